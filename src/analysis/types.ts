@@ -1,0 +1,78 @@
+import type { Complete } from '../model/complete.ts'
+import type { JudgeQuestion } from '../trace/events.ts'
+import type { Place, Run } from '../trace/view.ts'
+
+export const SEVERITIES = ['low', 'medium', 'high', 'critical'] as const
+export type Severity = (typeof SEVERITIES)[number]
+
+/** Words that stand in the trace, and where. */
+export interface Evidence extends Place {
+  quote: string
+  /** A few words on what is wrong with the quote, shown beside it. */
+  note?: string
+}
+
+/** One occurrence of a failure pattern. */
+export interface Finding {
+  pattern: string
+  severity: Severity
+  /** From 0 to 1. */
+  confidence: number
+  description: string
+  /** What to change in the prompt. */
+  suggestion: string
+  source: 'rule' | 'judge'
+  evidence: Evidence[]
+}
+
+/** A measurement that is past its limit. */
+export interface Diagnostic {
+  name: string
+  description: string
+  remedy: string
+  step?: number
+}
+
+/** One line of the score's explanation. The lines add up to the score. */
+export interface ScoreLine {
+  points: number
+  reason: string
+}
+
+/** What the rules, and the judge if there is one, make of a run. */
+export interface Analysis {
+  /** From 0 to 100. */
+  score: number
+  breakdown: ScoreLine[]
+  /** The judge's four sub-scores and the custom scorers' results, by name. */
+  scores: Record<string, number>
+  findings: Finding[]
+  /** Weaker signals. They lower the score, and `toHavePattern` does not match them. */
+  hints: Finding[]
+  diagnostics: Diagnostic[]
+  strengths: string[]
+  weaknesses: string[]
+  recommendations: string[]
+  /** Says whether a judge took part. */
+  basis: 'rules only' | 'rules and judge'
+  /** Every pattern that was looked for, the user's own included. */
+  patterns: string[]
+  /** Patterns and diagnostics that nothing could assess on this trace, each with the reason. */
+  unassessed: Record<string, string>
+  /** The judge's findings that were dropped because their quote is not in the trace. */
+  droppedFindings: number
+}
+
+/** A run with its analysis: what `captureTrace` returns and the matchers take. */
+export interface Trace extends Run {
+  analysis: Analysis
+}
+
+/**
+ * Answers a question from a snapshot if it can, and otherwise runs `work` against the judge's model.
+ * What `work` returns is stored as JSON in snapshots, so its shape is part of the trace format.
+ */
+export type AskJudge = <Verdict>(
+  question: JudgeQuestion,
+  work: (complete: Complete) => Promise<Verdict>,
+) => Promise<Verdict>

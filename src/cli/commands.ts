@@ -1,0 +1,9 @@
+import type { Command } from './command.ts'
+
+interface Entry {
+  summary: string
+  load: () => Promise<Command>
+}
+
+/** Each command loads on demand, so that none pays for another's dependencies. */
+export const commands = new Map<string, Entry>([])

@@ -1,0 +1,22 @@
+import type { JsonObject } from '../trace/json.ts'
+
+/** A one-off question to a model, with no tools: what the judge, the rewriter and the simulated user ask. */
+export interface CompletionRequest {
+  system: string
+  user: string
+  /**
+   * Asks for structured output where the endpoint has it. The reply may still be any text.
+   * Objects must be closed, with no numeric or length bounds.
+   */
+  schema?: JsonObject
+  maxTokens?: number
+}
+
+export interface Completion {
+  /** Without the model's thinking. */
+  text: string
+  /** The reply ran out of tokens. */
+  truncated: boolean
+}
+
+export type Complete = (request: CompletionRequest) => Promise<Completion>

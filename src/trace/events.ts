@@ -1,0 +1,128 @@
+import type { Json, JsonObject } from './json.ts'
+
+/** The version on the first line of a trace file. */
+export const FORMAT_VERSION = 1
+
+/** A tool as the model was told of it. */
+export interface ToolDefinition {
+  name: string
+  description?: string
+  /** A JSON Schema. */
+  schema?: JsonObject
+}
+
+/** Tokens of one model call. Cached tokens are part of the input, and thinking is part of the output. */
+export interface TokenUsage {
+  inputTokens: number
+  outputTokens: number
+  cacheReadTokens?: number
+  cacheWriteTokens?: number
+  thinkingTokens?: number
+}
+
+/** Why one reply ended, whatever the provider calls it. */
+export type StopReason = 'end' | 'tool_use' | 'pause' | 'max_tokens' | 'refusal' | 'other'
+
+export const STATUSES = [
+  'completed',
+  'max_turns',
+  'stalled',
+  'max_tokens',
+  'refusal',
+  'stopped',
+  'empty',
+  'incomplete',
+] as const
+
+/** How a run ended. `stopped` is any other stop by the provider; `incomplete` is a log that breaks off. */
+export type Status = (typeof STATUSES)[number]
+
+/** Why a call has no result from its tool. */
+export type CallFailure = 'threw' | 'timeout' | 'unknown_tool' | 'invalid_input' | 'refused'
+
+/** What a judge was asked: only what the user supplies, never tracegate's own wording. */
+export interface JudgeQuestion {
+  kind: 'analysis' | 'pattern' | 'scorer'
+  /** The pattern's or scorer's name. */
+  name?: string
+  rubric?: string
+  expected?: Json
+}
+
+/** The part of an HTTP exchange that replay needs. See `replay/exchanges.ts`. */
+export interface StoredExchange {
+  api: 'anthropic' | 'openai' | 'openai-responses'
+  /** The request's top-level fields that differ from the previous request's, or null where one is gone. */
+  fields: JsonObject
+  /** How many messages it shares with the previous request. */
+  keep: number
+  add: Json[]
+  /** Present when the endpoint rejected the request and the agent carried on. */
+  status?: number
+  response: Json
+}
+
+interface EventData {
+  'trace.start': {
+    version: number
+    id?: string
+    eval?: string
+    task?: string
+    trial?: number
+    model?: string
+    /** The user's settings that shape the requests. */
+    settings?: JsonObject
+  }
+  prompt: { text: string; file?: string }
+  tools: { tools: ToolDefinition[] }
+  user: { text: string; usage?: TokenUsage; usd?: number }
+  /** The simulated user ended the conversation. */
+  'user.done': { usage?: TokenUsage; usd?: number }
+  /** Opens a step. The reply's thinking, text and calls follow it. */
+  'model.response': {
+    model?: string
+    stop?: StopReason
+    /** The provider's own word, when `stop` is `other`. */
+    stopDetail?: string
+    usage?: TokenUsage
+    usd?: number
+    ms?: number
+  }
+  thinking: { text: string; redacted?: boolean }
+  text: { text: string }
+  /** `input` is the raw text when it is not valid JSON. The provider itself runs a `server` call. */
+  'tool.call': { id: string; name: string; input: Json; server?: boolean }
+  /** Without `isError`, the output decides: see `looksLikeError`. */
+  'tool.result': { id: string; output: Json; isError?: boolean; failure?: CallFailure; ms?: number }
+  'cache.hit': { id: string; name: string }
+  'cache.miss': { id: string; name: string }
+  clock: { now: number; seed: string }
+  exchange: StoredExchange
+  /** `output` is present when it is not simply the last reply. */
+  'trace.end': { status: Status; output?: string; ms?: number }
+  judge: {
+    question: JudgeQuestion
+    /** The judge's model id and parameters, and a digest of the answer that it judged. */
+    settings: JsonObject
+    verdict: Json
+    usage?: TokenUsage
+    usd?: number
+  }
+}
+
+export type EventName = keyof EventData
+
+/** `sourceIndex` is the index of the event's message in an imported transcript. */
+export type DataOf<Name extends EventName> = EventData[Name] & { sourceIndex?: number }
+
+/** An event that has no time yet. */
+export type EventBody<Name extends EventName = EventName> = {
+  [N in Name]: { name: N; data: DataOf<N> }
+}[Name]
+
+/** One line of a trace. `ts` is in milliseconds. Everything else is a view of these. */
+export type TraceEvent<Name extends EventName = EventName> = EventBody<Name> & { ts: number }
+
+export function eventsNamed<Name extends EventName>(events: TraceEvent[], name: Name): TraceEvent<Name>[] {
+  return events.filter((event) => event.name === name) as TraceEvent<Name>[]
+}

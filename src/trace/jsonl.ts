@@ -1,0 +1,103 @@
+import { TracegateError } from './errors.ts'
+import { type EventName, FORMAT_VERSION, STATUSES, type TraceEvent } from './events.ts'
+import { checkDepth, isObject, type JsonObject, MAX_DEPTH, tryParseJson } from './json.ts'
+
+export const MAX_LINE_LENGTH = 128 * 2 ** 20
+export const MAX_EVENTS = 500_000
+
+const hasText = ({ text }: JsonObject): boolean => typeof text === 'string'
+const hasId = ({ id }: JsonObject): boolean => typeof id === 'string'
+
+const HAS_REQUIRED_FIELDS: Record<EventName, (data: JsonObject) => boolean> = {
+  'trace.start': ({ version }) => Number.isInteger(version),
+  prompt: hasText,
+  tools: ({ tools }) =>
+    Array.isArray(tools) && tools.every((tool) => isObject(tool) && typeof tool.name === 'string'),
+  user: hasText,
+  'user.done': () => true,
+  'model.response': ({ usage }) => usage === undefined || isObject(usage),
+  thinking: hasText,
+  text: hasText,
+  'tool.call': (data) => hasId(data) && typeof data.name === 'string' && 'input' in data,
+  'tool.result': (data) => hasId(data) && 'output' in data,
+  'cache.hit': hasId,
+  'cache.miss': hasId,
+  clock: ({ now, seed }) => typeof now === 'number' && typeof seed === 'string',
+  exchange: (data) => isObject(data.fields) && Array.isArray(data.add) && 'response' in data,
+  'trace.end': ({ status }) => STATUSES.some((known) => known === status),
+  judge: (data) => isObject(data.question) && isObject(data.settings) && 'verdict' in data,
+}
+
+export function formatEvent({ name, ts, data }: TraceEvent): string {
+  const line = JSON.stringify({ name, ts, data })
+  if (line.length > MAX_LINE_LENGTH) throw tooLong(`A ${name} event`)
+  return `${line}\n`
+}
+
+export function formatTrace(events: TraceEvent[]): string {
+  return events.map(formatEvent).join('')
+}
+
+export function tooLong(where: string): TracegateError {
+  return new TracegateError(
+    'input',
+    `${where} is longer than ${MAX_LINE_LENGTH / 2 ** 20} MiB. Shorten or split it.`,
+  )
+}
+
+/** Checks one parsed line of a tracegate file. `where` is its `file:line`. */
+export function toEvent(value: unknown, where: string): TraceEvent {
+  if (
+    !isObject(value) ||
+    typeof value.name !== 'string' ||
+    typeof value.ts !== 'number' ||
+    !isObject(value.data)
+  ) {
+    throw corrupt(where, 'it is not a { name, ts, data } event')
+  }
+  const { name, data } = value
+  if (name === 'trace.start' && typeof data.version === 'number' && data.version > FORMAT_VERSION) {
+    throw new TracegateError(
+      'input',
+      `${where} is in trace format ${data.version}, and this tracegate reads up to ${FORMAT_VERSION}. Upgrade tracegate.`,
+    )
+  }
+  if (!Object.hasOwn(HAS_REQUIRED_FIELDS, name))
+    throw corrupt(where, `${JSON.stringify(name)} is no known event`)
+  if (!HAS_REQUIRED_FIELDS[name as EventName](data)) throw corrupt(where, `its ${name} event lacks a field`)
+  return value as unknown as TraceEvent
+}
+
+/** Reads a whole, finished trace. */
+export function parseTrace(text: string, file: string): TraceEvent[] {
+  const events: TraceEvent[] = []
+  let where = `${file}:1`
+  for (const [index, line] of text
+    .replace(/^\uFEFF/, '')
+    .split('\n')
+    .entries()) {
+    if (!line.trim()) continue
+    where = `${file}:${index + 1}`
+    if (line.length > MAX_LINE_LENGTH) throw tooLong(where)
+    if (events.length >= MAX_EVENTS) throw corrupt(where, `a trace holds at most ${MAX_EVENTS} events`)
+    const value = tryParseJson(line)
+    if (value === undefined) {
+      throw corrupt(where, line.startsWith('<<<<<<<') ? 'it holds a merge conflict' : 'it is not valid JSON')
+    }
+    if (line.length > MAX_DEPTH * 2) checkDepth(value, where)
+    const event = toEvent(value, where)
+    if ((event.name === 'trace.start') !== (events.length === 0)) {
+      throw corrupt(where, 'trace.start belongs on the first line, and only there')
+    }
+    events.push(event)
+  }
+  if (!events.some((event) => event.name === 'trace.end')) throw corrupt(where, 'the trace breaks off here')
+  return events
+}
+
+function corrupt(where: string, reason: string): TracegateError {
+  return new TracegateError(
+    'input',
+    `${where} is corrupt: ${reason}. Restore the file from version control, or delete it and record it again.`,
+  )
+}

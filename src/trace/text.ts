@@ -1,0 +1,32 @@
+// biome-ignore lint/suspicious/noControlCharactersInRegex: these are what it looks for
+const CONTROLS = /[\u0000-\u0008\u000b-\u001f\u007f-\u009f\u202a-\u202e\u2066-\u2069]/g
+
+/** Text that a terminal will show and not obey. Line feeds and tabs stay. */
+export function printable(text: string): string {
+  return withLineFeeds(text).replace(CONTROLS, (control) => {
+    const code = control.charCodeAt(0)
+    return code > 0xff ? `\\u${code.toString(16)}` : `\\x${code.toString(16).padStart(2, '0')}`
+  })
+}
+
+/** Printable text on one line of at most `length` characters. */
+export function oneLine(text: string, length: number): string {
+  const line = printable(text.slice(0, length * 8))
+    .replace(/\s+/g, ' ')
+    .trim()
+  return line.length > length || text.length > length * 8
+    ? `${line.slice(0, length - 1).toWellFormed()}…`
+    : line
+}
+
+export function withLineFeeds(text: string): string {
+  return text.replaceAll('\r\n', '\n')
+}
+
+export function plural(count: number, noun: string): string {
+  return `${count} ${noun}${count === 1 ? '' : 's'}`
+}
+
+export function indent(text: string, prefix = '  '): string {
+  return text.replace(/^(?=.)/gm, prefix)
+}

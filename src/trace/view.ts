@@ -1,0 +1,239 @@
+import type {
+  CallFailure,
+  DataOf,
+  Status,
+  StopReason,
+  TokenUsage,
+  ToolDefinition,
+  TraceEvent,
+} from './events.ts'
+import { type Json, textOf } from './json.ts'
+import { looksLikeError } from './looks-like-error.ts'
+
+/** Where something happened: its step, counted from 1, and its message in an imported transcript. */
+export interface Place {
+  step: number
+  sourceIndex?: number
+}
+
+/** One block of the model's thinking. A redacted block has no text. */
+export interface Thinking extends Place {
+  text: string
+  redacted: boolean
+}
+
+/** Something the user said. Its `step` is the one that replies to it. */
+export interface UserMessage extends Place {
+  text: string
+}
+
+/** A call and its result. */
+export interface ToolCall extends Place {
+  id: string
+  name: string
+  input: Json
+  /** Undefined when the call got no result. */
+  output: Json | undefined
+  /** The output as the model read it. */
+  outputText: string
+  isError: boolean
+  failure?: CallFailure
+  /** The provider ran it. */
+  server?: boolean
+  cached?: boolean
+  ms?: number
+  resultSourceIndex?: number
+}
+
+/** One reply of the model, with the results of its calls. */
+export interface Step extends Place {
+  /** What the user said since the step before. */
+  userMessages: UserMessage[]
+  thinking: Thinking[]
+  text: string
+  toolCalls: ToolCall[]
+  stop?: StopReason
+  usage?: TokenUsage
+  /** The model's time, without the tools'. */
+  ms?: number
+}
+
+/** The agent's own totals. `usd` is undefined when a price is unknown. */
+export interface Usage extends TokenUsage {
+  totalTokens: number
+  calls: number
+  usd: number | undefined
+}
+
+/** What happened in a run, before any analysis. */
+export interface Run {
+  id?: string
+  model?: string
+  status: Status
+  /** The system prompt; several are joined. */
+  prompt: string
+  /** Undefined when the trace does not say which tools there were. */
+  tools: ToolDefinition[] | undefined
+  /** The first user message. */
+  input: string
+  /** The final answer. */
+  output: string
+  usage: Usage
+  /** Recorded time, when the trace has any. */
+  ms: number | undefined
+  events: TraceEvent[]
+  steps: Step[]
+  userMessages: UserMessage[]
+  thinking: Thinking[]
+  toolCalls: ToolCall[]
+}
+
+export function viewRun(events: TraceEvent[]): Run {
+  const steps: Step[] = []
+  const userMessages: UserMessage[] = []
+  const prompts: string[] = []
+  // Logs reuse call ids, so a result goes to the first waiting call of the latest step that has its id.
+  const waiting = new Map<string, ToolCall[]>()
+  let tools: Map<string, ToolDefinition> | undefined
+  let start: TraceEvent<'trace.start'> | undefined
+  let end: TraceEvent<'trace.end'> | undefined
+  let unanswered: UserMessage[] = []
+
+  const openStep = (sourceIndex?: number): Step => {
+    const step = {
+      step: steps.length + 1,
+      sourceIndex,
+      userMessages: unanswered,
+      thinking: [],
+      text: '',
+      toolCalls: [],
+    }
+    unanswered = []
+    steps.push(step)
+    return step
+  }
+  const currentStep = (): Step => steps.at(-1) ?? openStep()
+
+  for (const event of events) {
+    const { sourceIndex } = event.data
+    switch (event.name) {
+      case 'trace.start':
+        start = event
+        break
+      case 'trace.end':
+        end = event
+        break
+      case 'prompt':
+        prompts.push(event.data.text)
+        break
+      case 'tools':
+        tools ??= new Map()
+        for (const tool of event.data.tools) tools.set(tool.name, tool)
+        break
+      case 'user': {
+        const message = { text: event.data.text, step: steps.length + 1, sourceIndex }
+        userMessages.push(message)
+        unanswered.push(message)
+        break
+      }
+      case 'model.response': {
+        const { stop, usage, ms } = event.data
+        Object.assign(openStep(sourceIndex), { stop, usage, ms })
+        break
+      }
+      case 'thinking': {
+        const { step, thinking } = currentStep()
+        thinking.push({ text: event.data.text, redacted: event.data.redacted ?? false, step, sourceIndex })
+        break
+      }
+      case 'text': {
+        const step = currentStep()
+        step.text += step.text ? `\n${event.data.text}` : event.data.text
+        break
+      }
+      case 'tool.call': {
+        const { step, toolCalls } = currentStep()
+        const call: ToolCall = { ...event.data, output: undefined, outputText: '', isError: false, step }
+        toolCalls.push(call)
+        const sameId = waiting.get(call.id)
+        if (sameId?.[0]?.step === step) sameId.push(call)
+        else waiting.set(call.id, [call])
+        break
+      }
+      case 'cache.hit': {
+        const call = waiting.get(event.data.id)?.[0]
+        if (call) call.cached = true
+        break
+      }
+      case 'tool.result': {
+        const call = waiting.get(event.data.id)?.shift()
+        if (call) answer(call, event)
+        break
+      }
+    }
+  }
+
+  const responses = events.filter((event) => event.name === 'model.response').map((event) => event.data)
+  return {
+    id: start?.data.id,
+    model: start?.data.model ?? responses[0]?.model,
+    status: end?.data.status ?? inferStatus(steps),
+    prompt: prompts.join('\n\n'),
+    tools: tools && [...tools.values()],
+    input: userMessages[0]?.text ?? '',
+    output: end?.data.output ?? lastAnswer(steps),
+    usage: totalUsage(responses),
+    ms: end?.data.ms ?? ((events.at(-1)?.ts ?? 0) - (events[0]?.ts ?? 0) || undefined),
+    events,
+    steps,
+    userMessages,
+    thinking: steps.flatMap((step) => step.thinking),
+    toolCalls: steps.flatMap((step) => step.toolCalls),
+  }
+}
+
+function answer(call: ToolCall, { data }: TraceEvent<'tool.result'>): void {
+  call.output = data.output
+  call.outputText = data.output === null ? '' : textOf(data.output)
+  call.isError = data.isError ?? looksLikeError(data.output)
+  call.failure = data.failure
+  call.ms = data.ms
+  call.resultSourceIndex = data.sourceIndex
+}
+
+const awaitsResults = (step: Step): boolean => step.toolCalls.some((call) => !call.server)
+
+function lastAnswer(steps: Step[]): string {
+  const last = steps.at(-1)
+  return !last || last.stop === 'refusal' || awaitsResults(last) ? '' : last.text
+}
+
+function inferStatus(steps: Step[]): Status {
+  const last = steps.at(-1)
+  if (!last) return 'empty'
+  if (last.stop === 'max_tokens' || last.stop === 'refusal') return last.stop
+  return awaitsResults(last) ? 'incomplete' : 'completed'
+}
+
+export function totalUsage(calls: { usage?: TokenUsage; usd?: number }[]): Usage {
+  const sum = (field: keyof TokenUsage): number =>
+    calls.reduce((total, { usage }) => total + (usage?.[field] ?? 0), 0)
+  const [inputTokens, outputTokens] = [sum('inputTokens'), sum('outputTokens')]
+  const priced = calls.every((call) => call.usd !== undefined)
+  return {
+    inputTokens,
+    outputTokens,
+    cacheReadTokens: sum('cacheReadTokens'),
+    cacheWriteTokens: sum('cacheWriteTokens'),
+    thinkingTokens: sum('thinkingTokens'),
+    totalTokens: inputTokens + outputTokens,
+    calls: calls.length,
+    usd: priced ? calls.reduce((total, call) => total + (call.usd ?? 0), 0) : undefined,
+  }
+}
+
+/** Everything that a run cost: the agent, the simulated user and the judge. */
+export function totalSpend(events: TraceEvent[]): Usage {
+  const isCall = ({ name, data }: TraceEvent): boolean => name === 'model.response' || 'usage' in data
+  return totalUsage(events.filter(isCall).map(({ data }) => data as DataOf<'model.response'>))
+}
