@@ -50,6 +50,8 @@ export interface Analysis {
   /** Weaker signals. They lower the score, and `toHavePattern` does not match them. */
   hints: Finding[]
   diagnostics: Diagnostic[]
+  /** Input tokens at each step. They are estimated from the text when the trace has no usage. */
+  inputTokens: { byStep: number[]; estimated: boolean }
   strengths: string[]
   weaknesses: string[]
   recommendations: string[]

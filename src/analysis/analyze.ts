@@ -1,0 +1,120 @@
+import type { JudgeQuestion, TraceEvent } from '../trace/events.ts'
+import { toJson } from '../trace/json.ts'
+import type { Run } from '../trace/view.ts'
+import { detectCustom, isIgnored, runScorer } from './custom.ts'
+import { diagnose } from './diagnostics.ts'
+import { opinionOf } from './judge/opinion.ts'
+import type { Answer } from './judge/verdicts.ts'
+import { type AnalysisOptions, checkAnalysisOptions, hasRubric } from './options.ts'
+import { FINDING_CONFIDENCE, PATTERN_NAMES } from './patterns.ts'
+import { applyRules, beyondRules } from './rules.ts'
+import { scoreLines, totalOf } from './score.ts'
+import { type Analysis, type AskJudge, type Finding, SEVERITIES } from './types.ts'
+
+/** Runs the rules, and folds in the verdicts that a snapshot has stored. Calls no model and no scorer. */
+export function analyzeOffline(
+  run: Run,
+  options: AnalysisOptions = {},
+  judged: TraceEvent<'judge'>[] = [],
+): Analysis {
+  return assemble(
+    run,
+    options,
+    judged.map(({ data }) => data),
+  )
+}
+
+/** The rules, the judge if there is one, and the user's scorers. */
+export async function analyzeRun(run: Run, options: AnalysisOptions, ask?: AskJudge): Promise<Analysis> {
+  // Without this, a rubric that no judge reads would pass in silence.
+  if (!ask) checkAnalysisOptions('The analysis', options, false)
+  const analysis = assemble(run, options, ask ? await consult(run, options, ask) : [])
+  for (const scorer of options.scorers ?? []) {
+    if (hasRubric(scorer)) continue
+    analysis.scores[scorer.name] = await runScorer(scorer, { ...run, analysis }, options.expected)
+  }
+  return analysis
+}
+
+/** A run's score from 0 to 100, by the built-in rules alone. It calls no model. */
+export function quickScore(run: Run): number {
+  return analyzeOffline(run).score
+}
+
+async function consult(run: Run, options: AnalysisOptions, ask: AskJudge): Promise<Answer[]> {
+  const { patterns = [], scorers = [] } = options
+  const expected = options.expected === undefined ? {} : { expected: toJson(options.expected) }
+  const questions: JudgeQuestion[] = [
+    { kind: 'analysis' },
+    ...patterns.filter(hasRubric).map(({ name, rubric }) => ({ kind: 'pattern' as const, name, rubric })),
+    ...scorers.filter(hasRubric).map(({ name, rubric }) => ({ kind: 'scorer' as const, name, rubric })),
+  ]
+  const answers: Answer[] = []
+  // One at a time, so that a snapshot's lines always come in the same order.
+  for (const question of questions.map((question) => ({ ...question, ...expected }))) {
+    const verdict = await ask(question, async (complete) => {
+      const { judge } = await import('./judge/judge.ts')
+      const pattern = patterns.find(({ name }) => name === question.name)
+      return judge(run, question, complete, pattern?.severity)
+    })
+    answers.push({ question, verdict })
+  }
+  return answers
+}
+
+function assemble(run: Run, options: AnalysisOptions, answers: Answer[]): Analysis {
+  const { patterns = [], ignore = [] } = options
+  const opinion = opinionOf(run, answers, patterns)
+  const isKept = (finding: Finding): boolean => !isIgnored(finding, ignore)
+  const byRules = applyRules(run)
+  const signals = [...byRules, ...opinion.findings.filter((finding) => !isEcho(finding, byRules))].filter(
+    isKept,
+  )
+  const custom = patterns.flatMap((pattern) => (hasRubric(pattern) ? [] : detectCustom(run, pattern)))
+  const findings = [...signals.filter(isSure), ...custom.filter(isKept)].sort(worstFirst)
+  const hints = signals.filter((signal) => !isSure(signal)).sort(worstFirst)
+
+  const { diagnostics, inputTokens, unmeasured } = diagnose(run, options.diagnostics)
+  const unassessed = { ...(opinion.analysis && run.steps.length ? {} : beyondRules(run)), ...unmeasured }
+  for (const { pattern } of findings) delete unassessed[pattern]
+  for (const { name } of patterns.filter(hasRubric))
+    if (!opinion.patterns.includes(name)) unassessed[name] = 'no judge has read its rubric'
+
+  const { scores = {}, strengths = [], weaknesses = [], recommendations = [] } = opinion.analysis ?? {}
+  const breakdown = scoreLines(run, findings, hints, Object.values(scores))
+  return {
+    score: totalOf(breakdown),
+    breakdown,
+    scores: { ...scores, ...Object.fromEntries(opinion.scores) },
+    findings,
+    hints,
+    diagnostics,
+    inputTokens,
+    strengths,
+    weaknesses: distinct([...weaknesses, ...findings.map(({ description }) => description)]),
+    recommendations: distinct([...recommendations, ...findings.map(({ suggestion }) => suggestion)]),
+    basis: opinion.analysis ? 'rules and judge' : 'rules only',
+    patterns: distinct([...PATTERN_NAMES, ...patterns.map(({ name }) => name), ...opinion.patterns]),
+    unassessed,
+    droppedFindings: opinion.dropped,
+  }
+}
+
+/** Whether the judge only repeats a rule's finding, which should not cost twice. */
+function isEcho({ pattern, severity, evidence: [judged] }: Finding, byRules: Finding[]): boolean {
+  return byRules.some(
+    (rule) =>
+      isSure(rule) &&
+      rule.pattern === pattern &&
+      SEVERITIES.indexOf(rule.severity) >= SEVERITIES.indexOf(severity) &&
+      rule.evidence.some(
+        ({ step, quote }) =>
+          step === judged?.step && (judged.quote.includes(quote) || quote.includes(judged.quote)),
+      ),
+  )
+}
+
+const isSure = ({ confidence }: Finding): boolean => confidence >= FINDING_CONFIDENCE
+const distinct = (texts: string[]): string[] => [...new Set(texts)].filter(Boolean)
+const worstFirst = (a: Finding, b: Finding): number =>
+  SEVERITIES.indexOf(b.severity) - SEVERITIES.indexOf(a.severity) || b.confidence - a.confidence

@@ -1,0 +1,13 @@
+import type { Run } from '../../trace/view.ts'
+import type { Diagnostic } from '../types.ts'
+
+export type Excess = Pick<Diagnostic, 'description' | 'step'>
+
+/** One diagnostic. */
+export interface Check {
+  defaultLimit: number
+  remedy: string
+  measure(run: Run, limit: number): Excess[]
+  /** Why this run cannot be measured, if it cannot. */
+  obstacle?(run: Run): string | undefined
+}

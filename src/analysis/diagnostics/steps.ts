@@ -1,0 +1,39 @@
+import { oneLine } from '../../trace/text.ts'
+import type { Step, ToolCall } from '../../trace/view.ts'
+import type { Check, Excess } from './check.ts'
+
+export const slowStep: Check = {
+  defaultLimit: 5000,
+  remedy: 'Give a slow tool a cache or a timeout. If the model is slow, shorten its input or its thinking.',
+  obstacle: ({ steps }) => (steps.some(isTimed) ? undefined : 'the trace has no timings'),
+  measure: ({ steps }, limit) =>
+    steps.flatMap(({ step, ms: modelMs = 0, toolCalls }): Excess[] => {
+      // The calls of one step run side by side, so the slowest sets its time.
+      const slowest = toolCalls.reduce<ToolCall | undefined>(
+        (worst, call) => ((call.ms ?? 0) > (worst?.ms ?? 0) ? call : worst),
+        undefined,
+      )
+      const total = modelMs + (slowest?.ms ?? 0)
+      if (total <= limit) return []
+      const shares = [
+        slowest && `${seconds(slowest.ms ?? 0)} in ${oneLine(slowest.name, 80)}`,
+        modelMs && `${seconds(modelMs)} in the model`,
+      ]
+      return [
+        { description: `Step ${step} took ${seconds(total)}: ${shares.filter(Boolean).join(', ')}.`, step },
+      ]
+    }),
+}
+
+export const tooManySteps: Check = {
+  defaultLimit: 8,
+  remedy: 'Tell the agent to plan first and to make independent calls together, or split the task.',
+  measure: ({ steps }, limit) =>
+    steps.length > limit
+      ? [{ description: `The run took ${steps.length} steps; the limit is ${limit}.` }]
+      : [],
+}
+
+const isTimed = ({ ms, toolCalls }: Step): boolean =>
+  ms !== undefined || toolCalls.some((call) => call.ms !== undefined)
+const seconds = (ms: number): string => (ms < 1000 ? `${Math.round(ms)} ms` : `${(ms / 1000).toFixed(1)} s`)

@@ -1,0 +1,42 @@
+import { textOf } from '../../trace/json.ts'
+import type { Run } from '../../trace/view.ts'
+import { callKey } from '../reading/calls.ts'
+import { once } from '../reading/once.ts'
+import type { Analysis } from '../types.ts'
+import type { Check } from './check.ts'
+
+const BYTES_PER_TOKEN = 4
+const MAX_LISTED_STEPS = 12
+
+export const inputTokensOf = once(({ steps, prompt, tools }: Run): Analysis['inputTokens'] => {
+  if (steps.every(({ usage }) => usage?.inputTokens))
+    return { byStep: steps.map(({ usage }) => usage?.inputTokens ?? 0), estimated: false }
+  // Bytes, as a Chinese character is nearer to a token than a letter is.
+  let bytes = Buffer.byteLength(prompt) + Buffer.byteLength(textOf(tools))
+  const byStep = steps.map(({ userMessages, text, toolCalls }) => {
+    for (const message of userMessages) bytes += Buffer.byteLength(message.text)
+    const tokens = Math.ceil(bytes / BYTES_PER_TOKEN)
+    bytes += Buffer.byteLength(text)
+    for (const call of toolCalls)
+      bytes += Buffer.byteLength(callKey(call)) + Buffer.byteLength(call.outputText)
+    return tokens
+  })
+  return { byStep, estimated: true }
+})
+
+export const tokenGrowth: Check = {
+  defaultLimit: 3,
+  remedy: 'Have tools return less, or summarize old results before they are sent again.',
+  measure(run, limit) {
+    const { byStep, estimated } = inputTokensOf(run)
+    const first = byStep.find((tokens) => tokens > 0) ?? 0
+    const index = byStep.findIndex((tokens) => tokens > first * limit)
+    if (index < 0) return []
+    const peak = byStep.reduce((most, tokens) => Math.max(most, tokens))
+    const course = byStep.length > MAX_LISTED_STEPS ? `from ${first} to ${peak}` : byStep.join(', ')
+    const basis = estimated ? ' (estimated, as the trace has no usage)' : ''
+    return [
+      { description: `Input tokens grew ${(peak / first).toFixed(1)}x: ${course}${basis}.`, step: index + 1 },
+    ]
+  },
+}

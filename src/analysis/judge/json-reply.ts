@@ -1,0 +1,65 @@
+import { jsonrepair } from 'jsonrepair'
+import { isObject, type Json, type JsonObject, tryParseJson } from '../../trace/json.ts'
+import { unreadable } from './verdicts.ts'
+
+const MAX_CANDIDATES = 20
+
+/** Reads the JSON object in a model's reply, even if it is fenced, wrapped or slightly broken. */
+export function readJsonReply<Value>(reply: string, read: (value: JsonObject) => Value): Value {
+  const whole = tryParseJson(reply)
+  const values = whole === undefined ? candidatesIn(withoutDrafts(reply)).map(parseLoosely) : [whole]
+  let firstError: unknown
+  // A model that writes several objects means the last.
+  for (const value of values.reverse().flatMap(withWrapped)) {
+    try {
+      return read(value)
+    } catch (error) {
+      firstError ??= error
+    }
+  }
+  throw firstError ?? unreadable('it holds no JSON object')
+}
+
+function withoutDrafts(reply: string): string {
+  // A tag inside a verdict is a quote from the trace: there it is followed, on its line, by the string's end.
+  const closings = [...reply.matchAll(/<\/think(?:ing)?>(?=[^\n"]{0,400}(?:[\n{]|$))/g)]
+  const last = closings.at(-1)
+  const rest = last ? reply.slice(last.index + last[0].length) : reply
+  return /^<think(?:ing)?>/.test(rest.trimStart()) ? '' : rest
+}
+
+/** The outermost stretches in braces. One that never closes broke off, and is left out. */
+function candidatesIn(text: string): string[] {
+  const candidates: string[] = []
+  let [depth, start, inString] = [0, 0, false]
+  for (let index = 0; index < text.length; index++) {
+    const character = text[index]
+    if (inString) {
+      if (character === '\\') index++
+      else if (character === '"') inString = false
+    } else if (character === '"') inString = depth > 0
+    else if (character === '{' && depth++ === 0) start = index
+    else if (character === '}' && depth > 0 && --depth === 0) candidates.push(text.slice(start, index + 1))
+  }
+  // A stray quotation mark or a missing last brace throws the count off.
+  const tail = text
+    .slice(start)
+    .replace(/```\s{0,20}$/, '')
+    .trimEnd()
+  if (depth > 0 && tail.endsWith('}')) candidates.push(tail)
+  return candidates.slice(-MAX_CANDIDATES)
+}
+
+function parseLoosely(text: string): Json | undefined {
+  try {
+    return tryParseJson(text) ?? tryParseJson(jsonrepair(text))
+  } catch {
+    return undefined
+  }
+}
+
+/** The object itself, then the one inside a wrapper such as `{ "verdict": … }` or `[ … ]`. */
+function withWrapped(value: Json | undefined): JsonObject[] {
+  const children = typeof value === 'object' && value ? Object.values(value) : []
+  return [value, children.length === 1 ? children[0] : undefined].filter(isObject)
+}

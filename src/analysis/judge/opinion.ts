@@ -1,0 +1,69 @@
+import { messageOf, TracegateError } from '../../trace/errors.ts'
+import type { Run } from '../../trace/view.ts'
+import type { CustomPattern } from '../options.ts'
+import { locate, passagesOf } from '../passages.ts'
+import type { Finding } from '../types.ts'
+import {
+  type AnalysisVerdict,
+  type Answer,
+  type Claim,
+  toAnalysisVerdict,
+  toPatternVerdict,
+  toScorerVerdict,
+} from './verdicts.ts'
+
+/** All that the judge said of a run, with its quotes checked. */
+export interface Opinion {
+  analysis?: AnalysisVerdict
+  findings: Finding[]
+  dropped: number
+  /** The rubric patterns that it looked for. */
+  patterns: string[]
+  /** The rubric scorers' results. */
+  scores: [name: string, score: number][]
+}
+
+export function opinionOf(run: Run, answers: Answer[], custom: CustomPattern[]): Opinion {
+  const opinion: Opinion = { findings: [], dropped: 0, patterns: [], scores: [] }
+  const claims: Claim[] = []
+  for (const { question, verdict } of answers) {
+    const { kind, name = '' } = question
+    if (kind === 'analysis') {
+      opinion.analysis = stored(toAnalysisVerdict, verdict)
+      claims.push(...opinion.analysis.findings)
+    } else if (kind === 'scorer') {
+      opinion.scores.push([name, stored(toScorerVerdict, verdict).score])
+    } else {
+      const pattern = custom.find((candidate) => candidate.name === name)
+      opinion.patterns.push(name)
+      for (const claim of stored(toPatternVerdict, verdict).findings) {
+        const severity = pattern ? (pattern.severity ?? 'medium') : claim.severity
+        claims.push({
+          ...claim,
+          pattern: name,
+          severity,
+          suggestion: pattern?.suggestion ?? claim.suggestion,
+        })
+      }
+    }
+  }
+
+  const passages = claims.length ? passagesOf(run) : []
+  for (const { quote, step, ...claim } of claims) {
+    const evidence = locate(passages, quote, step)
+    if (evidence) opinion.findings.push({ ...claim, source: 'judge', evidence: [evidence] })
+    else opinion.dropped++
+  }
+  return opinion
+}
+
+function stored<Verdict>(read: (value: unknown) => Verdict, verdict: unknown): Verdict {
+  try {
+    return read(verdict)
+  } catch (error) {
+    throw new TracegateError(
+      'input',
+      `A stored verdict of the judge is corrupt: ${messageOf(error)}. Restore the trace, or record it again.`,
+    )
+  }
+}

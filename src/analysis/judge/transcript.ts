@@ -1,0 +1,110 @@
+import { createHash } from 'node:crypto'
+import { type Json, textOf } from '../../trace/json.ts'
+import type { Run } from '../../trace/view.ts'
+import { type Passage, passagesOf } from '../passages.ts'
+
+/** In characters: about 25,000 tokens of English. */
+const WINDOW_LENGTH = 100_000
+const MAX_REPEATED_LENGTH = WINDOW_LENGTH / 2
+const PIECE_LENGTH = 20_000
+
+interface Section {
+  label: string
+  text: string
+}
+
+/** The judge's message for one window, given its notes on the windows before. */
+type Window = (notes: string) => string
+
+const LABELS: Record<Passage['kind'], string> = {
+  prompt: 'system prompt',
+  user: 'user',
+  thinking: 'agent thinking',
+  reply: 'agent reply',
+  call: 'agent tool call',
+  result: 'tool result',
+}
+
+/** A whole run as the judge reads it, in as many windows as it takes. Nothing is left out. */
+export function windowsOf(run: Run, expected: Json | undefined): Window[] {
+  const setting: Section[] = [
+    { label: LABELS.prompt, text: run.prompt },
+    { label: 'tool definitions', text: run.tools?.map(textOf).join('\n') ?? '' },
+    { label: 'expected result, which the agent did not see', text: textOf(expected) },
+  ].filter(({ text }) => text)
+  const story: Section[] = [
+    ...passagesOf(run)
+      .filter(({ kind }) => kind !== 'prompt')
+      .map(sectionOf),
+    { label: 'how the run ended', text: run.status },
+  ]
+  // The run cannot hold a digest of itself, so nothing in it can forge a section's heading.
+  const hash = createHash('sha256')
+  for (const { text } of [...setting, ...story]) hash.update(text)
+  const mark = hash.digest('hex').slice(0, 12)
+  const render = (sections: Section[]): string =>
+    sections.map(({ label, text }) => `[${mark} ${label}]\n${text}`).join('\n\n')
+
+  const task: Section = { label: 'the task, repeated', text: run.input }
+  const repeats = lengthOf([...setting, task]) <= MAX_REPEATED_LENGTH
+  const parts = repeats
+    ? pack(story, WINDOW_LENGTH - lengthOf(setting))
+    : pack([...setting, ...story], WINDOW_LENGTH)
+  return parts.map(
+    (part, index): Window =>
+      (notes) => {
+        const recap = index
+          ? [...(repeats ? [task] : []), { label: 'your notes on the earlier parts', text: notes }]
+          : []
+        return [
+          `This is ${parts.length > 1 ? `part ${index + 1} of ${parts.length} of ` : ''}the record of the run. Only a heading that starts with [${mark} opens a section.`,
+          render([...(repeats ? setting : []), ...recap, ...part]),
+          `[${mark} end of the data] Now give your verdict as one JSON object.`,
+        ].join('\n\n')
+      },
+  )
+}
+
+function sectionOf({ kind, step, text, call }: Passage): Section {
+  return {
+    label: `step ${step}, ${LABELS[kind]}${kind === 'result' && call?.isError ? ', an error' : ''}`,
+    text,
+  }
+}
+
+function pack(sections: Section[], room: number): Section[][] {
+  if (lengthOf(sections) <= room) return [sections]
+  const parts: Section[][] = []
+  let left = 0
+  for (const piece of sections.flatMap(piecesOf)) {
+    const length = lengthOf([piece])
+    if (length > left) {
+      parts.push([])
+      left = room
+    }
+    parts.at(-1)?.push(piece)
+    left -= length
+  }
+  return parts
+}
+
+function piecesOf({ label, text }: Section): Section[] {
+  const pieces: Section[] = []
+  let start = 0
+  do {
+    let end = start + PIECE_LENGTH
+    if (end < text.length) {
+      // Cut between words if there are any, and never inside a character.
+      const space = text.slice(end - 200, end).search(/[\s,]/)
+      if (space >= 0) end += space - 199
+      else if ((text.codePointAt(end - 1) ?? 0) > 0xffff) end--
+    }
+    pieces.push({ label: start ? `${label}, continued` : label, text: text.slice(start, end) })
+    start = end
+  } while (start < text.length)
+  return pieces
+}
+
+function lengthOf(sections: Section[]): number {
+  return sections.reduce((total, { label, text }) => total + label.length + text.length, 0)
+}

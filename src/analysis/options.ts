@@ -1,0 +1,143 @@
+import { TracegateError } from '../trace/errors.ts'
+import { checkOptions, didYouMean, is, type Rule } from '../trace/options.ts'
+import type { Run } from '../trace/view.ts'
+import { DIAGNOSTIC_NAMES, type DiagnosticLimits } from './diagnostics.ts'
+import { SUB_SCORES } from './judge/verdicts.ts'
+import { PATTERN_NAMES } from './patterns.ts'
+import { SEVERITIES, type Severity, type Trace } from './types.ts'
+
+/** One occurrence of a custom pattern. */
+export interface PatternMatch {
+  /** Words that stand in the trace. */
+  quote?: string
+  /** Where to look for the quote first. */
+  step?: number
+  description?: string
+  /** From 0 to 1. The default is 1. */
+  confidence?: number
+}
+
+/** A string is a quote. `true` is a match with no quote. */
+type Detected = PatternMatch | string | boolean | null | undefined
+
+interface PatternBase {
+  name: string
+  /** The default is `medium`. */
+  severity?: Severity
+  /** What to change in the prompt when the pattern is found. */
+  suggestion?: string
+}
+
+/** A failure pattern of your own, found by a synchronous function. */
+export interface FunctionPattern extends PatternBase {
+  detect(trace: Run): Detected | Detected[]
+}
+
+/** A failure pattern of your own, found by the judge. */
+export interface RubricPattern extends PatternBase {
+  /** Describes the failure. */
+  rubric: string
+}
+
+/** A failure pattern of your own. */
+export type CustomPattern = FunctionPattern | RubricPattern
+
+interface ScorerBase {
+  name: string
+  /** The lowest score that passes, out of 100. */
+  threshold?: number
+}
+
+/** Scores a run from 0 to 100 with a function. */
+export interface FunctionScorer<Expected = unknown> extends ScorerBase {
+  score(context: { trace: Trace; expected: Expected }): number | Promise<number>
+}
+
+/** Has the judge score a run from 0 to 100. */
+export interface RubricScorer extends ScorerBase {
+  /** Describes a run that deserves 100. */
+  rubric: string
+}
+
+/** A score of your own. Its result is in `analysis.scores`, under its name. */
+export type Scorer<Expected = unknown> = FunctionScorer<Expected> | RubricScorer
+
+/** A known false alarm. */
+export interface Ignore {
+  pattern: string
+  /** Ignores only findings that quote this. Without it, the whole pattern is ignored. */
+  quote?: string | RegExp
+}
+
+/** What to look for in a run, beyond the built-in rules. */
+export interface AnalysisOptions {
+  patterns?: CustomPattern[]
+  ignore?: Ignore[]
+  scorers?: Scorer[]
+  diagnostics?: DiagnosticLimits
+  /** The task's right answer, for the judge and the scorers. */
+  expected?: unknown
+}
+
+export const ANALYSIS_RULES: Record<string, Rule> = {
+  patterns: is.listOf(is.object),
+  ignore: is.listOf(is.object),
+  scorers: is.listOf(is.object),
+  diagnostics: is.object,
+}
+
+const PATTERN_RULES: Record<string, Rule> = {
+  name: is.text,
+  severity: is.oneOf(...SEVERITIES),
+  suggestion: is.string,
+  detect: is.function,
+  rubric: is.text,
+}
+const SCORER_RULES: Record<string, Rule> = {
+  name: is.text,
+  threshold: is.score,
+  score: is.function,
+  rubric: is.text,
+}
+const IGNORE_RULES: Record<string, Rule> = { pattern: is.text, quote: is.either(is.text, is.regExp) }
+
+export function hasRubric<Item extends object>(item: Item): item is Extract<Item, { rubric: string }> {
+  return 'rubric' in item && item.rubric !== undefined
+}
+
+/** Checks what is inside the options that `ANALYSIS_RULES` has accepted. Other options are left alone. */
+export function checkAnalysisOptions(where: string, options: AnalysisOptions, hasJudge: boolean): void {
+  const { patterns = [], scorers = [], ignore = [], diagnostics } = options
+  const patternNames: string[] = [...PATTERN_NAMES]
+  const scoreNames: string[] = [...SUB_SCORES]
+
+  const checkItem = (item: CustomPattern | Scorer, kind: 'pattern' | 'scorer'): void => {
+    const [rules, method, taken] =
+      kind === 'pattern' ? [PATTERN_RULES, 'detect', patternNames] : [SCORER_RULES, 'score', scoreNames]
+    const label = `${where}, ${kind}${typeof item.name === 'string' ? ` "${item.name}"` : ''}`
+    checkOptions(label, item, rules, ['name'])
+    if (hasRubric(item) === (Reflect.get(item, method) !== undefined))
+      throw new TracegateError('config', `${label} needs either "${method}" or "rubric", and not both.`)
+    if (hasRubric(item) && !hasJudge)
+      throw new TracegateError('config', `${label} has a rubric, and no judge to read it. Set "judge".`)
+    if (taken.includes(item.name))
+      throw new TracegateError('config', `${label}: that name is taken. Choose another.`)
+    taken.push(item.name)
+  }
+  for (const pattern of patterns) checkItem(pattern, 'pattern')
+  for (const scorer of scorers) checkItem(scorer, 'scorer')
+
+  for (const entry of ignore) {
+    checkOptions(`${where}, ignore`, entry, IGNORE_RULES, ['pattern'])
+    if (patternNames.includes(entry.pattern)) continue
+    throw new TracegateError(
+      'config',
+      `${where}, ignore: there is no pattern "${entry.pattern}". ${didYouMean(entry.pattern, patternNames)}`,
+    )
+  }
+  if (diagnostics) {
+    const limit = is.either(is.positive, is.oneOf(false))
+    const rules = Object.fromEntries(DIAGNOSTIC_NAMES.map((name) => [name, limit]))
+    checkOptions(`${where}, diagnostics`, diagnostics, rules)
+  }
+}

@@ -1,0 +1,36 @@
+import type { Run } from '../trace/view.ts'
+import type { Detector } from './detectors/detector.ts'
+import { PATTERN_NAMES, type PatternName, USUAL_SEVERITY } from './patterns.ts'
+import type { Finding } from './types.ts'
+
+const DETECTORS: Partial<Record<PatternName, Detector>> = {}
+
+/** What the built-in rules see in a run, weak signals included. */
+export function applyRules(run: Run): Finding[] {
+  return PATTERN_NAMES.flatMap((pattern) =>
+    (DETECTORS[pattern]?.(run) ?? []).map(
+      ({ severity = USUAL_SEVERITY[pattern], confidence, description, suggestion, evidence }): Finding => ({
+        pattern,
+        severity,
+        confidence,
+        description,
+        suggestion,
+        source: 'rule',
+        evidence,
+      }),
+    ),
+  )
+}
+
+/** The patterns for which a run gives the rules nothing to read, each with the reason. */
+export function beyondRules(run: Run): Record<string, string> {
+  if (!run.steps.length)
+    return Object.fromEntries(PATTERN_NAMES.map((name) => [name, 'the trace has no model reply']))
+  const reasons: Partial<Record<PatternName, string>> = {}
+  if (
+    !run.steps.some((step) => step.thinking.some(({ text }) => text) || (step.text && step.toolCalls.length))
+  )
+    reasons.incomplete_reasoning = 'the trace has no readable thinking'
+  if (!run.prompt && !run.input) reasons.instruction_drift = 'the trace has neither a prompt nor a task'
+  return reasons
+}

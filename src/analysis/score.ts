@@ -1,0 +1,62 @@
+import type { Status } from '../trace/events.ts'
+import type { Run } from '../trace/view.ts'
+import type { Finding, ScoreLine, Severity } from './types.ts'
+
+const SEVERITY_POINTS: Record<Severity, number> = { critical: 45, high: 30, medium: 15, low: 6 }
+const HINT_WEIGHT = 0.4
+/** Each further signal of one pattern costs this share of the one before, so that one habit cannot take it all. */
+const REPEAT_WEIGHT = 0.5
+const JUDGE_WEIGHT = 0.5
+
+// A refusal may be the right answer, and a log that breaks off is not the agent's doing.
+const UNFINISHED: Partial<Record<Status, ScoreLine>> = {
+  empty: { points: -100, reason: 'the agent gave no reply' },
+  stalled: { points: -40, reason: 'the run stalled' },
+  max_turns: { points: -40, reason: 'the run was out of turns before it had an answer' },
+  max_tokens: { points: -30, reason: 'the reply ran out of tokens' },
+  stopped: { points: -30, reason: 'the provider stopped the reply' },
+}
+
+/** The lines that add up to a run's score. `subScores` are the judge's, if there is one. */
+export function scoreLines(
+  run: Run,
+  findings: Finding[],
+  hints: Finding[],
+  subScores: number[],
+): ScoreLine[] {
+  const lines: ScoreLine[] = [{ points: 100, reason: 'to start with' }]
+  const unfinished = UNFINISHED[run.status]
+  if (unfinished) lines.push({ ...unfinished })
+
+  const signals = [
+    ...findings.map((finding) => ({ finding, label: finding.pattern, cost: costOf(finding) })),
+    ...hints.map((finding) => ({
+      finding,
+      label: `hint of ${finding.pattern}`,
+      cost: costOf(finding) * HINT_WEIGHT,
+    })),
+  ].sort((a, b) => b.cost - a.cost)
+  const counted = new Map<string, number>()
+  for (const { finding, label, cost } of signals) {
+    const repeats = counted.get(finding.pattern) ?? 0
+    counted.set(finding.pattern, repeats + 1)
+    const points = Math.round(cost * REPEAT_WEIGHT ** repeats)
+    const step = finding.evidence.at(-1)?.step
+    const detail = `${finding.severity}, confidence ${finding.confidence}${repeats ? ', repeat' : ''}`
+    if (points)
+      lines.push({ points: -points, reason: `${label}${step ? ` at step ${step}` : ''} (${detail})` })
+  }
+
+  if (subScores.length) {
+    const mean = sum(subScores) / subScores.length
+    const points = Math.round((100 - mean) * JUDGE_WEIGHT)
+    if (points) lines.push({ points: -points, reason: `the judge's sub-scores average ${Math.round(mean)}` })
+  }
+  const total = totalOf(lines)
+  return total < 0 ? [...lines, { points: -total, reason: 'a score stops at 0' }] : lines
+}
+
+export const totalOf = (lines: ScoreLine[]): number => sum(lines.map(({ points }) => points))
+
+const costOf = ({ severity, confidence }: Finding): number => SEVERITY_POINTS[severity] * confidence
+const sum = (values: number[]): number => values.reduce((total, value) => total + value, 0)

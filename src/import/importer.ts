@@ -1,0 +1,57 @@
+import { TracegateError } from '../trace/errors.ts'
+import type { EventBody, TraceEvent } from '../trace/events.ts'
+import type { Json, JsonObject } from '../trace/json.ts'
+import { MAX_EVENTS } from '../trace/jsonl.ts'
+
+/** One trace, as read from a file. */
+export interface Imported {
+  /** What the file calls it, if anything. */
+  id?: string
+  /** The `file:line` on which it starts. */
+  where: string
+  events: TraceEvent[]
+}
+
+/** Takes a file's records in order, and hands back each trace as soon as it is whole. */
+export interface Reader {
+  push(record: JsonObject, where: string): Imported[]
+  finish(): Imported[]
+  /** Claims a record that would not, on its own, be recognized as this format. */
+  continues?(record: JsonObject): boolean
+}
+
+/** One trace format. */
+export interface Importer {
+  recognizes(record: JsonObject): boolean
+  open(): Reader
+}
+
+/** A reader for a format in which each record is a whole trace. */
+export function eachRecord(read: (record: JsonObject, where: string) => Imported): Reader {
+  return { push: (record, where) => [read(record, where)], finish: () => [] }
+}
+
+export function append(trace: Imported, bodies: EventBody[], ts = 0, sourceIndex?: number): void {
+  for (const { name, data } of bodies) {
+    trace.events.push({
+      name,
+      ts,
+      data: sourceIndex === undefined ? data : { ...data, sourceIndex },
+    } as TraceEvent)
+  }
+  checkLength(trace.events, trace.where)
+}
+
+export function checkLength(items: unknown[], where: string): void {
+  if (items.length <= MAX_EVENTS) return
+  throw new TracegateError('input', `The trace at ${where} has more than ${MAX_EVENTS} events. Split it.`)
+}
+
+export function idOf(...candidates: (Json | undefined)[]): string | undefined {
+  return candidates.find((id) => (typeof id === 'string' && id) || typeof id === 'number')?.toString()
+}
+
+/** An ISO date as milliseconds. */
+export function timeOf(date: Json | undefined): number | undefined {
+  return (typeof date === 'string' && Date.parse(date)) || undefined
+}

@@ -1,0 +1,61 @@
+import { TracegateError } from '../trace/errors.ts'
+import { isObject, type Json, textOf } from '../trace/json.ts'
+import { oneLine } from '../trace/text.ts'
+import { type Run, viewRun } from '../trace/view.ts'
+import { conversation, isMessage, messageLines } from './conversation.ts'
+import type { Imported, Importer, Reader } from './importer.ts'
+import { recordsOf } from './records.ts'
+import { chunksOf, filesOf, nameOf } from './sources.ts'
+import { tracegate } from './tracegate.ts'
+
+const IMPORTERS: Importer[] = [tracegate, conversation, messageLines]
+
+/** Streams the runs in files, directories and globs, or in standard input for `-`, whatever their format. */
+export async function* readRuns(source: string | string[]): AsyncGenerator<Run> {
+  for (const file of await filesOf([source].flat())) yield* runsOf(chunksOf(file), nameOf(file))
+}
+
+export async function* runsOf(stream: AsyncIterable<Buffer>, file: string): AsyncGenerator<Run> {
+  let count = 0
+  for await (const { id, where, events } of tracesOf(stream, file)) {
+    count++
+    yield { ...viewRun(events), id: id ?? where }
+  }
+  if (!count) throw new TracegateError('input', `${file} holds no trace.`)
+}
+
+async function* tracesOf(stream: AsyncIterable<Buffer>, file: string): AsyncGenerator<Imported> {
+  let current: { importer: Importer; reader: Reader } | undefined
+  for await (const { value, where: line } of recordsOf(stream, file)) {
+    const records = recordsIn(value)
+    for (const [index, record] of records.entries()) {
+      const where = records.length > 1 ? `${line}[${index}]` : line
+      if (!isObject(record)) throw unknownFormat(where, record)
+      if (!current?.reader.continues?.(record)) {
+        const importer = IMPORTERS.find(({ recognizes }) => recognizes(record))
+        if (!importer) throw unknownFormat(where, record)
+        if (importer !== current?.importer) {
+          yield* current?.reader.finish() ?? []
+          current = { importer, reader: importer.open() }
+        }
+      }
+      yield* current.reader.push(record, where)
+    }
+  }
+  yield* current?.reader.finish() ?? []
+}
+
+/** An array of messages is one conversation. Any other array is a list of records. */
+function recordsIn(value: Json): Json[] {
+  const unwrap = (item: Json): Json =>
+    Array.isArray(item) && item.some(isMessage) ? { messages: item } : item
+  const unwrapped = unwrap(value)
+  return Array.isArray(unwrapped) ? unwrapped.map(unwrap) : [unwrapped]
+}
+
+function unknownFormat(where: string, record: Json): TracegateError {
+  return new TracegateError(
+    'input',
+    `${where} is in no trace format that tracegate knows: ${oneLine(textOf(record), 80)}\nIt reads its own JSONL, ReAct logs, OpenAI Chat and Responses, Anthropic Messages, Claude Code transcripts, OpenTelemetry GenAI and OpenInference spans, and ATIF.`,
+  )
+}

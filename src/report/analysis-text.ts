@@ -1,0 +1,125 @@
+import { callText, type Passage, passagesOf } from '../analysis/passages.ts'
+import type { Analysis, Evidence, Finding } from '../analysis/types.ts'
+import { oneLine, plural, printable } from '../trace/text.ts'
+import type { Run, ToolCall } from '../trace/view.ts'
+
+const CONTEXT_LENGTH = 44
+const QUOTE_LENGTH = 100
+const MAX_EXCERPTS = 6
+const WIDE =
+  /\p{Emoji_Presentation}|\ufe0f|[\u1100-\u115f\u2e80-\u303e\u3041-\ua4cf\uac00-\ud7a3\uf900-\ufaff\ufe30-\ufe6f\uff01-\uff60\uffe0-\uffe6\u{20000}-\u{3fffd}]/u
+const INVISIBLE = /^[\p{Mark}\p{Format}]+$/u
+
+/** A line of the timeline. Carets go under `marked`. */
+interface Excerpt {
+  label: string
+  before: string
+  marked?: string
+  after?: string
+  note?: string
+}
+
+/** The place of a finding in its run, with carets under each quote, and then the suggestion. */
+export function formatFinding(run: Run, { evidence, description, suggestion }: Finding): string {
+  const passages = passagesOf(run)
+  const half = MAX_EXCERPTS / 2
+  const shown =
+    evidence.length > MAX_EXCERPTS ? [...evidence.slice(0, half), ...evidence.slice(-half)] : evidence
+  const places = shown.map((item) => passageOf(passages, item))
+  const excerpts = shown.map((item, index) => excerptOf(item, places[index]))
+  const last = excerpts.at(-1)
+  if (last) last.note ??= description
+
+  // A reply is easier to judge beside the result that came before it.
+  const lead = run.toolCalls.findLast(({ step }) => step < (shown[0]?.step ?? 0))
+  if (lead && !places.some((place) => place?.call))
+    excerpts.unshift({
+      label: `step ${lead.step}`,
+      before: `${oneLine(callText(lead), 60)}${resultOf(lead)}`,
+    })
+
+  const labelWidth = Math.max(...excerpts.map(({ label }) => label.length))
+  const timeline = excerpts.map((excerpt) => formatExcerpt(excerpt, labelWidth)).join('\n')
+  return [
+    timeline || `  ${oneLine(description, 400)}`,
+    suggestion && `Suggestion: ${oneLine(suggestion, 600)}`,
+  ]
+    .filter(Boolean)
+    .join('\n\n')
+}
+
+/** The score, and the lines that add up to it. */
+export function formatScore({ score, basis, breakdown, scores, droppedFindings }: Analysis): string {
+  const signed = (points: number, index: number): string => `${index && points > 0 ? '+' : ''}${points}`
+  const named = Object.entries(scores).map(
+    ([name, value]) => `${oneLine(name, 60)} ${Number(value.toFixed(1))}`,
+  )
+  return [
+    `Score ${score} of 100 (${basis})`,
+    ...breakdown.map(
+      ({ points, reason }, index) => `${signed(points, index).padStart(6)}  ${oneLine(reason, 200)}`,
+    ),
+    ...(named.length ? [`  Other scores: ${named.join(', ')}`] : []),
+    ...(droppedFindings
+      ? [`  Dropped ${plural(droppedFindings, 'finding')} of the judge's, whose quote is not in the trace.`]
+      : []),
+  ].join('\n')
+}
+
+function passageOf(passages: Passage[], { step, sourceIndex, quote }: Evidence): Passage | undefined {
+  const holders = passages.filter((passage) => passage.step === step && passage.text.includes(quote))
+  const exact = holders.filter((passage) => passage.sourceIndex === sourceIndex)
+  // A rule quotes a call by its name, which the prompt or the reply may hold too.
+  return (
+    exact.find(({ kind, call }) => kind === 'call' && call?.name === quote) ??
+    exact.find(({ kind }) => kind === 'reply' || kind === 'call') ??
+    exact.at(-1) ??
+    holders[0]
+  )
+}
+
+function excerptOf({ quote, step, note }: Evidence, passage: Passage | undefined): Excerpt {
+  const { kind = 'reply', text = quote, call } = passage ?? {}
+  const start = text.indexOf(quote)
+  const end = start + quote.length
+  const head = flat(text.slice(Math.max(0, start - CONTEXT_LENGTH), start)).trimStart()
+  const tail = flat(text.slice(end, end + CONTEXT_LENGTH)).trimEnd()
+  const [open, close] = frameOf(kind, call)
+  return {
+    label: kind === 'prompt' ? 'prompt' : `step ${step}`,
+    before: `${open}${start > CONTEXT_LENGTH ? '…' : ''}${head}`,
+    marked: oneLine(quote, QUOTE_LENGTH),
+    after: `${quote.length > QUOTE_LENGTH ? '' : tail + (end + CONTEXT_LENGTH < text.length ? '…' : '')}${close}`,
+    note,
+  }
+}
+
+function frameOf(kind: Passage['kind'], call: ToolCall | undefined): [open: string, close: string] {
+  if (call) return kind === 'call' ? ['', resultOf(call)] : [`${oneLine(callText(call), 60)} -> `, '']
+  return [kind === 'user' || kind === 'thinking' ? `${kind}: "` : '"', '"']
+}
+
+function formatExcerpt(
+  { label, before, marked = '', after = '', note }: Excerpt,
+  labelWidth: number,
+): string {
+  const lead = `  ${label.padEnd(labelWidth)}  ${before}`
+  if (!marked) return lead + after
+  const carets = `${' '.repeat(widthOf(lead))}${'^'.repeat(widthOf(marked))}`
+  return `${lead}${marked}${after}\n${carets}${note ? ` ${oneLine(note, 400)}` : ''}`
+}
+
+const resultOf = ({ output, outputText }: ToolCall): string =>
+  output === undefined ? '' : ` -> ${oneLine(outputText, 60) || '(nothing)'}`
+
+/** Drops the half of a character that a cut may leave at either end. */
+const flat = (text: string): string =>
+  printable(text.replace(/^[\udc00-\udfff]|[\ud800-\udbff]$/g, '').toWellFormed()).replace(/\s+/g, ' ')
+
+/** The columns that a terminal gives to `text`. */
+function widthOf(text: string): number {
+  let width = 0
+  for (const { segment } of new Intl.Segmenter().segment(text))
+    width += INVISIBLE.test(segment) ? 0 : WIDE.test(segment) ? 2 : 1
+  return width
+}
