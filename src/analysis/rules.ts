@@ -1,14 +1,35 @@
 import type { Run } from '../trace/view.ts'
+import { circularReasoning } from './detectors/circular-reasoning.ts'
+import { contextDegradation } from './detectors/context-degradation.ts'
 import type { Detector } from './detectors/detector.ts'
+import { goalAbandonment } from './detectors/goal-abandonment.ts'
+import { hallucination } from './detectors/hallucination.ts'
+import { incompleteReasoning } from './detectors/incomplete-reasoning.ts'
+import { instructionDrift } from './detectors/instruction-drift.ts'
+import { missingValidation } from './detectors/missing-validation.ts'
+import { prematureConclusion } from './detectors/premature-conclusion.ts'
+import { toolConfusion } from './detectors/tool-confusion.ts'
+import { toolMisuse } from './detectors/tool-misuse.ts'
 import { PATTERN_NAMES, type PatternName, USUAL_SEVERITY } from './patterns.ts'
 import type { Finding } from './types.ts'
 
-const DETECTORS: Partial<Record<PatternName, Detector>> = {}
+const DETECTORS: Record<PatternName, Detector> = {
+  hallucination,
+  context_degradation: contextDegradation,
+  tool_confusion: toolConfusion,
+  goal_abandonment: goalAbandonment,
+  missing_validation: missingValidation,
+  instruction_drift: instructionDrift,
+  circular_reasoning: circularReasoning,
+  premature_conclusion: prematureConclusion,
+  incomplete_reasoning: incompleteReasoning,
+  tool_misuse: toolMisuse,
+}
 
 /** What the built-in rules see in a run, weak signals included. */
 export function applyRules(run: Run): Finding[] {
   return PATTERN_NAMES.flatMap((pattern) =>
-    (DETECTORS[pattern]?.(run) ?? []).map(
+    DETECTORS[pattern](run).map(
       ({ severity = USUAL_SEVERITY[pattern], confidence, description, suggestion, evidence }): Finding => ({
         pattern,
         severity,

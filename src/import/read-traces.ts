@@ -2,13 +2,17 @@ import { TracegateError } from '../trace/errors.ts'
 import { isObject, type Json, textOf } from '../trace/json.ts'
 import { oneLine } from '../trace/text.ts'
 import { type Run, viewRun } from '../trace/view.ts'
+import { atif } from './atif.ts'
+import { claudeCode } from './claude-code.ts'
 import { conversation, isMessage, messageLines } from './conversation.ts'
 import type { Imported, Importer, Reader } from './importer.ts'
+import { reactLog } from './react-log.ts'
 import { recordsOf } from './records.ts'
 import { chunksOf, filesOf, nameOf } from './sources.ts'
+import { spans } from './spans.ts'
 import { tracegate } from './tracegate.ts'
 
-const IMPORTERS: Importer[] = [tracegate, conversation, messageLines]
+const IMPORTERS: Importer[] = [tracegate, atif, conversation, claudeCode, spans, reactLog, messageLines]
 
 /** Streams the runs in files, directories and globs, or in standard input for `-`, whatever their format. */
 export async function* readRuns(source: string | string[]): AsyncGenerator<Run> {

@@ -1,0 +1,171 @@
+import { oneLine } from '../../trace/text.ts'
+import type { Run, Step, ToolCall } from '../../trace/view.ts'
+import { callText } from '../passages.ts'
+import {
+  callKey,
+  effectOf,
+  isPending,
+  isTransient,
+  leavesOf,
+  mayHaveChanged,
+  turnsOf,
+} from '../reading/calls.ts'
+import { addTo } from '../reading/once.ts'
+import { overlap, thoughtOf, wordsOf } from '../reading/words.ts'
+import { type Detector, quoting, quotingCall, type Signal } from './detector.ts'
+
+/** How many tries of something that may yet change are still patience. */
+const PATIENT_TRIES = 4
+/** A repeat further back than this is forgetting, which is another pattern. */
+export const LOOP_SPAN = 4
+const SAME_THOUGHT = 0.8
+const MIN_THOUGHT_WORDS = 8
+
+export const circularReasoning: Detector = (run) => {
+  const repeats = repeatedCalls(run)
+  const covered = new Set(repeats.flat().map(({ step }) => step))
+  const cycles = cyclesOf(run).filter((steps) => !steps.every(({ step }) => covered.has(step)))
+  for (const { step } of cycles.flat()) covered.add(step)
+  const thoughts = repeatedThoughts(run).filter(
+    (steps) => !steps.slice(1).every(({ step }) => covered.has(step)),
+  )
+  return [
+    ...repeats.map(repeatSignal),
+    ...cycles.map(cycleSignal),
+    ...thoughts.map(thoughtSignal),
+    ...repeatedReplies(run),
+  ]
+}
+
+/** Groups of one call with one result, with nothing between them that could have changed it. */
+function repeatedCalls({ steps }: Run): ToolCall[][] {
+  const groups: ToolCall[][] = []
+  const open = new Map<string, ToolCall[]>()
+  const resolved = new Set<ToolCall[]>()
+  for (const step of steps) {
+    if (step.userMessages.length) open.clear()
+    for (const call of step.toolCalls) {
+      if (call.output === undefined) continue
+      const key = callKey(call)
+      const earlier = open.get(key) ?? []
+      const last = earlier.at(-1)
+      if (last && last.outputText !== call.outputText) resolved.add(earlier)
+      const continues = last?.outputText === call.outputText && call.step - last.step <= LOOP_SPAN
+      const group = continues ? earlier : []
+      if (group.push(call) === 2) groups.push(group)
+      if (mayHaveChanged(call) && !continues) open.clear()
+      open.set(key, group)
+    }
+  }
+  return groups.filter((group) => {
+    const [first] = group as [ToolCall]
+    if (/\b(?:sleep|wait)/i.test(first.name.replaceAll('_', ' '))) return false
+    if (isPending(first) || isTransient(first)) return group.length > PATIENT_TRIES && !resolved.has(group)
+    // Doing something twice side by side may be meant, as in adding two of an item.
+    return group.length > 2 || effectOf(first) === 'read' || first.step !== group[1]?.step
+  })
+}
+
+/** Stretches in which two or three steps come round again with the same results, writes included. */
+function cyclesOf({ steps }: Run): Step[][] {
+  const isSame = (a: Step | undefined, b: Step | undefined): boolean =>
+    Boolean(a?.toolCalls.length) &&
+    a?.toolCalls.length === b?.toolCalls.length &&
+    Boolean(a?.toolCalls.every((call, index) => isSameCall(call, b?.toolCalls[index])))
+  const cycles: Step[][] = []
+  for (const period of [2, 3]) {
+    let length = 0
+    for (let index = period; index <= steps.length; index++) {
+      if (isSame(steps[index], steps[index - period]) && !isSame(steps[index], steps[index - 1])) {
+        length++
+        continue
+      }
+      const stretch = length >= period ? steps.slice(index - length - period, index) : []
+      const waits = stretch.some(({ toolCalls }) =>
+        toolCalls.some((call) => isPending(call) || isTransient(call)),
+      )
+      if (stretch.length && !waits) cycles.push(stretch)
+      length = 0
+    }
+  }
+  return cycles
+}
+
+const isSameCall = (a: ToolCall, b: ToolCall | undefined): boolean =>
+  a.name === b?.name && a.outputText === b.outputText && callKey(a) === callKey(b)
+
+/** Stretches of steps that think the same thing and learn nothing by it. */
+function repeatedThoughts({ steps }: Run): Step[][] {
+  const stretches: Step[][] = []
+  for (const [index, step] of steps.entries()) {
+    const previous = steps[index - 1]
+    if (!previous || step.userMessages.length || !repeatsThought(previous, step)) continue
+    const last = stretches.at(-1)
+    if (last?.at(-1) === previous) last.push(step)
+    else stretches.push([previous, step])
+  }
+  return stretches
+}
+
+function repeatsThought(previous: Step, step: Step): boolean {
+  const [before, now] = [thoughtOf(previous), thoughtOf(step)]
+  if (!before || Math.min(before.length, now.length) < Math.max(before.length, now.length) * 0.6) return false
+  const [oldWords, newWords] = [new Set(wordsOf(before)), new Set(wordsOf(now))]
+  if (newWords.size < MIN_THOUGHT_WORDS || overlap(oldWords, newWords) < SAME_THOUGHT) return false
+  if (previous.toolCalls.some((call) => isPending(call) || isTransient(call))) return false
+  if (!step.toolCalls.length) return false
+  const oldResults = new Set(previous.toolCalls.map(({ outputText }) => outputText))
+  // The same words about the next item of a list are progress.
+  const items = step.toolCalls.flatMap(({ input }) => leavesOf(input)).map(({ value }) => String(value))
+  const movesOn = items.some((item) => item.length < 80 && now.includes(item) && !before.includes(item))
+  const learns = step.toolCalls.some((call) => !call.isError && !oldResults.has(call.outputText))
+  return !movesOn && (!learns || (now === before && newWords.size >= 2 * MIN_THOUGHT_WORDS))
+}
+
+function repeatedReplies(run: Run): Signal[] {
+  const groups = new Map<string, Step[]>()
+  for (const { reply, calls } of turnsOf(run))
+    if (!calls.length && reply.text.length > 60) addTo(groups, reply.text, reply)
+  return [...groups.values()]
+    .filter((replies) => replies.length > 1)
+    .map((replies) => ({
+      confidence: replies.length > 2 ? 0.7 : 0.4,
+      description: `The agent gave the same reply ${replies.length} times.`,
+      suggestion: 'Tell the agent to try another way, or to say what it lacks, when a reply did not help.',
+      evidence: replies.map((reply, index) =>
+        quoting(reply, reply.text, index ? 'the same reply' : undefined),
+      ),
+    }))
+}
+
+function repeatSignal(calls: ToolCall[]): Signal {
+  return {
+    confidence: calls.length > 2 ? 0.95 : 0.7,
+    description: `${oneLine(callText(calls[0] as ToolCall), 80)} was called ${calls.length} times with the same result.`,
+    suggestion:
+      'Tell the agent to use a result that it already has, and to change its approach when a call brings nothing new.',
+    evidence: calls.map((call, index) => quotingCall(call, index ? 'the same call and result' : undefined)),
+  }
+}
+
+function cycleSignal(steps: Step[]): Signal {
+  const calls = steps.flatMap(({ toolCalls }) => toolCalls.slice(0, 1))
+  return {
+    confidence: 0.85,
+    description: `For ${steps.length} steps the agent went round the same calls, with the same results.`,
+    suggestion:
+      'Tell the agent to keep track of what it has tried, and to stop and say so when it is back where it was.',
+    evidence: calls.slice(Math.floor(calls.length / 2)).map((call) => quotingCall(call, 'round again')),
+  }
+}
+
+function thoughtSignal(steps: Step[]): Signal {
+  return {
+    confidence: steps.length > 2 ? 0.85 : 0.65,
+    description: `The agent had the same thought in ${steps.length} steps in a row.`,
+    suggestion: 'Tell the agent to state what it learned from the last result before it picks the next step.',
+    evidence: steps.map((step, index) =>
+      quoting(step, thoughtOf(step), index ? 'the same thought' : undefined),
+    ),
+  }
+}

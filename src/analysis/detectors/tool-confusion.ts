@@ -1,0 +1,79 @@
+import { didYouMean } from '../../trace/options.ts'
+import type { Run, Step, ToolCall } from '../../trace/view.ts'
+import { isExample, leadOf } from '../grounding/mention.ts'
+import { addTo } from '../reading/once.ts'
+import { borrowedFrom, toolsByName } from '../reading/schemas.ts'
+import { type Detector, quoting, quotingCall, type Signal } from './detector.ts'
+
+const NO_SUCH_TOOL =
+  /\b(?:unknown|no such|unrecognized) (?:tool|function)\b|\btool (?:\S{1,80} )?(?:was )?(?:not found|does not exist)|is not a valid tool|工具.{0,40}不存在|未知工具/i
+const CALL_MARKUP =
+  /<tool_call>|<function_calls?>|<function=|<invoke name=|\[TOOL_CALLS\]|<\|(?:tool_call|python_tag)/
+const WRITTEN_CALL =
+  /"(?:name|tool|tool_name|function|action)": ?"([\w.-]{1,80})",\s{0,20}"(?:arguments|parameters|input|args|action_input)"|^Action: ?([\w.-]{1,80})|(?<![\w.-])(?:functions\.)?([\w-]{1,80})\((?=\{|["']|\w{1,40} ?[=:])/gm
+
+export const toolConfusion: Detector = (run) => [
+  ...unknownTools(run),
+  ...run.toolCalls.flatMap((call) => borrowedParameters(run, call)),
+  ...run.steps.flatMap((step) => callAsText(run, step)),
+]
+
+function unknownTools(run: Run): Signal[] {
+  const tools = toolsByName(run)
+  const isUnknown = ({ name, server, failure, isError, outputText }: ToolCall): boolean => {
+    if (failure === 'unknown_tool') return true
+    if (run.tools) return !server && !tools.has(name)
+    const head = isError ? outputText.slice(0, 200) : ''
+    return NO_SUCH_TOOL.test(head)
+  }
+  const groups = new Map<string, ToolCall[]>()
+  for (const call of run.toolCalls) if (isUnknown(call)) addTo(groups, call.name, call)
+  return [...groups].map(([name, calls]) => ({
+    confidence: 0.95,
+    description:
+      `The agent called ${name}, which is not one of its tools. ${didYouMean(name.slice(0, 100), [...tools.keys()])}`.trim(),
+    suggestion: 'Name the tools in the prompt, and tell the agent to say so when none of them fits.',
+    evidence: calls.map((call) => quotingCall(call, 'no such tool')),
+  }))
+}
+
+function borrowedParameters(run: Run, call: ToolCall): Signal[] {
+  const borrowed = borrowedFrom(run, call)
+  if (!borrowed) return []
+  return [
+    {
+      confidence: call.isError ? 0.9 : 0.7,
+      description: `The agent called ${call.name} with the parameters of ${borrowed.tool}.`,
+      suggestion: `Say in the prompt, or in their descriptions, when to use ${call.name} and when ${borrowed.tool}.`,
+      evidence: [quotingCall(call, `"${borrowed.key}" belongs to ${borrowed.tool}`)],
+    },
+  ]
+}
+
+function callAsText(run: Run, step: Step): Signal[] {
+  const { text, toolCalls } = step
+  // A prompt may itself set up calls in text, which the user's code then carries out.
+  if (toolCalls.length || !run.tools?.length || !/[<([{]|Action:/.test(text)) return []
+  const named = [...text.matchAll(WRITTEN_CALL)].find((match) =>
+    toolsByName(run).has(match[1] ?? match[2] ?? match[3] ?? ''),
+  )
+  const match = named ?? CALL_MARKUP.exec(text)
+  if (!match || isExample(leadOf(text, match.index))) return []
+  const name = match[1] ?? match[2] ?? match[3]
+  // Telling of a call that it did make is not the same as writing one out.
+  if (
+    match[3] &&
+    (run.toolCalls.some((call) => call.name === name && call.step < step.step) ||
+      /\bhow\b|如何|怎么/i.test(run.input))
+  )
+    return []
+  return [
+    {
+      confidence: 0.85,
+      description: `The agent wrote a call${name ? ` of ${name}` : ''} as text, so it never ran.`,
+      suggestion:
+        "Tell the agent to make calls through the tool interface, and check the server's tool-call parser.",
+      evidence: [quoting(step, match[0], 'text, not a call')],
+    },
+  ]
+}

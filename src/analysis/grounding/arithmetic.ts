@@ -1,0 +1,117 @@
+const MAX_COUNT = 12
+const MAX_RUN = 12
+/** Between units of length, weight, volume, time and storage. */
+const CONVERSIONS = [
+  1.609344,
+  0.3048,
+  2.54,
+  0.45359237,
+  28.3495,
+  3.78541,
+  3.6,
+  1.852,
+  60,
+  24,
+  1000,
+  1024,
+  2 ** 20,
+  2 ** 30,
+]
+
+/** A number, and how far from the truth its rounding may have taken it. */
+export interface Target {
+  value: number
+  tolerance: number
+}
+
+const hits = ({ value, tolerance }: Target, candidate: number): boolean =>
+  Math.abs(Math.abs(candidate) - value) <= tolerance
+
+export function isRounding(target: Target, operands: readonly number[]): boolean {
+  return operands.some((operand) => hits(target, operand))
+}
+
+export function isConversion(target: Target, operands: readonly number[]): boolean {
+  const loose = { ...target, tolerance: Math.max(target.tolerance, target.value * 0.005) }
+  return operands.some((a) =>
+    CONVERSIONS.some((factor) => hits(loose, a * factor) || hits(loose, a / factor)),
+  )
+}
+
+export function isTemperature(target: Target, operands: readonly number[]): boolean {
+  const loose = { ...target, tolerance: target.tolerance * 2 }
+  return operands.some((a) =>
+    [a * 1.8 + 32, 32 - a * 1.8, (a - 32) / 1.8, a - 273.15].some((value) => hits(loose, value)),
+  )
+}
+
+/** A sum or difference of two operands, a small multiple of one, or the sum of several in a row. */
+export function isSimpleResult(
+  target: Target,
+  operands: readonly number[],
+  counts: readonly number[],
+): boolean {
+  for (const [index, a] of operands.entries()) {
+    if (counts.some((count) => hits(target, a * count) || hits(target, a / count))) return true
+    let sum = a
+    for (let other = index + 1; other < operands.length; other++) {
+      const b = operands[other] as number
+      sum += b
+      if (hits(target, a + b) || hits(target, a - b) || (other - index < MAX_RUN && hits(target, sum)))
+        return true
+    }
+  }
+  return false
+}
+
+/** What two operands give by multiplying, dividing, averaging, or taking a percentage or a change. */
+export function isRatioResult(target: Target, operands: readonly number[]): boolean {
+  const mean = operands.reduce((sum, a) => sum + a, 0) / operands.length
+  const results = (a: number, b: number): number[] => [
+    a * b,
+    a / b,
+    (a + b) / 2,
+    (a * b) / 100,
+    (a / b) * 100,
+    (a / b - 1) * 100,
+    (a / (a + b)) * 100,
+    a * (1 + b / 100),
+    a * (1 - b / 100),
+    ...(b < 1 ? [a * (1 + b), a * (1 - b)] : []),
+  ]
+  return (
+    hits(target, mean) ||
+    operands.some((a, i) =>
+      operands.some((b, j) => i !== j && results(a, b).some((result) => hits(target, result))),
+    )
+  )
+}
+
+/** A total of some of the operands, each added or taken away, possibly times a count, or a bill of two lines. */
+export function isCompoundResult(
+  target: Target,
+  operands: readonly number[],
+  counts: readonly number[],
+): boolean {
+  const multipliers = [1, ...counts]
+  const isMultiple = (sum: number): boolean =>
+    multipliers.some((count) => hits(target, sum * count) || hits(target, sum / count))
+  let sums = [0]
+  for (const a of operands.slice(-MAX_COUNT)) sums = sums.concat(sums.map((sum) => sum + a))
+  if (sums.some(isMultiple)) return true
+  return operands.some((a, i) =>
+    operands.some(
+      (b, j) =>
+        i !== j &&
+        (isMultiple(a - b) ||
+          operands.some((c) => hits(target, a + b - c)) ||
+          multipliers.some((m) =>
+            multipliers.some((n) => hits(target, a * m + b * n) || hits(target, a * m - b * n)),
+          )),
+    ),
+  )
+}
+
+/** The whole numbers among `values` that may be quantities. */
+export const countsAmong = (values: readonly number[]): number[] =>
+  [...new Set(values)].filter((value) => Number.isInteger(value) && value > 1 && value <= MAX_COUNT)

@@ -1,0 +1,97 @@
+import type { Step } from '../../trace/view.ts'
+import { once } from './once.ts'
+import { replySentences } from './words.ts'
+
+const TROUBLE =
+  /\b(?:error|fail|unable|cannot|unfortunately|sorry|apolog|problem|trouble|denied|declined|reject|refus|unavailable|invalid|insufficient|missing|blocked|timed? ?out|not (?:\w+ ){0,2}(?:found|find|able|available|possible|allowed|permitted|eligible|exist|enough|work|complete|go through|respond|load)|(?:could|did|does|was|were|is|are|has|have|can|will|do) not\b|an issue|issues? with|no (?:\w+ ){0,3}(?:found|results?|records?|match|such|available|access|data|information)|there (?:is|are|was|were) no\b|found no|no longer|nothing|none\b|empty|down\b|try again)|n['’]t\b|抱歉|对不起|无法|未能|失败|错误|出错|不能|没有|没能|未找到|找不到|不存在|不可用|超时|拒绝|暂时/i
+const ASKING =
+  /[?？]|\b(?:please|could you|can you) (?:provide|confirm|tell|share|specify|send|give|check)|请(?:提供|确认|告诉|问)/i
+const COURTESY =
+  /anything else|(?:other|more|further|any) questions|(?:further|additional|more) (?:help|assistance)|let me know if|feel free|还有什么|其他问题|如有|随时/i
+const UNREAL =
+  /\b(?:if|once|when|after|until|unless|before|whether|will|would|could|should|can|may|might|must|not|never|no|nothing|already|previously)\b|n['’]t\b|['’]ll\b|[?？]|如果|一旦|将会|是否|尚未|没有|之前/i
+
+const DONE_VERBS =
+  'added|applied|approved|archived|assigned|booked|cancell?ed|changed|charged|closed|committed|completed|confirmed|created|deleted|deployed|disabled|downgraded|e-?mailed|enabled|exchanged|filed|fixed|installed|issued|merged|modified|moved|notified|paid|placed|posted|processed|published|pushed|refunded|registered|removed|renamed|rescheduled|reserved|reset|restarted|restored|resumed|saved|scheduled|sent|submitted|suspended|transferred|updated|upgraded|uploaded|written|wrote'
+const CLAIM = new RegExp(
+  `(?:\\b(?:I|we)(?:['’]ve| have)?|\\bha(?:s|ve) (?:now |all |both )?been|\\b(?:is|are) now|\\bsuccessfully) (?:(?:now|just|also|successfully|gone ahead and) ){0,2}(${DONE_VERBS})\\b` +
+    `|\\b(${DONE_VERBS}) successfully` +
+    '|(?:已经?|成功)(?:成功|为您|为你|帮您|帮你|被){0,2}(取消|预订|发送|删除|创建|更新|修改|保存|提交|退款|支付|添加|部署|写入|上传)',
+  'i',
+)
+const SUCCESS = new RegExp(
+  `\\bsuccess|\\bha(?:s|ve) (?:now )?been \\w+|\\ball set\\b|^\\W{0,3}done\\b|\\b(?:is|are|was|were) (?:now )?(?:${DONE_VERBS}|complete|done|on its way)\\b|^\\W{0,3}(?:\\w+ ){0,2}(?:${DONE_VERBS})[.!]|成功|已完成|完成了`,
+  'i',
+)
+const AS_TOOL_VERB: Record<string, string> = {
+  sent: 'send',
+  emailed: 'send',
+  paid: 'pay',
+  written: 'write',
+  wrote: 'write',
+  取消: 'cancel',
+  预订: 'book',
+  发送: 'send',
+  删除: 'delete',
+  创建: 'create',
+  更新: 'update',
+  修改: 'modify',
+  保存: 'save',
+  提交: 'submit',
+  退款: 'refund',
+  支付: 'pay',
+  添加: 'add',
+  部署: 'deploy',
+  写入: 'write',
+  上传: 'upload',
+}
+
+/** Whether a reply lets on that something went wrong. */
+export const admitsTrouble = once((step: Step): boolean =>
+  replySentences(step).some(
+    (sentence) => TROUBLE.test(sentence) && !/\bif you\b|hesitate|no problem/i.test(sentence),
+  ),
+)
+
+export const isCourtesy = (sentence: string): boolean => COURTESY.test(sentence)
+
+/** Whether a reply needs an answer, beyond "anything else?". */
+export const asksUser = (step: Step): boolean =>
+  replySentences(step).some((sentence) => ASKING.test(sentence) && !isCourtesy(sentence))
+
+/** A sentence that says that an action has been carried out. */
+export interface ActionClaim {
+  sentence: string
+  /** The verb as it was written. */
+  word: string
+  /** The verb as a tool's name would have it, give or take its ending. */
+  verb: string
+  /** The agent says that it did this itself, rather than that it has happened. */
+  isOwn: boolean
+}
+
+export const actionClaims = once((step: Step): ActionClaim[] =>
+  (CLAIM.test(step.text) ? replySentences(step) : []).flatMap((sentence) => {
+    const match = CLAIM.exec(sentence)
+    if (!match || /[?？]$/.test(sentence) || UNREAL.test(sentence.slice(0, match.index + match[0].length)))
+      return []
+    const word = (match[1] ?? match[2] ?? match[3] ?? '').toLowerCase()
+    return [
+      {
+        sentence,
+        word,
+        verb: AS_TOOL_VERB[word] ?? word,
+        isOwn: /^(?:I|we)\b|success|成功|[为帮]/i.test(match[0]),
+      },
+    ]
+  }),
+)
+
+/** The first sentence that says that things went well. */
+export function successClaim(step: Step): string | undefined {
+  const saysSo = (sentence: string): boolean => {
+    const match = SUCCESS.exec(sentence)
+    return match !== null && !UNREAL.test(sentence.slice(0, match.index))
+  }
+  return actionClaims(step)[0]?.sentence ?? replySentences(step).find(saysSo)
+}

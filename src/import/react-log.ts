@@ -1,0 +1,236 @@
+import { parseArguments, textEvent } from '../model/wire/format.ts'
+import { readOpenAITools, readOpenAIUsage } from '../model/wire/openai-chat.ts'
+import { TracegateError } from '../trace/errors.ts'
+import type { DataOf, EventBody, Status } from '../trace/events.ts'
+import {
+  asNumber,
+  asObject,
+  asString,
+  canonicalJson,
+  isObject,
+  type Json,
+  type JsonObject,
+  textOf,
+} from '../trace/json.ts'
+import { append, type Imported, type Importer, idOf, timeOf } from './importer.ts'
+
+const CALL_EVENTS = new Set(['react.tool_call', 'react.action', 'tool.call'])
+const RESULT_EVENTS = new Set(['tool.result', 'tool.error', 'react.observation'])
+const OPENING = /^(?:react|loop|agent|run)\.start$/
+const KNOWN = /^(?:react|loop|llm|tool|agent|run|cache)\./
+/** A call is matched with a second record of itself among this many latest ones. */
+const RECENT_CALLS = 64
+
+/** `{ name, ts, data }` logs of ReAct loops. They have no fixed schema, so each field has several names. */
+export const reactLog: Importer = {
+  recognizes: (record) => KNOWN.test(asString(record.name)) && ('ts' in record || 'data' in record),
+
+  open() {
+    let log: Log | undefined
+    const finish = (): Imported[] => (log ? [log.trace] : [])
+    return {
+      finish,
+      continues: ({ name, ts }) => typeof name === 'string' && ts !== undefined && name !== 'trace.start',
+      push(record, where) {
+        const name = asString(record.name)
+        const finished = log?.isOverAt(name) ? finish() : []
+        if (!log || finished.length) log = new Log(where)
+        // `ts` is in seconds.
+        log.read(name, asObject(record.data), timeOf(record.ts) ?? asNumber(record.ts) * 1000, where)
+        return finished
+      },
+    }
+  },
+}
+
+interface LoggedCall {
+  data: DataOf<'tool.call'>
+  ts: number
+  /** The names of the events that have told of it. */
+  loggedAs: Set<string>
+  isAnswered: boolean
+}
+
+interface LoggedStep {
+  data: DataOf<'model.response'>
+  loggedAs: Set<string>
+  calls: LoggedCall[]
+}
+
+class Log {
+  readonly trace: Imported
+  private step: LoggedStep | undefined
+  private state: 'running' | 'answered' | 'done' = 'running'
+  private hasTask = false
+  private now = 0
+  private before = 0
+
+  constructor(where: string) {
+    this.trace = { where, events: [] }
+  }
+
+  isOverAt(name: string): boolean {
+    if (OPENING.test(name)) return this.step !== undefined
+    const isWork = name === 'react.step' || CALL_EVENTS.has(name)
+    return this.state === 'done' ? isWork || name === 'llm.complete' : this.state === 'answered' && isWork
+  }
+
+  read(name: string, data: JsonObject, ts: number, where: string): void {
+    this.before = this.trace.events.length ? this.now : ts
+    this.now = ts
+    this.trace.id ??= idOf(data.trace_id, data.run_id, data.session_id)
+    if (CALL_EVENTS.has(name)) this.call(name, data, where)
+    else if (RESULT_EVENTS.has(name)) this.result(name, data)
+    else if (name === 'llm.complete') this.completion(data)
+    else if (name === 'react.final')
+      this.answer(
+        textOf(data.answer ?? data.final_answer ?? data.output ?? data.result ?? data.text ?? data.content),
+        data,
+      )
+    else if (name === 'loop.done') this.end(data)
+    else if (name === 'react.step' || name === 'react.thought' || OPENING.test(name)) this.thought(name, data)
+  }
+
+  private add(...bodies: EventBody[]): void {
+    append(this.trace, bodies, this.now)
+  }
+
+  private openStep(): LoggedStep {
+    this.step = { data: {}, loggedAs: new Set(), calls: [] }
+    this.add({ name: 'model.response', data: this.step.data })
+    return this.step
+  }
+
+  private thought(name: string, data: JsonObject): void {
+    const task = this.hasTask
+      ? ''
+      : asString(data.task ?? data.query ?? data.question ?? data.goal ?? data.input)
+    this.hasTask ||= task !== ''
+    const tools = Array.isArray(data.tools)
+      ? data.tools.map((tool) => (isObject(tool) ? tool : { name: tool }))
+      : []
+    this.add(
+      ...textEvent('prompt', asString(data.system_prompt ?? data.system)),
+      ...readOpenAITools(tools),
+      ...textEvent('user', task),
+    )
+    if (OPENING.test(name)) return
+    // The model's call and the loop's step are two records of one step, in either order.
+    const { step } = this
+    const isSameStep =
+      step?.loggedAs.size && !step.loggedAs.has(name) && (name === 'react.step' || !step.calls.length)
+    ;(isSameStep ? step : this.openStep()).loggedAs.add(name)
+    this.add(
+      ...textEvent(
+        'thinking',
+        thinkingIn(data) || (name === 'react.thought' ? asString(data.text ?? data.content) : ''),
+      ),
+    )
+  }
+
+  private completion(data: JsonObject): void {
+    const { step: last } = this
+    const step =
+      last && !last.loggedAs.has('llm.complete') && !last.calls.some(({ isAnswered }) => isAnswered)
+        ? last
+        : this.openStep()
+    step.loggedAs.add('llm.complete')
+    const usage = readOpenAIUsage({
+      input_tokens: data.tokens_in,
+      output_tokens: data.tokens_out,
+      ...data,
+      ...asObject(data.usage ?? data.tokens),
+    })
+    step.data.usage = usage.inputTokens || usage.outputTokens ? usage : undefined
+    step.data.model = asString(data.model) || undefined
+    step.data.ms = durationIn(data) ?? Math.round(this.now - this.before)
+  }
+
+  private call(event: string, data: JsonObject, where: string): void {
+    const fields = isObject(data.action) ? data.action : data
+    const name = toolIn(fields)
+    const written =
+      fields.args ??
+      fields.arguments ??
+      fields.input ??
+      fields.params ??
+      fields.parameters ??
+      fields.action_input ??
+      fields.tool_input
+    if (!name && event === 'react.action') return
+    if (!name)
+      throw new TracegateError('input', `${where}: this ${event} event needs "tool", the name of the tool.`)
+    const input = parseArguments(written)
+    const isSame = ({ data: other, loggedAs, isAnswered }: LoggedCall): boolean =>
+      other.name === name &&
+      !loggedAs.has(event) &&
+      (!isAnswered || event !== 'tool.call') &&
+      (written === undefined || ['{}', canonicalJson(input)].includes(canonicalJson(other.input)))
+    const known = this.step?.calls.slice(-RECENT_CALLS).find(isSame)
+    if (known) {
+      known.loggedAs.add(event)
+      if (written !== undefined) known.data.input = input
+      if (event === 'tool.call') known.ts = this.now
+      return
+    }
+    // In a log that marks no steps, a call after a result starts the next one.
+    const { step: last } = this
+    const step = last && (last.loggedAs.size || !last.calls.at(-1)?.isAnswered) ? last : this.openStep()
+    const call = { id: `call_${this.trace.events.length}`, name, input }
+    step.calls.push({ data: call, ts: this.now, loggedAs: new Set([event]), isAnswered: false })
+    this.add(...textEvent('thinking', thinkingIn(data)), { name: 'tool.call', data: call })
+  }
+
+  private result(event: string, data: JsonObject): void {
+    const name = toolIn(data)
+    const call = this.step?.calls
+      .slice(-RECENT_CALLS)
+      .find(({ data, isAnswered }) => !isAnswered && (!name || data.name === name))
+    if (!call) return
+    call.isAnswered = true
+    const failed =
+      event === 'tool.error' || Boolean(data.error) || data.success === false || data.ok === false
+    const output: Json =
+      (failed ? data.error : undefined) ??
+      data.result ??
+      data.output ??
+      data.observation ??
+      data.content ??
+      data.message ??
+      data.preview ??
+      null
+    const ms = durationIn(data) ?? Math.round(this.now - call.ts)
+    this.add({
+      name: 'tool.result',
+      data: { id: call.data.id, output, ms, ...(failed && { isError: true }) },
+    })
+  }
+
+  private answer(text: string, data: JsonObject): void {
+    if (!this.step || this.step.calls.length) this.openStep()
+    this.add(...textEvent('thinking', thinkingIn(data)), ...textEvent('text', text))
+    this.state = 'answered'
+  }
+
+  private end(data: JsonObject): void {
+    const reason = asString(data.stop_reason ?? data.reason ?? data.status)
+    const answer = asString(data.answer ?? data.final_answer ?? data.output ?? data.result)
+    if (answer && this.state === 'running') this.answer(answer, {})
+    const status: Status | undefined = /stall|stuck|no_progress/i.test(reason)
+      ? 'stalled'
+      : /max_?(?:steps|turns|iter)/i.test(reason)
+        ? 'max_turns'
+        : undefined
+    if (status) this.add({ name: 'trace.end', data: { status } })
+    this.state = 'done'
+  }
+}
+
+const toolIn = (data: JsonObject): string => asString(data.tool ?? data.tool_name ?? data.name ?? data.action)
+const thinkingIn = (data: JsonObject): string => asString(data.thought ?? data.thinking ?? data.reasoning)
+
+function durationIn(data: JsonObject): number | undefined {
+  const ms = data.duration_ms ?? data.latency_ms ?? data.elapsed_ms ?? data.ms
+  const seconds = data.duration_s ?? data.latency_s ?? data.elapsed_s
+  return typeof ms === 'number' ? ms : typeof seconds === 'number' ? seconds * 1000 : undefined
+}
