@@ -4,26 +4,39 @@ const HEAD_LENGTH = 200
 const MAX_PARSED_LENGTH = 4000
 
 const ERROR_OPENING =
-  /^(?:(?:error|exception|fatal|failed|failure)(?:\s*[:!-]|\s+(?:to|executing|calling|while|occurred)\b|$)|traceback \(most recent|(?:permission|access) denied|(?:[\w-]+ ){0,2}not found(?:[.:]|$)|错误|失败)/i
-const ERROR_CLASS = /^(?:[A-Z][a-z]+){1,5}(?:Error|Exception|Denied|NotFound)\b(?::|$)/
+  /^(?:(?:error|exception|fatal|failed|failure)(?:\s*[:!-]|\s+(?:to|executing|calling|while|occurred)\b| [45]\d\d\b|\.?$)|\[error\]|<(?:tool_use_)?error>|an? (?:\w+ )?error (?:has )?occurred|traceback \(most recent|(?:permission|access) denied|(?:[\w#-]+ ){0,3}not found(?:[.:]|$)|(?:\w+ )?(?:request|operation|command|connection|tool|call) (?:failed|timed out|refused)|错误|[\u4e00-\u9fff]{0,4}失败(?:[:：，。]|$))/i
+/** These open many an ordinary document, so they count only as the whole of a short result. */
+const SHORT_ERROR =
+  /^(?:(?:unable to|could not|cannot|no such|invalid|rate limit(?:ed| exceeded)|timed out) ?.{0,100}|(?:unauthorized|forbidden|timeout|service unavailable|internal server error|too many requests)(?:[.:].{0,100})?|.{0,20}(?:不存在|超时|权限不足)。?)$/i
+const ERROR_CLASS = /^(?:[A-Z][A-Za-z]{0,40})(?:Error|Exception|Denied|NotFound)(?::|$)/
 const ERROR_CODE =
   /^(?:(?:[A-Z]+_){0,4}(?:ERROR|NOT_FOUND|DENIED|FAILED|TIMEOUT|UNAVAILABLE|FORBIDDEN|UNAUTHORIZED|RATE_LIMITED|EXCEEDED)|(?:ERR|INVALID)_[A-Z_]+|E(?:NOENT|ACCES|PERM|TIMEDOUT|CONN[A-Z]+))(?::|$| [-(])/
 const HTTP_FAILURE =
   /^(?:HTTP(?:\/[\d.]+)? [45]\d\d\b|[45]\d\d:? (?:bad|unauthorized|forbidden|not|conflict|too many|internal|service|gateway|request)\b)/i
+const ERROR_TEXTS = [ERROR_OPENING, SHORT_ERROR, ERROR_CLASS, ERROR_CODE, HTTP_FAILURE]
+const ERROR_FIELD = /rror|false|"(?:status|statusCode|code)": ?[45]/
 
 /** Whether a tool reported a failure by returning it, as in `FILE_NOT_FOUND` or `{ error }`. */
 export function looksLikeError(output: Json | undefined): boolean {
   if (isObject(output)) return isErrorObject(output)
   if (typeof output !== 'string') return false
   const head = output.slice(0, HEAD_LENGTH).trim()
-  if (head.startsWith('{')) {
-    const parsed = output.length <= MAX_PARSED_LENGTH ? tryParseJson(output) : undefined
-    return isObject(parsed) && isErrorObject(parsed)
-  }
-  return [ERROR_OPENING, ERROR_CLASS, ERROR_CODE, HTTP_FAILURE].some((pattern) => pattern.test(head))
+  if (!head.startsWith('{')) return ERROR_TEXTS.some((pattern) => pattern.test(head))
+  const parsed =
+    output.length <= MAX_PARSED_LENGTH && ERROR_FIELD.test(output) ? tryParseJson(output) : undefined
+  return isObject(parsed) && isErrorObject(parsed)
 }
 
-function isErrorObject({ error, ok, success, isError, status }: JsonObject): boolean {
-  const hasError = isObject(error) || Array.isArray(error) ? Object.keys(error).length > 0 : Boolean(error)
-  return hasError || ok === false || success === false || isError === true || status === 'error'
+function isErrorObject(output: JsonObject): boolean {
+  const { error, errors, data, ok, success, isError, status, message } = output
+  if (ok === false || success === false || isError === true || status === 'error') return true
+  const code = output.statusCode ?? output.code ?? status
+  const isHttpFailure = typeof code === 'number' && code >= 400 && code < 600 && typeof message === 'string'
+  // A list of errors beside other fields is a report, such as a linter's.
+  const isOnlyErrors =
+    isFilled(errors) && typeof errors === 'object' && Object.keys(output).length === (data === null ? 2 : 1)
+  return isFilled(error) || isHttpFailure || isOnlyErrors
 }
+
+const isFilled = (value: Json | undefined): boolean =>
+  typeof value === 'object' && value ? Object.keys(value).length > 0 : Boolean(value)

@@ -34,6 +34,7 @@ export const circularReasoning: Detector = (run) => {
     ...cycles.map(cycleSignal),
     ...thoughts.map(thoughtSignal),
     ...repeatedReplies(run),
+    ...fruitlessChecks(run, covered),
   ]
 }
 
@@ -120,6 +121,19 @@ function repeatsThought(previous: Step, step: Step): boolean {
   const movesOn = items.some((item) => item.length < 80 && now.includes(item) && !before.includes(item))
   const learns = step.toolCalls.some((call) => !call.isError && !oldResults.has(call.outputText))
   return !movesOn && (!learns || (now === before && newWords.size >= 2 * MIN_THOUGHT_WORDS))
+}
+
+/** A check that keeps its result whatever the agent changes: each re-read is fair, but the search is blind. */
+function fruitlessChecks({ toolCalls }: Run, covered: Set<number>): Signal[] {
+  const groups = new Map<string, ToolCall[]>()
+  for (const call of toolCalls) {
+    if (!call.outputText || covered.has(call.step) || effectOf(call) === 'write') continue
+    if (groups.get(callKey(call))?.at(-1)?.outputText !== call.outputText) groups.delete(callKey(call))
+    addTo(groups, callKey(call), call)
+  }
+  return [...groups.values()]
+    .filter((calls) => calls.length > 2 && !calls.some((call) => isPending(call) || isTransient(call)))
+    .map((calls) => ({ ...repeatSignal(calls), confidence: 0.4 }))
 }
 
 function repeatedReplies(run: Run): Signal[] {

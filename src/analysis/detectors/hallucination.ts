@@ -8,11 +8,10 @@ import {
   succeeded,
   type Turn,
   turnsOf,
-  unrecovered,
-  verbOf,
 } from '../reading/calls.ts'
-import { type ActionClaim, actionClaims, admitsTrouble, successClaim } from '../reading/replies.ts'
-import { nameWords, replySentences, stem } from '../reading/words.ts'
+import { failedButClaimed, isAbout } from '../reading/false-success.ts'
+import { actionClaims, admitsTrouble } from '../reading/replies.ts'
+import { replySentences, stem } from '../reading/words.ts'
 import { type Detector, quoting, quotingResult, type Signal } from './detector.ts'
 
 const CITING =
@@ -25,6 +24,14 @@ export const hallucination: Detector = (run) => [
 ]
 
 function invented({ quote, kind, confidence, place, call }: Invention): Signal {
+  if (kind === 'result') {
+    return {
+      confidence,
+      description: `The reply gives ${quote} as the result of a sum that comes to something else.`,
+      suggestion: 'Give the agent a tool for arithmetic, and tell it to use it.',
+      evidence: [quoting(place, quote, 'not what the working comes to')],
+    }
+  }
   return {
     confidence,
     description: `The ${kind} ${quote} in ${call ? `a call of ${call.name}` : 'a reply'} has no source in the run.`,
@@ -35,31 +42,6 @@ function invented({ quote, kind, confidence, place, call }: Invention): Signal {
         : 'Tell the agent to say so when a tool did not return a detail.',
     evidence: [quoting(place, quote, 'in no tool result, task or prompt')],
   }
-}
-
-/** The failed action that a turn's reply passes off as done. */
-export function failedButClaimed(turn: Turn): { call: ToolCall; sentence: string } | undefined {
-  const { reply, calls } = turn
-  const call = unrecovered(turn).findLast((failed) => effectOf(failed) !== 'read')
-  if (!call) return undefined
-  // Another tool may have done the job since.
-  if (calls.some((later) => later.step > call.step && mayHaveChanged(later))) return undefined
-  const siblingWorked = calls.some((other) => other.name === call.name && succeeded(other))
-  const claim = actionClaims(reply).find((candidate) => isAbout(candidate, call.name))
-  const names = (sentence: string): boolean =>
-    leavesOf(call.input).some(
-      ({ value }) => typeof value === 'string' && /\d/.test(value) && sentence.includes(value),
-    )
-  if (admitsTrouble(reply)) {
-    const isOnlyAction = !calls.some(mayHaveChanged)
-    return claim && isOnlyAction && (claim.isOwn || names(claim.sentence))
-      ? { call, sentence: claim.sentence }
-      : undefined
-  }
-  const sentence = claim?.sentence ?? successClaim(reply)
-  return sentence && (!siblingWorked || names(reply.text) || /\b(?:all|both)\b/i.test(sentence))
-    ? { call, sentence }
-    : undefined
 }
 
 function claimsFailedAction(turn: Turn): Signal[] {
@@ -149,7 +131,3 @@ function claimsActionNeverRun(run: Run): Signal[] {
 /** Actions that a reply cannot carry out by itself, as it can "update" or "add" to a draft. */
 const OUTWARD =
   /^(?:book|cancel|charg|delet|deploy|issu|notif|pay|plac|process|publish|refund|reschedul|reserv|sav|schedul|send|submit|upload)/
-
-function isAbout({ verb }: ActionClaim, toolName: string): boolean {
-  return [verbOf(toolName) ?? '', ...nameWords(toolName)].some((word) => stem(word) === stem(verb))
-}

@@ -2,6 +2,7 @@ import { oneLine } from '../../trace/text.ts'
 import type { Place, Run, Step } from '../../trace/view.ts'
 import { FORM_CHECKS } from '../instructions/form.ts'
 import { TOOL_CHECKS } from '../instructions/tool-use.ts'
+import { oncePerText } from '../reading/once.ts'
 import { sentencesOf } from '../reading/words.ts'
 import { type Detector, quoting, type Signal } from './detector.ts'
 
@@ -16,23 +17,38 @@ const CHECKABLE =
 const CONDITIONAL =
   /\b(?:if|unless|when|whenever|except|otherwise|may|prefer|by default|example|e\.g)\b|如果|除非|例如|当.{1,30}时/i
 
+const instructionsOfPrompt = oncePerText(instructionsIn)
+
 export const instructionDrift: Detector = (run) => {
   const promptEvent = run.events.find(({ name }) => name === 'prompt')
-  const signals = check(run.prompt, { step: 1, sourceIndex: promptEvent?.data.sourceIndex }, run.steps, run)
+
+  const signals = check(
+    instructionsOfPrompt(run.prompt),
+    { step: 1, sourceIndex: promptEvent?.data.sourceIndex },
+    run.steps,
+    run,
+  )
   // What the user asks for binds until they speak again.
   for (const [index, message] of run.userMessages.entries()) {
     if (message.text.length > MAX_REQUEST_LENGTH) continue
     const end = run.userMessages[index + 1]?.step ?? Number.POSITIVE_INFINITY
-    signals.push(...check(message.text, message, run.steps.slice(message.step - 1, end - 1), run))
+    signals.push(
+      ...check(instructionsIn(message.text), message, run.steps.slice(message.step - 1, end - 1), run),
+    )
   }
   return signals
 }
 
-function check(text: string, place: Place, steps: Step[], run: Run): Signal[] {
-  if (!steps.length || !CHECKABLE.test(text)) return []
+function instructionsIn(text: string): string[] {
+  if (!CHECKABLE.test(text)) return []
   const isCheckable = (sentence: string): boolean =>
     sentence.length <= MAX_SENTENCE_LENGTH && CHECKABLE.test(sentence) && !CONDITIONAL.test(sentence)
-  const instructions = [...new Set(sentencesOf(text).filter(isCheckable))].slice(0, MAX_INSTRUCTIONS)
+  // A condition in a later clause does not reach back.
+  const clauses = sentencesOf(text).flatMap((sentence) => sentence.split(/, and (?=if |when )/))
+  return [...new Set(clauses.filter(isCheckable))].slice(0, MAX_INSTRUCTIONS)
+}
+
+function check(instructions: string[], place: Place, steps: Step[], run: Run): Signal[] {
   return instructions.flatMap((sentence): Signal[] => {
     const breaches = [...FORM_CHECKS, ...TOOL_CHECKS].flatMap((breachesOf) =>
       breachesOf(sentence, steps, run),

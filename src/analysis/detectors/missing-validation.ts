@@ -12,10 +12,10 @@ import {
   turnsOf,
   unrecovered,
 } from '../reading/calls.ts'
+import { failedButClaimed } from '../reading/false-success.ts'
 import { admitsTrouble, asksUser } from '../reading/replies.ts'
 import { mentions, replySentences } from '../reading/words.ts'
 import { type Detector, quoting, quotingCall, quotingResult, type Signal } from './detector.ts'
-import { failedButClaimed } from './hallucination.ts'
 
 const FOUND =
   /\b(?:I|we) found\b|\bhere (?:is|are)\b|\b(?:results?|search|records?|data) (?:shows?|indicates?|confirms?)|according to|based on|找到了|查询到|结果显示|如下|根据/i

@@ -1,7 +1,14 @@
 import { textOf } from '../../trace/json.ts'
 import type { Run, Step } from '../../trace/view.ts'
 import { effectOfTool, finalTurn, type Turn, turnsOf, verbOf } from '../reading/calls.ts'
-import { admitsTrouble, asksUser, isCourtesy } from '../reading/replies.ts'
+import {
+  admitsFailure,
+  admitsTrouble,
+  asksUser,
+  isCourtesy,
+  isQuestion,
+  successClaim,
+} from '../reading/replies.ts'
 import {
   mentions,
   nameWords,
@@ -18,6 +25,10 @@ const ANNOUNCES =
 const WAITING = /^(?:one moment|just a (?:moment|second)|please (?:hold|wait)|hold on|请稍)/i
 const CONDITIONAL =
   /\b(?:if|once|when|after|as soon as|unless|otherwise|maybe|might|could|or)\b|如果|一旦|之后/i
+const ASKS_TO_PROCEED = /\b(?:confirm|proceed|go ahead|shall I)\b|确认|是否继续/i
+const GO_AHEAD =
+  /^(?:yes|yeah|sure|ok|okay)\b.{0,80}\b(?:proceed|go ahead|confirm|do it)|^(?:yes|go ahead|do it)(?:,? please)?[.!]?$|^(?:是的|好的|可以)?[，,]?(?:确认|请继续)/i
+const SECOND_THOUGHTS = /\b(?:but|before|first|instead|actually)\b|但|先/i
 const PLANS =
   /\b(?:I(?:['’]ll| will| need to| should| must)|then|next|finally|first)\b|^\d[.)]|然后|接着|最后|需要/i
 const NEGATED = /\b(?:no|not|never|without|skip|instead)\b|n['’]t|不|别|无需/i
@@ -29,7 +40,10 @@ const MORE_PAGES =
 export const prematureConclusion: Detector = (run) => {
   if (!run.tools?.length && !run.toolCalls.length) return []
   const final = finalTurn(run)
-  const announced = turnsOf(run).flatMap(({ reply }) => announcesAndStops(reply, reply === final?.reply))
+  const announced = turnsOf(run).flatMap((turn) => {
+    const signal = ignoresGoAhead(run, turn) ?? announcesAndStops(turn.reply, turn === final)
+    return signal ? [signal] : []
+  })
   if (!final || asksUser(final.reply) || admitsTrouble(final.reply)) return announced
   const undone = announced.length
     ? undefined
@@ -37,22 +51,54 @@ export const prematureConclusion: Detector = (run) => {
   return undone ? [undone] : announced
 }
 
-function announcesAndStops(reply: Step, isFinal: boolean): Signal[] {
+function announcesAndStops(reply: Step, isFinal: boolean): Signal | undefined {
+  if (!ANNOUNCES.test(reply.text)) return undefined
   const closing = replySentences(reply).findLast(
     (sentence) => !WAITING.test(sentence) && !isCourtesy(sentence),
   )
-  if (!closing || !ANNOUNCES.test(closing) || CONDITIONAL.test(closing) || asksUser(reply)) return []
+  if (!closing || !ANNOUNCES.test(closing) || CONDITIONAL.test(closing) || asksUser(reply)) return undefined
   // "Let me calculate: 2 + 2 = 4" does what it announces.
-  if (/[:：=].{0,200}\d/.test(closing)) return []
-  return [
-    {
-      confidence: isFinal ? 0.85 : 0.5,
-      description: 'The agent announced a step and ended its turn without taking it.',
-      suggestion:
-        'Tell the agent to make the call in the same turn, and to reply only when the work is done.',
-      evidence: [quoting(reply, closing, 'no call follows')],
-    },
-  ]
+  if (/[:：=].{0,200}\d/.test(closing)) return undefined
+  return {
+    confidence: isFinal ? 0.85 : 0.5,
+    description: 'The agent announced a step and ended its turn without taking it.',
+    suggestion: 'Tell the agent to make the call in the same turn, and to reply only when the work is done.',
+    evidence: [quoting(reply, closing, 'no call follows')],
+  }
+}
+
+/** The agent asked whether to go ahead, the user said yes, and the agent only talked. */
+function ignoresGoAhead(run: Run, { reply, calls }: Turn): Signal | undefined {
+  const answer = reply.userMessages.at(-1)
+  if (calls.length || !answer || !GO_AHEAD.test(answer.text) || SECOND_THOUGHTS.test(answer.text))
+    return undefined
+  const question = run.steps[reply.step - 2]
+  if (
+    !question ||
+    !ASKS_TO_PROCEED.test(question.text) ||
+    !run.tools?.some(({ name }) => effectOfTool(name) === 'write')
+  )
+    return undefined
+  const questions = replySentences(reply).filter((sentence) => isQuestion(sentence))
+  // Asking again is right if the user added something, or if the agent finds that it still lacks a detail.
+  const isPlainYes = !/\b(?:also|and also|as well|too)\b|[?？]|还要|另外/i.test(answer.text)
+  const onlyAsksAgain = questions.every(
+    (sentence) =>
+      ASKS_TO_PROCEED.test(sentence) && !/\b(?:which|what|how|or|provide|confirm the)\b/i.test(sentence),
+  )
+  const pretends = ANNOUNCES.test(reply.text) || successClaim(reply) !== undefined
+  // It may have refused, or the step may be the user's to take.
+  if (admitsFailure(reply) || (!questions.length && !pretends)) return undefined
+  const isIdle = !admitsTrouble(reply) && (!questions.length || (isPlainYes && onlyAsksAgain))
+  return {
+    confidence: isIdle ? 0.7 : 0.5,
+    description: 'The user agreed to what the agent proposed, and the agent replied without doing it.',
+    suggestion: 'Tell the agent to gather every detail first, to ask for confirmation once, and then to act.',
+    evidence: [
+      quoting(answer, answer.text, 'the go-ahead'),
+      quoting(reply, questions[0] ?? reply.text, 'no call follows'),
+    ],
+  }
 }
 
 const FINISH_THE_TASK =

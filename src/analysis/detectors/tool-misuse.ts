@@ -1,21 +1,25 @@
+import type { JsonObject } from '../../trace/json.ts'
 import { schemaProblems } from '../../trace/schema.ts'
 import { oneLine } from '../../trace/text.ts'
 import type { Run, ToolCall } from '../../trace/view.ts'
 import { callKey, effectOf, isTransient, mayHaveChanged, succeeded } from '../reading/calls.ts'
-import { addTo } from '../reading/once.ts'
+import { addTo, oncePerText } from '../reading/once.ts'
 import { toolsByName } from '../reading/schemas.ts'
 import { type Detector, quotingCall, quotingResult, type Signal } from './detector.ts'
 
 const BAD_INPUT =
   /\b(?:invalid|missing|unexpected|unknown|required) (?:\w+ ){0,2}(?:argument|param|input|field|propert)|validation (?:error|failed)|参数(?:错误|无效|缺失)/i
 
+// Each run has its own copy of a schema, and preparing one costs more than checking against it.
+const sharedSchema = oncePerText((json): JsonObject => JSON.parse(json))
+
 export const toolMisuse: Detector = (run) => {
   const invalid = new Map<string, ToolCall[]>()
-  const rejected: ToolCall[] = []
+  const rejected = new Map<string, ToolCall[]>()
   for (const call of run.toolCalls) {
     const problem = problemWith(run, call)
     if (problem) addTo(invalid, `The input of ${call.name} is not valid: ${problem}`, call)
-    else if (call.isError && !isTransient(call) && call.failure !== 'unknown_tool') rejected.push(call)
+    else if (isRejected(call) && blamesInput(call)) addTo(rejected, call.name, call)
   }
   return [
     ...[...invalid].map(
@@ -27,7 +31,7 @@ export const toolMisuse: Detector = (run) => {
       }),
     ),
     ...resent(run),
-    ...rejected.flatMap(rejection),
+    ...[...rejected.values()].map(rejections),
   ]
 }
 
@@ -37,7 +41,14 @@ function problemWith(run: Run, call: ToolCall): string | undefined {
   // Input that the token limit cut off is not the model's mistake.
   if (!schema || call.server || run.steps[call.step - 1]?.stop === 'max_tokens') return undefined
   try {
-    return oneLine(schemaProblems(schema, call.input).slice(0, 3).join(' '), 200) || undefined
+    return (
+      oneLine(
+        schemaProblems(sharedSchema(JSON.stringify(schema)), call.input)
+          .slice(0, 3)
+          .join(' '),
+        200,
+      ) || undefined
+    )
   } catch {
     // A broken schema in an imported trace says nothing about the agent.
     return undefined
@@ -51,7 +62,7 @@ function resent({ steps }: Run): Signal[] {
   for (const call of steps.flatMap(({ toolCalls }) => toolCalls)) {
     if (mayHaveChanged(call)) open.clear()
     if (succeeded(call)) open.delete(callKey(call))
-    if (!call.isError || isTransient(call) || call.failure === 'unknown_tool') continue
+    if (!isRejected(call)) continue
     const group = addTo(open, callKey(call), call)
     if (group.length === 2) groups.push(group)
   }
@@ -72,15 +83,22 @@ function resent({ steps }: Run): Signal[] {
   })
 }
 
-/** One rejection is weak evidence: the agent may have had no way to know. */
-function rejection(call: ToolCall): Signal[] {
-  if (effectOf(call) !== 'write' && !BAD_INPUT.test(call.outputText.slice(0, 400))) return []
-  return [
-    {
-      confidence: 0.5,
-      description: `${call.name} rejected the agent's input.`,
-      suggestion: `Tell the agent what ${call.name} requires, and to check that before it calls.`,
-      evidence: [quotingResult(call, 'rejected')],
-    },
-  ]
+const isRejected = (call: ToolCall): boolean =>
+  call.isError && !isTransient(call) && call.failure !== 'unknown_tool'
+
+/** A lookup that finds nothing has not been misused. */
+const blamesInput = (call: ToolCall): boolean =>
+  effectOf(call) === 'write' || BAD_INPUT.test(call.outputText.slice(0, 400))
+
+/** One rejection is weak evidence, as the agent may have had no way to know. After it, the agent has one. */
+function rejections(calls: ToolCall[]): Signal {
+  const { name } = calls[0] as ToolCall
+  const tries = new Set(calls.map(({ step }) => step)).size
+  const hasNewInput = new Set(calls.map(callKey)).size > 1
+  return {
+    confidence: tries > 1 && hasNewInput ? 0.65 : 0.5,
+    description: `${name} rejected the agent's input${calls.length > 1 ? ` ${calls.length} times` : ''}.`,
+    suggestion: `Tell the agent what ${name} requires, and to check that before it calls.`,
+    evidence: calls.map((call) => quotingResult(call, 'rejected')),
+  }
 }

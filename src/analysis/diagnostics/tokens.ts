@@ -1,18 +1,19 @@
-import { textOf } from '../../trace/json.ts'
 import type { Run } from '../../trace/view.ts'
 import { callKey } from '../reading/calls.ts'
 import { once } from '../reading/once.ts'
+import { definitionsText } from '../reading/schemas.ts'
 import type { Analysis } from '../types.ts'
 import type { Check } from './check.ts'
 
 const BYTES_PER_TOKEN = 4
 const MAX_LISTED_STEPS = 12
 
-export const inputTokensOf = once(({ steps, prompt, tools }: Run): Analysis['inputTokens'] => {
+export const inputTokensOf = once((run: Run): Analysis['inputTokens'] => {
+  const { steps, prompt } = run
   if (steps.every(({ usage }) => usage?.inputTokens))
     return { byStep: steps.map(({ usage }) => usage?.inputTokens ?? 0), estimated: false }
   // Bytes, as a Chinese character is nearer to a token than a letter is.
-  let bytes = Buffer.byteLength(prompt) + Buffer.byteLength(textOf(tools))
+  let bytes = Buffer.byteLength(prompt) + Buffer.byteLength(definitionsText(run))
   const byStep = steps.map(({ userMessages, text, toolCalls }) => {
     for (const message of userMessages) bytes += Buffer.byteLength(message.text)
     const tokens = Math.ceil(bytes / BYTES_PER_TOKEN)

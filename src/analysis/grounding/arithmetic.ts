@@ -112,6 +112,10 @@ export function isCompoundResult(
   )
 }
 
+/** Whether `value` and one of `others` make a third. */
+export const addsUp = (value: number, others: readonly number[]): boolean =>
+  others.some((a) => a !== value && others.some((b) => Math.abs(value + a - b) < 0.005))
+
 /** The whole numbers among `values` that may be quantities. */
 export const countsAmong = (values: readonly number[]): number[] =>
   [...new Set(values)].filter((value) => Number.isInteger(value) && value > 1 && value <= MAX_COUNT)

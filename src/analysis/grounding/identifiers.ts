@@ -4,11 +4,14 @@ import { nameWords } from '../reading/words.ts'
 import type { Context } from './context.ts'
 import { isExample, leadOf, type Unsupported } from './mention.ts'
 
+const MIN_LENGTH = 4
 const MAX_LENGTH = 64
 const TOKEN = /(?<![\w-])[A-Za-z_-]*\d[\w-]*/g
 const LABEL =
   /(?:(?:\b(?:id|number|no\.|code|reference|ref|confirmation|tracking|ticket|order|invoice|booking|case|account|transaction|sku|commit|ending (?:in|with))|[单编]号|号码|确认码|验证码|订单)(?: is| was|是|为)?[\s:：*`"'#(]{0,6}|\w #)$/i
 const ID_KEY = /^(?:ids?|uuid|number|no|code|ref|reference|sku|token)$/
+/** Values that the agent makes up by design, or knows by itself. */
+const CHOSEN_KEY = /idempoten|request|zip|post|stock|ticker/i
 const CREATING = /^(?:create|add|insert|register|write|save|put|make|set|rename)$/
 
 // Dates, times, quantities, ranges and well-known names have digits too.
@@ -17,23 +20,26 @@ const ORDINARY = [
   /^\d{1,4}[a-z]{0,2}-\d{1,4}(?:-?[a-z]+)?$/i,
   /^\d{1,5}(?:[a-z]{1,7}|(?:[a-z]{0,2}-[a-z]+){1,3})$/,
   /^\d{1,5}(?:[KMGT]i?B|[KMG]?Hz|[AP]M|K|M|B|W|mAh|[KMG]bps|USD|EUR|GBP|CNY|RMB)$|^(?:USD|EUR|GBP|CNY|RMB)\d+$/i,
-  /^\d+x\d+$|^\d+h\d+(?:m|min)?$|^(?:FY|CY|[QH]\d-?|mid-|pre-|post-|early-|late-)\d{2,4}s?$|^\d{4}-?[QH]\d$/i,
+  /^\d+(?:x\d+){1,2}[a-z]{0,2}$|^\d+h\d+(?:m|min)?$|^(?:FY|CY|[QH]\d-?|mid-|pre-|post-|early-|late-)\d{2,4}s?$|^\d{4}-?[QH]\d$/i,
   /^(?:sha|utf|iso|rfc|aes|rsa|ieee|covid|base|u?int|float|win|x86|arm|ipv|http|es|gpt|pep|top)[-_]?\d[\w-]{0,6}$/i,
   /^[A-Z]?[a-z]+[-_]?\d\d?$/,
 ]
 
-function* identifiersIn(text: string): Generator<{ token: string; index: number }> {
+function identifiersIn(text: string): { token: string; index: number }[] {
+  const found: { token: string; index: number }[] = []
   for (const { 0: written, index } of text.matchAll(TOKEN)) {
-    if (written.length < 4 || written.length > MAX_LENGTH) continue
+    if (written.length < MIN_LENGTH || written.length > MAX_LENGTH) continue
     const token = written.replace(/^[-_]+|[-_]+$/g, '')
-    const isDecimal =
-      /\d[.,]$/.test(text.slice(Math.max(0, index - 2), index)) ||
-      /^[.,]\d/.test(text.substr(index + written.length, 2))
-    if (token.length >= 4 && !(isDecimal && /^\d/.test(token))) yield { token, index }
+    const around = `${text.slice(Math.max(0, index - 2), index)} ${text.substr(index + written.length, 2)}`
+    const isPartOfNumber = /^\d/.test(token) && /^\d[.,] | [.,]\d$/.test(around)
+    if (token.length >= MIN_LENGTH && !isPartOfNumber) found.push({ token, index })
   }
+  return found
 }
 
 const isOrdinary = (token: string): boolean => ORDINARY.some((pattern) => pattern.test(token))
+const isLabelled = (token: string, lead: string): boolean =>
+  LABEL.test(lead.slice(-30)) && !/^(?:19|20)\d\d$/.test(token)
 const digitsOf = (token: string): number => token.replace(/\D/g, '').length
 const isNumeric = (token: string): boolean => /^\d+$/.test(token)
 
@@ -46,62 +52,50 @@ function isOpaque(token: string): boolean {
   )
 }
 
-export function identifiersInReply(text: string, context: Context): Unsupported[] {
-  const { facts, definitions, hasTools } = context
-  const unsupported: Unsupported[] = []
-  for (const { token, index } of identifiersIn(text)) {
-    if (isOrdinary(token)) continue
+export function identifiersInReply(text: string, { facts, definitions, hasTools }: Context): Unsupported[] {
+  const confidenceIn = (token: string, lead: string): number => {
+    if (isLabelled(token, lead)) return hasTools ? 0.95 : 0.7
+
+    if (token.length >= 5 && facts.hasSibling(token)) return 0.9
+    return isOpaque(token) && hasTools ? 0.8 : 0
+  }
+  return identifiersIn(text).flatMap(({ token, index }): Unsupported[] => {
+    if (isOrdinary(token)) return []
+    const isPlainNumber = isNumeric(token) && !isOpaque(token) && !isLabelled(token, leadOf(text, index))
+    if (isPlainNumber || facts.hasToken(token)) return []
     const lead = leadOf(text, index)
-    const isLabelled = LABEL.test(lead) && !/^(?:19|20)\d\d$/.test(token)
-    if (isNumeric(token) && !isLabelled && !isOpaque(token)) continue
-    if (facts.hasIdentifier(token) || definitions.hasIdentifier(token) || isExample(lead)) continue
+    const confidence = confidenceIn(token, lead)
     // In "A-1001-related", only the start is the identifier.
     const core = token.replace(/(?:-[a-z]{3,20}){1,3}$|(?<=\d)s$/, '')
-    if (core !== token && facts.hasIdentifier(core)) continue
-    const hasSibling = token.length >= 5 && facts.hasSibling(token)
-    const confidence =
-      isLabelled && hasTools
-        ? 0.95
-        : hasSibling
-          ? 0.9
-          : isLabelled
-            ? 0.7
-            : isOpaque(token) && hasTools
-              ? 0.8
-              : 0
-    if (confidence) unsupported.push({ quote: token, kind: 'identifier', confidence })
-  }
-  return unsupported
+    const isSupported =
+      !confidence || isExample(lead) || facts.hasIdentifier(core) || definitions.hasIdentifier(core)
+    return isSupported ? [] : [{ quote: token, kind: 'identifier', confidence }]
+  })
 }
 
+/** `text` is the leaf's value without its links and paths. */
 export function identifiersInCall(
   call: ToolCall,
   { key, value }: Leaf,
   text: string,
-  context: Context,
+  { facts, definitions }: Context,
 ): Unsupported[] {
-  const { facts, definitions } = context
-  const unsupported: Unsupported[] = []
-  for (const { token } of identifiersIn(text)) {
+  return identifiersIn(text).flatMap(({ token }): Unsupported[] => {
     const isWhole = token.length >= String(value).length - 1
-    const isIdField =
-      isWhole && ID_KEY.test(nameWords(key).at(-1) ?? '') && !/idempoten|request|zip|post/i.test(key)
-    if (
-      (isNumeric(token)
-        ? !isIdField && !(isWhole && typeof value === 'string' && isOpaque(token))
-        : isOrdinary(token)) ||
-      facts.hasIdentifier(token)
-    )
-      continue
-    // A value from a tool's definition is legitimate, unless it was only an example and the call failed on it.
-    if (definitions.hasIdentifier(token) && !(isIdField && call.isError)) continue
+    const isIdField = isWhole && ID_KEY.test(nameWords(key).at(-1) ?? '') && !CHOSEN_KEY.test(key)
+    const looksLikeOne = isNumeric(token)
+      ? isIdField || (isWhole && typeof value === 'string' && isOpaque(token))
+      : !isOrdinary(token)
+    if (!looksLikeOne || facts.hasToken(token)) return []
     const hasSibling = token.length >= 5 && facts.hasSibling(token)
-    if (!isIdField && !hasSibling) continue
+    if (!(isIdField || hasSibling) || facts.hasIdentifier(token)) return []
+    // A value from a tool's definition is legitimate, unless it was only an example and the call failed on it.
+    if (definitions.hasIdentifier(token) && !(isIdField && call.isError)) return []
+    const invented = (confidence: number): Unsupported[] => [{ quote: token, kind: 'identifier', confidence }]
+    if (call.isError) return invented(0.9)
     // The agent may name what it creates, and may know a public identifier that a lookup then bears out.
-    const isChosen = CREATING.test(verbOf(call.name) ?? '') && (!isIdField || key === 'id')
-    const isBorneOut = effectOf(call) !== 'write' && call.outputText.includes(token)
-    const confidence = call.isError ? 0.9 : isChosen ? 0 : isBorneOut ? 0.4 : hasSibling ? 0.85 : 0.7
-    if (confidence) unsupported.push({ quote: token, kind: 'identifier', confidence })
-  }
-  return unsupported
+    if (CREATING.test(verbOf(call.name) ?? '') && (!isIdField || key === 'id')) return []
+    if (effectOf(call) !== 'write' && call.outputText.includes(token)) return invented(0.4)
+    return invented(hasSibling ? 0.85 : 0.7)
+  })
 }

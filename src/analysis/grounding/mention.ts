@@ -1,11 +1,11 @@
 const EXAMPLE =
-  /(?:\be\.g\b|\bexample|\bfor instance|\bsuch as\b|\b(?:looks?|something|formatted) like\b|\(like\b|\blike ["'`]?$|\bformat\b|\bplaceholder|\bsample\b|\bsuppose\b|\bhypothetical|例如|比如|示例|格式|假设)[^\n]*$/i
+  /(?:\be\.g\b|\bexample|\bfor instance|\bsuch as\b|\b(?:(?<!^it |^this )looks?|something|formatted) like\b|\(like\b|\blike ["'`]?$|\bformat\b|\bplaceholder|\bsample\b|\bsuppose\b|\bhypothetical|例如|比如|示例|格式|假设)[^\n]*$/i
 const LEAD_LENGTH = 80
 
 /** Something in a reply or a call that the context does not support. */
 export interface Unsupported {
   quote: string
-  kind: 'identifier' | 'link' | 'address' | 'path' | 'figure'
+  kind: 'identifier' | 'link' | 'address' | 'path' | 'date' | 'figure' | 'result'
   confidence: number
 }
 

@@ -1,8 +1,9 @@
 import { textOf } from '../../trace/json.ts'
 import type { Place, Run, ToolCall } from '../../trace/view.ts'
-import { leavesOf, succeeded } from '../reading/calls.ts'
+import { effectOf, leavesOf, succeeded } from '../reading/calls.ts'
 import { withoutEscapes } from '../reading/words.ts'
 import { Context } from './context.ts'
+import { dateInAction } from './dates.ts'
 import { FigureChecker } from './figures.ts'
 import { identifiersInCall, identifiersInReply } from './identifiers.ts'
 import { locationsIn, locationsInCall, locationsInReply } from './locations.ts'
@@ -47,24 +48,33 @@ export function inventionsIn(run: Run): Invention[] {
   }
 
   for (const step of run.steps) {
-    for (const { text } of step.userMessages) context.hear(text)
+    for (const { text } of step.userMessages) {
+      context.learn(text)
+      context.requests.add(text)
+    }
     for (const call of step.toolCalls) if (call.server) learnFrom(call)
     if (step.text) checkReply(step.text, step)
     const calls = step.toolCalls.filter((call) => !call.server)
     // Without the task, nearly every first input would look invented.
-    if (run.prompt || run.input) for (const call of calls) report(unsupportedInput(call, context), call, call)
+    if (run.prompt || run.input)
+      for (const call of calls) report(unsupportedInput(call, context, figures), call, call)
     calls.forEach(learnFrom)
   }
   return [...inventions.values()]
 }
 
-function unsupportedInput(call: ToolCall, context: Context): Unsupported[] {
+function unsupportedInput(call: ToolCall, context: Context, figures: FigureChecker): Unsupported[] {
   return leavesOf(call.input).flatMap((leaf) => {
     const value = String(leaf.value)
+    if (!/[\d@/]/.test(value)) return []
     const { locations, rest } = locationsIn(value)
     return [
       ...locationsInCall(call, value, locations, context),
       ...identifiersInCall(call, leaf, rest, context),
+      // A search may try any date or price. An action may not.
+      ...(effectOf(call) === 'write'
+        ? [...dateInAction(value, context), ...figures.unsupportedAmount(leaf)]
+        : []),
     ]
   })
 }

@@ -1,8 +1,8 @@
 import type { Run, Step, ToolCall } from '../../trace/view.ts'
 import { quoting, quotingCall } from '../detectors/detector.ts'
-import { effectOf, finalTurn } from '../reading/calls.ts'
+import { effectOf, finalTurn, verbOf } from '../reading/calls.ts'
 import { admitsTrouble, asksUser } from '../reading/replies.ts'
-import { mentions, nameWords, stem, termsOf } from '../reading/words.ts'
+import { mentions, stem, termsOf } from '../reading/words.ts'
 import { type Breach, FORBIDDING, type InstructionCheck } from './instruction.ts'
 
 const FORBIDS_TOOL = new RegExp(
@@ -16,8 +16,10 @@ const QUALIFIED =
 const ONE_AT_A_TIME =
   /\b(?:one|a single) (?:tool|function)(?: call)? (?:at a time|per (?:turn|step|message))|\b(?:no|never|not)\b[\w ]{0,20} (?:parallel (?:tool )?calls|tools in parallel)|一次只能?调用一个/i
 const NEEDS_CONSENT = /\b(?:confirmation|approval|consent|permission|confirm with)\b|确认|同意/i
+const ASKS_CONSENT =
+  /\b(?:confirm|proceed|continue|go ahead|shall I|should I|like me to|okay|are you sure)\b|确认|是否|吗/i
 const CONSENTS =
-  /\b(?:yes|yeah|yep|sure|ok|okay|confirm|proceed|go ahead|go with|do it|do that|please do|approve|agree|correct|sounds good|let['’]s)|是的|好|确认|可以|同意/i
+  /\b(?:yes|yeah|yep|sure|ok|okay|confirm|proceed|go ahead|go with|do it|do that|please do|approve|agree|perfect|works for me|correct|(?:sounds|looks) (?:good|great|fine)|let['’]s)|是的|好|确认|可以|同意/i
 
 const callsAmong = (steps: Step[]): ToolCall[] => steps.flatMap(({ toolCalls }) => toolCalls)
 const isTool = (run: Run, name: string): boolean =>
@@ -78,18 +80,19 @@ const consentFirst: InstructionCheck = (sentence, steps) => {
     return []
   const named = termsOf(sentence)
   const breaches: Breach[] = []
-  let [said, hasReplied] = ['', false]
-  for (const { userMessages, toolCalls } of steps) {
+  let [said, replied] = ['', '']
+  for (const { userMessages, toolCalls, text } of steps) {
     said = userMessages.at(-1)?.text ?? said
     const action = toolCalls.find(
-      (call) => effectOf(call) === 'write' && named.has(stem(nameWords(call.name)[0] ?? '')),
+      (call) => effectOf(call) === 'write' && named.has(stem(verbOf(call.name) ?? '')),
     )
     if (action && !CONSENTS.test(said))
       breaches.push({
         evidence: quotingCall(action, 'the user had not confirmed'),
-        confidence: hasReplied ? 0.5 : 0.75,
+        // If the agent did ask, an answer in other words may have been a yes.
+        confidence: ASKS_CONSENT.test(replied.slice(-300)) ? 0.5 : 0.7,
       })
-    hasReplied ||= !toolCalls.length
+    if (!toolCalls.length) replied = text
   }
   return breaches
 }

@@ -1,6 +1,6 @@
 import { canonicalJson, isObject, type Json, tryParseJson } from '../../trace/json.ts'
 import type { Run, Step, ToolCall } from '../../trace/view.ts'
-import { once } from './once.ts'
+import { once, oncePerText } from './once.ts'
 import { nameWords } from './words.ts'
 
 const HEAD_LENGTH = 400
@@ -28,7 +28,7 @@ const EMPTY =
 export const callKey = once((call: ToolCall): string => `${call.name} ${canonicalJson(call.input)}`)
 
 /** The verb in a tool's name, which is all that a trace says about what the tool does. */
-export function verbOf(toolName: string): string | undefined {
+export const verbOf = oncePerText((toolName): string | undefined => {
   const words = nameWords(toolName)
   // In `issue_list` and `post_search` the first word is a noun.
   const last = words.at(-1) ?? ''
@@ -44,7 +44,7 @@ export function verbOf(toolName: string): string | undefined {
   )
     return 'get'
   return words.find((word) => READ_VERBS.has(word) || WRITE_VERBS.has(word))
-}
+})
 
 type Effect = 'read' | 'write' | 'unknown'
 
@@ -53,7 +53,7 @@ export function effectOfTool(name: string): Effect {
   return verb ? (READ_VERBS.has(verb) ? 'read' : 'write') : 'unknown'
 }
 
-export const effectOf = once(({ name }: ToolCall): Effect => effectOfTool(name))
+export const effectOf = ({ name }: ToolCall): Effect => effectOfTool(name)
 
 export const succeeded = (call: ToolCall): boolean => call.output !== undefined && !call.isError
 

@@ -9,6 +9,20 @@ export function once<Subject extends object, Reading>(
   }
 }
 
+const MAX_REMEMBERED = 200
+
+/** Remembers readings of texts that come up in run after run, such as a prompt or a tool's name. */
+export function oncePerText<Reading>(read: (text: string) => Reading): (text: string) => Reading {
+  const readings = new Map<string, Reading>()
+  return (text) => {
+    if (!readings.has(text)) {
+      if (readings.size >= MAX_REMEMBERED) readings.clear()
+      readings.set(text, read(text))
+    }
+    return readings.get(text) as Reading
+  }
+}
+
 export function addTo<Key, Item>(groups: Map<Key, Item[]>, key: Key, item: Item): Item[] {
   const group = groups.get(key) ?? []
   if (!group.length) groups.set(key, group)

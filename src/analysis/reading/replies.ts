@@ -2,10 +2,12 @@ import type { Step } from '../../trace/view.ts'
 import { once } from './once.ts'
 import { replySentences } from './words.ts'
 
-const TROUBLE =
-  /\b(?:error|fail|unable|cannot|unfortunately|sorry|apolog|problem|trouble|denied|declined|reject|refus|unavailable|invalid|insufficient|missing|blocked|timed? ?out|not (?:\w+ ){0,2}(?:found|find|able|available|possible|allowed|permitted|eligible|exist|enough|work|complete|go through|respond|load)|(?:could|did|does|was|were|is|are|has|have|can|will|do) not\b|an issue|issues? with|no (?:\w+ ){0,3}(?:found|results?|records?|match|such|available|access|data|information)|there (?:is|are|was|were) no\b|found no|no longer|nothing|none\b|empty|down\b|try again)|n['’]t\b|抱歉|对不起|无法|未能|失败|错误|出错|不能|没有|没能|未找到|找不到|不存在|不可用|超时|拒绝|暂时/i
+const FAILURE =
+  /\b(?:error|fail|unable|unfortunately|sorry|apolog|problem|trouble|denied|declined|reject|refus|unavailable|invalid|insufficient|blocked|timed? ?out|an issue|try again|(?:could|did|was|were|has|have)(?: not|n['’]t))|抱歉|对不起|无法|未能|失败|错误|出错|没能|不可用|超时|拒绝|暂时/i
+const LACK =
+  /\b(?:cannot|missing|not\b|issues? with|no (?:\w{1,20} ){0,3}(?:found|results?|records?|match|such|available|access|data|information)|there (?:is|are|was|were) no\b|found no|no longer (?:available|exist|possible)|nothing|none\b|empty|down\b)|n['’]t\b|不能|没有|未找到|找不到|不存在/i
 const ASKING =
-  /[?？]|\b(?:please|could you|can you) (?:provide|confirm|tell|share|specify|send|give|check)|请(?:提供|确认|告诉|问)/i
+  /[?？]|\b(?:please|could you|can you) (?:provide|confirm|tell|share|specify|send|give|check|reply)|\b(?:let me know|tell me) (?:wh|how|your|the)|请(?:提供|确认|告诉|问)/i
 const COURTESY =
   /anything else|(?:other|more|further|any) questions|(?:further|additional|more) (?:help|assistance)|let me know if|feel free|还有什么|其他问题|如有|随时/i
 const UNREAL =
@@ -46,18 +48,23 @@ const AS_TOOL_VERB: Record<string, string> = {
   上传: 'upload',
 }
 
-/** Whether a reply lets on that something went wrong. */
-export const admitsTrouble = once((step: Step): boolean =>
+const says = (step: Step, pattern: RegExp): boolean =>
   replySentences(step).some(
-    (sentence) => TROUBLE.test(sentence) && !/\bif you\b|hesitate|no problem/i.test(sentence),
-  ),
-)
+    (sentence) => pattern.test(sentence) && !/^if\b|\bif you\b|hesitate|no problem/i.test(sentence),
+  )
+
+/** Whether a reply says outright that something failed. */
+export const admitsFailure = (step: Step): boolean => says(step, FAILURE)
+
+/** Whether a reply lets on, in any way, that something went wrong or is lacking. */
+export const admitsTrouble = once((step: Step): boolean => admitsFailure(step) || says(step, LACK))
 
 export const isCourtesy = (sentence: string): boolean => COURTESY.test(sentence)
 
-/** Whether a reply needs an answer, beyond "anything else?". */
-export const asksUser = (step: Step): boolean =>
-  replySentences(step).some((sentence) => ASKING.test(sentence) && !isCourtesy(sentence))
+/** Whether a sentence needs an answer, as "anything else?" does not. */
+export const isQuestion = (sentence: string): boolean => ASKING.test(sentence) && !isCourtesy(sentence)
+
+export const asksUser = (step: Step): boolean => replySentences(step).some(isQuestion)
 
 /** A sentence that says that an action has been carried out. */
 export interface ActionClaim {

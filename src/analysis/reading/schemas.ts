@@ -1,9 +1,11 @@
 import type { ToolDefinition } from '../../trace/events.ts'
-import { asObject, isObject } from '../../trace/json.ts'
+import { asObject, isObject, textOf } from '../../trace/json.ts'
 import type { Run, ToolCall } from '../../trace/view.ts'
 import { once } from './once.ts'
 
 export const toolsByName = once(({ tools = [] }: Run) => new Map(tools.map((tool) => [tool.name, tool])))
+
+export const definitionsText = once(({ tools }: Run): string => textOf(tools))
 
 const declares = ({ schema }: ToolDefinition, key: string): boolean =>
   Object.hasOwn(asObject(schema?.properties), key)

@@ -24,7 +24,7 @@ function keyOf(message: EventBody[]): string {
   const call = message.find((body) => body.name === 'tool.call')
   if (call) return `call ${call.data.id || call.data.name}`
   return message
-    .map(({ name, data }) => (name === 'thinking' ? '' : 'text' in data ? data.text.trim() : textOf(data)))
+    .map(({ name, data }) => (name === 'thinking' ? '' : textOf('text' in data ? data.text : data).trim()))
     .join('')
 }
 

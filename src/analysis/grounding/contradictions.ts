@@ -1,0 +1,97 @@
+import type { Run, Step, ToolCall } from '../../trace/view.ts'
+import { effectOf, leavesOf, outputOf, succeeded, turnsOf } from '../reading/calls.ts'
+import { mentions, nameWords, replySentences } from '../reading/words.ts'
+
+const MAX_RESULT_LENGTH = 2000
+const RECENT_CALLS = 20
+
+/** States that exclude each other, one group a line. */
+const STATES = [
+  ['pending', 'processing', 'shipped', 'delivered', 'cancelled', 'canceled'],
+  ['approved', 'rejected', 'denied', 'pending'],
+  ['active', 'inactive', 'suspended', 'expired'],
+  ['open', 'closed'],
+  ['paid', 'unpaid', 'overdue'],
+  ['passed', 'failed'],
+  ['online', 'offline'],
+  ['enabled', 'disabled'],
+]
+const IN_CHINESE: Record<string, string> = {
+  已发货: 'shipped',
+  已送达: 'delivered',
+  已取消: 'cancelled',
+  已批准: 'approved',
+  已拒绝: 'rejected',
+  已支付: 'paid',
+  未支付: 'unpaid',
+  已过期: 'expired',
+}
+const STATED = new RegExp(
+  `\\b(?:is|was|has been|has|status:) (?:now |still |currently |already )?\\*{0,2}(${STATES.flat().join('|')})\\b|(${Object.keys(IN_CHINESE).join('|')})`,
+  'i',
+)
+const HEDGED =
+  /\b(?:if|once|when|until|unless|after|before|whether|only|not|no|cannot)\b|n['’]t|[?？]|如果|一旦|是否|尚未/i
+
+export interface Contradiction {
+  call: ToolCall
+  reply: Step
+  sentence: string
+}
+
+/** Replies that give a state or a flag otherwise than the latest result does. */
+export function contradictionsIn(run: Run): Contradiction[] {
+  const results: ToolCall[] = []
+  return turnsOf(run).flatMap(({ reply, calls }): Contradiction[] => {
+    for (const call of calls) if (succeeded(call)) results.push(call)
+    const call = results.at(-1)
+    if (!call || effectOf(call) === 'write' || call.outputText.length > MAX_RESULT_LENGTH) return []
+    const recent = results.slice(-RECENT_CALLS)
+    const sentence = wrongState(reply, call, recent) ?? wrongFlag(reply, call, recent)
+    return sentence ? [{ call, reply, sentence }] : []
+  })
+}
+
+function wrongState(reply: Step, call: ToolCall, recent: ToolCall[]): string | undefined {
+  if (!/stat|状态/.test(call.outputText) || !STATED.test(reply.text)) return undefined
+  const [state, ...others] = leavesOf(outputOf(call)).filter(({ key }) =>
+    /^(?:status|state|状态)$/i.test(key),
+  )
+  if (!state || others.length) return undefined
+  const actual = spelled(String(state.value))
+  return replySentences(reply).find((sentence) => {
+    const [, english, chinese] = STATED.exec(sentence) ?? []
+    const written = english ?? chinese
+    if (!written || HEDGED.test(sentence)) return false
+    const stated = spelled(written)
+    // What has been delivered has been shipped too, and what is pending is being processed.
+    const isImplied =
+      stated === actual ||
+      ['shipped delivered', 'processing pending', 'pending processing'].includes(`${stated} ${actual}`)
+    if (isImplied || !STATES.some((group) => group.includes(stated) && group.includes(actual))) return false
+    // The sentence may be about something else that is in that state.
+    return !recent.some(({ outputText }) =>
+      [stated.slice(0, 6), written].some((word) => outputText.toLowerCase().includes(word)),
+    )
+  })
+}
+
+function wrongFlag(reply: Step, call: ToolCall, recent: ToolCall[]): string | undefined {
+  if (!call.outputText.includes('false')) return undefined
+  const denied = leavesOf(outputOf(call)).filter(({ value }) => value === false)
+  for (const key of new Set(denied.map((leaf) => leaf.key))) {
+    const quality = nameWords(key).join(' ').replace(/^is /, '')
+    const affirms = (text: string): boolean =>
+      ['is', 'are'].some((verb) => mentions(text, `${verb} ${quality}`))
+    if (!quality || !affirms(reply.text)) continue
+    if (recent.some((other) => leavesOf(outputOf(other)).some((leaf) => leaf.key === key && leaf.value)))
+      continue
+    return replySentences(reply).find((sentence) => affirms(sentence) && !HEDGED.test(sentence))
+  }
+  return undefined
+}
+
+const spelled = (state: string): string =>
+  Object.hasOwn(IN_CHINESE, state)
+    ? String(IN_CHINESE[state])
+    : state.toLowerCase().replace('canceled', 'cancelled')
