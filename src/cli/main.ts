@@ -1,8 +1,8 @@
-import { parseArgs } from 'node:util'
 import { isTracegateError, TracegateError } from '../trace/errors.ts'
+import { type Flag, parseFlags } from '../trace/flags.ts'
 import { didYouMean } from '../trace/options.ts'
 import { printable } from '../trace/text.ts'
-import { type Command, EXIT_ERROR, type Flag } from './command.ts'
+import { type Command, EXIT_ERROR } from './command.ts'
 import { commands } from './commands.ts'
 
 const EXIT_CODES = 'Exit codes: 0 done, 1 a gate or an eval failed, 2 wrong usage or unreadable input.'
@@ -37,29 +37,6 @@ async function dispatch([name, ...rest]: string[]): Promise<number> {
   if (!values.help) return command.run(positionals, values)
   console.log(help(name, entry.summary, { ...command, flags }))
   return 0
-}
-
-export function parseFlags(
-  args: string[],
-  flags: Record<string, Flag>,
-): { values: Parameters<Command['run']>[1]; positionals: string[] } {
-  const options = Object.fromEntries(
-    Object.entries(flags).map(([name, { value, short, multiple = false }]) => [
-      name,
-      { type: value ? ('string' as const) : ('boolean' as const), multiple, ...(short && { short }) },
-    ]),
-  )
-  try {
-    return parseArgs({ args, options, allowPositionals: true }) as ReturnType<typeof parseFlags>
-  } catch (error) {
-    const { message } = error as Error
-    const unknown = /^Unknown option '([^']+)'/.exec(message)?.[1]
-    const valid = Object.keys(flags).map((name) => `--${name}`)
-    throw new TracegateError(
-      'config',
-      unknown ? `There is no flag ${unknown}. ${didYouMean(unknown, valid)}` : message,
-    )
-  }
 }
 
 function columns(rows: [string, string][]): string {

@@ -75,9 +75,9 @@ interface EventData {
   }
   prompt: { text: string; file?: string }
   tools: { tools: ToolDefinition[] }
-  user: { text: string; usage?: TokenUsage; usd?: number }
-  /** The simulated user ended the conversation. */
-  'user.done': { usage?: TokenUsage; usd?: number }
+  user: { text: string }
+  /** What the simulated user's model wrote. Without `text`, it ended the conversation. */
+  'user.simulated': { text?: string; usage?: TokenUsage; usd?: number }
   /** Opens a step. The reply's thinking, text and calls follow it. */
   'model.response': {
     model?: string
@@ -92,8 +92,16 @@ interface EventData {
   text: { text: string }
   /** `input` is the raw text when it is not valid JSON. The provider itself runs a `server` call. */
   'tool.call': { id: string; name: string; input: Json; server?: boolean }
-  /** Without `isError`, the output decides: see `looksLikeError`. */
-  'tool.result': { id: string; output: Json; isError?: boolean; failure?: CallFailure; ms?: number }
+  'tool.result': {
+    id: string
+    output: Json
+    /** Without it, the output decides: see `looksLikeError`. */
+    isError?: boolean
+    failure?: CallFailure
+    /** The user's own words within a failure's output: what the tool threw, or why the guard refused. */
+    reason?: string
+    ms?: number
+  }
   'cache.hit': { id: string; name: string }
   'cache.miss': { id: string; name: string }
   clock: { now: number; seed: string }
@@ -102,7 +110,7 @@ interface EventData {
   'trace.end': { status: Status; output?: string; ms?: number }
   judge: {
     question: JudgeQuestion
-    /** The judge's model id and parameters, and a digest of the answer that it judged. */
+    /** The judge's model id and parameters, and the answer that it judged if the user's own agent wrote that. */
     settings: JsonObject
     verdict: Json
     usage?: TokenUsage

@@ -14,7 +14,7 @@ const HAS_REQUIRED_FIELDS: Record<EventName, (data: JsonObject) => boolean> = {
   tools: ({ tools }) =>
     Array.isArray(tools) && tools.every((tool) => isObject(tool) && typeof tool.name === 'string'),
   user: hasText,
-  'user.done': () => true,
+  'user.simulated': () => true,
   'model.response': ({ usage }) => usage === undefined || isObject(usage),
   thinking: hasText,
   text: hasText,

@@ -30,3 +30,15 @@ export function plural(count: number, noun: string): string {
 export function indent(text: string, prefix = '  '): string {
   return text.replace(/^(?=.)/gm, prefix)
 }
+
+/** A name without the case and spacing that people vary. */
+export function looseKey(name: string): string {
+  return name.toLowerCase().replace(/[\s_-]+/g, '')
+}
+
+/** Text that Markdown will show as it is, with no markup, HTML or mention. */
+export function escapeMarkdown(text: string): string {
+  return text
+    .replace(/[\\`*_[\]|~#$!]/g, '\\$&')
+    .replace(/[&<>@]/g, (character) => `&#${character.charCodeAt(0)};`)
+}

@@ -1,0 +1,138 @@
+import { stopwatch } from '../trace/deadline.ts'
+import { messageOf, TracegateError } from '../trace/errors.ts'
+import type { DataOf, EventBody } from '../trace/events.ts'
+import type { JsonObject } from '../trace/json.ts'
+import type { Complete } from './complete.ts'
+import type { Dialect, ModelRequest, Observation } from './dialect.ts'
+import { PLACEHOLDER_KEY } from './env.ts'
+import type { Limits } from './limits.ts'
+import { type Meter, meterFor } from './meter.ts'
+import type { ResolvedModel } from './options.ts'
+import type { Prices } from './prices.ts'
+import { isLoopback, missingKey, providerError } from './provider-error.ts'
+import type { Delta } from './wire/format.ts'
+import { readResponse } from './wire/read-response.ts'
+
+export interface CallContext {
+  limits: Limits
+  prices?: Prices
+  signal: AbortSignal
+}
+
+/** One reply, as the events that record it. */
+export interface Turn {
+  response: DataOf<'model.response'>
+  blocks: EventBody[]
+}
+
+/** An exchange with a model that remembers its messages. */
+export interface Conversation {
+  say(text: string): void
+  observe(results: Observation[]): void
+  reply(onDelta?: (delta: Delta) => void): Promise<Turn>
+}
+
+type Opening = Omit<ModelRequest, 'messages'>
+
+// Extras that tracegate asks for unbidden, and that an endpoint turned out not to have.
+const unsupported = new Set<string>()
+
+export async function converse(
+  given: ResolvedModel,
+  opening: Opening,
+  context: CallContext,
+): Promise<Conversation> {
+  if (given.baseURL && !/^https?:\/\//.test(given.baseURL)) {
+    throw new TracegateError('config', `The base URL of "${given.id}" must start with http:// or https://.`)
+  }
+  if (!given.apiKey && !isLoopback(given.baseURL)) throw missingKey(given.api, given.id)
+  const { dialect } = await (given.api === 'openai'
+    ? import('./openai-dialect.ts')
+    : import('./anthropic-dialect.ts'))
+  // With both given, an SDK never looks for credentials or an endpoint of its own.
+  const model = {
+    ...given,
+    apiKey: given.apiKey ?? PLACEHOLDER_KEY,
+    baseURL: given.baseURL ?? dialect.defaultBaseURL,
+  }
+  const meter = await meterFor(model.id, context.limits, context.prices)
+  const messages: JsonObject[] = []
+
+  return {
+    say: (text) => messages.push({ role: 'user', content: text }),
+    observe: (results) => messages.push(...dialect.observations(results)),
+    async reply(onDelta) {
+      const elapsed = stopwatch()
+      const response = await send(dialect, model, { ...opening, messages }, meter, context.signal)
+      const { body, reply } = await readResponse(dialect.format, response, onDelta)
+      messages.push(dialect.echo(body, model))
+      return { response: meter.charge(reply, elapsed()), blocks: reply.blocks }
+    },
+  }
+}
+
+async function send(
+  dialect: Dialect,
+  model: ResolvedModel & { baseURL: string },
+  wanted: ModelRequest,
+  meter: Meter,
+  outer: AbortSignal,
+): Promise<Response> {
+  const extra = (name: string): string => `${model.baseURL} ${model.id} ${name}`
+  const request = {
+    ...wanted,
+    think: wanted.think && !unsupported.has(extra('think')),
+    schema: unsupported.has(extra('schema')) ? undefined : wanted.schema,
+  }
+  // The SDK retries, honouring Retry-After. Each attempt passes the budget, and a refusal ends the retries.
+  const overBudget = new AbortController()
+  const signal = AbortSignal.any([outer, overBudget.signal])
+  const metered: typeof fetch = async (url, init) => {
+    await meter.admit().catch((error) => overBudget.abort(error))
+    signal.throwIfAborted()
+    return fetch(url, init)
+  }
+
+  try {
+    return await dialect.send(model, request, { fetch: metered, signal })
+  } catch (error) {
+    signal.throwIfAborted()
+    const { status, cause } = error as { status?: number; cause?: { cause?: unknown } }
+    const detail = messageOf(cause?.cause ?? error)
+    const lacking = status === 400 || status === 422 ? rejectedExtra(model, request, detail) : undefined
+    if (!lacking) throw providerError({ api: model.api, model: model.id, url: model.baseURL, status, detail })
+    unsupported.add(extra(lacking))
+    return send(dialect, model, wanted, meter, outer)
+  }
+}
+
+function rejectedExtra(model: ResolvedModel, request: ModelRequest, detail: string): string | undefined {
+  if (request.schema && /output_config|format|schema|structured/i.test(detail)) return 'schema'
+  const askedUnbidden = request.think && model.thinking === undefined && model.api === 'anthropic'
+  // Later in a conversation, a complaint about thinking is about the history.
+  return askedUnbidden && request.messages.length === 1 && /thinking/i.test(detail) ? 'think' : undefined
+}
+
+/** One-off questions to a model. `onTurn` hears what each cost. */
+export function completer(
+  model: ResolvedModel,
+  context: CallContext,
+  onTurn?: (turn: Turn) => void,
+): Complete {
+  return async ({ system, user, schema, maxTokens }) => {
+    const limit = model.params?.max_tokens === undefined ? maxTokens : undefined
+    const conversation = await converse(
+      model,
+      { system, tools: [], schema, maxTokens: limit, think: false },
+      context,
+    )
+    conversation.say(user)
+    const turn = await conversation.reply()
+    onTurn?.(turn)
+    const { stop } = turn.response
+    if (stop === 'refusal')
+      throw new TracegateError('provider', `"${model.id}" refused to answer. Try another model.`)
+    const text = turn.blocks.map((block) => (block.name === 'text' ? block.data.text : '')).join('')
+    return { text, truncated: stop === 'max_tokens' || stop === 'other' }
+  }
+}

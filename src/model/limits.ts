@@ -1,0 +1,99 @@
+import { TracegateError } from '../trace/errors.ts'
+import { checkOptions, is, type Rule } from '../trace/options.ts'
+import { plural } from '../trace/text.ts'
+
+/** The most that one run may spend. Calls in flight may take `usd` and `tokens` past their cap, never `calls`. */
+export interface Budget {
+  usd?: number
+  tokens?: number
+  /** Requests to a model, retries included. Defaults to 500. */
+  calls?: number
+}
+
+export interface Spend {
+  calls: number
+  tokens: number
+  /** Undefined once a model of unknown price was called. */
+  usd: number | undefined
+}
+
+/** What every model call and every recording answers to, in this process or from a worker. */
+export interface Limits {
+  /** Waits for one of the run's `concurrency` places, and returns the function that frees it. */
+  enter(): Promise<() => void>
+  /** Counts one request before it is sent, or throws if the budget is spent. */
+  admit(model: string, priced: boolean): Promise<void>
+  settle(tokens: number, usd: number | undefined): void
+}
+
+export const DEFAULT_CONCURRENCY = 8
+const DEFAULT_CALLS = 500
+
+const BUDGET_RULES: Record<keyof Budget, Rule> = {
+  usd: is.nonNegative,
+  tokens: is.nonNegative,
+  calls: is.nonNegative,
+}
+
+export function checkBudget(budget: Budget = {}): void {
+  checkOptions('budget', budget, BUDGET_RULES)
+}
+
+/** The one place where a run's spending is counted. */
+export class Ledger implements Limits {
+  readonly spent: Spend = { calls: 0, tokens: 0, usd: 0 }
+  readonly #budget: Budget
+  readonly #waiting: (() => void)[] = []
+  #places: number
+
+  constructor(budget: Budget = {}, concurrency: number = DEFAULT_CONCURRENCY) {
+    this.#budget = budget
+    this.#places = concurrency
+  }
+
+  async enter(): Promise<() => void> {
+    if (this.#places > 0) this.#places--
+    else await new Promise<void>((resolve) => this.#waiting.push(resolve))
+    let hasLeft = false
+    return () => {
+      if (hasLeft) return
+      hasLeft = true
+      const next = this.#waiting.shift()
+      if (next) next()
+      else this.#places++
+    }
+  }
+
+  async admit(model: string, priced: boolean): Promise<void> {
+    const { usd, tokens, calls = DEFAULT_CALLS } = this.#budget
+    const { spent } = this
+    if (usd !== undefined && !priced) {
+      throw new TracegateError(
+        'config',
+        `budget.usd cannot be kept: the price of "${model}" is unknown. Give it with prices: { '${model}': { input, output } } (dollars for a million tokens), or cap tokens or calls.`,
+      )
+    }
+    if (usd !== undefined && spent.usd === undefined) {
+      throw new TracegateError(
+        'config',
+        'budget.usd cannot be kept: the endpoint does not report usage. Cap calls.',
+      )
+    }
+    if (spent.calls >= calls) throw exhausted('calls', plural(calls, 'model call'))
+    if (tokens !== undefined && spent.tokens >= tokens) throw exhausted('tokens', plural(tokens, 'token'))
+    if (usd !== undefined && (spent.usd ?? 0) >= usd) throw exhausted('usd', `$${usd}`)
+    spent.calls++
+  }
+
+  settle(tokens: number, usd: number | undefined): void {
+    this.spent.tokens += tokens
+    this.spent.usd = usd === undefined || this.spent.usd === undefined ? undefined : this.spent.usd + usd
+  }
+}
+
+function exhausted(option: keyof Budget, amount: string): TracegateError {
+  return new TracegateError(
+    'budget',
+    `The run's budget of ${amount} is spent. Finished recordings are kept: run again to continue, or raise budget.${option}.`,
+  )
+}

@@ -1,0 +1,73 @@
+import { TracegateError } from '../trace/errors.ts'
+import { isObject, type JsonObject, toJson } from '../trace/json.ts'
+import { checkOptions, is, type Rule } from '../trace/options.ts'
+import { type Env, realValue } from './env.ts'
+
+export interface ModelOptions {
+  /** Defaults to `TRACEGATE_MODEL`. */
+  id?: string
+  /** The API that the endpoint speaks: Anthropic Messages (the default) or OpenAI Chat Completions. */
+  api?: 'anthropic' | 'openai'
+  /** Defaults to `ANTHROPIC_BASE_URL` or `OPENAI_BASE_URL`, and then to the provider's own. */
+  baseURL?: string
+  /** Defaults to `ANTHROPIC_API_KEY` or `OPENAI_API_KEY`. A server on this machine needs none. */
+  apiKey?: string
+  /** By default, thinking is asked for in the form that the model needs. A number is a token budget; an object is sent as it is. */
+  thinking?: boolean | number | Record<string, unknown>
+  /** Further fields for the request's body. */
+  params?: Record<string, unknown>
+  /** Retries after a rate limit, an outage or a lost connection. Defaults to 2. */
+  maxRetries?: number
+}
+
+/** A model's id, or the id with its endpoint and settings. */
+export type Model = string | ModelOptions
+
+export interface ResolvedModel extends ModelOptions {
+  id: string
+  api: 'anthropic' | 'openai'
+}
+
+const MODEL_RULES: Record<keyof ModelOptions, Rule> = {
+  id: is.text,
+  api: is.oneOf('anthropic', 'openai'),
+  baseURL: is.string,
+  apiKey: is.string,
+  thinking: is.either(is.boolean, is.count, is.object),
+  params: is.object,
+  maxRetries: is.nonNegative,
+}
+
+export const MODEL_RULE: Rule = is.either(is.text, is.object)
+
+export function checkModel(where: string, model: unknown): void {
+  if (isObject(model)) checkOptions(where, model, MODEL_RULES)
+}
+
+export const variablePrefix = ({ api }: { api: string }): string =>
+  api === 'anthropic' ? 'ANTHROPIC' : 'OPENAI'
+
+export function resolveModel(model: Model | undefined, env: Env): ResolvedModel {
+  const options = typeof model === 'string' ? { id: model } : (model ?? {})
+  const id = options.id ?? env.TRACEGATE_MODEL
+  if (!id) {
+    throw new TracegateError(
+      'config',
+      `No model is set. Name one with the "model" option, as in tracegate({ model: 'claude-sonnet-5-5' }), or set TRACEGATE_MODEL.`,
+    )
+  }
+  const api = options.api ?? 'anthropic'
+  const prefix = variablePrefix({ api })
+  return {
+    ...options,
+    id,
+    api,
+    baseURL: options.baseURL || env[`${prefix}_BASE_URL`],
+    apiKey: realValue(options.apiKey) ?? env[`${prefix}_API_KEY`] ?? env[`${prefix}_AUTH_TOKEN`],
+  }
+}
+
+/** The settings whose change makes a recording stale. The endpoint and the key are not among them. */
+export function modelSettings({ thinking, params = {} }: ResolvedModel): JsonObject {
+  return toJson({ thinking, params: Object.keys(params).length ? params : undefined }) as JsonObject
+}

@@ -1,0 +1,62 @@
+import type { TokenUsage } from '../trace/events.ts'
+import { checkOptions, is, type Rule } from '../trace/options.ts'
+
+/** US dollars for a million tokens. Cached tokens cost the same as input unless they have a price. */
+export interface Price {
+  input: number
+  output: number
+  cacheRead?: number
+  cacheWrite?: number
+}
+
+/** Prices by model id. They replace the built-in ones. */
+export type Prices = Record<string, Price>
+
+/** What a call costs in US dollars. */
+export type Tariff = (usage: TokenUsage) => number
+
+const PRICE_RULES: Record<keyof Price, Rule> = {
+  input: is.nonNegative,
+  output: is.nonNegative,
+  cacheRead: is.nonNegative,
+  cacheWrite: is.nonNegative,
+}
+
+export function checkPrices(prices: Prices = {}): void {
+  for (const [id, price] of Object.entries(prices)) {
+    checkOptions(`The price of "${id}"`, price, PRICE_RULES, ['input', 'output'])
+  }
+}
+
+export function ownTariff(model: string, prices: Prices = {}): Tariff | undefined {
+  const price = Object.hasOwn(prices, model) ? prices[model] : undefined
+  if (!price) return undefined
+  const { input, output, cacheRead = input, cacheWrite = input } = price
+  return ({ inputTokens, outputTokens, cacheReadTokens = 0, cacheWriteTokens = 0 }) => {
+    const uncached = inputTokens - cacheReadTokens - cacheWriteTokens
+    return (
+      (uncached * input +
+        cacheReadTokens * cacheRead +
+        cacheWriteTokens * cacheWrite +
+        outputTokens * output) /
+      1e6
+    )
+  }
+}
+
+/** Undefined when the price is unknown. */
+export async function tariffOf(model: string, prices?: Prices): Promise<Tariff | undefined> {
+  const own = ownTariff(model, prices)
+  if (own) return own
+  const { calcPrice } = await import('@pydantic/genai-prices')
+  if (!calcPrice({ input_tokens: 1, output_tokens: 1 }, model)) return undefined
+  return (usage) => {
+    const counts = {
+      input_tokens: usage.inputTokens,
+      output_tokens: usage.outputTokens,
+      cache_read_tokens: usage.cacheReadTokens ?? 0,
+      cache_write_tokens: usage.cacheWriteTokens ?? 0,
+    }
+    return Number(calcPrice(counts, model)?.total_price.toFixed(9))
+  }
+}

@@ -1,0 +1,91 @@
+import { TracegateError } from '../trace/errors.ts'
+import { indent, printable } from '../trace/text.ts'
+
+/** The first thing in a run that is not as it was recorded. */
+export interface Difference {
+  /** Completes "The recording is stale: ...". */
+  summary: string
+  before?: string
+  after?: string
+  /** The text is the prompt, so its lines can be looked up in the prompt's file. */
+  isPrompt?: boolean
+  hint?: string
+}
+
+export class StaleError extends TracegateError {
+  readonly difference: Difference
+
+  constructor(difference: Difference) {
+    super('stale', `The recording is stale: ${difference.summary}.`)
+    this.difference = difference
+  }
+}
+
+export interface SnapshotLabel {
+  /** The test's full name. */
+  name: string
+  /** The command that records it. */
+  command: string
+}
+
+const MAX_LINES = 6
+const MAX_WIDTH = 160
+
+export async function explainStale(
+  { summary, before, after, isPrompt, hint }: Difference,
+  { name, command }: SnapshotLabel,
+  prompt?: { file: string; text: string },
+): Promise<TracegateError> {
+  const paragraphs = [`The recording of "${name}" is stale: ${summary}.`]
+  if (before !== undefined || after !== undefined) {
+    const { line, removed, added } = await firstHunk(before ?? '', after ?? '')
+    const inFile = prompt?.text.split('\n').indexOf(added[0] ?? '', line - 1) ?? -1
+    const place = isPrompt && prompt ? [`${prompt.file}:${added[0] && inFile >= 0 ? inFile + 1 : line}`] : []
+    const column = firstDifference(removed[0] ?? '', added[0] ?? '')
+    paragraphs.push(indent([...place, ...show('-', removed, column), ...show('+', added, column)].join('\n')))
+  }
+  if (hint) paragraphs.push(hint)
+  return new TracegateError(
+    'stale',
+    printable([...paragraphs, `Record it again with: ${command}`].join('\n\n')),
+  )
+}
+
+export function explainMissing(what: string, { name, command }: SnapshotLabel): TracegateError {
+  return new TracegateError(
+    'missing',
+    printable(`${what} of "${name}" is missing, and this run only replays.\n\nRecord it with: ${command}`),
+  )
+}
+
+async function firstHunk(
+  before: string,
+  after: string,
+): Promise<{ line: number; removed: string[]; added: string[] }> {
+  const [oldLines, newLines] = [before ? before.split('\n') : [], after ? after.split('\n') : []]
+  const start = firstDifference(oldLines, newLines)
+  // Only the start of the change is shown, so only that much is compared.
+  const near = (lines: string[]): string[] => lines.slice(start, start + 200)
+  const { diffArrays } = await import('diff')
+  const changes = diffArrays(near(oldLines), near(newLines))
+  const end = changes.findIndex((change) => !change.added && !change.removed)
+  const hunk = end < 0 ? changes : changes.slice(0, end)
+  const side = (name: 'added' | 'removed'): string[] =>
+    hunk.flatMap((change) => (change[name] ? change.value : []))
+  return { line: start + 1, removed: side('removed'), added: side('added') }
+}
+
+function firstDifference(a: ArrayLike<string>, b: ArrayLike<string>): number {
+  let index = 0
+  while (index < a.length && a[index] === b[index]) index++
+  return index
+}
+
+function show(sign: string, lines: string[], column: number): string[] {
+  const shown = lines.slice(0, MAX_LINES).map((line, index) => {
+    const from = index === 0 && column > MAX_WIDTH - 40 ? column - 40 : 0
+    const part = line.slice(from, from + MAX_WIDTH).toWellFormed()
+    return `${sign} ${from ? '…' : ''}${part || '(empty line)'}${line.length > from + MAX_WIDTH ? '…' : ''}`
+  })
+  return lines.length > MAX_LINES ? [...shown, `${sign} …`] : shown
+}

@@ -1,0 +1,76 @@
+import type { DataOf, EventBody, ToolDefinition, TraceEvent } from '../trace/events.ts'
+import { looksLikeError } from '../trace/looks-like-error.ts'
+import { canonicalSchema } from './canonical-schema.ts'
+import type { Comparer } from './compare.ts'
+import type { Difference } from './difference.ts'
+
+const RESULT_HINT = `If the tool is slow, remote or random, give it onReplay: 'recorded'. If only a date or an id changes, see "normalize".`
+
+/** How two events of one name differ in what the user supplies. tracegate's own wording never counts. */
+export function differenceOf(
+  recorded: EventBody,
+  fresh: EventBody,
+  comparer: Comparer,
+  recording: TraceEvent[],
+): Difference | undefined {
+  const changed = (what: string, before: unknown, after: unknown): Difference | undefined =>
+    comparer.same(before, after)
+      ? undefined
+      : { summary: `${what} changed`, before: comparer.view(before), after: comparer.view(after) }
+
+  if (recorded.name === 'trace.start' && fresh.name === 'trace.start') {
+    return (
+      changed('the model', recorded.data.model, fresh.data.model) ??
+      changed('the settings', recorded.data.settings, fresh.data.settings)
+    )
+  }
+  if (recorded.name === 'prompt' && fresh.name === 'prompt') {
+    const difference = changed('the prompt', recorded.data.text, fresh.data.text)
+    return difference && { ...difference, isPrompt: true }
+  }
+  if (recorded.name === 'user' && fresh.name === 'user')
+    return changed('the task', recorded.data.text, fresh.data.text)
+  if (recorded.name === 'tools' && fresh.name === 'tools') {
+    const [before, after] = [recorded.data.tools, fresh.data.tools]
+    if (JSON.stringify(before) === JSON.stringify(after)) return undefined
+    const names = (tools: ToolDefinition[]): string => tools.map(({ name }) => name).join('\n')
+    const compared = (tool?: ToolDefinition): unknown => ({ ...tool, schema: canonicalSchema(tool?.schema) })
+    return (
+      changed('the list of tools', names(before), names(after)) ??
+      after
+        .map((tool, i) => changed(`the tool "${tool.name}"`, compared(before[i]), compared(tool)))
+        .find(Boolean)
+    )
+  }
+  if (recorded.name === 'tool.result' && fresh.name === 'tool.result') {
+    const difference =
+      changed('', suppliedPart(recorded.data), suppliedPart(fresh.data)) ??
+      changed('', ...errorFlags(recorded.data, fresh.data))
+    return (
+      difference && {
+        ...difference,
+        summary: `${describeCall(recorded, recording)} changed`,
+        hint: RESULT_HINT,
+      }
+    )
+  }
+  return undefined
+}
+
+function suppliedPart({ output, failure, reason }: DataOf<'tool.result'>): unknown {
+  return failure ? `(${failure.replace('_', ' ')}) ${reason ?? ''}`.trim() : output
+}
+
+/** Whether a result is an error counts only where the tool's own `isError` decides it. */
+function errorFlags(recorded: DataOf<'tool.result'>, fresh: DataOf<'tool.result'>): [string, string] {
+  if (recorded.isError === fresh.isError) return ['', '']
+  const flag = ({ isError, output }: typeof fresh): string => `isError: ${isError ?? looksLikeError(output)}`
+  return [flag(recorded), flag(fresh)]
+}
+
+function describeCall(result: EventBody<'tool.result'>, recording: TraceEvent[]): string {
+  const earlier = recording.slice(0, recording.indexOf(result as TraceEvent))
+  const call = earlier.findLast((event) => event.name === 'tool.call' && event.data.id === result.data.id)
+  const step = earlier.filter((event) => event.name === 'model.response').length
+  return `the result of ${call?.name === 'tool.call' ? call.data.name : 'a tool'} at step ${step}`
+}

@@ -1,0 +1,50 @@
+import { basename, dirname, join } from 'node:path'
+import { digest } from '../trace/digest.ts'
+
+export const TRACES_FOLDER = '__traces__'
+
+const SLUG_LENGTH = 32
+const STEM = /^(.*-[0-9a-f]{8})(?:\.\d+)?(?:\.trial-\d+)?\.jsonl$/
+
+/** The folder that holds one eval file's snapshots. */
+export function snapshotFolder(evalFile: string): string {
+  return join(dirname(evalFile), TRACES_FOLDER, basename(evalFile, '.ts'))
+}
+
+/** The eval files that a snapshot folder may belong to. */
+export function evalFilesOf(folder: string): string[] {
+  const file = join(dirname(dirname(folder)), basename(folder))
+  return [`${file}.ts`, file]
+}
+
+/**
+ * The start of the names of one test's snapshots. It is short, lower-case ASCII, so that it is the same on
+ * every file system, and the digest keeps apart names that differ only in what was left out.
+ */
+export function snapshotStem(names: string[], redact: (name: string) => string): string {
+  const slugs = names.slice(-2).map((name) => slug(redact(name)))
+  return `${slugs.filter(Boolean).join('--') || 'trace'}-${digest(JSON.stringify(names), 8)}`
+}
+
+function slug(name: string): string {
+  const words =
+    name
+      .slice(0, SLUG_LENGTH * 4)
+      .toLowerCase()
+      .match(/[a-z0-9]+/g) ?? []
+  return words.join('-').slice(0, SLUG_LENGTH).replace(/-$/, '')
+}
+
+/** `capture` counts the `captureTrace` calls of a test. The first trial's name does not depend on how many follow. */
+export function snapshotName(stem: string, capture: number, trial: number): string {
+  return `${stem}${capture > 1 ? `.${capture}` : ''}${trial > 1 ? `.trial-${trial}` : ''}.jsonl`
+}
+
+export function stemOf(name: string): string | undefined {
+  return STEM.exec(name)?.[1]
+}
+
+/** Where a snapshot is kept in a folder that stands in for the whole project's `__traces__`. */
+export function stagedFile(folder: string, snapshot: string): string {
+  return join(folder, `${digest(snapshot, 8)}-${basename(snapshot)}`)
+}

@@ -1,0 +1,75 @@
+// Bound at import, so that a test's fake timers cannot stop a deadline.
+import { clearTimeout, setTimeout } from 'node:timers'
+
+const LONGEST_TIMER = 2 ** 31 - 1
+
+/** A signal that is made only if someone asks for it: most replayed runs never do, and signals are costly. */
+export class Cancellation {
+  #controller: AbortController | undefined
+  #listeners: Set<(reason: unknown) => void> | undefined
+  #reason: { value: unknown } | undefined
+
+  get signal(): AbortSignal {
+    this.#controller ??= new AbortController()
+    if (this.#reason) this.#controller.abort(this.#reason.value)
+    return this.#controller.signal
+  }
+
+  cancel(reason: unknown): void {
+    if (this.#reason) return
+    this.#reason = { value: reason }
+    for (const listener of this.#listeners ?? []) listener(reason)
+    this.#controller?.abort(reason)
+  }
+
+  throwIfCancelled(): void {
+    if (this.#reason) throw this.#reason.value
+  }
+
+  /** Returns the function that stops listening. */
+  onCancel(listener: (reason: unknown) => void): () => void {
+    if (this.#reason) listener(this.#reason.value)
+    this.#listeners ??= new Set()
+    this.#listeners.add(listener)
+    return () => this.#listeners?.delete(listener)
+  }
+
+  static following(signal: AbortSignal | undefined): Cancellation {
+    const cancellation = new Cancellation()
+    if (signal?.aborted) cancellation.cancel(signal.reason)
+    signal?.addEventListener('abort', () => cancellation.cancel(signal.reason), { once: true })
+    return cancellation
+  }
+}
+
+export interface Deadline {
+  ms: number
+  error: () => Error
+  parent: Cancellation
+}
+
+/** Settles as `work` does, or at once when the time is up or `parent` is cancelled, even if `work` ignores that. */
+export function within<T>(
+  { ms, error, parent }: Deadline,
+  work: (own: Cancellation) => T | Promise<T>,
+): Promise<T> {
+  parent.throwIfCancelled()
+  const own = new Cancellation()
+  const timer = setTimeout(() => own.cancel(error()), Math.min(ms, LONGEST_TIMER))
+  const unfollow = parent.onCancel((reason) => own.cancel(reason))
+  return new Promise<T>((resolve, reject) => {
+    own.onCancel(reject)
+    Promise.resolve(work(own)).then(resolve, reject)
+  }).finally(() => {
+    clearTimeout(timer)
+    unfollow()
+  })
+}
+
+const { hrtime } = process
+
+/** Returns a function that gives the whole milliseconds since this call. */
+export function stopwatch(): () => number {
+  const start = hrtime.bigint()
+  return () => Math.round(Number(hrtime.bigint() - start) / 1e6)
+}

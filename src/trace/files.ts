@@ -1,0 +1,126 @@
+import { randomBytes } from 'node:crypto'
+import {
+  closeSync,
+  fsyncSync,
+  mkdirSync,
+  openSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  writeFileSync,
+} from 'node:fs'
+import { dirname, relative, sep } from 'node:path'
+import { messageOf, systemCodeOf, TracegateError } from './errors.ts'
+
+const TEMPORARY = /\.(\d+)-[0-9a-f]{8}\.tmp$/
+
+/** A file that grows beside its target, and replaces it in one step or not at all. */
+export class PendingFile {
+  readonly #target: string
+  readonly #temporary: string
+  #descriptor: number | undefined
+
+  constructor(target: string) {
+    this.#target = target
+    this.#temporary = `${target}.${process.pid}-${randomBytes(4).toString('hex')}.tmp`
+    this.#attempt(() => {
+      mkdirSync(dirname(target), { recursive: true })
+      this.#descriptor = openSync(this.#temporary, 'wx')
+    })
+  }
+
+  append(content: string | Uint8Array): void {
+    const descriptor = this.#descriptor
+    if (descriptor !== undefined) this.#attempt(() => writeFileSync(descriptor, content))
+  }
+
+  commit(): void {
+    this.#attempt(() => {
+      if (this.#descriptor !== undefined) fsyncSync(this.#descriptor)
+      this.#close()
+      renameSync(this.#temporary, this.#target)
+    })
+  }
+
+  discard(): void {
+    if (this.#descriptor === undefined) return
+    this.#close()
+    rmSync(this.#temporary, { force: true })
+  }
+
+  #close(): void {
+    if (this.#descriptor !== undefined) closeSync(this.#descriptor)
+    this.#descriptor = undefined
+  }
+
+  #attempt(work: () => void): void {
+    try {
+      work()
+    } catch (error) {
+      this.discard()
+      const fix =
+        systemCodeOf(error) === 'ENOSPC' ? 'Free some disk space' : 'Check that its folder is writable'
+      throw new TracegateError(
+        'disk',
+        `Cannot write ${displayPath(this.#target)} (${systemCodeOf(error) ?? messageOf(error)}). ${fix}; what was there is unchanged.`,
+      )
+    }
+  }
+}
+
+export function writeAtomically(file: string, content: string | Uint8Array): void {
+  const pending = new PendingFile(file)
+  pending.append(content)
+  pending.commit()
+}
+
+/** Whether this is the temporary file of a process that has died. */
+export function isAbandoned(file: string): boolean {
+  const pid = TEMPORARY.exec(file)?.[1]
+  return pid !== undefined && !isAlive(Number(pid))
+}
+
+export function isAlive(pid: number): boolean {
+  try {
+    return process.kill(pid, 0)
+  } catch (error) {
+    return systemCodeOf(error) === 'EPERM'
+  }
+}
+
+/** Undefined only if the file does not exist. Any other trouble is an error. */
+export function readIfExists(file: string): string | undefined {
+  try {
+    return readFileSync(file, 'utf8')
+  } catch (error) {
+    if (systemCodeOf(error) === 'ENOENT') return undefined
+    throw new TracegateError('input', `Cannot read ${displayPath(file)}: ${messageOf(error)}`)
+  }
+}
+
+/** The encoding of a text file as editors and spreadsheets save them: UTF-8, unless it opens with a UTF-16 mark. */
+export function encodingOf(bytes: Uint8Array): 'utf-8' | 'utf-16le' | 'utf-16be' {
+  if (bytes[0] === 0xff && bytes[1] === 0xfe) return 'utf-16le'
+  return bytes[0] === 0xfe && bytes[1] === 0xff ? 'utf-16be' : 'utf-8'
+}
+
+/** Reads a text file that a person made. `what` names it in errors, as in "prompt file". */
+export function readTextFile(file: string, what: string): string {
+  let bytes: Buffer
+  try {
+    bytes = readFileSync(file)
+  } catch (error) {
+    const reason =
+      systemCodeOf(error) === 'ENOENT' ? 'does not exist' : `cannot be read (${systemCodeOf(error)})`
+    throw new TracegateError('input', `The ${what} ${displayPath(file)} ${reason}. Check its path.`)
+  }
+  try {
+    const text = new TextDecoder(encodingOf(bytes), { fatal: true }).decode(bytes)
+    if (!text.includes('\0')) return text
+  } catch {}
+  throw new TracegateError('input', `The ${what} ${displayPath(file)} is not UTF-8 text. Save it as UTF-8.`)
+}
+
+export function displayPath(file: string, root: string = process.cwd()): string {
+  return relative(root, file).replaceAll(sep, '/') || '.'
+}

@@ -1,0 +1,103 @@
+import type { EventBody } from './events.ts'
+import { isObject, mapStrings } from './json.ts'
+
+/** Text to keep out of files and logs. An unset variable may stand in the list. */
+export type Secret = string | RegExp | undefined
+
+const PLACEHOLDER = /\[REDACTED(?::(\d+))?\]/g
+const AROUND_PLACEHOLDERS = /(\[REDACTED(?::\d+)?\])/
+// The other fields of an event hold ids and tracegate's own words, which a broad pattern must not damage.
+const CONTENT_FIELDS = new Set(
+  'eval task text tools input output reason settings question verdict fields add response'.split(' '),
+)
+
+export const hasPlaceholder = (text: string): boolean => text.includes('[REDACTED')
+export const withoutNumbering = (text: string): string =>
+  hasPlaceholder(text) ? text.replace(PLACEHOLDER, '[REDACTED]') : text
+
+/** Replaces secrets with placeholders, numbered so that different values stay different within one run. */
+export class Redactor {
+  readonly #patterns: (string | RegExp)[] = []
+  readonly #seen: (string | undefined)[] = []
+
+  constructor(secrets: readonly Secret[] = []) {
+    for (const secret of secrets) this.#add(secret)
+  }
+
+  /** Hides a key, unless it is a stand-in such as "ollama" that ordinary text could hold. */
+  addKey(key: string | undefined): void {
+    if (key && key.length >= 8 && !/^[a-z]{1,15}$/i.test(key)) this.#add(key)
+  }
+
+  #add(secret: Secret): void {
+    if (secret instanceof RegExp) {
+      this.#patterns.push(new RegExp(secret.source, `${secret.flags.replace(/[gy]/g, '')}g`))
+    } else if (secret && !this.#patterns.includes(secret)) {
+      this.#patterns.push(...new Set([secret, JSON.stringify(secret).slice(1, -1)]))
+    }
+  }
+
+  text(text: string): string {
+    let result = text
+    for (const pattern of this.#patterns) {
+      const hide = (part: string, index: number): string =>
+        index % 2 ? part : part.replaceAll(pattern, (match) => match && this.#placeholder(match))
+      result = hasPlaceholder(result) ? result.split(AROUND_PLACEHOLDERS).map(hide).join('') : hide(result, 0)
+    }
+    return result
+  }
+
+  /** Numbers are looked at only within a tool's input or output: elsewhere they are counts and times. */
+  value<T>(value: T, inToolData = false): T {
+    if (!this.#patterns.length) return value
+    if (typeof value === 'string') return this.text(value) as T
+    if (Array.isArray(value)) return value.map((item) => this.value(item, inToolData)) as T
+    if (typeof value === 'number' && inToolData) {
+      const hidden = this.text(String(value))
+      return (hasPlaceholder(hidden) ? hidden : value) as T
+    }
+    if (!isObject(value)) return value
+    return Object.fromEntries(
+      Object.entries(value).map(([key, child]) => [
+        inToolData ? this.text(key) : key,
+        this.value(child, inToolData || (isToolData(key) && isObject(child))),
+      ]),
+    ) as T
+  }
+
+  event<Event extends EventBody>(event: Event): Event {
+    if (!this.#patterns.length) return event
+    const data = Object.entries(event.data).map(([field, value]) => [
+      field,
+      CONTENT_FIELDS.has(field) ? this.value(value, isToolData(field)) : value,
+    ])
+    return { ...event, data: Object.fromEntries(data) }
+  }
+
+  /** Redacts in place what a test reporter prints of an error. */
+  error<Thrown>(error: Thrown): Thrown {
+    if (!(error instanceof Error)) return this.value(error)
+    for (const field of ['message', 'stack', 'actual', 'expected']) {
+      if (field in error) Reflect.set(error, field, this.value(Reflect.get(error, field)))
+    }
+    if (error.cause instanceof Error && error.cause !== error) this.error(error.cause)
+    return error
+  }
+
+  /** Puts back the secrets that this run has met. The others keep their placeholder, and their number. */
+  restore<T>(value: T): T {
+    return mapStrings(value, (text) =>
+      text.replace(PLACEHOLDER, (placeholder, number = '1') => {
+        if (Number(number) === this.#seen.length + 1) this.#seen.push(undefined)
+        return this.#seen[Number(number) - 1] ?? placeholder
+      }),
+    )
+  }
+
+  #placeholder(secret: string): string {
+    const number = this.#seen.indexOf(secret) + 1 || this.#seen.push(secret)
+    return number === 1 ? '[REDACTED]' : `[REDACTED:${number}]`
+  }
+}
+
+const isToolData = (field: string): boolean => field === 'input' || field === 'output'
