@@ -1,0 +1,13 @@
+import type { Observation } from '../model/dialect.ts'
+import type { DataOf } from '../trace/events.ts'
+import { textOf } from '../trace/json.ts'
+import { looksLikeError } from '../trace/looks-like-error.ts'
+
+export function toObservation({ id, output, isError }: DataOf<'tool.result'>): Observation {
+  const text = output === null ? '' : textOf(output)
+  return {
+    id,
+    text: text.trim() ? text : '(The tool returned nothing.)',
+    isError: isError ?? looksLikeError(output),
+  }
+}

@@ -1,0 +1,37 @@
+import { TracegateError } from '../trace/errors.ts'
+import { readTextFile } from '../trace/files.ts'
+import { textOf } from '../trace/json.ts'
+import { didYouMean } from '../trace/options.ts'
+import { looseKey, withLineFeeds } from '../trace/text.ts'
+
+/** A prompt that lives in a file, which is what `--optimize` can rewrite. Make one with `prompt()`. */
+export interface PromptFile {
+  /** The absolute path. */
+  readonly file: string
+  readonly text: string
+  toString(): string
+}
+
+/** Values for the `{{name}}` marks in a prompt. */
+export type Vars = Readonly<Record<string, unknown>>
+
+export const VARIABLE = /\{\{\s*([\p{L}_][\p{L}\p{N}_.-]*)\s*\}\}/gu
+
+export function readPrompt(file: string, replacement?: string): PromptFile {
+  const text = replacement ?? withLineFeeds(readTextFile(file, 'prompt file'))
+  return { file, text, toString: () => text }
+}
+
+/** With `strict` off, a mark that has no value stays, for an agent that fills it in itself. */
+export function fillPrompt(template: string, vars: Vars, strict: boolean): string {
+  return template.replace(VARIABLE, (mark, name: string) => {
+    // A spreadsheet's "Customer Name" column fills {{customer_name}}.
+    const key = Object.hasOwn(vars, name)
+      ? name
+      : Object.keys(vars).find((other) => looseKey(other) === looseKey(name))
+    if (key !== undefined && vars[key] !== undefined) return textOf(vars[key])
+    if (!strict) return mark
+    const fix = `Add it to the task's "vars". ${didYouMean(name, Object.keys(vars))}`
+    throw new TracegateError('config', `The prompt uses ${mark}, which has no value. ${fix}`.trim())
+  })
+}

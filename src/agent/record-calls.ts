@@ -1,0 +1,112 @@
+import { PLACEHOLDER_KEY } from '../model/env.ts'
+import { meterFor } from '../model/meter.ts'
+import { isLoopback, missingKey, providerError } from '../model/provider-error.ts'
+import type { Reply } from '../model/wire/format.ts'
+import { FORMATS } from '../model/wire/formats.ts'
+import { readResponse } from '../model/wire/read-response.ts'
+import { type Exchange, ExchangePacker, toRequest } from '../replay/exchanges.ts'
+import { stopwatch } from '../trace/deadline.ts'
+import { isTracegateError, messageOf } from '../trace/errors.ts'
+import type { EventBody } from '../trace/events.ts'
+import { asString, tryParseJson } from '../trace/json.ts'
+import type { ModelCall } from './intercept.ts'
+import type { CallHandler } from './own-agent.ts'
+import { RequestReader } from './request-events.ts'
+import type { LiveSession } from './session.ts'
+import type { WireFaults } from './wire-faults.ts'
+
+/** Passes an agent's calls on to the model, and writes them down. */
+export class CallRecorder implements CallHandler {
+  readonly #session: LiveSession
+  readonly #faults: WireFaults
+  readonly #reader = new RequestReader()
+  readonly #packer: ExchangePacker
+  /** Failed requests by their body. The agent's own retry of one takes it off the list. */
+  readonly #failures = new Map<string, Error>()
+  /** Requests that the endpoint rejected as invalid. An agent may correct one and carry on. */
+  #rejections: { key: string; exchange: Exchange }[] = []
+
+  constructor(session: LiveSession, faults: WireFaults) {
+    this.#session = session
+    this.#faults = faults
+    this.#packer = new ExchangePacker(session.log.events)
+  }
+
+  async answer(call: ModelCall): Promise<{ response: Response; reply?: Reply }> {
+    const { api, url, headers } = call
+    const { calls, redactor } = this.#session
+    const format = FORMATS[api]
+    const faulted = this.#faults.apply(call.body)
+    const body = faulted ?? call.body
+    const model = asString(body.model)
+    const key = JSON.stringify(body)
+
+    const credential =
+      headers.get('x-api-key') ?? headers.get('api-key') ?? headers.get('authorization')?.replace(/^\w+ /, '')
+    if (credential === PLACEHOLDER_KEY && !isLoopback(url)) throw missingKey(api, model)
+    redactor.addKey(credential)
+    const request = redactor.value(toRequest(format, body))
+    const meter = await meterFor(model, calls.limits, calls.prices)
+    await meter.admit()
+
+    const elapsed = stopwatch()
+    const fail = (status: number | undefined, detail: string): void => {
+      this.#failures.set(key, providerError({ api, model, url, status, detail }))
+    }
+    try {
+      const response = await call.forward(calls.signal, faulted)
+      if (!response.ok) {
+        const { status } = response
+        const text = await response.text()
+        fail(status, text)
+        if (status === 400 || status === 422) {
+          this.#rejections.push({ key, exchange: { request, status, response: tryParseJson(text) ?? text } })
+        }
+        return { response: copyOf(response, text) }
+      }
+
+      const { text, body: replyBody, reply } = await readResponse(format, response)
+      this.#failures.delete(key)
+      this.#recordRejections(key)
+      this.#emit(this.#reader.newEvents(format, body).map((event) => this.#faults.annotate(event)))
+      this.#emit([{ name: 'model.response', data: meter.charge(reply, elapsed()) }, ...reply.blocks])
+      this.#record({ request, response: replyBody })
+      this.#reader.noteReply(reply.blocks)
+      return { response: copyOf(response, text), reply }
+    } catch (error) {
+      if (isTracegateError(error, 'provider')) this.#failures.set(key, error)
+      else fail(undefined, messageOf((error as Error).cause ?? error))
+      throw error
+    }
+  }
+
+  check(): void {
+    for (const failure of this.#failures.values()) throw failure
+  }
+
+  finish(): void {}
+
+  #recordRejections(succeeded: string): void {
+    for (const { key, exchange } of this.#rejections) {
+      this.#failures.delete(key)
+      if (key !== succeeded) this.#record(exchange)
+    }
+    this.#rejections = []
+  }
+
+  #record(exchange: Exchange): void {
+    const response = this.#session.redactor.value(exchange.response)
+    this.#emit([{ name: 'exchange', data: this.#packer.pack({ ...exchange, response }) }])
+  }
+
+  #emit(events: EventBody[]): void {
+    for (const event of events) this.#session.log.emit(event)
+  }
+}
+
+/** The response again, now that its body has been read. */
+function copyOf({ status, statusText, headers: original }: Response, text: string): Response {
+  const headers = new Headers(original)
+  for (const name of ['content-encoding', 'content-length']) headers.delete(name)
+  return new Response(text, { status, statusText, headers })
+}

@@ -1,0 +1,59 @@
+import type { Reply } from '../model/wire/format.ts'
+import { FORMATS } from '../model/wire/formats.ts'
+import { StaleError } from '../replay/difference.ts'
+import { type Exchange, toRequest, unpackExchanges } from '../replay/exchanges.ts'
+import { requestDifference } from '../replay/request-difference.ts'
+import { asObject, textOf } from '../trace/json.ts'
+import { plural } from '../trace/text.ts'
+import type { ModelCall } from './intercept.ts'
+import type { CallHandler } from './own-agent.ts'
+import type { ReplaySession } from './session.ts'
+import type { WireFaults } from './wire-faults.ts'
+
+/** Answers an agent's calls from a recording. Calls are matched by content, so their order may vary. */
+export class CallReplayer implements CallHandler {
+  readonly #session: ReplaySession
+  readonly #faults: WireFaults
+  readonly #unused: Exchange[]
+
+  constructor(session: ReplaySession, faults: WireFaults) {
+    this.#session = session
+    this.#faults = faults
+    this.#unused = unpackExchanges(session.log.events)
+  }
+
+  async answer(call: ModelCall): Promise<{ response: Response; reply?: Reply }> {
+    const { redactor, log } = this.#session
+    const format = FORMATS[call.api]
+    const fresh = redactor.value(toRequest(format, this.#faults.apply(call.body) ?? call.body))
+    const differenceFrom = ({ request }: Exchange): ReturnType<typeof requestDifference> =>
+      requestDifference(format, request, fresh, log.comparer)
+
+    const index = this.#unused.findIndex((exchange) => !differenceFrom(exchange))
+    const [exchange] = index < 0 ? [] : this.#unused.splice(index, 1)
+    if (!exchange) {
+      const next = this.#unused[0]
+      throw new StaleError(
+        (next && differenceFrom(next)) ?? { summary: 'the agent now makes more model calls' },
+      )
+    }
+
+    const body = redactor.restore(exchange.response)
+    const { status = 200 } = exchange
+    const streams = status === 200 && call.body.stream === true
+    const response = new Response(streams ? format.toStream(asObject(body)) : textOf(body), {
+      status,
+      headers: { 'content-type': streams ? 'text/event-stream; charset=utf-8' : 'application/json' },
+    })
+    return { response, reply: status === 200 ? format.readReply(asObject(body)) : undefined }
+  }
+
+  check(): void {}
+
+  finish(): void {
+    const { length } = this.#unused
+    if (length)
+      throw new StaleError({ summary: `the agent now leaves out ${plural(length, 'recorded model call')}` })
+    this.#session.log.skipToEnd()
+  }
+}

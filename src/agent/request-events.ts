@@ -1,0 +1,54 @@
+import { messagesOf, type WireFormat } from '../model/wire/format.ts'
+import type { EventBody } from '../trace/events.ts'
+import { type JsonObject, tryParseJson } from '../trace/json.ts'
+
+/** Each request repeats the conversation so far. This picks out what the trace does not hold yet. */
+export class RequestReader {
+  readonly #counts = new Map<string, number>()
+  readonly #callIds = new Set<string>()
+  #isFirst = true
+
+  newEvents(format: WireFormat, request: JsonObject): EventBody[] {
+    const counts = new Map<string, number>()
+    // Such a request holds only what is new, so a user's second "yes" is no repeat.
+    const isContinuation = Boolean(request.previous_response_id ?? request.conversation)
+    const isNew = ({ name, data }: EventBody): boolean => {
+      const key = name === 'tool.result' ? `${name} ${data.id}` : `${name} ${JSON.stringify(data)}`
+      const count = (counts.get(key) ?? 0) + 1
+      counts.set(key, count)
+      if (count <= (this.#counts.get(key) ?? 0)) return isContinuation && name === 'user'
+      this.#counts.set(key, count)
+      return true
+    }
+
+    const events = format.readHead(request).filter(isNew)
+    if (this.#isFirst && !events.some(({ name }) => name === 'tools'))
+      events.push({ name: 'tools', data: { tools: [] } })
+    for (const message of messagesOf(format, request)) {
+      const read = format.readMessage(message)
+      if (!format.isFromModel(message)) events.push(...read.filter(isNew).map(withParsedOutput))
+      else if (
+        this.#isFirst ||
+        read.some((event) => event.name === 'tool.call' && !this.#callIds.has(event.data.id))
+      ) {
+        // History that the agent brought along, or a call that it made up itself. It cost nothing in this run.
+        events.push({ name: 'model.response', data: { usd: 0 } }, ...read)
+        this.noteReply(read)
+      }
+    }
+    this.#isFirst = false
+    return events
+  }
+
+  noteReply(blocks: EventBody[]): void {
+    for (const block of blocks) if (block.name === 'tool.call') this.#callIds.add(block.data.id)
+  }
+}
+
+/** A tool's object reaches the wire as JSON text. Where nothing is lost, it becomes the object again. */
+function withParsedOutput(event: EventBody): EventBody {
+  if (event.name !== 'tool.result' || typeof event.data.output !== 'string') return event
+  const parsed = tryParseJson(event.data.output)
+  const isLossless = typeof parsed === 'object' && JSON.stringify(parsed) === event.data.output
+  return isLossless ? { name: 'tool.result', data: { ...event.data, output: parsed } } : event
+}

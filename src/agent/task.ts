@@ -1,0 +1,37 @@
+import { is, type Rule } from '../trace/options.ts'
+import type { Fault } from './faults.ts'
+import type { Vars } from './prompt.ts'
+import type { User } from './user.ts'
+
+/** One thing to ask of the agent. A plain string is a task with only an `input`. */
+export interface Task<Expected = unknown, TaskVars extends Vars = Vars> {
+  /** Names the test and its snapshot. Defaults to the input. */
+  name?: string
+  /** The user's first message. */
+  input: string
+  /** The right answer, for the judge, scorers and `assert`. */
+  expected?: Expected
+  /** Values for the prompt's `{{name}}` marks. */
+  vars?: TaskVars
+  /** Replaces the eval's threshold. */
+  threshold?: number
+  /** `true` hides the task from the optimizer's rewriter; `false` never does. */
+  holdout?: boolean
+  /** Replaces the eval's `user`. */
+  user?: User
+  /** Replaces the eval's `faults`. */
+  faults?: readonly Fault[]
+}
+
+export const USER_RULE: Rule = is.either(is.listOf(is.text), is.object)
+
+export const TASK_RULES: Record<keyof Task, Rule> = {
+  name: is.text,
+  input: is.text,
+  expected: is.anything,
+  vars: is.object,
+  threshold: is.score,
+  holdout: is.boolean,
+  user: USER_RULE,
+  faults: is.listOf(is.object),
+}

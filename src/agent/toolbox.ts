@@ -1,0 +1,92 @@
+import type { OfferedTool } from '../model/dialect.ts'
+import { contentText } from '../model/wire/format.ts'
+import { TracegateError } from '../trace/errors.ts'
+import { isObject, type JsonObject, toJson } from '../trace/json.ts'
+import { checkTool, type Tool, type Unchecked } from './tool.ts'
+import { toJsonSchema } from './tool-schema.ts'
+
+/** A runnable tool of the Anthropic SDK, as `betaZodTool` and `betaTool` make them. */
+export interface RunnableTool {
+  name: string
+  parse: (input: unknown) => unknown
+  run: (input: Unchecked, context?: Unchecked) => unknown
+}
+
+/** A tool that the provider runs itself, such as Anthropic's web search. */
+export interface ServerTool {
+  type: string
+  name: string
+  run?: undefined
+  [field: string]: unknown
+}
+
+export type AnyTool<State = Unchecked> = Tool<State> | RunnableTool | ServerTool
+
+export interface PreparedTool {
+  definition: OfferedTool
+  /** Undefined for a server tool. */
+  tool?: Tool
+}
+
+export type Toolbox = Map<string, PreparedTool>
+
+const prepared = new WeakMap<AnyTool, Promise<PreparedTool>>()
+
+const isRunnable = (tool: AnyTool): tool is RunnableTool => isObject(tool) && 'parse' in tool
+const isServerTool = (tool: AnyTool): tool is ServerTool => isObject(tool) && 'type' in tool && !tool.run
+
+export function checkTools(where: string, tools: readonly AnyTool[]): void {
+  const names = new Set<string>()
+  for (const tool of tools) {
+    if (!isRunnable(tool) && !isServerTool(tool)) checkTool(tool)
+    if (names.has(tool.name))
+      throw new TracegateError('config', `${where} has two tools named "${tool.name}". Rename one.`)
+    names.add(tool.name)
+  }
+}
+
+export async function openToolbox(tools: readonly AnyTool[]): Promise<Toolbox> {
+  const toolbox: Toolbox = new Map()
+  for (const tool of tools) {
+    const preparing = prepared.get(tool) ?? prepare(tool)
+    prepared.set(tool, preparing)
+    toolbox.set(tool.name, await preparing)
+  }
+  return toolbox
+}
+
+async function prepare(given: AnyTool): Promise<PreparedTool> {
+  const { name } = given
+  if (isServerTool(given)) return { definition: { name, native: toJson(given) as JsonObject } }
+  if (!isRunnable(given)) {
+    const schema = await toJsonSchema(name, given.input)
+    return { tool: given, definition: { name, description: given.description, schema } }
+  }
+
+  const {
+    run: _run,
+    parse: _parse,
+    close: _close,
+    ...fields
+  } = given as RunnableTool & Partial<Tool> & JsonObject
+  const { sideEffects, onReplay, timeout, ...native } = fields
+  const input = isObject(native.input_schema) ? native.input_schema : undefined
+  const tool: Tool = {
+    name,
+    sideEffects,
+    onReplay,
+    timeout,
+    input,
+    async run(value, { signal }) {
+      const toolUse = { type: 'tool_use', id: '', name, input: value }
+      return contentText(
+        toJson(await given.run(given.parse(value), { toolUse, toolUseBlock: toolUse, signal })),
+      )
+    },
+  }
+  const schema = await toJsonSchema(name, input)
+  return {
+    tool,
+    definition: { name, description: native.description, schema, native: toJson(native) as JsonObject },
+  }
+}

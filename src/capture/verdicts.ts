@@ -1,0 +1,71 @@
+import type { AskJudge } from '../analysis/types.ts'
+import type { CallContext, Turn } from '../model/client.ts'
+import { modelSettings, type ResolvedModel } from '../model/options.ts'
+import type { Comparer } from '../replay/compare.ts'
+import { StaleError } from '../replay/difference.ts'
+import type { Mode } from '../replay/mode.ts'
+import { TracegateError } from '../trace/errors.ts'
+import { eventsNamed, type JudgeQuestion, type TraceEvent } from '../trace/events.ts'
+import { toJson } from '../trace/json.ts'
+import type { Redactor } from '../trace/redact.ts'
+import { type Run, totalUsage } from '../trace/view.ts'
+
+export interface VerdictOptions {
+  run: Run
+  /** The snapshot's events, if the run was replayed. */
+  recorded: TraceEvent[]
+  model: ResolvedModel
+  mode: Mode
+  comparer: Comparer
+  redactor: Redactor
+  /** Called before the judge's model is. */
+  calls: () => Promise<CallContext>
+}
+
+/** Answers the judge's questions from a snapshot where it can, and from the model where the mode allows. */
+export function verdictBook(options: VerdictOptions): { ask: AskJudge; used: TraceEvent<'judge'>[] } {
+  const { run, model, mode, comparer, redactor } = options
+  const stored = eventsNamed(options.recorded, 'judge')
+  const used: TraceEvent<'judge'>[] = []
+  // The user's own agent may rework the model's last reply, and the judge reads the result.
+  const answer = eventsNamed(run.events, 'trace.end')[0]?.data.output
+  const settings = redactor.value({ model: model.id, ...modelSettings(model), answer })
+
+  function recall(question: JudgeQuestion): TraceEvent<'judge'> | undefined {
+    const event = stored.find(
+      ({ data }) => data.question.kind === question.kind && data.question.name === question.name,
+    )
+    if (!event && mode === 'replay')
+      throw new TracegateError('missing', "The judge's verdict in the recording")
+    if (!event) return undefined
+    const [before, after] = [
+      { ...event.data.question, ...event.data.settings },
+      { ...question, ...settings },
+    ]
+    if (comparer.same(before, after)) return event
+    if (mode === 'update') return undefined
+    throw new StaleError({
+      summary: 'the judge, a rubric or the expected answer changed',
+      before: comparer.view(before),
+      after: comparer.view(after),
+      hint: 'Only the judge will be called again.',
+    })
+  }
+
+  const ask: AskJudge = async <Verdict>(asked: JudgeQuestion, work: Parameters<AskJudge>[1]) => {
+    const question = redactor.value(asked)
+    let event = recall(question)
+    if (!event) {
+      const { completer } = await import('../model/client.ts')
+      const turns: Turn[] = []
+      const complete = completer(model, await options.calls(), (turn) => turns.push(turn))
+      const verdict = redactor.value(toJson(await work(complete)))
+      const { inputTokens, outputTokens, usd } = totalUsage(turns.map(({ response }) => response))
+      const data = { question, settings, verdict, usage: { inputTokens, outputTokens }, usd }
+      event = { name: 'judge', ts: run.events.at(-1)?.ts ?? 0, data }
+    }
+    used.push(event)
+    return event.data.verdict as Verdict
+  }
+  return { ask, used }
+}

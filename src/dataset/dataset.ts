@@ -1,0 +1,90 @@
+import { TASK_RULES, type Task } from '../agent/task.ts'
+import { describeIssue, type StandardSchema } from '../agent/tool-schema.ts'
+import { TracegateError } from '../trace/errors.ts'
+import { displayPath, readTextFile } from '../trace/files.ts'
+import { isObject, type Json, tryParseJson } from '../trace/json.ts'
+import { checkOptions } from '../trace/options.ts'
+import { looseKey } from '../trace/text.ts'
+import { type Row, readRows } from './rows.ts'
+
+/** The task that a row becomes: columns that are not task options are its `vars`. */
+export type TaskOfRow<Columns> = Omit<Task, 'expected' | 'vars'> & {
+  expected: Columns extends { expected?: unknown } ? Columns['expected'] : undefined
+  vars: Omit<Columns, keyof Task>
+}
+
+/** A row of a dataset that has no schema. */
+export type AnyRow = { expected?: Json; [column: string]: Json | undefined }
+
+const YES = /^(?:true|yes|y|1|x)$/i
+const NO = /^(?:false|no|n|0)$/i
+
+export function readDataset(file: string, schema?: StandardSchema): Task[] {
+  const shown = displayPath(file)
+  const rows = readRows(readTextFile(file, 'dataset'), shown)
+  if (!rows.length) throw new TracegateError('input', `The dataset ${shown} has no tasks. Add a row.`)
+
+  const seen = new Map<string, string>()
+  return rows.map((row) => {
+    const task = toTask(row, schema)
+    const name = task.name ?? task.input
+    const first = seen.get(name)
+    if (first) {
+      throw new TracegateError(
+        'input',
+        `${row.where} repeats the task at ${first}. Remove one, or tell them apart in a "name" column.`,
+      )
+    }
+    seen.set(name, row.where)
+    return task
+  })
+}
+
+function toTask({ where, cells }: Row, schema: StandardSchema | undefined): Task {
+  const known = [
+    ...Object.keys(TASK_RULES),
+    ...Object.keys((schema as { shape?: object } | undefined)?.shape ?? {}),
+  ]
+  const entries = Object.entries(cells).flatMap(([header, cell]) => {
+    const column = known.find((name) => looseKey(name) === looseKey(header)) ?? header.trim()
+    if (!Object.hasOwn(TASK_RULES, column)) return [[column, cell]]
+    return cell === '' || cell === null ? [] : [[column, readCell(column, cell)]]
+  })
+  const columns = schema ? validated(schema, Object.fromEntries(entries), where) : Object.fromEntries(entries)
+
+  const isOption = ([column]: [string, unknown]): boolean => Object.hasOwn(TASK_RULES, column)
+  const task = Object.fromEntries(Object.entries(columns).filter(isOption))
+  checkOptions(where, task, TASK_RULES, ['input'])
+  const vars = {
+    ...Object.fromEntries(Object.entries(columns).filter((entry) => !isOption(entry))),
+    ...(task.vars as object),
+  }
+  return { ...task, vars } as Task
+}
+
+/** A table holds only text. What cannot be read as the option's type stays text, and is refused by name. */
+function readCell(column: string, cell: Json | undefined): Json | undefined {
+  if (column === 'name' || column === 'input') return typeof cell === 'number' ? String(cell) : cell
+  if (column === 'holdout') return YES.test(String(cell)) || (NO.test(String(cell)) ? false : cell)
+  if (typeof cell !== 'string' || column === 'expected') return cell
+  if (column === 'threshold')
+    return /^\d+(?:[.,]\d{1,2}|\.0+)?$/.test(cell) ? Number(cell.replace(',', '.')) : cell
+  return tryParseJson(cell) ?? cell
+}
+
+function validated(
+  schema: StandardSchema,
+  row: Record<string, unknown>,
+  where: string,
+): Record<string, unknown> {
+  const result = schema['~standard'].validate(row)
+  if (result instanceof Promise) throw new TracegateError('config', "A dataset's schema must be synchronous.")
+  if (result.issues) {
+    throw new TracegateError(
+      'input',
+      `${where} does not fit the schema. ${result.issues.map(describeIssue).join('; ')}`,
+    )
+  }
+  // A schema may check only some of the columns.
+  return { ...row, ...(isObject(result.value) && result.value) }
+}

@@ -1,0 +1,132 @@
+import { createRequire } from 'node:module'
+import { messageOf, TracegateError } from '../trace/errors.ts'
+import { checkDepth, isObject, type Json, type JsonObject, tryParseJson } from '../trace/json.ts'
+import { looseKey } from '../trace/text.ts'
+
+/** One record of a dataset. `where` is its file and line. */
+export interface Row {
+  where: string
+  cells: JsonObject
+}
+
+const DELIMITERS = [',', '\t', ';', '|']
+const MAX_TITLE_ROWS = 10
+
+export function readRows(text: string, file: string): Row[] {
+  if (/\.(?:jsonl|ndjson)$/i.test(file)) return readJsonLines(text, file)
+  if (/\.json$/i.test(file)) return readJson(text, file)
+  if (/\.(?:csv|tsv|txt)$/i.test(file)) return readTable(text, file)
+  throw new TracegateError('input', `The dataset ${file} must be a .csv, .tsv, .json or .jsonl file.`)
+}
+
+function toRow(value: Json, where: string): Row {
+  checkDepth(value, where)
+  if (typeof value === 'string') return { where, cells: { input: value } }
+  if (isObject(value)) return { where, cells: value }
+  throw new TracegateError('input', `${where} must be an object with an "input", or a string.`)
+}
+
+function parseJson(text: string, where: (line: number) => string): Json {
+  try {
+    return JSON.parse(text)
+  } catch (error) {
+    const position = /position (\d+)/.exec(messageOf(error))?.[1]
+    const line = position ? text.slice(0, Number(position)).split('\n').length : 0
+    throw new TracegateError('input', `${where(line)} is not valid JSON: ${messageOf(error)}`)
+  }
+}
+
+function readJsonLines(text: string, file: string): Row[] {
+  return text.split('\n').flatMap((line, index) => {
+    const where = `${file}:${index + 1}`
+    return line.trim()
+      ? toRow(
+          parseJson(line, () => where),
+          where,
+        )
+      : []
+  })
+}
+
+function readJson(text: string, file: string): Row[] {
+  if (!text.trim()) return []
+  const isLines =
+    isObject(tryParseJson(text.trimStart().split('\n', 1)[0] ?? '')) && text.trim().includes('\n')
+  if (isLines) return readJsonLines(text, file)
+  const value = parseJson(text, (line) => (line ? `${file}:${line}` : file))
+  const lists = isObject(value) ? Object.values(value).filter(Array.isArray) : []
+  const items = isObject(value) && 'input' in value ? [value] : lists.length === 1 ? lists[0] : value
+  if (!Array.isArray(items)) throw new TracegateError('input', `${file} must hold an array of tasks.`)
+  return items.map((item, index) => toRow(item, `${file}, item ${index + 1}`))
+}
+
+type Line = { record: string[]; info: { lines: number } }
+
+function parseTable(text: string, options: object): Line[] {
+  // Required on demand: `dataset` is synchronous, and most eval files never read a table.
+  const { parse } = createRequire(import.meta.url)('csv-parse/sync')
+  return parse(text, {
+    relax_column_count: true,
+    relax_quotes: true,
+    info: true,
+    record_delimiter: '\n',
+    ...options,
+  })
+}
+
+/** The header is the first line with an "input" column. That finds the delimiter too, and passes over titles. */
+function findHeader(text: string, file: string): { line: number; delimiter: string; names: string[] } {
+  for (const [index, line] of text.split('\n', MAX_TITLE_ROWS).entries()) {
+    const candidates = DELIMITERS.map((delimiter) => ({
+      line: index + 1,
+      delimiter,
+      names: parseTable(line, { delimiter, trim: true, skip_records_with_error: true })[0]?.record ?? [],
+    })).filter(({ names }) => names.some((name) => looseKey(name) === 'input'))
+    // With one column no delimiter shows, and the file's own kind decides.
+    const header = candidates.find(
+      ({ names, delimiter }) => names.length > 1 || delimiter === (/\.tsv$/i.test(file) ? '\t' : ','),
+    )
+    if (header) return header
+  }
+  throw new TracegateError(
+    'input',
+    `${file}:1 has no column named "input". Name the column that holds the user's message so.`,
+  )
+}
+
+function readTable(raw: string, file: string): Row[] {
+  const text = raw.replace(/\r\n?/g, '\n')
+  if (!text.trim()) return []
+  const { line: headerLine, delimiter, names } = findHeader(text, file)
+  const twice = names.find(
+    (name, index) => name && names.findIndex((other) => looseKey(other) === looseKey(name)) < index,
+  )
+  if (twice)
+    throw new TracegateError('input', `${file}:${headerLine} has two columns named "${twice}". Rename one.`)
+
+  let lines: Line[]
+  try {
+    const body = '\n'.repeat(headerLine) + text.split('\n').slice(headerLine).join('\n')
+    lines = parseTable(body, { delimiter, ltrim: delimiter !== '\t' })
+  } catch (error) {
+    throw new TracegateError(
+      'input',
+      `${file}:${(error as { lines?: number }).lines} cannot be read: ${messageOf(error)}. Check its quotes.`,
+    )
+  }
+  return lines.flatMap(({ record, info }) => {
+    const cells = record.map((cell) => cell.trim())
+    if (!cells.some(Boolean) || cells.join() === names.join()) return []
+    const where = `${file}:${info.lines - record.join('').split('\n').length + 1}`
+    if (cells.slice(names.length).some(Boolean)) {
+      throw new TracegateError(
+        'input',
+        `${where} has more cells than the header. Put quotes around a cell that holds ${JSON.stringify(delimiter)}.`,
+      )
+    }
+    return {
+      where,
+      cells: Object.fromEntries(names.flatMap((name, index) => (name ? [[name, cells[index] ?? '']] : []))),
+    }
+  })
+}
