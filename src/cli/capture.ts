@@ -1,0 +1,94 @@
+import { statSync } from 'node:fs'
+import { resolve } from 'node:path'
+import { pathToFileURL } from 'node:url'
+import { readPrompt } from '../agent/prompt.ts'
+import type { AnyTool } from '../agent/toolbox.ts'
+import type { RunOptions } from '../capture/options.ts'
+import { captureTrace } from '../capture/standalone.ts'
+import { messageOf, systemCodeOf, TracegateError } from '../trace/errors.ts'
+import { writeAtomically } from '../trace/files.ts'
+import { type Flag, type FlagValues, numberFlag } from '../trace/flags.ts'
+import { isObject } from '../trace/json.ts'
+import { formatTrace } from '../trace/jsonl.ts'
+import { plural } from '../trace/text.ts'
+import type { Run } from '../trace/view.ts'
+import { defineCommand, EXIT_GATE } from './command.ts'
+import { MODEL_FLAGS, modelFrom } from './model-flags.ts'
+
+export const CAPTURE_FLAGS = {
+  system: { value: 'PROMPT', short: 's', help: 'The system prompt: its text, or a file' },
+  tools: { value: 'MODULE', help: 'A module that exports tools, and perhaps setup' },
+  'max-turns': { value: 'N', help: 'The most model calls (10)' },
+  ...MODEL_FLAGS,
+} as const satisfies Record<string, Flag>
+
+type CaptureFlags = FlagValues<typeof CAPTURE_FLAGS>
+
+export const capture = defineCommand({
+  usage: '"TASK" -s PROMPT [flags]',
+  example: 'tracegate capture "Where is order A-1001?" -s prompt.md --tools ./tools.js -o run.jsonl',
+  flags: {
+    ...CAPTURE_FLAGS,
+    output: { value: 'FILE', short: 'o', help: 'Write the trace here, not to standard output' },
+  },
+  async run([task, ...extra], flags) {
+    if (!task || extra.length)
+      throw new TracegateError(
+        'config',
+        'capture takes one task, in quotes: tracegate capture "TASK" -s PROMPT',
+      )
+    const { events, status, steps } = await captureFromFlags(task, flags)
+    if (flags.output) writeAtomically(resolve(flags.output), formatTrace(events))
+    else process.stdout.write(formatTrace(events))
+    console.error(
+      `Captured ${plural(steps.length, 'step')}, status ${status}${flags.output ? `, in ${flags.output}` : ''}.`,
+    )
+    return status === 'completed' ? 0 : EXIT_GATE
+  },
+})
+
+export async function captureFromFlags(task: string, flags: CaptureFlags): Promise<Run> {
+  return captureTrace({ ...(await agentFromFlags(flags)), input: task })
+}
+
+export async function agentFromFlags(flags: CaptureFlags): Promise<RunOptions<unknown>> {
+  return {
+    prompt: promptFrom(flags.system ?? ''),
+    model: modelFrom(flags),
+    maxTurns: numberFlag('max-turns', flags['max-turns']),
+    ...(flags.tools && (await loadTools(flags.tools))),
+  }
+}
+
+function promptFrom(value: string): RunOptions['prompt'] {
+  // A mistyped path must not become the prompt's text.
+  const looksLikePath = /^\S+\.(?:md|txt|prompt)$/.test(value)
+  return looksLikePath || isFile(value) ? readPrompt(resolve(value)) : value
+}
+
+function isFile(path: string): boolean {
+  try {
+    return statSync(path).isFile()
+  } catch {
+    return false
+  }
+}
+
+async function loadTools(path: string): Promise<Pick<RunOptions<unknown>, 'tools' | 'setup'>> {
+  let exported: Record<string, unknown>
+  try {
+    exported = await import(pathToFileURL(resolve(path)).href)
+  } catch (error) {
+    const fix =
+      systemCodeOf(error) === 'ERR_UNKNOWN_FILE_EXTENSION' ? ' TypeScript needs Node 22.18 or later.' : ''
+    throw new TracegateError('config', `Cannot load the tools in ${path}: ${messageOf(error)}.${fix}`)
+  }
+  const tools = new Set(
+    Object.values(exported)
+      .flat()
+      .filter((value) => isObject(value) && 'run' in value),
+  )
+  if (!tools.size)
+    throw new TracegateError('config', `${path} exports no tool. Export each tool(), or an array of them.`)
+  return { tools: [...tools] as AnyTool[], setup: exported.setup as RunOptions<unknown>['setup'] }
+}

@@ -1,0 +1,119 @@
+import { spawn } from 'node:child_process'
+import { once } from 'node:events'
+import { createRequire } from 'node:module'
+import { dirname, join } from 'node:path'
+import colors from 'picocolors'
+import { OPTIMIZE_FLAGS, requestFromFlags } from '../optimize/flags.ts'
+import { plannedEvaluations } from '../optimize/optimize.ts'
+import { openPrompt } from '../optimize/prompt-file.ts'
+import { generateSkill } from '../optimize/skill.ts'
+import { optimizePrompt } from '../optimize/standalone.ts'
+import { formatIteration, formatOptimization } from '../report/optimization-text.ts'
+import { TracegateError } from '../trace/errors.ts'
+import { displayPath, writeAtomically } from '../trace/files.ts'
+import { type Flag, type FlagValues, numberFlag } from '../trace/flags.ts'
+import { plural } from '../trace/text.ts'
+import { agentFromFlags, CAPTURE_FLAGS } from './capture.ts'
+import { defineCommand, EXIT_GATE } from './command.ts'
+
+const VITEST_FLAGS = {
+  testNamePattern: { value: 'PATTERN', short: 't', help: "Vitest's filter on test names" },
+  config: { value: 'FILE', short: 'c', help: "Vitest's config file" },
+} as const satisfies Record<string, Flag>
+
+const TASK_FLAGS = {
+  task: { value: 'TASK', help: 'Optimize for this one task, with no eval file. The flags below go with it' },
+  ...CAPTURE_FLAGS,
+  judge: { help: 'Have the model judge each run too' },
+  threshold: { value: 'N', help: 'The passing score (75)' },
+} as const satisfies Record<string, Flag>
+
+const FLAGS = { ...OPTIMIZE_FLAGS, ...VITEST_FLAGS, ...TASK_FLAGS }
+type Flags = FlagValues<typeof FLAGS>
+
+export const optimize = defineCommand({
+  usage: '[FILTER...] [flags]',
+  example: 'tracegate optimize evals/support.eval.ts --max-iterations 3',
+  flags: FLAGS,
+  run(filters, flags) {
+    const stray = flags.task ? (filters[0] ?? given(VITEST_FLAGS, flags)[0]) : given(TASK_FLAGS, flags)[0]
+    if (stray)
+      throw new TracegateError(
+        'config',
+        `${stray.split('=')[0]} ${flags.task ? 'does not go' : 'goes only'} with --task.`,
+      )
+    return flags.task ? optimizeOneTask(flags.task, flags) : optimizeEvals(filters, flags)
+  },
+})
+
+/** The flags of one group, as arguments again. */
+function given(group: Record<string, Flag>, flags: Flags): string[] {
+  return Object.entries(flags).flatMap(([name, value]) =>
+    name in group ? (value === true ? `--${name}` : `--${name}=${value}`) : [],
+  )
+}
+
+async function optimizeEvals(filters: string[], flags: Flags): Promise<number> {
+  requestFromFlags(flags)
+  const args = [
+    'run',
+    ...filters,
+    ...given(VITEST_FLAGS, flags),
+    '--',
+    '--optimize',
+    ...given(OPTIMIZE_FLAGS, flags),
+  ]
+  const child = spawn(process.execPath, [vitestBin(), ...args], { stdio: 'inherit' })
+  for (const signal of ['SIGINT', 'SIGTERM'] as const) process.on(signal, () => child.kill(signal))
+  const [code] = await once(child, 'exit')
+  return code ?? EXIT_GATE
+}
+
+function vitestBin(): string {
+  try {
+    return join(
+      dirname(createRequire(join(process.cwd(), 'package.json')).resolve('vitest/package.json')),
+      'vitest.mjs',
+    )
+  } catch {
+    throw new TracegateError('config', 'Vitest is not installed here. Install it with: npm install -D vitest')
+  }
+}
+
+async function optimizeOneTask(task: string, flags: Flags): Promise<number> {
+  const { settings, budget, dryRun, skill } = requestFromFlags(flags)
+  const { prompt, ...agent } = await agentFromFlags(flags)
+  if (!prompt) throw new TracegateError('config', '--task needs the prompt to start from: -s PROMPT')
+  const file = typeof prompt === 'object' ? openPrompt(prompt.file) : undefined
+  const interruption = new AbortController()
+  process.once('SIGINT', () => interruption.abort())
+
+  console.log(
+    `Optimizing on 1 task. Planned: up to ${plural(plannedEvaluations({ ...settings, tasks: [task] }), 'run')}.`,
+  )
+  const result = await optimizePrompt({
+    ...agent,
+    ...settings,
+    prompt,
+    tasks: [task],
+    budget,
+    judge: flags.judge,
+    threshold: numberFlag('threshold', flags.threshold),
+    saveArtifacts: !dryRun && settings.saveArtifacts !== false,
+    signal: interruption.signal,
+    onIteration: (iteration) => console.log(formatIteration(iteration)),
+  })
+  console.log(`\n${formatOptimization(result, colors)}\n`)
+
+  if (result.improved && file && !dryRun) {
+    const change = file.replacement(result.prompt)
+    writeAtomically(change.file, change.content)
+    console.log(`Updated ${displayPath(change.file)}.`)
+  }
+  if (skill && !dryRun)
+    console.log(
+      `Wrote ${displayPath(await generateSkill({ ...skill, name: skill.name ?? 'optimized-prompt', result }))}.`,
+    )
+  const final = result.history[result.improved ? (result.confirmation?.iteration ?? 0) : 0]
+  return final?.results.every(({ passed }) => passed) ? 0 : EXIT_GATE
+}

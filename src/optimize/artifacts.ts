@@ -1,0 +1,88 @@
+import { existsSync, readdirSync, rmSync } from 'node:fs'
+import { join } from 'node:path'
+import { snapshotName, snapshotStem } from '../replay/paths.ts'
+import { TracegateError } from '../trace/errors.ts'
+import { displayPath, readIfExists, writeAtomically } from '../trace/files.ts'
+import { isObject, toJson, tryParseJson } from '../trace/json.ts'
+import { formatTrace } from '../trace/jsonl.ts'
+import type { Redactor } from '../trace/redact.ts'
+import { type OptimizationSummary, summarize } from './summary.ts'
+import type { OptimizeResult } from './types.ts'
+
+const SUMMARY = 'summary.json'
+
+const namesIn = (folder: string): string[] => (existsSync(folder) ? readdirSync(folder) : [])
+
+/** Makes git ignore a folder of ours. One that already holds other things is the user's, and is left alone. */
+export function ignoreInGit(folder: string): void {
+  if (!namesIn(folder).length) writeAtomically(join(folder, '.gitignore'), '*\n')
+}
+
+/** Removes an earlier run's artifacts, and nothing else. */
+export function clearArtifacts(folder: string): void {
+  for (const name of namesIn(folder).filter((name) =>
+    /^(?:(?:iteration|prompt)_\d+|summary\.json|final_prompt\.txt)$/.test(name),
+  )) {
+    rmSync(join(folder, name), { recursive: true })
+  }
+}
+
+export function saveArtifacts(
+  folder: string,
+  result: OptimizeResult,
+  redactor: Redactor,
+  promptFile?: string,
+): void {
+  ignoreInGit(folder)
+  clearArtifacts(folder)
+  const write = (path: string, value: unknown): void =>
+    writeAtomically(join(folder, path), `${JSON.stringify(redactor.value(toJson(value)), null, 2)}\n`)
+
+  for (const { results, ...iteration } of result.history) {
+    const own = `iteration_${iteration.iteration}`
+    write(`${own}/optimization.json`, iteration)
+    write(
+      `${own}/analysis.json`,
+      results.map(({ traces = [], ...rest }) => ({
+        ...rest,
+        analyses: traces.map(({ analysis }) => analysis),
+      })),
+    )
+    for (const { task, traces = [] } of results) {
+      const stem = snapshotStem([task], (name) => redactor.text(name))
+      for (const [index, { events }] of traces.entries()) {
+        writeAtomically(join(folder, own, 'traces', snapshotName(stem, 1, index + 1)), formatTrace(events))
+      }
+    }
+  }
+  writeAtomically(join(folder, 'final_prompt.txt'), redactor.text(result.prompt))
+  write(SUMMARY, summarize(result, promptFile))
+}
+
+/** The summaries in an artifacts folder: its own, or one for each prompt of a run that had several. */
+export function readSummaries(folder: string): OptimizationSummary[] {
+  const folders = [
+    folder,
+    ...namesIn(folder)
+      .filter((name) => /^prompt_\d+$/.test(name))
+      .map((name) => join(folder, name)),
+  ]
+  return folders.flatMap((candidate) => {
+    const file = join(candidate, SUMMARY)
+    const text = readIfExists(file)
+    if (text === undefined) return []
+    const summary = tryParseJson(text)
+    if (
+      isObject(summary) &&
+      summary.version === 1 &&
+      Array.isArray(summary.history) &&
+      Array.isArray(summary.patterns)
+    ) {
+      return summary as unknown as OptimizationSummary
+    }
+    throw new TracegateError(
+      'input',
+      `${displayPath(file)} is not a summary that this tracegate can read. Run --optimize again.`,
+    )
+  })
+}

@@ -1,0 +1,60 @@
+import type { Trace } from '../analysis/types.ts'
+import { textOf, toJson } from '../trace/json.ts'
+import { indent, oneLine } from '../trace/text.ts'
+import type { Iteration, TaskResult } from './types.ts'
+
+const DETAILED_TASKS = 5
+const MAX_FEEDBACK_LENGTH = 4000
+const MAX_CALLS = 8
+const MAX_FINDINGS = 5
+
+export const worstFirst = (a: TaskResult, b: TaskResult): number =>
+  Number(a.passed) - Number(b.passed) || a.score - b.score
+
+/** What a rewriter should know of one run. */
+export function describeTrace(trace: Trace, failure?: string): string {
+  const { findings, diagnostics } = trace.analysis
+  const calls = trace.toolCalls.slice(0, MAX_CALLS)
+  return [
+    `The user said: ${oneLine(trace.input, 600)}`,
+    ...calls.map(
+      ({ name, input, outputText }) =>
+        `The agent called ${name}(${oneLine(textOf(input), 160)}) -> ${oneLine(outputText, 200)}`,
+    ),
+    `The agent answered: ${oneLine(trace.output, 600) || `(nothing: the run ended with status ${trace.status})`}`,
+    ...(failure ? [`Failed check: ${oneLine(failure, 600)}`] : []),
+    ...findings.slice(0, MAX_FINDINGS).map(({ pattern, severity, description, evidence, suggestion }) => {
+      const quotes = evidence.slice(0, 3).map(({ quote }) => `"${oneLine(quote, 120)}"`)
+      return `Finding, ${pattern} (${severity}): ${description} Evidence: ${quotes.join(', ') || 'none'}. ${suggestion}`
+    }),
+    ...diagnostics
+      .slice(0, MAX_FINDINGS)
+      .map(({ name, description, remedy }) => `Diagnostic, ${name}: ${description} ${remedy}`),
+  ].join('\n')
+}
+
+/** `results` are worst first. Only the worst few are told in full. */
+export function describeResults(results: TaskResult[]): string {
+  const told = results.map(({ task, passed, score, feedback }, index) => {
+    const heading = `Task "${oneLine(task, 200)}": ${passed ? 'passed' : 'FAILED'}, score ${Math.round(score)}`
+    const detail = feedback === undefined ? '' : textOf(toJson(feedback)).slice(0, MAX_FEEDBACK_LENGTH)
+    return detail && index < DETAILED_TASKS ? `${heading}\n${indent(detail)}` : heading
+  })
+  const tools = new Map(
+    results
+      .flatMap(({ traces = [] }) => traces.flatMap((trace) => trace.tools ?? []))
+      .map((tool) => [tool.name, tool]),
+  )
+  const toolLines = [...tools.values()].map(
+    ({ name, description = '' }) => `  ${name}: ${oneLine(description, 300)}`,
+  )
+  return [...told, ...(tools.size ? [`The agent's tools:\n${toolLines.join('\n')}`] : [])].join('\n\n')
+}
+
+export function describeAttempt({ outcome, changes, prompt, change = 0 }: Iteration): string[] {
+  if (outcome !== 'kept' && outcome !== 'dropped') return []
+  const what = changes.map((item) => item.change).join('; ') || `"${prompt}"`
+  return [
+    `${oneLine(what, 400)}: ${outcome === 'kept' ? 'helped' : 'did not help'} (${change.toFixed(0)} points)`,
+  ]
+}

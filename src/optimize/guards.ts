@@ -1,0 +1,86 @@
+import { VARIABLE } from '../agent/prompt.ts'
+import { toJson } from '../trace/json.ts'
+import { oneLine } from '../trace/text.ts'
+import type { Case } from './bench.ts'
+
+const KEEP_REGION = /<!--\s*keep\s*-->[\s\S]*?<!--\s*\/keep\s*-->/g
+const SHORTEST_LIMIT = 1500
+const SHORTEST_INPUT = 12
+const COPIED_RUN = 10
+
+export interface GuardOptions {
+  original: string
+  cases: Case[]
+  /** Tasks whose text a refusal must not repeat. */
+  hidden: Set<Case>
+  maxPromptGrowth: number
+}
+
+/** Why a rewrite may not be run, in words for the rewriter. Undefined if it may. */
+export function objectionTo(
+  candidate: string,
+  { original, cases, hidden, maxPromptGrowth }: GuardOptions,
+): string | undefined {
+  if (!candidate.trim()) return 'The prompt is empty.'
+
+  const [before, after] = [variablesOf(original), variablesOf(candidate)]
+  const lost = before.find((name) => !after.includes(name))
+  if (lost) return `The variable {{${lost}}} is missing. Keep every variable.`
+  const added = after.find((name) => !before.includes(name))
+  if (added)
+    return `The variable {{${added}}} is new, and nothing fills it. Use only the original's variables.`
+
+  const changed = original.match(KEEP_REGION)?.find((region) => !candidate.includes(region))
+  if (changed) return `This keep region must stay word for word, with its markers:\n${changed}`
+
+  const limit = Math.max(SHORTEST_LIMIT, Math.floor(original.length * maxPromptGrowth))
+  if (candidate.length > limit)
+    return `The prompt is too long: ${candidate.length} characters, and the limit is ${limit}.`
+
+  const [oldWords, newWords] = [wordsOf(original), wordsOf(candidate)]
+  const isCopied = (text: string): boolean =>
+    runsOf(text).some((run) => newWords.includes(run) && !oldWords.includes(run))
+  for (const task of cases) {
+    const texts = [
+      ...(sizeOf(task.input) >= SHORTEST_INPUT ? [task.input] : []),
+      ...answersIn(toJson(task.expected)),
+    ]
+    const copied = texts.find(isCopied)
+    if (copied === undefined) continue
+    const what = hidden.has(task) ? '' : ` ("${oneLine(copied, 80)}")`
+    return `The prompt copies a task's input or expected answer${what}. State the general rule, and leave the tests out.`
+  }
+  return undefined
+}
+
+function variablesOf(prompt: string): string[] {
+  return [...prompt.matchAll(VARIABLE)].map(([, name = '']) => name)
+}
+
+/** Lower-case words between spaces, without punctuation. Each Han character counts as a word. */
+function wordsOf(text: string): string {
+  return ` ${
+    text
+      .toLowerCase()
+      .match(/\p{Script=Han}|(?:(?!\p{Script=Han})[\p{L}\p{N}])+/gu)
+      ?.join(' ') ?? ''
+  } `
+}
+
+const sizeOf = (text: string): number => wordsOf(text).trim().length
+
+/** The whole text, or for a long one every run of words that is long enough to be a copy. */
+function runsOf(text: string): string[] {
+  const words = wordsOf(text).trim().split(' ')
+  const count = Math.max(1, words.length - COPIED_RUN + 1)
+  return Array.from({ length: count }, (_, start) => ` ${words.slice(start, start + COPIED_RUN).join(' ')} `)
+}
+
+/** The parts of an expected answer that would give it away. A lone common word or digit would not. */
+function answersIn(expected: unknown): string[] {
+  if (typeof expected === 'object' && expected) return Object.values(expected).flatMap(answersIn)
+  if (typeof expected !== 'string' && typeof expected !== 'number') return []
+  const text = String(expected).trim()
+  const isCommon = /^[a-z]{1,11}$/.test(text) || /^(?:yes|no|ok|true|false|none)$/i.test(text)
+  return sizeOf(text) >= 2 && !isCommon ? [text] : []
+}

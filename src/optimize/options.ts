@@ -1,0 +1,70 @@
+import { checkModel, MODEL_RULE, type Model } from '../model/options.ts'
+import { checkOptions, is, type Rule } from '../trace/options.ts'
+import type { Iteration, Propose } from './types.ts'
+
+/** The settings of `optimizePrompt`, and of the plugin's `optimize` option. */
+export interface OptimizeSettings {
+  /** The most rewrites to try. Defaults to 5. */
+  maxIterations?: number
+  /** Stops once every task passes and the mean score reaches this. Defaults to 75. */
+  minScoreThreshold?: number
+  /** Stops after two rewrites in a row that mend no task and move the score by less. Defaults to 3. */
+  convergenceThreshold?: number
+  /** Stops after two rewrites in a row that lose more points than this. Defaults to 8. */
+  regressionThreshold?: number
+  /** With `false`, the last rewrite goes to confirmation, not the best. */
+  useBestPrompt?: boolean
+  /** How many times its length a prompt may grow to, and always to 1,500 characters. Defaults to 5. */
+  maxPromptGrowth?: number
+  /** The most evaluations. The search stops early enough to leave room for confirmation. */
+  maxEvaluations?: number
+  /** Decides the held-out tasks and the choice of parents. Defaults to 1. */
+  seed?: number
+  /** The model that rewrites. Defaults to the agent's. */
+  model?: Model
+  /** Rewrites a prompt. Defaults to `improvePrompt`. */
+  propose?: Propose
+  onIteration?: (iteration: Iteration) => void | Promise<void>
+  /** Defaults to `.tracegate/optimize`. */
+  artifactsDir?: string
+  /** On by default in Vitest and on the command line, and wherever `artifactsDir` is given. */
+  saveArtifacts?: boolean
+}
+
+export const DEFAULTS = {
+  maxIterations: 5,
+  minScoreThreshold: 75,
+  convergenceThreshold: 3,
+  regressionThreshold: 8,
+  useBestPrompt: true,
+  maxPromptGrowth: 5,
+  maxEvaluations: Infinity,
+  seed: 1,
+} satisfies OptimizeSettings
+
+export const DEFAULT_ARTIFACTS_DIR = '.tracegate/optimize'
+
+export const SETTINGS_RULES: Record<keyof OptimizeSettings, Rule> = {
+  maxIterations: is.count,
+  minScoreThreshold: is.nonNegative,
+  convergenceThreshold: is.nonNegative,
+  regressionThreshold: is.nonNegative,
+  useBestPrompt: is.boolean,
+  maxPromptGrowth: is.positive,
+  maxEvaluations: is.count,
+  seed: { expects: 'a whole number', accepts: Number.isInteger },
+  model: MODEL_RULE,
+  propose: is.function,
+  onIteration: is.function,
+  artifactsDir: is.text,
+  saveArtifacts: is.boolean,
+}
+
+export function checkOptimizeSettings(where: string, settings: OptimizeSettings): void {
+  checkOptions(where, settings, SETTINGS_RULES)
+  checkModel(`${where}: model`, settings.model)
+}
+
+export function withoutUndefined<T extends object>(options: T): Partial<T> {
+  return Object.fromEntries(Object.entries(options).filter(([, value]) => value !== undefined)) as Partial<T>
+}

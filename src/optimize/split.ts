@@ -1,0 +1,36 @@
+import { shuffled } from '../stats/basic.ts'
+import { TracegateError } from '../trace/errors.ts'
+import type { Case } from './bench.ts'
+
+const FEWEST_TO_SPLIT = 5
+const HELD_OUT_SHARE = 1 / 3
+
+export interface Split {
+  training: Case[]
+  heldOut: Case[]
+}
+
+export function checkSomeAreSeen(cases: Case[]): void {
+  if (cases.some(({ holdout }) => !holdout)) return
+  throw new TracegateError(
+    'config',
+    'There is no task to learn from. Give at least one that is not marked holdout.',
+  )
+}
+
+/** The user's own choice if there is one. Otherwise about a third, which never takes the last failing task. */
+export function splitTasks(cases: Case[], failing: Set<Case>, random: () => number): Split {
+  let heldOut = cases.filter(({ holdout }) => holdout)
+  if (!heldOut.length && cases.length >= FEWEST_TO_SPLIT) {
+    const free = shuffled(
+      cases.filter(({ holdout }) => holdout === undefined),
+      random,
+    )
+    const size = Math.round(cases.length * HELD_OUT_SHARE)
+    const failures = free
+      .filter((task) => failing.has(task))
+      .slice(0, Math.round(failing.size * HELD_OUT_SHARE))
+    heldOut = [...failures, ...free.filter((task) => !failing.has(task))].slice(0, size)
+  }
+  return { training: cases.filter((task) => !heldOut.includes(task)), heldOut }
+}

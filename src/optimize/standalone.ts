@@ -1,0 +1,128 @@
+import type { PromptFile } from '../agent/prompt.ts'
+import type { Task } from '../agent/task.ts'
+import type { Trace } from '../analysis/types.ts'
+import { capture } from '../capture/capture.ts'
+import { CONTEXT_RULES, type ContextOptions, redactorFor, standaloneContext } from '../capture/context.ts'
+import { checkRunOptions, RUN_RULES, type RunOptions } from '../capture/options.ts'
+import { checkIsRun, completerFor } from '../capture/standalone.ts'
+import { MODEL_RULE, type Model } from '../model/options.ts'
+import { TracegateError } from '../trace/errors.ts'
+import { checkOptions, is } from '../trace/options.ts'
+import { withLineFeeds } from '../trace/text.ts'
+import { describeTrace } from './feedback.ts'
+import { DEFAULT_ARTIFACTS_DIR, DEFAULTS, type OptimizeSettings, SETTINGS_RULES } from './options.ts'
+import type { EvaluateRequest, Evaluation, OptimizeResult, Proposal } from './types.ts'
+
+export interface OptimizeOptions<Given = string | Task, State = undefined>
+  extends OptimizeSettings,
+    ContextOptions,
+    Omit<RunOptions<State>, 'prompt'> {
+  prompt: string | PromptFile
+  tasks: readonly Given[]
+  /** Runs a prompt on a task. By default, the agent that the other options describe is captured and analyzed. */
+  evaluate?: (request: EvaluateRequest<Given>) => Evaluation | Promise<Evaluation>
+  /** The passing score of the default `evaluate`. Defaults to `minScoreThreshold`. */
+  threshold?: number
+  /** How many evaluations run at once. Defaults to 8. */
+  concurrency?: number
+  signal?: AbortSignal
+}
+
+const OPTIMIZE_RULES = {
+  ...RUN_RULES,
+  ...CONTEXT_RULES,
+  ...SETTINGS_RULES,
+  tasks: is.array,
+  evaluate: is.function,
+  threshold: is.score,
+  concurrency: is.count,
+  signal: is.object,
+}
+
+/** Rewrites a prompt, and returns the rewrite only if fresh runs show that it is better beyond noise. */
+export async function optimizePrompt<Given = string | Task, State = undefined>(
+  options: OptimizeOptions<Given, State>,
+): Promise<OptimizeResult> {
+  checkOptions('optimizePrompt', options, OPTIMIZE_RULES, ['prompt', 'tasks'])
+  const run = options as RunOptions<unknown>
+  checkRunOptions('optimizePrompt', run)
+  const context = standaloneContext(options)
+  const {
+    threshold = options.minScoreThreshold ?? DEFAULTS.minScoreThreshold,
+    artifactsDir,
+    saveArtifacts = Boolean(artifactsDir),
+  } = options
+
+  async function captureAndAnalyze({ prompt, task: given }: EvaluateRequest<unknown>): Promise<Evaluation> {
+    const task = (typeof given === 'string' ? { input: given } : given) as Task
+    if (!is.text.accepts(task?.input))
+      throw new TracegateError('config', 'Without "evaluate", each task must be a string or have an "input".')
+    const { trace } = await capture({ ...run, ...task, prompt }, context)
+    const { score, scores } = trace.analysis
+    const meetsScorers = (run.scorers ?? []).every(
+      ({ name, threshold = 0 }) => (scores[name] ?? 0) >= threshold,
+    )
+    const passed = trace.status === 'completed' && score >= (task.threshold ?? threshold) && meetsScorers
+    return { score, passed, feedback: describeTrace(trace), traces: [trace] }
+  }
+
+  const [{ optimize }, { rewrite }] = await Promise.all([import('./optimize.ts'), import('./rewrite.ts')])
+  const complete = options.propose ? undefined : completerFor(options.model, context)
+  const result = await optimize({
+    ...options,
+    prompt: withLineFeeds(String(options.prompt)),
+    evaluate: (options.evaluate as typeof captureAndAnalyze | undefined) ?? captureAndAnalyze,
+    propose: options.propose ?? ((request) => rewrite(request, complete as NonNullable<typeof complete>)),
+    // The calls of a custom `evaluate` cannot be seen, so each evaluation counts as one.
+    maxEvaluations: options.maxEvaluations ?? (options.evaluate && options.budget?.calls),
+    cancellation: context.cancellation,
+  })
+  if (saveArtifacts) {
+    const artifacts = await import('./artifacts.ts')
+    artifacts.saveArtifacts(
+      artifactsDir ?? DEFAULT_ARTIFACTS_DIR,
+      result,
+      redactorFor(context, options.model),
+    )
+  }
+  return result
+}
+
+export interface ImproveOptions extends ContextOptions {
+  prompt: string | PromptFile
+  /** Runs of the prompt. Their findings, evidence and diagnostics go to the model. */
+  traces?: Trace[]
+  /** Anything else that went wrong, such as failed assertions. */
+  feedback?: string | string[]
+  /** Earlier rewrites, and how they did. */
+  tried?: string[]
+  model?: Model
+  signal?: AbortSignal
+}
+
+const IMPROVE_RULES = {
+  ...CONTEXT_RULES,
+  prompt: RUN_RULES.prompt ?? is.string,
+  traces: is.array,
+  feedback: is.either(is.string, is.listOf(is.string)),
+  tried: is.listOf(is.string),
+  model: MODEL_RULE,
+  signal: is.object,
+  // So that a `propose` can pass its request straight on.
+  results: is.anything,
+  rejection: is.anything,
+  iteration: is.anything,
+}
+
+/** Asks a model for one rewrite. Nothing checks that it is better: `optimizePrompt` does that. */
+export async function improvePrompt(options: ImproveOptions): Promise<Proposal> {
+  checkOptions('improvePrompt', options, IMPROVE_RULES, ['prompt'])
+  const { prompt, traces = [], feedback = [], tried = [], model } = options
+  for (const trace of traces) checkIsRun('improvePrompt', trace)
+  const report = [...traces.map((trace) => describeTrace(trace)), ...[feedback].flat()].join('\n\n')
+  const { rewrite } = await import('./rewrite.ts')
+  return rewrite(
+    { prompt: String(prompt), feedback: report, tried },
+    completerFor(model, standaloneContext(options)),
+  )
+}
