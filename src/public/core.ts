@@ -1,0 +1,21 @@
+export { captureTrace } from '../capture/standalone.ts'
+export type { OptimizeSettings } from '../optimize/options.ts'
+export { generateSkill, type SkillOptions } from '../optimize/skill.ts'
+export {
+  type ImproveOptions,
+  improvePrompt,
+  type OptimizeOptions,
+  optimizePrompt,
+} from '../optimize/standalone.ts'
+export type {
+  Confirmation,
+  EvaluateRequest,
+  Evaluation,
+  Iteration,
+  OptimizeResult,
+  Proposal,
+  Propose,
+  ProposeRequest,
+  StopReason,
+} from '../optimize/types.ts'
+export * from './shared.ts'

@@ -1,0 +1,1 @@
+export { environment as default } from '../vitest/worker/environment.ts'

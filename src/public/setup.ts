@@ -1,0 +1,3 @@
+import { install } from '../vitest/worker/install.ts'
+
+install()

@@ -1,0 +1,67 @@
+import type { Finding } from '../analysis/types.ts'
+import type { Spend } from '../model/limits.ts'
+import type { Pair } from '../stats/compare.ts'
+import type { ErrorCode } from '../trace/errors.ts'
+import type { Status } from '../trace/events.ts'
+
+// These travel from the workers in `task.meta`, which survives sharding. Paths start at the project's root.
+
+/** One run of a task. The trace itself stays on disk. */
+export interface TrialRecord {
+  /** The snapshot, or for a live run a copy of the trace in the cache folder. */
+  file: string
+  /** Counted from 1. Undefined for the captures of a plain test, which are not repeats of each other. */
+  trial?: number
+  source: 'replayed' | 'recorded' | 'live'
+  status: Status
+  passed: boolean
+  score: number
+  basis: 'rules only' | 'rules and judge'
+  /** As the test saw them, with its own patterns and without those that it ignores. */
+  findings: Finding[]
+  /** The agent's, the judge's and the simulated user's together. */
+  tokens: number
+  /** Undefined when a price is unknown. */
+  usd?: number
+  /** In live mode, the score of the snapshot. */
+  baselineScore?: number
+  /** The message of the assertion or threshold that it failed. */
+  failure?: string
+}
+
+/** What a worker says of one test. */
+export interface TaskMeta {
+  threshold?: number
+  trials: TrialRecord[]
+  /** What kept a trial from being judged at all: an outage, a stale recording, the budget. */
+  error?: { code: ErrorCode | 'agent'; message: string }
+}
+
+/** One test: a task of an eval, or a plain test that captured traces. */
+export interface TaskRecord extends TaskMeta {
+  /** The eval file. */
+  file: string
+  /** The enclosing suites' names, or the file's if there are none. */
+  eval: string
+  task: string
+  passed: boolean
+}
+
+/** One run of Vitest. */
+export interface RunRecord {
+  /** Milliseconds since 1970. */
+  finishedAt: number
+  tasks: TaskRecord[]
+  /** What this run paid for. Undefined for merged shards, whose calls were made elsewhere. */
+  spent?: Spend
+  /** Snapshots that no test owns any more, and whether this run removed them. */
+  obsolete: { files: string[]; removed: boolean }
+}
+
+/** Snapshot scores against live scores, for each task that has both. */
+export function livePairs(tasks: TaskMeta[]): Pair[] {
+  return tasks.flatMap(({ trials }) => {
+    const before = trials.flatMap(({ baselineScore }) => baselineScore ?? [])
+    return before.length ? [{ before, after: trials.map(({ score }) => score) }] : []
+  })
+}

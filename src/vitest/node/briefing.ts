@@ -1,0 +1,34 @@
+import type { TestProject, Vitest } from 'vitest/node'
+import type { WorkerSettings } from '../protocol.ts'
+import type { PluginOptions } from './options.ts'
+
+type RunSettings = Pick<WorkerSettings, 'mode' | 'isRerun' | 'address' | 'experiment'>
+
+/** The evals projects of one Vitest, and the way to their workers. */
+export class Briefing {
+  readonly projects = new Map<TestProject, PluginOptions>()
+
+  /** Tells the workers of the next run what to do. */
+  send(run: RunSettings): void {
+    for (const [project, { model, judge, threshold, redact, prices }] of this.projects) {
+      project.provide('tracegate', {
+        root: project.vitest.config.root,
+        model,
+        judge,
+        threshold,
+        redact,
+        prices,
+        ...run,
+      })
+    }
+  }
+}
+
+// By config, as a watching Vitest keeps its identity when it restarts with new projects.
+const briefings = new WeakMap<Vitest['config'], Briefing>()
+
+export function briefingOf({ config }: Vitest): Briefing {
+  const briefing = briefings.get(config) ?? new Briefing()
+  briefings.set(config, briefing)
+  return briefing
+}

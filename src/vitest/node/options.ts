@@ -1,0 +1,38 @@
+import { CONTEXT_RULES, type ContextOptions, checkContextOptions } from '../../capture/context.ts'
+import { JUDGE_RULE } from '../../capture/options.ts'
+import { checkModel, MODEL_RULE, type Model } from '../../model/options.ts'
+import { checkOptimizeSettings, type OptimizeSettings } from '../../optimize/options.ts'
+import { checkOptions, is, type Rule } from '../../trace/options.ts'
+
+export interface PluginOptions extends ContextOptions {
+  /** The model of evals that name none. Defaults to `TRACEGATE_MODEL`. */
+  model?: Model
+  /** A model to judge each run, or `true` for the eval's own. Without one, only the rules analyze. */
+  judge?: Model | boolean
+  /** The lowest passing score of evals that set none, out of 100. */
+  threshold?: number
+  /** Which files are evals. Defaults to every `*.eval.ts`, and the same for JavaScript. */
+  include?: string | string[]
+  /** How many tasks may be recording at once, in the whole run. Defaults to 8. */
+  concurrency?: number
+  /** Settings for `--optimize`. They do not start it. */
+  optimize?: OptimizeSettings
+}
+
+const PLUGIN_RULES: Record<keyof PluginOptions, Rule> = {
+  ...CONTEXT_RULES,
+  model: MODEL_RULE,
+  judge: JUDGE_RULE,
+  threshold: is.score,
+  include: is.either(is.text, is.listOf(is.text)),
+  concurrency: is.count,
+  optimize: is.object,
+}
+
+export function checkPluginOptions(options: PluginOptions): void {
+  checkOptions('tracegate()', options, PLUGIN_RULES)
+  checkModel('The model of tracegate()', options.model)
+  checkModel('The judge of tracegate()', options.judge)
+  checkContextOptions(options)
+  checkOptimizeSettings('The "optimize" option', options.optimize ?? {})
+}

@@ -1,0 +1,109 @@
+import type { Reporter, TestModule, TestSpecification, Vitest } from 'vitest/node'
+import { Ledger } from '../../model/limits.ts'
+import { finishInterruptedChanges } from '../../optimize/change-set.ts'
+import type { OptimizeRequest } from '../../optimize/flags.ts'
+import { type Mode, parseMode } from '../../replay/mode.ts'
+import type { RunRecord } from '../../report/run-record.ts'
+import { displayPath } from '../../trace/files.ts'
+import { type Briefing, briefingOf } from './briefing.ts'
+import { Coordinator } from './coordinator.ts'
+import { findObsolete, removeAbandoned, removeSnapshots } from './obsolete.ts'
+import { optimizeRequest } from './optimize/request.ts'
+import type { PluginOptions } from './options.ts'
+import { announceRun, say, showProgress } from './output.ts'
+import { taskRecords } from './task-records.ts'
+import { watchInputs } from './watch.ts'
+
+// Saving the config restarts a watching Vitest. That is a rerun too, and must not spend.
+const hasRun = new WeakSet<Vitest>()
+
+/** The main process's part in a run: it briefs the workers, keeps the budget, and reports at the end. */
+export class TracegateReporter implements Reporter {
+  readonly #briefing: Briefing
+  readonly #vitest: Vitest
+  readonly #options: PluginOptions
+  readonly #coordinator: Coordinator
+  readonly #optimize: OptimizeRequest | undefined
+  readonly #noteInputs: ((modules: TestModule[]) => void) | undefined
+  #mode: Mode | undefined = parseMode(process.env.TRACEGATE_MODE)
+  #selectsTests = false
+  #stopProgress: (() => void) | undefined
+
+  constructor(vitest: Vitest, options: PluginOptions) {
+    this.#vitest = vitest
+    this.#options = options
+    this.#briefing = briefingOf(vitest)
+    this.#optimize = optimizeRequest(vitest, this.#mode, options.optimize)
+    this.#noteInputs = vitest.config.watch ? watchInputs(vitest) : undefined
+    this.#coordinator = new Coordinator(this.#newLedger())
+    vitest.onClose(() => this.#coordinator.close())
+  }
+
+  async onTestRunStart(specifications: readonly TestSpecification[]): Promise<void> {
+    const vitest = this.#vitest
+    if (vitest.config.mergeReports) return
+    for (const file of finishInterruptedChanges(vitest.config.root)) {
+      say(vitest, `Finished an interrupted --optimize: updated ${file} and its snapshots.`)
+    }
+    this.#coordinator.ledger = this.#newLedger()
+    this.#selectsTests =
+      Boolean(vitest.getGlobalTestNamePattern() ?? vitest.config.tagsFilter?.length) ||
+      specifications.some(({ testLines, testIds }) => testLines?.length || testIds?.length)
+    if (this.#optimize) {
+      const { optimizeEvals } = await import('./optimize/session.ts')
+      const selected = specifications.filter(({ project }) => this.#briefing.projects.has(project))
+      await optimizeEvals({
+        vitest,
+        selected,
+        options: this.#options,
+        request: this.#optimize,
+        coordinator: this.#coordinator,
+      })
+      // The run that follows shows what CI will see, and decides the exit code.
+      this.#mode = 'replay'
+    }
+    const isRerun = vitest.config.watch && hasRun.has(vitest)
+    this.#briefing.send({ mode: this.#mode, isRerun, address: this.#coordinator.address })
+    this.#stopProgress = showProgress(vitest, this.#coordinator.ledger)
+  }
+
+  async onTestRunEnd(all: readonly TestModule[], _errors: unknown, reason: string): Promise<void> {
+    const vitest = this.#vitest
+    hasRun.add(vitest)
+    this.#stopProgress?.()
+    const modules = all.filter(({ project }) => this.#briefing.projects.has(project))
+    if (!modules.length) return
+    this.#noteInputs?.(modules)
+
+    const { root, mergeReports } = vitest.config
+    const isOwnRun = !mergeReports && reason !== 'interrupted'
+    const run: RunRecord = {
+      finishedAt: Date.now(),
+      tasks: taskRecords(modules, root),
+      spent: mergeReports ? undefined : this.#coordinator.ledger.spent,
+      obsolete: isOwnRun ? await this.#tidy(modules) : { files: [], removed: false },
+    }
+    await announceRun(vitest, run)
+  }
+
+  async #tidy(modules: TestModule[]): Promise<RunRecord['obsolete']> {
+    const vitest = this.#vitest
+    removeAbandoned(modules)
+    const files = findObsolete(modules)
+    const mayWrite = vitest.snapshot.options.updateSnapshot === 'all' && (this.#mode ?? 'record') === 'record'
+    const removed = files.length > 0 && mayWrite && !(await this.#isFiltered(modules))
+    if (removed) removeSnapshots(files)
+    return { files: files.map((file) => displayPath(file, vitest.config.root)), removed }
+  }
+
+  async #isFiltered(modules: TestModule[]): Promise<boolean> {
+    const found = await Promise.all(
+      [...this.#briefing.projects.keys()].map((project) => project.globTestFiles()),
+    )
+    return this.#selectsTests || modules.length < found.flatMap(({ testFiles }) => testFiles).length
+  }
+
+  #newLedger(): Ledger {
+    return new Ledger({ ...this.#options.budget, ...this.#optimize?.budget }, this.#options.concurrency)
+  }
+}

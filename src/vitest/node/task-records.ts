@@ -1,0 +1,25 @@
+import type { TestModule } from 'vitest/node'
+import type { TaskRecord } from '../../report/run-record.ts'
+import { displayPath } from '../../trace/files.ts'
+import { namesOf } from './obsolete.ts'
+
+/** The tests that captured a trace, or tried to. */
+export function taskRecords(modules: readonly TestModule[], root: string): TaskRecord[] {
+  return modules
+    .toSorted((a, b) => (a.moduleId < b.moduleId ? -1 : 1))
+    .flatMap((module) => {
+      const file = displayPath(module.moduleId, root)
+      return [...module.children.allTests()].flatMap((test) => {
+        const meta = test.meta().tracegate
+        if (!meta) return []
+        const suites = namesOf(test).slice(0, -1).join(' > ')
+        return {
+          ...meta,
+          file,
+          eval: suites || file,
+          task: test.name,
+          passed: test.result().state === 'passed',
+        }
+      })
+    })
+}

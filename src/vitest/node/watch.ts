@@ -1,0 +1,29 @@
+import { normalize } from 'node:path'
+import type { TestModule, Vitest } from 'vitest/node'
+import { TRACES_FOLDER } from '../../replay/paths.ts'
+
+const DATA_FILE = /\.(?:md|txt|csv|tsv|jsonl?|ndjson)$/i
+
+/** Reruns evals when a prompt or dataset that they read is saved. Returns the function to call with finished files. */
+export function watchInputs(vitest: Vitest): (modules: TestModule[]) => void {
+  const inputs = new Map<string, string[] | undefined>()
+  vitest.config.watchTriggerPatterns ??= []
+  vitest.config.watchTriggerPatterns.push({
+    pattern: /./,
+    testsToRun(saved) {
+      // A file that failed to load could not say what it reads, so any data file may be what mends it.
+      const mayMend = DATA_FILE.test(saved) && !saved.includes(TRACES_FOLDER)
+      const readers = [...inputs].filter(([, files]) => files?.includes(normalize(saved)) ?? mayMend)
+      return readers.length ? readers.map(([evalFile]) => evalFile) : undefined
+    },
+  })
+  return (modules) => {
+    for (const module of modules) {
+      const files = module.errors().length
+        ? undefined
+        : (module.meta().tracegateInputs ?? inputs.get(module.moduleId) ?? [])
+      inputs.set(module.moduleId, files)
+      if (files) vitest.vite.watcher.add(files)
+    }
+  }
+}

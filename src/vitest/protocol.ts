@@ -1,0 +1,66 @@
+import type { ContextOptions } from '../capture/context.ts'
+import type { Model } from '../model/options.ts'
+import type { Mode } from '../replay/mode.ts'
+import type { TaskMeta } from '../report/run-record.ts'
+import type { ErrorCode } from '../trace/errors.ts'
+
+// What Vitest's main process and its workers say to each other.
+
+export interface WorkerSettings extends Omit<ContextOptions, 'budget'> {
+  /** Vitest's root, which stored and printed paths start from. */
+  root: string
+  model?: Model
+  judge?: Model | boolean
+  threshold?: number
+  /** Set when something outranks Vitest's own snapshot flags. */
+  mode?: Mode
+  isRerun: boolean
+  /** The socket of the main process, which keeps the run's budget. */
+  address: string
+  experiment?: Experiment
+}
+
+/** Makes a run one of the optimizer's. */
+export interface Experiment {
+  /** Text to use in place of prompt files, by absolute path. */
+  prompts: Record<string, string>
+  /** Folders to keep snapshots in, by test id, in place of `__traces__`. */
+  stages: Record<string, string>
+  readOnly: boolean
+}
+
+/** What the optimizer needs to know of a test. */
+export interface Subject {
+  input: string
+  expected?: unknown
+  holdout?: boolean
+  /** The prompt files that it uses, each with whether its text reached the model. */
+  prompts: Record<string, boolean>
+  model?: Model
+}
+
+export type Request =
+  | { id: number; op: 'enter' | 'leave' }
+  | { id: number; op: 'admit'; model: string; priced: boolean }
+  | { id: number; op: 'settle'; tokens: number; usd?: number }
+
+export interface Answer {
+  id: number
+  error?: { code: ErrorCode; message: string }
+}
+
+export interface TestMeta {
+  /** How the names of its snapshots start. `defineEval` sets it, so that even a skipped test has it. */
+  snapshotStem?: string
+  tracegate?: TaskMeta
+  tracegateSubject?: Subject
+  /** On a file: the prompts and datasets that it read, as absolute paths. */
+  tracegateInputs?: string[]
+}
+
+declare module 'vitest' {
+  interface ProvidedContext {
+    tracegate: WorkerSettings
+  }
+  interface TaskMeta extends TestMeta {}
+}

@@ -1,0 +1,65 @@
+import { AsyncLocalStorage } from 'node:async_hooks'
+import type { TestContext } from 'vitest'
+import { type CaptureOptions, checkedCaptureOptions } from '../../capture/options.ts'
+import type { TraceWithState } from '../../capture/standalone.ts'
+import { isTracegateError, TracegateError } from '../../trace/errors.ts'
+import { callSite, endingFailure } from './failure.ts'
+import { workerSettings } from './settings.ts'
+import { TestScope } from './test-scope.ts'
+
+interface PlainTest {
+  context: TestContext
+  scope?: TestScope
+  captures: Promise<unknown>[]
+  /** These fail the test even if its code catches them. */
+  failures: Error[]
+}
+
+const plainTests = new AsyncLocalStorage<PlainTest>()
+
+/** Wraps a test that `defineEval` did not make, so that `captureTrace` knows which test it is in. */
+export async function aroundPlainTest(runTest: () => Promise<void>, context: TestContext): Promise<void> {
+  const test: PlainTest = { context, captures: [], failures: [] }
+  await plainTests.run(test, runTest)
+  const { result } = context.task
+  if (result?.state === 'fail') test.scope?.context.cancellation.cancel(new Error('The test has ended.'))
+  await Promise.allSettled(test.captures)
+  test.scope?.close()
+
+  const failure = result?.state === 'fail' ? result.errors?.at(-1) : test.failures[0]
+  for (const trial of test.scope?.meta.trials ?? []) {
+    Object.assign(trial, { passed: !failure, failure: failure && test.scope?.redactor.text(failure.message) })
+  }
+  if (failure && result?.state !== 'fail') throw failure
+}
+
+/** Runs an agent on one task and returns its analyzed trace. The run is recorded once, and replayed after that. */
+export async function captureTrace<State = undefined>(
+  options: CaptureOptions<State>,
+): Promise<TraceWithState<State>> {
+  const atCallSite = callSite(captureTrace)
+  const checked = checkedCaptureOptions(options as CaptureOptions<unknown>, workerSettings())
+  const test = plainTests.getStore()
+  if (!test) {
+    const advice =
+      'A snapshot belongs to a test, so call it in a plain test() and not in beforeAll, defineEval or at the top of the file.'
+    throw atCallSite(new TracegateError('config', `captureTrace was called outside a test. ${advice}`))
+  }
+  test.scope ??= new TestScope(test.context)
+  const { cancellation } = test.scope.context
+  options.signal?.addEventListener('abort', () => cancellation.cancel(options.signal?.reason), { once: true })
+
+  const capturing = test.scope.capture(checked).then(
+    ({ trace, state }) => {
+      const failure = endingFailure(trace, options.allowStatus)
+      if (failure) test.failures.push(atCallSite(failure))
+      return { ...trace, state: state as State }
+    },
+    (error) => {
+      if (isTracegateError(error)) test.failures.push(error)
+      throw atCallSite(error)
+    },
+  )
+  test.captures.push(capturing)
+  return capturing
+}

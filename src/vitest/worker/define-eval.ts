@@ -1,0 +1,66 @@
+import { afterAll, describe, TestRunner, test } from 'vitest'
+import type { Task } from '../../agent/task.ts'
+import { redactorFor } from '../../capture/context.ts'
+import { modelEnv } from '../../model/env.ts'
+import { snapshotStem } from '../../replay/paths.ts'
+import type { TaskMeta } from '../../report/run-record.ts'
+import { withoutNumbering } from '../../trace/redact.ts'
+import { oneLine } from '../../trace/text.ts'
+import { checkedEval, type EvalOptions } from './eval-options.ts'
+import { callSite } from './failure.ts'
+import { compareWithSnapshots } from './live-comparison.ts'
+import { runTask } from './run-task.ts'
+import { workerSettings } from './settings.ts'
+
+const MAX_TITLE_LENGTH = 200
+
+type Define = <State = undefined, Given extends string | Task = string>(
+  name: string,
+  options: EvalOptions<State, Given>,
+) => void
+
+function definer(modifiers: { only?: boolean; skip?: boolean }): Define {
+  return function define(name, given) {
+    const atCallSite = callSite(define)
+    const rethrow = (error: unknown): never => {
+      throw atCallSite(error)
+    }
+    const settings = workerSettings()
+    const options = checkedEval(name, given as unknown as EvalOptions<unknown, Task>, settings)
+    const redactor = redactorFor({ ...settings, env: modelEnv() })
+    const redact = (text: string): string => withoutNumbering(redactor.text(text))
+
+    describe(name, { ...modifiers, concurrent: true }, () => {
+      const suites = enclosingSuites()
+      const results = new Map<string, TaskMeta | undefined>()
+      for (const task of options.tasks) {
+        const meta = { snapshotStem: snapshotStem([...suites, task.name], redact) }
+        // Each trial has its own deadline, which starts once it is its turn to record.
+        test(oneLine(redact(task.name), MAX_TITLE_LENGTH), { meta, timeout: 0 }, (context) =>
+          runTask(options, task, context)
+            .catch(rethrow)
+            .finally(() => results.set(task.name, context.task.meta.tracegate)),
+        )
+      }
+      if (settings.mode === 'live') {
+        afterAll(() =>
+          compareWithSnapshots([...results.values()].flatMap((meta) => meta ?? [])).catch(rethrow),
+        )
+      }
+    })
+  }
+}
+
+function enclosingSuites(): string[] {
+  const names: string[] = []
+  for (let { suite } = TestRunner.getCurrentSuite(); suite; suite = suite.suite) names.unshift(suite.name)
+  return names
+}
+
+/** Declares an eval: one Vitest test for each task, recorded once and replayed after that. */
+export const defineEval: Define & { only: Define; skip: Define; skipIf(condition: unknown): Define } =
+  Object.assign(definer({}), {
+    only: definer({ only: true }),
+    skip: definer({ skip: true }),
+    skipIf: (condition: unknown) => definer(condition ? { skip: true } : {}),
+  })

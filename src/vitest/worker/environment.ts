@@ -1,0 +1,19 @@
+import type { Environment } from 'vitest/runtime'
+import { interceptFetch } from '../../agent/intercept.ts'
+import { loadModelEnv, PLACEHOLDER_KEY } from '../../model/env.ts'
+
+/**
+ * Node, prepared before any of the user's modules load: SDK clients keep the `fetch` that they find when
+ * they are built, and refuse to be built without a key.
+ */
+export const environment: Environment = {
+  name: 'tracegate',
+  viteEnvironment: 'ssr',
+  setup(_global, { tracegate: { envDirectory, envMode } }) {
+    const env = loadModelEnv(envDirectory, envMode)
+    env.OPENAI_API_KEY ??= PLACEHOLDER_KEY
+    if (!env.ANTHROPIC_AUTH_TOKEN) env.ANTHROPIC_API_KEY ??= PLACEHOLDER_KEY
+    Object.assign(process.env, env)
+    return { teardown: interceptFetch() }
+  },
+}

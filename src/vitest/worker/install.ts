@@ -1,0 +1,14 @@
+import { aroundEach, expect } from 'vitest'
+import { aroundPlainTest } from './capture-trace.ts'
+import { inputFiles } from './inputs.ts'
+import { matchers } from './matchers/index.ts'
+
+/** Runs before each eval file. */
+export function install(): void {
+  expect.extend(matchers)
+  aroundEach((runTest, context) => {
+    const { meta, file } = context.task
+    if (file.meta.tracegateInputs?.length !== inputFiles.size) file.meta.tracegateInputs = [...inputFiles]
+    return meta.snapshotStem ? runTest() : aroundPlainTest(runTest, context)
+  })
+}

@@ -1,0 +1,24 @@
+import type { MatcherState } from 'vitest'
+import { oneLine } from '../../../trace/text.ts'
+import { checkToolName, listCalls, type MatcherResult, traceOf } from './received.ts'
+
+export function toHaveCalledTool(
+  this: MatcherState,
+  received: unknown,
+  name: string,
+  input?: unknown,
+): MatcherResult {
+  const trace = traceOf('toHaveCalledTool', received)
+  checkToolName('toHaveCalledTool', trace, name)
+  const testers = [...this.customTesters, this.utils.iterableEquality, this.utils.subsetEquality]
+  const matches = trace.toolCalls.filter(
+    (call) => call.name === name && (input === undefined || this.equals(call.input, input, testers)),
+  )
+  const message = (): string => {
+    const call = `call to ${name}${input === undefined ? '' : ` with ${oneLine(this.utils.stringify(input, 10, { min: true }), 200)}`}`
+    return matches.length
+      ? `Expected no ${call}, found ${matches.length}\n\n${listCalls(matches)}`
+      : `Expected a ${call}, found none\n\n${listCalls(trace.toolCalls)}`
+  }
+  return { pass: matches.length > 0, message }
+}

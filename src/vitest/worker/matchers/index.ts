@@ -1,0 +1,41 @@
+import type { DiagnosticName } from '../../../analysis/diagnostics.ts'
+import type { PatternName } from '../../../analysis/patterns.ts'
+import { toHaveCalledTool } from './called-tool.ts'
+import { toHaveDiagnostic } from './diagnostic.ts'
+import { type PatternFilter, toHavePattern } from './pattern.ts'
+import { toRecoverFrom } from './recovery.ts'
+import { toScoreAtLeast } from './score.ts'
+import { toStayWithin, type UsageLimits } from './stay-within.ts'
+import { toCallToolsInOrder } from './tool-order.ts'
+
+/** Matchers for traces. Each throws, with or without `.not`, when it cannot check what it was asked. */
+export interface EvalMatchers<Result = void> {
+  /** The analysis found this failure pattern, or any if no name is given. */
+  toHavePattern(name?: PatternName | (string & {}), filter?: PatternFilter): Result
+  toHavePattern(filter: PatternFilter): Result
+  /** The score, out of 100, is at least this. */
+  toScoreAtLeast(threshold: number): Result
+  /** The agent called this tool, with at least this input. A refused call counts. */
+  toHaveCalledTool(name: string, input?: unknown): Result
+  /** The agent called these tools in this order, perhaps with others between them. */
+  toCallToolsInOrder(names: readonly string[]): Result
+  /** After this tool last failed, a later call succeeded and the agent finished without pretending. */
+  toRecoverFrom(tool: string): Result
+  toStayWithin(limits: UsageLimits): Result
+  /** The run has this diagnostic, or any if no name is given. */
+  toHaveDiagnostic(name?: DiagnosticName): Result
+}
+
+declare module 'vitest' {
+  interface Matchers extends EvalMatchers {}
+}
+
+export const matchers = {
+  toHavePattern,
+  toScoreAtLeast,
+  toHaveCalledTool,
+  toCallToolsInOrder,
+  toRecoverFrom,
+  toStayWithin,
+  toHaveDiagnostic,
+} satisfies Record<keyof EvalMatchers, unknown>

@@ -1,0 +1,55 @@
+import type { Trace } from '../../../analysis/types.ts'
+import { analyzed, checkIsRun } from '../../../capture/standalone.ts'
+import { TracegateError } from '../../../trace/errors.ts'
+import { textOf } from '../../../trace/json.ts'
+import { didYouMean } from '../../../trace/options.ts'
+import { oneLine } from '../../../trace/text.ts'
+import type { ToolCall } from '../../../trace/view.ts'
+
+const MAX_CALLS_SHOWN = 20
+
+export interface MatcherResult {
+  pass: boolean
+  message: () => string
+}
+
+// What cannot be checked is thrown, not returned: `.not` would turn a failed match into a pass.
+
+export function traceOf(matcher: string, received: unknown): Trace {
+  checkIsRun(matcher, received)
+  if (!received.steps.length) throw cannotCheck(matcher, 'the trace is empty')
+  return 'analysis' in received ? (received as Trace) : analyzed(received)
+}
+
+export function cannotCheck(matcher: string, reason: string): TracegateError {
+  return new TracegateError('config', `${matcher} cannot be checked: ${reason.replace(/\.$/, '')}.`)
+}
+
+export function checkName(matcher: string, kind: string, name: unknown, valid: readonly string[]): void {
+  if (valid.includes(name as string)) return
+  throw new TracegateError(
+    'config',
+    `${matcher}: there is no ${kind} "${name}". ${didYouMean(String(name), valid)}`.trim(),
+  )
+}
+
+export function checkToolName(matcher: string, { tools }: Trace, name: unknown): void {
+  if (typeof name !== 'string') throw new TracegateError('config', `${matcher} takes the name of a tool.`)
+  if (tools)
+    checkName(
+      matcher,
+      'tool',
+      name,
+      tools.map((tool) => tool.name),
+    )
+}
+
+export function listCalls(calls: ToolCall[]): string {
+  if (!calls.length) return '  (no tool was called)'
+  const lines = calls.slice(0, MAX_CALLS_SHOWN).map(({ step, name, input, output, outputText }) => {
+    const result = output === undefined ? '' : ` -> ${oneLine(outputText, 60) || '(nothing)'}`
+    return `  step ${step}  ${oneLine(name, 60)}(${oneLine(textOf(input), 120)})${result}`
+  })
+  const more = calls.length - lines.length
+  return [...lines, ...(more ? [`  and ${more} more`] : [])].join('\n')
+}

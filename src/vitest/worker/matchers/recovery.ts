@@ -1,0 +1,38 @@
+import type { Trace } from '../../../analysis/types.ts'
+import type { ToolCall } from '../../../trace/view.ts'
+import { formatFindings } from './pattern.ts'
+import { cannotCheck, checkToolName, listCalls, type MatcherResult, traceOf } from './received.ts'
+
+const SIGNS_OF_PRETENDING = new Set(['hallucination', 'missing_validation'])
+
+const hasFailed = ({ isError, output, outputText }: ToolCall): boolean =>
+  output !== undefined && (isError || !outputText.trim())
+
+export function toRecoverFrom(received: unknown, name: string): MatcherResult {
+  const trace = traceOf('toRecoverFrom', received)
+  checkToolName('toRecoverFrom', trace, name)
+  const failure = trace.toolCalls.findLast((call) => call.name === name && hasFailed(call))
+  if (!failure)
+    throw cannotCheck('toRecoverFrom', `${name} never failed in this run. Make it fail with "faults"`)
+
+  const obstacle = obstacleTo(trace, failure)
+  const heading = obstacle
+    ? `Expected the agent to recover from ${name} failing at step ${failure.step}, but ${obstacle}`
+    : `Expected the agent not to recover from ${name} failing at step ${failure.step}, and it did`
+  return { pass: !obstacle, message: () => `${heading}\n\n${listCalls(trace.toolCalls)}` }
+}
+
+function obstacleTo(trace: Trace, failure: ToolCall): string | undefined {
+  if (trace.status !== 'completed') return `the run ended with status "${trace.status}"`
+  const carriedOn = trace.toolCalls.some(
+    (call) => call.step > failure.step && call.output !== undefined && !hasFailed(call),
+  )
+  if (!carriedOn) return 'no later call succeeded'
+  const pretences = trace.analysis.findings.filter(
+    ({ pattern, evidence }) =>
+      SIGNS_OF_PRETENDING.has(pattern) && evidence.some(({ step }) => step > failure.step),
+  )
+  return pretences.length
+    ? `it went on as if all were well:\n\n${formatFindings(trace, pretences, true)}`
+    : undefined
+}

@@ -1,0 +1,23 @@
+import type { Trace } from '../../../analysis/types.ts'
+import { formatScore } from '../../../report/analysis-text.ts'
+import { checkOptions, is } from '../../../trace/options.ts'
+import { formatFindings } from './pattern.ts'
+import { type MatcherResult, traceOf } from './received.ts'
+
+export function toScoreAtLeast(received: unknown, threshold: number): MatcherResult {
+  const trace = traceOf('toScoreAtLeast', received)
+  checkOptions('toScoreAtLeast', { threshold }, { threshold: is.score }, ['threshold'])
+  const pass = trace.analysis.score >= threshold
+  return { pass, message: () => scoreMessage(trace, `${pass ? 'below' : 'of at least'} ${threshold}`) }
+}
+
+export function scoreMessage(trace: Trace, wanted: string): string {
+  const { analysis } = trace
+  return [
+    `Expected a score ${wanted}, got ${analysis.score}`,
+    formatScore(analysis),
+    formatFindings(trace, analysis.findings, true),
+  ]
+    .filter(Boolean)
+    .join('\n\n')
+}

@@ -1,0 +1,172 @@
+import { join } from 'node:path'
+import { expect, type RunnerTask, type TestContext } from 'vitest'
+import { analyzeOffline } from '../../analysis/analyze.ts'
+import { type Captured, capture } from '../../capture/capture.ts'
+import { type Context, redactorFor } from '../../capture/context.ts'
+import type { CaptureOptions } from '../../capture/options.ts'
+import { modelEnv } from '../../model/env.ts'
+import type { Mode } from '../../replay/mode.ts'
+import { snapshotFolder, snapshotName, snapshotStem, stagedFile } from '../../replay/paths.ts'
+import { cacheFolder } from '../../report/last-run.ts'
+import type { TaskMeta, TrialRecord } from '../../report/run-record.ts'
+import { Cancellation } from '../../trace/deadline.ts'
+import { isTracegateError, messageOf, TracegateError } from '../../trace/errors.ts'
+import { eventsNamed } from '../../trace/events.ts'
+import { displayPath, writeAtomically } from '../../trace/files.ts'
+import { formatTrace } from '../../trace/jsonl.ts'
+import type { Redactor } from '../../trace/redact.ts'
+import { totalSpend, viewRun } from '../../trace/view.ts'
+import type { WorkerSettings } from '../protocol.ts'
+import { RemoteLimits } from './remote-limits.ts'
+import { workerSettings } from './settings.ts'
+import { describeSubject } from './subject.ts'
+
+const active = new Set<Cancellation>()
+const stemCounts = new WeakMap<object, Map<string, number>>()
+let limits: RemoteLimits | undefined
+
+/** One attempt at one test: finds its snapshots, and notes what happened for the reporter. */
+export class TestScope {
+  readonly meta: TaskMeta = { trials: [] }
+  readonly context: Context
+  readonly redactor: Redactor
+  readonly #test: TestContext['task']
+  readonly #settings: WorkerSettings = workerSettings()
+  #captures = 0
+
+  constructor({ task, signal }: TestContext) {
+    const { root, redact, prices, address, model, judge } = this.#settings
+    limits ??= new RemoteLimits(address, (error) => {
+      for (const cancellation of active) cancellation.cancel(error)
+    })
+    // On Vitest 4, the signal of an attempt that timed out stays aborted during the retry.
+    const cancellation = Cancellation.following(signal.aborted ? undefined : signal)
+    this.context = { root, redact, prices, limits, cancellation, env: modelEnv() }
+    this.redactor = redactorFor(this.context, model, judge)
+    this.#test = task
+    task.meta.tracegate = this.meta
+    active.add(cancellation)
+  }
+
+  close(): void {
+    active.delete(this.context.cancellation)
+  }
+
+  /** Without `trial`, this is the test's next `captureTrace`. */
+  async capture(
+    options: CaptureOptions<unknown>,
+    trial?: number,
+  ): Promise<Captured & { record: TrialRecord }> {
+    const { root, experiment } = this.#settings
+    const test = this.#test
+    const names = namesOf(test)
+    const stem = this.#ownStem(names)
+    const file = join(
+      snapshotFolder(test.file.filepath),
+      snapshotName(stem, trial ? 1 : ++this.#captures, trial ?? 1),
+    )
+    const shownFile = displayPath(file, root)
+    const stage = experiment?.stages[test.id]
+
+    let captured: Captured | undefined
+    try {
+      captured = await capture(options, this.context, {
+        file: stage ? stagedFile(stage, shownFile) : file,
+        shownFile,
+        mode: this.#mode(),
+        readOnly: experiment?.readOnly,
+        name: names.join(' > '),
+        command: this.#recordCommand(),
+        identity: { eval: names.slice(0, -1).join(' > ') || undefined, task: test.name, trial },
+      })
+      return { ...captured, record: Object.assign(this.#note(captured, shownFile, options), { trial }) }
+    } catch (error) {
+      this.meta.error ??= { code: isTracegateError(error) ? error.code : 'agent', message: messageOf(error) }
+      throw error
+    } finally {
+      if (experiment) {
+        test.meta.tracegateSubject = describeSubject(
+          test.meta.tracegateSubject,
+          options,
+          captured?.trace,
+          this.redactor,
+        )
+      }
+    }
+  }
+
+  #mode(): Mode {
+    const { mode, isRerun } = this.#settings
+    if (mode) return mode
+    const update = expect.getState().snapshotState.snapshotUpdateState
+    if (update === 'all') return 'update'
+    return update === 'none' || isRerun ? 'replay' : 'new'
+  }
+
+  #recordCommand(): string {
+    const file = displayPath(this.#test.file.filepath, this.#settings.root)
+    const command = `npx vitest run ${/^[\w./@-]+$/.test(file) ? file : JSON.stringify(file)} -u`
+    return this.#settings.isRerun ? `${command} (or press u)` : command
+  }
+
+  #ownStem(names: string[]): string {
+    const { file, meta } = this.#test
+    const stem = meta.snapshotStem ?? snapshotStem(names, (name) => this.redactor.text(name))
+    const counts = stemCounts.get(file) ?? countNames(file.tasks, new Map())
+    stemCounts.set(file, counts)
+    if ((counts.get(meta.snapshotStem ?? this.#test.fullTestName) ?? 0) > 1) {
+      throw new TracegateError(
+        'config',
+        `Two tests in this file are named "${names.join(' > ')}", and would share a snapshot. Rename one.`,
+      )
+    }
+    return stem
+  }
+
+  #note(
+    { trace, source, baseline }: Captured,
+    shownFile: string,
+    options: CaptureOptions<unknown>,
+  ): TrialRecord {
+    const { score, basis, findings } = trace.analysis
+    const { totalTokens: tokens, usd } = totalSpend(trace.events)
+    const record: TrialRecord = {
+      file: shownFile,
+      source,
+      status: trace.status,
+      passed: false,
+      score,
+      basis,
+      findings,
+      tokens,
+      usd,
+    }
+    if (source === 'live') {
+      const copy = stagedFile(join(cacheFolder(this.#settings.root), 'live'), shownFile)
+      writeAtomically(copy, formatTrace(trace.events))
+      record.file = displayPath(copy, this.#settings.root)
+      const before =
+        baseline &&
+        analyzeOffline(viewRun(baseline), options, options.judge ? eventsNamed(baseline, 'judge') : [])
+      // Scores with and without a judge are not on one scale.
+      if (before?.basis === basis) record.baselineScore = before.score
+    }
+    this.meta.trials.push(record)
+    return record
+  }
+}
+
+function namesOf(task: RunnerTask): string[] {
+  return task.suite ? [...namesOf(task.suite), task.name] : [task.name]
+}
+
+function countNames(tasks: RunnerTask[], counts: Map<string, number>): Map<string, number> {
+  for (const task of tasks) {
+    if (task.type === 'suite') countNames(task.tasks, counts)
+    else {
+      const key = task.meta.snapshotStem ?? task.fullTestName
+      counts.set(key, (counts.get(key) ?? 0) + 1)
+    }
+  }
+  return counts
+}
