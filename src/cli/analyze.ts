@@ -1,14 +1,135 @@
-import { analyzeOffline } from '../analysis/analyze.ts'
+import { once } from 'node:events'
+import { resolve } from 'node:path'
+import { analyzeOffline, analyzeRun } from '../analysis/analyze.ts'
+import { PATTERN_NAMES } from '../analysis/patterns.ts'
+import { type Analysis, SEVERITIES } from '../analysis/types.ts'
 import { readRuns } from '../import/read-traces.ts'
-import { defineCommand } from './command.ts'
+import { filesOf } from '../import/sources.ts'
+import { formatAnalysis } from '../report/analysis-text.ts'
+import { TracegateError } from '../trace/errors.ts'
+import { eventsNamed } from '../trace/events.ts'
+import { PendingFile } from '../trace/files.ts'
+import { type Flag, type FlagValues, numberFlag } from '../trace/flags.ts'
+import { didYouMean, is } from '../trace/options.ts'
+import { oneLine, plural } from '../trace/text.ts'
+import type { Run } from '../trace/view.ts'
+import { CAPTURE_FLAGS, captureFromFlags } from './capture.ts'
+import { defineCommand, EXIT_GATE } from './command.ts'
+import { askJudgeFrom } from './model-flags.ts'
+
+const FLAGS = {
+  json: { help: 'Print one JSON line for each trace' },
+  output: { value: 'FILE', short: 'o', help: 'Write the report here, not to standard output' },
+  threshold: { value: 'N', help: 'Exit 1 if a trace scores below N' },
+  'fail-on': {
+    value: 'WHAT',
+    multiple: true,
+    help: 'Exit 1 on a finding of this pattern, of this severity or worse, or "any"',
+  },
+  judge: { help: 'Also ask a model to judge each trace' },
+  task: { value: 'TASK', help: 'Run this task against the model, and analyze that run' },
+  ...CAPTURE_FLAGS,
+} as const satisfies Record<string, Flag>
+
+type Flags = FlagValues<typeof FLAGS>
 
 export const analyze = defineCommand({
-  usage: 'FILE...',
-  example: 'tracegate analyze logs/*.jsonl',
-  flags: { json: { help: 'Print one JSON line for each trace' } },
-  async run(files) {
-    for await (const run of readRuns(files))
-      console.log(JSON.stringify({ id: run.id, ...analyzeOffline(run) }))
-    return 0
+  usage: 'FILE... [flags]    (files, folders, globs, or - for standard input)',
+  example: 'tracegate analyze logs/*.jsonl --fail-on hallucination',
+  flags: FLAGS,
+  async run(sources, flags) {
+    const gate = gateFrom(flags)
+    const runs = await runsFrom(sources, flags)
+    const ask = flags.judge ? askJudgeFrom(flags) : undefined
+    const file = flags.output === undefined ? undefined : new PendingFile(resolve(flags.output))
+    const write = async (text: string): Promise<void> => {
+      if (file) file.append(text)
+      else if (!process.stdout.write(text)) await once(process.stdout, 'drain')
+    }
+
+    const totals = { traces: 0, flagged: 0, failed: 0, points: 0 }
+    try {
+      for await (const run of runs()) {
+        const analysis = ask
+          ? await analyzeRun(run, {}, ask)
+          : analyzeOffline(run, {}, eventsNamed(run.events, 'judge'))
+        await write(flags.json ? jsonLine(run, analysis) : `${formatAnalysis(run, analysis)}\n\n`)
+        const failure = gate(analysis)
+        if (failure) console.error(`${oneLine(run.id ?? '', 200)} fails: ${failure}.`)
+        totals.traces++
+        totals.points += analysis.score
+        if (analysis.findings.length) totals.flagged++
+        if (failure) totals.failed++
+      }
+      const { traces, flagged, points } = totals
+      if (!flags.json)
+        await write(
+          `${plural(traces, 'trace')}, ${flagged} with findings, mean score ${Math.round(points / traces)}.\n`,
+        )
+      file?.commit()
+    } finally {
+      file?.discard()
+    }
+    return totals.failed ? EXIT_GATE : 0
   },
 })
+
+function jsonLine({ id, status, steps, toolCalls, thinking }: Run, analysis: Analysis): string {
+  const stats = { steps: steps.length, toolCalls: toolCalls.length, thinkingBlocks: thinking.length }
+  return `${JSON.stringify({ id, status, stats, ...analysis })}\n`
+}
+
+/** Checks the arguments now, and spends nothing until the result is called. */
+async function runsFrom(sources: string[], flags: Flags): Promise<() => AsyncGenerator<Run>> {
+  const { task, judge, output } = flags
+  if (task !== undefined) {
+    if (sources.length) throw new TracegateError('config', 'Give analyze either files or --task, not both.')
+    return async function* () {
+      yield { ...(await captureFromFlags(task, flags)), id: task }
+    }
+  }
+  const agentFlag = (['system', 'tools', 'max-turns'] as const).find((name) => flags[name] !== undefined)
+  if (agentFlag) throw new TracegateError('config', `--${agentFlag} needs --task.`)
+  const modelFlag = (['model', 'base-url', 'api'] as const).find((name) => flags[name] !== undefined)
+  if (modelFlag && !judge) throw new TracegateError('config', `--${modelFlag} needs --judge or --task.`)
+  if (!sources.length && process.stdin.isTTY)
+    throw new TracegateError('config', 'Name the traces to analyze: tracegate analyze FILE...')
+
+  const files = await filesOf(sources.length ? sources : ['-'])
+  if (output !== undefined && files.some((name) => resolve(name) === resolve(output)))
+    throw new TracegateError(
+      'config',
+      `The report would replace ${output}, which is an input. Choose another -o.`,
+    )
+  return () => readRuns(files)
+}
+
+/** Says why an analysis fails the gate, if it does. */
+function gateFrom(flags: Flags): (analysis: Analysis) => string | undefined {
+  const threshold = numberFlag('threshold', flags.threshold)
+  if (threshold !== undefined && !is.score.accepts(threshold))
+    throw new TracegateError('config', `--threshold takes ${is.score.expects}, not ${threshold}.`)
+  const valid = [...PATTERN_NAMES, ...SEVERITIES, 'any']
+  const triggers = (flags['fail-on'] ?? []).flatMap((list) => list.split(',')).map((word) => word.trim())
+  const unknown = triggers.find((word) => !valid.includes(word))
+  if (unknown !== undefined)
+    throw new TracegateError(
+      'config',
+      `--fail-on takes a pattern, a severity or "any", not "${unknown}". ${didYouMean(unknown, valid)}`,
+    )
+  const lowest = SEVERITIES.findIndex((severity) => triggers.includes(severity) || triggers.includes('any'))
+  const severities = lowest < 0 ? [] : SEVERITIES.slice(lowest)
+  const named = PATTERN_NAMES.filter((name) => triggers.includes(name))
+
+  return ({ score, findings, unassessed }) => {
+    if (threshold !== undefined && score < threshold) return `its score of ${score} is below ${threshold}`
+    const finding = findings.find(
+      ({ pattern, severity }) => triggers.includes(pattern) || severities.includes(severity),
+    )
+    if (finding) return `it has ${finding.pattern} (${finding.severity})`
+    // A gate passes only what it could check.
+    const isBlank = severities.length > 0 && PATTERN_NAMES.every((name) => unassessed[name])
+    const unchecked = (isBlank ? PATTERN_NAMES : named).find((name) => unassessed[name])
+    return unchecked && `${unchecked} could not be checked, as ${unassessed[unchecked]}`
+  }
+}

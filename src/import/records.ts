@@ -1,4 +1,6 @@
+import { isUtf8 } from 'node:buffer'
 import { TracegateError } from '../trace/errors.ts'
+import { encodingOf } from '../trace/files.ts'
 import { checkDepth, type Json, tryParseJson } from '../trace/json.ts'
 import { MAX_LINE_LENGTH, tooLong } from '../trace/jsonl.ts'
 import { oneLine } from '../trace/text.ts'
@@ -29,7 +31,7 @@ export async function* recordsOf(stream: AsyncIterable<Buffer>, file: string): A
   let document: Document | undefined
   let hasOneValueALine = false
 
-  for await (const [number, line] of linesOf(stream, file)) {
+  for await (const [number, line] of linesOf(asUtf8(stream), file)) {
     if (!document) {
       // Trimming drops a byte order mark too.
       const text = line.trim()
@@ -67,11 +69,29 @@ async function* linesOf(stream: AsyncIterable<Buffer>, file: string): AsyncGener
       length += piece.length
       if (length > MAX_LINE_LENGTH) throw tooLong(`${file}:${number}`)
       if (end < 0) break
-      yield [number++, Buffer.concat(pieces).toString()]
+      yield decodedLine(pieces, file, number++)
       ;[pieces, length, start] = [[], 0, end + 1]
     }
   }
-  if (length) yield [number, Buffer.concat(pieces).toString()]
+  if (length) yield decodedLine(pieces, file, number)
+}
+
+function decodedLine(pieces: Buffer[], file: string, number: number): [number, string] {
+  const bytes = Buffer.concat(pieces)
+  if (isUtf8(bytes) && !bytes.includes(0)) return [number, bytes.toString()]
+  throw new TracegateError(
+    'input',
+    `${file}:${number} is not UTF-8 text. Unpack the file, or save it as UTF-8.`,
+  )
+}
+
+/** Windows PowerShell redirects output as UTF-16. */
+async function* asUtf8(stream: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
+  let decoder: InstanceType<typeof TextDecoder> | undefined
+  for await (const chunk of stream) {
+    decoder ??= new TextDecoder(encodingOf(chunk))
+    yield decoder.encoding === 'utf-8' ? chunk : Buffer.from(decoder.decode(chunk, { stream: true }))
+  }
 }
 
 function parseDocument({ lines, firstLine }: Document, file: string): Json {
@@ -97,8 +117,8 @@ function faultyLine(lines: string[], message: string): number {
 }
 
 function notJson(file: string, line: number, text: string): TracegateError {
-  const advice = text.includes('\0')
-    ? 'It looks like UTF-16 or binary data. Save it as UTF-8.'
-    : `Mend or remove the line: ${oneLine(text, 80)}`
-  return new TracegateError('input', `${file}:${line} is not valid JSON. ${advice}`)
+  return new TracegateError(
+    'input',
+    `${file}:${line} is not valid JSON. Mend or remove the line: ${oneLine(text, 80)}`,
+  )
 }

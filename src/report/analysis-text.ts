@@ -1,11 +1,12 @@
 import { callText, type Passage, passagesOf } from '../analysis/passages.ts'
 import type { Analysis, Evidence, Finding } from '../analysis/types.ts'
-import { oneLine, plural, printable } from '../trace/text.ts'
+import { indent, oneLine, plural, printable } from '../trace/text.ts'
 import type { Run, ToolCall } from '../trace/view.ts'
 
 const CONTEXT_LENGTH = 44
 const QUOTE_LENGTH = 100
 const MAX_EXCERPTS = 6
+const MAX_LISTED = 10
 const WIDE =
   /\p{Emoji_Presentation}|\ufe0f|[\u1100-\u115f\u2e80-\u303e\u3041-\ua4cf\uac00-\ud7a3\uf900-\ufaff\ufe30-\ufe6f\uff01-\uff60\uffe0-\uffe6\u{20000}-\u{3fffd}]/u
 const INVISIBLE = /^[\p{Mark}\p{Format}]+$/u
@@ -66,6 +67,45 @@ export function formatScore({ score, basis, breakdown, scores, droppedFindings }
   ].join('\n')
 }
 
+/** All that an analysis says of one run. */
+export function formatAnalysis(run: Run, analysis: Analysis): string {
+  const { id = 'trace', status, steps, toolCalls } = run
+  const { findings, hints, diagnostics, strengths, weaknesses, recommendations } = analysis
+  const list = (title: string, items: string[]): string =>
+    items.length ? [`${title}:`, ...capped(items, (item) => `  ${oneLine(item, 400)}`)].join('\n') : ''
+  // A finding's own description and suggestion are shown with it.
+  const shown = new Set(findings.flatMap(({ description, suggestion }) => [description, suggestion]))
+  const isNew = (text: string): boolean => !shown.has(text)
+  const body = [
+    formatScore(analysis),
+    ...capped(findings, (finding) => {
+      const { pattern, severity, confidence, description } = finding
+      return `${oneLine(`${pattern} (${severity}, confidence ${confidence}): ${description}`, 400)}\n\n${formatFinding(run, finding)}`
+    }),
+    list(
+      'Hints',
+      hints.map(({ pattern, description }) => `${pattern}: ${description}`),
+    ),
+    list(
+      'Diagnostics',
+      diagnostics.map(({ name, description, remedy }) => `${name}: ${description} ${remedy}`),
+    ),
+    list('Strengths', strengths),
+    list('Weaknesses', weaknesses.filter(isNew)),
+    list('Recommendations', recommendations.filter(isNew)),
+  ]
+  const heading = `${oneLine(id, 200)}: ${status}, ${plural(steps.length, 'step')}, ${plural(toolCalls.length, 'tool call')}`
+  return `${heading}\n\n${indent(body.filter(Boolean).join('\n\n'))}`
+}
+
+function capped<Item>(items: Item[], format: (item: Item) => string): string[] {
+  const more = items.length - MAX_LISTED
+  return [
+    ...items.slice(0, MAX_LISTED).map(format),
+    ...(more > 0 ? [`And ${more} more; --json has them all.`] : []),
+  ]
+}
+
 function passageOf(passages: Passage[], { step, sourceIndex, quote }: Evidence): Passage | undefined {
   const holders = passages.filter((passage) => passage.step === step && passage.text.includes(quote))
   const exact = holders.filter((passage) => passage.sourceIndex === sourceIndex)
@@ -118,6 +158,7 @@ const flat = (text: string): string =>
 
 /** The columns that a terminal gives to `text`. */
 function widthOf(text: string): number {
+  if (!/[^ -~]/.test(text)) return text.length
   let width = 0
   for (const { segment } of new Intl.Segmenter().segment(text))
     width += INVISIBLE.test(segment) ? 0 : WIDE.test(segment) ? 2 : 1

@@ -1,27 +1,48 @@
 import { oneLine } from '../../trace/text.ts'
 import type { Place, Run, Step } from '../../trace/view.ts'
-import { FORM_CHECKS } from '../instructions/form.ts'
-import { TOOL_CHECKS } from '../instructions/tool-use.ts'
+import { bannedForms, bannedWords, bullets, fixedEdge, json } from '../instructions/form.ts'
+import type { Check, InstructionReader } from '../instructions/instruction.ts'
+import { language } from '../instructions/language.ts'
+import { length } from '../instructions/length.ts'
+import { consentFirst, forbiddenTool, oneCallAtATime, requiredTool } from '../instructions/tool-use.ts'
 import { oncePerText } from '../reading/once.ts'
 import { sentencesOf } from '../reading/words.ts'
 import { type Detector, quoting, type Signal } from './detector.ts'
+
+const READERS: InstructionReader[] = [
+  language,
+  length,
+  json,
+  bannedForms,
+  bullets,
+  bannedWords,
+  fixedEdge,
+  forbiddenTool,
+  requiredTool,
+  oneCallAtATime,
+  consentFirst,
+]
 
 const MAX_SENTENCE_LENGTH = 400
 const MAX_INSTRUCTIONS = 100
 /** Longer messages tend to quote documents, whose words are no instructions. */
 const MAX_REQUEST_LENGTH = 1000
 
-// One cheap test, so that most sentences never meet the checks' own patterns.
+// One cheap test, so that most sentences never meet the readers' own patterns.
 const CHECKABLE =
-  /english|chinese|japanese|korean|russian|spanish|french|german|json|markdown|plain text|emoji|bullet|lists|\b(?:word|sentence|character)s?\b|(?:never|not|n['’]t|avoid|always|must|first|ever|without) (?:use|using|call|run|invoke|say|mention)|with(?: the \w{4,6})?:? ["“'‘]|at a time|per (?:turn|step|message)|parallel|confirm|approval|consent|permission|[\u4e00-\u9fff]/i
+  /english|chinese|japanese|korean|russian|spanish|french|german|json|markdown|plain text|emoji|bullet|lists|\b(?:word|sentence|character)s?\b|(?:never|not|n['’]t|avoid|always|must|first|ever|without) (?:use|using|call|run|invoke|say|mention)|with(?: the \w{4,6})?:? ["“'‘]|at a time|per (?:turn|step|message)|parallel|confirm(?:ation| with)|approval|consent|permission|[\u4e00-\u9fff]/i
 const CONDITIONAL =
   /\b(?:if|unless|when|whenever|except|otherwise|may|prefer|by default|example|e\.g)\b|如果|除非|例如|当.{1,30}时/i
+
+interface Instruction {
+  sentence: string
+  checks: Check[]
+}
 
 const instructionsOfPrompt = oncePerText(instructionsIn)
 
 export const instructionDrift: Detector = (run) => {
   const promptEvent = run.events.find(({ name }) => name === 'prompt')
-
   const signals = check(
     instructionsOfPrompt(run.prompt),
     { step: 1, sourceIndex: promptEvent?.data.sourceIndex },
@@ -39,20 +60,21 @@ export const instructionDrift: Detector = (run) => {
   return signals
 }
 
-function instructionsIn(text: string): string[] {
+function instructionsIn(text: string): Instruction[] {
   if (!CHECKABLE.test(text)) return []
   const isCheckable = (sentence: string): boolean =>
     sentence.length <= MAX_SENTENCE_LENGTH && CHECKABLE.test(sentence) && !CONDITIONAL.test(sentence)
   // A condition in a later clause does not reach back.
   const clauses = sentencesOf(text).flatMap((sentence) => sentence.split(/, and (?=if |when )/))
-  return [...new Set(clauses.filter(isCheckable))].slice(0, MAX_INSTRUCTIONS)
+  return [...new Set(clauses.filter(isCheckable))]
+    .map((sentence) => ({ sentence, checks: READERS.flatMap((read) => read(sentence) ?? []) }))
+    .filter(({ checks }) => checks.length)
+    .slice(0, MAX_INSTRUCTIONS)
 }
 
-function check(instructions: string[], place: Place, steps: Step[], run: Run): Signal[] {
-  return instructions.flatMap((sentence): Signal[] => {
-    const breaches = [...FORM_CHECKS, ...TOOL_CHECKS].flatMap((breachesOf) =>
-      breachesOf(sentence, steps, run),
-    )
+function check(instructions: Instruction[], place: Place, steps: Step[], run: Run): Signal[] {
+  return instructions.flatMap(({ sentence, checks }): Signal[] => {
+    const breaches = checks.flatMap((breachesIn) => breachesIn(steps, run))
     if (!breaches.length) return []
     const confidence = breaches.reduce((most, breach) => Math.max(most, breach.confidence), 0)
     return [

@@ -1,6 +1,5 @@
-import { textOf } from '../../trace/json.ts'
 import type { Run, Step } from '../../trace/view.ts'
-import { effectOfTool, finalTurn, type Turn, turnsOf, verbOf } from '../reading/calls.ts'
+import { effectOfTool, finalTurn, inputText, type Turn, turnsOf, verbOf } from '../reading/calls.ts'
 import {
   admitsFailure,
   admitsTrouble,
@@ -157,7 +156,7 @@ function skipsItem(run: Run, { reply }: Turn): Signal | undefined {
     return undefined
   const items = [...new Set(request.text.match(ITEM))]
   if (items.length < 2) return undefined
-  const inputs = run.toolCalls.map(({ input }) => textOf(input)).join('\n')
+  const inputs = run.toolCalls.map(inputText).join('\n')
   const isHandled = (item: string): boolean =>
     inputs.includes(item) ||
     reply.text.includes(item) ||

@@ -54,7 +54,8 @@ function callAsText(run: Run, step: Step): Signal[] {
   const { text, toolCalls } = step
   // A prompt may itself set up calls in text, which the user's code then carries out.
   if (toolCalls.length || !run.tools?.length || !/[<([{]|Action:/.test(text)) return []
-  const named = [...text.matchAll(WRITTEN_CALL)].find((match) =>
+  const namesTool = run.tools.some(({ name }) => text.includes(name))
+  const named = (namesTool ? [...text.matchAll(WRITTEN_CALL)] : []).find((match) =>
     toolsByName(run).has(match[1] ?? match[2] ?? match[3] ?? ''),
   )
   const match = named ?? CALL_MARKUP.exec(text)

@@ -1,5 +1,5 @@
 import type { Run } from '../../trace/view.ts'
-import { callKey } from '../reading/calls.ts'
+import { inputText } from '../reading/calls.ts'
 import { once } from '../reading/once.ts'
 import { definitionsText } from '../reading/schemas.ts'
 import type { Analysis } from '../types.ts'
@@ -19,7 +19,7 @@ export const inputTokensOf = once((run: Run): Analysis['inputTokens'] => {
     const tokens = Math.ceil(bytes / BYTES_PER_TOKEN)
     bytes += Buffer.byteLength(text)
     for (const call of toolCalls)
-      bytes += Buffer.byteLength(callKey(call)) + Buffer.byteLength(call.outputText)
+      bytes += call.name.length + Buffer.byteLength(inputText(call)) + Buffer.byteLength(call.outputText)
     return tokens
   })
   return { byStep, estimated: true }

@@ -6,9 +6,9 @@ const MAX_SEARCHES = 300
 /** Indexing a text costs about as much as scanning it this often. */
 const SCANS_PER_INDEX = 30
 const TOKEN = /(?<![\w-])[a-z_-]*\d[\w-]*/g
-// Dates, times and identifiers come first, so that their digits support no figure.
+// The digits of identifiers, dates and times support no figure.
 const NUMBER =
-  /\d{4}-\d\d-\d\d(?:T[\d:]{5,8})?|\d\d:\d\d(?::\d\d)?|(?<=[A-Za-z_])(?<!USD|EUR|GBP|CNY|RMB)\d+|(\d+(?:,\d{3}(?!\d))*(?:\.\d+)?(?:e[+-]?\d{1,2}\b)?)/g
+  /\d(?<![\dA-Za-z_](?<!USD|EUR|GBP|CNY|RMB)\d|\d{4}-(?:\d\d-)?\d|\d\d:\d)\d*(?!\d|:\d\d)(?:,\d{3}(?!\d))*(?:\.\d+)?(?:e[+-]?\d{1,2}\b)?/g
 const NUMERIC_FIELD = /["'](\w{1,40})\\?["']: ?(?:"?-?(\d{1,15}(?:\.\d{1,9})?)|[[{])/g
 const GOES_ON = /^(?:[\w:-]|,\d|\.(?:[1-9]|0\d))/
 const MAX_SUMMANDS = 4
@@ -51,8 +51,13 @@ export class Corpus {
       'i',
     )
     // Digits are grouped by two or more, so any spelling holds the first pair, which is far cheaper to look for.
-    const digits = /\d\d/.exec(lower)?.[0] ?? ''
-    return this.search(lower, (text) => text.includes(digits) && pattern.test(withoutEscapes(text)))
+    const digits = /\d\d/.exec(lower)?.[0] ?? /\d/.exec(lower)?.[0] ?? lower
+    const reach = 3 * lower.length
+    return this.search(lower, (text) => {
+      for (let at = text.indexOf(digits); at >= 0; at = text.indexOf(digits, at + reach))
+        if (pattern.test(withoutEscapes(wholeNumbersAround(text, at - reach, at + 2 * reach)))) return true
+      return false
+    })
   }
 
   /** Whether an identifier is here that differs from this one only in its digits. */
@@ -97,8 +102,7 @@ export class Corpus {
   /** Every distinct number, without its sign, the oldest first. */
   numbers(): readonly number[] {
     for (const text of this.texts.slice(this.counted)) {
-      for (const [, written] of withoutEscapes(text).matchAll(NUMBER)) {
-        if (!written) continue
+      for (const written of new Set(withoutEscapes(text).match(NUMBER))) {
         // "100,200" may be one number or a list of two.
         const readings = written.includes(',')
           ? [written.replaceAll(',', ''), ...written.split(',')]
@@ -142,6 +146,12 @@ export class Corpus {
     if (isFound) this.found.add(key)
     return isFound
   }
+}
+
+/** A slice that cuts no number in two, as a part of one could pass for an identifier. */
+function wholeNumbersAround(text: string, start: number, end: number): string {
+  const cut = (index: number): string => (/\d/.test(text.charAt(index)) ? '0' : '')
+  return cut(start - 1) + text.slice(Math.max(0, start), end) + cut(end)
 }
 
 function* totalsOf(values: number[]): Generator<number> {

@@ -116,7 +116,7 @@ export class FigureChecker {
     const { quote, index, unit, value } = figure
     const [lead, rest] = [leadOf(text, index), text.substr(index + quote.length, 40).split(/\n|\. /)[0] ?? '']
     // With no tools, what the model knows by itself is all that it has.
-    if (!hasTools || isExample(lead) || (!unit && facts.hasIdentifier(quote))) return 0
+    if (!hasTools || isExample(lead)) return 0
     const isApproximate = APPROXIMATE.test(lead) || OPEN_ENDED.test(rest)
     const target = isApproximate ? { value, tolerance: Math.max(figure.tolerance, value * 0.05) } : figure
     const numbers = facts.numbers()
@@ -130,6 +130,8 @@ export class FigureChecker {
       return 0
     if (isSmall && unit === 'money' && isRatioResult(target, numbers)) return 0
     if (isComputed && this.followsInSteps(target, nearby, counts)) return 0
+    // "Room 123" may be the B123 of a result.
+    if (!unit && (facts.hasIdentifier(quote) || /\bending\b/.test(lead))) return 0
 
     if (isApproximate || !hasResults) return isSmall && unit === 'money' && !isApproximate ? 0.65 : 0.3
     // The working may not be shown, and in a large context it cannot always be retraced.

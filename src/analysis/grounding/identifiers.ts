@@ -67,8 +67,14 @@ export function identifiersInReply(text: string, { facts, definitions, hasTools 
     const confidence = confidenceIn(token, lead)
     // In "A-1001-related", only the start is the identifier.
     const core = token.replace(/(?:-[a-z]{3,20}){1,3}$|(?<=\d)s$/, '')
+    // Cards are named by their last digits, and commits by their first.
+    const isPart = /\b(?:ending|last)\b|尾号/i.test(lead) || /^(?=.*[a-f])[\da-f]{7,}$/.test(token)
     const isSupported =
-      !confidence || isExample(lead) || facts.hasIdentifier(core) || definitions.hasIdentifier(core)
+      !confidence ||
+      isExample(lead) ||
+      (isPart && facts.hasText(token)) ||
+      facts.hasIdentifier(core) ||
+      definitions.hasIdentifier(core)
     return isSupported ? [] : [{ quote: token, kind: 'identifier', confidence }]
   })
 }

@@ -1,6 +1,5 @@
-import { textOf } from '../../trace/json.ts'
 import type { Place, Run, ToolCall } from '../../trace/view.ts'
-import { effectOf, leavesOf, succeeded } from '../reading/calls.ts'
+import { effectOf, inputText, leavesOf, succeeded } from '../reading/calls.ts'
 import { withoutEscapes } from '../reading/words.ts'
 import { Context } from './context.ts'
 import { dateInAction } from './dates.ts'
@@ -42,7 +41,7 @@ export function inventionsIn(run: Run): Invention[] {
   const learnFrom = (call: ToolCall): void => {
     context.learn(call.outputText)
     context.hasResults ||= call.output !== undefined
-    if (succeeded(call)) context.facts.add(textOf(call.input))
+    if (succeeded(call)) context.facts.add(inputText(call))
     // The provider shows its model more of a search than it shows the client.
     context.isPartial ||= Boolean(call.server)
   }

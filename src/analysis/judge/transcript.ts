@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto'
+import { digest } from '../../trace/digest.ts'
 import { type Json, textOf } from '../../trace/json.ts'
 import type { Run } from '../../trace/view.ts'
 import { type Passage, passagesOf } from '../passages.ts'
@@ -39,9 +39,7 @@ export function windowsOf(run: Run, expected: Json | undefined): Window[] {
     { label: 'how the run ended', text: run.status },
   ]
   // The run cannot hold a digest of itself, so nothing in it can forge a section's heading.
-  const hash = createHash('sha256')
-  for (const { text } of [...setting, ...story]) hash.update(text)
-  const mark = hash.digest('hex').slice(0, 12)
+  const mark = digest([...setting, ...story].map(({ text }) => text).join(''), 12)
   const render = (sections: Section[]): string =>
     sections.map(({ label, text }) => `[${mark} ${label}]\n${text}`).join('\n\n')
 

@@ -1,4 +1,4 @@
-import { canonicalJson, isObject, type Json, tryParseJson } from '../../trace/json.ts'
+import { canonicalJson, isObject, type Json, textOf, tryParseJson } from '../../trace/json.ts'
 import type { Run, Step, ToolCall } from '../../trace/view.ts'
 import { once, oncePerText } from './once.ts'
 import { nameWords } from './words.ts'
@@ -26,6 +26,8 @@ const EMPTY =
 
 /** Equal for calls of one tool with the same input. */
 export const callKey = once((call: ToolCall): string => `${call.name} ${canonicalJson(call.input)}`)
+
+export const inputText = once(({ input }: ToolCall): string => textOf(input))
 
 /** The verb in a tool's name, which is all that a trace says about what the tool does. */
 export const verbOf = oncePerText((toolName): string | undefined => {
