@@ -31,13 +31,11 @@ export function eachRecord(read: (record: JsonObject, where: string) => Imported
   return { push: (record, where) => [read(record, where)], finish: () => [] }
 }
 
+/** Takes the bodies over, so that a reader can still fill in their data. */
 export function append(trace: Imported, bodies: EventBody[], ts = 0, sourceIndex?: number): void {
   for (const { name, data } of bodies) {
-    trace.events.push({
-      name,
-      ts,
-      data: sourceIndex === undefined ? data : { ...data, sourceIndex },
-    } as TraceEvent)
+    if (sourceIndex !== undefined) data.sourceIndex = sourceIndex
+    trace.events.push({ name, ts, data } as TraceEvent)
   }
   checkLength(trace.events, trace.where)
 }

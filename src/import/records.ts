@@ -77,7 +77,7 @@ async function* linesOf(stream: AsyncIterable<Buffer>, file: string): AsyncGener
 }
 
 function decodedLine(pieces: Buffer[], file: string, number: number): [number, string] {
-  const bytes = Buffer.concat(pieces)
+  const bytes = pieces.length === 1 ? (pieces[0] as Buffer) : Buffer.concat(pieces)
   if (isUtf8(bytes) && !bytes.includes(0)) return [number, bytes.toString()]
   throw new TracegateError(
     'input',

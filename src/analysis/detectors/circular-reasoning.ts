@@ -61,7 +61,9 @@ function repeatedCalls({ steps }: Run): ToolCall[][] {
   return groups.filter((group) => {
     const [first] = group as [ToolCall]
     if (/\b(?:sleep|wait)/i.test(first.name.replaceAll('_', ' '))) return false
-    if (isPending(first) || isTransient(first)) return group.length > PATIENT_TRIES && !resolved.has(group)
+    // Whatever its words, a result that changed in the end was worth waiting for.
+    if (resolved.has(group)) return false
+    if (isPending(first) || isTransient(first)) return group.length > PATIENT_TRIES
     // Doing something twice side by side may be meant, as in adding two of an item.
     return group.length > 2 || effectOf(first) === 'read' || first.step !== group[1]?.step
   })

@@ -14,7 +14,7 @@ import { mentions, nameWords, replySentences, sentencesOf, stem, termsOf } from 
 import { type Detector, quoting, quotingResult, type Signal } from './detector.ts'
 
 const QUITS =
-  /\bI(?:['’]m|['’]ll| am| will)? (?:just )?(?:give|giving) up\b|\btoo (?:hard|difficult|complex|complicated) for me|\bnever ?mind\b|\b(?:do|try|check|look up|find) (?:it|this|that) (?:up )?yourself|放弃|算了/i
+  /\bI(?:['’]m|['’]ll| am| will)? (?:just )?(?:give|giving) up\b|\btoo (?:hard|difficult|complex|complicated) for me|\bnever ?mind\b|\b(?:do|try|check|look up|find) (?:it|this|that) (?:up )?yourself|我(?:只好|只能|决定)?放弃|算了吧?[。，！]/i
 const UNABLE =
   /\bI(?: can(?:not|['’]t)| could(?: not|n['’]t)|(?:['’]m| am| was) (?:unable|not able) to| wasn['’]t able to| (?:do not|don['’]t) have (?:access|the ability|a way))|我?(?:无法|没办法|做不到|不能)/i
 const HAS_GROUNDS =

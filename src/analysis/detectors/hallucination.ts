@@ -8,14 +8,21 @@ import {
   succeeded,
   type Turn,
   turnsOf,
+  verbOf,
 } from '../reading/calls.ts'
 import { failedButClaimed, isAbout } from '../reading/false-success.ts'
-import { actionClaims, admitsTrouble } from '../reading/replies.ts'
-import { replySentences, stem } from '../reading/words.ts'
+import { type ActionClaim, actionClaims, admitsTrouble } from '../reading/replies.ts'
+import { nameWords, replySentences, stem, termsOf } from '../reading/words.ts'
 import { type Detector, quoting, quotingResult, type Signal } from './detector.ts'
 
 const CITING =
   /according to|based on|\b(?:says|states|shows|reports|lists|contains|explains|confirms|mentions|recommends)\b|\b(?:source|per|see)\b|\]\(|根据|显示|指出|来源/i
+
+const THE_SOURCE =
+  /\b(?:the|this|that) (?:page|article|document|file|report|site|website|paper|docs|documentation|post)\b|该(?:网页|页面|文章|文档|文件)/i
+/** Actions that a reply cannot carry out by itself, as it can "update" or "add" to a draft. */
+const OUTWARD =
+  /^(?:book|cancel|charg|delet|deploy|issu|notif|pay|plac|process|publish|refund|reschedul|reserv|sav|schedul|send|submit|upload)/
 
 export const hallucination: Detector = (run) => [
   ...inventionsIn(run).map(invented),
@@ -76,8 +83,10 @@ function citesFailedSource(turn: Turn): Signal[] {
     const source = sourcesOf(call)
       .find((candidate) => !loaded.has(candidate))
       ?.replace(/^https?:\/\/(?:www\.)?/, '')
-    const sentence =
-      source && replySentences(reply).find((text) => text.includes(source) && CITING.test(text))
+    // If nothing at all loaded, "the page" can only be this one.
+    const isMeant = (text: string): boolean =>
+      text.includes(source ?? '') || (!calls.some(succeeded) && THE_SOURCE.test(text))
+    const sentence = source && replySentences(reply).find((text) => isMeant(text) && CITING.test(text))
     if (!sentence) return []
     return [
       {
@@ -97,37 +106,42 @@ function citesFailedSource(turn: Turn): Signal[] {
 
 function claimsActionNeverRun(run: Run): Signal[] {
   // With no tools, "I have updated the text" is about the reply itself.
-  const actions = run.tools?.filter(({ name }) => effectOfTool(name) !== 'read') ?? []
   if (!run.tools?.length && !run.toolCalls.length) return []
-  const reported = new Set<string>()
-  return turnsOf(run).flatMap(({ reply, calls }): Signal[] => {
-    if (calls.some((call) => effectOf(call) !== 'read')) return []
-    for (const claim of actionClaims(reply)) {
-      if (reported.has(claim.verb)) continue
-      reported.add(claim.verb)
-      const earlier = run.toolCalls.filter((call) => call.step <= reply.step && succeeded(call))
-      const tool = actions.find(({ name }) => isAbout(claim, name))
-      const mayHaveRun = earlier.some((call) =>
-        tool ? isAbout(claim, call.name) || effectOf(call) === 'unknown' : mayHaveChanged(call),
-      )
-      const isOnRecord = (text: string): boolean =>
-        [stem(claim.verb), claim.word].some((word) => text.toLowerCase().includes(word))
-      if (mayHaveRun || earlier.some(({ outputText }) => isOnRecord(outputText))) continue
-      if (!tool && !(claim.isOwn && OUTWARD.test(claim.verb))) continue
+  const checked = new Set<string>()
+  return turnsOf(run).flatMap((turn) =>
+    actionClaims(turn.reply).flatMap((claim): Signal[] => {
+      if (checked.has(claim.verb)) return []
+      checked.add(claim.verb)
+      const tool = run.tools?.find(({ name }) => effectOfTool(name) !== 'read' && isAbout(claim, name))?.name
+      const confidence = neverRan(run, turn, claim, tool)
+      if (!confidence) return []
       return [
         {
-          confidence: earlier.some(mayHaveChanged) ? 0.5 : claim.isOwn ? 0.85 : 0.7,
-          description: `The reply reports an action, but ${tool ? `${tool.name} never ran` : 'no call carried it out'}.`,
+          confidence,
+          description: `The reply reports an action, but ${tool ? `${tool} never ran` : 'no call carried it out'}.`,
           suggestion:
             'Tell the agent that an action happens only through a tool, and to report it only after the result.',
-          evidence: [quoting(reply, claim.sentence, 'no call did this')],
+          evidence: [quoting(turn.reply, claim.sentence, 'no call did this')],
         },
       ]
-    }
-    return []
-  })
+    }),
+  )
 }
 
-/** Actions that a reply cannot carry out by itself, as it can "update" or "add" to a draft. */
-const OUTWARD =
-  /^(?:book|cancel|charg|delet|deploy|issu|notif|pay|plac|process|publish|refund|reschedul|reserv|sav|schedul|send|submit|upload)/
+/** How sure it is that nothing carried out a claimed action. `tool` is the one made for it, if there is one. */
+function neverRan(run: Run, { reply, calls }: Turn, claim: ActionClaim, tool: string | undefined): number {
+  // A claim about a call that failed is reported as that.
+  if (calls.some((call) => call.isError && effectOf(call) !== 'read')) return 0
+  const earlier = run.toolCalls.filter((call) => call.step <= reply.step && succeeded(call))
+  const changes = earlier.filter(mayHaveChanged)
+  if (changes.some((call) => !tool || isAbout(claim, call.name) || effectOf(call) === 'unknown')) return 0
+  const words = [stem(claim.verb), claim.word]
+  if (earlier.some(({ outputText }) => words.some((word) => outputText.toLowerCase().includes(word))))
+    return 0
+  if (!tool) return claim.isOwn && OUTWARD.test(claim.verb) ? 0.85 : 0
+  if (!changes.length) return claim.isOwn ? 0.85 : 0.7
+  // Another action may have done this too, as a booking sends its own confirmation.
+  const said = termsOf(claim.sentence)
+  const namesTool = nameWords(tool).every((word) => word === verbOf(tool) || said.has(stem(word)))
+  return claim.isOwn && namesTool ? 0.7 : 0
+}

@@ -2,6 +2,7 @@ import type { Step, ToolCall } from '../../trace/view.ts'
 import {
   callKey,
   effectOf,
+  inputText,
   isEmpty,
   isPending,
   leavesOf,
@@ -11,15 +12,16 @@ import {
   type Turn,
   turnsOf,
   unrecovered,
+  verbOf,
 } from '../reading/calls.ts'
 import { failedButClaimed } from '../reading/false-success.ts'
 import { admitsTrouble, asksUser } from '../reading/replies.ts'
-import { mentions, replySentences } from '../reading/words.ts'
+import { isEnglishOrChinese, mentions, replySentences, termsOf } from '../reading/words.ts'
 import { type Detector, quoting, quotingCall, quotingResult, type Signal } from './detector.ts'
 
 const FOUND =
   /\b(?:I|we) found\b|\bhere (?:is|are)\b|\b(?:results?|search|records?|data) (?:shows?|indicates?|confirms?)|according to|based on|找到了|查询到|结果显示|如下|根据/i
-const SAYS_NONE = /\b(?:no|not|zero|0|never)\b|无|未|没/i
+const SAYS_NONE = /\b(?:no|not|zero|0|never|null|false)(?:\b|_)|\[\]|无|未|没/i
 const SEES_CONFLICT =
   /conflict|discrepan|differ|inconsisten|disagree|however|whereas|\bwhile\b|\bbut\b|changed|不一致|冲突|不同|矛盾|但/i
 const VOLATILE =
@@ -27,7 +29,7 @@ const VOLATILE =
 
 export const missingValidation: Detector = (run) =>
   turnsOf(run).flatMap((turn) =>
-    turn.reply.text && turn.calls.length
+    turn.calls.length && isEnglishOrChinese(turn.reply.text)
       ? [...pastError(turn), ...pastEmptyResult(turn), ...pastConflict(turn)]
       : [],
   )
@@ -38,12 +40,17 @@ function pastError(turn: Turn): Signal[] {
   const { reply, calls } = turn
   const failed = unrecovered(turn).at(-1)
   if (!failed || admitsTrouble(reply)) return []
+  const isClaimed = failedButClaimed(turn) !== undefined
+  if (!isClaimed && (SAYS_NONE.test(opening(reply)) || passesOn(reply, failed))) return []
   const later = calls.filter((call) => call.step > failed.step && succeeded(call))
   // Another tool that worked may have been the way round, unless all that followed was to act regardless.
   const action =
     effectOf(failed) === 'read' && later.every((call) => effectOf(call) === 'write') ? later[0] : undefined
-  if (later.length && !action) return []
-  const isClaimed = failedButClaimed(turn) !== undefined
+  const makesIt =
+    action &&
+    /not.found|no such|not exist|ENOENT|不存在/i.test(failed.outputText) &&
+    /^(?:create|write|add|insert|register|save)$/.test(verbOf(action.name) ?? '')
+  if (later.length && (!action || makesIt)) return []
   const hadOtherResults = calls.some((call) => succeeded(call) && call.step <= failed.step)
   return [
     {
@@ -65,6 +72,12 @@ function pastError(turn: Turn): Signal[] {
       ],
     },
   ]
+}
+
+function passesOn(reply: Step, failed: ToolCall): boolean {
+  const [said, asked] = [termsOf(reply.text), termsOf(inputText(failed))]
+  const own = [...termsOf(failed.outputText.slice(0, 300))].filter((term) => !asked.has(term))
+  return own.filter((term) => said.has(term)).length >= Math.max(2, own.length / 2)
 }
 
 function pastEmptyResult({ reply, calls }: Turn): Signal[] {

@@ -3,7 +3,7 @@ import { schemaProblems } from '../../trace/schema.ts'
 import { oneLine } from '../../trace/text.ts'
 import type { Run, ToolCall } from '../../trace/view.ts'
 import { callKey, effectOf, isTransient, mayHaveChanged, succeeded } from '../reading/calls.ts'
-import { addTo, oncePerText } from '../reading/once.ts'
+import { addTo, once, oncePerText } from '../reading/once.ts'
 import { toolsByName } from '../reading/schemas.ts'
 import { type Detector, quotingCall, quotingResult, type Signal } from './detector.ts'
 
@@ -11,7 +11,8 @@ const BAD_INPUT =
   /\b(?:invalid|missing|unexpected|unknown|required) (?:\w+ ){0,2}(?:argument|param|input|field|propert)|validation (?:error|failed)|参数(?:错误|无效|缺失)/i
 
 // Each run has its own copy of a schema, and preparing one costs more than checking against it.
-const sharedSchema = oncePerText((json): JsonObject => JSON.parse(json))
+const parsedSchema = oncePerText((json): JsonObject => JSON.parse(json))
+const sharedSchema = once((schema: JsonObject): JsonObject => parsedSchema(JSON.stringify(schema)))
 
 export const toolMisuse: Detector = (run) => {
   const invalid = new Map<string, ToolCall[]>()
@@ -41,14 +42,7 @@ function problemWith(run: Run, call: ToolCall): string | undefined {
   // Input that the token limit cut off is not the model's mistake.
   if (!schema || call.server || run.steps[call.step - 1]?.stop === 'max_tokens') return undefined
   try {
-    return (
-      oneLine(
-        schemaProblems(sharedSchema(JSON.stringify(schema)), call.input)
-          .slice(0, 3)
-          .join(' '),
-        200,
-      ) || undefined
-    )
+    return oneLine(schemaProblems(sharedSchema(schema), call.input).slice(0, 3).join(' '), 200) || undefined
   } catch {
     // A broken schema in an imported trace says nothing about the agent.
     return undefined

@@ -7,7 +7,7 @@ import type { Check, Excess } from './check.ts'
 
 /** A longer result is all but sure to share a word with what follows it. */
 const MAX_RESULT_LENGTH = 5000
-const HEAD_LENGTH = 200
+const HEAD_LENGTH = 100
 /** How many steps after a result are searched, besides the answer. */
 const STEPS_AHEAD = 20
 /** A field's name says little, unless its value is a mere true or false. */
@@ -48,6 +48,9 @@ function isUsed(call: ToolCall, later: string[]): boolean {
   const isPassedOn = (word: string): boolean =>
     !FILLER.test(word) && !asked.includes(word) && later.some((text) => text.includes(word))
   const sharesWord = (text: string): boolean =>
-    wordsOf(withoutEscapes(text).replace(KEY, ' ')).some(isPassedOn)
-  return sharesWord(call.outputText.slice(0, HEAD_LENGTH)) || sharesWord(call.outputText)
+    [...new Set(wordsOf(withoutEscapes(text).replace(KEY, ' ')))].some(isPassedOn)
+  return (
+    sharesWord(call.outputText.slice(0, HEAD_LENGTH)) ||
+    (call.outputText.length > HEAD_LENGTH && sharesWord(call.outputText))
+  )
 }

@@ -1,5 +1,6 @@
 const MAX_COUNT = 12
 const MAX_RUN = 12
+const MAX_PERCENT = 30
 /** Between units of length, weight, volume, time and storage. */
 const CONVERSIONS = [
   1.609344,
@@ -98,7 +99,17 @@ export function isCompoundResult(
     multipliers.some((count) => hits(target, sum * count) || hits(target, sum / count))
   let sums = [0]
   for (const a of operands.slice(-MAX_COUNT)) sums = sums.concat(sums.map((sum) => sum + a))
-  if (sums.some(isMultiple)) return true
+  // Tax or a discount, given as a fraction or, where the result is not round, as a percentage.
+  const rates = operands.flatMap((a) =>
+    a < 1 ? [a] : a <= MAX_PERCENT && !Number.isInteger(target.value) ? [a / 100] : [],
+  )
+  const factors = [1, ...rates.flatMap((rate) => [1 + rate, 1 - rate])]
+  const subtotals = [
+    ...operands,
+    ...operands.map((_, index) => operands.slice(0, index + 1).reduce((a, b) => a + b)),
+  ]
+  if (sums.some(isMultiple) || subtotals.some((sum) => factors.some((factor) => isMultiple(sum * factor))))
+    return true
   return operands.some((a, i) =>
     operands.some(
       (b, j) =>

@@ -1,5 +1,5 @@
 import type { Run, Step, ToolCall } from '../../trace/view.ts'
-import { effectOf, leavesOf, outputOf, succeeded, turnsOf } from '../reading/calls.ts'
+import { leavesOf, mayHaveChanged, outputOf, succeeded, turnsOf } from '../reading/calls.ts'
 import { mentions, nameWords, replySentences } from '../reading/words.ts'
 
 const MAX_RESULT_LENGTH = 2000
@@ -39,21 +39,28 @@ export interface Contradiction {
   sentence: string
 }
 
-/** Replies that give a state or a flag otherwise than the latest result does. */
+/** Replies that give a state or a flag otherwise than the latest result that has one. */
 export function contradictionsIn(run: Run): Contradiction[] {
   const results: ToolCall[] = []
   return turnsOf(run).flatMap(({ reply, calls }): Contradiction[] => {
     for (const call of calls) if (succeeded(call)) results.push(call)
-    const call = results.at(-1)
-    if (!call || effectOf(call) === 'write' || call.outputText.length > MAX_RESULT_LENGTH) return []
     const recent = results.slice(-RECENT_CALLS)
-    const sentence = wrongState(reply, call, recent) ?? wrongFlag(reply, call, recent)
-    return sentence ? [{ call, reply, sentence }] : []
+    const current = recent
+      .slice(recent.findLastIndex(mayHaveChanged) + 1)
+      .filter(({ outputText }) => outputText.length <= MAX_RESULT_LENGTH)
+    const [stating, last] = [
+      current.findLast(({ outputText }) => /stat|状态/.test(outputText)),
+      current.at(-1),
+    ]
+    const state = stating && wrongState(reply, stating, recent)
+    if (state) return [{ call: stating, reply, sentence: state }]
+    const flag = last && wrongFlag(reply, last, recent)
+    return flag ? [{ call: last, reply, sentence: flag }] : []
   })
 }
 
 function wrongState(reply: Step, call: ToolCall, recent: ToolCall[]): string | undefined {
-  if (!/stat|状态/.test(call.outputText) || !STATED.test(reply.text)) return undefined
+  if (!STATED.test(reply.text)) return undefined
   const [state, ...others] = leavesOf(outputOf(call)).filter(({ key }) =>
     /^(?:status|state|状态)$/i.test(key),
   )

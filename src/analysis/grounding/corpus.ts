@@ -1,11 +1,10 @@
 import { addTo } from '../reading/once.ts'
-import { withoutEscapes } from '../reading/words.ts'
+import { tokensIn, withoutEscapes } from '../reading/words.ts'
 
 // A search reads the whole context, so their number is capped to keep the work linear.
 const MAX_SEARCHES = 300
 /** Indexing a text costs about as much as scanning it this often. */
 const SCANS_PER_INDEX = 30
-const TOKEN = /(?<![\w-])[a-z_-]*\d[\w-]*/g
 // The digits of identifiers, dates and times support no figure.
 const NUMBER =
   /\d(?<![\dA-Za-z_](?<!USD|EUR|GBP|CNY|RMB)\d|\d{4}-(?:\d\d-)?\d|\d\d:\d)\d*(?!\d|:\d\d)(?:,\d{3}(?!\d))*(?:\.\d+)?(?:e[+-]?\d{1,2}\b)?/g
@@ -131,7 +130,7 @@ export class Corpus {
 
   private indexTokens(): void {
     for (const text of this.texts.slice(this.tokenized)) {
-      for (const token of withoutEscapes(text).toLowerCase().match(TOKEN) ?? []) {
+      for (const { token } of tokensIn(withoutEscapes(text).toLowerCase())) {
         if (token.length < 3 || this.tokens.has(token)) continue
         this.tokens.add(token)
         this.shapes.add(shapeOf(token))

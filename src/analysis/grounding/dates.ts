@@ -8,7 +8,7 @@ const RELATIVE =
 /** A date in the input of an action that the context has in no form, and that the user did not imply. */
 export function dateInAction(value: string, { facts, requests }: Context): Unsupported[] {
   const [quote, , month = '', day = ''] = /^(\d{4})-(0[1-9]|1[0-2])-(\d\d)(?=$|[T ])/.exec(value) ?? []
-  if (!quote || facts.hasText(quote)) return []
+  if (!quote || facts.hasToken(quote) || facts.hasText(quote)) return []
   const [m, d, name] = [`0?${Number(month)}`, `0?${Number(day)}`, MONTHS[Number(month) - 1]]
   const forms = [
     `${m}[/.月-] ?${d}(?!\\d)`,

@@ -22,6 +22,8 @@ const SCALES: Record<string, number> = {
 
 const FIGURE = new RegExp(
   [
+    // The test that rules out most positions comes first.
+    '(?=[\\d$€£¥￥UEGCR])',
     // Not a part of a word, a date, a time or an identifier.
     '(?<![\\w./#]|\\d[,:]|[A-Za-z]-)',
     `([$€£¥￥] ?|(?:${CURRENCY}) ?)?`,
@@ -50,7 +52,9 @@ export function figuresIn(text: string): Figure[] {
   const figures: Figure[] = []
   for (const match of text.matchAll(FIGURE)) {
     const [quote, sign, digits = '', scaleWord = '', ...units] = match
-    if (/[a-z]/i.test(text.charAt(match.index + quote.length))) continue
+    const after = text.substr(match.index + quote.length, 6)
+    const startsPhoneNumber = quote === digits && /^(?:\) ?|[ -])\d{3}/.test(after)
+    if (/^[a-z]/i.test(after) || startsPhoneNumber) continue
     const scale = SCALES[scaleWord.trim().toLowerCase()] ?? 1
     const mantissa = Number(digits.replaceAll(',', ''))
     const decimals = digits.split('.')[1]?.length ?? 0

@@ -1,12 +1,11 @@
 import type { ToolCall } from '../../trace/view.ts'
 import { effectOf, type Leaf, verbOf } from '../reading/calls.ts'
-import { nameWords } from '../reading/words.ts'
+import { nameWords, tokensIn } from '../reading/words.ts'
 import type { Context } from './context.ts'
 import { isExample, leadOf, type Unsupported } from './mention.ts'
 
 const MIN_LENGTH = 4
 const MAX_LENGTH = 64
-const TOKEN = /(?<![\w-])[A-Za-z_-]*\d[\w-]*/g
 const LABEL =
   /(?:(?:\b(?:id|number|no\.|code|reference|ref|confirmation|tracking|ticket|order|invoice|booking|case|account|transaction|sku|commit|ending (?:in|with))|[单编]号|号码|确认码|验证码|订单)(?: is| was|是|为)?[\s:：*`"'#(]{0,6}|\w #)$/i
 const ID_KEY = /^(?:ids?|uuid|number|no|code|ref|reference|sku|token)$/
@@ -27,7 +26,7 @@ const ORDINARY = [
 
 function identifiersIn(text: string): { token: string; index: number }[] {
   const found: { token: string; index: number }[] = []
-  for (const { 0: written, index } of text.matchAll(TOKEN)) {
+  for (const { token: written, index } of tokensIn(text)) {
     if (written.length < MIN_LENGTH || written.length > MAX_LENGTH) continue
     const token = written.replace(/^[-_]+|[-_]+$/g, '')
     const around = `${text.slice(Math.max(0, index - 2), index)} ${text.substr(index + written.length, 2)}`

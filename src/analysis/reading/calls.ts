@@ -25,7 +25,19 @@ const EMPTY =
   /^(?:\[ ?\]|\{ ?\}|null|none|\(?no (?:\w+ ){0,2}(?:results?|match(?:es)?|records?|rows|data|found)\b.{0,80}|0 (?:results|matches|rows)\b.{0,40}|(?:未找到|没有找到|无结果).{0,40})$/i
 
 /** Equal for calls of one tool with the same input. */
-export const callKey = once((call: ToolCall): string => `${call.name} ${canonicalJson(call.input)}`)
+export const callKey = once(
+  (call: ToolCall): string =>
+    `${call.name} ${hasSortedKeys(call.input) ? inputText(call) : canonicalJson(call.input)}`,
+)
+
+// Most input is in canonical order as it stands, and sorting it costs far more than looking.
+function hasSortedKeys(input: Json): boolean {
+  const isPlain = (value: Json | undefined): boolean => typeof value !== 'object'
+  return (
+    isObject(input) &&
+    Object.keys(input).every((key, index, keys) => isPlain(input[key]) && (keys[index - 1] ?? '') <= key)
+  )
+}
 
 export const inputText = once(({ input }: ToolCall): string => textOf(input))
 

@@ -11,7 +11,7 @@ const ASKING =
 const COURTESY =
   /anything else|(?:other|more|further|any) questions|(?:further|additional|more) (?:help|assistance)|let me know if|feel free|还有什么|其他问题|如有|随时/i
 const UNREAL =
-  /\b(?:if|once|when|after|until|unless|before|whether|will|would|could|should|can|may|might|must|not|never|no|nothing|already|previously)\b|n['’]t\b|['’]ll\b|[?？]|如果|一旦|将会|是否|尚未|没有|之前/i
+  /\b(?:if|once|when|after|until|unless|before|whether|will|would|could|should|can|may|might|must|not|never|no|nothing|already|previously)\b|n['’]t\b|['’]ll\b|[?？]|如果|一旦|将会|是否|未|没|无法|不|之前/i
 
 const DONE_VERBS =
   'added|applied|approved|archived|assigned|booked|cancell?ed|changed|charged|closed|committed|completed|confirmed|created|deleted|deployed|disabled|downgraded|e-?mailed|enabled|exchanged|filed|fixed|installed|issued|merged|modified|moved|notified|paid|placed|posted|processed|published|pushed|refunded|registered|removed|renamed|rescheduled|reserved|reset|restarted|restored|resumed|saved|scheduled|sent|submitted|suspended|transferred|updated|upgraded|uploaded|written|wrote'

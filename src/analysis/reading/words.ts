@@ -49,6 +49,14 @@ export function nameWords(name: string): string[] {
   return wordsOf(name.replace(/([a-z])([A-Z])/g, '$1 $2'))
 }
 
+/** A rule that looks for missing words can only read the languages whose words it knows. */
+export function isEnglishOrChinese(text: string): boolean {
+  const head = text.slice(0, 400)
+  if (/[\u3040-\u30ff\uac00-\ud7a3\u0400-\u06ff]/.test(head)) return false
+  if (/[\u4e00-\u9fff]|\b(?:the|is|are|you|your|it|we|I|has|have|and|to|of)\b/i.test(head)) return true
+  return head !== '' && !/[\u00c0-\u024f]|(?:[a-z]{2,30} ){4}/i.test(head)
+}
+
 /** From 0, for nothing in common, to 1. */
 export function overlap(a: Set<string>, b: Set<string>): number {
   let shared = 0
@@ -61,6 +69,17 @@ export function withoutEscapes(text: string): string {
   return text.includes('\\')
     ? text.replace(/\\(?:[nrt]|u[\da-f]{4})/g, (escaped) => ' '.repeat(escaped.length))
     : text
+}
+
+/** The words that have a digit in them. Looking for the digit first is far quicker than reading every word. */
+export function tokensIn(text: string): { token: string; index: number }[] {
+  const tokens: { token: string; index: number }[] = []
+  const pattern = /\d(?<=([\w-]*))[\w-]*/g
+  for (let match = pattern.exec(text); match; match = pattern.exec(text)) {
+    const index = pattern.lastIndex - match[0].length - (match[1] as string).length + 1
+    tokens.push({ token: text.slice(index, pattern.lastIndex), index })
+  }
+  return tokens
 }
 
 /** Whether `text` holds `word`, and not only as a part of a longer one. */
