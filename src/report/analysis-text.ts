@@ -2,14 +2,12 @@ import { callText, type Passage, passagesOf } from '../analysis/passages.ts'
 import type { Analysis, Evidence, Finding } from '../analysis/types.ts'
 import { indent, oneLine, plural, printable } from '../trace/text.ts'
 import type { Run, ToolCall } from '../trace/view.ts'
+import { widthOf } from './width.ts'
 
 const CONTEXT_LENGTH = 44
 const QUOTE_LENGTH = 100
 const MAX_EXCERPTS = 6
 const MAX_LISTED = 10
-const WIDE =
-  /\p{Emoji_Presentation}|\ufe0f|[\u1100-\u115f\u2e80-\u303e\u3041-\ua4cf\uac00-\ud7a3\uf900-\ufaff\ufe30-\ufe6f\uff01-\uff60\uffe0-\uffe6\u{20000}-\u{3fffd}]/u
-const INVISIBLE = /^[\p{Mark}\p{Format}]+$/u
 
 /** A line of the timeline. Carets go under `marked`. */
 interface Excerpt {
@@ -155,12 +153,3 @@ const resultOf = ({ output, outputText }: ToolCall): string =>
 /** Drops the half of a character that a cut may leave at either end. */
 const flat = (text: string): string =>
   printable(text.replace(/^[\udc00-\udfff]|[\ud800-\udbff]$/g, '').toWellFormed()).replace(/\s+/g, ' ')
-
-/** The columns that a terminal gives to `text`. */
-function widthOf(text: string): number {
-  if (!/[^ -~]/.test(text)) return text.length
-  let width = 0
-  for (const { segment } of new Intl.Segmenter().segment(text))
-    width += INVISIBLE.test(segment) ? 0 : WIDE.test(segment) ? 2 : 1
-  return width
-}

@@ -13,6 +13,7 @@ test.each([
     'a cycle of writes',
     [1, 2].flatMap(() => [call('set_mode', { on: true }, 'on'), call('set_mode', { on: false }, 'off')]),
   ],
+  ['a cycle of reads', [search('x'), job('y'), search('x'), job('y')]],
   ['polling that never ends', Array(6).fill(job('pending'))],
   ['retrying for ever', Array(6).fill(search('503 Service Unavailable'))],
   ['the same thought', ['a', 'b'].map((q) => call('search', { q: q.repeat(3) }, '[]', { thinking }))],
@@ -53,6 +54,7 @@ test.each([
     ['a', 'b', 'c'].flatMap((text) => [call('edit', { text }, 'ok'), call('run_tests', {}, '1 failed')]),
   ],
   ['a repeat that the user asks for', [search('x'), reply('It is x.'), user('Check again.'), search('x')]],
+  ['one look back', [search('x'), job('y'), search('x')]],
   ['paging', [1, 2, 3].map((page) => call('search', { page }, `page ${page}`))],
   [
     'the same words about the next item',

@@ -22,7 +22,8 @@ const SAME_THOUGHT = 0.8
 const MIN_THOUGHT_WORDS = 8
 
 export const circularReasoning: Detector = (run) => {
-  const repeats = repeatedCalls(run)
+  const groups = repeatedCalls(run)
+  const repeats = groups.filter(isLoop)
   const covered = new Set(repeats.flat().map(({ step }) => step))
   const cycles = cyclesOf(run).filter((steps) => !steps.every(({ step }) => covered.has(step)))
   for (const { step } of cycles.flat()) covered.add(step)
@@ -31,6 +32,7 @@ export const circularReasoning: Detector = (run) => {
   )
   return [
     ...repeats.map(repeatSignal),
+    ...groups.filter((calls) => !calls.some(({ step }) => covered.has(step))).map(weakRepeatSignal),
     ...cycles.map(cycleSignal),
     ...thoughts.map(thoughtSignal),
     ...repeatedReplies(run),
@@ -68,6 +70,10 @@ function repeatedCalls({ steps }: Run): ToolCall[][] {
     return group.length > 2 || effectOf(first) === 'read' || first.step !== group[1]?.step
   })
 }
+
+/** One look back, after other work, is no loop yet. */
+const isLoop = ([first, second, third]: ToolCall[]): boolean =>
+  Boolean(third) || (second?.step ?? 0) - (first?.step ?? 0) <= 1
 
 /** Stretches in which two or three steps come round again with the same results, writes included. */
 function cyclesOf({ steps }: Run): Step[][] {
@@ -135,7 +141,7 @@ function fruitlessChecks({ toolCalls }: Run, covered: Set<number>): Signal[] {
   }
   return [...groups.values()]
     .filter((calls) => calls.length > 2 && !calls.some((call) => isPending(call) || isTransient(call)))
-    .map((calls) => ({ ...repeatSignal(calls), confidence: 0.4 }))
+    .map(weakRepeatSignal)
 }
 
 function repeatedReplies(run: Run): Signal[] {
@@ -163,6 +169,8 @@ function repeatSignal(calls: ToolCall[]): Signal {
     evidence: calls.map((call, index) => quotingCall(call, index ? 'the same call and result' : undefined)),
   }
 }
+
+const weakRepeatSignal = (calls: ToolCall[]): Signal => ({ ...repeatSignal(calls), confidence: 0.4 })
 
 function cycleSignal(steps: Step[]): Signal {
   const calls = steps.flatMap(({ toolCalls }) => toolCalls.slice(0, 1))

@@ -1,8 +1,8 @@
 import { addTo } from '../reading/once.ts'
 import { tokensIn, withoutEscapes } from '../reading/words.ts'
 
-// A search reads the whole context, so their number is capped to keep the work linear.
-const MAX_SEARCHES = 300
+// A search may read the whole context, so all of them together may read it only this often. That keeps the work linear.
+const SEARCHES = 300
 /** Indexing a text costs about as much as scanning it this often. */
 const SCANS_PER_INDEX = 30
 // The digits of identifiers, dates and times support no figure.
@@ -24,13 +24,15 @@ export class Corpus {
   private totalled = 0
   private tokenized = 0
   private counted = 0
-  private searches = 0
+  /** The characters that searches may still read. Past that, everything counts as found. */
+  private searchAllowance = 0
   /** The characters that plain scans may still read. */
-  private allowance = 0
+  private scanAllowance = 0
 
   add(text: string): void {
     if (text) this.texts.push(text)
-    this.allowance += text.length * SCANS_PER_INDEX
+    this.scanAllowance += text.length * SCANS_PER_INDEX
+    this.searchAllowance += text.length * SEARCHES
   }
 
   /** Whether a word with a digit in it is here just so. */
@@ -42,7 +44,7 @@ export class Corpus {
 
   /** Whether an identifier is here, in any case and with any separators. */
   hasIdentifier(identifier: string): boolean {
-    if (this.hasToken(identifier)) return true
+    if (this.searchAllowance < 0 || this.hasToken(identifier)) return true
     const lower = identifier.toLowerCase()
     const spaced = [...lower.replace(/[\W_]/g, '')].join('[\\W_]{0,2}')
     const pattern = new RegExp(
@@ -118,9 +120,9 @@ export class Corpus {
 
   /** Looks for `word` standing by itself, the newest text first. It may miss one that an index has. */
   private scanFor(word: string): boolean {
-    for (let index = this.texts.length - 1; index >= 0 && this.allowance > 0; index--) {
+    for (let index = this.texts.length - 1; index >= 0 && this.scanAllowance > 0; index--) {
       const text = this.texts[index] as string
-      this.allowance -= text.length
+      this.scanAllowance -= text.length
       for (let at = text.indexOf(word); at >= 0; at = text.indexOf(word, at + word.length))
         if (' "#$([\n'.includes(text.charAt(at - 1)) && !GOES_ON.test(text.substr(at + word.length, 3)))
           return true
@@ -140,8 +142,12 @@ export class Corpus {
   }
 
   private search(key: string, isIn: (text: string) => boolean): boolean {
-    if (this.found.has(key) || ++this.searches > MAX_SEARCHES) return true
-    const isFound = this.texts.findLast(isIn) !== undefined
+    if (this.found.has(key) || this.searchAllowance < 0) return true
+    const isFound =
+      this.texts.findLast((text) => {
+        this.searchAllowance -= text.length
+        return isIn(text)
+      }) !== undefined
     if (isFound) this.found.add(key)
     return isFound
   }

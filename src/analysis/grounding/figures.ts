@@ -19,7 +19,7 @@ import { isExample, leadOf, type Unsupported } from './mention.ts'
 const FEW_NUMBERS = 24
 const NEARBY_FIGURES = 16
 // Each derivation reads every number of the context, so their number is capped to keep the work linear.
-const MAX_DERIVATIONS = 100
+const MAX_DERIVATIONS = 500
 
 const COMPUTED =
   /\b(?:(?:sub)?total|differen|sav(?:e|ing)|refund|remain|balance|average|combined|altogether|overall|extra|additional|cheaper|increase|decrease|charge|comes to|(?:sum|left|net|mean|more|less|due|owe|pay)\b)|[=≈×]|总|合计|共|差|平均|剩|退/i
