@@ -8,6 +8,41 @@ interface Entry {
 /** Each command loads on demand, so that none pays for another's dependencies. */
 export const commands = new Map<string, Entry>([
   [
+    'init',
+    {
+      summary: 'Add tracegate and a first eval to this project',
+      load: async () => (await import('./init.ts')).init,
+    },
+  ],
+  [
+    'show',
+    {
+      summary: 'Print a trace step by step, with its findings marked',
+      load: async () => (await import('./show.ts')).show,
+    },
+  ],
+  [
+    'stats',
+    {
+      summary: 'Print time and tokens by step, use by tool, cache hits and diagnostics',
+      load: async () => (await import('./stats.ts')).stats,
+    },
+  ],
+  [
+    'diff',
+    {
+      summary: 'Compare the snapshots with those of a git commit',
+      load: async () => (await import('./diff.ts')).diff,
+    },
+  ],
+  [
+    'report',
+    {
+      summary: 'Write the last run, or any traces, as one HTML file',
+      load: async () => (await import('./report.ts')).report,
+    },
+  ],
+  [
     'analyze',
     {
       summary: 'Find failure patterns in traces, and score them',

@@ -1,13 +1,8 @@
 import { structuredPatch } from 'diff'
 import type { Colors } from 'picocolors/types.js'
-import type { Spend } from '../model/limits.ts'
 import { describeOutcome, describeStop, signed } from '../optimize/outcome-text.ts'
 import type { Iteration, OptimizeResult } from '../optimize/types.ts'
 import { oneLine, plural, printable } from '../trace/text.ts'
-
-export function formatSpend({ calls, tokens, usd }: Spend): string {
-  return `${plural(calls, 'call')}, ${plural(tokens, 'token')}, ${usd === undefined ? 'cost unknown' : `$${usd.toFixed(usd < 1 ? 4 : 2)}`}`
-}
 
 /** One line of progress, and its warnings. */
 export function formatIteration({ iteration, outcome, score, change, warnings }: Iteration): string {
@@ -58,7 +53,8 @@ export function formatOptimization(result: OptimizeResult, colors: Colors): stri
     .join('\n\n')
 }
 
-export function formatPromptDiff(before: string, after: string, colors: Colors): string {
+/** The changed stretches of a prompt. Each line starts with `+`, `-` or a space. */
+export function promptHunks(before: string, after: string): string[][] {
   const { hunks } = structuredPatch(
     '',
     '',
@@ -68,9 +64,15 @@ export function formatPromptDiff(before: string, after: string, colors: Colors):
     '',
     { context: 2 },
   )
+  return hunks.map(({ lines }) => lines)
+}
+
+export function formatPromptDiff(before: string, after: string, colors: Colors): string {
   const paint = (line: string): string => {
     const text = `  ${line[0]} ${line.slice(1)}`
     return line[0] === '+' ? colors.green(text) : line[0] === '-' ? colors.red(text) : colors.dim(text)
   }
-  return hunks.map(({ lines }) => lines.map(paint).join('\n')).join(`\n${colors.dim('    …')}\n`)
+  return promptHunks(before, after)
+    .map((lines) => lines.map(paint).join('\n'))
+    .join(`\n${colors.dim('    …')}\n`)
 }

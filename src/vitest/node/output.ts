@@ -1,42 +1,65 @@
+import { appendFileSync } from 'node:fs'
 import type { Vitest } from 'vitest/node'
 import type { Ledger } from '../../model/limits.ts'
 import { saveLastRun } from '../../report/last-run.ts'
-import { formatSpend } from '../../report/optimization-text.ts'
 import type { RunRecord } from '../../report/run-record.ts'
-import { plural } from '../../trace/text.ts'
+import { formatAccounts, formatSummary, markdownSummary, summarizeRun } from '../../report/run-summary.ts'
+import { terminalOf } from '../../report/terminal.ts'
+import { formatMs, formatSpend } from '../../report/units.ts'
+import { messageOf } from '../../trace/errors.ts'
 
+const PROGRESS_CHECK_INTERVAL = 1000
 const PROGRESS_INTERVAL = 10_000
-const FOR_MACHINES = new Set(['json', 'junit', 'tap', 'tap-flat'])
+const FOR_PEOPLE = ['default', 'verbose', 'dot', 'tree', 'minimal', 'agent']
 
-/** Prints beside Vitest's own output, or to standard error if a reporter writes data to standard output. */
-export function say(vitest: Vitest, text: string): void {
-  const hasData = vitest.config.reporters.some(
-    (reporter) => Array.isArray(reporter) && FOR_MACHINES.has(reporter[0]),
-  )
-  if (hasData) vitest.logger.error(text)
-  else vitest.logger.log(text)
+function hasReporter({ config }: Vitest, names: string[]): boolean {
+  return config.reporters.some((reporter) => Array.isArray(reporter) && names.includes(reporter[0]))
 }
 
-/** Says now and then what has been spent. Returns the function that stops it. */
+/** Prints beside Vitest's own text. Any other reporter may be writing data to standard output, so it gets that to itself. */
+export function say(vitest: Vitest, text: string): void {
+  if (hasReporter(vitest, FOR_PEOPLE)) vitest.logger.log(text)
+  else vitest.logger.error(text)
+}
+
+/** Says when a run starts to call a model, and now and then what it has spent. Returns the function that stops it. */
 export function showProgress(vitest: Vitest, { spent }: Ledger): () => void {
-  let shown = spent.calls
+  const start = Date.now()
+  let shown = { calls: spent.calls, at: 0 }
   const timer = setInterval(() => {
-    if (spent.calls > shown) say(vitest, `tracegate: ${formatSpend(spent)} so far`)
-    shown = spent.calls
-  }, PROGRESS_INTERVAL).unref()
+    const now = Date.now()
+    if (spent.calls === shown.calls || now - shown.at < PROGRESS_INTERVAL) return
+    say(vitest, `tracegate  calling the model: ${formatSpend(spent)} so far (${formatMs(now - start)})`)
+    shown = { calls: spent.calls, at: now }
+  }, PROGRESS_CHECK_INTERVAL).unref()
   return () => clearInterval(timer)
 }
 
 export async function announceRun(vitest: Vitest, run: RunRecord): Promise<void> {
-  const { files, removed } = run.obsolete
-  if (files.length)
-    say(
-      vitest,
-      `${plural(files.length, 'obsolete snapshot')}${removed ? ' removed' : ''}:\n${files.join('\n')}`,
-    )
   try {
     saveLastRun(vitest.config.root, run)
   } catch {
     // A read-only checkout still replays.
+  }
+  const summary = await summarizeRun(run)
+  // `--merge-reports` will give the summary, but cannot know what a shard spent or found obsolete.
+  const willBeMerged = Boolean(vitest.config.shard) && hasReporter(vitest, ['blob'])
+  if (run.tasks.length && !willBeMerged) addToJobSummary(vitest, markdownSummary(summary))
+
+  const terminal = terminalOf(hasReporter(vitest, FOR_PEOPLE) ? process.stdout : process.stderr)
+  const text = (willBeMerged ? formatAccounts : formatSummary)(summary, terminal)
+  if (!text) return
+  const print = (): void => say(vitest, `${text}\n`)
+  // Reporters finish side by side, and coverage prints after them. Only closing comes later.
+  if (vitest.config.watch) print()
+  else vitest.onClose(print)
+}
+
+function addToJobSummary(vitest: Vitest, markdown: string): void {
+  const file = process.env.GITHUB_STEP_SUMMARY
+  try {
+    if (file) appendFileSync(file, `\n${markdown}\n`)
+  } catch (error) {
+    say(vitest, `tracegate could not write to GITHUB_STEP_SUMMARY: ${messageOf(error)}`)
   }
 }

@@ -1,0 +1,106 @@
+import { existsSync, mkdirSync, writeFileSync } from 'node:fs'
+import { dirname } from 'node:path'
+import { loadModelEnv } from '../model/env.ts'
+import { checkModel, resolveModel } from '../model/options.ts'
+import { messageOf, TracegateError } from '../trace/errors.ts'
+import { readIfExists } from '../trace/files.ts'
+import { asObject, tryParseJson } from '../trace/json.ts'
+import { indent } from '../trace/text.ts'
+import { defineCommand } from './command.ts'
+import { hasPlugin, newConfig, PLUGIN_IMPORT, pluginCall, withPlugin } from './init/config.ts'
+import { nextSteps } from './init/next-steps.ts'
+import { STARTER_FILES } from './init/starter.ts'
+import { MODEL_FLAGS, modelFrom } from './model-flags.ts'
+
+const DEFAULT_MODEL = 'claude-sonnet-5-5'
+/** In the order in which Vitest looks for them. */
+const CONFIG_FILES = ['vitest', 'vite'].flatMap((tool) =>
+  ['ts', 'mts', 'cts', 'js', 'mjs', 'cjs'].map((extension) => `${tool}.config.${extension}`),
+)
+const IGNORED = ['node_modules', '.tracegate', '.env', 'tracegate-report.html']
+const ATTRIBUTES = ['**/__traces__/** linguist-generated text eol=lf']
+
+export const init = defineCommand({
+  usage: '[flags]',
+  example: 'tracegate init --model qwen3 --api openai --base-url http://localhost:11434/v1',
+  flags: {
+    ...MODEL_FLAGS,
+    model: { value: 'ID', help: `The model (TRACEGATE_MODEL, or else ${DEFAULT_MODEL})` },
+  },
+  async run(extra, flags) {
+    if (extra.length)
+      throw new TracegateError('config', "init takes no folder. Run it in your project's root.")
+    const manifest = readIfExists('package.json')
+    if (manifest === undefined)
+      throw new TracegateError(
+        'config',
+        "There is no package.json here. Run init in your project's root, or start one with: npm init -y",
+      )
+    checkModel('init', modelFrom(flags))
+    const env = loadModelEnv(process.cwd())
+    // The id goes into the config, since CI must name the same model to replay.
+    const id = flags.model ?? env.TRACEGATE_MODEL ?? (flags.api === 'openai' ? undefined : DEFAULT_MODEL)
+    if (!id) throw new TracegateError('config', '--api openai needs the name of a model: add --model ID.')
+    const model = { ...modelFrom(flags), id }
+
+    const isModule = asObject(tryParseJson(manifest)).type === 'module'
+    const config = CONFIG_FILES.find((file) => existsSync(file)) ?? `vitest.config.${isModule ? 'ts' : 'mts'}`
+    const wasConfigured = hasPlugin(readIfExists(config) ?? '')
+    if (wasConfigured) tell('kept', config)
+    const byHand = wasConfigured ? [] : configure(config, pluginCall(model))
+    for (const [file, text] of Object.entries(STARTER_FILES)) {
+      if (existsSync(file)) tell('kept', file)
+      else write(file, text, 'wx')
+    }
+    addLines('.gitignore', IGNORED)
+    addLines('.gitattributes', ATTRIBUTES)
+
+    const steps = [...byHand, ...nextSteps(wasConfigured ? undefined : resolveModel(model, env), env)]
+    const numbered = steps.map((step, index) => `  ${index + 1}. ${indent(step, '     ').trimStart()}`)
+    console.log(`\nNext:\n${numbered.join('\n')}`)
+    return 0
+  },
+})
+
+function tell(what: 'created' | 'updated' | 'kept', file: string): void {
+  console.log(`  ${what.padEnd(7)}  ${file}`)
+}
+
+/** Returns what the user must do, if the plugin could not be added. */
+function configure(file: string, call: string): string[] {
+  const source = readIfExists(file)
+  const changed = source === undefined ? newConfig(call) : withPlugin(source, call)
+  if (changed !== undefined) {
+    write(file, changed, 'w')
+    return []
+  }
+  tell('kept', file)
+  return [
+    `Add the plugin to ${file}, which init could not safely edit:\n  ${PLUGIN_IMPORT}\n  plugins: [${call}]`,
+  ]
+}
+
+function addLines(file: string, lines: string[]): void {
+  const text = readIfExists(file) ?? ''
+  const bare = (line: string): string => line.trim().replace(/^\/|\/$/g, '')
+  const present = new Set(text.split('\n').map(bare))
+  const added = lines.filter((line) => !present.has(line))
+  const lineEnd = text.includes('\r\n') ? '\r\n' : '\n'
+  if (added.length) write(file, (/[^\n]$/.test(text) ? lineEnd : '') + added.join(lineEnd) + lineEnd, 'a')
+  else tell('kept', file)
+}
+
+/** Writes in place, so that a file keeps its mode and a link stays a link. */
+function write(file: string, text: string, flag: 'a' | 'w' | 'wx'): void {
+  const existed = existsSync(file)
+  try {
+    mkdirSync(dirname(file), { recursive: true })
+    writeFileSync(file, text, { flag })
+  } catch (error) {
+    throw new TracegateError(
+      'disk',
+      `Cannot write ${file}: ${messageOf(error)}. Fix that and run init again.`,
+    )
+  }
+  tell(existed ? 'updated' : 'created', file)
+}

@@ -1,0 +1,67 @@
+import type { ModelOptions } from '../../model/options.ts'
+
+export const PLUGIN_IMPORT = "import { tracegate } from 'tracegate/plugin'"
+
+const STRINGS_AND_COMMENTS = /\/\/.*|\/\*[\s\S]*?\*\/|(["'`])(?:\\[\s\S]|(?!\1)[^\\])*\1/g
+const EXPORTED_OBJECT = /^export default (?:defineConfig\(\s*)?\{/m
+
+export function pluginCall({ id, api, baseURL }: ModelOptions): string {
+  const literal = (text = ''): string => `'${JSON.stringify(text).slice(1, -1).replaceAll("'", "\\'")}'`
+  const fields = Object.entries({ id, api, baseURL }).flatMap(([key, value]) =>
+    value ? `${key}: ${literal(value)}` : [],
+  )
+  return `tracegate({ model: ${fields.length > 1 ? `{ ${fields.join(', ')} }` : literal(id)}, judge: true })`
+}
+
+export function newConfig(call: string): string {
+  return `${PLUGIN_IMPORT}
+import { defineConfig } from 'vitest/config'
+
+export default defineConfig({
+  plugins: [${call}],
+})
+`
+}
+
+/** The source with its strings and comments blanked, so that what is left is code at the same offsets. */
+const codeOf = (source: string): string =>
+  source.replace(STRINGS_AND_COMMENTS, (text, quote = '') =>
+    quote ? `"${' '.repeat(text.length - 2)}"` : ' '.repeat(text.length),
+  )
+
+export const hasPlugin = (source: string): boolean => /\btracegate\s*\(/.test(codeOf(source))
+
+/** Adds text and removes none. Undefined unless the config is a plain object whose plugins are in plain sight. */
+export function withPlugin(source: string, call: string): string | undefined {
+  const code = codeOf(source)
+  const opening = EXPORTED_OBJECT.exec(code)
+  if (!opening || /\btracegate\b/.test(code)) return undefined
+  const start = opening.index + opening[0].length
+  const fields = topLevelOf(code.slice(start))
+  // A spread, or a computed or quoted key, may bring plugins of its own.
+  if (fields === undefined || /\.\.\.|(?:^|,)\s*["[]/.test(fields)) return undefined
+
+  const lineEnd = source.includes('\r\n') ? '\r\n' : '\n'
+  const insert = (at: number, item: string): string => {
+    const [, lineBreak, isLast] = /^(\s*\n[ \t]*)?\s*([\]}])?/.exec(code.slice(at)) ?? []
+    const indent = lineBreak?.slice(lineBreak.lastIndexOf('\n') + 1)
+    const text = indent === undefined ? `${item}${isLast ? '' : ', '}` : `${lineEnd}${indent || '  '}${item},`
+    // After a byte order mark, and after reference directives, which only count at the top.
+    const top = /^\ufeff?(?:(?:\/\/\/|#!).*\r?\n)*/.exec(source)?.[0].length ?? 0
+    return source.slice(0, top) + PLUGIN_IMPORT + lineEnd + source.slice(top, at) + text + source.slice(at)
+  }
+  const list = /\bplugins\s*:\s*\[(?=\s*\]\s*(?:,|$))/.exec(fields)
+  if (list) return insert(start + list.index + list[0].length, call)
+  return /\bplugins\b/.test(fields) ? undefined : insert(start, `plugins: [${call}]`)
+}
+
+/** The text of an object up to its closing brace, with whatever is nested in it blanked. */
+function topLevelOf(code: string): string | undefined {
+  let [depth, fields] = [0, '']
+  for (const character of code.split('')) {
+    if (')]}'.includes(character) && --depth < 0) return character === '}' ? fields : undefined
+    fields += depth ? ' ' : character
+    if ('([{'.includes(character)) depth++
+  }
+  return undefined
+}

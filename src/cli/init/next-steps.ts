@@ -1,0 +1,42 @@
+import { existsSync } from 'node:fs'
+import { dirname, join } from 'node:path'
+import type { Env } from '../../model/env.ts'
+import { type ResolvedModel, variablePrefix } from '../../model/options.ts'
+import { STARTER_EVAL } from './starter.ts'
+
+const PACKAGES = ['tracegate', 'vitest', 'zod']
+const INSTALLERS = {
+  'pnpm-lock.yaml': 'pnpm add -D',
+  'yarn.lock': 'yarn add -D',
+  'bun.lock': 'bun add -d',
+}
+
+function existsUpwards(path: string, folder: string = process.cwd()): boolean {
+  return (
+    existsSync(join(folder, path)) || (dirname(folder) !== folder && existsUpwards(path, dirname(folder)))
+  )
+}
+
+/** What is left to do before the first eval has run and is committed. */
+export function nextSteps(model: ResolvedModel | undefined, env: Env): string[] {
+  const missing = PACKAGES.filter((name) => !existsUpwards(join('node_modules', name, 'package.json')))
+  const installer = Object.entries(INSTALLERS).find(([lockfile]) => existsUpwards(lockfile))?.[1]
+  return [
+    ...(missing.length
+      ? [`Install what is missing: ${installer ?? 'npm install -D'} ${missing.join(' ')}`]
+      : []),
+    ...(model && !model.apiKey && !model.baseURL ? [keyStep(model, env)] : []),
+    `Record the first eval, which calls the model and its judge: npx vitest run ${STARTER_EVAL}`,
+    'See what the agent did: npx tracegate report',
+    'Commit evals/ with its __traces__. From then on it replays, here and in CI, with no key.',
+  ]
+}
+
+function keyStep(model: ResolvedModel, env: Env): string {
+  const prefix = variablePrefix(model)
+  const other =
+    model.api === 'anthropic' && env.OPENAI_API_KEY
+      ? "\nTo use your OpenAI key, change the config to model: { id: 'MODEL', api: 'openai' }."
+      : ''
+  return `Put ${prefix}_API_KEY=... in .env, or ${prefix}_BASE_URL=... for a local server.${other}`
+}

@@ -1,0 +1,39 @@
+import { once } from 'node:events'
+import { analyzed } from '../capture/standalone.ts'
+import { readRuns } from '../import/read-traces.ts'
+import { firstOf } from '../report/groups.ts'
+import { terminalOf } from '../report/terminal.ts'
+import { formatCalls, formatTimeline } from '../report/timeline-text.ts'
+import { TracegateError } from '../trace/errors.ts'
+import { oneLine } from '../trace/text.ts'
+import { defineCommand } from './command.ts'
+import { sourcesFor } from './trace-files.ts'
+
+export const show = defineCommand({
+  usage: 'FILE... [flags]',
+  example: 'tracegate show evals/__traces__/support.eval --id "unknown order"',
+  flags: {
+    tools: { help: 'List the tool calls alone' },
+    full: { help: 'Do not shorten long passages' },
+    id: { value: 'TEXT', help: 'Only the traces whose id holds this text' },
+  },
+  async run(sources, { tools, full = false, id = '' }) {
+    const terminal = terminalOf(process.stdout)
+    const passedOver: string[] = []
+    let shown = 0
+    for await (const run of readRuns(sourcesFor('show', sources))) {
+      if (!run.id?.includes(id)) {
+        passedOver.push(oneLine(run.id ?? '', 80))
+        continue
+      }
+      const text = (tools ? formatCalls : formatTimeline)(analyzed(run), terminal, full)
+      const rule = shown++ ? `\n${terminal.colors.dim('─'.repeat(terminal.columns))}\n\n` : ''
+      if (!process.stdout.write(`${rule}${text}\n`)) await once(process.stdout, 'drain')
+    }
+    if (shown) return 0
+    throw new TracegateError(
+      'config',
+      `No trace has "${id}" in its id. The ids are:\n  ${firstOf(passedOver, 10).join('\n  ')}`,
+    )
+  },
+})

@@ -1,0 +1,17 @@
+import { readTraces } from '../capture/read-traces.ts'
+import { formatStats, statsOf, type TraceStats } from '../report/stats-text.ts'
+import { terminalOf } from '../report/terminal.ts'
+import { defineCommand } from './command.ts'
+import { sourcesFor } from './trace-files.ts'
+
+export const stats = defineCommand({
+  usage: 'FILE...',
+  example: 'tracegate stats evals/__traces__',
+  flags: {},
+  async run(sources) {
+    const traces: TraceStats[] = []
+    for await (const trace of readTraces(sourcesFor('stats', sources))) traces.push(statsOf(trace))
+    console.log(formatStats(traces, terminalOf(process.stdout)))
+    return 0
+  },
+})

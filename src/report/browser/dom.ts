@@ -1,0 +1,53 @@
+export type Child = Node | string | false | undefined
+type Attributes = Record<string, string | number | boolean | undefined>
+
+function fill<Made extends Element>(
+  element: Made,
+  attributes: Attributes,
+  children: (Child | Child[])[],
+): Made {
+  for (const [name, value] of Object.entries(attributes))
+    if (value !== undefined && value !== false)
+      element.setAttribute(name, value === true ? '' : String(value))
+  for (const child of children.flat()) if (child) element.append(child)
+  return element
+}
+
+/** Every string becomes a text node. Nothing on this page is ever parsed as HTML. */
+export function h<Tag extends keyof HTMLElementTagNameMap>(
+  tag: Tag,
+  attributes: Attributes = {},
+  ...children: (Child | Child[])[]
+): HTMLElementTagNameMap[Tag] {
+  return fill(document.createElement(tag), attributes, children)
+}
+
+export function svg(tag: string, attributes: Attributes = {}, ...children: (Child | Child[])[]): SVGElement {
+  return fill(document.createElementNS('http://www.w3.org/2000/svg', tag), attributes, children)
+}
+
+export function button(attributes: Attributes, label: string, onClick: () => void): HTMLButtonElement {
+  const element = h('button', { type: 'button', ...attributes }, label)
+  element.addEventListener('click', onClick)
+  return element
+}
+
+export const heading = (text: string): HTMLElement => h('h1', { tabindex: -1 }, text)
+
+export function card(title: string, ...children: (Child | Child[])[]): HTMLElement {
+  return h('section', { class: 'card' }, h('h2', {}, title), ...children)
+}
+
+/** A table that scrolls sideways on a narrow screen. */
+export function table(name: string, header: HTMLElement[], body: HTMLElement): HTMLElement {
+  return h(
+    'div',
+    { class: 'table', tabindex: 0, role: 'region', 'aria-label': name },
+    h('table', {}, h('thead', {}, h('tr', {}, header)), body),
+  )
+}
+
+export function focusOn(element: HTMLElement | null): void {
+  element?.focus({ preventScroll: true })
+  element?.scrollIntoView({ block: 'center' })
+}

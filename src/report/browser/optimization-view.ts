@@ -1,0 +1,132 @@
+import { signed } from '../../optimize/outcome-text.ts'
+import { plural } from '../../trace/text.ts'
+import type { Optimization } from '../html/data.ts'
+import { formatPoints, NONE } from '../units.ts'
+import { frame, legend } from './charts.ts'
+import { button, type Child, card, h, heading, svg, table } from './dom.ts'
+import { badge } from './labels.ts'
+
+const TONES = { original: 'neutral', kept: 'good', dropped: 'warning', refused: 'bad' } as const
+const HEADER = ['Iteration', 'Outcome', 'Parent', 'Score', 'Change', 'Passed']
+
+export function optimizationView(optimizations: Optimization[]): HTMLElement {
+  return h('div', {}, heading('Optimization'), optimizations.map(section))
+}
+
+function section(optimization: Optimization): HTMLElement {
+  const { promptFile, improved, conclusion, history, confirmation, evaluations, heldOut } = optimization
+  const rewrite = h('div')
+  const choices = history.map(({ iteration }) =>
+    button({ class: 'link' }, iteration ? `Rewrite ${iteration}` : 'Original', () => choose(iteration)),
+  )
+  function choose(chosen: number): void {
+    for (const [iteration, choice] of choices.entries()) choice.ariaPressed = String(iteration === chosen)
+    rewrite.replaceChildren(rewriteCard(optimization, chosen))
+  }
+  choose(confirmation?.iteration ?? history.length - 1)
+
+  const rows = history.map(({ iteration, outcome, parent, score, change, results }) =>
+    h(
+      'tr',
+      {},
+      h('th', { scope: 'row' }, choices[iteration]),
+      h('td', {}, badge(outcome, TONES[outcome])),
+      [
+        String(parent ?? NONE),
+        score === undefined ? NONE : formatPoints(score),
+        change === undefined ? NONE : signed(change),
+        results.length ? `${results.filter(({ passed }) => passed).length}/${results.length}` : NONE,
+      ].map((value) => h('td', { class: 'number' }, value)),
+    ),
+  )
+  const header = HEADER.map((title, column) => h('th', { class: column > 1 && 'number' }, title))
+  return h(
+    'section',
+    { class: 'optimization' },
+    h(
+      'div',
+      { class: 'title' },
+      h('h2', {}, promptFile ?? 'Prompt'),
+      improved ? badge('improved', 'good') : badge('unchanged', 'neutral'),
+    ),
+    conclusion.map((line) => h('p', {}, line)),
+    h(
+      'p',
+      { class: 'muted' },
+      `${plural(evaluations, 'run')} in all, ${plural(heldOut.length, 'task')} held out.`,
+    ),
+    h(
+      'div',
+      { class: 'pair' },
+      card('Score by iteration', scoreChart(optimization)),
+      table('Iterations', header, h('tbody', {}, rows)),
+    ),
+    rewrite,
+  )
+}
+
+function scoreChart({ history, confirmation }: Optimization): Child[] {
+  const places = history.map(({ iteration }) => String(iteration))
+  const { root, x, y, slot } = frame({
+    label: 'Score by iteration',
+    width: 520,
+    height: 220,
+    places,
+    top: 100,
+    format: String,
+  })
+  const baseline = history[0]?.score
+  if (baseline !== undefined && confirmation) {
+    const [high, low] = [
+      y(Math.min(100, baseline + confirmation.noise)),
+      y(Math.max(0, baseline - confirmation.noise)),
+    ]
+    root.append(
+      svg('rect', {
+        class: 'band',
+        x: x(0) - slot / 2,
+        width: slot * places.length,
+        y: high,
+        height: Math.max(1, low - high),
+      }),
+    )
+  }
+  for (const { iteration, parent = -1, score } of history) {
+    const from = history[parent]?.score
+    if (score !== undefined && from !== undefined)
+      root.append(
+        svg('line', { class: 'descent', x1: x(parent), y1: y(from), x2: x(iteration), y2: y(score) }),
+      )
+  }
+  for (const { iteration, outcome, score } of history) {
+    if (score === undefined) continue
+    const point = {
+      class: outcome === 'dropped' ? 'series-1' : 'series-0',
+      cx: x(iteration),
+      cy: y(score),
+      r: 5,
+    }
+    root.append(svg('circle', point, svg('title', {}, `${outcome}: ${formatPoints(score)}`)))
+  }
+  const noise: [string, string] = confirmation
+    ? [`noise: original ± ${formatPoints(confirmation.noise)} (one standard deviation)`, 'band']
+    : ['noise is measured only in a confirmation', '']
+  return [root, legend([['kept', 'series-0'], ['dropped', 'series-1'], noise])]
+}
+
+function rewriteCard({ history, diffs, original }: Optimization, iteration: number): HTMLElement {
+  if (iteration <= 0) return card('The original prompt', h('pre', { class: 'diff' }, h('div', {}, original)))
+  const { changes = [], warnings = [] } = history[iteration] ?? {}
+  const lines = (diffs[iteration] ?? []).flatMap((hunk, index) => [
+    index > 0 && h('div', { class: 'muted' }, '  …'),
+    ...hunk.map((line) =>
+      h(line[0] === '+' ? 'ins' : line[0] === '-' ? 'del' : 'div', {}, `${line[0]} ${line.slice(1)}`),
+    ),
+  ])
+  return card(
+    `Rewrite ${iteration} against the original`,
+    lines.length ? h('pre', { class: 'diff' }, lines) : h('p', { class: 'muted' }, 'No change.'),
+    changes.map(({ change, reason }) => h('p', {}, h('strong', {}, change), reason && ` ${reason}`)),
+    warnings.map((warning) => h('p', { class: 'caption hint' }, warning)),
+  )
+}

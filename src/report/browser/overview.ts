@@ -1,0 +1,35 @@
+import { mean } from '../../stats/basic.ts'
+import { plural } from '../../trace/text.ts'
+import { formatPoints } from '../units.ts'
+import { h, heading } from './dom.ts'
+import { evalTable } from './eval-table.ts'
+import { report } from './store.ts'
+import { traceList } from './trace-list.ts'
+
+export function overview(params: URLSearchParams): HTMLElement {
+  const { summary, rows } = report
+  if (summary)
+    return h(
+      'div',
+      {},
+      heading(summary.headline),
+      h('p', { class: 'muted' }, summary.spending.join(' ')),
+      h(
+        'details',
+        { open: summary.evals.rows.length <= 12 },
+        h('summary', {}, h('h2', {}, plural(summary.evals.rows.length, 'eval'))),
+        evalTable(summary),
+      ),
+      h('h2', {}, 'Traces'),
+      traceList(params),
+    )
+  const flagged = rows.filter(({ patterns }) => patterns.length).length
+  const score = formatPoints(mean(rows.flatMap((row) => row.score ?? [])))
+  return h(
+    'div',
+    {},
+    heading(plural(rows.length, 'trace')),
+    rows.length > 0 && h('p', { class: 'muted' }, `${flagged} with findings, mean score ${score}.`),
+    traceList(params),
+  )
+}

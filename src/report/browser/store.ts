@@ -1,0 +1,21 @@
+import { groupBy } from '../groups.ts'
+import type { Detail, ReportData, Row } from '../html/data.ts'
+
+const read = (id: string): unknown => JSON.parse(document.getElementById(id)?.textContent ?? '')
+
+export const report = read('report') as ReportData
+
+const byTask = groupBy(report.rows, ({ taskId, trial }) => (taskId && trial ? taskId : ''))
+
+export function detailOf({ id }: Row): Detail {
+  const detail = read(`trace-${id}`) as Detail
+  const [first] = detail.entries
+  if (first && detail.prompt !== undefined) first.text = report.prompts[detail.prompt] ?? ''
+  return detail
+}
+
+/** The trials of a task, if it has more than one. */
+export function trialsOf(taskId: string | undefined): Row[] {
+  const trials = (taskId && byTask.get(taskId)) || []
+  return trials.length > 1 ? trials : []
+}

@@ -1,0 +1,164 @@
+import { tally } from '../groups.ts'
+import type { Row } from '../html/data.ts'
+import { formatCount, formatMs, formatUsd, NONE } from '../units.ts'
+import { button, type Child, h, table } from './dom.ts'
+import { patternChips, resultBadge, resultOf, titleOf, traceLink } from './labels.ts'
+import { report } from './store.ts'
+
+const PAGE_LENGTH = 100
+const ANY_FINDING = 'any finding'
+const URGENCY = ['failed', 'error', 'passed']
+
+interface Column {
+  title: string
+  class?: string
+  /** What it sorts by. Rows without a value go last, and a column with none is left out. */
+  value(row: Row): string | number | undefined
+  cell(row: Row): Child | Child[]
+}
+
+function figure(title: string, field: 'score' | 'steps' | 'tokens' | 'ms', format = formatCount): Column {
+  const cell = ({ [field]: value }: Row): string => (value === undefined ? NONE : format(value))
+  return {
+    title,
+    class: field === 'score' ? 'number score' : 'number minor',
+    value: (row) => row[field],
+    cell,
+  }
+}
+
+const ALL_COLUMNS: Column[] = [
+  {
+    title: 'Result',
+    class: 'outcome',
+    value: ({ result, status }) => (result ? URGENCY.indexOf(result) : status),
+    cell: resultBadge,
+  },
+  {
+    title: 'Trace',
+    class: 'name',
+    value: (row) => `${row.eval} ${titleOf(row)}`,
+    cell: (row) => [
+      h('a', { href: traceLink(row) }, titleOf(row)),
+      h('div', { class: 'note clipped' }, row.eval ?? row.input),
+    ],
+  },
+  figure('Score', 'score'),
+  { title: 'Patterns', class: 'patterns', value: ({ patterns }) => patterns.length, cell: patternChips },
+  figure('Steps', 'steps'),
+  figure('Tokens', 'tokens'),
+  {
+    title: 'Cost',
+    class: 'number minor',
+    value: ({ usd }) => usd,
+    cell: ({ usd, tokens }) => (tokens ? formatUsd(usd) : NONE),
+  },
+  figure('Time', 'ms', formatMs),
+]
+const COLUMNS = ALL_COLUMNS.filter(({ value }) => report.rows.some((row) => value(row) !== undefined))
+
+const FILTERS: { name: string; all: string; valuesOf(row: Row): string[] }[] = [
+  { name: 'result', all: 'All results', valuesOf: (row) => [resultOf(row)] },
+  {
+    name: 'pattern',
+    all: 'All patterns',
+    valuesOf: ({ patterns }) => (patterns.length ? [ANY_FINDING, ...new Set(patterns)] : []),
+  },
+  { name: 'eval', all: 'All evals', valuesOf: (row) => (row.eval ? [row.eval] : []) },
+]
+
+const collator = new Intl.Collator(undefined, { numeric: true })
+
+/** The rows that the overview's address selects, in its order. By default the worst come first. */
+export function selectedRows(params: URLSearchParams): Row[] {
+  const words = (params.get('search') ?? '').toLowerCase().split(/\s+/)
+  const rows = report.rows.filter((row) => {
+    const text = [titleOf(row), row.eval, row.input, ...row.patterns].join(' ').toLowerCase()
+    return (
+      words.every((word) => text.includes(word)) &&
+      FILTERS.every(
+        ({ name, valuesOf }) => !params.get(name) || valuesOf(row).includes(params.get(name) ?? ''),
+      )
+    )
+  })
+  const column = COLUMNS.find(({ title }) => title === params.get('sort'))
+  const urgencyOf = ({ result = 'passed' }: Row): number => URGENCY.indexOf(result)
+  if (!column) return rows.sort((a, b) => urgencyOf(a) - urgencyOf(b) || (a.score ?? 0) - (b.score ?? 0))
+  const sign = params.get('order') === 'descending' ? -1 : 1
+  return rows.sort((rowA, rowB) => {
+    const [a, b] = [column.value(rowA), column.value(rowB)]
+    if (a === undefined || b === undefined) return Number(a === undefined) - Number(b === undefined)
+    return sign * (typeof a === 'number' ? a - Number(b) : collator.compare(a, String(b)))
+  })
+}
+
+/** Filters and order are kept in the address, so that they can be linked to and survive going back. */
+export function traceList(params: URLSearchParams): HTMLElement {
+  const body = h('tbody')
+  const count = h('span', { class: 'muted count', role: 'status' })
+  const more = button({ class: 'more' }, 'Show more', () => {
+    const before = body.children.length
+    update({ rows: String(before + PAGE_LENGTH * 2) })
+    body.children[before]?.querySelector('a')?.focus()
+  })
+  const header = COLUMNS.map(({ title, class: name }) => {
+    const sort = (): void => {
+      const isAscending = params.get('sort') === title && params.get('order') !== 'descending'
+      update({ sort: title, order: isAscending ? 'descending' : 'ascending' })
+    }
+    return h('th', { class: name }, button({}, title, sort))
+  })
+
+  function update(changes: Record<string, string>): void {
+    for (const [name, value] of Object.entries({ rows: '', ...changes })) {
+      if (value) params.set(name, value)
+      else params.delete(name)
+    }
+    history.replaceState(null, '', `#${params}`)
+    draw()
+  }
+
+  function draw(): void {
+    const rows = selectedRows(params)
+    const shown = rows.slice(0, Number(params.get('rows')) || PAGE_LENGTH)
+    const line = (row: Row): HTMLElement =>
+      h(
+        'tr',
+        {},
+        COLUMNS.map((column) => h('td', { class: column.class }, column.cell(row))),
+      )
+    const nothing = h('tr', {}, h('td', { colspan: COLUMNS.length, class: 'empty' }, 'No trace matches.'))
+    body.replaceChildren(...(shown.length ? shown.map(line) : [nothing]))
+    count.textContent = `${formatCount(rows.length)} of ${formatCount(report.rows.length)}`
+    more.hidden = shown.length === rows.length
+    for (const cell of header)
+      cell.ariaSort = cell.textContent === params.get('sort') ? (params.get('order') ?? 'ascending') : null
+  }
+
+  const search = h('input', {
+    type: 'search',
+    name: 'search',
+    placeholder: 'Search ( / )',
+    'aria-label': 'Search',
+  })
+  const selects = FILTERS.flatMap(({ name, all, valuesOf }) => {
+    const options = tally(report.rows.flatMap(valuesOf)).map(([value, times]) =>
+      h('option', { value }, `${value} (${times})`),
+    )
+    return options.length
+      ? h('select', { name, 'aria-label': name }, h('option', { value: '' }, all), options)
+      : []
+  })
+  for (const control of [search, ...selects]) {
+    control.value = params.get(control.name) ?? ''
+    control.addEventListener('input', () => update({ [control.name]: control.value }))
+  }
+  draw()
+  return h(
+    'div',
+    {},
+    h('div', { class: 'filters' }, search, selects, count),
+    table('Traces', header, body),
+    more,
+  )
+}

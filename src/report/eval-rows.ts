@@ -1,0 +1,121 @@
+import { mean, passAll, passAny, sum, wilson } from '../stats/basic.ts'
+import { oneLine, plural } from '../trace/text.ts'
+import { firstOf, formatTally, groupBy, tally } from './groups.ts'
+import { formatVerdict, pairedVerdict } from './paired.ts'
+import { livePairs, type TaskRecord, type TrialRecord } from './run-record.ts'
+import type { Table, TableRow } from './table.ts'
+import { formatCount, formatPercent, formatPoints, formatRange, formatUsd, NONE, totalUsd } from './units.ts'
+
+const MAX_FAILURES = 3
+/** pass@k and pass^k are given for this k as well as for the number of trials. */
+const USUAL_K = 3
+
+const ERRORS: Record<NonNullable<TaskRecord['error']>['code'], string> = {
+  stale: 'stale recording',
+  missing: 'missing recording',
+  provider: 'provider error',
+  budget: 'budget spent',
+  timeout: 'timeout',
+  config: 'configuration error',
+  input: 'unreadable input',
+  disk: 'disk error',
+  'unreadable-reply': 'unreadable reply from the judge',
+  agent: "error in the agent's code",
+}
+
+/** One row for each eval of a run. */
+export async function evalTable(tasks: TaskRecord[]): Promise<Table> {
+  const evals = [...groupBy(tasks, (task) => JSON.stringify([task.file, task.eval])).values()]
+  const uses = new Map(tally(evals.map(([first]) => first?.eval ?? '')))
+  const nameOf = ({ eval: name, file }: TaskRecord): string =>
+    uses.get(name) === 1 ? name : `${name} (${file})`
+  return {
+    header: ['Eval', 'Score', 'Threshold', 'Passed', 'Tokens', 'Cost', 'Tasks'],
+    rows: await Promise.all(evals.map((own) => evalRow(nameOf(own[0] as TaskRecord), own))),
+  }
+}
+
+async function evalRow(name: string, tasks: TaskRecord[]): Promise<TableRow> {
+  // A task that could not be judged has no score, and must not look like a bad one.
+  const judged = tasks.filter(({ error, trials }) => !error && trials.length)
+  const trials = tasks.flatMap((task) => task.trials)
+  const failed = tasks.filter(({ passed, error }) => !passed && !error)
+  const errors = errorNotes(tasks)
+  const live = await pairedVerdict(livePairs(judged))
+  const patterns = trials.flatMap(({ findings }) => findings.map(({ pattern }) => pattern))
+  const isLive = judged.some((task) => sourceOf(task) === 'live')
+  return {
+    tone: failed.length || live?.verdict === 'worse' ? 'bad' : errors.length ? 'warning' : 'good',
+    cells: [
+      name,
+      judged.length ? formatPoints(mean(judged.map(scoreOf))) : NONE,
+      thresholdOf(tasks),
+      judged.length ? `${tasks.filter(({ passed }) => passed).length}/${tasks.length}` : NONE,
+      trials.length ? formatCount(sum(trials.map(({ tokens }) => tokens))) : NONE,
+      trials.length ? formatUsd(totalUsd(trials)) : NONE,
+      tally(tasks.map(sourceOf))
+        .map(([source, count]) => (source === 'error' ? plural(count, source) : `${count} ${source}`))
+        .join(', '),
+    ],
+    notes: [
+      ...(await trialNotes(judged)),
+      ...(isLive ? [`Against the snapshots: ${live ? formatVerdict(live) : 'none to compare with'}`] : []),
+      ...(patterns.length ? [`Patterns: ${formatTally(patterns)}`] : []),
+      ...firstOf(failed.map(failureNote), MAX_FAILURES),
+      ...errors,
+    ],
+  }
+}
+
+const scoreOf = ({ trials }: TaskRecord): number => mean(trials.map(({ score }) => score))
+
+function sourceOf({ error, trials }: TaskRecord): TrialRecord['source'] | 'error' {
+  return error ? 'error' : (trials.find(({ source }) => source !== 'replayed')?.source ?? 'replayed')
+}
+
+function thresholdOf(tasks: TaskRecord[]): string {
+  const thresholds = [...new Set(tasks.flatMap(({ threshold }) => threshold ?? []))].sort((a, b) => a - b)
+  return thresholds.length > 1 ? `${thresholds[0]}–${thresholds.at(-1)}` : String(thresholds[0] ?? NONE)
+}
+
+const firstLine = (message: string): string => oneLine(message.trim().split('\n', 1)[0] ?? '', 200)
+
+function failureNote({ task, trials }: TaskRecord): string {
+  const reason = trials.find(({ failure }) => failure)?.failure
+  return `Failed "${oneLine(task, 60)}"${reason ? `: ${firstLine(reason)}` : ''}`
+}
+
+function errorNotes(tasks: TaskRecord[]): string[] {
+  const errors = tasks.flatMap(({ error }) => error ?? [])
+  return [...groupBy(errors, ({ code }) => ERRORS[code])].map(
+    ([cause, same]) =>
+      `${plural(same.length, 'task')} not scored (${cause}): ${firstLine(same[0]?.message ?? '')}`,
+  )
+}
+
+async function trialNotes(judged: TaskRecord[]): Promise<string[]> {
+  const tasks = judged.filter(({ trials }) => trials.some(({ trial = 1 }) => trial > 1))
+  const [first] = tasks
+  if (!first) return []
+  const { meanInterval } = await import('../stats/compare.ts')
+  // The trials of one task are not independent of each other, so each task counts once.
+  const scores = tasks.length > 1 ? tasks.map(scoreOf) : first.trials.map(({ score }) => score)
+  const interval = meanInterval(scores) ?? { low: 0, high: 100 }
+  const asScore = (value: number): string => formatPoints(Math.min(100, Math.max(0, value)))
+
+  const counts = tasks.map(({ trials }) => ({
+    passes: trials.filter(({ passed }) => passed).length,
+    runs: trials.length,
+  }))
+  const [passes, runs] = [sum(counts.map((count) => count.passes)), sum(counts.map((count) => count.runs))]
+  const fewest = counts.reduce((least, count) => Math.min(least, count.runs), runs)
+  const chance = (estimate: typeof passAll, k: number): string =>
+    mean(counts.map((count) => estimate(count.passes, count.runs, k))).toFixed(3)
+  return [
+    `Mean score ${asScore(mean(scores))} (95% interval ${formatRange(interval, asScore)})`,
+    `${passes} of ${runs} trials passed: ${formatPercent(passes / runs)} (95% interval ${formatRange(wilson(passes, runs), formatPercent)})`,
+    [...new Set([Math.min(USUAL_K, fewest), fewest])]
+      .map((k) => `pass@${k} ${chance(passAny, k)}, pass^${k} ${chance(passAll, k)}`)
+      .join(', '),
+  ]
+}

@@ -1,0 +1,26 @@
+/** How often each name occurs, the most frequent first. */
+export function tally(names: string[]): [name: string, count: number][] {
+  const counts = new Map<string, number>()
+  for (const name of names) counts.set(name, (counts.get(name) ?? 0) + 1)
+  return [...counts].sort((a, b) => b[1] - a[1])
+}
+
+export const formatTally = (names: string[]): string =>
+  tally(names)
+    .map(([name, count]) => (count > 1 ? `${name} ×${count}` : name))
+    .join(', ')
+
+/** `Map.groupBy`, which Node 20 lacks. */
+export function groupBy<Item>(items: Item[], keyOf: (item: Item) => string): Map<string, Item[]> {
+  const groups = new Map<string, Item[]>()
+  for (const item of items) {
+    const key = keyOf(item)
+    if (!groups.get(key)?.push(item)) groups.set(key, [item])
+  }
+  return groups
+}
+
+/** The first `limit` lines, and one that counts the rest. */
+export function firstOf(lines: string[], limit: number): string[] {
+  return lines.length > limit ? [...lines.slice(0, limit), `and ${lines.length - limit} more`] : lines
+}

@@ -1,0 +1,57 @@
+import type { Analysis, Finding } from '../../analysis/types.ts'
+import type { OptimizationSummary } from '../../optimize/summary.ts'
+import type { RunSummary } from '../run-summary.ts'
+import type { Entry } from '../timeline.ts'
+
+// What the page is given, as JSON.
+
+/** A line of the overview. A task that could not be judged has one too, with no score. */
+export interface Row {
+  /** The same from one report to the next, so that links keep working. */
+  id: string
+  name: string
+  eval?: string
+  /** Shared by the trials of one task. */
+  taskId?: string
+  trial?: number
+  /** Undefined for traces that no test has judged. */
+  result?: 'passed' | 'failed' | 'error'
+  status?: string
+  score?: number
+  patterns: string[]
+  steps?: number
+  tokens?: number
+  usd?: number
+  ms?: number
+  /** The start of the task. */
+  input?: string
+}
+
+/** The rest of a trace. Each is parsed only when it is opened. */
+export interface Detail {
+  /** Why the test failed, or why there is no trace to show. */
+  messages: string[]
+  facts: [label: string, value: string][]
+  entries: Entry[]
+  /** An index into `ReportData.prompts`, if the first entry's text is kept there. */
+  prompt?: number
+  /** Findings, then hints. */
+  signals: (Finding & { isHint: boolean })[]
+  steps: { inputTokens: number; modelMs?: number; toolMs?: number }[]
+  analysis?: Pick<Analysis, 'breakdown' | 'scores' | 'diagnostics' | 'strengths'> & { isEstimated: boolean }
+}
+
+export interface Optimization extends OptimizationSummary {
+  conclusion: string[]
+  /** For each iteration, its prompt's diff from the original. */
+  diffs: string[][][]
+}
+
+export interface ReportData {
+  time: number
+  summary?: RunSummary
+  rows: Row[]
+  /** Most traces share a prompt, which is often longer than the rest of them. */
+  prompts: string[]
+  optimizations: Optimization[]
+}

@@ -1,0 +1,132 @@
+import { statSync } from 'node:fs'
+import type { Trace } from '../../analysis/types.ts'
+import { sum } from '../../stats/basic.ts'
+import { digest } from '../../trace/digest.ts'
+import { isTracegateError } from '../../trace/errors.ts'
+import { eventsNamed } from '../../trace/events.ts'
+import { readTextFile } from '../../trace/files.ts'
+import { parseTrace } from '../../trace/jsonl.ts'
+import { oneLine, printable } from '../../trace/text.ts'
+import { type Run, type Step, totalSpend, viewRun } from '../../trace/view.ts'
+import type { RunRecord, TaskRecord, TrialRecord } from '../run-record.ts'
+import { timelineOf } from '../timeline.ts'
+import type { Detail, Row } from './data.ts'
+
+/** One trace, as the report holds it. */
+export interface Item {
+  row: Row
+  detail: Detail
+}
+
+const idOf = (...parts: unknown[]): string => digest(JSON.stringify(parts), 8)
+const NO_DETAIL: Detail = { messages: [], facts: [], entries: [], signals: [], steps: [] }
+
+export function itemOfTrace(trace: Trace): Item {
+  const { analysis, model } = trace
+  const { findings, hints, breakdown, scores, diagnostics, strengths, inputTokens } = analysis
+  const start = eventsNamed(trace.events, 'trace.start')[0]?.data
+  const { totalTokens, usd } = totalSpend(trace.events)
+  const signals = [...findings, ...hints].map((signal, index) => ({
+    ...signal,
+    isHint: index >= findings.length,
+  }))
+  return {
+    row: {
+      id: idOf(trace.id),
+      name: oneLine(start?.task ?? trace.id ?? 'trace', 200),
+      eval: start?.eval && oneLine(start.eval, 200),
+      taskId: start?.trial ? idOf(start.eval, start.task) : undefined,
+      trial: start?.trial,
+      status: trace.status,
+      score: analysis.score,
+      patterns: findings.map(({ pattern }) => pattern),
+      steps: trace.steps.length,
+      tokens: totalTokens || undefined,
+      usd: totalTokens ? usd : undefined,
+      ms: trace.ms,
+      input: oneLine(trace.input, 200),
+    },
+    detail: {
+      messages: [],
+      facts: model
+        ? [
+            ['Basis', analysis.basis],
+            ['Model', oneLine(model, 100)],
+          ]
+        : [['Basis', analysis.basis]],
+      entries: timelineOf(trace, signals),
+      signals,
+      steps: trace.steps.map((step, index) => ({
+        inputTokens: inputTokens.byStep[index] ?? 0,
+        ...timesOf(step),
+      })),
+      analysis: { breakdown, scores, diagnostics, strengths, isEstimated: inputTokens.estimated },
+    },
+  }
+}
+
+function timesOf({ ms, toolCalls }: Step): { modelMs?: number; toolMs?: number } {
+  return { modelMs: ms, toolMs: sum(toolCalls.map((call) => call.ms ?? 0)) || undefined }
+}
+
+/** The traces of a run, read from disk, with the scores and findings that their tests saw. */
+export function* itemsOfRun(run: RunRecord, analyze: (run: Run) => Trace): Generator<Item> {
+  for (const task of run.tasks) {
+    const names = { name: oneLine(task.task, 200), eval: oneLine(task.eval, 200) }
+    const taskId = idOf(task.file, task.eval, task.task)
+    for (const [index, trial] of task.trials.entries()) {
+      const { row, detail } = itemOfTrial(trial, run.finishedAt, analyze)
+      const isError = task.error !== undefined && task.error.message === trial.failure
+      const result = trial.passed ? 'passed' : isError ? 'error' : 'failed'
+      yield {
+        row: { ...row, ...names, id: idOf(taskId, index), taskId, trial: trial.trial, result },
+        detail: {
+          ...detail,
+          messages: [...(trial.failure ? [printable(trial.failure)] : []), ...detail.messages],
+          facts: [...factsOf(task, trial), ...detail.facts],
+        },
+      }
+    }
+    const { error } = task
+    if (error && !task.trials.some(({ failure }) => failure === error.message))
+      yield {
+        row: { ...names, id: taskId, result: 'error', status: error.code, patterns: [] },
+        detail: { ...NO_DETAIL, messages: [printable(error.message)], facts: [['Eval file', task.file]] },
+      }
+  }
+}
+
+function factsOf({ threshold }: TaskRecord, { source, file }: TrialRecord): Detail['facts'] {
+  const facts: Detail['facts'] = threshold === undefined ? [] : [['Threshold', String(threshold)]]
+  return [...facts, ['Source', source], ['File', file]]
+}
+
+function itemOfTrial(trial: TrialRecord, finishedAt: number, analyze: (run: Run) => Trace): Item {
+  const { file, score, basis, findings, status, tokens, usd } = trial
+  const withoutTrace = (reason: string): Item => ({
+    row: { id: '', name: '', status, score, patterns: findings.map(({ pattern }) => pattern), tokens, usd },
+    detail: {
+      ...NO_DETAIL,
+      messages: [`There is no timeline to show. ${reason}`],
+      signals: findings.map((finding) => ({ ...finding, isHint: false })),
+    },
+  })
+  let trace: Trace
+  try {
+    trace = analyze(viewRun(parseTrace(readTextFile(file, 'trace'), file)))
+  } catch (error) {
+    if (isTracegateError(error)) return withoutTrace(error.message)
+    throw error
+  }
+  // The eval's own patterns and `ignore` list are not known here, and may have changed the sum.
+  const breakdown = trace.analysis.score === score ? trace.analysis.breakdown : []
+  const { row, detail } = itemOfTrace({
+    ...trace,
+    analysis: { ...trace.analysis, score, basis, findings, breakdown },
+  })
+  if (statSync(file).mtimeMs > finishedAt + 1)
+    detail.messages.push(
+      'This file was written after the run, so the score may be that of an earlier recording. Run the evals again.',
+    )
+  return { row: { ...row, usd }, detail }
+}

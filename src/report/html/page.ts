@@ -1,0 +1,92 @@
+import { createHash } from 'node:crypto'
+import { describeOutcome, describeStop } from '../../optimize/outcome-text.ts'
+import type { OptimizationSummary } from '../../optimize/summary.ts'
+import { PendingFile } from '../../trace/files.ts'
+import { withLineFeeds } from '../../trace/text.ts'
+import baseStyle from '../browser/base.css?inline'
+import chartStyle from '../browser/charts.css?inline'
+import script from '../browser/main.ts?inline'
+import tableStyle from '../browser/tables.css?inline'
+import traceStyle from '../browser/trace.css?inline'
+import { promptHunks } from '../optimization-text.ts'
+import type { RunSummary } from '../run-summary.ts'
+import type { Detail, Optimization, ReportData, Row } from './data.ts'
+import type { Item } from './items.ts'
+
+export interface ReportContent {
+  items: AsyncIterable<Item> | Iterable<Item>
+  summary?: RunSummary
+  optimizations: OptimizationSummary[]
+  /** When the run ended, or else now. */
+  time: number
+}
+
+// A browser hashes the text as it parsed it, with line feeds.
+const style = withLineFeeds([baseStyle, tableStyle, traceStyle, chartStyle].join(''))
+const hashOf = (source: string): string => `'sha256-${createHash('sha256').update(source).digest('base64')}'`
+
+// The policy is a second line of defence: nothing but our own script and style can run, and nothing can load.
+const HEAD = `<!doctype html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; script-src ${hashOf(script)}; style-src ${hashOf(style)}">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<title>tracegate report</title>
+<style>${style}</style>
+</head>
+<body>
+<noscript>This report needs JavaScript.</noscript>
+`
+
+/** With no "<" in it, no text can end the element or open a comment. */
+function dataElement(id: string, data: Detail | ReportData): string {
+  return `<script type="application/json" id="${id}">${JSON.stringify(data).replaceAll('<', '\\u003c')}</script>\n`
+}
+
+/** Writes one trace at a time, so that a report may be larger than memory. Returns how many it wrote. */
+export async function writeReport(path: string, content: ReportContent): Promise<number> {
+  const { items, summary, time } = content
+  const rows = new Map<string, Row>()
+  const prompts = new Map<string, number>()
+  const file = new PendingFile(path)
+  try {
+    file.append(HEAD)
+    for await (const { row, detail } of items) {
+      const id = rows.has(row.id) ? `${row.id}-${rows.size}` : row.id
+      rows.set(id, { ...row, id })
+      file.append(dataElement(`trace-${id}`, withSharedPrompt(detail, prompts)))
+    }
+    const optimizations = content.optimizations.map(withText)
+    file.append(
+      dataElement('report', {
+        time,
+        summary,
+        rows: [...rows.values()],
+        prompts: [...prompts.keys()],
+        optimizations,
+      }),
+    )
+    file.append(`<script type="module">${script}</script>\n</body>\n</html>\n`)
+    file.commit()
+  } finally {
+    file.discard()
+  }
+  return rows.size
+}
+
+function withSharedPrompt(detail: Detail, prompts: Map<string, number>): Detail {
+  const [first, ...rest] = detail.entries
+  if (first?.kind !== 'prompt') return detail
+  const prompt = prompts.get(first.text) ?? prompts.size
+  prompts.set(first.text, prompt)
+  return { ...detail, prompt, entries: [{ ...first, text: '' }, ...rest] }
+}
+
+function withText(summary: OptimizationSummary): Optimization {
+  return {
+    ...summary,
+    conclusion: [...describeOutcome(summary).split('\n'), describeStop(summary.stopReason)],
+    diffs: summary.history.map(({ prompt }) => promptHunks(summary.original, prompt)),
+  }
+}

@@ -1,0 +1,112 @@
+import { sum } from '../stats/basic.ts'
+import { oneLine, plural } from '../trace/text.ts'
+import { evalTable } from './eval-rows.ts'
+import { firstOf } from './groups.ts'
+import type { RunRecord, TaskRecord } from './run-record.ts'
+import { formatTable, markdownLine, markdownTable, type Table } from './table.ts'
+import { paragraph, sections, type Terminal } from './terminal.ts'
+import { formatCost, formatCount, formatSpend, totalUsd } from './units.ts'
+
+const MAX_EVALS_IN_TERMINAL = 15
+const MAX_EVALS_IN_MARKDOWN = 100
+const MAX_OBSOLETE = 5
+
+/** What there is to say of a run, as plain text. */
+export interface RunSummary {
+  headline: string
+  evals: Table
+  spending: string[]
+  /** Undefined when no snapshot is obsolete. */
+  obsolete?: { title: string; files: string[] }
+}
+
+export async function summarizeRun(run: RunRecord): Promise<RunSummary> {
+  return {
+    headline: headlineOf(run.tasks),
+    evals: await evalTable(run.tasks),
+    spending: spendingOf(run),
+    obsolete: obsoleteOf(run),
+  }
+}
+
+function headlineOf(tasks: TaskRecord[]): string {
+  const passed = tasks.filter((task) => task.passed).length
+  const errors = tasks.filter((task) => task.error && !task.passed).length
+  const failed = tasks.length - passed - errors
+  const counts = [
+    passed && `${passed} passed`,
+    failed && `${failed} failed`,
+    errors && plural(errors, 'error'),
+  ]
+  const bases = new Set(tasks.flatMap(({ trials }) => trials.map(({ basis }) => basis)))
+  const basis = bases.size > 1 ? 'some judged, some rules only' : [...bases][0]
+  return `${plural(tasks.length, 'task')}: ${counts.filter(Boolean).join(', ')}${basis ? ` (${basis})` : ''}`
+}
+
+function spendingOf({ tasks, spent }: RunRecord): string[] {
+  const replayed = tasks.flatMap(({ trials }) => trials.filter(({ source }) => source === 'replayed'))
+  const tokens = formatCount(sum(replayed.map((trial) => trial.tokens)))
+  return [
+    ...(spent ? [`This run spent ${spent.calls ? formatSpend(spent) : 'nothing: it called no model'}.`] : []),
+    ...(replayed.length
+      ? [`The replayed recordings once took ${tokens} tokens, ${formatCost(totalUsd(replayed))}.`]
+      : []),
+  ]
+}
+
+function obsoleteOf({ obsolete: { files, removed } }: RunRecord): RunSummary['obsolete'] {
+  if (!files.length) return undefined
+  const fate = removed ? ' removed:' : '. Remove with: npx vitest run -u (and no filter)'
+  return {
+    title: plural(files.length, 'obsolete snapshot') + fate,
+    files: firstOf(files, MAX_OBSOLETE).map((file) => oneLine(file, 300)),
+  }
+}
+
+/** At most `limit` rows, with those that need attention kept first. */
+function shortened({ header, rows }: Table, limit: number): { table: Table; rest: string[] } {
+  const byUrgency = rows.toSorted((a, b) => Number(a.tone === 'good') - Number(b.tone === 'good'))
+  const left = new Set(byUrgency.slice(limit))
+  const passing = [...left].filter(({ tone }) => tone === 'good').length
+  return {
+    table: { header, rows: rows.filter((row) => !left.has(row)) },
+    rest: left.size ? [`${plural(left.size, 'more eval')} not shown, of which ${passing} passed.`] : [],
+  }
+}
+
+export function formatSummary(summary: RunSummary, terminal: Terminal): string {
+  const { colors } = terminal
+  const { table, rest } = shortened(summary.evals, MAX_EVALS_IN_TERMINAL)
+  if (!table.rows.length) return formatAccounts({ ...summary, spending: [] }, terminal)
+  const needsALook = table.rows.some(({ tone }) => tone !== 'good')
+  const advice = needsALook ? ['See the traces with: npx tracegate report'] : []
+  return sections(
+    colors.bold(paragraph(`tracegate  ${summary.headline}`, terminal)),
+    formatTable(table, terminal),
+    formatAccounts({ ...summary, spending: [...rest, ...summary.spending, ...advice] }, terminal),
+  )
+}
+
+/** The spending and the obsolete snapshots alone. */
+export function formatAccounts({ spending, obsolete }: RunSummary, terminal: Terminal): string {
+  return sections(
+    spending.map((line) => paragraph(line, terminal, 2)).join('\n'),
+    obsolete &&
+      [
+        terminal.colors.yellow(paragraph(obsolete.title, terminal, 2)),
+        // A path stays on one line, to be copied.
+        ...obsolete.files.map((file) => `    ${file}`),
+      ].join('\n'),
+  )
+}
+
+export function markdownSummary({ headline, evals, spending, obsolete }: RunSummary): string {
+  const { table, rest } = shortened(evals, MAX_EVALS_IN_MARKDOWN)
+  return sections(
+    '## tracegate',
+    headline,
+    markdownTable(table),
+    [...rest, ...spending].map(markdownLine).join(' '),
+    obsolete && [obsolete.title, ...obsolete.files.map((file) => `- ${markdownLine(file)}`)].join('\n'),
+  )
+}

@@ -1,0 +1,175 @@
+import type { Trace } from '../analysis/types.ts'
+import { mean, sum } from '../stats/basic.ts'
+import { eventsNamed } from '../trace/events.ts'
+import { oneLine, plural } from '../trace/text.ts'
+import { firstOf, groupBy } from './groups.ts'
+import { formatTable, type Table } from './table.ts'
+import { paragraph, sections, type Terminal } from './terminal.ts'
+import { formatCost, formatCount, formatMs, formatPercent, NONE, totalUsd } from './units.ts'
+
+const MAX_ROWS = 30
+const BAR_WIDTH = 16
+
+/** The figures of one trace, without its text, so that thousands can be held. */
+export interface TraceStats {
+  steps: { input: number; output?: number; ms?: number }[]
+  isEstimated: boolean
+  calls: { name: string; isError: boolean; cached: boolean; ms?: number }[]
+  cacheMisses: number
+  usage: Trace['usage']
+  ms: number | undefined
+  diagnostics: Trace['analysis']['diagnostics']
+}
+
+export function statsOf({ steps, toolCalls, events, usage, ms, analysis }: Trace): TraceStats {
+  return {
+    steps: steps.map((step, index) => ({
+      input: analysis.inputTokens.byStep[index] ?? 0,
+      output: step.usage?.outputTokens,
+      ms: step.ms,
+    })),
+    isEstimated: analysis.inputTokens.estimated,
+    calls: toolCalls.map(({ name, isError, cached = false, ms }) => ({ name, isError, cached, ms })),
+    cacheMisses: eventsNamed(events, 'cache.miss').length,
+    usage,
+    ms,
+    diagnostics: analysis.diagnostics,
+  }
+}
+
+/** Time and tokens by step, use by tool, cache hits and diagnostics, over all the traces together. */
+export function formatStats(traces: TraceStats[], terminal: Terminal): string {
+  const titled = (title: string, body: string): string =>
+    `${terminal.colors.bold(paragraph(title, terminal))}\n${body}`
+  const table = ({ header, rows }: Table): string =>
+    [
+      formatTable({ header, rows: rows.slice(0, MAX_ROWS) }, terminal),
+      ...(rows.length > MAX_ROWS ? [`  and ${rows.length - MAX_ROWS} more`] : []),
+    ].join('\n')
+  const list = (lines: string[]): string => lines.map((line) => paragraph(line, terminal, 2, 2)).join('\n')
+
+  const remarks = [
+    traces.length > 1 && 'the mean of the traces that got that far',
+    traces.some(({ isEstimated }) => isEstimated) &&
+      'input estimated from the text where no usage was logged',
+  ].filter(Boolean)
+  const [steps, tools] = [stepTable(traces, terminal), toolTable(traces)]
+  return sections(
+    paragraph(totalsOf(traces), terminal),
+    steps.rows.length > 0 &&
+      titled(`By step${remarks.length ? ` (${remarks.join('; ')})` : ''}`, table(steps)),
+    tools.rows.length > 0 && titled('By tool', table(tools)),
+    titled('Cache hits', list(cacheLines(traces))),
+    titled('Diagnostics', list(diagnosticLines(traces))),
+  )
+}
+
+function totalsOf(traces: TraceStats[]): string {
+  const total = (pick: (trace: TraceStats) => number): number => sum(traces.map(pick))
+  const [tokens, ms] = [total(({ usage }) => usage.totalTokens), total(({ ms = 0 }) => ms)]
+  return [
+    plural(traces.length, 'trace'),
+    plural(
+      total(({ steps }) => steps.length),
+      'step',
+    ),
+    plural(
+      total(({ calls }) => calls.length),
+      'tool call',
+    ),
+    tokens && `${formatCount(tokens)} tokens, ${formatCost(totalUsd(traces.map(({ usage }) => usage)))}`,
+    ms && formatMs(ms),
+  ]
+    .filter(Boolean)
+    .join(', ')
+}
+
+function meanOf(values: (number | undefined)[], format: (value: number) => string): string {
+  const known = values.filter((value) => value !== undefined)
+  return known.length ? format(mean(known)) : NONE
+}
+
+function stepTable(traces: TraceStats[], { columns }: Terminal): Table {
+  const numbered = traces.flatMap(({ steps }) =>
+    steps.map((step, index) => ({ ...step, index, growth: step.input / (steps[0]?.input || 1) })),
+  )
+  const byStep = [...groupBy(numbered, ({ index }) => String(index + 1))]
+  const inputOf = (steps: typeof numbered): number => mean(steps.map(({ input }) => input))
+  const most = Math.max(1, ...byStep.slice(0, MAX_ROWS).map(([, steps]) => inputOf(steps)))
+  const hasBars = columns >= 72
+  return {
+    header: ['Step', 'Traces', 'Time', 'Output', 'Input tokens', 'Growth', ...(hasBars ? [''] : [])],
+    rows: byStep.map(([step, steps]) => ({
+      cells: [
+        step,
+        String(steps.length),
+        meanOf(
+          steps.map(({ ms }) => ms),
+          formatMs,
+        ),
+        meanOf(
+          steps.map(({ output }) => output),
+          formatCount,
+        ),
+        formatCount(inputOf(steps)),
+        `×${mean(steps.map(({ growth }) => growth)).toFixed(1)}`,
+        ...(hasBars ? [bar(inputOf(steps) / most)] : []),
+      ],
+    })),
+  }
+}
+
+function bar(share: number): string {
+  return '█'.repeat(Math.round(Math.min(1, share) * BAR_WIDTH)).padEnd(BAR_WIDTH, '·')
+}
+
+function toolTable(traces: TraceStats[]): Table {
+  const calls = traces.flatMap((trace) => trace.calls)
+  return {
+    header: ['Tool', 'Calls', 'Errors', 'Cached', 'Mean time'],
+    rows: [...groupBy(calls, ({ name }) => name)]
+      .sort((a, b) => b[1].length - a[1].length)
+      .map(([name, own]) => ({
+        cells: [
+          name,
+          formatCount(own.length),
+          formatCount(own.filter(({ isError }) => isError).length),
+          formatCount(own.filter(({ cached }) => cached).length),
+          meanOf(
+            own.map(({ ms }) => ms),
+            formatMs,
+          ),
+        ],
+      })),
+  }
+}
+
+function cacheLines(traces: TraceStats[]): string[] {
+  const share = (part: number, whole: number, noun: string): string =>
+    whole
+      ? `${formatCount(part)} of ${formatCount(whole)} ${noun} (${formatPercent(part / whole)})`
+      : 'none logged'
+  const hits = sum(traces.map(({ calls }) => calls.filter(({ cached }) => cached).length))
+  const misses = sum(traces.map(({ cacheMisses }) => cacheMisses))
+  const read = sum(traces.map(({ usage }) => usage.cacheReadTokens ?? 0))
+  const input = sum(traces.map(({ usage }) => usage.inputTokens))
+  return [
+    `Tool cache: ${share(hits, hits + misses, 'calls')}`,
+    `Prompt cache: ${share(read, input, 'input tokens')}`,
+  ]
+}
+
+function diagnosticLines(traces: TraceStats[]): string[] {
+  const all = traces.flatMap(({ diagnostics }, trace) => diagnostics.map((found) => ({ ...found, trace })))
+  const lines = [...groupBy(all, ({ name }) => name)].map(([name, same]) => {
+    const where =
+      traces.length > 1
+        ? `in ${new Set(same.map(({ trace }) => trace)).size} of ${traces.length} traces.`
+        : firstOf(
+            same.map(({ description }) => oneLine(description, 200)),
+            3,
+          ).join(' ')
+    return `${name}: ${where} ${same[0]?.remedy}`
+  })
+  return lines.length ? lines : ['None.']
+}

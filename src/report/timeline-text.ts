@@ -1,0 +1,135 @@
+import { callText } from '../analysis/passages.ts'
+import type { Finding, Trace } from '../analysis/types.ts'
+import { oneLine, plural } from '../trace/text.ts'
+import { formatScore } from './analysis-text.ts'
+import { paragraph, sections, type Terminal } from './terminal.ts'
+import { type Entry, type Mark, timelineOf } from './timeline.ts'
+import { formatCost, formatCount, formatMs } from './units.ts'
+import { fit, type Line, widthOf, wrap } from './width.ts'
+
+const STYLES = {
+  prompt: { color: 'dim', lines: 4 },
+  user: { color: 'blue', lines: 12 },
+  thinking: { color: 'magenta', lines: 8 },
+  reply: { color: 'green', lines: 20 },
+  call: { color: 'cyan', lines: 6 },
+  result: { color: 'dim', lines: 4 },
+  error: { color: 'red', lines: 4 },
+} as const satisfies Record<Entry['kind'], object>
+
+const MARGIN = '  thinking  '.length
+
+export function formatHeading(trace: Trace, terminal: Terminal): string {
+  const { id = 'trace', status, model, steps, toolCalls, usage, ms } = trace
+  const facts = [
+    status,
+    model && oneLine(model, 80),
+    plural(steps.length, 'step'),
+    plural(toolCalls.length, 'tool call'),
+    usage.totalTokens && `${formatCount(usage.totalTokens)} tokens, ${formatCost(usage.usd)}`,
+    ms && formatMs(ms),
+  ]
+  return [
+    terminal.colors.bold(paragraph(oneLine(id, 200), terminal)),
+    paragraph(facts.filter(Boolean).join(', '), terminal),
+  ].join('\n')
+}
+
+/** A run step by step, with carets under the evidence. Long passages are cut unless `isFull`. */
+export function formatTimeline(trace: Trace, terminal: Terminal, isFull: boolean): string {
+  const { colors } = terminal
+  const { findings, hints } = trace.analysis
+  const lines: string[] = []
+  let step = 0
+  for (const entry of timelineOf(trace, findings)) {
+    // What the user says comes before the step that answers it.
+    if (entry.step > step && entry.kind !== 'prompt' && entry.kind !== 'user') {
+      step = entry.step
+      const { ms } = trace.steps[step - 1] ?? {}
+      lines.push('', colors.bold(`step ${step}`) + (ms ? colors.dim(`  ${formatMs(ms)}`) : ''))
+    }
+    if (entry.kind === 'user' && step) lines.push('')
+    lines.push(formatEntry(entry, findings, terminal, isFull))
+  }
+  const describe = ({ pattern, severity, description, evidence }: Finding): string => {
+    const place = evidence.length ? ` at step ${evidence.at(-1)?.step}` : ''
+    return oneLine(`${pattern} (${severity})${place}: ${description}`, 500)
+  }
+  return sections(
+    formatHeading(trace, terminal),
+    lines.join('\n').replace(/^\n/, ''),
+    formatScore(trace.analysis),
+    ...findings.map((finding, index) =>
+      [
+        colors.red(paragraph(`[${index + 1}] ${describe(finding)}`, terminal, 0, 4)),
+        ...(finding.suggestion
+          ? [paragraph(`Suggestion: ${oneLine(finding.suggestion, 600)}`, terminal, 4)]
+          : []),
+      ].join('\n'),
+    ),
+    hints.map((hint) => colors.dim(paragraph(`Hint of ${describe(hint)}`, terminal, 0, 4))).join('\n'),
+  )
+}
+
+function formatEntry(entry: Entry, findings: Finding[], terminal: Terminal, isFull: boolean): string {
+  const { colors, columns } = terminal
+  const { kind, text, aside, marks } = entry
+  const style = STYLES[kind]
+  const margin = ' '.repeat(MARGIN)
+  const lines = wrap(text.trimEnd() || '(nothing)', columns - MARGIN)
+  const output: string[] = []
+  let skipped = 0
+  const noteSkipped = (): void => {
+    if (skipped) output.push(margin + colors.dim(fit(`… ${plural(skipped, 'more line')}`, columns - MARGIN)))
+    skipped = 0
+  }
+  for (const [index, line] of lines.entries()) {
+    const end = lines[index + 1]?.start ?? text.length
+    const touching = marks.filter((mark) => mark.start < end && mark.end > line.start)
+    const isLead = index < style.lines || lines.length === style.lines + 1
+    if (!isFull && !isLead && !touching.length) {
+      skipped++
+      continue
+    }
+    noteSkipped()
+    const label = index ? margin : `  ${colors[style.color](kind.padEnd(MARGIN - 2))}`
+    output.push((label + line.text).trimEnd())
+    const carets = caretsUnder(line, touching)
+    if (carets) output.push(margin + colors.red(carets))
+    for (const { finding, note } of touching.filter((mark) => mark.end <= end)) {
+      const caption = `[${finding + 1}] ${findings[finding]?.pattern}${note ? `: ${note}` : ''}`
+      output.push(colors.red(paragraph(oneLine(caption, 300), terminal, MARGIN, 4)))
+    }
+  }
+  noteSkipped()
+  return [...output, ...(aside ? [margin + colors.dim(`(${aside})`)] : [])].join('\n')
+}
+
+function caretsUnder({ text, start }: Line, marks: Mark[]): string {
+  const columnOf = (offset: number): number => widthOf(text.slice(0, Math.max(0, offset - start)))
+  return marks
+    .toSorted((a, b) => a.start - b.start)
+    .reduce((carets, mark) => carets.padEnd(columnOf(mark.start)).padEnd(columnOf(mark.end), '^'), '')
+    .trimEnd()
+}
+
+/** The calls alone, one a line. */
+export function formatCalls(trace: Trace, terminal: Terminal, isFull: boolean): string {
+  const { colors, columns } = terminal
+  const digits = String(trace.steps.length).length
+  const lines = trace.toolCalls.map((call) => {
+    const outcome = call.isError
+      ? 'error'
+      : call.output === undefined
+        ? 'no result'
+        : call.cached
+          ? 'cached'
+          : 'ok'
+    const lead = `step ${String(call.step).padEnd(digits)}  `
+    const label = outcome.padEnd('no result  '.length)
+    const room = columns - lead.length - label.length
+    const text = isFull ? oneLine(callText(call), Infinity) : fit(oneLine(callText(call), room), room)
+    return colors.dim(lead) + (call.isError ? colors.red(label) : label) + text
+  })
+  return sections(formatHeading(trace, terminal), lines.join('\n'))
+}

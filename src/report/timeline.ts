@@ -1,0 +1,80 @@
+import { type Passage, passagesOf } from '../analysis/passages.ts'
+import type { Evidence, Finding } from '../analysis/types.ts'
+import { printable } from '../trace/text.ts'
+import type { Run } from '../trace/view.ts'
+import { groupBy } from './groups.ts'
+import { formatMs } from './units.ts'
+
+/** A quote of a finding, as a range of an entry's text. */
+export interface Mark {
+  start: number
+  end: number
+  /** An index into the findings that the timeline was made with. */
+  finding: number
+  note?: string
+}
+
+/** Something that was said in a run. Its text is printable. */
+export interface Entry {
+  kind: Passage['kind'] | 'error'
+  step: number
+  text: string
+  /** What else is known of a call, such as its time. */
+  aside?: string
+  marks: Mark[]
+}
+
+const shown = (text: string): string => printable(text).replaceAll('\t', '    ')
+
+/** A run in order, with the evidence of `findings` marked where it stands. */
+export function timelineOf(run: Run, findings: Finding[]): Entry[] {
+  const passages = passagesOf(run)
+  const entries = new Map(passages.map((passage) => [passage, entryOf(passage)]))
+  const bySteps = groupBy(passages, ({ step }) => String(step))
+  for (const [finding, { evidence }] of findings.entries()) {
+    for (const item of evidence) {
+      const quote = shown(item.quote)
+      for (const source of sourcesOf(item, bySteps.get(String(item.step)) ?? [])) {
+        const { text, marks } = entries.get(source) as Entry
+        const start = indexOfQuote(text, quote)
+        const isNew = !marks.some((mark) => mark.finding === finding && mark.start === start)
+        if (start >= 0 && isNew) marks.push({ start, end: start + quote.length, finding, note: item.note })
+      }
+    }
+  }
+  return [...entries.values()]
+}
+
+function entryOf({ kind, step, text, call }: Passage): Entry {
+  const entry: Entry = { kind, step, text: shown(text), marks: [] }
+  if (!call) return entry
+  if (kind === 'call') return { ...entry, aside: call.output === undefined ? 'no result' : undefined }
+  const facts = [call.failure?.replace('_', ' '), call.cached && 'cached', call.ms && formatMs(call.ms)]
+  return {
+    ...entry,
+    kind: call.isError ? 'error' : kind,
+    aside: facts.filter(Boolean).join(', ') || undefined,
+  }
+}
+
+/** Evidence names a step but no passage. Of those that hold the quote, these have the best claim to it. */
+function sourcesOf({ quote, sourceIndex }: Evidence, ofStep: Passage[]): Passage[] {
+  const claims: ((passage: Passage) => boolean)[] = [
+    (passage) => passage.sourceIndex === sourceIndex,
+    ({ kind, call }) => kind === 'call' && call?.name === quote,
+    ({ kind }) => kind === 'reply' || kind === 'call',
+    ({ kind }) => kind !== 'prompt',
+  ]
+  return claims.reduce(
+    (holders, claim) => (holders.some(claim) ? holders.filter(claim) : holders),
+    ofStep.filter(({ text }) => quote && text.includes(quote)),
+  )
+}
+
+/** Where a quote stands by itself, so that "12" is not marked within "2012"; failing that, anywhere. */
+function indexOfQuote(text: string, quote: string): number {
+  const first = text.indexOf(quote)
+  for (let index = first; index >= 0; index = text.indexOf(quote, index + 1))
+    if (!/\w/.test(text.charAt(index - 1) + text.charAt(index + quote.length))) return index
+  return first
+}

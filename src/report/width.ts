@@ -1,0 +1,66 @@
+const WIDE =
+  /\p{Emoji_Presentation}|\ufe0f|[\u1100-\u115f\u2e80-\u303e\u3041-\ua4cf\uac00-\ud7a3\uf900-\ufaff\ufe30-\ufe6f\uff01-\uff60\uffe0-\uffe6\u{20000}-\u{3fffd}]/u
+const INVISIBLE = /^[\p{Mark}\p{Format}]+$/u
+const NOT_ASCII = /[^ -~]/
+// Bounded, because segmenting takes time that grows with the square of a text's length.
+const WORDS = /[^ \n]{1,200}| |\n/gu
+
+let segmenter: Intl.Segmenter | undefined
+
+function charactersOf(text: string): string[] {
+  if (!NOT_ASCII.test(text)) return [...text]
+  segmenter ??= new Intl.Segmenter()
+  return Array.from(segmenter.segment(text), ({ segment }) => segment)
+}
+
+const columnsOf = (character: string): number =>
+  INVISIBLE.test(character) ? 0 : WIDE.test(character) ? 2 : 1
+
+/** The columns that a terminal gives to `text`. */
+export function widthOf(text: string): number {
+  if (!NOT_ASCII.test(text)) return text.length
+  return charactersOf(text).reduce((width, character) => width + columnsOf(character), 0)
+}
+
+/** One line, cut to at most `columns`. */
+export function fit(line: string, columns: number): string {
+  if (widthOf(line) <= columns) return line
+  let room = columns - 1
+  const kept = charactersOf(line).filter((character) => {
+    room -= columnsOf(character)
+    return room >= 0
+  })
+  return `${kept.join('').trimEnd()}…`
+}
+
+/** A line of wrapped text, and where in that text it starts. */
+export interface Line {
+  text: string
+  start: number
+}
+
+/** Breaks at spaces, and within a word only if it is wider than a line. */
+export function wrap(text: string, columns: number): Line[] {
+  const lines: Line[] = []
+  let [start, end, width] = [0, 0, 0]
+  const breakLine = (): void => {
+    lines.push({ text: text.slice(start, end).trimEnd(), start })
+    start = end
+    width = 0
+  }
+  for (const [word] of text.matchAll(WORDS)) {
+    if (word === '\n') {
+      end++
+      breakLine()
+      continue
+    }
+    for (const part of widthOf(word) > columns ? charactersOf(word) : [word]) {
+      const needed = widthOf(part)
+      if (width && part !== ' ' && width + needed > columns) breakLine()
+      width += needed
+      end += part.length
+    }
+  }
+  if (end > start || !lines.length) breakLine()
+  return lines
+}
