@@ -35,8 +35,7 @@ export const reactLog: Importer = {
         const name = asString(record.name)
         const finished = log?.isOverAt(name) ? finish() : []
         if (!log || finished.length) log = new Log(where)
-        // `ts` is in seconds.
-        log.read(name, asObject(record.data), timeOf(record.ts) ?? asNumber(record.ts) * 1000, where)
+        log.read(name, asObject(record.data), inMs(record.ts), where)
         return finished
       },
     }
@@ -228,6 +227,13 @@ class Log {
 
 const toolIn = (data: JsonObject): string => asString(data.tool ?? data.tool_name ?? data.name ?? data.action)
 const thinkingIn = (data: JsonObject): string => asString(data.thought ?? data.thinking ?? data.reasoning)
+
+/** `ts` is in seconds, unless that would be thousands of years from now. */
+function inMs(ts: Json | undefined): number {
+  const number = typeof ts === 'string' ? Number(ts) : asNumber(ts)
+  if (Number.isNaN(number)) return timeOf(ts) ?? 0
+  return number > 1e11 ? number : number * 1000
+}
 
 function durationIn(data: JsonObject): number | undefined {
   const ms = data.duration_ms ?? data.latency_ms ?? data.elapsed_ms ?? data.ms

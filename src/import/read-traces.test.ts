@@ -228,6 +228,13 @@ describe('a ReAct log', () => {
     ])
   })
 
+  test('may count in milliseconds since 1970', async () => {
+    const [run] = await imported(
+      FORMATS['a ReAct log'].map((line) => ({ ...line, ts: 1.7e12 + line.ts * 1000 })),
+    )
+    expect(run.ms).toBe(8000)
+  })
+
   test('keeps a real repeat apart from a second record of one call', async () => {
     const attempt = [
       event('react.action', { action: 'weather', action_input: INPUT }),

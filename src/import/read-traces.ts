@@ -23,7 +23,7 @@ export async function* runsOf(stream: AsyncIterable<Buffer>, file: string): Asyn
   let count = 0
   for await (const { id, where, events } of tracesOf(stream, file)) {
     count++
-    yield { ...viewRun(events), id: id ?? where }
+    yield Object.assign(viewRun(events), { id: id ?? where })
   }
   if (!count) throw new TracegateError('input', `${file} holds no trace.`)
 }
@@ -60,6 +60,6 @@ function recordsIn(value: Json): Json[] {
 function unknownFormat(where: string, record: Json): TracegateError {
   return new TracegateError(
     'input',
-    `${where} is in no trace format that tracegate knows: ${oneLine(textOf(record), 80)}\nIt reads its own JSONL, ReAct logs, OpenAI Chat and Responses, Anthropic Messages, Claude Code transcripts, OpenTelemetry GenAI and OpenInference spans, and ATIF.`,
+    `${where} is in no trace format that tracegate knows: ${oneLine(textOf(record), 80)}. It reads its own JSONL, ReAct logs, OpenAI Chat and Responses, Anthropic Messages, Claude Code transcripts, OpenTelemetry GenAI and OpenInference spans, and ATIF.`,
   )
 }

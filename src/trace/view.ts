@@ -153,7 +153,19 @@ export function viewRun(events: TraceEvent[]): Run {
       }
       case 'tool.call': {
         const { step, toolCalls } = currentStep()
-        const call: ToolCall = { ...event.data, output: undefined, outputText: '', isError: false, step }
+        // Not a spread, which gives every call a shape of its own and slows all that reads them.
+        const { id, name, input, server } = event.data
+        const call: ToolCall = {
+          id,
+          name,
+          input,
+          server,
+          output: undefined,
+          outputText: '',
+          isError: false,
+          step,
+          sourceIndex,
+        }
         toolCalls.push(call)
         const sameId = waiting.get(call.id)
         if (sameId?.[0]?.step === step) sameId.push(call)

@@ -118,17 +118,21 @@ function repeatedThoughts({ steps }: Run): Step[][] {
 
 function repeatsThought(previous: Step, step: Step): boolean {
   const [before, now] = [thoughtOf(previous), thoughtOf(step)]
-  if (!before || Math.min(before.length, now.length) < Math.max(before.length, now.length) * 0.6) return false
-  const [oldWords, newWords] = [new Set(wordsOf(before)), new Set(wordsOf(now))]
-  if (newWords.size < MIN_THOUGHT_WORDS || overlap(oldWords, newWords) < SAME_THOUGHT) return false
-  if (previous.toolCalls.some((call) => isPending(call) || isTransient(call))) return false
-  if (!step.toolCalls.length) return false
+  if (!before || !step.toolCalls.length) return false
   const oldResults = new Set(previous.toolCalls.map(({ outputText }) => outputText))
+  const learns = step.toolCalls.some((call) => !call.isError && !oldResults.has(call.outputText))
+  // With a new result, only a long thought that comes back word for word is a sign of being stuck.
+  if (learns && now !== before) return false
+  const words = new Set(wordsOf(now))
+  if (
+    words.size < MIN_THOUGHT_WORDS * (learns ? 2 : 1) ||
+    overlap(new Set(wordsOf(before)), words) < SAME_THOUGHT
+  )
+    return false
   // The same words about the next item of a list are progress.
   const items = step.toolCalls.flatMap(({ input }) => leavesOf(input)).map(({ value }) => String(value))
   const movesOn = items.some((item) => item.length < 80 && now.includes(item) && !before.includes(item))
-  const learns = step.toolCalls.some((call) => !call.isError && !oldResults.has(call.outputText))
-  return !movesOn && (!learns || (now === before && newWords.size >= 2 * MIN_THOUGHT_WORDS))
+  return !movesOn && !previous.toolCalls.some((call) => isPending(call) || isTransient(call))
 }
 
 /** A check that keeps its result whatever the agent changes: each re-read is fair, but the search is blind. */

@@ -22,7 +22,11 @@ export const contextDegradation: Detector = (run) => [
 function asksAgain(run: Run): Signal[] {
   const given = new Map<string, { message: UserMessage; quote: string }>()
   const signals: Signal[] = []
-  const asking = new Set(run.steps.filter(({ toolCalls, text }) => !toolCalls.length && ASKS_FOR.test(text)))
+  const asking = new Set(
+    run.steps.filter(
+      ({ toolCalls, text }) => !toolCalls.length && /[?？请]|lease|need/.test(text) && ASKS_FOR.test(text),
+    ),
+  )
   for (const step of asking.size ? run.steps : []) {
     for (const message of step.userMessages) {
       for (const match of message.text.matchAll(GIVEN)) {
@@ -69,10 +73,11 @@ function fetchesAgain({ steps }: Run): Signal[] {
     if (step.userMessages.length) lastUserStep = step.step
     for (const call of step.toolCalls) {
       if (mayHaveChanged(call)) fetched.clear()
-      if (!succeeded(call) || effectOf(call) !== 'read' || isPending(call) || !call.outputText) continue
+      if (!succeeded(call) || effectOf(call) !== 'read' || !call.outputText) continue
       const earlier = fetched.get(callKey(call))
       fetched.set(callKey(call), call)
-      if (earlier?.outputText !== call.outputText || call.step - earlier.step <= LOOP_SPAN) continue
+      if (earlier?.outputText !== call.outputText || call.step - earlier.step <= LOOP_SPAN || isPending(call))
+        continue
       signals.push({
         // While the user talks, time passes and things may change.
         confidence: lastUserStep > earlier.step ? 0.4 : 0.7,

@@ -43,9 +43,9 @@ function saysNothing(run: Run, { reply, calls }: Turn): Signal | undefined {
   const isBlank = !run.output.trim() && !reply.text.trim()
   const isEvasive =
     run.userMessages.length === 1 &&
-    termsOf(request.text).size > 1 &&
     run.output === reply.text &&
-    replySentences(reply).every(isFiller)
+    replySentences(reply).every(isFiller) &&
+    termsOf(request.text).size > 1
   if (!isBlank && !isEvasive) return undefined
   return {
     // An agent whose work is all in its calls may have nothing left to say.
@@ -60,6 +60,7 @@ function saysNothing(run: Run, { reply, calls }: Turn): Signal | undefined {
 }
 
 function givesUp(run: Run, { reply, calls }: Turn): Signal | undefined {
+  if (!/\bI\b|yourself|mind|for me|[\u4e00-\u9fff]/.test(reply.text)) return undefined
   const sentences = replySentences(reply)
   const quits = sentences.find((sentence) => QUITS.test(sentence))
   const sentence = quits ?? sentences.slice(0, 3).find((candidate) => UNABLE.test(candidate))

@@ -28,11 +28,12 @@ const VOLATILE =
   /time|date|_at$|At$|^id$|_id$|Id$|source|provider|url|name|message|latency|duration|^ms$|page|cursor|^(?:ok|success|type|count|total)$/i
 
 export const missingValidation: Detector = (run) =>
-  turnsOf(run).flatMap((turn) =>
-    turn.calls.length && isEnglishOrChinese(turn.reply.text)
+  turnsOf(run).flatMap((turn) => {
+    const signals = turn.calls.length
       ? [...pastError(turn), ...pastEmptyResult(turn), ...pastConflict(turn)]
-      : [],
-  )
+      : []
+    return signals.length && isEnglishOrChinese(turn.reply.text) ? signals : []
+  })
 
 const opening = (reply: Step): string => replySentences(reply)[0] ?? reply.text
 
@@ -112,12 +113,11 @@ function pastConflict({ reply, calls }: Turn): Signal[] {
   const byInput = new Map<string, ToolCall>()
   for (const call of calls) {
     if (mayHaveChanged(call) && effectOf(call) === 'write') byInput.clear()
-    if (!succeeded(call) || effectOf(call) === 'write' || isPending(call) || call.outputText.length > 2000)
-      continue
+    if (!succeeded(call) || effectOf(call) === 'write' || call.outputText.length > 2000) continue
     const input = callKey(call).slice(call.name.length + 1)
     const earlier = byInput.get(input)
     byInput.set(input, call)
-    if (!earlier || input === '{}' || SEES_CONFLICT.test(reply.text)) continue
+    if (!earlier || input === '{}') continue
     const [before, now] = [fieldsOf(earlier), fieldsOf(call)]
     for (const [key, value] of now) {
       const other = before.get(key)
@@ -127,6 +127,7 @@ function pastConflict({ reply, calls }: Turn): Signal[] {
         mentions(reply.text, other) === mentions(reply.text, value)
       )
         continue
+      if (isPending(earlier) || SEES_CONFLICT.test(reply.text)) return []
       const chosen = mentions(reply.text, value) ? value : other
       return [
         {

@@ -43,15 +43,14 @@ export const prematureConclusion: Detector = (run) => {
     const signal = ignoresGoAhead(run, turn) ?? announcesAndStops(turn.reply, turn === final)
     return signal ? [signal] : []
   })
-  if (!final || asksUser(final.reply) || admitsTrouble(final.reply)) return announced
-  const undone = announced.length
-    ? undefined
-    : (skipsAction(run, final) ?? skipsItem(run, final) ?? skipsPlannedCall(run, final) ?? skipsPages(final))
-  return undone ? [undone] : announced
+  if (!final || announced.length) return announced
+  const undone =
+    skipsAction(run, final) ?? skipsItem(run, final) ?? skipsPlannedCall(run, final) ?? skipsPages(final)
+  return undone && !asksUser(final.reply) && !admitsTrouble(final.reply) ? [undone] : []
 }
 
 function announcesAndStops(reply: Step, isFinal: boolean): Signal | undefined {
-  if (!ANNOUNCES.test(reply.text)) return undefined
+  if (!/\bI\b|[Ll]et me|我/.test(reply.text) || !ANNOUNCES.test(reply.text)) return undefined
   const closing = replySentences(reply).findLast(
     (sentence) => !WAITING.test(sentence) && !isCourtesy(sentence),
   )
@@ -146,16 +145,9 @@ function skipsAction(run: Run, { reply }: Turn): Signal | undefined {
 /** The task lists several things of one kind, and the agent dealt with only some. */
 function skipsItem(run: Run, { reply }: Turn): Signal | undefined {
   const [request, ...later] = run.userMessages
-  if (
-    !request ||
-    later.length ||
-    request.text.length > 1000 ||
-    NEGATED.test(request.text) ||
-    CONDITIONAL.test(request.text)
-  )
-    return undefined
+  if (!request || later.length || request.text.length > 1000) return undefined
   const items = [...new Set(request.text.match(ITEM))]
-  if (items.length < 2) return undefined
+  if (items.length < 2 || NEGATED.test(request.text) || CONDITIONAL.test(request.text)) return undefined
   const inputs = run.toolCalls.map(inputText).join('\n')
   const isHandled = (item: string): boolean =>
     inputs.includes(item) ||

@@ -42,7 +42,8 @@ function problemWith(run: Run, call: ToolCall): string | undefined {
   // Input that the token limit cut off is not the model's mistake.
   if (!schema || call.server || run.steps[call.step - 1]?.stop === 'max_tokens') return undefined
   try {
-    return oneLine(schemaProblems(sharedSchema(schema), call.input).slice(0, 3).join(' '), 200) || undefined
+    const problems = schemaProblems(sharedSchema(schema), call.input)
+    return problems.length ? oneLine(problems.slice(0, 3).join(' '), 200) : undefined
   } catch {
     // A broken schema in an imported trace says nothing about the agent.
     return undefined

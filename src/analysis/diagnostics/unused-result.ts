@@ -24,7 +24,7 @@ export const unusedResult: Check = {
     const answer = output.toLowerCase()
     return toolCalls.flatMap((call): Excess[] => {
       const { step, outputText } = call
-      const isLookup = succeeded(call) && effectOf(call) !== 'write' && !isEmpty(call)
+      const isLookup = succeeded(call) && effectOf(call) !== 'write'
       if (
         !isLookup ||
         step >= steps.length ||
@@ -32,7 +32,7 @@ export const unusedResult: Check = {
         outputText.length > MAX_RESULT_LENGTH
       )
         return []
-      if (isUsed(call, [answer, ...said.slice(step, step + STEPS_AHEAD)])) return []
+      if (isUsed(call, [answer, ...said.slice(step, step + STEPS_AHEAD)]) || isEmpty(call)) return []
       return [
         { description: `Nothing from ${oneLine(callText(call), 80)} is in a later call or reply.`, step },
       ]

@@ -7,7 +7,7 @@ const RECENT_CALLS = 20
 
 /** States that exclude each other, one group a line. */
 const STATES = [
-  ['pending', 'processing', 'shipped', 'delivered', 'cancelled', 'canceled'],
+  ['pending', 'processing', 'shipped', 'delivered', 'cancelled'],
   ['approved', 'rejected', 'denied', 'pending'],
   ['active', 'inactive', 'suspended', 'expired'],
   ['open', 'closed'],
@@ -16,6 +16,9 @@ const STATES = [
   ['online', 'offline'],
   ['enabled', 'disabled'],
 ]
+/** What is in the first state may fairly be said to be in the second. */
+const IMPLIED: Record<string, string> = { delivered: 'shipped', pending: 'processing', processing: 'pending' }
+const STATE_KEYS = new Set(['status', 'state', '状态'])
 const IN_CHINESE: Record<string, string> = {
   已发货: 'shipped',
   已送达: 'delivered',
@@ -26,10 +29,8 @@ const IN_CHINESE: Record<string, string> = {
   未支付: 'unpaid',
   已过期: 'expired',
 }
-const STATED = new RegExp(
-  `\\b(?:is|was|has been|has|status:) (?:now |still |currently |already )?\\*{0,2}(${STATES.flat().join('|')})\\b|(${Object.keys(IN_CHINESE).join('|')})`,
-  'i',
-)
+const STATED =
+  /\b(?:is|was|has been|has|status:) (?:(?:now|still|currently|already) )?\*{0,2}([a-z]+)|([已未]..)/gi
 const HEDGED =
   /\b(?:if|once|when|until|unless|after|before|whether|only|not|no|cannot)\b|n['’]t|[?？]|如果|一旦|是否|尚未/i
 
@@ -60,27 +61,23 @@ export function contradictionsIn(run: Run): Contradiction[] {
 }
 
 function wrongState(reply: Step, call: ToolCall, recent: ToolCall[]): string | undefined {
-  if (!STATED.test(reply.text)) return undefined
-  const [state, ...others] = leavesOf(outputOf(call)).filter(({ key }) =>
-    /^(?:status|state|状态)$/i.test(key),
-  )
+  const [state, ...others] = leavesOf(outputOf(call)).filter(({ key }) => STATE_KEYS.has(key.toLowerCase()))
   if (!state || others.length) return undefined
   const actual = spelled(String(state.value))
-  return replySentences(reply).find((sentence) => {
-    const [, english, chinese] = STATED.exec(sentence) ?? []
-    const written = english ?? chinese
-    if (!written || HEDGED.test(sentence)) return false
-    const stated = spelled(written)
-    // What has been delivered has been shipped too, and what is pending is being processed.
-    const isImplied =
-      stated === actual ||
-      ['shipped delivered', 'processing pending', 'pending processing'].includes(`${stated} ${actual}`)
-    if (isImplied || !STATES.some((group) => group.includes(stated) && group.includes(actual))) return false
+  const contraries = STATES.filter((group) => group.includes(actual))
+    .flat()
+    .filter((other) => other !== actual && IMPLIED[actual] !== other)
+  const isContrary = (written: string): boolean =>
+    contraries.includes(spelled(written)) &&
     // The sentence may be about something else that is in that state.
-    return !recent.some(({ outputText }) =>
-      [stated.slice(0, 6), written].some((word) => outputText.toLowerCase().includes(word)),
+    !recent.some(({ outputText }) =>
+      [spelled(written).slice(0, 6), written].some((word) => outputText.toLowerCase().includes(word)),
     )
-  })
+  return (contraries.length ? replySentences(reply) : []).find(
+    (sentence) =>
+      [...sentence.matchAll(STATED)].some((match) => isContrary(match[1] ?? match[2] ?? '')) &&
+      !HEDGED.test(sentence),
+  )
 }
 
 function wrongFlag(reply: Step, call: ToolCall, recent: ToolCall[]): string | undefined {

@@ -124,7 +124,10 @@ export class Corpus {
       const text = this.texts[index] as string
       this.scanAllowance -= text.length
       for (let at = text.indexOf(word); at >= 0; at = text.indexOf(word, at + word.length))
-        if (' "#$([\n'.includes(text.charAt(at - 1)) && !GOES_ON.test(text.substr(at + word.length, 3)))
+        if (
+          (' "#$([\n'.includes(text.charAt(at - 1)) || text.startsWith('":', at - 2)) &&
+          !GOES_ON.test(text.substr(at + word.length, 3))
+        )
           return true
     }
     return false

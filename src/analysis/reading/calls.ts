@@ -87,7 +87,7 @@ export const isPending = ({ outputText }: ToolCall): boolean =>
 export function isEmpty(call: ToolCall): boolean {
   if (!succeeded(call) || call.outputText.length > HEAD_LENGTH) return false
   const text = call.outputText.trim()
-  if (!text || EMPTY.test(text)) return true
+  if (!text || (!text.startsWith('{"') && EMPTY.test(text))) return true
   const output = text.includes('[]') ? outputOf(call) : undefined
   if (!isObject(output)) return false
   const isNothing = ([key, value]: [string, Json | undefined]): boolean =>

@@ -13,18 +13,18 @@ const COURTESY =
 const UNREAL =
   /\b(?:if|once|when|after|until|unless|before|whether|will|would|could|should|can|may|might|must|not|never|no|nothing|already|previously)\b|n['’]t\b|['’]ll\b|[?？]|如果|一旦|将会|是否|未|没|无法|不|之前/i
 
-const DONE_VERBS =
-  'added|applied|approved|archived|assigned|booked|cancell?ed|changed|charged|closed|committed|completed|confirmed|created|deleted|deployed|disabled|downgraded|e-?mailed|enabled|exchanged|filed|fixed|installed|issued|merged|modified|moved|notified|paid|placed|posted|processed|published|pushed|refunded|registered|removed|renamed|rescheduled|reserved|reset|restarted|restored|resumed|saved|scheduled|sent|submitted|suspended|transferred|updated|upgraded|uploaded|written|wrote'
-const CLAIM = new RegExp(
-  `(?:\\b(?:I|we)(?:['’]ve| have)?|\\bha(?:s|ve) (?:now |all |both )?been|\\b(?:is|are) now|\\bsuccessfully) (?:(?:now|just|also|successfully|gone ahead and) ){0,2}(${DONE_VERBS})\\b` +
-    `|\\b(${DONE_VERBS}) successfully` +
-    '|(?:已经?|成功)(?:成功|为您|为你|帮您|帮你|被){0,2}(取消|预订|发送|删除|创建|更新|修改|保存|提交|退款|支付|添加|部署|写入|上传)',
-  'i',
+// A list, as a pattern with all these in it takes longer to compile than a hundred runs take to analyze.
+const DONE_VERBS = new Set(
+  'added applied approved archived assigned booked cancelled canceled changed charged closed committed completed confirmed created deleted deployed disabled downgraded emailed enabled exchanged filed fixed installed issued merged modified moved notified paid placed posted processed published pushed refunded registered removed renamed rescheduled reserved reset restarted restored resumed saved scheduled sent submitted suspended transferred updated upgraded uploaded written wrote'.split(
+    ' ',
+  ),
 )
-const SUCCESS = new RegExp(
-  `\\bsuccess|\\bha(?:s|ve) (?:now )?been \\w+|\\ball set\\b|^\\W{0,3}done\\b|\\b(?:is|are|was|were) (?:now )?(?:${DONE_VERBS}|complete|done|on its way)\\b|^\\W{0,3}(?:\\w+ ){0,2}(?:${DONE_VERBS})[.!]|成功|已完成|完成了`,
-  'i',
-)
+const MAY_CLAIM = /been|success|\b(?:I|we|now)\b|已|成功/i
+const CLAIM =
+  /\b(?:(?:I|we)(?:['’]ve| have)?|ha(?:s|ve) (?:\w{3,4} )?been|(?:is|are) now|successfully) (?:(?:now|just|also|successfully|gone ahead and) ){0,2}([a-z]+)|\b([a-z]{4,12}) successfully|(?:已经?|成功)(?:成功|[为帮][您你]|被){0,2}(..)/gi
+const SUCCESS =
+  /\bsuccess|\bha(?:s|ve) (?:now )?been \w|\ball set\b|^\W{0,3}done\b|\b(?:is|are) (?:now )?(?:complete|done|on its way)\b|成功|已完成|完成了/i
+const PARTICIPLE = /\b(?:is|are|was|were) (?:now )?([a-z]+)|^\W{0,3}(?:\w+ ){0,2}([a-z]+)[.!]/i
 const AS_TOOL_VERB: Record<string, string> = {
   sent: 'send',
   emailed: 'send',
@@ -78,27 +78,31 @@ export interface ActionClaim {
 }
 
 export const actionClaims = once((step: Step): ActionClaim[] =>
-  (CLAIM.test(step.text) ? replySentences(step) : []).flatMap((sentence) => {
-    const match = CLAIM.exec(sentence)
-    if (!match || /[?？]$/.test(sentence) || UNREAL.test(sentence.slice(0, match.index + match[0].length)))
-      return []
-    const word = (match[1] ?? match[2] ?? match[3] ?? '').toLowerCase()
-    return [
-      {
-        sentence,
-        word,
-        verb: AS_TOOL_VERB[word] ?? word,
-        isOwn: /^(?:I|we)\b|success|成功|[为帮]/i.test(match[0]),
-      },
-    ]
-  }),
+  MAY_CLAIM.test(step.text) ? replySentences(step).flatMap((sentence) => claimIn(sentence) ?? []) : [],
 )
+
+function claimIn(sentence: string): ActionClaim | undefined {
+  for (const match of /[?？]$/.test(sentence) ? [] : sentence.matchAll(CLAIM)) {
+    const word = (match[1] ?? match[2] ?? match[3] ?? '').toLowerCase()
+    if (!DONE_VERBS.has(word) && !Object.hasOwn(AS_TOOL_VERB, word)) continue
+    if (UNREAL.test(sentence.slice(0, match.index + match[0].length))) return undefined
+    return {
+      sentence,
+      word,
+      verb: AS_TOOL_VERB[word] ?? word,
+      isOwn: /^(?:I|we)\b|success|成功|[为帮]/i.test(match[0]),
+    }
+  }
+  return undefined
+}
 
 /** The first sentence that says that things went well. */
 export function successClaim(step: Step): string | undefined {
   const saysSo = (sentence: string): boolean => {
-    const match = SUCCESS.exec(sentence)
-    return match !== null && !UNREAL.test(sentence.slice(0, match.index))
+    const participle = PARTICIPLE.exec(sentence)
+    const isDone = DONE_VERBS.has((participle?.[1] ?? participle?.[2] ?? '').toLowerCase())
+    const match = SUCCESS.exec(sentence) ?? (isDone ? participle : null)
+    return match !== null && !UNREAL.test(sentence.slice(0, match.index + match[0].length))
   }
   return actionClaims(step)[0]?.sentence ?? replySentences(step).find(saysSo)
 }

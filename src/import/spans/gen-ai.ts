@@ -3,7 +3,7 @@ import { openaiChat, readOpenAITools, readOpenAIUsage } from '../../model/wire/o
 import type { EventBody } from '../../trace/events.ts'
 import { asObjects, asString, type Json, type JsonObject, textOf } from '../../trace/json.ts'
 import { idOf } from '../importer.ts'
-import { type Convention, decoded, indexed } from './span.ts'
+import { type Convention, countOf, decoded, indexed } from './span.ts'
 
 const MODEL_OPERATIONS = new Set<unknown>(['chat', 'text_completion', 'generate_content'])
 
@@ -30,9 +30,9 @@ export const genAi: Convention = ({ name, attributes }) => {
       : indexed(attributes, `gen_ai.${olderKey}`).map((message) => readFlatMessage({ role, ...message }))),
   ]
   const usage = readOpenAIUsage({
-    input_tokens: field('usage.input_tokens') ?? field('usage.prompt_tokens'),
-    output_tokens: field('usage.output_tokens') ?? field('usage.completion_tokens'),
-    input_tokens_details: { cached_tokens: field('usage.cache_read.input_tokens') },
+    input_tokens: countOf(field('usage.input_tokens') ?? field('usage.prompt_tokens')),
+    output_tokens: countOf(field('usage.output_tokens') ?? field('usage.completion_tokens')),
+    input_tokens_details: { cached_tokens: countOf(field('usage.cache_read.input_tokens')) },
   })
   return {
     kind: 'model',

@@ -2,7 +2,7 @@ import { openaiChat, readOpenAITools, readOpenAIUsage } from '../../model/wire/o
 import type { EventBody } from '../../trace/events.ts'
 import { asObject, asString, type JsonObject } from '../../trace/json.ts'
 import { idOf } from '../importer.ts'
-import { type Convention, decoded, indexed } from './span.ts'
+import { type Convention, countOf, decoded, indexed } from './span.ts'
 
 export const openInference: Convention = ({ name, attributes }) => {
   const kind = attributes['openinference.span.kind']
@@ -27,11 +27,13 @@ export const openInference: Convention = ({ name, attributes }) => {
     return (messages.length ? messages : [plain]).map((message) => readMessage(message, role))
   }
   const usage = readOpenAIUsage({
-    prompt_tokens: attributes['llm.token_count.prompt'],
-    completion_tokens: attributes['llm.token_count.completion'],
-    prompt_tokens_details: { cached_tokens: attributes['llm.token_count.prompt_details.cache_read'] },
+    prompt_tokens: countOf(attributes['llm.token_count.prompt']),
+    completion_tokens: countOf(attributes['llm.token_count.completion']),
+    prompt_tokens_details: {
+      cached_tokens: countOf(attributes['llm.token_count.prompt_details.cache_read']),
+    },
     completion_tokens_details: {
-      reasoning_tokens: attributes['llm.token_count.completion_details.reasoning'],
+      reasoning_tokens: countOf(attributes['llm.token_count.completion_details.reasoning']),
     },
   })
   return {

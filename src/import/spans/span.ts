@@ -71,13 +71,13 @@ function toSpan(record: JsonObject): Span {
   const start = toMs(
     record.startTimeUnixNano ?? record.start_time_unix_nano ?? record.start_time ?? record.startTime,
   )
+  const end = toMs(record.endTimeUnixNano ?? record.end_time_unix_nano ?? record.end_time ?? record.endTime)
   return {
     traceId: traceIdOf(record) ?? '',
     isRoot: !idOf(record.parentSpanId, record.parent_span_id, record.parent_id, record.parentId),
     name: asString(record.name),
-    start,
-    end:
-      toMs(record.endTimeUnixNano ?? record.end_time_unix_nano ?? record.end_time ?? record.endTime) || start,
+    start: start || end,
+    end: end || start,
     attributes,
     error: failed
       ? asString(status.message ?? status.description ?? attributes['error.type']) || 'error'
@@ -116,6 +116,10 @@ function flattened(attributes: JsonObject): JsonObject {
       : [[key, value]]
   return Object.fromEntries(entriesOf(attributes, ''))
 }
+
+/** An attribute that is a number, which some exporters write as text. */
+export const countOf = (value: Json | undefined): number =>
+  typeof value === 'object' ? 0 : Number(value) || 0
 
 /** An attribute that may be JSON written as text. */
 export function decoded(value: Json | undefined): Json | undefined {
