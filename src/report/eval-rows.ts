@@ -3,7 +3,7 @@ import { oneLine, plural } from '../trace/text.ts'
 import { firstOf, formatTally, groupBy, tally } from './groups.ts'
 import { formatVerdict, pairedVerdict } from './paired.ts'
 import { livePairs, type TaskRecord, type TrialRecord } from './run-record.ts'
-import type { Table, TableRow } from './table.ts'
+import type { TableRow } from './table.ts'
 import { formatCount, formatPercent, formatPoints, formatRange, formatUsd, NONE, totalUsd } from './units.ts'
 
 const MAX_FAILURES = 3
@@ -23,8 +23,11 @@ const ERRORS: Record<NonNullable<TaskRecord['error']>['code'], string> = {
   agent: "error in the agent's code",
 }
 
+/** `isWorse` is the verdict of a live run, which fails the eval even if each task passed. */
+type EvalRow = TableRow & { isWorse?: boolean }
+
 /** One row for each eval of a run. */
-export async function evalTable(tasks: TaskRecord[]): Promise<Table> {
+export async function evalTable(tasks: TaskRecord[]): Promise<{ header: string[]; rows: EvalRow[] }> {
   const evals = [...groupBy(tasks, (task) => JSON.stringify([task.file, task.eval])).values()]
   const uses = new Map(tally(evals.map(([first]) => first?.eval ?? '')))
   const nameOf = ({ eval: name, file }: TaskRecord): string =>
@@ -35,7 +38,7 @@ export async function evalTable(tasks: TaskRecord[]): Promise<Table> {
   }
 }
 
-async function evalRow(name: string, tasks: TaskRecord[]): Promise<TableRow> {
+async function evalRow(name: string, tasks: TaskRecord[]): Promise<EvalRow> {
   // A task that could not be judged has no score, and must not look like a bad one.
   const judged = tasks.filter(({ error, trials }) => !error && trials.length)
   const trials = tasks.flatMap((task) => task.trials)
@@ -44,8 +47,10 @@ async function evalRow(name: string, tasks: TaskRecord[]): Promise<TableRow> {
   const live = await pairedVerdict(livePairs(judged))
   const patterns = trials.flatMap(({ findings }) => findings.map(({ pattern }) => pattern))
   const isLive = judged.some((task) => sourceOf(task) === 'live')
+  const isWorse = live?.verdict === 'worse'
   return {
-    tone: failed.length || live?.verdict === 'worse' ? 'bad' : errors.length ? 'warning' : 'good',
+    isWorse,
+    tone: failed.length || isWorse ? 'bad' : errors.length ? 'warning' : 'good',
     cells: [
       name,
       judged.length ? formatPoints(mean(judged.map(scoreOf))) : NONE,

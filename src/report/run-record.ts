@@ -52,6 +52,8 @@ export interface RunRecord {
   /** Milliseconds since 1970. */
   finishedAt: number
   tasks: TaskRecord[]
+  /** Eval files that failed outside any test, as when they cannot be loaded. */
+  brokenFiles?: string[]
   /** What this run paid for. Undefined for merged shards, whose calls were made elsewhere. */
   spent?: Spend
   /** Snapshots that no test owns any more, and whether this run removed them. */

@@ -3,9 +3,9 @@ import { oneLine, plural } from '../trace/text.ts'
 import { evalTable } from './eval-rows.ts'
 import { firstOf } from './groups.ts'
 import type { RunRecord, TaskRecord } from './run-record.ts'
-import { formatTable, markdownLine, markdownTable, type Table } from './table.ts'
+import { formatTable, markdownLine, markdownTable, type Table, type TableRow } from './table.ts'
 import { paragraph, sections, type Terminal } from './terminal.ts'
-import { formatCost, formatCount, formatSpend, totalUsd } from './units.ts'
+import { formatCost, formatCount, formatSpend, NONE, totalUsd } from './units.ts'
 
 const MAX_EVALS_IN_TERMINAL = 15
 const MAX_EVALS_IN_MARKDOWN = 100
@@ -21,15 +21,29 @@ export interface RunSummary {
 }
 
 export async function summarizeRun(run: RunRecord): Promise<RunSummary> {
+  const evals = await evalTable(run.tasks)
+  const worse = evals.rows.filter(({ isWorse }) => isWorse).length
+  const { brokenFiles = [] } = run
+  const brokenRow = (file: string): TableRow => ({
+    tone: 'warning',
+    cells: [file, ...evals.header.slice(1).map(() => NONE)],
+    notes: ["This file failed outside its tests: see Vitest's output"],
+  })
+  const headline = [
+    headlineOf(run.tasks),
+    worse && `${plural(worse, 'eval')} worse than recorded`,
+    brokenFiles.length && `${plural(brokenFiles.length, 'file')} failed`,
+  ]
   return {
-    headline: headlineOf(run.tasks),
-    evals: await evalTable(run.tasks),
+    headline: headline.filter(Boolean).join('; '),
+    evals: { ...evals, rows: [...evals.rows, ...brokenFiles.map(brokenRow)] },
     spending: spendingOf(run),
     obsolete: obsoleteOf(run),
   }
 }
 
 function headlineOf(tasks: TaskRecord[]): string {
+  if (!tasks.length) return 'no task ran'
   const passed = tasks.filter((task) => task.passed).length
   const errors = tasks.filter((task) => task.error && !task.passed).length
   const failed = tasks.length - passed - errors
@@ -78,7 +92,7 @@ export function formatSummary(summary: RunSummary, terminal: Terminal): string {
   const { colors } = terminal
   const { table, rest } = shortened(summary.evals, MAX_EVALS_IN_TERMINAL)
   if (!table.rows.length) return formatAccounts({ ...summary, spending: [] }, terminal)
-  const needsALook = table.rows.some(({ tone }) => tone !== 'good')
+  const needsALook = table.rows.some(({ tone }) => tone === 'bad')
   const advice = needsALook ? ['See the traces with: npx tracegate report'] : []
   return sections(
     colors.bold(paragraph(`tracegate  ${summary.headline}`, terminal)),

@@ -41,17 +41,16 @@ export function statsOf({ steps, toolCalls, events, usage, ms, analysis }: Trace
 export function formatStats(traces: TraceStats[], terminal: Terminal): string {
   const titled = (title: string, body: string): string =>
     `${terminal.colors.bold(paragraph(title, terminal))}\n${body}`
-  const table = ({ header, rows }: Table): string =>
-    [
-      formatTable({ header, rows: rows.slice(0, MAX_ROWS) }, terminal),
-      ...(rows.length > MAX_ROWS ? [`  and ${rows.length - MAX_ROWS} more`] : []),
-    ].join('\n')
+  const table = (whole: Table): string => {
+    const { header, rows } = withoutEmptyColumns(whole)
+    const rest = rows.length > MAX_ROWS ? `\n  and ${rows.length - MAX_ROWS} more` : ''
+    return formatTable({ header, rows: rows.slice(0, MAX_ROWS) }, terminal) + rest
+  }
   const list = (lines: string[]): string => lines.map((line) => paragraph(line, terminal, 2, 2)).join('\n')
 
   const remarks = [
-    traces.length > 1 && 'the mean of the traces that got that far',
-    traces.some(({ isEstimated }) => isEstimated) &&
-      'input estimated from the text where no usage was logged',
+    traces.length > 1 && 'mean of the traces that got that far',
+    traces.some(({ isEstimated }) => isEstimated) && 'tokens estimated where none were logged',
   ].filter(Boolean)
   const [steps, tools] = [stepTable(traces, terminal), toolTable(traces)]
   return sections(
@@ -62,6 +61,12 @@ export function formatStats(traces: TraceStats[], terminal: Terminal): string {
     titled('Cache hits', list(cacheLines(traces))),
     titled('Diagnostics', list(diagnosticLines(traces))),
   )
+}
+
+/** Imported logs often have no times or usage. */
+function withoutEmptyColumns({ header, rows }: Table): Table {
+  const isUsed = (_: string, column: number): boolean => rows.some(({ cells }) => cells[column] !== NONE)
+  return { header: header.filter(isUsed), rows: rows.map(({ cells }) => ({ cells: cells.filter(isUsed) })) }
 }
 
 function totalsOf(traces: TraceStats[]): string {
@@ -93,16 +98,19 @@ function stepTable(traces: TraceStats[], { columns }: Terminal): Table {
   const numbered = traces.flatMap(({ steps }) =>
     steps.map((step, index) => ({ ...step, index, growth: step.input / (steps[0]?.input || 1) })),
   )
-  const byStep = [...groupBy(numbered, ({ index }) => String(index + 1))]
+  const all = [...groupBy(numbered, ({ index }) => String(index + 1))]
+  // A long run is sampled rather than cut, as its end is where the growth shows.
+  const every = Math.ceil((all.length - 1) / (MAX_ROWS - 1)) || 1
+  const byStep = all.filter((_, index) => index % every === 0 || index === all.length - 1)
   const inputOf = (steps: typeof numbered): number => mean(steps.map(({ input }) => input))
-  const most = Math.max(1, ...byStep.slice(0, MAX_ROWS).map(([, steps]) => inputOf(steps)))
+  const most = Math.max(1, ...byStep.map(([, steps]) => inputOf(steps)))
   const hasBars = columns >= 72
   return {
     header: ['Step', 'Traces', 'Time', 'Output', 'Input tokens', 'Growth', ...(hasBars ? [''] : [])],
     rows: byStep.map(([step, steps]) => ({
       cells: [
         step,
-        String(steps.length),
+        traces.length > 1 ? String(steps.length) : NONE,
         meanOf(
           steps.map(({ ms }) => ms),
           formatMs,
@@ -120,7 +128,7 @@ function stepTable(traces: TraceStats[], { columns }: Terminal): Table {
 }
 
 function bar(share: number): string {
-  return '█'.repeat(Math.round(Math.min(1, share) * BAR_WIDTH)).padEnd(BAR_WIDTH, '·')
+  return '█'.repeat(Math.round(share * BAR_WIDTH)).padEnd(BAR_WIDTH, '·')
 }
 
 function toolTable(traces: TraceStats[]): Table {

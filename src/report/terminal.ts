@@ -11,8 +11,6 @@ export interface Terminal {
   colors: Colors
 }
 
-export const NO_COLORS: Colors = picocolors.createColors(false)
-
 export function terminalOf({ isTTY, columns }: NodeJS.WriteStream): Terminal {
   const { NO_COLOR, FORCE_COLOR, TERM, COLUMNS } = process.env
   // picocolors would colour a pipe whenever CI is set.

@@ -58,7 +58,7 @@ export function formatTimeline(trace: Trace, terminal: Terminal, isFull: boolean
   return sections(
     formatHeading(trace, terminal),
     lines.join('\n').replace(/^\n/, ''),
-    formatScore(trace.analysis),
+    formatScore(trace.analysis).replace(/.+/g, (line) => paragraph(line, terminal, 0, 8)),
     ...findings.map((finding, index) =>
       [
         colors.red(paragraph(`[${index + 1}] ${describe(finding)}`, terminal, 0, 4)),

@@ -66,17 +66,19 @@ function switchTheme(): void {
 }
 
 const time = new Date(report.time).toLocaleString(undefined, { dateStyle: 'medium', timeStyle: 'short' })
-document.body.prepend(
-  h(
-    'header',
-    {},
-    h('strong', {}, 'tracegate'),
-    h('nav', {}, overviewLink, optimizationLink),
-    h('span', { class: 'muted minor' }, time),
-    button({ 'aria-label': 'Switch between light and dark', title: 'Light or dark' }, '◐', switchTheme),
-  ),
-  main,
-)
+document
+  .getElementById('loading')
+  ?.replaceWith(
+    h(
+      'header',
+      {},
+      h('strong', {}, 'tracegate'),
+      h('nav', {}, overviewLink, optimizationLink),
+      h('span', { class: 'muted minor' }, time),
+      button({ 'aria-label': 'Switch between light and dark', title: 'Light or dark' }, '◐', switchTheme),
+    ),
+    main,
+  )
 addEventListener('hashchange', show)
 addEventListener('keydown', onKey)
 show()

@@ -69,8 +69,8 @@ function scoreChart({ history, confirmation }: Optimization): Child[] {
   const places = history.map(({ iteration }) => String(iteration))
   const { root, x, y, slot } = frame({
     label: 'Score by iteration',
-    width: 520,
-    height: 220,
+    width: 420,
+    height: 180,
     places,
     top: 100,
     format: String,

@@ -28,9 +28,6 @@ export function traceView(row: Row, rows: Row[]): HTMLElement {
     ),
     h('div', { class: 'title' }, heading(titleOf(row)), resultBadge(row)),
     facts(row, detail),
-    detail.messages.map((message) =>
-      h('pre', { class: `message ${row.result === 'failed' ? 'bad' : 'warning'}`, tabindex: 0 }, message),
-    ),
     h(
       'div',
       { class: 'split' },
@@ -38,20 +35,27 @@ export function traceView(row: Row, rows: Row[]): HTMLElement {
         'aside',
         {},
         findingsCard(detail, timeline),
-        scoreCard(detail),
         chartCards(detail),
+        scoreCard(detail),
         remarkCards(detail),
       ),
-      timeline,
+      h(
+        'div',
+        {},
+        detail.messages.map((message) =>
+          h('pre', { class: `message ${row.result === 'failed' ? 'bad' : 'warning'}`, tabindex: 0 }, message),
+        ),
+        timeline,
+      ),
     ),
   )
 }
 
-function facts({ score, status, steps, tokens, usd, ms }: Row, detail: Detail): HTMLElement {
+function facts({ result, score, status, steps, tokens, usd, ms }: Row, detail: Detail): HTMLElement {
   const all: [string, string | false | undefined][] = [
     ['Score', score !== undefined && formatPoints(score)],
     ...detail.facts.filter(([label]) => label === 'Threshold'),
-    ['Status', status],
+    ['Status', result && status],
     ['Steps', steps !== undefined && String(steps)],
     ['Tokens', tokens !== undefined && formatCount(tokens)],
     ['Cost', tokens !== undefined && formatUsd(usd)],

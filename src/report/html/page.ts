@@ -36,7 +36,7 @@ const HEAD = `<!doctype html>
 <style>${style}</style>
 </head>
 <body>
-<noscript>This report needs JavaScript.</noscript>
+<main id="loading" class="muted">Loading…<noscript> This report needs JavaScript.</noscript></main>
 `
 
 /** With no "<" in it, no text can end the element or open a comment. */

@@ -7,6 +7,8 @@ import { formatAccounts, formatSummary, markdownSummary, summarizeRun } from '..
 import { terminalOf } from '../../report/terminal.ts'
 import { formatMs, formatSpend } from '../../report/units.ts'
 import { messageOf } from '../../trace/errors.ts'
+import { displayPath } from '../../trace/files.ts'
+import { briefingOf } from './briefing.ts'
 
 const PROGRESS_CHECK_INTERVAL = 1000
 const PROGRESS_INTERVAL = 10_000
@@ -35,7 +37,8 @@ export function showProgress(vitest: Vitest, { spent }: Ledger): () => void {
   return () => clearInterval(timer)
 }
 
-export async function announceRun(vitest: Vitest, run: RunRecord): Promise<void> {
+export async function announceRun(vitest: Vitest, record: RunRecord): Promise<void> {
+  const run = { ...record, brokenFiles: brokenFilesOf(vitest) }
   try {
     saveLastRun(vitest.config.root, run)
   } catch {
@@ -44,7 +47,7 @@ export async function announceRun(vitest: Vitest, run: RunRecord): Promise<void>
   const summary = await summarizeRun(run)
   // `--merge-reports` will give the summary, but cannot know what a shard spent or found obsolete.
   const willBeMerged = Boolean(vitest.config.shard) && hasReporter(vitest, ['blob'])
-  if (run.tasks.length && !willBeMerged) addToJobSummary(vitest, markdownSummary(summary))
+  if (summary.evals.rows.length && !willBeMerged) addToJobSummary(vitest, markdownSummary(summary))
 
   const terminal = terminalOf(hasReporter(vitest, FOR_PEOPLE) ? process.stdout : process.stderr)
   const text = (willBeMerged ? formatAccounts : formatSummary)(summary, terminal)
@@ -53,6 +56,14 @@ export async function announceRun(vitest: Vitest, run: RunRecord): Promise<void>
   // Reporters finish side by side, and coverage prints after them. Only closing comes later.
   if (vitest.config.watch) print()
   else vitest.onClose(print)
+}
+
+/** Their tasks may never have been declared, and "all passed" must not be the whole story. */
+function brokenFilesOf(vitest: Vitest): string[] {
+  return vitest.state
+    .getTestModules()
+    .filter((module) => briefingOf(vitest).projects.has(module.project) && module.errors().length)
+    .map(({ moduleId }) => displayPath(moduleId, vitest.config.root))
 }
 
 function addToJobSummary(vitest: Vitest, markdown: string): void {

@@ -1,0 +1,115 @@
+import { rmSync } from 'node:fs'
+import { expect, test } from 'vitest'
+import { startModel } from './helpers/model-server.ts'
+import { createProject } from './helpers/project.ts'
+import { orderIn } from './helpers/support-eval.ts'
+
+const IMPORT = "import { tracegate } from 'tracegate/plugin'"
+const CALL = "tracegate({ model: 'claude-sonnet-5-5', judge: true })"
+
+const VERDICT = {
+  scores: { reasoningClarity: 90, goalAdherence: 90, toolUse: 90, errorRecovery: 90 },
+  findings: [],
+}
+
+const bareProject = (files) => createProject({ 'vitest.config.ts': undefined, ...files })
+
+function agentAndJudge({ body, input, results }) {
+  if (!body.tools) return JSON.stringify(VERDICT)
+  const id = orderIn(input)
+  return results.length
+    ? `Order ${id} is ${JSON.parse(results[0]).status}.`
+    : { calls: [['get_order', { id }]] }
+}
+
+test('its first eval records with a judge as written, and then replays with no key', async () => {
+  const model = await startModel(agentAndJudge)
+  const project = bareProject({ 'package.json': '{}' })
+  const { code, output } = await project.cli(['init'])
+  expect(code).toBe(0)
+  expect(output).toContain('created  vitest.config.mts')
+  expect(output).toContain('1. Put ANTHROPIC_API_KEY=... in .env')
+  expect(project.read('.gitignore')).toBe('node_modules\n.tracegate\n.env\ntracegate-report.html\n')
+  expect(project.read('.gitattributes')).toContain('**/__traces__/** linguist-generated')
+
+  project.write({ '.env': `ANTHROPIC_BASE_URL=${model.url}\n` })
+  const recorded = await project.run(['evals/orders.eval.ts'])
+  expect(recorded.output).toContain('2 tasks: 2 passed (rules and judge)')
+  rmSync(project.path('.env'))
+  expect((await project.run([], { CI: 'true' })).code).toBe(0)
+})
+
+test('overwrites nothing, and a second run changes nothing', async () => {
+  const project = bareProject({ 'evals/prompts/orders.md': 'Mine.', '.gitignore': '/.env\r\nnode_modules/' })
+  await project.cli(['init'])
+  expect(project.read('evals/prompts/orders.md')).toBe('Mine.')
+  expect(project.read('.gitignore')).toBe('/.env\r\nnode_modules/\r\n.tracegate\r\ntracegate-report.html\r\n')
+  const before = project.files()
+  expect((await project.cli(['init'])).output).not.toMatch(/created|updated/)
+  expect(project.files()).toEqual(before)
+})
+
+test.each([
+  ['export default defineConfig({})', `export default defineConfig({plugins: [${CALL}]})`],
+  ['export default { plugins: [react()] }', `export default { plugins: [${CALL}, react()] }`],
+  [
+    "export default defineConfig({\n\t// plugins: [\n\ttest: { include: ['**/*.ts'], projects: [{ plugins: [] }] },\n})",
+    `export default defineConfig({\n\tplugins: [${CALL}],\n\t// plugins: [\n\ttest: { include: ['**/*.ts'], projects: [{ plugins: [] }] },\n})`,
+  ],
+  [
+    'export default defineConfig({\n  plugins: [\n    vue(),\n  ],\n})',
+    `export default defineConfig({\n  plugins: [\n    ${CALL},\n    vue(),\n  ],\n})`,
+  ],
+])('adds the plugin to %j', async (before, after) => {
+  const directive = '/// <reference types="vitest/config" />\n'
+  const project = bareProject({ 'vite.config.ts': directive + before })
+  await project.cli(['init'])
+  expect(project.read('vite.config.ts')).toBe(`${directive}${IMPORT}\n${after}`)
+  expect(project.exists('vitest.config.ts')).toBe(false)
+})
+
+test.each([
+  'export default defineConfig(({ mode }) => ({ plugins: [] }))',
+  'export default defineConfig({ ...base })',
+  'export default defineConfig({ plugins })',
+  "export default defineConfig({ 'plugins': [a()] })",
+  'export default defineConfig({ plugins: [a()].map(wrap) })',
+  'export default mergeConfig(base, defineConfig({}))',
+  'module.exports = {}',
+])('prints the lines for %j, and leaves it alone', async (source) => {
+  const project = bareProject({ 'vitest.config.js': source })
+  const { output } = await project.cli(['init'])
+  expect(project.read('vitest.config.js')).toBe(source)
+  expect(output).toContain(IMPORT)
+  expect(output).toContain(`plugins: [${CALL}]`)
+})
+
+test('writes the model that it is given, and says what to install', async () => {
+  const project = bareProject({ 'pnpm-lock.yaml': '' })
+  for (const name of ['vitest', 'zod']) rmSync(project.path(`node_modules/${name}`))
+  const { output } = await project.cli([
+    'init',
+    '--model=qwen3',
+    '--api=openai',
+    '--base-url=http://localhost:1/v1',
+  ])
+  expect(project.read('vitest.config.ts')).toContain(
+    "model: { id: 'qwen3', api: 'openai', baseURL: 'http://localhost:1/v1' }, judge: true",
+  )
+  expect(output).toContain('1. Install what is missing: pnpm add -D vitest zod')
+  expect(output).not.toContain('API_KEY')
+})
+
+test.each([
+  [{ 'package.json': undefined }, [], 'There is no package.json here'],
+  [{}, ['--api', 'openai'], 'add --model ID'],
+  [{}, ['--api', 'gemini'], 'gemini'],
+])('refuses %j %j and writes nothing', async (files, args, message) => {
+  const project = bareProject(files)
+  const before = project.files()
+  expect(await project.cli(['init', ...args])).toMatchObject({
+    code: 2,
+    output: expect.stringContaining(message),
+  })
+  expect(project.files()).toEqual(before)
+})
