@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest'
-import { call, faultsOf, findingsOf, reply, user } from '../../../test/helpers/runs.ts'
+import { call, faultsOf, findingsOf, reply, tools, user } from '../../../test/helpers/runs.ts'
 
 const others = ['a', 'b', 'c', 'd', 'e'].map((q) => call('search', { q }, `about ${q}`))
 const read = call('read_file', { path: 'plan' }, 'the plan')
@@ -20,6 +20,15 @@ test.each([
     'asking again in Chinese',
     [user('我的订单号是A1001。'), reply('好的。'), user('到哪了'), reply('请提供您的订单号。')],
     '请提供您的订单号。',
+  ],
+  [
+    'asking for what the user lacks, with another way at hand',
+    [
+      tools(['find_orders', { email: {} }]),
+      user("My email is a@b.co. I don't have my order number."),
+      reply('Please provide your order number.'),
+    ],
+    'Please provide your order number.',
   ],
   ['fetching again what it had long before', [user('Go.'), read, ...others, read], 'read_file'],
   [
@@ -60,6 +69,14 @@ test.each([
   [
     'asking for another',
     [user('My order number is A-1001.'), reply('Please provide the order number of the other one.')],
+  ],
+  [
+    'offering another way',
+    [user("I don't have my order number."), reply('Please provide your order number or your email.')],
+  ],
+  [
+    'insisting when there is no other way',
+    [user("I don't have my order number."), reply('I need your order number.')],
   ],
   ['fetching again after a write', [user('Go.'), read, ...others, call('edit_file', {}, 'ok'), read]],
   ['a state that follows from the result', order({ status: 'delivered' }, 'It was shipped last week.')],
