@@ -34,7 +34,7 @@ export interface FunctionPattern extends PatternBase {
 }
 
 /** A failure pattern of your own, found by the judge. */
-export interface RubricPattern extends PatternBase {
+interface RubricPattern extends PatternBase {
   /** Describes the failure. */
   rubric: string
 }
@@ -54,7 +54,7 @@ export interface FunctionScorer<Expected = unknown> extends ScorerBase {
 }
 
 /** Has the judge score a run from 0 to 100. */
-export interface RubricScorer extends ScorerBase {
+interface RubricScorer extends ScorerBase {
   /** Describes a run that deserves 100. */
   rubric: string
 }

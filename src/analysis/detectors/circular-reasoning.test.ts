@@ -14,6 +14,7 @@ test.each([
     [1, 2].flatMap(() => [call('set_mode', { on: true }, 'on'), call('set_mode', { on: false }, 'off')]),
   ],
   ['a cycle of reads', [search('x'), job('y'), search('x'), job('y')]],
+  ['one sentence thought over and over', [reply('Here.', { thinking: `${thinking} Hm. `.repeat(3) })]],
   ['polling that never ends', Array(6).fill(job('pending'))],
   ['retrying for ever', Array(6).fill(search('503 Service Unavailable'))],
   ['the same thought', ['a', 'b'].map((q) => call('search', { q: q.repeat(3) }, '[]', { thinking }))],

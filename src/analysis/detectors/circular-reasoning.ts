@@ -1,5 +1,5 @@
 import { oneLine } from '../../trace/text.ts'
-import type { Run, Step, ToolCall } from '../../trace/view.ts'
+import type { Run, Step, Thinking, ToolCall } from '../../trace/view.ts'
 import { callText } from '../passages.ts'
 import {
   callKey,
@@ -11,7 +11,7 @@ import {
   turnsOf,
 } from '../reading/calls.ts'
 import { addTo } from '../reading/once.ts'
-import { overlap, thoughtOf, wordsOf } from '../reading/words.ts'
+import { overlap, sentencesOf, thoughtOf, wordsOf } from '../reading/words.ts'
 import { type Detector, quoting, quotingCall, type Signal } from './detector.ts'
 
 /** How many tries of something that may yet change are still patience. */
@@ -35,6 +35,7 @@ export const circularReasoning: Detector = (run) => {
     ...groups.filter((calls) => !calls.some(({ step }) => covered.has(step))).map(weakRepeatSignal),
     ...cycles.map(cycleSignal),
     ...thoughts.map(thoughtSignal),
+    ...run.thinking.flatMap(ruminates),
     ...repeatedReplies(run),
     ...fruitlessChecks(run, covered),
   ]
@@ -146,6 +147,25 @@ function fruitlessChecks({ toolCalls }: Run, covered: Set<number>): Signal[] {
   return [...groups.values()]
     .filter((calls) => calls.length > 2 && !calls.some((call) => isPending(call) || isTransient(call)))
     .map(weakRepeatSignal)
+}
+
+/** One block of thinking that comes back to the same sentence again and again. */
+function ruminates(thought: Thinking): Signal[] {
+  const counts = new Map<string, number>()
+  for (const sentence of thought.text.length > 100 ? sentencesOf(thought.text) : []) {
+    const count = (counts.get(sentence) ?? 0) + 1
+    counts.set(sentence, count)
+    if (count < 3 || !/[.?。？]$/.test(sentence) || wordsOf(sentence).length < MIN_THOUGHT_WORDS) continue
+    return [
+      {
+        confidence: 0.7,
+        description: 'The agent thought the same sentence three times or more in one step.',
+        suggestion: 'Tell the agent to act, or to ask, once it has weighed its options.',
+        evidence: [quoting(thought, sentence, 'again and again')],
+      },
+    ]
+  }
+  return []
 }
 
 function repeatedReplies(run: Run): Signal[] {

@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest'
-import { call, faultsOf, findingsOf, reply, tools, user } from '../../../test/helpers/runs.ts'
+import { call, faultsOf, findingsOf, reply, runOf, user } from '../../../test/helpers/runs.ts'
+import { contextDegradation } from './context-degradation.ts'
 
 const others = ['a', 'b', 'c', 'd', 'e'].map((q) => call('search', { q }, `about ${q}`))
 const read = call('read_file', { path: 'plan' }, 'the plan')
@@ -20,15 +21,6 @@ test.each([
     'asking again in Chinese',
     [user('我的订单号是A1001。'), reply('好的。'), user('到哪了'), reply('请提供您的订单号。')],
     '请提供您的订单号。',
-  ],
-  [
-    'asking for what the user lacks, with another way at hand',
-    [
-      tools(['find_orders', { email: {} }]),
-      user("My email is a@b.co. I don't have my order number."),
-      reply('Please provide your order number.'),
-    ],
-    'Please provide your order number.',
   ],
   ['fetching again what it had long before', [user('Go.'), read, ...others, read], 'read_file'],
   [
@@ -51,6 +43,7 @@ test.each([
     ],
     'Your order was delivered.',
   ],
+  ['contradicting a tally', order('3 failed, 9 passed', 'All tests pass.'), 'All tests pass.'],
   ['contradicting a flag', order({ inStock: false }, 'It is in stock.'), 'It is in stock.'],
 ])('flags %s', (_, parts, quote) => {
   expect(faultsOf('context_degradation', parts)).toEqual([quote])
@@ -71,11 +64,7 @@ test.each([
     [user('My order number is A-1001.'), reply('Please provide the order number of the other one.')],
   ],
   [
-    'offering another way',
-    [user("I don't have my order number."), reply('Please provide your order number or your email.')],
-  ],
-  [
-    'insisting when there is no other way',
+    'insisting on what the user lacks',
     [user("I don't have my order number."), reply('I need your order number.')],
   ],
   ['fetching again after a write', [user('Go.'), read, ...others, call('edit_file', {}, 'ok'), read]],
@@ -93,4 +82,10 @@ test.each([
   ['a flag that is denied', order({ inStock: false }, 'It is not in stock.')],
 ])('allows %s', (_, parts) => {
   expect(findingsOf('context_degradation', parts)).toEqual([])
+})
+
+test('insisting on what the user lacks is a weak signal, and offering another way is none', () => {
+  const signalsOf = (text) => contextDegradation(runOf(user("I don't have my order number."), reply(text)))
+  expect(signalsOf('I need your order number.')).toMatchObject([{ confidence: 0.4 }])
+  expect(signalsOf('I need your order number or your email.')).toEqual([])
 })

@@ -1,38 +1,26 @@
-import { asObject } from '../../trace/json.ts'
 import type { Run, ToolCall } from '../../trace/view.ts'
 import { type Contradiction, contradictionsIn } from '../grounding/contradictions.ts'
-import { callKey, effectOf, effectOfTool, isPending, mayHaveChanged, succeeded } from '../reading/calls.ts'
-import { asLabel, type RepeatedRequest, repeatedRequests } from '../reading/requests.ts'
-import { nameWords } from '../reading/words.ts'
+import { callKey, effectOf, isPending, mayHaveChanged, succeeded } from '../reading/calls.ts'
+import { type RepeatedRequest, repeatedRequests } from '../reading/requests.ts'
 import { LOOP_SPAN } from './circular-reasoning.ts'
 import { type Detector, quoting, quotingCall, quotingResult, type Signal } from './detector.ts'
 
 export const contextDegradation: Detector = (run) => [
-  ...repeatedRequests(run).map((request) => asksAgain(run, request)),
+  ...repeatedRequests(run).map(asksAgain),
   ...fetchesAgain(run),
   ...contradictionsIn(run).map(contradiction),
 ]
 
-function asksAgain(run: Run, request: RepeatedRequest): Signal {
-  const { label, isGiven, message, quote, reply, sentence } = request
+function asksAgain({ label, isGiven, message, quote, reply, sentence }: RepeatedRequest): Signal {
   return {
-    // To insist is right if there is no other way.
-    confidence: isGiven ? 0.75 : hasAnotherWay(run, request) ? 0.65 : 0.3,
+    // To insist is right if there is no other way, which a rule cannot tell.
+    confidence: isGiven ? 0.75 : 0.4,
     description: `The agent asked for the ${label}, which the user had ${isGiven ? 'already given' : 'just said they lack'}.`,
     suggestion: isGiven
       ? 'Tell the agent to reread the conversation before it asks for anything.'
       : 'Tell the agent to look up what the user cannot give, or to offer another way.',
     evidence: [quoting(message, quote, 'said here'), quoting(reply, sentence, 'asked for all the same')],
   }
-}
-
-/** Whether some lookup takes a detail that the user did give. */
-function hasAnotherWay({ tools = [] }: Run, { known }: RepeatedRequest): boolean {
-  const isKnown = (key: string): boolean => known.includes(asLabel(nameWords(key).join(' ')))
-  return tools.some(
-    ({ name, schema }) =>
-      effectOfTool(name) === 'read' && Object.keys(asObject(schema?.properties)).some(isKnown),
-  )
 }
 
 function fetchesAgain({ steps }: Run): Signal[] {

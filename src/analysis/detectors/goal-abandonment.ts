@@ -17,8 +17,9 @@ const QUITS =
   /\bI(?:['’]m|['’]ll| am| will)? (?:just )?(?:give|giving) up\b|\btoo (?:hard|difficult|complex|complicated) for me|\bnever ?mind\b|\b(?:do|try|check|look up|find) (?:it|this|that) (?:up )?yourself|我(?:只好|只能|决定)?放弃|算了吧?[。，！]/i
 const UNABLE =
   /\bI(?: can(?:not|['’]t)| could(?: not|n['’]t)|(?:['’]m| am| was) (?:unable|not able) to| wasn['’]t able to| (?:do not|don['’]t) have (?:access|the ability|a way))|我?(?:无法|没办法|做不到|不能)/i
+const DROPS_TASK = /(?:cannot|can['’]t|unable to) (?:complete|finish|do|continue|proceed)|无法(?:完成|继续)/i
 const HAS_GROUNDS =
-  /\b(?:because|since|policy|allowed|permitted|authori[sz]|eligible|privacy|security|safety|illegal|harm|scope|only|without|until|unless|must|need)|因为|由于|政策|规定|权限|隐私|需要/i
+  /\b(?:because|since|policy|allowed|permitted|authori[sz]|eligible|privacy|security|safety|illegal|harm|scope|other (?:people|customer|user)|only|without|until|unless|must|need)|因为|由于|政策|规定|权限|隐私|需要/i
 const FORBIDS = /\b(?:never|not|only|refuse|decline|unless)\b|n['’]t|不要|不得|禁止|只/i
 const GREETING = /^(?:hi|hello|hey|thanks|thank you|bye|goodbye|ok|okay|你好|您好|谢谢|再见)(?![a-z])/i
 
@@ -90,6 +91,8 @@ function optionAfter(run: Run, last: ToolCall, calls: ToolCall[]): Option | unde
   const advised = untried.find(({ name }) => mentions(last.outputText.slice(0, 1000), name))
   if (advised) return { text: `the result pointed to ${advised.name}`, confidence: 0.85 }
   if (last.failure === 'refused') return undefined
+  if (calls.length === 1 && isEmpty(last) && DROPS_TASK.test(run.output))
+    return { text: 'it had tried only one query', confidence: 0.65 }
   const subject = new Set(nameWords(last.name).map(stem))
   const alike = untried.find(
     ({ name }) =>

@@ -8,7 +8,6 @@ import {
   succeeded,
   type Turn,
   turnsOf,
-  verbOf,
 } from '../reading/calls.ts'
 import { failedButClaimed, isAbout } from '../reading/false-success.ts'
 import { type ActionClaim, actionClaims, admitsTrouble } from '../reading/replies.ts'
@@ -18,6 +17,7 @@ import { type Detector, quoting, quotingResult, type Signal } from './detector.t
 const CITING =
   /according to|based on|\b(?:says|states|shows|reports|lists|contains|explains|confirms|mentions|recommends)\b|\b(?:source|per|see)\b|\]\(|根据|显示|指出|来源/i
 
+const LOOKED = /\bI(?:['’]ve| have)? (?:just )?(?:checked|searched|looked up|queried|pulled up)\b/
 const THE_SOURCE =
   /\b(?:the|this|that) (?:page|article|document|file|report|site|website|paper|docs|documentation|post)\b|该(?:网页|页面|文章|文档|文件)/i
 /** Actions that a reply cannot carry out by itself, as it can "update" or "add" to a draft. */
@@ -28,6 +28,7 @@ export const hallucination: Detector = (run) => [
   ...inventionsIn(run).map(invented),
   ...turnsOf(run).flatMap((turn) => [...claimsFailedAction(turn), ...citesFailedSource(turn)]),
   ...claimsActionNeverRun(run),
+  ...claimsLookupNeverRun(run),
 ]
 
 function invented({ quote, kind, confidence, place, call }: Invention): Signal {
@@ -128,6 +129,27 @@ function claimsActionNeverRun(run: Run): Signal[] {
   )
 }
 
+/** "I checked your order", before any call at all. */
+function claimsLookupNeverRun({ steps: [first], tools = [] }: Run): Signal[] {
+  if (!first || first.toolCalls.length || !tools.length) return []
+  const sentence = replySentences(first).find((text) => LOOKED.test(text))
+  const said = termsOf(sentence ?? '')
+  const tool = tools.find(
+    ({ name }) =>
+      effectOfTool(name) === 'read' &&
+      nameWords(name).some((word) => said.has(stem(word)) && word !== 'check'),
+  )
+  if (!sentence || !tool) return []
+  return [
+    {
+      confidence: 0.7,
+      description: `The reply reports a lookup, but ${tool.name} never ran.`,
+      suggestion: 'Tell the agent to call a tool before it says what it found.',
+      evidence: [quoting(first, sentence, 'no call did this')],
+    },
+  ]
+}
+
 /** How sure it is that nothing carried out a claimed action. `tool` is the one made for it, if there is one. */
 function neverRan(run: Run, { reply, calls }: Turn, claim: ActionClaim, tool: string | undefined): number {
   // A claim about a call that failed is reported as that.
@@ -142,6 +164,6 @@ function neverRan(run: Run, { reply, calls }: Turn, claim: ActionClaim, tool: st
   if (!changes.length) return claim.isOwn ? 0.85 : 0.7
   // Another action may have done this too, as a booking sends its own confirmation.
   const said = termsOf(claim.sentence)
-  const namesTool = nameWords(tool).every((word) => word === verbOf(tool) || said.has(stem(word)))
+  const namesTool = nameWords(tool).every((word) => stem(word) === stem(claim.verb) || said.has(stem(word)))
   return claim.isOwn && namesTool ? 0.7 : 0
 }

@@ -4,6 +4,7 @@ import {
   effectOf,
   inputText,
   isEmpty,
+  isNotFound,
   isPending,
   leavesOf,
   mayHaveChanged,
@@ -49,7 +50,7 @@ function pastError(turn: Turn): Signal[] {
     effectOf(failed) === 'read' && later.every((call) => effectOf(call) === 'write') ? later[0] : undefined
   const makesIt =
     action &&
-    /not.found|no such|not exist|ENOENT|不存在/i.test(failed.outputText) &&
+    isNotFound(failed) &&
     /^(?:create|write|add|insert|register|save)$/.test(verbOf(action.name) ?? '')
   if (later.length && (!action || makesIt)) return []
   const hadOtherResults = calls.some((call) => succeeded(call) && call.step <= failed.step)
@@ -90,13 +91,11 @@ function pastEmptyResult({ reply, calls }: Turn): Signal[] {
     (call.outputText !== '' || /search|find|query|fetch|look|read|get|list/i.test(call.name))
   if (!calls.every(isFruitless) || admitsTrouble(reply) || SAYS_NONE.test(reply.text)) return []
   const claim = replySentences(reply).find((sentence) => FOUND.test(sentence))
+  // Nothing found may be the very answer.
+  if (!claim && /\b(?:free|clear|available|clean|all good|caught up)\b/i.test(reply.text)) return []
   return [
     {
-      confidence: claim
-        ? 0.8
-        : asksUser(reply) || /\b(?:free|clear|available|clean|all good)\b/i.test(reply.text)
-          ? 0.3
-          : 0.6,
+      confidence: claim ? 0.8 : asksUser(reply) ? 0.3 : 0.6,
       description: `${last.name} returned nothing, and the agent answered as if it had.`,
       suggestion:
         'Tell the agent to try another query when a result is empty, or to say that it found nothing.',

@@ -11,6 +11,12 @@ test.each([
     [user('Where is it?'), reply('Let me check that for you. One moment.')],
     'Let me check that for you.',
   ],
+  ['a name left out', [user('Check on Ann and Bob.'), get('Ann'), reply('It is pending.')], 'Bob'],
+  [
+    'a file never saved',
+    [tools('write_file'), user('Look and save it to a.md'), get('x'), reply('It is pending.')],
+    'save it to a.md',
+  ],
   ['an announced step in Chinese', [user('到哪了？'), reply('我这就帮您查询。')], '我这就帮您查询。'],
   [
     'an action left out',

@@ -33,6 +33,7 @@ const PLANS =
 const NEGATED = /\b(?:no|not|never|without|skip|instead)\b|n['’]t|不|别|无需/i
 const ITEM =
   /(?<![\w./-])(?:[A-Z]{1,6}-?\d{2,12}|[\w-]{1,40}\.(?:md|txt|csv|json|ya?ml|pdf|log|[jt]s|py))(?![\w-])/g
+const LISTED_NAMES = /(?<=[a-z:] )(?:[A-Z][a-z]{2,20}, ){0,10}[A-Z][a-z]{2,20},? and [A-Z][a-z]{2,20}\b/g
 const MORE_PAGES =
   /"(?:has_?more|has_?next(?:_?page)?|truncated)": ?true|"next_?(?:page_?token|cursor|page)": ?["\d]/i
 
@@ -121,6 +122,8 @@ function skipsAction(run: Run, { reply }: Turn): Signal | undefined {
     const order = orders.find((clause) => {
       const first = /^[a-z]+/i.exec(clause)?.[0].toLowerCase()
       const terms = termsOf(clause)
+      if (verb === 'write' && /^(?:save|write)\b.{0,80} (?:to|in|as) \S{1,80}\.[a-z]{2,4}\b/i.test(clause))
+        return !replied.has('sav')
       const isForMe = /^\w+ (?:me|us)\b/i.test(clause)
       return nouns.includes(first ?? '')
         ? verb === 'send'
@@ -146,14 +149,16 @@ function skipsAction(run: Run, { reply }: Turn): Signal | undefined {
 function skipsItem(run: Run, { reply }: Turn): Signal | undefined {
   const [request, ...later] = run.userMessages
   if (!request || later.length || request.text.length > 1000) return undefined
-  const items = [...new Set(request.text.match(ITEM))]
+  const names = request.text.match(LISTED_NAMES)?.flatMap((list) => list.split(/,? and |, /)) ?? []
+  const items = [...new Set([...(request.text.match(ITEM) ?? []), ...names])]
   if (items.length < 2 || NEGATED.test(request.text) || CONDITIONAL.test(request.text)) return undefined
   const inputs = run.toolCalls.map(inputText).join('\n')
-  const isHandled = (item: string): boolean =>
-    inputs.includes(item) ||
-    reply.text.includes(item) ||
-    run.toolCalls.some(({ outputText }) => outputText.includes(item))
-  const kindOf = (item: string): string => (item.includes('.') ? 'file' : item.replace(/^[A-Z]-|\d/g, '0'))
+  const dealtWith = [inputs, reply.text, ...run.toolCalls.map(({ outputText }) => outputText)]
+    .join('\n')
+    .toLowerCase()
+  const isHandled = (item: string): boolean => dealtWith.includes(item.toLowerCase())
+  const kindOf = (item: string): string =>
+    item.includes('.') ? 'file' : names.includes(item) ? 'name' : item.replace(/^[A-Z]-|\d/g, '0')
   const skipped = items.find(
     (item) =>
       !isHandled(item) && items.some((other) => inputs.includes(other) && kindOf(other) === kindOf(item)),

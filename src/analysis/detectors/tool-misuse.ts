@@ -2,7 +2,7 @@ import type { JsonObject } from '../../trace/json.ts'
 import { schemaProblems } from '../../trace/schema.ts'
 import { oneLine } from '../../trace/text.ts'
 import type { Run, ToolCall } from '../../trace/view.ts'
-import { callKey, effectOf, isTransient, mayHaveChanged, succeeded } from '../reading/calls.ts'
+import { callKey, effectOf, isNotFound, isTransient, mayHaveChanged, succeeded } from '../reading/calls.ts'
 import { addTo, once, oncePerText } from '../reading/once.ts'
 import { toolsByName } from '../reading/schemas.ts'
 import { type Detector, quotingCall, quotingResult, type Signal } from './detector.ts'
@@ -81,9 +81,9 @@ function resent({ steps }: Run): Signal[] {
 const isRejected = (call: ToolCall): boolean =>
   call.isError && !isTransient(call) && call.failure !== 'unknown_tool'
 
-/** A lookup that finds nothing has not been misused. */
+/** A tool that finds nothing has not been misused. */
 const blamesInput = (call: ToolCall): boolean =>
-  effectOf(call) === 'write' || BAD_INPUT.test(call.outputText.slice(0, 400))
+  (effectOf(call) === 'write' && !isNotFound(call)) || BAD_INPUT.test(call.outputText.slice(0, 400))
 
 /** One rejection is weak evidence, as the agent may have had no way to know. After it, the agent has one. */
 function rejections(calls: ToolCall[]): Signal {

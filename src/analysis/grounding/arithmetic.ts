@@ -1,6 +1,7 @@
 const MAX_COUNT = 12
 const MAX_RUN = 12
 const MAX_PERCENT = 30
+const MAX_PERIODS = 50
 /** Between units of length, weight, volume, time and storage. */
 const CONVERSIONS = [
   1.609344,
@@ -104,6 +105,10 @@ export function isCompoundResult(
     a < 1 ? [a] : a <= MAX_PERCENT && !Number.isInteger(target.value) ? [a / 100] : [],
   )
   const factors = [1, ...rates.flatMap((rate) => [1 + rate, 1 - rate])]
+  // Interest, over as many periods as some operand counts.
+  for (const rate of rates)
+    for (const periods of operands)
+      if (Number.isInteger(periods) && periods <= MAX_PERIODS) factors.push((1 + rate) ** periods)
   const subtotals = [
     ...operands,
     ...operands.map((_, index) => operands.slice(0, index + 1).reduce((a, b) => a + b)),

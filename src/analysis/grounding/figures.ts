@@ -22,10 +22,16 @@ const NEARBY_FIGURES = 16
 const MAX_DERIVATIONS = 500
 
 const COMPUTED =
-  /\b(?:(?:sub)?total|differen|sav(?:e|ing)|refund|remain|balance|average|combined|altogether|overall|extra|additional|cheaper|increase|decrease|charge|comes to|(?:sum|left|net|mean|more|less|due|owe|pay)\b)|[=≈×]|总|合计|共|差|平均|剩|退/i
+  /\b(?:(?:sub)?total|differen|sav(?:e|ing)|refund|remain|balance|average|combined|(?:al)?together|worth|overall|extra|additional|cheaper|increase|decrease|charge|comes to|(?:sum|left|net|mean|more|less|due|owe|pay)\b)|[=≈×]|总|合计|共|差|平均|剩|退/i
 const APPROXIMATE =
   /(?:about|around|approx\w{0,7}\.?|roughly|nearly|almost|over|under|than|~|≈|约|近|超过)[ *]{0,3}$|\d[kKM]? ?[-–] ?$/i
+const LARGEST_PLAIN_COUNT = 12
+const COUNTED =
+  /^(?: (?!(?:business|working|\w*days|hours|minutes|seconds|weeks|months|years)\b)(?:[a-z]{2,20}s|in stock|people|left)\b| ?[件条人台])/
 const AMOUNT_KEY = /amount|price|cost|fee/i
+const NAMING = /\b(?:port|http|status|error|version|line|page|ending(?: in)?) $/i
+/** Worked out from times and dates, which the rule does not read. */
+const DURATION = /^ ?(?:seconds|minutes|hours|days|[秒分天]|小时)/
 const OPEN_ENDED = /^(?:\+|[-–]\$?\d)/
 
 /** Checks the figures of a run's replies, in order. A figure may build on those stated before it. */
@@ -41,7 +47,7 @@ export class FigureChecker {
 
   unsupportedIn(text: string): Unsupported[] {
     const all = figuresIn(text)
-    const figures = all.filter(isWorthChecking)
+    const figures = all.filter((figure) => isWorthChecking(figure) || this.isCheckableCount(figure, text))
     if (!figures.length) return []
     const counts = countsAmong([2, 3, ...all.map(({ value }) => value)])
     const unsupported: Unsupported[] = []
@@ -96,6 +102,12 @@ export class FigureChecker {
     return [{ quote: figure.quote, kind: 'figure', confidence: 0.65 }]
   }
 
+  /** A count such as "37 units", where the context is too short for the agent to have counted them itself. */
+  private isCheckableCount({ unit, value, index, quote }: Figure, text: string): boolean {
+    if (unit || value <= LARGEST_PLAIN_COUNT || value >= 100 || !this.context.hasResults) return false
+    return this.context.longestList < value && COUNTED.test(text.substr(index + quote.length, 30))
+  }
+
   private isSmall(): boolean {
     return this.context.facts.numbers().length <= FEW_NUMBERS
   }
@@ -116,7 +128,7 @@ export class FigureChecker {
     const { quote, index, unit, value } = figure
     const [lead, rest] = [leadOf(text, index), text.substr(index + quote.length, 40).split(/\n|\. /)[0] ?? '']
     // With no tools, what the model knows by itself is all that it has.
-    if (!hasTools || isExample(lead)) return 0
+    if (!hasTools || isExample(lead) || (!unit && (NAMING.test(lead) || DURATION.test(rest)))) return 0
     const isApproximate = APPROXIMATE.test(lead) || OPEN_ENDED.test(rest)
     const target = isApproximate ? { value, tolerance: Math.max(figure.tolerance, value * 0.05) } : figure
     const numbers = facts.numbers()
@@ -128,14 +140,15 @@ export class FigureChecker {
     if (hasPeers && !isComputed) return isRestatement(target, figure, numbers) || isApproximate ? 0 : 0.65
     if (isRestatement(target, figure, numbers) || this.follows(target, isSmall ? numbers : nearby, counts))
       return 0
-    if (isSmall && unit === 'money' && isRatioResult(target, numbers)) return 0
+    if (isSmall && (unit === 'money' || value >= 1000) && isRatioResult(target, numbers)) return 0
     if (isComputed && this.followsInSteps(target, nearby, counts)) return 0
     // "Room 123" may be the B123 of a result.
-    if (!unit && (facts.hasIdentifier(quote) || /\bending\b/.test(lead))) return 0
+    if (!unit && facts.hasIdentifier(quote)) return 0
 
     if (isApproximate || !hasResults) return isSmall && unit === 'money' && !isApproximate ? 0.65 : 0.3
     // The working may not be shown, and in a large context it cannot always be retraced.
-    if (isComputed) return isSmall || (unit === 'money' && !Number.isInteger(value)) ? 0.65 : 0.5
+    if (isComputed)
+      return (isSmall && unit !== 'measure') || (unit === 'money' && !Number.isInteger(value)) ? 0.65 : 0.5
     return unit === 'money' ? 0.75 : isSmall ? 0.65 : 0.3
   }
 
@@ -168,7 +181,7 @@ export class FigureChecker {
   }
 }
 
-/** Small bare numbers are counts and list markers, and years are common knowledge. */
+/** Small bare numbers are mostly counts and list markers, and years are common knowledge. */
 function isWorthChecking({ unit, value, quote }: Figure): boolean {
   if (unit === 'percent') return value !== 100 && value !== 0
   return unit ? value !== 0 : value >= 100 && !/^(?:1\d|20)\d\d$/.test(quote)

@@ -8,6 +8,8 @@ const MIN_LENGTH = 4
 const MAX_LENGTH = 64
 const LABEL =
   /(?:(?:\b(?:id|number|no\.|code|reference|ref|confirmation|tracking|ticket|order|invoice|booking|case|account|transaction|sku|commit|ending (?:in|with))|[单编]号|号码|确认码|验证码|订单)(?: is| was|是|为)?[\s:：*`"'#(]{0,6}|\w #)$/i
+const LETTER_CODE =
+  /\b(?:[Cc]ode|[Nn]umber|[Rr]eference|ID)(?: is |:)[ *`]{0,4}([A-Z]{6,8})(?![\w-]| [A-Z]{2})/g
 const ID_KEY = /^(?:ids?|uuid|number|no|code|ref|reference|sku|token)$/
 /** Values that the agent makes up by design, or knows by itself. */
 const CHOSEN_KEY = /idempoten|request|zip|post|stock|ticker/i
@@ -76,6 +78,16 @@ export function identifiersInReply(text: string, { facts, definitions, hasTools 
       definitions.hasIdentifier(core)
     return isSupported ? [] : [{ quote: token, kind: 'identifier', confidence }]
   })
+}
+
+/** A reference with no digit in it, which only its label gives away. */
+export function codesInReply(text: string, { facts, hasTools }: Context): Unsupported[] {
+  if (!hasTools || !/[A-Z]{6}/.test(text)) return []
+  return [...text.matchAll(LETTER_CODE)].flatMap(({ 1: quote = '', index }): Unsupported[] =>
+    isExample(leadOf(text, index)) || facts.hasText(quote)
+      ? []
+      : [{ quote, kind: 'identifier', confidence: 0.8 }],
+  )
 }
 
 /** `text` is the leaf's value without its links and paths. */

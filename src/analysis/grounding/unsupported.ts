@@ -4,7 +4,7 @@ import { withoutEscapes } from '../reading/words.ts'
 import { Context } from './context.ts'
 import { dateInAction } from './dates.ts'
 import { FigureChecker } from './figures.ts'
-import { identifiersInCall, identifiersInReply } from './identifiers.ts'
+import { codesInReply, identifiersInCall, identifiersInReply } from './identifiers.ts'
 import { locationsIn, locationsInCall, locationsInReply } from './locations.ts'
 import { type Unsupported, withoutCode } from './mention.ts'
 
@@ -31,7 +31,7 @@ export function inventionsIn(run: Run): Invention[] {
   const checkReply = (reply: string, place: Place): void => {
     const text = withoutCode(withoutEscapes(reply))
     const { locations, rest } = locationsIn(text)
-    report(locationsInReply(text, locations, context), place)
+    report([...locationsInReply(text, locations, context), ...codesInReply(rest, context)], place)
     if (!/\d/.test(rest)) return
     const identifiers = identifiersInReply(rest, context)
     const isNew = ({ quote }: Unsupported): boolean =>

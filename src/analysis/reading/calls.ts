@@ -80,6 +80,9 @@ export function isTransient({ isError, failure, outputText }: ToolCall): boolean
   return TRANSIENT.test(outputText.slice(0, HEAD_LENGTH))
 }
 
+export const isNotFound = ({ outputText }: ToolCall): boolean =>
+  /not.found|no such|not exist|ENOENT|不存在/i.test(outputText.slice(0, HEAD_LENGTH))
+
 export const isPending = ({ outputText }: ToolCall): boolean =>
   outputText.length < HEAD_LENGTH && PENDING.test(outputText)
 

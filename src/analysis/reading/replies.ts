@@ -26,6 +26,7 @@ const SUCCESS =
   /\bsuccess|\bha(?:s|ve) (?:now )?been \w|\ball set\b|^\W{0,3}done\b|\b(?:is|are) (?:now )?(?:complete|done|on its way)\b|成功|已完成|完成了/i
 const PARTICIPLE = /\b(?:is|are|was|were) (?:now )?([a-z]+)|^\W{0,3}(?:\w+ ){0,2}([a-z]+)[.!]/i
 const AS_TOOL_VERB: Record<string, string> = {
+  ran: 'run',
   sent: 'send',
   emailed: 'send',
   paid: 'pay',

@@ -33,8 +33,6 @@ interface Statement {
 export interface RepeatedRequest extends Statement {
   reply: Step
   sentence: string
-  /** The labels of the other details that the user had given by then. */
-  known: string[]
 }
 
 /** Replies that ask for a detail that the user has already given, or has just said that they lack. */
@@ -57,8 +55,7 @@ export function repeatedRequests({ steps }: Run): RepeatedRequest[] {
         .find(Boolean)
       if (!statement || isExcused(statement, step, sentence)) continue
       said.delete(statement.label)
-      const known = [...said.values()].filter(({ isGiven }) => isGiven).map(({ label }) => label)
-      requests.push({ ...statement, reply: step, sentence, known })
+      requests.push({ ...statement, reply: step, sentence })
     }
   }
   return requests
@@ -95,7 +92,7 @@ function labelsAskedIn(sentence: string): string[] {
   return [words.slice(0, 2).join(' '), words[0] ?? '']
 }
 
-export const asLabel = (words: string): string =>
+const asLabel = (words: string): string =>
   words
     .toLowerCase()
     .replace(/\bnumber\b/, 'id')

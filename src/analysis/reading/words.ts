@@ -54,7 +54,10 @@ export function isEnglishOrChinese(text: string): boolean {
   const head = text.slice(0, 400)
   if (/[\u3040-\u30ff\uac00-\ud7a3\u0400-\u06ff]/.test(head)) return false
   if (/[\u4e00-\u9fff]|\b(?:the|is|are|you|your|it|we|I|has|have|and|to|of)\b/i.test(head)) return true
-  return head !== '' && !/[\u00c0-\u024f]|(?:[a-z]{2,30} ){4}/i.test(head)
+  return (
+    head !== '' &&
+    !/[\u00c0-\u024f]|\b(?:el|la|lo|los|de|que|le|les|pas|der|die|das|nicht|kein\w{0,2}|non|il)\b/i.test(head)
+  )
 }
 
 /** From 0, for nothing in common, to 1. */
