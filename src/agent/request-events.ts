@@ -1,6 +1,6 @@
 import { messagesOf, type WireFormat } from '../model/wire/format.ts'
 import type { EventBody } from '../trace/events.ts'
-import { type JsonObject, tryParseJson } from '../trace/json.ts'
+import { asObject, type JsonObject, tryParseJson } from '../trace/json.ts'
 
 /** Each request repeats the conversation so far. This picks out what the trace does not hold yet. */
 export class RequestReader {
@@ -10,8 +10,10 @@ export class RequestReader {
 
   newEvents(format: WireFormat, request: JsonObject): EventBody[] {
     const counts = new Map<string, number>()
-    // Such a request holds only what is new, so a user's second "yes" is no repeat.
-    const isContinuation = Boolean(request.previous_response_id ?? request.conversation)
+    // When the server keeps the history, a request holds only what is new, so a user's second "yes" is no repeat.
+    const isContinuation = Boolean(
+      request.previous_response_id ?? request.conversation ?? asObject(request.thread).previous_message_id,
+    )
     const isNew = ({ name, data }: EventBody): boolean => {
       const key = name === 'tool.result' ? `${name} ${data.id}` : `${name} ${JSON.stringify(data)}`
       const count = (counts.get(key) ?? 0) + 1

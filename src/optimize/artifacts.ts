@@ -1,8 +1,8 @@
-import { existsSync, readdirSync, rmSync } from 'node:fs'
+import { rmSync } from 'node:fs'
 import { join } from 'node:path'
 import { snapshotName, snapshotStem } from '../replay/paths.ts'
 import { TracegateError } from '../trace/errors.ts'
-import { displayPath, readIfExists, writeAtomically } from '../trace/files.ts'
+import { displayPath, namesIn, readIfExists, writeAtomically } from '../trace/files.ts'
 import { isObject, toJson, tryParseJson } from '../trace/json.ts'
 import { formatTrace } from '../trace/jsonl.ts'
 import type { Redactor } from '../trace/redact.ts'
@@ -10,8 +10,6 @@ import { type OptimizationSummary, summarize } from './summary.ts'
 import type { OptimizeResult } from './types.ts'
 
 const SUMMARY = 'summary.json'
-
-const namesIn = (folder: string): string[] => (existsSync(folder) ? readdirSync(folder) : [])
 
 /** Makes git ignore a folder of ours. One that already holds other things is the user's, and is left alone. */
 export function ignoreInGit(folder: string): void {

@@ -1,6 +1,6 @@
-import { existsSync, readdirSync, readFileSync, rmSync } from 'node:fs'
-import { join, resolve } from 'node:path'
-import { displayPath, isAbandoned, isAlive, writeAtomically } from '../trace/files.ts'
+import { existsSync, readFileSync, rmSync } from 'node:fs'
+import { dirname, join, resolve } from 'node:path'
+import { displayPath, isAlive, namesIn, removeAbandoned, writeAtomically } from '../trace/files.ts'
 
 /** The new bytes of one file. */
 export interface FileChange {
@@ -49,15 +49,17 @@ export function applyChanges(root: string, changes: FileChange[]): void {
 /** Completes what a killed `applyChanges` began. Returns the prompt files that it concerned. */
 export function finishInterruptedChanges(root: string): string[] {
   const folder = journalFolder(root)
-  return (existsSync(folder) ? readdirSync(folder) : []).flatMap((name) => {
+  removeAbandoned(folder)
+  return namesIn(folder).flatMap((name) => {
     const journal = join(folder, name)
-    if (isAbandoned(name)) rmSync(journal, { force: true })
     const pid = Number(JOURNAL.exec(name)?.[1])
     if (!pid || (pid !== process.pid && isAlive(pid))) return []
 
     const entries: Entry[] = JSON.parse(readFileSync(journal, 'utf8'))
     const isUntouched = ({ file, before, after }: Entry): boolean =>
       [before, after].includes(contentOf(resolve(root, file)))
+    for (const folder of new Set(entries.map(({ file }) => dirname(resolve(root, file)))))
+      removeAbandoned(folder)
     // If someone has edited a file since, theirs stays, and the others go back to how they were.
     const side = entries.every(isUntouched) ? 'after' : 'before'
     for (const entry of entries.filter(isUntouched)) put(root, entry, side)

@@ -1,15 +1,17 @@
 import { randomBytes } from 'node:crypto'
 import {
   closeSync,
+  existsSync,
   fsyncSync,
   mkdirSync,
   openSync,
+  readdirSync,
   readFileSync,
   renameSync,
   rmSync,
   writeFileSync,
 } from 'node:fs'
-import { dirname, relative, sep } from 'node:path'
+import { dirname, join, relative, sep } from 'node:path'
 import { messageOf, systemCodeOf, TracegateError } from './errors.ts'
 
 const TEMPORARY = /\.(\d+)-[0-9a-f]{8}\.tmp$/
@@ -42,10 +44,10 @@ export class PendingFile {
     })
   }
 
+  /** Does nothing after `commit`. */
   discard(): void {
-    if (this.#descriptor === undefined) return
     this.#close()
-    rmSync(this.#temporary, { force: true })
+    if (existsSync(this.#temporary)) rmSync(this.#temporary)
   }
 
   #close(): void {
@@ -74,10 +76,25 @@ export function writeAtomically(file: string, content: string | Uint8Array): voi
   pending.commit()
 }
 
-/** Whether this is the temporary file of a process that has died. */
-export function isAbandoned(file: string): boolean {
-  const pid = TEMPORARY.exec(file)?.[1]
-  return pid !== undefined && !isAlive(Number(pid))
+/** Empty if there is no such folder. */
+export function namesIn(folder: string): string[] {
+  try {
+    return readdirSync(folder)
+  } catch {
+    return []
+  }
+}
+
+/** Removes the temporary files of processes that were killed. */
+export function removeAbandoned(folder: string): void {
+  for (const name of namesIn(folder)) {
+    const pid = TEMPORARY.exec(name)?.[1]
+    try {
+      if (pid && !isAlive(Number(pid))) rmSync(join(folder, name))
+    } catch {
+      // A read-only checkout still replays.
+    }
+  }
 }
 
 export function isAlive(pid: number): boolean {

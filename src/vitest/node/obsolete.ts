@@ -1,20 +1,14 @@
-import { existsSync, readdirSync, rmdirSync, rmSync } from 'node:fs'
+import { existsSync, rmdirSync, rmSync } from 'node:fs'
 import { basename, dirname, join } from 'node:path'
 import type { TestCase, TestModule, TestSuite } from 'vitest/node'
 import { evalFilesOf, snapshotFolder, snapshotStem, stemOf } from '../../replay/paths.ts'
-import { isAbandoned } from '../../trace/files.ts'
+import { namesIn } from '../../trace/files.ts'
 
 export function namesOf(task: TestCase | TestSuite): string[] {
   return task.parent.type === 'module' ? [task.name] : [...namesOf(task.parent), task.name]
 }
 
-function filesIn(folder: string): string[] {
-  try {
-    return readdirSync(folder).map((name) => join(folder, name))
-  } catch {
-    return []
-  }
-}
+const filesIn = (folder: string): string[] => namesIn(folder).map((name) => join(folder, name))
 
 /** The snapshots beside these eval files that no test owns. */
 export function findObsolete(modules: TestModule[]): string[] {
@@ -55,17 +49,4 @@ function obsoleteIn(module: TestModule): string[] {
 export function removeSnapshots(files: string[]): void {
   for (const file of files) rmSync(file, { force: true })
   for (const folder of new Set(files.map(dirname))) if (!filesIn(folder).length) rmdirSync(folder)
-}
-
-/** Removes the half-written recordings of a run that was killed. */
-export function removeAbandoned(modules: TestModule[]): void {
-  for (const file of modules
-    .flatMap(({ moduleId }) => filesIn(snapshotFolder(moduleId)))
-    .filter(isAbandoned)) {
-    try {
-      rmSync(file)
-    } catch {
-      // A read-only checkout still replays.
-    }
-  }
 }

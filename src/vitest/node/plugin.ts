@@ -7,6 +7,7 @@ import { attach } from './attach.ts'
 import { checkPluginOptions, type PluginOptions } from './options.ts'
 
 const DEFAULT_INCLUDE = ['**/*.eval.?(c|m)[jt]s?(x)']
+const NAMES_EVALS = /(?:^|[/.*])evals?(?:$|[/.*])/
 const PLAIN_TEST_TIMEOUT = 600_000
 
 const beside = (file: string): string => fileURLToPath(new URL(file, import.meta.url)).replaceAll('\\', '/')
@@ -92,7 +93,11 @@ function projectSettings(test: TestUserConfig, options: PluginOptions): TestUser
   return {
     include: [options.include ?? DEFAULT_INCLUDE].flat(),
     // What keeps evals out of the unit tests must not keep them out of here.
-    exclude: test.exclude?.filter((pattern) => !/(?:^|[/.*])evals?(?:$|[/.*])/.test(pattern)),
+    exclude: [
+      '**/node_modules/**',
+      '**/.git/**',
+      ...(test.exclude ?? []).filter((pattern) => !NAMES_EVALS.test(pattern)),
+    ],
     dir: undefined,
     includeSource: [],
     globalSetup: [],
@@ -100,7 +105,8 @@ function projectSettings(test: TestUserConfig, options: PluginOptions): TestUser
     browser: { enabled: false },
     typecheck: { enabled: false },
     setupFiles: [beside('setup.js'), ...[test.setupFiles ?? []].flat()],
-    pool: typeof test.pool === 'string' && test.pool.startsWith('vm') ? 'forks' : test.pool,
+    // The environment prepares Node's own globals, which a VM context does not share.
+    ...(typeof test.pool === 'string' && test.pool.startsWith('vm') && { pool: 'forks' }),
     testTimeout: Math.max(test.testTimeout ?? 0, PLAIN_TEST_TIMEOUT),
     maxConcurrency: Math.max(test.maxConcurrency ?? 0, options.concurrency ?? DEFAULT_CONCURRENCY),
     // Running a failed eval until it passes would hide the failure, and pay for that.

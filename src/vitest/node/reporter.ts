@@ -3,11 +3,12 @@ import { Ledger } from '../../model/limits.ts'
 import { finishInterruptedChanges } from '../../optimize/change-set.ts'
 import type { OptimizeRequest } from '../../optimize/flags.ts'
 import { type Mode, parseMode } from '../../replay/mode.ts'
+import { snapshotFolder } from '../../replay/paths.ts'
 import type { RunRecord } from '../../report/run-record.ts'
-import { displayPath } from '../../trace/files.ts'
+import { displayPath, removeAbandoned } from '../../trace/files.ts'
 import { type Briefing, briefingOf } from './briefing.ts'
 import { Coordinator } from './coordinator.ts'
-import { findObsolete, removeAbandoned, removeSnapshots } from './obsolete.ts'
+import { findObsolete, removeSnapshots } from './obsolete.ts'
 import { optimizeRequest } from './optimize/request.ts'
 import type { PluginOptions } from './options.ts'
 import { announceRun, say, showProgress } from './output.ts'
@@ -88,7 +89,7 @@ export class TracegateReporter implements Reporter {
 
   async #tidy(modules: TestModule[]): Promise<RunRecord['obsolete']> {
     const vitest = this.#vitest
-    removeAbandoned(modules)
+    for (const { moduleId } of modules) removeAbandoned(snapshotFolder(moduleId))
     const files = findObsolete(modules)
     const mayWrite = vitest.snapshot.options.updateSnapshot === 'all' && (this.#mode ?? 'record') === 'record'
     const removed = files.length > 0 && mayWrite && !(await this.#isFiltered(modules))
