@@ -13,7 +13,7 @@ const FEWEST_REPEATS = 2
 const EARLY_ALPHA = 0.002
 const GAIN_ALPHA = { score: 0.015, overall: 0.01, passes: 0.01 }
 // Doubt about harm goes against the rewrite, most of all on tasks that the rewriter never saw.
-const HARM_ALPHA = { heldOut: 0.05, others: 0.01, oneTask: 0.02 }
+const HARM_ALPHA = { heldOut: 0.05, others: 0.01, oneTask: 0.01 }
 const SUSPICIOUS_DROP = 10
 
 export interface Groups {
@@ -147,7 +147,7 @@ export async function confirm(
 }
 
 function looksWorse(duel: Duel, task: Case): boolean {
-  const { change, pWorse } = duel.scores([task])
+  const { change, interval } = duel.scores([task])
   const { before, after } = duel.passes([task])
-  return after < before || change <= -SUSPICIOUS_DROP || pWorse <= 0.2
+  return after < before || change <= -SUSPICIOUS_DROP || (interval?.high ?? 0) < 0
 }

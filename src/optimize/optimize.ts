@@ -24,7 +24,7 @@ export function plannedEvaluations({
   maxIterations = DEFAULTS.maxIterations,
   maxEvaluations,
 }: Omit<Optimization, 'prompt' | 'propose' | 'evaluate' | 'concurrency' | 'cancellation'>): number {
-  const { training, heldOut } = splitTasks(tasks.map(toCase), new Set(), () => 0)
+  const { training, heldOut } = splitTasks(tasks.map(toCase), [], () => 0)
   const guarded = protectedTasks.map(toCase)
   // Which tasks fail is not known yet, so every number of them is tried.
   const costs = training.map((_, last) =>
@@ -73,11 +73,9 @@ export async function optimize(given: Optimization): Promise<OptimizeResult> {
     const resultsOf = (tasks: Case[]): TaskResult[] =>
       tasks.map((task) => baseline[all.indexOf(task)] as TaskResult)
     const passing = new Set(all.filter((_, index) => baseline[index]?.passed))
-    const { training, heldOut } = splitTasks(
-      cases,
-      new Set(cases.filter((task) => !passing.has(task))),
-      random,
-    )
+    const scoreOf = (task: Case): number => resultsOf([task])[0]?.score ?? 0
+    const worst = cases.filter((task) => !passing.has(task)).sort((a, b) => scoreOf(a) - scoreOf(b))
+    const { training, heldOut } = splitTasks(cases, worst, random)
     outcome.heldOut = heldOut.map(({ name }) => name)
 
     const results = resultsOf(training)

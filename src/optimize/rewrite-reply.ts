@@ -87,10 +87,11 @@ function fromText(reply: string): Proposal {
   const fences = lines.flatMap((line, index) => (line.startsWith('```') ? index : []))
   const [first = 0, last] = [fences[0], fences.at(-1)]
   if (fences.length % 2) throw unreadable('it was truncated inside a code fence')
-  // A fence after a long opening is an example within the prompt, not a wrapper around it.
+  // A fence after more than a line is an example within the prompt, not a wrapper around it.
   const opening = lines.slice(0, first).join('\n').trim()
   const isWrapped =
-    last !== undefined && (!opening || (opening.length < 200 && /prompt|version|rewrite|here/i.test(opening)))
+    last !== undefined &&
+    (!opening || (!opening.includes('\n') && /prompt|version|rewrite|here/i.test(opening)))
   const prompt = isWrapped ? lines.slice(first + 1, last).join('\n') : reply.replace(LEAD_IN, '')
   return { prompt, changes: [], toolSuggestions: [] }
 }

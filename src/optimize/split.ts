@@ -18,8 +18,8 @@ export function checkSomeAreSeen(cases: Case[]): void {
   )
 }
 
-/** The user's own choice if there is one. Otherwise about a third, which never takes the last failing task. */
-export function splitTasks(cases: Case[], failing: Set<Case>, random: () => number): Split {
+/** The user's own choice if there is one. Otherwise about a third. `failing` is worst first, and its first stays in training. */
+export function splitTasks(cases: Case[], failing: Case[], random: () => number): Split {
   let heldOut = cases.filter(({ holdout }) => holdout)
   if (!heldOut.length && cases.length >= FEWEST_TO_SPLIT) {
     const free = shuffled(
@@ -28,9 +28,9 @@ export function splitTasks(cases: Case[], failing: Set<Case>, random: () => numb
     )
     const size = Math.round(cases.length * HELD_OUT_SHARE)
     const failures = free
-      .filter((task) => failing.has(task))
-      .slice(0, Math.round(failing.size * HELD_OUT_SHARE))
-    heldOut = [...failures, ...free.filter((task) => !failing.has(task))].slice(0, size)
+      .filter((task) => failing.indexOf(task) > 0)
+      .slice(0, Math.floor(failing.length * HELD_OUT_SHARE))
+    heldOut = [...failures, ...free.filter((task) => !failing.includes(task))].slice(0, size)
   }
   return { training: cases.filter((task) => !heldOut.includes(task)), heldOut }
 }
