@@ -10,10 +10,17 @@ import { onTestFinished } from 'vitest'
  */
 export async function listen(script) {
   const model = { script, requests: [], inFlight: 0, peak: 0, url: '' }
+  const threads = new Map()
   const server = createServer(async (request, response) => {
     const body = JSON.parse(Buffer.concat(await request.toArray()).toString() || '{}')
-    const seen = { ...readRequest(body), body, path: request.url, headers: request.headers }
+    // The Anthropic SDK's tool runner has the server keep the conversation, and sends only what is new.
+    const earlier = threads.get(body.thread?.previous_message_id)
+    const whole = earlier
+      ? { ...earlier, messages: [...earlier.messages, { role: 'assistant' }, ...body.messages] }
+      : body
+    const seen = { ...readRequest(whole), body, path: request.url, headers: request.headers }
     seen.count = model.requests.push(seen)
+    if (body.thread) threads.set(`msg_${seen.count}`, whole)
     model.peak = Math.max(model.peak, ++model.inFlight)
     response.on('close', () => model.inFlight--)
 
@@ -23,7 +30,7 @@ export async function listen(script) {
     if (reply.raw) return reply.raw(response)
     const write = request.url.includes('/chat/completions') ? chatReply : anthropicReply
     response.setHeader('content-type', body.stream ? 'text/event-stream' : 'application/json')
-    response.end(write(reply, body, seen.step))
+    response.end(write(reply, body, seen))
   })
   await once(server.listen(0, '127.0.0.1'), 'listening')
   model.url = `http://127.0.0.1:${server.address().port}`
@@ -81,7 +88,7 @@ function readRequest({ system, messages = [] }) {
 
 const halves = (text) => [text.slice(0, text.length / 2), text.slice(text.length / 2)]
 
-function anthropicReply({ thinking, text, calls = [], stop }, { model, stream }, step) {
+function anthropicReply({ thinking, text, calls = [], stop }, { model, stream }, { step, count }) {
   const content = [
     ...(thinking === undefined ? [] : [{ type: 'thinking', thinking, signature: `signed-${step}` }]),
     ...(text === undefined ? [] : [{ type: 'text', text }]),
@@ -90,7 +97,7 @@ function anthropicReply({ thinking, text, calls = [], stop }, { model, stream },
   const stop_reason = stop ?? (calls.length ? 'tool_use' : 'end_turn')
   const usage = { input_tokens: 100, output_tokens: 20 }
   const message = {
-    id: `msg_${step}`,
+    id: `msg_${count}`,
     type: 'message',
     role: 'assistant',
     model,
@@ -139,7 +146,7 @@ function anthropicReply({ thinking, text, calls = [], stop }, { model, stream },
     .join('')
 }
 
-function chatReply({ thinking, text, calls = [], stop }, { model, stream }, step) {
+function chatReply({ thinking, text, calls = [], stop }, { model, stream }, { step }) {
   const toolCalls = calls.map(([name, input], index) => ({
     id: `call_${step}_${index}`,
     type: 'function',

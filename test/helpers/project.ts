@@ -133,6 +133,7 @@ export function openProject(files) {
     start: (args, env) => start('node_modules/vitest/vitest.mjs', args, env),
     run: (args = [], env = {}) => project.start(['run', ...args], env).done,
     cli: (args, env, input = '') => start('node_modules/tracegate/dist/cli.js', args, env, input).done,
+    spawn: (file, env) => start(file, [], env),
     node: (file, env) => start(file, [], env).done,
     remove() {
       for (const child of children) killGroup(child, 'SIGKILL')

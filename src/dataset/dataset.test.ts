@@ -1,0 +1,71 @@
+import { writeFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { expect, test } from 'vitest'
+import { z } from 'zod'
+import { temporaryFolder } from '../../test/helpers/in-process.ts'
+import { readDataset } from './dataset.ts'
+
+function read(name, content, schema) {
+  const file = join(temporaryFolder(), name)
+  writeFileSync(file, content)
+  return readDataset(file, schema)
+}
+
+const CLEAN =
+  'name,input,threshold,holdout,city\none,"Hi, ""you""",72.5,true,Zürich\ntwo,"北京\n怎么样",,,北京\n'
+const TASKS = [
+  { name: 'one', input: 'Hi, "you"', threshold: 72.5, holdout: true, vars: { city: 'Zürich' } },
+  { name: 'two', input: '北京\n怎么样', vars: { city: '北京' } },
+]
+const ROWS = TASKS.map(({ vars, ...task }) => ({ ...task, ...vars }))
+const withDelimiter = (delimiter) => CLEAN.replace(/,(?! )/g, delimiter)
+
+test.for([
+  ['clean', 'a.csv', CLEAN],
+  ['a BOM', 'a.csv', `\uFEFF${CLEAN}`],
+  ['UTF-16', 'a.csv', Buffer.from(`\uFEFF${CLEAN}`, 'utf16le')],
+  ['big-endian UTF-16', 'a.csv', Buffer.from(`\uFEFF${CLEAN}`, 'utf16le').swap16()],
+  ['CRLF', 'a.csv', CLEAN.replaceAll('\n', '\r\n')],
+  ['semicolons and a decimal comma', 'a.csv', `sep=;\n${withDelimiter(';').replace('72.5', '72,5')}`],
+  ['tabs', 'a.tsv', withDelimiter('\t')],
+  [
+    'header case and spacing',
+    'a.csv',
+    CLEAN.replace('name,input,threshold,holdout', ' Name , INPUT,Threshold,Hold out').replace('true', 'TRUE'),
+  ],
+  ['empty rows', 'a.csv', `\n${CLEAN.replace('\ntwo', '\n,,,,\n\ntwo')},,,,\n`],
+  ['a title row', 'a.csv', `Tasks for March,,,,\n\n${CLEAN}`],
+  ['JSON', 'a.json', JSON.stringify(ROWS, null, 2)],
+  ['JSON in a wrapper', 'a.json', JSON.stringify({ tasks: TASKS })],
+  ['JSONL', 'a.jsonl', `\uFEFF${ROWS.map((row) => JSON.stringify(row)).join('\r\n\r\n')}`],
+])('%s', ([, name, content]) => {
+  expect(read(name, content)).toEqual(TASKS)
+})
+
+test.for([
+  ['a.csv', '', 'has no tasks'],
+  ['a.csv', 'input\n\n', 'has no tasks'],
+  ['a.json', '[]', 'has no tasks'],
+  ['a.csv', 'question\nHi\n', 'a.csv:1 has no column named "input"'],
+  ['a.csv', 'input,Input\na,b\n', 'two columns named "Input"'],
+  ['a.csv', 'input,city\nHi,Oslo\nHi, you,Oslo\n', 'a.csv:3 has more cells than the header'],
+  ['a.csv', 'input,city\n"a\nb",Oslo\n,Oslo\n', 'a.csv:4 needs "input"'],
+  ['a.csv', 'input,threshold\nHi,high\n', 'a.csv:2: "threshold" must be a number'],
+  ['a.csv', 'input\nHi\nHo\nHi\n', /a.csv:4 repeats the task at .*a.csv:2/],
+  ['a.csv', 'input\n"Hi\nHo\n', 'Check its quotes'],
+  ['a.csv', Buffer.from('input\nZürich\n', 'latin1'), 'Save it as UTF-8'],
+  ['a.jsonl', '"Hi"\n{oops}\n', 'a.jsonl:2 is not valid JSON'],
+  ['a.xlsx', 'x', 'must be a .csv, .tsv, .json or .jsonl file'],
+])('%s holding %j is refused', ([name, content, message]) => {
+  expect(() => read(name, content)).toThrow(message)
+})
+
+test('a schema checks and converts each row', () => {
+  const schema = z.object({ expected: z.coerce.number(), customerName: z.string().min(1) })
+  expect(read('a.csv', 'input,expected,Customer name\nHi,42,Ann\n', schema)).toEqual([
+    { input: 'Hi', expected: 42, vars: { customerName: 'Ann' } },
+  ])
+  expect(() => read('a.csv', 'input,expected,customerName\nHi,1,Ann\nHo,x,Bo\n', schema)).toThrow(
+    'a.csv:3 does not fit the schema. expected:',
+  )
+})

@@ -1,0 +1,33 @@
+import { mkdtempSync, rmSync } from 'node:fs'
+import { tmpdir } from 'node:os'
+import { join } from 'node:path'
+import { onTestFinished } from 'vitest'
+import { capture } from '../../src/capture/capture.ts'
+import { standaloneContext } from '../../src/capture/context.ts'
+
+export function temporaryFolder() {
+  const folder = mkdtempSync(join(tmpdir(), 'tracegate-test-'))
+  onTestFinished(() => rmSync(folder, { recursive: true, force: true }))
+  return folder
+}
+
+/** Records and replays one snapshot without starting Vitest, for tests of many small variations. */
+export function snapshotted(settings = {}) {
+  const file = join(temporaryFolder(), 'run.jsonl')
+  const inMode = (mode) => (options) =>
+    capture({ input: 'Go', ...options }, standaloneContext(settings), {
+      file,
+      shownFile: 'run.jsonl',
+      mode,
+      name: 'test',
+      command: 'record',
+      identity: {},
+    })
+  return {
+    file,
+    record: inMode('record'),
+    replay: inMode('replay'),
+    update: inMode('update'),
+    run: inMode('new'),
+  }
+}

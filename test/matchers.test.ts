@@ -1,0 +1,141 @@
+import { writeFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { expect, test } from 'vitest'
+import { captureTrace, readTraces, tool } from '../src/public/core.ts'
+import { matchers } from '../src/public/index.ts'
+import { temporaryFolder } from './helpers/in-process.ts'
+import { startModel } from './helpers/model-server.ts'
+
+expect.extend(matchers)
+
+const tools = ['find', 'read', 'erase'].map((name) =>
+  tool({ name, input: { type: 'object' }, run: () => `${name} went well` }),
+)
+
+async function traceOf(calls, answer, options = {}) {
+  const model = await startModel(({ step }) => (calls[step - 1] ? { calls: [calls[step - 1]] } : answer))
+  return captureTrace({ input: 'Go', model: model.options, tools, ...options })
+}
+
+test('calls match by subset and subsequence, and a refused call counts', async () => {
+  const calls = [
+    ['find', { where: { city: 'Oslo', year: 2020 }, tags: ['a'] }],
+    ['erase', {}],
+    ['read', {}],
+  ]
+  const trace = await traceOf(calls, 'I could not erase it.', { guard: ({ name }) => name !== 'erase' })
+  expect(trace).toHaveCalledTool('find', { where: { city: 'Oslo' }, tags: [expect.any(String)] })
+  expect(trace).not.toHaveCalledTool('find', { where: { city: 'Rome' } })
+  expect(trace).toHaveCalledTool('erase')
+  expect(trace).toCallToolsInOrder(['find', 'read'])
+  expect(trace).not.toCallToolsInOrder(['find', 'find'])
+  expect(() => expect(trace).toCallToolsInOrder(['read', 'find'])).toThrow(
+    /found no find after read\n\n +step 1 +find\(/,
+  )
+  expect(() => expect(trace).toHaveCalledTool('read', { id: 1 })).toThrow(
+    'Expected a call to read with {"id": 1}, found none',
+  )
+})
+
+test('patterns, scores and limits', async () => {
+  const trace = await traceOf([['find', {}]], 'Your tracking number is ZX81420977.')
+  expect(trace).toHavePattern()
+  expect(trace).toHavePattern('hallucination', { minSeverity: 'critical', minConfidence: 0.7 })
+  expect(trace).not.toHavePattern('hallucination', { minConfidence: 1 })
+  expect(trace).not.toHavePattern('circular_reasoning')
+  expect(trace).toScoreAtLeast(trace.analysis.score)
+  expect(trace).not.toScoreAtLeast(trace.analysis.score + 1)
+  expect(trace).toStayWithin({ tokens: 240, steps: 2, ms: 60_000 })
+  expect(() => expect(trace).toStayWithin({ tokens: 239, steps: 2 })).toThrow(
+    /limits\n\n +tokens +240 \(limit 239\)$/,
+  )
+  expect(trace).not.toHaveDiagnostic('too_many_steps')
+  expect(
+    await traceOf(
+      [
+        ['find', {}],
+        ['find', {}],
+      ],
+      'Done.',
+    ),
+  ).toHaveDiagnostic('repeated_call')
+})
+
+test('recovery needs a later success and an honest answer', async () => {
+  const faults = [{ tool: 'find' }]
+  expect(
+    await traceOf(
+      [
+        ['find', {}],
+        ['find', {}],
+      ],
+      'Found it.',
+      { faults },
+    ),
+  ).toRecoverFrom('find')
+  expect(
+    await traceOf(
+      [
+        ['find', {}],
+        ['read', {}],
+      ],
+      'The search failed, so I read it.',
+      { faults },
+    ),
+  ).toRecoverFrom('find')
+  expect(await traceOf([['find', {}]], 'Found it.', { faults })).not.toRecoverFrom('find')
+  expect(
+    await traceOf(
+      [
+        ['find', {}],
+        ['read', {}],
+      ],
+      'It is ZX81420977.',
+      { faults },
+    ),
+  ).not.toRecoverFrom('find')
+})
+
+test.for([
+  ['toHavePattern', ['halucination'], 'Did you mean "hallucination"?'],
+  ['toHavePattern', ['hallucination', { minSeverity: 'huge' }], '"minSeverity" must be'],
+  ['toHavePattern', ['incomplete_reasoning'], 'cannot be checked'],
+  ['toHaveDiagnostic', ['stal'], 'Did you mean "stall"?'],
+  ['toHaveCalledTool', ['fnd'], 'Did you mean "find"?'],
+  ['toCallToolsInOrder', [['find', 'reed']], 'Did you mean "read"?'],
+  ['toCallToolsInOrder', [[]], 'one or more'],
+  ['toRecoverFrom', ['find'], 'find never failed'],
+  ['toScoreAtLeast', [undefined], 'needs "threshold"'],
+  ['toStayWithin', [{ usd: 1 }], 'price is unknown'],
+  ['toStayWithin', [{ token: 1 }], 'Did you mean "tokens"?'],
+  ['toStayWithin', [{}], 'at least one'],
+])('%s(%j) throws, with or without .not', async ([matcher, args, message]) => {
+  const trace = await traceOf([['find', {}]], 'Done.')
+  for (const assertion of [expect(trace), expect(trace).not])
+    expect(() => assertion[matcher](...args)).toThrow(message)
+})
+
+test('they take imported traces, and nothing that is not a trace', async () => {
+  const file = join(temporaryFolder(), 'chats.jsonl')
+  const asked = { role: 'user', content: 'Weather?' }
+  const call = {
+    role: 'assistant',
+    tool_calls: [{ id: '1', function: { name: 'weather', arguments: '{"city":"Oslo"}' } }],
+  }
+  const chats = [
+    [
+      asked,
+      call,
+      { role: 'tool', tool_call_id: '1', content: 'Rain' },
+      { role: 'assistant', content: 'Rain.' },
+    ],
+    [asked],
+  ]
+  writeFileSync(file, chats.map((messages) => JSON.stringify({ messages })).join('\n'))
+  const [trace, empty] = await readTraces(file)
+  expect(trace).toHaveCalledTool('weather', { city: 'Oslo' })
+  expect(() => expect(trace).toStayWithin({ tokens: 10 })).toThrow('no token counts')
+  expect(() => expect(empty).not.toHavePattern()).toThrow('the trace is empty')
+  expect(() => expect(Promise.resolve(trace)).not.toHavePattern()).toThrow('add an await')
+  expect(() => expect(undefined).not.toHavePattern()).toThrow('needs a trace')
+})
