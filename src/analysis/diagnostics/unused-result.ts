@@ -2,16 +2,14 @@ import { oneLine } from '../../trace/text.ts'
 import type { Step, ToolCall } from '../../trace/view.ts'
 import { callText } from '../passages.ts'
 import { effectOf, inputText, isEmpty, succeeded } from '../reading/calls.ts'
-import { withoutEscapes, wordsOf } from '../reading/words.ts'
+import { withoutEscapes } from '../reading/words.ts'
 import type { Check, Excess } from './check.ts'
 
 /** A longer result is all but sure to share a word with what follows it. */
 const MAX_RESULT_LENGTH = 5000
-const HEAD_LENGTH = 100
+
 /** How many steps after a result are searched, besides the answer. */
 const STEPS_AHEAD = 20
-/** A field's name says little, unless its value is a mere true or false. */
-const KEY = /"\w{1,40}":(?! ?(?:true|false))/g
 const FILLER =
   /^(?:the|and|for|are|was|with|this|that|from|has|have|you|your|not|true|false|null|[a-z]{1,2})$/
 
@@ -45,12 +43,15 @@ const wordingOf = ({ text, toolCalls }: Step): string =>
 
 function isUsed(call: ToolCall, later: string[]): boolean {
   const asked = inputText(call).toLowerCase()
-  const isPassedOn = (word: string): boolean =>
-    !FILLER.test(word) && !asked.includes(word) && later.some((text) => text.includes(word))
-  const sharesWord = (text: string): boolean =>
-    [...new Set(wordsOf(withoutEscapes(text).replace(KEY, ' ')))].some(isPassedOn)
-  return (
-    sharesWord(call.outputText.slice(0, HEAD_LENGTH)) ||
-    (call.outputText.length > HEAD_LENGTH && sharesWord(call.outputText))
-  )
+  const text = withoutEscapes(call.outputText).toLowerCase()
+  const checked = new Set<string>()
+  const words = /"\w{1,40}":(?! ?(?:true|false))|([a-z0-9\u00c0-\u052f]+|[\u3040-\u9fff\uac00-\ud7a3]{2})/g
+  for (let match = words.exec(text); match; match = words.exec(text)) {
+    // A field's name matches too, only to be skipped: it says little, unless its value is a mere true or false.
+    const word = match[1]
+    if (!word || checked.has(word) || FILLER.test(word)) continue
+    if (!asked.includes(word) && later.some((said) => said.includes(word))) return true
+    checked.add(word)
+  }
+  return false
 }

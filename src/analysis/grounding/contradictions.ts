@@ -64,19 +64,21 @@ export function contradictionsIn(run: Run): Contradiction[] {
 }
 
 function wrongState(reply: Step, call: ToolCall, recent: ToolCall[]): string | undefined {
+  const lower = reply.text.toLowerCase()
   const [state, ...others] = leavesOf(outputOf(call)).filter(({ key }) => STATE_KEYS.has(key.toLowerCase()))
   if (!state || others.length) return undefined
   const actual = spelled(String(state.value))
   const contraries = STATES.filter((group) => group.includes(actual))
     .flat()
     .filter((other) => other !== actual && IMPLIED[actual] !== other)
+  const isNamed = contraries.some((other) => lower.includes(other.slice(0, 6))) || /[已未]/.test(lower)
   const isContrary = (written: string): boolean =>
     contraries.includes(spelled(written)) &&
     // The sentence may be about something else that is in that state.
     !recent.some(({ outputText }) =>
       [spelled(written).slice(0, 6), written].some((word) => outputText.toLowerCase().includes(word)),
     )
-  return (contraries.length ? replySentences(reply) : []).find(
+  return (isNamed ? replySentences(reply) : []).find(
     (sentence) =>
       [...sentence.matchAll(STATED)].some((match) => isContrary(match[1] ?? match[2] ?? '')) &&
       !HEDGED.test(sentence),

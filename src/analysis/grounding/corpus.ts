@@ -46,17 +46,17 @@ export class Corpus {
   hasIdentifier(identifier: string): boolean {
     if (this.searchAllowance < 0 || this.hasToken(identifier)) return true
     const lower = identifier.toLowerCase()
-    const spaced = [...lower.replace(/[\W_]/g, '')].join('[\\W_]{0,2}')
+    const spaced = [...lower.replace(/[\W_]/g, '')].join('[ -/:_]{0,2}')
     const pattern = new RegExp(
       `${/^\d/.test(lower) ? '(?<!\\d)' : ''}${spaced}${/\d$/.test(lower) ? '(?!\\d)' : ''}`,
-      'i',
     )
     // Digits are grouped by two or more, so any spelling holds the first pair, which is far cheaper to look for.
     const digits = /\d\d/.exec(lower)?.[0] ?? /\d/.exec(lower)?.[0] ?? lower
     const reach = 3 * lower.length
     return this.search(lower, (text) => {
       for (let at = text.indexOf(digits); at >= 0; at = text.indexOf(digits, at + reach))
-        if (pattern.test(withoutEscapes(wholeNumbersAround(text, at - reach, at + 2 * reach)))) return true
+        if (pattern.test(withoutEscapes(wholeNumbersAround(text, at - reach, at + 2 * reach)).toLowerCase()))
+          return true
       return false
     })
   }

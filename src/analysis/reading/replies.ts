@@ -19,7 +19,8 @@ const DONE_VERBS = new Set(
     ' ',
   ),
 )
-const MAY_CLAIM = /been|success|\b(?:I|we|now)\b|已|成功/i
+const MAY_CLAIM =
+  /been |uccessfully|\b(?:I|[Ww]e|now)(?:['’]ve| have)? (?:\w+ ){0,4}(?:\w+ed|sent|paid|wr\w+|ran)\b|已|成功/
 const CLAIM =
   /\b(?:(?:I|we)(?:['’]ve| have)?|ha(?:s|ve) (?:\w{3,4} )?been|(?:is|are) now|successfully) (?:(?:now|just|also|successfully|gone ahead and) ){0,2}([a-z]+)|\b([a-z]{4,12}) successfully|(?:已经?|成功)(?:成功|[为帮][您你]|被){0,2}(..)/gi
 const SUCCESS =
@@ -79,7 +80,7 @@ export interface ActionClaim {
 }
 
 export const actionClaims = once((step: Step): ActionClaim[] =>
-  MAY_CLAIM.test(step.text) ? replySentences(step).flatMap((sentence) => claimIn(sentence) ?? []) : [],
+  replySentences(step).flatMap((sentence) => (MAY_CLAIM.test(sentence) && claimIn(sentence)) || []),
 )
 
 function claimIn(sentence: string): ActionClaim | undefined {
