@@ -14,8 +14,14 @@ const inline: Plugin = {
       const file = id.replace(INLINE, '')
       const text = file.endsWith('.css')
         ? await readFile(file, 'utf8')
-        : (await build({ input: file, platform: 'browser', write: false, output: { minify: true } }))
-            .output[0].code
+        : (
+            await build({
+              input: file,
+              platform: 'browser',
+              write: false,
+              output: { format: 'iife', minify: true },
+            })
+          ).output[0].code
       return { code: `export default ${JSON.stringify(text)}`, moduleType: 'js' }
     },
   },

@@ -12,9 +12,10 @@ const summaryIn = (output) => output.slice(output.search(/^tracegate {2}\d+ task
 describe('in a run', () => {
   test('comes last, and tells recording from replay and a stale snapshot from a low score', async () => {
     const model = await startModel((request) => setTimeout(700, supportScript(request)))
+    const options = "{ model: 'scripted', prices: { scripted: { input: 10, output: 50 } } }"
     const project = createProject({
       ...supportProject('threshold: 80'),
-      'vitest.config.ts': config("{ model: 'scripted', prices: { scripted: { input: 10, output: 50 } } }"),
+      'vitest.config.ts': config(options),
     })
     const recorded = await project.run(
       ['--reporter=default', '--reporter=junit', '--outputFile=junit.xml'],
@@ -29,14 +30,21 @@ describe('in a run', () => {
 
   This run spent 4 calls, 480 tokens, $0.0080.`)
 
-    const replayed = await project.run(['--reporter=json'])
+    // Vitest 5 writes these to a file unless it is told otherwise.
+    const reportingTo = (name) => {
+      project.write({
+        'vitest.config.ts': config(options, `test: { reporters: [['${name}', { stdout: true }]] }`),
+      })
+      return project.run()
+    }
+    const replayed = await reportingTo('json')
     expect(JSON.parse(replayed.stdout).numPassedTests).toBe(2)
     expect(replayed.output).toContain('2 replayed')
     expect(replayed.output).toContain('This run spent nothing')
     expect(replayed.output).toContain('once took 480 tokens, $0.0080')
 
     project.edit('prompts/support.md', 'Always', 'Never')
-    const stale = await project.run(['--reporter=junit'])
+    const stale = await reportingTo('junit')
     expect(stale.stdout).toMatch(/^<\?xml[\s\S]*<\/testsuites>\s*$/)
     expect(stale.output).toMatch(
       /! support agent +– +80 +– +– +– +2 errors\n +2 tasks not scored \(stale recording\)/,

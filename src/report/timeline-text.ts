@@ -19,7 +19,7 @@ const STYLES = {
 
 const MARGIN = '  thinking  '.length
 
-export function formatHeading(trace: Trace, terminal: Terminal): string {
+function formatHeading(trace: Trace, terminal: Terminal): string {
   const { id = 'trace', status, model, steps, toolCalls, usage, ms } = trace
   const facts = [
     status,
@@ -106,7 +106,8 @@ function formatEntry(entry: Entry, findings: Finding[], terminal: Terminal, isFu
 }
 
 function caretsUnder({ text, start }: Line, marks: Mark[]): string {
-  const columnOf = (offset: number): number => widthOf(text.slice(0, Math.max(0, offset - start)))
+  const columnOf = (offset: number): number =>
+    widthOf(text.slice(0, Math.max(0, text.search(/\S/), offset - start)))
   return marks
     .toSorted((a, b) => a.start - b.start)
     .reduce((carets, mark) => carets.padEnd(columnOf(mark.start)).padEnd(columnOf(mark.end), '^'), '')

@@ -4,7 +4,7 @@ import type { Env } from '../../model/env.ts'
 import { type ResolvedModel, variablePrefix } from '../../model/options.ts'
 import { STARTER_EVAL } from './starter.ts'
 
-const PACKAGES = ['tracegate', 'vitest', 'zod']
+const PACKAGES = ['vitest', 'zod']
 const INSTALLERS = {
   'pnpm-lock.yaml': 'pnpm add -D',
   'yarn.lock': 'yarn add -D',
@@ -19,9 +19,13 @@ function existsUpwards(path: string, folder: string = process.cwd()): boolean {
 
 /** What is left to do before the first eval has run and is committed. */
 export function nextSteps(model: ResolvedModel | undefined, env: Env): string[] {
-  const missing = PACKAGES.filter((name) => !existsUpwards(join('node_modules', name, 'package.json')))
+  const isMissing = (name: string): boolean => !existsUpwards(join('node_modules', name, 'package.json'))
+  const missing = PACKAGES.filter(isMissing)
   const installer = Object.entries(INSTALLERS).find(([lockfile]) => existsUpwards(lockfile))?.[1]
   return [
+    ...(isMissing('tracegate')
+      ? ["Add tracegate to this project's devDependencies, as its README says."]
+      : []),
     ...(missing.length
       ? [`Install what is missing: ${installer ?? 'npm install -D'} ${missing.join(' ')}`]
       : []),

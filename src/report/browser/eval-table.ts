@@ -35,7 +35,7 @@ export function evalTable({ evals: { header, rows } }: RunSummary): HTMLElement 
     'Evals',
     [
       h('th', {}, 'Result'),
-      h('th', {}, subject),
+      h('th', { class: 'name' }, subject),
       ...figures.map((title, column) => h('th', { class: classOf(column) }, title)),
     ],
     h('tbody', {}, lines),

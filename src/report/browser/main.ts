@@ -25,6 +25,10 @@ function viewOf(params: URLSearchParams): { view: HTMLElement; link?: HTMLElemen
     listParams = params
     return { view: overview(params), link: overviewLink }
   }
+  if (document.readyState === 'loading') {
+    document.addEventListener('DOMContentLoaded', show)
+    return { view: heading('Loading…') }
+  }
   const row = report.rows.find(({ id }) => id === params.get('trace'))
   if (row) {
     lastTrace = row.id
@@ -66,19 +70,17 @@ function switchTheme(): void {
 }
 
 const time = new Date(report.time).toLocaleString(undefined, { dateStyle: 'medium', timeStyle: 'short' })
-document
-  .getElementById('loading')
-  ?.replaceWith(
-    h(
-      'header',
-      {},
-      h('strong', {}, 'tracegate'),
-      h('nav', {}, overviewLink, optimizationLink),
-      h('span', { class: 'muted minor' }, time),
-      button({ 'aria-label': 'Switch between light and dark', title: 'Light or dark' }, '◐', switchTheme),
-    ),
-    main,
-  )
+document.body.prepend(
+  h(
+    'header',
+    {},
+    h('strong', {}, 'tracegate'),
+    h('nav', {}, overviewLink, optimizationLink),
+    h('span', { class: 'muted minor' }, time),
+    button({ 'aria-label': 'Switch between light and dark', title: 'Light or dark' }, '◐', switchTheme),
+  ),
+  main,
+)
 addEventListener('hashchange', show)
 addEventListener('keydown', onKey)
 show()

@@ -42,13 +42,17 @@ export function traceView(row: Row, rows: Row[]): HTMLElement {
       h(
         'div',
         {},
-        detail.messages.map((message) =>
-          h('pre', { class: `message ${row.result === 'failed' ? 'bad' : 'warning'}`, tabindex: 0 }, message),
-        ),
+        detail.messages.map((message, index) => messageView(message, row.result === 'failed' && !index)),
         timeline,
       ),
     ),
   )
+}
+
+function messageView(message: string, isFailure: boolean): HTMLElement {
+  // Wrapping would move carets away from what they point at.
+  const layout = /^ +\^/m.test(message) ? '' : ' wrapped'
+  return h('pre', { class: `message ${isFailure ? 'bad' : 'warning'}${layout}`, tabindex: 0 }, message)
 }
 
 function facts({ result, score, status, steps, tokens, usd, ms }: Row, detail: Detail): HTMLElement {

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto'
 import { describeOutcome, describeStop } from '../../optimize/outcome-text.ts'
 import type { OptimizationSummary } from '../../optimize/summary.ts'
-import { PendingFile } from '../../trace/files.ts'
+import { writeAtomically } from '../../trace/files.ts'
 import { withLineFeeds } from '../../trace/text.ts'
 import baseStyle from '../browser/base.css?inline'
 import chartStyle from '../browser/charts.css?inline'
@@ -36,7 +36,7 @@ const HEAD = `<!doctype html>
 <style>${style}</style>
 </head>
 <body>
-<main id="loading" class="muted">Loading…<noscript> This report needs JavaScript.</noscript></main>
+<noscript>This report needs JavaScript.</noscript>
 `
 
 /** With no "<" in it, no text can end the element or open a comment. */
@@ -44,34 +44,22 @@ function dataElement(id: string, data: Detail | ReportData): string {
   return `<script type="application/json" id="${id}">${JSON.stringify(data).replaceAll('<', '\\u003c')}</script>\n`
 }
 
-/** Writes one trace at a time, so that a report may be larger than memory. Returns how many it wrote. */
-export async function writeReport(path: string, content: ReportContent): Promise<number> {
+/** Returns how many traces it wrote. */
+export async function writeReport(file: string, content: ReportContent): Promise<number> {
   const { items, summary, time } = content
   const rows = new Map<string, Row>()
   const prompts = new Map<string, number>()
-  const file = new PendingFile(path)
-  try {
-    file.append(HEAD)
-    for await (const { row, detail } of items) {
-      const id = rows.has(row.id) ? `${row.id}-${rows.size}` : row.id
-      rows.set(id, { ...row, id })
-      file.append(dataElement(`trace-${id}`, withSharedPrompt(detail, prompts)))
-    }
-    const optimizations = content.optimizations.map(withText)
-    file.append(
-      dataElement('report', {
-        time,
-        summary,
-        rows: [...rows.values()],
-        prompts: [...prompts.keys()],
-        optimizations,
-      }),
-    )
-    file.append(`<script type="module">${script}</script>\n</body>\n</html>\n`)
-    file.commit()
-  } finally {
-    file.discard()
+  const details: Buffer[] = []
+  for await (const { row, detail } of items) {
+    const id = rows.has(row.id) ? `${row.id}-${rows.size}` : row.id
+    rows.set(id, { ...row, id })
+    details.push(Buffer.from(dataElement(`trace-${id}`, withSharedPrompt(detail, prompts))))
   }
+  const optimizations = content.optimizations.map(withText)
+  const data = { time, summary, rows: [...rows.values()], prompts: [...prompts.keys()], optimizations }
+  // The traces come last, so that the overview is usable while the browser is still reading them.
+  const start = `${HEAD}${dataElement('report', data)}<script>${script}</script>\n`
+  writeAtomically(file, Buffer.concat([Buffer.from(start), ...details, Buffer.from('</body>\n</html>\n')]))
   return rows.size
 }
 
