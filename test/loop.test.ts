@@ -104,6 +104,23 @@ describe.for(['anthropic', 'openai'])('on the %s API', (api) => {
   })
 })
 
+test("an error in llama.cpp's stream is passed on in its own words", async () => {
+  const raw = (response) =>
+    response.end('event: error\ndata: {"code":500,"message":"Failed to parse","type":"server_error"}\n\n')
+  await expect(play([{ raw }])).rejects.toThrow('reported an error in its reply: Failed to parse')
+})
+
+test('a whole stream with no message_start is read, as llama.cpp sends for Chinese', async () => {
+  const events = [
+    { type: 'content_block_start', index: 0, content_block: { type: 'text', text: '' } },
+    { type: 'content_block_delta', index: 0, delta: { type: 'text_delta', text: '故宫' } },
+    { type: 'message_delta', delta: { stop_reason: 'end_turn' }, usage: { output_tokens: 4 } },
+    { type: 'message_stop' },
+  ]
+  const raw = (response) => response.end(events.map((event) => `data: ${JSON.stringify(event)}\n\n`).join(''))
+  expect((await play([{ raw }])).trace).toMatchObject({ status: 'completed', output: '故宫' })
+})
+
 describe('thinking', () => {
   test.for([
     ['claude-sonnet-5-5', { type: 'adaptive', display: 'summarized' }],

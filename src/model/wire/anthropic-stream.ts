@@ -4,7 +4,8 @@ import { type Assembler, type Delta, parseArguments, sse, streamFailure } from '
 export function anthropicAssembler(onDelta?: (delta: Delta) => void): Assembler {
   const blocks = new Map<number, JsonObject>()
   const partialInputs = new Map<JsonObject, string>()
-  let message: JsonObject | undefined
+  // llama.cpp sends no message_start when a reply's first token is half a character.
+  let message: JsonObject = {}
   let stopped = false
 
   function applyDelta(block: JsonObject, delta: JsonObject): void {
@@ -30,7 +31,7 @@ export function anthropicAssembler(onDelta?: (delta: Delta) => void): Assembler 
       else if (type === 'content_block_start') blocks.set(asNumber(index), asObject(event.content_block))
       else if (type === 'content_block_delta')
         applyDelta(blocks.get(asNumber(index)) ?? {}, asObject(event.delta))
-      else if (type === 'message_delta' && message) {
+      else if (type === 'message_delta') {
         const { delta, usage, ...rest } = event
         const counts = Object.entries(asObject(usage)).filter(([, count]) => count !== null)
         message = {
@@ -42,7 +43,7 @@ export function anthropicAssembler(onDelta?: (delta: Delta) => void): Assembler 
       }
     },
     finish() {
-      if (!message || !stopped) return undefined
+      if (!stopped) return undefined
       for (const [block, json] of partialInputs) block.input = parseArguments(json)
       return { ...message, content: [...asObjects(message.content), ...blocks.values()] }
     },

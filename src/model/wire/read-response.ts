@@ -1,6 +1,6 @@
 import { createParser } from 'eventsource-parser'
 import { isTracegateError, messageOf, TracegateError } from '../../trace/errors.ts'
-import { checkDepth, isObject, type JsonObject, tryParseJson } from '../../trace/json.ts'
+import { asObject, checkDepth, isObject, type JsonObject, tryParseJson } from '../../trace/json.ts'
 import { MAX_LINE_LENGTH, tooLong } from '../../trace/jsonl.ts'
 import { oneLine } from '../../trace/text.ts'
 import { type Delta, type Reply, streamFailure, type WireFormat } from './format.ts'
@@ -23,8 +23,11 @@ export async function readResponse(
   let streamed = false
   let text = ''
   const parser = createParser({
-    onEvent({ data }) {
+    onEvent({ event, data }) {
       streamed = true
+      // llama.cpp marks an error only by the event's name.
+      if (event === 'error')
+        throw streamFailure(asObject(tryParseJson(data)).error ?? tryParseJson(data) ?? data)
       if (data && data !== '[DONE]') assembler.push(parseBody(data))
     },
   })
