@@ -119,6 +119,15 @@ test.each([
 
 test.each([
   [
+    'a file that was then found in another folder',
+    [
+      user('Read server.txt'),
+      call('read', { path: 'server.txt' }, 'FILE_NOT_FOUND: try config/server.txt'),
+      call('read', { path: 'config/server.txt' }, 'Port 8443'),
+      reply('According to server.txt, the port is 8443.'),
+    ],
+  ],
+  [
     'an identifier in another spelling',
     lookUp({ parcel: 'pk55120' }, 'Order a1001 is in parcel number PK-55120.'),
   ],

@@ -79,10 +79,13 @@ function citesFailedSource(turn: Turn): Signal[] {
         (value) =>
           value.length < 300 && /^https?:\/\/\S+$|^\S+\.[a-z]{2,4}$/.test(value) && !value.includes('@'),
       )
-  const loaded = new Set(calls.filter(succeeded).flatMap(sourcesOf))
+  // A file that was then found in another folder has loaded.
+  const nameOf = (source: string): string =>
+    source.includes('://') ? source : source.replace(/^.*[\\/]/, '')
+  const loaded = new Set(calls.filter(succeeded).flatMap(sourcesOf).map(nameOf))
   return failed.slice(-10).flatMap((call): Signal[] => {
     const source = sourcesOf(call)
-      .find((candidate) => !loaded.has(candidate))
+      .find((candidate) => !loaded.has(nameOf(candidate)))
       ?.replace(/^https?:\/\/(?:www\.)?/, '')
     // If nothing at all loaded, "the page" can only be this one.
     const isMeant = (text: string): boolean =>
