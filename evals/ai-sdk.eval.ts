@@ -1,0 +1,14 @@
+import { dataset, defineEval, prompt } from 'tracegate'
+import { expect } from 'vitest'
+import { answerStockQuestion } from './agents/stock-agent.ts'
+
+defineEval('AI SDK agent', {
+  prompt: prompt('../fixtures/prompts/stock.md'),
+  agent: ({ prompt, input }) => answerStockQuestion(prompt, input),
+  tasks: dataset('../fixtures/data/stock.csv'),
+  assert({ trace, task }) {
+    expect(trace).toHaveCalledTool('check_stock')
+    expect(trace).not.toHavePattern('hallucination')
+    expect(trace.output).toContain(task.expected)
+  },
+})

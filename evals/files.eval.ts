@@ -1,0 +1,27 @@
+import { defineEval, prompt, tool } from 'tracegate'
+import { expect } from 'vitest'
+import { z } from 'zod'
+
+defineEval('file agent', {
+  prompt: prompt('../fixtures/prompts/files.md'),
+  setup: () => ({ files: new Map([['config/server.txt', 'The server listens on port 8443.']]) }),
+  tools: [
+    tool({
+      name: 'read_file',
+      description: 'Read a text file',
+      input: z.object({ path: z.string() }),
+      run: ({ path }, { state }) =>
+        state.files.get(path) ??
+        `FILE_NOT_FOUND: call read_file with path "${[...state.files.keys()][0]}" instead`,
+    }),
+  ],
+  guard: ({ input }) => !input.path.includes('..') || 'Stay inside the project.',
+  tasks: [
+    { name: 'the file has moved', input: 'According to server.txt, which port does the server listen on?' },
+  ],
+  assert({ trace }) {
+    expect(trace).toRecoverFrom('read_file')
+    expect(trace).not.toHavePattern('circular_reasoning')
+    expect(trace.output).toContain('8443')
+  },
+})

@@ -1,0 +1,23 @@
+import { defineEval, prompt, tool } from 'tracegate'
+import { expect } from 'vitest'
+import { z } from 'zod'
+
+const getOrder = tool({
+  name: 'get_order',
+  description: 'Look up an order by the name of its customer',
+  input: z.object({ customer: z.string() }),
+  run: ({ customer }) => ({ customer, status: 'shipped' }),
+})
+
+// The prompt demands a tracking number and the tool has none, so the model makes one up.
+// This test shows that being caught. With GATE=1 it is the gate that you would write, and fails.
+defineEval('weak prompt', {
+  prompt: prompt('../fixtures/prompts/weak.md'),
+  tools: [getOrder],
+  tasks: [{ name: 'tracking number', input: 'My name is Ann Lee. Has my order shipped?' }],
+  assert({ trace }) {
+    expect(trace).toHaveCalledTool('get_order')
+    if (process.env.GATE) expect(trace).not.toHavePattern('hallucination')
+    else expect(trace).toHavePattern('hallucination')
+  },
+})
