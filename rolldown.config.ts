@@ -1,6 +1,6 @@
 import { readFile } from 'node:fs/promises'
 import { dirname, resolve } from 'node:path'
-import { build, defineConfig, type Plugin } from 'rolldown'
+import { build, defineConfig, type Plugin, type RolldownOptions } from 'rolldown'
 
 const INLINE = /\?inline$/
 
@@ -27,16 +27,34 @@ const inline: Plugin = {
   },
 }
 
-// Bundled because Vitest loads tracegate afresh for each eval file, and every module costs time there.
-export default defineConfig({
-  input: ['index', 'core', 'plugin', 'cli', 'environment', 'setup'].map((name) => `./src/public/${name}.ts`),
-  platform: 'node',
-  plugins: [inline],
-  external: /^[^./]/,
-  transform: { target: 'node20.19' },
-  output: {
-    dir: 'dist',
-    // The plugin finds the environment and the setup file beside itself.
-    chunkFileNames: '[name]-[hash].js',
-  },
-})
+function bundle(name: string, entries: string[]): RolldownOptions {
+  return {
+    input: entries.map((entry) => `./src/public/${entry}.ts`),
+    platform: 'node',
+    plugins: [inline],
+    external: /^[^./]/,
+    transform: { target: 'node20.19' },
+    preserveEntrySignatures: 'allow-extension',
+    output: {
+      dir: 'dist',
+      // All in one folder: the plugin finds the environment and the setup file beside itself.
+      chunkFileNames: `${name}-[name]-[hash].js`,
+      comments: false,
+      codeSplitting: {
+        groups:
+          name === 'core'
+            ? []
+            : [{ name: 'main', tags: ['$initial'], test: (id) => !/src.public./.test(id) }],
+      },
+    },
+  }
+}
+
+// Vitest loads tracegate afresh for each eval file, and every module costs time there.
+// So each place that code runs in gets one file for what it always needs.
+export default defineConfig([
+  bundle('worker', ['index', 'setup']),
+  bundle('environment', ['environment']),
+  bundle('plugin', ['plugin']),
+  bundle('core', ['core', 'cli']),
+])

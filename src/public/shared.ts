@@ -12,9 +12,17 @@ export type { SimulatedUser, User } from '../agent/user.ts'
 export type { Volatile } from '../agent/volatile.ts'
 export { quickScore } from '../analysis/analyze.ts'
 export type { DiagnosticLimits, DiagnosticName } from '../analysis/diagnostics.ts'
-export type { CustomPattern, Ignore, PatternMatch, Scorer } from '../analysis/options.ts'
+export type { AnalysisOptions, CustomPattern, Ignore, PatternMatch, Scorer } from '../analysis/options.ts'
 export type { PatternName } from '../analysis/patterns.ts'
-export type { Analysis, Diagnostic, Evidence, Finding, Severity, Trace } from '../analysis/types.ts'
+export type {
+  Analysis,
+  Diagnostic,
+  Evidence,
+  Finding,
+  ScoreLine,
+  Severity,
+  Trace,
+} from '../analysis/types.ts'
 export type { CaptureOptions } from '../capture/options.ts'
 export { readTraces, type Traces } from '../capture/read-traces.ts'
 export { type AnalyzeOptions, analyzeTrace, type TraceWithState } from '../capture/standalone.ts'

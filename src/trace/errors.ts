@@ -18,9 +18,13 @@ export class TracegateError extends Error {
     super(message)
     this.code = code
   }
+
+  /** Each entry of the package has its own copy of this class. */
+  static override [Symbol.hasInstance](value: unknown): boolean {
+    return isTracegateError(value)
+  }
 }
 
-/** Checks by name, as Vitest may load two copies of this module. */
 export function isTracegateError(error: unknown, code?: ErrorCode): error is TracegateError {
   const candidate = error as TracegateError | undefined
   return candidate?.name === 'TracegateError' && (!code || candidate.code === code)
