@@ -38,7 +38,7 @@ export function timelineView({ entries, signals, steps }: Detail): HTMLElement {
 
 function entryView(entry: Entry, signals: Detail['signals']): HTMLElement {
   const captions = new Map<string, HTMLElement>()
-  for (const { finding, note } of entry.marks) {
+  for (const { finding, note } of entry.marks.toSorted((a, b) => a.start - b.start)) {
     const { pattern, isHint } = signals[finding] ?? {}
     const text = `${isHint ? 'hint of ' : ''}${pattern}${note ? `: ${note}` : ''}`
     captions.set(text, h('p', { class: isHint ? 'caption hint' : 'caption' }, text))
