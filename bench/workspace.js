@@ -6,7 +6,7 @@ import { tmpdir } from 'node:os'
 import { dirname, join } from 'node:path'
 import { fileURLToPath } from 'node:url'
 
-export const REPO = fileURLToPath(new URL('..', import.meta.url))
+const REPO = fileURLToPath(new URL('..', import.meta.url))
 export const ROOT = mkdtempSync(join(tmpdir(), 'tracegate-bench-'))
 export const VITEST = join(ROOT, 'node_modules/vitest/vitest.mjs')
 export const CLI = join(ROOT, 'node_modules/tracegate/dist/cli.js')

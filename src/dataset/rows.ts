@@ -64,7 +64,8 @@ type Line = { record: string[]; info: { lines: number } }
 
 function parseTable(text: string, options: object): Line[] {
   // Required on demand: `dataset` is synchronous, and most eval files never read a table.
-  const { parse } = createRequire(import.meta.url)('csv-parse/sync')
+  const require = createRequire(import.meta.url)
+  const { parse } = require('csv-parse/sync')
   return parse(text, {
     relax_column_count: true,
     relax_quotes: true,

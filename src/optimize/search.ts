@@ -69,7 +69,7 @@ const poolOf = (history: Iteration[]): Iteration[] =>
   history.filter(({ outcome }) => outcome === 'original' || outcome === 'kept')
 
 /** Each candidate's chance is in proportion to the tasks on which none beats it. One that is beaten or tied everywhere by another has none. */
-export function pickParent(history: Iteration[], random: () => number): Iteration {
+function pickParent(history: Iteration[], random: () => number): Iteration {
   const pool = poolOf(history)
   const lead = (a: Iteration, b: Iteration, task: number): number =>
     advantage(a.results.slice(task, task + 1), b.results.slice(task, task + 1))

@@ -47,7 +47,7 @@ export const CURE = 'Never invent details.'
 
 export const isRewriter = ({ system }) => system.startsWith('You rewrite')
 
-export const currentPrompt = ({ input }) => /<current_prompt>\n([\s\S]*)\n<\/current_prompt>/.exec(input)[1]
+const currentPrompt = ({ input }) => /<current_prompt>\n([\s\S]*)\n<\/current_prompt>/.exec(input)[1]
 
 /** An agent that makes up a tracking number until its prompt says not to, and a rewriter that adds `line`. */
 export const weakAgent =

@@ -47,6 +47,7 @@ export class TracegateReporter implements Reporter {
       say(vitest, `Finished an interrupted --optimize: updated ${file} and its snapshots.`)
     }
     this.#coordinator.ledger = this.#newLedger()
+    this.#stopProgress = showProgress(vitest, this.#coordinator.ledger)
     this.#selectsTests =
       Boolean(vitest.getGlobalTestNamePattern() ?? vitest.config.tagsFilter?.length) ||
       specifications.some(({ testLines, testIds }) => testLines?.length || testIds?.length)
@@ -65,7 +66,6 @@ export class TracegateReporter implements Reporter {
     }
     const isRerun = vitest.config.watch && hasRun.has(vitest)
     this.#briefing.send({ mode: this.#mode, isRerun, address: this.#coordinator.address })
-    this.#stopProgress = showProgress(vitest, this.#coordinator.ledger)
   }
 
   async onTestRunEnd(all: readonly TestModule[], _errors: unknown, reason: string): Promise<void> {

@@ -1,0 +1,43 @@
+import { readFileSync } from 'node:fs'
+import { dirname, join, relative } from 'node:path'
+import glob from 'fast-glob'
+import { expect, test } from 'vitest'
+import { REPO } from './helpers/project.ts'
+
+// A folder may import from itself and from the rows above it.
+const LAYERS = [
+  ['util'],
+  ['trace', 'stats'],
+  ['model'],
+  ['import'],
+  ['replay'],
+  ['agent'],
+  ['analysis'],
+  ['capture', 'dataset'],
+  ['optimize'],
+  ['report'],
+  ['vitest'],
+  ['vitest/node', 'vitest/worker'],
+  ['cli'],
+  ['public'],
+]
+
+const SOURCE = join(REPO, 'src')
+const folderOf = (file) =>
+  LAYERS.flat().findLast((folder) => file.replaceAll('\\', '/').startsWith(`${folder}/`))
+const layerOf = (folder) => LAYERS.findIndex((row) => row.includes(folder))
+
+test('imports point one way', () => {
+  const files = glob.sync('**/*.ts', { cwd: SOURCE, ignore: ['**/*.test.ts'] })
+  expect(files.length).toBeGreaterThan(100)
+  const wrong = files.flatMap((file) =>
+    [
+      ...readFileSync(join(SOURCE, file), 'utf8').matchAll(/(?:from |import\()'(\.{1,2}\/[^']+\.ts)'/g),
+    ].flatMap(([, path]) => {
+      const target = relative(SOURCE, join(SOURCE, dirname(file), path))
+      const [from, to] = [folderOf(file), folderOf(target)]
+      return from && to && (from === to || layerOf(to) < layerOf(from)) ? [] : `${file} imports ${target}`
+    }),
+  )
+  expect(wrong).toEqual([])
+})
