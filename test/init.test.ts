@@ -2,7 +2,7 @@ import { rmSync } from 'node:fs'
 import { expect, test } from 'vitest'
 import { startModel } from './helpers/model-server.ts'
 import { createProject } from './helpers/project.ts'
-import { orderIn } from './helpers/support-eval.ts'
+import { orderIn } from './helpers/support-agent.js'
 
 const IMPORT = "import { tracegate } from 'tracegate/plugin'"
 const CALL = "tracegate({ model: 'claude-sonnet-5-5', judge: true })"

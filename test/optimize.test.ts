@@ -2,8 +2,7 @@ import { readFileSync } from 'node:fs'
 import { describe, expect, test, vi } from 'vitest'
 import { httpError, startModel } from './helpers/model-server.ts'
 import { config, createProject, REPO } from './helpers/project.ts'
-import { supportProject, supportScript } from './helpers/support-eval.ts'
-import { CURE, isRewriter, weakAgent } from './helpers/weak-agent.ts'
+import { CURE, isRewriter, supportProject, supportScript, weakAgent } from './helpers/support-agent.js'
 
 const OPTIMIZE = ['--', '--optimize']
 const PROMPT = 'prompts/support.md'

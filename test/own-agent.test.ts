@@ -6,7 +6,7 @@ import { captureTrace, readTraces, tool } from '../src/public/core.ts'
 import { snapshotted } from './helpers/in-process.ts'
 import { httpError, startModel } from './helpers/model-server.ts'
 import { config, createProject } from './helpers/project.ts'
-import { orderIn, supportScript } from './helpers/support-eval.ts'
+import { orderIn, supportScript } from './helpers/support-agent.js'
 
 test('agents on real SDKs record against an independent server, streamed or not, and replay with no key', async () => {
   const mock = new LLMock({ host: '127.0.0.1', port: 0 })

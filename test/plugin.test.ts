@@ -1,7 +1,7 @@
 import { describe, expect, test, vi } from 'vitest'
 import { startModel } from './helpers/model-server.ts'
 import { config, createProject } from './helpers/project.ts'
-import { supportProject, supportScript } from './helpers/support-eval.ts'
+import { supportProject, supportScript } from './helpers/support-agent.js'
 
 const UNIT_TEST = `import { expect, test } from 'vitest'
   test('unit tests are untouched', ({ task }) => {

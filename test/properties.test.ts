@@ -7,8 +7,8 @@ import { readRewrite } from '../src/optimize/rewrite-reply.ts'
 import { Comparer } from '../src/replay/compare.ts'
 import { ExchangePacker, toRequest, unpackExchanges } from '../src/replay/exchanges.ts'
 import { requestDifference } from '../src/replay/request-difference.ts'
-import { canonicalJson, isObject, toJson } from '../src/trace/json.ts'
 import { formatTrace, parseTrace } from '../src/trace/jsonl.ts'
+import { canonicalJson, isObject, toJson } from '../src/util/json.ts'
 
 fc.configureGlobal({ seed: 20261225, numRuns: 300 })
 

@@ -1,8 +1,7 @@
 import { expect, test, vi } from 'vitest'
 import { startModel } from './helpers/model-server.ts'
 import { createProject } from './helpers/project.ts'
-import { supportProject, supportScript } from './helpers/support-eval.ts'
-import { CURE, weakAgent } from './helpers/weak-agent.ts'
+import { CURE, supportProject, supportScript, weakAgent } from './helpers/support-agent.js'
 
 const failAt = (spec) => ({
   FAIL_AT: spec,

@@ -2,7 +2,7 @@ import { rmSync } from 'node:fs'
 import { expect, test } from 'vitest'
 import { startModel } from './helpers/model-server.ts'
 import { createProject } from './helpers/project.ts'
-import { supportProject, supportScript } from './helpers/support-eval.ts'
+import { supportProject, supportScript } from './helpers/support-agent.js'
 
 // How the page looks and behaves is tested in Chromium: see browser/.
 

@@ -2,7 +2,7 @@ import { rmSync } from 'node:fs'
 import { describe, expect, test } from 'vitest'
 import { httpError, startModel } from './helpers/model-server.ts'
 import { config, createProject } from './helpers/project.ts'
-import { supportProject, supportScript } from './helpers/support-eval.ts'
+import { supportProject, supportScript } from './helpers/support-agent.js'
 
 const EVAL = 'evals/support.eval.ts'
 

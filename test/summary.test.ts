@@ -5,7 +5,7 @@ import { formatSummary, markdownSummary, summarizeRun } from '../src/report/run-
 import { widthOf } from '../src/report/width.ts'
 import { startModel } from './helpers/model-server.ts'
 import { config, createProject } from './helpers/project.ts'
-import { supportProject, supportScript } from './helpers/support-eval.ts'
+import { supportProject, supportScript } from './helpers/support-agent.js'
 
 const summaryIn = (output) => output.slice(output.search(/^tracegate {2}\d+ task/m))
 

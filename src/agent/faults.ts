@@ -1,6 +1,6 @@
-import { TracegateError } from '../trace/errors.ts'
 import type { DataOf } from '../trace/events.ts'
-import { checkOptions, didYouMean, is, type Rule } from '../trace/options.ts'
+import { TracegateError } from '../util/errors.ts'
+import { checkOptions, didYouMean, is, type Rule } from '../util/options.ts'
 
 /** Makes a tool go wrong on purpose, to see whether the agent recovers. */
 export interface Fault {

@@ -1,6 +1,6 @@
 import { AsyncLocalStorage } from 'node:async_hooks'
 import type { Api } from '../model/wire/format.ts'
-import { isObject, type JsonObject, tryParseJson } from '../trace/json.ts'
+import { isObject, type JsonObject, tryParseJson } from '../util/json.ts'
 
 /** A request to a model that the user's code made. */
 export interface ModelCall {

@@ -1,7 +1,7 @@
 import type { Conversation, Turn } from '../model/client.ts'
 import type { ResolvedModel } from '../model/options.ts'
 import type { DataOf } from '../trace/events.ts'
-import { canonicalJson, textOf } from '../trace/json.ts'
+import { canonicalJson, textOf } from '../util/json.ts'
 import type { Fault } from './faults.ts'
 import { toObservation } from './observation.ts'
 import { type Agent, type Ending, type Session, STATUS_OF_STOP } from './session.ts'

@@ -1,7 +1,7 @@
 import { contentText } from '../model/wire/format.ts'
-import { messageOf, systemCodeOf, TracegateError } from '../trace/errors.ts'
-import { asObject, toJson } from '../trace/json.ts'
-import { checkOptions, didYouMean, is } from '../trace/options.ts'
+import { messageOf, systemCodeOf, TracegateError } from '../util/errors.ts'
+import { asObject, toJson } from '../util/json.ts'
+import { checkOptions, didYouMean, is } from '../util/options.ts'
 import type { Tool, Unchecked } from './tool.ts'
 
 /** How to start an MCP server that speaks over standard input and output. */

@@ -1,7 +1,7 @@
 import type { Observation } from '../model/dialect.ts'
 import type { DataOf } from '../trace/events.ts'
-import { textOf } from '../trace/json.ts'
 import { looksLikeError } from '../trace/looks-like-error.ts'
+import { textOf } from '../util/json.ts'
 
 export function toObservation({ id, output, isError }: DataOf<'tool.result'>): Observation {
   const text = output === null ? '' : textOf(output)

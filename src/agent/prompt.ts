@@ -1,8 +1,8 @@
-import { TracegateError } from '../trace/errors.ts'
-import { readTextFile } from '../trace/files.ts'
-import { textOf } from '../trace/json.ts'
-import { didYouMean } from '../trace/options.ts'
-import { looseKey, withLineFeeds } from '../trace/text.ts'
+import { TracegateError } from '../util/errors.ts'
+import { readTextFile } from '../util/files.ts'
+import { textOf } from '../util/json.ts'
+import { didYouMean } from '../util/options.ts'
+import { looseKey, withLineFeeds } from '../util/text.ts'
 
 /** A prompt that lives in a file, which is what `--optimize` can rewrite. Make one with `prompt()`. */
 export interface PromptFile {

@@ -1,6 +1,6 @@
 import { messagesOf, type WireFormat } from '../model/wire/format.ts'
 import type { EventBody } from '../trace/events.ts'
-import { asObject, type JsonObject, tryParseJson } from '../trace/json.ts'
+import { asObject, type JsonObject, tryParseJson } from '../util/json.ts'
 
 /** Each request repeats the conversation so far. This picks out what the trace does not hold yet. */
 export class RequestReader {

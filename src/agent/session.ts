@@ -1,9 +1,9 @@
 import type { CallContext } from '../model/client.ts'
 import type { Playback } from '../replay/playback.ts'
 import type { Recorder } from '../replay/recorder.ts'
-import type { Cancellation } from '../trace/deadline.ts'
 import type { Status, StopReason } from '../trace/events.ts'
 import type { Redactor } from '../trace/redact.ts'
+import type { Cancellation } from '../util/deadline.ts'
 
 interface Common {
   state: unknown

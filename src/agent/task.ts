@@ -1,4 +1,4 @@
-import { is, type Rule } from '../trace/options.ts'
+import { is, type Rule } from '../util/options.ts'
 import type { Fault } from './faults.ts'
 import type { Vars } from './prompt.ts'
 import type { User } from './user.ts'

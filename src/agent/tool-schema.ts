@@ -1,6 +1,6 @@
-import { messageOf, TracegateError } from '../trace/errors.ts'
-import { isObject, type Json, type JsonObject } from '../trace/json.ts'
 import { schemaProblems } from '../trace/schema.ts'
+import { messageOf, TracegateError } from '../util/errors.ts'
+import { isObject, type Json, type JsonObject } from '../util/json.ts'
 
 interface Issue {
   readonly message: string

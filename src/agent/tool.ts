@@ -1,5 +1,5 @@
-import { TracegateError } from '../trace/errors.ts'
-import { checkOptions, is, type Rule } from '../trace/options.ts'
+import { TracegateError } from '../util/errors.ts'
+import { checkOptions, is, type Rule } from '../util/options.ts'
 import type { InputOf, ToolSchema } from './tool-schema.ts'
 import type { Volatile } from './volatile.ts'
 

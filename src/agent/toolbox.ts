@@ -1,7 +1,7 @@
 import type { OfferedTool } from '../model/dialect.ts'
 import { contentText } from '../model/wire/format.ts'
-import { TracegateError } from '../trace/errors.ts'
-import { isObject, type JsonObject, toJson } from '../trace/json.ts'
+import { TracegateError } from '../util/errors.ts'
+import { isObject, type JsonObject, toJson } from '../util/json.ts'
 import { checkTool, type Tool, type Unchecked } from './tool.ts'
 import { toJsonSchema } from './tool-schema.ts'
 

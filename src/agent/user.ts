@@ -1,8 +1,8 @@
 import type { Turn } from '../model/client.ts'
 import { checkModel, MODEL_RULE, type Model, type ResolvedModel } from '../model/options.ts'
-import { TracegateError } from '../trace/errors.ts'
 import type { DataOf } from '../trace/events.ts'
-import { checkOptions, is, type Rule } from '../trace/options.ts'
+import { TracegateError } from '../util/errors.ts'
+import { checkOptions, is, type Rule } from '../util/options.ts'
 import type { ChatMessage, LiveSession } from './session.ts'
 
 /** A model that plays the user after the task's first message. */

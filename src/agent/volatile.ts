@@ -1,5 +1,5 @@
-import { digest } from '../trace/digest.ts'
 import type { DataOf } from '../trace/events.ts'
+import { digest } from '../util/digest.ts'
 
 /** Values that differ for each recording, and come back the same on replay. */
 export interface Volatile {

@@ -1,5 +1,5 @@
 import type { EventBody } from '../trace/events.ts'
-import { asString, isObject, type JsonObject } from '../trace/json.ts'
+import { asString, isObject, type JsonObject } from '../util/json.ts'
 import { type Fault, faultInjector, type Outcome } from './faults.ts'
 import { toObservation } from './observation.ts'
 

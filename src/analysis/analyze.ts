@@ -1,6 +1,6 @@
 import type { JudgeQuestion, TraceEvent } from '../trace/events.ts'
-import { toJson } from '../trace/json.ts'
 import type { Run } from '../trace/view.ts'
+import { toJson } from '../util/json.ts'
 import { detectCustom, isIgnored, runScorer } from './custom.ts'
 import { diagnose } from './diagnostics.ts'
 import { opinionOf } from './judge/opinion.ts'

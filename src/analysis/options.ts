@@ -1,6 +1,6 @@
-import { TracegateError } from '../trace/errors.ts'
-import { checkOptions, didYouMean, is, type Rule } from '../trace/options.ts'
 import type { Run } from '../trace/view.ts'
+import { TracegateError } from '../util/errors.ts'
+import { checkOptions, didYouMean, is, type Rule } from '../util/options.ts'
 import { DIAGNOSTIC_NAMES, type DiagnosticLimits } from './diagnostics.ts'
 import { SUB_SCORES } from './judge/verdicts.ts'
 import { PATTERN_NAMES } from './patterns.ts'

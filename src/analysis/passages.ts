@@ -1,5 +1,5 @@
-import { textOf } from '../trace/json.ts'
 import type { Place, Run, ToolCall } from '../trace/view.ts'
+import { textOf } from '../util/json.ts'
 import type { Evidence } from './types.ts'
 
 /** A stretch of a run's text that can be quoted. */

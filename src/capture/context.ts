@@ -2,9 +2,9 @@ import { type Env, KEY_VARIABLES, loadModelEnv } from '../model/env.ts'
 import { type Budget, checkBudget, Ledger, type Limits } from '../model/limits.ts'
 import type { Model } from '../model/options.ts'
 import { checkPrices, type Prices } from '../model/prices.ts'
-import { Cancellation } from '../trace/deadline.ts'
-import { is, type Rule } from '../trace/options.ts'
 import { Redactor, type Secret } from '../trace/redact.ts'
+import { Cancellation } from '../util/deadline.ts'
+import { is, type Rule } from '../util/options.ts'
 
 /** Settings that hold for a whole run of tests, or for one call from outside Vitest. */
 export interface ContextOptions {

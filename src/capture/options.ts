@@ -10,10 +10,10 @@ import { ANALYSIS_RULES, type AnalysisOptions, checkAnalysisOptions } from '../a
 import { checkModel, MODEL_RULE, type Model } from '../model/options.ts'
 import type { Normalizer } from '../replay/compare.ts'
 import type { StreamEvent } from '../replay/recorder.ts'
-import { TracegateError } from '../trace/errors.ts'
 import { STATUSES, type Status } from '../trace/events.ts'
-import { isObject } from '../trace/json.ts'
-import { checkOptions, is, type Rule } from '../trace/options.ts'
+import { TracegateError } from '../util/errors.ts'
+import { isObject } from '../util/json.ts'
+import { checkOptions, is, type Rule } from '../util/options.ts'
 
 /** What `defineEval` and `captureTrace` have in common: the agent, and how to analyze its runs. */
 export interface RunOptions<State = undefined> extends Omit<AnalysisOptions, 'expected'> {

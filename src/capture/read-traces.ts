@@ -1,6 +1,6 @@
 import type { Trace } from '../analysis/types.ts'
-import { TracegateError } from '../trace/errors.ts'
-import { is } from '../trace/options.ts'
+import { TracegateError } from '../util/errors.ts'
+import { is } from '../util/options.ts'
 import { analyzed } from './standalone.ts'
 
 /** Await it for an array, or use `for await` to hold one trace at a time. */

@@ -3,11 +3,11 @@ import { ANALYSIS_RULES, type AnalysisOptions, checkAnalysisOptions } from '../a
 import type { Analysis, AskJudge, Trace } from '../analysis/types.ts'
 import type { Complete } from '../model/complete.ts'
 import { checkModel, MODEL_RULE, type Model, resolveModel } from '../model/options.ts'
-import { TracegateError } from '../trace/errors.ts'
 import { eventsNamed } from '../trace/events.ts'
-import { isObject } from '../trace/json.ts'
-import { checkOptions, is } from '../trace/options.ts'
 import type { Run } from '../trace/view.ts'
+import { TracegateError } from '../util/errors.ts'
+import { isObject } from '../util/json.ts'
+import { checkOptions, is } from '../util/options.ts'
 import { capture } from './capture.ts'
 import {
   CONTEXT_RULES,

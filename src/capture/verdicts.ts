@@ -4,11 +4,11 @@ import { modelSettings, type ResolvedModel } from '../model/options.ts'
 import type { Comparer } from '../replay/compare.ts'
 import { StaleError } from '../replay/difference.ts'
 import type { Mode } from '../replay/mode.ts'
-import { TracegateError } from '../trace/errors.ts'
 import { eventsNamed, type JudgeQuestion, type TraceEvent } from '../trace/events.ts'
-import { toJson } from '../trace/json.ts'
 import type { Redactor } from '../trace/redact.ts'
 import { type Run, totalUsage } from '../trace/view.ts'
+import { TracegateError } from '../util/errors.ts'
+import { toJson } from '../util/json.ts'
 
 export interface VerdictOptions {
   run: Run

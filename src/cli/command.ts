@@ -1,4 +1,4 @@
-import type { Flag, FlagValues } from '../trace/flags.ts'
+import type { Flag, FlagValues } from '../util/flags.ts'
 
 /** The run worked and a gate tripped. */
 export const EXIT_GATE = 1

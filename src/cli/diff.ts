@@ -1,7 +1,7 @@
 import { compareSnapshots } from '../report/diff/compare-snapshots.ts'
 import { formatDiff, markdownDiff } from '../report/diff/diff-text.ts'
 import { terminalOf } from '../report/terminal.ts'
-import { TracegateError } from '../trace/errors.ts'
+import { TracegateError } from '../util/errors.ts'
 import { defineCommand } from './command.ts'
 import { snapshotsAt, snapshotsInWorkingTree } from './git-snapshots.ts'
 

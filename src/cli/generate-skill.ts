@@ -1,6 +1,6 @@
 import { generateSkill as generate } from '../optimize/skill.ts'
-import { TracegateError } from '../trace/errors.ts'
-import { displayPath } from '../trace/files.ts'
+import { TracegateError } from '../util/errors.ts'
+import { displayPath } from '../util/files.ts'
 import { defineCommand } from './command.ts'
 
 export const generateSkill = defineCommand({

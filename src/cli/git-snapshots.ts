@@ -1,8 +1,8 @@
 import { spawnSync } from 'node:child_process'
 import { TRACES_FOLDER } from '../replay/paths.ts'
 import type { Snapshots } from '../report/diff/compare-snapshots.ts'
-import { systemCodeOf, TracegateError } from '../trace/errors.ts'
-import { readIfExists } from '../trace/files.ts'
+import { systemCodeOf, TracegateError } from '../util/errors.ts'
+import { readIfExists } from '../util/files.ts'
 
 const SNAPSHOT = new RegExp(`(?:^|/)${TRACES_FOLDER}/.+\\.jsonl$`)
 

@@ -1,7 +1,7 @@
-import { isTracegateError, TracegateError } from '../trace/errors.ts'
-import { type Flag, parseFlags } from '../trace/flags.ts'
-import { didYouMean } from '../trace/options.ts'
-import { printable } from '../trace/text.ts'
+import { isTracegateError, TracegateError } from '../util/errors.ts'
+import { type Flag, parseFlags } from '../util/flags.ts'
+import { didYouMean } from '../util/options.ts'
+import { printable } from '../util/text.ts'
 import { type Command, EXIT_ERROR } from './command.ts'
 import { commands } from './commands.ts'
 

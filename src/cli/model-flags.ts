@@ -2,7 +2,7 @@ import type { AskJudge } from '../analysis/types.ts'
 import { standaloneContext } from '../capture/context.ts'
 import { liveJudge } from '../capture/standalone.ts'
 import type { ModelOptions } from '../model/options.ts'
-import type { Flag, FlagValues } from '../trace/flags.ts'
+import type { Flag, FlagValues } from '../util/flags.ts'
 
 export const MODEL_FLAGS = {
   model: { value: 'ID', help: 'The model (TRACEGATE_MODEL)' },

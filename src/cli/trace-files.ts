@@ -1,4 +1,4 @@
-import { TracegateError } from '../trace/errors.ts'
+import { TracegateError } from '../util/errors.ts'
 
 /** The sources that a command was given, or standard input if something is piped in. */
 export function sourcesFor(command: string, sources: string[]): string[] {

@@ -1,10 +1,10 @@
 import { TASK_RULES, type Task } from '../agent/task.ts'
 import { describeIssue, type StandardSchema } from '../agent/tool-schema.ts'
-import { TracegateError } from '../trace/errors.ts'
-import { displayPath, readTextFile } from '../trace/files.ts'
-import { isObject, type Json, tryParseJson } from '../trace/json.ts'
-import { checkOptions } from '../trace/options.ts'
-import { looseKey } from '../trace/text.ts'
+import { TracegateError } from '../util/errors.ts'
+import { displayPath, readTextFile } from '../util/files.ts'
+import { isObject, type Json, tryParseJson } from '../util/json.ts'
+import { checkOptions } from '../util/options.ts'
+import { looseKey } from '../util/text.ts'
 import { type Row, readRows } from './rows.ts'
 
 /** The task that a row becomes: columns that are not task options are its `vars`. */

@@ -1,7 +1,7 @@
 import { createRequire } from 'node:module'
-import { messageOf, TracegateError } from '../trace/errors.ts'
-import { checkDepth, isObject, type Json, type JsonObject, tryParseJson } from '../trace/json.ts'
-import { looseKey } from '../trace/text.ts'
+import { messageOf, TracegateError } from '../util/errors.ts'
+import { checkDepth, isObject, type Json, type JsonObject, tryParseJson } from '../util/json.ts'
+import { looseKey } from '../util/text.ts'
 
 /** One record of a dataset. `where` is its file and line. */
 export interface Row {

@@ -1,7 +1,7 @@
 import { contentText, parseArguments, textEvent } from '../model/wire/format.ts'
 import { readOpenAITools, readOpenAIUsage } from '../model/wire/openai-chat.ts'
 import type { EventBody } from '../trace/events.ts'
-import { asNumber, asObject, asObjects, asString, isObject, type JsonObject } from '../trace/json.ts'
+import { asNumber, asObject, asObjects, asString, isObject, type JsonObject } from '../util/json.ts'
 import { append, eachRecord, type Imported, type Importer, idOf, timeOf } from './importer.ts'
 
 /** The Agent Trajectory Interchange Format. */

@@ -1,6 +1,6 @@
 import { anthropic, readAnthropicUsage } from '../model/wire/anthropic.ts'
 import type { DataOf, EventBody } from '../trace/events.ts'
-import { asObject, asString, isObject, type JsonObject } from '../trace/json.ts'
+import { asObject, asString, isObject, type JsonObject } from '../util/json.ts'
 import { append, type Imported, type Importer, idOf, timeOf } from './importer.ts'
 
 const SESSION_FIELDS = ['sessionId', 'session_id', 'uuid', 'leafUuid', 'messageId']

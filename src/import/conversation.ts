@@ -2,8 +2,8 @@ import { anthropic } from '../model/wire/anthropic.ts'
 import { messagesOf, type Reply, type WireFormat } from '../model/wire/format.ts'
 import { openaiChat } from '../model/wire/openai-chat.ts'
 import { openaiResponses } from '../model/wire/openai-responses.ts'
-import { TracegateError } from '../trace/errors.ts'
-import { asObject, asObjects, asString, isObject, type Json, type JsonObject } from '../trace/json.ts'
+import { TracegateError } from '../util/errors.ts'
+import { asObject, asObjects, asString, isObject, type Json, type JsonObject } from '../util/json.ts'
 import { append, checkLength, eachRecord, type Imported, type Importer, idOf } from './importer.ts'
 
 const ANTHROPIC_BLOCK = /tool_use$|tool_result$|thinking$/

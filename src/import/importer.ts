@@ -1,7 +1,7 @@
-import { TracegateError } from '../trace/errors.ts'
 import type { EventBody, TraceEvent } from '../trace/events.ts'
-import type { Json, JsonObject } from '../trace/json.ts'
 import { MAX_EVENTS } from '../trace/jsonl.ts'
+import { TracegateError } from '../util/errors.ts'
+import type { Json, JsonObject } from '../util/json.ts'
 
 /** One trace, as read from a file. */
 export interface Imported {

@@ -1,7 +1,7 @@
 import { parseArguments, textEvent } from '../model/wire/format.ts'
 import { readOpenAITools, readOpenAIUsage } from '../model/wire/openai-chat.ts'
-import { TracegateError } from '../trace/errors.ts'
 import type { DataOf, EventBody, Status } from '../trace/events.ts'
+import { TracegateError } from '../util/errors.ts'
 import {
   asNumber,
   asObject,
@@ -11,7 +11,7 @@ import {
   type Json,
   type JsonObject,
   textOf,
-} from '../trace/json.ts'
+} from '../util/json.ts'
 import { append, type Imported, type Importer, idOf, timeOf } from './importer.ts'
 
 const CALL_EVENTS = new Set(['react.tool_call', 'react.action', 'tool.call'])

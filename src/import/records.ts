@@ -1,9 +1,9 @@
 import { isUtf8 } from 'node:buffer'
-import { TracegateError } from '../trace/errors.ts'
-import { encodingOf } from '../trace/files.ts'
-import { checkDepth, type Json, tryParseJson } from '../trace/json.ts'
 import { MAX_LINE_LENGTH, tooLong } from '../trace/jsonl.ts'
-import { oneLine } from '../trace/text.ts'
+import { TracegateError } from '../util/errors.ts'
+import { encodingOf } from '../util/files.ts'
+import { checkDepth, type Json, tryParseJson } from '../util/json.ts'
+import { oneLine } from '../util/text.ts'
 
 const LINE_FEED = 0x0a
 

@@ -1,7 +1,7 @@
 import { createReadStream } from 'node:fs'
 import { stat } from 'node:fs/promises'
 import { join } from 'node:path'
-import { messageOf, TracegateError } from '../trace/errors.ts'
+import { messageOf, TracegateError } from '../util/errors.ts'
 
 const STANDARD_INPUT = '-'
 const CHUNK_BYTES = 2 ** 18

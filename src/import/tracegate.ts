@@ -1,6 +1,6 @@
-import { TracegateError } from '../trace/errors.ts'
-import { asObject } from '../trace/json.ts'
 import { toEvent } from '../trace/jsonl.ts'
+import { TracegateError } from '../util/errors.ts'
+import { asObject } from '../util/json.ts'
 import { checkLength, type Imported, type Importer, idOf } from './importer.ts'
 
 /** Our own JSONL. Each `trace.start` opens a trace. */

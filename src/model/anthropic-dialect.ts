@@ -1,5 +1,5 @@
 import Anthropic from '@anthropic-ai/sdk'
-import { asNumber, asObject, asObjects } from '../trace/json.ts'
+import { asNumber, asObject, asObjects } from '../util/json.ts'
 import type { Dialect } from './dialect.ts'
 import { thinkingFor } from './thinking.ts'
 import { anthropic } from './wire/anthropic.ts'

@@ -1,4 +1,4 @@
-import type { JsonObject } from '../trace/json.ts'
+import type { JsonObject } from '../util/json.ts'
 
 /** A one-off question to a model, with no tools: what the judge, the rewriter and the simulated user ask. */
 export interface CompletionRequest {

@@ -1,5 +1,5 @@
 import type { ToolDefinition } from '../trace/events.ts'
-import type { JsonObject } from '../trace/json.ts'
+import type { JsonObject } from '../util/json.ts'
 import type { ResolvedModel } from './options.ts'
 import type { WireFormat } from './wire/format.ts'
 

@@ -1,7 +1,7 @@
 import { statSync } from 'node:fs'
 import { join } from 'node:path'
 import { parseEnv } from 'node:util'
-import { readTextFile } from '../trace/files.ts'
+import { readTextFile } from '../util/files.ts'
 
 export type Env = Record<string, string | undefined>
 

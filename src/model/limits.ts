@@ -1,6 +1,6 @@
-import { TracegateError } from '../trace/errors.ts'
-import { checkOptions, is, type Rule } from '../trace/options.ts'
-import { plural } from '../trace/text.ts'
+import { TracegateError } from '../util/errors.ts'
+import { checkOptions, is, type Rule } from '../util/options.ts'
+import { plural } from '../util/text.ts'
 
 /** The most that one run may spend. Calls in flight may take `usd` and `tokens` past their cap, never `calls`. */
 export interface Budget {

@@ -1,5 +1,5 @@
 import OpenAI from 'openai'
-import { asObject, asObjects } from '../trace/json.ts'
+import { asObject, asObjects } from '../util/json.ts'
 import type { Dialect } from './dialect.ts'
 import { openaiChat } from './wire/openai-chat.ts'
 

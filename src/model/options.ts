@@ -1,6 +1,6 @@
-import { TracegateError } from '../trace/errors.ts'
-import { isObject, type JsonObject, toJson } from '../trace/json.ts'
-import { checkOptions, is, type Rule } from '../trace/options.ts'
+import { TracegateError } from '../util/errors.ts'
+import { isObject, type JsonObject, toJson } from '../util/json.ts'
+import { checkOptions, is, type Rule } from '../util/options.ts'
 import { type Env, realValue } from './env.ts'
 
 export interface ModelOptions {

@@ -1,5 +1,5 @@
 import type { TokenUsage } from '../trace/events.ts'
-import { checkOptions, is, type Rule } from '../trace/options.ts'
+import { checkOptions, is, type Rule } from '../util/options.ts'
 
 /** US dollars for a million tokens. Cached tokens cost the same as input unless they have a price. */
 export interface Price {

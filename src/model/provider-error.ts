@@ -1,5 +1,5 @@
-import { TracegateError } from '../trace/errors.ts'
-import { oneLine } from '../trace/text.ts'
+import { TracegateError } from '../util/errors.ts'
+import { oneLine } from '../util/text.ts'
 import { variablePrefix } from './options.ts'
 
 export interface FailedRequest {

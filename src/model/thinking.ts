@@ -1,4 +1,4 @@
-import { type JsonObject, toJson } from '../trace/json.ts'
+import { type JsonObject, toJson } from '../util/json.ts'
 import type { ResolvedModel } from './options.ts'
 
 const MIN_BUDGET = 1024

@@ -1,8 +1,8 @@
 import { Ledger } from '../model/limits.ts'
-import type { Cancellation } from '../trace/deadline.ts'
-import { TracegateError } from '../trace/errors.ts'
-import { asObject, asString, textOf, toJson } from '../trace/json.ts'
-import { oneLine } from '../trace/text.ts'
+import type { Cancellation } from '../util/deadline.ts'
+import { TracegateError } from '../util/errors.ts'
+import { asObject, asString, textOf, toJson } from '../util/json.ts'
+import { oneLine } from '../util/text.ts'
 import type { EvaluateRequest, Evaluation, Phase, TaskResult } from './types.ts'
 
 /** A task as the optimizer sees it. `given` is what the caller passed, and gets back. */

@@ -1,6 +1,6 @@
 import { existsSync, readFileSync, rmSync } from 'node:fs'
 import { dirname, join, resolve } from 'node:path'
-import { displayPath, isAlive, namesIn, removeAbandoned, writeAtomically } from '../trace/files.ts'
+import { displayPath, isAlive, namesIn, removeAbandoned, writeAtomically } from '../util/files.ts'
 
 /** The new bytes of one file. */
 export interface FileChange {

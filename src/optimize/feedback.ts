@@ -1,6 +1,6 @@
 import type { Trace } from '../analysis/types.ts'
-import { textOf, toJson } from '../trace/json.ts'
-import { indent, oneLine } from '../trace/text.ts'
+import { textOf, toJson } from '../util/json.ts'
+import { indent, oneLine } from '../util/text.ts'
 import type { Iteration, TaskResult } from './types.ts'
 
 const DETAILED_TASKS = 5

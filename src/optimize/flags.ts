@@ -1,5 +1,5 @@
 import type { Budget } from '../model/limits.ts'
-import { type Flag, type FlagValues, numberFlag } from '../trace/flags.ts'
+import { type Flag, type FlagValues, numberFlag } from '../util/flags.ts'
 import { checkOptimizeSettings, type OptimizeSettings, withoutUndefined } from './options.ts'
 import { checkSkillName } from './skill-name.ts'
 

@@ -1,6 +1,6 @@
 import { VARIABLE } from '../agent/prompt.ts'
-import { toJson } from '../trace/json.ts'
-import { oneLine } from '../trace/text.ts'
+import { toJson } from '../util/json.ts'
+import { oneLine } from '../util/text.ts'
 import type { Case } from './bench.ts'
 
 const KEEP_REGION = /<!--\s*keep\s*-->[\s\S]*?<!--\s*\/keep\s*-->/g

@@ -1,6 +1,6 @@
 import { mean, seededRandom } from '../stats/basic.ts'
-import type { Cancellation } from '../trace/deadline.ts'
-import { isTracegateError } from '../trace/errors.ts'
+import type { Cancellation } from '../util/deadline.ts'
+import { isTracegateError } from '../util/errors.ts'
 import { Bench, type BenchOptions, type Case, toCase } from './bench.ts'
 import { confirm, confirmationCost, type Groups } from './confirm.ts'
 import { DEFAULTS, type OptimizeSettings, withoutUndefined } from './options.ts'

@@ -1,5 +1,5 @@
 import { checkModel, MODEL_RULE, type Model } from '../model/options.ts'
-import { checkOptions, is, type Rule } from '../trace/options.ts'
+import { checkOptions, is, type Rule } from '../util/options.ts'
 import type { Iteration, Propose } from './types.ts'
 
 /** The settings of `optimizePrompt`, and of the plugin's `optimize` option. */

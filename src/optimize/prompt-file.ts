@@ -1,7 +1,7 @@
 import { readFileSync, realpathSync } from 'node:fs'
 import { readPrompt } from '../agent/prompt.ts'
-import { TracegateError } from '../trace/errors.ts'
-import { displayPath, encodingOf } from '../trace/files.ts'
+import { TracegateError } from '../util/errors.ts'
+import { displayPath, encodingOf } from '../util/files.ts'
 import type { FileChange } from './change-set.ts'
 
 /** A prompt file that is about to be optimized. */

@@ -1,8 +1,8 @@
 import { readJsonReply } from '../analysis/judge/json-reply.ts'
 import type { Completion } from '../model/complete.ts'
 import { splitThinkTags } from '../model/wire/openai-chat.ts'
-import { TracegateError } from '../trace/errors.ts'
-import { asObject, asObjects, asString, type JsonObject } from '../trace/json.ts'
+import { TracegateError } from '../util/errors.ts'
+import { asObject, asObjects, asString, type JsonObject } from '../util/json.ts'
 import type { Change, Proposal } from './types.ts'
 
 const PROMPT_FIELDS = [

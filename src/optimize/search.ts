@@ -1,6 +1,6 @@
 import { mean, shuffled } from '../stats/basic.ts'
-import { isTracegateError, TracegateError } from '../trace/errors.ts'
-import { withLineFeeds } from '../trace/text.ts'
+import { isTracegateError, TracegateError } from '../util/errors.ts'
+import { withLineFeeds } from '../util/text.ts'
 import type { Bench, Case } from './bench.ts'
 import { describeAttempt, describeResults, worstFirst } from './feedback.ts'
 import { type GuardOptions, objectionTo } from './guards.ts'

@@ -1,4 +1,4 @@
-import { TracegateError } from '../trace/errors.ts'
+import { TracegateError } from '../util/errors.ts'
 
 const MAX_LENGTH = 64
 

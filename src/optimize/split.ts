@@ -1,5 +1,5 @@
 import { shuffled } from '../stats/basic.ts'
-import { TracegateError } from '../trace/errors.ts'
+import { TracegateError } from '../util/errors.ts'
 import type { Case } from './bench.ts'
 
 const FEWEST_TO_SPLIT = 5

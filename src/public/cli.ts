@@ -1,6 +1,6 @@
 #!/usr/bin/env node
 import { main } from '../cli/main.ts'
-import { systemCodeOf } from '../trace/errors.ts'
+import { systemCodeOf } from '../util/errors.ts'
 
 // A reader such as `head` may close the pipe early.
 process.stdout.on('error', (error) => {

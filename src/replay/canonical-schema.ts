@@ -1,4 +1,4 @@
-import { asObjects, isObject, type Json, type JsonObject } from '../trace/json.ts'
+import { asObjects, isObject, type Json, type JsonObject } from '../util/json.ts'
 
 const SCHEMA_MAPS = new Set(['properties', 'patternProperties', '$defs', 'definitions'])
 const LITERALS = new Set(['enum', 'const', 'default', 'examples'])

@@ -1,6 +1,6 @@
-import { canonicalJson, mapStrings } from '../trace/json.ts'
 import { hasPlaceholder, withoutNumbering } from '../trace/redact.ts'
-import { withLineFeeds } from '../trace/text.ts'
+import { canonicalJson, mapStrings } from '../util/json.ts'
+import { withLineFeeds } from '../util/text.ts'
 
 /** Hides a value that changes from run to run: a pattern to blank out, or a function that rewrites text. */
 export type Normalizer = RegExp | ((text: string) => string)

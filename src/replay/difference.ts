@@ -1,5 +1,5 @@
-import { TracegateError } from '../trace/errors.ts'
-import { indent, printable } from '../trace/text.ts'
+import { TracegateError } from '../util/errors.ts'
+import { indent, printable } from '../util/text.ts'
 
 /** The first thing in a run that is not as it was recorded. */
 export interface Difference {

@@ -1,7 +1,7 @@
 import type { Api, WireFormat } from '../model/wire/format.ts'
-import { TracegateError } from '../trace/errors.ts'
 import { eventsNamed, type StoredExchange, type TraceEvent } from '../trace/events.ts'
-import { isObject, type Json, type JsonObject, textOf } from '../trace/json.ts'
+import { TracegateError } from '../util/errors.ts'
+import { isObject, type Json, type JsonObject, textOf } from '../util/json.ts'
 import { canonicalSchema } from './canonical-schema.ts'
 
 /** A request of the user's own agent, in the form in which it is stored and compared. */

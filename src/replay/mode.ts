@@ -1,5 +1,5 @@
-import { TracegateError } from '../trace/errors.ts'
-import { didYouMean } from '../trace/options.ts'
+import { TracegateError } from '../util/errors.ts'
+import { didYouMean } from '../util/options.ts'
 
 /**
  * What to do about a snapshot:

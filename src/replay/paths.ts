@@ -1,5 +1,5 @@
 import { basename, dirname, join } from 'node:path'
-import { digest } from '../trace/digest.ts'
+import { digest } from '../util/digest.ts'
 
 export const TRACES_FOLDER = '__traces__'
 

@@ -1,10 +1,10 @@
 import { randomBytes } from 'node:crypto'
 import type { Delta } from '../model/wire/format.ts'
-import { stopwatch } from '../trace/deadline.ts'
 import type { DataOf, EventBody, TraceEvent } from '../trace/events.ts'
-import type { PendingFile } from '../trace/files.ts'
 import { formatEvent } from '../trace/jsonl.ts'
 import type { Redactor } from '../trace/redact.ts'
+import { stopwatch } from '../util/deadline.ts'
+import type { PendingFile } from '../util/files.ts'
 
 /** An event of the trace, or a piece of a reply that is still streaming. Pieces are not stored. */
 export type StreamEvent = TraceEvent | { name: 'delta'; ts: number; data: Delta }

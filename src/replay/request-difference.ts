@@ -1,6 +1,6 @@
 import type { WireFormat } from '../model/wire/format.ts'
 import type { EventBody } from '../trace/events.ts'
-import { asObject, type Json } from '../trace/json.ts'
+import { asObject, type Json } from '../util/json.ts'
 import type { Comparer } from './compare.ts'
 import type { Difference } from './difference.ts'
 import { differenceOf } from './event-difference.ts'

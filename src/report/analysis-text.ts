@@ -1,7 +1,7 @@
 import { callText, type Passage, passagesOf } from '../analysis/passages.ts'
 import type { Analysis, Evidence, Finding } from '../analysis/types.ts'
-import { indent, oneLine, plural, printable } from '../trace/text.ts'
 import type { Run, ToolCall } from '../trace/view.ts'
+import { indent, oneLine, plural, printable } from '../util/text.ts'
 import { widthOf } from './width.ts'
 
 const CONTEXT_LENGTH = 44

@@ -1,5 +1,5 @@
 import { mean, passAll, passAny, sum, wilson } from '../stats/basic.ts'
-import { oneLine, plural } from '../trace/text.ts'
+import { oneLine, plural } from '../util/text.ts'
 import { firstOf, formatTally, groupBy, tally } from './groups.ts'
 import { formatVerdict, pairedVerdict } from './paired.ts'
 import { livePairs, type TaskRecord, type TrialRecord } from './run-record.ts'

@@ -1,7 +1,7 @@
 import { join } from 'node:path'
-import { digest } from '../trace/digest.ts'
-import { readIfExists, writeAtomically } from '../trace/files.ts'
-import { isObject, tryParseJson } from '../trace/json.ts'
+import { digest } from '../util/digest.ts'
+import { readIfExists, writeAtomically } from '../util/files.ts'
+import { isObject, tryParseJson } from '../util/json.ts'
 import type { RunRecord } from './run-record.ts'
 
 /** Where a project's disposable files go. The digest keeps apart projects that share one node_modules. */

@@ -2,7 +2,7 @@ import { structuredPatch } from 'diff'
 import type { Colors } from 'picocolors/types.js'
 import { describeOutcome, describeStop, signed } from '../optimize/outcome-text.ts'
 import type { Iteration, OptimizeResult } from '../optimize/types.ts'
-import { oneLine, plural, printable } from '../trace/text.ts'
+import { oneLine, plural, printable } from '../util/text.ts'
 
 /** One line of progress, and its warnings. */
 export function formatIteration({ iteration, outcome, score, change, warnings }: Iteration): string {

@@ -1,7 +1,7 @@
 import { signed } from '../optimize/outcome-text.ts'
 import type { Interval } from '../stats/basic.ts'
 import type { Pair, Verdict } from '../stats/compare.ts'
-import { plural } from '../trace/text.ts'
+import { plural } from '../util/text.ts'
 import { formatRange } from './units.ts'
 
 /** Scores under two conditions, compared task by task. */

@@ -1,8 +1,8 @@
 import type { Finding } from '../analysis/types.ts'
 import type { Spend } from '../model/limits.ts'
 import type { Pair } from '../stats/compare.ts'
-import type { ErrorCode } from '../trace/errors.ts'
 import type { Status } from '../trace/events.ts'
+import type { ErrorCode } from '../util/errors.ts'
 
 // These travel from the workers in `task.meta`, which survives sharding. Paths start at the project's root.
 

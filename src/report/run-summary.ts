@@ -1,5 +1,5 @@
 import { sum } from '../stats/basic.ts'
-import { oneLine, plural } from '../trace/text.ts'
+import { oneLine, plural } from '../util/text.ts'
 import { evalTable } from './eval-rows.ts'
 import { firstOf } from './groups.ts'
 import type { RunRecord, TaskRecord } from './run-record.ts'

@@ -1,7 +1,7 @@
 import type { Trace } from '../analysis/types.ts'
 import { mean, sum } from '../stats/basic.ts'
 import { eventsNamed } from '../trace/events.ts'
-import { oneLine, plural } from '../trace/text.ts'
+import { oneLine, plural } from '../util/text.ts'
 import { firstOf, groupBy } from './groups.ts'
 import { formatTable, type Table } from './table.ts'
 import { paragraph, sections, type Terminal } from './terminal.ts'

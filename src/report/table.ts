@@ -1,4 +1,4 @@
-import { escapeMarkdown, oneLine } from '../trace/text.ts'
+import { escapeMarkdown, oneLine } from '../util/text.ts'
 import { paragraph, type Terminal } from './terminal.ts'
 import { fit, widthOf } from './width.ts'
 

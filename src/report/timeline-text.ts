@@ -1,6 +1,6 @@
 import { callText } from '../analysis/passages.ts'
 import type { Finding, Trace } from '../analysis/types.ts'
-import { oneLine, plural } from '../trace/text.ts'
+import { oneLine, plural } from '../util/text.ts'
 import { formatScore } from './analysis-text.ts'
 import { paragraph, sections, type Terminal } from './terminal.ts'
 import { type Entry, type Mark, timelineOf } from './timeline.ts'

@@ -1,7 +1,7 @@
 import { type Passage, passagesOf } from '../analysis/passages.ts'
 import type { Evidence, Finding } from '../analysis/types.ts'
-import { printable } from '../trace/text.ts'
 import type { Run } from '../trace/view.ts'
+import { printable } from '../util/text.ts'
 import { groupBy } from './groups.ts'
 import { formatMs } from './units.ts'
 

@@ -1,6 +1,6 @@
 import type { Spend } from '../model/limits.ts'
 import type { Interval } from '../stats/basic.ts'
-import { plural } from '../trace/text.ts'
+import { plural } from '../util/text.ts'
 
 // The HTML report runs these in the browser too.
 

@@ -1,4 +1,4 @@
-import type { Json, JsonObject } from './json.ts'
+import type { Json, JsonObject } from '../util/json.ts'
 
 /** The version on the first line of a trace file. */
 export const FORMAT_VERSION = 1

@@ -1,6 +1,6 @@
-import { TracegateError } from './errors.ts'
+import { TracegateError } from '../util/errors.ts'
+import { checkDepth, isObject, type JsonObject, MAX_DEPTH, tryParseJson } from '../util/json.ts'
 import { type EventName, FORMAT_VERSION, STATUSES, type TraceEvent } from './events.ts'
-import { checkDepth, isObject, type JsonObject, MAX_DEPTH, tryParseJson } from './json.ts'
 
 export const MAX_LINE_LENGTH = 128 * 2 ** 20
 export const MAX_EVENTS = 500_000

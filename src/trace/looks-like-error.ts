@@ -1,4 +1,4 @@
-import { isObject, type Json, type JsonObject, tryParseJson } from './json.ts'
+import { isObject, type Json, type JsonObject, tryParseJson } from '../util/json.ts'
 
 const HEAD_LENGTH = 200
 const MAX_PARSED_LENGTH = 4000

@@ -1,5 +1,5 @@
+import { isObject, mapStrings } from '../util/json.ts'
 import type { EventBody } from './events.ts'
-import { isObject, mapStrings } from './json.ts'
 
 /** Text to keep out of files and logs. An unset variable may stand in the list. */
 export type Secret = string | RegExp | undefined

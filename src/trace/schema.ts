@@ -1,5 +1,5 @@
 import { dereference, type OutputUnit, type Schema, validate } from '@cfworker/json-schema'
-import type { Json, JsonObject } from './json.ts'
+import type { Json, JsonObject } from '../util/json.ts'
 
 // These only say that a child failed, and the child's own error follows.
 const SUMMARY_KEYWORDS = new Set(['properties', 'items', 'prefixItems', '$ref', 'allOf', 'false'])

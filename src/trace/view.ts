@@ -1,3 +1,4 @@
+import { type Json, textOf } from '../util/json.ts'
 import type {
   CallFailure,
   DataOf,
@@ -7,7 +8,6 @@ import type {
   ToolDefinition,
   TraceEvent,
 } from './events.ts'
-import { type Json, textOf } from './json.ts'
 import { looksLikeError } from './looks-like-error.ts'
 
 /** Where something happened: its step, counted from 1, and its message in an imported transcript. */

@@ -2,7 +2,7 @@ import type { ContextOptions } from '../capture/context.ts'
 import type { Model } from '../model/options.ts'
 import type { Mode } from '../replay/mode.ts'
 import type { TaskMeta } from '../report/run-record.ts'
-import type { ErrorCode } from '../trace/errors.ts'
+import type { ErrorCode } from '../util/errors.ts'
 
 // What Vitest's main process and its workers say to each other.
 

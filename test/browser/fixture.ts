@@ -1,6 +1,6 @@
 import { listen } from '../helpers/model-server.ts'
 import { config, openProject } from '../helpers/project.ts'
-import { orderIn, supportProject } from '../helpers/support-eval.ts'
+import { orderIn, supportProject } from '../helpers/support-agent.js'
 
 export const MARKUP =
   '</script><!--<script><img src=x onerror="document.title=\'owned\'"><b>bold</b> &amp; 注文 \u001b[31m'

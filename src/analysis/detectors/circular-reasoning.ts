@@ -1,5 +1,5 @@
-import { oneLine } from '../../trace/text.ts'
 import type { Run, Step, Thinking, ToolCall } from '../../trace/view.ts'
+import { oneLine } from '../../util/text.ts'
 import { callText } from '../passages.ts'
 import {
   callKey,

@@ -1,5 +1,5 @@
-import { oneLine } from '../../trace/text.ts'
 import type { Place, Run, Step } from '../../trace/view.ts'
+import { oneLine } from '../../util/text.ts'
 import { bannedForms, bannedWords, bullets, fixedEdge, json } from '../instructions/form.ts'
 import type { Check, InstructionReader } from '../instructions/instruction.ts'
 import { language } from '../instructions/language.ts'

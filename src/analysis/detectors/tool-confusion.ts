@@ -1,5 +1,5 @@
-import { didYouMean } from '../../trace/options.ts'
 import type { Run, Step, ToolCall } from '../../trace/view.ts'
+import { didYouMean } from '../../util/options.ts'
 import { isExample, leadOf } from '../grounding/mention.ts'
 import { addTo } from '../reading/once.ts'
 import { borrowedFrom, toolsByName } from '../reading/schemas.ts'

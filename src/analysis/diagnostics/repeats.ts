@@ -1,5 +1,5 @@
-import { oneLine, plural } from '../../trace/text.ts'
 import type { ToolCall } from '../../trace/view.ts'
+import { oneLine, plural } from '../../util/text.ts'
 import { callText } from '../passages.ts'
 import { callKey } from '../reading/calls.ts'
 import { addTo } from '../reading/once.ts'

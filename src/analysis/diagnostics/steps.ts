@@ -1,5 +1,5 @@
-import { oneLine } from '../../trace/text.ts'
 import type { Step, ToolCall } from '../../trace/view.ts'
+import { oneLine } from '../../util/text.ts'
 import type { Check, Excess } from './check.ts'
 
 export const slowStep: Check = {

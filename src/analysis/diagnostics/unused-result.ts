@@ -1,5 +1,5 @@
-import { oneLine } from '../../trace/text.ts'
 import type { Step, ToolCall } from '../../trace/view.ts'
+import { oneLine } from '../../util/text.ts'
 import { callText } from '../passages.ts'
 import { effectOf, inputText, isEmpty, succeeded } from '../reading/calls.ts'
 import { withoutEscapes } from '../reading/words.ts'

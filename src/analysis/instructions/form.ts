@@ -1,4 +1,4 @@
-import { tryParseJson } from '../../trace/json.ts'
+import { tryParseJson } from '../../util/json.ts'
 import { mentions } from '../reading/words.ts'
 import { eachReply, FORBIDDING, type InstructionReader, isNegated } from './instruction.ts'
 

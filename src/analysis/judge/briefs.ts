@@ -1,5 +1,5 @@
 import type { JudgeQuestion } from '../../trace/events.ts'
-import type { JsonObject } from '../../trace/json.ts'
+import type { JsonObject } from '../../util/json.ts'
 import { PATTERN_NAMES, type PatternName, USUAL_SEVERITY } from '../patterns.ts'
 import { SEVERITIES } from '../types.ts'
 import { SUB_SCORES } from './verdicts.ts'

@@ -1,5 +1,5 @@
 import { jsonrepair } from 'jsonrepair'
-import { isObject, type Json, type JsonObject, tryParseJson } from '../../trace/json.ts'
+import { isObject, type Json, type JsonObject, tryParseJson } from '../../util/json.ts'
 import { unreadable } from './verdicts.ts'
 
 const MAX_CANDIDATES = 20

@@ -1,5 +1,5 @@
-import { messageOf, TracegateError } from '../../trace/errors.ts'
 import type { Run } from '../../trace/view.ts'
+import { messageOf, TracegateError } from '../../util/errors.ts'
 import type { CustomPattern } from '../options.ts'
 import { locate, passagesOf } from '../passages.ts'
 import type { Finding } from '../types.ts'

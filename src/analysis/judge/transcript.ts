@@ -1,6 +1,6 @@
-import { digest } from '../../trace/digest.ts'
-import { type Json, textOf } from '../../trace/json.ts'
 import type { Run } from '../../trace/view.ts'
+import { digest } from '../../util/digest.ts'
+import { type Json, textOf } from '../../util/json.ts'
 import { type Passage, passagesOf } from '../passages.ts'
 
 /** In characters: about 25,000 tokens of English. */

@@ -1,6 +1,6 @@
-import { TracegateError } from '../../trace/errors.ts'
 import type { JudgeQuestion } from '../../trace/events.ts'
-import { asObject, asString, isObject, type Json } from '../../trace/json.ts'
+import { TracegateError } from '../../util/errors.ts'
+import { asObject, asString, isObject, type Json } from '../../util/json.ts'
 import { SEVERITIES, type Severity } from '../types.ts'
 
 // Snapshots store these shapes, so they are part of the trace format.

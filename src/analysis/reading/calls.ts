@@ -1,5 +1,5 @@
-import { canonicalJson, isObject, type Json, textOf, tryParseJson } from '../../trace/json.ts'
 import type { Run, Step, ToolCall } from '../../trace/view.ts'
+import { canonicalJson, isObject, type Json, textOf, tryParseJson } from '../../util/json.ts'
 import { once, oncePerText } from './once.ts'
 import { nameWords } from './words.ts'
 

@@ -1,6 +1,6 @@
 import type { ToolDefinition } from '../../trace/events.ts'
-import { asObject, isObject, textOf } from '../../trace/json.ts'
 import type { Run, ToolCall } from '../../trace/view.ts'
+import { asObject, isObject, textOf } from '../../util/json.ts'
 import { once } from './once.ts'
 
 export const toolsByName = once(({ tools = [] }: Run) => new Map(tools.map((tool) => [tool.name, tool])))

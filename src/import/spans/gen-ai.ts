@@ -1,7 +1,7 @@
 import { contentText, parseArguments, textEvent } from '../../model/wire/format.ts'
 import { openaiChat, readOpenAITools, readOpenAIUsage } from '../../model/wire/openai-chat.ts'
 import type { EventBody } from '../../trace/events.ts'
-import { asObjects, asString, type Json, type JsonObject, textOf } from '../../trace/json.ts'
+import { asObjects, asString, type Json, type JsonObject, textOf } from '../../util/json.ts'
 import { idOf } from '../importer.ts'
 import { type Convention, countOf, decoded, indexed } from './span.ts'
 

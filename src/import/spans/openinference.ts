@@ -1,6 +1,6 @@
 import { openaiChat, readOpenAITools, readOpenAIUsage } from '../../model/wire/openai-chat.ts'
 import type { EventBody } from '../../trace/events.ts'
-import { asObject, asString, type JsonObject } from '../../trace/json.ts'
+import { asObject, asString, type JsonObject } from '../../util/json.ts'
 import { idOf } from '../importer.ts'
 import { type Convention, countOf, decoded, indexed } from './span.ts'
 

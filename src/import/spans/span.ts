@@ -8,7 +8,7 @@ import {
   type Json,
   type JsonObject,
   tryParseJson,
-} from '../../trace/json.ts'
+} from '../../util/json.ts'
 import { idOf, timeOf } from '../importer.ts'
 
 /** A span, whichever exporter wrote it. Times are in milliseconds. */

@@ -1,5 +1,5 @@
 import type { DataOf, EventBody } from '../../trace/events.ts'
-import { canonicalJson, textOf } from '../../trace/json.ts'
+import { canonicalJson, textOf } from '../../util/json.ts'
 import { append, type Imported } from '../importer.ts'
 import type { ModelSpan, Span, ToolSpan } from './span.ts'
 

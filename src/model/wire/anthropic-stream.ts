@@ -1,4 +1,4 @@
-import { asNumber, asObject, asObjects, asString, type JsonObject, textOf } from '../../trace/json.ts'
+import { asNumber, asObject, asObjects, asString, type JsonObject, textOf } from '../../util/json.ts'
 import { type Assembler, type Delta, parseArguments, sse, streamFailure } from './format.ts'
 
 export function anthropicAssembler(onDelta?: (delta: Delta) => void): Assembler {

@@ -1,5 +1,5 @@
-import { TracegateError } from '../../trace/errors.ts'
 import type { EventBody, StopReason, StoredExchange, TokenUsage } from '../../trace/events.ts'
+import { TracegateError } from '../../util/errors.ts'
 import {
   asObject,
   asObjects,
@@ -8,7 +8,7 @@ import {
   type JsonObject,
   textOf,
   tryParseJson,
-} from '../../trace/json.ts'
+} from '../../util/json.ts'
 
 export type Api = StoredExchange['api']
 

@@ -6,7 +6,7 @@ import {
   isObject,
   type Json,
   type JsonObject,
-} from '../../trace/json.ts'
+} from '../../util/json.ts'
 import { type Assembler, type Delta, sse, streamFailure } from './format.ts'
 
 // Fields that arrive in pieces. Any other field is repeated whole, or sent once.

@@ -1,5 +1,5 @@
 import type { EventBody, StopReason, TokenUsage } from '../../trace/events.ts'
-import { asNumber, asObject, asObjects, asString, isObject, type JsonObject } from '../../trace/json.ts'
+import { asNumber, asObject, asObjects, asString, isObject, type JsonObject } from '../../util/json.ts'
 import { contentText, parseArguments, textEvent, type WireFormat } from './format.ts'
 import { chatAssembler, chatStream } from './openai-chat-stream.ts'
 

@@ -1,4 +1,4 @@
-import { asObject, asObjects, type JsonObject } from '../../trace/json.ts'
+import { asObject, asObjects, type JsonObject } from '../../util/json.ts'
 import { type Assembler, sse, streamFailure } from './format.ts'
 
 export function responsesAssembler(): Assembler {

@@ -1,5 +1,5 @@
 import type { EventBody, StopReason } from '../../trace/events.ts'
-import { asObject, asObjects, asString, isObject, type JsonObject } from '../../trace/json.ts'
+import { asObject, asObjects, asString, isObject, type JsonObject } from '../../util/json.ts'
 import { contentText, parseArguments, textEvent, type WireFormat } from './format.ts'
 import { readOpenAITools, readOpenAIUsage } from './openai-chat.ts'
 import { responsesAssembler, responsesStream } from './openai-responses-stream.ts'

@@ -1,8 +1,8 @@
 import { createParser } from 'eventsource-parser'
-import { isTracegateError, messageOf, TracegateError } from '../../trace/errors.ts'
-import { asObject, checkDepth, isObject, type JsonObject, tryParseJson } from '../../trace/json.ts'
 import { MAX_LINE_LENGTH, tooLong } from '../../trace/jsonl.ts'
-import { oneLine } from '../../trace/text.ts'
+import { isTracegateError, messageOf, TracegateError } from '../../util/errors.ts'
+import { asObject, checkDepth, isObject, type JsonObject, tryParseJson } from '../../util/json.ts'
+import { oneLine } from '../../util/text.ts'
 import { type Delta, type Reply, streamFailure, type WireFormat } from './format.ts'
 
 export interface ReadResponse {

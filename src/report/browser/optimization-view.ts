@@ -1,5 +1,5 @@
 import { signed } from '../../optimize/outcome-text.ts'
-import { plural } from '../../trace/text.ts'
+import { plural } from '../../util/text.ts'
 import type { Optimization } from '../html/data.ts'
 import { formatPoints, NONE } from '../units.ts'
 import { frame, legend } from './charts.ts'

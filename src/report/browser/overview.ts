@@ -1,5 +1,5 @@
 import { mean } from '../../stats/basic.ts'
-import { plural } from '../../trace/text.ts'
+import { plural } from '../../util/text.ts'
 import { formatPoints } from '../units.ts'
 import { h, heading } from './dom.ts'
 import { evalTable } from './eval-table.ts'

@@ -1,6 +1,6 @@
 import { signed } from '../../optimize/outcome-text.ts'
 import { sum } from '../../stats/basic.ts'
-import { oneLine, plural } from '../../trace/text.ts'
+import { oneLine, plural } from '../../util/text.ts'
 import { formatTally } from '../groups.ts'
 import { formatPromptDiff, promptHunks } from '../optimization-text.ts'
 import { formatVerdict } from '../paired.ts'

@@ -1,7 +1,7 @@
 import { callText } from '../../analysis/passages.ts'
-import { canonicalJson } from '../../trace/json.ts'
-import { oneLine } from '../../trace/text.ts'
 import type { Run, Step } from '../../trace/view.ts'
+import { canonicalJson } from '../../util/json.ts'
+import { oneLine } from '../../util/text.ts'
 
 const EXCERPT_LENGTH = 120
 const LEAD_LENGTH = 30

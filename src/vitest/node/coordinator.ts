@@ -5,7 +5,7 @@ import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { createInterface } from 'node:readline'
 import type { Ledger } from '../../model/limits.ts'
-import type { TracegateError } from '../../trace/errors.ts'
+import type { TracegateError } from '../../util/errors.ts'
 import type { Answer, Request } from '../protocol.ts'
 
 /** Serves one ledger to every worker, so that `budget` and `concurrency` hold for the whole run. */

@@ -2,7 +2,7 @@ import { CONTEXT_RULES, type ContextOptions, checkContextOptions } from '../../c
 import { JUDGE_RULE } from '../../capture/options.ts'
 import { checkModel, MODEL_RULE, type Model } from '../../model/options.ts'
 import { checkOptimizeSettings, type OptimizeSettings } from '../../optimize/options.ts'
-import { checkOptions, is, type Rule } from '../../trace/options.ts'
+import { checkOptions, is, type Rule } from '../../util/options.ts'
 
 export interface PluginOptions extends ContextOptions {
   /** The model of evals that name none. Defaults to `TRACEGATE_MODEL`. */

@@ -6,8 +6,8 @@ import type { RunRecord } from '../../report/run-record.ts'
 import { formatAccounts, formatSummary, markdownSummary, summarizeRun } from '../../report/run-summary.ts'
 import { terminalOf } from '../../report/terminal.ts'
 import { formatMs, formatSpend } from '../../report/units.ts'
-import { messageOf } from '../../trace/errors.ts'
-import { displayPath } from '../../trace/files.ts'
+import { messageOf } from '../../util/errors.ts'
+import { displayPath } from '../../util/files.ts'
 import { briefingOf } from './briefing.ts'
 
 const PROGRESS_CHECK_INTERVAL = 1000

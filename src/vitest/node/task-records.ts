@@ -1,6 +1,6 @@
 import type { TestModule } from 'vitest/node'
 import type { TaskRecord } from '../../report/run-record.ts'
-import { displayPath } from '../../trace/files.ts'
+import { displayPath } from '../../util/files.ts'
 import { namesOf } from './obsolete.ts'
 
 /** The tests that captured a trace, or tried to. */
@@ -11,7 +11,7 @@ export function taskRecords(modules: readonly TestModule[], root: string): TaskR
       const file = displayPath(module.moduleId, root)
       return [...module.children.allTests()].flatMap((test) => {
         const meta = test.meta().tracegate
-        if (!meta) return []
+        if (!meta || !['passed', 'failed'].includes(test.result().state)) return []
         const suites = namesOf(test).slice(0, -1).join(' > ')
         return {
           ...meta,

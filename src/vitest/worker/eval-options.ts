@@ -5,8 +5,8 @@ import { checkUser } from '../../agent/user.ts'
 import type { Scorer } from '../../analysis/options.ts'
 import type { Trace } from '../../analysis/types.ts'
 import { checkRunOptions, RUN_RULES, type RunOptions } from '../../capture/options.ts'
-import { TracegateError } from '../../trace/errors.ts'
-import { checkOptions, is, type Rule } from '../../trace/options.ts'
+import { TracegateError } from '../../util/errors.ts'
+import { checkOptions, is, type Rule } from '../../util/options.ts'
 import type { WorkerSettings } from '../protocol.ts'
 
 type Field<Given, Key extends keyof Task> = Given extends object

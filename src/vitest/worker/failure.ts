@@ -1,7 +1,7 @@
 import type { Trace } from '../../analysis/types.ts'
 import type { Status } from '../../trace/events.ts'
 import { eventsNamed } from '../../trace/events.ts'
-import { plural } from '../../trace/text.ts'
+import { plural } from '../../util/text.ts'
 
 const ENDINGS: Record<Exclude<Status, 'completed'>, string> = {
   max_turns: 'the agent had not answered yet. Raise "maxTurns" if the task needs more',

@@ -5,7 +5,7 @@ import { type PromptFile, readPrompt } from '../../agent/prompt.ts'
 import type { Task } from '../../agent/task.ts'
 import type { StandardSchema } from '../../agent/tool-schema.ts'
 import { type AnyRow, readDataset, type TaskOfRow } from '../../dataset/dataset.ts'
-import { TracegateError } from '../../trace/errors.ts'
+import { TracegateError } from '../../util/errors.ts'
 
 /** The prompts and datasets that this worker has read. Watch mode reruns its evals when one is saved. */
 export const inputFiles = new Set<string>()

@@ -1,7 +1,7 @@
 import { connect, type Socket } from 'node:net'
 import { createInterface } from 'node:readline'
 import type { Limits } from '../../model/limits.ts'
-import { TracegateError } from '../../trace/errors.ts'
+import { TracegateError } from '../../util/errors.ts'
 import type { Answer, Request } from '../protocol.ts'
 
 /** The run's budget and concurrency, as kept by the main process. A run that only replays never connects. */

@@ -1,5 +1,5 @@
 import { inject } from 'vitest'
-import { TracegateError } from '../../trace/errors.ts'
+import { TracegateError } from '../../util/errors.ts'
 import type { WorkerSettings } from '../protocol.ts'
 
 export function workerSettings(): WorkerSettings {

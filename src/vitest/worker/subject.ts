@@ -1,9 +1,9 @@
 import { VARIABLE } from '../../agent/prompt.ts'
 import type { Trace } from '../../analysis/types.ts'
 import type { CaptureOptions } from '../../capture/options.ts'
-import { toJson } from '../../trace/json.ts'
 import { type Redactor, withoutNumbering } from '../../trace/redact.ts'
-import { withLineFeeds } from '../../trace/text.ts'
+import { toJson } from '../../util/json.ts'
+import { withLineFeeds } from '../../util/text.ts'
 import type { Subject } from '../protocol.ts'
 import { promptsRead } from './inputs.ts'
 

@@ -2,8 +2,8 @@ import type { Vitest } from 'vitest/node'
 import { OPTIMIZE_FLAGS, type OptimizeRequest, requestFromFlags } from '../../../optimize/flags.ts'
 import type { OptimizeSettings } from '../../../optimize/options.ts'
 import type { Mode } from '../../../replay/mode.ts'
-import { TracegateError } from '../../../trace/errors.ts'
-import { parseFlags } from '../../../trace/flags.ts'
+import { TracegateError } from '../../../util/errors.ts'
+import { parseFlags } from '../../../util/flags.ts'
 
 const USAGE = 'npx vitest run [filters] -- --optimize'
 

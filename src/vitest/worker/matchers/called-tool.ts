@@ -1,5 +1,5 @@
 import type { MatcherState } from 'vitest'
-import { oneLine } from '../../../trace/text.ts'
+import { oneLine } from '../../../util/text.ts'
 import { checkToolName, listCalls, type MatcherResult, traceOf } from './received.ts'
 
 export function toHaveCalledTool(

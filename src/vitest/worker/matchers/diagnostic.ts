@@ -1,5 +1,5 @@
 import { DIAGNOSTIC_NAMES } from '../../../analysis/diagnostics.ts'
-import { printable } from '../../../trace/text.ts'
+import { printable } from '../../../util/text.ts'
 import { cannotCheck, checkName, type MatcherResult, traceOf } from './received.ts'
 
 export function toHaveDiagnostic(received: unknown, name?: string): MatcherResult {

@@ -1,6 +1,6 @@
 import { type Finding, SEVERITIES, type Severity, type Trace } from '../../../analysis/types.ts'
 import { formatFinding } from '../../../report/analysis-text.ts'
-import { checkOptions, is } from '../../../trace/options.ts'
+import { checkOptions, is } from '../../../util/options.ts'
 import { cannotCheck, checkName, type MatcherResult, traceOf } from './received.ts'
 
 const MAX_FINDINGS_SHOWN = 3

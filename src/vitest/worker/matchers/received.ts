@@ -1,10 +1,10 @@
 import type { Trace } from '../../../analysis/types.ts'
 import { analyzed, checkIsRun } from '../../../capture/standalone.ts'
-import { TracegateError } from '../../../trace/errors.ts'
-import { textOf } from '../../../trace/json.ts'
-import { didYouMean } from '../../../trace/options.ts'
-import { oneLine } from '../../../trace/text.ts'
 import type { ToolCall } from '../../../trace/view.ts'
+import { TracegateError } from '../../../util/errors.ts'
+import { textOf } from '../../../util/json.ts'
+import { didYouMean } from '../../../util/options.ts'
+import { oneLine } from '../../../util/text.ts'
 
 const MAX_CALLS_SHOWN = 20
 

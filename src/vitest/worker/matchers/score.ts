@@ -1,6 +1,6 @@
 import type { Trace } from '../../../analysis/types.ts'
 import { formatScore } from '../../../report/analysis-text.ts'
-import { checkOptions, is } from '../../../trace/options.ts'
+import { checkOptions, is } from '../../../util/options.ts'
 import { formatFindings } from './pattern.ts'
 import { type MatcherResult, traceOf } from './received.ts'
 

@@ -1,6 +1,6 @@
 import type { Trace } from '../../../analysis/types.ts'
-import { TracegateError } from '../../../trace/errors.ts'
-import { checkOptions, is } from '../../../trace/options.ts'
+import { TracegateError } from '../../../util/errors.ts'
+import { checkOptions, is } from '../../../util/options.ts'
 import { cannotCheck, type MatcherResult, traceOf } from './received.ts'
 
 /** The most that the agent may use. The judge and the simulated user do not count. */

@@ -1,4 +1,4 @@
-import { TracegateError } from '../../../trace/errors.ts'
+import { TracegateError } from '../../../util/errors.ts'
 import { checkToolName, listCalls, type MatcherResult, traceOf } from './received.ts'
 
 export function toCallToolsInOrder(received: unknown, names: readonly string[]): MatcherResult {
