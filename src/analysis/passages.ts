@@ -63,3 +63,17 @@ function indexOfNonSpace(text: string, nth: number): number {
   }
   return text.length
 }
+
+/** Evidence names a step but no passage. Of those that hold the quote, these have the best claim to it. */
+export function sourcesOf({ quote, sourceIndex }: Evidence, ofStep: Passage[]): Passage[] {
+  const claims: ((passage: Passage) => boolean)[] = [
+    (passage) => passage.sourceIndex === sourceIndex,
+    ({ kind, call }) => kind === 'call' && call?.name === quote,
+    ({ kind }) => kind === 'reply' || kind === 'call',
+    ({ kind }) => kind !== 'prompt',
+  ]
+  return claims.reduce(
+    (holders, claim) => (holders.some(claim) ? holders.filter(claim) : holders),
+    ofStep.filter(({ text }) => quote && text.includes(quote)),
+  )
+}

@@ -7,7 +7,7 @@ import { type AnyTool, checkTools } from '../agent/toolbox.ts'
 import { checkUser, type User } from '../agent/user.ts'
 import type { Volatile } from '../agent/volatile.ts'
 import { ANALYSIS_RULES, type AnalysisOptions, checkAnalysisOptions } from '../analysis/options.ts'
-import { checkModel, MODEL_RULE, type Model } from '../model/options.ts'
+import { checkModel, JUDGE_RULE, MODEL_RULE, type Model } from '../model/options.ts'
 import type { Normalizer } from '../replay/compare.ts'
 import type { StreamEvent } from '../replay/recorder.ts'
 import { STATUSES, type Status } from '../trace/events.ts'
@@ -55,8 +55,6 @@ export interface CaptureOptions<State = undefined> extends RunOptions<State> {
   expected?: unknown
   signal?: AbortSignal
 }
-
-export const JUDGE_RULE: Rule = is.either(MODEL_RULE, is.boolean)
 
 export const RUN_RULES: Record<string, Rule> = {
   prompt: {

@@ -2,7 +2,7 @@ import { analyzeOffline, analyzeRun } from '../analysis/analyze.ts'
 import { ANALYSIS_RULES, type AnalysisOptions, checkAnalysisOptions } from '../analysis/options.ts'
 import type { Analysis, AskJudge, Trace } from '../analysis/types.ts'
 import type { Complete } from '../model/complete.ts'
-import { checkModel, MODEL_RULE, type Model, resolveModel } from '../model/options.ts'
+import { checkModel, JUDGE_RULE, MODEL_RULE, type Model, resolveModel } from '../model/options.ts'
 import { eventsNamed } from '../trace/events.ts'
 import type { Run } from '../trace/view.ts'
 import { TracegateError } from '../util/errors.ts'
@@ -16,7 +16,7 @@ import {
   redactorFor,
   standaloneContext,
 } from './context.ts'
-import { type CaptureOptions, checkedCaptureOptions, JUDGE_RULE } from './options.ts'
+import { type CaptureOptions, checkedCaptureOptions } from './options.ts'
 
 /** A trace with the state that its run left behind. */
 export type TraceWithState<State> = Trace & { state: State }

@@ -40,7 +40,7 @@ export const analyze = defineCommand({
   async run(sources, flags) {
     const gate = gateFrom(flags)
     const runs = await runsFrom(sources, flags)
-    const ask = flags.judge ? askJudgeFrom(flags) : undefined
+    const ask = flags.judge ? await askJudgeFrom(flags) : undefined
     const file = flags.output === undefined ? undefined : new PendingFile(resolve(flags.output))
     const write = async (text: string): Promise<void> => {
       if (file) file.append(text)

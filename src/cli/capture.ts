@@ -4,7 +4,6 @@ import { pathToFileURL } from 'node:url'
 import { readPrompt } from '../agent/prompt.ts'
 import type { AnyTool } from '../agent/toolbox.ts'
 import type { RunOptions } from '../capture/options.ts'
-import { captureTrace } from '../capture/standalone.ts'
 import { formatTrace } from '../trace/jsonl.ts'
 import type { Run } from '../trace/view.ts'
 import { messageOf, systemCodeOf, TracegateError } from '../util/errors.ts'
@@ -48,6 +47,7 @@ export const capture = defineCommand({
 })
 
 export async function captureFromFlags(task: string, flags: CaptureFlags): Promise<Run> {
+  const { captureTrace } = await import('../capture/standalone.ts')
   return captureTrace({ ...(await agentFromFlags(flags)), input: task })
 }
 

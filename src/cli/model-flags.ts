@@ -1,6 +1,4 @@
 import type { AskJudge } from '../analysis/types.ts'
-import { standaloneContext } from '../capture/context.ts'
-import { liveJudge } from '../capture/standalone.ts'
 import type { ModelOptions } from '../model/options.ts'
 import type { Flag, FlagValues } from '../util/flags.ts'
 
@@ -14,6 +12,8 @@ export function modelFrom(flags: FlagValues<typeof MODEL_FLAGS>): ModelOptions {
   return { id: flags.model, baseURL: flags['base-url'], api: flags.api as ModelOptions['api'] }
 }
 
-export function askJudgeFrom(flags: FlagValues<typeof MODEL_FLAGS>): AskJudge {
+export async function askJudgeFrom(flags: FlagValues<typeof MODEL_FLAGS>): Promise<AskJudge> {
+  const { standaloneContext } = await import('../capture/context.ts')
+  const { liveJudge } = await import('../capture/standalone.ts')
   return liveJudge(modelFrom(flags), standaloneContext({}))
 }

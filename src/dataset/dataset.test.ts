@@ -31,7 +31,10 @@ test.for([
   [
     'header case and spacing',
     'a.csv',
-    CLEAN.replace('name,input,threshold,holdout', ' Name , INPUT,Threshold,Hold out').replace('true', 'TRUE'),
+    CLEAN.replace('name,input,threshold,holdout,city', ' Name , INPUT,Threshold,Hold out, CITY ').replace(
+      'true',
+      'TRUE',
+    ),
   ],
   ['empty rows', 'a.csv', `\n${CLEAN.replace('\ntwo', '\n,,,,\n\ntwo')},,,,\n`],
   ['a title row', 'a.csv', `Tasks for March,,,,\n\n${CLEAN}`],

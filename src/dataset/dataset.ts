@@ -67,8 +67,7 @@ function readCell(column: string, cell: Json | undefined): Json | undefined {
   if (column === 'name' || column === 'input') return typeof cell === 'number' ? String(cell) : cell
   if (column === 'holdout') return YES.test(String(cell)) || (NO.test(String(cell)) ? false : cell)
   if (typeof cell !== 'string' || column === 'expected') return cell
-  if (column === 'threshold')
-    return /^\d+(?:[.,]\d{1,2}|\.0+)?$/.test(cell) ? Number(cell.replace(',', '.')) : cell
+  if (column === 'threshold') return tryParseJson(cell.replace(/^(\d+),(\d{1,2})$/, '$1.$2')) ?? cell
   return tryParseJson(cell) ?? cell
 }
 

@@ -1,7 +1,7 @@
 import { createRequire } from 'node:module'
 import { messageOf, TracegateError } from '../util/errors.ts'
 import { checkDepth, isObject, type Json, type JsonObject, tryParseJson } from '../util/json.ts'
-import { looseKey } from '../util/text.ts'
+import { looseKey, oneLine } from '../util/text.ts'
 
 /** One record of a dataset. `where` is its file and line. */
 export interface Row {
@@ -12,7 +12,8 @@ export interface Row {
 const DELIMITERS = [',', '\t', ';', '|']
 const MAX_TITLE_ROWS = 10
 
-export function readRows(text: string, file: string): Row[] {
+export function readRows(raw: string, file: string): Row[] {
+  const text = raw.replace(/\r\n?/g, '\n')
   if (/\.(?:jsonl|ndjson)$/i.test(file)) return readJsonLines(text, file)
   if (/\.json$/i.test(file)) return readJson(text, file)
   if (/\.(?:csv|tsv|txt)$/i.test(file)) return readTable(text, file)
@@ -32,7 +33,7 @@ function parseJson(text: string, where: (line: number) => string): Json {
   } catch (error) {
     const position = /position (\d+)/.exec(messageOf(error))?.[1]
     const line = position ? text.slice(0, Number(position)).split('\n').length : 0
-    throw new TracegateError('input', `${where(line)} is not valid JSON: ${messageOf(error)}`)
+    throw new TracegateError('input', `${where(line)} is not valid JSON: ${oneLine(messageOf(error), 200)}`)
   }
 }
 
@@ -95,8 +96,12 @@ function findHeader(text: string, file: string): { line: number; delimiter: stri
   )
 }
 
-function readTable(raw: string, file: string): Row[] {
-  const text = raw.replace(/\r\n?/g, '\n')
+/** "Customer Name" and "CUSTOMER_NAME" are customer_name. A name in camel case was meant so. */
+function columnName(header: string): string {
+  return /^\p{Ll}\S*$/u.test(header) ? header : header.toLowerCase().replace(/\s+/g, '_')
+}
+
+function readTable(text: string, file: string): Row[] {
   if (!text.trim()) return []
   const { line: headerLine, delimiter, names } = findHeader(text, file)
   const twice = names.find(
@@ -127,7 +132,9 @@ function readTable(raw: string, file: string): Row[] {
     }
     return {
       where,
-      cells: Object.fromEntries(names.flatMap((name, index) => (name ? [[name, cells[index] ?? '']] : []))),
+      cells: Object.fromEntries(
+        names.flatMap((name, index) => (name ? [[columnName(name), cells[index] ?? '']] : [])),
+      ),
     }
   })
 }

@@ -39,6 +39,7 @@ const MODEL_RULES: Record<keyof ModelOptions, Rule> = {
 }
 
 export const MODEL_RULE: Rule = is.either(is.text, is.object)
+export const JUDGE_RULE: Rule = is.either(MODEL_RULE, is.boolean)
 
 export function checkModel(where: string, model: unknown): void {
   if (isObject(model)) checkOptions(where, model, MODEL_RULES)

@@ -1,4 +1,4 @@
-import { callText, type Passage, passagesOf } from '../analysis/passages.ts'
+import { callText, type Passage, passagesOf, sourcesOf } from '../analysis/passages.ts'
 import type { Analysis, Evidence, Finding } from '../analysis/types.ts'
 import type { Run, ToolCall } from '../trace/view.ts'
 import { indent, oneLine, plural, printable } from '../util/text.ts'
@@ -24,7 +24,13 @@ export function formatFinding(run: Run, { evidence, description, suggestion }: F
   const half = MAX_EXCERPTS / 2
   const shown =
     evidence.length > MAX_EXCERPTS ? [...evidence.slice(0, half), ...evidence.slice(-half)] : evidence
-  const places = shown.map((item) => passageOf(passages, item))
+  const places = shown.map(
+    (item) =>
+      sourcesOf(
+        item,
+        passages.filter(({ step }) => step === item.step),
+      )[0],
+  )
   const excerpts = shown.map((item, index) => excerptOf(item, places[index]))
   const last = excerpts.at(-1)
   if (last) last.note ??= description
@@ -102,18 +108,6 @@ function capped<Item>(items: Item[], format: (item: Item) => string): string[] {
     ...items.slice(0, MAX_LISTED).map(format),
     ...(more > 0 ? [`And ${more} more; --json has them all.`] : []),
   ]
-}
-
-function passageOf(passages: Passage[], { step, sourceIndex, quote }: Evidence): Passage | undefined {
-  const holders = passages.filter((passage) => passage.step === step && passage.text.includes(quote))
-  const exact = holders.filter((passage) => passage.sourceIndex === sourceIndex)
-  // A rule quotes a call by its name, which the prompt or the reply may hold too.
-  return (
-    exact.find(({ kind, call }) => kind === 'call' && call?.name === quote) ??
-    exact.find(({ kind }) => kind === 'reply' || kind === 'call') ??
-    exact.at(-1) ??
-    holders[0]
-  )
 }
 
 function excerptOf({ quote, step, note }: Evidence, passage: Passage | undefined): Excerpt {

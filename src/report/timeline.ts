@@ -1,5 +1,5 @@
-import { type Passage, passagesOf } from '../analysis/passages.ts'
-import type { Evidence, Finding } from '../analysis/types.ts'
+import { type Passage, passagesOf, sourcesOf } from '../analysis/passages.ts'
+import type { Finding } from '../analysis/types.ts'
 import type { Run } from '../trace/view.ts'
 import { printable } from '../util/text.ts'
 import { groupBy } from './groups.ts'
@@ -55,20 +55,6 @@ function entryOf({ kind, step, text, call }: Passage): Entry {
     kind: call.isError ? 'error' : kind,
     aside: facts.filter(Boolean).join(', ') || undefined,
   }
-}
-
-/** Evidence names a step but no passage. Of those that hold the quote, these have the best claim to it. */
-function sourcesOf({ quote, sourceIndex }: Evidence, ofStep: Passage[]): Passage[] {
-  const claims: ((passage: Passage) => boolean)[] = [
-    (passage) => passage.sourceIndex === sourceIndex,
-    ({ kind, call }) => kind === 'call' && call?.name === quote,
-    ({ kind }) => kind === 'reply' || kind === 'call',
-    ({ kind }) => kind !== 'prompt',
-  ]
-  return claims.reduce(
-    (holders, claim) => (holders.some(claim) ? holders.filter(claim) : holders),
-    ofStep.filter(({ text }) => quote && text.includes(quote)),
-  )
 }
 
 /** Where a quote stands by itself, so that "12" is not marked within "2012"; failing that, anywhere. */

@@ -1,6 +1,5 @@
 import { CONTEXT_RULES, type ContextOptions, checkContextOptions } from '../../capture/context.ts'
-import { JUDGE_RULE } from '../../capture/options.ts'
-import { checkModel, MODEL_RULE, type Model } from '../../model/options.ts'
+import { checkModel, JUDGE_RULE, MODEL_RULE, type Model } from '../../model/options.ts'
 import { checkOptimizeSettings, type OptimizeSettings } from '../../optimize/options.ts'
 import { checkOptions, is, type Rule } from '../../util/options.ts'
 

@@ -1,11 +1,11 @@
-import { readFile } from 'node:fs/promises'
+import { readFile, rm } from 'node:fs/promises'
 import { dirname, resolve } from 'node:path'
-import { build, defineConfig, type Plugin, type RolldownOptions } from 'rolldown'
+import { build } from 'rolldown'
 
 const INLINE = /\?inline$/
 
 /** `import text from './file?inline'` gives a style sheet as it is, and a script bundled for the browser. */
-const inline: Plugin = {
+const inline = {
   name: 'inline',
   resolveId: { filter: { id: INLINE }, handler: (id, importer = '') => resolve(dirname(importer), id) },
   load: {
@@ -27,7 +27,7 @@ const inline: Plugin = {
   },
 }
 
-function bundle(name: string, entries: string[]): RolldownOptions {
+function bundle(name, entries) {
   return {
     input: entries.map((entry) => `./src/public/${entry}.ts`),
     platform: 'node',
@@ -52,7 +52,8 @@ function bundle(name: string, entries: string[]): RolldownOptions {
 
 // Vitest loads tracegate afresh for each eval file, and every module costs time there.
 // So each place that code runs in gets one file for what it always needs.
-export default defineConfig([
+await rm('dist', { recursive: true, force: true })
+await build([
   bundle('worker', ['index', 'setup']),
   bundle('environment', ['environment']),
   bundle('plugin', ['plugin']),
