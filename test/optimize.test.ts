@@ -175,6 +175,7 @@ test('refuses what it cannot do, before it spends', async () => {
     [['run', ...OPTIMIZE], {}, "load it with prompt: prompt('./my-prompt.md')"],
     [['watch', ...OPTIMIZE], {}, 'does not run in watch mode'],
     [['run', ...OPTIMIZE, 'support'], {}, 'Put filters before it'],
+    [['run', '--', '--dry-run'], {}, 'goes only with --optimize'],
     [['run', '--', '--optimise'], {}, 'Did you mean "--optimize"?'],
     [['run', ...OPTIMIZE], { TRACEGATE_MODE: 'replay' }, 'TRACEGATE_MODE=replay forbids'],
   ]) {

@@ -243,3 +243,68 @@ describe('with a hand-written loop', () => {
     expect((await sizeAt(100)) / (await sizeAt(10))).toBeLessThan(11)
   })
 })
+
+describe('with bare fetch', () => {
+  const asker =
+    (model) =>
+    async (content, fields = {}, path = '') => {
+      const body = JSON.stringify({ model: 'scripted', messages: [{ role: 'user', content }], ...fields })
+      const response = await fetch(`${model.url}${path}/chat/completions`, { method: 'POST', body })
+      return (await response.json()).choices?.[0].message.content
+    }
+
+  test('an agent that throws on a reply is recorded, and once mended it replays for free', async () => {
+    const ask = asker(await startModel(() => 'not JSON'))
+    const snapshot = snapshotted()
+    const agent = async () => JSON.parse(await ask('Go'))
+    for (const run of [snapshot.record, snapshot.replay]) {
+      expect(await run({ agent })).toMatchObject({
+        trace: { status: 'threw' },
+        thrown: { name: 'SyntaxError' },
+      })
+    }
+    expect((await snapshot.replay({ agent: () => ask('Go') })).trace.status).toBe('completed')
+    await expect(captureTrace({ input: 'Go', agent })).rejects.toThrow(SyntaxError)
+  })
+
+  test.for([0, 80])('a truncated answer counts whichever call finishes last (%i ms)', async (delay) => {
+    const ask = asker(
+      await startModel(({ input }) =>
+        input === 'Answer' ? { text: 'It is a lo', stop: 'length', delay } : { text: 'A title', delay: 40 },
+      ),
+    )
+    const snapshot = snapshotted()
+    const agent = async () => (await Promise.all([ask('Answer'), ask('Title')]))[0]
+    for (const run of [snapshot.record, snapshot.replay])
+      expect((await run({ agent })).trace.status).toBe('max_tokens')
+  })
+
+  test('a rejected request is not forgiven by an unrelated one', async () => {
+    const ask = asker(
+      await startModel(({ count }) =>
+        count === 1 ? httpError(400, 'Your credit balance is too low') : 'Hello.',
+      ),
+    )
+    const agent = () => ask('Go').then(() => ask('Go', { model: 'other' }))
+    await expect(snapshotted().record({ agent })).rejects.toThrow('credit balance')
+  })
+
+  test("an MCP server's token is not stored, a deployment is compared, and a fault must name a tool", async () => {
+    const ask = asker(await startModel(() => 'Hello.'))
+    const snapshot = snapshotted()
+    const on = (deployment) => ({
+      agent: () =>
+        ask(
+          'Go',
+          { mcp_servers: [{ name: 'crm', authorization_token: 'tok-123' }] },
+          `/deployments/${deployment}`,
+        ),
+    })
+    await snapshot.record(on('large'))
+    expect(readFileSync(snapshot.file, 'utf8')).not.toContain('tok-123')
+    await expect(snapshot.replay(on('small'))).rejects.toMatchObject({ code: 'stale' })
+    await expect(snapshot.record({ ...on('large'), faults: [{ tool: 'serach' }] })).rejects.toThrow(
+      'not one of its tools',
+    )
+  })
+})

@@ -207,3 +207,45 @@ describe('the judge', () => {
     expect(readFileSync(file, 'utf8')).toBe(before)
   })
 })
+
+describe('with redaction', () => {
+  const redact = [/\w+@example\.com/]
+  const script = ({ results }) =>
+    results.length ? 'Done.' : { calls: [['book', { day: 'eve@example.com' }]] }
+
+  test('a guard that has changed its mind about a secret is stale', async () => {
+    const snapshot = snapshotted({ redact })
+    const options = {
+      model: (await startModel(script)).options,
+      input: 'Ask eve@example.com',
+      tools: [book()],
+    }
+    const guard = ({ input }) => !input.day.startsWith('eve')
+    await snapshot.record({ ...options, guard })
+    expect((await snapshot.replay({ ...options, guard })).source).toBe('replayed')
+    await expect(snapshot.replay(options)).rejects.toMatchObject({ code: 'stale' })
+  })
+
+  test.for(['{"to":"bo@example.com","role":"admin"}', '{"to":"undefined"}'])(
+    'a placeholder does not hide %s',
+    async (changed) => {
+      const snapshot = snapshotted({ redact })
+      const options = { model: (await startModel(callOnce)).options }
+      await snapshot.record({ ...options, tools: [book({ run: () => '{"to":"bo@example.com"}' })] })
+      await expect(
+        snapshot.replay({ ...options, tools: [book({ run: () => changed })] }),
+      ).rejects.toMatchObject({ code: 'stale' })
+    },
+  )
+
+  test('secrets reach neither a scorer, through `expected`, nor the fields of an error', async () => {
+    const snapshot = snapshotted({ redact })
+    const options = { model: (await startModel(() => 'bo@example.com')).options, expected: 'bo@example.com' }
+    const scorers = [{ name: 'same', score: ({ trace, expected }) => (trace.output === expected ? 100 : 0) }]
+    expect((await snapshot.record({ ...options, scorers })).trace.analysis.scores.same).toBe(100)
+    const setup = () => Promise.reject(Object.assign(new Error('No'), { config: { to: 'bo@example.com' } }))
+    await expect(snapshot.record({ ...options, setup })).rejects.toMatchObject({
+      config: { to: '[REDACTED]' },
+    })
+  })
+})

@@ -242,3 +242,27 @@ describe('what is kept', () => {
     expect(everything).not.toMatch(/ann.example|hunter2|sk-test/)
   })
 })
+
+test('in CI, nothing passes or spends by a side door', async () => {
+  const model = await startModel(supportScript)
+  const project = createProject({
+    'vitest.config.ts': config("{ model: 'scripted', redact: [/B-\\d+/] }"),
+    'tool.eval.ts': `import { defineEval } from 'tracegate'
+      const body = JSON.stringify({ model: 'scripted', messages: [{ role: 'user', content: 'Hi' }] })
+      const run = () => fetch(process.env.OPENAI_BASE_URL + '/chat/completions', { method: 'POST', body }).then(() => 'ok')
+      defineEval('tool', { tools: [{ name: 'get_order', run }], tasks: ['Go'], threshold: 0 })`,
+    'checks.eval.ts': `import { captureTrace, defineEval } from 'tracegate'
+      import { expect, test } from 'vitest'
+      const agent = { tools: [{ name: 'get_order', run: () => 'ok' }], tasks: ['Find B-7'] }
+      defineEval('hidden', { ...agent, assert: ({ trace }) => expect(trace).not.toHaveCalledTool('get_order', { id: 'B-7' }) })
+      defineEval('match', { ...agent, assert: ({ trace }) => trace.output.match(/refund/) })
+      if (process.env.CI) test.fails('expected to fail', () => captureTrace({ input: 'Hi' }))`,
+  })
+  await project.run([], model.env)
+  model.requests.length = 0
+  const { output } = await project.run([], { ...model.env, CI: 'true' })
+  expect(output).toMatch(/Tests +4 failed \(4\)/)
+  for (const text of ['outside "agent"', '"redact" hides', 'returned null', 'is missing'])
+    expect(output).toContain(text)
+  expect(model.requests).toHaveLength(0)
+})

@@ -86,3 +86,21 @@ test('adding or reordering the rows of a dataset makes no other row stale', asyn
   expect((await project.run([], model.env)).output).toMatch(/Tests +3 passed/)
   expect(model.requests.map(({ input }) => input).sort()).toEqual(['One', 'Three', 'Two'])
 })
+
+test("the strictest budget of a monorepo's packages holds", async () => {
+  const model = await startModel(() => 'Done.')
+  const pack = (name, calls) => ({
+    [`packages/${name}/vitest.config.ts`]: config(
+      `{ model: 'scripted', budget: { calls: ${calls} } }`,
+      `test: { name: '${name}' }`,
+    ),
+    [`packages/${name}/a.eval.ts`]: evalFile('tasks: tasks(4), threshold: 0'),
+  })
+  const project = createProject({
+    'vitest.config.ts': "export default { test: { projects: ['packages/*'] } }",
+    ...pack('a', 50),
+    ...pack('b', 3),
+  })
+  expect((await project.run([], model.env)).output).toMatch(/Tests +5 failed \| 3 passed/)
+  expect(model.requests).toHaveLength(3)
+})

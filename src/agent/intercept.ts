@@ -17,6 +17,8 @@ type Handler = (call: ModelCall) => Promise<Response>
 interface Interceptor {
   handlers: AsyncLocalStorage<Handler | undefined>
   fetch?: typeof fetch
+  /** Gets the model calls that belong to no agent. */
+  strays?: Handler
 }
 
 // Vitest loads the environment apart from the tests, so the two meet on the global object.
@@ -36,7 +38,7 @@ export function interceptFetch(): () => void {
   const original = globalThis.fetch
   if (original === interceptor.fetch) return () => {}
   const wrapped: typeof fetch = (input, init) => {
-    const handler = interceptor.handlers.getStore()
+    const handler = interceptor.handlers.getStore() ?? interceptor.strays
     return handler ? route(handler, original, input, init) : original(input, init)
   }
   globalThis.fetch = wrapped
@@ -50,6 +52,10 @@ export function interceptFetch(): () => void {
 export function withModelCalls<T>(handler: Handler, work: () => T): T {
   interceptFetch()
   return interceptor.handlers.run(handler, work)
+}
+
+export function handleStrayCalls(handler: Handler | undefined): void {
+  interceptor.strays = handler
 }
 
 async function route(
@@ -85,4 +91,12 @@ async function route(
       }),
     )
   return handler({ api, url, headers: request.headers, body, forward })
+}
+
+/** A 400 is the one answer that no client retries. */
+export function refusal(error: Error): Response {
+  return Response.json(
+    { type: 'error', error: { type: 'invalid_request_error', message: error.message } },
+    { status: 400 },
+  )
 }

@@ -1,5 +1,6 @@
 import type { Conversation, Turn } from '../model/client.ts'
 import type { ResolvedModel } from '../model/options.ts'
+import { replyText } from '../model/wire/format.ts'
 import type { DataOf } from '../trace/events.ts'
 import { canonicalJson, textOf } from '../util/json.ts'
 import type { Fault } from './faults.ts'
@@ -25,7 +26,7 @@ export interface LoopOptions {
 /** The built-in agent: reason, act, observe, until the model answers or a limit ends the run. */
 export function builtInAgent(options: LoopOptions, session: Session): Agent {
   const { maxTurns = DEFAULT_MAX_TURNS, stallWindow = DEFAULT_STALL_WINDOW } = options
-  const runner = new ToolRunner({ ...options, ...session })
+  let runner: ToolRunner
   let conversation: Conversation | undefined
 
   async function nextTurn(): Promise<Turn> {
@@ -51,6 +52,7 @@ export function builtInAgent(options: LoopOptions, session: Session): Agent {
 
   async function respond(input: string): Promise<Ending> {
     if (session.live) conversation ??= await openConversation(options, session)
+    runner ??= new ToolRunner({ ...options, ...session, restore: session.redactor.restorer() })
     conversation?.say(input)
     const isNew = noveltyTracker()
     let stepsWithNothingNew = 0
@@ -58,7 +60,7 @@ export function builtInAgent(options: LoopOptions, session: Session): Agent {
     for (let turn = 0; turn < maxTurns; turn++) {
       session.cancellation.throwIfCancelled()
       const { response, blocks } = await nextTurn()
-      const output = blocks.flatMap((block) => (block.name === 'text' ? block.data.text : [])).join('\n')
+      const output = replyText(blocks)
       // A reply that was cut short may hold half a call, so none of its calls run.
       const cutShort = STATUS_OF_STOP[response.stop ?? 'end']
       if (cutShort) return { status: cutShort, output }

@@ -1,9 +1,10 @@
-import type { Reply } from '../model/wire/format.ts'
+import { type Reply, replyText } from '../model/wire/format.ts'
+import { eventsNamed } from '../trace/events.ts'
 import { Cancellation } from '../util/deadline.ts'
 import { isTracegateError, TracegateError } from '../util/errors.ts'
 import { textOf, toJson } from '../util/json.ts'
-import type { Fault } from './faults.ts'
-import { type ModelCall, withModelCalls } from './intercept.ts'
+import { checkFaults, type Fault } from './faults.ts'
+import { type ModelCall, refusal, withModelCalls } from './intercept.ts'
 import { CallRecorder } from './record-calls.ts'
 import { CallReplayer } from './replay-calls.ts'
 import { type Agent, type ChatMessage, type Ending, type Session, STATUS_OF_STOP } from './session.ts'
@@ -23,8 +24,16 @@ export interface AgentContext<State = Unchecked> extends ToolContext<State> {
 /** Your own agent. The model calls that it makes through `fetch` are recorded and replayed. */
 export type AgentFunction<State = Unchecked> = (context: AgentContext<State>) => unknown
 
+export interface Answered {
+  response: Response
+  /** `position` is its place in the recording, whichever call finishes first this time. */
+  reply?: Reply & { position: number }
+}
+
 export interface CallHandler {
-  answer(call: ModelCall): Promise<{ response: Response; reply?: Reply }>
+  /** Whether every recorded call has been made. */
+  readonly isSpent: boolean
+  answer(call: ModelCall): Promise<Answered>
   /** Throws if a call failed for good, even if the agent swallowed that. */
   check(): void
   finish(): void
@@ -43,6 +52,12 @@ const NO_CALLS = `The agent made no model call that could be captured. The likel
   - it calls an API other than Anthropic Messages, OpenAI Chat Completions or OpenAI Responses
   - it runs in another process or thread`
 
+const ANSWERED =
+  "This call came after its agent had answered. If tests share a queue or a limiter, it may be another test's: wrap its callbacks in AsyncResource.bind."
+
+/** A call that allows no more is a classifier, and is meant to be cut short. */
+const MOST_LABEL_TOKENS = 16
+
 const OUT_OF_TURNS = new Error('The agent has used up its maxTurns.')
 
 export function ownAgent(
@@ -59,7 +74,7 @@ export function ownAgent(
     const turn = new Cancellation()
     session.cancellation.onCancel((reason) => turn.cancel(reason))
     const inFlight = new Set<Promise<unknown>>()
-    const replies: Reply[] = []
+    const replies: NonNullable<Answered['reply']>[] = []
 
     async function serve(call: ModelCall): Promise<Response> {
       if (replies.length >= maxTurns) turn.cancel(OUT_OF_TURNS)
@@ -76,7 +91,6 @@ export function ownAgent(
       }
     }
     function track(call: ModelCall): Promise<Response> {
-      // A 400 is the one answer that no client retries.
       const serving = serve(call).catch((error) =>
         turn.signal.aborted ? refusal(error) : Promise.reject(error),
       )
@@ -95,33 +109,57 @@ export function ownAgent(
       turn.throwIfCancelled()
     } catch (error) {
       if (error === OUT_OF_TURNS) return { status: 'max_turns', output: '' }
-      if (!isTracegateError(error)) handler.check()
-      throw error
+      if (isTracegateError(error)) throw error
+      session.cancellation.throwIfCancelled()
+      for (const serving of inFlight) await serving
+      handler.check()
+      if (!replies.length || !handler.isSpent) throw error
+      return {
+        status: 'threw',
+        output: '',
+        thrown: error instanceof Error ? error : new Error(String(error)),
+      }
     } finally {
       // A call that comes after the answer must neither spend nor be recorded.
-      turn.cancel(new Error('The agent has already answered.'))
+      turn.cancel(new Error(ANSWERED))
     }
     handler.check()
     anyReply ||= replies.length > 0
     if (!anyReply) throw new TracegateError('config', NO_CALLS)
-    return endingOf(replies.at(-1), returned)
+    return endingOf(
+      replies.sort((a, b) => a.position - b.position),
+      returned,
+    )
   }
 
-  return { respond, finish: () => handler.finish() }
+  function finish(): void {
+    handler.finish()
+    const declared = eventsNamed(session.log.events, 'tools').flatMap(({ data }) =>
+      data.tools.map(({ name }) => name),
+    )
+    checkFaults('The eval', faults ?? [], declared)
+  }
+
+  return { respond, finish }
 }
 
-function refusal(error: Error): Response {
-  return Response.json(
-    { type: 'error', error: { type: 'invalid_request_error', message: error.message } },
-    { status: 400 },
-  )
-}
-
-function endingOf(last: Reply | undefined, returned: unknown): Ending {
-  const lastText =
-    last?.blocks.flatMap((block) => (block.name === 'text' ? block.data.text : [])).join('\n') ?? ''
-  const output = returned === undefined || returned === null ? lastText : textOf(toJson(returned))
-  const cutShort = STATUS_OF_STOP[last?.stop ?? 'end']
+function endingOf(replies: Reply[], returned: unknown): Ending {
+  const last = replies.at(-1)
+  const hasOwnOutput = returned !== undefined && returned !== null
+  const output = hasOwnOutput ? textOf(toJson(returned)) : replyText(last?.blocks ?? [])
+  const isLabel = ({ stop, usage }: Reply): boolean =>
+    stop === 'max_tokens' && (usage?.outputTokens ?? Infinity) <= MOST_LABEL_TOKENS
+  const isInAnswer = (reply: Reply): boolean => {
+    const text = replyText(reply.blocks)
+    return (
+      (reply === last && !(hasOwnOutput && isLabel(reply))) ||
+      (text !== '' && (isLabel(reply) ? output === text : output.includes(text)))
+    )
+  }
+  const cutShort = replies
+    .filter(isInAnswer)
+    .map(({ stop }) => STATUS_OF_STOP[stop])
+    .find(Boolean)
   if (cutShort) return { status: cutShort, output }
   if (output.trim()) return { status: 'completed', output }
   return { status: last?.stop === 'tool_use' ? 'incomplete' : 'empty', output }

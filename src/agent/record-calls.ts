@@ -1,29 +1,30 @@
 import { PLACEHOLDER_KEY } from '../model/env.ts'
 import { meterFor } from '../model/meter.ts'
 import { isLoopback, missingKey, providerError } from '../model/provider-error.ts'
-import type { Reply } from '../model/wire/format.ts'
+
 import { FORMATS } from '../model/wire/formats.ts'
 import { readResponse } from '../model/wire/read-response.ts'
-import { type Exchange, ExchangePacker, toRequest } from '../replay/exchanges.ts'
+import { type Exchange, ExchangePacker, type Request, toRequest } from '../replay/exchanges.ts'
 import type { EventBody } from '../trace/events.ts'
 import { stopwatch } from '../util/deadline.ts'
 import { isTracegateError, messageOf } from '../util/errors.ts'
 import { asString, tryParseJson } from '../util/json.ts'
 import type { ModelCall } from './intercept.ts'
-import type { CallHandler } from './own-agent.ts'
+import type { Answered, CallHandler } from './own-agent.ts'
 import { RequestReader } from './request-events.ts'
 import type { LiveSession } from './session.ts'
 import type { WireFaults } from './wire-faults.ts'
 
 /** Passes an agent's calls on to the model, and writes them down. */
 export class CallRecorder implements CallHandler {
+  readonly isSpent = true
   readonly #session: LiveSession
   readonly #faults: WireFaults
   readonly #reader = new RequestReader()
   readonly #packer: ExchangePacker
   /** Failed requests by their body. The agent's own retry of one takes it off the list. */
   readonly #failures = new Map<string, Error>()
-  /** Requests that the endpoint rejected as invalid. An agent may correct one and carry on. */
+  /** Requests that the endpoint rejected as invalid. An agent may correct one: with the same model and first message. */
   #rejections: { key: string; exchange: Exchange }[] = []
 
   constructor(session: LiveSession, faults: WireFaults) {
@@ -32,7 +33,7 @@ export class CallRecorder implements CallHandler {
     this.#packer = new ExchangePacker(session.log.events)
   }
 
-  async answer(call: ModelCall): Promise<{ response: Response; reply?: Reply }> {
+  async answer(call: ModelCall): Promise<Answered> {
     const { api, url, headers } = call
     const { calls, redactor } = this.#session
     const format = FORMATS[api]
@@ -45,7 +46,7 @@ export class CallRecorder implements CallHandler {
       headers.get('x-api-key') ?? headers.get('api-key') ?? headers.get('authorization')?.replace(/^\w+ /, '')
     if (credential === PLACEHOLDER_KEY && !isLoopback(url)) throw missingKey(api, model)
     redactor.addKey(credential)
-    const request = redactor.value(toRequest(format, body))
+    const request = redactor.value(toRequest(format, body, url))
     const meter = await meterFor(model, calls.limits, calls.prices)
     await meter.admit()
 
@@ -67,12 +68,15 @@ export class CallRecorder implements CallHandler {
 
       const { text, body: replyBody, reply } = await readResponse(format, response)
       this.#failures.delete(key)
-      this.#recordRejections(key)
+      this.#recordRejections(key, request)
       this.#emit(this.#reader.newEvents(format, body).map((event) => this.#faults.annotate(event)))
       this.#emit([{ name: 'model.response', data: meter.charge(reply, elapsed()) }, ...reply.blocks])
       this.#record({ request, response: replyBody })
       this.#reader.noteReply(reply.blocks)
-      return { response: copyOf(response, text), reply }
+      return {
+        response: copyOf(response, text),
+        reply: { ...reply, position: this.#session.log.events.length },
+      }
     } catch (error) {
       if (isTracegateError(error, 'provider')) this.#failures.set(key, error)
       else fail(undefined, messageOf((error as Error).cause ?? error))
@@ -86,12 +90,16 @@ export class CallRecorder implements CallHandler {
 
   finish(): void {}
 
-  #recordRejections(succeeded: string): void {
-    for (const { key, exchange } of this.#rejections) {
+  #recordRejections(succeeded: string, corrected: Request): void {
+    const topicOf = ({ fields, messages }: Request): string => JSON.stringify([fields.model, messages[0]])
+    const forgiven = this.#rejections.filter(
+      ({ exchange }) => topicOf(exchange.request) === topicOf(corrected),
+    )
+    this.#rejections = this.#rejections.filter((rejection) => !forgiven.includes(rejection))
+    for (const { key, exchange } of forgiven) {
       this.#failures.delete(key)
       if (key !== succeeded) this.#record(exchange)
     }
-    this.#rejections = []
   }
 
   #record(exchange: Exchange): void {

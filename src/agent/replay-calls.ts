@@ -1,4 +1,3 @@
-import type { Reply } from '../model/wire/format.ts'
 import { FORMATS } from '../model/wire/formats.ts'
 import { StaleError } from '../replay/difference.ts'
 import { type Exchange, toRequest, unpackExchanges } from '../replay/exchanges.ts'
@@ -6,7 +5,7 @@ import { requestDifference } from '../replay/request-difference.ts'
 import { asObject, textOf } from '../util/json.ts'
 import { plural } from '../util/text.ts'
 import type { ModelCall } from './intercept.ts'
-import type { CallHandler } from './own-agent.ts'
+import type { Answered, CallHandler } from './own-agent.ts'
 import type { ReplaySession } from './session.ts'
 import type { WireFaults } from './wire-faults.ts'
 
@@ -14,18 +13,24 @@ import type { WireFaults } from './wire-faults.ts'
 export class CallReplayer implements CallHandler {
   readonly #session: ReplaySession
   readonly #faults: WireFaults
+  readonly #recorded: Exchange[]
   readonly #unused: Exchange[]
 
   constructor(session: ReplaySession, faults: WireFaults) {
     this.#session = session
     this.#faults = faults
-    this.#unused = unpackExchanges(session.log.events)
+    this.#recorded = unpackExchanges(session.log.events)
+    this.#unused = [...this.#recorded]
   }
 
-  async answer(call: ModelCall): Promise<{ response: Response; reply?: Reply }> {
+  get isSpent(): boolean {
+    return !this.#unused.length
+  }
+
+  async answer(call: ModelCall): Promise<Answered> {
     const { redactor, log } = this.#session
     const format = FORMATS[call.api]
-    const fresh = redactor.value(toRequest(format, this.#faults.apply(call.body) ?? call.body))
+    const fresh = redactor.value(toRequest(format, this.#faults.apply(call.body) ?? call.body, call.url))
     const differenceFrom = ({ request }: Exchange): ReturnType<typeof requestDifference> =>
       requestDifference(format, request, fresh, log.comparer)
 
@@ -45,7 +50,8 @@ export class CallReplayer implements CallHandler {
       status,
       headers: { 'content-type': streams ? 'text/event-stream; charset=utf-8' : 'application/json' },
     })
-    return { response, reply: status === 200 ? format.readReply(asObject(body)) : undefined }
+    const reply = status === 200 ? format.readReply(asObject(body)) : undefined
+    return { response, reply: reply && { ...reply, position: this.#recorded.indexOf(exchange) } }
   }
 
   check(): void {}

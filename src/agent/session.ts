@@ -37,6 +37,8 @@ export interface Ending {
   status: Status
   /** The reply to the user. */
   output: string
+  /** What the user's own agent threw. Its calls are recorded all the same, so that the failure replays. */
+  thrown?: Error
 }
 
 /** An agent that can be spoken to: the built-in loop or the user's own code. */

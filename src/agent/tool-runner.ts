@@ -4,7 +4,7 @@ import { looksLikeError } from '../trace/looks-like-error.ts'
 import { hasPlaceholder } from '../trace/redact.ts'
 import { type Cancellation, stopwatch, within } from '../util/deadline.ts'
 import { isTracegateError, messageOf, TracegateError } from '../util/errors.ts'
-import { canonicalJson, toJson } from '../util/json.ts'
+import { canonicalJson, type Json, toJson } from '../util/json.ts'
 import { type Fault, faultInjector, type Outcome } from './faults.ts'
 import type { Tool, Unchecked } from './tool.ts'
 import { checkInput } from './tool-schema.ts'
@@ -29,6 +29,8 @@ export interface RunnerOptions {
   faults?: readonly Fault[]
   log: Parameters<typeof volatileFor>[0]
   cancellation: Cancellation
+  /** Puts back the secrets of the prompt and the task. */
+  restore: (input: Json) => Json
 }
 
 export interface Answer {
@@ -63,7 +65,7 @@ export class ToolRunner {
     )
   }
 
-  async #serve({ name, input }: Call, recorded: Recorded | undefined): Promise<Served> {
+  async #serve({ name, input: stored }: Call, recorded: Recorded | undefined): Promise<Served> {
     const { toolbox, log } = this.#options
     // Both are taken before the first await, so that they follow the order of the calls.
     const volatile = volatileFor(log, `call ${++this.#calls}`)
@@ -74,15 +76,22 @@ export class ToolRunner {
       const known = [...toolbox.keys()].join(', ')
       return failed('unknown_tool', `there is no tool named "${name}". The tools are: ${known || '(none)'}.`)
     }
-    if (recorded && hasPlaceholder(JSON.stringify(input))) return recorded.result
+    // A call with redacted input is never run on replay, but it still meets the guard if its secrets are known.
+    const wasRedacted = recorded !== undefined && hasPlaceholder(JSON.stringify(stored))
+    const input = wasRedacted ? this.#options.restore(stored) : stored
 
     const checked = await checkInput(tool.input, definition?.schema ?? {}, input)
+    if (wasRedacted && ('problems' in checked || hasPlaceholder(JSON.stringify(input))))
+      return recorded.result
     if ('problems' in checked)
       return failed('invalid_input', `invalid input for ${name}. ${checked.problems.join('; ')}`)
     const refusal = await this.#refusal(name, checked.value)
     if (refusal || fault) return refusal ?? (fault as Outcome)
 
-    if (recorded && (tool.onReplay ?? (tool.sideEffects ? 'recorded' : 'run')) === 'recorded') {
+    if (
+      recorded &&
+      (wasRedacted || (tool.onReplay ?? (tool.sideEffects ? 'recorded' : 'run')) === 'recorded')
+    ) {
       const { failure } = recorded.result
       const didRun = !failure || failure === 'threw' || failure === 'timeout'
       return didRun ? recorded.result : { output: '(the call is now allowed)' }

@@ -18,7 +18,7 @@ import { isTracegateError, TracegateError } from '../util/errors.ts'
 import { displayPath, PendingFile, readIfExists, writeAtomically } from '../util/files.ts'
 import { type Context, redactorFor } from './context.ts'
 import type { CaptureOptions } from './options.ts'
-import { type Identity, runAgent } from './run-agent.ts'
+import { type Aftermath, type Identity, runAgent } from './run-agent.ts'
 import { verdictBook } from './verdicts.ts'
 
 export const DEFAULT_TIMEOUT = 300_000
@@ -34,9 +34,8 @@ export interface Snapshot extends SnapshotLabel {
   readOnly?: boolean
 }
 
-export interface Captured {
+export interface Captured extends Aftermath {
   trace: Trace
-  state: unknown
   source: 'replayed' | 'recorded' | 'live'
   /** In live mode, the snapshot's events, if there is one. */
   baseline?: TraceEvent[]
@@ -97,10 +96,15 @@ class Capture {
   async #replay(recorded: TraceEvent[]): Promise<Captured | undefined> {
     const redactor = this.#redactor
     const log = new Playback(recorded, this.#comparer, { redactor, onEvent: this.#options.onEvent })
-    let state: unknown
+    let aftermath: Aftermath
     try {
-      state = await this.#inTime('run', (cancellation) =>
-        runAgent(this.#options, this.#context, {}, { live: false, log, redactor, cancellation }),
+      aftermath = await this.#inTime('run', (cancellation) =>
+        runAgent(this.#options, this.#context, this.#snapshot?.identity ?? {}, {
+          live: false,
+          log,
+          redactor,
+          cancellation,
+        }),
       )
     } catch (error) {
       if (this.#mode === 'update' && isTracegateError(error, 'stale')) return undefined
@@ -113,7 +117,7 @@ class Capture {
     const hasObsolete = this.#mode === 'update' && verdicts.length < stored.length
     if ((hasNew || hasObsolete) && this.#target)
       writeAtomically(this.#target, formatTrace([...log.events, ...verdicts]))
-    return { trace, state, source: hasNew ? 'recorded' : 'replayed' }
+    return { ...aftermath, trace, source: hasNew ? 'recorded' : 'replayed' }
   }
 
   async #record(isFirstRecording: boolean): Promise<Captured> {
@@ -125,7 +129,7 @@ class Capture {
     const log = new Recorder({ redactor, onEvent: this.#options.onEvent }, file)
     const streams = !this.#context.redact?.length
     try {
-      const state = await this.#inTime('run', (cancellation) => {
+      const aftermath = await this.#inTime('run', (cancellation) => {
         const session = {
           live: true,
           log,
@@ -143,7 +147,7 @@ class Capture {
       })
       for (const verdict of verdicts) file?.append(formatEvent(verdict))
       file?.commit()
-      return { trace, state, source: 'recorded' }
+      return { ...aftermath, trace, source: 'recorded' }
     } finally {
       file?.discard()
     }
@@ -165,7 +169,12 @@ class Capture {
             calls: () => this.#enter().then(() => this.#calls(cancellation)),
           })
         : undefined
-      const analysis = await analyzeRun(run, options, book?.ask)
+      // The trace is redacted, so what it is compared with must be too.
+      const analysis = await analyzeRun(
+        run,
+        { ...options, expected: this.#redactor.value(options.expected) },
+        book?.ask,
+      )
       const verdicts = book?.used ?? []
       return { trace: { ...run, events: [...events, ...verdicts], analysis }, verdicts }
     }

@@ -15,15 +15,20 @@ import type { CaptureOptions } from './options.ts'
 /** Which test a run belongs to. */
 export type Identity = Pick<DataOf<'trace.start'>, 'eval' | 'task' | 'trial'>
 
+/** What a run leaves beside its trace. */
+export interface Aftermath extends Pick<Ending, 'thrown'> {
+  state: unknown
+}
+
 type Options = CaptureOptions<unknown>
 
-/** Takes the agent through one task, live or against a recording. Returns the state that it left. */
+/** Takes the agent through one task, live or against a recording. */
 export async function runAgent(
   options: Options,
   context: Context,
   identity: Identity,
   stateless: Omit<LiveSession, 'state'> | Omit<ReplaySession, 'state'>,
-): Promise<unknown> {
+): Promise<Aftermath> {
   const { log } = stateless
   const model = options.agent ? undefined : resolveModel(options.model, context.env)
   const settings = settingsOf(options, model, context)
@@ -56,7 +61,7 @@ export async function runAgent(
     name: 'trace.end',
     data: { status: ending.status, output, ms: session.live ? session.log.elapsed() : 0 },
   })
-  return session.state
+  return { state: session.state, thrown: ending.thrown && session.redactor.error(ending.thrown) }
 }
 
 async function openAgent(

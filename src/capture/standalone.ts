@@ -26,7 +26,8 @@ export async function captureTrace<State = undefined>(
   options: CaptureOptions<State> & ContextOptions,
 ): Promise<TraceWithState<State>> {
   const checked = checkedCaptureOptions(options as CaptureOptions<unknown>, {}, CONTEXT_RULES)
-  const { trace, state } = await capture(checked, standaloneContext(options))
+  const { trace, state, thrown } = await capture(checked, standaloneContext(options))
+  if (thrown) throw thrown
   return { ...trace, state: state as State }
 }
 

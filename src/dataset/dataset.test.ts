@@ -58,6 +58,7 @@ test.for([
   ['a.csv', 'input\n"Hi\nHo\n', 'Check its quotes'],
   ['a.csv', Buffer.from('input\nZürich\n', 'latin1'), 'Save it as UTF-8'],
   ['a.jsonl', '"Hi"\n{oops}\n', 'a.jsonl:2 is not valid JSON'],
+  ['a.csv', 'input,Treshold\nHi,80\n', 'Did you mean "threshold"?'],
   ['a.xlsx', 'x', 'must be a .csv, .tsv, .json or .jsonl file'],
 ])('%s holding %j is refused', ([name, content, message]) => {
   expect(() => read(name, content)).toThrow(message)

@@ -1,3 +1,4 @@
+import { distance } from 'fastest-levenshtein'
 import { TASK_RULES, type Task } from '../agent/task.ts'
 import { describeIssue, type StandardSchema } from '../agent/tool-schema.ts'
 import { TracegateError } from '../util/errors.ts'
@@ -16,6 +17,7 @@ export type TaskOfRow<Columns> = Omit<Task, 'expected' | 'vars'> & {
 /** A row of a dataset that has no schema. */
 export type AnyRow = { expected?: Json; [column: string]: Json | undefined }
 
+const EASILY_MISSPELT = ['threshold', 'expected', 'holdout']
 const YES = /^(?:true|yes|y|1|x)$/i
 const NO = /^(?:false|no|n|0)$/i
 
@@ -47,6 +49,14 @@ function toTask({ where, cells }: Row, schema: StandardSchema | undefined): Task
   ]
   const entries = Object.entries(cells).flatMap(([header, cell]) => {
     const column = known.find((name) => looseKey(name) === looseKey(header)) ?? header.trim()
+    const meant = EASILY_MISSPELT.find(
+      (name) => !known.includes(column) && distance(name, looseKey(column)) === 1,
+    )
+    if (meant)
+      throw new TracegateError(
+        'input',
+        `${where}: the column "${header}" would be a variable. Did you mean "${meant}"? If not, rename it.`,
+      )
     if (!Object.hasOwn(TASK_RULES, column)) return [[column, cell]]
     return cell === '' || cell === null ? [] : [[column, readCell(column, cell)]]
   })

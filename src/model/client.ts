@@ -10,7 +10,7 @@ import { type Meter, meterFor } from './meter.ts'
 import type { ResolvedModel } from './options.ts'
 import type { Prices } from './prices.ts'
 import { isLoopback, missingKey, providerError } from './provider-error.ts'
-import type { Delta } from './wire/format.ts'
+import { type Delta, replyText } from './wire/format.ts'
 import { readResponse } from './wire/read-response.ts'
 
 export interface CallContext {
@@ -132,7 +132,6 @@ export function completer(
     const { stop } = turn.response
     if (stop === 'refusal')
       throw new TracegateError('provider', `"${model.id}" refused to answer. Try another model.`)
-    const text = turn.blocks.map((block) => (block.name === 'text' ? block.data.text : '')).join('')
-    return { text, truncated: stop === 'max_tokens' || stop === 'other' }
+    return { text: replyText(turn.blocks), truncated: stop === 'max_tokens' || stop === 'other' }
   }
 }

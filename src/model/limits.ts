@@ -45,6 +45,7 @@ export class Ledger implements Limits {
   readonly #budget: Budget
   readonly #waiting: (() => void)[] = []
   #places: number
+  #lacksUsage = false
 
   constructor(budget: Budget = {}, concurrency: number = DEFAULT_CONCURRENCY) {
     this.#budget = budget
@@ -73,10 +74,10 @@ export class Ledger implements Limits {
         `budget.usd cannot be kept: the price of "${model}" is unknown. Give it with prices: { '${model}': { input, output } } (dollars for a million tokens), or cap tokens or calls.`,
       )
     }
-    if (usd !== undefined && spent.usd === undefined) {
+    if (this.#lacksUsage && (usd ?? tokens) !== undefined) {
       throw new TracegateError(
         'config',
-        'budget.usd cannot be kept: the endpoint does not report usage. Cap calls.',
+        'A budget in dollars or tokens cannot be kept: the endpoint does not report usage. Cap calls.',
       )
     }
     if (spent.calls >= calls) throw exhausted('calls', plural(calls, 'model call'))
@@ -86,6 +87,7 @@ export class Ledger implements Limits {
   }
 
   settle(tokens: number, usd: number | undefined): void {
+    this.#lacksUsage ||= tokens === 0
     this.spent.tokens += tokens
     this.spent.usd = usd === undefined || this.spent.usd === undefined ? undefined : this.spent.usd + usd
   }

@@ -4,6 +4,7 @@ import { oneLine } from '../util/text.ts'
 import type { Case } from './bench.ts'
 
 const KEEP_REGION = /<!--\s*keep\s*-->[\s\S]*?<!--\s*\/keep\s*-->/g
+const PARTICULAR = /\b[A-Z]{1,8}-?\d{3,}\b|(?<=[\p{Ll},] )\p{Lu}\p{Ll}+(?: \p{Lu}\p{Ll}+)+/gu
 const SHORTEST_LIMIT = 1500
 const SHORTEST_INPUT = 12
 const COPIED_RUN = 10
@@ -42,7 +43,7 @@ export function objectionTo(
     runsOf(text).some((run) => newWords.includes(run) && !oldWords.includes(run))
   for (const task of cases) {
     const texts = [
-      ...(sizeOf(task.input) >= SHORTEST_INPUT ? [task.input] : []),
+      ...(sizeOf(task.input) >= SHORTEST_INPUT ? [task.input, ...particularsOf(task, cases)] : []),
       ...answersIn(toJson(task.expected)),
     ]
     const copied = texts.find(isCopied)
@@ -51,6 +52,12 @@ export function objectionTo(
     return `The prompt copies a task's input or expected answer${what}. State the general rule, and leave the tests out.`
   }
   return undefined
+}
+
+/** The ids and full names that only this task has. One that several tasks share may be a term of the trade. */
+function particularsOf(task: Case, cases: Case[]): string[] {
+  const particulars = task.input.match(PARTICULAR) ?? []
+  return particulars.filter((text) => cases.every((other) => other === task || !other.input.includes(text)))
 }
 
 function variablesOf(prompt: string): string[] {

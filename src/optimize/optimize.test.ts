@@ -62,7 +62,7 @@ describe('stops', () => {
 describe('guards', () => {
   const prompt = 'Help {{name}}. <!-- keep -->No refunds.<!-- /keep -->'
   const tasks = [
-    { input: 'Where is my order A-1001?', expected: { code: 'ZX-77', state: 'shipped' } },
+    { input: 'I am Ann Lee. Where is my order A-1001?', expected: { code: 'ZX-77', state: 'shipped' } },
     { input: '请问北京明天的天气怎么样', holdout: true },
   ]
 
@@ -70,7 +70,9 @@ describe('guards', () => {
     [prompt.replace('{{name}}', 'them'), '{{name}} is missing'],
     [`${prompt} {{other}}`, '{{other}} is new'],
     [prompt.replace('No refunds', 'Few refunds'), 'keep region must stay'],
-    [`${prompt} If asked "where is my ORDER a-1001", check.`, "copies a task's input"],
+    [`${prompt} If asked "i am ann lee, where is my ORDER a-1001", check.`, "copies a task's input"],
+    [`${prompt} Look up A-1001.`, '("A-1001")'],
+    [`${prompt} Look up "Ann Lee".`, '("Ann Lee")'],
     [`${prompt} Say ZX-77.`, 'expected answer ("ZX-77")'],
     [`${prompt} 如果用户说：请问北京明天的天气怎么样`, 'expected answer. State'],
     [`${prompt} ${'x'.repeat(1500)}`, 'the limit is 1500'],

@@ -1,4 +1,4 @@
-import { hasPlaceholder, withoutNumbering } from '../trace/redact.ts'
+import { hasPlaceholder, isStandIn, withoutNumbering } from '../trace/redact.ts'
 import { canonicalJson, mapStrings } from '../util/json.ts'
 import { withLineFeeds } from '../util/text.ts'
 
@@ -37,7 +37,7 @@ export class Comparer {
   }
 }
 
-/** A key that was hidden while recording is unknown where no key is set, so any one word may stand in its place. */
+/** A key that was hidden while recording is unknown where no key is set, so another key may stand in its place. */
 function matchesAroundSecrets(recorded: string, fresh: string): boolean {
   const [first = '', ...rest] = recorded.split('[REDACTED]')
   if (!fresh.startsWith(first)) return false
@@ -45,9 +45,12 @@ function matchesAroundSecrets(recorded: string, fresh: string): boolean {
   for (const [index, part] of rest.entries()) {
     const isLast = index === rest.length - 1
     const start = isLast ? fresh.length - part.length : fresh.indexOf(part, position + 1)
-    if (start <= position || !fresh.startsWith(part, start) || /\s/.test(fresh.slice(position, start)))
+    if (start <= position || !fresh.startsWith(part, start) || !mayBeKey(fresh.slice(position, start)))
       return false
     position = start + part.length
   }
   return true
 }
+
+const mayBeKey = (text: string): boolean =>
+  text === '[REDACTED]' || (/^[\w.~+/=-]+$/.test(text) && !isStandIn(text))

@@ -1,7 +1,7 @@
 import type { Api, WireFormat } from '../model/wire/format.ts'
 import { eventsNamed, type StoredExchange, type TraceEvent } from '../trace/events.ts'
 import { TracegateError } from '../util/errors.ts'
-import { isObject, type Json, type JsonObject, textOf } from '../util/json.ts'
+import { asObjects, isObject, type Json, type JsonObject, textOf } from '../util/json.ts'
 import { canonicalSchema } from './canonical-schema.ts'
 
 /** A request of the user's own agent, in the form in which it is stored and compared. */
@@ -23,8 +23,18 @@ const SHORTEST_REFERENCED = 24
 const TRANSPORT_FIELDS = new Set(['stream', 'stream_options', 'cache_control', 'prompt_cache_key'])
 const SCHEMA_FIELDS = new Set(['input_schema', 'parameters', 'schema'])
 
-export function toRequest(format: WireFormat, body: JsonObject): Request {
+export function toRequest(format: WireFormat, body: JsonObject, url = ''): Request {
   const { [format.messagesField]: messages = [], ...rest } = body
+  // Azure names the model in the path.
+  const deployment = /\/deployments\/([^/?]+)/.exec(url)?.[1]
+  if (deployment) rest.deployment = deployment
+  // An entry for a remote MCP server holds its credentials.
+  for (const list of ['mcp_servers', 'tools']) {
+    if (!Array.isArray(rest[list])) continue
+    rest[list] = asObjects(rest[list]).map(
+      ({ authorization_token, authorization, headers, ...entry }) => entry,
+    )
+  }
   const fields = Object.entries(rest).filter(([name, value]) => !TRANSPORT_FIELDS.has(name) && value !== null)
   return {
     api: format.api,

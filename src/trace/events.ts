@@ -32,9 +32,10 @@ export const STATUSES = [
   'stopped',
   'empty',
   'incomplete',
+  'threw',
 ] as const
 
-/** How a run ended. `stopped` is any other stop by the provider; `incomplete` is a log that breaks off. */
+/** How a run ended. `stopped` is any other stop by the provider; `incomplete` breaks off at a call; `threw` is the user's own agent. */
 export type Status = (typeof STATUSES)[number]
 
 /** Why a call has no result from its tool. */

@@ -1,4 +1,4 @@
-import { isObject, mapStrings } from '../util/json.ts'
+import { isObject, mapStrings, toJson } from '../util/json.ts'
 import type { EventBody } from './events.ts'
 
 /** Text to keep out of files and logs. An unset variable may stand in the list. */
@@ -11,6 +11,7 @@ const CONTENT_FIELDS = new Set(
   'eval task text tools input output reason settings question verdict fields add response'.split(' '),
 )
 
+export const isStandIn = (key: string): boolean => key.length < 8 || /^[a-z]{1,15}$/i.test(key)
 export const hasPlaceholder = (text: string): boolean => text.includes('[REDACTED')
 export const withoutNumbering = (text: string): string =>
   hasPlaceholder(text) ? text.replace(PLACEHOLDER, '[REDACTED]') : text
@@ -26,7 +27,7 @@ export class Redactor {
 
   /** Hides a key, unless it is a stand-in such as "ollama" that ordinary text could hold. */
   addKey(key: string | undefined): void {
-    if (key && key.length >= 8 && !/^[a-z]{1,15}$/i.test(key)) this.#add(key)
+    if (key && !isStandIn(key)) this.#add(key)
   }
 
   #add(secret: Secret): void {
@@ -56,7 +57,7 @@ export class Redactor {
       const hidden = this.text(String(value))
       return (hasPlaceholder(hidden) ? hidden : value) as T
     }
-    if (!isObject(value)) return value
+    if (!isObject(value) || ![Object.prototype, null].includes(Object.getPrototypeOf(value))) return value
     return Object.fromEntries(
       Object.entries(value).map(([key, child]) => [
         inToolData ? this.text(key) : key,
@@ -74,14 +75,26 @@ export class Redactor {
     return { ...event, data: Object.fromEntries(data) }
   }
 
-  /** Redacts in place what a test reporter prints of an error. */
+  /** Redacts in place all that a test reporter prints of an error, such as the request that an HTTP client attaches. */
   error<Thrown>(error: Thrown): Thrown {
-    if (!(error instanceof Error)) return this.value(error)
-    for (const field of ['message', 'stack', 'actual', 'expected']) {
-      if (field in error) Reflect.set(error, field, this.value(Reflect.get(error, field)))
+    if (!this.#patterns.length) return error
+    if (!isObject(error)) return this.value(error)
+    for (const field of new Set(['message', 'stack', ...Object.keys(error)])) {
+      const shown = JSON.stringify(toJson(error[field]))
+      if (field !== 'cause' && this.text(shown) !== shown)
+        Reflect.set(error, field, this.value(JSON.parse(shown)))
     }
-    if (error.cause instanceof Error && error.cause !== error) this.error(error.cause)
+    if (error.cause !== error) this.error(error.cause)
     return error
+  }
+
+  /** Returns a function that puts back the secrets met so far, and no later ones. */
+  restorer(): <T>(value: T) => T {
+    const seen = [...this.#seen]
+    return (value) =>
+      mapStrings(value, (text) =>
+        text.replace(PLACEHOLDER, (placeholder, number = '1') => seen[number - 1] ?? placeholder),
+      )
   }
 
   /** Puts back the secrets that this run has met. The others keep their placeholder, and their number. */

@@ -34,6 +34,7 @@ export interface Subject {
   input: string
   expected?: unknown
   holdout?: boolean
+  trials?: number
   /** The prompt files that it uses, each with whether its text reached the model. */
   prompts: Record<string, boolean>
   model?: Model

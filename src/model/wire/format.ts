@@ -85,3 +85,7 @@ export function streamFailure(error: Json | undefined): TracegateError {
   const message = asString(asObject(error).message) || textOf(error)
   return new TracegateError('provider', `The model's endpoint reported an error in its reply: ${message}`)
 }
+
+export function replyText(blocks: EventBody[]): string {
+  return blocks.flatMap((block) => (block.name === 'text' ? block.data.text : [])).join('\n')
+}

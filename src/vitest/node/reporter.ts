@@ -104,7 +104,17 @@ export class TracegateReporter implements Reporter {
     return this.#selectsTests || modules.length < found.flatMap(({ testFiles }) => testFiles).length
   }
 
+  /** Where a monorepo's packages disagree, the strictest limit holds. */
   #newLedger(): Ledger {
-    return new Ledger({ ...this.#options.budget, ...this.#optimize?.budget }, this.#options.concurrency)
+    const all = [...this.#briefing.projects.values()]
+    const least = (of: (options: PluginOptions) => number | undefined): number | undefined =>
+      all.flatMap((options) => of(options) ?? []).sort((a, b) => a - b)[0]
+    const [usd, tokens, calls] = (['usd', 'tokens', 'calls'] as const).map((cap) =>
+      least(({ budget }) => budget?.[cap]),
+    )
+    return new Ledger(
+      { usd, tokens, calls, ...this.#optimize?.budget },
+      least(({ concurrency }) => concurrency),
+    )
   }
 }

@@ -26,9 +26,12 @@ export async function aroundPlainTest(runTest: () => Promise<void>, context: Tes
   await Promise.allSettled(test.captures)
   test.scope?.close()
 
+  for (const error of result?.errors ?? []) test.scope?.redactor.error(error)
+  // `test.fails` expects the agent to fail, which a stale recording or an outage does not show.
+  if (test.failures.some((error) => isTracegateError(error))) Object.assign(context.task, { fails: false })
   const failure = result?.state === 'fail' ? result.errors?.at(-1) : test.failures[0]
   for (const trial of test.scope?.meta.trials ?? []) {
-    Object.assign(trial, { passed: !failure, failure: failure && test.scope?.redactor.text(failure.message) })
+    Object.assign(trial, { passed: !failure, failure: failure?.message })
   }
   if (failure && result?.state !== 'fail') throw failure
 }
@@ -50,7 +53,8 @@ export async function captureTrace<State = undefined>(
   options.signal?.addEventListener('abort', () => cancellation.cancel(options.signal?.reason), { once: true })
 
   const capturing = test.scope.capture(checked).then(
-    ({ trace, state }) => {
+    ({ trace, state, thrown }) => {
+      if (thrown) throw atCallSite(thrown)
       const failure = endingFailure(trace, options.allowStatus)
       if (failure) test.failures.push(atCallSite(failure))
       return { ...trace, state: state as State }

@@ -30,7 +30,7 @@ function definer(modifiers: { only?: boolean; skip?: boolean }): Define {
     const redactor = redactorFor({ ...settings, env: modelEnv() })
     const redact = (text: string): string => withoutNumbering(redactor.text(text))
 
-    describe(name, { ...modifiers, concurrent: true }, () => {
+    describe(redact(name), { ...modifiers, concurrent: true }, () => {
       const suites = enclosingSuites()
       const results = new Map<string, TaskMeta | undefined>()
       for (const task of options.tasks) {

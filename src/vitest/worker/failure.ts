@@ -10,6 +10,7 @@ const ENDINGS: Record<Exclude<Status, 'completed'>, string> = {
   refusal: 'the model refused to go on',
   stopped: 'the provider stopped the reply',
   empty: 'the model said nothing',
+  threw: 'the agent threw',
   incomplete: 'the agent stopped with a tool call unanswered, and gave no answer',
 }
 

@@ -21,7 +21,7 @@ export async function runTask(options: CheckedEval, task: ResolvedTask, context:
   scope.close()
   scope.meta.trials.sort((a, b) => (a.trial ?? 0) - (b.trial ?? 0))
   const subject = context.task.meta.tracegateSubject
-  if (subject) subject.holdout = task.holdout
+  if (subject) Object.assign(subject, { holdout: task.holdout, trials })
 
   const failures = results.flatMap((result, index) => {
     // An outage or a stale recording is no failed trial: no pass rate may excuse it.
@@ -46,9 +46,9 @@ async function runTrial(
   scope: TestScope,
   context: TestContext,
 ): Promise<Error | undefined> {
-  const { trace, state, record } = await scope.capture(captureOptions(options, task), trial)
+  const { trace, state, thrown, record } = await scope.capture(captureOptions(options, task), trial)
   try {
-    const ending = endingFailure(trace, options.allowStatus)
+    const ending = thrown ?? endingFailure(trace, options.allowStatus)
     if (ending) throw ending
     const asserting = options.assert?.({
       trace,
@@ -60,12 +60,13 @@ async function runTrial(
         return context.expect
       },
     })
-    if ((await inTime(asserting, options, scope)) === false) throw new EvalFailure('"assert" returned false.')
+    const returned = await inTime(asserting, options, scope)
+    if (returned === false || returned === null) throw new EvalFailure(`"assert" returned ${returned}.`)
     checkThresholds(trace, options, task)
     record.passed = true
     return undefined
-  } catch (thrown) {
-    const error = scope.redactor.error(thrown instanceof Error ? thrown : new EvalFailure(messageOf(thrown)))
+  } catch (caught) {
+    const error = scope.redactor.error(caught instanceof Error ? caught : new EvalFailure(messageOf(caught)))
     record.failure = error.message
     if (!isTracegateError(error)) return error
     scope.meta.error ??= { code: error.code, message: error.message }

@@ -1,5 +1,6 @@
 import { join } from 'node:path'
 import { expect, type RunnerTask, type TestContext } from 'vitest'
+import { handleStrayCalls, refusal } from '../../agent/intercept.ts'
 import { analyzeOffline } from '../../analysis/analyze.ts'
 import { type Captured, capture } from '../../capture/capture.ts'
 import { type Context, redactorFor } from '../../capture/context.ts'
@@ -25,6 +26,20 @@ const active = new Set<Cancellation>()
 const stemCounts = new WeakMap<object, Map<string, number>>()
 let limits: RemoteLimits | undefined
 
+function cancelAll(error: Error): void {
+  for (const cancellation of active) cancellation.cancel(error)
+}
+
+/** Nothing says whose call it is, so it stops every test that is running. */
+async function refuseStrayCall(): Promise<Response> {
+  const error = new TracegateError(
+    'config',
+    `A model was called from outside "agent", where nothing is recorded, and this run only replays. If a tool made the call, give it onReplay: 'recorded'. If a scorer did, use a rubric. If it went through a shared queue, wrap the callback in AsyncResource.bind.`,
+  )
+  cancelAll(error)
+  return refusal(error)
+}
+
 /** One attempt at one test: finds its snapshots, and notes what happened for the reporter. */
 export class TestScope {
   readonly meta: TaskMeta = { trials: [] }
@@ -36,9 +51,7 @@ export class TestScope {
 
   constructor({ task, signal }: TestContext) {
     const { root, redact, prices, address, model, judge } = this.#settings
-    limits ??= new RemoteLimits(address, (error) => {
-      for (const cancellation of active) cancellation.cancel(error)
-    })
+    limits ??= new RemoteLimits(address, cancelAll)
     // On Vitest 4, the signal of an attempt that timed out stays aborted during the retry.
     const cancellation = Cancellation.following(signal.aborted ? undefined : signal)
     this.context = { root, redact, prices, limits, cancellation, env: modelEnv() }
@@ -46,10 +59,12 @@ export class TestScope {
     this.#test = task
     task.meta.tracegate = this.meta
     active.add(cancellation)
+    if (this.#mode() === 'replay') handleStrayCalls(refuseStrayCall)
   }
 
   close(): void {
     active.delete(this.context.cancellation)
+    if (!active.size) handleStrayCalls(undefined)
   }
 
   /** Without `trial`, this is the test's next `captureTrace`. */

@@ -15,9 +15,12 @@ export function optimizeRequest(
 ): OptimizeRequest | undefined {
   const dashes = process.argv.indexOf('--')
   const args = dashes < 0 ? [] : process.argv.slice(dashes + 1)
-  // A misspelt --optimize must not pass for an ordinary run.
-  if (!args.some((arg) => arg.startsWith('--optim')) && !isOn(process.env.TRACEGATE_OPTIMIZE))
+  // Neither a misspelt --optimize nor a lone --dry-run may pass for an ordinary run, which records.
+  if (!args.some((arg) => arg.startsWith('--optim')) && !isOn(process.env.TRACEGATE_OPTIMIZE)) {
+    const stray = args.find((arg) => /^--(?:dry-run|max-calls)\b/.test(arg))
+    if (stray) throw new TracegateError('config', `${stray} goes only with --optimize: ${USAGE} ${stray}`)
     return undefined
+  }
 
   const { values, positionals } = parseFlags(args, { ...OPTIMIZE_FLAGS, optimize: { help: '' } })
   const { watch, shard } = vitest.config

@@ -128,9 +128,11 @@ async function optimizeFile(target: Target, lab: Lab, session: SessionOptions): 
   const tell = (text: string): void => say(vitest, redactor.text(text))
 
   const planned = plannedEvaluations({ ...settings, tasks, protectedTasks })
+  const trials = Math.max(...[...tasks, ...protectedTasks].map((task) => task.trials ?? 1))
+  const each = trials > 1 ? ` of up to ${trials} trials each, ${planned * trials} in all` : ''
   const others = protectedTasks.length ? `, and ${protectedTasks.length} more that must not break` : ''
   tell(
-    `\n${colors.bold(`Optimizing ${shown}`)} on ${plural(tasks.length, 'test')}${others}. Planned: up to ${plural(planned, 'run')}.`,
+    `\n${colors.bold(`Optimizing ${shown}`)} on ${plural(tasks.length, 'test')}${others}. Planned: up to ${plural(planned, 'run')}${each}.`,
   )
 
   const workFolder = dryRun

@@ -18,7 +18,7 @@ import type { Subject } from '../../protocol.ts'
 import type { Lab } from './lab.ts'
 
 /** One of the user's tests, as a task for the optimizer. */
-export interface TestTask extends Pick<Subject, 'input' | 'expected' | 'holdout'> {
+export interface TestTask extends Pick<Subject, 'input' | 'expected' | 'holdout' | 'trials'> {
   name: string
   test: TestCase
 }
