@@ -115,10 +115,11 @@ async function analyzeFolder(folder) {
   const megabytes = statSync(tenfold).size / 1e7
   const { once, ten } = await medians(3, {
     once: () => measure('', [CLI, 'analyze', ...files, '--json']),
-    ten: () => measure('', [CLI, 'analyze', tenfold, '--json']),
+    // The heap is capped, so this fails unless the traces are let go as they are read.
+    ten: () => measure('', ['--max-old-space-size=48', CLI, 'analyze', tenfold, '--json']),
   })
   row(
     `\`analyze\` on ${Math.round(megabytes)} MB`,
-    `${(megabytes / once.wall).toFixed(1)} MB/s; ${Math.round(once.memory)} MiB, and ${Math.round(ten.memory)} MiB on ten times as much`,
+    `${(megabytes / once.wall).toFixed(1)} MB/s; ${Math.round(once.memory)} MiB. On ten times as much, in a 48 MiB heap: ${((megabytes * 10) / ten.wall).toFixed(1)} MB/s; ${Math.round(ten.memory)} MiB`,
   )
 }
