@@ -1,4 +1,4 @@
-import { readFile, rm } from 'node:fs/promises'
+import { chmod, readFile, rm } from 'node:fs/promises'
 import { dirname, resolve } from 'node:path'
 import { build } from 'rolldown'
 
@@ -59,3 +59,4 @@ await build([
   bundle('plugin', ['plugin']),
   bundle('core', ['core', 'cli']),
 ])
+await chmod('dist/cli.js', 0o755)
