@@ -136,6 +136,7 @@ describe('what is kept', () => {
     for (const { code, output } of [live, replay]) {
       expect(code).toBe(1)
       expect(output).toMatch(/Expected no hallucination, found 1 \(critical/)
+      expect(output).not.toContain('runTrial')
       expect(output).toMatch(/step 2 +"Your tracking number is ZX81420977."\n +\^{10} /)
       expect(output).toContain(`${EVAL}:22:`)
     }

@@ -10,7 +10,7 @@ const FULL_LOOK = 16
 const FEWEST_REPEATS = 2
 
 // The chances of a false gain over every test and look add up to less than 5%.
-const EARLY_ALPHA = 0.002
+const EARLY_ALPHA = 0.005
 const GAIN_ALPHA = { score: 0.015, overall: 0.01, passes: 0.01 }
 // Doubt about harm goes against the rewrite, most of all on tasks that the rewriter never saw.
 const HARM_ALPHA = { heldOut: 0.05, others: 0.01, oneTask: 0.01 }

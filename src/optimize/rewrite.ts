@@ -1,4 +1,7 @@
+import type { Context } from '../capture/context.ts'
+import { completerFor } from '../capture/standalone.ts'
 import type { Complete } from '../model/complete.ts'
+import type { Model } from '../model/options.ts'
 import { readRewrite } from './rewrite-reply.ts'
 import type { Proposal, ProposeRequest } from './types.ts'
 
@@ -25,10 +28,17 @@ the whole new prompt
 - tool name | a clearer description, only for tools that the agent confused
 </tool_descriptions>`
 
-export async function rewrite(
-  { prompt, feedback, tried }: Pick<ProposeRequest, 'prompt' | 'feedback' | 'tried'>,
-  complete: Complete,
-): Promise<Proposal> {
+type Request = Pick<ProposeRequest, 'prompt' | 'feedback' | 'tried'>
+
+export function rewriterFor(
+  model: Model | undefined,
+  context: Context,
+): (request: Request) => Promise<Proposal> {
+  const complete = completerFor(model, context)
+  return (request) => rewrite(request, complete)
+}
+
+async function rewrite({ prompt, feedback, tried }: Request, complete: Complete): Promise<Proposal> {
   const sections = [
     `<current_prompt>\n${prompt.trim()}\n</current_prompt>`,
     `<report>\n${feedback.replaceAll('</report>', '<\\/report>')}\n</report>`,

@@ -4,7 +4,7 @@ import type { Trace } from '../analysis/types.ts'
 import { capture } from '../capture/capture.ts'
 import { CONTEXT_RULES, type ContextOptions, redactorFor, standaloneContext } from '../capture/context.ts'
 import { checkRunOptions, RUN_RULES, type RunOptions } from '../capture/options.ts'
-import { checkIsRun, completerFor } from '../capture/standalone.ts'
+import { checkIsRun } from '../capture/standalone.ts'
 import { MODEL_RULE, type Model } from '../model/options.ts'
 import { TracegateError } from '../util/errors.ts'
 import { checkOptions, is } from '../util/options.ts'
@@ -66,13 +66,13 @@ export async function optimizePrompt<Given = string | Task, State = undefined>(
     return { score, passed, feedback: describeTrace(trace), traces: [trace] }
   }
 
-  const [{ optimize }, { rewrite }] = await Promise.all([import('./optimize.ts'), import('./rewrite.ts')])
-  const complete = options.propose ? undefined : completerFor(options.model, context)
+  const [{ optimize }, { rewriterFor }] = await Promise.all([import('./optimize.ts'), import('./rewrite.ts')])
+
   const result = await optimize({
     ...options,
     prompt: withLineFeeds(String(options.prompt)),
     evaluate: (options.evaluate as typeof captureAndAnalyze | undefined) ?? captureAndAnalyze,
-    propose: options.propose ?? ((request) => rewrite(request, complete as NonNullable<typeof complete>)),
+    propose: options.propose ?? rewriterFor(options.model, context),
     // The calls of a custom `evaluate` cannot be seen, so each evaluation counts as one.
     maxEvaluations: options.maxEvaluations ?? (options.evaluate && options.budget?.calls),
     cancellation: context.cancellation,
@@ -120,9 +120,6 @@ export async function improvePrompt(options: ImproveOptions): Promise<Proposal> 
   const { prompt, traces = [], feedback = [], tried = [], model } = options
   for (const trace of traces) checkIsRun('improvePrompt', trace)
   const report = [...traces.map((trace) => describeTrace(trace)), ...[feedback].flat()].join('\n\n')
-  const { rewrite } = await import('./rewrite.ts')
-  return rewrite(
-    { prompt: String(prompt), feedback: report, tried },
-    completerFor(model, standaloneContext(options)),
-  )
+  const { rewriterFor } = await import('./rewrite.ts')
+  return rewriterFor(model, standaloneContext(options))({ prompt: String(prompt), feedback: report, tried })
 }

@@ -1,5 +1,5 @@
-import { listen } from '../helpers/model-server.ts'
 import { config, openProject } from '../helpers/project.ts'
+import { listen } from '../helpers/scripted-server.js'
 import { orderIn, supportProject } from '../helpers/support-agent.js'
 
 export const MARKUP =

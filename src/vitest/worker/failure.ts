@@ -3,6 +3,8 @@ import type { Status } from '../../trace/events.ts'
 import { eventsNamed } from '../../trace/events.ts'
 import { plural } from '../../util/text.ts'
 
+const OWN_FOLDER = new URL('.', import.meta.url).href
+
 const ENDINGS: Record<Exclude<Status, 'completed'>, string> = {
   max_turns: 'the agent had not answered yet. Raise "maxTurns" if the task needs more',
   stalled: 'its last calls brought nothing new. Raise "stallWindow" if it is meant to poll',
@@ -36,7 +38,8 @@ export function callSite(callee: (...args: never[]) => unknown): <Thrown>(error:
   Error.captureStackTrace(site, callee)
   return (error) => {
     if (!(error instanceof Error)) return error
-    const frames = (stack = ''): string[] => stack.split('\n').filter((line) => /^\s+at /.test(line))
+    const frames = (stack = ''): string[] =>
+      stack.split('\n').filter((line) => /^\s+at /.test(line) && !line.includes(OWN_FOLDER))
     const isOurs = error instanceof EvalFailure || error.name === 'TracegateError'
     error.stack = [
       `${error.name}: ${error.message}`,

@@ -1,0 +1,24 @@
+import { join } from 'node:path'
+import type { Redactor } from '../trace/redact.ts'
+import { digest } from '../util/digest.ts'
+import { readIfExists, writeAtomically } from '../util/files.ts'
+import type { Propose } from './types.ts'
+
+/** Keeps each proposal beside the recordings, so that a resumed run takes the same path and pays for none twice. */
+export function remembered(propose: Propose, folder: string, newRedactor: () => Redactor): Propose {
+  const attempts = new Map<number, number>()
+  return async (request) => {
+    const { iteration, prompt, feedback } = request
+    const attempt = (attempts.get(iteration) ?? 0) + 1
+    attempts.set(iteration, attempt)
+    const file = join(folder, `proposal-${iteration}-${attempt}-${digest(prompt + feedback)}.json`)
+    const saved = readIfExists(file)
+    // Numbered from the prompt alone, its secrets get the same placeholders when the run resumes.
+    const redactor = newRedactor()
+    redactor.text(prompt)
+    if (saved) return redactor.restore(JSON.parse(saved))
+    const proposal = await propose(request)
+    writeAtomically(file, JSON.stringify(redactor.value(proposal ?? null)))
+    return proposal
+  }
+}

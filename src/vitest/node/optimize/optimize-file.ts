@@ -1,0 +1,137 @@
+import { mkdtempSync, rmSync } from 'node:fs'
+import { tmpdir } from 'node:os'
+import { basename, extname, join, resolve } from 'node:path'
+import colors from 'picocolors'
+import type { TestSpecification, Vitest } from 'vitest/node'
+import { type Context, redactorFor } from '../../../capture/context.ts'
+import { loadModelEnv } from '../../../model/env.ts'
+import { saveArtifacts } from '../../../optimize/artifacts.ts'
+import { applyChanges } from '../../../optimize/change-set.ts'
+import type { OptimizeRequest } from '../../../optimize/flags.ts'
+import { optimize, plannedEvaluations } from '../../../optimize/optimize.ts'
+import { openPrompt } from '../../../optimize/prompt-file.ts'
+import { remembered } from '../../../optimize/remembered.ts'
+import { rewriterFor } from '../../../optimize/rewrite.ts'
+import { writeSkill } from '../../../optimize/skill.ts'
+import { toSkillName } from '../../../optimize/skill-name.ts'
+import { summarize } from '../../../optimize/summary.ts'
+import type { OptimizeResult } from '../../../optimize/types.ts'
+import { cacheFolder } from '../../../report/last-run.ts'
+import { formatIteration, formatOptimization } from '../../../report/optimization-text.ts'
+import { formatSpend } from '../../../report/units.ts'
+import { Cancellation } from '../../../util/deadline.ts'
+import { digest } from '../../../util/digest.ts'
+import { displayPath } from '../../../util/files.ts'
+import { plural } from '../../../util/text.ts'
+import type { Coordinator } from '../coordinator.ts'
+import type { PluginOptions } from '../options.ts'
+import { say } from '../output.ts'
+import type { Lab } from './lab.ts'
+import { TestEvaluator, type TestTask } from './test-evaluator.ts'
+
+export interface SessionOptions {
+  vitest: Vitest
+  /** The eval files that the user's filters chose. */
+  selected: readonly TestSpecification[]
+  options: PluginOptions
+  request: OptimizeRequest
+  coordinator: Coordinator
+}
+
+/** One prompt file, and the tests that use it. */
+export interface Target {
+  file: string
+  tasks: TestTask[]
+  /** Tests that a filter left out. They use the prompt too, so they must not break. */
+  protectedTasks: TestTask[]
+  artifacts: string
+}
+
+export async function optimizeFile(
+  target: Target,
+  lab: Lab,
+  session: SessionOptions,
+): Promise<OptimizeResult> {
+  const { vitest, options, coordinator } = session
+  const { settings, dryRun, skill } = session.request
+  const { root, mode } = vitest.config
+  const { file, tasks, protectedTasks } = target
+  const shown = displayPath(file, root)
+  const prompt = openPrompt(file)
+  const context: Context = {
+    ...options,
+    root,
+    env: loadModelEnv(root, mode),
+    limits: coordinator.ledger,
+    cancellation: new Cancellation(),
+  }
+  const model = settings.model ?? options.model ?? tasks[0]?.test.meta().tracegateSubject?.model
+  const redactor = redactorFor(context, model)
+  const tell = (text: string): void => say(vitest, redactor.text(text))
+
+  tell(`\n${colors.bold(`Optimizing ${shown}`)} on ${describePlan(target, settings)}`)
+
+  const workFolder = dryRun
+    ? mkdtempSync(join(tmpdir(), 'tracegate-'))
+    : join(cacheFolder(root), 'optimize', digest(`${shown}\n${prompt.text}`))
+  let isResumable = !dryRun
+  try {
+    const onProgress = (phase: string, runs: number): void =>
+      tell(colors.dim(`  ${phase}: ${plural(runs, 'run')} so far, ${formatSpend(coordinator.ledger.spent)}`))
+    const evaluator = new TestEvaluator({ lab, root, promptFile: file, workFolder, dryRun, onProgress })
+
+    const result = await optimize({
+      ...settings,
+      prompt: prompt.text,
+      tasks,
+      protectedTasks,
+      concurrency: Infinity,
+      cancellation: context.cancellation,
+      evaluate: (request) => evaluator.evaluate({ ...request, task: request.task as TestTask }),
+      propose: remembered(settings.propose ?? rewriterFor(model, context), workFolder, () =>
+        redactorFor(context, model),
+      ),
+      onIteration(iteration) {
+        tell(formatIteration(iteration))
+        return settings.onIteration?.(iteration)
+      },
+    })
+    tell(`\n${formatOptimization(result, colors)}\n`)
+
+    if (!dryRun && settings.saveArtifacts !== false) saveArtifacts(target.artifacts, result, redactor, shown)
+    if (result.improved && !dryRun) {
+      const snapshots = evaluator.snapshotsOf(result.prompt)
+      applyChanges(root, [...snapshots, prompt.replacement(result.prompt)])
+      tell(`Updated ${shown} and ${plural(snapshots.length, 'snapshot')}. Review them with: git diff`)
+    } else tell(`${shown} is unchanged${dryRun ? ' (dry run)' : ''}.`)
+    if (skill && !dryRun) {
+      const outputDir = resolve(root, skill.outputDir ?? 'skills')
+      const written = writeSkill(redactor.value(summarize(result, shown)), {
+        name: skillNameOf(target, skill.name),
+        outputDir,
+      })
+      tell(`Wrote ${displayPath(written, root)}.`)
+    }
+
+    isResumable &&= result.stopReason === 'budget' && !result.confirmation
+    if (isResumable)
+      tell('Run it again to continue: what was paid for is kept. --max-calls raises the budget.')
+    return result
+  } finally {
+    if (!isResumable) rmSync(workFolder, { recursive: true, force: true })
+  }
+}
+
+function describePlan({ tasks, protectedTasks }: Target, settings: OptimizeRequest['settings']): string {
+  const planned = plannedEvaluations({ ...settings, tasks, protectedTasks })
+  const trials = Math.max(...[...tasks, ...protectedTasks].map((task) => task.trials ?? 1))
+  const each = trials > 1 ? ` of up to ${trials} trials each, ${planned * trials} in all` : ''
+  const others = protectedTasks.length ? `, and ${protectedTasks.length} more that must not break` : ''
+  return `${plural(tasks.length, 'test')}${others}. Planned: up to ${plural(planned, 'run')}${each}.`
+}
+
+/** With several prompts, one given name would have each skill replace the last. */
+function skillNameOf({ file, artifacts }: Target, given: string | undefined): string {
+  const number = /^prompt_(\d+)$/.exec(basename(artifacts))?.[1] ?? ''
+  return toSkillName(given ? `${given} ${number}` : `${basename(file, extname(file))}-prompt`)
+}
