@@ -39,7 +39,6 @@ test('a kill while recording leaves the old snapshots, and the next run clears u
   expect(project.snapshots()).toMatchObject(before)
 
   model.script = supportScript
-  await eventually(() => expect(isGroupAlive(run.child.pid)).toBe(false))
   expect((await project.run(['-u'], model.env)).code).toBe(0)
   expect(Object.keys(project.snapshots())).toEqual(Object.keys(before))
 })

@@ -99,7 +99,10 @@ export function removeAbandoned(folder: string): void {
 
 export function isAlive(pid: number): boolean {
   try {
-    return process.kill(pid, 0)
+    process.kill(pid, 0)
+    // A killed worker lingers as a zombie until something reaps it, which in a container may be never.
+    const stat = `/proc/${pid}/stat`
+    return !(existsSync(stat) && /\) Z /.test(readFileSync(stat, 'utf8')))
   } catch (error) {
     return systemCodeOf(error) === 'EPERM'
   }
