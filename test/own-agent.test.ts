@@ -279,6 +279,28 @@ describe('with bare fetch', () => {
       expect((await run({ agent })).trace.status).toBe('max_tokens')
   })
 
+  test('running out of turns does not hide an outage', async () => {
+    const ask = asker(await startModel(({ count }) => (count === 1 ? httpError(503, 'Down') : 'Hello.')))
+    const agent = () =>
+      ask('One')
+        .then(() => ask('Two'))
+        .then(() => ask('Three'))
+    await expect(snapshotted().record({ agent, maxTurns: 1 })).rejects.toThrow('has an outage')
+  })
+
+  test('an agent that throws fails a plain test that catches the error', async () => {
+    const model = await startModel(() => 'Hello.')
+    const project = createProject({
+      'a.eval.ts': `import { captureTrace } from 'tracegate'
+        import { test } from 'vitest'
+        const body = JSON.stringify({ model: 'scripted', messages: [{ role: 'user', content: 'Hi' }] })
+        const agent = () => fetch('${model.url}/chat/completions', { method: 'POST', body }).then(() => JSON.parse('{'))
+        test('swallows', () => captureTrace({ input: 'Hi', agent }).catch(() => {}))
+        test('allowed', () => captureTrace({ input: 'Hi', agent, allowStatus: ['threw'] }).catch(() => {}))`,
+    })
+    expect((await project.run()).output).toMatch(/swallows\nSyntaxError[\s\S]*Tests +1 failed \| 1 passed/)
+  })
+
   test('a rejected request is not forgiven by an unrelated one', async () => {
     const ask = asker(
       await startModel(({ count }) =>

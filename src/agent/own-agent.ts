@@ -108,11 +108,11 @@ export function ownAgent(
       for (const serving of inFlight) await serving
       turn.throwIfCancelled()
     } catch (error) {
-      if (error === OUT_OF_TURNS) return { status: 'max_turns', output: '' }
       if (isTracegateError(error)) throw error
       session.cancellation.throwIfCancelled()
       for (const serving of inFlight) await serving
       handler.check()
+      if (error === OUT_OF_TURNS) return { status: 'max_turns', output: '' }
       if (!replies.length || !handler.isSpent) throw error
       return {
         status: 'threw',

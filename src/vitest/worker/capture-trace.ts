@@ -54,9 +54,9 @@ export async function captureTrace<State = undefined>(
 
   const capturing = test.scope.capture(checked).then(
     ({ trace, state, thrown }) => {
-      if (thrown) throw atCallSite(thrown)
       const failure = endingFailure(trace, options.allowStatus)
-      if (failure) test.failures.push(atCallSite(failure))
+      if (failure) test.failures.push(atCallSite(thrown ?? failure))
+      if (thrown) throw failure ? thrown : atCallSite(thrown)
       return { ...trace, state: state as State }
     },
     (error) => {
