@@ -1,6 +1,6 @@
 import { hasPlaceholder, isStandIn, withoutNumbering } from '../trace/redact.ts'
 import { canonicalJson, mapStrings } from '../util/json.ts'
-import { withLineFeeds } from '../util/text.ts'
+import { everywhere, withLineFeeds } from '../util/text.ts'
 
 /** Hides a value that changes from run to run: a pattern to blank out, or a function that rewrites text. */
 export type Normalizer = RegExp | ((text: string) => string)
@@ -12,8 +12,8 @@ export class Comparer {
   constructor(normalizers: readonly Normalizer[] = []) {
     this.#normalizers = normalizers.map((normalizer) => {
       if (typeof normalizer === 'function') return normalizer
-      const everywhere = new RegExp(normalizer.source, `${normalizer.flags.replace(/[gy]/g, '')}g`)
-      return (text) => text.replace(everywhere, '[normalized]')
+      const pattern = everywhere(normalizer)
+      return (text) => text.replace(pattern, '[normalized]')
     })
   }
 

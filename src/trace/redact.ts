@@ -1,4 +1,5 @@
 import { isObject, mapStrings, toJson } from '../util/json.ts'
+import { everywhere } from '../util/text.ts'
 import type { EventBody } from './events.ts'
 
 /** Text to keep out of files and logs. An unset variable may stand in the list. */
@@ -32,7 +33,7 @@ export class Redactor {
 
   #add(secret: Secret): void {
     if (secret instanceof RegExp) {
-      this.#patterns.push(new RegExp(secret.source, `${secret.flags.replace(/[gy]/g, '')}g`))
+      this.#patterns.push(everywhere(secret))
     } else if (secret && !this.#patterns.includes(secret)) {
       this.#patterns.push(...new Set([secret, JSON.stringify(secret).slice(1, -1)]))
     }

@@ -42,3 +42,8 @@ export function escapeMarkdown(text: string): string {
     .replace(/[\\`*_[\]|~#$!]/g, '\\$&')
     .replace(/[&<>@]/g, (character) => `&#${character.charCodeAt(0)};`)
 }
+
+/** The same pattern, matching wherever it occurs. */
+export function everywhere({ source, flags }: RegExp): RegExp {
+  return new RegExp(source, `${flags.replace(/[gy]/g, '')}g`)
+}
