@@ -2,12 +2,13 @@ import type { JudgeQuestion, TraceEvent } from '../trace/events.ts'
 import type { Run } from '../trace/view.ts'
 import { toJson } from '../util/json.ts'
 import { detectCustom, isIgnored, runScorer } from './custom.ts'
+import { basisOf, isCounted, unassessedBy } from './decided-by.ts'
 import { diagnose } from './diagnostics.ts'
 import { opinionOf } from './judge/opinion.ts'
 import type { Answer } from './judge/verdicts.ts'
 import { type AnalysisOptions, checkAnalysisOptions, hasRubric } from './options.ts'
 import { FINDING_CONFIDENCE, PATTERN_NAMES } from './patterns.ts'
-import { applyRules, beyondRules } from './rules.ts'
+import { applyRules } from './rules.ts'
 import { scoreLines, totalOf } from './score.ts'
 import { type Analysis, type AskJudge, type Finding, SEVERITIES } from './types.ts'
 
@@ -63,40 +64,43 @@ async function consult(run: Run, options: AnalysisOptions, ask: AskJudge): Promi
 }
 
 function assemble(run: Run, options: AnalysisOptions, answers: Answer[]): Analysis {
-  const { patterns = [], ignore = [] } = options
+  const { patterns = [], ignore = [], decidedBy = 'both' } = options
   const opinion = opinionOf(run, answers, patterns)
   const isKept = (finding: Finding): boolean => !isIgnored(finding, ignore)
   const byRules = applyRules(run)
-  const signals = [...byRules, ...opinion.findings.filter((finding) => !isEcho(finding, byRules))].filter(
-    isKept,
-  )
+  const byJudge = opinion.findings.filter((finding) => decidedBy === 'judge' || !isEcho(finding, byRules))
+  const seen = [...byRules, ...byJudge].filter(isKept)
+  const signals = seen.filter((signal) => isCounted(signal, decidedBy))
+  const advisory = seen.filter((signal) => !isCounted(signal, decidedBy) && isSure(signal)).sort(worstFirst)
   const custom = patterns.flatMap((pattern) => (hasRubric(pattern) ? [] : detectCustom(run, pattern)))
   const findings = [...signals.filter(isSure), ...custom.filter(isKept)].sort(worstFirst)
   const hints = signals.filter((signal) => !isSure(signal)).sort(worstFirst)
 
   const { diagnostics, inputTokens, unmeasured } = diagnose(run, options.diagnostics)
-  const unassessed = { ...(opinion.analysis && run.steps.length ? {} : beyondRules(run)), ...unmeasured }
+  const unassessed = { ...unassessedBy(decidedBy, run, opinion), ...unmeasured }
   for (const { pattern } of findings) delete unassessed[pattern]
   for (const { name } of patterns.filter(hasRubric))
     if (!opinion.patterns.includes(name)) unassessed[name] = 'no judge has read its rubric'
 
   const { scores = {}, strengths = [], weaknesses = [], recommendations = [] } = opinion.analysis ?? {}
-  const breakdown = scoreLines(run, findings, hints, Object.values(scores))
+  const breakdown = scoreLines(run, findings, hints, decidedBy === 'rules' ? [] : Object.values(scores))
   return {
     score: totalOf(breakdown),
     breakdown,
     scores: { ...scores, ...Object.fromEntries(opinion.scores) },
     findings,
     hints,
+    advisory,
     diagnostics,
     inputTokens,
     strengths,
     weaknesses: distinct([...weaknesses, ...findings.map(({ description }) => description)]),
     recommendations: distinct([...recommendations, ...findings.map(({ suggestion }) => suggestion)]),
-    basis: opinion.analysis ? 'rules and judge' : 'rules only',
+    basis: basisOf(decidedBy, opinion),
     patterns: distinct([...PATTERN_NAMES, ...patterns.map(({ name }) => name), ...opinion.patterns]),
     unassessed,
     droppedFindings: opinion.dropped,
+    thinkingWithheld: opinion.thinkingWithheld,
   }
 }
 

@@ -4,7 +4,7 @@ import { checkOptions, didYouMean, is, type Rule } from '../util/options.ts'
 import { DIAGNOSTIC_NAMES, type DiagnosticLimits } from './diagnostics.ts'
 import { SUB_SCORES } from './judge/verdicts.ts'
 import { PATTERN_NAMES } from './patterns.ts'
-import { SEVERITIES, type Severity, type Trace } from './types.ts'
+import { DECIDERS, type DecidedBy, SEVERITIES, type Severity, type Trace } from './types.ts'
 
 /** One occurrence of a custom pattern. */
 export interface PatternMatch {
@@ -75,15 +75,23 @@ export interface AnalysisOptions {
   ignore?: Ignore[]
   scorers?: Scorer[]
   diagnostics?: DiagnosticLimits
+  /**
+   * Whose findings count: the built-in rules', the judge's, or both, which is the default. The other's are in
+   * `analysis.advisory`. Your own patterns and scorers always count.
+   */
+  decidedBy?: DecidedBy
   /** The task's right answer, for the judge and the scorers. */
   expected?: unknown
 }
+
+export const DECIDED_BY_RULE: Rule = is.oneOf(...DECIDERS)
 
 export const ANALYSIS_RULES: Record<string, Rule> = {
   patterns: is.listOf(is.object),
   ignore: is.listOf(is.object),
   scorers: is.listOf(is.object),
   diagnostics: is.object,
+  decidedBy: DECIDED_BY_RULE,
 }
 
 const PATTERN_RULES: Record<string, Rule> = {
@@ -108,6 +116,11 @@ export function hasRubric<Item extends object>(item: Item): item is Extract<Item
 /** Checks what is inside the options that `ANALYSIS_RULES` has accepted. Other options are left alone. */
 export function checkAnalysisOptions(where: string, options: AnalysisOptions, hasJudge: boolean): void {
   const { patterns = [], scorers = [], ignore = [], diagnostics } = options
+  if (options.decidedBy === 'judge' && !hasJudge)
+    throw new TracegateError(
+      'config',
+      `${where} has decidedBy: 'judge', and no judge. Set "judge", or decidedBy: 'rules'.`,
+    )
   const patternNames: string[] = [...PATTERN_NAMES]
   const scoreNames: string[] = [...SUB_SCORES]
 

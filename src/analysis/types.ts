@@ -5,6 +5,10 @@ import type { Place, Run } from '../trace/view.ts'
 export const SEVERITIES = ['low', 'medium', 'high', 'critical'] as const
 export type Severity = (typeof SEVERITIES)[number]
 
+export const DECIDERS = ['rules', 'judge', 'both'] as const
+/** Whose findings count against a run. */
+export type DecidedBy = (typeof DECIDERS)[number]
+
 /** Words that stand in the trace, and where. */
 export interface Evidence extends Place {
   quote: string
@@ -49,20 +53,24 @@ export interface Analysis {
   findings: Finding[]
   /** Weaker signals. They lower the score, and `toHavePattern` does not match them. */
   hints: Finding[]
+  /** The findings of the source that `decidedBy` leaves out. They cost no points, and no matcher sees them. */
+  advisory: Finding[]
   diagnostics: Diagnostic[]
   /** Input tokens at each step. They are estimated from the text when the trace has no usage. */
   inputTokens: { byStep: number[]; estimated: boolean }
   strengths: string[]
   weaknesses: string[]
   recommendations: string[]
-  /** Says whether a judge took part. */
-  basis: 'rules only' | 'rules and judge'
+  /** The sources that the score and the findings rest on. */
+  basis: 'rules only' | 'judge only' | 'rules and judge'
   /** Every pattern that was looked for, the user's own included. */
   patterns: string[]
   /** Patterns and diagnostics that nothing could assess on this trace, each with the reason. */
   unassessed: Record<string, string>
   /** The judge's findings that were dropped because their quote is not in the trace. */
   droppedFindings: number
+  /** The judge refused to read the agent's thinking, and gave a verdict without it. */
+  thinkingWithheld: boolean
 }
 
 /** A run with its analysis: what `captureTrace` returns and the matchers take. */

@@ -109,7 +109,7 @@ export function checkRunOptions(where: string, options: RunOptions<unknown>): vo
 /** `defaults` are the plugin's. `extra` are the rules of options that the caller adds. */
 export function checkedCaptureOptions<Options extends CaptureOptions<unknown>>(
   options: Options,
-  defaults: Pick<RunOptions, 'model' | 'judge'> = {},
+  defaults: Pick<RunOptions, 'model' | 'judge' | 'decidedBy'> = {},
   extra: Record<string, Rule> = {},
 ): Options {
   checkOptions('captureTrace', options, { ...CAPTURE_RULES, ...extra }, ['input'])
@@ -117,6 +117,7 @@ export function checkedCaptureOptions<Options extends CaptureOptions<unknown>>(
     ...options,
     model: options.model ?? defaults.model,
     judge: options.judge ?? defaults.judge,
+    decidedBy: options.decidedBy ?? defaults.decidedBy,
   }
   checkRunOptions('captureTrace', complete)
   return complete

@@ -2,6 +2,7 @@ import { existsSync, mkdirSync, writeFileSync } from 'node:fs'
 import { dirname } from 'node:path'
 import { loadModelEnv } from '../model/env.ts'
 import { checkModel, resolveModel } from '../model/options.ts'
+import { isLoopback } from '../model/provider-error.ts'
 import { messageOf, TracegateError } from '../util/errors.ts'
 import { readIfExists } from '../util/files.ts'
 import { asObject, tryParseJson } from '../util/json.ts'
@@ -19,6 +20,8 @@ const CONFIG_FILES = ['vitest', 'vite'].flatMap((tool) =>
 )
 const IGNORED = ['node_modules', '.tracegate', '.env', 'tracegate-report.html']
 const ATTRIBUTES = ['**/__traces__/** linguist-generated text eol=lf']
+const WHY_NO_JUDGE =
+  'The judge is off, as a small local model can fail correct runs. Measure yours with: tracegate calibrate --judge'
 
 export const init = defineCommand({
   usage: '[flags]',
@@ -42,20 +45,23 @@ export const init = defineCommand({
     const id = flags.model ?? env.TRACEGATE_MODEL ?? (flags.api === 'openai' ? undefined : DEFAULT_MODEL)
     if (!id) throw new TracegateError('config', '--api openai needs the name of a model: add --model ID.')
     const model = { ...modelFrom(flags), id }
+    const resolved = resolveModel(model, env)
+    const hasJudge = !isLoopback(resolved.baseURL)
 
     const isModule = asObject(tryParseJson(manifest)).type === 'module'
     const config = CONFIG_FILES.find((file) => existsSync(file)) ?? `vitest.config.${isModule ? 'ts' : 'mts'}`
     const wasConfigured = hasPlugin(readIfExists(config) ?? '')
     if (wasConfigured) tell('kept', config)
-    const byHand = wasConfigured ? [] : configure(config, pluginCall(model))
+    const byHand = wasConfigured ? [] : configure(config, pluginCall(model, hasJudge))
     for (const [file, text] of Object.entries(STARTER_FILES)) {
       if (existsSync(file)) tell('kept', file)
       else write(file, text, 'wx')
     }
     addLines('.gitignore', IGNORED)
     addLines('.gitattributes', ATTRIBUTES)
+    if (!wasConfigured && !hasJudge) console.log(`\n${WHY_NO_JUDGE}`)
 
-    const steps = [...byHand, ...nextSteps(wasConfigured ? undefined : resolveModel(model, env), env)]
+    const steps = [...byHand, ...nextSteps(wasConfigured ? undefined : resolved, env, hasJudge)]
     const numbered = steps.map((step, index) => `  ${index + 1}. ${indent(step, '     ').trimStart()}`)
     console.log(`\nNext:\n${numbered.join('\n')}`)
     return 0

@@ -9,7 +9,7 @@ import type { Limits } from './limits.ts'
 import { type Meter, meterFor } from './meter.ts'
 import type { ResolvedModel } from './options.ts'
 import type { Prices } from './prices.ts'
-import { isLoopback, missingKey, providerError } from './provider-error.ts'
+import { isLoopback, missingKey, providerError, refusalError } from './provider-error.ts'
 import { type Delta, replyText } from './wire/format.ts'
 import { readResponse } from './wire/read-response.ts'
 
@@ -129,9 +129,8 @@ export function completer(
     conversation.say(user)
     const turn = await conversation.reply()
     onTurn?.(turn)
-    const { stop } = turn.response
-    if (stop === 'refusal')
-      throw new TracegateError('provider', `"${model.id}" refused to answer. Try another model.`)
+    const { stop, stopDetail } = turn.response
+    if (stop === 'refusal') throw refusalError(model.id, stopDetail)
     return { text: replyText(turn.blocks), truncated: stop === 'max_tokens' || stop === 'other' }
   }
 }

@@ -1,4 +1,5 @@
 import { TracegateError } from '../util/errors.ts'
+import { asObject, asString } from '../util/json.ts'
 import { oneLine } from '../util/text.ts'
 import { variablePrefix } from './options.ts'
 
@@ -30,6 +31,17 @@ function explain({ api, status }: FailedRequest): [what: string, fix: string] {
   if (status === 401 || status === 403) return ['refused the key', `Set ${prefix}_API_KEY to a valid one.`]
   if (status === 404) return ['found nothing', `Check the model's id, its "api" and ${prefix}_BASE_URL.`]
   return ['rejected the request', "Check the model's id and settings."]
+}
+
+/** `reason` is the provider's, if it gave one. */
+export function refusalError(model: string, reason = ''): TracegateError {
+  const message = `"${model}" refused to answer${reason && ` (${oneLine(reason, 500)})`}. Try another model.`
+  return Object.assign(new TracegateError('provider', message), { reason })
+}
+
+/** Whether a model refused because it took the request for an attempt to draw out reasoning. */
+export function isReasoningRefusal(error: unknown): boolean {
+  return asString(asObject(error).reason).startsWith('reasoning_extraction')
 }
 
 export function missingKey(api: string, model: string): TracegateError {

@@ -16,6 +16,7 @@ export type { AnalysisOptions, CustomPattern, Ignore, PatternMatch, Scorer } fro
 export type { PatternName } from '../analysis/patterns.ts'
 export type {
   Analysis,
+  DecidedBy,
   Diagnostic,
   Evidence,
   Finding,

@@ -9,6 +9,8 @@ const QUOTE_LENGTH = 100
 const MAX_EXCERPTS = 6
 const MAX_LISTED = 10
 
+export const THINKING_WITHHELD = "The judge refused to read the agent's thinking, and judged without it"
+
 /** A line of the timeline. Carets go under `marked`. */
 interface Excerpt {
   label: string
@@ -54,7 +56,8 @@ export function formatFinding(run: Run, { evidence, description, suggestion }: F
 }
 
 /** The score, and the lines that add up to it. */
-export function formatScore({ score, basis, breakdown, scores, droppedFindings }: Analysis): string {
+export function formatScore(analysis: Analysis): string {
+  const { score, basis, breakdown, scores, advisory, droppedFindings, thinkingWithheld } = analysis
   const signed = (points: number, index: number): string => `${index && points > 0 ? '+' : ''}${points}`
   const named = Object.entries(scores).map(
     ([name, value]) => `${oneLine(name, 60)} ${Number(value.toFixed(1))}`,
@@ -68,6 +71,13 @@ export function formatScore({ score, basis, breakdown, scores, droppedFindings }
     ...(droppedFindings
       ? [`  Dropped ${plural(droppedFindings, 'finding')} of the judge's, whose quote is not in the trace.`]
       : []),
+    ...(thinkingWithheld ? [`  ${THINKING_WITHHELD}.`] : []),
+    ...advisory
+      .slice(0, MAX_LISTED)
+      .map(
+        ({ source, pattern, description }) =>
+          `  Not counted, from the ${source === 'rule' ? 'rules' : source}: ${oneLine(`${pattern}: ${description}`, 200)}`,
+      ),
   ].join('\n')
 }
 

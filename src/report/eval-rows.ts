@@ -1,5 +1,6 @@
 import { mean, passAll, passAny, sum, wilson } from '../stats/basic.ts'
 import { oneLine, plural } from '../util/text.ts'
+import { THINKING_WITHHELD } from './analysis-text.ts'
 import { firstOf, formatTally, groupBy, tally } from './groups.ts'
 import { formatVerdict, pairedVerdict } from './paired.ts'
 import { livePairs, type TaskRecord, type TrialRecord } from './run-record.ts'
@@ -46,6 +47,8 @@ async function evalRow(name: string, tasks: TaskRecord[]): Promise<EvalRow> {
   const errors = errorNotes(tasks)
   const live = await pairedVerdict(livePairs(judged))
   const patterns = trials.flatMap(({ findings }) => findings.map(({ pattern }) => pattern))
+  const advisory = trials.flatMap(({ advisory = [] }) => advisory.map(({ pattern }) => pattern))
+  const withheld = trials.filter(({ thinkingWithheld }) => thinkingWithheld).length
   const isLive = judged.some((task) => sourceOf(task) === 'live')
   const isWorse = live?.verdict === 'worse'
   return {
@@ -66,6 +69,8 @@ async function evalRow(name: string, tasks: TaskRecord[]): Promise<EvalRow> {
       ...(await trialNotes(judged)),
       ...(isLive ? [`Against the snapshots: ${live ? formatVerdict(live) : 'none to compare with'}`] : []),
       ...(patterns.length ? [`Patterns: ${formatTally(patterns)}`] : []),
+      ...(advisory.length ? [`Not counted (decidedBy): ${formatTally(advisory)}`] : []),
+      ...(withheld ? [`${THINKING_WITHHELD}: ${plural(withheld, 'run')}`] : []),
       ...firstOf(failed.map(failureNote), MAX_FAILURES),
       ...errors,
     ],

@@ -1,4 +1,4 @@
-import type { Finding } from '../analysis/types.ts'
+import type { Analysis, Finding } from '../analysis/types.ts'
 import type { Spend } from '../model/limits.ts'
 import type { Pair } from '../stats/compare.ts'
 import type { Status } from '../trace/events.ts'
@@ -16,9 +16,13 @@ export interface TrialRecord {
   status: Status
   passed: boolean
   score: number
-  basis: 'rules only' | 'rules and judge'
+  basis: Analysis['basis']
   /** As the test saw them, with its own patterns and without those that it ignores. */
   findings: Finding[]
+  /** Those of the source that `decidedBy` leaves out. Absent if there are none. */
+  advisory?: Finding[]
+  /** The judge gave its verdict without the agent's thinking. */
+  thinkingWithheld?: true
   /** The agent's, the judge's and the simulated user's together. */
   tokens: number
   /** Undefined when a price is unknown. */

@@ -53,7 +53,8 @@ function headlineOf(tasks: TaskRecord[]): string {
     errors && plural(errors, 'error'),
   ]
   const bases = new Set(tasks.flatMap(({ trials }) => trials.map(({ basis }) => basis)))
-  const basis = bases.size > 1 ? 'some judged, some rules only' : [...bases][0]
+  const mixed = bases.has('rules only') ? 'some judged, some rules only' : 'all judged, some judge only'
+  const basis = bases.size > 1 ? mixed : [...bases][0]
   return `${plural(tasks.length, 'task')}: ${counts.filter(Boolean).join(', ')}${basis ? ` (${basis})` : ''}`
 }
 

@@ -1,3 +1,4 @@
+import type { DecidedBy } from '../analysis/types.ts'
 import type { ContextOptions } from '../capture/context.ts'
 import type { Model } from '../model/options.ts'
 import type { Mode } from '../replay/mode.ts'
@@ -11,6 +12,7 @@ export interface WorkerSettings extends Omit<ContextOptions, 'budget'> {
   root: string
   model?: Model
   judge?: Model | boolean
+  decidedBy?: DecidedBy
   threshold?: number
   /** Set when something outranks Vitest's own snapshot flags. */
   mode?: Mode

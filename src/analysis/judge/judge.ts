@@ -1,4 +1,5 @@
 import type { Complete } from '../../model/complete.ts'
+import { isReasoningRefusal } from '../../model/provider-error.ts'
 import type { JudgeQuestion } from '../../trace/events.ts'
 import type { Run } from '../../trace/view.ts'
 import { isTracegateError, messageOf, TracegateError } from '../../util/errors.ts'
@@ -17,10 +18,16 @@ import {
   toPatternVerdict,
   toScorerVerdict,
   unreadable,
+  type VerdictMarks,
 } from './verdicts.ts'
 
 const ATTEMPTS = 3
 const MAX_TOKENS = 8000
+
+const SCALE =
+  'scores go from 0 to 100, not from 0 to 1: a flawless run gets 100, and 1 is all but the worst there is'
+
+type AnyVerdict = AnalysisVerdict | PatternVerdict | ScorerVerdict
 
 /** Puts one question to the judge's model. `severity` is a rubric pattern's. */
 export async function judge(
@@ -28,9 +35,37 @@ export async function judge(
   question: JudgeQuestion,
   complete: Complete,
   severity: Severity = 'medium',
-): Promise<AnalysisVerdict | PatternVerdict | ScorerVerdict> {
+): Promise<AnyVerdict & VerdictMarks> {
+  try {
+    return await verdictOn(run, question, complete, severity)
+  } catch (error) {
+    if (!isReasoningRefusal(error) || !run.thinking.some(({ text }) => text))
+      throw blamed("The judge's call failed", error)
+  }
+  const thoughtless = { ...run, thinking: [], steps: run.steps.map((step) => ({ ...step, thinking: [] })) }
+  try {
+    return { ...(await verdictOn(thoughtless, question, complete, severity)), thinkingWithheld: true }
+  } catch (error) {
+    throw blamed("The judge's call failed, also without the agent's thinking", error)
+  }
+}
+
+/** The agent often has the same model and endpoint, so the error alone does not say whose call it was. */
+function blamed(lead: string, error: unknown): unknown {
+  const isOfCall = isTracegateError(error) && (error.code === 'provider' || error.code === 'config')
+  return isOfCall ? new TracegateError(error.code, `${lead}: ${error.message}`) : error
+}
+
+async function verdictOn(
+  run: Run,
+  question: JudgeQuestion,
+  complete: Complete,
+  severity: Severity,
+): Promise<AnyVerdict> {
   /** A verdict for each window. The judge carries notes forward, so its last verdict covers the whole run. */
-  async function readThrough<Verdict>(read: (value: unknown) => Verdict): Promise<[Verdict, Verdict[]]> {
+  async function readThrough<Verdict extends AnyVerdict>(
+    read: (value: unknown) => Verdict,
+  ): Promise<[Verdict, Verdict[]]> {
     const windows = windowsOf(run, question.expected)
     const { system, schema } = briefFor(question, windows.length > 1)
     const verdicts: Verdict[] = []
@@ -56,15 +91,19 @@ export async function judge(
   return { ...last, findings: claimsOf(verdicts) }
 }
 
-async function askUntilReadable<Verdict>(
+async function askUntilReadable<Verdict extends AnyVerdict>(
   complete: Complete,
   request: Parameters<Complete>[0],
   read: Parameters<typeof readJsonReply<Verdict>>[1],
 ): Promise<Verdict> {
   let [problem, reply, maxTokens] = ['', '', MAX_TOKENS]
-  for (let attempt = 0; attempt < ATTEMPTS; attempt++) {
+  let [attempts, wasToldScale] = [ATTEMPTS, false]
+  for (let attempt = 0; attempt < attempts; attempt++) {
+    // Each call stands alone, so the scale is repeated even if the last problem was another.
+    const reminder = wasToldScale && problem !== SCALE ? ` Remember that ${SCALE}.` : ''
     const correction =
-      problem && `\n\nYour last reply could not be used: ${problem}. Reply with the JSON object alone.`
+      problem &&
+      `\n\nYour last reply could not be used: ${problem}.${reminder} Reply with the JSON object alone.`
     const { text, truncated } = await complete({ ...request, user: request.user + correction, maxTokens })
     reply = text
     // Repairing a reply that was cut off would lose findings in silence.
@@ -74,7 +113,14 @@ async function askUntilReadable<Verdict>(
       continue
     }
     try {
-      return readJsonReply(text, read)
+      const verdict = readJsonReply(text, read)
+      const scores = scoresOf(verdict)
+      const hasFraction = scores.some((score) => score > 0 && score < 1)
+      if (!hasFraction && (wasToldScale || !scores.includes(1))) return verdict
+      // A 1 may be honest, so asking whether it is uses up no attempt.
+      if (!hasFraction) attempts++
+      problem = SCALE
+      wasToldScale = true
     } catch (error) {
       if (!isTracegateError(error)) throw error
       problem = messageOf(error)
@@ -82,8 +128,13 @@ async function askUntilReadable<Verdict>(
   }
   throw new TracegateError(
     'unreadable-reply',
-    `The judge gave no usable verdict in ${ATTEMPTS} attempts: ${problem}. Its last reply was "${oneLine(reply, 200)}". Try again, or choose a stronger judge.`,
+    `The judge gave no usable verdict in ${attempts} attempts: ${problem}. Its last reply was "${oneLine(reply, 200)}". Try again, or choose a stronger judge.`,
   )
+}
+
+function scoresOf(verdict: AnyVerdict): number[] {
+  if ('score' in verdict) return [verdict.score]
+  return 'scores' in verdict ? Object.values(verdict.scores) : []
 }
 
 function withKnownPatterns(verdict: AnalysisVerdict): AnalysisVerdict {

@@ -1,5 +1,6 @@
 import type { Run } from '../../trace/view.ts'
 import { messageOf, TracegateError } from '../../util/errors.ts'
+import { asObject } from '../../util/json.ts'
 import type { CustomPattern } from '../options.ts'
 import { locate, passagesOf } from '../passages.ts'
 import type { Finding } from '../types.ts'
@@ -21,10 +22,13 @@ export interface Opinion {
   patterns: string[]
   /** The rubric scorers' results. */
   scores: [name: string, score: number][]
+  /** Some verdict was given without the agent's thinking. */
+  thinkingWithheld: boolean
 }
 
 export function opinionOf(run: Run, answers: Answer[], custom: CustomPattern[]): Opinion {
-  const opinion: Opinion = { findings: [], dropped: 0, patterns: [], scores: [] }
+  const thinkingWithheld = answers.some(({ verdict }) => asObject(verdict).thinkingWithheld === true)
+  const opinion: Opinion = { findings: [], dropped: 0, patterns: [], scores: [], thinkingWithheld }
   const claims: Claim[] = []
   for (const { question, verdict } of answers) {
     const { kind, name = '' } = question

@@ -34,6 +34,12 @@ export interface ScorerVerdict {
   reason: string
 }
 
+/** What tracegate adds to a verdict of any kind. */
+export interface VerdictMarks {
+  /** The judge refused to read the agent's thinking, and was asked again without it. */
+  thinkingWithheld?: true
+}
+
 /** A question to the judge and its verdict, fresh or from a snapshot. */
 export interface Answer {
   question: JudgeQuestion

@@ -5,12 +5,12 @@ export const PLUGIN_IMPORT = "import { tracegate } from 'tracegate/plugin'"
 const STRINGS_AND_COMMENTS = /\/\/.*|\/\*[\s\S]*?\*\/|(["'`])(?:\\[\s\S]|(?!\1)[^\\])*\1/g
 const EXPORTED_OBJECT = /^export default (?:defineConfig\(\s*)?\{/m
 
-export function pluginCall({ id, api, baseURL }: ModelOptions): string {
+export function pluginCall({ id, api, baseURL }: ModelOptions, hasJudge: boolean): string {
   const literal = (text = ''): string => `'${JSON.stringify(text).slice(1, -1).replaceAll("'", "\\'")}'`
   const fields = Object.entries({ id, api, baseURL }).flatMap(([key, value]) =>
     value ? `${key}: ${literal(value)}` : [],
   )
-  return `tracegate({ model: ${fields.length > 1 ? `{ ${fields.join(', ')} }` : literal(id)}, judge: true })`
+  return `tracegate({ model: ${fields.length > 1 ? `{ ${fields.join(', ')} }` : literal(id)}${hasJudge ? ', judge: true' : ''} })`
 }
 
 export function newConfig(call: string): string {

@@ -18,7 +18,7 @@ function existsUpwards(path: string, folder: string = process.cwd()): boolean {
 }
 
 /** What is left to do before the first eval has run and is committed. */
-export function nextSteps(model: ResolvedModel | undefined, env: Env): string[] {
+export function nextSteps(model: ResolvedModel | undefined, env: Env, hasJudge: boolean): string[] {
   const isMissing = (name: string): boolean => !existsUpwards(join('node_modules', name, 'package.json'))
   const missing = PACKAGES.filter(isMissing)
   const installer = Object.entries(INSTALLERS).find(([lockfile]) => existsUpwards(lockfile))?.[1]
@@ -30,7 +30,7 @@ export function nextSteps(model: ResolvedModel | undefined, env: Env): string[] 
       ? [`Install what is missing: ${installer ?? 'npm install -D'} ${missing.join(' ')}`]
       : []),
     ...(model && !model.apiKey && !model.baseURL ? [keyStep(model, env)] : []),
-    `Record the first eval, which calls the model and its judge: npx vitest run ${STARTER_EVAL}`,
+    `Record the first eval, which calls the model${hasJudge ? ' and its judge' : ''}: npx vitest run ${STARTER_EVAL}`,
     'See what the agent did: npx tracegate report',
     'Commit evals/ with its __traces__. From then on it replays, here and in CI, with no key.',
   ]

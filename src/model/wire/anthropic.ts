@@ -42,20 +42,25 @@ export const anthropic: WireFormat = {
 
   isFromModel: ({ role }) => role === 'assistant',
 
-  readReply({ content, model, stop_reason, usage }) {
+  readReply({ content, model, stop_reason, stop_details, usage }) {
     if (!Array.isArray(content) || typeof stop_reason !== 'string') return undefined
     const stop = STOP_REASONS.get(stop_reason) ?? 'other'
     return {
       model: asString(model) || undefined,
       blocks: anthropic.readMessage({ role: 'assistant', content }),
       stop,
-      stopDetail: stop === 'other' ? stop_reason : undefined,
+      stopDetail: stop === 'other' ? stop_reason : reasonOf(asObject(stop_details)),
       usage: isObject(usage) ? readAnthropicUsage(usage) : undefined,
     }
   },
 
   assembler: anthropicAssembler,
   toStream: anthropicStream,
+}
+
+/** A refusal's category, then its explanation. Either may be null. */
+function reasonOf({ category, explanation }: JsonObject): string | undefined {
+  return [category, explanation].map(asString).filter(Boolean).join(': ') || undefined
 }
 
 function readBlock(block: JsonObject, speaker: 'text' | 'prompt' | 'user'): EventBody[] {

@@ -79,7 +79,7 @@ function facts({ result, score, status, steps, tokens, usd, ms }: Row, detail: D
 function findingsCard({ signals, entries }: Detail, timeline: HTMLElement): Child {
   if (!signals.length) return entries.length > 0 && card('Findings', h('p', { class: 'muted' }, 'None.'))
   const items = signals.map(
-    ({ pattern, severity, confidence, source, description, suggestion, isHint }, index) => {
+    ({ pattern, severity, confidence, source, description, suggestion, isHint, isAdvisory }, index) => {
       const marks = [...timeline.querySelectorAll<HTMLElement>(`mark[data-findings~="${index}"]`)]
       let visits = 0
       const visit = (): void => focusOn(marks[visits++ % marks.length] ?? null)
@@ -91,7 +91,7 @@ function findingsCard({ signals, entries }: Detail, timeline: HTMLElement): Chil
           {},
           h('strong', {}, pattern),
           ' ',
-          badge(isHint ? 'hint' : severity, isHint ? 'warning' : 'bad'),
+          badge(isAdvisory ? 'not counted' : isHint ? 'hint' : severity, isHint ? 'warning' : 'bad'),
         ),
         h('p', {}, description),
         !isHint && suggestion && h('p', { class: 'muted' }, `Suggestion: ${suggestion}`),

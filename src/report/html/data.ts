@@ -35,8 +35,8 @@ export interface Detail {
   entries: Entry[]
   /** An index into `ReportData.prompts`, if the first entry's text is kept there. */
   prompt?: number
-  /** Findings, then hints. */
-  signals: (Finding & { isHint: boolean })[]
+  /** Findings, then hints, then the findings that `decidedBy` leaves out, which are drawn like hints. */
+  signals: (Finding & { isHint: boolean; isAdvisory?: boolean })[]
   steps: { inputTokens: number; modelMs?: number; toolMs?: number }[]
   analysis?: Pick<Analysis, 'breakdown' | 'scores' | 'diagnostics' | 'strengths'> & { isEstimated: boolean }
 }

@@ -8,6 +8,7 @@ import { digest } from '../../util/digest.ts'
 import { isTracegateError } from '../../util/errors.ts'
 import { readTextFile } from '../../util/files.ts'
 import { oneLine, printable } from '../../util/text.ts'
+import { THINKING_WITHHELD } from '../analysis-text.ts'
 import type { RunRecord, TaskRecord, TrialRecord } from '../run-record.ts'
 import { timelineOf } from '../timeline.ts'
 import type { Detail, Row } from './data.ts'
@@ -23,12 +24,13 @@ const NO_DETAIL: Detail = { messages: [], facts: [], entries: [], signals: [], s
 
 export function itemOfTrace(trace: Trace): Item {
   const { analysis, model } = trace
-  const { findings, hints, breakdown, scores, diagnostics, strengths, inputTokens } = analysis
+  const { findings, hints, advisory, breakdown, scores, diagnostics, strengths, inputTokens } = analysis
   const start = eventsNamed(trace.events, 'trace.start')[0]?.data
   const { totalTokens, usd } = totalSpend(trace.events)
-  const signals = [...findings, ...hints].map((signal, index) => ({
+  const signals = [...findings, ...hints, ...advisory].map((signal, index) => ({
     ...signal,
     isHint: index >= findings.length,
+    isAdvisory: advisory.includes(signal) || undefined,
   }))
   return {
     row: {
@@ -47,7 +49,7 @@ export function itemOfTrace(trace: Trace): Item {
       input: oneLine(trace.input, 200),
     },
     detail: {
-      messages: [],
+      messages: analysis.thinkingWithheld ? [`${THINKING_WITHHELD}.`] : [],
       facts: model
         ? [
             ['Basis', analysis.basis],
@@ -102,7 +104,7 @@ function factsOf({ threshold }: TaskRecord, { source, file }: TrialRecord): Deta
 }
 
 function itemOfTrial(trial: TrialRecord, finishedAt: number, analyze: (run: Run) => Trace): Item {
-  const { file, score, basis, findings, status, tokens, usd } = trial
+  const { file, score, basis, findings, advisory = [], status, tokens, usd } = trial
   const withoutTrace = (reason: string): Item => ({
     row: { id: '', name: '', status, score, patterns: findings.map(({ pattern }) => pattern), tokens, usd },
     detail: {
@@ -122,7 +124,7 @@ function itemOfTrial(trial: TrialRecord, finishedAt: number, analyze: (run: Run)
   const breakdown = trace.analysis.score === score ? trace.analysis.breakdown : []
   const { row, detail } = itemOfTrace({
     ...trace,
-    analysis: { ...trace.analysis, score, basis, findings, breakdown },
+    analysis: { ...trace.analysis, score, basis, findings, advisory, breakdown },
   })
   if (statSync(file).mtimeMs > finishedAt + 1)
     detail.messages.push(

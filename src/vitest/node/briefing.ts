@@ -10,11 +10,12 @@ export class Briefing {
 
   /** Tells the workers of the next run what to do. */
   send(run: RunSettings): void {
-    for (const [project, { model, judge, threshold, redact, prices }] of this.projects) {
+    for (const [project, { model, judge, decidedBy, threshold, redact, prices }] of this.projects) {
       project.provide('tracegate', {
         root: project.vitest.config.root,
         model,
         judge,
+        decidedBy,
         threshold,
         redact,
         prices,

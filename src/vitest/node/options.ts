@@ -1,3 +1,5 @@
+import { DECIDED_BY_RULE } from '../../analysis/options.ts'
+import type { DecidedBy } from '../../analysis/types.ts'
 import { CONTEXT_RULES, type ContextOptions, checkContextOptions } from '../../capture/context.ts'
 import { checkModel, JUDGE_RULE, MODEL_RULE, type Model } from '../../model/options.ts'
 import { checkOptimizeSettings, type OptimizeSettings } from '../../optimize/options.ts'
@@ -8,6 +10,8 @@ export interface PluginOptions extends ContextOptions {
   model?: Model
   /** A model to judge each run, or `true` for the eval's own. Without one, only the rules analyze. */
   judge?: Model | boolean
+  /** Whose findings may fail the evals that do not say: the rules', the judge's, or both, which is the default. */
+  decidedBy?: DecidedBy
   /** The lowest passing score of evals that set none, out of 100. */
   threshold?: number
   /** Which files are evals. Defaults to every `*.eval.ts`, and the same for JavaScript. */
@@ -22,6 +26,7 @@ const PLUGIN_RULES: Record<keyof PluginOptions, Rule> = {
   ...CONTEXT_RULES,
   model: MODEL_RULE,
   judge: JUDGE_RULE,
+  decidedBy: DECIDED_BY_RULE,
   threshold: is.score,
   include: is.either(is.text, is.listOf(is.text)),
   concurrency: is.count,

@@ -73,11 +73,12 @@ export function checkedEval(
   const {
     model = defaults.model,
     judge = defaults.judge,
+    decidedBy = defaults.decidedBy,
     threshold = defaults.threshold,
     assert,
     scorers = [],
   } = given
-  const options = { ...given, model, judge, threshold }
+  const options = { ...given, model, judge, decidedBy, threshold }
   checkRunOptions(where, options)
   if (!given.tasks.length) throw new TracegateError('config', `${where} has no tasks. Add one.`)
 

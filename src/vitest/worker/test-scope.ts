@@ -143,7 +143,7 @@ export class TestScope {
     shownFile: string,
     options: CaptureOptions<unknown>,
   ): TrialRecord {
-    const { score, basis, findings } = trace.analysis
+    const { score, basis, findings, advisory, thinkingWithheld } = trace.analysis
     const { totalTokens: tokens, usd } = totalSpend(trace.events)
     const record: TrialRecord = {
       file: shownFile,
@@ -153,6 +153,8 @@ export class TestScope {
       score,
       basis,
       findings,
+      ...(advisory.length > 0 && { advisory }),
+      ...(thinkingWithheld && { thinkingWithheld }),
       tokens,
       usd,
     }
