@@ -94,8 +94,10 @@ test('writes the model that it is given, and says what to install', async () => 
     '--base-url=http://localhost:1/v1',
   ])
   expect(project.read('vitest.config.ts')).toContain(
-    "model: { id: 'qwen3', api: 'openai', baseURL: 'http://localhost:1/v1' }, judge: true",
+    "model: { id: 'qwen3', api: 'openai', baseURL: 'http://localhost:1/v1' } })",
   )
+  expect(output).toContain('The judge is off, as a small local model')
+  expect(output).not.toContain('and its judge')
   expect(output).toContain('1. Install what is missing: pnpm add -D vitest zod')
   expect(output).not.toContain('API_KEY')
 })
@@ -112,4 +114,14 @@ test.each([
     output: expect.stringContaining(message),
   })
   expect(project.files()).toEqual(before)
+})
+
+test.each([
+  ['http://127.0.0.1:1', false],
+  ['https://models.example', true],
+])('with %s as the endpoint in .env, the judge is on: %s', async (url, hasJudge) => {
+  const project = bareProject({ '.env': `ANTHROPIC_BASE_URL=${url}\n` })
+  const { output } = await project.cli(['init', '--model', 'mine'])
+  expect(project.read('vitest.config.ts').includes('judge: true')).toBe(hasJudge)
+  expect(output.includes('The judge is off')).toBe(!hasJudge)
 })

@@ -14,7 +14,7 @@ const LAYERS = [
   ['agent'],
   ['analysis'],
   ['capture', 'dataset'],
-  ['optimize'],
+  ['optimize', 'calibrate'],
   ['report'],
   ['vitest'],
   ['vitest/node', 'vitest/worker'],

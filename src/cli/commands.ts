@@ -50,6 +50,13 @@ export const commands = new Map<string, Entry>([
     },
   ],
   [
+    'calibrate',
+    {
+      summary: 'Measure the rules, and a judge, against traces that you have labelled',
+      load: async () => (await import('./calibrate.ts')).calibrate,
+    },
+  ],
+  [
     'capture',
     {
       summary: 'Run an agent on one task, and write its trace',

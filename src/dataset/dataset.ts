@@ -6,7 +6,7 @@ import { displayPath, readTextFile } from '../util/files.ts'
 import { isObject, type Json, tryParseJson } from '../util/json.ts'
 import { checkOptions } from '../util/options.ts'
 import { looseKey } from '../util/text.ts'
-import { type Row, readRows } from './rows.ts'
+import { type Row, type RowKind, readRows, readYesNo } from './rows.ts'
 
 /** The task that a row becomes: columns that are not task options are its `vars`. */
 export type TaskOfRow<Columns> = Omit<Task, 'expected' | 'vars'> & {
@@ -18,12 +18,11 @@ export type TaskOfRow<Columns> = Omit<Task, 'expected' | 'vars'> & {
 export type AnyRow = { expected?: Json; [column: string]: Json | undefined }
 
 const EASILY_MISSPELT = ['threshold', 'expected', 'holdout']
-const YES = /^(?:true|yes|y|1|x)$/i
-const NO = /^(?:false|no|n|0)$/i
+const TASKS: RowKind = { key: 'input', holds: "the user's message", file: 'dataset', rows: 'tasks' }
 
 export function readDataset(file: string, schema?: StandardSchema): Task[] {
   const shown = displayPath(file)
-  const rows = readRows(readTextFile(file, 'dataset'), shown)
+  const rows = readRows(readTextFile(file, TASKS.file), shown, TASKS)
   if (!rows.length) throw new TracegateError('input', `The dataset ${shown} has no tasks. Add a row.`)
 
   const seen = new Map<string, string>()
@@ -75,7 +74,7 @@ function toTask({ where, cells }: Row, schema: StandardSchema | undefined): Task
 /** A table holds only text. What cannot be read as the option's type stays text, and is refused by name. */
 function readCell(column: string, cell: Json | undefined): Json | undefined {
   if (column === 'name' || column === 'input') return typeof cell === 'number' ? String(cell) : cell
-  if (column === 'holdout') return YES.test(String(cell)) || (NO.test(String(cell)) ? false : cell)
+  if (column === 'holdout') return readYesNo(cell) ?? cell
   if (typeof cell !== 'string' || column === 'expected') return cell
   if (column === 'threshold') return tryParseJson(cell.replace(/^(\d+),(\d{1,2})$/, '$1.$2')) ?? cell
   return tryParseJson(cell) ?? cell

@@ -9,22 +9,39 @@ export interface Row {
   cells: JsonObject
 }
 
-const DELIMITERS = [',', '\t', ';', '|']
-const MAX_TITLE_ROWS = 10
-
-export function readRows(raw: string, file: string): Row[] {
-  const text = raw.replace(/\r\n?/g, '\n')
-  if (/\.(?:jsonl|ndjson)$/i.test(file)) return readJsonLines(text, file)
-  if (/\.json$/i.test(file)) return readJson(text, file)
-  if (/\.(?:csv|tsv|txt)$/i.test(file)) return readTable(text, file)
-  throw new TracegateError('input', `The dataset ${file} must be a .csv, .tsv, .json or .jsonl file.`)
+/** What a file's rows are, to find its header and to word its errors. */
+export interface RowKind {
+  /** The column that every row has, and what it holds. */
+  key: string
+  holds: string
+  /** What to call the file, and its rows. */
+  file: string
+  rows: string
 }
 
-function toRow(value: Json, where: string): Row {
+const DELIMITERS = [',', '\t', ';', '|']
+const MAX_TITLE_ROWS = 10
+const YES = /^(?:true|yes|y|1|x)$/i
+const NO = /^(?:false|no|n|0)$/i
+
+export function readRows(raw: string, file: string, kind: RowKind): Row[] {
+  const text = raw.replace(/\r\n?/g, '\n')
+  if (/\.(?:jsonl|ndjson)$/i.test(file)) return readJsonLines(text, file, kind)
+  if (/\.json$/i.test(file)) return readJson(text, file, kind)
+  if (/\.(?:csv|tsv|txt)$/i.test(file)) return readTable(text, file, kind)
+  throw new TracegateError('input', `The ${kind.file} ${file} must be a .csv, .tsv, .json or .jsonl file.`)
+}
+
+/** Undefined for a cell that says neither. */
+export function readYesNo(cell: Json | undefined): boolean | undefined {
+  return YES.test(String(cell)) || (NO.test(String(cell)) ? false : undefined)
+}
+
+function toRow(value: Json, where: string, { key }: RowKind): Row {
   checkDepth(value, where)
-  if (typeof value === 'string') return { where, cells: { input: value } }
+  if (typeof value === 'string') return { where, cells: { [key]: value } }
   if (isObject(value)) return { where, cells: value }
-  throw new TracegateError('input', `${where} must be an object with an "input", or a string.`)
+  throw new TracegateError('input', `${where} must be an object with an "${key}", or a string.`)
 }
 
 function parseJson(text: string, where: (line: number) => string): Json {
@@ -37,28 +54,29 @@ function parseJson(text: string, where: (line: number) => string): Json {
   }
 }
 
-function readJsonLines(text: string, file: string): Row[] {
+function readJsonLines(text: string, file: string, kind: RowKind): Row[] {
   return text.split('\n').flatMap((line, index) => {
     const where = `${file}:${index + 1}`
     return line.trim()
       ? toRow(
           parseJson(line, () => where),
           where,
+          kind,
         )
       : []
   })
 }
 
-function readJson(text: string, file: string): Row[] {
+function readJson(text: string, file: string, kind: RowKind): Row[] {
   if (!text.trim()) return []
   const isLines =
     isObject(tryParseJson(text.trimStart().split('\n', 1)[0] ?? '')) && text.trim().includes('\n')
-  if (isLines) return readJsonLines(text, file)
+  if (isLines) return readJsonLines(text, file, kind)
   const value = parseJson(text, (line) => (line ? `${file}:${line}` : file))
   const lists = isObject(value) ? Object.values(value).filter(Array.isArray) : []
-  const items = isObject(value) && 'input' in value ? [value] : lists.length === 1 ? lists[0] : value
-  if (!Array.isArray(items)) throw new TracegateError('input', `${file} must hold an array of tasks.`)
-  return items.map((item, index) => toRow(item, `${file}, item ${index + 1}`))
+  const items = isObject(value) && kind.key in value ? [value] : lists.length === 1 ? lists[0] : value
+  if (!Array.isArray(items)) throw new TracegateError('input', `${file} must hold an array of ${kind.rows}.`)
+  return items.map((item, index) => toRow(item, `${file}, item ${index + 1}`, kind))
 }
 
 type Line = { record: string[]; info: { lines: number } }
@@ -76,14 +94,18 @@ function parseTable(text: string, options: object): Line[] {
   })
 }
 
-/** The header is the first line with an "input" column. That finds the delimiter too, and passes over titles. */
-function findHeader(text: string, file: string): { line: number; delimiter: string; names: string[] } {
+/** The header is the first line with the key column. That finds the delimiter too, and passes over titles. */
+function findHeader(
+  text: string,
+  file: string,
+  { key, holds }: RowKind,
+): { line: number; delimiter: string; names: string[] } {
   for (const [index, line] of text.split('\n', MAX_TITLE_ROWS).entries()) {
     const candidates = DELIMITERS.map((delimiter) => ({
       line: index + 1,
       delimiter,
       names: parseTable(line, { delimiter, trim: true, skip_records_with_error: true })[0]?.record ?? [],
-    })).filter(({ names }) => names.some((name) => looseKey(name) === 'input'))
+    })).filter(({ names }) => names.some((name) => looseKey(name) === key))
     // With one column no delimiter shows, and the file's own kind decides.
     const header = candidates.find(
       ({ names, delimiter }) => names.length > 1 || delimiter === (/\.tsv$/i.test(file) ? '\t' : ','),
@@ -92,7 +114,7 @@ function findHeader(text: string, file: string): { line: number; delimiter: stri
   }
   throw new TracegateError(
     'input',
-    `${file}:1 has no column named "input". Name the column that holds the user's message so.`,
+    `${file}:1 has no column named "${key}". Name the column that holds ${holds} so.`,
   )
 }
 
@@ -101,9 +123,9 @@ function columnName(header: string): string {
   return /^\p{Ll}\S*$/u.test(header) ? header : header.toLowerCase().replace(/\s+/g, '_')
 }
 
-function readTable(text: string, file: string): Row[] {
+function readTable(text: string, file: string, kind: RowKind): Row[] {
   if (!text.trim()) return []
-  const { line: headerLine, delimiter, names } = findHeader(text, file)
+  const { line: headerLine, delimiter, names } = findHeader(text, file, kind)
   const twice = names.find(
     (name, index) => name && names.findIndex((other) => looseKey(other) === looseKey(name)) < index,
   )

@@ -10,6 +10,8 @@ export interface Imported {
   /** The `file:line` on which it starts. */
   where: string
   events: TraceEvent[]
+  /** The `labels` field of its record. It is kept out of the events, so that no analysis can see it. */
+  labels?: Json
 }
 
 /** Takes a file's records in order, and hands back each trace as soon as it is whole. */
@@ -28,7 +30,7 @@ export interface Importer {
 
 /** A reader for a format in which each record is a whole trace. */
 export function eachRecord(read: (record: JsonObject, where: string) => Imported): Reader {
-  return { push: (record, where) => [read(record, where)], finish: () => [] }
+  return { push: (record, where) => [{ ...read(record, where), labels: record.labels }], finish: () => [] }
 }
 
 /** Takes the bodies over, so that a reader can still fill in their data. */

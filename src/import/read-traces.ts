@@ -20,10 +20,19 @@ export async function* readRuns(source: string | string[]): AsyncGenerator<Run> 
 }
 
 export async function* runsOf(stream: AsyncIterable<Buffer>, file: string): AsyncGenerator<Run> {
+  for await (const { run } of entriesOf(stream, file)) yield run
+}
+
+/** A run, with what its file says beside it. */
+export interface Entry extends Pick<Imported, 'where' | 'labels'> {
+  run: Run & { id: string }
+}
+
+export async function* entriesOf(stream: AsyncIterable<Buffer>, file: string): AsyncGenerator<Entry> {
   let count = 0
-  for await (const { id, where, events } of tracesOf(stream, file)) {
+  for await (const { id, where, events, labels } of tracesOf(stream, file)) {
     count++
-    yield Object.assign(viewRun(events), { id: id ?? where })
+    yield { run: Object.assign(viewRun(events), { id: id ?? where }), where, labels }
   }
   if (!count) throw new TracegateError('input', `${file} holds no trace.`)
 }

@@ -27,7 +27,7 @@ export interface Limits {
 }
 
 export const DEFAULT_CONCURRENCY = 8
-const DEFAULT_CALLS = 500
+export const DEFAULT_CALLS = 500
 
 const BUDGET_RULES: Record<keyof Budget, Rule> = {
   usd: is.nonNegative,

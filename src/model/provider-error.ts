@@ -39,6 +39,8 @@ export function refusalError(model: string, reason = ''): TracegateError {
   return Object.assign(new TracegateError('provider', message), { reason })
 }
 
+export const isRefusal = (error: unknown): boolean => 'reason' in asObject(error)
+
 /** Whether a model refused because it took the request for an attempt to draw out reasoning. */
 export function isReasoningRefusal(error: unknown): boolean {
   return asString(asObject(error).reason).startsWith('reasoning_extraction')

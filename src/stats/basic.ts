@@ -3,7 +3,7 @@ export interface Interval {
   high: number
 }
 
-const Z_95 = 1.959963984540054
+export const Z_95 = 1.959963984540054
 
 export const sum = (values: readonly number[]): number => values.reduce((total, value) => total + value, 0)
 export const mean = (values: readonly number[]): number => sum(values) / values.length

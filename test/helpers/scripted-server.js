@@ -5,7 +5,7 @@ import { createServer } from 'node:http'
  * A scripted stand-in for a model, on loopback. It speaks Anthropic Messages and OpenAI Chat.
  *
  * `script` gets `{ body, headers, system, input, last, results, step, count }`. It returns a string, or
- * `{ text, thinking, calls: [[name, input]], stop, delay }`, or `{ raw(response) }` to answer by hand.
+ * `{ text, thinking, calls: [[name, input]], stop, stopDetails, delay }`, or `{ raw(response) }` to answer by hand.
  */
 export async function listen(script) {
   const model = { script, requests: [], inFlight: 0, peak: 0, url: '' }
@@ -71,7 +71,11 @@ function readRequest({ system, messages = [] }) {
 
 const halves = (text) => [text.slice(0, text.length / 2), text.slice(text.length / 2)]
 
-function anthropicReply({ thinking, text, calls = [], stop }, { model, stream }, { step, count }) {
+function anthropicReply(
+  { thinking, text, calls = [], stop, stopDetails },
+  { model, stream },
+  { step, count },
+) {
   const content = [
     ...(thinking === undefined ? [] : [{ type: 'thinking', thinking, signature: `signed-${step}` }]),
     ...(text === undefined ? [] : [{ type: 'text', text }]),
@@ -87,6 +91,7 @@ function anthropicReply({ thinking, text, calls = [], stop }, { model, stream },
     content,
     stop_reason,
     stop_sequence: null,
+    stop_details: stopDetails,
     usage,
   }
   if (!stream) return JSON.stringify(message)
@@ -112,7 +117,13 @@ function anthropicReply({ thinking, text, calls = [], stop }, { model, stream },
   return [
     {
       type: 'message_start',
-      message: { ...message, content: [], stop_reason: null, usage: { ...usage, output_tokens: 0 } },
+      message: {
+        ...message,
+        content: [],
+        stop_reason: null,
+        stop_details: undefined,
+        usage: { ...usage, output_tokens: 0 },
+      },
     },
     ...content.flatMap((block, index) => {
       const [content_block, ...deltas] = pieces[block.type](block)
@@ -122,7 +133,11 @@ function anthropicReply({ thinking, text, calls = [], stop }, { model, stream },
         { type: 'content_block_stop', index },
       ]
     }),
-    { type: 'message_delta', delta: { stop_reason, stop_sequence: null }, usage: { output_tokens: 20 } },
+    {
+      type: 'message_delta',
+      delta: { stop_reason, stop_sequence: null, stop_details: stopDetails },
+      usage: { output_tokens: 20 },
+    },
     { type: 'message_stop' },
   ]
     .map((event) => `event: ${event.type}\ndata: ${JSON.stringify(event)}\n\n`)

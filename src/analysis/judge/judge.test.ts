@@ -161,3 +161,17 @@ test('a long run is read whole, in windows, with notes carried forward', async (
   for (const { user } of requests.slice(1)) expect(user).toMatch(/Be exact\.[\s\S]*Count\.[\s\S]*seen so far/)
   expect(analysis.findings).toHaveLength(1)
 })
+
+test('a verdict that was stored on a scale of 0 to 1 still opens', () => {
+  const old = { findings: [], scores: { ...scores, toolUse: 0.92 } }
+  const stored = [
+    { name: 'judge', ts: 0, data: { question: { kind: 'analysis' }, settings: {}, verdict: old } },
+  ]
+  expect(analyzeOffline(run, {}, stored).scores.toolUse).toBe(0.92)
+})
+
+test("a rubric's score on a scale of 0 to 1 is asked for again", async () => {
+  const scorers = [{ name: 'warmth', rubric: 'The reply is warm.' }]
+  const { analysis } = await judged([verdict([]), '{"score":0.4}', '{"score":40}'], { scorers })
+  expect(analysis.scores.warmth).toBe(40)
+})

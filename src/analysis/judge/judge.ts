@@ -53,7 +53,9 @@ export async function judge(
 /** The agent often has the same model and endpoint, so the error alone does not say whose call it was. */
 function blamed(lead: string, error: unknown): unknown {
   const isOfCall = isTracegateError(error) && (error.code === 'provider' || error.code === 'config')
-  return isOfCall ? new TracegateError(error.code, `${lead}: ${error.message}`) : error
+  return isOfCall
+    ? Object.assign(new TracegateError(error.code, `${lead}: ${error.message}`), { ...error })
+    : error
 }
 
 async function verdictOn(

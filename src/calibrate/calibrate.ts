@@ -1,0 +1,89 @@
+import { analyzeOffline } from '../analysis/analyze.ts'
+import type { DecidedBy } from '../analysis/types.ts'
+import { sum } from '../stats/basic.ts'
+import type { Run } from '../trace/view.ts'
+import { TracegateError } from '../util/errors.ts'
+import { plural } from '../util/text.ts'
+import { accuracyOf, type Sample } from './accuracy.ts'
+import { disagreementsOf } from './disagreements.ts'
+import { labelledRuns } from './labelled-runs.ts'
+import type { Calibration, JudgeAccount } from './types.ts'
+import type { JudgeSettings, Verdicts } from './verdicts.ts'
+
+export interface CalibrationOptions {
+  labelsFile: string | undefined
+  /** A clean trace that scores below this would fail its eval. */
+  threshold: number
+  judge: JudgeSettings | undefined
+}
+
+/** Compares what each source finds in the traces of `files` with their labels. */
+export async function calibrationOf(files: string[], options: CalibrationOptions): Promise<Calibration> {
+  const { threshold, judge } = options
+  const byRules: Sample[] = []
+  // The judge waits until every label has been read, so that a mistake in the last one costs nothing.
+  const toJudge: Run[] = []
+  let unlabelled = 0
+  for await (const { run, where, labels } of labelledRuns(files, options.labelsFile)) {
+    if (!labels) {
+      unlabelled++
+      continue
+    }
+    byRules.push({ id: run.id, where, labels, length: messagesIn(run), analysis: analyzeOffline(run) })
+    if (judge) toJudge.push(run)
+  }
+  if (!byRules.length)
+    throw new TracegateError(
+      'input',
+      `Read ${plural(unlabelled, 'trace')}, and found no labels. Beside each trace's "messages", add "labels": ["hallucination"], or [] for a clean one. Or list them by id in a file, and add --labels FILE.`,
+    )
+
+  const sources: [DecidedBy, Sample[]][] = [['rules', byRules]]
+  let account: JudgeAccount | null = null
+  if (judge) {
+    const { verdictsOn } = await import('./verdicts.ts')
+    const verdicts = await verdictsOn(toJudge, judge)
+    const withVerdicts = (decidedBy: DecidedBy): Sample[] =>
+      verdicts.results.map((result, index) => ({
+        ...(byRules[index] as Sample),
+        analysis:
+          'verdict' in result
+            ? analyzeOffline(toJudge[index] as Run, { decidedBy }, [result.verdict])
+            : undefined,
+      }))
+    const byJudge = withVerdicts('judge')
+    sources.push(['judge', byJudge], ['both', withVerdicts('both')])
+    account = accountOf(verdicts, byJudge)
+  }
+
+  const clean = byRules.filter(({ labels }) => labels.isClean).length
+  return {
+    traces: { labelled: byRules.length, unlabelled, clean },
+    threshold,
+    judge: account,
+    sources: Object.fromEntries(sources.map(([source, samples]) => [source, accuracyOf(samples, threshold)])),
+    disagreements: sources.flatMap(([source, samples]) => disagreementsOf(source, samples, threshold)),
+  }
+}
+
+function messagesIn({ prompt, userMessages, steps, toolCalls }: Run): number {
+  const results = toolCalls.filter(({ output }) => output !== undefined)
+  return (prompt ? 1 : 0) + userMessages.length + steps.length + results.length
+}
+
+function accountOf({ model, results, spent }: Verdicts, samples: Sample[]): JudgeAccount {
+  const given = results.filter((result) => 'verdict' in result)
+  const stored = given.filter(({ isStored }) => isStored).length
+  return {
+    model,
+    stored,
+    fresh: given.length - stored,
+    thinkingWithheld: samples.filter(({ analysis }) => analysis?.thinkingWithheld).length,
+    droppedFindings: sum(samples.map(({ analysis }) => analysis?.droppedFindings ?? 0)),
+    failures: samples.flatMap(({ id, where }, index) => {
+      const result = results[index]
+      return result && 'error' in result ? { id, where, error: result.error } : []
+    }),
+    spent: { ...spent, usd: spent.usd ?? null },
+  }
+}

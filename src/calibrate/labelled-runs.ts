@@ -1,0 +1,84 @@
+import { resolve } from 'node:path'
+import { type Entry, entriesOf } from '../import/read-traces.ts'
+import { chunksOf, filesOf, nameOf } from '../import/sources.ts'
+import { TracegateError } from '../util/errors.ts'
+import { displayPath } from '../util/files.ts'
+import { didYouMean } from '../util/options.ts'
+import { oneLine, plural } from '../util/text.ts'
+import { type Labels, readLabels } from './labels.ts'
+import { type LabelRow, readLabelsFile } from './labels-file.ts'
+
+export interface LabelledRun extends Omit<Entry, 'labels'> {
+  labels: Labels | undefined
+}
+
+type FileEntry = Entry & { file: string }
+
+/** Streams every run with its labels: those of `labelsFile` if there is one, or else its own. */
+export async function* labelledRuns(
+  sources: string[],
+  labelsFile: string | undefined,
+): AsyncGenerator<LabelledRun> {
+  const entries = entriesIn(sources, labelsFile)
+  if (labelsFile !== undefined) return yield* joined(entries, readLabelsFile(labelsFile))
+  for await (const { run, where, labels } of entries) yield { run, where, labels: readLabels(labels, where) }
+}
+
+async function* entriesIn(sources: string[], labelsFile: string | undefined): AsyncGenerator<FileEntry> {
+  // A trace that counted twice would narrow the intervals, and the labels may lie in the traces' folder.
+  const seen = new Set(labelsFile === undefined ? [] : [resolve(labelsFile)])
+  for (const file of await filesOf(sources)) {
+    if (seen.has(resolve(file))) continue
+    seen.add(resolve(file))
+    const name = displayPath(file).startsWith('..') ? file : nameOf(displayPath(file))
+    for await (const entry of entriesOf(chunksOf(file), name)) yield { ...entry, file: name }
+  }
+}
+
+async function* joined(
+  entries: AsyncIterable<FileEntry>,
+  rows: Map<string, LabelRow>,
+): AsyncGenerator<LabelledRun> {
+  const owners = new Map<string, string>()
+  const ids: string[] = []
+  for await (const { run, where, file } of entries) {
+    ids.push(run.id)
+    const [name, second] = [...new Set([run.id.trim(), where, file])].filter((key) => rows.has(key))
+    if (name === undefined) {
+      yield { run, where, labels: undefined }
+      continue
+    }
+    const row = rows.get(name) as LabelRow
+    if (second !== undefined)
+      throw new TracegateError(
+        'input',
+        `${row.where} and ${rows.get(second)?.where} both label the trace at ${where}. Keep one row.`,
+      )
+    if (owners.has(name))
+      throw new TracegateError(
+        'input',
+        `${row.where}: "${oneLine(name, 200)}" fits two traces, at ${owners.get(name)} and ${where}. Write one of those places as the id.`,
+      )
+    owners.set(name, where)
+    yield { run, where, labels: row.labels }
+  }
+
+  const [stray, ...others] = [...rows].filter(([name]) => !owners.has(name))
+  if (!stray) return
+  const [name, { where }] = stray
+  const rest = others.length ? ` The same goes for ${plural(others.length, 'more row')}.` : ''
+  const nearest = oneLine(
+    didYouMean(
+      name,
+      ids.filter((id) => !owners.has(id)),
+    ),
+    300,
+  )
+  throw new TracegateError(
+    'input',
+    `${where}: no trace has the id "${oneLine(name, 200)}". ${nearest}${rest} Correct the id, name the trace's file too, or remove the row. "tracegate analyze FILE" prints each trace's id.`.replace(
+      '  ',
+      ' ',
+    ),
+  )
+}

@@ -1,0 +1,99 @@
+import type { PatternName } from '../analysis/patterns.ts'
+import type { DecidedBy, Severity } from '../analysis/types.ts'
+import type { Mark } from './labels.ts'
+
+// What `tracegate calibrate --json` prints. Null stands for what cannot be worked out.
+
+/** `count` of `total`, with its 95% Wilson interval. */
+export interface Rate {
+  count: number
+  total: number
+  rate: number | null
+  low: number | null
+  high: number | null
+}
+
+export interface PatternAccuracy {
+  /** Traces labelled with the pattern, traces labelled free of it, and labelled traces that say neither. */
+  positives: number
+  negatives: number
+  leftOut: number
+  /** Those on which the source could not assess the pattern. They are in neither rate. */
+  unassessed: { positives: number; negatives: number }
+  recall: Rate
+  falseAlarms: Rate
+}
+
+/** How often the traces of one outcome have findings. */
+export interface FindingRates {
+  traces: number
+  anyFinding: Rate
+  /** High or critical. */
+  severeFinding: Rate
+  patterns: Record<PatternName, Rate>
+}
+
+export interface Area {
+  value: number
+  low: number
+  high: number
+}
+
+export interface Outcomes {
+  successes: FindingRates
+  failures: FindingRates
+  /** How well a low score, and a long trace, tell a failure from a success. */
+  auroc: { score: Area; length: Area } | null
+}
+
+export interface SourceAccuracy {
+  /** The patterns that some trace is positive or negative for. */
+  patterns: Partial<Record<PatternName, PatternAccuracy>>
+  cleanBelowThreshold: Rate
+  outcomes: Outcomes | null
+}
+
+export interface QuotedFinding {
+  pattern: string
+  severity: Severity
+  confidence: number
+  description: string
+  quote: string | null
+  step: number | null
+}
+
+export interface Disagreement {
+  source: DecidedBy
+  kind: 'false_alarm' | 'miss' | 'low_score'
+  /** Null for a low score. */
+  pattern: PatternName | null
+  id: string
+  /** The trace's `file:line`. */
+  where: string
+  score: number
+  findings: QuotedFinding[]
+  hints: QuotedFinding[]
+  /** The labels that were missed. */
+  labels: Mark[]
+}
+
+export interface JudgeAccount {
+  model: string
+  /** How many verdicts came from snapshots, and how many from the model. */
+  stored: number
+  fresh: number
+  thinkingWithheld: number
+  droppedFindings: number
+  /** The traces that have no verdict. */
+  failures: { id: string; where: string; error: string }[]
+  spent: { calls: number; tokens: number; usd: number | null }
+}
+
+export interface Calibration {
+  traces: { labelled: number; unlabelled: number; clean: number }
+  threshold: number
+  judge: JudgeAccount | null
+  /** `judge` and `both` are there only with a judge. */
+  sources: Partial<Record<DecidedBy, SourceAccuracy>>
+  disagreements: Disagreement[]
+}

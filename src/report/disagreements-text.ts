@@ -1,0 +1,61 @@
+import type { Disagreement, QuotedFinding } from '../calibrate/types.ts'
+import { oneLine } from '../util/text.ts'
+import { groupBy } from './groups.ts'
+import { paragraph, sections, type Terminal } from './terminal.ts'
+
+const MAX_OF_A_KIND = 5
+const MAX_LINES = 2
+
+/** The first few of each kind. Those of both sources together are left to the JSON, as they mostly repeat these. */
+export function formatDisagreements(disagreements: Disagreement[], terminal: Terminal): string {
+  if (!disagreements.length) return 'No disagreements among what was assessed.'
+  const line = (text: string, margin: number): string => paragraph(oneLine(text, 600), terminal, margin, 2)
+  const groups = groupBy(
+    disagreements.filter(({ source }) => source !== 'both'),
+    titleOf,
+  )
+  return sections(
+    ...[...groups]
+      .sort(([a], [b]) => (a < b ? -1 : 1))
+      .map(([title, items]) =>
+        [
+          terminal.colors.bold(`${title} (${items.length})`),
+          ...items.slice(0, MAX_OF_A_KIND).flatMap((item) => [
+            line(item.id === item.where ? item.id : `${oneLine(item.id, 200)} (${item.where})`, 2),
+            ...detailsOf(item)
+              .slice(0, MAX_LINES)
+              .map((detail) => line(detail, 4)),
+          ]),
+          ...(items.length > MAX_OF_A_KIND
+            ? [`  And ${items.length - MAX_OF_A_KIND} more; --json has them all.`]
+            : []),
+        ].join('\n'),
+      ),
+  )
+}
+
+function titleOf({ source, kind, pattern }: Disagreement): string {
+  if (kind === 'low_score') return `Clean, and scored low by the ${source}`
+  return `${kind === 'miss' ? 'Missed by' : 'False alarms of'} the ${source}: ${pattern}`
+}
+
+function detailsOf({ kind, score, findings, hints, labels }: Disagreement): string[] {
+  if (kind === 'false_alarm') return findings.map(describe)
+  if (kind === 'low_score') {
+    const patterns = [...new Set(findings.map(({ pattern }) => pattern))]
+    return [`score ${score}, with ${patterns.join(', ') || 'no finding'}`]
+  }
+  const marks = labels.flatMap(({ quote, messageIndex, sourceLabel }) => {
+    const parts = [
+      sourceLabel,
+      messageIndex !== undefined && `messages[${messageIndex}]`,
+      quote && `"${oneLine(quote, 160)}"`,
+    ].filter(Boolean)
+    return parts.length ? `labelled: ${parts.join(', ')}` : []
+  })
+  return [...marks, ...hints.map((hint) => `only a hint: ${describe(hint)}`)]
+}
+
+function describe({ quote, step, description }: QuotedFinding): string {
+  return quote === null ? description : `step ${step}, "${oneLine(quote, 160)}": ${description}`
+}
