@@ -66,19 +66,12 @@ async function* joined(
   const [stray, ...others] = [...rows].filter(([name]) => !owners.has(name))
   if (!stray) return
   const [name, { where }] = stray
-  const rest = others.length ? ` The same goes for ${plural(others.length, 'more row')}.` : ''
-  const nearest = oneLine(
-    didYouMean(
-      name,
-      ids.filter((id) => !owners.has(id)),
-    ),
-    300,
-  )
-  throw new TracegateError(
-    'input',
-    `${where}: no trace has the id "${oneLine(name, 200)}". ${nearest}${rest} Correct the id, name the trace's file too, or remove the row. "tracegate analyze FILE" prints each trace's id.`.replace(
-      '  ',
-      ' ',
-    ),
-  )
+  const unclaimed = ids.filter((id) => !owners.has(id))
+  const sentences = [
+    `${where}: no trace has the id "${oneLine(name, 200)}".`,
+    oneLine(didYouMean(name, unclaimed), 300),
+    others.length > 0 && `The same goes for ${plural(others.length, 'more row')}.`,
+    'Correct the id, add its file to the command, or remove the row. "tracegate analyze FILE" prints the ids.',
+  ]
+  throw new TracegateError('input', sentences.filter(Boolean).join(' '))
 }
