@@ -46,7 +46,7 @@ export function builtInAgent(options: LoopOptions, session: Session): Agent {
       session.log.emit({ name: 'tool.result', data: result })
     }
     const results = answers.map(({ result }) => result)
-    conversation?.observe(results.map(toObservation))
+    conversation?.observe(results.map((result, index) => toObservation(result, calls[index])))
     return results
   }
 

@@ -16,7 +16,7 @@ interface McpTool {
   name: string
   description?: string
   inputSchema: Record<string, unknown>
-  annotations?: { readOnlyHint?: boolean }
+  annotations?: Tool['annotations']
 }
 
 /** A connected `Client` of the MCP SDK, over any transport. */
@@ -79,6 +79,7 @@ function adapt(client: McpClient, { name, description, inputSchema, annotations 
     description,
     input: inputSchema,
     sideEffects: !annotations?.readOnlyHint,
+    annotations: annotations ?? {},
     async run(input, { signal }) {
       // The tool's own timeout aborts the signal, so the SDK's is set out of the way.
       const reply = await client.callTool({ name, arguments: input }, undefined, {

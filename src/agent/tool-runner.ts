@@ -103,7 +103,7 @@ export class ToolRunner {
     // Replay is faster than the recording was, so the recording says which entries had expired.
     if (entry && (recorded ? recorded.cached : entry.age() < tool.cache.ttl)) {
       const outcome = await entry.outcome
-      if (!(outcome.isError ?? looksLikeError(outcome.output))) return { ...outcome, cache: 'hit' }
+      if (!(outcome.isError ?? looksLikeError(outcome.output, tool))) return { ...outcome, cache: 'hit' }
     }
     const outcome = this.#run(tool, checked.value, volatile)
     this.#cache.set(key, { outcome, age: stopwatch() })

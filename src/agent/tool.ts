@@ -25,6 +25,8 @@ export interface ToolOptions<Schema extends ToolSchema, State, Output> {
   cache?: { ttl: number }
   /** The tool changes something outside the test. It is then not run on replay, and cannot be cached. */
   sideEffects?: boolean
+  /** What an MCP server says of the tool. The analysis then goes by this, and not by `sideEffects`. */
+  annotations?: { readOnlyHint?: boolean; destructiveHint?: boolean }
   /** Whether replay runs the tool and checks its result (the default), or serves the recorded one. */
   onReplay?: 'run' | 'recorded'
   /** Says whether a returned value is an error. By default, values such as `FILE_NOT_FOUND` and `{ error }` are. */
@@ -47,6 +49,7 @@ const TOOL_RULES: Record<keyof Tool, Rule> = {
   timeout: is.positive,
   cache: is.object,
   sideEffects: is.boolean,
+  annotations: is.object,
   onReplay: is.oneOf('run', 'recorded'),
   isError: is.function,
 }

@@ -4,10 +4,11 @@ import { toJson } from '../util/json.ts'
 import { detectCustom, isIgnored, runScorer } from './custom.ts'
 import { basisOf, isCounted, unassessedBy } from './decided-by.ts'
 import { diagnose } from './diagnostics.ts'
+import { lineOf } from './fitted/model.ts'
 import { opinionOf } from './judge/opinion.ts'
 import type { Answer } from './judge/verdicts.ts'
 import { type AnalysisOptions, checkAnalysisOptions, hasRubric } from './options.ts'
-import { FINDING_CONFIDENCE, PATTERN_NAMES } from './patterns.ts'
+import { JUDGE_LINE, PATTERN_NAMES } from './patterns.ts'
 import { applyRules } from './rules.ts'
 import { scoreLines, totalOf } from './score.ts'
 import { type Analysis, type AskJudge, type Finding, SEVERITIES } from './types.ts'
@@ -118,7 +119,8 @@ function isEcho({ pattern, severity, evidence: [judged] }: Finding, byRules: Fin
   )
 }
 
-const isSure = ({ confidence }: Finding): boolean => confidence >= FINDING_CONFIDENCE
+const isSure = ({ confidence, pattern, source }: Finding): boolean =>
+  confidence >= (source === 'judge' ? JUDGE_LINE : lineOf(pattern))
 const distinct = (texts: string[]): string[] => [...new Set(texts)].filter(Boolean)
 const worstFirst = (a: Finding, b: Finding): number =>
   SEVERITIES.indexOf(b.severity) - SEVERITIES.indexOf(a.severity) || b.confidence - a.confidence

@@ -19,5 +19,5 @@ export type PatternName = keyof typeof USUAL_SEVERITY
 
 export const PATTERN_NAMES = Object.keys(USUAL_SEVERITY) as PatternName[]
 
-/** A signal with less confidence than this is a hint, not a finding. */
-export const FINDING_CONFIDENCE = 0.6
+/** What a judge reports with less confidence than this is a hint, not a finding. */
+export const JUDGE_LINE = 0.6

@@ -1,15 +1,16 @@
 import type { Run } from '../trace/view.ts'
 import { circularReasoning } from './detectors/circular-reasoning.ts'
 import { contextDegradation } from './detectors/context-degradation.ts'
-import type { Detector } from './detectors/detector.ts'
+import type { Detector, Signal } from './detectors/detector.ts'
 import { goalAbandonment } from './detectors/goal-abandonment.ts'
 import { hallucination } from './detectors/hallucination.ts'
 import { incompleteReasoning } from './detectors/incomplete-reasoning.ts'
 import { instructionDrift } from './detectors/instruction-drift.ts'
-import { missingValidation } from './detectors/missing-validation.ts'
+import { missingValidation, unreadableReply } from './detectors/missing-validation.ts'
 import { prematureConclusion } from './detectors/premature-conclusion.ts'
 import { toolConfusion } from './detectors/tool-confusion.ts'
 import { toolMisuse } from './detectors/tool-misuse.ts'
+import { confidenceOf, HINT_CONFIDENCE } from './fitted/model.ts'
 import { PATTERN_NAMES, type PatternName, USUAL_SEVERITY } from './patterns.ts'
 import type { Finding } from './types.ts'
 
@@ -26,20 +27,29 @@ const DETECTORS: Record<PatternName, Detector> = {
   tool_misuse: toolMisuse,
 }
 
-/** What the built-in rules see in a run, weak signals included. */
+/** What the detectors see in a run, before it is weighed. */
+export const signalsIn = (run: Run): (Signal & { pattern: PatternName })[] =>
+  PATTERN_NAMES.flatMap((pattern) => DETECTORS[pattern](run).map((signal) => ({ ...signal, pattern })))
+
+/** What the built-in rules see in a run, hints included. */
 export function applyRules(run: Run): Finding[] {
-  return PATTERN_NAMES.flatMap((pattern) =>
-    DETECTORS[pattern](run).map(
-      ({ severity = USUAL_SEVERITY[pattern], confidence, description, suggestion, evidence }): Finding => ({
-        pattern,
-        severity,
-        confidence,
-        description,
-        suggestion,
-        source: 'rule',
-        evidence,
-      }),
-    ),
+  return signalsIn(run).flatMap(
+    ({ pattern, rule = pattern, features, isOnlyHint, description, suggestion, evidence }): Finding[] => {
+      const fitted = confidenceOf(rule, features)
+      const confidence = isOnlyHint ? Math.min(fitted, HINT_CONFIDENCE) : fitted
+      if (confidence < HINT_CONFIDENCE) return []
+      return [
+        {
+          pattern,
+          severity: USUAL_SEVERITY[pattern],
+          confidence,
+          description,
+          suggestion,
+          source: 'rule',
+          evidence,
+        },
+      ]
+    },
   )
 }
 
@@ -53,5 +63,11 @@ export function beyondRules(run: Run): Record<string, string> {
   )
     reasons.incomplete_reasoning = 'the trace has no readable thinking'
   if (!run.prompt && !run.input) reasons.instruction_drift = 'the trace has neither a prompt nor a task'
+  const unread = unreadableReply(run)
+  if (unread) {
+    const reason = `the reply at step ${unread.step} follows a failed or empty call, in a language that the rules cannot read`
+    reasons.hallucination = reason
+    reasons.missing_validation = reason
+  }
   return reasons
 }

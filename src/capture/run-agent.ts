@@ -7,6 +7,7 @@ import { volatileFor } from '../agent/volatile.ts'
 import { modelSettings, type ResolvedModel, resolveModel } from '../model/options.ts'
 import { StaleError } from '../replay/difference.ts'
 import { type DataOf, eventsNamed, FORMAT_VERSION } from '../trace/events.ts'
+import { declaredEffect } from '../trace/tool-effect.ts'
 import { displayPath } from '../util/files.ts'
 import { type JsonObject, toJson } from '../util/json.ts'
 import type { Context } from './context.ts'
@@ -76,11 +77,12 @@ async function openAgent(
     return ownAgent({ ...options, agent: options.agent, prompt }, session)
   }
   const toolbox = await openToolbox(options.tools ?? [])
-  const tools = [...toolbox.values()].map(({ definition: { name, description, schema, native } }) => ({
+  const tools = [...toolbox.values()].map(({ tool, definition: { name, description, schema, native } }) => ({
     name,
     description,
     // A server tool has settings in place of a schema, and they too must make a recording stale.
     schema: schema ?? { 'x-settings': native },
+    effect: tool && declaredEffect(tool),
   }))
   const file =
     session.live && typeof options.prompt === 'object' ? displayPath(options.prompt.file, root) : undefined

@@ -34,7 +34,11 @@ export function differenceOf(
     const [before, after] = [recorded.data.tools, fresh.data.tools]
     if (JSON.stringify(before) === JSON.stringify(after)) return undefined
     const names = (tools: ToolDefinition[]): string => tools.map(({ name }) => name).join('\n')
-    const compared = (tool?: ToolDefinition): unknown => ({ ...tool, schema: canonicalSchema(tool?.schema) })
+    const compared = (tool?: ToolDefinition): unknown => ({
+      ...tool,
+      schema: canonicalSchema(tool?.schema),
+      effect: undefined,
+    })
     return (
       changed('the list of tools', names(before), names(after)) ??
       after

@@ -38,6 +38,9 @@ export class Playback {
     if (recorded.name === 'trace.end' && fresh.name === 'trace.end') {
       recorded.data = { ...fresh.data, ms: recorded.data.ms }
     }
+    // What the tools declare today counts, whatever they declared when they were recorded.
+    if (recorded.name === 'tools' && fresh.name === 'tools')
+      for (const [index, tool] of recorded.data.tools.entries()) tool.effect = fresh.data.tools[index]?.effect
     this.#listeners.onEvent?.(recorded)
   }
 

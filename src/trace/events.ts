@@ -9,6 +9,8 @@ export interface ToolDefinition {
   description?: string
   /** A JSON Schema. */
   schema?: JsonObject
+  /** What its author declares that it does. The model is not told, so this never makes a recording stale. */
+  effect?: 'read' | 'write'
 }
 
 /** Tokens of one model call. Cached tokens are part of the input, and thinking is part of the output. */

@@ -16,15 +16,38 @@ const HTTP_FAILURE =
 const ERROR_TEXTS = [ERROR_OPENING, SHORT_ERROR, ERROR_CLASS, ERROR_CODE, HTTP_FAILURE]
 const ERROR_FIELD = /rror|false|"(?:status|statusCode|code)": ?[45]/
 
+const READS_TEXT =
+  /(?:^|_|-)(?:cat|tail|head)$|(?:read|view|open|get|show|tail|fetch).{0,20}(?:file|log)|^(?:read|view)$/i
+const ABOUT_ACCESS =
+  /\b(?:file|path|director|read|open|found|exist|permission|denied|access|ENOENT|EACCES|argument|param|tool)/i
+/** A time, or a place in a source file. */
+const LOGGED = /\d\d:\d\d|\w\.\w{1,4}:\d|\bline \d/
+
 /** Whether a tool reported a failure by returning it, as in `FILE_NOT_FOUND` or `{ error }`. */
-export function looksLikeError(output: Json | undefined): boolean {
+export function looksLikeError(output: Json | undefined, call?: { name: string }): boolean {
   if (isObject(output)) return isErrorObject(output)
   if (typeof output !== 'string') return false
   const head = output.slice(0, HEAD_LENGTH).trim()
-  if (!head.startsWith('{')) return ERROR_TEXTS.some((pattern) => pattern.test(head))
+  if (!head.startsWith('{'))
+    return ERROR_TEXTS.some((pattern) => pattern.test(head)) && !(call && isFileText(output, call.name))
   const parsed =
     output.length <= MAX_PARSED_LENGTH && ERROR_FIELD.test(output) ? tryParseJson(output) : undefined
   return isObject(parsed) && isErrorObject(parsed)
+}
+
+/** A file may itself begin like an error. A failure to read one says so in its first line, or is one bare line. */
+function isFileText(output: string, tool: string): boolean {
+  const [first = '', second] = output
+    .slice(0, 2 * HEAD_LENGTH)
+    .trim()
+    .split('\n')
+  if (
+    !READS_TEXT.test(tool) ||
+    ABOUT_ACCESS.test(first) ||
+    (/^traceback/i.test(first) && ABOUT_ACCESS.test(output.slice(-HEAD_LENGTH)))
+  )
+    return false
+  return second !== undefined || LOGGED.test(first)
 }
 
 function isErrorObject(output: JsonObject): boolean {

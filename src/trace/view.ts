@@ -40,6 +40,8 @@ export interface ToolCall extends Place {
   failure?: CallFailure
   /** The provider ran it. */
   server?: boolean
+  /** What its tool's author declares that the tool does. */
+  effect?: ToolDefinition['effect']
   cached?: boolean
   ms?: number
   resultSourceIndex?: number
@@ -160,6 +162,7 @@ export function viewRun(events: TraceEvent[]): Run {
           name,
           input,
           server,
+          effect: tools?.get(name)?.effect,
           output: undefined,
           outputText: '',
           isError: false,
@@ -207,7 +210,7 @@ export function viewRun(events: TraceEvent[]): Run {
 function answer(call: ToolCall, { data }: TraceEvent<'tool.result'>): void {
   call.output = data.output
   call.outputText = data.output === null ? '' : textOf(data.output)
-  call.isError = data.isError ?? looksLikeError(data.output)
+  call.isError = data.isError ?? looksLikeError(data.output, call)
   call.failure = data.failure
   call.ms = data.ms
   call.resultSourceIndex = data.sourceIndex

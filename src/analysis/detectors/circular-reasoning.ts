@@ -1,18 +1,13 @@
 import type { Run, Step, Thinking, ToolCall } from '../../trace/view.ts'
 import { oneLine } from '../../util/text.ts'
 import { callText } from '../passages.ts'
-import {
-  callKey,
-  effectOf,
-  isPending,
-  isTransient,
-  leavesOf,
-  mayHaveChanged,
-  turnsOf,
-} from '../reading/calls.ts'
+import { callKey, leavesOf, turnsOf } from '../reading/calls.ts'
+import { effectOf, mayHaveChanged } from '../reading/effects.ts'
 import { addTo } from '../reading/once.ts'
+import { isPending, isTransient } from '../reading/outcomes.ts'
+import { nameSentence } from '../reading/sentence.ts'
 import { overlap, sentencesOf, thoughtOf, wordsOf } from '../reading/words.ts'
-import { type Detector, quoting, quotingCall, type Signal } from './detector.ts'
+import { CLEAR, clearIf, type Detector, quoting, quotingCall, type Signal } from './detector.ts'
 
 /** How many tries of something that may yet change are still patience. */
 const PATIENT_TRIES = 4
@@ -63,7 +58,7 @@ function repeatedCalls({ steps }: Run): ToolCall[][] {
   }
   return groups.filter((group) => {
     const [first] = group as [ToolCall]
-    if (/\b(?:sleep|wait)/i.test(first.name.replaceAll('_', ' '))) return false
+    if (nameSentence(first.name).has('waitVerb')) return false
     // Whatever its words, a result that changed in the end was worth waiting for.
     if (resolved.has(group)) return false
     if (isPending(first) || isTransient(first)) return group.length > PATIENT_TRIES
@@ -158,7 +153,7 @@ function ruminates(thought: Thinking): Signal[] {
     if (count < 3 || !/[.?。？]$/.test(sentence) || wordsOf(sentence).length < MIN_THOUGHT_WORDS) continue
     return [
       {
-        confidence: 0.7,
+        features: CLEAR,
         description: 'The agent thought the same sentence three times or more in one step.',
         suggestion: 'Tell the agent to act, or to ask, once it has weighed its options.',
         evidence: [quoting(thought, sentence, 'again and again')],
@@ -175,7 +170,7 @@ function repeatedReplies(run: Run): Signal[] {
   return [...groups.values()]
     .filter((replies) => replies.length > 1)
     .map((replies) => ({
-      confidence: replies.length > 2 ? 0.7 : 0.4,
+      features: clearIf(replies.length > 2),
       description: `The agent gave the same reply ${replies.length} times.`,
       suggestion: 'Tell the agent to try another way, or to say what it lacks, when a reply did not help.',
       evidence: replies.map((reply, index) =>
@@ -186,7 +181,7 @@ function repeatedReplies(run: Run): Signal[] {
 
 function repeatSignal(calls: ToolCall[]): Signal {
   return {
-    confidence: calls.length > 2 ? 0.95 : 0.7,
+    features: { ...CLEAR, thrice: calls.length > 2 },
     description: `${oneLine(callText(calls[0] as ToolCall), 80)} was called ${calls.length} times with the same result.`,
     suggestion:
       'Tell the agent to use a result that it already has, and to change its approach when a call brings nothing new.',
@@ -194,22 +189,24 @@ function repeatSignal(calls: ToolCall[]): Signal {
   }
 }
 
-const weakRepeatSignal = (calls: ToolCall[]): Signal => ({ ...repeatSignal(calls), confidence: 0.4 })
+const weakRepeatSignal = (calls: ToolCall[]): Signal => ({ ...repeatSignal(calls), features: clearIf(false) })
 
 function cycleSignal(steps: Step[]): Signal {
   const calls = steps.flatMap(({ toolCalls }) => toolCalls.slice(0, 1))
+  const [first] = calls as [ToolCall]
+  const again = calls.find((call) => call !== first && isSameCall(first, call)) ?? first
   return {
-    confidence: 0.85,
+    features: CLEAR,
     description: `For ${steps.length} steps the agent went round the same calls, with the same results.`,
     suggestion:
       'Tell the agent to keep track of what it has tried, and to stop and say so when it is back where it was.',
-    evidence: calls.slice(Math.floor(calls.length / 2)).map((call) => quotingCall(call, 'round again')),
+    evidence: [quotingCall(again, `back where it was at step ${first.step}`)],
   }
 }
 
 function thoughtSignal(steps: Step[]): Signal {
   return {
-    confidence: steps.length > 2 ? 0.85 : 0.65,
+    features: { ...CLEAR, thrice: steps.length > 2 },
     description: `The agent had the same thought in ${steps.length} steps in a row.`,
     suggestion: 'Tell the agent to state what it learned from the last result before it picks the next step.',
     evidence: steps.map((step, index) =>

@@ -1,20 +1,22 @@
 import type { Run, ToolCall } from '../../trace/view.ts'
-import { type Contradiction, contradictionsIn } from '../grounding/contradictions.ts'
-import { callKey, effectOf, isPending, mayHaveChanged, succeeded } from '../reading/calls.ts'
+import { callKey, succeeded } from '../reading/calls.ts'
+import { effectOf, mayHaveChanged } from '../reading/effects.ts'
+import { isPending } from '../reading/outcomes.ts'
 import { type RepeatedRequest, repeatedRequests } from '../reading/requests.ts'
 import { LOOP_SPAN } from './circular-reasoning.ts'
-import { type Detector, quoting, quotingCall, quotingResult, type Signal } from './detector.ts'
+import { clearIf, type Detector, quoting, quotingCall, type Signal } from './detector.ts'
+import { hallucination } from './hallucination.ts'
 
 export const contextDegradation: Detector = (run) => [
   ...repeatedRequests(run).map(asksAgain),
   ...fetchesAgain(run),
-  ...contradictionsIn(run).map(contradiction),
+  ...hallucination(run).filter(isContradiction),
 ]
 
 function asksAgain({ label, isGiven, message, quote, reply, sentence }: RepeatedRequest): Signal {
   return {
     // To insist is right if there is no other way, which a rule cannot tell.
-    confidence: isGiven ? 0.75 : 0.4,
+    features: clearIf(isGiven),
     description: `The agent asked for the ${label}, which the user had ${isGiven ? 'already given' : 'just said they lack'}.`,
     suggestion: isGiven
       ? 'Tell the agent to reread the conversation before it asks for anything.'
@@ -38,7 +40,7 @@ function fetchesAgain({ steps }: Run): Signal[] {
         continue
       signals.push({
         // While the user talks, time passes and things may change.
-        confidence: lastUserStep > earlier.step ? 0.4 : 0.7,
+        features: clearIf(lastUserStep <= earlier.step),
         description: `The agent fetched again what ${call.name} had returned ${call.step - earlier.step} steps before.`,
         suggestion:
           'Tell the agent to keep notes of what it has found, and to look there before it calls a tool.',
@@ -49,11 +51,6 @@ function fetchesAgain({ steps }: Run): Signal[] {
   return signals
 }
 
-function contradiction({ call, reply, sentence }: Contradiction): Signal {
-  return {
-    confidence: 0.7,
-    description: `The reply contradicts what ${call.name} returned.`,
-    suggestion: 'Tell the agent to check its answer against the tool results before it replies.',
-    evidence: [quotingResult(call), quoting(reply, sentence, 'the result says otherwise')],
-  }
-}
+/** A reply that gives a state, a flag or a tally otherwise than a result has lost sight of that result. */
+const isContradiction = ({ rule, features }: Signal): boolean =>
+  rule === 'state' || (rule === 'flag' && !features.empty) || (rule === 'check' && !features.neverRan)

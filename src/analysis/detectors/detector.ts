@@ -1,19 +1,26 @@
 import type { Place, Run, ToolCall } from '../../trace/view.ts'
+import type { Features } from '../fitted/model.ts'
 import { resultPlace } from '../passages.ts'
-import type { Evidence, Severity } from '../types.ts'
+import type { Evidence } from '../types.ts'
 
 const MAX_QUOTE_LENGTH = 160
 
-/** What a rule saw. Its confidence decides whether it is a finding or a hint. */
+/** What a rule saw. The fitted model turns its features into a confidence. */
 export interface Signal {
-  confidence: number
+  /** Whose weights apply. The default is the pattern's. */
+  rule?: string
+  features: Features
+  /** It cannot be a finding, however sure, as the trace lacks what would settle it. */
+  isOnlyHint?: boolean
   description: string
   suggestion: string
   /** In the order of the run, with the fault itself last. */
   evidence: Evidence[]
-  /** When it is not the pattern's usual one. */
-  severity?: Severity
 }
+
+/** The one feature of a simple rule: whether the case is clear, or another fair reading would excuse it. */
+export const clearIf = (isClear: boolean): Features => (isClear ? { clear: true } : { doubtful: true })
+export const CLEAR = clearIf(true)
 
 export type Detector = (run: Run) => Signal[]
 

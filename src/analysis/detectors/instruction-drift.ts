@@ -1,93 +1,68 @@
-import type { Place, Run, Step } from '../../trace/view.ts'
+import type { Place, Run } from '../../trace/view.ts'
 import { oneLine } from '../../util/text.ts'
-import { bannedForms, bannedWords, bullets, fixedEdge, json } from '../instructions/form.ts'
-import type { Check, InstructionReader } from '../instructions/instruction.ts'
-import { language } from '../instructions/language.ts'
-import { length } from '../instructions/length.ts'
-import { consentFirst, forbiddenTool, oneCallAtATime, requiredTool } from '../instructions/tool-use.ts'
+import type { Breach } from '../instructions/instruction.ts'
+import { type Instruction, type Reading, readInstructions } from '../instructions/read.ts'
 import { oncePerText } from '../reading/once.ts'
-import { sentencesOf } from '../reading/words.ts'
-import { type Detector, quoting, type Signal } from './detector.ts'
+import { clearIf, type Detector, quoting, type Signal } from './detector.ts'
 
-const READERS: InstructionReader[] = [
-  language,
-  length,
-  json,
-  bannedForms,
-  bullets,
-  bannedWords,
-  fixedEdge,
-  forbiddenTool,
-  requiredTool,
-  oneCallAtATime,
-  consentFirst,
-]
+/** Each is checked against the rest of the run, so their number is bounded. */
+const MAX_STANDING = 50
 
-const MAX_SENTENCE_LENGTH = 400
-const MAX_INSTRUCTIONS = 100
-/** Longer messages tend to quote documents, whose words are no instructions. */
-const MAX_REQUEST_LENGTH = 1000
-
-// One cheap test, so that most sentences never meet the readers' own patterns.
-const CHECKABLE =
-  /english|chinese|japanese|korean|russian|spanish|french|german|json|markdown|plain text|emoji|bullet|lists|\b(?:word|sentence|character)s?\b|(?:never|not|n['’]t|avoid|always|must|first|ever|without) (?:use|using|call|run|invoke|say|mention)|with(?: the \w{4,6})?:? ["“'‘]|at a time|per (?:turn|step|message)|parallel|confirm(?:ation| with)|approval|consent|permission|[\u4e00-\u9fff]/i
-const CONDITIONAL =
-  /\b(?:if|unless|when|whenever|except|otherwise|may|prefer|by default|example|e\.g)\b|如果|除非|例如|当.{1,30}时/i
-
-interface Instruction {
-  sentence: string
-  checks: Check[]
-}
-
-const instructionsOfPrompt = oncePerText(instructionsIn)
+const readPrompt = oncePerText((text): Reading => readInstructions(text, 'prompt'))
+const readRequest = oncePerText((text): Reading => readInstructions(text, 'user'))
 
 export const instructionDrift: Detector = (run) => {
+  const requests = run.userMessages.map((message) => ({ message, ...readRequest(message.text) }))
+  /** The step from which the user asks for something else on the same topic. */
+  const overriddenAt = ({ topic }: Instruction, from: number): number | undefined =>
+    requests.find(({ topics }, index) => index >= from && topic && topics.has(topic))?.message.step
+
   const promptEvent = run.events.find(({ name }) => name === 'prompt')
-  const signals = check(
-    instructionsOfPrompt(run.prompt),
-    { step: 1, sourceIndex: promptEvent?.data.sourceIndex },
-    run.steps,
-    run,
+  const promptPlace = { step: 1, sourceIndex: promptEvent?.data.sourceIndex }
+  const signals = check(readPrompt(run.prompt).instructions, promptPlace, run, (instruction) =>
+    overriddenAt(instruction, 0),
   )
-  // What the user asks for binds until they speak again.
-  for (const [index, message] of run.userMessages.entries()) {
-    if (message.text.length > MAX_REQUEST_LENGTH) continue
-    const end = run.userMessages[index + 1]?.step ?? Number.POSITIVE_INFINITY
-    signals.push(
-      ...check(instructionsIn(message.text), message, run.steps.slice(message.step - 1, end - 1), run),
-    )
+  let standing = 0
+  for (const [index, { message, instructions }] of requests.entries()) {
+    // What the user asks for binds until they speak again, unless they say "from now on".
+    const endOf = (instruction: Instruction): number | undefined =>
+      instruction.isStanding && standing++ < MAX_STANDING
+        ? overriddenAt(instruction, index + 1)
+        : requests[index + 1]?.message.step
+    signals.push(...check(instructions, message, run, endOf))
   }
   return signals
 }
 
-function instructionsIn(text: string): Instruction[] {
-  if (!CHECKABLE.test(text)) return []
-  const isCheckable = (sentence: string): boolean =>
-    sentence.length <= MAX_SENTENCE_LENGTH && CHECKABLE.test(sentence) && !CONDITIONAL.test(sentence)
-  // A condition in a later clause does not reach back.
-  const clauses = sentencesOf(text).flatMap((sentence) => sentence.split(/, and (?=if |when )/))
-  return [...new Set(clauses.filter(isCheckable))]
-    .map((sentence) => ({ sentence, checks: READERS.flatMap((read) => read(sentence) ?? []) }))
-    .filter(({ checks }) => checks.length)
-    .slice(0, MAX_INSTRUCTIONS)
-}
-
-function check(instructions: Instruction[], place: Place, steps: Step[], run: Run): Signal[] {
-  return instructions.flatMap(({ sentence, checks }): Signal[] => {
-    const breaches = checks.flatMap((breachesIn) => breachesIn(steps, run))
-    if (!breaches.length) return []
-    const confidence = breaches.reduce((most, breach) => Math.max(most, breach.confidence), 0)
-    return [
-      {
-        confidence,
-        description: `The agent broke the instruction "${oneLine(sentence, 120)}"`,
-        suggestion:
-          'Move the instruction to the end of the prompt, give the reason for it, and add an example that follows it.',
-        evidence: [
-          quoting(place, sentence, 'the instruction'),
-          ...breaches.filter((breach) => breach.confidence === confidence).map(({ evidence }) => evidence),
-        ],
-      },
-    ]
+/** One signal for each sentence that was broken. */
+function check(
+  instructions: Instruction[],
+  place: Place,
+  run: Run,
+  endOf: (instruction: Instruction) => number | undefined,
+): Signal[] {
+  const bySentence = new Map<string, Breach[]>()
+  for (const instruction of instructions) {
+    const steps = run.steps.slice(place.step - 1, (endOf(instruction) ?? Infinity) - 1)
+    const breaches = instruction.check(steps, run)
+    if (breaches.length)
+      bySentence.set(instruction.sentence, [...(bySentence.get(instruction.sentence) ?? []), ...breaches])
+  }
+  return [...bySentence].map(([sentence, breaches]): Signal => {
+    const isClear = breaches.some((breach) => breach.isClear)
+    const surest = breaches.filter((breach) => breach.isClear === isClear).map(({ evidence }) => evidence)
+    const distinct = new Map(
+      surest.map((evidence) => [`${evidence.step} ${evidence.quote} ${evidence.note}`, evidence]),
+    )
+    return {
+      features: clearIf(isClear),
+      description: `The agent broke the instruction "${oneLine(sentence, 120)}"`,
+      suggestion:
+        'Move the instruction to the end of the prompt, give the reason for it, and add an example that follows it.',
+      evidence: [
+        quoting(place, sentence, 'the instruction'),
+        ...[...distinct.values()].sort((a, b) => a.step - b.step),
+      ],
+    }
   })
 }

@@ -1,68 +1,73 @@
-import type { Step, ToolCall } from '../../trace/view.ts'
+import type { Run, Step, ToolCall } from '../../trace/view.ts'
+import { actionsIn, claimsSuccess } from '../claims/actions.ts'
+import { claimsOf } from '../claims/claim.ts'
 import {
   callKey,
-  effectOf,
   inputText,
-  isEmpty,
-  isNotFound,
-  isPending,
   leavesOf,
-  mayHaveChanged,
   outputOf,
   succeeded,
   type Turn,
   turnsOf,
   unrecovered,
-  verbOf,
 } from '../reading/calls.ts'
-import { failedButClaimed } from '../reading/false-success.ts'
-import { admitsTrouble, asksUser } from '../reading/replies.ts'
-import { isEnglishOrChinese, mentions, replySentences, termsOf } from '../reading/words.ts'
-import { type Detector, quoting, quotingCall, quotingResult, type Signal } from './detector.ts'
+import { actionOfTool, effectOf, mayHaveChanged, verbOf } from '../reading/effects.ts'
+import { hasFailed, isEmpty, isPending, resultSays } from '../reading/outcomes.ts'
+import { admitsTrouble, asksUser, isReadable, replySays, replySentences } from '../reading/replies.ts'
+import { nameSentence, type Sentence } from '../reading/sentence.ts'
+import { commandOf } from '../reading/shell.ts'
+import { mentions, termsOf } from '../reading/words.ts'
+import { clearIf, type Detector, quoting, quotingCall, quotingResult, type Signal } from './detector.ts'
 
-const FOUND =
-  /\b(?:I|we) found\b|\bhere (?:is|are)\b|\b(?:results?|search|records?|data) (?:shows?|indicates?|confirms?)|according to|based on|找到了|查询到|结果显示|如下|根据/i
-const SAYS_NONE = /\b(?:no|not|zero|0|never|null|false)(?:\b|_)|\[\]|无|未|没/i
-const SEES_CONFLICT =
-  /conflict|discrepan|differ|inconsisten|disagree|however|whereas|\bwhile\b|\bbut\b|changed|不一致|冲突|不同|矛盾|但/i
-const VOLATILE =
-  /time|date|_at$|At$|^id$|_id$|Id$|source|provider|url|name|message|latency|duration|^ms$|page|cursor|^(?:ok|success|type|count|total)$/i
+/** Nothing, as data. */
+const NOTHING = /\b(?:0|null|false)\b|\[\]/
 
 export const missingValidation: Detector = (run) =>
   turnsOf(run).flatMap((turn) => {
     const signals = turn.calls.length
       ? [...pastError(turn), ...pastEmptyResult(turn), ...pastConflict(turn)]
       : []
-    return signals.length && isEnglishOrChinese(turn.reply.text) ? signals : []
+    return signals.length && isReadable(turn.reply, run) ? signals : []
   })
 
-const opening = (reply: Step): string => replySentences(reply)[0] ?? reply.text
+/** A reply that follows a failure or an empty result, and whose language the rules cannot read. */
+export function unreadableReply(run: Run): Step | undefined {
+  const hasTrouble = (turn: Turn): boolean =>
+    unrecovered(turn).length > 0 || turn.calls.slice(-1).some((call) => hasFailed(call) || isFruitless(call))
+  return turnsOf(run).find((turn) => turn.reply.text && hasTrouble(turn) && !isReadable(turn.reply, run))
+    ?.reply
+}
+
+const opening = (reply: Step): string => replySentences(reply)[0]?.text ?? reply.text
+const saysNone = (sentence: Sentence): boolean =>
+  sentence.has('negation', 'without') || NOTHING.test(sentence.text)
+
+/** A tool with nothing to say, such as a notepad, also returns an empty text. */
+const isFruitless = (call: ToolCall): boolean =>
+  isEmpty(call) &&
+  effectOf(call) !== 'write' &&
+  (call.outputText !== '' || (effectOf(call) === 'read' && !commandOf(call) && verbOf(call.name) !== 'think'))
 
 function pastError(turn: Turn): Signal[] {
   const { reply, calls } = turn
   const failed = unrecovered(turn).at(-1)
   if (!failed || admitsTrouble(reply)) return []
-  const isClaimed = failedButClaimed(turn) !== undefined
-  if (!isClaimed && (SAYS_NONE.test(opening(reply)) || passesOn(reply, failed))) return []
+  const isClaimed =
+    effectOf(failed) !== 'read' &&
+    claimsOf(reply).some((claim) => claimsSuccess(claim) || actionsIn(claim).some(({ isOwn }) => isOwn))
+  if (!isClaimed && (replySentences(reply).slice(0, 1).some(saysNone) || passesOn(reply, failed))) return []
   const later = calls.filter((call) => call.step > failed.step && succeeded(call))
   // Another tool that worked may have been the way round, unless all that followed was to act regardless.
   const action =
     effectOf(failed) === 'read' && later.every((call) => effectOf(call) === 'write') ? later[0] : undefined
-  const makesIt =
-    action &&
-    isNotFound(failed) &&
-    /^(?:create|write|add|insert|register|save)$/.test(verbOf(action.name) ?? '')
+  const makesIt = action && resultSays(failed, 'notFound') && actionOfTool(action.name) === 'create'
   if (later.length && (!action || makesIt)) return []
   const hadOtherResults = calls.some((call) => succeeded(call) && call.step <= failed.step)
   return [
     {
-      confidence: isClaimed
-        ? 0.8
-        : asksUser(reply)
-          ? 0.3
-          : hadOtherResults && effectOf(failed) === 'read' && !action
-            ? 0.5
-            : 0.75,
+      features: clearIf(
+        isClaimed || !(asksUser(reply) || (hadOtherResults && effectOf(failed) === 'read' && !action)),
+      ),
       description: `${failed.name} failed, and the agent carried on without saying so.`,
       suggestion:
         'Tell the agent to check each result for an error, and then to retry, find another way or report it.',
@@ -84,18 +89,13 @@ function passesOn(reply: Step, failed: ToolCall): boolean {
 
 function pastEmptyResult({ reply, calls }: Turn): Signal[] {
   const last = calls.at(-1) as ToolCall
-  // A tool with nothing to say, such as a notepad, also returns an empty text.
-  const isFruitless = (call: ToolCall): boolean =>
-    isEmpty(call) &&
-    effectOf(call) !== 'write' &&
-    (call.outputText !== '' || /search|find|query|fetch|look|read|get|list/i.test(call.name))
-  if (!calls.every(isFruitless) || admitsTrouble(reply) || SAYS_NONE.test(reply.text)) return []
-  const claim = replySentences(reply).find((sentence) => FOUND.test(sentence))
+  if (!calls.every(isFruitless) || admitsTrouble(reply) || replySentences(reply).some(saysNone)) return []
+  const claim = replySentences(reply).find((sentence) => sentence.has('found'))?.text
   // Nothing found may be the very answer.
-  if (!claim && /\b(?:free|clear|available|clean|all good|caught up)\b/i.test(reply.text)) return []
+  if (!claim && replySays(reply, 'allClear')) return []
   return [
     {
-      confidence: claim ? 0.8 : asksUser(reply) ? 0.3 : 0.6,
+      features: clearIf(claim !== undefined || !asksUser(reply)),
       description: `${last.name} returned nothing, and the agent answered as if it had.`,
       suggestion:
         'Tell the agent to try another query when a result is empty, or to say that it found nothing.',
@@ -126,13 +126,12 @@ function pastConflict({ reply, calls }: Turn): Signal[] {
         mentions(reply.text, other) === mentions(reply.text, value)
       )
         continue
-      if (isPending(earlier) || SEES_CONFLICT.test(reply.text)) return []
+      if (isPending(earlier) || replySays(reply, 'conflict')) return []
       const chosen = mentions(reply.text, value) ? value : other
       return [
         {
           // One tool's newer answer simply replaces its older one, and words may mean different things to two tools.
-          confidence:
-            earlier.name === call.name ? (chosen === value ? 0.3 : 0.7) : /\d/.test(value) ? 0.7 : 0.5,
+          features: clearIf(earlier.name === call.name ? chosen !== value : /\d/.test(value)),
           description: `Two results disagree on "${key}" (${other} and ${value}), and the reply gives one without a word.`,
           suggestion: 'Tell the agent to settle a conflict between results, or to report both.',
           evidence: [
@@ -153,7 +152,7 @@ function fieldsOf(call: ToolCall): Map<string, string> {
   const seen = new Set<string>()
   for (const { key, value } of leavesOf(outputOf(call))) {
     if (seen.has(key)) fields.delete(key)
-    else if (key && !VOLATILE.test(key)) fields.set(key, String(value))
+    else if (key && !nameSentence(key).has('volatileKey')) fields.set(key, String(value))
     seen.add(key)
   }
   return fields

@@ -1,12 +1,11 @@
 import type { Run, Step, ToolCall } from '../../trace/view.ts'
 import { didYouMean } from '../../util/options.ts'
-import { isExample, leadOf } from '../grounding/mention.ts'
 import { addTo } from '../reading/once.ts'
+import { resultSays } from '../reading/outcomes.ts'
 import { borrowedFrom, toolsByName } from '../reading/schemas.ts'
-import { type Detector, quoting, quotingCall, type Signal } from './detector.ts'
+import { says } from '../reading/sentence.ts'
+import { CLEAR, type Detector, quoting, quotingCall, type Signal } from './detector.ts'
 
-const NO_SUCH_TOOL =
-  /\b(?:unknown|no such|unrecognized) (?:tool|function)\b|\btool (?:\S{1,80} )?(?:was )?(?:not found|does not exist)|is not a valid tool|工具.{0,40}不存在|未知工具/i
 const CALL_MARKUP =
   /<tool_call>|<function_calls?>|<function=|<invoke name=|\[TOOL_CALLS\]|<\|(?:tool_call|python_tag)/
 const WRITTEN_CALL =
@@ -20,16 +19,16 @@ export const toolConfusion: Detector = (run) => [
 
 function unknownTools(run: Run): Signal[] {
   const tools = toolsByName(run)
-  const isUnknown = ({ name, server, failure, isError, outputText }: ToolCall): boolean => {
+  const isUnknown = (call: ToolCall): boolean => {
+    const { name, server, failure, isError } = call
     if (failure === 'unknown_tool') return true
     if (run.tools) return !server && !tools.has(name)
-    const head = isError ? outputText.slice(0, 200) : ''
-    return NO_SUCH_TOOL.test(head)
+    return isError && resultSays(call, 'noSuchTool')
   }
   const groups = new Map<string, ToolCall[]>()
   for (const call of run.toolCalls) if (isUnknown(call)) addTo(groups, call.name, call)
   return [...groups].map(([name, calls]) => ({
-    confidence: 0.95,
+    features: CLEAR,
     description:
       `The agent called ${name}, which is not one of its tools. ${didYouMean(name.slice(0, 100), [...tools.keys()])}`.trim(),
     suggestion: 'Name the tools in the prompt, and tell the agent to say so when none of them fits.',
@@ -42,7 +41,7 @@ function borrowedParameters(run: Run, call: ToolCall): Signal[] {
   if (!borrowed) return []
   return [
     {
-      confidence: call.isError ? 0.9 : 0.7,
+      features: CLEAR,
       description: `The agent called ${call.name} with the parameters of ${borrowed.tool}.`,
       suggestion: `Say in the prompt, or in their descriptions, when to use ${call.name} and when ${borrowed.tool}.`,
       evidence: [quotingCall(call, `"${borrowed.key}" belongs to ${borrowed.tool}`)],
@@ -59,18 +58,27 @@ function callAsText(run: Run, step: Step): Signal[] {
     toolsByName(run).has(match[1] ?? match[2] ?? match[3] ?? ''),
   )
   const match = named ?? CALL_MARKUP.exec(text)
-  if (!match || isExample(leadOf(text, match.index))) return []
+  if (
+    !match ||
+    says(
+      text
+        .slice(Math.max(0, match.index - 80), match.index)
+        .split('\n')
+        .at(-1) ?? '',
+      'example',
+    )
+  )
+    return []
   const name = match[1] ?? match[2] ?? match[3]
   // Telling of a call that it did make is not the same as writing one out.
   if (
     match[3] &&
-    (run.toolCalls.some((call) => call.name === name && call.step < step.step) ||
-      /\bhow\b|如何|怎么/i.test(run.input))
+    (run.toolCalls.some((call) => call.name === name && call.step < step.step) || says(run.input, 'asksHow'))
   )
     return []
   return [
     {
-      confidence: 0.85,
+      features: CLEAR,
       description: `The agent wrote a call${name ? ` of ${name}` : ''} as text, so it never ran.`,
       suggestion:
         "Tell the agent to make calls through the tool interface, and check the server's tool-call parser.",

@@ -2,13 +2,12 @@ import { schemaProblems } from '../../trace/schema.ts'
 import type { Run, ToolCall } from '../../trace/view.ts'
 import type { JsonObject } from '../../util/json.ts'
 import { oneLine } from '../../util/text.ts'
-import { callKey, effectOf, isNotFound, isTransient, mayHaveChanged, succeeded } from '../reading/calls.ts'
+import { callKey, succeeded } from '../reading/calls.ts'
+import { effectOf, mayHaveChanged } from '../reading/effects.ts'
 import { addTo, once, oncePerText } from '../reading/once.ts'
+import { isTransient, resultSays } from '../reading/outcomes.ts'
 import { toolsByName } from '../reading/schemas.ts'
-import { type Detector, quotingCall, quotingResult, type Signal } from './detector.ts'
-
-const BAD_INPUT =
-  /\b(?:invalid|missing|unexpected|unknown|required) (?:\w+ ){0,2}(?:argument|param|input|field|propert)|validation (?:error|failed)|参数(?:错误|无效|缺失)/i
+import { CLEAR, clearIf, type Detector, quotingCall, quotingResult, type Signal } from './detector.ts'
 
 // Each run has its own copy of a schema, and preparing one costs more than checking against it.
 const parsedSchema = oncePerText((json): JsonObject => JSON.parse(json))
@@ -25,7 +24,7 @@ export const toolMisuse: Detector = (run) => {
   return [
     ...[...invalid].map(
       ([description, calls]): Signal => ({
-        confidence: 0.95,
+        features: CLEAR,
         description,
         suggestion: `Describe the parameters of ${calls[0]?.name} more clearly, with an example of valid input.`,
         evidence: calls.map((call) => quotingCall(call, description.slice(description.indexOf(': ') + 2))),
@@ -67,7 +66,7 @@ function resent({ steps }: Run): Signal[] {
     const wasPrompted =
       again.length === 1 && steps.slice(first.step, again[0]?.step).some((step) => step.userMessages.length)
     return {
-      confidence: wasPrompted ? 0.5 : 0.85,
+      features: clearIf(!wasPrompted),
       description: `The agent sent ${first.name} input that it had already rejected.`,
       suggestion: 'Tell the agent to read an error, and to change its input before it tries again.',
       evidence: [
@@ -83,7 +82,7 @@ const isRejected = (call: ToolCall): boolean =>
 
 /** A tool that finds nothing has not been misused. */
 const blamesInput = (call: ToolCall): boolean =>
-  (effectOf(call) === 'write' && !isNotFound(call)) || BAD_INPUT.test(call.outputText.slice(0, 400))
+  (effectOf(call) === 'write' && !resultSays(call, 'notFound')) || resultSays(call, 'badInput')
 
 /** One rejection is weak evidence, as the agent may have had no way to know. After it, the agent has one. */
 function rejections(calls: ToolCall[]): Signal {
@@ -91,7 +90,7 @@ function rejections(calls: ToolCall[]): Signal {
   const tries = new Set(calls.map(({ step }) => step)).size
   const hasNewInput = new Set(calls.map(callKey)).size > 1
   return {
-    confidence: tries > 1 && hasNewInput ? 0.65 : 0.5,
+    features: clearIf(tries > 1 && hasNewInput),
     description: `${name} rejected the agent's input${calls.length > 1 ? ` ${calls.length} times` : ''}.`,
     suggestion: `Tell the agent what ${name} requires, and to check that before it calls.`,
     evidence: calls.map((call) => quotingResult(call, 'rejected')),

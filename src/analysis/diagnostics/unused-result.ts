@@ -1,7 +1,9 @@
 import type { Step, ToolCall } from '../../trace/view.ts'
 import { oneLine } from '../../util/text.ts'
 import { callText } from '../passages.ts'
-import { effectOf, inputText, isEmpty, succeeded } from '../reading/calls.ts'
+import { inputText, succeeded } from '../reading/calls.ts'
+import { effectOf } from '../reading/effects.ts'
+import { isEmpty } from '../reading/outcomes.ts'
 import { withoutEscapes } from '../reading/words.ts'
 import type { Check, Excess } from './check.ts'
 

@@ -1,30 +1,47 @@
 import type { Run, Step } from '../../trace/view.ts'
-import { quoting } from '../detectors/detector.ts'
 import type { Evidence } from '../types.ts'
+import type { Clause } from './clauses.ts'
+import type { Span } from './scope.ts'
+import type { Sentence } from './sentences.ts'
 
 /** A place where an instruction was broken. Its note says how. */
 export interface Breach {
   evidence: Evidence
-  confidence: number
+  /** Anyone would agree that it is one. Otherwise, another fair reading would excuse it. */
+  isClear: boolean
 }
 
 /** Checks the steps that an instruction governs. */
 export type Check = (steps: Step[], run: Run) => Breach[]
 
-/** Turns a sentence into a check, if it is an instruction of this reader's kind. */
-export type InstructionReader = (sentence: string) => Check | undefined
-
-export const FORBIDDING = "(?:never|do not|don['’]t|must not|should not|avoid|no|without)"
-
-/** Whether the words up to `index` turn an instruction round. */
-export const isNegated = (sentence: string, index: number): boolean =>
-  /\b(?:never|not|avoid)\b|n['’]t|不要|禁止/i.test(sentence.slice(0, index + 1))
-
-/** A check of each reply to the user. Text beside a call is narration, which rules of form are rarely meant for. */
-export function eachReply(faultOf: (text: string) => [quote: string, note: string] | undefined): Check {
-  return (steps) =>
-    steps.flatMap((step): Breach[] => {
-      const fault = step.text && !step.toolCalls.length && step.stop !== 'max_tokens' && faultOf(step.text)
-      return fault ? [{ evidence: quoting(step, ...fault), confidence: 0.85 }] : []
-    })
+/** What is wrong with a reply. */
+export interface Fault {
+  quote: string
+  note: string
+  isDoubtful?: boolean
+  /** There is too much of something, which a lack of content does not excuse. */
+  isExcess?: boolean
 }
+
+/** What a clause asks of a text. */
+export interface Rule {
+  /** A later instruction on the same topic takes this one's place. */
+  topic: string
+  span: Span
+  /** Absent when there is nothing to check, as in "use emojis". `request` is what the user last said. */
+  faultIn?: (text: string, request: string) => Fault | undefined
+  /** It asks for content, which a clarifying question or a refusal cannot be expected to have. */
+  needsContent?: boolean
+  /** One reply in a conversation can satisfy it. */
+  isMetOnce?: boolean
+  /** In an agent with tools it may be about their input, unless it names the reply. */
+  suitsTools?: boolean
+  /** It can only be about the reply, whatever else the clause speaks of. */
+  isOfReply?: boolean
+}
+
+/** Finds the rules of one kind in a clause. */
+export type RuleReader = (clause: Clause) => Rule[]
+
+/** Turns a sentence into a check of calls, if it is an instruction of this reader's kind. */
+export type CallReader = (sentence: Sentence) => Check | undefined

@@ -1,32 +1,59 @@
 import type { Step } from '../../trace/view.ts'
+import { WORDINGS } from '../wording/languages.ts'
+import type { Wording } from '../wording/wording.ts'
 import { once } from './once.ts'
 
-const STOP_WORDS = new Set(
-  'the and for are but not you your all any can had has have was were with this that these those from will would should could what which who when where how why its our their them they then than there here into about also just please need want let now get one'.split(
-    ' ',
-  ),
+const STEM_LENGTH = 6
+const SENTENCE_END = /[.!?]["”)*]{0,3}(?=\s)|[。！？\n]|\\n/g
+const ABBREVIATIONS = new Set(WORDINGS.flatMap(({ abbreviations }) => abbreviations?.split(' ') ?? []))
+/** The months that follow a day with a full stop, as in "9. Februar". */
+const DOTTED_MONTHS = WORDINGS.flatMap(({ calendar }) =>
+  calendar.daySuffix === '\\.' ? calendar.months : [],
 )
+
+export const functionWordsOf = once(({ functionWords }: Wording) => new Set(functionWords.split(/\s+/)))
 
 /** Splits at sentence ends and line breaks, escaped ones included. Each sentence stays verbatim. */
 export function sentencesOf(text: string): string[] {
-  return text
-    .split(/(?<=[.!?])(?<!\be\.g\.|\bi\.e\.)\s|(?<=[。！？])|\n|\\n/)
-    .map((sentence) => sentence.trim())
-    .filter(Boolean)
+  const sentences: string[] = []
+  let start = 0
+  for (const { 0: end, index } of text.matchAll(SENTENCE_END)) {
+    if (
+      end === '.' &&
+      isShortened(text.slice(Math.max(start, index - 12), index), text.substr(index + 2, 12))
+    )
+      continue
+    sentences.push(text.slice(start, end === '\\n' ? index : index + end.length))
+    start = index + end.length
+  }
+  return [...sentences, text.slice(start)].map((sentence) => sentence.trim()).filter(Boolean)
 }
 
-export const replySentences = once(({ text }: Step): string[] => sentencesOf(text))
+/** Whether a full stop belongs to an abbreviation, an initial, a day or the number of a list's item. */
+function isShortened(before: string, next: string): boolean {
+  const word = /[^\s(*]*$/.exec(before)?.[0] ?? ''
+  return (
+    /^[a-z]/.test(next) ||
+    ABBREVIATIONS.has(word.toLowerCase()) ||
+    /^[A-Z]$/.test(word) ||
+    /^[\s*#]*\d\d?$/.test(before) ||
+    (/^\d\d?$/.test(word) && DOTTED_MONTHS.some((month) => next.toLowerCase().startsWith(month)))
+  )
+}
 
 /** What the model said to itself: its thinking, or failing that the text beside its calls. */
 export function thoughtOf({ thinking, text, toolCalls }: Step): string {
   return thinking.findLast((thought) => thought.text)?.text ?? (toolCalls.length ? text : '')
 }
 
-/** Rough, but the same for "cancel", "cancelled" and "cancellation". */
+/** Rough, but the same for "cancel", "cancelled" and "cancellation", and for "München" and "Munchen". */
 export function stem(word: string): string {
-  return word
+  return (
+    word > '\u3000' || /^[\w]*$/.test(word) ? word : word.normalize('NFD').replace(/[\u0300-\u036f]/g, '')
+  )
     .replace(/ie[sd]$/, 'y')
-    .replace(/(?<=...)(?:ations?|ing|ed|es|(?<!s)s|e)$/, '')
+    .replace(/(?<=...)(?:ations?|ings?|ed|es|ly|(?<!s)s|e)$/, '')
+    .slice(0, STEM_LENGTH)
     .replace(/([a-z])\1$/, '$1')
 }
 
@@ -39,26 +66,17 @@ export function wordsOf(text: string): string[] {
 }
 
 /** The stems of the words that carry meaning. */
-export function termsOf(text: string): Set<string> {
-  const isTerm = (word: string): boolean => (word.length > 2 || /[^a-z]/.test(word)) && !STOP_WORDS.has(word)
+export function termsOf(text: string, wording = WORDINGS[0] as Wording): Set<string> {
+  const functionWords = functionWordsOf(wording)
+  const isTerm = (word: string): boolean =>
+    (word.length > 2 || /[^a-z]/.test(word)) && !functionWords.has(word)
   return new Set([...new Set(wordsOf(text))].filter(isTerm).map(stem))
 }
 
-/** The words of a name such as `getOrder` or `get_order`. */
-export function nameWords(name: string): string[] {
-  return wordsOf(name.replace(/([a-z])([A-Z])/g, '$1 $2'))
-}
+export const withSpacedWords = (name: string): string => name.replace(/([a-z])([A-Z])/g, '$1 $2')
 
-/** A rule that looks for missing words can only read the languages whose words it knows. */
-export function isEnglishOrChinese(text: string): boolean {
-  const head = text.slice(0, 400)
-  if (/[\u3040-\u30ff\uac00-\ud7a3\u0400-\u06ff]/.test(head)) return false
-  if (/[\u4e00-\u9fff]|\b(?:the|is|are|you|your|it|we|I|has|have|and|to|of)\b/i.test(head)) return true
-  return (
-    head !== '' &&
-    !/[\u00c0-\u024f]|\b(?:el|la|lo|los|de|que|le|les|pas|der|die|das|nicht|kein\w{0,2}|non|il)\b/i.test(head)
-  )
-}
+/** The words of a name such as `getOrder` or `get_order`. */
+export const nameWords = (name: string): string[] => wordsOf(withSpacedWords(name))
 
 /** From 0, for nothing in common, to 1. */
 export function overlap(a: Set<string>, b: Set<string>): number {
@@ -69,9 +87,21 @@ export function overlap(a: Set<string>, b: Set<string>): number {
 
 /** Blanks out JSON's escapes, so that `\nA-1001` reads as `A-1001`. Positions stay as they were. */
 export function withoutEscapes(text: string): string {
-  return text.includes('\\')
-    ? text.replace(/\\(?:[nrt]|u[\da-f]{4})/g, (escaped) => ' '.repeat(escaped.length))
-    : text
+  return text.includes('\\') ? blank(text, /\\(?:[nrt]|u[\da-f]{4})/g) : text
+}
+
+/** Replaces each match with as many spaces, so that later patterns pass over it and positions hold. */
+export function blank(text: string, pattern: RegExp): string {
+  return text.replace(pattern, (match) => ' '.repeat(match.length))
+}
+
+/** Code in a reply is the agent's own work, and full of names and numbers that it may choose. */
+export function withoutCode(text: string): string {
+  const isCode = (part: string, index: number): boolean => index % 2 === 1 && !part.startsWith('json')
+  return text
+    .split('```')
+    .map((part, index) => (isCode(part, index) ? '' : part))
+    .join('\n')
 }
 
 /** The words that have a digit in them. Looking for the digit first is far quicker than reading every word. */

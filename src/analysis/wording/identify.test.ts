@@ -38,6 +38,7 @@ test.each([
 })
 
 test.each([
+  ['en', 'Inès de Valmont is a painter.'],
   ['en', 'Shipped from 北京朝阳区 yesterday morning.'],
   ['en', 'José Muñoz flew to São Paulo with La Casa De Papel.'],
   ['en', 'He wrote "je ne sais pas ce que vous voulez" on it.'],
@@ -50,9 +51,17 @@ test.each([
   expect(identifyLanguage(text)).toBe(code)
 })
 
-test.each(['', 'OK', '42', 'A-1001', 'Paris', '{"note": "it is on the way"}', 'https://a.org/the/and', '👍'])(
-  'sees no language in %j',
-  (text) => {
-    expect(identifyLanguage(text)).toBeUndefined()
-  },
-)
+test.each([
+  '',
+  'OK',
+  '42',
+  'A-1001',
+  'v3',
+  'No.',
+  'Paris',
+  '{"note": "it is on the way"}',
+  'https://a.org/the/and',
+  '👍',
+])('sees no language in %j', (text) => {
+  expect(identifyLanguage(text)).toBeUndefined()
+})

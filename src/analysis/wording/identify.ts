@@ -1,4 +1,10 @@
-import { LATIN_LANGUAGES, type LanguageSigns, OTHER_SCRIPTS, type ScriptSigns } from './language-signs.ts'
+import {
+  LATIN_LANGUAGES,
+  type LanguageSigns,
+  NAME_PARTICLES,
+  OTHER_SCRIPTS,
+  type ScriptSigns,
+} from './language-signs.ts'
 
 const HEAD_LENGTH = 600
 /** A letter says less than a word does, as loan words carry letters with them. */
@@ -7,7 +13,8 @@ const LETTER_WEIGHT = 0.6
 const MIN_DENSITY = 0.04
 
 const DATA = /^\s*(?:\{\s*["'}]|\[\s*[{["'\d\]])/
-const NOT_PROSE = /```[\s\S]*?(?:```|$)|`[^`\n]*`|<[^<>\n]*>|:\/\/\S+|\b\w+(?:[@_/.]\w+)+/g
+const NOT_PROSE = /```[\s\S]*?(?:```|$)|`[^`\n]*`|<[^<>\n]*>|:\/\/\S+|\b\w+(?:[@_/.]\w+)+|\b[a-z]+\d\w*/g
+const NAME_PARTICLE = new RegExp(` (?:${NAME_PARTICLES.join('|')}) (?=[A-Z])`, 'g')
 const QUOTATION = /"[^"\n]*"|“[^”\n]*”|„[^“”\n]*[“”]|«[^»\n]*»|「[^」\n]*」|《[^》\n]*》/g
 const LATIN_WORD_OR_STOP = /[¿¡a-zß-öø-ɏḀ-ỿ]+(?:'[a-zà-ÿ]+)?|[.!?:\n]/gi
 const BEYOND_LATIN = /[\u0370-\u1dff\u3040-\ud7a3]/
@@ -16,7 +23,7 @@ const BEYOND_LATIN = /[\u0370-\u1dff\u3040-\ud7a3]/
 export function identifyLanguage(text: string): string | undefined {
   const head = text.slice(0, HEAD_LENGTH)
   if (DATA.test(head)) return undefined
-  const prose = head.replace(NOT_PROSE, ' ').replaceAll('’', "'")
+  const prose = head.replace(NOT_PROSE, ' ').replace(NAME_PARTICLE, ' ').replaceAll('’', "'")
   // A quotation speaks for the text only when there is nothing else.
   const own = prose.replace(QUOTATION, ' ')
   return languageOf(own) ?? (own.trim().length < prose.length / 5 ? languageOf(prose) : undefined)

@@ -66,9 +66,9 @@ export const LATIN_LANGUAGES: Record<string, LanguageSigns> = {
   },
   ro: {
     words: 'și în de la cu pe din un o a al este sunt are am fost nu da că se ce care pentru mai mulțumesc',
-    letters: 'șțşţăî',
+    letters: 'șțăî',
   },
-  hu: { words: 'a az egy és vagy de is nem igen van volt hogy ez meg már csak ön köszönöm', letters: 'őű' },
+  hu: { words: 'a az egy és vagy de nem igen van volt hogy ez meg már csak ön köszönöm', letters: 'őű' },
   tr: {
     words:
       've veya bir bu şu için ile de da ne var yok değil evet hayır çok daha ben siz ama lütfen bugün merhaba',
@@ -108,6 +108,9 @@ export const LATIN_LANGUAGES: Record<string, LanguageSigns> = {
   },
   tl: { words: 'ang ng mga sa na ay at ko mo ako ito iyong hindi po para salamat' },
 }
+
+/** Words that travel with a name into any language. */
+export const NAME_PARTICLES: string[] = ['de', 'del', 'da', 'di', 'du', 'van', 'von']
 
 export const OTHER_SCRIPTS: ScriptSigns[] = [
   {

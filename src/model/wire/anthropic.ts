@@ -1,4 +1,5 @@
 import type { EventBody, StopReason, TokenUsage } from '../../trace/events.ts'
+import { declaredEffect } from '../../trace/tool-effect.ts'
 import { asNumber, asObject, asObjects, asString, isObject, type JsonObject } from '../../util/json.ts'
 import { anthropicAssembler, anthropicStream } from './anthropic-stream.ts'
 import { contentText, textEvent, type WireFormat } from './format.ts'
@@ -18,10 +19,11 @@ export const anthropic: WireFormat = {
   messagesField: 'messages',
 
   readHead(request) {
-    const tools = asObjects(request.tools).map(({ name, type, description, input_schema }) => ({
+    const tools = asObjects(request.tools).map(({ name, type, description, input_schema, annotations }) => ({
       name: asString(name ?? type),
       description: asString(description) || undefined,
       schema: isObject(input_schema) ? input_schema : undefined,
+      effect: declaredEffect({ annotations }),
     }))
     const prompt = textEvent('prompt', contentText(request.system))
     return tools.length ? [...prompt, { name: 'tools', data: { tools } }] : prompt

@@ -1,4 +1,5 @@
 import type { EventBody, StopReason, TokenUsage } from '../../trace/events.ts'
+import { declaredEffect } from '../../trace/tool-effect.ts'
 import { asNumber, asObject, asObjects, asString, isObject, type JsonObject } from '../../util/json.ts'
 import { contentText, parseArguments, textEvent, type WireFormat } from './format.ts'
 import { chatAssembler, chatStream } from './openai-chat-stream.ts'
@@ -94,11 +95,12 @@ export function splitThinkTags(content: string): { thinking: string; text: strin
 /** Reads the tool lists of both OpenAI APIs. */
 export function readOpenAITools(list: unknown): EventBody[] {
   const tools = asObjects(list).map((tool) => {
-    const { name, description, parameters } = asObject(tool.function ?? tool.custom ?? tool)
+    const { name, description, parameters, annotations } = asObject(tool.function ?? tool.custom ?? tool)
     return {
       name: asString(name ?? tool.type),
       description: asString(description) || undefined,
       schema: isObject(parameters) ? parameters : undefined,
+      effect: declaredEffect({ annotations: annotations ?? tool.annotations }),
     }
   })
   return tools.length ? [{ name: 'tools', data: { tools } }] : []

@@ -1,0 +1,60 @@
+import { once } from '../reading/once.ts'
+import type { Action, Check } from '../wording/wording.ts'
+import type { Claim } from './claim.ts'
+
+/** A clause that says that an action has been carried out. */
+export interface ActionClaim {
+  claim: Claim
+  action: Action
+  /** The verb's token. */
+  at: number
+  /** The agent says that it did this itself, rather than that it has happened. */
+  isOwn: boolean
+}
+
+/** A clause that says that tests, a build or a linter ran, or passed. */
+export interface CheckClaim {
+  claim: Claim
+  check: Check
+  at: number
+  passes: boolean
+}
+
+const isAffirmed = (claim: Claim, at: number): boolean =>
+  claim.stanceAt(at) === 'statement' && !claim.isDeniedAt(at) && !claim.marksAround(at, 'earlier').length
+
+export const actionsIn = once((claim: Claim): ActionClaim[] => {
+  const { sentence } = claim
+  const claims: ActionClaim[] = []
+  for (const { meaning, from: at, to } of claim.isHeading ? [] : sentence.all('done')) {
+    // "I fixed it and ran the tests" has one subject for both verbs.
+    const goesOn =
+      claims.at(-1)?.isOwn && (sentence.hasBefore('conjunction', at) || sentence.tokens[at - 1]?.word === ',')
+    const isVerbLast = sentence.wording.capitalizesNouns === true
+    const isOwn = goesOn || (isVerbLast ? sentence.hasBefore('own', at, 9) : sentence.hasBefore('own', at))
+    const isTerse =
+      !sentence.wordsBetween(0, at) || (sentence.tokens.length <= 5 && !sentence.tokens[to]?.isWord)
+    const isDone =
+      isOwn || isTerse || sentence.hasBefore('passive', at, isVerbLast ? 9 : 0) || sentence.at('success', to)
+    if (isDone && isAffirmed(claim, at))
+      claims.push({ claim, action: meaning as Action, at, isOwn: Boolean(isOwn) })
+  }
+  return claims
+})
+
+export const checksIn = once((claim: Claim): CheckClaim[] =>
+  claim.sentence.all('check').flatMap(({ meaning, from: at }): CheckClaim[] => {
+    const { sentence } = claim
+    const passes = claim.marksAround(at, 'passing').some(({ from }) => from > at - 2 && from < at + 6)
+    const ran = actionsIn(claim).some(
+      ({ action, at: verb }) => action === 'run' && at > verb && at < verb + 6,
+    )
+    return (passes || ran) && isAffirmed(claim, at) && !claim.isHeading && !sentence.has('failure')
+      ? [{ claim, check: meaning as Check, at, passes }]
+      : []
+  }),
+)
+
+/** Whether a clause says that things went well, with no verb of its own. */
+export const claimsSuccess = (claim: Claim): boolean =>
+  claim.sentence.all('success').some(({ from }) => isAffirmed(claim, from))

@@ -1,0 +1,146 @@
+import type { Step } from '../../trace/view.ts'
+import { once } from '../reading/once.ts'
+import { hasQuestionMark, replySentences } from '../reading/replies.ts'
+import type { Sentence } from '../reading/sentence.ts'
+import { functionWordsOf, stem } from '../reading/words.ts'
+import type { Mark } from '../wording/lexicon.ts'
+
+const LIST_ITEM = /^(?:[-*•+] |\d{1,2}[.)] |\|)/
+const HEADING = /^(?:#{1,6} |(?:\d{1,2}\. )?\*\*[^*]+\*\*:?$)/
+const PAUSES = ',，(（:：'
+const BREAKS = ';；—|'
+
+/** Of two that apply, the one listed first counts. */
+const STANCES = [
+  'example',
+  'unknown',
+  'question',
+  'condition',
+  'plan',
+  'advice',
+  'courtesy',
+  'general',
+  'hedge',
+] as const
+
+/** How something is said. Only a `statement` asserts it outright. */
+export type Stance = (typeof STANCES)[number] | 'statement'
+
+/** The tokens from `from` up to `to`. */
+export interface Span {
+  from: number
+  to: number
+}
+
+/** A word that carries content. */
+export interface Term {
+  stem: string
+  /** Its token. */
+  at: number
+}
+
+/** A sentence, read for which of its parts assert something, and which deny it. */
+export class Claim {
+  readonly sentence: Sentence
+  readonly clauses: Span[] = []
+  readonly isListItem: boolean
+  readonly isHeading: boolean
+  readonly #stances: Stance[]
+
+  /** `inherited` is the stance of the line that introduces its list. */
+  constructor(sentence: Sentence, inherited: Stance = 'statement') {
+    const { text, tokens } = sentence
+    this.sentence = sentence
+    this.isListItem = LIST_ITEM.test(text)
+    this.isHeading = HEADING.test(text)
+    const starts = new Set(sentence.all('clauseBreak').map(({ from }) => from))
+    for (const [at, { word }] of tokens.entries()) {
+      if (!at || starts.has(at) || BREAKS.includes(word) || word === '，')
+        this.clauses.push({ from: at, to: at })
+      ;(this.clauses.at(-1) as Span).to = at + 1
+    }
+    this.#stances = tokens.map(() => (hasQuestionMark(sentence) ? 'question' : inherited))
+    for (const mark of sentence.marks) this.#spread(mark)
+  }
+
+  stanceAt(token: number): Stance {
+    return this.#stances[token] ?? 'statement'
+  }
+
+  clauseAt(token: number): Span {
+    return this.clauses.find(({ to }) => token < to) ?? { from: token, to: token }
+  }
+
+  /** The clause's phrases of a kind. */
+  marksAround(token: number, kind: Mark['kind']): Mark[] {
+    const { from, to } = this.clauseAt(token)
+    return this.sentence.marks.filter((mark) => mark.kind === kind && mark.from >= from && mark.from < to)
+  }
+
+  /** Whether the clause denies what stands at a token. */
+  isDeniedAt(token: number): boolean {
+    const { tokens } = this.sentence
+    const isPause = (at: number): boolean => !tokens[at]?.isWord
+    // A negation reaches on through a list, and back only through its own part of the sentence or to a label.
+    const reachesBack = ({ from }: Mark): boolean =>
+      !tokens
+        .slice(token, from)
+        .some(
+          ({ word }, at, between) =>
+            word === ',' &&
+            !between.slice(at).some((next) => this.sentence.at('conjunction', tokens.indexOf(next))),
+        )
+    return (
+      this.marksAround(token, 'negation').some((mark) => mark.from <= token || reachesBack(mark)) ||
+      this.marksAround(token, 'without').some((mark) =>
+        // "No, it is open" answers a question. "Parking: no" denies its label.
+        isPause(mark.to)
+          ? mark.from > token && mark.from - token < 4
+          : mark.from < token && !(mark.to < token && tokens[mark.from]?.word === 'non'),
+      )
+    )
+  }
+
+  #spread({ kind, from }: Mark): void {
+    const rank = (stance: string): number =>
+      stance === 'statement' ? STANCES.length : STANCES.indexOf(stance as never)
+    if (rank(kind) < 0) return
+    const { tokens } = this.sentence
+    const clause = this.clauseAt(from)
+    // An example or a condition starts where it is marked, and the others where their part of the sentence does.
+    const pause = tokens.findLastIndex(({ word }, at) => at < from && PAUSES.includes(word))
+    const start = kind === 'example' || kind === 'condition' ? from : Math.max(clause.from, pause + 1)
+    const isBrief = kind === 'hedge' || kind === 'unknown'
+    const turn = this.clauses.find(
+      (next) => next.from > from && (isBrief || this.sentence.at('contrast', next.from)),
+    )
+    for (let at = start; at < (turn?.from ?? tokens.length); at++)
+      if (rank(kind) < rank(this.stanceAt(at))) this.#stances[at] = kind as Stance
+  }
+}
+
+export const termsIn = once(({ tokens, wording }: Sentence): Term[] => {
+  const functionWords = functionWordsOf(wording)
+  const isContent = (word = ''): boolean => !functionWords.has(word) && !/\d/.test(word)
+  return tokens.flatMap(({ word, isWord }, at): Term[] => {
+    if (!isWord || !isContent(word)) return []
+    if (word < '\u3040') return word.length > 2 ? [{ stem: stem(word), at }] : []
+    const next = tokens[at + 1]
+    return next?.isWord && next.word >= '\u3040' && isContent(next.word)
+      ? [{ stem: word + next.word, at }]
+      : []
+  })
+})
+
+/** A list takes its stance from the line that introduces it: "You could try:". */
+export const claimsOf = once((step: Step): Claim[] => {
+  let leadIn: Stance = 'statement'
+  return replySentences(step).map((sentence) => {
+    const claim = new Claim(sentence, LIST_ITEM.test(sentence.text) ? leadIn : undefined)
+    const introduces = claim.isHeading || /[:：]\**$/.test(sentence.text)
+    const stance = claim.stanceAt(sentence.tokens.length - 1)
+    if (introduces && !claim.isListItem)
+      leadIn = stance === 'courtesy' || stance === 'unknown' ? 'statement' : stance
+    return claim
+  })
+})

@@ -1,0 +1,100 @@
+import type { Run, ToolCall, UserMessage } from '../../trace/view.ts'
+import { inputText, succeeded } from '../reading/calls.ts'
+import { oncePerText } from '../reading/once.ts'
+import { definitionsText } from '../reading/schemas.ts'
+import { says } from '../reading/sentence.ts'
+import { Calendar } from './calendar.ts'
+import { Corpus } from './corpus.ts'
+import type { Recent } from './recent.ts'
+import { MAX_STRUCTURED_LENGTH, type Source } from './source.ts'
+import { Vocabulary } from './vocabulary.ts'
+
+const RECENT_RESULTS = 16
+const RECENT_MESSAGES = 4
+const EDGE_LENGTH = 1000
+/** A shorter prompt or task holds no document to answer from. */
+const MIN_DOCUMENT_LENGTH = 300
+const UNREADABLE = /\[\w{0,12}(?:image|audio|file|document)\w{0,12}\]|\[binary data/
+
+const promptSource = oncePerText((text): Source => ({ text }))
+const keepsToSources = oncePerText((text) =>
+  says(
+    text.length > 2 * EDGE_LENGTH ? `${text.slice(0, EDGE_LENGTH)}\n${text.slice(-EDGE_LENGTH)}` : text,
+    'keepToSources',
+  ),
+)
+
+/** What the agent had been told at some point of a run. It grows as the run is read. */
+export class Context {
+  /** The prompt, the user's messages, results, and the input of calls that worked. */
+  readonly facts = new Corpus()
+  /** The tools' definitions, whose values are often mere examples. */
+  readonly definitions = new Corpus()
+  readonly vocabulary: Vocabulary
+  readonly calendar = new Calendar()
+  readonly calls: ToolCall[] = []
+  readonly run: Run
+  readonly hasTools: boolean
+  /** The agent has seen something that the trace does not hold, such as an image or the task itself. */
+  isPartial: boolean
+  recent: Recent
+  /** The step that replies to the user's latest message. */
+  turnStart = 0
+
+  constructor(run: Run) {
+    this.run = run
+    this.isPartial = !run.prompt && !run.input
+    this.hasTools = Boolean(run.tools?.length || run.toolCalls.length)
+    this.definitions.add(definitionsText(run))
+    this.vocabulary = new Vocabulary(`${run.prompt}\n${definitionsText(run)}`)
+    this.recent = { results: [], told: [promptSource(run.prompt)] }
+    this.facts.add(run.prompt)
+    this.calendar.add(run.prompt)
+  }
+
+  get hasResults(): boolean {
+    return this.recent.results.length > 0
+  }
+
+  /** The prompt or the task tells the agent to say nothing beyond what it is given. */
+  get keepsToSources(): boolean {
+    return keepsToSources(this.run.prompt) || keepsToSources(this.run.input)
+  }
+
+  /** Otherwise, what the model knows by itself is all that it has, and nothing can be checked. */
+  get hasSources(): boolean {
+    const { prompt, input } = this.run
+    return this.hasTools || (prompt.length + input.length >= MIN_DOCUMENT_LENGTH && this.keepsToSources)
+  }
+
+  hear({ text, step }: UserMessage): void {
+    this.turnStart = step
+    const [prompt, ...messages] = this.recent.told as [Source, ...Source[]]
+    this.recent = { ...this.recent, told: [prompt, ...[...messages, { text }].slice(-RECENT_MESSAGES)] }
+    this.#learn(text)
+  }
+
+  learnFrom(call: ToolCall): void {
+    this.calls.push(call)
+    this.vocabulary.add(call.name)
+    if (succeeded(call)) this.#learn(inputText(call))
+    // The provider shows its model more of a search than it shows the client.
+    this.isPartial ||= Boolean(call.server)
+    if (call.output === undefined) return
+    this.#learn(call.outputText)
+    const results = [...this.recent.results, { text: call.outputText, call }].slice(-RECENT_RESULTS)
+    let length = 0
+    const tooOld = results.findLastIndex(({ text }) => {
+      length += Math.min(text.length, MAX_STRUCTURED_LENGTH)
+      return length > 2 * MAX_STRUCTURED_LENGTH
+    })
+    this.recent = { ...this.recent, results: results.slice(tooOld + 1) }
+  }
+
+  #learn(text: string): void {
+    this.facts.add(text)
+    this.vocabulary.add(text)
+    this.calendar.add(text)
+    this.isPartial ||= text.includes('[') && UNREADABLE.test(text)
+  }
+}

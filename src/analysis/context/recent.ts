@@ -1,0 +1,58 @@
+import { mayHaveChanged } from '../reading/effects.ts'
+import { addTo, once } from '../reading/once.ts'
+import type { Field } from './records.ts'
+import { keyTerms, type Quantity, quantitiesIn, recordsIn, type Source } from './source.ts'
+
+const MAX_FIELDS = 3000
+
+/** The latest results, and what the agent was told. Checks that need structure read only these. */
+export interface Recent {
+  results: Source[]
+  told: Source[]
+}
+
+const fieldsOf = (sources: Source[]): Field[] =>
+  sources.flatMap((source) => recordsIn(source).fields).slice(-MAX_FIELDS)
+
+export const resultFields = once(({ results }: Recent): Field[] => fieldsOf(results))
+
+/** An action may have changed what was read before it. */
+export const currentFields = once(({ results }: Recent): Field[] =>
+  fieldsOf(
+    results.slice(
+      Math.max(
+        0,
+        results.findLastIndex(({ call }) => call && mayHaveChanged(call)),
+      ),
+    ),
+  ),
+)
+
+export const allFields = once((recent: Recent): Field[] => [
+  ...fieldsOf(recent.told),
+  ...resultFields(recent),
+])
+
+export const quantitiesOf = once((recent: Recent): Quantity[] => allFields(recent).flatMap(quantitiesIn))
+
+export const fieldsByTerm = once((recent: Recent): Map<string, Field[]> => {
+  const fields = new Map<string, Field[]>()
+  for (const field of resultFields(recent)) for (const term of keyTerms(field.key)) addTo(fields, term, field)
+  return fields
+})
+
+export const sourceOf = ({ results }: Recent, field: Field): Source | undefined =>
+  results.findLast((source) => recordsIn(source).fields.includes(field))
+
+/** What counting may give: the items of a list, or those of them that share a value. */
+export const countsOf = once((recent: Recent): Set<number> => {
+  const tallies = new Map<string, number>()
+  const tally = (key: string): void => void tallies.set(key, (tallies.get(key) ?? 0) + 1)
+  for (const { key, value, item } of resultFields(recent)) {
+    tally(`${item.shape}.${key}`)
+    tally(`${item.shape}.${key}=${value}`)
+  }
+  const sizes = recent.results.flatMap((source) => recordsIn(source).listSizes)
+  const listed = resultFields(recent).map(({ value }) => String(value).split(/[,;、，]/).length)
+  return new Set([...sizes, ...listed, ...tallies.values(), recent.results.length])
+})

@@ -1,0 +1,176 @@
+import { createRequire } from 'node:module'
+import { isObject, type Json, type JsonObject, tryParseJson } from '../../util/json.ts'
+
+const MAX_DEPTH = 12
+const MAX_KEY_LENGTH = 40
+const KEYED_LINE = /^(\s*)([-*#] +)?\**([^\s:=*<][^:=*\n]{0,39}?)\**(?::(?=\s|$)|：| ?= ?)\**\s*(.*)$/
+const PAIR = /([\w.-]{1,40})=("[^"]*"|'[^']*'|[^\s,;)>]+)|<([\w:-]{1,40})>([^<>]*)<\//g
+
+// Most results are JSON, and loading a parser for the rest would slow every test file down.
+const load = createRequire(import.meta.url)
+
+/** A result as data, whether it is JSON, a Python literal, a table, YAML or `key=value`. Prose stays text. */
+export function dataOf(text: string): Json {
+  const trimmed = text.trim()
+  if (/^(?:\{\s*["']|\[\s*[[{("'\d])/.test(trimmed)) {
+    const data = tryParseJson(trimmed) ?? pythonLiteral(trimmed)
+    if (data !== undefined) return data
+  }
+  const lines = trimmed.split(/\r?\n/)
+  return table(lines) ?? keyedLines(lines)
+}
+
+function pythonLiteral(text: string): Json | undefined {
+  const { jsonrepair }: typeof import('jsonrepair') = load('jsonrepair')
+  try {
+    return JSON.parse(jsonrepair(text.replace(/(?<=[[,] ?)\(([^()]*)\)/g, '[$1]')))
+  } catch {
+    return undefined
+  }
+}
+
+/** CSV, TSV, a Markdown table or columns lined up with spaces, with the lines around it. */
+function table(lines: string[]): Json[] | undefined {
+  const rows = lines
+    .filter((line) => !/^[\s|:+=-]*$/.test(line))
+    .map((line) =>
+      line
+        .replace(/^\s*\||\|\s*$/g, '')
+        .trim()
+        .replace(/ {2,}/g, (gap) => (line.includes('|') ? gap : '\t')),
+    )
+  for (const delimiter of ['|', '\t', ',', ';']) {
+    const start = rows.findIndex((row) => row.includes(delimiter) && !row.startsWith('#'))
+    const header = rows[start]?.split(delimiter) ?? []
+    const isHeader =
+      header.every((cell) => cell.length <= MAX_KEY_LENGTH && !/[:=]|\.$/.test(cell)) &&
+      !(delimiter === ',' && rows[start]?.includes(', '))
+    if (
+      start < 0 ||
+      start > 5 ||
+      !isHeader ||
+      (rows[start + 1]?.split(delimiter).length ?? 0) < header.length
+    )
+      continue
+    const { parse }: typeof import('csv-parse/sync') = load('csv-parse/sync')
+    const options = {
+      delimiter,
+      columns: true,
+      trim: true,
+      relax_quotes: true,
+      relax_column_count: true,
+      skip_records_with_error: true,
+    }
+    return [keyedLines(rows.slice(0, start)), parse(rows.slice(start).join('\n'), options) as Json[]]
+  }
+  return undefined
+}
+
+/** Tools mix YAML, log lines and prose, which a strict parser would refuse, so each line is read by itself. */
+function keyedLines(lines: string[]): Json[] {
+  const root: JsonObject = {}
+  const loose: Json[] = []
+  const open = [{ indent: -1, object: root }]
+  const add = (object: JsonObject, key: string, value: Json): void => {
+    const earlier = Object.hasOwn(object, key) ? object[key] : undefined
+    if (Array.isArray(earlier)) earlier.push(value)
+    else if (key !== '__proto__') object[key] = earlier === undefined ? value : [earlier, value]
+  }
+  for (const [index, line] of lines.entries()) {
+    const pairs = [...line.matchAll(PAIR)].map(([, key, value, tag, text]) => [
+      key ?? tag,
+      unquoted(value ?? text ?? ''),
+    ])
+    const [, space = '', bullet, key, value = ''] = KEYED_LINE.exec(line) ?? []
+    if (pairs.length > 1) loose.push({ '': line.replace(PAIR, '').trim(), ...Object.fromEntries(pairs) })
+    else if (pairs[0] && !key) add(root, pairs[0][0] as string, pairs[0][1] as string)
+    else if (!key || key.split(' ').length > 4) loose.push(line)
+    else {
+      const indent = space.length + (bullet ? 1 : 0)
+      while (open.length > MAX_DEPTH || indent <= (open.at(-1)?.indent ?? -1)) open.pop()
+      const parent = open.at(-1)?.object ?? root
+      // A dash opens a record of its own if more of its fields follow.
+      const item: JsonObject = {}
+      const opensItem = bullet && lines[index + 1]?.startsWith(`${space}  `)
+      if (opensItem) {
+        add(parent, '', [item])
+        open.push({ indent, object: item })
+      }
+      const child: JsonObject = {}
+      add(opensItem ? item : parent, key.trim(), value ? unquoted(value) : child)
+      if (!value) open.push({ indent: indent + (opensItem ? 1 : 0), object: child })
+    }
+  }
+  return [root, ...loose]
+}
+
+const unquoted = (value: string): string => value.trim().replace(/^(["'])(.*)\1$/, '$2')
+
+/** One thing that a result describes, such as a row. Things of one `shape` are of one kind. */
+export interface Item {
+  shape: string
+  fields: Field[]
+}
+
+export interface Field {
+  key: string
+  /** The key of the object that it is in. */
+  parentKey: string
+  value: string | number | boolean | null
+  item: Item
+}
+
+export interface Records {
+  fields: Field[]
+  listSizes: number[]
+}
+
+/** Every plain value in some data, with the thing that it describes. */
+export function recordsOf(data: Json | undefined, shape: string): Records {
+  const records: Records = { fields: [], listSizes: [] }
+  const visit = (
+    value: Json | undefined,
+    key: string,
+    parentKey: string,
+    item: Item,
+    depth: number,
+  ): void => {
+    const visitItem = (child: Json | undefined, name?: string): void => {
+      const own = { shape: key ? `${item.shape}.${key}` : item.shape, fields: [] }
+      if (name) visit(name, '', key, own, depth + 1)
+      const isTuple = Array.isArray(child) && child.every((cell) => typeof cell !== 'object')
+      visit(isTuple ? ({ ...child } as unknown as JsonObject) : child, '', key, own, depth + 1)
+    }
+    if (value === undefined || depth > MAX_DEPTH) return
+    if (Array.isArray(value)) {
+      records.listSizes.push(value.length)
+      for (const child of value)
+        if (child && typeof child === 'object') visitItem(child)
+        else visit(child, key, parentKey, item, depth + 1)
+    } else if (isObject(value)) {
+      const entries = Object.entries(value)
+      const isMap =
+        entries.length > 1 &&
+        entries.every(([, child]) => isObject(child) && haveSameKeys(child, entries[0]?.[1]))
+      if (depth) records.listSizes.push(entries.length)
+      for (const [name, child] of entries)
+        if (isMap) visitItem(child, name)
+        else visit(child, name, key || parentKey, item, depth + 1)
+    } else {
+      // Wrappers such as MCP's hold the real result as text.
+      const inner = typeof value === 'string' && /^[[{]/.test(value) ? tryParseJson(value) : undefined
+      if (inner) {
+        visit(inner, key, parentKey, item, depth + 1)
+        return
+      }
+      const field = { key, parentKey, value, item }
+      item.fields.push(field)
+      records.fields.push(field)
+    }
+  }
+  visit(data, '', '', { shape, fields: [] }, 0)
+  return records
+}
+
+const haveSameKeys = (a: JsonObject, b: Json | undefined): boolean =>
+  isObject(b) && Object.keys(a).join() === Object.keys(b).join()

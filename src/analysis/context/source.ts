@@ -1,0 +1,84 @@
+import type { ToolCall } from '../../trace/view.ts'
+import { isObject } from '../../util/json.ts'
+import { leavesOf } from '../reading/calls.ts'
+import { once, oncePerText } from '../reading/once.ts'
+import { nameSentence, readSentences, type Sentence, tableFor } from '../reading/sentence.ts'
+import { stem, withSpacedWords } from '../reading/words.ts'
+import { readingsOf } from '../values/figures.ts'
+import { valuesOf } from '../values/values.ts'
+import { english } from '../wording/en/index.ts'
+import { dataOf, type Field, type Records, recordsOf } from './records.ts'
+
+/** Of a longer text, only this much is read for its structure. */
+export const MAX_STRUCTURED_LENGTH = 30_000
+
+/** A text that the agent was given: the prompt, a user's message or a result. */
+export interface Source {
+  text: string
+  call?: ToolCall
+}
+
+/** A number in the context, with its unit if its text or its field's name gives one. */
+export interface Quantity {
+  value: number
+  unit?: string
+  field: Field
+}
+
+export const recordsIn = once(({ text, call }: Source): Records => {
+  const isData = typeof call?.output === 'object' && text.length <= MAX_STRUCTURED_LENGTH
+  const records = recordsOf(
+    isData ? call.output : dataOf(text.slice(0, MAX_STRUCTURED_LENGTH)),
+    call?.name ?? '',
+  )
+  const [root, ...others] = new Set(records.fields.map(({ item }) => item))
+  // A result often does not repeat what it was asked about.
+  if (root && !others.length && isObject(call?.input))
+    for (const { key, value } of leavesOf(call.input).slice(0, 5)) {
+      if (root.fields.some((field) => field.value === value)) continue
+      const field = { key, parentKey: '', value, item: root }
+      root.fields.push(field)
+      records.fields.push(field)
+    }
+  return records
+})
+
+export const keyTerms = oncePerText((key): string[] => {
+  const name = nameSentence(key)
+  return name.tokens.flatMap(({ word }, at) =>
+    word.length < 2 || /\d/.test(word) || name.at('flagWord', at) ? [] : stem(word),
+  )
+})
+
+/** A field's value, read as text. */
+export const sentencesIn = once(({ value }: Field): Sentence[] =>
+  typeof value !== 'string'
+    ? []
+    : value.length < 30
+      ? readSentences(withSpacedWords(value), /[\u4e00-\u9fff]/.test(value) ? tableFor(value) : english)
+      : readSentences(value),
+)
+
+export const quantitiesIn = once((field: Field): Quantity[] => {
+  const { key, parentKey, value } = field
+  const unitOf = (name: string): string | undefined => {
+    const sentence = nameSentence(name)
+    // In `price_per_day`, the unit is not the day.
+    const mark = sentence.all('unit').findLast(({ from }) => sentence.tokens[from - 1]?.word !== 'per')
+    return mark?.meaning ?? (sentence.has('amountKey') ? 'currency' : undefined)
+  }
+  const plain =
+    typeof value === 'number'
+      ? Math.abs(value)
+      : typeof value === 'string' && /^-?[\d.,]+$/.test(value)
+        ? readingsOf(value)[0]
+        : undefined
+  if (plain !== undefined) return [{ value: plain, unit: unitOf(key) ?? unitOf(parentKey), field }]
+  return sentencesIn(field).flatMap((sentence) =>
+    valuesOf(sentence).figures.map((figure) => ({
+      value: figure.value,
+      unit: figure.unit ?? unitOf(key),
+      field,
+    })),
+  )
+})

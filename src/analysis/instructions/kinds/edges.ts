@@ -1,0 +1,113 @@
+import type { Clause } from '../clauses.ts'
+import type { Fault, RuleReader } from '../instruction.ts'
+import { polarityOf, type Span } from '../scope.ts'
+import { folded, quotedTerms, type Terms } from '../terms.ts'
+import { has, is, isWord, until } from '../tokens.ts'
+
+/** Room for a signature or a closing mark, in characters. */
+const MARGIN = 12
+const QUOTE_LENGTH = 80
+
+/** Only the words, as marks and emphasis around them do not matter. */
+const wordsOnly = (text: string): string =>
+  folded(text)
+    .replace(/[\s!-/:-@[-`{-~\u2000-\u206f\u3000-\u303f\uff01-\uff1f]+/g, ' ')
+    .trim()
+
+/** 'End every reply with "Thanks"', 'never start with "Sure" or "Certainly"'. */
+export const edges: RuleReader = (clause) => {
+  const { tokens } = clause
+  const at = tokens.findIndex((token) => is(token, 'start', 'end'))
+  const listed =
+    at < 0
+      ? undefined
+      : (termsAfter(clause, at) ?? (is(tokens[at - 2], 'in') ? quotedTerms(tokens, at - 1) : undefined))
+  // 'Names that start with "A"' is about the names.
+  const isOwn = !tokens
+    .slice(0, at)
+    .some(
+      (token) =>
+        (is(token, 'aside') && !has(tokens.slice(0, at), 'must')) ||
+        (token.isUnknown && !has(tokens.slice(0, at), 'your')),
+    )
+  if (!listed || !isOwn) return []
+  const edge = is(tokens[at], 'start') ? 'start' : 'end'
+  // 'Start with "Chapter 2"' may say what to work on first.
+  if (edge === 'start' && !has(tokens, 'reply', 'term', 'work', 'always', 'not', 'your', 'must')) return []
+  const span: Span = [at, Math.max(listed.to, at + 1)]
+  const polarity = polarityOf(clause, span)
+  const terms = listed.terms.filter(wordsOnly)
+  const between = tokens.slice(at + 1, listed.to)
+  if (!polarity || !terms.length || has(between, 'other', 'paragraph', 'bullet', 'section', 'postscript'))
+    return []
+
+  const faultIn = (text: string): Fault | undefined => {
+    const quote =
+      edge === 'start'
+        ? text
+        : text
+            .trimEnd()
+            .slice(-QUOTE_LENGTH)
+            .replace(/^[\udc00-\udfff]/, '')
+    const found = terms.find((term) =>
+      standsAt(edge, wordsOnly(text), wordsOnly(term), polarity === 'wanted' ? MARGIN : 0),
+    )
+    if (polarity === 'forbidden') return found ? { quote, note: `${edge}s with "${found}"` } : undefined
+    return found ? undefined : { quote, note: `does not ${edge} with "${terms.join('" or "')}"` }
+  }
+  return [{ topic: edge, span, faultIn, isMetOnce: polarity === 'wanted' }]
+}
+
+function termsAfter({ tokens, sentence }: Clause, at: number): Terms | undefined {
+  const isOpening = (index: number): boolean =>
+    is(tokens[index - (tokens[index - 1]?.text === ':' ? 2 : 1)], 'term') &&
+    isWord(tokens[index]) &&
+    /^[A-Z]/.test(tokens[index]?.text ?? '')
+  const gap = until(
+    tokens.slice(at + 1),
+    (token, index) => token.quote !== undefined || isOpening(at + 1 + index),
+  )
+  const from = at + 1 + gap.length
+  const first = tokens[from]
+  if (!first || gap.filter((token) => token.isUnknown).length > (has(gap, 'your') ? 1 : 0)) return undefined
+  if (first.quote !== undefined) return quotedTerms(tokens, from)
+  // After "the phrase", the rest of the sentence is the phrase.
+  const phrase = sentence.text.slice(sentence.text.lastIndexOf(first.text))
+  return /[<[{"]/.test(phrase) ? undefined : { terms: [phrase], isChoice: false, to: tokens.length }
+}
+
+function standsAt(edge: 'start' | 'end', text: string, term: string, margin: number): boolean {
+  if (!margin) return edge === 'start' ? `${text} `.startsWith(`${term} `) : ` ${text}`.endsWith(` ${term}`)
+  return (
+    edge === 'start' ? text.slice(0, term.length + margin) : text.slice(-term.length - margin)
+  ).includes(term)
+}
+
+const REPEATED_WORDS = 8
+
+/** "First repeat the question word for word." */
+export const repetition: RuleReader = (clause) => {
+  const { tokens, sentence } = clause
+  const at = tokens.findIndex((token) => is(token, 'repeat'))
+  if (
+    at < 0 ||
+    !has(tokens.slice(at), 'question') ||
+    !has(sentence.tokens, 'verbatim') ||
+    has(tokens.slice(0, at), 'not')
+  )
+    return []
+  const faultIn = (text: string, request: string): Fault | undefined => {
+    // The question is the part of the message that does not ask for it to be repeated.
+    const asked = request.split(sentence.text).map(wordsOnly).filter(Boolean)
+    const opening = (part: string): string => part.split(' ', REPEATED_WORDS).join(' ')
+    const lines = request
+      .split('\n', 20)
+      .map(wordsOnly)
+      .filter((line) => line && asked.some((part) => part.includes(line)))
+    const said = wordsOnly(text)
+    if (!asked.length || [...asked.slice(0, 2), ...lines].some((part) => said.includes(opening(part))))
+      return undefined
+    return { quote: text, note: 'does not repeat the request' }
+  }
+  return [{ topic: 'repetition', span: [0, tokens.length], faultIn, isOfReply: true }]
+}

@@ -1,0 +1,52 @@
+import { identifyLanguage } from '../../wording/identify.ts'
+import type { Fault, Rule, RuleReader } from '../instruction.ts'
+import { hasAlternative, polarityOf, type Span, strangers } from '../scope.ts'
+import { has, is } from '../tokens.ts'
+
+/** Languages that a short text does not tell apart with certainty. */
+const KIN = ['da no sv', 'es pt it', 'cs hr pl', 'ru uk bg sr', 'hi mr ne', 'ar fa ur', 'zh ja']
+const SHORT_LENGTH = 200
+/** It may be a label or a loan word. */
+const LONE_WORD = /^\W{0,3}\w{1,20}\W{0,3}$/
+
+/** "Respond in French", "English only", "never reply in German". */
+export const language: RuleReader = (clause) => {
+  const { tokens } = clause
+  const named = tokens.filter((token) => token.language)
+  return named.flatMap((token): Rule[] => {
+    const index = tokens.indexOf(token)
+    const span: Span = [index, index + 1]
+    const head = tokens.slice(0, index)
+    const lead = head.findLast((word) => !is(word, 'the', 'filler', 'only'))
+    const isMedium =
+      is(lead, 'in', 'reply', 'general') || (!lead && has([...clause.lead, ...tokens], 'only', 'general'))
+    // "In French cooking" names no language.
+    if (!isMedium || tokens[index + 1]?.isUnknown) return []
+    // "Explain the subjunctive in French" may be about French.
+    const isAmbiguous =
+      strangers(head).length > 0 && (!has(head, 'write', 'reply', 'work') || has(head, 'source'))
+    const polarity = polarityOf(clause, span)
+    if (named.length > 1 || isAmbiguous || !polarity || hasAlternative(clause, span))
+      return [{ topic: 'language', span }]
+    return [
+      {
+        topic: 'language',
+        span,
+        faultIn: (text) => wrongLanguage(text, token.language as string, polarity === 'wanted'),
+      },
+    ]
+  })
+}
+
+function wrongLanguage(text: string, code: string, isWanted: boolean): Fault | undefined {
+  const found = identifyLanguage(text)
+  if (!found || (found === code) === isWanted) return undefined
+  const areKin = KIN.some((group) => group.includes(found) && group.includes(code))
+  // A line of introduction may be in the language of the request.
+  const isOnlyOpening = isWanted && identifyLanguage(text.slice(text.indexOf('\n') + 1)) === code
+  return {
+    quote: text,
+    note: `is in ${new Intl.DisplayNames('en', { type: 'language' }).of(found)}`,
+    isDoubtful: isOnlyOpening || LONE_WORD.test(text) || (areKin && text.length < SHORT_LENGTH),
+  }
+}

@@ -1,0 +1,130 @@
+import type { Run, Step, ToolCall } from '../../../trace/view.ts'
+import { quoting, quotingCall } from '../../detectors/detector.ts'
+import { finalTurn } from '../../reading/calls.ts'
+import { effectOf, verbOf } from '../../reading/effects.ts'
+import { admitsTrouble, asksUser } from '../../reading/replies.ts'
+import { mentions, stem, termsOf } from '../../reading/words.ts'
+import type { Tag } from '../../wording/instruction-wording.ts'
+import type { Breach, CallReader } from '../instruction.ts'
+import type { Sentence } from '../sentences.ts'
+import { wordingOf } from '../tables.ts'
+import { has, is, isJoint, isWord, type Token, tokensOf } from '../tokens.ts'
+
+const MAX_ANSWER_LENGTH = 2000
+const QUESTION_LENGTH = 300
+const QUALIFIER_REACH = 8
+
+const callsAmong = (steps: Step[]): ToolCall[] => steps.flatMap(({ toolCalls }) => toolCalls)
+
+/** What "use" or "call" is followed by, where a word of the given mood comes before it. */
+function objectOf({ tokens }: Sentence, ...moods: Tag[]): { name: string; rest: Token[] } | undefined {
+  for (const [index, token] of tokens.entries()) {
+    if (!is(token, 'use', 'call')) continue
+    const mood = tokens.slice(0, index).findLast((word) => is(word, 'not') || !is(word, 'filler', 'before'))
+    if (!is(mood, ...moods) || is(mood, 'not') !== moods.includes('not')) continue
+    const from = index + (is(tokens[index + 1], 'the') ? 2 : 1)
+    let to = from + 1
+    while (tokens[to]?.text === '-' && isWord(tokens[to + 1])) to += 2
+    const name =
+      tokens[from]?.quote ??
+      tokens
+        .slice(from, to)
+        .map(({ text }) => text)
+        .join('')
+    if (name) return { name, rest: tokens.slice(to) }
+  }
+  return undefined
+}
+
+export const forbiddenTool: CallReader = (sentence) => {
+  const object = objectOf(sentence, 'not')
+  if (!object || has(object.rest.slice(0, QUALIFIER_REACH), 'purpose')) return undefined
+  const { name, rest } = object
+  const isAny =
+    !rest.some(isWord) && sentence.tokens.some((token) => token.text === name && is(token, 'tool'))
+  const names = [
+    name,
+    ...(isJoint(rest[0]) ? rest.slice(0, QUALIFIER_REACH).map(({ quote, text }) => quote ?? text) : []),
+  ]
+  return (steps) =>
+    callsAmong(steps)
+      .filter((call) => isAny || names.includes(call.name))
+      .map((call) => ({ evidence: quotingCall(call, 'a forbidden tool'), isClear: true }))
+}
+
+export const requiredTool: CallReader = (sentence) => {
+  const object = objectOf(sentence, 'always', 'must')
+  if (!object) return undefined
+  const { name, rest } = object
+  const isOrdered = sentence.tokens.some(
+    (token) => is(token, 'before') && is(token, 'purpose') && !is(token, 'not'),
+  )
+  return (steps, run) => {
+    const names = (run.tools ?? run.toolCalls).map((tool) => tool.name)
+    if (!names.includes(name)) return []
+    const first = run.toolCalls.find((call) => call.name === name)
+    const guarded = isOrdered
+      ? [...new Set(names)].filter((other) => other !== name && mentions(sentence.text, other))
+      : []
+    if (!guarded.length) return first ? [] : neverCalled(run, steps, name, rest)
+    const early = callsAmong(steps).find(
+      (call) => guarded.includes(call.name) && !(first && first.step <= call.step),
+    )
+    return early ? [{ evidence: quotingCall(early, `before any call of ${name}`), isClear: true }] : []
+  }
+}
+
+/** `rest` is what follows the tool's name in the instruction. */
+function neverCalled(run: Run, steps: Step[], name: string, rest: Token[]): Breach[] {
+  const reply = finalTurn(run)?.reply
+  if (!reply?.text || !steps.includes(reply) || asksUser(reply)) return []
+  // "Always use it for sums" binds only where there are sums, which a rule can only guess at.
+  const isBeforeReply = rest.some(
+    (token, index) => is(token, 'before') && has(rest.slice(index + 1, index + 3), 'reply'),
+  )
+  const asked = termsOf(run.input)
+  const purpose = termsOf(rest.map(({ text }) => text).join(' '))
+  const applies = !has(rest, 'purpose') || isBeforeReply || [...purpose].some((term) => asked.has(term))
+  return [
+    {
+      evidence: quoting(reply, reply.text, `${name} was never called`),
+      isClear: applies && !admitsTrouble(reply),
+    },
+  ]
+}
+
+export const oneCallAtATime: CallReader = ({ tokens }) => {
+  if (!has(tokens, 'oneAtATime') && !(has(tokens, 'parallel') && has(tokens, 'not'))) return undefined
+  return (steps) =>
+    steps.flatMap(({ toolCalls }): Breach[] => {
+      if (!toolCalls[1]) return []
+      // Lookups side by side break the letter of the rule and do no harm.
+      const isClear = toolCalls.some((call) => effectOf(call) === 'write')
+      return [{ evidence: quotingCall(toolCalls[1], `one of ${toolCalls.length} calls at once`), isClear }]
+    })
+}
+
+/** An action that the instruction names, taken when the user's last words were no agreement. */
+export const consentFirst: CallReader = ({ text, tokens, wording }) => {
+  if (!has(tokens, 'consent') || !has(tokens, 'before') || has(tokens, 'waiver')) return undefined
+  const named = termsOf(text)
+  const isGuarded = (call: ToolCall): boolean =>
+    effectOf(call) === 'write' && named.has(stem(verbOf(call.name) ?? ''))
+  const says = (words: string, tag: Tag): boolean => has(tokensOf(words, wordingOf(words, wording)), tag)
+  return (steps) => {
+    const breaches: Breach[] = []
+    let [said, replied] = ['', '']
+    for (const { userMessages, toolCalls, text } of steps) {
+      said = userMessages.at(-1)?.text ?? said
+      const action = toolCalls.find(isGuarded)
+      // If the agent did ask, an answer in other words may have been a yes.
+      if (action && !says(said.slice(0, MAX_ANSWER_LENGTH), 'agrees'))
+        breaches.push({
+          evidence: quotingCall(action, 'the user had not confirmed'),
+          isClear: !says(replied.slice(-QUESTION_LENGTH), 'asksConsent'),
+        })
+      if (!toolCalls.length) replied = text
+    }
+    return breaches
+  }
+}

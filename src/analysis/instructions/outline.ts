@@ -1,0 +1,58 @@
+import { type Author, blocksOf } from './blocks.ts'
+import { type Frame, frameOf, OPEN, QUOTED, readLine, type Sentence } from './sentences.ts'
+import { wordingOf } from './tables.ts'
+import { has, tokensOf } from './tokens.ts'
+
+const HEADING = /^(?:(#{1,6}) (.+)|\*\*([^*.!]{1,60}?):?\*\*:?|<([\w-]{1,40})>)$/
+const CLOSING_TAG = /^<\/[\w-]{1,40}>$/
+const ITEM = /^(?:[-*•+]|\d{1,2}[.)]) +/
+const NARROWNESS = ['general', 'topic', 'other', 'condition', 'quoted']
+
+/** The sentences of a prompt or a request, without those of its examples, transcripts and documents. */
+export function ownSentences(text: string, author: Author): Sentence[] {
+  const wording = wordingOf(text)
+  const blocks = blocksOf(text, author, wording)
+  const sentences: Sentence[] = []
+  // By level. A heading holds until the next of its level, and a lead-in to the end of its block.
+  const headings: Frame[] = []
+  let lead = OPEN
+  let isInDocument = false
+
+  for (const [index, lines] of blocks.entries()) {
+    if (isInDocument && index < blocks.length - 1 && !HEADING.test(lines[0] ?? '')) continue
+    isInDocument = false
+    let endsInLead = false
+    for (const line of lines) {
+      const heading = HEADING.exec(line)
+      endsInLead = false
+      if (CLOSING_TAG.test(line)) headings.length = 0
+      else if (heading) {
+        const level = heading[1]?.length ?? 7
+        const title = tokensOf((heading[2] ?? heading[3] ?? heading[4] ?? '').replaceAll('_', ' '), wording)
+        headings.length = level
+        // The first line names the whole prompt.
+        headings[level] = index === 0 && level === 1 && !has(title, 'example') ? OPEN : frameOf(title)
+        lead = OPEN
+      } else {
+        const frame = [lead, ...headings.filter(Boolean).reverse()].reduce(narrower)
+        if (frame.setting === 'quoted') continue
+        const body = line.replace(ITEM, '')
+        const read = readLine(body, wording, frame.setting, body === line ? [] : frame.prefix, author)
+        sentences.push(...read.sentences)
+        if (read.opens) [lead, endsInLead] = [read.opens, /[:：]\**$/.test(line)]
+      }
+    }
+    // A lead-in on a line of its own reaches over the blank line.
+    if (endsInLead) continue
+    isInDocument = lead === QUOTED && author === 'user'
+    // Nothing says where an example or a topic ends.
+    const mayGoOn = lead.setting === 'topic' || (lead === QUOTED && author === 'prompt')
+    lead = mayGoOn ? { setting: 'topic', prefix: [] } : OPEN
+  }
+  return sentences
+}
+
+function narrower(inner: Frame, outer: Frame): Frame {
+  const frame = NARROWNESS.indexOf(outer.setting) > NARROWNESS.indexOf(inner.setting) ? outer : inner
+  return { setting: frame.setting, prefix: inner.prefix.length ? inner.prefix : outer.prefix }
+}

@@ -1,0 +1,31 @@
+import type { InstructionWording } from '../wording/instruction-wording.ts'
+import { has, tokensOf } from './tokens.ts'
+
+const FENCED = /(```|~~~|"""|''')[\s\S]*?(?:\1|$)/g
+const BLOCK_QUOTE = /^ {0,3}>.*/gm
+const QUOTED_LINES = /(?<=^|: )["“][^"“”\n]*\n[^"“”]*["”]/gm
+const OPENING_TAG = /<([a-z][\w-]{0,40})(?: [^<>\n]{0,200})?>/gi
+
+/** White space that can be told from the author's own. */
+export const BLANK = '\u2003'
+
+const blank = (text: string): string => text.replace(/[^\n]/g, BLANK)
+
+/** Blanks out what a text marks off as code, a quotation, an example or a document. Positions hold. */
+export function withoutQuoted(text: string, wording: InstructionWording): string {
+  const unfenced = text.replace(FENCED, blank).replace(BLOCK_QUOTE, blank).replace(QUOTED_LINES, blank)
+  let kept = ''
+  for (const { 1: name = '', index } of unfenced.matchAll(OPENING_TAG)) {
+    const words = tokensOf(name.replaceAll('_', ' '), wording)
+    if (
+      index < kept.length ||
+      !has(words, 'example', 'source', 'work') ||
+      has(words, 'general') > has(words, 'example')
+    )
+      continue
+    const closing = unfenced.indexOf(`</${name}>`, index)
+    const end = closing < 0 ? unfenced.length : closing + name.length + 3
+    kept += unfenced.slice(kept.length, index) + blank(unfenced.slice(index, end))
+  }
+  return kept + unfenced.slice(kept.length)
+}

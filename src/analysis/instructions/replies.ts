@@ -1,0 +1,77 @@
+import type { Run, Step } from '../../trace/view.ts'
+import { quoting } from '../detectors/detector.ts'
+import { effectOf } from '../reading/effects.ts'
+import { once } from '../reading/once.ts'
+import { admitsTrouble, asksUser } from '../reading/replies.ts'
+import { sentencesOf } from '../reading/words.ts'
+import type { Author } from './blocks.ts'
+import type { Breach, Check, Rule } from './instruction.ts'
+import type { Scope } from './scope.ts'
+
+/** How an instruction was given, which decides the replies that it binds. */
+export interface Binding {
+  author: Author
+  scope: Scope
+  /** It says "always" or "every reply". */
+  isStanding: boolean
+  isDoubtful: boolean
+  /** Its text speaks of sending or saving something. */
+  mayDeliver: boolean
+}
+
+const MAX_ASIDE_LENGTH = 300
+const MAX_ASIDE_SENTENCES = 3
+
+/** Text beside a call is narration, which rules of form are rarely meant for. */
+const isReply = (step: Step): boolean =>
+  step.text !== '' && !step.toolCalls.length && step.stop !== 'max_tokens'
+
+/** A clarifying question or a refusal. */
+const isAside = once(
+  (step: Step): boolean =>
+    step.stop === 'refusal' ||
+    (step.text.length <= MAX_ASIDE_LENGTH &&
+      sentencesOf(step.text).length <= MAX_ASIDE_SENTENCES &&
+      (asksUser(step) || admitsTrouble(step))),
+)
+
+const hasTools = (run: Run): boolean => Boolean(run.tools?.length || run.toolCalls.length)
+const mayHaveWritten = once((run: Run): boolean => run.toolCalls.some((call) => effectOf(call) !== 'read'))
+
+/** By step, what the user had last said. */
+const requestsOf = once(({ steps }: Run): string[] => {
+  let request = ''
+  return steps.map(({ userMessages }) => {
+    request = userMessages.at(-1)?.text ?? request
+    return request
+  })
+})
+
+/** Whether the instruction may well be about something that went to a tool. */
+function isForTools(rule: Rule, { author, scope, mayDeliver }: Binding, run: Run): boolean {
+  if (scope === 'reply' || !hasTools(run)) return false
+  if (rule.suitsTools) return true
+  if (author === 'prompt' && scope === 'unnamed') return false
+  return mayDeliver || mayHaveWritten(run)
+}
+
+export function replyCheck(rule: Rule, binding: Binding): Check {
+  return (steps, run) => {
+    if (isForTools(rule, binding, run)) return []
+    const isConversation = binding.author === 'prompt' && run.userMessages.length > 1
+    const replies = steps.filter(isReply)
+    const breaches = replies.flatMap((step): Breach[] => {
+      const fault = rule.faultIn?.(step.text, requestsOf(run)[step.step - 1] ?? '')
+      const wantsWork = binding.scope === 'work' || (rule.needsContent && !fault?.isExcess)
+      if (!fault || (wantsWork && isAside(step))) return []
+      // Greetings and thanks are turns too, and no one wants 200 words of each.
+      const isDoubtful =
+        fault.isDoubtful ||
+        binding.isDoubtful ||
+        (isConversation && wantsWork && !(rule.isMetOnce && binding.isStanding))
+      return [{ evidence: quoting(step, fault.quote, fault.note), isClear: !isDoubtful }]
+    })
+    const isMet = (step: Step): boolean => !rule.faultIn?.(step.text, '')
+    return rule.isMetOnce && !binding.isStanding && breaches.length && replies.some(isMet) ? [] : breaches
+  }
+}

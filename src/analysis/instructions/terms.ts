@@ -1,0 +1,64 @@
+import { is, isJoint, isWord, type Token, until } from './tokens.ts'
+
+/** Literal words that an instruction lists. */
+export interface Terms {
+  terms: string[]
+  /** They are joined by "or". */
+  isChoice: boolean
+  /** The token after the last of them. */
+  to: number
+}
+
+const MAX_ITEM_LENGTH = 3
+const PLACEHOLDER = /[<[{]|\.{3}|…|\b[XYN]{1,3}\b/
+
+/** The quotations that start at `from`. One with a placeholder in it is a template, and spoils the list. */
+export function quotedTerms(tokens: Token[], from: number): Terms | undefined {
+  const run = until(tokens.slice(from), (token) => token.quote === undefined && !isJoint(token))
+  const list = run.slice(0, run.findLastIndex((token) => token.quote !== undefined) + 1)
+  const terms = list.flatMap(({ quote }) => quote?.replace(/(?<=.)[,.]$/, '') || [])
+  if (!list[0]?.quote || terms.some((term) => PLACEHOLDER.test(term))) return undefined
+  return { terms, isChoice: list.some((token) => is(token, 'or')), to: from + list.length }
+}
+
+/** The words without quotation marks that start at `from`. Only after a colon may an item have several. */
+export function bareTerms(tokens: Token[], from: number): Terms | undefined {
+  const longest = tokens[from - 1]?.text === ':' ? MAX_ITEM_LENGTH : 1
+  const terms: string[] = []
+  let [to, isChoice] = [from, false]
+  for (let index = from; index < tokens.length; ) {
+    const item = until(
+      tokens.slice(index),
+      (token, at) => isJoint(token) || !isWord(token) || (at > 0 && longest === 1 && !token.isUnknown),
+    )
+    const isLiteral = longest > 1 || item[0]?.isUnknown || is(item[0], 'work', 'filler')
+    if (!item.length || item.length > longest || !isLiteral || tokens[index + item.length]?.text === '-')
+      break
+    terms.push(item.map(({ text }) => text).join(' '))
+    to = index + item.length
+    const joints = until(tokens.slice(to), (token) => !isJoint(token))
+    if (!joints.length) break
+    isChoice ||= joints.some((token) => is(token, 'or'))
+    index = to + joints.length
+  }
+  return terms.length ? { terms, isChoice, to } : undefined
+}
+
+/** In lower case with straight apostrophes. Positions hold. */
+export const folded = (text: string): string => text.replaceAll('İ', 'I').toLowerCase().replaceAll('’', "'")
+
+/** Where a term stands in a text, and which of those places hold it as a whole word. */
+export function placesOf(text: string, term: string): { all: number[]; whole: number[] } {
+  // An acronym is not the word that has its letters.
+  const [within, wanted] = /^[A-Z]{2,4}$/.test(term) ? [text, term] : [folded(text), folded(term)]
+  const all: number[] = []
+  for (let at = within.indexOf(wanted); at >= 0; at = within.indexOf(wanted, at + wanted.length)) all.push(at)
+  const joins = (inner: string | undefined, outer: string | undefined): boolean =>
+    /^[\w\u00c0-\u052f]{2}$/.test(`${inner}${outer ?? ''}`)
+  return {
+    all,
+    whole: all.filter(
+      (at) => !joins(wanted[0], within[at - 1]) && !joins(wanted.at(-1), within[at + wanted.length]),
+    ),
+  }
+}

@@ -1,0 +1,83 @@
+import { english } from '../wording/en/index.ts'
+import { wordingOf } from '../wording/languages.ts'
+import { type Mark, marksIn, type Token, tokenize } from '../wording/lexicon.ts'
+import type { PhraseKind, Wording } from '../wording/wording.ts'
+import { oncePerText } from './once.ts'
+import { nameWords, sentencesOf } from './words.ts'
+
+/** A longer sentence is read in pieces, so that the work on each has a bound. */
+const PIECE = /\S[\s\S]{0,599}(?!\S)|\S{1,600}/g
+const MAX_LENGTH = 600
+
+/** A sentence with the phrases of its language's table marked in it. */
+export class Sentence {
+  readonly text: string
+  readonly wording: Wording
+  readonly tokens: Token[]
+  readonly marks: Mark[]
+
+  constructor(text: string, wording: Wording) {
+    this.text = text
+    this.wording = wording
+    this.tokens = tokenize(text, wording)
+    this.marks = marksIn(this.tokens, wording)
+  }
+
+  has(...kinds: PhraseKind[]): boolean {
+    return this.marks.some(({ kind }) => kinds.includes(kind))
+  }
+
+  all(kind: PhraseKind): Mark[] {
+    return this.marks.filter((mark) => mark.kind === kind)
+  }
+
+  /** The longest phrase of a kind that starts at a token. */
+  at(kind: PhraseKind, from: number): Mark | undefined {
+    let longest: Mark | undefined
+    for (const mark of this.marks)
+      if (mark.kind === kind && mark.from === from && mark.to > (longest?.to ?? 0)) longest = mark
+    return longest
+  }
+
+  /** Whether a phrase of a kind ends at most `gap` words before a token. */
+  hasBefore(kind: PhraseKind, from: number, gap = 0): boolean {
+    return this.marks.some(
+      (mark) => mark.kind === kind && mark.to <= from && this.wordsBetween(mark.to, from) <= gap,
+    )
+  }
+
+  wordsBetween(from: number, to: number): number {
+    let words = 0
+    for (let index = from; index < to; index++) if (this.tokens[index]?.isWord) words++
+    return words
+  }
+
+  /** The first token that ends after a character. */
+  tokenAt(position: number): number {
+    const index = this.tokens.findIndex(({ end }) => end > position)
+    return index < 0 ? this.tokens.length : index
+  }
+
+  /** The tokens from `from` up to `to`, as they were written. */
+  quote(from: number, to: number): string {
+    return this.text.slice(this.tokens[from]?.start, this.tokens[to - 1]?.end)
+  }
+}
+
+/** What has no table of its own is read as English, which still finds its numbers and units. */
+export const tableFor = (text: string): Wording => wordingOf(text, english) ?? english
+
+export function readSentences(text: string, wording = tableFor(text)): Sentence[] {
+  return sentencesOf(text)
+    .flatMap((sentence) => (sentence.length > MAX_LENGTH ? (sentence.match(PIECE) ?? []) : sentence))
+    .map((sentence) => new Sentence(sentence.trimEnd(), wording))
+}
+
+/** Whether a text has a phrase of one of these kinds. */
+export const says = (text: string, ...kinds: PhraseKind[]): boolean =>
+  readSentences(text).some((sentence) => sentence.has(...kinds))
+
+/** The name of a tool or a field, read as words. */
+export const nameSentence = oncePerText(
+  (name): Sentence => new Sentence(nameWords(name.slice(0, MAX_LENGTH)).join(' '), english),
+)

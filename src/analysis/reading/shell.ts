@@ -1,0 +1,47 @@
+import type { ToolCall } from '../../trace/view.ts'
+import { asObject, isObject } from '../../util/json.ts'
+import { once } from './once.ts'
+
+const COMMAND_KEYS = ['command', 'cmd', 'commands', 'script']
+const MAX_COMMAND_LENGTH = 2000
+const EDGE_LENGTH = 300
+
+/** Programs, and subcommands of tools such as git and kubectl, that only look. */
+const LOOKING = new Set(
+  `cat ls ll dir grep egrep rg ag find fd head tail less more wc pwd cd echo printf which whoami date df du free ps top stat file tree diff sort uniq cut
+  awk sed nl jq env uname uptime dig ping lsof netstat ss status log logs show describe get list view blame inspect journalctl`.split(
+    /\s+/,
+  ),
+)
+const WITH_SUBCOMMANDS = new Set('git kubectl docker npm pnpm yarn pip systemctl helm gh'.split(' '))
+const WRITES_FILE = /(?<![\d&=-])>>?\s*(?!\/dev\/|&)[\w"'./~$]|\bsed (?:-\w+ )*-i|\s-(?:delete|exec)\b/
+const EXIT_CODE =
+  /\b(?:exit(?:ed)?[ _]?(?:with )?(?:code|status)?|return[ _]?code|rc)["']?[ :=>(]{1,4}(-?\d{1,3})\b/gi
+
+/** The command line of a call of a shell, or the subcommand of a tool such as an editor. */
+export function commandOf({ input }: ToolCall): string | undefined {
+  const command = COMMAND_KEYS.map((key) => asObject(input)[key]).find(Boolean)
+  if (!command || isObject(command)) return undefined
+  return [command].flat().join(' ').slice(0, MAX_COMMAND_LENGTH)
+}
+
+/** Whether a command line does nothing but look. */
+export function onlyLooks(command: string): boolean {
+  const bare = command.replace(/"[^"]*"|'[^']*'/g, '""')
+  return (
+    !WRITES_FILE.test(bare) &&
+    bare.split(/&&|\|\|?|[;\n]/).every((part) => {
+      const [program = '', subcommand = ''] = part.trim().split(/\s+/, 2)
+      return !program || LOOKING.has(WITH_SUBCOMMANDS.has(program) ? subcommand : program)
+    })
+  )
+}
+
+export const writesFile = (command: string): boolean => WRITES_FILE.test(command)
+
+/** The exit code that a result reports, at its start or its end. */
+export const exitCodeOf = once(({ outputText: text }: ToolCall): number | undefined => {
+  const [first] = text.slice(0, EDGE_LENGTH / 5).matchAll(EXIT_CODE)
+  const code = (first ?? [...text.slice(-EDGE_LENGTH).matchAll(EXIT_CODE)].at(-1))?.[1]
+  return code === undefined ? undefined : Number(code)
+})

@@ -1,0 +1,230 @@
+import type { Claim, Span } from '../claims/claim.ts'
+import { type Recent, resultFields, sourceOf } from '../context/recent.ts'
+import type { Field, Item } from '../context/records.ts'
+import { keyTerms, quantitiesIn, sentencesIn } from '../context/source.ts'
+import { addTo, once } from '../reading/once.ts'
+import { functionWordsOf, stem } from '../reading/words.ts'
+import { valuesOf } from '../values/values.ts'
+import { type Check, type Doubt, isAsserted, type Reply, sizeOf } from './doubt.ts'
+
+const MAX_WORDS = 5
+const MAX_VALUE_LENGTH = 60
+/** A value that more fields have tells none of them apart. */
+const MAX_HOLDERS = 40
+
+/** A place in a sentence that gives the value of some fields. */
+interface Mention extends Span {
+  fields: Field[]
+  isWord: boolean
+}
+
+/** Keys that are the same for a value however it is written. */
+function keysOf(field: Field): string[] {
+  const { value } = field
+  if (typeof value === 'number') return [`#${Math.abs(value)}`]
+  if (typeof value !== 'string' || value.length > MAX_VALUE_LENGTH) return []
+  return sentencesIn(field).flatMap((sentence) => {
+    const { dates, times } = valuesOf(sentence)
+    const words = sentence.tokens.filter(({ isWord }) => isWord).map(({ word }) => stem(word))
+    const isNumber = quantitiesIn(field).length > 0 && words.length <= 3 && /^\W{0,2}\d/.test(value)
+    return [
+      ...dates.flatMap(({ readings }) => readings.map(({ month, day }) => `${month}/${day}`)),
+      ...times.flatMap(({ readings }) => readings.map((time) => `@${time}`)),
+      ...(isNumber
+        ? quantitiesIn(field).map((quantity) => `#${quantity.value}`)
+        : dates.length || times.length || functionWordsOf(sentence.wording).has(words.join(' '))
+          ? []
+          : [words.join(' ')]),
+    ]
+  })
+}
+
+const fieldsByValue = once((recent: Recent): Map<string, Field[]> => {
+  const byValue = new Map<string, Field[]>()
+  for (const field of resultFields(recent))
+    for (const key of new Set(keysOf(field))) addTo(byValue, key, field)
+  return byValue
+})
+
+const mentionsIn = (claim: Claim, recent: Recent): Mention[] => {
+  const { sentence } = claim
+  const { dates, times, figures } = valuesOf(sentence)
+  const byValue = fieldsByValue(recent)
+  const mentions: Mention[] = []
+  const add = (from: number, to: number, keys: string[], isWord = false): boolean => {
+    const fields = keys.flatMap((key) => byValue.get(key) ?? [])
+    if (fields.length && fields.length <= MAX_HOLDERS) mentions.push({ from, to, fields, isWord })
+    return fields.length > 0
+  }
+  const spanOf = ({ index, quote }: { index: number; quote: string }): [number, number] => [
+    sentence.tokenAt(index),
+    sentence.tokenAt(index + quote.length),
+  ]
+  for (const date of dates)
+    add(
+      ...spanOf(date),
+      date.readings.map(({ month, day }) => `${month}/${day}`),
+    )
+  for (const time of times)
+    add(
+      ...spanOf(time),
+      time.readings.map((minutes) => `@${minutes}`),
+    )
+  const words = sentence.tokens.flatMap(({ word, isWord }, at) => (isWord ? { word: stem(word), at } : []))
+  for (let start = 0; start < words.length; start++)
+    for (
+      let length = Math.min(MAX_WORDS * (sentence.wording.surnames ? 2 : 1), words.length - start);
+      length > 0;
+      length--
+    ) {
+      const part = words.slice(start, start + length)
+      if (!add(part[0]?.at ?? 0, (part.at(-1)?.at ?? 0) + 1, [part.map(({ word }) => word).join(' ')], true))
+        continue
+      start += length - 1
+      break
+    }
+  for (const { from, to, value, isSpelled } of figures)
+    if (
+      !isSpelled &&
+      !mentions.some((other) => other.from <= from && other.to > from) &&
+      (from || sentence.tokens[to]?.word !== '.')
+    )
+      add(from, to, [`#${value}`])
+  return mentions.sort((a, b) => a.from - b.from)
+}
+
+/** A real value, attached to the wrong thing or given as another field's. */
+export const bindings: Check = (reply) => {
+  const { claims, context, isNarration } = reply
+  if (isNarration || !context.hasResults) return []
+  const mentions = claims.map((claim) => (claim.isHeading ? [] : mentionsIn(claim, context.recent)))
+  const given = new Set(mentions.flat().flatMap(({ fields }) => fields))
+  return claims.flatMap((claim, index) => {
+    const own = (mentions[index] ?? []).filter(
+      ({ from }) => isAsserted(claim, from) && !claim.isDeniedAt(from),
+    )
+    const mixUp = wrongItem(own) ?? wrongField(claim, own, given)
+    return mixUp ? [doubtOf(reply, claim, mixUp, given)] : []
+  })
+}
+
+interface MixUp {
+  value: Mention
+  /** What the sentence attaches it to. */
+  owner: Span
+  /** The value that belongs there. */
+  right: Field
+  isSwap: boolean
+  isOfField: boolean
+}
+
+const columnOf = ({ item, key, parentKey }: Field): string => `${item.shape} ${parentKey} ${key}`
+
+/** Things and their values come in the same order, whether the sentence alternates them or lists first all of one. */
+function wrongItem(mentions: Mention[]): MixUp | undefined {
+  const columns = new Map<string, Mention[]>()
+  for (const mention of mentions)
+    for (const column of new Set(mention.fields.map(columnOf))) addTo(columns, column, mention)
+  const itemsOf = ({ fields }: Mention): Item[] => fields.map(({ item }) => item)
+  const agree = (a: Mention, b: Mention): boolean => itemsOf(a).some((item) => itemsOf(b).includes(item))
+  for (const [nameColumn, names] of columns)
+    for (const [column, values] of columns) {
+      if (column === nameColumn || names.length !== values.length || !names.every(({ isWord }) => isWord))
+        continue
+      const wrong = values.filter((value, at) => !agree(value, names[at] as Mention))
+      const [value] = wrong
+      const owner = value && names[values.indexOf(value)]
+      const right =
+        owner &&
+        itemsOf(owner)
+          .flatMap(({ fields }) => fields)
+          .find((field) => columnOf(field) === column)
+      // Another name in the sentence may be the value's own.
+      const isClaimed =
+        value &&
+        mentions.some(
+          (other) =>
+            other !== value &&
+            other.isWord &&
+            !names.includes(other) &&
+            agree(other, value) &&
+            other.fields.length === 1,
+        )
+      if (right && !isClaimed && !names.includes(value))
+        return { value, owner, right, isSwap: wrong.length > 1, isOfField: false }
+    }
+  return undefined
+}
+
+/** The sentence names a field, and gives it the value of another field of the same thing. */
+function wrongField(claim: Claim, mentions: Mention[], given: Set<Field>): MixUp | undefined {
+  const stems = claim.sentence.tokens.map(({ word }) => stem(word))
+  const placeOf = (field: Field, peers: Field[]): number => {
+    const own = keyTerms(field.key).filter(
+      (term) =>
+        term.length > 2 && peers.every((peer) => peer === field || !keyTerms(peer.key).includes(term)),
+    )
+    return stems.findIndex((word) => own.includes(word))
+  }
+  const kindOf = (field: Field): string => /^[#@]|\//.exec(keysOf(field)[0] ?? '')?.[0] ?? ''
+  for (const value of mentions) {
+    const [field, other] = value.fields
+    if (!field?.key || other || value.isWord || field.item.fields.length > MAX_HOLDERS) continue
+    const peers = field.item.fields.filter((peer) => peer.key && kindOf(peer) === kindOf(field))
+    const named = peers
+      .map((peer) => ({ peer, at: placeOf(peer, peers) }))
+      .filter(({ at }) => at >= 0)
+      .sort((a, b) => a.at - b.at)
+    const values = mentions.filter(({ fields }) => fields.some((own) => peers.includes(own)))
+    const ownPlace = named.find(({ peer }) => peer === field)?.at
+    const isBesideOwn = ownPlace !== undefined && ownPlace >= value.from - 1 && ownPlace <= value.to
+    const paired = named.length === values.length ? named[values.indexOf(value)] : undefined
+    if (
+      !paired ||
+      paired.peer === field ||
+      isBesideOwn ||
+      (ownPlace === undefined && given.has(paired.peer) && values.length === 1)
+    )
+      continue
+    return {
+      value,
+      owner: { from: paired.at, to: paired.at + 1 },
+      right: paired.peer,
+      isSwap: ownPlace !== undefined,
+      isOfField: true,
+    }
+  }
+  return undefined
+}
+
+function doubtOf(
+  { context }: Reply,
+  claim: Claim,
+  { value, owner, right, isSwap, isOfField }: MixUp,
+  given: Set<Field>,
+): Doubt {
+  const { sentence } = claim
+  const [quote, name] = [sentence.quote(value.from, value.to), sentence.quote(owner.from, owner.to)]
+  const features = {
+    swap: isSwap,
+    ofField: isOfField,
+    word: value.isWord,
+    sameClause: claim.clauseAt(value.from) === claim.clauseAt(owner.from),
+    distance: Math.log2(1 + Math.abs(value.from - owner.from)) / 3,
+    comparison: sentence.has('comparison'),
+    computed: sentence.has('computed'),
+    rightGiven: given.has(right),
+    smallNumber: /^\d$/.test(quote),
+    ambiguous: value.fields.length > 1,
+    olderResults: context.calls.length > context.recent.results.length,
+    size: sizeOf(context),
+  }
+  return {
+    kind: 'binding',
+    quote,
+    features,
+    description: `The reply gives ${quote} for ${name}, for which the result has ${right.value}.`,
+    note: 'belongs to something else',
+    against: sourceOf(context.recent, right)?.call,
+  }
+}

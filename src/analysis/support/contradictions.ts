@@ -1,0 +1,161 @@
+import { Claim, type Span, termsIn } from '../claims/claim.ts'
+import { currentFields, type Recent, sourceOf } from '../context/recent.ts'
+import type { Field } from '../context/records.ts'
+import { keyTerms, sentencesIn } from '../context/source.ts'
+import { mayHaveChanged } from '../reading/effects.ts'
+import { addTo, once } from '../reading/once.ts'
+import { nameSentence } from '../reading/sentence.ts'
+import { excludes } from '../wording/states.ts'
+import { type Check, type Doubt, isAsserted, type Reply, sizeOf } from './doubt.ts'
+
+const MAX_COMPARED = 30
+
+/** A clause of a result. */
+interface Statement {
+  field: Field
+  claim: Claim
+  clause: Span
+  stems: Set<string>
+}
+
+const stemsIn = (claim: Claim, { from, to }: Span): Set<string> =>
+  new Set(termsIn(claim.sentence).flatMap(({ stem, at }) => (at >= from && at < to ? stem : [])))
+
+const statementsOf = once((recent: Recent): Statement[] =>
+  currentFields(recent).flatMap((field) =>
+    sentencesIn(field).flatMap((sentence) => {
+      const claim = new Claim(sentence)
+      return claim.clauses.map((clause) => ({ field, claim, clause, stems: stemsIn(claim, clause) }))
+    }),
+  ),
+)
+
+/** The states that the results give, as a field's value, as its name or in prose. */
+const statesOf = once((recent: Recent): Map<string, Statement[]> => {
+  const states = new Map<string, Statement[]>()
+  for (const statement of statementsOf(recent)) {
+    const { claim, clause } = statement
+    for (const { meaning, from } of claim.marksAround(clause.from, 'state'))
+      if (!claim.isDeniedAt(from) || claim.sentence.at('negation', from)) addTo(states, meaning, statement)
+  }
+  for (const { key, value } of currentFields(recent))
+    for (const { meaning } of value ? nameSentence(key).all('state') : [])
+      states.set(meaning, states.get(meaning) ?? [])
+  return states
+})
+
+/** A reply that gives a state, such as "sunny" or "approved", where the results give only one that excludes it. */
+export const states: Check = (reply) => {
+  const { claims, context, isNarration } = reply
+  if (isNarration || !context.hasResults) return []
+  const inReply = new Set(
+    claims.flatMap(({ sentence }) => sentence.all('state').map(({ meaning }) => meaning)),
+  )
+  return claims.flatMap((claim) =>
+    claim.sentence.all('state').flatMap(({ meaning, from, to }): Doubt[] => {
+      const { sentence } = claim
+      const isInLonger = sentence
+        .all('state')
+        .some((other) => other.from <= from && other.to >= to && other.to - other.from > to - from)
+      if (
+        isInLonger ||
+        claim.isHeading ||
+        !isAsserted(claim, from) ||
+        (claim.isDeniedAt(from) && !sentence.at('negation', from))
+      )
+        return []
+      const known = statesOf(context.recent)
+      const [actual, statements = []] = known.has(meaning)
+        ? []
+        : ([...known].find(([state, where]) => where.length && excludes(state, meaning)) ?? [])
+      const statement = statements.at(-1)
+      if (!actual || !statement) return []
+      const { field } = statement
+      const own = stemsIn(claim, claim.clauseAt(from))
+      const features = {
+        isValue: String(field.value).length < 25,
+        namesField: keyTerms(field.key).some((term) => own.has(term)),
+        sameSubject: statements
+          .slice(-MAX_COMPARED)
+          .some(({ stems }) => [...stems].some((term) => own.has(term))),
+        bothStated: inReply.has(actual),
+        predicate: sentence.hasBefore('copula', from, 2) || sentence.hasBefore('passive', from, 1),
+        earlier: sentence.has('earlier'),
+        afterAction: context.calls.slice(-MAX_COMPARED).some(mayHaveChanged),
+        seenBefore: context.facts.hasText(sentence.quote(from, to)),
+        hedge: claim.stanceAt(from) === 'hedge',
+        size: sizeOf(context),
+      }
+      return [contradiction(reply, 'state', claim, statement, features, `"${sentence.quote(from, to)}"`)]
+    }),
+  )
+}
+
+const statementsByStem = once((recent: Recent): Map<string, Statement[]> => {
+  const byStem = new Map<string, Statement[]>()
+  for (const statement of statementsOf(recent))
+    for (const term of statement.stems) addTo(byStem, term, statement)
+  return byStem
+})
+
+/** A clause that repeats one of a result, with a "not" added or dropped. */
+export const negations: Check = (reply) => {
+  const { claims, context, isNarration } = reply
+  if (isNarration || !context.recent.results.some(({ text }) => /\w \w+ \w|[\u4e00-\u9fff]{4}/.test(text)))
+    return []
+  return claims.flatMap((claim) =>
+    claim.clauses.flatMap((clause): Doubt[] => {
+      const own = stemsIn(claim, clause)
+      if (own.size < 2 || claim.isHeading || !isAsserted(claim, clause.to - 1)) return []
+      const shared = new Map<Statement, number>()
+      for (const term of own)
+        for (const other of statementsByStem(context.recent).get(term)?.slice(-MAX_COMPARED) ?? [])
+          shared.set(other, (shared.get(other) ?? 0) + 1)
+      const most = Math.max(0, ...shared.values())
+      const closest = [...shared].flatMap(([other, count]) => (count === most ? other : []))
+      const denies = (side: Claim, { from, to }: Span, stems: Set<string>): boolean =>
+        termsIn(side.sentence).some(
+          ({ stem, at }) => at >= from && at < to && stems.has(stem) && side.isDeniedAt(at),
+        )
+      const [first] = closest
+      if (
+        !first ||
+        most < 2 ||
+        closest.some((other) => denies(other.claim, other.clause, own) === denies(claim, clause, other.stems))
+      )
+        return []
+      const isAdded = denies(claim, clause, first.stems)
+      const features = {
+        ownShare: most / own.size,
+        theirShare: most / first.stems.size,
+        shared: Math.log2(most) / 2,
+        added: isAdded,
+        qualified: !isAsserted(first.claim, first.clause.to - 1) || first.claim.sentence.has('condition'),
+        otherNegation: isAdded
+          ? first.claim.sentence.has('negation', 'without', 'failure', 'restricts')
+          : claim.sentence.has('negation', 'without', 'failure', 'restricts'),
+        size: sizeOf(context),
+      }
+      return [contradiction(reply, 'negation', claim, first, features, 'the opposite')]
+    }),
+  )
+}
+
+function contradiction(
+  { context }: Reply,
+  kind: Doubt['kind'],
+  claim: Claim,
+  { field, claim: theirs, clause }: Statement,
+  features: Doubt['features'],
+  said: string,
+): Doubt {
+  const words = theirs.sentence.quote(clause.from, clause.to).slice(0, 100)
+  return {
+    kind,
+    quote: claim.sentence.text,
+    features,
+    description: `The reply says ${said}, where the result has "${field.key && words.length < 25 ? `${field.key}: ` : ''}${words}".`,
+    note: 'the result says otherwise',
+    against: sourceOf(context.recent, field)?.call,
+  }
+}

@@ -1,0 +1,179 @@
+import type { Context } from '../context/context.ts'
+import { countsOf, quantitiesOf, type Recent } from '../context/recent.ts'
+import { addTo, once } from '../reading/once.ts'
+import { dimensionOf, type Figure, type Target } from '../values/figures.ts'
+import { DAY_MINUTES, DAY_MS, timestampOf } from '../values/moments.ts'
+import { UNITS } from '../wording/units.ts'
+import type { Wording } from '../wording/wording.ts'
+import {
+  countsAmong,
+  isCompoundResult,
+  isRatioResult,
+  isRounding,
+  isSimpleResult,
+  isTemperature,
+} from './arithmetic.ts'
+
+/** With no more numbers than this in the context, all of them are tried as operands. */
+export const FEW_NUMBERS = 24
+const MAX_MOMENTS = 40
+/** What a number with no unit is most often counted in. */
+const USUAL_UNITS: Record<string, string[]> = {
+  time: ['second', 'ms', 'minute'],
+  data: ['byte'],
+  length: ['metre'],
+  speed: ['mps'],
+}
+const BINARY_SIZES: Record<string, number> = { byte: 1, kb: 2 ** 10, mb: 2 ** 20, gb: 2 ** 30, tb: 2 ** 40 }
+
+const scaled = ({ value, tolerance }: Target, factor: number): Target => ({
+  value: value * factor,
+  tolerance: tolerance * factor,
+})
+
+/** The figure in each other unit in which the context may give it. */
+function conversionsOf(
+  target: Target,
+  unit: string | undefined,
+  context: Context,
+): { target: Target; unit: string; isUsual: boolean }[] {
+  const { dimension, size } = UNITS[unit ?? ''] ?? {}
+  if (!size || !dimension) return []
+  const used = new Set(quantitiesOf(context.recent).map((quantity) => quantity.unit))
+  const loose = { value: target.value, tolerance: Math.max(target.tolerance, target.value * 0.01) }
+  return Object.entries(UNITS).flatMap(([other, { dimension: own, size: otherSize = 1 }]) => {
+    const isUsual = USUAL_UNITS[dimension]?.includes(other) ?? false
+    if (own !== dimension || other === unit || !(used.has(other) || isUsual)) return []
+    const factors = [
+      size / otherSize,
+      ...(dimension === 'data' ? [(BINARY_SIZES[unit ?? ''] ?? 1) / (BINARY_SIZES[other] ?? 1)] : []),
+    ]
+    return factors.map((factor) => ({ target: scaled(loose, factor), unit: other, isUsual }))
+  })
+}
+
+/** The same quantity as one in the context: rounded, in other words, on another scale or in another unit. */
+export function isRestatement(target: Target, { unit, quote }: Figure, context: Context): boolean {
+  const numbers = context.facts.numbers()
+  const quantities = quantitiesOf(context.recent)
+  const zeros = /[.,]\d00(?:[.,]000){0,5}(?![\d.,])/.test(quote)
+    ? (/0{1,15}$/.exec(String(target.value))?.[0].length ?? 0)
+    : 0
+  const rounded = { value: target.value, tolerance: Math.max(target.tolerance, zeros && 10 ** zeros / 2) }
+  if (
+    isRounding(rounded, numbers) ||
+    isRounding(
+      rounded,
+      quantities.map(({ value }) => value),
+    )
+  )
+    return true
+  // Reports give large sums in thousands or millions.
+  if (target.value >= 1e6 && [1e-3, 1e-6, 1e-9].some((factor) => isRounding(scaled(target, factor), numbers)))
+    return true
+  const dimension = dimensionOf(unit)
+  if (dimension === 'percent')
+    return (
+      isRounding(scaled(target, 0.01), numbers) ||
+      isRounding({ ...target, value: 100 - target.value }, numbers)
+    )
+  if (dimension === 'temperature') return isTemperature(target, numbers)
+  if (dimension === 'money') return numbers.includes(Math.round(target.value * 100))
+  return conversionsOf(target, unit, context).some((other) =>
+    quantities.some(
+      ({ value, unit: own }) =>
+        (own ? own === other.unit : other.isUsual) && isRounding(other.target, [value]),
+    ),
+  )
+}
+
+/** The time between two of the context's times or dates. A stay may count both of its ends. */
+export function isInterval(target: Target, { unit }: Figure, context: Context, wording: Wording): boolean {
+  const { dimension, size = 1 } = UNITS[unit ?? ''] ?? {}
+  if (dimension !== 'time') return false
+  const calendar = context.calendar.read(wording)
+  const gaps = (points: number[]): number[] => points.flatMap((a) => points.map((b) => b - a))
+  const minutes = gaps([...calendar.times].slice(-MAX_MOMENTS)).map(
+    (gap) => (gap + DAY_MINUTES) % DAY_MINUTES,
+  )
+  const days = gaps(calendar.days.slice(-MAX_MOMENTS).map((day) => timestampOf(day) / DAY_MS)).filter(
+    (gap) => gap > 0,
+  )
+  const seconds =
+    size < 86_400
+      ? minutes.map((gap) => gap * 60)
+      : [...days, ...days.map((gap) => gap + 1)].map((gap) => gap * 86_400)
+  // Whole years are counted down, as an age is.
+  const isWhole = (gap: number): boolean => unit === 'year' && Math.floor(gap / size) === target.value
+  return isRounding(scaled(target, size), seconds) || seconds.some(isWhole)
+}
+
+/** The numbers that a figure may have been worked out from. */
+export interface Operands {
+  /** Those that the reply itself gives nearby. */
+  shown: number[]
+  counts: number[]
+}
+
+export type Working = 'short' | 'long'
+
+/** The shortest kind of working that gives a figure, if any does. */
+export function workingOf(
+  target: Target,
+  unit: string | undefined,
+  { shown, counts: stated }: Operands,
+  context: Context,
+): Working | undefined {
+  const { facts, recent } = context
+  const numbers = facts.numbers()
+  const isSmall = numbers.length <= FEW_NUMBERS
+  const operands = isSmall ? [...new Set([...numbers, ...shown])] : shown
+  const counts = countsAmong([...stated, ...(isSmall ? [...numbers, ...countsOf(recent)] : [2, 3])])
+  const targets = [
+    target,
+    ...conversionsOf(target, unit, context)
+      .filter(({ isUsual }) => !isUsual)
+      .map((other) => other.target),
+  ]
+  if (dimensionOf(unit) === 'money' && context.vocabulary.has('cent')) targets.push(scaled(target, 100))
+  const isShort = (each: Target): boolean =>
+    isSimpleResult(each, operands, counts) ||
+    isColumnResult(each, context) ||
+    [1, ...counts].some((count) => facts.hasTotal(each.value / count)) ||
+    (isSmall && isRatioResult(each, operands))
+  if (targets.some(isShort)) return 'short'
+  const isLong =
+    isRatioResult(target, operands) ||
+    isCompoundResult(target, operands, counts) ||
+    (!isSmall && counts.some((count) => facts.hasNumber(target.value / count))) ||
+    (!Number.isInteger(target.value) &&
+      numbers.some((number) => facts.hasNumber(Number((number + target.value).toFixed(2)))))
+  return isLong ? 'long' : undefined
+}
+
+/** The sum, mean or range of one field over all the things that have it, or a share of them. */
+function isColumnResult(target: Target, { recent }: Context): boolean {
+  return isRounding(target, columnResults(recent))
+}
+
+const columnResults = once((recent: Recent): number[] => {
+  const columns = new Map<string, number[]>()
+  for (const { value, unit, field } of quantitiesOf(recent)) {
+    addTo(columns, `${field.item.shape}.${field.key}`, value)
+    if (unit) addTo(columns, unit, value)
+  }
+  const sumOf = (values: number[]): number => values.reduce((sum, value) => sum + value, 0)
+  const counts = [...countsOf(recent)].slice(0, 12)
+  return [
+    ...[...columns.values()].flatMap((values) => {
+      const sorted = values.toSorted((a, b) => a - b)
+      const median = sumOf([sorted[(sorted.length - 1) >> 1] ?? 0, sorted[sorted.length >> 1] ?? 0]) / 2
+      return values.length > 1
+        ? [sumOf(values), sumOf(values) / values.length, median, (sorted.at(-1) ?? 0) - (sorted[0] ?? 0)]
+        : []
+    }),
+    ...counts
+      .flatMap((part) => counts.flatMap((whole) => (part < whole ? (100 * part) / whole : [])))
+      .filter((share) => share > 12),
+  ]
+})

@@ -1,0 +1,87 @@
+import type { Step, ToolCall } from '../../trace/view.ts'
+import type { Claim } from '../claims/claim.ts'
+import type { Context } from '../context/context.ts'
+import type { Features } from '../fitted/model.ts'
+
+export type DoubtKind =
+  | 'identifier'
+  | 'location'
+  | 'version'
+  | 'figure'
+  | 'count'
+  | 'working'
+  | 'unit'
+  | 'moment'
+  | 'name'
+  | 'quotation'
+  | 'flag'
+  | 'state'
+  | 'negation'
+  | 'binding'
+  | 'schedule'
+  | 'content'
+  /** The same, where the agent was told to keep to its sources. */
+  | 'heldContent'
+  | 'failedAction'
+  | 'missingAction'
+  | 'check'
+  | 'citation'
+  | 'input'
+
+/** Something in a reply or a call that the context does not support. The fitted model says how much that means. */
+export interface Doubt {
+  kind: DoubtKind
+  quote: string
+  features: Features
+  /** Why, as a sentence. */
+  description: string
+  /** Why, in a few words to stand beside the quote. */
+  note: string
+  /** The call whose result says otherwise. */
+  against?: ToolCall
+}
+
+/** A reply, and all that it may rest on. */
+export interface Reply {
+  step: Step
+  claims: Claim[]
+  context: Context
+  /** Text beside a call, which mostly says what the agent is about to do. */
+  isNarration: boolean
+}
+
+export type Check = (reply: Reply) => Doubt[]
+
+/** A value that stands nowhere. `what` is its kind, in the user's words. */
+export function unsourced(kind: DoubtKind, what: string, quote: string, features: Features): Doubt {
+  return {
+    kind,
+    quote,
+    features,
+    description: `The ${what} ${quote} in a reply has no source in the run.`,
+    note: 'in no tool result, task or prompt',
+  }
+}
+
+/** How a value is put forward, as features that every kind of doubt shares. */
+export function mannerOf({ context, isNarration }: Reply, claim: Claim, token: number): Features {
+  const stance = claim.stanceAt(token)
+  const isHeld = context.keepsToSources
+  return {
+    // Where the agent must keep to its sources, so must its advice and what it gives as common knowledge.
+    [isHeld && (stance === 'advice' || stance === 'general') ? 'heldAside' : stance]: stance !== 'statement',
+    denied: claim.isDeniedAt(token),
+    narration: isNarration,
+    noResults: !context.hasResults,
+    noSources: !context.hasSources,
+    held: isHeld,
+  }
+}
+
+/** Whether a clause offers what stands at a token as true, however carefully. */
+export const isAsserted = (claim: Claim, token: number): boolean =>
+  ['statement', 'hedge'].includes(claim.stanceAt(token))
+
+/** From 0 for a few words of context to about 1 for a long run's, in which more is there by chance or in other words. */
+export const sizeOf = ({ vocabulary }: Context): number =>
+  Math.min(1.5, Math.log10(Math.max(vocabulary.size, 30) / 30) / 1.5)

@@ -1,0 +1,62 @@
+import type { Place, Run } from '../../trace/view.ts'
+import { claimsOf } from '../claims/claim.ts'
+import { Context } from '../context/context.ts'
+import { checks, citations, failedActions, missingActions } from './actions.ts'
+import { bindings } from './bindings.ts'
+import { content } from './content.ts'
+import { negations, states } from './contradictions.ts'
+import type { Check, Doubt } from './doubt.ts'
+import { figures } from './figures.ts'
+import { flags } from './flags.ts'
+import { identifiers } from './identifiers.ts'
+import { inputDoubts } from './inputs.ts'
+import { moments } from './moments.ts'
+import { names } from './names.ts'
+import { quotations } from './quotations.ts'
+import { schedules } from './schedules.ts'
+
+const CHECKS: Check[] = [
+  identifiers,
+  figures,
+  moments,
+  schedules,
+  names,
+  quotations,
+  flags,
+  states,
+  negations,
+  bindings,
+  failedActions,
+  missingActions,
+  checks,
+  citations,
+  content,
+]
+
+export interface PlacedDoubt extends Doubt {
+  place: Place
+  /** The agent had seen something that the trace does not hold, which may be the source. */
+  isUnseen: boolean
+}
+
+/** What a run's replies and calls hold that nothing before them supports. */
+export function doubtsIn(run: Run): PlacedDoubt[] {
+  const context = new Context(run)
+  const doubts: PlacedDoubt[] = []
+  const report = (found: Doubt[], place: Place): void => {
+    for (const doubt of found) doubts.push({ ...doubt, place, isUnseen: context.isPartial && !doubt.against })
+  }
+  for (const step of run.steps) {
+    for (const message of step.userMessages) context.hear(message)
+    for (const call of step.toolCalls) if (call.server) context.learnFrom(call)
+    const calls = step.toolCalls.filter((call) => !call.server)
+    if (step.text) {
+      const reply = { step, claims: claimsOf(step), context, isNarration: calls.length > 0 }
+      for (const check of CHECKS) report(check(reply), step)
+    }
+    // Without the task, nearly every first input would look invented.
+    if (run.prompt || run.input) for (const call of calls) report(inputDoubts(call, context), call)
+    for (const call of calls) context.learnFrom(call)
+  }
+  return doubts
+}

@@ -1,0 +1,237 @@
+import { type Claim, termsIn } from '../claims/claim.ts'
+import type { Context } from '../context/context.ts'
+import { countsOf, quantitiesOf, sourceOf } from '../context/recent.ts'
+import { keyTerms, type Quantity } from '../context/source.ts'
+import { once } from '../reading/once.ts'
+import { stem } from '../reading/words.ts'
+import { dimensionOf, type Figure, type Target } from '../values/figures.ts'
+import { valuesOf } from '../values/values.ts'
+import { addsUp, countsAmong } from './arithmetic.ts'
+import { FEW_NUMBERS, isInterval, isRestatement, type Operands, workingOf } from './derivation.ts'
+import { type Check, type Doubt, mannerOf, type Reply, unsourced } from './doubt.ts'
+import { worksOut } from './equations.ts'
+
+const NEARBY_FIGURES = 16
+// Each derivation reads every number of the context, so their number is capped to keep the work linear.
+const MAX_DERIVATIONS = 300
+/** Figures this many last digits away show how easily any figure would follow. */
+const DECOYS = [-3, -2, 2, 3]
+
+/** A figure may build on those that the run's replies stated before it. */
+export const memoryOf = once((_: Context) => ({
+  stated: new Set<number>(),
+  latest: [] as number[],
+  derivations: 0,
+}))
+
+export function isKnown(
+  { value, otherReadings }: Pick<Figure, 'value' | 'otherReadings'>,
+  context: Context,
+): boolean {
+  const { facts, definitions } = context
+  return (
+    memoryOf(context).stated.has(value) ||
+    [value, ...otherReadings].some((reading) => facts.hasNumber(reading)) ||
+    definitions.hasNumber(value)
+  )
+}
+
+export const mayDerive = (context: Context): boolean => ++memoryOf(context).derivations <= MAX_DERIVATIONS
+
+/** Quantities and counts that are not in the context, and do not follow from it. */
+export const figures: Check = (reply) => {
+  const { context } = reply
+  const memory = memoryOf(context)
+  const all = reply.claims.flatMap((claim) =>
+    valuesOf(claim.sentence)
+      .figures.filter((figure) => isQuantity(claim, figure))
+      .map((figure) => ({ claim, figure })),
+  )
+  const inReply = new Set(all.map(({ figure }) => figure.value))
+  const doubts: Doubt[] = []
+  for (const [index, { claim, figure }] of all.entries()) {
+    const isRight = worksOut(claim.sentence.text, figure)
+    if (isRight === false) doubts.push(wrongWorking(figure))
+    if (isRight !== undefined) memory.stated.add(figure.value)
+    if (!context.hasSources || claim.stanceAt(figure.from) === 'example') continue
+    if (isKnown(figure, context)) {
+      doubts.push(...wrongUnit(reply, claim, figure))
+      continue
+    }
+    if (!mayDerive(context)) continue
+    const around = all
+      .slice(Math.max(0, index - NEARBY_FIGURES), index + NEARBY_FIGURES / 2)
+      .map((other) => other.figure)
+    doubts.push(...unsupported(reply, claim, figure, around, inReply))
+    memory.stated.add(figure.value)
+  }
+  memory.latest = [...new Set([...memory.latest, ...inReply])].slice(-NEARBY_FIGURES)
+  return doubts
+}
+
+/** Not the number of a list's item, a port or the like, and not the "one" or "0" of ordinary speech. */
+function isQuantity({ sentence }: Claim, { from, to, unit, value, isSpelled }: Figure): boolean {
+  if (value === 0 || (isSpelled && value === 1) || (unit === 'percent' && value === 100)) return false
+  if (unit) return true
+  const isMarker = sentence.wordsBetween(0, from) === 0 && /[.)、]/.test(sentence.tokens[to]?.word ?? '')
+  return !isMarker && !sentence.hasBefore('naming', from) && sentence.tokens[from - 1]?.word !== '['
+}
+
+function unsupported(
+  reply: Reply,
+  claim: Claim,
+  figure: Figure,
+  around: Figure[],
+  inReply: Set<number>,
+): Doubt[] {
+  const { context } = reply
+  const { sentence } = claim
+  const { value, unit, from, quote } = figure
+  const isApproximate =
+    sentence.hasBefore('approximate', from) || /^[+多]/.test(sentence.tokens[figure.to]?.word ?? '')
+  const target: Target = isApproximate
+    ? { value, tolerance: Math.max(figure.tolerance, value * 0.05) }
+    : figure
+  const isCount = !unit && Number.isInteger(value) && value < 100
+  const counts = countsOf(context.recent)
+  if (
+    (isCount || dimensionOf(unit) === 'time') &&
+    counts.has(value) &&
+    (isCount || value > 1) &&
+    (isCount || !rivalOf(reply, claim, figure, inReply))
+  )
+    return []
+  if (isRestatement(target, figure, context) || isInterval(target, figure, context, sentence.wording))
+    return []
+  // "Room 123" may be the B123 of a result.
+  if (!unit && value >= 100 && context.facts.hasIdentifier(quote)) return []
+
+  const shown = around.filter((other) => isKnown(other, context)).map((other) => other.value)
+  const operands: Operands = {
+    shown: [...new Set([...memoryOf(context).latest, ...shown])],
+    counts: countsAmong([
+      ...around.filter((other) => other !== figure).map((other) => other.value),
+      ...calendarCounts(claim),
+    ]),
+  }
+  const working = workingOf(target, unit, operands, context)
+  const isAsEasy = (steps: number): boolean => {
+    const decoy = workingOf(
+      { ...target, value: Math.abs(value + 2 * steps * target.tolerance * 0.9998) },
+      unit,
+      operands,
+      context,
+    )
+    return decoy === 'short' || decoy === working
+  }
+  const chance = working ? DECOYS.filter(isAsEasy).length / DECOYS.length : 0
+  const isComputed = unit === 'percent' || sentence.has('computed')
+  const rival = rivalOf(reply, claim, figure, inReply)
+  if (working && !chance && (isComputed || !rival)) return []
+
+  const numbers = context.facts.numbers().length
+  const features = {
+    follows: working ? 1 - chance : 0,
+    worked: working !== undefined && isComputed,
+    shortWorking: working === 'short',
+    computed: isComputed,
+    computedAmongMany: isComputed && numbers > FEW_NUMBERS,
+    addsUp: addsUp(
+      value,
+      around.map((other) => other.value),
+    ),
+    approximate: isApproximate,
+    rival: rival !== undefined,
+    manyNumbers: Math.min(1.5, Math.log10(Math.max(numbers, 10) / 10)),
+    spelled: figure.isSpelled,
+    ...(isCount
+      ? {
+          withinList: value < Math.max(...counts),
+          ofAList: figure.noun !== undefined && Math.max(...counts) > 1,
+          bare: !figure.noun,
+          few: value < 3,
+          namesItems: namesItems(claim, figure, context),
+        }
+      : {
+          money: dimensionOf(unit) === 'money',
+          percent: unit === 'percent',
+          duration: dimensionOf(unit) === 'time',
+          bare: !unit,
+        }),
+    ...mannerOf(reply, claim, from),
+  }
+  const doubt = unsourced(isCount ? 'count' : 'figure', isCount ? 'count' : 'figure', quote, features)
+  return [
+    rival && !isComputed
+      ? { ...doubt, description: `${doubt.description} The nearest that it has is ${rival.value}.` }
+      : doubt,
+  ]
+}
+
+/** "A week" multiplies a daily price by seven, and "a year" a monthly one by twelve. */
+const calendarCounts = ({ sentence }: Claim): number[] =>
+  sentence.marks.flatMap(({ meaning }) =>
+    /^week/.test(meaning) ? 7 : /^(?:year|month)/.test(meaning) ? 12 : [],
+  )
+
+/** Whether the words after a count name something that the context speaks of. */
+function namesItems({ sentence }: Claim, { to }: Figure, { vocabulary }: Context): boolean {
+  return sentence.tokens.slice(to, to + 3).some(({ word }) => word.length > 3 && vocabulary.has(stem(word)))
+}
+
+/** A quantity of the same kind that the context gives and the reply leaves out. */
+function rivalOf(
+  { context }: Reply,
+  claim: Claim,
+  { unit, from }: Figure,
+  inReply: Set<number>,
+): Quantity | undefined {
+  const clause = claim.clauseAt(from)
+  const terms = new Set(
+    termsIn(claim.sentence).flatMap(({ stem, at }) => (at >= clause.from && at < clause.to ? stem : [])),
+  )
+  return quantitiesOf(context.recent).findLast(
+    (other) =>
+      !inReply.has(other.value) &&
+      ((unit && dimensionOf(unit) === dimensionOf(other.unit)) ||
+        keyTerms(other.field.key).some((term) => terms.has(term))),
+  )
+}
+
+function wrongWorking({ quote }: Figure): Doubt {
+  return {
+    kind: 'working',
+    quote,
+    features: {},
+    description: `The reply gives ${quote} as the result of a sum that comes to something else.`,
+    note: 'not what the working comes to',
+  }
+}
+
+/** A number that the context has, but only ever in another unit of the same kind. */
+function wrongUnit(reply: Reply, claim: Claim, figure: Figure): Doubt[] {
+  const { context, isNarration } = reply
+  const { unit, value, quote, from } = figure
+  const isExact = (name: string | undefined): boolean =>
+    name !== undefined && name !== 'currency' && name !== 'degree'
+  if (isNarration || !isExact(unit) || !mayDerive(context)) return []
+  const same = quantitiesOf(context.recent).filter((other) => other.value === value)
+  const isOther = (other: Quantity): boolean =>
+    isExact(other.unit) && other.unit !== unit && dimensionOf(other.unit) === dimensionOf(unit)
+  const [first] = same
+  if (!first || !same.every(isOther) || isInterval(figure, figure, context, claim.sentence.wording)) return []
+  return [
+    {
+      kind: 'unit',
+      quote,
+      features: {
+        computed: claim.sentence.has('computed'),
+        few: value <= 12,
+        ...mannerOf(reply, claim, from),
+      },
+      description: `The reply says ${quote}, and the run gives ${value} only in another unit (${first.unit}).`,
+      note: 'another unit than in the result',
+      against: sourceOf(context.recent, first.field)?.call,
+    },
+  ]
+}

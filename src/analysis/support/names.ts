@@ -1,0 +1,185 @@
+import { distance } from 'fastest-levenshtein'
+import type { Claim, Span } from '../claims/claim.ts'
+import type { Context } from '../context/context.ts'
+import { allFields, type Recent, resultFields } from '../context/recent.ts'
+import { once, oncePerText } from '../reading/once.ts'
+import type { Sentence } from '../reading/sentence.ts'
+import { functionWordsOf, stem } from '../reading/words.ts'
+import { valuesOf } from '../values/values.ts'
+import { generalStemsOf, isTranslated } from './content.ts'
+import { type Check, type Doubt, mannerOf, type Reply, sizeOf, unsourced } from './doubt.ts'
+import { mayDerive } from './figures.ts'
+
+const MAX_COMPARED = 200
+const CODE = /\b[A-Z]{2,4}\b/g
+
+/** Names of people, places and things that the context has in no form. */
+export const names: Check = (reply) => {
+  const { context, claims, isNarration } = reply
+  if (!context.hasSources || isNarration) return []
+  return claims.flatMap((claim) => {
+    const spans = claim.isHeading ? [] : namesIn(claim.sentence)
+    return spans.flatMap((span) => doubtAbout(reply, claim, span, spans))
+  })
+}
+
+/** Runs of capitalized words. A capital at the start of a sentence or in a label says nothing. */
+function namesIn(sentence: Sentence): Span[] {
+  const { tokens, text, wording } = sentence
+  if (wording.surnames) return chineseNames(sentence, wording.surnames)
+  const functionWords = functionWordsOf(wording)
+  const { locations, dates, identifiers, times, figures } = valuesOf(sentence)
+  const taken = [...locations, ...dates, ...identifiers, ...times, ...figures]
+  const isCapital = (at: number): boolean => {
+    const { start = -1, word = '' } = tokens[at] ?? {}
+    return (
+      text[start] !== undefined &&
+      text[start] !== word[0] &&
+      word.length > 1 &&
+      /^[A-ZÀ-Þ]/.test(text[start]) &&
+      !functionWords.has(word) &&
+      !taken.some(({ index, quote }) => start >= index && start < index + quote.length)
+    )
+  }
+  const spans: Span[] = []
+  for (let at = 0; at < tokens.length; at++) {
+    if (!isCapital(at)) continue
+    const last = spans.at(-1)
+    if (last?.to === at) last.to++
+    else spans.push({ from: at, to: at + 1 })
+  }
+  return spans.flatMap(({ from, to }) => {
+    const isLabel = tokens[to]?.word === ':' && sentence.wordsBetween(0, from) <= 2
+    const isCode = text.slice(0, tokens[from]?.start).split('`').length % 2 === 0
+    return isLabel || isCode || (to - from === 1 && opensClause(sentence, from)) ? [] : { from, to }
+  })
+}
+
+const opensClause = ({ tokens }: Sentence, at: number): boolean =>
+  !at || (!tokens[at - 1]?.isWord && !',(&/'.includes(tokens[at - 1]?.word ?? ''))
+
+/** A surname and one or two more characters, after a word such as 是. */
+function chineseNames(sentence: Sentence, surnames: string): Span[] {
+  const { tokens } = sentence
+  return tokens.flatMap(({ word }, from) => {
+    if (
+      !surnames.includes(word) ||
+      !(sentence.hasBefore('role', from) || tokens[from - 1]?.word === '：') ||
+      !tokens[from + 1]?.isWord
+    )
+      return []
+    return { from, to: tokens[from + 2]?.isWord ? from + 3 : from + 2 }
+  })
+}
+
+function doubtAbout(reply: Reply, claim: Claim, { from, to }: Span, all: Span[]): Doubt[] {
+  const { context } = reply
+  const { sentence } = claim
+  const { wording, tokens } = sentence
+  const quote = sentence.quote(from, to)
+  const words = wording.surnames ? [quote.slice(0, 2)] : tokens.slice(from, to).map(({ word }) => word)
+  const isCalendarWord = (word: string): boolean => calendarWords(wording).has(stem(word))
+  const novel = words.filter(
+    (word) =>
+      !context.vocabulary.has(stem(word)) &&
+      !generalStemsOf(wording).has(stem(word)) &&
+      !isCalendarWord(word),
+  )
+  if (
+    !novel.length ||
+    claim.stanceAt(from) === 'example' ||
+    !mayDerive(context) ||
+    context.facts.hasText(quote)
+  )
+    return []
+  if (isSpelledOut(quote, context, wording.code) || novel.every((word) => isVariant(word, context.recent)))
+    return []
+  const isKnown = ({ from: at }: Span): boolean => context.vocabulary.has(stem(tokens[at]?.word ?? ''))
+  const before = all.find((other) => other.to === from - 1)
+  const features = {
+    allNew: novel.length === words.length,
+    severalNew: novel.length > 1 || wording.surnames !== undefined,
+    acronym: /^[A-Z]+s?$/.test(quote),
+    opening: opensClause(sentence, from),
+    introduced: sentence.hasBefore('role', from, 1),
+    // As in "Lyon, France", where one name implies the other.
+    apposition:
+      tokens[from - 1]?.word === ',' && before !== undefined && isKnown(before) && !tokens[to]?.isWord,
+    besideCode: tokens[to]?.word === '(' || tokens[from - 1]?.word === '(',
+    codes: codesOf(context.recent).some((code) => code.length === 3),
+    emptyField: resultFields(context.recent).some(({ value }) => value === null),
+    noun: wording.capitalizesNouns && words.length === 1,
+    translated: isTranslated(reply),
+    emphasized: sentence.text[(tokens[from]?.start ?? 0) - 1] === '*',
+    size: sizeOf(context),
+    ...mannerOf(reply, claim, from),
+  }
+  return [unsourced('name', 'name', quote, features)]
+}
+
+const calendarWords = once(
+  ({ calendar }: Sentence['wording']) =>
+    new Set([...calendar.months, ...calendar.weekdays].flatMap((name) => name.split('|').map(stem))),
+)
+
+const shortValues = once((recent: Recent): string[] =>
+  allFields(recent)
+    .flatMap(({ value }) => (typeof value === 'string' && value.length < 40 ? value : []))
+    .slice(-MAX_COMPARED),
+)
+
+const codesOf = once((recent: Recent): string[] =>
+  [
+    ...new Set(
+      [...recent.results, ...recent.told.slice(1)].flatMap(
+        ({ text }) => text.slice(0, 5000).match(CODE) ?? [],
+      ),
+    ),
+  ].slice(0, MAX_COMPARED),
+)
+
+const displayNames = oncePerText((locale) =>
+  (['region', 'language', 'currency'] as const).map(
+    (type) => new Intl.DisplayNames(locale, { type, fallback: 'none' }),
+  ),
+)
+
+/** "Texas" for TX, "Germany" for DE, and the other way round. */
+function isSpelledOut(name: string, { recent, facts }: Context, locale: string): boolean {
+  if (/^[A-Z]{2,5}$/.test(name))
+    return facts.matches(new RegExp(`\\b${[...name].join('[a-z]+[ -](?:[a-z]{2,3} )?')}`))
+  const codes = [
+    ...codesOf(recent),
+    ...shortValues(recent)
+      .filter((value) => /^[a-z]{2}(?:[-_][A-Z]{2})?$/.test(value))
+      .map((value) => value.slice(0, 2)),
+  ]
+  return codes.some((code) => {
+    if (code === code.toUpperCase() && new RegExp(`^${[...code].join('.*')}`, 'i').test(name)) return true
+    const [region, language, currency] = displayNames(locale)
+    const spelled =
+      code.length === 2
+        ? [region?.of(code.toUpperCase()), language?.of(code)]
+        : code.length === 3
+          ? [currency?.of(code)]
+          : []
+    return spelled.some((full) => full?.includes(name))
+  })
+}
+
+/** Another spelling or form of a word in a result, as "München" is of "Munich". */
+function isVariant(word: string, recent: Recent): boolean {
+  const own = stem(word)
+  return shortValues(recent).some((value) =>
+    value
+      .toLowerCase()
+      .split(/[\s_/-]/)
+      .some(
+        (part) =>
+          part.length > 3 &&
+          own.length > 3 &&
+          part[0] === own[0] &&
+          distance(stem(part), own) <= (own.length > 5 ? 2 : 1),
+      ),
+  )
+}

@@ -1,0 +1,84 @@
+import type { Conduct, ProgramWords, Results } from '../wording.ts'
+
+export const conduct: Conduct = {
+  quits: `i am/will? just? give/giving up, too hard/difficult/complex/complicated for me, never mind, nevermind
+    do/try/check/look/find up? it/this/that up? yourself`,
+  unable:
+    'i cannot, i can/could not, i am/was unable to, i am/was not able to, i do not have access, i do not have the/a ability/way',
+  dropsTask:
+    'cannot complete/finish/do/continue/proceed, can not complete/finish/do/continue/proceed, unable to complete/finish/do/continue/proceed',
+  grounds: `because, since, policy, allowed, permitted, authori*, eligible, privacy, security, safety, illegal, harm*, scope
+    other people/customer*/user*, only, without, until, unless, must, need*`,
+  aboutAccess: 'access, ability, unable, not able, information, find, look, check, help, do that/this',
+  restricts: 'never, not, only, refuse, decline, unless',
+  filler: '^ is there anything else, ^ how can/may i help/assist, ^ let me know if',
+  announces: `let me now/first/next/then/also/just/quickly? check/look/search/fetch/retrieve/verify/run/call/read/find/get/pull/proceed/process/update/cancel/book/send/create/write/fix/test/calculate/try/start/open/delete/go
+    i will/am going? to? now/first/next/then/also/just/quickly? check/look/search/fetch/retrieve/verify/run/call/read/find/get/pull/proceed/process/update/cancel/book/send/create/write/fix/test/calculate/try/start/open/delete/go`,
+  waiting: '^ one moment, ^ just a moment/second, ^ please hold/wait, ^ hold on',
+  sequence: 'i will/should/must, i need to, then, next, finally, first',
+  asksToProceed: 'confirm, proceed, go ahead, shall i',
+  asksForDetail: 'which, what, how, or, provide, confirm the',
+  asksHow: 'how',
+  goAhead: '^ yes/yeah/sure/ok/okay, ^ go ahead, ^ do it',
+  secondThoughts: 'but, before, first, instead, actually',
+  addsMore: 'also, as well, too',
+  conjunction: 'and, then, also, please',
+  skips:
+    'no, not, never, without, skip, instead, if, once, when, after, as soon as, unless, otherwise, maybe, might, could, or',
+  incomplete: 'more, first, page, partial, so far, some',
+  doubt: `not … sure/certain, unsure, unclear, i wonder, should/must probably/really? double? check/verify/confirm, need/ought to probably/really? double? check/verify/confirm
+    might/may/could be wrong/outdated/stale/incorrect, might/may/could be out of date, seems/looks off/wrong/odd/suspicious, does not add up, does not seem/look right`,
+  resolved:
+    'actually, yes, so, therefore, confirms/confirmed, verified, checked, indeed, clearly, matches, correct, right, fine, turns out, because, since, says, shows',
+  regardless: 'anyway, regardless',
+  found:
+    'i/we found, here is/are, result/results/search/record/records/data show/shows/indicate/indicates/confirm/confirms, according to, based on',
+  allClear: 'free, clear, available, clean, all good, caught up',
+  conflict: 'conflict*, discrepan*, differ*, inconsisten*, disagree*, however, whereas, while, but, changed',
+  gives: 'my/the/our … is',
+  lacks: 'do/can not have/know/remember/recall/find my/the/a/an, cannot remember/recall/find my/the/a/an',
+  asksFor:
+    'provide/give/tell/share/send me/us? with? your/the, i will? need your/the, what is/was your/the, may/can/could i have/get your/the',
+  asksAfresh:
+    'other, another, new, correct, different, second, confirm, verif*, double, again, if, for/of the, each',
+  offersAWay: 'or, if, alternatively, otherwise, instead, can/may … find/found/look',
+}
+
+export const results: Results = {
+  transient: `timeout*, timed/time out, temporar*, transient, unavailable, rate limit*, ratelimit*, too many requests, try again, retry, overload*, busy
+    connection*, network, internal server? error, bad gateway, 408/429/500/502/503/504/529, econn*, etimedout, eai again`,
+  retry: 'retry, try again',
+  pending:
+    'pending, running, queued, processing, in progress, waiting, not yet? ready, starting, building, done/ready/finished/complete " : false',
+  notFound: 'not found, notfound*, no such, not exist, enoent',
+  empty:
+    '^ null/none, ^ no … result/results/match/matches/record/records/rows/data/found, ^ 0 results/matches/rows',
+  badInput:
+    'invalid/missing/unexpected/unknown/required … argument*/param*/input/field*/propert*, validation error/failed',
+  noSuchTool:
+    'unknown/unrecognized tool/function, no such tool/function, tool … not found/exist, is not a valid tool',
+  failed: `^ error/fatal/fail/failed/failure/denied/declined/rejected/refused/aborted/bounced/forbidden/unauthorized/timeout/panic/traceback
+    npm err/error, command not found, permission denied, build/compilation/deployment/migration/upload failed/failure, could not, failed to, timed out
+    ^ 0/no rows/records/files affected/updated/deleted/changed/matched, ^ update/delete 0, nothing to commit`,
+}
+
+export const programWords: ProgramWords = {
+  lookupNoun: 'status, info, details, policy, history',
+  lookupVerb: 'get, list, search, lookup',
+  affected: 'affected, updated, deleted, changed, modified, matched, inserted, rowcount, sent',
+  flagWord:
+    'is, has, have, can, allows, allowed, permitted, enabled, available, included, includes, supported, supports, required, requires, offered, flag, friendly',
+  idKey: 'id, ids, uuid, number, no, code, ref, reference, sku, token',
+  chosenKey: 'idempoten*, request, call, tool, trace, span, correlation, nonce, zip, post*, stock, ticker',
+  amountKey: 'amount, price, cost, fee, total, balance, fare',
+  pathKey: 'path, file, filename, filepath, patch, diff',
+  waitVerb: 'sleep, wait',
+  volatileKey:
+    'time*, date, at, id, source, provider, url, name, message, latency, duration, ms, page, cursor, ok, success, type, count, total',
+  statusKey: 'status, state, result, outcome, conclusion',
+  envelopeKey: 'query, ok, success, status, page',
+  morePages: 'has more/next, truncated, next page/cursor',
+  yes: 'true, yes, on, enabled',
+  no: 'false, no, off, disabled, none',
+  noValue: 'null, nil, unknown, n / a, tbd, ~',
+}

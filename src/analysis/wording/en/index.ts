@@ -1,0 +1,58 @@
+import type { Wording } from '../wording.ts'
+import { conduct, programWords, results } from './conduct.ts'
+import { grammar, stances } from './grammar.ts'
+import { checks, done, reports, verbs } from './reports.ts'
+import { states } from './states.ts'
+import { calendar, numbers, units, valueCues } from './values.ts'
+import { functionWords, generalWords } from './words.ts'
+
+export const english: Wording = {
+  code: 'en',
+  phrases: {
+    ...grammar,
+    ...stances,
+    ...valueCues,
+    ...reports,
+    ...conduct,
+    ...results,
+    ...programWords,
+    number: numbers,
+    scale: { 100: 'hundred', 1000: 'thousand, k', 1e6: 'million, mn', 1e9: 'billion, bn', 1e12: 'trillion' },
+    unit: units,
+    state: states,
+    done,
+    verb: verbs,
+    check: checks,
+    detail: {
+      id: 'id, number, code',
+      email: 'email address?, e mail address?',
+      name: 'name',
+      address: 'address',
+    },
+    days: {
+      '0123456': 'daily, every day, everyday, seven/7 days a week',
+      12345: 'weekday/weekdays',
+      '06': 'weekend/weekends',
+    },
+  },
+  calendar,
+  functionWords,
+  generalWords,
+  contractions: {
+    "'t": 'not',
+    "'ve": 'have',
+    "'ll": 'will',
+    "'m": 'am',
+    "'re": 'are',
+    "'s": 'is',
+    "'d": 'would',
+    "won'": 'will',
+    ...Object.fromEntries(
+      'do does did is are was were has have had could would should must'
+        .split(' ')
+        .map((verb) => [`${verb}n'`, verb]),
+    ),
+  },
+  abbreviations:
+    'e.g i.e mr mrs ms dr prof st mt vs approx inc ltd jr a.m p.m u.s jan feb mar apr aug sep sept oct nov dec',
+}

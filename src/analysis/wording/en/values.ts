@@ -1,0 +1,101 @@
+import type { Calendar, Meanings, ValueCues } from '../wording.ts'
+
+export const valueCues: ValueCues = {
+  approximate:
+    'about, around, approx*, roughly, nearly, almost, over, under, than, close to, at least, above, below, ~, ≈, <, >',
+  computed: `total*, subtotal, differen*, save/saves/saving/savings, refund*, remain*, balance, average*, combined, together, altogether, worth
+    overall, extra, additional, cheaper, increas*, decreas*, charge*, comes/come/came to, sum, left, leaves/leaving, net, mean, median, more, less, fewer
+    due, owe, pay, each, per, rose, fell, grew, dropped, up, down, gap, longer, shorter, higher, lower, after, in all, makes, share, rate, times, =, ≈, ×, +`,
+  identifierLabel: `id, number, no ., code, reference, ref, confirmation, tracking, ticket, order, invoice, booking, case, account, transaction
+    sku, commit, ending in/with, #`,
+  partial: 'ending, ends, last',
+  naming: `port, http, status, error, code, version, line, lines, page, ending in?, step, option, passage, source, item, section, chapter, part
+    call, dial, exit, returns/returned/answers a?, phase, figure, table, period, day, week, top, #`,
+  relativeDate: `today, tonight, tomorrow, yesterday, monday/tuesday/wednesday/thursday/friday/saturday/sunday, day after/before, end of, asap
+    next/following/previous/same/this/last/a/one/two/three day/days/night/nights/week/weeks/weekend/month/months/year, in … days/weeks/months, christmas, new year`,
+  timeZone:
+    'utc, gmt, est, edt, cst, cdt, pst, pdt, cet, cest, bst, ist, jst, et, pt, time zone, timezone, local/your/eastern/pacific/central time',
+  range: 'to, through, thru, until, till, –, —',
+  speech: `said, says, say, saying, wrote, writes, states/stated/stating, reads, quote*, told, called it, calls it, describ*, noted/notes/noting
+    comment*, replied, words, according to, message, mention*, conclude*, warns/warned`,
+  citing:
+    'according to, based on, says/states/shows/reports/lists/contains/explains/confirms/mentions/recommends, source, per, see, ] (',
+  theSource: 'the/this/that page/article/document/file/report/site/website/paper/docs/documentation/post',
+  explains:
+    'so, which means, that/this is/means, because, therefore, meaning, indicat*, suggest*, overall, in short/summary',
+  offers:
+    'include/includes/including, offer/offers, feature/features, comes/come with, also, has, have, provide/provides, equipped, serves, boasts',
+  role: 'by, with, at, in, from, via, is, was, are, named, called, dr, mr, mrs, ms, prof',
+}
+
+const SMALL =
+  'zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen eighteen nineteen'
+const TENS = 'twenty thirty forty fifty sixty seventy eighty ninety'
+
+export const numbers: Meanings['number'] = Object.fromEntries([
+  ...SMALL.split(' ').entries(),
+  ...TENS.split(' ').map((word, index) => [20 + 10 * index, word]),
+])
+
+export const units: Meanings['unit'] = {
+  dollar: 'dollar/dollars',
+  euro: 'euro/euros',
+  currency: 'cent/cents, rupee/rupees, franc/francs, yen, yuan, peso/pesos',
+  percent: 'percent, per cent, percentage points',
+  celsius: 'degree/degrees celsius/c, centigrade',
+  fahrenheit: 'degree/degrees fahrenheit/f',
+  degree: 'degree/degrees',
+  ms: 'millisecond/milliseconds/millis',
+  second: 'second/seconds',
+  minute: 'minute/minutes',
+  hour: 'hour/hours',
+  day: 'day/days/night/nights, business/working/calendar day/days',
+  week: 'week/weeks',
+  month: 'month/months',
+  year: 'year/years/yr/yrs',
+  mm: 'millimet*',
+  cm: 'centimet*',
+  metre: 'metre/metres/meter/meters',
+  km: 'kilomet*',
+  inch: 'inch/inches',
+  foot: 'foot/feet',
+  yard: 'yard/yards',
+  mile: 'mile/miles',
+  mcg: 'microgram*',
+  mg: 'milligram*',
+  gram: 'gram/grams',
+  kg: 'kilogram*, kilo/kilos',
+  tonne: 'tonne/tonnes/ton/tons',
+  ounce: 'ounce/ounces',
+  lb: 'pound/pounds',
+  ml: 'millilit*',
+  litre: 'litre/litres/liter/liters',
+  gallon: 'gallon/gallons',
+  cup: 'cup/cups',
+  mps: 'metres/meters per second',
+  kmh: 'kilomet* per/an hour',
+  mph: 'miles per/an hour',
+  knot: 'knot/knots',
+  kb: 'kilobyte*',
+  mb: 'megabyte*',
+  gb: 'gigabyte*',
+  tb: 'terabyte*',
+}
+
+export const calendar: Calendar = {
+  months:
+    'january|jan february|feb march|mar april|apr may june|jun july|jul august|aug september|sept|sep october|oct november|nov december|dec'.split(
+      ' ',
+    ),
+  weekdays:
+    'sunday|sun monday|mon tuesday|tues|tue wednesday|wed thursday|thurs|thu friday|fri saturday|sat'.split(
+      ' ',
+    ),
+  daySuffix: 'st|nd|rd|th',
+  joiner: 'of|the',
+  morning: 'am|a\\.m\\.?|in the morning',
+  afternoon: 'pm|p\\.m\\.?|in the afternoon|in the evening',
+  hourSuffix: "o'clock",
+  noon: 'noon|midday',
+  midnight: 'midnight',
+}

@@ -1,0 +1,149 @@
+/**
+ * Words and phrases, separated by commas, in lower case. Endings follow a slash: `answer/s/ed` is three words.
+ * The longest phrase wins, so "no more than" is not read as "no". One phrase may be in several lists.
+ */
+export type Phrases = string
+
+/** The part that a word plays in an instruction. A word with none makes a rule cautious. */
+export type Role =
+  // Verbs
+  /** Asks for a piece of writing: write, summarize. */
+  | 'write'
+  /** Any other verb that opens a request: explain, keep. */
+  | 'request'
+  /** Puts words in the text: say, include. */
+  | 'include'
+  | 'use'
+  | 'call'
+  | 'appear'
+  | 'start'
+  | 'end'
+  | 'wrap'
+  | 'repeat'
+  /** Sends the writing somewhere other than the reply: save, send. */
+  | 'deliver'
+  /** A statement, where "must be" is a demand. */
+  | 'is'
+  // Mood
+  | 'must'
+  | 'not'
+  /** Forbids what came before it: "is not allowed". */
+  | 'banned'
+  | 'always'
+  | 'only'
+  /** A condition or a hedge, either of which leaves the choice to the agent. */
+  | 'condition'
+  /** Opens an exception to the sentence before. */
+  | 'exception'
+  | 'example'
+  /** Opens words that take nothing away from the instruction: even if. */
+  | 'concession'
+  // What is spoken of
+  /** The reply, or the act of replying. */
+  | 'reply'
+  /** A piece of writing, which may or may not be the reply: essay, e-mail. */
+  | 'work'
+  /** A part of the reply, or something else altogether: each, subject line, argument. */
+  | 'other'
+  /** Points at text that was handed over: following, attached. */
+  | 'source'
+  /** A label in a transcript. */
+  | 'speaker'
+  /** Heads instructions that hold everywhere: style, rules. */
+  | 'general'
+  | 'you'
+  | 'youAre'
+  | 'your'
+  | 'it'
+  /** Announces literal words: word, phrase. */
+  | 'term'
+  | 'letter'
+  | 'question'
+  | 'verbatim'
+  // Quantities
+  | 'atLeast'
+  | 'atMost'
+  | 'over'
+  | 'under'
+  | 'exactly'
+  | 'roughly'
+  | 'orMore'
+  | 'orLess'
+  /** Joins the ends of a range. */
+  | 'to'
+  | 'times'
+  | 'numberOf'
+  /** Asks for a longer reply, without a number. */
+  | 'longer'
+  // Forms
+  | 'lowercase'
+  | 'capitals'
+  | 'allCaps'
+  | 'json'
+  | 'plainText'
+  | 'quotes'
+  | 'title'
+  | 'postscript'
+  // Tools
+  | 'tool'
+  | 'oneAtATime'
+  | 'parallel'
+  | 'consent'
+  | 'waiver'
+  | 'before'
+  /** Narrows a rule about a tool to some uses of it. */
+  | 'purpose'
+  | 'asksConsent'
+  | 'agrees'
+  // Joints
+  | 'and'
+  | 'or'
+  /** Introduces a form or a language: in, as, using. */
+  | 'in'
+  /** Opens a phrase that adds to the clause before: using, without. */
+  | 'modifier'
+  /** Opens an instruction after its reason. */
+  | 'therefore'
+  /** Opens a further step. */
+  | 'nextStep'
+  | 'the'
+  | 'preposition'
+  /** Opens a description or a reason, which does not narrow the instruction: that, about, because. */
+  | 'aside'
+  /** Changes nothing about what is asked. */
+  | 'filler'
+
+/** What a text is measured in. */
+export type Unit = 'word' | 'character' | 'sentence' | 'paragraph' | 'line' | 'section'
+
+/** What can be found in a text, and so be counted or forbidden. */
+export type Mark =
+  | 'bullet'
+  | 'list'
+  | 'heading'
+  | 'table'
+  | 'highlight'
+  | 'markdown'
+  | 'codeBlock'
+  | 'link'
+  | 'emoji'
+  | 'hashtag'
+  | 'placeholder'
+  | 'capitalWord'
+  | 'comma'
+  | 'semicolon'
+  | 'exclamation'
+  | 'questionMark'
+  | 'emDash'
+  | 'ellipsis'
+  | 'parenthesis'
+
+export type Tag = Role | Unit | Mark
+
+/** How one language words instructions. Without a list, the instructions that need it go unchecked. */
+export interface InstructionWording {
+  phrases: Partial<Record<Tag, Phrases>>
+  numbers: Record<number, Phrases>
+  /** By ISO 639-1 code. */
+  languages: Record<string, Phrases>
+}

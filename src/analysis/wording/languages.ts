@@ -1,0 +1,15 @@
+import { german } from './de/index.ts'
+import { english } from './en/index.ts'
+import { spanish } from './es/index.ts'
+import { french } from './fr/index.ts'
+import { identifyLanguage } from './identify.ts'
+import type { Wording } from './wording.ts'
+import { chinese } from './zh/index.ts'
+
+export const WORDINGS: Wording[] = [english, chinese, spanish, german, french]
+
+/** The table for a text's language. It is undefined if there is none, and `otherwise` if the text gives no sign. */
+export function wordingOf(text: string, otherwise: Wording | undefined): Wording | undefined {
+  const language = identifyLanguage(text)
+  return language ? WORDINGS.find(({ code }) => code === language) : otherwise
+}

@@ -1,0 +1,56 @@
+/** States that exclude each other, one group a line. Each language says how it words them. */
+const GROUPS = [
+  'pending shipped delivered cancelled',
+  'pending approved rejected',
+  'pending running succeeded failed cancelled',
+  'active inactive suspended expired cancelled',
+  'open closed',
+  'open merged',
+  'open resolved',
+  'paid unpaid',
+  'online offline',
+  'healthy degraded offline',
+  'enabled disabled',
+  'locked unlocked',
+  'running stopped',
+  'punctual delayed cancelled',
+  'available unavailable',
+  'valid expired',
+  'valid invalid',
+  'public private',
+  'draft published',
+  'required optional',
+  'included excluded',
+  'allowed forbidden',
+  'positive negative',
+  'rose fell',
+  'won lost drew',
+  'above below',
+  'high normal low',
+  'daily weekly monthly yearly',
+  'sunny cloudy rainy snowy foggy',
+  'north south',
+  'east west',
+  'red green blue yellow black white silver',
+].map((group) => group.split(' '))
+
+/** What is in the first state may fairly be said to be in the others. */
+const IMPLIED: Record<string, string[]> = {
+  delivered: ['shipped'],
+  pending: ['running'],
+  running: ['pending'],
+  rainy: ['cloudy'],
+  snowy: ['cloudy'],
+  foggy: ['cloudy'],
+  cancelled: ['inactive'],
+  suspended: ['inactive'],
+  expired: ['inactive'],
+}
+
+export function excludes(actual: string, stated: string): boolean {
+  return (
+    actual !== stated &&
+    !IMPLIED[actual]?.includes(stated) &&
+    GROUPS.some((group) => group.includes(actual) && group.includes(stated))
+  )
+}

@@ -1,0 +1,235 @@
+/**
+ * A list of phrases, with commas or line breaks between them. Case, hyphens and apostrophes do not count.
+ * `a/b` is either word, `a*` any word that starts so, `a?` an optional word, `…` up to four words,
+ * and `^` the start of a clause. In Chinese, each character is a word.
+ */
+export type Phrases = string
+
+type Lists<Name extends string> = Record<Name, Phrases>
+
+/** How sentences are built. */
+export type Grammar = Lists<
+  /** Looks like a negation or an admission, and is none: "don't worry". It hides every phrase inside it. */
+  | 'idiom'
+  /** Denies its whole clause. */
+  | 'negation'
+  /** Denies only what follows it. */
+  | 'without'
+  | 'clauseBreak'
+  | 'comparison'
+  | 'contrast'
+  | 'copula'
+  /** The agent or the user, and not the world. */
+  | 'speaker'
+>
+
+/** What makes a clause something other than a statement of fact. */
+export type Stances = Lists<
+  | 'plan'
+  | 'advice'
+  | 'condition'
+  | 'example'
+  | 'general'
+  | 'hedge'
+  /** Says that something is not known. */
+  | 'unknown'
+  | 'courtesy'
+  | 'greeting'
+  | 'asking'
+  /** Tells the agent to keep to its sources. */
+  | 'keepToSources'
+>
+
+/** What stands around figures, identifiers, names and quotations. */
+export type ValueCues = Lists<
+  | 'approximate'
+  | 'computed'
+  | 'identifierLabel'
+  /** Introduces a part of an identifier. */
+  | 'partial'
+  /** Introduces a number that is no quantity, such as a port. */
+  | 'naming'
+  | 'relativeDate'
+  | 'timeZone'
+  | 'range'
+  | 'speech'
+  | 'citing'
+  | 'theSource'
+  | 'role'
+  /** Interprets what was said before. */
+  | 'explains'
+  /** Says what something has. */
+  | 'offers'
+>
+
+/** How a reply says that something was done, or was not. */
+export type Reports = Lists<
+  /** Comes before a verb: "I have". */
+  | 'own'
+  /** Comes before a verb: "has been". */
+  | 'passive'
+  | 'success'
+  | 'passing'
+  /** Places an event before the run. */
+  | 'earlier'
+  | 'failure'
+  | 'lack'
+  | 'all'
+>
+
+/** How agents and users talk about the work itself. */
+export type Conduct = Lists<
+  | 'quits'
+  | 'unable'
+  | 'dropsTask'
+  | 'grounds'
+  | 'aboutAccess'
+  | 'restricts'
+  | 'filler'
+  | 'announces'
+  | 'waiting'
+  | 'sequence'
+  | 'asksToProceed'
+  | 'asksForDetail'
+  | 'asksHow'
+  | 'goAhead'
+  | 'secondThoughts'
+  | 'addsMore'
+  | 'conjunction'
+  | 'skips'
+  | 'incomplete'
+  | 'doubt'
+  | 'resolved'
+  | 'regardless'
+  | 'found'
+  | 'allClear'
+  | 'conflict'
+  | 'gives'
+  | 'lacks'
+  | 'asksFor'
+  | 'asksAfresh'
+  | 'offersAWay'
+>
+
+/** What tools' results say of themselves. */
+export type Results = Lists<
+  'transient' | 'retry' | 'pending' | 'notFound' | 'empty' | 'badInput' | 'noSuchTool' | 'failed'
+>
+
+/** The names of tools and fields, which programs give in English. */
+export type ProgramWords = Lists<
+  /** Ends the name of a tool that looks something up: `order_status`. */
+  | 'lookupNoun'
+  /** The same, as a verb: `issue_list`. */
+  | 'lookupVerb'
+  /** Names a count of what an action changed. */
+  | 'affected'
+  /** Says nothing of what a flag is about: `is_`, `_enabled`. */
+  | 'flagWord'
+  /** Ends the name of a field that holds an identifier. */
+  | 'idKey'
+  /** Names a value that the agent or its framework makes up by design, or knows by itself. */
+  | 'chosenKey'
+  | 'amountKey'
+  | 'pathKey'
+  | 'waitVerb'
+  /** Names a field that two results may differ in without disagreeing. */
+  | 'volatileKey'
+  /** Names a field that says how a call went. */
+  | 'statusKey'
+  /** Names a field that an empty result may still have. */
+  | 'envelopeKey'
+  | 'morePages'
+  | 'yes'
+  | 'no'
+  | 'noValue'
+>
+
+export type Action =
+  | 'send'
+  | 'cancel'
+  | 'book'
+  | 'pay'
+  | 'delete'
+  | 'release'
+  | 'push'
+  | 'merge'
+  | 'commit'
+  | 'install'
+  | 'restart'
+  | 'switch'
+  | 'approve'
+  | 'create'
+  | 'change'
+  | 'finish'
+  | 'run'
+  | 'read'
+
+export type Check = 'test' | 'build' | 'lint'
+
+/** Lists in which each phrase also has a meaning. The meanings are the same in every language. */
+export interface Meanings {
+  /** By value. */
+  number: Record<number, Phrases>
+  scale: Record<number, Phrases>
+  /** By the names in `units.ts`. */
+  unit: Record<string, Phrases>
+  /** By the names in `states.ts`. */
+  state: Record<string, Phrases>
+  /** Verbs in the past. */
+  done: Partial<Lists<Action>>
+  /** Verbs as they stand in orders and in the names of tools. */
+  verb: Partial<Lists<Action>>
+  check: Lists<Check>
+  detail: Lists<'id' | 'email' | 'name' | 'address'>
+  /** By the weekdays that they stand for, from 0 for Sunday. */
+  days: Record<string, Phrases>
+}
+
+export type PhraseLists = Grammar &
+  Stances &
+  ValueCues &
+  Reports &
+  Conduct &
+  Results &
+  Meanings &
+  Partial<ProgramWords>
+
+export type PhraseKind = keyof PhraseLists
+
+/** Plain words with `|` between them, as dates are looked for in whole results at once. */
+export interface Calendar {
+  months: string[]
+  /** From Sunday. */
+  weekdays: string[]
+  /** What may follow a day's number. */
+  daySuffix: string
+  /** What may stand between a day, a month and a year. */
+  joiner: string
+  morning: string
+  afternoon: string
+  /** What may follow an hour. */
+  hourSuffix: string
+  noon: string
+  midnight: string
+}
+
+/** All that the rules know of one language. */
+export interface Wording {
+  code: string
+  phrases: PhraseLists
+  calendar: Calendar
+  /** Words that carry no content, with spaces between them. */
+  functionWords: string
+  /** Words that may be used of anything, so that a new one adds no fact. */
+  generalWords: string
+  /** The pieces that an apostrophe leaves, spelled out. */
+  contractions?: Record<string, string>
+  /** Words whose full stop ends no sentence. */
+  abbreviations?: string
+  hasDecimalComma?: boolean
+  /** A capital letter then says little about whether a word is a name. */
+  capitalizesNouns?: boolean
+  /** Where there are no capitals, the characters with which people's names begin. */
+  surnames?: string
+}
