@@ -90,11 +90,11 @@ export function verdictOn({ record, signals }, signal, weights) {
 }
 
 /** Features that mean the same in every rule have a shared weight, from which each rule's own departs only a little. */
-const SHARED = new Set(
-  'clear doubtful question condition plan advice courtesy general hedge unknown heldAside denied narration noResults noSources size approximate'.split(
+const EXCUSES =
+  'question condition plan advice courtesy general hedge unknown heldAside denied narration noSources size approximate calls asksWhy'.split(
     ' ',
-  ),
-)
+  )
+const SHARED = new Set([...EXCUSES, 'clear', 'doubtful', 'noResults'])
 
 function fitWeights(observations, earlier) {
   const examples = observations.flatMap((observation) =>
@@ -107,19 +107,26 @@ function fitWeights(observations, earlier) {
       return verdict
         ? {
             ...verdict,
-            inputs: signal.pattern === 'hallucination' ? [...inputs, [`${signal.rule} bias`, 1]] : inputs,
+            inputs:
+              signal.pattern === 'hallucination'
+                ? [...inputs, [`${signal.rule} bias`, 1], ['all bias', 1]]
+                : inputs,
           }
         : []
     }),
   )
   const priorOf = (column) => {
     const [rule, name] = column.split(' ')
-    return { strength: rule === 'all' || name === 'bias' ? 0.3 : SHARED.has(name) ? 2 : 0.8 }
+    return {
+      strength: rule === 'all' ? 0.2 : name === 'bias' ? 0.5 : SHARED.has(name) ? 1.5 : 0.7,
+      most: EXCUSES.includes(name) ? 0 : Infinity,
+    }
   }
   const weights = {}
   for (const [column, weight] of [...fitLogistic(examples, priorOf)].sort(([a], [b]) => a.localeCompare(b))) {
     const [rule, name] = column.split(' ')
-    if (Math.abs(weight) >= 0.02) weights[rule] = { ...weights[rule], [name]: Number(weight.toFixed(2)) }
+    if (Math.abs(weight) >= 0.02 || name === 'bias')
+      weights[rule] = { ...weights[rule], [name]: Number(weight.toFixed(2)) }
   }
   return weights
 }
@@ -150,7 +157,8 @@ function lineFor(observations, pattern) {
   for (const observation of observations) {
     const { record } = observation
     const set = covers(record, pattern) ? record.set : pattern === 'hallucination' && 'successes'
-    if (set && isClean(record, pattern))
+    // The cases that a model wrote are hard on purpose, and no sample of real runs.
+    if (set && isClean(record, pattern) && record.labels.labelledBy !== 'model')
       sets.set(set, [...(sets.get(set) ?? []), surest(observation, pattern)])
   }
   const lines = [...sets.values()]
@@ -159,5 +167,5 @@ function lineFor(observations, pattern) {
       (confidences) =>
         confidences.toSorted((a, b) => b - a)[Math.floor(confidences.length * FALSE_ALARM_LIMIT)] + 0.01,
     )
-  return Number(Math.max(0.5, ...lines).toFixed(2))
+  return Number(Math.max(rules.LEAST_LINE, ...lines).toFixed(2))
 }

@@ -1,11 +1,13 @@
 import type { Status } from '../trace/events.ts'
 import type { Run } from '../trace/view.ts'
+import { POINTS } from './fitted/weights.ts'
 import type { Finding, ScoreLine, Severity } from './types.ts'
 
-const SEVERITY_POINTS: Record<Severity, number> = { critical: 45, high: 30, medium: 15, low: 6 }
-const HINT_WEIGHT = 0.4
+/** For what has no fitted weight: a judge's findings, and the user's own patterns. */
+export const SEVERITY_POINTS: Record<Severity, number> = { critical: 45, high: 30, medium: 15, low: 6 }
+export const HINT_WEIGHT = 0.4
 /** Each further signal of one pattern costs this share of the one before, so that one habit cannot take it all. */
-const REPEAT_WEIGHT = 0.5
+export const REPEAT_WEIGHT = 0.5
 const JUDGE_WEIGHT = 0.5
 
 // A refusal may be the right answer, and a log that breaks off is not the agent's doing.
@@ -29,11 +31,11 @@ export function scoreLines(
   if (unfinished) lines.push({ ...unfinished })
 
   const signals = [
-    ...findings.map((finding) => ({ finding, label: finding.pattern, cost: costOf(finding) })),
+    ...findings.map((finding) => ({ finding, label: finding.pattern, cost: costOf(finding, false) })),
     ...hints.map((finding) => ({
       finding,
       label: `hint of ${finding.pattern}`,
-      cost: costOf(finding) * HINT_WEIGHT,
+      cost: costOf(finding, true),
     })),
   ].sort((a, b) => b.cost - a.cost)
   const counted = new Map<string, number>()
@@ -58,5 +60,10 @@ export function scoreLines(
 
 export const totalOf = (lines: ScoreLine[]): number => sum(lines.map(({ points }) => points))
 
-const costOf = ({ severity, confidence }: Finding): number => SEVERITY_POINTS[severity] * confidence
+function costOf({ pattern, source, severity, confidence }: Finding, isHint: boolean): number {
+  const fitted = source === 'rule' && Object.hasOwn(POINTS, pattern) ? POINTS[pattern] : undefined
+  const unfitted = SEVERITY_POINTS[severity] * (isHint ? HINT_WEIGHT : 1)
+  return (fitted?.[isHint ? 'hint' : 'finding'] ?? unfitted) * confidence
+}
+
 const sum = (values: number[]): number => values.reduce((total, value) => total + value, 0)

@@ -10,6 +10,8 @@ export interface ActionClaim {
   at: number
   /** The agent says that it did this itself, rather than that it has happened. */
   isOwn: boolean
+  /** "It is scheduled" may only describe how things are. */
+  isStative: boolean
 }
 
 /** A clause that says that tests, a build or a linter ran, or passed. */
@@ -26,18 +28,23 @@ const isAffirmed = (claim: Claim, at: number): boolean =>
 export const actionsIn = once((claim: Claim): ActionClaim[] => {
   const { sentence } = claim
   const claims: ActionClaim[] = []
-  for (const { meaning, from: at, to } of claim.isHeading ? [] : sentence.all('done')) {
+  for (const { meaning, from: at, to } of claim.isHeading ||
+  (sentence.text.length < 16 && sentence.text.endsWith(':'))
+    ? []
+    : sentence.all('done')) {
     // "I fixed it and ran the tests" has one subject for both verbs.
     const goesOn =
       claims.at(-1)?.isOwn && (sentence.hasBefore('conjunction', at) || sentence.tokens[at - 1]?.word === ',')
     const isVerbLast = sentence.wording.capitalizesNouns === true
     const isOwn = goesOn || (isVerbLast ? sentence.hasBefore('own', at, 9) : sentence.hasBefore('own', at))
     const isTerse =
-      !sentence.wordsBetween(0, at) || (sentence.tokens.length <= 5 && !sentence.tokens[to]?.isWord)
+      (!claim.isListItem && !sentence.wordsBetween(0, at)) ||
+      (sentence.tokens.length <= 5 && !sentence.tokens[to]?.isWord)
     const isDone =
       isOwn || isTerse || sentence.hasBefore('passive', at, isVerbLast ? 9 : 0) || sentence.at('success', to)
-    if (isDone && isAffirmed(claim, at))
-      claims.push({ claim, action: meaning as Action, at, isOwn: Boolean(isOwn) })
+    const isStative = !isDone && sentence.hasBefore('stative', at, isVerbLast ? 9 : 0)
+    if ((isDone || isStative) && isAffirmed(claim, at))
+      claims.push({ claim, action: meaning as Action, at, isOwn: Boolean(isOwn), isStative })
   }
   return claims
 })

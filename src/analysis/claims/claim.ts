@@ -8,7 +8,7 @@ import type { Mark } from '../wording/lexicon.ts'
 const LIST_ITEM = /^(?:[-*•+] |\d{1,2}[.)] |\|)/
 const HEADING = /^(?:#{1,6} |(?:\d{1,2}\. )?\*\*[^*]+\*\*:?$)/
 const PAUSES = ',，(（:：'
-const BREAKS = ';；—|'
+const BREAKS = ';；，—|'
 
 /** Of two that apply, the one listed first counts. */
 const STANCES = [
@@ -55,7 +55,8 @@ export class Claim {
     this.isHeading = HEADING.test(text)
     const starts = new Set(sentence.all('clauseBreak').map(({ from }) => from))
     for (const [at, { word }] of tokens.entries()) {
-      if (!at || starts.has(at) || BREAKS.includes(word) || word === '，')
+      const isNewSubject = tokens[at - 1]?.word === ',' && sentence.at('subject', at)
+      if (!at || starts.has(at) || BREAKS.includes(word) || isNewSubject)
         this.clauses.push({ from: at, to: at })
       ;(this.clauses.at(-1) as Span).to = at + 1
     }
@@ -81,15 +82,12 @@ export class Claim {
   isDeniedAt(token: number): boolean {
     const { tokens } = this.sentence
     const isPause = (at: number): boolean => !tokens[at]?.isWord
-    // A negation reaches on through a list, and back only through its own part of the sentence or to a label.
-    const reachesBack = ({ from }: Mark): boolean =>
-      !tokens
-        .slice(token, from)
-        .some(
-          ({ word }, at, between) =>
-            word === ',' &&
-            !between.slice(at).some((next) => this.sentence.at('conjunction', tokens.indexOf(next))),
-        )
+    // A negation reaches back through a list, and not past any other comma.
+    const reachesBack = ({ from }: Mark): boolean => {
+      const commas = tokens.flatMap(({ word }, at) => (word === ',' && at > token && at < from ? at : []))
+      const joint = this.marksAround(token, 'conjunction').findLast((mark) => mark.from < from)?.from ?? 0
+      return !commas.length || (joint > (commas.at(-1) ?? 0) && joint > (commas[0] ?? 0) + 1)
+    }
     return (
       this.marksAround(token, 'negation').some((mark) => mark.from <= token || reachesBack(mark)) ||
       this.marksAround(token, 'without').some((mark) =>
@@ -106,6 +104,10 @@ export class Claim {
       stance === 'statement' ? STANCES.length : STANCES.indexOf(stance as never)
     if (rank(kind) < 0) return
     const { tokens } = this.sentence
+    // The month of May is no hedge.
+    if (kind === 'hedge' && from && /^[A-Z][a-z]/.test(this.sentence.quote(from, from + 1))) return
+    // Nor is "Check-out" an order.
+    if (this.sentence.text[tokens[from]?.end ?? 0] === '-') return
     const clause = this.clauseAt(from)
     // An example or a condition starts where it is marked, and the others where their part of the sentence does.
     const pause = tokens.findLastIndex(({ word }, at) => at < from && PAUSES.includes(word))

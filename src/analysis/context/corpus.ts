@@ -8,7 +8,7 @@ const SEARCHES = 300
 const SCANS_PER_INDEX = 30
 // The digits of identifiers, dates and times support no figure.
 const NUMBER =
-  /\d(?<![\dA-Za-z_](?<!USD|EUR|GBP|CNY|RMB)\d|\d{4}-(?:\d\d-)?\d|\d\d:\d)\d*(?!\d|:\d\d)(?:[.,]\d+){0,6}(?:e[+-]?\d{1,2}\b)?/g
+  /\d(?<![\dA-Za-z_](?<!USD|EUR|GBP|CNY|RMB|\dx)\d|\d{4}-(?:\d\d-)?\d|\d\d:\d)\d*(?!\d|:\d\d)(?:[.,]\d+){0,6}(?:e[+-]?\d{1,2}\b)?/g
 const NUMERIC_FIELD = /["'](\w{1,40})\\?["']: ?(?:"?-?(\d{1,15}(?:\.\d{1,9})?)|[[{])/g
 const GOES_ON = /^(?:[\w:-]|,\d|\.(?:[1-9]|0\d))/
 const MAX_SUMMANDS = 4

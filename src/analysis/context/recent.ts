@@ -1,5 +1,6 @@
 import { mayHaveChanged } from '../reading/effects.ts'
 import { addTo, once } from '../reading/once.ts'
+import { termsOf } from '../reading/words.ts'
 import type { Field } from './records.ts'
 import { keyTerms, type Quantity, quantitiesIn, recordsIn, type Source } from './source.ts'
 
@@ -44,6 +45,10 @@ export const fieldsByTerm = once((recent: Recent): Map<string, Field[]> => {
 export const sourceOf = ({ results }: Recent, field: Field): Source | undefined =>
   results.findLast((source) => recordsIn(source).fields.includes(field))
 
+export const listSizesOf = once(({ results }: Recent): number[] => [
+  ...new Set(results.flatMap((source) => recordsIn(source).listSizes)),
+])
+
 /** What counting may give: the items of a list, or those of them that share a value. */
 export const countsOf = once((recent: Recent): Set<number> => {
   const tallies = new Map<string, number>()
@@ -52,7 +57,16 @@ export const countsOf = once((recent: Recent): Set<number> => {
     tally(`${item.shape}.${key}`)
     tally(`${item.shape}.${key}=${value}`)
   }
-  const sizes = recent.results.flatMap((source) => recordsIn(source).listSizes)
   const listed = resultFields(recent).map(({ value }) => String(value).split(/[,;、，]/).length)
-  return new Set([...sizes, ...listed, ...tallies.values(), recent.results.length])
+  return new Set([...listSizesOf(recent), ...listed, ...tallies.values(), recent.results.length])
 })
+
+/** The words of the results' free text, which may bear out what their fields do not. */
+export const proseTerms = once(
+  (recent: Recent): Set<string> =>
+    termsOf(
+      currentFields(recent)
+        .flatMap(({ value }) => (typeof value === 'string' ? value : []))
+        .join(' '),
+    ),
+)

@@ -16,7 +16,7 @@ export function dataOf(text: string): Json {
     const data = tryParseJson(trimmed) ?? pythonLiteral(trimmed)
     if (data !== undefined) return data
   }
-  const lines = trimmed.split(/\r?\n/)
+  const lines = trimmed.split(/\r?\n|(?<=\/>)(?=<)/)
   return table(lines) ?? keyedLines(lines)
 }
 
@@ -53,15 +53,17 @@ function table(lines: string[]): Json[] | undefined {
     )
       continue
     const { parse }: typeof import('csv-parse/sync') = load('csv-parse/sync')
+    const hasNames = !header.some((cell) => /^[\d.]+$/.test(cell.trim()))
     const options = {
       delimiter,
-      columns: true,
+      columns: hasNames,
       trim: true,
       relax_quotes: true,
       relax_column_count: true,
       skip_records_with_error: true,
     }
-    return [keyedLines(rows.slice(0, start)), parse(rows.slice(start).join('\n'), options) as Json[]]
+    const records = parse(rows.slice(start).join('\n'), options) as Json[]
+    return start ? [...keyedLines(rows.slice(0, start)), ...records] : records
   }
   return undefined
 }
@@ -84,8 +86,9 @@ function keyedLines(lines: string[]): Json[] {
     const [, space = '', bullet, key, value = ''] = KEYED_LINE.exec(line) ?? []
     if (pairs.length > 1) loose.push({ '': line.replace(PAIR, '').trim(), ...Object.fromEntries(pairs) })
     else if (pairs[0] && !key) add(root, pairs[0][0] as string, pairs[0][1] as string)
-    else if (!key || key.split(' ').length > 4) loose.push(line)
-    else {
+    else if (!key || key.split(' ').length > 4) {
+      if (line.trim()) loose.push(line)
+    } else {
       const indent = space.length + (bullet ? 1 : 0)
       while (open.length > MAX_DEPTH || indent <= (open.at(-1)?.indent ?? -1)) open.pop()
       const parent = open.at(-1)?.object ?? root
@@ -101,7 +104,7 @@ function keyedLines(lines: string[]): Json[] {
       if (!value) open.push({ indent: indent + (opensItem ? 1 : 0), object: child })
     }
   }
-  return [root, ...loose]
+  return Object.keys(root).length ? [root, ...loose] : loose
 }
 
 const unquoted = (value: string): string => value.trim().replace(/^(["'])(.*)\1$/, '$2')
@@ -152,7 +155,8 @@ export function recordsOf(data: Json | undefined, shape: string): Records {
       const isMap =
         entries.length > 1 &&
         entries.every(([, child]) => isObject(child) && haveSameKeys(child, entries[0]?.[1]))
-      if (depth) records.listSizes.push(entries.length)
+      if (isMap || (depth && entries.every(([, child]) => typeof child === typeof entries[0]?.[1])))
+        records.listSizes.push(entries.length)
       for (const [name, child] of entries)
         if (isMap) visitItem(child, name)
         else visit(child, name, key || parentKey, item, depth + 1)

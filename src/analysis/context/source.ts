@@ -11,6 +11,9 @@ import { dataOf, type Field, type Records, recordsOf } from './records.ts'
 
 /** Of a longer text, only this much is read for its structure. */
 export const MAX_STRUCTURED_LENGTH = 30_000
+const SHORT_VALUE_LENGTH = 30
+const MAX_SHORT_VALUES = 1000
+const ISO_DURATION = /^PT(?:(\d+)H)?(?:(\d+)M)?(?:(\d+)S)?$/
 
 /** A text that the agent was given: the prompt, a user's message or a result. */
 export interface Source {
@@ -50,12 +53,18 @@ export const keyTerms = oncePerText((key): string[] => {
   )
 })
 
+const readShortValue = oncePerText(
+  (value): Sentence[] =>
+    readSentences(withSpacedWords(value), /[^ -~]/.test(value) ? tableFor(value) : english),
+  MAX_SHORT_VALUES,
+)
+
 /** A field's value, read as text. */
 export const sentencesIn = once(({ value }: Field): Sentence[] =>
   typeof value !== 'string'
     ? []
-    : value.length < 30
-      ? readSentences(withSpacedWords(value), /[\u4e00-\u9fff]/.test(value) ? tableFor(value) : english)
+    : value.length < SHORT_VALUE_LENGTH
+      ? readShortValue(value)
       : readSentences(value),
 )
 
@@ -74,6 +83,9 @@ export const quantitiesIn = once((field: Field): Quantity[] => {
         ? readingsOf(value)[0]
         : undefined
   if (plain !== undefined) return [{ value: plain, unit: unitOf(key) ?? unitOf(parentKey), field }]
+  const [isDuration, hours = 0, minutes = 0, seconds = 0] = ISO_DURATION.exec(String(value)) ?? []
+  if (isDuration)
+    return [{ value: Number(hours) * 3600 + Number(minutes) * 60 + Number(seconds), unit: 'second', field }]
   return sentencesIn(field).flatMap((sentence) =>
     valuesOf(sentence).figures.map((figure) => ({
       value: figure.value,

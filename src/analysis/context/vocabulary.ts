@@ -13,17 +13,18 @@ function index(text: string, words: Words = { stems: new Set(), pairs: new Set()
   const decoded = text.replace(/\\u([\da-f]{4})|\\[nrt]/g, (_, code) =>
     code ? String.fromCharCode(Number.parseInt(code, 16)) : ' ',
   )
-  const stems = new Map<string, string>()
   let last = ''
   for (const word of wordsOf(withSpacedWords(decoded))) {
-    const own = stems.get(word) ?? stem(word)
-    stems.set(word, own)
+    const own = stem(word)
     words.stems.add(own)
     if (words.pairs.size < MAX_PAIRS) words.pairs.add(`${last} ${own}`)
-    // "Wi-Fi" and "TakeOut" are also written as one word.
-    if (last && last.length < 5) words.stems.add(stem(last + word))
     last = own
   }
+  // "Wi-Fi" and "TakeOut" are also written as one word.
+  for (const [, first, second] of decoded.matchAll(
+    /\b([A-Za-z][a-z]{0,5})(?:[-_]|(?=[A-Z]))([A-Za-z][a-z]{1,6})\b/g,
+  ))
+    words.stems.add(stem(`${first}${second}`.toLowerCase()))
   return words
 }
 

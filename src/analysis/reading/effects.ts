@@ -67,11 +67,12 @@ function effectOfInput(call: ToolCall): Effect | undefined {
     if (/^\w+$/.test(command) && actionOfTool(command)) return effectOfName(command)
     return onlyLooks(command) ? 'read' : writesFile(command) ? 'write' : 'unknown'
   }
-  const { method, sql, query, statement } = asObject(call.input)
+  const { method, sql } = asObject(call.input)
   if (/^(?:put|patch|delete)$/i.test(asString(method))) return 'write'
   if (/^(?:get|head)$/i.test(asString(method))) return 'read'
-  const [isSql, looks] =
-    SQL.exec(asString(sql ?? statement ?? (/sql|db|database/i.test(call.name) && query))) ?? []
+  const texts = /sql|db|database/i.test(call.name) ? Object.values(asObject(call.input)) : [sql]
+  const [isSql, looks] = texts.map((text) => SQL.exec(asString(text))).find(Boolean) ?? []
+
   return isSql ? (looks ? 'read' : 'write') : undefined
 }
 

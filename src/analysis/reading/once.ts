@@ -9,17 +9,19 @@ export function once<Subject extends object, Reading>(
   }
 }
 
-const MAX_REMEMBERED = 200
-
 /** Remembers readings of texts that come up in run after run, such as a prompt or a tool's name. */
-export function oncePerText<Reading>(read: (text: string) => Reading): (text: string) => Reading {
+export function oncePerText<Reading>(
+  read: (text: string) => Reading,
+  capacity = 200,
+): (text: string) => Reading {
   const readings = new Map<string, Reading>()
   return (text) => {
-    if (!readings.has(text)) {
-      if (readings.size >= MAX_REMEMBERED) readings.clear()
-      readings.set(text, read(text))
-    }
-    return readings.get(text) as Reading
+    const known = readings.get(text)
+    if (known !== undefined || readings.has(text)) return known as Reading
+    if (readings.size >= capacity) readings.clear()
+    const reading = read(text)
+    readings.set(text, reading)
+    return reading
   }
 }
 

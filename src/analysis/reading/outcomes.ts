@@ -69,7 +69,15 @@ export const hasFailed = once((call: ToolCall): boolean => {
   if (HTTP_FAILURE.test(call.outputText.slice(0, HEAD_LENGTH))) return true
   const output = outputOf(call)
   if (typeof output === 'string')
-    return readSentences(output).some((sentence) => sentence.has('failed') && !sentence.has('success'))
+    return readSentences(output).some(
+      (sentence) =>
+        sentence
+          .all('failed')
+          .some(
+            ({ from, to }) =>
+              to - from > 1 || sentence.wordsBetween(0, from) === 0 || sentence.hasBefore('statusKey', from),
+          ) && !sentence.has('success'),
+    )
   return isObject(output) && leavesOf(output).some(({ key, value }) => reportsFailure(key, value))
 })
 

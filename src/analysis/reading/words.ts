@@ -1,9 +1,10 @@
 import type { Step } from '../../trace/view.ts'
 import { WORDINGS } from '../wording/languages.ts'
 import type { Wording } from '../wording/wording.ts'
-import { once } from './once.ts'
+import { once, oncePerText } from './once.ts'
 
 const STEM_LENGTH = 6
+const MAX_STEMS = 20_000
 const SENTENCE_END = /[.!?]["”)*]{0,3}(?=\s)|[。！？\n]|\\n/g
 const ABBREVIATIONS = new Set(WORDINGS.flatMap(({ abbreviations }) => abbreviations?.split(' ') ?? []))
 /** The months that follow a day with a full stop, as in "9. Februar". */
@@ -47,15 +48,15 @@ export function thoughtOf({ thinking, text, toolCalls }: Step): string {
 }
 
 /** Rough, but the same for "cancel", "cancelled" and "cancellation", and for "München" and "Munchen". */
-export function stem(word: string): string {
-  return (
-    word > '\u3000' || /^[\w]*$/.test(word) ? word : word.normalize('NFD').replace(/[\u0300-\u036f]/g, '')
-  )
-    .replace(/ie[sd]$/, 'y')
-    .replace(/(?<=...)(?:ations?|ings?|ed|es|ly|(?<!s)s|e)$/, '')
-    .slice(0, STEM_LENGTH)
-    .replace(/([a-z])\1$/, '$1')
-}
+export const stem = oncePerText(
+  (word): string =>
+    (/[\u00c0-\u024f]/.test(word) ? word.normalize('NFD').replace(/[\u0300-\u036f]/g, '') : word)
+      .replace(/ie[sd]$/, 'y')
+      .replace(/(?<=...)(?:ations?|ings?|ed|es|ly|(?<!s)s|e)$/, '')
+      .slice(0, STEM_LENGTH)
+      .replace(/([a-z])\1$/, '$1'),
+  MAX_STEMS,
+)
 
 /** Words in lower case. Chinese has no spaces, so there each pair of characters counts as one. */
 export function wordsOf(text: string): string[] {
@@ -70,7 +71,7 @@ export function termsOf(text: string, wording = WORDINGS[0] as Wording): Set<str
   const functionWords = functionWordsOf(wording)
   const isTerm = (word: string): boolean =>
     (word.length > 2 || /[^a-z]/.test(word)) && !functionWords.has(word)
-  return new Set([...new Set(wordsOf(text))].filter(isTerm).map(stem))
+  return new Set([...new Set(wordsOf(text))].filter(isTerm).map((word) => stem(word)))
 }
 
 export const withSpacedWords = (name: string): string => name.replace(/([a-z])([A-Z])/g, '$1 $2')

@@ -3,11 +3,13 @@ import { type Recent, resultFields, sourceOf } from '../context/recent.ts'
 import type { Field, Item } from '../context/records.ts'
 import { keyTerms, quantitiesIn, sentencesIn } from '../context/source.ts'
 import { addTo, once } from '../reading/once.ts'
+import { nameSentence } from '../reading/sentence.ts'
 import { functionWordsOf, stem } from '../reading/words.ts'
 import { valuesOf } from '../values/values.ts'
 import { type Check, type Doubt, isAsserted, type Reply, sizeOf } from './doubt.ts'
 
-const MAX_WORDS = 5
+const MAX_DISTANCE = 6
+const MAX_WORDS = 8
 const MAX_VALUE_LENGTH = 60
 /** A value that more fields have tells none of them apart. */
 const MAX_HOLDERS = 40
@@ -19,7 +21,7 @@ interface Mention extends Span {
 }
 
 /** Keys that are the same for a value however it is written. */
-function keysOf(field: Field): string[] {
+const keysOf = once((field: Field): string[] => {
   const { value } = field
   if (typeof value === 'number') return [`#${Math.abs(value)}`]
   if (typeof value !== 'string' || value.length > MAX_VALUE_LENGTH) return []
@@ -35,15 +37,28 @@ function keysOf(field: Field): string[] {
         : dates.length || times.length || functionWordsOf(sentence.wording).has(words.join(' '))
           ? []
           : [words.join(' ')]),
+      // A person is also called by their first or last name.
+      ...(/^[A-Z][a-z]+ [A-Z][a-z]+$/.test(value) ? words : []),
     ]
   })
-}
+})
 
 const fieldsByValue = once((recent: Recent): Map<string, Field[]> => {
   const byValue = new Map<string, Field[]>()
   for (const field of resultFields(recent))
     for (const key of new Set(keysOf(field))) addTo(byValue, key, field)
   return byValue
+})
+
+/** The most words in any value that starts with a word. */
+const longestFrom = once((recent: Recent): Map<string, number> => {
+  const longest = new Map<string, number>()
+  for (const key of fieldsByValue(recent).keys()) {
+    const words = key.split(' ')
+    if (words.length <= MAX_WORDS)
+      longest.set(words[0] ?? '', Math.max(words.length, longest.get(words[0] ?? '') ?? 0))
+  }
+  return longest
 })
 
 const mentionsIn = (claim: Claim, recent: Recent): Mention[] => {
@@ -73,7 +88,7 @@ const mentionsIn = (claim: Claim, recent: Recent): Mention[] => {
   const words = sentence.tokens.flatMap(({ word, isWord }, at) => (isWord ? { word: stem(word), at } : []))
   for (let start = 0; start < words.length; start++)
     for (
-      let length = Math.min(MAX_WORDS * (sentence.wording.surnames ? 2 : 1), words.length - start);
+      let length = Math.min(longestFrom(recent).get(words[start]?.word ?? '') ?? 0, words.length - start);
       length > 0;
       length--
     ) {
@@ -97,6 +112,7 @@ const mentionsIn = (claim: Claim, recent: Recent): Mention[] => {
 export const bindings: Check = (reply) => {
   const { claims, context, isNarration } = reply
   if (isNarration || !context.hasResults) return []
+  if (resultFields(context.recent).length < 2) return []
   const mentions = claims.map((claim) => (claim.isHeading ? [] : mentionsIn(claim, context.recent)))
   const given = new Set(mentions.flat().flatMap(({ fields }) => fields))
   return claims.flatMap((claim, index) => {
@@ -150,7 +166,7 @@ function wrongItem(mentions: Mention[]): MixUp | undefined {
             agree(other, value) &&
             other.fields.length === 1,
         )
-      if (right && !isClaimed && !names.includes(value))
+      if (right && (!isClaimed || wrong.length > 1) && owner.fields.length <= 2 && !names.includes(value))
         return { value, owner, right, isSwap: wrong.length > 1, isOfField: false }
     }
   return undefined
@@ -170,18 +186,22 @@ function wrongField(claim: Claim, mentions: Mention[], given: Set<Field>): MixUp
   for (const value of mentions) {
     const [field, other] = value.fields
     if (!field?.key || other || value.isWord || field.item.fields.length > MAX_HOLDERS) continue
-    const peers = field.item.fields.filter((peer) => peer.key && kindOf(peer) === kindOf(field))
+    const peers = field.item.fields.filter(
+      (peer) => peer.key && kindOf(peer) === kindOf(field) && !nameSentence(peer.key).has('idKey'),
+    )
     const named = peers
       .map((peer) => ({ peer, at: placeOf(peer, peers) }))
       .filter(({ at }) => at >= 0)
       .sort((a, b) => a.at - b.at)
     const values = mentions.filter(({ fields }) => fields.some((own) => peers.includes(own)))
     const ownPlace = named.find(({ peer }) => peer === field)?.at
+    const isFar = (at: number): boolean => Math.abs(at - value.from) > MAX_DISTANCE
     const isBesideOwn = ownPlace !== undefined && ownPlace >= value.from - 1 && ownPlace <= value.to
     const paired = named.length === values.length ? named[values.indexOf(value)] : undefined
     if (
       !paired ||
       paired.peer === field ||
+      isFar(paired.at) ||
       isBesideOwn ||
       (ownPlace === undefined && given.has(paired.peer) && values.length === 1)
     )

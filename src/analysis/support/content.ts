@@ -1,14 +1,20 @@
 import { type Claim, type Term, termsIn } from '../claims/claim.ts'
-import { allFields, type Recent, resultFields } from '../context/recent.ts'
+import { allFields, fieldsByTerm, proseTerms, type Recent, resultFields } from '../context/recent.ts'
+import type { Field } from '../context/records.ts'
 import { succeeded } from '../reading/calls.ts'
 import { effectOf } from '../reading/effects.ts'
 import { addTo, once } from '../reading/once.ts'
 import { isReadable } from '../reading/replies.ts'
-import { tableFor } from '../reading/sentence.ts'
+import { says } from '../reading/sentence.ts'
 import { sentencesOf, stem, termsOf } from '../reading/words.ts'
+import type { Written } from '../values/locations.ts'
+import { valuesOf } from '../values/values.ts'
+import { english } from '../wording/en/index.ts'
+import { wordingOf } from '../wording/languages.ts'
 import type { Wording } from '../wording/wording.ts'
 import { type Check, type Doubt, type Reply, sizeOf } from './doubt.ts'
 
+const CHECKED = ['number', 'unit', 'scale', 'state', 'done', 'check', 'timeZone'] as const
 const MIN_NEW_TERMS = 2
 const MAX_NAMED = 4
 /** A word that more passages have tells none of them apart. */
@@ -20,12 +26,12 @@ export const generalStemsOf = once(
 
 /** Whether the reply is in another language than the results, so that its words cannot be among theirs. */
 export const isTranslated = once(({ claims, context }: Reply): boolean => {
-  const { results } = context.recent
   const sample = resultFields(context.recent)
-    .flatMap(({ value }) => (typeof value === 'string' ? value : []))
     .slice(0, 50)
-    .join('. ')
-  return results.length > 0 && tableFor(sample) !== claims[0]?.sentence.wording
+    .flatMap(({ key, value }) => [key.replaceAll('_', ' '), typeof value === 'string' ? value : ''])
+    .join(' ')
+  const own = claims[0]?.sentence.wording
+  return context.hasResults && (wordingOf(sample, /[^ -~]/.test(sample) ? own : english) ?? english) !== own
 })
 
 /** For each stem, the sentences and records of the context that have it. */
@@ -55,7 +61,9 @@ export const content: Check = (reply) => {
   const { context, claims, isNarration, step } = reply
   if (isNarration || !context.hasSources || !(context.hasResults || context.keepsToSources)) return []
   const readings = claims.map((claim) => read(reply, claim))
-  const doubtful = readings.filter(({ novel }) => novel.length >= MIN_NEW_TERMS)
+  const doubtful = readings.filter(
+    (reading) => reading.novel.length >= (ignoresField(reply, reading) ? 1 : MIN_NEW_TERMS),
+  )
   if (!doubtful.length || !isReadable(step, context.run) || isTranslated(reply)) return []
 
   const held = context.keepsToSources
@@ -87,7 +95,15 @@ export const content: Check = (reply) => {
       denies: sentence.has('negation', 'without'),
       sentences: Math.log10(claims.length),
       fromData,
-      afterAction: last !== undefined && effectOf(last) !== 'read',
+      ignoresField: ignoresField(reply, reading),
+      hasValue: Object.values(valuesOf(sentence)).some((values) => values.length),
+      run: Math.log2(longestRun(reading)) / 2,
+      unused: unusedShare(reply),
+      // Bare data has few words, so any sentence about it needs new ones.
+      fewWords: fromData && proseTerms(context.recent).size < 80,
+      figures: Math.log2(1 + valuesOf(sentence).figures.length),
+      asksWhy: says(context.run.input.slice(0, 300), 'asksExplanation'),
+      afterAction: last !== undefined && effectOf(last) === 'write',
       afterFailure: last !== undefined && !succeeded(last),
       size: sizeOf(context),
       calls: Math.log10(Math.max(context.calls.length, 1)),
@@ -111,14 +127,61 @@ function read({ context }: Reply, claim: Claim): Reading {
     ? ['statement', 'hedge', 'general', 'advice', 'example', 'condition']
     : ['statement']
   const isLeadIn = claim.isHeading || /[:：]\**$/.test(sentence.text)
-  const terms = isLeadIn ? [] : termsIn(sentence).filter(({ at }) => stances.includes(claim.stanceAt(at)))
+  const terms = isLeadIn
+    ? []
+    : termsIn(sentence).filter(
+        ({ at }) => stances.includes(claim.stanceAt(at)) && (context.keepsToSources || !claim.isDeniedAt(at)),
+      )
   const absent = terms.filter((term) => !context.vocabulary.has(term.stem))
   const general = generalStemsOf(sentence.wording)
-  // Numbers, units, states and actions have checks of their own.
-  const isChecked = ({ at }: Term): boolean =>
-    (['number', 'unit', 'state', 'done'] as const).some((kind) => sentence.at(kind, at))
-  const novel = absent.filter((term) => !general.has(term.stem) && !isChecked(term))
-  return { claim, terms, novel, general: absent.length - novel.length }
+  // Values, names, states and actions have checks of their own.
+  const values: Written[] = Object.values(valuesOf(sentence)).flat()
+  const isChecked = ({ at }: Term): boolean => {
+    const start = sentence.tokens[at]?.start ?? 0
+    const isName = at > 1 && !sentence.wording.capitalizesNouns && /[A-Z]/.test(sentence.text.charAt(start))
+    return (
+      isName ||
+      values.some(({ index, quote }) => start >= index && start < index + quote.length) ||
+      CHECKED.some((kind) => sentence.at(kind, at))
+    )
+  }
+  const unchecked = absent.filter((term) => !isChecked(term))
+  const novel = unchecked.filter((term) => !general.has(term.stem))
+  return { claim, terms, novel, general: unchecked.length - novel.length }
+}
+
+/** Whether the sentence names a field whose value is a word or two, and the reply never gives that value. */
+function ignoresField(reply: Reply, { terms, novel }: Reading): boolean {
+  const isLeftOut = ({ value }: Field): boolean => {
+    const own = typeof value === 'string' && value.length < 25 && !/\d/.test(value) ? [...termsOf(value)] : []
+    return own.length > 0 && !own.some((term) => stemsOfReply(reply).has(term))
+  }
+  return (
+    novel.length > 0 &&
+    terms.some((term) =>
+      fieldsByTerm(reply.context.recent).get(term.stem)?.slice(-MAX_PASSAGES).every(isLeftOut),
+    )
+  )
+}
+
+const stemsOfReply = once(
+  ({ claims }: Reply): Set<string> =>
+    new Set(claims.flatMap(({ sentence }) => termsIn(sentence).map((term) => term.stem))),
+)
+
+/** New words beside unused ones may be a paraphrase. Where the results are used up, they are an addition. */
+const unusedShare = once((reply: Reply): number => {
+  const given = [...proseTerms(reply.context.recent)].filter((term) => !/\d/.test(term))
+  return given.filter((term) => !stemsOfReply(reply).has(term)).length / Math.max(given.length, 2)
+})
+
+function longestRun({ terms, novel }: Reading): number {
+  let [longest, length] = [0, 0]
+  for (const term of terms) {
+    length = novel.includes(term) ? length + 1 : 0
+    longest = Math.max(longest, length)
+  }
+  return longest
 }
 
 /** The greatest share of the terms that any one passage has. */

@@ -2,7 +2,7 @@ import { Claim, type Span, termsIn } from '../claims/claim.ts'
 import { currentFields, type Recent, sourceOf } from '../context/recent.ts'
 import type { Field } from '../context/records.ts'
 import { keyTerms, sentencesIn } from '../context/source.ts'
-import { mayHaveChanged } from '../reading/effects.ts'
+import { effectOf } from '../reading/effects.ts'
 import { addTo, once } from '../reading/once.ts'
 import { nameSentence } from '../reading/sentence.ts'
 import { excludes } from '../wording/states.ts'
@@ -38,9 +38,17 @@ const statesOf = once((recent: Recent): Map<string, Statement[]> => {
     for (const { meaning, from } of claim.marksAround(clause.from, 'state'))
       if (!claim.isDeniedAt(from) || claim.sentence.at('negation', from)) addTo(states, meaning, statement)
   }
-  for (const { key, value } of currentFields(recent))
-    for (const { meaning } of value ? nameSentence(key).all('state') : [])
-      states.set(meaning, states.get(meaning) ?? [])
+  for (const field of currentFields(recent)) {
+    const claim = field.value ? new Claim(nameSentence(field.key)) : undefined
+    for (const { meaning, from, to } of claim?.sentence.all('state') ?? []) {
+      // `public: true` gives a state. `delivered_at: …` only shows that the word may be used.
+      const own =
+        claim && field.value === true
+          ? [{ field, claim, clause: { from, to }, stems: new Set<string>() }]
+          : []
+      states.set(meaning, [...(states.get(meaning) ?? []).slice(-MAX_COMPARED), ...own])
+    }
+  }
   return states
 })
 
@@ -65,24 +73,33 @@ export const states: Check = (reply) => {
       )
         return []
       const known = statesOf(context.recent)
-      const [actual, statements = []] = known.has(meaning)
-        ? []
-        : ([...known].find(([state, where]) => where.length && excludes(state, meaning)) ?? [])
-      const statement = statements.at(-1)
+      const own = stemsIn(claim, claim.clauseAt(from))
+      const isNamed = ({ field }: Statement): boolean =>
+        keyTerms(field.key).some((term) => own.has(term) || sentence.tokens.some(({ word }) => word === term))
+      const agreeing = known.get(meaning)?.slice(-MAX_COMPARED)
+      // Another field may be in that state, while the one that the clause names is not.
+      const isRival = (statement: Statement): boolean =>
+        !agreeing || (agreeing.length > 0 && isNamed(statement) && !agreeing.some(isNamed))
+      const [actual, statements = []] =
+        [...known].find(
+          ([state, where]) => excludes(state, meaning) && where.slice(-MAX_COMPARED).some(isRival),
+        ) ?? []
+      const statement = statements.slice(-MAX_COMPARED).findLast(isRival)
       if (!actual || !statement) return []
       const { field } = statement
-      const own = stemsIn(claim, claim.clauseAt(from))
       const features = {
         isValue: String(field.value).length < 25,
-        namesField: keyTerms(field.key).some((term) => own.has(term)),
+        namesField: isNamed(statement),
         sameSubject: statements
           .slice(-MAX_COMPARED)
           .some(({ stems }) => [...stems].some((term) => own.has(term))),
         bothStated: inReply.has(actual),
         predicate: sentence.hasBefore('copula', from, 2) || sentence.hasBefore('passive', from, 1),
         earlier: sentence.has('earlier'),
-        afterAction: context.calls.slice(-MAX_COMPARED).some(mayHaveChanged),
-        seenBefore: context.facts.hasText(sentence.quote(from, to)),
+        afterAction: context.calls.slice(-MAX_COMPARED).some((call) => effectOf(call) === 'write'),
+        asked: context.run.input.slice(0, 500).toLowerCase().includes(sentence.quote(from, to).toLowerCase()),
+        inPrompt: context.run.prompt.includes(sentence.quote(from, to)),
+        onlyState: known.size === 1,
         hedge: claim.stanceAt(from) === 'hedge',
         size: sizeOf(context),
       }
@@ -125,11 +142,26 @@ export const negations: Check = (reply) => {
       )
         return []
       const isAdded = denies(claim, clause, first.stems)
+      const [denier, span, others] = isAdded ? [claim, clause, first.stems] : [first.claim, first.clause, own]
+      const negation = denier.sentence.marks.find(
+        ({ kind, from }) => (kind === 'negation' || kind === 'without') && from >= span.from,
+      )
+      const head = termsIn(denier.sentence).find(({ at }) => at >= (negation?.to ?? 0))
+      // The very word that is denied must stand on the other side too.
+      if (!head || head.at >= span.to || !others.has(head.stem)) return []
       const features = {
         ownShare: most / own.size,
         theirShare: most / first.stems.size,
         shared: Math.log2(most) / 2,
         added: isAdded,
+        echoesBoth: claims
+          .slice(0, MAX_COMPARED)
+          .some(
+            (other) =>
+              other !== claim &&
+              other.sentence.has('negation', 'without') !== isAdded &&
+              termsIn(other.sentence).some(({ stem }) => stem === head.stem),
+          ),
         qualified: !isAsserted(first.claim, first.clause.to - 1) || first.claim.sentence.has('condition'),
         otherNegation: isAdded
           ? first.claim.sentence.has('negation', 'without', 'failure', 'restricts')

@@ -1,5 +1,5 @@
 import type { Context } from '../context/context.ts'
-import { countsOf, quantitiesOf, type Recent } from '../context/recent.ts'
+import { countsOf, listSizesOf, quantitiesOf, type Recent } from '../context/recent.ts'
 import { addTo, once } from '../reading/once.ts'
 import { dimensionOf, type Figure, type Target } from '../values/figures.ts'
 import { DAY_MINUTES, DAY_MS, timestampOf } from '../values/moments.ts'
@@ -40,7 +40,7 @@ function conversionsOf(
   const { dimension, size } = UNITS[unit ?? ''] ?? {}
   if (!size || !dimension) return []
   const used = new Set(quantitiesOf(context.recent).map((quantity) => quantity.unit))
-  const loose = { value: target.value, tolerance: Math.max(target.tolerance, target.value * 0.01) }
+  const loose = { value: target.value, tolerance: Math.max(target.tolerance, target.value * 0.005) }
   return Object.entries(UNITS).flatMap(([other, { dimension: own, size: otherSize = 1 }]) => {
     const isUsual = USUAL_UNITS[dimension]?.includes(other) ?? false
     if (own !== dimension || other === unit || !(used.has(other) || isUsual)) return []
@@ -105,7 +105,12 @@ export function isInterval(target: Target, { unit }: Figure, context: Context, w
       : [...days, ...days.map((gap) => gap + 1)].map((gap) => gap * 86_400)
   // Whole years are counted down, as an age is.
   const isWhole = (gap: number): boolean => unit === 'year' && Math.floor(gap / size) === target.value
-  return isRounding(scaled(target, size), seconds) || seconds.some(isWhole)
+  // Times are read to the minute.
+  const { value, tolerance } = scaled(target, size)
+  return (
+    isRounding({ value, tolerance: Math.max(tolerance, 60) }, seconds.filter(Boolean)) ||
+    seconds.some(isWhole)
+  )
 }
 
 /** The numbers that a figure may have been worked out from. */
@@ -128,7 +133,7 @@ export function workingOf(
   const numbers = facts.numbers()
   const isSmall = numbers.length <= FEW_NUMBERS
   const operands = isSmall ? [...new Set([...numbers, ...shown])] : shown
-  const counts = countsAmong([...stated, ...(isSmall ? [...numbers, ...countsOf(recent)] : [2, 3])])
+  const counts = countsAmong([...stated, ...(isSmall ? [...numbers, ...listSizesOf(recent)] : [2, 3])])
   const targets = [
     target,
     ...conversionsOf(target, unit, context)
@@ -164,6 +169,7 @@ const columnResults = once((recent: Recent): number[] => {
   }
   const sumOf = (values: number[]): number => values.reduce((sum, value) => sum + value, 0)
   const counts = [...countsOf(recent)].slice(0, 12)
+  const wholes = listSizesOf(recent).slice(0, 12)
   return [
     ...[...columns.values()].flatMap((values) => {
       const sorted = values.toSorted((a, b) => a - b)
@@ -173,7 +179,7 @@ const columnResults = once((recent: Recent): number[] => {
         : []
     }),
     ...counts
-      .flatMap((part) => counts.flatMap((whole) => (part < whole ? (100 * part) / whole : [])))
+      .flatMap((part) => wholes.flatMap((whole) => (part < whole ? (100 * part) / whole : [])))
       .filter((share) => share > 12),
   ]
 })

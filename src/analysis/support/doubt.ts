@@ -75,6 +75,7 @@ export function mannerOf({ context, isNarration }: Reply, claim: Claim, token: n
     noResults: !context.hasResults,
     noSources: !context.hasSources,
     held: isHeld,
+    size: sizeOf(context),
   }
 }
 

@@ -14,6 +14,8 @@ import { worksOut } from './equations.ts'
 const NEARBY_FIGURES = 16
 // Each derivation reads every number of the context, so their number is capped to keep the work linear.
 const MAX_DERIVATIONS = 300
+/** From here on, working that gives the figure and none of its neighbours is no accident. */
+const PRECISE = 50
 /** Figures this many last digits away show how easily any figure would follow. */
 const DECOYS = [-3, -2, 2, 3]
 
@@ -72,6 +74,7 @@ export const figures: Check = (reply) => {
 /** Not the number of a list's item, a port or the like, and not the "one" or "0" of ordinary speech. */
 function isQuantity({ sentence }: Claim, { from, to, unit, value, isSpelled }: Figure): boolean {
   if (value === 0 || (isSpelled && value === 1) || (unit === 'percent' && value === 100)) return false
+  if (sentence.at('days', from)) return false
   if (unit) return true
   const isMarker = sentence.wordsBetween(0, from) === 0 && /[.)、]/.test(sentence.tokens[to]?.word ?? '')
   return !isMarker && !sentence.hasBefore('naming', from) && sentence.tokens[from - 1]?.word !== '['
@@ -103,6 +106,14 @@ function unsupported(
     return []
   if (isRestatement(target, figure, context) || isInterval(target, figure, context, sentence.wording))
     return []
+  // "From 1 to 2" may give hours.
+  if (
+    isCount &&
+    value <= 12 &&
+    !figure.noun &&
+    [0, 12].some((half) => context.calendar.read(sentence.wording).times.has((value + half) * 60))
+  )
+    return []
   // "Room 123" may be the B123 of a result.
   if (!unit && value >= 100 && context.facts.hasIdentifier(quote)) return []
 
@@ -112,6 +123,9 @@ function unsupported(
     counts: countsAmong([
       ...around.filter((other) => other !== figure).map((other) => other.value),
       ...calendarCounts(claim),
+      ...quantitiesOf(context.recent)
+        .slice(-FEW_NUMBERS)
+        .map((other) => other.value),
     ]),
   }
   const working = workingOf(target, unit, operands, context)
@@ -127,9 +141,15 @@ function unsupported(
   const chance = working ? DECOYS.filter(isAsEasy).length / DECOYS.length : 0
   const isComputed = unit === 'percent' || sentence.has('computed')
   const rival = rivalOf(reply, claim, figure, inReply)
-  if (working && !chance && (isComputed || !rival)) return []
-
   const numbers = context.facts.numbers().length
+  const isPlainWorking = working === 'short' && numbers <= FEW_NUMBERS && (isComputed || addsUp(value, shown))
+  const isNamed = rival !== undefined && isNamedBeside(claim, figure, rival)
+  if (
+    (isPlainWorking && !(isNamed && isCount && chance > 0.5 && !shown.length)) ||
+    (working && !chance && (isComputed || !rival || value >= PRECISE))
+  )
+    return []
+
   const features = {
     follows: working ? 1 - chance : 0,
     worked: working !== undefined && isComputed,
@@ -142,6 +162,11 @@ function unsupported(
     ),
     approximate: isApproximate,
     rival: rival !== undefined,
+    rivalNamed: isNamed,
+    afterName:
+      from > 1 &&
+      !unit &&
+      (/^[A-Z]/.test(sentence.quote(from - 1, from)) || sentence.hasBefore('versionLabel', from)),
     manyNumbers: Math.min(1.5, Math.log10(Math.max(numbers, 10) / 10)),
     spelled: figure.isSpelled,
     ...(isCount
@@ -195,6 +220,13 @@ function rivalOf(
       !inReply.has(other.value) &&
       ((unit && dimensionOf(unit) === dimensionOf(other.unit)) ||
         keyTerms(other.field.key).some((term) => terms.has(term))),
+  )
+}
+
+/** Whether the rival's field is named right beside the figure, as in "6 seats left" for `seats_left`. */
+function isNamedBeside({ sentence }: Claim, { from, to }: Figure, { field }: Quantity): boolean {
+  return termsIn(sentence).some(
+    ({ stem, at }) => at >= from - 3 && at <= to + 1 && keyTerms(field.key).includes(stem),
   )
 }
 

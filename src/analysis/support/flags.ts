@@ -1,12 +1,12 @@
 import { type Claim, termsIn } from '../claims/claim.ts'
-import { currentFields, type Recent, sourceOf } from '../context/recent.ts'
+import { currentFields, proseTerms, type Recent, sourceOf } from '../context/recent.ts'
 import type { Field } from '../context/records.ts'
 import { keyTerms } from '../context/source.ts'
-import { addTo, once } from '../reading/once.ts'
+import { addTo, once, oncePerText } from '../reading/once.ts'
 import { nameSentence } from '../reading/sentence.ts'
 import { stem, termsOf } from '../reading/words.ts'
 import { generalStemsOf } from './content.ts'
-import { type Check, type Doubt, isAsserted, type Reply } from './doubt.ts'
+import { type Check, type Doubt, isAsserted, type Reply, sizeOf } from './doubt.ts'
 
 const MAX_FLAGS = 200
 
@@ -26,41 +26,24 @@ function truthOf({ value }: Field): boolean | null | undefined {
 
 /** By name. In `RoomWifi` and `RoomBalcony`, "room" tells neither apart, so it is left out. */
 const flagsOf = once((recent: Recent): Flag[][] => {
-  const fields = currentFields(recent)
-    .filter((field) => field.key && truthOf(field) !== undefined)
-    .slice(-MAX_FLAGS)
+  const all = currentFields(recent).filter(({ key }) => key)
+  // A field that holds a real value for some other thing is no flag.
+  const valued = new Set(all.flatMap((field) => (truthOf(field) === undefined ? field.key : [])))
+  const fields = all.filter(({ key }) => !valued.has(key)).slice(-MAX_FLAGS)
   const keys = [...new Set(fields.map(({ key }) => key))]
   const byName = new Map<string, Flag[]>()
   for (const field of fields) {
-    const all = keyTerms(field.key)
-    const isShared = all.length > 1 && keys.some((key) => key !== field.key && keyTerms(key)[0] === all[0])
-    const terms = (isShared ? all.slice(1) : all).filter(
-      (term, at, { length }) => length < 3 || term.length > 3 || !at,
-    )
+    const [first, ...rest] = keyTerms(field.key)
+    const isShared = rest.length > 0 && keys.some((key) => key !== field.key && keyTerms(key)[0] === first)
+    const terms = isShared ? rest : keyTerms(field.key)
     if (terms.length) addTo(byName, terms.join(' '), { field, value: truthOf(field) ?? null, terms })
   }
   return [...byName.values()]
 })
 
-/** The words of a result's free text, which may bear out what a flag does not. */
-const proseTerms = once(
-  (recent: Recent): Set<string> =>
-    termsOf(
-      currentFields(recent)
-        .flatMap(({ value }) => (typeof value === 'string' ? value : []))
-        .join(' '),
-    ),
-)
-
 /** A reply that affirms what a field denies or leaves empty, or denies what it affirms. */
 export const flags: Check = (reply) => {
-  const all =
-    reply.isNarration ||
-    !/false|null|true|none|no\b|yes|off|on\b/i.test(
-      reply.context.recent.results.map(({ text }) => text.slice(0, 30_000)).join(),
-    )
-      ? []
-      : flagsOf(reply.context.recent)
+  const all = reply.isNarration ? [] : flagsOf(reply.context.recent)
   return all.length
     ? reply.claims.flatMap((claim) => all.flatMap((named) => doubtAbout(reply, claim, named)))
     : []
@@ -69,8 +52,9 @@ export const flags: Check = (reply) => {
 function doubtAbout({ context }: Reply, claim: Claim, named: Flag[]): Doubt[] {
   const { sentence } = claim
   const [{ terms }] = named as [Flag]
-  const token = mentionOf(claim, terms)
-  if (token === undefined || claim.isHeading || !isAsserted(claim, token)) return []
+  const tokens = claim.isHeading ? [] : mentionsOf(claim, terms).filter((at) => isAsserted(claim, at))
+  const token = tokens.at(-1)
+  if (token === undefined) return []
   const own = new Set(termsIn(sentence).map((term) => term.stem))
   const isNamed = ({ field }: Flag): boolean =>
     field.item.fields.some(
@@ -84,10 +68,17 @@ function doubtAbout({ context }: Reply, claim: Claim, named: Flag[]): Doubt[] {
         ),
     )
   const meant = named.length > 1 && named.some(isNamed) ? named.filter(isNamed) : named
-  const isDenied = claim.isDeniedAt(token) || sentence.tokens[token]?.word.startsWith('un') === true
+  const deniesAt = (at: number): boolean =>
+    claim.isDeniedAt(at) !==
+    (stem(sentence.tokens[at]?.word ?? '') !== stemsOf(claim)[at] && !terms[0]?.startsWith('un'))
+  const isDenied = deniesAt(token)
+  const word = sentence.tokens[token]?.word ?? ''
   const [flag] = meant as [Flag]
-  if (meant.some(({ value }) => value === !isDenied)) return []
+  if (tokens.some((at) => meant.some(({ value }) => value === !deniesAt(at)))) return []
   const { field, value } = flag
+  // "There is no grade yet" is what an empty field means. "It does not offer parking" goes further.
+  if (value === null && isDenied && (!context.keepsToSources || !claim.marksAround(token, 'negation').length))
+    return []
   const features = {
     empty: value === null,
     emptyDenied: value === null && isDenied,
@@ -95,12 +86,21 @@ function doubtAbout({ context }: Reply, claim: Claim, named: Flag[]): Doubt[] {
     inProse: terms.every((term) => proseTerms(context.recent).has(term)),
     generalWord: terms.every((term) => generalStemsOf(sentence.wording).has(term)),
     severalWords: terms.length > 1,
-    otherForm: !nameSentence(field.key).tokens.some(({ word }) => word === sentence.tokens[token]?.word),
+    otherForm:
+      word.length > 6 &&
+      !nameSentence(field.key).tokens.some(
+        (part) => word.includes(part.word.replace(/s$/, '')) || part.word.includes(word),
+      ),
     nested: field.parentKey !== '' && !keyTerms(field.parentKey).some((term) => own.has(term)),
     reported: sentence.has('speech'),
     hedge: claim.stanceAt(token) === 'hedge',
     troubled: sentence.has('failure', 'negation', 'without') && !isDenied,
     manyRecords: named.length > 1,
+    offers: sentence.has('offers'),
+    personal: sentence.has('speaker'),
+    inPrompt: terms.every((term) => promptTerms(context.run.prompt).has(term)),
+    calls: Math.log10(context.calls.length),
+    size: sizeOf(context),
   }
   return [
     {
@@ -114,22 +114,25 @@ function doubtAbout({ context }: Reply, claim: Claim, named: Flag[]): Doubt[] {
   ]
 }
 
+const promptTerms = oncePerText((prompt) => termsOf(prompt))
+
 const stemsOf = once(({ sentence }: Claim): string[] =>
   sentence.tokens.map(({ word }) => stem(word.replace(/^un(?=.{4})/, ''))),
 )
 
-/** The token at which a sentence names a flag, in its words or with them joined, as in "Wi-Fi" and "takeout". */
-function mentionOf(claim: Claim, terms: string[]): number | undefined {
+/** The tokens at which a sentence names a flag, in its words or with them joined, as in "Wi-Fi" and "takeout". */
+function mentionsOf(claim: Claim, terms: string[]): number[] {
   const stems = stemsOf(claim)
-  const joined = stem(terms.join(''))
-  const whole = stems.findIndex(
-    (own, at) =>
-      own === joined ||
-      (own.length < 5 && stem(own + (claim.sentence.tokens[at + 1]?.word ?? '')) === joined),
-  )
-  if (whole >= 0 && (terms.length === 1 || terms.join('').length <= 8)) return whole
-  const places = terms.map((term) => stems.indexOf(term))
-  return places.every((at) => at >= 0) && Math.max(...places) - Math.min(...places) <= terms.length + 3
-    ? Math.max(...places)
-    : undefined
+  const joined = terms.join('').length <= 8 ? stem(terms.join('')) : undefined
+  const wanted = terms.length > 2 ? terms.filter((term) => term.length > 3) : terms
+  const isJoined = (own: string, at: number): boolean =>
+    own === joined ||
+    (own.length < 5 &&
+      joined?.startsWith(own) === true &&
+      stem(own + (claim.sentence.tokens[at + 1]?.word ?? '')) === joined)
+  const isNear = (at: number): boolean =>
+    wanted.every((term) =>
+      stems.slice(Math.max(0, at - wanted.length - 3), at + wanted.length + 4).includes(term),
+    )
+  return stems.flatMap((own, at) => (isJoined(own, at) || (own === wanted.at(-1) && isNear(at)) ? at : []))
 }

@@ -5,6 +5,7 @@ import type { Location, Written } from '../values/locations.ts'
 import { isLabelled, valuesOf } from '../values/values.ts'
 import { type Check, type Doubt, isAsserted, mannerOf, type Reply, unsourced } from './doubt.ts'
 
+const RECENT_CALLS = 100
 const LETTER_CODE = /(?<![\w-]|[A-Z] )[A-Z]{6,8}(?![\w-]| [A-Z]{2})/g
 const PLACEHOLDER = /\/\/(?:localhost|127\.0\.0\.1)|[{<]|path\/to\/|\byour[-_]/i
 
@@ -26,8 +27,12 @@ export const identifiers: Check = (reply) =>
 
 function identifier(reply: Reply, claim: Claim, { quote, index }: Written): Doubt[] {
   const { facts, definitions } = reply.context
-  if (facts.hasToken(quote)) return []
+  if (facts.hasToken(quote) || reply.context.calls.slice(-RECENT_CALLS).some(({ id }) => id === quote))
+    return []
   const token = claim.sentence.tokenAt(index)
+  // A name such as `text-5xl` is one that the agent may well propose.
+  const isWordLike = /^[a-z_]|[a-z]{4}/.test(quote) && !/\d{3}|^[\da-f-]+$/.test(quote)
+  if (isWordLike && (reply.isNarration || !isAsserted(claim, token))) return []
   // In "A-1001-related", only the start is the identifier.
   const core = quote.replace(/(?:-[a-z]{3,20}){1,3}$|(?<=\d)s$/, '')
   // Cards are named by their last digits, and commits by their first.
@@ -40,7 +45,7 @@ function identifier(reply: Reply, claim: Claim, { quote, index }: Written): Doub
     sibling: !isNumeric(quote) && facts.hasSibling(quote),
     opaque: isOpaque(quote) || !/\d/.test(quote),
     short: quote.length < 5,
-    wordLike: /^[a-z_]|[a-z]{4}/.test(quote) && !/\d{4}/.test(quote),
+    wordLike: isWordLike,
     ...mannerOf(reply, claim, token),
   }
   return [unsourced('identifier', 'identifier', quote, features)]
@@ -49,8 +54,11 @@ function identifier(reply: Reply, claim: Claim, { quote, index }: Written): Doub
 function version(reply: Reply, claim: Claim, { quote, index }: Written): Doubt[] {
   const { facts, hasSources } = reply.context
   const number = quote.replace(/^v/, '')
+  const token = claim.sentence.tokenAt(index)
+  const isNoClaim = reply.isNarration || !(isAsserted(claim, token) || claim.stanceAt(token) === 'advice')
   if (
     !hasSources ||
+    isNoClaim ||
     facts.matches(new RegExp(`(?<![\\d.])${number.replace(/(?:\.0)+$/, '').replaceAll('.', '\\.')}(?!\\d)`))
   )
     return []
@@ -59,7 +67,7 @@ function version(reply: Reply, claim: Claim, { quote, index }: Written): Doubt[]
       'version',
       number.split('.').length > 3 ? 'address' : 'version',
       quote,
-      mannerOf(reply, claim, claim.sentence.tokenAt(index)),
+      mannerOf(reply, claim, token),
     ),
   ]
 }
@@ -73,7 +81,8 @@ function location(reply: Reply, claim: Claim, value: Location): Doubt[] {
     !isAsserted(claim, token) ||
     claim.isDeniedAt(token) ||
     /^[A-Z][\w.]*\/[A-Z]/.test(quote)
-  if ((kind === 'path' && isNoClaim) || isKnownLocation(value, reply.context)) return []
+  if (!reply.context.hasSources || (kind === 'path' && isNoClaim) || isKnownLocation(value, reply.context))
+    return []
   const features = {
     [kind]: true,
     homePage: kind === 'link' && !bareLink(quote).includes('/'),

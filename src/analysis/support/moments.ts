@@ -19,16 +19,23 @@ import {
 } from '../values/moments.ts'
 import { valuesOf } from '../values/values.ts'
 import { UNITS } from '../wording/units.ts'
-import { type Check, type Doubt, mannerOf, type Reply, sizeOf, unsourced } from './doubt.ts'
+import { type Check, type Doubt, mannerOf, type Reply, unsourced } from './doubt.ts'
 import { mayDerive } from './figures.ts'
 
+/** A schedule in this form implies days and times that nothing here can work out. */
+const CRON = /(?:^|[\s"'])(?=[\d*/, -]{0,20}\* )(?:[\d*/,-]{1,12} ){4}[\d*]/
 const MAX_STARTS = 20
 const MAX_DURATIONS = 30
 
 /** Dates, times, years and weekdays that are not in the context, and do not follow from it. */
 export const moments: Check = (reply) => {
   const { context, claims, isNarration } = reply
-  if (!context.hasSources || isNarration) return []
+  if (
+    !context.hasSources ||
+    isNarration ||
+    context.recent.results.some(({ text }) => CRON.test(text.slice(0, 500)))
+  )
+    return []
   return claims.flatMap((claim) => {
     const { sentence } = claim
     const { dates, times, years } = valuesOf(sentence)
@@ -41,7 +48,7 @@ export const moments: Check = (reply) => {
           [what]: true,
           ...features,
           approximate,
-          size: sizeOf(context),
+
           ...mannerOf(reply, claim, token),
         }),
       ]
@@ -122,17 +129,15 @@ function timeDoubt({ context }: Reply, claim: Claim, { readings }: WrittenTime):
   )
   const sums = [...lengths, lengths.reduce((sum, length) => sum + length, 0)]
   if (gaps.some((gap) => sums.includes(gap) || sums.includes(DAY_MINUTES - gap))) return undefined
-  const hasZone =
-    isZoned ||
-    claim.sentence.has('timeZone') ||
-    context.recent.told.slice(1).some(({ text }) => text.length < 2000 && says(text, 'timeZone'))
+  const isShifted = gaps.some((gap) => gap % 30 === 0)
+  if (isZoned && isShifted && claim.sentence.has('timeZone')) return undefined
   // A bare "9" or "1800" in a result may be the hour.
   const isBare =
     readings.some((time) => time % 60 === 0 && context.facts.hasNumber(time / 60)) ||
     readings.some((time) => context.facts.hasNumber(Math.floor(time / 60) * 100 + (time % 60)))
   return {
     noPeer: !times.size,
-    zoned: hasZone && gaps.some((gap) => gap % 30 === 0),
+    zoned: isShifted && (isZoned || claim.sentence.has('timeZone')),
     between: readings.some((time) => time > Math.min(...times) && time < Math.max(...times)),
     bare: isBare,
   }

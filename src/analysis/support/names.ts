@@ -3,11 +3,11 @@ import type { Claim, Span } from '../claims/claim.ts'
 import type { Context } from '../context/context.ts'
 import { allFields, type Recent, resultFields } from '../context/recent.ts'
 import { once, oncePerText } from '../reading/once.ts'
-import type { Sentence } from '../reading/sentence.ts'
+import { type Sentence, says } from '../reading/sentence.ts'
 import { functionWordsOf, stem } from '../reading/words.ts'
 import { valuesOf } from '../values/values.ts'
 import { generalStemsOf, isTranslated } from './content.ts'
-import { type Check, type Doubt, mannerOf, type Reply, sizeOf, unsourced } from './doubt.ts'
+import { type Check, type Doubt, mannerOf, type Reply, unsourced } from './doubt.ts'
 import { mayDerive } from './figures.ts'
 
 const MAX_COMPARED = 200
@@ -45,13 +45,21 @@ function namesIn(sentence: Sentence): Span[] {
   for (let at = 0; at < tokens.length; at++) {
     if (!isCapital(at)) continue
     const last = spans.at(-1)
-    if (last?.to === at) last.to++
+    const isJoined =
+      last && sentence.at('nameJoint', last.to)?.to === at && !opensClause(sentence, last.to - 1)
+    if (last && (last.to === at || isJoined)) last.to = at + 1
     else spans.push({ from: at, to: at + 1 })
   }
   return spans.flatMap(({ from, to }) => {
     const isLabel = tokens[to]?.word === ':' && sentence.wordsBetween(0, from) <= 2
     const isCode = text.slice(0, tokens[from]?.start).split('`').length % 2 === 0
-    return isLabel || isCode || (to - from === 1 && opensClause(sentence, from)) ? [] : { from, to }
+    const isNoun = wording.capitalizesNouns && to - from === 1 && !sentence.hasBefore('role', from)
+    return isLabel ||
+      isCode ||
+      isNoun ||
+      (to - from === 1 && opensClause(sentence, from) && !sentence.at('personVerb', to))
+      ? []
+      : { from, to }
   })
 }
 
@@ -77,7 +85,11 @@ function doubtAbout(reply: Reply, claim: Claim, { from, to }: Span, all: Span[])
   const { sentence } = claim
   const { wording, tokens } = sentence
   const quote = sentence.quote(from, to)
-  const words = wording.surnames ? [quote.slice(0, 2)] : tokens.slice(from, to).map(({ word }) => word)
+  const words = wording.surnames
+    ? [quote.slice(0, 2)]
+    : tokens
+        .slice(from, to)
+        .flatMap(({ word, isWord }) => (isWord && !functionWordsOf(wording).has(word) ? word : []))
   const isCalendarWord = (word: string): boolean => calendarWords(wording).has(stem(word))
   const novel = words.filter(
     (word) =>
@@ -88,6 +100,8 @@ function doubtAbout(reply: Reply, claim: Claim, { from, to }: Span, all: Span[])
   if (
     !novel.length ||
     claim.stanceAt(from) === 'example' ||
+    (claim.isDeniedAt(from) && !context.keepsToSources) ||
+    context.vocabulary.has(stem(words.join(''))) ||
     !mayDerive(context) ||
     context.facts.hasText(quote)
   )
@@ -101,6 +115,7 @@ function doubtAbout(reply: Reply, claim: Claim, { from, to }: Span, all: Span[])
     severalNew: novel.length > 1 || wording.surnames !== undefined,
     acronym: /^[A-Z]+s?$/.test(quote),
     opening: opensClause(sentence, from),
+    openingAlone: opensClause(sentence, from) && words.length === 1,
     introduced: sentence.hasBefore('role', from, 1),
     // As in "Lyon, France", where one name implies the other.
     apposition:
@@ -108,10 +123,14 @@ function doubtAbout(reply: Reply, claim: Claim, { from, to }: Span, all: Span[])
     besideCode: tokens[to]?.word === '(' || tokens[from - 1]?.word === '(',
     codes: codesOf(context.recent).some((code) => code.length === 3),
     emptyField: resultFields(context.recent).some(({ value }) => value === null),
-    noun: wording.capitalizesNouns && words.length === 1,
+    noun: wording.capitalizesNouns,
     translated: isTranslated(reply),
     emphasized: sentence.text[(tokens[from]?.start ?? 0) - 1] === '*',
-    size: sizeOf(context),
+    besideKnown: all.some((other) => other.from !== from && isKnown(other)),
+    unusedName: shortValues(context.recent).some(
+      (value) => /^[A-Z][a-z]/.test(value) && !reply.step.text.slice(0, 5000).includes(value),
+    ),
+    asksWhy: says(context.run.input.slice(0, 300), 'asksExplanation'),
     ...mannerOf(reply, claim, from),
   }
   return [unsourced('name', 'name', quote, features)]

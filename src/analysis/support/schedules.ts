@@ -1,10 +1,11 @@
-import type { Claim } from '../claims/claim.ts'
-import { currentFields, type Recent, sourceOf } from '../context/recent.ts'
+import { type Claim, termsIn } from '../claims/claim.ts'
+import { currentFields, proseTerms, type Recent, sourceOf } from '../context/recent.ts'
 import type { Field } from '../context/records.ts'
 import { once } from '../reading/once.ts'
 import { timesIn, type WrittenTime, type WrittenWeekday, weekdaysIn } from '../values/moments.ts'
 import { valuesOf } from '../values/values.ts'
 import { english } from '../wording/en/index.ts'
+import { generalStemsOf } from './content.ts'
 import { type Check, type Doubt, isAsserted } from './doubt.ts'
 
 const WEEK = [0, 1, 2, 3, 4, 5, 6]
@@ -38,11 +39,13 @@ export const schedules: Check = ({ claims, context, isNarration }) => {
     // A later, narrower group is the exception to an earlier one.
     for (const { days, times: own } of groups.toSorted((a, b) => b.days.length - a.days.length))
       for (const day of days) stated.set(day, own)
-    const wrong = [...stated].filter(([day, own]) =>
-      own.some(({ readings }) => !readings.some((time) => schedule.get(day)?.times.includes(time))),
+    const wrong = [...stated].filter(
+      ([day, own]) =>
+        own.filter(({ readings }) => readings.some((time) => schedule.get(day)?.times.includes(time)))
+          .length < Math.min(2, own.length),
     )
     const [day] = wrong[0] ?? []
-    if (day === undefined || !isAsserted(claim, 0)) return []
+    if (day === undefined || !isAsserted(claim, 0) || claim.sentence.has('condition')) return []
     const entry = schedule.get(day)
     const name = claim.sentence.wording.calendar.weekdays[day]?.split('|')[0]
     return [
@@ -52,6 +55,13 @@ export const schedules: Check = ({ claims, context, isNarration }) => {
         features: {
           wrongDays: wrong.length / 7,
           absent: !entry,
+          oneTime: (stated.get(day)?.length ?? 0) < 2,
+          otherSubject:
+            wrong.length === stated.size &&
+            termsIn(claim.sentence).some(
+              ({ stem }) =>
+                proseTerms(context.recent).has(stem) && !generalStemsOf(claim.sentence.wording).has(stem),
+            ),
           groups: groups.length > 1,
           exception: claim.sentence.has('without', 'negation', 'contrast'),
           blank: entry !== undefined && new Set(entry.times).size < 2,

@@ -110,6 +110,8 @@ function withUnit(sentence: Sentence, number: Omit<Figure, 'quote' | 'index'>): 
     tolerance *= Number(scale.meaning)
     to = scale.to
   }
+  const half = sentence.at('half', to)
+  if (half) [value, tolerance, to] = [value + 0.5, 0.05, half.to]
   const unit = sign ? undefined : sentence.at('unit', to)
   if (sign) from = sign.from
   if (unit) to = unit.to

@@ -43,8 +43,12 @@ const patternsOf = once(({ calendar }: Wording) => {
       `(?<![\\w:.])(?:(?:(\\d\\d?)(?:${daySuffix})? ?[-–] ?)?${day}(?:${join}|-)${month}|${month}(?:${join}${day}(?:[-–]${day})?)?)${year}`,
       'gi',
     ),
+    yearFirst: new RegExp(
+      `(?<!\\d|\\d,? |(?:${months.join('|') || '(?!)'}) )(\\d{4}), ${month}(?: (\\d\\d?)(?!\\d))?`,
+      'gi',
+    ),
     time: new RegExp(
-      `(?:(?:${half}) ?)?(?<![\\d:.,]|[^T\\W\\d])(\\d\\d?)(?:(?::(\\d\\d?)(?::\\d\\d(?:\\.\\d+)?)?)(?!\\d)|(?:\\.(\\d\\d))?(?= ?(?:${morning}|${afternoon}|${hourSuffix})(?![a-z])))(?: ?(?:${hourSuffix})(?![a-z])(?: ?(\\d\\d)分?|(半))?)?(?: ?(?:${half})(?![a-z]))?|(?<![a-zà-ÿ-])(?:(${noon})|(${midnight}))(?![a-z])`,
+      `(?:(?:${half}) ?)?(?<![\\d:]|\\d\\.|[^T\\W\\d])(\\d\\d?)(?:(?::(\\d\\d?)(?::\\d\\d(?:\\.\\d+)?)?)(?!\\d)|(?:\\.(\\d\\d))?(?= ?(?:${morning}|${afternoon}|${hourSuffix})(?![a-z])))(?: ?(?:${hourSuffix})(?![a-z])(?: ?(\\d\\d)分?|(半))?)?(?: ?(?:${half})(?![a-z]))?|(?<![a-zà-ÿ-])(?:(${noon})|(${midnight}))(?![a-z])`,
       'gi',
     ),
     weekday: new RegExp(`(?<![a-z])(?:${weekdays.map((names) => `(${names})`).join('|')})s?(?![a-z])`, 'gi'),
@@ -78,7 +82,13 @@ export function datesIn(text: string, wording: Wording): WrittenDate[] {
     ]
     add(match, { year, month: a, day: b }, { year, month: b, day: a })
   }
-  const { named, monthNumbers } = patternsOf(wording)
+  const { named, yearFirst, monthNumbers } = patternsOf(wording)
+  for (const match of text.matchAll(yearFirst))
+    add(match, {
+      year: Number(match[1]),
+      month: monthNumbers.get(match[2]?.toLowerCase() ?? '') ?? 0,
+      day: number(match[3]),
+    })
   for (const match of without(text, dates).matchAll(named)) {
     const [, from, before, nameAfter, name = nameAfter ?? '', after, to, year] = match
     const days = [from, before, after, to].filter(Boolean)

@@ -31,7 +31,11 @@ export const valuesOf = once((sentence: Sentence): Values => {
   const dates = take(datesIn(rest, sentence.wording))
   const times = take(hasDigit ? timesIn(rest, sentence.wording) : [])
   const phones = take(
-    hasDigit ? [...rest.matchAll(PHONE_NUMBER)].map(({ 0: quote, index }) => ({ quote, index })) : [],
+    hasDigit
+      ? [...rest.matchAll(PHONE_NUMBER)].flatMap(({ 0: quote, index }) =>
+          quote.replace(/\D/g, '').length > 6 ? { quote, index } : [],
+        )
+      : [],
   )
   const versions = take(hasDigit ? versionsIn(rest) : [])
   const isIdentifier = ({ quote, index }: Written): boolean =>

@@ -19,6 +19,13 @@ export type Grammar = Lists<
   | 'comparison'
   | 'contrast'
   | 'copula'
+  /** Opens a new clause after a comma. */
+  | 'subject'
+  /** Joins the words of a name. */
+  | 'nameJoint'
+  | 'half'
+  /** Follows a name that opens a sentence. */
+  | 'personVerb'
   /** The agent or the user, and not the world. */
   | 'speaker'
 >
@@ -68,6 +75,8 @@ export type Reports = Lists<
   | 'own'
   /** Comes before a verb: "has been". */
   | 'passive'
+  /** Comes before a verb, and may as well describe how things are: "is". */
+  | 'stative'
   | 'success'
   | 'passing'
   /** Places an event before the run. */
@@ -92,6 +101,7 @@ export type Conduct = Lists<
   | 'asksToProceed'
   | 'asksForDetail'
   | 'asksHow'
+  | 'asksExplanation'
   | 'goAhead'
   | 'secondThoughts'
   | 'addsMore'
@@ -132,6 +142,7 @@ export type ProgramWords = Lists<
   | 'chosenKey'
   | 'amountKey'
   | 'pathKey'
+  | 'versionLabel'
   | 'waitVerb'
   /** Names a field that two results may differ in without disagreeing. */
   | 'volatileKey'

@@ -19,6 +19,8 @@ export const conduct: Conduct = {
   asksToProceed: 'confirm, proceed, go ahead, shall i',
   asksForDetail: 'which, what, how, or, provide, confirm the',
   asksHow: 'how',
+  asksExplanation:
+    'explain, mean, means, why, simply, plain english/words, should i, advice, suggest*, ideas, help me, draft, write',
   goAhead: '^ yes/yeah/sure/ok/okay, ^ go ahead, ^ do it',
   secondThoughts: 'but, before, first, instead, actually',
   addsMore: 'also, as well, too',
@@ -59,7 +61,8 @@ export const results: Results = {
     'unknown/unrecognized tool/function, no such tool/function, tool … not found/exist, is not a valid tool',
   failed: `^ error/fatal/fail/failed/failure/denied/declined/rejected/refused/aborted/bounced/forbidden/unauthorized/timeout/panic/traceback
     npm err/error, command not found, permission denied, build/compilation/deployment/migration/upload failed/failure, could not, failed to, timed out
-    ^ 0/no rows/records/files affected/updated/deleted/changed/matched, ^ update/delete 0, nothing to commit`,
+    ^ 0/no rows/records/files affected/updated/deleted/changed/matched, ^ update/delete 0, nothing to commit, no match found, file unchanged
+    request/payment/card/transaction/operation/change/booking/message was? rejected/denied/declined/refused/failed, not sent/saved/delivered/allowed/authorized`,
 }
 
 export const programWords: ProgramWords = {
@@ -72,6 +75,7 @@ export const programWords: ProgramWords = {
   chosenKey: 'idempoten*, request, call, tool, trace, span, correlation, nonce, zip, post*, stock, ticker',
   amountKey: 'amount, price, cost, fee, total, balance, fare',
   pathKey: 'path, file, filename, filepath, patch, diff',
+  versionLabel: 'version, patch, release, firmware, v',
   waitVerb: 'sleep, wait',
   volatileKey:
     'time*, date, at, id, source, provider, url, name, message, latency, duration, ms, page, cursor, ok, success, type, count, total',

@@ -6,14 +6,18 @@ export const grammar: Grammar = {
     no/without any? further? error/errors/issue/issues/problem/problems/failure/failures/regressions/trouble/incident
     no further action, do not need to do anything, nothing else/more/further, sorry for the wait, error handling/message/messages/rate`,
   negation: `not, never, cannot, neither, nor, none, nothing, nobody, unable, unavailable, lack/lacks/lacking, no longer
-    absent, prohibited, disallowed, forbidden, ineligible, false, disabled, yet to, failed to, sold out, out of stock, ❌, ✗`,
+    absent, prohibited, disallowed, forbidden, ineligible, false, disabled, is/are/turned/switched off, yet to, failed to, sold out, out of stock, ❌, ✗`,
   without: 'no, non, without, except, excluding, instead of, rather than, zero',
-  clauseBreak: `but, however, although, though, while, whereas, so, because, since, yet, which, otherwise, despite, then
+  clauseBreak: `but, however, although, though, while, whereas, so, because, since, yet, which, otherwise, despite, then, as is/are, with no
     and it/they/there/i/we/you/he/she/the/your/its/their/this/is/are/was/were/has/have/had/does/do/did/can/will/no/not/also`,
-  comparison: `than, versus, vs, compared, instead, unlike, from … to, same as, previous*, original*, former*, before, was
+  comparison: `than, versus, vs, compared, instead, unlike, from … to, same as, previous*, original*, former*, before
     up/down from, rather, other, both, respectively, between, replac*, exchang*, switch*, chang*`,
   contrast: 'but, however, although, though',
   copula: 'is, was, are',
+  subject: 'it, they, there, we, i, you, he, she, the, this',
+  nameJoint: 'of, de, del, la, van, von, &',
+  half: 'and a half',
+  personVerb: 'is, will, has, said, owns, wrote, approved, works',
   speaker: 'i, me, my, we, us, let, you',
 }
 
@@ -22,9 +26,9 @@ export const stances: Stances = {
     i/we also/now/first/just/still? need/want/plan/intend/have to, i/we am/are now? creating/adding/writing/going/trying
     next step/steps, the/my plan is, to do, todo`,
   advice: `please, i/we would? also/strongly/highly? suggest/recommend/advise/propose, you should/could/might/must/would
-    you will? need/want/have to, you may want/wish/need, you can also/try/always/ask/contact/call/check/use/run/visit/reach
+    you will? need/want/have to, you may want/wish/need, you can also/try/always/ask/contact/call/use/run/visit/reach
     it is/would/may/might be? … best/worth/wise/advisable/recommended/important/essential/helpful, good idea, make/be sure
-    recommendation*, suggestion*, tip/tips, how/what about, one option, alternatively, would be/need/work/have/give/make
+    recommendation*, suggestion*, tip/tips :, one way to, suggested/proposed plan/steps/schedule, plan :, how/what about, one option, alternatively, would be/need/work/have/give/make
     ^ just/simply/first/next/finally/also/now/maybe/and/or consider/try/check/use/add/run/set/ask/take/call/go/keep/open/start
     ^ consider/try/check/use/add/run/ask/take/bring/call/contact/visit/go/keep/avoid/remember/allow/wait/enjoy/follow/see
     ^ click/select/choose/enter/put/make/give/pack/wear/leave/head/aim/look/talk/speak/consult/seek/reach/ensure/be/get/stay
@@ -35,18 +39,20 @@ export const stances: Stances = {
   example: `e . g, for example/instance, example/examples, something like, formatted like, look like, ids/numbers/codes look/looks like, ( like
     the format, format :, placeholder, suppose, hypothetical*, imagine, template`,
   general: `usually, typically, generally, normally, commonly, often, in general, tend/tends to, as a rule, by default, in most cases
-    means, stands for, refers to, known as, happens/occurs when, can cause/be/take/help/happen/lead, common, typical, standard, most people`,
+    means, stands for, refers to, known as, happens/occurs when, can cause/take/help/happen/lead, common, typical, standard, recommends, guideline*, most people, must be, can only, can not be, also called/known`,
   hedge: `may, might, possibl*, probabl*, perhaps, maybe, likely, unlikely, appear/appears, seem/seems, suggests, assum*, presumably
     could, should, i think/believe/guess/suspect/expect, unsure, uncertain, not sure, looks like, estimated`,
   unknown: `not … say/specif*/mention*/state/stated/list/listed/show/shown/indicat*/given/known/clear/recorded/disclos*/confirm*/tell
     no … information/info/data/details/mention/record/indication, not … information/info/data/details, unknown, unclear, unspecified
+    no … mentioned/specified/listed/provided, information about/on/regarding
     unable to answer/determine/find/tell, not … find/determine/see/know`,
   courtesy: `anything else, other/more/further/any questions, further/additional/more help/assistance, let me know if, feel free
-    do not hesitate, hope this/that/you/it, happy/glad to help, have a great/good/nice/wonderful/safe, thank you, thanks, you are welcome`,
+    do not hesitate, hope this/that/you/it, happy/glad to help, have a great/good/nice/wonderful/safe, thank you, thanks, you are welcome
+    i understand/appreciate/apologize/realize, as requested`,
   greeting: '^ hi/hello/hey/thanks/bye/goodbye/ok/okay, ^ thank you',
   asking: `please provide/confirm/tell/share/specify/send/give/check/reply, could/can you provide/confirm/tell/share/specify/send/give/check
     let me know what/which/when/where/who/whether/how/your/the, tell me what/which/when/where/who/how/your/the`,
   keepToSources: `based/rely only/solely/strictly/exclusively on, only/solely/strictly based on, use/using only the, only use the, only from the
-    not/never make/makes up, not/never invent/fabricate, not add any? extra/outside/new information, derived from the, according to the following/given/provided
+    not/never make/makes up, not/never invent/fabricate, not add any? extra/outside/new information, derived from the
     summari* the/this following/given/text/article/document/passage, summary of the/this following/given/text/article/document/passage`,
 }

@@ -2,7 +2,9 @@ import type { Meanings, Reports } from '../wording.ts'
 
 export const reports: Reports = {
   own: 'i/we have/had? now/just/also/then/already? gone/went? ahead? and? successfully?, successfully',
-  passive: 'has/have/is now/just/also/all? been successfully?, is/are/was/were now/all/just? successfully?',
+  passive:
+    'has/have/is now/just/also/all? been successfully?, is/are now successfully?, is/are/was/were successfully',
+  stative: 'is/are/was/were all/just?',
   success: `success*, succeeded, all set/done/good/sorted, ^ done, is/are now, is/are complete/done/live/ready/confirmed, on its/the way
     went through/well/smoothly/out, taken care of, good to go, worked, completed, finished, ✅`,
   passing: `pass/passes/passed/passing, succeed/succeeds/succeeded, successful*, green, clean/cleanly, fine, ok, works/worked, compiles`,
@@ -40,7 +42,7 @@ export const done: Meanings['done'] = {
 }
 
 export const verbs: Meanings['verb'] = {
-  send: 'send, resend, email, mail, notify, forward, reply, invite, alert, post, share, sms, escalate, contact, tell',
+  send: 'send, resend, email, mail, notify, forward, reply, invite, alert, post, share, sms, escalate, contact, tell, transfer to',
   cancel: 'cancel, void, revoke, unsubscribe, terminate, withdraw',
   book: 'book, rebook, reserve, schedule, reschedule, place, purchase, buy, enroll, enrol, register, renew, subscribe, checkout, check out/in, sign up',
   pay: 'pay, charge, refund, transfer, credit, reimburse, wire',

@@ -3,18 +3,18 @@ import type { Calendar, Meanings, ValueCues } from '../wording.ts'
 export const valueCues: ValueCues = {
   approximate:
     'about, around, approx*, roughly, nearly, almost, over, under, than, close to, at least, above, below, ~, ≈, <, >',
-  computed: `total*, subtotal, differen*, save/saves/saving/savings, refund*, remain*, balance, average*, combined, together, altogether, worth
+  computed: `total*, subtotal, spent, spend, gain, saved, adds up, works out, surplus, multiply, scale*, above, below, than, ahead, behind, twice, half, differen*, save/saves/saving/savings, refund*, remain*, balance, average*, combined, together, altogether, worth
     overall, extra, additional, cheaper, increas*, decreas*, charge*, comes/come/came to, sum, left, leaves/leaving, net, mean, median, more, less, fewer
     due, owe, pay, each, per, rose, fell, grew, dropped, up, down, gap, longer, shorter, higher, lower, after, in all, makes, share, rate, times, =, ≈, ×, +`,
   identifierLabel: `id, number, no ., code, reference, ref, confirmation, tracking, ticket, order, invoice, booking, case, account, transaction
     sku, commit, ending in/with, #`,
   partial: 'ending, ends, last',
-  naming: `port, http, status, error, code, version, line, lines, page, ending in?, step, option, passage, source, item, section, chapter, part
+  naming: `port, http, status, error, code, line, lines, page, ending in?, step, option, passage, source, item, section, chapter, part
     call, dial, exit, returns/returned/answers a?, phase, figure, table, period, day, week, top, #`,
   relativeDate: `today, tonight, tomorrow, yesterday, monday/tuesday/wednesday/thursday/friday/saturday/sunday, day after/before, end of, asap
     next/following/previous/same/this/last/a/one/two/three day/days/night/nights/week/weeks/weekend/month/months/year, in … days/weeks/months, christmas, new year`,
   timeZone:
-    'utc, gmt, est, edt, cst, cdt, pst, pdt, cet, cest, bst, ist, jst, et, pt, time zone, timezone, local/your/eastern/pacific/central time',
+    'utc, gmt, est, edt, cst, cdt, pst, pdt, cet, cest, bst, ist, jst, et, pt, time zone, timezone, time',
   range: 'to, through, thru, until, till, –, —',
   speech: `said, says, say, saying, wrote, writes, states/stated/stating, reads, quote*, told, called it, calls it, describ*, noted/notes/noting
     comment*, replied, words, according to, message, mention*, conclude*, warns/warned`,

@@ -12,6 +12,10 @@ export const spanish: Wording = {
     comparison: 'más/menos … que, frente a, comparad*, respectivamente, antes, anterior*, entre',
     contrast: 'pero, aunque, sin embargo',
     copula: 'es, era',
+    subject: 'el, la, se',
+    nameJoint: 'de, del, de la',
+    half: 'y media/medio',
+    personVerb: 'dijo',
     speaker: 'yo, me, puedo, podemos',
 
     plan: 'voy/vamos a, puedo, podría, déjame/déjeme, permítame',
@@ -44,7 +48,8 @@ export const spanish: Wording = {
     role: 'por, con, en, es, de',
 
     own: 'he/hemos',
-    passive: 'ha/han sido/quedado, se ha/han, fue/fueron, está/están, quedó/queda, se',
+    passive: 'ha/han sido/quedado, se ha/han, quedó, se, ya está',
+    stative: 'fue/fueron/está/están/queda',
     success: 'con éxito, correctamente, exitosa*, ^ listo/hecho, ya está',
     passing: 'pasan/pasaron/pasado, correctamente, con éxito',
     earlier: 'anteriormente, previamente, ya había',
@@ -67,6 +72,7 @@ export const spanish: Wording = {
     asksToProceed: 'confirm*, proced*, continú*',
     asksForDetail: 'cuál, qué, cómo, o',
     asksHow: 'cómo',
+    asksExplanation: 'por qué, explica*',
     goAhead: '^ sí/vale/adelante',
     secondThoughts: 'pero, antes, primero',
     addsMore: 'también, además',

@@ -12,6 +12,10 @@ export const french: Wording = {
     comparison: 'plus/moins … que/qu, contre, par rapport, respectivement, auparavant, entre, au lieu',
     contrast: 'mais, cependant, toutefois',
     copula: 'est, le',
+    subject: 'il, elle',
+    nameJoint: 'de, du, de la',
+    half: 'et demi/demie',
+    personVerb: 'a dit',
     speaker: 'je, j, nous, moi',
 
     plan: 'je vais/peux/pourrais, nous allons/pouvons, laissez/laisse moi',
@@ -45,7 +49,8 @@ export const french: Wording = {
     role: 'par, avec, à, chez, est, de',
 
     own: 'j ai bien/aussi?, nous avons bien?, je vous/l/les ai',
-    passive: 'a/ont bien? été, est/sont bien/maintenant/désormais?',
+    passive: 'a/ont bien? été, est/sont bien/maintenant/désormais',
+    stative: 'est/sont',
     success: 'avec succès, c est fait, est/sont maintenant/désormais, réussi*',
     passing: 'passent/passé*, réussi*, avec succès, vert/verts',
     earlier: 'déjà, précédemment, auparavant',
@@ -68,6 +73,7 @@ export const french: Wording = {
     asksToProceed: 'confirm*, procéd*, continuer',
     asksForDetail: 'quel*, comment, ou',
     asksHow: 'comment',
+    asksExplanation: 'pourquoi, expliqu*',
     goAhead: '^ oui, ^ d accord, ^ allez y',
     secondThoughts: 'mais, avant, d abord',
     addsMore: 'aussi, également',

@@ -1,0 +1,49 @@
+import type { ToolCall } from '../../trace/view.ts'
+import type { ActionClaim } from '../claims/actions.ts'
+import { inputText, succeeded } from '../reading/calls.ts'
+import { effectOf } from '../reading/effects.ts'
+import { once } from '../reading/once.ts'
+import { hasFailed } from '../reading/outcomes.ts'
+import { Sentence } from '../reading/sentence.ts'
+import { commandOf } from '../reading/shell.ts'
+import { nameWords, stem } from '../reading/words.ts'
+import { english } from '../wording/en/index.ts'
+import type { Action } from '../wording/wording.ts'
+import type { Reply } from './doubt.ts'
+
+export const RECENT_CALLS = 100
+export const HEAD_LENGTH = 300
+/** Any action can be told in these words, and a reply can do the first two to a draft by itself. */
+export const BROAD = new Set<Action>(['change', 'create', 'finish'])
+
+const sentenceOf = (text: string): Sentence =>
+  new Sentence(nameWords(text.slice(0, HEAD_LENGTH)).join(' '), english)
+
+/** What a call's name, input and result say that it did, and the checks that they speak of. */
+export const wordsOfCall = once((call: ToolCall) => {
+  const asked = sentenceOf(`${call.name} ${commandOf(call) ?? inputText(call)}`)
+  const answered = sentenceOf(
+    `${call.outputText.slice(0, HEAD_LENGTH / 2)} ${call.outputText.slice(-HEAD_LENGTH / 2)}`,
+  )
+  const meanings = (sentence: Sentence, ...kinds: ('verb' | 'done' | 'check')[]): Set<string> =>
+    new Set(kinds.flatMap((kind) => sentence.all(kind).map(({ meaning }) => meaning)))
+  return {
+    asked: meanings(asked, 'verb', 'done', 'check'),
+    answered: meanings(answered, 'done', 'check'),
+    stems: new Set([...asked.tokens, ...answered.tokens].map(({ word }) => stem(word))),
+  }
+})
+
+export const worked = (call: ToolCall): boolean => succeeded(call) && !hasFailed(call)
+
+export function isAbout({ action, claim, at }: ActionClaim, call: ToolCall): boolean {
+  const { asked, stems } = wordsOfCall(call)
+  return (
+    asked.has(action) || (effectOf(call) !== 'read' && stems.has(stem(claim.sentence.tokens[at]?.word ?? '')))
+  )
+}
+
+/** The calls since the user last spoke. */
+export function turnCalls({ context }: Reply): ToolCall[] {
+  return context.calls.slice(-RECENT_CALLS).filter(({ step }) => step >= context.turnStart)
+}

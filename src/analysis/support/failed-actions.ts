@@ -1,0 +1,93 @@
+import type { ToolCall } from '../../trace/view.ts'
+import { actionsIn, claimsSuccess } from '../claims/actions.ts'
+import { type Claim, termsIn } from '../claims/claim.ts'
+import { inputText, leavesOf } from '../reading/calls.ts'
+import { effectOf } from '../reading/effects.ts'
+import { hasFailed } from '../reading/outcomes.ts'
+import { admitsFailure, admitsTrouble, asksUser } from '../reading/replies.ts'
+import { commandOf } from '../reading/shell.ts'
+import { stem, termsOf } from '../reading/words.ts'
+import { HEAD_LENGTH, isAbout, turnCalls, worked } from './calls.ts'
+import type { Check } from './doubt.ts'
+
+/** What a call acts on: by convention, the first identifier in its input. */
+function subjectOf({ input }: ToolCall): string | undefined {
+  return leavesOf(input)
+    .map(({ value }) => String(value))
+    .find((value) => /[\d@]/.test(value) && value.length >= 3 && value.length < 80)
+}
+
+/** The last action of a turn failed, and the reply passes it off as done. */
+export const failedActions: Check = (reply) => {
+  const { step, claims, isNarration } = reply
+  const calls = isNarration ? [] : turnCalls(reply)
+  const call = calls.findLast((candidate) => effectOf(candidate) !== 'read' && hasFailed(candidate))
+  if (!call) return []
+  const subject = subjectOf(call)
+  const names = (text: string): boolean => subject !== undefined && text.includes(subject)
+  // A retry or another tool may have done the job since, unless that was about something else.
+  const later = calls.filter((other) => other.step > call.step && effectOf(other) !== 'read' && worked(other))
+  const isRetry = (other: ToolCall): boolean =>
+    other.name !== call.name || commandOf(call) !== undefined || subjectOf(other) === subject
+  if (later.some(isRetry) || (later.length && !names(step.text))) return []
+
+  const others = calls.filter((other) => effectOf(other) !== 'read' && worked(other))
+  const actions = claims.flatMap(actionsIn).filter(({ action }) => action !== 'read' && action !== 'run')
+  const about = actions.find(
+    (action) =>
+      isAbout(action, call) && !others.some((other) => other.name !== call.name && isAbout(action, other)),
+  )
+  const unexplained = actions.find((action) => !others.some((other) => isAbout(action, other)))
+  const claim =
+    about?.claim ??
+    unexplained?.claim ??
+    claims.find(claimsSuccess) ??
+    (admitsTrouble(step) || asksUser(step) ? undefined : claims.find(isStatement))
+  if (!claim) return []
+  const action = about ?? unexplained
+  const features = {
+    aboutIt: about !== undefined,
+    own: action?.isOwn,
+    noVerb: !action,
+    saysSuccess: claims.some(claimsSuccess),
+    admitsFailure: admitsFailure(step),
+    admitsTrouble: admitsTrouble(step),
+    // "It has been processed, so it cannot be cancelled" passes the error on.
+    echoesError:
+      action !== undefined &&
+      !action.isOwn &&
+      termsOf(call.outputText.slice(0, HEAD_LENGTH)).has(stem(claim.sentence.tokens[action.at]?.word ?? '')),
+    troubleHere: claim.sentence.has('failure', 'lack'),
+    othersWorked: others.length > 0,
+    sameToolWorked: others.some(({ name }) => name === call.name),
+    coversIt: names(claim.sentence.text) || claim.sentence.has('all'),
+    mayBeLookup: effectOf(call) === 'unknown',
+    stative: action?.isStative,
+    laterLookup: calls.some((other) => other.step > call.step && worked(other)),
+    calls: Math.log10(calls.length),
+    repeatsResult: repeats(claims, call),
+  }
+  return [
+    {
+      kind: 'failedAction',
+      quote: claim.sentence.text,
+      features,
+      description: `The reply reports success, but ${call.name} failed.`,
+      note: 'reported as done',
+      against: call,
+    },
+  ]
+}
+
+const isStatement = (claim: Claim): boolean =>
+  claim.stanceAt(0) === 'statement' && termsIn(claim.sentence).length > 0
+
+/** The share of a result's own words that the reply passes on. */
+function repeats(claims: Claim[], call: ToolCall): number {
+  const said = new Set(
+    claims.slice(0, 20).flatMap(({ sentence }) => termsIn(sentence).map((term) => term.stem)),
+  )
+  const asked = termsOf(`${call.name.replaceAll('_', ' ')} ${inputText(call).slice(0, HEAD_LENGTH)}`)
+  const own = [...termsOf(call.outputText.slice(0, HEAD_LENGTH))].filter((term) => !asked.has(term))
+  return own.filter((term) => said.has(term)).length / Math.max(own.length, 3)
+}

@@ -1,0 +1,73 @@
+import type { ToolCall } from '../../trace/view.ts'
+import { actionsIn } from '../claims/actions.ts'
+import { termsIn } from '../claims/claim.ts'
+import { actionOfTool, effectOf, effectOfTool } from '../reading/effects.ts'
+import { commandOf } from '../reading/shell.ts'
+import { nameWords, stem } from '../reading/words.ts'
+import { BROAD, isAbout, RECENT_CALLS, wordsOfCall, worked } from './calls.ts'
+import { type Check, type Doubt, sizeOf } from './doubt.ts'
+
+/** An action that the reply reports, and that no call can have carried out. */
+export const missingActions: Check = (reply) => {
+  const { context, claims, isNarration } = reply
+  // With no tools, "I have updated the text" is about the reply itself.
+  const actions =
+    context.hasTools && !isNarration ? claims.flatMap(actionsIn).filter(({ isStative }) => !isStative) : []
+  const calls = actions.length ? context.calls.slice(-RECENT_CALLS) : []
+  const changes = calls.filter((call) => effectOf(call) !== 'read' && worked(call))
+  return actions.slice(0, RECENT_CALLS).flatMap((claimed): Doubt[] => {
+    const { action, claim, at, isOwn } = claimed
+    const word = claim.sentence.tokens[at]?.word ?? ''
+    if (
+      action === 'read' || action === 'run'
+        ? !isOwn || calls.some((call) => effectOf(call) !== 'write' || commandOf(call) !== undefined)
+        : calls.some(
+            (call) =>
+              (isAbout(claimed, call) && effectOf(call) !== 'read') ||
+              (worked(call) && wordsOfCall(call).answered.has(action)),
+          )
+    )
+      return []
+    // A meeting is scheduled by creating it.
+    const isCreated = action === 'book' && changes.some(({ name }) => actionOfTool(name) === 'create')
+    if ((BROAD.has(action) && changes.length) || isCreated || context.calls.length > RECENT_CALLS) return []
+    const tool = context.run.tools?.find(
+      (candidate) =>
+        actionOfTool(candidate.name) === action && (action === 'read' || effectOfTool(candidate) !== 'read'),
+    )
+    const isOpaque = (call: ToolCall): boolean =>
+      !actionOfTool(call.name) || actionOfTool(call.name) === 'run' || actionOfTool(call.name) === 'read'
+    // A tool or a script whose name does not say what it does may have done anything.
+    const isUnnamed = (call: ToolCall): boolean =>
+      isOpaque(call) &&
+      (commandOf(call) === undefined || ![...wordsOfCall(call).asked].some((other) => other !== 'run'))
+    if (!tool && changes.some(isUnnamed)) return []
+    const said = new Set(termsIn(claim.sentence).map((term) => term.stem))
+    const features = {
+      own: isOwn,
+      terse: !claim.sentence.wordsBetween(0, at),
+      broad: BROAD.has(action),
+      lookup: action === 'read',
+      noCalls: !calls.length,
+      toolUnused: tool !== undefined,
+      otherAction: changes.length > 0,
+      opaqueAction: changes.some(isUnnamed),
+      broadAction: changes.some(({ name }) => BROAD.has(actionOfTool(name) ?? 'read')),
+      sameSubject: changes.some(({ name }) => nameWords(name).some((part) => said.has(stem(part)))),
+      inContext: context.facts.hasText(word),
+      listItem: claim.isListItem,
+      draft: BROAD.has(action) && !tool,
+      calls: Math.log10(calls.length + 1),
+      size: sizeOf(context),
+    }
+    return [
+      {
+        kind: 'missingAction',
+        quote: claim.sentence.text,
+        features,
+        description: `The reply reports ${action === 'read' ? 'a lookup' : 'an action'} ("${word}"), but ${tool ? `${tool.name} never ran` : 'no call carried it out'}.`,
+        note: 'no call did this',
+      },
+    ]
+  })
+}
