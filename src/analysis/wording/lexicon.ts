@@ -1,16 +1,14 @@
 import { addTo, once } from '../reading/once.ts'
+import { CLAUSE_START, parseSlot, type Slot, splitPhrases } from './phrases.ts'
 import { UNIT_SYMBOLS } from './units.ts'
 import type { PhraseKind, Phrases, Wording } from './wording.ts'
 
-const GAP = '…'
 const MAX_GAP = 4
-const PREFIX_LENGTH = 3
+export const PREFIX_LENGTH = 3
 const LETTERS =
   'a-zA-Z\\u00b5\\u00c0-\\u00d6\\u00d8-\\u00f6\\u00f8-\\u024f\\u0370-\\u052f\\u0590-\\u1fff\\uac00-\\ud7a3'
 const TOKEN = new RegExp(`[${LETTERS}]+|\\d+|[^\\s'’*_\`-]`, 'g')
 const WORD = new RegExp(`[${LETTERS}\\d\\u3040-\\u9fff]`)
-const SLOT = /\S+/g
-const CHINESE_SLOT = /[a-z]+|[^\s?](?:\/[^\s/?])*\??/g
 
 /** A word, a run of digits, a Chinese character or a sign. */
 export interface Token {
@@ -22,103 +20,144 @@ export interface Token {
 }
 
 /** A phrase of a wording table, found in a text. It covers the tokens from `from` up to `to`. */
-export interface Mark {
-  kind: PhraseKind
+export interface Mark<Kind extends string = PhraseKind> {
+  kind: Kind
   /** What it means, in a list that has meanings. */
   meaning: string
   from: number
   to: number
 }
 
-interface Phrase extends Pick<Mark, 'kind' | 'meaning'> {
+/** Phrases of one kind, with their meaning if they have one. */
+export type PhraseList<Kind extends string> = [kind: Kind, meaning: string, phrases: Phrases]
+
+interface Phrase<Kind extends string> {
+  kind: Kind
+  meaning: string
   opensClause: boolean
-  /** The words after the first. */
-  rest: string[]
+  written: string[]
+  /** The slots after the first. They are parsed when first needed, which for most phrases is never. */
+  rest: Slot[] | undefined
 }
 
-export function tokenize(text: string, { contractions = {} }: Wording): Token[] {
+/** Phrases, arranged to be looked up by their first word. */
+export interface Lexicon<Kind extends string> {
+  byWord: Map<string, Phrase<Kind>[]>
+  /** By the first letters of a prefix. */
+  byPrefix: Map<string, { prefix: string; phrase: Phrase<Kind> }[]>
+}
+
+const isApostrophe = (character: string | undefined): boolean => character === "'" || character === '’'
+
+export function tokenize(text: string, { contractions }: Pick<Wording, 'contractions'>): Token[] {
   const tokens: Token[] = []
-  const isApostrophe = (index: number): boolean => text[index] === "'" || text[index] === '’'
-  for (const { 0: written, index: start } of text.matchAll(TOKEN)) {
-    const end = start + written.length
+  const mayContract = contractions && (text.includes("'") || text.includes('’'))
+  let end = 0
+  // Finding each token again is cheaper than the match objects of `matchAll`.
+  for (const written of text.match(TOKEN) ?? []) {
+    const start = text.indexOf(written, end)
+    const isJoined = mayContract && end > 0 && start === end + 1 && isApostrophe(text[end])
+    end = start + written.length
     let word = written.toLowerCase()
-    const isJoined = isApostrophe(start - 1) && tokens.at(-1)?.end === start - 1
-    const piece = isJoined ? `'${word}` : isApostrophe(end) ? `${word}'` : ''
-    if (piece) word = contractions[piece] ?? word
-    tokens.push({ word, isWord: WORD.test(word), start, end })
+    if (isJoined) word = contractions[`'${word}`] ?? word
+    else if (mayContract && isApostrophe(text[end])) word = contractions[`${word}'`] ?? word
+    // Only a word has several characters.
+    tokens.push({ word, isWord: written.length > 1 || WORD.test(word), start, end })
   }
   return tokens
 }
 
-/** The phrases of a language by their first word, or by the start of it and a star. */
-const lexiconOf = once(({ code, phrases }: Wording): Map<string, [first: string, Phrase][]> => {
-  const lexicon = new Map<string, [string, Phrase][]>()
-  const add = (kind: PhraseKind, meaning: string, list: Phrases): void => {
-    for (const written of list.split(/[,\n]/)) {
-      const slots = written.match(code === 'zh' ? CHINESE_SLOT : SLOT) ?? []
-      const opensClause = slots[0] === '^'
-      const [first, ...rest] = opensClause ? slots.slice(1) : slots
-      const phrase = { kind, meaning, opensClause, rest }
-      for (const word of first?.split('/') ?? [])
-        addTo(lexicon, word.endsWith('*') ? `${word.slice(0, PREFIX_LENGTH)}*` : word, [word, phrase])
-    }
+/** The lists of a table, in which each kind has either phrases, or phrases by meaning. */
+export function listsIn<Kind extends string>(
+  table: Partial<Record<Kind, Phrases | object>>,
+): PhraseList<Kind>[] {
+  const lists: PhraseList<Kind>[] = []
+  for (const kind in table) {
+    const entry = table[kind]
+    if (typeof entry === 'string') lists.push([kind, '', entry])
+    else for (const [meaning, phrases] of Object.entries(entry ?? {})) lists.push([kind, meaning, phrases])
   }
-  for (const [kind, lists] of [...Object.entries(phrases), ['unit', UNIT_SYMBOLS]] as [
-    PhraseKind,
-    Phrases | object,
-  ][]) {
-    if (typeof lists === 'string') add(kind, '', lists)
-    else for (const [meaning, list] of Object.entries(lists)) add(kind, meaning, list)
-  }
-  return lexicon
-})
-
-/** Every phrase of a language that stands in `tokens`, in order. */
-export function marksIn(tokens: Token[], wording: Wording): Mark[] {
-  const lexicon = lexiconOf(wording)
-  const marks: Mark[] = []
-  let clauseStart = 0
-  for (let from = 0; from < tokens.length; from++) {
-    const { word, isWord } = tokens[from] as Token
-    let isBreak = !isWord
-    for (const candidates of [lexicon.get(word), lexicon.get(`${word.slice(0, PREFIX_LENGTH)}*`)]) {
-      for (const [first, { kind, meaning, opensClause, rest }] of candidates ?? []) {
-        if ((opensClause && from !== clauseStart) || !fitsWord(first, word)) continue
-        const to = endOf(rest, 0, tokens, from + 1)
-        if (to) marks.push({ kind, meaning, from, to })
-        isBreak ||= to > 0 && kind === 'clauseBreak'
-      }
-    }
-    if (isBreak) clauseStart = from + 1
-  }
-  const idioms = marks.filter(({ kind }) => kind === 'idiom')
-  return marks.filter(
-    (mark) => mark.kind === 'courtesy' || !idioms.some(({ from, to }) => mark.from >= from && mark.from < to),
-  )
+  return lists
 }
 
-const fitsWord = (pattern: string, word: string): boolean =>
-  pattern === word || (pattern.endsWith('*') && word.startsWith(pattern.slice(0, -1)))
+export function buildLexicon<Kind extends string>(lists: PhraseList<Kind>[], code: string): Lexicon<Kind> {
+  const lexicon: Lexicon<Kind> = { byWord: new Map(), byPrefix: new Map() }
+  for (const [kind, meaning, phrases] of lists) {
+    for (const written of splitPhrases(phrases, code)) {
+      const opensClause = written[0] === CLAUSE_START
+      if (opensClause) written.shift()
+      const phrase: Phrase<Kind> = { kind, meaning, opensClause, written, rest: undefined }
+      for (const word of written[0]?.split('/') ?? []) {
+        if (!word.endsWith('*')) addTo(lexicon.byWord, word, phrase)
+        else addTo(lexicon.byPrefix, word.slice(0, PREFIX_LENGTH), { prefix: word.slice(0, -1), phrase })
+      }
+    }
+  }
+  return lexicon
+}
+
+/** Every phrase of a lexicon that stands in `tokens`, in order. A sign or a `clauseBreak` ends a clause. */
+export function findPhrases<Kind extends string>(
+  tokens: Token[],
+  { byWord, byPrefix }: Lexicon<Kind>,
+): Mark<Kind>[] {
+  const marks: Mark<Kind>[] = []
+  let isClauseStart = true
+  let isBreak = false
+  const tryPhrase = (phrase: Phrase<Kind>, from: number): void => {
+    if (phrase.opensClause && !isClauseStart) return
+    phrase.rest ??= phrase.written.slice(1).map(parseSlot)
+    const to = endOf(phrase.rest, 0, tokens, from + 1)
+    if (!to) return
+    marks.push({ kind: phrase.kind, meaning: phrase.meaning, from, to })
+    isBreak ||= phrase.kind === 'clauseBreak'
+  }
+  for (let from = 0; from < tokens.length; from++) {
+    const { word, isWord } = tokens[from] as Token
+    isBreak = !isWord
+    const phrases = byWord.get(word)
+    if (phrases) for (const phrase of phrases) tryPhrase(phrase, from)
+    const prefixed = word.length >= PREFIX_LENGTH && byPrefix.get(word.slice(0, PREFIX_LENGTH))
+    if (prefixed)
+      for (const { prefix, phrase } of prefixed) if (word.startsWith(prefix)) tryPhrase(phrase, from)
+    isClauseStart = isBreak
+  }
+  return marks
+}
 
 /** Where the slots end if they fit the tokens from `at`, and otherwise 0. */
-function endOf(slots: string[], index: number, tokens: Token[], at: number): number {
+function endOf(slots: Slot[], index: number, tokens: Token[], at: number): number {
   const slot = slots[index]
-  if (slot === undefined) return at
-  if (slot === GAP) {
+  if (!slot) return at
+  if (slot.isGap) {
     for (let next = at; next <= at + MAX_GAP; next++) {
       const end = endOf(slots, index + 1, tokens, next)
       if (end || !tokens[next]?.isWord) return end
     }
     return 0
   }
-  const isOptional = slot.endsWith('?')
-  const word = tokens[at]?.word ?? ''
-  const fits =
-    slot === word ||
-    (slot.includes(word.slice(0, PREFIX_LENGTH) || ' ') &&
-      (isOptional ? slot.slice(0, -1) : slot).split('/').some((pattern) => fitsWord(pattern, word)))
-  return (
-    (fits && endOf(slots, index + 1, tokens, at + 1)) ||
-    (isOptional ? endOf(slots, index + 1, tokens, at) : 0)
+  const token = tokens[at]
+  const end = token && fitsSlot(slot, token.word) ? endOf(slots, index + 1, tokens, at + 1) : 0
+  return end || (slot.isOptional ? endOf(slots, index + 1, tokens, at) : 0)
+}
+
+const fitsSlot = ({ words, prefixes }: Slot, word: string): boolean =>
+  words.includes(word) || prefixes.some((prefix) => word.startsWith(prefix))
+
+/** The lists that `marksIn` looks for. Those for instructions have a lexicon of their own. */
+export const markedLists = ({ phrases }: Wording): PhraseList<PhraseKind>[] => [
+  ...listsIn<PhraseKind>(phrases),
+  ...listsIn({ unit: UNIT_SYMBOLS }),
+]
+
+const lexiconOf = once((wording: Wording) => buildLexicon(markedLists(wording), wording.code))
+
+/** Every phrase of a language that stands in `tokens` and that no idiom hides, in order. */
+export function marksIn(tokens: Token[], wording: Wording): Mark[] {
+  const marks = findPhrases(tokens, lexiconOf(wording))
+  const idioms = marks.filter(({ kind }) => kind === 'idiom')
+  if (!idioms.length) return marks
+  return marks.filter(
+    (mark) => mark.kind === 'courtesy' || !idioms.some(({ from, to }) => mark.from >= from && mark.from < to),
   )
 }
