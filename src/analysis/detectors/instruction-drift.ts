@@ -1,15 +1,15 @@
 import type { Place, Run } from '../../trace/view.ts'
 import { oneLine } from '../../util/text.ts'
 import type { Breach } from '../instructions/instruction.ts'
-import { type Instruction, type Reading, readInstructions } from '../instructions/read.ts'
+import { type Instruction, type InstructionSet, readInstructions } from '../instructions/read.ts'
 import { oncePerText } from '../reading/once.ts'
 import { clearIf, type Detector, quoting, type Signal } from './detector.ts'
 
 /** Each is checked against the rest of the run, so their number is bounded. */
 const MAX_STANDING = 50
 
-const readPrompt = oncePerText((text): Reading => readInstructions(text, 'prompt'))
-const readRequest = oncePerText((text): Reading => readInstructions(text, 'user'))
+const readPrompt = oncePerText((text): InstructionSet => readInstructions(text, 'prompt'))
+const readRequest = oncePerText((text): InstructionSet => readInstructions(text, 'user'))
 
 export const instructionDrift: Detector = (run) => {
   const requests = run.userMessages.map((message) => ({ message, ...readRequest(message.text) }))
@@ -19,7 +19,7 @@ export const instructionDrift: Detector = (run) => {
 
   const promptEvent = run.events.find(({ name }) => name === 'prompt')
   const promptPlace = { step: 1, sourceIndex: promptEvent?.data.sourceIndex }
-  const signals = check(readPrompt(run.prompt).instructions, promptPlace, run, (instruction) =>
+  const signals = breachSignals(readPrompt(run.prompt).instructions, promptPlace, run, (instruction) =>
     overriddenAt(instruction, 0),
   )
   let standing = 0
@@ -29,13 +29,13 @@ export const instructionDrift: Detector = (run) => {
       instruction.isStanding && standing++ < MAX_STANDING
         ? overriddenAt(instruction, index + 1)
         : requests[index + 1]?.message.step
-    signals.push(...check(instructions, message, run, endOf))
+    signals.push(...breachSignals(instructions, message, run, endOf))
   }
   return signals
 }
 
 /** One signal for each sentence that was broken. */
-function check(
+function breachSignals(
   instructions: Instruction[],
   place: Place,
   run: Run,

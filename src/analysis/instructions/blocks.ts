@@ -1,4 +1,4 @@
-import type { InstructionWording } from '../wording/instruction-wording.ts'
+import type { Wording } from '../wording/wording.ts'
 import { withoutQuoted } from './quoted.ts'
 
 export type Author = 'prompt' | 'user'
@@ -8,7 +8,7 @@ const MAX_PROMPT_LENGTH = 100_000
 const REQUEST_EDGE_LENGTH = 1200
 
 /** The lines between blank lines. */
-export function blocksOf(text: string, author: Author, wording: InstructionWording): string[][] {
+export function blocksOf(text: string, author: Author, wording: Wording): string[][] {
   const own = withoutQuoted(author === 'prompt' ? text.slice(0, MAX_PROMPT_LENGTH) : text, wording)
   const blocks: string[][] = [[]]
   let start = 0

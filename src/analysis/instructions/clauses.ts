@@ -1,41 +1,42 @@
-import type { Sentence } from './sentences.ts'
-import { has, is, isJoint, isVerb, type Token, until } from './tokens.ts'
+import { has, is, isJoint, isVerb, type Lexeme, until } from './lexemes.ts'
+import type { OwnSentence } from './sentences.ts'
 
 /** A part of a sentence that asks for one thing. */
 export interface Clause {
-  tokens: Token[]
+  lexemes: Lexeme[]
   /** Words from before that say what it is about: a shared subject, a label, or what "it" stands for. */
-  lead: Token[]
+  lead: Lexeme[]
   /** A description of the agent is an order only in a prompt. */
   mood: 'order' | 'description' | 'none'
   isConditional: boolean
-  sentence: Sentence
+  sentence: OwnSentence
 }
 
-export function clausesOf(sentence: Sentence, previous: Sentence | undefined): Clause[] {
-  const parts = split(withoutAsides(sentence.tokens))
+export function clausesOf(sentence: OwnSentence, previous: OwnSentence | undefined): Clause[] {
+  const parts = split(withoutAsides(sentence.lexemes))
   // A condition that opens a later clause does not reach back.
-  const later = parts.findIndex((tokens, index) => index > 0 && is(tokens[0], 'condition'))
-  const isHedged = has(later < 0 ? sentence.tokens : parts.slice(0, later).flat(), 'condition')
-  let carried: Token[] = []
+  const later = parts.findIndex((lexemes, index) => index > 0 && is(lexemes[0], 'condition'))
+  const isHedged = has(later < 0 ? sentence.lexemes : parts.slice(0, later).flat(), 'condition')
+  let carried: Lexeme[] = []
   let mood: Clause['mood'] = 'none'
-  return parts.map((tokens, index): Clause => {
-    const antecedent = has(tokens, 'it') ? (parts[index - 1] ?? previous?.tokens ?? []) : []
-    const subject = subjectOf(tokens)
-    if (is(tokens[0], 'therefore')) carried = []
-    const lead = [...(subject.length ? [] : carried), ...(has(tokens, 'reply') ? [] : antecedent)]
+  return parts.map((lexemes, index): Clause => {
+    const antecedent = has(lexemes, 'it') ? (parts[index - 1] ?? previous?.lexemes ?? []) : []
+    const subject = clauseSubject(lexemes)
+    if (is(lexemes[0], 'therefore')) carried = []
+    const lead = [...(subject.length ? [] : carried), ...(has(lexemes, 'reply') ? [] : antecedent)]
     // "…, without commas" is an order only if what it adds to is one.
     mood =
-      index > 0 && is(tokens[0], 'modifier') && !is(parts[index - 1]?.[0], 'youAre') && mood === 'none'
+      index > 0 && is(lexemes[0], 'modifier') && !is(parts[index - 1]?.[0], 'youAre') && mood === 'none'
         ? mood
-        : moodOf(tokens)
+        : moodOf(lexemes)
     const isUnderStatement =
-      !subject.length && lead.some((token) => token.isUnknown) && has(carried, 'must', 'is')
-    if (is(tokens[0], 'youAre')) carried = []
-    else if (mood === 'none' || !tokens.some((token) => isVerb(token) || is(token, 'not'))) carried = tokens
+      !subject.length && lead.some((lexeme) => lexeme.isUnknown) && has(carried, 'must', 'is')
+    if (is(lexemes[0], 'youAre')) carried = []
+    else if (mood === 'none' || !lexemes.some((lexeme) => isVerb(lexeme) || is(lexeme, 'not')))
+      carried = lexemes
     else if (subject.length) carried = subject
     return {
-      tokens,
+      lexemes,
       lead,
       mood: isUnderStatement ? 'none' : mood,
       isConditional: isHedged || (later >= 0 && index >= later),
@@ -45,11 +46,11 @@ export function clausesOf(sentence: Sentence, previous: Sentence | undefined): C
 }
 
 /** Without what is in brackets, and without an example, unless it gives the words that are meant. */
-function withoutAsides(tokens: Token[]): Token[] {
+function withoutAsides(lexemes: Lexeme[]): Lexeme[] {
   // In "keep it short (under 50 words)" the brackets hold the instruction.
-  const isBound = has(tokens, 'atMost', 'under', 'orLess') && !tokens.some((token) => token.isUnknown)
+  const isBound = has(lexemes, 'atMost', 'under', 'orLess') && !lexemes.some((lexeme) => lexeme.isUnknown)
   let depth = 0
-  const outside = tokens.filter(({ text }) => {
+  const outside = lexemes.filter(({ text }) => {
     if (text === '(') depth++
     else if (text === ')' && depth) depth--
     else return !depth || isBound
@@ -57,36 +58,36 @@ function withoutAsides(tokens: Token[]): Token[] {
   })
   const isAfterTerm = (index: number): boolean => has(outside.slice(Math.max(index - 2, 0), index), 'term')
   let isExample = false
-  return outside.filter((token, index) => {
-    if (is(token, 'concession') || (is(token, 'example') && !isAfterTerm(index))) isExample = true
+  return outside.filter((lexeme, index) => {
+    if (is(lexeme, 'concession') || (is(lexeme, 'example') && !isAfterTerm(index))) isExample = true
     // An example that opens the sentence is all of it.
-    else if (is(token, 'and') && outside[index - 1]?.text === ',' && !is(outside[0], 'example'))
+    else if (is(lexeme, 'and') && outside[index - 1]?.text === ',' && !is(outside[0], 'example'))
       isExample = false
     return !isExample
   })
 }
 
-function split(tokens: Token[]): Token[][] {
-  const parts: Token[][] = [[]]
-  for (const [index, token] of tokens.entries()) {
-    const part = parts.at(-1) as Token[]
-    if (isBreak(token, part, tokens.slice(index + 1))) parts.push([])
-    else part.push(token)
+function split(lexemes: Lexeme[]): Lexeme[][] {
+  const parts: Lexeme[][] = [[]]
+  for (const [index, lexeme] of lexemes.entries()) {
+    const part = parts.at(-1) as Lexeme[]
+    if (isBreak(lexeme, part, lexemes.slice(index + 1))) parts.push([])
+    else part.push(lexeme)
   }
   return parts.filter((part) => part.length)
 }
 
-function isBreak(token: Token, before: Token[], after: Token[]): boolean {
-  if (token.text === ';' || token.text === '—') return true
-  if (token.text === ':')
+function isBreak(lexeme: Lexeme, before: Lexeme[], after: Lexeme[]): boolean {
+  if (lexeme.text === ';' || lexeme.text === '—') return true
+  if (lexeme.text === ':')
     return !before.some((word) => isVerb(word) || is(word, 'not', 'must', 'term', 'numberOf', 'atMost'))
-  const isDash = token.text === '-' && after[0]?.start !== token.start + 1
-  const isRelative = is(token, 'aside') && is(before[0], 'youAre')
-  if (token.text !== ',' && !is(token, 'and') && !isDash && !isRelative) return false
+  const isDash = lexeme.text === '-' && after[0]?.start !== lexeme.start + 1
+  const isRelative = is(lexeme, 'aside') && is(before[0], 'youAre')
+  if (lexeme.text !== ',' && !is(lexeme, 'and') && !isDash && !isRelative) return false
   const opening = after.filter((word) => !is(word, 'filler', 'and', 'only', 'nextStep'))
   // In "do not swear, use emojis or shout" the negation covers the list.
   if (
-    token.text === ',' &&
+    lexeme.text === ',' &&
     has(before, 'not') &&
     has(after, 'or') &&
     !is(opening[0], 'not', 'must', 'always')
@@ -104,12 +105,12 @@ function isBreak(token: Token, before: Token[], after: Token[]): boolean {
   )
 }
 
-const isPredicate = (token: Token): boolean =>
-  is(token, 'must', 'not', 'is', 'appear') || (isVerb(token) && !is(token, 'reply', 'start', 'end'))
+const isPredicate = (lexeme: Lexeme): boolean =>
+  is(lexeme, 'must', 'not', 'is', 'appear') || (isVerb(lexeme) && !is(lexeme, 'reply', 'start', 'end'))
 
-function subjectOf(tokens: Token[]): Token[] {
-  const words = tokens.filter(
-    (token) => !is(token, 'filler', 'always', 'only', 'before') || is(token, 'reply', 'not'),
+function clauseSubject(lexemes: Lexeme[]): Lexeme[] {
+  const words = lexemes.filter(
+    (lexeme) => !is(lexeme, 'filler', 'always', 'only', 'before') || is(lexeme, 'reply', 'not'),
   )
   const subject = until(words, isPredicate)
   return subject.length === words.length || (isVerb(words[0]) && !is(words[subject.length], 'must', 'is'))
@@ -117,26 +118,26 @@ function subjectOf(tokens: Token[]): Token[] {
     : subject
 }
 
-function moodOf(tokens: Token[]): Clause['mood'] {
-  const subject = subjectOf(tokens)
-  const isKnown = !tokens.some((token) => token.isUnknown)
-  if (tokens.at(-1)?.text === '?' && !has(tokens, 'must') && !isVerb(tokens[0])) return 'none'
-  if (is(tokens[0], 'not') && tokens[1]?.text === ',') return 'none'
+function moodOf(lexemes: Lexeme[]): Clause['mood'] {
+  const subject = clauseSubject(lexemes)
+  const isKnown = !lexemes.some((lexeme) => lexeme.isUnknown)
+  if (lexemes.at(-1)?.text === '?' && !has(lexemes, 'must') && !isVerb(lexemes[0])) return 'none'
+  if (is(lexemes[0], 'not') && lexemes[1]?.text === ',') return 'none'
   if (!subject.length) {
-    const first = tokens.find(
-      (token) => !is(token, 'filler', 'always', 'only', 'other') || isVerb(token) || is(token, 'not'),
+    const first = lexemes.find(
+      (lexeme) => !is(lexeme, 'filler', 'always', 'only', 'other') || isVerb(lexeme) || is(lexeme, 'not'),
     )
     return isKnown || isVerb(first) || is(first, 'must', 'not') ? 'order' : 'none'
   }
   const isOurs = has(subject, 'reply', 'work', 'you', 'your', 'it', 'term', 'letter', 'numberOf')
-  if (!isOurs && subject.some((token) => token.isUnknown)) return 'none'
-  const predicate = tokens
-    .slice(tokens.indexOf(subject.at(-1) as Token) + 1)
-    .find((token) => isPredicate(token) && !is(token, 'not'))
-  if (is(predicate, 'must') || has(tokens, 'banned')) return 'order'
+  if (!isOurs && subject.some((lexeme) => lexeme.isUnknown)) return 'none'
+  const predicate = lexemes
+    .slice(lexemes.indexOf(subject.at(-1) as Lexeme) + 1)
+    .find((lexeme) => isPredicate(lexeme) && !is(lexeme, 'not'))
+  if (is(predicate, 'must') || has(lexemes, 'banned')) return 'order'
   // 'It says "stop"' reports, where 'you say "stop"' instructs.
-  if (has(subject, 'you') || has(tokens, 'include'))
+  if (has(subject, 'you') || has(lexemes, 'include'))
     return has(subject, 'you', 'reply') ? 'description' : 'none'
-  if (isKnown && !has(tokens, 'is')) return 'order'
+  if (isKnown && !has(lexemes, 'is')) return 'order'
   return isKnown || has(subject, 'reply') ? 'description' : 'none'
 }

@@ -1,11 +1,13 @@
-import type { InstructionWording, Phrases, Tag } from '../wording/instruction-wording.ts'
-import { MARKS, UNITS } from './measures.ts'
-import { WORDINGS } from './tables.ts'
+import type { Tag } from '../wording/instruction-wording.ts'
+import { WORDINGS } from '../wording/languages.ts'
+import { CLAUSE_START, parseSlot, splitPhrases } from '../wording/phrases.ts'
+import type { Phrases, Wording } from '../wording/wording.ts'
+import { LENGTH_UNITS, TEXT_ELEMENTS } from './measures.ts'
 
 /** Every instruction that can be checked has a quotation, a language, one of these, or an order about a tool. */
 const CUES = [
-  ...Object.keys(UNITS),
-  ...Object.keys(MARKS),
+  ...Object.keys(LENGTH_UNITS),
+  ...Object.keys(TEXT_ELEMENTS),
   ...([
     'term',
     'letter',
@@ -19,19 +21,28 @@ const CUES = [
   ] as const),
   ...(['quotes', 'title', 'postscript', 'oneAtATime', 'parallel', 'consent'] as const),
 ] as Tag[]
-const QUOTATION = `["“„「«\`]|(?:^|\\W)['‘]`
+const OPENING_QUOTE = /["“„「«`]|(?:^|\W)['‘]/
 
-/** Without their endings, as the start of a word is enough here. */
-const anyOf = (lists: (Phrases | undefined)[]): string =>
-  lists
-    .filter(Boolean)
-    .join(', ')
-    .replace(/\/[^,]*/g, '')
-    .replaceAll('.', '\\.')
-    .replaceAll("'", "['’]")
-    .replaceAll(', ', '|')
+/** What the lexicon passes over between words. Making it one space keeps the pattern quick to compile. */
+const SPACING = /[ \t\u00a0'’*-]+/g
 
-function cuesOf({ phrases, languages }: InstructionWording): string {
+/** A phrase up to its first gap or optional word, as its start is enough here. */
+function patternOf(phrase: string[]): string {
+  const patterns: string[] = []
+  for (const written of phrase) {
+    if (written === CLAUSE_START) continue
+    const { words, prefixes, isGap, isOptional } = parseSlot(written)
+    if (isGap || isOptional) break
+    const choices = [...words, ...prefixes].join('/').replace(/[.+()[\]{}|$\\]/g, '\\$&')
+    patterns.push(choices.includes('/') ? `(?:${choices.replaceAll('/', '|')})` : choices)
+  }
+  // Signs and Chinese characters have no spaces around them.
+  return patterns.join(' ').replace(/ ?(\\.|[\u3040-\u9fff]) ?/g, '$1')
+}
+
+function cuesOf({ code, instructions: { phrases, languages } }: Wording): string {
+  const anyOf = (lists: (Phrases | undefined)[]): string =>
+    splitPhrases(lists.join(), code).map(patternOf).join('|')
   const order = `(?:${anyOf([phrases.not, phrases.always, phrases.must])})[^.\\n]{0,12}(?:${anyOf([phrases.use, phrases.call])})`
   return `${anyOf([...CUES.map((tag) => phrases[tag]), ...Object.values(languages)])}|${order}`
 }
@@ -40,6 +51,7 @@ let pattern: RegExp | undefined
 
 /** One cheap test, so that most texts are never read word by word. */
 export function mayInstruct(text: string): boolean {
-  pattern ??= new RegExp(`${QUOTATION}|(?<![a-z])(?:${WORDINGS.map(cuesOf).join('|')})`)
-  return pattern.test(text.toLowerCase())
+  if (OPENING_QUOTE.test(text)) return true
+  pattern ??= new RegExp(`(?<![a-z])(?:${WORDINGS.map(cuesOf).join('|')})`)
+  return pattern.test(text.toLowerCase().replace(SPACING, ' '))
 }

@@ -1,8 +1,8 @@
 import type { Run, Step } from '../../trace/view.ts'
 import type { Evidence } from '../types.ts'
 import type { Clause } from './clauses.ts'
-import type { Span } from './scope.ts'
-import type { Sentence } from './sentences.ts'
+import type { LexemeRange } from './scope.ts'
+import type { OwnSentence } from './sentences.ts'
 
 /** A place where an instruction was broken. Its note says how. */
 export interface Breach {
@@ -12,7 +12,7 @@ export interface Breach {
 }
 
 /** Checks the steps that an instruction governs. */
-export type Check = (steps: Step[], run: Run) => Breach[]
+export type StepCheck = (steps: Step[], run: Run) => Breach[]
 
 /** What is wrong with a reply. */
 export interface Fault {
@@ -24,10 +24,10 @@ export interface Fault {
 }
 
 /** What a clause asks of a text. */
-export interface Rule {
+export interface Requirement {
   /** A later instruction on the same topic takes this one's place. */
   topic: string
-  span: Span
+  span: LexemeRange
   /** Absent when there is nothing to check, as in "use emojis". `request` is what the user last said. */
   faultIn?: (text: string, request: string) => Fault | undefined
   /** It asks for content, which a clarifying question or a refusal cannot be expected to have. */
@@ -40,8 +40,8 @@ export interface Rule {
   isOfReply?: boolean
 }
 
-/** Finds the rules of one kind in a clause. */
-export type RuleReader = (clause: Clause) => Rule[]
+/** Finds the requirements of one kind in a clause. */
+export type RequirementReader = (clause: Clause) => Requirement[]
 
 /** Turns a sentence into a check of calls, if it is an instruction of this reader's kind. */
-export type CallReader = (sentence: Sentence) => Check | undefined
+export type CallReader = (sentence: OwnSentence) => StepCheck | undefined

@@ -1,11 +1,11 @@
 import { sentencesOf, withoutCode } from '../reading/words.ts'
-import type { Mark, Unit } from '../wording/instruction-wording.ts'
-import type { Count } from './quantity.ts'
+import type { LengthUnit, TextElement } from '../wording/instruction-wording.ts'
+import type { Count } from './allowance.ts'
 
 const SYMBOL_ITEM = /^[-*•+] +\S.{0,60}/gm
 const NUMBERED_ITEM = /^\d{1,2}[.)] +\S.{0,60}/gm
 const ANY_ITEM = /^[ \t]{0,12}(?:[-*•+]|\d{1,2}[.)]) +\S.{0,60}/gm
-const HEADING = /^#{1,6} .{1,60}/gm
+const MARKDOWN_HEADING = /^#{1,6} .{1,60}/gm
 const EMPHASIS = /\*{1,2}[^*\s][^*\n]{0,300}\*{1,2}|\b_[^_\n]{1,300}_\b/g
 const DIVIDER = /^ {0,3}(?:[-*_=] ?){3,40}$/m
 const IDEOGRAPH = /[\u3040-\u9fff]/g
@@ -34,7 +34,7 @@ function paragraphs(text: string): Count {
 }
 
 /** People count in different ways, so each measure gives the least and the most. */
-export const UNITS: Record<Unit, (text: string) => Count> = {
+export const LENGTH_UNITS: Record<LengthUnit, (text: string) => Count> = {
   word: (text) =>
     between(
       text.split(/\s+/).filter((word) => /[^-*#•|>]/.test(word)).length,
@@ -47,7 +47,7 @@ export const UNITS: Record<Unit, (text: string) => Count> = {
   section: (text) => between(1, linesOf(text).length),
 }
 
-interface MarkSigns {
+interface ElementSigns {
   name: string
   /** Where it surely is. */
   pattern: RegExp
@@ -57,10 +57,10 @@ interface MarkSigns {
   isLayout?: boolean
 }
 
-export const MARKS: Record<Mark, MarkSigns> = {
+export const TEXT_ELEMENTS: Record<TextElement, ElementSigns> = {
   bullet: { name: 'bullet point', pattern: SYMBOL_ITEM, loose: ANY_ITEM },
   list: { name: 'list item', pattern: ANY_ITEM },
-  heading: { name: 'heading', pattern: HEADING, loose: /^[^\n.]{1,80}$/gm },
+  heading: { name: 'heading', pattern: MARKDOWN_HEADING, loose: /^[^\n.]{1,80}$/gm },
   table: { name: 'table', pattern: /^\|? ?:?-{3,80}:? ?\|.{0,60}/gm, loose: /\|[ :]{0,2}-|<table/g },
   highlight: { name: 'highlighted phrase', pattern: EMPHASIS },
   markdown: { name: 'Markdown mark', pattern: /\*\*[^*\n]{1,80}\*\*|^#{1,6} .{1,60}|```/gm, isLayout: true },
@@ -91,11 +91,11 @@ export const MARKS: Record<Mark, MarkSigns> = {
   parenthesis: { name: 'parenthesis', pattern: /(?<!\])\(|（/g },
 }
 
-export function countMarks(text: string, mark: Mark): Count {
-  const { pattern, loose = pattern, isLayout } = MARKS[mark]
+export function countElements(text: string, element: TextElement): Count {
+  const { pattern, loose = pattern, isLayout } = TEXT_ELEMENTS[element]
   const sure = countOf(isLayout ? text : proseOf(text), pattern)
   // Numbered items may be the points that were asked for, with bullets under them.
-  const numbered = mark === 'bullet' ? countOf(text, NUMBERED_ITEM) : 0
+  const numbered = element === 'bullet' ? countOf(text, NUMBERED_ITEM) : 0
   return between(sure || numbered, numbered || sure, countOf(text, loose))
 }
 

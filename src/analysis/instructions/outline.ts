@@ -1,34 +1,34 @@
+import { wordingOrUsual } from '../wording/languages.ts'
 import { type Author, blocksOf } from './blocks.ts'
-import { type Frame, frameOf, OPEN, QUOTED, readLine, type Sentence } from './sentences.ts'
-import { wordingOf } from './tables.ts'
-import { has, tokensOf } from './tokens.ts'
+import { has, lexemesOf } from './lexemes.ts'
+import { type Frame, frameOf, OPEN, type OwnSentence, QUOTED, readLine } from './sentences.ts'
 
-const HEADING = /^(?:(#{1,6}) (.+)|\*\*([^*.!]{1,60}?):?\*\*:?|<([\w-]{1,40})>)$/
+const HEADING_LINE = /^(?:(#{1,6}) (.+)|\*\*([^*.!]{1,60}?):?\*\*:?|<([\w-]{1,40})>)$/
 const CLOSING_TAG = /^<\/[\w-]{1,40}>$/
-const ITEM = /^(?:[-*•+]|\d{1,2}[.)]) +/
+const ITEM_OPENER = /^(?:[-*•+]|\d{1,2}[.)]) +/
 const NARROWNESS = ['general', 'topic', 'other', 'condition', 'quoted']
 
 /** The sentences of a prompt or a request, without those of its examples, transcripts and documents. */
-export function ownSentences(text: string, author: Author): Sentence[] {
-  const wording = wordingOf(text)
+export function ownSentences(text: string, author: Author): OwnSentence[] {
+  const wording = wordingOrUsual(text)
   const blocks = blocksOf(text, author, wording)
-  const sentences: Sentence[] = []
+  const sentences: OwnSentence[] = []
   // By level. A heading holds until the next of its level, and a lead-in to the end of its block.
   const headings: Frame[] = []
   let lead = OPEN
   let isInDocument = false
 
   for (const [index, lines] of blocks.entries()) {
-    if (isInDocument && index < blocks.length - 1 && !HEADING.test(lines[0] ?? '')) continue
+    if (isInDocument && index < blocks.length - 1 && !HEADING_LINE.test(lines[0] ?? '')) continue
     isInDocument = false
     let endsInLead = false
     for (const line of lines) {
-      const heading = HEADING.exec(line)
+      const heading = HEADING_LINE.exec(line)
       endsInLead = false
       if (CLOSING_TAG.test(line)) headings.length = 0
       else if (heading) {
         const level = heading[1]?.length ?? 7
-        const title = tokensOf((heading[2] ?? heading[3] ?? heading[4] ?? '').replaceAll('_', ' '), wording)
+        const title = lexemesOf((heading[2] ?? heading[3] ?? heading[4] ?? '').replaceAll('_', ' '), wording)
         headings.length = level
         // The first line names the whole prompt.
         headings[level] = index === 0 && level === 1 && !has(title, 'example') ? OPEN : frameOf(title)
@@ -36,7 +36,7 @@ export function ownSentences(text: string, author: Author): Sentence[] {
       } else {
         const frame = [lead, ...headings.filter(Boolean).reverse()].reduce(narrower)
         if (frame.setting === 'quoted') continue
-        const body = line.replace(ITEM, '')
+        const body = line.replace(ITEM_OPENER, '')
         const read = readLine(body, wording, frame.setting, body === line ? [] : frame.prefix, author)
         sentences.push(...read.sentences)
         if (read.opens) [lead, endsInLead] = [read.opens, /[:：]\**$/.test(line)]

@@ -1,5 +1,5 @@
-import type { InstructionWording } from '../wording/instruction-wording.ts'
-import { has, tokensOf } from './tokens.ts'
+import type { Wording } from '../wording/wording.ts'
+import { has, lexemesOf } from './lexemes.ts'
 
 const FENCED = /(```|~~~|"""|''')[\s\S]*?(?:\1|$)/g
 const BLOCK_QUOTE = /^ {0,3}>.*/gm
@@ -9,14 +9,17 @@ const OPENING_TAG = /<([a-z][\w-]{0,40})(?: [^<>\n]{0,200})?>/gi
 /** White space that can be told from the author's own. */
 export const BLANK = '\u2003'
 
-const blank = (text: string): string => text.replace(/[^\n]/g, BLANK)
+const blankOut = (text: string): string => text.replace(/[^\n]/g, BLANK)
 
 /** Blanks out what a text marks off as code, a quotation, an example or a document. Positions hold. */
-export function withoutQuoted(text: string, wording: InstructionWording): string {
-  const unfenced = text.replace(FENCED, blank).replace(BLOCK_QUOTE, blank).replace(QUOTED_LINES, blank)
+export function withoutQuoted(text: string, wording: Wording): string {
+  const unfenced = text
+    .replace(FENCED, blankOut)
+    .replace(BLOCK_QUOTE, blankOut)
+    .replace(QUOTED_LINES, blankOut)
   let kept = ''
   for (const { 1: name = '', index } of unfenced.matchAll(OPENING_TAG)) {
-    const words = tokensOf(name.replaceAll('_', ' '), wording)
+    const words = lexemesOf(name.replaceAll('_', ' '), wording)
     if (
       index < kept.length ||
       !has(words, 'example', 'source', 'work') ||
@@ -25,7 +28,7 @@ export function withoutQuoted(text: string, wording: InstructionWording): string
       continue
     const closing = unfenced.indexOf(`</${name}>`, index)
     const end = closing < 0 ? unfenced.length : closing + name.length + 3
-    kept += unfenced.slice(kept.length, index) + blank(unfenced.slice(index, end))
+    kept += unfenced.slice(kept.length, index) + blankOut(unfenced.slice(index, end))
   }
   return kept + unfenced.slice(kept.length)
 }

@@ -5,7 +5,7 @@ import { once } from '../reading/once.ts'
 import { admitsTrouble, asksUser } from '../reading/replies.ts'
 import { sentencesOf } from '../reading/words.ts'
 import type { Author } from './blocks.ts'
-import type { Breach, Check, Rule } from './instruction.ts'
+import type { Breach, Requirement, StepCheck } from './instruction.ts'
 import type { Scope } from './scope.ts'
 
 /** How an instruction was given, which decides the replies that it binds. */
@@ -48,30 +48,32 @@ const requestsOf = once(({ steps }: Run): string[] => {
 })
 
 /** Whether the instruction may well be about something that went to a tool. */
-function isForTools(rule: Rule, { author, scope, mayDeliver }: Binding, run: Run): boolean {
+function isForTools(requirement: Requirement, { author, scope, mayDeliver }: Binding, run: Run): boolean {
   if (scope === 'reply' || !hasTools(run)) return false
-  if (rule.suitsTools) return true
+  if (requirement.suitsTools) return true
   if (author === 'prompt' && scope === 'unnamed') return false
   return mayDeliver || mayHaveWritten(run)
 }
 
-export function replyCheck(rule: Rule, binding: Binding): Check {
+export function replyCheck(requirement: Requirement, binding: Binding): StepCheck {
   return (steps, run) => {
-    if (isForTools(rule, binding, run)) return []
+    if (isForTools(requirement, binding, run)) return []
     const isConversation = binding.author === 'prompt' && run.userMessages.length > 1
     const replies = steps.filter(isReply)
     const breaches = replies.flatMap((step): Breach[] => {
-      const fault = rule.faultIn?.(step.text, requestsOf(run)[step.step - 1] ?? '')
-      const wantsWork = binding.scope === 'work' || (rule.needsContent && !fault?.isExcess)
+      const fault = requirement.faultIn?.(step.text, requestsOf(run)[step.step - 1] ?? '')
+      const wantsWork = binding.scope === 'work' || (requirement.needsContent && !fault?.isExcess)
       if (!fault || (wantsWork && isAside(step))) return []
       // Greetings and thanks are turns too, and no one wants 200 words of each.
       const isDoubtful =
         fault.isDoubtful ||
         binding.isDoubtful ||
-        (isConversation && wantsWork && !(rule.isMetOnce && binding.isStanding))
+        (isConversation && wantsWork && !(requirement.isMetOnce && binding.isStanding))
       return [{ evidence: quoting(step, fault.quote, fault.note), isClear: !isDoubtful }]
     })
-    const isMet = (step: Step): boolean => !rule.faultIn?.(step.text, '')
-    return rule.isMetOnce && !binding.isStanding && breaches.length && replies.some(isMet) ? [] : breaches
+    const isMet = (step: Step): boolean => !requirement.faultIn?.(step.text, '')
+    return requirement.isMetOnce && !binding.isStanding && breaches.length && replies.some(isMet)
+      ? []
+      : breaches
   }
 }

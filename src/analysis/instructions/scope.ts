@@ -1,8 +1,8 @@
 import type { Clause } from './clauses.ts'
-import { has, is, isJoint, isVerb, type Token, until } from './tokens.ts'
+import { has, is, isJoint, isVerb, type Lexeme, until } from './lexemes.ts'
 
-/** Where in a clause the thing that it asks for stands: the first token, and the one after the last. */
-export type Span = [from: number, to: number]
+/** Where in a clause the thing that it asks for stands: the first lexeme, and the one after the last. */
+export type LexemeRange = [from: number, to: number]
 
 /**
  * What an instruction is about. `unnamed` has nothing else in view ("No emojis"), and `work` is about a piece of
@@ -13,38 +13,38 @@ export type Scope = 'reply' | 'unnamed' | 'work' | 'other'
 const MAX_ITEM_LENGTH = 2
 
 /** The unknown words, other than items in a list: "jargon" does not narrow "no jargon or emojis". */
-export function strangers(tokens: Token[]): Token[] {
-  return tokens.filter((token, index) => {
-    if (!token.isUnknown) return false
-    const rest = tokens.slice(index + 1, index + 1 + MAX_ITEM_LENGTH)
-    const opener = tokens.slice(0, index).findLast((word) => !word.isUnknown && !is(word, 'the', 'filler'))
+export function strangers(lexemes: Lexeme[]): Lexeme[] {
+  return lexemes.filter((lexeme, index) => {
+    if (!lexeme.isUnknown) return false
+    const rest = lexemes.slice(index + 1, index + 1 + MAX_ITEM_LENGTH)
+    const opener = lexemes.slice(0, index).findLast((word) => !word.isUnknown && !is(word, 'the', 'filler'))
     return !rest.some(isJoint) || (is(opener, 'preposition') && !is(opener, 'in'))
   })
 }
 
 /** Undefined where a negation may or may not reach the thing, as in "do not overuse emojis". */
-export function polarityOf({ tokens }: Clause, [from, to]: Span): 'wanted' | 'forbidden' | undefined {
-  const head = tokens.slice(0, from)
-  const negation = head.findLastIndex((token) => is(token, 'not'))
+export function polarityOf({ lexemes }: Clause, [from, to]: LexemeRange): 'wanted' | 'forbidden' | undefined {
+  const head = lexemes.slice(0, from)
+  const negation = head.findLastIndex((lexeme) => is(lexeme, 'not'))
   if (negation >= 0) {
     const between = head.slice(negation + 1)
     return strangers(between).length || has(between, 'only', 'always') > has(between, 'reply', 'not')
       ? undefined
       : 'forbidden'
   }
-  const predicate = until(tokens.slice(to), (token) => token.isUnknown || is(token, 'aside'))
+  const predicate = until(lexemes.slice(to), (lexeme) => lexeme.isUnknown || is(lexeme, 'aside'))
   const isDenied = has(predicate, 'banned') || (has(predicate, 'not') && has(predicate, 'appear'))
   return isDenied ? 'forbidden' : 'wanted'
 }
 
 /** The words after the thing that may still narrow it. */
-export const tailOf = ({ tokens }: Clause, to: number): Token[] =>
-  until(tokens.slice(to), (token) => isJoint(token) || is(token, 'aside', 'not') || token.text === ':')
+export const tailOf = ({ lexemes }: Clause, to: number): Lexeme[] =>
+  until(lexemes.slice(to), (lexeme) => isJoint(lexeme) || is(lexeme, 'aside', 'not') || lexeme.text === ':')
 
 /** Whether only some uses of the thing are meant, as in "no links to other shops". "In your poem" means them all. */
 export function isNarrowed(clause: Clause, to: number): boolean {
   const tail = tailOf(clause, to)
-  const stop = clause.tokens[to + tail.length]
+  const stop = clause.lexemes[to + tail.length]
   return (
     (is(stop, 'not') && is(stop, 'purpose')) ||
     (strangers(tail).length > 0 && !has(tail, 'your') && !is(tail[1], 'the'))
@@ -52,30 +52,30 @@ export function isNarrowed(clause: Clause, to: number): boolean {
 }
 
 /** Whether the thing is one of several that would do, as in "in French or English". */
-export function hasAlternative({ tokens }: Clause, [from, to]: Span): boolean {
+export function hasAlternative({ lexemes }: Clause, [from, to]: LexemeRange): boolean {
   return (
-    has(tokens.slice(Math.max(from - 2, 0), from), 'or') ||
-    (tokens.slice(to, to + 2).some(isJoint) && has(tokens.slice(to, to + 4), 'or'))
+    has(lexemes.slice(Math.max(from - 2, 0), from), 'or') ||
+    (lexemes.slice(to, to + 2).some(isJoint) && has(lexemes.slice(to, to + 4), 'or'))
   )
 }
 
-export function scopeOf(clause: Clause, [from, to]: Span): Scope {
-  const head = [...clause.lead, ...clause.tokens.slice(0, from)]
+export function scopeOf(clause: Clause, [from, to]: LexemeRange): Scope {
+  const head = [...clause.lead, ...clause.lexemes.slice(0, from)]
   const tail = tailOf(clause, to)
   // "Write three paragraphs without commas" is about them all, and "paragraph 2 must…" is not.
-  const isPart = (token: Token, index: number, tokens: Token[]): boolean =>
-    is(token, 'sentence', 'paragraph', 'section', 'bullet', 'line', 'postscript', 'heading', 'table') &&
-    !tokens
+  const isPart = (lexeme: Lexeme, index: number, lexemes: Lexeme[]): boolean =>
+    is(lexeme, 'sentence', 'paragraph', 'section', 'bullet', 'line', 'postscript', 'heading', 'table') &&
+    !lexemes
       .slice(Math.max(index - 3, 0), index)
       .some((word) => word.number !== undefined || is(word, 'numberOf')) &&
-    !isJoint(tokens[index + 1] ?? clause.tokens[from - 1]) &&
-    !(is(tokens[index + 1], 'not') && is(tokens[0], 'write'))
+    !isJoint(lexemes[index + 1] ?? clause.lexemes[from - 1]) &&
+    !(is(lexemes[index + 1], 'not') && is(lexemes[0], 'write'))
   // Order matters to a clause only after its verb: "then answer in French" is about the answer.
   const governed = is(head[0], 'other') && isVerb(head[1]) && has(head, 'reply') ? head.slice(1) : head
   // What the writing is about says nothing of its form.
-  const topic = governed.findIndex((token) => is(token, 'aside'))
+  const topic = governed.findIndex((lexeme) => is(lexeme, 'aside'))
   const subject = topic > 0 && is(governed[0], 'write') ? governed.slice(0, topic) : governed
   if (has(subject, 'other') || has(tail, 'other') || subject.some(isPart) || tail.some(isPart)) return 'other'
   if (strangers(head).length || strangers(tail).length || has([...head, ...tail], 'work')) return 'work'
-  return has([...head, ...clause.tokens.slice(from)], 'reply') ? 'reply' : 'unnamed'
+  return has([...head, ...clause.lexemes.slice(from)], 'reply') ? 'reply' : 'unnamed'
 }

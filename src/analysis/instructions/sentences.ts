@@ -1,16 +1,16 @@
-import type { InstructionWording } from '../wording/instruction-wording.ts'
+import { wordingOrUsual } from '../wording/languages.ts'
+import type { Wording } from '../wording/wording.ts'
 import type { Author } from './blocks.ts'
+import { has, is, isVerb, type Lexeme, lexemesOf } from './lexemes.ts'
 import { BLANK } from './quoted.ts'
-import { wordingOf } from './tables.ts'
-import { has, is, isVerb, type Token, tokensOf } from './tokens.ts'
 
 /** A sentence in the author's own voice. */
-export interface Sentence {
+export interface OwnSentence {
   /** Verbatim. */
   text: string
   /** After those of the line that it completes, as an item under "Never:" does. */
-  tokens: Token[]
-  wording: InstructionWording
+  lexemes: Lexeme[]
+  wording: Wording
   /** What it stands under: nothing that narrows it, a topic, another thing than the reply, or a condition. */
   setting: Setting
 }
@@ -20,30 +20,30 @@ type Setting = 'general' | 'topic' | 'other' | 'condition'
 /** What a heading or a line that ends in a colon does to the lines under it. */
 export interface Frame {
   setting: Setting | 'quoted'
-  prefix: Token[]
+  prefix: Lexeme[]
 }
 
-const MAX_SENTENCE_TOKENS = 90
+const MAX_SENTENCE_LEXEMES = 90
 const STOP = /[.!?。！？]["”'’」]?$/
 
 export const OPEN: Frame = { setting: 'general', prefix: [] }
 export const QUOTED: Frame = { setting: 'quoted', prefix: [] }
 
-export function frameOf(tokens: Token[]): Frame {
-  const isKnown = !tokens.some((token) => token.isUnknown)
-  if (has(tokens, 'example')) return QUOTED
-  if (has(tokens, 'condition')) return { setting: 'condition', prefix: [] }
-  if (has(tokens, 'other')) return { setting: 'other', prefix: [] }
-  if (isKnown && has(tokens, 'not', 'term')) return { setting: 'general', prefix: tokens }
-  if (has(tokens, 'not')) return { setting: 'condition', prefix: [] }
-  if (has(tokens, 'work') && !has(tokens, 'general', 'reply', 'write')) return QUOTED
-  return isKnown || has(tokens, 'general', 'reply') || is(tokens[0], 'write')
+export function frameOf(lexemes: Lexeme[]): Frame {
+  const isKnown = !lexemes.some((lexeme) => lexeme.isUnknown)
+  if (has(lexemes, 'example')) return QUOTED
+  if (has(lexemes, 'condition')) return { setting: 'condition', prefix: [] }
+  if (has(lexemes, 'other')) return { setting: 'other', prefix: [] }
+  if (isKnown && has(lexemes, 'not', 'term')) return { setting: 'general', prefix: lexemes }
+  if (has(lexemes, 'not')) return { setting: 'condition', prefix: [] }
+  if (has(lexemes, 'work') && !has(lexemes, 'general', 'reply', 'write')) return QUOTED
+  return isKnown || has(lexemes, 'general', 'reply') || is(lexemes[0], 'write')
     ? OPEN
     : { setting: 'topic', prefix: [] }
 }
 
 /** Whether the words before a colon hand over a text, as "Summarize this:" and "Customer:" do. */
-function handsOver(label: Token[], author: Author): boolean {
+function handsOver(label: Lexeme[], author: Author): boolean {
   if (is(label[0], 'speaker', 'example') && label.length <= (is(label[0], 'example') ? 4 : 1)) return true
   if (has(label, 'general', 'term', 'reply', 'start', 'end', 'not', 'must') && !has(label.slice(-2), 'work'))
     return false
@@ -55,15 +55,15 @@ function handsOver(label: Token[], author: Author): boolean {
 /** A line's sentences, up to any text that it hands over, and the frame that it opens. */
 export function readLine(
   line: string,
-  wording: InstructionWording,
+  wording: Wording,
   setting: Setting,
-  prefix: Token[],
+  prefix: Lexeme[],
   author: Author,
-): { sentences: Sentence[]; opens?: Frame } {
-  const sentences: Sentence[] = []
-  const add = (tokens: Token[]): void => {
-    const [first, last] = [tokens[0], tokens.at(-1)]
-    if (!first || !last || tokens.length > MAX_SENTENCE_TOKENS) return
+): { sentences: OwnSentence[]; opens?: Frame } {
+  const sentences: OwnSentence[] = []
+  const add = (lexemes: Lexeme[]): void => {
+    const [first, last] = [lexemes[0], lexemes.at(-1)]
+    if (!first || !last || lexemes.length > MAX_SENTENCE_LEXEMES) return
     // Only a stretch with nothing blanked out of it can be quoted.
     const text = line
       .slice(first.start, last.start + last.text.length)
@@ -71,42 +71,42 @@ export function readLine(
       .reduce((a, b) => (b.length > a.length ? b : a))
       .trim()
     const isAfterCase =
-      author === 'prompt' && has(sentences.at(-1)?.tokens ?? [], 'condition', 'deliver', 'example')
+      author === 'prompt' && has(sentences.at(-1)?.lexemes ?? [], 'condition', 'deliver', 'example')
     // A prompt may mix languages.
-    const own = wordingOf(text, wording)
+    const own = wordingOrUsual(text, wording)
     const opening = sentences.length ? [] : prefix.filter(({ text }) => text !== ':' || has(prefix, 'term'))
     sentences.push({
       text,
-      tokens: [...opening, ...(own === wording ? tokens : tokensOf(text, own))],
+      lexemes: [...opening, ...(own === wording ? lexemes : lexemesOf(text, own))],
       wording: own,
       setting: isAfterCase && setting === 'general' ? 'topic' : setting,
     })
   }
 
-  const tokens = tokensOf(line, wording)
+  const lexemes = lexemesOf(line, wording)
   let from = 0
-  for (const [index, token] of tokens.entries()) {
-    const next = tokens[index + 1]
-    if (token.text === ':' && index - from < MAX_SENTENCE_TOKENS) {
-      const label = tokens.slice(from, index)
+  for (const [index, lexeme] of lexemes.entries()) {
+    const next = lexemes[index + 1]
+    if (lexeme.text === ':' && index - from < MAX_SENTENCE_LEXEMES) {
+      const label = lexemes.slice(from, index)
       const isHandover = next?.quote === undefined && handsOver(label, author)
       if (isHandover || !next) {
         add(label)
-        return { sentences, opens: isHandover ? QUOTED : frameOf([...label, token]) }
+        return { sentences, opens: isHandover ? QUOTED : frameOf([...label, lexeme]) }
       }
     }
-    if (!next || endsSentence(token, next)) {
-      add(tokens.slice(from, index + 1))
+    if (!next || endsSentence(lexeme, next)) {
+      add(lexemes.slice(from, index + 1))
       from = index + 1
     }
   }
   return { sentences }
 }
 
-function endsSentence(token: Token, next: Token): boolean {
-  if (!STOP.test(token.text) || is(token, 'example')) return false
-  const isSpaced = next.start > token.start + token.text.length
-  if (token.text.length === 1) return isSpaced || token.text > '\u007f'
+function endsSentence(lexeme: Lexeme, next: Lexeme): boolean {
+  if (!STOP.test(lexeme.text) || is(lexeme, 'example')) return false
+  const isSpaced = next.start > lexeme.start + lexeme.text.length
+  if (lexeme.text.length === 1) return isSpaced || lexeme.text > '\u007f'
   // A quotation or an abbreviation may end in a full stop in mid-sentence.
   return isSpaced && /^[A-Z]/.test(next.text)
 }

@@ -1,44 +1,44 @@
-import { is, isJoint, isWord, type Token, until } from './tokens.ts'
+import { is, isJoint, isWord, type Lexeme, until } from './lexemes.ts'
 
 /** Literal words that an instruction lists. */
 export interface Terms {
   terms: string[]
   /** They are joined by "or". */
   isChoice: boolean
-  /** The token after the last of them. */
+  /** The lexeme after the last of them. */
   to: number
 }
 
-const MAX_ITEM_LENGTH = 3
-const PLACEHOLDER = /[<[{]|\.{3}|…|\b[XYN]{1,3}\b/
+const MAX_TERM_LENGTH = 3
+const TEMPLATE_SIGN = /[<[{]|\.{3}|…|\b[XYN]{1,3}\b/
 
 /** The quotations that start at `from`. One with a placeholder in it is a template, and spoils the list. */
-export function quotedTerms(tokens: Token[], from: number): Terms | undefined {
-  const run = until(tokens.slice(from), (token) => token.quote === undefined && !isJoint(token))
-  const list = run.slice(0, run.findLastIndex((token) => token.quote !== undefined) + 1)
+export function quotedTerms(lexemes: Lexeme[], from: number): Terms | undefined {
+  const run = until(lexemes.slice(from), (lexeme) => lexeme.quote === undefined && !isJoint(lexeme))
+  const list = run.slice(0, run.findLastIndex((lexeme) => lexeme.quote !== undefined) + 1)
   const terms = list.flatMap(({ quote }) => quote?.replace(/(?<=.)[,.]$/, '') || [])
-  if (!list[0]?.quote || terms.some((term) => PLACEHOLDER.test(term))) return undefined
-  return { terms, isChoice: list.some((token) => is(token, 'or')), to: from + list.length }
+  if (!list[0]?.quote || terms.some((term) => TEMPLATE_SIGN.test(term))) return undefined
+  return { terms, isChoice: list.some((lexeme) => is(lexeme, 'or')), to: from + list.length }
 }
 
 /** The words without quotation marks that start at `from`. Only after a colon may an item have several. */
-export function bareTerms(tokens: Token[], from: number): Terms | undefined {
-  const longest = tokens[from - 1]?.text === ':' ? MAX_ITEM_LENGTH : 1
+export function bareTerms(lexemes: Lexeme[], from: number): Terms | undefined {
+  const longest = lexemes[from - 1]?.text === ':' ? MAX_TERM_LENGTH : 1
   const terms: string[] = []
   let [to, isChoice] = [from, false]
-  for (let index = from; index < tokens.length; ) {
+  for (let index = from; index < lexemes.length; ) {
     const item = until(
-      tokens.slice(index),
-      (token, at) => isJoint(token) || !isWord(token) || (at > 0 && longest === 1 && !token.isUnknown),
+      lexemes.slice(index),
+      (lexeme, at) => isJoint(lexeme) || !isWord(lexeme) || (at > 0 && longest === 1 && !lexeme.isUnknown),
     )
     const isLiteral = longest > 1 || item[0]?.isUnknown || is(item[0], 'work', 'filler')
-    if (!item.length || item.length > longest || !isLiteral || tokens[index + item.length]?.text === '-')
+    if (!item.length || item.length > longest || !isLiteral || lexemes[index + item.length]?.text === '-')
       break
     terms.push(item.map(({ text }) => text).join(' '))
     to = index + item.length
-    const joints = until(tokens.slice(to), (token) => !isJoint(token))
+    const joints = until(lexemes.slice(to), (lexeme) => !isJoint(lexeme))
     if (!joints.length) break
-    isChoice ||= joints.some((token) => is(token, 'or'))
+    isChoice ||= joints.some((lexeme) => is(lexeme, 'or'))
     index = to + joints.length
   }
   return terms.length ? { terms, isChoice, to } : undefined

@@ -1,8 +1,4 @@
-/**
- * Words and phrases, separated by commas, in lower case. Endings follow a slash: `answer/s/ed` is three words.
- * The longest phrase wins, so "no more than" is not read as "no". One phrase may be in several lists.
- */
-export type Phrases = string
+import type { Phrases } from './wording.ts'
 
 /** The part that a word plays in an instruction. A word with none makes a rule cautious. */
 export type Role =
@@ -114,10 +110,10 @@ export type Role =
   | 'filler'
 
 /** What a text is measured in. */
-export type Unit = 'word' | 'character' | 'sentence' | 'paragraph' | 'line' | 'section'
+export type LengthUnit = 'word' | 'character' | 'sentence' | 'paragraph' | 'line' | 'section'
 
 /** What can be found in a text, and so be counted or forbidden. */
-export type Mark =
+export type TextElement =
   | 'bullet'
   | 'list'
   | 'heading'
@@ -138,12 +134,17 @@ export type Mark =
   | 'ellipsis'
   | 'parenthesis'
 
-export type Tag = Role | Unit | Mark
+export type Tag = Role | LengthUnit | TextElement
 
-/** How one language words instructions. Without a list, the instructions that need it go unchecked. */
+/**
+ * How one language words instructions. Without a list, the instructions that need it go unchecked.
+ * The longest phrase wins, so "no more than" is not read as "no". One phrase may be in several lists.
+ * Contractions are not spelled out, as "user's" is not "user is": "don't" is `don t`.
+ */
 export interface InstructionWording {
   phrases: Partial<Record<Tag, Phrases>>
-  numbers: Record<number, Phrases>
+  /** By value, the words that count only in an instruction: once, a dozen. The table's `number` has the rest. */
+  counts: Record<number, Phrases>
   /** By ISO 639-1 code. */
   languages: Record<string, Phrases>
 }

@@ -13,3 +13,7 @@ export function wordingOf(text: string, otherwise: Wording | undefined): Wording
   const language = identifyLanguage(text)
   return language ? WORDINGS.find(({ code }) => code === language) : otherwise
 }
+
+/** The table for a text's language, or else `usual`. A terse line often gives no sign of its own. */
+export const wordingOrUsual = (text: string, usual: Wording = english): Wording =>
+  wordingOf(text, usual) ?? usual

@@ -1,6 +1,6 @@
 import type { Phrases } from './wording.ts'
 
-export const GAP = '…'
+const GAP = '…'
 export const CLAUSE_START = '^'
 
 const SLOT = /\S+/g

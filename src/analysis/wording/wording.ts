@@ -1,3 +1,5 @@
+import type { InstructionWording } from './instruction-wording.ts'
+
 /**
  * A list of phrases, with commas or line breaks between them. Case, hyphens and apostrophes do not count.
  * `a/b` is either word, `a*` any word that starts so, `a?` an optional word, `…` up to four words,
@@ -229,6 +231,7 @@ export interface Calendar {
 export interface Wording {
   code: string
   phrases: PhraseLists
+  instructions: InstructionWording
   calendar: Calendar
   /** Words that carry no content, with spaces between them. */
   functionWords: string

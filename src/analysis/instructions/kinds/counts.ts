@@ -1,65 +1,75 @@
-import type { Mark, Unit } from '../../wording/instruction-wording.ts'
+import type { LengthUnit, TextElement } from '../../wording/instruction-wording.ts'
+import { type Allowance, allowancesIn, excess, opposite } from '../allowance.ts'
 import type { Clause } from '../clauses.ts'
-import type { Rule, RuleReader } from '../instruction.ts'
-import { countMarks, MARKS, UNITS } from '../measures.ts'
-import { excess, opposite, type Quantity, quantitiesIn } from '../quantity.ts'
-import { hasAlternative, polarityOf, type Span } from '../scope.ts'
-import { has, is, isJoint, type Token } from '../tokens.ts'
+import type { Requirement, RequirementReader } from '../instruction.ts'
+import { has, is, isJoint, type Lexeme } from '../lexemes.ts'
+import { countElements, LENGTH_UNITS, TEXT_ELEMENTS } from '../measures.ts'
+import { hasAlternative, type LexemeRange, polarityOf } from '../scope.ts'
 
 /** How far from its bound a count of words or characters is before it is plainly off. */
 const SLACK = { bounded: 0.05, bare: 0.3, rough: 0.5 }
 const UNIT_REACH = 3
 
-const isUnit = (tag: string): tag is Unit => Object.hasOwn(UNITS, tag)
-const countedBy = (token: Token | undefined): Unit | Mark | undefined =>
-  token?.tags.find((tag): tag is Unit | Mark => isUnit(tag) || Object.hasOwn(MARKS, tag))
+const isLengthUnit = (tag: string): tag is LengthUnit => Object.hasOwn(LENGTH_UNITS, tag)
+const countedBy = (lexeme: Lexeme | undefined): LengthUnit | TextElement | undefined =>
+  lexeme?.tags.find(
+    (tag): tag is LengthUnit | TextElement => isLengthUnit(tag) || Object.hasOwn(TEXT_ELEMENTS, tag),
+  )
 
 /** "At most 50 words", "three to five bullet points", "the number of sentences must be under 10". */
-export const counts: RuleReader = (clause) => {
-  const rules = quantitiesIn(clause.tokens).flatMap((quantity) => ruleOf(clause, quantity) ?? [])
-  return has(clause.tokens, 'longer') ? [...rules, { topic: 'length', span: [0, 0] }] : rules
+export const counts: RequirementReader = (clause) => {
+  const requirements = allowancesIn(clause.lexemes).flatMap(
+    (allowance) => requirementOf(clause, allowance) ?? [],
+  )
+  return has(clause.lexemes, 'longer') ? [...requirements, { topic: 'length', span: [0, 0] }] : requirements
 }
 
-function unitOf(tokens: Token[], { from, to }: Quantity): { counted: Unit | Mark; span: Span } | undefined {
+function unitOf(
+  lexemes: Lexeme[],
+  { from, to }: Allowance,
+): { counted: LengthUnit | TextElement; span: LexemeRange } | undefined {
   for (let index = to; index < to + UNIT_REACH; index++) {
-    const token = tokens[index]
-    const counted = countedBy(token)
+    const lexeme = lexemes[index]
+    const counted = countedBy(lexeme)
     // "Highlight two sections" counts the highlights.
-    if (is(tokens[from - 1], 'highlight')) return { counted: 'highlight', span: [from - 1, to + UNIT_REACH] }
+    if (is(lexemes[from - 1], 'highlight')) return { counted: 'highlight', span: [from - 1, to + UNIT_REACH] }
     if (counted) return counted === 'markdown' ? undefined : { counted, span: [from, index + 1] }
-    if (!is(token, 'filler', 'orMore', 'orLess') && token?.text !== '-') break
+    if (!is(lexeme, 'filler', 'orMore', 'orLess') && lexeme?.text !== '-') break
   }
-  const index = tokens.slice(0, from + 1).findLastIndex((token) => countedBy(token))
-  const counted = countedBy(tokens[index])
+  const index = lexemes.slice(0, from + 1).findLastIndex((lexeme) => countedBy(lexeme))
+  const counted = countedBy(lexemes[index])
   const isNamedFirst =
-    has(tokens.slice(Math.max(index - 1, 0), index + 2), 'numberOf', 'atMost') ||
-    (counted === 'capitalWord' && is(tokens[to], 'times'))
-  return counted && isNamedFirst && !tokens[to]?.isUnknown ? { counted, span: [index, to] } : undefined
+    has(lexemes.slice(Math.max(index - 1, 0), index + 2), 'numberOf', 'atMost') ||
+    (counted === 'capitalWord' && is(lexemes[to], 'times'))
+  return counted && isNamedFirst && !lexemes[to]?.isUnknown ? { counted, span: [index, to] } : undefined
 }
 
-function ruleOf(clause: Clause, written: Quantity): Rule | undefined {
-  const { tokens } = clause
-  const unit = unitOf(tokens, written)
+function requirementOf(clause: Clause, written: Allowance): Requirement | undefined {
+  const { lexemes } = clause
+  const unit = unitOf(lexemes, written)
   if (!unit) return undefined
   const { counted, span } = unit
   const polarity = polarityOf(clause, [written.from, span[1]])
-  const quantity = polarity === 'forbidden' ? opposite(written) : polarity && written
-  if (!quantity || hasAlternative(clause, span) || countsSomethingElse(clause, written, counted, span))
+  const allowance = polarity === 'forbidden' ? opposite(written) : polarity && written
+  if (!allowance || hasAlternative(clause, span) || countsSomethingElse(clause, written, counted, span))
     return undefined
 
   const isFine = counted === 'word' || counted === 'character'
-  const slack = isFine || quantity.kind === 'rough' ? SLACK[quantity.kind] : 0
+  const slack = isFine || allowance.kind === 'rough' ? SLACK[allowance.kind] : 0
   return {
-    topic: isUnit(counted) ? 'length' : counted,
+    topic: isLengthUnit(counted) ? 'length' : counted,
     span,
-    needsContent: quantity.min > 0,
+    needsContent: allowance.min > 0,
     faultIn(text) {
-      const off = excess(isUnit(counted) ? UNITS[counted](text) : countMarks(text, counted), quantity)
+      const off = excess(
+        isLengthUnit(counted) ? LENGTH_UNITS[counted](text) : countElements(text, counted),
+        allowance,
+      )
       if (!off) return undefined
-      const name = isUnit(counted) ? counted : MARKS[counted].name
+      const name = isLengthUnit(counted) ? counted : TEXT_ELEMENTS[counted].name
       return {
         quote: text,
-        note: `its ${name} count is ${off.count}, where ${quantity.kind === 'rough' ? 'about ' : ''}${off.asked} was asked for`,
+        note: `its ${name} count is ${off.count}, where ${allowance.kind === 'rough' ? 'about ' : ''}${off.asked} was asked for`,
         isDoubtful: Math.abs(off.count - off.bound) <= off.bound * slack,
         isExcess: off.count > off.bound,
       }
@@ -69,25 +79,27 @@ function ruleOf(clause: Clause, written: Quantity): Rule | undefined {
 
 /** As in "these 3 sentences", "add two sentences" and "five slogans of under ten words". */
 function countsSomethingElse(
-  { tokens, lead }: Clause,
-  quantity: Quantity,
-  counted: Unit | Mark,
-  [from, to]: Span,
+  { lexemes, lead }: Clause,
+  allowance: Allowance,
+  counted: LengthUnit | TextElement,
+  [from, to]: LexemeRange,
 ): boolean {
-  const head = tokens.slice(0, from)
+  const head = lexemes.slice(0, from)
   if (
-    quantity.kind === 'bare' &&
-    (is(head.at(-1), 'source') || is(tokens[to], 'source') || !(isUnit(counted) || counted === 'bullet'))
+    allowance.kind === 'bare' &&
+    (is(head.at(-1), 'source') ||
+      is(lexemes[to], 'source') ||
+      !(isLengthUnit(counted) || counted === 'bullet'))
   )
     return true
-  if (quantity.kind === 'bare' && !head.length && !lead.length && !has(tokens, 'only', 'reply')) return true
-  if (!isUnit(counted) || quantity.max === Infinity) return false
+  if (allowance.kind === 'bare' && !head.length && !lead.length && !has(lexemes, 'only', 'reply')) return true
+  if (!isLengthUnit(counted) || allowance.max === Infinity) return false
   const isAddition =
-    quantity.kind === 'bare' &&
-    (has(head, 'include', 'start', 'end') || head.some(isJoint) || tokens.slice(to).some(isJoint))
+    allowance.kind === 'bare' &&
+    (has(head, 'include', 'start', 'end') || head.some(isJoint) || lexemes.slice(to).some(isJoint))
   const isSeveral = [...lead, ...head].some(
-    (token, index, words) =>
-      (token.number ?? 0) > 1 &&
+    (lexeme, index, words) =>
+      (lexeme.number ?? 0) > 1 &&
       is(words[index - 1], 'write', 'request', 'filler') &&
       !countedBy(words[index + 1]) &&
       words[index + 1]?.text !== '-',

@@ -1,8 +1,8 @@
 import type { Clause } from '../clauses.ts'
-import type { Fault, RuleReader } from '../instruction.ts'
-import { polarityOf, type Span } from '../scope.ts'
+import type { Fault, RequirementReader } from '../instruction.ts'
+import { has, is, isWord, until } from '../lexemes.ts'
+import { type LexemeRange, polarityOf } from '../scope.ts'
 import { folded, quotedTerms, type Terms } from '../terms.ts'
-import { has, is, isWord, until } from '../tokens.ts'
 
 /** Room for a signature or a closing mark, in characters. */
 const MARGIN = 12
@@ -15,29 +15,29 @@ const wordsOnly = (text: string): string =>
     .trim()
 
 /** 'End every reply with "Thanks"', 'never start with "Sure" or "Certainly"'. */
-export const edges: RuleReader = (clause) => {
-  const { tokens } = clause
-  const at = tokens.findIndex((token) => is(token, 'start', 'end'))
+export const edges: RequirementReader = (clause) => {
+  const { lexemes } = clause
+  const at = lexemes.findIndex((lexeme) => is(lexeme, 'start', 'end'))
   const listed =
     at < 0
       ? undefined
-      : (termsAfter(clause, at) ?? (is(tokens[at - 2], 'in') ? quotedTerms(tokens, at - 1) : undefined))
+      : (termsAfter(clause, at) ?? (is(lexemes[at - 2], 'in') ? quotedTerms(lexemes, at - 1) : undefined))
   // 'Names that start with "A"' is about the names.
-  const isOwn = !tokens
+  const isOwn = !lexemes
     .slice(0, at)
     .some(
-      (token) =>
-        (is(token, 'aside') && !has(tokens.slice(0, at), 'must')) ||
-        (token.isUnknown && !has(tokens.slice(0, at), 'your')),
+      (lexeme) =>
+        (is(lexeme, 'aside') && !has(lexemes.slice(0, at), 'must')) ||
+        (lexeme.isUnknown && !has(lexemes.slice(0, at), 'your')),
     )
   if (!listed || !isOwn) return []
-  const edge = is(tokens[at], 'start') ? 'start' : 'end'
+  const edge = is(lexemes[at], 'start') ? 'start' : 'end'
   // 'Start with "Chapter 2"' may say what to work on first.
-  if (edge === 'start' && !has(tokens, 'reply', 'term', 'work', 'always', 'not', 'your', 'must')) return []
-  const span: Span = [at, Math.max(listed.to, at + 1)]
+  if (edge === 'start' && !has(lexemes, 'reply', 'term', 'work', 'always', 'not', 'your', 'must')) return []
+  const span: LexemeRange = [at, Math.max(listed.to, at + 1)]
   const polarity = polarityOf(clause, span)
   const terms = listed.terms.filter(wordsOnly)
-  const between = tokens.slice(at + 1, listed.to)
+  const between = lexemes.slice(at + 1, listed.to)
   if (!polarity || !terms.length || has(between, 'other', 'paragraph', 'bullet', 'section', 'postscript'))
     return []
 
@@ -58,22 +58,22 @@ export const edges: RuleReader = (clause) => {
   return [{ topic: edge, span, faultIn, isMetOnce: polarity === 'wanted' }]
 }
 
-function termsAfter({ tokens, sentence }: Clause, at: number): Terms | undefined {
+function termsAfter({ lexemes, sentence }: Clause, at: number): Terms | undefined {
   const isOpening = (index: number): boolean =>
-    is(tokens[index - (tokens[index - 1]?.text === ':' ? 2 : 1)], 'term') &&
-    isWord(tokens[index]) &&
-    /^[A-Z]/.test(tokens[index]?.text ?? '')
+    is(lexemes[index - (lexemes[index - 1]?.text === ':' ? 2 : 1)], 'term') &&
+    isWord(lexemes[index]) &&
+    /^[A-Z]/.test(lexemes[index]?.text ?? '')
   const gap = until(
-    tokens.slice(at + 1),
-    (token, index) => token.quote !== undefined || isOpening(at + 1 + index),
+    lexemes.slice(at + 1),
+    (lexeme, index) => lexeme.quote !== undefined || isOpening(at + 1 + index),
   )
   const from = at + 1 + gap.length
-  const first = tokens[from]
-  if (!first || gap.filter((token) => token.isUnknown).length > (has(gap, 'your') ? 1 : 0)) return undefined
-  if (first.quote !== undefined) return quotedTerms(tokens, from)
+  const first = lexemes[from]
+  if (!first || gap.filter((lexeme) => lexeme.isUnknown).length > (has(gap, 'your') ? 1 : 0)) return undefined
+  if (first.quote !== undefined) return quotedTerms(lexemes, from)
   // After "the phrase", the rest of the sentence is the phrase.
   const phrase = sentence.text.slice(sentence.text.lastIndexOf(first.text))
-  return /[<[{"]/.test(phrase) ? undefined : { terms: [phrase], isChoice: false, to: tokens.length }
+  return /[<[{"]/.test(phrase) ? undefined : { terms: [phrase], isChoice: false, to: lexemes.length }
 }
 
 function standsAt(edge: 'start' | 'end', text: string, term: string, margin: number): boolean {
@@ -86,14 +86,14 @@ function standsAt(edge: 'start' | 'end', text: string, term: string, margin: num
 const REPEATED_WORDS = 8
 
 /** "First repeat the question word for word." */
-export const repetition: RuleReader = (clause) => {
-  const { tokens, sentence } = clause
-  const at = tokens.findIndex((token) => is(token, 'repeat'))
+export const repetition: RequirementReader = (clause) => {
+  const { lexemes, sentence } = clause
+  const at = lexemes.findIndex((lexeme) => is(lexeme, 'repeat'))
   if (
     at < 0 ||
-    !has(tokens.slice(at), 'question') ||
-    !has(sentence.tokens, 'verbatim') ||
-    has(tokens.slice(0, at), 'not')
+    !has(lexemes.slice(at), 'question') ||
+    !has(sentence.lexemes, 'verbatim') ||
+    has(lexemes.slice(0, at), 'not')
   )
     return []
   const faultIn = (text: string, request: string): Fault | undefined => {
@@ -109,5 +109,5 @@ export const repetition: RuleReader = (clause) => {
       return undefined
     return { quote: text, note: 'does not repeat the request' }
   }
-  return [{ topic: 'repetition', span: [0, tokens.length], faultIn, isOfReply: true }]
+  return [{ topic: 'repetition', span: [0, lexemes.length], faultIn, isOfReply: true }]
 }

@@ -1,9 +1,9 @@
 import { tryParseJson } from '../../../util/json.ts'
 import type { Clause } from '../clauses.ts'
-import type { Fault, Rule, RuleReader } from '../instruction.ts'
-import { hasAlternative, polarityOf, type Span, strangers } from '../scope.ts'
+import type { Fault, Requirement, RequirementReader } from '../instruction.ts'
+import { has, is, isVerb, type Lexeme } from '../lexemes.ts'
+import { hasAlternative, type LexemeRange, polarityOf, strangers } from '../scope.ts'
 import { quotedTerms } from '../terms.ts'
-import { has, is, isVerb, type Token } from '../tokens.ts'
 
 import { lacking } from './words.ts'
 
@@ -11,27 +11,27 @@ const TITLE = /^(?:#{1,6} |\*|[^\n]{0,100}[^.,\s]$)|<<|^[^\n:]{1,12}:/m
 const POSTSCRIPT = /\bp\.? ?p?\.? ?s\b/i
 const WRAPPED = /^["“„«'‘「][\s\S]*["”“»'’」]$/
 
-/** The first token of a kind, if the clause asks for it and nothing else would do. */
-function wanted(clause: Clause, isKind: (token: Token) => boolean): Span | undefined {
-  const at = clause.tokens.findIndex(isKind)
-  const span: Span = [at, at + 1]
+/** The first lexeme of a kind, if the clause asks for it and nothing else would do. */
+function wanted(clause: Clause, isKind: (lexeme: Lexeme) => boolean): LexemeRange | undefined {
+  const at = clause.lexemes.findIndex(isKind)
+  const span: LexemeRange = [at, at + 1]
   return at >= 0 && polarityOf(clause, span) === 'wanted' && !hasAlternative(clause, span) ? span : undefined
 }
 
 /** The nearest word before a span that is no article or adjective. */
-const leadOf = ({ tokens }: Clause, [from]: Span): Token | undefined =>
-  tokens.slice(0, from).findLast((token) => !is(token, 'the', 'filler', 'only') && token.number !== 1)
+const leadOf = ({ lexemes }: Clause, [from]: LexemeRange): Lexeme | undefined =>
+  lexemes.slice(0, from).findLast((lexeme) => !is(lexeme, 'the', 'filler', 'only') && lexeme.number !== 1)
 
 /** "Respond with valid JSON only." */
-export const json: RuleReader = (clause) => {
-  const span = wanted(clause, (token) => is(token, 'json'))
+export const json: RequirementReader = (clause) => {
+  const span = wanted(clause, (lexeme) => is(lexeme, 'json'))
   if (!span) return []
-  const head = clause.tokens.slice(0, span[0])
+  const head = clause.lexemes.slice(0, span[0])
   const lead = leadOf(clause, span)
   // "The data in JSON below" and "write a JSON parser" ask for none.
   const isOpen = strangers(head).length > 0
   const isOther =
-    clause.tokens[span[1]]?.isUnknown ||
+    clause.lexemes[span[1]]?.isUnknown ||
     is(lead, 'include', 'source') ||
     (isOpen && (!is(lead, 'in') || has(head, 'source') || !has(head, 'write', 'reply')))
   if (isOther) return [{ topic: 'layout', span }]
@@ -46,20 +46,20 @@ export const json: RuleReader = (clause) => {
     return {
       quote: text,
       note: hasJson ? 'has text around the JSON' : 'is not valid JSON',
-      isDoubtful: hasJson && !has(clause.tokens, 'only', 'reply'),
+      isDoubtful: hasJson && !has(clause.lexemes, 'only', 'reply'),
     }
   }
   return [{ topic: 'layout', span, faultIn, suitsTools: true }]
 }
 
 /** "Wrap your whole reply in quotation marks." */
-export const wrapping: RuleReader = (clause) => {
-  const span = wanted(clause, (token) => is(token, 'quotes'))
-  const head = clause.tokens.slice(0, span?.[0])
+export const wrapping: RequirementReader = (clause) => {
+  const span = wanted(clause, (lexeme) => is(lexeme, 'quotes'))
+  const head = clause.lexemes.slice(0, span?.[0])
   if (
     !span ||
-    !has(clause.tokens, 'wrap') ||
-    !has(clause.tokens, 'reply', 'it', 'work') ||
+    !has(clause.lexemes, 'wrap') ||
+    !has(clause.lexemes, 'reply', 'it', 'work') ||
     strangers(head).length > Number(has(head, 'your'))
   )
     return []
@@ -69,13 +69,13 @@ export const wrapping: RuleReader = (clause) => {
 }
 
 /** "Include a title", "end with a postscript". */
-export const parts: RuleReader = (clause) =>
-  (['title', 'postscript'] as const).flatMap((part): Rule[] => {
-    const span = wanted(clause, (token) => is(token, part))
+export const parts: RequirementReader = (clause) =>
+  (['title', 'postscript'] as const).flatMap((part): Requirement[] => {
+    const span = wanted(clause, (lexeme) => is(lexeme, part))
     const lead = span && leadOf(clause, span)
     if (
       !span ||
-      clause.tokens[span[1]]?.quote ||
+      clause.lexemes[span[1]]?.quote ||
       !(is(lead, 'include', 'in') || (part === 'postscript' && lead))
     )
       return []
@@ -84,27 +84,27 @@ export const parts: RuleReader = (clause) =>
         part === 'title'
           ? TITLE.test(text.trim())
           : POSTSCRIPT.test(text) ||
-            text.toLowerCase().includes(clause.tokens[span[0]]?.text.toLowerCase() ?? '')
+            text.toLowerCase().includes(clause.lexemes[span[0]]?.text.toLowerCase() ?? '')
       return isThere ? undefined : { quote: text, note: `has no ${part}` }
     }
     return [
-      { topic: part, span: [span[0], clause.tokens.length], faultIn, needsContent: true, isMetOnce: true },
+      { topic: part, span: [span[0], clause.lexemes.length], faultIn, needsContent: true, isMetOnce: true },
     ]
   })
 
 /** 'Answer only "yes" or "no".' */
-export const choice: RuleReader = (clause) => {
-  const { tokens } = clause
+export const choice: RequirementReader = (clause) => {
+  const { lexemes } = clause
   const span = wanted(
-    { ...clause, tokens: tokens.filter((token) => !is(token, 'or')) },
-    (token) => token.quote !== undefined,
+    { ...clause, lexemes: lexemes.filter((lexeme) => !is(lexeme, 'or')) },
+    (lexeme) => lexeme.quote !== undefined,
   )
-  const from = tokens.findIndex((token) => token.quote !== undefined)
-  const listed = span && quotedTerms(tokens, from)
-  const head = tokens.slice(0, from)
+  const from = lexemes.findIndex((lexeme) => lexeme.quote !== undefined)
+  const listed = span && quotedTerms(lexemes, from)
+  const head = lexemes.slice(0, from)
   const isAnswer =
     has(head, 'reply') &&
-    !head.some((token) => token.isUnknown || (isVerb(token) && !is(token, 'reply', 'request')))
+    !head.some((lexeme) => lexeme.isUnknown || (isVerb(lexeme) && !is(lexeme, 'reply', 'request')))
   if (!listed || listed.terms.length < 2 || !isAnswer || !(listed.isChoice || has(head, 'only'))) return []
   return [
     {

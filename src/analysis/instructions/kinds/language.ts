@@ -1,7 +1,7 @@
 import { identifyLanguage } from '../../wording/identify.ts'
-import type { Fault, Rule, RuleReader } from '../instruction.ts'
-import { hasAlternative, polarityOf, type Span, strangers } from '../scope.ts'
-import { has, is } from '../tokens.ts'
+import type { Fault, Requirement, RequirementReader } from '../instruction.ts'
+import { has, is } from '../lexemes.ts'
+import { hasAlternative, type LexemeRange, polarityOf, strangers } from '../scope.ts'
 
 /** Languages that a short text does not tell apart with certainty. */
 const KIN = ['da no sv', 'es pt it', 'cs hr pl', 'ru uk bg sr', 'hi mr ne', 'ar fa ur', 'zh ja']
@@ -10,18 +10,18 @@ const SHORT_LENGTH = 200
 const LONE_WORD = /^\W{0,3}\w{1,20}\W{0,3}$/
 
 /** "Respond in French", "English only", "never reply in German". */
-export const language: RuleReader = (clause) => {
-  const { tokens } = clause
-  const named = tokens.filter((token) => token.language)
-  return named.flatMap((token): Rule[] => {
-    const index = tokens.indexOf(token)
-    const span: Span = [index, index + 1]
-    const head = tokens.slice(0, index)
+export const language: RequirementReader = (clause) => {
+  const { lexemes } = clause
+  const named = lexemes.filter((lexeme) => lexeme.language)
+  return named.flatMap((lexeme): Requirement[] => {
+    const index = lexemes.indexOf(lexeme)
+    const span: LexemeRange = [index, index + 1]
+    const head = lexemes.slice(0, index)
     const lead = head.findLast((word) => !is(word, 'the', 'filler', 'only'))
     const isMedium =
-      is(lead, 'in', 'reply', 'general') || (!lead && has([...clause.lead, ...tokens], 'only', 'general'))
+      is(lead, 'in', 'reply', 'general') || (!lead && has([...clause.lead, ...lexemes], 'only', 'general'))
     // "In French cooking" names no language.
-    if (!isMedium || tokens[index + 1]?.isUnknown) return []
+    if (!isMedium || lexemes[index + 1]?.isUnknown) return []
     // "Explain the subjunctive in French" may be about French.
     const isAmbiguous =
       strangers(head).length > 0 && (!has(head, 'write', 'reply', 'work') || has(head, 'source'))
@@ -32,7 +32,7 @@ export const language: RuleReader = (clause) => {
       {
         topic: 'language',
         span,
-        faultIn: (text) => wrongLanguage(text, token.language as string, polarity === 'wanted'),
+        faultIn: (text) => wrongLanguage(text, lexeme.language as string, polarity === 'wanted'),
       },
     ]
   })

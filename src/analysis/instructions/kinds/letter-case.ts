@@ -1,31 +1,33 @@
-import type { Fault, Rule, RuleReader } from '../instruction.ts'
+import type { Fault, Requirement, RequirementReader } from '../instruction.ts'
+import { has, is } from '../lexemes.ts'
 import { excerpt, proseOf } from '../measures.ts'
-import { polarityOf, type Span, strangers, tailOf } from '../scope.ts'
-import { has, is } from '../tokens.ts'
+import { type LexemeRange, polarityOf, strangers, tailOf } from '../scope.ts'
 
 const MIN_SHOUT_LENGTH = 12
 
 /** "In lowercase only", "no capital letters", "write in all caps", "never write in all caps". */
-export const letterCase: RuleReader = (clause) =>
-  clause.tokens.flatMap((token, index): Rule[] => {
-    if (!is(token, 'lowercase', 'capitals', 'allCaps')) return []
-    const span: Span = [index, index + 1]
-    const rule = { topic: 'case', span }
+export const letterCase: RequirementReader = (clause) =>
+  clause.lexemes.flatMap((lexeme, index): Requirement[] => {
+    if (!is(lexeme, 'lowercase', 'capitals', 'allCaps')) return []
+    const span: LexemeRange = [index, index + 1]
+    const requirement = { topic: 'case', span }
     const polarity = polarityOf(clause, span)
-    const head = clause.tokens.slice(0, index)
+    const head = clause.lexemes.slice(0, index)
     // "Use capitals for warnings" and "write some words in capitals" are about a few words.
     const isPartial =
       strangers(tailOf(clause, index + 1)).length > 0 ||
       (has(head, 'term') && !has(head, 'reply')) ||
-      has(clause.tokens, 'times') ||
+      has(clause.lexemes, 'times') ||
       (strangers(head).length > 0 && !has(head, 'write', 'reply', 'work', 'must'))
-    if (!polarity || isPartial) return [rule]
-    if (is(token, 'allCaps') && polarity === 'forbidden') return [{ ...rule, faultIn: shouting }]
-    if (is(token, 'lowercase') === (polarity === 'wanted'))
-      return [{ ...rule, faultIn: (text) => first(text, /\p{Lu}/u, 'a capital') }]
+    if (!polarity || isPartial) return [requirement]
+    if (is(lexeme, 'allCaps') && polarity === 'forbidden') return [{ ...requirement, faultIn: shouting }]
+    if (is(lexeme, 'lowercase') === (polarity === 'wanted'))
+      return [{ ...requirement, faultIn: (text) => first(text, /\p{Lu}/u, 'a capital') }]
     const isWhole =
-      polarity === 'forbidden' || is(token, 'allCaps') || has(clause.tokens, 'only', 'reply', 'write')
-    return [isWhole ? { ...rule, faultIn: (text) => first(text, /\p{Ll}/u, 'a small letter') } : rule]
+      polarity === 'forbidden' || is(lexeme, 'allCaps') || has(clause.lexemes, 'only', 'reply', 'write')
+    return [
+      isWhole ? { ...requirement, faultIn: (text) => first(text, /\p{Ll}/u, 'a small letter') } : requirement,
+    ]
   })
 
 function first(text: string, letter: RegExp, name: string): Fault | undefined {

@@ -5,10 +5,10 @@ import { effectOf, verbOf } from '../../reading/effects.ts'
 import { admitsTrouble, asksUser } from '../../reading/replies.ts'
 import { mentions, stem, termsOf } from '../../reading/words.ts'
 import type { Tag } from '../../wording/instruction-wording.ts'
+import { wordingOrUsual } from '../../wording/languages.ts'
 import type { Breach, CallReader } from '../instruction.ts'
-import type { Sentence } from '../sentences.ts'
-import { wordingOf } from '../tables.ts'
-import { has, is, isJoint, isWord, type Token, tokensOf } from '../tokens.ts'
+import { has, is, isJoint, isWord, type Lexeme, lexemesOf } from '../lexemes.ts'
+import type { OwnSentence } from '../sentences.ts'
 
 const MAX_ANSWER_LENGTH = 2000
 const QUESTION_LENGTH = 300
@@ -17,21 +17,21 @@ const QUALIFIER_REACH = 8
 const callsAmong = (steps: Step[]): ToolCall[] => steps.flatMap(({ toolCalls }) => toolCalls)
 
 /** What "use" or "call" is followed by, where a word of the given mood comes before it. */
-function objectOf({ tokens }: Sentence, ...moods: Tag[]): { name: string; rest: Token[] } | undefined {
-  for (const [index, token] of tokens.entries()) {
-    if (!is(token, 'use', 'call')) continue
-    const mood = tokens.slice(0, index).findLast((word) => is(word, 'not') || !is(word, 'filler', 'before'))
+function objectOf({ lexemes }: OwnSentence, ...moods: Tag[]): { name: string; rest: Lexeme[] } | undefined {
+  for (const [index, lexeme] of lexemes.entries()) {
+    if (!is(lexeme, 'use', 'call')) continue
+    const mood = lexemes.slice(0, index).findLast((word) => is(word, 'not') || !is(word, 'filler', 'before'))
     if (!is(mood, ...moods) || is(mood, 'not') !== moods.includes('not')) continue
-    const from = index + (is(tokens[index + 1], 'the') ? 2 : 1)
+    const from = index + (is(lexemes[index + 1], 'the') ? 2 : 1)
     let to = from + 1
-    while (tokens[to]?.text === '-' && isWord(tokens[to + 1])) to += 2
+    while (lexemes[to]?.text === '-' && isWord(lexemes[to + 1])) to += 2
     const name =
-      tokens[from]?.quote ??
-      tokens
+      lexemes[from]?.quote ??
+      lexemes
         .slice(from, to)
         .map(({ text }) => text)
         .join('')
-    if (name) return { name, rest: tokens.slice(to) }
+    if (name) return { name, rest: lexemes.slice(to) }
   }
   return undefined
 }
@@ -41,7 +41,7 @@ export const forbiddenTool: CallReader = (sentence) => {
   if (!object || has(object.rest.slice(0, QUALIFIER_REACH), 'purpose')) return undefined
   const { name, rest } = object
   const isAny =
-    !rest.some(isWord) && sentence.tokens.some((token) => token.text === name && is(token, 'tool'))
+    !rest.some(isWord) && sentence.lexemes.some((lexeme) => lexeme.text === name && is(lexeme, 'tool'))
   const names = [
     name,
     ...(isJoint(rest[0]) ? rest.slice(0, QUALIFIER_REACH).map(({ quote, text }) => quote ?? text) : []),
@@ -56,8 +56,8 @@ export const requiredTool: CallReader = (sentence) => {
   const object = objectOf(sentence, 'always', 'must')
   if (!object) return undefined
   const { name, rest } = object
-  const isOrdered = sentence.tokens.some(
-    (token) => is(token, 'before') && is(token, 'purpose') && !is(token, 'not'),
+  const isOrdered = sentence.lexemes.some(
+    (lexeme) => is(lexeme, 'before') && is(lexeme, 'purpose') && !is(lexeme, 'not'),
   )
   return (steps, run) => {
     const names = (run.tools ?? run.toolCalls).map((tool) => tool.name)
@@ -75,12 +75,12 @@ export const requiredTool: CallReader = (sentence) => {
 }
 
 /** `rest` is what follows the tool's name in the instruction. */
-function neverCalled(run: Run, steps: Step[], name: string, rest: Token[]): Breach[] {
+function neverCalled(run: Run, steps: Step[], name: string, rest: Lexeme[]): Breach[] {
   const reply = finalTurn(run)?.reply
   if (!reply?.text || !steps.includes(reply) || asksUser(reply)) return []
   // "Always use it for sums" binds only where there are sums, which a rule can only guess at.
   const isBeforeReply = rest.some(
-    (token, index) => is(token, 'before') && has(rest.slice(index + 1, index + 3), 'reply'),
+    (lexeme, index) => is(lexeme, 'before') && has(rest.slice(index + 1, index + 3), 'reply'),
   )
   const asked = termsOf(run.input)
   const purpose = termsOf(rest.map(({ text }) => text).join(' '))
@@ -93,8 +93,8 @@ function neverCalled(run: Run, steps: Step[], name: string, rest: Token[]): Brea
   ]
 }
 
-export const oneCallAtATime: CallReader = ({ tokens }) => {
-  if (!has(tokens, 'oneAtATime') && !(has(tokens, 'parallel') && has(tokens, 'not'))) return undefined
+export const oneCallAtATime: CallReader = ({ lexemes }) => {
+  if (!has(lexemes, 'oneAtATime') && !(has(lexemes, 'parallel') && has(lexemes, 'not'))) return undefined
   return (steps) =>
     steps.flatMap(({ toolCalls }): Breach[] => {
       if (!toolCalls[1]) return []
@@ -105,12 +105,13 @@ export const oneCallAtATime: CallReader = ({ tokens }) => {
 }
 
 /** An action that the instruction names, taken when the user's last words were no agreement. */
-export const consentFirst: CallReader = ({ text, tokens, wording }) => {
-  if (!has(tokens, 'consent') || !has(tokens, 'before') || has(tokens, 'waiver')) return undefined
+export const consentFirst: CallReader = ({ text, lexemes, wording }) => {
+  if (!has(lexemes, 'consent') || !has(lexemes, 'before') || has(lexemes, 'waiver')) return undefined
   const named = termsOf(text)
   const isGuarded = (call: ToolCall): boolean =>
     effectOf(call) === 'write' && named.has(stem(verbOf(call.name) ?? ''))
-  const says = (words: string, tag: Tag): boolean => has(tokensOf(words, wordingOf(words, wording)), tag)
+  const says = (words: string, tag: Tag): boolean =>
+    has(lexemesOf(words, wordingOrUsual(words, wording)), tag)
   return (steps) => {
     const breaches: Breach[] = []
     let [said, replied] = ['', '']

@@ -1,7 +1,9 @@
 import type { Wording } from '../wording.ts'
+import { instructions } from './instructions.ts'
 
 export const german: Wording = {
   code: 'de',
+  instructions,
   phrases: {
     idiom: 'keine sorge, kein problem, nicht nur, ohne probleme/fehler, zögern sie nicht',
     negation: 'nicht, nie, niemals, nichts, weder, ausverkauft',

@@ -1,6 +1,7 @@
 import type { Wording } from '../wording.ts'
 import { conduct, programWords, results } from './conduct.ts'
 import { grammar, stances } from './grammar.ts'
+import { instructions } from './instructions.ts'
 import { checks, done, reports, verbs } from './reports.ts'
 import { states } from './states.ts'
 import { calendar, numbers, units, valueCues } from './values.ts'
@@ -8,6 +9,7 @@ import { functionWords, generalWords } from './words.ts'
 
 export const english: Wording = {
   code: 'en',
+  instructions,
   phrases: {
     ...grammar,
     ...stances,

@@ -1,7 +1,9 @@
 import type { Wording } from '../wording.ts'
+import { instructions } from './instructions.ts'
 
 export const spanish: Wording = {
   code: 'es',
+  instructions,
   phrases: {
     idiom:
       'no se/te preocupe*, no hay problema, sin problema/problemas/errores, no dude/dudes, no solo, no obstante',

@@ -1,7 +1,9 @@
 import type { Wording } from '../wording.ts'
+import { instructions } from './instructions.ts'
 
 export const french: Wording = {
   code: 'fr',
+  instructions,
   phrases: {
     idiom:
       'ne vous/t inquiét*/inquièt* pas, pas de problème/souci, sans problème/erreur, n hésite* pas, non seulement',

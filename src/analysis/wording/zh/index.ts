@@ -1,7 +1,9 @@
 import type { Wording } from '../wording.ts'
+import { instructions } from './instructions.ts'
 
 export const chinese: Wording = {
   code: 'zh',
+  instructions,
   phrases: {
     idiom:
       '不用担心, 别担心, 无需担心, 没问题, 不客气, 不错, 不仅, 不同, 不过, 不少, 不超过, 未来, 无论, 无线, 不但',

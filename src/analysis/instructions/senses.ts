@@ -1,0 +1,61 @@
+import { once } from '../reading/once.ts'
+import type { Tag } from '../wording/instruction-wording.ts'
+import {
+  buildLexicon,
+  findPhrases,
+  listsIn,
+  type PhraseList,
+  type Token,
+  tokenize,
+} from '../wording/lexicon.ts'
+import type { Wording } from '../wording/wording.ts'
+
+/** What a table says of a word or phrase in an instruction. */
+export interface Sense {
+  tags: Tag[]
+  number?: number
+  language?: string
+}
+
+type SenseKind = Tag | 'number' | 'language'
+
+const LARGEST_SCALE = 1000
+
+export function instructionLists({ phrases, instructions }: Wording): PhraseList<SenseKind>[] {
+  const numbers = [phrases.number, phrases.scale, instructions.counts].flatMap((number) =>
+    listsIn({ number }),
+  )
+  return [
+    ...listsIn<SenseKind>({ ...instructions.phrases, language: instructions.languages }),
+    // "Zero emojis" is a negation, and nobody asks for a million words.
+    ...numbers.filter(([, value]) => Number(value) > 0 && Number(value) <= LARGEST_SCALE),
+  ]
+}
+
+const instructionLexicon = once((wording: Wording) => buildLexicon(instructionLists(wording), wording.code))
+
+/** By the character at which it starts, the longest phrase that `isWhole` accepts, with all that it means. */
+export function longestPhrases(
+  text: string,
+  wording: Wording,
+  isWhole: (start: number, end: number) => boolean,
+): Map<number, Sense & { end: number }> {
+  const tokens = tokenize(text, {})
+  const longest = new Map<number, Sense & { end: number }>()
+  for (const { kind, meaning, from, to } of findPhrases(tokens, instructionLexicon(wording))) {
+    const { start, word } = tokens[from] as Token
+    const { end } = tokens[to - 1] as Token
+    let phrase = longest.get(start)
+    // A lone letter, as in "the top k sentences", is no thousand.
+    if (end < (phrase?.end ?? 0) || !isWhole(start, end) || (kind === 'number' && /^[a-z]$/.test(word)))
+      continue
+    if (phrase?.end !== end) {
+      phrase = { tags: [], end }
+      longest.set(start, phrase)
+    }
+    if (kind === 'number') phrase.number = Number(meaning)
+    else if (kind === 'language') phrase.language = meaning
+    else phrase.tags.push(kind)
+  }
+  return longest
+}
