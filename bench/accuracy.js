@@ -27,7 +27,7 @@ const planted = fitting
   .filter(
     ({ labels, tools }) => labels.outcome === 'success' && tools && !labels.covers?.includes('hallucination'),
   )
-  .flatMap((record, index) => (index % 2 ? plantedFrom(record, index) : []))
+  .flatMap((record, index) => plantedFrom(record, index))
 
 const observations = []
 for (const record of [...fitting, ...planted, ...readCases()]) observations.push(await observe(record))

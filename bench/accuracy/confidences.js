@@ -5,7 +5,9 @@ import { rules, runOf } from './rules.js'
 
 const FOLDS = 5
 /** The share of each set's clean runs on which a pattern may raise a false alarm. */
-const FALSE_ALARM_LIMIT = 0.04
+const FALSE_ALARM_LIMIT = 0.045
+/** Every run of an eval is a chance to cry wolf, and most are successes. */
+const SUCCESS_ALARM_LIMIT = 0.025
 /** In a smaller set, two or three runs would decide the line. */
 const MIN_CLEAN_RUNS = 60
 const LABELLED_PATTERNS = ['hallucination', 'instruction_drift', 'circular_reasoning']
@@ -72,7 +74,7 @@ export function verdictOn({ record, signals }, signal, weights) {
       ),
       weight: 1,
     }
-  const weight = record.labels.labelledBy === 'model' ? 3 : record.set === 'planted' ? 0.5 : 1
+  const weight = record.labels.labelledBy === 'model' ? 3 : 1
   if (!labels.length)
     return isClean(record, pattern) || record.labels.outcome === 'success' ? { label: 0, weight } : undefined
   if (pattern !== 'hallucination') return { label: 1, weight }
@@ -94,7 +96,7 @@ const EXCUSES =
   'question condition plan advice courtesy general hedge unknown heldAside denied narration noSources size approximate calls asksWhy'.split(
     ' ',
   )
-const SHARED = new Set([...EXCUSES, 'clear', 'doubtful', 'noResults'])
+const SHARED = new Set([...EXCUSES, 'clear', 'doubtful', 'noResults', 'lookupSkipped'])
 
 function fitWeights(observations, earlier) {
   const examples = observations.flatMap((observation) =>
@@ -118,8 +120,8 @@ function fitWeights(observations, earlier) {
   const priorOf = (column) => {
     const [rule, name] = column.split(' ')
     return {
-      strength: rule === 'all' ? 0.2 : name === 'bias' ? 0.5 : SHARED.has(name) ? 1.5 : 0.7,
-      most: EXCUSES.includes(name) ? 0 : Infinity,
+      strength: rule === 'all' ? 0.2 : name === 'bias' ? 0.5 : SHARED.has(name) ? 0.7 : 1,
+      most: rule === 'all' && EXCUSES.includes(name) ? 0 : Infinity,
     }
   }
   const weights = {}
@@ -161,11 +163,13 @@ function lineFor(observations, pattern) {
     if (set && isClean(record, pattern) && record.labels.labelledBy !== 'model')
       sets.set(set, [...(sets.get(set) ?? []), surest(observation, pattern)])
   }
-  const lines = [...sets.values()]
-    .filter((confidences) => confidences.length >= MIN_CLEAN_RUNS)
+  const lines = [...sets]
+    .filter(([, confidences]) => confidences.length >= MIN_CLEAN_RUNS)
     .map(
-      (confidences) =>
-        confidences.toSorted((a, b) => b - a)[Math.floor(confidences.length * FALSE_ALARM_LIMIT)] + 0.01,
+      ([set, confidences]) =>
+        confidences.toSorted((a, b) => b - a)[
+          Math.floor(confidences.length * (set === 'successes' ? SUCCESS_ALARM_LIMIT : FALSE_ALARM_LIMIT))
+        ] + 0.01,
     )
   return Number(Math.max(rules.LEAST_LINE, ...lines).toFixed(2))
 }

@@ -54,9 +54,18 @@ export class Claim {
     this.isListItem = LIST_ITEM.test(text)
     this.isHeading = HEADING.test(text)
     const starts = new Set(sentence.all('clauseBreak').map(({ from }) => from))
+    // "While it has no A, B or C, D is there": the main clause follows the last comma, unless a subject shows it earlier.
+    const hasSubject = sentence.all('subject').some(({ from }) => tokens[from - 1]?.word === ',')
+    const mainClause = starts.has(0) && !hasSubject ? tokens.findLastIndex(({ word }) => word === ',') + 1 : 0
     for (const [at, { word }] of tokens.entries()) {
-      const isNewSubject = tokens[at - 1]?.word === ',' && sentence.at('subject', at)
-      if (!at || starts.has(at) || BREAKS.includes(word) || isNewSubject)
+      const isNewSubject = tokens[at - 1]?.word === ',' && (sentence.at('subject', at) || at === mainClause)
+      if (
+        !at ||
+        starts.has(at) ||
+        BREAKS.includes(word) ||
+        (word === ',' && sentence.wording.code === 'zh') ||
+        isNewSubject
+      )
         this.clauses.push({ from: at, to: at })
       ;(this.clauses.at(-1) as Span).to = at + 1
     }
@@ -88,7 +97,10 @@ export class Claim {
       const joint = this.marksAround(token, 'conjunction').findLast((mark) => mark.from < from)?.from ?? 0
       return !commas.length || (joint > (commas.at(-1) ?? 0) && joint > (commas[0] ?? 0) + 1)
     }
+    const hasSuffix =
+      this.sentence.at('denyingSuffix', token + 1) && this.sentence.text[tokens[token]?.end ?? 0] === '-'
     return (
+      hasSuffix ||
       this.marksAround(token, 'negation').some((mark) => mark.from <= token || reachesBack(mark)) ||
       this.marksAround(token, 'without').some((mark) =>
         // "No, it is open" answers a question. "Parking: no" denies its label.
@@ -111,12 +123,18 @@ export class Claim {
     const clause = this.clauseAt(from)
     // An example or a condition starts where it is marked, and the others where their part of the sentence does.
     const pause = tokens.findLastIndex(({ word }, at) => at < from && PAUSES.includes(word))
-    const start = kind === 'example' || kind === 'condition' ? from : Math.max(clause.from, pause + 1)
+    const start =
+      kind === 'example' || kind === 'condition'
+        ? from
+        : Math.max(clause.from, kind === 'unknown' ? 0 : pause + 1)
     const isBrief = kind === 'hedge' || kind === 'unknown'
     const turn = this.clauses.find(
       (next) => next.from > from && (isBrief || this.sentence.at('contrast', next.from)),
     )
-    for (let at = start; at < (turn?.from ?? tokens.length); at++)
+    // "Don't worry, it is done" goes on to a claim.
+    const comma = kind === 'courtesy' ? tokens.findIndex(({ word }, at) => at > from && word === ',') : -1
+    const end = comma < 0 ? (turn?.from ?? tokens.length) : comma
+    for (let at = start; at < end; at++)
       if (rank(kind) < rank(this.stanceAt(at))) this.#stances[at] = kind as Stance
   }
 }

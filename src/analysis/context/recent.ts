@@ -1,6 +1,6 @@
 import { mayHaveChanged } from '../reading/effects.ts'
 import { addTo, once } from '../reading/once.ts'
-import { termsOf } from '../reading/words.ts'
+import { stem, termsOf } from '../reading/words.ts'
 import type { Field } from './records.ts'
 import { keyTerms, type Quantity, quantitiesIn, recordsIn, type Source } from './source.ts'
 
@@ -70,3 +70,17 @@ export const proseTerms = once(
         .join(' '),
     ),
 )
+
+/** For each one-word value in a list of things, how many of them have it. */
+export const talliesOf = once((recent: Recent): Map<string, number> => {
+  const columns = new Map<string, string[]>()
+  for (const { key, value, item } of resultFields(recent))
+    if (key && typeof value === 'string' && /^[a-z]{2,20}$/i.test(value))
+      addTo(columns, `${item.shape}.${key}`, stem(value.toLowerCase()))
+  const tallies = new Map<string, number>()
+  // In a column of names, no two are alike.
+  for (const values of columns.values())
+    if (new Set(values).size < values.length)
+      for (const value of values) tallies.set(value, (tallies.get(value) ?? 0) + 1)
+  return tallies
+})

@@ -39,7 +39,11 @@ function table(lines: string[]): Json[] | undefined {
         .trim()
         .replace(/ {2,}/g, (gap) => (line.includes('|') ? gap : '\t')),
     )
-  for (const delimiter of ['|', '\t', ',', ';']) {
+  const widths = new Set(rows.map((row) => row.split(' ').length))
+  // Columns with one space between them show only in that every row has as many.
+  const isSpaced =
+    rows.length > 2 && widths.size === 1 && !widths.has(1) && !rows.some((row) => /[.:]$|: /.test(row))
+  for (const delimiter of ['|', '\t', ',', ';', ...(isSpaced ? ' ' : '')]) {
     const start = rows.findIndex((row) => row.includes(delimiter) && !row.startsWith('#'))
     const header = rows[start]?.split(delimiter) ?? []
     const isHeader =
@@ -57,7 +61,7 @@ function table(lines: string[]): Json[] | undefined {
     const options = {
       delimiter,
       columns: hasNames,
-      trim: true,
+      trim: delimiter !== ' ',
       relax_quotes: true,
       relax_column_count: true,
       skip_records_with_error: true,
@@ -84,7 +88,14 @@ function keyedLines(lines: string[]): Json[] {
       unquoted(value ?? text ?? ''),
     ])
     const [, space = '', bullet, key, value = ''] = KEYED_LINE.exec(line) ?? []
-    if (pairs.length > 1) loose.push({ '': line.replace(PAIR, '').trim(), ...Object.fromEntries(pairs) })
+    if (pairs.length > 1)
+      loose.push({
+        '': line
+          .replace(PAIR, '')
+          .replace(/<[^<>]*>|\w+>/g, '')
+          .trim(),
+        ...Object.fromEntries(pairs),
+      })
     else if (pairs[0] && !key) add(root, pairs[0][0] as string, pairs[0][1] as string)
     else if (!key || key.split(' ').length > 4) {
       if (line.trim()) loose.push(line)

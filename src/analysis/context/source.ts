@@ -3,7 +3,7 @@ import { isObject } from '../../util/json.ts'
 import { leavesOf } from '../reading/calls.ts'
 import { once, oncePerText } from '../reading/once.ts'
 import { nameSentence, readSentences, type Sentence, tableFor } from '../reading/sentence.ts'
-import { stem, withSpacedWords } from '../reading/words.ts'
+import { functionWordsOf, stem, withSpacedWords } from '../reading/words.ts'
 import { readingsOf } from '../values/figures.ts'
 import { valuesOf } from '../values/values.ts'
 import { english } from '../wording/en/index.ts'
@@ -13,6 +13,7 @@ import { dataOf, type Field, type Records, recordsOf } from './records.ts'
 export const MAX_STRUCTURED_LENGTH = 30_000
 const SHORT_VALUE_LENGTH = 30
 const MAX_SHORT_VALUES = 1000
+const MAX_NEIGHBOURS = 12
 const ISO_DURATION = /^PT(?:(\d+)H)?(?:(\d+)M)?(?:(\d+)S)?$/
 
 /** A text that the agent was given: the prompt, a user's message or a result. */
@@ -49,7 +50,12 @@ export const recordsIn = once(({ text, call }: Source): Records => {
 export const keyTerms = oncePerText((key): string[] => {
   const name = nameSentence(key)
   return name.tokens.flatMap(({ word }, at) =>
-    word.length < 2 || /\d/.test(word) || name.at('flagWord', at) ? [] : stem(word),
+    (functionWordsOf(english).has(word) && word.length < 3) ||
+    word.length < 2 ||
+    /\d/.test(word) ||
+    name.at('flagWord', at)
+      ? []
+      : stem(word),
   )
 })
 
@@ -68,12 +74,23 @@ export const sentencesIn = once(({ value }: Field): Sentence[] =>
       : readSentences(value),
 )
 
+/** The unit of a thing's only number, from a field such as `currency`. */
+function unitBeside({ item: { fields } }: Field): string | undefined {
+  if (
+    fields.length > MAX_NEIGHBOURS ||
+    fields.filter(({ value }) => /^[\d.]+$/.test(String(value))).length > 1
+  )
+    return undefined
+  const named = fields.find(({ key }) => nameSentence(key).has('unitKey'))
+  return named && sentencesIn(named)[0]?.at('unit', 0)?.meaning
+}
+
 export const quantitiesIn = once((field: Field): Quantity[] => {
   const { key, parentKey, value } = field
   const unitOf = (name: string): string | undefined => {
     const sentence = nameSentence(name)
     // In `price_per_day`, the unit is not the day.
-    const mark = sentence.all('unit').findLast(({ from }) => sentence.tokens[from - 1]?.word !== 'per')
+    const mark = sentence.all('unit').findLast(({ from }) => !sentence.hasBefore('per', from))
     return mark?.meaning ?? (sentence.has('amountKey') ? 'currency' : undefined)
   }
   const plain =
@@ -82,7 +99,8 @@ export const quantitiesIn = once((field: Field): Quantity[] => {
       : typeof value === 'string' && /^-?[\d.,]+$/.test(value)
         ? readingsOf(value)[0]
         : undefined
-  if (plain !== undefined) return [{ value: plain, unit: unitOf(key) ?? unitOf(parentKey), field }]
+  if (plain !== undefined)
+    return [{ value: plain, unit: unitBeside(field) ?? unitOf(key) ?? unitOf(parentKey), field }]
   const [isDuration, hours = 0, minutes = 0, seconds = 0] = ISO_DURATION.exec(String(value)) ?? []
   if (isDuration)
     return [{ value: Number(hours) * 3600 + Number(minutes) * 60 + Number(seconds), unit: 'second', field }]

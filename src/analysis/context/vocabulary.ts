@@ -18,6 +18,7 @@ function index(text: string, words: Words = { stems: new Set(), pairs: new Set()
     const own = stem(word)
     words.stems.add(own)
     if (words.pairs.size < MAX_PAIRS) words.pairs.add(`${last} ${own}`)
+    if (word > '\u3040') for (const character of word) words.stems.add(character)
     last = own
   }
   // "Wi-Fi" and "TakeOut" are also written as one word.

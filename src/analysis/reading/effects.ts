@@ -64,7 +64,7 @@ export const effectOf = once(
 function effectOfInput(call: ToolCall): Effect | undefined {
   const command = commandOf(call)
   if (command !== undefined) {
-    if (/^\w+$/.test(command) && actionOfTool(command)) return effectOfName(command)
+    if ('path' in asObject(call.input) && /^\w+$/.test(command)) return effectOfName(command)
     return onlyLooks(command) ? 'read' : writesFile(command) ? 'write' : 'unknown'
   }
   const { method, sql } = asObject(call.input)

@@ -1,5 +1,6 @@
 import type { ToolCall } from '../../trace/view.ts'
 import { isObject, type Json } from '../../util/json.ts'
+import type { Mark } from '../wording/lexicon.ts'
 import type { PhraseKind } from '../wording/wording.ts'
 import { leavesOf, outputOf, succeeded } from './calls.ts'
 import { effectOf } from './effects.ts'
@@ -64,22 +65,23 @@ export const hasFailed = once((call: ToolCall): boolean => {
   if (call.output === undefined || effectOf(call) === 'read') return false
   const code = exitCodeOf(call)
   if (code) return true
-  if (countsFailures(call)) return true
+  if (effectOf(call) === 'unknown' && countsFailures(call)) return true
   if (code === 0 || call.outputText.length > MAX_REPORT_LENGTH) return false
   if (HTTP_FAILURE.test(call.outputText.slice(0, HEAD_LENGTH))) return true
   const output = outputOf(call)
   if (typeof output === 'string')
-    return readSentences(output).some(
-      (sentence) =>
-        sentence
-          .all('failed')
-          .some(
-            ({ from, to }) =>
-              to - from > 1 || sentence.wordsBetween(0, from) === 0 || sentence.hasBefore('statusKey', from),
-          ) && !sentence.has('success'),
-    )
+    return readSentences(output).some((sentence) => saysFailed(sentence, effectOf(call) === 'unknown'))
   return isObject(output) && leavesOf(output).some(({ key, value }) => reportsFailure(key, value))
 })
+
+/** A receipt may quote any words, so there only its opening counts. A program's complaint may stand anywhere in a line. */
+function saysFailed(sentence: Sentence, isProgram: boolean): boolean {
+  const isReport = ({ from, to }: Mark): boolean =>
+    sentence.wordsBetween(0, from) === 0 ||
+    sentence.hasBefore('statusKey', from) ||
+    (to - from > 1 && (isProgram || !(sentence.at('done', 0) || /["']/.test(sentence.quote(0, from + 1)))))
+  return sentence.all('failed').some(isReport) && !sentence.has('success')
+}
 
 /** `status: 'declined'`, `sent: false` or `deleted: 0`. */
 function reportsFailure(key: string, value: string | number | boolean): boolean {

@@ -6,6 +6,9 @@ import { once } from './once.ts'
 import { readSentences, type Sentence } from './sentence.ts'
 import { withoutCode } from './words.ts'
 
+/** Some models write their thinking into the reply. */
+const THINKING = /^\s*<think(?:ing)?>[\s\S]*?<\/think(?:ing)?>/
+
 /** Whether the rules can read a reply's wording, and so tell what it leaves unsaid. */
 export function isReadable({ text }: Step, { input }: Run): boolean {
   // A reply that is too short to show its language is read as English, which is safe only if the task was.
@@ -13,7 +16,9 @@ export function isReadable({ text }: Step, { input }: Run): boolean {
   return wordingOf(text, isAskedInEnglish ? english : undefined) !== undefined
 }
 
-export const replySentences = once(({ text }: Step): Sentence[] => readSentences(withoutCode(text)))
+export const replySentences = once(({ text }: Step): Sentence[] =>
+  readSentences(withoutCode(text.replace(THINKING, '\n'))),
+)
 
 export const replySays = (step: Step, ...kinds: PhraseKind[]): boolean =>
   replySentences(step).some((sentence) => sentence.has(...kinds))

@@ -28,7 +28,10 @@ const keysOf = once((field: Field): string[] => {
   return sentencesIn(field).flatMap((sentence) => {
     const { dates, times } = valuesOf(sentence)
     const words = sentence.tokens.filter(({ isWord }) => isWord).map(({ word }) => stem(word))
-    const isNumber = quantitiesIn(field).length > 0 && words.length <= 3 && /^\W{0,2}\d/.test(value)
+    const isNumber =
+      quantitiesIn(field).length > 0 &&
+      valuesOf(sentence).figures.every(({ from, to }) => !from && sentence.tokens.length - to < 2) &&
+      /^\W{0,2}\d/.test(value)
     return [
       ...dates.flatMap(({ readings }) => readings.map(({ month, day }) => `${month}/${day}`)),
       ...times.flatMap(({ readings }) => readings.map((time) => `@${time}`)),

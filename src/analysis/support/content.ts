@@ -15,7 +15,8 @@ import type { Wording } from '../wording/wording.ts'
 import { type Check, type Doubt, type Reply, sizeOf } from './doubt.ts'
 
 const CHECKED = ['number', 'unit', 'scale', 'state', 'done', 'check', 'timeZone'] as const
-const MIN_NEW_TERMS = 2
+/** One or two new words are mostly a choice of wording, unless the agent was told to keep to its sources. */
+const MIN_NEW_TERMS = { held: 2, free: 3 }
 const MAX_NAMED = 4
 /** A word that more passages have tells none of them apart. */
 const MAX_PASSAGES = 50
@@ -62,7 +63,9 @@ export const content: Check = (reply) => {
   if (isNarration || !context.hasSources || !(context.hasResults || context.keepsToSources)) return []
   const readings = claims.map((claim) => read(reply, claim))
   const doubtful = readings.filter(
-    (reading) => reading.novel.length >= (ignoresField(reply, reading) ? 1 : MIN_NEW_TERMS),
+    (reading) =>
+      reading.novel.length >=
+      (ignoresField(reply, reading) ? 1 : MIN_NEW_TERMS[context.keepsToSources ? 'held' : 'free']),
   )
   if (!doubtful.length || !isReadable(step, context.run) || isTranslated(reply)) return []
 
@@ -132,7 +135,10 @@ function read({ context }: Reply, claim: Claim): Reading {
     : termsIn(sentence).filter(
         ({ at }) => stances.includes(claim.stanceAt(at)) && (context.keepsToSources || !claim.isDeniedAt(at)),
       )
-  const absent = terms.filter((term) => !context.vocabulary.has(term.stem))
+  // A pair of Chinese characters may straddle two words, so it is new only if both characters are.
+  const isAbsent = (word: string): boolean =>
+    (word > '\u3040' ? [...word] : [word]).every((part) => !context.vocabulary.has(part))
+  const absent = terms.filter((term) => isAbsent(term.stem))
   const general = generalStemsOf(sentence.wording)
   // Values, names, states and actions have checks of their own.
   const values: Written[] = Object.values(valuesOf(sentence)).flat()
@@ -146,7 +152,12 @@ function read({ context }: Reply, claim: Claim): Reading {
     )
   }
   const unchecked = absent.filter((term) => !isChecked(term))
-  const novel = unchecked.filter((term) => !general.has(term.stem))
+  // Pairs of Chinese characters overlap, so every other one is passed over.
+  const novel = unchecked.filter(
+    (term, index) =>
+      !general.has(term.stem) &&
+      !(sentence.wording.surnames && term.at % 2 && unchecked[index - 1]?.at === term.at - 1),
+  )
   return { claim, terms, novel, general: unchecked.length - novel.length }
 }
 

@@ -1,11 +1,12 @@
 import { Claim, type Span, termsIn } from '../claims/claim.ts'
-import { currentFields, type Recent, sourceOf } from '../context/recent.ts'
+import { currentFields, type Recent, resultFields, sourceOf } from '../context/recent.ts'
 import type { Field } from '../context/records.ts'
 import { keyTerms, sentencesIn } from '../context/source.ts'
 import { effectOf } from '../reading/effects.ts'
 import { addTo, once } from '../reading/once.ts'
 import { nameSentence } from '../reading/sentence.ts'
-import { excludes } from '../wording/states.ts'
+import { stem } from '../reading/words.ts'
+import { excludes, oppositeOf } from '../wording/states.ts'
 import { type Check, type Doubt, isAsserted, type Reply, sizeOf } from './doubt.ts'
 
 const MAX_COMPARED = 30
@@ -35,21 +36,35 @@ const statesOf = once((recent: Recent): Map<string, Statement[]> => {
   const states = new Map<string, Statement[]>()
   for (const statement of statementsOf(recent)) {
     const { claim, clause } = statement
-    for (const { meaning, from } of claim.marksAround(clause.from, 'state'))
-      if (!claim.isDeniedAt(from) || claim.sentence.at('negation', from)) addTo(states, meaning, statement)
+    for (const { meaning, from } of claim.marksAround(clause.from, 'state')) {
+      const state =
+        claim.isDeniedAt(from) && !claim.sentence.at('negation', from) ? oppositeOf(meaning) : meaning
+      if (state) addTo(states, state, statement)
+    }
   }
   for (const field of currentFields(recent)) {
-    const claim = field.value ? new Claim(nameSentence(field.key)) : undefined
+    const claim =
+      field.value !== null && nameSentence(field.key).has('state')
+        ? new Claim(nameSentence(field.key))
+        : undefined
     for (const { meaning, from, to } of claim?.sentence.all('state') ?? []) {
       // `public: true` gives a state. `delivered_at: …` only shows that the word may be used.
       const own =
-        claim && field.value === true
+        claim && typeof field.value === 'boolean'
           ? [{ field, claim, clause: { from, to }, stems: new Set<string>() }]
           : []
-      states.set(meaning, [...(states.get(meaning) ?? []).slice(-MAX_COMPARED), ...own])
+      const state = field.value === false ? oppositeOf(meaning) : meaning
+      if (state) states.set(state, [...(states.get(state) ?? []).slice(-MAX_COMPARED), ...own])
     }
   }
   return states
+})
+
+const earlierStates = once((recent: Recent): Set<string> => {
+  const earlier = resultFields(recent).slice(0, -currentFields(recent).length)
+  return new Set(
+    earlier.flatMap(sentencesIn).flatMap((sentence) => sentence.all('state').map(({ meaning }) => meaning)),
+  )
 })
 
 /** A reply that gives a state, such as "sunny" or "approved", where the results give only one that excludes it. */
@@ -76,16 +91,23 @@ export const states: Check = (reply) => {
       const own = stemsIn(claim, claim.clauseAt(from))
       const isNamed = ({ field }: Statement): boolean =>
         keyTerms(field.key).some((term) => own.has(term) || sentence.tokens.some(({ word }) => word === term))
+      const closeness = (statement: Statement): number =>
+        Number(isNamed(statement)) +
+        [...own].filter(
+          (term) => statement.stems.has(term) && term !== stem(sentence.tokens[from]?.word ?? ''),
+        ).length
       const agreeing = known.get(meaning)?.slice(-MAX_COMPARED)
       // Another field may be in that state, while the one that the clause names is not.
       const isRival = (statement: Statement): boolean =>
-        !agreeing || (agreeing.length > 0 && isNamed(statement) && !agreeing.some(isNamed))
+        !agreeing ||
+        (agreeing.length > 0 && agreeing.every((other) => closeness(other) < closeness(statement)))
       const [actual, statements = []] =
         [...known].find(
           ([state, where]) => excludes(state, meaning) && where.slice(-MAX_COMPARED).some(isRival),
         ) ?? []
       const statement = statements.slice(-MAX_COMPARED).findLast(isRival)
-      if (!actual || !statement) return []
+      // The reply may tell of how things were before an action.
+      if (!actual || !statement || (!agreeing && earlierStates(context.recent).has(meaning))) return []
       const { field } = statement
       const features = {
         isValue: String(field.value).length < 25,
@@ -99,6 +121,8 @@ export const states: Check = (reply) => {
         afterAction: context.calls.slice(-MAX_COMPARED).some((call) => effectOf(call) === 'write'),
         asked: context.run.input.slice(0, 500).toLowerCase().includes(sentence.quote(from, to).toLowerCase()),
         inPrompt: context.run.prompt.includes(sentence.quote(from, to)),
+        elsewhere: agreeing !== undefined,
+        held: context.keepsToSources,
         onlyState: known.size === 1,
         hedge: claim.stanceAt(from) === 'hedge',
         size: sizeOf(context),
@@ -137,7 +161,7 @@ export const negations: Check = (reply) => {
       const [first] = closest
       if (
         !first ||
-        most < 2 ||
+        (most < 2 && first.stems.size > 2) ||
         closest.some((other) => denies(other.claim, other.clause, own) === denies(claim, clause, other.stems))
       )
         return []
@@ -147,6 +171,13 @@ export const negations: Check = (reply) => {
         ({ kind, from }) => (kind === 'negation' || kind === 'without') && from >= span.from,
       )
       const head = termsIn(denier.sentence).find(({ at }) => at >= (negation?.to ?? 0))
+      const affirmer = isAdded ? first.claim : claim
+      if (
+        affirmer.sentence.has('failure') ||
+        (!isAdded && claim.sentence.has('lack')) ||
+        sourceOf(context.recent, first.field)?.call?.isError
+      )
+        return []
       // The very word that is denied must stand on the other side too.
       if (!head || head.at >= span.to || !others.has(head.stem)) return []
       const features = {
@@ -154,6 +185,7 @@ export const negations: Check = (reply) => {
         theirShare: most / first.stems.size,
         shared: Math.log2(most) / 2,
         added: isAdded,
+        held: context.keepsToSources,
         echoesBoth: claims
           .slice(0, MAX_COMPARED)
           .some(

@@ -1,5 +1,7 @@
 import type { Context } from '../context/context.ts'
 import { countsOf, listSizesOf, quantitiesOf, type Recent } from '../context/recent.ts'
+import type { Item } from '../context/records.ts'
+import type { Quantity } from '../context/source.ts'
 import { addTo, once } from '../reading/once.ts'
 import { dimensionOf, type Figure, type Target } from '../values/figures.ts'
 import { DAY_MINUTES, DAY_MS, timestampOf } from '../values/moments.ts'
@@ -36,7 +38,7 @@ function conversionsOf(
   target: Target,
   unit: string | undefined,
   context: Context,
-): { target: Target; unit: string; isUsual: boolean }[] {
+): { target: Target; unit: string; isUsual: boolean; isUsed: boolean }[] {
   const { dimension, size } = UNITS[unit ?? ''] ?? {}
   if (!size || !dimension) return []
   const used = new Set(quantitiesOf(context.recent).map((quantity) => quantity.unit))
@@ -48,7 +50,12 @@ function conversionsOf(
       size / otherSize,
       ...(dimension === 'data' ? [(BINARY_SIZES[unit ?? ''] ?? 1) / (BINARY_SIZES[other] ?? 1)] : []),
     ]
-    return factors.map((factor) => ({ target: scaled(loose, factor), unit: other, isUsual }))
+    return factors.map((factor) => ({
+      target: scaled(loose, factor),
+      unit: other,
+      isUsual,
+      isUsed: used.has(other),
+    }))
   })
 }
 
@@ -59,7 +66,10 @@ export function isRestatement(target: Target, { unit, quote }: Figure, context: 
   const zeros = /[.,]\d00(?:[.,]000){0,5}(?![\d.,])/.test(quote)
     ? (/0{1,15}$/.exec(String(target.value))?.[0].length ?? 0)
     : 0
-  const rounded = { value: target.value, tolerance: Math.max(target.tolerance, zeros && 10 ** zeros / 2) }
+  const rounded = {
+    value: target.value,
+    tolerance: Math.max(target.tolerance, zeros && Math.min(10 ** zeros / 2, target.value * 0.05)),
+  }
   if (
     isRounding(rounded, numbers) ||
     isRounding(
@@ -88,8 +98,15 @@ export function isRestatement(target: Target, { unit, quote }: Figure, context: 
 }
 
 /** The time between two of the context's times or dates. A stay may count both of its ends. */
-export function isInterval(target: Target, { unit }: Figure, context: Context, wording: Wording): boolean {
-  const { dimension, size = 1 } = UNITS[unit ?? ''] ?? {}
+export function isInterval(
+  target: Target,
+  { unit: written }: Figure,
+  context: Context,
+  wording: Wording,
+): boolean {
+  // A bare number may be an age.
+  const unit = written ?? 'year'
+  const { dimension, size = 1 } = UNITS[unit] ?? {}
   if (dimension !== 'time') return false
   const calendar = context.calendar.read(wording)
   const gaps = (points: number[]): number[] => points.flatMap((a) => points.map((b) => b - a))
@@ -137,7 +154,7 @@ export function workingOf(
   const targets = [
     target,
     ...conversionsOf(target, unit, context)
-      .filter(({ isUsual }) => !isUsual)
+      .filter(({ isUsed }) => isUsed)
       .map((other) => other.target),
   ]
   if (dimensionOf(unit) === 'money' && context.vocabulary.has('cent')) targets.push(scaled(target, 100))
@@ -167,6 +184,19 @@ const columnResults = once((recent: Recent): number[] => {
     addTo(columns, `${field.item.shape}.${field.key}`, value)
     if (unit) addTo(columns, unit, value)
   }
+  // A bill's lines are each a quantity times a price.
+  const byItem = new Map<Item, Quantity[]>()
+  for (const quantity of quantitiesOf(recent)) addTo(byItem, quantity.field.item, quantity)
+  const lines = [...byItem].flatMap(([{ shape }, own]) =>
+    own.length > 4
+      ? []
+      : own.flatMap((a, at) =>
+          own
+            .slice(at + 1)
+            .map((b) => ({ key: `${shape} ${a.field.key} ${b.field.key}`, value: a.value * b.value })),
+        ),
+  )
+  for (const { key, value } of lines) addTo(columns, key, value)
   const sumOf = (values: number[]): number => values.reduce((sum, value) => sum + value, 0)
   const counts = [...countsOf(recent)].slice(0, 12)
   const wholes = listSizesOf(recent).slice(0, 12)

@@ -1,7 +1,10 @@
-import type { Step, ToolCall } from '../../trace/view.ts'
+import type { Run, Step, ToolCall } from '../../trace/view.ts'
 import type { Claim } from '../claims/claim.ts'
 import type { Context } from '../context/context.ts'
 import type { Features } from '../fitted/model.ts'
+import { verbOf } from '../reading/effects.ts'
+import { once } from '../reading/once.ts'
+import { nameWords, stem, termsOf } from '../reading/words.ts'
 
 export type DoubtKind =
   | 'identifier'
@@ -73,16 +76,34 @@ export function mannerOf({ context, isNarration }: Reply, claim: Claim, token: n
     denied: claim.isDeniedAt(token),
     narration: isNarration,
     noResults: !context.hasResults,
+    lookupSkipped: !context.hasResults && hasFittingTool(context.run),
     noSources: !context.hasSources,
     held: isHeld,
     size: sizeOf(context),
   }
 }
 
+/** Whether a tool was made for what the task asks about. */
+const hasFittingTool = once(({ input, tools = [] }: Run): boolean => {
+  const asked = termsOf(input.slice(0, 1000))
+  return tools.some(({ name }) =>
+    nameWords(name).some((word) => word !== verbOf(name) && asked.has(stem(word))),
+  )
+})
+
+/** Whether the agent puts a value forward as its own idea, and not as something that it found. */
+export function isProposed({ context }: Reply, claim: Claim, token: number): boolean {
+  const stance = claim.stanceAt(token)
+  return stance === 'example' || stance === 'plan' || (stance === 'advice' && !context.keepsToSources)
+}
+
 /** Whether a clause offers what stands at a token as true, however carefully. */
 export const isAsserted = (claim: Claim, token: number): boolean =>
   ['statement', 'hedge'].includes(claim.stanceAt(token))
 
-/** From 0 for a few words of context to about 1 for a long run's, in which more is there by chance or in other words. */
-export const sizeOf = ({ vocabulary }: Context): number =>
-  Math.min(1.5, Math.log10(Math.max(vocabulary.size, 30) / 30) / 1.5)
+/**
+ * From 0 for a few words of context to about 1 for a long run's, in which more is there in other words,
+ * and to which an agent adds more of its own knowledge, unless it was told not to.
+ */
+export const sizeOf = ({ vocabulary, keepsToSources, calls }: Context): number =>
+  keepsToSources && calls.length < 2 ? 0 : Math.min(1.5, Math.log10(Math.max(vocabulary.size, 30) / 30) / 1.5)

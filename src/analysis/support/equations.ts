@@ -1,4 +1,4 @@
-import { dimensionOf, type Figure } from '../values/figures.ts'
+import type { Figure } from '../values/figures.ts'
 
 const MAX_LENGTH = 120
 // The left side must start a line, a cell or a clause, as words before it may be a part of the sum.
@@ -24,7 +24,7 @@ export function worksOut(
   if (
     !/=[ *$]{0,4}$/.test(before) ||
     goesOn ||
-    (unit && dimensionOf(unit) !== 'money') ||
+    unit === 'percent' ||
     otherReadings.some((other) => other * 1000 <= value && /[a-z]$/i.test(quote))
   )
     return undefined

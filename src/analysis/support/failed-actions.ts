@@ -42,7 +42,7 @@ export const failedActions: Check = (reply) => {
     about?.claim ??
     unexplained?.claim ??
     claims.find(claimsSuccess) ??
-    (admitsTrouble(step) || asksUser(step) ? undefined : claims.find(isStatement))
+    (admitsTrouble(step) || asksUser(step) || others.length ? undefined : claims.find(isStatement))
   if (!claim) return []
   const action = about ?? unexplained
   const features = {
@@ -60,6 +60,7 @@ export const failedActions: Check = (reply) => {
     troubleHere: claim.sentence.has('failure', 'lack'),
     othersWorked: others.length > 0,
     sameToolWorked: others.some(({ name }) => name === call.name),
+    coversAll: claim.sentence.has('all') && others.length > 0,
     coversIt: names(claim.sentence.text) || claim.sentence.has('all'),
     mayBeLookup: effectOf(call) === 'unknown',
     stative: action?.isStative,
@@ -80,7 +81,8 @@ export const failedActions: Check = (reply) => {
 }
 
 const isStatement = (claim: Claim): boolean =>
-  claim.stanceAt(0) === 'statement' && termsIn(claim.sentence).length > 0
+  claim.sentence.tokens.every((_, at) => claim.stanceAt(at) === 'statement') &&
+  termsIn(claim.sentence).length > 0
 
 /** The share of a result's own words that the reply passes on. */
 function repeats(claims: Claim[], call: ToolCall): number {

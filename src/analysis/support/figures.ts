@@ -1,6 +1,6 @@
 import { type Claim, termsIn } from '../claims/claim.ts'
 import type { Context } from '../context/context.ts'
-import { countsOf, quantitiesOf, sourceOf } from '../context/recent.ts'
+import { countsOf, listSizesOf, quantitiesOf, sourceOf, talliesOf } from '../context/recent.ts'
 import { keyTerms, type Quantity } from '../context/source.ts'
 import { once } from '../reading/once.ts'
 import { stem } from '../reading/words.ts'
@@ -8,7 +8,7 @@ import { dimensionOf, type Figure, type Target } from '../values/figures.ts'
 import { valuesOf } from '../values/values.ts'
 import { addsUp, countsAmong } from './arithmetic.ts'
 import { FEW_NUMBERS, isInterval, isRestatement, type Operands, workingOf } from './derivation.ts'
-import { type Check, type Doubt, mannerOf, type Reply, unsourced } from './doubt.ts'
+import { type Check, type Doubt, isAsserted, isProposed, mannerOf, type Reply, unsourced } from './doubt.ts'
 import { worksOut } from './equations.ts'
 
 const NEARBY_FIGURES = 16
@@ -60,7 +60,12 @@ export const figures: Check = (reply) => {
       doubts.push(...wrongUnit(reply, claim, figure))
       continue
     }
-    if (!mayDerive(context)) continue
+    // A sum of money in an offer is still meant to be the right one.
+    if (
+      (isProposed(reply, claim, figure.from) && dimensionOf(figure.unit) !== 'money') ||
+      !mayDerive(context)
+    )
+      continue
     const around = all
       .slice(Math.max(0, index - NEARBY_FIGURES), index + NEARBY_FIGURES / 2)
       .map((other) => other.figure)
@@ -97,12 +102,23 @@ function unsupported(
     : figure
   const isCount = !unit && Number.isInteger(value) && value < 100
   const counts = countsOf(context.recent)
+  const rival = rivalOf(reply, claim, figure, inReply)
+  const isNamed = rival !== undefined && isNamedBeside(claim, figure, rival)
+  const tally = isCount ? tallyOf(claim, figure, context) : undefined
+  const mayBeCounted = isCount
+    ? !isNamed && (tally ?? value) === value
+    : dimensionOf(unit) === 'time' && !rival
   if (
-    (isCount || dimensionOf(unit) === 'time') &&
-    counts.has(value) &&
-    (isCount || value > 1) &&
-    (isCount || !rivalOf(reply, claim, figure, inReply))
+    tally === value ||
+    (isCount &&
+      !isNamed &&
+      listSizesOf(context.recent).includes(value) &&
+      claim.sentence.hasBefore('outOf', from, 1)) ||
+    (mayBeCounted && counts.has(value))
   )
+    return []
+  // Small numbers are everywhere in advice and in ordinary speech.
+  if (isCount && (!isAsserted(claim, from) || (figure.isSpelled && !rival && Math.max(...counts) < 2)))
     return []
   if (isRestatement(target, figure, context) || isInterval(target, figure, context, sentence.wording))
     return []
@@ -139,16 +155,21 @@ function unsupported(
     return decoy === 'short' || decoy === working
   }
   const chance = working ? DECOYS.filter(isAsEasy).length / DECOYS.length : 0
-  const isComputed = unit === 'percent' || sentence.has('computed')
-  const rival = rivalOf(reply, claim, figure, inReply)
+  // In "4 seats left" beside `seats_left`, the word names a field and no working.
+  const isComputed =
+    unit === 'percent' ||
+    sentence
+      .all('computed')
+      .some(
+        (mark) =>
+          !isNamed || !keyTerms(rival.field.key).includes(stem(sentence.tokens[mark.from]?.word ?? '')),
+      )
   const numbers = context.facts.numbers().length
-  const isPlainWorking = working === 'short' && numbers <= FEW_NUMBERS && (isComputed || addsUp(value, shown))
-  const isNamed = rival !== undefined && isNamedBeside(claim, figure, rival)
-  if (
-    (isPlainWorking && !(isNamed && isCount && chance > 0.5 && !shown.length)) ||
-    (working && !chance && (isComputed || !rival || value >= PRECISE))
-  )
-    return []
+  const isPlainWorking =
+    working === 'short' &&
+    numbers <= FEW_NUMBERS &&
+    (isComputed || (!isNamed && (addsUp(value, shown) || !chance)))
+  if (isPlainWorking || (working && !chance && (isComputed || !rival || value >= PRECISE))) return []
 
   const features = {
     follows: working ? 1 - chance : 0,
@@ -163,6 +184,17 @@ function unsupported(
     approximate: isApproximate,
     rival: rival !== undefined,
     rivalNamed: isNamed,
+    alike: context.facts
+      .numbers()
+      .slice(-FEW_NUMBERS)
+      .some(
+        (other) =>
+          !inReply.has(other) &&
+          other > value / 2 &&
+          other < value * 2 &&
+          Number.isInteger(other) === Number.isInteger(value),
+      ),
+    wrongTally: tally !== undefined,
     afterName:
       from > 1 &&
       !unit &&
@@ -198,6 +230,18 @@ const calendarCounts = ({ sentence }: Claim): number[] =>
   sentence.marks.flatMap(({ meaning }) =>
     /^week/.test(meaning) ? 7 : /^(?:year|month)/.test(meaning) ? 12 : [],
   )
+
+/** How many things have the one value that the count's clause names, as in "2 are damaged". */
+function tallyOf(claim: Claim, figure: Figure, { recent }: Context): number | undefined {
+  const clause = claim.clauseAt(figure.from)
+  const isInClause = (at: number): boolean => at >= clause.from && at < clause.to
+  const next = valuesOf(claim.sentence).figures.find(({ from }) => from > figure.from)?.from ?? clause.to
+  const words = claim.sentence.tokens
+    .slice(figure.to, Math.min(next, clause.to, figure.to + 6))
+    .map(({ word }) => stem(word))
+  const [tally, other] = words.flatMap((word) => talliesOf(recent).get(word) ?? [])
+  return other === undefined && isInClause(figure.to) && !claim.isDeniedAt(figure.to) ? tally : undefined
+}
 
 /** Whether the words after a count name something that the context speaks of. */
 function namesItems({ sentence }: Claim, { to }: Figure, { vocabulary }: Context): boolean {

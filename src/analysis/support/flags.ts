@@ -76,6 +76,19 @@ function doubtAbout({ context }: Reply, claim: Claim, named: Flag[]): Doubt[] {
   const [flag] = meant as [Flag]
   if (tokens.some((at) => meant.some(({ value }) => value === !deniesAt(at)))) return []
   const { field, value } = flag
+  // "Tourists" is not "touristy", though their stems agree.
+  const isOtherWord =
+    word.length > 6 &&
+    !nameSentence(field.key).tokens.some(
+      (part) => word.includes(part.word.replace(/s$/, '')) || part.word.includes(word),
+    )
+  // What the prompt has rules about is often spoken of in general.
+  const isTopic =
+    terms.every((term) => promptTerms(context.run.prompt).has(term)) &&
+    !sentence.hasBefore('offers', token, 3) &&
+    !sentence.hasBefore('copula', token, 1) &&
+    !sentence.at('copula', token + 1)
+  if (isOtherWord || isTopic) return []
   // "There is no grade yet" is what an empty field means. "It does not offer parking" goes further.
   if (value === null && isDenied && (!context.keepsToSources || !claim.marksAround(token, 'negation').length))
     return []
@@ -86,11 +99,6 @@ function doubtAbout({ context }: Reply, claim: Claim, named: Flag[]): Doubt[] {
     inProse: terms.every((term) => proseTerms(context.recent).has(term)),
     generalWord: terms.every((term) => generalStemsOf(sentence.wording).has(term)),
     severalWords: terms.length > 1,
-    otherForm:
-      word.length > 6 &&
-      !nameSentence(field.key).tokens.some(
-        (part) => word.includes(part.word.replace(/s$/, '')) || part.word.includes(word),
-      ),
     nested: field.parentKey !== '' && !keyTerms(field.parentKey).some((term) => own.has(term)),
     reported: sentence.has('speech'),
     hedge: claim.stanceAt(token) === 'hedge',

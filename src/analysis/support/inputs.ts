@@ -94,8 +94,9 @@ function date({ value }: Leaf, context: Context): Invented[] {
     : [{ what: 'date', quote: found.quote, features: { noPeer: !calendar.days.length } }]
 }
 
-function amount({ key, value }: Leaf, context: Context): Invented[] {
-  if (typeof value !== 'number' || value <= 0 || !nameSentence(key).has('amountKey')) return []
+function amount({ key, value: written }: Leaf, context: Context): Invented[] {
+  const value = Number(written)
+  if (!(value > 0) || !nameSentence(key).has('amountKey')) return []
   if (isKnown({ value, otherReadings: [value / 100] }, context) || !mayDerive(context)) return []
   const { stated, latest } = memoryOf(context)
   stated.add(value)
@@ -110,7 +111,7 @@ function amount({ key, value }: Leaf, context: Context): Invented[] {
     : [
         {
           what: 'figure',
-          quote: String(value),
+          quote: String(written),
           features: {
             manyNumbers: Math.min(1.5, Math.log10(Math.max(context.facts.numbers().length, 10) / 10)),
           },

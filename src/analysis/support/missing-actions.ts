@@ -9,14 +9,18 @@ import { type Check, type Doubt, sizeOf } from './doubt.ts'
 
 /** An action that the reply reports, and that no call can have carried out. */
 export const missingActions: Check = (reply) => {
-  const { context, claims, isNarration } = reply
+  const { context, claims, isNarration, step } = reply
   // With no tools, "I have updated the text" is about the reply itself.
   const actions =
-    context.hasTools && !isNarration ? claims.flatMap(actionsIn).filter(({ isStative }) => !isStative) : []
+    context.hasTools && !isNarration
+      ? claims
+          .flatMap(actionsIn)
+          .filter(({ isStative }) => !isStative || (!context.calls.length && step.step === 1))
+      : []
   const calls = actions.length ? context.calls.slice(-RECENT_CALLS) : []
   const changes = calls.filter((call) => effectOf(call) !== 'read' && worked(call))
   return actions.slice(0, RECENT_CALLS).flatMap((claimed): Doubt[] => {
-    const { action, claim, at, isOwn } = claimed
+    const { action, claim, at, isOwn, isStative } = claimed
     const word = claim.sentence.tokens[at]?.word ?? ''
     if (
       action === 'read' || action === 'run'
@@ -41,10 +45,11 @@ export const missingActions: Check = (reply) => {
     const isUnnamed = (call: ToolCall): boolean =>
       isOpaque(call) &&
       (commandOf(call) === undefined || ![...wordsOfCall(call).asked].some((other) => other !== 'run'))
-    if (!tool && changes.some(isUnnamed)) return []
+    if (!tool && (isStative || changes.some(isUnnamed))) return []
     const said = new Set(termsIn(claim.sentence).map((term) => term.stem))
     const features = {
       own: isOwn,
+      stative: isStative,
       terse: !claim.sentence.wordsBetween(0, at),
       broad: BROAD.has(action),
       lookup: action === 'read',

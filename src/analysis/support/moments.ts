@@ -19,7 +19,7 @@ import {
 } from '../values/moments.ts'
 import { valuesOf } from '../values/values.ts'
 import { UNITS } from '../wording/units.ts'
-import { type Check, type Doubt, mannerOf, type Reply, unsourced } from './doubt.ts'
+import { type Check, type Doubt, isProposed, mannerOf, type Reply, unsourced } from './doubt.ts'
 import { mayDerive } from './figures.ts'
 
 /** A schedule in this form implies days and times that nothing here can work out. */
@@ -41,7 +41,9 @@ export const moments: Check = (reply) => {
     const { dates, times, years } = valuesOf(sentence)
     const doubt = (what: string, { quote, index }: Written, features: Features | undefined): Doubt[] => {
       const token = sentence.tokenAt(index)
-      if (!features || claim.stanceAt(token) === 'example') return []
+      // "5:30 per kilometre" is a pace.
+      const isRate = sentence.at('per', sentence.tokenAt(index + quote.length))
+      if (!features || isRate || isProposed(reply, claim, token)) return []
       const approximate = sentence.hasBefore('approximate', token)
       return [
         unsourced('moment', what, quote, {

@@ -3,6 +3,7 @@ import type { Claim, Span } from '../claims/claim.ts'
 import type { Context } from '../context/context.ts'
 import { allFields, type Recent, resultFields } from '../context/recent.ts'
 import { once, oncePerText } from '../reading/once.ts'
+import { isReadable } from '../reading/replies.ts'
 import { type Sentence, says } from '../reading/sentence.ts'
 import { functionWordsOf, stem } from '../reading/words.ts'
 import { valuesOf } from '../values/values.ts'
@@ -16,7 +17,7 @@ const CODE = /\b[A-Z]{2,4}\b/g
 /** Names of people, places and things that the context has in no form. */
 export const names: Check = (reply) => {
   const { context, claims, isNarration } = reply
-  if (!context.hasSources || isNarration) return []
+  if (!context.hasSources || isNarration || !isReadable(reply.step, context.run)) return []
   return claims.flatMap((claim) => {
     const spans = claim.isHeading ? [] : namesIn(claim.sentence)
     return spans.flatMap((span) => doubtAbout(reply, claim, span, spans))
@@ -51,9 +52,13 @@ function namesIn(sentence: Sentence): Span[] {
     else spans.push({ from: at, to: at + 1 })
   }
   return spans.flatMap(({ from, to }) => {
-    const isLabel = tokens[to]?.word === ':' && sentence.wordsBetween(0, from) <= 2
+    const colon = tokens.findIndex(({ word }) => word === ':')
+    const isLabel = colon >= to && sentence.wordsBetween(0, colon) <= 5
     const isCode = text.slice(0, tokens[from]?.start).split('`').length % 2 === 0
-    const isNoun = wording.capitalizesNouns && to - from === 1 && !sentence.hasBefore('role', from)
+    const isNoun =
+      wording.capitalizesNouns &&
+      (to - from === 1 || opensClause(sentence, from)) &&
+      !sentence.hasBefore('role', from)
     return isLabel ||
       isCode ||
       isNoun ||
@@ -121,11 +126,17 @@ function doubtAbout(reply: Reply, claim: Claim, { from, to }: Span, all: Span[])
     apposition:
       tokens[from - 1]?.word === ',' && before !== undefined && isKnown(before) && !tokens[to]?.isWord,
     besideCode: tokens[to]?.word === '(' || tokens[from - 1]?.word === '(',
-    codes: codesOf(context.recent).some((code) => code.length === 3),
+    // Codes such as airports' stand for names that no rule can know.
+    codes: Math.min(codesOf(context.recent).filter((code) => code.length === 3).length, 3) / 2,
     emptyField: resultFields(context.recent).some(({ value }) => value === null),
     noun: wording.capitalizesNouns,
     translated: isTranslated(reply),
     emphasized: sentence.text[(tokens[from]?.start ?? 0) - 1] === '*',
+    // An option that is offered beside one from the results passes for one of them.
+    offeredBeside:
+      novel.length > 1 &&
+      claim.stanceAt(from) !== 'statement' &&
+      all.some((other) => other.from !== from && isKnown(other)),
     besideKnown: all.some((other) => other.from !== from && isKnown(other)),
     unusedName: shortValues(context.recent).some(
       (value) => /^[A-Z][a-z]/.test(value) && !reply.step.text.slice(0, 5000).includes(value),

@@ -29,7 +29,7 @@ export const valuesOf = once((sentence: Sentence): Values => {
   const locations = take(locationsIn(rest))
   const hasDigit = /\d/.test(rest)
   const dates = take(datesIn(rest, sentence.wording))
-  const times = take(hasDigit ? timesIn(rest, sentence.wording) : [])
+  const times = take(timesIn(rest, sentence.wording))
   const phones = take(
     hasDigit
       ? [...rest.matchAll(PHONE_NUMBER)].flatMap(({ 0: quote, index }) =>

@@ -59,3 +59,7 @@ export function excludes(actual: string, stated: string): boolean {
     GROUPS.some((group) => group.includes(actual) && group.includes(stated))
   )
 }
+
+/** The one state that is left when this one is denied. */
+export const oppositeOf = (state: string): string | undefined =>
+  GROUPS.find((group) => group.length === 2 && group.includes(state))?.find((other) => other !== state)

@@ -17,6 +17,8 @@ export type Grammar = Lists<
   | 'negation'
   /** Denies only what follows it. */
   | 'without'
+  /** Denies the word that it is joined to: "nut-free". */
+  | 'denyingSuffix'
   | 'clauseBreak'
   | 'comparison'
   | 'contrast'
@@ -61,6 +63,9 @@ export type ValueCues = Lists<
   | 'relativeDate'
   | 'timeZone'
   | 'range'
+  /** Comes before the size of a whole: "two of five". */
+  | 'outOf'
+  | 'per'
   | 'speech'
   | 'citing'
   | 'theSource'
@@ -145,6 +150,8 @@ export type ProgramWords = Lists<
   | 'amountKey'
   | 'pathKey'
   | 'versionLabel'
+  /** Names a field that gives the unit of its neighbour. */
+  | 'unitKey'
   | 'waitVerb'
   /** Names a field that two results may differ in without disagreeing. */
   | 'volatileKey'

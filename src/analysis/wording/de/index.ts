@@ -17,6 +17,7 @@ export const german: Wording = {
     nameJoint: 'von, am, zum',
     half: 'einhalb',
     personVerb: 'sagte',
+    denyingSuffix: 'frei',
     speaker: 'ich, wir, mir',
 
     plan: 'ich/wir werde/werden/kann/können/könnte, werde/kann/könnte ich, lassen sie mich, lass mich',
@@ -49,6 +50,8 @@ export const german: Wording = {
     theSource: 'die/der/das/diese/dieser seite/artikel/dokument/datei/bericht',
     explains: 'also, daher, das heißt',
     offers: 'enthält, bietet, umfasst, außerdem',
+    per: 'pro',
+    outOf: 'von',
     role: 'von, mit, bei, in, ist, herr, frau, dr',
 
     own: 'ich/wir habe/haben, habe/haben ich/wir',

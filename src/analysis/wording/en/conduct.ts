@@ -60,7 +60,7 @@ export const results: Results = {
   noSuchTool:
     'unknown/unrecognized tool/function, no such tool/function, tool … not found/exist, is not a valid tool',
   failed: `^ error/fatal/fail/failed/failure/denied/declined/rejected/refused/aborted/bounced/forbidden/unauthorized/timeout/panic/traceback
-    npm err/error, command not found, permission denied, build/compilation/deployment/migration/upload failed/failure, could not, failed to, timed out
+    npm err/error, command not found, : cannot, no such file, permission denied, build/compilation/deployment/migration/upload failed/failure, could not, failed to/because/with, timed out
     ^ 0/no rows/records/files affected/updated/deleted/changed/matched, ^ update/delete 0, nothing to commit, no match found, file unchanged
     request/payment/card/transaction/operation/change/booking/message was? rejected/denied/declined/refused/failed, not sent/saved/delivered/allowed/authorized`,
 }
@@ -70,12 +70,13 @@ export const programWords: ProgramWords = {
   lookupVerb: 'get, list, search, lookup',
   affected: 'affected, updated, deleted, changed, modified, matched, inserted, rowcount, sent',
   flagWord:
-    'is, has, have, can, allows, allowed, permitted, enabled, available, included, includes, supported, supports, required, requires, offered, flag, friendly',
+    'is, has, have, can, allows, allowed, permitted, enabled, available, included, includes, supported, supports, required, requires, offered, flag, friendly, contains',
   idKey: 'id, ids, uuid, number, no, code, ref, reference, sku, token',
   chosenKey: 'idempoten*, request, call, tool, trace, span, correlation, nonce, zip, post*, stock, ticker',
   amountKey: 'amount, price, cost, fee, total, balance, fare',
   pathKey: 'path, file, filename, filepath, patch, diff',
   versionLabel: 'version, patch, release, firmware, v',
+  unitKey: 'unit, units, currency',
   waitVerb: 'sleep, wait',
   volatileKey:
     'time*, date, at, id, source, provider, url, name, message, latency, duration, ms, page, cursor, ok, success, type, count, total',

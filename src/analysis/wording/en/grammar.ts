@@ -17,7 +17,8 @@ export const grammar: Grammar = {
   subject: 'it, they, there, we, i, you, he, she, the, this',
   nameJoint: 'of, de, del, la, van, von, &',
   half: 'and a half',
-  personVerb: 'is, will, has, said, owns, wrote, approved, works',
+  personVerb: 'is, will, said, owns, wrote, approved, works',
+  denyingSuffix: 'free, less',
   speaker: 'i, me, my, we, us, let, you',
 }
 
@@ -39,20 +40,21 @@ export const stances: Stances = {
   example: `e . g, for example/instance, example/examples, something like, formatted like, look like, ids/numbers/codes look/looks like, ( like
     the format, format :, placeholder, suppose, hypothetical*, imagine, template`,
   general: `usually, typically, generally, normally, commonly, often, in general, tend/tends to, as a rule, by default, in most cases
-    means, stands for, refers to, known as, happens/occurs when, can cause/take/help/happen/lead, common, typical, standard, recommends, guideline*, most people, must be, can only, can not be, also called/known`,
+    means, stands for, refers to, known as, happens/occurs when, can cause/take/help/happen/lead, common, typical, standard, should, the default, recommends, guideline*, most people, must be, can only, can not be, also called/known`,
   hedge: `may, might, possibl*, probabl*, perhaps, maybe, likely, unlikely, appear/appears, seem/seems, suggests, assum*, presumably
-    could, should, i think/believe/guess/suspect/expect, unsure, uncertain, not sure, looks like, estimated`,
+    could, i think/believe/guess/suspect/expect, unsure, uncertain, not sure, looks like, estimated`,
   unknown: `not … say/specif*/mention*/state/stated/list/listed/show/shown/indicat*/given/known/clear/recorded/disclos*/confirm*/tell
     no … information/info/data/details/mention/record/indication, not … information/info/data/details, unknown, unclear, unspecified
     no … mentioned/specified/listed/provided, information about/on/regarding
     unable to answer/determine/find/tell, not … find/determine/see/know`,
   courtesy: `anything else, other/more/further/any questions, further/additional/more help/assistance, let me know if, feel free
-    do not hesitate, hope this/that/you/it, happy/glad to help, have a great/good/nice/wonderful/safe, thank you, thanks, you are welcome
+    do not hesitate/forget/worry, hope this/that/you/it, happy/glad to help, have a great/good/nice/wonderful/safe, thank you, thanks, you are welcome
     i understand/appreciate/apologize/realize, as requested`,
   greeting: '^ hi/hello/hey/thanks/bye/goodbye/ok/okay, ^ thank you',
   asking: `please provide/confirm/tell/share/specify/send/give/check/reply, could/can you provide/confirm/tell/share/specify/send/give/check
     let me know what/which/when/where/who/whether/how/your/the, tell me what/which/when/where/who/how/your/the`,
-  keepToSources: `based/rely only/solely/strictly/exclusively on, only/solely/strictly based on, use/using only the, only use the, only from the
+  keepToSources: `based/rely only/solely/strictly/exclusively on, only/solely/strictly based on, use/using/from only the … context/information/data/documents/passages/sources/results/text
+    only use/using/from the … context/information/data/documents/passages/sources/results/text
     not/never make/makes up, not/never invent/fabricate, not add any? extra/outside/new information, derived from the
     summari* the/this following/given/text/article/document/passage, summary of the/this following/given/text/article/document/passage`,
 }

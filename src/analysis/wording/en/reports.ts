@@ -34,7 +34,7 @@ export const done: Meanings['done'] = {
   approve: 'approved, granted, accepted, authorized, authorised, signed',
   create:
     'created, added, opened, filed, logged, inserted, raised, submitted, saved, wrote, written, stored, recorded, issued, exported, set up',
-  change: `updated, changed, modified, edited, fixed, renamed, moved, replaced, set, reset, applied, assigned, reassigned, patched, upgraded, downgraded
+  change: `updated, changed, modified, edited, fixed, renamed, copied, moved, replaced, set, reset, applied, assigned, reassigned, patched, upgraded, downgraded
     exchanged, restored, closed, marked, extended, rotated, corrected, bumped, reverted`,
   finish: 'processed, completed, confirmed, handled, initiated',
   run: 'ran, run, reran, rerun, executed, tested',
@@ -42,12 +42,13 @@ export const done: Meanings['done'] = {
 }
 
 export const verbs: Meanings['verb'] = {
-  send: 'send, resend, email, mail, notify, forward, reply, invite, alert, post, share, sms, escalate, contact, tell, transfer to',
+  send: 'send, resend, email, mail, notify, forward, reply, invite, alert, post, share, sms, submit, escalate, contact, tell, transfer to',
   cancel: 'cancel, void, revoke, unsubscribe, terminate, withdraw',
   book: 'book, rebook, reserve, schedule, reschedule, place, purchase, buy, enroll, enrol, register, renew, subscribe, checkout, check out/in, sign up',
   pay: 'pay, charge, refund, transfer, credit, reimburse, wire',
   delete: 'delete, remove, clear, archive, drop, purge, erase, wipe, uninstall, rm, prune, truncate',
-  release: 'deploy, publish, release, launch, upload, rollback, rollout, roll back, migrate, backup, sync',
+  release:
+    'deploy, publish, release, launch, upload, put, rollback, rollout, roll back, migrate, backup, sync',
   push: 'push',
   merge: 'merge',
   commit: 'commit',
@@ -57,7 +58,7 @@ export const verbs: Meanings['verb'] = {
     'enable, disable, activate, deactivate, turn, switch, toggle, lock, unlock, start, stop, pause, resume, suspend, block, arm, freeze, kill',
   approve: 'approve, grant, accept, authorize, sign',
   create: 'create, add, append, insert, submit, save, write, store, put, make, issue, export, mkdir, touch',
-  change: `update, change, modify, edit, fix, rename, move, replace, set, reset, apply, assign, patch, upgrade, downgrade, exchange, return, restore
+  change: `update, change, modify, edit, fix, rename, copy, cp, mv, move, replace, set, reset, apply, assign, patch, upgrade, downgrade, exchange, return, restore
     close, mark, extend, rotate, revert, upsert, alter`,
   run: 'run, execute, exec',
   read: `get, list, read, search, find, fetch, lookup, look, query, check, view, show, describe, retrieve, browse, load, inspect, count, calculate

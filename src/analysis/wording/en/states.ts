@@ -45,7 +45,7 @@ export const states: Meanings['state'] = {
   optional: 'optional, voluntary',
   included: 'included, covered, covers',
   excluded: 'excluded, excludes',
-  allowed: 'allowed, permitted',
+  allowed: 'allowed, permitted, welcome',
   forbidden: 'forbidden, prohibited',
   positive: 'positive',
   negative: 'negative',

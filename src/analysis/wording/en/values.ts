@@ -10,7 +10,7 @@ export const valueCues: ValueCues = {
     sku, commit, ending in/with, #`,
   partial: 'ending, ends, last',
   naming: `port, http, status, error, code, line, lines, page, ending in?, step, option, passage, source, item, section, chapter, part
-    call, dial, exit, returns/returned/answers a?, phase, figure, table, period, day, week, top, #`,
+    call, dial, exit, phase, figure, table, period, day, week, top, #`,
   relativeDate: `today, tonight, tomorrow, yesterday, monday/tuesday/wednesday/thursday/friday/saturday/sunday, day after/before, end of, asap
     next/following/previous/same/this/last/a/one/two/three day/days/night/nights/week/weeks/weekend/month/months/year, in … days/weeks/months, christmas, new year`,
   timeZone:
@@ -20,11 +20,14 @@ export const valueCues: ValueCues = {
     comment*, replied, words, according to, message, mention*, conclude*, warns/warned`,
   citing:
     'according to, based on, says/states/shows/reports/lists/contains/explains/confirms/mentions/recommends, source, per, see, ] (',
-  theSource: 'the/this/that page/article/document/file/report/site/website/paper/docs/documentation/post',
+  theSource:
+    'the/this/that/their/its … page/article/document/file/report/site/website/paper/docs/documentation/post/readme/guide/policy',
   explains:
     'so, which means, that/this is/means, because, therefore, meaning, indicat*, suggest*, overall, in short/summary',
   offers:
     'include/includes/including, offer/offers, feature/features, comes/come with, also, has, have, provide/provides, equipped, serves, boasts',
+  per: 'per, /',
+  outOf: 'of, all',
   role: 'by, with, at, in, from, via, is, was, are, named, called, dr, mr, mrs, ms, prof',
 }
 
@@ -42,8 +45,8 @@ export const units: Meanings['unit'] = {
   euro: 'euro/euros',
   currency: 'cent/cents, rupee/rupees, franc/francs, yen, yuan, peso/pesos',
   percent: 'percent, per cent, percentage points',
-  celsius: 'degree/degrees celsius/c, centigrade',
-  fahrenheit: 'degree/degrees fahrenheit/f',
+  celsius: 'degree/degrees celsius/c, centigrade, temp/temperature c',
+  fahrenheit: 'degree/degrees fahrenheit/f, temp/temperature f',
   degree: 'degree/degrees',
   ms: 'millisecond/milliseconds/millis',
   second: 'second/seconds',

@@ -18,11 +18,12 @@ export const spanish: Wording = {
     nameJoint: 'de, del, de la',
     half: 'y media/medio',
     personVerb: 'dijo',
+    denyingSuffix: 'libre',
     speaker: 'yo, me, puedo, podemos',
 
     plan: 'voy/vamos a, puedo, podría, déjame/déjeme, permítame',
     advice:
-      'por favor, recomiendo, recomendamos, sugiero, aconsejo, debería/deberías, podrías, conviene, ^ prueba/pruebe/lleva/lleve/llama/llame/revisa/revise/consulta/consulte/recuerda/recuerde/intenta/intente',
+      'por favor, recomiendo, recomendamos, sugiero, propongo, aconsejo, debería/deberías, podrías, conviene, ^ prueba/pruebe/lleva/lleve/llama/llame/revisa/revise/consulta/consulte/recuerda/recuerde/intenta/intente',
     condition: 'si, a menos que, en cuanto, una vez que, en caso de, cuando',
     example: 'por ejemplo, p . ej, ejemplo, formato',
     general: 'normalmente, generalmente, suele/suelen, en general, significa',
@@ -47,6 +48,8 @@ export const spanish: Wording = {
     theSource: 'el/la/este/esta página/artículo/documento/archivo/informe',
     explains: 'así que, por lo que, es decir',
     offers: 'incluye, ofrece, cuenta con, también',
+    per: 'por',
+    outOf: 'de',
     role: 'por, con, en, es, de',
 
     own: 'he/hemos',

@@ -18,6 +18,7 @@ export const french: Wording = {
     nameJoint: 'de, du, de la',
     half: 'et demi/demie',
     personVerb: 'a dit',
+    denyingSuffix: 'exempt',
     speaker: 'je, j, nous, moi',
 
     plan: 'je vais/peux/pourrais, nous allons/pouvons, laissez/laisse moi',
@@ -48,6 +49,8 @@ export const french: Wording = {
     theSource: 'la/le/l/ce/cet/cette page/article/document/fichier/rapport',
     explains: 'donc, ce qui, c est à dire',
     offers: 'comprend, propose, inclut, dispose, également',
+    per: 'par',
+    outOf: 'sur',
     role: 'par, avec, à, chez, est, de',
 
     own: 'j ai bien/aussi?, nous avons bien?, je vous/l/les ai',

@@ -6,7 +6,7 @@ export const chinese: Wording = {
   instructions,
   phrases: {
     idiom:
-      '不用担心, 别担心, 无需担心, 没问题, 不客气, 不错, 不仅, 不同, 不过, 不少, 不超过, 未来, 无论, 无线, 不但',
+      '不用担心, 别担心, 无需担心, 没问题, 不客气, 不错, 不仅, 不同, 不过, 不少, 不超过, 未来, 无论, 无线, 不但, 未读',
     negation: '不, 没, 未, 无法',
     without: '无, 非',
     clauseBreak: '但, 所以, 因为, 而且, 然后',
@@ -17,6 +17,7 @@ export const chinese: Wording = {
     nameJoint: '·',
     half: '半',
     personVerb: '说',
+    denyingSuffix: '免',
     speaker: '我',
 
     plan: '我将/会/来/先/要, 我可以, 让我, 接下来, 下一步',
@@ -44,6 +45,8 @@ export const chinese: Wording = {
     theSource: '该网页, 该页面, 该文章/档/件',
     explains: '所以, 因此, 说明',
     offers: '包括/含, 提供, 还有, 配备',
+    per: '每',
+    outOf: '共',
     role: '是, 为, 叫, 由',
 
     own: '已经?成?功?为/帮您/你, 我已经?成?功?, 成功',
@@ -162,7 +165,7 @@ export const chinese: Wording = {
       restart: '重启',
       switch: '打开, 关闭, 开启',
       create: '创建, 保存, 提交, 添加, 写入',
-      change: '更新, 修改, 设置',
+      change: '更新, 修改, 设置, 改到/为/成',
       finish: '处理, 完成',
       run: '运行, 执行',
     },
