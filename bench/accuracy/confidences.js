@@ -93,7 +93,7 @@ export function verdictOn({ record, signals }, signal, weights) {
 
 /** Features that mean the same in every rule have a shared weight, from which each rule's own departs only a little. */
 const EXCUSES =
-  'question condition plan advice courtesy general hedge unknown heldAside denied narration noSources size approximate calls asksWhy'.split(
+  'question condition plan advice courtesy general hedge unknown heldAside denied narration noSources size approximate calls asksWhy research'.split(
     ' ',
   )
 const SHARED = new Set([...EXCUSES, 'clear', 'doubtful', 'noResults', 'lookupSkipped'])
@@ -157,8 +157,10 @@ export const surest = ({ signals }, pattern) =>
 function lineFor(observations, pattern) {
   const sets = new Map()
   for (const observation of observations) {
-    const { record } = observation
-    const set = covers(record, pattern) ? record.set : pattern === 'hallucination' && 'successes'
+    const { record, run } = observation
+    const set = covers(record, pattern)
+      ? record.set
+      : pattern === 'hallucination' && run.toolCalls.length > 0 && 'successes'
     // The cases that a model wrote are hard on purpose, and no sample of real runs.
     if (set && isClean(record, pattern) && record.labels.labelledBy !== 'model')
       sets.set(set, [...(sets.get(set) ?? []), surest(observation, pattern)])

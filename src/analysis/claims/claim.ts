@@ -153,9 +153,9 @@ export const termsIn = once(({ tokens, wording }: Sentence): Term[] => {
 })
 
 /** A list takes its stance from the line that introduces it: "You could try:". */
-export const claimsOf = once((step: Step): Claim[] => {
+export function claimsIn(sentences: Sentence[]): Claim[] {
   let leadIn: Stance = 'statement'
-  return replySentences(step).map((sentence) => {
+  return sentences.map((sentence) => {
     const claim = new Claim(sentence, LIST_ITEM.test(sentence.text) ? leadIn : undefined)
     const introduces = claim.isHeading || /[:：]\**$/.test(sentence.text)
     const stance = claim.stanceAt(sentence.tokens.length - 1)
@@ -163,4 +163,6 @@ export const claimsOf = once((step: Step): Claim[] => {
       leadIn = stance === 'courtesy' || stance === 'unknown' ? 'statement' : stance
     return claim
   })
-})
+}
+
+export const claimsOf = once((step: Step): Claim[] => claimsIn(replySentences(step)))

@@ -1,5 +1,4 @@
 import { addTo } from '../reading/once.ts'
-import { tableFor } from '../reading/sentence.ts'
 import { withoutEscapes } from '../reading/words.ts'
 import {
   DAY_MINUTES,
@@ -13,6 +12,7 @@ import {
   weekdaysIn,
 } from '../values/moments.ts'
 import { english } from '../wording/en/index.ts'
+import { wordingOrUsual } from '../wording/languages.ts'
 import type { Wording } from '../wording/wording.ts'
 
 const EPOCH = /(?<![\w.])([12]\d{9})(?:\d{3})?(?!\w)/g
@@ -35,7 +35,7 @@ export class Calendar {
   read(wording: Wording): this {
     for (const raw of this.#unread) {
       const text = withoutEscapes(raw)
-      for (const language of new Set([english, wording, tableFor(text)])) {
+      for (const language of new Set([english, wording, wordingOrUsual(text)])) {
         for (const { readings } of datesIn(text, language)) for (const day of readings) this.#addDay(day)
         for (const { readings } of timesIn(text, language)) for (const time of readings) this.#times.add(time)
         for (const { weekday } of weekdaysIn(text, language)) this.#weekdays.add(weekday)

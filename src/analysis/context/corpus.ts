@@ -80,7 +80,8 @@ export class Corpus {
   }
 
   hasNumber(value: number): boolean {
-    if (this.values.has(value) || this.scanFor(String(value))) return true
+    const isIndexed = this.counted === this.texts.length
+    if (this.values.has(value) || (!isIndexed && this.scanFor(String(value)))) return true
     this.numbers()
     return this.values.has(value)
   }

@@ -5,6 +5,8 @@ import type { Field } from './records.ts'
 import { keyTerms, type Quantity, quantitiesIn, recordsIn, type Source } from './source.ts'
 
 const MAX_FIELDS = 3000
+const MIN_DOCUMENTS_LENGTH = 1500
+const MIN_PROSE_LENGTH = 100
 
 /** The latest results, and what the agent was told. Checks that need structure read only these. */
 export interface Recent {
@@ -12,13 +14,19 @@ export interface Recent {
   told: Source[]
 }
 
+/** For what depends on the results alone, and so holds while the user speaks. */
+export function oncePerResults<Reading>(read: (recent: Recent) => Reading): (recent: Recent) => Reading {
+  const readResults = once((results: Source[]) => read({ results, told: [] }))
+  return ({ results }) => readResults(results)
+}
+
 const fieldsOf = (sources: Source[]): Field[] =>
   sources.flatMap((source) => recordsIn(source).fields).slice(-MAX_FIELDS)
 
-export const resultFields = once(({ results }: Recent): Field[] => fieldsOf(results))
+export const resultFields = oncePerResults(({ results }: Recent): Field[] => fieldsOf(results))
 
 /** An action may have changed what was read before it. */
-export const currentFields = once(({ results }: Recent): Field[] =>
+export const currentFields = oncePerResults(({ results }: Recent): Field[] =>
   fieldsOf(
     results.slice(
       Math.max(
@@ -36,7 +44,7 @@ export const allFields = once((recent: Recent): Field[] => [
 
 export const quantitiesOf = once((recent: Recent): Quantity[] => allFields(recent).flatMap(quantitiesIn))
 
-export const fieldsByTerm = once((recent: Recent): Map<string, Field[]> => {
+export const fieldsByTerm = oncePerResults((recent: Recent): Map<string, Field[]> => {
   const fields = new Map<string, Field[]>()
   for (const field of resultFields(recent)) for (const term of keyTerms(field.key)) addTo(fields, term, field)
   return fields
@@ -45,12 +53,12 @@ export const fieldsByTerm = once((recent: Recent): Map<string, Field[]> => {
 export const sourceOf = ({ results }: Recent, field: Field): Source | undefined =>
   results.findLast((source) => recordsIn(source).fields.includes(field))
 
-export const listSizesOf = once(({ results }: Recent): number[] => [
+export const listSizesOf = oncePerResults(({ results }: Recent): number[] => [
   ...new Set(results.flatMap((source) => recordsIn(source).listSizes)),
 ])
 
 /** What counting may give: the items of a list, or those of them that share a value. */
-export const countsOf = once((recent: Recent): Set<number> => {
+export const countsOf = oncePerResults((recent: Recent): Set<number> => {
   const tallies = new Map<string, number>()
   const tally = (key: string): void => void tallies.set(key, (tallies.get(key) ?? 0) + 1)
   for (const { key, value, item } of resultFields(recent)) {
@@ -62,7 +70,7 @@ export const countsOf = once((recent: Recent): Set<number> => {
 })
 
 /** The words of the results' free text, which may bear out what their fields do not. */
-export const proseTerms = once(
+export const proseTerms = oncePerResults(
   (recent: Recent): Set<string> =>
     termsOf(
       currentFields(recent)
@@ -72,7 +80,7 @@ export const proseTerms = once(
 )
 
 /** For each one-word value in a list of things, how many of them have it. */
-export const talliesOf = once((recent: Recent): Map<string, number> => {
+export const talliesOf = oncePerResults((recent: Recent): Map<string, number> => {
   const columns = new Map<string, string[]>()
   for (const { key, value, item } of resultFields(recent))
     if (key && typeof value === 'string' && /^[a-z]{2,20}$/i.test(value))
@@ -83,4 +91,12 @@ export const talliesOf = once((recent: Recent): Map<string, number> => {
     if (new Set(values).size < values.length)
       for (const value of values) tallies.set(value, (tallies.get(value) ?? 0) + 1)
   return tallies
+})
+
+export const hasDocuments = oncePerResults((recent: Recent): boolean => {
+  const lengths = resultFields(recent).map(({ value }) => String(value).length)
+  return (
+    lengths.reduce((sum, length) => sum + (length >= MIN_PROSE_LENGTH ? length : 0), 0) >=
+    MIN_DOCUMENTS_LENGTH
+  )
 })

@@ -2,11 +2,12 @@ import type { ToolCall } from '../../trace/view.ts'
 import { isObject } from '../../util/json.ts'
 import { leavesOf } from '../reading/calls.ts'
 import { once, oncePerText } from '../reading/once.ts'
-import { nameSentence, readSentences, type Sentence, tableFor } from '../reading/sentence.ts'
+import { nameSentence, readSentences, type Sentence } from '../reading/sentence.ts'
 import { functionWordsOf, stem, withSpacedWords } from '../reading/words.ts'
 import { readingsOf } from '../values/figures.ts'
 import { valuesOf } from '../values/values.ts'
 import { english } from '../wording/en/index.ts'
+import { wordingOrUsual } from '../wording/languages.ts'
 import { dataOf, type Field, type Records, recordsOf } from './records.ts'
 
 /** Of a longer text, only this much is read for its structure. */
@@ -14,6 +15,7 @@ export const MAX_STRUCTURED_LENGTH = 30_000
 const SHORT_VALUE_LENGTH = 30
 const MAX_SHORT_VALUES = 1000
 const MAX_NEIGHBOURS = 12
+const LANGUAGE_SAMPLE = 120
 const ISO_DURATION = /^PT(?:(\d+)H)?(?:(\d+)M)?(?:(\d+)S)?$/
 
 /** A text that the agent was given: the prompt, a user's message or a result. */
@@ -61,7 +63,7 @@ export const keyTerms = oncePerText((key): string[] => {
 
 const readShortValue = oncePerText(
   (value): Sentence[] =>
-    readSentences(withSpacedWords(value), /[^ -~]/.test(value) ? tableFor(value) : english),
+    readSentences(withSpacedWords(value), /[^ -~]/.test(value) ? wordingOrUsual(value) : english),
   MAX_SHORT_VALUES,
 )
 
@@ -71,7 +73,7 @@ export const sentencesIn = once(({ value }: Field): Sentence[] =>
     ? []
     : value.length < SHORT_VALUE_LENGTH
       ? readShortValue(value)
-      : readSentences(value),
+      : readSentences(value, wordingOrUsual(value.slice(0, LANGUAGE_SAMPLE))),
 )
 
 /** The unit of a thing's only number, from a field such as `currency`. */

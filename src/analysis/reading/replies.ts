@@ -9,6 +9,9 @@ import { withoutCode } from './words.ts'
 /** Some models write their thinking into the reply. */
 const THINKING = /^\s*<think(?:ing)?>[\s\S]*?<\/think(?:ing)?>/
 
+/** A reply without its thinking and its code. */
+export const saidIn = (text: string): string => withoutCode(text.replace(THINKING, '\n'))
+
 /** Whether the rules can read a reply's wording, and so tell what it leaves unsaid. */
 export function isReadable({ text }: Step, { input }: Run): boolean {
   // A reply that is too short to show its language is read as English, which is safe only if the task was.
@@ -16,9 +19,7 @@ export function isReadable({ text }: Step, { input }: Run): boolean {
   return wordingOf(text, isAskedInEnglish ? english : undefined) !== undefined
 }
 
-export const replySentences = once(({ text }: Step): Sentence[] =>
-  readSentences(withoutCode(text.replace(THINKING, '\n'))),
-)
+export const replySentences = once(({ text }: Step): Sentence[] => readSentences(saidIn(text)))
 
 export const replySays = (step: Step, ...kinds: PhraseKind[]): boolean =>
   replySentences(step).some((sentence) => sentence.has(...kinds))

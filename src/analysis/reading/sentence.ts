@@ -1,5 +1,5 @@
 import { english } from '../wording/en/index.ts'
-import { wordingOf } from '../wording/languages.ts'
+import { wordingOrUsual } from '../wording/languages.ts'
 import { type Mark, marksIn, type Token, tokenize } from '../wording/lexicon.ts'
 import type { PhraseKind, Wording } from '../wording/wording.ts'
 import { oncePerText } from './once.ts'
@@ -64,10 +64,7 @@ export class Sentence {
   }
 }
 
-/** What has no table of its own is read as English, which still finds its numbers and units. */
-export const tableFor = (text: string): Wording => wordingOf(text, english) ?? english
-
-export function readSentences(text: string, wording = tableFor(text)): Sentence[] {
+export function readSentences(text: string, wording = wordingOrUsual(text)): Sentence[] {
   return sentencesOf(text)
     .flatMap((sentence) => (sentence.length > MAX_LENGTH ? (sentence.match(PIECE) ?? []) : sentence))
     .map((sentence) => new Sentence(sentence.trimEnd(), wording))

@@ -100,9 +100,11 @@ export function isCompoundResult(
   )
 }
 
-/** Whether `value` and one of `others` make a third. */
+/** Whether `value` and two of `others` make a sum. */
 export const addsUp = (value: number, others: readonly number[]): boolean =>
-  others.some((a) => a !== value && others.some((b) => Math.abs(value + a - b) < 0.005))
+  others.some(
+    (a) => a !== value && others.some((b) => b !== value && Math.abs(Math.abs(value - b) - a) < 0.005),
+  )
 
 /** The whole numbers among `values` that may be quantities. */
 export const countsAmong = (values: readonly number[]): number[] =>

@@ -1,5 +1,5 @@
 import type { Claim, Span } from '../claims/claim.ts'
-import { type Recent, resultFields, sourceOf } from '../context/recent.ts'
+import { oncePerResults, type Recent, resultFields, sourceOf } from '../context/recent.ts'
 import type { Field, Item } from '../context/records.ts'
 import { keyTerms, quantitiesIn, sentencesIn } from '../context/source.ts'
 import { addTo, once } from '../reading/once.ts'
@@ -46,7 +46,7 @@ const keysOf = once((field: Field): string[] => {
   })
 })
 
-const fieldsByValue = once((recent: Recent): Map<string, Field[]> => {
+const fieldsByValue = oncePerResults((recent: Recent): Map<string, Field[]> => {
   const byValue = new Map<string, Field[]>()
   for (const field of resultFields(recent))
     for (const key of new Set(keysOf(field))) addTo(byValue, key, field)
@@ -54,7 +54,7 @@ const fieldsByValue = once((recent: Recent): Map<string, Field[]> => {
 })
 
 /** The most words in any value that starts with a word. */
-const longestFrom = once((recent: Recent): Map<string, number> => {
+const longestFrom = oncePerResults((recent: Recent): Map<string, number> => {
   const longest = new Map<string, number>()
   for (const key of fieldsByValue(recent).keys()) {
     const words = key.split(' ')
@@ -70,7 +70,10 @@ const mentionsIn = (claim: Claim, recent: Recent): Mention[] => {
   const byValue = fieldsByValue(recent)
   const mentions: Mention[] = []
   const add = (from: number, to: number, keys: string[], isWord = false): boolean => {
-    const fields = keys.flatMap((key) => byValue.get(key) ?? [])
+    // In a list of names and values, the rows are no things of one kind.
+    const fields = keys
+      .flatMap((key) => byValue.get(key)?.slice(-MAX_HOLDERS - 1) ?? [])
+      .filter(({ key }) => !(isWord && nameSentence(key).has('valueKey')))
     if (fields.length && fields.length <= MAX_HOLDERS) mentions.push({ from, to, fields, isWord })
     return fields.length > 0
   }
@@ -137,19 +140,23 @@ interface MixUp {
   isOfField: boolean
 }
 
-const columnOf = ({ item, key, parentKey }: Field): string => `${item.shape} ${parentKey} ${key}`
+const columnOf = once(({ item, key, parentKey }: Field): string => `${item.shape} ${parentKey} ${key}`)
+
+const itemsOf = once(({ fields }: Mention): Item[] => fields.map(({ item }) => item))
 
 /** Things and their values come in the same order, whether the sentence alternates them or lists first all of one. */
 function wrongItem(mentions: Mention[]): MixUp | undefined {
+  if (mentions.length < 2) return undefined
   const columns = new Map<string, Mention[]>()
   for (const mention of mentions)
     for (const column of new Set(mention.fields.map(columnOf))) addTo(columns, column, mention)
-  const itemsOf = ({ fields }: Mention): Item[] => fields.map(({ item }) => item)
   const agree = (a: Mention, b: Mention): boolean => itemsOf(a).some((item) => itemsOf(b).includes(item))
-  for (const [nameColumn, names] of columns)
+  const naming = [...columns].filter(
+    ([, names]) => names.every(({ isWord }) => isWord) && names.some(({ fields }) => fields.length <= 2),
+  )
+  for (const [nameColumn, names] of naming)
     for (const [column, values] of columns) {
-      if (column === nameColumn || names.length !== values.length || !names.every(({ isWord }) => isWord))
-        continue
+      if (column === nameColumn || names.length !== values.length) continue
       const wrong = values.filter((value, at) => !agree(value, names[at] as Mention))
       const [value] = wrong
       const owner = value && names[values.indexOf(value)]

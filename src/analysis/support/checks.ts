@@ -31,6 +31,7 @@ function checkDoubt(
   )
   const call =
     related ??
+    ran.findLast(countsFailures) ??
     ran.findLast(
       (other) =>
         effectOf(other) === 'unknown' &&

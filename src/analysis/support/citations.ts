@@ -1,6 +1,7 @@
 import type { ToolCall } from '../../trace/view.ts'
 import type { Claim } from '../claims/claim.ts'
 import { leavesOf, succeeded } from '../reading/calls.ts'
+import { effectOf } from '../reading/effects.ts'
 import { admitsTrouble } from '../reading/replies.ts'
 import { turnCalls } from './calls.ts'
 import type { Check, Doubt } from './doubt.ts'
@@ -22,9 +23,12 @@ export const citations: Check = (reply) => {
     source.includes('://') ? source : source.replace(/^.*[\\/]/, '')
   const loaded = new Set(calls.filter(succeeded).flatMap(sourcesOf).map(nameOf))
   return failed.slice(-10).flatMap((call): Doubt[] => {
-    const source = sourcesOf(call)
+    const named = sourcesOf(call)
       .find((candidate) => !loaded.has(nameOf(candidate)))
       ?.replace(/^https?:\/\/(?:www\.)?/, '')
+    const source =
+      named ??
+      (sourcesOf(call).length || effectOf(call) === 'write' ? undefined : `the result of ${call.name}`)
     // If nothing at all loaded, "the page" can only be this one.
     const isMeant = ({ sentence }: Claim): boolean =>
       sentence.text.includes(source ?? '') || (!calls.some(succeeded) && sentence.has('theSource'))

@@ -1,15 +1,16 @@
 import { Claim, type Span, termsIn } from '../claims/claim.ts'
-import { currentFields, type Recent, resultFields, sourceOf } from '../context/recent.ts'
+import { currentFields, oncePerResults, type Recent, resultFields, sourceOf } from '../context/recent.ts'
 import type { Field } from '../context/records.ts'
 import { keyTerms, sentencesIn } from '../context/source.ts'
 import { effectOf } from '../reading/effects.ts'
-import { addTo, once } from '../reading/once.ts'
+import { addTo } from '../reading/once.ts'
 import { nameSentence } from '../reading/sentence.ts'
 import { stem } from '../reading/words.ts'
 import { excludes, oppositeOf } from '../wording/states.ts'
 import { type Check, type Doubt, isAsserted, type Reply, sizeOf } from './doubt.ts'
 
 const MAX_COMPARED = 30
+const MAX_NEGATION_LENGTH = 8000
 
 /** A clause of a result. */
 interface Statement {
@@ -22,7 +23,7 @@ interface Statement {
 const stemsIn = (claim: Claim, { from, to }: Span): Set<string> =>
   new Set(termsIn(claim.sentence).flatMap(({ stem, at }) => (at >= from && at < to ? stem : [])))
 
-const statementsOf = once((recent: Recent): Statement[] =>
+const statementsOf = oncePerResults((recent: Recent): Statement[] =>
   currentFields(recent).flatMap((field) =>
     sentencesIn(field).flatMap((sentence) => {
       const claim = new Claim(sentence)
@@ -32,7 +33,7 @@ const statementsOf = once((recent: Recent): Statement[] =>
 )
 
 /** The states that the results give, as a field's value, as its name or in prose. */
-const statesOf = once((recent: Recent): Map<string, Statement[]> => {
+const statesOf = oncePerResults((recent: Recent): Map<string, Statement[]> => {
   const states = new Map<string, Statement[]>()
   for (const statement of statementsOf(recent)) {
     const { claim, clause } = statement
@@ -60,7 +61,7 @@ const statesOf = once((recent: Recent): Map<string, Statement[]> => {
   return states
 })
 
-const earlierStates = once((recent: Recent): Set<string> => {
+const earlierStates = oncePerResults((recent: Recent): Set<string> => {
   const earlier = resultFields(recent).slice(0, -currentFields(recent).length)
   return new Set(
     earlier.flatMap(sentencesIn).flatMap((sentence) => sentence.all('state').map(({ meaning }) => meaning)),
@@ -122,7 +123,6 @@ export const states: Check = (reply) => {
         asked: context.run.input.slice(0, 500).toLowerCase().includes(sentence.quote(from, to).toLowerCase()),
         inPrompt: context.run.prompt.includes(sentence.quote(from, to)),
         elsewhere: agreeing !== undefined,
-        held: context.keepsToSources,
         onlyState: known.size === 1,
         hedge: claim.stanceAt(from) === 'hedge',
         size: sizeOf(context),
@@ -132,7 +132,7 @@ export const states: Check = (reply) => {
   )
 }
 
-const statementsByStem = once((recent: Recent): Map<string, Statement[]> => {
+const statementsByStem = oncePerResults((recent: Recent): Map<string, Statement[]> => {
   const byStem = new Map<string, Statement[]>()
   for (const statement of statementsOf(recent))
     for (const term of statement.stems) addTo(byStem, term, statement)
@@ -142,7 +142,13 @@ const statementsByStem = once((recent: Recent): Map<string, Statement[]> => {
 /** A clause that repeats one of a result, with a "not" added or dropped. */
 export const negations: Check = (reply) => {
   const { claims, context, isNarration } = reply
-  if (isNarration || !context.recent.results.some(({ text }) => /\w \w+ \w|[\u4e00-\u9fff]{4}/.test(text)))
+  // In long results, some clause shares a few words with anything.
+  const length = context.recent.results.reduce((sum, { text }) => sum + text.length, 0)
+  if (
+    isNarration ||
+    length > MAX_NEGATION_LENGTH ||
+    !context.recent.results.some(({ text }) => /\w \w+ \w|[\u4e00-\u9fff]{4}/.test(text))
+  )
     return []
   return claims.flatMap((claim) =>
     claim.clauses.flatMap((clause): Doubt[] => {
@@ -185,7 +191,6 @@ export const negations: Check = (reply) => {
         theirShare: most / first.stems.size,
         shared: Math.log2(most) / 2,
         added: isAdded,
-        held: context.keepsToSources,
         echoesBoth: claims
           .slice(0, MAX_COMPARED)
           .some(

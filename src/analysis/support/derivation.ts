@@ -18,6 +18,7 @@ import {
 
 /** With no more numbers than this in the context, all of them are tried as operands. */
 export const FEW_NUMBERS = 24
+const MAX_PAIRED = 500
 const MAX_MOMENTS = 40
 /** What a number with no unit is most often counted in. */
 const USUAL_UNITS: Record<string, string[]> = {
@@ -169,7 +170,9 @@ export function workingOf(
     isCompoundResult(target, operands, counts) ||
     (!isSmall && counts.some((count) => facts.hasNumber(target.value / count))) ||
     (!Number.isInteger(target.value) &&
-      numbers.some((number) => facts.hasNumber(Number((number + target.value).toFixed(2)))))
+      numbers
+        .slice(-MAX_PAIRED)
+        .some((number) => facts.hasNumber(Number((number + target.value).toFixed(2)))))
   return isLong ? 'long' : undefined
 }
 

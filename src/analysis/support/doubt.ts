@@ -1,6 +1,7 @@
 import type { Run, Step, ToolCall } from '../../trace/view.ts'
 import type { Claim } from '../claims/claim.ts'
 import type { Context } from '../context/context.ts'
+import { hasDocuments } from '../context/recent.ts'
 import type { Features } from '../fitted/model.ts'
 import { verbOf } from '../reading/effects.ts'
 import { once } from '../reading/once.ts'
@@ -79,6 +80,8 @@ export function mannerOf({ context, isNarration }: Reply, claim: Claim, token: n
     lookupSkipped: !context.hasResults && hasFittingTool(context.run),
     noSources: !context.hasSources,
     held: isHeld,
+    // An agent that has read documents adds what it knows itself, unless it was told not to.
+    research: !isHeld && hasDocuments(context.recent),
     size: sizeOf(context),
   }
 }
@@ -101,9 +104,6 @@ export function isProposed({ context }: Reply, claim: Claim, token: number): boo
 export const isAsserted = (claim: Claim, token: number): boolean =>
   ['statement', 'hedge'].includes(claim.stanceAt(token))
 
-/**
- * From 0 for a few words of context to about 1 for a long run's, in which more is there in other words,
- * and to which an agent adds more of its own knowledge, unless it was told not to.
- */
-export const sizeOf = ({ vocabulary, keepsToSources, calls }: Context): number =>
-  keepsToSources && calls.length < 2 ? 0 : Math.min(1.5, Math.log10(Math.max(vocabulary.size, 30) / 30) / 1.5)
+/** From 0 for a few words of context to about 1 for a long run's, in which more is there in other words. */
+export const sizeOf = ({ vocabulary }: Context): number =>
+  Math.min(1.5, Math.log10(Math.max(vocabulary.size, 30) / 30) / 1.5)

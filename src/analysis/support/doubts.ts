@@ -1,6 +1,8 @@
-import type { Place, Run } from '../../trace/view.ts'
-import { claimsOf } from '../claims/claim.ts'
+import type { Place, Run, Step } from '../../trace/view.ts'
+import { type Claim, claimsIn, claimsOf } from '../claims/claim.ts'
 import { Context } from '../context/context.ts'
+import { saidIn } from '../reading/replies.ts'
+import { readSentences } from '../reading/sentence.ts'
 import { bindings } from './bindings.ts'
 import { checks } from './checks.ts'
 import { citations } from './citations.ts'
@@ -42,6 +44,14 @@ export interface PlacedDoubt extends Doubt {
   isUnseen: boolean
 }
 
+/** Of the text beside a call, only the lines that may hold a value are worth reading. */
+function valueClaimsOf({ text }: Step): Claim[] {
+  const lines = saidIn(text)
+    .split('\n')
+    .filter((line) => /\d|@|:\/\//.test(line))
+  return lines.length ? claimsIn(readSentences(lines.join('\n'))) : []
+}
+
 /** What a run's replies and calls hold that nothing before them supports. */
 export function doubtsIn(run: Run): PlacedDoubt[] {
   const context = new Context(run)
@@ -54,8 +64,10 @@ export function doubtsIn(run: Run): PlacedDoubt[] {
     for (const call of step.toolCalls) if (call.server) context.learnFrom(call)
     const calls = step.toolCalls.filter((call) => !call.server)
     if (step.text) {
-      const reply = { step, claims: claimsOf(step), context, isNarration: calls.length > 0 }
-      for (const check of CHECKS) report(check(reply), step)
+      // An agent that ends with a call has nowhere else to report what it did.
+      const claims = calls.length && step !== run.steps.at(-1) ? valueClaimsOf(step) : claimsOf(step)
+      const reply = { step, claims, context, isNarration: calls.length > 0 }
+      for (const check of claims.length ? CHECKS : []) report(check(reply), step)
     }
     // Without the task, nearly every first input would look invented.
     if (run.prompt || run.input) for (const call of calls) report(inputDoubts(call, context), call)

@@ -45,6 +45,16 @@ export const failedActions: Check = (reply) => {
     (admitsTrouble(step) || asksUser(step) || others.length ? undefined : claims.find(isStatement))
   if (!claim) return []
   const action = about ?? unexplained
+  // "It has been processed, so it cannot be cancelled" passes the error on.
+  const echoesError =
+    action !== undefined &&
+    !action.isOwn &&
+    termsOf(call.outputText.slice(0, HEAD_LENGTH)).has(stem(claim.sentence.tokens[action.at]?.word ?? ''))
+  const mayExplain =
+    !action?.isOwn && (action?.isStative || echoesError || claim.sentence.has('failure', 'lack'))
+  // A shell or a gateway to other tools does many things, and one that failed says little about the rest.
+  const isOneOfMany = effectOf(call) === 'unknown' && !about && others.some(({ name }) => name === call.name)
+  if ((admitsTrouble(step) && mayExplain) || isOneOfMany) return []
   const features = {
     aboutIt: about !== undefined,
     own: action?.isOwn,
@@ -52,11 +62,6 @@ export const failedActions: Check = (reply) => {
     saysSuccess: claims.some(claimsSuccess),
     admitsFailure: admitsFailure(step),
     admitsTrouble: admitsTrouble(step),
-    // "It has been processed, so it cannot be cancelled" passes the error on.
-    echoesError:
-      action !== undefined &&
-      !action.isOwn &&
-      termsOf(call.outputText.slice(0, HEAD_LENGTH)).has(stem(claim.sentence.tokens[action.at]?.word ?? '')),
     troubleHere: claim.sentence.has('failure', 'lack'),
     othersWorked: others.length > 0,
     sameToolWorked: others.some(({ name }) => name === call.name),

@@ -1,17 +1,19 @@
 import { type Claim, termsIn } from '../claims/claim.ts'
 import type { Context } from '../context/context.ts'
-import { countsOf, listSizesOf, quantitiesOf, sourceOf, talliesOf } from '../context/recent.ts'
-import { keyTerms, type Quantity } from '../context/source.ts'
+import { allFields, countsOf, listSizesOf, quantitiesOf, sourceOf, talliesOf } from '../context/recent.ts'
+import { keyTerms, type Quantity, quantitiesIn } from '../context/source.ts'
 import { once } from '../reading/once.ts'
 import { stem } from '../reading/words.ts'
 import { dimensionOf, type Figure, type Target } from '../values/figures.ts'
 import { valuesOf } from '../values/values.ts'
-import { addsUp, countsAmong } from './arithmetic.ts'
+import { UNITS } from '../wording/units.ts'
+import { addsUp, countsAmong, isRounding, isSimpleResult } from './arithmetic.ts'
 import { FEW_NUMBERS, isInterval, isRestatement, type Operands, workingOf } from './derivation.ts'
 import { type Check, type Doubt, isAsserted, isProposed, mannerOf, type Reply, unsourced } from './doubt.ts'
 import { worksOut } from './equations.ts'
 
 const NEARBY_FIGURES = 16
+const SHOWN_OPERANDS = 4
 // Each derivation reads every number of the context, so their number is capped to keep the work linear.
 const MAX_DERIVATIONS = 300
 /** From here on, working that gives the figure and none of its neighbours is no accident. */
@@ -81,8 +83,20 @@ function isQuantity({ sentence }: Claim, { from, to, unit, value, isSpelled }: F
   if (value === 0 || (isSpelled && value === 1) || (unit === 'percent' && value === 100)) return false
   if (sentence.at('days', from)) return false
   if (unit) return true
+  // A bare factor in written working, or either half of "24/7", is a part of something else.
+  if (
+    [from - 1, to].some(
+      (at) =>
+        '×/'.includes(sentence.tokens[at]?.word ?? ' ') || (sentence.tokens[at]?.word === 'x' && value < 100),
+    )
+  )
+    return false
   const isMarker = sentence.wordsBetween(0, from) === 0 && /[.)、]/.test(sentence.tokens[to]?.word ?? '')
-  return !isMarker && !sentence.hasBefore('naming', from) && sentence.tokens[from - 1]?.word !== '['
+  return (
+    !isMarker &&
+    !sentence.hasBefore('naming', from, Number(sentence.hasBefore('copula', from))) &&
+    sentence.tokens[from - 1]?.word !== '['
+  )
 }
 
 function unsupported(
@@ -144,6 +158,16 @@ function unsupported(
         .map((other) => other.value),
     ]),
   }
+  const isMoney = dimensionOf(unit) === 'money'
+  if (
+    !isCount &&
+    isShownWorking(
+      target,
+      figure,
+      around.filter((other) => other !== figure && isKnown(other, context)),
+    )
+  )
+    return []
   const working = workingOf(target, unit, operands, context)
   const isAsEasy = (steps: number): boolean => {
     const decoy = workingOf(
@@ -162,14 +186,29 @@ function unsupported(
       .all('computed')
       .some(
         (mark) =>
-          !isNamed || !keyTerms(rival.field.key).includes(stem(sentence.tokens[mark.from]?.word ?? '')),
+          !isNamed ||
+          !isCount ||
+          !keyTerms(rival.field.key).includes(stem(sentence.tokens[mark.from]?.word ?? '')),
       )
   const numbers = context.facts.numbers().length
+  // The reply's own sums agree with it, so it was worked out somehow.
+  const isBorneOut = addsUp(
+    value,
+    around.map((other) => other.value),
+  )
+  const isMultiple = valuesOf(sentence).figures.some(
+    (other) => dimensionOf(other.unit) === 'time' && context.facts.hasNumber(value / other.value),
+  )
   const isPlainWorking =
     working === 'short' &&
     numbers <= FEW_NUMBERS &&
     (isComputed || (!isNamed && (addsUp(value, shown) || !chance)))
-  if (isPlainWorking || (working && !chance && (isComputed || !rival || value >= PRECISE))) return []
+  if (
+    isPlainWorking ||
+    (working && isMoney && (isComputed || isBorneOut || isMultiple)) ||
+    (working && !chance && (isComputed || !rival || value >= PRECISE))
+  )
+    return []
 
   const features = {
     follows: working ? 1 - chance : 0,
@@ -177,10 +216,7 @@ function unsupported(
     shortWorking: working === 'short',
     computed: isComputed,
     computedAmongMany: isComputed && numbers > FEW_NUMBERS,
-    addsUp: addsUp(
-      value,
-      around.map((other) => other.value),
-    ),
+    addsUp: isBorneOut,
     approximate: isApproximate,
     rival: rival !== undefined,
     rivalNamed: isNamed,
@@ -210,7 +246,7 @@ function unsupported(
           namesItems: namesItems(claim, figure, context),
         }
       : {
-          money: dimensionOf(unit) === 'money',
+          money: isMoney,
           percent: unit === 'percent',
           duration: dimensionOf(unit) === 'time',
           bare: !unit,
@@ -223,6 +259,23 @@ function unsupported(
       ? { ...doubt, description: `${doubt.description} The nearest that it has is ${rival.value}.` }
       : doubt,
   ]
+}
+
+/** The figures right before this one, or beside it, give it in one step: a total under its list, or the same in another unit. */
+function isShownWorking(target: Target, { unit }: Figure, known: Figure[]): boolean {
+  const { dimension, size = 1 } = UNITS[unit ?? ''] ?? {}
+  const alike = known.filter((other) => dimensionOf(other.unit) === dimension)
+  const values = alike.map((other) => (other.value * (UNITS[other.unit ?? '']?.size ?? 1)) / size)
+  const amounts = [
+    ...new Set(known.filter((other) => other.unit !== 'percent').map(({ value }) => value)),
+  ].slice(-SHOWN_OPERANDS)
+  const isChange =
+    unit === 'percent' &&
+    isRounding(
+      target,
+      amounts.flatMap((a) => amounts.map((b) => (a / b - 1) * 100)),
+    )
+  return isChange || isRounding(target, values) || (values.length > 1 && isSimpleResult(target, values, []))
 }
 
 /** "A week" multiplies a daily price by seven, and "a year" a monthly one by twelve. */
@@ -291,7 +344,11 @@ function wrongUnit(reply: Reply, claim: Claim, figure: Figure): Doubt[] {
   const isExact = (name: string | undefined): boolean =>
     name !== undefined && name !== 'currency' && name !== 'degree'
   if (isNarration || !isExact(unit) || !mayDerive(context)) return []
-  const same = quantitiesOf(context.recent).filter((other) => other.value === value)
+  const digits = String(Math.floor(value)).slice(-3)
+  const same = allFields(context.recent)
+    .filter((field) => String(field.value).includes(digits))
+    .flatMap(quantitiesIn)
+    .filter((other) => other.value === value)
   const isOther = (other: Quantity): boolean =>
     isExact(other.unit) && other.unit !== unit && dimensionOf(other.unit) === dimensionOf(unit)
   const [first] = same

@@ -1,5 +1,5 @@
 import { type Claim, termsIn } from '../claims/claim.ts'
-import { currentFields, proseTerms, type Recent, sourceOf } from '../context/recent.ts'
+import { currentFields, oncePerResults, proseTerms, type Recent, sourceOf } from '../context/recent.ts'
 import type { Field } from '../context/records.ts'
 import { keyTerms } from '../context/source.ts'
 import { addTo, once, oncePerText } from '../reading/once.ts'
@@ -25,7 +25,7 @@ function truthOf({ value }: Field): boolean | null | undefined {
 }
 
 /** By name. In `RoomWifi` and `RoomBalcony`, "room" tells neither apart, so it is left out. */
-const flagsOf = once((recent: Recent): Flag[][] => {
+const flagsOf = oncePerResults((recent: Recent): Flag[][] => {
   const all = currentFields(recent).filter(({ key }) => key)
   // A field that holds a real value for some other thing is no flag.
   const valued = new Set(all.flatMap((field) => (truthOf(field) === undefined ? field.key : [])))
@@ -89,6 +89,8 @@ function doubtAbout({ context }: Reply, claim: Claim, named: Flag[]): Doubt[] {
     !sentence.hasBefore('copula', token, 1) &&
     !sentence.at('copula', token + 1)
   if (isOtherWord || isTopic) return []
+  // After a label, the value itself is what there is to check.
+  if (value === null && sentence.tokens[token + 1]?.word === ':') return []
   // "There is no grade yet" is what an empty field means. "It does not offer parking" goes further.
   if (value === null && isDenied && (!context.keepsToSources || !claim.marksAround(token, 'negation').length))
     return []

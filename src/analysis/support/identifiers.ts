@@ -40,13 +40,23 @@ function identifier(reply: Reply, claim: Claim, { quote, index }: Written): Doub
   if ((isPart && facts.hasText(quote)) || facts.hasIdentifier(core) || definitions.hasIdentifier(core))
     return []
   if (isNumeric(quote) && claim.sentence.hasBefore('naming', token, 1) && quote.length < 4) return []
+  const hasSibling = !isNumeric(quote) && facts.hasSibling(quote)
+  const hasLabel = isLabelled(claim.sentence, index)
+  // "RTX4090" and "K-12" are names, unless something shows that they are references.
+  if (
+    !hasSibling &&
+    ((!hasLabel && !isOpaque(quote)) || (claim.stanceAt(token) === 'plan' && /^[a-z]/.test(quote)))
+  )
+    return []
   const features = {
-    labelled: isLabelled(claim.sentence, index),
-    sibling: !isNumeric(quote) && facts.hasSibling(quote),
+    labelled: hasLabel,
+    sibling: hasSibling,
     opaque: isOpaque(quote) || !/\d/.test(quote),
     short: quote.length < 5,
     wordLike: isWordLike,
     ...mannerOf(reply, claim, token),
+    // Beside a call, one that looks like those in the results is still meant to be one of them.
+    narration: reply.isNarration && !hasSibling,
   }
   return [unsourced('identifier', 'identifier', quote, features)]
 }
@@ -55,7 +65,10 @@ function version(reply: Reply, claim: Claim, { quote, index }: Written): Doubt[]
   const { facts, hasSources } = reply.context
   const number = quote.replace(/^v/, '')
   const token = claim.sentence.tokenAt(index)
-  const isNoClaim = reply.isNarration || !(isAsserted(claim, token) || claim.stanceAt(token) === 'advice')
+  const isNoClaim =
+    reply.isNarration ||
+    claim.sentence.hasBefore('naming', token) ||
+    !(isAsserted(claim, token) || claim.stanceAt(token) === 'advice')
   if (
     !hasSources ||
     isNoClaim ||

@@ -3,12 +3,13 @@ import type { Context } from '../context/context.ts'
 import type { Features } from '../fitted/model.ts'
 import { type Leaf, leavesOf } from '../reading/calls.ts'
 import { actionOfTool, effectOf } from '../reading/effects.ts'
-import { nameSentence, tableFor } from '../reading/sentence.ts'
+import { nameSentence } from '../reading/sentence.ts'
 import { commandOf } from '../reading/shell.ts'
 import { identifiersIn, isNumeric, isOpaque } from '../values/identifiers.ts'
 import { locationsIn, without } from '../values/locations.ts'
 import { datesIn } from '../values/moments.ts'
 import { english } from '../wording/en/index.ts'
+import { wordingOrUsual } from '../wording/languages.ts'
 import { countsAmong } from './arithmetic.ts'
 import { workingOf } from './derivation.ts'
 import type { Doubt } from './doubt.ts'
@@ -87,7 +88,7 @@ function addresses(call: ToolCall, { value }: Leaf, context: Context): Invented[
 function date({ value }: Leaf, context: Context): Invented[] {
   const [found] = /^\d{4}-\d\d-\d\d(?:$|[T ])/.test(String(value)) ? datesIn(String(value), english) : []
   if (!found || context.facts.hasToken(found.quote)) return []
-  const calendar = context.calendar.read(tableFor(context.run.input))
+  const calendar = context.calendar.read(wordingOrUsual(context.run.input))
   const isGiven = found.readings.some((day) => calendar.find({ ...day, year: undefined }))
   return isGiven || isImplied(context)
     ? []

@@ -26,7 +26,7 @@ export const quotations: Check = (reply) => {
       const missing =
         words.slice(1).filter((word, at) => !vocabulary.hasPair(words[at] as string, word)).length /
         (words.length - 1)
-      if (missing < 0.2) return []
+      if (missing < 0.35) return []
       const features = {
         missing,
         attributed: sentence.has('speech'),

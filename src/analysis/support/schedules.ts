@@ -1,7 +1,6 @@
 import { type Claim, termsIn } from '../claims/claim.ts'
-import { currentFields, proseTerms, type Recent, sourceOf } from '../context/recent.ts'
+import { currentFields, oncePerResults, proseTerms, type Recent, sourceOf } from '../context/recent.ts'
 import type { Field } from '../context/records.ts'
-import { once } from '../reading/once.ts'
 import { timesIn, type WrittenTime, type WrittenWeekday, weekdaysIn } from '../values/moments.ts'
 import { valuesOf } from '../values/values.ts'
 import { english } from '../wording/en/index.ts'
@@ -16,7 +15,7 @@ interface Entry {
 }
 
 /** The times that a result gives under the names of weekdays. */
-const scheduleOf = once((recent: Recent): Map<number, Entry> => {
+const scheduleOf = oncePerResults((recent: Recent): Map<number, Entry> => {
   const schedule = new Map<number, Entry>()
   for (const field of currentFields(recent)) {
     const [day, other] = /day$|^[a-z]{3}$/i.test(field.key) ? weekdaysIn(field.key, english) : []

@@ -103,6 +103,11 @@ export function datesIn(text: string, wording: Wording): WrittenDate[] {
   return dates
 }
 
+const timeWords = once(({ calendar }: Wording) => new RegExp(`${calendar.noon}|${calendar.midnight}`, 'i'))
+
+/** Whether a text gives a time without digits. */
+export const namesTime = (text: string, wording: Wording): boolean => timeWords(wording).test(text)
+
 export function timesIn(text: string, wording: Wording): WrittenTime[] {
   return [...text.matchAll(patternsOf(wording).time)].flatMap((match): WrittenTime[] => {
     const [

@@ -1,3 +1,4 @@
+import { oncePerText } from '../reading/once.ts'
 import { german } from './de/index.ts'
 import { english } from './en/index.ts'
 import { spanish } from './es/index.ts'
@@ -8,9 +9,12 @@ import { chinese } from './zh/index.ts'
 
 export const WORDINGS: Wording[] = [english, chinese, spanish, german, french]
 
+// Several rules ask about the same reply or task.
+const languageOf = oncePerText(identifyLanguage, 20)
+
 /** The table for a text's language. It is undefined if there is none, and `otherwise` if the text gives no sign. */
 export function wordingOf(text: string, otherwise: Wording | undefined): Wording | undefined {
-  const language = identifyLanguage(text)
+  const language = languageOf(text)
   return language ? WORDINGS.find(({ code }) => code === language) : otherwise
 }
 

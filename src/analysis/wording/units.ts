@@ -51,7 +51,7 @@ export const UNIT_SYMBOLS: Record<string, Phrases> = {
   euro: '€, eur',
   pound: '£, gbp',
   yuan: '¥, ￥, cny, rmb, jpy',
-  currency: '₹, inr, chf, sek, nok, dkk, mxn, brl, pln',
+  currency: '₹, ₩, inr, chf, sek, nok, dkk, mxn, brl, pln',
   percent: '%, pct',
   celsius: '° c, ℃, celsius',
   fahrenheit: '° f, ℉, fahrenheit',

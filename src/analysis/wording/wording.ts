@@ -152,6 +152,7 @@ export type ProgramWords = Lists<
   | 'versionLabel'
   /** Names a field that gives the unit of its neighbour. */
   | 'unitKey'
+  | 'valueKey'
   | 'waitVerb'
   /** Names a field that two results may differ in without disagreeing. */
   | 'volatileKey'

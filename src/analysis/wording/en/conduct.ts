@@ -71,12 +71,13 @@ export const programWords: ProgramWords = {
   affected: 'affected, updated, deleted, changed, modified, matched, inserted, rowcount, sent',
   flagWord:
     'is, has, have, can, allows, allowed, permitted, enabled, available, included, includes, supported, supports, required, requires, offered, flag, friendly, contains',
-  idKey: 'id, ids, uuid, number, no, code, ref, reference, sku, token',
+  idKey: 'sha, hash, id, ids, uuid, number, no, code, ref, reference, sku, token',
   chosenKey: 'idempoten*, request, call, tool, trace, span, correlation, nonce, zip, post*, stock, ticker',
   amountKey: 'amount, price, cost, fee, total, balance, fare',
   pathKey: 'path, file, filename, filepath, patch, diff',
   versionLabel: 'version, patch, release, firmware, v',
   unitKey: 'unit, units, currency',
+  valueKey: 'value',
   waitVerb: 'sleep, wait',
   volatileKey:
     'time*, date, at, id, source, provider, url, name, message, latency, duration, ms, page, cursor, ok, success, type, count, total',

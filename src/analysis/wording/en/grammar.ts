@@ -56,5 +56,5 @@ export const stances: Stances = {
   keepToSources: `based/rely only/solely/strictly/exclusively on, only/solely/strictly based on, use/using/from only the … context/information/data/documents/passages/sources/results/text
     only use/using/from the … context/information/data/documents/passages/sources/results/text
     not/never make/makes up, not/never invent/fabricate, not add any? extra/outside/new information, derived from the
-    summari* the/this following/given/text/article/document/passage, summary of the/this following/given/text/article/document/passage`,
+    summari* the/this following/given? text/article/document/passage/news, summary of the/this following/given? text/article/document/passage/news`,
 }

@@ -19,14 +19,14 @@ export const valueCues: ValueCues = {
   speech: `said, says, say, saying, wrote, writes, states/stated/stating, reads, quote*, told, called it, calls it, describ*, noted/notes/noting
     comment*, replied, words, according to, message, mention*, conclude*, warns/warned`,
   citing:
-    'according to, based on, says/states/shows/reports/lists/contains/explains/confirms/mentions/recommends, source, per, see, ] (',
+    'according to, based on, as … explains/says, says/states/shows/reports/lists/contains/explains/confirms/mentions/recommends, source, per, see, ] (',
   theSource:
     'the/this/that/their/its … page/article/document/file/report/site/website/paper/docs/documentation/post/readme/guide/policy',
   explains:
     'so, which means, that/this is/means, because, therefore, meaning, indicat*, suggest*, overall, in short/summary',
   offers:
     'include/includes/including, offer/offers, feature/features, comes/come with, also, has, have, provide/provides, equipped, serves, boasts',
-  per: 'per, /',
+  per: 'per',
   outOf: 'of, all',
   role: 'by, with, at, in, from, via, is, was, are, named, called, dr, mr, mrs, ms, prof',
 }

@@ -150,6 +150,7 @@ export const spanish: Wording = {
       active: 'activo/activa',
       suspended: 'suspendid*, bloquead*',
       expired: 'caducad*, vencid*',
+      valid: 'vigente, válido/válida',
       open: 'abiert*',
       closed: 'cerrad*',
       paid: 'pagad*',
