@@ -3,7 +3,7 @@ import { once } from '../reading/once.ts'
 import { hasQuestionMark, replySentences } from '../reading/replies.ts'
 import type { Sentence } from '../reading/sentence.ts'
 import { functionWordsOf, stem } from '../reading/words.ts'
-import type { Mark } from '../wording/lexicon.ts'
+import type { Mark, Token } from '../wording/lexicon.ts'
 
 const LIST_ITEM = /^(?:[-*•+] |\d{1,2}[.)] |\|)/
 const HEADING = /^(?:#{1,6} |(?:\d{1,2}\. )?\*\*[^*]+\*\*:?$)/
@@ -22,6 +22,9 @@ const STANCES = [
   'general',
   'hedge',
 ] as const
+
+const RANKS = new Map<string, number>(STANCES.map((stance, index) => [stance, index]))
+const rank = (stance: string): number => RANKS.get(stance) ?? STANCES.length
 
 /** How something is said. Only a `statement` asserts it outright. */
 export type Stance = (typeof STANCES)[number] | 'statement'
@@ -57,7 +60,8 @@ export class Claim {
     // "While it has no A, B or C, D is there": the main clause follows the last comma, unless a subject shows it earlier.
     const hasSubject = sentence.all('subject').some(({ from }) => tokens[from - 1]?.word === ',')
     const mainClause = starts.has(0) && !hasSubject ? tokens.findLastIndex(({ word }) => word === ',') + 1 : 0
-    for (const [at, { word }] of tokens.entries()) {
+    for (let at = 0; at < tokens.length; at++) {
+      const { word } = tokens[at] as Token
       const isNewSubject = tokens[at - 1]?.word === ',' && (sentence.at('subject', at) || at === mainClause)
       if (
         !at ||
@@ -69,8 +73,8 @@ export class Claim {
         this.clauses.push({ from: at, to: at })
       ;(this.clauses.at(-1) as Span).to = at + 1
     }
-    this.#stances = tokens.map(() => (hasQuestionMark(sentence) ? 'question' : inherited))
-    for (const mark of sentence.marks) this.#spread(mark)
+    this.#stances = Array(tokens.length).fill(hasQuestionMark(sentence) ? 'question' : inherited)
+    for (const mark of sentence.marks) if (rank(mark.kind) < STANCES.length) this.#spread(mark)
   }
 
   stanceAt(token: number): Stance {
@@ -84,11 +88,12 @@ export class Claim {
   /** The clause's phrases of a kind. */
   marksAround(token: number, kind: Mark['kind']): Mark[] {
     const { from, to } = this.clauseAt(token)
-    return this.sentence.marks.filter((mark) => mark.kind === kind && mark.from >= from && mark.from < to)
+    return this.sentence.all(kind).filter((mark) => mark.from >= from && mark.from < to)
   }
 
   /** Whether the clause denies what stands at a token. */
   isDeniedAt(token: number): boolean {
+    if (!this.sentence.has('negation', 'without', 'denyingSuffix')) return false
     const { tokens } = this.sentence
     const isPause = (at: number): boolean => !tokens[at]?.isWord
     // A negation reaches back through a list, and not past any other comma.
@@ -112,9 +117,6 @@ export class Claim {
   }
 
   #spread({ kind, from }: Mark): void {
-    const rank = (stance: string): number =>
-      stance === 'statement' ? STANCES.length : STANCES.indexOf(stance as never)
-    if (rank(kind) < 0) return
     const { tokens } = this.sentence
     // The month of May is no hedge.
     if (kind === 'hedge' && from && /^[A-Z][a-z]/.test(this.sentence.quote(from, from + 1))) return

@@ -1,6 +1,6 @@
 import type { Run, ToolCall, UserMessage } from '../../trace/view.ts'
 import { inputText, succeeded } from '../reading/calls.ts'
-import { oncePerText } from '../reading/once.ts'
+import { once, oncePerText } from '../reading/once.ts'
 import { definitionsText } from '../reading/schemas.ts'
 import { says } from '../reading/sentence.ts'
 import { Calendar } from './calendar.ts'
@@ -15,6 +15,10 @@ const EDGE_LENGTH = 1000
 /** A shorter prompt or task holds no document to answer from. */
 const MIN_DOCUMENT_LENGTH = 300
 const UNREADABLE = /\[\w{0,12}(?:image|audio|file|document)\w{0,12}\]|\[binary data/
+
+const latestText = once(({ results, told }: Recent): string =>
+  [...results, ...told.slice(1)].map(({ text }) => text.slice(0, EDGE_LENGTH)).join('\n'),
+)
 
 const promptSource = oncePerText((text): Source => ({ text }))
 const keepsToSources = oncePerText((text) =>
@@ -65,6 +69,11 @@ export class Context {
   get hasSources(): boolean {
     const { prompt, input } = this.run
     return this.hasTools || (prompt.length + input.length >= MIN_DOCUMENT_LENGTH && this.keepsToSources)
+  }
+
+  /** Whether the latest texts have these very words, which settles most questions without any index. */
+  hasVerbatim(words: string): boolean {
+    return latestText(this.recent).includes(words)
   }
 
   hear({ text, step }: UserMessage): void {

@@ -19,7 +19,7 @@ const requestOf = (run: Run): string => run.userMessages.at(-1)?.text ?? ''
 
 function saysNothing(run: Run, { reply, calls }: Turn): Signal | undefined {
   const request = run.userMessages.at(-1)
-  if (!request || (request.text.length < 40 && says(request.text, 'greeting'))) return undefined
+  if (!request) return undefined
   const isFiller = (sentence: Sentence): boolean =>
     sentence.text.length < 80 &&
     !/\d/.test(sentence.text) &&
@@ -30,7 +30,7 @@ function saysNothing(run: Run, { reply, calls }: Turn): Signal | undefined {
     run.output === reply.text &&
     replySentences(reply).every(isFiller) &&
     termsOf(request.text).size > 1
-  if (!isBlank && !isEvasive) return undefined
+  if (!(isBlank || isEvasive) || (request.text.length < 40 && says(request.text, 'greeting'))) return undefined
   return {
     // An agent whose work is all in its calls may have nothing left to say.
     features: clearIf(!calls.some((call) => succeeded(call) && effectOf(call) !== 'read')),

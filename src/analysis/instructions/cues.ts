@@ -1,5 +1,7 @@
 import type { Tag } from '../wording/instruction-wording.ts'
-import { WORDINGS } from '../wording/languages.ts'
+import { once } from '../reading/once.ts'
+import { english } from '../wording/en/index.ts'
+import { WORDINGS, wordingOf } from '../wording/languages.ts'
 import { CLAUSE_START, parseSlot, splitPhrases } from '../wording/phrases.ts'
 import type { Phrases, Wording } from '../wording/wording.ts'
 import { LENGTH_UNITS, TEXT_ELEMENTS } from './measures.ts'
@@ -47,11 +49,13 @@ function cuesOf({ code, instructions: { phrases, languages } }: Wording): string
   return `${anyOf([...CUES.map((tag) => phrases[tag]), ...Object.values(languages)])}|${order}`
 }
 
-let pattern: RegExp | undefined
+const patternFor = once((wording: Wording): RegExp => new RegExp(`(?<![a-z])(?:${cuesOf(wording)})`))
 
 /** One cheap test, so that most texts are never read word by word. */
 export function mayInstruct(text: string): boolean {
   if (OPENING_QUOTE.test(text)) return true
-  pattern ??= new RegExp(`(?<![a-z])(?:${WORDINGS.map(cuesOf).join('|')})`)
-  return pattern.test(text.toLowerCase().replace(SPACING, ' '))
+  const plain = text.toLowerCase().replace(SPACING, ' ')
+  // A text that is English from the start and has no foreign letter is taken to stay English.
+  const isEnglish = !/[^\s -~]/.test(text) && wordingOf(text, undefined) === english
+  return (isEnglish ? [english] : WORDINGS).some((wording) => patternFor(wording).test(plain))
 }

@@ -2,12 +2,13 @@ import { english } from '../wording/en/index.ts'
 import { wordingOrUsual } from '../wording/languages.ts'
 import { type Mark, marksIn, type Token, tokenize } from '../wording/lexicon.ts'
 import type { PhraseKind, Wording } from '../wording/wording.ts'
-import { oncePerText } from './once.ts'
+import { addTo, oncePerText } from './once.ts'
 import { nameWords, sentencesOf } from './words.ts'
 
 /** A longer sentence is read in pieces, so that the work on each has a bound. */
 const PIECE = /\S[\s\S]{0,599}(?!\S)|\S{1,600}/g
 const MAX_LENGTH = 600
+const NO_MARKS: readonly Mark[] = []
 
 /** A sentence with the phrases of its language's table marked in it. */
 export class Sentence {
@@ -16,34 +17,35 @@ export class Sentence {
   readonly tokens: Token[]
   readonly marks: Mark[]
 
+  readonly #byKind = new Map<PhraseKind, Mark[]>()
+
   constructor(text: string, wording: Wording) {
     this.text = text
     this.wording = wording
     this.tokens = tokenize(text, wording)
     this.marks = marksIn(this.tokens, wording)
+    for (const mark of this.marks) addTo(this.#byKind, mark.kind, mark)
   }
 
   has(...kinds: PhraseKind[]): boolean {
-    return this.marks.some(({ kind }) => kinds.includes(kind))
+    for (const kind of kinds) if (this.#byKind.has(kind)) return true
+    return false
   }
 
-  all(kind: PhraseKind): Mark[] {
-    return this.marks.filter((mark) => mark.kind === kind)
+  all(kind: PhraseKind): readonly Mark[] {
+    return this.#byKind.get(kind) ?? NO_MARKS
   }
 
   /** The longest phrase of a kind that starts at a token. */
   at(kind: PhraseKind, from: number): Mark | undefined {
     let longest: Mark | undefined
-    for (const mark of this.marks)
-      if (mark.kind === kind && mark.from === from && mark.to > (longest?.to ?? 0)) longest = mark
+    if (this.#byKind.has(kind)) for (const mark of this.all(kind)) if (mark.from === from && mark.to > (longest?.to ?? 0)) longest = mark
     return longest
   }
 
   /** Whether a phrase of a kind ends at most `gap` words before a token. */
   hasBefore(kind: PhraseKind, from: number, gap = 0): boolean {
-    return this.marks.some(
-      (mark) => mark.kind === kind && mark.to <= from && this.wordsBetween(mark.to, from) <= gap,
-    )
+    return this.all(kind).some((mark) => mark.to <= from && this.wordsBetween(mark.to, from) <= gap)
   }
 
   wordsBetween(from: number, to: number): number {

@@ -114,11 +114,24 @@ const mentionsIn = (claim: Claim, recent: Recent): Mention[] => {
   return mentions.sort((a, b) => a.from - b.from)
 }
 
+/** It takes two things of one kind, or one thing with two numbers, dates or times. */
+const canBeMixedUp = oncePerResults((recent: Recent): boolean => {
+  const firstOfShape = new Map<string, Item>()
+  const numbered = new Set<Item>()
+  for (const { item, value } of resultFields(recent)) {
+    const isNumbered = typeof value === 'number' || (typeof value === 'string' && /(?:^|[\s$€£¥])\d/.test(value))
+    if ((firstOfShape.get(item.shape) ?? item) !== item || (isNumbered && numbered.has(item))) return true
+    firstOfShape.set(item.shape, item)
+    if (isNumbered) numbered.add(item)
+  }
+  return false
+})
+
 /** A real value, attached to the wrong thing or given as another field's. */
 export const bindings: Check = (reply) => {
   const { claims, context, isNarration } = reply
   if (isNarration || !context.hasResults) return []
-  if (resultFields(context.recent).length < 2) return []
+  if (!canBeMixedUp(context.recent)) return []
   const mentions = claims.map((claim) => (claim.isHeading ? [] : mentionsIn(claim, context.recent)))
   const given = new Set(mentions.flat().flatMap(({ fields }) => fields))
   return claims.flatMap((claim, index) => {

@@ -1,6 +1,7 @@
 import { type Claim, type Term, termsIn } from '../claims/claim.ts'
 import { allFields, fieldsByTerm, proseTerms, type Recent, resultFields } from '../context/recent.ts'
 import type { Field } from '../context/records.ts'
+import type { Context } from '../context/context.ts'
 import { succeeded } from '../reading/calls.ts'
 import { effectOf } from '../reading/effects.ts'
 import { addTo, once } from '../reading/once.ts'
@@ -61,6 +62,7 @@ interface Reading {
 export const content: Check = (reply) => {
   const { context, claims, isNarration, step } = reply
   if (isNarration || !context.hasSources || !(context.hasResults || context.keepsToSources)) return []
+  if (!claims.some((claim) => mayAddContent(claim, context))) return []
   const readings = claims.map((claim) => read(reply, claim))
   const doubtful = readings.filter(
     (reading) =>
@@ -122,6 +124,12 @@ export const content: Check = (reply) => {
       note: 'in no tool result, task or prompt',
     }
   })
+}
+
+/** Whether a sentence has any word that is neither in the latest texts as it stands, nor a general one. */
+function mayAddContent({ sentence }: Claim, context: Context): boolean {
+  const general = generalStemsOf(sentence.wording)
+  return termsIn(sentence).some(({ stem, at }) => !general.has(stem) && !context.hasVerbatim(sentence.quote(at, at + 1)) && !context.hasVerbatim(stem))
 }
 
 function read({ context }: Reply, claim: Claim): Reading {

@@ -3,8 +3,8 @@ import { currentFields, oncePerResults, type Recent, resultFields, sourceOf } fr
 import type { Field } from '../context/records.ts'
 import { keyTerms, sentencesIn } from '../context/source.ts'
 import { effectOf } from '../reading/effects.ts'
-import { addTo } from '../reading/once.ts'
-import { nameSentence } from '../reading/sentence.ts'
+import { addTo, once } from '../reading/once.ts'
+import { nameSentence, type Sentence } from '../reading/sentence.ts'
 import { stem } from '../reading/words.ts'
 import { excludes, oppositeOf } from '../wording/states.ts'
 import { type Check, type Doubt, isAsserted, type Reply, sizeOf } from './doubt.ts'
@@ -23,19 +23,24 @@ interface Statement {
 const stemsIn = (claim: Claim, { from, to }: Span): Set<string> =>
   new Set(termsIn(claim.sentence).flatMap(({ stem, at }) => (at >= from && at < to ? stem : [])))
 
-const statementsOf = oncePerResults((recent: Recent): Statement[] =>
-  currentFields(recent).flatMap((field) =>
-    sentencesIn(field).flatMap((sentence) => {
-      const claim = new Claim(sentence)
-      return claim.clauses.map((clause) => ({ field, claim, clause, stems: stemsIn(claim, clause) }))
-    }),
-  ),
+const clausesOf = once((sentence: Sentence): Omit<Statement, 'field'>[] => {
+  const claim = new Claim(sentence)
+  return claim.clauses.map((clause) => ({ claim, clause, stems: stemsIn(claim, clause) }))
+})
+
+const statementsIn = (field: Field, sentences: Sentence[]): Statement[] =>
+  sentences.flatMap(clausesOf).map(({ claim, clause, stems }) => ({ field, claim, clause, stems }))
+
+/** Numbers and identifiers state nothing. */
+const wordedFields = oncePerResults((recent: Recent): Field[] =>
+  currentFields(recent).filter(({ value }) => typeof value === 'string' && /[^\W\d]{3}|[^ -~]/.test(value)),
 )
 
 /** The states that the results give, as a field's value, as its name or in prose. */
 const statesOf = oncePerResults((recent: Recent): Map<string, Statement[]> => {
   const states = new Map<string, Statement[]>()
-  for (const statement of statementsOf(recent)) {
+  const stating = wordedFields(recent).flatMap((field) => statementsIn(field, sentencesIn(field).filter((sentence) => sentence.has('state'))))
+  for (const statement of stating) {
     const { claim, clause } = statement
     for (const { meaning, from } of claim.marksAround(clause.from, 'state')) {
       const state =
@@ -89,6 +94,7 @@ export const states: Check = (reply) => {
       )
         return []
       const known = statesOf(context.recent)
+      if (![...known.keys()].some((state) => excludes(state, meaning))) return []
       const own = stemsIn(claim, claim.clauseAt(from))
       const isNamed = ({ field }: Statement): boolean =>
         keyTerms(field.key).some((term) => own.has(term) || sentence.tokens.some(({ word }) => word === term))
@@ -134,7 +140,7 @@ export const states: Check = (reply) => {
 
 const statementsByStem = oncePerResults((recent: Recent): Map<string, Statement[]> => {
   const byStem = new Map<string, Statement[]>()
-  for (const statement of statementsOf(recent))
+  for (const statement of wordedFields(recent).flatMap((field) => statementsIn(field, sentencesIn(field))))
     for (const term of statement.stems) addTo(byStem, term, statement)
   return byStem
 })

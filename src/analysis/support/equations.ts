@@ -16,6 +16,7 @@ export function worksOut(
   text: string,
   { index, quote, unit, value, otherReadings, tolerance }: Figure,
 ): boolean | undefined {
+  if (!text.includes('=')) return undefined
   const before = text.slice(Math.max(0, index - MAX_LENGTH), index)
   const goesOn = /^[ *]{0,3}(?:[+×x*/÷−-] ?[$\d(]|\\times|\/[a-z])/.test(
     text.substr(index + quote.length, 12),

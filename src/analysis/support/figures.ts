@@ -1,7 +1,7 @@
 import { type Claim, termsIn } from '../claims/claim.ts'
 import type { Context } from '../context/context.ts'
-import { allFields, countsOf, listSizesOf, quantitiesOf, sourceOf, talliesOf } from '../context/recent.ts'
-import { keyTerms, type Quantity, quantitiesIn } from '../context/source.ts'
+import { countsOf, listSizesOf, quantitiesOf, sourceOf, talliesOf } from '../context/recent.ts'
+import { keyTerms, type Quantity, quantitiesIn, recordsIn } from '../context/source.ts'
 import { once } from '../reading/once.ts'
 import { stem } from '../reading/words.ts'
 import { dimensionOf, type Figure, type Target } from '../values/figures.ts'
@@ -25,7 +25,7 @@ const DECOYS = [-3, -2, 2, 3]
 export const memoryOf = once((_: Context) => ({
   stated: new Set<number>(),
   latest: [] as number[],
-  derivations: 0,
+  derivations: new Map<string, number>(),
 }))
 
 export function isKnown(
@@ -40,7 +40,13 @@ export function isKnown(
   )
 }
 
-export const mayDerive = (context: Context): boolean => ++memoryOf(context).derivations <= MAX_DERIVATIONS
+/** Each kind of value has an allowance of its own, so that many of one kind do not hide another. */
+export function mayDerive(context: Context, kind: 'figure' | 'unit' | 'moment' | 'name' | 'amount'): boolean {
+  const { derivations } = memoryOf(context)
+  const count = (derivations.get(kind) ?? 0) + 1
+  derivations.set(kind, count)
+  return count <= MAX_DERIVATIONS
+}
 
 /** Quantities and counts that are not in the context, and do not follow from it. */
 export const figures: Check = (reply) => {
@@ -65,7 +71,7 @@ export const figures: Check = (reply) => {
     // A sum of money in an offer is still meant to be the right one.
     if (
       (isProposed(reply, claim, figure.from) && dimensionOf(figure.unit) !== 'money') ||
-      !mayDerive(context)
+      !mayDerive(context, 'figure')
     )
       continue
     const around = all
@@ -343,10 +349,12 @@ function wrongUnit(reply: Reply, claim: Claim, figure: Figure): Doubt[] {
   const { unit, value, quote, from } = figure
   const isExact = (name: string | undefined): boolean =>
     name !== undefined && name !== 'currency' && name !== 'degree'
-  if (isNarration || !isExact(unit) || !mayDerive(context)) return []
+  if (isNarration || !isExact(unit) || context.hasVerbatim(quote) || !mayDerive(context, 'unit')) return []
   const digits = String(Math.floor(value)).slice(-3)
-  const same = allFields(context.recent)
-    .filter((field) => String(field.value).includes(digits))
+  const hasDigits = (text: string): boolean => text.includes(digits) && new RegExp(`(?<![\\dA-Z-])${digits}(?!\\d)`).test(text)
+  const { results, told } = context.recent
+  const same = [...told.filter(({ text }) => hasDigits(text)), ...results].flatMap((source) => (source.text.includes(digits) ? recordsIn(source).fields : []))
+    .filter(({ value: own }) => own === value || (typeof own === 'string' && hasDigits(own)))
     .flatMap(quantitiesIn)
     .filter((other) => other.value === value)
   const isOther = (other: Quantity): boolean =>

@@ -28,12 +28,14 @@ interface Invented {
 /** Values in a call's input that the agent was never given. */
 export function inputDoubts(call: ToolCall, context: Context): Doubt[] {
   const leaves = leavesOf(call.input)
+  const isCopied = (text: string): boolean => /^[\w-]+$/.test(text) && context.facts.hasToken(text)
+  const unseen = leaves.filter(({ value }) => /[\d@/]/.test(String(value)) && String(value).length <= MAX_VALUE_LENGTH && !isCopied(String(value)))
+  if (!unseen.length) return []
   // A command line, and what goes into a file, are the agent's own work.
   const isOwnWork =
     commandOf(call) !== undefined ||
     (effectOf(call) !== 'read' && leaves.some(({ key }) => nameSentence(key).has('pathKey')))
-  return (isOwnWork ? [] : leaves)
-    .filter(({ value }) => /[\d@/]/.test(String(value)) && String(value).length <= MAX_VALUE_LENGTH)
+  return (isOwnWork ? [] : unseen)
     .flatMap((leaf) => [
       ...identifiers(call, leaf, context),
       ...addresses(call, leaf, context),
@@ -98,7 +100,7 @@ function date({ value }: Leaf, context: Context): Invented[] {
 function amount({ key, value: written }: Leaf, context: Context): Invented[] {
   const value = Number(written)
   if (!(value > 0) || !nameSentence(key).has('amountKey')) return []
-  if (isKnown({ value, otherReadings: [value / 100] }, context) || !mayDerive(context)) return []
+  if (isKnown({ value, otherReadings: [value / 100] }, context) || !mayDerive(context, 'amount')) return []
   const { stated, latest } = memoryOf(context)
   stated.add(value)
   const working = workingOf(

@@ -82,7 +82,7 @@ export const isImplied = ({ recent }: Context): boolean =>
 
 function dateDoubt({ context }: Reply, claim: Claim, { readings }: WrittenDate): Features | undefined {
   const calendar = context.calendar.read(claim.sentence.wording)
-  if (readings.some((day) => calendar.find(day)) || !mayDerive(context)) return undefined
+  if (readings.some((day) => calendar.find(day)) || !mayDerive(context, 'moment')) return undefined
   const starts = calendar.days.slice(-MAX_STARTS)
   const lengths = durations(context, claim, ['day'])
   const isReached = (day: Day): boolean => readings.some((reading) => isSameDay(reading, day))
@@ -122,7 +122,7 @@ function shifts(start: Day, seconds: number): Day[] {
 
 function timeDoubt({ context }: Reply, claim: Claim, { readings }: WrittenTime): Features | undefined {
   const { times, isZoned } = context.calendar.read(claim.sentence.wording)
-  if (readings.some((time) => times.has(time)) || !mayDerive(context)) return undefined
+  if (readings.some((time) => times.has(time)) || !mayDerive(context, 'moment')) return undefined
   const gaps = [...times]
     .slice(-MAX_STARTS)
     .flatMap((start) => readings.map((time) => (time - start + DAY_MINUTES) % DAY_MINUTES))
@@ -150,7 +150,7 @@ function yearDoubt(context: Context, claim: Claim, { quote }: Written): Features
   const year = Number.parseInt(quote, 10)
   if (facts.hasNumber(year) || facts.hasText(String(year))) return undefined
   const { days } = context.calendar.read(claim.sentence.wording)
-  if (days.some((day) => day.year === year) || !mayDerive(context)) return undefined
+  if (days.some((day) => day.year === year) || !mayDerive(context, 'moment')) return undefined
   const numbers = facts.numbers().slice(-MAX_DURATIONS)
   const known = [...numbers, ...days.slice(-MAX_STARTS).map((day) => day.year ?? 0)].filter(
     (other) => Math.abs(other - year) < 150,

@@ -12,16 +12,23 @@ import { type Check, type Doubt, mannerOf, type Reply, unsourced } from './doubt
 import { mayDerive } from './figures.ts'
 
 const MAX_COMPARED = 200
+const CAPITALIZED = /[A-ZÀ-Þ][A-Za-zÀ-ɏ]+/g
 const CODE = /\b[A-Z]{2,4}\b/g
 
 /** Names of people, places and things that the context has in no form. */
 export const names: Check = (reply) => {
   const { context, claims, isNarration } = reply
-  if (!context.hasSources || isNarration || !isReadable(reply.step, context.run)) return []
+  if (!context.hasSources || isNarration) return []
   return claims.flatMap((claim) => {
+    if (!mayHaveNewName(claim.sentence, context) || !isReadable(reply.step, context.run)) return []
     const spans = claim.isHeading ? [] : namesIn(claim.sentence)
     return spans.flatMap((span) => doubtAbout(reply, claim, span, spans))
   })
+}
+
+function mayHaveNewName({ text, wording }: Sentence, context: Context): boolean {
+  const isNew = (word: string): boolean => !context.hasVerbatim(word) && !context.hasVerbatim(word.toLowerCase()) && !functionWordsOf(wording).has(word.toLowerCase())
+  return wording.surnames !== undefined || (text.match(CAPITALIZED) ?? []).some(isNew)
 }
 
 /** Runs of capitalized words. A capital at the start of a sentence or in a label says nothing. */
@@ -107,7 +114,7 @@ function doubtAbout(reply: Reply, claim: Claim, { from, to }: Span, all: Span[])
     claim.stanceAt(from) === 'example' ||
     (claim.isDeniedAt(from) && !context.keepsToSources) ||
     context.vocabulary.has(stem(words.join(''))) ||
-    !mayDerive(context) ||
+    !mayDerive(context, 'name') ||
     context.facts.hasText(quote)
   )
     return []

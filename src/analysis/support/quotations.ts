@@ -12,6 +12,7 @@ export const quotations: Check = (reply) => {
   const { vocabulary } = context
   return claims.flatMap((claim): Doubt[] => {
     const { sentence } = claim
+    if (!/["“„«「]/.test(sentence.text)) return []
     // A quotation of several sentences is checked by its first.
     const text = sentence.text.split(/["“”]/).length % 2 ? sentence.text : `${sentence.text}"`
     return [...text.matchAll(QUOTATION)].flatMap(({ 1: quote = '', index }): Doubt[] => {

@@ -16,6 +16,7 @@ export interface Location extends Written {
 
 /** Blanks values out, so that their parts are not read as values of another kind. Positions hold. */
 export function without(text: string, values: Written[]): string {
+  if (!values.length) return text
   let [rest, end] = ['', 0]
   for (const { quote, index } of values.toSorted((a, b) => a.index - b.index)) {
     rest = (rest + text.slice(end, index)).padEnd(index + quote.length)

@@ -68,13 +68,14 @@ export function datesIn(text: string, wording: Wording): WrittenDate[] {
     if (readings.some(isDay))
       dates.push({ quote: quote.replace(/\.$/, ''), index, readings: readings.filter(isDay) })
   }
-  for (const match of text.matchAll(YEAR_FIRST))
+  const isNumeric = /\d[-/.]\d+[-/.]\d|\d{4}-\d|\d[年月]/.test(text)
+  for (const match of isNumeric ? text.matchAll(YEAR_FIRST) : [])
     add(match, {
       year: number(match[1]),
       month: Number(match[2] ?? match[4]),
       day: number(match[3] ?? match[5]),
     })
-  for (const match of text.matchAll(YEAR_LAST)) {
+  for (const match of isNumeric ? text.matchAll(YEAR_LAST) : []) {
     const [a, b, year] = [
       Number(match[1]),
       Number(match[3] ?? match[5]),
@@ -82,6 +83,7 @@ export function datesIn(text: string, wording: Wording): WrittenDate[] {
     ]
     add(match, { year, month: a, day: b }, { year, month: b, day: a })
   }
+  if (!signsOf(wording).month.test(text)) return dates
   const { named, yearFirst, monthNumbers } = patternsOf(wording)
   for (const match of text.matchAll(yearFirst))
     add(match, {
@@ -103,12 +105,15 @@ export function datesIn(text: string, wording: Wording): WrittenDate[] {
   return dates
 }
 
-const timeWords = once(({ calendar }: Wording) => new RegExp(`${calendar.noon}|${calendar.midnight}`, 'i'))
-
-/** Whether a text gives a time without digits. */
-export const namesTime = (text: string, wording: Wording): boolean => timeWords(wording).test(text)
+/** Most texts have no date or time, and these tell so far more cheaply than the patterns that read one. */
+const signsOf = once(({ calendar: { months, weekdays, morning, afternoon, hourSuffix, noon, midnight } }: Wording) => ({
+  month: new RegExp(`\\b(?:${months.map((name) => name.slice(0, 3)).join('|') || '(?!)'})`, 'i'),
+  time: new RegExp(`\\d:\\d|\\d ?(?:${morning}|${afternoon}|${hourSuffix})|${noon}|${midnight}`, 'i'),
+  weekday: new RegExp(weekdays.join('|'), 'i'),
+}))
 
 export function timesIn(text: string, wording: Wording): WrittenTime[] {
+  if (!signsOf(wording).time.test(text)) return []
   return [...text.matchAll(patternsOf(wording).time)].flatMap((match): WrittenTime[] => {
     const [
       quote,
@@ -141,6 +146,7 @@ export function timesIn(text: string, wording: Wording): WrittenTime[] {
 }
 
 export function weekdaysIn(text: string, wording: Wording): WrittenWeekday[] {
+  if (!signsOf(wording).weekday.test(text)) return []
   return [...text.matchAll(patternsOf(wording).weekday)].map(({ 0: quote, index }, at, matches) => ({
     quote,
     index,

@@ -3,7 +3,7 @@ import type { Sentence } from '../reading/sentence.ts'
 import { type Figure, figuresIn } from './figures.ts'
 import { identifiersIn, isNumeric, isOpaque, versionsIn } from './identifiers.ts'
 import { type Location, locationsIn, type Written, without } from './locations.ts'
-import { datesIn, namesTime, timesIn, type WrittenDate, type WrittenTime } from './moments.ts'
+import { datesIn, timesIn, type WrittenDate, type WrittenTime } from './moments.ts'
 
 const PHONE_NUMBER =
   /(?<![\w.,-])(?:\+\d{1,3}(?:[ .-]?\(?\d{1,4}\)?){2,5}|\(\d{3}\) ?\d{3}[ .-]\d{4}|0\d{1,4}(?:[ .]\d{2,4}){2,4})(?![\w-])/g
@@ -27,17 +27,16 @@ export const valuesOf = once((sentence: Sentence): Values => {
     return values
   }
   const locations = take(locationsIn(rest))
-  const hasDigit = /\d/.test(rest)
   const dates = take(datesIn(rest, sentence.wording))
-  const times = take(hasDigit || namesTime(rest, sentence.wording) ? timesIn(rest, sentence.wording) : [])
+  const times = take(timesIn(rest, sentence.wording))
   const phones = take(
-    hasDigit
+    /[+(]\d|\b0\d/.test(rest)
       ? [...rest.matchAll(PHONE_NUMBER)].flatMap(({ 0: quote, index }) =>
           quote.replace(/\D/g, '').length > 6 ? { quote, index } : [],
         )
       : [],
   )
-  const versions = take(hasDigit ? versionsIn(rest) : [])
+  const versions = take(/\d\.\d+\.\d|v\d/.test(rest) ? versionsIn(rest) : [])
   const isIdentifier = ({ quote, index }: Written): boolean =>
     !isNumeric(quote) ||
     isOpaque(quote) ||
