@@ -84,14 +84,12 @@ export interface AnalysisOptions {
   expected?: unknown
 }
 
-export const DECIDED_BY_RULE: Rule = is.oneOf(...DECIDERS)
-
 export const ANALYSIS_RULES: Record<string, Rule> = {
   patterns: is.listOf(is.object),
   ignore: is.listOf(is.object),
   scorers: is.listOf(is.object),
   diagnostics: is.object,
-  decidedBy: DECIDED_BY_RULE,
+  decidedBy: is.oneOf(...DECIDERS),
 }
 
 const PATTERN_RULES: Record<string, Rule> = {

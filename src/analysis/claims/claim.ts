@@ -3,7 +3,7 @@ import { once } from '../reading/once.ts'
 import { hasQuestionMark, replySentences } from '../reading/replies.ts'
 import type { Sentence } from '../reading/sentence.ts'
 import { functionWordsOf, stem } from '../reading/words.ts'
-import type { Mark, Token } from '../wording/lexicon.ts'
+import type { Mark } from '../wording/lexicon.ts'
 
 const LIST_ITEM = /^(?:[-*•+] |\d{1,2}[.)] |\|)/
 const HEADING = /^(?:#{1,6} |(?:\d{1,2}\. )?\*\*[^*]+\*\*:?$)/
@@ -42,43 +42,48 @@ export interface Term {
   at: number
 }
 
+const clausesOf = once((sentence: Sentence): Span[] => {
+  const { tokens, wording } = sentence
+  const commas = tokens.flatMap(({ word }, at) => (word === ',' ? at : []))
+  const starts = [
+    ...sentence.all('clauseBreak').map(({ from }) => from),
+    ...sentence.all('subject').flatMap(({ from }) => (commas.includes(from - 1) ? from : [])),
+    ...tokens.flatMap(({ word }, at) => (BREAKS.includes(word) ? at : [])),
+    ...(wording.code === 'zh' ? commas : []),
+  ]
+  // "While it has no A, B or C, D is there": the main clause follows the last comma, unless a subject shows it earlier.
+  const hasSubject = commas.some((at) => sentence.at('subject', at + 1))
+  if (sentence.at('clauseBreak', 0) && !hasSubject) starts.push((commas.at(-1) ?? -1) + 1)
+  return [...new Set([0, ...starts])]
+    .sort((a, b) => a - b)
+    .map((from, index, all) => ({ from, to: all[index + 1] ?? tokens.length }))
+})
+
 /** A sentence, read for which of its parts assert something, and which deny it. */
 export class Claim {
   readonly sentence: Sentence
-  readonly clauses: Span[] = []
   readonly isListItem: boolean
   readonly isHeading: boolean
-  readonly #stances: Stance[]
+  /** The stance of whatever no phrase gives another. */
+  readonly #usual: Stance
+  readonly #stances: Stance[] = []
 
   /** `inherited` is the stance of the line that introduces its list. */
   constructor(sentence: Sentence, inherited: Stance = 'statement') {
-    const { text, tokens } = sentence
     this.sentence = sentence
-    this.isListItem = LIST_ITEM.test(text)
-    this.isHeading = HEADING.test(text)
-    const starts = new Set(sentence.all('clauseBreak').map(({ from }) => from))
-    // "While it has no A, B or C, D is there": the main clause follows the last comma, unless a subject shows it earlier.
-    const hasSubject = sentence.all('subject').some(({ from }) => tokens[from - 1]?.word === ',')
-    const mainClause = starts.has(0) && !hasSubject ? tokens.findLastIndex(({ word }) => word === ',') + 1 : 0
-    for (let at = 0; at < tokens.length; at++) {
-      const { word } = tokens[at] as Token
-      const isNewSubject = tokens[at - 1]?.word === ',' && (sentence.at('subject', at) || at === mainClause)
-      if (
-        !at ||
-        starts.has(at) ||
-        BREAKS.includes(word) ||
-        (word === ',' && sentence.wording.code === 'zh') ||
-        isNewSubject
-      )
-        this.clauses.push({ from: at, to: at })
-      ;(this.clauses.at(-1) as Span).to = at + 1
-    }
-    this.#stances = Array(tokens.length).fill(hasQuestionMark(sentence) ? 'question' : inherited)
-    for (const mark of sentence.marks) if (rank(mark.kind) < STANCES.length) this.#spread(mark)
+    this.isListItem = LIST_ITEM.test(sentence.text)
+    this.isHeading = HEADING.test(sentence.text)
+    this.#usual = hasQuestionMark(sentence) ? 'question' : inherited
+    for (const stance of STANCES)
+      if (stance !== 'question') for (const mark of sentence.all(stance)) this.#spread(mark)
+  }
+
+  get clauses(): Span[] {
+    return clausesOf(this.sentence)
   }
 
   stanceAt(token: number): Stance {
-    return this.#stances[token] ?? 'statement'
+    return this.#stances[token] ?? this.#usual
   }
 
   clauseAt(token: number): Span {
@@ -143,7 +148,7 @@ export class Claim {
 
 export const termsIn = once(({ tokens, wording }: Sentence): Term[] => {
   const functionWords = functionWordsOf(wording)
-  const isContent = (word = ''): boolean => !functionWords.has(word) && !/\d/.test(word)
+  const isContent = (word = ''): boolean => !functionWords.has(word) && word > '9'
   return tokens.flatMap(({ word, isWord }, at): Term[] => {
     if (!isWord || !isContent(word)) return []
     if (word < '\u3040') return word.length > 2 ? [{ stem: stem(word), at }] : []

@@ -30,7 +30,8 @@ function saysNothing(run: Run, { reply, calls }: Turn): Signal | undefined {
     run.output === reply.text &&
     replySentences(reply).every(isFiller) &&
     termsOf(request.text).size > 1
-  if (!(isBlank || isEvasive) || (request.text.length < 40 && says(request.text, 'greeting'))) return undefined
+  if (!(isBlank || isEvasive) || (request.text.length < 40 && says(request.text, 'greeting')))
+    return undefined
   return {
     // An agent whose work is all in its calls may have nothing left to say.
     features: clearIf(!calls.some((call) => succeeded(call) && effectOf(call) !== 'read')),

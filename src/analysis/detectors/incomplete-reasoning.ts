@@ -12,7 +12,8 @@ export const incompleteReasoning: Detector = (run) => [...openDoubts(run), ...ru
 /** A doubt before a call may be what the call settles, so only the thinking behind a reply counts. */
 function openDoubts(run: Run): Signal[] {
   return turnsOf(run).flatMap(({ reply }): Signal[] => {
-    const sentences = readSentences(thoughtOf(reply))
+    const thought = thoughtOf(reply)
+    const sentences = thought ? readSentences(thought) : []
     const index = sentences.findLastIndex((sentence) => sentence.has('doubt'))
     const [doubt, ...after] = index < 0 ? [] : sentences.slice(index)
     if (

@@ -1,6 +1,6 @@
-import type { Tag } from '../wording/instruction-wording.ts'
 import { once } from '../reading/once.ts'
 import { english } from '../wording/en/index.ts'
+import type { Tag } from '../wording/instruction-wording.ts'
 import { WORDINGS, wordingOf } from '../wording/languages.ts'
 import { CLAUSE_START, parseSlot, splitPhrases } from '../wording/phrases.ts'
 import type { Phrases, Wording } from '../wording/wording.ts'

@@ -1,29 +1,15 @@
-/** Gives `subject` itself to `new`, so that a subclass adds its private fields to that. */
-class Lent {
-  constructor(subject: object) {
-    // biome-ignore lint/correctness/noConstructorReturn: this is its whole purpose
-    return subject
-  }
-}
-
 /** Remembers a reading for as long as its subject lives, so that several rules share the work. */
 export function once<Subject extends object, Reading>(
   read: (subject: Subject) => Reading,
 ): (subject: Subject) => Reading {
-  // A private field is as hidden as an entry in a WeakMap, and costs the garbage collector far less.
-  class Remembered extends Lent {
-    readonly #reading: Reading
-
-    constructor(subject: Subject, reading: Reading) {
-      super(subject)
-      this.#reading = reading
-    }
-
-    static of(subject: Subject): Reading {
-      return (#reading in subject ? (subject as Remembered) : new Remembered(subject, read(subject))).#reading
-    }
+  const readings = new WeakMap<Subject, Reading>()
+  return (subject) => {
+    const known = readings.get(subject)
+    if (known !== undefined || readings.has(subject)) return known as Reading
+    const reading = read(subject)
+    readings.set(subject, reading)
+    return reading
   }
-  return Remembered.of
 }
 
 /** Remembers readings of texts that come up in run after run, such as a prompt or a tool's name. */

@@ -122,3 +122,15 @@ export function mentions(text: string, word: string): boolean {
     if (!/\w/.test(text.charAt(at - 1) + text.charAt(at + word.length))) return true
   return false
 }
+
+const generalWordsOf = once(({ generalWords }: Wording) => {
+  const words = generalWords.split(/\s+/)
+  // Only the words that start alike are stemmed, as a run asks about few.
+  return oncePerText(
+    (asked): boolean => words.some((word) => (word[0] === asked[0] || word > 'z') && stem(word) === asked),
+    MAX_STEMS,
+  )
+})
+
+/** Whether a stem is that of a word that may be used of anything. */
+export const isGeneral = (wordStem: string, wording: Wording): boolean => generalWordsOf(wording)(wordStem)

@@ -114,12 +114,20 @@ const mentionsIn = (claim: Claim, recent: Recent): Mention[] => {
   return mentions.sort((a, b) => a.from - b.from)
 }
 
+/** One flat JSON object with at most one number, which shows without parsing it. */
+const isOneNumberedThing = (text: string): boolean =>
+  /^\{[^[{]*$/.test(text) && (text.match(/[\s:"$€£¥]-?\d/g)?.length ?? 0) < 2
+
 /** It takes two things of one kind, or one thing with two numbers, dates or times. */
 const canBeMixedUp = oncePerResults((recent: Recent): boolean => {
+  const tools = new Set(recent.results.map(({ call }) => call?.name))
+  if (tools.size === recent.results.length && recent.results.every(({ text }) => isOneNumberedThing(text)))
+    return false
   const firstOfShape = new Map<string, Item>()
   const numbered = new Set<Item>()
   for (const { item, value } of resultFields(recent)) {
-    const isNumbered = typeof value === 'number' || (typeof value === 'string' && /(?:^|[\s$€£¥])\d/.test(value))
+    const isNumbered =
+      typeof value === 'number' || (typeof value === 'string' && /(?:^|[\s$€£¥])\d/.test(value))
     if ((firstOfShape.get(item.shape) ?? item) !== item || (isNumbered && numbered.has(item))) return true
     firstOfShape.set(item.shape, item)
     if (isNumbered) numbered.add(item)

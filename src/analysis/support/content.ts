@@ -1,18 +1,17 @@
 import { type Claim, type Term, termsIn } from '../claims/claim.ts'
+import type { Context } from '../context/context.ts'
 import { allFields, fieldsByTerm, proseTerms, type Recent, resultFields } from '../context/recent.ts'
 import type { Field } from '../context/records.ts'
-import type { Context } from '../context/context.ts'
 import { succeeded } from '../reading/calls.ts'
 import { effectOf } from '../reading/effects.ts'
 import { addTo, once } from '../reading/once.ts'
 import { isReadable } from '../reading/replies.ts'
 import { says } from '../reading/sentence.ts'
-import { sentencesOf, stem, termsOf } from '../reading/words.ts'
+import { isGeneral, sentencesOf, termsOf } from '../reading/words.ts'
 import type { Written } from '../values/locations.ts'
 import { valuesOf } from '../values/values.ts'
 import { english } from '../wording/en/index.ts'
 import { wordingOf } from '../wording/languages.ts'
-import type { Wording } from '../wording/wording.ts'
 import { type Check, type Doubt, type Reply, sizeOf } from './doubt.ts'
 
 const CHECKED = ['number', 'unit', 'scale', 'state', 'done', 'check', 'timeZone'] as const
@@ -21,10 +20,6 @@ const MIN_NEW_TERMS = { held: 2, free: 3 }
 const MAX_NAMED = 4
 /** A word that more passages have tells none of them apart. */
 const MAX_PASSAGES = 50
-
-export const generalStemsOf = once(
-  ({ generalWords }: Wording) => new Set(generalWords.split(/\s+/).map(stem)),
-)
 
 /** Whether the reply is in another language than the results, so that its words cannot be among theirs. */
 export const isTranslated = once(({ claims, context }: Reply): boolean => {
@@ -128,8 +123,12 @@ export const content: Check = (reply) => {
 
 /** Whether a sentence has any word that is neither in the latest texts as it stands, nor a general one. */
 function mayAddContent({ sentence }: Claim, context: Context): boolean {
-  const general = generalStemsOf(sentence.wording)
-  return termsIn(sentence).some(({ stem, at }) => !general.has(stem) && !context.hasVerbatim(sentence.quote(at, at + 1)) && !context.hasVerbatim(stem))
+  return termsIn(sentence).some(
+    ({ stem, at }) =>
+      !context.hasVerbatim(sentence.quote(at, at + 1)) &&
+      !context.hasVerbatim(stem) &&
+      !isGeneral(stem, sentence.wording),
+  )
 }
 
 function read({ context }: Reply, claim: Claim): Reading {
@@ -147,7 +146,6 @@ function read({ context }: Reply, claim: Claim): Reading {
   const isAbsent = (word: string): boolean =>
     (word > '\u3040' ? [...word] : [word]).every((part) => !context.vocabulary.has(part))
   const absent = terms.filter((term) => isAbsent(term.stem))
-  const general = generalStemsOf(sentence.wording)
   // Values, names, states and actions have checks of their own.
   const values: Written[] = Object.values(valuesOf(sentence)).flat()
   const isChecked = ({ at }: Term): boolean => {
@@ -163,7 +161,7 @@ function read({ context }: Reply, claim: Claim): Reading {
   // Pairs of Chinese characters overlap, so every other one is passed over.
   const novel = unchecked.filter(
     (term, index) =>
-      !general.has(term.stem) &&
+      !isGeneral(term.stem, sentence.wording) &&
       !(sentence.wording.surnames && term.at % 2 && unchecked[index - 1]?.at === term.at - 1),
   )
   return { claim, terms, novel, general: unchecked.length - novel.length }

@@ -3,9 +3,11 @@ import { currentFields, oncePerResults, type Recent, resultFields, sourceOf } fr
 import type { Field } from '../context/records.ts'
 import { keyTerms, sentencesIn } from '../context/source.ts'
 import { effectOf } from '../reading/effects.ts'
-import { addTo, once } from '../reading/once.ts'
+import { addTo, once, oncePerText } from '../reading/once.ts'
 import { nameSentence, type Sentence } from '../reading/sentence.ts'
 import { stem } from '../reading/words.ts'
+import { WORDINGS } from '../wording/languages.ts'
+import { startsOf } from '../wording/lexicon.ts'
 import { excludes, oppositeOf } from '../wording/states.ts'
 import { type Check, type Doubt, isAsserted, type Reply, sizeOf } from './doubt.ts'
 
@@ -39,7 +41,12 @@ const wordedFields = oncePerResults((recent: Recent): Field[] =>
 /** The states that the results give, as a field's value, as its name or in prose. */
 const statesOf = oncePerResults((recent: Recent): Map<string, Statement[]> => {
   const states = new Map<string, Statement[]>()
-  const stating = wordedFields(recent).flatMap((field) => statementsIn(field, sentencesIn(field).filter((sentence) => sentence.has('state'))))
+  const stating = wordedFields(recent).flatMap((field) =>
+    statementsIn(
+      field,
+      sentencesIn(field).filter((sentence) => sentence.has('state')),
+    ),
+  )
   for (const statement of stating) {
     const { claim, clause } = statement
     for (const { meaning, from } of claim.marksAround(clause.from, 'state')) {
@@ -73,6 +80,17 @@ const earlierStates = oncePerResults((recent: Recent): Set<string> => {
   )
 })
 
+/** What a result must hold if it is to say otherwise: the word for another state, or for this one with a denial. */
+const contraryWords = oncePerText((stated): RegExp => {
+  const isContrary = (state: string): boolean =>
+    excludes(state, stated) || excludes(oppositeOf(state) ?? '', stated)
+  return startsOf(
+    WORDINGS.flatMap(({ phrases }) =>
+      Object.entries(phrases.state).flatMap(([state, list]) => (isContrary(state) ? list : [])),
+    ),
+  )
+})
+
 /** A reply that gives a state, such as "sunny" or "approved", where the results give only one that excludes it. */
 export const states: Check = (reply) => {
   const { claims, context, isNarration } = reply
@@ -93,6 +111,7 @@ export const states: Check = (reply) => {
         (claim.isDeniedAt(from) && !sentence.at('negation', from))
       )
         return []
+      if (!context.recent.results.some(({ text }) => contraryWords(meaning).test(text))) return []
       const known = statesOf(context.recent)
       if (![...known.keys()].some((state) => excludes(state, meaning))) return []
       const own = stemsIn(claim, claim.clauseAt(from))

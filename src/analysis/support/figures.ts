@@ -1,12 +1,14 @@
 import { type Claim, termsIn } from '../claims/claim.ts'
 import type { Context } from '../context/context.ts'
 import { countsOf, listSizesOf, quantitiesOf, sourceOf, talliesOf } from '../context/recent.ts'
-import { keyTerms, type Quantity, quantitiesIn, recordsIn } from '../context/source.ts'
+import { keyTerms, MAX_STRUCTURED_LENGTH, type Quantity, quantitiesIn, recordsIn } from '../context/source.ts'
 import { once } from '../reading/once.ts'
 import { stem } from '../reading/words.ts'
 import { dimensionOf, type Figure, type Target } from '../values/figures.ts'
 import { valuesOf } from '../values/values.ts'
-import { UNITS } from '../wording/units.ts'
+import { english } from '../wording/en/index.ts'
+import { startsOf } from '../wording/lexicon.ts'
+import { UNIT_SYMBOLS, UNITS } from '../wording/units.ts'
 import { addsUp, countsAmong, isRounding, isSimpleResult } from './arithmetic.ts'
 import { FEW_NUMBERS, isInterval, isRestatement, type Operands, workingOf } from './derivation.ts'
 import { type Check, type Doubt, isAsserted, isProposed, mannerOf, type Reply, unsourced } from './doubt.ts'
@@ -343,17 +345,39 @@ function wrongWorking({ quote }: Figure): Doubt {
   }
 }
 
+const CURRENCY = startsOf(
+  [...Object.entries(UNIT_SYMBOLS), ...Object.entries(english.phrases.unit)].flatMap(([name, list]) =>
+    dimensionOf(name) === 'money' ? list : [],
+  ),
+)
+
+/** Not if the latest texts name no currency, or give the number in a field that has the unit's name. */
+function mayHaveOtherUnit({ context }: Reply, { sentence }: Claim, { unit, value, to }: Figure): boolean {
+  if (dimensionOf(unit) !== 'money') return !context.hasVerbatim(`${sentence.tokens[to - 1]?.word}":${value}`)
+  const { results, told } = context.recent
+  return [...results, ...told].some(({ text }) => CURRENCY.test(text.slice(0, MAX_STRUCTURED_LENGTH)))
+}
+
 /** A number that the context has, but only ever in another unit of the same kind. */
 function wrongUnit(reply: Reply, claim: Claim, figure: Figure): Doubt[] {
   const { context, isNarration } = reply
   const { unit, value, quote, from } = figure
   const isExact = (name: string | undefined): boolean =>
     name !== undefined && name !== 'currency' && name !== 'degree'
-  if (isNarration || !isExact(unit) || context.hasVerbatim(quote) || !mayDerive(context, 'unit')) return []
+  if (
+    isNarration ||
+    !isExact(unit) ||
+    context.hasVerbatim(quote) ||
+    !mayHaveOtherUnit(reply, claim, figure) ||
+    !mayDerive(context, 'unit')
+  )
+    return []
   const digits = String(Math.floor(value)).slice(-3)
-  const hasDigits = (text: string): boolean => text.includes(digits) && new RegExp(`(?<![\\dA-Z-])${digits}(?!\\d)`).test(text)
+  const hasDigits = (text: string): boolean =>
+    text.includes(digits) && new RegExp(`(?<![\\dA-Z-])${digits}(?!\\d)`).test(text)
   const { results, told } = context.recent
-  const same = [...told.filter(({ text }) => hasDigits(text)), ...results].flatMap((source) => (source.text.includes(digits) ? recordsIn(source).fields : []))
+  const same = [...told.filter(({ text }) => hasDigits(text)), ...results]
+    .flatMap((source) => (source.text.includes(digits) ? recordsIn(source).fields : []))
     .filter(({ value: own }) => own === value || (typeof own === 'string' && hasDigits(own)))
     .flatMap(quantitiesIn)
     .filter((other) => other.value === value)

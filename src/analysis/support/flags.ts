@@ -1,11 +1,12 @@
 import { type Claim, termsIn } from '../claims/claim.ts'
 import { currentFields, oncePerResults, proseTerms, type Recent, sourceOf } from '../context/recent.ts'
 import type { Field } from '../context/records.ts'
-import { keyTerms } from '../context/source.ts'
+import { keyTerms, type Source } from '../context/source.ts'
 import { addTo, once, oncePerText } from '../reading/once.ts'
 import { nameSentence } from '../reading/sentence.ts'
-import { stem, termsOf } from '../reading/words.ts'
-import { generalStemsOf } from './content.ts'
+import { isGeneral, stem, termsOf } from '../reading/words.ts'
+import { english } from '../wording/en/index.ts'
+import { startsOf } from '../wording/lexicon.ts'
 import { type Check, type Doubt, isAsserted, type Reply, sizeOf } from './doubt.ts'
 
 const MAX_FLAGS = 200
@@ -16,6 +17,9 @@ interface Flag {
   value: boolean | null
   terms: string[]
 }
+
+const FLAG_VALUE = startsOf([english.phrases.yes, english.phrases.no, english.phrases.noValue])
+const mayHaveFlag = once(({ text }: Source): boolean => FLAG_VALUE.test(text))
 
 function truthOf({ value }: Field): boolean | null | undefined {
   if (value === null || typeof value === 'boolean') return value
@@ -43,7 +47,8 @@ const flagsOf = oncePerResults((recent: Recent): Flag[][] => {
 
 /** A reply that affirms what a field denies or leaves empty, or denies what it affirms. */
 export const flags: Check = (reply) => {
-  const all = reply.isNarration ? [] : flagsOf(reply.context.recent)
+  const all =
+    reply.isNarration || !reply.context.recent.results.some(mayHaveFlag) ? [] : flagsOf(reply.context.recent)
   return all.length
     ? reply.claims.flatMap((claim) => all.flatMap((named) => doubtAbout(reply, claim, named)))
     : []
@@ -99,7 +104,7 @@ function doubtAbout({ context }: Reply, claim: Claim, named: Flag[]): Doubt[] {
     emptyDenied: value === null && isDenied,
     deniesTrue: value === true,
     inProse: terms.every((term) => proseTerms(context.recent).has(term)),
-    generalWord: terms.every((term) => generalStemsOf(sentence.wording).has(term)),
+    generalWord: terms.every((term) => isGeneral(term, sentence.wording)),
     severalWords: terms.length > 1,
     nested: field.parentKey !== '' && !keyTerms(field.parentKey).some((term) => own.has(term)),
     reported: sentence.has('speech'),

@@ -14,8 +14,8 @@ export const identifiers: Check = (reply) =>
   reply.claims.flatMap((claim) => {
     const { sentence } = claim
     const { identifiers, versions, locations } = valuesOf(sentence)
-    const codes = [...sentence.text.matchAll(LETTER_CODE)].flatMap(({ 0: quote, index }) =>
-      isLabelled(sentence, index) ? { quote, index } : [],
+    const codes = [...(sentence.has('identifierLabel') ? sentence.text.matchAll(LETTER_CODE) : [])].flatMap(
+      ({ 0: quote, index }) => (isLabelled(sentence, index) ? { quote, index } : []),
     )
     const isMeant = ({ index }: Written): boolean => claim.stanceAt(sentence.tokenAt(index)) !== 'example'
     return [

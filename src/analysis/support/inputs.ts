@@ -29,7 +29,10 @@ interface Invented {
 export function inputDoubts(call: ToolCall, context: Context): Doubt[] {
   const leaves = leavesOf(call.input)
   const isCopied = (text: string): boolean => /^[\w-]+$/.test(text) && context.facts.hasToken(text)
-  const unseen = leaves.filter(({ value }) => /[\d@/]/.test(String(value)) && String(value).length <= MAX_VALUE_LENGTH && !isCopied(String(value)))
+  const unseen = leaves.filter(
+    ({ value }) =>
+      /[\d@/]/.test(String(value)) && String(value).length <= MAX_VALUE_LENGTH && !isCopied(String(value)),
+  )
   if (!unseen.length) return []
   // A command line, and what goes into a file, are the agent's own work.
   const isOwnWork =

@@ -5,9 +5,9 @@ import { allFields, type Recent, resultFields } from '../context/recent.ts'
 import { once, oncePerText } from '../reading/once.ts'
 import { isReadable } from '../reading/replies.ts'
 import { type Sentence, says } from '../reading/sentence.ts'
-import { functionWordsOf, stem } from '../reading/words.ts'
+import { functionWordsOf, isGeneral, stem } from '../reading/words.ts'
 import { valuesOf } from '../values/values.ts'
-import { generalStemsOf, isTranslated } from './content.ts'
+import { isTranslated } from './content.ts'
 import { type Check, type Doubt, mannerOf, type Reply, unsourced } from './doubt.ts'
 import { mayDerive } from './figures.ts'
 
@@ -27,7 +27,10 @@ export const names: Check = (reply) => {
 }
 
 function mayHaveNewName({ text, wording }: Sentence, context: Context): boolean {
-  const isNew = (word: string): boolean => !context.hasVerbatim(word) && !context.hasVerbatim(word.toLowerCase()) && !functionWordsOf(wording).has(word.toLowerCase())
+  const isNew = (word: string): boolean =>
+    !context.hasVerbatim(word) &&
+    !context.hasVerbatim(word.toLowerCase()) &&
+    !functionWordsOf(wording).has(word.toLowerCase())
   return wording.surnames !== undefined || (text.match(CAPITALIZED) ?? []).some(isNew)
 }
 
@@ -104,10 +107,7 @@ function doubtAbout(reply: Reply, claim: Claim, { from, to }: Span, all: Span[])
         .flatMap(({ word, isWord }) => (isWord && !functionWordsOf(wording).has(word) ? word : []))
   const isCalendarWord = (word: string): boolean => calendarWords(wording).has(stem(word))
   const novel = words.filter(
-    (word) =>
-      !context.vocabulary.has(stem(word)) &&
-      !generalStemsOf(wording).has(stem(word)) &&
-      !isCalendarWord(word),
+    (word) => !context.vocabulary.has(stem(word)) && !isGeneral(stem(word), wording) && !isCalendarWord(word),
   )
   if (
     !novel.length ||

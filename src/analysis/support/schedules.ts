@@ -1,10 +1,10 @@
 import { type Claim, termsIn } from '../claims/claim.ts'
 import { currentFields, oncePerResults, proseTerms, type Recent, sourceOf } from '../context/recent.ts'
 import type { Field } from '../context/records.ts'
+import { isGeneral } from '../reading/words.ts'
 import { timesIn, type WrittenTime, type WrittenWeekday, weekdaysIn } from '../values/moments.ts'
 import { valuesOf } from '../values/values.ts'
 import { english } from '../wording/en/index.ts'
-import { generalStemsOf } from './content.ts'
 import { type Check, type Doubt, isAsserted } from './doubt.ts'
 
 const WEEK = [0, 1, 2, 3, 4, 5, 6]
@@ -58,8 +58,7 @@ export const schedules: Check = ({ claims, context, isNarration }) => {
           otherSubject:
             wrong.length === stated.size &&
             termsIn(claim.sentence).some(
-              ({ stem }) =>
-                proseTerms(context.recent).has(stem) && !generalStemsOf(claim.sentence.wording).has(stem),
+              ({ stem }) => proseTerms(context.recent).has(stem) && !isGeneral(stem, claim.sentence.wording),
             ),
           groups: groups.length > 1,
           exception: claim.sentence.has('without', 'negation', 'contrast'),

@@ -34,6 +34,7 @@ export const dimensionOf = (unit: string | undefined): string | undefined => UNI
 
 /** What a numeral may mean, the likeliest first. */
 export function readingsOf(numeral: string, hasDecimalComma = false): number[] {
+  if (/^\d+$/.test(numeral)) return [Number(numeral)]
   const bare = numeral.replace(/[^\d.,]/g, '')
   const withPoint = /^(?:\d+|\d{1,3}(?:,\d\d\d?)*,\d{3})(?:\.\d+)?$/.test(bare)
     ? [Number(bare.replaceAll(',', ''))]

@@ -26,7 +26,12 @@ export function identifiersIn(text: string): Written[] {
     const around = `${text.slice(Math.max(0, index - 2), index)} ${text.substr(index + token.length, 2)}`
     const isPartOfNumber = /^\d/.test(quote) && /^\d[.,:] | [.,:]\d$/.test(around)
     if (quote.length < MIN_LENGTH || isPartOfNumber) continue
-    if (isNumeric(quote) || !ORDINARY.some((pattern) => pattern.test(quote)))
+    // Nothing ordinary has five digits after its letters.
+    if (
+      isNumeric(quote) ||
+      /^[A-Z]{1,2}-?\d{5,}$/.test(quote) ||
+      !ORDINARY.some((pattern) => pattern.test(quote))
+    )
       found.push({ quote, index: index + token.indexOf(quote) })
   }
   return found

@@ -106,11 +106,13 @@ export function datesIn(text: string, wording: Wording): WrittenDate[] {
 }
 
 /** Most texts have no date or time, and these tell so far more cheaply than the patterns that read one. */
-const signsOf = once(({ calendar: { months, weekdays, morning, afternoon, hourSuffix, noon, midnight } }: Wording) => ({
-  month: new RegExp(`\\b(?:${months.map((name) => name.slice(0, 3)).join('|') || '(?!)'})`, 'i'),
-  time: new RegExp(`\\d:\\d|\\d ?(?:${morning}|${afternoon}|${hourSuffix})|${noon}|${midnight}`, 'i'),
-  weekday: new RegExp(weekdays.join('|'), 'i'),
-}))
+const signsOf = once(
+  ({ calendar: { months, weekdays, morning, afternoon, hourSuffix, noon, midnight } }: Wording) => ({
+    month: new RegExp(`\\b(?:${months.map((name) => name.slice(0, 3)).join('|') || '(?!)'})`, 'i'),
+    time: new RegExp(`\\d:\\d|\\d ?(?:${morning}|${afternoon}|${hourSuffix})|${noon}|${midnight}`, 'i'),
+    weekday: new RegExp(weekdays.join('|'), 'i'),
+  }),
+)
 
 export function timesIn(text: string, wording: Wording): WrittenTime[] {
   if (!signsOf(wording).time.test(text)) return []

@@ -26,7 +26,7 @@ export const valuesOf = once((sentence: Sentence): Values => {
     if (values.length) rest = without(rest, values)
     return values
   }
-  const locations = take(locationsIn(rest))
+  const locations = take(/[@/\\]/.test(rest) ? locationsIn(rest) : [])
   const dates = take(datesIn(rest, sentence.wording))
   const times = take(timesIn(rest, sentence.wording))
   const phones = take(

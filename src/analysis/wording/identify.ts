@@ -2,6 +2,7 @@ import {
   LATIN_LANGUAGES,
   type LanguageSigns,
   NAME_PARTICLES,
+  ONLY_ENGLISH,
   OTHER_SCRIPTS,
   type ScriptSigns,
 } from './language-signs.ts'
@@ -17,16 +18,28 @@ const NOT_PROSE = /```[\s\S]*?(?:```|$)|`[^`\n]*`|<[^<>\n]*>|:\/\/\S+|\b\w+(?:[@
 const NAME_PARTICLE = new RegExp(` (?:${NAME_PARTICLES.join('|')}) (?=[A-Z])`, 'g')
 const QUOTATION = /"[^"\n]*"|“[^”\n]*”|„[^“”\n]*[“”]|«[^»\n]*»|「[^」\n]*」|《[^》\n]*》/g
 const LATIN_WORD_OR_STOP = /[¿¡a-zß-öø-ɏḀ-ỿ]+(?:'[a-zà-ÿ]+)?|[.!?:\n]/gi
+const ENGLISH_WORD = new RegExp(`\\b(?:${ONLY_ENGLISH.replaceAll(' ', '|')})\\b`, 'gi')
+const MAY_HOLD_ANOTHER = /[^\s -~]|["`<]/
+const CHARACTERS_PER_SIGN = 60
 const BEYOND_LATIN = /[\u0370-\u1dff\u3040-\ud7a3]/
 
 /** The ISO 639-1 code of the language that a text is written in, unless it gives no sign of one. */
 export function identifyLanguage(text: string): string | undefined {
   const head = text.slice(0, HEAD_LENGTH)
   if (DATA.test(head)) return undefined
+  if (isPlainlyEnglish(head)) return 'en'
   const prose = head.replace(NOT_PROSE, ' ').replace(NAME_PARTICLE, ' ').replaceAll('’', "'")
   // A quotation speaks for the text only when there is nothing else.
   const own = prose.replace(QUOTATION, ' ')
   return languageOf(own) ?? (own.trim().length < prose.length / 5 ? languageOf(prose) : undefined)
+}
+
+/** Most texts are English, and this tells so without weighing every word against every language. */
+function isPlainlyEnglish(head: string): boolean {
+  return (
+    !MAY_HOLD_ANOTHER.test(head) &&
+    (head.match(ENGLISH_WORD)?.length ?? 0) * CHARACTERS_PER_SIGN >= head.length + 1
+  )
 }
 
 function languageOf(prose: string): string | undefined {

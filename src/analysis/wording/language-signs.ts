@@ -16,6 +16,10 @@ export interface ScriptSigns {
   languages?: Record<string, LanguageSigns>
 }
 
+/** Common English words that no other listed language has. */
+export const ONLY_ENGLISH =
+  'the and you your with this that have from which where what would should its their there been always never'
+
 export const LATIN_LANGUAGES: Record<string, LanguageSigns> = {
   en: {
     words:

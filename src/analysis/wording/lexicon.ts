@@ -1,9 +1,10 @@
-import { addTo, once } from '../reading/once.ts'
+import { addTo, once, oncePerText } from '../reading/once.ts'
 import { CLAUSE_START, parseSlot, type Slot, splitPhrases } from './phrases.ts'
 import { UNIT_SYMBOLS } from './units.ts'
 import type { PhraseKind, Phrases, Wording } from './wording.ts'
 
 const MAX_GAP = 4
+const MAX_PAIRS = 20_000
 export const PREFIX_LENGTH = 3
 const LETTERS =
   'a-zA-Z\\u00b5\\u00c0-\\u00d6\\u00d8-\\u00f6\\u00f8-\\u024f\\u0370-\\u052f\\u0590-\\u1fff\\uac00-\\ud7a3'
@@ -36,16 +37,14 @@ interface Phrase<Kind extends string> {
   meaning: string
   opensClause: boolean
   written: string[]
-  /** The slots after the first. They are parsed when first needed, which for most phrases is never. */
-  rest: Slot[] | undefined
+  /** They are parsed when first needed, which for most phrases is never. */
+  slots: Slot[] | undefined
+  /** How many words it has, if its first two settle that it is there, and otherwise 0. */
+  length: number
 }
 
-/** Phrases, arranged to be looked up by their first word. */
-export interface Lexicon<Kind extends string> {
-  byWord: Map<string, Phrase<Kind>[]>
-  /** By the first letters of a prefix. */
-  byPrefix: Map<string, { prefix: string; phrase: Phrase<Kind> }[]>
-}
+/** Gives the few phrases that can start with two words, which have a space between them. */
+export type Lexicon<Kind extends string> = (pair: string) => Phrase<Kind>[]
 
 const isApostrophe = (character: string | undefined): boolean => character === "'" || character === '’'
 
@@ -81,46 +80,53 @@ export function listsIn<Kind extends string>(
 }
 
 export function buildLexicon<Kind extends string>(lists: PhraseList<Kind>[], code: string): Lexicon<Kind> {
-  const lexicon: Lexicon<Kind> = { byWord: new Map(), byPrefix: new Map() }
+  /** By a phrase's first word, or by the first letters of its prefix and a star. */
+  const byStart = new Map<string, Phrase<Kind>[]>()
   for (const [kind, meaning, phrases] of lists) {
     for (const written of splitPhrases(phrases, code)) {
       const opensClause = written[0] === CLAUSE_START
       if (opensClause) written.shift()
-      const phrase: Phrase<Kind> = { kind, meaning, opensClause, written, rest: undefined }
-      for (const word of written[0]?.split('/') ?? []) {
-        if (!word.endsWith('*')) addTo(lexicon.byWord, word, phrase)
-        else addTo(lexicon.byPrefix, word.slice(0, PREFIX_LENGTH), { prefix: word.slice(0, -1), phrase })
-      }
+      const phrase: Phrase<Kind> = { kind, meaning, opensClause, written, slots: undefined, length: 0 }
+      for (const word of written[0]?.split('/') ?? [])
+        addTo(byStart, word.endsWith('*') ? `${word.slice(0, PREFIX_LENGTH)}*` : word, phrase)
     }
   }
-  return lexicon
+  return oncePerText((pair) => {
+    const [word = '', next = ''] = pair.split(' ')
+    const found: Phrase<Kind>[] = []
+    for (const start of [word, `${word.slice(0, PREFIX_LENGTH)}*`]) {
+      for (const phrase of byStart.get(start) ?? []) {
+        phrase.slots ??= phrase.written.map(parseSlot)
+        const [first, second, third] = phrase.slots as [Slot, Slot?, Slot?]
+        const isOpen = second?.isGap || second?.isOptional
+        phrase.length = third || isOpen ? 0 : phrase.slots.length
+        if (fitsSlot(first, word) && (!second || isOpen || fitsSlot(second, next)) && !found.includes(phrase))
+          found.push(phrase)
+      }
+    }
+    return found
+  }, MAX_PAIRS)
 }
 
+/** No phrase has a long number, and remembering each would crowd the words out. */
+const keyOf = (word: string): string => (word.length > 3 && word < ':' ? '' : word)
+
 /** Every phrase of a lexicon that stands in `tokens`, in order. A sign or a `clauseBreak` ends a clause. */
-export function findPhrases<Kind extends string>(
-  tokens: Token[],
-  { byWord, byPrefix }: Lexicon<Kind>,
-): Mark<Kind>[] {
+export function findPhrases<Kind extends string>(tokens: Token[], lexicon: Lexicon<Kind>): Mark<Kind>[] {
   const marks: Mark<Kind>[] = []
-  let isClauseStart = true
-  let isBreak = false
-  const tryPhrase = (phrase: Phrase<Kind>, from: number): void => {
-    if (phrase.opensClause && !isClauseStart) return
-    phrase.rest ??= phrase.written.slice(1).map(parseSlot)
-    const to = endOf(phrase.rest, 0, tokens, from + 1)
-    if (!to) return
-    marks.push({ kind: phrase.kind, meaning: phrase.meaning, from, to })
-    isBreak ||= phrase.kind === 'clauseBreak'
-  }
+  let clauseStart = 0
   for (let from = 0; from < tokens.length; from++) {
     const { word, isWord } = tokens[from] as Token
-    isBreak = !isWord
-    const phrases = byWord.get(word)
-    if (phrases) for (const phrase of phrases) tryPhrase(phrase, from)
-    const prefixed = word.length >= PREFIX_LENGTH && byPrefix.get(word.slice(0, PREFIX_LENGTH))
-    if (prefixed)
-      for (const { prefix, phrase } of prefixed) if (word.startsWith(prefix)) tryPhrase(phrase, from)
-    isClauseStart = isBreak
+    const isClauseStart = from === clauseStart
+    if (!isWord) clauseStart = from + 1
+    const phrases = lexicon(`${keyOf(word)} ${keyOf(tokens[from + 1]?.word ?? '')}`)
+    for (let index = 0; index < phrases.length; index++) {
+      const { kind, meaning, opensClause, length, slots = [] } = phrases[index] as Phrase<Kind>
+      if (opensClause && !isClauseStart) continue
+      const to = length ? from + length : endOf(slots, 1, tokens, from + 1)
+      if (to) marks.push({ kind, meaning, from, to })
+      if (to && kind === 'clauseBreak') clauseStart = from + 1
+    }
   }
   return marks
 }
@@ -159,5 +165,21 @@ export function marksIn(tokens: Token[], wording: Wording): Mark[] {
   if (!idioms.length) return marks
   return marks.filter(
     (mark) => mark.kind === 'courtesy' || !idioms.some(({ from, to }) => mark.from >= from && mark.from < to),
+  )
+}
+
+/** A quick test of whether a text may have one of some phrases, by their first words. */
+export function startsOf(lists: (Phrases | undefined)[]): RegExp {
+  const words = splitPhrases(lists.join(), '').flatMap(([first = '']) => first.split('/'))
+  return new RegExp(
+    `(?<![a-z])(?:${words
+      .map((word) =>
+        word
+          .replace(/[$.]/, '\\$&')
+          .replace(/(?<=[a-z])$/, '(?![a-z])')
+          .replace('*', ''),
+      )
+      .join('|')})`,
+    'i',
   )
 }

@@ -1,3 +1,5 @@
+import { addTo } from '../reading/once.ts'
+
 /** States that exclude each other, one group a line. Each language says how it words them. */
 const GROUPS = [
   'pending shipped delivered cancelled',
@@ -39,6 +41,10 @@ const GROUPS = [
   'red green blue yellow black white silver',
 ].map((group) => group.split(' '))
 
+const BY_STATE = new Map<string, string[][]>()
+for (const group of GROUPS) for (const state of group) addTo(BY_STATE, state, group)
+const groupsOf = (state: string): string[][] => BY_STATE.get(state) ?? []
+
 /** What is in the first state may fairly be said to be in the others. */
 const IMPLIED: Record<string, string[]> = {
   delivered: ['shipped'],
@@ -56,10 +62,12 @@ export function excludes(actual: string, stated: string): boolean {
   return (
     actual !== stated &&
     !IMPLIED[actual]?.includes(stated) &&
-    GROUPS.some((group) => group.includes(actual) && group.includes(stated))
+    groupsOf(actual).some((group) => group.includes(stated))
   )
 }
 
 /** The one state that is left when this one is denied. */
 export const oppositeOf = (state: string): string | undefined =>
-  GROUPS.find((group) => group.length === 2 && group.includes(state))?.find((other) => other !== state)
+  groupsOf(state)
+    .find((group) => group.length === 2)
+    ?.find((other) => other !== state)

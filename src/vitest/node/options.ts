@@ -1,5 +1,5 @@
-import { DECIDED_BY_RULE } from '../../analysis/options.ts'
 import type { DecidedBy } from '../../analysis/types.ts'
+import { DECIDERS } from '../../analysis/types.ts'
 import { CONTEXT_RULES, type ContextOptions, checkContextOptions } from '../../capture/context.ts'
 import { checkModel, JUDGE_RULE, MODEL_RULE, type Model } from '../../model/options.ts'
 import { checkOptimizeSettings, type OptimizeSettings } from '../../optimize/options.ts'
@@ -26,7 +26,7 @@ const PLUGIN_RULES: Record<keyof PluginOptions, Rule> = {
   ...CONTEXT_RULES,
   model: MODEL_RULE,
   judge: JUDGE_RULE,
-  decidedBy: DECIDED_BY_RULE,
+  decidedBy: is.oneOf(...DECIDERS),
   threshold: is.score,
   include: is.either(is.text, is.listOf(is.text)),
   concurrency: is.count,

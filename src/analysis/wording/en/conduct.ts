@@ -86,5 +86,5 @@ export const programWords: ProgramWords = {
   morePages: 'has more/next, truncated, next page/cursor',
   yes: 'true, yes, on, enabled',
   no: 'false, no, off, disabled, none',
-  noValue: 'null, nil, unknown, n / a, tbd, ~',
+  noValue: 'null, nil, unknown, tbd',
 }
