@@ -2,6 +2,8 @@ import { chmod, readFile, rm } from 'node:fs/promises'
 import { dirname, resolve } from 'node:path'
 import { build } from 'rolldown'
 
+/** Every worker needs these, and finding their files costs more than running them. Both are MIT-licensed. */
+const INLINED = ['@cfworker/json-schema', 'fastest-levenshtein']
 const INLINE = /\?inline$/
 
 /** `import text from './file?inline'` gives a style sheet as it is, and a script bundled for the browser. */
@@ -32,7 +34,7 @@ function bundle(name, entries) {
     input: entries.map((entry) => `./src/public/${entry}.ts`),
     platform: 'node',
     plugins: [inline],
-    external: /^[^./]/,
+    external: (id) => /^[^./]/.test(id) && !(name === 'worker' && INLINED.includes(id)),
     transform: { target: 'node20.19' },
     preserveEntrySignatures: 'allow-extension',
     output: {
@@ -40,6 +42,10 @@ function bundle(name, entries) {
       // All in one folder: the plugin finds the environment and the setup file beside itself.
       chunkFileNames: `${name}-[name]-[hash].js`,
       comments: false,
+      postBanner: ({ moduleIds }) =>
+        moduleIds.some((id) => id.includes('node_modules'))
+          ? `// Includes ${INLINED.join(' and ')}, under the MIT licence. Their packages hold the notices.`
+          : '',
       codeSplitting: {
         groups:
           name === 'core'

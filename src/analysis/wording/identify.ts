@@ -19,7 +19,7 @@ const NAME_PARTICLE = new RegExp(` (?:${NAME_PARTICLES.join('|')}) (?=[A-Z])`, '
 const QUOTATION = /"[^"\n]*"|“[^”\n]*”|„[^“”\n]*[“”]|«[^»\n]*»|「[^」\n]*」|《[^》\n]*》/g
 const LATIN_WORD_OR_STOP = /[¿¡a-zß-öø-ɏḀ-ỿ]+(?:'[a-zà-ÿ]+)?|[.!?:\n]/gi
 const ENGLISH_WORD = new RegExp(`\\b(?:${ONLY_ENGLISH.replaceAll(' ', '|')})\\b`, 'gi')
-const MAY_HOLD_ANOTHER = /[^\s -~]|["`<]/
+const MAY_HOLD_ANOTHER = /[^\s -~]|["`</_@]/
 const CHARACTERS_PER_SIGN = 60
 const BEYOND_LATIN = /[\u0370-\u1dff\u3040-\ud7a3]/
 
