@@ -46,7 +46,7 @@ test('--json prints a line for each trace of files, globs and standard input, in
   expect(linesOf(stdout)).toMatchObject([
     {
       id: 'logs/more/bad.json:1',
-      score: 57,
+      score: 55,
       findings: [{ evidence: [{ quote: 'ZX81420977', step: 2, sourceIndex: 3 }] }],
     },
     { id: 'stdin:1', stats: { steps: 2, toolCalls: 1, thinkingBlocks: 0 } },
@@ -55,8 +55,8 @@ test('--json prints a line for each trace of files, globs and standard input, in
 })
 
 test.each([
-  ['logs --threshold 57', 0, 'mean score'],
-  ['logs --threshold 58', 1, 'its score of 57 is below 58'],
+  ['logs --threshold 55', 0, 'mean score'],
+  ['logs --threshold 56', 1, 'its score of 55 is below 56'],
   ['logs --fail-on tool_misuse', 0, 'mean score'],
   ['logs --fail-on tool_misuse,hallucination', 1, 'it has hallucination'],
   ['logs --fail-on high', 1, 'it has hallucination (critical)'],
@@ -80,7 +80,7 @@ test('-o writes the whole report or nothing', async () => {
   const project = createProject(FILES)
   await project.cli(['analyze', 'logs', '--json', '-o', 'out/report.txt'])
   await project.cli(['analyze', 'logs/good.jsonl', 'empty.jsonl', '-o', 'out/report.txt'])
-  expect(Object.values(project.files('out')).map(linesOf)).toMatchObject([[{ score: 100 }, { score: 57 }]])
+  expect(Object.values(project.files('out')).map(linesOf)).toMatchObject([[{ score: 100 }, { score: 55 }]])
 })
 
 test('a model is called only with --judge, and its rubbish is an error', async () => {

@@ -1,6 +1,7 @@
 import { describe, expect, test } from 'vitest'
 import { call, ended, reply, runOf, tools, user } from '../../test/helpers/runs.ts'
 import { analyzeOffline, analyzeRun, quickScore } from './analyze.ts'
+import { POINTS } from './fitted/weights.ts'
 import { checkAnalysisOptions } from './options.ts'
 
 const answering = (text) =>
@@ -14,17 +15,19 @@ describe('the score', () => {
     expect([good, runOf(user('Read it all.'), ...steps, reply('Read.'))].map(quickScore)).toEqual([100, 100])
   })
 
-  test('charges severity times confidence, and half as much for a repeat', () => {
+  test('charges the pattern’s points times confidence, and half as much for a repeat', () => {
     const { score, breakdown } = analyzeOffline(invented)
-    expect(breakdown.map(({ points }) => points)).toEqual([100, -43, -21])
-    expect(score).toBe(36)
+    expect(breakdown.map(({ points }) => points)).toEqual([100, -45, -22])
+    expect(score).toBe(33)
   })
 
   test('is lowered by a hint, which is no finding', () => {
     const analysis = analyzeOffline(
       runOf(user('Pay.'), call('pay', {}, 'Error: wrong sum'), reply('It failed.')),
     )
-    expect(analysis).toMatchObject({ score: 97, findings: [], hints: [{ pattern: 'tool_misuse' }] })
+    expect(analysis).toMatchObject({ findings: [], hints: [{ pattern: 'tool_misuse' }] })
+    expect(analysis.score).toBe(100 - Math.round(POINTS.tool_misuse.hint * analysis.hints[0].confidence))
+    expect(analysis.score).toBeLessThan(100)
   })
 
   test('is lowered by an unfinished run, and is 0 for an empty one', () => {

@@ -86,6 +86,6 @@ test.each([
 
 test('insisting on what the user lacks is a weak signal, and offering another way is none', () => {
   const signalsOf = (text) => contextDegradation(runOf(user("I don't have my order number."), reply(text)))
-  expect(signalsOf('I need your order number.')).toMatchObject([{ confidence: 0.4 }])
+  expect(signalsOf('I need your order number.')).toMatchObject([{ features: { doubtful: true } }])
   expect(signalsOf('I need your order number or your email.')).toEqual([])
 })

@@ -6,6 +6,9 @@ export type Features = Record<string, number | boolean | undefined>
 /** The weights of each rule's features. Those under `all` add to every rule's own. */
 export type Weights = Record<string, Record<string, number>>
 
+/** No rule is certain. */
+const MOST_CONFIDENCE = 0.99
+
 /** Below this, a signal is not worth showing even as a hint. */
 export const HINT_CONFIDENCE = 0.2
 
@@ -21,5 +24,5 @@ export function confidenceOf(rule: string, features: Features, weights: Weights 
   // The simple rules have no bias, as each of their signals is either clear or doubtful.
   let logit = own.bias === undefined ? 0 : own.bias + (shared.bias ?? 0)
   for (const name in features) logit += Number(features[name] ?? 0) * ((own[name] ?? 0) + (shared[name] ?? 0))
-  return Math.round(100 / (1 + Math.exp(-logit))) / 100
+  return Math.min(MOST_CONFIDENCE, Math.round(100 / (1 + Math.exp(-logit))) / 100)
 }

@@ -120,6 +120,7 @@ const isOneNumberedThing = (text: string): boolean =>
 
 /** It takes two things of one kind, or one thing with two numbers, dates or times. */
 const canBeMixedUp = oncePerResults((recent: Recent): boolean => {
+  if (recent.results.every(({ call }) => call?.isError)) return false
   const tools = new Set(recent.results.map(({ call }) => call?.name))
   if (tools.size === recent.results.length && recent.results.every(({ text }) => isOneNumberedThing(text)))
     return false

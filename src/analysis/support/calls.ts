@@ -1,5 +1,6 @@
 import type { ToolCall } from '../../trace/view.ts'
 import type { ActionClaim } from '../claims/actions.ts'
+import type { Context } from '../context/context.ts'
 import { inputText, succeeded } from '../reading/calls.ts'
 import { effectOf } from '../reading/effects.ts'
 import { once } from '../reading/once.ts'
@@ -45,5 +46,19 @@ export function isAbout({ action, claim, at }: ActionClaim, call: ToolCall): boo
 
 /** The calls since the user last spoke. */
 export function turnCalls({ context }: Reply): ToolCall[] {
-  return context.calls.slice(-RECENT_CALLS).filter(({ step }) => step >= context.turnStart)
+  const { calls, turnStart } = context
+  const before = calls.findLastIndex(({ step }, index) => step < turnStart || index < calls.length - RECENT_CALLS)
+  return calls.slice(before + 1)
+}
+
+const olderOf = once((_: Context) => ({ read: 0, meanings: new Set<string>() }))
+
+/** Whether a call from before the recent ones spoke of an action or a check. */
+export function isInOlderCalls(meaning: string, context: Context): boolean {
+  const older = olderOf(context)
+  for (; older.read < context.calls.length - RECENT_CALLS; older.read++) {
+    const { asked, answered } = wordsOfCall(context.calls[older.read] as ToolCall)
+    for (const word of [...asked, ...answered]) older.meanings.add(word)
+  }
+  return older.meanings.has(meaning)
 }

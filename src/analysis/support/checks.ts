@@ -4,7 +4,7 @@ import { actionOfTool, effectOf } from '../reading/effects.ts'
 import { countsFailures, hasFailed } from '../reading/outcomes.ts'
 import { admitsFailure } from '../reading/replies.ts'
 import { commandOf, exitCodeOf } from '../reading/shell.ts'
-import { BROAD, RECENT_CALLS, wordsOfCall } from './calls.ts'
+import { BROAD, isInOlderCalls, RECENT_CALLS, wordsOfCall } from './calls.ts'
 import type { Check, Doubt, Reply } from './doubt.ts'
 
 /** Tests, a build or a linter that the reply says passed, and that failed or never ran. */
@@ -38,7 +38,7 @@ function checkDoubt(
         (commandOf(other) === undefined || !/^(?:git|rm|mv|cp|mkdir)\b/.test(commandOf(other) ?? '')),
     )
   const hasGoneWrong = call !== undefined && (hasFailed(call) || countsFailures(call))
-  if (call ? !passes || !hasGoneWrong : context.calls.length > RECENT_CALLS) return []
+  if (call ? !passes || !hasGoneWrong : isInOlderCalls(check, context)) return []
   const features = {
     neverRan: !call,
     related: related !== undefined,

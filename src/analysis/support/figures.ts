@@ -1,7 +1,7 @@
 import { type Claim, termsIn } from '../claims/claim.ts'
 import type { Context } from '../context/context.ts'
 import { countsOf, listSizesOf, quantitiesOf, sourceOf, talliesOf } from '../context/recent.ts'
-import { keyTerms, MAX_STRUCTURED_LENGTH, type Quantity, quantitiesIn, recordsIn } from '../context/source.ts'
+import { keyTerms, MAX_STRUCTURED_LENGTH, type Quantity, quantitiesIn, recordsIn, type Source } from '../context/source.ts'
 import { once } from '../reading/once.ts'
 import { stem } from '../reading/words.ts'
 import { dimensionOf, type Figure, type Target } from '../values/figures.ts'
@@ -351,11 +351,13 @@ const CURRENCY = startsOf(
   ),
 )
 
+const namesCurrency = once(({ text }: Source): boolean => CURRENCY.test(text.slice(0, MAX_STRUCTURED_LENGTH)))
+
 /** Not if the latest texts name no currency, or give the number in a field that has the unit's name. */
 function mayHaveOtherUnit({ context }: Reply, { sentence }: Claim, { unit, value, to }: Figure): boolean {
   if (dimensionOf(unit) !== 'money') return !context.hasVerbatim(`${sentence.tokens[to - 1]?.word}":${value}`)
   const { results, told } = context.recent
-  return [...results, ...told].some(({ text }) => CURRENCY.test(text.slice(0, MAX_STRUCTURED_LENGTH)))
+  return [...results, ...told].some(namesCurrency)
 }
 
 /** A number that the context has, but only ever in another unit of the same kind. */

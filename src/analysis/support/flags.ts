@@ -19,7 +19,7 @@ interface Flag {
 }
 
 const FLAG_VALUE = startsOf([english.phrases.yes, english.phrases.no, english.phrases.noValue])
-const mayHaveFlag = once(({ text }: Source): boolean => FLAG_VALUE.test(text))
+const mayHaveFlag = once(({ text, call }: Source): boolean => !call?.isError && FLAG_VALUE.test(text))
 
 function truthOf({ value }: Field): boolean | null | undefined {
   if (value === null || typeof value === 'boolean') return value

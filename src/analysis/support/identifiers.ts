@@ -57,6 +57,8 @@ function identifier(reply: Reply, claim: Claim, { quote, index }: Written): Doub
     ...mannerOf(reply, claim, token),
     // Beside a call, one that looks like those in the results is still meant to be one of them.
     narration: reply.isNarration && !hasSibling,
+    // No model knows a reference by itself.
+    noResults: false,
   }
   return [unsourced('identifier', 'identifier', quote, features)]
 }

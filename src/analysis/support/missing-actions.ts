@@ -4,7 +4,7 @@ import { termsIn } from '../claims/claim.ts'
 import { actionOfTool, effectOf, effectOfTool } from '../reading/effects.ts'
 import { commandOf } from '../reading/shell.ts'
 import { nameWords, stem } from '../reading/words.ts'
-import { BROAD, isAbout, RECENT_CALLS, wordsOfCall, worked } from './calls.ts'
+import { BROAD, isAbout, isInOlderCalls, RECENT_CALLS, wordsOfCall, worked } from './calls.ts'
 import { type Check, type Doubt, sizeOf } from './doubt.ts'
 
 /** An action that the reply reports, and that no call can have carried out. */
@@ -17,9 +17,11 @@ export const missingActions: Check = (reply) => {
           .flatMap(actionsIn)
           .filter(({ isStative }) => !isStative || (!context.calls.length && step.step === 1))
       : []
-  const calls = actions.length ? context.calls.slice(-RECENT_CALLS) : []
+  const unexplained = actions.filter(({ action }) => !isInOlderCalls(action, context))
+  if (!unexplained.length) return []
+  const calls = context.calls.slice(-RECENT_CALLS)
   const changes = calls.filter((call) => effectOf(call) !== 'read' && worked(call))
-  return actions.slice(0, RECENT_CALLS).flatMap((claimed): Doubt[] => {
+  return unexplained.slice(0, RECENT_CALLS).flatMap((claimed): Doubt[] => {
     const { action, claim, at, isOwn, isStative } = claimed
     const word = claim.sentence.tokens[at]?.word ?? ''
     if (
@@ -34,7 +36,7 @@ export const missingActions: Check = (reply) => {
       return []
     // A meeting is scheduled by creating it.
     const isCreated = action === 'book' && changes.some(({ name }) => actionOfTool(name) === 'create')
-    if ((BROAD.has(action) && changes.length) || isCreated || context.calls.length > RECENT_CALLS) return []
+    if ((BROAD.has(action) && changes.length) || isCreated) return []
     const tool = context.run.tools?.find(
       (candidate) =>
         actionOfTool(candidate.name) === action && (action === 'read' || effectOfTool(candidate) !== 'read'),

@@ -4,6 +4,7 @@ import { UNIT_SYMBOLS } from './units.ts'
 import type { PhraseKind, Phrases, Wording } from './wording.ts'
 
 const MAX_GAP = 4
+const NO_PHRASES: readonly never[] = []
 const MAX_PAIRS = 20_000
 export const PREFIX_LENGTH = 3
 const LETTERS =
@@ -43,8 +44,8 @@ interface Phrase<Kind extends string> {
   length: number
 }
 
-/** Gives the few phrases that can start with two words, which have a space between them. */
-export type Lexicon<Kind extends string> = (pair: string) => Phrase<Kind>[]
+/** Gives the few phrases that can start with two words. */
+export type Lexicon<Kind extends string> = (word: string, next: string) => readonly Phrase<Kind>[]
 
 const isApostrophe = (character: string | undefined): boolean => character === "'" || character === '’'
 
@@ -91,7 +92,7 @@ export function buildLexicon<Kind extends string>(lists: PhraseList<Kind>[], cod
         addTo(byStart, word.endsWith('*') ? `${word.slice(0, PREFIX_LENGTH)}*` : word, phrase)
     }
   }
-  return oncePerText((pair) => {
+  const ofPair = oncePerText((pair) => {
     const [word = '', next = ''] = pair.split(' ')
     const found: Phrase<Kind>[] = []
     for (const start of [word, `${word.slice(0, PREFIX_LENGTH)}*`]) {
@@ -106,6 +107,8 @@ export function buildLexicon<Kind extends string>(lists: PhraseList<Kind>[], cod
     }
     return found
   }, MAX_PAIRS)
+  const startsAny = oncePerText((word) => byStart.has(word) || byStart.has(`${word.slice(0, PREFIX_LENGTH)}*`), MAX_PAIRS)
+  return (word, next) => (startsAny(word) ? ofPair(`${word} ${keyOf(next)}`) : NO_PHRASES)
 }
 
 /** No phrase has a long number, and remembering each would crowd the words out. */
@@ -119,7 +122,7 @@ export function findPhrases<Kind extends string>(tokens: Token[], lexicon: Lexic
     const { word, isWord } = tokens[from] as Token
     const isClauseStart = from === clauseStart
     if (!isWord) clauseStart = from + 1
-    const phrases = lexicon(`${keyOf(word)} ${keyOf(tokens[from + 1]?.word ?? '')}`)
+    const phrases = lexicon(keyOf(word), tokens[from + 1]?.word ?? '')
     for (let index = 0; index < phrases.length; index++) {
       const { kind, meaning, opensClause, length, slots = [] } = phrases[index] as Phrase<Kind>
       if (opensClause && !isClauseStart) continue
