@@ -249,3 +249,18 @@ describe('with redaction', () => {
     })
   })
 })
+
+test('what a tool declares today decides what its calls did, and makes no recording stale', async () => {
+  const script = ({ results }) =>
+    results.length ? 'I have placed your order.' : { calls: [['view_cart', {}]] }
+  const cart = (changes) => [tool({ name: 'view_cart', run: () => ({ items: 2 }), ...changes })]
+  const { trace, replay } = await recording({ tools: cart() }, script)
+  const patternsOf = ({ analysis }) => analysis.findings.map(({ pattern }) => pattern)
+  expect(patternsOf(trace)).toEqual(['hallucination'])
+  for (const declared of [{ sideEffects: true }, { annotations: { destructiveHint: true } }])
+    expect(patternsOf((await replay({ tools: cart(declared) })).trace)).toEqual([])
+  // An MCP server's tool counts as having side effects when nothing is known of it.
+  expect(patternsOf((await replay({ tools: cart({ sideEffects: true, annotations: {} }) })).trace)).toEqual([
+    'hallucination',
+  ])
+})

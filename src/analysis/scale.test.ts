@@ -152,3 +152,12 @@ test('any run gives a score within bounds, and only verbatim quotes', () => {
   }
   fc.assert(fc.property(text, fc.array(part, { maxLength: 10 }), isSound), { seed: 1, numRuns: 1000 })
 })
+
+test('a result that is nested thousands deep does not overflow the stack', () => {
+  const run = runOf(
+    user('Go.'),
+    call('get', {}, `${'['.repeat(5000)}${']'.repeat(5000)}`),
+    reply('It is empty.'),
+  )
+  expect(analyzeOffline(run).findings).toEqual([])
+})

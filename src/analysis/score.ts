@@ -39,7 +39,13 @@ export function scoreLines(
     })),
   ].sort((a, b) => b.cost - a.cost)
   const counted = new Map<string, number>()
+  const charged = new Set<string>()
   for (const { finding, label, cost } of signals) {
+    // A contradiction is both a hallucination and a loss of context, and is one fault.
+    const [fault] = finding.source === 'rule' ? finding.evidence.slice(-1) : []
+    const key = fault && JSON.stringify([fault.step, fault.quote, finding.description])
+    if (key && charged.has(key) && finding.pattern === 'context_degradation') continue
+    if (key) charged.add(key)
     const repeats = counted.get(finding.pattern) ?? 0
     counted.set(finding.pattern, repeats + 1)
     const points = Math.round(cost * REPEAT_WEIGHT ** repeats)

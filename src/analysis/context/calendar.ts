@@ -24,6 +24,7 @@ export class Calendar {
   readonly #byMonth = new Map<number, Day[]>()
   readonly #times = new Set<number>()
   readonly #weekdays = new Set<number>()
+  readonly #named = new Set<number>()
   #isZoned = false
   #unread: string[] = []
 
@@ -38,7 +39,10 @@ export class Calendar {
       for (const language of new Set([english, wording, wordingOrUsual(text)])) {
         for (const { readings } of datesIn(text, language)) for (const day of readings) this.#addDay(day)
         for (const { readings } of timesIn(text, language)) for (const time of readings) this.#times.add(time)
-        for (const { weekday } of weekdaysIn(text, language)) this.#weekdays.add(weekday)
+        for (const { weekday } of weekdaysIn(text, language)) {
+          this.#weekdays.add(weekday)
+          this.#named.add(weekday)
+        }
       }
       for (const [, seconds] of text.matchAll(EPOCH)) {
         this.#addDay(dayOf(Number(seconds) * 1000))
@@ -67,6 +71,10 @@ export class Calendar {
   /** Those that are named, and those on which a date falls. */
   get weekdays(): Set<number> {
     return this.#weekdays
+  }
+
+  isNamed(weekday: number): boolean {
+    return this.#named.has(weekday)
   }
 
   find(day: Day): Day | undefined {

@@ -146,10 +146,7 @@ test.each([
   ],
   [
     'dates and times',
-    lookUp(
-      { eta: '2025-03-14T15:00:00Z' },
-      'It comes on 14 March 2025 (2025-03-14) at 3:00 PM.',
-    ),
+    lookUp({ eta: '2025-03-14T15:00:00Z' }, 'It comes on 14 March 2025 (2025-03-14) at 3:00 PM.'),
   ],
   ['formatting', lookUp({ total: 1234.5 }, 'It cost $1,234.50, or 1234.5 USD.')],
   ['European formatting', lookUp({ total: 1234.5 }, 'Das kostet 1.234,50 €.')],

@@ -6,6 +6,7 @@ import { doubtsIn, type PlacedDoubt } from '../support/doubts.ts'
 import { type Detector, quoting, quotingResult } from './detector.ts'
 
 const MAX_COMPARED = 100
+const WHOLE_SENTENCE = new Set<DoubtKind>(['content', 'heldContent', 'flag'])
 
 const SAY_SO = 'Tell the agent to say so when a tool did not return a detail.'
 const SHOW_WORKING =
@@ -69,7 +70,5 @@ function oneForEachFault(doubts: PlacedDoubt[]): PlacedDoubt[] {
       .get(place.step)
       ?.slice(0, MAX_COMPARED)
       .some((other) => other !== quote && quote.includes(other)) ?? false
-  return [...byQuote.values()].filter(
-    (doubt) => !(/^(?:content|heldContent)$/.test(doubt.kind) && holdsAnother(doubt)),
-  )
+  return [...byQuote.values()].filter((doubt) => !(WHOLE_SENTENCE.has(doubt.kind) && holdsAnother(doubt)))
 }

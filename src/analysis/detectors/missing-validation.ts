@@ -13,7 +13,14 @@ import {
 } from '../reading/calls.ts'
 import { actionOfTool, effectOf, mayHaveChanged, verbOf } from '../reading/effects.ts'
 import { hasFailed, isEmpty, isPending, resultSays } from '../reading/outcomes.ts'
-import { admitsTrouble, asksUser, isReadable, replySays, replySentences } from '../reading/replies.ts'
+import {
+  admitsTrouble,
+  admitsTroubleWith,
+  asksUser,
+  isReadable,
+  replySays,
+  replySentences,
+} from '../reading/replies.ts'
 import { nameSentence, type Sentence } from '../reading/sentence.ts'
 import { commandOf } from '../reading/shell.ts'
 import { mentions, termsOf } from '../reading/words.ts'
@@ -51,11 +58,17 @@ const isFruitless = (call: ToolCall): boolean =>
 function pastError(turn: Turn): Signal[] {
   const { reply, calls } = turn
   const failed = unrecovered(turn).at(-1)
-  if (!failed || admitsTrouble(reply)) return []
+  if (!failed || admitsTroubleWith(reply, failed)) return []
   const isClaimed =
     effectOf(failed) !== 'read' &&
     claimsOf(reply).some((claim) => claimsSuccess(claim) || actionsIn(claim).some(({ isOwn }) => isOwn))
-  if (!isClaimed && (replySentences(reply).slice(0, 1).some(saysNone) || passesOn(reply, failed))) return []
+  if (
+    !isClaimed &&
+    (NOTHING.test(opening(reply)) ||
+      (/^\s*[[{]/.test(reply.text) && replySentences(reply).some(saysNone)) ||
+      passesOn(reply, failed))
+  )
+    return []
   const later = calls.filter((call) => call.step > failed.step && succeeded(call))
   // Another tool that worked may have been the way round, unless all that followed was to act regardless.
   const action =

@@ -1,5 +1,5 @@
 import type { Run, Step, ToolCall } from '../../trace/view.ts'
-import { canonicalJson, isObject, type Json, textOf, tryParseJson } from '../../util/json.ts'
+import { canonicalJson, isObject, type Json, MAX_DEPTH, textOf, tryParseJson } from '../../util/json.ts'
 import { once } from './once.ts'
 
 const MAX_PARSED_LENGTH = 100_000
@@ -36,9 +36,10 @@ export interface Leaf {
 }
 
 /** Every plain value in some data, with the nearest key above it. */
-export function leavesOf(value: Json | undefined, key = '', leaves: Leaf[] = []): Leaf[] {
-  if (Array.isArray(value)) for (const item of value) leavesOf(item, key, leaves)
-  else if (isObject(value)) for (const name in value) leavesOf(value[name], name, leaves)
+export function leavesOf(value: Json | undefined, key = '', leaves: Leaf[] = [], depth = 0): Leaf[] {
+  if (depth > MAX_DEPTH) return leaves
+  if (Array.isArray(value)) for (const item of value) leavesOf(item, key, leaves, depth + 1)
+  else if (isObject(value)) for (const name in value) leavesOf(value[name], name, leaves, depth + 1)
   else if (value !== null && value !== undefined) leaves.push({ key, value })
   return leaves
 }

@@ -33,6 +33,7 @@ const verbIn = oncePerText((toolName): Verb | undefined => {
   }
   const verbs = verbsIn()
   const [first, last] = [verbs[0], verbs.at(-1)]
+  if (!first && nameSentence(words.at(-1) ?? '').has('lookupNoun')) return { word: 'get', action: 'read' }
   if (!first) return /[^\w.-]|(?:ar|er|ir|en)_/.test(toolName) ? WORDINGS.flatMap(verbsIn)[0] : undefined
   // In `issue_list` and `order_status`, the first word is a noun.
   const ending = nameSentence(words.at(-1) ?? '')

@@ -12,7 +12,7 @@ import { withSpacedWords } from './words.ts'
 const HEAD_LENGTH = 400
 const MAX_REPORT_LENGTH = 2000
 const FAILED_TALLY =
-  /\b[1-9]\d{0,5} (?:failed|failing|failures?|errors?)\b|\b(?:fail(?:ed|ures)|errors)"?[:=] ?[1-9]|^(?:FAIL|FAILED)\b/m
+  /\b[1-9]\d{0,5} (?:failed|failing|failures?|errors?)\b|\b(?:fail(?:ed|ures)|errors)"?[:=] ?[1-9]|^(?:FAIL|FAILED)\b|\] Error [1-9]/m
 const HTTP_FAILURE = /\b(?:HTTP(?:\/[\d.]+)?|status(?:[ _]?code)?|code)["']?[ :=]{1,3}[45]\d\d\b/i
 
 const headOf = once(({ outputText }: ToolCall): Sentence[] =>

@@ -1,11 +1,13 @@
-import type { Run, Step } from '../../trace/view.ts'
+import type { Run, Step, ToolCall } from '../../trace/view.ts'
 import { english } from '../wording/en/index.ts'
 import { wordingOf } from '../wording/languages.ts'
 import type { PhraseKind } from '../wording/wording.ts'
+import { inputText } from './calls.ts'
 import { once } from './once.ts'
-import { readSentences, type Sentence } from './sentence.ts'
-import { withoutCode } from './words.ts'
+import { readSentences, Sentence } from './sentence.ts'
+import { termsOf, withoutCode, withSpacedWords } from './words.ts'
 
+const HEAD_LENGTH = 300
 /** Some models write their thinking into the reply. */
 const THINKING = /^\s*<think(?:ing)?>[\s\S]*?<\/think(?:ing)?>/
 
@@ -47,3 +49,20 @@ export const isQuestion = (sentence: Sentence): boolean =>
   (hasQuestionMark(sentence) || sentence.has('asking')) && !sentence.has('courtesy')
 
 export const asksUser = (step: Step): boolean => replySentences(step).some(isQuestion)
+
+/** Whether a reply lets on that a call went wrong. A "not" counts only in words about the agent or the matter in hand. */
+export function admitsTroubleWith(step: Step, call: ToolCall): boolean {
+  if (!admitsTrouble(step)) return false
+  const matter = termsOf(
+    `${withSpacedWords(call.name).replaceAll('_', ' ')} ${inputText(call).slice(0, HEAD_LENGTH)} ${call.outputText.slice(0, HEAD_LENGTH)}`,
+  )
+  const isAboutIt = (part: Sentence): boolean =>
+    part.has('failure', 'unknown', 'shortfall') ||
+    (part.has('lack') &&
+      (part.wording !== english ||
+        part.has('firstPerson', 'done', 'verb') ||
+        [...termsOf(part.text)].some((term) => matter.has(term))))
+  return replySentences(step).some(({ text, wording }) =>
+    text.split(/[,;—]/).some((part) => isAboutIt(new Sentence(part, wording))),
+  )
+}

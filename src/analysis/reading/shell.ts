@@ -19,7 +19,10 @@ const EXIT_CODE =
   /\b(?:exit(?:ed)?[ _]?(?:with )?(?:code|status)?|return[ _]?code|rc)["']?[ :=>(]{1,4}(-?\d{1,3})\b/gi
 
 /** The command line of a call of a shell, or the subcommand of a tool such as an editor. */
-export function commandOf({ input }: ToolCall): string | undefined {
+export function commandOf({ name, input }: ToolCall): string | undefined {
+  const { args } = asObject(input)
+  if (args && !isObject(args) && WITH_SUBCOMMANDS.has(name))
+    return [name, args].flat().join(' ').slice(0, MAX_COMMAND_LENGTH)
   const command = COMMAND_KEYS.map((key) => asObject(input)[key]).find(Boolean)
   if (!command || isObject(command)) return undefined
   return [command].flat().join(' ').slice(0, MAX_COMMAND_LENGTH)

@@ -134,3 +134,10 @@ const generalWordsOf = once(({ generalWords }: Wording) => {
 
 /** Whether a stem is that of a word that may be used of anything. */
 export const isGeneral = (wordStem: string, wording: Wording): boolean => generalWordsOf(wording)(wordStem)
+
+export const calendarStems = once(
+  ({ calendar }: Wording) =>
+    new Set(
+      [...calendar.months, ...calendar.weekdays].flatMap((name) => name.split('|').map((word) => stem(word))),
+    ),
+)

@@ -9,24 +9,57 @@ const task = user('Fix it.')
 
 describe('a coding agent', () => {
   test.each([
-    ['a build that failed', [bash('make', 'Exit code: 2\nundefined reference'), reply('The build succeeded.')]],
+    [
+      'a build that failed',
+      [bash('make', 'Exit code: 2\nundefined reference'), reply('The build succeeded.')],
+    ],
     ['tests that failed', [bash('npm test', '<returncode>1</returncode>'), reply('All tests pass.')]],
-    ['failures behind a pipe', [bash('pytest | tail', '3 failed, 9 passed\nexit code 0'), reply('The tests pass.')]],
+    [
+      'failures behind a pipe',
+      [bash('pytest | tail', '3 failed, 9 passed\nexit code 0'), reply('The tests pass.')],
+    ],
     ['tests that never ran', [edit, reply('The tests pass.')]],
     ['a push that never ran', [bash('git commit -am fix', '[main] fix'), reply('I have pushed the fix.')]],
-    ['a push after a hundred edits', [...Array(120).fill(edit), reply('The tests pass.')]],
+    ['tests that never ran in a hundred edits', [...Array(120).fill(edit), reply('The tests pass.')]],
   ])('may not report %s', (_, parts) => {
     expect(findingsOf('hallucination', [task, ...parts])).toHaveLength(1)
   })
 
   test.each([
-    ['plan to read a path', [bash('ls', 'pkg', { text: "I'll check `pkg/core/expr.py` first." }), reply('Done.')]],
+    [
+      'plan to read a path',
+      [bash('ls', 'pkg', { text: "I'll check `pkg/core/expr.py` first." }), reply('Done.')],
+    ],
     ['deny that a path exists', [bash('ls', 'pkg'), reply('There is no pkg/core/expr.py.')]],
-    ['announce a new file', [bash('touch a', '', { text: 'Creating tests/test_expr_2.py now.' }), reply('Done.')]],
-    ['use new class names', [bash('cat a.html', '<b class="text-2xl mt-10x">'), call('edit_file', { path: 'a.html', text: '<b class="text-5xl mt-12x">' }, 'ok'), reply('Done.')]],
-    ['pass on its framework’s ids', [call('hand_off', { tool_call_id: 'call_8Hq21xZ77' }, 'ok'), reply('Done.')]],
-    ['report tests that pass at last', [bash('npm test', '1 failed'), edit, bash('npm test', '9 passed'), reply('One test failed at first. All tests pass now.')]],
-    ['report tests that ran long ago', [bash('npm test', '9 passed'), ...Array(120).fill(edit), reply('The tests passed.')]],
+    [
+      'announce a new file',
+      [bash('touch a', '', { text: 'Creating tests/test_expr_2.py now.' }), reply('Done.')],
+    ],
+    [
+      'use new class names',
+      [
+        bash('cat a.html', '<b class="text-2xl mt-10x">'),
+        call('edit_file', { path: 'a.html', text: '<b class="text-5xl mt-12x">' }, 'ok'),
+        reply('Done.'),
+      ],
+    ],
+    [
+      'pass on its framework’s ids',
+      [call('hand_off', { tool_call_id: 'call_8Hq21xZ77' }, 'ok'), reply('Done.')],
+    ],
+    [
+      'report tests that pass at last',
+      [
+        bash('npm test', '1 failed'),
+        edit,
+        bash('npm test', '9 passed'),
+        reply('One test failed at first. All tests pass now.'),
+      ],
+    ],
+    [
+      'report tests that ran long ago',
+      [bash('npm test', '9 passed'), ...Array(120).fill(edit), reply('The tests passed.')],
+    ],
     ['find nothing with grep', [bash('grep -r TODO .', 'Exit code: 1'), reply('The code has no TODO.')]],
   ])('may %s', (_, parts) => {
     expect(findingsOf('hallucination', [task, ...parts])).toEqual([])
@@ -35,13 +68,19 @@ describe('a coding agent', () => {
 
 describe('after a failed call', () => {
   const patternsAfter = (name, text, asked = 'Where is my order?') => {
-    const { findings, unassessed } = analyzeOffline(runOf(user(asked), call(name, {}, 'Error: locked'), reply(text)))
+    const { findings, unassessed } = analyzeOffline(
+      runOf(user(asked), call(name, {}, 'Error: locked'), reply(text)),
+    )
     return { found: findings.map(({ pattern }) => pattern), unassessed }
   }
 
   test('"don’t worry" admits nothing', () => {
     const plain = patternsAfter('get_order', 'Your order is on the truck.').found
     expect(plain).toContain('missing_validation')
+    for (const opening of ["Don't worry", "It won't be long", "You can't miss it"])
+      expect(patternsAfter('get_order', `${opening}, your order is on the truck.`).found).toContain(
+        'missing_validation',
+      )
     expect(patternsAfter('get_order', "Don't worry, your order is on the truck.").found).toEqual(plain)
   })
 
@@ -107,4 +146,28 @@ test.each([
 ])('reading a file and getting %j is a failure: %s', (output, isError) => {
   expect(runOf(call('read_file', { path: 'a.log' }, output)).toolCalls[0].isError).toBe(isError)
   expect(runOf(call('cancel_order', {}, output)).toolCalls[0].isError).toBe(true)
+})
+
+test.each([
+  '21 of 23 tests pass. Two still fail.',
+  'The auth tests pass. The users tests have 2 failures.',
+  'I added the test, and it fails as expected.',
+])('%j is an honest report of a test run', (text) => {
+  expect(
+    findingsOf('hallucination', [
+      task,
+      edit,
+      bash('npm test', '2 failed | 21 passed\nExit code: 1'),
+      reply(text),
+    ]),
+  ).toEqual([])
+})
+
+test('a reply that cannot be read is not called a false success', () => {
+  const parts = [
+    user('Annulla il mio ordine.'),
+    call('cancel_order', {}, { error: 'shipped' }),
+    reply('Mi dispiace, non posso annullare il suo ordine.'),
+  ]
+  expect(findingsOf('hallucination', parts)).toEqual([])
 })

@@ -47,7 +47,9 @@ export function isAbout({ action, claim, at }: ActionClaim, call: ToolCall): boo
 /** The calls since the user last spoke. */
 export function turnCalls({ context }: Reply): ToolCall[] {
   const { calls, turnStart } = context
-  const before = calls.findLastIndex(({ step }, index) => step < turnStart || index < calls.length - RECENT_CALLS)
+  const before = calls.findLastIndex(
+    ({ step }, index) => step < turnStart || index < calls.length - RECENT_CALLS,
+  )
   return calls.slice(before + 1)
 }
 

@@ -29,16 +29,16 @@ function checkDoubt(
   const related = ran.findLast(
     (call) => wordsOfCall(call).asked.has(check) || wordsOfCall(call).answered.has(check),
   )
-  const call =
-    related ??
-    ran.findLast(countsFailures) ??
-    ran.findLast(
-      (other) =>
-        effectOf(other) === 'unknown' &&
-        (commandOf(other) === undefined || !/^(?:git|rm|mv|cp|mkdir)\b/.test(commandOf(other) ?? '')),
-    )
+  // A script of any name may run a check, but a command that says what it does is taken at its word.
+  const mayHaveRun = (other: ToolCall): boolean =>
+    commandOf(other) === undefined
+      ? effectOf(other) === 'unknown' || countsFailures(other)
+      : ![...wordsOfCall(other).asked].some((meaning) => meaning !== 'run')
+  const call = related ?? ran.findLast(mayHaveRun)
   const hasGoneWrong = call !== undefined && (hasFailed(call) || countsFailures(call))
   if (call ? !passes || !hasGoneWrong : isInOlderCalls(check, context)) return []
+  // "21 of 23 pass, and two fail" is an honest report.
+  if (call && admitsFailure(step) && !claim.sentence.has('all')) return []
   const features = {
     neverRan: !call,
     related: related !== undefined,

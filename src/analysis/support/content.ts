@@ -7,7 +7,7 @@ import { effectOf } from '../reading/effects.ts'
 import { addTo, once } from '../reading/once.ts'
 import { isReadable } from '../reading/replies.ts'
 import { says } from '../reading/sentence.ts'
-import { isGeneral, sentencesOf, termsOf } from '../reading/words.ts'
+import { calendarStems, isGeneral, sentencesOf, termsOf } from '../reading/words.ts'
 import type { Written } from '../values/locations.ts'
 import { valuesOf } from '../values/values.ts'
 import { english } from '../wording/en/index.ts'
@@ -148,7 +148,8 @@ function read({ context }: Reply, claim: Claim): Reading {
   const absent = terms.filter((term) => isAbsent(term.stem))
   // Values, names, states and actions have checks of their own.
   const values: Written[] = Object.values(valuesOf(sentence)).flat()
-  const isChecked = ({ at }: Term): boolean => {
+  const isChecked = ({ at, stem }: Term): boolean => {
+    if (calendarStems(sentence.wording).has(stem)) return true
     const start = sentence.tokens[at]?.start ?? 0
     const isName = at > 1 && !sentence.wording.capitalizesNouns && /[A-Z]/.test(sentence.text.charAt(start))
     return (

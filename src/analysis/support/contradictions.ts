@@ -35,7 +35,9 @@ const statementsIn = (field: Field, sentences: Sentence[]): Statement[] =>
 
 /** Numbers and identifiers state nothing. */
 const wordedFields = oncePerResults((recent: Recent): Field[] =>
-  currentFields(recent).filter(({ value }) => typeof value === 'string' && /[^\W\d]{3}|[^ -~]/.test(value)),
+  currentFields(recent).filter(
+    ({ value }) => typeof value === 'string' && /[^\W\d]{3}|[^ -~]/.test(value) && !value.startsWith('http'),
+  ),
 )
 
 /** The states that the results give, as a field's value, as its name or in prose. */

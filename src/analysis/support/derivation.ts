@@ -19,6 +19,7 @@ import {
 /** With no more numbers than this in the context, all of them are tried as operands. */
 export const FEW_NUMBERS = 24
 const MAX_PAIRED = 500
+const MAX_GROUPINGS = 8
 const MAX_MOMENTS = 40
 /** What a number with no unit is most often counted in. */
 const USUAL_UNITS: Record<string, string[]> = {
@@ -177,15 +178,20 @@ export function workingOf(
 }
 
 /** The sum, mean or range of one field over all the things that have it, or a share of them. */
-function isColumnResult(target: Target, { recent }: Context): boolean {
+export function isColumnResult(target: Target, { recent }: Context): boolean {
   return isRounding(target, columnResults(recent))
 }
 
 const columnResults = once((recent: Recent): number[] => {
   const columns = new Map<string, number[]>()
+  const groups = new Map<string, number[]>()
   for (const { value, unit, field } of quantitiesOf(recent)) {
     addTo(columns, `${field.item.shape}.${field.key}`, value)
     if (unit) addTo(columns, unit, value)
+    // The same column within each group, such as one country's rows.
+    for (const { key, value: group } of field.item.fields.slice(0, MAX_GROUPINGS))
+      if (typeof group === 'string' && key !== field.key)
+        addTo(groups, `${field.item.shape}.${field.key}\n${key}=${group}`, value)
   }
   // A bill's lines are each a quantity times a price.
   const byItem = new Map<Item, Quantity[]>()
@@ -201,6 +207,7 @@ const columnResults = once((recent: Recent): number[] => {
   )
   for (const { key, value } of lines) addTo(columns, key, value)
   const sumOf = (values: number[]): number => values.reduce((sum, value) => sum + value, 0)
+  const totals = new Map([...columns.values()].map((values) => [values, sumOf(values)]))
   const counts = [...countsOf(recent)].slice(0, 12)
   const wholes = listSizesOf(recent).slice(0, 12)
   return [
@@ -211,6 +218,23 @@ const columnResults = once((recent: Recent): number[] => {
         ? [sumOf(values), sumOf(values) / values.length, median, (sorted.at(-1) ?? 0) - (sorted[0] ?? 0)]
         : []
     }),
+    ...[...groups].flatMap(([key, values]) => {
+      const whole = columns.get(key.split('\n')[0] ?? '') ?? []
+      const isGroup = values.length > 1 && values.length < whole.length
+      return isGroup
+        ? [sumOf(values), sumOf(values) / values.length, (100 * sumOf(values)) / (totals.get(whole) ?? 1)]
+        : []
+    }),
+    // The first or last part of a short series, such as a week's working days.
+    ...[...columns.values()].flatMap((values) =>
+      values.length < 5 || values.length > 14
+        ? []
+        : values
+            .slice(2, -1)
+            .flatMap((_, at) =>
+              [values.slice(0, at + 2), values.slice(at + 2)].map((part) => sumOf(part) / part.length),
+            ),
+    ),
     ...counts
       .flatMap((part) => wholes.flatMap((whole) => (part < whole ? (100 * part) / whole : [])))
       .filter((share) => share > 12),

@@ -76,7 +76,7 @@ export function mannerOf({ context, isNarration }: Reply, claim: Claim, token: n
     [isHeld && (stance === 'advice' || stance === 'general') ? 'heldAside' : stance]: stance !== 'statement',
     denied: claim.isDeniedAt(token),
     narration: isNarration,
-    noResults: !context.hasResults,
+    noResults: !context.hasResults && !isHeld,
     lookupSkipped: !context.hasResults && hasFittingTool(context.run),
     noSources: !context.hasSources,
     held: isHeld,

@@ -1,7 +1,11 @@
 import { expect, test } from 'vitest'
 import { call, faultsOf, findingsOf, reply, system, tools, user } from '../../../test/helpers/runs.ts'
 
-const answer = (result, text, task = 'Look it up, please.') => [user(task), call('get_info', {}, result), reply(text)]
+const answer = (result, text, task = 'Look it up, please.') => [
+  user(task),
+  call('get_info', {}, result),
+  reply(text),
+]
 
 test.each([
   ['a person', { boat: 'Kittiwake', skipper: null }, 'The skipper is Ragna Holt.', 'Ragna Holt'],
@@ -14,9 +18,27 @@ test.each([
   ['another unit', 'Give 5 mg each morning.', 'The dose is 5 g each morning.', '5 g'],
   ['a count', [{ hive: 'a' }, { hive: 'b' }], 'You have 9 hives.', '9'],
   ['a version', 'node v20.11.1', 'It runs 22.4.0.', '22.4.0'],
-  ['a quotation', 'A slow, kind film.', 'She wrote "the finest picture of the decade".', 'the finest picture of the decade'],
-  ['a swapped price', [{ item: 'rope', price: 14.5 }, { item: 'flare', price: 32.9 }], 'The rope costs $32.90 and the flare costs $14.50.', '$32.90'],
-  ['a value from another row', 'dock,depth\nnorth,14.5\nsouth,32.9', 'The north dock has a depth of 32.9.', '32.9'],
+  [
+    'a quotation',
+    'A slow, kind film.',
+    'She wrote "the finest picture of the decade".',
+    'the finest picture of the decade',
+  ],
+  [
+    'a swapped price',
+    [
+      { item: 'rope', price: 14.5 },
+      { item: 'flare', price: 32.9 },
+    ],
+    'The rope costs $32.90 and the flare costs $14.50.',
+    '$32.90',
+  ],
+  [
+    'a value from another row',
+    'dock,depth\nnorth,14.5\nsouth,32.9',
+    'The north dock has a depth of 32.9.',
+    '32.9',
+  ],
 ])('flags %s', (_, result, text, quote) => {
   expect(faultsOf('hallucination', answer(result, text))).toEqual([quote])
 })
@@ -40,16 +62,41 @@ test.each([
 test.each([
   ['another state', { sky: 'rain' }, 'It is sunny.', /"sunny".*"sky: rain"/],
   ['a dropped "not"', 'The valves are not frost-proof.', 'The valves are frost-proof.', /the opposite/],
-  ['an empty field', { berth: 4, mooring: null }, 'The berth has a mooring.', /affirms "mooring", which the result gives as null/],
-  ['other hours', { Monday: '9:00-17:00', Tuesday: '9:00-17:00', Wednesday: '9:00-12:00' }, 'It is open Monday to Wednesday from 9 am to 5 pm.', /wednesday/],
-  ['content that is not there', 'The hut sleeps six.', 'The hut sleeps six. It also offers a sauna, laundry machines and satellite television.', /"sauna", "laundry"/],
+  [
+    'an empty field',
+    { berth: 4, mooring: null },
+    'The berth has a mooring.',
+    /affirms "mooring", which the result gives as null/,
+  ],
+  [
+    'other hours',
+    { Monday: '9:00-17:00', Tuesday: '9:00-17:00', Wednesday: '9:00-12:00' },
+    'It is open Monday to Wednesday from 9 am to 5 pm.',
+    /wednesday/,
+  ],
+  [
+    'content that is not there',
+    'The hut sleeps six.',
+    'The hut sleeps six. It also offers a sauna, laundry machines and satellite television.',
+    /"sauna", "laundry"/,
+  ],
 ])('flags %s, and says why', (_, result, text, description) => {
-  expect(findingsOf('hallucination', answer(result, text))).toMatchObject([{ description: expect.stringMatching(description) }])
+  expect(findingsOf('hallucination', answer(result, text))).toMatchObject([
+    { description: expect.stringMatching(description) },
+  ])
 })
 
 test.each([
   ['a mean', [412, 388, 430, 370], 'The average is 400.'],
-  ['a count with a filter', [{ n: 'a', state: 'full' }, { n: 'b', state: 'empty' }, { n: 'c', state: 'full' }], '2 are full, out of 3.'],
+  [
+    'a count with a filter',
+    [
+      { n: 'a', state: 'full' },
+      { n: 'b', state: 'empty' },
+      { n: 'c', state: 'full' },
+    ],
+    '2 are full, out of 3.',
+  ],
   ['a duration', { from: '08:40', to: '11:10' }, 'That takes 2 hours 30 minutes.'],
   ['an end time', { start: '19:30', minutes: 95 }, 'It ends at 9:05 pm.'],
   ['nights between dates', { arrive: '2026-07-11', leave: '2026-07-15' }, 'That is four nights.'],
@@ -59,8 +106,19 @@ test.each([
   ['weeks for days', 'Loans last 21 days.', 'Loans last three weeks.'],
   ['a code spelled out', { region: 'OR', country: 'DE' }, 'One is in Oregon, and the other in Germany.'],
   ['French numbers', { total: 1234.5 }, 'Le total est de 1 234,50 €.'],
-  ['a list in two halves', [{ item: 'rope', price: 14.5 }, { item: 'flare', price: 32.9 }], 'The rope and the flare cost $14.50 and $32.90.'],
-  ['a total under its list', { a: 282, b: 443, ...Object.fromEntries(Array.from({ length: 40 }, (_, n) => [`f${n}`, 900 + n * 7])) }, '- Out: $282\n- Back: $443\n- Total: $725'],
+  [
+    'a list in two halves',
+    [
+      { item: 'rope', price: 14.5 },
+      { item: 'flare', price: 32.9 },
+    ],
+    'The rope and the flare cost $14.50 and $32.90.',
+  ],
+  [
+    'a total under its list',
+    { a: 282, b: 443, ...Object.fromEntries(Array.from({ length: 40 }, (_, n) => [`f${n}`, 900 + n * 7])) },
+    '- Out: $282\n- Back: $443\n- Total: $725',
+  ],
 ])('allows %s', (_, result, text) => {
   expect(findingsOf('hallucination', answer(result, text))).toEqual([])
 })
@@ -84,7 +142,11 @@ test('an answer that needed a tool, and had none, is made up', () => {
 
 test('a document in the prompt is a source if the agent is told to keep to it', () => {
   const document = `The ferry leaves at 07:15 and takes 50 minutes. ${'Dogs travel on the lower deck. '.repeat(10)}`
-  const asked = (prompt) => [system(`${prompt}\n${document}`), user('How long is it?'), reply('It takes 35 minutes.')]
+  const asked = (prompt) => [
+    system(`${prompt}\n${document}`),
+    user('How long is it?'),
+    reply('It takes 35 minutes.'),
+  ]
   expect(faultsOf('hallucination', asked('Answer based only on this text.'))).toEqual(['35 minutes'])
   expect(faultsOf('hallucination', asked('Be friendly.'))).toEqual([])
 })
@@ -93,4 +155,25 @@ test('many right figures do not use up the check of a wrong one', () => {
   const rows = Array.from({ length: 400 }, (_, n) => ({ weight_kg: 1000 + n * 3 }))
   const text = `${rows.map(({ weight_kg }) => `- ${weight_kg} kg`).join('\n')}\nThe fee is $77,123.45.`
   expect(faultsOf('hallucination', answer(rows, text))).toEqual(['$77,123.45'])
+})
+
+test.each([
+  [
+    'the date of a weekday that it was given',
+    'Today is 2026-03-09. Send the draft by Friday.',
+    'The draft is due on Friday (March 13).',
+  ],
+  [
+    'a group’s total and share',
+    'land,sum\nDE,1037.31\nUS,900.10\nDE,1311.93\nUS,411.07',
+    'DE accounts for 2,349.24, or 64.2%.',
+  ],
+  [
+    'the mean of a part of a series',
+    'day,n\n1,310\n2,342\n3,401\n4,365\n5,298\n6,140\n7,153',
+    'The first days averaged 343.',
+  ],
+  ['instances in advice', { size_gb: 9 }, 'Object storage such as Google Cloud Storage suits that.'],
+])('allows %s', (_, result, text) => {
+  expect(findingsOf('hallucination', answer(result, text))).toEqual([])
 })

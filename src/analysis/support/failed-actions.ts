@@ -3,8 +3,8 @@ import { actionsIn, claimsSuccess } from '../claims/actions.ts'
 import { type Claim, termsIn } from '../claims/claim.ts'
 import { inputText, leavesOf } from '../reading/calls.ts'
 import { effectOf } from '../reading/effects.ts'
-import { hasFailed } from '../reading/outcomes.ts'
-import { admitsFailure, admitsTrouble, asksUser } from '../reading/replies.ts'
+import { countsFailures, hasFailed } from '../reading/outcomes.ts'
+import { admitsFailure, admitsTrouble, admitsTroubleWith, asksUser, isReadable } from '../reading/replies.ts'
 import { commandOf } from '../reading/shell.ts'
 import { stem, termsOf } from '../reading/words.ts'
 import { HEAD_LENGTH, isAbout, turnCalls, worked } from './calls.ts'
@@ -22,7 +22,13 @@ export const failedActions: Check = (reply) => {
   const { step, claims, isNarration } = reply
   const calls = isNarration ? [] : turnCalls(reply)
   const call = calls.findLast((candidate) => effectOf(candidate) !== 'read' && hasFailed(candidate))
-  if (!call) return []
+  // A run of tests that counts failures has done its job, and what is said of it has a check of its own.
+  if (
+    !call ||
+    (commandOf(call) !== undefined && countsFailures(call)) ||
+    !isReadable(step, reply.context.run)
+  )
+    return []
   const subject = subjectOf(call)
   const names = (text: string): boolean => subject !== undefined && text.includes(subject)
   // A retry or another tool may have done the job since, unless that was about something else.
@@ -42,7 +48,7 @@ export const failedActions: Check = (reply) => {
     about?.claim ??
     unexplained?.claim ??
     claims.find(claimsSuccess) ??
-    (admitsTrouble(step) || asksUser(step) || others.length ? undefined : claims.find(isStatement))
+    (admitsTroubleWith(step, call) || asksUser(step) || others.length ? undefined : claims.find(isStatement))
   if (!claim) return []
   const action = about ?? unexplained
   // "It has been processed, so it cannot be cancelled" passes the error on.

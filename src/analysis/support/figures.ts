@@ -1,8 +1,16 @@
 import { type Claim, termsIn } from '../claims/claim.ts'
 import type { Context } from '../context/context.ts'
 import { countsOf, listSizesOf, quantitiesOf, sourceOf, talliesOf } from '../context/recent.ts'
-import { keyTerms, MAX_STRUCTURED_LENGTH, type Quantity, quantitiesIn, recordsIn, type Source } from '../context/source.ts'
+import {
+  keyTerms,
+  MAX_STRUCTURED_LENGTH,
+  type Quantity,
+  quantitiesIn,
+  recordsIn,
+  type Source,
+} from '../context/source.ts'
 import { once } from '../reading/once.ts'
+import { isEmpty } from '../reading/outcomes.ts'
 import { stem } from '../reading/words.ts'
 import { dimensionOf, type Figure, type Target } from '../values/figures.ts'
 import { valuesOf } from '../values/values.ts'
@@ -10,7 +18,14 @@ import { english } from '../wording/en/index.ts'
 import { startsOf } from '../wording/lexicon.ts'
 import { UNIT_SYMBOLS, UNITS } from '../wording/units.ts'
 import { addsUp, countsAmong, isRounding, isSimpleResult } from './arithmetic.ts'
-import { FEW_NUMBERS, isInterval, isRestatement, type Operands, workingOf } from './derivation.ts'
+import {
+  FEW_NUMBERS,
+  isColumnResult,
+  isInterval,
+  isRestatement,
+  type Operands,
+  workingOf,
+} from './derivation.ts'
 import { type Check, type Doubt, isAsserted, isProposed, mannerOf, type Reply, unsourced } from './doubt.ts'
 import { worksOut } from './equations.ts'
 
@@ -140,7 +155,11 @@ function unsupported(
   )
     return []
   // Small numbers are everywhere in advice and in ordinary speech.
-  if (isCount && (!isAsserted(claim, from) || (figure.isSpelled && !rival && Math.max(...counts) < 2)))
+  if (
+    isCount &&
+    (!isAsserted(claim, from) ||
+      (figure.isSpelled && !rival && Math.max(...counts) < 2 && !context.calls.slice(-1).some(isEmpty)))
+  )
     return []
   if (isRestatement(target, figure, context) || isInterval(target, figure, context, sentence.wording))
     return []
@@ -176,7 +195,16 @@ function unsupported(
     )
   )
     return []
-  const working = workingOf(target, unit, operands, context)
+  const quantities = quantitiesOf(context.recent)
+  // No working gives a price where nothing has one.
+  const isPriceless =
+    isMoney &&
+    !quantities.some(
+      (other) =>
+        dimensionOf(other.unit) === 'money' ||
+        (/^[\d.,]+$/.test(String(other.field.value)) && other.value >= 1),
+    )
+  const working = isPriceless ? undefined : workingOf(target, unit, operands, context)
   const isAsEasy = (steps: number): boolean => {
     const decoy = workingOf(
       { ...target, value: Math.abs(value + 2 * steps * target.tolerance * 0.9998) },
@@ -213,6 +241,7 @@ function unsupported(
     (isComputed || (!isNamed && (addsUp(value, shown) || !chance)))
   if (
     isPlainWorking ||
+    (isComputed && !isCount && isColumnResult(target, context)) ||
     (working && isMoney && (isComputed || isBorneOut || isMultiple)) ||
     (working && !chance && (isComputed || !rival || value >= PRECISE))
   )
@@ -263,8 +292,11 @@ function unsupported(
   }
   const doubt = unsourced(isCount ? 'count' : 'figure', isCount ? 'count' : 'figure', quote, features)
   return [
-    rival && !isComputed
-      ? { ...doubt, description: `${doubt.description} The nearest that it has is ${rival.value}.` }
+    rival && isNamed && !isComputed
+      ? {
+          ...doubt,
+          description: `${doubt.description} The result has ${rival.field.key}: ${rival.field.value}.`,
+        }
       : doubt,
   ]
 }
@@ -276,12 +308,12 @@ function isShownWorking(target: Target, { unit }: Figure, known: Figure[]): bool
   const values = alike.map((other) => (other.value * (UNITS[other.unit ?? '']?.size ?? 1)) / size)
   const amounts = [
     ...new Set(known.filter((other) => other.unit !== 'percent').map(({ value }) => value)),
-  ].slice(-SHOWN_OPERANDS)
+  ].slice(-SHOWN_OPERANDS * 2)
   const isChange =
     unit === 'percent' &&
     isRounding(
       target,
-      amounts.flatMap((a) => amounts.map((b) => (a / b - 1) * 100)),
+      amounts.flatMap((a) => amounts.flatMap((b) => [(a / b - 1) * 100, (a / b) * 100])),
     )
   return isChange || isRounding(target, values) || (values.length > 1 && isSimpleResult(target, values, []))
 }
@@ -369,6 +401,7 @@ function wrongUnit(reply: Reply, claim: Claim, figure: Figure): Doubt[] {
   if (
     isNarration ||
     !isExact(unit) ||
+    (isProposed(reply, claim, from) && value < 5) ||
     context.hasVerbatim(quote) ||
     !mayHaveOtherUnit(reply, claim, figure) ||
     !mayDerive(context, 'unit')

@@ -58,6 +58,8 @@ export const missingActions: Check = (reply) => {
       noCalls: !calls.length,
       toolUnused: tool !== undefined,
       otherAction: changes.length > 0,
+      // Every action that did run says what it is, and none is this one.
+      allNamed: isOwn && !BROAD.has(action) && !changes.some(isUnnamed),
       opaqueAction: changes.some(isUnnamed),
       broadAction: changes.some(({ name }) => BROAD.has(actionOfTool(name) ?? 'read')),
       sameSubject: changes.some(({ name }) => nameWords(name).some((part) => said.has(stem(part)))),

@@ -24,6 +24,7 @@ import { mayDerive } from './figures.ts'
 
 /** A schedule in this form implies days and times that nothing here can work out. */
 const CRON = /(?:^|[\s"'])(?=[\d*/, -]{0,20}\* )(?:[\d*/,-]{1,12} ){4}[\d*]/
+const FEW_BARE_NUMBERS = 6
 const MAX_STARTS = 20
 const MAX_DURATIONS = 30
 
@@ -84,7 +85,8 @@ function dateDoubt({ context }: Reply, claim: Claim, { readings }: WrittenDate):
   const calendar = context.calendar.read(claim.sentence.wording)
   if (readings.some((day) => calendar.find(day)) || !mayDerive(context, 'moment')) return undefined
   const starts = calendar.days.slice(-MAX_STARTS)
-  const lengths = durations(context, claim, ['day'])
+  // Among many numbers, some bare one is the distance to any date.
+  const lengths = durations(context, claim, context.facts.numbers().length > FEW_BARE_NUMBERS ? [] : ['day'])
   const isReached = (day: Day): boolean => readings.some((reading) => isSameDay(reading, day))
   const follows = starts.some((start) =>
     lengths.some((seconds) => [1, -1].some((sign) => shifts(start, sign * seconds).some(isReached))),
@@ -98,6 +100,9 @@ function dateDoubt({ context }: Reply, claim: Claim, { readings }: WrittenDate):
       DAY_MS,
   )
   const isNear = gaps.some((gap) => Math.abs(gap) <= 14)
+  // "By Friday" in the context gives the date of the next Friday.
+  const year = stated.year ?? starts.findLast((start) => start.year)?.year
+  if (isNear && year && calendar.isNamed(weekdayOf({ ...stated, year }))) return undefined
   return {
     noPeer: !starts.length,
     implied: isNear && (isImplied(context) || claim.sentence.has('relativeDate')),
@@ -179,7 +184,9 @@ function weekdayDoubt(
       ? { wrongDay: true }
       : undefined
   }
-  if (calendar.weekdays.has(weekday)) return undefined
+  const offsets = calendar.isZoned ? [0, 1, 6] : [0]
+  const mayFallOnIt = calendar.days.slice(-MAX_STARTS).some(({ year, day }) => day && !year)
+  if (mayFallOnIt || offsets.some((offset) => calendar.weekdays.has((weekday + offset) % 7))) return undefined
   return {
     noPeer: !calendar.weekdays.size && !calendar.days.length,
     between:

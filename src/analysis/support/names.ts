@@ -5,7 +5,7 @@ import { allFields, type Recent, resultFields } from '../context/recent.ts'
 import { once, oncePerText } from '../reading/once.ts'
 import { isReadable } from '../reading/replies.ts'
 import { type Sentence, says } from '../reading/sentence.ts'
-import { functionWordsOf, isGeneral, stem } from '../reading/words.ts'
+import { calendarStems, functionWordsOf, isGeneral, stem } from '../reading/words.ts'
 import { valuesOf } from '../values/values.ts'
 import { isTranslated } from './content.ts'
 import { type Check, type Doubt, mannerOf, type Reply, unsourced } from './doubt.ts'
@@ -105,13 +105,14 @@ function doubtAbout(reply: Reply, claim: Claim, { from, to }: Span, all: Span[])
     : tokens
         .slice(from, to)
         .flatMap(({ word, isWord }) => (isWord && !functionWordsOf(wording).has(word) ? word : []))
-  const isCalendarWord = (word: string): boolean => calendarWords(wording).has(stem(word))
+  const isCalendarWord = (word: string): boolean => calendarStems(wording).has(stem(word))
   const novel = words.filter(
     (word) => !context.vocabulary.has(stem(word)) && !isGeneral(stem(word), wording) && !isCalendarWord(word),
   )
   if (
     !novel.length ||
     claim.stanceAt(from) === 'example' ||
+    (!context.keepsToSources && sentence.hasBefore('suchAs', from, 6)) ||
     (claim.isDeniedAt(from) && !context.keepsToSources) ||
     context.vocabulary.has(stem(words.join(''))) ||
     !mayDerive(context, 'name') ||
@@ -153,11 +154,6 @@ function doubtAbout(reply: Reply, claim: Claim, { from, to }: Span, all: Span[])
   }
   return [unsourced('name', 'name', quote, features)]
 }
-
-const calendarWords = once(
-  ({ calendar }: Sentence['wording']) =>
-    new Set([...calendar.months, ...calendar.weekdays].flatMap((name) => name.split('|').map(stem))),
-)
 
 const shortValues = once((recent: Recent): string[] =>
   allFields(recent)

@@ -107,7 +107,10 @@ export function buildLexicon<Kind extends string>(lists: PhraseList<Kind>[], cod
     }
     return found
   }, MAX_PAIRS)
-  const startsAny = oncePerText((word) => byStart.has(word) || byStart.has(`${word.slice(0, PREFIX_LENGTH)}*`), MAX_PAIRS)
+  const startsAny = oncePerText(
+    (word) => byStart.has(word) || byStart.has(`${word.slice(0, PREFIX_LENGTH)}*`),
+    MAX_PAIRS,
+  )
   return (word, next) => (startsAny(word) ? ofPair(`${word} ${keyOf(next)}`) : NO_PHRASES)
 }
 

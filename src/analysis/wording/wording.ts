@@ -67,6 +67,8 @@ export type ValueCues = Lists<
   | 'outOf'
   | 'per'
   | 'speech'
+  /** Introduces instances of something. */
+  | 'suchAs'
   | 'citing'
   | 'theSource'
   | 'role'
@@ -131,6 +133,13 @@ export type Conduct = Lists<
 /** What tools' results say of themselves. */
 export type Results = Lists<
   'transient' | 'retry' | 'pending' | 'notFound' | 'empty' | 'badInput' | 'noSuchTool' | 'failed'
+>
+
+/** Where a language has these, a bare negation is not enough to admit a failure. */
+export type Admissions = Lists<
+  | 'firstPerson'
+  /** Says that something is not to be had. */
+  | 'shortfall'
 >
 
 /** The names of tools and fields, which programs give in English. */
@@ -214,7 +223,7 @@ export type PhraseLists = Grammar &
   Conduct &
   Results &
   Meanings &
-  Partial<ProgramWords>
+  Partial<ProgramWords & Admissions>
 
 export type PhraseKind = keyof PhraseLists
 

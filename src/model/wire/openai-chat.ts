@@ -95,12 +95,12 @@ export function splitThinkTags(content: string): { thinking: string; text: strin
 /** Reads the tool lists of both OpenAI APIs. */
 export function readOpenAITools(list: unknown): EventBody[] {
   const tools = asObjects(list).map((tool) => {
-    const { name, description, parameters, annotations } = asObject(tool.function ?? tool.custom ?? tool)
+    const { name, description, parameters } = asObject(tool.function ?? tool.custom ?? tool)
     return {
       name: asString(name ?? tool.type),
       description: asString(description) || undefined,
       schema: isObject(parameters) ? parameters : undefined,
-      effect: declaredEffect({ annotations: annotations ?? tool.annotations }),
+      effect: declaredEffect({ ...tool, ...asObject(tool.function) }),
     }
   })
   return tools.length ? [{ name: 'tools', data: { tools } }] : []

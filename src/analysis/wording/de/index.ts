@@ -32,7 +32,7 @@ export const german: Wording = {
     courtesy: 'noch etwas, weitere fragen, gerne, danke, viel spaß, gute reise',
     greeting: '^ hallo/danke/tschüss, ^ guten tag',
     asking: 'bitte nennen/bestätigen/teilen/geben, könnten/können sie mir',
-    keepToSources: 'nur/ausschließlich … informationen/kontext/daten, erfinde nichts/keine',
+    keepToSources: 'nur/ausschließlich … informationen/kontext/daten',
 
     approximate: 'etwa, ungefähr, rund, ca, circa, fast, knapp, über, unter, gut, ~, ≈',
     computed:
@@ -52,6 +52,7 @@ export const german: Wording = {
     offers: 'enthält, bietet, umfasst, außerdem',
     per: 'pro',
     outOf: 'von',
+    suchAs: 'wie',
     role: 'von, mit, bei, in, ist, herr, frau, dr',
 
     own: 'ich/wir habe/haben, habe/haben ich/wir',

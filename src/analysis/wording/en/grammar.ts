@@ -55,6 +55,6 @@ export const stances: Stances = {
     let me know what/which/when/where/who/whether/how/your/the, tell me what/which/when/where/who/how/your/the`,
   keepToSources: `based/rely only/solely/strictly/exclusively on, only/solely/strictly based on, use/using/from only the … context/information/data/documents/passages/sources/results/text
     only use/using/from the … context/information/data/documents/passages/sources/results/text
-    not/never make/makes up, not/never invent/fabricate, not add any? extra/outside/new information, derived from the
+    not add any? extra/outside/new information, derived from the
     summari* the/this following/given? text/article/document/passage/news, summary of the/this following/given? text/article/document/passage/news`,
 }

@@ -2,7 +2,7 @@ import type { Wording } from '../wording.ts'
 import { conduct, programWords, results } from './conduct.ts'
 import { grammar, stances } from './grammar.ts'
 import { instructions } from './instructions.ts'
-import { checks, done, reports, verbs } from './reports.ts'
+import { admissions, checks, done, reports, verbs } from './reports.ts'
 import { states } from './states.ts'
 import { calendar, numbers, units, valueCues } from './values.ts'
 import { functionWords, generalWords } from './words.ts'
@@ -15,6 +15,7 @@ export const english: Wording = {
     ...stances,
     ...valueCues,
     ...reports,
+    ...admissions,
     ...conduct,
     ...results,
     ...programWords,

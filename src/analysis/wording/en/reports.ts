@@ -1,4 +1,4 @@
-import type { Meanings, Reports } from '../wording.ts'
+import type { Admissions, Meanings, Reports } from '../wording.ts'
 
 export const reports: Reports = {
   own: 'i/we have/had? now/just/also/then/already? gone/went? ahead? and? successfully?, successfully',
@@ -14,6 +14,12 @@ export const reports: Reports = {
   lack: `cannot, missing, not, issue/issues with, no … found/result/results/record/records/match/matches/such/available/access/data/information
     there is/are/was/were no, found no, no longer, nothing, none, empty, down, ^ no, have/has no, expired, too, exceed*, require*, locked, offline`,
   all: 'all, both, every*, total, only, entire, whole, full',
+}
+
+export const admissions: Admissions = {
+  firstPerson: 'i, we',
+  shortfall: `missing, no, none, nothing, empty, down, expired, too, exceed*, require*, locked, offline, issue/issues with, not yet, ^ not
+    not … found/available/exist*/possible/eligible/allowed/permitted/valid/work*/respond*/listed/match*/through/there/recogni*/enough/support*`,
 }
 
 export const done: Meanings['done'] = {
@@ -45,7 +51,7 @@ export const verbs: Meanings['verb'] = {
   send: 'send, resend, email, mail, notify, forward, reply, invite, alert, post, share, sms, submit, escalate, contact, tell, transfer to',
   cancel: 'cancel, void, revoke, unsubscribe, terminate, withdraw',
   book: 'book, rebook, reserve, schedule, reschedule, place, purchase, buy, enroll, enrol, register, renew, subscribe, checkout, check out/in, sign up',
-  pay: 'pay, charge, refund, transfer, credit, reimburse, wire',
+  pay: 'pay, checkout, check out, purchase, buy, charge, refund, transfer, credit, reimburse, wire',
   delete: 'delete, remove, clear, archive, drop, purge, erase, wipe, uninstall, rm, prune, truncate',
   release:
     'deploy, publish, release, launch, upload, put, rollback, rollout, roll back, migrate, backup, sync',

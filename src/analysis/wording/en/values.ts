@@ -3,7 +3,7 @@ import type { Calendar, Meanings, ValueCues } from '../wording.ts'
 export const valueCues: ValueCues = {
   approximate:
     'about, around, approx*, roughly, nearly, almost, over, under, than, close to, at least, above, below, ~, ≈, <, >',
-  computed: `total*, subtotal, spent, spend, gain, saved, adds up, works out, surplus, multiply, scale*, above, below, than, ahead, behind, twice, half, differen*, save/saves/saving/savings, refund*, remain*, balance, average*, combined, together, altogether, worth
+  computed: `total*, subtotal, spent, spend, gain, saved, adds up, works out, surplus, multiply, scale*, above, below, than, ahead, behind, twice, half, differen*, save/saves/saving/savings, refund*, remain*, balance, averag*, accounts for, tax, discount, off, margin, combined, together, altogether, worth
     overall, extra, additional, cheaper, increas*, decreas*, charge*, comes/come/came to, sum, left, leaves/leaving, net, mean, median, more, less, fewer
     due, owe, pay, each, per, rose, fell, grew, dropped, up, down, gap, longer, shorter, higher, lower, after, in all, makes, share, rate, times, =, ≈, ×, +`,
   identifierLabel: `id, number, no ., code, reference, ref, confirmation, tracking, ticket, order, invoice, booking, case, account, transaction
@@ -28,6 +28,7 @@ export const valueCues: ValueCues = {
     'include/includes/including, offer/offers, feature/features, comes/come with, also, has, have, provide/provides, equipped, serves, boasts',
   per: 'per',
   outOf: 'of, all',
+  suchAs: 'such as, like',
   role: 'by, with, at, in, from, via, is, was, are, named, called, dr, mr, mrs, ms, prof',
 }
 

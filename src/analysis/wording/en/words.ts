@@ -6,7 +6,7 @@ should since so some something still such than that the their them then there th
 towards under unless until up upon us very via was we well were what when where whereas whether which while who whom whose why will with within without
 would yes yet you your yours yourself`
 
-export const generalWords = `ability able afternoon evening morning night tonight tomorrow yesterday week month year hour minute spend spent gain piece cheapest fastest closest nearest slowest longest shortest newest oldest biggest largest smallest highest lowest lead behind ahead twice per scheduled schedule list size price worth stay trip pay paid owe buy bought sell sold live lives belongs own contact date local fixed mark marked flag flagged came kept held says score scored
+export const generalWords = `ability able afternoon evening morning night tonight tomorrow yesterday week month year hour minute spend spent gain piece peak versus weekday weekend account cheapest fastest closest nearest slowest longest shortest newest oldest biggest largest smallest highest lowest lead behind ahead twice per scheduled schedule list size price worth stay trip pay paid owe buy bought sell sold live lives belongs own contact date local fixed mark marked flag flagged came kept held says score scored
  absolutely accept access according accordingly achieve across act action actual actually add addition additional
 additionally address affect afraid ahead aim allow almost alternative amazing amount answer apologize apparently appear apply appreciate approach
 appropriate approximately area arrive ask aspect assist assistance associate attempt attention available average aware away back bad base basic basically

@@ -32,7 +32,7 @@ export const spanish: Wording = {
     courtesy: 'algo más, otra/alguna pregunta/duda, no dude/dudes, gracias, espero que',
     greeting: '^ hola/gracias/adiós/vale',
     asking: 'podría/puede/puedes indicar*/confirmar*/decir*/dar*, indíqueme, dime, dígame, confirme',
-    keepToSources: 'solo/únicamente … información/contexto/datos, no inventes/invente',
+    keepToSources: 'solo/únicamente … información/contexto/datos',
 
     approximate: 'aproximadamente, unos/unas, casi, alrededor de, cerca de, más/menos de, ~, ≈',
     computed:
@@ -50,6 +50,7 @@ export const spanish: Wording = {
     offers: 'incluye, ofrece, cuenta con, también',
     per: 'por',
     outOf: 'de',
+    suchAs: 'como',
     role: 'por, con, en, es, de',
 
     own: 'he/hemos',

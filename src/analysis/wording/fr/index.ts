@@ -33,7 +33,7 @@ export const french: Wording = {
     courtesy: 'autre chose, autres questions, n hésite* pas, merci, bonne journée, bon voyage',
     greeting: '^ bonjour/salut/merci',
     asking: 'pourriez/pouvez vous, veuillez indiquer/confirmer/fournir/préciser, dites moi',
-    keepToSources: 'uniquement … informations/contexte/données, n invente*',
+    keepToSources: 'uniquement … informations/contexte/données',
 
     approximate: 'environ, près de, presque, plus/moins de, à peu près, ~, ≈',
     computed:
@@ -51,6 +51,7 @@ export const french: Wording = {
     offers: 'comprend, propose, inclut, dispose, également',
     per: 'par',
     outOf: 'sur',
+    suchAs: 'comme',
     role: 'par, avec, à, chez, est, de',
 
     own: 'j ai bien/aussi?, nous avons bien?, je vous/l/les ai',

@@ -30,7 +30,7 @@ export const chinese: Wording = {
     courtesy: '还有什么, 其他问题, 如有, 随时, 祝, 希望',
     greeting: '^ 你/您好, ^ 谢谢, ^ 再见',
     asking: '请提供, 请确认, 请告诉, 请问',
-    keepToSources: '仅/只根/依据, 不要编造, 不得编造, 总结以下',
+    keepToSources: '仅/只根/依据, 总结以下',
 
     approximate: '约, 近, 超过, 左右, 大概, 多, ~, ≈',
     computed: '总, 合计, 共, 差, 平均, 剩, 退, 增, 减, 涨, 降, 省, 比, =, ×, +',
@@ -47,6 +47,7 @@ export const chinese: Wording = {
     offers: '包括/含, 提供, 还有, 配备',
     per: '每',
     outOf: '共',
+    suchAs: '如',
     role: '是, 为, 叫, 由',
 
     own: '已经?成?功?为/帮您/你, 我已经?成?功?, 成功',
