@@ -32,10 +32,7 @@ const planted = fitting
 const observations = []
 for (const record of [...fitting, ...planted, ...readCases()]) observations.push(await observe(record))
 const { weights, lines } = fitConfidences(observations)
-const points = fitPoints(
-  observations.filter(({ record }) => record.set !== 'planted'),
-  lines,
-)
+const points = fitPoints(observations, lines)
 
 writeFileSync(
   resolve(ROOT, WEIGHTS_FILE),

@@ -1,4 +1,4 @@
-// Fits what each pattern costs in the score, so that the points lost follow the log-odds that a run went wrong.
+// Fits what each pattern costs in the score, so that the points lost follow the log-odds that a task failed.
 import { fitLogistic } from './logistic.js'
 import { rules } from './rules.js'
 
@@ -7,20 +7,11 @@ const POINTS_PER_LOGIT = 15
 const PRIOR_STRENGTH = 3
 const MOST_POINTS = 60
 
-function wentWrong({ outcome, patterns, unmapped }) {
-  if (outcome) return outcome === 'failure'
-  return (
-    patterns.some(({ fit }) => fit === 'close') || (patterns.length || unmapped?.length ? undefined : false)
-  )
-}
-
 function inputsOf({ record, signals }, lines) {
   const inputs = new Map([[`${record.set} set`, 1]])
   const counted = new Map()
   for (const { pattern, confidence } of signals.toSorted((a, b) => b.confidence - a.confidence)) {
-    // A set that was labelled for some patterns says nothing of the others.
-    const isJudged = record.labels.outcome || record.labels.covers.includes(pattern)
-    if (confidence < rules.HINT_CONFIDENCE || !isJudged) continue
+    if (confidence < rules.HINT_CONFIDENCE) continue
     const name = `${pattern} ${confidence >= (lines[pattern] ?? rules.LEAST_LINE) ? 'finding' : 'hint'}`
     const repeats = counted.get(pattern) ?? 0
     counted.set(pattern, repeats + 1)
@@ -32,22 +23,24 @@ function inputsOf({ record, signals }, lines) {
 export function fitPoints(observations, lines) {
   const usual = (pattern, kind) =>
     rules.SEVERITY_POINTS[rules.USUAL_SEVERITY[pattern]] * (kind === 'hint' ? rules.HINT_WEIGHT : 1)
-  const examples = observations.flatMap((observation) => {
-    const label =
-      observation.record.labels.labelledBy === 'model' ? undefined : wentWrong(observation.record.labels)
-    return label === undefined
-      ? []
-      : { inputs: inputsOf(observation, lines), label: Number(label), weight: 1 }
-  })
+  // Where the outcome is only a pattern's label under another name, it says nothing of what the pattern costs.
+  const examples = observations
+    .filter(({ record, run }) => record.labels.outcome && run.toolCalls.length)
+    .map((observation) => ({
+      inputs: inputsOf(observation, lines),
+      label: Number(observation.record.labels.outcome === 'failure'),
+      weight: 1,
+    }))
   const weights = fitLogistic(examples, (column) => {
     const [pattern, kind] = column.split(' ')
     if (kind === 'set') return { strength: 0.01 }
     const mean = usual(pattern, kind) / POINTS_PER_LOGIT
     // A fault that seldom sinks a task is still a fault, so a finding never costs less than its severity says.
+    // A hint may be wrong, so it never costs more than half of that.
     const bounds =
       kind === 'finding'
         ? { least: mean, most: MOST_POINTS / POINTS_PER_LOGIT }
-        : { least: 0, most: usual(pattern, 'finding') / POINTS_PER_LOGIT }
+        : { least: 0, most: usual(pattern, 'finding') / 2 / POINTS_PER_LOGIT }
     return { mean, strength: PRIOR_STRENGTH, ...bounds }
   })
   const pointsOf = (pattern, kind) =>

@@ -60,7 +60,8 @@ export function admitsTroubleWith(step: Step, call: ToolCall): boolean {
     part.has('failure', 'unknown', 'shortfall') ||
     (part.has('lack') &&
       (part.wording !== english ||
-        part.has('firstPerson', 'done', 'verb') ||
+        part.has('firstPerson', 'done') ||
+        part.all('verb').some(({ from }) => termsOf(part.quote(from, from + 1)).size) ||
         [...termsOf(part.text)].some((term) => matter.has(term))))
   return replySentences(step).some(({ text, wording }) =>
     text.split(/[,;—]/).some((part) => isAboutIt(new Sentence(part, wording))),

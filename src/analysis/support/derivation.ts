@@ -90,7 +90,6 @@ export function isRestatement(target: Target, { unit, quote }: Figure, context: 
       isRounding({ ...target, value: 100 - target.value }, numbers)
     )
   if (dimension === 'temperature') return isTemperature(target, numbers)
-  if (dimension === 'money') return numbers.includes(Math.round(target.value * 100))
   return conversionsOf(target, unit, context).some((other) =>
     quantities.some(
       ({ value, unit: own }) =>

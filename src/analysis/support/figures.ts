@@ -46,14 +46,15 @@ export const memoryOf = once((_: Context) => ({
 }))
 
 export function isKnown(
-  { value, otherReadings }: Pick<Figure, 'value' | 'otherReadings'>,
+  { value, otherReadings, unit }: Pick<Figure, 'value' | 'otherReadings' | 'unit'>,
   context: Context,
 ): boolean {
   const { facts, definitions } = context
   return (
     memoryOf(context).stated.has(value) ||
     [value, ...otherReadings].some((reading) => facts.hasNumber(reading)) ||
-    definitions.hasNumber(value)
+    definitions.hasNumber(value) ||
+    (dimensionOf(unit) === 'money' && facts.hasNumber(Math.round(value * 100)))
   )
 }
 

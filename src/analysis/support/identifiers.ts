@@ -45,7 +45,8 @@ function identifier(reply: Reply, claim: Claim, { quote, index }: Written): Doub
   // "RTX4090" and "K-12" are names, unless something shows that they are references.
   if (
     !hasSibling &&
-    ((!hasLabel && !isOpaque(quote)) || (claim.stanceAt(token) === 'plan' && /^[a-z]/.test(quote)))
+    ((!hasLabel && !(isOpaque(quote) && reply.context.hasSources)) ||
+      (claim.stanceAt(token) === 'plan' && /^[a-z]/.test(quote)))
   )
     return []
   const features = {

@@ -81,7 +81,7 @@ function durations({ recent }: Context, { sentence }: Claim, units: string[]): n
 export const isImplied = ({ recent }: Context): boolean =>
   recent.told.slice(1).some(({ text }) => text.length < 2000 && says(text, 'relativeDate'))
 
-function dateDoubt({ context }: Reply, claim: Claim, { readings }: WrittenDate): Features | undefined {
+function dateDoubt({ context }: Reply, claim: Claim, { readings, quote }: WrittenDate): Features | undefined {
   const calendar = context.calendar.read(claim.sentence.wording)
   if (readings.some((day) => calendar.find(day)) || !mayDerive(context, 'moment')) return undefined
   const starts = calendar.days.slice(-MAX_STARTS)
@@ -99,6 +99,13 @@ function dateDoubt({ context }: Reply, claim: Claim, { readings }: WrittenDate):
         timestampOf(start)) /
       DAY_MS,
   )
+  // What starts at night may end on the next day.
+  if (
+    gaps.includes(1) &&
+    valuesOf(claim.sentence).times.length > 0 &&
+    claim.sentence.text.includes(`(${quote})`)
+  )
+    return undefined
   const isNear = gaps.some((gap) => Math.abs(gap) <= 14)
   // "By Friday" in the context gives the date of the next Friday.
   const year = stated.year ?? starts.findLast((start) => start.year)?.year

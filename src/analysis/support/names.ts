@@ -79,7 +79,7 @@ function namesIn(sentence: Sentence): Span[] {
 }
 
 const opensClause = ({ tokens }: Sentence, at: number): boolean =>
-  !at || (!tokens[at - 1]?.isWord && !',(&/'.includes(tokens[at - 1]?.word ?? ''))
+  !at || (!tokens[at - 1]?.isWord && !',&/'.includes(tokens[at - 1]?.word ?? ''))
 
 /** A surname and one or two more characters, after a word such as 是. */
 function chineseNames(sentence: Sentence, surnames: string): Span[] {
@@ -120,6 +120,17 @@ function doubtAbout(reply: Reply, claim: Claim, { from, to }: Span, all: Span[])
   )
     return []
   if (isSpelledOut(quote, context, wording.code) || novel.every((word) => isVariant(word, context.recent)))
+    return []
+  // "Los Angeles (LAX)" spells a code out, and the capital of "Tap Security" is only that of a sentence's start.
+  const isGloss = tokens[to]?.word === '(' && codesOf(context.recent).includes(sentence.quote(to + 1, to + 2))
+  if (
+    isGloss ||
+    (words.length > 1 &&
+      opensClause(sentence, from) &&
+      novel.length === 1 &&
+      novel[0] === words[0] &&
+      claim.isListItem)
+  )
     return []
   const isKnown = ({ from: at }: Span): boolean => context.vocabulary.has(stem(tokens[at]?.word ?? ''))
   const before = all.find((other) => other.to === from - 1)
