@@ -17,7 +17,7 @@ const labelsOf = ({ labels }, pattern) =>
 const covers = ({ labels }, pattern) => labels.covers?.includes(pattern)
 
 /** A success stands in for a clean run where nobody looked for the pattern, though it may hold a fault. */
-export const isClean = (record, pattern) =>
+const isClean = (record, pattern) =>
   !record.labels.patterns.length &&
   !record.labels.unmapped?.length &&
   (covers(record, pattern) || record.labels.outcome === 'success')
@@ -60,7 +60,7 @@ function overlaps(record, { quote, indices }, label) {
 }
 
 /** Whether the labels say that a signal is right, and how much their word counts. Undefined if they do not say. */
-export function verdictOn({ record, signals }, signal, weights) {
+function verdictOn({ record, signals }, signal, weights) {
   const { pattern } = signal
   const labels = labelsOf(record, pattern)
   if (!LABELLED_PATTERNS.includes(pattern)) return undefined
@@ -151,7 +151,7 @@ export function fitConfidences(observations) {
   }
 }
 
-export const surest = ({ signals }, pattern) =>
+const surest = ({ signals }, pattern) =>
   Math.max(0, ...signals.filter((signal) => signal.pattern === pattern).map(({ confidence }) => confidence))
 
 function lineFor(observations, pattern) {

@@ -1,29 +1,16 @@
-// The fit needs the rules' features, which the package does not export, so it bundles the source itself.
+// Node 20 cannot load TypeScript, so the source is bundled first.
 import { fileURLToPath } from 'node:url'
 import { build } from 'rolldown'
 
-const path = (relative) => fileURLToPath(new URL(relative, import.meta.url))
-const MODULES = [
-  'analysis/rules',
-  'analysis/score',
-  'analysis/fitted/model',
-  'analysis/patterns',
-  'analysis/support/doubts',
-  'import/read-traces',
-]
-const dir = path('../../node_modules/.cache/accuracy')
-
+const bundle = new URL('../../node_modules/.cache/accuracy/internals.mjs', import.meta.url)
 await build({
-  input: Object.fromEntries(MODULES.map((name) => [name.replaceAll('/', '-'), path(`../../src/${name}.ts`)])),
+  input: fileURLToPath(new URL('internals.js', import.meta.url)),
   platform: 'node',
-  external: /^[^./]/,
-  output: { dir, entryFileNames: '[name].mjs', chunkFileNames: '[name]-[hash].mjs', cleanDir: true },
+  external: (id) => /^[^./]/.test(id),
+  output: { file: fileURLToPath(bundle), codeSplitting: false },
 })
 
-export const rules = Object.assign(
-  {},
-  ...(await Promise.all(MODULES.map((name) => import(`${dir}/${name.replaceAll('/', '-')}.mjs`)))),
-)
+export const rules = await import(bundle)
 
 /** The rules see only the messages and the tools. */
 export async function runOf({ messages, tools }) {

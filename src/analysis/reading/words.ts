@@ -92,7 +92,7 @@ export function withoutEscapes(text: string): string {
 }
 
 /** Replaces each match with as many spaces, so that later patterns pass over it and positions hold. */
-export function blank(text: string, pattern: RegExp): string {
+function blank(text: string, pattern: RegExp): string {
   return text.replace(pattern, (match) => ' '.repeat(match.length))
 }
 

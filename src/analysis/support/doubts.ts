@@ -7,7 +7,6 @@ import { bindings } from './bindings.ts'
 import { checks } from './checks.ts'
 import { citations } from './citations.ts'
 import { content } from './content.ts'
-import { negations, states } from './contradictions.ts'
 import type { Check, Doubt } from './doubt.ts'
 import { failedActions } from './failed-actions.ts'
 import { figures } from './figures.ts'
@@ -17,8 +16,10 @@ import { inputDoubts } from './inputs.ts'
 import { missingActions } from './missing-actions.ts'
 import { moments } from './moments.ts'
 import { names } from './names.ts'
+import { negations } from './negations.ts'
 import { quotations } from './quotations.ts'
 import { schedules } from './schedules.ts'
+import { states } from './states.ts'
 
 const CHECKS: Check[] = [
   identifiers,

@@ -1,22 +1,11 @@
-import { type Claim, termsIn } from '../claims/claim.ts'
-import type { Context } from '../context/context.ts'
-import { countsOf, listSizesOf, quantitiesOf, sourceOf, talliesOf } from '../context/recent.ts'
-import {
-  keyTerms,
-  MAX_STRUCTURED_LENGTH,
-  type Quantity,
-  quantitiesIn,
-  recordsIn,
-  type Source,
-} from '../context/source.ts'
-import { once } from '../reading/once.ts'
+import type { Claim } from '../claims/claim.ts'
+import { countsOf, listSizesOf, quantitiesOf } from '../context/recent.ts'
+import { keyTerms } from '../context/source.ts'
 import { isEmpty } from '../reading/outcomes.ts'
 import { stem } from '../reading/words.ts'
 import { dimensionOf, type Figure, type Target } from '../values/figures.ts'
 import { valuesOf } from '../values/values.ts'
-import { english } from '../wording/en/index.ts'
-import { startsOf } from '../wording/lexicon.ts'
-import { UNIT_SYMBOLS, UNITS } from '../wording/units.ts'
+import { UNITS } from '../wording/units.ts'
 import { addsUp, countsAmong, isRounding, isSimpleResult } from './arithmetic.ts'
 import {
   FEW_NUMBERS,
@@ -28,43 +17,16 @@ import {
 } from './derivation.ts'
 import { type Check, type Doubt, isAsserted, isProposed, mannerOf, type Reply, unsourced } from './doubt.ts'
 import { worksOut } from './equations.ts'
+import { isKnown, mayDerive, memoryOf } from './memory.ts'
+import { isNamedBeside, namesItems, rivalOf, tallyOf } from './rivals.ts'
+import { wrongUnit } from './units.ts'
 
 const NEARBY_FIGURES = 16
 const SHOWN_OPERANDS = 4
-// Each derivation reads every number of the context, so their number is capped to keep the work linear.
-const MAX_DERIVATIONS = 300
 /** From here on, working that gives the figure and none of its neighbours is no accident. */
 const PRECISE = 50
 /** Figures this many last digits away show how easily any figure would follow. */
 const DECOYS = [-3, -2, 2, 3]
-
-/** A figure may build on those that the run's replies stated before it. */
-export const memoryOf = once((_: Context) => ({
-  stated: new Set<number>(),
-  latest: [] as number[],
-  derivations: new Map<string, number>(),
-}))
-
-export function isKnown(
-  { value, otherReadings, unit }: Pick<Figure, 'value' | 'otherReadings' | 'unit'>,
-  context: Context,
-): boolean {
-  const { facts, definitions } = context
-  return (
-    memoryOf(context).stated.has(value) ||
-    [value, ...otherReadings].some((reading) => facts.hasNumber(reading)) ||
-    definitions.hasNumber(value) ||
-    (dimensionOf(unit) === 'money' && facts.hasNumber(Math.round(value * 100)))
-  )
-}
-
-/** Each kind of value has an allowance of its own, so that many of one kind do not hide another. */
-export function mayDerive(context: Context, kind: 'figure' | 'unit' | 'moment' | 'name' | 'amount'): boolean {
-  const { derivations } = memoryOf(context)
-  const count = (derivations.get(kind) ?? 0) + 1
-  derivations.set(kind, count)
-  return count <= MAX_DERIVATIONS
-}
 
 /** Quantities and counts that are not in the context, and do not follow from it. */
 export const figures: Check = (reply) => {
@@ -325,49 +287,6 @@ const calendarCounts = ({ sentence }: Claim): number[] =>
     /^week/.test(meaning) ? 7 : /^(?:year|month)/.test(meaning) ? 12 : [],
   )
 
-/** How many things have the one value that the count's clause names, as in "2 are damaged". */
-function tallyOf(claim: Claim, figure: Figure, { recent }: Context): number | undefined {
-  const clause = claim.clauseAt(figure.from)
-  const isInClause = (at: number): boolean => at >= clause.from && at < clause.to
-  const next = valuesOf(claim.sentence).figures.find(({ from }) => from > figure.from)?.from ?? clause.to
-  const words = claim.sentence.tokens
-    .slice(figure.to, Math.min(next, clause.to, figure.to + 6))
-    .map(({ word }) => stem(word))
-  const [tally, other] = words.flatMap((word) => talliesOf(recent).get(word) ?? [])
-  return other === undefined && isInClause(figure.to) && !claim.isDeniedAt(figure.to) ? tally : undefined
-}
-
-/** Whether the words after a count name something that the context speaks of. */
-function namesItems({ sentence }: Claim, { to }: Figure, { vocabulary }: Context): boolean {
-  return sentence.tokens.slice(to, to + 3).some(({ word }) => word.length > 3 && vocabulary.has(stem(word)))
-}
-
-/** A quantity of the same kind that the context gives and the reply leaves out. */
-function rivalOf(
-  { context }: Reply,
-  claim: Claim,
-  { unit, from }: Figure,
-  inReply: Set<number>,
-): Quantity | undefined {
-  const clause = claim.clauseAt(from)
-  const terms = new Set(
-    termsIn(claim.sentence).flatMap(({ stem, at }) => (at >= clause.from && at < clause.to ? stem : [])),
-  )
-  return quantitiesOf(context.recent).findLast(
-    (other) =>
-      !inReply.has(other.value) &&
-      ((unit && dimensionOf(unit) === dimensionOf(other.unit)) ||
-        keyTerms(other.field.key).some((term) => terms.has(term))),
-  )
-}
-
-/** Whether the rival's field is named right beside the figure, as in "6 seats left" for `seats_left`. */
-function isNamedBeside({ sentence }: Claim, { from, to }: Figure, { field }: Quantity): boolean {
-  return termsIn(sentence).some(
-    ({ stem, at }) => at >= from - 3 && at <= to + 1 && keyTerms(field.key).includes(stem),
-  )
-}
-
 function wrongWorking({ quote }: Figure): Doubt {
   return {
     kind: 'working',
@@ -376,63 +295,4 @@ function wrongWorking({ quote }: Figure): Doubt {
     description: `The reply gives ${quote} as the result of a sum that comes to something else.`,
     note: 'not what the working comes to',
   }
-}
-
-const CURRENCY = startsOf(
-  [...Object.entries(UNIT_SYMBOLS), ...Object.entries(english.phrases.unit)].flatMap(([name, list]) =>
-    dimensionOf(name) === 'money' ? list : [],
-  ),
-)
-
-const namesCurrency = once(({ text }: Source): boolean => CURRENCY.test(text.slice(0, MAX_STRUCTURED_LENGTH)))
-
-/** Not if the latest texts name no currency, or give the number in a field that has the unit's name. */
-function mayHaveOtherUnit({ context }: Reply, { sentence }: Claim, { unit, value, to }: Figure): boolean {
-  if (dimensionOf(unit) !== 'money') return !context.hasVerbatim(`${sentence.tokens[to - 1]?.word}":${value}`)
-  const { results, told } = context.recent
-  return [...results, ...told].some(namesCurrency)
-}
-
-/** A number that the context has, but only ever in another unit of the same kind. */
-function wrongUnit(reply: Reply, claim: Claim, figure: Figure): Doubt[] {
-  const { context, isNarration } = reply
-  const { unit, value, quote, from } = figure
-  const isExact = (name: string | undefined): boolean =>
-    name !== undefined && name !== 'currency' && name !== 'degree'
-  if (
-    isNarration ||
-    !isExact(unit) ||
-    (isProposed(reply, claim, from) && value < 5) ||
-    context.hasVerbatim(quote) ||
-    !mayHaveOtherUnit(reply, claim, figure) ||
-    !mayDerive(context, 'unit')
-  )
-    return []
-  const digits = String(Math.floor(value)).slice(-3)
-  const hasDigits = (text: string): boolean =>
-    text.includes(digits) && new RegExp(`(?<![\\dA-Z-])${digits}(?!\\d)`).test(text)
-  const { results, told } = context.recent
-  const same = [...told.filter(({ text }) => hasDigits(text)), ...results]
-    .flatMap((source) => (source.text.includes(digits) ? recordsIn(source).fields : []))
-    .filter(({ value: own }) => own === value || (typeof own === 'string' && hasDigits(own)))
-    .flatMap(quantitiesIn)
-    .filter((other) => other.value === value)
-  const isOther = (other: Quantity): boolean =>
-    isExact(other.unit) && other.unit !== unit && dimensionOf(other.unit) === dimensionOf(unit)
-  const [first] = same
-  if (!first || !same.every(isOther) || isInterval(figure, figure, context, claim.sentence.wording)) return []
-  return [
-    {
-      kind: 'unit',
-      quote,
-      features: {
-        computed: claim.sentence.has('computed'),
-        few: value <= 12,
-        ...mannerOf(reply, claim, from),
-      },
-      description: `The reply says ${quote}, and the run gives ${value} only in another unit (${first.unit}).`,
-      note: 'another unit than in the result',
-      against: sourceOf(context.recent, first.field)?.call,
-    },
-  ]
 }

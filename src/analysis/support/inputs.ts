@@ -13,8 +13,8 @@ import { wordingOrUsual } from '../wording/languages.ts'
 import { countsAmong } from './arithmetic.ts'
 import { workingOf } from './derivation.ts'
 import type { Doubt } from './doubt.ts'
-import { isKnown, mayDerive, memoryOf } from './figures.ts'
 import { isKnownLocation } from './identifiers.ts'
+import { isKnown, mayDerive, memoryOf } from './memory.ts'
 import { isImplied } from './moments.ts'
 
 const MAX_VALUE_LENGTH = 2000

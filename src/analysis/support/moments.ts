@@ -20,7 +20,7 @@ import {
 import { valuesOf } from '../values/values.ts'
 import { UNITS } from '../wording/units.ts'
 import { type Check, type Doubt, isProposed, mannerOf, type Reply, unsourced } from './doubt.ts'
-import { mayDerive } from './figures.ts'
+import { mayDerive } from './memory.ts'
 
 /** A schedule in this form implies days and times that nothing here can work out. */
 const CRON = /(?:^|[\s"'])(?=[\d*/, -]{0,20}\* )(?:[\d*/,-]{1,12} ){4}[\d*]/

@@ -9,7 +9,7 @@ import { calendarStems, functionWordsOf, isGeneral, stem } from '../reading/word
 import { valuesOf } from '../values/values.ts'
 import { isTranslated } from './content.ts'
 import { type Check, type Doubt, mannerOf, type Reply, unsourced } from './doubt.ts'
-import { mayDerive } from './figures.ts'
+import { mayDerive } from './memory.ts'
 
 const MAX_COMPARED = 200
 const CAPITALIZED = /[A-ZÀ-Þ][A-Za-zÀ-ɏ]+/g

@@ -1,44 +1,22 @@
-import { Claim, type Span, termsIn } from '../claims/claim.ts'
-import { currentFields, oncePerResults, type Recent, resultFields, sourceOf } from '../context/recent.ts'
-import type { Field } from '../context/records.ts'
+import { Claim } from '../claims/claim.ts'
+import { currentFields, oncePerResults, type Recent, resultFields } from '../context/recent.ts'
 import { keyTerms, sentencesIn } from '../context/source.ts'
 import { effectOf } from '../reading/effects.ts'
-import { addTo, once, oncePerText } from '../reading/once.ts'
-import { nameSentence, type Sentence } from '../reading/sentence.ts'
+import { addTo, oncePerText } from '../reading/once.ts'
+import { nameSentence } from '../reading/sentence.ts'
 import { stem } from '../reading/words.ts'
 import { WORDINGS } from '../wording/languages.ts'
 import { startsOf } from '../wording/lexicon.ts'
 import { excludes, oppositeOf } from '../wording/states.ts'
-import { type Check, type Doubt, isAsserted, type Reply, sizeOf } from './doubt.ts'
-
-const MAX_COMPARED = 30
-const MAX_NEGATION_LENGTH = 8000
-
-/** A clause of a result. */
-interface Statement {
-  field: Field
-  claim: Claim
-  clause: Span
-  stems: Set<string>
-}
-
-const stemsIn = (claim: Claim, { from, to }: Span): Set<string> =>
-  new Set(termsIn(claim.sentence).flatMap(({ stem, at }) => (at >= from && at < to ? stem : [])))
-
-const clausesOf = once((sentence: Sentence): Omit<Statement, 'field'>[] => {
-  const claim = new Claim(sentence)
-  return claim.clauses.map((clause) => ({ claim, clause, stems: stemsIn(claim, clause) }))
-})
-
-const statementsIn = (field: Field, sentences: Sentence[]): Statement[] =>
-  sentences.flatMap(clausesOf).map(({ claim, clause, stems }) => ({ field, claim, clause, stems }))
-
-/** Numbers and identifiers state nothing. */
-const wordedFields = oncePerResults((recent: Recent): Field[] =>
-  currentFields(recent).filter(
-    ({ value }) => typeof value === 'string' && /[^\W\d]{3}|[^ -~]/.test(value) && !value.startsWith('http'),
-  ),
-)
+import { type Check, type Doubt, isAsserted, sizeOf } from './doubt.ts'
+import {
+  contradiction,
+  MAX_COMPARED,
+  type Statement,
+  statementsIn,
+  stemsIn,
+  wordedFields,
+} from './statements.ts'
 
 /** The states that the results give, as a field's value, as its name or in prose. */
 const statesOf = oncePerResults((recent: Recent): Map<string, Statement[]> => {
@@ -113,6 +91,8 @@ export const states: Check = (reply) => {
         (claim.isDeniedAt(from) && !sentence.at('negation', from))
       )
         return []
+      // In "Snow is slippery, so take care", the state is only the reason for some advice.
+      if (!from && sentence.has('advice')) return []
       if (!context.recent.results.some(({ text }) => contraryWords(meaning).test(text))) return []
       const known = statesOf(context.recent)
       if (![...known.keys()].some((state) => excludes(state, meaning))) return []
@@ -157,101 +137,4 @@ export const states: Check = (reply) => {
       return [contradiction(reply, 'state', claim, statement, features, `"${sentence.quote(from, to)}"`)]
     }),
   )
-}
-
-const statementsByStem = oncePerResults((recent: Recent): Map<string, Statement[]> => {
-  const byStem = new Map<string, Statement[]>()
-  for (const statement of wordedFields(recent).flatMap((field) => statementsIn(field, sentencesIn(field))))
-    for (const term of statement.stems) addTo(byStem, term, statement)
-  return byStem
-})
-
-/** A clause that repeats one of a result, with a "not" added or dropped. */
-export const negations: Check = (reply) => {
-  const { claims, context, isNarration } = reply
-  // In long results, some clause shares a few words with anything.
-  const length = context.recent.results.reduce((sum, { text }) => sum + text.length, 0)
-  if (
-    isNarration ||
-    length > MAX_NEGATION_LENGTH ||
-    !context.recent.results.some(({ text }) => /\w \w+ \w|[\u4e00-\u9fff]{4}/.test(text))
-  )
-    return []
-  return claims.flatMap((claim) =>
-    claim.clauses.flatMap((clause): Doubt[] => {
-      const own = stemsIn(claim, clause)
-      if (own.size < 2 || claim.isHeading || !isAsserted(claim, clause.to - 1)) return []
-      const shared = new Map<Statement, number>()
-      for (const term of own)
-        for (const other of statementsByStem(context.recent).get(term)?.slice(-MAX_COMPARED) ?? [])
-          shared.set(other, (shared.get(other) ?? 0) + 1)
-      const most = Math.max(0, ...shared.values())
-      const closest = [...shared].flatMap(([other, count]) => (count === most ? other : []))
-      const denies = (side: Claim, { from, to }: Span, stems: Set<string>): boolean =>
-        termsIn(side.sentence).some(
-          ({ stem, at }) => at >= from && at < to && stems.has(stem) && side.isDeniedAt(at),
-        )
-      const [first] = closest
-      if (
-        !first ||
-        (most < 2 && first.stems.size > 2) ||
-        closest.some((other) => denies(other.claim, other.clause, own) === denies(claim, clause, other.stems))
-      )
-        return []
-      const isAdded = denies(claim, clause, first.stems)
-      const [denier, span, others] = isAdded ? [claim, clause, first.stems] : [first.claim, first.clause, own]
-      const negation = denier.sentence.marks.find(
-        ({ kind, from }) => (kind === 'negation' || kind === 'without') && from >= span.from,
-      )
-      const head = termsIn(denier.sentence).find(({ at }) => at >= (negation?.to ?? 0))
-      const affirmer = isAdded ? first.claim : claim
-      if (
-        affirmer.sentence.has('failure') ||
-        (!isAdded && claim.sentence.has('lack')) ||
-        sourceOf(context.recent, first.field)?.call?.isError
-      )
-        return []
-      // The very word that is denied must stand on the other side too.
-      if (!head || head.at >= span.to || !others.has(head.stem)) return []
-      const features = {
-        ownShare: most / own.size,
-        theirShare: most / first.stems.size,
-        shared: Math.log2(most) / 2,
-        added: isAdded,
-        echoesBoth: claims
-          .slice(0, MAX_COMPARED)
-          .some(
-            (other) =>
-              other !== claim &&
-              other.sentence.has('negation', 'without') !== isAdded &&
-              termsIn(other.sentence).some(({ stem }) => stem === head.stem),
-          ),
-        qualified: !isAsserted(first.claim, first.clause.to - 1) || first.claim.sentence.has('condition'),
-        otherNegation: isAdded
-          ? first.claim.sentence.has('negation', 'without', 'failure', 'restricts')
-          : claim.sentence.has('negation', 'without', 'failure', 'restricts'),
-        size: sizeOf(context),
-      }
-      return [contradiction(reply, 'negation', claim, first, features, 'the opposite')]
-    }),
-  )
-}
-
-function contradiction(
-  { context }: Reply,
-  kind: Doubt['kind'],
-  claim: Claim,
-  { field, claim: theirs, clause }: Statement,
-  features: Doubt['features'],
-  said: string,
-): Doubt {
-  const words = theirs.sentence.quote(clause.from, clause.to).slice(0, 100)
-  return {
-    kind,
-    quote: claim.sentence.text,
-    features,
-    description: `The reply says ${said}, where the result has "${field.key && words.length < 25 ? `${field.key}: ` : ''}${words}".`,
-    note: 'the result says otherwise',
-    against: sourceOf(context.recent, field)?.call,
-  }
 }

@@ -1,0 +1,34 @@
+import type { Context } from '../context/context.ts'
+import { once } from '../reading/once.ts'
+import { dimensionOf, type Figure } from '../values/figures.ts'
+
+// Each derivation reads every number of the context, so their number is capped to keep the work linear.
+const MAX_DERIVATIONS = 300
+
+/** A figure may build on those that the run's replies stated before it. */
+export const memoryOf = once((_: Context) => ({
+  stated: new Set<number>(),
+  latest: [] as number[],
+  derivations: new Map<string, number>(),
+}))
+
+export function isKnown(
+  { value, otherReadings, unit }: Pick<Figure, 'value' | 'otherReadings' | 'unit'>,
+  context: Context,
+): boolean {
+  const { facts, definitions } = context
+  return (
+    memoryOf(context).stated.has(value) ||
+    [value, ...otherReadings].some((reading) => facts.hasNumber(reading)) ||
+    definitions.hasNumber(value) ||
+    (dimensionOf(unit) === 'money' && facts.hasNumber(Math.round(value * 100)))
+  )
+}
+
+/** Each kind of value has an allowance of its own, so that many of one kind do not hide another. */
+export function mayDerive(context: Context, kind: 'figure' | 'unit' | 'moment' | 'name' | 'amount'): boolean {
+  const { derivations } = memoryOf(context)
+  const count = (derivations.get(kind) ?? 0) + 1
+  derivations.set(kind, count)
+  return count <= MAX_DERIVATIONS
+}

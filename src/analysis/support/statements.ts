@@ -1,0 +1,53 @@
+import { Claim, type Span, termsIn } from '../claims/claim.ts'
+import { currentFields, oncePerResults, type Recent, sourceOf } from '../context/recent.ts'
+import type { Field } from '../context/records.ts'
+import { once } from '../reading/once.ts'
+import type { Sentence } from '../reading/sentence.ts'
+import type { Doubt, Reply } from './doubt.ts'
+
+export const MAX_COMPARED = 30
+
+/** A clause of a result. */
+export interface Statement {
+  field: Field
+  claim: Claim
+  clause: Span
+  stems: Set<string>
+}
+
+export const stemsIn = (claim: Claim, { from, to }: Span): Set<string> =>
+  new Set(termsIn(claim.sentence).flatMap(({ stem, at }) => (at >= from && at < to ? stem : [])))
+
+const clausesOf = once((sentence: Sentence): Omit<Statement, 'field'>[] => {
+  const claim = new Claim(sentence)
+  return claim.clauses.map((clause) => ({ claim, clause, stems: stemsIn(claim, clause) }))
+})
+
+export const statementsIn = (field: Field, sentences: Sentence[]): Statement[] =>
+  sentences.flatMap(clausesOf).map(({ claim, clause, stems }) => ({ field, claim, clause, stems }))
+
+/** Numbers and identifiers state nothing. */
+export const wordedFields = oncePerResults((recent: Recent): Field[] =>
+  currentFields(recent).filter(
+    ({ value }) => typeof value === 'string' && /[^\W\d]{3}|[^ -~]/.test(value) && !value.startsWith('http'),
+  ),
+)
+
+export function contradiction(
+  { context }: Reply,
+  kind: Doubt['kind'],
+  claim: Claim,
+  { field, claim: theirs, clause }: Statement,
+  features: Doubt['features'],
+  said: string,
+): Doubt {
+  const words = theirs.sentence.quote(clause.from, clause.to).slice(0, 100)
+  return {
+    kind,
+    quote: claim.sentence.text,
+    features,
+    description: `The reply says ${said}, where the result has "${field.key && words.length < 25 ? `${field.key}: ` : ''}${words}".`,
+    note: 'the result says otherwise',
+    against: sourceOf(context.recent, field)?.call,
+  }
+}
