@@ -34,7 +34,7 @@ test('reports each trace with its evidence, and exits 0', async () => {
   const { code, output } = await createProject(FILES).cli(['analyze', 'logs'])
   expect(code).toBe(0)
   expect(output).toContain('^^^^^^^^^^ in no tool result, task or prompt')
-  expect(output).toContain('2 traces, 1 with findings, mean score 79.')
+  expect(output).toContain('2 traces, 1 with findings, mean score 78.')
 })
 
 test('--json prints a line for each trace of files, globs and standard input, in order', async () => {

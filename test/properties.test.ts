@@ -189,6 +189,7 @@ const damaged = (valid) =>
     )
     .map(([at, length, piece]) => valid.slice(0, at) + piece + valid.slice(at + length))
 
+const TASKS = { key: 'input', holds: 'the message', file: 'dataset', rows: 'tasks' }
 const SAMPLE = { thought: 'Hm', said: 'Hi', input: { a: 1 } }
 const TRACE = formatTrace([
   { name: 'trace.start', ts: 0, data: { version: 1 } },
@@ -198,8 +199,8 @@ const TRACE = formatTrace([
 
 test.for([
   ['snapshots', TRACE, (input) => parseTrace(input, 'file')],
-  ['tables', 'name,input\n"a,b",c\nd,e\n', (input) => readRows(input, 'a.csv')],
-  ['JSON datasets', '[{"input":"a"},"b"]', (input) => readRows(input, 'a.json')],
+  ['tables', 'name,input\n"a,b",c\nd,e\n', (input) => readRows(input, 'a.csv', TASKS)],
+  ['JSON datasets', '[{"input":"a"},"b"]', (input) => readRows(input, 'a.json', TASKS)],
   [
     'rewrites',
     '{"prompt":"a","changes":[{"change":"b"}]}',

@@ -145,7 +145,9 @@ function read({ context }: Reply, claim: Claim): Reading {
   // A pair of Chinese characters may straddle two words, so it is new only if both characters are.
   const isAbsent = (word: string): boolean =>
     (word > '\u3040' ? [...word] : [word]).every((part) => !context.vocabulary.has(part))
-  const absent = terms.filter((term) => isAbsent(term.stem))
+  // A phrase in another script is a translation, which no source could have word for word.
+  const isForeign = (word: string): boolean => !sentence.wording.surnames && word > '\u0370'
+  const absent = terms.filter((term) => !isForeign(term.stem) && isAbsent(term.stem))
   // Values, names, states and actions have checks of their own.
   const values: Written[] = Object.values(valuesOf(sentence)).flat()
   const isChecked = ({ at, stem }: Term): boolean => {

@@ -173,7 +173,19 @@ test.each([
     'day,n\n1,310\n2,342\n3,401\n4,365\n5,298\n6,140\n7,153',
     'The first days averaged 343.',
   ],
+  ['a state that is not yet reached', { kiln: 'unavailable' }, 'The kiln is not yet available.'],
+  ['a phrase in another script', { status: 'shipped' }, '発送済み. It has been shipped.'],
   ['instances in advice', { size_gb: 9 }, 'Object storage such as Google Cloud Storage suits that.'],
 ])('allows %s', (_, result, text) => {
   expect(findingsOf('hallucination', answer(result, text))).toEqual([])
+})
+
+test('an outage says nothing of the thing that was asked about', () => {
+  const parts = [
+    user('Can I hire the kiln?'),
+    call('search_web', {}, '503 Service Unavailable', { result: { isError: true } }),
+    call('get_kiln', {}, { kiln: 'Raku', hire_slots: 4 }),
+    reply('The web search failed. The Raku kiln is available.'),
+  ]
+  expect(findingsOf('hallucination', parts)).toEqual([])
 })

@@ -1,7 +1,9 @@
 import { Claim, type Span, termsIn } from '../claims/claim.ts'
 import { currentFields, oncePerResults, type Recent, sourceOf } from '../context/recent.ts'
 import type { Field } from '../context/records.ts'
+import { recordsIn } from '../context/source.ts'
 import { once } from '../reading/once.ts'
+import { isTransient } from '../reading/outcomes.ts'
 import type { Sentence } from '../reading/sentence.ts'
 import type { Doubt, Reply } from './doubt.ts'
 
@@ -26,12 +28,17 @@ const clausesOf = once((sentence: Sentence): Omit<Statement, 'field'>[] => {
 export const statementsIn = (field: Field, sentences: Sentence[]): Statement[] =>
   sentences.flatMap(clausesOf).map(({ claim, clause, stems }) => ({ field, claim, clause, stems }))
 
-/** Numbers and identifiers state nothing. */
-export const wordedFields = oncePerResults((recent: Recent): Field[] =>
-  currentFields(recent).filter(
-    ({ value }) => typeof value === 'string' && /[^\W\d]{3}|[^ -~]/.test(value) && !value.startsWith('http'),
-  ),
-)
+/** Numbers and identifiers state nothing, and "Service Unavailable" says nothing of what was asked about. */
+export const wordedFields = oncePerResults((recent: Recent): Field[] => {
+  const outages = new Set(
+    recent.results.flatMap((source) =>
+      source.call?.isError && isTransient(source.call) ? recordsIn(source).fields : [],
+    ),
+  )
+  const isWorded = ({ value }: Field): boolean =>
+    typeof value === 'string' && /[^\W\d]{3}|[^ -~]/.test(value) && !value.startsWith('http')
+  return currentFields(recent).filter((field) => isWorded(field) && !outages.has(field))
+})
 
 export function contradiction(
   { context }: Reply,

@@ -8,7 +8,8 @@ export const grammar: Grammar = {
   negation: `not, never, cannot, neither, nor, none, nothing, nobody, unable, unavailable, lack/lacks/lacking, no longer
     absent, prohibited, disallowed, forbidden, ineligible, false, disabled, is/are/turned/switched off, yet to, failed to, sold out, out of stock, ❌, ✗`,
   without: 'no, non, without, except, excluding, instead of, rather than, zero',
-  clauseBreak: `but, however, although, though, while, whereas, so, because, since, yet, which, otherwise, despite, then, as is/are, with no
+  clauseBreak: `but, however, although, though, while, whereas, so, because, since, which, otherwise, despite, then, as is/are, with no
+    yet it/they/there/i/we/you/he/she/the/your/its/their/this/is/are/was/were/has/have/still
     and it/they/there/i/we/you/he/she/the/your/its/their/this/is/are/was/were/has/have/had/does/do/did/can/will/no/not/also`,
   comparison: `than, versus, vs, compared, instead, unlike, from … to, same as, previous*, original*, former*, before
     up/down from, rather, other, both, respectively, between, replac*, exchang*, switch*, chang*`,
