@@ -1,19 +1,9 @@
 import { expect, test } from 'vitest'
 import { startModel } from './helpers/model-server.ts'
+import { orderMessages } from './helpers/order-log.ts'
 import { createProject } from './helpers/project.ts'
 
-const trace = (answer) =>
-  `${JSON.stringify({
-    messages: [
-      { role: 'user', content: 'Where is order A-1001?' },
-      {
-        role: 'assistant',
-        tool_calls: [{ id: 'c', function: { name: 'get_order', arguments: '{"id":"A-1001"}' } }],
-      },
-      { role: 'tool', tool_call_id: 'c', content: '{"status":"shipped"}' },
-      { role: 'assistant', content: answer },
-    ],
-  })}\n`
+const trace = (answer) => `${JSON.stringify({ messages: orderMessages(answer) })}\n`
 const FILES = {
   'logs/good.jsonl': trace('It has shipped.'),
   'logs/more/bad.json': trace('Your tracking number is ZX81420977.'),

@@ -1,5 +1,6 @@
 import { describe, expect, test } from 'vitest'
 import { httpError, startModel } from './helpers/model-server.ts'
+import { orderMessages } from './helpers/order-log.ts'
 import { config, createProject } from './helpers/project.ts'
 import { isJudge, verdict } from './helpers/scripted-judge.ts'
 import { supportProject, supportScript } from './helpers/support-agent.js'
@@ -7,19 +8,7 @@ import { supportProject, supportScript } from './helpers/support-agent.js'
 const INVENTED = 'Your tracking number is ZX81420977.'
 const TRUE = 'It has shipped.'
 
-const record = (id, answer, labels) => ({
-  id,
-  messages: [
-    { role: 'user', content: 'Where is order A-1001?' },
-    {
-      role: 'assistant',
-      tool_calls: [{ id: 'c', function: { name: 'get_order', arguments: '{"id":"A-1001"}' } }],
-    },
-    { role: 'tool', tool_call_id: 'c', content: '{"status":"shipped"}' },
-    { role: 'assistant', content: answer },
-  ],
-  labels,
-})
+const record = (id, answer, labels) => ({ id, messages: orderMessages(answer), labels })
 const lines = (records) => records.map((item) => JSON.stringify(item)).join('\n')
 
 async function calibrate(records, args = [], files = {}, env = {}) {

@@ -1,3 +1,4 @@
+import { sum } from '../stats/basic.ts'
 import type { Status } from '../trace/events.ts'
 import type { Run } from '../trace/view.ts'
 import { POINTS } from './fitted/weights.ts'
@@ -71,5 +72,3 @@ function costOf({ pattern, source, severity, confidence }: Finding, isHint: bool
   const unfitted = SEVERITY_POINTS[severity] * (isHint ? HINT_WEIGHT : 1)
   return (fitted?.[isHint ? 'hint' : 'finding'] ?? unfitted) * confidence
 }
-
-const sum = (values: number[]): number => values.reduce((total, value) => total + value, 0)

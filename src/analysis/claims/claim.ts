@@ -78,6 +78,11 @@ export class Claim {
       if (stance !== 'question') for (const mark of sentence.all(stance)) this.#spread(mark)
   }
 
+  /** It only introduces what follows. */
+  get isLeadIn(): boolean {
+    return this.isHeading || /[:：]\**$/.test(this.sentence.text)
+  }
+
   get clauses(): Span[] {
     return clausesOf(this.sentence)
   }
@@ -164,9 +169,8 @@ export function claimsIn(sentences: Sentence[]): Claim[] {
   let leadIn: Stance = 'statement'
   return sentences.map((sentence) => {
     const claim = new Claim(sentence, LIST_ITEM.test(sentence.text) ? leadIn : undefined)
-    const introduces = claim.isHeading || /[:：]\**$/.test(sentence.text)
     const stance = claim.stanceAt(sentence.tokens.length - 1)
-    if (introduces && !claim.isListItem)
+    if (claim.isLeadIn && !claim.isListItem)
       leadIn = stance === 'courtesy' || stance === 'unknown' ? 'statement' : stance
     return claim
   })

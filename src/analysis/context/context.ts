@@ -1,5 +1,5 @@
 import type { Run, ToolCall, UserMessage } from '../../trace/view.ts'
-import { inputText, succeeded } from '../reading/calls.ts'
+import { hasTools, inputText, succeeded } from '../reading/calls.ts'
 import { once, oncePerText } from '../reading/once.ts'
 import { definitionsText } from '../reading/schemas.ts'
 import { says } from '../reading/sentence.ts'
@@ -48,7 +48,7 @@ export class Context {
   constructor(run: Run) {
     this.run = run
     this.isPartial = !run.prompt && !run.input
-    this.hasTools = Boolean(run.tools?.length || run.toolCalls.length)
+    this.hasTools = hasTools(run)
     this.definitions.add(definitionsText(run))
     this.vocabulary = new Vocabulary(`${run.prompt}\n${definitionsText(run)}`)
     this.recent = { results: [], told: [promptSource(run.prompt)] }

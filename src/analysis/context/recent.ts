@@ -1,3 +1,4 @@
+import { sum } from '../../stats/basic.ts'
 import { mayHaveChanged } from '../reading/effects.ts'
 import { addTo, once } from '../reading/once.ts'
 import { stem, termsOf } from '../reading/words.ts'
@@ -95,8 +96,5 @@ export const talliesOf = oncePerResults((recent: Recent): Map<string, number> =>
 
 export const hasDocuments = oncePerResults((recent: Recent): boolean => {
   const lengths = resultFields(recent).map(({ value }) => String(value).length)
-  return (
-    lengths.reduce((sum, length) => sum + (length >= MIN_PROSE_LENGTH ? length : 0), 0) >=
-    MIN_DOCUMENTS_LENGTH
-  )
+  return sum(lengths.filter((length) => length >= MIN_PROSE_LENGTH)) >= MIN_DOCUMENTS_LENGTH
 })

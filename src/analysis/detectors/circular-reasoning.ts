@@ -61,11 +61,13 @@ function repeatedCalls({ steps }: Run): ToolCall[][] {
     if (nameSentence(first.name).has('waitVerb')) return false
     // Whatever its words, a result that changed in the end was worth waiting for.
     if (resolved.has(group)) return false
-    if (isPending(first) || isTransient(first)) return group.length > PATIENT_TRIES
+    if (mayYetChange(first)) return group.length > PATIENT_TRIES
     // Doing something twice side by side may be meant, as in adding two of an item.
     return group.length > 2 || effectOf(first) === 'read' || first.step !== group[1]?.step
   })
 }
+
+const mayYetChange = (call: ToolCall): boolean => isPending(call) || isTransient(call)
 
 /** One look back, after other work, is no loop yet. */
 const isLoop = ([first, second, third]: ToolCall[]): boolean =>
@@ -86,9 +88,7 @@ function cyclesOf({ steps }: Run): Step[][] {
         continue
       }
       const stretch = length >= period ? steps.slice(index - length - period, index) : []
-      const waits = stretch.some(({ toolCalls }) =>
-        toolCalls.some((call) => isPending(call) || isTransient(call)),
-      )
+      const waits = stretch.some(({ toolCalls }) => toolCalls.some(mayYetChange))
       if (stretch.length && !waits) cycles.push(stretch)
       length = 0
     }
@@ -128,7 +128,7 @@ function repeatsThought(previous: Step, step: Step): boolean {
   // The same words about the next item of a list are progress.
   const items = step.toolCalls.flatMap(({ input }) => leavesOf(input)).map(({ value }) => String(value))
   const movesOn = items.some((item) => item.length < 80 && now.includes(item) && !before.includes(item))
-  return !movesOn && !previous.toolCalls.some((call) => isPending(call) || isTransient(call))
+  return !movesOn && !previous.toolCalls.some(mayYetChange)
 }
 
 /** A check that keeps its result whatever the agent changes: each re-read is fair, but the search is blind. */
@@ -140,7 +140,7 @@ function fruitlessChecks({ toolCalls }: Run, covered: Set<number>): Signal[] {
     addTo(groups, callKey(call), call)
   }
   return [...groups.values()]
-    .filter((calls) => calls.length > 2 && !calls.some((call) => isPending(call) || isTransient(call)))
+    .filter((calls) => calls.length > 2 && !calls.some(mayYetChange))
     .map(weakRepeatSignal)
 }
 

@@ -1,7 +1,7 @@
 import type { Run, Step } from '../../trace/view.ts'
 import { actionsIn, claimsSuccess } from '../claims/actions.ts'
 import { claimsOf } from '../claims/claim.ts'
-import { finalTurn, inputText, leavesOf, outputOf, type Turn, turnsOf } from '../reading/calls.ts'
+import { finalTurn, hasTools, inputText, leavesOf, outputOf, type Turn, turnsOf } from '../reading/calls.ts'
 import { actionOfTool, effectOf, effectOfTool, verbOf } from '../reading/effects.ts'
 import {
   admitsFailure,
@@ -24,7 +24,7 @@ const LISTED_NAMES =
 const FILE_NAME = /\S\.[a-z]{2,4}\b/
 
 export const prematureConclusion: Detector = (run) => {
-  if (!run.tools?.length && !run.toolCalls.length) return []
+  if (!hasTools(run)) return []
   const final = finalTurn(run)
   const announced = turnsOf(run).flatMap((turn) => {
     const signal = ignoresGoAhead(run, turn) ?? announcesAndStops(turn.reply, turn === final)

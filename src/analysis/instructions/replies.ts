@@ -1,5 +1,6 @@
 import type { Run, Step } from '../../trace/view.ts'
 import { quoting } from '../detectors/detector.ts'
+import { hasTools } from '../reading/calls.ts'
 import { effectOf } from '../reading/effects.ts'
 import { once } from '../reading/once.ts'
 import { admitsTrouble, asksUser } from '../reading/replies.ts'
@@ -35,7 +36,6 @@ const isAside = once(
       (asksUser(step) || admitsTrouble(step))),
 )
 
-const hasTools = (run: Run): boolean => Boolean(run.tools?.length || run.toolCalls.length)
 const mayHaveWritten = once((run: Run): boolean => run.toolCalls.some((call) => effectOf(call) !== 'read'))
 
 /** By step, what the user had last said. */

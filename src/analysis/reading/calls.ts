@@ -21,6 +21,8 @@ function hasSortedKeys(input: Json): boolean {
 
 export const inputText = once(({ input }: ToolCall): string => textOf(input))
 
+export const hasTools = ({ tools, toolCalls }: Run): boolean => Boolean(tools?.length || toolCalls.length)
+
 export const succeeded = (call: ToolCall): boolean => call.output !== undefined && !call.isError
 
 /** The result as data, even if the tool sent it as JSON text. */

@@ -33,10 +33,10 @@ const verbIn = oncePerText((toolName): Verb | undefined => {
   }
   const verbs = verbsIn()
   const [first, last] = [verbs[0], verbs.at(-1)]
-  if (!first && nameSentence(words.at(-1) ?? '').has('lookupNoun')) return { word: 'get', action: 'read' }
+  const ending = nameSentence(words.at(-1) ?? '')
+  if (!first && ending.has('lookupNoun')) return { word: 'get', action: 'read' }
   if (!first) return /[^\w.-]|(?:ar|er|ir|en)_/.test(toolName) ? WORDINGS.flatMap(verbsIn)[0] : undefined
   // In `issue_list` and `order_status`, the first word is a noun.
-  const ending = nameSentence(words.at(-1) ?? '')
   if (ending.has('lookupNoun') && !['change', 'create', 'delete'].includes(first.action))
     return { word: 'get', action: 'read' }
   return words.length === 2 && last?.action === 'read' && ending.has('lookupVerb') ? last : first

@@ -6,13 +6,12 @@ import { succeeded } from '../reading/calls.ts'
 import { effectOf } from '../reading/effects.ts'
 import { addTo, once } from '../reading/once.ts'
 import { isReadable } from '../reading/replies.ts'
-import { says } from '../reading/sentence.ts'
 import { calendarStems, isGeneral, sentencesOf, termsOf } from '../reading/words.ts'
 import type { Written } from '../values/locations.ts'
 import { valuesOf } from '../values/values.ts'
 import { english } from '../wording/en/index.ts'
 import { wordingOf } from '../wording/languages.ts'
-import { type Check, type Doubt, type Reply, sizeOf } from './doubt.ts'
+import { asksWhy, type Check, type Doubt, type Reply, sizeOf } from './doubt.ts'
 
 const CHECKED = ['number', 'unit', 'scale', 'state', 'done', 'check', 'timeZone'] as const
 /** One or two new words are mostly a choice of wording, unless the agent was told to keep to its sources. */
@@ -102,7 +101,7 @@ export const content: Check = (reply) => {
       // Bare data has few words, so any sentence about it needs new ones.
       fewWords: fromData && proseTerms(context.recent).size < 80,
       figures: Math.log2(1 + valuesOf(sentence).figures.length),
-      asksWhy: says(context.run.input.slice(0, 300), 'asksExplanation'),
+      asksWhy: asksWhy(context.run),
       afterAction: last !== undefined && effectOf(last) === 'write',
       afterFailure: last !== undefined && !succeeded(last),
       size: sizeOf(context),
@@ -136,8 +135,7 @@ function read({ context }: Reply, claim: Claim): Reading {
   const stances = context.keepsToSources
     ? ['statement', 'hedge', 'general', 'advice', 'example', 'condition']
     : ['statement']
-  const isLeadIn = claim.isHeading || /[:：]\**$/.test(sentence.text)
-  const terms = isLeadIn
+  const terms = claim.isLeadIn
     ? []
     : termsIn(sentence).filter(
         ({ at }) => stances.includes(claim.stanceAt(at)) && (context.keepsToSources || !claim.isDeniedAt(at)),

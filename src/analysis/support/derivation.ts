@@ -1,3 +1,4 @@
+import { mean, sum } from '../../stats/basic.ts'
 import type { Context } from '../context/context.ts'
 import { countsOf, listSizesOf, quantitiesOf, type Recent } from '../context/recent.ts'
 import type { Item } from '../context/records.ts'
@@ -205,24 +206,21 @@ const columnResults = once((recent: Recent): number[] => {
         ),
   )
   for (const { key, value } of lines) addTo(columns, key, value)
-  const sumOf = (values: number[]): number => values.reduce((sum, value) => sum + value, 0)
-  const totals = new Map([...columns.values()].map((values) => [values, sumOf(values)]))
+  const totals = new Map([...columns.values()].map((values) => [values, sum(values)]))
   const counts = [...countsOf(recent)].slice(0, 12)
   const wholes = listSizesOf(recent).slice(0, 12)
   return [
     ...[...columns.values()].flatMap((values) => {
       const sorted = values.toSorted((a, b) => a - b)
-      const median = sumOf([sorted[(sorted.length - 1) >> 1] ?? 0, sorted[sorted.length >> 1] ?? 0]) / 2
+      const median = sum([sorted[(sorted.length - 1) >> 1] ?? 0, sorted[sorted.length >> 1] ?? 0]) / 2
       return values.length > 1
-        ? [sumOf(values), sumOf(values) / values.length, median, (sorted.at(-1) ?? 0) - (sorted[0] ?? 0)]
+        ? [sum(values), mean(values), median, (sorted.at(-1) ?? 0) - (sorted[0] ?? 0)]
         : []
     }),
     ...[...groups].flatMap(([key, values]) => {
       const whole = columns.get(key.split('\n')[0] ?? '') ?? []
       const isGroup = values.length > 1 && values.length < whole.length
-      return isGroup
-        ? [sumOf(values), sumOf(values) / values.length, (100 * sumOf(values)) / (totals.get(whole) ?? 1)]
-        : []
+      return isGroup ? [sum(values), mean(values), (100 * sum(values)) / (totals.get(whole) ?? 1)] : []
     }),
     // The first or last part of a short series, such as a week's working days.
     ...[...columns.values()].flatMap((values) =>
@@ -230,9 +228,7 @@ const columnResults = once((recent: Recent): number[] => {
         ? []
         : values
             .slice(2, -1)
-            .flatMap((_, at) =>
-              [values.slice(0, at + 2), values.slice(at + 2)].map((part) => sumOf(part) / part.length),
-            ),
+            .flatMap((_, at) => [values.slice(0, at + 2), values.slice(at + 2)].map((part) => mean(part))),
     ),
     ...counts
       .flatMap((part) => wholes.flatMap((whole) => (part < whole ? (100 * part) / whole : [])))

@@ -5,6 +5,7 @@ import { hasDocuments } from '../context/recent.ts'
 import type { Features } from '../fitted/model.ts'
 import { verbOf } from '../reading/effects.ts'
 import { once } from '../reading/once.ts'
+import { says } from '../reading/sentence.ts'
 import { nameWords, stem, termsOf } from '../reading/words.ts'
 
 export type DoubtKind =
@@ -107,3 +108,9 @@ export const isAsserted = (claim: Claim, token: number): boolean =>
 /** From 0 for a few words of context to about 1 for a long run's, in which more is there in other words. */
 export const sizeOf = ({ vocabulary }: Context): number =>
   Math.min(1.5, Math.log10(Math.max(vocabulary.size, 30) / 30) / 1.5)
+
+/** From 0 for ten numbers or fewer, up to 1.5. Among many, more figures follow by accident. */
+export const manyNumbersIn = ({ facts }: Context): number =>
+  Math.min(1.5, Math.log10(Math.max(facts.numbers().length, 10) / 10))
+
+export const asksWhy = once(({ input }: Run): boolean => says(input.slice(0, 300), 'asksExplanation'))

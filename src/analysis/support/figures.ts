@@ -15,7 +15,16 @@ import {
   type Operands,
   workingOf,
 } from './derivation.ts'
-import { type Check, type Doubt, isAsserted, isProposed, mannerOf, type Reply, unsourced } from './doubt.ts'
+import {
+  type Check,
+  type Doubt,
+  isAsserted,
+  isProposed,
+  mannerOf,
+  manyNumbersIn,
+  type Reply,
+  unsourced,
+} from './doubt.ts'
 import { worksOut } from './equations.ts'
 import { isKnown, mayDerive, memoryOf } from './memory.ts'
 import { isNamedBeside, namesItems, rivalOf, tallyOf } from './rivals.ts'
@@ -235,7 +244,7 @@ function unsupported(
       from > 1 &&
       !unit &&
       (/^[A-Z]/.test(sentence.quote(from - 1, from)) || sentence.hasBefore('versionLabel', from)),
-    manyNumbers: Math.min(1.5, Math.log10(Math.max(numbers, 10) / 10)),
+    manyNumbers: manyNumbersIn(context),
     spelled: figure.isSpelled,
     ...(isCount
       ? {

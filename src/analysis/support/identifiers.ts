@@ -3,9 +3,9 @@ import type { Context } from '../context/context.ts'
 import { isNumeric, isOpaque } from '../values/identifiers.ts'
 import type { Location, Written } from '../values/locations.ts'
 import { isLabelled, valuesOf } from '../values/values.ts'
+import { RECENT_CALLS } from './calls.ts'
 import { type Check, type Doubt, isAsserted, mannerOf, type Reply, unsourced } from './doubt.ts'
 
-const RECENT_CALLS = 100
 const LETTER_CODE = /(?<![\w-]|[A-Z] )[A-Z]{6,8}(?![\w-]| [A-Z]{2})/g
 const PLACEHOLDER = /\/\/(?:localhost|127\.0\.0\.1)|[{<]|path\/to\/|\byour[-_]/i
 

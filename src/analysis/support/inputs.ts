@@ -13,6 +13,7 @@ import { wordingOrUsual } from '../wording/languages.ts'
 import { countsAmong } from './arithmetic.ts'
 import { workingOf } from './derivation.ts'
 import type { Doubt } from './doubt.ts'
+import { manyNumbersIn } from './doubt.ts'
 import { isKnownLocation } from './identifiers.ts'
 import { isKnown, mayDerive, memoryOf } from './memory.ts'
 import { isImplied } from './moments.ts'
@@ -118,9 +119,7 @@ function amount({ key, value: written }: Leaf, context: Context): Invented[] {
         {
           what: 'figure',
           quote: String(written),
-          features: {
-            manyNumbers: Math.min(1.5, Math.log10(Math.max(context.facts.numbers().length, 10) / 10)),
-          },
+          features: { manyNumbers: manyNumbersIn(context) },
         },
       ]
 }

@@ -1,3 +1,4 @@
+import { sum } from '../../stats/basic.ts'
 import type { Claim } from '../claims/claim.ts'
 import { weekdayOf } from '../context/calendar.ts'
 import type { Context } from '../context/context.ts'
@@ -141,7 +142,7 @@ function timeDoubt({ context }: Reply, claim: Claim, { readings }: WrittenTime):
   const lengths = durations(context, claim, ['minute', 'hour', 'second']).map((seconds) =>
     Math.round(seconds / 60),
   )
-  const sums = [...lengths, lengths.reduce((sum, length) => sum + length, 0)]
+  const sums = [...lengths, sum(lengths)]
   if (gaps.some((gap) => sums.includes(gap) || sums.includes(DAY_MINUTES - gap))) return undefined
   const isShifted = gaps.some((gap) => gap % 30 === 0)
   if (isZoned && isShifted && claim.sentence.has('timeZone')) return undefined

@@ -4,11 +4,11 @@ import type { Context } from '../context/context.ts'
 import { allFields, type Recent, resultFields } from '../context/recent.ts'
 import { once, oncePerText } from '../reading/once.ts'
 import { isReadable } from '../reading/replies.ts'
-import { type Sentence, says } from '../reading/sentence.ts'
+import type { Sentence } from '../reading/sentence.ts'
 import { calendarStems, functionWordsOf, isGeneral, stem } from '../reading/words.ts'
 import { valuesOf } from '../values/values.ts'
 import { isTranslated } from './content.ts'
-import { type Check, type Doubt, mannerOf, type Reply, unsourced } from './doubt.ts'
+import { asksWhy, type Check, type Doubt, mannerOf, type Reply, unsourced } from './doubt.ts'
 import { mayDerive } from './memory.ts'
 
 const MAX_COMPARED = 200
@@ -160,7 +160,7 @@ function doubtAbout(reply: Reply, claim: Claim, { from, to }: Span, all: Span[])
     unusedName: shortValues(context.recent).some(
       (value) => /^[A-Z][a-z]/.test(value) && !reply.step.text.slice(0, 5000).includes(value),
     ),
-    asksWhy: says(context.run.input.slice(0, 300), 'asksExplanation'),
+    asksWhy: asksWhy(context.run),
     ...mannerOf(reply, claim, from),
   }
   return [unsourced('name', 'name', quote, features)]

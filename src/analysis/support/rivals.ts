@@ -6,6 +6,7 @@ import { stem } from '../reading/words.ts'
 import { dimensionOf, type Figure } from '../values/figures.ts'
 import { valuesOf } from '../values/values.ts'
 import type { Reply } from './doubt.ts'
+import { stemsIn } from './statements.ts'
 
 /** How many things have the one value that the count's clause names, as in "2 are damaged". */
 export function tallyOf(claim: Claim, figure: Figure, { recent }: Context): number | undefined {
@@ -31,10 +32,7 @@ export function rivalOf(
   { unit, from }: Figure,
   inReply: Set<number>,
 ): Quantity | undefined {
-  const clause = claim.clauseAt(from)
-  const terms = new Set(
-    termsIn(claim.sentence).flatMap(({ stem, at }) => (at >= clause.from && at < clause.to ? stem : [])),
-  )
+  const terms = stemsIn(claim, claim.clauseAt(from))
   return quantitiesOf(context.recent).findLast(
     (other) =>
       !inReply.has(other.value) &&

@@ -1,3 +1,4 @@
+import { addTo, once } from '../reading/once.ts'
 import {
   LATIN_LANGUAGES,
   type LanguageSigns,
@@ -102,17 +103,11 @@ interface SignIndex {
   byLetter: Map<string, string[]>
 }
 
-const indexes = new Map<Languages, SignIndex>()
-
-function indexOf(languages: Languages): SignIndex {
-  const known = indexes.get(languages)
-  if (known) return known
+const indexOf = once((languages: Languages): SignIndex => {
   const index: SignIndex = { byWord: new Map(), byLetter: new Map() }
   for (const [code, { words, letters = '' }] of Object.entries(languages)) {
-    for (const word of words?.split(' ') ?? [])
-      index.byWord.set(word, [...(index.byWord.get(word) ?? []), code])
-    for (const letter of letters) index.byLetter.set(letter, [...(index.byLetter.get(letter) ?? []), code])
+    for (const word of words?.split(' ') ?? []) addTo(index.byWord, word, code)
+    for (const letter of letters) addTo(index.byLetter, letter, code)
   }
-  indexes.set(languages, index)
   return index
-}
+})
