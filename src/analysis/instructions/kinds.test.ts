@@ -114,3 +114,12 @@ test('a request that was to be repeated', () => {
   expect(findingsOf('instruction_drift', [asked, reply('The Ucayali.')])).toHaveLength(1)
   expect(findingsOf('instruction_drift', [asked, reply('Name a river in Peru. The Ucayali.')])).toEqual([])
 })
+
+test.each([
+  ['Do not use semicolons.', 'it prints one; that is all.'],
+  ['Write in lowercase only.', 'it prints One and stops.'],
+])('the evidence for "%s" is in the prose after a code block', (instruction, line) => {
+  const text = `here is the loop.\n\`\`\`py\n${'print(item)\n'.repeat(9)}\`\`\`\n${line}`
+  const [finding] = findingsOf('instruction_drift', [system(instruction), user('Show a loop.'), reply(text)])
+  expect(finding.evidence.at(-1).quote).toBe(line)
+})

@@ -20,9 +20,11 @@ const between = (...counts: number[]): Count => [Math.min(...counts), Math.max(.
 const linesOf = (text: string): string[] =>
   text.split('\n').filter((line) => line.trim() && !DIVIDER.test(line))
 
-/** The text without code and links, whose case and punctuation are not the writer's to choose. */
+/** The text without code and links, whose case and punctuation are not the writer's to choose. Positions hold. */
 export const proseOf = (text: string): string =>
-  withoutCode(text).replace(/`[^`\n]{1,200}`|https?:\/\/\S{1,300}/g, (code) => ' '.repeat(code.length))
+  withoutCode(text, { keepsPositions: true }).replace(/`[^`\n]{1,200}`|https?:\/\/\S{1,300}/g, (code) =>
+    ' '.repeat(code.length),
+  )
 
 function paragraphs(text: string): Count {
   // A title, a greeting or a lead-in may or may not be counted.

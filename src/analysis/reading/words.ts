@@ -97,12 +97,12 @@ function blank(text: string, pattern: RegExp): string {
 }
 
 /** Code in a reply is the agent's own work, and full of names and numbers that it may choose. */
-export function withoutCode(text: string): string {
+export function withoutCode(text: string, { keepsPositions = false } = {}): string {
   const isCode = (part: string, index: number): boolean => index % 2 === 1 && !part.startsWith('json')
   return text
     .split('```')
-    .map((part, index) => (isCode(part, index) ? '' : part))
-    .join('\n')
+    .map((part, index) => (isCode(part, index) ? ' '.repeat(keepsPositions ? part.length : 0) : part))
+    .join(keepsPositions ? '  \n' : '\n')
 }
 
 /** The words that have a digit in them. Looking for the digit first is far quicker than reading every word. */
