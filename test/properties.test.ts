@@ -1,12 +1,13 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { readRows } from '../src/dataset/rows.ts'
-import { FORMATS } from '../src/model/wire/formats.ts'
-import { readResponse } from '../src/model/wire/read-response.ts'
+import { Comparer } from '../src/gateway/compare.ts'
+import { ExchangePacker, toRequest, unpackExchanges } from '../src/gateway/exchanges.ts'
+import { requestDifference } from '../src/gateway/request-difference.ts'
 import { readRewrite } from '../src/optimize/rewrite-reply.ts'
-import { Comparer } from '../src/replay/compare.ts'
-import { ExchangePacker, toRequest, unpackExchanges } from '../src/replay/exchanges.ts'
-import { requestDifference } from '../src/replay/request-difference.ts'
+import { apiNamed } from '../src/providers/providers.ts'
+import { replyReader } from '../src/providers/reply-reader.ts'
+import { serverSentEvents } from '../src/providers/server-sent-events.ts'
 import { formatTrace, parseTrace } from '../src/trace/jsonl.ts'
 import { canonicalJson, isObject, toJson } from '../src/util/json.ts'
 
@@ -54,9 +55,9 @@ const request = fc.record({
 const differs = (a, b) =>
   Boolean(
     requestDifference(
-      FORMATS.anthropic,
-      toRequest(FORMATS.anthropic, a),
-      toRequest(FORMATS.anthropic, b),
+      apiNamed('anthropic').conversation,
+      toRequest(apiNamed('anthropic'), a),
+      toRequest(apiNamed('anthropic'), b),
       new Comparer(),
     ),
   )
@@ -107,7 +108,7 @@ test('requests come out of a snapshot as they went in', () => {
       )
       const packer = new ExchangePacker(events)
       const exchanges = pairs.map(([body, response]) => ({
-        request: toRequest(FORMATS.anthropic, body),
+        request: toRequest(apiNamed('anthropic'), body),
         response,
       }))
       for (const exchange of exchanges) events.push({ name: 'exchange', data: packer.pack(exchange) })
@@ -115,6 +116,15 @@ test('requests come out of a snapshot as they went in', () => {
     }),
   )
 })
+
+const toStream = (api, body) =>
+  Buffer.concat(api.stream.framesOf(body).map(serverSentEvents.write)).toString()
+
+async function readResponse(api, response) {
+  const reader = replyReader(api, '')
+  for await (const bytes of response.body) reader.feed(bytes)
+  return reader.end()
+}
 
 const BODIES = {
   anthropic: ({ thought, said, input }) => ({
@@ -155,11 +165,11 @@ const parts = fc.record({ thought: text, said: text, input: object })
 test.for(Object.keys(BODIES))(
   'any chunking of a stream gives the same reply, and any cut is an error: %s',
   async (api) => {
-    const format = FORMATS[api]
+    const format = apiNamed(api)
     await fc.assert(
       fc.asyncProperty(parts, fc.array(fc.nat()), fc.boolean(), async (content, points, crlf) => {
         const body = BODIES[api](content)
-        const stream = format.toStream(body)
+        const stream = toStream(format, body)
         const bytes = Buffer.from(crlf ? stream.replaceAll('\n', '\r\n') : stream)
         const cuts = [0, ...points.map((point) => point % bytes.length), bytes.length].sort((a, b) => a - b)
         const chunks = cuts.slice(1).map((end, index) => bytes.subarray(cuts[index], end))
@@ -207,10 +217,10 @@ test.for([
     (input) => readRewrite({ text: input, truncated: false }),
   ],
   ...Object.entries(BODIES).flatMap(([api, bodyOf]) =>
-    [JSON.stringify(bodyOf(SAMPLE)), FORMATS[api].toStream(bodyOf(SAMPLE))].map((valid) => [
+    [JSON.stringify(bodyOf(SAMPLE)), toStream(apiNamed(api), bodyOf(SAMPLE))].map((valid) => [
       `${api} replies`,
       valid,
-      (input) => readResponse(FORMATS[api], new Response(input)),
+      (input) => readResponse(apiNamed(api), new Response(input)),
     ]),
   ),
 ])("the parser of %s throws only the project's own errors", async ([, valid, parse]) => {

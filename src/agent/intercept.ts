@@ -1,10 +1,9 @@
 import { AsyncLocalStorage } from 'node:async_hooks'
-import type { Api } from '../model/wire/format.ts'
 import { isObject, type JsonObject, tryParseJson } from '../util/json.ts'
 
 /** A request to a model that the user's code made. */
 export interface ModelCall {
-  api: Api
+  api: string
   url: string
   headers: Headers
   body: JsonObject
@@ -27,7 +26,7 @@ const shared = globalThis as { [KEY]?: Interceptor }
 shared[KEY] ??= { handlers: new AsyncLocalStorage() }
 const interceptor = shared[KEY]
 
-const ENDPOINTS: [path: RegExp, api: Api, field: string][] = [
+const ENDPOINTS: [path: RegExp, api: string, field: string][] = [
   [/\/messages$/, 'anthropic', 'messages'],
   [/\/chat\/completions$/, 'openai', 'messages'],
   [/\/responses$/, 'openai-responses', 'input'],

@@ -1,6 +1,6 @@
-import type { Conversation, Turn } from '../model/client.ts'
-import type { ResolvedModel } from '../model/options.ts'
-import { replyText } from '../model/wire/format.ts'
+import type { Conversation, Turn } from '../gateway/client.ts'
+import { replyText } from '../providers/content.ts'
+import type { ResolvedModel } from '../providers/model.ts'
 import type { DataOf } from '../trace/events.ts'
 import { canonicalJson, textOf } from '../util/json.ts'
 import type { Fault } from './faults.ts'
@@ -87,7 +87,7 @@ async function openConversation(
   { model, prompt, toolbox, maxTokens }: LoopOptions,
   session: Session & { live: true },
 ): Promise<Conversation> {
-  const { converse } = await import('../model/client.ts')
+  const { converse } = await import('../gateway/client.ts')
   const tools = [...toolbox.values()].map(({ definition }) => definition)
   return converse(model, { system: prompt, tools, maxTokens, think: true }, session.calls)
 }

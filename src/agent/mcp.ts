@@ -1,4 +1,4 @@
-import { contentText } from '../model/wire/format.ts'
+import { contentText } from '../providers/content.ts'
 import { messageOf, systemCodeOf, TracegateError } from '../util/errors.ts'
 import { asObject, toJson } from '../util/json.ts'
 import { checkOptions, didYouMean, is } from '../util/options.ts'

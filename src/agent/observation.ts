@@ -1,4 +1,4 @@
-import type { Observation } from '../model/dialect.ts'
+import type { Observation } from '../providers/api.ts'
 import type { DataOf } from '../trace/events.ts'
 import { looksLikeError } from '../trace/looks-like-error.ts'
 import { textOf } from '../util/json.ts'

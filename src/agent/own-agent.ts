@@ -1,4 +1,5 @@
-import { type Reply, replyText } from '../model/wire/format.ts'
+import type { Reply } from '../providers/api.ts'
+import { replyText } from '../providers/content.ts'
 import { eventsNamed } from '../trace/events.ts'
 import { Cancellation } from '../util/deadline.ts'
 import { isTracegateError, TracegateError } from '../util/errors.ts'

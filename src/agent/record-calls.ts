@@ -1,17 +1,16 @@
-import { PLACEHOLDER_KEY } from '../model/env.ts'
-import { meterFor } from '../model/meter.ts'
-import { isLoopback, missingKey, providerError } from '../model/provider-error.ts'
+import { Conversations } from '../gateway/conversations.ts'
+import { type Exchange, ExchangePacker, type Request, toRequest } from '../gateway/exchanges.ts'
+import { sendMetered } from '../gateway/meter.ts'
 
-import { FORMATS } from '../model/wire/formats.ts'
-import { readResponse } from '../model/wire/read-response.ts'
-import { type Exchange, ExchangePacker, type Request, toRequest } from '../replay/exchanges.ts'
+import type { ChatApi } from '../providers/api.ts'
+import { PLACEHOLDER_KEY } from '../providers/env.ts'
+import { isLoopback, missingKey, providerError } from '../providers/provider-error.ts'
+import { apiNamed } from '../providers/providers.ts'
 import type { EventBody } from '../trace/events.ts'
-import { stopwatch } from '../util/deadline.ts'
 import { isTracegateError, messageOf } from '../util/errors.ts'
 import { asString, tryParseJson } from '../util/json.ts'
 import type { ModelCall } from './intercept.ts'
 import type { Answered, CallHandler } from './own-agent.ts'
-import { RequestReader } from './request-events.ts'
 import type { LiveSession } from './session.ts'
 import type { WireFaults } from './wire-faults.ts'
 
@@ -20,7 +19,7 @@ export class CallRecorder implements CallHandler {
   readonly isSpent = true
   readonly #session: LiveSession
   readonly #faults: WireFaults
-  readonly #reader = new RequestReader()
+  readonly #reader = new Conversations()
   readonly #packer: ExchangePacker
   /** Failed requests by their body. The agent's own retry of one takes it off the list. */
   readonly #failures = new Map<string, Error>()
@@ -36,7 +35,7 @@ export class CallRecorder implements CallHandler {
   async answer(call: ModelCall): Promise<Answered> {
     const { api, url, headers } = call
     const { calls, redactor } = this.#session
-    const format = FORMATS[api]
+    const format = apiNamed(api) as ChatApi
     const faulted = this.#faults.apply(call.body)
     const body = faulted ?? call.body
     const model = asString(body.model)
@@ -47,15 +46,13 @@ export class CallRecorder implements CallHandler {
     if (credential === PLACEHOLDER_KEY && !isLoopback(url)) throw missingKey(api, model)
     redactor.addKey(credential)
     const request = redactor.value(toRequest(format, body, url))
-    const meter = await meterFor(model, calls.limits, calls.prices)
-    await meter.admit()
-
-    const elapsed = stopwatch()
     const fail = (status: number | undefined, detail: string): void => {
       this.#failures.set(key, providerError({ api, model, url, status, detail }))
     }
     try {
-      const response = await call.forward(calls.signal, faulted)
+      const { response, read } = await sendMetered({ api: format, model }, calls, () =>
+        call.forward(calls.signal, faulted),
+      )
       if (!response.ok) {
         const { status } = response
         const text = await response.text()
@@ -66,13 +63,17 @@ export class CallRecorder implements CallHandler {
         return { response: copyOf(response, text) }
       }
 
-      const { text, body: replyBody, reply } = await readResponse(format, response)
+      const chunks: Uint8Array[] = []
+      const { body: replyBody, reply, response: data } = await read((bytes) => chunks.push(bytes))
+      const text = Buffer.concat(chunks).toString()
       this.#failures.delete(key)
       this.#recordRejections(key, request)
-      this.#emit(this.#reader.newEvents(format, body).map((event) => this.#faults.annotate(event)))
-      this.#emit([{ name: 'model.response', data: meter.charge(reply, elapsed()) }, ...reply.blocks])
+      this.#emit(
+        this.#reader
+          .sent({ format: format.conversation, request: body, role: 'agent', inputs: [] })(data, reply.blocks)
+          .map((event) => this.#faults.annotate(event)),
+      )
       this.#record({ request, response: replyBody })
-      this.#reader.noteReply(reply.blocks)
       return {
         response: copyOf(response, text),
         reply: { ...reply, position: this.#session.log.events.length },

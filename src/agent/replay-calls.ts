@@ -1,7 +1,9 @@
-import { FORMATS } from '../model/wire/formats.ts'
-import { StaleError } from '../replay/difference.ts'
-import { type Exchange, toRequest, unpackExchanges } from '../replay/exchanges.ts'
-import { requestDifference } from '../replay/request-difference.ts'
+import { StaleError } from '../gateway/difference.ts'
+import { type Exchange, toRequest, unpackExchanges } from '../gateway/exchanges.ts'
+import { requestDifference } from '../gateway/request-difference.ts'
+import type { ChatApi } from '../providers/api.ts'
+import { apiNamed } from '../providers/providers.ts'
+import { serverSentEvents } from '../providers/server-sent-events.ts'
 import { asObject, textOf } from '../util/json.ts'
 import { plural } from '../util/text.ts'
 import type { ModelCall } from './intercept.ts'
@@ -29,10 +31,10 @@ export class CallReplayer implements CallHandler {
 
   async answer(call: ModelCall): Promise<Answered> {
     const { redactor, log } = this.#session
-    const format = FORMATS[call.api]
+    const format = apiNamed(call.api) as ChatApi
     const fresh = redactor.value(toRequest(format, this.#faults.apply(call.body) ?? call.body, call.url))
     const differenceFrom = ({ request }: Exchange): ReturnType<typeof requestDifference> =>
-      requestDifference(format, request, fresh, log.comparer)
+      requestDifference(format.conversation, request, fresh, log.comparer)
 
     const index = this.#unused.findIndex((exchange) => !differenceFrom(exchange))
     const [exchange] = index < 0 ? [] : this.#unused.splice(index, 1)
@@ -46,10 +48,15 @@ export class CallReplayer implements CallHandler {
     const body = redactor.restore(exchange.response)
     const { status = 200 } = exchange
     const streams = status === 200 && call.body.stream === true
-    const response = new Response(streams ? format.toStream(asObject(body)) : textOf(body), {
-      status,
-      headers: { 'content-type': streams ? 'text/event-stream; charset=utf-8' : 'application/json' },
-    })
+    const response = new Response(
+      streams
+        ? Buffer.concat(format.stream?.framesOf?.(asObject(body)).map(serverSentEvents.write) ?? [])
+        : textOf(body),
+      {
+        status,
+        headers: { 'content-type': streams ? 'text/event-stream; charset=utf-8' : 'application/json' },
+      },
+    )
     const reply = status === 200 ? format.readReply(asObject(body)) : undefined
     return { response, reply: reply && { ...reply, position: this.#recorded.indexOf(exchange) } }
   }

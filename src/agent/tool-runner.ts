@@ -1,4 +1,4 @@
-import type { Playback } from '../replay/playback.ts'
+import type { Playback } from '../gateway/playback.ts'
 import type { CallFailure, DataOf } from '../trace/events.ts'
 import { looksLikeError } from '../trace/looks-like-error.ts'
 import { hasPlaceholder } from '../trace/redact.ts'

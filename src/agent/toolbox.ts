@@ -1,5 +1,5 @@
-import type { OfferedTool } from '../model/dialect.ts'
-import { contentText } from '../model/wire/format.ts'
+import { contentText } from '../providers/content.ts'
+import type { OfferedTool } from '../providers/dialect.ts'
 import { TracegateError } from '../util/errors.ts'
 import { isObject, type JsonObject, toJson } from '../util/json.ts'
 import { checkTool, type Tool, type Unchecked } from './tool.ts'

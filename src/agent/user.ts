@@ -1,5 +1,5 @@
-import type { Turn } from '../model/client.ts'
-import { checkModel, MODEL_RULE, type Model, type ResolvedModel } from '../model/options.ts'
+import type { Turn } from '../gateway/client.ts'
+import { checkModel, MODEL_RULE, type Model, type ResolvedModel } from '../providers/model.ts'
 import type { DataOf } from '../trace/events.ts'
 import { TracegateError } from '../util/errors.ts'
 import { checkOptions, is, type Rule } from '../util/options.ts'
@@ -45,7 +45,7 @@ export async function simulateUser(
   history: ChatMessage[],
   session: LiveSession,
 ): Promise<DataOf<'user.simulated'>> {
-  const { completer } = await import('../model/client.ts')
+  const { completer } = await import('../gateway/client.ts')
   let response: Turn['response'] = {}
   const complete = completer(model, session.calls, (turn) => {
     response = turn.response

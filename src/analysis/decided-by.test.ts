@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest'
 import { call, reply, runOf, tools, user } from '../../test/helpers/runs.ts'
 import { verdict } from '../../test/helpers/scripted-judge.ts'
-import { analyzeTrace } from '../capture/standalone.ts'
+import { analyzeTrace } from '../run/standalone.ts'
 import { analyzeOffline } from './analyze.ts'
 
 const run = runOf(

@@ -1,4 +1,4 @@
-import type { Complete } from '../model/complete.ts'
+import type { Complete } from '../providers/complete.ts'
 import type { JudgeQuestion } from '../trace/events.ts'
 import type { Place, Run } from '../trace/view.ts'
 

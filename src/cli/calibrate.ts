@@ -1,5 +1,5 @@
 import { calibrationOf } from '../calibrate/calibrate.ts'
-import { DEFAULT_CALLS, DEFAULT_CONCURRENCY } from '../model/limits.ts'
+import { DEFAULT_CALLS, DEFAULT_CONCURRENCY } from '../gateway/limits.ts'
 import { formatCalibration } from '../report/calibration-text.ts'
 import { terminalOf } from '../report/terminal.ts'
 import { TracegateError } from '../util/errors.ts'

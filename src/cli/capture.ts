@@ -3,7 +3,7 @@ import { resolve } from 'node:path'
 import { pathToFileURL } from 'node:url'
 import { readPrompt } from '../agent/prompt.ts'
 import type { AnyTool } from '../agent/toolbox.ts'
-import type { RunOptions } from '../capture/options.ts'
+import type { RunOptions } from '../run/options.ts'
 import { formatTrace } from '../trace/jsonl.ts'
 import type { Run } from '../trace/view.ts'
 import { messageOf, systemCodeOf, TracegateError } from '../util/errors.ts'
@@ -47,7 +47,7 @@ export const capture = defineCommand({
 })
 
 export async function captureFromFlags(task: string, flags: CaptureFlags): Promise<Run> {
-  const { captureTrace } = await import('../capture/standalone.ts')
+  const { captureTrace } = await import('../run/standalone.ts')
   return captureTrace({ ...(await agentFromFlags(flags)), input: task })
 }
 

@@ -1,6 +1,6 @@
 import { spawnSync } from 'node:child_process'
-import { TRACES_FOLDER } from '../replay/paths.ts'
 import type { Snapshots } from '../report/diff/compare-snapshots.ts'
+import { TRACES_FOLDER } from '../run/paths.ts'
 import { systemCodeOf, TracegateError } from '../util/errors.ts'
 import { readIfExists } from '../util/files.ts'
 

@@ -1,5 +1,5 @@
 import type { AskJudge } from '../analysis/types.ts'
-import type { ModelOptions } from '../model/options.ts'
+import type { ModelOptions } from '../providers/model.ts'
 import type { Flag, FlagValues } from '../util/flags.ts'
 
 export const MODEL_FLAGS = {
@@ -13,7 +13,7 @@ export function modelFrom(flags: FlagValues<typeof MODEL_FLAGS>): ModelOptions {
 }
 
 export async function askJudgeFrom(flags: FlagValues<typeof MODEL_FLAGS>): Promise<AskJudge> {
-  const { standaloneContext } = await import('../capture/context.ts')
-  const { liveJudge } = await import('../capture/standalone.ts')
+  const { standaloneContext } = await import('../run/context.ts')
+  const { liveJudge } = await import('../run/standalone.ts')
   return liveJudge(modelFrom(flags), standaloneContext({}))
 }

@@ -1,6 +1,6 @@
-import { readTraces } from '../capture/read-traces.ts'
 import { formatStats, statsOf, type TraceStats } from '../report/stats-text.ts'
 import { terminalOf } from '../report/terminal.ts'
+import { readTraces } from '../run/read-traces.ts'
 import { defineCommand } from './command.ts'
 import { sourcesFor } from './trace-files.ts'
 

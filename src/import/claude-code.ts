@@ -1,4 +1,4 @@
-import { anthropic, readAnthropicUsage } from '../model/wire/anthropic.ts'
+import { anthropicMessages, readAnthropicUsage } from '../providers/anthropic/messages.ts'
 import type { DataOf, EventBody } from '../trace/events.ts'
 import { asObject, asString, isObject, type JsonObject } from '../util/json.ts'
 import { append, type Imported, type Importer, idOf, timeOf } from './importer.ts'
@@ -70,7 +70,7 @@ function readLine(chain: Chain, record: JsonObject): void {
   const message: JsonObject = { ...asObject(record.message), role: record.type }
   const time = timeOf(record.timestamp)
   const ts = time ?? chain.lastTime ?? 0
-  const blocks = anthropic.readMessage(message)
+  const blocks = anthropicMessages.conversation.readMessage(message)
   const since = (start: number | undefined): number | undefined =>
     time && start ? Math.max(time - start, 0) : undefined
 
@@ -96,7 +96,8 @@ function readLine(chain: Chain, record: JsonObject): void {
     // Each line repeats the usage so far, so the last one counts.
     if (isObject(message.usage)) data.usage = readAnthropicUsage(message.usage)
     data.model = asString(message.model) || undefined
-    data.stop = anthropic.readReply({ content: [], stop_reason: message.stop_reason })?.stop ?? data.stop
+    data.stop =
+      anthropicMessages.readReply({ content: [], stop_reason: message.stop_reason })?.stop ?? data.stop
     data.ms = since(askedAt)
     for (const block of blocks)
       if (block.name === 'tool.call' && time) chain.callTimes.set(block.data.id, time)

@@ -1,7 +1,8 @@
-import { anthropic } from '../model/wire/anthropic.ts'
-import { messagesOf, type Reply, type WireFormat } from '../model/wire/format.ts'
-import { openaiChat } from '../model/wire/openai-chat.ts'
-import { openaiResponses } from '../model/wire/openai-responses.ts'
+import { anthropicMessages } from '../providers/anthropic/messages.ts'
+import type { ChatApi, Reply } from '../providers/api.ts'
+import { messagesOf } from '../providers/content.ts'
+import { openaiChat } from '../providers/openai/chat.ts'
+import { openaiResponses } from '../providers/openai/responses.ts'
 import { TracegateError } from '../util/errors.ts'
 import { asObject, asObjects, asString, isObject, type Json, type JsonObject } from '../util/json.ts'
 import { append, checkLength, eachRecord, type Imported, type Importer, idOf } from './importer.ts'
@@ -54,31 +55,32 @@ function requestOf(record: JsonObject): JsonObject {
 
 function readConversation(record: JsonObject, where: string): Imported {
   const [request, response] = [requestOf(record), responseOf(record)]
-  const format = formatOf(request, response)
+  const api = apiOf(request, response)
+  const format = api.conversation
   const sent = Array.isArray(request.messages) ? request.messages : messagesOf(format, request)
   // A rollout's output holds every later turn, so it is read item by item like the input.
-  const messages = format === openaiResponses ? [...sent, ...asObjects(response.output)] : sent
-  const reply = format.readReply(response)
+  const messages = api === openaiResponses ? [...sent, ...asObjects(response.output)] : sent
+  const reply = api.readReply(response)
   const model = reply?.model ?? (asString(request.model) || undefined)
 
   const trace: Imported = { id: idOf(record.id, record.custom_id), where, events: [] }
   append(trace, format.readHead(request))
   let previous: JsonObject | undefined
   for (const [index, message] of messages.entries()) {
-    if (!isObject(message) || !(ROLES.has(message.role) || (format === openaiResponses && message.type))) {
+    if (!isObject(message) || !(ROLES.has(message.role) || (api === openaiResponses && message.type))) {
       throw new TracegateError(
         'input',
         `${where}: message ${index + 1} needs a "role" that is one of ${[...ROLES].join(', ')}.`,
       )
     }
     // Only in Responses is one reply a run of items.
-    const continuesReply = format === openaiResponses && previous && format.isFromModel(previous)
+    const continuesReply = api === openaiResponses && previous && format.isFromModel(previous)
     if (format.isFromModel(message) && !continuesReply)
       append(trace, [{ name: 'model.response', data: { model } }], 0, index)
     append(trace, format.readMessage(message), 0, index)
     previous = message
   }
-  if (reply) addReply(trace, reply, format === openaiResponses ? undefined : messages.length)
+  if (reply) addReply(trace, reply, api === openaiResponses ? undefined : messages.length)
   return trace
 }
 
@@ -88,7 +90,7 @@ function addReply(trace: Imported, { blocks, ...data }: Reply, sourceIndex: numb
   else Object.assign(trace.events.findLast(({ name }) => name === 'model.response')?.data ?? {}, data)
 }
 
-function formatOf(request: JsonObject, response: JsonObject): WireFormat {
+function apiOf(request: JsonObject, response: JsonObject): ChatApi {
   const messages = asObjects(request.messages)
   if (!Array.isArray(request.messages) || messages.some(isResponsesItem)) return openaiResponses
   if (messages.some(({ role, tool_calls }) => role === 'tool' || tool_calls)) return openaiChat
@@ -99,5 +101,5 @@ function formatOf(request: JsonObject, response: JsonObject): WireFormat {
     messages.some(({ content }) =>
       asObjects(content).some(({ type }) => ANTHROPIC_BLOCK.test(asString(type))),
     )
-  return isAnthropic ? anthropic : openaiChat
+  return isAnthropic ? anthropicMessages : openaiChat
 }

@@ -1,5 +1,5 @@
-import { parseArguments, textEvent } from '../model/wire/format.ts'
-import { readOpenAITools, readOpenAIUsage } from '../model/wire/openai-chat.ts'
+import { parseArguments, textEvent } from '../providers/content.ts'
+import { readOpenAITools, readOpenAIUsage } from '../providers/openai/chat.ts'
 import type { DataOf, EventBody, Status } from '../trace/events.ts'
 import { TracegateError } from '../util/errors.ts'
 import {

@@ -1,6 +1,6 @@
 import { rmSync } from 'node:fs'
 import { join } from 'node:path'
-import { snapshotName, snapshotStem } from '../replay/paths.ts'
+import { snapshotName, snapshotStem } from '../run/paths.ts'
 import { formatTrace } from '../trace/jsonl.ts'
 import type { Redactor } from '../trace/redact.ts'
 import { TracegateError } from '../util/errors.ts'

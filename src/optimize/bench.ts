@@ -1,4 +1,4 @@
-import { Ledger } from '../model/limits.ts'
+import { Ledger } from '../gateway/limits.ts'
 import type { Cancellation } from '../util/deadline.ts'
 import { TracegateError } from '../util/errors.ts'
 import { asObject, asString, textOf, toJson } from '../util/json.ts'

@@ -1,4 +1,4 @@
-import type { Budget } from '../model/limits.ts'
+import type { Budget } from '../gateway/limits.ts'
 import { type Flag, type FlagValues, numberFlag } from '../util/flags.ts'
 import { checkOptimizeSettings, type OptimizeSettings, withoutUndefined } from './options.ts'
 import { checkSkillName } from './skill-name.ts'

@@ -1,4 +1,4 @@
-import { checkModel, MODEL_RULE, type Model } from '../model/options.ts'
+import { checkModel, MODEL_RULE, type Model } from '../providers/model.ts'
 import { checkOptions, is, type Rule } from '../util/options.ts'
 import type { Iteration, Propose } from './types.ts'
 

@@ -1,6 +1,6 @@
 import { readJsonReply } from '../analysis/judge/json-reply.ts'
-import type { Completion } from '../model/complete.ts'
-import { splitThinkTags } from '../model/wire/openai-chat.ts'
+import type { Completion } from '../providers/complete.ts'
+import { splitThinkTags } from '../providers/openai/chat.ts'
 import { TracegateError } from '../util/errors.ts'
 import { asObject, asObjects, asString, type JsonObject } from '../util/json.ts'
 import type { Change, Proposal } from './types.ts'

@@ -1,7 +1,7 @@
-import type { Context } from '../capture/context.ts'
-import { completerFor } from '../capture/standalone.ts'
-import type { Complete } from '../model/complete.ts'
-import type { Model } from '../model/options.ts'
+import type { Complete } from '../providers/complete.ts'
+import type { Model } from '../providers/model.ts'
+import type { Context } from '../run/context.ts'
+import { completerFor } from '../run/standalone.ts'
 import { readRewrite } from './rewrite-reply.ts'
 import type { Proposal, ProposeRequest } from './types.ts'
 

@@ -1,4 +1,3 @@
-export { captureTrace } from '../capture/standalone.ts'
 export type { OptimizeSettings } from '../optimize/options.ts'
 export { generateSkill, type SkillOptions } from '../optimize/skill.ts'
 export {
@@ -18,4 +17,5 @@ export type {
   ProposeRequest,
   StopReason,
 } from '../optimize/types.ts'
+export { captureTrace } from '../run/standalone.ts'
 export * from './shared.ts'

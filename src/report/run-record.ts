@@ -1,5 +1,5 @@
 import type { Analysis, Finding } from '../analysis/types.ts'
-import type { Spend } from '../model/limits.ts'
+import type { Spend } from '../gateway/limits.ts'
 import type { Pair } from '../stats/compare.ts'
 import type { Status } from '../trace/events.ts'
 import type { ErrorCode } from '../util/errors.ts'

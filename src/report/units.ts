@@ -1,4 +1,4 @@
-import type { Spend } from '../model/limits.ts'
+import type { Spend } from '../gateway/limits.ts'
 import type { Interval } from '../stats/basic.ts'
 import { plural } from '../util/text.ts'
 

@@ -54,7 +54,7 @@ export interface JudgeQuestion {
 
 /** The part of an HTTP exchange that replay needs. See `replay/exchanges.ts`. */
 export interface StoredExchange {
-  api: 'anthropic' | 'openai' | 'openai-responses'
+  api: string
   /** The request's top-level fields that differ from the previous request's, or null where one is gone. */
   fields: JsonObject
   /** How many messages it shares with the previous request. */

@@ -1,8 +1,8 @@
 import type { DecidedBy } from '../analysis/types.ts'
-import type { ContextOptions } from '../capture/context.ts'
-import type { Model } from '../model/options.ts'
-import type { Mode } from '../replay/mode.ts'
+import type { Model } from '../providers/model.ts'
 import type { TaskMeta } from '../report/run-record.ts'
+import type { ContextOptions } from '../run/context.ts'
+import type { Mode } from '../run/mode.ts'
 import type { ErrorCode } from '../util/errors.ts'
 
 // What Vitest's main process and its workers say to each other.

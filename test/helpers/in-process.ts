@@ -2,8 +2,8 @@ import { mkdtempSync, rmSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { onTestFinished } from 'vitest'
-import { capture } from '../../src/capture/capture.ts'
-import { standaloneContext } from '../../src/capture/context.ts'
+import { capture } from '../../src/run/capture.ts'
+import { standaloneContext } from '../../src/run/context.ts'
 
 export function temporaryFolder() {
   const folder = mkdtempSync(join(tmpdir(), 'tracegate-test-'))

@@ -1,5 +1,5 @@
-import type { Complete } from '../../model/complete.ts'
-import { isReasoningRefusal } from '../../model/provider-error.ts'
+import type { Complete } from '../../providers/complete.ts'
+import { isReasoningRefusal } from '../../providers/provider-error.ts'
 import type { JudgeQuestion } from '../../trace/events.ts'
 import type { Run } from '../../trace/view.ts'
 import { isTracegateError, messageOf, TracegateError } from '../../util/errors.ts'

@@ -1,4 +1,4 @@
-import type { ModelOptions } from '../../model/options.ts'
+import type { ModelOptions } from '../../providers/model.ts'
 
 export const PLUGIN_IMPORT = "import { tracegate } from 'tracegate/plugin'"
 

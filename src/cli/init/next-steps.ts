@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs'
 import { dirname, join } from 'node:path'
-import type { Env } from '../../model/env.ts'
-import { type ResolvedModel, variablePrefix } from '../../model/options.ts'
+import type { Env } from '../../providers/env.ts'
+import { type ResolvedModel, variablePrefix } from '../../providers/model.ts'
 import { STARTER_EVAL } from './starter.ts'
 
 const PACKAGES = ['vitest', 'zod']

@@ -1,5 +1,5 @@
-import { contentText, parseArguments, textEvent } from '../../model/wire/format.ts'
-import { openaiChat, readOpenAITools, readOpenAIUsage } from '../../model/wire/openai-chat.ts'
+import { contentText, parseArguments, textEvent } from '../../providers/content.ts'
+import { openaiChat, readOpenAITools, readOpenAIUsage } from '../../providers/openai/chat.ts'
 import type { EventBody } from '../../trace/events.ts'
 import { asObjects, asString, type Json, type JsonObject, textOf } from '../../util/json.ts'
 import { idOf } from '../importer.ts'
@@ -54,7 +54,7 @@ export const genAi: Convention = ({ name, attributes }) => {
 }
 
 function readMessage(message: JsonObject): EventBody[] {
-  if (!message.parts) return openaiChat.readMessage(message)
+  if (!message.parts) return openaiChat.conversation.readMessage(message)
   const speaker =
     message.role === 'assistant'
       ? 'text'
@@ -81,5 +81,5 @@ function readMessage(message: JsonObject): EventBody[] {
 /** The older form, with attributes such as `gen_ai.prompt.0.content`. */
 function readFlatMessage(message: JsonObject): EventBody[] {
   const calls = indexed(message, 'tool_calls').map((call) => ({ id: call.id, function: call }))
-  return openaiChat.readMessage({ ...message, tool_calls: calls })
+  return openaiChat.conversation.readMessage({ ...message, tool_calls: calls })
 }

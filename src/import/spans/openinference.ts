@@ -1,4 +1,4 @@
-import { openaiChat, readOpenAITools, readOpenAIUsage } from '../../model/wire/openai-chat.ts'
+import { openaiChat, readOpenAITools, readOpenAIUsage } from '../../providers/openai/chat.ts'
 import type { EventBody } from '../../trace/events.ts'
 import { asObject, asString, type JsonObject } from '../../util/json.ts'
 import { idOf } from '../importer.ts'
@@ -56,7 +56,7 @@ function readMessage(message: JsonObject, defaultRole: string): EventBody[] {
   const isReasoning = ({ type }: JsonObject): boolean => type === 'reasoning' || type === 'thinking'
   const role = message['message.role'] ?? defaultRole
   const id = message['message.tool_call_id']
-  return openaiChat.readMessage({
+  return openaiChat.conversation.readMessage({
     role: id && role === 'user' ? 'tool' : role === 'model' ? 'assistant' : role,
     content:
       message['message.content'] ??

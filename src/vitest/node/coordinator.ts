@@ -4,7 +4,7 @@ import { createServer, type Server, type Socket } from 'node:net'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { createInterface } from 'node:readline'
-import type { Ledger } from '../../model/limits.ts'
+import type { Ledger } from '../../gateway/limits.ts'
 import type { TracegateError } from '../../util/errors.ts'
 import type { Answer, Request } from '../protocol.ts'
 

@@ -1,7 +1,7 @@
 import { existsSync, rmdirSync, rmSync } from 'node:fs'
 import { basename, dirname, join } from 'node:path'
 import type { TestCase, TestModule, TestSuite } from 'vitest/node'
-import { evalFilesOf, snapshotFolder, snapshotStem, stemOf } from '../../replay/paths.ts'
+import { evalFilesOf, snapshotFolder, snapshotStem, stemOf } from '../../run/paths.ts'
 import { namesIn } from '../../util/files.ts'
 
 export function namesOf(task: TestCase | TestSuite): string[] {

@@ -1,8 +1,8 @@
 import type { DecidedBy } from '../../analysis/types.ts'
 import { DECIDERS } from '../../analysis/types.ts'
-import { CONTEXT_RULES, type ContextOptions, checkContextOptions } from '../../capture/context.ts'
-import { checkModel, JUDGE_RULE, MODEL_RULE, type Model } from '../../model/options.ts'
 import { checkOptimizeSettings, type OptimizeSettings } from '../../optimize/options.ts'
+import { checkModel, JUDGE_RULE, MODEL_RULE, type Model } from '../../providers/model.ts'
+import { CONTEXT_RULES, type ContextOptions, checkContextOptions } from '../../run/context.ts'
 import { checkOptions, is, type Rule } from '../../util/options.ts'
 
 export interface PluginOptions extends ContextOptions {

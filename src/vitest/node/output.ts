@@ -1,6 +1,6 @@
 import { appendFileSync } from 'node:fs'
 import type { Vitest } from 'vitest/node'
-import type { Ledger } from '../../model/limits.ts'
+import type { Ledger } from '../../gateway/limits.ts'
 import { saveLastRun } from '../../report/last-run.ts'
 import type { RunRecord } from '../../report/run-record.ts'
 import { formatAccounts, formatSummary, markdownSummary, summarizeRun } from '../../report/run-summary.ts'

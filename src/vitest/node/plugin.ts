@@ -2,7 +2,7 @@ import { dirname, resolve } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import type { Plugin, TestProjectInlineConfiguration, ViteUserConfig } from 'vitest/config'
 import type { TestUserConfig } from 'vitest/node'
-import { DEFAULT_CONCURRENCY } from '../../model/limits.ts'
+import { DEFAULT_CONCURRENCY } from '../../gateway/limits.ts'
 import { attach } from './attach.ts'
 import { checkPluginOptions, type PluginOptions } from './options.ts'
 

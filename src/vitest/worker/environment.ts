@@ -1,6 +1,6 @@
 import type { Environment } from 'vitest/runtime'
 import { interceptFetch } from '../../agent/intercept.ts'
-import { loadModelEnv, PLACEHOLDER_KEY } from '../../model/env.ts'
+import { loadModelEnv, PLACEHOLDER_KEY } from '../../providers/env.ts'
 
 /**
  * Node, prepared before any of the user's modules load: SDK clients keep the `fetch` that they find when

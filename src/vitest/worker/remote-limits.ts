@@ -1,6 +1,6 @@
 import { connect, type Socket } from 'node:net'
 import { createInterface } from 'node:readline'
-import type { Limits } from '../../model/limits.ts'
+import type { Limits } from '../../gateway/limits.ts'
 import { TracegateError } from '../../util/errors.ts'
 import type { Answer, Request } from '../protocol.ts'
 

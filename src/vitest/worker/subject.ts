@@ -1,6 +1,6 @@
 import { VARIABLE } from '../../agent/prompt.ts'
 import type { Trace } from '../../analysis/types.ts'
-import type { CaptureOptions } from '../../capture/options.ts'
+import type { CaptureOptions } from '../../run/options.ts'
 import { type Redactor, withoutNumbering } from '../../trace/redact.ts'
 import { toJson } from '../../util/json.ts'
 import { withLineFeeds } from '../../util/text.ts'

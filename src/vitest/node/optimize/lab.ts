@@ -1,5 +1,5 @@
 import { createVitest, type TestCase, type TestSpecification, type Vitest } from 'vitest/node'
-import type { Mode } from '../../../replay/mode.ts'
+import type { Mode } from '../../../run/mode.ts'
 import { messageOf, TracegateError } from '../../../util/errors.ts'
 import { displayPath } from '../../../util/files.ts'
 import type { Experiment } from '../../protocol.ts'

@@ -1,5 +1,5 @@
 import type { Trace } from '../../../analysis/types.ts'
-import { analyzed, checkIsRun } from '../../../capture/standalone.ts'
+import { analyzed, checkIsRun } from '../../../run/standalone.ts'
 import type { ToolCall } from '../../../trace/view.ts'
 import { TracegateError } from '../../../util/errors.ts'
 import { textOf } from '../../../util/json.ts'

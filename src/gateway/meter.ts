@@ -1,0 +1,62 @@
+import type { Api, Delta, Frame } from '../providers/api.ts'
+import { type Prices, tariffOf } from '../providers/prices.ts'
+import { brokeOff, replyReader, type WholeReply } from '../providers/reply-reader.ts'
+import type { DataOf } from '../trace/events.ts'
+import { stopwatch } from '../util/deadline.ts'
+import { isTracegateError } from '../util/errors.ts'
+import type { Limits } from './limits.ts'
+
+export interface CallContext {
+  limits: Limits
+  prices?: Prices
+  signal: AbortSignal
+}
+
+/** A reply that has been paid for. */
+export interface Charged extends WholeReply {
+  /** The data of its `model.response` event. */
+  response: DataOf<'model.response'>
+}
+
+/** A response whose headers have come. */
+export interface Metered {
+  response: Response
+  /** Those of a stream, as far as `read` has got. */
+  frames: Frame[]
+  /** Reads a successful response to its end, and charges it. Anything short of a whole reply is an error. */
+  read(onChunk?: (bytes: Uint8Array) => void): Promise<Charged>
+}
+
+/** Sends one request to a model, if the budget allows. Every call that is paid for passes here. */
+export async function sendMetered(
+  { api, model, onDelta }: { api: Api; model: string; onDelta?: (delta: Delta) => void },
+  { limits, prices, signal }: CallContext,
+  send: () => Promise<Response>,
+): Promise<Metered> {
+  const tariff = api.isFree ? () => 0 : await tariffOf(model, prices)
+  signal.throwIfAborted()
+  await limits.admit(model, tariff !== undefined)
+  const elapsed = stopwatch()
+  const response = await send()
+  const reader = replyReader(api, response.headers.get('content-type') ?? '', onDelta)
+
+  async function read(onChunk?: (bytes: Uint8Array) => void): Promise<Charged> {
+    try {
+      for await (const bytes of response.body ?? []) {
+        try {
+          reader.feed(bytes)
+        } finally {
+          onChunk?.(bytes)
+        }
+      }
+    } catch (error) {
+      throw isTracegateError(error) ? error : brokeOff(error)
+    }
+    const whole = reader.end()
+    const { stop, stopDetail, usage } = whole.reply
+    const usd = api.isFree ? 0 : usage && tariff?.(usage)
+    if (!api.isFree) limits.settle((usage?.inputTokens ?? 0) + (usage?.outputTokens ?? 0), usd)
+    return { ...whole, response: { model, stop, stopDetail, usage, usd, ms: elapsed() } }
+  }
+  return { response, frames: reader.frames, read }
+}

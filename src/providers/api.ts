@@ -1,0 +1,112 @@
+import type { EventBody, StopReason, TokenUsage } from '../trace/events.ts'
+import type { Json, JsonObject } from '../util/json.ts'
+import type { Env } from './env.ts'
+
+/** All that is known about one vendor's APIs. */
+export interface Provider {
+  apis: Api[]
+  /** Variables that hold its keys. Their values are kept out of snapshots and output. */
+  keyVariables: string[]
+  /**
+   * Variables that let its SDKs start and send with no credentials, for an eval file whose snapshots use it.
+   * Empty where the user has credentials. `onlyReplays` is false if this run may also record.
+   */
+  standIns?(env: Env, onlyReplays: boolean): Env
+  /** The answer to a request for a token that `standIns` causes, which never leaves the process. */
+  answerStandIn?(url: URL): JsonObject | undefined
+}
+
+/** One endpoint that takes JSON by POST and calls a model. Readers take any JSON, and skip what they do not know. */
+export interface Api {
+  /** Stored in snapshots, so it never changes. */
+  name: string
+  /** Tested on the URL's path, without a last slash, before the body is read. */
+  path: RegExp
+  /** Undefined if the request is not one of its own after all: mail and chat services have a /messages too. */
+  recognize(request: JsonRequest): Recognized | undefined
+  /** Undefined if `body` is no reply of this API. */
+  readReply(body: JsonObject): Reply | undefined
+  /** Absent for embeddings, reranking and token counts, which make no step of a trace. */
+  conversation?: ConversationFormat
+  stream?: StreamFormat
+  /** Its calls cost nothing, as token counts do. */
+  isFree?: boolean
+}
+
+export type ChatApi = Api & { conversation: ConversationFormat }
+
+export interface JsonRequest {
+  url: URL
+  headers: Headers
+  body: JsonObject
+}
+
+export interface Recognized {
+  /** The id by which it is priced. */
+  model: string
+  streams: boolean
+  /** What the URL or the headers say that makes a recording stale, such as the model. Never a project or a region. */
+  fields?: JsonObject
+}
+
+/** One model reply, whichever API it came through. */
+export interface Reply {
+  model?: string
+  /** Thinking, text, calls, and the results of calls that the provider ran. A call with no id has its name for one. */
+  blocks: EventBody[]
+  stop: StopReason
+  stopDetail?: string
+  usage?: TokenUsage
+}
+
+/** A tool's result as the model is to read it. */
+export interface Observation {
+  id: string
+  text: string
+  isError: boolean
+}
+
+/** How a request holds the prompt, the tools and the conversation so far. */
+export interface ConversationFormat {
+  messagesField: string
+  /** The prompt and tools that stand outside the conversation. */
+  readHead(request: JsonObject): EventBody[]
+  readMessage(message: JsonObject): EventBody[]
+  isFromModel(message: JsonObject): boolean
+  /** If `part`, which may be any object in a request, is a tool's result: the id of its call. */
+  resultIdOf(part: JsonObject): string | undefined
+  /** The same part with another result, for `faults`. */
+  withResult(part: JsonObject, result: Observation): JsonObject
+}
+
+export interface StreamFormat {
+  /** For a response with its content type. Any other is read as server-sent events. */
+  framing?: Framing
+  assembler(onDelta?: (delta: Delta) => void): Assembler
+  /** The reverse of `assembler`, for a client that asks for a stream where a whole reply was recorded. */
+  framesOf?(body: JsonObject): Frame[]
+}
+
+/** One event of a stream. `data` is parsed where it is a JSON object, and the text as it came otherwise. */
+export type Frame = { event?: string; data: Json; [detail: string]: Json | undefined }
+
+/** How frames travel as bytes. Reading what `write` wrote gives the same frame. */
+export interface Framing {
+  contentType: string
+  reader(onFrame: (frame: Frame) => void): { feed(bytes: Uint8Array): void; end(): void }
+  write(frame: Frame): Uint8Array
+}
+
+/** A piece of a reply that is still being written. */
+export interface Delta {
+  type: 'thinking' | 'text'
+  text: string
+}
+
+/** Builds from a stream the body that an unstreamed request would have got. */
+export interface Assembler {
+  /** Gets a copy of each frame's object, and its name. Throws if that reports an error. */
+  push(data: JsonObject, event?: string): void
+  /** Undefined if the stream broke off. `isDone` says that it ended with `[DONE]`. */
+  finish(isDone: boolean): JsonObject | undefined
+}

@@ -1,0 +1,83 @@
+import type { EventBody, StopReason } from '../../trace/events.ts'
+import { asObject, asObjects, asString, isObject, type JsonObject } from '../../util/json.ts'
+import type { ChatApi, ConversationFormat } from '../api.ts'
+import { contentText, parseArguments, textEvent } from '../content.ts'
+import { readOpenAITools, readOpenAIUsage } from './chat.ts'
+import { having } from './recognize.ts'
+import { responsesAssembler, responsesFrames } from './responses-stream.ts'
+
+const conversation: ConversationFormat = {
+  messagesField: 'input',
+
+  readHead: ({ instructions, tools }) => [
+    ...textEvent('prompt', contentText(instructions)),
+    ...readOpenAITools(tools),
+  ],
+
+  readMessage(item) {
+    const type = asString(item.type)
+    const id = asString(item.call_id ?? item.id)
+    if (type === 'reasoning') {
+      const text = contentText([...asObjects(item.summary), ...asObjects(item.content)])
+      return [{ name: 'thinking', data: text ? { text } : { text, redacted: true } }]
+    }
+    if (type.endsWith('_call_output'))
+      return [{ name: 'tool.result', data: { id, output: contentText(item.output) } }]
+    if (type.endsWith('_call')) return readCall(item, id)
+    if (item.role === 'assistant') return textEvent('text', contentText(item.content))
+    if (item.role === 'user') return textEvent('user', contentText(item.content))
+    return item.role ? textEvent('prompt', contentText(item.content)) : []
+  },
+
+  isFromModel: ({ role, type }) =>
+    role === 'assistant' ||
+    type === 'reasoning' ||
+    type === 'item_reference' ||
+    asString(type).endsWith('_call'),
+  resultIdOf: ({ type, call_id }) =>
+    asString(type).endsWith('_call_output') ? asString(call_id) : undefined,
+  withResult: (part, { text }) => ({ ...part, output: text }),
+}
+
+/** OpenAI Responses. One reply is a run of items: reasoning, a message, calls. */
+export const openaiResponses: ChatApi = {
+  name: 'openai-responses',
+  path: /\/responses$/,
+  recognize: having('input'),
+  conversation,
+  stream: { assembler: responsesAssembler, framesOf: responsesFrames },
+
+  readReply(body) {
+    if (!Array.isArray(body.output) || body.status === 'failed') return undefined
+    const blocks = asObjects(body.output).flatMap(conversation.readMessage)
+    const stop = stopOf(body, blocks)
+    return {
+      model: asString(body.model) || undefined,
+      blocks,
+      stop,
+      stopDetail: stop === 'other' ? asString(body.status) : undefined,
+      usage: isObject(body.usage) ? readOpenAIUsage(body.usage) : undefined,
+    }
+  },
+}
+
+function readCall(item: JsonObject, id: string): EventBody[] {
+  const name = asString(item.name) || asString(item.type).slice(0, -'_call'.length)
+  const input = item.action ?? item.input ?? item.queries ?? item.code ?? parseArguments(item.arguments)
+  // Only calls that the client must answer have a call_id.
+  if (item.call_id) return [{ name: 'tool.call', data: { id, name, input } }]
+  const output = item.error ?? item.output ?? item.results ?? item.outputs ?? item.status ?? null
+  return [
+    { name: 'tool.call', data: { id, name, input, server: true } },
+    { name: 'tool.result', data: { id, output, isError: item.status === 'failed' || Boolean(item.error) } },
+  ]
+}
+
+function stopOf({ status, incomplete_details, output }: JsonObject, blocks: EventBody[]): StopReason {
+  const { reason } = asObject(incomplete_details)
+  const parts = asObjects(output).flatMap((item) => asObjects(item.content))
+  if (reason === 'max_output_tokens') return 'max_tokens'
+  if (reason === 'content_filter' || parts.some((part) => part.type === 'refusal')) return 'refusal'
+  if (status && status !== 'completed') return 'other'
+  return blocks.some((block) => block.name === 'tool.call' && !block.data.server) ? 'tool_use' : 'end'
+}

@@ -1,0 +1,109 @@
+import { MAX_LINE_LENGTH, tooLong } from '../trace/jsonl.ts'
+import { messageOf, TracegateError } from '../util/errors.ts'
+import { asObject, checkDepth, isObject, type JsonObject, tryParseJson } from '../util/json.ts'
+import { oneLine } from '../util/text.ts'
+import type { Api, Delta, Frame, Framing, Reply } from './api.ts'
+import { streamFailure } from './content.ts'
+import { serverSentEvents } from './server-sent-events.ts'
+
+export interface WholeReply {
+  /** The reply in the provider's own shape, even if it was streamed. */
+  body: JsonObject
+  reply: Reply
+}
+
+export interface ReplyReader {
+  /** Those read so far. None, if the response is no stream. */
+  frames: Frame[]
+  /** Throws if the stream reports an error. */
+  feed(bytes: Uint8Array): void
+  /** Anything short of a whole reply is an error. */
+  end(): WholeReply
+}
+
+export function framingOf({ stream }: Api, contentType: string): Framing {
+  return stream?.framing && contentType.includes(stream.framing.contentType)
+    ? stream.framing
+    : serverSentEvents
+}
+
+/** Reads a successful response as it arrives, streamed or not. */
+export function replyReader(api: Api, contentType: string, onDelta?: (delta: Delta) => void): ReplyReader {
+  const frames: Frame[] = []
+  const chunks: Uint8Array[] = []
+  const assembly = assemblyOf(api, onDelta)
+  const reader = framingOf(api, contentType).reader((frame) => {
+    frames.push(frame)
+    assembly.push(frame)
+  })
+  let length = 0
+
+  return {
+    frames,
+    feed(bytes) {
+      length += bytes.length
+      if (length > MAX_LINE_LENGTH) throw tooLong("The model's reply")
+      if (!frames.length) chunks.push(bytes)
+      reader.feed(bytes)
+    },
+    end() {
+      reader.end()
+      return frames.length ? assembly.finish() : readWhole(api, parseBody(Buffer.concat(chunks).toString()))
+    },
+  }
+}
+
+export function readFrames(api: Api, frames: Frame[]): WholeReply {
+  const assembly = assemblyOf(api)
+  for (const frame of frames) assembly.push(frame)
+  return assembly.finish()
+}
+
+function assemblyOf(
+  api: Api,
+  onDelta?: (delta: Delta) => void,
+): { push(frame: Frame): void; finish(): WholeReply } {
+  const assembler = api.stream?.assembler(onDelta)
+  let isDone = false
+  return {
+    push({ event, data }) {
+      // llama.cpp marks an error only by the event's name.
+      if (event === 'error') throw streamFailure(asObject(data).error ?? data)
+      isDone ||= data === '[DONE]'
+      if (!data || data === '[DONE]') return
+      checkDepth(data, "The model's reply")
+      assembler?.push(typeof data === 'string' ? parseBody(data) : structuredClone(asObject(data)), event)
+    },
+    finish() {
+      const body = assembler?.finish(isDone)
+      if (!body) throw brokeOff()
+      return readWhole(api, body)
+    },
+  }
+}
+
+function readWhole(api: Api, body: JsonObject): WholeReply {
+  if (body.error) throw streamFailure(body.error)
+  const reply = api.readReply(body)
+  if (!reply) throw notAReply(JSON.stringify(body))
+  return { body, reply }
+}
+
+function parseBody(text: string): JsonObject {
+  const body = tryParseJson(text)
+  if (!isObject(body)) throw notAReply(text)
+  checkDepth(body, "The model's reply")
+  return body
+}
+
+export function brokeOff(cause?: unknown): TracegateError {
+  const detail = cause === undefined ? '' : ` (${messageOf(cause)})`
+  return new TracegateError('provider', `The model's reply broke off before its end${detail}. Try again.`)
+}
+
+function notAReply(text: string): TracegateError {
+  return new TracegateError(
+    'provider',
+    `The endpoint answered with something that is not a model reply: "${oneLine(text, 160)}". Check the base URL and the model's "api".`,
+  )
+}

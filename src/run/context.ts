@@ -1,0 +1,66 @@
+import { type Budget, checkBudget, Ledger, type Limits } from '../gateway/limits.ts'
+import { type Env, KEY_VARIABLES, loadModelEnv } from '../providers/env.ts'
+import type { Model } from '../providers/model.ts'
+import { checkPrices, type Prices } from '../providers/prices.ts'
+import { Redactor, type Secret } from '../trace/redact.ts'
+import { Cancellation } from '../util/deadline.ts'
+import { is, type Rule } from '../util/options.ts'
+
+/** Settings that hold for a whole run of tests, or for one call from outside Vitest. */
+export interface ContextOptions {
+  /** The most that may be spent. Defaults to 500 model calls. */
+  budget?: Budget
+  /** Strings and patterns to keep out of snapshots and output. Keys are kept out anyway. */
+  redact?: readonly Secret[]
+  prices?: Prices
+}
+
+/** What a capture needs from its surroundings. */
+export interface Context extends Omit<ContextOptions, 'budget'> {
+  /** The directory that stored paths are relative to. */
+  root: string
+  env: Env
+  limits: Limits
+  cancellation: Cancellation
+}
+
+export const CONTEXT_RULES: Record<keyof ContextOptions, Rule> = {
+  budget: is.object,
+  redact: {
+    expects: 'an array of strings and regular expressions',
+    accepts: is.listOf(is.either(is.string, is.regExp, is.oneOf(undefined))).accepts,
+  },
+  prices: is.object,
+}
+
+export function checkContextOptions({ budget, prices }: ContextOptions): void {
+  checkBudget(budget)
+  checkPrices(prices)
+}
+
+/** The context of a call from outside Vitest. */
+export function standaloneContext(
+  options: ContextOptions & { signal?: AbortSignal; concurrency?: number },
+): Context & { limits: Ledger } {
+  checkContextOptions(options)
+  const root = process.cwd()
+  return {
+    root,
+    env: loadModelEnv(root),
+    limits: new Ledger(options.budget, options.concurrency),
+    redact: options.redact,
+    prices: options.prices,
+    cancellation: Cancellation.following(options.signal),
+  }
+}
+
+/** Hides what the user listed, and the keys of the environment and of `models`. */
+export function redactorFor(
+  { env, redact }: Pick<Context, 'env' | 'redact'>,
+  ...models: (Model | boolean | undefined)[]
+): Redactor {
+  const redactor = new Redactor(redact)
+  for (const name of KEY_VARIABLES) redactor.addKey(env[name])
+  for (const model of models) if (typeof model === 'object') redactor.addKey(model.apiKey)
+  return redactor
+}

@@ -1,0 +1,124 @@
+import { checkFaults, type Fault } from '../agent/faults.ts'
+import type { AgentFunction } from '../agent/own-agent.ts'
+import type { PromptFile, Vars } from '../agent/prompt.ts'
+import { USER_RULE } from '../agent/task.ts'
+import type { Guard } from '../agent/tool-runner.ts'
+import { type AnyTool, checkTools } from '../agent/toolbox.ts'
+import { checkUser, type User } from '../agent/user.ts'
+import type { Volatile } from '../agent/volatile.ts'
+import { ANALYSIS_RULES, type AnalysisOptions, checkAnalysisOptions } from '../analysis/options.ts'
+import type { Normalizer } from '../gateway/compare.ts'
+import type { StreamEvent } from '../gateway/recorder.ts'
+import { checkModel, JUDGE_RULE, MODEL_RULE, type Model } from '../providers/model.ts'
+import { STATUSES, type Status } from '../trace/events.ts'
+import { TracegateError } from '../util/errors.ts'
+import { isObject } from '../util/json.ts'
+import { checkOptions, is, type Rule } from '../util/options.ts'
+
+/** What `defineEval` and `captureTrace` have in common: the agent, and how to analyze its runs. */
+export interface RunOptions<State = undefined> extends Omit<AnalysisOptions, 'expected'> {
+  /** The system prompt: `prompt(path)` or a string. */
+  prompt?: string | PromptFile
+  /** Values for the prompt's `{{name}}` marks. */
+  vars?: Vars | ((volatile: Volatile) => Vars)
+  tools?: readonly AnyTool<NoInfer<State>>[]
+  /** Makes fresh state for each run. */
+  setup?: (volatile: Volatile) => State | Promise<State>
+  /** Your own agent, in place of the built-in loop. */
+  agent?: AgentFunction<NoInfer<State>>
+  model?: Model
+  /** A model to judge the run, or `true` for the agent's own. */
+  judge?: Model | boolean
+  /** The most model calls for each message of the user. Defaults to 10 in the built-in loop. */
+  maxTurns?: number
+  /** The most tokens in one reply. */
+  maxTokens?: number
+  /** How many steps in a row may bring nothing new before the run has stalled. Defaults to 3. */
+  stallWindow?: number
+  /** Milliseconds for one run, and again for its analysis. Defaults to 300,000. */
+  timeout?: number
+  guard?: Guard<NoInfer<State>>
+  faults?: readonly Fault[]
+  user?: User
+  /** Applied to the recording and to today's run before they are compared. */
+  normalize?: readonly Normalizer[]
+  /** Endings other than `completed` that do not fail the test. */
+  allowStatus?: readonly Status[]
+  /** Hears each event as it happens, and the pieces of a reply as they stream in. */
+  onEvent?: (event: StreamEvent) => void
+}
+
+export interface CaptureOptions<State = undefined> extends RunOptions<State> {
+  /** The user's first message. */
+  input: string
+  /** The right answer, for the judge and scorers. */
+  expected?: unknown
+  signal?: AbortSignal
+}
+
+export const RUN_RULES: Record<string, Rule> = {
+  prompt: {
+    expects: 'a string or prompt(path)',
+    accepts: (value) => typeof value === 'string' || (isObject(value) && typeof value.text === 'string'),
+  },
+  vars: is.either(is.object, is.function),
+  tools: is.listOf(is.object),
+  setup: is.function,
+  agent: is.function,
+  model: MODEL_RULE,
+  judge: JUDGE_RULE,
+  maxTurns: is.count,
+  maxTokens: is.count,
+  stallWindow: is.count,
+  timeout: is.positive,
+  guard: is.function,
+  faults: is.listOf(is.object),
+  user: USER_RULE,
+  normalize: is.listOf(is.either(is.regExp, is.function)),
+  allowStatus: is.listOf(is.oneOf(...STATUSES)),
+  onEvent: is.function,
+  ...ANALYSIS_RULES,
+}
+
+const CAPTURE_RULES: Record<string, Rule> = {
+  ...RUN_RULES,
+  input: is.text,
+  expected: is.anything,
+  signal: is.object,
+}
+const BUILT_IN_ONLY = ['tools', 'guard', 'stallWindow', 'maxTokens'] as const
+
+/** Checks what `RUN_RULES` cannot: nested options, and options that do not go together. */
+export function checkRunOptions(where: string, options: RunOptions<unknown>): void {
+  const { agent, tools = [], faults = [] } = options
+  const unused = agent && BUILT_IN_ONLY.find((name) => options[name] !== undefined)
+  if (unused) {
+    throw new TracegateError(
+      'config',
+      `${where} has its own "agent", which "${unused}" cannot reach. Set that in the agent's code.`,
+    )
+  }
+  checkModel(`The model of ${where}`, options.model)
+  checkModel(`The judge of ${where}`, options.judge)
+  checkTools(where, tools)
+  checkFaults(where, faults, agent ? undefined : tools.map(({ name }) => name))
+  checkUser(where, options.user)
+  checkAnalysisOptions(where, options, Boolean(options.judge))
+}
+
+/** `defaults` are the plugin's. `extra` are the rules of options that the caller adds. */
+export function checkedCaptureOptions<Options extends CaptureOptions<unknown>>(
+  options: Options,
+  defaults: Pick<RunOptions, 'model' | 'judge' | 'decidedBy'> = {},
+  extra: Record<string, Rule> = {},
+): Options {
+  checkOptions('captureTrace', options, { ...CAPTURE_RULES, ...extra }, ['input'])
+  const complete = {
+    ...options,
+    model: options.model ?? defaults.model,
+    judge: options.judge ?? defaults.judge,
+    decidedBy: options.decidedBy ?? defaults.decidedBy,
+  }
+  checkRunOptions('captureTrace', complete)
+  return complete
+}

@@ -1,0 +1,94 @@
+import { analyzeOffline, analyzeRun } from '../analysis/analyze.ts'
+import { ANALYSIS_RULES, type AnalysisOptions, checkAnalysisOptions } from '../analysis/options.ts'
+import type { Analysis, AskJudge, Trace } from '../analysis/types.ts'
+import type { Complete } from '../providers/complete.ts'
+import { checkModel, JUDGE_RULE, MODEL_RULE, type Model, resolveModel } from '../providers/model.ts'
+import { eventsNamed } from '../trace/events.ts'
+import type { Run } from '../trace/view.ts'
+import { TracegateError } from '../util/errors.ts'
+import { isObject } from '../util/json.ts'
+import { checkOptions, is } from '../util/options.ts'
+import { capture } from './capture.ts'
+import {
+  CONTEXT_RULES,
+  type Context,
+  type ContextOptions,
+  redactorFor,
+  standaloneContext,
+} from './context.ts'
+import { type CaptureOptions, checkedCaptureOptions } from './options.ts'
+
+/** A trace with the state that its run left behind. */
+export type TraceWithState<State> = Trace & { state: State }
+
+/** Runs an agent on one task against the model, and analyzes the run. It reads and writes no snapshot. */
+export async function captureTrace<State = undefined>(
+  options: CaptureOptions<State> & ContextOptions,
+): Promise<TraceWithState<State>> {
+  const checked = checkedCaptureOptions(options as CaptureOptions<unknown>, {}, CONTEXT_RULES)
+  const { trace, state, thrown } = await capture(checked, standaloneContext(options))
+  if (thrown) throw thrown
+  return { ...trace, state: state as State }
+}
+
+export interface AnalyzeOptions extends AnalysisOptions, ContextOptions {
+  /** A model to judge the trace, or `true` for `model`. Without one, no model is called. */
+  judge?: Model | boolean
+  model?: Model
+  signal?: AbortSignal
+}
+
+const ANALYZE_RULES = {
+  ...ANALYSIS_RULES,
+  ...CONTEXT_RULES,
+  expected: is.anything,
+  judge: JUDGE_RULE,
+  model: MODEL_RULE,
+  signal: is.object,
+}
+
+/** Analyzes a trace from `readTraces` or `captureTrace`, with the rules and, if asked, a judge. */
+export async function analyzeTrace(trace: Run, options: AnalyzeOptions = {}): Promise<Analysis> {
+  checkIsRun('analyzeTrace', trace)
+  checkOptions('analyzeTrace', options, ANALYZE_RULES)
+  const { judge } = options
+  checkAnalysisOptions('analyzeTrace', options, Boolean(judge))
+  const ask = judge
+    ? liveJudge(judge === true ? options.model : judge, standaloneContext(options))
+    : undefined
+  return analyzeRun(trace, options, ask)
+}
+
+export function liveJudge(model: Model | undefined, context: Context): AskJudge {
+  const complete = completerFor(model, context)
+  return (_question, work) => work(complete)
+}
+
+/** One-off questions to a model, outside any snapshot. Secrets reach neither the model nor an error. */
+export function completerFor(model: Model | undefined, context: Context): Complete {
+  checkModel('The model', model)
+  const resolved = resolveModel(model, context.env)
+  const redactor = redactorFor(context, model)
+  return async (request) => {
+    const { completer } = await import('../gateway/client.ts')
+    const complete = completer(resolved, { ...context, signal: context.cancellation.signal })
+    try {
+      const { text, truncated } = await complete({ ...request, user: redactor.text(request.user) })
+      return { text: redactor.restore(text), truncated }
+    } catch (error) {
+      throw redactor.error(error)
+    }
+  }
+}
+
+/** A run with its offline analysis, and any verdicts that it has stored. */
+export function analyzed(run: Run): Trace {
+  return { ...run, analysis: analyzeOffline(run, {}, eventsNamed(run.events, 'judge')) }
+}
+
+export function checkIsRun(where: string, value: unknown): asserts value is Run {
+  if (isObject(value) && Array.isArray(value.steps) && Array.isArray(value.toolCalls)) return
+  const fix =
+    value instanceof Promise ? 'It got a promise: add an await.' : 'Get one from captureTrace or readTraces.'
+  throw new TracegateError('config', `${where} needs a trace. ${fix}`)
+}
