@@ -23,7 +23,8 @@ export interface Limits {
   enter(): Promise<() => void>
   /** Counts one request before it is sent, or throws if the budget is spent. */
   admit(model: string, priced: boolean): Promise<void>
-  settle(tokens: number, usd: number | undefined): void
+  /** Counts what a reply cost. Await it, or a worker may end before the main process has heard. */
+  settle(tokens: number, usd: number | undefined): Promise<void>
 }
 
 export const DEFAULT_CONCURRENCY = 8
@@ -86,7 +87,7 @@ export class Ledger implements Limits {
     spent.calls++
   }
 
-  settle(tokens: number, usd: number | undefined): void {
+  async settle(tokens: number, usd: number | undefined): Promise<void> {
     this.#lacksUsage ||= tokens === 0
     this.spent.tokens += tokens
     this.spent.usd = usd === undefined || this.spent.usd === undefined ? undefined : this.spent.usd + usd

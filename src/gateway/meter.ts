@@ -55,8 +55,9 @@ export async function sendMetered(
     const whole = reader.end()
     const { stop, stopDetail, usage } = whole.reply
     const usd = api.isFree ? 0 : usage && tariff?.(usage)
-    if (!api.isFree) limits.settle((usage?.inputTokens ?? 0) + (usage?.outputTokens ?? 0), usd)
-    return { ...whole, response: { model, stop, stopDetail, usage, usd, ms: elapsed() } }
+    const ms = elapsed()
+    if (!api.isFree) await limits.settle((usage?.inputTokens ?? 0) + (usage?.outputTokens ?? 0), usd)
+    return { ...whole, response: { model, stop, stopDetail, usage, usd, ms } }
   }
   return { response, frames: reader.frames, read }
 }

@@ -1,5 +1,5 @@
 import { createParser } from 'eventsource-parser'
-import { isObject, textOf, tryParseJson } from '../util/json.ts'
+import { isObject, roundsIntegers, textOf, tryParseJson } from '../util/json.ts'
 import type { Frame, Framing } from './api.ts'
 
 export const serverSentEvents: Framing = {
@@ -34,7 +34,8 @@ export const serverSentEvents: Framing = {
   },
 }
 
+/** Text that parsing would change stays text, so that a replay sends the same digits. */
 export function frameData(text: string): Frame['data'] {
   const parsed = tryParseJson(text)
-  return isObject(parsed) ? parsed : text
+  return isObject(parsed) && !roundsIntegers(text) ? parsed : text
 }

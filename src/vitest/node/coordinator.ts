@@ -48,7 +48,7 @@ export class Coordinator {
           places.get(id)?.()
           return void places.delete(id)
         case 'settle':
-          return this.ledger.settle(request.tokens, request.usd)
+          return this.ledger.settle(request.tokens, request.usd).then(() => answer({ id }))
         case 'admit':
           return this.ledger.admit(request.model, request.priced).then(
             () => answer({ id }),

@@ -27,8 +27,8 @@ export class RemoteLimits implements Limits {
     return this.#ask({ id: ++this.#lastId, op: 'admit', model, priced })
   }
 
-  settle(tokens: number, usd: number | undefined): void {
-    this.#send({ id: 0, op: 'settle', tokens, usd })
+  settle(tokens: number, usd: number | undefined): Promise<void> {
+    return this.#ask({ id: ++this.#lastId, op: 'settle', tokens, usd })
   }
 
   async #ask(request: Request): Promise<void> {

@@ -1,0 +1,24 @@
+import fc from 'fast-check'
+import { expect, test } from 'vitest'
+import { roundsIntegers } from './json.ts'
+
+test.for([
+  ['{"id":7300000000000000123}', true],
+  ['[1, -9007199254740993]', true],
+  ['9223372036854775808', true],
+  [`1${'0'.repeat(400)}`, true],
+  [String.raw`{"path":"C:\\","id":7300000000000000123}`, true],
+  ['{"id":9007199254740992}', false],
+  ['{"id":7300000000000000000}', false],
+  ['{"id":1000000000000000000000}', false],
+  ['{"id":"7300000000000000123"}', false],
+  [String.raw`{"arguments":"{\"id\":7300000000000000123}"}`, false],
+  ['[0.73000000000000001234, 7300000000000000123.5, 7300000000000000123e-3]', false],
+] as const)('whether parsing %s rounds an integer: %s', ([text, rounds]) => {
+  expect(roundsIntegers(text)).toBe(rounds)
+})
+
+test('nothing that JSON.stringify wrote counts as rounded', () => {
+  const large = fc.bigInt(-(10n ** 22n), 10n ** 22n).map(Number)
+  fc.assert(fc.property(fc.jsonValue(), large, (...values) => !roundsIntegers(JSON.stringify(values))))
+})
