@@ -26,6 +26,10 @@ export class Redactor {
     for (const secret of secrets) this.#add(secret)
   }
 
+  get isEmpty(): boolean {
+    return !this.#patterns.length
+  }
+
   /** Hides a key, unless it is a stand-in such as "ollama" that ordinary text could hold. */
   addKey(key: string | undefined): void {
     if (key && !isStandIn(key)) this.#add(key)
@@ -45,6 +49,25 @@ export class Redactor {
       const hide = (part: string, index: number): string =>
         index % 2 ? part : part.replaceAll(pattern, (match) => match && this.#placeholder(match))
       result = hasPlaceholder(result) ? result.split(AROUND_PLACEHOLDERS).map(hide).join('') : hide(result, 0)
+    }
+    return result
+  }
+
+  /** Redacts text that arrived in pieces. A secret that spans several is hidden in the one where it starts. */
+  pieces(pieces: string[]): string[] {
+    const whole = pieces.join('')
+    const hidden = this.text(whole)
+    if (hidden === whole) return pieces
+    const parts = hidden.split(AROUND_PLACEHOLDERS)
+    const result = pieces.map(() => '')
+    let [index, position, end] = [0, 0, pieces[0]?.length ?? 0]
+    for (const [place, part] of parts.entries()) {
+      const isSecret = place % 2 === 1 && !whole.startsWith(part, position)
+      for (const unit of isSecret ? [part] : part.split('')) {
+        while (position >= end && index < pieces.length - 1) end += pieces[++index]?.length ?? 0
+        result[index] += unit
+        position += isSecret ? this.restore(part).length : 1
+      }
     }
     return result
   }

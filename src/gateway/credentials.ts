@@ -1,0 +1,123 @@
+import { unescape as percentDecoded } from 'node:querystring'
+import { asObject, isObject, type Json } from '../util/json.ts'
+import { looseKey } from '../util/text.ts'
+import { looksGenerated, namesCredential } from './credential-names.ts'
+
+export { hideIssued } from './issued.ts'
+
+/** `body` is parsed JSON, or a form as an object. */
+interface HttpRequest {
+  url: URL
+  body?: Json
+}
+
+const TOKEN_PATH = /\/(?:(?:access|refresh)[_-]?)?token\/?$|\/oauth2?\/.*token|:generate(?:Access|Id)Token$/i
+const LOGIN_PATH = /\/(?:log[_-]?in|sign[_-]?in|auth|authenticate|sessions?|tokens|refresh)\/?$/i
+const GRANT_FIELDS = new Set(['assertion', 'code', 'devicecode', 'otp', 'key', 'pass', 'refresh'])
+// Not secret, but read from the same variables as the secret, which CI lacks.
+const ACCOUNT_FIELDS = new Set(['clientid', 'appid', 'username', 'user', 'email', 'login'])
+const SIGNATURE = /(?:^|[_-])(?:signature|sig|hmac)$/i
+const WITH_SIGNATURE =
+  /^(?:x-(?:amz|goog)-.+|oauth_.+|expires|timestamp|ts|nonce|policy|key-pair-id|googleaccessid|s[etvpr]|spr|sk[a-z]+)$/i
+const SIGNED_HEADER_PART = /\b(?:Credential=([^/,\s]+)|(?:signature|token|key|response)="?([^",\s]+))/gi
+
+/** Every credential that a request bears. */
+export function credentialsOf(request: HttpRequest & { headers: Headers }): string[] {
+  const { url, headers } = request
+  const found = ofAccount(percentDecoded(url.username), percentDecoded(url.password))
+  for (const [name, value] of headers) {
+    if (name === 'cookie') found.push(...ofCookies(value))
+    else if (namesCredential(name, 'header')) found.push(...ofHeader(value))
+  }
+  const isExchange = isTokenExchange(request)
+  for (const [name, value] of url.searchParams) {
+    // AWS follows the key's id with the day and the region.
+    if (isSecretParameter(name, url, isExchange)) found.push(value.replace(/\/\d{8}\/.*_request$/, ''))
+  }
+  withoutFields(request.body, (name, value) => {
+    if (typeof value === 'string' && isSecretField(name, isExchange)) found.push(value)
+    return false
+  })
+  return [...new Set(found)].filter(Boolean)
+}
+
+/** A request as it is stored and compared: the same whether its credentials are set, empty or missing. */
+export function withoutCredentials(request: HttpRequest): { url: string; body?: Json } {
+  const url = new URL(request.url)
+  const isExchange = isTokenExchange(request)
+  const names = [...url.searchParams.keys()]
+  const isSigned = names.some((name) => SIGNATURE.test(name))
+  const hasAccount = isExchange || names.some((name) => /secret$|password$|^app_?key$/i.test(name))
+  for (const name of names) {
+    if (
+      isSecretParameter(name, url, isExchange) ||
+      (isSigned && WITH_SIGNATURE.test(name)) ||
+      (hasAccount && ACCOUNT_FIELDS.has(looseKey(name)))
+    ) {
+      url.searchParams.delete(name)
+    }
+  }
+  url.searchParams.sort()
+  Object.assign(url, { username: '', password: '', hash: '' })
+  const body = withoutFields(
+    request.body,
+    (name) => isSecretField(name, isExchange) || (isExchange && ACCOUNT_FIELDS.has(looseKey(name))),
+  )
+  return { url: url.href, ...(body !== undefined && { body }) }
+}
+
+/** Whether a request trades a secret for a token: an OAuth grant, a login, or the like. */
+export function isTokenExchange({ url, body }: HttpRequest): boolean {
+  const names = [...url.searchParams.keys(), ...Object.keys(asObject(body))].map(looseKey)
+  if (names.includes('granttype') || TOKEN_PATH.test(url.pathname)) return true
+  if (!LOGIN_PATH.test(url.pathname)) return false
+  // A chat's session is data. Other paths need no secret in sight, since JSON drops an unset one.
+  return !/(?:sessions?|tokens|refresh)\/?$/i.test(url.pathname) || names.some(isLoginSecret)
+}
+
+const isLoginSecret = (name: string): boolean => /password$|secret$|refreshtoken$/.test(name)
+
+const isSecretField = (name: string, isExchange: boolean): boolean =>
+  namesCredential(name, 'body') || (isExchange && GRANT_FIELDS.has(looseKey(name)))
+
+const isSecretParameter = (name: string, url: URL, isExchange: boolean): boolean =>
+  namesCredential(name, 'query') ||
+  (isExchange && GRANT_FIELDS.has(looseKey(name))) ||
+  (name === 'code' && url.hostname.endsWith('.azurewebsites.net'))
+
+/** A copy without the fields, at any depth, that `drops` picks from those that could hold a secret. */
+function withoutFields(
+  value: Json | undefined,
+  drops: (name: string, value: Json | undefined) => boolean,
+): Json | undefined {
+  if (Array.isArray(value)) return value.map((item) => withoutFields(item, drops) ?? null)
+  if (!isObject(value)) return value
+  return Object.fromEntries(
+    Object.entries(value).flatMap(([name, child]) => {
+      if (child && typeof child === 'object') return [[name, withoutFields(child, drops)]]
+      return typeof child !== 'boolean' && drops(name, child) ? [] : [[name, child]]
+    }),
+  )
+}
+
+function ofHeader(value: string): string[] {
+  const [, scheme = '', rest = value] = /^([\w-]+) +(.+)$/.exec(value) ?? []
+  if (scheme.toLowerCase() === 'basic') {
+    const [user = '', ...password] = Buffer.from(rest, 'base64').toString().split(':')
+    return [rest, ...ofAccount(user, password.join(':'))]
+  }
+  const parts = scheme ? [...rest.matchAll(SIGNED_HEADER_PART)] : []
+  return parts.length ? parts.map(([, id, other = '']) => id ?? percentDecoded(other)) : [rest]
+}
+
+/** Some APIs take the key as the user's name, with no password or a fixed one. */
+function ofAccount(user: string, password: string): string[] {
+  return !password || looksGenerated(user) ? [user, password] : [password]
+}
+
+function ofCookies(header: string): string[] {
+  return header.split(';').flatMap((cookie) => {
+    const [, name = '', value = ''] = /^\s*([^=]*)="?([^"]*)/.exec(cookie) ?? []
+    return namesCredential(name, 'cookie') || looksGenerated(value) ? [value, percentDecoded(value)] : []
+  })
+}

@@ -1,0 +1,95 @@
+import { unescape as percentDecoded } from 'node:querystring'
+import { PLACEHOLDER_KEY } from '../providers/env.ts'
+import { isStandIn } from '../trace/redact.ts'
+import { isObject, type Json } from '../util/json.ts'
+import { looksGenerated, namesCredential } from './credential-names.ts'
+
+// These describe one connection or one moment, and would only clutter a snapshot's diff.
+const NOISE = new RegExp(
+  `^(?:${`connection keep-alive transfer-encoding content-encoding content-length trailer upgrade date age expires
+  server server-timing via vary alt-svc nel report-to reporting-endpoints strict-transport-security
+  content-security-policy.* referrer-policy permissions-policy cross-origin-.+ access-control-.+ cf-.+
+  x-powered-by x-frame-options x-xss-protection x-content-type-options x-cache.* x-served-by x-timer x-runtime
+  x-response-time x-envoy-.+ x-amz-cf-.+ x-amz-id-2 traceparent tracestate
+  .*(?:request|trace|correlation)-?id`.replace(/\s+/g, '|')})$`,
+)
+const URL_HEADERS = new Set(['location', 'content-location', 'link', 'refresh'])
+const OAUTH_TOKEN = /^(?:access|refresh|id)_?token$/i
+const PARAMETER = /(^|[?&#])([\w.-]+)=([^&#\s"'<>)\\]*)/g
+const XML_ELEMENT = /<([\w:]+)>([^<\s]+)(?=<\/)/g
+
+/**
+ * A response as it is stored, and the credentials that were taken out of it.
+ * Several cookies are joined by ", ", which none of them holds.
+ */
+export function hideIssued(response: { headers: Headers; body?: Json }): {
+  headers: Record<string, string>
+  body?: Json
+  issued: string[]
+} {
+  const issued = new Set<string>()
+  const headers: Record<string, string> = {}
+  for (const [name, value] of response.headers) {
+    if (NOISE.test(name)) continue
+    if (name === 'set-cookie') {
+      headers[name] = [headers[name], hideCookie(value, issued)].filter(Boolean).join(', ')
+    } else if (URL_HEADERS.has(name)) headers[name] = withoutParameters(value, issued)
+    else if (namesCredential(name, 'header')) headers[name] = take(value.replace(/^Bearer /i, ''), issued)
+    else headers[name] = value
+  }
+  const body = response.body === undefined ? undefined : hideInBody(response.body, '', issued)
+  return { headers, ...(body !== undefined && { body }), issued: [...issued] }
+}
+
+function take(secret: string, issued: Set<string>): string {
+  issued.add(secret)
+  return PLACEHOLDER_KEY
+}
+
+function hideCookie(cookie: string, issued: Set<string>): string {
+  const [pair = '', ...attributes] = cookie.split(/;\s*/)
+  const [, name = '', value = ''] = /^([^=]*)="?([^"]*)/.exec(pair) ?? []
+  if (value && (namesCredential(name, 'cookie') || looksGenerated(value))) issued.add(value)
+  // With its date, the cookie would one day expire on replay.
+  const lasting = attributes.filter((attribute) => !/^expires=/i.test(attribute))
+  return [`${name}=${value && PLACEHOLDER_KEY}`, ...lasting].join('; ')
+}
+
+function withoutParameters(urls: string, issued: Set<string>): string {
+  return urls.replace(/([?#])([^#\s>]*)/g, (_, mark: string, query: string) => {
+    const kept = query.split('&').filter((parameter) => {
+      const [, name = '', value = ''] = /^([^=]*)=(.*)/.exec(parameter) ?? []
+      const isSecret = namesCredential(name, 'query') || (name === 'code' && looksGenerated(value))
+      if (isSecret && value) issued.add(percentDecoded(value))
+      return !isSecret
+    })
+    return kept.length ? mark + kept.join('&') : ''
+  })
+}
+
+function hideInBody(value: Json, name: string, issued: Set<string>): Json {
+  if (Array.isArray(value)) return value.map((item) => hideInBody(item, name, issued))
+  if (isObject(value)) {
+    return Object.fromEntries(
+      Object.entries(value).map(([field, child]) => [field, child && hideInBody(child, field, issued)]),
+    )
+  }
+  if (typeof value !== 'string') return value
+  if (isIssued(name, value)) return take(value, issued)
+  // A form, a signed link, or XML.
+  return value
+    .replace(PARAMETER, (whole, mark: string, field: string, text: string) =>
+      isIssued(field, text) || (namesCredential(field, 'query') && looksGenerated(text))
+        ? `${mark}${field}=${take(percentDecoded(text), issued)}`
+        : whole,
+    )
+    .replace(XML_ELEMENT, (whole, field: string, text: string) =>
+      isIssued(field, text) ? `<${field}>${take(text, issued)}` : whole,
+    )
+}
+
+/** A response is mostly data, so beyond OAuth's own names the value must look the part too. */
+function isIssued(name: string, value: string): boolean {
+  if (OAUTH_TOKEN.test(name)) return value !== ''
+  return !isStandIn(value) && !/\s/.test(value) && namesCredential(name, 'body')
+}
