@@ -65,6 +65,21 @@ export interface StoredExchange {
   response: Json
 }
 
+/** An earlier event, by its agent and its place among that agent's events of the same name: "refunds#2". */
+export type EventRef = string
+
+/** Where a step stands among several agents or conversations. A step that simply carries on has none of these. */
+export interface StepLinks {
+  /** The step whose conversation it continues, or null for a new one. The default is the last that is not `nested`. */
+  after?: EventRef | null
+  /** The prompt and tools, where they differ from that step's, and messages that were stored for another step. */
+  given?: { prompt?: EventRef[]; tools?: EventRef[]; user?: EventRef[] }
+  /** A tool of the built-in loop made the request. */
+  nested?: boolean
+  /** Its conversation began while a call of another one had no result yet. */
+  duringCall?: boolean
+}
+
 interface EventData {
   'trace.start': {
     version: number
@@ -79,10 +94,12 @@ interface EventData {
   prompt: { text: string; file?: string }
   tools: { tools: ToolDefinition[] }
   user: { text: string }
+  /** Among several conversations, what the user really said (a stored message, or `text`), and the step that came next. */
+  turn: { step: EventRef; user?: EventRef; text?: string }
   /** What the simulated user's model wrote. Without `text`, it ended the conversation. */
   'user.simulated': { text?: string; usage?: TokenUsage; usd?: number }
   /** Opens a step. The reply's thinking, text and calls follow it. */
-  'model.response': {
+  'model.response': StepLinks & {
     model?: string
     stop?: StopReason
     /** The provider's own word, when `stop` is `other`. */
@@ -97,6 +114,8 @@ interface EventData {
   'tool.call': { id: string; name: string; input: Json; server?: boolean }
   'tool.result': {
     id: string
+    /** The step that made the call, where another conversation may have used the same id. */
+    of?: EventRef
     output: Json
     /** Without it, the output decides: see `looksLikeError`. */
     isError?: boolean
@@ -123,8 +142,11 @@ interface EventData {
 
 export type EventName = keyof EventData
 
-/** `sourceIndex` is the index of the event's message in an imported transcript. */
-export type DataOf<Name extends EventName> = EventData[Name] & { sourceIndex?: number }
+/**
+ * `sourceIndex` is the index of the event's message in an imported transcript.
+ * `agent` is absent for the run's first agent, and so for the built-in loop.
+ */
+export type DataOf<Name extends EventName> = EventData[Name] & { sourceIndex?: number; agent?: string }
 
 /** An event that has no time yet. */
 export type EventBody<Name extends EventName = EventName> = {

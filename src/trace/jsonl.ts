@@ -7,6 +7,7 @@ export const MAX_EVENTS = 500_000
 
 const hasText = ({ text }: JsonObject): boolean => typeof text === 'string'
 const hasId = ({ id }: JsonObject): boolean => typeof id === 'string'
+const isGiven = (given: unknown): boolean => isObject(given) && Object.values(given).every(Array.isArray)
 
 const HAS_REQUIRED_FIELDS: Record<EventName, (data: JsonObject) => boolean> = {
   'trace.start': ({ version }) => Number.isInteger(version),
@@ -14,8 +15,10 @@ const HAS_REQUIRED_FIELDS: Record<EventName, (data: JsonObject) => boolean> = {
   tools: ({ tools }) =>
     Array.isArray(tools) && tools.every((tool) => isObject(tool) && typeof tool.name === 'string'),
   user: hasText,
+  turn: (data) => typeof data.step === 'string' && (typeof data.user === 'string' || hasText(data)),
   'user.simulated': () => true,
-  'model.response': ({ usage }) => usage === undefined || isObject(usage),
+  'model.response': ({ usage = {}, given = {}, agent = '' }) =>
+    isObject(usage) && isGiven(given) && typeof agent === 'string',
   thinking: hasText,
   text: hasText,
   'tool.call': (data) => hasId(data) && typeof data.name === 'string' && 'input' in data,
