@@ -27,7 +27,7 @@ const EXPECTED = {
   'groq-think-tags': { counts: [2, 2, 0], user: ['And?'] },
   'groq-tool-use-failed': { error: 'Tool call validation failed', recovers: true },
   'ollama-reasoning': { counts: [1, 1, 0] },
-  'openai-responses-reasoning-tools': { counts: [2, 1, 1], ownAgentOnly: true },
+  'openai-responses-reasoning-tools': { counts: [2, 1, 1], api: 'openai-responses' },
   'openrouter-reasoning-details-stream': { counts: [1, 1, 0] },
   'openrouter-stream-error': { error: 'Token limit reached' },
 }
@@ -54,25 +54,25 @@ describe.skipIf(!hasWire)('recorded provider exchanges', () => {
       input: 'Go',
       tools,
       user,
-      model: { ...model.options, api: name.startsWith('anthropic') ? 'anthropic' : 'openai' },
+      model: {
+        ...model.options,
+        api: EXPECTED[name].api ?? (name.startsWith('anthropic') ? 'anthropic' : 'openai'),
+      },
     }
     return { exchanges, model, options }
   }
 
-  test.for(Object.entries(EXPECTED).filter(([, { ownAgentOnly }]) => !ownAgentOnly))(
-    'the loop on %s',
-    async ([name, expected]) => {
-      const { options } = await throughTheLoop(name, expected.user)
-      const snapshot = snapshotted()
-      if (expected.error) return expect(snapshot.record(options)).rejects.toThrow(expected.error)
-      const { trace } = await snapshot.record(options)
-      expect(trace.status).toBe(expected.status ?? 'completed')
-      expect([trace.steps.length, trace.thinking.length, trace.toolCalls.length]).toEqual(expected.counts)
-      expect(trace.output === '').toBe(Boolean(expected.status))
-      expect(trace.output).not.toContain('<think>')
-      expect((await snapshot.replay(options)).trace).toEqual(trace)
-    },
-  )
+  test.for(Object.entries(EXPECTED))('the loop on %s', async ([name, expected]) => {
+    const { options } = await throughTheLoop(name, expected.user)
+    const snapshot = snapshotted()
+    if (expected.error) return expect(snapshot.record(options)).rejects.toThrow(expected.error)
+    const { trace } = await snapshot.record(options)
+    expect(trace.status).toBe(expected.status ?? 'completed')
+    expect([trace.steps.length, trace.thinking.length, trace.toolCalls.length]).toEqual(expected.counts)
+    expect(trace.output === '').toBe(Boolean(expected.status))
+    expect(trace.output).not.toContain('<think>')
+    expect((await snapshot.replay(options)).trace).toEqual(trace)
+  })
 
   test.for(['anthropic-thinking-tool-use', 'anthropic-redacted-thinking', 'anthropic-pause-turn'])(
     '%s goes back untouched',
@@ -85,6 +85,12 @@ describe.skipIf(!hasWire)('recorded provider exchanges', () => {
       })
     },
   )
+
+  test('encrypted reasoning goes back untouched', async () => {
+    const { exchanges, model, options } = await throughTheLoop('openai-responses-reasoning-tools')
+    await captureTrace(options)
+    expect(model.requests[1].body.input.slice(1, -1)).toEqual(exchanges[0].response.body.output)
+  })
 
   test('cached tokens count as input', async () => {
     const { exchanges, options } = await throughTheLoop('anthropic-prompt-cache')

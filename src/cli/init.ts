@@ -42,8 +42,10 @@ export const init = defineCommand({
     checkModel('init', modelFrom(flags))
     const env = loadModelEnv(process.cwd())
     // The id goes into the config, since CI must name the same model to replay.
-    const id = flags.model ?? env.TRACEGATE_MODEL ?? (flags.api === 'openai' ? undefined : DEFAULT_MODEL)
-    if (!id) throw new TracegateError('config', '--api openai needs the name of a model: add --model ID.')
+    const id =
+      flags.model ?? env.TRACEGATE_MODEL ?? (flags.api?.startsWith('openai') ? undefined : DEFAULT_MODEL)
+    if (!id)
+      throw new TracegateError('config', `--api ${flags.api} needs the name of a model: add --model ID.`)
     const model = { ...modelFrom(flags), id }
     const resolved = resolveModel(model, env)
     const hasJudge = !isLoopback(resolved.baseURL)

@@ -5,7 +5,10 @@ import type { Flag, FlagValues } from '../util/flags.ts'
 export const MODEL_FLAGS = {
   model: { value: 'ID', help: 'The model (TRACEGATE_MODEL)' },
   'base-url': { value: 'URL', help: 'Its endpoint (ANTHROPIC_BASE_URL or OPENAI_BASE_URL)' },
-  api: { value: 'API', help: 'What the endpoint speaks: anthropic (the default) or openai' },
+  api: {
+    value: 'API',
+    help: 'What the endpoint speaks: anthropic (the default), openai or openai-responses',
+  },
 } as const satisfies Record<string, Flag>
 
 export function modelFrom(flags: FlagValues<typeof MODEL_FLAGS>): ModelOptions {

@@ -1,14 +1,15 @@
 import type { Delta, Observation } from '../providers/api.ts'
 import type { Complete } from '../providers/complete.ts'
 import { replyText } from '../providers/content.ts'
-import type { Dialect, ModelRequest } from '../providers/dialect.ts'
+import type { Dialect, Endpoint, MayTry, ModelRequest } from '../providers/dialect.ts'
 import { PLACEHOLDER_KEY } from '../providers/env.ts'
-import type { ResolvedModel } from '../providers/model.ts'
-import { isLoopback, missingKey, providerError, refusalError } from '../providers/provider-error.ts'
+import type { ModelApi, ResolvedModel } from '../providers/model.ts'
+import { emptyKey, isLoopback, missingKey, refusalError } from '../providers/provider-error.ts'
 import type { DataOf, EventBody } from '../trace/events.ts'
-import { isTracegateError, messageOf, TracegateError } from '../util/errors.ts'
+import { TracegateError } from '../util/errors.ts'
 import type { JsonObject } from '../util/json.ts'
-import { type CallContext, type Metered, sendMetered } from './meter.ts'
+import type { CallContext } from './meter.ts'
+import { sendWithRetries } from './retries.ts'
 
 /** One reply, as the events that record it. */
 export interface Turn {
@@ -25,87 +26,81 @@ export interface Conversation {
 
 type Opening = Omit<ModelRequest, 'messages'>
 
-// Extras that tracegate asks for unbidden, and that an endpoint turned out not to have.
-const unsupported = new Set<string>()
+// Loaded only for a live call, so that replay never loads an SDK.
+const DIALECTS: Record<ModelApi, () => Promise<{ dialect: Dialect }>> = {
+  anthropic: () => import('../providers/anthropic/dialect.ts'),
+  openai: () => import('../providers/openai/chat-dialect.ts'),
+  'openai-responses': () => import('../providers/openai/responses-dialect.ts'),
+}
+
+const TOOL_PARAMS = ['tool_choice', 'parallel_tool_calls', 'max_tool_calls']
+const LIMIT_PARAMS = ['max_tokens', 'max_completion_tokens', 'max_output_tokens']
+const NO_VISION = /(?:image|vision|multi-?modal|pdf).*support|support.*(?:image|vision|pdf)|unknown variant/i
 
 export async function converse(
   given: ResolvedModel,
   opening: Opening,
   context: CallContext,
 ): Promise<Conversation> {
-  if (given.baseURL && !/^https?:\/\//.test(given.baseURL)) {
-    throw new TracegateError('config', `The base URL of "${given.id}" must start with http:// or https://.`)
-  }
-  if (!given.apiKey && !isLoopback(given.baseURL)) throw missingKey(given.api, given.id)
-  const { dialect } = await (given.api === 'openai'
-    ? import('../providers/openai/chat-dialect.ts')
-    : import('../providers/anthropic/dialect.ts'))
-  // With both given, an SDK never looks for credentials or an endpoint of its own.
-  const model = {
+  checkEndpoint(given)
+  const { dialect } = await DIALECTS[given.api]()
+  const model: Endpoint = {
     ...given,
     apiKey: given.apiKey ?? PLACEHOLDER_KEY,
     baseURL: given.baseURL ?? dialect.defaultBaseURL,
+    params: opening.tools.length ? given.params : withoutToolParams(given.params),
   }
-  const messages: JsonObject[] = []
+  // Results are put into words for each request, since the model may turn out not to take their attachments.
+  const history: (JsonObject | Observation[])[] = []
+  let carried: JsonObject = {}
+
+  function requestFor(mayTry: MayTry): ModelRequest {
+    const shown = (result: Observation): Observation =>
+      result.attachments?.length && mayTry('attachments', NO_VISION)
+        ? result
+        : { ...result, attachments: undefined }
+    const messages = history.flatMap((entry) =>
+      Array.isArray(entry) ? dialect.observations(entry.map(shown)) : [entry],
+    )
+    return { ...opening, messages, carried }
+  }
 
   return {
-    say: (text) => messages.push({ role: 'user', content: text }),
-    observe: (results) => messages.push(...dialect.observations(results)),
+    say: (text) => history.push({ role: 'user', content: text }),
+    observe: (results) => history.push(results),
     async reply(onDelta) {
-      const { read } = await send(dialect, model, { ...opening, messages }, context, onDelta)
-      const { body, reply, response } = await read()
-      messages.push(dialect.echo(body, model))
+      const { body, reply, response } = await sendWithRetries(
+        { dialect, model, requestFor, onDelta },
+        context,
+      )
+      history.push(...dialect.echo(body, model))
+      carried = { ...carried, ...dialect.carry?.(body) }
       return { response, blocks: reply.blocks }
     },
   }
 }
 
-async function send(
-  dialect: Dialect,
-  model: ResolvedModel & { baseURL: string },
-  wanted: ModelRequest,
-  context: CallContext,
-  onDelta?: (delta: Delta) => void,
-): Promise<Metered> {
-  const extra = (name: string): string => `${model.baseURL} ${model.id} ${name}`
-  const request = {
-    ...wanted,
-    think: wanted.think && !unsupported.has(extra('think')),
-    schema: unsupported.has(extra('schema')) ? undefined : wanted.schema,
+function checkEndpoint({ id, api, baseURL, apiKey, hasOwnKey }: ResolvedModel): void {
+  if (baseURL && !(/^https?:\/\//.test(baseURL) && URL.canParse(baseURL))) {
+    throw new TracegateError(
+      'config',
+      `The base URL of "${id}" must start with http:// or https:// and a host.`,
+    )
   }
-  // The SDK retries, honouring Retry-After. Each attempt passes the budget, and a refusal ends the retries.
-  const overBudget = new AbortController()
-  const signal = AbortSignal.any([context.signal, overBudget.signal])
-  let last: Metered | undefined
-  const metered: typeof fetch = async (url, init) => {
-    last = await sendMetered({ api: dialect.api, model: model.id, onDelta }, context, () =>
-      fetch(url, init),
-    ).catch((error) => {
-      if (isTracegateError(error)) overBudget.abort(error)
-      throw error
-    })
-    return last.response.ok ? new Response('') : last.response
-  }
-
-  try {
-    await dialect.send(model, request, { fetch: metered, signal })
-    return last as Metered
-  } catch (error) {
-    signal.throwIfAborted()
-    const { status, cause } = error as { status?: number; cause?: { cause?: unknown } }
-    const detail = messageOf(cause?.cause ?? error)
-    const lacking = status === 400 || status === 422 ? rejectedExtra(model, request, detail) : undefined
-    if (!lacking) throw providerError({ api: model.api, model: model.id, url: model.baseURL, status, detail })
-    unsupported.add(extra(lacking))
-    return send(dialect, model, wanted, context, onDelta)
+  if (!apiKey && !isLoopback(baseURL)) throw hasOwnKey ? emptyKey(api, id) : missingKey(api, id)
+  // The error that a header would throw quotes the key.
+  if (apiKey && /[^\x20-\x7e]/.test(apiKey)) {
+    throw new TracegateError(
+      'config',
+      `The key for "${id}" holds a line break or a character that is not ASCII. Copy it again.`,
+    )
   }
 }
 
-function rejectedExtra(model: ResolvedModel, request: ModelRequest, detail: string): string | undefined {
-  if (request.schema && /output_config|format|schema|structured/i.test(detail)) return 'schema'
-  const askedUnbidden = request.think && model.thinking === undefined && model.api === 'anthropic'
-  // Later in a conversation, a complaint about thinking is about the history.
-  return askedUnbidden && request.messages.length === 1 && /thinking/i.test(detail) ? 'think' : undefined
+/** A judge shares the agent's model but has no tools, and APIs refuse these settings without any. */
+function withoutToolParams(params: ResolvedModel['params'] = {}): ResolvedModel['params'] {
+  if (params.tools) return params
+  return Object.fromEntries(Object.entries(params).filter(([name]) => !TOOL_PARAMS.includes(name)))
 }
 
 /** One-off questions to a model. `onTurn` hears what each cost. */
@@ -115,7 +110,7 @@ export function completer(
   onTurn?: (turn: Turn) => void,
 ): Complete {
   return async ({ system, user, schema, maxTokens }) => {
-    const limit = model.params?.max_tokens === undefined ? maxTokens : undefined
+    const limit = LIMIT_PARAMS.some((name) => model.params?.[name] !== undefined) ? undefined : maxTokens
     const conversation = await converse(
       model,
       { system, tools: [], schema, maxTokens: limit, think: false },

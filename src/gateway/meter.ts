@@ -10,6 +10,8 @@ export interface CallContext {
   limits: Limits
   prices?: Prices
   signal: AbortSignal
+  /** The time until the run's deadline. */
+  msLeft?: () => number
 }
 
 /** A reply that has been paid for. */

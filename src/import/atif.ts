@@ -1,5 +1,6 @@
 import { contentText, parseArguments, textEvent } from '../providers/content.ts'
-import { readOpenAITools, readOpenAIUsage } from '../providers/openai/chat.ts'
+import { readOpenAITools } from '../providers/openai/chat.ts'
+import { readOpenAIUsage } from '../providers/openai/usage.ts'
 import type { EventBody } from '../trace/events.ts'
 import { asNumber, asObject, asObjects, asString, isObject, type JsonObject } from '../util/json.ts'
 import { append, eachRecord, type Imported, type Importer, idOf, timeOf } from './importer.ts'

@@ -1,5 +1,6 @@
 import { parseArguments, textEvent } from '../providers/content.ts'
-import { readOpenAITools, readOpenAIUsage } from '../providers/openai/chat.ts'
+import { readOpenAITools } from '../providers/openai/chat.ts'
+import { readOpenAIUsage } from '../providers/openai/usage.ts'
 import type { DataOf, EventBody, Status } from '../trace/events.ts'
 import { TracegateError } from '../util/errors.ts'
 import {

@@ -64,6 +64,14 @@ export interface Observation {
   id: string
   text: string
   isError: boolean
+  attachments?: Attachment[]
+}
+
+/** An image or a PDF in a tool's result. */
+export interface Attachment {
+  mediaType: string
+  /** In base64. */
+  data: string
 }
 
 /** How a request holds the prompt, the tools and the conversation so far. */

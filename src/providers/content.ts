@@ -10,10 +10,15 @@ import {
   tryParseJson,
 } from '../util/json.ts'
 import type { ConversationFormat } from './api.ts'
+import { type Failure, readFailure } from './failure.ts'
 
 export function messagesOf(format: ConversationFormat, request: JsonObject): JsonObject[] {
   const messages = request[format.messagesField]
-  return typeof messages === 'string' ? [{ role: 'user', content: messages }] : asObjects(messages)
+  if (typeof messages === 'string') return [{ role: 'user', content: messages }]
+  if (!Array.isArray(messages)) return []
+  return asObjects(
+    messages.map((item) => (typeof item === 'string' ? { role: 'user', content: item } : item)),
+  )
 }
 
 /** The text of a string or of a list of parts. Parts that are not text are named. */
@@ -37,9 +42,15 @@ export function parseArguments(value: Json | undefined): Json {
   return value.trim() ? (tryParseJson(value) ?? value) : {}
 }
 
+/** A reply that failed after its headers came. `failure` tells a retry loop whether to try again. */
+export function failedReply(message: string, failure: Failure): TracegateError {
+  // Not enumerable, so that a printed error shows only its message, which is redacted.
+  return Object.defineProperty(new TracegateError('provider', message), 'failure', { value: failure })
+}
+
 export function streamFailure(error: Json | undefined): TracegateError {
-  const message = asString(asObject(error).message) || textOf(error)
-  return new TracegateError('provider', `The model's endpoint reported an error in its reply: ${message}`)
+  const failure = readFailure(error)
+  return failedReply(`The model's endpoint reported an error in its reply: ${failure.message}`, failure)
 }
 
 export function replyText(blocks: EventBody[]): string {

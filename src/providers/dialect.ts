@@ -17,19 +17,45 @@ export interface ModelRequest {
   think: boolean
   /** Ask for structured output. */
   schema?: JsonObject
+  /** What `Dialect.carry` took from earlier replies. */
+  carried?: JsonObject
 }
 
-export interface Transport {
-  fetch: typeof fetch
-  signal: AbortSignal
+/** A model with nothing left to look up. */
+export type Endpoint = ResolvedModel & { baseURL: string; apiKey: string }
+
+/**
+ * Says whether to send something that tracegate adds by itself: yes, until the endpoint answers with an error that
+ * matches `rejection`. The request is then built again. Ask only about what would really be sent.
+ */
+export type MayTry = (extra: string, rejection: RegExp) => boolean
+
+export interface HttpRequest {
+  url: string
+  headers: Headers
+  body: Record<string, unknown>
 }
 
-/** How tracegate's own calls are put to one API, through its SDK. */
+/** How tracegate's own calls are put to one API. */
 export interface Dialect {
   api: ChatApi
   defaultBaseURL: string
-  send(model: ResolvedModel, request: ModelRequest, transport: Transport): Promise<Response>
-  /** The message that puts a reply back into the conversation. */
-  echo(body: JsonObject, model: ResolvedModel): JsonObject
+  build(model: Endpoint, request: ModelRequest, mayTry: MayTry): HttpRequest | Promise<HttpRequest>
+  /** The messages that put a reply back into the conversation. None for an empty one, which APIs refuse. */
+  echo(body: JsonObject, model: ResolvedModel): JsonObject[]
+  /** What later requests need from a reply, beside its messages. */
+  carry?(body: JsonObject): JsonObject
   observations(results: Observation[]): JsonObject[]
+  /** The fix for a rejected request, where the API's own message does not give it in tracegate's terms. */
+  fixFor?(detail: string, request: ModelRequest): string | undefined
+}
+
+export const SCHEMA_REJECTION = /output_config|format|schema|structured/i
+
+/** Keeps the base URL's query, as Azure's `?api-version=`, and does not repeat a path that it already ends with. */
+export function endpointURL(baseURL: string, path: string): string {
+  const url = new URL(baseURL)
+  const base = url.pathname.replace(/\/$/, '')
+  url.pathname = base.endsWith(path) ? base : base + path
+  return url.href
 }

@@ -3,14 +3,18 @@ import { isObject, type JsonObject, toJson } from '../util/json.ts'
 import { checkOptions, is, type Rule } from '../util/options.ts'
 import { type Env, realValue } from './env.ts'
 
+const MODEL_APIS = ['anthropic', 'openai', 'openai-responses'] as const
+
+export type ModelApi = (typeof MODEL_APIS)[number]
+
 export interface ModelOptions {
   /** Defaults to `TRACEGATE_MODEL`. */
   id?: string
-  /** The API that the endpoint speaks: Anthropic Messages (the default) or OpenAI Chat Completions. */
-  api?: 'anthropic' | 'openai'
+  /** The API that the endpoint speaks: Anthropic Messages (the default), OpenAI Chat Completions or OpenAI Responses. */
+  api?: ModelApi
   /** Defaults to `ANTHROPIC_BASE_URL` or `OPENAI_BASE_URL`, and then to the provider's own. */
   baseURL?: string
-  /** Defaults to `ANTHROPIC_API_KEY` or `OPENAI_API_KEY`. A server on this machine needs none. */
+  /** Defaults to `ANTHROPIC_API_KEY` or `OPENAI_API_KEY`, unless it is given, even as undefined, beside a `baseURL`. A server on this machine needs none. */
   apiKey?: string
   /** By default, thinking is asked for in the form that the model needs. A number is a token budget; an object is sent as it is. */
   thinking?: boolean | number | Record<string, unknown>
@@ -25,12 +29,14 @@ export type Model = string | ModelOptions
 
 export interface ResolvedModel extends ModelOptions {
   id: string
-  api: 'anthropic' | 'openai'
+  api: ModelApi
+  /** The key is the option's, or there is none: the environment's is not used. */
+  hasOwnKey?: boolean
 }
 
 const MODEL_RULES: Record<keyof ModelOptions, Rule> = {
   id: is.text,
-  api: is.oneOf('anthropic', 'openai'),
+  api: is.oneOf(...MODEL_APIS),
   baseURL: is.string,
   apiKey: is.string,
   thinking: is.either(is.boolean, is.count, is.object),
@@ -59,16 +65,20 @@ export function resolveModel(model: Model | undefined, env: Env): ResolvedModel 
   }
   const api = options.api ?? 'anthropic'
   const prefix = variablePrefix({ api })
+  const ownKey = realValue(options.apiKey)
+  // `apiKey: process.env.UNSET` must not send one provider's key to another.
+  const hasOwnKey = Boolean(ownKey || (options.baseURL && 'apiKey' in options))
   return {
     ...options,
     id,
     api,
     baseURL: options.baseURL || env[`${prefix}_BASE_URL`],
-    apiKey: realValue(options.apiKey) ?? env[`${prefix}_API_KEY`] ?? env[`${prefix}_AUTH_TOKEN`],
+    apiKey: hasOwnKey ? ownKey : (env[`${prefix}_API_KEY`] ?? env[`${prefix}_AUTH_TOKEN`]),
+    hasOwnKey,
   }
 }
 
-/** The settings whose change makes a recording stale. The endpoint and the key are not among them. */
+/** The settings whose change makes a recording stale. The API, the endpoint and the key are not among them. */
 export function modelSettings({ thinking, params = {} }: ResolvedModel): JsonObject {
   return toJson({ thinking, params: Object.keys(params).length ? params : undefined }) as JsonObject
 }

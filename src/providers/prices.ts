@@ -7,6 +7,8 @@ export interface Price {
   output: number
   cacheRead?: number
   cacheWrite?: number
+  /** For a thousand web searches that the provider runs. */
+  webSearch?: number
 }
 
 /** Prices by model id. They replace the built-in ones. */
@@ -20,6 +22,7 @@ const PRICE_RULES: Record<keyof Price, Rule> = {
   output: is.nonNegative,
   cacheRead: is.nonNegative,
   cacheWrite: is.nonNegative,
+  webSearch: is.nonNegative,
 }
 
 export function checkPrices(prices: Prices = {}): void {
@@ -31,15 +34,16 @@ export function checkPrices(prices: Prices = {}): void {
 export function ownTariff(model: string, prices: Prices = {}): Tariff | undefined {
   const price = Object.hasOwn(prices, model) ? prices[model] : undefined
   if (!price) return undefined
-  const { input, output, cacheRead = input, cacheWrite = input } = price
-  return ({ inputTokens, outputTokens, cacheReadTokens = 0, cacheWriteTokens = 0 }) => {
+  const { input, output, cacheRead = input, cacheWrite = input, webSearch = 0 } = price
+  return ({ inputTokens, outputTokens, cacheReadTokens = 0, cacheWriteTokens = 0, webSearches = 0 }) => {
     const uncached = inputTokens - cacheReadTokens - cacheWriteTokens
     return (
       (uncached * input +
         cacheReadTokens * cacheRead +
         cacheWriteTokens * cacheWrite +
         outputTokens * output) /
-      1e6
+        1e6 +
+      (webSearches * webSearch) / 1e3
     )
   }
 }
@@ -49,14 +53,19 @@ export async function tariffOf(model: string, prices?: Prices): Promise<Tariff |
   const own = ownTariff(model, prices)
   if (own) return own
   const { calcPrice } = await import('@pydantic/genai-prices')
-  if (!calcPrice({ input_tokens: 1, output_tokens: 1 }, model)) return undefined
+  // OpenAI's embedding models are found only under their provider's name.
+  const options = /^text-embedding-(?:3|ada)/.test(model) ? { providerId: 'openai' } : {}
+  if (!calcPrice({ input_tokens: 1, output_tokens: 1 }, model, options)) return undefined
   return (usage) => {
     const counts = {
       input_tokens: usage.inputTokens,
       output_tokens: usage.outputTokens,
       cache_read_tokens: usage.cacheReadTokens ?? 0,
       cache_write_tokens: usage.cacheWriteTokens ?? 0,
+      cache_write_1h_tokens: usage.longCacheWriteTokens ?? 0,
+      web_searches: usage.webSearches ?? 0,
+      storage_searches: usage.fileSearches ?? 0,
     }
-    return Number(calcPrice(counts, model)?.total_price.toFixed(9))
+    return Number(calcPrice(counts, model, options)?.total_price.toFixed(9))
   }
 }

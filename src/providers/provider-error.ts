@@ -1,7 +1,8 @@
 import { TracegateError } from '../util/errors.ts'
 import { asObject, asString } from '../util/json.ts'
 import { oneLine } from '../util/text.ts'
-import { variablePrefix } from './model.ts'
+import { readFailure } from './failure.ts'
+import { PROVIDERS } from './providers.ts'
 
 export interface FailedRequest {
   api: string
@@ -9,7 +10,14 @@ export interface FailedRequest {
   url: string
   /** Undefined when no response came. */
   status: number | undefined
+  /** The response's body, or why there was none. */
   detail: string
+  /** The milliseconds that the endpoint asked to wait. */
+  retryAfter?: number
+  /** The key came from the model's `apiKey`, not from the environment. */
+  hasOwnKey?: boolean
+  /** In place of the usual advice. */
+  fix?: string
 }
 
 /** Says whether a failed request was a rate limit, an outage or a mistake, so that none reads as the agent's fault. */
@@ -17,20 +25,39 @@ export function providerError(request: FailedRequest): TracegateError {
   const { model, url, status, detail } = request
   // The rest of a URL may hold credentials.
   const endpoint = URL.canParse(url) ? new URL(url).origin : 'The endpoint'
-  const [what, fix] = explain(request)
-  const answer = `${status ? `HTTP ${status}: ` : ''}${oneLine(detail.replace(/^\d{3} /, ''), 500)}`
-  return new TracegateError('provider', `${endpoint} ${what} for model "${model}" (${answer}). ${fix}`)
+  const { message, isOutOfCredit } = readFailure(detail)
+  const [what, fix] =
+    isOutOfCredit || status === 402
+      ? ['has no credit left', "Add credit to the key's account, or raise its spending limit."]
+      : explain(request)
+  const answer = `${status ? `HTTP ${status}: ` : ''}${oneLine(message, 500) || 'no message'}`
+  return new TracegateError(
+    'provider',
+    `${endpoint} ${what} for model "${model}" (${answer}). ${request.fix ?? fix}`,
+  )
 }
 
-function explain({ api, status }: FailedRequest): [what: string, fix: string] {
-  const prefix = variablePrefix({ api })
-  if (status === undefined)
-    return ['could not be reached', `Check that the server is up, and ${prefix}_BASE_URL.`]
-  if (status === 429) return ['hit a rate limit', 'Run again later, or lower "concurrency".']
-  if (status >= 500 || status === 408) return ['has an outage', 'Run again later.']
-  if (status === 401 || status === 403) return ['refused the key', `Set ${prefix}_API_KEY to a valid one.`]
-  if (status === 404) return ['found nothing', `Check the model's id, its "api" and ${prefix}_BASE_URL.`]
+function explain({ api, status, retryAfter = 0, hasOwnKey }: FailedRequest): [what: string, fix: string] {
+  const variable = keyVariableOf(api)
+  const prefix = /^(?:ANTHROPIC|OPENAI)_/.exec(variable ?? '')?.[0]
+  const baseURL = prefix ? `the base URL ("baseURL" or ${prefix}BASE_URL)` : 'the base URL'
+  const later =
+    retryAfter >= 1000
+      ? `It asks for a wait of ${Math.ceil(retryAfter / 1000)} s. Run again then`
+      : 'Run again later'
+  if (status === undefined) return ['could not be reached', `Check that the server is up, and ${baseURL}.`]
+  if (status === 429) return ['hit a rate limit', `${later}, or lower "concurrency".`]
+  if (status >= 500 || status === 408) return ['has an outage', `${later}.`]
+  if (status === 401 || status === 403) {
+    const source = hasOwnKey ? 'its "apiKey"' : (variable ?? "the client's key")
+    return ['refused the key', `Set ${source} to a valid one.`]
+  }
+  if (status === 404) return ['found nothing', `Check the model's id, its "api" and ${baseURL}.`]
   return ['rejected the request', "Check the model's id and settings."]
+}
+
+function keyVariableOf(api: string): string | undefined {
+  return PROVIDERS.find(({ apis }) => apis.some(({ name }) => name === api))?.keyVariables[0]
 }
 
 /** `reason` is the provider's, if it gave one. */
@@ -49,7 +76,14 @@ export function isReasoningRefusal(error: unknown): boolean {
 export function missingKey(api: string, model: string): TracegateError {
   return new TracegateError(
     'config',
-    `Calling "${model}" needs a key. Set ${variablePrefix({ api })}_API_KEY, in the environment or in .env.`,
+    `Calling "${model}" needs a key. Set ${keyVariableOf(api) ?? "the provider's"}, in the environment or in .env.`,
+  )
+}
+
+export function emptyKey(api: string, model: string): TracegateError {
+  return new TracegateError(
+    'config',
+    `Calling "${model}" needs a key, but its "apiKey" is empty. Set the variable that it is read from, or leave "apiKey" out to send ${keyVariableOf(api)} to its "baseURL".`,
   )
 }
 

@@ -3,7 +3,7 @@ import { messageOf, TracegateError } from '../util/errors.ts'
 import { asObject, checkDepth, isObject, type JsonObject, tryParseJson } from '../util/json.ts'
 import { oneLine } from '../util/text.ts'
 import type { Api, Delta, Frame, Framing, Reply } from './api.ts'
-import { streamFailure } from './content.ts'
+import { failedReply, streamFailure } from './content.ts'
 import { serverSentEvents } from './server-sent-events.ts'
 
 export interface WholeReply {
@@ -98,7 +98,8 @@ function parseBody(text: string): JsonObject {
 
 export function brokeOff(cause?: unknown): TracegateError {
   const detail = cause === undefined ? '' : ` (${messageOf(cause)})`
-  return new TracegateError('provider', `The model's reply broke off before its end${detail}. Try again.`)
+  const message = `The model's reply broke off before its end${detail}. Try again.`
+  return failedReply(message, { message, status: 502, isOutOfCredit: false })
 }
 
 function notAReply(text: string): TracegateError {

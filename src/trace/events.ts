@@ -20,6 +20,11 @@ export interface TokenUsage {
   cacheReadTokens?: number
   cacheWriteTokens?: number
   thinkingTokens?: number
+  /** The part of `cacheWriteTokens` that is kept for an hour, at a higher price. */
+  longCacheWriteTokens?: number
+  /** Searches that the provider ran, and bills by the piece. */
+  webSearches?: number
+  fileSearches?: number
 }
 
 /** Why one reply ended, whatever the provider calls it. */

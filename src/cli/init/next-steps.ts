@@ -40,7 +40,7 @@ function keyStep(model: ResolvedModel, env: Env): string {
   const prefix = variablePrefix(model)
   const other =
     model.api === 'anthropic' && env.OPENAI_API_KEY
-      ? "\nTo use your OpenAI key, change the config to model: { id: 'MODEL', api: 'openai' }."
+      ? "\nTo use your OpenAI key, change the config to model: { id: 'MODEL', api: 'openai-responses' }."
       : ''
   return `Put ${prefix}_API_KEY=... in .env, or ${prefix}_BASE_URL=... for a local server.${other}`
 }

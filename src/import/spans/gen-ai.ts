@@ -1,5 +1,6 @@
 import { contentText, parseArguments, textEvent } from '../../providers/content.ts'
-import { openaiChat, readOpenAITools, readOpenAIUsage } from '../../providers/openai/chat.ts'
+import { openaiChat, readOpenAITools } from '../../providers/openai/chat.ts'
+import { readOpenAIUsage } from '../../providers/openai/usage.ts'
 import type { EventBody } from '../../trace/events.ts'
 import { asObjects, asString, type Json, type JsonObject, textOf } from '../../util/json.ts'
 import { idOf } from '../importer.ts'

@@ -1,4 +1,5 @@
-import { openaiChat, readOpenAITools, readOpenAIUsage } from '../../providers/openai/chat.ts'
+import { openaiChat, readOpenAITools } from '../../providers/openai/chat.ts'
+import { readOpenAIUsage } from '../../providers/openai/usage.ts'
 import type { EventBody } from '../../trace/events.ts'
 import { asObject, asString, type JsonObject } from '../../util/json.ts'
 import { idOf } from '../importer.ts'

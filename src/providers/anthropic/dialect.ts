@@ -1,6 +1,8 @@
 import Anthropic from '@anthropic-ai/sdk'
-import { asNumber, asObject, asObjects } from '../../util/json.ts'
-import type { Dialect } from '../dialect.ts'
+import { asNumber, asObject, asObjects, asString, isObject, type JsonObject } from '../../util/json.ts'
+import type { Attachment } from '../api.ts'
+import { type Dialect, endpointURL, type OfferedTool, SCHEMA_REJECTION } from '../dialect.ts'
+import { objectSchema } from '../object-schema.ts'
 import { anthropicMessages } from './messages.ts'
 import { thinkingFor } from './thinking.ts'
 
@@ -10,50 +12,81 @@ export const dialect: Dialect = {
   api: anthropicMessages,
   defaultBaseURL: 'https://api.anthropic.com',
 
-  send(model, { system, tools, messages, maxTokens, think, schema }, { fetch, signal }) {
-    const { apiKey, baseURL, maxRetries, params = {} } = model
+  async build(model, request, mayTry) {
+    const { system, tools, messages, maxTokens, schema, carried } = request
+    const { id, apiKey, baseURL, params = {} } = model
+    const isClaude = id.includes('claude-')
     const max_tokens = maxTokens ?? (asNumber(params.max_tokens) || DEFAULT_MAX_TOKENS)
-    const thinking = think || model.thinking !== undefined ? thinkingFor(model, max_tokens) : undefined
-    const offered = tools.map(
-      ({ name, description, schema, native }) => native ?? { name, description, input_schema: schema },
-    )
+    const { thinking, effort } = thinkingFor(model, { ...request, maxTokens: max_tokens }, mayTry)
+    const output = {
+      ...(effort && { effort }),
+      ...asObject(params.output_config),
+      ...(schema && mayTry('schema', SCHEMA_REJECTION) && { format: { type: 'json_schema', schema } }),
+    }
+    // Writing to the cache costs extra, so a question that is likely to stand alone does not.
+    const goesOn = tools.length > 0 || messages.length > 1
+    const caches = isClaude && goesOn && !('cache_control' in params) && mayTry('caching', /cache_control/)
+    const container = carried?.container
     const body = {
-      model: model.id,
+      model: id,
       system: system || undefined,
-      tools: offered.length ? offered : undefined,
+      tools: tools.length ? tools.map(toolOf) : undefined,
       messages,
       thinking,
+      cache_control: caches ? { type: 'ephemeral' } : undefined,
       ...params,
-      ...(schema && {
-        output_config: { ...asObject(params.output_config), format: { type: 'json_schema', schema } },
+      ...(container && {
+        container: isObject(params.container) ? { ...params.container, id: container } : container,
       }),
+      output_config: Object.keys(output).length ? output : undefined,
       max_tokens,
       stream: true,
     }
-    const interleaves = thinking?.type === 'enabled' && tools.length > 0 && model.id.includes('claude-')
-    const headers = interleaves ? { 'anthropic-beta': 'interleaved-thinking-2025-05-14' } : undefined
-    const client = new Anthropic({ apiKey, baseURL, maxRetries, fetch, logLevel: 'off' })
-    return client.post('/v1/messages', { body, headers, signal, stream: true }).asResponse()
+    const interleaves = thinking?.type === 'enabled' && tools.length > 0 && isClaude
+    // The SDK knows the API's version and how a key is sent. With both given, it looks for no credentials of its own.
+    const { url, req } = await new Anthropic({ apiKey, baseURL, logLevel: 'off' }).buildRequest({
+      method: 'post',
+      path: endpointURL(baseURL, '/v1/messages'),
+      headers: interleaves ? { 'anthropic-beta': 'interleaved-thinking-2025-05-14' } : undefined,
+    })
+    return { url, headers: req.headers, body }
   },
 
   // Thinking blocks are signed, so they go back exactly as they came. The API refuses empty text blocks.
-  echo: ({ content }) => ({
-    role: 'assistant',
-    content: asObjects(content).flatMap((block) => {
+  echo(body) {
+    const content = asObjects(body.content).flatMap((block) => {
       if (block.type === 'text' && !block.text) return []
       return [block.type === 'tool_use' ? { ...block, input: asObject(block.input) } : block]
-    }),
-  }),
+    })
+    return content.some(saysSomething) ? [{ role: 'assistant', content }] : []
+  },
+
+  carry: ({ container }) => (asObject(container).id ? { container: asObject(container).id } : {}),
 
   observations: (results) => [
     {
       role: 'user',
-      content: results.map(({ id, text, isError }) => ({
+      content: results.map(({ id, text, isError, attachments }) => ({
         type: 'tool_result',
         tool_use_id: id,
-        content: text,
+        content: attachments?.length ? [{ type: 'text', text }, ...attachments.map(blockOf)] : text,
         is_error: isError || undefined,
       })),
     },
   ],
+}
+
+function toolOf(tool: OfferedTool): JsonObject {
+  const { name, description, native } = tool
+  if (native && !native.input_schema) return native
+  return { name, description, ...native, input_schema: objectSchema(tool) }
+}
+
+function saysSomething({ type, text }: JsonObject): boolean {
+  return type === 'text' ? asString(text).trim() !== '' : !asString(type).endsWith('thinking')
+}
+
+function blockOf({ mediaType, data }: Attachment): JsonObject {
+  const type = mediaType.startsWith('image/') ? 'image' : 'document'
+  return { type, source: { type: 'base64', media_type: mediaType, data } }
 }

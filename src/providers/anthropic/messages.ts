@@ -107,13 +107,25 @@ function withoutCiphertext<Part>(part: Part): Part {
 }
 
 export function readAnthropicUsage(usage: JsonObject): TokenUsage {
-  const cacheReadTokens = asNumber(usage.cache_read_input_tokens)
-  const cacheWriteTokens = asNumber(usage.cache_creation_input_tokens)
+  // The totals leave out what compaction and an advisor used.
+  const extras = asObjects(usage.iterations).filter(
+    ({ type }) => type === 'compaction' || type === 'advisor_message',
+  )
+  const sum = (field: string, group?: string): number =>
+    [usage, ...extras].reduce(
+      (total, part) => total + asNumber((group ? asObject(part[group]) : part)[field]),
+      0,
+    )
+  const cacheReadTokens = sum('cache_read_input_tokens')
+  const cacheWriteTokens = sum('cache_creation_input_tokens')
   return {
-    inputTokens: asNumber(usage.input_tokens) + cacheReadTokens + cacheWriteTokens,
-    outputTokens: asNumber(usage.output_tokens),
+    inputTokens: sum('input_tokens') + cacheReadTokens + cacheWriteTokens,
+    outputTokens: sum('output_tokens'),
     cacheReadTokens: cacheReadTokens || undefined,
     cacheWriteTokens: cacheWriteTokens || undefined,
-    thinkingTokens: asNumber(asObject(usage.output_tokens_details).thinking_tokens) || undefined,
+    thinkingTokens: sum('thinking_tokens', 'output_tokens_details') || undefined,
+    longCacheWriteTokens:
+      Math.min(sum('ephemeral_1h_input_tokens', 'cache_creation'), cacheWriteTokens) || undefined,
+    webSearches: sum('web_search_requests', 'server_tool_use') || undefined,
   }
 }

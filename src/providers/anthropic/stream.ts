@@ -39,6 +39,7 @@ export function anthropicAssembler(onDelta?: (delta: Delta) => void): Assembler 
           ...message,
           ...rest,
           ...asObject(delta),
+          container: asObject(delta).container ?? message.container,
           usage: { ...asObject(message.usage), ...Object.fromEntries(counts) },
         }
       }

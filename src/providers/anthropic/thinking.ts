@@ -1,4 +1,5 @@
 import { type JsonObject, toJson } from '../../util/json.ts'
+import type { MayTry, ModelRequest } from '../dialect.ts'
 import type { ResolvedModel } from '../model.ts'
 
 const MIN_BUDGET = 1024
@@ -6,16 +7,50 @@ const DEFAULT_BUDGET = 4096
 
 const CANNOT_THINK = /claude-(?:2|instant|3-(?!7))/
 const NEEDS_BUDGET = /claude-(?:3-7|(?:haiku|sonnet|opus)-4(?:-[015])?(?:-\d{8}|@|-v\d|$))/
+const ALWAYS_THINKS = /claude-(?:fable|mythos|opus-5-[5-9]\b|sonnet-5-[6-9]\b)/
+const THINKS_BETWEEN_TOOLS = /claude-sonnet-5-5\b/
+const REJECTION = /thinking|between_tools/i
 
-/** The `thinking` field of an Anthropic request, in the form that this model takes. */
-export function thinkingFor({ id, thinking }: ResolvedModel, maxTokens: number): JsonObject | undefined {
-  if (thinking === false) return { type: 'disabled' }
-  if (typeof thinking === 'number') return { type: 'enabled', budget_tokens: thinking }
-  if (typeof thinking === 'object') return toJson(thinking) as JsonObject
+// Without `display`, newer models return thinking blocks with no text.
+const ADAPTIVE = { type: 'adaptive', display: 'summarized' }
 
+interface Thinking {
+  thinking?: JsonObject
+  /** For `output_config`. */
+  effort?: 'low'
+}
+
+/** How an Anthropic request asks for thinking, in the form that this model takes. */
+export function thinkingFor(
+  { id, thinking }: ResolvedModel,
+  { think, messages, maxTokens }: ModelRequest & { maxTokens: number },
+  mayTry: MayTry,
+): Thinking {
+  // Later in a conversation, a complaint about thinking is about the history.
+  const rejection = messages.length === 1 ? REJECTION : /(?!)/
+  if (thinking === false) return leastThinking(id, (form) => mayTry(form, rejection))
+  if (typeof thinking === 'number') return { thinking: { type: 'enabled', budget_tokens: thinking } }
+  if (typeof thinking === 'object') return { thinking: toJson(thinking) as JsonObject }
+  const usual = usualThinking(id, maxTokens)
+  return thinking || (think && usual && mayTry('thinking', rejection)) ? { thinking: usual } : {}
+}
+
+/** A model that is newer than the patterns above gets there by rejecting each lesser form. */
+function leastThinking(id: string, mayTry: (form: string) => boolean): Thinking {
+  if (!ALWAYS_THINKS.test(id)) {
+    if (!THINKS_BETWEEN_TOOLS.test(id) && mayTry('disabled')) return { thinking: { type: 'disabled' } }
+    if (!isAdaptive(id)) return {}
+    if (mayTry('between_tools')) return { thinking: { type: 'between_tools' } }
+  }
+  return { thinking: ADAPTIVE, effort: 'low' }
+}
+
+const isAdaptive = (id: string): boolean =>
+  id.includes('claude-') && !CANNOT_THINK.test(id) && !NEEDS_BUDGET.test(id)
+
+function usualThinking(id: string, maxTokens: number): JsonObject | undefined {
   if (CANNOT_THINK.test(id)) return undefined
-  // Without `display`, newer models return thinking blocks with no text.
-  if (id.includes('claude-') && !NEEDS_BUDGET.test(id)) return { type: 'adaptive', display: 'summarized' }
+  if (isAdaptive(id)) return ADAPTIVE
   if (/^minimax-m3/i.test(id)) return { type: 'adaptive' }
   // llama.cpp and Ollama know only this form.
   const budget = Math.max(MIN_BUDGET, Math.min(DEFAULT_BUDGET, Math.floor(maxTokens / 2)))

@@ -1,55 +1,88 @@
-import OpenAI from 'openai'
-import { asObject, asObjects } from '../../util/json.ts'
-import type { Dialect } from '../dialect.ts'
+import { asObject, asObjects, type JsonObject } from '../../util/json.ts'
+import type { Attachment, Observation } from '../api.ts'
+import { type Dialect, SCHEMA_REJECTION } from '../dialect.ts'
+import { objectSchema } from '../object-schema.ts'
 import { openaiChat } from './chat.ts'
+import { addressOf, DEFAULT_BASE_URL, dataURL, longNameFix } from './request.ts'
+
+const OPENAI_MODEL = /^(?:gpt-(?!oss)|o\d)/
 
 export const dialect: Dialect = {
   api: openaiChat,
-  defaultBaseURL: 'https://api.openai.com/v1',
+  defaultBaseURL: DEFAULT_BASE_URL,
 
-  send(model, { system, tools, messages, maxTokens, schema }, { fetch, signal }) {
-    const { apiKey, baseURL, maxRetries, params } = model
-    const offered = tools.map(({ name, description, schema: parameters }) => ({
+  build(model, { system, tools, messages, maxTokens, schema }, mayTry) {
+    const { max_tokens, max_completion_tokens, ...params } = model.params ?? {}
+    const offered = tools.map((tool) => ({
       type: 'function',
-      function: { name, description, parameters },
+      function: { name: tool.name, description: tool.description, parameters: objectSchema(tool) },
     }))
+    const limit = maxTokens ?? max_completion_tokens ?? max_tokens ?? undefined
     // OpenAI's reasoning models refuse the older name, and many compatible servers know no other.
-    const limit = /^(?:gpt-(?!oss)|o\d)/.test(model.id) ? 'max_completion_tokens' : 'max_tokens'
+    const prefersOlder = !max_completion_tokens && (max_tokens || !OPENAI_MODEL.test(model.id))
+    const usesOlder = limit && prefersOlder && mayTry('max_tokens', /use .?max_completion_tokens/i)
+    const asksUsage = !('stream_options' in params) && mayTry('usage', /stream_options/)
     const body = {
       model: model.id,
       messages: system ? [{ role: 'system', content: system }, ...messages] : messages,
       tools: offered.length ? offered : undefined,
       thinking: typeof model.thinking === 'object' ? model.thinking : undefined,
-      stream_options: { include_usage: true },
+      stream_options: asksUsage ? { include_usage: true } : undefined,
       ...params,
-      ...(maxTokens && { [limit]: maxTokens }),
-      ...(schema && {
-        response_format: { type: 'json_schema', json_schema: { name: 'reply', strict: true, schema } },
-      }),
+      [usesOlder ? 'max_tokens' : 'max_completion_tokens']: limit,
+      ...(schema &&
+        mayTry('schema', SCHEMA_REJECTION) && {
+          response_format: { type: 'json_schema', json_schema: { name: 'reply', strict: true, schema } },
+        }),
       stream: true,
     }
-    const client = new OpenAI({ apiKey, baseURL, maxRetries, fetch, logLevel: 'off' })
-    return client.post('/chat/completions', { body, signal, stream: true }).asResponse()
+    return { ...addressOf(model, '/chat/completions'), body }
   },
 
   // Reasoning goes back in whichever field it came in, `<think>` tags included.
   echo({ choices }, { id }) {
     const message = asObject(asObjects(choices)[0]?.message)
     const [calls, details] = [asObjects(message.tool_calls), asObjects(message.reasoning_details)]
-    return {
-      role: 'assistant',
-      content: message.content ?? null,
-      tool_calls: calls.length
-        ? calls.map((call) => ({ type: 'function', ...call, index: undefined }))
-        : undefined,
-      // DeepSeek refuses a turn with calls that lacks the field.
-      reasoning_content:
-        message.reasoning_content ?? (calls.length && id.startsWith('deepseek-') ? '' : undefined),
-      reasoning: message.reasoning ?? undefined,
-      reasoning_details: details.length ? details : undefined,
-    }
+    if (!message.content && !calls.length) return []
+    return [
+      {
+        role: 'assistant',
+        content: message.content ?? null,
+        tool_calls: calls.length
+          ? calls.map((call) => ({ type: 'function', ...call, index: undefined }))
+          : undefined,
+        // DeepSeek refuses a turn with calls that lacks the field.
+        reasoning_content:
+          message.reasoning_content ?? (calls.length && id.startsWith('deepseek-') ? '' : undefined),
+        reasoning: message.reasoning ?? undefined,
+        reasoning_details: details.length ? details : undefined,
+      },
+    ]
   },
 
-  observations: (results) =>
-    results.map(({ id, text }) => ({ role: 'tool', tool_call_id: id, content: text })),
+  observations: (results) => [
+    ...results.map(({ id, text }) => ({ role: 'tool', tool_call_id: id, content: text })),
+    ...attachmentMessages(results),
+  ],
+
+  fixFor: (detail, request) =>
+    /v1\/responses|responses api/i.test(detail)
+      ? `Give the model api: 'openai-responses', or pass --api openai-responses. Its recordings stay fresh.`
+      : longNameFix(detail, request),
+}
+
+/** A tool's message holds only text here. */
+function attachmentMessages(results: Observation[]): JsonObject[] {
+  const content = results.flatMap(({ id, attachments }) =>
+    attachments?.length
+      ? [{ type: 'text', text: `From the result of call ${id}:` }, ...attachments.map(partOf)]
+      : [],
+  )
+  return content.length ? [{ role: 'user', content }] : []
+}
+
+function partOf(attachment: Attachment): JsonObject {
+  return attachment.mediaType.startsWith('image/')
+    ? { type: 'image_url', image_url: { url: dataURL(attachment) } }
+    : { type: 'file', file: { filename: 'result.pdf', file_data: dataURL(attachment) } }
 }

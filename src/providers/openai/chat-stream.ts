@@ -6,13 +6,14 @@ import {
   isObject,
   type Json,
   type JsonObject,
+  tryParseJson,
 } from '../../util/json.ts'
 import type { Assembler, Delta, Frame } from '../api.ts'
 import { streamFailure } from '../content.ts'
+import { extendContent, piecesOf } from './content-parts.ts'
 
 // Fields that arrive in pieces. Any other field is repeated whole, or sent once.
 const GROWING = new Set([
-  'content',
   'refusal',
   'reasoning',
   'reasoning_content',
@@ -32,22 +33,48 @@ export function chatAssembler(onDelta?: (delta: Delta) => void): Assembler {
       for (const [field, value] of Object.entries(rest)) body[field] = value ?? body[field]
       for (const { delta, ...piece } of asObjects(pieces)) {
         const index = asNumber(piece.index)
-        const choice = choices.get(index) ?? { message: { role: 'assistant', content: null } }
-        choices.set(index, merge(choice, { ...piece, message: delta }))
-        const { content, reasoning, reasoning_content } = asObject(delta)
-        const thinking = asString(reasoning_content) || asString(reasoning)
+        const choice: JsonObject = choices.get(index) ?? { message: { role: 'assistant', content: null } }
+        const { content, ...fields } = asObject(delta)
+        choices.set(index, merge(choice, { ...piece, message: fields }))
+        if (choice.error) throw streamFailure(choice.error)
+        const thinking = asString(fields.reasoning_content) || asString(fields.reasoning)
         if (thinking) onDelta?.({ type: 'thinking', text: thinking })
-        if (asString(content)) onDelta?.({ type: 'text', text: asString(content) })
+        for (const written of piecesOf(content)) onDelta?.(written)
+        const message = asObject(choice.message)
+        message.content = extendContent(message.content, content)
       }
     },
-    finish() {
+    finish(isDone) {
       const all = [...choices.values()]
-      if (!all.length || all.some((choice) => !choice.finish_reason)) return undefined
-      for (const call of all.flatMap(({ message }) => asObjects(asObject(message).tool_calls)))
-        delete call.index
-      return { ...body, object: 'chat.completion', choices: all }
+      for (const message of all.map((choice) => asObject(choice.message))) {
+        if (Array.isArray(message.tool_calls)) message.tool_calls = wholeCalls(asObjects(message.tool_calls))
+      }
+      // Some servers never give a finish_reason.
+      const hasEnded = (choice: JsonObject): boolean =>
+        Boolean(choice.finish_reason) || (isDone && looksWhole(asObject(choice.message)))
+      return all.length && all.every(hasEnded)
+        ? { ...body, object: 'chat.completion', choices: all }
+        : undefined
     },
   }
+}
+
+/** Gemini may send a call's signature in a piece that no index or id ties to the call. */
+function wholeCalls(pieces: JsonObject[]): JsonObject[] {
+  const calls: JsonObject[] = []
+  for (const { index: _index, ...piece } of pieces) {
+    const { id, type: _type, function: called, custom, ...rest } = piece
+    const { name, arguments: json } = asObject(called ?? custom)
+    const owner = name || json ? undefined : (calls.find((call) => id && call.id === id) ?? calls.at(-1))
+    if (owner) merge(owner, rest)
+    else calls.push(piece)
+  }
+  return calls
+}
+
+function looksWhole({ content, tool_calls }: JsonObject): boolean {
+  const inputs = asObjects(tool_calls).map((call) => asString(asObject(call.function).arguments))
+  return inputs.length ? inputs.every((json) => !json || tryParseJson(json) !== undefined) : Boolean(content)
 }
 
 function merge(whole: JsonObject, piece: JsonObject): JsonObject {
@@ -86,7 +113,7 @@ export function chatFrames({ choices, usage, ...rest }: JsonObject): Frame[] {
     const { role, content, tool_calls, ...reasoning } = asObject(message)
     const deltas: JsonObject[] = [
       { role, ...reasoning },
-      ...(typeof content === 'string' ? [{ content }] : []),
+      ...(typeof content === 'string' || Array.isArray(content) ? [{ content }] : []),
       ...asObjects(tool_calls).map((call, index) => ({ tool_calls: [{ ...call, index }] })),
     ]
     return [

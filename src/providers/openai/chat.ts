@@ -1,10 +1,12 @@
-import type { EventBody, StopReason, TokenUsage } from '../../trace/events.ts'
+import type { EventBody, StopReason } from '../../trace/events.ts'
 import { declaredEffect } from '../../trace/tool-effect.ts'
-import { asNumber, asObject, asObjects, asString, isObject, type JsonObject } from '../../util/json.ts'
+import { asObject, asObjects, asString, isObject, type Json, type JsonObject } from '../../util/json.ts'
 import type { ChatApi, ConversationFormat } from '../api.ts'
 import { contentText, parseArguments, textEvent } from '../content.ts'
 import { chatAssembler, chatFrames } from './chat-stream.ts'
+import { piecesOf } from './content-parts.ts'
 import { having } from './recognize.ts'
+import { readOpenAIUsage } from './usage.ts'
 
 const STOP_REASONS = new Map<string, StopReason>([
   ['stop', 'end'],
@@ -42,7 +44,7 @@ export const openaiChat: ChatApi = {
   conversation,
   stream: { assembler: chatAssembler, framesOf: chatFrames },
 
-  readReply({ choices, model, usage }) {
+  readReply({ choices, model, x_groq, usage = asObject(x_groq).usage }) {
     const { message, finish_reason } = asObjects(choices)[0] ?? {}
     if (!isObject(message) || finish_reason === 'error') return undefined
     const blocks = readAssistant(message)
@@ -60,7 +62,7 @@ export const openaiChat: ChatApi = {
 }
 
 function readAssistant(message: JsonObject): EventBody[] {
-  const { thinking, text } = splitThinkTags(contentText(message.content ?? message.refusal))
+  const { thinking, text } = splitContent(message.content ?? message.refusal)
   const legacyCall = isObject(message.function_call)
     ? [{ id: message.function_call.name, function: message.function_call }]
     : []
@@ -72,6 +74,13 @@ function readAssistant(message: JsonObject): EventBody[] {
     }
   })
   return [...readReasoning(message), ...textEvent('thinking', thinking), ...textEvent('text', text), ...calls]
+}
+
+function splitContent(content: Json | undefined): { thinking: string; text: string } {
+  if (!asObjects(content).some(({ type }) => type === 'thinking')) return splitThinkTags(contentText(content))
+  const whole = { thinking: '', text: '' }
+  for (const { type, text } of piecesOf(content)) whole[type] += text
+  return whole
 }
 
 function readReasoning({ reasoning_content, reasoning, reasoning_details }: JsonObject): EventBody[] {
@@ -112,16 +121,4 @@ export function readOpenAITools(list: unknown): EventBody[] {
     }
   })
   return tools.length ? [{ name: 'tools', data: { tools } }] : []
-}
-
-/** Reads the usage of both OpenAI APIs. */
-export function readOpenAIUsage(usage: JsonObject): TokenUsage {
-  const input = asObject(usage.prompt_tokens_details ?? usage.input_tokens_details)
-  const output = asObject(usage.completion_tokens_details ?? usage.output_tokens_details)
-  return {
-    inputTokens: asNumber(usage.prompt_tokens ?? usage.input_tokens),
-    outputTokens: asNumber(usage.completion_tokens ?? usage.output_tokens),
-    cacheReadTokens: asNumber(input.cached_tokens) || undefined,
-    thinkingTokens: asNumber(output.reasoning_tokens) || undefined,
-  }
 }

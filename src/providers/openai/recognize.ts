@@ -1,12 +1,27 @@
 import { asString } from '../../util/json.ts'
-import type { Api } from '../api.ts'
+import type { Api, JsonRequest, Recognized } from '../api.ts'
 
-/** Recognizes a request that has any of `fields`. */
+export function recognized({ url, body }: JsonRequest): Recognized {
+  // Azure names the model in the path.
+  const deployment = /\/deployments\/([^/]+)/.exec(url.pathname)?.[1]
+  const model = asString(body.model) || (deployment ?? '')
+  return { model, streams: body.stream === true, fields: { deployment } }
+}
+
+/** Recognizes a request that has any of `fields`, for a path that only models have. */
 export function having(...fields: string[]): Api['recognize'] {
-  return ({ url, body }) => {
-    if (!fields.some((field) => field in body)) return undefined
-    // Azure names the model in the path.
-    const deployment = /\/deployments\/([^/]+)/.exec(url.pathname)?.[1]
-    return { model: asString(body.model), streams: body.stream === true, fields: { deployment } }
+  return (request) => (fields.some((field) => field in request.body) ? recognized(request) : undefined)
+}
+
+/** The same for a path that any service might have: the request must also name a model, or come from OpenAI's SDK. */
+export function forModelHaving(...fields: string[]): Api['recognize'] {
+  return (request) => {
+    const { url, headers, body } = request
+    const isForModel =
+      asString(body.model) ||
+      url.pathname.includes('/openai/') ||
+      url.hostname === 'api.openai.com' ||
+      /openai/i.test(headers.get('user-agent') ?? '')
+    return isForModel ? having(...fields)(request) : undefined
   }
 }

@@ -1,15 +1,23 @@
-import { asObject, asObjects, type JsonObject } from '../../util/json.ts'
-import type { Assembler, Frame } from '../api.ts'
+import { asObject, asObjects, asString, type JsonObject } from '../../util/json.ts'
+import type { Assembler, Delta, Frame } from '../api.ts'
 import { streamFailure } from '../content.ts'
 
-export function responsesAssembler(): Assembler {
+const DELTA_TYPES = new Map<unknown, Delta['type']>([
+  ['response.output_text.delta', 'text'],
+  ['response.reasoning_summary_text.delta', 'thinking'],
+  ['response.reasoning_text.delta', 'thinking'],
+])
+
+export function responsesAssembler(onDelta?: (delta: Delta) => void): Assembler {
   const items: JsonObject[] = []
   let response: JsonObject | undefined
 
   return {
     push(event) {
-      if (event.type === 'error') throw streamFailure(event.error ?? event)
+      if (event.type === 'error' || event.error) throw streamFailure(event.error ?? event)
       if (event.type === 'response.failed') throw streamFailure(asObject(event.response).error)
+      const type = DELTA_TYPES.get(event.type)
+      if (type && event.delta) onDelta?.({ type, text: asString(event.delta) })
       if (event.type === 'response.output_item.done') items.push(asObject(event.item))
       if (event.type === 'response.completed' || event.type === 'response.incomplete') {
         response = asObject(event.response)

@@ -1,10 +1,11 @@
-import type { EventBody, StopReason } from '../../trace/events.ts'
+import type { EventBody, StopReason, TokenUsage } from '../../trace/events.ts'
 import { asObject, asObjects, asString, isObject, type JsonObject } from '../../util/json.ts'
 import type { ChatApi, ConversationFormat } from '../api.ts'
 import { contentText, parseArguments, textEvent } from '../content.ts'
-import { readOpenAITools, readOpenAIUsage } from './chat.ts'
-import { having } from './recognize.ts'
+import { readOpenAITools } from './chat.ts'
+import { forModelHaving, recognized } from './recognize.ts'
 import { responsesAssembler, responsesFrames } from './responses-stream.ts'
+import { readOpenAIUsage } from './usage.ts'
 
 const conversation: ConversationFormat = {
   messagesField: 'input',
@@ -39,11 +40,15 @@ const conversation: ConversationFormat = {
   withResult: (part, { text }) => ({ ...part, output: text }),
 }
 
+const withInput = forModelHaving('input', 'prompt', 'conversation', 'previous_response_id')
+const isStoredPrompt = (prompt: unknown): boolean => asString(asObject(prompt).id).startsWith('pmpt_')
+
 /** OpenAI Responses. One reply is a run of items: reasoning, a message, calls. */
 export const openaiResponses: ChatApi = {
   name: 'openai-responses',
   path: /\/responses$/,
-  recognize: having('input'),
+  // A stored prompt may bring the model and the whole input.
+  recognize: (request) => (isStoredPrompt(request.body.prompt) ? recognized(request) : withInput(request)),
   conversation,
   stream: { assembler: responsesAssembler, framesOf: responsesFrames },
 
@@ -56,9 +61,22 @@ export const openaiResponses: ChatApi = {
       blocks,
       stop,
       stopDetail: stop === 'other' ? asString(body.status) : undefined,
-      usage: isObject(body.usage) ? readOpenAIUsage(body.usage) : undefined,
+      usage: isObject(body.usage) ? usageOf(body.usage, asObjects(body.output)) : undefined,
     }
   },
+}
+
+/** Searches are billed by the piece, but show only as items. Opening a page is no search. */
+function usageOf(reported: JsonObject, items: JsonObject[]): TokenUsage {
+  const usage = readOpenAIUsage(reported)
+  const count = (kind: string): number | undefined =>
+    items.filter(({ type, action }) => type === kind && (asObject(action).type ?? 'search') === 'search')
+      .length || undefined
+  return {
+    ...usage,
+    webSearches: usage.webSearches ?? count('web_search_call'),
+    fileSearches: count('file_search_call'),
+  }
 }
 
 function readCall(item: JsonObject, id: string): EventBody[] {

@@ -1,0 +1,127 @@
+// Bound at import, so that a test's fake timers cannot stall a retry.
+import { clearTimeout, setTimeout } from 'node:timers'
+import type { Delta } from '../providers/api.ts'
+import type { Dialect, Endpoint, HttpRequest, MayTry, ModelRequest } from '../providers/dialect.ts'
+import { type Failure, isTransient, readFailure, retryAfter } from '../providers/failure.ts'
+import { providerError } from '../providers/provider-error.ts'
+import { isTracegateError, messageOf } from '../util/errors.ts'
+import { type CallContext, type Charged, sendMetered } from './meter.ts'
+
+const DEFAULT_RETRIES = 2
+const FIRST_BACKOFF = 500
+const LONGEST_BACKOFF = 8000
+/** For a caller that has no deadline. */
+const LONGEST_WAIT = 300_000
+
+/** One of tracegate's own calls. */
+export interface Call {
+  dialect: Dialect
+  model: Endpoint
+  requestFor(mayTry: MayTry): ModelRequest
+  onDelta?: (delta: Delta) => void
+}
+
+interface Failed {
+  /** Undefined when no response came, or it failed after its headers. */
+  status?: number
+  detail: string
+  mayRetry: boolean
+  wait?: number
+  /** Present if the failure has already been put into words. */
+  error?: Error
+}
+
+// What tracegate added to a request by itself, and an endpoint turned out not to have.
+const unsupported = new Set<string>()
+
+/** The one retry loop, for every API. Each attempt passes the budget. */
+export async function sendWithRetries(call: Call, context: CallContext): Promise<Charged> {
+  const { dialect, model } = call
+  for (let retries = 0; ; ) {
+    const tried = new Map<string, RegExp>()
+    const mayTry: MayTry = (extra, rejection) => {
+      const key = [model.api, model.baseURL, model.id, extra].join(' ')
+      if (!unsupported.has(key)) tried.set(key, rejection)
+      return tried.has(key)
+    }
+    const request = call.requestFor(mayTry)
+    const outcome = await attempt(call, await dialect.build(model, request, mayTry), context)
+    if ('reply' in outcome) return outcome
+
+    const { status, detail, mayRetry } = outcome
+    const complaint = complaintOf(outcome)
+    const [lacking] = [...tried].find(([, rejection]) => rejection.test(complaint)) ?? []
+    if (lacking) {
+      unsupported.add(lacking)
+      continue
+    }
+    const wait = outcome.wait ?? backoff(retries)
+    const isTooLong = wait >= (context.msLeft?.() ?? LONGEST_WAIT)
+    if (!mayRetry || isTooLong || ++retries > (model.maxRetries ?? DEFAULT_RETRIES)) {
+      const fix = dialect.fixFor?.(complaint, request)
+      const { api, id, baseURL: url, hasOwnKey } = model
+      throw (
+        outcome.error ??
+        providerError({ api, model: id, url, status, detail, hasOwnKey, fix, retryAfter: outcome.wait })
+      )
+    }
+    await sleep(wait, context.signal)
+  }
+}
+
+async function attempt(
+  { dialect, model, onDelta }: Call,
+  { url, headers, body }: HttpRequest,
+  context: CallContext,
+): Promise<Charged | Failed> {
+  const { signal } = context
+  headers.set('content-type', 'application/json')
+  const init = { method: 'POST', headers, body: JSON.stringify(body), signal }
+  try {
+    const target = { api: dialect.api, model: model.id, onDelta }
+    const { response, read } = await sendMetered(target, context, () => fetch(url, init))
+    return response.ok ? await read() : await readError(response)
+  } catch (error) {
+    signal.throwIfAborted()
+    if (!isTracegateError(error))
+      return { detail: messageOf((error as Error).cause ?? error), mayRetry: true }
+    const { failure } = error as { failure?: Failure }
+    if (!failure) throw error
+    return { detail: failure.message, mayRetry: isTransient(failure), error }
+  }
+}
+
+async function readError(response: Response): Promise<Failed> {
+  const { status, headers } = response
+  const detail = await response.text().catch(messageOf)
+  const advice = headers.get('x-should-retry')
+  const mayRetry = advice ? advice === 'true' : isTransient({ ...readFailure(detail), status })
+  return { status, detail, mayRetry, wait: retryAfter(headers) }
+}
+
+/** What the endpoint holds against the request itself. Empty if it failed for another reason. */
+function complaintOf({ status, detail }: Failed): string {
+  const message = readFailure(detail).message.slice(0, 2000)
+  // For what a model cannot do, OpenRouter answers 404 and llama.cpp 500.
+  const lacksSupport = (status === 404 || status === 500) && /support/i.test(message)
+  return status === 400 || status === 422 || lacksSupport ? message : ''
+}
+
+function backoff(retries: number): number {
+  return Math.min(FIRST_BACKOFF * 2 ** retries, LONGEST_BACKOFF) * (1 - Math.random() / 4)
+}
+
+function sleep(ms: number, signal: AbortSignal): Promise<void> {
+  signal.throwIfAborted()
+  return new Promise((resolve, reject) => {
+    const abort = (): void => {
+      clearTimeout(timer)
+      reject(signal.reason)
+    }
+    const timer = setTimeout(() => {
+      signal.removeEventListener('abort', abort)
+      resolve()
+    }, ms)
+    signal.addEventListener('abort', abort, { once: true })
+  })
+}

@@ -1,0 +1,76 @@
+import { TracegateError } from '../util/errors.ts'
+import { asObject, asObjects, asString, canonicalJson, type Json, type JsonObject } from '../util/json.ts'
+import type { OfferedTool } from './dialect.ts'
+
+/** Anthropic or OpenAI refuses each of these at the top of a tool's schema. */
+const REFUSED_AT_TOP = ['oneOf', 'anyOf', 'allOf', 'enum', 'not']
+
+interface Fields {
+  /** Each field's schemas, by their text. */
+  properties: Map<string, Map<string, Json>>
+  required: string[]
+}
+
+/**
+ * A tool's schema as model APIs take it. A union becomes one object with the fields of all its members, and is spelled
+ * out in the description. Calls are still checked against the original, which is also what a snapshot holds.
+ */
+export function objectSchema({ name, schema }: OfferedTool): JsonObject | undefined {
+  if (!schema || !REFUSED_AT_TOP.some((keyword) => keyword in schema)) return schema
+  const fields = fieldsOf(schema, schema, [])
+  if (!fields) {
+    throw new TracegateError(
+      'config',
+      `The input of tool "${name}" must describe an object, but no member of its union does. Wrap it, as in z.object({ value: … }).`,
+    )
+  }
+  const entries = Object.entries(schema)
+  const rules = Object.fromEntries(entries.filter(([keyword]) => REFUSED_AT_TOP.includes(keyword)))
+  const properties = [...fields.properties].map(([field, forms]) => {
+    const anyOf = [...forms.values()]
+    return [field, anyOf.length > 1 ? { anyOf } : anyOf[0]]
+  })
+  return {
+    ...Object.fromEntries(entries.filter(([keyword]) => !(keyword in rules))),
+    description:
+      `${asString(schema.description)}\nThe input must also match: ${JSON.stringify(rules)}`.trim(),
+    properties: Object.fromEntries(properties),
+    required: fields.required,
+  }
+}
+
+/** Undefined if no object can match. */
+function fieldsOf(schema: JsonObject, root: JsonObject, parents: JsonObject[]): Fields | undefined {
+  if (![schema.type ?? 'object'].flat().includes('object') || parents.includes(schema)) return undefined
+  const read = (member: JsonObject): Fields | undefined => fieldsOf(member, root, [...parents, schema])
+  const properties = Object.entries(asObject(schema.properties)).map(
+    ([field, form = {}]) => [field, new Map([[canonicalJson(form), form]])] as const,
+  )
+  const parts: (Fields | undefined)[] = [
+    { properties: new Map(properties), required: [schema.required ?? []].flat().map(asString) },
+    ...asObjects(schema.allOf).map(read),
+    ...(schema.$ref ? [read(resolve(asString(schema.$ref), root))] : []),
+  ]
+  for (const union of [schema.oneOf, schema.anyOf].filter(Boolean)) {
+    const members = asObjects(union).flatMap((member) => read(member) ?? [])
+    parts.push(members.length ? combine(members, 'every') : undefined)
+  }
+  return parts.every((part) => part !== undefined) ? combine(parts, 'some') : undefined
+}
+
+/** A field is required if `every` part, or `some` part, requires it. */
+function combine(parts: Fields[], requiredBy: 'every' | 'some'): Fields {
+  const properties: Fields['properties'] = new Map()
+  for (const [field, forms] of parts.flatMap((part) => [...part.properties]))
+    properties.set(field, new Map([...(properties.get(field) ?? []), ...forms]))
+  const names = [...new Set(parts.flatMap(({ required }) => required))]
+  return {
+    properties,
+    required: names.filter((name) => parts[requiredBy](({ required }) => required.includes(name))),
+  }
+}
+
+function resolve(reference: string, root: JsonObject): JsonObject {
+  const keys = reference.split('/').slice(1)
+  return keys.reduce((schema, key) => asObject(schema[key.replaceAll('~1', '/').replaceAll('~0', '~')]), root)
+}

@@ -1,0 +1,30 @@
+// Mistral's reasoning models give `content` as a list of thinking and text parts, and stream lists and strings in turn.
+import { asObjects, asString, type Json, type JsonObject } from '../../util/json.ts'
+import type { Delta } from '../api.ts'
+
+function partsOf(content: Json | undefined): JsonObject[] {
+  return typeof content === 'string' && content ? [{ type: 'text', text: content }] : asObjects(content)
+}
+
+/** The thinking and the text in `content`, in their order. */
+export function piecesOf(content: Json | undefined): Delta[] {
+  return partsOf(content).flatMap(({ type, text, thinking }): Delta[] => {
+    if (type !== 'thinking') return asString(text) ? [{ type: 'text', text: asString(text) }] : []
+    return piecesOf(thinking ?? text).map((piece) => ({ ...piece, type: 'thinking' }))
+  })
+}
+
+/** `content` with a streamed piece added. It stays a string for as long as every piece is one. */
+export function extendContent(content: Json | undefined, piece: Json | undefined): Json {
+  if (piece === undefined || piece === null) return content ?? null
+  if (!Array.isArray(content) && !Array.isArray(piece)) return asString(content) + asString(piece)
+  const parts = partsOf(content)
+  for (const part of partsOf(piece)) {
+    const last = parts.at(-1)
+    const grows = last && last.type === part.type && (part.type === 'text' || part.type === 'thinking')
+    const field = 'thinking' in part ? 'thinking' : 'text'
+    if (grows) Object.assign(last, part, { [field]: extendContent(last[field], part[field]) })
+    else parts.push(part)
+  }
+  return parts
+}
