@@ -105,6 +105,7 @@ test('writes the model that it is given, and says what to install', async () => 
 test.each([
   [{ 'package.json': undefined }, [], 'There is no package.json here'],
   [{}, ['--api', 'openai'], 'add --model ID'],
+  [{}, ['--api', 'openai-responses'], 'add --model ID'],
   [{}, ['--api', 'gemini'], 'gemini'],
 ])('refuses %j %j and writes nothing', async (files, args, message) => {
   const project = bareProject(files)

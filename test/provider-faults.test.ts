@@ -3,6 +3,7 @@ import { z } from 'zod'
 import { captureTrace, tool } from '../src/public/core.ts'
 import { snapshotted } from './helpers/in-process.ts'
 import { httpError, startModel } from './helpers/model-server.ts'
+import { config, createProject } from './helpers/project.ts'
 import { events, json, responsesStream } from './helpers/scripted-replies.ts'
 
 const APIS = ['anthropic', 'openai', 'openai-responses']
@@ -413,4 +414,15 @@ describe('usage', () => {
     expect(bodies[0].tools).toEqual([{ type: 'web_search' }])
     expect(trace.usage.usd).toBeCloseTo(0.01 + (100 * 1.25 + 20 * 10) / 1e6, 6)
   })
+})
+
+test("an unset apiKey in the plugin's options is still unset in the worker", async () => {
+  const { env, url, requests } = await serve([])
+  const project = createProject({
+    'vitest.config.ts': config(`{ model: { id: 'scripted', baseURL: '${url}', apiKey: process.env.UNSET } }`),
+    'a.eval.ts': `import { defineEval } from 'tracegate'\ndefineEval('a', { prompt: 'Be brief.', tasks: ['Go'], threshold: 1 })`,
+  })
+  const { code, output } = await project.run([], env)
+  expect(code, output).toBe(0)
+  expect(JSON.stringify(requests[0].headers)).not.toContain(env.ANTHROPIC_API_KEY)
 })
