@@ -24,6 +24,11 @@ export interface Api {
   path: RegExp
   /** Undefined if the request is not one of its own after all: mail and chat services have a /messages too. */
   recognize(request: JsonRequest): Recognized | undefined
+  /**
+   * The request's body as it is stored, compared and read into the trace, never as it is sent. It leaves out
+   * credentials, and what differs between two runs of one agent, such as ids that the client made up.
+   */
+  normalize?(body: JsonObject): JsonObject
   /** Undefined if `body` is no reply of this API. */
   readReply(body: JsonObject): Reply | undefined
   /** Absent for embeddings, reranking and token counts, which make no step of a trace. */
