@@ -7,6 +7,8 @@ export interface Provider {
   apis: Api[]
   /** Variables that hold its keys. Their values are kept out of snapshots and output. */
   keyVariables: string[]
+  /** How to get credentials, where that is more than setting the first of `keyVariables`. */
+  credentialsHint?: string
   /**
    * Variables that let its SDKs start and send with no credentials, for an eval file whose snapshots use it.
    * Empty where the user has credentials. `onlyReplays` is false if this run may also record.

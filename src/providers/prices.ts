@@ -17,6 +17,11 @@ export type Prices = Record<string, Price>
 /** What a call costs in US dollars. */
 export type Tariff = (usage: TokenUsage) => number
 
+/** As the AI SDK's gateway names models. Open weights are left out: their price depends on who hosts them. */
+const VENDOR_AND_MODEL = /^(openai|anthropic|google|xai|cohere|voyage)\/(?!gpt-oss|gemma)([^:]+)$/
+/** Such as `amazon.nova-pro-v1:0` and `us.anthropic.claude-sonnet-4-6`. */
+const BEDROCK_MODEL = /^[a-z-]+\.[a-z]/
+
 const PRICE_RULES: Record<keyof Price, Rule> = {
   input: is.nonNegative,
   output: is.nonNegative,
@@ -53,9 +58,8 @@ export async function tariffOf(model: string, prices?: Prices): Promise<Tariff |
   const own = ownTariff(model, prices)
   if (own) return own
   const { calcPrice } = await import('@pydantic/genai-prices')
-  // OpenAI's embedding models are found only under their provider's name.
-  const options = /^text-embedding-(?:3|ada)/.test(model) ? { providerId: 'openai' } : {}
-  if (!calcPrice({ input_tokens: 1, output_tokens: 1 }, model, options)) return undefined
+  const { id, ...options } = listingOf(model)
+  if (!calcPrice({ input_tokens: 1, output_tokens: 1 }, id, options)) return undefined
   return (usage) => {
     const counts = {
       input_tokens: usage.inputTokens,
@@ -66,6 +70,14 @@ export async function tariffOf(model: string, prices?: Prices): Promise<Tariff |
       web_searches: usage.webSearches ?? 0,
       storage_searches: usage.fileSearches ?? 0,
     }
-    return Number(calcPrice(counts, model, options)?.total_price.toFixed(9))
+    return Number(calcPrice(counts, id, options)?.total_price.toFixed(9))
   }
+}
+
+/** Where the price list holds a model. It finds some only under their provider's name. */
+function listingOf(model: string): { id: string; providerId?: string } {
+  const [, vendor, id] = VENDOR_AND_MODEL.exec(model) ?? []
+  if (id) return { id, providerId: vendor }
+  if (BEDROCK_MODEL.test(model)) return { id: model, providerId: 'aws' }
+  return { id: model, providerId: /^text-embedding-(?:3|ada)/.test(model) ? 'openai' : undefined }
 }

@@ -1,9 +1,15 @@
+import { aiGateway } from './ai-gateway/index.ts'
 import { anthropic } from './anthropic/index.ts'
 import type { Api, Provider } from './api.ts'
+import { bedrock } from './bedrock/index.ts'
+import { cohere } from './cohere/index.ts'
+import { gemini } from './gemini/index.ts'
+import { ollama } from './ollama/index.ts'
 import { openai } from './openai/index.ts'
+import { vertex } from './vertex/index.ts'
 
 /** The first API that recognizes a request has it. */
-export const PROVIDERS: Provider[] = [anthropic, openai]
+export const PROVIDERS: Provider[] = [vertex, gemini, bedrock, aiGateway, ollama, cohere, anthropic, openai]
 
 export const APIS: Api[] = PROVIDERS.flatMap(({ apis }) => apis)
 

@@ -1,0 +1,110 @@
+import type { EventBody, StopReason, TokenUsage } from '../../trace/events.ts'
+import { asNumber, asObject, asObjects, asString, isObject, type JsonObject } from '../../util/json.ts'
+import type { ChatApi, ConversationFormat } from '../api.ts'
+import { contentText, parseArguments, textEvent } from '../content.ts'
+import { callEvent, joinTexts, readStop, resultEvent, toolDefinition, toolsEvent } from '../replies.ts'
+import { modelInHeader, normalize } from './request.ts'
+import { partAssembler, partFrames } from './stream.ts'
+
+const STOP_REASONS = new Map<string, StopReason>([
+  ['stop', 'end'],
+  ['tool-calls', 'tool_use'],
+  ['length', 'max_tokens'],
+  ['content-filter', 'refusal'],
+])
+
+const conversation: ConversationFormat = {
+  messagesField: 'prompt',
+
+  readHead: ({ tools }) =>
+    toolsEvent(
+      asObjects(tools).map(({ name, description, inputSchema }) =>
+        toolDefinition(name, description, inputSchema),
+      ),
+    ),
+
+  readMessage({ role, content }) {
+    const speaker = role === 'assistant' ? 'text' : role === 'system' ? 'prompt' : 'user'
+    if (typeof content === 'string') return textEvent(speaker, content)
+    return joinTexts(asObjects(content).flatMap((part) => readPart(part, speaker)))
+  },
+
+  isFromModel: ({ role }) => role === 'assistant',
+  resultIdOf: ({ type, toolCallId }) => (type === 'tool-result' ? asString(toolCallId) : undefined),
+  withResult: (part, { text, isError }) => ({
+    ...part,
+    output: { type: isError ? 'error-text' : 'text', value: text },
+  }),
+}
+
+/** The AI SDK's own interface to a language model, as JSON. Versions 2 to 4 of it belong to AI SDK 5 to 7. */
+export const languageModel: ChatApi = {
+  name: 'ai-gateway',
+  path: /\/language-model$/,
+  conversation,
+  stream: { assembler: partAssembler, framesOf: partFrames },
+  normalize,
+
+  recognize: ({ headers }) =>
+    modelInHeader(headers.get('ai-language-model-id'), headers.get('ai-language-model-streaming') === 'true'),
+
+  readReply({ content, finishReason, usage, response }) {
+    if (!content || !finishReason) return undefined
+    const blocks = conversation.readMessage({ role: 'assistant', content: [content].flat() })
+    const { unified, raw } = isObject(finishReason) ? finishReason : { unified: finishReason, raw: undefined }
+    const { stop, stopDetail } = readStop(STOP_REASONS, asString(unified), blocks)
+    return {
+      model: asString(asObject(response).modelId) || undefined,
+      blocks,
+      stop,
+      stopDetail: stopDetail && (asString(raw) || stopDetail),
+      usage: isObject(usage) ? readUsage(usage) : undefined,
+    }
+  },
+}
+
+function readPart(part: JsonObject, speaker: 'text' | 'prompt' | 'user'): EventBody[] {
+  const { type, text, toolCallId, toolName, input, providerExecuted } = part
+  if (type === 'text') return textEvent(speaker, asString(text))
+  if (type === 'reasoning')
+    return [{ name: 'thinking', data: text ? { text: asString(text) } : { text: '', redacted: true } }]
+  if (type === 'tool-call')
+    return [
+      callEvent(asString(toolCallId), asString(toolName), parseArguments(input), providerExecuted === true),
+    ]
+  if (type === 'tool-result') return part.preliminary ? [] : [readResult(part)]
+  return type === 'file' ? textEvent(speaker, `[${asString(part.mediaType) || type}]`) : []
+}
+
+/** A request has `output`. A reply has `result`, for a call that the provider ran. */
+function readResult({ toolCallId, output, result, isError }: JsonObject): EventBody {
+  const id = asString(toolCallId)
+  if (!isObject(output)) return resultEvent(id, result, isError === true)
+  const { type, value, reason } = output
+  if (type === 'execution-denied') return resultEvent(id, reason ?? type, true)
+  return resultEvent(id, type === 'content' ? contentText(value) : value, asString(type).startsWith('error-'))
+}
+
+function readUsage(usage: JsonObject): TokenUsage {
+  if (!isObject(usage.inputTokens)) return readFlatUsage(usage)
+  const [input, output] = [usage.inputTokens, asObject(usage.outputTokens)]
+  return {
+    inputTokens: asNumber(input.total),
+    outputTokens: asNumber(output.total),
+    cacheReadTokens: asNumber(input.cacheRead) || undefined,
+    cacheWriteTokens: asNumber(input.cacheWrite) || undefined,
+    thinkingTokens: asNumber(output.reasoning) || undefined,
+  }
+}
+
+/** Version 2 leaves it to each provider whether the input includes the cache, and the output the thinking. */
+function readFlatUsage(usage: JsonObject): TokenUsage {
+  const [input, output] = [asNumber(usage.inputTokens), asNumber(usage.outputTokens)]
+  const [cached, thinking] = [asNumber(usage.cachedInputTokens), asNumber(usage.reasoningTokens)]
+  return {
+    inputTokens: cached > input ? input + cached : input,
+    outputTokens: usage.totalTokens === input + output + thinking ? output + thinking : output,
+    cacheReadTokens: cached || undefined,
+    thinkingTokens: thinking || undefined,
+  }
+}

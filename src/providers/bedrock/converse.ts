@@ -1,0 +1,126 @@
+import type { EventBody, StopReason, TokenUsage } from '../../trace/events.ts'
+import {
+  asNumber,
+  asObject,
+  asObjects,
+  asString,
+  isObject,
+  type Json,
+  type JsonObject,
+  textOf,
+} from '../../util/json.ts'
+import type { ChatApi, ConversationFormat } from '../api.ts'
+import { textEvent } from '../content.ts'
+import { callEvent, joinTexts, readStop, resultEvent, toolDefinition, toolsEvent } from '../replies.ts'
+import { converseAssembler, converseFrames } from './converse-stream.ts'
+import { eventStream } from './event-stream.ts'
+import { modelInPath } from './model-id.ts'
+
+const STOP_REASONS = new Map<string, StopReason>([
+  ['end_turn', 'end'],
+  ['stop_sequence', 'end'],
+  ['tool_use', 'tool_use'],
+  ['max_tokens', 'max_tokens'],
+  ['refusal', 'refusal'],
+  ['content_filtered', 'refusal'],
+  ['guardrail_intervened', 'refusal'],
+])
+const MEDIA = ['image', 'document', 'audio', 'video']
+
+const conversation: ConversationFormat = {
+  messagesField: 'messages',
+
+  readHead({ system, toolConfig }) {
+    const tools = asObjects(asObject(toolConfig).tools).flatMap(({ toolSpec, systemTool }) => {
+      const { name, description, inputSchema } = asObject(toolSpec ?? systemTool)
+      return name ? toolDefinition(name, description, asObject(inputSchema).json) : []
+    })
+    return [...textEvent('prompt', textOfBlocks(system)), ...toolsEvent(tools)]
+  },
+
+  readMessage({ role, content }) {
+    const speaker = role === 'assistant' ? 'text' : role === 'system' ? 'prompt' : 'user'
+    return joinTexts(asObjects(content).flatMap((block) => readBlock(block, speaker)))
+  },
+
+  isFromModel: ({ role }) => role === 'assistant',
+  resultIdOf: ({ toolResult }) => asString(asObject(toolResult).toolUseId) || undefined,
+
+  withResult(part, { text, isError }) {
+    const { status, ...result } = asObject(part.toolResult)
+    return { toolResult: { ...result, content: [{ text }], ...(isError && { status: 'error' }) } }
+  },
+}
+
+/** Bedrock's Converse and ConverseStream. */
+export const converse: ChatApi = {
+  name: 'bedrock-converse',
+  path: /\/model\/.+\/converse(?:-stream)?$/,
+  conversation,
+  stream: { framing: eventStream, assembler: converseAssembler, framesOf: converseFrames },
+  recognize: ({ url }) => modelInPath(url),
+
+  // Cache points and the labels for AWS's logs never change what a reply says.
+  normalize: ({ requestMetadata, ...body }) =>
+    JSON.parse(
+      JSON.stringify(body, (_, value) =>
+        Array.isArray(value) ? value.filter((item) => !asObject(item).cachePoint) : value,
+      ),
+    ),
+
+  readReply({ output, stopReason, usage }) {
+    const { message } = asObject(output)
+    if (!isObject(message) || typeof stopReason !== 'string') return undefined
+    const blocks = conversation.readMessage({ ...message, role: 'assistant' })
+    return {
+      blocks,
+      ...readStop(STOP_REASONS, stopReason, blocks),
+      usage: isObject(usage) ? readConverseUsage(usage) : undefined,
+    }
+  },
+}
+
+function readBlock(block: JsonObject, speaker: 'text' | 'prompt' | 'user'): EventBody[] {
+  const { reasoningContent, toolUse, toolResult } = block
+  if (isObject(reasoningContent)) {
+    const text = asString(asObject(reasoningContent.reasoningText).text)
+    return [
+      { name: 'thinking', data: reasoningContent.redactedContent ? { text, redacted: true } : { text } },
+    ]
+  }
+  if (isObject(toolUse)) {
+    const { toolUseId, name, input, type } = toolUse
+    return [callEvent(asString(toolUseId), asString(name), input, type === 'server_tool_use')]
+  }
+  if (isObject(toolResult)) {
+    const [first, ...more] = asObjects(toolResult.content)
+    const output = first?.json !== undefined && !more.length ? first.json : textOfBlocks(toolResult.content)
+    return [resultEvent(asString(toolResult.toolUseId), output, toolResult.status === 'error')]
+  }
+  return textEvent(speaker, textOfBlock(block))
+}
+
+const textOfBlocks = (blocks: Json | undefined): string =>
+  asObjects(blocks).map(textOfBlock).filter(Boolean).join('\n')
+
+function textOfBlock(block: JsonObject): string {
+  const { text, json, searchResult, citationsContent, guardContent } = block
+  if (citationsContent) return textOfBlocks(asObject(citationsContent).content)
+  if (guardContent) return asString(asObject(asObject(guardContent).text).text)
+  const medium = MEDIA.find((name) => name in block)
+  return medium ? `[${medium}]` : textOf(text ?? json ?? searchResult)
+}
+
+/** Nova's own API has the same counts, with "Count" after those of the cache. */
+export function readConverseUsage(usage: JsonObject): TokenUsage {
+  const cacheReadTokens = asNumber(usage.cacheReadInputTokens ?? usage.cacheReadInputTokenCount)
+  const cacheWriteTokens = asNumber(usage.cacheWriteInputTokens ?? usage.cacheWriteInputTokenCount)
+  const forAnHour = asObjects(usage.cacheDetails).find(({ ttl }) => ttl === '1h')
+  return {
+    inputTokens: asNumber(usage.inputTokens) + cacheReadTokens + cacheWriteTokens,
+    outputTokens: asNumber(usage.outputTokens),
+    cacheReadTokens: cacheReadTokens || undefined,
+    cacheWriteTokens: cacheWriteTokens || undefined,
+    longCacheWriteTokens: asNumber(forAnHour?.inputTokens) || undefined,
+  }
+}

@@ -1,0 +1,33 @@
+import { existsSync } from 'node:fs'
+import { homedir } from 'node:os'
+import { join } from 'node:path'
+import { type Env, PLACEHOLDER_KEY } from '../env.ts'
+import { hasAny, mayRunOn, whereUnset } from '../stand-ins.ts'
+
+const REGION = 'us-east-1'
+const CREDENTIAL_SOURCES = [
+  'AWS_BEARER_TOKEN_BEDROCK',
+  'AWS_ACCESS_KEY_ID',
+  'AWS_PROFILE',
+  'AWS_WEB_IDENTITY_TOKEN_FILE',
+  'AWS_CONTAINER_CREDENTIALS_RELATIVE_URI',
+  'AWS_CONTAINER_CREDENTIALS_FULL_URI',
+]
+
+/**
+ * A Bedrock key touches no other AWS client, but it overrides even credentials that are given in code, so it
+ * suits only a run that cannot record. Access keys yield to those, and need the rest of AWS's chain to be empty.
+ */
+export function standIns(env: Env, onlyReplays: boolean): Env {
+  const hasProfiles = [
+    env.AWS_CONFIG_FILE || join(env.HOME ?? homedir(), '.aws', 'config'),
+    env.AWS_SHARED_CREDENTIALS_FILE || join(env.HOME ?? homedir(), '.aws', 'credentials'),
+  ].some((file) => existsSync(file))
+  const mayHaveRole = env.AWS_EC2_METADATA_DISABLED !== 'true' && mayRunOn(/amazon/i)
+  const hasNone = !hasProfiles && !mayHaveRole && !hasAny(env, CREDENTIAL_SOURCES)
+  return whereUnset(env, {
+    ...(onlyReplays && { AWS_BEARER_TOKEN_BEDROCK: PLACEHOLDER_KEY }),
+    ...(hasNone && { AWS_ACCESS_KEY_ID: PLACEHOLDER_KEY, AWS_SECRET_ACCESS_KEY: PLACEHOLDER_KEY }),
+    ...((onlyReplays || hasNone) && !hasProfiles && { AWS_REGION: REGION }),
+  })
+}

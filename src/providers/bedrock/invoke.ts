@@ -1,0 +1,69 @@
+import type { TokenUsage } from '../../trace/events.ts'
+import { asNumber, asObject, asObjects, isObject, type JsonObject } from '../../util/json.ts'
+import { anthropicMessages } from '../anthropic/messages.ts'
+import { anthropicAssembler, anthropicFrames } from '../anthropic/stream.ts'
+import type { Api, Assembler, ChatApi } from '../api.ts'
+import { readOpenAIUsage } from '../openai/usage.ts'
+import { plainReply } from '../replies.ts'
+import { readConverseUsage } from './converse.ts'
+import { eventStream } from './event-stream.ts'
+import { modelInPath } from './model-id.ts'
+
+const PATH = /\/model\/.+\/invoke(?:-with-response-stream)?$/
+/** Bedrock adds these to the last chunk of every model's stream. */
+const METRICS = 'amazon-bedrock-invocationMetrics'
+
+/** Anthropic Messages, with the model in the path and each event in a chunk of AWS's stream. */
+export const invokeAnthropic: ChatApi = {
+  ...anthropicMessages,
+  name: 'bedrock-anthropic',
+  path: PATH,
+  stream: {
+    framing: eventStream,
+    assembler: anthropicAssembler,
+    framesOf: (body) => anthropicFrames(body).map(({ data }) => ({ event: 'chunk', data })),
+  },
+  recognize: ({ url, body }) =>
+    'anthropic_version' in body && 'messages' in body ? modelInPath(url) : undefined,
+  normalize: ({ anthropic_version, ...body }) => anthropicMessages.normalize?.(body) ?? body,
+}
+
+/** Any other model. Each has a body of its own, of which only the token counts are read. */
+export const invokeOther: Api = {
+  name: 'bedrock-invoke',
+  path: PATH,
+  stream: { framing: eventStream, assembler: chunkAssembler },
+  readReply: (body) => ({ ...plainReply(), usage: readUsage(body) }),
+
+  recognize({ url }) {
+    const call = modelInPath(url)
+    // A stream of an unknown shape cannot be turned into a whole reply, or back.
+    return call && { ...call, fields: { ...call.fields, ...(call.streams && { chunked: true }) } }
+  },
+}
+
+function chunkAssembler(): Assembler {
+  let merged: JsonObject | undefined
+  return {
+    push(chunk) {
+      merged = { ...merged, ...chunk }
+    },
+    finish: () => merged,
+  }
+}
+
+function readUsage(body: JsonObject): TokenUsage | undefined {
+  const { [METRICS]: metrics, usage } = body
+  if (isObject(metrics)) {
+    const { inputTokenCount, outputTokenCount } = metrics
+    return readConverseUsage({ ...metrics, inputTokens: inputTokenCount, outputTokens: outputTokenCount })
+  }
+  if ('inputTokens' in asObject(usage)) return readConverseUsage(asObject(usage))
+  if ('prompt_tokens' in asObject(usage)) return readOpenAIUsage(asObject(usage))
+  // Llama's names, then Titan's.
+  const titanOutput = asObjects(body.results).reduce((sum, { tokenCount }) => sum + asNumber(tokenCount), 0)
+  return plainReply(
+    body.prompt_token_count ?? body.inputTextTokenCount,
+    body.generation_token_count ?? titanOutput,
+  ).usage
+}

@@ -1,0 +1,106 @@
+import type { EventBody, StopReason, TokenUsage } from '../../trace/events.ts'
+import { asNumber, asObject, asObjects, asString, isObject, type JsonObject } from '../../util/json.ts'
+import type { ChatApi } from '../api.ts'
+import { callEvent, readStop, resultEvent } from '../replies.ts'
+import { contents, withoutCallIds } from './contents.ts'
+import { generateAssembler } from './generate-stream.ts'
+import { jsonArray } from './json-array.ts'
+import { modelInPath, portableSettings } from './request.ts'
+
+const STOP_REASONS = new Map<string, StopReason>([
+  ['STOP', 'end'],
+  ['MAX_TOKENS', 'max_tokens'],
+  ['CONTINUATION', 'pause'],
+  ['SAFETY', 'refusal'],
+  ['RECITATION', 'refusal'],
+  ['BLOCKLIST', 'refusal'],
+  ['PROHIBITED_CONTENT', 'refusal'],
+  ['SPII', 'refusal'],
+  ['MODEL_ARMOR', 'refusal'],
+  ['IMAGE_SAFETY', 'refusal'],
+  ['IMAGE_RECITATION', 'refusal'],
+  ['IMAGE_PROHIBITED_CONTENT', 'refusal'],
+])
+
+/** Gemini's generateContent, whole or as server-sent events. */
+export const generateContent: ChatApi = {
+  name: 'gemini',
+  path: /:(?:generateContent|streamGenerateContent)$/,
+  conversation: contents,
+  stream: { assembler: generateAssembler, framesOf: (body) => [{ data: body }] },
+
+  recognize({ url }) {
+    const streams = url.pathname.includes(':streamGenerateContent')
+    return streams && url.searchParams.get('alt') !== 'sse' ? undefined : modelInPath(url, streams)
+  },
+
+  normalize: ({ contents, ...settings }) => ({
+    ...portableSettings(settings),
+    contents: withoutCallIds(contents),
+  }),
+
+  readReply({ candidates, promptFeedback, modelVersion, usageMetadata }) {
+    const model = asString(modelVersion) || undefined
+    const usage = isObject(usageMetadata) ? readUsage(usageMetadata) : undefined
+    const [candidate] = asObjects(candidates)
+    if (!candidate) {
+      const stopDetail = asString(asObject(promptFeedback).blockReason)
+      return stopDetail ? { model, blocks: [], stop: 'refusal', stopDetail, usage } : undefined
+    }
+    const parts = asObjects(asObject(candidate.content).parts)
+    const blocks = [
+      ...(parts.some(({ toolCall }) => toolCall) ? [] : readGrounding(candidate)),
+      ...contents.readMessage({ role: 'model', parts }),
+    ]
+    return {
+      model,
+      blocks,
+      ...readStop(STOP_REASONS, asString(candidate.finishReason) || 'STOP', blocks),
+      usage: usage && { ...usage, webSearches: billedSearches(candidate, model) || undefined },
+    }
+  },
+}
+
+/** Without `alt=sse`, the stream is one JSON array. */
+export const generateContentAsArray: ChatApi = {
+  ...generateContent,
+  name: 'gemini-array',
+  path: /:streamGenerateContent$/,
+  stream: { framing: jsonArray, assembler: generateAssembler },
+  recognize: ({ url }) => (url.searchParams.get('alt') === 'sse' ? undefined : modelInPath(url, true)),
+}
+
+/** A search that Google ran is told beside the reply. As a call and its result, it can support a claim. */
+function readGrounding({ groundingMetadata, urlContextMetadata }: JsonObject): EventBody[] {
+  const { webSearchQueries, retrievalQueries, groundingChunks } = asObject(groundingMetadata)
+  const sources = asObjects(groundingChunks).flatMap((chunk) => Object.values(chunk).filter(isObject))
+  const queries = [webSearchQueries ?? [], retrievalQueries ?? []].flat()
+  const pages = asObjects(asObject(urlContextMetadata).urlMetadata)
+  const events: EventBody[] = []
+  if (pages.length) {
+    const urls = pages.map(({ retrievedUrl }) => asString(retrievedUrl))
+    events.push(callEvent('url_context', 'url_context', { urls }, true), resultEvent('url_context', pages))
+  }
+  if (queries.length || sources.length) {
+    const name = webSearchQueries ? 'google_search' : 'retrieval'
+    events.push(callEvent(name, name, { queries }, true), resultEvent(name, sources))
+  }
+  return events
+}
+
+/** Before Gemini 3, all the queries for one prompt are billed as one search. */
+function billedSearches({ groundingMetadata }: JsonObject, model = ''): number {
+  const queries = [asObject(groundingMetadata).webSearchQueries].flat().filter(Boolean).length
+  return /^gemini-[12]\./.test(model) ? Math.min(queries, 1) : queries
+}
+
+/** The prompt's count includes the cache. What hosted tools read, and the thinking, are counted apart. */
+function readUsage(usage: JsonObject): TokenUsage {
+  const thinkingTokens = asNumber(usage.thoughtsTokenCount)
+  return {
+    inputTokens: asNumber(usage.promptTokenCount) + asNumber(usage.toolUsePromptTokenCount),
+    outputTokens: asNumber(usage.candidatesTokenCount) + thinkingTokens,
+    cacheReadTokens: asNumber(usage.cachedContentTokenCount) || undefined,
+    thinkingTokens: thinkingTokens || undefined,
+  }
+}

@@ -1,0 +1,98 @@
+import type { EventBody, StopReason, TokenUsage } from '../../trace/events.ts'
+import { asNumber, asObjects, asString, isObject, type Json, type JsonObject } from '../../util/json.ts'
+import type { ChatApi, ConversationFormat } from '../api.ts'
+import { contentText, textEvent } from '../content.ts'
+import { callEvent, joinTexts, readStop, resultEvent, toolDefinition, toolsEvent } from '../replies.ts'
+import { interactionAssembler } from './interactions-stream.ts'
+import { listOf, portableSettings } from './request.ts'
+
+const STOP_REASONS = new Map<string, StopReason>([
+  ['completed', 'end'],
+  ['requires_action', 'tool_use'],
+  ['requires_continuation', 'pause'],
+  ['incomplete', 'max_tokens'],
+])
+
+const steps: ConversationFormat = {
+  messagesField: 'input',
+
+  readHead({ system_instruction, tools }) {
+    const definitions = asObjects(tools).map(({ name, type, description, parameters }) =>
+      toolDefinition(name ?? type, description, parameters),
+    )
+    return [...textEvent('prompt', asString(system_instruction)), ...toolsEvent(definitions)]
+  },
+
+  readMessage(step) {
+    const type = asString(step.type)
+    if (type === 'thought') {
+      const text = textOfParts(step.summary)
+      return [{ name: 'thinking', data: text ? { text } : { text, redacted: true } }]
+    }
+    if (type.endsWith('_call')) {
+      const name = asString(step.name) || type.replace(/_call$/, '')
+      return [callEvent(asString(step.id), name, step.arguments, type !== 'function_call')]
+    }
+    if (type.endsWith('_result')) {
+      const output =
+        type === 'function_result' && Array.isArray(step.result) ? contentText(step.result) : step.result
+      return [resultEvent(asString(step.call_id), output, step.is_error === true)]
+    }
+    if (type === 'model_output') return textEvent('text', textOfParts(step.content))
+    // The input may be bare content, outside any step.
+    return textEvent('user', contentText(step.content ?? [step]))
+  },
+
+  isFromModel: ({ type }) =>
+    type !== 'function_result' && /^(?:thought|model_output)$|_(?:call|result)$/.test(asString(type)),
+  resultIdOf: ({ type, call_id }) => (type === 'function_result' ? asString(call_id) : undefined),
+  withResult: (part, { text, isError }) => ({ ...part, result: text, is_error: isError }),
+}
+
+/** Gemini's Interactions API. */
+export const interactions: ChatApi = {
+  name: 'gemini-interactions',
+  path: /\/v\d\w*\/(?:.*\/)?interactions$/,
+  conversation: steps,
+  stream: { assembler: interactionAssembler },
+
+  recognize({ body }) {
+    const model = asString(body.model ?? body.agent).replace(/^.*\//, '')
+    const isCall = model && ('input' in body || 'continuation_token' in body)
+    return isCall ? { model, streams: body.stream === true } : undefined
+  },
+
+  normalize: ({ input, ...settings }) => ({
+    ...portableSettings(settings),
+    input: typeof input === 'string' ? input : listOf(input),
+  }),
+
+  readReply({ status, model, usage, steps: written }) {
+    if (typeof status !== 'string' || status === 'failed') return undefined
+    const events = asObjects(written).filter(steps.isFromModel).flatMap<EventBody>(steps.readMessage)
+    const blocks = joinTexts(events)
+    return {
+      model: asString(model) || undefined,
+      blocks,
+      ...readStop(STOP_REASONS, status, blocks),
+      usage: isObject(usage) ? readUsage(usage) : undefined,
+    }
+  },
+}
+
+const textOfParts = (parts: Json | undefined): string =>
+  asObjects(parts)
+    .map((part) => contentText([part]))
+    .join('')
+
+function readUsage(usage: JsonObject): TokenUsage {
+  const thinkingTokens = asNumber(usage.total_thought_tokens)
+  const searches = asObjects(usage.grounding_tool_count).find(({ type }) => type === 'google_search')
+  return {
+    inputTokens: asNumber(usage.total_input_tokens) + asNumber(usage.total_tool_use_tokens),
+    outputTokens: asNumber(usage.total_output_tokens) + thinkingTokens,
+    cacheReadTokens: asNumber(usage.total_cached_tokens) || undefined,
+    thinkingTokens: thinkingTokens || undefined,
+    webSearches: asNumber(searches?.count) || undefined,
+  }
+}

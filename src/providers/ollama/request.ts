@@ -1,0 +1,52 @@
+import { asObjects, asString, type JsonObject } from '../../util/json.ts'
+import type { JsonRequest } from '../api.ts'
+
+const PORT = '11434'
+const SETTINGS = [
+  'stream',
+  'options',
+  'format',
+  'think',
+  'keep_alive',
+  'logprobs',
+  'top_logprobs',
+  'tools',
+  'truncate',
+]
+const INPUTS = [
+  'model',
+  'messages',
+  'prompt',
+  'input',
+  'system',
+  'suffix',
+  'template',
+  'context',
+  'raw',
+  'images',
+  'dimensions',
+]
+
+/** Many an app has an /api/chat of its own, so the address, the client or the body must be Ollama's. */
+export function isForOllama({ url, headers, body }: JsonRequest): boolean {
+  if (!asString(body.model)) return false
+  const isAddress = url.port === PORT || url.hostname.includes('ollama') || isConfiguredHost(url)
+  return isAddress || /ollama/i.test(headers.get('user-agent') ?? '') || hasOllamaBody(body)
+}
+
+function isConfiguredHost(url: URL): boolean {
+  return process.env.OLLAMA_HOST?.replace(/^https?:\/\//, '').split('/')[0] === url.host
+}
+
+/** Only Ollama's fields, with one of its settings or a model's tag. The messages of a chat UI have `parts`. */
+function hasOllamaBody(body: JsonObject): boolean {
+  const names = Object.keys(body)
+  return (
+    names.every((name) => SETTINGS.includes(name) || INPUTS.includes(name)) &&
+    asObjects(body.messages).every((message) => !('parts' in message || 'id' in message)) &&
+    (names.some((name) => SETTINGS.includes(name)) || /^[^/]+:/.test(asString(body.model)))
+  )
+}
+
+/** How long the model stays loaded never changes what it says. */
+export const withoutKeepAlive = ({ keep_alive, ...body }: JsonObject): JsonObject => body

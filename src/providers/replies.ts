@@ -1,0 +1,55 @@
+import type { EventBody, StopReason, ToolDefinition } from '../trace/events.ts'
+import { asString, isObject, type Json } from '../util/json.ts'
+import type { Reply } from './api.ts'
+
+/** The reply of an API with no conversation. Its usage is unknown unless it counts the input. */
+export function plainReply(inputTokens?: Json, outputTokens?: Json): Reply {
+  const usage =
+    typeof inputTokens === 'number'
+      ? { inputTokens, outputTokens: typeof outputTokens === 'number' ? outputTokens : 0 }
+      : undefined
+  return { blocks: [], stop: 'end', usage }
+}
+
+/** `word` is the provider's. Several use the same one for an answer and for calls that await results. */
+export function readStop(
+  reasons: Map<string, StopReason>,
+  word: string,
+  blocks: EventBody[],
+): Pick<Reply, 'stop' | 'stopDetail'> {
+  const stop = reasons.get(word) ?? 'other'
+  if (stop === 'end' && blocks.some(({ name, data }) => name === 'tool.call' && !data.server))
+    return { stop: 'tool_use' }
+  return { stop, stopDetail: ((stop === 'other' || stop === 'refusal') && word) || undefined }
+}
+
+export function toolDefinition(name?: Json, description?: Json, schema?: Json): ToolDefinition {
+  return {
+    name: asString(name),
+    description: asString(description) || undefined,
+    schema: isObject(schema) ? schema : undefined,
+  }
+}
+
+export const toolsEvent = (tools: ToolDefinition[]): EventBody[] =>
+  tools.length ? [{ name: 'tools', data: { tools } }] : []
+
+export function callEvent(id: string, name: string, input: Json | undefined, isServer = false): EventBody {
+  return { name: 'tool.call', data: { id, name, input: input ?? {}, ...(isServer && { server: true }) } }
+}
+
+/** Without a flag from the provider, the output decides whether it is an error. */
+export function resultEvent(id: string, output: Json | undefined, isError = false): EventBody {
+  return { name: 'tool.result', data: { id, output: output ?? null, ...(isError && { isError }) } }
+}
+
+/** Citations, signatures and streams split one sentence over several parts. */
+export function joinTexts(events: EventBody[]): EventBody[] {
+  const joined: EventBody[] = []
+  for (const event of events) {
+    const last = joined.at(-1)
+    if (event.name === 'text' && last?.name === 'text') last.data.text += event.data.text
+    else joined.push(event)
+  }
+  return joined
+}

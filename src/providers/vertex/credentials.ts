@@ -1,0 +1,68 @@
+import { existsSync } from 'node:fs'
+import { homedir, tmpdir } from 'node:os'
+import { join } from 'node:path'
+import { writeAtomically } from '../../util/files.ts'
+import type { JsonObject } from '../../util/json.ts'
+import { type Env, PLACEHOLDER_KEY } from '../env.ts'
+import { hasAny, mayRunOn, whereUnset } from '../stand-ins.ts'
+
+const TOKEN_URL = 'http://127.0.0.1:9/tracegate/google-token'
+const PROJECT = 'tracegate-replay'
+const API_KEYS = ['GOOGLE_VERTEX_API_KEY', 'GOOGLE_API_KEY', 'GOOGLE_PRIVATE_KEY']
+const SIGNS_OF_GOOGLE_CLOUD = [
+  'K_SERVICE',
+  'CLOUD_RUN_JOB',
+  'FUNCTION_NAME',
+  'GCE_METADATA_HOST',
+  'GCE_METADATA_IP',
+]
+
+/** Stands in for Application Default Credentials, and for the project and region that each SDK insists on. */
+export function standIns(env: Env, onlyReplays: boolean): Env {
+  if (hasCredentialsFile(env)) return {}
+  if (!onlyReplays && (hasAny(env, API_KEYS) || mayHaveMetadataServer(env))) return {}
+  return {
+    GOOGLE_APPLICATION_CREDENTIALS: writeCredentialsFile(),
+    ...whereUnset(env, {
+      // Without this one, Google's library runs gcloud and asks the metadata server for the project.
+      GOOGLE_CLOUD_PROJECT: PROJECT,
+      GOOGLE_VERTEX_PROJECT: PROJECT,
+      ANTHROPIC_VERTEX_PROJECT_ID: PROJECT,
+      GOOGLE_VERTEX_LOCATION: 'global',
+      CLOUD_ML_REGION: 'global',
+    }),
+  }
+}
+
+export function answerStandIn(url: URL): JsonObject | undefined {
+  if (url.href !== TOKEN_URL) return undefined
+  return { access_token: PLACEHOLDER_KEY, token_type: 'Bearer', expires_in: 3600 }
+}
+
+function hasCredentialsFile(env: Env): boolean {
+  const parent = process.platform === 'win32' ? (env.APPDATA ?? '') : join(env.HOME ?? homedir(), '.config')
+  const folder = env.CLOUDSDK_CONFIG || join(parent, 'gcloud')
+  return (
+    hasAny(env, ['GOOGLE_APPLICATION_CREDENTIALS']) ||
+    existsSync(join(folder, 'application_default_credentials.json'))
+  )
+}
+
+function mayHaveMetadataServer(env: Env): boolean {
+  if (env.METADATA_SERVER_DETECTION) return env.METADATA_SERVER_DETECTION !== 'none'
+  return hasAny(env, SIGNS_OF_GOOGLE_CLOUD) || mayRunOn(/google/i)
+}
+
+/** The simplest kind of credentials that names its own token URL. Every run writes the same file. */
+function writeCredentialsFile(): string {
+  const file = join(tmpdir(), `tracegate-google-stand-in-${process.getuid?.() ?? 'user'}.json`)
+  const credentials = {
+    type: 'external_account_authorized_user',
+    client_id: PLACEHOLDER_KEY,
+    client_secret: PLACEHOLDER_KEY,
+    refresh_token: PLACEHOLDER_KEY,
+    token_url: TOKEN_URL,
+  }
+  writeAtomically(file, JSON.stringify(credentials))
+  return file
+}
