@@ -1,5 +1,7 @@
 import type { Run } from '../trace/view.ts'
-import type { Check } from './diagnostics/check.ts'
+import { numberInRun } from './conversations/conversation.ts'
+import { conversationsOf } from './conversations/split.ts'
+import type { Check, Excess } from './diagnostics/check.ts'
 import { repeatedCall, stall } from './diagnostics/repeats.ts'
 import { slowStep, tooManySteps } from './diagnostics/steps.ts'
 import { inputTokensOf, tokenGrowth } from './diagnostics/tokens.ts'
@@ -43,11 +45,20 @@ export function diagnose(
   const diagnostics: Diagnostic[] = []
   const unmeasured: Record<string, string> = {}
   for (const name of DIAGNOSTIC_NAMES) {
-    const { defaultLimit, remedy, measure, obstacle } = CHECKS[name]
+    const { defaultLimit, remedy, obstacle } = CHECKS[name]
     const limit = limits[name] ?? defaultLimit
     const reason = limit === false ? 'it is turned off' : obstacle?.(run)
     if (reason) unmeasured[name] = reason
-    else if (limit) for (const excess of measure(run, limit)) diagnostics.push({ name, ...excess, remedy })
+    else if (limit)
+      for (const excess of excessesIn(run, CHECKS[name], limit)) diagnostics.push({ name, ...excess, remedy })
   }
   return { diagnostics, inputTokens: inputTokensOf(run), unmeasured }
+}
+
+function excessesIn(run: Run, { isOfRun, measure }: Check, limit: number): Excess[] {
+  return (isOfRun ? [run] : conversationsOf(run)).flatMap((conversation) =>
+    measure(conversation, limit).map((excess) =>
+      excess.step ? { ...excess, step: numberInRun(conversation, excess.step) } : excess,
+    ),
+  )
 }

@@ -1,10 +1,13 @@
-import type { Place, Run, ToolCall } from '../trace/view.ts'
+import { hasSeveralAgents } from '../trace/agents/links.ts'
+import type { ToolDefinition } from '../trace/events.ts'
+import type { Place, Run, Step, ToolCall, UserMessage } from '../trace/view.ts'
 import { textOf } from '../util/json.ts'
 import type { Evidence } from './types.ts'
 
 /** A stretch of a run's text that can be quoted. */
 export interface Passage extends Place {
-  kind: 'prompt' | 'user' | 'thinking' | 'reply' | 'call' | 'result'
+  /** `tools` and `asked`, a message that the user did not write, occur only among several agents. */
+  kind: 'prompt' | 'tools' | 'user' | 'asked' | 'thinking' | 'reply' | 'call' | 'result'
   text: string
   call?: ToolCall
 }
@@ -17,9 +20,11 @@ export function passagesOf(run: Run): Passage[] {
   const add = (kind: Passage['kind'], text: string, { step, sourceIndex }: Place, call?: ToolCall): void => {
     if (text || call) passages.push({ kind, text, step, sourceIndex, call })
   }
-  add('prompt', run.prompt, { step: 1 })
+  const briefingOf = hasSeveralAgents(run.steps) ? briefings(run) : undefined
+  if (!briefingOf) add('prompt', run.prompt, { step: 1 })
   for (const step of run.steps) {
     for (const message of step.userMessages) add('user', message.text, message)
+    for (const [kind, text] of briefingOf?.(step) ?? []) add(kind, text, step)
     for (const thought of step.thinking) add('thinking', thought.text, thought)
     add('reply', step.text, step)
     for (const call of step.toolCalls) {
@@ -30,8 +35,30 @@ export function passagesOf(run: Run): Passage[] {
   for (const message of run.userMessages)
     if (message.step > run.steps.length) add('user', message.text, message)
   // A user's own agent may return something other than its model's last reply.
-  if (run.output !== run.steps.at(-1)?.text) add('reply', run.output, { step: Math.max(run.steps.length, 1) })
+  const last = run.steps.findLast(({ aside }) => !aside || !briefingOf)
+  if (run.output !== last?.text) {
+    const output: Passage = { kind: 'reply', text: run.output, step: last?.step ?? 1 }
+    const next = briefingOf ? passages.findIndex(({ step }) => step > output.step) : -1
+    if (output.text) passages.splice(next < 0 ? passages.length : next, 0, output)
+  }
   return passages
+}
+
+/** Returns the function that tells, for each step in order, what it was given that has not been shown yet. */
+function briefings(run: Run): (step: Step) => [Passage['kind'], string][] {
+  const shown = new Set<string | UserMessage>(run.userMessages)
+  const toolsShown = new Map<string, ToolDefinition[]>()
+  const isNew = (item: string | UserMessage): boolean => shown.size < shown.add(item).size
+  return ({ agent, given }) => {
+    const { prompt = '', tools = [], messages = [] } = given ?? {}
+    const briefing: [Passage['kind'], string][] = isNew(prompt) ? [['prompt', prompt]] : []
+    const before = toolsShown.get(agent) ?? []
+    if (tools !== before && (tools.length || before.length))
+      briefing.push(['tools', tools.map(({ name }) => name).join(', ') || '(none)'])
+    toolsShown.set(agent, tools)
+    for (const message of messages) if (isNew(message)) briefing.push(['asked', message.text])
+    return briefing
+  }
 }
 
 export function resultPlace({ step, resultSourceIndex }: ToolCall): Place {
@@ -70,7 +97,7 @@ export function sourcesOf({ quote, sourceIndex }: Evidence, ofStep: Passage[]): 
     (passage) => passage.sourceIndex === sourceIndex,
     ({ kind, call }) => kind === 'call' && call?.name === quote,
     ({ kind }) => kind === 'reply' || kind === 'call',
-    ({ kind }) => kind !== 'prompt',
+    ({ kind }) => kind !== 'prompt' && kind !== 'tools',
   ]
   return claims.reduce(
     (holders, claim) => (holders.some(claim) ? holders.filter(claim) : holders),

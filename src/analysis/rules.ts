@@ -1,4 +1,7 @@
 import type { Run } from '../trace/view.ts'
+import { numberInRun } from './conversations/conversation.ts'
+import { placedInRun } from './conversations/evidence.ts'
+import { conversationsOf } from './conversations/split.ts'
 import { circularReasoning } from './detectors/circular-reasoning.ts'
 import { contextDegradation } from './detectors/context-degradation.ts'
 import type { Detector, Signal } from './detectors/detector.ts'
@@ -29,7 +32,15 @@ const DETECTORS: Record<PatternName, Detector> = {
 
 /** What the detectors see in a run, before it is weighed. */
 export const signalsIn = (run: Run): (Signal & { pattern: PatternName })[] =>
-  PATTERN_NAMES.flatMap((pattern) => DETECTORS[pattern](run).map((signal) => ({ ...signal, pattern })))
+  PATTERN_NAMES.flatMap((pattern) =>
+    conversationsOf(run).flatMap((conversation) =>
+      DETECTORS[pattern](conversation).map((signal) => ({
+        ...signal,
+        pattern,
+        evidence: placedInRun(run, conversation, signal.evidence),
+      })),
+    ),
+  )
 
 /** What the built-in rules see in a run, hints included. */
 export function applyRules(run: Run): Finding[] {
@@ -63,9 +74,10 @@ export function beyondRules(run: Run): Record<string, string> {
   )
     reasons.incomplete_reasoning = 'the trace has no readable thinking'
   if (!run.prompt && !run.input) reasons.instruction_drift = 'the trace has neither a prompt nor a task'
-  const unread = unreadableReply(run)
-  if (unread) {
-    const reason = `the reply at step ${unread.step} follows a failed or empty call, in a language that the rules cannot read`
+  for (const conversation of conversationsOf(run)) {
+    const unread = unreadableReply(conversation)
+    if (!unread) continue
+    const reason = `the reply at step ${numberInRun(conversation, unread.step)} follows a failed or empty call, in a language that the rules cannot read`
     reasons.hallucination = reason
     reasons.missing_validation = reason
   }

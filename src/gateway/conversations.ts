@@ -1,7 +1,12 @@
 import type { ConversationFormat } from '../providers/api.ts'
-import { messagesOf } from '../providers/content.ts'
-import type { DataOf, EventBody } from '../trace/events.ts'
-import { asObject, type JsonObject, tryParseJson } from '../util/json.ts'
+import { EventRefs, FIRST_AGENT, handoffTarget, isHandoff } from '../trace/agents/labels.ts'
+import type { DataOf, EventBody, EventRef, StepLinks } from '../trace/events.ts'
+import { type JsonObject, tryParseJson } from '../util/json.ts'
+import { Agents } from './conversations/agents.ts'
+import { isMessage, type Message, StoredMessages } from './conversations/messages.ts'
+import { callsIn, type Part, type ReadRequest, readRequest } from './conversations/request.ts'
+import { Turns } from './conversations/turns.ts'
+import { type Continued, type WrittenStep, WrittenSteps } from './conversations/written-steps.ts'
 
 /** A request to a chat API that the user's own code made during a run. */
 export interface SentRequest {
@@ -13,67 +18,243 @@ export interface SentRequest {
   inputs: string[]
 }
 
-/** Each request repeats the conversation so far. This picks out what the trace does not hold yet. */
+/** How things stood when a request left. */
+interface Departure {
+  isNested: boolean
+  inputs: string[]
+  last: WrittenStep | undefined
+  isDuringCall: boolean
+}
+
+/** The events for one request, while they are put together. */
+interface Draft extends Departure {
+  request: ReadRequest
+  agent: string
+  events: EventBody[]
+  /** The step that the next one continues. */
+  parent: WrittenStep | undefined
+  given: WrittenStep['given']
+  heard: Set<EventRef>
+  /** Messages that are new to the next step, and that were stored for another. */
+  shared: EventRef[]
+}
+
+/**
+ * Each request repeats its conversation so far. This picks out what the trace does not hold yet, and links each
+ * step to the one that it continues. One agent in one conversation needs no links, and gets none.
+ */
 export class Conversations {
-  readonly #counts = new Map<string, number>()
-  readonly #callIds = new Set<string>()
-  #isFirst = true
+  readonly #agents = new Agents()
+  readonly #messages = new StoredMessages()
+  readonly #steps = new WrittenSteps()
+  readonly #turns = new Turns(this.#messages)
+  readonly #refs = new EventRefs()
+  readonly #lastOfAgent = new Map<string, WrittenStep>()
+  /** Steps with a call, other than a handoff, that has no result yet. */
+  readonly #waiting = new Set<WrittenStep>()
+  #last: WrittenStep | undefined
+  /** So far there is one agent, and each step continues the one before. */
+  #isPlain = true
 
   /** Returns the function to call if a reply comes. It gives the events that the call adds to the trace. */
   sent({
     format,
     request,
+    role,
+    inputs,
   }: SentRequest): (response: DataOf<'model.response'>, blocks: EventBody[]) => EventBody[] {
-    return (response, blocks) => {
-      const events = this.#newEvents(format, request)
-      this.#noteReply(blocks)
-      return [...events, { name: 'model.response', data: response }, ...blocks]
+    const departure = {
+      isNested: role === 'tool',
+      inputs: [...inputs],
+      last: this.#last,
+      isDuringCall: this.#waiting.size > 0,
     }
+    // Nothing is noted before the reply, which may never come.
+    return (response, blocks) => this.#write(readRequest(format, request), departure, response, blocks)
   }
 
-  #newEvents(format: ConversationFormat, request: JsonObject): EventBody[] {
-    const counts = new Map<string, number>()
-    // When the server keeps the history, a request holds only what is new, so a user's second "yes" is no repeat.
-    const isContinuation = Boolean(
-      request.previous_response_id ?? request.conversation ?? asObject(request.thread).previous_message_id,
+  #write(
+    request: ReadRequest,
+    departure: Departure,
+    response: DataOf<'model.response'>,
+    blocks: EventBody[],
+  ): EventBody[] {
+    const isFirst = !this.#last
+    const { agent, continued } = this.#place(request, departure)
+    const isNewAgent = !this.#lastOfAgent.has(agent)
+    const { step: parent, from = 0 } = continued ?? {}
+    const given = { prompt: [], tools: [] }
+    const draft: Draft = {
+      ...departure,
+      request,
+      agent,
+      parent,
+      given,
+      events: [],
+      heard: new Set(),
+      shared: [],
+    }
+    const stored = this.#messages.reader()
+    const { parts } = request
+    const lastResults = new Map(
+      parts.flatMap(({ events }, index) =>
+        events.flatMap(({ name, data }) => (name === 'tool.result' ? [[data.id, index] as const] : [])),
+      ),
     )
-    const isNew = ({ name, data }: EventBody): boolean => {
-      const key = name === 'tool.result' ? `${name} ${data.id}` : `${name} ${JSON.stringify(data)}`
-      const count = (counts.get(key) ?? 0) + 1
-      counts.set(key, count)
-      if (count <= (this.#counts.get(key) ?? 0)) return isContinuation && name === 'user'
-      this.#counts.set(key, count)
-      return true
-    }
 
-    const events = format.readHead(request).filter(isNew)
-    if (this.#isFirst && !events.some(({ name }) => name === 'tools'))
-      events.push({ name: 'tools', data: { tools: [] } })
-    for (const message of messagesOf(format, request)) {
-      const read = format.readMessage(message)
-      if (!format.isFromModel(message)) events.push(...read.filter(isNew).map(withParsedOutput))
-      else if (
-        this.#isFirst ||
-        read.some((event) => event.name === 'tool.call' && !this.#callIds.has(event.data.id))
-      ) {
+    for (const [index, { isFromModel, events }] of parts.entries()) {
+      const isRecent = index >= from
+      if (isFromModel) {
+        const isMadeUp = callsIn(events).some(({ data }) => !this.#steps.hasCall(data.id))
         // History that the agent brought along, or a call that it made up itself. It cost nothing in this run.
-        events.push({ name: 'model.response', data: { usd: 0 } }, ...read)
-        this.#noteReply(read)
+        if (isMadeUp || (isNewAgent && !parent))
+          this.#addStep(draft, parts.slice(0, index), { usd: 0 }, events)
+        continue
       }
+      for (const event of events) {
+        if (isMessage(event)) this.#addMessage(draft, event, stored(event), isRecent)
+        else if (event.name === 'tool.result')
+          this.#addResult(draft, event.data, isRecent || lastResults.get(event.data.id) === index)
+      }
+      if (!index && isFirst && !departure.isNested && !draft.given.tools.length)
+        this.#addMessage(draft, { name: 'tools', data: { tools: [] } }, undefined, true)
     }
-    this.#isFirst = false
-    return events
+    this.#addStep(draft, parts, response, blocks)
+    if (!departure.isNested && !this.#isPlain) draft.events.push(...this.#turns.unwritten())
+    return draft.events
   }
 
-  #noteReply(blocks: EventBody[]): void {
-    for (const block of blocks) if (block.name === 'tool.call') this.#callIds.add(block.data.id)
+  /** Which agent made a request, and which step it continues. */
+  #place(request: ReadRequest, departure: Departure): { agent: string; continued?: Continued } {
+    const { last, isNested, inputs, isDuringCall } = departure
+    if (isNested) this.#agents.reserveFirst()
+    let continued = this.#steps.continuedBy(request, last?.number ?? 0)
+    // An agent may start afresh for each turn or document, and is still the same agent in the same run.
+    const isNewTurn = this.#turns.isNew(inputs)
+    const mayCarryOn = this.#isPlain && !isNested && last === this.#last && (!isDuringCall || isNewTurn)
+    const previous =
+      continued?.step ?? (request.isContinuation || (mayCarryOn && isNewTurn) ? last : undefined)
+    const agent =
+      request.isContinuation && previous && !request.prompt
+        ? previous.agent
+        : this.#agents.labelOf(request, {
+            previous,
+            named: (continued?.step ?? last)?.handsOffTo,
+            isNested: isNested || (isDuringCall && !mayCarryOn),
+          })
+    if (!continued) {
+      const own = this.#lastOfAgent.get(agent)
+      const step = request.isContinuation ? (own ?? last) : mayCarryOn ? own : undefined
+      continued = step && { step, from: 0 }
+    }
+    return { agent, continued }
+  }
+
+  #addMessage(draft: Draft, message: Message, known: EventRef | undefined, isRecent: boolean): void {
+    const { request, agent, parent, inputs, isNested } = draft
+    // The user may say the same again, where a request no longer holds the first time.
+    const isRepeated =
+      message.name === 'user' &&
+      isRecent &&
+      (request.isContinuation ||
+        (!isNested && message === request.lastMessage && this.#turns.isSaidAgain(message.data.text, inputs)))
+    const ref = known === undefined || isRepeated ? this.#messages.add(message, agent) : known
+    if (ref !== known) emit(draft, message)
+    if (message.name !== 'user') {
+      draft.given[message.name].push(ref)
+      return
+    }
+    const carriesOn = this.#isPlain && parent === this.#last && agent === FIRST_AGENT
+    if (ref === known && isRecent && !carriesOn && !parent?.heard.has(ref)) draft.shared.push(ref)
+    draft.heard.add(ref)
+  }
+
+  /** `isLatest` is false for a result that can only be an earlier call's with the same id. */
+  #addResult(draft: Draft, result: DataOf<'tool.result'>, isLatest: boolean): void {
+    const { id } = result
+    const step = isLatest && draft.parent?.unanswered.has(id) ? draft.parent : this.#steps.onlyCaller(id)
+    const count = step?.unanswered.get(id)
+    if (!step || !count) return
+    if (count > 1) step.unanswered.set(id, count - 1)
+    else step.unanswered.delete(id)
+    if (!step.unanswered.size) this.#waiting.delete(step)
+    const isClear = !draft.isNested && (this.#isPlain || step === this.#last)
+    emit(draft, {
+      name: 'tool.result',
+      data: { ...withParsedOutput(result), ...(!isClear && { of: step.ref }) },
+    })
+  }
+
+  #addStep(draft: Draft, history: Part[], response: DataOf<'model.response'>, blocks: EventBody[]): void {
+    const { request, agent, parent, isNested } = draft
+    const calls = callsIn(blocks).map(({ data }) => data)
+    const kept = (name: keyof Draft['given']): EventRef[] =>
+      request.isContinuation && parent && !draft.given[name].length
+        ? parent.given[name]
+        : [...draft.given[name]]
+    const step: WrittenStep = {
+      ref: this.#refs.next('model.response', agent),
+      number: (this.#last?.number ?? 0) + 1,
+      agent,
+      prompt: request.prompt,
+      toolNames: request.toolNames,
+      given: { prompt: kept('prompt'), tools: kept('tools') },
+      heard: draft.heard,
+      unanswered: new Map(),
+      handsOffTo: calls.map(({ name }) => handoffTarget(name)).find(Boolean),
+    }
+    for (const { id } of calls) step.unanswered.set(id, (step.unanswered.get(id) ?? 0) + 1)
+
+    const links = linksOf(draft, step, this.#last)
+    emit(draft, { name: 'model.response', data: { ...response, ...links } })
+    for (const block of blocks)
+      emit(
+        draft,
+        isNested && block.name === 'tool.result'
+          ? { ...block, data: { ...block.data, of: step.ref } }
+          : block,
+      )
+
+    if (agent !== FIRST_AGENT || 'after' in links) this.#isPlain = false
+    if (parent) this.#steps.markContinued(parent)
+    // Once its conversation has moved on, a call is no longer running.
+    if (parent) this.#waiting.delete(parent)
+    if (calls.some(({ name }) => !isHandoff(name))) this.#waiting.add(step)
+    if (!isNested) this.#turns.note(draft.inputs, step.ref)
+    this.#steps.add(step, history, blocks)
+    this.#lastOfAgent.set(agent, step)
+    this.#last = step
+    draft.parent = step
+    draft.shared = []
+  }
+}
+
+function emit({ events, agent }: Draft, event: EventBody): void {
+  events.push(agent === FIRST_AGENT ? event : ({ ...event, data: { ...event.data, agent } } as EventBody))
+}
+
+/** What a reader of the trace would not assume of a step. */
+function linksOf(draft: Draft, step: WrittenStep, last: WrittenStep | undefined): StepLinks {
+  const { parent, shared, isNested, isDuringCall } = draft
+  if (!last && !isNested) return {}
+  const given: StepLinks['given'] = shared.length ? { user: shared } : {}
+  for (const name of ['prompt', 'tools'] as const) {
+    // The first step's list of no tools is the same as none.
+    const isNone = name === 'tools' && !step.toolNames && !parent?.toolNames
+    if (!isNone && step.given[name].join() !== (parent?.given[name].join() ?? ''))
+      given[name] = step.given[name]
+  }
+  return {
+    ...((isNested || parent !== last) && { after: parent?.ref ?? null }),
+    ...(Object.keys(given).length > 0 && { given }),
+    ...(isNested ? { nested: true } : !parent && isDuringCall && { duringCall: true }),
   }
 }
 
 /** A tool's object reaches the wire as JSON text. Where nothing is lost, it becomes the object again. */
-function withParsedOutput(event: EventBody): EventBody {
-  if (event.name !== 'tool.result' || typeof event.data.output !== 'string') return event
-  const parsed = tryParseJson(event.data.output)
-  const isLossless = typeof parsed === 'object' && JSON.stringify(parsed) === event.data.output
-  return isLossless ? { name: 'tool.result', data: { ...event.data, output: parsed } } : event
+function withParsedOutput(result: DataOf<'tool.result'>): DataOf<'tool.result'> {
+  if (typeof result.output !== 'string') return result
+  const parsed = tryParseJson(result.output)
+  const isLossless = typeof parsed === 'object' && JSON.stringify(parsed) === result.output
+  return isLossless ? { ...result, output: parsed } : result
 }

@@ -1,5 +1,6 @@
 import { callText, type Passage, passagesOf, sourcesOf } from '../analysis/passages.ts'
 import type { Analysis, Evidence, Finding } from '../analysis/types.ts'
+import { hasSeveralAgents } from '../trace/agents/links.ts'
 import type { Run, ToolCall } from '../trace/view.ts'
 import { indent, oneLine, plural, printable } from '../util/text.ts'
 import { widthOf } from './width.ts'
@@ -33,15 +34,21 @@ export function formatFinding(run: Run, { evidence, description, suggestion }: F
         passages.filter(({ step }) => step === item.step),
       )[0],
   )
-  const excerpts = shown.map((item, index) => excerptOf(item, places[index]))
+  const isShared = hasSeveralAgents(run.steps)
+  const labelOf = (place: string, step: number): string =>
+    isShared && run.steps[step - 1] ? `${place} (${run.steps[step - 1]?.agent})` : place
+  const excerpts = shown.map((item, index) => {
+    const excerpt = excerptOf(item, places[index])
+    return places[index]?.kind === 'user' ? excerpt : { ...excerpt, label: labelOf(excerpt.label, item.step) }
+  })
   const last = excerpts.at(-1)
   if (last) last.note ??= description
 
   // A reply is easier to judge beside the result that came before it.
-  const lead = run.toolCalls.findLast(({ step }) => step < (shown[0]?.step ?? 0))
+  const lead = callBefore(run, shown[0]?.step ?? 0)
   if (lead && !places.some((place) => place?.call))
     excerpts.unshift({
-      label: `step ${lead.step}`,
+      label: labelOf(`step ${lead.step}`, lead.step),
       before: `${oneLine(callText(lead), 60)}${resultOf(lead)}`,
     })
 
@@ -53,6 +60,15 @@ export function formatFinding(run: Run, { evidence, description, suggestion }: F
   ]
     .filter(Boolean)
     .join('\n\n')
+}
+
+/** The last call that a step's own conversation had made before it. */
+function callBefore({ steps, toolCalls }: Run, number: number): ToolCall | undefined {
+  let step = steps[number - 1]
+  if (!step?.given) return toolCalls.findLast((call) => call.step < number)
+  do step = steps[(step.given?.after ?? 0) - 1]
+  while (step && !step.toolCalls.length)
+  return step?.toolCalls.at(-1)
 }
 
 /** The score, and the lines that add up to it. */
@@ -138,7 +154,7 @@ function excerptOf({ quote, step, note }: Evidence, passage: Passage | undefined
 
 function frameOf(kind: Passage['kind'], call: ToolCall | undefined): [open: string, close: string] {
   if (call) return kind === 'call' ? ['', resultOf(call)] : [`${oneLine(callText(call), 60)} -> `, '']
-  return [kind === 'user' || kind === 'thinking' ? `${kind}: "` : '"', '"']
+  return [kind === 'user' || kind === 'asked' || kind === 'thinking' ? `${kind}: "` : '"', '"']
 }
 
 function formatExcerpt(

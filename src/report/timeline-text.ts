@@ -1,14 +1,17 @@
 import { callText } from '../analysis/passages.ts'
 import type { Finding, Trace } from '../analysis/types.ts'
+import type { ToolCall } from '../trace/view.ts'
 import { oneLine, plural } from '../util/text.ts'
 import { formatScore } from './analysis-text.ts'
 import { paragraph, sections, type Terminal } from './terminal.ts'
-import { type Entry, type Mark, timelineOf } from './timeline.ts'
+import { agentsOf, type Entry, type Mark, timelineOf } from './timeline.ts'
 import { formatCost, formatCount, formatMs } from './units.ts'
 import { fit, type Line, widthOf, wrap } from './width.ts'
 
 const STYLES = {
   prompt: { color: 'dim', lines: 4 },
+  tools: { color: 'dim', lines: 4 },
+  asked: { color: 'yellow', lines: 6 },
   user: { color: 'blue', lines: 12 },
   thinking: { color: 'magenta', lines: 8 },
   reply: { color: 'green', lines: 20 },
@@ -21,9 +24,11 @@ const MARGIN = '  thinking  '.length
 
 function formatHeading(trace: Trace, terminal: Terminal): string {
   const { id = 'trace', status, model, steps, toolCalls, usage, ms } = trace
+  const agents = new Set(steps.map(({ agent }) => agent))
   const facts = [
     status,
     model && oneLine(model, 80),
+    agents.size > 1 && plural(agents.size, 'agent'),
     plural(steps.length, 'step'),
     plural(toolCalls.length, 'tool call'),
     usage.totalTokens && `${formatCount(usage.totalTokens)} tokens, ${formatCost(usage.usd)}`,
@@ -40,13 +45,16 @@ export function formatTimeline(trace: Trace, terminal: Terminal, isFull: boolean
   const { colors } = terminal
   const { findings, hints } = trace.analysis
   const lines: string[] = []
+  const agents = agentsOf(trace)
   let step = 0
   for (const entry of timelineOf(trace, findings)) {
-    // What the user says comes before the step that answers it.
-    if (entry.step > step && entry.kind !== 'prompt' && entry.kind !== 'user') {
+    // What the user says comes before the step that answers it, and so does the prompt of a lone agent.
+    if (entry.step > step && (entry.kind !== 'prompt' || agents.length) && entry.kind !== 'user') {
       step = entry.step
       const { ms } = trace.steps[step - 1] ?? {}
-      lines.push('', colors.bold(`step ${step}`) + (ms ? colors.dim(`  ${formatMs(ms)}`) : ''))
+      const time = ms ? `  ${formatMs(ms)}` : ''
+      const title = [`step ${step}`, ...agents.slice(step - 1, step)].join('  ')
+      lines.push('', colors.bold(fit(title, terminal.columns - time.length)) + (time && colors.dim(time)))
     }
     if (entry.kind === 'user' && step) lines.push('')
     lines.push(formatEntry(entry, findings, terminal, isFull))
@@ -118,6 +126,10 @@ function caretsUnder({ text, start }: Line, marks: Mark[]): string {
 export function formatCalls(trace: Trace, terminal: Terminal, isFull: boolean): string {
   const { colors, columns } = terminal
   const digits = String(trace.steps.length).length
+  const agentOf = ({ step }: ToolCall): string => trace.steps[step - 1]?.agent ?? ''
+  const agentWidth = agentsOf(trace).length
+    ? trace.toolCalls.reduce((most, call) => Math.max(most, widthOf(agentOf(call)) + 2), 0)
+    : 0
   const lines = trace.toolCalls.map((call) => {
     const outcome = call.isError
       ? 'error'
@@ -126,9 +138,10 @@ export function formatCalls(trace: Trace, terminal: Terminal, isFull: boolean): 
         : call.cached
           ? 'cached'
           : 'ok'
-    const lead = `step ${String(call.step).padEnd(digits)}  `
+    const agent = agentWidth ? agentOf(call) + ' '.repeat(agentWidth - widthOf(agentOf(call))) : ''
+    const lead = `step ${String(call.step).padEnd(digits)}  ${agent}`
     const label = outcome.padEnd('no result  '.length)
-    const room = columns - lead.length - label.length
+    const room = Math.max(columns - widthOf(lead) - label.length, 1)
     const text = isFull ? oneLine(callText(call), Infinity) : fit(oneLine(callText(call), room), room)
     return colors.dim(lead) + (call.isError ? colors.red(label) : label) + text
   })

@@ -1,5 +1,7 @@
+import { describeAgent } from '../analysis/conversations/describe.ts'
 import { type Passage, passagesOf, sourcesOf } from '../analysis/passages.ts'
 import type { Finding } from '../analysis/types.ts'
+import { hasSeveralAgents } from '../trace/agents/links.ts'
 import type { Run } from '../trace/view.ts'
 import { printable } from '../util/text.ts'
 import { groupBy } from './groups.ts'
@@ -23,6 +25,10 @@ export interface Entry {
   aside?: string
   marks: Mark[]
 }
+
+/** For each step, who took it. Empty if the run has one agent. */
+export const agentsOf = ({ steps }: Run): string[] =>
+  hasSeveralAgents(steps) ? steps.map(describeAgent) : []
 
 const shown = (text: string): string => printable(text).replaceAll('\t', '    ')
 

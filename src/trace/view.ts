@@ -1,4 +1,6 @@
 import { type Json, textOf } from '../util/json.ts'
+import { FIRST_AGENT } from './agents/labels.ts'
+import { Links } from './agents/links.ts'
 import type {
   CallFailure,
   DataOf,
@@ -47,8 +49,26 @@ export interface ToolCall extends Place {
   resultSourceIndex?: number
 }
 
+/** What one step's request held. */
+export interface Given {
+  prompt: string
+  tools: ToolDefinition[]
+  /** The messages that were new to its conversation, whoever wrote them. */
+  messages: UserMessage[]
+  /** The step whose conversation it continues. */
+  after?: number
+}
+
 /** One reply of the model, with the results of its calls. */
 export interface Step extends Place {
+  /** Shared by the steps that had the same system prompt or belong to one named agent. A lone agent is "agent". */
+  agent: string
+  /** Absent when the run is one conversation with one prompt and one set of tools. */
+  given?: Given
+  /** It is no part of the conversation with the user, as with a guardrail, a router or a tool's own model call. */
+  aside?: boolean
+  /** The call during which its conversation took place. */
+  within?: { step: number; name: string }
   /** What the user said since the step before. */
   userMessages: UserMessage[]
   thinking: Thinking[]
@@ -100,11 +120,13 @@ export function viewRun(events: TraceEvent[]): Run {
   let start: TraceEvent<'trace.start'> | undefined
   let end: TraceEvent<'trace.end'> | undefined
   let unanswered: UserMessage[] = []
+  const links = Links.areIn(events) ? new Links() : undefined
 
   const openStep = (sourceIndex?: number): Step => {
     const step = {
       step: steps.length + 1,
       sourceIndex,
+      agent: FIRST_AGENT,
       userMessages: unanswered,
       thinking: [],
       text: '',
@@ -127,20 +149,27 @@ export function viewRun(events: TraceEvent[]): Run {
         break
       case 'prompt':
         prompts.push(event.data.text)
+        links?.addPrompt(event.data)
         break
       case 'tools':
         tools ??= new Map()
         for (const tool of event.data.tools) tools.set(tool.name, tool)
+        links?.addTools(event.data)
         break
       case 'user': {
         const message = { text: event.data.text, step: steps.length + 1, sourceIndex }
         userMessages.push(message)
         unanswered.push(message)
+        links?.addMessage(event.data, message)
         break
       }
+      case 'turn':
+        links?.addTurn(event.data)
+        break
       case 'model.response': {
         const { stop, usage, ms } = event.data
-        Object.assign(openStep(sourceIndex), { stop, usage, ms })
+        const step = Object.assign(openStep(sourceIndex), { stop, usage, ms })
+        links?.addStep(event.data, step)
         break
       }
       case 'thinking': {
@@ -170,6 +199,7 @@ export function viewRun(events: TraceEvent[]): Run {
           sourceIndex,
         }
         toolCalls.push(call)
+        if (links?.addCall(call) === 'nested') break
         const sameId = waiting.get(call.id)
         if (sameId?.[0]?.step === step) sameId.push(call)
         else waiting.set(call.id, [call])
@@ -181,30 +211,40 @@ export function viewRun(events: TraceEvent[]): Run {
         break
       }
       case 'tool.result': {
-        const call = waiting.get(event.data.id)?.shift()
+        const { id, of } = event.data
+        const call = of ? links?.takeCall(of, id) : takeUnanswered(waiting.get(id))
         if (call) answer(call, event)
+        if (call) links?.noteResult(call)
         break
       }
     }
   }
 
+  const said = links?.resolve(userMessages, end?.data.output) ?? userMessages
+  const replies = links ? steps.filter(({ aside }) => !aside) : steps
   const responses = events.filter((event) => event.name === 'model.response').map((event) => event.data)
   return {
     id: start?.data.id,
     model: start?.data.model ?? responses[0]?.model,
-    status: end?.data.status ?? inferStatus(steps),
+    status: end?.data.status ?? inferStatus(replies),
     prompt: prompts.join('\n\n'),
     tools: tools && [...tools.values()],
-    input: userMessages[0]?.text ?? '',
-    output: end?.data.output ?? lastAnswer(steps),
+    input: said[0]?.text ?? '',
+    output: end?.data.output ?? lastAnswer(replies),
     usage: totalUsage(responses),
     ms: end?.data.ms ?? ((events.at(-1)?.ts ?? 0) - (events[0]?.ts ?? 0) || undefined),
     events,
     steps,
-    userMessages,
+    userMessages: said,
     thinking: steps.flatMap((step) => step.thinking),
     toolCalls: steps.flatMap((step) => step.toolCalls),
   }
+}
+
+/** A result that names its step may have answered a call that is still in this list. */
+function takeUnanswered(calls: ToolCall[] = []): ToolCall | undefined {
+  while (calls[0]?.output !== undefined) calls.shift()
+  return calls.shift()
 }
 
 function answer(call: ToolCall, { data }: TraceEvent<'tool.result'>): void {
@@ -218,12 +258,12 @@ function answer(call: ToolCall, { data }: TraceEvent<'tool.result'>): void {
 
 const awaitsResults = (step: Step): boolean => step.toolCalls.some((call) => !call.server)
 
-function lastAnswer(steps: Step[]): string {
+export function lastAnswer(steps: Step[]): string {
   const last = steps.at(-1)
   return !last || last.stop === 'refusal' || awaitsResults(last) ? '' : last.text
 }
 
-function inferStatus(steps: Step[]): Status {
+export function inferStatus(steps: Step[]): Status {
   const last = steps.at(-1)
   if (!last) return 'empty'
   if (last.stop === 'max_tokens' || last.stop === 'refusal') return last.stop

@@ -31,6 +31,7 @@ const LINKED = [
   '@ai-sdk',
   '@anthropic-ai',
   '@langchain',
+  '@openai',
   '@modelcontextprotocol',
 ]
 

@@ -1,4 +1,4 @@
-import type { Run, ToolCall, UserMessage } from '../../trace/view.ts'
+import type { Run, Step, ToolCall, UserMessage } from '../../trace/view.ts'
 import { hasTools, inputText, succeeded } from '../reading/calls.ts'
 import { once, oncePerText } from '../reading/once.ts'
 import { definitionsText } from '../reading/schemas.ts'
@@ -37,8 +37,8 @@ export class Context {
   readonly vocabulary: Vocabulary
   readonly calendar = new Calendar()
   readonly calls: ToolCall[] = []
-  readonly run: Run
-  readonly hasTools: boolean
+  /** With the prompt and tools of the step in hand. */
+  run: Run
   /** The agent has seen something that the trace does not hold, such as an image or the task itself. */
   isPartial: boolean
   recent: Recent
@@ -48,12 +48,15 @@ export class Context {
   constructor(run: Run) {
     this.run = run
     this.isPartial = !run.prompt && !run.input
-    this.hasTools = hasTools(run)
     this.definitions.add(definitionsText(run))
     this.vocabulary = new Vocabulary(`${run.prompt}\n${definitionsText(run)}`)
     this.recent = { results: [], told: [promptSource(run.prompt)] }
     this.facts.add(run.prompt)
     this.calendar.add(run.prompt)
+  }
+
+  get hasTools(): boolean {
+    return hasTools(this.run)
   }
 
   get hasResults(): boolean {
@@ -74,6 +77,25 @@ export class Context {
   /** Whether the latest texts have these very words, which settles most questions without any index. */
   hasVerbatim(words: string): boolean {
     return latestText(this.recent).includes(words)
+  }
+
+  /** The agent's prompt or tools have changed. What it was told before may be behind what it said since. */
+  brief(run: Run): void {
+    if (run.tools !== this.run.tools) {
+      this.definitions.add(definitionsText(run))
+      this.vocabulary.add(definitionsText(run))
+    }
+    if (run.prompt !== this.run.prompt) {
+      this.recent = { ...this.recent, told: [promptSource(run.prompt), ...this.recent.told.slice(1)] }
+      this.#learn(run.prompt)
+    }
+    this.run = run
+  }
+
+  /** Another agent's step, which this one finds in its history. A fault in it is the other's. */
+  inherit({ text, toolCalls }: Step): void {
+    if (text) this.#learn(text)
+    for (const call of toolCalls) this.learnFrom(call)
   }
 
   hear({ text, step }: UserMessage): void {

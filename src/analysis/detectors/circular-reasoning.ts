@@ -1,5 +1,6 @@
 import type { Run, Step, Thinking, ToolCall } from '../../trace/view.ts'
 import { oneLine } from '../../util/text.ts'
+import { type Conversation, numberInRun } from '../conversations/conversation.ts'
 import { callText } from '../passages.ts'
 import { callKey, leavesOf, turnsOf } from '../reading/calls.ts'
 import { effectOf, mayHaveChanged } from '../reading/effects.ts'
@@ -28,7 +29,7 @@ export const circularReasoning: Detector = (run) => {
   return [
     ...repeats.map(repeatSignal),
     ...groups.filter((calls) => !calls.some(({ step }) => covered.has(step))).map(weakRepeatSignal),
-    ...cycles.map(cycleSignal),
+    ...cycles.map((steps) => cycleSignal(run, steps)),
     ...thoughts.map(thoughtSignal),
     ...run.thinking.flatMap(ruminates),
     ...repeatedReplies(run),
@@ -191,7 +192,7 @@ function repeatSignal(calls: ToolCall[]): Signal {
 
 const weakRepeatSignal = (calls: ToolCall[]): Signal => ({ ...repeatSignal(calls), features: clearIf(false) })
 
-function cycleSignal(steps: Step[]): Signal {
+function cycleSignal(run: Conversation, steps: Step[]): Signal {
   const calls = steps.flatMap(({ toolCalls }) => toolCalls.slice(0, 1))
   const [first] = calls as [ToolCall]
   const again = calls.find((call) => call !== first && isSameCall(first, call)) ?? first
@@ -200,7 +201,7 @@ function cycleSignal(steps: Step[]): Signal {
     description: `For ${steps.length} steps the agent went round the same calls, with the same results.`,
     suggestion:
       'Tell the agent to keep track of what it has tried, and to stop and say so when it is back where it was.',
-    evidence: [quotingCall(again, `back where it was at step ${first.step}`)],
+    evidence: [quotingCall(again, `back where it was at step ${numberInRun(run, first.step)}`)],
   }
 }
 

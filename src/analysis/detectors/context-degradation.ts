@@ -1,4 +1,5 @@
-import type { Run, ToolCall } from '../../trace/view.ts'
+import type { ToolCall } from '../../trace/view.ts'
+import { type Conversation, numberInRun } from '../conversations/conversation.ts'
 import { callKey, succeeded } from '../reading/calls.ts'
 import { effectOf, mayHaveChanged } from '../reading/effects.ts'
 import { isPending } from '../reading/outcomes.ts'
@@ -25,11 +26,11 @@ function asksAgain({ label, isGiven, message, quote, reply, sentence }: Repeated
   }
 }
 
-function fetchesAgain({ steps }: Run): Signal[] {
+function fetchesAgain(run: Conversation): Signal[] {
   const fetched = new Map<string, ToolCall>()
   const signals: Signal[] = []
   let lastUserStep = 0
-  for (const step of steps) {
+  for (const step of run.steps) {
     if (step.userMessages.length) lastUserStep = step.step
     for (const call of step.toolCalls) {
       if (mayHaveChanged(call)) fetched.clear()
@@ -44,7 +45,10 @@ function fetchesAgain({ steps }: Run): Signal[] {
         description: `The agent fetched again what ${call.name} had returned ${call.step - earlier.step} steps before.`,
         suggestion:
           'Tell the agent to keep notes of what it has found, and to look there before it calls a tool.',
-        evidence: [quotingCall(earlier), quotingCall(call, `it had this since step ${earlier.step}`)],
+        evidence: [
+          quotingCall(earlier),
+          quotingCall(call, `it had this since step ${numberInRun(run, earlier.step)}`),
+        ],
       })
     }
   }

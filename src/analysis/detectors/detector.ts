@@ -1,4 +1,5 @@
-import type { Place, Run, ToolCall } from '../../trace/view.ts'
+import type { Place, ToolCall } from '../../trace/view.ts'
+import type { Conversation } from '../conversations/conversation.ts'
 import type { Features } from '../fitted/model.ts'
 import { resultPlace } from '../passages.ts'
 import type { Evidence } from '../types.ts'
@@ -22,7 +23,7 @@ export interface Signal {
 export const clearIf = (isClear: boolean): Features => (isClear ? { clear: true } : { doubtful: true })
 export const CLEAR = clearIf(true)
 
-export type Detector = (run: Run) => Signal[]
+export type Detector = (run: Conversation) => Signal[]
 
 /** `text` must stand in the trace at `place`. A long one is cut, and so stays verbatim. */
 export function quoting({ step, sourceIndex }: Place, text: string, note?: string): Evidence {

@@ -6,6 +6,8 @@ import { thoughtOf } from '../reading/words.ts'
 import { CLEAR, clearIf, type Detector, quoting, type Signal } from './detector.ts'
 
 const TAIL_LENGTH = 80
+/** A call that allows no more is a classifier, and is meant to be cut short. */
+const MOST_LABEL_TOKENS = 16
 
 export const incompleteReasoning: Detector = (run) => [...openDoubts(run), ...run.steps.flatMap(cutOff)]
 
@@ -40,6 +42,7 @@ function openDoubts(run: Run): Signal[] {
 function cutOff(step: Step): Signal[] {
   const text = step.text || thoughtOf(step)
   if (step.stop !== 'max_tokens' || !text) return []
+  if (step.aside && (step.usage?.outputTokens ?? Infinity) <= MOST_LABEL_TOKENS) return []
   return [
     {
       features: CLEAR,

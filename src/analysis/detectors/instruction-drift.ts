@@ -1,5 +1,6 @@
-import type { Place, Run } from '../../trace/view.ts'
+import type { Place, Step } from '../../trace/view.ts'
 import { oneLine } from '../../util/text.ts'
+import { type Conversation, givenAt } from '../conversations/conversation.ts'
 import type { Breach } from '../instructions/instruction.ts'
 import { type Instruction, type InstructionSet, readInstructions } from '../instructions/read.ts'
 import { oncePerText } from '../reading/once.ts'
@@ -17,11 +18,14 @@ export const instructionDrift: Detector = (run) => {
   const overriddenAt = ({ topic }: Instruction, from: number): number | undefined =>
     requests.find(({ topics }, index) => index >= from && topic && topics.has(topic))?.message.step
 
-  const promptEvent = run.events.find(({ name }) => name === 'prompt')
-  const promptPlace = { step: 1, sourceIndex: promptEvent?.data.sourceIndex }
-  const signals = breachSignals(readPrompt(run.prompt).instructions, promptPlace, run, (instruction) =>
-    overriddenAt(instruction, 0),
-  )
+  const sourceIndex = run.events.find(({ name }) => name === 'prompt')?.data.sourceIndex
+  const signals = promptedIn(run).flatMap(({ instructions, steps }) => {
+    const step = steps[0]?.step ?? 1
+    return breachSignals(instructions, { step, sourceIndex }, givenAt(run, step), (instruction) => {
+      const end = overriddenAt(instruction, 0)
+      return end ? steps.filter(({ step }) => step < end) : steps
+    })
+  })
   let standing = 0
   for (const [index, { message, instructions }] of requests.entries()) {
     // What the user asks for binds until they speak again, unless they say "from now on".
@@ -29,22 +33,45 @@ export const instructionDrift: Detector = (run) => {
       instruction.isStanding && standing++ < MAX_STANDING
         ? overriddenAt(instruction, index + 1)
         : requests[index + 1]?.message.step
-    signals.push(...breachSignals(instructions, message, run, endOf))
+    const stepsOf = (instruction: Instruction): Step[] =>
+      run.steps.slice(message.step - 1, (endOf(instruction) ?? Infinity) - 1)
+    const meant = instructions.filter(({ sentence }) => !run.overheard?.includes(sentence))
+    signals.push(...breachSignals(meant, message, run, stepsOf))
   }
   return signals
+}
+
+/** Instructions, and the steps whose prompt held them. */
+interface Prompted {
+  instructions: Instruction[]
+  steps: Step[]
+}
+
+function promptedIn({ prompt, steps }: Conversation): Prompted[] {
+  if (!steps[0]?.given) return [{ instructions: readPrompt(prompt).instructions, steps }]
+  const bySentence = new Map<string, Prompted>()
+  for (const step of steps) {
+    for (const instruction of readPrompt(step.given?.prompt ?? '').instructions) {
+      const key = `${step.agent} ${instruction.sentence}`
+      const prompted = bySentence.get(key) ?? { instructions: [], steps: [] }
+      bySentence.set(key, prompted)
+      if (prompted.steps.at(-1) !== step) prompted.steps.push(step)
+      if (prompted.steps.length === 1) prompted.instructions.push(instruction)
+    }
+  }
+  return [...bySentence.values()]
 }
 
 /** One signal for each sentence that was broken. */
 function breachSignals(
   instructions: Instruction[],
   place: Place,
-  run: Run,
-  endOf: (instruction: Instruction) => number | undefined,
+  run: Conversation,
+  stepsOf: (instruction: Instruction) => Step[],
 ): Signal[] {
   const bySentence = new Map<string, Breach[]>()
   for (const instruction of instructions) {
-    const steps = run.steps.slice(place.step - 1, (endOf(instruction) ?? Infinity) - 1)
-    const breaches = instruction.check(steps, run)
+    const breaches = instruction.check(stepsOf(instruction), run)
     if (breaches.length)
       bySentence.set(instruction.sentence, [...(bySentence.get(instruction.sentence) ?? []), ...breaches])
   }

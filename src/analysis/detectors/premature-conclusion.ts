@@ -1,6 +1,7 @@
 import type { Run, Step } from '../../trace/view.ts'
 import { actionsIn, claimsSuccess } from '../claims/actions.ts'
 import { claimsOf } from '../claims/claim.ts'
+import { givenAt } from '../conversations/conversation.ts'
 import { finalTurn, hasTools, inputText, leavesOf, outputOf, type Turn, turnsOf } from '../reading/calls.ts'
 import { actionOfTool, effectOf, effectOfTool, verbOf } from '../reading/effects.ts'
 import {
@@ -27,7 +28,8 @@ export const prematureConclusion: Detector = (run) => {
   if (!hasTools(run)) return []
   const final = finalTurn(run)
   const announced = turnsOf(run).flatMap((turn) => {
-    const signal = ignoresGoAhead(run, turn) ?? announcesAndStops(turn.reply, turn === final)
+    const signal =
+      ignoresGoAhead(givenAt(run, turn.reply.step), turn) ?? announcesAndStops(turn.reply, turn === final)
     return signal ? [signal] : []
   })
   if (!final || announced.length) return announced

@@ -1,5 +1,6 @@
 import type { Run, Step, ToolCall } from '../../trace/view.ts'
 import { didYouMean } from '../../util/options.ts'
+import { givenAt } from '../conversations/conversation.ts'
 import { addTo } from '../reading/once.ts'
 import { resultSays } from '../reading/outcomes.ts'
 import { borrowedFrom, toolsByName } from '../reading/schemas.ts'
@@ -13,16 +14,16 @@ const WRITTEN_CALL =
 
 export const toolConfusion: Detector = (run) => [
   ...unknownTools(run),
-  ...run.toolCalls.flatMap((call) => borrowedParameters(run, call)),
-  ...run.steps.flatMap((step) => callAsText(run, step)),
+  ...run.toolCalls.flatMap((call) => borrowedParameters(givenAt(run, call.step), call)),
+  ...run.steps.flatMap((step) => callAsText(givenAt(run, step.step), step)),
 ]
 
 function unknownTools(run: Run): Signal[] {
-  const tools = toolsByName(run)
+  const toolsAt = (call: ToolCall): Map<string, unknown> => toolsByName(givenAt(run, call.step))
   const isUnknown = (call: ToolCall): boolean => {
     const { name, server, failure, isError } = call
     if (failure === 'unknown_tool') return true
-    if (run.tools) return !server && !tools.has(name)
+    if (run.tools) return !server && !toolsAt(call).has(name)
     return isError && resultSays(call, 'noSuchTool')
   }
   const groups = new Map<string, ToolCall[]>()
@@ -30,7 +31,7 @@ function unknownTools(run: Run): Signal[] {
   return [...groups].map(([name, calls]) => ({
     features: CLEAR,
     description:
-      `The agent called ${name}, which is not one of its tools. ${didYouMean(name.slice(0, 100), [...tools.keys()])}`.trim(),
+      `The agent called ${name}, which is not one of its tools. ${didYouMean(name.slice(0, 100), [...toolsAt(calls[0] as ToolCall).keys()])}`.trim(),
     suggestion: 'Name the tools in the prompt, and tell the agent to say so when none of them fits.',
     evidence: calls.map((call) => quotingCall(call, 'no such tool')),
   }))

@@ -2,6 +2,7 @@ import { schemaProblems } from '../../trace/schema.ts'
 import type { Run, ToolCall } from '../../trace/view.ts'
 import type { JsonObject } from '../../util/json.ts'
 import { oneLine } from '../../util/text.ts'
+import { givenAt } from '../conversations/conversation.ts'
 import { callKey, succeeded } from '../reading/calls.ts'
 import { effectOf, mayHaveChanged } from '../reading/effects.ts'
 import { addTo, once, oncePerText } from '../reading/once.ts'
@@ -17,7 +18,7 @@ export const toolMisuse: Detector = (run) => {
   const invalid = new Map<string, ToolCall[]>()
   const rejected = new Map<string, ToolCall[]>()
   for (const call of run.toolCalls) {
-    const problem = problemWith(run, call)
+    const problem = problemWith(givenAt(run, call.step), call)
     if (problem) addTo(invalid, `The input of ${call.name} is not valid: ${problem}`, call)
     else if (isRejected(call) && blamesInput(call)) addTo(rejected, call.name, call)
   }

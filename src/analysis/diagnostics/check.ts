@@ -7,6 +7,8 @@ export type Excess = Pick<Diagnostic, 'description' | 'step'>
 export interface Check {
   defaultLimit: number
   remedy: string
+  /** It measures the run as a whole, and not each of its conversations. */
+  isOfRun?: boolean
   measure(run: Run, limit: number): Excess[]
   /** Why this run cannot be measured, if it cannot. */
   obstacle?(run: Run): string | undefined

@@ -4,6 +4,7 @@ import type { Check, Excess } from './check.ts'
 
 export const slowStep: Check = {
   defaultLimit: 5000,
+  isOfRun: true,
   remedy: 'Give a slow tool a cache or a timeout. If the model is slow, shorten its input or its thinking.',
   obstacle: ({ steps }) => (steps.some(isTimed) ? undefined : 'the trace has no timings'),
   measure: ({ steps }, limit) =>
@@ -30,10 +31,12 @@ export const tooManySteps: Check = {
   remedy: 'Tell the agent to plan first and to make independent calls together, or split the task.',
   measure: ({ steps }, limit) =>
     steps.length > limit
-      ? [{ description: `The run took ${steps.length} steps; the limit is ${limit}.` }]
+      ? [{ description: `${subjectOf(steps)} took ${steps.length} steps; the limit is ${limit}.` }]
       : [],
 }
 
+const subjectOf = ([first]: Step[]): string =>
+  first?.aside ? `A conversation of "${first.agent}"` : 'The run'
 const isTimed = ({ ms, toolCalls }: Step): boolean =>
   ms !== undefined || toolCalls.some((call) => call.ms !== undefined)
 const seconds = (ms: number): string => (ms < 1000 ? `${Math.round(ms)} ms` : `${(ms / 1000).toFixed(1)} s`)

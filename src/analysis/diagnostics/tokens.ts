@@ -1,4 +1,6 @@
 import type { Run } from '../../trace/view.ts'
+import { type Conversation, numberInRun } from '../conversations/conversation.ts'
+import { conversationsOf } from '../conversations/split.ts'
 import { inputText } from '../reading/calls.ts'
 import { once } from '../reading/once.ts'
 import { definitionsText } from '../reading/schemas.ts'
@@ -8,7 +10,18 @@ import type { Check } from './check.ts'
 const BYTES_PER_TOKEN = 4
 const MAX_LISTED_STEPS = 12
 
-export const inputTokensOf = once((run: Run): Analysis['inputTokens'] => {
+export function inputTokensOf(run: Run): Analysis['inputTokens'] {
+  const all: Analysis['inputTokens'] = { byStep: run.steps.map(() => 0), estimated: false }
+  for (const conversation of conversationsOf(run)) {
+    const { byStep, estimated } = tokensIn(conversation)
+    for (const [index, tokens] of byStep.entries())
+      all.byStep[numberInRun(conversation, index + 1) - 1] = tokens
+    all.estimated ||= estimated
+  }
+  return all
+}
+
+const tokensIn = once((run: Conversation): Analysis['inputTokens'] => {
   const { steps, prompt } = run
   if (steps.every(({ usage }) => usage?.inputTokens))
     return { byStep: steps.map(({ usage }) => usage?.inputTokens ?? 0), estimated: false }
@@ -29,7 +42,7 @@ export const tokenGrowth: Check = {
   defaultLimit: 3,
   remedy: 'Have tools return less, or summarize old results before they are sent again.',
   measure(run, limit) {
-    const { byStep, estimated } = inputTokensOf(run)
+    const { byStep, estimated } = tokensIn(run)
     const first = byStep.find((tokens) => tokens > 0) ?? 0
     const index = byStep.findIndex((tokens) => tokens > first * limit)
     if (index < 0) return []

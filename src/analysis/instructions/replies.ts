@@ -39,7 +39,7 @@ const isAside = once(
 const mayHaveWritten = once((run: Run): boolean => run.toolCalls.some((call) => effectOf(call) !== 'read'))
 
 /** By step, what the user had last said. */
-const requestsOf = once(({ steps }: Run): string[] => {
+export const requestsOf = once(({ steps }: Run): string[] => {
   let request = ''
   return steps.map(({ userMessages }) => {
     request = userMessages.at(-1)?.text ?? request

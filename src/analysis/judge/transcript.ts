@@ -1,7 +1,11 @@
-import type { Run } from '../../trace/view.ts'
+import { hasSeveralAgents } from '../../trace/agents/links.ts'
+import type { ToolDefinition } from '../../trace/events.ts'
+import type { Run, Step } from '../../trace/view.ts'
 import { digest } from '../../util/digest.ts'
 import { type Json, textOf } from '../../util/json.ts'
+import { describeAgent } from '../conversations/describe.ts'
 import { type Passage, passagesOf } from '../passages.ts'
+import { once } from '../reading/once.ts'
 
 /** In characters: about 25,000 tokens of English. */
 const WINDOW_LENGTH = 100_000
@@ -18,24 +22,34 @@ type Window = (notes: string) => string
 
 const LABELS: Record<Passage['kind'], string> = {
   prompt: 'system prompt',
+  tools: 'tool definitions',
   user: 'user',
+  asked: 'message from the program, not from the user',
   thinking: 'agent thinking',
   reply: 'agent reply',
   call: 'agent tool call',
   result: 'tool result',
 }
 
+const SEVERAL_AGENTS =
+  "Several agents take part. Judge each step by its own agent's prompt and tools. The user does not see the replies of a step that is marked as an aside, or as inside a call."
+
 /** A whole run as the judge reads it, in as many windows as it takes. Nothing is left out. */
 export function windowsOf(run: Run, expected: Json | undefined): Window[] {
+  const isShared = hasSeveralAgents(run.steps)
   const setting: Section[] = [
-    { label: LABELS.prompt, text: run.prompt },
-    { label: 'tool definitions', text: run.tools?.map(textOf).join('\n') ?? '' },
+    ...(isShared
+      ? [{ label: 'about this run', text: SEVERAL_AGENTS }, ...briefingsOf(run)]
+      : [
+          { label: LABELS.prompt, text: run.prompt },
+          { label: LABELS.tools, text: run.tools?.map(textOf).join('\n') ?? '' },
+        ]),
     { label: 'expected result, which the agent did not see', text: textOf(expected) },
   ].filter(({ text }) => text)
   const story: Section[] = [
     ...passagesOf(run)
-      .filter(({ kind }) => kind !== 'prompt')
-      .map(sectionOf),
+      .filter(({ kind }) => kind !== 'prompt' && kind !== 'tools')
+      .map((passage) => sectionOf(passage, isShared ? run.steps[passage.step - 1] : undefined)),
     { label: 'how the run ended', text: run.status },
   ]
   // The run cannot hold a digest of itself, so nothing in it can forge a section's heading.
@@ -63,9 +77,31 @@ export function windowsOf(run: Run, expected: Json | undefined): Window[] {
   )
 }
 
-function sectionOf({ kind, step, text, call }: Passage): Section {
+/** Each prompt and each set of tools once, under the agent and the steps that were given it. */
+function briefingsOf({ steps }: Run): Section[] {
+  const definitions = once((tools: ToolDefinition[]): string => tools.map(textOf).join('\n'))
+  const groups = new Map<string, { section: Section; steps: number[] }>()
+  for (const { agent, given, step } of steps) {
+    const texts = { prompt: given?.prompt ?? '', tools: definitions(given?.tools ?? []) }
+    for (const kind of ['prompt', 'tools'] as const) {
+      const section = { label: `${LABELS[kind]} of ${inHeading(agent)}`, text: texts[kind] || '(none)' }
+      const key = `${section.label} ${section.text}`
+      if (!groups.get(key)?.steps.push(step)) groups.set(key, { section, steps: [step] })
+    }
+  }
+  return [...groups.values()].map(({ section, steps }) => ({
+    ...section,
+    label: `${section.label}, at step ${steps.join(', ')}`,
+  }))
+}
+
+/** A label comes from the run, and must not close a heading. */
+const inHeading = (label: string): string => label.replace(/[[\]]/g, '')
+
+function sectionOf({ kind, step, text, call }: Passage, taken: Step | undefined): Section {
+  const agent = taken && kind !== 'user' ? ` (${inHeading(describeAgent(taken))})` : ''
   return {
-    label: `step ${step}, ${LABELS[kind]}${kind === 'result' && call?.isError ? ', an error' : ''}`,
+    label: `step ${step}${agent}, ${LABELS[kind]}${kind === 'result' && call?.isError ? ', an error' : ''}`,
     text,
   }
 }

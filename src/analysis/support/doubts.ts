@@ -1,6 +1,7 @@
-import type { Place, Run, Step } from '../../trace/view.ts'
+import type { Place, Step } from '../../trace/view.ts'
 import { type Claim, claimsIn, claimsOf } from '../claims/claim.ts'
 import { Context } from '../context/context.ts'
+import { type Conversation, givenAt } from '../conversations/conversation.ts'
 import { saidIn } from '../reading/replies.ts'
 import { readSentences } from '../reading/sentence.ts'
 import { bindings } from './bindings.ts'
@@ -39,6 +40,9 @@ const CHECKS: Check[] = [
   content,
 ]
 
+/** Each agent reads the whole conversation. Beyond so many they share one reading, to stay linear. */
+const MAX_READERS = 12
+
 export interface PlacedDoubt extends Doubt {
   place: Place
   /** The agent had seen something that the trace does not hold, which may be the source. */
@@ -54,14 +58,32 @@ function valueClaimsOf({ text }: Step): Claim[] {
 }
 
 /** What a run's replies and calls hold that nothing before them supports. */
-export function doubtsIn(run: Run): PlacedDoubt[] {
-  const context = new Context(run)
+export function doubtsIn(run: Conversation): PlacedDoubt[] {
+  const agents = new Set(run.originals?.map(({ agent }) => agent))
+  if (agents.size < 2 || agents.size > MAX_READERS) return doubtsOf(run, () => true)
+  return [...agents]
+    .flatMap((agent) => doubtsOf(run, (step) => step.agent === agent))
+    .sort((a, b) => a.place.step - b.place.step)
+}
+
+function doubtsOf(run: Conversation, isOwn: (step: Step) => boolean): PlacedDoubt[] {
+  const context = new Context(givenAt(run, run.steps.find(isOwn)?.step ?? 1))
+  context.isPartial ||= Boolean(run.history?.isCut)
+  for (const step of run.history?.steps ?? []) {
+    for (const message of step.given?.messages ?? []) context.hear({ ...message, step: 1 })
+    context.inherit(step)
+  }
   const doubts: PlacedDoubt[] = []
   const report = (found: Doubt[], place: Place): void => {
     for (const doubt of found) doubts.push({ ...doubt, place, isUnseen: context.isPartial && !doubt.against })
   }
   for (const step of run.steps) {
     for (const message of step.userMessages) context.hear(message)
+    if (!isOwn(step)) {
+      context.inherit(step)
+      continue
+    }
+    if (step.given) context.brief(givenAt(run, step.step))
     for (const call of step.toolCalls) if (call.server) context.learnFrom(call)
     const calls = step.toolCalls.filter((call) => !call.server)
     if (step.text) {

@@ -6,7 +6,9 @@ import { button, type Child, h } from './dom.ts'
 /** How much of a long stretch with no evidence in it is shown at first. */
 const SHOWN_LENGTHS: Record<Entry['kind'], number> = {
   prompt: 240,
+  tools: 240,
   user: 1200,
+  asked: 600,
   thinking: 800,
   reply: 2000,
   call: 600,
@@ -19,15 +21,18 @@ const CONTEXT_LENGTH = 160
 export function timelineView({ entries, signals, steps }: Detail): HTMLElement {
   let step = 0
   const items = entries.flatMap((entry) => {
+    const { modelMs: ms, agent, isAside } = steps[entry.step - 1] ?? {}
     const view = entryView(entry, signals)
-    if (entry.step <= step || entry.kind === 'prompt' || entry.kind === 'user') return view
+    if (entry.kind === 'user' || (entry.kind === 'prompt' && !agent)) return view
+    if (isAside) view.classList.add('beside')
+    if (entry.step <= step) return view
     step = entry.step
-    const ms = steps[step - 1]?.modelMs
     return [
       h(
         'h3',
-        { class: 'step', 'data-step': step },
+        { class: isAside ? 'step beside' : 'step', 'data-step': step },
         `Step ${step}`,
+        agent && h('span', { class: 'agent' }, agent),
         ms !== undefined && h('span', {}, formatMs(ms)),
       ),
       view,

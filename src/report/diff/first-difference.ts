@@ -1,7 +1,10 @@
+import { asidesOf } from '../../analysis/conversations/split.ts'
 import { callText } from '../../analysis/passages.ts'
+import { hasSeveralAgents } from '../../trace/agents/links.ts'
 import type { Run, Step } from '../../trace/view.ts'
 import { canonicalJson } from '../../util/json.ts'
 import { oneLine } from '../../util/text.ts'
+import { groupBy } from '../groups.ts'
 
 const EXCERPT_LENGTH = 120
 const LEAD_LENGTH = 30
@@ -18,7 +21,10 @@ type Aspect = (step: Step) => { key?: string; label: string; text: string }
 
 // Thinking, and what is said beside a call, change with every recording and are no change of behaviour.
 const ASPECTS: Aspect[] = [
-  ({ userMessages }) => ({ label: 'user says', text: userMessages.map(({ text }) => text).join(' ') }),
+  ({ userMessages, given, aside }) => ({
+    label: aside ? 'is asked' : 'user says',
+    text: (given?.messages ?? userMessages).map(({ text }) => text).join(' '),
+  }),
   ({ toolCalls, text }) =>
     toolCalls.length
       ? {
@@ -30,17 +36,71 @@ const ASPECTS: Aspect[] = [
   ({ toolCalls }) => ({ label: 'gets', text: toolCalls.map(({ outputText }) => outputText).join(', ') }),
 ]
 
+/** Conversations are compared one with one, as calls that run side by side may finish in any order. */
 export function firstDifference(before: Run, after: Run): FirstDifference | undefined {
-  for (let index = 0; index < Math.max(before.steps.length, after.steps.length); index++) {
-    const [old, now] = [before.steps[index], after.steps[index]]
+  const main = ({ steps }: Run): Step[] => steps.filter(({ aside }) => !aside)
+  const differences = [[main(before), main(after)] as Pair, ...pairedAsides(before, after)].flatMap(
+    (pair) => differenceIn(pair, before, after) ?? [],
+  )
+  const [first] = differences.sort((a, b) => a.rank - b.rank)
+  return first && { step: first.step, before: first.before, after: first.after }
+}
+
+type Pair = [old: Step[], now: Step[]]
+
+/** By agent and request, then by agent, and last in order, as a changed prompt may change a label. */
+function pairedAsides(before: Run, after: Run): Pair[] {
+  const pairs: Pair[] = []
+  const [old, now] = [new Set(asidesOf(before)), new Set(asidesOf(after))]
+  const keys: ((steps: Step[]) => string)[] = [
+    ([first]) => `${first?.agent} ${first?.given?.messages.at(-1)?.text}`,
+    ([first]) => first?.agent ?? '',
+    () => '',
+  ]
+  for (const keyOf of keys) {
+    const waiting = groupBy([...old].reverse(), keyOf)
+    for (const steps of now) {
+      const match = waiting.get(keyOf(steps))?.pop()
+      if (!match) continue
+      pairs.push([match, steps])
+      old.delete(match)
+      now.delete(steps)
+    }
+  }
+  return [
+    ...pairs,
+    ...[...old].map((steps): Pair => [steps, []]),
+    ...[...now].map((steps): Pair => [[], steps]),
+  ]
+}
+
+function differenceIn(
+  [olds, nows]: Pair,
+  before: Run,
+  after: Run,
+): (FirstDifference & { rank: number }) | undefined {
+  const isAside = (olds[0] ?? nows[0])?.aside
+  for (let index = 0; index < Math.max(olds.length, nows.length); index++) {
+    const [old, now] = [olds[index], nows[index]]
     for (const aspect of old && now ? ASPECTS : ASPECTS.slice(1)) {
-      const ended = ({ status }: Run): ReturnType<Aspect> => ({ label: 'has ended:', text: status })
+      const ended = ({ status }: Run): ReturnType<Aspect> =>
+        isAside ? { label: 'has', text: 'no such step' } : { label: 'has ended:', text: status }
       const [a, b] = [old ? aspect(old) : ended(before), now ? aspect(now) : ended(after)]
       if (a.label === b.label && (a.key ?? a.text) === (b.key ?? b.text)) continue
       const from = startOfExcerpt(a.text, b.text)
-      const excerpt = ({ label, text }: ReturnType<Aspect>): string =>
-        `${label} ${from ? '…' : ''}${oneLine(text.slice(from).toWellFormed(), EXCERPT_LENGTH) || '(nothing)'}`
-      return { step: index + 1, before: excerpt(a), after: excerpt(b) }
+      const excerpt = ({ label, text }: ReturnType<Aspect>, run: Run, step?: Step): string => {
+        const agent = step && label !== 'user says' && hasSeveralAgents(run.steps) ? `${step.agent} ` : ''
+        return `${agent}${label} ${from ? '…' : ''}${oneLine(text.slice(from).toWellFormed(), EXCERPT_LENGTH) || '(nothing)'}`
+      }
+      const step = now?.step ?? old?.step ?? 0
+      // A result comes after all that went on inside its call.
+      const next = aspect === ASPECTS.at(-1) ? (nows[index + 1]?.step ?? after.steps.length + 1) : undefined
+      return {
+        step,
+        before: excerpt(a, before, old),
+        after: excerpt(b, after, now),
+        rank: next ? next - 0.5 : step,
+      }
     }
   }
   return undefined

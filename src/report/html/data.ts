@@ -37,7 +37,8 @@ export interface Detail {
   prompt?: number
   /** Findings, then hints, then the findings that `decidedBy` leaves out, which are drawn like hints. */
   signals: (Finding & { isHint: boolean; isAdvisory?: boolean })[]
-  steps: { inputTokens: number; modelMs?: number; toolMs?: number }[]
+  /** `agent` is set where a run has several. */
+  steps: { inputTokens: number; modelMs?: number; toolMs?: number; agent?: string; isAside?: boolean }[]
   analysis?: Pick<Analysis, 'breakdown' | 'scores' | 'diagnostics' | 'strengths'> & { isEstimated: boolean }
 }
 

@@ -10,7 +10,7 @@ import { readTextFile } from '../../util/files.ts'
 import { oneLine, printable } from '../../util/text.ts'
 import { THINKING_WITHHELD } from '../analysis-text.ts'
 import type { RunRecord, TaskRecord, TrialRecord } from '../run-record.ts'
-import { timelineOf } from '../timeline.ts'
+import { agentsOf, timelineOf } from '../timeline.ts'
 import type { Detail, Row } from './data.ts'
 
 /** One trace, as the report holds it. */
@@ -32,6 +32,11 @@ export function itemOfTrace(trace: Trace): Item {
     isHint: index >= findings.length,
     isAdvisory: advisory.includes(signal) || undefined,
   }))
+  const agents = agentsOf(trace)
+  const labels = [...new Set(trace.steps.map(({ agent }) => agent))]
+  const facts: Detail['facts'] = [['Basis', analysis.basis]]
+  if (model) facts.push(['Model', oneLine(model, 100)])
+  if (labels.length > 1) facts.push(['Agents', oneLine(labels.join(', '), 200)])
   return {
     row: {
       id: idOf(trace.id),
@@ -50,17 +55,13 @@ export function itemOfTrace(trace: Trace): Item {
     },
     detail: {
       messages: analysis.thinkingWithheld ? [`${THINKING_WITHHELD}.`] : [],
-      facts: model
-        ? [
-            ['Basis', analysis.basis],
-            ['Model', oneLine(model, 100)],
-          ]
-        : [['Basis', analysis.basis]],
+      facts,
       entries: timelineOf(trace, signals),
       signals,
       steps: trace.steps.map((step, index) => ({
         inputTokens: inputTokens.byStep[index] ?? 0,
         ...timesOf(step),
+        ...(agents.length > 0 && { agent: agents[index], isAside: step.aside }),
       })),
       analysis: { breakdown, scores, diagnostics, strengths, isEstimated: inputTokens.estimated },
     },

@@ -8,6 +8,7 @@ import type { Tag } from '../../wording/instruction-wording.ts'
 import { wordingOrUsual } from '../../wording/languages.ts'
 import type { Breach, CallReader } from '../instruction.ts'
 import { has, is, isJoint, isWord, type Lexeme, lexemesOf } from '../lexemes.ts'
+import { requestsOf } from '../replies.ts'
 import type { OwnSentence } from '../sentences.ts'
 
 const MAX_ANSWER_LENGTH = 2000
@@ -112,11 +113,12 @@ export const consentFirst: CallReader = ({ text, lexemes, wording }) => {
     effectOf(call) === 'write' && named.has(stem(verbOf(call.name) ?? ''))
   const says = (words: string, tag: Tag): boolean =>
     has(lexemesOf(words, wordingOrUsual(words, wording)), tag)
-  return (steps) => {
+  return (steps, run) => {
     const breaches: Breach[] = []
-    let [said, replied] = ['', '']
-    for (const { userMessages, toolCalls, text } of steps) {
-      said = userMessages.at(-1)?.text ?? said
+    let replied = ''
+    for (const { step, toolCalls, text } of steps) {
+      // The user may have said it to the agent before a handoff.
+      const said = requestsOf(run)[step - 1] ?? ''
       const action = toolCalls.find(isGuarded)
       // If the agent did ask, an answer in other words may have been a yes.
       if (action && !says(said.slice(0, MAX_ANSWER_LENGTH), 'agrees'))

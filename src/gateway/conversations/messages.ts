@@ -1,0 +1,39 @@
+import { EventRefs } from '../../trace/agents/labels.ts'
+import type { EventBody, EventRef } from '../../trace/events.ts'
+
+export type Message = EventBody<'prompt' | 'tools' | 'user'>
+
+export const isMessage = (event: EventBody): event is Message =>
+  event.name === 'prompt' || event.name === 'tools' || event.name === 'user'
+
+const keyOf = ({ name, data }: Message): string =>
+  `${name} ${name === 'tools' ? JSON.stringify(data.tools) : data.text}`
+
+/** The prompts, tool lists and user messages that the trace holds, so that each is written once. */
+export class StoredMessages {
+  readonly #refs = new EventRefs()
+  /** One reference for each time that it was said. */
+  readonly #byKey = new Map<string, EventRef[]>()
+
+  /** Returns the function that looks up one request's messages in order: a second "yes" in it is no repeat. */
+  reader(): (message: Message) => EventRef | undefined {
+    const counts = new Map<string, number>()
+    return (message) => {
+      const key = keyOf(message)
+      const count = counts.get(key) ?? 0
+      counts.set(key, count + 1)
+      return this.#byKey.get(key)?.[count]
+    }
+  }
+
+  add(message: Message, agent: string): EventRef {
+    const [key, ref] = [keyOf(message), this.#refs.next(message.name, agent)]
+    if (!this.#byKey.get(key)?.push(ref)) this.#byKey.set(key, [ref])
+    return ref
+  }
+
+  /** Each time that the user's words were stored as they are. */
+  saying(text: string): EventRef[] {
+    return this.#byKey.get(keyOf({ name: 'user', data: { text } })) ?? []
+  }
+}

@@ -1,0 +1,49 @@
+import type { ConversationFormat } from '../../providers/api.ts'
+import { messagesOf } from '../../providers/content.ts'
+import type { EventBody } from '../../trace/events.ts'
+import { asObject, type JsonObject } from '../../util/json.ts'
+
+/** One reply of the model in a request's history, or what stands between two. */
+export interface Part {
+  isFromModel: boolean
+  events: EventBody[]
+}
+
+export interface ReadRequest {
+  /** The first is never the model's, and holds the prompt and tools that stand outside the conversation. */
+  parts: Part[]
+  /** The server keeps the history, so the request holds only what is new. */
+  isContinuation: boolean
+  prompt: string
+  toolNames: string
+  lastMessage: EventBody | undefined
+}
+
+export function readRequest(format: ConversationFormat, request: JsonObject): ReadRequest {
+  const parts: Part[] = [{ isFromModel: false, events: format.readHead(request) }]
+  for (const message of messagesOf(format, request)) {
+    const isFromModel = format.isFromModel(message)
+    if (parts.at(-1)?.isFromModel !== isFromModel) parts.push({ isFromModel, events: [] })
+    for (const event of format.readMessage(message)) parts.at(-1)?.events.push(event)
+  }
+  const told = toldIn(parts)
+  return {
+    parts,
+    isContinuation: Boolean(
+      request.previous_response_id ?? request.conversation ?? asObject(request.thread).previous_message_id,
+    ),
+    prompt: told.flatMap(({ name, data }) => (name === 'prompt' ? data.text : [])).join('\n\n'),
+    toolNames: told
+      .flatMap(({ name, data }) => (name === 'tools' ? data.tools.map((tool) => tool.name) : []))
+      .join(),
+    lastMessage: told.findLast(({ name }) => name === 'user'),
+  }
+}
+
+/** All but the model's own words. */
+export const toldIn = (parts: Part[]): EventBody[] =>
+  parts.flatMap(({ isFromModel, events }) => (isFromModel ? [] : events))
+
+/** The calls that the client has to answer. */
+export const callsIn = (events: EventBody[]): EventBody<'tool.call'>[] =>
+  events.filter((event): event is EventBody<'tool.call'> => event.name === 'tool.call' && !event.data.server)

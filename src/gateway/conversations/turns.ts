@@ -1,0 +1,54 @@
+import type { EventBody, EventRef } from '../../trace/events.ts'
+import type { StoredMessages } from './messages.ts'
+
+interface Turn {
+  text: string
+  /** Its first step. */
+  step: EventRef
+  /** How many messages with the same words earlier turns had stored. */
+  earlier: number
+}
+
+/** What the user said, which among several conversations cannot be told from the requests. */
+export class Turns {
+  readonly #messages: StoredMessages
+  readonly #turns: Turn[] = []
+  /** For the words of each turn so far, how many messages held them after its latest step. */
+  readonly #stored = new Map<string, number>()
+  #written = 0
+
+  constructor(messages: StoredMessages) {
+    this.#messages = messages
+  }
+
+  /** Whether no step has followed the last of `inputs` yet. */
+  isNew(inputs: string[]): boolean {
+    return inputs.length > this.#turns.length
+  }
+
+  /** Whether the user has said these words anew, and only an earlier turn's message holds them. */
+  isSaidAgain(text: string, inputs: string[]): boolean {
+    return (
+      this.isNew(inputs) &&
+      text === inputs.at(-1) &&
+      this.#stored.get(text) === this.#messages.saying(text).length
+    )
+  }
+
+  note(inputs: string[], step: EventRef): void {
+    for (const text of inputs.slice(this.#turns.length))
+      this.#turns.push({ text, step, earlier: this.#stored.get(text) ?? 0 })
+    const text = inputs.at(-1)
+    if (text !== undefined) this.#stored.set(text, this.#messages.saying(text).length)
+  }
+
+  /** An event for each turn that has none yet. */
+  unwritten(): EventBody[] {
+    const turns = this.#turns.slice(this.#written)
+    this.#written = this.#turns.length
+    return turns.map(({ text, step, earlier }) => {
+      const user = this.#messages.saying(text)[earlier]
+      return { name: 'turn', data: user ? { step, user } : { step, text } }
+    })
+  }
+}

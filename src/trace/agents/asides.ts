@@ -1,0 +1,68 @@
+import type { LinkedStep } from './links.ts'
+
+/** A reply that is less than this share of the output, or the reverse, is a label or a title. */
+const MIN_SHARE = 0.25
+
+/**
+ * Sets `aside` on every step that does not lead to an answer to the user. `starts` has the first step of each
+ * turn. Nothing on the wire says which reply the user got, so each turn's is the one with the best claim.
+ */
+export function markAsides(steps: LinkedStep[], starts: number[], output: string | undefined): void {
+  const bounds = [...new Set([1, ...starts])].sort((a, b) => a - b)
+  const main = new Set<LinkedStep>()
+  // From the last turn back, as what a later answer builds on was an answer too.
+  for (let index = bounds.length - 1; index >= 0; index--) {
+    const turn = steps.slice((bounds[index] ?? 1) - 1, (bounds[index + 1] ?? Infinity) - 1)
+    if (turn.some((step) => main.has(step))) continue
+    const answer = answerAmong(turn, index === bounds.length - 1 ? output : undefined)
+    for (let step = answer; step && !main.has(step); step = step.parent) main.add(step)
+  }
+  for (const linked of steps) if (!main.has(linked)) linked.step.aside = true
+
+  // History that was brought along is written with the first request to hold it, which may be a guardrail's.
+  for (const { step, given, parent } of steps.toReversed()) {
+    if (!parent || parent.data.stop || parent.data.usd !== 0 || parent.step.aside !== step.aside) continue
+    parent.step.agent = step.agent
+    Object.assign(parent.given, { prompt: given.prompt, tools: given.tools })
+  }
+}
+
+function answerAmong(turn: LinkedStep[], output: string | undefined): LinkedStep | undefined {
+  // A step that the same agent carries on from, or that has a call answered, is not the end of anything.
+  const passed = new Set(
+    turn.map(({ step, parent }) =>
+      parent?.step.agent === step.agent || parent?.step.toolCalls.some((call) => !call.server)
+        ? parent
+        : undefined,
+    ),
+  )
+  let best: { linked: LinkedStep; claim: number[] } | undefined
+  for (const linked of turn) {
+    if (linked.data.nested || passed.has(linked)) continue
+    const claim = claimOf(linked, output)
+    const lead = claim.map((value, at) => value - (best?.claim[at] ?? -1)).find(Boolean) ?? 0
+    if (lead >= 0) best = { linked, claim }
+  }
+  return best?.linked
+}
+
+/** The grounds to take a step for the answer, the strongest first. Of equals, the later wins. */
+function claimOf({ step, given, parent }: LinkedStep, output: string | undefined): number[] {
+  const text = step.text.trim()
+  const share = shareOf(text, output?.trim() ?? '')
+  return [
+    share >= MIN_SHARE ? share : 0,
+    Number(!step.within),
+    Number(Boolean(parent?.step.toolCalls.length)),
+    Number(given.tools.length > 0 && text !== ''),
+    Number(text !== '' && !/^(?:[[{]|```json)/.test(text)),
+    text.length,
+  ]
+}
+
+/** How much of the longer text the shorter one is, if that holds it, as it is or within JSON. */
+function shareOf(reply: string, output: string): number {
+  const [short, long] = reply.length < output.length ? [reply, output] : [output, reply]
+  const isHeld = short && (long.includes(short) || long.includes(JSON.stringify(short).slice(1, -1)))
+  return isHeld ? short.length / long.length : 0
+}
