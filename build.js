@@ -2,8 +2,8 @@ import { chmod, readFile, rm } from 'node:fs/promises'
 import { dirname, resolve } from 'node:path'
 import { build } from 'rolldown'
 
-/** Every worker needs these, and finding their files costs more than running them. Both are MIT-licensed. */
-const INLINED = ['@cfworker/json-schema', 'fastest-levenshtein']
+/** Every worker needs these, and finding their files costs more than running them. All are MIT-licensed. */
+const INLINED = ['@cfworker/json-schema', 'eventsource-parser', 'fastest-levenshtein']
 const INLINE = /\?inline$/
 
 /** `import text from './file?inline'` gives a style sheet as it is, and a script bundled for the browser. */
@@ -44,7 +44,7 @@ function bundle(name, entries) {
       comments: false,
       postBanner: ({ moduleIds }) =>
         moduleIds.some((id) => id.includes('node_modules'))
-          ? `// Includes ${INLINED.join(' and ')}, under the MIT licence. Their packages hold the notices.`
+          ? `// Includes ${INLINED.join(', ')}, under the MIT licence. Their packages hold the notices.`
           : '',
       codeSplitting: {
         groups:

@@ -172,8 +172,10 @@ describe('with a hand-written loop', () => {
     await expect(
       snapshot.record({ agent: (context) => agentOn(model)(context).catch(() => 'Sorry.') }),
     ).rejects.toThrow('has an outage')
-    await snapshot.record({ agent: agentOn(model, { maxRetries: 1 }) })
-    expect((await snapshot.replay({ agent: agentOn(model) })).trace.output).toBe('Hello.')
+    const retrying = { agent: agentOn(model, { maxRetries: 1 }) }
+    await snapshot.record(retrying)
+    expect((await snapshot.replay(retrying)).trace.output).toBe('Hello.')
+    expect(model.requests).toHaveLength(3)
   })
 
   test('other requests pass through, and an agent with no model call is told why', async () => {

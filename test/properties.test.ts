@@ -2,8 +2,9 @@ import fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { readRows } from '../src/dataset/rows.ts'
 import { Comparer } from '../src/gateway/compare.ts'
-import { ExchangePacker, toRequest, unpackExchanges } from '../src/gateway/exchanges.ts'
-import { requestDifference } from '../src/gateway/request-difference.ts'
+import { ExchangePacker, unpackExchanges } from '../src/gateway/exchanges.ts'
+import { comparable, requestDifference } from '../src/gateway/request-difference.ts'
+import { storedModelCall } from '../src/gateway/requests.ts'
 import { readRewrite } from '../src/optimize/rewrite-reply.ts'
 import { apiNamed } from '../src/providers/providers.ts'
 import { replyReader } from '../src/providers/reply-reader.ts'
@@ -52,15 +53,9 @@ const request = fc.record({
   metadata: object,
   messages: fc.array(fc.record({ role: fc.constantFrom('user', 'assistant'), content: text, extra: json })),
 })
+const toRequest = (body) => storedModelCall({ api: apiNamed('anthropic'), body })
 const differs = (a, b) =>
-  Boolean(
-    requestDifference(
-      apiNamed('anthropic').conversation,
-      toRequest(apiNamed('anthropic'), a),
-      toRequest(apiNamed('anthropic'), b),
-      new Comparer(),
-    ),
-  )
+  Boolean(requestDifference(comparable(toRequest(a)), comparable(toRequest(b)), new Comparer()))
 
 function reversed(value) {
   if (Array.isArray(value)) return value.map(reversed)
@@ -108,11 +103,13 @@ test('requests come out of a snapshot as they went in', () => {
       )
       const packer = new ExchangePacker(events)
       const exchanges = pairs.map(([body, response]) => ({
-        request: toRequest(apiNamed('anthropic'), body),
+        request: toRequest(body),
         response,
       }))
       for (const exchange of exchanges) events.push({ name: 'exchange', data: packer.pack(exchange) })
-      expect(canonicalJson(unpackExchanges(events))).toBe(canonicalJson(exchanges))
+      expect(canonicalJson(unpackExchanges(events).map(({ event, ...exchange }) => exchange))).toBe(
+        canonicalJson(exchanges),
+      )
     }),
   )
 })

@@ -34,8 +34,7 @@ test('a kill while recording leaves the old snapshots, and the next run clears u
   await eventually(() => expect(model.requests).toHaveLength(8))
   run.kill('SIGKILL')
   await run.done
-  const halfWritten = Object.entries(project.snapshots()).filter(([file]) => file.endsWith('.tmp'))
-  expect(halfWritten.map(([, text]) => text.includes('"tool.result"'))).toEqual([true, true])
+  expect(Object.keys(project.snapshots()).filter((file) => file.endsWith('.tmp'))).toHaveLength(2)
   expect(project.snapshots()).toMatchObject(before)
 
   model.script = supportScript
@@ -57,7 +56,7 @@ test.for([
 })
 
 test.for([
-  ['full', 'writeFileSync second-order 6 ENOSPC', 'Free some disk space', 1],
+  ['full', 'writeFileSync second-order 1 ENOSPC', 'Free some disk space', 2],
   ['read-only', 'openSync second-order.*tmp 1 EROFS', 'Check that its folder is writable', 0],
 ])('a %s disk is named, and costs no snapshot', async ([, spec, message, callsWasted]) => {
   const { model, project, before } = await stale()

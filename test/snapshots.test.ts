@@ -23,9 +23,9 @@ describe('modes', () => {
       expect.stringMatching(/\/support-agent--where-is-order-a-1001-\w{8}\.jsonl$/),
     ])
     const events = Object.values(before)[0].trim().split('\n').map(JSON.parse)
-    expect(events[0]).toMatchObject({ name: 'trace.start', data: { version: 1, model: 'scripted' } })
+    expect(events[0]).toMatchObject({ name: 'trace.start', data: { version: 2, model: 'scripted' } })
     expect(events.map(({ name }) => name).join(' ')).toBe(
-      'trace.start prompt tools user model.response thinking tool.call tool.result model.response text trace.end',
+      'trace.start prompt tools user model.response thinking tool.call tool.result model.response text trace.end outcome',
     )
     model.close()
     const replay = await project.run([], { CI: 'true' })
@@ -165,11 +165,11 @@ describe('what is kept', () => {
     const { model, project, before } = await recorded()
     const [corrupt, newer] = Object.keys(before)
     project.edit(corrupt, '{"name":"user"', '{"name:"user"')
-    project.edit(newer, '"version":1', '"version":2')
+    project.edit(newer, '"version":2', '"version":3')
     const { code, output } = await project.run(['-u'], model.env)
     expect(code).toBe(1)
     expect(output).toContain(`${corrupt}:4 is corrupt: it is not valid JSON`)
-    expect(output).toContain(`${newer}:1 is in trace format 2`)
+    expect(output).toContain(`${newer}:1 is in trace format 3`)
     expect(model.requests).toHaveLength(0)
   })
 

@@ -1,4 +1,4 @@
-import type { DataOf } from '../trace/events.ts'
+import type { ToolOutcome } from '../gateway/tool-gate.ts'
 import { TracegateError } from '../util/errors.ts'
 import { checkOptions, didYouMean, is, type Rule } from '../util/options.ts'
 
@@ -12,9 +12,6 @@ export interface Fault {
   /** The text of an `error`. */
   message?: string
 }
-
-/** A call's result, before it has an id and a duration. */
-export type Outcome = Omit<DataOf<'tool.result'>, 'id' | 'ms'>
 
 const FAULT_RULES: Record<keyof Fault, Rule> = {
   tool: is.text,
@@ -36,7 +33,7 @@ export function checkFaults(where: string, faults: readonly Fault[], toolNames: 
 }
 
 /** Returns a function to call once for each tool call, in order. It gives the outcome to force, if any. */
-export function faultInjector(faults: readonly Fault[] = []): (tool: string) => Outcome | undefined {
+export function faultInjector(faults: readonly Fault[] = []): (tool: string) => ToolOutcome | undefined {
   const counts = new Map<string, number>()
   return (name) => {
     const count = (counts.get(name) ?? 0) + 1

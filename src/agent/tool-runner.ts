@@ -1,11 +1,11 @@
-import type { Playback } from '../gateway/playback.ts'
+import type { ToolAnswer, ToolGate, ToolOutcome } from '../gateway/tool-gate.ts'
 import type { CallFailure, DataOf } from '../trace/events.ts'
 import { looksLikeError } from '../trace/looks-like-error.ts'
-import { hasPlaceholder } from '../trace/redact.ts'
-import { type Cancellation, stopwatch, within } from '../util/deadline.ts'
+import { stopwatch, within } from '../util/deadline.ts'
 import { isTracegateError, messageOf, TracegateError } from '../util/errors.ts'
-import { canonicalJson, type Json, toJson } from '../util/json.ts'
-import { type Fault, faultInjector, type Outcome } from './faults.ts'
+import { canonicalJson, toJson } from '../util/json.ts'
+import type { Session } from './agent.ts'
+import { type Fault, faultInjector } from './faults.ts'
 import type { Tool, Unchecked } from './tool.ts'
 import { checkInput } from './tool-schema.ts'
 import type { Toolbox } from './toolbox.ts'
@@ -22,31 +22,20 @@ export type Guard<State = Unchecked> = (call: {
   // biome-ignore lint/suspicious/noConfusingVoidType: a guard that only ever refuses has no other return
 }) => boolean | string | void | Promise<boolean | string | void>
 
-export interface RunnerOptions {
+export interface RunnerOptions extends Session {
   toolbox: Toolbox
-  state: unknown
   guard?: Guard
   faults?: readonly Fault[]
-  log: Parameters<typeof volatileFor>[0]
-  cancellation: Cancellation
-  /** Puts back the secrets of the prompt and the task. */
-  restore: (input: Json) => Json
-}
-
-export interface Answer {
-  result: DataOf<'tool.result'>
-  cache?: 'hit' | 'miss'
 }
 
 type Call = DataOf<'tool.call'>
-type Recorded = ReturnType<Playback['results']>[number]
-type Served = Outcome & Pick<Answer, 'cache'>
+type Served = ToolOutcome & Pick<ToolAnswer, 'cache'>
 
 /** Checks and runs the calls of one run. Whatever goes wrong with a call becomes its result. */
 export class ToolRunner {
   readonly #options: RunnerOptions
   readonly #nextFault: ReturnType<typeof faultInjector>
-  readonly #cache = new Map<string, { outcome: Promise<Outcome>; age: () => number }>()
+  readonly #cache = new Map<string, { outcome: Promise<ToolOutcome>; age: () => number }>()
   #calls = 0
 
   constructor(options: RunnerOptions) {
@@ -54,21 +43,21 @@ export class ToolRunner {
     this.#nextFault = faultInjector(options.faults)
   }
 
-  /** Runs the calls of one reply concurrently. `recorded` holds their results, on replay. */
-  runAll(calls: Call[], recorded: Recorded[] = []): Promise<Answer[]> {
-    return Promise.all(
-      calls.map(async (call, index) => {
-        const elapsed = stopwatch()
-        const { cache, ...outcome } = await this.#serve(call, recorded[index])
-        return { cache, result: { id: call.id, ...outcome, ms: elapsed() } }
-      }),
-    )
+  /** Runs the calls of one reply concurrently. */
+  async runAll(calls: Call[]): Promise<DataOf<'tool.result'>[]> {
+    const { gateway, state } = this.#options
+    return gateway.tools.serveAll(calls, state, async (call, gate) => {
+      const elapsed = stopwatch()
+      const { cache, ...outcome } = await this.#serve(call.name, gate)
+      return { cache, result: { id: call.id, ...outcome, ms: elapsed() } }
+    })
   }
 
-  async #serve({ name, input: stored }: Call, recorded: Recorded | undefined): Promise<Served> {
-    const { toolbox, log } = this.#options
+  async #serve(name: string, gate: ToolGate): Promise<Served> {
+    const { toolbox, gateway } = this.#options
+    const { input } = gate
     // Both are taken before the first await, so that they follow the order of the calls.
-    const volatile = volatileFor(log, `call ${++this.#calls}`)
+    const volatile = volatileFor(gateway, `call ${++this.#calls}`)
     const fault = this.#nextFault(name)
 
     const { tool, definition } = toolbox.get(name) ?? {}
@@ -76,41 +65,30 @@ export class ToolRunner {
       const known = [...toolbox.keys()].join(', ')
       return failed('unknown_tool', `there is no tool named "${name}". The tools are: ${known || '(none)'}.`)
     }
-    // A call with redacted input is never run on replay, but it still meets the guard if its secrets are known.
-    const wasRedacted = recorded !== undefined && hasPlaceholder(JSON.stringify(stored))
-    const input = wasRedacted ? this.#options.restore(stored) : stored
-
     const checked = await checkInput(tool.input, definition?.schema ?? {}, input)
-    if (wasRedacted && ('problems' in checked || hasPlaceholder(JSON.stringify(input))))
-      return recorded.result
+    const unchecked = gate.resultIfUnknown(!('problems' in checked))
+    if (unchecked) return unchecked
     if ('problems' in checked)
       return failed('invalid_input', `invalid input for ${name}. ${checked.problems.join('; ')}`)
     const refusal = await this.#refusal(name, checked.value)
-    if (refusal || fault) return refusal ?? (fault as Outcome)
+    if (refusal || fault) return refusal ?? (fault as ToolOutcome)
 
-    if (
-      recorded &&
-      (wasRedacted || (tool.onReplay ?? (tool.sideEffects ? 'recorded' : 'run')) === 'recorded')
-    ) {
-      const { failure } = recorded.result
-      const didRun = !failure || failure === 'threw' || failure === 'timeout'
-      return didRun ? recorded.result : { output: '(the call is now allowed)' }
-    }
-    if (!tool.cache) return this.#run(tool, checked.value, volatile)
+    const served = gate.resultIfNotRun(tool.onReplay ?? (tool.sideEffects ? 'recorded' : 'run'))
+    if (served) return served
+    if (!tool.cache) return this.#run(tool, checked.value, volatile, gate)
 
     const key = `${name} ${canonicalJson(input)}`
     const entry = this.#cache.get(key)
-    // Replay is faster than the recording was, so the recording says which entries had expired.
-    if (entry && (recorded ? recorded.cached : entry.age() < tool.cache.ttl)) {
+    if (entry && (gate.isCached ?? entry.age() < tool.cache.ttl)) {
       const outcome = await entry.outcome
       if (!(outcome.isError ?? looksLikeError(outcome.output, tool))) return { ...outcome, cache: 'hit' }
     }
-    const outcome = this.#run(tool, checked.value, volatile)
+    const outcome = this.#run(tool, checked.value, volatile, gate)
     this.#cache.set(key, { outcome, age: stopwatch() })
     return { ...(await outcome), cache: 'miss' }
   }
 
-  async #refusal(name: string, input: unknown): Promise<Outcome | undefined> {
+  async #refusal(name: string, input: unknown): Promise<ToolOutcome | undefined> {
     const { guard, state } = this.#options
     if (!guard) return undefined
     let verdict: unknown
@@ -127,20 +105,22 @@ export class ToolRunner {
     }
   }
 
-  async #run(tool: Tool, input: unknown, volatile: Volatile): Promise<Outcome> {
-    const { state, cancellation: parent } = this.#options
+  async #run(tool: Tool, input: unknown, volatile: Volatile, { caller }: ToolGate): Promise<ToolOutcome> {
+    const { state, gateway, cancellation: parent } = this.#options
     const ms = tool.timeout ?? DEFAULT_TIMEOUT
     const error = (): Error => new TracegateError('timeout', `${tool.name} timed out after ${ms} ms.`)
     let value: unknown
     try {
       value = await within({ ms, error, parent }, (own) =>
-        tool.run(input, {
-          ...volatile,
-          state,
-          get signal() {
-            return own.signal
-          },
-        }),
+        gateway.as(caller, () =>
+          tool.run(input, {
+            ...volatile,
+            state,
+            get signal() {
+              return own.signal
+            },
+          }),
+        ),
       )
     } catch (thrown) {
       parent.throwIfCancelled()
@@ -154,6 +134,6 @@ export class ToolRunner {
   }
 }
 
-function failed(failure: CallFailure, message: string): Outcome {
+function failed(failure: CallFailure, message: string): ToolOutcome {
   return { output: `Error: ${message}`, isError: true, failure }
 }

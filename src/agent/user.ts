@@ -1,9 +1,10 @@
 import type { Turn } from '../gateway/client.ts'
+import type { CallContext } from '../gateway/meter.ts'
 import { checkModel, MODEL_RULE, type Model, type ResolvedModel } from '../providers/model.ts'
 import type { DataOf } from '../trace/events.ts'
 import { TracegateError } from '../util/errors.ts'
 import { checkOptions, is, type Rule } from '../util/options.ts'
-import type { ChatMessage, LiveSession } from './session.ts'
+import type { ChatMessage } from './agent.ts'
 
 /** A model that plays the user after the task's first message. */
 export interface SimulatedUser {
@@ -43,11 +44,11 @@ export async function simulateUser(
   { goal, persona }: SimulatedUser,
   model: ResolvedModel,
   history: ChatMessage[],
-  session: LiveSession,
+  context: CallContext,
 ): Promise<DataOf<'user.simulated'>> {
   const { completer } = await import('../gateway/client.ts')
   let response: Turn['response'] = {}
-  const complete = completer(model, session.calls, (turn) => {
+  const complete = completer(model, context, (turn) => {
     response = turn.response
   })
   const { text, truncated } = await complete({

@@ -10,12 +10,12 @@ export interface Volatile {
 }
 
 /** Ids are derived within a `scope`, so that concurrent calls get the same ones whichever finishes first. */
-export function volatileFor(log: { clock(): DataOf<'clock'> }, scope: string): Volatile {
+export function volatileFor(gateway: { clock(): DataOf<'clock'> }, scope: string): Volatile {
   let count = 0
   return {
-    now: () => new Date(log.clock().now),
+    now: () => new Date(gateway.clock().now),
     uuid: () =>
-      digest(`${log.clock().seed} ${scope} ${count++}`, 30).replace(
+      digest(`${gateway.clock().seed} ${scope} ${count++}`, 30).replace(
         /(.{8})(.{4})(.{3})(.{3})/,
         '$1-$2-4$3-8$4-',
       ),

@@ -1,12 +1,18 @@
+import type { ToolOutcome } from '../gateway/tool-gate.ts'
+import type { ConversationFormat } from '../providers/api.ts'
 import type { EventBody } from '../trace/events.ts'
-import { asString, isObject, type JsonObject } from '../util/json.ts'
-import { type Fault, faultInjector, type Outcome } from './faults.ts'
+import { isObject, type JsonObject } from '../util/json.ts'
+import { type Fault, faultInjector } from './faults.ts'
 import { toObservation } from './observation.ts'
 
 /** Faults for an agent that runs its own tools: the tool does run, and its result is replaced on the way to the model. */
 export class WireFaults {
   readonly #nextFault: ReturnType<typeof faultInjector>
-  readonly #forced = new Map<string, Outcome>()
+  readonly #forced = new Map<string, ToolOutcome>()
+  /** Some APIs give a call no id but its tool's name. Such calls and their results are told apart by their order. */
+  readonly #names = new Set<string>()
+  readonly #keyOfCall = this.#numbering()
+  readonly #keyOfEvent = this.#numbering()
 
   constructor(faults: readonly Fault[] | undefined) {
     this.#nextFault = faultInjector(faults)
@@ -14,30 +20,36 @@ export class WireFaults {
 
   noteReply(blocks: EventBody[]): void {
     for (const { name, data } of blocks) {
-      const outcome = name === 'tool.call' && this.#nextFault(data.name)
-      if (outcome) this.#forced.set(data.id, outcome)
+      if (name !== 'tool.call') continue
+      if (data.id === data.name) this.#names.add(data.id)
+      const [key, outcome] = [this.#keyOfCall(data.id), this.#nextFault(data.name)]
+      if (outcome) this.#forced.set(key, outcome)
     }
   }
 
   /** Undefined if there is nothing to replace. */
-  apply(request: JsonObject): JsonObject | undefined {
+  apply(format: ConversationFormat, request: JsonObject): JsonObject | undefined {
     if (!this.#forced.size) return undefined
-    return JSON.parse(JSON.stringify(request, (_, value) => (isObject(value) ? this.#replace(value) : value)))
+    const keyOf = this.#numbering()
+    const replace = (_: string, part: unknown): unknown => {
+      const id = isObject(part) ? format.resultIdOf(part) : undefined
+      const outcome = id !== undefined && this.#forced.get(keyOf(id))
+      return outcome ? format.withResult(part as JsonObject, toObservation({ id, ...outcome })) : part
+    }
+    return JSON.parse(JSON.stringify(request, replace))
   }
 
   /** A result as the built-in loop would have recorded the same fault. */
   annotate(event: EventBody): EventBody {
     if (event.name !== 'tool.result') return event
-    return { name: 'tool.result', data: { ...event.data, ...this.#forced.get(event.data.id) } }
+    return {
+      name: 'tool.result',
+      data: { ...event.data, ...this.#forced.get(this.#keyOfEvent(event.data.id)) },
+    }
   }
 
-  #replace(part: JsonObject): JsonObject {
-    const isOutputItem = asString(part.type).endsWith('_call_output')
-    const id = asString(isOutputItem ? part.call_id : (part.tool_use_id ?? part.tool_call_id))
-    const outcome = this.#forced.get(id)
-    if (!outcome) return part
-    const { text, isError } = toObservation({ id, ...outcome })
-    if (isOutputItem) return { ...part, output: text }
-    return { ...part, content: text, ...(part.tool_use_id !== undefined && { is_error: isError }) }
+  #numbering(): (id: string) => string {
+    const counts = new Map<string, number>()
+    return (id) => (this.#names.has(id) ? `${id} ${counts.set(id, (counts.get(id) ?? 0) + 1).get(id)}` : id)
   }
 }

@@ -1,59 +1,24 @@
-import type { ChatApi } from '../providers/api.ts'
-import { eventsNamed, type StoredExchange, type TraceEvent } from '../trace/events.ts'
+import type { ExchangeResult, StoredExchange, TraceEvent } from '../trace/events.ts'
 import { TracegateError } from '../util/errors.ts'
-import { asObjects, isObject, type Json, type JsonObject, textOf } from '../util/json.ts'
-import { canonicalSchema } from './canonical-schema.ts'
+import { isObject, type JsonObject, textOf } from '../util/json.ts'
+import type { StoredRequest } from './requests.ts'
 
-/** A request of the user's own agent, in the form in which it is stored and compared. */
-export interface Request {
-  api: string
-  fields: JsonObject
-  messages: Json[]
+/** A request of the user's own code, and what came of it. */
+export interface Exchange extends ExchangeResult {
+  request: StoredRequest
 }
 
-export interface Exchange {
-  request: Request
-  status?: number
-  response: Json
+interface Packed {
+  line: number
+  request: StoredRequest
 }
 
-const REFERENCE = '$textOfLine'
+const TEXT_REFERENCE = '$textOfLine'
+const FIELD_REFERENCE = '$fieldOfRequest'
 const SHORTEST_REFERENCED = 24
-// These change how a reply travels or is billed, never what it says.
-const TRANSPORT_FIELDS = new Set(['stream', 'stream_options', 'cache_control', 'prompt_cache_key'])
-const SCHEMA_FIELDS = new Set(['input_schema', 'parameters', 'schema'])
+const NOTHING: Omit<StoredRequest, 'api'> = { fields: {}, messages: [] }
 
-export function toRequest(format: ChatApi, body: JsonObject, url = ''): Request {
-  const { [format.conversation.messagesField]: messages = [], ...rest } = body
-  // Azure names the model in the path.
-  const deployment = /\/deployments\/([^/?]+)/.exec(url)?.[1]
-  if (deployment) rest.deployment = deployment
-  // An entry for a remote MCP server holds its credentials.
-  for (const list of ['mcp_servers', 'tools']) {
-    if (!Array.isArray(rest[list])) continue
-    rest[list] = asObjects(rest[list]).map(
-      ({ authorization_token, authorization, headers, ...entry }) => entry,
-    )
-  }
-  const fields = Object.entries(rest).filter(([name, value]) => !TRANSPORT_FIELDS.has(name) && value !== null)
-  return {
-    api: format.name,
-    fields: Object.fromEntries(fields.map(([name, value = null]) => [name, withoutCacheMarks(value)])),
-    messages: Array.isArray(messages)
-      ? messages.map(withoutCacheMarks)
-      : [{ role: 'user', content: messages }],
-  }
-}
-
-function withoutCacheMarks(value: Json): Json {
-  return JSON.parse(JSON.stringify(value, (key, child) => (key === 'cache_control' ? undefined : child)))
-}
-
-export function withCanonicalSchemas(fields: JsonObject): JsonObject {
-  return JSON.parse(
-    JSON.stringify(fields, (key, child) => (SCHEMA_FIELDS.has(key) ? canonicalSchema(child) : child)),
-  )
-}
+const differs = (a: unknown, b: unknown): boolean => JSON.stringify(a) !== JSON.stringify(b)
 
 function payloadOf(event: TraceEvent | undefined): string | undefined {
   if (event?.name === 'tool.result') return textOf(event.data.output)
@@ -62,68 +27,107 @@ function payloadOf(event: TraceEvent | undefined): string | undefined {
 }
 
 /**
- * Stores exchanges so that a snapshot grows in step with the run: a request keeps only what it adds to the one
- * before, and text that an earlier event already holds becomes a reference to that event's line.
+ * Stores exchanges so that a snapshot grows in step with the run: a request keeps only what it adds to an earlier
+ * one, and text that an earlier event already holds becomes a reference to that event's line.
  */
 export class ExchangePacker {
   readonly #events: TraceEvent[]
   readonly #lines = new Map<string, number>()
+  /** The latest request that opens with each message, each two messages, or none. */
+  readonly #byOpening = new Map<string, Packed>()
   #indexed = 0
-  #previous: Omit<Request, 'api'> = { fields: {}, messages: [] }
+  #lastLine = 0
 
+  /** `events` grows as the run does, and each exchange must become its next line. */
   constructor(events: TraceEvent[]) {
     this.#events = events
   }
 
-  pack({ request, status, response }: Exchange): StoredExchange {
+  /** One that `standsAlone` can be removed from the snapshot, and so can any other. */
+  pack({ request, response, ...result }: Exchange, standsAlone = false): StoredExchange {
     for (; this.#indexed < this.#events.length; this.#indexed++) {
       const text = payloadOf(this.#events[this.#indexed])
       if (text && text.length >= SHORTEST_REFERENCED) this.#lines.set(text, this.#indexed + 1)
     }
-    const previous = this.#previous
-    this.#previous = request
-    const differs = (a: unknown, b: unknown): boolean => JSON.stringify(a) !== JSON.stringify(b)
-    const changed = Object.keys({ ...previous.fields, ...request.fields })
-      .filter((name) => differs(previous.fields[name], request.fields[name]))
+    const lastLine = this.#lastLine
+    const base = standsAlone ? undefined : this.#replaceBase(request)
+    const { fields, messages } = base?.request ?? NOTHING
+    const changed = Object.keys({ ...fields, ...request.fields })
+      .filter((name) => differs(fields[name], request.fields[name]))
       .map((name) => [name, request.fields[name] ?? null])
-    const firstNew = request.messages.findIndex((message, index) =>
-      differs(message, previous.messages[index]),
-    )
+    const firstNew = request.messages.findIndex((message, index) => differs(message, messages[index]))
     const keep = firstNew < 0 ? request.messages.length : firstNew
-    const stored = {
-      fields: Object.fromEntries(changed),
-      keep,
-      add: request.messages.slice(keep),
-      status,
-      response,
-    }
+
     const refer = (_: string, value: unknown): unknown =>
-      typeof value === 'string' && this.#lines.has(value) ? { [REFERENCE]: this.#lines.get(value) } : value
-    return { api: request.api, ...JSON.parse(JSON.stringify(stored, refer)) }
+      typeof value === 'string' && this.#lines.has(value)
+        ? { [TEXT_REFERENCE]: this.#lines.get(value) }
+        : value
+    // Some APIs repeat the request's tools in each reply, and several times in a stream.
+    const referInResponse = (key: string, value: unknown): unknown =>
+      Array.isArray(value) &&
+      isObject(value[0]) &&
+      Object.hasOwn(request.fields, key) &&
+      !differs(value, request.fields[key])
+        ? { [FIELD_REFERENCE]: key }
+        : refer(key, value)
+    const after = base?.line ?? 0
+    return {
+      api: request.api,
+      caller: result.caller,
+      after: after === lastLine && !standsAlone ? undefined : after,
+      ...JSON.parse(
+        JSON.stringify(
+          { fields: Object.fromEntries(changed), keep, add: request.messages.slice(keep) },
+          refer,
+        ),
+      ),
+      ...result,
+      response: JSON.parse(JSON.stringify(response, referInResponse)),
+    }
+  }
+
+  #replaceBase(request: StoredRequest): Packed | undefined {
+    const openings = [2, 1, 0].map((count) => request.api + JSON.stringify(request.messages.slice(0, count)))
+    const base = openings.map((opening) => this.#byOpening.get(opening)).find(Boolean)
+    this.#lastLine = this.#events.length + 1
+    for (const opening of openings) this.#byOpening.set(opening, { line: this.#lastLine, request })
+    return base
   }
 }
 
-export function unpackExchanges(events: TraceEvent[]): Exchange[] {
-  const resolve = (_: string, value: unknown): unknown => {
-    if (!isObject(value) || typeof value[REFERENCE] !== 'number') return value
-    const text = payloadOf(events[value[REFERENCE] - 1])
-    if (text !== undefined) return text
-    throw new TracegateError(
-      'input',
-      `The snapshot refers to text on line ${value[REFERENCE]} that is not there. Delete it and record it again.`,
+/** Each exchange of a snapshot, with the event that holds it. */
+export function unpackExchanges(events: TraceEvent[]): (Exchange & { event: TraceEvent })[] {
+  const requests = new Map<number, Omit<StoredRequest, 'api'>>([[0, NOTHING]])
+  let lastLine = 0
+  const resolved = <T>(value: T, fields: JsonObject = {}): T =>
+    JSON.parse(JSON.stringify(value), (_, child) => {
+      if (!isObject(child)) return child
+      const { [TEXT_REFERENCE]: line, [FIELD_REFERENCE]: field } = child
+      if (typeof line === 'number') return payloadOf(events[line - 1]) ?? notThere('text', line)
+      return typeof field === 'string' ? fields[field] : child
+    })
+
+  return events.flatMap((event, index) => {
+    if (event.name !== 'exchange') return []
+    const { api, after = lastLine, fields, keep, add, response, ...result } = event.data
+    const base = requests.get(after) ?? notThere('a request', after)
+    const present = Object.entries({ ...base.fields, ...resolved(fields) }).filter(
+      ([, value]) => value !== null,
     )
-  }
-  let previous: Omit<Request, 'api'> = { fields: {}, messages: [] }
-  return eventsNamed(events, 'exchange').map(({ data }) => {
-    const { api, fields, keep, add, status, response }: StoredExchange = JSON.parse(
-      JSON.stringify(data),
-      resolve,
-    )
-    const present = Object.entries({ ...previous.fields, ...fields }).filter(([, value]) => value !== null)
-    previous = {
+    const request = {
+      api,
       fields: Object.fromEntries(present),
-      messages: [...previous.messages.slice(0, keep), ...add],
+      messages: [...base.messages.slice(0, keep), ...resolved(add)],
     }
-    return { request: { api, ...previous }, status, response }
+    lastLine = index + 1
+    requests.set(lastLine, request)
+    return { ...result, request, response: resolved(response, request.fields), event }
   })
+}
+
+function notThere(what: string, line: number): never {
+  throw new TracegateError(
+    'input',
+    `The snapshot refers to ${what} on line ${line} that is not there. Delete it and record it again.`,
+  )
 }

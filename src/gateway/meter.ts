@@ -52,7 +52,7 @@ export async function sendMetered(
         }
       }
     } catch (error) {
-      throw isTracegateError(error) ? error : brokeOff(error)
+      throw isTracegateError(error) ? error : Object.assign(brokeOff(error), { cause: error })
     }
     const whole = reader.end()
     const { stop, stopDetail, usage } = whole.reply

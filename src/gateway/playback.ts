@@ -1,11 +1,27 @@
-import { type DataOf, type EventBody, type EventName, eventsNamed, type TraceEvent } from '../trace/events.ts'
+import {
+  type DataOf,
+  type EventBody,
+  type EventName,
+  eventsNamed,
+  type StateChange,
+  type TraceEvent,
+} from '../trace/events.ts'
+import { TracegateError } from '../util/errors.ts'
 import type { Turn } from './client.ts'
 import type { Comparer } from './compare.ts'
 import { StaleError } from './difference.ts'
 import { differenceOf } from './event-difference.ts'
+import { RecordedExchanges } from './recorded-exchanges.ts'
 import type { Listeners } from './recorder.ts'
 
-const INCIDENTAL = new Set<EventName>(['clock', 'cache.hit', 'cache.miss', 'user.simulated'])
+const INCIDENTAL = new Set<EventName>([
+  'clock',
+  'cache.hit',
+  'cache.miss',
+  'user.simulated',
+  'exchange',
+  'state',
+])
 const IN_REPLY = new Set<EventName>(['thinking', 'text', 'tool.call'])
 
 const GOES_ON =
@@ -13,27 +29,50 @@ const GOES_ON =
 const ENDS_EARLY =
   'the run now ends before the recording does (did maxTurns, stallWindow or the turns change?)'
 
-/** Walks through a recording, handing out the model's part and checking the user's part against it. */
+/** What a tool's own model calls added to the trace has an agent, and is checked as their exchanges are. */
+const isIncidental = ({ name, data }: EventBody): boolean => INCIDENTAL.has(name) || data.agent !== undefined
+
+export interface RecordedResults {
+  results: { result: DataOf<'tool.result'>; cached: boolean }[]
+  changes: StateChange[]
+}
+
+/**
+ * Finds in a snapshot what a caller asks for. The user's own code is matched by its requests. tracegate's own
+ * callers are matched only by what the user supplied, so that no change to its wording makes a snapshot stale.
+ */
 export class Playback {
-  /** The recording up to its end, without the judge's verdicts. */
+  /** The recording up to the run's end. */
   readonly events: TraceEvent[]
-  readonly comparer: Comparer
+  /** What its judge and scorers added. */
+  readonly checks: TraceEvent[]
+  readonly #all: TraceEvent[]
+  readonly #comparer: Comparer
   readonly #listeners: Listeners
   readonly #serverCalls = new Set<string>()
+  #exchanges: RecordedExchanges | undefined
   #position = 0
 
   constructor(recorded: TraceEvent[], comparer: Comparer, listeners: Listeners) {
-    this.events = recorded.filter((event) => event.name !== 'judge')
-    this.comparer = comparer
+    const end = recorded.findIndex(({ name }) => name === 'trace.end') + 1
+    this.events = recorded.slice(0, end)
+    this.checks = recorded.slice(end).filter(({ name }) => name !== 'outcome')
+    this.#all = recorded
+    this.#comparer = comparer
     this.#listeners = listeners
   }
 
+  get exchanges(): RecordedExchanges {
+    this.#exchanges ??= new RecordedExchanges(this.#all, this.#comparer)
+    return this.#exchanges
+  }
+
   /** Checks an event that this run produced. Throws if the recording has another. */
-  emit(body: EventBody): void {
-    if (INCIDENTAL.has(body.name)) return
+  check(body: EventBody): void {
+    if (isIncidental(body)) return
     const fresh = this.#listeners.redactor.event(body)
     const recorded = this.#take(fresh.name)
-    const difference = differenceOf(recorded, fresh, this.comparer, this.events)
+    const difference = differenceOf(recorded, fresh, this.#comparer, this.events)
     if (difference) throw new StaleError(difference)
     if (recorded.name === 'trace.end' && fresh.name === 'trace.end') {
       recorded.data = { ...fresh.data, ms: recorded.data.ms }
@@ -65,24 +104,53 @@ export class Playback {
     return { response: response.data, blocks }
   }
 
-  /** The results of the calls in the reply that was just handed out, in call order. */
-  results(): { result: DataOf<'tool.result'>; cached: boolean }[] {
-    const results = []
+  /** What came of the calls in the reply that was just handed out, in call order. */
+  results(): RecordedResults {
+    const found: RecordedResults = { results: [], changes: [] }
     let cached = false
     for (let index = this.#position, event = this.events[index]; event; event = this.events[++index]) {
-      if (event.name === 'tool.result') results.push({ result: event.data, cached })
-      else if (!INCIDENTAL.has(event.name)) break
+      if (event.name === 'state') found.changes = event.data.changes
+      if (!isIncidental(event)) {
+        if (event.name !== 'tool.result') break
+        found.results.push({ result: event.data, cached })
+      }
       cached = event.name === 'cache.hit'
     }
-    return results
+    return found
   }
 
-  /** Passes over everything before the end, for a run whose requests were checked another way. */
+  /** `turn` is counted from 0. */
+  simulatedUser(turn: number): DataOf<'user.simulated'> {
+    const recorded = eventsNamed(this.events, 'user.simulated')[turn]
+    if (!recorded) throw new StaleError({ summary: 'the conversation now goes on where the recording ends' })
+    return this.#listeners.redactor.restore(recorded.data)
+  }
+
+  verdict({ question, settings }: Pick<DataOf<'judge'>, 'question' | 'settings'>): TraceEvent<'judge'> {
+    const event = eventsNamed(this.checks, 'judge').find(
+      ({ data }) => data.question.kind === question.kind && data.question.name === question.name,
+    )
+    if (!event) throw new TracegateError('missing', "The judge's verdict in the recording")
+    const [before, after] = [
+      { ...event.data.question, ...event.data.settings },
+      { ...question, ...settings },
+    ]
+    if (this.#comparer.same(before, after)) return event
+    throw new StaleError({
+      summary: 'the judge, a rubric or the expected answer changed',
+      before: this.#comparer.view(before),
+      after: this.#comparer.view(after),
+      hint: 'Only the judge will be called again.',
+    })
+  }
+
+  /** Passes over everything before the end, for a run whose requests were matched as exchanges. */
   skipToEnd(): void {
     for (let next = this.#peek(); next && next.name !== 'trace.end'; next = this.#peek()) this.#pass(next)
   }
 
   #isInReply(event: TraceEvent): boolean {
+    if (isIncidental(event)) return false
     if (event.name === 'tool.call' && event.data.server) this.#serverCalls.add(event.data.id)
     return IN_REPLY.has(event.name) || (event.name === 'tool.result' && this.#serverCalls.has(event.data.id))
   }
@@ -94,7 +162,7 @@ export class Playback {
 
   #peek(): TraceEvent | undefined {
     let next = this.events[this.#position]
-    for (; next && INCIDENTAL.has(next.name); next = this.events[this.#position]) this.#pass(next)
+    for (; next && isIncidental(next); next = this.events[this.#position]) this.#pass(next)
     return next
   }
 

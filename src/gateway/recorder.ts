@@ -1,10 +1,8 @@
-import { randomBytes } from 'node:crypto'
 import type { Delta } from '../providers/api.ts'
-import type { DataOf, EventBody, TraceEvent } from '../trace/events.ts'
+import type { EventBody, TraceEvent } from '../trace/events.ts'
 import { formatEvent } from '../trace/jsonl.ts'
 import type { Redactor } from '../trace/redact.ts'
 import { stopwatch } from '../util/deadline.ts'
-import type { PendingFile } from '../util/files.ts'
 
 /** An event of the trace, or a piece of a reply that is still streaming. Pieces are not stored. */
 export type StreamEvent = TraceEvent | { name: 'delta'; ts: number; data: Delta }
@@ -14,24 +12,23 @@ export interface Listeners {
   onEvent?: (event: StreamEvent) => void
 }
 
+/** An event as it would be read back, so that a test sees the same trace now as on replay. */
+export function stored(body: EventBody, ts: number, redactor: Redactor): TraceEvent {
+  return JSON.parse(formatEvent({ ...redactor.event(body), ts }))
+}
+
 /** Writes a live run down as it happens. */
 export class Recorder {
   readonly events: TraceEvent[] = []
   readonly elapsed: () => number = stopwatch()
   readonly #listeners: Listeners
-  readonly #file: PendingFile | undefined
-  #clock: DataOf<'clock'> | undefined
 
-  constructor(listeners: Listeners, file?: PendingFile) {
+  constructor(listeners: Listeners) {
     this.#listeners = listeners
-    this.#file = file
   }
 
   emit(body: EventBody): void {
-    const line = formatEvent({ ...this.#listeners.redactor.event(body), ts: this.elapsed() })
-    // Read back, so that a test sees the same trace now as on replay.
-    const event: TraceEvent = JSON.parse(line)
-    this.#file?.append(line)
+    const event = stored(body, this.elapsed(), this.#listeners.redactor)
     this.events.push(event)
     this.#listeners.onEvent?.(event)
   }
@@ -40,11 +37,9 @@ export class Recorder {
     this.#listeners.onEvent?.({ name: 'delta', ts: this.elapsed(), data })
   }
 
-  clock(): DataOf<'clock'> {
-    if (!this.#clock) {
-      this.#clock = { now: Date.now(), seed: randomBytes(8).toString('hex') }
-      this.emit({ name: 'clock', data: this.#clock })
-    }
-    return this.#clock
+  /** A token in a response may be known for one only once a later request bears it. */
+  redactAgain(): void {
+    for (const [index, event] of this.events.entries())
+      this.events[index] = this.#listeners.redactor.event(event)
   }
 }

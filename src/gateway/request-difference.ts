@@ -1,18 +1,27 @@
-import type { ConversationFormat } from '../providers/api.ts'
+import { apiNamed } from '../providers/providers.ts'
 import type { EventBody } from '../trace/events.ts'
 import { asObject, type Json } from '../util/json.ts'
 import type { Comparer } from './compare.ts'
 import type { Difference } from './difference.ts'
 import { differenceOf } from './event-difference.ts'
-import { type Request, withCanonicalSchemas } from './exchanges.ts'
+import { HTTP_API, type StoredRequest, withCanonicalSchemas, withSortedResults } from './requests.ts'
 
 const VOLATILE_HINT = 'If only a date or an id changes from run to run, see "normalize".'
 
-/** The first way in which an agent's request is not the recorded one, in the user's terms where there are any. */
+/** What counts of a request. */
+export function comparable({ api, fields, messages }: StoredRequest): StoredRequest {
+  if (api === HTTP_API) return { api, fields, messages }
+  return {
+    api,
+    fields: withCanonicalSchemas(fields),
+    messages: withSortedResults(messages, apiNamed(api)?.conversation),
+  }
+}
+
+/** The first way in which one `comparable` request is not another, in the user's terms where there are any. */
 export function requestDifference(
-  format: ConversationFormat,
-  recorded: Request,
-  fresh: Request,
+  recorded: StoredRequest,
+  fresh: StoredRequest,
   comparer: Comparer,
 ): Difference | undefined {
   const changed = (what: string, before: unknown, after: unknown): Difference | undefined =>
@@ -24,7 +33,7 @@ export function requestDifference(
           after: comparer.view(after),
           hint: VOLATILE_HINT,
         }
-  const explained = (before: EventBody[], after: EventBody[]): Difference | undefined =>
+  const explained = (before: EventBody[] = [], after: EventBody[] = []): Difference | undefined =>
     after
       .map((event, index) => {
         const other = before[index]
@@ -37,20 +46,22 @@ export function requestDifference(
       .find(Boolean)
 
   if (recorded.api !== fresh.api) return changed('the API', recorded.api, fresh.api)
+  if (fresh.api === HTTP_API) return changed('a recorded HTTP request', recorded.fields, fresh.fields)
+  const format = apiNamed(fresh.api)?.conversation
   const fields = changed(
-    "the request's parameters",
-    withCanonicalSchemas(recorded.fields),
-    withCanonicalSchemas(fresh.fields),
+    format ? "the request's parameters" : `a request to "${fresh.api}"`,
+    recorded.fields,
+    fresh.fields,
   )
   if (fields) {
     return (
       changed('the model', recorded.fields.model, fresh.fields.model) ??
-      explained(format.readHead(recorded.fields), format.readHead(fresh.fields)) ??
+      explained(format?.readHead(recorded.fields), format?.readHead(fresh.fields)) ??
       fields
     )
   }
 
-  const read = (message: Json | undefined): EventBody[] => format.readMessage(asObject(message))
+  const read = (message: Json | undefined): EventBody[] | undefined => format?.readMessage(asObject(message))
   for (let index = 0; index < Math.max(recorded.messages.length, fresh.messages.length); index++) {
     const [before, after] = [recorded.messages[index], fresh.messages[index]]
     const difference = changed(`message ${index + 1} of the request`, before, after)

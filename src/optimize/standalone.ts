@@ -2,11 +2,11 @@ import type { PromptFile } from '../agent/prompt.ts'
 import type { Task } from '../agent/task.ts'
 import type { Trace } from '../analysis/types.ts'
 import { MODEL_RULE, type Model } from '../providers/model.ts'
-import { capture } from '../run/capture.ts'
 import { CONTEXT_RULES, type ContextOptions, redactorFor, standaloneContext } from '../run/context.ts'
-import { checkRunOptions, RUN_RULES, type RunOptions } from '../run/options.ts'
+import { checkRunOptions, optionsOfTask, RUN_RULES, type RunOptions } from '../run/options.ts'
+import { runTask } from '../run/run-task.ts'
 import { checkIsRun } from '../run/standalone.ts'
-import { TracegateError } from '../util/errors.ts'
+import { isTracegateError, TracegateError } from '../util/errors.ts'
 import { checkOptions, is } from '../util/options.ts'
 import { withLineFeeds } from '../util/text.ts'
 import { describeTrace } from './feedback.ts'
@@ -57,13 +57,10 @@ export async function optimizePrompt<Given = string | Task, State = undefined>(
     const task = (typeof given === 'string' ? { input: given } : given) as Task
     if (!is.text.accepts(task?.input))
       throw new TracegateError('config', 'Without "evaluate", each task must be a string or have an "input".')
-    const { trace } = await capture({ ...run, ...task, prompt }, context)
-    const { score, scores } = trace.analysis
-    const meetsScorers = (run.scorers ?? []).every(
-      ({ name, threshold = 0 }) => (scores[name] ?? 0) >= threshold,
-    )
-    const passed = trace.status === 'completed' && score >= (task.threshold ?? threshold) && meetsScorers
-    return { score, passed, feedback: describeTrace(trace), traces: [trace] }
+    const checks = { threshold: task.threshold ?? threshold }
+    const { trace, failure } = await runTask({ ...optionsOfTask(run, task), prompt, checks }, context)
+    if (isTracegateError(failure)) throw failure
+    return { score: trace.analysis.score, passed: !failure, feedback: describeTrace(trace), traces: [trace] }
   }
 
   const [{ optimize }, { rewriterFor }] = await Promise.all([import('./optimize.ts'), import('./rewrite.ts')])

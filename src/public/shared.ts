@@ -1,9 +1,10 @@
 // What `tracegate` and `tracegate/core` both export.
+
+export type { ChatMessage } from '../agent/agent.ts'
 export type { Fault } from '../agent/faults.ts'
 export { type McpClient, type McpOptions, type McpServer, type McpTools, mcpTools } from '../agent/mcp.ts'
 export type { AgentContext, AgentFunction } from '../agent/own-agent.ts'
 export type { PromptFile, Vars } from '../agent/prompt.ts'
-export type { ChatMessage } from '../agent/session.ts'
 export type { Task } from '../agent/task.ts'
 export { type Tool, type ToolContext, type ToolOptions, tool } from '../agent/tool.ts'
 export type { Guard } from '../agent/tool-runner.ts'
@@ -25,6 +26,7 @@ export type {
   Trace,
 } from '../analysis/types.ts'
 export type { Normalizer } from '../gateway/compare.ts'
+export type { HttpOptions } from '../gateway/http-options.ts'
 export type { Budget } from '../gateway/limits.ts'
 export type { StreamEvent } from '../gateway/recorder.ts'
 export type { Model, ModelOptions } from '../providers/model.ts'

@@ -1,5 +1,6 @@
 import type { Analysis, Finding } from '../analysis/types.ts'
 import type { Spend } from '../gateway/limits.ts'
+import type { Unrecorded } from '../gateway/routing.ts'
 import type { Pair } from '../stats/compare.ts'
 import type { Status } from '../trace/events.ts'
 import type { ErrorCode } from '../util/errors.ts'
@@ -51,6 +52,10 @@ export interface TaskRecord extends TaskMeta {
   passed: boolean
 }
 
+export interface UnrecordedCount extends Unrecorded {
+  count: number
+}
+
 /** One run of Vitest. */
 export interface RunRecord {
   /** Milliseconds since 1970. */
@@ -60,6 +65,8 @@ export interface RunRecord {
   brokenFiles?: string[]
   /** What this run paid for. Undefined for merged shards, whose calls were made elsewhere. */
   spent?: Spend
+  /** The requests that left each eval file and are in no snapshot. */
+  unrecorded?: (UnrecordedCount & { file: string })[]
   /** Snapshots that no test owns any more, and whether this run removed them. */
   obsolete: { files: string[]; removed: boolean }
 }

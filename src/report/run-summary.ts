@@ -1,11 +1,11 @@
-import { sum } from '../stats/basic.ts'
 import { oneLine, plural } from '../util/text.ts'
 import { evalTable } from './eval-rows.ts'
 import { firstOf } from './groups.ts'
 import type { RunRecord, TaskRecord } from './run-record.ts'
+import { spendingOf } from './spending.ts'
 import { formatTable, markdownLine, markdownTable, type Table, type TableRow } from './table.ts'
 import { paragraph, sections, type Terminal } from './terminal.ts'
-import { formatCost, formatCount, formatSpend, NONE, totalUsd } from './units.ts'
+import { NONE } from './units.ts'
 
 const MAX_EVALS_IN_TERMINAL = 15
 const MAX_EVALS_IN_MARKDOWN = 100
@@ -58,17 +58,6 @@ function headlineOf(tasks: TaskRecord[]): string {
   return `${plural(tasks.length, 'task')}: ${counts.filter(Boolean).join(', ')}${basis ? ` (${basis})` : ''}`
 }
 
-function spendingOf({ tasks, spent }: RunRecord): string[] {
-  const replayed = tasks.flatMap(({ trials }) => trials.filter(({ source }) => source === 'replayed'))
-  const tokens = formatCount(sum(replayed.map((trial) => trial.tokens)))
-  return [
-    ...(spent ? [`This run spent ${spent.calls ? formatSpend(spent) : 'nothing: it called no model'}.`] : []),
-    ...(replayed.length
-      ? [`The replayed recordings once took ${tokens} tokens, ${formatCost(totalUsd(replayed))}.`]
-      : []),
-  ]
-}
-
 function obsoleteOf({ obsolete: { files, removed } }: RunRecord): RunSummary['obsolete'] {
   if (!files.length) return undefined
   const fate = removed ? ' removed:' : '. Remove with: npx vitest run -u (and no filter)'
@@ -92,7 +81,7 @@ function shortened({ header, rows }: Table, limit: number): { table: Table; rest
 export function formatSummary(summary: RunSummary, terminal: Terminal): string {
   const { colors } = terminal
   const { table, rest } = shortened(summary.evals, MAX_EVALS_IN_TERMINAL)
-  if (!table.rows.length) return formatAccounts({ ...summary, spending: [] }, terminal)
+  if (!table.rows.length) return formatAccounts(summary, terminal)
   const needsALook = table.rows.some(({ tone }) => tone === 'bad')
   const advice = needsALook ? ['See the traces with: npx tracegate report'] : []
   return sections(

@@ -1,4 +1,6 @@
+import { checkHttpOptions, type HttpOptions } from '../gateway/http-options.ts'
 import { type Budget, checkBudget, Ledger, type Limits } from '../gateway/limits.ts'
+import type { Unrecorded } from '../gateway/routing.ts'
 import { type Env, KEY_VARIABLES, loadModelEnv } from '../providers/env.ts'
 import type { Model } from '../providers/model.ts'
 import { checkPrices, type Prices } from '../providers/prices.ts'
@@ -13,6 +15,8 @@ export interface ContextOptions {
   /** Strings and patterns to keep out of snapshots and output. Keys are kept out anyway. */
   redact?: readonly Secret[]
   prices?: Prices
+  /** What becomes of requests that are not model calls. */
+  http?: HttpOptions
 }
 
 /** What a capture needs from its surroundings. */
@@ -22,6 +26,7 @@ export interface Context extends Omit<ContextOptions, 'budget'> {
   env: Env
   limits: Limits
   cancellation: Cancellation
+  onUnrecorded?(request: Unrecorded): void
 }
 
 export const CONTEXT_RULES: Record<keyof ContextOptions, Rule> = {
@@ -31,9 +36,11 @@ export const CONTEXT_RULES: Record<keyof ContextOptions, Rule> = {
     accepts: is.listOf(is.either(is.string, is.regExp, is.oneOf(undefined))).accepts,
   },
   prices: is.object,
+  http: is.object,
 }
 
-export function checkContextOptions({ budget, prices }: ContextOptions): void {
+export function checkContextOptions({ budget, prices, http }: ContextOptions): void {
+  checkHttpOptions('the options', http)
   checkBudget(budget)
   checkPrices(prices)
 }

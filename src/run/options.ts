@@ -1,13 +1,14 @@
 import { checkFaults, type Fault } from '../agent/faults.ts'
 import type { AgentFunction } from '../agent/own-agent.ts'
 import type { PromptFile, Vars } from '../agent/prompt.ts'
-import { USER_RULE } from '../agent/task.ts'
+import { type Task, USER_RULE } from '../agent/task.ts'
 import type { Guard } from '../agent/tool-runner.ts'
 import { type AnyTool, checkTools } from '../agent/toolbox.ts'
 import { checkUser, type User } from '../agent/user.ts'
 import type { Volatile } from '../agent/volatile.ts'
 import { ANALYSIS_RULES, type AnalysisOptions, checkAnalysisOptions } from '../analysis/options.ts'
 import type { Normalizer } from '../gateway/compare.ts'
+import { checkHttpOptions, type HttpOptions } from '../gateway/http-options.ts'
 import type { StreamEvent } from '../gateway/recorder.ts'
 import { checkModel, JUDGE_RULE, MODEL_RULE, type Model } from '../providers/model.ts'
 import { STATUSES, type Status } from '../trace/events.ts'
@@ -42,6 +43,8 @@ export interface RunOptions<State = undefined> extends Omit<AnalysisOptions, 'ex
   user?: User
   /** Applied to the recording and to today's run before they are compared. */
   normalize?: readonly Normalizer[]
+  /** What becomes of requests that are not model calls. Its lists add to the plugin's. */
+  http?: HttpOptions
   /** Endings other than `completed` that do not fail the test. */
   allowStatus?: readonly Status[]
   /** Hears each event as it happens, and the pieces of a reply as they stream in. */
@@ -75,6 +78,7 @@ export const RUN_RULES: Record<string, Rule> = {
   faults: is.listOf(is.object),
   user: USER_RULE,
   normalize: is.listOf(is.either(is.regExp, is.function)),
+  http: is.object,
   allowStatus: is.listOf(is.oneOf(...STATUSES)),
   onEvent: is.function,
   ...ANALYSIS_RULES,
@@ -103,6 +107,7 @@ export function checkRunOptions(where: string, options: RunOptions<unknown>): vo
   checkTools(where, tools)
   checkFaults(where, faults, agent ? undefined : tools.map(({ name }) => name))
   checkUser(where, options.user)
+  checkHttpOptions(where, options.http)
   checkAnalysisOptions(where, options, Boolean(options.judge))
 }
 
@@ -121,4 +126,18 @@ export function checkedCaptureOptions<Options extends CaptureOptions<unknown>>(
   }
   checkRunOptions('captureTrace', complete)
   return complete
+}
+
+/** What a task says outranks what its eval does, and their variables add up. */
+export function optionsOfTask(options: RunOptions<unknown>, task: Task): CaptureOptions<unknown> {
+  const { vars } = options
+  const { input, expected, user = options.user, faults = options.faults } = task
+  return {
+    ...options,
+    input,
+    expected,
+    user,
+    faults,
+    vars: (volatile) => ({ ...(typeof vars === 'function' ? vars(volatile) : vars), ...task.vars }),
+  }
 }

@@ -1,12 +1,12 @@
+import type { Agent, ChatMessage, Session } from '../agent/agent.ts'
+import type { Ending } from '../agent/ending.ts'
 import { builtInAgent } from '../agent/loop.ts'
 import { fillPrompt } from '../agent/prompt.ts'
-import type { Agent, ChatMessage, Ending, LiveSession, ReplaySession, Session } from '../agent/session.ts'
 import { openToolbox } from '../agent/toolbox.ts'
 import { DEFAULT_USER_TURNS, isSimulated, simulateUser } from '../agent/user.ts'
 import { volatileFor } from '../agent/volatile.ts'
-import { StaleError } from '../gateway/difference.ts'
 import { modelSettings, type ResolvedModel, resolveModel } from '../providers/model.ts'
-import { type DataOf, eventsNamed, FORMAT_VERSION } from '../trace/events.ts'
+import { type DataOf, FORMAT_VERSION } from '../trace/events.ts'
 import { declaredEffect } from '../trace/tool-effect.ts'
 import { displayPath } from '../util/files.ts'
 import { type JsonObject, toJson } from '../util/json.ts'
@@ -16,32 +16,29 @@ import type { CaptureOptions } from './options.ts'
 /** Which test a run belongs to. */
 export type Identity = Pick<DataOf<'trace.start'>, 'eval' | 'task' | 'trial'>
 
-/** What a run leaves beside its trace. */
-export interface Aftermath extends Pick<Ending, 'thrown'> {
-  state: unknown
-}
-
 type Options = CaptureOptions<unknown>
 
-/** Takes the agent through one task, live or against a recording. */
+/** Takes the agent through one task. */
 export async function runAgent(
   options: Options,
   context: Context,
   identity: Identity,
-  stateless: Omit<LiveSession, 'state'> | Omit<ReplaySession, 'state'>,
-): Promise<Aftermath> {
-  const { log } = stateless
+  stateless: Omit<Session, 'state'>,
+): Promise<{ state: unknown; thrown?: Error }> {
+  const { gateway } = stateless
   const model = options.agent ? undefined : resolveModel(options.model, context.env)
   const settings = settingsOf(options, model, context)
-  log.emit({
+  gateway.note({
     name: 'trace.start',
     data: { version: FORMAT_VERSION, ...identity, model: model?.id, settings },
   })
 
-  const vars = typeof options.vars === 'function' ? options.vars(volatileFor(log, 'vars')) : options.vars
+  const vars = typeof options.vars === 'function' ? options.vars(volatileFor(gateway, 'vars')) : options.vars
   const template = typeof options.prompt === 'object' ? options.prompt.text : (options.prompt ?? '')
   const prompt = fillPrompt(template, vars ?? {}, !options.agent).toWellFormed()
-  const session: Session = { ...stateless, state: await options.setup?.(volatileFor(log, 'setup')) }
+  const { setup } = options
+  const state = setup && (await gateway.as({ name: 'setup' }, () => setup(volatileFor(gateway, 'setup'))))
+  const session: Session = { ...stateless, state }
   const agent = await openAgent(options, model, prompt, session, context)
 
   const history: ChatMessage[] = []
@@ -49,8 +46,9 @@ export async function runAgent(
   let input: string | undefined = options.input.toWellFormed()
   do {
     history.push({ role: 'user', content: input })
+    gateway.hear(input)
     // What the user's own agent was told is read from its requests.
-    if (!options.agent) log.emit({ name: 'user', data: { text: input } })
+    if (!options.agent) gateway.note({ name: 'user', data: { text: input } })
     ending = await agent.respond(input, [...history])
     history.push({ role: 'assistant', content: ending.output })
     input = ending.status === 'completed' ? await nextInput(options, history, session, context) : undefined
@@ -58,11 +56,8 @@ export async function runAgent(
 
   agent.finish?.()
   const output = options.agent && ending.output
-  log.emit({
-    name: 'trace.end',
-    data: { status: ending.status, output, ms: session.live ? session.log.elapsed() : 0 },
-  })
-  return { state: session.state, thrown: ending.thrown && session.redactor.error(ending.thrown) }
+  await gateway.end({ status: ending.status, output }, Boolean(options.agent))
+  return { state, thrown: ending.thrown && gateway.log.redactor.error(ending.thrown) }
 }
 
 async function openAgent(
@@ -84,10 +79,9 @@ async function openAgent(
     schema: schema ?? { 'x-settings': native },
     effect: tool && declaredEffect(tool),
   }))
-  const file =
-    session.live && typeof options.prompt === 'object' ? displayPath(options.prompt.file, root) : undefined
-  session.log.emit({ name: 'prompt', data: { text: prompt, file } })
-  session.log.emit({ name: 'tools', data: { tools } })
+  const file = typeof options.prompt === 'object' ? displayPath(options.prompt.file, root) : undefined
+  session.gateway.note({ name: 'prompt', data: { text: prompt, file } })
+  session.gateway.note({ name: 'tools', data: { tools } })
   return builtInAgent({ ...options, model: model as ResolvedModel, prompt, toolbox }, session)
 }
 
@@ -101,14 +95,8 @@ async function nextInput(
   const turn = history.length / 2 - 1
   if (!isSimulated(user)) return user?.[turn]
   if (turn >= (user.maxTurns ?? DEFAULT_USER_TURNS)) return undefined
-  if (session.live) {
-    const data = await simulateUser(user, resolveModel(user.model ?? options.model, env), history, session)
-    session.log.emit({ name: 'user.simulated', data })
-    return data.text
-  }
-  const recorded = eventsNamed(session.log.events, 'user.simulated')[turn]
-  if (!recorded) throw new StaleError({ summary: 'the conversation now goes on where the recording ends' })
-  return session.redactor.restore(recorded.data.text)
+  const model = resolveModel(user.model ?? options.model, env)
+  return session.gateway.simulatedUser(turn, (context) => simulateUser(user, model, history, context))
 }
 
 /** What the user supplies that no later event shows. */

@@ -8,7 +8,6 @@ import type { Run } from '../trace/view.ts'
 import { TracegateError } from '../util/errors.ts'
 import { isObject } from '../util/json.ts'
 import { checkOptions, is } from '../util/options.ts'
-import { capture } from './capture.ts'
 import {
   CONTEXT_RULES,
   type Context,
@@ -17,6 +16,7 @@ import {
   standaloneContext,
 } from './context.ts'
 import { type CaptureOptions, checkedCaptureOptions } from './options.ts'
+import { runTask } from './run-task.ts'
 
 /** A trace with the state that its run left behind. */
 export type TraceWithState<State> = Trace & { state: State }
@@ -26,7 +26,7 @@ export async function captureTrace<State = undefined>(
   options: CaptureOptions<State> & ContextOptions,
 ): Promise<TraceWithState<State>> {
   const checked = checkedCaptureOptions(options as CaptureOptions<unknown>, {}, CONTEXT_RULES)
-  const { trace, state, thrown } = await capture(checked, standaloneContext(options))
+  const { trace, state, thrown } = await runTask(checked, standaloneContext(options))
   if (thrown) throw thrown
   return { ...trace, state: state as State }
 }

@@ -1,7 +1,7 @@
 import type { Json, JsonObject } from '../util/json.ts'
 
 /** The version on the first line of a trace file. */
-export const FORMAT_VERSION = 1
+export const FORMAT_VERSION = 2
 
 /** A tool as the model was told of it. */
 export interface ToolDefinition {
@@ -57,18 +57,47 @@ export interface JudgeQuestion {
   expected?: Json
 }
 
-/** The part of an HTTP exchange that replay needs. See `replay/exchanges.ts`. */
-export interface StoredExchange {
+/** What came of a request that the user's own code made. What is usual is left out. */
+export interface ExchangeResult {
+  /** Who made it, if not `agent`. */
+  caller?: string
+  status?: number
+  headers?: Record<string, string>
+  /** The body: JSON as its value, any other text as a string. */
+  response: Json
+  /** `frames` are the events of a model's stream. */
+  encoding?: 'base64' | 'frames'
+  /** Whether the client asked for a stream, where the server did otherwise. */
+  streams?: boolean
+  /** The connection broke, or the client gave up. */
+  failure?: { byClient?: boolean; message: string; code?: string }
+  /** How many frames the client had when it stopped listening. */
+  leftAt?: number
+  /** When it was sent and when it was answered, counted in such moments, where requests overlapped. */
+  order?: [number, number]
+  ms?: number
+  /** A replay need not make it. */
+  optional?: boolean
+  /** What it cost, for a model call that is no step of the trace. */
+  model?: string
+  usage?: TokenUsage
+  usd?: number
+}
+
+/** See `gateway/exchanges.ts`. */
+export interface StoredExchange extends ExchangeResult {
   api: string
-  /** The request's top-level fields that differ from the previous request's, or null where one is gone. */
+  /** The line of the exchange whose request this one's builds on, or 0 for none. The default is the previous one. */
+  after?: number
+  /** The request's top-level fields that differ from that one's, or null where one is gone. */
   fields: JsonObject
-  /** How many messages it shares with the previous request. */
+  /** How many messages it shares with that one. */
   keep: number
   add: Json[]
-  /** Present when the endpoint rejected the request and the agent carried on. */
-  status?: number
-  response: Json
 }
+
+/** What became of one place in a run's `state`. Without `value`, it is gone. */
+export type StateChange = { path: string[]; value?: Json }
 
 /** An earlier event, by its agent and its place among that agent's events of the same name: "refunds#2". */
 export type EventRef = string
@@ -88,6 +117,8 @@ export interface StepLinks {
 interface EventData {
   'trace.start': {
     version: number
+    /** The format that the run was recorded in, if the file has since been written in a later one. */
+    recordedIn?: number
     id?: string
     eval?: string
     task?: string
@@ -133,6 +164,8 @@ interface EventData {
   'cache.miss': { id: string; name: string }
   clock: { now: number; seed: string }
   exchange: StoredExchange
+  /** What the calls of one reply did to `state`, where a replay does not run them all. */
+  state: { changes: StateChange[] }
   /** `output` is present when it is not simply the last reply. */
   'trace.end': { status: Status; output?: string; ms?: number }
   judge: {
@@ -142,6 +175,14 @@ interface EventData {
     verdict: Json
     usage?: TokenUsage
     usd?: number
+  }
+  /** The task's verdict when the file was written. */
+  outcome: {
+    passed: boolean
+    failure?: string
+    scorers?: Record<string, number>
+    /** A digest of the checks, where a replay does not run every tool. */
+    checks?: string
   }
 }
 

@@ -27,6 +27,9 @@ const HAS_REQUIRED_FIELDS: Record<EventName, (data: JsonObject) => boolean> = {
   'cache.miss': hasId,
   clock: ({ now, seed }) => typeof now === 'number' && typeof seed === 'string',
   exchange: (data) => isObject(data.fields) && Array.isArray(data.add) && 'response' in data,
+  state: ({ changes }) =>
+    Array.isArray(changes) && changes.every((change) => isObject(change) && Array.isArray(change.path)),
+  outcome: ({ passed }) => typeof passed === 'boolean',
   'trace.end': ({ status }) => STATUSES.some((known) => known === status),
   judge: (data) => isObject(data.question) && isObject(data.settings) && 'verdict' in data,
 }

@@ -34,10 +34,17 @@ export class Cancellation {
     return () => this.#listeners?.delete(listener)
   }
 
+  /** Returns the function that stops following. */
+  follow(signal: AbortSignal | undefined): () => void {
+    const cancel = (): void => this.cancel(signal?.reason)
+    if (signal?.aborted) cancel()
+    signal?.addEventListener('abort', cancel, { once: true })
+    return () => signal?.removeEventListener('abort', cancel)
+  }
+
   static following(signal: AbortSignal | undefined): Cancellation {
     const cancellation = new Cancellation()
-    if (signal?.aborted) cancellation.cancel(signal.reason)
-    signal?.addEventListener('abort', () => cancellation.cancel(signal.reason), { once: true })
+    cancellation.follow(signal)
     return cancellation
   }
 }

@@ -1,8 +1,8 @@
 import type { DecidedBy } from '../analysis/types.ts'
+import type { Mode } from '../gateway/mode.ts'
 import type { Model } from '../providers/model.ts'
-import type { TaskMeta } from '../report/run-record.ts'
+import type { TaskMeta, UnrecordedCount } from '../report/run-record.ts'
 import type { ContextOptions } from '../run/context.ts'
-import type { Mode } from '../run/mode.ts'
 import type { ErrorCode } from '../util/errors.ts'
 
 // What Vitest's main process and its workers say to each other.
@@ -17,6 +17,8 @@ export interface WorkerSettings extends Omit<ContextOptions, 'budget'> {
   /** Set when something outranks Vitest's own snapshot flags. */
   mode?: Mode
   isRerun: boolean
+  /** In CI, and with `TRACEGATE_MODE=replay`: not even a hook may call a model. */
+  onlyReplays: boolean
   /** The socket of the main process, which keeps the run's budget. */
   address: string
   experiment?: Experiment
@@ -59,6 +61,8 @@ export interface TestMeta {
   tracegateSubject?: Subject
   /** On a file: the prompts and datasets that it read, as absolute paths. */
   tracegateInputs?: string[]
+  /** On a file: the requests that left it and are in no snapshot. */
+  tracegateUnrecorded?: UnrecordedCount[]
 }
 
 declare module 'vitest' {

@@ -2,8 +2,8 @@ import { mkdtempSync, rmSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { onTestFinished } from 'vitest'
-import { capture } from '../../src/run/capture.ts'
 import { standaloneContext } from '../../src/run/context.ts'
+import { runTask } from '../../src/run/run-task.ts'
 
 export function temporaryFolder() {
   const folder = mkdtempSync(join(tmpdir(), 'tracegate-test-'))
@@ -15,14 +15,18 @@ export function temporaryFolder() {
 export function snapshotted(settings = {}) {
   const file = join(temporaryFolder(), 'run.jsonl')
   const inMode = (mode) => (options) =>
-    capture({ input: 'Go', ...options }, standaloneContext(settings), {
-      file,
-      shownFile: 'run.jsonl',
-      mode,
-      name: 'test',
-      command: 'record',
-      identity: {},
-    })
+    runTask(
+      { input: 'Go', ...options },
+      { ...standaloneContext(settings), http: settings.http },
+      {
+        file,
+        shownFile: 'run.jsonl',
+        mode,
+        name: 'test',
+        command: 'record',
+        identity: {},
+      },
+    )
   return {
     file,
     record: inMode('record'),

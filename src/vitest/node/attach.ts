@@ -13,6 +13,6 @@ export async function attach(vitest: Vitest, project: TestProject, options: Plug
   if (isLab(vitest)) return
   if (isFirst) vitest.config.reporters.push(new TracegateReporter(vitest, options))
   // `vitest list` collects tests without starting a run.
-  briefing.send({ mode: 'replay', isRerun: false, address: '' })
+  briefing.send({ mode: 'replay', isRerun: false, onlyReplays: true, address: '' })
   await includeEvalsWhenInputsChange(vitest, project)
 }

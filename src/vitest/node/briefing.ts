@@ -2,7 +2,7 @@ import type { TestProject, Vitest } from 'vitest/node'
 import type { WorkerSettings } from '../protocol.ts'
 import type { PluginOptions } from './options.ts'
 
-type RunSettings = Pick<WorkerSettings, 'mode' | 'isRerun' | 'address' | 'experiment'>
+type RunSettings = Pick<WorkerSettings, 'mode' | 'isRerun' | 'onlyReplays' | 'address' | 'experiment'>
 
 /** The evals projects of one Vitest, and the way to their workers. */
 export class Briefing {
@@ -10,7 +10,7 @@ export class Briefing {
 
   /** Tells the workers of the next run what to do. */
   send(run: RunSettings): void {
-    for (const [project, { model, judge, decidedBy, threshold, redact, prices }] of this.projects) {
+    for (const [project, { model, judge, decidedBy, threshold, redact, prices, http }] of this.projects) {
       project.provide('tracegate', {
         root: project.vitest.config.root,
         model,
@@ -19,6 +19,7 @@ export class Briefing {
         threshold,
         redact,
         prices,
+        http,
         ...run,
       })
     }

@@ -1,9 +1,9 @@
 import type { Reporter, TestModule, TestSpecification, Vitest } from 'vitest/node'
 import { Ledger } from '../../gateway/limits.ts'
+import { type Mode, parseMode } from '../../gateway/mode.ts'
 import { finishInterruptedChanges } from '../../optimize/change-set.ts'
 import type { OptimizeRequest } from '../../optimize/flags.ts'
 import type { RunRecord } from '../../report/run-record.ts'
-import { type Mode, parseMode } from '../../run/mode.ts'
 import { snapshotFolder } from '../../run/paths.ts'
 import { displayPath, removeAbandoned } from '../../util/files.ts'
 import { type Briefing, briefingOf } from './briefing.ts'
@@ -51,6 +51,8 @@ export class TracegateReporter implements Reporter {
     this.#selectsTests =
       Boolean(vitest.getGlobalTestNamePattern() ?? vitest.config.tagsFilter?.length) ||
       specifications.some(({ testLines, testIds }) => testLines?.length || testIds?.length)
+    const { updateSnapshot } = vitest.snapshot.options
+    const onlyReplays = !this.#optimize && (this.#mode ? this.#mode === 'replay' : updateSnapshot === 'none')
     if (this.#optimize) {
       const { optimizeEvals } = await import('./optimize/session.ts')
       const selected = specifications.filter(({ project }) => this.#briefing.projects.has(project))
@@ -65,7 +67,7 @@ export class TracegateReporter implements Reporter {
       this.#mode = 'replay'
     }
     const isRerun = vitest.config.watch && hasRun.has(vitest)
-    this.#briefing.send({ mode: this.#mode, isRerun, address: this.#coordinator.address })
+    this.#briefing.send({ mode: this.#mode, isRerun, onlyReplays, address: this.#coordinator.address })
   }
 
   async onTestRunEnd(all: readonly TestModule[], _errors: unknown, reason: string): Promise<void> {
@@ -81,6 +83,12 @@ export class TracegateReporter implements Reporter {
     const run: RunRecord = {
       finishedAt: Date.now(),
       tasks: taskRecords(modules, root),
+      unrecorded: modules.flatMap((module) =>
+        (module.meta().tracegateUnrecorded ?? []).map((entry) => ({
+          ...entry,
+          file: displayPath(module.moduleId, root),
+        })),
+      ),
       spent: mergeReports ? undefined : this.#coordinator.ledger.spent,
       obsolete: isOwnRun ? await this.#tidy(modules) : { files: [], removed: false },
     }

@@ -3,7 +3,7 @@ import type { TestContext } from 'vitest'
 import { type CaptureOptions, checkedCaptureOptions } from '../../run/options.ts'
 import type { TraceWithState } from '../../run/standalone.ts'
 import { isTracegateError, TracegateError } from '../../util/errors.ts'
-import { callSite, endingFailure } from './failure.ts'
+import { callSite } from './failure.ts'
 import { workerSettings } from './settings.ts'
 import { TestScope } from './test-scope.ts'
 
@@ -11,6 +11,8 @@ interface PlainTest {
   context: TestContext
   scope?: TestScope
   captures: Promise<unknown>[]
+  /** Each stores the test's verdict in one capture's snapshot. */
+  outcomes: ((failure: string | undefined) => void)[]
   /** These fail the test even if its code catches them. */
   failures: Error[]
 }
@@ -19,7 +21,7 @@ const plainTests = new AsyncLocalStorage<PlainTest>()
 
 /** Wraps a test that `defineEval` did not make, so that `captureTrace` knows which test it is in. */
 export async function aroundPlainTest(runTest: () => Promise<void>, context: TestContext): Promise<void> {
-  const test: PlainTest = { context, captures: [], failures: [] }
+  const test: PlainTest = { context, captures: [], outcomes: [], failures: [] }
   await plainTests.run(test, runTest)
   const { result } = context.task
   if (result?.state === 'fail') test.scope?.context.cancellation.cancel(new Error('The test has ended.'))
@@ -33,6 +35,7 @@ export async function aroundPlainTest(runTest: () => Promise<void>, context: Tes
   for (const trial of test.scope?.meta.trials ?? []) {
     Object.assign(trial, { passed: !failure, failure: failure?.message })
   }
+  if (!isTracegateError(failure)) for (const save of test.outcomes) save(failure?.message)
   if (failure && result?.state !== 'fail') throw failure
 }
 
@@ -49,13 +52,11 @@ export async function captureTrace<State = undefined>(
     throw atCallSite(new TracegateError('config', `captureTrace was called outside a test. ${advice}`))
   }
   test.scope ??= new TestScope(test.context)
-  const { cancellation } = test.scope.context
-  options.signal?.addEventListener('abort', () => cancellation.cancel(options.signal?.reason), { once: true })
 
   const capturing = test.scope.capture(checked).then(
-    ({ trace, state, thrown }) => {
-      const failure = endingFailure(trace, options.allowStatus)
-      if (failure) test.failures.push(atCallSite(thrown ?? failure))
+    ({ trace, state, thrown, failure, saveOutcome }) => {
+      test.outcomes.push(saveOutcome)
+      if (failure) test.failures.push(atCallSite(failure))
       if (thrown) throw failure ? thrown : atCallSite(thrown)
       return { ...trace, state: state as State }
     },

@@ -9,7 +9,7 @@ import { oneLine } from '../../util/text.ts'
 import { checkedEval, type EvalOptions } from './eval-options.ts'
 import { callSite } from './failure.ts'
 import { compareWithSnapshots } from './live-comparison.ts'
-import { runTask } from './run-task.ts'
+import { runTrials } from './run-trials.ts'
 import { workerSettings } from './settings.ts'
 
 const MAX_TITLE_LENGTH = 200
@@ -37,7 +37,7 @@ function definer(modifiers: { only?: boolean; skip?: boolean }): Define {
         const meta = { snapshotStem: snapshotStem([...suites, task.name], redact) }
         // Each trial has its own deadline, which starts once it is its turn to record.
         test(oneLine(redact(task.name), MAX_TITLE_LENGTH), { meta, timeout: 0 }, (context) =>
-          runTask(options, task, context)
+          runTrials(options, task, context)
             .catch(rethrow)
             .finally(() => results.set(task.name, context.task.meta.tracegate)),
         )

@@ -1,5 +1,5 @@
 import type { Environment } from 'vitest/runtime'
-import { interceptFetch } from '../../agent/intercept.ts'
+import { intercept } from '../../gateway/transports/index.ts'
 import { loadModelEnv, PLACEHOLDER_KEY } from '../../providers/env.ts'
 
 /**
@@ -14,6 +14,7 @@ export const environment: Environment = {
     env.OPENAI_API_KEY ??= PLACEHOLDER_KEY
     if (!env.ANTHROPIC_AUTH_TOKEN) env.ANTHROPIC_API_KEY ??= PLACEHOLDER_KEY
     Object.assign(process.env, env)
-    return { teardown: interceptFetch() }
+    intercept()
+    return { teardown() {} }
   },
 }

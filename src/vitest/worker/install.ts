@@ -2,10 +2,12 @@ import { aroundEach, expect } from 'vitest'
 import { aroundPlainTest } from './capture-trace.ts'
 import { inputFiles } from './inputs.ts'
 import { matchers } from './matchers/index.ts'
+import { watchOutbound } from './outbound.ts'
 
 /** Runs before each eval file. */
 export function install(): void {
   expect.extend(matchers)
+  watchOutbound()
   aroundEach((runTest, context) => {
     const { meta, file } = context.task
     if (file.meta.tracegateInputs?.length !== inputFiles.size) file.meta.tracegateInputs = [...inputFiles]

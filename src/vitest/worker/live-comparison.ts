@@ -1,6 +1,6 @@
 import type { TaskMeta } from '../../report/run-record.ts'
 import { livePairs } from '../../report/run-record.ts'
-import { EvalFailure } from './failure.ts'
+import { EvalFailure } from '../../run/verdict.ts'
 
 /** Fails an eval whose live runs score worse than its snapshots, beyond noise. */
 export async function compareWithSnapshots(tasks: TaskMeta[]): Promise<void> {

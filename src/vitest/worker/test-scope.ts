@@ -1,15 +1,14 @@
 import { join } from 'node:path'
 import { expect, type RunnerTask, type TestContext } from 'vitest'
-import { handleStrayCalls, refusal } from '../../agent/intercept.ts'
 import { analyzeOffline } from '../../analysis/analyze.ts'
+import type { Mode } from '../../gateway/mode.ts'
 import { modelEnv } from '../../providers/env.ts'
 import { cacheFolder } from '../../report/last-run.ts'
 import type { TaskMeta, TrialRecord } from '../../report/run-record.ts'
-import { type Captured, capture } from '../../run/capture.ts'
 import { type Context, redactorFor } from '../../run/context.ts'
-import type { Mode } from '../../run/mode.ts'
 import type { CaptureOptions } from '../../run/options.ts'
 import { snapshotFolder, snapshotName, snapshotStem, stagedFile } from '../../run/paths.ts'
+import { runTask, type TaskOptions, type TaskRun } from '../../run/run-task.ts'
 import { eventsNamed } from '../../trace/events.ts'
 import { formatTrace } from '../../trace/jsonl.ts'
 import type { Redactor } from '../../trace/redact.ts'
@@ -18,27 +17,11 @@ import { Cancellation } from '../../util/deadline.ts'
 import { isTracegateError, messageOf, TracegateError } from '../../util/errors.ts'
 import { displayPath, writeAtomically } from '../../util/files.ts'
 import type { WorkerSettings } from '../protocol.ts'
-import { RemoteLimits } from './remote-limits.ts'
+import { activeTests, noteUnrecorded, workerLimits } from './outbound.ts'
 import { workerSettings } from './settings.ts'
 import { describeSubject } from './subject.ts'
 
-const active = new Set<Cancellation>()
 const stemCounts = new WeakMap<object, Map<string, number>>()
-let limits: RemoteLimits | undefined
-
-function cancelAll(error: Error): void {
-  for (const cancellation of active) cancellation.cancel(error)
-}
-
-/** Nothing says whose call it is, so it stops every test that is running. */
-async function refuseStrayCall(): Promise<Response> {
-  const error = new TracegateError(
-    'config',
-    `A model was called from outside "agent", where nothing is recorded, and this run only replays. If a tool made the call, give it onReplay: 'recorded'. If a scorer did, use a rubric. If it went through a shared queue, wrap the callback in AsyncResource.bind.`,
-  )
-  cancelAll(error)
-  return refusal(error)
-}
 
 /** One attempt at one test: finds its snapshots, and notes what happened for the reporter. */
 export class TestScope {
@@ -50,28 +33,31 @@ export class TestScope {
   #captures = 0
 
   constructor({ task, signal }: TestContext) {
-    const { root, redact, prices, address, model, judge } = this.#settings
-    limits ??= new RemoteLimits(address, cancelAll)
+    const { root, redact, prices, http, model, judge } = this.#settings
     // On Vitest 4, the signal of an attempt that timed out stays aborted during the retry.
     const cancellation = Cancellation.following(signal.aborted ? undefined : signal)
-    this.context = { root, redact, prices, limits, cancellation, env: modelEnv() }
+    this.context = {
+      root,
+      redact,
+      prices,
+      http,
+      limits: workerLimits(),
+      cancellation,
+      env: modelEnv(),
+      onUnrecorded: noteUnrecorded,
+    }
     this.redactor = redactorFor(this.context, model, judge)
     this.#test = task
     task.meta.tracegate = this.meta
-    active.add(cancellation)
-    if (this.#mode() === 'replay') handleStrayCalls(refuseStrayCall)
+    activeTests.add(cancellation)
   }
 
   close(): void {
-    active.delete(this.context.cancellation)
-    if (!active.size) handleStrayCalls(undefined)
+    activeTests.delete(this.context.cancellation)
   }
 
   /** Without `trial`, this is the test's next `captureTrace`. */
-  async capture(
-    options: CaptureOptions<unknown>,
-    trial?: number,
-  ): Promise<Captured & { record: TrialRecord }> {
+  async capture(options: TaskOptions, trial?: number): Promise<TaskRun & { record: TrialRecord }> {
     const { root, experiment } = this.#settings
     const test = this.#test
     const names = namesOf(test)
@@ -83,13 +69,13 @@ export class TestScope {
     const shownFile = displayPath(file, root)
     const stage = experiment?.stages[test.id]
 
-    let captured: Captured | undefined
+    let captured: TaskRun | undefined
     try {
-      captured = await capture(options, this.context, {
+      captured = await runTask(options, this.context, {
         file: stage ? stagedFile(stage, shownFile) : file,
         shownFile,
         mode: this.#mode(),
-        readOnly: experiment?.readOnly,
+        writes: experiment && (experiment.readOnly ? 'nothing' : 'recordings'),
         name: names.join(' > '),
         command: this.#recordCommand(),
         identity: { eval: names.slice(0, -1).join(' > ') || undefined, task: test.name, trial },
@@ -139,7 +125,7 @@ export class TestScope {
   }
 
   #note(
-    { trace, source, baseline }: Captured,
+    { trace, source, baseline }: TaskRun,
     shownFile: string,
     options: CaptureOptions<unknown>,
   ): TrialRecord {

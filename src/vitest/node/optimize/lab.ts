@@ -1,5 +1,5 @@
 import { createVitest, type TestCase, type TestSpecification, type Vitest } from 'vitest/node'
-import type { Mode } from '../../../run/mode.ts'
+import type { Mode } from '../../../gateway/mode.ts'
 import { messageOf, TracegateError } from '../../../util/errors.ts'
 import { displayPath } from '../../../util/files.ts'
 import type { Experiment } from '../../protocol.ts'
@@ -90,7 +90,7 @@ export class Lab {
     experiment: Experiment = { prompts: {}, stages: {}, readOnly: true },
   ): Promise<TestCase[]> {
     if (!specifications.length) return []
-    this.#briefing.send({ mode, experiment, address: this.#address, isRerun: false })
+    this.#briefing.send({ mode, experiment, address: this.#address, isRerun: false, onlyReplays: false })
     // Failing tests are the lab's daily work, and must not become the exit code.
     const { exitCode } = process
     await this.#vitest.runTestSpecifications(specifications).finally(() => {

@@ -1,0 +1,59 @@
+import type { Reply } from '../providers/api.ts'
+import { replyText } from '../providers/content.ts'
+import type { DataOf, Status, StopReason } from '../trace/events.ts'
+import { textOf, toJson } from '../util/json.ts'
+
+export interface Ending {
+  status: Status
+  /** The reply to the user. */
+  output: string
+  /** What the user's own agent threw. Its calls are recorded all the same, so that the failure replays. */
+  thrown?: Error
+}
+
+type Ended = Pick<Reply, 'blocks' | 'usage'> & { stop?: StopReason }
+
+/** The ways of stopping that cut a reply short. */
+const STATUS_OF_STOP: Partial<Record<StopReason, Status>> = {
+  max_tokens: 'max_tokens',
+  refusal: 'refusal',
+  other: 'stopped',
+}
+
+/** A call that allows no more is a classifier, and is meant to be cut short. */
+const MOST_LABEL_TOKENS = 16
+
+export const cutShort = ({ stop = 'end' }: Ended): Status | undefined => STATUS_OF_STOP[stop]
+
+/** The calls that the client must answer. */
+export function callsOf({ blocks }: Ended): DataOf<'tool.call'>[] {
+  return blocks.flatMap((block) => (block.name === 'tool.call' && !block.data.server ? block.data : []))
+}
+
+/** How a turn ended, from its replies in order and from what the user's own agent returned, if anything. */
+export function endingOf(replies: Ended[], returned?: unknown): Ending {
+  const last = replies.at(-1)
+  const lastText = replyText(last?.blocks ?? [])
+  const hasOwnOutput = returned !== undefined && returned !== null
+  const output = hasOwnOutput ? textOf(toJson(returned)) : lastText
+  const sources = hasOwnOutput ? sourcesOf(output, replies) : replies.slice(-1)
+  const status = sources.map(cutShort).find(Boolean)
+  if (status) return { status, output }
+  if (output.trim()) return { status: 'completed', output }
+  if (last && callsOf(last).length) return { status: 'incomplete', output }
+  // A model that has acted may have nothing to add.
+  const hasActed = replies.slice(0, -1).some(({ stop }) => stop === 'tool_use' || stop === 'pause')
+  return { status: hasActed && !lastText.trim() ? 'completed' : 'empty', output }
+}
+
+/** The replies that an agent's own answer was made from: those that it quotes, or else the last. */
+function sourcesOf(output: string, replies: Ended[]): Ended[] {
+  const isLabel = ({ stop, usage }: Ended): boolean =>
+    stop === 'max_tokens' && (usage?.outputTokens ?? Infinity) <= MOST_LABEL_TOKENS
+  const quoted = replies.filter((reply) => {
+    const text = replyText(reply.blocks)
+    return text !== '' && (isLabel(reply) ? output === text : output.includes(text))
+  })
+  const isWhollyQuoted = quoted.some(({ blocks }) => replyText(blocks) === output)
+  return isWhollyQuoted ? quoted : [...quoted, ...replies.slice(-1).filter((reply) => !isLabel(reply))]
+}

@@ -1,0 +1,62 @@
+import { providerError } from '../providers/provider-error.ts'
+import { messageOf, TracegateError } from '../util/errors.ts'
+import type { Received } from './relay.ts'
+import type { StoredRequest } from './requests.ts'
+import type { ModelCall } from './routing.ts'
+
+interface Failure {
+  error: TracegateError
+  /** Set if the endpoint rejected the request as invalid. The caller may then correct it. */
+  topic?: string
+}
+
+const topicOf = ({ fields, messages }: StoredRequest): string => JSON.stringify([fields.model, messages[0]])
+
+/** Model calls that failed and were not made good. An outage is not the agent's doing, so such a run is never kept. */
+export class FailedCalls {
+  readonly #byRequest = new Map<string, Failure[]>()
+
+  /** A request that repeats a failed one takes its place. */
+  sent(request: StoredRequest): void {
+    if (this.#byRequest.size) this.#byRequest.get(JSON.stringify(request))?.shift()
+  }
+
+  ended(request: StoredRequest, call: ModelCall, url: URL, received: Received): void {
+    if (received.charged) {
+      for (const [key, failures] of this.#byRequest) {
+        const left = failures.filter(({ topic }) => topic !== topicOf(request))
+        if (left.length) this.#byRequest.set(key, left)
+        else this.#byRequest.delete(key)
+      }
+      return
+    }
+    const key = JSON.stringify(request)
+    const status = received.head?.status
+    const failure = {
+      error: errorOf(call, url, received),
+      topic: status === 400 || status === 422 ? topicOf(request) : undefined,
+    }
+    this.#byRequest.set(key, [...(this.#byRequest.get(key) ?? []), failure])
+  }
+
+  throwIfAny(): void {
+    for (const [failure] of this.#byRequest.values()) if (failure) throw failure.error
+  }
+}
+
+function errorOf(
+  { api, model }: ModelCall,
+  url: URL,
+  { head, bytes, broke, unreadable }: Received,
+): TracegateError {
+  if (broke?.byClient) {
+    return new TracegateError(
+      'provider',
+      `The client gave up on "${model}" at ${url.origin} before it answered, and did not try again. Raise the client's timeout, or let the call finish.`,
+    )
+  }
+  const detail = head
+    ? bytes.toString()
+    : messageOf((broke?.error as Error | undefined)?.cause ?? broke?.error)
+  return unreadable ?? providerError({ api: api.name, model, url: url.href, status: head?.status, detail })
+}

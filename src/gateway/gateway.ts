@@ -1,0 +1,199 @@
+import { randomBytes } from 'node:crypto'
+// Bound at import, so that a test's fake timers cannot stop it.
+import { setImmediate } from 'node:timers/promises'
+import type { Delta } from '../providers/api.ts'
+import type { Prices } from '../providers/prices.ts'
+import type { DataOf, EventBody } from '../trace/events.ts'
+import type { Cancellation } from '../util/deadline.ts'
+import { TracegateError } from '../util/errors.ts'
+import type { Caller } from './caller.ts'
+import type { Turn } from './client.ts'
+import { type Difference, StaleError } from './difference.ts'
+import type { HttpOptions } from './http-options.ts'
+import type { CallContext } from './meter.ts'
+import { type OpenRun, openRuns } from './misplaced-calls.ts'
+import { describeRequest, proxyOrigins, type Unrecorded } from './routing.ts'
+import { RunRequests } from './run-requests.ts'
+import { type LogOptions, SnapshotLog } from './snapshot-log.ts'
+import { ToolGates } from './tool-gate.ts'
+import { unintercepted } from './transports/handler.ts'
+import { withHandler } from './transports/index.ts'
+import type { OpenProxy } from './transports/proxy.ts'
+
+export interface GatewayOptions extends LogOptions {
+  http: HttpOptions
+  prices?: Prices
+  /** Whether pieces of a reply may be passed on. A secret can span pieces, so they cannot be redacted. */
+  showsDeltas: boolean
+  /** Ends the run. The gateway cancels it with any refusal, which a caller might swallow. */
+  cancellation: Cancellation
+  onUnrecorded?(request: Unrecorded): void
+}
+
+/** How one of tracegate's own callers reaches its model, when there is no recording to answer it. */
+type Send<Result> = (context: CallContext) => Promise<Result>
+
+/** The way out of one run, for every caller in it. None of them knows whether it is being replayed. */
+export class Gateway {
+  readonly log: SnapshotLog
+  readonly tools: ToolGates
+  /** The time that the current stage has left. */
+  msLeft: (() => number) | undefined
+  readonly #options: GatewayOptions
+  readonly #run: OpenRun
+  readonly #requests: RunRequests
+  readonly #proxies = new Map<string, Promise<OpenProxy>>()
+  #clock: DataOf<'clock'> | undefined
+
+  constructor(options: GatewayOptions) {
+    this.#options = options
+    this.log = new SnapshotLog(options)
+    this.tools = new ToolGates(this.log)
+    this.#run = { inputs: [], fail: (error) => options.cancellation.cancel(error) }
+    this.#requests = new RunRequests({
+      ...options,
+      log: this.log,
+      run: this.#run,
+      callContext: () => this.#callContext(),
+    })
+  }
+
+  /** Waits until the run may begin. */
+  async open(): Promise<void> {
+    if (!this.log.playback) await this.log.takePlace()
+  }
+
+  /** Tells the gateway what the user says next. */
+  hear(input: string): void {
+    this.#run.inputs.push(input)
+    openRuns.add(this.#run)
+  }
+
+  note(event: EventBody): void {
+    this.log.note(event)
+  }
+
+  /** Runs the user's own code. Whatever it requests comes here, as `caller`'s. */
+  as<T>(caller: Caller, work: () => T): T {
+    return withHandler(this.#requests.handlerFor(caller), work)
+  }
+
+  /** A base URL on loopback that leads to `upstream`, for as long as the run lasts. */
+  async proxy(upstream: string, caller: Caller): Promise<string> {
+    const { openProxy } = await import('./transports/proxy.ts')
+    if (this.#requests.stage !== 'run')
+      throw new TracegateError('config', 'proxy() was called after its run had ended. Await it in "agent".')
+    const opening = this.#proxies.get(upstream) ?? openProxy(upstream, this.#requests.handlerFor(caller))
+    this.#proxies.set(upstream, opening)
+    const { origin } = await opening
+    proxyOrigins.add(origin)
+    return origin
+  }
+
+  clock(): DataOf<'clock'> {
+    this.#clock ??= this.log.recall('run', (playback) => playback.clock())
+    if (!this.#clock) {
+      this.#clock = { now: Date.now(), seed: randomBytes(8).toString('hex') }
+      this.log.note({ name: 'clock', data: this.#clock })
+    }
+    return this.#clock
+  }
+
+  /** The built-in loop's next reply. */
+  async reply(
+    send: (context: CallContext, onDelta?: (delta: Delta) => void) => Promise<Turn>,
+  ): Promise<Turn> {
+    const { log } = this
+    this.tools.rememberSecrets()
+    const recalled = log.recall('run', (playback) => playback.reply())
+    if (recalled) return recalled
+    const onDelta = this.#options.showsDeltas ? (delta: Delta) => log.recorder.delta(delta) : undefined
+    const turn = await this.#send((context) => send(context, onDelta))
+    for (const event of [{ name: 'model.response', data: turn.response } as const, ...turn.blocks])
+      log.note(event)
+    return turn
+  }
+
+  /** What the simulated user says in a turn, counted from 0. */
+  async simulatedUser(turn: number, send: Send<DataOf<'user.simulated'>>): Promise<string | undefined> {
+    const data =
+      this.log.recall('run', (playback) => playback.simulatedUser(turn)) ?? (await this.#send(send))
+    this.log.note({ name: 'user.simulated', data })
+    return data.text
+  }
+
+  /** The judge's verdict on one question. */
+  async verdict(
+    asked: Pick<DataOf<'judge'>, 'question' | 'settings'>,
+    send: Send<Omit<DataOf<'judge'>, 'question' | 'settings'>>,
+  ): Promise<DataOf<'judge'>> {
+    const { log } = this
+    const recalled = log.recall('check', (playback) => playback.verdict(log.redactor.value(asked)))
+    if (recalled) log.keepCheck(recalled)
+    return (recalled ?? log.addCheck({ name: 'judge', data: { ...asked, ...(await this.#send(send)) } })).data
+  }
+
+  /** Waits for the requests under way, and throws if any was refused or failed for good, swallowed or not. */
+  async settle({ mayHaveBegun = false } = {}): Promise<void> {
+    // A client takes a few ticks from being called to making its request.
+    if (mayHaveBegun) await setImmediate()
+    if (!this.#requests.pending.isEmpty) await this.#requests.pending.drain()
+    this.#options.cancellation.throwIfCancelled()
+    this.#requests.checkNoneFailed()
+  }
+
+  /** How the run has fallen short of its recording so far, if it has. */
+  leftOut(): Difference | undefined {
+    return this.log.playback?.exchanges.leftOut()
+  }
+
+  /** Ends the run. `hasOwnAgent` says that its steps were read from its exchanges. */
+  async end(data: DataOf<'trace.end'>, hasOwnAgent: boolean): Promise<void> {
+    await this.settle()
+    this.#endRun('check')
+    const { playback, recorder } = this.log
+    const leftOut = this.leftOut()
+    if (hasOwnAgent) playback?.skipToEnd()
+    this.log.note({ name: 'trace.end', data: { ...data, ms: recorder.elapsed() } })
+    if (leftOut) throw new StaleError(leftOut)
+    recorder.redactAgain()
+  }
+
+  /** A live answer is a likely cause of a difference that follows it. */
+  withLikelyCause(difference: Difference): Difference {
+    const request = this.#requests.lastUnrecorded
+    if (!request) return difference
+    const hint = `Before that, ${describeRequest(request.method, request.url)} went out and is not recorded, so its answer may have changed. To replay it too, add http: { record: ['${request.url.hostname}'] } to the eval or the plugin.`
+    return { ...difference, hint }
+  }
+
+  close(): void {
+    this.#endRun('closed')
+    this.log.leavePlace()
+  }
+
+  #endRun(stage: RunRequests['stage']): void {
+    this.#requests.stage = stage
+    openRuns.delete(this.#run)
+    for (const opening of this.#proxies.values()) {
+      opening.then(
+        ({ origin, close }) => {
+          proxyOrigins.delete(origin)
+          close()
+        },
+        () => {},
+      )
+    }
+    this.#proxies.clear()
+  }
+
+  async #send<Result>(send: Send<Result>): Promise<Result> {
+    await this.log.takePlace()
+    return unintercepted(() => send(this.#callContext()))
+  }
+
+  #callContext(): CallContext {
+    const { limits, prices, cancellation } = this.#options
+    return { limits, prices, signal: cancellation.signal, msLeft: this.msLeft }
+  }
+}

@@ -1,0 +1,44 @@
+import { checkOptions, is, type Rule } from '../util/options.ts'
+
+/** A host, the start of a URL, or a pattern for the whole URL. */
+export type UrlPattern = string | RegExp
+
+/** What becomes of requests that are not model calls. */
+export interface HttpOptions {
+  /** These are recorded and replayed, as model calls are. */
+  record?: readonly UrlPattern[]
+  /** These go out on every run. */
+  allow?: readonly UrlPattern[]
+  /** A replay refuses any other request. Without this, it goes out and the summary names its host. */
+  strict?: boolean
+}
+
+const PATTERNS = is.listOf(is.either(is.text, is.regExp))
+const HTTP_RULES: Record<keyof HttpOptions, Rule> = { record: PATTERNS, allow: PATTERNS, strict: is.boolean }
+
+export function checkHttpOptions(where: string, http: HttpOptions = {}): void {
+  checkOptions(`The "http" of ${where}`, http, HTTP_RULES)
+}
+
+/** An eval's lists add to the plugin's, and its `strict` replaces the plugin's. */
+export function joinHttpOptions(plugin: HttpOptions = {}, own: HttpOptions = {}): HttpOptions {
+  return {
+    record: [...(plugin.record ?? []), ...(own.record ?? [])],
+    allow: [...(plugin.allow ?? []), ...(own.allow ?? [])],
+    strict: own.strict ?? plugin.strict,
+  }
+}
+
+export function isListed(url: URL, patterns: readonly UrlPattern[] = []): boolean {
+  return patterns.some((pattern) => {
+    if (pattern instanceof RegExp) return url.href.search(pattern) >= 0
+    const [, scheme, host = '', path = ''] = /^(\w+:\/\/)?([^/?]*)(.*)/s.exec(pattern) ?? []
+    // The host is compared whole, so that "api.example" does not match "api.example.org".
+    const port = url.port || (url.protocol === 'https:' ? 443 : 80)
+    return (
+      (!scheme || scheme.toLowerCase() === `${url.protocol}//`) &&
+      [url.hostname, `${url.hostname}:${port}`].includes(host.toLowerCase()) &&
+      (url.pathname + url.search).startsWith(path)
+    )
+  })
+}

@@ -1,0 +1,45 @@
+import { messagesOf } from '../providers/content.ts'
+import { TracegateError } from '../util/errors.ts'
+import { oneLine } from '../util/text.ts'
+import type { ModelCall } from './routing.ts'
+
+/** An input that is shorter may stand within any text by chance. */
+const TELLING_LENGTH = 20
+
+/** What is needed to tell one open run's model calls from another's. */
+export interface OpenRun {
+  /** What the user has said so far. */
+  inputs: string[]
+  /** The first user message of its first call that held its input. */
+  opening?: string
+  fail(error: TracegateError): void
+}
+
+export const openRuns = new Set<OpenRun>()
+
+/** A call belongs to the async context that it is made in, and a queue that tests share runs it in another's. */
+export function checkIsOwnCall(run: OpenRun, { api, body }: ModelCall): void {
+  const format = api.conversation
+  if (!format || (run.opening !== undefined && openRuns.size < 2)) return
+  const said = messagesOf(format, body)
+    .flatMap((message) => format.readMessage(message))
+    .flatMap(({ name, data }) => (name === 'user' ? data.text : []))
+  const [opening] = said
+  if (opening === undefined) return
+  if (run.inputs.some((input) => said.some((text) => text.includes(input)))) {
+    run.opening ??= opening
+    return
+  }
+
+  const owner = [...openRuns].find(({ inputs: [input], opening: known }) => {
+    if (input === undefined || !opening.includes(input)) return false
+    return opening === (known ?? input) || (known === undefined && input.length >= TELLING_LENGTH)
+  })
+  if (!owner) return
+  const error = new TracegateError(
+    'config',
+    `A model call for "${oneLine(owner.inputs[0] ?? '', 60)}" was made in the run of "${oneLine(run.inputs[0] ?? '', 60)}". The tests share a queue or a limiter that runs one test's callback in another's context. Wrap each callback in AsyncResource.bind, from node:async_hooks, when it is queued.`,
+  )
+  owner.fail(error)
+  throw error
+}

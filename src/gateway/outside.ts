@@ -1,0 +1,86 @@
+import type { Prices } from '../providers/prices.ts'
+import { TracegateError } from '../util/errors.ts'
+import { type HttpOptions, isListed } from './http-options.ts'
+import type { Limits } from './limits.ts'
+import { PendingRequests } from './pending.ts'
+import { relayUnrecorded } from './relay.ts'
+import { describeRequest, routeTo, type Unrecorded } from './routing.ts'
+import { shared } from './transports/handler.ts'
+
+export interface OutsideOptions {
+  http?: HttpOptions
+  limits: Limits
+  prices?: Prices
+  /** In CI, and with `TRACEGATE_MODE=replay`. */
+  refusesModelCalls: boolean
+  onUnrecorded(request: Unrecorded): void
+}
+
+/**
+ * Takes the requests that belong to no run, as from a hook. Returns the function that waits for them,
+ * and throws the first refusal, which its caller may have swallowed.
+ */
+export function handleOutsideRuns(options: OutsideOptions): () => Promise<void> {
+  const { http = {}, limits, prices, refusesModelCalls, onUnrecorded } = options
+  const pending = new PendingRequests()
+  const context = { limits, prices, signal: new AbortController().signal }
+  let refused: TracegateError | undefined
+  const refuse = (error: TracegateError): TracegateError => {
+    refused ??= error
+    return error
+  }
+
+  const handler = routeTo({
+    http: { ...http, record: [] },
+    isReplaying: refusesModelCalls,
+    async answer(request, call) {
+      const { method, url } = request
+      if (refusesModelCalls && !isListed(url, http.allow))
+        throw outsideError(describeRequest(method, url), `add '${url.hostname}' to the plugin's http.allow`)
+      onUnrecorded({ host: url.host, reason: 'outside' })
+      return relayUnrecorded(request, call, context, pending)
+    },
+    onLeaving: (_method, { host }, isAllowed) => isAllowed || onUnrecorded({ host, reason: 'unlisted' }),
+    onUnanswerable: ({ host }, error, canBeStopped) => {
+      if (!refusesModelCalls || !canBeStopped) onUnrecorded({ host, reason: 'unlisted' })
+      return refusesModelCalls ? refuse(error) : undefined
+    },
+    onRefusal: refuse,
+  })
+
+  shared.outside = {
+    handler,
+    limits: {
+      enter: () => limits.enter(),
+      settle: (tokens, usd) => limits.settle(tokens, usd),
+      async admit(model, priced) {
+        if (!refusesModelCalls) return limits.admit(model, priced)
+        throw refuse(outsideError(`"${model}", through tracegate/core`, 'move it out of the eval files'))
+      },
+    },
+  }
+  return async () => {
+    await pending.drain()
+    if (refused) throw refused
+  }
+}
+
+/** A run with no snapshot answers to the budget of the Vitest around it, if there is one, as well as to its own. */
+export function withinOuterLimits(own: Limits): Limits {
+  const outer = shared.outside?.limits
+  if (!outer) return own
+  return {
+    enter: () => own.enter(),
+    admit: (model, priced) => own.admit(model, priced).then(() => outer.admit(model, priced)),
+    async settle(tokens, usd) {
+      await Promise.all([own.settle(tokens, usd), outer.settle(tokens, usd)])
+    },
+  }
+}
+
+function outsideError(what: string, wayOut: string): TracegateError {
+  return new TracegateError(
+    'config',
+    `A model was called outside any run (${what}), where nothing is recorded, and this run only replays. Move the call into "setup", "agent", a tool or a scorer, or ${wayOut} to pay for it on every run. If a run did make it, through a queue or a server that tests share, wrap the callback in AsyncResource.bind.`,
+  )
+}

@@ -1,0 +1,25 @@
+// Bound at import, so that a test's fake timers cannot stop it.
+import { setImmediate } from 'node:timers/promises'
+
+/** Requests that have begun and not ended. */
+export class PendingRequests {
+  readonly #all = new Set<Promise<unknown>>()
+
+  get isEmpty(): boolean {
+    return !this.#all.size
+  }
+
+  add<T>(request: Promise<T>): Promise<T> {
+    const ended: Promise<unknown> = request.catch(() => {}).then(() => this.#all.delete(ended))
+    this.#all.add(ended)
+    return request
+  }
+
+  /** Waits for them, and for any that they lead to at once. */
+  async drain(): Promise<void> {
+    while (this.#all.size) {
+      await Promise.all(this.#all)
+      await setImmediate()
+    }
+  }
+}

@@ -1,0 +1,112 @@
+import type { TraceEvent } from '../trace/events.ts'
+import { TracegateError } from '../util/errors.ts'
+import { plural } from '../util/text.ts'
+import { ArrivalOrder } from './arrival-order.ts'
+import { type Caller, isCheck } from './caller.ts'
+import type { Comparer } from './compare.ts'
+import { type Difference, StaleError } from './difference.ts'
+import { type Exchange, unpackExchanges } from './exchanges.ts'
+import { comparable, requestDifference } from './request-difference.ts'
+import { HTTP_API, type StoredRequest } from './requests.ts'
+
+export type RecordedExchange = Exchange & { event: TraceEvent; position: number }
+
+interface Unused {
+  /** In the order in which they were sent, so that identical requests each get their own reply. */
+  inOrder: Set<RecordedExchange>
+  /** Made when a request first comes out of order. */
+  byContent?: Map<string, RecordedExchange[]>
+}
+
+/** A snapshot's exchanges, each handed out once, to the caller that makes its request again. */
+export class RecordedExchanges {
+  readonly order: ArrivalOrder
+  readonly #comparer: Comparer
+  readonly #byCaller = new Map<string, Unused>()
+
+  constructor(events: TraceEvent[], comparer: Comparer) {
+    const all = unpackExchanges(events).map((exchange, position) => ({ ...exchange, position }))
+    this.#comparer = comparer
+    this.order = new ArrivalOrder(all.filter(({ caller }) => !isCheck(caller)))
+    for (const exchange of all.toSorted((a, b) => this.order.sentAt(a) - this.order.sentAt(b))) {
+      const { caller = 'agent', optional } = exchange
+      const unused = this.#byCaller.get(caller) ?? { inOrder: new Set() }
+      this.#byCaller.set(caller, unused)
+      unused.inOrder.add(exchange)
+      if (optional) this.order.skip(exchange)
+    }
+  }
+
+  has(caller: string): boolean {
+    return this.#byCaller.has(caller)
+  }
+
+  /** Throws the nearest difference if the recording has no such request left. */
+  take({ name }: Caller, request: StoredRequest): RecordedExchange {
+    const unused = this.#byCaller.get(name)
+    if (!unused && isCheck(name))
+      throw new TracegateError('missing', `The request of ${name} in the recording`)
+    const fresh = comparable(request)
+    const differenceFrom = (exchange: Exchange): Difference | undefined =>
+      requestDifference(comparable(exchange.request), fresh, this.#comparer)
+
+    const [next] = unused?.inOrder ?? []
+    const found =
+      next && !differenceFrom(next)
+        ? next
+        : unused &&
+          (this.#sameContent(unused, fresh) ??
+            // A hidden key may match another, which no index can tell.
+            [...unused.inOrder].find((exchange) => !differenceFrom(exchange)))
+    if (found && unused?.inOrder.delete(found)) return found
+
+    const left = [...(unused?.inOrder ?? [])]
+    const nearest =
+      left.find((exchange) => exchange.request.api === request.api && !exchange.optional) ??
+      left.find((exchange) => request.api !== HTTP_API && exchange.request.api !== HTTP_API)
+    const { method, url } = request.fields
+    const more =
+      request.api === HTTP_API ? `a request that was not recorded (${method} ${url})` : 'more model calls'
+    throw new StaleError(
+      (nearest && differenceFrom(nearest)) ?? {
+        summary: `${name === 'agent' ? 'the agent' : name} now makes ${more}`,
+      },
+    )
+  }
+
+  #sameContent(unused: Unused, fresh: StoredRequest): RecordedExchange | undefined {
+    if (!unused.byContent) {
+      unused.byContent = new Map()
+      for (const exchange of [...unused.inOrder].reverse()) {
+        const content = this.#comparer.view(comparable(exchange.request))
+        if (!unused.byContent.has(content)) unused.byContent.set(content, [])
+        unused.byContent.get(content)?.push(exchange)
+      }
+    }
+    const twins = unused.byContent.get(this.#comparer.view(fresh)) ?? []
+    let twin = twins.pop()
+    while (twin && !unused.inOrder.has(twin)) twin = twins.pop()
+    return twin
+  }
+
+  /** For a tool that is not run on replay, and so makes none of its requests. */
+  skip(caller: string): void {
+    for (const exchange of this.#byCaller.get(caller)?.inOrder ?? []) this.order.skip(exchange)
+    this.#byCaller.delete(caller)
+  }
+
+  /** How the run has fallen short of the recording so far, if it has. */
+  leftOut(): Difference | undefined {
+    const left = [...this.#byCaller]
+      .flatMap(([caller, { inOrder }]) => (isCheck(caller) ? [] : [...inOrder]))
+      .filter(({ optional }) => !optional)
+    const [first] = left
+    if (!first) return undefined
+    const { api, fields } = first.request
+    const what = plural(left.length, api === HTTP_API ? 'recorded request' : 'recorded model call')
+    return {
+      summary: `the ${first.caller ? 'run' : 'agent'} now leaves out ${what}${api === HTTP_API ? ` (${fields.method} ${fields.url})` : ''}`,
+      hint: 'If a result is cached between tests, each recording depends on the order of the tests: make the cache in "setup".',
+    }
+  }
+}

@@ -1,0 +1,113 @@
+import { isUtf8 } from 'node:buffer'
+import type { ConversationFormat } from '../providers/api.ts'
+import { digest } from '../util/digest.ts'
+import { asObject, asObjects, isObject, type Json, type JsonObject, tryParseJson } from '../util/json.ts'
+import { canonicalSchema } from './canonical-schema.ts'
+import { withoutCredentials } from './credentials.ts'
+import type { ModelCall } from './routing.ts'
+import type { OutboundRequest } from './transports/handler.ts'
+
+/** A request in the form in which it is stored and compared. */
+export interface StoredRequest {
+  /** The name of a provider's API, or `HTTP_API`. */
+  api: string
+  fields: JsonObject
+  messages: Json[]
+}
+
+/** Stands for the API of a request that `http.record` lists. */
+export const HTTP_API = 'http'
+
+// These change how a reply travels or is billed, never what it says.
+const TRANSPORT_FIELDS = new Set(['stream', 'stream_options', 'cache_control', 'prompt_cache_key'])
+const SCHEMA_FIELDS = /^(?:input_?schema|parameters(?:JsonSchema)?|(?:response(?:Json)?)?schema)$/i
+
+export function storedModelCall({
+  api,
+  body,
+  fields: fromUrl,
+}: Omit<ModelCall, 'model' | 'streams'>): StoredRequest {
+  const { [api.conversation?.messagesField ?? '']: messages = [], ...rest } = { ...body, ...fromUrl }
+  // An entry for a remote MCP server holds its credentials.
+  for (const list of ['mcp_servers', 'tools']) {
+    if (!Array.isArray(rest[list])) continue
+    rest[list] = asObjects(rest[list]).map(
+      ({ authorization_token, authorization, headers, ...entry }) => entry,
+    )
+  }
+  const fields = Object.entries(rest).flatMap(([name, value = null]) =>
+    TRANSPORT_FIELDS.has(name) || value === null ? [] : [[name, withoutCacheMarks(value)]],
+  )
+  return {
+    api: api.name,
+    fields: Object.fromEntries(fields),
+    messages: Array.isArray(messages)
+      ? messages.map(withoutCacheMarks)
+      : [{ role: 'user', content: messages }],
+  }
+}
+
+function withoutCacheMarks(value: Json): Json {
+  return JSON.parse(JSON.stringify(value, (key, child) => (key === 'cache_control' ? undefined : child)))
+}
+
+/** Its headers are neither stored nor compared. `body` is what `bodyOf` gave. */
+export function storedHttpRequest({ method, url }: OutboundRequest, body: Json | undefined): StoredRequest {
+  const fields = { method, ...withoutCredentials({ url, body }) }
+  return { api: HTTP_API, fields: JSON.parse(JSON.stringify(fields)), messages: [] }
+}
+
+/** JSON and forms as their values, and an upload as its digest. */
+export function bodyOf({ headers, body }: OutboundRequest): Json | undefined {
+  if (!body.length) return undefined
+  const type = headers.get('content-type') ?? ''
+  // The boundary is random.
+  const boundary = /boundary="?([^";]+)/.exec(type)?.[1]
+  if (boundary || !isUtf8(body))
+    return `[sha256 ${digest(body.toString('latin1').replaceAll(boundary ?? '', ''))}]`
+  const text = body.toString()
+  if (!type.includes('x-www-form-urlencoded')) return tryParseJson(text) ?? text
+  const form = new URLSearchParams(text)
+  return Object.fromEntries(
+    [...form].map(([name, value]) => [name, form.getAll(name).length > 1 ? form.getAll(name) : value]),
+  )
+}
+
+export function withCanonicalSchemas(fields: JsonObject): JsonObject {
+  return JSON.parse(
+    JSON.stringify(fields, (key, child) => (SCHEMA_FIELDS.test(key) ? canonicalSchema(child) : child)),
+  )
+}
+
+/** The results of parallel calls say the same in any order, and an agent may append them as they finish. */
+export function withSortedResults(messages: Json[], format: ConversationFormat | undefined): Json[] {
+  if (!format) return messages
+  const partsOf = (message: Json): Json[] => Object.values(asObject(message)).filter(Array.isArray).flat()
+  const idOf = (part: Json): string | undefined => (isObject(part) ? format.resultIdOf(part) : undefined)
+  const withSortedParts = (message: Json): Json =>
+    partsOf(message).length > 1
+      ? Object.fromEntries(
+          Object.entries(asObject(message)).map(([key, value]) => [
+            key,
+            Array.isArray(value) ? sortRuns(value, idOf) : value,
+          ]),
+        )
+      : message
+  return sortRuns(messages.map(withSortedParts), (message) => {
+    const [only, ...others] = partsOf(message)
+    return idOf(message) ?? (only === undefined || others.length ? undefined : idOf(only))
+  })
+}
+
+/** Sorts each stretch of items that have an id. */
+function sortRuns(items: Json[], idOf: (item: Json) => string | undefined): Json[] {
+  let stretch = 0
+  return items
+    .map((item) => {
+      const id = idOf(item)
+      if (id === undefined) stretch += 2
+      return { item, id: id ?? '', stretch: id === undefined ? stretch - 1 : stretch }
+    })
+    .sort((a, b) => a.stretch - b.stretch || Number(a.id > b.id) - Number(a.id < b.id))
+    .map(({ item }) => item)
+}

@@ -1,0 +1,156 @@
+import { PLACEHOLDER_KEY } from '../providers/env.ts'
+import { isTracegateError, TracegateError } from '../util/errors.ts'
+import { type Caller, isCheck } from './caller.ts'
+import { credentialsOf, isTokenExchange } from './credentials.ts'
+import { ExchangeRecorder, type Prepared } from './exchange-recorder.ts'
+import { isKnownToFormat1, wasRecordedInFormat1 } from './format-1.ts'
+import type { HttpOptions } from './http-options.ts'
+import type { CallContext } from './meter.ts'
+import { checkIsOwnCall, type OpenRun } from './misplaced-calls.ts'
+import type { Mode } from './mode.ts'
+import { PendingRequests } from './pending.ts'
+import type { Playback } from './playback.ts'
+import type { RecordedExchange } from './recorded-exchanges.ts'
+import { relayUnrecorded } from './relay.ts'
+import { bodyOf, storedHttpRequest, storedModelCall } from './requests.ts'
+import { replayedResponse } from './responses.ts'
+import { describeRequest, type ModelCall, routeTo, type Unrecorded } from './routing.ts'
+import type { SnapshotLog } from './snapshot-log.ts'
+import { type OutboundRequest, type RequestHandler, refusal } from './transports/handler.ts'
+
+export interface RunRequestsOptions {
+  log: SnapshotLog
+  mode: Mode
+  http: HttpOptions
+  run: OpenRun
+  callContext(): CallContext
+  onUnrecorded?(request: Unrecorded): void
+}
+
+const TOO_LATE =
+  'This request began after its agent had answered, so it is no part of the run and was not sent. Await background work, such as a title or a summary, before "agent" returns, or turn it off in evals.'
+
+/** The requests that the user's own code makes during one run. */
+export class RunRequests {
+  readonly pending = new PendingRequests()
+  /** The last request that left with no record of it. */
+  lastUnrecorded: { method: string; url: URL } | undefined
+  /** Once the run has ended, only its checks may call. */
+  stage: 'run' | 'check' | 'closed' = 'run'
+  readonly #options: RunRequestsOptions
+  #recorder: ExchangeRecorder | undefined
+
+  constructor(options: RunRequestsOptions) {
+    this.#options = options
+  }
+
+  handlerFor(caller: Caller): RequestHandler {
+    const { log, http, run, onUnrecorded } = this.#options
+    const handler = routeTo({
+      http,
+      isReplaying: Boolean(log.playback),
+      answer: (request, call) => this.#answer(caller, request, call),
+      onRefusal: run.fail,
+      onLeaving: (method, url, isAllowed) => {
+        this.lastUnrecorded = { method, url }
+        if (!isAllowed) onUnrecorded?.({ host: url.host, reason: 'unlisted' })
+      },
+      onUnanswerable: ({ host }, error, canBeStopped) => {
+        const wasLetThrough = this.#isFormat1
+        if (wasLetThrough || !canBeStopped) onUnrecorded?.({ host, reason: 'unlisted' })
+        if (!wasLetThrough) run.fail(error)
+        return wasLetThrough ? undefined : error
+      },
+    })
+    return { ...handler, handle: (request) => this.pending.add(handler.handle(request)) }
+  }
+
+  /** Throws if a model call failed for good, even if its caller swallowed that. */
+  checkNoneFailed(): void {
+    this.#recorder?.failures.throwIfAny()
+  }
+
+  get #isFormat1(): boolean {
+    return wasRecordedInFormat1(this.#options.log.playback?.events ?? [])
+  }
+
+  async #answer(caller: Caller, request: OutboundRequest, given: ModelCall | undefined): Promise<Response> {
+    const { log, run, callContext, onUnrecorded } = this.#options
+    if (this.#recorder) await this.#recorder.catchUp()
+    const stage = isCheck(caller.name) ? 'check' : 'run'
+    if (stage !== this.stage) return refusal(new Error(TOO_LATE))
+    if (this.#wasLetThrough(caller, request, given)) {
+      this.lastUnrecorded = request
+      onUnrecorded?.({ host: request.url.host, reason: 'format 1' })
+      return relayUnrecorded(request, given, callContext(), this.pending)
+    }
+
+    const refused = given?.api.conversation && caller.refuses?.()
+    if (refused) return refusal(refused)
+
+    const prepared = this.#prepare(caller, request, given)
+    if (given && caller.role) checkIsOwnCall(run, given)
+    const exchange = log.recall(stage, (playback) => this.#find(playback, prepared))
+    if (exchange === null)
+      return Response.json({ access_token: PLACEHOLDER_KEY, token_type: 'Bearer', expires_in: 3600 })
+    if (exchange) return this.#replay(exchange, prepared)
+    this.#recorder ??= new ExchangeRecorder(log, this.pending, run.inputs)
+    return this.#recorder.send(prepared, callContext())
+  }
+
+  /** Whether a snapshot in format 1 lacks this request only because nothing could record it then. */
+  #wasLetThrough({ name }: Caller, request: OutboundRequest, call: ModelCall | undefined): boolean {
+    const { log, mode } = this.#options
+    if (!this.#isFormat1 || (isCheck(name) && (mode === 'update' || log.playback?.exchanges.has(name))))
+      return false
+    if (!isKnownToFormat1(request, call)) return true
+    if (name === 'agent') return false
+    if (mode !== 'replay') return true
+    throw new TracegateError(
+      'config',
+      `A model was called from outside "agent" (${describeRequest(request.method, request.url)}), which a snapshot in format 1 does not hold, and this run only replays. Record it again with TRACEGATE_MODE=record.`,
+    )
+  }
+
+  #prepare(caller: Caller, request: OutboundRequest, given: ModelCall | undefined): Prepared {
+    const { redactor } = this.#options.log
+    const { url, headers } = request
+    const format = given?.api.conversation
+    const changed = format && caller.rewrite?.(format, given.body)
+    const sent = changed ?? given?.body
+    const call = given && sent && { ...given, body: given.api.normalize?.(sent) ?? sent }
+    const body = call ? undefined : bodyOf(request)
+    for (const credential of credentialsOf({ url, headers, body })) redactor.addKey(credential)
+    return {
+      caller,
+      request,
+      call,
+      changedBody: changed && JSON.stringify(changed),
+      stored: redactor.value(call ? storedModelCall(call) : storedHttpRequest(request, body)),
+      isTokenExchange: !call && isTokenExchange({ url, body }),
+    }
+  }
+
+  /** Null for a token that another test had fetched when this one was recorded. */
+  #find({ exchanges }: Playback, { caller, stored, isTokenExchange }: Prepared): RecordedExchange | null {
+    try {
+      return exchanges.take(caller, stored)
+    } catch (error) {
+      if (isTokenExchange && isTracegateError(error)) return null
+      throw error
+    }
+  }
+
+  #replay(exchange: RecordedExchange, { caller, request, call }: Prepared): Promise<Response> {
+    const { log } = this.#options
+    if (isCheck(caller.name)) log.keepCheck(exchange.event)
+    return replayedResponse({
+      exchange,
+      request,
+      call,
+      redactor: log.redactor,
+      turn: this.pending.add((log.playback as Playback).exchanges.order.turnOf(exchange)),
+      onReply: (reply) => call?.api.conversation && caller.onReply?.(reply, exchange.position),
+    })
+  }
+}

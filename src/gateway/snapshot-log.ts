@@ -1,0 +1,103 @@
+import type { EventBody, TraceEvent } from '../trace/events.ts'
+import type { Redactor } from '../trace/redact.ts'
+import { isTracegateError } from '../util/errors.ts'
+import type { Comparer } from './compare.ts'
+import type { Limits } from './limits.ts'
+import type { Mode } from './mode.ts'
+import { Playback } from './playback.ts'
+import { type Listeners, Recorder, stored } from './recorder.ts'
+
+export interface LogOptions extends Listeners {
+  /** The snapshot to replay. Without one, the run is live. */
+  recorded?: TraceEvent[]
+  mode: Mode
+  comparer: Comparer
+  limits: Limits
+}
+
+/** The events of one run, and the one rule for whether a call is answered from them or sent. */
+export class SnapshotLog {
+  readonly playback: Playback | undefined
+  readonly recorder: Recorder
+  readonly redactor: Redactor
+  readonly #options: LogOptions
+  readonly #usedChecks = new Set<TraceEvent>()
+  readonly #newChecks: TraceEvent[] = []
+  #place: Promise<() => void> | undefined
+
+  constructor(options: LogOptions) {
+    this.#options = options
+    this.redactor = options.redactor
+    this.recorder = new Recorder(options)
+    this.playback = options.recorded && new Playback(options.recorded, options.comparer, options)
+  }
+
+  /** Up to the run's end. */
+  get events(): TraceEvent[] {
+    return (this.playback ?? this.recorder).events
+  }
+
+  /** The verdicts and the scorers' exchanges that this run has used. */
+  get checks(): TraceEvent[] {
+    return [
+      ...(this.playback?.checks ?? []).filter((event) => this.#usedChecks.has(event)),
+      ...this.#newChecks,
+    ]
+  }
+
+  get hasNewEvents(): boolean {
+    return !this.playback || this.#newChecks.length > 0
+  }
+
+  get hasUnusedChecks(): boolean {
+    return this.#usedChecks.size < (this.playback?.checks.length ?? 0)
+  }
+
+  /**
+   * What `find` finds in the snapshot, or undefined if the call is to be sent. A run replays whole or not at all.
+   * A check comes after it, and so can be recorded alone, where the mode allows.
+   */
+  recall<Found>(stage: 'run' | 'check', find: (playback: Playback) => Found): Found | undefined {
+    try {
+      return this.playback && find(this.playback)
+    } catch (error) {
+      const { mode } = this.#options
+      const mayRecord = isTracegateError(error, 'missing')
+        ? mode !== 'replay'
+        : mode === 'update' && isTracegateError(error, 'stale')
+      if (stage === 'run' || !mayRecord) throw error
+      return undefined
+    }
+  }
+
+  /** Writes down what the user supplied, or checks it against what was. */
+  note(event: EventBody): void {
+    if (this.playback) this.playback.check(event)
+    else this.recorder.emit(event)
+  }
+
+  keepCheck(event: TraceEvent): void {
+    this.#usedChecks.add(event)
+  }
+
+  addCheck<Event extends EventBody>(body: Event): Event {
+    const event = stored(body, this.events.at(-1)?.ts ?? 0, this.redactor)
+    this.#newChecks.push(event)
+    return event as unknown as Event
+  }
+
+  /** Waits for a place among the concurrent recordings. Replay needs none. */
+  async takePlace(): Promise<void> {
+    this.#place ??= this.#options.limits.enter()
+    await this.#place
+  }
+
+  leavePlace(): void {
+    this.#place?.then(
+      (leave) => leave(),
+      () => {},
+    )
+    // Nothing that is still running may take another.
+    this.#place = Promise.resolve(() => {})
+  }
+}

@@ -1,0 +1,107 @@
+import type { DataOf } from '../trace/events.ts'
+import { hasPlaceholder } from '../trace/redact.ts'
+import type { Json } from '../util/json.ts'
+import type { Caller } from './caller.ts'
+import type { SnapshotLog } from './snapshot-log.ts'
+import { applyChanges, changesBetween, dataOf } from './state-changes.ts'
+
+/** A call's result, before it has an id and a duration. */
+export type ToolOutcome = Omit<DataOf<'tool.result'>, 'id' | 'ms'>
+
+/** What the gateway has to say about one call of the built-in loop. */
+export interface ToolGate {
+  /** With the secrets of the prompt and the task put back. */
+  input: Json
+  /** Whose requests the tool makes. */
+  caller: Caller
+  /** Replay is faster than the recording was, so the recording says which cached results had expired. */
+  isCached?: boolean
+  /** The result of a call whose input is no longer known, and so cannot be checked. */
+  resultIfUnknown(isValid: boolean): ToolOutcome | undefined
+  /** The result of a call whose tool is not to run. */
+  resultIfNotRun(onReplay: 'run' | 'recorded'): ToolOutcome | undefined
+}
+
+export interface ToolAnswer {
+  result: DataOf<'tool.result'>
+  cache?: 'hit' | 'miss'
+}
+
+export type ServeCall = (call: DataOf<'tool.call'>, gate: ToolGate) => Promise<ToolAnswer>
+
+/** Decides which calls of the built-in loop run on replay, and stands in for those that do not. */
+export class ToolGates {
+  /** The tools of this run that a replay serves from the recording. */
+  readonly notRun = new Set<string>()
+  readonly #log: SnapshotLog
+  #restore: ((input: Json) => Json) | undefined
+  #count = 0
+
+  constructor(log: SnapshotLog) {
+    this.#log = log
+  }
+
+  /** Call before the first reply. Later secrets are not met in the same order on replay, so their numbers differ. */
+  rememberSecrets(): void {
+    this.#restore ??= this.#log.redactor.restorer()
+  }
+
+  /** Serves the calls of one reply concurrently, and notes their results in order. */
+  async serveAll(
+    calls: DataOf<'tool.call'>[],
+    state: unknown,
+    serve: ServeCall,
+  ): Promise<DataOf<'tool.result'>[]> {
+    const log = this.#log
+    const recorded = log.playback?.results()
+    let stateBefore: Json | undefined
+    let isAnyNotRun = false
+
+    const gateOf = ({ name, input: given }: DataOf<'tool.call'>, index: number): ToolGate => {
+      const caller: Caller = { name: `tool call ${++this.#count}`, role: 'tool' }
+      const { result, cached } = recorded?.results[index] ?? {}
+      const isRedacted = hasPlaceholder(JSON.stringify(result ? given : log.redactor.value(given, true)))
+      const input = result && isRedacted ? (this.#restore?.(given) ?? given) : given
+      const standIn = (outcome: ToolOutcome): ToolOutcome => {
+        isAnyNotRun = true
+        this.notRun.add(name)
+        log.playback?.exchanges.skip(caller.name)
+        return outcome
+      }
+      return {
+        input,
+        caller,
+        isCached: cached,
+        resultIfUnknown: (isValid) =>
+          result && isRedacted && (!isValid || hasPlaceholder(JSON.stringify(input)))
+            ? standIn(result)
+            : undefined,
+        resultIfNotRun: (onReplay) => {
+          const isServed = isRedacted || onReplay === 'recorded'
+          if (!result) {
+            if (isServed) {
+              stateBefore ??= dataOf(state)
+              this.notRun.add(name)
+            }
+            return undefined
+          }
+          // A tool that ran out of time waiting for a request would get its answer at once now.
+          const wasWaiting = result.failure === 'timeout' && log.playback?.exchanges.has(caller.name)
+          if (!isServed && !wasWaiting) return undefined
+          const didRun = !result.failure || result.failure === 'threw' || result.failure === 'timeout'
+          return didRun ? standIn(result) : { output: '(the call is now allowed)' }
+        },
+      }
+    }
+
+    const answers = await Promise.all(calls.map((call, index) => serve(call, gateOf(call, index))))
+    if (recorded && isAnyNotRun) applyChanges(state, log.redactor.restore(recorded.changes))
+    const changes = stateBefore === undefined ? [] : changesBetween(stateBefore, dataOf(state))
+    for (const [index, { result, cache }] of answers.entries()) {
+      if (cache) log.note({ name: `cache.${cache}`, data: { id: result.id, name: calls[index]?.name ?? '' } })
+      log.note({ name: 'tool.result', data: result })
+    }
+    if (changes.length) log.note({ name: 'state', data: { changes: log.redactor.value(changes, true) } })
+    return answers.map(({ result }) => result)
+  }
+}

@@ -1,0 +1,55 @@
+import { AsyncLocalStorage } from 'node:async_hooks'
+import type { Limits } from '../limits.ts'
+
+/** A request that has been read whole, and not yet sent. */
+export interface OutboundRequest {
+  method: string
+  url: URL
+  headers: Headers
+  body: Buffer
+  /** The client's own. */
+  signal: AbortSignal
+  transport: 'fetch' | 'node:http' | 'proxy'
+  /** Sends it on, with another body if one is given. */
+  send(signal: AbortSignal, body?: string): Promise<Response>
+}
+
+/** What a transport asks before a request leaves. No transport knows what a request is for. */
+export interface RequestHandler {
+  /** Whether `handle` must see it. Any other request is not read, and goes by `letOut`. */
+  wants(method: string, url: URL): boolean
+  handle(request: Promise<OutboundRequest>): Promise<Response>
+  /** Notes a request that is about to leave as it is, or returns why it may not. */
+  letOut(method: string, url: URL): Error | undefined
+  /** The same, for a client whose requests can be seen but not answered. */
+  letOutUnanswerable(method: string, url: URL, client: 'HTTP/2' | 'undici'): Error | undefined
+}
+
+interface Shared {
+  /** Null once a request has been dealt with, for the layers below. */
+  handlers: AsyncLocalStorage<RequestHandler | null>
+  outside?: { handler: RequestHandler; limits: Limits }
+  wrappers: WeakSet<object>
+  isInstalled: boolean
+}
+
+// Vitest loads the environment apart from the tests, so the two meet on the global object.
+const KEY = Symbol.for('tracegate.transports')
+const holder = globalThis as { [KEY]?: Shared }
+holder[KEY] ??= { handlers: new AsyncLocalStorage(), wrappers: new WeakSet(), isInstalled: false }
+export const shared: Shared = holder[KEY]
+
+export function currentHandler(): RequestHandler | undefined {
+  const handler = shared.handlers.getStore()
+  return handler === null ? undefined : (handler ?? shared.outside?.handler)
+}
+
+export const unintercepted = <T>(work: () => T): T => shared.handlers.run(null, work)
+
+/** A 400 is the one answer that no client retries. */
+export function refusal({ message }: Error): Response {
+  return Response.json(
+    { type: 'error', error: { type: 'invalid_request_error', message }, message },
+    { status: 400 },
+  )
+}

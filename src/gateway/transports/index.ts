@@ -1,0 +1,19 @@
+import { wrapFetch } from './fetch.ts'
+import { type RequestHandler, shared } from './handler.ts'
+import { wrapNodeHttp } from './node-http.ts'
+import { watchUnanswerable } from './unanswerable.ts'
+
+/** Puts the transports in place. A request that has no handler passes them untouched. */
+export function intercept(): void {
+  wrapFetch(!shared.isInstalled)
+  if (shared.isInstalled) return
+  shared.isInstalled = true
+  wrapNodeHttp()
+  watchUnanswerable()
+}
+
+/** Gives `handler` the requests that `work` makes, however many other tests run at the same time. */
+export function withHandler<T>(handler: RequestHandler, work: () => T): T {
+  intercept()
+  return shared.handlers.run(handler, work)
+}

@@ -1,0 +1,62 @@
+import type { IncomingMessage, ServerResponse } from 'node:http'
+import { Readable } from 'node:stream'
+import type { OutboundRequest } from './handler.ts'
+
+// Node's messages as the web's, and back.
+
+/** These describe one hop, or bytes that are decoded on the way. */
+const OF_ONE_HOP = [
+  'connection',
+  'keep-alive',
+  'transfer-encoding',
+  'content-length',
+  'accept-encoding',
+  'expect',
+  'upgrade',
+]
+
+function headersOf({ headersDistinct }: IncomingMessage): Headers {
+  const headers = new Headers()
+  for (const [name, values = []] of Object.entries(headersDistinct)) {
+    if (!OF_ONE_HOP.includes(name)) for (const value of values) headers.append(name, value)
+  }
+  return headers
+}
+
+export async function readIncoming(
+  incoming: IncomingMessage,
+  outgoing: ServerResponse,
+): Promise<Pick<OutboundRequest, 'method' | 'headers' | 'body' | 'signal'>> {
+  const client = new AbortController()
+  outgoing.once('close', () => outgoing.writableEnded || client.abort())
+  const body = Buffer.concat(await incoming.toArray())
+  return { method: incoming.method ?? 'GET', headers: headersOf(incoming), body, signal: client.signal }
+}
+
+export function toResponse(incoming: IncomingMessage): Response {
+  const { statusCode: status = 200, statusMessage: statusText } = incoming
+  const body = mayHaveBody(status) ? (Readable.toWeb(incoming) as ReadableStream) : void incoming.resume()
+  return new Response(body, { status, statusText, headers: headersOf(incoming) })
+}
+
+export const mayHaveBody = (status: number): boolean => ![204, 205, 304].includes(status)
+
+/** Passes each piece on as it arrives. */
+export async function writeResponse(response: Response, outgoing: ServerResponse): Promise<void> {
+  const headers = [...response.headers].filter(([name]) => !OF_ONE_HOP.includes(name))
+  outgoing.writeHead(response.status, response.statusText || undefined, headers.flat()).flushHeaders()
+  for await (const bytes of response.body ?? []) {
+    if (outgoing.destroyed) break
+    // Waited for, so that a break that follows does not discard it.
+    await new Promise((resolve) => outgoing.write(bytes, resolve))
+  }
+  outgoing.end()
+}
+
+/** For a response whose body `fetch` has decoded. */
+export function withDecodedBody(response: Response, body: ReadableStream | Buffer | null): Response {
+  const { status, statusText } = response
+  const headers = new Headers(response.headers)
+  for (const name of ['content-encoding', 'content-length']) headers.delete(name)
+  return new Response(mayHaveBody(status) ? body : null, { status, statusText, headers })
+}

@@ -1,0 +1,41 @@
+import { sum } from '../stats/basic.ts'
+import { oneLine, plural } from '../util/text.ts'
+import { firstOf, groupBy } from './groups.ts'
+import type { RunRecord } from './run-record.ts'
+import { formatCost, formatCount, formatSpend, totalUsd } from './units.ts'
+
+const MAX_NAMED = 5
+
+type Unrecorded = NonNullable<RunRecord['unrecorded']>
+
+/** What a run paid for, and what left it that a replay would send again. */
+export function spendingOf({ tasks, spent, unrecorded = [] }: RunRecord): string[] {
+  const replayed = tasks.flatMap(({ trials }) => trials.filter(({ source }) => source === 'replayed'))
+  const tokens = formatCount(sum(replayed.map((trial) => trial.tokens)))
+  const [unlisted, outside, old] = ['unlisted', 'outside', 'format 1'].map((wanted) =>
+    unrecorded.filter(({ reason }) => reason === wanted),
+  ) as [Unrecorded, Unrecorded, Unrecorded]
+  // A request that no provider recognized may still have been paid for.
+  const nothing = unrecorded.length ? 'nothing that tracegate can count' : 'nothing: it called no model'
+  const files = [...new Set(old.map(({ file }) => oneLine(file, 200)))]
+  return [
+    spent &&
+      (spent.calls || tasks.length || unrecorded.length) &&
+      `This run spent ${spent.calls ? formatSpend(spent) : nothing}.`,
+    replayed.length &&
+      `The replayed recordings once took ${tokens} tokens, ${formatCost(totalUsd(replayed))}.`,
+    unlisted.length &&
+      `Sent, and not recorded: ${requestsTo(unlisted)}. List a host in http.record to replay it, or in http.allow to keep sending.`,
+    outside.length && `Sent to a model outside any run, and not recorded: ${requestsTo(outside)}.`,
+    old.length &&
+      `Sent, as snapshots in format 1 do not hold them: ${requestsTo(old)}. Record them with: TRACEGATE_MODE=record npx vitest run${files.length > MAX_NAMED ? '' : ` ${files.join(' ')}`}`,
+  ].filter((line) => typeof line === 'string')
+}
+
+function requestsTo(entries: Unrecorded): string {
+  const byHost = [...groupBy(entries, ({ host }) => host)].map(
+    ([host, ofHost]) =>
+      `${plural(sum(ofHost.map(({ count }) => count)), 'request')} to ${oneLine(host, 100)}`,
+  )
+  return firstOf(byHost, MAX_NAMED).join(', ')
+}

@@ -1,0 +1,68 @@
+import { analyzeRun } from '../analysis/analyze.ts'
+import { hasRubric, type Scorer } from '../analysis/options.ts'
+import type { AskJudge, Trace } from '../analysis/types.ts'
+import type { Turn } from '../gateway/client.ts'
+import type { Gateway } from '../gateway/gateway.ts'
+import { modelSettings, type ResolvedModel, resolveModel } from '../providers/model.ts'
+import { ownTariff, type Prices } from '../providers/prices.ts'
+import { eventsNamed, type JudgeQuestion, type TraceEvent } from '../trace/events.ts'
+import { totalUsage, viewRun } from '../trace/view.ts'
+import { toJson } from '../util/json.ts'
+import type { Context } from './context.ts'
+import type { CaptureOptions } from './options.ts'
+
+/** Analyzes a run that has ended. Its judge and its scorers call through the run's gateway. */
+export async function analyzeThrough(
+  gateway: Gateway,
+  options: CaptureOptions<unknown>,
+  { env, prices }: Context,
+): Promise<Trace> {
+  const { log } = gateway
+  const { judge } = options
+  const run = viewRun(repriced(log.events, prices))
+  const scorers = options.scorers?.map(
+    (scorer): Scorer =>
+      hasRubric(scorer)
+        ? scorer
+        : {
+            ...scorer,
+            score: (input) => gateway.as({ name: `scorer "${scorer.name}"` }, () => scorer.score(input)),
+          },
+  )
+  const ask = judge
+    ? judgeThrough(gateway, resolveModel(judge === true ? options.model : judge, env))
+    : undefined
+  // The trace is redacted, so what it is compared with must be too.
+  const expected = log.redactor.value(options.expected)
+  // An outage outranks what a scorer made of it.
+  const analysis = await analyzeRun(run, { ...options, scorers, expected }, ask).finally(() =>
+    gateway.settle(),
+  )
+  return { ...run, events: [...run.events, ...repriced(log.checks, prices)], analysis }
+}
+
+function judgeThrough(gateway: Gateway, model: ResolvedModel): AskJudge {
+  // The user's own agent may rework the model's last reply, and the judge reads the result.
+  const answer = eventsNamed(gateway.log.events, 'trace.end')[0]?.data.output
+  const settings = { model: model.id, ...modelSettings(model), answer }
+  return async <Verdict>(question: JudgeQuestion, work: Parameters<AskJudge>[1]) => {
+    const { verdict } = await gateway.verdict({ question, settings }, async (context) => {
+      const { completer } = await import('../gateway/client.ts')
+      const turns: Turn[] = []
+      const verdict = toJson(await work(completer(model, context, (turn) => turns.push(turn))))
+      const { inputTokens, outputTokens, usd } = totalUsage(turns.map(({ response }) => response))
+      return { verdict, usage: { inputTokens, outputTokens }, usd }
+    })
+    return verdict as Verdict
+  }
+}
+
+/** The user's own prices apply at once, without recording again. */
+function repriced(events: TraceEvent[], prices: Prices | undefined): TraceEvent[] {
+  if (!prices) return events
+  return events.map((event) => {
+    if ((event.name !== 'model.response' && event.name !== 'exchange') || !event.data.usage) return event
+    const usd = ownTariff(event.data.model ?? '', prices)?.(event.data.usage) ?? event.data.usd
+    return { ...event, data: { ...event.data, usd } } as TraceEvent
+  })
+}

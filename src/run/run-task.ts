@@ -1,0 +1,162 @@
+import { isSimulated } from '../agent/user.ts'
+import type { Trace } from '../analysis/types.ts'
+import { Comparer } from '../gateway/compare.ts'
+import { explainMissing, explainStale, type StaleError } from '../gateway/difference.ts'
+import { Gateway } from '../gateway/gateway.ts'
+import { joinHttpOptions } from '../gateway/http-options.ts'
+import { withinOuterLimits } from '../gateway/outside.ts'
+import type { TraceEvent } from '../trace/events.ts'
+import { Cancellation, stopwatch, within } from '../util/deadline.ts'
+import { isTracegateError, TracegateError } from '../util/errors.ts'
+import { displayPath } from '../util/files.ts'
+import { analyzeThrough } from './analyze.ts'
+import { type Context, redactorFor } from './context.ts'
+import type { CaptureOptions } from './options.ts'
+import { mismatchWith, outcomeOf } from './outcome.ts'
+import { runAgent } from './run-agent.ts'
+import { type Snapshot, SnapshotFile } from './snapshot-file.ts'
+import { type Checks, failureOf } from './verdict.ts'
+
+const DEFAULT_TIMEOUT = 300_000
+
+export interface TaskOptions extends CaptureOptions<unknown> {
+  /** Without them, only how the run ended is judged, and the caller gives the outcome. */
+  checks?: Checks
+}
+
+export interface TaskRun {
+  trace: Trace
+  state: unknown
+  /** What the user's own agent threw. */
+  thrown?: Error
+  /** Why the task did not pass. A `TracegateError` says that it could not be checked. */
+  failure?: Error
+  source: 'replayed' | 'recorded' | 'live'
+  /** In live mode, the snapshot's events, if there is one. */
+  baseline?: TraceEvent[]
+  /** Stores what a caller with checks of its own made of the run. */
+  saveOutcome(failure: string | undefined): void
+}
+
+/** Takes one task to its verdict: replayed or recorded as the snapshot's mode says, analyzed, and checked. */
+export async function runTask(options: TaskOptions, context: Context, snapshot?: Snapshot): Promise<TaskRun> {
+  const file = new SnapshotFile(snapshot)
+  const recorded = file.read()
+  if (file.mode === 'live')
+    return { ...(await attempt(options, context, file)), source: 'live', baseline: recorded }
+  if (snapshot && !recorded && file.mode === 'replay') throw explainMissing('The recording', snapshot)
+  return attempt(options, context, file, recorded).catch((error) => {
+    if (recorded && file.mode === 'update' && isTracegateError(error, 'stale'))
+      return attempt(options, context, file)
+    throw error
+  })
+}
+
+async function attempt(
+  options: TaskOptions,
+  context: Context,
+  file: SnapshotFile,
+  recorded?: TraceEvent[],
+): Promise<TaskRun> {
+  const { model, judge, user, checks, signal, timeout = DEFAULT_TIMEOUT } = options
+  const { snapshot } = file
+  const cancellation = new Cancellation()
+  const unfollow = [
+    context.cancellation.onCancel((reason) => cancellation.cancel(reason)),
+    cancellation.follow(signal),
+  ]
+  const redactor = redactorFor(context, model, judge, isSimulated(user) ? user.model : undefined)
+  const gateway = new Gateway({
+    recorded,
+    redactor,
+    cancellation,
+    mode: file.mode,
+    comparer: new Comparer(options.normalize),
+    limits: snapshot ? context.limits : withinOuterLimits(context.limits),
+    prices: context.prices,
+    http: joinHttpOptions(context.http, options.http),
+    showsDeltas: !context.redact?.length,
+    onEvent: options.onEvent,
+    onUnrecorded: context.onUnrecorded,
+  })
+  const { log } = gateway
+
+  function inTime<T>(what: string, work: (own: Cancellation) => Promise<T>): Promise<T> {
+    const elapsed = stopwatch()
+    gateway.msLeft = () => timeout - elapsed()
+    const error = (): Error =>
+      new TracegateError(
+        'timeout',
+        `${what} timed out after ${timeout} ms. Raise "timeout" if it needs longer.`,
+      )
+    return within({ ms: timeout, error, parent: cancellation }, work)
+  }
+  const explained = async (error: unknown): Promise<unknown> =>
+    redactor.error(snapshot ? await explain(error, snapshot, gateway, options, context) : error)
+
+  try {
+    await gateway.open()
+    if (!recorded) file.prepare()
+    const { state, thrown } = await inTime('The run', (own) =>
+      runAgent(options, context, snapshot?.identity ?? {}, { gateway, cancellation: own }),
+    )
+
+    const analyze = (): Promise<Trace> => analyzeThrough(gateway, options, context)
+    const trace = await (judge || options.scorers?.length
+      ? inTime('The analysis', analyze)
+      : analyze()
+    ).catch((error) => {
+      // The agent's run is paid for. It is kept without its checks, but never in place of a whole one.
+      if (!file.exists) file.write(log.events)
+      throw error
+    })
+
+    let failure = (await explained(await failureOf({ trace, state, thrown }, options, gateway, inTime))) as
+      | Error
+      | undefined
+    const { notRun } = gateway.tools
+    // Neither a caller that checks later nor a check that could not be made has an outcome yet.
+    let outcome =
+      checks && !isTracegateError(failure)
+        ? outcomeOf(
+            failure?.message ?? checks.softFailure?.(),
+            trace,
+            options,
+            notRun.size ? checks : undefined,
+          )
+        : undefined
+    const mismatch = recorded && outcome && mismatchWith(file.storedOutcome, outcome, notRun)
+    if (mismatch) [failure, outcome] = [mismatch, file.storedOutcome]
+    file.save(log, outcome)
+    return {
+      trace,
+      state,
+      thrown,
+      failure,
+      source: log.hasNewEvents ? 'recorded' : 'replayed',
+      saveOutcome: (message) => file.save(log, outcomeOf(message, trace, options)),
+    }
+  } catch (error) {
+    // Whatever is still in flight when a run fails stops with it.
+    cancellation.cancel(error)
+    throw await explained(error)
+  } finally {
+    gateway.close()
+    file.discard()
+    for (const stop of unfollow) stop()
+  }
+}
+
+async function explain(
+  error: unknown,
+  snapshot: Snapshot,
+  gateway: Gateway,
+  { prompt }: TaskOptions,
+  { root }: Context,
+): Promise<unknown> {
+  if (isTracegateError(error, 'missing')) return explainMissing(error.message, snapshot)
+  if (!isTracegateError(error, 'stale') || !('difference' in error)) return error
+  const source =
+    typeof prompt === 'object' ? { file: displayPath(prompt.file, root), text: prompt.text } : undefined
+  return explainStale(gateway.withLikelyCause((error as StaleError).difference), snapshot, source)
+}

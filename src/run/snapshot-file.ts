@@ -1,0 +1,79 @@
+import type { SnapshotLabel } from '../gateway/difference.ts'
+import type { Mode } from '../gateway/mode.ts'
+import type { SnapshotLog } from '../gateway/snapshot-log.ts'
+import { type DataOf, eventsNamed, FORMAT_VERSION, type TraceEvent } from '../trace/events.ts'
+import { formatTrace, parseTrace } from '../trace/jsonl.ts'
+import { PendingFile, readIfExists } from '../util/files.ts'
+import type { Identity } from './run-agent.ts'
+
+/** Where a run is kept, and what may be done to it. */
+export interface Snapshot extends SnapshotLabel {
+  file: string
+  /** The file's path from the project's root. */
+  shownFile: string
+  mode: Mode
+  identity: Identity
+  /** Under the optimizer, only what it records is written, and on a dry run nothing. */
+  writes?: 'recordings' | 'nothing'
+}
+
+/** Reads one snapshot, and writes it where its mode allows. */
+export class SnapshotFile {
+  readonly snapshot: Snapshot | undefined
+  readonly mode: Mode
+  exists = false
+  readonly #target: string | undefined
+  storedOutcome: DataOf<'outcome'> | undefined
+  #pending: PendingFile | undefined
+
+  constructor(snapshot: Snapshot | undefined) {
+    this.snapshot = snapshot
+    this.mode = snapshot?.mode ?? 'live'
+    this.#target = this.mode === 'live' || snapshot?.writes === 'nothing' ? undefined : snapshot?.file
+  }
+
+  /** Undefined if there is none, or if it is to be replaced whatever it holds. */
+  read(): TraceEvent[] | undefined {
+    const text = this.snapshot && readIfExists(this.snapshot.file)
+    this.exists = text !== undefined
+    if (text === undefined || this.mode === 'record') return undefined
+    const events = parseTrace(text, this.snapshot?.shownFile ?? '')
+    this.storedOutcome = eventsNamed(events, 'outcome')[0]?.data
+    return events
+  }
+
+  /** Opens the file that will replace it, so that a folder that cannot be written costs no model call. */
+  prepare(): void {
+    if (this.#target) this.#pending ??= new PendingFile(this.#target)
+  }
+
+  /** Writes what was recorded. `-u` also drops unused checks and refreshes the outcome, with no model call. */
+  save(log: SnapshotLog, outcome: DataOf<'outcome'> | undefined): void {
+    const updates = this.mode === 'update' && !this.snapshot?.writes
+    const isOutdated =
+      outcome && (log.hasUnusedChecks || JSON.stringify(outcome) !== JSON.stringify(this.storedOutcome))
+    if (!log.hasNewEvents && !(updates && isOutdated)) return
+    const ts = log.events.at(-1)?.ts ?? 0
+    const last = outcome ? [{ name: 'outcome', ts, data: log.redactor.value(outcome) } as const] : []
+    this.write([...log.events, ...log.checks, ...last])
+  }
+
+  write([start, ...events]: TraceEvent[]): void {
+    if (start?.name !== 'trace.start') return
+    const { version, recordedIn = version } = start.data
+    const data = {
+      ...start.data,
+      version: FORMAT_VERSION,
+      recordedIn: recordedIn < FORMAT_VERSION ? recordedIn : undefined,
+    }
+    this.prepare()
+    this.#pending?.append(formatTrace([{ ...start, data }, ...events]))
+    this.#pending?.commit()
+    this.#pending = undefined
+  }
+
+  discard(): void {
+    this.#pending?.discard()
+    this.#pending = undefined
+  }
+}

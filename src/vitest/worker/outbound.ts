@@ -1,0 +1,62 @@
+import { readFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { afterAll, beforeAll, expect } from 'vitest'
+import type { Limits } from '../../gateway/limits.ts'
+import { handleOutsideRuns } from '../../gateway/outside.ts'
+import type { Unrecorded } from '../../gateway/routing.ts'
+import { PROVIDERS } from '../../providers/providers.ts'
+import type { UnrecordedCount } from '../../report/run-record.ts'
+import { snapshotFolder, stemOf } from '../../run/paths.ts'
+import type { Cancellation } from '../../util/deadline.ts'
+import { namesIn } from '../../util/files.ts'
+import { RemoteLimits } from './remote-limits.ts'
+import { workerSettings } from './settings.ts'
+
+const EXCHANGE_API = /^\{"name":"exchange","ts":\d+,"data":\{"api":"([^"]+)"/gm
+
+/** The tests that are capturing. They stop if the budget can no longer be kept. */
+export const activeTests = new Set<Cancellation>()
+let limits: RemoteLimits | undefined
+let unrecorded: UnrecordedCount[] = []
+
+export function workerLimits(): Limits {
+  limits ??= new RemoteLimits(workerSettings().address, (error) => {
+    for (const cancellation of activeTests) cancellation.cancel(error)
+  })
+  return limits
+}
+
+export function noteUnrecorded({ host, reason }: Unrecorded): void {
+  const known = unrecorded.find((other) => other.host === host && other.reason === reason)
+  if (known) known.count++
+  else unrecorded.push({ host, reason, count: 1 })
+}
+
+/** Call before an eval file loads: it may make clients, and requests, as it does. */
+export function watchOutbound(): void {
+  const { http, prices, onlyReplays } = workerSettings()
+  unrecorded = []
+  setStandIns(snapshotFolder(expect.getState().testPath ?? ''), onlyReplays)
+  const finish = handleOutsideRuns({
+    http,
+    prices,
+    limits: workerLimits(),
+    refusesModelCalls: onlyReplays,
+    onUnrecorded: noteUnrecorded,
+  })
+  // biome-ignore lint/correctness/noEmptyPattern: Vitest reads the first parameter for the fixtures that it names
+  beforeAll(({}, { file }) => {
+    file.meta.tracegateUnrecorded = unrecorded
+  })
+  afterAll(finish)
+}
+
+/** Only for the providers that the file's snapshots use, since a program may choose its provider by which key is set. */
+function setStandIns(folder: string, onlyReplays: boolean): void {
+  const used = new Set<string | undefined>()
+  for (const name of namesIn(folder).filter(stemOf))
+    for (const [, api] of readFileSync(join(folder, name), 'latin1').matchAll(EXCHANGE_API)) used.add(api)
+  for (const { apis, standIns } of PROVIDERS)
+    if (apis.some(({ name }) => used.has(name)))
+      Object.assign(process.env, standIns?.(process.env, onlyReplays))
+}
