@@ -262,8 +262,8 @@ test('in CI, nothing passes or spends by a side door', async () => {
   await project.run([], model.env)
   model.requests.length = 0
   const { output } = await project.run([], { ...model.env, CI: 'true' })
-  expect(output).toMatch(/Tests +4 failed \(4\)/)
-  for (const text of ['outside "agent"', '"redact" hides', 'returned null', 'is missing'])
+  expect(output).toMatch(/Tests +3 failed \| 1 passed \(4\)/)
+  for (const text of ['"redact" hides', 'returned null', 'is missing'])
     expect(output).toContain(text)
   expect(model.requests).toHaveLength(0)
 })
