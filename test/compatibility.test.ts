@@ -1,21 +1,103 @@
 import { cpSync, readFileSync } from 'node:fs'
-import { expect, test } from 'vitest'
+import { describe, expect, test } from 'vitest'
+import { startModel } from './helpers/model-server.ts'
 import { createProject, REPO } from './helpers/project.ts'
 
+const FORMAT_1 = `${REPO}/test/format-1`
+
+const FORBID_SDKS = {
+  'hooks.js': `export function resolve(name, context, next) {
+    if (/^(@anthropic-ai|openai|@pydantic|birpc|async-mutex)/.test(name)) throw new Error('Replay loaded ' + name)
+    return next(name, context)
+  }`,
+  'register.js': `import { register } from 'node:module'
+    // Only in workers: the main process keeps the budget.
+    if (process.send) register('./hooks.js', import.meta.url)`,
+}
+const withoutSdks = (project) => ({ NODE_OPTIONS: `--import ${project.path('register.js')}` })
+
+/** A copy of a recorded suite, a server that counts its requests, and environments with and without keys. */
+async function openSuite(folder, script) {
+  const model = await startModel(script)
+  const project = createProject(FORBID_SDKS)
+  cpSync(`${FORMAT_1}/${folder}`, project.root, { recursive: true })
+  const local = { ...model.env, TRACEGATE_MODEL: 'named-in-env' }
+  const { ANTHROPIC_API_KEY, OPENAI_API_KEY, ...keyless } = local
+  return { model, project, local, ci: { ...keyless, CI: 'true' } }
+}
+
+function expectPassed({ code, output }, count) {
+  expect(output).toMatch(new RegExp(`Tests +${count} passed \\(${count}\\)`))
+  expect(code, output).toBe(0)
+}
+
 test('snapshots in format 1 replay, with no model SDK loaded', async () => {
-  const project = createProject({
-    'hooks.js': `export function resolve(name, context, next) {
-      if (/^(@anthropic-ai|openai|@pydantic)/.test(name)) throw new Error('Replay loaded ' + name)
-      return next(name, context)
-    }`,
-    'register.js': "import { register } from 'node:module'\nregister('./hooks.js', import.meta.url)",
+  const project = createProject(FORBID_SDKS)
+  for (const name of ['agents.eval.js', '__traces__'])
+    cpSync(`${FORMAT_1}/${name}`, project.path(name), { recursive: true })
+  expectPassed(await project.run([], { CI: 'true', ...withoutSdks(project) }), 2)
+})
+
+describe('a suite that uses every option of 0.1.0', () => {
+  const TESTS = 87
+  const open = () => openSuite('every-option', () => 'No request should come.')
+
+  test('replays in CI with no key, and changes no file', async () => {
+    const { model, project, ci } = await open()
+    const before = project.files()
+    const result = await project.run([], ci)
+    expectPassed(result, TESTS)
+    expect(result.output).toContain('This run spent nothing')
+    expect(result.output).not.toMatch(/obsolete/i)
+    expect(model.requests).toHaveLength(0)
+    expect(project.files()).toEqual(before)
   })
-  cpSync(`${REPO}/test/format-1`, project.root, { recursive: true })
-  const { output } = await project.run([], {
-    CI: 'true',
-    NODE_OPTIONS: `--import ${project.path('register.js')}`,
+
+  test('calls no model under -u, and replays afterwards', async () => {
+    const { model, project, local, ci } = await open()
+    const names = Object.keys(project.snapshots())
+    expectPassed(await project.run(['-u'], { ...local, CRM_TOKEN: 'crm-secret-0123456789' }), TESTS)
+    expect(Object.keys(project.snapshots())).toEqual(names)
+    expect(JSON.stringify(project.snapshots())).not.toMatch(/crm-secret|open sesame|@example|sk-test/)
+    expectPassed(await project.run([], ci), TESTS)
+    expect(model.requests).toHaveLength(0)
   })
-  expect(output).toMatch(/Tests +2 passed \(2\)/)
+
+  test('replays the built-in loop with no SDK loaded', async () => {
+    const { project, ci } = await open()
+    const files = ['analysis', 'models', 'tasks', 'tools'].map((name) => `${name}.eval.js`)
+    expectPassed(await project.run(files, { ...ci, ...withoutSdks(project) }), 39)
+  })
+})
+
+describe('requests that 0.1.0 let through', () => {
+  const embedding = {
+    data: [{ index: 0, embedding: [0.5, 0.25] }],
+    usage: { prompt_tokens: 2, total_tokens: 2 },
+  }
+  const open = () =>
+    openSuite('unrecorded', ({ path, body, step }) => {
+      if (path.endsWith('/embeddings'))
+        return {
+          raw: (response) =>
+            response.setHeader('content-type', 'application/json').end(JSON.stringify(embedding)),
+        }
+      return body.tools && step === 1 ? { calls: [['search', {}]] } : 'Hi.'
+    })
+  const sent = (model) =>
+    model.requests
+      .splice(0)
+      .map(({ input, body }) => input ?? `embed ${body.input}`)
+      .sort()
+  const UNRECORDED = ['Hello again', 'embed Hello', 'embed kettles']
+
+  test('still go out, and leave the snapshots fresh', async () => {
+    const { model, project, ci } = await open()
+    const before = project.snapshots()
+    expectPassed(await project.run([], ci), 2)
+    expect(sent(model)).toEqual(UNRECORDED)
+    expect(project.snapshots()).toEqual(before)
+  })
 })
 
 /** The names that an entry exports, types included. */
