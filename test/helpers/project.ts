@@ -33,6 +33,10 @@ const LINKED = [
   '@langchain',
   '@openai',
   '@modelcontextprotocol',
+  '@aws-sdk',
+  '@google',
+  '@smithy',
+  'ollama',
 ]
 
 /** The environment of a user's terminal, with no key, endpoint or trace of the Vitest that runs this test. */
