@@ -212,7 +212,7 @@ export function viewRun(events: TraceEvent[]): Run {
       }
       case 'tool.result': {
         const { id, of } = event.data
-        const call = of ? links?.takeCall(of, id) : takeUnanswered(waiting.get(id))
+        const call = takeUnanswered(of ? links?.callsOf(of, id) : waiting.get(id))
         if (call) answer(call, event)
         if (call) links?.noteResult(call)
         break
@@ -241,7 +241,7 @@ export function viewRun(events: TraceEvent[]): Run {
   }
 }
 
-/** A result that names its step may have answered a call that is still in this list. */
+/** A call waits both under its id and under its step, and may have been answered through the other. */
 function takeUnanswered(calls: ToolCall[] = []): ToolCall | undefined {
   while (calls[0]?.output !== undefined) calls.shift()
   return calls.shift()

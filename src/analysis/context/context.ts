@@ -70,7 +70,9 @@ export class Context {
 
   /** Otherwise, what the model knows by itself is all that it has, and nothing can be checked. */
   get hasSources(): boolean {
-    const { prompt, input } = this.run
+    const { prompt, input, steps } = this.run
+    // What a tool's own model call says reaches the outer agent as a result, which nothing else will question.
+    if (steps[0]?.within) return true
     return this.hasTools || (prompt.length + input.length >= MIN_DOCUMENT_LENGTH && this.keepsToSources)
   }
 

@@ -84,8 +84,8 @@ export class Links {
     return linked?.data.nested ? 'nested' : 'outer'
   }
 
-  takeCall(step: EventRef, id: string): ToolCall | undefined {
-    return this.#calls.get(`${step} ${id}`)?.find(({ output }) => output === undefined)
+  callsOf(step: EventRef, id: string): ToolCall[] | undefined {
+    return this.#calls.get(`${step} ${id}`)
   }
 
   noteResult(call: ToolCall): void {
