@@ -6,6 +6,7 @@ import { isTracegateError, TracegateError } from '../util/errors.ts'
 import type { Agent, ChatMessage, Session } from './agent.ts'
 import { type Ending, endingOf } from './ending.ts'
 import { checkFaults, type Fault } from './faults.ts'
+import { mainReplies } from './main-replies.ts'
 import type { ToolContext, Unchecked } from './tool.ts'
 import { volatileFor } from './volatile.ts'
 import { WireFaults } from './wire-faults.ts'
@@ -48,7 +49,7 @@ export function ownAgent(
   const volatile = volatileFor(gateway, 'agent')
   let replies: (Reply & { position: number })[] = []
   let turn: Cancellation
-  let anyReply = false
+  let earlierReplies = 0
 
   const caller: Caller = {
     name: 'agent',
@@ -71,6 +72,7 @@ export function ownAgent(
     // Ends the turn at once, where an SDK would retry or the agent would catch the error.
     const own = new Cancellation()
     turn = own
+    earlierReplies += replies.length
     replies = []
     const unfollow = cancellation.onCancel((reason) => own.cancel(reason))
     const [ended] = await Promise.allSettled([
@@ -98,12 +100,11 @@ export function ownAgent(
         thrown: reason instanceof Error ? reason : new Error(String(reason)),
       }
     }
-    anyReply ||= replies.length > 0
-    if (!anyReply) throw new TracegateError('config', NO_CALLS)
-    return endingOf(
-      replies.sort((a, b) => a.position - b.position),
-      ended.value,
-    )
+    if (!earlierReplies && !replies.length) throw new TracegateError('config', NO_CALLS)
+    replies.sort((a, b) => a.position - b.position)
+    return ended.value === undefined || ended.value === null
+      ? endingOf(mainReplies(replies, earlierReplies, gateway.log.events))
+      : endingOf(replies, ended.value)
   }
 
   function finish(): void {

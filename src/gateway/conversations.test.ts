@@ -135,7 +135,7 @@ test.for(Object.keys(SHAPES))(
       SHAPES[shape](send, size)
       const run = view()
       expect(timelineOf(run, analyzeOffline(run).findings).length).toBeGreaterThan(size)
-    return process.cpuUsage(start).user
+      return process.cpuUsage(start).user
     }
     cost(50)
     // Eight times the size would cost 64 times as much if it were quadratic.

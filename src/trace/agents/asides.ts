@@ -2,6 +2,7 @@ import type { LinkedStep } from './links.ts'
 
 /** A reply that is less than this share of the output, or the reverse, is a label or a title. */
 const MIN_SHARE = 0.25
+const MAX_TITLE_LENGTH = 80
 
 /**
  * Sets `aside` on every step that does not lead to an answer to the user. `starts` has the first step of each
@@ -36,27 +37,35 @@ function answerAmong(turn: LinkedStep[], output: string | undefined): LinkedStep
         : undefined,
     ),
   )
+  const candidates = turn.filter((linked) => !linked.data.nested && !passed.has(linked))
+  const longest = candidates.reduce(
+    (most, { step }) => (step.within || isJson(step.text) ? most : Math.max(most, step.text.length)),
+    0,
+  )
   let best: { linked: LinkedStep; claim: number[] } | undefined
-  for (const linked of turn) {
-    if (linked.data.nested || passed.has(linked)) continue
-    const claim = claimOf(linked, output)
+  for (const linked of candidates) {
+    const claim = claimOf(linked, output, longest)
     const lead = claim.map((value, at) => value - (best?.claim[at] ?? -1)).find(Boolean) ?? 0
     if (lead >= 0) best = { linked, claim }
   }
   return best?.linked
 }
 
-/** The grounds to take a step for the answer, the strongest first. Of equals, the later wins. */
-function claimOf({ step, given, parent }: LinkedStep, output: string | undefined): number[] {
+const isJson = (text: string): boolean => /^\s*(?:[[{]|```json)/.test(text)
+
+/** The grounds to take a step for the answer, the strongest first. Of equals, the later wins, as in a pipeline. */
+function claimOf({ step, parent }: LinkedStep, output: string | undefined, longest: number): number[] {
   const text = step.text.trim()
   const share = shareOf(text, output?.trim() ?? '')
+  const isProse =
+    !isJson(text) &&
+    text.length >= longest * MIN_SHARE &&
+    (text.length > MAX_TITLE_LENGTH || /[.!?。！？](?:\s|$)/.test(text))
+  const followsCalls = Boolean(parent?.step.toolCalls.length)
   return [
     share >= MIN_SHARE ? share : 0,
     Number(!step.within),
-    Number(Boolean(parent?.step.toolCalls.length)),
-    Number(given.tools.length > 0 && text !== ''),
-    Number(text !== '' && !/^(?:[[{]|```json)/.test(text)),
-    text.length,
+    isProse || followsCalls ? Number.MAX_SAFE_INTEGER : isJson(text) ? 0 : text.length,
   ]
 }
 

@@ -1,0 +1,21 @@
+import { hasSeveralAgents, Links } from '../trace/agents/links.ts'
+import type { TraceEvent } from '../trace/events.ts'
+import { viewRun } from '../trace/view.ts'
+
+/**
+ * A turn's replies without those of a guardrail or a title call, for an agent that does not return its answer.
+ * `earlier` counts the replies of the turns before.
+ */
+export function mainReplies<Reply>(replies: Reply[], earlier: number, events: TraceEvent[]): Reply[] {
+  if (!Links.areIn(events)) return replies
+  // A replay has the whole recording at hand, and must decide from what the live run had.
+  let left = earlier + replies.length
+  const end = events.findIndex(({ name, data }) => {
+    if (name === 'model.response' && data.stop) left--
+    return name === 'exchange' && left <= 0
+  })
+  const { steps } = viewRun(end < 0 ? events : events.slice(0, end))
+  // History that the agent brought along has no stop, and came in no reply.
+  const replied = steps.filter(({ stop }) => stop).slice(earlier)
+  return hasSeveralAgents(steps) ? replies.filter((_, index) => !replied[index]?.aside) : replies
+}
