@@ -1,3 +1,4 @@
+import Anthropic from '@anthropic-ai/sdk'
 import { describe, expect, onTestFinished, test, vi } from 'vitest'
 import { z } from 'zod'
 import { captureTrace, tool } from '../src/public/core.ts'
@@ -425,4 +426,14 @@ test("an unset apiKey in the plugin's options is still unset in the worker", asy
   const { code, output } = await project.run([], env)
   expect(code, output).toBe(0)
   expect(JSON.stringify(requests[0].headers)).not.toContain(env.ANTHROPIC_API_KEY)
+})
+
+test("a timeout while the user's own client waits out a Retry-After names the rate limit", async () => {
+  const { url } = await serve([json({ error: { message: 'Slow down' } }, 429, { 'retry-after': '3600' })])
+  const { messages } = new Anthropic({ baseURL: url, apiKey: 'none' })
+  const agent = ({ input, signal }) =>
+    messages.create({ model: 'x', max_tokens: 9, messages: [{ role: 'user', content: input }] }, { signal })
+  await expect(captureTrace({ input: 'Go', agent, timeout: 2000 })).rejects.toThrow(
+    /rate limit.*wait of 3600 s/,
+  )
 })

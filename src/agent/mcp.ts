@@ -1,7 +1,9 @@
 import { contentText } from '../providers/content.ts'
 import { messageOf, systemCodeOf, TracegateError } from '../util/errors.ts'
-import { asObject, toJson } from '../util/json.ts'
+import { asObject, textOf, toJson } from '../util/json.ts'
 import { checkOptions, didYouMean, is } from '../util/options.ts'
+import { attachmentsOf, mcpOutput } from './result-content.ts'
+import { withNotes } from './result-notes.ts'
 import type { Tool, Unchecked } from './tool.ts'
 
 /** How to start an MCP server that speaks over standard input and output. */
@@ -80,15 +82,20 @@ function adapt(client: McpClient, { name, description, inputSchema, annotations 
     input: inputSchema,
     sideEffects: !annotations?.readOnlyHint,
     annotations: annotations ?? {},
-    async run(input, { signal }) {
+    async run(input, context) {
       // The tool's own timeout aborts the signal, so the SDK's is set out of the way.
       const reply = await client.callTool({ name, arguments: input }, undefined, {
-        signal,
+        signal: context.signal,
         timeout: 2 ** 31 - 1,
       })
       const { content, structuredContent, isError } = asObject(toJson(reply))
-      if (isError) throw new Error(contentText(content))
-      return structuredContent ?? contentText(content)
+      if (isError) throw new Error(textOf(mcpOutput({ content })))
+      return withNotes(context, mcpOutput({ content, structuredContent }), {
+        // A server that never sets the flag may still report errors in words.
+        isError: isError === false ? false : undefined,
+        attachments: attachmentsOf(content),
+        format1Output: structuredContent ?? contentText(content),
+      })
     },
   }
 }

@@ -1,10 +1,13 @@
-import type { Observation } from '../providers/api.ts'
+import type { Attachment, Observation } from '../providers/api.ts'
 import type { DataOf } from '../trace/events.ts'
 import { looksLikeError } from '../trace/looks-like-error.ts'
 import { textOf } from '../util/json.ts'
 
+/** Its attachments are for the model, and never enter the trace. */
+export type ToolResult = DataOf<'tool.result'> & { attachments?: Attachment[] }
+
 export function toObservation(
-  { id, output, isError }: DataOf<'tool.result'>,
+  { id, output, isError, attachments }: ToolResult,
   call?: { name: string },
 ): Observation {
   const text = output === null ? '' : textOf(output)
@@ -12,5 +15,6 @@ export function toObservation(
     id,
     text: text.trim() ? text : '(The tool returned nothing.)',
     isError: isError ?? looksLikeError(output, call),
+    attachments,
   }
 }

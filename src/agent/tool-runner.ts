@@ -1,4 +1,5 @@
 import type { ToolAnswer, ToolGate, ToolOutcome } from '../gateway/tool-gate.ts'
+import type { Attachment } from '../providers/api.ts'
 import type { CallFailure, DataOf } from '../trace/events.ts'
 import { looksLikeError } from '../trace/looks-like-error.ts'
 import { stopwatch, within } from '../util/deadline.ts'
@@ -6,6 +7,8 @@ import { isTracegateError, messageOf, TracegateError } from '../util/errors.ts'
 import { canonicalJson, toJson } from '../util/json.ts'
 import type { Session } from './agent.ts'
 import { type Fault, faultInjector } from './faults.ts'
+import type { ToolResult } from './observation.ts'
+import { noteTaker } from './result-notes.ts'
 import type { Tool, Unchecked } from './tool.ts'
 import { checkInput } from './tool-schema.ts'
 import type { Toolbox } from './toolbox.ts'
@@ -29,13 +32,14 @@ export interface RunnerOptions extends Session {
 }
 
 type Call = DataOf<'tool.call'>
-type Served = ToolOutcome & Pick<ToolAnswer, 'cache'>
+type Outcome = ToolOutcome & { attachments?: Attachment[] }
+type Served = Outcome & Pick<ToolAnswer, 'cache'>
 
 /** Checks and runs the calls of one run. Whatever goes wrong with a call becomes its result. */
 export class ToolRunner {
   readonly #options: RunnerOptions
   readonly #nextFault: ReturnType<typeof faultInjector>
-  readonly #cache = new Map<string, { outcome: Promise<ToolOutcome>; age: () => number }>()
+  readonly #cache = new Map<string, { outcome: Promise<Outcome>; age: () => number }>()
   #calls = 0
 
   constructor(options: RunnerOptions) {
@@ -44,13 +48,16 @@ export class ToolRunner {
   }
 
   /** Runs the calls of one reply concurrently. */
-  async runAll(calls: Call[]): Promise<DataOf<'tool.result'>[]> {
+  async runAll(calls: Call[]): Promise<ToolResult[]> {
     const { gateway, state } = this.#options
-    return gateway.tools.serveAll(calls, state, async (call, gate) => {
+    const attached = new Map<Call, Attachment[] | undefined>()
+    const results = await gateway.tools.serveAll(calls, state, async (call, gate) => {
       const elapsed = stopwatch()
-      const { cache, ...outcome } = await this.#serve(call.name, gate)
+      const { cache, attachments, ...outcome } = await this.#serve(call.name, gate)
+      attached.set(call, attachments)
       return { cache, result: { id: call.id, ...outcome, ms: elapsed() } }
     })
+    return results.map((result, index) => ({ ...result, attachments: attached.get(calls[index] as Call) }))
   }
 
   async #serve(name: string, gate: ToolGate): Promise<Served> {
@@ -105,16 +112,18 @@ export class ToolRunner {
     }
   }
 
-  async #run(tool: Tool, input: unknown, volatile: Volatile, { caller }: ToolGate): Promise<ToolOutcome> {
+  async #run(tool: Tool, input: unknown, volatile: Volatile, gate: ToolGate): Promise<Outcome> {
     const { state, gateway, cancellation: parent } = this.#options
     const ms = tool.timeout ?? DEFAULT_TIMEOUT
     const error = (): Error => new TracegateError('timeout', `${tool.name} timed out after ${ms} ms.`)
+    const { taker, notesOn } = noteTaker()
     let value: unknown
     try {
       value = await within({ ms, error, parent }, (own) =>
-        gateway.as(caller, () =>
+        gateway.as(gate.caller, () =>
           tool.run(input, {
             ...volatile,
+            ...taker,
             state,
             get signal() {
               return own.signal
@@ -130,7 +139,11 @@ export class ToolRunner {
         ? failed('timeout', reason)
         : { ...failed('threw', reason), reason }
     }
-    return { output: toJson(value), isError: tool.isError && Boolean(tool.isError(value)) }
+    const isError = tool.isError && Boolean(tool.isError(value))
+    const { format1Output, attachments, ...notes } = notesOn(value)
+    if (format1Output !== undefined && gate.holdsInFormat1(format1Output))
+      return { output: format1Output, isError }
+    return { output: toJson(value), isError: isError ?? notes.isError, attachments }
   }
 }
 

@@ -2,6 +2,8 @@ import { contentText } from '../providers/content.ts'
 import type { OfferedTool } from '../providers/dialect.ts'
 import { TracegateError } from '../util/errors.ts'
 import { isObject, type JsonObject, toJson } from '../util/json.ts'
+import { attachmentsOf } from './result-content.ts'
+import { withNotes } from './result-notes.ts'
 import { checkTool, type Tool, type Unchecked } from './tool.ts'
 import { toJsonSchema } from './tool-schema.ts'
 
@@ -77,11 +79,11 @@ async function prepare(given: AnyTool): Promise<PreparedTool> {
     onReplay,
     timeout,
     input,
-    async run(value, { signal }) {
+    async run(value, context) {
       const toolUse = { type: 'tool_use', id: '', name, input: value }
-      return contentText(
-        toJson(await given.run(given.parse(value), { toolUse, toolUseBlock: toolUse, signal })),
-      )
+      const { signal } = context
+      const content = toJson(await given.run(given.parse(value), { toolUse, toolUseBlock: toolUse, signal }))
+      return withNotes(context, contentText(content), { attachments: attachmentsOf(content) })
     },
   }
   const schema = await toJsonSchema(name, input)

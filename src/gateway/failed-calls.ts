@@ -1,3 +1,4 @@
+import { retryAfter } from '../providers/failure.ts'
 import { providerError } from '../providers/provider-error.ts'
 import { messageOf, TracegateError } from '../util/errors.ts'
 import type { Received } from './relay.ts'
@@ -8,6 +9,8 @@ interface Failure {
   error: TracegateError
   /** Set if the endpoint rejected the request as invalid. The caller may then correct it. */
   topic?: string
+  /** The milliseconds that the endpoint asked the client to wait. */
+  wait?: number
 }
 
 const topicOf = ({ fields, messages }: StoredRequest): string => JSON.stringify([fields.model, messages[0]])
@@ -34,9 +37,15 @@ export class FailedCalls {
     const status = received.head?.status
     const failure = {
       error: errorOf(call, url, received),
+      wait: received.head && retryAfter(received.head.headers),
       topic: status === 400 || status === 422 ? topicOf(request) : undefined,
     }
     this.#byRequest.set(key, [...(this.#byRequest.get(key) ?? []), failure])
+  }
+
+  /** A failure that its client was told to wait out, and has not yet retried. */
+  get awaited(): TracegateError | undefined {
+    return [...this.#byRequest.values()].flat().find(({ wait }) => wait)?.error
   }
 
   throwIfAny(): void {
@@ -58,5 +67,15 @@ function errorOf(
   const detail = head
     ? bytes.toString()
     : messageOf((broke?.error as Error | undefined)?.cause ?? broke?.error)
-  return unreadable ?? providerError({ api: api.name, model, url: url.href, status: head?.status, detail })
+  return (
+    unreadable ??
+    providerError({
+      api: api.name,
+      model,
+      url: url.href,
+      status: head?.status,
+      detail,
+      retryAfter: head && retryAfter(head.headers),
+    })
+  )
 }

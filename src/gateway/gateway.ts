@@ -142,6 +142,11 @@ export class Gateway {
     this.#requests.checkNoneFailed()
   }
 
+  /** Why the run is taking long, if a client is waiting out a Retry-After. */
+  get awaitedFailure(): TracegateError | undefined {
+    return this.#requests.awaitedFailure
+  }
+
   /** How the run has fallen short of its recording so far, if it has. */
   leftOut(): Difference | undefined {
     return this.log.playback?.exchanges.leftOut()

@@ -56,10 +56,13 @@ export async function sendMetered(
     }
     const whole = reader.end()
     const { stop, stopDetail, usage } = whole.reply
-    const usd = api.isFree ? 0 : usage && tariff?.(usage)
     const ms = elapsed()
+    // A request for a stored prompt may leave the model to the reply.
+    const billed = model || (whole.reply.model ?? '')
+    const price = model ? tariff : await tariffOf(billed, prices)
+    const usd = api.isFree ? 0 : usage && price?.(usage)
     if (!api.isFree) await limits.settle((usage?.inputTokens ?? 0) + (usage?.outputTokens ?? 0), usd)
-    return { ...whole, response: { model, stop, stopDetail, usage, usd, ms } }
+    return { ...whole, response: { model: billed, stop, stopDetail, usage, usd, ms } }
   }
   return { response, frames: reader.frames, read }
 }

@@ -7,10 +7,12 @@ import {
   type TraceEvent,
 } from '../trace/events.ts'
 import { TracegateError } from '../util/errors.ts'
+import type { Json } from '../util/json.ts'
 import type { Turn } from './client.ts'
 import type { Comparer } from './compare.ts'
 import { StaleError } from './difference.ts'
 import { differenceOf } from './event-difference.ts'
+import { wasRecordedInFormat1 } from './format-1.ts'
 import { RecordedExchanges } from './recorded-exchanges.ts'
 import type { Listeners } from './recorder.ts'
 
@@ -117,6 +119,12 @@ export class Playback {
       cached = event.name === 'cache.hit'
     }
     return found
+  }
+
+  /** Whether `result` is from a format 1 snapshot, and holds `output`. */
+  holdsInFormat1(result: DataOf<'tool.result'>, output: Json): boolean {
+    if (result.failure || !wasRecordedInFormat1(this.events)) return false
+    return this.#comparer.same(result.output, this.#listeners.redactor.value(output, true))
   }
 
   /** `turn` is counted from 0. */

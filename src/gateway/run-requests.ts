@@ -70,6 +70,10 @@ export class RunRequests {
     this.#recorder?.failures.throwIfAny()
   }
 
+  get awaitedFailure(): TracegateError | undefined {
+    return this.#recorder?.failures.awaited
+  }
+
   get #isFormat1(): boolean {
     return wasRecordedInFormat1(this.#options.log.playback?.events ?? [])
   }

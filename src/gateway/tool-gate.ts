@@ -20,6 +20,8 @@ export interface ToolGate {
   resultIfUnknown(isValid: boolean): ToolOutcome | undefined
   /** The result of a call whose tool is not to run. */
   resultIfNotRun(onReplay: 'run' | 'recorded'): ToolOutcome | undefined
+  /** Whether the recording is of format 1 and holds `output`, which is how that format's release read this result. */
+  holdsInFormat1(output: Json): boolean
 }
 
 export interface ToolAnswer {
@@ -72,6 +74,7 @@ export class ToolGates {
         input,
         caller,
         isCached: cached,
+        holdsInFormat1: (output) => Boolean(result && log.playback?.holdsInFormat1(result, output)),
         resultIfUnknown: (isValid) =>
           result && isRedacted && (!isValid || hasPlaceholder(JSON.stringify(input)))
             ? standIn(result)

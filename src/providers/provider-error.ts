@@ -1,6 +1,7 @@
 import { TracegateError } from '../util/errors.ts'
 import { asObject, asString } from '../util/json.ts'
 import { oneLine } from '../util/text.ts'
+import type { Provider } from './api.ts'
 import { readFailure } from './failure.ts'
 import { PROVIDERS } from './providers.ts'
 
@@ -50,15 +51,17 @@ function explain({ api, status, retryAfter = 0, hasOwnKey }: FailedRequest): [wh
   if (status >= 500 || status === 408) return ['has an outage', `${later}.`]
   if (status === 401 || status === 403) {
     const source = hasOwnKey ? 'its "apiKey"' : (variable ?? "the client's key")
-    return ['refused the key', `Set ${source} to a valid one.`]
+    return ['refused the key', providerOf(api)?.credentialsHint ?? `Set ${source} to a valid one.`]
   }
   if (status === 404) return ['found nothing', `Check the model's id, its "api" and ${baseURL}.`]
   return ['rejected the request', "Check the model's id and settings."]
 }
 
-function keyVariableOf(api: string): string | undefined {
-  return PROVIDERS.find(({ apis }) => apis.some(({ name }) => name === api))?.keyVariables[0]
+function providerOf(api: string): Provider | undefined {
+  return PROVIDERS.find(({ apis }) => apis.some(({ name }) => name === api))
 }
+
+const keyVariableOf = (api: string): string | undefined => providerOf(api)?.keyVariables[0]
 
 /** `reason` is the provider's, if it gave one. */
 export function refusalError(model: string, reason = ''): TracegateError {

@@ -85,6 +85,7 @@ async function attempt(
     const elapsed = stopwatch()
     gateway.msLeft = () => timeout - elapsed()
     const error = (): Error =>
+      gateway.awaitedFailure ??
       new TracegateError(
         'timeout',
         `${what} timed out after ${timeout} ms. Raise "timeout" if it needs longer.`,
