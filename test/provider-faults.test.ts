@@ -1,7 +1,7 @@
 import Anthropic from '@anthropic-ai/sdk'
 import { describe, expect, onTestFinished, test, vi } from 'vitest'
 import { z } from 'zod'
-import { captureTrace, tool } from '../src/public/core.ts'
+import { captureTrace, improvePrompt, tool } from '../src/public/core.ts'
 import { snapshotted } from './helpers/in-process.ts'
 import { httpError, startModel } from './helpers/model-server.ts'
 import { config, createProject } from './helpers/project.ts'
@@ -78,6 +78,20 @@ describe('OpenAI Responses', () => {
     const replies = ['Hello', 'And then?', 'Bye', '[DONE]'].map((text) => ({ text }))
     const { bodies } = await play(replies, { model, user: { goal: 'Chat' } })
     expect(bodies[2].input.at(-1)).toEqual({ role: 'user', content: 'And then?' })
+  })
+
+  test('serves the rewriter, and the command line', async () => {
+    const { options, url, requests } = await serve([{ text: '<prompt>Be kind.</prompt>' }])
+    const rewritten = await improvePrompt({
+      prompt: 'Be.',
+      feedback: 'Rude.',
+      model: { ...options, ...model },
+    })
+    expect(rewritten).toMatchObject({ prompt: expect.stringContaining('Be kind.') })
+    const flags = ['--model', model.id, '--api', model.api, '--base-url', url]
+    const { code, output } = await createProject().cli(['capture', 'Go', ...flags])
+    expect(code, output).toBe(0)
+    expect(requests.map(({ path }) => path)).toEqual(['/responses', '/responses'])
   })
 
   test('asks for no reasoning where there is none, and no summary where it is refused', async () => {
