@@ -4,6 +4,7 @@ import { windowsOf } from '../src/analysis/judge/transcript.ts'
 import { passagesOf } from '../src/analysis/passages.ts'
 import { captureTrace, readTraces, tool } from '../src/public/core.ts'
 import { firstDifference } from '../src/report/diff/first-difference.ts'
+import { toRecoverFrom } from '../src/vitest/worker/matchers/recovery.ts'
 import { HANDOFF_ANSWER, HANDOFF_EVAL, handoffModel } from './helpers/handoff-agent.js'
 import { snapshotted } from './helpers/in-process.ts'
 import { startModel } from './helpers/model-server.ts'
@@ -354,6 +355,11 @@ describe("a model call by a built-in loop's tool", () => {
     ])
     expect(textsOf(trace.userMessages)).toEqual(['Where is order A-1001?'])
     expect(faultsOf(trace)).toEqual([])
+  })
+
+  test('its own calls are no recovery from the failure of the tool', async () => {
+    const { trace } = await nested('Error: the summary is unavailable', { get_order: () => ORDER })
+    expect(toRecoverFrom(trace, 'summarize').message()).toContain('no later call succeeded')
   })
 
   test('what it invents is found once, though it has no tools', async () => {

@@ -5,7 +5,7 @@ import type { Evidence } from '../types.ts'
 import type { Conversation } from './conversation.ts'
 
 /** For each prompt, the step at which a timeline shows it. A lone agent's prompts stand together at the top. */
-export const promptSteps = once(({ steps }: Run): Map<string, number> => {
+const promptSteps = once(({ steps }: Run): Map<string, number> => {
   const isShared = hasSeveralAgents(steps)
   const places = new Map<string, number>()
   for (const { given, step } of steps)

@@ -24,8 +24,10 @@ export function toRecoverFrom(received: unknown, name: string): MatcherResult {
 
 function obstacleTo(trace: Trace, failure: ToolCall): string | undefined {
   if (trace.status !== 'completed') return `the run ended with status "${trace.status}"`
-  const carriedOn = trace.toolCalls.some(
-    (call) => call.step > failure.step && call.output !== undefined && !hasFailed(call),
+  // A sub-agent's steps are numbered after the call that they are part of.
+  const later = trace.steps.slice(failure.step).filter(({ within }) => within?.step !== failure.step)
+  const carriedOn = later.some(({ toolCalls }) =>
+    toolCalls.some((call) => call.output !== undefined && !hasFailed(call)),
   )
   if (!carriedOn) return 'no later call succeeded'
   const pretences = trace.analysis.findings.filter(
