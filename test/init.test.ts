@@ -5,7 +5,7 @@ import { createProject } from './helpers/project.ts'
 import { orderIn } from './helpers/support-agent.js'
 
 const IMPORT = "import { tracegate } from 'tracegate/plugin'"
-const CALL = "tracegate({ model: 'claude-sonnet-5-5', judge: true })"
+const CALL = "tracegate({ model: 'claude-sonnet-5-5', judge: true, http: { strict: true } })"
 
 const VERDICT = {
   scores: { reasoningClarity: 90, goalAdherence: 90, toolUse: 90, errorRecovery: 90 },

@@ -263,7 +263,6 @@ test('in CI, nothing passes or spends by a side door', async () => {
   model.requests.length = 0
   const { output } = await project.run([], { ...model.env, CI: 'true' })
   expect(output).toMatch(/Tests +3 failed \| 1 passed \(4\)/)
-  for (const text of ['"redact" hides', 'returned null', 'is missing'])
-    expect(output).toContain(text)
+  for (const text of ['"redact" hides', 'returned null', 'is missing']) expect(output).toContain(text)
   expect(model.requests).toHaveLength(0)
 })

@@ -84,7 +84,7 @@ export async function relay(
     const cause = isTracegateError(error, 'provider') ? error.cause : error
     if (isTracegateError(error, 'provider')) received.unreadable = error
     if (cause !== undefined) received.broke = { error: cause, byClient: upstream.signal.aborted }
-    if (isTracegateError(cause)) throw cause
+    if (isTracegateError(cause) && !upstream.signal.aborted) throw cause
     onProgress?.()
     onEnd?.(received)
   }

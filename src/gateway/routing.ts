@@ -78,7 +78,7 @@ export function routeTo(destination: Destination): RequestHandler {
         return error ? refusal(error) : request.send(request.signal)
       }
       return destination.answer(request, call).catch((error) => {
-        if (!isTracegateError(error)) throw error
+        if (!isTracegateError(error) || error === request.signal.reason) throw error
         destination.onRefusal(error)
         return refusal(error)
       })

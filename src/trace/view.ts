@@ -231,7 +231,7 @@ export function viewRun(events: TraceEvent[]): Run {
     tools: tools && [...tools.values()],
     input: said[0]?.text ?? '',
     output: end?.data.output ?? lastAnswer(replies),
-    usage: totalUsage(responses),
+    usage: totalUsage([...responses, ...events.flatMap(stepless)]),
     ms: end?.data.ms ?? ((events.at(-1)?.ts ?? 0) - (events[0]?.ts ?? 0) || undefined),
     events,
     steps,
@@ -270,6 +270,11 @@ export function inferStatus(steps: Step[]): Status {
   return awaitsResults(last) ? 'incomplete' : 'completed'
 }
 
+/** The agent's and its tools' calls that make no step, such as embeddings. */
+function stepless({ name, data }: TraceEvent): DataOf<'exchange'>[] {
+  return name === 'exchange' && data.usage && (data.caller?.startsWith('tool') ?? true) ? [data] : []
+}
+
 export function totalUsage(calls: { usage?: TokenUsage; usd?: number }[]): Usage {
   const sum = (field: keyof TokenUsage): number =>
     calls.reduce((total, { usage }) => total + (usage?.[field] ?? 0), 0)
@@ -287,7 +292,7 @@ export function totalUsage(calls: { usage?: TokenUsage; usd?: number }[]): Usage
   }
 }
 
-/** Everything that a run cost: the agent, the simulated user and the judge. */
+/** Everything that a run cost: the agent, its setup, the simulated user, the judge and the scorers. */
 export function totalSpend(events: TraceEvent[]): Usage {
   const isCall = ({ name, data }: TraceEvent): boolean => name === 'model.response' || 'usage' in data
   return totalUsage(events.filter(isCall).map(({ data }) => data as DataOf<'model.response'>))
