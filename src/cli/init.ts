@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, writeFileSync } from 'node:fs'
 import { dirname } from 'node:path'
-import { loadModelEnv } from '../providers/env.ts'
 import { checkModel, resolveModel } from '../providers/model.ts'
+import { loadModelEnv } from '../providers/model-env.ts'
 import { isLoopback } from '../providers/provider-error.ts'
 import { messageOf, TracegateError } from '../util/errors.ts'
 import { readIfExists } from '../util/files.ts'

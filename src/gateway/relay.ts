@@ -139,11 +139,14 @@ export function relayUnrecorded(
 function checkHasCredentials({ method, url, headers }: OutboundRequest, call: ModelCall | undefined): void {
   if (![url.search, ...headers.values()].some((value) => value.includes(PLACEHOLDER_KEY))) return
   if (call && isLoopback(url.href)) return
-  const variable = PROVIDERS.find(({ apis }) => call && apis.includes(call.api))?.keyVariables[0]
+  const provider = PROVIDERS.find(({ apis }) => call && apis.includes(call.api))
+  const fix =
+    provider?.credentialsHint ??
+    `Set ${provider?.keyVariables[0] ?? "the provider's credentials"}, in the environment or in .env.`
   throw new TracegateError(
     'config',
     call
-      ? `Calling "${call.model}" needs a key. Set ${variable ?? "the provider's credentials"}, in the environment or in .env.`
+      ? `Calling "${call.model}" needs a key. ${fix}`
       : `${describeRequest(method, url)} cannot be recorded: its client kept a stand-in token from a run that was replayed. Record this test alone, with -t, or make the client in "setup".`,
   )
 }

@@ -108,7 +108,8 @@ export async function replayedResponse(replay: Replay): Promise<Response> {
   const streams = call?.streams === wasAsked ? isFrames : call?.streams && (isFrames || !failure)
   if (call && streams && status < 300) {
     const { frames, reply } = asStream(exchange, call, redactor)
-    const { contentType, write } = framingOf(call.api, exchange.headers?.['content-type'] ?? STREAM_TYPE)
+    const type = isFrames ? exchange.headers?.['content-type'] : call.api.stream?.framing?.contentType
+    const { contentType, write } = framingOf(call.api, type ?? STREAM_TYPE)
     const ended = turn.then(() => reply && onReply(reply))
     return new Response(streamOf(frames.map(write), replay, ended), init(contentType))
   }

@@ -5,8 +5,10 @@ import type { Env } from './env.ts'
 /** All that is known about one vendor's APIs. */
 export interface Provider {
   apis: Api[]
-  /** Variables that hold its keys. Their values are kept out of snapshots and output. */
+  /** Variables that hold its keys. They are also read from `.env`, and kept out of snapshots and output. */
   keyVariables: string[]
+  /** Credentials that open more than models. They are kept out too, but never loaded from a file. */
+  cloudVariables?: string[]
   /** How to get credentials, where that is more than setting the first of `keyVariables`. */
   credentialsHint?: string
   /**
@@ -88,6 +90,8 @@ export interface ConversationFormat {
   readHead(request: JsonObject): EventBody[]
   readMessage(message: JsonObject): EventBody[]
   isFromModel(message: JsonObject): boolean
+  /** A field that names an earlier reply, where the server keeps the history. */
+  previousField?: string
   /** If `part`, which may be any object in a request, is a tool's result: the id of its call. */
   resultIdOf(part: JsonObject): string | undefined
   /** The same part with another result, for `faults`. */

@@ -21,6 +21,8 @@ export type Tariff = (usage: TokenUsage) => number
 const VENDOR_AND_MODEL = /^(openai|anthropic|google|xai|cohere|voyage)\/(?!gpt-oss|gemma)([^:]+)$/
 /** Such as `amazon.nova-pro-v1:0` and `us.anthropic.claude-sonnet-4-6`. */
 const BEDROCK_MODEL = /^[a-z-]+\.[a-z]/
+/** As Ollama names them. `deepseek-r1:8b` does not cost what DeepSeek charges. */
+const TAGGED_MODEL = /^[^:/]+:[^:]+$/
 
 const PRICE_RULES: Record<keyof Price, Rule> = {
   input: is.nonNegative,
@@ -56,7 +58,7 @@ export function ownTariff(model: string, prices: Prices = {}): Tariff | undefine
 /** Undefined when the price is unknown. */
 export async function tariffOf(model: string, prices?: Prices): Promise<Tariff | undefined> {
   const own = ownTariff(model, prices)
-  if (own) return own
+  if (own || (TAGGED_MODEL.test(model) && !BEDROCK_MODEL.test(model))) return own
   const { calcPrice } = await import('@pydantic/genai-prices')
   const { id, ...options } = listingOf(model)
   if (!calcPrice({ input_tokens: 1, output_tokens: 1 }, id, options)) return undefined

@@ -1,8 +1,9 @@
 import { checkHttpOptions, type HttpOptions } from '../gateway/http-options.ts'
 import { type Budget, checkBudget, Ledger, type Limits } from '../gateway/limits.ts'
 import type { Unrecorded } from '../gateway/routing.ts'
-import { type Env, KEY_VARIABLES, loadModelEnv } from '../providers/env.ts'
+import type { Env } from '../providers/env.ts'
 import type { Model } from '../providers/model.ts'
+import { loadModelEnv, secretsOf } from '../providers/model-env.ts'
 import { checkPrices, type Prices } from '../providers/prices.ts'
 import { Redactor, type Secret } from '../trace/redact.ts'
 import { Cancellation } from '../util/deadline.ts'
@@ -67,7 +68,7 @@ export function redactorFor(
   ...models: (Model | boolean | undefined)[]
 ): Redactor {
   const redactor = new Redactor(redact)
-  for (const name of KEY_VARIABLES) redactor.addKey(env[name])
+  for (const secret of secretsOf(env)) redactor.addKey(secret)
   for (const model of models) if (typeof model === 'object') redactor.addKey(model.apiKey)
   return redactor
 }

@@ -19,6 +19,7 @@ export interface WorkerSettings extends Omit<ContextOptions, 'budget'> {
   isRerun: boolean
   /** In CI, and with `TRACEGATE_MODE=replay`: not even a hook may call a model. */
   onlyReplays: boolean
+  envFiles: { envDirectory: string; envMode: string }
   /** The socket of the main process, which keeps the run's budget. */
   address: string
   experiment?: Experiment

@@ -30,7 +30,9 @@ export function readRequest(format: ConversationFormat, request: JsonObject): Re
   return {
     parts,
     isContinuation: Boolean(
-      request.previous_response_id ?? request.conversation ?? asObject(request.thread).previous_message_id,
+      request[format.previousField ?? 'previous_response_id'] ??
+        request.conversation ??
+        asObject(request.thread).previous_message_id,
     ),
     prompt: told.flatMap(({ name, data }) => (name === 'prompt' ? data.text : [])).join('\n\n'),
     toolNames: told

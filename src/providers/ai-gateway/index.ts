@@ -8,7 +8,8 @@ import { languageModel } from './language-model.ts'
 /** Vercel's AI Gateway, which the AI SDK calls for a model that is named by a string. */
 export const aiGateway: Provider = {
   apis: [languageModel, embeddingModel, rerankingModel],
-  keyVariables: ['AI_GATEWAY_API_KEY', 'VERCEL_OIDC_TOKEN'],
+  keyVariables: ['AI_GATEWAY_API_KEY'],
+  cloudVariables: ['VERCEL_OIDC_TOKEN'],
 
   standIns(env, onlyReplays) {
     // A key overrides an OIDC token, which the SDK can also fetch for a project that is linked to Vercel.

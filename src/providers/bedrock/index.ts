@@ -7,12 +7,8 @@ import { rerank } from './rerank.ts'
 
 export const bedrock: Provider = {
   apis: [converse, invokeAnthropic, invokeOther, countTokens, rerank],
-  keyVariables: [
-    'AWS_BEARER_TOKEN_BEDROCK',
-    'AWS_ACCESS_KEY_ID',
-    'AWS_SECRET_ACCESS_KEY',
-    'AWS_SESSION_TOKEN',
-  ],
+  keyVariables: ['AWS_BEARER_TOKEN_BEDROCK'],
+  cloudVariables: ['AWS_ACCESS_KEY_ID', 'AWS_SECRET_ACCESS_KEY', 'AWS_SESSION_TOKEN'],
   credentialsHint: 'Sign in to AWS, or set AWS_BEARER_TOKEN_BEDROCK.',
   standIns,
 }

@@ -9,6 +9,8 @@ import { modelInPath, portableSettings } from './request.ts'
 
 const STOP_REASONS = new Map<string, StopReason>([
   ['STOP', 'end'],
+  // Only servers that imitate Gemini say this.
+  ['FUNCTION_CALL', 'tool_use'],
   ['MAX_TOKENS', 'max_tokens'],
   ['CONTINUATION', 'pause'],
   ['SAFETY', 'refusal'],

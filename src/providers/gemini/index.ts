@@ -10,5 +10,7 @@ const KEYS = ['GEMINI_API_KEY', 'GOOGLE_API_KEY', 'GOOGLE_GENERATIVE_AI_API_KEY'
 export const gemini: Provider = {
   apis: [generateContent, generateContentAsArray, interactions, embedContent, countTokens],
   keyVariables: KEYS,
+  credentialsHint:
+    'Set GEMINI_API_KEY, or GOOGLE_GENERATIVE_AI_API_KEY for the AI SDK, in the environment or in .env.',
   standIns: (env) => standInKeys(env, KEYS),
 }

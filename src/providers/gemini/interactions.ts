@@ -15,6 +15,7 @@ const STOP_REASONS = new Map<string, StopReason>([
 
 const steps: ConversationFormat = {
   messagesField: 'input',
+  previousField: 'previous_interaction_id',
 
   readHead({ system_instruction, tools }) {
     const definitions = asObjects(tools).map(({ name, type, description, parameters }) =>

@@ -21,7 +21,7 @@ export const jsonArray: Framing = {
     function readBetweenItems(character: string): void {
       if (!character.trim()) return
       isArray ??= character === '['
-      if (character === ']') onFrame({ before: before === '[' ? '[]' : ']', data: '' })
+      if (character === ']') onFrame({ before: `${before}]`, data: '' })
       else if (character === '{') [item, depth] = [character, 1]
       else before = character
     }
@@ -32,7 +32,10 @@ export const jsonArray: Framing = {
       else if (character === '\\') isEscaped = true
       else if (character === '"') isInString = !isInString
       else if (!isInString && character === '{') depth++
-      else if (!isInString && character === '}' && --depth === 0) onFrame({ before, data: frameData(item) })
+      else if (!isInString && character === '}' && --depth === 0) {
+        onFrame({ before, data: frameData(item) })
+        before = ''
+      }
     }
 
     return {

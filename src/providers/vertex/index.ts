@@ -15,7 +15,8 @@ const onVertex = (api: Api): Api => ({
 
 export const vertex: Provider = {
   apis: [...gemini.apis.map(onVertex), predict, anthropicTokensOnVertex, anthropicOnVertex],
-  keyVariables: ['GOOGLE_VERTEX_API_KEY', 'GOOGLE_PRIVATE_KEY'],
+  keyVariables: ['GOOGLE_VERTEX_API_KEY'],
+  cloudVariables: ['GOOGLE_PRIVATE_KEY'],
   credentialsHint: 'Run "gcloud auth application-default login", or set GOOGLE_APPLICATION_CREDENTIALS.',
   standIns,
   answerStandIn,

@@ -21,6 +21,7 @@ export class Briefing {
         prices,
         http,
         ...run,
+        envFiles: project.config.environmentOptions.tracegate as WorkerSettings['envFiles'],
       })
     }
   }

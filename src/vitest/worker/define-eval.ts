@@ -1,6 +1,6 @@
 import { afterAll, describe, TestRunner, test } from 'vitest'
 import type { Task } from '../../agent/task.ts'
-import { modelEnv } from '../../providers/env.ts'
+import { modelEnv } from '../../providers/model-env.ts'
 import type { TaskMeta } from '../../report/run-record.ts'
 import { redactorFor } from '../../run/context.ts'
 import { snapshotStem } from '../../run/paths.ts'

@@ -1,6 +1,7 @@
 import type { Environment } from 'vitest/runtime'
 import { intercept } from '../../gateway/transports/index.ts'
-import { loadModelEnv, PLACEHOLDER_KEY } from '../../providers/env.ts'
+import { PLACEHOLDER_KEY } from '../../providers/env.ts'
+import { loadModelEnv } from '../../providers/model-env.ts'
 
 /**
  * Node, prepared before any of the user's modules load: SDK clients keep the `fetch` that they find when

@@ -4,6 +4,7 @@ import { afterAll, beforeAll, expect } from 'vitest'
 import type { Limits } from '../../gateway/limits.ts'
 import { handleOutsideRuns } from '../../gateway/outside.ts'
 import type { Unrecorded } from '../../gateway/routing.ts'
+import { readEnvFiles } from '../../providers/model-env.ts'
 import { PROVIDERS } from '../../providers/providers.ts'
 import type { UnrecordedCount } from '../../report/run-record.ts'
 import { snapshotFolder, stemOf } from '../../run/paths.ts'
@@ -56,7 +57,11 @@ function setStandIns(folder: string, onlyReplays: boolean): void {
   const used = new Set<string | undefined>()
   for (const name of namesIn(folder).filter(stemOf))
     for (const [, api] of readFileSync(join(folder, name), 'latin1').matchAll(EXCHANGE_API)) used.add(api)
-  for (const { apis, standIns } of PROVIDERS)
-    if (apis.some(({ name }) => used.has(name)))
-      Object.assign(process.env, standIns?.(process.env, onlyReplays))
+  const { envDirectory, envMode } = workerSettings().envFiles
+  for (const { apis, standIns } of PROVIDERS) {
+    if (!standIns || !apis.some(({ name }) => used.has(name))) continue
+    // The eval may load `.env` itself, and would then find its credentials' variables taken.
+    const fromFiles = onlyReplays ? {} : readEnvFiles(envDirectory, envMode)
+    Object.assign(process.env, standIns({ ...fromFiles, ...process.env }, onlyReplays))
+  }
 }
