@@ -3,7 +3,13 @@ import { dirname, resolve } from 'node:path'
 import { build } from 'rolldown'
 
 /** Every worker needs these, and finding their files costs more than running them. All are MIT-licensed. */
-const INLINED = ['@cfworker/json-schema', 'eventsource-parser', 'fastest-levenshtein']
+const INLINED = [
+  '@cfworker/json-schema',
+  'eventsource-parser',
+  'fastest-levenshtein',
+  'fast-string-width',
+  'fast-string-truncated-width',
+]
 const INLINE = /\?inline$/
 
 /** `import text from './file?inline'` gives a style sheet as it is, and a script bundled for the browser. */

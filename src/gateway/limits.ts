@@ -1,3 +1,4 @@
+import type { Semaphore } from 'async-mutex'
 import { TracegateError } from '../util/errors.ts'
 import { checkOptions, is, type Rule } from '../util/options.ts'
 import { plural } from '../util/text.ts'
@@ -30,6 +31,9 @@ export interface Limits {
 export const DEFAULT_CONCURRENCY = 8
 export const DEFAULT_CALLS = 500
 
+/** The semaphore counts through its free places whenever one is freed. */
+const MOST_PLACES = 10_000
+
 const BUDGET_RULES: Record<keyof Budget, Rule> = {
   usd: is.nonNegative,
   tokens: is.nonNegative,
@@ -44,26 +48,20 @@ export function checkBudget(budget: Budget = {}): void {
 export class Ledger implements Limits {
   readonly spent: Spend = { calls: 0, tokens: 0, usd: 0 }
   readonly #budget: Budget
-  readonly #waiting: (() => void)[] = []
-  #places: number
+  readonly #concurrency: number
+  #places: Promise<Semaphore> | undefined
   #lacksUsage = false
 
   constructor(budget: Budget = {}, concurrency: number = DEFAULT_CONCURRENCY) {
     this.#budget = budget
-    this.#places = concurrency
+    this.#concurrency = Math.min(concurrency, MOST_PLACES)
   }
 
   async enter(): Promise<() => void> {
-    if (this.#places > 0) this.#places--
-    else await new Promise<void>((resolve) => this.#waiting.push(resolve))
-    let hasLeft = false
-    return () => {
-      if (hasLeft) return
-      hasLeft = true
-      const next = this.#waiting.shift()
-      if (next) next()
-      else this.#places++
-    }
+    // Loaded here, since a run that only replays takes no place.
+    this.#places ??= import('async-mutex').then(({ Semaphore }) => new Semaphore(this.#concurrency))
+    const [, leave] = await (await this.#places).acquire()
+    return leave
   }
 
   async admit(model: string, priced: boolean): Promise<void> {

@@ -1,6 +1,7 @@
-const WIDE =
-  /\p{Emoji_Presentation}|\ufe0f|[\u1100-\u115f\u2e80-\u303e\u3041-\ua4cf\uac00-\ud7a3\uf900-\ufaff\ufe30-\ufe6f\uff01-\uff60\uffe0-\uffe6\u{20000}-\u{3fffd}]/u
-const INVISIBLE = /^[\p{Mark}\p{Format}]+$/u
+import stringWidth from 'fast-string-width'
+
+// Joiners and tags stay, because they make one emoji of several.
+const INVISIBLE = /(?![\u200d\u{e0020}-\u{e007f}])\p{Format}/gu
 const NOT_ASCII = /[^ -~]/
 // Bounded, because segmenting takes time that grows with the square of a text's length.
 const WORDS = /[^ \n]{1,200}| |\n/gu
@@ -13,13 +14,10 @@ function charactersOf(text: string): string[] {
   return Array.from(segmenter.segment(text), ({ segment }) => segment)
 }
 
-const columnsOf = (character: string): number =>
-  INVISIBLE.test(character) ? 0 : WIDE.test(character) ? 2 : 1
-
 /** The columns that a terminal gives to `text`. */
 export function widthOf(text: string): number {
   if (!NOT_ASCII.test(text)) return text.length
-  return charactersOf(text).reduce((width, character) => width + columnsOf(character), 0)
+  return stringWidth(text.normalize().replace(INVISIBLE, ''), { tabWidth: 1 })
 }
 
 /** One line, cut to at most `columns`. */
@@ -27,7 +25,7 @@ export function fit(line: string, columns: number): string {
   if (widthOf(line) <= columns) return line
   let room = columns - 1
   const kept = charactersOf(line).filter((character) => {
-    room -= columnsOf(character)
+    room -= widthOf(character)
     return room >= 0
   })
   return `${kept.join('').trimEnd()}…`

@@ -45,14 +45,14 @@ export interface Subject {
   model?: Model
 }
 
-export type Request =
-  | { id: number; op: 'enter' | 'leave' }
-  | { id: number; op: 'admit'; model: string; priced: boolean }
-  | { id: number; op: 'settle'; tokens: number; usd?: number }
-
-export interface Answer {
-  id: number
-  error?: { code: ErrorCode; message: string }
+/** The run's `Limits`, as a worker calls them. Arguments and results travel as JSON. */
+export interface LimitsRpc {
+  /** Resolves with the number of the place, once one is free. */
+  enter(): Promise<number>
+  leave(place: number): void
+  /** Resolves with the refusal, if there is one. */
+  admit(model: string, priced: boolean): Promise<{ code: ErrorCode; message: string } | undefined>
+  settle(cost: { tokens: number; usd: number | undefined }): Promise<void>
 }
 
 export interface TestMeta {

@@ -3,10 +3,11 @@ import { rmSync } from 'node:fs'
 import { createServer, type Server, type Socket } from 'node:net'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
-import { createInterface } from 'node:readline'
+import { createBirpc } from 'birpc'
 import type { Ledger } from '../../gateway/limits.ts'
 import type { TracegateError } from '../../util/errors.ts'
-import type { Answer, Request } from '../protocol.ts'
+import type { LimitsRpc } from '../protocol.ts'
+import { socketChannel } from '../socket-channel.ts'
 
 /** Serves one ledger to every worker, so that `budget` and `concurrency` hold for the whole run. */
 export class Coordinator {
@@ -19,7 +20,7 @@ export class Coordinator {
     const name = `tracegate-${randomBytes(6).toString('hex')}`
     this.address = process.platform === 'win32' ? `\\\\.\\pipe\\${name}` : join(tmpdir(), `${name}.sock`)
     this.ledger = ledger
-    this.#server = createServer((socket) => this.#serve(socket.unref()))
+    this.#server = createServer((socket) => this.#serve(socket))
       // Replay needs no socket. A recording that cannot reach it fails there.
       .on('error', () => {})
       .listen(this.address)
@@ -34,36 +35,29 @@ export class Coordinator {
 
   #serve(socket: Socket): void {
     const places = new Map<number, () => void>()
-    const answer = (message: Answer): void => void socket.write(`${JSON.stringify(message)}\n`)
-
-    const handle = async (request: Request): Promise<void> => {
-      const { id } = request
-      switch (request.op) {
-        case 'enter': {
-          const leave = await this.ledger.enter()
-          places.set(id, leave)
-          return socket.destroyed ? leave() : answer({ id })
-        }
-        case 'leave':
-          places.get(id)?.()
-          return void places.delete(id)
-        case 'settle':
-          return this.ledger.settle(request.tokens, request.usd).then(() => answer({ id }))
-        case 'admit':
-          return this.ledger.admit(request.model, request.priced).then(
-            () => answer({ id }),
-            ({ code, message }: TracegateError) => answer({ id, error: { code, message } }),
-          )
-      }
+    let lastPlace = 0
+    const limits: LimitsRpc = {
+      enter: async () => {
+        const leave = await this.ledger.enter()
+        if (socket.destroyed) leave()
+        places.set(++lastPlace, leave)
+        return lastPlace
+      },
+      leave(place) {
+        places.get(place)?.()
+        places.delete(place)
+      },
+      admit: (model, priced) =>
+        this.ledger.admit(model, priced).then(
+          () => undefined,
+          ({ code, message }: TracegateError) => ({ code, message }),
+        ),
+      settle: ({ tokens, usd }) => this.ledger.settle(tokens, usd),
     }
-    createInterface({ input: socket })
-      .on('line', (line) => handle(JSON.parse(line)))
-      .on('error', () => {})
+    createBirpc(limits, socketChannel(socket))
     // A worker that dies gives its places back.
-    socket
-      .on('error', () => {})
-      .on('close', () => {
-        for (const leave of places.values()) leave()
-      })
+    socket.on('close', () => {
+      for (const leave of places.values()) leave()
+    })
   }
 }

@@ -1,16 +1,17 @@
-import { connect, type Socket } from 'node:net'
-import { createInterface } from 'node:readline'
+import { connect } from 'node:net'
+import type { BirpcReturn } from 'birpc'
 import type { Limits } from '../../gateway/limits.ts'
 import { TracegateError } from '../../util/errors.ts'
-import type { Answer, Request } from '../protocol.ts'
+import type { LimitsRpc } from '../protocol.ts'
+import { socketChannel } from '../socket-channel.ts'
+
+type Main = BirpcReturn<LimitsRpc, object>
 
 /** The run's budget and concurrency, as kept by the main process. A run that only replays never connects. */
 export class RemoteLimits implements Limits {
   readonly #address: string
   readonly #onLost: (error: Error) => void
-  readonly #waiting = new Map<number, (answer: Answer) => void>()
-  #socket: Socket | undefined
-  #lastId = 0
+  #connection: Promise<Main> | undefined
 
   constructor(address: string, onLost: (error: Error) => void) {
     this.#address = address
@@ -18,50 +19,40 @@ export class RemoteLimits implements Limits {
   }
 
   async enter(): Promise<() => void> {
-    const id = ++this.#lastId
-    await this.#ask({ id, op: 'enter' })
-    return () => this.#send({ id, op: 'leave' })
+    const main = await this.#main()
+    const place = await main.enter()
+    // A lost connection has freed the place already.
+    return () => void main.leave.asEvent(place).catch(() => {})
   }
 
-  admit(model: string, priced: boolean): Promise<void> {
-    return this.#ask({ id: ++this.#lastId, op: 'admit', model, priced })
+  async admit(model: string, priced: boolean): Promise<void> {
+    const refusal = await (await this.#main()).admit(model, priced)
+    if (refusal) throw new TracegateError(refusal.code, refusal.message)
   }
 
-  settle(tokens: number, usd: number | undefined): Promise<void> {
-    return this.#ask({ id: ++this.#lastId, op: 'settle', tokens, usd })
+  async settle(tokens: number, usd: number | undefined): Promise<void> {
+    await (await this.#main()).settle({ tokens, usd })
   }
 
-  async #ask(request: Request): Promise<void> {
-    const { error } = await new Promise<Answer>((resolve) => {
-      this.#waiting.set(request.id, resolve)
-      this.#send(request)
-    })
-    this.#waiting.delete(request.id)
-    if (error) throw new TracegateError(error.code, error.message)
+  #main(): Promise<Main> {
+    this.#connection ??= this.#connect()
+    return this.#connection
   }
 
-  #send(request: Request): void {
-    this.#socket ??= this.#connect()
-    this.#socket.write(`${JSON.stringify(request)}\n`)
-  }
-
-  #connect(): Socket {
-    const socket = connect(this.#address).unref()
-    createInterface({ input: socket })
-      .on('line', (line) => {
-        const answer: Answer = JSON.parse(line)
-        this.#waiting.get(answer.id)?.(answer)
-      })
-      // A close follows every error.
-      .on('error', () => {})
-    return socket.on('close', () => {
-      this.#socket = undefined
+  async #connect(): Promise<Main> {
+    const { createBirpc } = await import('birpc')
+    const socket = connect(this.#address)
+    const main = createBirpc<LimitsRpc, object>({}, socketChannel(socket))
+    socket.on('close', () => {
+      this.#connection = undefined
       const error = new TracegateError(
         'budget',
         "The run was stopped: Vitest's main process, which keeps the budget, is gone.",
       )
-      for (const [id, answer] of this.#waiting) answer({ id, error })
+      main.$rejectPendingCalls(({ reject }) => reject(error))
+      main.$close()
       this.#onLost(error)
     })
+    return main
   }
 }
