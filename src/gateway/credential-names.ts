@@ -42,4 +42,8 @@ export function namesCredential(name: string, place: Place): boolean {
 
 /** Whether a value looks generated, as opposed to written by a person. */
 export const looksGenerated = (value: string): boolean =>
-  value.length >= 16 && /^[\w.~+/=%:|-]+$/.test(value) && /\d/.test(value) && /[a-z]/i.test(value)
+  value.length >= 16 &&
+  /^[\w.~+/=%:|-]+$/.test(value) &&
+  /\d/.test(value) &&
+  /[a-z]/i.test(value) &&
+  !/^\d{4}-\d\d-\d\d/.test(value)

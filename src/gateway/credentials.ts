@@ -19,7 +19,7 @@ const ACCOUNT_FIELDS = new Set(['clientid', 'appid', 'username', 'user', 'email'
 const SIGNATURE = /(?:^|[_-])(?:signature|sig|hmac)$/i
 const WITH_SIGNATURE =
   /^(?:x-(?:amz|goog)-.+|oauth_.+|expires|timestamp|ts|nonce|policy|key-pair-id|googleaccessid|s[etvpr]|spr|sk[a-z]+)$/i
-const SIGNED_HEADER_PART = /\b(?:Credential=([^/,\s]+)|(?:signature|token|key|response)="?([^",\s]+))/gi
+const SIGNED_HEADER_PART = /(?<![a-z])(?:Credential=([^/,\s]+)|(?:sig|token|key)="?([^"&,\s]+))/gi
 
 /** Every credential that a request bears. */
 export function credentialsOf(request: HttpRequest & { headers: Headers }): string[] {

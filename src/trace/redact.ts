@@ -1,80 +1,89 @@
-import { isObject, mapStrings, toJson } from '../util/json.ts'
-import { everywhere } from '../util/text.ts'
+import { isObject, mapStrings } from '../util/json.ts'
 import type { EventBody } from './events.ts'
+import { type Pattern, Patterns, type Span } from './patterns.ts'
+import { betweenPlaceholders, hasPlaceholder, Placeholders } from './placeholders.ts'
+import { redactError } from './redact-error.ts'
+import { secretSpans } from './secret-spans.ts'
+
+export { hasPlaceholder, withoutNumbering } from './placeholders.ts'
 
 /** Text to keep out of files and logs. An unset variable may stand in the list. */
 export type Secret = string | RegExp | undefined
 
-const PLACEHOLDER = /\[REDACTED(?::(\d+))?\]/g
-const AROUND_PLACEHOLDERS = /(\[REDACTED(?::\d+)?\])/
+/** The numbers of the placeholders whose values another machine may lack. The rest matched an expression. */
+export interface SecretSources {
+  /** Keys and other credentials. */
+  keys?: number[]
+  /** The strings in `redact`. */
+  listed?: number[]
+}
+
 // The other fields of an event hold ids and tracegate's own words, which a broad pattern must not damage.
 const CONTENT_FIELDS = new Set(
   'eval task text tools input output reason settings question verdict fields add response'.split(' '),
 )
+// Nor must it damage the names of an API's fields, in snake case or camel case.
+const FIELD_NAME = /^[a-z_]+(?:\d{1,2}[a-z_]+)?$|^[a-z]+(?:[A-Z][a-z]+)+$/
 
 export const isStandIn = (key: string): boolean => key.length < 8 || /^[a-z]{1,15}$/i.test(key)
-export const hasPlaceholder = (text: string): boolean => text.includes('[REDACTED')
-export const withoutNumbering = (text: string): string =>
-  hasPlaceholder(text) ? text.replace(PLACEHOLDER, '[REDACTED]') : text
 
 /** Replaces secrets with placeholders, numbered so that different values stay different within one run. */
 export class Redactor {
-  readonly #patterns: (string | RegExp)[] = []
-  readonly #seen: (string | undefined)[] = []
+  /** The user's list, as it was given. */
+  readonly listed: readonly Secret[]
+  readonly placeholders = new Placeholders()
+  readonly #keys = new Set<string>()
+  readonly #patterns = new Patterns()
+  /** For each secret that a string matched, that string. */
+  readonly #literals = new Map<string, string>()
 
   constructor(secrets: readonly Secret[] = []) {
-    for (const secret of secrets) this.#add(secret)
+    this.listed = secrets
+    for (const secret of secrets) if (secret) this.#patterns.add(secret)
   }
 
   get isEmpty(): boolean {
-    return !this.#patterns.length
+    return !this.#patterns.all.length
+  }
+
+  /** The user's list and then the keys, in the order in which they were added. */
+  get patterns(): readonly Pattern[] {
+    return this.#patterns.all
+  }
+
+  get keys(): ReadonlySet<string> {
+    return this.#keys
   }
 
   /** Hides a key, unless it is a stand-in such as "ollama" that ordinary text could hold. */
   addKey(key: string | undefined): void {
-    if (key && !isStandIn(key)) this.#add(key)
-  }
-
-  #add(secret: Secret): void {
-    if (secret instanceof RegExp) {
-      this.#patterns.push(everywhere(secret))
-    } else if (secret && !this.#patterns.includes(secret)) {
-      this.#patterns.push(...new Set([secret, JSON.stringify(secret).slice(1, -1)]))
-    }
+    if (!key || isStandIn(key) || hasPlaceholder(key)) return
+    this.#keys.add(key)
+    this.#patterns.add(key)
   }
 
   text(text: string): string {
-    let result = text
-    for (const pattern of this.#patterns) {
-      const hide = (part: string, index: number): string =>
-        index % 2 ? part : part.replaceAll(pattern, (match) => match && this.#placeholder(match))
-      result = hasPlaceholder(result) ? result.split(AROUND_PLACEHOLDERS).map(hide).join('') : hide(result, 0)
-    }
-    return result
+    const spans = this.#spans(text)
+    return spans.length ? this.#hide(text, spans, 0, text.length) : text
   }
 
   /** Redacts text that arrived in pieces. A secret that spans several is hidden in the one where it starts. */
   pieces(pieces: string[]): string[] {
     const whole = pieces.join('')
-    const hidden = this.text(whole)
-    if (hidden === whole) return pieces
-    const parts = hidden.split(AROUND_PLACEHOLDERS)
-    const result = pieces.map(() => '')
-    let [index, position, end] = [0, 0, pieces[0]?.length ?? 0]
-    for (const [place, part] of parts.entries()) {
-      const isSecret = place % 2 === 1 && !whole.startsWith(part, position)
-      for (const unit of isSecret ? [part] : part.split('')) {
-        while (position >= end && index < pieces.length - 1) end += pieces[++index]?.length ?? 0
-        result[index] += unit
-        position += isSecret ? this.restore(part).length : 1
-      }
-    }
-    return result
+    const spans = this.#spans(whole)
+    if (!spans.length) return pieces
+    let [end, next] = [0, 0]
+    return pieces.map((piece) => {
+      const [from, first] = [Math.max(end, spans[next - 1]?.end ?? 0), next]
+      end += piece.length
+      while ((spans[next]?.start ?? end) < end) next++
+      return this.#hide(whole, spans.slice(first, next), from, end)
+    })
   }
 
   /** Numbers are looked at only within a tool's input or output: elsewhere they are counts and times. */
   value<T>(value: T, inToolData = false): T {
-    if (!this.#patterns.length) return value
+    if (this.isEmpty) return value
     if (typeof value === 'string') return this.text(value) as T
     if (Array.isArray(value)) return value.map((item) => this.value(item, inToolData)) as T
     if (typeof value === 'number' && inToolData) {
@@ -84,14 +93,14 @@ export class Redactor {
     if (!isObject(value) || ![Object.prototype, null].includes(Object.getPrototypeOf(value))) return value
     return Object.fromEntries(
       Object.entries(value).map(([key, child]) => [
-        inToolData ? this.text(key) : key,
+        inToolData || this.#patterns.has(key) || !FIELD_NAME.test(key) ? this.text(key) : key,
         this.value(child, inToolData || (isToolData(key) && isObject(child))),
       ]),
     ) as T
   }
 
   event<Event extends EventBody>(event: Event): Event {
-    if (!this.#patterns.length) return event
+    if (this.isEmpty) return event
     const data = Object.entries(event.data).map(([field, value]) => [
       field,
       CONTENT_FIELDS.has(field) ? this.value(value, isToolData(field)) : value,
@@ -101,39 +110,58 @@ export class Redactor {
 
   /** Redacts in place all that a test reporter prints of an error, such as the request that an HTTP client attaches. */
   error<Thrown>(error: Thrown): Thrown {
-    if (!this.#patterns.length) return error
-    if (!isObject(error)) return this.value(error)
-    for (const field of new Set(['message', 'stack', ...Object.keys(error)])) {
-      const shown = JSON.stringify(toJson(error[field]))
-      if (field !== 'cause' && this.text(shown) !== shown)
-        Reflect.set(error, field, this.value(JSON.parse(shown)))
-    }
-    if (error.cause !== error) this.error(error.cause)
-    return error
+    return this.isEmpty ? error : redactError(error, this)
   }
 
   /** Returns a function that puts back the secrets met so far, and no later ones. */
   restorer(): <T>(value: T) => T {
-    const seen = [...this.#seen]
-    return (value) =>
-      mapStrings(value, (text) =>
-        text.replace(PLACEHOLDER, (placeholder, number = '1') => seen[number - 1] ?? placeholder),
-      )
+    const placeholders = this.placeholders.copy()
+    return (value) => mapStrings(value, (text) => placeholders.restore(text))
   }
 
   /** Puts back the secrets that this run has met. The others keep their placeholder, and their number. */
   restore<T>(value: T): T {
-    return mapStrings(value, (text) =>
-      text.replace(PLACEHOLDER, (placeholder, number = '1') => {
-        if (Number(number) === this.#seen.length + 1) this.#seen.push(undefined)
-        return this.#seen[Number(number) - 1] ?? placeholder
-      }),
-    )
+    return mapStrings(value, (text) => this.placeholders.restore(text))
   }
 
-  #placeholder(secret: string): string {
-    const number = this.#seen.indexOf(secret) + 1 || this.#seen.push(secret)
-    return number === 1 ? '[REDACTED]' : `[REDACTED:${number}]`
+  /** Where the secrets met so far came from. */
+  sources(): SecretSources {
+    const sources: SecretSources = {}
+    for (const [secret, number] of this.placeholders.numbers) {
+      const literal = this.#literals.get(secret)
+      if (literal === undefined) continue
+      const source = this.#keys.has(literal) ? 'keys' : 'listed'
+      sources[source] ??= []
+      sources[source].push(number)
+    }
+    return sources
+  }
+
+  /** Finds the secrets in a text, and numbers the new ones. */
+  #spans(text: string): Span[] {
+    const spans: Span[] = []
+    if (this.isEmpty) return spans
+    betweenPlaceholders(text, (part, offset) => {
+      for (const span of secretSpans(part, this.#patterns))
+        spans.push({ ...span, start: span.start + offset, end: span.end + offset })
+      return part
+    })
+    // Stored snapshots were numbered pattern by pattern, and not from left to right.
+    for (const { start, end, literal } of spans.toSorted((a, b) => a.rank - b.rank)) {
+      const secret = text.slice(start, end)
+      this.placeholders.for(secret)
+      if (literal) this.#literals.set(secret, literal)
+    }
+    return spans
+  }
+
+  #hide(text: string, spans: Span[], from: number, to: number): string {
+    let [result, position] = ['', from]
+    for (const { start, end } of spans) {
+      result += text.slice(position, start) + this.placeholders.for(text.slice(start, end))
+      position = end
+    }
+    return result + text.slice(position, to)
   }
 }
 

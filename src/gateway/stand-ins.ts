@@ -1,0 +1,31 @@
+import { isStandIn, type Secret, type SecretSources } from '../trace/redact.ts'
+
+const ONE_TOKEN = /^[\w.~+/=%-]*$/
+const SAYS_KEY =
+  /key|token|secret|passw|credential|dummy|fake|placeholder|fallback|unset|not.?set|^sk-|(?<![a-z])(?:test|ci|dev|local)(?![a-z])/i
+const SAYS_FAILURE =
+  /not.?found|no.?such|error|fail|invalid|unknown|denied|forbidden|unauthori|expired|revoked/i
+const CONSTANT = /^[A-Z]+(?:_[A-Z]+)+$/
+
+/** Whether `text` may be what today's run has in place of the value behind a recorded placeholder. */
+export type MayStandIn = (text: string, number: number | undefined) => boolean
+
+/**
+ * A key that was hidden while recording is unknown where its variable is unset, so the user's fallback may
+ * stand in its place. What an expression matched is hidden everywhere, so other text there is a change.
+ */
+export function standInRule(listed: readonly Secret[], sources: SecretSources | undefined): MayStandIn {
+  const hasUnset = listed.some((secret) => !secret)
+  const lacksString = hasUnset || !listed.some((secret) => typeof secret === 'string')
+  const unknown = new Set([...(sources?.keys ?? []), ...((lacksString && sources?.listed) || [])])
+  return (text, number) => {
+    if (!ONE_TOKEN.test(text)) return false
+    if (sources)
+      return (number === undefined ? unknown.size > 0 : unknown.has(number)) && !SAYS_FAILURE.test(text)
+    // Format 1 does not say what a placeholder stood for, so the list and the text have to tell.
+    if (isStandIn(text)) return false
+    if (!listed.some(Boolean)) return true
+    if (SAYS_FAILURE.test(text)) return false
+    return SAYS_KEY.test(text) || (hasUnset && !CONSTANT.test(text))
+  }
+}

@@ -1,0 +1,88 @@
+export const PLACEHOLDER = /\[REDACTED(?::(\d+))?\]/g
+const AROUND_PLACEHOLDERS = /(\[REDACTED(?::\d+)?\])/
+
+export const hasPlaceholder = (text: string): boolean => text.includes('[REDACTED')
+
+export const withoutNumbering = (text: string): string =>
+  hasPlaceholder(text) ? text.replace(PLACEHOLDER, '[REDACTED]') : text
+
+/** The number of each placeholder in a text, in order. */
+export const numbersIn = (text: string): number[] =>
+  Array.from(text.matchAll(PLACEHOLDER), ([, number = '1']) => Number(number))
+
+/** Changes the text between placeholders. `offset` is where a part starts. */
+export function betweenPlaceholders(text: string, change: (part: string, offset: number) => string): string {
+  if (!hasPlaceholder(text)) return change(text, 0)
+  let offset = 0
+  return text
+    .split(AROUND_PLACEHOLDERS)
+    .map((part, index) => {
+      offset += part.length
+      return index % 2 ? part : change(part, offset - part.length)
+    })
+    .join('')
+}
+
+/** Which secret each placeholder of one run stands for. */
+export class Placeholders {
+  #secrets: (string | undefined)[] = []
+  #numbers = new Map<string, number>()
+  /** A replay may meet secrets in another order than its recording did, or not know some of them. */
+  #recorded = new Map<number, string | undefined>()
+  #aligned = new Set<string>()
+  #leftInPlace = new Set<number>()
+
+  /** Each secret that has been met, with its number. */
+  get numbers(): ReadonlyMap<string, number> {
+    return this.#numbers
+  }
+
+  for(secret: string): string {
+    let number = this.#numbers.get(secret)
+    if (!number) {
+      number = this.#secrets.push(secret)
+      this.#numbers.set(secret, number)
+    }
+    return number === 1 ? '[REDACTED]' : `[REDACTED:${number}]`
+  }
+
+  /** Notes that a recording's number stands where this run has `fresh`, or a value that is no secret. */
+  align(recorded: number, fresh: number | undefined): void {
+    // Then it is the recording's own placeholder, come back through the agent.
+    if (recorded === fresh && this.#leftInPlace.has(recorded)) return
+    const secret = fresh === undefined ? undefined : this.#secrets[fresh - 1]
+    this.#recorded.set(recorded, secret)
+    if (secret !== undefined) this.#aligned.add(secret)
+  }
+
+  /** Puts the secrets back into a text that this run redacted. */
+  undo(text: string): string {
+    return text.replace(PLACEHOLDER, (placeholder, number = '1') => this.#secrets[number - 1] ?? placeholder)
+  }
+
+  /** Puts the secrets back into a recorded text. The unknown ones keep their placeholder, and their number. */
+  restore(text: string): string {
+    return text.replace(PLACEHOLDER, (placeholder, digits = '1') => {
+      const number = Number(digits)
+      if (number === this.#secrets.length + 1) this.#secrets.push(undefined)
+      const secret = this.#recordedSecret(number)
+      if (secret === undefined) this.#leftInPlace.add(number)
+      return secret ?? placeholder
+    })
+  }
+
+  copy(): Placeholders {
+    const copy = new Placeholders()
+    copy.#secrets = [...this.#secrets]
+    copy.#numbers = new Map(this.#numbers)
+    copy.#recorded = new Map(this.#recorded)
+    copy.#aligned = new Set(this.#aligned)
+    return copy
+  }
+
+  #recordedSecret(number: number): string | undefined {
+    if (this.#recorded.has(number)) return this.#recorded.get(number)
+    const secret = this.#secrets[number - 1]
+    return secret !== undefined && this.#aligned.has(secret) ? undefined : secret
+  }
+}

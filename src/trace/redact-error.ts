@@ -1,0 +1,78 @@
+import { MAX_DEPTH } from '../util/json.ts'
+import type { Redactor } from './redact.ts'
+import { fragmentHider } from './secret-fragments.ts'
+
+type Fields = Record<string, unknown>
+type Change = (text: string) => string
+
+/** Redacts an error in place, with its causes and the errors that it gathers. It may be in Vitest's serialized form. */
+export function redactError<Thrown>(thrown: Thrown, redactor: Redactor): Thrown {
+  const holder = { cause: thrown }
+  const errors = errorsWithin(holder, new Set())
+  const fields = [...errors].flatMap((error) =>
+    [...new Set(['message', 'stack', 'cause', 'errors', ...Object.keys(error)])].map((name) => ({
+      error,
+      name,
+    })),
+  )
+  const texts = new Set<string>()
+  const collect: Change = (text) => {
+    texts.add(text)
+    return text
+  }
+  for (const { error, name } of fields) changed(error[name], collect, errors)
+  const hide = fragmentHider([...texts], redactor)
+  for (const { error, name } of fields) {
+    const value = changed(error[name], hide, errors)
+    // Assignment would miss a field that has only a getter, such as a DOMException's message.
+    if (!Object.is(value, error[name]))
+      Reflect.defineProperty(error, name, { value, writable: true, configurable: true })
+  }
+  return holder.cause
+}
+
+function errorsWithin(error: Fields, found: Set<Fields>): Set<Fields> {
+  found.add(error)
+  for (const inner of [error.cause, ...(Array.isArray(error.errors) ? error.errors : [])]) {
+    const isError = typeof inner === 'object' && inner && 'message' in inner
+    if (isError && !found.has(inner)) errorsWithin(inner, found)
+  }
+  return found
+}
+
+/** A copy with its text changed, or the value itself if nothing changes: it may be the test's own data. */
+function changed(original: unknown, change: Change, skipped: ReadonlySet<unknown>): unknown {
+  let isChanged = false
+  const copies = new Map<object, unknown>()
+  const changeText: Change = (text) => {
+    const result = change(text)
+    isChanged ||= result !== text
+    return result
+  }
+  const copy = (value: unknown, depth: number): unknown => {
+    if (typeof value === 'string') return changeText(value)
+    if (typeof value !== 'object' || !value || skipped.has(value) || ArrayBuffer.isView(value)) return value
+    if (value instanceof Date || value instanceof RegExp) return value
+    if (value instanceof URL || value instanceof URLSearchParams) return changeText(String(value))
+    if (copies.has(value)) return copies.get(value)
+    if (depth >= MAX_DEPTH) return '[nested too deeply]'
+    const result = Array.isArray(value) || value instanceof Set ? [] : {}
+    copies.set(value, result)
+    for (const [key, child] of entriesOf(value)) {
+      const name = Array.isArray(result) ? String(key) : changeText(String(key))
+      Reflect.set(result, name, copy(child, depth + 1))
+    }
+    return result
+  }
+  const result = copy(original, 0)
+  return isChanged ? result : original
+}
+
+function entriesOf(value: object): Iterable<[unknown, unknown]> {
+  if (value instanceof Map || value instanceof Headers) return value
+  if (value instanceof Set) return [...value].entries()
+  // Getters are left uncalled, since one may throw.
+  return Object.entries(Object.getOwnPropertyDescriptors(value))
+    .filter(([name, { enumerable }]) => enumerable || name === 'message' || name === 'cause')
+    .map(([name, field]) => [name, field.value])
+}

@@ -1,0 +1,86 @@
+import { stripVTControlCharacters } from 'node:util'
+import { unescaped } from './escapes.ts'
+import { betweenPlaceholders } from './placeholders.ts'
+import type { Redactor } from './redact.ts'
+
+// Fewer characters give nothing away, and would match ordinary text.
+const MIN_LENGTH = 4
+const CUT = /(['"]?\.\.\.|…)/
+const DIFF_MARGIN = /^ *[-+ ] /gm
+const ASSERTION_LINE = /^.*\b(?:expected|promise rejected|promise resolved) .*….*$/gm
+const CUT_STRING = /(?<![\w\\])(['"])((?:(?!\1)[^\\…]|\\.){1,400})…\1/g
+
+/**
+ * Returns a function that redacts one of an error's `texts`, along with what is left of a secret that a
+ * test runner has cut short, coloured in part, or spread over the lines of a diff.
+ */
+export function fragmentHider(texts: string[], redactor: Redactor): (text: string) => string {
+  const plainTexts = texts.map(stripVTControlCharacters)
+  // A message may hold the start of a secret that only `actual` has whole, so all are read first.
+  for (const text of plainTexts) {
+    redactor.text(text)
+    if (text.includes('\n')) redactor.text(text.replace(DIFF_MARGIN, ''))
+  }
+  const { patterns, placeholders } = redactor
+  const secrets = [...new Set([...patterns, ...placeholders.numbers.keys()])].filter(
+    (secret) => typeof secret === 'string',
+  )
+  const hasExpressions = patterns.some((pattern) => typeof pattern !== 'string')
+  const lines = secrets.flatMap((secret) =>
+    secret.includes('\n') ? secret.split('\n').flatMap((line) => longEnough(line.trim())) : [],
+  )
+  const forms = [...new Set([...secrets, ...lines].flatMap((secret) => [secret, quoted(secret)]))]
+
+  const isKnownWhole = (start: string): boolean => {
+    const plain = unescaped(start)?.text ?? start
+    return plainTexts.some(
+      (text) => !text.includes(`${start}…`) && (text.includes(start) || text.includes(plain)),
+    )
+  }
+  // An expression cannot tell whether half a value is a secret, so what was not seen whole is left out.
+  const withoutUnknownCuts = (line: string): string =>
+    line.replace(CUT_STRING, (whole, quote, start) => (isKnownWhole(start) ? whole : `${quote}…${quote}`))
+
+  return (text) => {
+    const plain = stripVTControlCharacters(text)
+    let hidden =
+      hasExpressions && plain.includes('…') ? plain.replace(ASSERTION_LINE, withoutUnknownCuts) : plain
+    hidden = betweenPlaceholders(redactor.text(hidden), (part) =>
+      hideAtCuts(
+        lines.reduce((rest, line) => rest.replaceAll(line, '[REDACTED]'), part),
+        forms,
+      ),
+    )
+    return hidden === plain ? text : hidden
+  }
+}
+
+const longEnough = (text: string): string[] => (text.length < MIN_LENGTH ? [] : [text])
+
+/** As it appears between the single quotes of an assertion's message. */
+const quoted = (secret: string): string =>
+  JSON.stringify(secret).slice(1, -1).replaceAll('\\"', '"').replaceAll("'", "\\'")
+
+function hideAtCuts(text: string, secrets: string[]): string {
+  const parts = text.split(CUT)
+  return parts
+    .map((part, index) => {
+      if (index % 2) return part
+      const head = index > 0 ? longest(secrets, (secret) => overlap(secret, part)) : 0
+      const tail = index < parts.length - 1 ? longest(secrets, (secret) => overlap(part, secret)) : 0
+      return `${head ? '[REDACTED]' : ''}${part.slice(head, part.length - tail)}${tail ? '[REDACTED]' : ''}`
+    })
+    .join('')
+}
+
+const longest = (secrets: string[], lengthFor: (secret: string) => number): number =>
+  secrets.reduce((most, secret) => Math.max(most, lengthFor(secret)), 0)
+
+/** The length of the longest end of `first` with which `second` starts. */
+function overlap(first: string, second: string): number {
+  if (second.length < MIN_LENGTH) return 0
+  const start = second.slice(0, MIN_LENGTH)
+  let at = first.indexOf(start, first.length - second.length)
+  while (at >= 0 && !second.startsWith(first.slice(at))) at = first.indexOf(start, at + 1)
+  return at < 0 ? 0 : first.length - at
+}

@@ -1,0 +1,56 @@
+import { unescaped } from './escapes.ts'
+import type { Patterns, Span } from './patterns.ts'
+
+// JSON in a URL in JSON is as deep as real traffic goes.
+const MAX_LAYERS = 3
+const BASIC = /\b(Basic\s+)([a-z\d+/]{4,}={0,2})/gi
+const FORM_VALUE = /=[^\s&"]+/g
+
+/** Where the patterns match, plainly or encoded, in order. Matches that overlap make one span. */
+export function secretSpans(text: string, patterns: Patterns): Span[] {
+  let spans = matches(text, patterns, patterns.mayBeEscaped ? MAX_LAYERS : 0)
+  if (patterns.mayBeEscaped && text.includes('+')) {
+    const spaced = text.replace(FORM_VALUE, (value) => value.replaceAll('+', ' '))
+    if (spaced !== text) spans = spans.concat(matches(spaced, patterns, MAX_LAYERS))
+  }
+  return spans.length > 1 ? merged(spans) : spans
+}
+
+function matches(text: string, patterns: Patterns, layers: number): Span[] {
+  const plain = patterns.matches(text)
+  if (text.includes('asic') || text.includes('ASIC')) addBasicCredentials(text, patterns, plain)
+  const inner = layers ? unescaped(text) : undefined
+  if (!inner) return plain
+  const escaped = matches(inner.text, patterns, layers - 1).map((span) => ({
+    ...span,
+    start: inner.origin(span.start),
+    end: inner.origin(span.end),
+  }))
+  // In JSON, `\w+` takes the "n" of a "\n" before it for its own, and hiding that would break the JSON.
+  const starts = new Set(escaped.map(({ start, rank }) => `${start} ${rank}`))
+  const splitsEscape = ({ start, rank }: Span): boolean =>
+    text[start - 1] === '\\' && starts.has(`${start + 1} ${rank}`)
+  return plain.filter((span) => !splitsEscape(span)).concat(escaped)
+}
+
+function addBasicCredentials(text: string, patterns: Patterns, spans: Span[]): void {
+  for (const { 0: whole, 1: scheme = '', 2: encoded = '', index } of text.matchAll(BASIC)) {
+    const decoded = Buffer.from(encoded, 'base64').toString()
+    // The word after "Basic" in prose decodes to bytes that are not text.
+    const [first] = decoded.includes('\ufffd') ? [] : patterns.matches(decoded)
+    if (first) spans.push({ ...first, start: index + scheme.length, end: index + whole.length })
+  }
+}
+
+function merged(spans: Span[]): Span[] {
+  const result: Span[] = []
+  for (const span of spans.sort((a, b) => a.start - b.start)) {
+    const last = result.at(-1)
+    if (last && span.start < last.end) {
+      last.end = Math.max(last.end, span.end)
+      last.rank = Math.min(last.rank, span.rank)
+      last.literal ??= span.literal
+    } else result.push(span)
+  }
+  return result
+}
