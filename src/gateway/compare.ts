@@ -1,6 +1,7 @@
 import { PLACEHOLDER_KEY } from '../providers/env.ts'
+import type { SecretSources } from '../trace/events.ts'
 import { hasPlaceholder, numbersIn, withoutNumbering } from '../trace/placeholders.ts'
-import { Redactor, type SecretSources } from '../trace/redact.ts'
+import { Redactor } from '../trace/redact.ts'
 import { canonicalJson, isObject, type JsonObject } from '../util/json.ts'
 import { everywhere, withLineFeeds } from '../util/text.ts'
 import { inFormat1Redaction } from './format-1-redaction.ts'

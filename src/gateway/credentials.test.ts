@@ -119,6 +119,7 @@ describe('hideIssued', () => {
   test.for([
     (token) => ({ access_token: token, token_type: 'Bearer', expires_in: 3600 }),
     (token) => ({ data: [{ token, next_page_token: 'page-2-of-1234', key: 'PROJECT-1234' }] }),
+    (token) => `{ "id": 12345678901234567890, "a/": "b",\n  "refresh_token": "${token}" }`,
     (token) => `access_token=${token}&scope=repo`,
     (token) => `<Credentials><SessionToken>${token}</SessionToken></Credentials>`,
     (token) => ({ url: `https://files.example/a?v=1&X-Amz-Signature=${token}` }),

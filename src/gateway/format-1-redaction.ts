@@ -1,5 +1,5 @@
 import type { Pattern } from '../trace/patterns.ts'
-import { betweenPlaceholders } from '../trace/placeholders.ts'
+import { betweenPlaceholders, Placeholders } from '../trace/placeholders.ts'
 import type { Redactor } from '../trace/redact.ts'
 import { isObject } from '../util/json.ts'
 
@@ -14,19 +14,7 @@ export function inFormat1Redaction(
   redactor: Redactor,
 ): [unknown, unknown] {
   const { patterns, keys, placeholders } = redactor
-  const hide = (text: string, list: Iterable<Pattern>): string => {
-    let result = text
-    for (const pattern of list) {
-      for (const form of typeof pattern === 'string'
-        ? [pattern, JSON.stringify(pattern).slice(1, -1)]
-        : [pattern]) {
-        result = betweenPlaceholders(result, (part) =>
-          part.replaceAll(form, (match) => match && placeholders.for(match)),
-        )
-      }
-    }
-    return result
-  }
+  const hide = (text: string, list: Iterable<Pattern>): string => hideInTurn(text, list, placeholders)
   const again = (text: string): string => hide(placeholders.undo(text), patterns)
   return [
     rewritten(
@@ -36,6 +24,24 @@ export function inFormat1Redaction(
     ),
     rewritten(fresh, again, again),
   ]
+}
+
+/** A name as format 1 redacted it. */
+export const nameInFormat1 = (name: string, { patterns }: Redactor): string =>
+  hideInTurn(name, patterns, new Placeholders())
+
+function hideInTurn(text: string, patterns: Iterable<Pattern>, placeholders: Placeholders): string {
+  let result = text
+  for (const pattern of patterns) {
+    for (const form of typeof pattern === 'string'
+      ? [pattern, JSON.stringify(pattern).slice(1, -1)]
+      : [pattern]) {
+      result = betweenPlaceholders(result, (part) =>
+        part.replaceAll(form, (match) => match && placeholders.for(match)),
+      )
+    }
+  }
+  return result
 }
 
 type Change = (text: string) => string

@@ -1,7 +1,7 @@
 import { unescape as percentDecoded } from 'node:querystring'
 import { PLACEHOLDER_KEY } from '../providers/env.ts'
 import { isStandIn } from '../trace/redact.ts'
-import { isObject, type Json } from '../util/json.ts'
+import { isObject, type Json, tryParseJson } from '../util/json.ts'
 import { looksGenerated, namesCredential } from './credential-names.ts'
 
 // These describe one connection or one moment, and would only clutter a snapshot's diff.
@@ -16,6 +16,7 @@ const NOISE = new RegExp(
 const URL_HEADERS = new Set(['location', 'content-location', 'link', 'refresh'])
 const OAUTH_TOKEN = /^(?:access|refresh|id)_?token$/i
 const PARAMETER = /(^|[?&#])([\w.-]+)=([^&#\s"'<>)\\]*)/g
+const JSON_STRING = /(?:"([\w.-]+)"\s*:\s*)?("[^"\\]*(?:\\.[^"\\]*)*")/g
 const XML_ELEMENT = /<([\w:]+)>([^<\s]+)(?=<\/)/g
 
 /**
@@ -76,6 +77,7 @@ function hideInBody(value: Json, name: string, issued: Set<string>): Json {
   }
   if (typeof value !== 'string') return value
   if (isIssued(name, value)) return take(value, issued)
+  if (/^\s*[[{]/.test(value) && tryParseJson(value)) return hideInJsonText(value, issued)
   // A form, a signed link, or XML.
   return value
     .replace(PARAMETER, (whole, mark: string, field: string, text: string) =>
@@ -86,6 +88,15 @@ function hideInBody(value: Json, name: string, issued: Set<string>): Json {
     .replace(XML_ELEMENT, (whole, field: string, text: string) =>
       isIssued(field, text) ? `<${field}>${take(text, issued)}` : whole,
     )
+}
+
+/** Leaves the spacing and the digits of the rest as they are. */
+function hideInJsonText(text: string, issued: Set<string>): string {
+  return text.replace(JSON_STRING, (whole, name = '', literal: string) => {
+    const value: string = JSON.parse(literal)
+    const hidden = hideInBody(value, name, issued)
+    return hidden === value ? whole : whole.slice(0, -literal.length) + JSON.stringify(hidden)
+  })
 }
 
 /** A response is mostly data, so beyond OAuth's own names the value must look the part too. */

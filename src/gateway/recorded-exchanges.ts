@@ -86,6 +86,8 @@ export class RecordedExchanges {
     const twins = unused.byContent.get(this.#comparer.view(fresh)) ?? []
     let twin = twins.pop()
     while (twin && !unused.inOrder.has(twin)) twin = twins.pop()
+    // Comparing them tells the redactor which secrets the reply's placeholders stand for.
+    if (twin) this.#comparer.same(comparable(twin.request), fresh)
     return twin
   }
 

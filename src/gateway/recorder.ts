@@ -37,6 +37,13 @@ export class Recorder {
     this.#listeners.onEvent?.({ name: 'delta', ts: this.elapsed(), data })
   }
 
+  /** Lets a replay tell a key that it lacks from a value that has changed. */
+  noteSecretSources(): void {
+    const [start] = this.events
+    const sources = this.#listeners.redactor.sources()
+    if (start?.name === 'trace.start' && Object.keys(sources).length) start.data.secrets = sources
+  }
+
   /** A token in a response may be known for one only once a later request bears it. */
   redactAgain(): void {
     for (const [index, event] of this.events.entries())

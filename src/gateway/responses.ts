@@ -70,11 +70,11 @@ export function storedResponse(
       failure,
     }
   }
-  const { headers, body, issued } = hideIssued({ headers: head.headers, body: value ?? text })
-  for (const token of issued) redactor.addKey(token)
   // A tool may hand the text to its model as it is, so JSON stays text unless it would be written the same again.
-  const isRewritable = issued.length > 0 || JSON.stringify(value) === text
-  const response = redactor.value(isRewritable ? (body ?? null) : text, true)
+  const given = JSON.stringify(value) === text ? value : text
+  const { headers, body, issued } = hideIssued({ headers: head.headers, body: given })
+  for (const token of issued) redactor.addKey(token)
+  const response = redactor.value(body ?? null, true)
   return { status, headers: redactor.value(headers), response, failure }
 }
 

@@ -1,4 +1,6 @@
-import { isStandIn, type Secret, type SecretSources } from '../trace/redact.ts'
+import type { SecretSources, TraceEvent } from '../trace/events.ts'
+import { isStandIn, type Secret } from '../trace/redact.ts'
+import { wasRecordedInFormat1 } from './format-1.ts'
 
 const ONE_TOKEN = /^[\w.~+/=%-]*$/
 const SAYS_KEY =
@@ -6,6 +8,14 @@ const SAYS_KEY =
 const SAYS_FAILURE =
   /not.?found|no.?such|error|fail|invalid|unknown|denied|forbidden|unauthori|expired|revoked/i
 const CONSTANT = /^[A-Z]+(?:_[A-Z]+)+$/
+
+/** Undefined for a recording in format 1, which does not say. */
+export function secretSourcesOf(recorded: TraceEvent[]): SecretSources | undefined {
+  const [start] = recorded
+  if (start?.name !== 'trace.start' || wasRecordedInFormat1(recorded)) return undefined
+  const numbers = (list: unknown): number[] => (Array.isArray(list) ? list : [])
+  return { keys: numbers(start.data.secrets?.keys), listed: numbers(start.data.secrets?.listed) }
+}
 
 /** Whether `text` may be what today's run has in place of the value behind a recorded placeholder. */
 export type MayStandIn = (text: string, number: number | undefined) => boolean

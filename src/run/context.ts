@@ -28,6 +28,8 @@ export interface Context extends Omit<ContextOptions, 'budget'> {
   limits: Limits
   cancellation: Cancellation
   onUnrecorded?(request: Unrecorded): void
+  /** Told, when a run ends, of the credentials that it met. */
+  onKeys?(keys: Iterable<string>): void
 }
 
 export const CONTEXT_RULES: Record<keyof ContextOptions, Rule> = {

@@ -5,6 +5,7 @@ import { explainMissing, explainStale, type StaleError } from '../gateway/differ
 import { Gateway } from '../gateway/gateway.ts'
 import { joinHttpOptions } from '../gateway/http-options.ts'
 import { withinOuterLimits } from '../gateway/outside.ts'
+import { secretSourcesOf } from '../gateway/stand-ins.ts'
 import type { TraceEvent } from '../trace/events.ts'
 import { Cancellation, stopwatch, within } from '../util/deadline.ts'
 import { isTracegateError, TracegateError } from '../util/errors.ts'
@@ -71,7 +72,7 @@ async function attempt(
     redactor,
     cancellation,
     mode: file.mode,
-    comparer: new Comparer(options.normalize),
+    comparer: new Comparer(options.normalize, redactor, recorded && secretSourcesOf(recorded)),
     limits: snapshot ? context.limits : withinOuterLimits(context.limits),
     prices: context.prices,
     http: joinHttpOptions(context.http, options.http),
@@ -101,6 +102,7 @@ async function attempt(
     const { state, thrown } = await inTime('The run', (own) =>
       runAgent(options, context, snapshot?.identity ?? {}, { gateway, cancellation: own }),
     )
+    if (!recorded) log.recorder.noteSecretSources()
 
     const analyze = (): Promise<Trace> => analyzeThrough(gateway, options, context)
     const trace = await (judge || options.scorers?.length
@@ -120,7 +122,7 @@ async function attempt(
     let outcome =
       checks && !isTracegateError(failure)
         ? outcomeOf(
-            failure?.message ?? checks.softFailure?.(),
+            failure?.message ?? redactor.error(checks.softFailure?.())?.message,
             trace,
             options,
             notRun.size ? checks : undefined,
@@ -143,6 +145,7 @@ async function attempt(
     throw await explained(error)
   } finally {
     gateway.close()
+    context.onKeys?.(redactor.keys)
     file.discard()
     for (const stop of unfollow) stop()
   }

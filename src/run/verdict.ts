@@ -23,7 +23,7 @@ export interface Checks {
   /** Changes when `assert`, or what it is given, does. */
   digest?(): string
   /** The message of an assertion that failed without throwing. */
-  softFailure?(): string | undefined
+  softFailure?(): { message: string } | undefined
   /** The message for a score below the threshold. */
   describeScore?(trace: Trace, wanted: string): string
 }

@@ -114,6 +114,14 @@ export interface StepLinks {
   duringCall?: boolean
 }
 
+/** The numbers of the placeholders whose values another machine may lack. The rest matched an expression. */
+export interface SecretSources {
+  /** Keys and other credentials. */
+  keys?: number[]
+  /** The strings in `redact`. */
+  listed?: number[]
+}
+
 interface EventData {
   'trace.start': {
     version: number
@@ -126,6 +134,7 @@ interface EventData {
     model?: string
     /** The user's settings that shape the requests. */
     settings?: JsonObject
+    secrets?: SecretSources
   }
   prompt: { text: string; file?: string }
   tools: { tools: ToolDefinition[] }

@@ -1,5 +1,5 @@
 import { isObject, mapStrings } from '../util/json.ts'
-import type { EventBody } from './events.ts'
+import type { EventBody, SecretSources } from './events.ts'
 import { type Pattern, Patterns, type Span } from './patterns.ts'
 import { betweenPlaceholders, hasPlaceholder, Placeholders } from './placeholders.ts'
 import { redactError } from './redact-error.ts'
@@ -9,14 +9,6 @@ export { hasPlaceholder, withoutNumbering } from './placeholders.ts'
 
 /** Text to keep out of files and logs. An unset variable may stand in the list. */
 export type Secret = string | RegExp | undefined
-
-/** The numbers of the placeholders whose values another machine may lack. The rest matched an expression. */
-export interface SecretSources {
-  /** Keys and other credentials. */
-  keys?: number[]
-  /** The strings in `redact`. */
-  listed?: number[]
-}
 
 // The other fields of an event hold ids and tracegate's own words, which a broad pattern must not damage.
 const CONTENT_FIELDS = new Set(

@@ -32,6 +32,7 @@ export function fragmentHider(texts: string[], redactor: Redactor): (text: strin
   const forms = [...new Set([...secrets, ...lines].flatMap((secret) => [secret, quoted(secret)]))]
 
   const isKnownWhole = (start: string): boolean => {
+    if (start.endsWith('[REDACTED]')) return true
     const plain = unescaped(start)?.text ?? start
     return plainTexts.some(
       (text) => !text.includes(`${start}…`) && (text.includes(start) || text.includes(plain)),

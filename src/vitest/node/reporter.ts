@@ -12,6 +12,7 @@ import { findObsolete, removeSnapshots } from './obsolete.ts'
 import { optimizeRequest } from './optimize/request.ts'
 import type { PluginOptions } from './options.ts'
 import { announceRun, say, showProgress } from './output.ts'
+import { redactSuiteErrors } from './redact-suite-errors.ts'
 import { taskRecords } from './task-records.ts'
 import { watchInputs } from './watch.ts'
 
@@ -68,6 +69,11 @@ export class TracegateReporter implements Reporter {
     }
     const isRerun = vitest.config.watch && hasRun.has(vitest)
     this.#briefing.send({ mode: this.#mode, isRerun, onlyReplays, address: this.#coordinator.address })
+  }
+
+  onTestModuleEnd(module: TestModule): void {
+    const options = this.#briefing.projects.get(module.project)
+    for (const suite of [module, ...module.children.allSuites()]) redactSuiteErrors(suite, options)
   }
 
   async onTestRunEnd(all: readonly TestModule[], _errors: unknown, reason: string): Promise<void> {

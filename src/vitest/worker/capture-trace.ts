@@ -4,6 +4,7 @@ import { type CaptureOptions, checkedCaptureOptions } from '../../run/options.ts
 import type { TraceWithState } from '../../run/standalone.ts'
 import { isTracegateError, TracegateError } from '../../util/errors.ts'
 import { callSite } from './failure.ts'
+import { redactErrors } from './redact-errors.ts'
 import { workerSettings } from './settings.ts'
 import { TestScope } from './test-scope.ts'
 
@@ -28,7 +29,7 @@ export async function aroundPlainTest(runTest: () => Promise<void>, context: Tes
   await Promise.allSettled(test.captures)
   test.scope?.close()
 
-  for (const error of result?.errors ?? []) test.scope?.redactor.error(error)
+  redactErrors(context.task)
   // `test.fails` expects the agent to fail, which a stale recording or an outage does not show.
   if (test.failures.some((error) => isTracegateError(error))) Object.assign(context.task, { fails: false })
   const failure = result?.state === 'fail' ? result.errors?.at(-1) : test.failures[0]

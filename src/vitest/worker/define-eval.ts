@@ -1,5 +1,6 @@
 import { afterAll, describe, TestRunner, test } from 'vitest'
 import type { Task } from '../../agent/task.ts'
+import { nameInFormat1 } from '../../gateway/format-1-redaction.ts'
 import { modelEnv } from '../../providers/model-env.ts'
 import type { TaskMeta } from '../../report/run-record.ts'
 import { redactorFor } from '../../run/context.ts'
@@ -11,6 +12,7 @@ import { callSite } from './failure.ts'
 import { compareWithSnapshots } from './live-comparison.ts'
 import { runTrials } from './run-trials.ts'
 import { workerSettings } from './settings.ts'
+import { storedStem } from './stored-stem.ts'
 
 const MAX_TITLE_LENGTH = 200
 
@@ -29,12 +31,18 @@ function definer(modifiers: { only?: boolean; skip?: boolean }): Define {
     const options = checkedEval(name, given as unknown as EvalOptions<unknown, Task>, settings)
     const redactor = redactorFor({ ...settings, env: modelEnv() })
     const redact = (text: string): string => withoutNumbering(redactor.text(text))
+    const inFormat1 = (text: string): string => withoutNumbering(nameInFormat1(text, redactor))
 
     describe(redact(name), { ...modifiers, concurrent: true }, () => {
       const suites = enclosingSuites()
       const results = new Map<string, TaskMeta | undefined>()
       for (const task of options.tasks) {
-        const meta = { snapshotStem: snapshotStem([...suites, task.name], redact) }
+        const stem = storedStem(
+          TestRunner.getCurrentSuite().file.filepath,
+          snapshotStem([...suites, task.name], redact),
+          snapshotStem([...suites.slice(0, -1), inFormat1(name), task.name], inFormat1),
+        )
+        const meta = { snapshotStem: stem }
         // Each trial has its own deadline, which starts once it is its turn to record.
         test(oneLine(redact(task.name), MAX_TITLE_LENGTH), { meta, timeout: 0 }, (context) =>
           runTrials(options, task, context)

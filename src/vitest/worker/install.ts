@@ -3,6 +3,7 @@ import { aroundPlainTest } from './capture-trace.ts'
 import { inputFiles } from './inputs.ts'
 import { matchers } from './matchers/index.ts'
 import { watchOutbound } from './outbound.ts'
+import { redactErrors } from './redact-errors.ts'
 
 /** Runs before each eval file. */
 export function install(): void {
@@ -11,6 +12,8 @@ export function install(): void {
   aroundEach((runTest, context) => {
     const { meta, file } = context.task
     if (file.meta.tracegateInputs?.length !== inputFiles.size) file.meta.tracegateInputs = [...inputFiles]
-    return meta.snapshotStem ? runTest() : aroundPlainTest(runTest, context)
+    return meta.snapshotStem
+      ? runTest().finally(() => redactErrors(context.task))
+      : aroundPlainTest(runTest, context)
   })
 }

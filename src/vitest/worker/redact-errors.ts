@@ -1,12 +1,20 @@
 import type { TestContext } from 'vitest'
-import { modelEnv } from '../../providers/env.ts'
+import { modelEnv } from '../../providers/model-env.ts'
 import { redactorFor } from '../../run/context.ts'
 import { workerSettings } from './settings.ts'
 
-/** Redacts what Vitest has gathered of a test's failures, which includes those that were never thrown to us. */
+// A client keeps its token between tests, so one test may print what another's run was issued.
+const keysOfRuns = new Set<string>()
+
+export function rememberKeys(keys: Iterable<string>): void {
+  for (const key of keys) keysOfRuns.add(key)
+}
+
+/** Redacts the failures that Vitest has gathered for a test, those of `expect.soft` and of its hooks too. */
 export function redactErrors({ result }: TestContext['task']): void {
   if (!result?.errors?.length) return
   const { redact, model, judge } = workerSettings()
   const redactor = redactorFor({ redact, env: modelEnv() }, model, judge)
+  for (const key of keysOfRuns) redactor.addKey(key)
   redactor.error({ message: '', errors: result.errors })
 }

@@ -68,7 +68,7 @@ async function runTrial(
         },
       })
     },
-    softFailure: () => errors()[softErrors]?.message,
+    softFailure: () => errors()[softErrors],
     digest: () =>
       digest(JSON.stringify([String(assert), toJson(task), scorers.map(({ threshold }) => threshold)]), 8),
   }

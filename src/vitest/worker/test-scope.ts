@@ -1,6 +1,7 @@
 import { join } from 'node:path'
 import { expect, type RunnerTask, type TestContext } from 'vitest'
 import { analyzeOffline } from '../../analysis/analyze.ts'
+import { nameInFormat1 } from '../../gateway/format-1-redaction.ts'
 import type { Mode } from '../../gateway/mode.ts'
 import { modelEnv } from '../../providers/model-env.ts'
 import { cacheFolder } from '../../report/last-run.ts'
@@ -18,7 +19,9 @@ import { isTracegateError, messageOf, TracegateError } from '../../util/errors.t
 import { displayPath, writeAtomically } from '../../util/files.ts'
 import type { WorkerSettings } from '../protocol.ts'
 import { activeTests, noteUnrecorded, workerLimits } from './outbound.ts'
+import { rememberKeys } from './redact-errors.ts'
 import { workerSettings } from './settings.ts'
+import { storedStem } from './stored-stem.ts'
 import { describeSubject } from './subject.ts'
 
 const stemCounts = new WeakMap<object, Map<string, number>>()
@@ -45,6 +48,7 @@ export class TestScope {
       cancellation,
       env: modelEnv(),
       onUnrecorded: noteUnrecorded,
+      onKeys: rememberKeys,
     }
     this.redactor = redactorFor(this.context, model, judge)
     this.#test = task
@@ -112,7 +116,13 @@ export class TestScope {
 
   #ownStem(names: string[]): string {
     const { file, meta } = this.#test
-    const stem = meta.snapshotStem ?? snapshotStem(names, (name) => this.redactor.text(name))
+    const stem =
+      meta.snapshotStem ??
+      storedStem(
+        file.filepath,
+        snapshotStem(names, (name) => this.redactor.text(name)),
+        snapshotStem(names, (name) => nameInFormat1(name, this.redactor)),
+      )
     const counts = stemCounts.get(file) ?? countNames(file.tasks, new Map())
     stemCounts.set(file, counts)
     if ((counts.get(meta.snapshotStem ?? this.#test.fullTestName) ?? 0) > 1) {
