@@ -1,13 +1,15 @@
-import type { TestModule, TestSuite } from 'vitest/node'
+import type { TestModule } from 'vitest/node'
 import { loadModelEnv } from '../../providers/model-env.ts'
 import { redactorFor } from '../../run/context.ts'
 import type { PluginOptions } from './options.ts'
 
-/** Redacts the failures that belong to no test: those of `beforeAll`, of `afterAll`, and of loading the file. */
-export function redactSuiteErrors(suite: TestModule | TestSuite, options: PluginOptions | undefined): void {
-  const errors = suite.errors()
-  if (!options || !errors.length) return
-  const { redact, model, judge } = options
-  const env = loadModelEnv(suite.project.config.root)
-  redactorFor({ redact, env }, model, judge).error({ message: '', errors })
+/** Redacts the failures that belong to no test: those of `beforeAll`, `afterAll` and loading, and unhandled ones. */
+export function redactSuiteErrors(module: TestModule, { redact, model, judge }: PluginOptions): void {
+  const { config, vitest } = module.project
+  const errors = [
+    ...[module, ...module.children.allSuites()].flatMap((suite) => suite.errors()),
+    ...vitest.state.getUnhandledErrors(),
+  ]
+  if (!errors.length) return
+  redactorFor({ redact, env: loadModelEnv(config.root) }, model, judge).error({ message: '', errors })
 }

@@ -73,7 +73,7 @@ export class TracegateReporter implements Reporter {
 
   onTestModuleEnd(module: TestModule): void {
     const options = this.#briefing.projects.get(module.project)
-    for (const suite of [module, ...module.children.allSuites()]) redactSuiteErrors(suite, options)
+    if (options) redactSuiteErrors(module, options)
   }
 
   async onTestRunEnd(all: readonly TestModule[], _errors: unknown, reason: string): Promise<void> {
