@@ -47,9 +47,10 @@ export async function failureOf(
   const { assert, threshold = 0, describeScore } = checks
   try {
     const asserting = assert && gateway.as({ name: 'assert' }, () => assert(trace, state))
+    // What `expect(...).resolves` returns has a `then`, and is no Promise.
     const returned =
-      asserting instanceof Promise
-        ? await inTime('"assert"', () => asserting.finally(() => gateway.settle()))
+      typeof (asserting as PromiseLike<unknown> | undefined)?.then === 'function'
+        ? await inTime('"assert"', () => Promise.resolve(asserting).finally(() => gateway.settle()))
         : asserting
     if (returned === false || returned === null) return new EvalFailure(`"assert" returned ${returned}.`)
   } catch (caught) {
