@@ -1,4 +1,4 @@
-export const PLACEHOLDER = /\[REDACTED(?::(\d+))?\]/g
+const PLACEHOLDER = /\[REDACTED(?::(\d+))?\]/g
 const AROUND_PLACEHOLDERS = /(\[REDACTED(?::\d+)?\])/
 
 export const hasPlaceholder = (text: string): boolean => text.includes('[REDACTED')
