@@ -107,7 +107,8 @@ test('interleaved conversations each store their messages once', async () => {
 })
 
 // Each task is a few chains of calls that run at once. Questions repeat, every reply is unique, and the answer
-// holds the order in which they arrived, so any swap changes the trace.
+// holds the order in which they arrived, so any swap changes the trace. A question that follows a pause is its
+// chain's own: identical requests whose order a timer decides cannot be told apart.
 const call = fc.record({
   question: fc.constantFrom('a', 'b', 'c'),
   pause: fc.constantFrom(0, 0, 0, 3, 15),
@@ -117,7 +118,7 @@ const plan = fc.array(fc.array(call, { minLength: 1, maxLength: 3 }), { minLengt
 const fate = fc.record({ delay: fc.nat(40), fails: fc.constantFrom(...Array(10).fill(0), 429, 500, 'reset') })
 
 test('random concurrent calls, delays and failures replay to the same trace and verdict, and are all counted', async () => {
-  const seed = 20261225
+  const seed = Number(process.env.TEST_SEED ?? 20261225)
   const plans = fc.sample(plan, { seed, numRuns: 60 })
   const fates = fc.sample(fate, { seed, numRuns: 997 })
   const model = await startModel(({ count }) => {
@@ -149,7 +150,7 @@ test('random concurrent calls, delays and failures replay to the same trace and 
           await Promise.all(plans[input.slice(5)].map(async (chain, index) => {
             for (const call of chain) {
               if (call.pause) await sleep(call.pause)
-              arrived.push(index + ':' + (await ask(call)))
+              arrived.push(index + ':' + (await ask(call.pause ? { ...call, question: input + index } : call)))
             }
           }))
           return arrived.join(' ')

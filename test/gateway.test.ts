@@ -270,7 +270,7 @@ describe('calls that the agent does not wait for', () => {
 
   test('are refused, with the cause, if they begin later', async () => {
     const server = await startServer(() => chatReply('Hi'))
-    let late
+    let late = Promise.resolve()
     const agent = () => {
       late = sleep(300).then(() => askerOf(server)('Name this chat'))
       return askerOf(server)('Go')

@@ -94,7 +94,7 @@ test('writes the model that it is given, and says what to install', async () => 
     '--base-url=http://localhost:1/v1',
   ])
   expect(project.read('vitest.config.ts')).toContain(
-    "model: { id: 'qwen3', api: 'openai', baseURL: 'http://localhost:1/v1' } })",
+    "model: { id: 'qwen3', api: 'openai', baseURL: 'http://localhost:1/v1' }, http: { strict: true } })",
   )
   expect(output).toContain('The judge is off, as a small local model')
   expect(output).not.toContain('and its judge')

@@ -30,7 +30,7 @@ const openStream = ({ url }, options) =>
   )
 
 test("a stream that outlasts the client's timeout for headers is sent once, and reaches the agent as it comes", async () => {
-  let heard
+  let heard = () => {}
   const firstHeard = new Promise((resolve) => {
     heard = resolve
   })

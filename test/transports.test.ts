@@ -195,7 +195,7 @@ print(json.load(web.urlopen(request))['content'][-1]['text'])`
 
   test('leads to one upstream, from loopback, until the run ends', async () => {
     const [upstream, other] = [await startServer(() => chatReply('Hi')), await startServer(() => 'other')]
-    let base
+    let base = ''
     const statuses = []
     async function agent({ proxy }) {
       base = await proxy(`${upstream.url}/v1/`)

@@ -1,6 +1,7 @@
 // Bound at import, so that a test's fake timers cannot stop them.
 import { clearTimeout, setImmediate, setTimeout } from 'node:timers'
 import type { ExchangeResult } from '../trace/events.ts'
+import type { OutboundRequest } from './transports/handler.ts'
 
 /** How much longer than when it was recorded a replay may take to get to the same place. */
 const SLACK = 1000
@@ -10,11 +11,27 @@ export const patienceFor = ({ ms = 0 }: ExchangeResult): number => ms + SLACK
 /** When the exchange at `index` was sent and answered, if no other overlapped it. */
 export const plainOrder = (index: number): [number, number] => [2 * index, 2 * index + 1]
 
+/**
+ * Resolves once the client has acted on the answer that it is being given. Recording and replay both wait for this
+ * before they give the next, so that the order in which answers are given is the order in which they take effect.
+ */
+export function afterDelivery({ delivered }: Pick<OutboundRequest, 'delivered'>): Promise<void> {
+  return new Promise((resolve) => {
+    if (!delivered) return void setImmediate(resolve)
+    // A client may not read a long response until it has the next.
+    const timer = setTimeout(resolve, SLACK)
+    delivered.then(() => {
+      clearTimeout(timer)
+      setImmediate(resolve)
+    })
+  })
+}
+
 interface Mark {
   tick: number
   isDone: boolean
-  /** Set on an answer that a request is waiting for. */
-  release?: () => void
+  /** Set on an answer that a request is waiting for. It resolves once that is delivered. */
+  release?: () => Promise<void>
 }
 
 /**
@@ -43,7 +60,7 @@ export class ArrivalOrder {
   }
 
   /** Notes that the request was made, and resolves when its answer is due. */
-  turnOf(exchange: ExchangeResult): Promise<void> {
+  turnOf(exchange: ExchangeResult, request: OutboundRequest): Promise<void> {
     const [sent, answered] = this.#byExchange.get(exchange) ?? []
     if (!sent || !answered || answered.isDone) return Promise.resolve()
     sent.isDone = true
@@ -53,6 +70,7 @@ export class ArrivalOrder {
       answered.release = () => {
         clearTimeout(timer)
         resolve()
+        return afterDelivery(request)
       }
       this.#advance()
     })
@@ -78,10 +96,8 @@ export class ArrivalOrder {
     const mark = this.#marks[this.#next]
     if (!mark?.release) return
     mark.isDone = true
-    mark.release()
-    // Whoever gets this answer acts on it before the next is handed out.
     this.#isPausing = true
-    setImmediate(() => {
+    mark.release().then(() => {
       this.#isPausing = false
       this.#advance()
     })

@@ -1,6 +1,6 @@
 import type { EventBody } from '../trace/events.ts'
 import { stopwatch } from '../util/deadline.ts'
-import { plainOrder } from './arrival-order.ts'
+import { afterDelivery, plainOrder } from './arrival-order.ts'
 import { type Caller, isCheck } from './caller.ts'
 import { Conversations } from './conversations.ts'
 import { type Exchange, ExchangePacker } from './exchanges.ts'
@@ -35,6 +35,7 @@ export class ExchangeRecorder {
   readonly #packer: ExchangePacker
   readonly #conversations = new Conversations()
   readonly #leftStreams: Promise<unknown>[] = []
+  #lastDelivery: Promise<void> = Promise.resolve()
   #ticks = 0
   #count = 0
 
@@ -58,11 +59,15 @@ export class ExchangeRecorder {
       format && role && this.#conversations.sent({ format, request: call.body, role, inputs: this.#inputs })
     const elapsed = stopwatch()
     const sent = this.#ticks++
-    let answered = -1
+    let answered: number | undefined
     if (call) this.failures.sent(stored)
 
-    const onEnd = (received: Received): void => {
+    const onEnd = async (received: Received): Promise<void> => {
+      const turn = this.#lastDelivery
+      this.#lastDelivery = turn.then(() => afterDelivery(request))
+      await turn
       if (context.signal.aborted) return
+      answered ??= this.#ticks++
       const { charged } = received
       if (call) this.failures.ended(stored, call, request.url, received)
       const step = charged && eventsOf ? eventsOf(charged.response, charged.reply.blocks) : undefined
@@ -93,10 +98,10 @@ export class ExchangeRecorder {
       context,
       pending: this.#pending,
       body: prepared.changedBody,
-      onProgress: () => {
-        if (answered !== this.#ticks - 1) answered = this.#ticks++
+      onLeft: (ended) => {
+        answered ??= this.#ticks++
+        this.#leftStreams.push(ended.catch(() => {}))
       },
-      onLeft: (ended) => this.#leftStreams.push(ended.catch(() => {})),
       onEnd,
     })
   }

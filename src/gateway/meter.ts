@@ -20,13 +20,19 @@ export interface Charged extends WholeReply {
   response: DataOf<'model.response'>
 }
 
+export interface BodyListener {
+  onChunk(bytes: Uint8Array): void
+  /** The last chunk has come. */
+  onLast(): void
+}
+
 /** A response whose headers have come. */
 export interface Metered {
   response: Response
   /** Those of a stream, as far as `read` has got. */
   frames: Frame[]
   /** Reads a successful response to its end, and charges it. Anything short of a whole reply is an error. */
-  read(onChunk?: (bytes: Uint8Array) => void): Promise<Charged>
+  read(listener?: BodyListener): Promise<Charged>
 }
 
 /** Sends one request to a model, if the budget allows. Every call that is paid for passes here. */
@@ -42,18 +48,19 @@ export async function sendMetered(
   const response = await send()
   const reader = replyReader(api, response.headers.get('content-type') ?? '', onDelta)
 
-  async function read(onChunk?: (bytes: Uint8Array) => void): Promise<Charged> {
+  async function read(listener?: BodyListener): Promise<Charged> {
     try {
       for await (const bytes of response.body ?? []) {
         try {
           reader.feed(bytes)
         } finally {
-          onChunk?.(bytes)
+          listener?.onChunk(bytes)
         }
       }
     } catch (error) {
       throw isTracegateError(error) ? error : Object.assign(brokeOff(error), { cause: error })
     }
+    listener?.onLast()
     const whole = reader.end()
     const { stop, stopDetail, usage } = whole.reply
     const ms = elapsed()

@@ -1,10 +1,12 @@
+// Bound at import, so that a test's fake timers cannot stop it.
+import { setImmediate } from 'node:timers'
 import type { Frame } from '../providers/api.ts'
 import { PLACEHOLDER_KEY } from '../providers/env.ts'
 import { isLoopback } from '../providers/provider-error.ts'
 import { PROVIDERS } from '../providers/providers.ts'
 import { MAX_LINE_LENGTH, tooLong } from '../trace/jsonl.ts'
 import { isTracegateError, TracegateError } from '../util/errors.ts'
-import { type CallContext, type Charged, sendMetered } from './meter.ts'
+import { type BodyListener, type CallContext, type Charged, type Metered, sendMetered } from './meter.ts'
 import type { PendingRequests } from './pending.ts'
 import { describeRequest, type ModelCall } from './routing.ts'
 import type { OutboundRequest } from './transports/handler.ts'
@@ -32,12 +34,10 @@ export interface RelayOptions {
   pending: PendingRequests
   /** Sent in place of the request's own. */
   body?: string
-  /** Called just before the client gets anything. */
-  onProgress?(): void
   /** Called when the client stops listening to a model that is still writing. */
   onLeft?(ended: Promise<void>): void
-  /** Called just before the client sees the end. */
-  onEnd?(received: Received): void
+  /** The client sees the end once this has resolved. */
+  onEnd?(received: Received): Promise<void>
 }
 
 const STREAMED = /event-?stream|ndjson/
@@ -46,21 +46,43 @@ const STREAMED = /event-?stream|ndjson/
 export async function relay(
   request: OutboundRequest,
   call: ModelCall | undefined,
-  { context, pending, body, onProgress, onLeft, onEnd }: RelayOptions,
+  { context, pending, body, onLeft, onEnd }: RelayOptions,
 ): Promise<Response> {
   checkHasCredentials(request, call)
   const upstream = new AbortController()
   const send = (): Promise<Response> => request.send(AbortSignal.any([context.signal, upstream.signal]), body)
   const chunks: Uint8Array[] = []
   const received: Received = { bytes: Buffer.alloc(0), frames: [] }
+  const given = { chunks: 0, frames: 0 }
   let client: ReadableStreamDefaultController | undefined
   let ended: Promise<void> | undefined
+  let length = 0
+  let hasAll = false
+
+  function give(): void {
+    if (!client) return
+    for (const bytes of chunks.slice(given.chunks)) client.enqueue(bytes)
+    Object.assign(given, { chunks: chunks.length, frames: received.frames.length })
+  }
+  const listener: BodyListener = {
+    onChunk(bytes) {
+      length += bytes.length
+      if (length > MAX_LINE_LENGTH)
+        throw tooLong(`The response to ${describeRequest(request.method, request.url)}`)
+      chunks.push(bytes)
+      // Some clients stop at a stream's last event, so that is held back to go with the end.
+      if (client) setImmediate(() => hasAll || give())
+    },
+    onLast() {
+      hasAll = true
+    },
+  }
 
   // A model's stream is read to its end even so, as only that says what it cost.
   function leave(reason: unknown): void {
     if (received.leftAt !== undefined) return
-    received.leftAt = received.frames.length
-    if (call && client && ended) onLeft?.(ended)
+    received.leftAt = given.frames
+    if (call && ended) onLeft?.(ended)
     else upstream.abort(reason)
     client?.error(reason)
     client = undefined
@@ -68,40 +90,35 @@ export async function relay(
   const onAbort = (): void => leave(request.signal.reason)
   request.signal.addEventListener('abort', onAbort, { once: true })
 
-  let length = 0
-  function onChunk(bytes: Uint8Array): void {
-    length += bytes.length
-    if (length > MAX_LINE_LENGTH)
-      throw tooLong(`The response to ${describeRequest(request.method, request.url)}`)
-    chunks.push(bytes)
-    onProgress?.()
-    client?.enqueue(bytes)
-  }
-
-  function end(error?: unknown): void {
-    request.signal.removeEventListener('abort', onAbort)
+  async function end(error?: unknown): Promise<void> {
+    hasAll = true
     received.bytes = Buffer.concat(chunks)
     const cause = isTracegateError(error, 'provider') ? error.cause : error
     if (isTracegateError(error, 'provider')) received.unreadable = error
     if (cause !== undefined) received.broke = { error: cause, byClient: upstream.signal.aborted }
-    if (isTracegateError(cause) && !upstream.signal.aborted) throw cause
-    onProgress?.()
-    onEnd?.(received)
+    try {
+      if (isTracegateError(cause) && !upstream.signal.aborted) throw cause
+      await onEnd?.(received)
+    } finally {
+      request.signal.removeEventListener('abort', onAbort)
+    }
   }
 
   let head: Response
-  let read: () => Promise<unknown>
+  let metered: Metered | undefined
   try {
-    const metered = call && (await sendMetered({ api: call.api, model: call.model }, context, send))
+    request.signal.throwIfAborted()
+    metered = call && (await sendMetered({ api: call.api, model: call.model }, context, send))
     head = received.head = metered?.response ?? (await send())
     received.frames = metered?.frames ?? []
-    read = async () => {
-      if (metered && head.ok) received.charged = await metered.read(onChunk)
-      else for await (const bytes of head.body ?? []) onChunk(bytes)
-    }
   } catch (error) {
-    end(error)
+    if (request.signal.aborted) onAbort()
+    await end(error)
     throw error
+  }
+  async function read(): Promise<void> {
+    if (metered && head.ok) received.charged = await metered.read(listener)
+    else for await (const bytes of head.body ?? []) listener.onChunk(bytes)
   }
 
   if (!head.ok || !(call?.streams || STREAMED.test(head.headers.get('content-type') ?? ''))) {
@@ -117,11 +134,17 @@ export async function relay(
   })
   ended = read()
     .then(() => end(), end)
-    .then(() => (received.broke ? client?.error(received.broke.error) : client?.close()))
-    .catch((error) => {
-      client?.error(error)
-      throw error
-    })
+    .then(
+      () => {
+        give()
+        if (received.broke) client?.error(received.broke.error)
+        else client?.close()
+      },
+      (error) => {
+        client?.error(error)
+        throw error
+      },
+    )
   pending.add(ended)
   return withDecodedBody(head, stream)
 }

@@ -153,7 +153,7 @@ export class RunRequests {
       request,
       call,
       redactor: log.redactor,
-      turn: this.pending.add((log.playback as Playback).exchanges.order.turnOf(exchange)),
+      turn: this.pending.add((log.playback as Playback).exchanges.order.turnOf(exchange, request)),
       onReply: (reply) => call?.api.conversation && caller.onReply?.(reply, exchange.position),
     })
   }

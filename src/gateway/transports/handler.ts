@@ -10,6 +10,8 @@ export interface OutboundRequest {
   /** The client's own. */
   signal: AbortSignal
   transport: 'fetch' | 'node:http' | 'proxy'
+  /** Resolves when the client has the whole response, if that takes longer than a turn of the event loop. */
+  delivered?: Promise<void>
   /** Sends it on, with another body if one is given. */
   send(signal: AbortSignal, body?: string): Promise<Response>
 }

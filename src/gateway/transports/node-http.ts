@@ -54,16 +54,18 @@ function divert(
     args.find((arg) => typeof arg === 'function') as Parameters<Send>[1],
   )
 
+  const delivered = new Promise<void>((resolve) => diverted.once('close', resolve))
   let outgoing: http.ServerResponse
   const reading = new Promise<OutboundRequest>((resolve, reject) => {
-    diverted.once('close', () => {
+    delivered.then(() => {
       server.close()
       reject(new Error('The request was closed before it was sent.'))
     })
     server.once('request', (incoming, response) => {
       outgoing = response
       readIncoming(incoming, response).then(
-        (read) => resolve({ ...read, url, transport: 'node:http', send: sender(original, options, read) }),
+        (read) =>
+          resolve({ ...read, url, delivered, transport: 'node:http', send: sender(original, options, read) }),
         reject,
       )
     })

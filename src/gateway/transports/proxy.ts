@@ -43,6 +43,7 @@ function targetOf(base: URL, path: string): URL | undefined {
 }
 
 async function read(url: URL, incoming: IncomingMessage, outgoing: ServerResponse): Promise<OutboundRequest> {
+  const delivered = new Promise<void>((resolve) => outgoing.once('close', resolve))
   const request = await readIncoming(incoming, outgoing)
   const { method, headers } = request
   headers.delete('host')
@@ -53,5 +54,5 @@ async function read(url: URL, incoming: IncomingMessage, outgoing: ServerRespons
     )
     return withDecodedBody(response, response.body)
   }
-  return { ...request, url, transport: 'proxy', send }
+  return { ...request, url, delivered, transport: 'proxy', send }
 }
