@@ -118,7 +118,7 @@ const plan = fc.array(fc.array(call, { minLength: 1, maxLength: 3 }), { minLengt
 const fate = fc.record({ delay: fc.nat(40), fails: fc.constantFrom(...Array(10).fill(0), 429, 500, 'reset') })
 
 test('random concurrent calls, delays and failures replay to the same trace and verdict, and are all counted', async () => {
-  const seed = Number(process.env.TEST_SEED ?? 20261225)
+  const seed = 20261225
   const plans = fc.sample(plan, { seed, numRuns: 60 })
   const fates = fc.sample(fate, { seed, numRuns: 997 })
   const model = await startModel(({ count }) => {
