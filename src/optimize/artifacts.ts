@@ -1,6 +1,6 @@
 import { rmSync } from 'node:fs'
 import { join } from 'node:path'
-import { snapshotName, snapshotStem } from '../run/paths.ts'
+import { longStem, snapshotName, snapshotStem } from '../run/paths.ts'
 import { formatTrace } from '../trace/jsonl.ts'
 import type { Redactor } from '../trace/redact.ts'
 import { TracegateError } from '../util/errors.ts'
@@ -46,8 +46,11 @@ export function saveArtifacts(
         analyses: traces.map(({ analysis }) => analysis),
       })),
     )
+    const stems = new Set<string>()
     for (const { task, traces = [] } of results) {
-      const stem = snapshotStem([task], (name) => redactor.text(name))
+      const short = snapshotStem([task], (name) => redactor.text(name))
+      const stem = stems.has(short) ? longStem(short, [task]) : short
+      stems.add(stem)
       for (const [index, { events }] of traces.entries()) {
         writeAtomically(join(folder, own, 'traces', snapshotName(stem, 1, index + 1)), formatTrace(events))
       }

@@ -26,6 +26,14 @@ export function snapshotStem(names: string[], redact: (name: string) => string):
   return `${slugs.filter(Boolean).join('--') || 'trace'}-${digest(JSON.stringify(names), 8)}`
 }
 
+/**
+ * For a test whose stem another test has too. It ends with the same digest, by which the snapshots of a test that
+ * did not run are told from obsolete ones.
+ */
+export function longStem(stem: string, names: string[]): string {
+  return `${stem.slice(0, -8)}${digest(JSON.stringify(names), 24).slice(8)}-${stem.slice(-8)}`
+}
+
 function slug(name: string): string {
   const words =
     name

@@ -58,6 +58,8 @@ export interface LimitsRpc {
 export interface TestMeta {
   /** How the names of its snapshots start. `defineEval` sets it, so that even a skipped test has it. */
   snapshotStem?: string
+  /** How they start if another test's would start the same way. */
+  longSnapshotStem?: string
   tracegate?: TaskMeta
   tracegateSubject?: Subject
   /** On a file: the prompts and datasets that it read, as absolute paths. */

@@ -4,7 +4,7 @@ import { nameInFormat1 } from '../../gateway/format-1-redaction.ts'
 import { modelEnv } from '../../providers/model-env.ts'
 import type { TaskMeta } from '../../report/run-record.ts'
 import { redactorFor } from '../../run/context.ts'
-import { snapshotStem } from '../../run/paths.ts'
+import { longStem, snapshotStem } from '../../run/paths.ts'
 import { withoutNumbering } from '../../trace/redact.ts'
 import { oneLine } from '../../util/text.ts'
 import { checkedEval, type EvalOptions } from './eval-options.ts'
@@ -37,12 +37,13 @@ function definer(modifiers: { only?: boolean; skip?: boolean }): Define {
       const suites = enclosingSuites()
       const results = new Map<string, TaskMeta | undefined>()
       for (const task of options.tasks) {
+        const names = [...suites, task.name]
         const stem = storedStem(
           TestRunner.getCurrentSuite().file.filepath,
-          snapshotStem([...suites, task.name], redact),
+          snapshotStem(names, redact),
           snapshotStem([...suites.slice(0, -1), inFormat1(name), task.name], inFormat1),
         )
-        const meta = { snapshotStem: stem }
+        const meta = { snapshotStem: stem, longSnapshotStem: longStem(stem, names) }
         // Each trial has its own deadline, which starts once it is its turn to record.
         test(oneLine(redact(task.name), MAX_TITLE_LENGTH), { meta, timeout: 0 }, (context) =>
           runTrials(options, task, context)

@@ -1,30 +1,27 @@
 import { join } from 'node:path'
-import { expect, type RunnerTask, type TestContext } from 'vitest'
+import { expect, type TestContext } from 'vitest'
 import { analyzeOffline } from '../../analysis/analyze.ts'
-import { nameInFormat1 } from '../../gateway/format-1-redaction.ts'
 import type { Mode } from '../../gateway/mode.ts'
 import { modelEnv } from '../../providers/model-env.ts'
 import { cacheFolder } from '../../report/last-run.ts'
 import type { TaskMeta, TrialRecord } from '../../report/run-record.ts'
 import { type Context, redactorFor } from '../../run/context.ts'
 import type { CaptureOptions } from '../../run/options.ts'
-import { snapshotFolder, snapshotName, snapshotStem, stagedFile } from '../../run/paths.ts'
+import { snapshotFolder, snapshotName, stagedFile } from '../../run/paths.ts'
 import { runTask, type TaskOptions, type TaskRun } from '../../run/run-task.ts'
 import { eventsNamed } from '../../trace/events.ts'
 import { formatTrace } from '../../trace/jsonl.ts'
 import type { Redactor } from '../../trace/redact.ts'
 import { totalSpend, viewRun } from '../../trace/view.ts'
 import { Cancellation } from '../../util/deadline.ts'
-import { isTracegateError, messageOf, TracegateError } from '../../util/errors.ts'
+import { isTracegateError, messageOf } from '../../util/errors.ts'
 import { displayPath, writeAtomically } from '../../util/files.ts'
 import type { WorkerSettings } from '../protocol.ts'
 import { activeTests, noteUnrecorded, workerLimits } from './outbound.ts'
+import { identityOf, namesOf, ownStem } from './own-stem.ts'
 import { rememberKeys } from './redact-errors.ts'
 import { workerSettings } from './settings.ts'
-import { storedStem } from './stored-stem.ts'
 import { describeSubject } from './subject.ts'
-
-const stemCounts = new WeakMap<object, Map<string, number>>()
 
 /** One attempt at one test: finds its snapshots, and notes what happened for the reporter. */
 export class TestScope {
@@ -65,7 +62,7 @@ export class TestScope {
     const { root, experiment } = this.#settings
     const test = this.#test
     const names = namesOf(test)
-    const stem = this.#ownStem(names)
+    const stem = ownStem(test, this.redactor)
     const file = join(
       snapshotFolder(test.file.filepath),
       snapshotName(stem, trial ? 1 : ++this.#captures, trial ?? 1),
@@ -82,7 +79,7 @@ export class TestScope {
         writes: experiment && (experiment.readOnly ? 'nothing' : 'recordings'),
         name: names.join(' > '),
         command: this.#recordCommand(),
-        identity: { eval: names.slice(0, -1).join(' > ') || undefined, task: test.name, trial },
+        identity: { ...identityOf(test), trial },
       })
       return { ...captured, record: Object.assign(this.#note(captured, shownFile, options), { trial }) }
     } catch (error) {
@@ -112,26 +109,6 @@ export class TestScope {
     const file = displayPath(this.#test.file.filepath, this.#settings.root)
     const command = `npx vitest run ${/^[\w./@-]+$/.test(file) ? file : JSON.stringify(file)} -u`
     return this.#settings.isRerun ? `${command} (or press u)` : command
-  }
-
-  #ownStem(names: string[]): string {
-    const { file, meta } = this.#test
-    const stem =
-      meta.snapshotStem ??
-      storedStem(
-        file.filepath,
-        snapshotStem(names, (name) => this.redactor.text(name)),
-        snapshotStem(names, (name) => nameInFormat1(name, this.redactor)),
-      )
-    const counts = stemCounts.get(file) ?? countNames(file.tasks, new Map())
-    stemCounts.set(file, counts)
-    if ((counts.get(meta.snapshotStem ?? this.#test.fullTestName) ?? 0) > 1) {
-      throw new TracegateError(
-        'config',
-        `Two tests in this file are named "${names.join(' > ')}", and would share a snapshot. Rename one.`,
-      )
-    }
-    return stem
   }
 
   #note(
@@ -167,19 +144,4 @@ export class TestScope {
     this.meta.trials.push(record)
     return record
   }
-}
-
-function namesOf(task: RunnerTask): string[] {
-  return task.suite ? [...namesOf(task.suite), task.name] : [task.name]
-}
-
-function countNames(tasks: RunnerTask[], counts: Map<string, number>): Map<string, number> {
-  for (const task of tasks) {
-    if (task.type === 'suite') countNames(task.tasks, counts)
-    else {
-      const key = task.meta.snapshotStem ?? task.fullTestName
-      counts.set(key, (counts.get(key) ?? 0) + 1)
-    }
-  }
-  return counts
 }

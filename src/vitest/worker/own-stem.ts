@@ -1,0 +1,91 @@
+import { readFileSync } from 'node:fs'
+import { join } from 'node:path'
+import type { RunnerTask } from 'vitest'
+import { nameInFormat1 } from '../../gateway/format-1-redaction.ts'
+import { longStem, snapshotFolder, snapshotStem, stemOf } from '../../run/paths.ts'
+import type { Identity } from '../../run/run-agent.ts'
+import { eventsNamed } from '../../trace/events.ts'
+import { parseTrace } from '../../trace/jsonl.ts'
+import { withoutNumbering } from '../../trace/placeholders.ts'
+import type { Redactor } from '../../trace/redact.ts'
+import { TracegateError } from '../../util/errors.ts'
+import { displayPath, namesIn } from '../../util/files.ts'
+import { storedStem } from './stored-stem.ts'
+
+interface FileIndex {
+  folder: string
+  /** The file's tests by their short stem, skipped ones included, so that a filter changes no name. */
+  tests: Map<string, RunnerTask[]>
+  /** One snapshot for each stem, as the folder was before this file recorded anything. */
+  snapshots: Map<string | undefined, string>
+}
+
+const indexes = new WeakMap<object, FileIndex>()
+
+export function namesOf(task: RunnerTask): string[] {
+  return task.suite ? [...namesOf(task.suite), task.name] : [task.name]
+}
+
+export function identityOf(test: RunnerTask): Identity {
+  return { eval: namesOf(test).slice(0, -1).join(' > ') || undefined, task: test.name }
+}
+
+/**
+ * How the names of a test's snapshots start. Where two tests have one digest, the one that is already recorded
+ * keeps the short name, and any other gets a long one, which it keeps when it is alone again.
+ */
+export function ownStem(test: RunnerTask, redactor: Redactor): string {
+  const index = indexes.get(test.file) ?? indexOf(test.file, redactor)
+  indexes.set(test.file, index)
+  const { short, long } = stemsOf(test, redactor)
+  const others = (index.tests.get(short) ?? []).filter((other) => other !== test)
+  const hasSameNames = (other: RunnerTask): boolean => stemsOf(other, redactor).long === long
+  // A plain test that is named like a task may well capture nothing.
+  if (others.some((other) => hasSameNames(other) && other.meta.snapshotStem === test.meta.snapshotStem)) {
+    throw new TracegateError(
+      'config',
+      `Two tests in this file are named "${namesOf(test).join(' > ')}", and would share a snapshot. Rename one.`,
+    )
+  }
+  if (index.snapshots.has(long)) return long
+  const rivals = others.filter((other) => !hasSameNames(other))
+  if (!rivals.length) return short
+
+  const snapshot = index.snapshots.get(short)
+  if (!snapshot) return long
+  const keyOf = (identity: Identity): string =>
+    withoutNumbering(redactor.text(`${identity.eval} > ${identity.task}`))
+  const recorded = keyOf(identityIn(join(index.folder, snapshot)))
+  const isRecorded = (candidate: RunnerTask): boolean => keyOf(identityOf(candidate)) === recorded
+  return isRecorded(test) && !rivals.some(isRecorded) ? short : long
+}
+
+function stemsOf(test: RunnerTask, redactor: Redactor): { short: string; long: string } {
+  const names = namesOf(test)
+  const short =
+    test.meta.snapshotStem ??
+    storedStem(
+      test.file.filepath,
+      snapshotStem(names, (name) => redactor.text(name)),
+      snapshotStem(names, (name) => nameInFormat1(name, redactor)),
+    )
+  return { short, long: test.meta.longSnapshotStem ?? longStem(short, names) }
+}
+
+function indexOf(file: RunnerTask['file'], redactor: Redactor): FileIndex {
+  const tests: FileIndex['tests'] = new Map()
+  for (const test of testsIn(file)) {
+    const { short } = stemsOf(test, redactor)
+    tests.set(short, [...(tests.get(short) ?? []), test])
+  }
+  const folder = snapshotFolder(file.filepath)
+  return { folder, tests, snapshots: new Map(namesIn(folder).map((name) => [stemOf(name), name])) }
+}
+
+function testsIn(task: RunnerTask): RunnerTask[] {
+  return task.type === 'suite' ? task.tasks.flatMap(testsIn) : [task]
+}
+
+function identityIn(file: string): Identity {
+  return eventsNamed(parseTrace(readFileSync(file, 'utf8'), displayPath(file)), 'trace.start')[0]?.data ?? {}
+}
