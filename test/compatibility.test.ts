@@ -7,7 +7,7 @@ const FORMAT_1 = `${REPO}/test/format-1`
 
 const FORBID_SDKS = {
   'hooks.js': `export function resolve(name, context, next) {
-    if (/^(@anthropic-ai|openai|@pydantic|birpc|async-mutex)/.test(name)) throw new Error('Replay loaded ' + name)
+    if (/^(@anthropic-ai|openai|@pydantic|birpc|async-mutex|fast-string)/.test(name)) throw new Error('Replay loaded ' + name)
     return next(name, context)
   }`,
   'register.js': `import { register } from 'node:module'
@@ -58,6 +58,8 @@ describe('a suite that uses every option of 0.1.0', () => {
     const names = Object.keys(project.snapshots())
     expectPassed(await project.run(['-u'], { ...local, CRM_TOKEN: 'crm-secret-0123456789' }), TESTS)
     expect(Object.keys(project.snapshots())).toEqual(names)
+    for (const text of Object.values(project.snapshots()))
+      expect(text.split('\n')[0]).toContain('"version":2')
     expect(JSON.stringify(project.snapshots())).not.toMatch(/crm-secret|open sesame|@example|sk-test/)
     expectPassed(await project.run([], ci), TESTS)
     expect(model.requests).toHaveLength(0)
@@ -97,6 +99,30 @@ describe('requests that 0.1.0 let through', () => {
     expectPassed(await project.run([], ci), 2)
     expect(sent(model)).toEqual(UNRECORDED)
     expect(project.snapshots()).toEqual(before)
+  })
+
+  test('are counted and named, also after -u, until the command that is named records them', async () => {
+    const { model, project, local, ci } = await open()
+    for (const [args, env] of [
+      [[], ci],
+      [['-u'], local],
+      [[], ci],
+    ]) {
+      const result = await project.run(args, env)
+      expectPassed(result, 2)
+      expect(sent(model)).toEqual(UNRECORDED)
+      const summary = result.output.replace(/\s+/g, ' ')
+      expect(summary).toMatch(/This run spent [^.]*3 (?:model )?calls/)
+      expect(summary).toContain('3 requests to 127.0.0.1')
+      expect(summary).toContain('TRACEGATE_MODE=record npx vitest run unrecorded.eval.js')
+    }
+
+    expectPassed(await project.run(['unrecorded.eval.js'], { ...local, TRACEGATE_MODE: 'record' }), 2)
+    sent(model)
+    const replay = await project.run([], ci)
+    expectPassed(replay, 2)
+    expect(sent(model)).toEqual([])
+    expect(replay.output).not.toContain('TRACEGATE_MODE=record')
   })
 })
 
