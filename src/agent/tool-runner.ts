@@ -10,7 +10,7 @@ import { type Fault, faultInjector } from './faults.ts'
 import type { ToolResult } from './observation.ts'
 import { noteTaker } from './result-notes.ts'
 import type { Tool, Unchecked } from './tool.ts'
-import { checkInput } from './tool-schema.ts'
+import { checkInput, refuseLongIntegers } from './tool-schema.ts'
 import type { Toolbox } from './toolbox.ts'
 import { type Volatile, volatileFor } from './volatile.ts'
 
@@ -72,6 +72,7 @@ export class ToolRunner {
       const known = [...toolbox.keys()].join(', ')
       return failed('unknown_tool', `there is no tool named "${name}". The tools are: ${known || '(none)'}.`)
     }
+    refuseLongIntegers(name, definition?.schema ?? {}, input)
     const checked = await checkInput(tool.input, definition?.schema ?? {}, input)
     const unchecked = gate.resultIfUnknown(!('problems' in checked))
     if (unchecked) return unchecked

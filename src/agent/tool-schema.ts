@@ -1,8 +1,8 @@
-import { schemaProblems } from '../trace/schema.ts'
+import { type LongInteger, longIntegerInNumberField, schemaProblems } from '../trace/schema.ts'
 import { messageOf, TracegateError } from '../util/errors.ts'
 import { isObject, type Json, type JsonObject } from '../util/json.ts'
 
-interface Issue {
+export interface Issue {
   readonly message: string
   readonly path?: readonly (PropertyKey | { readonly key: PropertyKey })[]
 }
@@ -71,6 +71,21 @@ async function convert(schema: StandardSchema): Promise<JsonObject> {
   // zod/mini and early versions of zod 4 do not convert themselves.
   const { toJSONSchema } = await import('zod')
   return toJSONSchema(schema as never, { io: 'input' }) as unknown as JsonObject
+}
+
+/** The model could do no better, so this ends the run instead of going back to it as invalid input. */
+export function refuseLongIntegers(name: string, json: JsonObject, input: Json): void {
+  let found: LongInteger | undefined
+  try {
+    found = longIntegerInNumberField(json, input)
+  } catch {
+    // The validator cannot read every pattern that zod allows. Zod's own check follows.
+  }
+  if (!found) return
+  throw new TracegateError(
+    'config',
+    `The model called ${name} with ${found.digits} as "${found.path.join('.')}", and a number would round it to ${Number(found.digits)}. Declare that field as a string in the tool's input, and the tool gets every digit.`,
+  )
 }
 
 export async function checkInput(

@@ -1,9 +1,10 @@
 import { distance } from 'fastest-levenshtein'
 import { TASK_RULES, type Task } from '../agent/task.ts'
-import { describeIssue, type StandardSchema } from '../agent/tool-schema.ts'
+import { describeIssue, type Issue, type StandardSchema } from '../agent/tool-schema.ts'
 import { TracegateError } from '../util/errors.ts'
 import { displayPath, readTextFile } from '../util/files.ts'
-import { isObject, type Json, tryParseJson } from '../util/json.ts'
+import { asObject, isObject, type Json, tryParseJson } from '../util/json.ts'
+import { isLongInteger } from '../util/long-integers.ts'
 import { checkOptions } from '../util/options.ts'
 import { looseKey } from '../util/text.ts'
 import { type Row, type RowKind, readRows, readYesNo } from './rows.ts'
@@ -87,6 +88,7 @@ function validated(
 ): Record<string, unknown> {
   const result = schema['~standard'].validate(row)
   if (result instanceof Promise) throw new TracegateError('config', "A dataset's schema must be synchronous.")
+  refuseLongIntegers(row, result, where)
   if (result.issues) {
     throw new TracegateError(
       'input',
@@ -95,4 +97,23 @@ function validated(
   }
   // A schema may check only some of the columns.
   return { ...row, ...(isObject(result.value) && result.value) }
+}
+
+/** A schema that wants a number either rounds such a cell, or calls it a string when the file holds none. */
+function refuseLongIntegers(
+  row: Record<string, unknown>,
+  { value, issues = [] }: { value?: unknown; issues?: readonly Issue[] },
+  where: string,
+): void {
+  for (const [column, cell] of Object.entries(row)) {
+    if (!isLongInteger(cell)) continue
+    const wantsNumber = issues
+      .map(describeIssue)
+      .some((issue) => issue.startsWith(`${column}: `) && /\b(?:number|int)\b/.test(issue))
+    if (!wantsNumber && typeof asObject(value)[column] !== 'number') continue
+    throw new TracegateError(
+      'input',
+      `${where}: "${column}" is ${cell}, and a number would round it to ${Number(cell)}. Declare that column as a string in the schema.`,
+    )
+  }
 }

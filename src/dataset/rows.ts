@@ -1,6 +1,6 @@
 import { createRequire } from 'node:module'
 import { messageOf, TracegateError } from '../util/errors.ts'
-import { checkDepth, isObject, type Json, type JsonObject, tryParseJson } from '../util/json.ts'
+import { checkDepth, isObject, type Json, type JsonObject, parseJson, tryParseJson } from '../util/json.ts'
 import { looseKey, oneLine } from '../util/text.ts'
 
 /** One record of a dataset. `where` is its file and line. */
@@ -44,9 +44,9 @@ function toRow(value: Json, where: string, { key }: RowKind): Row {
   throw new TracegateError('input', `${where} must be an object with an "${key}", or a string.`)
 }
 
-function parseJson(text: string, where: (line: number) => string): Json {
+function parseOrRefuse(text: string, where: (line: number) => string): Json {
   try {
-    return JSON.parse(text)
+    return parseJson(text)
   } catch (error) {
     const position = /position (\d+)/.exec(messageOf(error))?.[1]
     const line = position ? text.slice(0, Number(position)).split('\n').length : 0
@@ -59,7 +59,7 @@ function readJsonLines(text: string, file: string, kind: RowKind): Row[] {
     const where = `${file}:${index + 1}`
     return line.trim()
       ? toRow(
-          parseJson(line, () => where),
+          parseOrRefuse(line, () => where),
           where,
           kind,
         )
@@ -72,7 +72,7 @@ function readJson(text: string, file: string, kind: RowKind): Row[] {
   const isLines =
     isObject(tryParseJson(text.trimStart().split('\n', 1)[0] ?? '')) && text.trim().includes('\n')
   if (isLines) return readJsonLines(text, file, kind)
-  const value = parseJson(text, (line) => (line ? `${file}:${line}` : file))
+  const value = parseOrRefuse(text, (line) => (line ? `${file}:${line}` : file))
   const lists = isObject(value) ? Object.values(value).filter(Array.isArray) : []
   const items = isObject(value) && kind.key in value ? [value] : lists.length === 1 ? lists[0] : value
   if (!Array.isArray(items)) throw new TracegateError('input', `${file} must hold an array of ${kind.rows}.`)

@@ -3,6 +3,7 @@ import type { SecretSources } from '../trace/events.ts'
 import { hasPlaceholder, numbersIn, withoutNumbering } from '../trace/placeholders.ts'
 import { Redactor } from '../trace/redact.ts'
 import { canonicalJson, isObject, type JsonObject } from '../util/json.ts'
+import { isLongInteger, mayHoldLongInteger } from '../util/long-integers.ts'
 import { everywhere, withLineFeeds } from '../util/text.ts'
 import { inFormat1Redaction } from './format-1-redaction.ts'
 import { type MayStandIn, standInRule } from './stand-ins.ts'
@@ -45,7 +46,11 @@ export class Comparer {
   same(recorded: unknown, fresh: unknown): boolean {
     const [before = '', after = ''] = [JSON.stringify(recorded), JSON.stringify(fresh)]
     if (!hasPlaceholder(before) && !hasPlaceholder(after))
-      return before === after || this.view(recorded) === this.view(fresh)
+      return (
+        before === after ||
+        this.view(recorded) === this.view(fresh) ||
+        (this.#isFormat1 && mayHoldLongInteger(after) && this.#align(recorded, fresh))
+      )
     if (this.#align(recorded, fresh) || this.view(recorded) === this.view(fresh)) return true
     // In any format, a credential may be known by now that was learnt only later while recording.
     if (!hasPlaceholder(after) || !(this.#isFormat1 || this.#redactor.keys.size)) return false
@@ -68,6 +73,8 @@ export class Comparer {
         recorded.every((item, index) => this.#matches(item, fresh[index], pairs))
       )
     }
+    // Format 1 rounded the integers that are now kept as their digits.
+    if (this.#isFormat1 && isLongInteger(fresh)) return recorded === Number(fresh)
     if (!isObject(recorded) || !isObject(fresh)) return recorded === fresh
     return this.#matches(this.#entries(recorded, fresh), this.#entries(fresh, recorded), pairs)
   }

@@ -2,7 +2,7 @@ import { isUtf8 } from 'node:buffer'
 import { MAX_LINE_LENGTH, tooLong } from '../trace/jsonl.ts'
 import { TracegateError } from '../util/errors.ts'
 import { encodingOf } from '../util/files.ts'
-import { checkDepth, type Json, tryParseJson } from '../util/json.ts'
+import { checkDepth, type Json, parseJson, tryParseJson } from '../util/json.ts'
 import { oneLine } from '../util/text.ts'
 
 const LINE_FEED = 0x0a
@@ -97,7 +97,7 @@ async function* asUtf8(stream: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
 function parseDocument({ lines, firstLine }: Document, file: string): Json {
   const text = lines.join('\n')
   try {
-    return JSON.parse(text)
+    return parseJson(text)
   } catch (error) {
     const index = faultyLine(lines, (error as Error).message)
     throw notJson(file, firstLine + index, lines[index] ?? '')

@@ -1,5 +1,6 @@
 import { dereference, type OutputUnit, type Schema, validate } from '@cfworker/json-schema'
 import type { Json, JsonObject } from '../util/json.ts'
+import { isLongInteger, mayHoldLongInteger } from '../util/long-integers.ts'
 
 // These only say that a child failed, and the child's own error follows.
 const SUMMARY_KEYWORDS = new Set(['properties', 'items', 'prefixItems', '$ref', 'allOf', 'false'])
@@ -8,8 +9,7 @@ const SUMMARY_KEYWORDS = new Set(['properties', 'items', 'prefixItems', '$ref', 
 const prepared = new Map<string, { copy: Schema; lookup: Record<string, Schema | boolean> }>()
 const MAX_PREPARED = 1000
 
-/** How `input` breaks a JSON Schema, one line for each problem. Throws if the schema itself is broken. */
-export function schemaProblems(schema: JsonObject, input: Json): string[] {
+function errorsOf(schema: JsonObject, input: Json): OutputUnit[] {
   const text = JSON.stringify(schema)
   let entry = prepared.get(text)
   if (!entry) {
@@ -19,7 +19,15 @@ export function schemaProblems(schema: JsonObject, input: Json): string[] {
     if (prepared.size >= MAX_PREPARED) prepared.clear()
     prepared.set(text, entry)
   }
-  const { errors } = validate(input, entry.copy, '2020-12', entry.lookup, false)
+  return validate(input, entry.copy, '2020-12', entry.lookup, false).errors
+}
+
+/** How `input` breaks a JSON Schema, one line for each problem. Throws if the schema itself is broken. */
+export function schemaProblems(schema: JsonObject, input: Json): string[] {
+  let errors = errorsOf(schema, input)
+  // A long integer was read as a string to keep its digits, which is no mistake of the model's.
+  const long = longIntegersAmong(errors, input)
+  if (long.length) errors = errorsOf(schema, withNumbers(input, long))
   if (!errors.length) return []
   const failedProperties = new Set(errors.filter(isPropertyFailure).map(propertyOf))
   // The validator also reports a declared property that failed as an additional one.
@@ -28,6 +36,38 @@ export function schemaProblems(schema: JsonObject, input: Json): string[] {
   const specific = errors.filter((error) => !SUMMARY_KEYWORDS.has(error.keyword) && !isEcho(error))
   return (specific.length ? specific : errors).map(describe)
 }
+
+/** An integer too long for a number, in a field that the schema declares as one. */
+export interface LongInteger {
+  path: string[]
+  digits: string
+}
+
+export function longIntegerInNumberField(schema: JsonObject, input: Json): LongInteger | undefined {
+  if (!mayHoldLongInteger(JSON.stringify(input))) return undefined
+  return longIntegersAmong(errorsOf(schema, input), input)[0]
+}
+
+function longIntegersAmong(errors: OutputUnit[], input: Json): LongInteger[] {
+  return errors.flatMap(({ keyword, error, instanceLocation }) => {
+    if (keyword !== 'type' || !/Expected .*"(?:number|integer)"/.test(error)) return []
+    const path = instanceLocation.split('/').slice(1).map(keyOfPointer)
+    const digits = valueAt(input, path)
+    return path.length && isLongInteger(digits) ? [{ path, digits: String(digits) }] : []
+  })
+}
+
+function withNumbers(input: Json, integers: LongInteger[]): Json {
+  const copy = structuredClone(input)
+  for (const { path, digits } of integers)
+    Reflect.set(valueAt(copy, path.slice(0, -1)) as object, path.at(-1) as string, Number(digits))
+  return copy
+}
+
+const keyOfPointer = (part: string): string =>
+  decodeURIComponent(part).replaceAll('~1', '/').replaceAll('~0', '~')
+const valueAt = (root: Json, path: string[]): unknown =>
+  path.reduce<unknown>((value, key) => (value as JsonObject | undefined)?.[key], root)
 
 const isPropertyFailure = (error: OutputUnit): boolean => error.keyword === 'properties'
 const propertyOf = (error: OutputUnit): string => `${error.instanceLocation} ${error.error.split('"')[1]}`

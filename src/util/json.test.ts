@@ -1,6 +1,6 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
-import { roundsIntegers } from './json.ts'
+import { parseJson, roundsIntegers, tryParseJson } from './json.ts'
 
 test.for([
   ['{"id":7300000000000000123}', true],
@@ -21,4 +21,22 @@ test.for([
 test('nothing that JSON.stringify wrote counts as rounded', () => {
   const large = fc.bigInt(-(10n ** 22n), 10n ** 22n).map(Number)
   fc.assert(fc.property(fc.jsonValue(), large, (...values) => !roundsIntegers(JSON.stringify(values))))
+})
+
+test('a long integer is read as its digits, and everything else as JSON.parse reads it', () => {
+  expect(
+    parseJson(
+      '{"id":7300000000000000123,"all":[-7300000000000000123,7300000000000000000,"a 7300000000000000123"]}',
+    ),
+  ).toEqual({
+    id: '7300000000000000123',
+    all: ['-7300000000000000123', 7.3e18, 'a 7300000000000000123'],
+  })
+  expect(tryParseJson('{7300000000000000123:1}')).toBeUndefined()
+  fc.assert(
+    fc.property(
+      fc.bigInt(-(10n ** 21n) + 1n, 10n ** 21n - 1n),
+      (integer) => `${parseJson(`${integer}`)}` === `${integer}`,
+    ),
+  )
 })

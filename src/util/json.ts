@@ -1,4 +1,7 @@
 import { TracegateError } from './errors.ts'
+import { roundsIntegers, withQuotedIntegers } from './long-integers.ts'
+
+export { roundsIntegers }
 
 export type Json = null | boolean | number | string | Json[] | JsonObject
 export type JsonObject = { [key: string]: Json | undefined }
@@ -16,40 +19,18 @@ export const asObjects = (value: unknown): JsonObject[] =>
 export const asString = (value: unknown): string => (typeof value === 'string' ? value : '')
 export const asNumber = (value: unknown): number => (typeof value === 'number' ? value : 0)
 
+/** `JSON.parse`, except that an integer which a number would round becomes a string of its digits. */
+export function parseJson(text: string): Json {
+  const value = JSON.parse(text)
+  return roundsIntegers(text) ? JSON.parse(withQuotedIntegers(text)) : value
+}
+
 export function tryParseJson(text: string): Json | undefined {
   try {
-    return JSON.parse(text)
+    return parseJson(text)
   } catch {
     return undefined
   }
-}
-
-/** Every integer with fewer digits fits a number. */
-const LONG_DIGITS = /\d{16}/
-const ESCAPE_QUOTE_OR_NUMBER = /\\.|"|-?\d[\d.eE+-]*/g
-const LONG_INTEGER = /^-?\d{16,}$/
-
-/** Whether `JSON.parse` would lose digits of an integer in this JSON. */
-export function roundsIntegers(text: string): boolean {
-  return !roundedIntegers(text).next().done
-}
-
-function* roundedIntegers(text: string): Generator<{ digits: string; index: number }> {
-  if (!LONG_DIGITS.test(text)) return
-  let isInString = false
-  for (const { 0: token, index } of text.matchAll(ESCAPE_QUOTE_OR_NUMBER)) {
-    if (token === '"') isInString = !isInString
-    else if (!isInString && isRounded(token)) yield { digits: token, index }
-  }
-}
-
-/** An integer that is written back with the same digits is not rounded, even if it is past 2^53. */
-function isRounded(token: string): boolean {
-  if (!LONG_INTEGER.test(token)) return false
-  const kept = Number(token)
-    .toExponential()
-    .replace(/\.|e.*/g, '')
-  return kept !== token.slice(0, kept.length) || /[^0]/.test(token.slice(kept.length))
 }
 
 /** Refuses data deep enough to overflow the stack of whatever walks it next. */

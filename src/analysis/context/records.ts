@@ -1,5 +1,5 @@
 import { createRequire } from 'node:module'
-import { isObject, type Json, type JsonObject, tryParseJson } from '../../util/json.ts'
+import { isObject, type Json, type JsonObject, parseJson, tryParseJson } from '../../util/json.ts'
 
 const MAX_DEPTH = 12
 const MAX_KEY_LENGTH = 40
@@ -23,7 +23,7 @@ export function dataOf(text: string): Json {
 function pythonLiteral(text: string): Json | undefined {
   const { jsonrepair }: typeof import('jsonrepair') = load('jsonrepair')
   try {
-    return JSON.parse(jsonrepair(text.replace(/(?<=[[,] ?)\(([^()]*)\)/g, '[$1]')))
+    return parseJson(jsonrepair(text.replace(/(?<=[[,] ?)\(([^()]*)\)/g, '[$1]')))
   } catch {
     return undefined
   }

@@ -9,6 +9,7 @@ import {
   type JsonObject,
   tryParseJson,
 } from '../../util/json.ts'
+import { isLongInteger } from '../../util/long-integers.ts'
 import { idOf, timeOf } from '../importer.ts'
 
 /** A span, whichever exporter wrote it. Times are in milliseconds. */
@@ -102,7 +103,7 @@ function fromAnyValue(value: Json | undefined): Json {
   const { stringValue, intValue, doubleValue, boolValue, arrayValue, kvlistValue } = asObject(value)
   if (arrayValue) return asObjects(asObject(arrayValue).values).map(fromAnyValue)
   if (kvlistValue) return fromKeyValues(asObject(kvlistValue).values)
-  return typeof intValue === 'string'
+  return typeof intValue === 'string' && !isLongInteger(intValue)
     ? Number(intValue)
     : (stringValue ?? intValue ?? doubleValue ?? boolValue ?? null)
 }
