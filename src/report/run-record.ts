@@ -28,8 +28,14 @@ export interface TrialRecord {
   tokens: number
   /** Undefined when a price is unknown. */
   usd?: number
+  /** How long the agent took, when it really ran. */
+  ms?: number
+  /** What each of the eval's scorers gave, out of 100. */
+  scorers?: Record<string, number>
   /** In live mode, the score of the snapshot. */
   baselineScore?: number
+  /** In live mode, the outcome that the snapshot stores. */
+  baselineOutcome?: { passed: boolean; scorers?: Record<string, number> }
   /** The message of the assertion or threshold that it failed. */
   failure?: string
 }
@@ -38,6 +44,11 @@ export interface TrialRecord {
 export interface TaskMeta {
   threshold?: number
   trials: TrialRecord[]
+  variant?: { name: string; isBaseline: boolean }
+  /** Why a task that failed did not fail the run. */
+  tolerated?: 'minPassRate' | 'fails'
+  /** The eval's `minPassRate`, and how many tasks it counts, whether or not they ran. */
+  gate?: { minPassRate: number; tasks: number }
   /** What kept a trial from being judged at all: an outage, a stale recording, the budget. */
   error?: { code: ErrorCode | 'agent'; message: string }
 }
@@ -46,9 +57,10 @@ export interface TaskMeta {
 export interface TaskRecord extends TaskMeta {
   /** The eval file. */
   file: string
-  /** The enclosing suites' names, or the file's if there are none. */
+  /** The enclosing suites' names, or the file's if there are none. Like `task`, the same for every variant. */
   eval: string
   task: string
+  /** False for a failure that is tolerated. */
   passed: boolean
 }
 

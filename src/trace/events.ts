@@ -130,6 +130,8 @@ interface EventData {
     id?: string
     eval?: string
     task?: string
+    /** Which of its eval's `variants` made the run. */
+    variant?: string
     trial?: number
     model?: string
     /** The user's settings that shape the requests. */
