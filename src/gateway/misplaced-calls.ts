@@ -20,7 +20,7 @@ export const openRuns = new Set<OpenRun>()
 /** A call belongs to the async context that it is made in, and a queue that tests share runs it in another's. */
 export function checkIsOwnCall(run: OpenRun, { api, body }: ModelCall): void {
   const format = api.conversation
-  if (!format || (run.opening !== undefined && openRuns.size < 2)) return
+  if (!format || (run.opening !== undefined && openRuns.size === Number(openRuns.has(run)))) return
   const said = messagesOf(format, body)
     .flatMap((message) => format.readMessage(message))
     .flatMap(({ name, data }) => (name === 'user' ? data.text : []))

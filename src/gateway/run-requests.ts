@@ -81,6 +81,7 @@ export class RunRequests {
   async #answer(caller: Caller, request: OutboundRequest, given: ModelCall | undefined): Promise<Response> {
     const { log, run, callContext, onUnrecorded } = this.#options
     if (this.#recorder) await this.#recorder.catchUp()
+    if (given && caller.role) checkIsOwnCall(run, given)
     const stage = isCheck(caller.name) ? 'check' : 'run'
     if (stage !== this.stage) return refusal(new Error(TOO_LATE))
     if (this.#wasLetThrough(caller, request, given)) {
@@ -93,7 +94,6 @@ export class RunRequests {
     if (refused) return refusal(refused)
 
     const prepared = this.#prepare(caller, request, given)
-    if (given && caller.role) checkIsOwnCall(run, given)
     const exchange = log.recall(stage, (playback) => this.#find(playback, prepared))
     if (exchange === null)
       return Response.json({ access_token: PLACEHOLDER_KEY, token_type: 'Bearer', expires_in: 3600 })

@@ -3,6 +3,7 @@ import { fileURLToPath } from 'node:url'
 import type { Plugin, TestProjectInlineConfiguration, ViteUserConfig } from 'vitest/config'
 import type { TestUserConfig } from 'vitest/node'
 import { DEFAULT_CONCURRENCY } from '../../gateway/limits.ts'
+import { MODEL_VARIABLES } from '../../providers/model-env.ts'
 import { attach } from './attach.ts'
 import { checkPluginOptions, type PluginOptions } from './options.ts'
 
@@ -74,7 +75,11 @@ function evalsProject(
         const envDirectory = typeof config.envDir === 'string' ? config.envDir : config.root
         Object.assign(test, projectSettings(test, options), {
           environmentOptions: {
-            tracegate: { envDirectory: resolve(config.root ?? '', envDirectory ?? ''), envMode: mode },
+            tracegate: {
+              envDirectory: resolve(config.root ?? '', envDirectory ?? ''),
+              envMode: mode,
+              variables: MODEL_VARIABLES,
+            },
           },
         })
       },

@@ -1,7 +1,7 @@
 import type { Environment } from 'vitest/runtime'
 import { intercept } from '../../gateway/transports/index.ts'
 import { PLACEHOLDER_KEY } from '../../providers/env.ts'
-import { loadModelEnv } from '../../providers/model-env.ts'
+import { readEnvFiles, variablesNamed } from '../../providers/env-files.ts'
 
 /**
  * Node, prepared before any of the user's modules load: SDK clients keep the `fetch` that they find when
@@ -10,8 +10,9 @@ import { loadModelEnv } from '../../providers/model-env.ts'
 export const environment: Environment = {
   name: 'tracegate',
   viteEnvironment: 'ssr',
-  setup(_global, { tracegate: { envDirectory, envMode } }) {
-    const env = loadModelEnv(envDirectory, envMode)
+  setup(_global, { tracegate: { envDirectory, envMode, variables } }) {
+    // The plugin names them, so that each eval file need not load every provider twice.
+    const env = variablesNamed(variables, readEnvFiles(envDirectory, envMode))
     env.OPENAI_API_KEY ??= PLACEHOLDER_KEY
     if (!env.ANTHROPIC_AUTH_TOKEN) env.ANTHROPIC_API_KEY ??= PLACEHOLDER_KEY
     Object.assign(process.env, env)
