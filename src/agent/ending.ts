@@ -7,6 +7,8 @@ export interface Ending {
   status: Status
   /** The reply to the user. */
   output: string
+  /** What the user's own agent returned. */
+  value?: unknown
   /** What the user's own agent threw. Its calls are recorded all the same, so that the failure replays. */
   thrown?: Error
 }

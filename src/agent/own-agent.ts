@@ -102,9 +102,12 @@ export function ownAgent(
     }
     if (!earlierReplies && !replies.length) throw new TracegateError('config', NO_CALLS)
     replies.sort((a, b) => a.position - b.position)
-    return ended.value === undefined || ended.value === null
-      ? endingOf(mainReplies(replies, earlierReplies, gateway.log.events))
-      : endingOf(replies, ended.value)
+    const { value } = ended
+    const ending =
+      value === undefined || value === null
+        ? endingOf(mainReplies(replies, earlierReplies, gateway.log.events))
+        : endingOf(replies, value)
+    return { ...ending, value }
   }
 
   function finish(): void {

@@ -16,10 +16,11 @@ export async function analyzeThrough(
   gateway: Gateway,
   options: CaptureOptions<unknown>,
   { env, prices }: Context,
+  value: unknown,
 ): Promise<Trace> {
   const { log } = gateway
   const { judge } = options
-  const run = viewRun(repriced(log.events, prices))
+  const run = { ...viewRun(repriced(log.events, prices)), value }
   const scorers = options.scorers?.map(
     (scorer): Scorer =>
       hasRubric(scorer)

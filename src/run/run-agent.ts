@@ -7,6 +7,7 @@ import { DEFAULT_USER_TURNS, isSimulated, simulateUser } from '../agent/user.ts'
 import { volatileFor } from '../agent/volatile.ts'
 import { modelSettings, type ResolvedModel, resolveModel } from '../providers/model.ts'
 import { type DataOf, FORMAT_VERSION } from '../trace/events.ts'
+import { redactValue } from '../trace/redact-value.ts'
 import { declaredEffect } from '../trace/tool-effect.ts'
 import { displayPath } from '../util/files.ts'
 import { type JsonObject, toJson } from '../util/json.ts'
@@ -24,7 +25,7 @@ export async function runAgent(
   context: Context,
   identity: Identity,
   stateless: Omit<Session, 'state'>,
-): Promise<{ state: unknown; thrown?: Error }> {
+): Promise<{ state: unknown; value: unknown; thrown?: Error }> {
   const { gateway } = stateless
   const model = options.agent ? undefined : resolveModel(options.model, context.env)
   const settings = settingsOf(options, model, context)
@@ -57,7 +58,12 @@ export async function runAgent(
   agent.finish?.()
   const output = options.agent && ending.output
   await gateway.end({ status: ending.status, output }, Boolean(options.agent))
-  return { state, thrown: ending.thrown && gateway.log.redactor.error(ending.thrown) }
+  const { redactor } = gateway.log
+  return {
+    state,
+    value: redactValue(ending.value, redactor),
+    thrown: ending.thrown && redactor.error(ending.thrown),
+  }
 }
 
 async function openAgent(

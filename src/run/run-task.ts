@@ -99,12 +99,12 @@ async function attempt(
   try {
     await gateway.open()
     if (!recorded) file.prepare()
-    const { state, thrown } = await inTime('The run', (own) =>
+    const { state, value, thrown } = await inTime('The run', (own) =>
       runAgent(options, context, snapshot?.identity ?? {}, { gateway, cancellation: own }),
     )
     if (!recorded) log.recorder.noteSecretSources()
 
-    const analyze = (): Promise<Trace> => analyzeThrough(gateway, options, context)
+    const analyze = (): Promise<Trace> => analyzeThrough(gateway, options, context, value)
     const trace = await (judge || options.scorers?.length
       ? inTime('The analysis', analyze)
       : analyze()

@@ -100,6 +100,8 @@ export interface Run {
   input: string
   /** The final answer. */
   output: string
+  /** What `agent` returned, as it was but for secrets. Absent for the built-in loop, and in a trace read from a file. */
+  value?: unknown
   usage: Usage
   /** Recorded time, when the trace has any. */
   ms: number | undefined
