@@ -1,26 +1,32 @@
 import { signed } from '../optimize/outcome-text.ts'
-import type { Interval } from '../stats/basic.ts'
-import type { Pair, Verdict } from '../stats/compare.ts'
-import { plural } from '../util/text.ts'
-import { formatRange } from './units.ts'
+import type { Measure, TrialComparison, TrialPair } from '../stats/verdict.ts'
+import { oneLine, plural } from '../util/text.ts'
+import { formatPoints, formatRange } from './units.ts'
 
-/** Scores under two conditions, compared task by task. */
-export interface PairedVerdict {
-  verdict: Verdict
-  change: number
-  interval: Interval | undefined
-  tasks: number
-}
+/** Passes, scorers and scores under two conditions, compared task by task. */
+export type PairedVerdict = TrialComparison
 
-export async function pairedVerdict(pairs: Pair[]): Promise<PairedVerdict | undefined> {
+export async function pairedVerdict(pairs: TrialPair[]): Promise<PairedVerdict | undefined> {
   if (!pairs.length) return undefined
-  const { comparePaired, verdictOf } = await import('../stats/compare.ts')
-  const comparison = comparePaired(pairs)
-  const { change, interval } = comparison
-  return { verdict: verdictOf(comparison), change, interval, tasks: pairs.length }
+  const { compareTrials } = await import('../stats/verdict.ts')
+  return compareTrials(pairs)
 }
 
-export function formatVerdict({ verdict, change, interval, tasks }: PairedVerdict): string {
+/** The verdict, with the measure that decided it, or else with the first that moved. */
+export function formatVerdict({ verdict, passes, scorers, score }: PairedVerdict): string {
+  const fromTo = ({ before, after }: Measure, unit = ''): string =>
+    `${formatPoints(before)}${unit} → ${formatPoints(after)}${unit}`
+  const measures = [
+    ...(passes ? [{ ...passes, text: `pass rate ${fromTo(passes, '%')}, ` }] : []),
+    ...Object.entries(scorers).map(([name, own]) => ({
+      ...own,
+      text: `${oneLine(name, 60)} ${fromTo(own)}, `,
+    })),
+    ...(score ? [{ ...score, text: '' }] : []),
+  ]
+  const shown = measures.find((own) => own.verdict === verdict && Math.abs(own.change) > 1e-9) ?? measures[0]
+  if (!shown) return verdict
+  const { text, change, interval, tasks } = shown
   const noise = interval ? `95% interval ${formatRange(interval, signed)}` : 'too few runs to measure noise'
-  return `${verdict}, ${signed(change)} points over ${plural(tasks, 'task')} (${noise})`
+  return `${verdict}, ${text}${signed(change)} points over ${plural(tasks, 'task')} (${noise})`
 }

@@ -1,7 +1,7 @@
 import type { Analysis, Finding } from '../analysis/types.ts'
 import type { Spend } from '../gateway/limits.ts'
 import type { Unrecorded } from '../gateway/routing.ts'
-import type { Pair } from '../stats/compare.ts'
+import type { TrialPair } from '../stats/verdict.ts'
 import type { Status } from '../trace/events.ts'
 import type { ErrorCode } from '../util/errors.ts'
 
@@ -83,10 +83,12 @@ export interface RunRecord {
   obsolete: { files: string[]; removed: boolean }
 }
 
-/** Snapshot scores against live scores, for each task that has both. */
-export function livePairs(tasks: TaskMeta[]): Pair[] {
+/** The snapshots' results against the live ones, for each task that has both. */
+export function livePairs(tasks: TaskMeta[]): TrialPair[] {
   return tasks.flatMap(({ trials }) => {
-    const before = trials.flatMap(({ baselineScore }) => baselineScore ?? [])
-    return before.length ? [{ before, after: trials.map(({ score }) => score) }] : []
+    const before = trials
+      .filter(({ baselineScore, baselineOutcome }) => baselineScore !== undefined || baselineOutcome)
+      .map(({ baselineScore, baselineOutcome }) => ({ ...baselineOutcome, score: baselineScore }))
+    return before.length ? [{ before, after: trials }] : []
   })
 }

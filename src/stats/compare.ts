@@ -17,8 +17,6 @@ export interface Comparison {
   pWorse: number
 }
 
-export type Verdict = 'better' | 'worse' | 'inconclusive'
-
 /** The 95% interval of a mean, or undefined for a single value. */
 export function meanInterval(values: readonly number[]): Interval | undefined {
   const degrees = values.length - 1
@@ -34,7 +32,8 @@ function around(centre: number, standardError: number, degrees: number): Interva
 
 /**
  * A t-test paired by task. Noise is measured between repeats of a task where every task has some,
- * and otherwise between the tasks' differences.
+ * and otherwise between the tasks' differences. It is for the optimizer, whose thresholds were set by
+ * simulating it. Where few tasks vary its p-values are too small, so reports use `compareTrials`.
  */
 export function comparePaired(pairs: readonly Pair[]): Comparison {
   const differences = pairs.map(({ before, after }) => mean(after) - mean(before))
@@ -68,11 +67,6 @@ export function comparePaired(pairs: readonly Pair[]): Comparison {
     pBetter: chanceAbove(change),
     pWorse: chanceAbove(-change),
   }
-}
-
-export function verdictOf({ interval, pBetter, pWorse }: Comparison): Verdict {
-  if (interval && interval.low > 0 && pBetter <= 0.05) return 'better'
-  return interval && interval.high < 0 && pWorse <= 0.05 ? 'worse' : 'inconclusive'
 }
 
 /** Fisher's exact test, stratified by task, on results that are 1 for a pass and 0 for a failure. */

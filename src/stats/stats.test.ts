@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest'
 import { passAll, passAny, wilson } from './basic.ts'
-import { comparePaired, comparePasses, meanInterval, verdictOf } from './compare.ts'
+import { comparePaired, comparePasses, meanInterval } from './compare.ts'
 
 const near = (value) => expect.closeTo(value, 3)
 
@@ -40,12 +40,11 @@ test('with one run a side, it is the paired t-test', () => {
 test('with one task, it is the two-sample t-test', () => {
   const comparison = comparePaired([{ before: [60, 72, 55, 66, 61], after: [70, 68, 81, 74, 69] }])
   expect(comparison.pBetter).toEqual(near(0.0167))
-  expect(verdictOf(comparison)).toBe('better')
 })
 
 test('a few runs that happen to agree prove nothing', () => {
-  const drops = (tasks) => verdictOf(comparePaired(Array(tasks).fill({ before: [100], after: [70] })))
-  expect([drops(1), drops(3), drops(6)]).toEqual(['inconclusive', 'inconclusive', 'worse'])
+  const drops = (tasks) => comparePaired(Array(tasks).fill({ before: [100], after: [70] })).pWorse
+  expect([drops(1), drops(3), drops(6)]).toEqual([1, near(1 / 8), near(1 / 64)])
 })
 
 test("with one task, passes get Fisher's exact test", () => {

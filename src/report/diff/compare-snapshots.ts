@@ -1,7 +1,7 @@
 import { analyzeOffline } from '../../analysis/analyze.ts'
 import type { Trace } from '../../analysis/types.ts'
 import { mean } from '../../stats/basic.ts'
-import type { Pair } from '../../stats/compare.ts'
+import type { Measure, TrialPair } from '../../stats/verdict.ts'
 import { eventsNamed } from '../../trace/events.ts'
 import { parseTrace } from '../../trace/jsonl.ts'
 import { totalSpend, viewRun } from '../../trace/view.ts'
@@ -49,11 +49,14 @@ export interface PromptChange {
   after: string
 }
 
+/** `change`, `interval` and `tasks` are those of the score. */
+type DiffVerdict = PairedVerdict & Partial<Pick<Measure, 'change' | 'interval' | 'tasks'>>
+
 /** What `tracegate diff --json` prints. */
 export interface SnapshotDiff {
   ref: string
   /** Over the changed tasks. Undefined if there is none whose scores can be compared. */
-  verdict: PairedVerdict | undefined
+  verdict: DiffVerdict | undefined
   prompts: PromptChange[]
   tasks: TaskChange[]
   unchanged: number
@@ -80,11 +83,17 @@ export async function compareSnapshots(
   }
   return {
     ref,
-    verdict: await pairedVerdict(tasks.flatMap(pairOf)),
+    verdict: await verdictOn(tasks),
     prompts: [...prompts.values()],
     tasks,
     unchanged: byTask.size - tasks.length,
   }
+}
+
+async function verdictOn(tasks: TaskChange[]): Promise<DiffVerdict | undefined> {
+  const verdict = await pairedVerdict(tasks.flatMap(pairOf))
+  const { change, interval, tasks: count = 0 } = verdict?.score ?? {}
+  return verdict && { ...verdict, change, interval, tasks: count }
 }
 
 const TRIAL = /\.trial-(\d+)\.jsonl$/
@@ -92,8 +101,9 @@ const trialOf = (file: string): number => Number(TRIAL.exec(file)?.[1] ?? 1)
 const byTrial = (a: string, b: string): number => trialOf(a) - trialOf(b) || (a < b ? -1 : 1)
 
 /** Scores with and without a judge are not on one scale. */
-export function pairOf({ before, after }: TaskChange): Pair[] {
-  return before && before.basis === after?.basis ? [{ before: before.scores, after: after.scores }] : []
+export function pairOf({ before, after }: TaskChange): TrialPair[] {
+  const trials = ({ scores }: Side): TrialPair['before'] => scores.map((score) => ({ score }))
+  return before && before.basis === after?.basis ? [{ before: trials(before), after: trials(after) }] : []
 }
 
 function tracesOf(files: string[], snapshots: Snapshots, prefix: string): Trace[] {
