@@ -10,7 +10,7 @@ const MAX_FAILURE_LENGTH = 2000
 export function outcomeOf(
   failure: string | undefined,
   { analysis }: Trace,
-  { scorers = [] }: RunOptions<unknown>,
+  { scorers = [], checks: { passRate = 1 } = {} }: RunOptions<unknown> & { checks?: Checks },
   checks?: Checks,
 ): DataOf<'outcome'> {
   return {
@@ -19,6 +19,7 @@ export function outcomeOf(
     scorers: scorers.length
       ? Object.fromEntries(scorers.map(({ name }) => [name, analysis.scores[name] ?? 0]))
       : undefined,
+    passRate: passRate < 1 ? passRate : undefined,
     checks: checks?.digest?.(),
   }
 }

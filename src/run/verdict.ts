@@ -19,6 +19,8 @@ const ENDINGS: Record<Exclude<Status, 'completed'>, string> = {
 /** What a task must meet, beside ending well and its scorers' thresholds. */
 export interface Checks {
   threshold?: number
+  /** Stored with the outcome, so that a task's snapshots say whether it passed. */
+  passRate?: number
   assert?(trace: Trace, state: unknown): unknown
   /** Changes when `assert`, or what it is given, does. */
   digest?(): string

@@ -192,6 +192,8 @@ interface EventData {
     passed: boolean
     failure?: string
     scorers?: Record<string, number>
+    /** The share of the task's trials that must pass, where that is not all of them. */
+    passRate?: number
     /** A digest of the checks, where a replay does not run every tool. */
     checks?: string
   }

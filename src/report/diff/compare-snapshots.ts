@@ -12,12 +12,13 @@ import { promptHunks } from '../optimization-text.ts'
 import { type PairedVerdict, pairedVerdict } from '../paired.ts'
 import { totalUsd } from '../units.ts'
 import { type FirstDifference, firstDifference } from './first-difference.ts'
+import { type Outcomes, outcomesOf, storesOutcome } from './outcomes.ts'
 
 /** The text of each snapshot, by its path. */
 export type Snapshots = Map<string, string>
 
 /** A task's recordings at one end of the comparison. Tokens and cost are means over its trials. */
-export interface Side {
+export interface Side extends Outcomes {
   score: number
   scores: number[]
   basis: Trace['analysis']['basis']
@@ -31,8 +32,11 @@ export interface Side {
 export interface TaskChange {
   eval: string
   task: string
+  variant: string | undefined
   file: string
   change: 'added' | 'removed' | 'changed'
+  /** The recordings are the same: only their format or their stored outcome changed. */
+  sameRun: boolean
   before?: Side
   after?: Side
   gained: string[]
@@ -55,11 +59,15 @@ type DiffVerdict = PairedVerdict & Partial<Pick<Measure, 'change' | 'interval' |
 /** What `tracegate diff --json` prints. */
 export interface SnapshotDiff {
   ref: string
-  /** Over the changed tasks. Undefined if there is none whose scores can be compared. */
+  /** Over the changed tasks. Undefined if there is none that can be compared. */
   verdict: DiffVerdict | undefined
+  /** How many tasks passed and now fail. */
+  broken: number
+  fixed: number
   prompts: PromptChange[]
   tasks: TaskChange[]
   unchanged: number
+  unchangedWithoutOutcome: number
 }
 
 export async function compareSnapshots(
@@ -71,10 +79,14 @@ export async function compareSnapshots(
   const byTask = groupBy(files, (file) => file.replace(TRIAL, '.jsonl'))
   const prompts = new Map<string, PromptChange>()
   const tasks: TaskChange[] = []
+  let unchangedWithoutOutcome = 0
   for (const [file, trials] of byTask) {
     const isSame = (trial: string): boolean =>
       withLineFeeds(before.get(trial) ?? '') === withLineFeeds(after.get(trial) ?? '')
-    if (trials.every(isSame)) continue
+    if (trials.every(isSame)) {
+      if (!trials.every((trial) => storesOutcome(after.get(trial) ?? ''))) unchangedWithoutOutcome++
+      continue
+    }
     const [old, now] = [tracesOf(trials, before, `${ref}:`), tracesOf(trials, after, '')]
     const task = compareTask(file, old, now)
     tasks.push(task)
@@ -84,9 +96,12 @@ export async function compareSnapshots(
   return {
     ref,
     verdict: await verdictOn(tasks),
+    broken: tasks.filter((task) => flipOf(task) === 'broken').length,
+    fixed: tasks.filter((task) => flipOf(task) === 'fixed').length,
     prompts: [...prompts.values()],
     tasks,
     unchanged: byTask.size - tasks.length,
+    unchangedWithoutOutcome,
   }
 }
 
@@ -100,10 +115,41 @@ const TRIAL = /\.trial-(\d+)\.jsonl$/
 const trialOf = (file: string): number => Number(TRIAL.exec(file)?.[1] ?? 1)
 const byTrial = (a: string, b: string): number => trialOf(a) - trialOf(b) || (a < b ? -1 : 1)
 
+export function flipOf({ before, after }: TaskChange): 'broken' | 'fixed' | undefined {
+  if (before?.passed === undefined || after?.passed === undefined || before.passed === after.passed)
+    return undefined
+  return after.passed ? 'fixed' : 'broken'
+}
+
 /** Scores with and without a judge are not on one scale. */
-export function pairOf({ before, after }: TaskChange): TrialPair[] {
-  const trials = ({ scores }: Side): TrialPair['before'] => scores.map((score) => ({ score }))
-  return before && before.basis === after?.basis ? [{ before: trials(before), after: trials(after) }] : []
+export const hasComparableScores = ({ before, after }: TaskChange): boolean =>
+  before !== undefined && before.basis === after?.basis
+
+/** Only its files changed, as when `-u` first stores an outcome. */
+export function isOnlyRewritten(task: TaskChange): boolean {
+  const { sameRun, before, after } = task
+  if (!sameRun || flipOf(task)) return false
+  return !before?.trials || !after?.trials || canonicalJson(before.trials) === canonicalJson(after.trials)
+}
+
+function pairOf(task: TaskChange): TrialPair[] {
+  const { before, after } = task
+  const trials = ({ scores, trials }: Side): TrialPair['before'] =>
+    scores.map((score, index) => ({
+      ...trials?.[index],
+      score: hasComparableScores(task) ? score : undefined,
+    }))
+  return before && after && !isOnlyRewritten(task) ? [{ before: trials(before), after: trials(after) }] : []
+}
+
+/** The events, without what tracegate notes about them. */
+function recordingOf(trials: Trace[]): string {
+  return canonicalJson(
+    trials.map(({ events, model }) => [
+      model,
+      events.filter(({ name }) => name !== 'outcome' && name !== 'trace.start'),
+    ]),
+  )
 }
 
 function tracesOf(files: string[], snapshots: Snapshots, prefix: string): Trace[] {
@@ -127,8 +173,10 @@ function compareTask(file: string, old: Trace[], now: Trace[]): TaskChange {
   return {
     eval: start?.eval ?? file.split('/').at(-2) ?? '',
     task: start?.task ?? file,
+    variant: start?.variant,
     file,
     change: !before ? 'added' : after ? 'changed' : 'removed',
+    sameRun: recordingOf(old) === recordingOf(now),
     before,
     after,
     gained: only(after, before),
@@ -145,6 +193,7 @@ function sideOf(trials: Trace[]): Side | undefined {
   const spends = trials.map(({ events }) => totalSpend(events))
   const usd = totalUsd(spends)
   return {
+    ...outcomesOf(trials),
     score: mean(scores),
     scores,
     basis: first.analysis.basis,

@@ -54,6 +54,7 @@ async function runTrial(
   const errors = (): { message: string }[] => context.task.result?.errors ?? []
   const checks: Checks = {
     threshold: task.threshold,
+    passRate: options.passRate,
     describeScore: scoreMessage,
     assert(trace, state) {
       softErrors = errors().length

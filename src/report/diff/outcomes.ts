@@ -1,0 +1,35 @@
+import { mean } from '../../stats/basic.ts'
+import { type DataOf, eventsNamed } from '../../trace/events.ts'
+import type { Run } from '../../trace/view.ts'
+
+/** What a task's snapshots say of its checks. All is undefined unless every trial stores its outcome. */
+export interface Outcomes {
+  /** As its test decided: enough trials passed for the eval's `passRate`. */
+  passed: boolean | undefined
+  /** Why its first failed trial did. */
+  failure: string | undefined
+  /** Means over the trials. */
+  scorers: Record<string, number> | undefined
+  trials: Pick<DataOf<'outcome'>, 'passed' | 'scorers'>[] | undefined
+}
+
+export function outcomesOf(runs: Run[]): Outcomes {
+  const stored = runs.flatMap(({ events }) => eventsNamed(events, 'outcome')[0]?.data ?? [])
+  const [first] = stored
+  if (!first || stored.length < runs.length)
+    return { passed: undefined, failure: undefined, scorers: undefined, trials: undefined }
+  const failed = stored.filter(({ passed }) => !passed)
+  const meanOf = (name: string): number => mean(stored.flatMap(({ scorers }) => scorers?.[name] ?? []))
+  return {
+    passed: stored.length - failed.length >= (first.passRate ?? 1) * stored.length - 1e-9,
+    failure: failed[0]?.failure,
+    scorers: Object.fromEntries(Object.keys(first.scorers ?? {}).map((name) => [name, meanOf(name)])),
+    trials: stored.map(({ passed, scorers }) => ({ passed, scorers })),
+  }
+}
+
+/** The outcome is a snapshot's last line, so those that did not change need no parsing. */
+export function storesOutcome(snapshot: string): boolean {
+  const text = snapshot.trimEnd()
+  return /"name":\s*"outcome"/.test(text.slice(text.lastIndexOf('\n') + 1))
+}
