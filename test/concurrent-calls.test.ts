@@ -1,8 +1,8 @@
 import { readFileSync } from 'node:fs'
 import { setTimeout as sleep } from 'node:timers/promises'
 import fc from 'fast-check'
-import { expect, test } from 'vitest'
-import { askerOf, chatReply, startServer } from './helpers/http-server.ts'
+import { describe, expect, test } from 'vitest'
+import { askerOf, chatReply, chatRequest, startServer } from './helpers/http-server.ts'
 import { snapshotted } from './helpers/in-process.ts'
 import { startModel } from './helpers/model-server.ts'
 import { config, createProject } from './helpers/project.ts'
@@ -178,4 +178,59 @@ test('random concurrent calls, delays and failures replay to the same trace and 
   expect(replay.lines).toEqual(live.lines)
   expect([replay.tally, model.requests.length]).toEqual([live.tally, calls])
   expect(replay.output).toContain('This run spent nothing')
+})
+
+describe('a race ends on replay as it did', () => {
+  const sse = (content, finish_reason) =>
+    `data: ${JSON.stringify({ choices: [{ delta: { content }, finish_reason }] })}\n\n`
+  async function expectWinner(agent, winner) {
+    const snapshot = snapshotted()
+    for (const run of [snapshot.record, snapshot.replay])
+      expect((await run({ agent })).trace.output).toBe(winner)
+  }
+
+  test.for([
+    ['headers', [150, 0, 0], [0, 0, 300]],
+    ['first piece', [0, 150, 0], [30, 0, 300]],
+    ['first piece', [0, 150, 0], [30, 0, 0]],
+  ])('for the %s of two streams', async ([goal, slow, quick]) => {
+    const server = await startServer(async ({ body }, response) => {
+      const [{ content }] = body.messages
+      const [head, first, end] = content === 'slow' ? slow : quick
+      await sleep(head)
+      response.writeHead(200, { 'content-type': 'text/event-stream' }).flushHeaders()
+      response.write(await sleep(first, sse(content)))
+      if (end) await sleep(end)
+      response.end(sse('.', 'stop'))
+    })
+    async function open(name) {
+      const { body } = await fetch(`${server.url}/chat/completions`, {
+        method: 'POST',
+        body: chatRequest(name, { stream: true }),
+      })
+      if (goal !== 'headers') await body.getReader().read()
+      return name
+    }
+    await expectWinner(() => Promise.race(['slow', 'quick'].map(open)), 'quick')
+  })
+
+  test('against a timer', async () => {
+    const ask = askerOf(await startServer(() => sleep(500, chatReply('Paris'))))
+    await expectWinner(() => Promise.race([ask('Go'), sleep(100, 'Sorry')]), 'Sorry')
+  })
+
+  test('whose loser is aborted', async () => {
+    const ask = askerOf(
+      await startServer(({ body }) =>
+        body.messages[0].content === 'slow' ? new Promise(() => {}) : sleep(50, chatReply('quick')),
+      ),
+    )
+    function agent() {
+      const losers = new AbortController()
+      return Promise.any(['slow', 'quick'].map((name) => ask(name, { signal: losers.signal }))).finally(() =>
+        losers.abort(),
+      )
+    }
+    await expectWinner(agent, 'quick')
+  })
 })

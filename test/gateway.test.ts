@@ -1,4 +1,4 @@
-import { readFileSync } from 'node:fs'
+import { readFileSync, writeFileSync } from 'node:fs'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { describe, expect, test, vi } from 'vitest'
 import { captureTrace, tool } from '../src/public/core.ts'
@@ -193,6 +193,15 @@ describe("a built-in tool's own calls", () => {
     expect(server.requests).toHaveLength(2)
   })
 
+  test("so do its guard's", async () => {
+    const server = await startServer(() => chatReply('Not today.'))
+    const options = { ...(await withTool(() => 'ok')), guard: () => askerOf(server)('May it?') }
+    const snapshot = snapshotted()
+    for (const run of [snapshot.record, snapshot.replay])
+      expect((await run(options)).trace.toolCalls[0].outputText).toContain('Not today.')
+    expect(server.requests).toHaveLength(1)
+  })
+
   test('fail the run when they meet an outage', async () => {
     const ask = askerOf(await startServer((_, response) => response.writeHead(503).end('Down')))
     await expect(snapshotted().record(await withTool(() => ask('Hi')))).rejects.toThrow('has an outage')
@@ -249,6 +258,59 @@ test("a new or changed scorer's calls are recorded alone, and a removed one's ar
   await snapshot.update(asking())
   expect(readFileSync(snapshot.file, 'utf8')).not.toMatch(/kind|right/)
 })
+
+test('an outage in "assert" is not kept, and the run before it is', async () => {
+  const server = await startServer(({ count }, response) =>
+    count === 2 ? response.writeHead(503).end('Down') : chatReply('Hi'),
+  )
+  const ask = askerOf(server)
+  const options = { agent: () => ask('Go'), checks: { assert: () => ask('Is it right?').catch(() => true) } }
+  const snapshot = snapshotted()
+  expect((await snapshot.record(options)).failure).toMatchObject({ code: 'provider' })
+  expect((await snapshot.replay(options)).failure).toMatchObject({ code: 'missing' })
+  expect([(await snapshot.run(options)).failure, server.requests.length]).toEqual([undefined, 3])
+})
+
+test('no secret is stored from state, a header, a number, Latin-1 text, or a response that a scorer draws on', async () => {
+  const [inHeader, inBody] = ['hd81Kq0zP3vLx77A', 'bd55Wm2yT9cRr41B']
+  const service = await startServer(({ path }, response) =>
+    path === '/csv'
+      ? response.setHeader('content-type', 'text/csv').end(Buffer.from('José,123456789', 'latin1'))
+      : response.setHeader('x-ticket', inHeader) && { ticket: inBody },
+  )
+  const bearing = (token) => fetch(service.url, { headers: { authorization: `Bearer ${token}` } })
+  async function run(_, { state }) {
+    await fetch(service.url, { method: 'POST', body: '{"ssn":123456789}' })
+    await Promise.all([bearing(inHeader), fetch(`${service.url}/csv`)])
+    Object.assign(state, { password: 'hunter2', user: { accessToken: 'at-secret' } })
+  }
+  const model = await startModel(({ results }) => (results.length ? 'Done.' : { calls: [['log_in', {}]] }))
+  const snapshot = snapshotted({ http: { record: [service.host] }, redact: [/\b\d{9}\b/] })
+  await snapshot.record({
+    model: model.options,
+    setup: () => ({}),
+    tools: [tool({ name: 'log_in', sideEffects: true, run })],
+    scorers: [{ name: 'asks', score: () => bearing(inBody).then(() => 100) }],
+  })
+  const text = readFileSync(snapshot.file, 'utf8')
+  expect(text).not.toMatch(new RegExp(`${inHeader}|${inBody}|123456789|hunter2|at-secret`))
+  expect(text).toContain(Buffer.from('José,[REDACTED', 'latin1').toString('base64').slice(0, -4))
+})
+
+test.for([{ order: 5 }, { status: 'x' }, { headers: { 'a b': 'c' } }, { encoding: 'frames' }])(
+  'a damaged exchange is named, though the agent would swallow it: %j',
+  async (damage) => {
+    const ask = askerOf(await startServer(() => chatReply('Hi')))
+    const snapshot = snapshotted()
+    const agent = () => ask('Go').catch(() => 'Sorry.')
+    await snapshot.record({ agent })
+    writeFileSync(
+      snapshot.file,
+      readFileSync(snapshot.file, 'utf8').replace('"keep"', `${JSON.stringify(damage).slice(1, -1)},"keep"`),
+    )
+    await expect(snapshot.replay({ agent })).rejects.toThrow(/run\.jsonl:\d is corrupt/)
+  },
+)
 
 describe('calls that the agent does not wait for', () => {
   test('are recorded if they began before it answered', async () => {

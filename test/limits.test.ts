@@ -48,9 +48,9 @@ test('spending is counted by the time that settle resolves, an unknown price inc
   const ledger = new Ledger({ calls: 1 })
   const limits = serve(ledger).worker()
   await limits.admit('model', true)
-  await limits.settle(120, 0.5)
+  await limits.settle({ tokens: 120, usd: 0.5 })
   expect(ledger.spent).toEqual({ calls: 1, tokens: 120, usd: 0.5 })
-  await limits.settle(1, undefined)
+  await limits.settle({ tokens: 1 })
   expect(ledger.spent.usd).toBeUndefined()
   await expect(limits.admit('model', true)).rejects.toMatchObject({
     name: 'TracegateError',
@@ -75,7 +75,7 @@ test('a worker that cannot reach the main process stops, and says why', async ()
   const onLost = vi.fn()
   const limits = new RemoteLimits(join(temporaryFolder(), 'absent.sock'), onLost)
   await expect(limits.admit('model', true)).rejects.toThrow('is gone')
-  await expect(limits.settle(1, 0)).rejects.toThrow('is gone')
+  await expect(limits.settle({ tokens: 1, usd: 0 })).rejects.toThrow('is gone')
   expect(onLost).toHaveBeenCalledWith(expect.objectContaining({ code: 'budget' }))
 })
 

@@ -4,9 +4,10 @@ import fc from 'fast-check'
 import OpenAI from 'openai'
 import { expect, test } from 'vitest'
 import { packFrames, unpackFrames } from '../src/gateway/frames.ts'
-import { chatRequest, startServer } from './helpers/http-server.ts'
+import { askerOf, chatReply, chatRequest, startServer } from './helpers/http-server.ts'
 import { snapshotted } from './helpers/in-process.ts'
 import { startModel } from './helpers/model-server.ts'
+import { createProject } from './helpers/project.ts'
 
 const sse = (data, event) => `${event ? `event: ${event}\n` : ''}data: ${JSON.stringify(data)}\n\n`
 const piece = (content, finish_reason = null) =>
@@ -144,5 +145,46 @@ test.for([true, false])(
     const snapshot = snapshotted()
     await snapshot.record({ agent: agentOf(stream) })
     expect((await snapshot.replay({ agent: agentOf(!stream) })).trace.output).toBe('Hello there.')
+  },
+)
+
+test('a stream that stalls does not hold up the retry, and the summary owns up to its cost', async () => {
+  const server = await startServer(({ count }, response) => {
+    response.writeHead(200, { 'content-type': 'text/event-stream' })
+    if (count === 1) response.write(piece('Hal'))
+    else response.end(piece('Whole.') + END)
+  })
+  const project = createProject({
+    'a.eval.ts': `import { defineEval } from 'tracegate'
+      const read = () => fetch('${server.url}/chat/completions', { method: 'POST', body: '${chatRequest('Go', { stream: true })}', signal: AbortSignal.timeout(1500) }).then((response) => response.text())
+      defineEval('a', { agent: () => read().catch(read), tasks: ['Go'], assert: ({ trace }) => trace.output.includes('Whole.') })`,
+  })
+  expect((await project.run()).output).toMatch(
+    /1 passed[\s\S]*2 calls, 14 tokens, cost unknown, and an unknown amount on 1 that broke off/,
+  )
+  expect([(await project.run([], { CI: 'true' })).code, server.requests.length]).toEqual([0, 2])
+})
+
+test.for(['stays open', 'breaks'])(
+  'a recorded stream that calls no model and %s gives what it gave',
+  async (fate) => {
+    const ask = askerOf(await startServer(() => chatReply('Hi')))
+    const service = await startServer((_, response) => {
+      response.writeHead(200, { 'content-type': 'text/event-stream' }).write('data: 12\n\n')
+      if (fate === 'breaks') setTimeout(() => response.destroy(), 100)
+    })
+    async function agent() {
+      const reader = (await fetch(service.url)).body.getReader()
+      const heard = Buffer.from((await reader.read()).value).toString()
+      return [
+        heard,
+        fate === 'breaks' && (await reader.read().catch(({ message }) => message)),
+        await ask('Go'),
+      ]
+    }
+    const snapshot = snapshotted({ http: { record: [service.host] } })
+    const { trace } = await snapshot.record({ agent })
+    expect(trace.value[0]).toBe('data: 12\n\n')
+    expect((await snapshot.replay({ agent })).trace).toEqual(trace)
   },
 )

@@ -25,10 +25,7 @@ describe('a recorded request', () => {
     '/empty': (response) => response.writeHead(204).end(),
     '/missing': (response) => response.writeHead(404).end('No such city: 北京'),
     '/moved': (response) => response.writeHead(302, { location: '/json' }).end(),
-    '/zipped': (response, { headers }) =>
-      headers['accept-encoding']
-        ? response.setHeader('content-encoding', 'gzip').end(gzipSync('small'))
-        : response.end('small'),
+    '/zipped': (response) => response.setHeader('content-encoding', 'gzip').end(gzipSync('small')),
     '/reset': (response) => response.destroy(),
   }
   const CLIENTS = {
@@ -62,7 +59,7 @@ describe('a recorded request', () => {
   }
 
   test.for(Object.keys(CLIENTS))('gives %s on replay what it got', async (name) => {
-    const service = await startServer((request, response) => ANSWERS[request.path](response, request))
+    const service = await startServer((request, response) => ANSWERS[request.path](response))
     const getAll = () =>
       Promise.all(
         Object.keys(ANSWERS).map((path) => CLIENTS[name](service.url + path).catch(({ message }) => message)),

@@ -78,7 +78,7 @@ export class ToolRunner {
     if (unchecked) return unchecked
     if ('problems' in checked)
       return failed('invalid_input', `invalid input for ${name}. ${checked.problems.join('; ')}`)
-    const refusal = await this.#refusal(name, checked.value)
+    const refusal = await this.#refusal(name, checked.value, gate)
     if (refusal || fault) return refusal ?? (fault as ToolOutcome)
 
     const served = gate.resultIfNotRun(tool.onReplay ?? (tool.sideEffects ? 'recorded' : 'run'))
@@ -96,12 +96,12 @@ export class ToolRunner {
     return { ...(await outcome), cache: 'miss' }
   }
 
-  async #refusal(name: string, input: unknown): Promise<ToolOutcome | undefined> {
-    const { guard, state } = this.#options
+  async #refusal(name: string, input: unknown, gate: ToolGate): Promise<ToolOutcome | undefined> {
+    const { guard, state, gateway } = this.#options
     if (!guard) return undefined
     let verdict: unknown
     try {
-      verdict = await guard({ name, input, state })
+      verdict = await gateway.as(gate.guard, () => guard({ name, input, state }))
     } catch (error) {
       verdict = messageOf(error)
     }

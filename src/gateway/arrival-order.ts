@@ -1,6 +1,5 @@
-// Bound at import, so that a test's fake timers cannot stop them.
-import { clearTimeout, setImmediate, setTimeout } from 'node:timers'
-import type { ExchangeResult } from '../trace/events.ts'
+import type { ExchangeResult, Moment } from '../trace/events.ts'
+import { atMost, nextTurn } from '../util/timers.ts'
 import type { OutboundRequest } from './transports/handler.ts'
 
 /** How much longer than when it was recorded a replay may take to get to the same place. */
@@ -12,27 +11,26 @@ export const patienceFor = ({ ms = 0 }: ExchangeResult): number => ms + SLACK
 export const plainOrder = (index: number): [number, number] => [2 * index, 2 * index + 1]
 
 /**
- * Resolves once the client has acted on the answer that it is being given. Recording and replay both wait for this
- * before they give the next, so that the order in which answers are given is the order in which they take effect.
+ * Resolves once the client has acted on what it is being given. Recording and replay both wait for this before
+ * they give the next, so that the order in which answers are given is the order in which they take effect.
  */
-export function afterDelivery({ delivered }: Pick<OutboundRequest, 'delivered'>): Promise<void> {
-  return new Promise((resolve) => {
-    if (!delivered) return void setImmediate(resolve)
-    // A client may not read a long response until it has the next.
-    const timer = setTimeout(resolve, SLACK)
-    delivered.then(() => {
-      clearTimeout(timer)
-      setImmediate(resolve)
-    })
-  })
+export async function afterDelivery({ delivered }: OutboundRequest, moment: Moment): Promise<void> {
+  // A client may not read a long response until it has the next.
+  if (delivered && moment === 'end') await atMost(SLACK, delivered)
+  await nextTurn()
 }
+
+/** Each resolves when that part of a response is due. */
+export type Turns = Record<Moment, Promise<void>>
 
 interface Mark {
   tick: number
   isDone: boolean
-  /** Set on an answer that a request is waiting for. It resolves once that is delivered. */
+  /** Set while a request waits for it. It resolves once that has been delivered. */
   release?: () => Promise<void>
 }
+
+type Marks = { sent: Mark } & Partial<Record<Moment, Mark>>
 
 /**
  * Hands out answers in the order in which they came, each once the requests that preceded it have been made.
@@ -40,54 +38,70 @@ interface Mark {
  */
 export class ArrivalOrder {
   readonly #marks: Mark[]
-  readonly #byExchange = new Map<ExchangeResult, [sent: Mark, answered: Mark]>()
+  readonly #byExchange = new Map<ExchangeResult, Marks>()
   #next = 0
   #isPausing = false
 
   constructor(exchanges: ExchangeResult[]) {
     for (const [index, exchange] of exchanges.entries()) {
-      const [sent, answered] = exchange.order ?? plainOrder(index)
-      this.#byExchange.set(exchange, [
-        { tick: sent, isDone: false },
-        { tick: answered, isDone: false },
-      ])
+      const [sent, end] = exchange.order ?? plainOrder(index)
+      const ticks = Object.entries({ sent, ...exchange.opened, end }).filter(
+        ([name, tick]) => name === 'end' || tick !== end,
+      )
+      this.#byExchange.set(
+        exchange,
+        Object.fromEntries(ticks.map(([name, tick]) => [name, { tick, isDone: false }])) as Marks,
+      )
     }
-    this.#marks = [...this.#byExchange.values()].flat().sort((a, b) => a.tick - b.tick)
+    this.#marks = [...this.#byExchange.values()].flatMap(Object.values).sort((a, b) => a.tick - b.tick)
   }
 
   sentAt(exchange: ExchangeResult): number {
-    return this.#byExchange.get(exchange)?.[0].tick ?? 0
+    return this.#byExchange.get(exchange)?.sent.tick ?? 0
   }
 
-  /** Notes that the request was made, and resolves when its answer is due. */
-  turnOf(exchange: ExchangeResult, request: OutboundRequest): Promise<void> {
-    const [sent, answered] = this.#byExchange.get(exchange) ?? []
-    if (!sent || !answered || answered.isDone) return Promise.resolve()
-    sent.isDone = true
-    return new Promise((resolve) => {
-      // An agent that now makes its calls one by one would wait for ever.
-      const timer = setTimeout(() => this.#giveUpBefore(answered), patienceFor(exchange))
-      answered.release = () => {
-        clearTimeout(timer)
-        resolve()
-        return afterDelivery(request)
-      }
-      this.#advance()
-    })
+  /** Notes that the request was made. `returned` settles when the code that made it has returned. */
+  turnsOf(exchange: ExchangeResult, request: OutboundRequest, returned: Promise<unknown>): Turns {
+    const marks = this.#byExchange.get(exchange)
+    if (marks) marks.sent.isDone = true
+    this.#advance()
+    const turnAfter = async (previous: Promise<void> | undefined, moment: Moment): Promise<void> => {
+      await previous
+      if (exchange.late === moment) await atMost(patienceFor(exchange), returned)
+      const mark = marks?.[moment]
+      if (mark && !mark.isDone)
+        await this.#waitFor(mark, patienceFor(exchange), () => afterDelivery(request, moment))
+    }
+    const head = turnAfter(undefined, 'head')
+    const first = turnAfter(head, 'first')
+    const end = turnAfter(first, 'end')
+    const cameWhole = exchange.order && exchange.opened?.first === exchange.order[1]
+    return { head, first: cameWhole ? end : first, end }
   }
 
   /** Nothing is to wait for this one. */
   skip(exchange: ExchangeResult): void {
-    for (const mark of this.#byExchange.get(exchange) ?? []) mark.isDone = true
+    for (const mark of Object.values(this.#byExchange.get(exchange) ?? {})) mark.isDone = true
     this.#advance()
   }
 
-  #giveUpBefore(answered: Mark): void {
-    for (let index = this.#next; (this.#marks[index]?.tick ?? Infinity) < answered.tick; index++) {
-      const mark = this.#marks[index] as Mark
-      if (!mark.release) mark.isDone = true
+  async #waitFor(mark: Mark, patience: number, delivery: () => Promise<void>): Promise<void> {
+    const released = new Promise<void>((resolve) => {
+      mark.release = () => {
+        resolve()
+        return delivery()
+      }
+    })
+    this.#advance()
+    if (mark.isDone) return
+    await atMost(patience, released)
+    // An agent that now makes its calls one by one would wait for ever.
+    for (let index = this.#next; (this.#marks[index]?.tick ?? Infinity) < mark.tick; index++) {
+      const earlier = this.#marks[index] as Mark
+      earlier.isDone ||= !earlier.release
     }
     this.#advance()
+    await released
   }
 
   #advance(): void {

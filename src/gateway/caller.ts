@@ -4,7 +4,7 @@ import type { JsonObject } from '../util/json.ts'
 
 /** The part of the user's code that makes a request. */
 export interface Caller {
-  /** Stored with its exchanges: `agent`, `setup`, `tool call 3`, `assert` or `scorer "name"`. */
+  /** Stored with its exchanges: `agent`, `setup`, `tool call 3`, its guard, `assert` or `scorer "name"`. */
   name: string
   /** Whether its model calls are steps of the trace, and as whose. */
   role?: 'agent' | 'tool'

@@ -1,6 +1,7 @@
 import { describe, expect, test } from 'vitest'
 import { PLACEHOLDER_KEY } from '../providers/env.ts'
-import { credentialsOf, hideIssued, isTokenExchange, withoutCredentials } from './credentials.ts'
+import { credentialsOf, isTokenExchange, withoutCredentials } from './credentials.ts'
+import { hideIssued } from './issued.ts'
 
 const SECRET = 'Zx81-420977-secret'
 const request = ({ url = '/', headers = {}, body }) => ({

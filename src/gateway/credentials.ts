@@ -3,8 +3,6 @@ import { asObject, isObject, type Json } from '../util/json.ts'
 import { looseKey } from '../util/text.ts'
 import { looksGenerated, namesCredential } from './credential-names.ts'
 
-export { hideIssued } from './issued.ts'
-
 /** `body` is parsed JSON, or a form as an object. */
 interface HttpRequest {
   url: URL

@@ -1,5 +1,6 @@
-import type { EventBody } from '../trace/events.ts'
+import type { EventBody, ExchangeResult, Moment } from '../trace/events.ts'
 import { stopwatch } from '../util/deadline.ts'
+import { atMost } from '../util/timers.ts'
 import { afterDelivery, plainOrder } from './arrival-order.ts'
 import { type Caller, isCheck } from './caller.ts'
 import { Conversations } from './conversations.ts'
@@ -7,7 +8,7 @@ import { type Exchange, ExchangePacker } from './exchanges.ts'
 import { FailedCalls } from './failed-calls.ts'
 import type { CallContext } from './meter.ts'
 import type { PendingRequests } from './pending.ts'
-import { type Received, relay } from './relay.ts'
+import { type OpenStream, type Received, relay } from './relay.ts'
 import type { StoredRequest } from './requests.ts'
 import { storedResponse } from './responses.ts'
 import type { ModelCall } from './routing.ts'
@@ -24,7 +25,12 @@ export interface Prepared {
   stored: StoredRequest
   /** A client may keep a token from one test to the next, so a run need not ask for one again. */
   isTokenExchange: boolean
+  /** Whether the code that made it has returned by now. */
+  isLate(): boolean
 }
+
+/** After a stream's last event, a server ends its response at once. */
+const LONGEST_CLOSE = 250
 
 /** Sends the requests of the user's own code, and writes each down with what came of it. */
 export class ExchangeRecorder {
@@ -34,10 +40,13 @@ export class ExchangeRecorder {
   readonly #inputs: string[]
   readonly #packer: ExchangePacker
   readonly #conversations = new Conversations()
-  readonly #leftStreams: Promise<unknown>[] = []
+  /** A model's streams that their clients have left, with their requests. */
+  readonly #left = new Map<OpenStream, StoredRequest>()
+  readonly #otherStreams = new Set<OpenStream>()
   #lastDelivery: Promise<void> = Promise.resolve()
   #ticks = 0
   #count = 0
+  #inFlight = 0
 
   constructor(log: SnapshotLog, pending: PendingRequests, inputs: string[]) {
     this.#log = log
@@ -48,43 +57,62 @@ export class ExchangeRecorder {
 
   /** A client may stop reading at a stream's last event. Its next request must find that reply written down. */
   async catchUp(): Promise<void> {
-    await Promise.allSettled(this.#leftStreams)
+    if (this.#left.size)
+      await atMost(LONGEST_CLOSE, Promise.all([...this.#left.keys()].map(({ ended }) => ended)))
+  }
+
+  /** Ends the streams that call no model and are still open. */
+  closeStreams(): Promise<unknown> {
+    return abortAll([...this.#otherStreams])
   }
 
   async send(prepared: Prepared, context: CallContext): Promise<Response> {
-    const { caller, request, call, stored, isTokenExchange } = prepared
+    const { caller, request, call, stored } = prepared
+    // A client that asks again has given up on a stream that stalled.
+    const stalled = [...this.#left].filter(([, other]) => JSON.stringify(other) === JSON.stringify(stored))
+    if (stalled.length) await abortAll(stalled.map(([stream]) => stream))
+
     const { role } = caller
     const format = call?.api.conversation
     const eventsOf =
       format && role && this.#conversations.sent({ format, request: call.body, role, inputs: this.#inputs })
     const elapsed = stopwatch()
-    const sent = this.#ticks++
-    let answered: number | undefined
+    const ticks: Ticks = { sent: this.#ticks++ }
+    this.#inFlight++
     if (call) this.failures.sent(stored)
 
+    const onMoment = async (moment: Moment): Promise<void> => {
+      // The start of a stream needs a place in the order only if there is something to race with.
+      if (moment === 'end' || this.#inFlight > 1) {
+        const turn = this.#lastDelivery
+        this.#lastDelivery = turn.then(() => afterDelivery(request, moment))
+        await turn
+        ticks[moment] ??= this.#ticks++
+      }
+      if (prepared.isLate()) ticks.late ??= moment
+    }
     const onEnd = async (received: Received): Promise<void> => {
-      const turn = this.#lastDelivery
-      this.#lastDelivery = turn.then(() => afterDelivery(request))
-      await turn
+      await onMoment('end')
+      this.#inFlight--
       if (context.signal.aborted) return
-      answered ??= this.#ticks++
-      const { charged } = received
-      if (call) this.failures.ended(stored, call, request.url, received)
+      const { charged, stream } = received
+      if (call) this.failures.ended(stored, call, request.url, received, elapsed())
+      if (stream?.cameInPieces === false && ticks.head !== undefined) ticks.first = ticks.end
       const step = charged && eventsOf ? eventsOf(charged.response, charged.reply.blocks) : undefined
       for (const event of step ?? []) this.#log.recorder.emit(caller.annotate?.(event) ?? event)
 
       const result = storedResponse(received, call, this.#log.redactor)
-      const order =
-        isCheck(caller.name) || `${[sent, answered]}` === `${plainOrder(this.#count++)}`
-          ? undefined
-          : [sent, answered]
+      const timing = isCheck(caller.name) ? { late: ticks.late } : timingOf(ticks, this.#count++)
+      const mayWait = [...Object.values(timing), result.failure, result.leftAt].some(
+        (value) => value !== undefined,
+      )
       const { model, usage, usd } = (!step && charged?.response) || {}
       this.#write({
         request: stored,
         caller: caller.name === 'agent' ? undefined : caller.name,
-        optional: isTokenExchange || undefined,
-        order: order as Exchange['order'],
-        ms: order || result.failure || result.leftAt !== undefined ? elapsed() : undefined,
+        optional: prepared.isTokenExchange || undefined,
+        ...timing,
+        ms: mayWait ? elapsed() : undefined,
         model,
         usage: model === undefined ? undefined : (usage ?? { inputTokens: 0, outputTokens: 0 }),
         usd,
@@ -98,9 +126,14 @@ export class ExchangeRecorder {
       context,
       pending: this.#pending,
       body: prepared.changedBody,
-      onLeft: (ended) => {
-        answered ??= this.#ticks++
-        this.#leftStreams.push(ended.catch(() => {}))
+      onOpen: (stream) => {
+        if (!call) this.#otherStreams.add(stream)
+        stream.ended.then(() => this.#left.delete(stream) || this.#otherStreams.delete(stream))
+      },
+      onMoment: (moment) => onMoment(moment).then(() => call && this.failures.heard()),
+      onLeft: (stream) => {
+        ticks.end ??= this.#ticks++
+        this.#left.set(stream, stored)
       },
       onEnd,
     })
@@ -112,4 +145,21 @@ export class ExchangeRecorder {
     if (standsAlone) this.#log.addCheck(event)
     else this.#log.recorder.emit(event)
   }
+}
+
+type Ticks = { sent: number; late?: Moment } & Partial<Record<Moment, number>>
+
+/** `index` is the exchange's place among those of its run. */
+function timingOf(
+  { sent, head, first, end = sent, late }: Ticks,
+  index: number,
+): Pick<ExchangeResult, 'order' | 'opened' | 'late'> {
+  const [plainSent, plainEnd] = plainOrder(index)
+  const opened = (head ?? first) === undefined ? undefined : { head, first: first && Math.min(first, end) }
+  return { order: sent === plainSent && end === plainEnd && !opened ? undefined : [sent, end], opened, late }
+}
+
+function abortAll(streams: OpenStream[]): Promise<unknown> {
+  for (const { abort } of streams) abort()
+  return Promise.all(streams.map(({ ended }) => ended))
 }

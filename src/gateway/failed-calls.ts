@@ -1,5 +1,6 @@
 import { retryAfter } from '../providers/failure.ts'
 import { providerError } from '../providers/provider-error.ts'
+import { stopwatch } from '../util/deadline.ts'
 import { messageOf, TracegateError } from '../util/errors.ts'
 import type { Received } from './relay.ts'
 import type { StoredRequest } from './requests.ts'
@@ -13,21 +14,38 @@ interface Failure {
   wait?: number
 }
 
+/** A client that gives up this soon after another call's answer has chosen that one, and has not timed out. */
+const LONGEST_CHOICE = 250
+
 const topicOf = ({ fields, messages }: StoredRequest): string => JSON.stringify([fields.model, messages[0]])
 
 /** Model calls that failed and were not made good. An outage is not the agent's doing, so such a run is never kept. */
 export class FailedCalls {
   readonly #byRequest = new Map<string, Failure[]>()
+  #sinceHeard: (() => number) | undefined
+
+  /** Notes that a model has begun to answer. */
+  heard(): void {
+    this.#sinceHeard = stopwatch()
+  }
 
   /** A request that repeats a failed one takes its place. */
   sent(request: StoredRequest): void {
     if (this.#byRequest.size) this.#byRequest.get(JSON.stringify(request))?.shift()
   }
 
-  ended(request: StoredRequest, call: ModelCall, url: URL, received: Received): void {
+  ended(request: StoredRequest, call: ModelCall, url: URL, received: Received, ms: number): void {
+    if (
+      received.broke?.byClient &&
+      !received.head &&
+      (this.#sinceHeard?.() ?? Infinity) < Math.min(ms, LONGEST_CHOICE)
+    )
+      return
     if (received.charged) {
+      this.heard()
+      const corrected = this.#byRequest.size ? topicOf(request) : ''
       for (const [key, failures] of this.#byRequest) {
-        const left = failures.filter(({ topic }) => topic !== topicOf(request))
+        const left = failures.filter(({ topic }) => topic !== corrected)
         if (left.length) this.#byRequest.set(key, left)
         else this.#byRequest.delete(key)
       }

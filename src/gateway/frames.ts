@@ -59,7 +59,8 @@ function split(value: Json | undefined, times: number): (Json | undefined)[] {
   if (!isObject(value)) return each(() => value)
   if (Array.isArray(value[VALUES])) return value[VALUES]
   if (COUNT in value) return each((index) => asNumber(value[COUNT]) + index)
-  if (typeof value[PIECES] === 'string') return cut(value[PIECES], value.lengths as number[])
+  if (typeof value[PIECES] === 'string')
+    return cut(value[PIECES], Array.isArray(value.lengths) ? value.lengths.map(asNumber) : each(() => 0))
   const columns = Object.entries(value).map(([key, child]) => [key, split(child, times)] as const)
   return each((index) => Object.fromEntries(columns.map(([key, column]) => [key, column[index]])))
 }

@@ -1,11 +1,10 @@
 import { randomBytes } from 'node:crypto'
-// Bound at import, so that a test's fake timers cannot stop it.
-import { setImmediate } from 'node:timers/promises'
 import type { Delta } from '../providers/api.ts'
 import type { Prices } from '../providers/prices.ts'
 import type { DataOf, EventBody } from '../trace/events.ts'
 import type { Cancellation } from '../util/deadline.ts'
 import { TracegateError } from '../util/errors.ts'
+import { nextTurn } from '../util/timers.ts'
 import type { Caller } from './caller.ts'
 import type { Turn } from './client.ts'
 import { type Difference, StaleError } from './difference.ts'
@@ -13,7 +12,7 @@ import type { HttpOptions } from './http-options.ts'
 import type { CallContext } from './meter.ts'
 import { type OpenRun, openRuns } from './misplaced-calls.ts'
 import { describeRequest, proxyOrigins, type Unrecorded } from './routing.ts'
-import { RunRequests } from './run-requests.ts'
+import { RunRequests, type Work } from './run-requests.ts'
 import { type LogOptions, SnapshotLog } from './snapshot-log.ts'
 import { ToolGates } from './tool-gate.ts'
 import { unintercepted } from './transports/handler.ts'
@@ -43,6 +42,7 @@ export class Gateway {
   readonly #run: OpenRun
   readonly #requests: RunRequests
   readonly #proxies = new Map<string, Promise<OpenProxy>>()
+  #onClose: (() => void) | undefined
   #clock: DataOf<'clock'> | undefined
 
   constructor(options: GatewayOptions) {
@@ -54,6 +54,9 @@ export class Gateway {
       ...options,
       log: this.log,
       run: this.#run,
+      closed: new Promise<void>((resolve) => {
+        this.#onClose = resolve
+      }),
       callContext: () => this.#callContext(),
     })
   }
@@ -75,7 +78,24 @@ export class Gateway {
 
   /** Runs the user's own code. Whatever it requests comes here, as `caller`'s. */
   as<T>(caller: Caller, work: () => T): T {
-    return withHandler(this.#requests.handlerFor(caller), work)
+    let onReturn = (): void => {}
+    const progress: Work = {
+      hasReturned: false,
+      returned: new Promise<void>((resolve) => {
+        onReturn = () => {
+          progress.hasReturned = true
+          resolve()
+        }
+      }),
+    }
+    let result: T | undefined
+    try {
+      result = withHandler(this.#requests.handlerFor(caller, progress), work)
+      return result
+    } finally {
+      if (result instanceof Promise) result.then(onReturn, onReturn)
+      else onReturn()
+    }
   }
 
   /** A base URL on loopback that leads to `upstream`, for as long as the run lasts. */
@@ -136,10 +156,11 @@ export class Gateway {
   /** Waits for the requests under way, and throws if any was refused or failed for good, swallowed or not. */
   async settle({ mayHaveBegun = false } = {}): Promise<void> {
     // A client takes a few ticks from being called to making its request.
-    if (mayHaveBegun) await setImmediate()
+    if (mayHaveBegun) await nextTurn()
     if (!this.#requests.pending.isEmpty) await this.#requests.pending.drain()
     this.#options.cancellation.throwIfCancelled()
     this.#requests.checkNoneFailed()
+    this.log.redactAgain()
   }
 
   /** Why the run is taking long, if a client is waiting out a Retry-After. */
@@ -156,12 +177,12 @@ export class Gateway {
   async end(data: DataOf<'trace.end'>, hasOwnAgent: boolean): Promise<void> {
     await this.settle()
     this.#endRun('check')
+    await this.#requests.closeStreams()
     const { playback, recorder } = this.log
     const leftOut = this.leftOut()
     if (hasOwnAgent) playback?.skipToEnd()
     this.log.note({ name: 'trace.end', data: { ...data, ms: recorder.elapsed() } })
     if (leftOut) throw new StaleError(leftOut)
-    recorder.redactAgain()
   }
 
   /** A live answer is a likely cause of a difference that follows it. */
@@ -174,6 +195,8 @@ export class Gateway {
 
   close(): void {
     this.#endRun('closed')
+    this.#requests.closeStreams()
+    this.#onClose?.()
     this.log.leavePlace()
   }
 

@@ -16,7 +16,12 @@ export interface Spend {
   tokens: number
   /** Undefined once a model of unknown price was called. */
   usd: number | undefined
+  /** Calls whose reply broke off, and so never said what it cost. */
+  brokenOff?: number
 }
+
+/** Undefined for a reply that broke off. */
+export type Cost = { tokens: number; usd?: number } | undefined
 
 /** What every model call and every recording answers to, in this process or from a worker. */
 export interface Limits {
@@ -25,7 +30,7 @@ export interface Limits {
   /** Counts one request before it is sent, or throws if the budget is spent. */
   admit(model: string, priced: boolean): Promise<void>
   /** Counts what a reply cost. Await it, or a worker may end before the main process has heard. */
-  settle(tokens: number, usd: number | undefined): Promise<void>
+  settle(cost: Cost): Promise<void>
 }
 
 export const DEFAULT_CONCURRENCY = 8
@@ -85,7 +90,12 @@ export class Ledger implements Limits {
     spent.calls++
   }
 
-  async settle(tokens: number, usd: number | undefined): Promise<void> {
+  async settle(cost: Cost): Promise<void> {
+    if (!cost) {
+      this.spent.brokenOff = (this.spent.brokenOff ?? 0) + 1
+      return
+    }
+    const { tokens, usd } = cost
     this.#lacksUsage ||= tokens === 0
     this.spent.tokens += tokens
     this.spent.usd = usd === undefined || this.spent.usd === undefined ? undefined : this.spent.usd + usd

@@ -45,10 +45,14 @@ export async function sendMetered(
   signal.throwIfAborted()
   await limits.admit(model, tariff !== undefined)
   const elapsed = stopwatch()
-  const response = await send()
+  const response = await send().catch(async (error) => {
+    // A model may go on writing for a client that has given up.
+    if (/^(?:Abort|Timeout)Error$/.test(error?.name)) await limits.settle(undefined)
+    throw error
+  })
   const reader = replyReader(api, response.headers.get('content-type') ?? '', onDelta)
 
-  async function read(listener?: BodyListener): Promise<Charged> {
+  async function readWhole(listener?: BodyListener): Promise<WholeReply> {
     try {
       for await (const bytes of response.body ?? []) {
         try {
@@ -61,14 +65,22 @@ export async function sendMetered(
       throw isTracegateError(error) ? error : Object.assign(brokeOff(error), { cause: error })
     }
     listener?.onLast()
-    const whole = reader.end()
+    return reader.end()
+  }
+
+  async function read(listener?: BodyListener): Promise<Charged> {
+    const whole = await readWhole(listener).catch(async (error) => {
+      if (!api.isFree) await limits.settle(undefined)
+      throw error
+    })
     const { stop, stopDetail, usage } = whole.reply
     const ms = elapsed()
     // A request for a stored prompt may leave the model to the reply.
     const billed = model || (whole.reply.model ?? '')
     const price = model ? tariff : await tariffOf(billed, prices)
     const usd = api.isFree ? 0 : usage && price?.(usage)
-    if (!api.isFree) await limits.settle((usage?.inputTokens ?? 0) + (usage?.outputTokens ?? 0), usd)
+    if (!api.isFree)
+      await limits.settle({ tokens: (usage?.inputTokens ?? 0) + (usage?.outputTokens ?? 0), usd })
     return { ...whole, response: { model: billed, stop, stopDetail, usage, usd, ms } }
   }
   return { response, frames: reader.frames, read }

@@ -32,6 +32,7 @@ export function handleOutsideRuns(options: OutsideOptions): () => Promise<void> 
 
   const handler = routeTo({
     http: { ...http, record: [] },
+    isRun: false,
     isReplaying: refusesModelCalls,
     async answer(request, call) {
       const { method, url } = request
@@ -52,7 +53,7 @@ export function handleOutsideRuns(options: OutsideOptions): () => Promise<void> 
     handler,
     limits: {
       enter: () => limits.enter(),
-      settle: (tokens, usd) => limits.settle(tokens, usd),
+      settle: (cost) => limits.settle(cost),
       async admit(model, priced) {
         if (!refusesModelCalls) return limits.admit(model, priced)
         throw refuse(outsideError(`"${model}", through tracegate/core`, 'move it out of the eval files'))
@@ -72,8 +73,8 @@ export function withinOuterLimits(own: Limits): Limits {
   return {
     enter: () => own.enter(),
     admit: (model, priced) => own.admit(model, priced).then(() => outer.admit(model, priced)),
-    async settle(tokens, usd) {
-      await Promise.all([own.settle(tokens, usd), outer.settle(tokens, usd)])
+    async settle(cost) {
+      await Promise.all([own.settle(cost), outer.settle(cost)])
     },
   }
 }

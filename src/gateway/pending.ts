@@ -1,5 +1,4 @@
-// Bound at import, so that a test's fake timers cannot stop it.
-import { setImmediate } from 'node:timers/promises'
+import { nextTurn } from '../util/timers.ts'
 
 /** Requests that have begun and not ended. */
 export class PendingRequests {
@@ -19,7 +18,7 @@ export class PendingRequests {
   async drain(): Promise<void> {
     while (this.#all.size) {
       await Promise.all(this.#all)
-      await setImmediate()
+      await nextTurn()
     }
   }
 }

@@ -43,10 +43,4 @@ export class Recorder {
     const sources = this.#listeners.redactor.sources()
     if (start?.name === 'trace.start' && Object.keys(sources).length) start.data.secrets = sources
   }
-
-  /** A token in a response may be known for one only once a later request bears it. */
-  redactAgain(): void {
-    for (const [index, event] of this.events.entries())
-      this.events[index] = this.#listeners.redactor.event(event)
-  }
 }

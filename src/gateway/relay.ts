@@ -1,11 +1,10 @@
-// Bound at import, so that a test's fake timers cannot stop it.
-import { setImmediate } from 'node:timers'
 import type { Frame } from '../providers/api.ts'
 import { PLACEHOLDER_KEY } from '../providers/env.ts'
 import { isLoopback } from '../providers/provider-error.ts'
 import { PROVIDERS } from '../providers/providers.ts'
 import { MAX_LINE_LENGTH, tooLong } from '../trace/jsonl.ts'
 import { isTracegateError, TracegateError } from '../util/errors.ts'
+import { nextTurn } from '../util/timers.ts'
 import { type BodyListener, type CallContext, type Charged, type Metered, sendMetered } from './meter.ts'
 import type { PendingRequests } from './pending.ts'
 import { describeRequest, type ModelCall } from './routing.ts'
@@ -25,8 +24,16 @@ export interface Received {
   unreadable?: TracegateError
   /** What broke the connection, or the client's reason for giving up. */
   broke?: { error: unknown; byClient: boolean }
+  /** Whether the client got it as it arrived, and whether any of it before the end. */
+  stream?: { cameInPieces: boolean }
   /** How many frames the client had been sent when it stopped listening. */
   leftAt?: number
+}
+
+export interface OpenStream {
+  ended: Promise<void>
+  /** Stops reading it, as if its client had given up. */
+  abort(): void
 }
 
 export interface RelayOptions {
@@ -34,8 +41,12 @@ export interface RelayOptions {
   pending: PendingRequests
   /** Sent in place of the request's own. */
   body?: string
+  /** Called for a stream once its headers have come. */
+  onOpen?(stream: OpenStream): void
+  /** The client gets that part of a stream once this has resolved. */
+  onMoment?(moment: 'head' | 'first'): Promise<void>
   /** Called when the client stops listening to a model that is still writing. */
-  onLeft?(ended: Promise<void>): void
+  onLeft?(stream: OpenStream): void
   /** The client sees the end once this has resolved. */
   onEnd?(received: Received): Promise<void>
 }
@@ -46,7 +57,7 @@ const STREAMED = /event-?stream|ndjson/
 export async function relay(
   request: OutboundRequest,
   call: ModelCall | undefined,
-  { context, pending, body, onLeft, onEnd }: RelayOptions,
+  { context, pending, body, onOpen, onMoment, onLeft, onEnd }: RelayOptions,
 ): Promise<Response> {
   checkHasCredentials(request, call)
   const upstream = new AbortController()
@@ -55,7 +66,8 @@ export async function relay(
   const received: Received = { bytes: Buffer.alloc(0), frames: [] }
   const given = { chunks: 0, frames: 0 }
   let client: ReadableStreamDefaultController | undefined
-  let ended: Promise<void> | undefined
+  let open: OpenStream | undefined
+  let firstGiven: Promise<void> | undefined
   let length = 0
   let hasAll = false
 
@@ -64,14 +76,19 @@ export async function relay(
     for (const bytes of chunks.slice(given.chunks)) client.enqueue(bytes)
     Object.assign(given, { chunks: chunks.length, frames: received.frames.length })
   }
+  // Some clients stop at a stream's last event, so that is held back to go with the end.
+  function giveUnlessLast(): void {
+    if (hasAll) return
+    if (given.chunks) give()
+    else firstGiven ??= Promise.resolve(onMoment?.('first')).then(give)
+  }
   const listener: BodyListener = {
     onChunk(bytes) {
       length += bytes.length
       if (length > MAX_LINE_LENGTH)
         throw tooLong(`The response to ${describeRequest(request.method, request.url)}`)
       chunks.push(bytes)
-      // Some clients stop at a stream's last event, so that is held back to go with the end.
-      if (client) setImmediate(() => hasAll || give())
+      if (client) nextTurn().then(giveUnlessLast)
     },
     onLast() {
       hasAll = true
@@ -82,7 +99,7 @@ export async function relay(
   function leave(reason: unknown): void {
     if (received.leftAt !== undefined) return
     received.leftAt = given.frames
-    if (call && ended) onLeft?.(ended)
+    if (call && open) onLeft?.(open)
     else upstream.abort(reason)
     client?.error(reason)
     client = undefined
@@ -92,7 +109,9 @@ export async function relay(
 
   async function end(error?: unknown): Promise<void> {
     hasAll = true
+    await firstGiven
     received.bytes = Buffer.concat(chunks)
+    received.stream = open && { cameInPieces: firstGiven !== undefined }
     const cause = isTracegateError(error, 'provider') ? error.cause : error
     if (isTracegateError(error, 'provider')) received.unreadable = error
     if (cause !== undefined) received.broke = { error: cause, byClient: upstream.signal.aborted }
@@ -132,7 +151,9 @@ export async function relay(
     },
     cancel: leave,
   })
-  ended = read()
+  const opening = onMoment?.('head')
+  const ended = Promise.resolve(opening)
+    .then(read)
     .then(() => end(), end)
     .then(
       () => {
@@ -145,7 +166,11 @@ export async function relay(
         throw error
       },
     )
-  pending.add(ended)
+  open = { ended: ended.catch(() => {}), abort: () => upstream.abort() }
+  // Any other stream may have no end, and is closed with its run.
+  if (call) pending.add(ended)
+  onOpen?.(open)
+  await opening
   return withDecodedBody(head, stream)
 }
 
@@ -170,6 +195,6 @@ function checkHasCredentials({ method, url, headers }: OutboundRequest, call: Mo
     'config',
     call
       ? `Calling "${call.model}" needs a key. ${fix}`
-      : `${describeRequest(method, url)} cannot be recorded: its client kept a stand-in token from a run that was replayed. Record this test alone, with -t, or make the client in "setup".`,
+      : `${describeRequest(method, url)} cannot be recorded: its client kept a stand-in token from a run that was replayed. Record with TRACEGATE_MODE=record, which replays nothing, or make the client in "setup".`,
   )
 }

@@ -1,4 +1,5 @@
 import { isUtf8 } from 'node:buffer'
+import { parse as parseForm } from 'node:querystring'
 import type { ConversationFormat } from '../providers/api.ts'
 import { digest } from '../util/digest.ts'
 import { asObject, asObjects, isObject, type Json, type JsonObject, tryParseJson } from '../util/json.ts'
@@ -67,10 +68,7 @@ export function bodyOf({ headers, body }: OutboundRequest): Json | undefined {
     return `[sha256 ${digest(body.toString('latin1').replaceAll(boundary ?? '', ''))}]`
   const text = body.toString()
   if (!type.includes('x-www-form-urlencoded')) return tryParseJson(text) ?? text
-  const form = new URLSearchParams(text)
-  return Object.fromEntries(
-    [...form].map(([name, value]) => [name, form.getAll(name).length > 1 ? form.getAll(name) : value]),
-  )
+  return { ...parseForm(text, undefined, undefined, { maxKeys: 0 }) }
 }
 
 export function withCanonicalSchemas(fields: JsonObject): JsonObject {

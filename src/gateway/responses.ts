@@ -1,15 +1,16 @@
 import { isUtf8 } from 'node:buffer'
-import { setTimeout as sleep } from 'node:timers/promises'
+import { once } from 'node:events'
 import type { Frame, Reply } from '../providers/api.ts'
 import { framingOf, readFrames, type WholeReply } from '../providers/reply-reader.ts'
 import type { ExchangeResult } from '../trace/events.ts'
 import type { Redactor } from '../trace/redact.ts'
 import { isTracegateError, messageOf, systemCodeOf } from '../util/errors.ts'
 import { asObject, type Json, roundsIntegers, textOf, tryParseJson } from '../util/json.ts'
-import { patienceFor } from './arrival-order.ts'
-import { hideIssued } from './credentials.ts'
+import { atMost } from '../util/timers.ts'
+import { patienceFor, type Turns } from './arrival-order.ts'
 import { StaleError } from './difference.ts'
 import { packFrames, redactFrames, unpackFrames } from './frames.ts'
+import { hideIssued } from './issued.ts'
 import type { Received } from './relay.ts'
 import type { ModelCall } from './routing.ts'
 import type { OutboundRequest } from './transports/handler.ts'
@@ -45,13 +46,18 @@ export function storedResponse(
       leftAt: leftAt !== undefined && leftAt < frames.length ? leftAt : undefined,
     }
   }
+  const streams = call ? (call.streams && head.ok) || undefined : received.stream && true
   if (!isUtf8(bytes)) {
     const { headers } = hideIssued({ headers: head.headers })
     return {
       status,
       headers: redactor.value(headers),
       encoding: 'base64',
-      response: bytes.toString('base64'),
+      streams,
+      response: (/^text\/|xml|json/.test(type)
+        ? Buffer.from(redactor.text(bytes.toString('latin1')), 'latin1')
+        : bytes
+      ).toString('base64'),
       failure,
     }
   }
@@ -65,7 +71,7 @@ export function storedResponse(
     return {
       status,
       headers: kind ? { 'x-amzn-errortype': kind } : undefined,
-      streams: (call.streams && head.ok) || undefined,
+      streams,
       response: redactor.value(value ?? text),
       failure,
     }
@@ -75,7 +81,7 @@ export function storedResponse(
   const { headers, body, issued } = hideIssued({ headers: head.headers, body: given })
   for (const token of issued) redactor.addKey(token)
   const response = redactor.value(body ?? null, true)
-  return { status, headers: redactor.value(headers), response, failure }
+  return { status, headers: redactor.value(headers), streams, response, failure }
 }
 
 export interface Replay {
@@ -83,14 +89,15 @@ export interface Replay {
   request: OutboundRequest
   call: ModelCall | undefined
   redactor: Redactor
-  /** Resolves when the answer is due. */
-  turn: Promise<void>
-  /** Called then, if the answer is a model's whole reply. */
+  turns: Turns
+  /** Resolves when the run has ended. */
+  closed: Promise<unknown>
+  /** Called at its end, if the answer is a model's whole reply. */
   onReply(reply: Reply): void
 }
 
 export async function replayedResponse(replay: Replay): Promise<Response> {
-  const { exchange, request, call, redactor, turn, onReply } = replay
+  const { exchange, request, call, redactor, turns, onReply } = replay
   const { status = 200, encoding, failure } = exchange
   const init = (type: string): ResponseInit => ({
     status,
@@ -110,14 +117,23 @@ export async function replayedResponse(replay: Replay): Promise<Response> {
     const { frames, reply } = asStream(exchange, call, redactor)
     const type = isFrames ? exchange.headers?.['content-type'] : call.api.stream?.framing?.contentType
     const { contentType, write } = framingOf(call.api, type ?? STREAM_TYPE)
-    const ended = turn.then(() => reply && onReply(reply))
+    const ended = turns.end.then(() => reply && onReply(reply))
+    await turns.head
     return new Response(streamOf(frames.map(write), replay, ended), init(contentType))
   }
 
-  await turn
-  if (failure && (call || exchange.response === null || !failure.byClient)) throw await failureOf(replay)
+  let body: Json = encoding === 'base64' ? exchange.response : null
+  const bytes = (): Buffer => Buffer.from(textOf(body), encoding === 'base64' ? 'base64' : 'utf8')
+  if (!call && exchange.streams) {
+    body ??= redactor.restore(exchange.response)
+    await turns.head
+    return new Response(streamOf([bytes()], replay, turns.end), init(JSON_TYPE))
+  }
+
+  await turns.end
+  if (failure) throw await failureOf(replay)
   request.signal.throwIfAborted()
-  let body: Json = encoding === 'base64' ? exchange.response : redactor.restore(exchange.response)
+  body ??= redactor.restore(exchange.response)
   if (call && status < 300) {
     const whole = isFrames ? wholeReplyOf(call, unpackFrames(body)) : undefined
     body = whole?.body ?? body
@@ -125,8 +141,7 @@ export async function replayedResponse(replay: Replay): Promise<Response> {
       whole?.reply ?? call.api.readReply(asObject(typeof body === 'string' ? tryParseJson(body) : body))
     if (reply) onReply(reply)
   }
-  const bytes = Buffer.from(textOf(body), encoding === 'base64' ? 'base64' : 'utf8')
-  return new Response(mayHaveBody(status) ? bytes : null, init(JSON_TYPE))
+  return new Response(mayHaveBody(status) ? bytes() : null, init(JSON_TYPE))
 }
 
 function asStream(
@@ -157,8 +172,8 @@ function wholeReplyOf({ api }: ModelCall, frames: Frame[]): WholeReply | undefin
 
 /** The client gets at once what it may have acted on while the stream was open, and the rest when that is due. */
 function streamOf(chunks: Uint8Array[], replay: Replay, ended: Promise<void>): ReadableStream {
-  const { exchange, request } = replay
-  const held = exchange.leftAt ?? chunks.length - 1
+  const { exchange, request, call, turns } = replay
+  const held = call ? (exchange.leftAt ?? chunks.length - 1) : chunks.length
   const left = new AbortController()
   let next = 0
   return new ReadableStream(
@@ -169,9 +184,10 @@ function streamOf(chunks: Uint8Array[], replay: Replay, ended: Promise<void>): R
         })
       },
       async pull(controller) {
+        if (!next) await turns.first
         if (next === held) {
           if (exchange.leftAt !== undefined)
-            await untilGivenUp(exchange, AbortSignal.any([left.signal, request.signal]))
+            await untilGivenUp(replay, AbortSignal.any([left.signal, request.signal]))
           await ended
         }
         if (left.signal.aborted || request.signal.aborted) return
@@ -187,12 +203,13 @@ function streamOf(chunks: Uint8Array[], replay: Replay, ended: Promise<void>): R
   )
 }
 
-async function untilGivenUp(exchange: ExchangeResult, signal: AbortSignal): Promise<void> {
-  await sleep(patienceFor(exchange), undefined, { signal }).catch(() => {})
+async function untilGivenUp({ exchange, closed }: Replay, signal: AbortSignal): Promise<void> {
+  if (!signal.aborted) await atMost(patienceFor(exchange), Promise.race([once(signal, 'abort'), closed]))
 }
 
-async function failureOf({ exchange, request: { signal } }: Replay): Promise<unknown> {
-  const { byClient, message, code } = exchange.failure ?? {}
-  if (byClient) await untilGivenUp(exchange, signal)
+async function failureOf(replay: Replay): Promise<unknown> {
+  const { signal } = replay.request
+  const { byClient, message, code } = replay.exchange.failure ?? {}
+  if (byClient) await untilGivenUp(replay, signal)
   return signal.aborted ? signal.reason : Object.assign(new TypeError(message), code && { code })
 }

@@ -21,6 +21,7 @@ export interface Unrecorded {
 /** What differs between the requests of a run and those of no run. */
 export interface Destination {
   http: HttpOptions
+  isRun: boolean
   isReplaying: boolean
   /** Answers a model call, or a request that `http.record` lists. */
   answer(request: OutboundRequest, call: ModelCall | undefined): Promise<Response>
@@ -55,7 +56,7 @@ export function routeTo(destination: Destination): RequestHandler {
       return void destination.onLeaving(method, url, isAllowed)
     const error = new TracegateError(
       'config',
-      `${describeRequest(method, url)} was refused: it is not recorded, and http.strict is on. Add '${url.hostname}' to http.record and record again with -u, or to http.allow to send it on every run.`,
+      `${describeRequest(method, url)} was refused: it is not recorded, and http.strict is on. ${destination.isRun ? `Add '${url.hostname}' to http.record and record again with -u` : 'It belongs to no run, so move it into "setup" to record it'}, or add '${url.hostname}' to http.allow to send it on every run.`,
     )
     destination.onRefusal(error)
     return error

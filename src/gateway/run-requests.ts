@@ -23,8 +23,16 @@ export interface RunRequestsOptions {
   mode: Mode
   http: HttpOptions
   run: OpenRun
+  /** Resolves when the gateway has closed. */
+  closed: Promise<unknown>
   callContext(): CallContext
   onUnrecorded?(request: Unrecorded): void
+}
+
+/** One call of the user's code. A response that came after it had returned is held back as long on replay. */
+export interface Work {
+  hasReturned: boolean
+  returned: Promise<unknown>
 }
 
 const TOO_LATE =
@@ -44,12 +52,16 @@ export class RunRequests {
     this.#options = options
   }
 
-  handlerFor(caller: Caller): RequestHandler {
+  handlerFor(
+    caller: Caller,
+    work: Work = { hasReturned: false, returned: this.#options.closed },
+  ): RequestHandler {
     const { log, http, run, onUnrecorded } = this.#options
     const handler = routeTo({
       http,
+      isRun: true,
       isReplaying: Boolean(log.playback),
-      answer: (request, call) => this.#answer(caller, request, call),
+      answer: (request, call) => this.#answer(caller, work, request, call),
       onRefusal: run.fail,
       onLeaving: (method, url, isAllowed) => {
         this.lastUnrecorded = { method, url }
@@ -70,6 +82,10 @@ export class RunRequests {
     this.#recorder?.failures.throwIfAny()
   }
 
+  closeStreams(): Promise<unknown> | undefined {
+    return this.#recorder?.closeStreams()
+  }
+
   get awaitedFailure(): TracegateError | undefined {
     return this.#recorder?.failures.awaited
   }
@@ -78,7 +94,12 @@ export class RunRequests {
     return wasRecordedInFormat1(this.#options.log.playback?.events ?? [])
   }
 
-  async #answer(caller: Caller, request: OutboundRequest, given: ModelCall | undefined): Promise<Response> {
+  async #answer(
+    caller: Caller,
+    work: Work,
+    request: OutboundRequest,
+    given: ModelCall | undefined,
+  ): Promise<Response> {
     const { log, run, callContext, onUnrecorded } = this.#options
     if (this.#recorder) await this.#recorder.catchUp()
     if (given && caller.role) checkIsOwnCall(run, given)
@@ -93,11 +114,11 @@ export class RunRequests {
     const refused = given?.api.conversation && caller.refuses?.()
     if (refused) return refusal(refused)
 
-    const prepared = this.#prepare(caller, request, given)
+    const prepared = { ...this.#prepare(caller, request, given), isLate: () => work.hasReturned }
     const exchange = log.recall(stage, (playback) => this.#find(playback, prepared))
     if (exchange === null)
       return Response.json({ access_token: PLACEHOLDER_KEY, token_type: 'Bearer', expires_in: 3600 })
-    if (exchange) return this.#replay(exchange, prepared)
+    if (exchange) return this.#replay(exchange, prepared, work)
     this.#recorder ??= new ExchangeRecorder(log, this.pending, run.inputs)
     return this.#recorder.send(prepared, callContext())
   }
@@ -116,7 +137,7 @@ export class RunRequests {
     )
   }
 
-  #prepare(caller: Caller, request: OutboundRequest, given: ModelCall | undefined): Prepared {
+  #prepare(caller: Caller, request: OutboundRequest, given: ModelCall | undefined): Omit<Prepared, 'isLate'> {
     const { redactor } = this.#options.log
     const { url, headers } = request
     const format = given?.api.conversation
@@ -130,30 +151,44 @@ export class RunRequests {
       request,
       call,
       changedBody: changed && JSON.stringify(changed),
-      stored: redactor.value(call ? storedModelCall(call) : storedHttpRequest(request, body)),
+      stored: call
+        ? redactor.value(storedModelCall(call))
+        : redactor.value(storedHttpRequest(request, body), true),
       isTokenExchange: !call && isTokenExchange({ url, body }),
     }
   }
 
   /** Null for a token that another test had fetched when this one was recorded. */
-  #find({ exchanges }: Playback, { caller, stored, isTokenExchange }: Prepared): RecordedExchange | null {
+  #find(
+    { exchanges }: Playback,
+    { caller, request, stored, isTokenExchange }: Prepared,
+  ): RecordedExchange | null {
     try {
       return exchanges.take(caller, stored)
     } catch (error) {
-      if (isTokenExchange && isTracegateError(error)) return null
+      const mayBeRecorded = isCheck(caller.name) && this.#options.mode !== 'replay'
+      if (isTokenExchange && request.method !== 'GET' && !mayBeRecorded && isTracegateError(error))
+        return null
       throw error
     }
   }
 
-  #replay(exchange: RecordedExchange, { caller, request, call }: Prepared): Promise<Response> {
-    const { log } = this.#options
+  #replay(
+    exchange: RecordedExchange,
+    { caller, request, call }: Prepared,
+    { returned }: Work,
+  ): Promise<Response> {
+    const { log, closed } = this.#options
+    const turns = (log.playback as Playback).exchanges.order.turnsOf(exchange, request, returned)
+    if (call) this.pending.add(turns.end)
     if (isCheck(caller.name)) log.keepCheck(exchange.event)
     return replayedResponse({
       exchange,
       request,
       call,
       redactor: log.redactor,
-      turn: this.pending.add((log.playback as Playback).exchanges.order.turnOf(exchange, request)),
+      turns,
+      closed,
       onReply: (reply) => call?.api.conversation && caller.onReply?.(reply, exchange.position),
     })
   }

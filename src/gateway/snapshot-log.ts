@@ -22,7 +22,8 @@ export class SnapshotLog {
   readonly redactor: Redactor
   readonly #options: LogOptions
   readonly #usedChecks = new Set<TraceEvent>()
-  readonly #newChecks: TraceEvent[] = []
+  #newChecks: TraceEvent[] = []
+  #keysRedacted = 0
   #place: Promise<() => void> | undefined
 
   constructor(options: LogOptions) {
@@ -84,6 +85,21 @@ export class SnapshotLog {
     const event = stored(body, this.events.at(-1)?.ts ?? 0, this.redactor)
     this.#newChecks.push(event)
     return event as unknown as Event
+  }
+
+  /** A token in a response may be known for one only once a later request bears it. */
+  redactAgain(): void {
+    if (this.redactor.keys.size === this.#keysRedacted) return
+    this.#keysRedacted = this.redactor.keys.size
+    for (const events of [this.recorder.events, this.#newChecks])
+      for (const event of events) event.data = this.redactor.event(event).data
+  }
+
+  /** Forgets what a check recorded before it failed to finish. */
+  dropNewChecks(caller: string): void {
+    this.#newChecks = this.#newChecks.filter(
+      ({ name, data }) => name !== 'exchange' || data.caller !== caller,
+    )
   }
 
   /** Waits for a place among the concurrent recordings. Replay needs none. */

@@ -1,5 +1,7 @@
+import { PLACEHOLDER_KEY } from '../providers/env.ts'
 import type { StateChange } from '../trace/events.ts'
 import { asObject, isObject, type Json, type JsonObject, toJson } from '../util/json.ts'
+import { namesCredential } from './credential-names.ts'
 
 const KIND = '$kind'
 const DEEPEST = 32
@@ -8,7 +10,7 @@ const isPlain = (value: object): boolean => [Object.prototype, null].includes(Ob
 
 /**
  * The plain data in a value: objects, arrays, maps, sets and dates. An instance of any other class is left out,
- * as it may be a client whose insides are neither data nor fit for a snapshot.
+ * as it may be a client whose insides are neither data nor fit for a snapshot. So is a credential.
  */
 export function dataOf(value: unknown, parents: object[] = []): Json {
   if (typeof value === 'bigint') return { [KIND]: 'bigint', data: String(value) }
@@ -21,7 +23,11 @@ export function dataOf(value: unknown, parents: object[] = []): Json {
   if (Array.isArray(value)) return Array.from(value, inner)
   if (!isPlain(value)) return '[object]'
   return Object.fromEntries(
-    Object.entries(value).flatMap(([key, child]) => (child === undefined ? [] : [[key, inner(child)]])),
+    Object.entries(value).flatMap(([key, child]) =>
+      child === undefined
+        ? []
+        : [[key, typeof child === 'string' && namesCredential(key, 'body') ? PLACEHOLDER_KEY : inner(child)]],
+    ),
   )
 }
 

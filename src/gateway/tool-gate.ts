@@ -12,8 +12,9 @@ export type ToolOutcome = Omit<DataOf<'tool.result'>, 'id' | 'ms'>
 export interface ToolGate {
   /** With the secrets of the prompt and the task put back. */
   input: Json
-  /** Whose requests the tool makes. */
+  /** Whose requests the tool makes, and whose its guard does. */
   caller: Caller
+  guard: Caller
   /** Replay is faster than the recording was, so the recording says which cached results had expired. */
   isCached?: boolean
   /** The result of a call whose input is no longer known, and so cannot be checked. */
@@ -61,6 +62,7 @@ export class ToolGates {
 
     const gateOf = ({ name, input: given }: DataOf<'tool.call'>, index: number): ToolGate => {
       const caller: Caller = { name: `tool call ${++this.#count}`, role: 'tool' }
+      const guard: Caller = { name: `the guard of ${caller.name}` }
       const { result, cached } = recorded?.results[index] ?? {}
       const isRedacted = hasPlaceholder(JSON.stringify(result ? given : log.redactor.value(given, true)))
       const input = result && isRedacted ? (this.#restore?.(given) ?? given) : given
@@ -73,12 +75,14 @@ export class ToolGates {
       return {
         input,
         caller,
+        guard,
         isCached: cached,
         holdsInFormat1: (output) => Boolean(result && log.playback?.holdsInFormat1(result, output)),
-        resultIfUnknown: (isValid) =>
-          result && isRedacted && (!isValid || hasPlaceholder(JSON.stringify(input)))
-            ? standIn(result)
-            : undefined,
+        resultIfUnknown(isValid) {
+          if (!result || !isRedacted || (isValid && !hasPlaceholder(JSON.stringify(input)))) return undefined
+          log.playback?.exchanges.skip(guard.name)
+          return standIn(result)
+        },
         resultIfNotRun: (onReplay) => {
           const isServed = isRedacted || onReplay === 'recorded'
           if (!result) {

@@ -35,8 +35,9 @@ export function totalUsd(parts: { usd?: number | undefined }[]): number | undefi
   )
 }
 
-export function formatSpend({ calls, tokens, usd }: Spend): string {
-  return `${plural(calls, 'call')}, ${formatCount(tokens)} tokens, ${formatCost(usd)}`
+export function formatSpend({ calls, tokens, usd, brokenOff }: Spend): string {
+  const more = brokenOff ? `, and an unknown amount on ${brokenOff} that broke off` : ''
+  return `${plural(calls, 'call')}, ${formatCount(tokens)} tokens, ${formatCost(usd)}${more}`
 }
 
 export function formatMs(ms: number | undefined): string {

@@ -117,6 +117,7 @@ async function attempt(
     let failure = (await explained(await failureOf({ trace, state, thrown }, options, gateway, inTime))) as
       | Error
       | undefined
+    if (isTracegateError(failure)) log.dropNewChecks('assert')
     const { notRun } = gateway.tools
     // Neither a caller that checks later nor a check that could not be made has an outcome yet.
     let outcome =

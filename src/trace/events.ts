@@ -57,6 +57,9 @@ export interface JudgeQuestion {
   expected?: Json
 }
 
+/** When a client gets a stream's headers, its first piece, and the end of any response. */
+export type Moment = 'head' | 'first' | 'end'
+
 /** What came of a request that the user's own code made. What is usual is left out. */
 export interface ExchangeResult {
   /** Who made it, if not `agent`. */
@@ -67,7 +70,7 @@ export interface ExchangeResult {
   response: Json
   /** `frames` are the events of a model's stream. */
   encoding?: 'base64' | 'frames'
-  /** Whether the client asked for a stream, where the server did otherwise. */
+  /** For a model call, whether the client asked for a stream, where the server did otherwise. For any other, whether it was one. */
   streams?: boolean
   /** The connection broke, or the client gave up. */
   failure?: { byClient?: boolean; message: string; code?: string }
@@ -75,6 +78,10 @@ export interface ExchangeResult {
   leftAt?: number
   /** When it was sent and when it was answered, counted in such moments, where requests overlapped. */
   order?: [number, number]
+  /** The same for the start of a stream. */
+  opened?: { head?: number; first?: number }
+  /** The first moment that came after the code that made the request had returned. */
+  late?: Moment
   ms?: number
   /** A replay need not make it. */
   optional?: boolean

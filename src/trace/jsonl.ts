@@ -9,6 +9,33 @@ const hasText = ({ text }: JsonObject): boolean => typeof text === 'string'
 const hasId = ({ id }: JsonObject): boolean => typeof id === 'string'
 const isGiven = (given: unknown): boolean => isObject(given) && Object.values(given).every(Array.isArray)
 
+function isExchange({
+  fields,
+  add,
+  response,
+  status = 200,
+  headers = {},
+  order = [0, 0],
+  opened = {},
+  encoding,
+}: JsonObject): boolean {
+  const isStream = Array.isArray(response) && response.every((frame) => isObject(frame) && 'data' in frame)
+  return (
+    isObject(fields) &&
+    Array.isArray(add) &&
+    response !== undefined &&
+    typeof status === 'number' &&
+    status >= 200 &&
+    status < 600 &&
+    isObject(headers) &&
+    Object.keys(headers).every((name) => /^[\w!#$%&'*+.^`|~-]+$/.test(name)) &&
+    Array.isArray(order) &&
+    order.length === 2 &&
+    isObject(opened) &&
+    (encoding !== 'frames' || isStream)
+  )
+}
+
 const HAS_REQUIRED_FIELDS: Record<EventName, (data: JsonObject) => boolean> = {
   'trace.start': ({ version }) => Number.isInteger(version),
   prompt: hasText,
@@ -26,7 +53,7 @@ const HAS_REQUIRED_FIELDS: Record<EventName, (data: JsonObject) => boolean> = {
   'cache.hit': hasId,
   'cache.miss': hasId,
   clock: ({ now, seed }) => typeof now === 'number' && typeof seed === 'string',
-  exchange: (data) => isObject(data.fields) && Array.isArray(data.add) && 'response' in data,
+  exchange: isExchange,
   state: ({ changes }) =>
     Array.isArray(changes) && changes.every((change) => isObject(change) && Array.isArray(change.path)),
   outcome: ({ passed }) => typeof passed === 'boolean',

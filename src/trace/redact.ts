@@ -12,7 +12,9 @@ export type Secret = string | RegExp | undefined
 
 // The other fields of an event hold ids and tracegate's own words, which a broad pattern must not damage.
 const CONTENT_FIELDS = new Set(
-  'eval task text tools input output reason settings question verdict fields add response'.split(' '),
+  'eval task text tools input output reason settings question verdict fields add response headers changes'.split(
+    ' ',
+  ),
 )
 // Nor must it damage the names of an API's fields, in snake case or camel case.
 const FIELD_NAME = /^[a-z_]+(?:\d{1,2}[a-z_]+)?$|^[a-z]+(?:[A-Z][a-z]+)+$/

@@ -1,4 +1,5 @@
 import type { DecidedBy } from '../analysis/types.ts'
+import type { Cost } from '../gateway/limits.ts'
 import type { Mode } from '../gateway/mode.ts'
 import type { Model } from '../providers/model.ts'
 import type { TaskMeta, UnrecordedCount } from '../report/run-record.ts'
@@ -52,7 +53,7 @@ export interface LimitsRpc {
   leave(place: number): void
   /** Resolves with the refusal, if there is one. */
   admit(model: string, priced: boolean): Promise<{ code: ErrorCode; message: string } | undefined>
-  settle(cost: { tokens: number; usd: number | undefined }): Promise<void>
+  settle(cost: Cost): Promise<void>
 }
 
 export interface TestMeta {

@@ -1,5 +1,6 @@
 import type { IncomingMessage, ServerResponse } from 'node:http'
-import { Readable } from 'node:stream'
+import { pipeline, Readable, type Transform } from 'node:stream'
+import { createBrotliDecompress, createUnzip } from 'node:zlib'
 import type { OutboundRequest } from './handler.ts'
 
 // Node's messages as the web's, and back.
@@ -14,6 +15,12 @@ const OF_ONE_HOP = [
   'expect',
   'upgrade',
 ]
+
+const DECODERS = new Map<string | null, () => Transform>([
+  ['gzip', createUnzip],
+  ['deflate', createUnzip],
+  ['br', createBrotliDecompress],
+])
 
 function headersOf({ headersDistinct }: IncomingMessage): Headers {
   const headers = new Headers()
@@ -35,8 +42,13 @@ export async function readIncoming(
 
 export function toResponse(incoming: IncomingMessage): Response {
   const { statusCode: status = 200, statusMessage: statusText } = incoming
-  const body = mayHaveBody(status) ? (Readable.toWeb(incoming) as ReadableStream) : void incoming.resume()
-  return new Response(body, { status, statusText, headers: headersOf(incoming) })
+  const headers = headersOf(incoming)
+  // A server may compress though it was not asked to.
+  const decoder = DECODERS.get(headers.get('content-encoding'))
+  if (decoder) headers.delete('content-encoding')
+  const bytes = decoder ? pipeline(incoming, decoder(), () => {}) : incoming
+  const body = mayHaveBody(status) ? (Readable.toWeb(bytes) as ReadableStream) : void bytes.resume()
+  return new Response(body, { status, statusText, headers })
 }
 
 export const mayHaveBody = (status: number): boolean => ![204, 205, 304].includes(status)

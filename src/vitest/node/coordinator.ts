@@ -52,7 +52,7 @@ export class Coordinator {
           () => undefined,
           ({ code, message }: TracegateError) => ({ code, message }),
         ),
-      settle: ({ tokens, usd }) => this.ledger.settle(tokens, usd),
+      settle: (cost) => this.ledger.settle(cost),
     }
     createBirpc(limits, socketChannel(socket))
     // A worker that dies gives its places back.

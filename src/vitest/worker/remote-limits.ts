@@ -1,6 +1,6 @@
 import { connect } from 'node:net'
 import type { BirpcReturn } from 'birpc'
-import type { Limits } from '../../gateway/limits.ts'
+import type { Cost, Limits } from '../../gateway/limits.ts'
 import { TracegateError } from '../../util/errors.ts'
 import type { LimitsRpc } from '../protocol.ts'
 import { socketChannel } from '../socket-channel.ts'
@@ -30,8 +30,8 @@ export class RemoteLimits implements Limits {
     if (refusal) throw new TracegateError(refusal.code, refusal.message)
   }
 
-  async settle(tokens: number, usd: number | undefined): Promise<void> {
-    await (await this.#main()).settle({ tokens, usd })
+  async settle(cost: Cost): Promise<void> {
+    await (await this.#main()).settle(cost)
   }
 
   #main(): Promise<Main> {
