@@ -45,6 +45,31 @@ defineEval('rows', {
   tasks: dataset('a.csv', z.object({ expected: z.coerce.number(), city: z.string() })),
   assert: ({ task }) => expectTypeOf([task.expected, task.vars.city] as const).toEqualTypeOf<readonly [number, string]>(),
 })
+defineEval('text', {
+  tasks: ['a', { input: 'b', history: [{ role: 'user', content: 'c' }] }],
+  agent({ input, messages }) {
+    expectTypeOf(input).toEqualTypeOf<string>()
+    expectTypeOf(messages[0]!.content).toEqualTypeOf<string>()
+  },
+  assert: ({ task }) => expectTypeOf(task.input).toEqualTypeOf<string>(),
+})
+defineEval('text rows', { tasks: dataset('a.csv'), agent: ({ input, messages }) => input.trim() + messages[0]?.content.trim() })
+defineEval('structured', {
+  tasks: [{ input: { id: 1 } }],
+  agent: async ({ input }) => ({ next: input.id + 1 }),
+  assert: ({ trace, task }) => expectTypeOf([trace.value.next, task.input.id]).toEqualTypeOf<number[]>(),
+})
+defineEval('structured rows', {
+  tasks: dataset('a.jsonl', z.object({ input: z.object({ id: z.number() }), history: z.string() })),
+  agent: ({ input }) => input.id,
+  assert: ({ task }) => task.vars.history.length,
+})
+defineEval('images', {
+  tasks: [{ input: [{ type: 'text', text: 'a' }, { type: 'image', file: 'a.png' }] }],
+  agent: ({ input }) => input.map((part) => (part.type === 'text' ? part.text : part.url.trim())),
+})
+expectTypeOf((await captureTrace({ input: { n: 1 }, agent: async ({ input }) => [input.n] })).value).toEqualTypeOf<number[]>()
+await captureTrace({ input: 'a', agent: ({ input }) => expectTypeOf(input).toEqualTypeOf<string>() })
 // @ts-expect-error: no such option
 defineEval('wrong', { tasks: ['a'], treshold: 1 })
 expectTypeOf((await captureTrace({ input: 'a', setup: () => 1 })).state).toEqualTypeOf<number>()

@@ -7,6 +7,7 @@ import { canonicalJson, textOf } from '../util/json.ts'
 import type { Agent, Session } from './agent.ts'
 import { callsOf, cutShort, type Ending, endingOf } from './ending.ts'
 import type { Fault } from './faults.ts'
+import type { Message } from './message.ts'
 import { toObservation } from './observation.ts'
 import { type Guard, ToolRunner } from './tool-runner.ts'
 import type { Toolbox } from './toolbox.ts'
@@ -31,6 +32,7 @@ export function builtInAgent(options: LoopOptions, session: Session): Agent {
   const { gateway } = session
   const runner = new ToolRunner({ ...options, ...session })
   let conversation: Conversation | undefined
+  let hasResponded = false
   /** What the model has yet to be told. Nothing is worded for it until it is really asked. */
   const untold: ((to: Conversation) => void)[] = []
 
@@ -41,8 +43,10 @@ export function builtInAgent(options: LoopOptions, session: Session): Agent {
       return conversation.reply(onDelta)
     })
 
-  async function respond(input: string): Promise<Ending> {
-    untold.push((to) => to.say(input))
+  async function respond(messages: Message[]): Promise<Ending> {
+    for (const { role, text, parts } of hasResponded ? messages.slice(-1) : messages)
+      untold.push((to) => (role === 'user' ? to.say(parts ?? text) : to.recall(text)))
+    hasResponded = true
     const isNew = noveltyTracker()
     const replies = []
     let stepsWithNothingNew = 0

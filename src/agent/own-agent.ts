@@ -6,24 +6,28 @@ import { isTracegateError, TracegateError } from '../util/errors.ts'
 import type { Agent, ChatMessage, Session } from './agent.ts'
 import { type Ending, endingOf } from './ending.ts'
 import { checkFaults, type Fault } from './faults.ts'
+import type { Loaded } from './input.ts'
 import { mainReplies } from './main-replies.ts'
+import type { Message } from './message.ts'
 import type { ToolContext, Unchecked } from './tool.ts'
 import { volatileFor } from './volatile.ts'
 import { WireFaults } from './wire-faults.ts'
 
-export interface AgentContext<State = Unchecked> extends ToolContext<State> {
-  /** What the user just said. */
-  input: string
+export interface AgentContext<State = Unchecked, Said = string, Earlier = string> extends ToolContext<State> {
+  /** What the user just said. After the first turn it is always text. */
+  input: Loaded<Said>
   /** The eval's prompt with its variables filled in, or '' if it has none. */
   prompt: string
-  /** The conversation so far, ending with `input`. */
-  messages: ChatMessage[]
+  /** The conversation so far, from the task's `history` to `input`. An input that is other JSON is there as text. */
+  messages: ChatMessage<string | Extract<Loaded<Said | Earlier>, readonly { type: string }[]>>[]
   /** A base URL for another process to use in place of `upstream`. It is on loopback, and closes with the run. */
   proxy: (upstream: string) => Promise<string>
 }
 
 /** Your own agent. Its model calls are recorded and replayed. */
-export type AgentFunction<State = Unchecked> = (context: AgentContext<State>) => unknown
+export type AgentFunction<State = Unchecked, Said = string, Value = unknown, Earlier = string> = (
+  context: AgentContext<State, Said, Earlier>,
+) => Value
 
 interface OwnAgentOptions {
   agent: AgentFunction
@@ -68,7 +72,11 @@ export function ownAgent(
   }
   const proxy = (upstream: string): Promise<string> => gateway.proxy(upstream, caller)
 
-  async function respond(input: string, messages: ChatMessage[]): Promise<Ending> {
+  async function respond(conversation: Message[]): Promise<Ending> {
+    const said = {
+      input: conversation.at(-1)?.value,
+      messages: conversation.map(({ role, text, parts, value }) => ({ role, content: parts ? value : text })),
+    } as Pick<AgentContext, 'input' | 'messages'>
     // Ends the turn at once, where an SDK would retry or the agent would catch the error.
     const own = new Cancellation()
     turn = own
@@ -78,7 +86,7 @@ export function ownAgent(
     const [ended] = await Promise.allSettled([
       new Promise((resolve, reject) => {
         own.onCancel(reject)
-        const context = { ...volatile, input, prompt, messages, state, proxy, signal: own.signal }
+        const context = { ...volatile, ...said, prompt, state, proxy, signal: own.signal }
         Promise.resolve(gateway.as(caller, () => agent(context))).then(resolve, reject)
       }),
     ])

@@ -1,6 +1,6 @@
 import { TracegateError } from '../util/errors.ts'
 import { readTextFile } from '../util/files.ts'
-import { textOf } from '../util/json.ts'
+import { textOf, tryParseJson } from '../util/json.ts'
 import { didYouMean } from '../util/options.ts'
 import { looseKey, withLineFeeds } from '../util/text.ts'
 
@@ -25,13 +25,21 @@ export function readPrompt(file: string, replacement?: string): PromptFile {
 /** With `strict` off, a mark that has no value stays, for an agent that fills it in itself. */
 export function fillPrompt(template: string, vars: Vars, strict: boolean): string {
   return template.replace(VARIABLE, (mark, name: string) => {
-    // A spreadsheet's "Customer Name" column fills {{customer_name}}.
-    const key = Object.hasOwn(vars, name)
-      ? name
-      : Object.keys(vars).find((other) => looseKey(other) === looseKey(name))
-    if (key !== undefined && vars[key] !== undefined) return textOf(vars[key])
+    const whole = fieldOf(vars, name)
+    const value = whole === undefined ? name.split('.').reduce<unknown>(fieldOf, vars) : whole
+    if (value !== undefined) return textOf(value)
     if (!strict) return mark
     const fix = `Add it to the task's "vars". ${didYouMean(name, Object.keys(vars))}`
     throw new TracegateError('config', `The prompt uses ${mark}, which has no value. ${fix}`.trim())
   })
+}
+
+/** A spreadsheet's "Customer Name" column fills {{customer_name}}, and a cell of JSON fills {{customer.name}}. */
+export function fieldOf(holder: unknown, name: string): unknown {
+  const fields = typeof holder === 'string' ? tryParseJson(holder) : holder
+  if (typeof fields !== 'object' || fields === null) return undefined
+  const key = Object.hasOwn(fields, name)
+    ? name
+    : Object.keys(fields).find((other) => looseKey(other) === looseKey(name))
+  return key === undefined ? undefined : Reflect.get(fields, key)
 }

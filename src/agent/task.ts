@@ -1,14 +1,17 @@
 import { is, type Rule } from '../util/options.ts'
 import type { Fault } from './faults.ts'
+import { HISTORY_RULE, type History, INPUT_RULE, type Input } from './input.ts'
 import type { Vars } from './prompt.ts'
 import type { User } from './user.ts'
 
 /** One thing to ask of the agent. A plain string is a task with only an `input`. */
-export interface Task<Expected = unknown, TaskVars extends Vars = Vars> {
+export interface Task<Expected = unknown, TaskVars extends Vars = Vars, Said = string> {
   /** Names the test and its snapshot. Defaults to the input. */
   name?: string
-  /** The user's first message. */
-  input: string
+  /** The user's first message: text, content parts or, for `agent`, any JSON value. */
+  input: Said
+  /** The messages that came before `input`. */
+  history?: History
   /** The right answer, for the judge, scorers and `assert`. */
   expected?: Expected
   /** Values for the prompt's `{{name}}` marks. */
@@ -23,11 +26,27 @@ export interface Task<Expected = unknown, TaskVars extends Vars = Vars> {
   faults?: readonly Fault[]
 }
 
+/** A task with any kind of input. */
+export type AnyTask = Task<unknown, Vars, Input>
+
+/** The input of a task that was written as a string or as an object. */
+export type InputOf<Given> = Given extends { input: infer Said }
+  ? Said extends string
+    ? string
+    : Said
+  : string
+
+/** What the messages of its history hold. */
+export type EarlierOf<Given> = Given extends { history: readonly { content: infer Content }[] }
+  ? Content
+  : string
+
 export const USER_RULE: Rule = is.either(is.listOf(is.text), is.object)
 
 export const TASK_RULES: Record<keyof Task, Rule> = {
   name: is.text,
-  input: is.text,
+  input: INPUT_RULE,
+  history: HISTORY_RULE,
   expected: is.anything,
   vars: is.object,
   threshold: is.score,

@@ -1,10 +1,9 @@
 import type { Turn } from '../gateway/client.ts'
 import type { CallContext } from '../gateway/meter.ts'
 import { checkModel, MODEL_RULE, type Model, type ResolvedModel } from '../providers/model.ts'
-import type { DataOf } from '../trace/events.ts'
+import type { DataOf, StoredMessage } from '../trace/events.ts'
 import { TracegateError } from '../util/errors.ts'
 import { checkOptions, is, type Rule } from '../util/options.ts'
-import type { ChatMessage } from './agent.ts'
 
 /** A model that plays the user after the task's first message. */
 export interface SimulatedUser {
@@ -43,7 +42,7 @@ export function checkUser(where: string, user: User | undefined): void {
 export async function simulateUser(
   { goal, persona }: SimulatedUser,
   model: ResolvedModel,
-  history: ChatMessage[],
+  history: StoredMessage[],
   context: CallContext,
 ): Promise<DataOf<'user.simulated'>> {
   const { completer } = await import('../gateway/client.ts')
@@ -60,9 +59,7 @@ export async function simulateUser(
     ]
       .filter(Boolean)
       .join('\n'),
-    user: history
-      .map(({ role, content }) => `${role === 'user' ? 'You' : 'Assistant'}: ${content}`)
-      .join('\n\n'),
+    user: history.map(({ role, text }) => `${role === 'user' ? 'You' : 'Assistant'}: ${text}`).join('\n\n'),
   })
   if (truncated || !text.trim()) {
     throw new TracegateError(

@@ -7,9 +7,11 @@ import type { Evidence } from './types.ts'
 /** A stretch of a run's text that can be quoted. */
 export interface Passage extends Place {
   /** `tools` and `asked`, a message that the user did not write, occur only among several agents. */
-  kind: 'prompt' | 'tools' | 'user' | 'asked' | 'thinking' | 'reply' | 'call' | 'result'
+  kind: 'prompt' | 'tools' | 'history' | 'user' | 'asked' | 'thinking' | 'reply' | 'call' | 'result'
   text: string
   call?: ToolCall
+  /** Who said it, in the task's history. */
+  role?: 'user' | 'assistant'
 }
 
 export const callText = ({ name, input }: ToolCall): string => `${name}(${textOf(input)})`
@@ -22,6 +24,8 @@ export function passagesOf(run: Run): Passage[] {
   }
   const briefingOf = hasSeveralAgents(run.steps) ? briefings(run) : undefined
   if (!briefingOf) add('prompt', run.prompt, { step: 1 })
+  for (const { role, text } of run.history ?? [])
+    passages.push({ kind: 'history', role, text: `${role}: ${text}`, step: 1 })
   for (const step of run.steps) {
     for (const message of step.userMessages) add('user', message.text, message)
     for (const [kind, text] of briefingOf?.(step) ?? []) add(kind, text, step)

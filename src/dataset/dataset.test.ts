@@ -73,3 +73,56 @@ test('a schema checks and converts each row', () => {
     'a.csv:3 does not fit the schema. expected:',
   )
 })
+
+const HISTORY = [
+  { role: 'user', content: "It's late" },
+  { role: 'assistant', content: 'Yes,\nit is' },
+]
+const quoted = (cell) => `"${cell.replaceAll('"', '""')}"`
+
+test.for([
+  ['a.jsonl', JSON.stringify({ input: 'Hi', history: HISTORY })],
+  ['a.jsonl', JSON.stringify({ input: 'Hi', History: JSON.stringify(HISTORY) })],
+  ['a.csv', `input, HISTORY \r\nHi,${quoted(JSON.stringify(HISTORY, null, 2))}\r\n`],
+  ['a.tsv', `input\thistory\nHi\t${JSON.stringify(HISTORY)}\n`],
+  [
+    'a.csv',
+    `input,history\nHi,${quoted(`[{'role': 'user', 'content': "It's late"}, {'role': 'assistant', 'content': 'Yes,\\nit is'}]`)}`,
+  ],
+])('history is read from %s holding %j', ([name, content]) => {
+  expect(read(name, content)).toMatchObject([{ input: 'Hi', history: HISTORY }])
+})
+
+test.for(['', '[]', 'User: Hi', '[1914] War', '{"orders": 3}'])(
+  'a history of %j is only a variable',
+  (history) => {
+    expect(read('a.csv', `input,history\nHi,${quoted(history)}`)).toEqual([
+      { input: 'Hi', vars: { history } },
+    ])
+  },
+)
+
+test('JSON in a cell stays text, unless it is parts with an image', () => {
+  const parts = [{ type: 'image', url: 'https://images.example/a.png' }]
+  const tasks = read('a.csv', ['input', quoted('{"id":1}'), quoted(JSON.stringify(parts))].join('\n'))
+  expect(tasks.map(({ input }) => input)).toEqual(['{"id":1}', parts])
+})
+
+test.for([
+  'input\tcity\n"Hello\tOslo\nHi\tRome\nA screen of 27"\tBern\n',
+  'city\tinput\nOslo\t"Hello\nRome\tHi\nBern\tA screen of 27"\n',
+  'input\tcity\n"Hello\tOslo\nHi\nA screen of 27"\n',
+  'input\n"Hello\nHi\nA screen of 27"\n',
+])('a quote that would make one row of %j is refused', (content) => {
+  expect(() => read('a.tsv', content)).toThrow(
+    'a.tsv:2 has a cell that starts with a quote, which closes on line 4',
+  )
+})
+
+test("a TSV's quotes that swallow no row are read", () => {
+  const tasks = read(
+    'a.tsv',
+    'input\tcity\n"Hi" she said\tOslo\nA screen of 27"\tRome\n"Order\nnumber 27"\tBern\n',
+  )
+  expect(tasks.map(({ input }) => input)).toEqual(['"Hi" she said', 'A screen of 27"', 'Order\nnumber 27'])
+})

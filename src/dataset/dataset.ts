@@ -1,5 +1,7 @@
+import { dirname } from 'node:path'
 import { distance } from 'fastest-levenshtein'
-import { TASK_RULES, type Task } from '../agent/task.ts'
+import { defaultName, HISTORY_RULE, partsOf, withFilesIn } from '../agent/input.ts'
+import { type AnyTask, TASK_RULES, type Task } from '../agent/task.ts'
 import { describeIssue, type Issue, type StandardSchema } from '../agent/tool-schema.ts'
 import { TracegateError } from '../util/errors.ts'
 import { displayPath, readTextFile } from '../util/files.ts'
@@ -8,28 +10,30 @@ import { isLongInteger } from '../util/long-integers.ts'
 import { checkOptions } from '../util/options.ts'
 import { looseKey } from '../util/text.ts'
 import { type Row, type RowKind, readRows, readYesNo } from './rows.ts'
+import { isShared, optionsInColumns, type SharedColumn } from './shared-columns.ts'
 
 /** The task that a row becomes: columns that are not task options are its `vars`. */
-export type TaskOfRow<Columns> = Omit<Task, 'expected' | 'vars'> & {
+export type TaskOfRow<Columns> = Omit<Task, 'input' | 'expected' | 'vars'> & {
+  input: Columns extends { input: infer Said } ? (Said extends string ? string : Said) : string
   expected: Columns extends { expected?: unknown } ? Columns['expected'] : undefined
-  vars: Omit<Columns, keyof Task>
+  vars: Omit<Columns, Exclude<keyof Task, SharedColumn>>
 }
 
 /** A row of a dataset that has no schema. */
 export type AnyRow = { expected?: Json; [column: string]: Json | undefined }
 
 const EASILY_MISSPELT = ['threshold', 'expected', 'holdout']
-const TASKS: RowKind = { key: 'input', holds: "the user's message", file: 'dataset', rows: 'tasks' }
+export const TASKS: RowKind = { key: 'input', holds: "the user's message", file: 'dataset', rows: 'tasks' }
 
-export function readDataset(file: string, schema?: StandardSchema): Task[] {
+export function readDataset(file: string, schema?: StandardSchema): AnyTask[] {
   const shown = displayPath(file)
   const rows = readRows(readTextFile(file, TASKS.file), shown, TASKS)
   if (!rows.length) throw new TracegateError('input', `The dataset ${shown} has no tasks. Add a row.`)
 
   const seen = new Map<string, string>()
   return rows.map((row) => {
-    const task = toTask(row, schema)
-    const name = task.name ?? task.input
+    const task = withFilesBeside(file, toTask(row, schema))
+    const name = task.name ?? defaultName(task.input)
     const first = seen.get(name)
     if (first) {
       throw new TracegateError(
@@ -42,9 +46,22 @@ export function readDataset(file: string, schema?: StandardSchema): Task[] {
   })
 }
 
-function toTask({ where, cells }: Row, schema: StandardSchema | undefined): Task {
+function withFilesBeside(file: string, task: AnyTask): AnyTask {
+  const located = <Content>(content: Content): Content => withFilesIn(dirname(file), content)
+  const input = located(task.input)
+  if (!HISTORY_RULE.accepts(task.history)) return { ...task, input }
+  return {
+    ...task,
+    input,
+    history: task.history?.map((message) => ({ ...message, content: located(message.content) })),
+  }
+}
+
+const isOptionOnly = (column: string): boolean => Object.hasOwn(TASK_RULES, column) && !isShared(column)
+
+function toTask({ where, cells }: Row, schema: StandardSchema | undefined): AnyTask {
   const known = [
-    ...Object.keys(TASK_RULES),
+    ...Object.keys(TASK_RULES).filter(isOptionOnly),
     ...Object.keys((schema as { shape?: object } | undefined)?.shape ?? {}),
   ]
   const entries = Object.entries(cells).flatMap(([header, cell]) => {
@@ -57,28 +74,35 @@ function toTask({ where, cells }: Row, schema: StandardSchema | undefined): Task
         'input',
         `${where}: the column "${header}" would be a variable. Did you mean "${meant}"? If not, rename it.`,
       )
-    if (!Object.hasOwn(TASK_RULES, column)) return [[column, cell]]
+    if (!isOptionOnly(column)) return [[column, cell]]
     return cell === '' || cell === null ? [] : [[column, readCell(column, cell)]]
   })
   const columns = schema ? validated(schema, Object.fromEntries(entries), where) : Object.fromEntries(entries)
 
-  const isOption = ([column]: [string, unknown]): boolean => Object.hasOwn(TASK_RULES, column)
+  const isOption = ([column]: [string, unknown]): boolean => isOptionOnly(column)
   const task = Object.fromEntries(Object.entries(columns).filter(isOption))
   checkOptions(where, task, TASK_RULES, ['input'])
   const vars = {
     ...Object.fromEntries(Object.entries(columns).filter((entry) => !isOption(entry))),
     ...(task.vars as object),
   }
-  return { ...task, vars } as Task
+  return { ...task, ...optionsInColumns(columns), vars } as AnyTask
 }
 
 /** A table holds only text. What cannot be read as the option's type stays text, and is refused by name. */
 function readCell(column: string, cell: Json | undefined): Json | undefined {
+  if (column === 'input' && typeof cell === 'string') return readImageParts(cell) ?? cell
   if (column === 'name' || column === 'input') return typeof cell === 'number' ? String(cell) : cell
   if (column === 'holdout') return readYesNo(cell) ?? cell
   if (typeof cell !== 'string' || column === 'expected') return cell
   if (column === 'threshold') return tryParseJson(cell.replace(/^(\d+),(\d{1,2})$/, '$1.$2')) ?? cell
   return tryParseJson(cell) ?? cell
+}
+
+/** Any other JSON in a cell is what the user wrote, and stays text. */
+function readImageParts(cell: string): Json | undefined {
+  const value = cell.startsWith('[') ? tryParseJson(cell) : undefined
+  return partsOf(value)?.some(isObject) ? value : undefined
 }
 
 function validated(

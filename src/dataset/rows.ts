@@ -123,6 +123,18 @@ function columnName(header: string): string {
   return /^\p{Ll}\S*$/u.test(header) ? header : header.toLowerCase().replace(/\s+/g, '_')
 }
 
+/** Spreadsheets quote a TSV's cell of several lines. Other programs never quote, and there a quote is a character. */
+function maySwallowRows(record: string[], lines: string[], columns: number): boolean {
+  const cell = record.find((text) => text.includes('\n'))
+  if (cell === undefined) return false
+  const widths = lines.filter((line) => line.trim()).map((line) => line.split('\t').length)
+  const endsInInches = /\d$/.test(cell)
+  if (columns === 1) return endsInInches
+  return (
+    cell.includes('\t') && widths.every((width) => width === columns || (endsInInches && width < columns))
+  )
+}
+
 function readTable(text: string, file: string, kind: RowKind): Row[] {
   if (!text.trim()) return []
   const { line: headerLine, delimiter, names } = findHeader(text, file, kind)
@@ -142,10 +154,18 @@ function readTable(text: string, file: string, kind: RowKind): Row[] {
       `${file}:${(error as { lines?: number }).lines} cannot be read: ${messageOf(error)}. Check its quotes.`,
     )
   }
+  const physical = text.split('\n')
   return lines.flatMap(({ record, info }) => {
     const cells = record.map((cell) => cell.trim())
     if (!cells.some(Boolean) || cells.join() === names.join()) return []
-    const where = `${file}:${info.lines - record.join('').split('\n').length + 1}`
+    const first = info.lines - record.join('').split('\n').length + 1
+    const where = `${file}:${first}`
+    if (delimiter === '\t' && maySwallowRows(record, physical.slice(first - 1, info.lines), names.length)) {
+      throw new TracegateError(
+        'input',
+        `${where} has a cell that starts with a quote, which closes on line ${info.lines}, so these lines may be one row or several. If they are several, put quotes around that cell and double the one within it. If they are one, save the file as CSV or JSONL.`,
+      )
+    }
     if (cells.slice(names.length).some(Boolean)) {
       throw new TracegateError(
         'input',

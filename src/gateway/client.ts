@@ -1,4 +1,4 @@
-import type { Delta, Observation } from '../providers/api.ts'
+import type { Delta, Image, Observation } from '../providers/api.ts'
 import type { Complete } from '../providers/complete.ts'
 import { replyText } from '../providers/content.ts'
 import type { Dialect, Endpoint, MayTry, ModelRequest } from '../providers/dialect.ts'
@@ -19,7 +19,9 @@ export interface Turn {
 
 /** An exchange with a model that remembers its messages. */
 export interface Conversation {
-  say(text: string): void
+  say(content: string | (string | Image)[]): void
+  /** Adds a reply from before the run. */
+  recall(text: string): void
   observe(results: Observation[]): void
   reply(onDelta?: (delta: Delta) => void): Promise<Turn>
 }
@@ -66,7 +68,12 @@ export async function converse(
   }
 
   return {
-    say: (text) => history.push({ role: 'user', content: text }),
+    say: (content) =>
+      history.push({
+        role: 'user',
+        content: typeof content === 'string' ? content : content.map(dialect.userPart),
+      }),
+    recall: (text) => history.push({ role: 'assistant', content: text }),
     observe: (results) => history.push(results),
     async reply(onDelta) {
       const { body, reply, response } = await sendWithRetries(

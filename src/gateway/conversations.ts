@@ -1,8 +1,9 @@
 import type { ConversationFormat } from '../providers/api.ts'
 import { EventRefs, FIRST_AGENT, handoffTarget, isHandoff } from '../trace/agents/labels.ts'
-import type { DataOf, EventBody, EventRef, StepLinks } from '../trace/events.ts'
+import type { DataOf, EventBody, EventRef, StepLinks, StoredMessage } from '../trace/events.ts'
 import { type JsonObject, tryParseJson } from '../util/json.ts'
 import { Agents } from './conversations/agents.ts'
+import { withoutHistory } from './conversations/history.ts'
 import { isMessage, type Message, StoredMessages } from './conversations/messages.ts'
 import { callsIn, type Part, type ReadRequest, readRequest } from './conversations/request.ts'
 import { Turns } from './conversations/turns.ts'
@@ -55,6 +56,12 @@ export class Conversations {
   #last: WrittenStep | undefined
   /** So far there is one agent, and each step continues the one before. */
   #isPlain = true
+  readonly #history: StoredMessage[]
+
+  /** `history` is the task's. */
+  constructor(history: StoredMessage[] = []) {
+    this.#history = history
+  }
 
   /** Returns the function to call if a reply comes. It gives the events that the call adds to the trace. */
   sent({
@@ -70,7 +77,13 @@ export class Conversations {
       isDuringCall: this.#waiting.size > 0,
     }
     // Nothing is noted before the reply, which may never come.
-    return (response, blocks) => this.#write(readRequest(format, request), departure, response, blocks)
+    return (response, blocks) =>
+      this.#write(
+        withoutHistory(readRequest(format, request), this.#history, inputs[0]),
+        departure,
+        response,
+        blocks,
+      )
   }
 
   #write(

@@ -1,4 +1,4 @@
-import type { DataOf, EventBody, ToolDefinition, TraceEvent } from '../trace/events.ts'
+import type { DataOf, EventBody, StoredMessage, ToolDefinition, TraceEvent } from '../trace/events.ts'
 import { looksLikeError } from '../trace/looks-like-error.ts'
 import { canonicalSchema } from './canonical-schema.ts'
 import type { Comparer } from './compare.ts'
@@ -21,15 +21,21 @@ export function differenceOf(
   if (recorded.name === 'trace.start' && fresh.name === 'trace.start') {
     return (
       changed('the model', recorded.data.model, fresh.data.model) ??
-      changed('the settings', recorded.data.settings, fresh.data.settings)
+      changed('the settings', recorded.data.settings, fresh.data.settings) ??
+      changed('the history', ...texts(recorded.data.history, fresh.data.history)) ??
+      changed('an image in the history', ...images(recorded.data.history, fresh.data.history))
     )
   }
   if (recorded.name === 'prompt' && fresh.name === 'prompt') {
     const difference = changed('the prompt', recorded.data.text, fresh.data.text)
     return difference && { ...difference, isPrompt: true }
   }
-  if (recorded.name === 'user' && fresh.name === 'user')
-    return changed('the task', recorded.data.text, fresh.data.text)
+  if (recorded.name === 'user' && fresh.name === 'user') {
+    return (
+      changed('the task', recorded.data.text, fresh.data.text) ??
+      changed("the task's image", ...images([recorded.data], [fresh.data]))
+    )
+  }
   if (recorded.name === 'tools' && fresh.name === 'tools') {
     const [before, after] = [recorded.data.tools, fresh.data.tools]
     if (JSON.stringify(before) === JSON.stringify(after)) return undefined
@@ -60,6 +66,18 @@ export function differenceOf(
   }
   return undefined
 }
+
+type Messages = Partial<StoredMessage>[] | undefined
+
+const inBoth =
+  (read: (message: Partial<StoredMessage>) => string | string[]) =>
+  (recorded: Messages = [], fresh: Messages = []): [string, string] => [
+    recorded.flatMap(read).join('\n'),
+    fresh.flatMap(read).join('\n'),
+  ]
+const texts = inBoth(({ role, text }) => `${role}: ${text}`)
+// A file may be renamed or moved.
+const images = inBoth(({ images = [] }) => images.map(({ url, digest }) => url ?? `sha256 ${digest}`))
 
 function suppliedPart({ output, failure, reason }: DataOf<'tool.result'>): unknown {
   return failure ? `(${failure.replace('_', ' ')}) ${reason ?? ''}`.trim() : output

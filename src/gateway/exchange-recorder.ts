@@ -7,6 +7,7 @@ import { Conversations } from './conversations.ts'
 import { type Exchange, ExchangePacker } from './exchanges.ts'
 import { FailedCalls } from './failed-calls.ts'
 import type { CallContext } from './meter.ts'
+import type { OpenRun } from './misplaced-calls.ts'
 import type { PendingRequests } from './pending.ts'
 import { type OpenStream, type Received, relay } from './relay.ts'
 import type { StoredRequest } from './requests.ts'
@@ -39,7 +40,7 @@ export class ExchangeRecorder {
   readonly #pending: PendingRequests
   readonly #inputs: string[]
   readonly #packer: ExchangePacker
-  readonly #conversations = new Conversations()
+  readonly #conversations: Conversations
   /** A model's streams that their clients have left, with their requests. */
   readonly #left = new Map<OpenStream, StoredRequest>()
   readonly #otherStreams = new Set<OpenStream>()
@@ -48,10 +49,11 @@ export class ExchangeRecorder {
   #count = 0
   #inFlight = 0
 
-  constructor(log: SnapshotLog, pending: PendingRequests, inputs: string[]) {
+  constructor(log: SnapshotLog, pending: PendingRequests, { inputs, history }: OpenRun) {
     this.#log = log
     this.#pending = pending
     this.#inputs = inputs
+    this.#conversations = new Conversations(history)
     this.#packer = new ExchangePacker(log.events)
   }
 

@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto'
 import type { Delta } from '../providers/api.ts'
 import type { Prices } from '../providers/prices.ts'
-import type { DataOf, EventBody } from '../trace/events.ts'
+import type { DataOf, EventBody, StoredMessage } from '../trace/events.ts'
 import type { Cancellation } from '../util/deadline.ts'
 import { TracegateError } from '../util/errors.ts'
 import { nextTurn } from '../util/timers.ts'
@@ -49,7 +49,7 @@ export class Gateway {
     this.#options = options
     this.log = new SnapshotLog(options)
     this.tools = new ToolGates(this.log)
-    this.#run = { inputs: [], fail: (error) => options.cancellation.cancel(error) }
+    this.#run = { inputs: [], history: [], pieces: [], fail: (error) => options.cancellation.cancel(error) }
     this.#requests = new RunRequests({
       ...options,
       log: this.log,
@@ -66,8 +66,14 @@ export class Gateway {
     if (!this.log.playback) await this.log.takePlace()
   }
 
-  /** Tells the gateway what the user says next. */
-  hear(input: string): void {
+  /** Tells the gateway what was said before the run. */
+  hearHistory(history: StoredMessage[]): void {
+    this.#run.history = history
+  }
+
+  /** Tells the gateway what the user says next. `pieces` are the texts within it, if it is no plain text. */
+  hear(input: string, pieces: string[] = []): void {
+    this.#run.pieces = this.#run.pieces.concat(pieces)
     this.#run.inputs.push(input)
     openRuns.add(this.#run)
   }

@@ -1,4 +1,5 @@
 import { messagesOf } from '../providers/content.ts'
+import type { StoredMessage } from '../trace/events.ts'
 import { TracegateError } from '../util/errors.ts'
 import { oneLine } from '../util/text.ts'
 import type { ModelCall } from './routing.ts'
@@ -10,6 +11,10 @@ const TELLING_LENGTH = 20
 export interface OpenRun {
   /** What the user has said so far. */
   inputs: string[]
+  /** What came before the first input. */
+  history: StoredMessage[]
+  /** The texts within inputs that are not plain text, which an agent may pass on one by one. */
+  pieces: string[]
   /** The first user message of its first call that held its input. */
   opening?: string
   fail(error: TracegateError): void
@@ -26,11 +31,12 @@ export function checkIsOwnCall(run: OpenRun, { api, body }: ModelCall): void {
     .flatMap(({ name, data }) => (name === 'user' ? data.text : []))
   const [opening] = said
   if (opening === undefined) return
-  if (run.inputs.some((input) => said.some((text) => text.includes(input)))) {
+  if ([...run.inputs, ...run.pieces].some((input) => said.some((text) => text.includes(input)))) {
     run.opening ??= opening
     return
   }
 
+  if (run.history.some(({ text }) => opening.includes(text))) return
   const owner = [...openRuns].find(({ inputs: [input], opening: known }) => {
     if (input === undefined || !opening.includes(input)) return false
     return opening === (known ?? input) || (known === undefined && input.length >= TELLING_LENGTH)

@@ -5,6 +5,7 @@ import { credentialsOf, isTokenExchange } from './credentials.ts'
 import { ExchangeRecorder, type Prepared } from './exchange-recorder.ts'
 import { isKnownToFormat1, wasRecordedInFormat1 } from './format-1.ts'
 import type { HttpOptions } from './http-options.ts'
+import { withFileDigests } from './inline-files.ts'
 import type { CallContext } from './meter.ts'
 import { checkIsOwnCall, type OpenRun } from './misplaced-calls.ts'
 import type { Mode } from './mode.ts'
@@ -119,7 +120,7 @@ export class RunRequests {
     if (exchange === null)
       return Response.json({ access_token: PLACEHOLDER_KEY, token_type: 'Bearer', expires_in: 3600 })
     if (exchange) return this.#replay(exchange, prepared, work)
-    this.#recorder ??= new ExchangeRecorder(log, this.pending, run.inputs)
+    this.#recorder ??= new ExchangeRecorder(log, this.pending, run)
     return this.#recorder.send(prepared, callContext())
   }
 
@@ -138,7 +139,7 @@ export class RunRequests {
   }
 
   #prepare(caller: Caller, request: OutboundRequest, given: ModelCall | undefined): Omit<Prepared, 'isLate'> {
-    const { redactor } = this.#options.log
+    const { redactor, playback } = this.#options.log
     const { url, headers } = request
     const format = given?.api.conversation
     const changed = format && caller.rewrite?.(format, given.body)
@@ -152,8 +153,8 @@ export class RunRequests {
       call,
       changedBody: changed && JSON.stringify(changed),
       stored: call
-        ? redactor.value(storedModelCall(call))
-        : redactor.value(storedHttpRequest(request, body), true),
+        ? redactor.value(withFileDigests(storedModelCall(call), playback?.events))
+        : redactor.value(withFileDigests(storedHttpRequest(request, body), playback?.events), true),
       isTokenExchange: !call && isTokenExchange({ url, body }),
     }
   }

@@ -1,3 +1,4 @@
+import { defaultName, partsOf, wordsOf } from '../agent/input.ts'
 import { Ledger } from '../gateway/limits.ts'
 import type { Cancellation } from '../util/deadline.ts'
 import { TracegateError } from '../util/errors.ts'
@@ -18,8 +19,8 @@ export function toCase(given: unknown, index: number): Case {
   const { name, input, expected, holdout } = asObject(typeof given === 'string' ? { input: given } : given)
   return {
     given,
-    name: asString(name) || asString(input) || `task ${index + 1}`,
-    input: asString(input),
+    name: asString(name) || (partsOf(input) ? defaultName(input) : asString(input)) || `task ${index + 1}`,
+    input: input === undefined ? '' : wordsOf(input),
     expected,
     holdout: typeof holdout === 'boolean' ? holdout : undefined,
   }

@@ -5,6 +5,7 @@ import type { Iteration, TaskResult } from './types.ts'
 
 const DETAILED_TASKS = 5
 const MAX_FEEDBACK_LENGTH = 4000
+const MAX_HISTORY = 4
 const MAX_CALLS = 8
 const MAX_FINDINGS = 5
 
@@ -16,6 +17,9 @@ export function describeTrace(trace: Trace, failure?: string): string {
   const { findings, diagnostics } = trace.analysis
   const calls = trace.toolCalls.slice(0, MAX_CALLS)
   return [
+    ...(trace.history ?? [])
+      .slice(-MAX_HISTORY)
+      .map(({ role, text }) => `Earlier, the ${role} said: ${oneLine(text, 300)}`),
     `The user said: ${oneLine(trace.input, 600)}`,
     ...calls.map(
       ({ name, input, outputText }) =>

@@ -1,6 +1,8 @@
+import { checkInput, HISTORY_RULE, INPUT_RULE } from '../agent/input.ts'
 import type { PromptFile } from '../agent/prompt.ts'
-import type { Task } from '../agent/task.ts'
+import type { AnyTask, EarlierOf, InputOf, Task } from '../agent/task.ts'
 import type { Trace } from '../analysis/types.ts'
+import { withoutMarkedColumns } from '../dataset/shared-columns.ts'
 import { MODEL_RULE, type Model } from '../providers/model.ts'
 import { CONTEXT_RULES, type ContextOptions, redactorFor, standaloneContext } from '../run/context.ts'
 import { checkRunOptions, optionsOfTask, RUN_RULES, type RunOptions } from '../run/options.ts'
@@ -16,7 +18,7 @@ import type { EvaluateRequest, Evaluation, OptimizeResult, Proposal } from './ty
 export interface OptimizeOptions<Given = string | Task, State = undefined>
   extends OptimizeSettings,
     ContextOptions,
-    Omit<RunOptions<State>, 'prompt'> {
+    Omit<RunOptions<State, InputOf<Given>, unknown, EarlierOf<Given>>, 'prompt'> {
   prompt: string | PromptFile
   tasks: readonly Given[]
   /** Runs a prompt on a task. By default, the agent that the other options describe is captured and analyzed. */
@@ -44,8 +46,10 @@ export async function optimizePrompt<Given = string | Task, State = undefined>(
   options: OptimizeOptions<Given, State>,
 ): Promise<OptimizeResult> {
   checkOptions('optimizePrompt', options, OPTIMIZE_RULES, ['prompt', 'tasks'])
-  const run = options as RunOptions<unknown>
+  const run = options as unknown as RunOptions<unknown>
   checkRunOptions('optimizePrompt', run)
+  if (!options.evaluate)
+    for (const given of options.tasks) taskOf(given, String(options.prompt), Boolean(run.agent))
   const context = standaloneContext(options)
   const {
     threshold = options.minScoreThreshold ?? DEFAULTS.minScoreThreshold,
@@ -54,9 +58,7 @@ export async function optimizePrompt<Given = string | Task, State = undefined>(
   } = options
 
   async function captureAndAnalyze({ prompt, task: given }: EvaluateRequest<unknown>): Promise<Evaluation> {
-    const task = (typeof given === 'string' ? { input: given } : given) as Task
-    if (!is.text.accepts(task?.input))
-      throw new TracegateError('config', 'Without "evaluate", each task must be a string or have an "input".')
+    const task = taskOf(given, String(options.prompt), Boolean(run.agent))
     const checks = { threshold: task.threshold ?? threshold }
     const { trace, failure } = await runTask({ ...optionsOfTask(run, task), prompt, checks }, context)
     if (isTracegateError(failure)) throw failure
@@ -83,6 +85,17 @@ export async function optimizePrompt<Given = string | Task, State = undefined>(
     )
   }
   return result
+}
+
+function taskOf(given: unknown, prompt: string, hasAgent: boolean): AnyTask {
+  const entry = (typeof given === 'string' ? { input: given } : given) as AnyTask
+  if (!INPUT_RULE.accepts(entry?.input))
+    throw new TracegateError('config', 'Without "evaluate", each task must be a string or have an "input".')
+  const task = withoutMarkedColumns(entry, [prompt])
+  const where = 'A task of optimizePrompt'
+  checkOptions(where, { history: task.history }, { history: HISTORY_RULE })
+  checkInput(where, task, hasAgent)
+  return task
 }
 
 export interface ImproveOptions extends ContextOptions {

@@ -58,6 +58,13 @@ export interface Recognized {
   fields?: JsonObject
 }
 
+/** An image in a user's message. Where its content is at hand, `url` is a data URL and `data` is base64. */
+export interface Image {
+  url: string
+  data?: string
+  mediaType?: string
+}
+
 /** One model reply, whichever API it came through. */
 export interface Reply {
   model?: string

@@ -1,6 +1,6 @@
 import type { ToolDefinition } from '../trace/events.ts'
 import type { JsonObject } from '../util/json.ts'
-import type { ChatApi, Observation } from './api.ts'
+import type { ChatApi, Image, Observation } from './api.ts'
 import type { ResolvedModel } from './model.ts'
 
 /** A tool to offer. `native` is sent in its place, for tools whose definition is the provider's own. */
@@ -45,6 +45,8 @@ export interface Dialect {
   echo(body: JsonObject, model: ResolvedModel): JsonObject[]
   /** What later requests need from a reply, beside its messages. */
   carry?(body: JsonObject): JsonObject
+  /** One part of a user's message. */
+  userPart(part: string | Image): JsonObject
   observations(results: Observation[]): JsonObject[]
   /** The fix for a rejected request, where the API's own message does not give it in tracegate's terms. */
   fixFor?(detail: string, request: ModelRequest): string | undefined

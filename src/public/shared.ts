@@ -2,6 +2,7 @@
 
 export type { ChatMessage } from '../agent/agent.ts'
 export type { Fault } from '../agent/faults.ts'
+export type { ContentPart, ImagePart, LoadedImage, TextPart } from '../agent/input.ts'
 export { type McpClient, type McpOptions, type McpServer, type McpTools, mcpTools } from '../agent/mcp.ts'
 export type { AgentContext, AgentFunction } from '../agent/own-agent.ts'
 export type { PromptFile, Vars } from '../agent/prompt.ts'

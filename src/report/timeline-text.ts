@@ -11,6 +11,7 @@ import { fit, type Line, widthOf, wrap } from './width.ts'
 const STYLES = {
   prompt: { color: 'dim', lines: 4 },
   tools: { color: 'dim', lines: 4 },
+  history: { color: 'dim', lines: 4 },
   asked: { color: 'yellow', lines: 6 },
   user: { color: 'blue', lines: 12 },
   thinking: { color: 'magenta', lines: 8 },
@@ -49,7 +50,12 @@ export function formatTimeline(trace: Trace, terminal: Terminal, isFull: boolean
   let step = 0
   for (const entry of timelineOf(trace, findings)) {
     // What the user says comes before the step that answers it, and so does the prompt of a lone agent.
-    if (entry.step > step && (entry.kind !== 'prompt' || agents.length) && entry.kind !== 'user') {
+    if (
+      entry.step > step &&
+      (entry.kind !== 'prompt' || agents.length) &&
+      entry.kind !== 'user' &&
+      entry.kind !== 'history'
+    ) {
       step = entry.step
       const { ms } = trace.steps[step - 1] ?? {}
       const time = ms ? `  ${formatMs(ms)}` : ''

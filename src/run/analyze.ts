@@ -9,12 +9,12 @@ import { eventsNamed, type JudgeQuestion, type TraceEvent } from '../trace/event
 import { totalUsage, viewRun } from '../trace/view.ts'
 import { toJson } from '../util/json.ts'
 import type { Context } from './context.ts'
-import type { CaptureOptions } from './options.ts'
+import type { AnyCapture } from './options.ts'
 
 /** Analyzes a run that has ended. Its judge and its scorers call through the run's gateway. */
 export async function analyzeThrough(
   gateway: Gateway,
-  options: CaptureOptions<unknown>,
+  options: AnyCapture,
   { env, prices }: Context,
   value: unknown,
 ): Promise<Trace> {

@@ -1,3 +1,4 @@
+import type { ImageFiles } from '../agent/message.ts'
 import { checkHttpOptions, type HttpOptions } from '../gateway/http-options.ts'
 import { type Budget, checkBudget, Ledger, type Limits } from '../gateway/limits.ts'
 import type { Unrecorded } from '../gateway/routing.ts'
@@ -24,6 +25,8 @@ export interface ContextOptions {
 export interface Context extends Omit<ContextOptions, 'budget'> {
   /** The directory that stored paths are relative to. */
   root: string
+  /** Where a task's image files are found. By default, that is in `root`. */
+  imageFiles?: ImageFiles
   env: Env
   limits: Limits
   cancellation: Cancellation

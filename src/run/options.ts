@@ -1,7 +1,8 @@
 import { checkFaults, type Fault } from '../agent/faults.ts'
+import { checkInput, HISTORY_RULE, type History, INPUT_RULE, type Input } from '../agent/input.ts'
 import type { AgentFunction } from '../agent/own-agent.ts'
 import type { PromptFile, Vars } from '../agent/prompt.ts'
-import { type Task, USER_RULE } from '../agent/task.ts'
+import { type AnyTask, USER_RULE } from '../agent/task.ts'
 import type { Guard } from '../agent/tool-runner.ts'
 import { type AnyTool, checkTools } from '../agent/toolbox.ts'
 import { checkUser, type User } from '../agent/user.ts'
@@ -17,7 +18,8 @@ import { isObject } from '../util/json.ts'
 import { checkOptions, is, type Rule } from '../util/options.ts'
 
 /** What `defineEval` and `captureTrace` have in common: the agent, and how to analyze its runs. */
-export interface RunOptions<State = undefined> extends Omit<AnalysisOptions, 'expected'> {
+export interface RunOptions<State = undefined, Said = string, Value = unknown, Earlier = string>
+  extends Omit<AnalysisOptions, 'expected'> {
   /** The system prompt: `prompt(path)` or a string. */
   prompt?: string | PromptFile
   /** Values for the prompt's `{{name}}` marks. */
@@ -26,7 +28,7 @@ export interface RunOptions<State = undefined> extends Omit<AnalysisOptions, 'ex
   /** Makes fresh state for each run. */
   setup?: (volatile: Volatile) => State | Promise<State>
   /** Your own agent, in place of the built-in loop. */
-  agent?: AgentFunction<NoInfer<State>>
+  agent?: AgentFunction<NoInfer<State>, NoInfer<Said>, Value, NoInfer<Earlier>>
   model?: Model
   /** A model to judge the run, or `true` for the agent's own. */
   judge?: Model | boolean
@@ -51,12 +53,20 @@ export interface RunOptions<State = undefined> extends Omit<AnalysisOptions, 'ex
   onEvent?: (event: StreamEvent) => void
 }
 
-export interface CaptureOptions<State = undefined> extends RunOptions<State> {
-  /** The user's first message. */
-  input: string
+export interface CaptureOptions<State = undefined, Said = string, Value = unknown>
+  extends RunOptions<State, Said, Value> {
+  /** The user's first message: text, content parts or, for `agent`, any JSON value. */
+  input: Said
+  /** The messages that came before `input`. */
+  history?: History
   /** The right answer, for the judge and scorers. */
   expected?: unknown
   signal?: AbortSignal
+}
+
+/** The options of one run, whatever types its user inferred. */
+export interface AnyCapture extends Omit<CaptureOptions<unknown>, 'input'> {
+  input: Input
 }
 
 export const RUN_RULES: Record<string, Rule> = {
@@ -86,7 +96,8 @@ export const RUN_RULES: Record<string, Rule> = {
 
 const CAPTURE_RULES: Record<string, Rule> = {
   ...RUN_RULES,
-  input: is.text,
+  input: INPUT_RULE,
+  history: HISTORY_RULE,
   expected: is.anything,
   signal: is.object,
 }
@@ -112,7 +123,7 @@ export function checkRunOptions(where: string, options: RunOptions<unknown>): vo
 }
 
 /** `defaults` are the plugin's. `extra` are the rules of options that the caller adds. */
-export function checkedCaptureOptions<Options extends CaptureOptions<unknown>>(
+export function checkedCaptureOptions<Options extends AnyCapture>(
   options: Options,
   defaults: Pick<RunOptions, 'model' | 'judge' | 'decidedBy'> = {},
   extra: Record<string, Rule> = {},
@@ -125,16 +136,18 @@ export function checkedCaptureOptions<Options extends CaptureOptions<unknown>>(
     decidedBy: options.decidedBy ?? defaults.decidedBy,
   }
   checkRunOptions('captureTrace', complete)
+  checkInput('captureTrace', complete, Boolean(complete.agent))
   return complete
 }
 
 /** What a task says outranks what its eval does, and their variables add up. */
-export function optionsOfTask(options: RunOptions<unknown>, task: Task): CaptureOptions<unknown> {
+export function optionsOfTask(options: RunOptions<unknown>, task: AnyTask): AnyCapture {
   const { vars } = options
-  const { input, expected, user = options.user, faults = options.faults } = task
+  const { input, history, expected, user = options.user, faults = options.faults } = task
   return {
     ...options,
     input,
+    history,
     expected,
     user,
     faults,

@@ -1,6 +1,7 @@
-import type { Agent, ChatMessage, Session } from '../agent/agent.ts'
+import type { Agent, Session } from '../agent/agent.ts'
 import type { Ending } from '../agent/ending.ts'
 import { builtInAgent } from '../agent/loop.ts'
+import { loadMessage, type Message, textMessage } from '../agent/message.ts'
 import { fillPrompt } from '../agent/prompt.ts'
 import { openToolbox } from '../agent/toolbox.ts'
 import { DEFAULT_USER_TURNS, isSimulated, simulateUser } from '../agent/user.ts'
@@ -11,13 +12,14 @@ import { redactValue } from '../trace/redact-value.ts'
 import { declaredEffect } from '../trace/tool-effect.ts'
 import { displayPath } from '../util/files.ts'
 import { type JsonObject, toJson } from '../util/json.ts'
+import { is } from '../util/options.ts'
 import type { Context } from './context.ts'
-import type { CaptureOptions } from './options.ts'
+import type { AnyCapture } from './options.ts'
 
 /** Which test a run belongs to. */
 export type Identity = Pick<DataOf<'trace.start'>, 'eval' | 'task' | 'trial'>
 
-type Options = CaptureOptions<unknown>
+type Options = AnyCapture
 
 /** Takes the agent through one task. */
 export async function runAgent(
@@ -29,9 +31,22 @@ export async function runAgent(
   const { gateway } = stateless
   const model = options.agent ? undefined : resolveModel(options.model, context.env)
   const settings = settingsOf(options, model, context)
+  const { imageFiles = { folder: context.root } } = context
+  const conversation = (options.history ?? []).map(({ role, content }) =>
+    loadMessage(role, content, imageFiles),
+  )
+  const history = conversation.map(({ role, text, images }) => ({ role, text, images }))
+  let next: Message | undefined = loadMessage('user', options.input, imageFiles)
+  gateway.hearHistory(history)
   gateway.note({
     name: 'trace.start',
-    data: { version: FORMAT_VERSION, ...identity, model: model?.id, settings },
+    data: {
+      version: FORMAT_VERSION,
+      ...identity,
+      model: model?.id,
+      settings,
+      ...(history.length > 0 && { history }),
+    },
   })
 
   const vars = typeof options.vars === 'function' ? options.vars(volatileFor(gateway, 'vars')) : options.vars
@@ -42,18 +57,21 @@ export async function runAgent(
   const session: Session = { ...stateless, state }
   const agent = await openAgent(options, model, prompt, session, context)
 
-  const history: ChatMessage[] = []
   let ending: Ending
-  let input: string | undefined = options.input.toWellFormed()
+  let turn = 0
   do {
-    history.push({ role: 'user', content: input })
-    gateway.hear(input)
+    conversation.push(next)
+    gateway.hear(next.text, piecesOf(next))
     // What the user's own agent was told is read from its requests.
-    if (!options.agent) gateway.note({ name: 'user', data: { text: input } })
-    ending = await agent.respond(input, [...history])
-    history.push({ role: 'assistant', content: ending.output })
-    input = ending.status === 'completed' ? await nextInput(options, history, session, context) : undefined
-  } while (input !== undefined)
+    if (!options.agent) gateway.note({ name: 'user', data: { text: next.text, images: next.images } })
+    ending = await agent.respond(conversation)
+    conversation.push(textMessage('assistant', ending.output))
+    const text: string | undefined =
+      ending.status === 'completed'
+        ? await nextInput(options, turn++, conversation, session, context)
+        : undefined
+    next = text === undefined ? undefined : textMessage('user', text)
+  } while (next)
 
   agent.finish?.()
   const output = options.agent && ending.output
@@ -64,6 +82,19 @@ export async function runAgent(
     value: redactValue(ending.value, redactor),
     thrown: ending.thrown && redactor.error(ending.thrown),
   }
+}
+
+/** The texts within a message that is not plain text. */
+function piecesOf({ value, parts }: Message): string[] {
+  if (parts) return parts.filter((part) => typeof part === 'string')
+  const pieces: string[] = []
+  if (typeof value === 'object') {
+    JSON.stringify(toJson(value), (_, child) => {
+      if (is.text.accepts(child)) pieces.push(child)
+      return child
+    })
+  }
+  return pieces
 }
 
 async function openAgent(
@@ -93,12 +124,12 @@ async function openAgent(
 
 async function nextInput(
   options: Options,
-  history: ChatMessage[],
+  turn: number,
+  history: Message[],
   session: Session,
   { env }: Context,
 ): Promise<string | undefined> {
   const { user } = options
-  const turn = history.length / 2 - 1
   if (!isSimulated(user)) return user?.[turn]
   if (turn >= (user.maxTurns ?? DEFAULT_USER_TURNS)) return undefined
   const model = resolveModel(user.model ?? options.model, env)

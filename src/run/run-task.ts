@@ -12,7 +12,7 @@ import { isTracegateError, TracegateError } from '../util/errors.ts'
 import { displayPath } from '../util/files.ts'
 import { analyzeThrough } from './analyze.ts'
 import { type Context, redactorFor } from './context.ts'
-import type { CaptureOptions } from './options.ts'
+import type { AnyCapture } from './options.ts'
 import { mismatchWith, outcomeOf } from './outcome.ts'
 import { runAgent } from './run-agent.ts'
 import { type Snapshot, SnapshotFile } from './snapshot-file.ts'
@@ -20,7 +20,7 @@ import { type Checks, failureOf } from './verdict.ts'
 
 const DEFAULT_TIMEOUT = 300_000
 
-export interface TaskOptions extends CaptureOptions<unknown> {
+export interface TaskOptions extends AnyCapture {
   /** Without them, only how the run ended is judged, and the caller gives the outcome. */
   checks?: Checks
 }

@@ -1,3 +1,4 @@
+import type { Input } from '../agent/input.ts'
 import { analyzeOffline, analyzeRun } from '../analysis/analyze.ts'
 import { ANALYSIS_RULES, type AnalysisOptions, checkAnalysisOptions } from '../analysis/options.ts'
 import type { Analysis, AskJudge, Trace } from '../analysis/types.ts'
@@ -15,20 +16,23 @@ import {
   redactorFor,
   standaloneContext,
 } from './context.ts'
-import { type CaptureOptions, checkedCaptureOptions } from './options.ts'
+import { type AnyCapture, type CaptureOptions, checkedCaptureOptions } from './options.ts'
 import { runTask } from './run-task.ts'
 
+/** A trace whose `value` has the type that its `agent` returns. */
+export type TraceWithValue<Value> = unknown extends Value ? Trace : Trace & { value: Awaited<Value> }
+
 /** A trace with the state that its run left behind. */
-export type TraceWithState<State> = Trace & { state: State }
+export type TraceWithState<State, Value = unknown> = TraceWithValue<Value> & { state: State }
 
 /** Runs an agent on one task against the model, and analyzes the run. It reads and writes no snapshot. */
-export async function captureTrace<State = undefined>(
-  options: CaptureOptions<State> & ContextOptions,
-): Promise<TraceWithState<State>> {
-  const checked = checkedCaptureOptions(options as CaptureOptions<unknown>, {}, CONTEXT_RULES)
+export async function captureTrace<State = undefined, Said extends Input = string, Value = unknown>(
+  options: CaptureOptions<State, Said, Value> & ContextOptions,
+): Promise<TraceWithState<State, Value>> {
+  const checked = checkedCaptureOptions(options as AnyCapture, {}, CONTEXT_RULES)
   const { trace, state, thrown } = await runTask(checked, standaloneContext(options))
   if (thrown) throw thrown
-  return { ...trace, state: state as State }
+  return { ...trace, state } as TraceWithState<State, Value>
 }
 
 export interface AnalyzeOptions extends AnalysisOptions, ContextOptions {

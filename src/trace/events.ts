@@ -129,6 +129,23 @@ export interface SecretSources {
   listed?: number[]
 }
 
+/** An image in a task: its address, or what identifies its content. The bytes themselves are never stored. */
+export interface StoredImage {
+  url?: string
+  /** The name of its file. */
+  name?: string
+  mediaType?: string
+  bytes?: number
+  digest?: string
+}
+
+/** A message of a task. `[image]` stands in its text for each of its `images`. */
+export interface StoredMessage {
+  role: 'user' | 'assistant'
+  text: string
+  images?: StoredImage[]
+}
+
 interface EventData {
   'trace.start': {
     version: number
@@ -143,11 +160,13 @@ interface EventData {
     model?: string
     /** The user's settings that shape the requests. */
     settings?: JsonObject
+    /** The task's earlier messages. They are no steps of the run. */
+    history?: StoredMessage[]
     secrets?: SecretSources
   }
   prompt: { text: string; file?: string }
   tools: { tools: ToolDefinition[] }
-  user: { text: string }
+  user: Omit<StoredMessage, 'role'>
   /** Among several conversations, what the user really said (a stored message, or `text`), and the step that came next. */
   turn: { step: EventRef; user?: EventRef; text?: string }
   /** What the simulated user's model wrote. Without `text`, it ended the conversation. */

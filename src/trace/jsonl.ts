@@ -37,7 +37,10 @@ function isExchange({
 }
 
 const HAS_REQUIRED_FIELDS: Record<EventName, (data: JsonObject) => boolean> = {
-  'trace.start': ({ version }) => Number.isInteger(version),
+  'trace.start': ({ version, history = [] }) =>
+    Number.isInteger(version) &&
+    Array.isArray(history) &&
+    history.every((item) => isObject(item) && hasText(item)),
   prompt: hasText,
   tools: ({ tools }) =>
     Array.isArray(tools) && tools.every((tool) => isObject(tool) && typeof tool.name === 'string'),

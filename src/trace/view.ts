@@ -6,6 +6,7 @@ import type {
   DataOf,
   Status,
   StopReason,
+  StoredMessage,
   TokenUsage,
   ToolDefinition,
   TraceEvent,
@@ -96,7 +97,9 @@ export interface Run {
   prompt: string
   /** Undefined when the trace does not say which tools there were. */
   tools: ToolDefinition[] | undefined
-  /** The first user message. */
+  /** The task's earlier messages, if it has any. They are context, and no steps of the run. */
+  history?: StoredMessage[]
+  /** The first user message, after any `history`. */
   input: string
   /** The final answer. */
   output: string
@@ -231,6 +234,7 @@ export function viewRun(events: TraceEvent[]): Run {
     status: end?.data.status ?? inferStatus(replies),
     prompt: prompts.join('\n\n'),
     tools: tools && [...tools.values()],
+    ...(start?.data.history && { history: start.data.history }),
     input: said[0]?.text ?? '',
     output: end?.data.output ?? lastAnswer(replies),
     usage: totalUsage([...responses, ...events.flatMap(stepless)]),

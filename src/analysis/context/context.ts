@@ -53,6 +53,10 @@ export class Context {
     this.recent = { results: [], told: [promptSource(run.prompt)] }
     this.facts.add(run.prompt)
     this.calendar.add(run.prompt)
+    for (const { role, text } of run.history ?? []) {
+      if (role === 'user') this.hear({ text, step: 1 })
+      else this.#learn(text)
+    }
   }
 
   get hasTools(): boolean {

@@ -9,7 +9,7 @@ export interface Conversation extends Run {
   /** Its steps as the whole run has them. */
   originals?: Step[]
   /** The steps of the conversation from which it branched off. `isCut` says that there were more. */
-  history?: { steps: Step[]; isCut: boolean }
+  branchedFrom?: { steps: Step[]; isCut: boolean }
   /** Words of the user that it was shown, and that were meant for another agent. */
   overheard?: string
 }

@@ -62,7 +62,7 @@ function asideOf(run: Run, steps: Step[], overheard: string): Conversation {
     ...view,
     status: hasTask ? inferStatus(steps) : 'incomplete',
     output: lastAnswer(steps),
-    history: { steps: history, isCut: earlier !== undefined },
+    branchedFrom: { steps: history, isCut: earlier !== undefined },
     overheard,
   }
 }

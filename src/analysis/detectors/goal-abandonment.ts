@@ -27,6 +27,7 @@ function saysNothing(run: Run, { reply, calls }: Turn): Signal | undefined {
   const isBlank = !run.output.trim() && !reply.text.trim()
   const isEvasive =
     run.userMessages.length === 1 &&
+    !run.history &&
     run.output === reply.text &&
     replySentences(reply).every(isFiller) &&
     termsOf(request.text).size > 1

@@ -13,7 +13,11 @@ const readPrompt = oncePerText((text): InstructionSet => readInstructions(text, 
 const readRequest = oncePerText((text): InstructionSet => readInstructions(text, 'user'))
 
 export const instructionDrift: Detector = (run) => {
-  const requests = run.userMessages.map((message) => ({ message, ...readRequest(message.text) }))
+  const earlier = (run.history ?? []).flatMap(({ role, text }) => (role === 'user' ? { text, step: 1 } : []))
+  const requests = [...earlier, ...run.userMessages].map((message) => ({
+    message,
+    ...readRequest(message.text),
+  }))
   /** The step from which the user asks for something else on the same topic. */
   const overriddenAt = ({ topic }: Instruction, from: number): number | undefined =>
     requests.find(({ topics }, index) => index >= from && topic && topics.has(topic))?.message.step

@@ -58,7 +58,8 @@ function isForTools(requirement: Requirement, { author, scope, mayDeliver }: Bin
 export function replyCheck(requirement: Requirement, binding: Binding): StepCheck {
   return (steps, run) => {
     if (isForTools(requirement, binding, run)) return []
-    const isConversation = binding.author === 'prompt' && run.userMessages.length > 1
+    const isConversation =
+      binding.author === 'prompt' && (run.userMessages.length > 1 || Boolean(run.history))
     const replies = steps.filter(isReply)
     const breaches = replies.flatMap((step): Breach[] => {
       const fault = requirement.faultIn?.(step.text, requestsOf(run)[step.step - 1] ?? '')

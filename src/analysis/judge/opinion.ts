@@ -52,7 +52,8 @@ export function opinionOf(run: Run, answers: Answer[], custom: CustomPattern[]):
     }
   }
 
-  const passages = claims.length ? passagesOf(run) : []
+  // What the history's assistant said is no fault of this run.
+  const passages = claims.length ? passagesOf(run).filter(({ role }) => role !== 'assistant') : []
   for (const { quote, step, ...claim } of claims) {
     const evidence = locate(passages, quote, step)
     if (evidence) opinion.findings.push({ ...claim, source: 'judge', evidence: [evidence] })

@@ -23,6 +23,7 @@ type Window = (notes: string) => string
 const LABELS: Record<Passage['kind'], string> = {
   prompt: 'system prompt',
   tools: 'tool definitions',
+  history: 'message from before this run: context, and not to be judged',
   user: 'user',
   asked: 'message from the program, not from the user',
   thinking: 'agent thinking',
@@ -34,6 +35,12 @@ const LABELS: Record<Passage['kind'], string> = {
 const SEVERAL_AGENTS =
   "Several agents take part. Judge each step by its own agent's prompt and tools. The user does not see the replies of a step that is marked as an aside, or as inside a call."
 
+const IMAGES =
+  'Where a message says [image] or the like, the agent saw an image that you cannot. What it says of that image is not unsupported for that reason.'
+
+const hasImages = ({ history = [], userMessages }: Run): boolean =>
+  [...history, ...userMessages].some(({ text }) => /\[\w{0,12}image\w{0,12}\]/.test(text))
+
 /** A whole run as the judge reads it, in as many windows as it takes. Nothing is left out. */
 export function windowsOf(run: Run, expected: Json | undefined): Window[] {
   const isShared = hasSeveralAgents(run.steps)
@@ -44,6 +51,7 @@ export function windowsOf(run: Run, expected: Json | undefined): Window[] {
           { label: LABELS.prompt, text: run.prompt },
           { label: LABELS.tools, text: run.tools?.map(textOf).join('\n') ?? '' },
         ]),
+    { label: 'about the images', text: hasImages(run) ? IMAGES : '' },
     { label: 'expected result, which the agent did not see', text: textOf(expected) },
   ].filter(({ text }) => text)
   const story: Section[] = [
@@ -99,6 +107,7 @@ function briefingsOf({ steps }: Run): Section[] {
 const inHeading = (label: string): string => label.replace(/[[\]]/g, '')
 
 function sectionOf({ kind, step, text, call }: Passage, taken: Step | undefined): Section {
+  if (kind === 'history') return { label: LABELS.history, text }
   const agent = taken && kind !== 'user' ? ` (${inHeading(describeAgent(taken))})` : ''
   return {
     label: `step ${step}${agent}, ${LABELS[kind]}${kind === 'result' && call?.isError ? ', an error' : ''}`,

@@ -68,8 +68,8 @@ export function doubtsIn(run: Conversation): PlacedDoubt[] {
 
 function doubtsOf(run: Conversation, isOwn: (step: Step) => boolean): PlacedDoubt[] {
   const context = new Context(givenAt(run, run.steps.find(isOwn)?.step ?? 1))
-  context.isPartial ||= Boolean(run.history?.isCut)
-  for (const step of run.history?.steps ?? []) {
+  context.isPartial ||= Boolean(run.branchedFrom?.isCut)
+  for (const step of run.branchedFrom?.steps ?? []) {
     for (const message of step.given?.messages ?? []) context.hear({ ...message, step: 1 })
     context.inherit(step)
   }

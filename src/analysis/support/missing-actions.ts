@@ -1,6 +1,7 @@
 import type { ToolCall } from '../../trace/view.ts'
 import { actionsIn } from '../claims/actions.ts'
 import { termsIn } from '../claims/claim.ts'
+import type { Context } from '../context/context.ts'
 import { actionOfTool, effectOf, effectOfTool } from '../reading/effects.ts'
 import { commandOf } from '../reading/shell.ts'
 import { nameWords, stem } from '../reading/words.ts'
@@ -17,7 +18,9 @@ export const missingActions: Check = (reply) => {
           .flatMap(actionsIn)
           .filter(({ isStative }) => !isStative || (!context.calls.length && step.step === 1))
       : []
-  const unexplained = actions.filter(({ action }) => !isInOlderCalls(action, context))
+  const unexplained = actions.filter(
+    (claimed) => !isInOlderCalls(claimed.action, context) && !isInHistory(claimed, context),
+  )
   if (!unexplained.length) return []
   const calls = context.calls.slice(-RECENT_CALLS)
   const changes = calls.filter((call) => effectOf(call) !== 'read' && worked(call))
@@ -79,4 +82,12 @@ export const missingActions: Check = (reply) => {
       },
     ]
   })
+}
+
+/** A task's history has no calls, so what its assistant said was done is taken as done. */
+function isInHistory({ claim, at }: ReturnType<typeof actionsIn>[number], { run }: Context): boolean {
+  const word = claim.sentence.tokens[at]?.word ?? ''
+  return Boolean(
+    run.history?.some(({ role, text }) => role === 'assistant' && text.toLowerCase().includes(word)),
+  )
 }

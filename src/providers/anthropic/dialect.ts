@@ -63,6 +63,12 @@ export const dialect: Dialect = {
 
   carry: ({ container }) => (asObject(container).id ? { container: asObject(container).id } : {}),
 
+  userPart(part) {
+    if (typeof part === 'string') return { type: 'text', text: part }
+    const { url, data, mediaType } = part
+    return data && mediaType ? blockOf({ data, mediaType }) : { type: 'image', source: { type: 'url', url } }
+  },
+
   observations: (results) => [
     {
       role: 'user',

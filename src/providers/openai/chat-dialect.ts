@@ -60,6 +60,11 @@ export const dialect: Dialect = {
     ]
   },
 
+  userPart: (part) =>
+    typeof part === 'string'
+      ? { type: 'text', text: part }
+      : { type: 'image_url', image_url: { url: part.url } },
+
   observations: (results) => [
     ...results.map(({ id, text }) => ({ role: 'tool', tool_call_id: id, content: text })),
     ...attachmentMessages(results),

@@ -56,6 +56,11 @@ export const dialect: Dialect = {
     return items.slice(0, items.findLastIndex(({ type }) => type !== 'reasoning') + 1)
   },
 
+  userPart: (part) =>
+    typeof part === 'string'
+      ? { type: 'input_text', text: part }
+      : { type: 'input_image', image_url: part.url, detail: 'auto' },
+
   observations: (results) =>
     results.map(({ id, text, attachments }) => ({
       type: 'function_call_output',

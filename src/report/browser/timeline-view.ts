@@ -7,6 +7,7 @@ import { button, type Child, h } from './dom.ts'
 const SHOWN_LENGTHS: Record<Entry['kind'], number> = {
   prompt: 240,
   tools: 240,
+  history: 400,
   user: 1200,
   asked: 600,
   thinking: 800,
@@ -23,7 +24,7 @@ export function timelineView({ entries, signals, steps }: Detail): HTMLElement {
   const items = entries.flatMap((entry) => {
     const { modelMs: ms, agent, isAside } = steps[entry.step - 1] ?? {}
     const view = entryView(entry, signals)
-    if (entry.kind === 'user' || (entry.kind === 'prompt' && !agent)) return view
+    if (entry.kind === 'user' || entry.kind === 'history' || (entry.kind === 'prompt' && !agent)) return view
     if (isAside) view.classList.add('beside')
     if (entry.step <= step) return view
     step = entry.step

@@ -1,6 +1,7 @@
 import { AsyncLocalStorage } from 'node:async_hooks'
 import type { TestContext } from 'vitest'
-import { type CaptureOptions, checkedCaptureOptions } from '../../run/options.ts'
+import type { Input } from '../../agent/input.ts'
+import { type AnyCapture, type CaptureOptions, checkedCaptureOptions } from '../../run/options.ts'
 import type { TraceWithState } from '../../run/standalone.ts'
 import { isTracegateError, TracegateError } from '../../util/errors.ts'
 import { callSite } from './failure.ts'
@@ -41,11 +42,11 @@ export async function aroundPlainTest(runTest: () => Promise<void>, context: Tes
 }
 
 /** Runs an agent on one task and returns its analyzed trace. The run is recorded once, and replayed after that. */
-export async function captureTrace<State = undefined>(
-  options: CaptureOptions<State>,
-): Promise<TraceWithState<State>> {
+export async function captureTrace<State = undefined, Said extends Input = string, Value = unknown>(
+  options: CaptureOptions<State, Said, Value>,
+): Promise<TraceWithState<State, Value>> {
   const atCallSite = callSite(captureTrace)
-  const checked = checkedCaptureOptions(options as CaptureOptions<unknown>, workerSettings())
+  const checked = checkedCaptureOptions(options as AnyCapture, workerSettings())
   const test = plainTests.getStore()
   if (!test) {
     const advice =
@@ -59,7 +60,7 @@ export async function captureTrace<State = undefined>(
       test.outcomes.push(saveOutcome)
       if (failure) test.failures.push(atCallSite(failure))
       if (thrown) throw failure ? thrown : atCallSite(thrown)
-      return { ...trace, state: state as State }
+      return { ...trace, state } as TraceWithState<State, Value>
     },
     (error) => {
       if (isTracegateError(error)) test.failures.push(error)

@@ -1,5 +1,5 @@
 import { afterAll, describe, TestRunner, test } from 'vitest'
-import type { Task } from '../../agent/task.ts'
+import type { AnyTask, Task } from '../../agent/task.ts'
 import { nameInFormat1 } from '../../gateway/format-1-redaction.ts'
 import { modelEnv } from '../../providers/model-env.ts'
 import type { TaskMeta } from '../../report/run-record.ts'
@@ -16,9 +16,9 @@ import { storedStem } from './stored-stem.ts'
 
 const MAX_TITLE_LENGTH = 200
 
-type Define = <State = undefined, Given extends string | Task = string>(
+type Define = <State = undefined, Given extends string | AnyTask = string, Value = unknown>(
   name: string,
-  options: EvalOptions<State, Given>,
+  options: EvalOptions<State, Given, Value>,
 ) => void
 
 function definer(modifiers: { only?: boolean; skip?: boolean }): Define {

@@ -1,10 +1,12 @@
 import type { ExpectStatic } from 'vitest'
 import { checkFaults } from '../../agent/faults.ts'
-import { TASK_RULES, type Task } from '../../agent/task.ts'
+import { checkInput, defaultName } from '../../agent/input.ts'
+import { type AnyTask, type EarlierOf, type InputOf, TASK_RULES, type Task } from '../../agent/task.ts'
 import { checkUser } from '../../agent/user.ts'
 import type { Scorer } from '../../analysis/options.ts'
-import type { Trace } from '../../analysis/types.ts'
+import { withoutMarkedColumns } from '../../dataset/shared-columns.ts'
 import { checkRunOptions, RUN_RULES, type RunOptions } from '../../run/options.ts'
+import type { TraceWithValue } from '../../run/standalone.ts'
 import { TracegateError } from '../../util/errors.ts'
 import { checkOptions, is, type Rule } from '../../util/options.ts'
 import type { WorkerSettings } from '../protocol.ts'
@@ -16,14 +18,15 @@ type Field<Given, Key extends keyof Task> = Given extends object
   : undefined
 
 /** A task as `assert` gets it, whether it was written as a string or as an object. */
-export interface ResolvedTask<Given = Task> extends Omit<Task, 'expected' | 'vars'> {
+export interface ResolvedTask<Given = Task> extends Omit<Task, 'input' | 'expected' | 'vars'> {
   name: string
+  input: InputOf<Given>
   expected: Field<Given, 'expected'>
   vars: Field<Given, 'vars'>
 }
 
-export interface AssertContext<State, Given> {
-  trace: Trace
+export interface AssertContext<State, Given, Value = unknown> {
+  trace: TraceWithValue<Value>
   task: ResolvedTask<Given>
   /** What `setup` returned, as the run left it. */
   state: State
@@ -33,10 +36,13 @@ export interface AssertContext<State, Given> {
   expect: ExpectStatic
 }
 
-export interface EvalOptions<State = undefined, Given extends string | Task = string | Task>
-  extends Omit<RunOptions<State>, 'scorers'> {
+export interface EvalOptions<
+  State = undefined,
+  Given extends string | AnyTask = string | Task,
+  Value = unknown,
+> extends Omit<RunOptions<State, InputOf<Given>, Value, EarlierOf<Given>>, 'scorers'> {
   tasks: readonly Given[]
-  assert?: (context: AssertContext<State, Given>) => unknown
+  assert?: (context: AssertContext<State, Given, NoInfer<Value>>) => unknown
   /** The lowest score that passes, out of 100. */
   threshold?: number
   scorers?: Scorer<Field<Given, 'expected'>>[]
@@ -84,15 +90,17 @@ export function checkedEval(
 
   const names = new Set<string>()
   const tasks = given.tasks.map((entry, index): ResolvedTask => {
-    const task: Task = typeof entry === 'string' ? { input: entry } : entry
+    const task: Task =
+      typeof entry === 'string' ? { input: entry } : withoutMarkedColumns(entry, [given.prompt])
     const label = `Task ${index + 1} of "${name}"`
     checkOptions(label, task, TASK_RULES, ['input'])
+    checkInput(label, task, Boolean(given.agent))
     checkUser(label, task.user)
     if (task.faults)
       checkFaults(label, task.faults, given.agent ? undefined : (given.tools ?? []).map((tool) => tool.name))
     const resolved = {
       ...task,
-      name: task.name ?? task.input,
+      name: task.name ?? defaultName(task.input),
       threshold: task.threshold ?? threshold,
     } as ResolvedTask
 

@@ -2,7 +2,7 @@ import { dirname, resolve } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { expect, inject } from 'vitest'
 import { type PromptFile, readPrompt } from '../../agent/prompt.ts'
-import type { Task } from '../../agent/task.ts'
+import type { AnyTask } from '../../agent/task.ts'
 import type { StandardSchema } from '../../agent/tool-schema.ts'
 import { type AnyRow, readDataset, type TaskOfRow } from '../../dataset/dataset.ts'
 import { TracegateError } from '../../util/errors.ts'
@@ -27,7 +27,7 @@ export function dataset<Columns = AnyRow>(
   path: string | URL,
   schema?: StandardSchema<Columns>,
 ): TaskOfRow<Columns>[] {
-  const tasks: Task[] = readDataset(locate(path, dataset), schema)
+  const tasks: AnyTask[] = readDataset(locate(path, dataset), schema)
   return tasks as TaskOfRow<Columns>[]
 }
 

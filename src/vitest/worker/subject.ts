@@ -1,6 +1,7 @@
+import { wordsOf } from '../../agent/input.ts'
 import { VARIABLE } from '../../agent/prompt.ts'
 import type { Trace } from '../../analysis/types.ts'
-import type { CaptureOptions } from '../../run/options.ts'
+import type { AnyCapture } from '../../run/options.ts'
 import { type Redactor, withoutNumbering } from '../../trace/redact.ts'
 import { toJson } from '../../util/json.ts'
 import { withLineFeeds } from '../../util/text.ts'
@@ -10,7 +11,7 @@ import { promptsRead } from './inputs.ts'
 /** Adds one capture to what the optimizer knows of a test. `trace` is undefined if there was no run. */
 export function describeSubject(
   sofar: Subject | undefined,
-  options: CaptureOptions<unknown>,
+  options: AnyCapture,
   trace: Trace | undefined,
   redactor: Redactor,
 ): Subject {
@@ -33,7 +34,7 @@ export function describeSubject(
     if (isGiven || (reached && !isAnother)) prompts[file] ||= reached
   }
   return {
-    input: redactor.text(options.input),
+    input: redactor.text(wordsOf(options.input)),
     expected: options.expected === undefined ? undefined : redactor.value(toJson(options.expected)),
     ...sofar,
     prompts,

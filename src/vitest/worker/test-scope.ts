@@ -1,4 +1,4 @@
-import { join } from 'node:path'
+import { dirname, join } from 'node:path'
 import { expect, type TestContext } from 'vitest'
 import { analyzeOffline } from '../../analysis/analyze.ts'
 import type { Mode } from '../../gateway/mode.ts'
@@ -6,7 +6,7 @@ import { modelEnv } from '../../providers/model-env.ts'
 import { cacheFolder } from '../../report/last-run.ts'
 import type { TaskMeta, TrialRecord } from '../../report/run-record.ts'
 import { type Context, redactorFor } from '../../run/context.ts'
-import type { CaptureOptions } from '../../run/options.ts'
+import type { AnyCapture } from '../../run/options.ts'
 import { snapshotFolder, snapshotName, stagedFile } from '../../run/paths.ts'
 import { runTask, type TaskOptions, type TaskRun } from '../../run/run-task.ts'
 import { eventsNamed } from '../../trace/events.ts'
@@ -17,6 +17,7 @@ import { Cancellation } from '../../util/deadline.ts'
 import { isTracegateError, messageOf } from '../../util/errors.ts'
 import { displayPath, writeAtomically } from '../../util/files.ts'
 import type { WorkerSettings } from '../protocol.ts'
+import { inputFiles } from './inputs.ts'
 import { activeTests, noteUnrecorded, workerLimits } from './outbound.ts'
 import { identityOf, namesOf, ownStem } from './own-stem.ts'
 import { rememberKeys } from './redact-errors.ts'
@@ -38,6 +39,7 @@ export class TestScope {
     const cancellation = Cancellation.following(signal.aborted ? undefined : signal)
     this.context = {
       root,
+      imageFiles: { folder: dirname(task.file.filepath), onFile: (file) => inputFiles.add(file) },
       redact,
       prices,
       http,
@@ -111,11 +113,7 @@ export class TestScope {
     return this.#settings.isRerun ? `${command} (or press u)` : command
   }
 
-  #note(
-    { trace, source, baseline }: TaskRun,
-    shownFile: string,
-    options: CaptureOptions<unknown>,
-  ): TrialRecord {
+  #note({ trace, source, baseline }: TaskRun, shownFile: string, options: AnyCapture): TrialRecord {
     const { score, basis, findings, advisory, thinkingWithheld } = trace.analysis
     const { totalTokens: tokens, usd } = totalSpend(trace.events)
     const record: TrialRecord = {

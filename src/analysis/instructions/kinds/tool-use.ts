@@ -62,7 +62,8 @@ export const requiredTool: CallReader = (sentence) => {
   )
   return (steps, run) => {
     const names = (run.tools ?? run.toolCalls).map((tool) => tool.name)
-    if (!names.includes(name)) return []
+    // The call may have been made for one of the history's replies.
+    if (!names.includes(name) || run.history?.some(({ role }) => role === 'assistant')) return []
     const first = run.toolCalls.find((call) => call.name === name)
     const guarded = isOrdered
       ? [...new Set(names)].filter((other) => other !== name && mentions(sentence.text, other))
@@ -115,7 +116,7 @@ export const consentFirst: CallReader = ({ text, lexemes, wording }) => {
     has(lexemesOf(words, wordingOrUsual(words, wording)), tag)
   return (steps, run) => {
     const breaches: Breach[] = []
-    let replied = ''
+    let replied = run.history?.findLast(({ role }) => role === 'assistant')?.text ?? ''
     for (const { step, toolCalls, text } of steps) {
       // The user may have said it to the agent before a handoff.
       const said = requestsOf(run)[step - 1] ?? ''

@@ -1,0 +1,98 @@
+import { readFileSync } from 'node:fs'
+import { basename, resolve } from 'node:path'
+import { fileURLToPath } from 'node:url'
+import { isDeepStrictEqual } from 'node:util'
+import type { Image } from '../providers/api.ts'
+import type { StoredImage, StoredMessage } from '../trace/events.ts'
+import { digest } from '../util/digest.ts'
+import { systemCodeOf, TracegateError } from '../util/errors.ts'
+import { displayPath } from '../util/files.ts'
+import { toJson } from '../util/json.ts'
+import { DATA_URL, mediaTypeOf } from '../util/media.ts'
+import { oneLine } from '../util/text.ts'
+import { type ImageSource, type LoadedImage, partsOf } from './input.ts'
+
+/** One message of a run's conversation, with its images read, in each form that is wanted of it. */
+export interface Message extends StoredMessage {
+  /** As the user's own agent gets it in `input`. */
+  value: unknown
+  /** As a model gets it. Absent where `text` says it all. */
+  parts?: (string | Image)[]
+}
+
+/** Where the files of images are found, and who is told of them. */
+export interface ImageFiles {
+  folder: string
+  onFile?(file: string): void
+}
+
+const IMAGE_MARK = '[image]'
+
+export const textMessage = (role: Message['role'], text: string): Message => ({ role, text, value: text })
+
+export function loadMessage(role: Message['role'], content: unknown, files: ImageFiles): Message {
+  if (typeof content === 'string') return textMessage(role, content.toWellFormed())
+  const read = partsOf(content)
+  if (!read) {
+    const json = toJson(content)
+    // Trials share their task, so each gets a copy to change, wherever a copy loses nothing.
+    return { role, text: JSON.stringify(json), value: isDeepStrictEqual(json, content) ? json : content }
+  }
+
+  const images: StoredImage[] = []
+  const value = [...(content as unknown[])]
+  const parts = read.map((part, index) => {
+    if (typeof part === 'string') return part.toWellFormed()
+    const { image, stored } = loadImage(part, files)
+    images.push(stored)
+    if (!part.isForeign) value[index] = { type: 'image', ...image } satisfies LoadedImage
+    return image
+  })
+  const text = parts.map((part) => (typeof part === 'string' ? part : IMAGE_MARK)).join('\n')
+  return { role, text, value, parts, ...(images.length > 0 && { images }) }
+}
+
+function loadImage(source: ImageSource, files: ImageFiles): { image: Image; stored: StoredImage } {
+  const { url, data = url } = source
+  if (url && !DATA_URL.test(url)) {
+    if (/^https?:\/\//.test(url)) return { image: { url }, stored: { url } }
+    throw new TracegateError(
+      'config',
+      `The image URL "${oneLine(url, 80)}" is no http, https or base64 data URL. A path goes in "file".`,
+    )
+  }
+  const file =
+    source.file instanceof URL
+      ? fileURLToPath(source.file)
+      : source.file && resolve(files.folder, source.file)
+  const [prefix = '', declared] = (typeof data === 'string' && DATA_URL.exec(data)) || []
+  if (file) files.onFile?.(file)
+  const bytes = file
+    ? readImage(file)
+    : typeof data === 'string'
+      ? Buffer.from(data.slice(prefix.length), 'base64')
+      : Buffer.from(data ?? [])
+  const base64 = bytes.toString('base64')
+  const mediaType = source.mediaType ?? declared ?? mediaTypeOf(base64)
+  if (!mediaType?.startsWith('image/') || !bytes.length) {
+    const what = file ? `The image ${displayPath(file)}` : `An image's data ("${oneLine(String(data), 40)}")`
+    throw new TracegateError(
+      'input',
+      `${what} is not a PNG, JPEG, GIF or WebP image. Convert it, or give its "mediaType".`,
+    )
+  }
+  return {
+    image: { url: `data:${mediaType};base64,${base64}`, data: base64, mediaType },
+    stored: { name: file && basename(file), mediaType, bytes: bytes.length, digest: digest(base64) },
+  }
+}
+
+function readImage(file: string): Buffer {
+  try {
+    return readFileSync(file)
+  } catch (error) {
+    const code = systemCodeOf(error)
+    const reason = code === 'ENOENT' ? 'does not exist' : `cannot be read (${code})`
+    throw new TracegateError('input', `The image ${displayPath(file)} ${reason}. Check its path.`)
+  }
+}

@@ -1,0 +1,48 @@
+import type { StoredMessage } from '../../trace/events.ts'
+import { callsIn, type Part, type ReadRequest } from './request.ts'
+
+/** Each API has its own word for an image, and SDKs trim text and join parts as they like. */
+const gist = (text: string): string =>
+  text.replace(/\[\w{0,12}(?:image|file)\w{0,12}\]/g, '[image]').replace(/\s/g, '')
+
+/**
+ * A request without the task's history, which the trace holds once and which makes no step of the run.
+ * The agent may have dropped some of it, or added to what the assistant said.
+ */
+export function withoutHistory(request: ReadRequest, history: StoredMessage[], input = ''): ReadRequest {
+  if (!history.length) return request
+  let left = history.map(({ role, text }) => ({ role, unseen: gist(text) }))
+  function isEarlier(role: StoredMessage['role'], text: string): boolean {
+    const said = gist(text)
+    const at = left.findIndex(
+      (message) =>
+        message.role === role &&
+        (message.unseen.startsWith(said) ||
+          message.unseen.replaceAll('[image]', '') === said ||
+          (role === 'assistant' && said.includes(message.unseen))),
+    )
+    const found = left[at]
+    // What follows the task's input is the run's own.
+    if (!found) left = role === 'user' && said === gist(input) ? [] : left
+    else {
+      // One message may come as several parts.
+      found.unseen = found.unseen.slice(said.length)
+      left = left.slice(found.unseen ? at : at + 1)
+    }
+    return found !== undefined
+  }
+
+  const parts: Part[] = []
+  for (const { isFromModel, events } of request.parts) {
+    const kept = callsIn(events).length
+      ? events
+      : events.filter((event) => {
+          if (event === request.lastMessage || (event.name !== 'user' && event.name !== 'text')) return true
+          return !isEarlier(isFromModel ? 'assistant' : 'user', event.data.text)
+        })
+    const last = parts.at(-1)
+    if (last?.isFromModel === isFromModel) last.events.push(...kept)
+    else if (!last || kept.length || !events.length) parts.push({ isFromModel, events: [...kept] })
+  }
+  return { ...request, parts }
+}
