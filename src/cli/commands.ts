@@ -50,6 +50,13 @@ export const commands = new Map<string, Entry>([
     },
   ],
   [
+    'add',
+    {
+      summary: 'Turn traces into tasks, and add them to a dataset',
+      load: async () => (await import('./add.ts')).add,
+    },
+  ],
+  [
     'calibrate',
     {
       summary: 'Measure the rules, and a judge, against traces that you have labelled',

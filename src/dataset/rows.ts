@@ -67,11 +67,13 @@ function readJsonLines(text: string, file: string, kind: RowKind): Row[] {
   })
 }
 
+/** Whether a .json file is really JSONL. */
+export const holdsLines = (text: string): boolean =>
+  isObject(tryParseJson(text.trimStart().split('\n', 1)[0] ?? '')) && text.trim().includes('\n')
+
 function readJson(text: string, file: string, kind: RowKind): Row[] {
   if (!text.trim()) return []
-  const isLines =
-    isObject(tryParseJson(text.trimStart().split('\n', 1)[0] ?? '')) && text.trim().includes('\n')
-  if (isLines) return readJsonLines(text, file, kind)
+  if (holdsLines(text)) return readJsonLines(text, file, kind)
   const value = parseOrRefuse(text, (line) => (line ? `${file}:${line}` : file))
   const lists = isObject(value) ? Object.values(value).filter(Array.isArray) : []
   const items = isObject(value) && kind.key in value ? [value] : lists.length === 1 ? lists[0] : value
@@ -135,8 +137,12 @@ function maySwallowRows(record: string[], lines: string[], columns: number): boo
   )
 }
 
-function readTable(text: string, file: string, kind: RowKind): Row[] {
-  if (!text.trim()) return []
+/** A table's header, and the records below it. `text` has line feeds. */
+export function layoutOf(
+  text: string,
+  file: string,
+  kind: RowKind,
+): { headerLine: number; delimiter: string; names: string[]; lines: Line[] } {
   const { line: headerLine, delimiter, names } = findHeader(text, file, kind)
   const twice = names.find(
     (name, index) => name && names.findIndex((other) => looseKey(other) === looseKey(name)) < index,
@@ -154,6 +160,12 @@ function readTable(text: string, file: string, kind: RowKind): Row[] {
       `${file}:${(error as { lines?: number }).lines} cannot be read: ${messageOf(error)}. Check its quotes.`,
     )
   }
+  return { headerLine, delimiter, names, lines: lines.slice(headerLine) }
+}
+
+function readTable(text: string, file: string, kind: RowKind): Row[] {
+  if (!text.trim()) return []
+  const { delimiter, names, lines } = layoutOf(text, file, kind)
   const physical = text.split('\n')
   return lines.flatMap(({ record, info }) => {
     const cells = record.map((cell) => cell.trim())

@@ -19,6 +19,8 @@ export function tracegate(options: PluginOptions = {}): Plugin {
   checkPluginOptions(options)
   return {
     name: 'tracegate',
+    // For commands that read the project's config.
+    api: { redact: options.redact },
     config: {
       order: 'pre',
       handler(config) {

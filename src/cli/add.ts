@@ -1,0 +1,137 @@
+import { dirname, resolve } from 'node:path'
+import { TASK_RULES } from '../agent/task.ts'
+import { appendRows, rowsIn } from '../dataset/append.ts'
+import { type Question, questionOf } from '../dataset/from-trace.ts'
+import { KnownTasks } from '../dataset/known-tasks.ts'
+import type { Row } from '../dataset/rows.ts'
+import { credentialsIn } from '../gateway/credentials-in-text.ts'
+import { readRuns } from '../import/read-traces.ts'
+import { loadModelEnv } from '../providers/model-env.ts'
+import { firstOf } from '../report/groups.ts'
+import { redactorFor } from '../run/context.ts'
+import { hasPlaceholder, Redactor, type Secret } from '../trace/redact.ts'
+import { TracegateError } from '../util/errors.ts'
+import { displayPath } from '../util/files.ts'
+import { numberFlag } from '../util/flags.ts'
+import { type JsonObject, textOf } from '../util/json.ts'
+import { is } from '../util/options.ts'
+import { looseKey, oneLine, plural, printable } from '../util/text.ts'
+import { defineCommand } from './command.ts'
+import { projectSecrets } from './project-secrets.ts'
+import { sourcesFor } from './trace-files.ts'
+
+const MAX_LISTED = 10
+const EXPRESSION = /^\/(.+)\/([imsu]*)g?$/s
+const ATTACHMENT = /\[\w{0,12}(?:image|audio|file|document)\w{0,12}\]/
+
+export const add = defineCommand({
+  usage: 'FILE... --to DATASET [flags]',
+  example: 'tracegate add logs/complaint.json --to evals/support.jsonl',
+  flags: {
+    to: { value: 'DATASET', help: 'The .csv, .tsv, .json or .jsonl file to add to, or to create' },
+    id: { value: 'TEXT', help: 'Only the traces whose id holds this text' },
+    turn: { value: 'N', help: "Which of the user's messages is the input. The default is the last" },
+    redact: { value: 'TEXT', multiple: true, help: 'Also hide this text, or what this /expression/ matches' },
+    'no-config': { help: 'Do not load the Vitest config for its "redact"' },
+  },
+  async run(sources, flags) {
+    const { to, id = '' } = flags
+    if (!to) throw new TracegateError('config', 'Name the dataset: tracegate add FILE --to evals/tasks.jsonl')
+    const turn = numberFlag('turn', flags.turn)
+    if (turn !== undefined && !is.count.accepts(turn))
+      throw new TracegateError('config', `--turn takes ${is.count.expects}, not ${turn}.`)
+    const file = resolve(to)
+    const redact = [
+      ...(flags.redact ?? []).map(secretOf),
+      ...(flags['no-config'] ? [] : await projectSecrets(dirname(file))),
+    ]
+    const secrets = redactorFor({ redact, env: loadModelEnv(process.cwd()) }).patterns
+
+    const questions: Question[] = []
+    let passedOver = 0
+    for await (const run of readRuns(sourcesFor('add', sources))) {
+      if (!run.id?.includes(id)) continue
+      const question = questionOf(run, secrets, turn)
+      if (question) questions.push(question)
+      else passedOver++
+    }
+    const lacking = turn ? `fewer than ${plural(turn, 'message')} of the user` : 'no message of the user'
+    if (!questions.length) {
+      const cause = passedOver
+        ? `${plural(passedOver, 'trace')} with ${lacking}. See what is there with: tracegate show FILE`
+        : `no trace has "${id}" in its id. List the ids with: tracegate show FILE`
+      throw new TracegateError('input', `There is nothing to add: ${cause}`)
+    }
+
+    const old = rowsIn(file)
+    const rows = newRows(questions, old, secrets)
+    const added = rows.length ? appendRows(file, rows) : []
+    const repeats = questions.length - rows.length
+    const lines = [
+      `Added ${plural(added.length, 'task')} to ${displayPath(file)}.`,
+      ...firstOf(
+        added.map(({ where }, index) => `${where}  ${describe(rows[index] ?? {})}`),
+        MAX_LISTED,
+      ).map((line) => `  ${line}`),
+      ...(repeats ? [`Skipped ${plural(repeats, 'trace')}: already there.`] : []),
+      ...(passedOver ? [`Skipped ${plural(passedOver, 'trace')} with ${lacking}.`] : []),
+      ...(rows.length
+        ? ['', 'Left to fill in:', ...leftToFillIn(rows, old).map((line) => `  - ${line}`)]
+        : []),
+    ]
+    console.log(printable(lines.join('\n')))
+    return 0
+  },
+})
+
+function secretOf(text: string): Secret {
+  const [, source, flags] = EXPRESSION.exec(text) ?? []
+  try {
+    return source ? new RegExp(source, flags) : text
+  } catch {
+    throw new TracegateError(
+      'config',
+      'A --redact between slashes must be a valid regular expression. Check its brackets.',
+    )
+  }
+}
+
+function newRows(questions: Question[], old: Row[], secrets: readonly Secret[]): JsonObject[] {
+  const inRows = old.flatMap(({ cells }) => Object.values(cells).map(textOf).flatMap(credentialsIn))
+  const known = new KnownTasks(old, new Redactor([...secrets, ...inRows]))
+  const isNamed = !old.length || columnsOf(old).map(looseKey).includes('name')
+  return questions.flatMap((question) => {
+    if (known.has(question)) return []
+    const { input, history } = question
+    const name = known.add(question, isNamed)
+    return {
+      ...((isNamed || name !== input) && { name }),
+      input,
+      ...(history.length > 0 && { history: history.map((message) => ({ ...message })) }),
+    }
+  })
+}
+
+const columnsOf = (rows: Row[]): string[] => [...new Set(rows.flatMap(({ cells }) => Object.keys(cells)))]
+
+function describe({ name, input, history }: JsonObject): string {
+  const earlier = Array.isArray(history) ? ` (after ${plural(history.length, 'message')})` : ''
+  return oneLine(textOf(name ?? input), 70) + earlier
+}
+
+function leftToFillIn(rows: JsonObject[], old: Row[]): string[] {
+  const count = (holds: (text: string) => boolean): number => rows.map(textOf).filter(holds).length
+  const [hidden, attached] = [count(hasPlaceholder), count((text) => ATTACHMENT.test(text))]
+  const variables = columnsOf(old).filter(
+    (column) => looseKey(column) === 'vars' || !Object.hasOwn(TASK_RULES, looseKey(column)),
+  )
+  return [
+    '"expected": the right answer. The trace\'s own may be the wrong one, so it was not copied.',
+    variables.length &&
+      `${variables.map((column) => `"${column}"`).join(', ')}: as the other rows have them.`,
+    hidden && `[REDACTED] in ${plural(hidden, 'task')}: put in a made-up value where the agent needs one.`,
+    attached &&
+      `A mark such as [image] in ${plural(attached, 'task')}: a trace only names an attachment. Put an image back as a content part.`,
+    'Names, addresses and other personal data are not recognized: read the rows before you commit them.',
+  ].filter((line) => typeof line === 'string')
+}

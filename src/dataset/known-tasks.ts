@@ -1,0 +1,62 @@
+import { defaultName, wordsOf } from '../agent/input.ts'
+import { fieldOf } from '../agent/prompt.ts'
+import { hasPlaceholder, type Redactor, withoutNumbering } from '../trace/redact.ts'
+import { digest } from '../util/digest.ts'
+import { asObjects, textOf } from '../util/json.ts'
+import { oneLine } from '../util/text.ts'
+import type { Question } from './from-trace.ts'
+import type { Row } from './rows.ts'
+import { optionsInColumns } from './shared-columns.ts'
+
+const NAME_LENGTH = 60
+/** What an earlier run may have hidden, and this one does not: an address, an id or a key. */
+const HIDDEN_WORD = '(?:\\[REDACTED\\]|[^\\s\\d@]{0,100}[\\d@]\\S{0,200})'
+const LONGEST_PATTERN = 10_000
+
+/** The tasks that a dataset has, so that none is added twice and no two share a name. */
+export class KnownTasks {
+  readonly #keys = new Set<string>()
+  readonly #partlyHidden: RegExp[] = []
+  readonly #names = new Set<string>()
+
+  /** `redactor` hides in the rows what is hidden in new tasks. */
+  constructor(rows: Row[], redactor: Redactor) {
+    for (const { cells } of rows) {
+      const given = fieldOf(cells, 'input')
+      const input = typeof given === 'number' ? String(given) : given
+      const history = asObjects(optionsInColumns(cells).history).map(({ role, content }) => ({
+        role,
+        content,
+      }))
+      const key = keyOf(input, history)
+      this.#names.add(textOf(fieldOf(cells, 'name') ?? '') || defaultName(input))
+      this.#keys.add(key).add(withoutNumbering(redactor.text(key)))
+      if (!hasPlaceholder(key) || key.length > LONGEST_PATTERN) continue
+      const literals = key.split('[REDACTED]').map((text) => text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&'))
+      this.#partlyHidden.push(new RegExp(`^${literals.join(HIDDEN_WORD)}$`))
+    }
+  }
+
+  has({ input, history }: Question): boolean {
+    const key = keyOf(input, history)
+    return this.#keys.has(key) || this.#partlyHidden.some((pattern) => pattern.test(key))
+  }
+
+  /** Returns the task's name. Unless `isNamed`, that is its input, wherever no other task has that name. */
+  add({ input, history }: Question, isNamed: boolean): string {
+    const key = keyOf(input, history)
+    const short = oneLine(withoutNumbering(input), NAME_LENGTH)
+    const first = isNamed ? short : input
+    const name = this.#names.has(first) ? `${short} (${digest(key, 6)})` : first
+    this.#keys.add(key)
+    this.#names.add(name)
+    return name
+  }
+}
+
+function keyOf(input: unknown, history: { role: unknown; content: unknown }[]): string {
+  const lines = [...history, { role: 'user', content: input }].map(
+    ({ role, content }) => `${role} ${wordsOf(content).replace(/\s+/g, ' ').trim()}`,
+  )
+  return withoutNumbering(lines.join('\n'))
+}
