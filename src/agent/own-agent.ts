@@ -20,6 +20,8 @@ export interface AgentContext<State = Unchecked, Said = string, Earlier = string
   prompt: string
   /** The conversation so far, from the task's `history` to `input`. An input that is other JSON is there as text. */
   messages: ChatMessage<string | Extract<Loaded<Said | Earlier>, readonly { type: string }[]>>[]
+  /** The name of the one among the eval's `variants` that is running. */
+  variant?: string
   /** A base URL for another process to use in place of `upstream`. It is on loopback, and closes with the run. */
   proxy: (upstream: string) => Promise<string>
 }

@@ -20,6 +20,8 @@ export interface Task<Expected = unknown, TaskVars extends Vars = Vars, Said = s
   threshold?: number
   /** `true` hides the task from the optimizer's rewriter; `false` never does. */
   holdout?: boolean
+  /** A known failure: it is tolerated while it fails, and fails the run once it passes. */
+  fails?: boolean
   /** Replaces the eval's `user`. */
   user?: User
   /** Replaces the eval's `faults`. */
@@ -51,6 +53,7 @@ export const TASK_RULES: Record<keyof Task, Rule> = {
   vars: is.object,
   threshold: is.score,
   holdout: is.boolean,
+  fails: is.boolean,
   user: USER_RULE,
   faults: is.listOf(is.object),
 }

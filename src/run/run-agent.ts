@@ -17,7 +17,7 @@ import type { Context } from './context.ts'
 import type { AnyCapture } from './options.ts'
 
 /** Which test a run belongs to. */
-export type Identity = Pick<DataOf<'trace.start'>, 'eval' | 'task' | 'trial'>
+export type Identity = Pick<DataOf<'trace.start'>, 'eval' | 'task' | 'variant' | 'trial'>
 
 type Options = AnyCapture
 

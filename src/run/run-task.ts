@@ -6,7 +6,7 @@ import { Gateway } from '../gateway/gateway.ts'
 import { joinHttpOptions } from '../gateway/http-options.ts'
 import { withinOuterLimits } from '../gateway/outside.ts'
 import { secretSourcesOf } from '../gateway/stand-ins.ts'
-import type { TraceEvent } from '../trace/events.ts'
+import type { DataOf, TraceEvent } from '../trace/events.ts'
 import { Cancellation, stopwatch, within } from '../util/deadline.ts'
 import { isTracegateError, TracegateError } from '../util/errors.ts'
 import { displayPath } from '../util/files.ts'
@@ -35,6 +35,8 @@ export interface TaskRun {
   source: 'replayed' | 'recorded' | 'live'
   /** In live mode, the snapshot's events, if there is one. */
   baseline?: TraceEvent[]
+  /** What the snapshot held before this run. */
+  storedOutcome?: DataOf<'outcome'>
   /** Stores what a caller with checks of its own made of the run. */
   saveOutcome(failure: string | undefined): void
 }
@@ -138,6 +140,7 @@ async function attempt(
       thrown,
       failure,
       source: log.hasNewEvents ? 'recorded' : 'replayed',
+      storedOutcome: file.storedOutcome,
       saveOutcome: (message) => file.save(log, outcomeOf(message, trace, options)),
     }
   } catch (error) {
