@@ -1,8 +1,11 @@
 import { mean, passAll, passAny, sum, wilson } from '../stats/basic.ts'
 import { oneLine, plural } from '../util/text.ts'
 import { THINKING_WITHHELD } from './analysis-text.ts'
+import { evalName } from './changed-tasks.ts'
+import { describeGate, enoughPassed, isUnchecked } from './gate.ts'
 import { firstOf, formatTally, groupBy, tally } from './groups.ts'
 import { formatVerdict, pairedVerdict } from './paired.ts'
+import { judgedOf, type ResultColumns, resultColumns, scoreOf } from './result-columns.ts'
 import { livePairs, type TaskRecord, type TrialRecord } from './run-record.ts'
 import type { TableRow } from './table.ts'
 import { formatCount, formatPercent, formatPoints, formatRange, formatUsd, NONE, totalUsd } from './units.ts'
@@ -25,40 +28,46 @@ const ERRORS: Record<NonNullable<TaskRecord['error']>['code'], string> = {
 }
 
 /** `isWorse` is the verdict of a live run, which fails the eval even if each task passed. */
-type EvalRow = TableRow & { isWorse?: boolean }
+type EvalRow = TableRow & { isWorse?: boolean; hasUncheckedGate?: boolean }
 
-/** One row for each eval of a run. */
+/** One row for each eval of a run, or for each of its variants. */
 export async function evalTable(tasks: TaskRecord[]): Promise<{ header: string[]; rows: EvalRow[] }> {
-  const evals = [...groupBy(tasks, (task) => JSON.stringify([task.file, task.eval])).values()]
-  const uses = new Map(tally(evals.map(([first]) => first?.eval ?? '')))
-  const nameOf = ({ eval: name, file }: TaskRecord): string =>
-    uses.get(name) === 1 ? name : `${name} (${file})`
+  const evals = [...groupBy(tasks, (task) => JSON.stringify([task.file, evalName(task)])).values()]
+  const uses = new Map(tally(evals.map(([first]) => evalName(first as TaskRecord))))
+  const nameOf = (task: TaskRecord): string =>
+    uses.get(evalName(task)) === 1 ? evalName(task) : `${evalName(task)} (${task.file})`
+  const columns = resultColumns(tasks)
   return {
-    header: ['Eval', 'Score', 'Threshold', 'Passed', 'Tokens', 'Cost', 'Tasks'],
-    rows: await Promise.all(evals.map((own) => evalRow(nameOf(own[0] as TaskRecord), own))),
+    header: ['Eval', 'Passed', ...columns.header, 'Threshold', 'Tokens', 'Cost', 'Tasks'],
+    rows: await Promise.all(evals.map((own) => evalRow(nameOf(own[0] as TaskRecord), own, columns))),
   }
 }
 
-async function evalRow(name: string, tasks: TaskRecord[]): Promise<EvalRow> {
-  // A task that could not be judged has no score, and must not look like a bad one.
-  const judged = tasks.filter(({ error, trials }) => !error && trials.length)
+async function evalRow(name: string, tasks: TaskRecord[], columns: ResultColumns): Promise<EvalRow> {
+  const judged = judgedOf(tasks)
+  const results = columns.of(tasks)
   const trials = tasks.flatMap((task) => task.trials)
-  const failed = tasks.filter(({ passed, error }) => !passed && !error)
+  const failed = tasks.filter(({ passed, error, tolerated }) => !passed && !error && !tolerated)
+  const tolerated = tasks.filter((task) => task.tolerated)
+  const gate = tasks.find((task) => task.gate)?.gate
+  const counted = tasks.filter(({ fails }) => !fails)
+  const passes = counted.filter(({ passed }) => passed).length
   const errors = errorNotes(tasks)
-  const live = await pairedVerdict(livePairs(judged))
   const patterns = trials.flatMap(({ findings }) => findings.map(({ pattern }) => pattern))
   const advisory = trials.flatMap(({ advisory = [] }) => advisory.map(({ pattern }) => pattern))
   const withheld = trials.filter(({ thinkingWithheld }) => thinkingWithheld).length
   const isLive = judged.some((task) => sourceOf(task) === 'live')
+  const live = isLive ? await pairedVerdict(livePairs(judged)) : undefined
   const isWorse = live?.verdict === 'worse'
   return {
     isWorse,
+    hasUncheckedGate: gate && isUnchecked(gate, passes, counted.length),
     tone: failed.length || isWorse ? 'bad' : errors.length ? 'warning' : 'good',
     cells: [
       name,
-      judged.length ? formatPoints(mean(judged.map(scoreOf))) : NONE,
-      thresholdOf(tasks),
       judged.length ? `${tasks.filter(({ passed }) => passed).length}/${tasks.length}` : NONE,
+      ...results.cells,
+      thresholdOf(tasks),
       trials.length ? formatCount(sum(trials.map(({ tokens }) => tokens))) : NONE,
       trials.length ? formatUsd(totalUsd(trials)) : NONE,
       tally(tasks.map(sourceOf))
@@ -66,18 +75,19 @@ async function evalRow(name: string, tasks: TaskRecord[]): Promise<EvalRow> {
         .join(', '),
     ],
     notes: [
+      ...(gate ? [describeGate(gate, passes, counted.length)] : []),
+      ...firstOf(failed.map(failureNote), MAX_FAILURES),
+      ...errors,
+      ...firstOf(tolerated.map(failureNote), MAX_FAILURES),
+      ...results.notes,
       ...(await trialNotes(judged)),
       ...(isLive ? [`Against the snapshots: ${live ? formatVerdict(live) : 'none to compare with'}`] : []),
       ...(patterns.length ? [`Patterns: ${formatTally(patterns)}`] : []),
       ...(advisory.length ? [`Not counted (decidedBy): ${formatTally(advisory)}`] : []),
       ...(withheld ? [`${THINKING_WITHHELD}: ${plural(withheld, 'run')}`] : []),
-      ...firstOf(failed.map(failureNote), MAX_FAILURES),
-      ...errors,
     ],
   }
 }
-
-const scoreOf = ({ trials }: TaskRecord): number => mean(trials.map(({ score }) => score))
 
 function sourceOf({ error, trials }: TaskRecord): TrialRecord['source'] | 'error' {
   return error ? 'error' : (trials.find(({ source }) => source !== 'replayed')?.source ?? 'replayed')
@@ -90,9 +100,12 @@ function thresholdOf(tasks: TaskRecord[]): string {
 
 const firstLine = (message: string): string => oneLine(message.trim().split('\n', 1)[0] ?? '', 200)
 
-function failureNote({ task, trials }: TaskRecord): string {
+function failureNote({ task, trials, tolerated, fails, passRate = 1 }: TaskRecord): string {
+  const name = `"${oneLine(task, 60)}"`
+  if (fails && trials.length && enoughPassed(trials, passRate))
+    return `${name} has "fails: true", and now passes`
   const reason = trials.find(({ failure }) => failure)?.failure
-  return `Failed "${oneLine(task, 60)}"${reason ? `: ${firstLine(reason)}` : ''}`
+  return `${tolerated ? `Tolerated by ${tolerated}:` : 'Failed'} ${name}${reason ? `: ${firstLine(reason)}` : ''}`
 }
 
 function errorNotes(tasks: TaskRecord[]): string[] {

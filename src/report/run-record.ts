@@ -34,7 +34,7 @@ export interface TrialRecord {
   scorers?: Record<string, number>
   /** In live mode, the score of the snapshot. */
   baselineScore?: number
-  /** In live mode, the outcome that the snapshot stores. */
+  /** The outcome that the snapshot stored before this run. */
   baselineOutcome?: { passed: boolean; scorers?: Record<string, number> }
   /** The message of the assertion or threshold that it failed. */
   failure?: string
@@ -44,6 +44,10 @@ export interface TrialRecord {
 export interface TaskMeta {
   threshold?: number
   trials: TrialRecord[]
+  /** The share of the trials that must pass, where it is not 1. */
+  passRate?: number
+  /** A known failure, which no gate counts. */
+  fails?: true
   variant?: { name: string; isBaseline: boolean }
   /** Why a task that failed did not fail the run. */
   tolerated?: 'minPassRate' | 'fails'

@@ -1,4 +1,5 @@
 import { oneLine, plural } from '../util/text.ts'
+import { type ChangedTasks, changedTasks } from './changed-tasks.ts'
 import { evalTable } from './eval-rows.ts'
 import { firstOf } from './groups.ts'
 import type { RunRecord, TaskRecord } from './run-record.ts'
@@ -6,15 +7,20 @@ import { spendingOf } from './spending.ts'
 import { formatTable, markdownLine, markdownTable, type Table, type TableRow } from './table.ts'
 import { paragraph, sections, type Terminal } from './terminal.ts'
 import { NONE } from './units.ts'
+import { type VariantTable, variantTables } from './variant-tables.ts'
 
 const MAX_EVALS_IN_TERMINAL = 15
 const MAX_EVALS_IN_MARKDOWN = 100
+const MAX_CHANGED_IN_TERMINAL = 10
+const MAX_CHANGED_IN_MARKDOWN = 100
 const MAX_OBSOLETE = 5
 
 /** What there is to say of a run, as plain text. */
 export interface RunSummary {
   headline: string
+  changed: ChangedTasks[]
   evals: Table
+  variants: VariantTable[]
   spending: string[]
   /** Undefined when no snapshot is obsolete. */
   obsolete?: { title: string; files: string[] }
@@ -23,6 +29,7 @@ export interface RunSummary {
 export async function summarizeRun(run: RunRecord): Promise<RunSummary> {
   const evals = await evalTable(run.tasks)
   const worse = evals.rows.filter(({ isWorse }) => isWorse).length
+  const unchecked = evals.rows.filter(({ hasUncheckedGate }) => hasUncheckedGate).length
   const { brokenFiles = [] } = run
   const brokenRow = (file: string): TableRow => ({
     tone: 'warning',
@@ -32,11 +39,14 @@ export async function summarizeRun(run: RunRecord): Promise<RunSummary> {
   const headline = [
     headlineOf(run.tasks),
     worse && `${plural(worse, 'eval')} worse than recorded`,
+    unchecked && `minPassRate not checked in ${plural(unchecked, 'eval')} that ran in part`,
     brokenFiles.length && `${plural(brokenFiles.length, 'file')} failed`,
   ]
   return {
     headline: headline.filter(Boolean).join('; '),
     evals: { ...evals, rows: [...evals.rows, ...brokenFiles.map(brokenRow)] },
+    changed: changedTasks(run.tasks),
+    variants: await variantTables(run.tasks),
     spending: spendingOf(run),
     obsolete: obsoleteOf(run),
   }
@@ -46,10 +56,12 @@ function headlineOf(tasks: TaskRecord[]): string {
   if (!tasks.length) return 'no task ran'
   const passed = tasks.filter((task) => task.passed).length
   const errors = tasks.filter((task) => task.error && !task.passed).length
-  const failed = tasks.length - passed - errors
+  const tolerated = tasks.filter((task) => task.tolerated).length
+  const failed = tasks.length - passed - errors - tolerated
   const counts = [
     passed && `${passed} passed`,
     failed && `${failed} failed`,
+    tolerated && plural(tolerated, 'tolerated failure'),
     errors && plural(errors, 'error'),
   ]
   const bases = new Set(tasks.flatMap(({ trials }) => trials.map(({ basis }) => basis)))
@@ -86,7 +98,16 @@ export function formatSummary(summary: RunSummary, terminal: Terminal): string {
   const advice = needsALook ? ['See the traces with: npx tracegate report'] : []
   return sections(
     colors.bold(paragraph(`tracegate  ${summary.headline}`, terminal)),
+    ...summary.changed.map(({ kind, title, names }) =>
+      [
+        colors[kind === 'broke' ? 'red' : 'green'](paragraph(title, terminal, 2)),
+        ...firstOf(names, MAX_CHANGED_IN_TERMINAL).map((name) => paragraph(name, terminal, 4, 2)),
+      ].join('\n'),
+    ),
     formatTable(table, terminal),
+    ...summary.variants.map(
+      (own) => `${colors.bold(paragraph(own.title, terminal, 2))}\n${formatTable(own, terminal)}`,
+    ),
     formatAccounts({ ...summary, spending: [...rest, ...summary.spending, ...advice] }, terminal),
   )
 }
@@ -104,12 +125,26 @@ export function formatAccounts({ spending, obsolete }: RunSummary, terminal: Ter
   )
 }
 
-export function markdownSummary({ headline, evals, spending, obsolete }: RunSummary): string {
+export function markdownSummary({
+  headline,
+  changed,
+  evals,
+  variants,
+  spending,
+  obsolete,
+}: RunSummary): string {
   const { table, rest } = shortened(evals, MAX_EVALS_IN_MARKDOWN)
   return sections(
     '## tracegate',
     headline,
+    ...changed.map(({ title, names }) =>
+      [
+        `**${title}**`,
+        ...firstOf(names, MAX_CHANGED_IN_MARKDOWN).map((name) => `- ${markdownLine(name)}`),
+      ].join('\n'),
+    ),
     markdownTable(table),
+    ...variants.flatMap((own) => [`### ${markdownLine(own.title)}`, markdownTable(own)]),
     [...rest, ...spending].map(markdownLine).join(' '),
     obsolete && [obsolete.title, ...obsolete.files.map((file) => `- ${markdownLine(file)}`)].join('\n'),
   )

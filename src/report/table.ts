@@ -35,7 +35,7 @@ export function formatTable({ header, rows }: Table, terminal: Terminal): string
   const { columns, colors } = terminal
   const texts = rows.map(({ cells }) => cells.map((cell) => oneLine(cell, MAX_CELL_LENGTH)))
   const [longestName = 0, ...widths] = header.map((title, column) =>
-    texts.reduce((widest, cells) => Math.max(widest, widthOf(cells[column] ?? '')), title.length),
+    texts.reduce((widest, cells) => Math.max(widest, widthOf(cells[column] ?? '')), widthOf(title)),
   )
   const room = widths.reduce((left, width) => left - width - GAP.length, columns - 2)
   const nameWidth = Math.min(longestName, room)
@@ -67,7 +67,7 @@ export const markdownLine = (text: string): string => escapeMarkdown(oneLine(tex
 export function markdownTable({ header, rows }: Table): string {
   const line = (cells: string[]): string => `| ${cells.join(' | ')} |`
   const table = [
-    line(header),
+    line(header.map(markdownLine)),
     line(header.map((_, column) => (column ? '--:' : ':--'))),
     ...rows.map(({ cells: [name = '', ...values], tone }) =>
       line([`${tone ? `${MARKS[tone].emoji} ` : ''}${markdownLine(name)}`, ...values.map(markdownLine)]),

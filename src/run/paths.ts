@@ -34,6 +34,12 @@ export function longStem(stem: string, names: string[]): string {
   return `${stem.slice(0, -8)}${digest(JSON.stringify(names), 24).slice(8)}-${stem.slice(-8)}`
 }
 
+/** For a task under one variant of its eval. It too ends with the task's digest. */
+export function variantStem(stem: string, name: string, redacted: string): string {
+  const parts = [stem.slice(0, -9), slug(redacted)].filter(Boolean)
+  return `${parts.join('--')}-${digest(name, 8)}-${stem.slice(-8)}`
+}
+
 function slug(name: string): string {
   const words =
     name

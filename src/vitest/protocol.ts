@@ -1,3 +1,4 @@
+import type { TestError } from 'vitest'
 import type { DecidedBy } from '../analysis/types.ts'
 import type { Cost } from '../gateway/limits.ts'
 import type { Mode } from '../gateway/mode.ts'
@@ -56,11 +57,20 @@ export interface LimitsRpc {
   settle(cost: Cost): Promise<void>
 }
 
+/** The type of the annotation on a failure that is tolerated. */
+export const TOLERATED = 'tolerated'
+
 export interface TestMeta {
   /** How the names of its snapshots start. `defineEval` sets it, so that even a skipped test has it. */
   snapshotStem?: string
   /** How they start if another test's would start the same way. */
   longSnapshotStem?: string
+  /** The name of its variant, which is also that of its innermost suite. */
+  tracegateVariant?: string
+  /** Its task has `fails: true`. */
+  tracegateFails?: boolean
+  /** The errors of a failure that is tolerated. */
+  tracegateErrors?: TestError[]
   tracegate?: TaskMeta
   tracegateSubject?: Subject
   /** On a file: the prompts and datasets that it read, as absolute paths. */

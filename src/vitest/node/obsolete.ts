@@ -35,7 +35,7 @@ function obsoleteIn(module: TestModule): string[] {
     tests
       .filter(
         (test) =>
-          test.result().state !== 'passed' ||
+          (test.result().state !== 'passed' && !test.meta().tracegate?.tolerated) ||
           test.meta().tracegate?.trials.some(({ source }) => source === 'live'),
       )
       .map((test) => idOf(test.meta().snapshotStem ?? snapshotStem(namesOf(test), String))),

@@ -1,4 +1,4 @@
-import type { Reporter, TestModule, TestSpecification, Vitest } from 'vitest/node'
+import type { Reporter, TestModule, TestSpecification, TestSuite, Vitest } from 'vitest/node'
 import { Ledger } from '../../gateway/limits.ts'
 import { type Mode, parseMode } from '../../gateway/mode.ts'
 import { finishInterruptedChanges } from '../../optimize/change-set.ts'
@@ -8,6 +8,7 @@ import { snapshotFolder } from '../../run/paths.ts'
 import { displayPath, removeAbandoned } from '../../util/files.ts'
 import { type Briefing, briefingOf } from './briefing.ts'
 import { Coordinator } from './coordinator.ts'
+import { failUnderMissedGate } from './missed-gate.ts'
 import { findObsolete, removeSnapshots } from './obsolete.ts'
 import { optimizeRequest } from './optimize/request.ts'
 import type { PluginOptions } from './options.ts'
@@ -69,6 +70,10 @@ export class TracegateReporter implements Reporter {
     }
     const isRerun = vitest.config.watch && hasRun.has(vitest)
     this.#briefing.send({ mode: this.#mode, isRerun, onlyReplays, address: this.#coordinator.address })
+  }
+
+  onTestSuiteResult(suite: TestSuite): void {
+    if (this.#briefing.projects.has(suite.project)) failUnderMissedGate(suite, this.#vitest)
   }
 
   onTestModuleEnd(module: TestModule): void {

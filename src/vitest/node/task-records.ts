@@ -11,14 +11,19 @@ export function taskRecords(modules: readonly TestModule[], root: string): TaskR
       const file = displayPath(module.moduleId, root)
       return [...module.children.allTests()].flatMap((test) => {
         const meta = test.meta().tracegate
-        if (!meta || !['passed', 'failed'].includes(test.result().state)) return []
-        const suites = namesOf(test).slice(0, -1).join(' > ')
+        const { state } = test.result()
+        const tolerated = state === 'skipped' ? meta?.tolerated : undefined
+        if (!meta || !(tolerated || state === 'passed' || state === 'failed')) return []
+        const suites = namesOf(test)
+          .slice(0, meta.variant ? -2 : -1)
+          .join(' > ')
         return {
           ...meta,
+          tolerated,
           file,
           eval: suites || file,
           task: test.name,
-          passed: test.result().state === 'passed',
+          passed: state === 'passed',
         }
       })
     })

@@ -1,18 +1,19 @@
-import { afterAll, describe, TestRunner, test } from 'vitest'
+import { afterAll, describe, type RunnerTask, TestRunner, test } from 'vitest'
 import type { AnyTask, Task } from '../../agent/task.ts'
 import { nameInFormat1 } from '../../gateway/format-1-redaction.ts'
 import { modelEnv } from '../../providers/model-env.ts'
-import type { TaskMeta } from '../../report/run-record.ts'
 import { redactorFor } from '../../run/context.ts'
-import { longStem, snapshotStem } from '../../run/paths.ts'
+import { longStem, snapshotStem, variantStem } from '../../run/paths.ts'
 import { withoutNumbering } from '../../trace/redact.ts'
 import { oneLine } from '../../util/text.ts'
-import { checkedEval, type EvalOptions } from './eval-options.ts'
+import { type CheckedEval, checkedVariants, type EvalOptions } from './eval-options.ts'
 import { callSite } from './failure.ts'
 import { compareWithSnapshots } from './live-comparison.ts'
 import { runTrials } from './run-trials.ts'
 import { workerSettings } from './settings.ts'
 import { storedStem } from './stored-stem.ts'
+import { tolerateFailures } from './tolerance.ts'
+import type { VariantsOfTask } from './variant-stems.ts'
 
 const MAX_TITLE_LENGTH = 200
 
@@ -28,33 +29,63 @@ function definer(modifiers: { only?: boolean; skip?: boolean }): Define {
       throw atCallSite(error)
     }
     const settings = workerSettings()
-    const options = checkedEval(name, given as unknown as EvalOptions<unknown, Task>, settings)
     const redactor = redactorFor({ ...settings, env: modelEnv() })
     const redact = (text: string): string => withoutNumbering(redactor.text(text))
     const inFormat1 = (text: string): string => withoutNumbering(nameInFormat1(text, redactor))
+    const variants = checkedVariants(name, given as unknown as EvalOptions<unknown, Task>, settings, redact)
+    const concurrent = given.concurrent ?? !isInSequentialSuite()
+    const { file } = TestRunner.getCurrentSuite()
+    const outer = enclosingSuites()
+    const groups = new Map<string, VariantsOfTask>()
 
-    describe(redact(name), { ...modifiers, concurrent: true }, () => {
-      const suites = enclosingSuites()
-      const results = new Map<string, TaskMeta | undefined>()
-      for (const task of options.tasks) {
-        const names = [...suites, task.name]
-        const stem = storedStem(
-          TestRunner.getCurrentSuite().file.filepath,
-          snapshotStem(names, redact),
-          snapshotStem([...suites.slice(0, -1), inFormat1(name), task.name], inFormat1),
-        )
-        const meta = { snapshotStem: stem, longSnapshotStem: longStem(stem, names) }
+    function declareTasks(options: CheckedEval): void {
+      const { variant, minPassRate, tasks } = options
+      const gate =
+        minPassRate === undefined
+          ? undefined
+          : { minPassRate, tasks: tasks.filter(({ fails }) => !fails).length }
+      for (const task of tasks) {
+        const names = [...outer, redact(name), task.name]
+        const plain = snapshotStem(names, redact)
+        const group = groups.get(task.name) ?? {
+          stem: storedStem(
+            file.filepath,
+            plain,
+            snapshotStem([...outer, inFormat1(name), task.name], inFormat1),
+          ),
+          names,
+          variants: [],
+        }
+        const stem = variant ? variantStem(plain, variant.name, variant.shown) : group.stem
+        groups.set(task.name, group)
+        group.variants.push({ options, task, stem })
+        const meta = {
+          snapshotStem: stem,
+          longSnapshotStem: longStem(stem, names),
+          tracegateVariant: variant?.shown,
+          tracegateFails: task.fails,
+        }
         // Each trial has its own deadline, which starts once it is its turn to record.
         test(oneLine(redact(task.name), MAX_TITLE_LENGTH), { meta, timeout: 0 }, (context) =>
-          runTrials(options, task, context)
-            .catch(rethrow)
-            .finally(() => results.set(task.name, context.task.meta.tracegate)),
+          runTrials({ options, task, gate, concurrent, group }, context).catch(rethrow),
         )
       }
-      if (settings.mode === 'live') {
+
+      const { suite } = TestRunner.getCurrentSuite()
+      const testsOf = (): RunnerTask[] => suite?.tasks ?? []
+      if (settings.mode === 'live')
         afterAll(() =>
-          compareWithSnapshots([...results.values()].flatMap((meta) => meta ?? [])).catch(rethrow),
+          compareWithSnapshots(testsOf().flatMap(({ meta }) => meta.tracegate ?? [])).catch(rethrow),
         )
+      // To the optimizer, every failure is one to mend.
+      if (!settings.experiment && (gate || tasks.some(({ fails }) => fails)))
+        tolerateFailures(testsOf, gate, rethrow)
+    }
+
+    describe(redact(name), { ...modifiers, concurrent }, () => {
+      for (const options of variants) {
+        if (options.variant) describe(options.variant.shown, () => declareTasks(options))
+        else declareTasks(options)
       }
     })
   }
@@ -64,6 +95,12 @@ function enclosingSuites(): string[] {
   const names: string[] = []
   for (let { suite } = TestRunner.getCurrentSuite(); suite; suite = suite.suite) names.unshift(suite.name)
   return names
+}
+
+/** `sequential` is Vitest 4's other word for it. */
+function isInSequentialSuite(): boolean {
+  const { options = {} } = TestRunner.getCurrentSuite()
+  return options.concurrent === false || ('sequential' in options && options.sequential === true)
 }
 
 /** Declares an eval: one Vitest test for each task, recorded once and replayed after that. */

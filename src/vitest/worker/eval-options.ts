@@ -50,13 +50,32 @@ export interface EvalOptions<
   trials?: number
   /** The share of a task's trials that must pass. Defaults to 1. */
   passRate?: number
+  /** The share of tasks that must pass. Once it is met, the other tasks' failures are tolerated. */
+  minPassRate?: number
+  /** `false` runs the tasks, and their trials, one after another. */
+  concurrent?: boolean
+  /** Runs every task under each of these, by name. Each overrides the eval's options. The first is the baseline. */
+  variants?: Record<string, Variant<NoInfer<State>, NoInfer<Given>, NoInfer<Value>>>
 }
 
-export type CheckedEval = Omit<EvalOptions<unknown, Task>, 'tasks'> & { tasks: ResolvedTask[] }
+/** The options that one of an eval's `variants` replaces. */
+export type Variant<
+  State = undefined,
+  Given extends string | AnyTask = string | Task,
+  Value = unknown,
+> = Omit<EvalOptions<State, Given, Value>, keyof typeof WHOLE_EVAL_RULES>
 
-const EVAL_RULES: Record<string, Rule> = {
+/** An eval without variants, or one variant of an eval. */
+export type CheckedEval = Omit<EvalOptions<unknown, Task>, 'tasks' | 'variants'> & {
+  tasks: ResolvedTask[]
+  variant?: { name: string; shown: string; isBaseline: boolean; overridesNothing: boolean }
+}
+
+const WHOLE_EVAL_RULES = { tasks: is.array, concurrent: is.boolean, variants: is.object }
+
+const VARIANT_RULES: Record<string, Rule> = {
   ...RUN_RULES,
-  tasks: is.array,
+  minPassRate: is.fraction,
   assert: is.function,
   threshold: is.score,
   trials: is.count,
@@ -66,16 +85,59 @@ const EVAL_RULES: Record<string, Rule> = {
   },
 }
 
-/** Fills in the plugin's defaults, and refuses an eval that is wrong or that could never fail. */
-export function checkedEval(
+/** The eval under each of its variants, or else alone. `redact` makes a name fit to be shown. */
+export function checkedVariants(
   name: string,
   given: EvalOptions<unknown, Task>,
   defaults: WorkerSettings,
-): CheckedEval {
+  redact: (name: string) => string,
+): CheckedEval[] {
   if (!is.text.accepts(name))
     throw new TracegateError('config', 'defineEval takes a name, and then the options.')
   const where = `The eval "${name}"`
-  checkOptions(where, given, EVAL_RULES, ['tasks'])
+  checkOptions(where, given, { ...VARIANT_RULES, ...WHOLE_EVAL_RULES }, ['tasks'])
+  const { variants, ...shared } = given
+  if (!variants) return [checkedEval(`"${name}"`, shared, defaults)]
+  if (!Object.keys(variants).length)
+    throw new TracegateError('config', `${where} has no variants. Add one, or leave "variants" out.`)
+
+  return Object.entries(variants).map(([variant, overrides], index) => {
+    const title = `"${name}" (variant "${variant}")`
+    // JavaScript puts such keys first, which would change the baseline.
+    if (/^\s*\d*$/.test(variant))
+      throw new TracegateError(
+        'config',
+        `The eval ${title} needs a name that is not blank or a number, such as "v${variant.trim() || 1}".`,
+      )
+    const fixed = Object.keys(WHOLE_EVAL_RULES).find((option) => Object.hasOwn(Object(overrides), option))
+    if (fixed)
+      throw new TracegateError(
+        'config',
+        `The eval ${title} sets "${fixed}", which all variants share. Set it on the eval.`,
+      )
+    checkOptions(`The eval ${title}`, overrides, VARIANT_RULES)
+    const options = checkedEval(title, { ...shared, ...overrides }, defaults)
+    const { agent } = options
+    return {
+      ...options,
+      agent: agent && ((context) => agent({ ...context, variant })),
+      variant: {
+        name: variant,
+        shown: redact(variant),
+        isBaseline: index === 0,
+        overridesNothing: !Object.keys(overrides).length,
+      },
+    }
+  })
+}
+
+/** Fills in the plugin's defaults, and refuses an eval that is wrong or that could never fail. */
+function checkedEval(
+  title: string,
+  given: EvalOptions<unknown, Task>,
+  defaults: WorkerSettings,
+): CheckedEval {
+  const where = `The eval ${title}`
   const {
     model = defaults.model,
     judge = defaults.judge,
@@ -92,7 +154,7 @@ export function checkedEval(
   const tasks = given.tasks.map((entry, index): ResolvedTask => {
     const task: Task =
       typeof entry === 'string' ? { input: entry } : withoutMarkedColumns(entry, [given.prompt])
-    const label = `Task ${index + 1} of "${name}"`
+    const label = `Task ${index + 1} of ${title}`
     checkOptions(label, task, TASK_RULES, ['input'])
     checkInput(label, task, Boolean(given.agent))
     checkUser(label, task.user)

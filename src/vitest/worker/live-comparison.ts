@@ -4,7 +4,7 @@ import { EvalFailure } from '../../run/verdict.ts'
 
 /** Fails an eval whose live runs do worse than its snapshots, beyond noise. */
 export async function compareWithSnapshots(tasks: TaskMeta[]): Promise<void> {
-  const pairs = livePairs(tasks)
+  const pairs = livePairs(tasks.filter(({ error }) => !error))
   if (!pairs.length) return
   const { formatVerdict, pairedVerdict } = await import('../../report/paired.ts')
   const comparison = await pairedVerdict(pairs)

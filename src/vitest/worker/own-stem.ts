@@ -27,7 +27,15 @@ export function namesOf(task: RunnerTask): string[] {
 }
 
 export function identityOf(test: RunnerTask): Identity {
-  return { eval: namesOf(test).slice(0, -1).join(' > ') || undefined, task: test.name }
+  const variant = test.meta.tracegateVariant
+  const suites = namesOf(test).slice(0, variant === undefined ? -1 : -2)
+  return { eval: suites.join(' > ') || undefined, task: test.name, variant }
+}
+
+export function fileIndex({ file }: RunnerTask, redactor: Redactor): FileIndex {
+  const index = indexes.get(file) ?? indexOf(file, redactor)
+  indexes.set(file, index)
+  return index
 }
 
 /**
@@ -35,8 +43,7 @@ export function identityOf(test: RunnerTask): Identity {
  * keeps the short name, and any other gets a long one, which it keeps when it is alone again.
  */
 export function ownStem(test: RunnerTask, redactor: Redactor): string {
-  const index = indexes.get(test.file) ?? indexOf(test.file, redactor)
-  indexes.set(test.file, index)
+  const index = fileIndex(test, redactor)
   const { short, long } = stemsOf(test, redactor)
   const others = (index.tests.get(short) ?? []).filter((other) => other !== test)
   const hasSameNames = (other: RunnerTask): boolean => stemsOf(other, redactor).long === long
@@ -86,6 +93,6 @@ function testsIn(task: RunnerTask): RunnerTask[] {
   return task.type === 'suite' ? task.tasks.flatMap(testsIn) : [task]
 }
 
-function identityIn(file: string): Identity {
+export function identityIn(file: string): Identity {
   return eventsNamed(parseTrace(readFileSync(file, 'utf8'), displayPath(file)), 'trace.start')[0]?.data ?? {}
 }

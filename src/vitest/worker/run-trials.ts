@@ -1,81 +1,130 @@
-import type { TestContext } from 'vitest'
+import type { TestContext, TestError } from 'vitest'
+import { type Gate, passesNeeded } from '../../report/gate.ts'
 import { optionsOfTask } from '../../run/options.ts'
-import type { Checks } from '../../run/verdict.ts'
+import { type Checks, EvalFailure } from '../../run/verdict.ts'
 import { digest } from '../../util/digest.ts'
 import { isTracegateError } from '../../util/errors.ts'
 import { toJson } from '../../util/json.ts'
 import { plural } from '../../util/text.ts'
 import type { CheckedEval, ResolvedTask } from './eval-options.ts'
 import { scoreMessage } from './matchers/score.ts'
+import { workerSettings } from './settings.ts'
+import { SoftErrors } from './soft-errors.ts'
 import { TestScope } from './test-scope.ts'
+import { checkedFailures } from './tolerance.ts'
+import { inheritedStem, type VariantsOfTask } from './variant-stems.ts'
+
+export interface TaskTest {
+  options: CheckedEval
+  task: ResolvedTask
+  gate: Gate | undefined
+  concurrent: boolean
+  group: VariantsOfTask
+}
+
+interface Trial {
+  /** Counted from 1. */
+  trial: number
+  soft: TestError[]
+  failure?: Error
+}
 
 /** The body of one task's test: all its trials, and the verdict on them together. */
 export async function runTrials(
-  options: CheckedEval,
-  task: ResolvedTask,
+  { options, task, gate, concurrent, group }: TaskTest,
   context: TestContext,
 ): Promise<void> {
-  const { trials = 1, passRate = 1 } = options
+  const { trials: count = 1, passRate = 1, variant } = options
   const scope = new TestScope(context)
-  scope.meta.threshold = task.threshold
-  const results = await Promise.allSettled(
-    Array.from({ length: trials }, (_, index) => runTrial(options, task, index + 1, scope, context)),
-  )
-  scope.close()
+  Object.assign(scope.meta, {
+    threshold: task.threshold,
+    passRate: options.passRate,
+    fails: task.fails || undefined,
+    gate,
+    variant: variant && { name: variant.shown, isBaseline: variant.isBaseline },
+  })
+  const softErrors = new SoftErrors(context.task)
+  const trials = Array.from({ length: count }, (_, index): Trial => ({ trial: index + 1, soft: [] }))
+  const run = (trial: Trial): Promise<void> => runTrial(options, task, trial, { scope, context, softErrors })
+  const results: PromiseSettledResult<void>[] = []
+  try {
+    if (variant) scope.stem = await inheritedStem(group, options, context.task, scope)
+    for (const batch of concurrent ? [trials] : trials.map((trial) => [trial]))
+      results.push(...(await Promise.allSettled(batch.map(run))))
+  } finally {
+    scope.close()
+  }
   scope.meta.trials.sort((a, b) => (a.trial ?? 0) - (b.trial ?? 0))
   const subject = context.task.meta.tracegateSubject
-  if (subject) Object.assign(subject, { holdout: task.holdout, trials })
+  if (subject) Object.assign(subject, { holdout: task.holdout, trials: count })
 
-  const failures = results.flatMap((result, index) => {
-    // An outage or a stale recording is no failed trial: no pass rate may excuse it.
-    if (result.status === 'rejected') throw result.reason
-    return result.value ? [{ trial: index + 1, error: result.value }] : []
-  })
-  const passes = trials - failures.length
-  const [first] = failures
-  if (!first || passes >= passRate * trials - 1e-9) return
-  if (trials > 1) {
-    const tally = `${passes} of ${plural(trials, 'trial')} passed, and passRate is ${passRate}. Trial ${first.trial}:`
-    first.error.message = `${tally}\n\n${first.error.message}`
+  const failed = trials.filter(({ failure, soft }) => failure || soft.length)
+  const soft = failed.flatMap((trial) => trial.soft)
+  const passes = count - failed.length
+  // An outage or a stale recording is no failed trial: no pass rate may excuse it.
+  if (scope.meta.error || results.some(({ status }) => status === 'rejected')) {
+    softErrors.restore(soft)
+    for (const result of results) if (result.status === 'rejected') throw result.reason
+    return
   }
-  throw first.error
+  const [first] = failed
+  if (!first || passes >= passesNeeded(passRate, count)) {
+    // Another variant may well mend what the baseline gets wrong, and the optimizer is meant to.
+    if (task.fails && variant?.isBaseline !== false && !workerSettings().experiment)
+      throw new EvalFailure('This task has "fails: true", and now passes. Remove "fails".')
+    return
+  }
+
+  const { failure } = first
+  const [shown = failure] = first.soft
+  if (shown && count > 1) {
+    const tally = `${passes} of ${plural(count, 'trial')} passed, and passRate is ${passRate}. Trial ${first.trial}:`
+    shown.message = `${tally}\n\n${shown.message}`
+  }
+  softErrors.restore(soft)
+  const thrown = failure instanceof AggregateError ? failure.errors.length : Number(Boolean(failure))
+  checkedFailures.set(context.task, soft.length + thrown)
+  if (failure) throw failure
 }
 
-/** Returns why the trial failed, if it did. Throws if it could not be judged. */
+/** Notes in `own` why the trial failed, if it did. Throws if it could not be judged. */
 async function runTrial(
   options: CheckedEval,
   task: ResolvedTask,
-  trial: number,
-  scope: TestScope,
-  context: TestContext,
-): Promise<Error | undefined> {
+  own: Trial,
+  { scope, context, softErrors }: { scope: TestScope; context: TestContext; softErrors: SoftErrors },
+): Promise<void> {
   const { assert, scorers = [] } = options
-  let softErrors = 0
-  const errors = (): { message: string }[] => context.task.result?.errors ?? []
+  const { trial, soft } = own
+  // Whether a failure is known changes no verdict.
+  const { fails, ...checked } = task
   const checks: Checks = {
     threshold: task.threshold,
     passRate: options.passRate,
     describeScore: scoreMessage,
-    assert(trace, state) {
-      softErrors = errors().length
-      return assert?.({
-        trace,
-        task,
-        state,
-        trial,
-        // Vitest builds it on first use.
-        get expect() {
-          return context.expect
-        },
-      })
-    },
-    softFailure: () => errors()[softErrors],
+    assert: (trace, state) =>
+      softErrors.collect(soft, () =>
+        assert?.({
+          trace,
+          task,
+          state,
+          trial,
+          // Vitest builds it on first use.
+          get expect() {
+            return context.expect
+          },
+        }),
+      ),
+    softFailure: () => soft[0],
     digest: () =>
-      digest(JSON.stringify([String(assert), toJson(task), scorers.map(({ threshold }) => threshold)]), 8),
+      digest(JSON.stringify([String(assert), toJson(checked), scorers.map(({ threshold }) => threshold)]), 8),
   }
   const { failure, record } = await scope.capture({ ...optionsOfTask(options, task), checks }, trial)
-  Object.assign(record, { passed: !failure, failure: failure?.message })
-  if (!isTracegateError(failure)) return failure
-  scope.meta.error ??= { code: failure.code, message: failure.message }
-  throw failure
+  own.failure = failure
+  const reason = failure ?? scope.redactor.error(soft[0])
+  Object.assign(record, { passed: !reason, failure: reason?.message })
+  for (const error of [failure, ...soft])
+    if (isTracegateError(error))
+      scope.meta.error ??= { code: error.code, message: scope.redactor.text(error.message) }
+  if (isTracegateError(failure)) throw failure
 }

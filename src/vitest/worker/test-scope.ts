@@ -29,6 +29,8 @@ export class TestScope {
   readonly meta: TaskMeta = { trials: [] }
   readonly context: Context
   readonly redactor: Redactor
+  /** In place of the test's own: see `inheritedStem`. */
+  stem: string | undefined
   readonly #test: TestContext['task']
   readonly #settings: WorkerSettings = workerSettings()
   #captures = 0
@@ -64,7 +66,7 @@ export class TestScope {
     const { root, experiment } = this.#settings
     const test = this.#test
     const names = namesOf(test)
-    const stem = ownStem(test, this.redactor)
+    const stem = this.stem ?? ownStem(test, this.redactor)
     const file = join(
       snapshotFolder(test.file.filepath),
       snapshotName(stem, trial ? 1 : ++this.#captures, trial ?? 1),
@@ -113,8 +115,12 @@ export class TestScope {
     return this.#settings.isRerun ? `${command} (or press u)` : command
   }
 
-  #note({ trace, source, baseline }: TaskRun, shownFile: string, options: AnyCapture): TrialRecord {
-    const { score, basis, findings, advisory, thinkingWithheld } = trace.analysis
+  #note(
+    { trace, source, baseline, storedOutcome }: TaskRun,
+    shownFile: string,
+    options: AnyCapture,
+  ): TrialRecord {
+    const { score, basis, scores, findings, advisory, thinkingWithheld } = trace.analysis
     const { totalTokens: tokens, usd } = totalSpend(trace.events)
     const record: TrialRecord = {
       file: shownFile,
@@ -128,7 +134,12 @@ export class TestScope {
       ...(thinkingWithheld && { thinkingWithheld }),
       tokens,
       usd,
+      ms: trace.ms,
     }
+    if (options.scorers?.length)
+      record.scorers = Object.fromEntries(options.scorers.map(({ name }) => [name, scores[name] ?? 0]))
+    if (storedOutcome)
+      record.baselineOutcome = { passed: storedOutcome.passed, scorers: storedOutcome.scorers }
     if (source === 'live') {
       const copy = stagedFile(join(cacheFolder(this.#settings.root), 'live'), shownFile)
       writeAtomically(copy, formatTrace(trace.events))
