@@ -47,7 +47,7 @@ defineEval('greeting', { prompt: 'Greet.', tasks: ['Hello'], threshold: 50 })`,
   const markdown = project.read('summary.md')
   expect(markdown).toMatch(/^An earlier step\./)
   expect(markdown.match(/^## tracegate$/gm)).toHaveLength(1)
-  expect(markdown).toMatch(/\| ❌ support agent \| [\d.]+ \| – \| 1\/2 \| 480 \| unknown \| 2 replayed \|/)
+  expect(markdown).toMatch(/\| ❌ support agent \| 1\/2 \| [\d.]+ \| – \| 480 \| unknown \| 2 replayed \|/)
   expect(markdown).toContain('1 task not scored (missing recording)')
   expect((await project.cli(['report'])).output).toContain('with 3 traces')
 })

@@ -25,8 +25,8 @@ describe('in a run', () => {
     expect(recorded.stdout).toMatch(/Duration[\s\S]*JUNIT report written[\s\S]*tracegate {2}2 tasks/)
     expect(summaryIn(recorded.stdout).trimEnd()).toBe(`tracegate  2 tasks: 2 passed (rules only)
 
-  Eval           Score  Threshold  Passed  Tokens     Cost       Tasks
-✓ support agent    100         80     2/2     480  $0.0080  2 recorded
+  Eval           Passed  Score  Threshold  Tokens     Cost       Tasks
+✓ support agent     2/2    100         80     480  $0.0080  2 recorded
 
   This run spent 4 calls, 480 tokens, $0.0080.`)
 
@@ -47,7 +47,7 @@ describe('in a run', () => {
     const stale = await reportingTo('junit')
     expect(stale.stdout).toMatch(/^<\?xml[\s\S]*<\/testsuites>\s*$/)
     expect(stale.output).toMatch(
-      /! support agent +– +80 +– +– +– +2 errors\n +2 tasks not scored \(stale recording\)/,
+      /! support agent +– +– +80 +– +– +2 errors\n +2 tasks not scored \(stale recording\)/,
     )
   })
 
@@ -106,7 +106,7 @@ describe('its text', () => {
     async (code) => {
       const broken = task('e', [0], { error: { code, message: 'It broke.' } })
       expect(await text([task('e', [90]), broken])).toMatch(
-        new RegExp(`1 passed, 1 error[\\s\\S]*! e +90 .*\\n +1 task not scored \\(${code}.*It broke`),
+        new RegExp(`1 passed, 1 error[\\s\\S]*! e +1/2 +90 .*\\n +1 task not scored \\(${code}.*It broke`),
       )
     },
   )
@@ -140,6 +140,6 @@ describe('its text', () => {
 
   test('keeps names as text in Markdown', async () => {
     const markdown = markdownSummary(await summarize([task('a | <b> @team [x](y)\n# z', [90])]))
-    expect(markdown).toContain('| ✅ a \\| &#60;b&#62; &#64;team \\[x\\](y) \\# z | 90 |')
+    expect(markdown).toContain('| ✅ a \\| &#60;b&#62; &#64;team \\[x\\](y) \\# z | 1/1 | 90 |')
   })
 })
