@@ -80,7 +80,7 @@ const MESSAGE_RULES: Record<keyof ChatMessage, Rule> = {
 }
 
 /** Reads a part in tracegate's shape, or in that of Anthropic, OpenAI or the AI SDK. */
-export function readPart(part: unknown): string | ImageSource | undefined {
+function readPart(part: unknown): string | ImageSource | undefined {
   const fields: Record<string, unknown> = asObject(part)
   const { type, text, source, image, image_url: address } = fields
   if (type === 'text' || type === 'input_text' || type === 'output_text')

@@ -48,8 +48,10 @@ export function loadMessage(role: Message['role'], content: unknown, files: Imag
     if (!part.isForeign) value[index] = { type: 'image', ...image } satisfies LoadedImage
     return image
   })
-  const text = parts.map((part) => (typeof part === 'string' ? part : IMAGE_MARK)).join('\n')
-  return { role, text, value, parts, ...(images.length > 0 && { images }) }
+  // APIs refuse an empty text part.
+  const shown = parts.filter((part) => typeof part !== 'string' || part.trim())
+  const text = shown.map((part) => (typeof part === 'string' ? part : IMAGE_MARK)).join('\n')
+  return { role, text, value, parts: shown, ...(images.length > 0 && { images }) }
 }
 
 function loadImage(source: ImageSource, files: ImageFiles): { image: Image; stored: StoredImage } {

@@ -59,6 +59,7 @@ test.for([
   ['a.csv', Buffer.from('input\nZürich\n', 'latin1'), 'Save it as UTF-8'],
   ['a.jsonl', '"Hi"\n{oops}\n', 'a.jsonl:2 is not valid JSON'],
   ['a.csv', 'input,Treshold\nHi,80\n', 'Did you mean "threshold"?'],
+  ['a.jsonl', '[\n"Hi"\n]', 'Rename it to .json'],
   ['a.xlsx', 'x', 'must be a .csv, .tsv, .json or .jsonl file'],
 ])('%s holding %j is refused', ([name, content, message]) => {
   expect(() => read(name, content)).toThrow(message)
@@ -82,6 +83,7 @@ const quoted = (cell) => `"${cell.replaceAll('"', '""')}"`
 
 test.for([
   ['a.jsonl', JSON.stringify({ input: 'Hi', history: HISTORY })],
+  ['a.jsonl', JSON.stringify({ input: 'Hi', history: HISTORY }).replace('"role":"user"', '"Role":" USER "')],
   ['a.jsonl', JSON.stringify({ input: 'Hi', History: JSON.stringify(HISTORY) })],
   ['a.csv', `input, HISTORY \r\nHi,${quoted(JSON.stringify(HISTORY, null, 2))}\r\n`],
   ['a.tsv', `input\thistory\nHi\t${JSON.stringify(HISTORY)}\n`],
@@ -125,4 +127,11 @@ test("a TSV's quotes that swallow no row are read", () => {
     'input\tcity\n"Hi" she said\tOslo\nA screen of 27"\tRome\n"Order\nnumber 27"\tBern\n',
   )
   expect(tasks.map(({ input }) => input)).toEqual(['"Hi" she said', 'A screen of 27"', 'Order\nnumber 27'])
+})
+
+test('a "fails" column is the option where it says yes or no, and always a variable', () => {
+  const cells = ['TRUE', 'x', '1', 'No', '', 'often']
+  const tasks = read('a.csv', ['input;Fails', ...cells.map((cell, index) => `${index};${cell}`)].join('\n'))
+  expect(tasks.map(({ fails }) => fails)).toEqual([true, true, true, false, undefined, undefined])
+  expect(tasks.map(({ vars }) => vars.fails)).toEqual(cells)
 })

@@ -10,7 +10,7 @@ import { optionsInColumns } from './shared-columns.ts'
 
 const NAME_LENGTH = 60
 /** What an earlier run may have hidden, and this one does not: an address, an id or a key. */
-const HIDDEN_WORD = '(?:\\[REDACTED\\]|[^\\s\\d@]{0,100}[\\d@]\\S{0,200})'
+const HIDDEN_WORD = '(?:\\[REDACTED\\]|[A-Za-z_.+-]{0,100}[\\d@][\\w.+@=-]{0,200})'
 const LONGEST_PATTERN = 10_000
 
 /** The tasks that a dataset has, so that none is added twice and no two share a name. */

@@ -55,6 +55,11 @@ function parseOrRefuse(text: string, where: (line: number) => string): Json {
 }
 
 function readJsonLines(text: string, file: string, kind: RowKind): Row[] {
+  if (text.trimStart().startsWith('[') && Array.isArray(tryParseJson(text)))
+    throw new TracegateError(
+      'input',
+      `${file} holds one JSON array, and not a row on each line. Rename it to .json.`,
+    )
   return text.split('\n').flatMap((line, index) => {
     const where = `${file}:${index + 1}`
     return line.trim()

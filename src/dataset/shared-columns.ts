@@ -2,7 +2,7 @@
 // option too where its cell reads as one and the prompt has no mark for it.
 import { createRequire } from 'node:module'
 import { fieldOf, type PromptFile, VARIABLE } from '../agent/prompt.ts'
-import { type AnyTask, TASK_RULES } from '../agent/task.ts'
+import type { AnyTask } from '../agent/task.ts'
 import { asObject, isObject, type Json, tryParseJson } from '../util/json.ts'
 import { looseKey } from '../util/text.ts'
 import { readYesNo } from './rows.ts'
@@ -29,7 +29,18 @@ function readHistory(cell: unknown): unknown {
     return value === undefined ? cell : readHistory(value)
   }
   const messages = [cell].flat()
-  return messages.some((message) => fieldOf(asObject(message), 'role') !== undefined) ? messages : undefined
+  return messages.some((message) => fieldOf(asObject(message), 'role') !== undefined)
+    ? messages.map(tidied)
+    : undefined
+}
+
+/** People and spreadsheets vary the case and spacing of a message's keys and role. */
+function tidied(message: unknown): unknown {
+  if (!isObject(message)) return message
+  const fields = Object.fromEntries(
+    Object.entries(message).map(([key, value]) => [key.trim().toLowerCase(), value]),
+  )
+  return typeof fields.role === 'string' ? { ...fields, role: looseKey(fields.role) } : fields
 }
 
 function readPythonList(cell: string): Json | undefined {
@@ -44,7 +55,7 @@ function readPythonList(cell: string): Json | undefined {
 export function optionsInColumns(columns: Record<string, unknown>): Partial<AnyTask> {
   return Object.fromEntries(
     Object.entries(READERS).flatMap(([name, read]) => {
-      const value = Object.hasOwn(TASK_RULES, name) ? read(fieldOf(columns, name)) : undefined
+      const value = read(fieldOf(columns, name))
       return value === undefined ? [] : [[name, value]]
     }),
   )
