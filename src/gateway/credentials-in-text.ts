@@ -2,11 +2,11 @@ import { looksGenerated, namesCredential } from './credential-names.ts'
 
 /** Credentials that their form gives away. Where a pattern has a group, that is the credential. */
 const FORMS = [
-  /\b(?:sk|rk|gsk|xai|pplx|hf|npm|whsec|glpat|gh[opsur]|github_pat|xox[abeprs])[-_](?=[\w-]*[\dA-Z])[\w-]{16,}/g,
+  /\b(?:sk|rk|gsk|xai|pplx|hf|npm|whsec|glpat|gh[opsur]|github_pat|xox[abeprs])[-_](?=[\w-]{0,200}[\dA-Z])[\w-]{16,}/g,
   /\b(?:AIza[\w-]{30,}|ya29\.[\w-]{20,}|A[KS]IA[A-Z\d]{16}\b)/g,
-  /\beyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*/g,
+  /(?<![\w-])eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*/g,
   /-----BEGIN [A-Z ]*PRIVATE KEY-----[\s\S]*?(?:-----END [A-Z ]*PRIVATE KEY-----|$)/g,
-  /\b[Bb]earer +((?=\S*\d)[\w.~+/=-]{7,}[\w=])/g,
+  /\b[Bb]earer +((?=\S{0,200}\d)[\w.~+/=-]{7,}[\w=])/g,
   /\bauthorization\W{1,4}(?:basic|bearer|token) +([\w.~+/=-]{7,}[\w=])/gi,
   /:\/\/[^\s/:@]{0,200}:([^\s/@]{4,200})@/g,
 ]
