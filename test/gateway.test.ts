@@ -1,5 +1,6 @@
 import { readFileSync, writeFileSync } from 'node:fs'
 import { setTimeout as sleep } from 'node:timers/promises'
+import { OpenAIEmbeddings } from '@langchain/openai'
 import { describe, expect, test, vi } from 'vitest'
 import { captureTrace, tool } from '../src/public/core.ts'
 import { askerOf, chatReply, startServer } from './helpers/http-server.ts'
@@ -175,7 +176,7 @@ describe("a built-in tool's own calls", () => {
     await expect(snapshotted({ budget: { calls: 3 } }).record(options)).rejects.toMatchObject({
       code: 'budget',
     })
-    expect(server.requests.length).toBeLessThanOrEqual(2)
+    expect(server.requests).toHaveLength(2)
   })
 
   test.for([{}, { onReplay: 'recorded' }])('replay, and count as its cost: %j', async (more) => {
@@ -355,6 +356,45 @@ test('a queue that tests share is named as the cause, in both tests', async () =
   expect(results.map(({ reason }) => reason?.message)).toEqual(
     Array(2).fill(expect.stringMatching(/call for "Two" was made in the run of "One".*AsyncResource\.bind/)),
   )
+})
+
+test("so is a library's queue of embeddings, and the remedy that is named works", async () => {
+  const server = await startServer(({ path }) =>
+    sleep(20, path.includes('embed') ? ROUTES.embeddings[2] : chatReply('Hi')),
+  )
+  const runAll = (maxConcurrency) => {
+    const embeddings = new OpenAIEmbeddings({
+      apiKey: 'none',
+      encodingFormat: 'float',
+      configuration: { baseURL: server.url },
+      maxConcurrency,
+    })
+    const agent = ({ input }) => embeddings.embedQuery(input).then(() => askerOf(server)(input))
+    return Promise.all(['One', 'Two', 'Three', 'Four'].map((input) => captureTrace({ input, agent })))
+  }
+  await expect(runAll(2)).rejects.toThrow('maxConcurrency: Infinity')
+  expect((await runAll(Infinity)).map(({ usage }) => usage.calls)).toEqual([2, 2, 2, 2])
+})
+
+test('a spy that only watches fetch sees the calls that are replayed', async () => {
+  const ask = askerOf(await startServer(() => chatReply('Hi')))
+  const agent = () => ask('Go')
+  const snapshot = snapshotted()
+  await snapshot.record({ agent })
+  using spy = vi.spyOn(globalThis, 'fetch')
+  await snapshot.replay({ agent })
+  expect(spy).toHaveBeenCalledOnce()
+})
+
+test('a request that was too long, and that the agent shortened, is recorded', async () => {
+  const ask = askerOf(
+    await startServer(({ count }, response) =>
+      count === 1 ? response.writeHead(400).end('Too long') : chatReply('Hi'),
+    ),
+  )
+  const agent = () => ask('Go on and on').catch(() => ask('Go'))
+  const snapshot = snapshotted()
+  for (const run of [snapshot.record, snapshot.replay]) expect((await run({ agent })).trace.output).toBe('Hi')
 })
 
 test('an empty reply after a call ends the loop and an own agent alike', async () => {

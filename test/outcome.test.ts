@@ -1,6 +1,8 @@
+import { setTimeout as sleep } from 'node:timers/promises'
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { applyChanges, changesBetween, dataOf } from '../src/gateway/state-changes.ts'
+import { snapshotted } from './helpers/in-process.ts'
 import { startModel } from './helpers/model-server.ts'
 import { config, createProject } from './helpers/project.ts'
 
@@ -63,6 +65,30 @@ test('what a tool that is not run on replay did to state gives the same verdict 
   }
   expect(runs[1].output).toMatch(/failed so when it was recorded.*refund is not run on replay/)
   expect(JSON.stringify(project.snapshots())).not.toContain('ann@')
+})
+
+test('stored changes never cover what a tool that does run now does', async () => {
+  const model = await startModel(({ results }) =>
+    results.length
+      ? 'Done.'
+      : {
+          calls: [
+            ['email', {}],
+            ['charge', {}],
+          ],
+        },
+  )
+  const charging = (amount) => ({
+    model: model.options,
+    setup: () => ({ log: [] }),
+    tools: [
+      { name: 'email', sideEffects: true, run: (_, { state }) => void state.log.push('emailed') },
+      { name: 'charge', run: (_, { state }) => sleep(10).then(() => void state.log.push(amount)) },
+    ],
+  })
+  const snapshot = snapshotted()
+  expect((await snapshot.record(charging(10))).state.log).toEqual([10, 'emailed'])
+  expect((await snapshot.replay(charging(9999))).state.log).toEqual([9999, 'emailed'])
 })
 
 test('any change to plain data can be stored and made again', () => {

@@ -26,12 +26,22 @@ describe('a recorded request', () => {
     '/missing': (response) => response.writeHead(404).end('No such city: 北京'),
     '/moved': (response) => response.writeHead(302, { location: '/json' }).end(),
     '/zipped': (response) => response.setHeader('content-encoding', 'gzip').end(gzipSync('small')),
+    '/cookies': (response) => response.setHeader('set-cookie', ['a=', 'b=']).writeHead(418, 'Odd').end(),
     '/reset': (response) => response.destroy(),
   }
   const CLIENTS = {
     async fetch(url, data) {
       const response = await fetch(url, data && { method: 'POST', body: data })
-      return [response.status, response.headers.get('x-total'), Buffer.from(await response.arrayBuffer())]
+      const { status, statusText, url: at, redirected, headers } = response
+      return [
+        status,
+        statusText,
+        at,
+        redirected,
+        headers.getSetCookie(),
+        headers.get('x-total'),
+        Buffer.from(await response.arrayBuffer()),
+      ]
     },
     async axios(url, data) {
       const method = data ? 'POST' : 'GET'
@@ -44,7 +54,13 @@ describe('a recorded request', () => {
         proxy: false,
         timeout: 9000,
       })
-      return [response.status, response.headers['x-total'] ?? null, Buffer.from(response.data)]
+      return [
+        response.status,
+        response.statusText,
+        response.headers['set-cookie'],
+        response.headers['x-total'] ?? null,
+        Buffer.from(response.data),
+      ]
     },
   }
   async function agentUsing(work) {
@@ -62,7 +78,15 @@ describe('a recorded request', () => {
     const service = await startServer((request, response) => ANSWERS[request.path](response))
     const getAll = () =>
       Promise.all(
-        Object.keys(ANSWERS).map((path) => CLIENTS[name](service.url + path).catch(({ message }) => message)),
+        Object.keys(ANSWERS).map((path) =>
+          CLIENTS[name](service.url + path).catch(({ name, message, code, cause }) => [
+            name,
+            message,
+            code,
+            cause?.name,
+            cause?.code,
+          ]),
+        ),
       )
     const direct = await getAll()
     const options = await agentUsing(getAll)
@@ -89,6 +113,53 @@ describe('a recorded request', () => {
     await expect(snapshot.replay(await posting('b'))).rejects.toThrow('a recorded HTTP request changed')
     expect(service.requests).toHaveLength(3)
   })
+})
+
+test.for([
+  ['JSON sent as a form', '/a', JSON.stringify({ password: 'SEKRET' }), 'application/x-www-form-urlencoded'],
+  ['a form sent as text', '/a', 'grant_type=x&client_secret=SEKRET', 'text/plain'],
+  [
+    'JSON within a form',
+    '/a',
+    new URLSearchParams({ payload: '{"api_key":"SEKRET"}' }),
+    'application/x-www-form-urlencoded',
+  ],
+  [
+    'a login within JSON',
+    '/a',
+    JSON.stringify({ auth: { pass: 'SEKRET' }, credentials: { key: 'SEKRET' } }),
+    'application/json',
+  ],
+])('no credential is stored from %s', async ([, path, body, type]) => {
+  const service = await startServer(() => chatReply('Hi'))
+  const agent = () =>
+    fetch(service.url + path, { method: 'POST', body, headers: { 'content-type': type } }).then(() =>
+      askerOf(service)('Go'),
+    )
+  const snapshot = snapshotted({ http: { record: [service.host] } })
+  await snapshot.record({ agent })
+  expect(readFileSync(snapshot.file, 'utf8')).not.toContain('SEKRET')
+})
+
+test.for([
+  [
+    ['/cards/auth', '{"amount":10}'],
+    ['/cards/auth', '{"amount":9999}'],
+  ],
+  [['/price?token=ETH'], ['/price?token=BTC']],
+  [['/issue?key=OPS-12'], ['/issue?key=undefined']],
+  [
+    ['/a', '{"id":7300000000000000123}'],
+    ['/a', '{"id":7300000000000000124}'],
+  ],
+])('what only looks like a credential is compared: %j', async ([before, after]) => {
+  const service = await startServer(() => chatReply('Hi'))
+  const sending = ([path, body]) => ({
+    agent: () => fetch(service.url + path, { method: 'POST', body }).then(() => askerOf(service)('Go')),
+  })
+  const snapshot = snapshotted({ http: { record: [service.host] } })
+  await snapshot.record(sending(before))
+  await expect(snapshot.replay(sending(after))).rejects.toThrow('a recorded HTTP request changed')
 })
 
 describe('node:http', () => {

@@ -40,7 +40,8 @@ interface OwnAgentOptions {
 
 const NO_CALLS = `The agent made no model call that could be captured. The likely causes:
   - it returned before it made its call, as when a stream is never read or a promise is not awaited
-  - it runs in another process or thread, or behind a server: give it a base URL from proxy()
+  - it runs in another process or thread: give it a base URL from proxy()
+  - it runs behind a server that a hook or "setup" started: start that in "agent"
   - tests share a queue, which made the call in another test: wrap its callbacks in AsyncResource.bind
   - its client uses neither the global fetch nor node:http, or calls an API that tracegate does not know`
 

@@ -60,7 +60,7 @@ export class ToolRunner {
     return results.map((result, index) => ({ ...result, attachments: attached.get(calls[index] as Call) }))
   }
 
-  async #serve(name: string, gate: ToolGate): Promise<Served> {
+  async #serve(name: string, gate: ToolGate, onStart: () => void): Promise<Served> {
     const { toolbox, gateway } = this.#options
     const { input } = gate
     // Both are taken before the first await, so that they follow the order of the calls.
@@ -81,8 +81,9 @@ export class ToolRunner {
     const refusal = await this.#refusal(name, checked.value, gate)
     if (refusal || fault) return refusal ?? (fault as ToolOutcome)
 
-    const served = gate.resultIfNotRun(tool.onReplay ?? (tool.sideEffects ? 'recorded' : 'run'))
+    const served = await gate.resultIfNotRun(tool.onReplay ?? (tool.sideEffects ? 'recorded' : 'run'))
     if (served) return served
+    onStart()
     if (!tool.cache) return this.#run(tool, checked.value, volatile, gate)
 
     const key = `${name} ${canonicalJson(input)}`

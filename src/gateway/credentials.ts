@@ -30,10 +30,12 @@ export function credentialsOf(request: HttpRequest & { headers: Headers }): stri
   const isExchange = isTokenExchange(request)
   for (const [name, value] of url.searchParams) {
     // AWS follows the key's id with the day and the region.
-    if (isSecretParameter(name, url, isExchange)) found.push(value.replace(/\/\d{8}\/.*_request$/, ''))
+    if (!isPlainValue(name, value) && isSecretParameter(name, url, isExchange))
+      found.push(value.replace(/\/\d{8}\/.*_request$/, ''))
   }
   withoutFields(request.body, (name, value) => {
-    if (typeof value === 'string' && isSecretField(name, isExchange)) found.push(value)
+    if (typeof value === 'string' && !isPlainValue(name, value) && isSecretField(name, isExchange))
+      found.push(value)
     return false
   })
   return [...new Set(found)].filter(Boolean)
@@ -47,6 +49,7 @@ export function withoutCredentials(request: HttpRequest): { url: string; body?: 
   const isSigned = names.some((name) => SIGNATURE.test(name))
   const hasAccount = isExchange || names.some((name) => /secret$|password$|^app_?key$/i.test(name))
   for (const name of names) {
+    if (isPlainValue(name, url.searchParams.get(name))) continue
     if (
       isSecretParameter(name, url, isExchange) ||
       (isSigned && WITH_SIGNATURE.test(name)) ||
@@ -59,7 +62,9 @@ export function withoutCredentials(request: HttpRequest): { url: string; body?: 
   Object.assign(url, { username: '', password: '', hash: '' })
   const body = withoutFields(
     request.body,
-    (name) => isSecretField(name, isExchange) || (isExchange && ACCOUNT_FIELDS.has(looseKey(name))),
+    (name, value) =>
+      !isPlainValue(name, value) &&
+      (isSecretField(name, isExchange) || (isExchange && ACCOUNT_FIELDS.has(looseKey(name)))),
   )
   return { url: url.href, ...(body !== undefined && { body }) }
 }
@@ -72,6 +77,14 @@ export function isTokenExchange({ url, body }: HttpRequest): boolean {
   // A chat's session is data. Other paths need no secret in sight, since JSON drops an unset one.
   return !/(?:sessions?|tokens|refresh)\/?$/i.test(url.pathname) || names.some(isLoginSecret)
 }
+
+/** Whether a request is an OAuth grant, whose answer has one shape everywhere. */
+export const isGrant = ({ url, body }: HttpRequest): boolean =>
+  url.searchParams.has('grant_type') || 'grant_type' in asObject(body)
+
+/** A ticker or a ticket, as in `token=ETH` and `key=OPS-12`. */
+const isPlainValue = (name: string, value: unknown): boolean =>
+  /^(?:key|token)$/.test(name) && typeof value === 'string' && /^[A-Z]{2,5}(?:-\d{1,6})?$/.test(value)
 
 const isLoginSecret = (name: string): boolean => /password$|secret$|refreshtoken$/.test(name)
 
@@ -87,13 +100,18 @@ const isSecretParameter = (name: string, url: URL, isExchange: boolean): boolean
 function withoutFields(
   value: Json | undefined,
   drops: (name: string, value: Json | undefined) => boolean,
+  isWithinLogin = false,
 ): Json | undefined {
-  if (Array.isArray(value)) return value.map((item) => withoutFields(item, drops) ?? null)
+  if (Array.isArray(value)) return value.map((item) => withoutFields(item, drops, isWithinLogin) ?? null)
   if (!isObject(value)) return value
   return Object.fromEntries(
     Object.entries(value).flatMap(([name, child]) => {
-      if (child && typeof child === 'object') return [[name, withoutFields(child, drops)]]
-      return typeof child !== 'boolean' && drops(name, child) ? [] : [[name, child]]
+      if (child && typeof child === 'object')
+        return [[name, withoutFields(child, drops, /^(?:auth|credentials?)$/i.test(name))]]
+      return typeof child !== 'boolean' &&
+        drops(isWithinLogin && GRANT_FIELDS.has(name) ? 'password' : name, child)
+        ? []
+        : [[name, child]]
     }),
   )
 }

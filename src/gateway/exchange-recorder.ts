@@ -1,3 +1,4 @@
+import { PLACEHOLDER_KEY } from '../providers/env.ts'
 import type { EventBody, ExchangeResult, Moment } from '../trace/events.ts'
 import { stopwatch } from '../util/deadline.ts'
 import { atMost } from '../util/timers.ts'
@@ -26,6 +27,7 @@ export interface Prepared {
   stored: StoredRequest
   /** A client may keep a token from one test to the next, so a run need not ask for one again. */
   isTokenExchange: boolean
+  isGrant: boolean
   /** Whether the code that made it has returned by now. */
   isLate(): boolean
 }
@@ -112,7 +114,7 @@ export class ExchangeRecorder {
       this.#write({
         request: stored,
         caller: caller.name === 'agent' ? undefined : caller.name,
-        optional: prepared.isTokenExchange || undefined,
+        optional: (prepared.isTokenExchange && JSON.stringify(result).includes(PLACEHOLDER_KEY)) || undefined,
         ...timing,
         ms: mayWait ? elapsed() : undefined,
         model,

@@ -8,16 +8,14 @@ import type { ModelCall } from './routing.ts'
 
 interface Failure {
   error: TracegateError
-  /** Set if the endpoint rejected the request as invalid. The caller may then correct it. */
-  topic?: string
+  /** The model, if it rejected the request as invalid. Its next answer shows that the caller has corrected that. */
+  rejectedBy?: string
   /** The milliseconds that the endpoint asked the client to wait. */
   wait?: number
 }
 
 /** A client that gives up this soon after another call's answer has chosen that one, and has not timed out. */
 const LONGEST_CHOICE = 250
-
-const topicOf = ({ fields, messages }: StoredRequest): string => JSON.stringify([fields.model, messages[0]])
 
 /** Model calls that failed and were not made good. An outage is not the agent's doing, so such a run is never kept. */
 export class FailedCalls {
@@ -43,9 +41,8 @@ export class FailedCalls {
       return
     if (received.charged) {
       this.heard()
-      const corrected = this.#byRequest.size ? topicOf(request) : ''
       for (const [key, failures] of this.#byRequest) {
-        const left = failures.filter(({ topic }) => topic !== corrected)
+        const left = failures.filter(({ rejectedBy }) => rejectedBy !== call.model)
         if (left.length) this.#byRequest.set(key, left)
         else this.#byRequest.delete(key)
       }
@@ -56,7 +53,7 @@ export class FailedCalls {
     const failure = {
       error: errorOf(call, url, received),
       wait: received.head && retryAfter(received.head.headers),
-      topic: status === 400 || status === 422 ? topicOf(request) : undefined,
+      rejectedBy: status === 400 || status === 422 ? call.model : undefined,
     }
     this.#byRequest.set(key, [...(this.#byRequest.get(key) ?? []), failure])
   }

@@ -10,9 +10,10 @@ const NOISE = new RegExp(
   server server-timing via vary alt-svc nel report-to reporting-endpoints strict-transport-security
   content-security-policy.* referrer-policy permissions-policy cross-origin-.+ access-control-.+ cf-.+
   x-powered-by x-frame-options x-xss-protection x-content-type-options x-cache.* x-served-by x-timer x-runtime
-  x-response-time x-envoy-.+ x-amz-cf-.+ x-amz-id-2 traceparent tracestate
-  .*(?:request|trace|correlation)-?id`.replace(/\s+/g, '|')})$`,
+  x-response-time x-envoy-.+ x-amz-cf-.+ x-amz-id-2 traceparent tracestate`.replace(/\s+/g, '|')})$`,
 )
+// A client may read when its token expires: this one has no algorithm, and lasts until 2100.
+const STAND_IN_JWT = `eyJhbGciOiJub25lIn0.eyJleHAiOjQxMDI0NDQ4MDB9.${PLACEHOLDER_KEY}`
 const URL_HEADERS = new Set(['location', 'content-location', 'link', 'refresh'])
 const OAUTH_TOKEN = /^(?:access|refresh|id)_?token$/i
 const PARAMETER = /(^|[?&#])([\w.-]+)=([^&#\s"'<>)\\]*)/g
@@ -21,7 +22,6 @@ const XML_ELEMENT = /<([\w:]+)>([^<\s]+)(?=<\/)/g
 
 /**
  * A response as it is stored, and the credentials that were taken out of it.
- * Several cookies are joined by ", ", which none of them holds.
  */
 export function hideIssued(response: { headers: Headers; body?: Json }): {
   headers: Record<string, string>
@@ -33,7 +33,7 @@ export function hideIssued(response: { headers: Headers; body?: Json }): {
   for (const [name, value] of response.headers) {
     if (NOISE.test(name)) continue
     if (name === 'set-cookie') {
-      headers[name] = [headers[name], hideCookie(value, issued)].filter(Boolean).join(', ')
+      headers[name] = [headers[name], hideCookie(value, issued)].filter(Boolean).join('\n')
     } else if (URL_HEADERS.has(name)) headers[name] = withoutParameters(value, issued)
     else if (namesCredential(name, 'header')) headers[name] = take(value.replace(/^Bearer /i, ''), issued)
     else headers[name] = value
@@ -44,7 +44,7 @@ export function hideIssued(response: { headers: Headers; body?: Json }): {
 
 function take(secret: string, issued: Set<string>): string {
   issued.add(secret)
-  return PLACEHOLDER_KEY
+  return /^eyJ[\w-]+\.[\w-]+\./.test(secret) ? STAND_IN_JWT : PLACEHOLDER_KEY
 }
 
 function hideCookie(cookie: string, issued: Set<string>): string {
@@ -102,5 +102,7 @@ function hideInJsonText(text: string, issued: Set<string>): string {
 /** A response is mostly data, so beyond OAuth's own names the value must look the part too. */
 function isIssued(name: string, value: string): boolean {
   if (OAUTH_TOKEN.test(name)) return value !== ''
+  // A currency is a token too.
+  if (name === 'token' && !/\d|.{16}/.test(value)) return false
   return !isStandIn(value) && !/\s/.test(value) && namesCredential(name, 'body')
 }

@@ -1,11 +1,15 @@
 import { messagesOf } from '../providers/content.ts'
 import type { StoredMessage } from '../trace/events.ts'
 import { TracegateError } from '../util/errors.ts'
+import type { JsonObject } from '../util/json.ts'
 import { oneLine } from '../util/text.ts'
 import type { ModelCall } from './routing.ts'
 
 /** An input that is shorter may stand within any text by chance. */
 const TELLING_LENGTH = 20
+
+export const QUEUE_REMEDY =
+  'Wrap each callback in AsyncResource.bind, from node:async_hooks, when it is queued. If the queue is a library\'s, make its client in "agent" or "setup", or lift its limit, as with maxConcurrency: Infinity in LangChain.'
 
 /** What is needed to tell one open run's model calls from another's. */
 export interface OpenRun {
@@ -25,27 +29,35 @@ export const openRuns = new Set<OpenRun>()
 /** A call belongs to the async context that it is made in, and a queue that tests share runs it in another's. */
 export function checkIsOwnCall(run: OpenRun, { api, body }: ModelCall): void {
   const format = api.conversation
-  if (!format || (run.opening !== undefined && openRuns.size === Number(openRuns.has(run)))) return
-  const said = messagesOf(format, body)
-    .flatMap((message) => format.readMessage(message))
-    .flatMap(({ name, data }) => (name === 'user' ? data.text : []))
+  if (run.opening !== undefined && openRuns.size === Number(openRuns.has(run))) return
+  const said = format
+    ? messagesOf(format, body)
+        .flatMap((message) => format.readMessage(message))
+        .flatMap(({ name, data }) => (name === 'user' ? data.text : []))
+    : queryOf(body)
   const [opening] = said
   if (opening === undefined) return
   if ([...run.inputs, ...run.pieces].some((input) => said.some((text) => text.includes(input)))) {
-    run.opening ??= opening
+    if (format) run.opening ??= opening
     return
   }
 
   if (run.history.some(({ text }) => opening.includes(text))) return
   const owner = [...openRuns].find(({ inputs: [input], opening: known }) => {
     if (input === undefined || !opening.includes(input)) return false
-    return opening === (known ?? input) || (known === undefined && input.length >= TELLING_LENGTH)
+    return opening === input || opening === known || (known === undefined && input.length >= TELLING_LENGTH)
   })
   if (!owner) return
   const error = new TracegateError(
     'config',
-    `A model call for "${oneLine(owner.inputs[0] ?? '', 60)}" was made in the run of "${oneLine(run.inputs[0] ?? '', 60)}". The tests share a queue or a limiter that runs one test's callback in another's context. Wrap each callback in AsyncResource.bind, from node:async_hooks, when it is queued.`,
+    `A model call for "${oneLine(owner.inputs[0] ?? '', 60)}" was made in the run of "${oneLine(run.inputs[0] ?? '', 60)}". The tests share a queue or a limiter that runs one test's callback in another's context. ${QUEUE_REMEDY}`,
   )
   owner.fail(error)
   throw error
+}
+
+/** The one text that is to be embedded, or to rank by. Many are documents, which may hold any task's words. */
+function queryOf(body: JsonObject): string[] {
+  const texts = [body.query ?? body.input ?? body.texts ?? body.values].flat()
+  return texts.length === 1 && typeof texts[0] === 'string' ? [texts[0]] : []
 }

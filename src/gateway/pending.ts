@@ -14,6 +14,10 @@ export class PendingRequests {
     return request
   }
 
+  current(): Promise<unknown> {
+    return Promise.all(this.#all)
+  }
+
   /** Waits for them, and for any that they lead to at once. */
   async drain(): Promise<void> {
     while (this.#all.size) {

@@ -1,3 +1,4 @@
+import { apiNamed } from '../providers/providers.ts'
 import type { TraceEvent } from '../trace/events.ts'
 import { TracegateError } from '../util/errors.ts'
 import { plural } from '../util/text.ts'
@@ -6,10 +7,15 @@ import { type Caller, isCheck } from './caller.ts'
 import type { Comparer } from './compare.ts'
 import { type Difference, StaleError } from './difference.ts'
 import { type Exchange, unpackExchanges } from './exchanges.ts'
+import { QUEUE_REMEDY } from './misplaced-calls.ts'
 import { comparable, requestDifference } from './request-difference.ts'
 import { HTTP_API, type StoredRequest } from './requests.ts'
 
+const SHARED_HINT = `If tests share a cache, each recording depends on their order: make it in "setup". If they share a queue, a call may be another test's. ${QUEUE_REMEDY}`
+
 export type RecordedExchange = Exchange & { event: TraceEvent; position: number }
+
+const isChat = ({ api }: StoredRequest): boolean => Boolean(apiNamed(api)?.conversation)
 
 interface Unused {
   /** In the order in which they were sent, so that identical requests each get their own reply. */
@@ -63,13 +69,14 @@ export class RecordedExchanges {
     const left = [...(unused?.inOrder ?? [])]
     const nearest =
       left.find((exchange) => exchange.request.api === request.api && !exchange.optional) ??
-      left.find((exchange) => request.api !== HTTP_API && exchange.request.api !== HTTP_API)
+      left.find((exchange) => isChat(request) && isChat(exchange.request))
     const { method, url } = request.fields
     const more =
       request.api === HTTP_API ? `a request that was not recorded (${method} ${url})` : 'more model calls'
     throw new StaleError(
       (nearest && differenceFrom(nearest)) ?? {
         summary: `${name === 'agent' ? 'the agent' : name} now makes ${more}`,
+        hint: SHARED_HINT,
       },
     )
   }
@@ -108,7 +115,7 @@ export class RecordedExchanges {
     const what = plural(left.length, api === HTTP_API ? 'recorded request' : 'recorded model call')
     return {
       summary: `the ${first.caller ? 'run' : 'agent'} now leaves out ${what}${api === HTTP_API ? ` (${fields.method} ${fields.url})` : ''}`,
-      hint: 'If a result is cached between tests, each recording depends on the order of the tests: make the cache in "setup".',
+      hint: SHARED_HINT,
     }
   }
 }

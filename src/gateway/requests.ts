@@ -67,8 +67,17 @@ export function bodyOf({ headers, body }: OutboundRequest): Json | undefined {
   if (boundary || !isUtf8(body))
     return `[sha256 ${digest(body.toString('latin1').replaceAll(boundary ?? '', ''))}]`
   const text = body.toString()
-  if (!type.includes('x-www-form-urlencoded')) return tryParseJson(text) ?? text
-  return { ...parseForm(text, undefined, undefined, { maxKeys: 0 }) }
+  // By its look, since clients send either under the other's content type, or under none.
+  const json = tryParseJson(text)
+  if (json !== undefined || !(type.includes('x-www-form-urlencoded') || /^[\w.%[\]-]+=\S*$/.test(text)))
+    return json ?? text
+  const fields = Object.entries(parseForm(text, undefined, undefined, { maxKeys: 0 }))
+  return Object.fromEntries(
+    fields.map(([name, value]) => [
+      name,
+      /^[[{]/.test(`${value}`) ? (tryParseJson(`${value}`) ?? value) : value,
+    ]),
+  )
 }
 
 export function withCanonicalSchemas(fields: JsonObject): JsonObject {

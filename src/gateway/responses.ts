@@ -1,20 +1,22 @@
 import { isUtf8 } from 'node:buffer'
 import { once } from 'node:events'
+import { STATUS_CODES } from 'node:http'
 import type { Frame, Reply } from '../providers/api.ts'
 import { framingOf, readFrames, type WholeReply } from '../providers/reply-reader.ts'
-import type { ExchangeResult } from '../trace/events.ts'
+import type { ExchangeResult, StoredError } from '../trace/events.ts'
 import type { Redactor } from '../trace/redact.ts'
 import { isTracegateError, messageOf, systemCodeOf } from '../util/errors.ts'
 import { asObject, type Json, roundsIntegers, textOf, tryParseJson } from '../util/json.ts'
 import { atMost } from '../util/timers.ts'
 import { patienceFor, type Turns } from './arrival-order.ts'
+import { withoutCredentials } from './credentials.ts'
 import { StaleError } from './difference.ts'
 import { packFrames, redactFrames, unpackFrames } from './frames.ts'
 import { hideIssued } from './issued.ts'
 import type { Received } from './relay.ts'
 import type { ModelCall } from './routing.ts'
 import type { OutboundRequest } from './transports/handler.ts'
-import { mayHaveBody } from './transports/messages.ts'
+import { responseOf } from './transports/messages.ts'
 
 // A response as a snapshot keeps it, and as a client gets it back.
 
@@ -27,11 +29,7 @@ export function storedResponse(
   redactor: Redactor,
 ): ExchangeResult {
   const { head, bytes, frames, broke, leftAt } = received
-  const failure = broke && {
-    byClient: broke.byClient || undefined,
-    message: redactor.text(messageOf(broke.error)),
-    code: broke.byClient ? undefined : systemCodeOf(broke.error),
-  }
+  const failure = broke && { byClient: broke.byClient || undefined, ...storedError(broke.error, redactor) }
   if (!head) return { response: null, failure }
   const status = head.status === 200 ? undefined : head.status
   const type = head.headers.get('content-type') ?? ''
@@ -46,42 +44,45 @@ export function storedResponse(
       leftAt: leftAt !== undefined && leftAt < frames.length ? leftAt : undefined,
     }
   }
-  const streams = call ? (call.streams && head.ok) || undefined : received.stream && true
-  if (!isUtf8(bytes)) {
-    const { headers } = hideIssued({ headers: head.headers })
-    return {
-      status,
-      headers: redactor.value(headers),
-      encoding: 'base64',
-      streams,
-      response: (/^text\/|xml|json/.test(type)
-        ? Buffer.from(redactor.text(bytes.toString('latin1')), 'latin1')
-        : bytes
-      ).toString('base64'),
-      failure,
-    }
+  const line = {
+    status,
+    statusText: head.statusText === STATUS_CODES[head.status] ? undefined : head.statusText,
   }
+  if (!call)
+    return { ...line, ...storedContent(head, bytes, redactor), streams: received.stream && true, failure }
 
   const text = bytes.toString()
-  const parsed = roundsIntegers(text) ? undefined : tryParseJson(text)
-  const value = typeof parsed === 'object' && parsed ? parsed : undefined
-  if (call) {
-    // AWS names an error's kind in a header.
-    const kind = head.headers.get('x-amzn-errortype')
-    return {
-      status,
-      headers: kind ? { 'x-amzn-errortype': kind } : undefined,
-      streams,
-      response: redactor.value(value ?? text),
-      failure,
-    }
+  const value = roundsIntegers(text) ? undefined : tryParseJson(text)
+  // AWS names an error's kind in a header.
+  const kind = head.headers.get('x-amzn-errortype')
+  return {
+    ...line,
+    headers: kind ? { 'x-amzn-errortype': kind } : undefined,
+    streams: (call.streams && head.ok) || undefined,
+    ...(isUtf8(bytes)
+      ? { response: redactor.value(typeof value === 'object' && value ? value : text) }
+      : { encoding: 'base64', response: bytes.toString('base64') }),
+    failure,
   }
+}
+
+/** The headers and body of a response that `http.record` lists. */
+function storedContent(head: Response, bytes: Buffer, redactor: Redactor): ExchangeResult {
+  const text = isUtf8(bytes) ? bytes.toString() : undefined
+  const value = text === undefined || roundsIntegers(text) ? undefined : tryParseJson(text)
   // A tool may hand the text to its model as it is, so JSON stays text unless it would be written the same again.
-  const given = JSON.stringify(value) === text ? value : text
+  const given = typeof value === 'object' && value && JSON.stringify(value) === text ? value : text
   const { headers, body, issued } = hideIssued({ headers: head.headers, body: given })
   for (const token of issued) redactor.addKey(token)
-  const response = redactor.value(body ?? null, true)
-  return { status, headers: redactor.value(headers), streams, response, failure }
+  const length = bytes.length ? null : head.headers.get('content-length')
+  const common = {
+    url: head.redirected ? redactor.text(withoutCredentials({ url: new URL(head.url) }).url) : undefined,
+    headers: { ...redactor.value(headers), ...(length && { 'content-length': length }) },
+  }
+  if (body !== undefined) return { ...common, response: redactor.value(body, true) }
+  const isText = /^text\/|xml|json/.test(headers['content-type'] ?? '')
+  const kept = isText ? Buffer.from(redactor.text(bytes.toString('latin1')), 'latin1') : bytes
+  return { ...common, encoding: 'base64', response: kept.toString('base64') }
 }
 
 export interface Replay {
@@ -99,15 +100,16 @@ export interface Replay {
 export async function replayedResponse(replay: Replay): Promise<Response> {
   const { exchange, request, call, redactor, turns, onReply } = replay
   const { status = 200, encoding, failure } = exchange
-  const init = (type: string): ResponseInit => ({
-    status,
-    // A client that retried when this was recorded need not wait to do so now.
-    headers: {
+  const respond = (body: ReadableStream | Buffer, type: string): Response => {
+    const headers = Object.entries({
       ...redactor.restore(exchange.headers),
       ...(call && { 'content-type': type }),
+      // A client that retried when this was recorded need not wait to do so now.
       ...(status >= 400 && { 'retry-after-ms': '1' }),
-    },
-  })
+    }).flatMap(([name, lines]) => lines.split('\n').map((value): [string, string] => [name, value]))
+    const { statusText = STATUS_CODES[status], url } = exchange
+    return responseOf(body, { status, statusText, headers }, url && redactor.restore(url))
+  }
 
   // A client gets what it got before, even from a server that ignored its wish, unless that wish has changed.
   const isFrames = encoding === 'frames'
@@ -119,7 +121,7 @@ export async function replayedResponse(replay: Replay): Promise<Response> {
     const { contentType, write } = framingOf(call.api, type ?? STREAM_TYPE)
     const ended = turns.end.then(() => reply && onReply(reply))
     await turns.head
-    return new Response(streamOf(frames.map(write), replay, ended), init(contentType))
+    return respond(streamOf(frames.map(write), replay, ended), contentType)
   }
 
   let body: Json = encoding === 'base64' ? exchange.response : null
@@ -127,7 +129,7 @@ export async function replayedResponse(replay: Replay): Promise<Response> {
   if (!call && exchange.streams) {
     body ??= redactor.restore(exchange.response)
     await turns.head
-    return new Response(streamOf([bytes()], replay, turns.end), init(JSON_TYPE))
+    return respond(streamOf([bytes()], replay, turns.end), JSON_TYPE)
   }
 
   await turns.end
@@ -141,7 +143,7 @@ export async function replayedResponse(replay: Replay): Promise<Response> {
       whole?.reply ?? call.api.readReply(asObject(typeof body === 'string' ? tryParseJson(body) : body))
     if (reply) onReply(reply)
   }
-  return new Response(mayHaveBody(status) ? bytes() : null, init(JSON_TYPE))
+  return respond(bytes(), JSON_TYPE)
 }
 
 function asStream(
@@ -209,7 +211,23 @@ async function untilGivenUp({ exchange, closed }: Replay, signal: AbortSignal): 
 
 async function failureOf(replay: Replay): Promise<unknown> {
   const { signal } = replay.request
-  const { byClient, message, code } = replay.exchange.failure ?? {}
-  if (byClient) await untilGivenUp(replay, signal)
-  return signal.aborted ? signal.reason : Object.assign(new TypeError(message), code && { code })
+  const { failure = { message: '' } } = replay.exchange
+  if (failure.byClient) await untilGivenUp(replay, signal)
+  return signal.aborted ? signal.reason : errorFrom(failure)
+}
+
+function storedError(error: unknown, redactor: Redactor, depth = 0): StoredError {
+  const { name, cause } = Object(error)
+  const code = systemCodeOf(error)
+  return {
+    name: typeof name === 'string' && name !== 'Error' ? name : undefined,
+    message: redactor.text(messageOf(error)),
+    code: typeof code === 'string' ? code : undefined,
+    cause: cause && depth < 3 ? storedError(cause, redactor, depth + 1) : undefined,
+  }
+}
+
+function errorFrom({ name, message, code, cause }: StoredError): Error {
+  const error = new (name === 'TypeError' ? TypeError : Error)(message, cause && { cause: errorFrom(cause) })
+  return Object.assign(error, name && name !== 'TypeError' && { name }, code && { code })
 }

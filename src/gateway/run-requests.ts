@@ -1,7 +1,7 @@
 import { PLACEHOLDER_KEY } from '../providers/env.ts'
 import { isTracegateError, TracegateError } from '../util/errors.ts'
 import { type Caller, isCheck } from './caller.ts'
-import { credentialsOf, isTokenExchange } from './credentials.ts'
+import { credentialsOf, isGrant, isTokenExchange } from './credentials.ts'
 import { ExchangeRecorder, type Prepared } from './exchange-recorder.ts'
 import { isKnownToFormat1, wasRecordedInFormat1 } from './format-1.ts'
 import type { HttpOptions } from './http-options.ts'
@@ -47,6 +47,7 @@ export class RunRequests {
   /** Once the run has ended, only its checks may call. */
   stage: 'run' | 'check' | 'closed' = 'run'
   readonly #options: RunRequestsOptions
+  #refusal: TracegateError | undefined
   #recorder: ExchangeRecorder | undefined
 
   constructor(options: RunRequestsOptions) {
@@ -63,7 +64,12 @@ export class RunRequests {
       isRun: true,
       isReplaying: Boolean(log.playback),
       answer: (request, call) => this.#answer(caller, work, request, call),
-      onRefusal: run.fail,
+      onRefusal: (error) => {
+        this.#refusal ??= error
+        // The calls that the budget did allow have been counted, so they are let finish.
+        if (error.code === 'budget') this.pending.current().then(() => run.fail(error))
+        else run.fail(error)
+      },
       onLeaving: (method, url, isAllowed) => {
         this.lastUnrecorded = { method, url }
         if (!isAllowed) onUnrecorded?.({ host: url.host, reason: 'unlisted' })
@@ -80,6 +86,7 @@ export class RunRequests {
 
   /** Throws if a model call failed for good, even if its caller swallowed that. */
   checkNoneFailed(): void {
+    if (this.#refusal) throw this.#refusal
     this.#recorder?.failures.throwIfAny()
   }
 
@@ -156,20 +163,17 @@ export class RunRequests {
         ? redactor.value(withFileDigests(storedModelCall(call), playback?.events))
         : redactor.value(withFileDigests(storedHttpRequest(request, body), playback?.events), true),
       isTokenExchange: !call && isTokenExchange({ url, body }),
+      isGrant: !call && isGrant({ url, body }),
     }
   }
 
   /** Null for a token that another test had fetched when this one was recorded. */
-  #find(
-    { exchanges }: Playback,
-    { caller, request, stored, isTokenExchange }: Prepared,
-  ): RecordedExchange | null {
+  #find({ exchanges }: Playback, { caller, stored, isGrant }: Prepared): RecordedExchange | null {
     try {
       return exchanges.take(caller, stored)
     } catch (error) {
       const mayBeRecorded = isCheck(caller.name) && this.#options.mode !== 'replay'
-      if (isTokenExchange && request.method !== 'GET' && !mayBeRecorded && isTracegateError(error))
-        return null
+      if (isGrant && !mayBeRecorded && isTracegateError(error)) return null
       throw error
     }
   }

@@ -20,7 +20,7 @@ export interface ToolGate {
   /** The result of a call whose input is no longer known, and so cannot be checked. */
   resultIfUnknown(isValid: boolean): ToolOutcome | undefined
   /** The result of a call whose tool is not to run. */
-  resultIfNotRun(onReplay: 'run' | 'recorded'): ToolOutcome | undefined
+  resultIfNotRun(onReplay: 'run' | 'recorded'): Promise<ToolOutcome | undefined>
   /** Whether the recording is of format 1 and holds `output`, which is how that format's release read this result. */
   holdsInFormat1(output: Json): boolean
 }
@@ -59,6 +59,10 @@ export class ToolGates {
     const recorded = log.playback?.results()
     let stateBefore: Json | undefined
     let isAnyNotRun = false
+    const stepAside: (() => void)[] = []
+    const othersDone = recorded
+      ? undefined
+      : Promise.all(calls.map(() => new Promise<void>((resolve) => stepAside.push(resolve))))
 
     const gateOf = ({ name, input: given }: DataOf<'tool.call'>, index: number): ToolGate => {
       const caller: Caller = { name: `tool call ${++this.#count}`, role: 'tool' }
@@ -83,13 +87,15 @@ export class ToolGates {
           log.playback?.exchanges.skip(guard.name)
           return standIn(result)
         },
-        resultIfNotRun: (onReplay) => {
+        resultIfNotRun: async (onReplay) => {
           const isServed = isRedacted || onReplay === 'recorded'
           if (!result) {
-            if (isServed) {
-              stateBefore ??= dataOf(state)
-              this.notRun.add(name)
-            }
+            if (isServed) this.notRun.add(name)
+            if (!isServed || typeof state !== 'object') return undefined
+            // It runs after the others, so that what it does to the state can be told from what they do.
+            stepAside[index]?.()
+            await othersDone
+            stateBefore ??= dataOf(state)
             return undefined
           }
           // A tool that ran out of time waiting for a request would get its answer at once now.
@@ -101,7 +107,9 @@ export class ToolGates {
       }
     }
 
-    const answers = await Promise.all(calls.map((call, index) => serve(call, gateOf(call, index))))
+    const answers = await Promise.all(
+      calls.map((call, index) => serve(call, gateOf(call, index)).finally(stepAside[index])),
+    )
     if (recorded && isAnyNotRun) applyChanges(state, log.redactor.restore(recorded.changes))
     const changes = stateBefore === undefined ? [] : changesBetween(stateBefore, dataOf(state))
     for (const [index, { result, cache }] of answers.entries()) {

@@ -57,6 +57,14 @@ export interface JudgeQuestion {
   expected?: Json
 }
 
+/** Clients decide by these whether to try again. */
+export interface StoredError {
+  name?: string
+  message: string
+  code?: string
+  cause?: StoredError
+}
+
 /** When a client gets a stream's headers, its first piece, and the end of any response. */
 export type Moment = 'head' | 'first' | 'end'
 
@@ -65,6 +73,10 @@ export interface ExchangeResult {
   /** Who made it, if not `agent`. */
   caller?: string
   status?: number
+  statusText?: string
+  /** Where it was redirected to. */
+  url?: string
+  /** Several cookies are on lines of their own. */
   headers?: Record<string, string>
   /** The body: JSON as its value, any other text as a string. */
   response: Json
@@ -73,7 +85,7 @@ export interface ExchangeResult {
   /** For a model call, whether the client asked for a stream, where the server did otherwise. For any other, whether it was one. */
   streams?: boolean
   /** The connection broke, or the client gave up. */
-  failure?: { byClient?: boolean; message: string; code?: string }
+  failure?: StoredError & { byClient?: boolean }
   /** How many frames the client had when it stopped listening. */
   leftAt?: number
   /** When it was sent and when it was answered, counted in such moments, where requests overlapped. */

@@ -7,12 +7,19 @@ type Arguments = Parameters<typeof fetch>
  * a later one lies on a test's stub or mock, from which nothing may leave at all.
  */
 export function wrapFetch(isOnNetwork: boolean): void {
-  if (shared.wrappers.has(globalThis.fetch)) return
+  if (shared.wrappers.has(globalThis.fetch) || (!isOnNetwork && onlyWatches(globalThis.fetch))) return
   // A proxy, so that a spy is still one.
   globalThis.fetch = new Proxy(globalThis.fetch, {
     apply: (original, _this, args: Arguments) => route(original, args, isOnNetwork),
   })
   shared.wrappers.add(globalThis.fetch)
+}
+
+/** Such a spy lies on a wrapper already, and there it sees the calls that are replayed too. */
+function onlyWatches(
+  spy: typeof fetch & { getMockImplementation?(): unknown; getMockName?(): string },
+): boolean {
+  return spy.getMockName?.() === 'fetch' && !spy.getMockImplementation?.()
 }
 
 function route(original: typeof fetch, args: Arguments, isOnNetwork: boolean): Promise<Response> {

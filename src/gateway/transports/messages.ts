@@ -51,7 +51,7 @@ export function toResponse(incoming: IncomingMessage): Response {
   return new Response(body, { status, statusText, headers })
 }
 
-export const mayHaveBody = (status: number): boolean => ![204, 205, 304].includes(status)
+const mayHaveBody = (status: number): boolean => ![204, 205, 304].includes(status)
 
 /** Passes each piece on as it arrives. */
 export async function writeResponse(response: Response, outgoing: ServerResponse): Promise<void> {
@@ -69,6 +69,19 @@ export async function writeResponse(response: Response, outgoing: ServerResponse
 export function withDecodedBody(response: Response, body: ReadableStream | Buffer | null): Response {
   const { status, statusText } = response
   const headers = new Headers(response.headers)
-  for (const name of ['content-encoding', 'content-length']) headers.delete(name)
-  return new Response(mayHaveBody(status) ? body : null, { status, statusText, headers })
+  headers.delete('content-encoding')
+  // The answer to a HEAD gives the length of a body that it does not have.
+  if (!Buffer.isBuffer(body) || body.length) headers.delete('content-length')
+  return responseOf(body, { status, statusText, headers }, response.redirected ? response.url : undefined)
+}
+
+export function responseOf(
+  body: ReadableStream | Buffer | null,
+  init: ResponseInit,
+  redirectedTo?: string,
+): Response {
+  const response = new Response(mayHaveBody(init.status ?? 200) ? body : null, init)
+  return redirectedTo
+    ? Object.defineProperties(response, { url: { value: redirectedTo }, redirected: { value: true } })
+    : response
 }
