@@ -43,8 +43,18 @@ test('what a tool that is not run on replay did to state gives the same verdict 
   )
   const project = createProject({
     'vitest.config.ts': config("{ model: 'scripted', redact: [/ann@example\\.com/] }"),
-    'a.eval.ts': `import { defineEval } from 'tracegate'
-      import { expect } from 'vitest'
+    'a.eval.ts': `import { captureTrace, defineEval } from 'tracegate'
+      import { expect, test } from 'vitest'
+      test('plain', async () => {
+        const sent = []
+        await captureTrace({ input: 'Refund me', tools: [{ name: 'refund', sideEffects: true, run: () => sent.push(1) }] })
+        expect(sent).toEqual([])
+      })
+      defineEval('mended', {
+        tools: [{ name: 'refund', sideEffects: true, run: () => 'ok' }],
+        scorers: [{ name: 'mood', threshold: 50, score: () => (process.env.ANTHROPIC_BASE_URL ? 0 : 100) }],
+        tasks: ['Refund me'],
+      })
       class Ledger { #rows = []; push(row) { return this.#rows.push(row) }; get length() { return this.#rows.length } }
       const cases = [['effects', () => [], 0], ['redacted', () => [], 0], ['counted', () => [], 1], ['private', () => new Ledger(), 0]]
       for (const [name, make, count] of cases) defineEval(name, {
@@ -59,8 +69,8 @@ test('what a tool that is not run on replay did to state gives the same verdict 
     await project.run([], { CI: 'true' }),
     await project.run(['-u']),
   ]
-  for (const { output } of runs) {
-    expect(output).toMatch(/Tests +3 failed \| 1 passed/)
+  for (const [index, { output }] of runs.entries()) {
+    expect(output).toMatch(index ? /Tests +4 failed \| 2 passed/ : /Tests +5 failed \| 1 passed/)
     expect(output).not.toMatch(/FAIL.*counted/)
   }
   expect(runs[1].output).toMatch(/failed so when it was recorded.*refund is not run on replay/)

@@ -52,8 +52,10 @@ export class ToolRunner {
     const { gateway, state } = this.#options
     const attached = new Map<Call, Attachment[] | undefined>()
     const results = await gateway.tools.serveAll(calls, state, async (call, gate) => {
-      const elapsed = stopwatch()
-      const { cache, attachments, ...outcome } = await this.#serve(call.name, gate)
+      let elapsed = stopwatch()
+      const { cache, attachments, ...outcome } = await this.#serve(call.name, gate, () => {
+        elapsed = stopwatch()
+      })
       attached.set(call, attachments)
       return { cache, result: { id: call.id, ...outcome, ms: elapsed() } }
     })

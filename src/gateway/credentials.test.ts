@@ -110,7 +110,8 @@ describe('hideIssued', () => {
     const { headers: stored, issued } = hideIssued({ headers })
     expect(stored).toEqual({
       'content-type': 'text/plain',
-      'set-cookie': `sid=${PLACEHOLDER_KEY}; Path=/, lang=${PLACEHOLDER_KEY}`,
+      'set-cookie': `sid=${PLACEHOLDER_KEY}; Path=/\nlang=${PLACEHOLDER_KEY}`,
+      'x-request-id': '1',
       location: '/next?page=2',
       link: '<https://api.example/?page_token=p2>; rel="next"',
     })

@@ -13,10 +13,10 @@ import { displayPath } from '../util/files.ts'
 import { analyzeThrough } from './analyze.ts'
 import { type Context, redactorFor } from './context.ts'
 import type { AnyCapture } from './options.ts'
-import { mismatchWith, outcomeOf } from './outcome.ts'
+import { lostFailure, outcomeOf, whatIsLost } from './outcome.ts'
 import { runAgent } from './run-agent.ts'
 import { type Snapshot, SnapshotFile } from './snapshot-file.ts'
-import { type Checks, failureOf } from './verdict.ts'
+import { type Checks, failureOf, isFromAssert } from './verdict.ts'
 
 const DEFAULT_TIMEOUT = 300_000
 
@@ -37,8 +37,8 @@ export interface TaskRun {
   baseline?: TraceEvent[]
   /** What the snapshot held before this run. */
   storedOutcome?: DataOf<'outcome'>
-  /** Stores what a caller with checks of its own made of the run. */
-  saveOutcome(failure: string | undefined): void
+  /** Stores what a caller's own checks made of the run. Returns a stored failure that a replay cannot show. */
+  conclude(failure: string | undefined, digest?: Checks['digest']): Error | undefined
 }
 
 /** Takes one task to its verdict: replayed or recorded as the snapshot's mode says, analyzed, and checked. */
@@ -116,24 +116,28 @@ async function attempt(
       throw error
     })
 
+    const { notRun } = gateway.tools
+    const stored = recorded && file.storedOutcome
+    const conclude: TaskRun['conclude'] = (message, digest) => {
+      const lost = message === undefined ? lostFailure(stored, digest, notRun) : undefined
+      const guard = message !== undefined && notRun.size ? digest?.() : undefined
+      file.save(log, lost ? stored : { ...outcomeOf(message, trace, options), checks: guard })
+      return lost
+    }
+
     let failure = (await explained(await failureOf({ trace, state, thrown }, options, gateway, inTime))) as
       | Error
       | undefined
     if (isTracegateError(failure)) log.dropNewChecks('assert')
-    const { notRun } = gateway.tools
     // Neither a caller that checks later nor a check that could not be made has an outcome yet.
-    let outcome =
-      checks && !isTracegateError(failure)
-        ? outcomeOf(
-            failure?.message ?? redactor.error(checks.softFailure?.())?.message,
-            trace,
-            options,
-            notRun.size ? checks : undefined,
-          )
-        : undefined
-    const mismatch = recorded && outcome && mismatchWith(file.storedOutcome, outcome, notRun)
-    if (mismatch) [failure, outcome] = [mismatch, file.storedOutcome]
-    file.save(log, outcome)
+    if (!checks || isTracegateError(failure)) file.save(log, undefined)
+    else if (!failure) failure = conclude(redactor.error(checks.softFailure?.())?.message, checks.digest)
+    else if (!isFromAssert(failure, thrown)) conclude(failure.message)
+    else {
+      conclude(failure.message, checks.digest)
+      if (stored?.passed && notRun.size)
+        failure.message += `\n\nThis passed when it was recorded. Note that ${whatIsLost(notRun)}`
+    }
     return {
       trace,
       state,
@@ -141,7 +145,7 @@ async function attempt(
       failure,
       source: log.hasNewEvents ? 'recorded' : 'replayed',
       storedOutcome: file.storedOutcome,
-      saveOutcome: (message) => file.save(log, outcomeOf(message, trace, options)),
+      conclude,
     }
   } catch (error) {
     // Whatever is still in flight when a run fails stops with it.

@@ -35,6 +35,12 @@ export class EvalFailure extends Error {
   override readonly name = 'AssertionError'
 }
 
+/** A failure of "assert" that is no error of its own. */
+class AssertFailure extends EvalFailure {}
+
+export const isFromAssert = (failure: Error, thrown: Error | undefined): boolean =>
+  failure instanceof AssertFailure || !(failure instanceof EvalFailure || failure === thrown)
+
 /** Why a run does not pass, if it does not. */
 export async function failureOf(
   { trace, state, thrown }: { trace: Trace; state: unknown; thrown?: Error },
@@ -54,9 +60,9 @@ export async function failureOf(
       typeof (asserting as PromiseLike<unknown> | undefined)?.then === 'function'
         ? await inTime('"assert"', () => Promise.resolve(asserting).finally(() => gateway.settle()))
         : asserting
-    if (returned === false || returned === null) return new EvalFailure(`"assert" returned ${returned}.`)
+    if (returned === false || returned === null) return new AssertFailure(`"assert" returned ${returned}.`)
   } catch (caught) {
-    return caught instanceof Error ? caught : new EvalFailure(messageOf(caught))
+    return caught instanceof Error ? caught : new AssertFailure(messageOf(caught))
   }
 
   const { score, scores } = trace.analysis

@@ -232,7 +232,7 @@ interface EventData {
     scorers?: Record<string, number>
     /** The share of the task's trials that must pass, where that is not all of them. */
     passRate?: number
-    /** A digest of the checks, where a replay does not run every tool. */
+    /** A digest of the assertion that failed, where a replay does not run every tool. */
     checks?: string
   }
 }

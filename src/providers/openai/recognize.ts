@@ -13,13 +13,13 @@ export function having(...fields: string[]): Api['recognize'] {
   return (request) => (fields.some((field) => field in request.body) ? recognized(request) : undefined)
 }
 
-/** The same for a path that any service might have: the request must also name a model, or come from OpenAI's SDK. */
+/** The same for a path that any service might have: the request must also name a model, or be plainly OpenAI's. */
 export function forModelHaving(...fields: string[]): Api['recognize'] {
   return (request) => {
     const { url, headers, body } = request
     const isForModel =
       asString(body.model) ||
-      url.pathname.includes('/openai/') ||
+      /\/openai\/|^(?:\/v1)?\/responses$/.test(url.pathname) ||
       url.hostname === 'api.openai.com' ||
       /openai/i.test(headers.get('user-agent') ?? '')
     return isForModel ? having(...fields)(request) : undefined

@@ -1,9 +1,13 @@
 import { AsyncLocalStorage } from 'node:async_hooks'
+import { readFileSync } from 'node:fs'
 import type { TestContext } from 'vitest'
 import type { Input } from '../../agent/input.ts'
 import { type AnyCapture, type CaptureOptions, checkedCaptureOptions } from '../../run/options.ts'
+import type { TaskRun } from '../../run/run-task.ts'
 import type { TraceWithState } from '../../run/standalone.ts'
+import { digest } from '../../util/digest.ts'
 import { isTracegateError, TracegateError } from '../../util/errors.ts'
+import { withLineFeeds } from '../../util/text.ts'
 import { callSite } from './failure.ts'
 import { redactErrors } from './redact-errors.ts'
 import { workerSettings } from './settings.ts'
@@ -14,7 +18,7 @@ interface PlainTest {
   scope?: TestScope
   captures: Promise<unknown>[]
   /** Each stores the test's verdict in one capture's snapshot. */
-  outcomes: ((failure: string | undefined) => void)[]
+  outcomes: TaskRun['conclude'][]
   /** These fail the test even if its code catches them. */
   failures: Error[]
 }
@@ -33,11 +37,18 @@ export async function aroundPlainTest(runTest: () => Promise<void>, context: Tes
   redactErrors(context.task)
   // `test.fails` expects the agent to fail, which a stale recording or an outage does not show.
   if (test.failures.some((error) => isTracegateError(error))) Object.assign(context.task, { fails: false })
-  const failure = result?.state === 'fail' ? result.errors?.at(-1) : test.failures[0]
+  let failure = result?.state === 'fail' ? result.errors?.at(-1) : test.failures[0]
+  if (!isTracegateError(failure)) {
+    // A test's function is out of reach, so its whole file stands for it.
+    const source = (): string => digest(withLineFeeds(readFileSync(context.task.file.filepath, 'utf8')), 8)
+    const lost = test.outcomes.map((conclude) =>
+      conclude(failure?.message, test.failures.length ? undefined : source),
+    )
+    failure ??= lost.find(Boolean)
+  }
   for (const trial of test.scope?.meta.trials ?? []) {
     Object.assign(trial, { passed: !failure, failure: failure?.message })
   }
-  if (!isTracegateError(failure)) for (const save of test.outcomes) save(failure?.message)
   if (failure && result?.state !== 'fail') throw failure
 }
 
@@ -56,8 +67,8 @@ export async function captureTrace<State = undefined, Said extends Input = strin
   test.scope ??= new TestScope(test.context)
 
   const capturing = test.scope.capture(checked).then(
-    ({ trace, state, thrown, failure, saveOutcome }) => {
-      test.outcomes.push(saveOutcome)
+    ({ trace, state, thrown, failure, conclude }) => {
+      test.outcomes.push(conclude)
       if (failure) test.failures.push(atCallSite(failure))
       if (thrown) throw failure ? thrown : atCallSite(thrown)
       return { ...trace, state } as TraceWithState<State, Value>

@@ -94,10 +94,8 @@ async function runTrial(
   own: Trial,
   { scope, context, softErrors }: { scope: TestScope; context: TestContext; softErrors: SoftErrors },
 ): Promise<void> {
-  const { assert, scorers = [] } = options
+  const { assert } = options
   const { trial, soft } = own
-  // Whether a failure is known changes no verdict.
-  const { fails, ...checked } = task
   const checks: Checks = {
     threshold: task.threshold,
     passRate: options.passRate,
@@ -116,8 +114,7 @@ async function runTrial(
         }),
       ),
     softFailure: () => soft[0],
-    digest: () =>
-      digest(JSON.stringify([String(assert), toJson(checked), scorers.map(({ threshold }) => threshold)]), 8),
+    digest: () => digest(JSON.stringify([String(assert), toJson([task.expected, task.vars])]), 8),
   }
   const { failure, record } = await scope.capture({ ...optionsOfTask(options, task), checks }, trial)
   own.failure = failure
