@@ -40,7 +40,7 @@ function bundle(name, entries) {
     input: entries.map((entry) => `./src/public/${entry}.ts`),
     platform: 'node',
     plugins: [inline],
-    external: (id) => /^[^./]/.test(id) && !(name === 'worker' && INLINED.includes(id)),
+    external: (id) => /^[^./]/.test(id) && !(['worker', 'scorers'].includes(name) && INLINED.includes(id)),
     transform: { target: 'node20.19' },
     preserveEntrySignatures: 'allow-extension',
     output: {
@@ -54,7 +54,7 @@ function bundle(name, entries) {
           : '',
       codeSplitting: {
         groups:
-          name === 'core'
+          name === 'core' || name === 'scorers'
             ? []
             : [{ name: 'main', tags: ['$initial'], test: (id) => !/src.public./.test(id) }],
       },
@@ -69,6 +69,7 @@ await build([
   bundle('worker', ['index', 'setup']),
   bundle('environment', ['environment']),
   bundle('plugin', ['plugin']),
+  bundle('scorers', ['scorers']),
   bundle('core', ['core', 'cli']),
 ])
 await chmod('dist/cli.js', 0o755)

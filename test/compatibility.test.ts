@@ -139,6 +139,6 @@ function exportsOf(entry) {
 }
 
 // Programs are written against these names. One may be added to the list, and none may ever leave it.
-test.for(['index', 'core', 'plugin'])('the public names of %s', (entry) => {
+test.for(['index', 'core', 'plugin', 'scorers'])('the public names of %s', (entry) => {
   expect(exportsOf(entry)).toEqual(JSON.parse(readFileSync(`${REPO}/test/public-names.json`, 'utf8'))[entry])
 })

@@ -48,9 +48,16 @@ interface ScorerBase {
   threshold?: number
 }
 
+export interface ScorerContext<Expected = unknown> {
+  trace: Trace
+  expected: Expected
+}
+
 /** Scores a run from 0 to 100 with a function. */
 export interface FunctionScorer<Expected = unknown> extends ScorerBase {
-  score(context: { trace: Trace; expected: Expected }): number | Promise<number>
+  score(context: ScorerContext<Expected>): number | Promise<number>
+  /** Says why a score is below 100, for the failure's message. */
+  explain?(context: ScorerContext<Expected>): string | undefined
 }
 
 /** Has the judge score a run from 0 to 100. */
@@ -103,6 +110,7 @@ const SCORER_RULES: Record<string, Rule> = {
   name: is.text,
   threshold: is.score,
   score: is.function,
+  explain: is.function,
   rubric: is.text,
 }
 const IGNORE_RULES: Record<string, Rule> = { pattern: is.text, quote: is.either(is.text, is.regExp) }

@@ -1,0 +1,44 @@
+import { canonicalJson, toJson } from '../../util/json.ts'
+import { is } from '../../util/options.ts'
+import type { FunctionScorer } from '../options.ts'
+import { acceptedAnswers, folded, structured } from './accepted.ts'
+import { checkScorerOptions, comparingScorer, type ScorerOptions } from './factory.ts'
+
+export interface ExactOptions extends ScorerOptions {
+  /** Tells "Paris" from "paris". Defaults to false. */
+  caseSensitive?: boolean
+}
+
+const FENCED = /^\s*```[\w-]*\n([\s\S]*)```\s*$/
+const WRAPPED = /^(["'`*_])(.+)\1$/
+const FULL_STOP = /(?<=[^.!。！ ]) ?[.!。！]$/
+
+/** The whole answer is `expected`, or one that it lists, apart from case, spacing, quotes and a full stop. */
+export function exact(options: ExactOptions = {}): FunctionScorer {
+  checkScorerOptions('exact', options, { caseSensitive: is.boolean })
+  const bare = (text: string): string => unwrapped(folded(unfenced(text), options.caseSensitive))
+  return comparingScorer('exact', options, ({ trace: { output }, expected }) => {
+    const [answer, wanted] = [structured(unfenced(output)), structured(toJson(expected))]
+    // A list is the answer itself where the agent gave one, and otherwise the answers to accept.
+    const isData =
+      typeof wanted === 'object' &&
+      (!Array.isArray(wanted) ||
+        Array.isArray(answer) ||
+        !wanted.length ||
+        wanted.some((item) => typeof item === 'object'))
+    const isRight = isData
+      ? canonicalJson(answer) === canonicalJson(wanted)
+      : acceptedAnswers('exact', expected).map(bare).includes(bare(output))
+    return { score: isRight ? 100 : 0 }
+  })
+}
+
+const unfenced = (text: string): string => FENCED.exec(text)?.[1] ?? text
+
+/** Signs that may carry meaning stay, as in "-5", ".5", "C++" and "5%". */
+function unwrapped(text: string): string {
+  let inner = text
+  // Enough for a quotation in bold italics, with its full stop inside or out.
+  for (let layer = 0; layer < 5; layer++) inner = inner.replace(FULL_STOP, '').replace(WRAPPED, '$2').trim()
+  return inner
+}

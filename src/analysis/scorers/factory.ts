@@ -1,0 +1,67 @@
+import { TracegateError } from '../../util/errors.ts'
+import { checkOptions, is, type Rule } from '../../util/options.ts'
+import type { FunctionScorer, ScorerContext } from '../options.ts'
+
+/** What every scorer of `tracegate/scorers` takes. */
+export interface ScorerOptions {
+  /** Its name in `analysis.scores` and in reports. Give one to use the same scorer twice. */
+  name?: string
+  /** The lowest score that passes, out of 100. With 0, the scorer only measures. */
+  threshold?: number
+}
+
+/** A score out of 100, and why it is not more. */
+export interface Comparison {
+  score: number
+  reason?: string
+}
+
+export function checkScorerOptions(
+  kind: string,
+  options: ScorerOptions,
+  rules: Record<string, Rule> = {},
+): void {
+  if (typeof options === 'object' && options && 'output' in options)
+    throw new TracegateError('config', `${kind} makes a scorer. Call it: scorers: [${kind}()].`)
+  checkOptions(`${kind}()`, options, { name: is.text, threshold: is.score, ...rules })
+  checkScale(`${kind}()`, options.threshold)
+}
+
+/** Other libraries score from 0 to 1, and such a threshold would let nearly everything pass. */
+export function checkScale(where: string, threshold = 0): void {
+  if (threshold === 0 || threshold > 1) return
+  throw new TracegateError(
+    'config',
+    `${where}: "threshold" is out of 100, so ${threshold} would pass nearly anything. Write ${Math.round(threshold * 100)}.`,
+  )
+}
+
+/** A blank cell of a dataset is as missing as no cell. */
+export function checkExpected(name: string, expected: unknown): void {
+  if (expected !== undefined && expected !== null && (typeof expected !== 'string' || expected.trim())) return
+  throw new TracegateError(
+    'config',
+    `The scorer "${name}" compares the answer with "expected", and this task has none. Give it one, or move it to an eval without that scorer.`,
+  )
+}
+
+/** Rounds down, so that nearly right never reaches 100. */
+export function percent(share: number): number {
+  return Math.floor(Number((share * 10_000).toPrecision(12))) / 100
+}
+
+export function comparingScorer(
+  kind: string,
+  { name = kind, threshold = 100 }: ScorerOptions,
+  compare: (context: ScorerContext) => Comparison,
+): FunctionScorer {
+  return {
+    name,
+    threshold,
+    score(context) {
+      checkExpected(name, context.expected)
+      return compare(context).score
+    },
+    explain: (context) => compare(context).reason,
+  }
+}
