@@ -19,7 +19,8 @@ export function forModelHaving(...fields: string[]): Api['recognize'] {
     const { url, headers, body } = request
     const isForModel =
       asString(body.model) ||
-      /\/openai\/|^(?:\/v1)?\/responses$/.test(url.pathname) ||
+      url.pathname.includes('/openai/') ||
+      ('input' in body && /^(?:\/v1)?\/responses$/.test(url.pathname)) ||
       url.hostname === 'api.openai.com' ||
       /openai/i.test(headers.get('user-agent') ?? '')
     return isForModel ? having(...fields)(request) : undefined
