@@ -269,3 +269,40 @@ test('the Markdown fits in a GitHub comment, and keeps the names of what broke l
   expect(worst.markdown).toMatch(/### Broke \(300\).*- and \d+ more/s)
   for (const { markdown } of [plain, worst]) expect(markdown.length).toBeLessThan(65_536)
 })
+
+test('one word that takes 100 passing tasks to 50 is worse, names the 50 first, and fails a gate', async () => {
+  const model = await startModel(({ system, input }) => {
+    const number = Number(/\d+/.exec(input))
+    return String(system.includes('roughly') ? number - (number % 2) : number)
+  })
+  const rows = Array.from({ length: 100 }, (_, number) => `n${number},Repeat ${number},${number}`)
+  const project = createProject({
+    'numbers.csv': ['name,input,expected', ...rows].join('\n'),
+    'prompt.md': 'Answer exactly.',
+    'a.eval.ts': `import { dataset, defineEval, prompt } from 'tracegate'
+      defineEval('numbers', {
+        prompt: prompt('./prompt.md'),
+        tasks: dataset('./numbers.csv'),
+        minPassRate: 0.9,
+        assert: ({ trace, task, expect }) => expect(trace.output).toBe(String(task.expected)),
+      })`,
+  })
+  expect((await project.run([], model.env)).code).toBe(0)
+  project.commit()
+  project.edit('prompt.md', 'exactly', 'roughly')
+  await project.run(['-u'], model.env)
+  project.commit()
+
+  const ci = { CI: 'true' }
+  const [run, diff] = await Promise.all([
+    project.run([], ci),
+    project.cli(['diff', 'HEAD~1', '--markdown'], ci),
+  ])
+  expect(run.code).toBe(1)
+  expect(run.output).toContain('minPassRate 0.9 is not met: 50 of 100 tasks passed')
+  expect(model.requests).toHaveLength(200)
+  expect(diff.stdout).toMatch(/^## tracegate: 50 broke, 0 fixed.*\n\n- Verdict: worse, pass rate 100% → 50%/)
+  const odd = Array.from({ length: 50 }, (_, index) => `n${index * 2 + 1}`)
+  expect(diff.stdout.match(/\bn\d+\b/g).slice(0, 50)).toEqual(odd)
+  expect(diff.stdout).toContain("n7**: expected '6' to be '7'")
+})

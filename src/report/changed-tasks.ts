@@ -26,7 +26,7 @@ function nameOf(task: TaskRecord): string {
   return `${oneLine(evalName(task), 80)} > ${oneLine(task.task, 80)}${task.tolerated ? ' (tolerated)' : ''}`
 }
 
-function changeOf({ trials, error, passRate = 1 }: TaskRecord): ChangedTasks['kind'] | undefined {
+export function changeOf({ trials, error, passRate = 1 }: TaskRecord): ChangedTasks['kind'] | undefined {
   const stored = trials.flatMap(({ baselineOutcome }) => baselineOutcome ?? [])
   if (error || !stored.length) return undefined
   const after = enoughPassed(trials, passRate)

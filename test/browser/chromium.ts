@@ -1,6 +1,8 @@
 import { existsSync } from 'node:fs'
 import { delimiter, join } from 'node:path'
+import { pathToFileURL } from 'node:url'
 import { chromium } from 'playwright-core'
+import { expect, onTestFinished } from 'vitest'
 
 const NAMES = ['chromium', 'chromium-browser', 'google-chrome']
 
@@ -11,4 +13,20 @@ export function launchChromium() {
   const executablePath = process.env.CHROMIUM_PATH || onPath.find((file) => existsSync(file))
   if (!executablePath) throw new Error('These tests need Chromium. Put it on PATH, or set CHROMIUM_PATH.')
   return chromium.launch({ executablePath, args: ['--disable-gpu', '--disable-quic'] })
+}
+
+/** Opens a report. The test fails if the page logs an error, breaks its policy or asks for anything. */
+export async function openPage(browser, file, { hash = '', ...options } = {}) {
+  const page = await browser.newPage(options)
+  const url = pathToFileURL(file).href
+  const trouble = []
+  page.on('pageerror', (error) => trouble.push(error.message))
+  page.on('console', (message) => trouble.push(message.text()))
+  page.on('request', (request) => request.url().startsWith(url) || trouble.push(request.url()))
+  onTestFinished(async () => {
+    await page.close()
+    expect(trouble).toEqual([])
+  })
+  await page.goto(url + hash)
+  return page
 }

@@ -1,7 +1,6 @@
-import { pathToFileURL } from 'node:url'
 import type { Browser } from 'playwright-core'
-import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest'
-import { launchChromium } from './chromium.ts'
+import { afterAll, beforeAll, expect, test } from 'vitest'
+import { launchChromium, openPage } from './chromium.ts'
 import { MARKUP, projectWithRun } from './fixture.ts'
 
 let browser: Browser
@@ -17,22 +16,8 @@ afterAll(async () => {
   project?.remove()
 })
 
-/** Opens a report. The test fails if the page logs an error, breaks its policy or asks for anything. */
-async function open({ file = 'tracegate-report.html', hash = '', ...options } = {}) {
-  const page = await browser.newPage(options)
-  const url = pathToFileURL(project.path(file)).href
-  const trouble = []
-  page.on('pageerror', (error) => trouble.push(error.message))
-  page.on('console', (message) => trouble.push(message.text()))
-  page.on('request', (request) => request.url().startsWith(url) || trouble.push(request.url()))
-  onTestFinished(async () => {
-    await page.close()
-    expect(trouble).toEqual([])
-  })
-  await page.goto(url + hash)
-  return page
-}
-
+const open = ({ file = 'tracegate-report.html', ...options } = {}) =>
+  openPage(browser, project.path(file), options)
 const names = (page) => page.locator('td.name a').allTextContents()
 const shows = (page, title) => page.getByRole('heading', { level: 1, name: title }).waitFor()
 

@@ -1,13 +1,14 @@
-import type { RunSummary } from '../run-summary.ts'
+import type { Table } from '../table.ts'
 import { h, table } from './dom.ts'
 import { badge } from './labels.ts'
 
 const WORDS = { good: 'passed', bad: 'failed', warning: 'error', neutral: '' }
 /** The figures that a narrow screen keeps. */
-const ESSENTIAL = ['Score', 'Passed']
+const ESSENTIAL = ['Score', 'Passed', 'Pass rate', 'Verdict']
 
-/** The same table as the terminal's summary. */
-export function evalTable({ evals: { header, rows } }: RunSummary): HTMLElement {
+/** A table of the terminal's summary: the evals, or the variants of one. */
+export function evalTable(title: string, { header, rows }: Table): HTMLElement {
+  const hasResults = rows.some(({ tone }) => tone)
   const [subject, ...figures] = header
   const classOf = (column: number): string =>
     ESSENTIAL.includes(figures[column] ?? '') ? 'number' : 'number minor'
@@ -15,7 +16,7 @@ export function evalTable({ evals: { header, rows } }: RunSummary): HTMLElement 
     h(
       'tr',
       {},
-      h('td', { class: 'outcome' }, badge(WORDS[tone], tone)),
+      hasResults && h('td', { class: 'outcome' }, badge(WORDS[tone], tone)),
       h('th', { scope: 'row' }, name),
       values.map((value, column) => h('td', { class: classOf(column) }, value)),
     ),
@@ -23,7 +24,7 @@ export function evalTable({ evals: { header, rows } }: RunSummary): HTMLElement 
       h(
         'tr',
         { class: 'notes' },
-        h('td'),
+        hasResults && h('td'),
         h(
           'td',
           { colspan: header.length, class: 'note' },
@@ -32,11 +33,11 @@ export function evalTable({ evals: { header, rows } }: RunSummary): HTMLElement 
       ),
   ])
   return table(
-    'Evals',
+    title,
     [
-      h('th', {}, 'Result'),
+      ...(hasResults ? [h('th', {}, 'Result')] : []),
       h('th', { class: 'name' }, subject),
-      ...figures.map((title, column) => h('th', { class: classOf(column) }, title)),
+      ...figures.map((figure, column) => h('th', { class: classOf(column) }, figure)),
     ],
     h('tbody', {}, lines),
   )

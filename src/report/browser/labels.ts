@@ -1,10 +1,11 @@
 import { tally } from '../groups.ts'
 import type { Row } from '../html/data.ts'
 import type { Tone } from '../table.ts'
+import { formatPoints } from '../units.ts'
 import { type Child, h } from './dom.ts'
 import { trialsOf } from './store.ts'
 
-const TONES = { passed: 'good', failed: 'bad', error: 'warning' } as const
+const TONES = { passed: 'good', failed: 'bad', tolerated: 'neutral', error: 'warning' } as const
 
 export const badge = (text: string, tone: Tone): HTMLElement => h('span', { class: `badge ${tone}` }, text)
 
@@ -24,7 +25,12 @@ export function patternChips({ patterns }: Row): Child[] {
   )
 }
 
-export const titleOf = ({ name, taskId, trial }: Row): string =>
-  trialsOf(taskId).length ? `${name} (trial ${trial})` : name
+export const taskName = ({ name, variant }: Row): string => (variant ? `${name} [${variant}]` : name)
+
+export const titleOf = (row: Row): string =>
+  trialsOf(row.taskId).length ? `${taskName(row)} (trial ${row.trial})` : taskName(row)
+
+export const scorerTexts = ({ scorers = {} }: Row): string[] =>
+  Object.entries(scorers).map(([name, value]) => `${name} ${formatPoints(value)}`)
 
 export const traceLink = ({ id }: Row): string => `#trace=${id}`

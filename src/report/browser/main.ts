@@ -1,10 +1,10 @@
 import { button, h, heading } from './dom.ts'
 import { optimizationView } from './optimization-view.ts'
 import { overview } from './overview.ts'
-import { report, trialsOf } from './store.ts'
+import { trialsView, variantsView } from './side-by-side.ts'
+import { report, trialsOf, variantsOf } from './store.ts'
 import { selectedRows } from './trace-list.ts'
 import { traceView } from './trace-view.ts'
-import { trialsView } from './trials-view.ts'
 
 const main = h('main')
 const overviewLink = h('a', { href: '#', hidden: !report.rows.length }, 'Overview')
@@ -21,7 +21,7 @@ let lastTrace = ''
 function viewOf(params: URLSearchParams): { view: HTMLElement; link?: HTMLElement } {
   if (report.optimizations.length && (params.has('optimization') || !report.rows.length))
     return { view: optimizationView(report.optimizations), link: optimizationLink }
-  if (!params.has('trace') && !params.has('trials')) {
+  if (!['trace', 'trials', 'variants'].some((name) => params.has(name))) {
     listParams = params
     return { view: overview(params), link: overviewLink }
   }
@@ -34,6 +34,8 @@ function viewOf(params: URLSearchParams): { view: HTMLElement; link?: HTMLElemen
     lastTrace = row.id
     return { view: traceView(row, selectedRows(listParams)) }
   }
+  const variants = variantsOf(params.get('variants') ?? undefined)
+  if (variants.length) return { view: variantsView(variants) }
   const trials = trialsOf(params.get('trials') ?? undefined)
   return { view: trials.length ? trialsView(trials) : heading('This report has no such trace') }
 }
@@ -47,7 +49,7 @@ function show(): void {
   scrollTo(0, 0)
   // Coming back to the list, the reader is where they left it.
   const origin =
-    link === overviewLink ? main.querySelector<HTMLElement>(`a[href="#trace=${lastTrace}"]`) : null
+    link === overviewLink ? main.querySelector<HTMLElement>(`td a[href="#trace=${lastTrace}"]`) : null
   ;(origin ?? main.querySelector('h1'))?.focus()
 }
 

@@ -3,6 +3,7 @@ import { plural } from '../../util/text.ts'
 import { formatPoints } from '../units.ts'
 import { h, heading } from './dom.ts'
 import { evalTable } from './eval-table.ts'
+import { leadCards } from './leads.ts'
 import { report } from './store.ts'
 import { traceList } from './trace-list.ts'
 
@@ -14,12 +15,14 @@ export function overview(params: URLSearchParams): HTMLElement {
       {},
       heading(summary.headline),
       h('p', { class: 'muted' }, summary.spending.join(' ')),
+      leadCards(),
       h(
         'details',
         { open: summary.evals.rows.length <= 12 },
         h('summary', {}, h('h2', {}, plural(summary.evals.rows.length, 'eval'))),
-        evalTable(summary),
+        evalTable('Evals', summary.evals),
       ),
+      summary.variants.flatMap((own) => [h('h2', {}, own.title), evalTable(own.title, own)]),
       h('h2', {}, 'Traces'),
       traceList(params),
     )

@@ -19,3 +19,11 @@ export function trialsOf(taskId: string | undefined): Row[] {
   const trials = (taskId && byTask.get(taskId)) || []
   return trials.length > 1 ? trials : []
 }
+
+const byVariants = groupBy(report.rows, ({ variantsId = '' }) => variantsId)
+
+/** The trials of each of a task's variants, if it has more than one. */
+export function variantsOf(variantsId: string | undefined): Row[][] {
+  const variants = groupBy((variantsId && byVariants.get(variantsId)) || [], ({ variant = '' }) => variant)
+  return variants.size > 1 ? [...variants.values()] : []
+}

@@ -1,16 +1,20 @@
 import { tally } from '../groups.ts'
 import type { Row } from '../html/data.ts'
-import { formatCount, formatMs, formatUsd, NONE } from '../units.ts'
+import { formatCount, formatMs, formatPoints, formatUsd, NONE } from '../units.ts'
 import { button, type Child, h, table } from './dom.ts'
 import { patternChips, resultBadge, resultOf, titleOf, traceLink } from './labels.ts'
 import { report } from './store.ts'
 
 const PAGE_LENGTH = 100
 const ANY_FINDING = 'any finding'
-const URGENCY = ['failed', 'error', 'passed']
+const URGENCY = ['failed', 'error', 'tolerated', 'passed']
+/** More would crowd out the names. A trace's own page has them all. */
+const MAX_SCORERS = 3
 
 interface Column {
   title: string
+  /** Its name in the address, if not its title. */
+  key?: string
   class?: string
   /** What it sorts by. Rows without a value go last, and a column with none is left out. */
   value(row: Row): string | number | undefined
@@ -27,6 +31,14 @@ function figure(title: string, field: 'score' | 'steps' | 'tokens' | 'ms', forma
   }
 }
 
+function scorerColumn([name]: [string, number]): Column {
+  const value = ({ scorers }: Row): number | undefined => scorers?.[name]
+  const cell = (row: Row): string => (value(row) === undefined ? NONE : formatPoints(value(row) ?? 0))
+  return { title: name, key: `scorer ${name}`, class: 'number minor', value, cell }
+}
+
+const keyOf = ({ key, title }: Column): string => key ?? title
+
 const ALL_COLUMNS: Column[] = [
   {
     title: 'Result',
@@ -41,8 +53,12 @@ const ALL_COLUMNS: Column[] = [
     cell: (row) => [
       h('a', { href: traceLink(row) }, titleOf(row)),
       h('div', { class: 'note clipped' }, row.eval ?? row.input),
+      row.reason && h('div', { class: 'note clipped', title: row.reason }, row.reason),
     ],
   },
+  ...tally(report.rows.flatMap(({ scorers = {} }) => Object.keys(scorers)))
+    .slice(0, MAX_SCORERS)
+    .map(scorerColumn),
   figure('Score', 'score'),
   { title: 'Patterns', class: 'patterns', value: ({ patterns }) => patterns.length, cell: patternChips },
   figure('Steps', 'steps'),
@@ -64,6 +80,8 @@ const FILTERS: { name: string; all: string; valuesOf(row: Row): string[] }[] = [
     all: 'All patterns',
     valuesOf: ({ patterns }) => (patterns.length ? [ANY_FINDING, ...new Set(patterns)] : []),
   },
+  { name: 'change', all: 'Changed or not', valuesOf: ({ lead }) => (lead?.was ? [lead.kind] : []) },
+  { name: 'variant', all: 'All variants', valuesOf: (row) => (row.variant ? [row.variant] : []) },
   { name: 'eval', all: 'All evals', valuesOf: (row) => (row.eval ? [row.eval] : []) },
 ]
 
@@ -81,9 +99,13 @@ export function selectedRows(params: URLSearchParams): Row[] {
       )
     )
   })
-  const column = COLUMNS.find(({ title }) => title === params.get('sort'))
+  const column = COLUMNS.find((own) => keyOf(own) === params.get('sort'))
   const urgencyOf = ({ result = 'passed' }: Row): number => URGENCY.indexOf(result)
-  if (!column) return rows.sort((a, b) => urgencyOf(a) - urgencyOf(b) || (a.score ?? 0) - (b.score ?? 0))
+  const scorersOf = ({ scorers = {} }: Row): number => Math.min(100, ...Object.values(scorers))
+  if (!column)
+    return rows.sort(
+      (a, b) => urgencyOf(a) - urgencyOf(b) || scorersOf(a) - scorersOf(b) || (a.score ?? 0) - (b.score ?? 0),
+    )
   const sign = params.get('order') === 'descending' ? -1 : 1
   return rows.sort((rowA, rowB) => {
     const [a, b] = [column.value(rowA), column.value(rowB)]
@@ -101,12 +123,13 @@ export function traceList(params: URLSearchParams): HTMLElement {
     update({ rows: String(before + PAGE_LENGTH * 2) })
     body.children[before]?.querySelector('a')?.focus()
   })
-  const header = COLUMNS.map(({ title, class: name }) => {
+  const header = COLUMNS.map((column) => {
+    const key = keyOf(column)
     const sort = (): void => {
-      const isAscending = params.get('sort') === title && params.get('order') !== 'descending'
-      update({ sort: title, order: isAscending ? 'descending' : 'ascending' })
+      const isAscending = params.get('sort') === key && params.get('order') !== 'descending'
+      update({ sort: key, order: isAscending ? 'descending' : 'ascending' })
     }
-    return h('th', { class: name }, button({}, title, sort))
+    return h('th', { class: column.class, 'data-key': key }, button({}, column.title, sort))
   })
 
   function update(changes: Record<string, string>): void {
@@ -132,7 +155,7 @@ export function traceList(params: URLSearchParams): HTMLElement {
     count.textContent = `${formatCount(rows.length)} of ${formatCount(report.rows.length)}`
     more.hidden = shown.length === rows.length
     for (const cell of header)
-      cell.ariaSort = cell.textContent === params.get('sort') ? (params.get('order') ?? 'ascending') : null
+      cell.ariaSort = cell.dataset.key === params.get('sort') ? (params.get('order') ?? 'ascending') : null
   }
 
   const search = h('input', {

@@ -3,7 +3,8 @@ import { formatCount, formatMs, formatPoints, formatUsd } from '../units.ts'
 import { legend, stepChart } from './charts.ts'
 import { button, type Child, card, focusOn, h, heading } from './dom.ts'
 import { badge, resultBadge, titleOf, traceLink } from './labels.ts'
-import { detailOf, trialsOf } from './store.ts'
+import { messageViews } from './messages.ts'
+import { detailOf, trialsOf, variantsOf } from './store.ts'
 import { timelineView } from './timeline-view.ts'
 
 /** `rows` is the list that the reader came from. */
@@ -23,6 +24,8 @@ export function traceView(row: Row, rows: Row[]): HTMLElement {
       { class: 'crumbs' },
       h('span', { class: 'muted' }, row.eval),
       trialsOf(row.taskId).length > 0 && h('a', { href: `#trials=${row.taskId}` }, 'Compare trials'),
+      variantsOf(row.variantsId).length > 0 &&
+        h('a', { href: `#variants=${row.variantsId}` }, 'Compare variants'),
       neighbour(rows[position - 1], '← Previous', 'k'),
       neighbour(rows[position + 1], 'Next →', 'j'),
     ),
@@ -36,27 +39,20 @@ export function traceView(row: Row, rows: Row[]): HTMLElement {
         {},
         findingsCard(detail, timeline),
         chartCards(detail),
-        scoreCard(detail),
+        scoreCard(row, detail),
         remarkCards(detail),
       ),
-      h(
-        'div',
-        {},
-        detail.messages.map((message, index) => messageView(message, row.result === 'failed' && !index)),
-        timeline,
-      ),
+      h('div', {}, messageViews(row, detail), timeline),
     ),
   )
 }
 
-function messageView(message: string, isFailure: boolean): HTMLElement {
-  // Wrapping would move carets away from what they point at.
-  const layout = /^ +\^/m.test(message) ? '' : ' wrapped'
-  return h('pre', { class: `message ${isFailure ? 'bad' : 'warning'}${layout}`, tabindex: 0 }, message)
-}
-
-function facts({ result, score, status, steps, tokens, usd, ms }: Row, detail: Detail): HTMLElement {
+function facts(
+  { result, scorers = {}, score, status, steps, tokens, usd, ms }: Row,
+  detail: Detail,
+): HTMLElement {
   const all: [string, string | false | undefined][] = [
+    ...Object.entries(scorers).map(([name, value]): [string, string] => [name, formatPoints(value)]),
     ['Score', score !== undefined && formatPoints(score)],
     ...detail.facts.filter(([label]) => label === 'Threshold'),
     ['Status', result && status],
@@ -71,7 +67,13 @@ function facts({ result, score, status, steps, tokens, usd, ms }: Row, detail: D
     { class: 'facts' },
     all.map(
       ([label, value]) =>
-        value && h('div', { class: /file/i.test(label) && 'path' }, h('dt', {}, label), h('dd', {}, value)),
+        value &&
+        h(
+          'div',
+          { class: /^(?:Eval f|F)ile$/.test(label) && 'path' },
+          h('dt', {}, label),
+          h('dd', {}, value),
+        ),
     ),
   )
 }
@@ -112,11 +114,14 @@ function findingsCard({ signals, entries }: Detail, timeline: HTMLElement): Chil
   return card('Findings', items)
 }
 
-function scoreCard({ analysis }: Detail): Child {
+function scoreCard({ scorers }: Row, { analysis }: Detail): Child {
   const { breakdown = [], scores = {} } = analysis ?? {}
   const lines = [
     ...(breakdown.length > 1 ? breakdown : []),
-    ...Object.entries(scores).map(([reason, points]) => ({ points, reason: `for ${reason}, out of 100` })),
+    ...Object.entries({ ...scores, ...scorers }).map(([reason, points]) => ({
+      points,
+      reason: `for ${reason}, out of 100`,
+    })),
   ]
   return (
     lines.length > 0 &&

@@ -1,6 +1,6 @@
 import { signed } from '../../optimize/outcome-text.ts'
 import type { Measure } from '../../stats/verdict.ts'
-import { oneLine, plural } from '../../util/text.ts'
+import { firstParagraph, oneLine, plural } from '../../util/text.ts'
 import type { Table, TableRow } from '../table.ts'
 import { formatPoints } from '../units.ts'
 import { flipOf, type Side, type SnapshotDiff, type TaskChange } from './compare-snapshots.ts'
@@ -11,11 +11,11 @@ const TONES = { better: 'good', worse: 'bad', inconclusive: 'neutral' } as const
 export const nameOf = ({ eval: name, task, variant }: TaskChange): string =>
   `${oneLine(name, 60)} > ${oneLine(task, 120)}${variant ? ` [${oneLine(variant, 40)}]` : ''}`
 
-/** The first paragraph of the failure. What follows it is laid out for a terminal. */
+/** Why a task failed. */
 export function reasonOf({ failure = '', trials = [] }: Partial<Side> = {}): string {
   const passes = trials.filter(({ passed }) => passed).length
   const tally = trials.length > 1 ? `${passes} of ${trials.length} trials passed. ` : ''
-  return tally + (failure.trim().split(/\n\s*\n/, 1)[0] ?? '')
+  return tally + firstParagraph(failure)
 }
 
 interface FlipList {

@@ -1,6 +1,7 @@
 import { mean } from '../../stats/basic.ts'
 import { type DataOf, eventsNamed } from '../../trace/events.ts'
 import type { Run } from '../../trace/view.ts'
+import { enoughPassed } from '../gate.ts'
 
 /** What a task's snapshots say of its checks. All is undefined unless every trial stores its outcome. */
 export interface Outcomes {
@@ -18,11 +19,10 @@ export function outcomesOf(runs: Run[]): Outcomes {
   const [first] = stored
   if (!first || stored.length < runs.length)
     return { passed: undefined, failure: undefined, scorers: undefined, trials: undefined }
-  const failed = stored.filter(({ passed }) => !passed)
   const meanOf = (name: string): number => mean(stored.flatMap(({ scorers }) => scorers?.[name] ?? []))
   return {
-    passed: stored.length - failed.length >= (first.passRate ?? 1) * stored.length - 1e-9,
-    failure: failed[0]?.failure,
+    passed: enoughPassed(stored, first.passRate ?? 1),
+    failure: stored.find(({ passed }) => !passed)?.failure,
     scorers: Object.fromEntries(Object.keys(first.scorers ?? {}).map((name) => [name, meanOf(name)])),
     trials: stored.map(({ passed, scorers }) => ({ passed, scorers })),
   }

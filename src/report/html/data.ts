@@ -5,6 +5,12 @@ import type { Entry } from '../timeline.ts'
 
 // What the page is given, as JSON.
 
+/** What became of a task. `was` says what it is compared with, and how it went there. */
+export interface Lead {
+  kind: 'broke' | 'fixed' | 'failed'
+  was?: string
+}
+
 /** A line of the overview. A task that could not be judged has one too, with no score. */
 export interface Row {
   /** The same from one report to the next, so that links keep working. */
@@ -14,8 +20,16 @@ export interface Row {
   /** Shared by the trials of one task. */
   taskId?: string
   trial?: number
+  variant?: string
+  /** Shared by the variants of one task. */
+  variantsId?: string
   /** Undefined for traces that no test has judged. */
-  result?: 'passed' | 'failed' | 'error'
+  result?: 'passed' | 'failed' | 'tolerated' | 'error'
+  /** The start of the failure. */
+  reason?: string
+  /** Set on one trial of a task that the overview leads with. */
+  lead?: Lead
+  scorers?: Record<string, number>
   status?: string
   score?: number
   patterns: string[]
@@ -29,7 +43,8 @@ export interface Row {
 
 /** The rest of a trace. Each is parsed only when it is opened. */
 export interface Detail {
-  /** Why the test failed, or why there is no trace to show. */
+  failure?: string
+  /** Such as why a failure is tolerated, or why there is no trace to show. */
   messages: string[]
   facts: [label: string, value: string][]
   entries: Entry[]

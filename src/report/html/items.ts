@@ -7,11 +7,12 @@ import { type Run, type Step, totalSpend, viewRun } from '../../trace/view.ts'
 import { digest } from '../../util/digest.ts'
 import { isTracegateError } from '../../util/errors.ts'
 import { readTextFile } from '../../util/files.ts'
-import { oneLine, printable } from '../../util/text.ts'
+import { firstParagraph, oneLine, printable } from '../../util/text.ts'
 import { THINKING_WITHHELD } from '../analysis-text.ts'
 import type { RunRecord, TaskRecord, TrialRecord } from '../run-record.ts'
 import { agentsOf, timelineOf } from '../timeline.ts'
 import type { Detail, Row } from './data.ts'
+import { leadsOf, toleranceOf } from './outcomes.ts'
 
 /** One trace, as the report holds it. */
 export interface Item {
@@ -20,12 +21,14 @@ export interface Item {
 }
 
 const idOf = (...parts: unknown[]): string => digest(JSON.stringify(parts), 8)
+const reasonOf = (failure?: string): string | undefined => failure && oneLine(firstParagraph(failure), 200)
 const NO_DETAIL: Detail = { messages: [], facts: [], entries: [], signals: [], steps: [] }
 
 export function itemOfTrace(trace: Trace): Item {
   const { analysis, model } = trace
   const { findings, hints, advisory, breakdown, scores, diagnostics, strengths, inputTokens } = analysis
   const start = eventsNamed(trace.events, 'trace.start')[0]?.data
+  const outcome = eventsNamed(trace.events, 'outcome')[0]?.data
   const { totalTokens, usd } = totalSpend(trace.events)
   const signals = [...findings, ...hints, ...advisory].map((signal, index) => ({
     ...signal,
@@ -42,8 +45,13 @@ export function itemOfTrace(trace: Trace): Item {
       id: idOf(trace.id),
       name: oneLine(start?.task ?? trace.id ?? 'trace', 200),
       eval: start?.eval && oneLine(start.eval, 200),
-      taskId: start?.trial ? idOf(start.eval, start.task) : undefined,
+      taskId: start?.trial || start?.variant ? idOf(start.eval, start.task, start.variant) : undefined,
       trial: start?.trial,
+      variant: start?.variant && oneLine(start.variant, 60),
+      variantsId: start?.variant && idOf(start.eval, start.task),
+      result: outcome && (outcome.passed ? 'passed' : 'failed'),
+      reason: reasonOf(outcome?.failure),
+      scorers: outcome?.scorers,
       status: trace.status,
       score: analysis.score,
       patterns: findings.map(({ pattern }) => pattern),
@@ -54,6 +62,7 @@ export function itemOfTrace(trace: Trace): Item {
       input: oneLine(trace.input, 200),
     },
     detail: {
+      failure: outcome?.failure && printable(outcome.failure),
       messages: analysis.thinkingWithheld ? [`${THINKING_WITHHELD}.`] : [],
       facts,
       entries: timelineOf(trace, signals),
@@ -74,18 +83,37 @@ function timesOf({ ms, toolCalls }: Step): { modelMs?: number; toolMs?: number }
 
 /** The traces of a run, read from disk, with the scores and findings that their tests saw. */
 export function* itemsOfRun(run: RunRecord, analyze: (run: Run) => Trace): Generator<Item> {
+  const leads = leadsOf(run.tasks)
   for (const task of run.tasks) {
-    const names = { name: oneLine(task.task, 200), eval: oneLine(task.eval, 200) }
-    const taskId = idOf(task.file, task.eval, task.task)
+    const { variant } = task
+    const names = {
+      name: oneLine(task.task, 200),
+      eval: oneLine(task.eval, 200),
+      variant: variant && oneLine(variant.name, 60),
+      variantsId: variant && idOf(task.file, task.eval, task.task),
+    }
+    const taskId = idOf(task.file, task.eval, task.task, ...(variant ? [variant.name] : []))
+    const leading = task.trials.find(({ passed }) => passed === task.passed) ?? task.trials[0]
     for (const [index, trial] of task.trials.entries()) {
       const { row, detail } = itemOfTrial(trial, run.finishedAt, analyze)
       const isError = task.error !== undefined && task.error.message === trial.failure
-      const result = trial.passed ? 'passed' : isError ? 'error' : 'failed'
+      const tolerance = toleranceOf(task, trial)
       yield {
-        row: { ...row, ...names, id: idOf(taskId, index), taskId, trial: trial.trial, result },
+        row: {
+          ...row,
+          ...names,
+          id: idOf(taskId, index),
+          taskId,
+          trial: trial.trial,
+          result: trial.passed ? 'passed' : isError ? 'error' : tolerance ? 'tolerated' : 'failed',
+          reason: reasonOf(trial.failure),
+          lead: trial === leading ? leads.get(task) : undefined,
+          scorers: trial.scorers,
+        },
         detail: {
           ...detail,
-          messages: [...(trial.failure ? [printable(trial.failure)] : []), ...detail.messages],
+          failure: trial.failure && printable(trial.failure),
+          messages: [...(tolerance ? [tolerance] : []), ...detail.messages],
           facts: [...factsOf(task, trial), ...detail.facts],
         },
       }

@@ -1,0 +1,48 @@
+import type { Row } from '../html/data.ts'
+import { type Child, h } from './dom.ts'
+import { taskName, traceLink } from './labels.ts'
+import { report, variantsOf } from './store.ts'
+
+const SHOWN = 5
+const KINDS = [
+  { kind: 'broke', title: 'Broke', tone: 'bad' },
+  { kind: 'fixed', title: 'Fixed', tone: 'good' },
+  {
+    kind: 'failed',
+    title: report.rows.some(({ lead }) => lead?.kind === 'broke') ? 'Also failed' : 'Failed',
+    tone: 'bad',
+  },
+]
+
+/** The tasks that broke, were fixed or just failed, each with its reason. */
+export function leadCards(): Child[] {
+  return KINDS.map(({ kind, title, tone }) => {
+    const items = report.rows
+      .filter(({ lead }) => lead?.kind === kind)
+      .sort((a, b) => Number(a.result === 'tolerated') - Number(b.result === 'tolerated'))
+      .map(item)
+    return (
+      items.length > 0 &&
+      h(
+        'section',
+        { class: `card lead ${tone}` },
+        h('h2', {}, `${title} (${items.length})`),
+        h('ul', {}, items.slice(0, SHOWN)),
+        items.length > SHOWN &&
+          h('details', {}, h('summary', {}, `${items.length - SHOWN} more`), h('ul', {}, items.slice(SHOWN))),
+      )
+    )
+  })
+}
+
+function item(row: Row): HTMLElement {
+  const href = variantsOf(row.variantsId).length ? `#variants=${row.variantsId}` : traceLink(row)
+  const notes = [row.eval, row.lead?.was, row.result === 'tolerated' && 'tolerated']
+  return h(
+    'li',
+    {},
+    h('a', { href }, taskName(row)),
+    h('span', { class: 'note' }, ` ${notes.filter(Boolean).join(' · ')}`),
+    row.reason && h('div', {}, row.reason),
+  )
+}

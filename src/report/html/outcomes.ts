@@ -1,0 +1,35 @@
+import { oneLine } from '../../util/text.ts'
+import { changeOf } from '../changed-tasks.ts'
+import type { TaskRecord, TrialRecord } from '../run-record.ts'
+import type { Lead } from './data.ts'
+
+/** Says why a trial's failure did not fail the run, if it did not. */
+export function toleranceOf(task: TaskRecord, { passed, trial }: TrialRecord): string | undefined {
+  if (passed || task.error) return undefined
+  if (task.tolerated === 'fails') return 'Tolerated: the task is marked as a known failure, with "fails".'
+  if (task.tolerated) return 'Tolerated: the "minPassRate" of its eval allows for this failure.'
+  return task.passed && trial ? 'Tolerated: enough of the other trials passed for "passRate".' : undefined
+}
+
+const changed = (kind: 'broke' | 'fixed', against: string): Lead => ({
+  kind,
+  was: `${kind === 'broke' ? 'passed' : 'failed'} ${against}`,
+})
+
+/** Each task is held against its snapshot as the run found it, and then against the baseline variant. */
+export function leadsOf(tasks: TaskRecord[]): Map<TaskRecord, Lead | undefined> {
+  const keyOf = ({ file, eval: name, task }: TaskRecord): string => JSON.stringify([file, name, task])
+  const baselines = new Map(
+    tasks.filter(({ variant, error }) => variant?.isBaseline && !error).map((task) => [keyOf(task), task]),
+  )
+  function leadOf(task: TaskRecord): Lead | undefined {
+    if (task.error) return undefined
+    const change = changeOf(task)
+    if (change) return changed(change, 'in its earlier snapshot')
+    const baseline = task.variant && baselines.get(keyOf(task))
+    if (baseline?.variant && baseline.passed !== task.passed)
+      return changed(task.passed ? 'fixed' : 'broke', `with ${oneLine(baseline.variant.name, 60)}`)
+    return task.passed || task.tolerated ? undefined : { kind: 'failed' }
+  }
+  return new Map(tasks.map((task) => [task, leadOf(task)]))
+}
