@@ -2,6 +2,7 @@ import { rmSync } from 'node:fs'
 import { expect, test } from 'vitest'
 import { startModel } from './helpers/model-server.ts'
 import { config, createProject } from './helpers/project.ts'
+import { supportProject, weakAgent } from './helpers/support-agent.js'
 
 const HEAD = `import { defineEval } from 'tracegate'
   import { afterEach, beforeEach, describe, expect, vi } from 'vitest'
@@ -173,4 +174,13 @@ test('concurrent: false runs tasks and trials one after another, under fake time
     expect(output).toMatch(/Tests +15 passed/)
   }
   expect([model.requests.length, model.peak]).toEqual([30, 1])
+})
+
+test('--optimize mends a failure that the gate tolerates', async () => {
+  const model = await startModel(weakAgent())
+  const project = createProject(supportProject('minPassRate: 0, variants: { only: {} }'))
+  expect((await project.run([], model.env)).output).toContain('2 tolerated failures')
+  const { code, output } = await project.run(['--', '--optimize'], model.env)
+  expect(code, output).toBe(0)
+  expect(output).toMatch(/Result: improved[\s\S]*2 tasks: 2 passed/)
 })

@@ -58,6 +58,12 @@ test('adding, reordering and removing variants records only what is new, and los
   const removed = await change([], "variants: { two: { model: 'm2' } }", 'variants: { next: {} }', '')
   expect(removed.models).toBe('')
   expect(removed.output).toContain('10 obsolete snapshots')
+
+  for (const args of [['-u'], []]) {
+    const promoted = await change(args, "model: 'm2'", 'variants: { next: {} }', "model: 'b'")
+    expect(promoted.models).toBe('')
+  }
+  expect(Object.keys(project.snapshots())).toHaveLength(8)
 })
 
 test('the table compares each variant with the baseline, after a merge too', async () => {

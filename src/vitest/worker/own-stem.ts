@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import type { RunnerTask } from 'vitest'
 import { nameInFormat1 } from '../../gateway/format-1-redaction.ts'
+import { groupBy } from '../../report/groups.ts'
 import { longStem, snapshotFolder, snapshotStem, stemOf } from '../../run/paths.ts'
 import type { Identity } from '../../run/run-agent.ts'
 import { eventsNamed } from '../../trace/events.ts'
@@ -18,6 +19,8 @@ interface FileIndex {
   tests: Map<string, RunnerTask[]>
   /** One snapshot for each stem, as the folder was before this file recorded anything. */
   snapshots: Map<string | undefined, string>
+  /** Those stems by the digest that ends them, which a task's variants share. */
+  byDigest: Map<string, string[]>
 }
 
 const indexes = new WeakMap<object, FileIndex>()
@@ -86,7 +89,9 @@ function indexOf(file: RunnerTask['file'], redactor: Redactor): FileIndex {
     tests.set(short, [...(tests.get(short) ?? []), test])
   }
   const folder = snapshotFolder(file.filepath)
-  return { folder, tests, snapshots: new Map(namesIn(folder).map((name) => [stemOf(name), name])) }
+  const snapshots = new Map(namesIn(folder).map((name) => [stemOf(name), name]))
+  const stems = [...snapshots.keys()].flatMap((stem) => stem ?? [])
+  return { folder, tests, snapshots, byDigest: groupBy(stems, (stem) => stem.slice(-8)) }
 }
 
 function testsIn(task: RunnerTask): RunnerTask[] {

@@ -48,7 +48,7 @@ export async function runTrials(
   const run = (trial: Trial): Promise<void> => runTrial(options, task, trial, { scope, context, softErrors })
   const results: PromiseSettledResult<void>[] = []
   try {
-    if (variant) scope.stem = await inheritedStem(group, options, context.task, scope)
+    scope.stem = await inheritedStem(group, options, context.task, scope)
     for (const batch of concurrent ? [trials] : trials.map((trial) => [trial]))
       results.push(...(await Promise.allSettled(batch.map(run))))
   } finally {

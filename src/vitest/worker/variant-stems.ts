@@ -19,7 +19,8 @@ export interface VariantsOfTask {
 
 /**
  * A variant's snapshots bear its name, so that no other variant, and no order, affects them. But one variant
- * inherits those that bear none, which the eval had before it had variants. Returns their stem for that one.
+ * inherits those that bear none, which the eval had before it had variants. Returns the stem that this
+ * test inherits, if any.
  */
 export async function inheritedStem(
   group: VariantsOfTask,
@@ -27,6 +28,7 @@ export async function inheritedStem(
   test: RunnerTask,
   scope: TestScope,
 ): Promise<string | undefined> {
+  if (!options.variant) return stemOfFormerVariant(group, test, scope)
   group.heir ??= findHeir(group, test, scope)
   const heir = await group.heir
   return heir?.options === options ? heir.stem : undefined
@@ -40,17 +42,10 @@ async function findHeir(
   const { folder, snapshots, tests } = fileIndex(test, scope.redactor)
   // An eval of the same name has it.
   if (tests.has(short)) return undefined
-  const identityOf = (stem: string): ReturnType<typeof identityIn> => {
-    try {
-      return identityIn(join(folder, snapshotName(stem, 1, 1)))
-    } catch {
-      // There is none, or the heir's test will say what is wrong with it.
-      return {}
-    }
-  }
   const long = longStem(short, names)
   const sharesDigest = ownStem(test, scope.redactor) !== test.meta.snapshotStem
-  const stem = snapshots.has(long) || (sharesDigest && identityOf(short).task !== test.name) ? long : short
+  const stem =
+    snapshots.has(long) || (sharesDigest && storedIdentity(folder, short).task !== test.name) ? long : short
 
   const candidates = variants.filter(
     (own) => !snapshots.has(own.stem) && !snapshots.has(longStem(own.stem, names)),
@@ -61,15 +56,46 @@ async function findHeir(
     found && { options: found.options, stem }
   // It keeps the plain name, so that the eval can do without variants again.
   if (!snapshots.has(stem)) return heir(unchanged[0])
-  const { variant } = identityOf(stem)
+  const { variant } = storedIdentity(folder, stem)
   if (variant !== undefined) return heir(candidates.find(({ options }) => options.variant?.shown === variant))
 
   const ranked = [...new Set([...unchanged, ...candidates])]
   if (ranked.length > 1) {
-    const file = join(folder, snapshotName(stem, 1, 1))
+    const file = firstFile(folder, stem)
     for (const candidate of ranked) if (await replays(candidate, file, scope)) return heir(candidate)
   }
   return heir(ranked[0])
+}
+
+/** An eval that no longer has variants keeps the recordings of the one that it has become. */
+async function stemOfFormerVariant(
+  { stem, variants: [own] }: VariantsOfTask,
+  test: RunnerTask,
+  scope: TestScope,
+): Promise<string | undefined> {
+  const { folder, snapshots, byDigest, tests } = fileIndex(test, scope.redactor)
+  const former = (byDigest.get(stem.slice(-8)) ?? []).filter((other) => {
+    if (other === stem || tests.has(other)) return false
+    const { task, variant } = storedIdentity(folder, other)
+    return task === test.name && variant !== undefined
+  })
+  if (!own || !former.length) return undefined
+  const plain = ownStem(test, scope.redactor)
+  const stems = snapshots.has(plain) ? [plain, ...former] : former
+  if (stems.length === 1) return stems[0]
+  for (const other of stems) if (await replays(own, firstFile(folder, other), scope)) return other
+  return undefined
+}
+
+const firstFile = (folder: string, stem: string): string => join(folder, snapshotName(stem, 1, 1))
+
+function storedIdentity(folder: string, stem: string): ReturnType<typeof identityIn> {
+  try {
+    return identityIn(firstFile(folder, stem))
+  } catch {
+    // There is none, or the test that reads it will say what is wrong with it.
+    return {}
+  }
 }
 
 /** Only a replay can tell which variant makes the recorded requests: an agent may choose them by its name. */
