@@ -35,7 +35,8 @@ test('a failure within the gate, or a known one, is tolerated and shown as that'
       defineEval('known', { tasks: [{ input: 'bad', fails: true }, 'good'], assert, minPassRate: 1 })
       defineEval('soft', { tasks: ['bad', 'good'], minPassRate: 0.5,
         assert: ({ trace, expect }) => { expect.soft(trace.output, 'hunter2-secret').toBe('Yes.') } })
-      defineEval('trials', { tasks: ['good'], trials: 4, passRate: 0.75,
+      defineEval('trials', { tasks: ['good'], trials: 4, passRate: 0.75, minPassRate: 1, assert: ({ trial }) => trial !== 2 })
+      defineEval('soft trials', { tasks: ['good'], trials: 5, passRate: 0.5, minPassRate: 0,
         async assert({ trial, expect }) { await null; expect.soft(trial).not.toBe(2); await null } })`,
   })
   await project.run([], model.env)
@@ -47,16 +48,17 @@ test('a failure within the gate, or a known one, is tolerated and shown as that'
     known: { skipped: 1, passed: 1 },
     soft: { skipped: 1, passed: 1 },
     trials: { passed: 1 },
+    'soft trials': { skipped: 1 },
   })
   expect(output).toMatch(/↓ .*gated > bad 0.*Failed, and tolerated by "minPassRate": expected 'No.' to be/)
   expect(project.read('junit.out')).toMatch(
     /name="known &gt; bad".*\s+<skipped\/>\s+<properties>\s+<property name="tolerated" value="Failed, and tolerated by &quot;fails/,
   )
   for (const text of [output, project.read('job.md')]) {
-    expect(text).toContain('15 tasks: 10 passed, 5 tolerated failures')
+    expect(text).toContain('16 tasks: 10 passed, 6 tolerated failures')
     expect(text).toContain('minPassRate 0.7 is met: 7 of 10 tasks passed, and it needs 7')
     expect(text).toMatch(/Tolerated by fails: "bad": expected/)
-    expect(text).toContain('3 of 4 trials passed')
+    expect(text).toMatch(/3 of 4 trials passed[\s\S]*4 of 5 trials passed/)
     expect(text).not.toContain('since recorded')
   }
   expect(

@@ -102,7 +102,7 @@ const firstLine = (message: string): string => oneLine(message.trim().split('\n'
 
 function failureNote({ task, trials, tolerated, fails, passRate = 1 }: TaskRecord): string {
   const name = `"${oneLine(task, 60)}"`
-  if (fails && trials.length && enoughPassed(trials, passRate))
+  if (fails && !tolerated && trials.length && enoughPassed(trials, passRate))
     return `${name} has "fails: true", and now passes`
   const reason = trials.find(({ failure }) => failure)?.failure
   return `${tolerated ? `Tolerated by ${tolerated}:` : 'Failed'} ${name}${reason ? `: ${firstLine(reason)}` : ''}`

@@ -58,32 +58,27 @@ export async function runTrials(
   const subject = context.task.meta.tracegateSubject
   if (subject) Object.assign(subject, { holdout: task.holdout, trials: count })
 
+  // An outage or a stale recording is no failed trial: no pass rate may excuse it.
+  for (const result of results) if (result.status === 'rejected') throw result.reason
   const failed = trials.filter(({ failure, soft }) => failure || soft.length)
   const soft = failed.flatMap((trial) => trial.soft)
   const passes = count - failed.length
-  // An outage or a stale recording is no failed trial: no pass rate may excuse it.
-  if (scope.meta.error || results.some(({ status }) => status === 'rejected')) {
-    softErrors.restore(soft)
-    for (const result of results) if (result.status === 'rejected') throw result.reason
-    return
-  }
-  const [first] = failed
-  if (!first || passes >= passesNeeded(passRate, count)) {
+  const isEnough = passes >= passesNeeded(passRate, count)
+  // A soft failure has already failed the test, whatever the pass rate.
+  if (isEnough && !soft.length) {
     // Another variant may well mend what the baseline gets wrong, and the optimizer is meant to.
     if (task.fails && variant?.isBaseline !== false && !workerSettings().experiment)
       throw new EvalFailure('This task has "fails: true", and now passes. Remove "fails".')
     return
   }
 
-  const { failure } = first
-  const [shown = failure] = first.soft
-  if (shown && count > 1) {
-    const tally = `${passes} of ${plural(count, 'trial')} passed, and passRate is ${passRate}. Trial ${first.trial}:`
-    shown.message = `${tally}\n\n${shown.message}`
+  const { failure, trial } = (!isEnough && failed.find((own) => own.failure)) || {}
+  if (failure && count > 1) {
+    const tally = `${passes} of ${plural(count, 'trial')} passed, and passRate is ${passRate}. Trial ${trial}:`
+    failure.message = `${tally}\n\n${failure.message}`
   }
-  softErrors.restore(soft)
   const thrown = failure instanceof AggregateError ? failure.errors.length : Number(Boolean(failure))
-  checkedFailures.set(context.task, soft.length + thrown)
+  if (!scope.meta.error) checkedFailures.set(context.task, soft.length + thrown)
   if (failure) throw failure
 }
 
