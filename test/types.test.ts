@@ -37,6 +37,22 @@ defineEval('inferred', {
     expect(trace).toStayWithin({ token: 1 })
   },
 })
+defineEval('variants', {
+  setup: () => ({ count: 0 }),
+  tasks: [{ input: 'a', expected: 1, fails: true }],
+  agent: ({ variant }) => expectTypeOf(variant).toEqualTypeOf<string | undefined>(),
+  variants: {
+    a: {},
+    b: { assert: ({ task, state }) => expectTypeOf(task.expected + state.count).toEqualTypeOf<number>() },
+    // @ts-expect-error: all variants share the tasks
+    c: { tasks: [] },
+  },
+})
+defineEval('variants with their own agents', {
+  tasks: ['a'],
+  threshold: 80,
+  variants: { a: { agent: ({ input }) => input.trim() }, b: { agent: async ({ input }) => ({ input }) } },
+})
 defineEval('mixed', {
   tasks: ['a', { input: 'b', expected: 2 }],
   assert: ({ task }) => expectTypeOf(task.expected).toEqualTypeOf<number | undefined>(),
