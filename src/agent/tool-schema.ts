@@ -14,7 +14,7 @@ type Validation<Output> =
 export interface StandardSchema<Output = unknown> {
   readonly '~standard': {
     readonly validate: (value: unknown) => Validation<Output> | Promise<Validation<Output>>
-    readonly types?: { readonly output: Output }
+    readonly types?: { readonly output: Output } | undefined
   }
 }
 
@@ -68,8 +68,12 @@ export async function toJsonSchema(name: string, schema: ToolSchema | undefined)
 async function convert(schema: StandardSchema): Promise<JsonObject> {
   const { jsonSchema } = schema['~standard'] as { jsonSchema?: { input(options: object): JsonObject } }
   if (jsonSchema) return jsonSchema.input({ target: 'draft-2020-12' })
+  if (!('_zod' in schema)) {
+    if ('_def' in schema) return (await import('./zod-3.ts')).zod3ToJsonSchema(schema)
+    throw new Error('its library does not convert it. Give a zod schema or a plain JSON Schema.')
+  }
   // zod/mini and early versions of zod 4 do not convert themselves.
-  const { toJSONSchema } = await import('zod')
+  const { toJSONSchema } = await import('zod/v4/core')
   return toJSONSchema(schema as never, { io: 'input' }) as unknown as JsonObject
 }
 

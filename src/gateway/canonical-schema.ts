@@ -1,4 +1,5 @@
-import { asObjects, isObject, type Json, type JsonObject } from '../util/json.ts'
+import { isObject, type Json, type JsonObject } from '../util/json.ts'
+import { RESPELLINGS } from './schema-spellings.ts'
 
 const SCHEMA_MAPS = new Set(['properties', 'patternProperties', '$defs', 'definitions'])
 const LITERALS = new Set(['enum', 'const', 'default', 'examples'])
@@ -13,11 +14,7 @@ export function canonicalSchema(schema: Json | undefined): Json | undefined {
       .filter(([keyword, value]) => !saysNothing(keyword, value, schema))
       .map(([keyword, value]) => [keyword, canonicalValue(keyword, value)]),
   )
-  const options = asObjects(result.anyOf)
-  if (options.length && options.every((option) => Object.keys(option).join() === 'type')) {
-    result.type = options.flatMap(({ type }) => (Array.isArray(type) ? type : [type ?? null]))
-    result.anyOf = undefined
-  }
+  for (const respell of RESPELLINGS) respell(result)
   if (Array.isArray(result.enum) && result.enum.length === 1)
     [result.const, result.enum] = [result.enum[0], undefined]
   if (Array.isArray(result.type)) result.type = result.type.toSorted()
