@@ -39,9 +39,7 @@ describe('modes', () => {
     project.edit('prompts/support.md', 'Always look the order up first.', 'Answer as briefly as you can.')
     const stale = await project.run([], model.env)
     expect(stale.code).toBe(1)
-    expect(
-      stale.output,
-    ).toContain(`The recording of "support agent > second order" is stale: the prompt changed.
+    expect(stale.output).toContain(`" is stale: the prompt changed.
 
   prompts/support.md:2
   - Always look the order up first.

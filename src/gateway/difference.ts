@@ -31,24 +31,43 @@ export interface SnapshotLabel {
 const MAX_LINES = 6
 const MAX_WIDTH = 160
 
+/** What an error says that holds for every test with the same edit to its prompt, whatever its name and `vars`. */
+export const sharedMessages = new WeakMap<Error, string>()
+
 export async function explainStale(
   { summary, before, after, isPrompt, hint }: Difference,
   { name, command }: SnapshotLabel,
   prompt?: { file: string; text: string },
 ): Promise<TracegateError> {
   const paragraphs = [`The recording of "${name}" is stale: ${summary}.`]
+  const fix = `Record it again with: ${command}`
+  let shared: string | undefined
   if (before !== undefined || after !== undefined) {
     const { line, removed, added } = await firstHunk(before ?? '', after ?? '')
     const inFile = prompt?.text.split('\n').indexOf(added[0] ?? '', line - 1) ?? -1
     const place = isPrompt && prompt ? [`${prompt.file}:${added[0] && inFile >= 0 ? inFile + 1 : line}`] : []
     const column = firstDifference(removed[0] ?? '', added[0] ?? '')
     paragraphs.push(indent([...place, ...show('-', removed, column), ...show('+', added, column)].join('\n')))
+    if (isPrompt) {
+      const edit = indent([...place, ...(await changedWords(removed, added))].join('\n'))
+      shared = [`The recording is stale: ${summary}.`, edit, fix].join('\n\n')
+    }
   }
   if (hint) paragraphs.push(hint)
-  return new TracegateError(
-    'stale',
-    printable([...paragraphs, `Record it again with: ${command}`].join('\n\n')),
-  )
+  const error = new TracegateError('stale', printable([...paragraphs, fix].join('\n\n')))
+  if (shared) sharedMessages.set(error, printable(shared))
+  return error
+}
+
+async function changedWords(removed: string[], added: string[]): Promise<string[]> {
+  const { diffWordsWithSpace } = await import('diff')
+  const changes = diffWordsWithSpace(removed.join('\n'), added.join('\n'), { maxEditLength: 200 })
+  const side = (name: 'added' | 'removed', whole: string[]): string[] =>
+    changes
+      ?.flatMap((change) => (change[name] ? change.value : []))
+      .join(' ')
+      .split('\n') ?? whole
+  return [...show('-', side('removed', removed), 0), ...show('+', side('added', added), 0)]
 }
 
 export function explainMissing(what: string, { name, command }: SnapshotLabel): TracegateError {

@@ -46,7 +46,12 @@ function intersections(schema: JsonObject): void {
   const fields = parts.flatMap((part) => Object.entries(asObject(part.properties)))
   if (new Map(fields).size < fields.length) return
   const required = parts.flatMap((part) => part.required ?? [])
-  Object.assign(schema, { allOf: undefined, type: 'object', properties: Object.fromEntries(fields), required })
+  Object.assign(schema, {
+    allOf: undefined,
+    type: 'object',
+    properties: Object.fromEntries(fields),
+    required,
+  })
 }
 
 function tuples(schema: JsonObject): void {

@@ -7,6 +7,7 @@ import { joinHttpOptions } from '../gateway/http-options.ts'
 import { withinOuterLimits } from '../gateway/outside.ts'
 import { secretSourcesOf } from '../gateway/stand-ins.ts'
 import type { DataOf, TraceEvent } from '../trace/events.ts'
+import type { Redactor } from '../trace/redact.ts'
 import { Cancellation, stopwatch, within } from '../util/deadline.ts'
 import { isTracegateError, TracegateError } from '../util/errors.ts'
 import { displayPath } from '../util/files.ts'
@@ -48,6 +49,10 @@ export async function runTask(options: TaskOptions, context: Context, snapshot?:
   if (file.mode === 'live')
     return { ...(await attempt(options, context, file)), source: 'live', baseline: recorded }
   if (snapshot && !recorded && file.mode === 'replay') throw explainMissing('The recording', snapshot)
+  if (!file.exists && file.mode !== 'record') {
+    const reused = await reuseFormer(options, context, file)
+    if (reused) return reused
+  }
   return attempt(options, context, file, recorded).catch((error) => {
     if (recorded && file.mode === 'update' && isTracegateError(error, 'stale'))
       return attempt(options, context, file)
@@ -55,11 +60,32 @@ export async function runTask(options: TaskOptions, context: Context, snapshot?:
   })
 }
 
+/** Replays what a renamed test recorded under its former name, if any such snapshot is fresh. */
+async function reuseFormer(
+  options: TaskOptions,
+  context: Context,
+  file: SnapshotFile,
+): Promise<TaskRun | undefined> {
+  for (const candidate of file.snapshot?.formerly?.() ?? []) {
+    let isAdopted = false
+    try {
+      return await attempt(options, context, file, candidate.events, (redactor) => {
+        isAdopted = file.adopt(candidate, redactor)
+        if (!isAdopted) throw new TracegateError('stale', 'Another test took the recording.')
+      })
+    } catch (error) {
+      if (isAdopted || !(isTracegateError(error, 'stale') || isTracegateError(error, 'missing'))) throw error
+    }
+  }
+  return undefined
+}
+
 async function attempt(
   options: TaskOptions,
   context: Context,
   file: SnapshotFile,
   recorded?: TraceEvent[],
+  onFresh?: (redactor: Redactor) => void,
 ): Promise<TaskRun> {
   const { model, judge, user, checks, signal, timeout = DEFAULT_TIMEOUT } = options
   const { snapshot } = file
@@ -105,6 +131,7 @@ async function attempt(
       runAgent(options, context, snapshot?.identity ?? {}, { gateway, cancellation: own }),
     )
     if (!recorded) log.recorder.noteSecretSources()
+    onFresh?.(redactor)
 
     const analyze = (): Promise<Trace> => analyzeThrough(gateway, options, context, value)
     const trace = await (judge || options.scorers?.length

@@ -1,10 +1,17 @@
+import { rmSync } from 'node:fs'
+import { basename } from 'node:path'
 import type { SnapshotLabel } from '../gateway/difference.ts'
 import type { Mode } from '../gateway/mode.ts'
 import type { SnapshotLog } from '../gateway/snapshot-log.ts'
 import { type DataOf, eventsNamed, FORMAT_VERSION, type TraceEvent } from '../trace/events.ts'
 import { formatTrace, parseTrace } from '../trace/jsonl.ts'
+import type { Redactor } from '../trace/redact.ts'
+import { TracegateError } from '../util/errors.ts'
 import { PendingFile, readIfExists } from '../util/files.ts'
 import type { Identity } from './run-agent.ts'
+import type { Candidate } from './unowned.ts'
+
+const CONFLICT_MARK = /(?:^\uFEFF?|\n)(?:<{7}|={7}|>{7})/
 
 /** Where a run is kept, and what may be done to it. */
 export interface Snapshot extends SnapshotLabel {
@@ -15,6 +22,8 @@ export interface Snapshot extends SnapshotLabel {
   identity: Identity
   /** Under the optimizer, only what it records is written, and on a dry run nothing. */
   writes?: 'recordings' | 'nothing'
+  /** What it may have been recorded as before its test was renamed. Asked for only if it is missing. */
+  formerly?(): Iterable<Candidate>
 }
 
 /** Reads one snapshot, and writes it where its mode allows. */
@@ -25,6 +34,7 @@ export class SnapshotFile {
   readonly #target: string | undefined
   storedOutcome: DataOf<'outcome'> | undefined
   #pending: PendingFile | undefined
+  #adopted: string | undefined
 
   constructor(snapshot: Snapshot | undefined) {
     this.snapshot = snapshot
@@ -37,9 +47,32 @@ export class SnapshotFile {
     const text = this.snapshot && readIfExists(this.snapshot.file)
     this.exists = text !== undefined
     if (text === undefined || this.mode === 'record') return undefined
+    if (CONFLICT_MARK.test(text)) {
+      if (this.mode === 'update') return undefined
+      throw new TracegateError(
+        'input',
+        `${this.snapshot?.shownFile} holds a merge conflict. Keep one side of it, or record it again with: ${this.snapshot?.command}`,
+      )
+    }
     const events = parseTrace(text, this.snapshot?.shownFile ?? '')
     this.storedOutcome = eventsNamed(events, 'outcome')[0]?.data
     return events
+  }
+
+  /** Makes a recording that has just replayed this test's own. False if another test was first. */
+  adopt({ file, events, take }: Candidate, redactor: Redactor): boolean {
+    const [start] = events
+    if (start?.name !== 'trace.start' || !take()) return false
+    this.#adopted = file
+    this.storedOutcome = eventsNamed(events, 'outcome')[0]?.data
+    // Only `-u` removes a snapshot. Until then, the copy keeps other tests from taking the same one.
+    const copyOf = this.#updates ? start.data.copyOf : basename(file)
+    start.data = { ...start.data, ...redactor.value(this.snapshot?.identity), copyOf }
+    return true
+  }
+
+  get #updates(): boolean {
+    return this.mode === 'update' && !this.snapshot?.writes
   }
 
   /** Opens the file that will replace it, so that a folder that cannot be written costs no model call. */
@@ -49,13 +82,13 @@ export class SnapshotFile {
 
   /** Writes what was recorded. `-u` also drops unused checks and refreshes the outcome, with no model call. */
   save(log: SnapshotLog, outcome: DataOf<'outcome'> | undefined): void {
-    const updates = this.mode === 'update' && !this.snapshot?.writes
     const isOutdated =
       outcome && (log.hasUnusedChecks || JSON.stringify(outcome) !== JSON.stringify(this.storedOutcome))
-    if (!log.hasNewEvents && !(updates && isOutdated)) return
+    if (!log.hasNewEvents && !this.#adopted && !(this.#updates && isOutdated)) return
     const ts = log.events.at(-1)?.ts ?? 0
     const last = outcome ? [{ name: 'outcome', ts, data: log.redactor.value(outcome) } as const] : []
     this.write([...log.events, ...log.checks, ...last])
+    if (this.#adopted && this.#updates) rmSync(this.#adopted, { force: true })
   }
 
   write([start, ...events]: TraceEvent[]): void {

@@ -168,6 +168,8 @@ interface EventData {
     task?: string
     /** Which of its eval's `variants` made the run. */
     variant?: string
+    /** The snapshot of the test's former name, where this one was copied from it. */
+    copyOf?: string
     trial?: number
     model?: string
     /** The user's settings that shape the requests. */

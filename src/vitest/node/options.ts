@@ -16,6 +16,8 @@ export interface PluginOptions extends ContextOptions {
   threshold?: number
   /** Which files are evals. Defaults to every `*.eval.ts`, and the same for JavaScript. */
   include?: string | string[]
+  /** Replaces the setup files that evals inherit from your other tests. `[]` for none. */
+  setupFiles?: string | string[]
   /** How many tasks may be recording at once, in the whole run. Defaults to 8. */
   concurrency?: number
   /** Settings for `--optimize`. They do not start it. */
@@ -29,6 +31,7 @@ const PLUGIN_RULES: Record<keyof PluginOptions, Rule> = {
   decidedBy: is.oneOf(...DECIDERS),
   threshold: is.score,
   include: is.either(is.text, is.listOf(is.text)),
+  setupFiles: is.either(is.text, is.listOf(is.text)),
   concurrency: is.count,
   optimize: is.object,
 }

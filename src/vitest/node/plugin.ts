@@ -111,7 +111,7 @@ function projectSettings(test: TestUserConfig, options: PluginOptions): TestUser
     benchmark: { include: [], includeSource: [] },
     browser: { enabled: false },
     typecheck: { enabled: false },
-    setupFiles: [beside('setup.js'), ...[test.setupFiles ?? []].flat()],
+    setupFiles: [beside('setup.js'), ...[options.setupFiles ?? test.setupFiles ?? []].flat()],
     // The environment prepares Node's own globals, which a VM context does not share.
     ...(typeof test.pool === 'string' && test.pool.startsWith('vm') && { pool: 'forks' }),
     testTimeout: Math.max(test.testTimeout ?? 0, PLAIN_TEST_TIMEOUT),

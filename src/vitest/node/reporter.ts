@@ -14,6 +14,7 @@ import { optimizeRequest } from './optimize/request.ts'
 import type { PluginOptions } from './options.ts'
 import { announceRun, say, showProgress } from './output.ts'
 import { redactSuiteErrors } from './redact-suite-errors.ts'
+import { adviseOnSetupFiles } from './setup-advice.ts'
 import { taskRecords } from './task-records.ts'
 import { watchInputs } from './watch.ts'
 
@@ -79,6 +80,7 @@ export class TracegateReporter implements Reporter {
   onTestModuleEnd(module: TestModule): void {
     const options = this.#briefing.projects.get(module.project)
     if (options) redactSuiteErrors(module, options)
+    if (options) adviseOnSetupFiles(module, options)
   }
 
   async onTestRunEnd(all: readonly TestModule[], _errors: unknown, reason: string): Promise<void> {

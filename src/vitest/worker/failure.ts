@@ -1,3 +1,4 @@
+import { sharedMessages } from '../../gateway/difference.ts'
 import { EvalFailure } from '../../run/verdict.ts'
 
 const OWN_FOLDER = new URL('.', import.meta.url).href
@@ -12,7 +13,8 @@ export function callSite(callee: (...args: never[]) => unknown): <Thrown>(error:
       stack.split('\n').filter((line) => /^\s+at /.test(line) && !line.includes(OWN_FOLDER))
     const isOurs = error instanceof EvalFailure || error.name === 'TracegateError'
     error.stack = [
-      `${error.name}: ${error.message}`,
+      // Vitest prints once the failures that have one stack. Each keeps its own message, as for JUnit.
+      `${error.name}: ${sharedMessages.get(error) ?? error.message}`,
       ...(isOurs ? [] : frames(error.stack)),
       ...frames(site.stack),
     ].join('\n')

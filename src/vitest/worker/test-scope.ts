@@ -21,6 +21,7 @@ import { inputFiles } from './inputs.ts'
 import { activeTests, noteUnrecorded, workerLimits } from './outbound.ts'
 import { identityOf, namesOf, ownStem } from './own-stem.ts'
 import { rememberKeys } from './redact-errors.ts'
+import { unownedBeside } from './renamed.ts'
 import { workerSettings } from './settings.ts'
 import { describeSubject } from './subject.ts'
 
@@ -73,6 +74,7 @@ export class TestScope {
     )
     const shownFile = displayPath(file, root)
     const stage = experiment?.stages[test.id]
+    const identity = { ...identityOf(test), trial }
 
     let captured: TaskRun | undefined
     try {
@@ -83,7 +85,10 @@ export class TestScope {
         writes: experiment && (experiment.readOnly ? 'nothing' : 'recordings'),
         name: names.join(' > '),
         command: this.#recordCommand(),
-        identity: { ...identityOf(test), trial },
+        identity,
+        formerly: stage
+          ? undefined
+          : () => unownedBeside(test, this.redactor).candidates(file, identity, options, this.redactor),
       })
       return { ...captured, record: Object.assign(this.#note(captured, shownFile, options), { trial }) }
     } catch (error) {

@@ -1,0 +1,141 @@
+import { basename, join } from 'node:path'
+import { eventsNamed, type TraceEvent } from '../trace/events.ts'
+import { parseTrace } from '../trace/jsonl.ts'
+import type { Redactor } from '../trace/redact.ts'
+import { namesIn, readIfExists } from '../util/files.ts'
+import type { AnyCapture } from './options.ts'
+import { stemOf } from './paths.ts'
+import type { Identity } from './run-agent.ts'
+
+// These bound the work for one run, so that renaming many tasks takes linear time.
+const MAX_COMPARED = 200
+const MAX_REPLAYS = 6
+
+/** A snapshot that may have been recorded under a test's former name. */
+export interface Candidate {
+  file: string
+  events: TraceEvent[]
+  /** False if another run took it first. */
+  take(): boolean
+}
+
+interface Entry {
+  file: string
+  identity: Identity
+  /** Each starts with the ending of the file's name, so that a run is offered only its own trial and capture. */
+  terms: Set<string>
+}
+
+const endingOf = (file: string): string => basename(file).slice(stemOf(basename(file))?.length)
+
+function termsOf(file: string, texts: string[]): Set<string> {
+  const ending = endingOf(file)
+  const words = texts.flatMap((text) => [text, ...(text.match(/[\p{L}\p{N}]+/gu) ?? [])])
+  return new Set(['', ...words].map((word) => `${ending} ${word}`))
+}
+
+function textsIn(value: unknown, depth = 0): string[] {
+  if (typeof value === 'string' || typeof value === 'number') return [String(value)]
+  if (typeof value !== 'object' || !value || ArrayBuffer.isView(value) || depth > 8) return []
+  return Object.values(value).flatMap((child) => textsIn(child, depth + 1))
+}
+
+/** A file that cannot be read is nobody's recording. It is still listed as obsolete. */
+function eventsIn(file: string): TraceEvent[] | undefined {
+  try {
+    return parseTrace(readIfExists(file) ?? '', file)
+  } catch {
+    return undefined
+  }
+}
+
+/** The snapshots of one folder that no test owns. Their words only suggest whose they were: a replay decides. */
+export class UnownedSnapshots {
+  readonly #byTerm = new Map<string, Set<Entry>>()
+  readonly #free = new Set<Entry>()
+
+  constructor(folder: string, isOwned: (stem: string) => boolean) {
+    const names = namesIn(folder).filter(stemOf)
+    const unowned = new Set(names.filter((name) => !isOwned(stemOf(name) ?? '')))
+    if (!unowned.size) return
+    const entries = new Map<string, Entry>()
+    const copied = new Set<string | undefined>()
+    for (const name of names) {
+      const file = join(folder, name)
+      const events = eventsIn(file) ?? []
+      const start = eventsNamed(events, 'trace.start')[0]?.data
+      copied.add(start?.copyOf)
+      if (!start || !unowned.has(name)) continue
+      const given = [...eventsNamed(events, 'prompt'), ...eventsNamed(events, 'user')]
+      const texts = given.map(({ data }) => data.text)
+      entries.set(name, { file, identity: start, terms: termsOf(file, texts) })
+    }
+    for (const [name, entry] of entries) {
+      if (copied.has(name)) continue
+      this.#free.add(entry)
+      for (const term of entry.terms) this.#byTerm.set(term, (this.#byTerm.get(term) ?? new Set()).add(entry))
+    }
+  }
+
+  /** The likeliest first. `file` is the one that the run lacks. */
+  *candidates(
+    file: string,
+    identity: Identity,
+    options: AnyCapture,
+    redactor: Redactor,
+  ): Iterable<Candidate> {
+    if (!this.#free.size) return
+    const { input, history, vars, prompt, agent, normalize } = options
+    const termsFor = (value: unknown): Set<string> =>
+      termsOf(
+        file,
+        textsIn(value).map((text) => redactor.text(text)),
+      )
+    const terms = termsFor([input, history, vars, typeof prompt === 'object' ? prompt.text : prompt])
+    // The built-in loop stores its input as it is, so a new task need not try the recordings of others.
+    const isStoredAsIs = !agent && !normalize && typeof input === 'string' && redactor.text(input) === input
+    const needed = isStoredAsIs ? [...termsFor(input.match(/[\p{L}\p{N}]+/gu))] : []
+    const lists = [...terms]
+      .map((term) => this.#byTerm.get(term) ?? new Set<Entry>())
+      .sort((a, b) => a.size - b.size)
+
+    function likeness(entry: Entry): number {
+      const shared = [...terms].filter((term) => entry.terms.has(term)).length
+      const sameNames = (['variant', 'task', 'eval'] as const).filter(
+        (name) => entry.identity[name] === identity[name],
+      )
+      return shared + sameNames.length / 4 + 1 / (4 + entry.terms.size)
+    }
+
+    const tried = new Set<Entry>()
+    for (let misses = 0; misses < MAX_REPLAYS; ) {
+      const [best] = firstOf(lists, tried)
+        .filter((entry) => needed.every((term) => entry.terms.has(term)))
+        .map((entry) => ({ entry, likeness: likeness(entry) }))
+        .sort((a, b) => b.likeness - a.likeness)
+      if (!best) return
+      const { entry } = best
+      tried.add(entry)
+      const events = eventsIn(entry.file)
+      if (events) yield { file: entry.file, events, take: () => this.#take(entry) }
+      // To lose one to a like task is no miss.
+      if (this.#free.has(entry)) misses++
+    }
+  }
+
+  #take(entry: Entry): boolean {
+    for (const term of entry.terms) this.#byTerm.get(term)?.delete(entry)
+    return this.#free.delete(entry)
+  }
+}
+
+function firstOf(lists: Set<Entry>[], except: Set<Entry>): Entry[] {
+  const found = new Set<Entry>()
+  for (const list of lists) {
+    for (const entry of list) {
+      if (!except.has(entry)) found.add(entry)
+      if (found.size === MAX_COMPARED) return [...found]
+    }
+  }
+  return [...found]
+}
