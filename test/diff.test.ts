@@ -132,7 +132,7 @@ function judged(task, outcomes, { answer = 'Paris', variant } = {}) {
   )
 }
 const PASS = { passed: true }
-const FAIL = { passed: false, failure: 'expected <Lyon> to be Paris\n\n  step 1' }
+const FAIL = { passed: false, failure: 'expected <Lyon> to be\n\n  Paris\n  ^^^^^' }
 const many = (count, make) => Object.assign({}, ...Array.from({ length: count }, (_, index) => make(index)))
 
 async function diffOf(before, after) {

@@ -19,8 +19,8 @@ export function oneLine(text: string, length: number): string {
     : line
 }
 
-/** Of a failure, this is what went wrong. What follows is laid out for a terminal. */
-export const firstParagraph = (text: string): string => text.trim().split(/\n\s*\n/, 1)[0] ?? ''
+/** For a failure that is put on one line, where carets would point at nothing. */
+export const withoutCarets = (text: string): string => text.replace(/^ +\^+/gm, '')
 
 export function withLineFeeds(text: string): string {
   return text.replaceAll('\r\n', '\n')

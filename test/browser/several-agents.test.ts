@@ -16,7 +16,7 @@ test('each agent has its own prompt and tools in the timeline, and its own findi
   onTestFinished(() => browser.close())
   const page = await browser.newPage()
   await page.goto(pathToFileURL(project.path('tracegate-report.html')).href)
-  await page.getByRole('link', { name: 'Can I return order A-1001?' }).click()
+  await page.locator('td').getByRole('link', { name: 'Can I return order A-1001?' }).click()
   await page.locator('.timeline').waitFor()
 
   const texts = (selector) => page.locator(selector).allTextContents()

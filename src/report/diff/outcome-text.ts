@@ -1,6 +1,6 @@
 import { signed } from '../../optimize/outcome-text.ts'
 import type { Measure } from '../../stats/verdict.ts'
-import { firstParagraph, oneLine, plural } from '../../util/text.ts'
+import { oneLine, plural, withoutCarets } from '../../util/text.ts'
 import type { Table, TableRow } from '../table.ts'
 import { formatPoints } from '../units.ts'
 import { flipOf, type Side, type SnapshotDiff, type TaskChange } from './compare-snapshots.ts'
@@ -15,7 +15,7 @@ export const nameOf = ({ eval: name, task, variant }: TaskChange): string =>
 export function reasonOf({ failure = '', trials = [] }: Partial<Side> = {}): string {
   const passes = trials.filter(({ passed }) => passed).length
   const tally = trials.length > 1 ? `${passes} of ${trials.length} trials passed. ` : ''
-  return tally + firstParagraph(failure)
+  return tally + withoutCarets(failure)
 }
 
 interface FlipList {

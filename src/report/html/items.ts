@@ -7,7 +7,7 @@ import { type Run, type Step, totalSpend, viewRun } from '../../trace/view.ts'
 import { digest } from '../../util/digest.ts'
 import { isTracegateError } from '../../util/errors.ts'
 import { readTextFile } from '../../util/files.ts'
-import { firstParagraph, oneLine, printable } from '../../util/text.ts'
+import { oneLine, printable, withoutCarets } from '../../util/text.ts'
 import { THINKING_WITHHELD } from '../analysis-text.ts'
 import type { RunRecord, TaskRecord, TrialRecord } from '../run-record.ts'
 import { agentsOf, timelineOf } from '../timeline.ts'
@@ -21,7 +21,7 @@ export interface Item {
 }
 
 const idOf = (...parts: unknown[]): string => digest(JSON.stringify(parts), 8)
-const reasonOf = (failure?: string): string | undefined => failure && oneLine(firstParagraph(failure), 200)
+const reasonOf = (failure?: string): string | undefined => failure && oneLine(withoutCarets(failure), 200)
 const NO_DETAIL: Detail = { messages: [], facts: [], entries: [], signals: [], steps: [] }
 
 export function itemOfTrace(trace: Trace): Item {
