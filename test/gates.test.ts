@@ -126,6 +126,21 @@ test('a missed gate fails every failing task, and what was not checked is never 
   expect(merged.output).toMatch(/Tests +4 failed/)
 })
 
+test('a run that --bail cuts short shows its failures, and tolerates none', async () => {
+  const model = await startModel(answer)
+  const project = createProject({
+    'a.eval.ts': `${HEAD}
+      defineEval('e', { tasks: tasks(40, 'good').flatMap((task) => [task, 'bad ' + task]), assert, minPassRate: 0.9,
+        // Vitest sends results in batches, and loses the last when it bails.
+        setup: () => new Promise((resolve) => setTimeout(resolve, 150)) })`,
+  })
+  await project.run([], model.env)
+  const { code, output } = await project.run(['--bail=1'])
+  expect(code).toBe(1)
+  expect(output).toMatch(/FAIL .*e > bad good 0\n/)
+  expect(output).not.toContain('tolerated failure')
+})
+
 test('the summary leads with what broke or was fixed, then the scorers; live mode counts passes', async () => {
   const model = await startModel(answer)
   const project = createProject({

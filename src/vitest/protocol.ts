@@ -57,9 +57,6 @@ export interface LimitsRpc {
   settle(cost: Cost): Promise<void>
 }
 
-/** The type of the annotation on a failure that is tolerated. */
-export const TOLERATED = 'tolerated'
-
 export interface TestMeta {
   /** How the names of its snapshots start. `defineEval` sets it, so that even a skipped test has it. */
   snapshotStem?: string

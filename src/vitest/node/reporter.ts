@@ -1,4 +1,4 @@
-import type { Reporter, TestModule, TestSpecification, TestSuite, Vitest } from 'vitest/node'
+import type { Reporter, TestCase, TestModule, TestSpecification, TestSuite, Vitest } from 'vitest/node'
 import { Ledger } from '../../gateway/limits.ts'
 import { type Mode, parseMode } from '../../gateway/mode.ts'
 import { finishInterruptedChanges } from '../../optimize/change-set.ts'
@@ -8,7 +8,6 @@ import { snapshotFolder } from '../../run/paths.ts'
 import { displayPath, removeAbandoned } from '../../util/files.ts'
 import { type Briefing, briefingOf } from './briefing.ts'
 import { Coordinator } from './coordinator.ts'
-import { failUnderMissedGate } from './missed-gate.ts'
 import { findObsolete, removeSnapshots } from './obsolete.ts'
 import { optimizeRequest } from './optimize/request.ts'
 import type { PluginOptions } from './options.ts'
@@ -16,6 +15,7 @@ import { announceRun, say, showProgress } from './output.ts'
 import { redactSuiteErrors } from './redact-suite-errors.ts'
 import { adviseOnSetupFiles } from './setup-advice.ts'
 import { taskRecords } from './task-records.ts'
+import { settleTolerated } from './tolerated.ts'
 import { watchInputs } from './watch.ts'
 
 // Saving the config restarts a watching Vitest. That is a rerun too, and must not spend.
@@ -31,6 +31,7 @@ export class TracegateReporter implements Reporter {
   readonly #noteInputs: ((modules: TestModule[]) => void) | undefined
   #mode: Mode | undefined = parseMode(process.env.TRACEGATE_MODE)
   #selectsTests = false
+  #isCancelled = false
   #stopProgress: (() => void) | undefined
 
   constructor(vitest: Vitest, options: PluginOptions) {
@@ -45,6 +46,7 @@ export class TracegateReporter implements Reporter {
 
   async onTestRunStart(specifications: readonly TestSpecification[]): Promise<void> {
     const vitest = this.#vitest
+    this.#isCancelled = false
     if (vitest.config.mergeReports) return
     for (const file of finishInterruptedChanges(vitest.config.root)) {
       say(vitest, `Finished an interrupted --optimize: updated ${file} and its snapshots.`)
@@ -73,8 +75,21 @@ export class TracegateReporter implements Reporter {
     this.#briefing.send({ mode: this.#mode, isRerun, onlyReplays, address: this.#coordinator.address })
   }
 
+  /** `--bail` may kill a worker, whose suites then never end. Vitest forgets these listeners as a run starts. */
+  onTestModuleStart(module: TestModule): void {
+    if (!this.#briefing.projects.has(module.project)) return
+    this.#vitest.onCancel(() => {
+      this.#isCancelled = true
+      for (const suite of module.children.allSuites()) settleTolerated(suite, this.#vitest)
+    })
+  }
+
+  onTestCaseResult(test: TestCase): void {
+    if (this.#isCancelled && test.meta().tracegate?.tolerated) settleTolerated(test.parent, this.#vitest)
+  }
+
   onTestSuiteResult(suite: TestSuite): void {
-    if (this.#briefing.projects.has(suite.project)) failUnderMissedGate(suite, this.#vitest)
+    if (this.#briefing.projects.has(suite.project)) settleTolerated(suite, this.#vitest)
   }
 
   onTestModuleEnd(module: TestModule): void {

@@ -2,7 +2,6 @@ import { afterAll, aroundEach, type RunnerTask, type TestContext } from 'vitest'
 import { describeGate, type Gate, isMet } from '../../report/gate.ts'
 import { EvalFailure } from '../../run/verdict.ts'
 import { oneLine } from '../../util/text.ts'
-import { TOLERATED } from '../protocol.ts'
 import { redactErrors } from './redact-errors.ts'
 
 const MAX_NOTE_LENGTH = 300
@@ -12,7 +11,7 @@ export const checkedFailures = new WeakMap<RunnerTask, number>()
 
 /**
  * Call in an eval's suite. Vitest has no state for a tolerated failure, and a pass would hide it, so its test
- * ends as skipped, with a note. Under a gate that holds only until the suite ends: see `node/missed-gate.ts`.
+ * ends as skipped, with a note. Under a gate that holds only until the suite ends: see `node/tolerated.ts`.
  */
 export function tolerateFailures(
   testsOf: () => RunnerTask[],
@@ -33,7 +32,7 @@ export function tolerateFailures(
     if (test.meta.tracegateFails) return tolerate(context, 'fails')
     failed.add(test)
     // Once the gate is out of reach a failure is a plain one, which `--bail` stops at.
-    if (gate && isMet(gate, counted().filter(mayPass).length)) await tolerate(context, 'minPassRate')
+    if (gate && isMet(gate, counted().filter(mayPass).length)) tolerate(context, 'minPassRate')
   })
 
   if (!gate) return
@@ -48,7 +47,7 @@ export function tolerateFailures(
   })
 }
 
-async function tolerate(context: TestContext, reason: 'fails' | 'minPassRate'): Promise<void> {
+function tolerate(context: TestContext, reason: 'fails' | 'minPassRate'): void {
   const { result, meta } = context.task
   if (!result?.errors || !meta.tracegate) return
   redactErrors(context.task)
@@ -56,8 +55,5 @@ async function tolerate(context: TestContext, reason: 'fails' | 'minPassRate'): 
   const note = `Failed, and tolerated by "${reason}": ${oneLine(errors[0]?.message ?? '', MAX_NOTE_LENGTH)}`
   meta.tracegate.tolerated = reason
   meta.tracegateErrors = errors
-  // JUnit leaves out the note of a skipped test. Only a running test can be annotated.
-  Object.assign(result, { state: 'run', errors: undefined })
-  await context.annotate(note, TOLERATED)
-  Object.assign(result, { state: 'skip', note })
+  Object.assign(result, { state: 'skip', note, errors: undefined })
 }
