@@ -1,5 +1,7 @@
-import { appendFileSync, readFileSync, writeFileSync } from 'node:fs'
+import { appendFileSync, existsSync, readFileSync, writeFileSync } from 'node:fs'
 import { expect, test } from 'vitest'
+import { standaloneContext } from '../src/run/context.ts'
+import { runTask } from '../src/run/run-task.ts'
 import { snapshotted } from './helpers/in-process.ts'
 import { startModel } from './helpers/model-server.ts'
 import { config, createProject } from './helpers/project.ts'
@@ -81,4 +83,19 @@ test('an inherited setup file that fails names the option that replaces it', asy
   expect(runs[0].output).toMatch(/window is not defined[\s\S]*\(dom\.js\).*setupFiles: \[\]/)
   expect(runs.map(({ code }) => code)).toEqual([1, 0, 0])
   expect(runs[2].output).toContain('own setup')
+})
+
+test('a former recording stays whole if its checks cannot be made under the new name', async () => {
+  const model = await startModel(() => 'Hello.')
+  const options = { input: 'Go', model: { id: 'scripted', baseURL: model.url } }
+  const former = snapshotted()
+  const { trace } = await former.record(options)
+  const file = `${former.file}.new`
+  const formerly = () => [{ file: former.file, events: trace.events, take: () => true }]
+  const snapshot = { file, mode: 'update', name: 'new', identity: {}, formerly }
+  const judged = { ...options, judge: options.model }
+  await expect(runTask(judged, standaloneContext({}), snapshot)).rejects.toMatchObject({
+    code: 'unreadable-reply',
+  })
+  expect([former.file, file].map((path) => existsSync(path))).toEqual([true, false])
 })

@@ -139,7 +139,7 @@ async function attempt(
       : analyze()
     ).catch((error) => {
       // The agent's run is paid for. It is kept without its checks, but never in place of a whole one.
-      if (!file.exists) file.write(log.events)
+      if (!file.exists && !recorded) file.write(log.events)
       throw error
     })
 
