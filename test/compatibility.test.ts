@@ -38,6 +38,15 @@ test('snapshots in format 1 replay, with no model SDK loaded', async () => {
   expectPassed(await project.run([], { CI: 'true', ...withoutSdks(project) }), 2)
 })
 
+test('snapshots in format 2 replay, and -u leaves them as they are', async () => {
+  const project = createProject()
+  cpSync(`${REPO}/test/format-2`, project.root, { recursive: true })
+  const before = project.snapshots()
+  expectPassed(await project.run([], { CI: 'true' }), 2)
+  expectPassed(await project.run(['-u']), 2)
+  expect(project.snapshots()).toEqual(before)
+})
+
 describe('a suite that uses every option of 0.1.0', () => {
   const TESTS = 87
   const open = () => openSuite('every-option', () => 'No request should come.')

@@ -97,6 +97,13 @@ describe('a recorded request', () => {
     expect(service.requests).toEqual([])
   })
 
+  test('is the same on another port of this machine', async () => {
+    const [first, second] = [await startServer(() => 1), await startServer(() => 2)]
+    const snapshot = snapshotted({ http: { record: ['127.0.0.1'] } })
+    const { state } = await snapshot.record(await agentUsing(() => CLIENTS.axios(first.url)))
+    expect((await snapshot.replay(await agentUsing(() => CLIENTS.axios(second.url)))).state).toEqual(state)
+  })
+
   test.for(Object.keys(CLIENTS))('is matched by its body, whatever boundary %s makes up', async (name) => {
     const service = await startServer(({ bytes }) => bytes.length)
     const posting = (note) =>

@@ -1,6 +1,7 @@
+import { isLoopback } from '../providers/provider-error.ts'
 import { apiNamed } from '../providers/providers.ts'
 import type { EventBody } from '../trace/events.ts'
-import { asObject, type Json } from '../util/json.ts'
+import { asObject, asString, type Json } from '../util/json.ts'
 import type { Comparer } from './compare.ts'
 import type { Difference } from './difference.ts'
 import { differenceOf } from './event-difference.ts'
@@ -10,7 +11,15 @@ const VOLATILE_HINT = 'If only a date or an id changes from run to run, see "nor
 
 /** What counts of a request. */
 export function comparable({ api, fields, messages }: StoredRequest): StoredRequest {
-  if (api === HTTP_API) return { api, fields, messages }
+  if (api === HTTP_API) {
+    // A test's own server gets a new port for each run.
+    const url = asString(fields.url)
+    return {
+      api,
+      messages,
+      fields: isLoopback(url) ? { ...fields, url: url.replace(/:\d+\//, '/') } : fields,
+    }
+  }
   return {
     api,
     fields: withCanonicalSchemas(fields),
