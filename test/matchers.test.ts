@@ -139,3 +139,58 @@ test('they take imported traces, and nothing that is not a trace', async () => {
   expect(() => expect(Promise.resolve(trace)).not.toHavePattern()).toThrow('add an await')
   expect(() => expect(undefined).not.toHavePattern()).toThrow('needs a trace')
 })
+
+test('trajectories', async () => {
+  const steps = [
+    [
+      ['find', { id: 1 }],
+      ['find', { id: 2 }],
+      ['read', {}],
+    ],
+    [['erase', { id: 2, hard: true }]],
+  ]
+  const model = await startModel(({ step }) => (steps[step - 1] ? { calls: steps[step - 1] } : 'Done.'))
+  const trace = await captureTrace({ input: 'Go', model: model.options, tools })
+  const first = { name: 'find', input: { id: 1 } }
+  const modesOf = (calls) =>
+    ['strict', 'unordered', 'subset', 'superset'].filter((mode) => {
+      try {
+        expect(trace).toMatchTrajectory(calls, { mode })
+        return true
+      } catch {
+        expect(trace).not.toMatchTrajectory(calls, { mode })
+        return false
+      }
+    })
+  // Taken greedily, the loose entry would use up the only call that the exact one accepts.
+  expect(modesOf(['read', { name: 'find', input: { id: expect.any(Number) } }, first, 'erase'])).toHaveLength(
+    4,
+  )
+  expect(modesOf(['erase', 'find', first, 'read'])).toEqual(['unordered', 'subset', 'superset'])
+  expect(modesOf(['find', 'find', 'read', 'erase', 'erase'])).toEqual(['subset'])
+  expect(modesOf(['find', 'read', 'erase'])).toEqual(['superset'])
+  expect(modesOf([first, first, 'read', 'erase'])).toEqual([])
+
+  expect(() =>
+    expect(trace).toMatchTrajectory(['read', 'find', 'find', { name: 'erase', input: { id: 1 } }]),
+  ).toThrow(
+    [
+      '    expected          called',
+      '    read              step 1  read({})',
+      '    find              step 1  find({"id":1})',
+      '    find              step 1  find({"id":2})',
+      '  - erase({"id": 1})',
+      '  +                   step 2  erase({"id":2,"hard":true})',
+    ].join('\n'),
+  )
+  expect(() => expect(trace).not.toMatchTrajectory(['erase'], { mode: 'superset' })).toThrow('not to match')
+  expect(() => expect(trace).not.toMatchTrajectory(['fnd'])).toThrow('Did you mean "find"?')
+  expect(() => expect(trace).not.toMatchTrajectory([{ name: 'find', args: {} }])).toThrow('no option "args"')
+  expect(() => expect(trace).not.toMatchTrajectory([], { mode: 'loose' })).toThrow('"mode" must be')
+  expect(() => expect(trace).toMatchTrajectory([], { mode: 'superset' })).toThrow('could never fail')
+
+  expect(trace).toHaveCalledToolTimes('find', 2)
+  expect(() => expect(trace).toHaveCalledToolTimes('read', 0)).toThrow('Expected 0 calls to read, found 1')
+  expect(() => expect(trace).not.toHaveCalledToolTimes('fnd', 1)).toThrow('Did you mean "find"?')
+  expect(() => expect(trace).not.toHaveCalledToolTimes('find')).toThrow('a whole number')
+})

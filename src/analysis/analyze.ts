@@ -7,10 +7,11 @@ import { diagnose } from './diagnostics.ts'
 import { lineOf } from './fitted/model.ts'
 import { opinionOf } from './judge/opinion.ts'
 import type { Answer } from './judge/verdicts.ts'
-import { type AnalysisOptions, checkAnalysisOptions, hasRubric } from './options.ts'
+import { type AnalysisOptions, checkAnalysisOptions, hasRubric, isJudged, scorersOf } from './options.ts'
 import { JUDGE_LINE, PATTERN_NAMES } from './patterns.ts'
 import { applyRules } from './rules.ts'
 import { scoreLines, totalOf } from './score.ts'
+import { checkExpected } from './scorers/factory.ts'
 import { type Analysis, type AskJudge, type Finding, SEVERITIES } from './types.ts'
 
 /** Runs the rules, and folds in the verdicts that a snapshot has stored. Calls no model and no scorer. */
@@ -31,9 +32,11 @@ export async function analyzeRun(run: Run, options: AnalysisOptions, ask?: AskJu
   // Without this, a rubric that no judge reads would pass in silence.
   if (!ask) checkAnalysisOptions('The analysis', options, false)
   const analysis = assemble(run, options, ask ? await consult(run, options, ask) : [])
-  for (const scorer of options.scorers ?? []) {
-    if (hasRubric(scorer)) continue
-    analysis.scores[scorer.name] = await runScorer(scorer, { ...run, analysis }, options.expected)
+  for (const scorer of scorersOf(options)) {
+    if (isJudged(scorer)) continue
+    const { score, reason } = await runScorer(scorer, { ...run, analysis }, options.expected)
+    if (score !== undefined) analysis.scores[scorer.name] = score
+    if (reason) analysis.reasons = { ...analysis.reasons, [scorer.name]: reason }
   }
   return analysis
 }
@@ -44,12 +47,18 @@ export function quickScore(run: Run): number {
 }
 
 async function consult(run: Run, options: AnalysisOptions, ask: AskJudge): Promise<Answer[]> {
-  const { patterns = [], scorers = [] } = options
+  const { patterns = [] } = options
+  const scorers = scorersOf(options).filter(isJudged)
+  for (const scorer of scorers) if (!hasRubric(scorer)) checkExpected(scorer.name, options.expected)
   const expected = options.expected === undefined ? {} : { expected: toJson(options.expected) }
   const questions: JudgeQuestion[] = [
     { kind: 'analysis' },
     ...patterns.filter(hasRubric).map(({ name, rubric }) => ({ kind: 'pattern' as const, name, rubric })),
-    ...scorers.filter(hasRubric).map(({ name, rubric }) => ({ kind: 'scorer' as const, name, rubric })),
+    ...scorers.map((scorer) => ({
+      kind: 'scorer' as const,
+      name: scorer.name,
+      ...(hasRubric(scorer) && { rubric: scorer.rubric }),
+    })),
   ]
   const answers: Answer[] = []
   // One at a time, so that a snapshot's lines always come in the same order.
@@ -84,11 +93,21 @@ function assemble(run: Run, options: AnalysisOptions, answers: Answer[]): Analys
     if (!opinion.patterns.includes(name)) unassessed[name] = 'no judge has read its rubric'
 
   const { scores = {}, strengths = [], weaknesses = [], recommendations = [] } = opinion.analysis ?? {}
-  const breakdown = scoreLines(run, findings, hints, decidedBy === 'rules' ? [] : Object.values(scores))
+  const wrongAnswer = decidedBy !== 'rules' && opinion.wrongAnswer
+  const subScores: number[] = decidedBy === 'rules' ? [] : Object.values(scores)
+  const breakdown = scoreLines(
+    run,
+    findings,
+    hints,
+    subScores,
+    wrongAnswer ? opinion.analysis?.scores.goalAdherence : undefined,
+  )
   return {
     score: totalOf(breakdown),
     breakdown,
     scores: { ...scores, ...Object.fromEntries(opinion.scores) },
+    ...(opinion.reasons && { reasons: opinion.reasons }),
+    ...(wrongAnswer && { wrongAnswer }),
     findings,
     hints,
     advisory,

@@ -1,10 +1,11 @@
 import type { Run } from '../trace/view.ts'
-import { messageOf, TracegateError } from '../util/errors.ts'
-import { isObject, textOf, toJson } from '../util/json.ts'
+import { isTracegateError, messageOf, TracegateError } from '../util/errors.ts'
+import { asString, isObject, textOf, toJson } from '../util/json.ts'
 import { checkOptions, is, type Rule } from '../util/options.ts'
 import { oneLine } from '../util/text.ts'
-import type { FunctionPattern, FunctionScorer, Ignore, PatternMatch } from './options.ts'
+import type { AutoevalsResult, FunctionPattern, FunctionScorer, Ignore, PatternMatch } from './options.ts'
 import { locate, passagesOf } from './passages.ts'
+import { type Comparison, percent } from './scorers/factory.ts'
 import type { Finding, Trace } from './types.ts'
 
 const MATCH_RULES: Record<string, Rule> = {
@@ -62,16 +63,33 @@ function matchesOf(run: Run, pattern: FunctionPattern): PatternMatch[] {
   })
 }
 
-export async function runScorer(scorer: FunctionScorer, trace: Trace, expected: unknown): Promise<number> {
+/** The score is absent if a scorer with no threshold declined to give one. */
+export async function runScorer(
+  scorer: FunctionScorer,
+  trace: Trace,
+  expected: unknown,
+): Promise<Partial<Comparison>> {
   const where = `The scorer "${scorer.name}"`
-  let score: number
+  let result: number | AutoevalsResult
   try {
-    score = await scorer.score({ trace, expected })
+    result = await scorer.score({ trace, expected })
+    if (typeof result === 'number' && is.score.accepts(result))
+      return { score: result, reason: result < 100 ? scorer.explain?.({ trace, expected }) : undefined }
   } catch (error) {
-    throw threw(where, error)
+    throw isTracegateError(error, 'config') ? error : threw(where, error)
   }
-  if (is.score.accepts(score)) return score
-  throw new TracegateError('config', `${where} returned ${shown(score)}. Return ${is.score.expects}.`)
+  if (typeof result === 'object' && result) {
+    const { score, metadata, error } = result
+    if (error) throw threw(where, error)
+    if (score === null && !scorer.threshold) return {}
+    if (score === null)
+      throw new TracegateError(
+        'config',
+        `${where} gave no score, so its threshold cannot be checked. See that it has all that it needs, such as "expected".`,
+      )
+    if (is.fraction.accepts(score)) return { score: percent(score), reason: asString(metadata?.rationale) }
+  }
+  throw new TracegateError('config', `${where} returned ${shown(result)}. Return ${is.score.expects}.`)
 }
 
 export function isIgnored({ pattern, evidence }: Finding, ignore: Ignore[]): boolean {

@@ -4,6 +4,7 @@ import { checkOptions, didYouMean, is, type Rule } from '../util/options.ts'
 import { DIAGNOSTIC_NAMES, type DiagnosticLimits } from './diagnostics.ts'
 import { SUB_SCORES } from './judge/verdicts.ts'
 import { PATTERN_NAMES } from './patterns.ts'
+import { autoeval } from './scorers/autoevals.ts'
 import { DECIDERS, type DecidedBy, SEVERITIES, type Severity, type Trace } from './types.ts'
 
 /** One occurrence of a custom pattern. */
@@ -53,9 +54,21 @@ export interface ScorerContext<Expected = unknown> {
   expected: Expected
 }
 
+/** What a scorer of the `autoevals` package returns. Its score is from 0 to 1, or null if it gave none. */
+export interface AutoevalsResult {
+  score: number | null
+  metadata?: Record<string, unknown>
+  error?: unknown
+}
+
+/** A scorer of the `autoevals` package, or a function like one. It is given `{ input, output, expected }`. */
+export type AutoevalsScorer = ((args: never) => AutoevalsResult | Promise<AutoevalsResult>) & {
+  threshold?: undefined
+}
+
 /** Scores a run from 0 to 100 with a function. */
 export interface FunctionScorer<Expected = unknown> extends ScorerBase {
-  score(context: ScorerContext<Expected>): number | Promise<number>
+  score(context: ScorerContext<Expected>): number | AutoevalsResult | Promise<number | AutoevalsResult>
   /** Says why a score is below 100, for the failure's message. */
   explain?(context: ScorerContext<Expected>): string | undefined
 }
@@ -66,8 +79,16 @@ interface RubricScorer extends ScorerBase {
   rubric: string
 }
 
+/** Has the judge compare the answer with `expected`. It has no rubric, so that its wording is in no snapshot. */
+export interface FactualScorer extends ScorerBase {
+  factual: true
+}
+
 /** A score of your own. Its result is in `analysis.scores`, under its name. */
 export type Scorer<Expected = unknown> = FunctionScorer<Expected> | RubricScorer
+
+/** What `scorers` may hold. */
+export type ListedScorer<Expected = unknown> = Scorer<Expected> | FactualScorer | AutoevalsScorer
 
 /** A known false alarm. */
 export interface Ignore {
@@ -80,7 +101,7 @@ export interface Ignore {
 export interface AnalysisOptions {
   patterns?: CustomPattern[]
   ignore?: Ignore[]
-  scorers?: Scorer[]
+  scorers?: ListedScorer[]
   diagnostics?: DiagnosticLimits
   /**
    * Whose findings count: the built-in rules', the judge's, or both, which is the default. The other's are in
@@ -94,7 +115,7 @@ export interface AnalysisOptions {
 export const ANALYSIS_RULES: Record<string, Rule> = {
   patterns: is.listOf(is.object),
   ignore: is.listOf(is.object),
-  scorers: is.listOf(is.object),
+  scorers: is.listOf(is.either(is.object, is.function)),
   diagnostics: is.object,
   decidedBy: is.oneOf(...DECIDERS),
 }
@@ -111,6 +132,7 @@ const SCORER_RULES: Record<string, Rule> = {
   threshold: is.score,
   score: is.function,
   explain: is.function,
+  factual: is.oneOf(true),
   rubric: is.text,
 }
 const IGNORE_RULES: Record<string, Rule> = { pattern: is.text, quote: is.either(is.text, is.regExp) }
@@ -118,6 +140,17 @@ const IGNORE_RULES: Record<string, Rule> = { pattern: is.text, quote: is.either(
 export function hasRubric<Item extends object>(item: Item): item is Extract<Item, { rubric: string }> {
   return 'rubric' in item && item.rubric !== undefined
 }
+
+export function isJudged(scorer: ListedScorer): scorer is RubricScorer | FactualScorer {
+  return hasRubric(scorer) || 'factual' in scorer
+}
+
+/** The scorers, with each bare function as an object. */
+export function scorersOf({ scorers = [] }: AnalysisOptions): (Scorer | FactualScorer)[] {
+  return scorers.map((scorer) => (typeof scorer === 'function' ? autoeval(scorer) : scorer))
+}
+
+const FACTORIES = ['exact', 'contains', 'numeric', 'jsonMatch', 'factual']
 
 /** Checks what is inside the options that `ANALYSIS_RULES` has accepted. Other options are left alone. */
 export function checkAnalysisOptions(where: string, options: AnalysisOptions, hasJudge: boolean): void {
@@ -130,21 +163,33 @@ export function checkAnalysisOptions(where: string, options: AnalysisOptions, ha
   const patternNames: string[] = [...PATTERN_NAMES]
   const scoreNames: string[] = [...SUB_SCORES]
 
-  const checkItem = (item: CustomPattern | Scorer, kind: 'pattern' | 'scorer'): void => {
+  const checkItem = (item: CustomPattern | Scorer | FactualScorer, kind: 'pattern' | 'scorer'): void => {
     const [rules, method, taken] =
       kind === 'pattern' ? [PATTERN_RULES, 'detect', patternNames] : [SCORER_RULES, 'score', scoreNames]
     const label = `${where}, ${kind}${typeof item.name === 'string' ? ` "${item.name}"` : ''}`
     checkOptions(label, item, rules, ['name'])
-    if (hasRubric(item) === (Reflect.get(item, method) !== undefined))
+    if ('factual' in item) {
+      if (!hasJudge)
+        throw new TracegateError('config', `${label} asks the judge, and there is none. Set "judge".`)
+    } else if (hasRubric(item) === (Reflect.get(item, method) !== undefined))
       throw new TracegateError('config', `${label} needs either "${method}" or "rubric", and not both.`)
     if (hasRubric(item) && !hasJudge)
       throw new TracegateError('config', `${label} has a rubric, and no judge to read it. Set "judge".`)
     if (taken.includes(item.name))
-      throw new TracegateError('config', `${label}: that name is taken. Choose another.`)
+      throw new TracegateError('config', `${label}: that name is taken. Choose another with "name".`)
     taken.push(item.name)
   }
   for (const pattern of patterns) checkItem(pattern, 'pattern')
-  for (const scorer of scorers) checkItem(scorer, 'scorer')
+  // A function of the user's with such a name takes an argument, where these have a default for theirs.
+  const uncalled = scorers.find(
+    (scorer) => typeof scorer === 'function' && !scorer.length && FACTORIES.includes(scorer.name),
+  )
+  if (uncalled)
+    throw new TracegateError(
+      'config',
+      `${where}: ${uncalled.name} makes a scorer. Call it: ${uncalled.name}().`,
+    )
+  for (const scorer of scorersOf(options)) checkItem(scorer, 'scorer')
 
   for (const entry of ignore) {
     checkOptions(`${where}, ignore`, entry, IGNORE_RULES, ['pattern'])

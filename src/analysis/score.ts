@@ -20,12 +20,13 @@ const UNFINISHED: Partial<Record<Status, ScoreLine>> = {
   stopped: { points: -30, reason: 'the provider stopped the reply' },
 }
 
-/** The lines that add up to a run's score. `subScores` are the judge's, if there is one. */
+/** The lines that add up to a run's score. `subScores` are the judge's, if there is one. `ceiling` is the most that a wrong answer may score. */
 export function scoreLines(
   run: Run,
   findings: Finding[],
   hints: Finding[],
   subScores: number[],
+  ceiling = 100,
 ): ScoreLine[] {
   const lines: ScoreLine[] = [{ points: 100, reason: 'to start with' }]
   const unfinished = UNFINISHED[run.status]
@@ -62,6 +63,7 @@ export function scoreLines(
     if (points) lines.push({ points: -points, reason: `the judge's sub-scores average ${Math.round(mean)}` })
   }
   const total = totalOf(lines)
+  if (total > ceiling) lines.push({ points: ceiling - total, reason: 'the judge finds the answer wrong' })
   return total < 0 ? [...lines, { points: -total, reason: 'a score stops at 0' }] : lines
 }
 

@@ -50,6 +50,10 @@ export interface Analysis {
   breakdown: ScoreLine[]
   /** The judge's four sub-scores and the custom scorers' results, by name. */
   scores: Record<string, number>
+  /** Why a scorer gave what it did, by its name, where it says. */
+  reasons?: Record<string, string>
+  /** The judge was given `expected`, and finds that the run does not meet it. Absent with `decidedBy: 'rules'`. */
+  wrongAnswer?: true
   findings: Finding[]
   /** Weaker signals. They lower the score, and `toHavePattern` does not match them. */
   hints: Finding[]

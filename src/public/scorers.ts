@@ -1,3 +1,7 @@
+export { autoeval } from '../analysis/scorers/autoevals.ts'
 export { type ContainsOptions, contains } from '../analysis/scorers/contains.ts'
 export { type ExactOptions, exact } from '../analysis/scorers/exact.ts'
 export type { ScorerOptions } from '../analysis/scorers/factory.ts'
+export { factual } from '../analysis/scorers/factual.ts'
+export { type JsonMatchOptions, jsonMatch } from '../analysis/scorers/json-match.ts'
+export { type NumericOptions, numeric } from '../analysis/scorers/numeric.ts'

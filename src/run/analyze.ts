@@ -1,5 +1,5 @@
 import { analyzeRun } from '../analysis/analyze.ts'
-import { hasRubric, type Scorer } from '../analysis/options.ts'
+import { isJudged, type ListedScorer, scorersOf } from '../analysis/options.ts'
 import type { AskJudge, Trace } from '../analysis/types.ts'
 import type { Turn } from '../gateway/client.ts'
 import type { Gateway } from '../gateway/gateway.ts'
@@ -21,9 +21,9 @@ export async function analyzeThrough(
   const { log } = gateway
   const { judge } = options
   const run = { ...viewRun(repriced(log.events, prices)), value }
-  const scorers = options.scorers?.map(
-    (scorer): Scorer =>
-      hasRubric(scorer)
+  const scorers = scorersOf(options).map(
+    (scorer): ListedScorer =>
+      isJudged(scorer)
         ? scorer
         : {
             ...scorer,

@@ -15,7 +15,11 @@ export function outcomeOf(
     passed: failure === undefined,
     failure: failure && stripVTControlCharacters(failure).slice(0, MAX_FAILURE_LENGTH).toWellFormed(),
     scorers: scorers.length
-      ? Object.fromEntries(scorers.map(({ name }) => [name, analysis.scores[name] ?? 0]))
+      ? Object.fromEntries(
+          scorers.flatMap(({ name }) =>
+            analysis.scores[name] === undefined ? [] : [[name, analysis.scores[name]]],
+          ),
+        )
       : undefined,
     passRate: passRate < 1 ? passRate : undefined,
   }

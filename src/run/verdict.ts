@@ -2,7 +2,8 @@ import type { Trace } from '../analysis/types.ts'
 import type { Gateway } from '../gateway/gateway.ts'
 import { eventsNamed, type Status } from '../trace/events.ts'
 import { messageOf } from '../util/errors.ts'
-import { plural } from '../util/text.ts'
+import { isObject, toJson } from '../util/json.ts'
+import { indent, oneLine, plural, printable } from '../util/text.ts'
 import type { RunOptions } from './options.ts'
 
 const ENDINGS: Record<Exclude<Status, 'completed'>, string> = {
@@ -44,7 +45,12 @@ export const isFromAssert = (failure: Error, thrown: Error | undefined): boolean
 /** Why a run does not pass, if it does not. */
 export async function failureOf(
   { trace, state, thrown }: { trace: Trace; state: unknown; thrown?: Error },
-  { allowStatus = [], scorers = [], checks }: RunOptions<unknown> & { checks?: Checks },
+  {
+    allowStatus = [],
+    scorers = [],
+    checks,
+    expected,
+  }: RunOptions<unknown> & { checks?: Checks; expected?: unknown },
   gateway: Gateway,
   inTime: <T>(what: string, work: () => Promise<T>) => Promise<T>,
 ): Promise<Error | undefined> {
@@ -60,22 +66,56 @@ export async function failureOf(
       typeof (asserting as PromiseLike<unknown> | undefined)?.then === 'function'
         ? await inTime('"assert"', () => Promise.resolve(asserting).finally(() => gateway.settle()))
         : asserting
-    if (returned === false || returned === null) return new AssertFailure(`"assert" returned ${returned}.`)
+    const refusal = refusalIn(returned)
+    if (refusal) return refusal
   } catch (caught) {
     return caught instanceof Error ? caught : new AssertFailure(messageOf(caught))
   }
 
-  const { score, scores } = trace.analysis
-  const wanted = `of at least ${threshold}`
-  if (score < threshold)
-    return new EvalFailure(describeScore?.(trace, wanted) ?? `Expected a score ${wanted}, got ${score}`)
-  const missed = scorers.find(({ name, threshold: lowest = 0 }) => (scores[name] ?? 0) < lowest)
-  return (
-    missed &&
-    new EvalFailure(
-      `Expected the scorer "${missed.name}" to give at least ${missed.threshold}, and it gave ${scores[missed.name]}.`,
+  const { score, scores, reasons, wrongAnswer, weaknesses } = trace.analysis
+  const wrong = (lead: string, reason = ''): EvalFailure => {
+    const sides = [
+      ...(expected === undefined ? [] : [`expected  ${shown(gateway.log.redactor.value(toJson(expected)))}`]),
+      `answer    ${shown(trace.output)}`,
+    ]
+    return new EvalFailure(
+      [lead, indent(sides.join('\n')), indent(printable(String(reason)))].filter(Boolean).join('\n\n'),
     )
-  )
+  }
+  const missed = scorers.find(({ name, threshold: lowest = 0 }) => (scores[name] ?? 0) < lowest)
+  if (missed)
+    return wrong(
+      `Expected the scorer "${missed.name}" to give at least ${missed.threshold}, and it gave ${scores[missed.name]}.`,
+      reasons?.[missed.name],
+    )
+  if (wrongAnswer)
+    return wrong(
+      `The judge finds that the answer is not the expected one: goalAdherence is ${scores.goalAdherence} of 100.`,
+      weaknesses.join('\n'),
+    )
+  const wanted = `of at least ${threshold}`
+  if (score >= threshold) return undefined
+  return new EvalFailure(describeScore?.(trace, wanted) ?? `Expected a score ${wanted}, got ${score}`)
+}
+
+const shown = (value: unknown): string => oneLine(JSON.stringify(value), 500)
+
+/** Any other value passes: an arrow function returns what its last call did, such as an assertion or a length. */
+function refusalIn(returned: unknown): Error | undefined {
+  if (returned instanceof Error) return returned
+  if (returned === false || returned === null) return new AssertFailure(`"assert" returned ${returned}.`)
+  if (returned !== undefined && !returned)
+    return new AssertFailure(
+      `"assert" returned ${returned === '' ? "''" : returned}. If that is not its verdict, put its body in braces.`,
+    )
+  if (!isObject(returned)) return undefined
+  // Vitest's assertions throw when asked for a property that they lack.
+  const own = (key: string): unknown => (Object.hasOwn(returned, key) ? returned[key] : undefined)
+  const key = ['pass', 'passed', 'success'].find((name) => own(name) !== undefined && !own(name))
+  if (!key) return undefined
+  const why = own('message') ?? own('reason') ?? own('error') ?? ''
+  const detail = printable(messageOf(typeof why === 'function' ? why() : why))
+  return new AssertFailure(`"assert" returned { ${key}: ${own(key)} }. ${detail}`.trim())
 }
 
 function endingFailure({ steps, events }: Trace, status: keyof typeof ENDINGS): EvalFailure {

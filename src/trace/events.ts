@@ -53,6 +53,7 @@ export interface JudgeQuestion {
   kind: 'analysis' | 'pattern' | 'scorer'
   /** The pattern's or scorer's name. */
   name?: string
+  /** A scorer that has none is `factual`. */
   rubric?: string
   expected?: Json
 }

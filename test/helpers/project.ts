@@ -37,6 +37,7 @@ const LINKED = [
   '@google',
   '@smithy',
   'ollama',
+  'autoevals',
 ]
 
 /** The environment of a user's terminal, with no key, endpoint or trace of the Vitest that runs this test. */

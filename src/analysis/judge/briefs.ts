@@ -2,7 +2,7 @@ import type { JudgeQuestion } from '../../trace/events.ts'
 import type { JsonObject } from '../../util/json.ts'
 import { PATTERN_NAMES, type PatternName, USUAL_SEVERITY } from '../patterns.ts'
 import { SEVERITIES } from '../types.ts'
-import { SUB_SCORES } from './verdicts.ts'
+import { RIGHT_ANSWER_LINE, SUB_SCORES } from './verdicts.ts'
 
 const MEANINGS: Record<PatternName, string> = {
   hallucination:
@@ -36,7 +36,11 @@ Report each occurrence of these patterns (usual severity in brackets), where the
 ${PATTERN_NAMES.map((name) => `- ${name} (${USUAL_SEVERITY[name]}): ${MEANINGS[name]}`).join('\n')}
 
 ${QUOTING}
-Give each sub-score from 0 to 100. Where there was nothing to do, such as no error to recover from, give 100.`
+Give each sub-score from 0 to 100. Where there was nothing to do, such as no error to recover from, give 100.
+If an expected result is given, goalAdherence is below ${RIGHT_ANSWER_LINE} when the run contradicts it or fails to reach it, and above that when the run reaches it, in any words.`
+
+const FACTUAL = `Compare the agent's final answer with the expected result, on the facts alone. Wording, format, length and further details that do not conflict with it make no difference. If the expected result is a list of alternatives, any one will do.
+Score 100 if the answer states all that is expected, 50 if it states only a part, and 0 if it contradicts it, hedges between it and something else, or does not answer.`
 
 const IN_PARTS = `The record comes in parts, and you see one at a time. In "notes", write all that you will need for the later parts: facts, identifiers, open goals and your assessment so far. Report findings for this part only, and do not call something unsupported if an earlier part may have supported it. Everything else in your verdict covers the whole run up to here.`
 
@@ -79,7 +83,10 @@ export function briefFor(
   const task = {
     analysis: ANALYSIS,
     pattern: `Report each occurrence of this failure, and nothing else:\n\n${rubric}\n\n${QUOTING}`,
-    scorer: `Score the run from 0 (not at all) to 100 (fully) by how well it meets this rubric:\n\n${rubric}`,
+    scorer:
+      rubric === undefined
+        ? FACTUAL
+        : `Score the run from 0 (not at all) to 100 (fully) by how well it meets this rubric:\n\n${rubric}`,
   }[kind]
   const schema = object({ ...FIELDS[kind], ...(inParts && { notes: string('For the later parts') }) })
   const format = `Reply with one JSON object that fits this schema, and nothing else:\n${JSON.stringify(schema)}`

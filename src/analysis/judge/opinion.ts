@@ -3,11 +3,13 @@ import { messageOf, TracegateError } from '../../util/errors.ts'
 import { asObject } from '../../util/json.ts'
 import type { CustomPattern } from '../options.ts'
 import { locate, passagesOf } from '../passages.ts'
+import { isGiven } from '../scorers/factory.ts'
 import type { Finding } from '../types.ts'
 import {
   type AnalysisVerdict,
   type Answer,
   type Claim,
+  RIGHT_ANSWER_LINE,
   toAnalysisVerdict,
   toPatternVerdict,
   toScorerVerdict,
@@ -22,6 +24,9 @@ export interface Opinion {
   patterns: string[]
   /** The rubric scorers' results. */
   scores: [name: string, score: number][]
+  reasons?: Record<string, string>
+  /** It was given `expected`, and finds that the run does not meet it. */
+  wrongAnswer?: boolean
   /** Some verdict was given without the agent's thinking. */
   thinkingWithheld: boolean
 }
@@ -35,8 +40,12 @@ export function opinionOf(run: Run, answers: Answer[], custom: CustomPattern[]):
     if (kind === 'analysis') {
       opinion.analysis = stored(toAnalysisVerdict, verdict)
       claims.push(...opinion.analysis.findings)
+      opinion.wrongAnswer =
+        isGiven(question.expected) && opinion.analysis.scores.goalAdherence < RIGHT_ANSWER_LINE
     } else if (kind === 'scorer') {
-      opinion.scores.push([name, stored(toScorerVerdict, verdict).score])
+      const { score, reason } = stored(toScorerVerdict, verdict)
+      opinion.scores.push([name, score])
+      if (reason) opinion.reasons = { ...opinion.reasons, [name]: reason }
     } else {
       const pattern = custom.find((candidate) => candidate.name === name)
       opinion.patterns.push(name)

@@ -7,6 +7,9 @@ import { SEVERITIES, type Severity } from '../types.ts'
 
 export const SUB_SCORES = ['reasoningClarity', 'goalAdherence', 'toolUse', 'errorRecovery'] as const
 
+/** Where the judge was given `expected`, a `goalAdherence` below this says that the answer is wrong. */
+export const RIGHT_ANSWER_LINE = 50
+
 /** A finding as the judge gave it. Its quote is not yet checked. */
 export interface Claim {
   pattern: string

@@ -21,14 +21,12 @@ export function checkScorerOptions(
   options: ScorerOptions,
   rules: Record<string, Rule> = {},
 ): void {
-  if (typeof options === 'object' && options && 'output' in options)
-    throw new TracegateError('config', `${kind} makes a scorer. Call it: scorers: [${kind}()].`)
   checkOptions(`${kind}()`, options, { name: is.text, threshold: is.score, ...rules })
   checkScale(`${kind}()`, options.threshold)
 }
 
 /** Other libraries score from 0 to 1, and such a threshold would let nearly everything pass. */
-export function checkScale(where: string, threshold = 0): void {
+function checkScale(where: string, threshold = 0): void {
   if (threshold === 0 || threshold > 1) return
   throw new TracegateError(
     'config',
@@ -37,8 +35,12 @@ export function checkScale(where: string, threshold = 0): void {
 }
 
 /** A blank cell of a dataset is as missing as no cell. */
+export function isGiven(expected: unknown): boolean {
+  return typeof expected === 'string' ? expected.trim() !== '' : expected !== undefined && expected !== null
+}
+
 export function checkExpected(name: string, expected: unknown): void {
-  if (expected !== undefined && expected !== null && (typeof expected !== 'string' || expected.trim())) return
+  if (isGiven(expected)) return
   throw new TracegateError(
     'config',
     `The scorer "${name}" compares the answer with "expected", and this task has none. Give it one, or move it to an eval without that scorer.`,

@@ -3,7 +3,8 @@ import { checkFaults } from '../../agent/faults.ts'
 import { checkInput, defaultName } from '../../agent/input.ts'
 import { type AnyTask, type EarlierOf, type InputOf, TASK_RULES, type Task } from '../../agent/task.ts'
 import { checkUser } from '../../agent/user.ts'
-import type { Scorer } from '../../analysis/options.ts'
+import type { ListedScorer } from '../../analysis/options.ts'
+import { isGiven } from '../../analysis/scorers/factory.ts'
 import { withoutMarkedColumns } from '../../dataset/shared-columns.ts'
 import { checkRunOptions, RUN_RULES, type RunOptions } from '../../run/options.ts'
 import type { TraceWithValue } from '../../run/standalone.ts'
@@ -45,7 +46,7 @@ export interface EvalOptions<
   assert?: (context: AssertContext<State, Given, NoInfer<Value>>) => unknown
   /** The lowest score that passes, out of 100. */
   threshold?: number
-  scorers?: Scorer<Field<Given, 'expected'>>[]
+  scorers?: ListedScorer<Field<Given, 'expected'>>[]
   /** Independent runs of each task. Defaults to 1. */
   trials?: number
   /** The share of a task's trials that must pass. Defaults to 1. */
@@ -175,6 +176,7 @@ function checkedEval(
     names.add(resolved.name)
     if (
       !assert &&
+      !(judge && decidedBy !== 'rules' && isGiven(task.expected)) &&
       resolved.threshold === undefined &&
       !scorers.some((scorer) => scorer.threshold !== undefined)
     ) {

@@ -1,12 +1,13 @@
 import type { DiagnosticName } from '../../../analysis/diagnostics.ts'
 import type { PatternName } from '../../../analysis/patterns.ts'
-import { toHaveCalledTool } from './called-tool.ts'
+import { toHaveCalledTool, toHaveCalledToolTimes } from './called-tool.ts'
 import { toHaveDiagnostic } from './diagnostic.ts'
 import { type PatternFilter, toHavePattern } from './pattern.ts'
 import { toRecoverFrom } from './recovery.ts'
 import { toScoreAtLeast } from './score.ts'
 import { toStayWithin, type UsageLimits } from './stay-within.ts'
 import { toCallToolsInOrder } from './tool-order.ts'
+import { type ExpectedCall, type TrajectoryOptions, toMatchTrajectory } from './trajectory.ts'
 
 /** Matchers for traces. Each throws, with or without `.not`, when it cannot check what it was asked. */
 export interface EvalMatchers<Result = void> {
@@ -17,6 +18,10 @@ export interface EvalMatchers<Result = void> {
   toScoreAtLeast(threshold: number): Result
   /** The agent called this tool, with at least this input. A refused call counts. */
   toHaveCalledTool(name: string, input?: unknown): Result
+  /** The agent called this tool exactly so many times. A refused call counts. */
+  toHaveCalledToolTimes(name: string, times: number): Result
+  /** The agent's calls are these. The calls of one step may come in any order. */
+  toMatchTrajectory(calls: readonly (string | ExpectedCall)[], options?: TrajectoryOptions): Result
   /** The agent called these tools in this order, perhaps with others between them. */
   toCallToolsInOrder(names: readonly string[]): Result
   /** After this tool last failed, a later call succeeded and the agent finished without pretending. */
@@ -34,6 +39,8 @@ export const matchers = {
   toHavePattern,
   toScoreAtLeast,
   toHaveCalledTool,
+  toHaveCalledToolTimes,
+  toMatchTrajectory,
   toCallToolsInOrder,
   toRecoverFrom,
   toStayWithin,

@@ -1,0 +1,49 @@
+import { TracegateError } from '../../util/errors.ts'
+import { isObject } from '../../util/json.ts'
+import type { AutoevalsScorer, FunctionScorer } from '../options.ts'
+import { checkExpected, checkScorerOptions, type ScorerOptions } from './factory.ts'
+
+/** These would compare the answer with a blank, and might like it. Others, such as Humor, need no `expected`. */
+const COMPARING = [
+  'Factuality',
+  'Battle',
+  'Sql',
+  'Summary',
+  'Translation',
+  'ExactMatch',
+  'JSONDiff',
+  'Levenshtein',
+  'EmbeddingSimilarity',
+]
+
+/** Gives a scorer of the `autoevals` package a threshold, out of 100, or another name. */
+export function autoeval(scorer: AutoevalsScorer, options: ScorerOptions = {}): FunctionScorer {
+  if (typeof scorer !== 'function')
+    throw new TracegateError(
+      'config',
+      'autoeval takes a scorer of autoevals, as in autoeval(Factuality, { threshold: 60 }).',
+    )
+  checkScorerOptions('autoeval', options)
+  const { name = scorer.name, threshold } = options
+  if (!name)
+    throw new TracegateError(
+      'config',
+      "A scorer is a function with no name. Write autoeval(scorer, { name: '…' }).",
+    )
+  return {
+    name,
+    threshold,
+    async score({ trace: { input, output, value }, expected }) {
+      if (COMPARING.includes(scorer.name)) checkExpected(name, expected)
+      // NumericDiff and ListContains take these as they are. As text, any object would be "[object Object]".
+      const isPlain =
+        typeof value === 'number' || (Array.isArray(value) && value.every((item) => typeof item === 'string'))
+      const result = await scorer({ input, output: isPlain ? value : output, expected } as never)
+      if (isObject(result)) return result
+      throw new TracegateError(
+        'config',
+        `The scorer "${name}" is a function, so it must return { score } from 0 to 1, as those of autoevals do. For a number out of 100, write { name, score }.`,
+      )
+    },
+  }
+}

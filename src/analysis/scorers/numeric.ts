@@ -1,0 +1,81 @@
+import { TracegateError } from '../../util/errors.ts'
+import { is } from '../../util/options.ts'
+import { oneLine } from '../../util/text.ts'
+import type { FunctionScorer } from '../options.ts'
+import { acceptedAnswers } from './accepted.ts'
+import { checkScorerOptions, comparingScorer, type ScorerOptions } from './factory.ts'
+import { type Quantity, quantitiesIn } from './numbers.ts'
+
+export interface NumericOptions extends ScorerOptions {
+  /** How far off the answer may be. Defaults to 0. */
+  tolerance?: number
+  /** The same, as a share of `expected`: 0.01 is 1%. */
+  relativeTolerance?: number
+  /** Which of several numbers is the answer. By default, the one that the answer concludes with. */
+  pick?: 'first' | 'last' | 'any'
+  /** With `','`, "1.234,5" is read as 1234.5. */
+  decimal?: '.' | ','
+}
+
+const ANNOUNCED = /(?:\banswer(?: is)?|\\boxed\{|####)[\s:*$]*$/i
+const AFTER_EQUALS = /=[\s*]*$/
+/** Forgives 0.1 + 0.2, and no digit that a person would write. */
+const ROUNDING = 4 * Number.EPSILON
+
+/** The number in the answer is `expected`, or one that it lists. */
+export function numeric(options: NumericOptions = {}): FunctionScorer {
+  checkScorerOptions('numeric', options, {
+    tolerance: is.nonNegative,
+    relativeTolerance: is.fraction,
+    pick: is.oneOf('first', 'last', 'any'),
+    decimal: is.oneOf('.', ','),
+  })
+  const { tolerance = 0, relativeTolerance = 0, pick, decimal = '.' } = options
+  const isClose = (given: Quantity, { value, unit }: Quantity): boolean =>
+    (!unit || !given.unit || unit === given.unit) &&
+    Math.abs(given.value - value) <=
+      Math.max(tolerance, relativeTolerance * Math.abs(value)) + ROUNDING * Math.abs(value)
+
+  return comparingScorer('numeric', options, ({ trace, expected }) => {
+    const isText = [expected].flat().every((item) => typeof item === 'string')
+    const wanted = acceptedAnswers('numeric', expected).map((text) =>
+      onlyNumber(text, isText ? decimal : '.'),
+    )
+    const found = quantitiesIn(trace.output, typeof trace.value === 'number' ? '.' : decimal)
+    const picked =
+      pick === 'any'
+        ? found
+        : pick === 'first'
+          ? found.slice(0, 1)
+          : (pick ? found : likeliest(found, wanted, quantitiesIn(trace.input, decimal))).slice(-1)
+    const read = oneLine(picked.map(({ text }) => text).join(', '), 200)
+    const choice =
+      found.length > picked.length ? ` It holds ${found.length} numbers, and "pick" says which counts.` : ''
+    return {
+      score: picked.some((given) => wanted.some((right) => isClose(given, right))) ? 100 : 0,
+      reason: read ? `The answer was read as ${read}.${choice}` : 'The answer holds no number in digits.',
+    }
+  })
+}
+
+function onlyNumber(text: string, decimal: '.' | ','): Quantity {
+  const [number, another] = quantitiesIn(text, decimal)
+  if (number && !another) return number
+  throw new TracegateError(
+    'config',
+    `numeric() needs "expected" to hold one number, not "${oneLine(text, 60)}". For several right answers, give a list.`,
+  )
+}
+
+/** Never looks at the expected value, or an answer that lists guesses would pass. */
+function likeliest(found: Quantity[], wanted: Quantity[], asked: Quantity[]): Quantity[] {
+  const preferences: ((given: Quantity) => boolean)[] = [
+    ({ lead }) => ANNOUNCED.test(lead),
+    ({ unit }) => wanted.some((right) => right.unit && right.unit === unit),
+    ({ value, lead }) => AFTER_EQUALS.test(lead) || !asked.some((given) => given.value === value),
+  ]
+  return preferences.reduce(
+    (left, isLikelier) => (left.some(isLikelier) ? left.filter(isLikelier) : left),
+    found,
+  )
+}
