@@ -13,6 +13,7 @@ import { applyRules } from './rules.ts'
 import { scoreLines, totalOf } from './score.ts'
 import { checkExpected } from './scorers/factory.ts'
 import { type Analysis, type AskJudge, type Finding, SEVERITIES } from './types.ts'
+import { needsWholeRun, unassessedByUnread, whyUnscored } from './unread.ts'
 
 /** Runs the rules, and folds in the verdicts that a snapshot has stored. Calls no model and no scorer. */
 export function analyzeOffline(
@@ -77,17 +78,26 @@ function assemble(run: Run, options: AnalysisOptions, answers: Answer[]): Analys
   const { patterns = [], ignore = [], decidedBy = 'both' } = options
   const opinion = opinionOf(run, answers, patterns)
   const isKept = (finding: Finding): boolean => !isIgnored(finding, ignore)
+  const unscored = whyUnscored(run)
+  const stands = (signal: Finding): boolean => isSure(signal) && !(unscored && needsWholeRun(signal.pattern))
   const byRules = applyRules(run)
   const byJudge = opinion.findings.filter((finding) => decidedBy === 'judge' || !isEcho(finding, byRules))
   const seen = [...byRules, ...byJudge].filter(isKept)
   const signals = seen.filter((signal) => isCounted(signal, decidedBy))
   const advisory = seen.filter((signal) => !isCounted(signal, decidedBy) && isSure(signal)).sort(worstFirst)
   const custom = patterns.flatMap((pattern) => (hasRubric(pattern) ? [] : detectCustom(run, pattern)))
-  const findings = [...signals.filter(isSure), ...custom.filter(isKept)].sort(worstFirst)
-  const hints = signals.filter((signal) => !isSure(signal)).sort(worstFirst)
+  const findings = [...signals.filter(stands), ...custom.filter(isKept)].sort(worstFirst)
+  const hints = signals.filter((signal) => !stands(signal)).sort(worstFirst)
 
   const { diagnostics, inputTokens, unmeasured } = diagnose(run, options.diagnostics)
-  const unassessed = { ...unassessedBy(decidedBy, run, opinion), ...unmeasured }
+  const unassessed = {
+    ...unassessedBy(decidedBy, run, opinion),
+    ...unmeasured,
+    ...unassessedByUnread(
+      run,
+      patterns.map(({ name }) => name),
+    ),
+  }
   for (const { pattern } of findings) delete unassessed[pattern]
   for (const { name } of patterns.filter(hasRubric))
     if (!opinion.patterns.includes(name)) unassessed[name] = 'no judge has read its rubric'
@@ -95,13 +105,15 @@ function assemble(run: Run, options: AnalysisOptions, answers: Answer[]): Analys
   const { scores = {}, strengths = [], weaknesses = [], recommendations = [] } = opinion.analysis ?? {}
   const wrongAnswer = decidedBy !== 'rules' && opinion.wrongAnswer
   const subScores: number[] = decidedBy === 'rules' ? [] : Object.values(scores)
-  const breakdown = scoreLines(
-    run,
-    findings,
-    hints,
-    subScores,
-    wrongAnswer ? opinion.analysis?.scores.goalAdherence : undefined,
-  )
+  const breakdown = unscored
+    ? [{ points: 0, reason: unscored }]
+    : scoreLines(
+        run,
+        findings,
+        hints,
+        subScores,
+        wrongAnswer ? opinion.analysis?.scores.goalAdherence : undefined,
+      )
   return {
     score: totalOf(breakdown),
     breakdown,
@@ -119,6 +131,8 @@ function assemble(run: Run, options: AnalysisOptions, answers: Answer[]): Analys
     basis: basisOf(decidedBy, opinion),
     patterns: distinct([...PATTERN_NAMES, ...patterns.map(({ name }) => name), ...opinion.patterns]),
     unassessed,
+    ...(run.unread && { unread: distinct(run.unread.map(({ what }) => what)) }),
+    ...(unscored && { unscored }),
     droppedFindings: opinion.dropped,
     thinkingWithheld: opinion.thinkingWithheld,
   }

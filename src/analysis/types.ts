@@ -71,6 +71,10 @@ export interface Analysis {
   patterns: string[]
   /** Patterns and diagnostics that nothing could assess on this trace, each with the reason. */
   unassessed: Record<string, string>
+  /** What an imported log holds that could not be read, each kind once. Absent if all of it was. */
+  unread?: string[]
+  /** Why the run has no real score, if it has none. `score` is then 0. */
+  unscored?: string
   /** The judge's findings that were dropped because their quote is not in the trace. */
   droppedFindings: number
   /** The judge refused to read the agent's thinking, and gave a verdict without it. */

@@ -47,7 +47,7 @@ export const analyze = defineCommand({
       else if (!process.stdout.write(text)) await once(process.stdout, 'drain')
     }
 
-    const totals = { traces: 0, flagged: 0, failed: 0, points: 0 }
+    const totals = { traces: 0, flagged: 0, failed: 0, unscored: 0, points: 0 }
     try {
       for await (const run of runs()) {
         const analysis = ask
@@ -59,13 +59,17 @@ export const analyze = defineCommand({
         totals.traces++
         totals.points += analysis.score
         if (analysis.findings.length) totals.flagged++
+        if (analysis.unscored) totals.unscored++
         if (failure) totals.failed++
       }
-      const { traces, flagged, points } = totals
-      if (!flags.json)
-        await write(
-          `${plural(traces, 'trace')}, ${flagged} with findings, mean score ${Math.round(points / traces)}.\n`,
-        )
+      const { traces, flagged, unscored, points } = totals
+      const facts = [
+        plural(traces, 'trace'),
+        `${flagged} with findings`,
+        unscored && `${unscored} not read whole`,
+        traces > unscored && `mean score ${Math.round(points / (traces - unscored))}`,
+      ]
+      if (!flags.json) await write(`${facts.filter(Boolean).join(', ')}.\n`)
       file?.commit()
     } finally {
       file?.discard()
@@ -121,13 +125,15 @@ function gateFrom(flags: Flags): (analysis: Analysis) => string | undefined {
   const severities = lowest < 0 ? [] : SEVERITIES.slice(lowest)
   const named = PATTERN_NAMES.filter((name) => triggers.includes(name))
 
-  return ({ score, findings, unassessed }) => {
+  return ({ score, findings, unassessed, unscored }) => {
+    if (threshold !== undefined && unscored) return unscored
     if (threshold !== undefined && score < threshold) return `its score of ${score} is below ${threshold}`
     const finding = findings.find(
       ({ pattern, severity }) => triggers.includes(pattern) || severities.includes(severity),
     )
     if (finding) return `it has ${finding.pattern} (${finding.severity})`
     // A gate passes only what it could check.
+    if (unscored && triggers.length) return unscored
     const isBlank = severities.length > 0 && PATTERN_NAMES.every((name) => unassessed[name])
     const unchecked = (isBlank ? PATTERN_NAMES : named).find((name) => unassessed[name])
     return unchecked && `${unchecked} could not be checked, as ${unassessed[unchecked]}`

@@ -1,7 +1,8 @@
-import type { EventBody, TraceEvent } from '../trace/events.ts'
+import type { EventBody, TraceEvent, Unread } from '../trace/events.ts'
 import { MAX_EVENTS } from '../trace/jsonl.ts'
 import { TracegateError } from '../util/errors.ts'
 import type { Json, JsonObject } from '../util/json.ts'
+import { oneLine } from '../util/text.ts'
 
 /** One trace, as read from a file. */
 export interface Imported {
@@ -41,6 +42,12 @@ export function append(trace: Imported, bodies: EventBody[], ts = 0, sourceIndex
   }
   checkLength(trace.events, trace.where)
 }
+
+/** Stands in a trace for what could not be read, so that the trace never passes as clean. */
+export const unread = (of: Unread['of'], what: string): EventBody => ({
+  name: 'unread',
+  data: { of, what: oneLine(what, 300) },
+})
 
 export function checkLength(items: unknown[], where: string): void {
   if (items.length <= MAX_EVENTS) return

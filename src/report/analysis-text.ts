@@ -78,11 +78,14 @@ export function formatScore(analysis: Analysis): string {
   const named = Object.entries(scores).map(
     ([name, value]) => `${oneLine(name, 60)} ${Number(value.toFixed(1))}`,
   )
+  const lines = breakdown.map(
+    ({ points, reason }, index) => `${signed(points, index).padStart(6)}  ${oneLine(reason, 200)}`,
+  )
   return [
-    `Score ${score} of 100 (${basis})`,
-    ...breakdown.map(
-      ({ points, reason }, index) => `${signed(points, index).padStart(6)}  ${oneLine(reason, 200)}`,
-    ),
+    ...(analysis.unscored
+      ? ['No score: the log was not read whole']
+      : [`Score ${score} of 100 (${basis})`, ...lines]),
+    ...capped(analysis.unread ?? [], (what) => `  Not read: ${oneLine(what, 300)}`),
     ...(named.length ? [`  Other scores: ${named.join(', ')}`] : []),
     ...(droppedFindings
       ? [`  Dropped ${plural(droppedFindings, 'finding')} of the judge's, whose quote is not in the trace.`]

@@ -159,6 +159,13 @@ export interface StoredMessage {
   images?: StoredImage[]
 }
 
+/** Something in an imported log that could not be read. */
+export interface Unread {
+  /** With `content`, the step or call is known and its words are not. A `part` could be anything. */
+  of: 'thinking' | 'content' | 'part'
+  what: string
+}
+
 interface EventData {
   'trace.start': {
     version: number
@@ -212,6 +219,7 @@ interface EventData {
     reason?: string
     ms?: number
   }
+  unread: Unread
   'cache.hit': { id: string; name: string }
   'cache.miss': { id: string; name: string }
   clock: { now: number; seed: string }

@@ -53,6 +53,7 @@ const HAS_REQUIRED_FIELDS: Record<EventName, (data: JsonObject) => boolean> = {
   text: hasText,
   'tool.call': (data) => hasId(data) && typeof data.name === 'string' && 'input' in data,
   'tool.result': (data) => hasId(data) && 'output' in data,
+  unread: ({ what }) => typeof what === 'string',
   'cache.hit': hasId,
   'cache.miss': hasId,
   clock: ({ now, seed }) => typeof now === 'number' && typeof seed === 'string',

@@ -10,6 +10,7 @@ import type {
   TokenUsage,
   ToolDefinition,
   TraceEvent,
+  Unread,
 } from './events.ts'
 import { looksLikeError } from './looks-like-error.ts'
 
@@ -113,12 +114,15 @@ export interface Run {
   userMessages: UserMessage[]
   thinking: Thinking[]
   toolCalls: ToolCall[]
+  /** What an imported log holds that could not be read. Absent if all of it was. */
+  unread?: (Unread & { sourceIndex?: number })[]
 }
 
 export function viewRun(events: TraceEvent[]): Run {
   const steps: Step[] = []
   const userMessages: UserMessage[] = []
   const prompts: string[] = []
+  const unread: Unread[] = []
   // Logs reuse call ids, so a result goes to the first waiting call of the latest step that has its id.
   const waiting = new Map<string, ToolCall[]>()
   let tools: Map<string, ToolDefinition> | undefined
@@ -168,6 +172,9 @@ export function viewRun(events: TraceEvent[]): Run {
         links?.addMessage(event.data, message)
         break
       }
+      case 'unread':
+        unread.push(event.data)
+        break
       case 'turn':
         links?.addTurn(event.data)
         break
@@ -244,6 +251,7 @@ export function viewRun(events: TraceEvent[]): Run {
     userMessages: said,
     thinking: steps.flatMap((step) => step.thinking),
     toolCalls: steps.flatMap((step) => step.toolCalls),
+    ...(unread.length > 0 && { unread }),
   }
 }
 

@@ -19,11 +19,11 @@ export function toHavePattern(
   const trace = traceOf('toHavePattern', received)
   const [name, filter = {}] = typeof first === 'object' ? [undefined, first] : [first, second]
   checkOptions('toHavePattern', filter, { minSeverity: is.oneOf(...SEVERITIES), minConfidence: is.fraction })
-  const { findings, patterns, unassessed, basis } = trace.analysis
+  const { findings, patterns, unassessed, unscored, basis } = trace.analysis
   if (name !== undefined) {
     checkName('toHavePattern', 'pattern', name, patterns)
     if (unassessed[name]) throw cannotCheck(`toHavePattern('${name}')`, unassessed[name])
-  }
+  } else if (unscored) throw cannotCheck('toHavePattern', unscored)
 
   const { minSeverity = 'low', minConfidence = 0 } = filter
   const matches = findings.filter(

@@ -17,6 +17,8 @@ export interface MatcherResult {
 
 export function traceOf(matcher: string, received: unknown): Trace {
   checkIsRun(matcher, received)
+  const gap = received.unread?.find(({ of }) => of === 'part')
+  if (gap) throw cannotCheck(matcher, `the log was not read whole: ${gap.what}`)
   if (!received.steps.length) throw cannotCheck(matcher, 'the trace is empty')
   return 'analysis' in received ? (received as Trace) : analyzed(received)
 }

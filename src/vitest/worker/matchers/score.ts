@@ -7,6 +7,7 @@ import { type MatcherResult, traceOf } from './received.ts'
 export function toScoreAtLeast(received: unknown, threshold: number): MatcherResult {
   const trace = traceOf('toScoreAtLeast', received)
   checkOptions('toScoreAtLeast', { threshold }, { threshold: is.score }, ['threshold'])
+  if (trace.analysis.unscored) throw cannotCheck('toScoreAtLeast', trace.analysis.unscored)
   const pass = trace.analysis.score >= threshold
   return { pass, message: () => scoreMessage(trace, `${pass ? 'below' : 'of at least'} ${threshold}`) }
 }

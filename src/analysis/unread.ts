@@ -1,0 +1,29 @@
+import type { Run } from '../trace/view.ts'
+import { PATTERN_NAMES, type PatternName } from './patterns.ts'
+
+/** Why a run from a log cannot be scored, if anything other than thinking was left unread. */
+export function whyUnscored({ unread = [] }: Pick<Run, 'unread'>): string | undefined {
+  const gap = unread.find(({ of }) => of !== 'thinking')
+  return gap && `the log was not read whole: ${gap.what}`
+}
+
+/** The patterns that could be hiding in what was left unread, each with the reason. `custom` are the user's own. */
+export function unassessedByUnread(run: Run, custom: string[]): Record<string, string> {
+  const [first] = run.unread ?? []
+  if (!first) return {}
+  const unscored = whyUnscored(run)
+  const names = unscored ? [...PATTERN_NAMES, ...custom] : ['incomplete_reasoning' satisfies PatternName]
+  return Object.fromEntries(
+    names.map((name) => [name, unscored ?? `the thinking was not read: ${first.what}`]),
+  )
+}
+
+/** These say that something is absent from the run, and it may be in the part that was not read. */
+const OF_ABSENCE = new Set<string>([
+  'hallucination',
+  'goal_abandonment',
+  'missing_validation',
+  'premature_conclusion',
+] satisfies PatternName[])
+
+export const needsWholeRun = (pattern: string): boolean => OF_ABSENCE.has(pattern)
