@@ -11,6 +11,7 @@ const hasFailed = ({ isError, output, outputText }: ToolCall): boolean =>
 export function toRecoverFrom(received: unknown, name: string): MatcherResult {
   const trace = traceOf('toRecoverFrom', received)
   checkToolName('toRecoverFrom', trace, name)
+  if (trace.analysis.unscored) throw cannotCheck('toRecoverFrom', trace.analysis.unscored)
   const failure = trace.toolCalls.findLast((call) => call.name === name && hasFailed(call))
   if (!failure)
     throw cannotCheck('toRecoverFrom', `${name} never failed in this run. Make it fail with "faults"`)

@@ -2,7 +2,7 @@ import type { Trace } from '../../../analysis/types.ts'
 import { formatScore } from '../../../report/analysis-text.ts'
 import { checkOptions, is } from '../../../util/options.ts'
 import { formatFindings } from './pattern.ts'
-import { type MatcherResult, traceOf } from './received.ts'
+import { cannotCheck, type MatcherResult, traceOf } from './received.ts'
 
 export function toScoreAtLeast(received: unknown, threshold: number): MatcherResult {
   const trace = traceOf('toScoreAtLeast', received)
