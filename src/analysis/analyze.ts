@@ -13,7 +13,7 @@ import { applyRules } from './rules.ts'
 import { scoreLines, totalOf } from './score.ts'
 import { checkExpected } from './scorers/factory.ts'
 import { type Analysis, type AskJudge, type Finding, SEVERITIES } from './types.ts'
-import { needsWholeRun, unassessedByUnread, whyUnscored } from './unread.ts'
+import { needsWholeRun, unassessedByUnread, unassessedWithoutTask, whyUnscored } from './unread.ts'
 
 /** Runs the rules, and folds in the verdicts that a snapshot has stored. Calls no model and no scorer. */
 export function analyzeOffline(
@@ -93,6 +93,7 @@ function assemble(run: Run, options: AnalysisOptions, answers: Answer[]): Analys
   const unassessed = {
     ...unassessedBy(decidedBy, run, opinion),
     ...unmeasured,
+    ...unassessedWithoutTask(run, hints),
     ...unassessedByUnread(
       run,
       patterns.map(({ name }) => name),

@@ -6,7 +6,7 @@ import type { Evidence } from './types.ts'
 
 /** A stretch of a run's text that can be quoted. */
 export interface Passage extends Place {
-  /** `tools` and `asked`, a message that the user did not write, occur only among several agents. */
+  /** `asked` is a message that the user did not write. `tools` occurs only among several agents. */
   kind: 'prompt' | 'tools' | 'history' | 'user' | 'asked' | 'thinking' | 'reply' | 'call' | 'result'
   text: string
   call?: ToolCall
@@ -28,6 +28,7 @@ export function passagesOf(run: Run): Passage[] {
     passages.push({ kind: 'history', role, text: `${role}: ${text}`, step: 1 })
   for (const step of run.steps) {
     for (const message of step.userMessages) add('user', message.text, message)
+    for (const message of step.context ?? []) add('asked', message.text, message)
     for (const [kind, text] of briefingOf?.(step) ?? []) add(kind, text, step)
     for (const thought of step.thinking) add('thinking', thought.text, thought)
     add('reply', step.text, step)

@@ -1,21 +1,29 @@
 import type { Run } from '../trace/view.ts'
 import { PATTERN_NAMES, type PatternName } from './patterns.ts'
+import type { Finding } from './types.ts'
 
-/** Why a run from a log cannot be scored, if anything other than thinking was left unread. */
+/** Why a run from a log cannot be scored, if anything other than thinking or the task was left unread. */
 export function whyUnscored({ unread = [] }: Pick<Run, 'unread'>): string | undefined {
-  const gap = unread.find(({ of }) => of !== 'thinking')
+  const gap = unread.find(({ of }) => of === 'content' || of === 'part')
   return gap && `the log was not read whole: ${gap.what}`
 }
 
 /** The patterns that could be hiding in what was left unread, each with the reason. `custom` are the user's own. */
 export function unassessedByUnread(run: Run, custom: string[]): Record<string, string> {
-  const [first] = run.unread ?? []
+  const first = run.unread?.find(({ of }) => of !== 'task')
   if (!first) return {}
   const unscored = whyUnscored(run)
   const names = unscored ? [...PATTERN_NAMES, ...custom] : ['incomplete_reasoning' satisfies PatternName]
   return Object.fromEntries(
     names.map((name) => [name, unscored ?? `the thinking was not read: ${first.what}`]),
   )
+}
+
+/** A value with no support may have come from a task that the log lacks. It is then neither found nor ruled out. */
+export function unassessedWithoutTask({ unread = [] }: Run, hints: Finding[]): Record<string, string> {
+  const task = unread.find(({ of }) => of === 'task')
+  const isOpen = task && hints.some(({ pattern }) => pattern === 'hallucination')
+  return isOpen ? { hallucination: `a claim has no support, unless in ${task.what}` } : {}
 }
 
 /** These say that something is absent from the run, and it may be in the part that was not read. */

@@ -161,8 +161,8 @@ export interface StoredMessage {
 
 /** Something in an imported log that could not be read. */
 export interface Unread {
-  /** With `content`, the step or call is known and its words are not. A `part` could be anything. */
-  of: 'thinking' | 'content' | 'part'
+  /** With `content`, the step or call is known and its words are not. A `part` could be anything. With `task`, the log starts after the request. */
+  of: 'thinking' | 'content' | 'part' | 'task'
   what: string
 }
 
@@ -189,6 +189,8 @@ interface EventData {
   prompt: { text: string; file?: string }
   tools: { tools: ToolDefinition[] }
   user: Omit<StoredMessage, 'role'>
+  /** In an imported log, what the program showed the model, such as an attached file. It is no request and no rule. */
+  context: { text: string }
   /** Among several conversations, what the user really said (a stored message, or `text`), and the step that came next. */
   turn: { step: EventRef; user?: EventRef; text?: string }
   /** What the simulated user's model wrote. Without `text`, it ended the conversation. */

@@ -45,6 +45,7 @@ const HAS_REQUIRED_FIELDS: Record<EventName, (data: JsonObject) => boolean> = {
   tools: ({ tools }) =>
     Array.isArray(tools) && tools.every((tool) => isObject(tool) && typeof tool.name === 'string'),
   user: hasText,
+  context: hasText,
   turn: (data) => typeof data.step === 'string' && (typeof data.user === 'string' || hasText(data)),
   'user.simulated': () => true,
   'model.response': ({ usage = {}, given = {}, agent = '' }) =>

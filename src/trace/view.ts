@@ -73,6 +73,8 @@ export interface Step extends Place {
   within?: { step: number; name: string }
   /** What the user said since the step before. */
   userMessages: UserMessage[]
+  /** What else an imported log says that the model was shown since then, such as an attached file. */
+  context?: UserMessage[]
   thinking: Thinking[]
   text: string
   toolCalls: ToolCall[]
@@ -129,10 +131,11 @@ export function viewRun(events: TraceEvent[]): Run {
   let start: TraceEvent<'trace.start'> | undefined
   let end: TraceEvent<'trace.end'> | undefined
   let unanswered: UserMessage[] = []
+  const context: UserMessage[] = []
   const links = Links.areIn(events) ? new Links() : undefined
 
   const openStep = (sourceIndex?: number): Step => {
-    const step = {
+    const step: Step = {
       step: steps.length + 1,
       sourceIndex,
       agent: FIRST_AGENT,
@@ -141,6 +144,7 @@ export function viewRun(events: TraceEvent[]): Run {
       text: '',
       toolCalls: [],
     }
+    if (context.length) step.context = context.splice(0)
     unanswered = []
     steps.push(step)
     return step
@@ -172,6 +176,9 @@ export function viewRun(events: TraceEvent[]): Run {
         links?.addMessage(event.data, message)
         break
       }
+      case 'context':
+        context.push({ text: event.data.text, step: steps.length + 1, sourceIndex })
+        break
       case 'unread':
         unread.push(event.data)
         break

@@ -111,6 +111,11 @@ export class Context {
     this.#learn(text)
   }
 
+  /** What the program showed the agent, such as an attached file. */
+  see(text: string): void {
+    this.#learn(text)
+  }
+
   learnFrom(call: ToolCall): void {
     this.calls.push(call)
     this.vocabulary.add(call.name)

@@ -79,6 +79,7 @@ function doubtsOf(run: Conversation, isOwn: (step: Step) => boolean): PlacedDoub
   }
   for (const step of run.steps) {
     for (const message of step.userMessages) context.hear(message)
+    for (const { text } of step.context ?? []) context.see(text)
     if (!isOwn(step)) {
       context.inherit(step)
       continue
