@@ -9,6 +9,7 @@ const LAYERS = [
   ['util'],
   ['trace', 'stats'],
   ['providers'],
+  ['conversations'],
   ['import'],
   ['gateway'],
   ['agent'],

@@ -1,10 +1,11 @@
+import { Conversations } from '../conversations/conversations.ts'
+import { readRequest } from '../conversations/request.ts'
 import { PLACEHOLDER_KEY } from '../providers/env.ts'
 import type { EventBody, ExchangeResult, Moment } from '../trace/events.ts'
 import { stopwatch } from '../util/deadline.ts'
 import { atMost } from '../util/timers.ts'
 import { afterDelivery, plainOrder } from './arrival-order.ts'
 import { type Caller, isCheck } from './caller.ts'
-import { Conversations } from './conversations.ts'
 import { type Exchange, ExchangePacker } from './exchanges.ts'
 import { FailedCalls } from './failed-calls.ts'
 import type { CallContext } from './meter.ts'
@@ -79,7 +80,9 @@ export class ExchangeRecorder {
     const { role } = caller
     const format = call?.api.conversation
     const eventsOf =
-      format && role && this.#conversations.sent({ format, request: call.body, role, inputs: this.#inputs })
+      format &&
+      role &&
+      this.#conversations.sent({ read: () => readRequest(format, call.body), role, inputs: this.#inputs })
     const elapsed = stopwatch()
     const ticks: Ticks = { sent: this.#ticks++ }
     this.#inFlight++

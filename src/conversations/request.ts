@@ -1,7 +1,7 @@
-import type { ConversationFormat } from '../../providers/api.ts'
-import { messagesOf } from '../../providers/content.ts'
-import type { EventBody } from '../../trace/events.ts'
-import { asObject, type JsonObject } from '../../util/json.ts'
+import type { ConversationFormat } from '../providers/api.ts'
+import { messagesOf } from '../providers/content.ts'
+import type { EventBody } from '../trace/events.ts'
+import { asObject, type JsonObject } from '../util/json.ts'
 
 /** One reply of the model in a request's history, or what stands between two. */
 export interface Part {
@@ -20,20 +20,30 @@ export interface ReadRequest {
 }
 
 export function readRequest(format: ConversationFormat, request: JsonObject): ReadRequest {
-  const parts: Part[] = [{ isFromModel: false, events: format.readHead(request) }]
-  for (const message of messagesOf(format, request)) {
-    const isFromModel = format.isFromModel(message)
+  const messages = messagesOf(format, request).map((message) => ({
+    isFromModel: format.isFromModel(message),
+    events: format.readMessage(message),
+  }))
+  return requestOf(
+    [{ isFromModel: false, events: format.readHead(request) }, ...messages],
+    continuesOnServer(request, format.previousField),
+  )
+}
+
+export const continuesOnServer = (request: JsonObject, previousField = 'previous_response_id'): boolean =>
+  Boolean(request[previousField] ?? request.conversation ?? asObject(request.thread).previous_message_id)
+
+/** The request that messages make up, once they have been read. */
+export function requestOf(messages: Part[], isContinuation = false): ReadRequest {
+  const parts: Part[] = [{ isFromModel: false, events: [] }]
+  for (const { isFromModel, events } of messages) {
     if (parts.at(-1)?.isFromModel !== isFromModel) parts.push({ isFromModel, events: [] })
-    for (const event of format.readMessage(message)) parts.at(-1)?.events.push(event)
+    for (const event of events) parts.at(-1)?.events.push(event)
   }
   const told = toldIn(parts)
   return {
     parts,
-    isContinuation: Boolean(
-      request[format.previousField ?? 'previous_response_id'] ??
-        request.conversation ??
-        asObject(request.thread).previous_message_id,
-    ),
+    isContinuation,
     prompt: told.flatMap(({ name, data }) => (name === 'prompt' ? data.text : [])).join('\n\n'),
     toolNames: told
       .flatMap(({ name, data }) => (name === 'tools' ? data.tools.map((tool) => tool.name) : []))

@@ -1,4 +1,4 @@
-import type { EventBody, EventRef } from '../../trace/events.ts'
+import type { EventBody, EventRef } from '../trace/events.ts'
 import type { StoredMessages } from './messages.ts'
 
 interface Turn {

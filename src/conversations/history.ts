@@ -1,4 +1,4 @@
-import type { StoredMessage } from '../../trace/events.ts'
+import type { StoredMessage } from '../trace/events.ts'
 import { callsIn, type Part, type ReadRequest } from './request.ts'
 
 /** Each API has its own word for an image, and SDKs trim text and join parts as they like. */

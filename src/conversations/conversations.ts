@@ -1,18 +1,17 @@
-import type { ConversationFormat } from '../providers/api.ts'
 import { EventRefs, FIRST_AGENT, handoffTarget, isHandoff } from '../trace/agents/labels.ts'
 import type { DataOf, EventBody, EventRef, StepLinks, StoredMessage } from '../trace/events.ts'
-import { type JsonObject, tryParseJson } from '../util/json.ts'
-import { Agents } from './conversations/agents.ts'
-import { withoutHistory } from './conversations/history.ts'
-import { isMessage, type Message, StoredMessages } from './conversations/messages.ts'
-import { callsIn, type Part, type ReadRequest, readRequest } from './conversations/request.ts'
-import { Turns } from './conversations/turns.ts'
-import { type Continued, type WrittenStep, WrittenSteps } from './conversations/written-steps.ts'
+import { tryParseJson } from '../util/json.ts'
+import { Agents } from './agents.ts'
+import { withoutHistory } from './history.ts'
+import { isMessage, type Message, StoredMessages } from './messages.ts'
+import { callsIn, type Part, type ReadRequest } from './request.ts'
+import { Turns } from './turns.ts'
+import { type Continued, type WrittenStep, WrittenSteps } from './written-steps.ts'
 
-/** A request to a chat API that the user's own code made during a run. */
+/** A request to a chat API that the user's own code made during a run, or that a log tells of. */
 export interface SentRequest {
-  format: ConversationFormat
-  request: JsonObject
+  /** Called once the reply has come. */
+  read(): ReadRequest
   /** `tool` is a tool of the built-in loop. The tools of the user's own agent cannot be told from the agent. */
   role: 'agent' | 'tool'
   /** What the user has said in this run so far. */
@@ -65,8 +64,7 @@ export class Conversations {
 
   /** Returns the function to call if a reply comes. It gives the events that the call adds to the trace. */
   sent({
-    format,
-    request,
+    read,
     role,
     inputs,
   }: SentRequest): (response: DataOf<'model.response'>, blocks: EventBody[]) => EventBody[] {
@@ -78,12 +76,7 @@ export class Conversations {
     }
     // Nothing is noted before the reply, which may never come.
     return (response, blocks) =>
-      this.#write(
-        withoutHistory(readRequest(format, request), this.#history, inputs[0]),
-        departure,
-        response,
-        blocks,
-      )
+      this.#write(withoutHistory(read(), this.#history, inputs[0]), departure, response, blocks)
   }
 
   #write(

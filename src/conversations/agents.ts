@@ -1,4 +1,4 @@
-import { numberedLabel } from '../../trace/agents/labels.ts'
+import { numberedLabel } from '../trace/agents/labels.ts'
 
 /** What tells one agent from another. */
 export interface Briefing {

@@ -4,6 +4,7 @@ import { apiNamed } from '../providers/providers.ts'
 import { timelineOf } from '../report/timeline.ts'
 import { viewRun } from '../trace/view.ts'
 import { Conversations } from './conversations.ts'
+import { readRequest } from './request.ts'
 
 const text = (text) => [{ name: 'text', data: { text } }]
 const call = (id, name, input = {}) => ({ name: 'tool.call', data: { id, name, input } })
@@ -14,7 +15,7 @@ function recording(api) {
   const events = []
   const format = apiNamed(api).conversation
   const send = (request, inputs = ['Go'], role = 'agent') => {
-    const finish = conversations.sent({ format, request, role, inputs })
+    const finish = conversations.sent({ read: () => readRequest(format, request), role, inputs })
     return (blocks) => {
       for (const event of finish({ stop: 'end' }, blocks)) events.push({ ts: 0, ...event })
     }

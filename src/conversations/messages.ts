@@ -1,5 +1,5 @@
-import { EventRefs } from '../../trace/agents/labels.ts'
-import type { EventBody, EventRef } from '../../trace/events.ts'
+import { EventRefs } from '../trace/agents/labels.ts'
+import type { EventBody, EventRef } from '../trace/events.ts'
 
 export type Message = EventBody<'prompt' | 'tools' | 'user'>
 

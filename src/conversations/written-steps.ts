@@ -1,6 +1,6 @@
-import type { EventBody, EventRef } from '../../trace/events.ts'
-import { digest } from '../../util/digest.ts'
-import { canonicalJson, textOf } from '../../util/json.ts'
+import type { EventBody, EventRef } from '../trace/events.ts'
+import { digest } from '../util/digest.ts'
+import { canonicalJson, textOf } from '../util/json.ts'
 import type { Briefing } from './agents.ts'
 import { callsIn, type Part, type ReadRequest, toldIn } from './request.ts'
 
