@@ -1,29 +1,40 @@
-import { anthropicMessages } from '../providers/anthropic/messages.ts'
-import type { ChatApi, Reply } from '../providers/api.ts'
-import { messagesOf } from '../providers/content.ts'
-import { openaiChat } from '../providers/openai/chat.ts'
-import { openaiResponses } from '../providers/openai/responses.ts'
+import { field } from '../providers/gemini/request.ts'
 import { TracegateError } from '../util/errors.ts'
-import { asObject, asObjects, asString, isObject, type Json, type JsonObject } from '../util/json.ts'
-import { append, checkLength, eachRecord, type Imported, type Importer, idOf } from './importer.ts'
+import { asObject, asString, isObject, type Json, type JsonObject } from '../util/json.ts'
+import { append, checkLength, type Imported, type Importer, idOf, unread } from './importer.ts'
+import { ROLES } from './messages/chat.ts'
+import { readHead } from './messages/head.ts'
+import { openResponse } from './messages/response-body.ts'
+import { present, strangersIn } from './messages/shape.ts'
+import { isMessage, MESSAGES_FIELDS, messagesIn, readMessage, readResponse, repliesIn } from './messages.ts'
+import { Transcript } from './transcript.ts'
 
-const ANTHROPIC_BLOCK = /tool_use$|tool_result$|thinking$/
-const RESPONSES_ITEM = /_call$|_call_output$|^reasoning$|^item_reference$/
-const ROLES = new Set<unknown>(['system', 'developer', 'user', 'assistant', 'tool', 'function'])
+const REQUEST_FIELDS = ['request', 'responses_create_params', 'body', 'params']
+/** Where a log may keep the reply, if its messages do not end with one. */
+const REPLY_FIELDS = ['response', 'output', 'completion', 'responseMessages']
+/** Each says that the server keeps a part of the conversation. */
+const KEPT_ELSEWHERE = ['previousResponseId', 'previousInteractionId', 'cachedContent']
 
-/** A request of OpenAI Chat, OpenAI Responses or Anthropic Messages, with or without its response. */
+/** Messages of any provider or framework, as a list or a request, with or without the response. */
 export const conversation: Importer = {
   recognizes(record) {
-    const { messages, input } = requestOf(record)
-    const hasItems = Array.isArray(input) && input.some(isMessage)
-    return Array.isArray(messages) || hasItems || asObjects(responseOf(record).output).some(isMessage)
+    const request = requestOf(record)
+    return (
+      Array.isArray(request.messages) ||
+      [request.contents, request.history, request.input, request.prompt].some(isMessageList) ||
+      (messagesIn(request) !== undefined && openResponse(responseOf(record)) !== undefined) ||
+      isMessageList(responseOf(record).output)
+    )
   },
-  open: () => eachRecord(readConversation),
+  open: () => ({
+    push: (record, where) => readThreads(record, where).map((trace) => ({ ...trace, labels: record.labels })),
+    finish: () => [],
+  }),
 }
 
-/** The messages of one such conversation, one a line. */
+/** The messages of such a conversation, one a line. */
 export const messageLines: Importer = {
-  recognizes: isMessage,
+  recognizes: looksLikeMessage,
   open() {
     const messages: JsonObject[] = []
     let start = ''
@@ -34,72 +45,95 @@ export const messageLines: Importer = {
         messages.push(message)
         return []
       },
-      finish: () => [readConversation({ messages }, start)],
+      finish: () => readThreads({ messages }, start),
     }
   },
 }
 
-export function isMessage(value: Json): boolean {
-  return isObject(value) && (typeof value.role === 'string' || isResponsesItem(value))
+/** One with a wrong role is taken too, so that the error can say what is wrong with it. */
+export function looksLikeMessage(value: Json): boolean {
+  return typeof asObject(value).role === 'string' || isMessage(value)
 }
 
-const isResponsesItem = ({ type }: JsonObject): boolean => RESPONSES_ITEM.test(asString(type))
+const isMessageList = (value: Json | undefined): boolean => Array.isArray(value) && value.some(isMessage)
 const bodyOf = (value: Json | undefined): JsonObject => asObject(asObject(value).body ?? value)
 const responseOf = (record: JsonObject): JsonObject =>
   isObject(record.response) ? bodyOf(record.response) : record
 
 function requestOf(record: JsonObject): JsonObject {
-  const wrapped = [record.request, record.responses_create_params, record.body, record.params].find(isObject)
+  const wrapped = REQUEST_FIELDS.map((name) => record[name]).find(isObject)
   return wrapped && !record.messages ? bodyOf(wrapped) : record
 }
 
-function readConversation(record: JsonObject, where: string): Imported {
-  const [request, response] = [requestOf(record), responseOf(record)]
-  const api = apiOf(request, response)
-  const format = api.conversation
-  const sent = Array.isArray(request.messages) ? request.messages : messagesOf(format, request)
-  // A rollout's output holds every later turn, so it is read item by item like the input.
-  const messages = api === openaiResponses ? [...sent, ...asObjects(response.output)] : sent
-  const reply = api.readReply(response)
-  const model = reply?.model ?? (asString(request.model) || undefined)
+/** A table of messages may hold several chats. */
+function readThreads(record: JsonObject, where: string): Imported[] {
+  const threads = new Map<string | undefined, Json[]>()
+  for (const message of Array.isArray(record.messages) ? record.messages : []) {
+    const thread = idOf(field(asObject(message), 'threadId'), field(asObject(message), 'chatId'))
+    if (!threads.get(thread)?.push(message)) threads.set(thread, [message])
+  }
+  if (threads.size < 2 || threads.has(undefined)) return [readConversation(record, where)]
+  return Array.from(threads, ([id, messages]) => readConversation({ ...record, id, messages }, where))
+}
 
+export function readConversation(record: JsonObject, where: string): Imported {
+  const request = requestOf(record)
+  const messages = messagesIn(request) ?? []
   const trace: Imported = { id: idOf(record.id, record.custom_id), where, events: [] }
-  append(trace, format.readHead(request))
-  let previous: JsonObject | undefined
+  const model =
+    openResponse(responseOf(record))?.response?.model ??
+    (asString(request.model ?? request.modelId) || undefined)
+  const transcript = new Transcript(trace, model)
+
+  append(trace, readHead(request))
+  const elsewhere = KEPT_ELSEWHERE.find((name) => present(field(request, name)))
+  if (elsewhere || /^conv_/.test(asString(asObject(request.conversation).id ?? request.conversation)))
+    append(trace, [
+      unread('content', 'the earlier turns are kept by the provider. Log every request, as a HAR file does'),
+    ])
+
   for (const [index, message] of messages.entries()) {
-    if (!isObject(message) || !(ROLES.has(message.role) || (api === openaiResponses && message.type))) {
+    const { role, type } = asObject(message)
+    if (!isMessage(message) && (role || !type))
       throw new TracegateError(
         'input',
-        `${where}: message ${index + 1} needs a "role" that is one of ${[...ROLES].join(', ')}.`,
+        `${where}: message ${index + 1} needs a "role" that is one of ${ROLES.join(', ')}.`,
       )
-    }
-    // Only in Responses is one reply a run of items.
-    const continuesReply = api === openaiResponses && previous && format.isFromModel(previous)
-    if (format.isFromModel(message) && !continuesReply)
-      append(trace, [{ name: 'model.response', data: { model } }], 0, index)
-    append(trace, format.readMessage(message), 0, index)
-    previous = message
+    transcript.add(readMessage(message), index)
   }
-  if (reply) addReply(trace, reply, api === openaiResponses ? undefined : messages.length)
+  addReply(record, transcript, messages.length)
+  transcript.close()
   return trace
 }
 
-/** `sourceIndex` is undefined when the reply's content has been read already. */
-function addReply(trace: Imported, { blocks, ...data }: Reply, sourceIndex: number | undefined): void {
-  if (sourceIndex !== undefined) append(trace, [{ name: 'model.response', data }, ...blocks], 0, sourceIndex)
-  else Object.assign(trace.events.findLast(({ name }) => name === 'model.response')?.data ?? {}, data)
+/** What a record holds beside its messages that is the reply to them. */
+function replyOf(record: JsonObject, hasAnswer: boolean): Json | undefined {
+  const { messages, response, ...rest } = record
+  if (isObject(response)) {
+    const body = bodyOf(response)
+    // A failed request has no reply, and a finished conversation needs none.
+    return body.error || (hasAnswer && !openResponse(body)) ? undefined : body
+  }
+  if (openResponse(rest) && !(hasAnswer && messages)) return rest
+  return hasAnswer ? undefined : REPLY_FIELDS.map((name) => record[name]).find(present)
 }
 
-function apiOf(request: JsonObject, response: JsonObject): ChatApi {
-  const messages = asObjects(request.messages)
-  if (!Array.isArray(request.messages) || messages.some(isResponsesItem)) return openaiResponses
-  if (messages.some(({ role, tool_calls }) => role === 'tool' || tool_calls)) return openaiChat
-  const isAnthropic =
-    request.system !== undefined ||
-    response.stop_reason !== undefined ||
-    asObjects(request.tools).some((tool) => tool.input_schema) ||
-    messages.some(({ content }) =>
-      asObjects(content).some(({ type }) => ANTHROPIC_BLOCK.test(asString(type))),
-    )
-  return isAnthropic ? anthropicMessages : openaiChat
+function addReply(record: JsonObject, transcript: Transcript, index: number): void {
+  const hasAnswer = transcript.endsWithReply
+  const reply = replyOf(record, hasAnswer)
+  const body = reply === undefined ? undefined : repliesIn(reply)
+  // A rollout's output holds every later turn, and each item has an index of its own.
+  for (const [offset, message] of (body?.messages ?? []).entries())
+    transcript.add(readMessage(message), index + offset)
+  transcript.describeLastReply(body?.response)
+  if (body || hasAnswer) return
+
+  const others = strangersIn(record, ['labels', 'response', ...REQUEST_FIELDS, ...MESSAGES_FIELDS])
+  const stray = others.find((name) => holdsReply(record[name]))
+  const what = stray && `the field "${stray}" may hold the reply. Name it "response"`
+  if (reply !== undefined) transcript.add(readResponse(reply), index)
+  else if (what) transcript.add([{ isFromModel: false, events: [unread('part', what)] }], index)
 }
+
+const holdsReply = (value: Json | undefined): boolean =>
+  isMessageList(value) || repliesIn(bodyOf(value)) !== undefined

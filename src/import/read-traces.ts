@@ -4,7 +4,7 @@ import { isObject, type Json, textOf } from '../util/json.ts'
 import { oneLine } from '../util/text.ts'
 import { atif } from './atif.ts'
 import { claudeCode } from './claude-code.ts'
-import { conversation, isMessage, messageLines } from './conversation.ts'
+import { conversation, looksLikeMessage, messageLines } from './conversation.ts'
 import type { Imported, Importer, Reader } from './importer.ts'
 import { reactLog } from './react-log.ts'
 import { recordsOf } from './records.ts'
@@ -61,7 +61,7 @@ async function* tracesOf(stream: AsyncIterable<Buffer>, file: string): AsyncGene
 /** An array of messages is one conversation. Any other array is a list of records. */
 function recordsIn(value: Json): Json[] {
   const unwrap = (item: Json): Json =>
-    Array.isArray(item) && item.some(isMessage) ? { messages: item } : item
+    Array.isArray(item) && item.some(looksLikeMessage) ? { messages: item } : item
   const unwrapped = unwrap(value)
   return Array.isArray(unwrapped) ? unwrapped.map(unwrap) : [unwrapped]
 }

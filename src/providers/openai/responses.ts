@@ -81,7 +81,14 @@ function usageOf(reported: JsonObject, items: JsonObject[]): TokenUsage {
 
 function readCall(item: JsonObject, id: string): EventBody[] {
   const name = asString(item.name) || asString(item.type).slice(0, -'_call'.length)
-  const input = item.action ?? item.input ?? item.queries ?? item.code ?? parseArguments(item.arguments)
+  const input =
+    item.action ??
+    item.actions ??
+    item.operation ??
+    item.input ??
+    item.queries ??
+    item.code ??
+    parseArguments(item.arguments)
   // Only calls that the client must answer have a call_id.
   if (item.call_id) return [{ name: 'tool.call', data: { id, name, input } }]
   const output = item.error ?? item.output ?? item.results ?? item.outputs ?? item.status ?? null

@@ -1,0 +1,38 @@
+import type { DataOf, EventBody } from '../../trace/events.ts'
+import type { Json, JsonObject } from '../../util/json.ts'
+import { unread } from '../importer.ts'
+import { type Check, describe } from './shape.ts'
+
+/** One message, or one step of a message that holds several. */
+export interface Said {
+  isFromModel: boolean
+  events: EventBody[]
+  /** What the log says of the model call behind it. */
+  response?: DataOf<'model.response'>
+  /** It may be only a piece of a reply, whose other pieces stand next to it. */
+  isItem?: boolean
+}
+
+/** One way of writing a message. */
+export interface MessageFormat {
+  /** Goes by marks that no other format has. Whether the rest is in order is for `read` to say. */
+  recognizes(message: JsonObject): boolean
+  read(message: JsonObject): Said[]
+}
+
+export type Role = 'system' | 'user' | 'assistant'
+
+/** One way of writing the parts of a message's content. */
+export interface PartFormat {
+  knows: Check
+  read(role: Role, parts: JsonObject[]): EventBody[]
+}
+
+export const unknownPart = (part: Json | undefined): EventBody => unread('part', describe('a part', part))
+
+export const unknownMessage = (message: Json | undefined, isFromModel = false): Said[] => [
+  { isFromModel, events: [unread('part', describe('a message', message))] },
+]
+
+/** Of no concern where the log still holds the turns that it replaced. */
+export const COMPACTED = 'the earlier turns were replaced by a summary'

@@ -1,0 +1,38 @@
+import { languageModel } from '../../../providers/ai-gateway/language-model.ts'
+import type { JsonObject } from '../../../util/json.ts'
+import type { PartFormat } from '../format.ts'
+import { anything, like, oneOf, present, shaped, text, usual, word } from '../shape.ts'
+
+const call = { type: oneOf('tool-call'), toolCallId: text, toolName: word }
+const result = { type: oneOf('tool-result'), toolCallId: text, input: anything, args: anything }
+
+/** The parts of the AI SDK's model messages, and of a step's `content`. Version 4 has `args` and `result`. */
+export const aiSdkParts: PartFormat = {
+  knows: shaped(
+    { type: oneOf('text', 'reasoning'), text },
+    { ...call, input: usual() },
+    { ...call, args: present },
+    { ...result, output: usual() },
+    { ...result, result: present },
+    { type: oneOf('tool-error'), toolCallId: text, error: usual(), input: anything },
+    { type: oneOf('image', 'file', 'redacted-reasoning', 'reasoning-file', 'source') },
+    { type: like(/^tool-approval-(?:request|response)$/) },
+  ),
+  read: (role, parts) => languageModel.conversation.readMessage({ role, content: parts.map(asSent) }),
+}
+
+const isWrapped = shaped(
+  { type: like(/^(?:error-)?(?:text|json)$|^content$/), value: (value) => value !== undefined },
+  { type: oneOf('execution-denied') },
+)
+
+/** A part as the SDK would hand it to a provider. */
+function asSent(part: JsonObject): JsonObject {
+  const { type, args, output, result, error, ...rest } = part
+  if (type === 'tool-call') return { input: args, ...part }
+  if (type === 'tool-result') return isWrapped(output) ? part : { ...rest, type, result: output ?? result }
+  if (type === 'tool-error') return { ...rest, type: 'tool-result', result: error, isError: true }
+  if (type === 'redacted-reasoning') return { type: 'reasoning' }
+  if (type === 'image') return { type: 'file', mediaType: 'image' }
+  return type === 'file' ? { mediaType: part.mimeType, ...part } : part
+}

@@ -1,0 +1,74 @@
+import { isObject, type Json, type JsonObject } from '../../util/json.ts'
+
+/** Whether a field is as its format has it. */
+export type Check = (value: Json | undefined) => boolean
+
+/** The fields of a message or a part that hold what was said. Any others are let be, since APIs keep adding them. */
+export type Shape = Record<string, Check>
+
+/** Names that formats give to ids, times, counts and a provider's own notes. */
+const BOOKKEEPING =
+  /^(?:type|role|index|status|state|model|title|extras?|dynamic|provider_?executed|tool_?name|name|finish_?reason|stop_?reason)$|id$|_at$|edAt$|time|usage|meta|options|signature|provider|^lc_/i
+
+const usualChecks = new WeakSet<Check>()
+
+export const text: Check = (value) => typeof value === 'string'
+export const word: Check = (value) => typeof value === 'string' && value !== ''
+export const present: Check = (value) => value !== undefined && value !== null
+export const anything: Check = () => true
+export const oneOf =
+  (...allowed: string[]): Check =>
+  (value) =>
+    allowed.includes(value as string)
+export const like =
+  (pattern: RegExp): Check =>
+  (value) =>
+    typeof value === 'string' && pattern.test(value)
+export const either =
+  (...checks: Check[]): Check =>
+  (value) =>
+    checks.some((check) => check(value))
+export const optional = (check: Check): Check => either((value) => !present(value), check)
+export const listOf =
+  (check: Check): Check =>
+  (value) =>
+    Array.isArray(value) && value.every(check)
+
+/** A field that may be left out, but not where an unknown one could be it under another name. */
+export function usual(check: Check = anything): Check {
+  const marked = optional(check)
+  usualChecks.add(marked)
+  return marked
+}
+
+/** Holds for an object that has one of these shapes. */
+export function shaped(...shapes: Shape[]): Check {
+  const tables = shapes.map((shape) => ({ shape, fields: Object.entries(shape) }))
+  return (value) =>
+    isObject(value) &&
+    tables.some(
+      ({ shape, fields }) =>
+        fields.every(([name, check]) => check(value[name])) &&
+        !(
+          fields.some(([name, check]) => value[name] === undefined && usualChecks.has(check)) &&
+          strangersIn(value, Object.keys(shape)).length
+        ),
+    )
+}
+
+/** The fields that hold something, and are neither `known` nor bookkeeping. */
+export function strangersIn(object: JsonObject, known: string[]): string[] {
+  return Object.keys(object).filter(
+    (name) => !known.includes(name) && isFilled(object[name]) && !BOOKKEEPING.test(name),
+  )
+}
+
+const isFilled = (value: Json | undefined): boolean =>
+  typeof value === 'string' ? value !== '' : typeof value === 'object' && Object.keys(value ?? {}).length > 0
+
+/** Names a message or a part for its owner, without quoting what it holds. */
+export function describe(noun: string, value: Json | undefined): string {
+  if (!isObject(value)) return `${noun} that is ${Array.isArray(value) ? 'a list' : `not an object`}`
+  const kind = [value.type, value.role].find(word)
+  return `${noun}${kind ? ` of kind "${kind}"` : ''} in an unknown shape (${Object.keys(value).join(', ') || 'empty'})`
+}

@@ -1,0 +1,82 @@
+import type { DataOf, EventBody } from '../trace/events.ts'
+import { append, type Imported, unread } from './importer.ts'
+import { COMPACTED, type Said } from './messages/format.ts'
+
+/** Writes the messages of one conversation into a trace, and notes where its calls and results do not match. */
+export class Transcript {
+  readonly #trace: Imported
+  readonly #model: string | undefined
+  #previous: Said | undefined
+  #lastReply: DataOf<'model.response'> | undefined
+  #steps = 0
+  /** The calls that have no result yet, by id, each with the number of its step. */
+  readonly #waiting = new Map<string, { call: DataOf<'tool.call'>; step: number }[]>()
+
+  constructor(trace: Imported, model: string | undefined) {
+    this.#trace = trace
+    this.#model = model
+  }
+
+  get endsWithReply(): boolean {
+    return this.#previous?.isFromModel === true
+  }
+
+  add(messages: Said[], sourceIndex: number): void {
+    for (const said of messages) {
+      const isSameReply = this.#previous?.isFromModel && (said.isItem || this.#previous.isItem)
+      if (said.isFromModel && !isSameReply) {
+        this.#steps++
+        this.#lastReply = { model: this.#model }
+        append(this.#trace, [{ name: 'model.response', data: this.#lastReply }], 0, sourceIndex)
+      }
+      this.describeLastReply(said.response)
+      append(
+        this.#trace,
+        said.events.flatMap((event) => this.#checked(event)),
+        0,
+        sourceIndex,
+      )
+      this.#previous = said
+    }
+  }
+
+  describeLastReply(response: DataOf<'model.response'> | undefined): void {
+    if (response && this.#lastReply)
+      Object.assign(this.#lastReply, response, { model: response.model ?? this.#model })
+  }
+
+  /** No API goes on without a call's result, so the log has lost it. */
+  close(): void {
+    for (const { call, step } of [...this.#waiting.values()].flat())
+      if (!call.server && step < this.#steps)
+        append(this.#trace, [unread('content', `the result of ${call.name} is missing`)], 0, call.sourceIndex)
+  }
+
+  #checked(event: EventBody): EventBody[] {
+    if (event.name === 'unread') return event.data.what === COMPACTED && this.#steps > 1 ? [] : [event]
+    if (event.name === 'tool.call') {
+      // Where a call has no id, its result goes by its name.
+      event.data.id ||= event.data.name
+      const entry = { call: event.data, step: this.#steps }
+      if (!this.#waiting.get(event.data.id)?.push(entry)) this.#waiting.set(event.data.id, [entry])
+    }
+    if (event.name !== 'tool.result') return [event]
+    const id = this.#callIdFor(event.data.id)
+    if (id === undefined) return [unread('part', 'a result answers no call that the log holds')]
+    const entries = this.#waiting.get(id) ?? []
+    entries.splice(
+      entries.findIndex(({ step }) => step === entries.at(-1)?.step),
+      1,
+    )
+    if (!entries.length) this.#waiting.delete(id)
+    return [{ name: event.name, data: { ...event.data, id } }]
+  }
+
+  /** A result may name its tool or nothing, in place of the call's id. It then answers the first call that fits. */
+  #callIdFor(given: string): string | undefined {
+    if (this.#waiting.has(given)) return given
+    for (const [id, entries] of this.#waiting)
+      if (entries.some(({ call, step }) => step === this.#steps && (!given || call.name === given))) return id
+    return undefined
+  }
+}
