@@ -18,7 +18,7 @@ export default defineConfig({
       {
         test: {
           name: 'tests',
-          include: ['src/**/*.test.ts', 'test/*.test.ts'],
+          include: ['src/**/*.test.ts', 'test/*.test.ts', 'test/logs/*.test.ts'],
           setupFiles: ['test/helpers/setup.ts'],
           testTimeout: 240_000,
         },

@@ -1,6 +1,7 @@
 import { resolve } from 'node:path'
 import { type Entry, entriesOf } from '../import/read-traces.ts'
 import { chunksOf, filesOf, nameOf } from '../import/sources.ts'
+import { readEach } from '../import/trace-files.ts'
 import { TracegateError } from '../util/errors.ts'
 import { displayPath } from '../util/files.ts'
 import { didYouMean } from '../util/options.ts'
@@ -27,12 +28,11 @@ export async function* labelledRuns(
 async function* entriesIn(sources: string[], labelsFile: string | undefined): AsyncGenerator<FileEntry> {
   // A trace that counted twice would narrow the intervals, and the labels may lie in the traces' folder.
   const seen = new Set(labelsFile === undefined ? [] : [resolve(labelsFile)])
-  for (const file of await filesOf(sources)) {
-    if (seen.has(resolve(file))) continue
-    seen.add(resolve(file))
+  const files = (await filesOf(sources)).filter(({ path }) => seen.size < seen.add(resolve(path)).size)
+  yield* readEach(files, async function* (file) {
     const name = displayPath(file).startsWith('..') ? file : nameOf(displayPath(file))
     for await (const entry of entriesOf(chunksOf(file), name)) yield { ...entry, file: name }
-  }
+  })
 }
 
 async function* joined(

@@ -17,6 +17,7 @@ import { type JsonObject, textOf } from '../util/json.ts'
 import { is } from '../util/options.ts'
 import { looseKey, oneLine, plural, printable } from '../util/text.ts'
 import { defineCommand } from './command.ts'
+import { print } from './output.ts'
 import { projectSecrets } from './project-secrets.ts'
 import { sourcesFor } from './trace-files.ts'
 
@@ -79,7 +80,7 @@ export const add = defineCommand({
         ? ['', 'Left to fill in:', ...leftToFillIn(rows, old).map((line) => `  - ${line}`)]
         : []),
     ]
-    console.log(printable(lines.join('\n')))
+    await print(printable(lines.join('\n')))
     return 0
   },
 })

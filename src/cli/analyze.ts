@@ -1,9 +1,8 @@
-import { once } from 'node:events'
 import { resolve } from 'node:path'
 import { analyzeOffline, analyzeRun } from '../analysis/analyze.ts'
 import { PATTERN_NAMES } from '../analysis/patterns.ts'
 import { type Analysis, SEVERITIES } from '../analysis/types.ts'
-import { readRuns } from '../import/read-traces.ts'
+import { runsIn } from '../import/read-traces.ts'
 import { filesOf } from '../import/sources.ts'
 import { formatAnalysis } from '../report/analysis-text.ts'
 import { eventsNamed } from '../trace/events.ts'
@@ -16,6 +15,7 @@ import { oneLine, plural } from '../util/text.ts'
 import { CAPTURE_FLAGS, captureFromFlags } from './capture.ts'
 import { defineCommand, EXIT_GATE } from './command.ts'
 import { askJudgeFrom } from './model-flags.ts'
+import { print, printJson, warn } from './output.ts'
 
 const FLAGS = {
   json: { help: 'Print one JSON line for each trace' },
@@ -42,10 +42,11 @@ export const analyze = defineCommand({
     const runs = await runsFrom(sources, flags)
     const ask = flags.judge ? await askJudgeFrom(flags) : undefined
     const file = flags.output === undefined ? undefined : new PendingFile(resolve(flags.output))
-    const write = async (text: string): Promise<void> => {
-      if (file) file.append(text)
-      else if (!process.stdout.write(text)) await once(process.stdout, 'drain')
+    const write = async (text: string): Promise<boolean> => {
+      file?.append(`${text}\n`)
+      return Boolean(file) || (flags.json ? printJson : print)(text)
     }
+    const hasGate = flags.threshold !== undefined || flags['fail-on'] !== undefined
 
     const totals = { traces: 0, flagged: 0, failed: 0, unscored: 0, points: 0 }
     try {
@@ -53,14 +54,18 @@ export const analyze = defineCommand({
         const analysis = ask
           ? await analyzeRun(run, {}, ask)
           : analyzeOffline(run, {}, eventsNamed(run.events, 'judge'))
-        await write(flags.json ? jsonLine(run, analysis) : `${formatAnalysis(run, analysis)}\n\n`)
+        const isRead = await write(
+          flags.json ? jsonLine(run, analysis) : `${formatAnalysis(run, analysis)}\n`,
+        )
         const failure = gate(analysis)
-        if (failure) console.error(`${oneLine(run.id ?? '', 200)} fails: ${failure}.`)
+        if (failure) warn(`${oneLine(run.id ?? '', 200)} fails: ${failure}.`)
         totals.traces++
         totals.points += analysis.score
         if (analysis.findings.length) totals.flagged++
         if (analysis.unscored) totals.unscored++
         if (failure) totals.failed++
+        // With no reader left, only a gate that may still pass has a reason to go on.
+        if (!isRead && (!hasGate || totals.failed)) break
       }
       const { traces, flagged, unscored, points } = totals
       const facts = [
@@ -69,7 +74,7 @@ export const analyze = defineCommand({
         unscored && `${unscored} not read whole`,
         traces > unscored && `mean score ${Math.round(points / (traces - unscored))}`,
       ]
-      if (!flags.json) await write(`${facts.filter(Boolean).join(', ')}.\n`)
+      if (!flags.json) await write(`${facts.filter(Boolean).join(', ')}.`)
       file?.commit()
     } finally {
       file?.discard()
@@ -80,7 +85,7 @@ export const analyze = defineCommand({
 
 function jsonLine({ id, status, steps, toolCalls, thinking }: Run, analysis: Analysis): string {
   const stats = { steps: steps.length, toolCalls: toolCalls.length, thinkingBlocks: thinking.length }
-  return `${JSON.stringify({ id, status, stats, ...analysis })}\n`
+  return JSON.stringify({ id, status, stats, ...analysis })
 }
 
 /** Checks the arguments now, and spends nothing until the result is called. */
@@ -100,12 +105,12 @@ async function runsFrom(sources: string[], flags: Flags): Promise<() => AsyncGen
     throw new TracegateError('config', 'Name the traces to analyze: tracegate analyze FILE...')
 
   const files = await filesOf(sources.length ? sources : ['-'])
-  if (output !== undefined && files.some((name) => resolve(name) === resolve(output)))
+  if (output !== undefined && files.some(({ path }) => resolve(path) === resolve(output)))
     throw new TracegateError(
       'config',
       `The report would replace ${output}, which is an input. Choose another -o.`,
     )
-  return () => readRuns(files)
+  return () => runsIn(files)
 }
 
 /** Says why an analysis fails the gate, if it does. */

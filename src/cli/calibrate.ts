@@ -8,6 +8,7 @@ import { is, type Rule } from '../util/options.ts'
 import { plural, printable } from '../util/text.ts'
 import { defineCommand, EXIT_ERROR } from './command.ts'
 import { MODEL_FLAGS, modelFrom } from './model-flags.ts'
+import { print, printJson, warn } from './output.ts'
 import { sourcesFor } from './trace-files.ts'
 
 /** That of the eval that `init` writes. */
@@ -46,17 +47,16 @@ export const calibrate = defineCommand({
             model: modelFrom(flags),
             maxCalls: number('max-calls', is.nonNegative, DEFAULT_CALLS),
             concurrency: number('concurrency', is.count, DEFAULT_CONCURRENCY),
-            announce: (text) => console.error(printable(text)),
+            announce: (text) => warn(printable(text)),
           }
         : undefined,
     })
-    console.log(
-      flags.json ? JSON.stringify(calibration) : formatCalibration(calibration, terminalOf(process.stdout)),
-    )
+    if (flags.json) await printJson(JSON.stringify(calibration))
+    else await print(formatCalibration(calibration, terminalOf(process.stdout)))
 
     const failures = calibration.judge?.failures ?? []
     if (!failures.length) return 0
-    console.error(
+    warn(
       printable(
         `The judge gave no verdict on ${plural(failures.length, 'trace')}. The first: ${failures[0]?.error}`,
       ),

@@ -13,6 +13,7 @@ import { isObject } from '../util/json.ts'
 import { plural } from '../util/text.ts'
 import { defineCommand, EXIT_GATE } from './command.ts'
 import { MODEL_FLAGS, modelFrom } from './model-flags.ts'
+import { printJson } from './output.ts'
 
 export const CAPTURE_FLAGS = {
   system: { value: 'PROMPT', short: 's', help: 'The system prompt: its text, or a file' },
@@ -38,7 +39,7 @@ export const capture = defineCommand({
       )
     const { events, status, steps } = await captureFromFlags(task, flags)
     if (flags.output) writeAtomically(resolve(flags.output), formatTrace(events))
-    else process.stdout.write(formatTrace(events))
+    else await printJson(formatTrace(events).trimEnd())
     console.error(
       `Captured ${plural(steps.length, 'step')}, status ${status}${flags.output ? `, in ${flags.output}` : ''}.`,
     )

@@ -4,6 +4,7 @@ import { terminalOf } from '../report/terminal.ts'
 import { TracegateError } from '../util/errors.ts'
 import { defineCommand } from './command.ts'
 import { snapshotsAt, snapshotsInWorkingTree } from './git-snapshots.ts'
+import { print, printJson } from './output.ts'
 
 export const diff = defineCommand({
   usage: '[REF] [flags]    (REF is HEAD by default)',
@@ -24,8 +25,8 @@ export const diff = defineCommand({
         `There is no snapshot under this folder, now or at ${ref}. Record some with npx vitest run, and check that git does not ignore __traces__.`,
       )
     const changes = await compareSnapshots(ref, before, after)
-    if (json) console.log(JSON.stringify(changes, (_key, value) => value ?? null, 2))
-    else console.log(markdown ? markdownDiff(changes) : formatDiff(changes, terminalOf(process.stdout)))
+    if (json) await printJson(JSON.stringify(changes, (_key, value) => value ?? null, 2))
+    else await print(markdown ? markdownDiff(changes) : formatDiff(changes, terminalOf(process.stdout)))
     return 0
   },
 })

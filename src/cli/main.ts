@@ -1,9 +1,11 @@
+import { inspect } from 'node:util'
 import { isTracegateError, TracegateError } from '../util/errors.ts'
 import { type Flag, parseFlags } from '../util/flags.ts'
 import { didYouMean } from '../util/options.ts'
 import { printable } from '../util/text.ts'
 import { type Command, EXIT_ERROR } from './command.ts'
 import { commands } from './commands.ts'
+import { warn } from './output.ts'
 
 const EXIT_CODES = 'Exit codes: 0 done, 1 a gate or an eval failed, 2 wrong usage or unreadable input.'
 
@@ -14,7 +16,7 @@ export async function main(argv: string[]): Promise<number> {
       argv.includes('--optimize') ? ['optimize', ...argv.filter((arg) => arg !== '--optimize')] : argv,
     )
   } catch (error) {
-    console.error(isTracegateError(error) ? printable(error.message) : error)
+    warn(isTracegateError(error) ? printable(error.message) : inspect(error))
     return EXIT_ERROR
   }
 }

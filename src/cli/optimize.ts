@@ -15,6 +15,7 @@ import { type Flag, type FlagValues, numberFlag } from '../util/flags.ts'
 import { plural } from '../util/text.ts'
 import { agentFromFlags, CAPTURE_FLAGS } from './capture.ts'
 import { defineCommand, EXIT_GATE } from './command.ts'
+import { print } from './output.ts'
 
 const VITEST_FLAGS = {
   testNamePattern: { value: 'PATTERN', short: 't', help: "Vitest's filter on test names" },
@@ -103,7 +104,7 @@ async function optimizeOneTask(task: string, flags: Flags): Promise<number> {
     signal: interruption.signal,
     onIteration: (iteration) => console.log(formatIteration(iteration)),
   })
-  console.log(`\n${formatOptimization(result, colors)}\n`)
+  await print(`\n${formatOptimization(result, colors)}\n`)
 
   if (result.improved && file && !dryRun) {
     const change = file.replacement(result.prompt)

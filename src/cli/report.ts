@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs'
 import { resolve } from 'node:path'
+import { runsIn } from '../import/read-traces.ts'
 import { filesOf } from '../import/sources.ts'
 import { readSummaries } from '../optimize/artifacts.ts'
 import { DEFAULT_ARTIFACTS_DIR } from '../optimize/options.ts'
@@ -8,7 +9,6 @@ import { type Item, itemOfTrace, itemsOfRun } from '../report/html/items.ts'
 import { type ReportContent, writeReport } from '../report/html/page.ts'
 import { loadLastRun } from '../report/last-run.ts'
 import { summarizeRun } from '../report/run-summary.ts'
-import { readTraces } from '../run/read-traces.ts'
 import { analyzed } from '../run/standalone.ts'
 import { TracegateError } from '../util/errors.ts'
 import { plural } from '../util/text.ts'
@@ -46,13 +46,13 @@ async function ofFiles(sources: string[], output: string): Promise<Traces> {
   const files = await filesOf(sources)
   // `-o *.jsonl` makes the first match the output, so an existing trace file is refused even if it is no input.
   const isTraceFile = /\.(?:jsonl?|ndjson)$/i.test(output) && existsSync(output)
-  if (isTraceFile || files.some((file) => resolve(file) === resolve(output)))
+  if (isTraceFile || files.some(({ path }) => resolve(path) === resolve(output)))
     throw new TracegateError(
       'config',
       `The report would replace ${output}. Give -o the name of an HTML file.`,
     )
   async function* items(): AsyncGenerator<Item> {
-    for await (const trace of readTraces(files)) yield itemOfTrace(trace)
+    for await (const run of runsIn(files)) yield itemOfTrace(analyzed(run))
   }
   return { items: items(), time: Date.now() }
 }

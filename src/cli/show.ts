@@ -1,4 +1,3 @@
-import { once } from 'node:events'
 import { readRuns } from '../import/read-traces.ts'
 import { firstOf } from '../report/groups.ts'
 import { terminalOf } from '../report/terminal.ts'
@@ -7,6 +6,7 @@ import { analyzed } from '../run/standalone.ts'
 import { TracegateError } from '../util/errors.ts'
 import { oneLine } from '../util/text.ts'
 import { defineCommand } from './command.ts'
+import { print } from './output.ts'
 import { sourcesFor } from './trace-files.ts'
 
 export const show = defineCommand({
@@ -28,7 +28,7 @@ export const show = defineCommand({
       }
       const text = (tools ? formatCalls : formatTimeline)(analyzed(run), terminal, full)
       const rule = shown++ ? `\n${terminal.colors.dim('─'.repeat(terminal.columns))}\n\n` : ''
-      if (!process.stdout.write(`${rule}${text}\n`)) await once(process.stdout, 'drain')
+      if (!(await print(`${rule}${text}`))) break
     }
     if (shown) return 0
     throw new TracegateError(

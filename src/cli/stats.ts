@@ -2,6 +2,7 @@ import { formatStats, statsOf, type TraceStats } from '../report/stats-text.ts'
 import { terminalOf } from '../report/terminal.ts'
 import { readTraces } from '../run/read-traces.ts'
 import { defineCommand } from './command.ts'
+import { print } from './output.ts'
 import { sourcesFor } from './trace-files.ts'
 
 export const stats = defineCommand({
@@ -11,7 +12,7 @@ export const stats = defineCommand({
   async run(sources) {
     const traces: TraceStats[] = []
     for await (const trace of readTraces(sourcesFor('stats', sources))) traces.push(statsOf(trace))
-    console.log(formatStats(traces, terminalOf(process.stdout)))
+    await print(formatStats(traces, terminalOf(process.stdout)))
     return 0
   },
 })

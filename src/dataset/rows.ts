@@ -1,6 +1,7 @@
 import { createRequire } from 'node:module'
 import { messageOf, TracegateError } from '../util/errors.ts'
 import { checkDepth, isObject, type Json, type JsonObject, parseJson, tryParseJson } from '../util/json.ts'
+import { faultyLineOf } from '../util/json-fault.ts'
 import { looseKey, oneLine } from '../util/text.ts'
 
 /** One record of a dataset. `where` is its file and line. */
@@ -48,8 +49,7 @@ function parseOrRefuse(text: string, where: (line: number) => string): Json {
   try {
     return parseJson(text)
   } catch (error) {
-    const position = /position (\d+)/.exec(messageOf(error))?.[1]
-    const line = position ? text.slice(0, Number(position)).split('\n').length : 0
+    const line = faultyLineOf(text.split('\n')) + 1
     throw new TracegateError('input', `${where(line)} is not valid JSON: ${oneLine(messageOf(error), 200)}`)
   }
 }
@@ -79,7 +79,7 @@ export const holdsLines = (text: string): boolean =>
 function readJson(text: string, file: string, kind: RowKind): Row[] {
   if (!text.trim()) return []
   if (holdsLines(text)) return readJsonLines(text, file, kind)
-  const value = parseOrRefuse(text, (line) => (line ? `${file}:${line}` : file))
+  const value = parseOrRefuse(text, (line) => `${file}:${line}`)
   const lists = isObject(value) ? Object.values(value).filter(Array.isArray) : []
   const items = isObject(value) && kind.key in value ? [value] : lists.length === 1 ? lists[0] : value
   if (!Array.isArray(items)) throw new TracegateError('input', `${file} must hold an array of ${kind.rows}.`)

@@ -13,6 +13,8 @@ export interface Imported {
   events: TraceEvent[]
   /** The `labels` field of its record. It is kept out of the events, so that no analysis can see it. */
   labels?: Json
+  /** A session in which nothing was asked of the model. It is no trace, and its file is no mistake. */
+  isIdle?: boolean
 }
 
 /** Takes a file's records in order, and hands back each trace as soon as it is whole. */

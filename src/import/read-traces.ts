@@ -8,16 +8,20 @@ import { conversation, looksLikeMessage, messageLines } from './conversation.ts'
 import type { Imported, Importer, Reader } from './importer.ts'
 import { reactLog } from './react-log.ts'
 import { recordsOf } from './records.ts'
-import { chunksOf, filesOf, nameOf } from './sources.ts'
+import { chunksOf, filesOf, nameOf, type TraceFile } from './sources.ts'
 import { spans } from './spans.ts'
+import { readEach } from './trace-files.ts'
 import { tracegate } from './tracegate.ts'
 
 const IMPORTERS: Importer[] = [tracegate, atif, conversation, claudeCode, spans, reactLog, messageLines]
 
 /** Streams the runs in files, directories and globs, or in standard input for `-`, whatever their format. */
 export async function* readRuns(source: string | string[]): AsyncGenerator<Run> {
-  for (const file of await filesOf([source].flat())) yield* runsOf(chunksOf(file), nameOf(file))
+  yield* runsIn(await filesOf([source].flat()))
 }
+
+export const runsIn = (files: TraceFile[]): AsyncGenerator<Run> =>
+  readEach(files, (path) => runsOf(chunksOf(path), nameOf(path)))
 
 export async function* runsOf(stream: AsyncIterable<Buffer>, file: string): AsyncGenerator<Run> {
   for await (const { run } of entriesOf(stream, file)) yield run
@@ -30,9 +34,9 @@ export interface Entry extends Pick<Imported, 'where' | 'labels'> {
 
 export async function* entriesOf(stream: AsyncIterable<Buffer>, file: string): AsyncGenerator<Entry> {
   let count = 0
-  for await (const { id, where, events, labels } of tracesOf(stream, file)) {
+  for await (const { id, where, events, labels, isIdle } of tracesOf(stream, file)) {
     count++
-    yield { run: Object.assign(viewRun(events), { id: id ?? where }), where, labels }
+    if (!isIdle) yield { run: Object.assign(viewRun(events), { id: id ?? where }), where, labels }
   }
   if (!count) throw new TracegateError('input', `${file} holds no trace.`)
 }

@@ -2,10 +2,18 @@ import { isUtf8 } from 'node:buffer'
 import { MAX_LINE_LENGTH, tooLong } from '../trace/jsonl.ts'
 import { TracegateError } from '../util/errors.ts'
 import { encodingOf } from '../util/files.ts'
-import { checkDepth, type Json, parseJson, tryParseJson } from '../util/json.ts'
+import { checkDepth, type Json, tryParseJson } from '../util/json.ts'
+import { faultyLineOf } from '../util/json-fault.ts'
 import { oneLine } from '../util/text.ts'
 
-const LINE_FEED = 0x0a
+const LINE_END = /\r\n?|\n/
+
+interface Line {
+  number: number
+  bytes: Buffer
+  /** False for a last line with no line end. */
+  isEnded: boolean
+}
 
 /** A JSON value of a file, and the `file:line` on which it starts. */
 interface Located {
@@ -31,7 +39,10 @@ export async function* recordsOf(stream: AsyncIterable<Buffer>, file: string): A
   let document: Document | undefined
   let hasOneValueALine = false
 
-  for await (const [number, line] of linesOf(asUtf8(stream), file)) {
+  for await (const raw of linesOf(asUtf8(stream), file)) {
+    const { number, bytes } = raw
+    if (!isUtf8(bytes) || bytes.includes(0)) throw damaged(raw, file, hasOneValueALine)
+    const line = bytes.toString()
     if (!document) {
       // Trimming drops a byte order mark too.
       const text = line.trim()
@@ -42,14 +53,15 @@ export async function* recordsOf(stream: AsyncIterable<Buffer>, file: string): A
         yield located(value, number)
         continue
       }
-      if (!/^[[{]/.test(text) || (hasOneValueALine && text.length > 1)) throw notJson(file, number, text)
+      if (!/^[[{]/.test(text) || (hasOneValueALine && text.length > 1))
+        throw damaged(raw, file, hasOneValueALine)
       document = { firstLine: number, lines: [text], length: text.length }
       continue
     }
     document.lines.push(line)
     document.length += line.length
     if (document.length > MAX_LINE_LENGTH) throw tooLong(`The JSON value at ${file}:${document.firstLine}`)
-    if (document.unindented || !/^[\]}]\r?$/.test(line)) continue
+    if (document.unindented || !/^[\]}]$/.test(line)) continue
     const value = tryParseJson(document.lines.join('\n'))
     document.unindented = value === undefined
     if (value === undefined) continue
@@ -59,30 +71,26 @@ export async function* recordsOf(stream: AsyncIterable<Buffer>, file: string): A
   if (document) yield located(parseDocument(document, file), document.firstLine)
 }
 
-async function* linesOf(stream: AsyncIterable<Buffer>, file: string): AsyncGenerator<[number, string]> {
-  let [pieces, length, number]: [Buffer[], number, number] = [[], 0, 1]
+// Not node:readline, which also breaks at U+2028 inside a string, and hides bytes that are not UTF-8.
+async function* linesOf(stream: AsyncIterable<Buffer>, file: string): AsyncGenerator<Line> {
+  let [rest, number, endedInReturn] = ['', 1, false]
   for await (const chunk of stream) {
-    for (let start = 0; start < chunk.length; ) {
-      const end = chunk.indexOf(LINE_FEED, start)
-      const piece = chunk.subarray(start, end < 0 ? undefined : end)
-      pieces.push(piece)
-      length += piece.length
-      if (length > MAX_LINE_LENGTH) throw tooLong(`${file}:${number}`)
-      if (end < 0) break
-      yield decodedLine(pieces, file, number++)
-      ;[pieces, length, start] = [[], 0, end + 1]
+    const bytes = chunk.toString('latin1')
+    const [first = '', ...others] = bytes.slice(endedInReturn && bytes[0] === '\n' ? 1 : 0).split(LINE_END)
+    endedInReturn = bytes.endsWith('\r')
+    rest += first
+    if (rest.length > MAX_LINE_LENGTH) throw tooLong(`${file}:${number}`)
+    for (const next of others) {
+      yield { number: number++, bytes: Buffer.from(rest, 'latin1'), isEnded: true }
+      rest = next
     }
   }
-  if (length) yield decodedLine(pieces, file, number)
+  if (rest) yield { number, bytes: Buffer.from(rest, 'latin1'), isEnded: false }
 }
 
-function decodedLine(pieces: Buffer[], file: string, number: number): [number, string] {
-  const bytes = pieces.length === 1 ? (pieces[0] as Buffer) : Buffer.concat(pieces)
-  if (isUtf8(bytes) && !bytes.includes(0)) return [number, bytes.toString()]
-  throw new TracegateError(
-    'input',
-    `${file}:${number} is not UTF-8 text. Unpack the file, or save it as UTF-8.`,
-  )
+/** A stream's text in pieces, good enough to search. */
+export async function* textOfFile(stream: AsyncIterable<Buffer>): AsyncGenerator<string> {
+  for await (const chunk of asUtf8(stream)) yield chunk.toString()
 }
 
 /** Windows PowerShell redirects output as UTF-16. */
@@ -95,25 +103,30 @@ async function* asUtf8(stream: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
 }
 
 function parseDocument({ lines, firstLine }: Document, file: string): Json {
-  const text = lines.join('\n')
-  try {
-    return parseJson(text)
-  } catch (error) {
-    const index = faultyLine(lines, (error as Error).message)
-    throw notJson(file, firstLine + index, lines[index] ?? '')
-  }
-}
-
-function faultyLine(lines: string[], message: string): number {
+  const value = tryParseJson(lines.join('\n'))
+  if (value !== undefined) return value
   // If the next line is whole, this was a file of one value a line whose first line is broken.
   const next = lines.slice(1).find((line) => line.trim()) ?? ''
-  if ((lines[0] ?? '').length > 1 && next.startsWith('{') && tryParseJson(next.trim())) return 0
-  // The parser gives either the position of the fault or the text around it.
-  const text = lines.join('\n')
-  const position = / at position (\d+)/.exec(message)?.[1]
-  const around = /, \.\.\."(.{10,40})"(?:\.\.\.)? is not valid/s.exec(message)?.[1]
-  const offset = position ? Number(position) : around ? text.indexOf(around) + 10 : text.trimEnd().length
-  return text.slice(0, offset).split('\n').length - 1
+  const hasLines = (lines[0] ?? '').length > 1 && next.startsWith('{') && tryParseJson(next.trim())
+  const index = hasLines ? 0 : faultyLineOf(lines)
+  throw notJson(file, firstLine + index, lines[index] ?? '')
+}
+
+/** Says what is wrong with a line that is no text, or no JSON. After good lines, the file as a whole is not at fault. */
+function damaged({ number, bytes, isEnded }: Line, file: string, followsGoodLines: boolean): TracegateError {
+  const fault = (text: string): TracegateError => new TracegateError('input', `${file}:${number} ${text}`)
+  const text = bytes.toString().trim()
+  const isJsonLine = followsGoodLines || text.startsWith('{"')
+  if (bytes.includes(0) && (isJsonLine || bytes.subarray(0, 8).every((byte) => !byte)))
+    return fault('is damaged: it holds NUL bytes, as a crash leaves them. Remove them, or the line.')
+  if (bytes.includes(0) || (!isUtf8(bytes) && (!isJsonLine || tryParseJson(text) !== undefined)))
+    return fault(
+      `is not UTF-8 text. ${isJsonLine ? 'Save the file' : 'Unpack the file, or save it'} as UTF-8.`,
+    )
+  if (isEnded || !isJsonLine) return notJson(file, number, text)
+  return fault(
+    `is not valid JSON: the file breaks off within it. Wait until the file is written, or remove the line: ${oneLine(text, 80)}`,
+  )
 }
 
 function notJson(file: string, line: number, text: string): TracegateError {

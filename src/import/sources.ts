@@ -6,10 +6,18 @@ import { messageOf, TracegateError } from '../util/errors.ts'
 const STANDARD_INPUT = '-'
 const CHUNK_BYTES = 2 ** 18
 
+export interface TraceFile {
+  path: string
+  /** The folder or glob, unless the file itself was named. */
+  foundIn?: string
+}
+
 /** The files that paths, directories and globs stand for. Each must stand for at least one. */
-export async function filesOf(sources: string[]): Promise<string[]> {
+export async function filesOf(sources: string[]): Promise<TraceFile[]> {
   if (!sources.length) throw new TracegateError('config', 'Name at least one file of traces.')
-  return (await Promise.all(sources.map(expand))).flat()
+  const filesIn = async (source: string): Promise<TraceFile[]> =>
+    (await expand(source)).map((path) => ({ path, foundIn: path === source ? undefined : source }))
+  return (await Promise.all(sources.map(filesIn))).flat()
 }
 
 async function expand(source: string): Promise<string[]> {

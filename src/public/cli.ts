@@ -1,11 +1,6 @@
 #!/usr/bin/env node
 import { main } from '../cli/main.ts'
-import { systemCodeOf } from '../util/errors.ts'
+import { allowClosedPipes } from '../cli/output.ts'
 
-// A reader such as `head` may close the pipe early.
-process.stdout.on('error', (error) => {
-  if (systemCodeOf(error) !== 'EPIPE') throw error
-  process.exit()
-})
-
+allowClosedPipes()
 process.exitCode = await main(process.argv.slice(2))

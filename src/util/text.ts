@@ -19,6 +19,18 @@ export function oneLine(text: string, length: number): string {
     : line
 }
 
+// GitHub obeys `::name::` at the start of a line, and `##[name]` anywhere in it. Azure Pipelines obeys `##vso[`.
+const LEADING_COMMAND = /^([^\S\r\n]*)::(?=[^\r\n]*::)/gm
+const INNER_COMMAND = /(##(?:vso)?)\[/g
+
+/** Whole lines that a CI runner will show and not obey. */
+export function inert(lines: string): string {
+  return lines.replace(LEADING_COMMAND, '$1\\::').replace(INNER_COMMAND, '$1\\[')
+}
+
+/** The same for JSON, whose value does not change. */
+export const inertJson = (json: string): string => json.replace(INNER_COMMAND, '$1\\u005b')
+
 /** For a failure that is put on one line, where carets would point at nothing. */
 export const withoutCarets = (text: string): string => text.replace(/^ +\^+/gm, '')
 

@@ -44,6 +44,8 @@ export class Context {
   recent: Recent
   /** The step that replies to the user's latest message. */
   turnStart = 0
+  readonly #heard: Source[] = []
+  readonly #seen: Source[] = []
 
   constructor(run: Run) {
     this.run = run
@@ -106,13 +108,17 @@ export class Context {
 
   hear({ text, step }: UserMessage): void {
     this.turnStart = step
-    const [prompt, ...messages] = this.recent.told as [Source, ...Source[]]
-    this.recent = { ...this.recent, told: [prompt, ...[...messages, { text }].slice(-RECENT_MESSAGES)] }
-    this.#learn(text)
+    this.#tell(this.#heard, text)
   }
 
-  /** What the program showed the agent, such as an attached file. */
+  /** What the program showed the agent, such as an attached file. It does not crowd out what the user said. */
   see(text: string): void {
+    this.#tell(this.#seen, text)
+  }
+
+  #tell(latest: Source[], text: string): void {
+    if (latest.push({ text }) > RECENT_MESSAGES) latest.shift()
+    this.recent = { ...this.recent, told: [this.recent.told[0] as Source, ...this.#seen, ...this.#heard] }
     this.#learn(text)
   }
 

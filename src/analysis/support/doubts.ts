@@ -79,7 +79,7 @@ function doubtsOf(run: Conversation, isOwn: (step: Step) => boolean): PlacedDoub
   }
   for (const step of run.steps) {
     for (const message of step.userMessages) context.hear(message)
-    for (const { text } of step.context ?? []) context.see(text)
+    if (step.context) context.see(step.context.map(({ text }) => text).join('\n'))
     if (!isOwn(step)) {
       context.inherit(step)
       continue

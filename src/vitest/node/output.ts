@@ -8,6 +8,7 @@ import { terminalOf } from '../../report/terminal.ts'
 import { formatMs, formatSpend } from '../../report/units.ts'
 import { messageOf } from '../../util/errors.ts'
 import { displayPath } from '../../util/files.ts'
+import { inert } from '../../util/text.ts'
 import { briefingOf } from './briefing.ts'
 
 const PROGRESS_CHECK_INTERVAL = 1000
@@ -20,8 +21,8 @@ function hasReporter({ config }: Vitest, names: string[]): boolean {
 
 /** Prints beside Vitest's own text. Any other reporter may be writing data to standard output, so it gets that to itself. */
 export function say(vitest: Vitest, text: string): void {
-  if (hasReporter(vitest, FOR_PEOPLE)) vitest.logger.log(text)
-  else vitest.logger.error(text)
+  if (hasReporter(vitest, FOR_PEOPLE)) vitest.logger.log(inert(text))
+  else vitest.logger.error(inert(text))
 }
 
 /** Says when a run starts to call a model, and now and then what it has spent. Returns the function that stops it. */

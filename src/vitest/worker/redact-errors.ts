@@ -1,6 +1,7 @@
 import type { TestContext } from 'vitest'
 import { modelEnv } from '../../providers/model-env.ts'
 import { redactorFor } from '../../run/context.ts'
+import { inert } from '../../util/text.ts'
 import { workerSettings } from './settings.ts'
 
 // A client keeps its token between tests, so one test may print what another's run was issued.
@@ -17,4 +18,8 @@ export function redactErrors({ result }: TestContext['task']): void {
   const redactor = redactorFor({ redact, env: modelEnv() }, model, judge)
   for (const key of keysOfRuns) redactor.addKey(key)
   redactor.error({ message: '', errors: result.errors })
+  // Vitest prints these as they are, and they quote the agent.
+  for (const error of result.errors)
+    for (const field of ['message', 'stack', 'diff'] as const)
+      if (typeof error[field] === 'string') Reflect.set(error, field, inert(error[field]))
 }
