@@ -4,9 +4,17 @@ import { asObject, asString, isObject, type Json, type JsonObject } from '../uti
 import { append, checkLength, type Imported, type Importer, idOf, unread } from './importer.ts'
 import { ROLES } from './messages/chat.ts'
 import { readHead } from './messages/head.ts'
-import { openResponse } from './messages/response-body.ts'
-import { present, strangersIn } from './messages/shape.ts'
-import { isMessage, MESSAGES_FIELDS, messagesIn, readMessage, readResponse, repliesIn } from './messages.ts'
+import { assembled, openResponse } from './messages/response-body.ts'
+import { decoded, like, present, strangersIn } from './messages/shape.ts'
+import {
+  isMessage,
+  listIn,
+  MESSAGES_FIELDS,
+  messagesIn,
+  readMessage,
+  readResponse,
+  repliesIn,
+} from './messages.ts'
 import { Transcript } from './transcript.ts'
 
 const REQUEST_FIELDS = ['request', 'responses_create_params', 'body', 'params']
@@ -21,9 +29,9 @@ export const conversation: Importer = {
     const request = requestOf(record)
     return (
       Array.isArray(request.messages) ||
-      [request.contents, request.history, request.input, request.prompt].some(isMessageList) ||
+      MESSAGES_FIELDS.some((name) => listIn(request[name])) ||
       (messagesIn(request) !== undefined && openResponse(responseOf(record)) !== undefined) ||
-      isMessageList(responseOf(record).output)
+      listIn(responseOf(record).output) !== undefined
     )
   },
   open: () => ({
@@ -55,8 +63,12 @@ export function looksLikeMessage(value: Json): boolean {
   return typeof asObject(value).role === 'string' || isMessage(value)
 }
 
-const isMessageList = (value: Json | undefined): boolean => Array.isArray(value) && value.some(isMessage)
-const bodyOf = (value: Json | undefined): JsonObject => asObject(asObject(value).body ?? value)
+/** A recorder may keep a body as the text that was sent. */
+function bodyOf(value: Json | undefined): JsonObject {
+  const body = decoded(asObject(value).body ?? value)
+  return like(/^(?:data|event)?:/)(body) ? (assembled(asString(body)) ?? asObject(value)) : asObject(body)
+}
+
 const responseOf = (record: JsonObject): JsonObject =>
   isObject(record.response) ? bodyOf(record.response) : record
 
@@ -136,4 +148,4 @@ function addReply(record: JsonObject, transcript: Transcript, index: number): vo
 }
 
 const holdsReply = (value: Json | undefined): boolean =>
-  isMessageList(value) || repliesIn(bodyOf(value)) !== undefined
+  listIn(value) !== undefined || repliesIn(bodyOf(value)) !== undefined

@@ -9,7 +9,7 @@ import { mastraMessage } from './messages/mastra.ts'
 import { agentsItem } from './messages/openai-agents.ts'
 import { openResponse, type ResponseBody } from './messages/response-body.ts'
 import { responsesItem } from './messages/responses.ts'
-import { describe } from './messages/shape.ts'
+import { decoded, describe } from './messages/shape.ts'
 import { uiMessage } from './messages/ui.ts'
 
 export type { Said }
@@ -44,9 +44,15 @@ export function readMessage(value: Json): Said[] {
   return formatOf(message)?.read(message) ?? unknownMessage(value)
 }
 
+/** A list of messages, which may be written as text. */
+export function listIn(value: Json | undefined): Json[] | undefined {
+  const list = decoded(value)
+  return Array.isArray(list) && list.some(isMessage) ? list : undefined
+}
+
 /** The messages of a request, or undefined if it has no field for them. */
 export function messagesIn(request: JsonObject): Json[] | undefined {
-  const values = MESSAGES_FIELDS.map((name) => request[name])
+  const values = MESSAGES_FIELDS.map((name) => listIn(request[name]) ?? request[name])
   const given =
     values.find(Array.isArray) ?? values.find((value) => typeof value === 'string' || isMessage(value))
   return given === undefined ? undefined : listed(given, 'user')

@@ -13,12 +13,16 @@ import {
   type JsonObject,
   textOf,
 } from '../util/json.ts'
-import { append, type Imported, type Importer, idOf, timeOf } from './importer.ts'
+import { append, type Imported, type Importer, idOf, timeOf, unread } from './importer.ts'
+import { strangersIn } from './messages/shape.ts'
 
 const CALL_EVENTS = new Set(['react.tool_call', 'react.action', 'tool.call'])
 const RESULT_EVENTS = new Set(['tool.result', 'tool.error', 'react.observation'])
 const OPENING = /^(?:react|loop|agent|run)\.start$/
 const KNOWN = /^(?:react|loop|llm|tool|agent|run|cache)\./
+/** Other events are skipped, unless their names say that they hold a part of the run. */
+const SPOKEN = /^(?!cache)\w+\..*(?:final|answer|reply|result|observation|output)/
+const NAMING_FIELDS = ['tool', 'action', 'thought', 'thinking', 'reasoning', 'step', 'reason']
 /** A call is matched with a second record of itself among this many latest ones. */
 const RECENT_CALLS = 64
 
@@ -82,13 +86,21 @@ class Log {
     if (CALL_EVENTS.has(name)) this.call(name, data, where)
     else if (RESULT_EVENTS.has(name)) this.result(name, data)
     else if (name === 'llm.complete') this.completion(data)
-    else if (name === 'react.final')
-      this.answer(
-        textOf(data.answer ?? data.final_answer ?? data.output ?? data.result ?? data.text ?? data.content),
-        data,
-      )
-    else if (name === 'loop.done') this.end(data)
+    else if (name === 'react.final') {
+      const answer =
+        data.answer ?? data.final_answer ?? data.output ?? data.result ?? data.text ?? data.content
+      this.answer(textOf(answer), data)
+      if (answer === undefined) this.noteUnread(name, data, 'answer')
+    } else if (name === 'loop.done') this.end(data)
     else if (name === 'react.step' || name === 'react.thought' || OPENING.test(name)) this.thought(name, data)
+    else if (KNOWN.test(name) && SPOKEN.test(name) && strangersIn(data, NAMING_FIELDS).length)
+      this.add(unread('part', `an event named ${name}`))
+  }
+
+  /** For an event that lacks its main field, and may hold it under another name. */
+  private noteUnread(event: string, data: JsonObject, wanted: string): void {
+    const [stranger] = strangersIn(data, NAMING_FIELDS)
+    if (stranger) this.add(unread('content', `a ${event} event has "${stranger}" and no "${wanted}"`))
   }
 
   private add(...bodies: EventBody[]): void {
@@ -176,6 +188,7 @@ class Log {
     // In a log that marks no steps, a call after a result starts the next one.
     const { step: last } = this
     const step = last && (last.loggedAs.size || !last.calls.at(-1)?.isAnswered) ? last : this.openStep()
+    if (written === undefined) this.noteUnread(event, fields, 'args')
     const call = { id: `call_${this.trace.events.length}`, name, input }
     step.calls.push({ data: call, ts: this.now, loggedAs: new Set([event]), isAnswered: false })
     this.add(...textEvent('thinking', thinkingIn(data)), { name: 'tool.call', data: call })
@@ -186,7 +199,11 @@ class Log {
     const call = this.step?.calls
       .slice(-RECENT_CALLS)
       .find(({ data, isAnswered }) => !isAnswered && (!name || data.name === name))
-    if (!call) return
+    if (!call) {
+      // A result too may be logged under two names.
+      if (!this.step?.calls.length) this.add(unread('part', `a ${event} event follows no call`))
+      return
+    }
     call.isAnswered = true
     const failed =
       event === 'tool.error' || Boolean(data.error) || data.success === false || data.ok === false
@@ -199,6 +216,7 @@ class Log {
       data.message ??
       data.preview ??
       null
+    if (output === null) this.noteUnread(event, data, 'result')
     const ms = durationIn(data) ?? Math.round(this.now - call.ts)
     this.add({
       name: 'tool.result',

@@ -1,11 +1,15 @@
+import type { TraceEvent } from '../trace/events.ts'
 import { type Run, viewRun } from '../trace/view.ts'
 import { TracegateError } from '../util/errors.ts'
 import { isObject, type Json, textOf } from '../util/json.ts'
 import { oneLine } from '../util/text.ts'
+import { aiSdkSteps } from './ai-sdk-steps.ts'
 import { atif } from './atif.ts'
 import { claudeCode } from './claude-code.ts'
 import { conversation, looksLikeMessage, messageLines } from './conversation.ts'
-import type { Imported, Importer, Reader } from './importer.ts'
+import { append, type Imported, type Importer, type Reader, unread } from './importer.ts'
+import { langGraph } from './langgraph.ts'
+import { openaiAgents } from './openai-agents.ts'
 import { reactLog } from './react-log.ts'
 import { recordsOf } from './records.ts'
 import { chunksOf, filesOf, nameOf, type TraceFile } from './sources.ts'
@@ -13,7 +17,18 @@ import { spans } from './spans.ts'
 import { readEach } from './trace-files.ts'
 import { tracegate } from './tracegate.ts'
 
-const IMPORTERS: Importer[] = [tracegate, atif, conversation, claudeCode, spans, reactLog, messageLines]
+const IMPORTERS: Importer[] = [
+  tracegate,
+  atif,
+  aiSdkSteps,
+  openaiAgents,
+  langGraph,
+  conversation,
+  claudeCode,
+  spans,
+  reactLog,
+  messageLines,
+]
 
 /** Streams the runs in files, directories and globs, or in standard input for `-`, whatever their format. */
 export async function* readRuns(source: string | string[]): AsyncGenerator<Run> {
@@ -34,11 +49,20 @@ export interface Entry extends Pick<Imported, 'where' | 'labels'> {
 
 export async function* entriesOf(stream: AsyncIterable<Buffer>, file: string): AsyncGenerator<Entry> {
   let count = 0
-  for await (const { id, where, events, labels, isIdle } of tracesOf(stream, file)) {
+  for await (const trace of tracesOf(stream, file)) {
+    const { id, where, events, labels, isIdle } = trace
+    if (lacksTask(events))
+      append(trace, [unread('task', "the user's request, which the log does not hold")], events.at(-1)?.ts)
     count++
     if (!isIdle) yield { run: Object.assign(viewRun(events), { id: id ?? where }), where, labels }
   }
   if (!count) throw new TracegateError('input', `${file} holds no trace.`)
+}
+
+function lacksTask(events: TraceEvent[]): boolean {
+  const tellsOfIt = ({ name, data }: TraceEvent): boolean =>
+    name === 'user' || name === 'trace.start' || (name === 'unread' && data.of === 'task')
+  return !events.some(tellsOfIt) && events.some(({ name }) => name === 'model.response')
 }
 
 async function* tracesOf(stream: AsyncIterable<Buffer>, file: string): AsyncGenerator<Imported> {
@@ -73,6 +97,6 @@ function recordsIn(value: Json): Json[] {
 function unknownFormat(where: string, record: Json): TracegateError {
   return new TracegateError(
     'input',
-    `${where} is in no trace format that tracegate knows: ${oneLine(textOf(record), 80)}. It reads its own JSONL, ReAct logs, OpenAI Chat and Responses, Anthropic Messages, Claude Code transcripts, OpenTelemetry GenAI and OpenInference spans, and ATIF.`,
+    `${where} is in no trace format that tracegate knows: ${oneLine(textOf(record), 80)}. node_modules/tracegate/docs/importing.md lists the formats, and how to save each.`,
   )
 }

@@ -21,7 +21,7 @@ export class Transcript {
     return this.#previous?.isFromModel === true
   }
 
-  add(messages: Said[], sourceIndex: number): void {
+  add(messages: Said[], sourceIndex?: number): void {
     for (const said of messages) {
       const isSameReply = this.#previous?.isFromModel && (said.isItem || this.#previous.isItem)
       if (said.isFromModel && !isSameReply) {

@@ -28,6 +28,9 @@ export function looksLikeError(output: Json | undefined, call?: { name: string }
   if (isObject(output)) return isErrorObject(output)
   if (typeof output !== 'string') return false
   const head = output.slice(0, HEAD_LENGTH).trim()
+  // Some SDKs write every result as JSON, text included.
+  if (head.startsWith('"') && output.length <= MAX_PARSED_LENGTH)
+    return looksLikeError(tryParseJson(output), call)
   if (!head.startsWith('{'))
     return ERROR_TEXTS.some((pattern) => pattern.test(head)) && !(call && isFileText(output, call.name))
   const parsed =

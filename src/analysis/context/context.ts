@@ -14,7 +14,8 @@ const RECENT_MESSAGES = 4
 const EDGE_LENGTH = 1000
 /** A shorter prompt or task holds no document to answer from. */
 const MIN_DOCUMENT_LENGTH = 300
-const UNREADABLE = /\[\w{0,12}(?:image|audio|file|document)\w{0,12}\]|\[binary data/
+const UNREADABLE =
+  /\[\w{0,12}(?:image|audio|file|document|video)\w{0,12}\]|\[(?:image|audio|video|application|text)\/[\w.+-]{1,80}\]|\[binary data/
 
 const latestText = once(({ results, told }: Recent): string =>
   [...results, ...told.slice(1)].map(({ text }) => text.slice(0, EDGE_LENGTH)).join('\n'),

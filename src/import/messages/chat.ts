@@ -6,6 +6,7 @@ import { readContent } from './content.ts'
 import { type MessageFormat, unknownMessage } from './format.ts'
 import {
   anything,
+  like,
   listOf,
   oneOf,
   optional,
@@ -34,6 +35,7 @@ const FIELDS = {
   tool_plan: optional(text),
 }
 const isInOrder = shaped(FIELDS)
+const PARTS_AS_TEXT = /^[[{"](?=.*"(?:toolCallId|toolUseId|tool_use)\\*")/s
 
 /** A role and its content, as OpenAI Chat, Anthropic, Converse and the AI SDK's model messages have it. */
 export const chatMessage: MessageFormat = {
@@ -42,6 +44,10 @@ export const chatMessage: MessageFormat = {
   read(message) {
     const isFromModel = message.role === 'assistant'
     if (!isInOrder(message)) return unknownMessage(message, isFromModel)
+    if (isFromModel && like(PARTS_AS_TEXT)(message.content))
+      return [
+        { isFromModel, events: [unread('part', "a reply's parts are saved as JSON text. Parse them first")] },
+      ]
     const events = isFromModel ? readReply(message) : readOther(message)
     const hidden = events.some(({ name }) => name === 'tool.call')
       ? []

@@ -1,7 +1,7 @@
 import { asObjects } from '../../util/json.ts'
 import { readContent } from './content.ts'
 import { type MessageFormat, unknownMessage } from './format.ts'
-import { present } from './shape.ts'
+import { present, strangersIn } from './shape.ts'
 
 /** One of Gemini's `contents`. Its parts have no type, and a user's may have no role. */
 export const geminiContent: MessageFormat = {
@@ -17,7 +17,9 @@ export const geminiContent: MessageFormat = {
   read(message) {
     const { role, parts = message.content } = message
     const isFromModel = role === 'model'
-    if (!present(parts)) return unknownMessage(message, isFromModel)
+    // Without a role it is the user's, unless another field may hold one.
+    if (!present(parts) || (!role && strangersIn(message, ['parts']).length))
+      return unknownMessage(message, isFromModel)
     const speaker = isFromModel ? 'assistant' : role === 'system' ? role : 'user'
     return [{ isFromModel, events: readContent(speaker, parts) }]
   },

@@ -1,23 +1,37 @@
-import { asObject, type Json, type JsonObject, tryParseJson } from '../../util/json.ts'
+import { asObject, asString, type JsonObject } from '../../util/json.ts'
 import { type MessageFormat, unknownMessage } from './format.ts'
+import { decoded, oneOf } from './shape.ts'
 import { uiMessage } from './ui.ts'
 
 /** A row of Mastra's table of messages holds it as text. */
 function contentOf({ content }: JsonObject): JsonObject {
-  const isText = typeof content === 'string' && content.startsWith('{"format":')
-  return asObject(isText ? tryParseJson(content) : content)
+  return asObject(typeof content === 'string' && content.includes('"parts"') ? decoded(content) : content)
 }
 
-const isNumber = (value: Json | undefined): boolean => typeof value === 'number'
+const isStored = ({ format, parts }: JsonObject): boolean =>
+  format === 2 ||
+  (Array.isArray(parts) && parts.some((part) => oneOf('text', 'tool-invocation')(asObject(part).type)))
 
 /** A message as Mastra stores it. Its content is a UI message of the AI SDK. */
 export const mastraMessage: MessageFormat = {
-  recognizes: (message) => typeof message.role === 'string' && isNumber(contentOf(message).format),
+  recognizes: (message) => typeof message.role === 'string' && isStored(contentOf(message)),
 
   read(message) {
-    const inner = { ...contentOf(message), role: message.role }
-    return uiMessage.recognizes(inner)
-      ? uiMessage.read(inner)
-      : unknownMessage(inner, inner.role === 'assistant')
+    const content = contentOf(message)
+    const isSignal = message.role === 'signal'
+    // An error is the framework's own note of a failed call to the model.
+    const parts = Array.isArray(content.parts)
+      ? content.parts.filter((part) => asObject(part).type !== 'error')
+      : content.parts
+    const inner = { ...content, parts, role: isSignal ? 'user' : message.role }
+    if (!uiMessage.recognizes(inner))
+      return unknownMessage({ ...content, role: inner.role }, inner.role === 'assistant')
+    const said = uiMessage.read(inner)
+    // A signal is shown to the model, and only some are the user's words.
+    if (!isSignal || /^user/.test(asString(asObject(asObject(content.metadata).signal).type))) return said
+    return said.map(({ events }) => ({
+      isFromModel: false,
+      events: events.map((event) => (event.name === 'user' ? { name: 'context', data: event.data } : event)),
+    }))
   },
 }

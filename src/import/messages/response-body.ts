@@ -7,7 +7,9 @@ import { field } from '../../providers/gemini/request.ts'
 import { chat as ollamaChat } from '../../providers/ollama/chat.ts'
 import { openaiChat } from '../../providers/openai/chat.ts'
 import { openaiResponses } from '../../providers/openai/responses.ts'
+import { replyReader } from '../../providers/reply-reader.ts'
 import type { DataOf } from '../../trace/events.ts'
+import { TracegateError } from '../../util/errors.ts'
 import { asObject, asObjects, isObject, type Json, type JsonObject } from '../../util/json.ts'
 
 export interface ResponseBody {
@@ -68,6 +70,20 @@ export function openResponse(body: JsonObject): ResponseBody | undefined {
     if (!messages) continue
     const { blocks, ...response } = api?.readReply(body) ?? { blocks: undefined }
     return { messages, response: blocks && response }
+  }
+  return undefined
+}
+
+/** The body that a stream of server-sent events adds up to. Undefined if it is no provider's, or broke off. */
+export function assembled(stream: string): JsonObject | undefined {
+  for (const api of [anthropicMessages, openaiResponses, openaiChat, generateContent]) {
+    const reader = replyReader(api, 'text/event-stream')
+    try {
+      reader.feed(Buffer.from(stream))
+      return reader.end().body
+    } catch (error) {
+      if (!(error instanceof TracegateError)) throw error
+    }
   }
   return undefined
 }

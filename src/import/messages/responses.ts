@@ -41,7 +41,7 @@ export function readItem(item: JsonObject): Said[] {
   const { type, id, code, tools, result, output } = item
   const said = (isFromModel: boolean, events: EventBody[]): Said[] => [{ isFromModel, events, isItem: true }]
   if (UNSPOKEN.test(asString(type))) return []
-  if (type === 'message') return said(true, readContent('assistant', item.content))
+  if (type === 'message' && present(item.content)) return said(true, readContent('assistant', item.content))
   if (type === 'compaction') return said(false, [unread('content', COMPACTED)])
   if (type === 'item_reference') {
     const of = asString(id).startsWith('rs_') ? 'thinking' : 'part'

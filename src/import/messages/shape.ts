@@ -1,4 +1,4 @@
-import { isObject, type Json, type JsonObject } from '../../util/json.ts'
+import { checkDepth, isObject, type Json, type JsonObject, tryParseJson } from '../../util/json.ts'
 
 /** Whether a field is as its format has it. */
 export type Check = (value: Json | undefined) => boolean
@@ -65,6 +65,14 @@ export function strangersIn(object: JsonObject, known: string[]): string[] {
 
 const isFilled = (value: Json | undefined): boolean =>
   typeof value === 'string' ? value !== '' : typeof value === 'object' && Object.keys(value ?? {}).length > 0
+
+/** A database may hold a list or an object as its text. */
+export function decoded(value: Json | undefined): Json | undefined {
+  if (typeof value !== 'string' || !/^\s*[[{]/.test(value)) return value
+  const parsed = tryParseJson(value) ?? value
+  checkDepth(parsed, 'A field of the log')
+  return parsed
+}
 
 /** Names a message or a part for its owner, without quoting what it holds. */
 export function describe(noun: string, value: Json | undefined): string {

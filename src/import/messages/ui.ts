@@ -3,11 +3,20 @@ import { callEvent, resultEvent } from '../../providers/replies.ts'
 import type { EventBody } from '../../trace/events.ts'
 import { asObject, asObjects, asString, type Json, type JsonObject } from '../../util/json.ts'
 import { readContent } from './content.ts'
-import { type MessageFormat, type Said, unknownPart } from './format.ts'
-import { anything, like, oneOf, present, shaped, text, usual, word } from './shape.ts'
+import { type MessageFormat, type Said, unknownMessage, unknownPart } from './format.ts'
+import { anything, decoded, like, oneOf, present, shaped, text, usual, word } from './shape.ts'
 
 /** What an application streams to its page, and the sources that it shows. No model reads them. */
 const isForDisplay = shaped({ type: like(/^data-|^source(?:-url|-document)?$/) })
+
+const isInOrder = shaped({
+  parts: usual(Array.isArray),
+  content: anything,
+  toolInvocations: anything,
+  reasoning: anything,
+  annotations: anything,
+  experimental_attachments: anything,
+})
 
 const TOOL = { toolCallId: text, rawInput: anything, approval: anything }
 const isTool = shaped(
@@ -29,10 +38,13 @@ const STATES_OF_VERSION_4 = new Map([
 /** The AI SDK's UI message, which holds all the steps of a turn, and each result beside its call. */
 export const uiMessage: MessageFormat = {
   recognizes: ({ role, parts, toolInvocations }) =>
-    oneOf('system', 'user', 'assistant')(role) && (Array.isArray(parts) || Array.isArray(toolInvocations)),
+    oneOf('system', 'user', 'assistant')(role) &&
+    (Array.isArray(decoded(parts)) || Array.isArray(toolInvocations)),
 
   read(message) {
     const { role, content } = message
+    if (!isInOrder({ ...message, parts: decoded(message.parts) }))
+      return unknownMessage(message, role === 'assistant')
     const parts = partsOf(message).filter((part) => !isForDisplay(part))
     if (role === 'assistant') return readSteps(parts)
     const attachments = asObjects(message.experimental_attachments).map(() => ({ type: 'file' }))
@@ -43,7 +55,7 @@ export const uiMessage: MessageFormat = {
 
 /** Version 4 repeats the parts in fields of their own, and its first releases have only those. */
 function partsOf({ parts, content, toolInvocations }: JsonObject): Json[] {
-  const listed = Array.isArray(parts) ? parts : []
+  const listed = [decoded(parts) ?? []].flat()
   const has = (type: string): boolean => asObjects(listed).some((part) => part.type === type)
   const calls = has('tool-invocation') || !Array.isArray(toolInvocations) ? [] : toolInvocations
   return [

@@ -1,6 +1,7 @@
 import { languageModel } from '../../../providers/ai-gateway/language-model.ts'
-import type { JsonObject } from '../../../util/json.ts'
-import type { PartFormat } from '../format.ts'
+import { asString, type JsonObject, textOf } from '../../../util/json.ts'
+import { unread } from '../../importer.ts'
+import { COMPACTED, type PartFormat } from '../format.ts'
 import { anything, like, oneOf, present, shaped, text, usual, word } from '../shape.ts'
 
 const call = { type: oneOf('tool-call'), toolCallId: text, toolName: word }
@@ -16,10 +17,19 @@ export const aiSdkParts: PartFormat = {
     { ...result, result: present },
     { type: oneOf('tool-error'), toolCallId: text, error: usual(), input: anything },
     { type: oneOf('image', 'file', 'redacted-reasoning', 'reasoning-file', 'source') },
+    { type: oneOf('custom'), kind: like(/\.(?:message_start|fallback|container_upload|compaction)$/) },
     { type: like(/^tool-approval-(?:request|response)$/) },
   ),
-  read: (role, parts) => languageModel.conversation.readMessage({ role, content: parts.map(asSent) }),
+  read: (role, parts) => [
+    ...(parts.some(({ kind }) => like(/compaction$/)(kind)) ? [unread('content', COMPACTED)] : []),
+    ...parts
+      .filter(isLostError)
+      .map(({ toolName }) => unread('content', `the error of ${asString(toolName)} was saved as {}`)),
+    ...languageModel.conversation.readMessage({ role, content: parts.map(asSent) }),
+  ],
 }
+
+const isLostError = ({ type, error }: JsonObject): boolean => type === 'tool-error' && textOf(error) === '{}'
 
 const isWrapped = shaped(
   { type: like(/^(?:error-)?(?:text|json)$|^content$/), value: (value) => value !== undefined },
