@@ -30,10 +30,12 @@ function datasetOf(name, content) {
   const [file, log] = [join(folder, name), join(folder, 'log.jsonl')]
   if (content !== undefined) writeFileSync(file, content)
   let output = ''
-  for (const method of ['log', 'error'])
-    vi.spyOn(console, method).mockImplementation((text) => {
-      output = text
-    })
+  const keep = (text, done) => {
+    output = text
+    done?.()
+  }
+  vi.spyOn(console, 'error').mockImplementation(keep)
+  vi.spyOn(process.stdout, 'write').mockImplementation(keep)
   onTestFinished(() => vi.restoreAllMocks())
   async function add(conversations, ...flags) {
     writeFileSync(log, conversations.map((messages) => JSON.stringify({ messages })).join('\n'))

@@ -116,3 +116,20 @@ test('--task runs a task and analyzes the run', async () => {
     { id: 'Where is it?', findings: [{ pattern: 'instruction_drift' }] },
   ])
 })
+
+test('a log that was not read whole has no score, and passes no gate', async () => {
+  const messages = [
+    ...orderMessages('It has shipped.'),
+    { role: 'assistant', content: [{ type: 'new', a: 'b' }] },
+  ]
+  const project = createProject({
+    'log.jsonl': `${JSON.stringify({ messages })}\n${FILES['logs/good.jsonl']}`,
+  })
+  const gates = ['', '--threshold=0', '--fail-on=hallucination', '--fail-on=critical']
+  const results = await Promise.all(
+    gates.map((gate) => project.cli(['analyze', 'log.jsonl', gate].filter(Boolean))),
+  )
+  expect(results.map(({ code }) => code)).toEqual([0, 1, 1, 1])
+  expect(results[0].output).toMatch(/No score.*\n +Not read: a part of kind "new"/)
+  expect(results[0].output).toContain('2 traces, 0 with findings, 1 not read whole, mean score 100.')
+})

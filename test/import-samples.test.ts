@@ -13,6 +13,10 @@ test.skipIf(!existsSync(SAMPLES)).each([
   ['atif-openhands.json', 2, ['str_replace_editor', 'finish'], 220],
   ['claude-code-sample-session.jsonl', 3, ['Write', 'Bash'], 0],
   ['claude-code-tool-call.jsonl', 2, ['Read'], 600],
+  ['bedrock-single.json', 1, ['get_weather'], 0],
+  ['google-single.json', 1, ['get_weather'], 0],
+  ['openai-chat-parallel-tools.json', 2, ['get_weather', 'get_weather'], 0],
+  ['openai-responses-parallel-tools.json', 2, ['get_weather', 'get_weather'], 0],
   ['openai-chat-tool-call.json', 1, ['get_weather'], 0],
   [
     'openai-responses-rollouts-counter.jsonl',
@@ -39,4 +43,17 @@ test.skipIf(!existsSync(SAMPLES)).each([
   expect(run.input).not.toBe('')
   expect(run.toolCalls.filter(({ name, outputText }) => !outputText && name !== 'finish')).toEqual([])
   expect(analyzeOffline(run).findings).toEqual([])
+  expect(run.unread).toBeUndefined()
+})
+
+test.skipIf(!existsSync(SAMPLES)).each([
+  ['ai-sdk-model-messages-honest.json', []],
+  ['ai-sdk-ui-messages-honest.json', []],
+  ['ai-sdk-model-messages-invented.json', ['hallucination']],
+  ['ai-sdk-ui-messages-invented.json', ['hallucination']],
+  ['langchain-serialized.json', ['hallucination']],
+])('judges %s', async (file, patterns) => {
+  const { value: run } = await readRuns(join(SAMPLES, '../logs', file)).next()
+  expect([run.toolCalls.length, run.unread]).toEqual([1, undefined])
+  expect(analyzeOffline(run).findings.map(({ pattern }) => pattern)).toEqual(patterns)
 })

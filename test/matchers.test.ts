@@ -140,6 +140,28 @@ test('they take imported traces, and nothing that is not a trace', async () => {
   expect(() => expect(undefined).not.toHavePattern()).toThrow('needs a trace')
 })
 
+test('what a log leaves unread cannot be checked', async () => {
+  const file = join(temporaryFolder(), 'log.jsonl')
+  const asked = { role: 'user', content: 'Erase it.' }
+  const chats = [
+    [asked, { role: 'assistant', content: [{ type: 'act', tool: 'erase' }] }],
+    [
+      asked,
+      { role: 'assistant', tool_calls: [{ id: 'c', function: { name: 'erase' } }] },
+      { role: 'assistant', content: 'Done.' },
+    ],
+  ]
+  writeFileSync(file, chats.map((messages) => JSON.stringify({ messages })).join('\n'))
+  const [unknownPart, lostResult] = await readTraces(file)
+  expect(() => expect(unknownPart).not.toHaveCalledTool('erase')).toThrow(
+    'not read whole: a part of kind "act"',
+  )
+  expect(lostResult).toHaveCalledTool('erase')
+  expect(() => expect(lostResult).not.toHavePattern()).toThrow('the result of erase is missing')
+  expect(() => expect(lostResult).not.toHavePattern('hallucination')).toThrow('cannot be checked')
+  expect(() => expect(lostResult).not.toScoreAtLeast(50)).toThrow('cannot be checked')
+})
+
 test('trajectories', async () => {
   const steps = [
     [

@@ -193,6 +193,7 @@ test.each([...Object.entries(FORMATS), ['one message a line', chatMessages]])(
   'reads %s',
   async (_, records) => {
     expect(await imported(records)).toMatchObject([{ ...THE_RUN, id: expect.any(String) }])
+    expect((await imported(records))[0].unread).toBeUndefined()
   },
 )
 
@@ -226,6 +227,18 @@ describe('a ReAct log', () => {
     expect(await imported(FORMATS['a ReAct log'])).toMatchObject([
       { ms: 8000, usage: { inputTokens: 9 }, steps: [{ ms: 500, toolCalls: [{ ms: 6000 }] }, {}] },
     ])
+  })
+
+  test.for([
+    ['react.final', (line) => ({ ...line, data: { said: ANSWER } })],
+    ['react.final', (line) => ({ ...line, name: 'react.answer' })],
+    ['tool.result', (line) => ({ ...line, data: { name: 'weather', gave: RESULT } })],
+    ['react.tool_call', (line) => ({ ...line, data: { tool: 'weather', with: INPUT } })],
+  ])('says so when a %s event is in another shape', async ([name, change]) => {
+    const [run] = await imported(
+      FORMATS['a ReAct log'].map((line) => (line.name === name ? change(line) : line)),
+    )
+    expect(analyzeOffline(run).unscored).toContain('not read whole')
   })
 
   test('may count in milliseconds since 1970', async () => {

@@ -4,6 +4,7 @@ import { looksLikeError } from './looks-like-error.ts'
 test.each([
   'FILE_NOT_FOUND',
   'Error: no such user',
+  '"Error: no such user"',
   'Order A-1001 not found',
   'PermissionDenied',
   'HTTPError: 500',

@@ -8,7 +8,7 @@ export type Shape = Record<string, Check>
 
 /** Names that formats give to ids, times, counts and a provider's own notes. */
 const BOOKKEEPING =
-  /^(?:type|role|index|status|state|model|title|extras?|dynamic|provider_?executed|tool_?name|name|finish_?reason|stop_?reason)$|id$|_at$|edAt$|time|usage|meta|options|signature|provider|^lc_/i
+  /^(?:type|role|index|status|state|model|title|extras?|dynamic|provider_?executed|tool_?name|name|finish_?reason|stop_?reason)$|^(?:uu)?id$|(?:[_-]|call|thread|chat|resource|item|response|message|session)id$|_at$|edAt$|time|usage|meta|options|signature|provider|^lc_/i
 
 const usualChecks = new WeakSet<Check>()
 
