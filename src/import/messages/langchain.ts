@@ -81,11 +81,11 @@ function readReply({ content, content_blocks, tool_calls, invalid_tool_calls, ..
     id,
     function: { name, arguments: args },
   }))
-  const blocks = [content ?? content_blocks ?? []].flat().flatMap((block): Json | Json[] => {
+  const blocks = [content ?? content_blocks ?? []].flat().flatMap((block = null): Json[] => {
     const { type, value, reasoning: thought } = asObject(block)
     // Joining a stream's chunks can leave the thinking in a text block.
     if (type === 'text' && word(thought)) return [{ type: 'reasoning', reasoning: thought }, block]
-    return type === 'non_standard' ? (value ?? block) : block
+    return [type === 'non_standard' ? (value ?? block) : block]
   })
   // The content may repeat each call in its provider's own shape, or in the pieces that a stream gave.
   const spoken = blocks.filter((block) => !(parsed.length && isCallBlock(asObject(block))))
