@@ -18,6 +18,8 @@ export interface AgentContext<State = Unchecked, Said = string, Earlier = string
   input: Loaded<Said>
   /** The eval's prompt with its variables filled in, or '' if it has none. */
   prompt: string
+  /** The same for each of the eval's `prompts`, by name. */
+  prompts: Record<string, string>
   /** The conversation so far, from the task's `history` to `input`. An input that is other JSON is there as text. */
   messages: ChatMessage<string | Extract<Loaded<Said | Earlier>, readonly { type: string }[]>>[]
   /** The name of the one among the eval's `variants` that is running. */
@@ -34,6 +36,7 @@ export type AgentFunction<State = Unchecked, Said = string, Value = unknown, Ear
 interface OwnAgentOptions {
   agent: AgentFunction
   prompt: string
+  prompts: Record<string, string>
   faults?: readonly Fault[]
   maxTurns?: number
 }
@@ -49,7 +52,7 @@ const OUT_OF_TURNS = new Error('The agent has used up its maxTurns.')
 const ANSWERED = new Error('The agent has answered.')
 
 export function ownAgent(
-  { agent, prompt, faults, maxTurns = Infinity }: OwnAgentOptions,
+  { agent, prompt, prompts, faults, maxTurns = Infinity }: OwnAgentOptions,
   { gateway, state, cancellation }: Session,
 ): Agent {
   const wireFaults = new WireFaults(faults)
@@ -89,7 +92,7 @@ export function ownAgent(
     const [ended] = await Promise.allSettled([
       new Promise((resolve, reject) => {
         own.onCancel(reject)
-        const context = { ...volatile, ...said, prompt, state, proxy, signal: own.signal }
+        const context = { ...volatile, ...said, prompt, prompts, state, proxy, signal: own.signal }
         Promise.resolve(gateway.as(caller, () => agent(context))).then(resolve, reject)
       }),
     ])

@@ -2,13 +2,22 @@ import { TracegateError } from '../util/errors.ts'
 import { readTextFile } from '../util/files.ts'
 import { textOf, tryParseJson } from '../util/json.ts'
 import { didYouMean } from '../util/options.ts'
-import { looseKey, withLineFeeds } from '../util/text.ts'
+import { escapeRegExp, looseKey, withLineFeeds } from '../util/text.ts'
+import { findText } from './prompt-keys/find.ts'
+import { lineAt } from './prompt-keys/key.ts'
+import { evaluateText } from './prompt-keys/script-text.ts'
 
 /** A prompt that lives in a file, which is what `--optimize` can rewrite. Make one with `prompt()`. */
 export interface PromptFile {
   /** The absolute path. */
   readonly file: string
+  /** Which value of the file it is. Undefined if it is the whole file. */
+  readonly key?: string
+  /** The line on which that value starts. */
+  readonly line?: number
   readonly text: string
+  /** The `${…}` in `text` that only the running program can fill. */
+  readonly expressions?: readonly string[]
   toString(): string
 }
 
@@ -17,14 +26,28 @@ export type Vars = Readonly<Record<string, unknown>>
 
 export const VARIABLE = /\{\{\s*([\p{L}_][\p{L}\p{N}_.-]*)\s*\}\}/gu
 
-export function readPrompt(file: string, replacement?: string): PromptFile {
-  const text = replacement ?? withLineFeeds(readTextFile(file, 'prompt file'))
-  return { file, text, toString: () => text }
+export function readPrompt(file: string, key?: string): PromptFile {
+  return promptIn(file, readTextFile(file, 'prompt file'), key)
+}
+
+/** The prompt that `file` has if `source` is its text. */
+export function promptIn(file: string, source: string, key?: string): PromptFile {
+  if (key === undefined) {
+    const text = withLineFeeds(source)
+    return { file, text, toString: () => text }
+  }
+  const found = findText({ file, source, key })
+  const value = 'pieces' in found ? evaluateText(found, { file, source, key }) : { text: found.text }
+  return { file, key, line: lineAt(source, found.start), ...value, toString: () => value.text }
 }
 
 /** With `strict` off, a mark that has no value stays, for an agent that fills it in itself. */
-export function fillPrompt(template: string, vars: Vars, strict: boolean): string {
-  return template.replace(VARIABLE, (mark, name: string) => {
+export function fillPrompt(prompt: string | PromptFile, vars: Vars, strict: boolean): string {
+  const { text, expressions = [] } = typeof prompt === 'string' ? { text: prompt } : prompt
+  const marks = expressions.length
+    ? new RegExp([VARIABLE.source, ...expressions.map(escapeRegExp)].join('|'), 'gu')
+    : VARIABLE
+  return text.replace(marks, (mark, name: string = mark.slice(2, -1).trim()) => {
     const whole = fieldOf(vars, name)
     const value = whole === undefined ? name.split('.').reduce<unknown>(fieldOf, vars) : whole
     if (value !== undefined) return textOf(value)

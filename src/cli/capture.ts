@@ -17,6 +17,7 @@ import { printJson } from './output.ts'
 
 export const CAPTURE_FLAGS = {
   system: { value: 'PROMPT', short: 's', help: 'The system prompt: its text, or a file' },
+  key: { value: 'KEY', help: 'Which value of that file it is, in TypeScript, JavaScript, YAML or JSON' },
   tools: { value: 'MODULE', help: 'A module that exports tools, and perhaps setup' },
   'max-turns': { value: 'N', help: 'The most model calls (10)' },
   ...MODEL_FLAGS,
@@ -54,14 +55,17 @@ export async function captureFromFlags(task: string, flags: CaptureFlags): Promi
 
 export async function agentFromFlags(flags: CaptureFlags): Promise<RunOptions<unknown>> {
   return {
-    prompt: promptFrom(flags.system ?? ''),
+    prompt: promptFrom(flags.system ?? '', flags.key),
     model: modelFrom(flags),
     maxTurns: numberFlag('max-turns', flags['max-turns']),
     ...(flags.tools && (await loadTools(flags.tools))),
   }
 }
 
-function promptFrom(value: string): RunOptions['prompt'] {
+function promptFrom(value: string, key: string | undefined): RunOptions['prompt'] {
+  if (key !== undefined && !value)
+    throw new TracegateError('config', '--key needs the file that holds the prompt: -s FILE --key KEY')
+  if (key !== undefined) return readPrompt(resolve(value), key)
   // A mistyped path must not become the prompt's text.
   const looksLikePath = /^\S+\.(?:md|txt|prompt)$/.test(value)
   return looksLikePath || isFile(value) ? readPrompt(resolve(value)) : value

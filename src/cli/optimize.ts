@@ -5,7 +5,7 @@ import { dirname, join } from 'node:path'
 import colors from 'picocolors'
 import { OPTIMIZE_FLAGS, requestFromFlags } from '../optimize/flags.ts'
 import { plannedEvaluations } from '../optimize/optimize.ts'
-import { openPrompt } from '../optimize/prompt-file.ts'
+import { describePlace, PromptFiles } from '../optimize/prompt-file.ts'
 import { generateSkill } from '../optimize/skill.ts'
 import { optimizePrompt } from '../optimize/standalone.ts'
 import { formatIteration, formatOptimization } from '../report/optimization-text.ts'
@@ -85,7 +85,7 @@ async function optimizeOneTask(task: string, flags: Flags): Promise<number> {
   const { settings, budget, dryRun, skill } = requestFromFlags(flags)
   const { prompt, ...agent } = await agentFromFlags(flags)
   if (!prompt) throw new TracegateError('config', '--task needs the prompt to start from: -s PROMPT')
-  const file = typeof prompt === 'object' ? openPrompt(prompt.file) : undefined
+  const files = typeof prompt === 'object' ? new PromptFiles({ prompt }) : undefined
   const interruption = new AbortController()
   process.once('SIGINT', () => interruption.abort())
 
@@ -106,10 +106,11 @@ async function optimizeOneTask(task: string, flags: Flags): Promise<number> {
   })
   await print(`\n${formatOptimization(result, colors)}\n`)
 
-  if (result.improved && file && !dryRun) {
-    const change = file.replacement(result.prompt)
-    writeAtomically(change.file, change.content)
-    console.log(`Updated ${displayPath(change.file)}.`)
+  if (result.improved && typeof prompt === 'object' && files && !dryRun) {
+    files.checkUnedited()
+    for (const { file, content } of files.changesFor({ prompt: result.prompt }))
+      writeAtomically(file, content)
+    console.log(`Updated ${describePlace(prompt)}.`)
   }
   if (skill && !dryRun)
     console.log(

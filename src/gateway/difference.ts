@@ -37,7 +37,7 @@ export const sharedMessages = new WeakMap<Error, string>()
 export async function explainStale(
   { summary, before, after, isPrompt, hint }: Difference,
   { name, command }: SnapshotLabel,
-  prompt?: { file: string; text: string },
+  prompt?: { file: string; text: string; line?: number },
 ): Promise<TracegateError> {
   const paragraphs = [`The recording of "${name}" is stale: ${summary}.`]
   const fix = `Record it again with: ${command}`
@@ -45,7 +45,8 @@ export async function explainStale(
   if (before !== undefined || after !== undefined) {
     const { line, removed, added } = await firstHunk(before ?? '', after ?? '')
     const inFile = prompt?.text.split('\n').indexOf(added[0] ?? '', line - 1) ?? -1
-    const place = isPrompt && prompt ? [`${prompt.file}:${added[0] && inFile >= 0 ? inFile + 1 : line}`] : []
+    const inPrompt = added[0] && inFile >= 0 ? inFile + 1 : line
+    const place = isPrompt && prompt ? [`${prompt.file}:${prompt.line ?? inPrompt}`] : []
     const column = firstDifference(removed[0] ?? '', added[0] ?? '')
     paragraphs.push(indent([...place, ...show('-', removed, column), ...show('+', added, column)].join('\n')))
     if (isPrompt) {

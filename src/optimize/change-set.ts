@@ -1,5 +1,6 @@
 import { existsSync, readFileSync, rmSync } from 'node:fs'
 import { dirname, join, resolve } from 'node:path'
+import { TRACES_FOLDER } from '../run/paths.ts'
 import { displayPath, isAlive, namesIn, removeAbandoned, writeAtomically } from '../util/files.ts'
 
 /** The new bytes of one file. */
@@ -24,7 +25,7 @@ const contentOf = (file: string): string | undefined =>
 
 /**
  * Changes several files as one. No file system can, so the whole change is first written to a journal:
- * a failed write is rolled back at once, and after a kill the next run finishes the job. The prompt goes last.
+ * a failed write is rolled back at once, and after a kill the next run finishes the job.
  */
 export function applyChanges(root: string, changes: FileChange[]): void {
   const entries = changes.map(
@@ -64,7 +65,8 @@ export function finishInterruptedChanges(root: string): string[] {
     const side = entries.every(isUntouched) ? 'after' : 'before'
     for (const entry of entries.filter(isUntouched)) put(root, entry, side)
     rmSync(journal, { force: true })
-    return side === 'after' ? (entries.at(-1)?.file ?? []) : []
+    const files = side === 'after' ? entries.map(({ file }) => file) : []
+    return files.filter((file) => !file.split('/').includes(TRACES_FOLDER))
   })
 }
 

@@ -2,6 +2,7 @@ import { VARIABLE } from '../agent/prompt.ts'
 import { toJson } from '../util/json.ts'
 import { oneLine } from '../util/text.ts'
 import type { Case } from './bench.ts'
+import { type Placeholder, placeholdersIn } from './placeholders.ts'
 
 const KEEP_REGION = /<!--\s*keep\s*-->[\s\S]*?<!--\s*\/keep\s*-->/g
 const PARTICULAR = /\b[A-Z]{1,8}-?\d{3,}\b|(?<=[\p{Ll},] )\p{Lu}\p{Ll}+(?: \p{Lu}\p{Ll}+)+/gu
@@ -24,12 +25,8 @@ export function objectionTo(
 ): string | undefined {
   if (!candidate.trim()) return 'The prompt is empty.'
 
-  const [before, after] = [variablesOf(original), variablesOf(candidate)]
-  const lost = before.find((name) => !after.includes(name))
-  if (lost) return `The variable {{${lost}}} is missing. Keep every variable.`
-  const added = after.find((name) => !before.includes(name))
-  if (added)
-    return `The variable {{${added}}} is new, and nothing fills it. Use only the original's variables.`
+  const misplaced = objectionToPlaceholders(placeholdersIn(original), placeholdersIn(candidate))
+  if (misplaced) return misplaced
 
   const changed = original.match(KEEP_REGION)?.find((region) => !candidate.includes(region))
   if (changed) return `This keep region must stay word for word, with its markers:\n${changed}`
@@ -60,8 +57,23 @@ function particularsOf(task: Case, cases: Case[]): string[] {
   return particulars.filter((text) => cases.every((other) => other === task || !other.input.includes(text)))
 }
 
-function variablesOf(prompt: string): string[] {
-  return [...prompt.matchAll(VARIABLE)].map(([, name = '']) => name)
+function objectionToPlaceholders(before: Placeholder[], after: Placeholder[]): string | undefined {
+  // `{{ name }}` is `{{name}}`, but `${…}` is code, and stays letter for letter.
+  const spelling = ({ text, kind }: Placeholder): string =>
+    kind === 'double' ? text.replace(/(?<=\{)\s+|\s+(?=\})/g, '') : text
+  const [old, fresh] = [before.map(spelling), after.map(spelling)]
+  const lost = old.find((text) => !fresh.includes(text))
+  if (lost) return `The variable ${lost} is missing. Keep every variable.`
+  // Braces are only text in a prompt that has no such placeholder.
+  const isFilled = ({ text, kind }: Placeholder): boolean =>
+    text.search(VARIABLE) >= 0 || before.some((other) => other.kind === kind)
+  const added = after.find((own) => !old.includes(spelling(own)) && isFilled(own))
+  if (added)
+    return `The variable ${added.text} is new, and nothing fills it. Use only the original's variables.`
+  const logicOf = (list: Placeholder[]): string =>
+    list.flatMap(({ text, kind }) => (kind === 'block' ? text : [])).join(' ')
+  const logic = logicOf(before)
+  return logic && logic !== logicOf(after) ? `Keep the template's tags, in this order: ${logic}` : undefined
 }
 
 /** Lower-case words between spaces, without punctuation. Each Han character counts as a word. */

@@ -1,32 +1,90 @@
 import { readFileSync, realpathSync } from 'node:fs'
-import { readPrompt } from '../agent/prompt.ts'
+import { type PromptFile, promptIn, readPrompt } from '../agent/prompt.ts'
+import { findText } from '../agent/prompt-keys/find.ts'
+import { formatOf } from '../agent/prompt-keys/key.ts'
 import { TracegateError } from '../util/errors.ts'
-import { displayPath, encodingOf } from '../util/files.ts'
+import { displayPath, encodingOf, readTextFile } from '../util/files.ts'
+import { mapValues } from '../util/json.ts'
 import type { FileChange } from './change-set.ts'
+import { editableText, writeText } from './prompt-writing/write.ts'
 
-/** A prompt file that is about to be optimized. */
-export interface OpenPrompt {
-  text: string
-  /** The change that gives the file a new text, in its own encoding and line endings. Throws if it was edited meanwhile. */
-  replacement(text: string): FileChange
+/** Where a prompt lives: a whole file, or one value in it. */
+export type PromptPlace = Pick<PromptFile, 'file' | 'key'>
+
+/** Prompts by name. */
+export type Texts = Record<string, string>
+
+export const describePlace = ({ file, key }: PromptPlace, root?: string): string =>
+  displayPath(file, root) + (key === undefined ? '' : `#${key}`)
+
+/** The same for every link and every key that leads to one text, until its file changes. */
+export function identityOf({ file, key }: PromptPlace): string {
+  const start =
+    key === undefined ? '' : findText({ file, key, source: readTextFile(file, 'prompt file') }).start
+  return `${realpathSync(file)}:${start}`
 }
 
-export function openPrompt(file: string): OpenPrompt {
-  const bytes = readFileSync(file)
-  const encoding = encodingOf(bytes)
-  const raw = new TextDecoder(encoding, { ignoreBOM: true }).decode(bytes)
-  return {
-    text: readPrompt(file).text,
-    replacement(text) {
-      if (!readFileSync(file).equals(bytes)) {
-        throw new TracegateError(
-          'input',
-          `${displayPath(file)} was edited while it was being optimized, so it is left as it is. Run --optimize again.`,
-        )
-      }
-      const saved = `${raw.startsWith('\uFEFF') ? '\uFEFF' : ''}${raw.includes('\r\n') ? text.replaceAll('\n', '\r\n') : text}`
-      const content = Buffer.from(saved, encoding === 'utf-8' ? 'utf8' : 'utf16le')
-      return { file: realpathSync(file), content: encoding === 'utf-16be' ? content.swap16() : content }
-    },
+/** Prompts that are about to be optimized together, and their files as they are now. Nothing here writes. */
+export class PromptFiles {
+  /** What the rewriter starts from. */
+  readonly texts: Texts
+  readonly #places: Record<string, PromptPlace>
+  readonly #files = new Map<string, { bytes: Buffer; source: string }>()
+
+  constructor(places: Record<string, PromptPlace>) {
+    this.#places = mapValues(places, ({ file, key }) => ({ file: realpathSync(file), key }))
+    this.texts = mapValues(this.#places, ({ file, key }) => {
+      const source = readTextFile(file, 'prompt file')
+      this.#files.set(file, { bytes: readFileSync(file), source })
+      if (key !== undefined) return editableText({ file, source, key }).text
+      if (formatOf(file) !== 'script') return readPrompt(file).text
+      throw new TracegateError(
+        'config',
+        `${displayPath(file)} is code, and would be rewritten whole. Name the prompt in it with a key, as in { key: 'SYSTEM_PROMPT' } or --key SYSTEM_PROMPT.`,
+      )
+    })
+  }
+
+  /** The files that would change, each in its own encoding and line endings. */
+  changesFor(texts: Texts): FileChange[] {
+    return [...this.#sourcesFor(texts)].map(([file, source]) => {
+      const { bytes = Buffer.of() } = this.#files.get(file) ?? {}
+      const encoding = encodingOf(bytes)
+      const hasMark = encoding !== 'utf-8' || bytes.toString('utf8', 0, 3) === '\uFEFF'
+      const content = Buffer.from(
+        (hasMark ? '\uFEFF' : '') + source,
+        encoding === 'utf-8' ? 'utf8' : 'utf16le',
+      )
+      return { file, content: encoding === 'utf-16be' ? content.swap16() : content }
+    })
+  }
+
+  /** One prompt, as `prompt()` would read it from those files. */
+  read(name: string, texts: Texts): PromptFile {
+    const { file, key } = this.#places[name] as PromptPlace
+    return promptIn(file, this.#sourcesFor(texts).get(file) ?? this.#files.get(file)?.source ?? '', key)
+  }
+
+  checkUnedited(): void {
+    for (const [file, { bytes }] of this.#files) {
+      if (readFileSync(file).equals(bytes)) continue
+      throw new TracegateError(
+        'input',
+        `${displayPath(file)} was edited while it was being optimized, so it is left as it is. Run --optimize again.`,
+      )
+    }
+  }
+
+  #sourcesFor(texts: Texts): Map<string, string> {
+    const sources = new Map<string, string>()
+    for (const [name, { file, key }] of Object.entries(this.#places)) {
+      const text = texts[name]
+      if (text === undefined || text === this.texts[name]) continue
+      const source = sources.get(file) ?? this.#files.get(file)?.source ?? ''
+      if (key === undefined) sources.set(file, source.includes('\r\n') ? text.replaceAll('\n', '\r\n') : text)
+      else
+        sources.set(file, writeText({ file, source, key }, editableText({ file, source, key }).layOut(text)))
+    }
+    return sources
   }
 }

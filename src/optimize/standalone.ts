@@ -57,10 +57,17 @@ export async function optimizePrompt<Given = string | Task, State = undefined>(
     saveArtifacts = Boolean(artifactsDir),
   } = options
 
+  // A prompt in code is rewritten with its `${…}` in place, and run with them filled.
+  const keyed =
+    typeof options.prompt === 'object' && options.prompt.key !== undefined
+      ? new (await import('./prompt-file.ts')).PromptFiles({ prompt: options.prompt })
+      : undefined
+
   async function captureAndAnalyze({ prompt, task: given }: EvaluateRequest<unknown>): Promise<Evaluation> {
     const task = taskOf(given, String(options.prompt), Boolean(run.agent))
     const checks = { threshold: task.threshold ?? threshold }
-    const { trace, failure } = await runTask({ ...optionsOfTask(run, task), prompt, checks }, context)
+    const own = keyed?.read('prompt', { prompt }) ?? prompt
+    const { trace, failure } = await runTask({ ...optionsOfTask(run, task), prompt: own, checks }, context)
     if (isTracegateError(failure)) throw failure
     return { score: trace.analysis.score, passed: !failure, feedback: describeTrace(trace), traces: [trace] }
   }
@@ -69,7 +76,7 @@ export async function optimizePrompt<Given = string | Task, State = undefined>(
 
   const result = await optimize({
     ...options,
-    prompt: withLineFeeds(String(options.prompt)),
+    prompt: keyed?.texts.prompt ?? withLineFeeds(String(options.prompt)),
     evaluate: (options.evaluate as typeof captureAndAnalyze | undefined) ?? captureAndAnalyze,
     propose: options.propose ?? rewriterFor(options.model, context),
     // The calls of a custom `evaluate` cannot be seen, so each evaluation counts as one.

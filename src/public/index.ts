@@ -1,6 +1,6 @@
 export { captureTrace } from '../vitest/worker/capture-trace.ts'
 export { defineEval } from '../vitest/worker/define-eval.ts'
 export type { AssertContext, EvalOptions, ResolvedTask, Variant } from '../vitest/worker/eval-options.ts'
-export { dataset, prompt } from '../vitest/worker/inputs.ts'
+export { dataset, type PromptOptions, prompt } from '../vitest/worker/inputs.ts'
 export { type EvalMatchers, matchers } from '../vitest/worker/matchers/index.ts'
 export * from './shared.ts'

@@ -22,6 +22,8 @@ export interface RunOptions<State = undefined, Said = string, Value = unknown, E
   extends Omit<AnalysisOptions, 'expected'> {
   /** The system prompt: `prompt(path)` or a string. */
   prompt?: string | PromptFile
+  /** The prompts of an agent that has several, by name. `--optimize` confirms and applies them together. */
+  prompts?: Readonly<Record<string, string | PromptFile>>
   /** Values for the prompt's `{{name}}` marks. */
   vars?: Vars | ((volatile: Volatile) => Vars)
   tools?: readonly AnyTool<NoInfer<State>>[]
@@ -69,10 +71,16 @@ export interface AnyCapture extends Omit<CaptureOptions<unknown>, 'input'> {
   input: Input
 }
 
+const PROMPT_RULE: Rule = {
+  expects: 'a string or prompt(path)',
+  accepts: (value) => typeof value === 'string' || (isObject(value) && typeof value.text === 'string'),
+}
+
 export const RUN_RULES: Record<string, Rule> = {
-  prompt: {
-    expects: 'a string or prompt(path)',
-    accepts: (value) => typeof value === 'string' || (isObject(value) && typeof value.text === 'string'),
+  prompt: PROMPT_RULE,
+  prompts: {
+    expects: `an object of names, each with ${PROMPT_RULE.expects}`,
+    accepts: (value) => isObject(value) && Object.values(value).every(PROMPT_RULE.accepts),
   },
   vars: is.either(is.object, is.function),
   tools: is.listOf(is.object),
@@ -111,6 +119,12 @@ export function checkRunOptions(where: string, options: RunOptions<unknown>): vo
     throw new TracegateError(
       'config',
       `${where} has its own "agent", which "${unused}" cannot reach. Set that in the agent's code.`,
+    )
+  }
+  if (options.prompts && !agent && options.prompt === undefined) {
+    throw new TracegateError(
+      'config',
+      `${where} has "prompts", and no "agent" to use them. The built-in loop takes one "prompt".`,
     )
   }
   checkModel(`The model of ${where}`, options.model)

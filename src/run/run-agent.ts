@@ -11,7 +11,7 @@ import { type DataOf, FORMAT_VERSION } from '../trace/events.ts'
 import { redactValue } from '../trace/redact-value.ts'
 import { declaredEffect } from '../trace/tool-effect.ts'
 import { displayPath } from '../util/files.ts'
-import { type JsonObject, toJson } from '../util/json.ts'
+import { type JsonObject, mapValues, toJson } from '../util/json.ts'
 import { is } from '../util/options.ts'
 import type { Context } from './context.ts'
 import type { AnyCapture } from './options.ts'
@@ -50,12 +50,12 @@ export async function runAgent(
   })
 
   const vars = typeof options.vars === 'function' ? options.vars(volatileFor(gateway, 'vars')) : options.vars
-  const template = typeof options.prompt === 'object' ? options.prompt.text : (options.prompt ?? '')
-  const prompt = fillPrompt(template, vars ?? {}, !options.agent).toWellFormed()
+  const prompt = fillPrompt(options.prompt ?? '', vars ?? {}, !options.agent).toWellFormed()
+  const prompts = mapValues(options.prompts ?? {}, (own) => fillPrompt(own, vars ?? {}, false).toWellFormed())
   const { setup } = options
   const state = setup && (await gateway.as({ name: 'setup' }, () => setup(volatileFor(gateway, 'setup'))))
   const session: Session = { ...stateless, state }
-  const agent = await openAgent(options, model, prompt, session, context)
+  const agent = await openAgent(options, model, { prompt, prompts }, session, context)
 
   let ending: Ending
   let turn = 0
@@ -100,13 +100,13 @@ function piecesOf({ value, parts }: Message): string[] {
 async function openAgent(
   options: Options,
   model: ResolvedModel | undefined,
-  prompt: string,
+  { prompt, prompts }: { prompt: string; prompts: Record<string, string> },
   session: Session,
   { root }: Context,
 ): Promise<Agent> {
   if (options.agent) {
     const { ownAgent } = await import('../agent/own-agent.ts')
-    return ownAgent({ ...options, agent: options.agent, prompt }, session)
+    return ownAgent({ ...options, agent: options.agent, prompt, prompts }, session)
   }
   const toolbox = await openToolbox(options.tools ?? [])
   const tools = [...toolbox.values()].map(({ tool, definition: { name, description, schema, native } }) => ({

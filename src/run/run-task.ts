@@ -195,7 +195,6 @@ async function explain(
 ): Promise<unknown> {
   if (isTracegateError(error, 'missing')) return explainMissing(error.message, snapshot)
   if (!isTracegateError(error, 'stale') || !('difference' in error)) return error
-  const source =
-    typeof prompt === 'object' ? { file: displayPath(prompt.file, root), text: prompt.text } : undefined
+  const source = typeof prompt === 'object' ? { ...prompt, file: displayPath(prompt.file, root) } : undefined
   return explainStale(gateway.withLikelyCause((error as StaleError).difference), snapshot, source)
 }

@@ -2,6 +2,7 @@ import { randomBytes } from 'node:crypto'
 import {
   closeSync,
   existsSync,
+  fchmodSync,
   fsyncSync,
   mkdirSync,
   openSync,
@@ -9,6 +10,7 @@ import {
   readFileSync,
   renameSync,
   rmSync,
+  statSync,
   writeFileSync,
 } from 'node:fs'
 import { dirname, join, relative, sep } from 'node:path'
@@ -28,6 +30,8 @@ export class PendingFile {
     this.#attempt(() => {
       mkdirSync(dirname(target), { recursive: true })
       this.#descriptor = openSync(this.#temporary, 'wx')
+      const { mode } = statSync(target, { throwIfNoEntry: false }) ?? {}
+      if (mode !== undefined && mode !== statSync(this.#temporary).mode) fchmodSync(this.#descriptor, mode)
     })
   }
 

@@ -62,3 +62,13 @@ export function escapeMarkdown(text: string): string {
 export function everywhere({ source, flags }: RegExp): RegExp {
   return new RegExp(source, `${flags.replace(/[gy]/g, '')}g`)
 }
+
+/** Takes from every line but the first the indentation that they share. Blank lines stay as they are. */
+export function withoutIndent(text: string): { text: string; indentation: string } {
+  const [first = '', ...others] = text.match(/(?<=\n)[ \t]*(?=[^\n]*\S)/g) ?? []
+  let indentation = first
+  for (const other of others) while (!other.startsWith(indentation)) indentation = indentation.slice(0, -1)
+  return { text: text.replace(new RegExp(`\n${indentation}(?=[^\n]*\\S)`, 'g'), '\n'), indentation }
+}
+
+export const escapeRegExp = (text: string): string => text.replace(/[$()*+.?[\\\]^{|}]/g, '\\$&')

@@ -6,6 +6,7 @@ import type { Model } from '../providers/model.ts'
 import type { TaskMeta, UnrecordedCount } from '../report/run-record.ts'
 import type { ContextOptions } from '../run/context.ts'
 import type { ErrorCode } from '../util/errors.ts'
+import type { FileOverlay } from './file-overlay.ts'
 
 // What Vitest's main process and its workers say to each other.
 
@@ -29,11 +30,23 @@ export interface WorkerSettings extends Omit<ContextOptions, 'budget'> {
 
 /** Makes a run one of the optimizer's. */
 export interface Experiment {
-  /** Text to use in place of prompt files, by absolute path. */
-  prompts: Record<string, string>
+  /** The files that hold the candidate prompts. */
+  files: FileOverlay
+  /** The prompts that are being optimized, by name. */
+  prompts: Record<string, { original: string; candidate: string }>
   /** Folders to keep snapshots in, by test id, in place of `__traces__`. */
   stages: Record<string, string>
   readOnly: boolean
+}
+
+/** A prompt that a test uses. */
+export interface PromptUse {
+  file: string
+  key?: string
+  /** Its name in the eval's `prompts`. */
+  name?: string
+  /** It is the eval's `prompt` or one of its `prompts`, and not only a text that turned up in its run. */
+  isGiven: boolean
 }
 
 /** What the optimizer needs to know of a test. */
@@ -42,8 +55,9 @@ export interface Subject {
   expected?: unknown
   holdout?: boolean
   trials?: number
-  /** The prompt files that it uses, each with whether its text reached the model. */
-  prompts: Record<string, boolean>
+  prompts: PromptUse[]
+  /** Which text the model got of each of the experiment's prompts, if it got either. */
+  received: Record<string, 'original' | 'candidate'>
   model?: Model
 }
 

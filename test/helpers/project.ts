@@ -38,6 +38,7 @@ const LINKED = [
   '@smithy',
   'ollama',
   'autoevals',
+  'yaml',
 ]
 
 /** The environment of a user's terminal, with no key, endpoint or trace of the Vitest that runs this test. */

@@ -1,3 +1,5 @@
+import { readFileSync } from 'node:fs'
+import { basename } from 'node:path'
 import type { TestProject, Vitest } from 'vitest/node'
 
 interface VCSProvider {
@@ -16,5 +18,19 @@ export async function includeEvalsWhenInputsChange(vitest: Vitest, project: Test
     config.related ??= await vcs.findChangedFiles({ root: config.root, changedSince: config.changed })
   if (config.related?.some((file) => !SOURCE_FILE.test(file))) {
     config.related.push(...(await project.globTestFiles()).testFiles)
+  } else if (config.related?.length) {
+    config.related.push(...(await filesNaming(config.related, project.config.root)))
   }
+}
+
+/** The files that may give one of `sources` to `prompt()`, which reads it without importing it. */
+async function filesNaming(sources: string[], root: string): Promise<string[]> {
+  const { default: glob } = await import('fast-glob')
+  const names = sources.map((file) => basename(file))
+  const options = { cwd: root, absolute: true, followSymbolicLinks: false, suppressErrors: true }
+  const files = await glob('**/*.?(c|m)[jt]s?(x)', { ...options, ignore: ['**/node_modules/**'] })
+  return files.filter((file) => {
+    const text = readFileSync(file, 'utf8')
+    return text.includes('tracegate') && /\bkey\b/.test(text) && names.some((name) => text.includes(name))
+  })
 }

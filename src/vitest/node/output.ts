@@ -9,7 +9,7 @@ import { formatMs, formatSpend } from '../../report/units.ts'
 import { messageOf } from '../../util/errors.ts'
 import { displayPath } from '../../util/files.ts'
 import { inert } from '../../util/text.ts'
-import { briefingOf } from './briefing.ts'
+import { evalProjectsOf } from './eval-projects.ts'
 
 const PROGRESS_CHECK_INTERVAL = 1000
 const PROGRESS_INTERVAL = 10_000
@@ -63,7 +63,7 @@ export async function announceRun(vitest: Vitest, record: RunRecord): Promise<vo
 function brokenFilesOf(vitest: Vitest): string[] {
   return vitest.state
     .getTestModules()
-    .filter((module) => briefingOf(vitest).projects.has(module.project) && module.errors().length)
+    .filter((module) => evalProjectsOf(vitest).projects.has(module.project) && module.errors().length)
     .map(({ moduleId }) => displayPath(moduleId, vitest.config.root))
 }
 

@@ -4,6 +4,7 @@ import type { Plugin, TestProjectInlineConfiguration, ViteUserConfig } from 'vit
 import type { TestUserConfig } from 'vitest/node'
 import { DEFAULT_CONCURRENCY } from '../../gateway/limits.ts'
 import { MODEL_VARIABLES } from '../../providers/model-env.ts'
+import { escapeRegExp } from '../../util/text.ts'
 import { attach } from './attach.ts'
 import { checkPluginOptions, type PluginOptions } from './options.ts'
 
@@ -127,5 +128,5 @@ function projectSettings(test: TestUserConfig, options: PluginOptions): TestUser
 }
 
 function ownModules(): RegExp {
-  return new RegExp(`^${dirname(ENVIRONMENT).replace(/[$()*+.?[\\\]^{|}]/g, '\\$&')}/(?!setup\\.js)`)
+  return new RegExp(`^${escapeRegExp(dirname(ENVIRONMENT))}/(?!setup\\.js)`)
 }

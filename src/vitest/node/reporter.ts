@@ -1,3 +1,4 @@
+import { resolve } from 'node:path'
 import type { Reporter, TestCase, TestModule, TestSpecification, TestSuite, Vitest } from 'vitest/node'
 import { Ledger } from '../../gateway/limits.ts'
 import { type Mode, parseMode } from '../../gateway/mode.ts'
@@ -6,8 +7,8 @@ import type { OptimizeRequest } from '../../optimize/flags.ts'
 import type { RunRecord } from '../../report/run-record.ts'
 import { snapshotFolder } from '../../run/paths.ts'
 import { displayPath, removeAbandoned } from '../../util/files.ts'
-import { type Briefing, briefingOf } from './briefing.ts'
 import { Coordinator } from './coordinator.ts'
+import { type EvalProjects, evalProjectsOf } from './eval-projects.ts'
 import { findObsolete, removeSnapshots } from './obsolete.ts'
 import { optimizeRequest } from './optimize/request.ts'
 import type { PluginOptions } from './options.ts'
@@ -21,9 +22,9 @@ import { watchInputs } from './watch.ts'
 // Saving the config restarts a watching Vitest. That is a rerun too, and must not spend.
 const hasRun = new WeakSet<Vitest>()
 
-/** The main process's part in a run: it briefs the workers, keeps the budget, and reports at the end. */
+/** The main process's part in a run: it instructs the workers, keeps the budget, and reports at the end. */
 export class TracegateReporter implements Reporter {
-  readonly #briefing: Briefing
+  readonly #evals: EvalProjects
   readonly #vitest: Vitest
   readonly #options: PluginOptions
   readonly #coordinator: Coordinator
@@ -37,7 +38,7 @@ export class TracegateReporter implements Reporter {
   constructor(vitest: Vitest, options: PluginOptions) {
     this.#vitest = vitest
     this.#options = options
-    this.#briefing = briefingOf(vitest)
+    this.#evals = evalProjectsOf(vitest)
     this.#optimize = optimizeRequest(vitest, this.#mode, options.optimize)
     this.#noteInputs = vitest.config.watch ? watchInputs(vitest) : undefined
     this.#coordinator = new Coordinator(this.#newLedger())
@@ -49,6 +50,7 @@ export class TracegateReporter implements Reporter {
     this.#isCancelled = false
     if (vitest.config.mergeReports) return
     for (const file of finishInterruptedChanges(vitest.config.root)) {
+      vitest.invalidateFile(resolve(vitest.config.root, file).replaceAll('\\', '/'))
       say(vitest, `Finished an interrupted --optimize: updated ${file} and its snapshots.`)
     }
     this.#coordinator.ledger = this.#newLedger()
@@ -60,7 +62,7 @@ export class TracegateReporter implements Reporter {
     const onlyReplays = !this.#optimize && (this.#mode ? this.#mode === 'replay' : updateSnapshot === 'none')
     if (this.#optimize) {
       const { optimizeEvals } = await import('./optimize/session.ts')
-      const selected = specifications.filter(({ project }) => this.#briefing.projects.has(project))
+      const selected = specifications.filter(({ project }) => this.#evals.projects.has(project))
       await optimizeEvals({
         vitest,
         selected,
@@ -72,12 +74,12 @@ export class TracegateReporter implements Reporter {
       this.#mode = 'replay'
     }
     const isRerun = vitest.config.watch && hasRun.has(vitest)
-    this.#briefing.send({ mode: this.#mode, isRerun, onlyReplays, address: this.#coordinator.address })
+    this.#evals.send({ mode: this.#mode, isRerun, onlyReplays, address: this.#coordinator.address })
   }
 
   /** `--bail` may kill a worker, whose suites then never end. Vitest forgets these listeners as a run starts. */
   onTestModuleStart(module: TestModule): void {
-    if (!this.#briefing.projects.has(module.project)) return
+    if (!this.#evals.projects.has(module.project)) return
     this.#vitest.onCancel(() => {
       this.#isCancelled = true
       for (const suite of module.children.allSuites()) settleTolerated(suite, this.#vitest)
@@ -89,11 +91,11 @@ export class TracegateReporter implements Reporter {
   }
 
   onTestSuiteResult(suite: TestSuite): void {
-    if (this.#briefing.projects.has(suite.project)) settleTolerated(suite, this.#vitest)
+    if (this.#evals.projects.has(suite.project)) settleTolerated(suite, this.#vitest)
   }
 
   onTestModuleEnd(module: TestModule): void {
-    const options = this.#briefing.projects.get(module.project)
+    const options = this.#evals.projects.get(module.project)
     if (options) redactSuiteErrors(module, options)
     if (options) adviseOnSetupFiles(module, options)
   }
@@ -102,7 +104,7 @@ export class TracegateReporter implements Reporter {
     const vitest = this.#vitest
     hasRun.add(vitest)
     this.#stopProgress?.()
-    const modules = all.filter(({ project }) => this.#briefing.projects.has(project))
+    const modules = all.filter(({ project }) => this.#evals.projects.has(project))
     if (!modules.length) return
     this.#noteInputs?.(modules)
 
@@ -135,14 +137,14 @@ export class TracegateReporter implements Reporter {
 
   async #isFiltered(modules: TestModule[]): Promise<boolean> {
     const found = await Promise.all(
-      [...this.#briefing.projects.keys()].map((project) => project.globTestFiles()),
+      [...this.#evals.projects.keys()].map((project) => project.globTestFiles()),
     )
     return this.#selectsTests || modules.length < found.flatMap(({ testFiles }) => testFiles).length
   }
 
   /** Where a monorepo's packages disagree, the strictest limit holds. */
   #newLedger(): Ledger {
-    const all = [...this.#briefing.projects.values()]
+    const all = [...this.#evals.projects.values()]
     const least = (of: (options: PluginOptions) => number | undefined): number | undefined =>
       all.flatMap((options) => of(options) ?? []).sort((a, b) => a - b)[0]
     const [usd, tokens, calls] = (['usd', 'tokens', 'calls'] as const).map((cap) =>

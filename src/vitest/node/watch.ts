@@ -2,7 +2,7 @@ import { normalize } from 'node:path'
 import type { TestModule, Vitest } from 'vitest/node'
 import { TRACES_FOLDER } from '../../run/paths.ts'
 
-const DATA_FILE = /\.(?:md|txt|csv|tsv|jsonl?|ndjson)$/i
+const DATA_FILE = /\.(?:md|txt|csv|tsv|jsonl?|ndjson|ya?ml)$/i
 
 /** Reruns evals when a prompt or dataset that they read is saved. Returns the function to call with finished files. */
 export function watchInputs(vitest: Vitest): (modules: TestModule[]) => void {
@@ -14,7 +14,11 @@ export function watchInputs(vitest: Vitest): (modules: TestModule[]) => void {
       // A file that failed to load could not say what it reads, so any data file may be what mends it.
       const mayMend = DATA_FILE.test(saved) && !saved.includes(TRACES_FOLDER)
       const readers = [...inputs].filter(([, files]) => files?.includes(normalize(saved)) ?? mayMend)
-      return readers.length ? readers.map(([evalFile]) => evalFile) : undefined
+      const evalFiles = readers.map(([evalFile]) => evalFile)
+      if (!isImported(vitest, saved)) return evalFiles.length ? evalFiles : undefined
+      // An answer would replace Vitest's own, which is the tests that import the file.
+      for (const file of evalFiles) if (file !== saved) vitest.watcher.changedTests.add(file)
+      return undefined
     },
   })
   return (modules) => {
@@ -26,4 +30,12 @@ export function watchInputs(vitest: Vitest): (modules: TestModule[]) => void {
       if (files) vitest.vite.watcher.add(files)
     }
   }
+}
+
+function isImported({ projects }: Vitest, file: string): boolean {
+  return projects
+    .flatMap(({ vite }) => Object.values(vite.environments))
+    .some(({ moduleGraph }) =>
+      [...(moduleGraph.getModulesByFile(file) ?? [])].some(({ importers }) => importers.size),
+    )
 }

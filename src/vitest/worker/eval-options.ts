@@ -154,7 +154,9 @@ function checkedEval(
   const names = new Set<string>()
   const tasks = given.tasks.map((entry, index): ResolvedTask => {
     const task: Task =
-      typeof entry === 'string' ? { input: entry } : withoutMarkedColumns(entry, [given.prompt])
+      typeof entry === 'string'
+        ? { input: entry }
+        : withoutMarkedColumns(entry, [given.prompt, ...Object.values(given.prompts ?? {})])
     const label = `Task ${index + 1} of ${title}`
     checkOptions(label, task, TASK_RULES, ['input'])
     checkInput(label, task, Boolean(given.agent))

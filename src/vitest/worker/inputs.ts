@@ -1,21 +1,32 @@
 import { dirname, resolve } from 'node:path'
 import { fileURLToPath } from 'node:url'
-import { expect, inject } from 'vitest'
+import { expect } from 'vitest'
 import { type PromptFile, readPrompt } from '../../agent/prompt.ts'
 import type { AnyTask } from '../../agent/task.ts'
 import type { StandardSchema } from '../../agent/tool-schema.ts'
 import { type AnyRow, readDataset, type TaskOfRow } from '../../dataset/dataset.ts'
 import { TracegateError } from '../../util/errors.ts'
+import { checkOptions, is } from '../../util/options.ts'
 
 /** The prompts and datasets that this worker has read. Watch mode reruns its evals when one is saved. */
 export const inputFiles = new Set<string>()
 export const promptsRead = new Map<string, PromptFile>()
 
+export interface PromptOptions {
+  /** A constant or a property in TypeScript or JavaScript, or a value in YAML or JSON, as in `triage.instructions`. */
+  key?: string
+}
+
+/** Reads one prompt among the other things in a file, relative to the file that calls this. */
+export function prompt(path: string | URL, options: PromptOptions): PromptFile
 /** Reads a prompt from a file, relative to the file that calls this. */
-export function prompt(path: string | URL): PromptFile {
-  const file = locate(path, prompt)
-  const read = readPrompt(file, inject('tracegate')?.experiment?.prompts[file])
-  promptsRead.set(file, read)
+export function prompt(path: string | URL): PromptFile
+export function prompt(path: string | URL, given: PromptOptions = {}): PromptFile {
+  // `paths.map(prompt)` passes an index.
+  const options = typeof given === 'number' ? {} : given
+  checkOptions('prompt()', options, { key: is.text })
+  const read = readPrompt(locate(path, prompt), options.key)
+  promptsRead.set(`${read.file}#${read.key}`, read)
   return read
 }
 

@@ -1,12 +1,15 @@
 import { aroundEach, expect } from 'vitest'
+import { overlayFiles } from '../file-overlay.ts'
 import { aroundPlainTest } from './capture-trace.ts'
 import { inputFiles } from './inputs.ts'
 import { matchers } from './matchers/index.ts'
 import { watchOutbound } from './outbound.ts'
 import { redactErrors } from './redact-errors.ts'
+import { workerSettings } from './settings.ts'
 
 /** Runs before each eval file. */
 export function install(): void {
+  overlayFiles(workerSettings().experiment?.files ?? {})
   expect.extend(matchers)
   watchOutbound()
   aroundEach((runTest, context) => {

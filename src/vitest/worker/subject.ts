@@ -1,11 +1,11 @@
 import { wordsOf } from '../../agent/input.ts'
-import { VARIABLE } from '../../agent/prompt.ts'
+import type { PromptFile } from '../../agent/prompt.ts'
 import type { Trace } from '../../analysis/types.ts'
+import { literalsIn } from '../../optimize/placeholders.ts'
 import type { AnyCapture } from '../../run/options.ts'
 import { type Redactor, withoutNumbering } from '../../trace/redact.ts'
 import { toJson } from '../../util/json.ts'
-import { withLineFeeds } from '../../util/text.ts'
-import type { Subject } from '../protocol.ts'
+import type { Experiment, PromptUse, Subject } from '../protocol.ts'
 import { promptsRead } from './inputs.ts'
 
 /** Adds one capture to what the optimizer knows of a test. `trace` is undefined if there was no run. */
@@ -14,30 +14,56 @@ export function describeSubject(
   options: AnyCapture,
   trace: Trace | undefined,
   redactor: Redactor,
+  { prompts: tested }: Experiment,
 ): Subject {
-  const sent = [trace?.prompt ?? '', ...(trace?.userMessages ?? []).map(({ text }) => text)].join('\n')
-  const comparable = (text: string): string => withoutNumbering(withLineFeeds(redactor.text(text)))
-  const holds = (text: string, template: string): boolean =>
-    template.trim() !== '' &&
-    template
-      .replace(VARIABLE, '\0')
-      .split('\0')
-      .every((literal) => comparable(text).includes(comparable(literal).trim()))
+  // Only words count: an agent may indent, trim or quote its prompt, and a tag may read its escapes.
+  const comparable = (text: string): string =>
+    withoutNumbering(redactor.text(text))
+      .replace(/\\[\\nt]*/g, '')
+      .replace(/[^\p{L}\p{N}]+/gu, '')
+  const sent = comparable([trace?.prompt, ...(trace?.userMessages ?? []).map(({ text }) => text)].join('\n'))
+  /** How much of the words between the placeholders of `template` is in `text`, from 0 to 1. */
+  const share = (text: string, template: string, separator?: string): number => {
+    const parts = literalsIn(template).flatMap((part) => (separator ? part.split(separator) : part))
+    const size = (list: string[]): number => list.join('').length
+    const wanted = parts.map(comparable)
+    return size(wanted.filter((part) => text.includes(part))) / (size(wanted) || 1)
+  }
 
-  const prompts = { ...sofar?.prompts }
-  for (const { file, text } of promptsRead.values()) {
-    // A prompt file also counts when its text was put into a longer prompt, or into the agent's own.
-    const isGiven =
-      typeof options.prompt === 'object' ? options.prompt.file === file : holds(options.prompt ?? '', text)
-    const reached = holds(sent, text)
-    const isAnother = typeof options.prompt === 'object' && !options.agent
-    if (isGiven || (reached && !isAnother)) prompts[file] ||= reached
+  const prompts = [...(sofar?.prompts ?? [])]
+  const use = ({ file, key }: PromptFile, how: Omit<PromptUse, 'file' | 'key'>): void => {
+    prompts.push({ file, key, ...how })
+  }
+  const named = Object.entries(options.prompts ?? {})
+  for (const [name, prompt] of named) if (typeof prompt === 'object') use(prompt, { name, isGiven: true })
+  if (typeof options.prompt === 'object') use(options.prompt, { isGiven: true })
+  // A prompt also counts when its text was put into a longer prompt, or into the agent's own.
+  const given = [options.prompt ?? '', ...named.map(([, prompt]) => prompt)]
+  const inline = comparable(given.filter((prompt) => typeof prompt === 'string').join('\n'))
+  const inFiles = comparable(given.filter((prompt) => typeof prompt === 'object').join('\n'))
+  const isOnlyFile = typeof options.prompt === 'object' && !options.agent
+  for (const prompt of promptsRead.values()) {
+    const isIn = (text: string): boolean => share(text, prompt.text) === 1
+    if (isIn(inline) || (!isOnlyFile && isIn(sent) && !isIn(inFiles))) use(prompt, { isGiven: false })
+  }
+
+  const received = { ...sofar?.received }
+  for (const [name, { original, candidate }] of Object.entries(tested)) {
+    if (received[name] === 'original') continue
+    const isWhole = share(sent, candidate) === 1
+    const isInAnother = Object.entries(tested).some(
+      ([other, texts]) => other !== name && share(comparable(texts.candidate), original) === 1,
+    )
+    if (!isWhole && !isInAnother && share(sent, original) === 1) received[name] = 'original'
+    // A template may leave some of its lines out.
+    else if (isWhole || share(sent, candidate, '\n') >= 0.5) received[name] = 'candidate'
   }
   return {
     input: redactor.text(wordsOf(options.input)),
     expected: options.expected === undefined ? undefined : redactor.value(toJson(options.expected)),
     ...sofar,
     prompts,
+    received,
     model: options.model,
   }
 }

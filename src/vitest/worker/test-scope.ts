@@ -101,6 +101,7 @@ export class TestScope {
           options,
           captured?.trace,
           this.redactor,
+          experiment,
         )
       }
     }

@@ -1,13 +1,13 @@
 import { mkdtempSync, rmSync } from 'node:fs'
 import { tmpdir } from 'node:os'
-import { basename, extname, join, resolve } from 'node:path'
+import { basename, join, resolve } from 'node:path'
 import colors from 'picocolors'
 import type { TestSpecification, Vitest } from 'vitest/node'
 import { saveArtifacts } from '../../../optimize/artifacts.ts'
 import { applyChanges } from '../../../optimize/change-set.ts'
 import type { OptimizeRequest } from '../../../optimize/flags.ts'
 import { optimize, plannedEvaluations } from '../../../optimize/optimize.ts'
-import { openPrompt } from '../../../optimize/prompt-file.ts'
+import { describePlace, type PromptFiles } from '../../../optimize/prompt-file.ts'
 import { remembered } from '../../../optimize/remembered.ts'
 import { rewriterFor } from '../../../optimize/rewrite.ts'
 import { writeSkill } from '../../../optimize/skill.ts'
@@ -23,10 +23,12 @@ import { Cancellation } from '../../../util/deadline.ts'
 import { digest } from '../../../util/digest.ts'
 import { displayPath } from '../../../util/files.ts'
 import { plural } from '../../../util/text.ts'
+import type { WorkerSettings } from '../../protocol.ts'
 import type { Coordinator } from '../coordinator.ts'
 import type { PluginOptions } from '../options.ts'
 import { say } from '../output.ts'
-import type { Lab } from './lab.ts'
+import { forgetModules, type InnerVitest } from './inner-vitest.ts'
+import type { PromptGroup } from './targets.ts'
 import { TestEvaluator, type TestTask } from './test-evaluator.ts'
 
 export interface SessionOptions {
@@ -38,9 +40,12 @@ export interface SessionOptions {
   coordinator: Coordinator
 }
 
-/** One prompt file, and the tests that use it. */
+/** A prompt, or several that go together, and the tests that use them. */
 export interface Target {
-  file: string
+  group: PromptGroup
+  files: PromptFiles
+  /** The prompts that are known to reach a model. */
+  reaching: Set<string>
   tasks: TestTask[]
   /** Tests that a filter left out. They use the prompt too, so they must not break. */
   protectedTasks: TestTask[]
@@ -49,19 +54,23 @@ export interface Target {
 
 export async function optimizeFile(
   target: Target,
-  lab: Lab,
+  inner: InnerVitest,
   session: SessionOptions,
 ): Promise<OptimizeResult> {
   const { vitest, options, coordinator } = session
   const { settings, dryRun, skill } = session.request
-  const { root, mode } = vitest.config
-  const { file, tasks, protectedTasks } = target
-  const shown = displayPath(file, root)
-  const prompt = openPrompt(file)
+  const { root } = vitest.config
+  const { group, files, tasks, protectedTasks } = target
+  const shown = Object.values(group)
+    .map((place) => describePlace(place, root))
+    .join(', ')
+  const [name = ''] = Object.keys(group)
+  const { envDirectory, envMode } = (tasks[0]?.test.project ?? vitest).config.environmentOptions
+    .tracegate as WorkerSettings['envFiles']
   const context: Context = {
     ...options,
     root,
-    env: loadModelEnv(root, mode),
+    env: loadModelEnv(envDirectory, envMode),
     limits: coordinator.ledger,
     cancellation: new Cancellation(),
   }
@@ -73,21 +82,22 @@ export async function optimizeFile(
 
   const workFolder = dryRun
     ? mkdtempSync(join(tmpdir(), 'tracegate-'))
-    : join(cacheFolder(root), 'optimize', digest(`${shown}\n${prompt.text}`))
+    : join(cacheFolder(root), 'optimize', digest([shown, ...Object.values(files.texts)].join('\n')))
   let isResumable = !dryRun
   try {
     const onProgress = (phase: string, runs: number): void =>
       tell(colors.dim(`  ${phase}: ${plural(runs, 'run')} so far, ${formatSpend(coordinator.ledger.spent)}`))
-    const evaluator = new TestEvaluator({ lab, root, promptFile: file, workFolder, dryRun, onProgress })
+    const evaluator = new TestEvaluator({ ...target, inner, root, workFolder, dryRun, onProgress })
 
     const result = await optimize({
       ...settings,
-      prompt: prompt.text,
+      prompt: files.texts[name] ?? '',
       tasks,
       protectedTasks,
       concurrency: Infinity,
       cancellation: context.cancellation,
-      evaluate: (request) => evaluator.evaluate({ ...request, task: request.task as TestTask }),
+      evaluate: (request) =>
+        evaluator.evaluate({ ...request, task: request.task as TestTask, texts: { [name]: request.prompt } }),
       propose: remembered(settings.propose ?? rewriterFor(model, context), workFolder, () =>
         redactorFor(context, model),
       ),
@@ -100,8 +110,15 @@ export async function optimizeFile(
 
     if (!dryRun && settings.saveArtifacts !== false) saveArtifacts(target.artifacts, result, redactor, shown)
     if (result.improved && !dryRun) {
-      const snapshots = evaluator.snapshotsOf(result.prompt)
-      applyChanges(root, [...snapshots, prompt.replacement(result.prompt)])
+      const texts = { [name]: result.prompt }
+      const snapshots = evaluator.snapshotsOf(texts)
+      const changes = files.changesFor(texts)
+      files.checkUnedited()
+      applyChanges(root, [...snapshots, ...changes])
+      forgetModules(
+        vitest,
+        changes.map(({ file }) => file),
+      )
       tell(`Updated ${shown} and ${plural(snapshots.length, 'snapshot')}. Review them with: git diff`)
     } else tell(`${shown} is unchanged${dryRun ? ' (dry run)' : ''}.`)
     if (skill && !dryRun) {
@@ -131,7 +148,10 @@ function describePlan({ tasks, protectedTasks }: Target, settings: OptimizeReque
 }
 
 /** With several prompts, one given name would have each skill replace the last. */
-function skillNameOf({ file, artifacts }: Target, given: string | undefined): string {
+function skillNameOf({ group, artifacts }: Target, given: string | undefined): string {
   const number = /^prompt_(\d+)$/.exec(basename(artifacts))?.[1] ?? ''
-  return toSkillName(given ? `${given} ${number}` : `${basename(file, extname(file))}-prompt`)
+  const names = Object.entries(group).map(([name, { key }]) =>
+    key ? name.replace(/[-_.]?prompt$/i, '') : name,
+  )
+  return toSkillName(given ? `${given} ${number}` : `${names.join('-')}-prompt`)
 }

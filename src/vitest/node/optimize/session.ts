@@ -6,67 +6,73 @@ import { DEFAULT_ARTIFACTS_DIR } from '../../../optimize/options.ts'
 import { isTracegateError, TracegateError } from '../../../util/errors.ts'
 import { printable } from '../../../util/text.ts'
 import { say } from '../output.ts'
-import { Lab } from './lab.ts'
-import { optimizeFile, type SessionOptions, type Target } from './optimize-file.ts'
+import { InnerVitest } from './inner-vitest.ts'
+import { optimizeFile, type SessionOptions } from './optimize-file.ts'
+import { findUsers, groupPrompts, promptsOf } from './targets.ts'
 import type { TestTask } from './test-evaluator.ts'
 
-const MOVE_TO_FILE = `Move the prompt to a file, and load it with prompt: prompt('./my-prompt.md').`
+const NAME_THE_PROMPT = `Move the prompt to a file, and load it with prompt: prompt('./my-prompt.md'). Or name it where it is: prompt('./agent.ts', { key: 'SYSTEM_PROMPT' }).`
 
-/** `--optimize`: one prompt file after another. A refusal or an outage is printed, and fails the run. */
+/** `--optimize`: one group of prompts after another. A refusal or an outage is printed, and fails the run. */
 export async function optimizeEvals(session: SessionOptions): Promise<void> {
-  let lab: Lab | undefined
+  let inner: InnerVitest | undefined
   try {
-    lab = await Lab.open(session.vitest, session.coordinator.address)
-    for (const target of await findTargets(lab, session)) {
-      const { stopReason, confirmation } = await optimizeFile(target, lab, session)
-      if (stopReason === 'budget' && !confirmation) break
-    }
+    inner = await InnerVitest.open(session.vitest, session.coordinator.address)
+    await optimizeGroups(inner, session)
   } catch (error) {
     if (!isTracegateError(error)) throw error
     session.vitest.logger.error(colors.red(`\n${printable(error.message)}`))
     process.exitCode = 1
   } finally {
-    await lab?.close()
+    await inner?.close()
   }
 }
 
-async function findTargets(lab: Lab, { vitest, selected, request }: SessionOptions): Promise<Target[]> {
-  const tests = await lab.survey()
-  const ids = await lab.select(selected, vitest, tests)
-  const promptsOf = (test: TestCase): string[] => Object.keys(test.meta().tracegateSubject?.prompts ?? {})
-  const chosen = tests.filter(({ id }) => ids.has(id))
-  const files = [...new Set(chosen.flatMap(promptsOf))].sort()
-  const inline = chosen.filter((test) => !promptsOf(test).length)
+async function optimizeGroups(inner: InnerVitest, session: SessionOptions): Promise<void> {
+  const { vitest, selected, request } = session
+  const { root } = vitest.config
+  let surveyed = await inner.survey()
+  const ids = await inner.select(selected, vitest, surveyed)
+  const chosen = surveyed.filter(({ id }) => ids.has(id))
+  const groups = groupPrompts(chosen, root)
   if (!chosen.length)
     throw new TracegateError('config', '--optimize found no eval to run. Check the filters.')
-  if (!files.length)
+  if (!groups.length)
     throw new TracegateError(
       'config',
-      `--optimize rewrites prompt files, and "${inline[0]?.fullName}" has an inline prompt or none. ${MOVE_TO_FILE}`,
+      `--optimize rewrites what prompt() names, and "${chosen[0]?.fullName}" has an inline prompt or none. ${NAME_THE_PROMPT}`,
     )
-  const failing = inline.find((test) => !test.ok())
-  if (failing)
-    say(vitest, printable(`"${failing.fullName}" has an inline prompt, so it is left out. ${MOVE_TO_FILE}`))
 
   const { artifactsDir = DEFAULT_ARTIFACTS_DIR, saveArtifacts: saves = true } = request.settings
-  const artifacts = resolve(vitest.config.root, artifactsDir)
-  if (saves && !request.dryRun) {
-    ignoreInGit(artifacts)
-    clearArtifacts(artifacts)
-  }
-  const toTask = (test: TestCase): TestTask => ({
-    input: '',
-    ...test.meta().tracegateSubject,
-    name: test.fullName,
-    test,
-  })
-  return files.map((file, index) => {
-    const users = tests.filter((test) => promptsOf(test).includes(file))
-    return {
-      file,
-      tasks: users.filter(({ id }) => ids.has(id)).map(toTask),
-      protectedTasks: users.filter(({ id }) => !ids.has(id)).map(toTask),
-      artifacts: files.length > 1 ? join(artifacts, `prompt_${index + 1}`) : artifacts,
+  const artifacts = resolve(root, artifactsDir)
+  let leftOut = chosen.filter((test) => !promptsOf(test).length && !test.ok())
+  for (const [index, group] of groups.entries()) {
+    // The group before may have recorded and changed snapshots.
+    if (index) surveyed = await inner.survey()
+    const { tests, ...users } = await findUsers(group, surveyed, inner, root)
+    leftOut = leftOut.filter((test) => !tests.some(({ id }) => id === test.id))
+    if (!index && saves && !request.dryRun) {
+      ignoreInGit(artifacts)
+      clearArtifacts(artifacts)
     }
-  })
+    const target = {
+      ...users,
+      group,
+      tasks: tests.filter(({ id }) => ids.has(id)).map(toTask),
+      protectedTasks: tests.filter(({ id }) => !ids.has(id)).map(toTask),
+      artifacts: groups.length > 1 ? join(artifacts, `prompt_${index + 1}`) : artifacts,
+    }
+    if (!target.tasks.length) continue
+    const { stopReason, confirmation } = await optimizeFile(target, inner, session)
+    if (stopReason === 'budget' && !confirmation) return
+  }
+  if (leftOut[0])
+    say(
+      vitest,
+      printable(`"${leftOut[0].fullName}" has an inline prompt, so it is left out. ${NAME_THE_PROMPT}`),
+    )
+}
+
+function toTask(test: TestCase): TestTask {
+  return { input: '', ...test.meta().tracegateSubject, name: test.fullName, test }
 }

@@ -4,6 +4,7 @@ import type { TestCase } from 'vitest/node'
 import type { Trace } from '../../../analysis/types.ts'
 import type { FileChange } from '../../../optimize/change-set.ts'
 import { describeTrace } from '../../../optimize/feedback.ts'
+import type { PromptFiles, Texts } from '../../../optimize/prompt-file.ts'
 import type { EvaluateRequest, Evaluation } from '../../../optimize/types.ts'
 import type { TrialRecord } from '../../../report/run-record.ts'
 import { stagedFile } from '../../../run/paths.ts'
@@ -13,9 +14,9 @@ import { parseTrace } from '../../../trace/jsonl.ts'
 import { viewRun } from '../../../trace/view.ts'
 import { digest } from '../../../util/digest.ts'
 import { TracegateError } from '../../../util/errors.ts'
-import { displayPath } from '../../../util/files.ts'
 import type { Subject } from '../../protocol.ts'
-import type { Lab } from './lab.ts'
+import { experimentWith, type InnerVitest } from './inner-vitest.ts'
+import { type PromptGroup, promptNotReceived, rewriteNotReceived } from './targets.ts'
 
 /** One of the user's tests, as a task for the optimizer. */
 export interface TestTask extends Pick<Subject, 'input' | 'expected' | 'holdout' | 'trials'> {
@@ -24,24 +25,35 @@ export interface TestTask extends Pick<Subject, 'input' | 'expected' | 'holdout'
 }
 
 export interface EvaluatorOptions {
-  lab: Lab
+  inner: InnerVitest
   root: string
-  promptFile: string
+  group: PromptGroup
+  files: PromptFiles
+  /** The prompts that are known to reach a model. It grows. */
+  reaching: Set<string>
   /** Holds every recording until the end, so that an interrupted run replays them when it is started again. */
   workFolder: string
   dryRun: boolean
   onProgress(phase: string, runs: number): void
 }
 
-interface Pending extends EvaluateRequest<TestTask> {
+interface Request extends Pick<EvaluateRequest<TestTask>, 'task' | 'phase' | 'repeat'> {
+  texts: Texts
+}
+
+const digestOf = (texts: Texts): string => digest(JSON.stringify(Object.entries(texts).sort()))
+
+interface Pending extends Request {
+  /** The digest of `texts`. */
+  candidate: string
   resolve(evaluation: Evaluation): void
   reject(error: unknown): void
 }
 
-/** The optimizer's `evaluate`: runs the user's tests with a candidate prompt that exists only in memory. */
+/** The optimizer's `evaluate`: runs the user's tests with candidate prompts that exist only in memory. */
 export class TestEvaluator {
   readonly #options: EvaluatorOptions
-  /** By prompt and test, the snapshots of the first confirmation run: undefined if that run left none. */
+  /** By candidate and test, the snapshots of the first confirmation run: undefined if that run left none. */
   readonly #firstConfirmed = new Map<string, Map<TestTask, { staged: string; file: string }[] | undefined>>()
   #queue: Pending[] = []
   #runs = 0
@@ -51,15 +63,16 @@ export class TestEvaluator {
   }
 
   /** Requests that come together share a run of Vitest. */
-  evaluate(request: EvaluateRequest<TestTask>): Promise<Evaluation> {
+  evaluate(request: Request): Promise<Evaluation> {
     return new Promise((resolve, reject) => {
-      if (this.#queue.push({ ...request, resolve, reject }) === 1) setImmediate(() => this.#drain())
+      if (this.#queue.push({ ...request, candidate: digestOf(request.texts), resolve, reject }) === 1)
+        setImmediate(() => this.#drain())
     })
   }
 
-  /** The snapshots to keep with a confirmed prompt: those of its first confirmation runs, lucky or not. */
-  snapshotsOf(prompt: string): FileChange[] {
-    return [...(this.#firstConfirmed.get(prompt) ?? [])].flatMap(([{ name }, snapshots]) => {
+  /** The snapshots to keep with confirmed prompts: those of their first confirmation runs, lucky or not. */
+  snapshotsOf(texts: Texts): FileChange[] {
+    return [...(this.#firstConfirmed.get(digestOf(texts)) ?? [])].flatMap(([{ name }, snapshots]) => {
       if (!snapshots)
         throw new TracegateError(
           'input',
@@ -72,10 +85,10 @@ export class TestEvaluator {
   async #drain(): Promise<void> {
     try {
       for (let first = this.#queue[0]; first; first = this.#queue[0]) {
-        // One run of Vitest has one text for the prompt, and runs each test once.
+        // One run of Vitest has one text for each prompt, and runs each test once.
         const wave = new Map<string, Pending>()
         for (const pending of this.#queue) {
-          if (pending.prompt === first.prompt && !wave.has(pending.task.test.id))
+          if (pending.candidate === first.candidate && !wave.has(pending.task.test.id))
             wave.set(pending.task.test.id, pending)
         }
         await this.#runWave(first, wave)
@@ -86,22 +99,21 @@ export class TestEvaluator {
     }
   }
 
-  async #runWave({ prompt, phase }: Pending, wave: Map<string, Pending>): Promise<void> {
-    const { lab, promptFile, workFolder, dryRun, onProgress } = this.#options
+  async #runWave({ texts, candidate, phase }: Pending, wave: Map<string, Pending>): Promise<void> {
+    const { inner, files, workFolder, dryRun, onProgress } = this.#options
     // The baseline is the snapshots themselves. Every other run gets a folder of its own.
     const isStaged = phase !== 'baseline'
     const stages = Object.fromEntries(
-      isStaged
-        ? [...wave].map(([id, { repeat }]) => [id, join(workFolder, `${digest(prompt)}-${repeat}`)])
-        : [],
+      isStaged ? [...wave].map(([id, { repeat }]) => [id, join(workFolder, `${candidate}-${repeat}`)]) : [],
     )
     const tests = [...wave.values()].map(({ task }) => task.test)
-    const results = await lab.run(tests, {
-      prompts: { [promptFile]: prompt },
+    const results = await inner.run(tests, {
+      ...experimentWith(files, texts),
       stages,
       readOnly: dryRun && !isStaged,
     })
 
+    this.#checkReceived(results)
     for (const [id, pending] of wave) {
       const test = results.find((result) => result.id === id)
       if (!test)
@@ -115,28 +127,37 @@ export class TestEvaluator {
     onProgress(phase, this.#runs)
   }
 
-  #evaluationOf(test: TestCase, { prompt, phase, task }: Pending, stage: string | undefined): Evaluation {
-    const { root, promptFile, dryRun } = this.#options
-    const { tracegate: { trials = [], error } = {}, tracegateSubject } = test.meta()
+  /** Stops before more is spent on prompts that make no difference. */
+  #checkReceived(tests: TestCase[]): void {
+    const { group, reaching, root } = this.#options
+    for (const test of tests) {
+      for (const [name, place] of Object.entries(group)) {
+        const received = test.meta().tracegateSubject?.received[name]
+        if (received === 'original') throw rewriteNotReceived(place, test.fullName, root)
+        if (received) reaching.add(name)
+      }
+    }
+    const allRan = tests.every((test) => ['agent', undefined].includes(test.meta().tracegate?.error?.code))
+    if (!reaching.size && allRan && tests.some((test) => test.meta().tracegate?.trials.length))
+      throw promptNotReceived(group, root)
+  }
+
+  #evaluationOf(test: TestCase, { candidate, phase, task }: Pending, stage: string | undefined): Evaluation {
+    const { root, dryRun } = this.#options
+    const { trials = [], error } = test.meta().tracegate ?? {}
     // A prompt can make the agent throw, or leave a matcher with nothing to check. Anything else is not its fault.
     const isPromptsFault = error?.code === 'agent' || (error?.code === 'config' && trials.length > 0)
     if (error && !isPromptsFault)
       throw new TracegateError(error.code === 'agent' ? 'config' : error.code, error.message)
-    if (trials.length && !tracegateSubject?.prompts[promptFile]) {
-      throw new TracegateError(
-        'config',
-        `The text of ${displayPath(promptFile, root)} did not reach the model in "${task.name}", so a rewrite could not be tested. Pass the "prompt" that "agent" is given on to the model.`,
-      )
-    }
 
     const locate = ({ file }: TrialRecord): string => (stage ? stagedFile(stage, file) : resolve(root, file))
     if (phase === 'confirmation') {
-      const firsts = this.#firstConfirmed.get(prompt) ?? new Map()
+      const firsts = this.#firstConfirmed.get(candidate) ?? new Map()
       const snapshots =
         error?.code === 'agent'
           ? undefined
           : trials.map((trial) => ({ staged: locate(trial), file: resolve(root, trial.file) }))
-      if (!firsts.has(task)) this.#firstConfirmed.set(prompt, firsts.set(task, snapshots))
+      if (!firsts.has(task)) this.#firstConfirmed.set(candidate, firsts.set(task, snapshots))
     }
     const evaluation = {
       score: trials.length ? mean(trials.map(({ score }) => score)) : 0,

@@ -1,25 +1,46 @@
 import { createVitest, type TestCase, type TestSpecification, type Vitest } from 'vitest/node'
 import type { Mode } from '../../../gateway/mode.ts'
+import type { PromptFiles, Texts } from '../../../optimize/prompt-file.ts'
 import { messageOf, TracegateError } from '../../../util/errors.ts'
 import { displayPath } from '../../../util/files.ts'
+import { mapValues } from '../../../util/json.ts'
+import { overlayFiles } from '../../file-overlay.ts'
 import type { Experiment } from '../../protocol.ts'
-import { type Briefing, briefingOf } from '../briefing.ts'
-import { LAB_MARK } from './lab-mark.ts'
+import { type EvalProjects, evalProjectsOf } from '../eval-projects.ts'
+import { INNER_MARK } from './inner-mark.ts'
+
+const AS_ON_DISK: Experiment = { files: {}, prompts: {}, stages: {}, readOnly: true }
+
+/** A run that writes nothing, with `texts` for the prompts. */
+export function experimentWith(files: PromptFiles, texts: Texts): Experiment {
+  return {
+    ...AS_ON_DISK,
+    files: Object.fromEntries(
+      files.changesFor(texts).map(({ file, content }) => [file, content.toString('base64')]),
+    ),
+    prompts: mapValues(files.texts, (original, name) => ({ original, candidate: texts[name] ?? original })),
+  }
+}
+
+/** Makes Vite read a file again. */
+export function forgetModules(vitest: Vitest, files: string[]): void {
+  for (const file of files) vitest.invalidateFile(file.replaceAll('\\', '/'))
+}
 
 /** A second, silent Vitest on the same config, in which the optimizer runs the user's tests. */
-export class Lab {
+export class InnerVitest {
   readonly #vitest: Vitest
-  readonly #briefing: Briefing
+  readonly #evals: EvalProjects
   readonly #address: string
 
   private constructor(vitest: Vitest, address: string) {
     this.#vitest = vitest
-    this.#briefing = briefingOf(vitest)
+    this.#evals = evalProjectsOf(vitest)
     this.#address = address
   }
 
   /** `address` is the coordinator of the user's own run, so that there is one budget. */
-  static async open({ config, vite }: Vitest, address: string): Promise<Lab> {
+  static async open({ config, vite }: Vitest, address: string): Promise<InnerVitest> {
     const { configFile } = vite.config
     if (!configFile)
       throw new TracegateError('config', '--optimize needs tracegate() to be in a config file.')
@@ -37,15 +58,16 @@ export class Lab {
       coverage: { enabled: false },
       includeTaskLocation: config.includeTaskLocation,
     }
-    return new Lab(await createVitest('test', quiet, { plugins: [{ name: LAB_MARK }] }), address)
+    return new InnerVitest(await createVitest('test', quiet, { plugins: [{ name: INNER_MARK }] }), address)
   }
 
   /** Every eval, replayed. It costs nothing, and tells which prompts each test uses. */
-  async survey(): Promise<TestCase[]> {
+  async survey(experiment?: Experiment): Promise<TestCase[]> {
     const all = await this.#vitest.globTestSpecifications()
     return this.#run(
-      all.filter(({ project }) => this.#briefing.projects.has(project)),
+      all.filter(({ project }) => this.#evals.projects.has(project)),
       'replay',
+      experiment,
     )
   }
 
@@ -87,14 +109,19 @@ export class Lab {
   async #run(
     specifications: TestSpecification[],
     mode: Mode,
-    experiment: Experiment = { prompts: {}, stages: {}, readOnly: true },
+    experiment: Experiment = AS_ON_DISK,
   ): Promise<TestCase[]> {
     if (!specifications.length) return []
-    this.#briefing.send({ mode, experiment, address: this.#address, isRerun: false, onlyReplays: false })
-    // Failing tests are the lab's daily work, and must not become the exit code.
+    this.#evals.send({ mode, experiment, address: this.#address, isRerun: false, onlyReplays: false })
+    const overlaid = Object.keys(experiment.files)
+    overlayFiles(experiment.files)
+    forgetModules(this.#vitest, overlaid)
+    // Tests are expected to fail here, which must not become the exit code.
     const { exitCode } = process
     await this.#vitest.runTestSpecifications(specifications).finally(() => {
       process.exitCode = exitCode
+      overlayFiles({})
+      forgetModules(this.#vitest, overlaid)
     })
     return specifications.flatMap(({ testModule, moduleId }) => {
       const [error] = testModule?.errors() ?? []
@@ -103,10 +130,10 @@ export class Lab {
           (test) => test.meta().tracegateSubject && test.result().state !== 'skipped',
         )
       const file = displayPath(moduleId, this.#vitest.config.root)
-      throw new TracegateError(
-        'config',
-        `--optimize cannot tell which prompts ${file} uses, as it fails to load: ${messageOf(error)}`,
-      )
+      const problem = overlaid.length
+        ? `${file} fails to load once its prompt is changed`
+        : `--optimize cannot tell which prompts ${file} uses, as it fails to load`
+      throw new TracegateError('config', `${problem}: ${messageOf(error)}`)
     })
   }
 }

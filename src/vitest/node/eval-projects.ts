@@ -5,7 +5,7 @@ import type { PluginOptions } from './options.ts'
 type RunSettings = Pick<WorkerSettings, 'mode' | 'isRerun' | 'onlyReplays' | 'address' | 'experiment'>
 
 /** The evals projects of one Vitest, and the way to their workers. */
-export class Briefing {
+export class EvalProjects {
   readonly projects = new Map<TestProject, PluginOptions>()
 
   /** Tells the workers of the next run what to do. */
@@ -28,10 +28,10 @@ export class Briefing {
 }
 
 // By config, as a watching Vitest keeps its identity when it restarts with new projects.
-const briefings = new WeakMap<Vitest['config'], Briefing>()
+const byConfig = new WeakMap<Vitest['config'], EvalProjects>()
 
-export function briefingOf({ config }: Vitest): Briefing {
-  const briefing = briefings.get(config) ?? new Briefing()
-  briefings.set(config, briefing)
-  return briefing
+export function evalProjectsOf({ config }: Vitest): EvalProjects {
+  const evals = byConfig.get(config) ?? new EvalProjects()
+  byConfig.set(config, evals)
+  return evals
 }

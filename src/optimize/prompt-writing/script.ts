@@ -1,0 +1,107 @@
+import type { KeyedSource } from '../../agent/prompt-keys/key.ts'
+import { rangeOf } from '../../agent/prompt-keys/script.ts'
+import { findInScript, type Piece, type ScriptText } from '../../agent/prompt-keys/script-text.ts'
+import { align } from './align.ts'
+import { cutsOutsideMarks, type LiteralStyle, literalOf, splitAtMarks } from './literal.ts'
+
+const COMMENT = /\/\*[\s\S]*?\*\/|\/\/.*/g
+const COMMENT_OR_OPERATOR = new RegExp(`${COMMENT.source}|[+,]`, 'g')
+
+export const marksOf = ({ pieces }: ScriptText): string[] =>
+  pieces.flatMap(({ expressions }) => expressions.map(({ mark }) => mark))
+
+/** The file with `text` in place of `old`. Pieces and lines that stay keep their spelling. */
+export function writeInScript(keyed: KeyedSource, old: ScriptText, text: string): string | undefined {
+  const { source } = keyed
+  const style = { source, lineEnd: source.includes('\r\n') ? '\r\n' : '\n', marks: marksOf(old) }
+  const marks = splitAtMarks(text, style.marks).filter((_, index) => index % 2)
+  const [start, end] = [old.start, old.pieces.at(-1)?.node.end ?? 0]
+  // An old line beside a new one can spell something else, as "$" does before "{".
+  for (const keepsLines of [true, false]) {
+    const written = source.slice(0, start) + piecesFor(text, old, style, keepsLines) + source.slice(end)
+    try {
+      const read = findInScript({ ...keyed, source: written })
+      if (read.text === text && String(marksOf(read)) === String(marks)) return written
+    } catch {}
+  }
+  return undefined
+}
+
+function piecesFor(text: string, old: ScriptText, style: LiteralStyle, keepsLines: boolean): string {
+  const { pieces, separator = '' } = old
+  const { source, marks } = style
+  const [first] = pieces as [Piece]
+  if (pieces.length === 1 && old.separator === undefined) return literalOf(text, first, style, keepsLines)
+
+  const whole = text + separator
+  const isOutside = cutsOutsideMarks(whole, marks)
+  const ends = new Set([0, whole.length, ...endsOf(separator || '\n', text).filter(isOutside)])
+  const canCut = (offset: number): boolean => (separator ? ends.has(offset) : isOutside(offset))
+  const literal = pieces.find(({ node }) => node.type === 'StringLiteral') ?? first
+  const parts = pieces.map((piece) => piece.text + separator)
+  const stretches = keepsLines
+    ? align(parts, whole, canCut)
+    : [{ from: 0, to: pieces.length, start: 0, end: whole.length, isKept: false }]
+
+  const gaps = pieces
+    .slice(1)
+    .map(({ node }, index) => source.slice(pieces[index]?.node.end ?? 0, rangeOf(node)[0]))
+  const newGap = usualGap(gaps, old, style)
+  let written = ''
+  let hasPiece = false
+  /** The comments of the places that were left empty since the last piece, without their operators. */
+  let comments = ''
+  /** Writes a piece, or none, in the place of an old one or in a new place. */
+  const put = (code: string | undefined, place: number | undefined): void => {
+    const gap = gaps[(place ?? 0) - 1]
+    const withoutOperator = gap?.match(COMMENT)
+      ? gap.replace(COMMENT_OR_OPERATOR, (found) => (found[1] ? found : ''))
+      : ''
+    if (code === undefined || !hasPiece || comments) comments += withoutOperator
+    if (code === undefined) return
+    written += (!hasPiece ? comments : comments ? operatorOf(old) + comments : (gap ?? newGap)) + code
+    comments = ''
+    hasPiece = true
+  }
+
+  for (const { from, to, start, end, isKept } of stretches) {
+    const replaced = pieces.slice(from, to)
+    // Where each piece was a line, each new line is a piece.
+    const isByLine =
+      (!separator || separator.includes('\n')) && !replaced.some((piece) => piece.text.trim().includes('\n'))
+    const cuts = [
+      start,
+      ...[...ends].filter((at) => isByLine && start < at && at < end).sort((a, b) => a - b),
+      end,
+    ]
+    const texts =
+      start < end ? cuts.slice(1).map((at, index) => whole.slice(cuts[index], at - separator.length)) : []
+    for (let index = 0; index < Math.max(texts.length, replaced.length); index++) {
+      const [own, piece] = [texts[index], replaced[index]]
+      const like = piece?.node.type.endsWith('Literal') ? piece : literal
+      if (isKept && piece) put(source.slice(...rangeOf(piece.node)), from)
+      else put(own === undefined ? own : literalOf(own, like, style, keepsLines), piece && from + index)
+      if (isKept) break
+    }
+  }
+  return (hasPiece ? written : literalOf('', literal, style, false)) + comments
+}
+
+/** The offsets that follow each `separator`. */
+function endsOf(separator: string, text: string): number[] {
+  let end = 0
+  return text
+    .split(separator)
+    .slice(0, -1)
+    .map((part) => (end += part.length + separator.length))
+}
+
+const operatorOf = ({ separator }: ScriptText): string => (separator === undefined ? ' +' : ',')
+
+/** What goes before a new piece: the operator, laid out as the others are. */
+function usualGap(gaps: string[], old: ScriptText, { lineEnd }: LiteralStyle): string {
+  const operator = operatorOf(old)
+  const indentation = /\n([ \t]*)[^\n]*$/.exec(gaps.at(-1) ?? '')?.[1]
+  const withoutComment = gaps.findLast((gap) => !gap.match(COMMENT) && gap.split('\n').length <= 2)
+  return withoutComment ?? (indentation === undefined ? `${operator} ` : operator + lineEnd + indentation)
+}

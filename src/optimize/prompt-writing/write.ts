@@ -1,0 +1,49 @@
+import { findText } from '../../agent/prompt-keys/find.ts'
+import { type KeyedSource, keyError } from '../../agent/prompt-keys/key.ts'
+import { dedent } from '../../agent/prompt-keys/script-text.ts'
+import { oneLine, withoutIndent } from '../../util/text.ts'
+import { placeholdersIn } from '../placeholders.ts'
+import { splitAtMarks } from './literal.ts'
+import { marksOf, writeInScript } from './script.ts'
+import { writeInYaml } from './yaml.ts'
+
+/** The file with exactly `text` at the key. It is read back before it is returned. */
+export function writeText(keyed: KeyedSource, text: string): string {
+  const old = findText(keyed)
+  if (text === old.text) return keyed.source
+  const written = 'pieces' in old ? writeInScript(keyed, old, text) : writeInYaml(keyed, old, text)
+  if (written !== undefined) return written
+  throw keyError(keyed, 'cannot hold this rewrite. Move it to a file of its own.', old.start)
+}
+
+/**
+ * A prompt as the rewriter gets it: without the blank lines around it or the indentation that lays it out in its
+ * file. `layOut` gives a rewrite the same ones.
+ */
+export function editableText(keyed: KeyedSource): { text: string; layOut(text: string): string } {
+  const found = findText(keyed)
+  const isInCode = 'pieces' in found
+  const isLaidOut = isInCode && (/^[ \t]*\n/.test(found.text) || found.steps.includes(dedent))
+  const { text, indentation } = isLaidOut ? withoutIndent(found.text) : { text: found.text, indentation: '' }
+  const start = /^\s*\n/.exec(text)?.[0] ?? ''
+  const end = text.slice(Math.max(start.length, text.trimEnd().length))
+  if (isInCode) checkMarks(keyed, found.text, marksOf(found), found.start)
+  return {
+    text: text.slice(start.length).trimEnd(),
+    layOut: (body) => (start + body + end).replace(/\n(?=[^\n]*\S)/g, `\n${indentation}`),
+  }
+}
+
+/** The guards know a prompt only as text, so they must be able to tell its code from its words. */
+function checkMarks(keyed: KeyedSource, text: string, marks: string[], offset: number): void {
+  const seen = placeholdersIn(text).map((placeholder) => placeholder.text)
+  const written = splitAtMarks(text, marks).filter((_, index) => index % 2)
+  const count = (list: string[], mark: string): number => list.filter((other) => other === mark).length
+  const unclear = marks.find(
+    (mark) => !seen.some((other) => other.includes(mark)) || count(written, mark) !== count(marks, mark),
+  )
+  if (unclear) {
+    const fix = 'Put that expression in a variable with a name of its own.'
+    throw keyError(keyed, `has ${oneLine(unclear, 60)}, which cannot be told from its text. ${fix}`, offset)
+  }
+}

@@ -1,0 +1,133 @@
+import { basename, extname } from 'node:path'
+import type { TestCase } from 'vitest/node'
+import { literalsIn, placeholdersIn } from '../../../optimize/placeholders.ts'
+import { describePlace, identityOf, PromptFiles, type PromptPlace } from '../../../optimize/prompt-file.ts'
+import { TracegateError } from '../../../util/errors.ts'
+import type { PromptUse } from '../../protocol.ts'
+import { experimentWith, type InnerVitest } from './inner-vitest.ts'
+
+/** Prompts that are optimized together, by name. */
+export type PromptGroup = Record<string, PromptPlace>
+
+export const promptsOf = (test: TestCase): PromptUse[] => test.meta().tracegateSubject?.prompts ?? []
+
+/** Each prompt goes alone, unless the `prompts` of an eval tie it to others. */
+export function groupPrompts(tests: TestCase[], root: string): PromptGroup[] {
+  const identify = identifier()
+  const uses = new Map<string, PromptUse>()
+  const groups = new Map<string, Set<string>>()
+  for (const own of tests.map(promptsOf)) {
+    for (const use of own) {
+      const id = identify(use)
+      if (uses.get(id)?.name === undefined) uses.set(id, use.name === undefined ? (uses.get(id) ?? use) : use)
+      if (!groups.has(id)) groups.set(id, new Set([id]))
+    }
+    if (!own.some(({ name }) => name !== undefined)) continue
+    const joined = new Set(own.flatMap((use) => (use.isGiven ? [...(groups.get(identify(use)) ?? [])] : [])))
+    for (const id of joined) groups.set(id, joined)
+  }
+  return [...new Set([...groups.keys()].sort().map((id) => groups.get(id)))].map((ids = new Set()) => {
+    const members = [...ids].flatMap((id) => uses.get(id) ?? [])
+    const names = members.map(({ name, key, file }) => name ?? key ?? basename(file, extname(file)))
+    const isShared = (name = ''): boolean => names.indexOf(name) !== names.lastIndexOf(name)
+    return Object.fromEntries(
+      members.map(({ file, key }, index) => [
+        isShared(names[index]) ? describePlace({ file, key }, root) : names[index],
+        { file, key },
+      ]),
+    )
+  })
+}
+
+export interface Users {
+  files: PromptFiles
+  tests: TestCase[]
+  /** The prompts that are known to reach a model. */
+  reaching: Set<string>
+}
+
+/**
+ * The tests whose snapshots depend on a group. An eval can import a prompt without naming it, and can name one that
+ * its agent takes from elsewhere. So each prompt is altered in memory and every eval is replayed, which is free.
+ */
+export async function findUsers(
+  group: PromptGroup,
+  surveyed: TestCase[],
+  inner: InnerVitest,
+  root: string,
+): Promise<Users> {
+  const files = new PromptFiles(group)
+  const identify = identifier()
+  const fresh = new Set(surveyed.filter((test) => !isStale(test)).map(({ id }) => id))
+  const users = new Set<string>()
+  const reaching = new Set<string>()
+  for (const [name, place] of Object.entries(group)) {
+    const text = files.texts[name] ?? ''
+    if (placeholdersIn(text).length && !/\p{L}/u.test(literalsIn(text).join(''))) {
+      throw new TracegateError(
+        'config',
+        `${describePlace(place, root)} has only placeholders, so there is nothing to rewrite. Name the prompts that fill them.`,
+      )
+    }
+    const probed = fresh.size
+      ? await inner.survey(experimentWith(files, { ...files.texts, [name]: altered(text) }))
+      : []
+    const changed = new Set(probed.filter((test) => fresh.has(test.id) && isStale(test)).map(({ id }) => id))
+    if (changed.size) reaching.add(name)
+    for (const test of surveyed) {
+      const uses = promptsOf(test).filter((use) => identify(use) === identify(place))
+      const isUnaffected = fresh.has(test.id) && !changed.has(test.id)
+      const received = probed.find(({ id }) => id === test.id)?.meta().tracegateSubject?.received[name]
+      const isGiven = uses.some((use) => use.isGiven)
+      if (isUnaffected && received === 'original' && (isGiven || (uses.length && !changed.size)))
+        throw rewriteNotReceived(place, test.fullName, root)
+      if (isGiven || changed.has(test.id) || (uses.length && !isUnaffected)) users.add(test.id)
+    }
+  }
+  const tests = surveyed.filter(({ id }) => users.has(id))
+  if (!reaching.size && tests.every(({ id }) => fresh.has(id))) throw promptNotReceived(group, root)
+  return { files, tests, reaching }
+}
+
+export function promptNotReceived(group: PromptGroup, root: string): TracegateError {
+  const places = Object.values(group).map((place) => describePlace(place, root))
+  return new TracegateError(
+    'config',
+    `The text of ${places.join(' and ')} did not reach the model in any test, so a rewrite could not be tested. Name the prompt that the agent uses, or pass the "prompt" that "agent" is given on to the model.`,
+  )
+}
+
+export function rewriteNotReceived(place: PromptPlace, test: string, root: string): TracegateError {
+  return new TracegateError(
+    'config',
+    `A change to ${describePlace(place, root)} did not reach the model in "${test}", which still got the old text. The agent reads a copy, such as a built file, or reads it in another process. Have it import or read that file in the eval's process, or hand it the "prompt" or "prompts" that "agent" is given.`,
+  )
+}
+
+function isStale(test: TestCase): boolean {
+  const code = test.meta().tracegate?.error?.code
+  return code === 'stale' || code === 'missing'
+}
+
+/** One more word in each line of prose. Placeholders and front matter stay valid. */
+function altered(text: string): string {
+  const placeholders = placeholdersIn(text)
+  const result = literalsIn(text)
+    .map(
+      (part, index) =>
+        part.replace(/^(.*?\p{L}) (?=\p{L})/gmu, '$1 indeed ') + (placeholders[index]?.text ?? ''),
+    )
+    .join('')
+  return result === text ? `${text.trimEnd()}\nIndeed.` : result
+}
+
+/** `identityOf`, parsing once for each prompt. */
+function identifier(): (place: PromptPlace) => string {
+  const known = new Map<string, string>()
+  return (place) => {
+    const label = describePlace(place)
+    const id = known.get(label) ?? identityOf(place)
+    known.set(label, id)
+    return id
+  }
+}

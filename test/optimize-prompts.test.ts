@@ -1,0 +1,215 @@
+// biome-ignore-all lint/suspicious/noTemplateCurlyInString: these strings are source code
+import { chmodSync, lstatSync, statSync, symlinkSync } from 'node:fs'
+import { expect, test, vi } from 'vitest'
+import { optimizePrompt } from '../dist/core.js'
+import { startModel } from './helpers/model-server.ts'
+import { config, createProject } from './helpers/project.ts'
+import { CURE, isRewriter, weakAgent } from './helpers/support-agent.js'
+
+const OPTIMIZE = ['--', '--optimize']
+const CI = { CI: 'true' }
+const PROPOSE = `optimize: { propose: ({ prompt }) => prompt.trimEnd() + '\\n${CURE}' }`
+
+const ASK = `
+export async function ask(system, content) {
+  const body = JSON.stringify({ model: 'scripted', max_tokens: 99, system, messages: [{ role: 'user', content }] })
+  const base = process.env.ANTHROPIC_BASE_URL ?? 'http://127.0.0.1:1'
+  return (await (await fetch(base + '/v1/messages', { method: 'POST', body })).json()).content[0].text
+}`
+
+const evalOf = (options, imports = "import { answer } from '../src/agent.ts'") => `
+import { defineEval, prompt } from 'tracegate'
+import { expect } from 'vitest'
+${imports}
+defineEval('support', {
+  tasks: ['Where is it?'],
+  agent: ({ input }) => answer(input),
+  assert: ({ trace }) => { expect(trace.output).toBe('I do not know.') },
+  ${options}
+})`
+
+const curable = ({ system }) => (system.includes(CURE) ? 'I do not know.' : 'On the moon.')
+
+async function failing(files, script = curable) {
+  const model = await startModel(script)
+  const project = createProject({
+    'vitest.config.ts': config(`{ model: 'scripted', ${PROPOSE} }`),
+    'src/ask.ts': ASK,
+    ...files,
+  })
+  const { code, output } = await project.run([], model.env)
+  expect([code, output]).toEqual([1, expect.stringContaining('On the moon.')])
+  model.requests.length = 0
+  return { model, project }
+}
+
+async function passesWithNoKey(project, model, tests) {
+  model.close()
+  const { code, output } = await project.run([], CI)
+  expect([code, output]).toEqual([0, expect.stringContaining(`${tests} passed (${tests})`)])
+}
+
+const PROMPTS = `// Reviewed by support.
+const SHOP: string = 'Acme'
+export const SUPPORT_PROMPT = \`
+  You help \${SHOP}'s customers.
+  It is {system_time}.
+\`.trim() satisfies string // Keep it short.
+export const OTHER = 'Leave me alone.'
+`
+const AGENT = `import { ask } from './ask.ts'
+import { SUPPORT_PROMPT } from './prompts.ts'
+const agent = { system: SUPPORT_PROMPT.replace('{system_time}', 'noon') }
+export const answer = (input: string) => ask(agent.system, input)`
+const KEYED = "prompt: prompt('../src/prompts.ts', { key: 'SUPPORT_PROMPT' })"
+
+test('a TypeScript constant that an agent imports, with an eval that does not name it', async () => {
+  const { model, project } = await failing({
+    'src/prompts.ts': PROMPTS,
+    'src/agent.ts': AGENT,
+    'evals/support.eval.ts': evalOf(KEYED),
+    'evals/unnamed.eval.ts': evalOf("tasks: ['When?'], assert: () => true"),
+  })
+  const onDisk = new Set()
+  model.script = (request) => onDisk.add(project.read('src/prompts.ts')) && curable(request)
+  const { code, output } = await project.run(['support', '--no-isolate', ...OPTIMIZE], model.env)
+  expect(code, output).toBe(0)
+  expect(output).toContain('Updated src/prompts.ts#SUPPORT_PROMPT and 2 snapshots')
+  expect([...onDisk]).toEqual([PROMPTS])
+  expect(project.read('src/prompts.ts')).toBe(PROMPTS.replace('{system_time}.', `{system_time}.\n  ${CURE}`))
+  expect(model.requests.map(({ system }) => system)).toContain(
+    `You help Acme's customers.\n  It is noon.\n  ${CURE}`,
+  )
+  await passesWithNoKey(project, model, 2)
+})
+
+test('a YAML value, however an agent reads its file, and through a link', async () => {
+  const yaml =
+    '# Ours.\nsupport:\n  instructions: | # Short.\n    You help.\n    It is {system_time}.\n\n  other: 1.0\n'
+  const readers = {
+    sync: "fs.readFileSync('agents.yaml', 'utf8')",
+    promise: "String(await readFile(new URL('../agents.yaml', import.meta.url)))",
+    callback: "await promisify(fs.readFile)('link.yaml', { encoding: 'utf8' })",
+    stream: "(await fs.createReadStream('agents.yaml').toArray()).join('')",
+    vite: "(await import('../agents.yaml?raw')).default",
+  }
+  const imports = `import fs from 'node:fs'
+    import { readFile } from 'node:fs/promises'
+    import { promisify } from 'node:util'
+    import { parse } from 'yaml'
+    import { ask } from '../src/ask.ts'
+    const read = { ${Object.entries(readers).map(([name, code]) => `${name}: async () => ${code}`)} }
+    const answer = async (how) => ask(parse(await read[how]()).support.instructions.replace('{system_time}', 'noon'), 'Hi')`
+  const { model, project } = await failing({
+    'agents.yaml': yaml,
+    'evals/support.eval.ts': evalOf(
+      "prompt: prompt('../agents.yaml', { key: 'support.instructions' }), tasks: ['sync', 'promise', 'stream', 'vite']",
+      imports,
+    ),
+  })
+  symlinkSync('agents.yaml', project.path('link.yaml'))
+  chmodSync(project.path('agents.yaml'), 0o640)
+  project.write({
+    'evals/link.eval.ts': evalOf(
+      "prompt: prompt('../link.yaml', { key: 'support.instructions' }), tasks: ['callback']",
+      imports,
+    ),
+  })
+  const { code, output } = await project.run(OPTIMIZE, model.env)
+  expect(code, output).toBe(0)
+  expect(output.match(/^Optimizing/gm)).toHaveLength(1)
+  expect(project.read('agents.yaml')).toBe(yaml.replace('{system_time}.', `{system_time}.\n    ${CURE}`))
+  expect(lstatSync(project.path('link.yaml')).isSymbolicLink()).toBe(true)
+  expect(statSync(project.path('agents.yaml')).mode & 0o777).toBe(0o640)
+  await passesWithNoKey(project, model, 5)
+})
+
+test('a file whose placeholder the agent fills, with the key in envDir and a link to the prompt', async () => {
+  const agent = "agent: ({ prompt, input }) => ask(prompt.replace('{system_time}', 'noon'), input)"
+  const imports = "import { ask } from '../src/ask.ts'"
+  const model = await startModel((request) =>
+    isRewriter(request) ? weakAgent('Be plain.')(request) : plain(request),
+  )
+  const plain = ({ system }) => (system.includes('Be plain.') ? 'I do not know.' : 'On the moon.')
+  const project = createProject({
+    'vitest.config.ts': config(undefined, "envDir: 'secrets'"),
+    'secrets/.env': Object.entries(model.env)
+      .map((entry) => entry.join('='))
+      .join('\n'),
+    'src/ask.ts': ASK,
+    'support.md': 'You help. It is {system_time}.\n',
+    'evals/a.eval.ts': evalOf(`prompt: prompt('../support.md'), ${agent}`, imports),
+    'evals/b.eval.ts': evalOf(`prompt: prompt('../link.md'), ${agent}`, imports),
+  })
+  symlinkSync('support.md', project.path('link.md'))
+  const { code, output } = await project.run(['a.eval', ...OPTIMIZE])
+  expect(code, output).toBe(0)
+  expect(project.read('link.md')).toBe('You help. It is {system_time}.\nBe plain.\n')
+  expect((await project.run([], CI)).code).toBe(0)
+})
+
+test('an agent that reads a copy of its prompt is refused, for nothing if it has a snapshot', async () => {
+  const { model, project } = await failing({
+    'src/prompts.ts': PROMPTS,
+    'src/built.ts': PROMPTS,
+    'src/agent.ts': AGENT.replace('prompts.ts', 'built.ts'),
+    'evals/support.eval.ts': evalOf(KEYED),
+  })
+  const message =
+    /change to src\/prompts.ts#SUPPORT_PROMPT did not reach the model in "support > .*reads a copy/
+  expect((await project.run(OPTIMIZE, model.env)).output).toMatch(message)
+  expect(model.requests).toHaveLength(0)
+
+  project.edit('evals/support.eval.ts', 'Where is it?', 'Where now?')
+  expect((await project.run(OPTIMIZE, model.env)).output).toMatch(message)
+  expect(model.requests).toHaveLength(2)
+  expect(project.read('src/prompts.ts')).toBe(PROMPTS)
+})
+
+test('a saved constant reruns the evals that read it and the tests that import it, and --changed finds them', async () => {
+  const model = await startModel(() => 'Hello.')
+  const project = createProject({
+    'src/prompts.ts': PROMPTS,
+    'unit.test.ts': "import { test } from 'vitest'\nimport './src/prompts.ts'\ntest('unit', () => {})",
+    'evals/a.eval.ts': evalOf(`${KEYED}, agent: undefined, assert: () => true`, ''),
+  })
+  const watcher = project.start(['watch'], model.env)
+  const until = (text) => vi.waitFor(() => expect(watcher.output).toMatch(text), { timeout: 90_000 })
+  await until('Waiting for file changes')
+  expect(model.requests[0].system).toBe("You help Acme's customers.\n  It is {system_time}.")
+  project.commit()
+  project.edit('src/prompts.ts', 'Acme', 'Ajax')
+  await until(/is stale[\s\S]*src\/prompts.ts:3[\s\S]*Tests +1 failed \| 1 passed/)
+  watcher.kill('SIGKILL')
+  expect((await project.run(['--changed'])).output).toMatch(/Tests +1 failed \| 1 passed/)
+})
+
+test('optimize --task takes a key', async () => {
+  const model = await startModel((request) => weakAgent()(request))
+  const project = createProject({
+    'prompts.ts': PROMPTS,
+    'tools.js':
+      "export default [{ name: 'get_order', input: { type: 'object' }, run: ({ id }) => ({ id, status: 'shipped' }) }]",
+  })
+  const args = ['optimize', '--task', 'Where is A-1001?', '-s', 'prompts.ts', '--tools', 'tools.js']
+  args.push('--model', 'scripted', '--base-url', model.url)
+  expect((await project.cli(args)).output).toContain('--key SYSTEM_PROMPT')
+  const { code, output } = await project.cli([...args, '--key', 'SUPPORT_PROMPT'])
+  expect(code, output).toBe(0)
+  expect(project.read('prompts.ts')).toBe(PROMPTS.replace('{system_time}.', `{system_time}.\n  ${CURE}`))
+  expect(model.requests.findLast((request) => !isRewriter(request)).system).toContain("Acme's")
+})
+
+test('optimizePrompt takes vars and allowStatus as defineEval does', async () => {
+  const model = await startModel(() => ({ text: 'Hello', stop: 'max_tokens' }))
+  const { history } = await optimizePrompt({
+    prompt: '{{shop}} {{name}}',
+    vars: { shop: 'Acme', name: 'nobody' },
+    tasks: [{ input: 'Hi', vars: { name: 'Ann' } }],
+    allowStatus: ['max_tokens'],
+    minScoreThreshold: 0,
+    model: model.options,
+  })
+  expect(model.requests.map(({ system }) => system)).toEqual(['Acme Ann'])
+  expect(history[0].results).toMatchObject([{ passed: true }])
+})
