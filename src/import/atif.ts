@@ -1,56 +1,156 @@
 import { contentText, parseArguments, textEvent } from '../providers/content.ts'
 import { readOpenAITools } from '../providers/openai/chat.ts'
 import { readOpenAIUsage } from '../providers/openai/usage.ts'
-import type { EventBody } from '../trace/events.ts'
-import { asNumber, asObject, asObjects, asString, isObject, type JsonObject } from '../util/json.ts'
-import { append, eachRecord, type Imported, type Importer, idOf, timeOf } from './importer.ts'
+import type { DataOf, EventBody } from '../trace/events.ts'
+import {
+  asNumber,
+  asObject,
+  asObjects,
+  asString,
+  isObject,
+  type Json,
+  type JsonObject,
+} from '../util/json.ts'
+import { append, type Imported, type Importer, idOf, timeOf, unread } from './importer.ts'
+import {
+  anything,
+  describe,
+  either,
+  listOf,
+  oneOf,
+  optional,
+  shaped,
+  text,
+  usual,
+  word,
+} from './messages/shape.ts'
+import { asContext } from './session.ts'
+import { Transcript } from './transcript.ts'
 
-/** The Agent Trajectory Interchange Format. */
+const content = either(text, listOf(shaped({ type: oneOf('text'), text }, { type: oneOf('image', 'audio') })))
+const id = either(text, Number.isInteger)
+const isResult = shaped({
+  source_call_id: usual(id),
+  content: usual(content),
+  subagent_trajectory_ref: optional(listOf(isObject)),
+})
+const isStep = shaped({
+  source: oneOf('system', 'user', 'agent'),
+  message: usual(content),
+  reasoning_content: optional(text),
+  tool_calls: usual(listOf(shaped({ tool_call_id: usual(id), function_name: word, arguments: usual() }))),
+  observation: usual(shaped({ results: listOf(isResult) })),
+  metrics: anything,
+  model_name: anything,
+  reasoning_effort: anything,
+})
+
+/** The Agent Trajectory Interchange Format. Each embedded subagent is a trace. */
 export const atif: Importer = {
   recognizes: ({ schema_version, steps }) =>
     asString(schema_version).startsWith('ATIF') && Array.isArray(steps),
-  open: () => eachRecord(readTrajectory),
+  open: () => ({
+    push: (record, where) =>
+      readTrajectory(record, {
+        id: idOf(record.session_id, record.trajectory_id),
+        where,
+        labels: record.labels,
+      }),
+    finish: () => [],
+  }),
 }
 
-function readTrajectory(record: JsonObject, where: string): Imported {
+function readTrajectory(record: JsonObject, names: Omit<Imported, 'events'>): Imported[] {
   const agent = asObject(record.agent)
-  const steps = asObjects(record.steps)
-  const trace: Imported = { id: idOf(record.session_id), where, events: [] }
-  let ts = timeOf(steps.find(({ timestamp }) => timestamp)?.timestamp) ?? 0
+  const steps = Array.isArray(record.steps) ? record.steps : []
+  const subagents = Array.isArray(record.subagent_trajectories)
+    ? record.subagent_trajectories.map(asObject)
+    : []
+  const trace: Imported = { ...names, events: [] }
+  let ts = timeOf(asObjects(steps).find(({ timestamp }) => timestamp)?.timestamp) ?? 0
   append(trace, readOpenAITools(agent.tool_definitions), ts)
-  for (const [index, step] of steps.entries()) {
+  if (!isTrajectory(record)) append(trace, [unread('part', describe('a trajectory', record))], ts)
+
+  // It is never closed, because ATIF lets a call go without a result.
+  const transcript = new Transcript(trace, asString(agent.model_name) || undefined)
+  for (const [index, value] of steps.entries()) {
+    const step = asObject(value)
     ts = timeOf(step.timestamp) ?? ts
-    const bodies =
-      step.source === 'agent'
-        ? readAgentStep({ model_name: agent.model_name, ...step })
-        : textEvent(step.source === 'user' ? 'user' : 'prompt', contentText(step.message))
-    append(trace, bodies, ts, index)
+    const isFromModel = step.source === 'agent' && step.is_copied_context !== true
+    const events = readStep(step, subagents)
+    if (!isStep(value)) events.push(unread('part', describe(`step ${index + 1}, which is`, value)))
+    // A copied step is one of another trajectory, and is judged there.
+    const said = isFromModel
+      ? { events, response: responseOf(step) }
+      : { events: step.source === 'agent' ? asContext(events) : events }
+    transcript.add([{ isFromModel, ...said }], index, ts)
   }
-  return trace
+  return [
+    trace,
+    ...subagents.flatMap((subagent, index) => {
+      const name = idOf(subagent.trajectory_id, subagent.session_id) ?? `subagent ${index + 1}`
+      return readTrajectory(subagent, {
+        id: `${names.id ?? names.where} > ${name}`,
+        where: `${names.where} > ${name}`,
+      })
+    }),
+  ]
 }
 
-function readAgentStep(step: JsonObject): EventBody[] {
-  const metrics = asObject(step.metrics)
-  const usage = isObject(step.metrics)
-    ? { ...readOpenAIUsage(metrics), cacheReadTokens: asNumber(metrics.cached_tokens) || undefined }
-    : undefined
+/** Harnesses add fields of their own, such as a reward. Only one that has steps could be subagents under another name. */
+function isTrajectory({ steps, subagent_trajectories, extra, ...others }: JsonObject): boolean {
+  const hasSteps = (value: Json | undefined): boolean =>
+    Array.isArray(asObject(value).steps) ||
+    (typeof value === 'object' && Object.values(value ?? {}).some(hasSteps))
+  return Array.isArray(steps) && optional(Array.isArray)(subagent_trajectories) && !hasSteps(others)
+}
+
+function responseOf({ metrics: given, model_name }: JsonObject): DataOf<'model.response'> {
+  const metrics = asObject(given)
+  return {
+    model: asString(model_name) || undefined,
+    usage: isObject(given)
+      ? { ...readOpenAIUsage(metrics), cacheReadTokens: asNumber(metrics.cached_tokens) || undefined }
+      : undefined,
+    usd: typeof metrics.cost_usd === 'number' ? metrics.cost_usd : undefined,
+  }
+}
+
+function readStep(step: JsonObject, subagents: JsonObject[]): EventBody[] {
+  const isAgent = step.source === 'agent'
   const calls = asObjects(step.tool_calls).map((call, index) => ({
     id: idOf(call.tool_call_id) ?? `call_${index}`,
     name: asString(call.function_name),
     input: parseArguments(call.arguments),
   }))
-  const results = asObjects(asObject(step.observation).results).flatMap((result, index): EventBody[] => {
+  const results = new Map<string, string[]>()
+  const observed = asObjects(asObject(step.observation).results).flatMap((result, index) => {
     const id = idOf(result.source_call_id) ?? calls[index]?.id
-    const output = contentText(result.content)
+    const output = contentText(result.content) || answersOf(result, subagents)
     // What the environment shows without a call reaches the model as a message.
-    return id ? [{ name: 'tool.result', data: { id, output } }] : textEvent('user', output)
+    if (!id) return textEvent(isAgent ? 'user' : 'context', output)
+    results.set(id, [...(results.get(id) ?? []), output])
+    return []
   })
-  const usd = typeof metrics.cost_usd === 'number' ? metrics.cost_usd : undefined
   return [
-    { name: 'model.response', data: { model: asString(step.model_name) || undefined, usage, usd } },
     ...textEvent('thinking', asString(step.reasoning_content)),
-    ...textEvent('text', contentText(step.message)),
+    ...textEvent(isAgent ? 'text' : step.source === 'user' ? 'user' : 'prompt', contentText(step.message)),
     ...calls.map((data): EventBody => ({ name: 'tool.call', data })),
-    ...results,
+    ...[...results].flatMap(([id, outputs]) => {
+      const isShared = calls.filter((call) => call.id === id).length > 1
+      return (isShared ? outputs : [outputs.join('\n')]).map(
+        (output): EventBody => ({ name: 'tool.result', data: { id, output } }),
+      )
+    }),
+    ...observed,
   ]
+}
+
+/** A result may only point at the subagent that gave it. */
+function answersOf({ subagent_trajectory_ref: references }: JsonObject, subagents: JsonObject[]): string {
+  const ids = asObjects(references).map(({ trajectory_id }) => trajectory_id)
+  return subagents
+    .filter(({ trajectory_id }) => ids.includes(trajectory_id))
+    .map(({ steps }) => contentText(asObjects(steps).findLast(({ source }) => source === 'agent')?.message))
+    .join('\n')
 }

@@ -1,107 +1,63 @@
-import { anthropicMessages, readAnthropicUsage } from '../providers/anthropic/messages.ts'
-import type { DataOf, EventBody } from '../trace/events.ts'
-import { asObject, asString, isObject, type JsonObject } from '../util/json.ts'
-import { append, type Imported, type Importer, idOf, timeOf } from './importer.ts'
+import { isObject, type JsonObject } from '../util/json.ts'
+import { Chains } from './claude-code/chains.ts'
+import { isSpoken } from './claude-code/lines.ts'
+import { type Imported, type Importer, idOf } from './importer.ts'
 
 const SESSION_FIELDS = ['sessionId', 'session_id', 'uuid', 'leafUuid', 'messageId']
 
-interface Chain {
-  trace: Imported
-  messages: number
-  /** The reply that is being read, which takes a line for each of its blocks. */
-  reply?: { id: string; data: DataOf<'model.response'>; index: number; askedAt: number | undefined }
-  lastTime?: number
-  callTimes: Map<string, number>
-}
+const isLine = ({ type, role, messages, payload }: JsonObject): boolean =>
+  typeof type === 'string' && !type.includes('.') && !role && !messages && !payload
 
-/** Claude Code transcripts. A subagent's side chain is a trace of its own. */
+const hasSession = (record: JsonObject): boolean => SESSION_FIELDS.some((field) => field in record)
+
+/** Claude Code's transcripts and printed output, and the messages of the Claude Agent SDK. Each subagent is a trace. */
 export const claudeCode: Importer = {
   recognizes: (record) =>
-    typeof record.type === 'string' &&
-    !record.role &&
-    !record.messages &&
-    (SESSION_FIELDS.some((field) => field in record) || isSpoken(record)),
+    isLine(record) &&
+    (hasSession(record) ||
+      (isSpoken(record) && isObject(record.message)) ||
+      record.type === 'fork-context-ref'),
 
   open() {
-    const chains = new Map<string, Chain>()
-    const seen = new Set<string>()
+    let chains = new Chains()
     let session = ''
-    const finish = (): Imported[] => {
-      const traces = [...chains.values()].map(({ trace }) => trace)
-      chains.clear()
-      seen.clear()
-      return traces
+    /** Messages that name no session, as a program's own record of the task, belong to the next line's. */
+    let unplaced: [JsonObject, string][] = []
+    const place = (): void => {
+      for (const [record, where] of unplaced) chains.add(record, where)
+      unplaced = []
     }
     return {
-      finish,
-      // Each release adds kinds of line that hold no message.
-      continues: (record) => typeof record.type === 'string' && !record.role && !record.messages,
+      finish() {
+        place()
+        return chains.traces(session)
+      },
+      // Each release adds kinds of line. A bare one with `content` is LangChain's.
+      continues: (record) =>
+        isLine(record) && (isSpoken(record) || !('content' in record) || hasSession(record)),
       push(record, where) {
-        if (!isSpoken(record)) return []
-        const id = idOf(record.sessionId, record.session_id) ?? session
-        // A resumed session has a new id, and still follows on from its parent line.
-        const finished = id !== session && !record.parentUuid ? finish() : []
-        session = id
-        const uuid = asString(record.uuid)
-        if (seen.has(uuid)) return finished
-        if (uuid) seen.add(uuid)
-
-        const agent = record.isSidechain
-          ? (idOf(record.agentId) ?? 'subagent')
-          : asString(record.parent_tool_use_id)
-        const title = [id, agent].filter(Boolean).join(' > ') || undefined
-        const chain = chains.get(agent) ?? {
-          trace: { id: title, where, events: [] },
-          messages: 0,
-          callTimes: new Map(),
+        const id = idOf(record.sessionId, record.session_id)
+        if (!id && record.type === 'user' && !record.parentUuid) {
+          unplaced.push([record, where])
+          return []
         }
-        chains.set(agent, chain)
-        readLine(chain, record)
+        let finished: Imported[] = []
+        if (id && id !== session && namesSession(record)) {
+          // A resumed session has a new id, and still follows on from its parent line.
+          if (session && !record.parentUuid && !record.logicalParentUuid) {
+            finished = chains.traces(session)
+            chains = new Chains()
+          }
+          session = id
+        }
+        place()
+        chains.add(record, where)
         return finished
       },
     }
   },
 }
 
-const isSpoken = ({ type, message }: JsonObject): boolean =>
-  (type === 'user' || type === 'assistant') && isObject(message)
-
-function readLine(chain: Chain, record: JsonObject): void {
-  const message: JsonObject = { ...asObject(record.message), role: record.type }
-  const time = timeOf(record.timestamp)
-  const ts = time ?? chain.lastTime ?? 0
-  const blocks = anthropicMessages.conversation.readMessage(message)
-  const since = (start: number | undefined): number | undefined =>
-    time && start ? Math.max(time - start, 0) : undefined
-
-  if (record.type === 'user') {
-    const timed = (block: EventBody): EventBody =>
-      block.name === 'tool.result'
-        ? { ...block, data: { ...block.data, ms: since(chain.callTimes.get(block.data.id)) } }
-        : block
-    append(chain.trace, blocks.map(timed), ts, chain.messages++)
-  } else {
-    const id = asString(message.id)
-    // A call may be answered before the rest of its reply is written.
-    if (!id || id !== chain.reply?.id) {
-      chain.reply = {
-        id,
-        data: { sourceIndex: chain.messages },
-        index: chain.messages++,
-        askedAt: chain.lastTime,
-      }
-      append(chain.trace, [{ name: 'model.response', data: chain.reply.data }], ts)
-    }
-    const { data, index, askedAt } = chain.reply
-    // Each line repeats the usage so far, so the last one counts.
-    if (isObject(message.usage)) data.usage = readAnthropicUsage(message.usage)
-    data.model = asString(message.model) || undefined
-    data.stop =
-      anthropicMessages.readReply({ content: [], stop_reason: message.stop_reason })?.stop ?? data.stop
-    data.ms = since(askedAt)
-    for (const block of blocks)
-      if (block.name === 'tool.call' && time) chain.callTimes.set(block.data.id, time)
-    append(chain.trace, blocks, ts, index)
-  }
-  chain.lastTime = time ?? chain.lastTime
-}
+/** A file's bookkeeping may be about other sessions. */
+const namesSession = (record: JsonObject): boolean =>
+  isSpoken(record) || 'parentUuid' in record || record.type === 'result' || record.type === 'system'

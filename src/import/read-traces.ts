@@ -6,6 +6,7 @@ import { oneLine } from '../util/text.ts'
 import { aiSdkSteps } from './ai-sdk-steps.ts'
 import { atif } from './atif.ts'
 import { claudeCode } from './claude-code.ts'
+import { codexExec, codexRollout, codexTurn } from './codex.ts'
 import { conversation, looksLikeMessage, messageLines } from './conversation.ts'
 import { append, type Imported, type Importer, type Reader, unread } from './importer.ts'
 import { langGraph } from './langgraph.ts'
@@ -23,6 +24,9 @@ const IMPORTERS: Importer[] = [
   aiSdkSteps,
   openaiAgents,
   langGraph,
+  codexRollout,
+  codexExec,
+  codexTurn,
   conversation,
   claudeCode,
   spans,

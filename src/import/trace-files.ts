@@ -18,8 +18,9 @@ const SIGN_OF_A_TRACE = new RegExp(
 )
 const JSON_NAME = /\.(?:jsonl?|ndjson|har)$/i
 const PACKED_NAME = /\.(?:gz|tgz|zst|zip|bz2|xz|br|parquet)$/i
-/** Claude Code keeps long results here, and they may hold anything. */
-const SAVED_RESULT = /[\\/]tool-results[\\/][^\\/]+$/
+/** Claude Code keeps long results and the journals of workflows beside its transcripts, and they may hold anything. */
+const SAVED_RESULT =
+  /[\\/](?:tool-results[\\/][^\\/]+|workflows[\\/]wf_[\w-]+(?:\.json|[\\/]journal\.jsonl))$/
 
 /**
  * Reads each file, and passes over those in a folder or glob that are no traces. A file that is damaged,

@@ -10,7 +10,7 @@ export class Transcript {
   #lastReply: DataOf<'model.response'> | undefined
   #steps = 0
   /** The calls that have no result yet, by id, each with the number of its step. */
-  readonly #waiting = new Map<string, { call: DataOf<'tool.call'>; step: number }[]>()
+  readonly #waiting = new Map<string, { call: DataOf<'tool.call'>; step: number; isExcused?: boolean }[]>()
 
   constructor(trace: Imported, model: string | undefined) {
     this.#trace = trace
@@ -21,19 +21,19 @@ export class Transcript {
     return this.#previous?.isFromModel === true
   }
 
-  add(messages: Said[], sourceIndex?: number): void {
+  add(messages: Said[], sourceIndex?: number, ts = 0): void {
     for (const said of messages) {
       const isSameReply = this.#previous?.isFromModel && (said.isItem || this.#previous.isItem)
       if (said.isFromModel && !isSameReply) {
         this.#steps++
         this.#lastReply = { model: this.#model }
-        append(this.#trace, [{ name: 'model.response', data: this.#lastReply }], 0, sourceIndex)
+        append(this.#trace, [{ name: 'model.response', data: this.#lastReply }], ts, sourceIndex)
       }
       this.describeLastReply(said.response)
       append(
         this.#trace,
         said.events.flatMap((event) => this.#checked(event)),
-        0,
+        ts,
         sourceIndex,
       )
       this.#previous = said
@@ -45,11 +45,21 @@ export class Transcript {
       Object.assign(this.#lastReply, response, { model: response.model ?? this.#model })
   }
 
+  /** The calls that wait now were cut short, or run in the background. Their results need not come. */
+  excuseWaitingCalls(): void {
+    for (const entries of this.#waiting.values()) for (const entry of entries) entry.isExcused = true
+  }
+
   /** No API goes on without a call's result, so the log has lost it. */
-  close(): void {
-    for (const { call, step } of [...this.#waiting.values()].flat())
-      if (!call.server && step < this.#steps)
-        append(this.#trace, [unread('content', `the result of ${call.name} is missing`)], 0, call.sourceIndex)
+  close(ts = 0): void {
+    for (const { call, step, isExcused } of [...this.#waiting.values()].flat())
+      if (!call.server && !isExcused && step < this.#steps)
+        append(
+          this.#trace,
+          [unread('content', `the result of ${call.name} is missing`)],
+          ts,
+          call.sourceIndex,
+        )
   }
 
   #checked(event: EventBody): EventBody[] {

@@ -50,7 +50,7 @@ export class Context {
 
   constructor(run: Run) {
     this.run = run
-    this.isPartial = !run.prompt && !run.input
+    this.isPartial = (!run.prompt && !run.input) || Boolean(run.unread?.some(({ of }) => of === 'task'))
     this.definitions.add(definitionsText(run))
     this.vocabulary = new Vocabulary(`${run.prompt}\n${definitionsText(run)}`)
     this.recent = { results: [], told: [promptSource(run.prompt)] }

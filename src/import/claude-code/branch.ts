@@ -1,0 +1,87 @@
+// A transcript is a tree. A rewind forks it, but so do parallel calls and hooks, and those forks lose nothing.
+import { isDeepStrictEqual } from 'node:util'
+import { has, unreadLine } from '../session.ts'
+import type { Line } from './lines.ts'
+
+export interface LinkedLine extends Line {
+  uuid?: string
+  /** Null for a root, and undefined where the line does not say. */
+  parentUuid?: string | null
+}
+
+interface Node {
+  line: LinkedLine
+  /** The nearest message above it. */
+  parent: Node | undefined
+  /** The nearest request above it. */
+  turn: Node | undefined
+  children: Node[]
+}
+
+const isSaid = (line: Line): boolean => Boolean(line.isMessage || line.response)
+const isRequest = (line: Line): boolean =>
+  Boolean(line.isMessage) && !line.isMeta && !line.isSummary && has(line, 'user') && !has(line, 'tool.result')
+const isSameReply = (a: Line, b: Line): boolean => Boolean(a.replyId) && a.replyId === b.replyId
+
+/** The lines in their order, without those that the user went back on. */
+export function liveLines(lines: LinkedLine[]): Line[] {
+  const nodes = treeOf(lines)
+  // For each message on the way to the last one, and for each request, the next such on that way.
+  const next = new Map<Node | undefined, Node>()
+  const nextRequest = new Map<Node | undefined, Node>()
+  const leaf = nodes.findLast(({ line }) => line.response || isRequest(line))
+  for (let node = leaf; node; node = node.parent) {
+    next.set(node.parent, node)
+    if (isRequest(node.line)) nextRequest.set(node.turn, node)
+  }
+
+  const dropped = new Set<Node | undefined>()
+  const passed = new Set<Node>()
+  return nodes.flatMap((node): Line[] => {
+    const { line, parent, turn } = node
+    passed.add(node)
+    const rival = isRequest(line) ? nextRequest.get(turn) : isReplaced(node, next.get(parent))
+    if (!dropped.has(parent) && (!rival || rival === node)) return [line]
+    dropped.add(node)
+    if (rival && !parent && passed.has(rival))
+      return [unreadLine(line.where, 'starts a second conversation within the session')]
+    return has(line, 'unread')
+      ? [{ where: line.where, events: line.events.filter(({ name }) => name === 'unread') }]
+      : []
+  })
+}
+
+/** The message that took a reply's place, if the session went on from before that reply. */
+function isReplaced({ line, parent }: Node, other: Node | undefined): Node | undefined {
+  if (!line.response || !parent || !other || isSameReply(line, parent.line)) return undefined
+  const isOtherReply =
+    other.line.response && !isSameReply(other.line, line) && !isSameReply(other.line, parent.line)
+  return isOtherReply || isRequest(other.line) ? other : undefined
+}
+
+/** A line whose parent is unknown follows on from the one before it, so that only a sure rewind drops anything. */
+function treeOf(lines: LinkedLine[]): Node[] {
+  // Some writers give every line a null parent.
+  const hasLinks = !lines.some(({ response, parentUuid }) => response && parentUuid === null)
+  const nearest = new Map<string | null | undefined, Node | undefined>()
+  const nodes: Node[] = []
+  let last: Node | undefined
+  for (const line of lines) {
+    const { uuid, parentUuid } = line
+    const isRoot = parentUuid === null && hasLinks && isRequest(line)
+    const parent = isRoot ? undefined : nearest.has(parentUuid) ? nearest.get(parentUuid) : last
+    // Compaction may write messages again, under new ids.
+    let node = parent?.children.find(
+      (child) =>
+        line.time && child.line.time === line.time && isDeepStrictEqual(child.line.events, line.events),
+    )
+    if (!node) {
+      node = { line, parent, turn: parent && isRequest(parent.line) ? parent : parent?.turn, children: [] }
+      nodes.push(node)
+      if (isSaid(line)) parent?.children.push(node)
+    }
+    if (isSaid(line)) last = node
+    if (uuid) nearest.set(uuid, isSaid(line) ? node : parent)
+  }
+  return nodes
+}

@@ -1,0 +1,78 @@
+import { readAnthropicUsage } from '../../providers/anthropic/messages.ts'
+import { textEvent } from '../../providers/content.ts'
+import type { EventBody } from '../../trace/events.ts'
+import { asObject, asString, type JsonObject } from '../../util/json.ts'
+import { unread } from '../importer.ts'
+import { has, type Item } from '../session.ts'
+import { type Line, stopOf } from './lines.ts'
+
+const ONLY_THE_ANSWER =
+  'the steps, which "--output-format json" leaves out. Add --verbose, or read the transcript'
+
+/** Joins the lines of each reply, and tells the user's requests from what the client wrote in their name. */
+export function itemsOf(lines: Line[]): Item[] {
+  const items: Item[] = []
+  const answered = new Set<string>()
+  let reply: Line | undefined
+  const turn: Line[] = []
+  let previous: Line | undefined
+  let isAsked = false
+  const hasReply = lines.some(({ response }) => response)
+
+  for (const line of lines) {
+    if (line.result && !reply && !line.result.local_command) items.push(...answerOf(line.result, line))
+    if (line.result) correct(turn.splice(0), line.result)
+    if (line.response) {
+      for (const { name, data } of line.events) if (name === 'tool.call') answered.delete(data.id)
+      // A call may be answered before the rest of its reply is written.
+      if (line.replyId && line.replyId === reply?.replyId) join(reply, line)
+      else {
+        reply = line
+        items.push(line)
+        turn.push(line)
+      }
+    } else {
+      // A summary or a note stands for the request where the log has no other.
+      const standsIn = hasReply && !isAsked && !reply
+      const isRequest = standsIn || (!line.isSummary && (!line.isMeta || isCommand(previous)))
+      const events = line.events.flatMap((event): EventBody[] => {
+        if (event.name === 'tool.result' && answered.size === answered.add(event.data.id).size) return []
+        return event.name === 'user' && !isRequest ? textEvent('context', event.data.text) : [event]
+      })
+      isAsked ||= has({ events }, 'user')
+      if (events.length || line.isMessage || line.end) items.push({ ...line, events })
+    }
+    if (line.isMessage || line.response) previous = line
+  }
+  return items
+}
+
+/** The line after a slash command holds the prompt that it stands for. */
+const isCommand = (line: Line | undefined): boolean =>
+  line?.events.some(({ data }) => 'text' in data && /^<command-(?:name|message)>/.test(data.text ?? '')) ??
+  false
+
+function join(reply: Line, { events, response = {}, time }: Line): void {
+  reply.events.push(...events)
+  reply.endTime = time
+  // Each line repeats the usage so far, so the last one counts.
+  const { usage = reply.response?.usage, stop = reply.response?.stop } = response
+  reply.response = { ...reply.response, usage, stop }
+}
+
+/** The SDK hands over a reply before its end, so only the turn's result has the stop reason and the output tokens. */
+function correct(replies: Line[], { usage, stop_reason }: JsonObject): void {
+  const last = replies.at(-1)?.response
+  if (!last) return
+  last.stop ??= stopOf(stop_reason)
+  const counted = replies.reduce((sum, { response }) => sum + (response?.usage?.outputTokens ?? 0), 0)
+  const { outputTokens } = readAnthropicUsage(asObject(usage))
+  if (last.usage) last.usage.outputTokens += Math.max(0, outputTokens - counted)
+}
+
+function answerOf({ result, usage, num_turns }: JsonObject, { end }: Line): Item[] {
+  if (num_turns === 0) return []
+  const text = end?.status === 'incomplete' ? '' : asString(result)
+  const events = [...textEvent('text', text), unread('part', ONLY_THE_ANSWER)]
+  return [{ events, response: { usage: readAnthropicUsage(asObject(usage)) } }]
+}

@@ -1,0 +1,115 @@
+import { anthropicMessages, readAnthropicUsage } from '../../providers/anthropic/messages.ts'
+import { contentText, textEvent } from '../../providers/content.ts'
+import type { EventBody, StopReason } from '../../trace/events.ts'
+import { asObject, asString, isObject, type Json, type JsonObject, textOf } from '../../util/json.ts'
+import { timeOf, unread } from '../importer.ts'
+import { readContent } from '../messages/content.ts'
+import {
+  BROKE_OFF,
+  type Item,
+  mayHoldConversation,
+  unreadLine,
+  withOneRequest,
+  withoutNotes,
+} from '../session.ts'
+import { readAttachment, wordsOf } from './attachments.ts'
+
+/** One line of a transcript, or one message of the Agent SDK. */
+export interface Line extends Item {
+  where: string
+  /** A reply takes a line for each of its blocks, and they share this. */
+  replyId?: string
+  /** The client wrote it, in the user's name. */
+  isMeta?: boolean
+  /** It stands for the turns before it. */
+  isSummary?: boolean
+  /** The Agent SDK's account of a turn. */
+  result?: JsonObject
+}
+
+/** Their messages are copies of other lines. */
+const COPIES = /^(?:api-request.*|progress|stream_event|queue-operation|last-prompt|control_.*)$/
+const NOTE_TAGS =
+  /^(?:system-reminder|local-command-\w+|bash-\w+|ide_\w+|task-notification|[\w-]+-hook|command-(?:name|message|args))$/
+const INTERRUPTION = '[Request interrupted by user'
+/** The fields of `system` lines that reach the model, by subtype. */
+const SHOWN_FIELDS = new Map([
+  ['local_command', 'content'],
+  ['local_command_output', 'content'],
+  ['task_notification', 'summary'],
+  ['hook_response', 'output'],
+  ['memory_recall', 'memories'],
+])
+
+export const isSpoken = ({ type }: JsonObject): boolean => type === 'user' || type === 'assistant'
+
+export function readLine(record: JsonObject, where: string): Line {
+  return { where, ...readContentOf(record, where), time: timeOf(record.timestamp) }
+}
+
+function readContentOf(record: JsonObject, where: string): Omit<Line, 'where'> {
+  const { type, subtype, attachment } = record
+  if (isSpoken(record)) {
+    const { content } = asObject(record.message)
+    if (typeof content !== 'string' && !Array.isArray(content))
+      return unreadLine(where, `is a damaged ${type} line: it has no "message" with "content"`)
+    return type === 'user' ? readUser(record, content) : readAssistant(record, content)
+  }
+  if (isObject(attachment)) return readAttachment(attachment, record.rendered)
+  if (type === 'attachment') return unreadLine(where, 'is a damaged attachment line: it has no "attachment"')
+  if (type === 'result') return { events: [], result: record, end: endOf(record) }
+  if (type === 'fork-context-ref')
+    return { events: [unread('task', 'the conversation that this agent was forked from')] }
+  const shown = type === 'system' && SHOWN_FIELDS.get(asString(subtype))
+  if (shown) return { events: textEvent('context', wordsOf(record[shown]).join('\n')) }
+  if (COPIES.test(asString(type)) || !(mayHoldConversation(record) || 'num_turns' in record))
+    return { events: [] }
+  return unreadLine(where, `is a line of type ${JSON.stringify(type)}, which may hold a message`)
+}
+
+function readUser(record: JsonObject, content: Json): Omit<Line, 'where'> {
+  const isMeta = record.isMeta === true || record.isSynthetic === true
+  const isSummary = record.isCompactSummary === true
+  let end: Item['end']
+  const events = [content].flat().flatMap((block) =>
+    readContent('user', block).flatMap((event): EventBody[] => {
+      if (event.name !== 'user') return [event]
+      const { text } = event.data
+      if (text.startsWith(INTERRUPTION)) end = BROKE_OFF
+      if (text.startsWith(INTERRUPTION) || text.startsWith('Caveat: The messages below'))
+        return textEvent('context', text)
+      // A command that asks the model something starts so. One that the client runs itself starts with its name.
+      return text.startsWith('<command-message>') ? [event] : withoutNotes(text, NOTE_TAGS)
+    }),
+  )
+  return { events: withOneRequest(events), isMessage: true, isMeta, isSummary, end }
+}
+
+function readAssistant(record: JsonObject, content: Json): Omit<Line, 'where'> {
+  const { id, model, usage, stop_reason } = asObject(record.message)
+  const isError = record.isApiErrorMessage === true || record.is_api_error_message === true
+  // The client's own notices pose as replies.
+  if (isError || model === '<synthetic>') {
+    const isOutage = isError || Boolean(record.error) || contentText(content).startsWith('API Error')
+    return { events: [], isMessage: true, end: isOutage ? BROKE_OFF : undefined }
+  }
+  return {
+    events: readContent('assistant', content),
+    replyId: textOf(id ?? ''),
+    response: {
+      model: asString(model) || undefined,
+      usage: isObject(usage) ? readAnthropicUsage(usage) : undefined,
+      stop: stopOf(stop_reason),
+    },
+  }
+}
+
+export const stopOf = (reason: Json | undefined): StopReason | undefined =>
+  anthropicMessages.readReply({ content: [], stop_reason: reason })?.stop
+
+function endOf({ subtype, is_error, structured_output }: JsonObject): Item['end'] {
+  if (subtype === 'error_max_turns') return { status: 'max_turns' }
+  if (is_error === true || asString(subtype).startsWith('error')) return BROKE_OFF
+  if (structured_output === undefined || structured_output === null) return undefined
+  return { status: 'completed', output: textOf(structured_output) }
+}

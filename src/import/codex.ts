@@ -1,0 +1,84 @@
+import { asObject, asString, isObject, type JsonObject } from '../util/json.ts'
+import { ExecThread } from './codex/exec.ts'
+import { Rollout } from './codex/rollout.ts'
+import { eachRecord, type Importer, idOf } from './importer.ts'
+
+const EXEC_EVENT = /^(?:thread|turn|item)\./
+
+/** The first line of a rollout. Early versions wrap no line, and give this one no type. */
+function metaOf(record: JsonObject): JsonObject | undefined {
+  const { type, payload, id, timestamp, git, ...rest } = record
+  if (type === 'session_meta') return asObject(payload)
+  const isBare = typeof id === 'string' && typeof timestamp === 'string' && !type && !payload
+  return isBare && Object.keys(rest).join() === 'instructions' ? record : undefined
+}
+
+/** The rollout files of the Codex CLI. */
+export const codexRollout: Importer = {
+  recognizes: (record) =>
+    metaOf(record) !== undefined || (record.type === 'response_item' && isObject(record.payload)),
+
+  open() {
+    let rollout: Rollout | undefined
+    let isWrapped = true
+    return {
+      finish: () => (rollout ? [rollout.finish()] : []),
+      continues: (record) =>
+        isWrapped
+          ? 'payload' in record
+          : 'record_type' in record || ('type' in record && !('sessionId' in record)),
+      push(record, where) {
+        const meta = metaOf(record)
+        if (!meta) {
+          rollout ??= new Rollout({}, where)
+          rollout.add(record, where)
+          return []
+        }
+        // A resumed thread may repeat its first line, and a fork copies its parent's.
+        if (rollout && (rollout.id === meta.id || rollout.isCopying)) return []
+        const finished = rollout ? [rollout.finish()] : []
+        rollout = new Rollout(meta, where)
+        isWrapped = meta !== record
+        return finished
+      },
+    }
+  },
+}
+
+/** What `codex exec --json` prints, which is also what the Codex SDK's `runStreamed` yields. */
+export const codexExec: Importer = {
+  recognizes: ({ type, thread_id }) => type === 'thread.started' && typeof thread_id === 'string',
+
+  open() {
+    let thread: ExecThread | undefined
+    return {
+      finish: () => (thread ? [thread.finish()] : []),
+      continues: (record) =>
+        EXEC_EVENT.test(asString(record.type)) ||
+        (typeof record.type === 'string' &&
+          !['payload', 'role', 'content', 'uuid', 'sessionId'].some((name) => name in record)),
+      push(record, where) {
+        const id = idOf(record.thread_id)
+        if (thread && (record.type !== 'thread.started' || id === thread.id)) {
+          thread.add(record, where)
+          return []
+        }
+        const finished = thread ? [thread.finish()] : []
+        thread = new ExecThread(id, where)
+        return finished
+      },
+    }
+  },
+}
+
+/** What the Codex SDK's `run` returns. */
+export const codexTurn: Importer = {
+  recognizes: ({ items, finalResponse }) => Array.isArray(items) && typeof finalResponse === 'string',
+  open: () =>
+    eachRecord(({ items, usage }, where) => {
+      const thread = new ExecThread(undefined, where)
+      for (const item of [items].flat()) thread.add({ type: 'item.completed', item }, where)
+      thread.add({ type: 'turn.completed', usage }, where)
+      return thread.finish()
+    }),
+}

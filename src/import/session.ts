@@ -1,0 +1,115 @@
+// What the logs of Claude Code and Codex have in common: a long session, with the client's own lines among the messages.
+import { textEvent } from '../providers/content.ts'
+import type { DataOf, EventBody } from '../trace/events.ts'
+import { asString, isObject, type Json, textOf } from '../util/json.ts'
+import { append, type Imported, unread } from './importer.ts'
+import { Transcript } from './transcript.ts'
+
+/** A whole reply, or one line of anyone else. */
+export interface Item {
+  events: EventBody[]
+  /** Makes it a reply. */
+  response?: DataOf<'model.response'>
+  /** It counts towards `sourceIndex`, as every reply does. */
+  isMessage?: boolean
+  time?: number
+  /** When the last piece of a reply was written. */
+  endTime?: number
+  /** Calls that have no result yet go on in the background. */
+  leavesCalls?: boolean
+  /** How the run ended, unless it goes on. */
+  end?: DataOf<'trace.end'>
+}
+
+/** An outage or an interruption. */
+export const BROKE_OFF: DataOf<'trace.end'> = { status: 'incomplete', output: '' }
+
+const NO_TASK = "the user's request, which the log does not hold"
+
+export const has = ({ events }: Pick<Item, 'events'>, name: EventBody['name']): boolean =>
+  events.some((event) => event.name === name)
+
+export function sessionTrace(id: string | undefined, where: string, items: Item[]): Imported {
+  const trace: Imported = { id, where, events: [] }
+  const transcript = new Transcript(trace, undefined)
+  const firstReply = items.findIndex(({ response }) => response)
+  const opening = firstReply < 0 ? items : items.slice(0, firstReply)
+  const isAsked = opening.some((item) => has(item, 'user'))
+  if (firstReply < 0 && !isAsked && !items.some((item) => has(item, 'unread')))
+    return { ...trace, isIdle: true }
+
+  let ts = items.find(({ time }) => time)?.time ?? 0
+  if (!isAsked) append(trace, [unread('task', NO_TASK)], ts)
+  const prompts = new Set<string>()
+  const callTimes = new Map<string, number | undefined>()
+  let [messages, end]: [number, Item['end']] = [0, undefined]
+  for (const [index, item] of items.entries()) {
+    const { response, time, endTime = time } = item
+    const events = item.events.flatMap((event): EventBody[] => {
+      if (event.name === 'tool.call') callTimes.set(event.data.id, endTime)
+      if (event.name === 'tool.result') event.data.ms = between(callTimes.get(event.data.id), time)
+      if (event.name !== 'prompt') return [event]
+      if (prompts.size === prompts.add(event.data.text).size) return []
+      // A prompt holds for the whole run, and the earlier steps never saw this one.
+      return index < opening.length ? [event] : textEvent('context', event.data.text)
+    })
+    // A client that is closed during a call writes no result for it.
+    if (has(item, 'user') || item.end || item.leavesCalls) transcript.excuseWaitingCalls()
+    if (response) response.ms = index ? between(ts, endTime) : undefined
+    ts = endTime ?? ts
+    const sourceIndex = response || item.isMessage ? messages++ : undefined
+    transcript.add([{ isFromModel: Boolean(response), events, response }], sourceIndex, ts)
+    end = item.end ?? (response ? undefined : end)
+  }
+  transcript.close(ts)
+  if (end && firstReply >= 0) append(trace, [{ name: 'trace.end', data: { ...end } }], ts)
+  return trace
+}
+
+const between = (start: number | undefined, end: number | undefined): number | undefined =>
+  start && end ? Math.max(end - start, 0) : undefined
+
+/** Parts the client's tagged notes from the user's own words, which follow them. `tags` matches an opening tag's name. */
+export function withoutNotes(text: string, tags: RegExp): EventBody[] {
+  let rest = text
+  for (;;) {
+    const tag = /^\s*<([\w-]+)[ >]/.exec(rest)?.[1]
+    const closing = tag && tags.test(tag) ? rest.indexOf(`</${tag}>`) : -1
+    if (closing < 0) break
+    rest = rest.slice(closing + `</${tag}>`.length).trimStart()
+  }
+  return [...textEvent('context', text.slice(0, text.length - rest.length)), ...textEvent('user', rest)]
+}
+
+/** The pieces of one message of the user become one event again. */
+export function withOneRequest(events: EventBody[]): EventBody[] {
+  const texts = events.flatMap(({ name, data }) => (name === 'user' ? data.text : []))
+  return [...events.filter(({ name }) => name !== 'user'), ...textEvent('user', texts.join('\n'))]
+}
+
+/** What another run said and did, where this one only inherits it. */
+export function asContext(events: EventBody[]): EventBody[] {
+  return events.flatMap((event): EventBody[] => {
+    if (event.name === 'tool.call') return textEvent('context', textOf(event.data.input))
+    if (event.name === 'tool.result') return textEvent('context', textOf(event.data.output))
+    if (event.name === 'text' || event.name === 'user') return textEvent('context', event.data.text)
+    return event.name === 'thinking' ? [] : [event]
+  })
+}
+
+const SPOKEN_TYPE = /^(?:user|assistant|(?:input_|output_)?text)$|tool_(?:use|result)$|_call(?:_output)?$/
+
+/** Each release adds kinds of line. Only one that has a message, a call or a result in it is a loss. */
+export function mayHoldConversation(value: Json | undefined): boolean {
+  if (Array.isArray(value)) return value.some(mayHoldConversation)
+  if (!isObject(value)) return false
+  const isMessage =
+    ('role' in value && 'content' in value) || (isObject(value.message) && 'content' in value.message)
+  return isMessage || SPOKEN_TYPE.test(asString(value.type)) || Object.values(value).some(mayHoldConversation)
+}
+
+/** `where` is the line's own place. */
+export const unreadLine = (where: string, fault: string): Item & { where: string } => ({
+  where,
+  events: [unread('part', `${where} ${fault}`)],
+})
