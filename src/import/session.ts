@@ -35,7 +35,7 @@ export function sessionTrace(id: string | undefined, where: string, items: Item[
   const firstReply = items.findIndex(({ response }) => response)
   const opening = firstReply < 0 ? items : items.slice(0, firstReply)
   const isAsked = opening.some((item) => has(item, 'user'))
-  if (firstReply < 0 && !isAsked && !items.some((item) => has(item, 'unread')))
+  if (firstReply < 0 && !isAsked && !items.some((item) => has(item, 'unread') || has(item, 'tool.result')))
     return { ...trace, isIdle: true }
 
   let ts = items.find(({ time }) => time)?.time ?? 0

@@ -31,8 +31,16 @@ test.each([
   ["a harness's own field", { reward: { tests: [1] } }, []],
   ['subagents under another name', { children: SUBAGENTS }, ['part']],
   ['an unknown source', withStep({ source: 'critic', message: 'Hi' }), ['part']],
-  ['calls under another name', withStep({ source: 'agent', message: '', actions: [{ name: 'ls' }] }), ['part']],
-  ['a result of no call', withStep({ source: 'agent', observation: { results: [{ source_call_id: 'x' }] } }), ['part']],
+  [
+    'calls under another name',
+    withStep({ source: 'agent', message: '', actions: [{ name: 'ls' }] }),
+    ['part'],
+  ],
+  [
+    'a result of no call',
+    withStep({ source: 'agent', observation: { results: [{ source_call_id: 'x' }] } }),
+    ['part'],
+  ],
 ])('accounts for %s', async (_, change, gaps) => {
   const [run] = await read([{ ...TRAJECTORY, ...change }])
   expect(run.gaps).toEqual(gaps)
@@ -41,7 +49,10 @@ test.each([
 test.skipIf(!hasShared).each([
   ['formats/atif-openhands.json', [{ counts: [2, 2] }]],
   ['formats/atif-terminus2.json', [{ counts: [3, 0] }]],
-  ['logs/atif-subagent.json', [{ found: [] }, { found: expect.arrayContaining(['hallucination: ZX-99812']) }]],
+  [
+    'logs/atif-subagent.json',
+    [{ found: [] }, { found: expect.arrayContaining(['hallucination: ZX-99812']) }],
+  ],
   ['logs/atif-system-observation.json', [{ found: [] }]],
 ])('reads the shared %s', async (path, runs) => {
   expect(await readShared(path)).toMatchObject(runs.map((run) => ({ ...run, gaps: [] })))

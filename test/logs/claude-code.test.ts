@@ -28,7 +28,10 @@ test('a session with an attachment, parallel calls, a rewind, a compaction and l
       prompt: 'Support line: 555-0142.\n\nAnswer questions about orders.',
       asked: ['Where is order A-1001? See @notes.md', 'Only say thanks.', 'And the ticket?'],
       calls: [['Read', 'Bash'], [], [], []],
-      toolCalls: [{ outputText: expect.stringContaining('shipped by DHL'), isError: false }, { isError: true }],
+      toolCalls: [
+        { outputText: expect.stringContaining('shipped by DHL'), isError: false },
+        { isError: true },
+      ],
       thinking: [{ text: 'Read both files.' }],
       output: 'It is TK-20417.',
       usage: { inputTokens: 400, outputTokens: 40 },
@@ -115,15 +118,31 @@ describe('a fork', () => {
     ],
     [
       'a result that comes before the rest of its reply',
-      [...OPENING, reply('d', 'b', call('u', 'Read'), { id: 'b' }), user('e', 'd', result('u')), reply('f', 'c', 'Done.')],
+      [
+        ...OPENING,
+        reply('d', 'b', call('u', 'Read'), { id: 'b' }),
+        user('e', 'd', result('u')),
+        reply('f', 'c', 'Done.'),
+      ],
       [['Bash', 'Read'], []],
     ],
-    ['a request that follows a hook', [...DONE, line('progress', 'p', 'b'), ...again('p')], [['Bash'], [], []]],
+    [
+      'a request that follows a hook',
+      [...DONE, line('progress', 'p', 'b'), ...again('p')],
+      [['Bash'], [], []],
+    ],
     ['a parent that the file lacks', [...DONE, ...again('lost')], [['Bash'], [], []]],
     ['lines that are written twice', [...DONE, ...DONE], [['Bash'], []]],
     [
       'lines that are written again under new ids',
-      [OPENING[0], reply('b', 'a', call('t'), at(1)), user('c', 'b', result('t'), at(2)), reply('B', 'a', call('t'), { id: 'b', ...at(1) }), user('C', 'B', result('t'), at(2)), reply('d', 'C', 'Done.')],
+      [
+        OPENING[0],
+        reply('b', 'a', call('t'), at(1)),
+        user('c', 'b', result('t'), at(2)),
+        reply('B', 'a', call('t'), { id: 'b', ...at(1) }),
+        user('C', 'B', result('t'), at(2)),
+        reply('d', 'C', 'Done.'),
+      ],
       [['Bash'], []],
     ],
     ['a call that a closed client never answered', [...OPENING.slice(0, 2), ...again('b')], [['Bash'], []]],
@@ -165,7 +184,9 @@ describe('what the client adds', () => {
     const notice = reply('f', 'e', 'API Error: 529 req_011Zx7Qm42', { model: '<synthetic>' })
     const lines = [...OPENING, reply('d', 'c', 'Done.'), user('e', 'd', 'Again.'), notice]
     expect(await read(lines)).toMatchObject([{ status: 'incomplete', output: '', counts: [2, 1], found: [] }])
-    expect(await read([...lines, reply('g', 'f', 'Yes.')])).toMatchObject([{ status: 'completed', output: 'Yes.' }])
+    expect(await read([...lines, reply('g', 'f', 'Yes.')])).toMatchObject([
+      { status: 'completed', output: 'Yes.' },
+    ])
   })
 
   test('makes no trace by itself', async () => {
@@ -187,12 +208,17 @@ test.each([
 
 describe('printed output', () => {
   test.each([
-    ['stream', { status: 'completed', calls: [['Read', 'Bash'], []], usage: { outputTokens: 20 }, found: [] }],
+    [
+      'stream',
+      { status: 'completed', calls: [['Read', 'Bash'], []], usage: { outputTokens: 20 }, found: [] },
+    ],
     ['outage', { status: 'incomplete', calls: [['Bash']], output: '', found: [] }],
     ['maxturns', { status: 'max_turns', calls: [['Bash']] }],
     ['structured', { status: 'completed', output: '{"status":"shipped"}' }],
   ])('%s', async (name, run) => {
-    expect(await read(recordsOf(`partial/claude-code.${name}.jsonl`))).toMatchObject([{ ...run, gaps: ['task'] }])
+    expect(await read(recordsOf(`partial/claude-code.${name}.jsonl`))).toMatchObject([
+      { ...run, gaps: ['task'] },
+    ])
   })
 
   test('cannot clear a value that the missing task may have held', async () => {

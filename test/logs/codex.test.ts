@@ -57,7 +57,10 @@ describe('a rollout', () => {
   })
 
   test('loses the turns that were rolled back', async () => {
-    const turn = (text) => ['user', 'assistant'].map((role) => line('response_item', { type: 'message', role, content: [{ type: 'text', text }] }))
+    const turn = (text) =>
+      ['user', 'assistant'].map((role) =>
+        line('response_item', { type: 'message', role, content: [{ type: 'text', text }] }),
+      )
     const rollback = line('event_msg', { type: 'thread_rolled_back', num_turns: 2 })
     expect(await read([...ROLLOUT, ...turn('A'), ...turn('B'), rollback, ...turn('C')])).toMatchObject([
       { asked: [TASK, 'C'], counts: [4, 3], gaps: [] },
@@ -77,7 +80,15 @@ describe('a rollout', () => {
 })
 
 test('logs of each kind may follow each other in one file', async () => {
-  const names = ['codex-0.23.rollout', 'codex-0.44.rollout', 'claude-code.subagent', 'partial/codex-0.44.exec', 'codex-0.177.outage', 'codex-0.23.rollout', 'partial/claude-code.outage']
+  const names = [
+    'codex-0.23.rollout',
+    'codex-0.44.rollout',
+    'claude-code.subagent',
+    'partial/codex-0.44.exec',
+    'codex-0.177.outage',
+    'codex-0.23.rollout',
+    'partial/claude-code.outage',
+  ]
   const runs = await read(names.flatMap((name) => recordsOf(`${name}.jsonl`)))
   expect(runs.map(({ steps }) => steps.length)).toEqual([3, 3, 2, 4, 1, 3, 1])
 })
@@ -91,7 +102,13 @@ describe('the events of codex exec', () => {
     ['0.177', [['exec_command'], ['exec_command'], []]],
   ])('of version %s lack the task, so an unsupported value is left open', async (version, calls) => {
     const [run] = await read(recordsOf(`partial/codex-${version}.exec.jsonl`))
-    expect(run).toMatchObject({ status: 'completed', calls, output: ANSWER, usage: { inputTokens: 300 }, gaps: ['task'] })
+    expect(run).toMatchObject({
+      status: 'completed',
+      calls,
+      output: ANSWER,
+      usage: { inputTokens: 300 },
+      gaps: ['task'],
+    })
     expect(run.toolCalls[1].output).toBe('Exit code: 1\ncat: missing.txt: No such file or directory\n')
     expect(run.unassessed).toHaveProperty('hallucination')
   })
@@ -103,7 +120,14 @@ describe('the events of codex exec', () => {
 
   test("hold an MCP tool's result, which supports the answer", async () => {
     const result = { content: [{ type: 'text', text: 'ZX-99812' }], structured_content: null }
-    const item = { type: 'mcp_tool_call', server: 'shop', tool: 'track', arguments: {}, result, status: 'completed' }
+    const item = {
+      type: 'mcp_tool_call',
+      server: 'shop',
+      tool: 'track',
+      arguments: {},
+      result,
+      status: 'completed',
+    }
     const [{ toolCalls, unassessed }] = await read(withItem(item))
     expect(toolCalls.at(-1)).toMatchObject({ name: 'mcp__shop__track', output: 'ZX-99812' })
     expect(unassessed).not.toHaveProperty('hallucination')
@@ -116,12 +140,20 @@ describe('the events of codex exec', () => {
   test("give the same as the SDK's turn", async () => {
     const items = EVENTS.flatMap(({ type, item }) => (type === 'item.completed' ? item : []))
     const [{ steps }] = await read(EVENTS)
-    expect(await read([{ items, finalResponse: ANSWER, usage: EVENTS.at(-1).usage }])).toMatchObject([{ steps }])
+    expect(await read([{ items, finalResponse: ANSWER, usage: EVENTS.at(-1).usage }])).toMatchObject([
+      { steps },
+    ])
   })
 })
 
 test.skipIf(!hasShared)('reads the shared rollout', async () => {
   expect(await readShared('formats/codex-editing.jsonl')).toMatchObject([
-    { asked: ['Create a sample app that does cowsay'], counts: [5, 8], usage: { inputTokens: 71213 }, found: [], gaps: [] },
+    {
+      asked: ['Create a sample app that does cowsay'],
+      counts: [5, 8],
+      usage: { inputTokens: 71213 },
+      found: [],
+      gaps: [],
+    },
   ])
 })

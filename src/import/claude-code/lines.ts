@@ -53,6 +53,12 @@ function readContentOf(record: JsonObject, where: string): Omit<Line, 'where'> {
     const { content } = asObject(record.message)
     if (typeof content !== 'string' && !Array.isArray(content))
       return unreadLine(where, `is a damaged ${type} line: it has no "message" with "content"`)
+    if (
+      typeof content === 'string' &&
+      /^\[\{"(?:type|tool_use_id)":/.test(content) &&
+      content.includes('"tool_')
+    )
+      return unreadLine(where, `is a damaged ${type} line: its blocks are written as text`)
     return type === 'user' ? readUser(record, content) : readAssistant(record, content)
   }
   if (isObject(attachment)) return readAttachment(attachment, record.rendered)

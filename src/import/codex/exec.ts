@@ -2,7 +2,7 @@ import { contentText, textEvent } from '../../providers/content.ts'
 import type { DataOf, EventBody } from '../../trace/events.ts'
 import { asObject, asString, isObject, type JsonObject } from '../../util/json.ts'
 import { checkLength, type Imported, idOf, unread } from '../importer.ts'
-import { describe, listOf, oneOf, optional, present, shaped, text, usual, word } from '../messages/shape.ts'
+import { describe, listOf, oneOf, present, shaped, text, usual, word } from '../messages/shape.ts'
 import { BROKE_OFF, has, type Item, mayHoldConversation, sessionTrace, unreadLine } from '../session.ts'
 import { readCodexUsage } from './usage.ts'
 
@@ -17,7 +17,7 @@ const isKnown = shaped(
     status,
     command: text,
     aggregated_output: text,
-    exit_code: optional(Number.isInteger),
+    exit_code: usual(Number.isInteger),
   },
   { type: oneOf('file_change'), id, status, changes: listOf(shaped({ path: text, kind: present })) },
   {

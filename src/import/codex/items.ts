@@ -3,6 +3,7 @@ import type { EventBody } from '../../trace/events.ts'
 import { asObject, asObjects, asString, type Json, type JsonObject } from '../../util/json.ts'
 import { unread } from '../importer.ts'
 import { readContent } from '../messages/content.ts'
+import { unknownMessage } from '../messages/format.ts'
 import { readMessage, type Said } from '../messages.ts'
 import { withOneRequest, withoutNotes } from '../session.ts'
 
@@ -18,6 +19,7 @@ export function readCodexItem(given: JsonObject): Said[] {
   const { internal_chat_message_metadata_passthrough: notes, ...item } = given
   if (UNSPOKEN.test(asString(item.type))) return []
   if (item.type === 'agent_message') return [{ isFromModel: false, events: fromAnotherAgent(item) }]
+  if (item.role && !Array.isArray(item.content)) return unknownMessage(item)
   if (item.role !== 'user' || !Array.isArray(item.content)) return readMessage(item)
   const kinds = [asObject(notes).content_item_kinds].flat()
   const events = item.content.flatMap((part, index) => readUserPart(part, asString(kinds[index])))
