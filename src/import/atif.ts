@@ -123,10 +123,13 @@ function readStep(step: JsonObject, subagents: JsonObject[]): EventBody[] {
     name: asString(call.function_name),
     input: parseArguments(call.arguments),
   }))
+  const gaps: EventBody[] = []
   const results = new Map<string, string[]>()
   const observed = asObjects(asObject(step.observation).results).flatMap((result, index) => {
     const id = idOf(result.source_call_id) ?? calls[index]?.id
     const output = contentText(result.content) || answersOf(result, subagents)
+    if (id && !output && asObjects(result.subagent_trajectory_ref).length)
+      gaps.push(unread('content', "a subagent's answer, which the trajectory only refers to"))
     // What the environment shows without a call reaches the model as a message.
     if (!id) return textEvent(isAgent ? 'user' : 'context', output)
     results.set(id, [...(results.get(id) ?? []), output])
@@ -143,6 +146,7 @@ function readStep(step: JsonObject, subagents: JsonObject[]): EventBody[] {
       )
     }),
     ...observed,
+    ...gaps,
   ]
 }
 

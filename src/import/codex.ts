@@ -1,9 +1,13 @@
 import { asObject, asString, isObject, type JsonObject } from '../util/json.ts'
+import { claudeCode } from './claude-code.ts'
 import { ExecThread } from './codex/exec.ts'
 import { Rollout } from './codex/rollout.ts'
 import { eachRecord, type Importer, idOf } from './importer.ts'
 
 const EXEC_EVENT = /^(?:thread|turn|item)\./
+
+/** Logs may follow each other in one stream, and Claude Code's lines have a type too. */
+const isOwn = (record: JsonObject): boolean => !claudeCode.recognizes(record)
 
 /** The first line of a rollout. Early versions wrap no line, and give this one no type. */
 function metaOf(record: JsonObject): JsonObject | undefined {
@@ -26,7 +30,7 @@ export const codexRollout: Importer = {
       continues: (record) =>
         isWrapped
           ? 'payload' in record
-          : 'record_type' in record || ('type' in record && !('sessionId' in record)),
+          : 'record_type' in record || ('type' in record && isOwn(record) && !codexExec.recognizes(record)),
       push(record, where) {
         const meta = metaOf(record)
         if (!meta) {
@@ -55,8 +59,7 @@ export const codexExec: Importer = {
       finish: () => (thread ? [thread.finish()] : []),
       continues: (record) =>
         EXEC_EVENT.test(asString(record.type)) ||
-        (typeof record.type === 'string' &&
-          !['payload', 'role', 'content', 'uuid', 'sessionId'].some((name) => name in record)),
+        (typeof record.type === 'string' && isOwn(record) && !('payload' in record || 'content' in record)),
       push(record, where) {
         const id = idOf(record.thread_id)
         if (thread && (record.type !== 'thread.started' || id === thread.id)) {

@@ -77,7 +77,9 @@ export class ExecThread {
   }
 
   #addItem(item: JsonObject, event: string, where: string): void {
-    if (!isKnown(item)) {
+    const isWhole =
+      item.type !== 'command_execution' || item.status !== 'completed' || present(item.exit_code)
+    if (!isKnown(item) || !isWhole) {
       this.#items.push({ events: [unread('part', `${where} has ${describe('an item', item)}`)] })
       return
     }

@@ -10,6 +10,7 @@ import {
   mayHoldConversation,
   sessionTrace,
   unreadLine,
+  withOneRequest,
 } from '../session.ts'
 import { fromAnotherAgent, readCodexItem } from './items.ts'
 import { readCodexUsage } from './usage.ts'
@@ -80,6 +81,11 @@ export class Rollout {
   finish(): Imported {
     if (this.#hasSpoken && !this.#lastReply)
       this.#items.push(unreadLine(this.#where, 'starts a rollout that has lost its "response_item" lines'))
+    // A note of a new kind would pass for the task, so all that the user seems to say at first is one request.
+    const start = this.#items.findIndex(({ response, end }) => response || end)
+    const asking = this.#items.slice(0, Math.max(start, 0)).filter((item) => has(item, 'user'))
+    const events = withOneRequest(asking.flatMap((item) => item.events.splice(0)))
+    asking.at(-1)?.events.push(...events)
     return sessionTrace(this.id, this.#where, this.#items)
   }
 
@@ -112,9 +118,9 @@ export class Rollout {
   #addEvent({ type, info, error, num_turns }: JsonObject, where: string, time: number | undefined): void {
     if (type === 'token_count') this.#addUsage(asObject(info))
     else if (type === 'agent_message') this.#hasSpoken = true
-    else if (type === 'task_started') this.#items.push({ events: [], time })
     else if (type === 'turn_aborted' || type === 'error' || (type === 'task_complete' && error))
       this.#items.push({ events: [], time, end: BROKE_OFF })
+    else if (type === 'task_started' || type === 'task_complete') this.#items.push({ events: [], time })
     else if (typeof num_turns === 'number') this.#rollBack(num_turns)
     else if (type === 'thread_rolled_back')
       this.#items.push(unreadLine(where, 'is a damaged rollback: it has no "num_turns"'))

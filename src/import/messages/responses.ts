@@ -24,7 +24,8 @@ const isInOrder = shaped(
   { type: oneOf('computer_call', 'shell_call', 'local_shell_call'), action: present },
   { type: oneOf('computer_call'), actions: present },
   { type: oneOf('apply_patch_call'), operation: present },
-  { type: like(/^(?:web_search|file_search|tool_search|code_interpreter|image_generation)_call$/) },
+  { type: oneOf('web_search_call'), action: usual(), status: usual(), results: anything },
+  { type: like(/^(?:file_search|tool_search|code_interpreter|image_generation)_call$/) },
   { type: like(/_call_output$/), output: usual(), caller: anything },
 )
 
