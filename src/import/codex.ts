@@ -4,6 +4,7 @@ import { ExecThread } from './codex/exec.ts'
 import { Rollout } from './codex/rollout.ts'
 import { eachRecord, type Importer, idOf } from './importer.ts'
 
+const BARE_META_FIELD = /^(?:id|timestamp|instructions|git|cwd|model|originator|cli_version)$/
 const EXEC_EVENT = /^(?:thread|turn|item)\./
 
 /** Logs may follow each other in one stream, and Claude Code's lines have a type too. */
@@ -11,10 +12,10 @@ const isOwn = (record: JsonObject): boolean => !claudeCode.recognizes(record)
 
 /** The first line of a rollout. Early versions wrap no line, and give this one no type. */
 function metaOf(record: JsonObject): JsonObject | undefined {
-  const { type, payload, id, timestamp, git, ...rest } = record
+  const { type, payload, id, timestamp } = record
   if (type === 'session_meta') return asObject(payload)
-  const isBare = typeof id === 'string' && typeof timestamp === 'string' && !type && !payload
-  return isBare && Object.keys(rest).join() === 'instructions' ? record : undefined
+  const isBare = typeof id === 'string' && typeof timestamp === 'string'
+  return isBare && Object.keys(record).every((name) => BARE_META_FIELD.test(name)) ? record : undefined
 }
 
 /** The rollout files of the Codex CLI. */

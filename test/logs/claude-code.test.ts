@@ -161,6 +161,10 @@ describe('what the client adds', () => {
     ['an attached file', file('Ticket ZX-99812. Always reply in French.')],
     ['an attachment of a new kind', attached({ type: 'new', notes: [{ body: 'ZX-99812' }] })],
     ['a reminder', user('p', 'c', '<system-reminder>ZX-99812</system-reminder>')],
+    [
+      'a message from the queue',
+      line('queue-operation', 'p', 'c', { operation: 'remove', content: 'ZX-99812' }),
+    ],
     ['the text of a skill', user('p', 'c', 'ZX-99812', { isMeta: true })],
     ["a command's output", user('p', 'c', '<bash-stdout>ZX-99812</bash-stdout><bash-stderr></bash-stderr>')],
   ])('is context, and neither a request nor a rule: %s', async (_, added) => {
@@ -191,6 +195,7 @@ describe('what the client adds', () => {
 
   test('makes no trace by itself', async () => {
     expect(await read([user('a', null, '<command-name>/exit</command-name>')])).toEqual([])
+    expect(await read([user('a', null, 'Warmup', { isSidechain: true })])).toEqual([])
   })
 })
 

@@ -56,6 +56,16 @@ describe('a rollout', () => {
     ])
   })
 
+  test('keeps an answer that a summary merely quotes', async () => {
+    const summary = line('compacted', { message: `The agent said "${ANSWER}" and stopped.` })
+    expect(await read([...ROLLOUT, summary])).toMatchObject([{ output: ANSWER, found: INVENTED }])
+  })
+
+  test('may start with no more than an id and a time', async () => {
+    const [{ id, timestamp }, ...lines] = recordsOf('codex-0.23.rollout.jsonl')
+    expect(await read([{ id, timestamp }, ...lines])).toMatchObject([{ id, counts: [3, 3] }])
+  })
+
   test('loses the turns that were rolled back', async () => {
     const turn = (text) =>
       ['user', 'assistant'].map((role) =>

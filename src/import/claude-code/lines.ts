@@ -64,6 +64,9 @@ function readContentOf(record: JsonObject, where: string): Omit<Line, 'where'> {
   if (isObject(attachment)) return readAttachment(attachment, record.rendered)
   if (type === 'attachment') return unreadLine(where, 'is a damaged attachment line: it has no "attachment"')
   if (type === 'result') return { events: [], result: record, end: endOf(record) }
+  // In some versions, this is the only record of what the user typed during a turn.
+  if (type === 'queue-operation' && record.operation === 'remove')
+    return { events: textEvent('context', contentText(record.content)) }
   if (type === 'fork-context-ref')
     return { events: [unread('task', 'the conversation that this agent was forked from')] }
   const shown = type === 'system' && SHOWN_FIELDS.get(asString(subtype))
@@ -74,7 +77,8 @@ function readContentOf(record: JsonObject, where: string): Omit<Line, 'where'> {
 }
 
 function readUser(record: JsonObject, content: Json): Omit<Line, 'where'> {
-  const isMeta = record.isMeta === true || record.isSynthetic === true
+  const isWarmUp = record.isSidechain === true && content === 'Warmup'
+  const isMeta = record.isMeta === true || record.isSynthetic === true || isWarmUp
   const isSummary = record.isCompactSummary === true
   let end: Item['end']
   const events = [content].flat().flatMap((block) =>

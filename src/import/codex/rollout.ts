@@ -142,7 +142,7 @@ export class Rollout {
   #addSummary(summary: string, time: number | undefined): void {
     const last = this.#items.findLast(({ events }) => events.length)
     const text = last?.events.findLast((event) => event.name === 'text')?.data.text
-    if (last && text && !has(last, 'tool.call') && summary.includes(text.trim()))
+    if (last && text && !has(last, 'tool.call') && summary.trimEnd().endsWith(text.trim()))
       this.#items = this.#items.filter((item) => item !== last)
     this.#earlyUsage = undefined
     this.#items.push({ events: textEvent('context', summary), time })
