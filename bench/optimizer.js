@@ -1,17 +1,22 @@
 import { CASES, simulate } from './simulate.js'
 
-const RUNS = Number(process.argv[2] ?? 1000)
+const RUNS = Number(process.argv[2] ?? 2000)
+// The thresholds were set on seeds below a million.
+const FIRST_SEED = Number(process.argv[3] ?? 1_000_000)
 const percent = (share) => `${(share * 100).toFixed(1)}%`
 
-console.log(`${RUNS} seeded runs of each case, with default settings.\n`)
+console.log(`${RUNS} runs of each case with default settings, from seed ${FIRST_SEED}.\n`)
 console.log(
-  '| Rewrite | Tasks | Accepted | Target | "Keep the best score" | Evaluations: mean, most |\n|---|---|---|---|---|---|',
+  '| The new prompt | Tasks | Accepted | "Keep the best score" | Runs: mean, most |\n|---|---|---|---|---|',
 )
-for (const { scenario, tasks, atLeast = 0, atMost = 1 } of CASES) {
-  const { accepted, naive, meanEvaluations, mostEvaluations } = await simulate(scenario, tasks, RUNS)
-  const target = atLeast ? `at least ${atLeast * 100}%` : `at most ${atMost * 100}%`
+for (const example of CASES) {
+  const { scenario, tasks, smallEdits, atLeast = 0, atMost = 1, meanRuns = Infinity } = example
+  const { accepted, naive, meanEvaluations, mostEvaluations } = await simulate(example, RUNS, FIRST_SEED)
   console.log(
-    `| ${scenario} | ${tasks} | ${percent(accepted)} | ${target} | ${percent(naive)} | ${Math.round(meanEvaluations)}, ${mostEvaluations} |`,
+    `| ${scenario}${smallEdits ? ' †' : ''} | ${tasks} | ${percent(accepted)} | ${percent(naive)} | ${Math.round(meanEvaluations)}, ${mostEvaluations} |`,
   )
-  if (accepted < atLeast || accepted > atMost || (tasks === 6 && mostEvaluations > 150)) process.exitCode = 1
+  if (accepted < atLeast || accepted > atMost || meanEvaluations > meanRuns) {
+    console.error(`That misses its target: ${JSON.stringify(example)}`)
+    process.exitCode = 1
+  }
 }

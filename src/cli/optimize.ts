@@ -102,6 +102,7 @@ async function optimizeOneTask(task: string, flags: Flags): Promise<number> {
     threshold: numberFlag('threshold', flags.threshold),
     saveArtifacts: !dryRun && settings.saveArtifacts !== false,
     signal: interruption.signal,
+    onProgress: (line) => console.log(line),
     onIteration: (iteration) => console.log(formatIteration(iteration)),
   })
   await print(`\n${formatOptimization(result, colors)}\n`)

@@ -52,13 +52,13 @@ export function checkBudget(budget: Budget = {}): void {
 /** The one place where a run's spending is counted. */
 export class Ledger implements Limits {
   readonly spent: Spend = { calls: 0, tokens: 0, usd: 0 }
-  readonly #budget: Budget
+  readonly budget: Budget & { calls: number }
   readonly #concurrency: number
   #places: Promise<Semaphore> | undefined
   #lacksUsage = false
 
   constructor(budget: Budget = {}, concurrency: number = DEFAULT_CONCURRENCY) {
-    this.#budget = budget
+    this.budget = { ...budget, calls: budget.calls ?? DEFAULT_CALLS }
     this.#concurrency = Math.min(concurrency, MOST_PLACES)
   }
 
@@ -70,7 +70,7 @@ export class Ledger implements Limits {
   }
 
   async admit(model: string, priced: boolean): Promise<void> {
-    const { usd, tokens, calls = DEFAULT_CALLS } = this.#budget
+    const { usd, tokens, calls } = this.budget
     const { spent } = this
     if (usd !== undefined && !priced) {
       throw new TracegateError(

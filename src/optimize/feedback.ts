@@ -1,16 +1,14 @@
 import type { Trace } from '../analysis/types.ts'
 import { textOf, toJson } from '../util/json.ts'
 import { indent, oneLine } from '../util/text.ts'
-import type { Iteration, TaskResult } from './types.ts'
+import type { RankedSentence } from './suspects.ts'
+import type { Edit, Iteration, TaskResult } from './types.ts'
 
 const DETAILED_TASKS = 5
 const MAX_FEEDBACK_LENGTH = 4000
 const MAX_HISTORY = 4
 const MAX_CALLS = 8
 const MAX_FINDINGS = 5
-
-export const worstFirst = (a: TaskResult, b: TaskResult): number =>
-  Number(a.passed) - Number(b.passed) || a.score - b.score
 
 /** What a rewriter should know of one run. */
 export function describeTrace(trace: Trace, failure?: string): string {
@@ -55,10 +53,33 @@ export function describeResults(results: TaskResult[]): string {
   return [...told, ...(tools.size ? [`The agent's tools:\n${toolLines.join('\n')}`] : [])].join('\n\n')
 }
 
-export function describeAttempt({ outcome, changes, prompt, change = 0 }: Iteration): string[] {
-  if (outcome !== 'kept' && outcome !== 'dropped') return []
-  const what = changes.map((item) => item.change).join('; ') || `"${prompt}"`
+export function describeSuspects(suspects: RankedSentence[]): string {
+  const lines = suspects.map(({ text, reason }) => `  "${oneLine(text, 300)}" (${reason})`)
+  return lines.length
+    ? `Sentences of the prompt that may cause this, likeliest first:\n${lines.join('\n')}`
+    : ''
+}
+
+/** What has been tried on one prompt, and how each did. */
+export function describeAttempts(name: string, edits: Edit[], history: Iteration[]): string[] {
+  const isOwn = (attempt: Edit | Iteration): boolean => (attempt.name ?? name) === name
+  const what = ({ changes, prompt }: Edit | Iteration): string =>
+    oneLine(changes.map(({ change }) => change).join('; ') || `"${prompt}"`, 400)
   return [
-    `${oneLine(what, 400)}: ${outcome === 'kept' ? 'helped' : 'did not help'} (${change.toFixed(0)} points)`,
+    ...edits
+      .filter((edit) => isOwn(edit) && edit.iteration === undefined)
+      // Why a confirmation failed may name a held-out task.
+      .map(
+        (edit) =>
+          `${what(edit)}: ${edit.confirmation ? 'did not hold up' : `${edit.passed} of ${edit.runs} passed`}`,
+      ),
+    ...history
+      .filter(
+        (iteration) => isOwn(iteration) && (iteration.outcome === 'kept' || iteration.outcome === 'dropped'),
+      )
+      .map(
+        (iteration) =>
+          `${what(iteration)}: ${iteration.outcome === 'kept' ? 'helped' : 'did not help'} (${(iteration.change ?? 0).toFixed(0)} points)`,
+      ),
   ]
 }

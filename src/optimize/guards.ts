@@ -1,7 +1,7 @@
 import { VARIABLE } from '../agent/prompt.ts'
 import { toJson } from '../util/json.ts'
 import { oneLine } from '../util/text.ts'
-import type { Case } from './bench.ts'
+import type { Case } from './case.ts'
 import { type Placeholder, placeholdersIn } from './placeholders.ts'
 
 const KEEP_REGION = /<!--\s*keep\s*-->[\s\S]*?<!--\s*\/keep\s*-->/g

@@ -170,12 +170,12 @@ describe('search', () => {
   })
 })
 
-test.for(CASES)(
-  'under noise: $scenario, $tasks tasks',
-  async ({ scenario, tasks, atLeast = 0, atMost = 1 }) => {
-    const { accepted, mostEvaluations } = await simulate(scenario, tasks, 200)
-    expect(accepted).toBeGreaterThanOrEqual(atLeast)
-    expect(accepted).toBeLessThanOrEqual(atMost)
-    expect(mostEvaluations).toBeLessThanOrEqual(tasks <= 6 ? 150 : 300)
-  },
-)
+// So few runs catch only a gross fault. bench/optimizer.js holds each case to its target.
+test.for(CASES)('under noise: $scenario, $tasks tasks', async (example) => {
+  const { tasks, atLeast = 0, atMost = 1, meanRuns = Infinity } = example
+  const { accepted, meanEvaluations, mostEvaluations } = await simulate(example, 80)
+  expect(accepted).toBeGreaterThanOrEqual(atLeast - 0.05)
+  expect(accepted).toBeLessThanOrEqual(atMost + 0.04)
+  expect(meanEvaluations).toBeLessThanOrEqual(meanRuns)
+  expect(mostEvaluations).toBeLessThanOrEqual(tasks <= 6 ? 150 : 300)
+})

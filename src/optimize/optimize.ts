@@ -1,155 +1,209 @@
-import { mean, seededRandom } from '../stats/basic.ts'
+import { distance } from 'fastest-levenshtein'
+import type { Ledger } from '../gateway/limits.ts'
+import { seededRandom, sum } from '../stats/basic.ts'
 import type { Cancellation } from '../util/deadline.ts'
 import { isTracegateError } from '../util/errors.ts'
-import { Bench, type BenchOptions, type Case, toCase } from './bench.ts'
-import { confirm, confirmationCost, type Groups } from './confirm.ts'
+import { Allowance } from './allowance.ts'
+import { type Candidate, changedNames, textOfPrompt, textsOf } from './candidate.ts'
+import { type Case, toCase } from './case.ts'
+import { confirm } from './confirm.ts'
+import { objectionTo } from './guards.ts'
 import { DEFAULTS, type OptimizeSettings, withoutUndefined } from './options.ts'
-import { advantage, isOnTarget, search } from './search.ts'
+import { describePlan } from './outcome-text.ts'
+import { FIRST_TASKS, mostRunsOf, planWithin, possiblePlans, runsOf, type SearchSize } from './plan.ts'
+import { advantage, isOnTarget, meanScore, worstFirst } from './results.ts'
+import { RunCost } from './run-cost.ts'
+import { Runner, type RunnerOptions } from './runner.ts'
+import { search } from './search.ts'
 import { checkSomeAreSeen, splitTasks } from './split.ts'
-import type { Iteration, OptimizeResult, Propose, TaskResult } from './types.ts'
+import { type EditOptions, tryEdits } from './try-edits.ts'
+import type { Iteration, OptimizeResult, Prompts, Propose, Shortfall, TaskResult } from './types.ts'
 
-export interface Optimization extends OptimizeSettings, Pick<BenchOptions, 'evaluate' | 'concurrency'> {
-  prompt: string
+interface Subject extends OptimizeSettings {
+  /** Several prompts by name, with their placeholders unfilled, in place of `prompt`. */
+  prompts?: Prompts
   tasks: readonly unknown[]
   /** Never shown to the rewriter or optimized for, and they must not get worse. */
   protectedTasks?: readonly unknown[]
-  propose: Propose
-  cancellation: Cancellation
 }
+
+export interface Optimization extends Subject, Pick<RunnerOptions, 'evaluate' | 'concurrency'> {
+  prompt?: string
+  /** Called in place of `propose`, which then only says that the user has a rewriter of their own. */
+  rewriter?: Propose
+  cancellation: Cancellation
+  /** Meters the runs, so that they can be planned against its budget. */
+  ledger?: Ledger
+  /** Whether a task's first run replays from a snapshot, and so costs nothing. */
+  isRecorded?: (task: unknown) => boolean
+  /** The setting that `maxEvaluations` came from, if it is another. */
+  evaluationLimit?: Shortfall['setting']
+}
+
+type Progress = Pick<
+  OptimizeResult,
+  'stopReason' | 'history' | 'heldOut' | 'confirmation' | 'shortfall' | 'sample'
+> &
+  Required<Pick<OptimizeResult, 'edits'>>
 
 /** The most evaluations that a run may take, before any repeats of a task that looks worse. */
-export function plannedEvaluations({
-  tasks,
-  protectedTasks = [],
-  maxIterations = DEFAULTS.maxIterations,
-  maxEvaluations,
-}: Omit<Optimization, 'prompt' | 'propose' | 'evaluate' | 'concurrency' | 'cancellation'>): number {
-  const { training, heldOut } = splitTasks(tasks.map(toCase), [], () => 0)
-  const guarded = protectedTasks.map(toCase)
-  // Which tasks fail is not known yet, so every number of them is tried.
-  const costs = training.map((_, last) =>
-    confirmationCost({
-      targets: training.slice(0, last + 1),
-      heldOut,
-      others: [...training.slice(last + 1), ...guarded],
-    }),
-  )
-  return Math.min(
-    maxEvaluations ?? Infinity,
-    tasks.length + guarded.length + maxIterations * training.length + Math.max(...costs),
-  )
+export function plannedEvaluations(given: Subject): number {
+  const [cases, guarded] = [given.tasks.map(toCase), (given.protectedTasks ?? []).map(toCase)]
+  const size = searchSize(given)
+  const runs = possiblePlans(Infinity, cases, guarded, size).map((plan) => mostRunsOf(plan, size))
+  return Math.min(given.maxEvaluations ?? Infinity, cases.length + guarded.length + Math.max(0, ...runs))
 }
 
-/** Searches for a better prompt, and then makes the winner prove itself. */
+function searchSize({ prompts, propose, smallEdits = !propose, maxIterations, seed }: Subject): SearchSize {
+  return {
+    maxIterations: maxIterations ?? DEFAULTS.maxIterations,
+    editedPrompts: smallEdits ? Object.keys(prompts ?? { only: '' }).length : 0,
+    seed: seed ?? DEFAULTS.seed,
+  }
+}
+
+/** Searches for better prompts, and then makes the winner prove itself. */
 export async function optimize(given: Optimization): Promise<OptimizeResult> {
-  const settings = { ...DEFAULTS, ...withoutUndefined(given) }
-  const { prompt: original, cancellation } = given
-  const cases = given.tasks.map(toCase)
-  const guarded = (given.protectedTasks ?? []).map(toCase)
-  checkSomeAreSeen(cases)
-
-  const bench = new Bench({
-    ...given,
-    maxEvaluations: settings.maxEvaluations,
-    passingScore: settings.minScoreThreshold,
-  })
-  const random = seededRandom(settings.seed)
-  const history: Iteration[] = []
-  const outcome: Pick<OptimizeResult, 'stopReason' | 'heldOut' | 'confirmation'> = {
-    stopReason: 'target_reached',
-    heldOut: [],
+  const { prompts, maxEvaluations = Infinity, minScoreThreshold = DEFAULTS.minScoreThreshold } = given
+  const original: Candidate = {
+    prompt: given.prompt ?? Object.values(prompts ?? {})[0] ?? '',
+    ...(prompts && { prompts }),
   }
-  const report = async (iteration: Iteration): Promise<void> => {
-    await given.onIteration?.(iteration)
-    cancellation.throwIfCancelled()
-  }
-
-  async function searchAndConfirm(): Promise<Iteration | undefined> {
-    const all = [...cases, ...guarded]
-    const baseline = await bench.run(
-      'baseline',
-      all.map((task) => [original, task]),
-    )
-    const resultsOf = (tasks: Case[]): TaskResult[] =>
-      tasks.map((task) => baseline[all.indexOf(task)] as TaskResult)
-    const passing = new Set(all.filter((_, index) => baseline[index]?.passed))
-    const scoreOf = (task: Case): number => resultsOf([task])[0]?.score ?? 0
-    const worst = cases.filter((task) => !passing.has(task)).sort((a, b) => scoreOf(a) - scoreOf(b))
-    const { training, heldOut } = splitTasks(cases, worst, random)
-    outcome.heldOut = heldOut.map(({ name }) => name)
-
-    const results = resultsOf(training)
-    const score = mean(results.map((result) => result.score))
-    history.push({
-      iteration: 0,
-      outcome: 'original',
-      prompt: original,
-      changes: [],
-      toolSuggestions: [],
-      warnings: [],
-      score,
-      results,
-    })
-    if (isOnTarget(resultsOf(cases), settings.minScoreThreshold)) return undefined
-
-    const failing = training.filter((task) => !passing.has(task))
-    const targets = failing.length ? failing : training
-    const groups: Groups = {
-      targets,
-      heldOut,
-      others: [...training.filter((task) => !targets.includes(task)), ...guarded],
-      passing,
-    }
-    const guards = {
-      original,
-      cases: all,
-      hidden: new Set([...heldOut, ...guarded]),
-      maxPromptGrowth: settings.maxPromptGrowth,
-    }
-    const reserve = confirmationCost(groups)
-    outcome.stopReason = await search({
-      bench,
-      training,
-      history,
-      guards,
-      settings,
-      reserve,
-      propose: given.propose,
-      random,
-      report,
-    })
-
-    const winner = pickWinner(history, settings.useBestPrompt)
-    if (!winner) return undefined
-    outcome.confirmation = {
-      iteration: winner.iteration,
-      ...(await confirm(bench, original, winner.prompt, groups)),
-    }
-    return outcome.confirmation.accepted ? winner : undefined
-  }
+  const cost = new RunCost(given.ledger)
+  const runner = new Runner({ ...given, maxEvaluations, passingScore: minScoreThreshold, cost })
+  const progress: Progress = { stopReason: 'target_reached', history: [], edits: [], heldOut: [] }
 
   let winner: Iteration | undefined
   try {
-    winner = await searchAndConfirm()
+    await searchAndConfirm(original, given, { runner, cost }, progress)
+    if (progress.confirmation?.accepted) winner = progress.history[progress.confirmation.iteration]
   } catch (error) {
-    if (cancellation.signal.aborted) outcome.stopReason = 'interrupted'
-    else if (isTracegateError(error, 'budget')) outcome.stopReason = 'budget'
+    if (given.cancellation.signal.aborted) progress.stopReason = 'interrupted'
+    else if (isTracegateError(error, 'budget')) progress.stopReason = 'budget'
     else throw error
   }
   return {
-    prompt: winner?.prompt ?? original,
+    prompt: (winner ?? original).prompt,
     improved: winner !== undefined,
-    iterations: Math.max(0, history.length - 1),
-    evaluations: bench.evaluations,
-    original,
-    history,
-    ...outcome,
+    iterations: Math.max(0, progress.history.length - 1),
+    evaluations: runner.evaluations,
+    original: winner?.name === undefined ? original.prompt : textOfPrompt(original, winner.name),
+    ...(prompts && { prompts: textsOf(winner ?? original), originals: prompts }),
+    ...progress,
   }
 }
 
+/** Writes into `progress` as it goes, since the budget or the user may end it at any point. */
+async function searchAndConfirm(
+  original: Candidate,
+  given: Optimization,
+  { runner, cost }: { runner: Runner; cost: RunCost },
+  progress: Progress,
+): Promise<void> {
+  const settings = { ...DEFAULTS, ...withoutUndefined(given) }
+  const [cases, guarded] = [given.tasks.map(toCase), (given.protectedTasks ?? []).map(toCase)]
+  checkSomeAreSeen(cases)
+  const all = [...cases, ...guarded]
+  const size = searchSize(given)
+  const allowance = new Allowance(runner, cost, given.evaluationLimit ?? 'maxEvaluations')
+  const fallsShort = (shortfall: Shortfall | undefined): boolean => {
+    if (shortfall) Object.assign(progress, { stopReason: 'budget', shortfall })
+    return shortfall !== undefined
+  }
+
+  // Free runs come first, and then a few paid ones if need be, to learn what a run costs before much is spent.
+  const baseline = new Map<Case, TaskResult>()
+  const runBaseline = async (tasks: Case[]): Promise<void> => {
+    for (const [index, result] of (await runner.runOnEach('baseline', original, tasks)).entries())
+      baseline.set(tasks[index] as Case, result)
+  }
+  await runBaseline(all.filter((task) => given.isRecorded?.(task.given)).slice(0, runner.remaining))
+  while (baseline.size < all.length) {
+    const unrun = all.filter((task) => !baseline.has(task))
+    if (fallsShort(allowance.shortfall(possiblePlans(0, cases, guarded, size), unrun.length))) return
+    const isPilot = !cost.isKnown && !baseline.size && unrun.length > 2 * FIRST_TASKS
+    await runBaseline(isPilot ? unrun.slice(0, FIRST_TASKS) : unrun)
+  }
+  const resultOf = (task: Case): TaskResult => baseline.get(task) as TaskResult
+
+  const random = seededRandom(settings.seed)
+  const failing = cases
+    .filter((task) => !resultOf(task).passed)
+    .sort((a, b) => worstFirst(resultOf(a), resultOf(b)))
+  const split = splitTasks(cases, failing, random)
+  const isDone = isOnTarget(cases.map(resultOf), settings.minScoreThreshold)
+  const plan = planWithin(allowance.runs, { ...split, guarded, failing }, size)
+  const searched = isDone ? split.training : plan.searched
+  const results = searched.map(resultOf)
+  const { history, edits } = progress
+  progress.heldOut = split.heldOut.map(({ name }) => name)
+  history.push({
+    iteration: 0,
+    outcome: 'original',
+    ...original,
+    changes: [],
+    toolSuggestions: [],
+    warnings: [],
+    score: meanScore(results),
+    results,
+  })
+  if (isDone || fallsShort(allowance.shortfall([plan]))) return
+  if (searched.length < split.training.length) progress.sample = searched.map(({ name }) => name)
+
+  const tell = (line: string): void => given.onProgress?.(line)
+  const counts = { tasks: cases.length, failing: failing.length, sample: progress.sample?.length }
+  tell(describePlan(counts, allowance.runs, allowance.budgetFor(runsOf(plan))))
+  const hidden = new Set([...split.heldOut, ...guarded])
+  let confirmations = 0
+  const options: EditOptions = {
+    runner,
+    searched,
+    history,
+    edits,
+    settings,
+    random,
+    tell,
+    propose: (given.rewriter ?? given.propose) as Propose,
+    canSpend: allowance.reserveFor(plan),
+    objectionTo: (name, text) =>
+      objectionTo(text, {
+        original: textOfPrompt(original, name),
+        cases: all,
+        hidden,
+        maxPromptGrowth: settings.maxPromptGrowth,
+      }),
+    confirm: (candidate) =>
+      confirm(candidate, { runner, original, groups: plan.groups, baseline, isRetry: confirmations++ > 0 }),
+    async addIteration(iteration) {
+      history.push(iteration)
+      await given.onIteration?.(iteration)
+      given.cancellation.throwIfCancelled()
+    },
+  }
+
+  const confirmed = size.editedPrompts ? await tryEdits(options) : undefined
+  if (confirmed) {
+    progress.confirmation = confirmed
+    return
+  }
+  progress.stopReason = await search(options)
+  const winner = pickWinner(history, settings.useBestPrompt)
+  if (!winner) return
+  tell(`Checking iteration ${winner.iteration} against the original on fresh runs.`)
+  progress.confirmation = { iteration: winner.iteration, ...(await options.confirm(winner)) }
+}
+
+/** Between equals, the one that changes least. */
 function pickWinner(history: Iteration[], useBest: boolean): Iteration | undefined {
   if (!useBest) return history.findLast(({ outcome }) => outcome === 'kept' || outcome === 'dropped')
+  const original = history[0] as Iteration
+  const diffSize = (candidate: Candidate): number =>
+    sum(
+      changedNames(original, candidate).map((name) =>
+        distance(textOfPrompt(original, name), textOfPrompt(candidate, name)),
+      ),
+    )
   return history
     .filter(({ outcome }) => outcome === 'kept')
-    .sort((a, b) => advantage(b.results, a.results))[0]
+    .sort((a, b) => advantage(b.results, a.results) || diffSize(a) - diffSize(b))[0]
 }

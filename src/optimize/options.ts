@@ -24,6 +24,10 @@ export interface OptimizeSettings {
   model?: Model
   /** Rewrites a prompt. Defaults to `improvePrompt`. */
   propose?: Propose
+  /** Drops suspect sentences and adds advice before any rewrite. On by default, unless there is a `propose`. */
+  smallEdits?: boolean
+  /** Gets the plan, the suspects and what each small edit showed, a line at a time. */
+  onProgress?: (line: string) => void
   onIteration?: (iteration: Iteration) => void | Promise<void>
   /** Defaults to `.tracegate/optimize`. */
   artifactsDir?: string
@@ -55,6 +59,8 @@ export const SETTINGS_RULES: Record<keyof OptimizeSettings, Rule> = {
   seed: { expects: 'a whole number', accepts: Number.isInteger },
   model: MODEL_RULE,
   propose: is.function,
+  smallEdits: is.boolean,
+  onProgress: is.function,
   onIteration: is.function,
   artifactsDir: is.text,
   saveArtifacts: is.boolean,

@@ -1,11 +1,13 @@
-import type { OptimizeResult, StopReason } from './types.ts'
+import { oneLine, plural } from '../util/text.ts'
+import { shownName } from './candidate.ts'
+import type { Confirmation, Edit, Iteration, OptimizeResult, Shortfall, StopReason } from './types.ts'
 
 const STOPS: Record<StopReason, string> = {
   max_iterations: 'it reached maxIterations',
-  target_reached: 'every task passed, with a score of minScoreThreshold or more',
+  target_reached: 'every task that it ran passed, with a mean score of minScoreThreshold or more',
   converged: 'two rewrites in a row changed little',
   regression: 'two rewrites in a row were regressions',
-  budget: 'the budget ran out',
+  budget: 'the budget ran out, or would have before a result was confirmed',
   interrupted: 'it was interrupted',
 }
 
@@ -14,21 +16,87 @@ export const signed = (value: number): string => `${value < 0 ? '' : '+'}${value
 export const describeStop = (stopReason: StopReason): string =>
   `The search stopped because ${STOPS[stopReason]} (${stopReason}).`
 
+const inPrompt = (name: string | undefined): string => (name === undefined ? '' : ` in ${oneLine(name, 80)}`)
+
+export function describeSuspect(
+  { place, text, reason }: { place: string; text: string; reason: string },
+  name: string | undefined,
+): string {
+  return `Suspect${inPrompt(name)}: ${place}, "${oneLine(text, 120)}" (${reason})`
+}
+
+/** As in "Tried without line 3, 2 of 2 pass". */
+export function describeEdit(edit: Edit): string {
+  const { description, passed, runs, score } = edit
+  return `Tried${inPrompt(shownName(edit))} ${oneLine(description, 200)}, ${passed} of ${runs} pass (score ${Math.round(score)})`
+}
+
+/** What the search starts from. `short` is the budget that a close call would need, if there is less. */
+export function describePlan(
+  { tasks, failing, sample }: { tasks: number; failing: number; sample?: number },
+  runs: number,
+  short: Shortfall | undefined,
+): string {
+  return [
+    failing
+      ? `Failing: ${failing} of ${plural(tasks, 'task')}.`
+      : 'The mean score is below minScoreThreshold.',
+    Number.isFinite(runs) && `The budget allows about ${plural(runs, 'more run')}.`,
+    sample && `The search uses a sample of ${sample}, and a new prompt is checked on all.`,
+    short &&
+      `That is enough only if the gain is plain: a close call needs ${short.setting} of about ${short.needed}.`,
+  ]
+    .filter(Boolean)
+    .join(' ')
+}
+
+function describeShortfall({ setting, limit, needed, runs, perRun }: Shortfall): string {
+  const unit = { 'budget.calls': ' calls', 'budget.tokens': ' tokens', 'budget.usd': ' dollars' }[
+    setting as string
+  ]
+  const each = perRun ? `, at ${Number(perRun.toPrecision(perRun < 1000 ? 3 : 6))}${unit} each` : ''
+  const flag = { 'budget.calls': ' (--max-calls)', maxEvaluations: ' (--max-evaluations)' }[setting as string]
+  const more = unit && !perRun ? ' if a run is one call, and more if it is several' : ''
+  return [
+    `Result: not started. Finding and confirming a better prompt takes about ${plural(runs, 'run')}${each}, and ${setting} is ${limit}.`,
+    `Raise ${setting}${flag ?? ''} to ${needed}${more}.`,
+  ].join('\n')
+}
+
+type Outcome = Omit<OptimizeResult, 'history'> & { history: Pick<Iteration, 'edit'>[] }
+
 /** What came of an optimization, with the figures that decided it. */
-export function describeOutcome(result: Omit<OptimizeResult, 'history'>): string {
-  const { improved, confirmation, stopReason, iterations } = result
+export function describeOutcome(result: Outcome): string {
+  const { improved, confirmation, stopReason, iterations, shortfall, history, edits = [] } = result
+  if (shortfall) return describeShortfall(shortfall)
   if (!confirmation) {
     if (stopReason === 'budget' || stopReason === 'interrupted')
-      return 'Stopped before any rewrite was confirmed.'
+      return 'Stopped before any rewrite was confirmed, so the original stays.'
     if (stopReason === 'target_reached' && !iterations)
       return 'Nothing to improve: every task already passes.'
-    return 'Result: no reliable improvement. No rewrite beat its parent, so none went to confirmation.'
+    const lucky = edits.some((edit) => edit.confirmation)
+    return `Result: no reliable improvement. ${lucky ? 'An edit looked better but failed its check on fresh runs, and no rewrite' : 'Nothing that was tried'} did better than the original, which stays.`
   }
-  const { iteration, reason, gain, interval, passRate } = confirmation
-  const percent = (rate: number): string => `${Math.round(rate * 100)}%`
+  const { iteration, reason } = confirmation
+  const edit = history[iteration]?.edit
+  const subject = edit ? `The prompt ${oneLine(edit, 200)}` : `Rewrite ${iteration}`
+  const verdict = improved
+    ? `improved. ${subject} did better than the original when both were run again, by more than luck explains.`
+    : `no reliable improvement. ${subject} was run again beside the original, and ${REFUSALS[reason] ?? reason}. The original stays.`
+  return `Result: ${verdict}\n${describeFigures(confirmation)}`
+}
+
+/** Programs may read `reason`, so it keeps its words. These are plainer. */
+const REFUSALS: Record<string, string> = {
+  'it did no better on fresh runs': 'did no better',
+  'its gain is within noise': 'its lead was small enough to be luck',
+  'it scores higher but passes less often': 'scored higher but passed less often',
+  'the held-out tasks got worse': 'the held-out tasks got worse (those that the search never saw)',
+}
+
+function describeFigures({ gain, interval, passRate, runs }: Confirmation): string {
+  const passes = (rate: number): string =>
+    runs ? `${Math.round(rate * runs)} of ${plural(runs, 'run')}` : `${Math.round(rate * 100)}% of runs`
   const range = interval ? ` (95% interval ${signed(interval.low)} to ${signed(interval.high)})` : ''
-  return [
-    `Result: ${improved ? 'improved' : 'no reliable improvement'}. Rewrite ${iteration} met the original on fresh runs, and ${reason}.`,
-    `On the tasks to mend: score ${signed(gain)}${range}, pass rate ${percent(passRate.before)} to ${percent(passRate.after)}.`,
-  ].join('\n')
+  return `On the tasks that it was meant to mend, the original passed ${passes(passRate.before)} and the new prompt ${passes(passRate.after)}. The score changed by ${signed(gain)} points${range}.`
 }

@@ -1,72 +1,74 @@
-import { mean, shuffled } from '../stats/basic.ts'
+import { shuffled } from '../stats/basic.ts'
 import { isTracegateError, TracegateError } from '../util/errors.ts'
 import { withLineFeeds } from '../util/text.ts'
-import type { Bench, Case } from './bench.ts'
-import { describeAttempt, describeResults, worstFirst } from './feedback.ts'
-import { type GuardOptions, objectionTo } from './guards.ts'
+import { blamedPrompts } from './blame.ts'
+import { type Candidate, changedNames, textOfPrompt, textsOf, withPrompt } from './candidate.ts'
+import type { Case } from './case.ts'
+import { describeAttempts, describeResults, describeSuspects } from './feedback.ts'
 import type { DEFAULTS } from './options.ts'
-import type { Iteration, Proposal, Propose, StopReason, TaskResult } from './types.ts'
+import { FIRST_TASKS } from './plan.ts'
+import { advantage, isOnTarget, meanScore, passCount, poolOf, worstFirst } from './results.ts'
+import type { Runner } from './runner.ts'
+import { suspectsIn } from './suspects.ts'
+import type { Edit, Iteration, Proposal, Propose, StopReason, TaskResult } from './types.ts'
 
-const MINIBATCH = 3
 const PROPOSAL_ATTEMPTS = 3
+/** What is left of a prompt's blame after a rewrite of it did not help. */
+const BLAME_AFTER_MISS = 0.3
 
 export interface SearchOptions {
-  bench: Bench
-  training: Case[]
-  /** Starts with the original's iteration, and grows. Its results are in the order of `training`. */
+  runner: Runner
+  searched: Case[]
+  /** Starts with the original's iteration. Its results are in the order of `searched`. */
   history: Iteration[]
-  guards: GuardOptions
+  edits: Edit[]
+  /** Why a text may not stand for the prompt called `name`. */
+  objectionTo: (name: string, text: string) => string | undefined
   settings: Pick<
     typeof DEFAULTS,
     'maxIterations' | 'minScoreThreshold' | 'convergenceThreshold' | 'regressionThreshold'
   >
-  /** Evaluations to leave for confirmation. */
-  reserve: number
+  /** Whether so many more runs leave enough for confirmation. */
+  canSpend: (runs: number) => boolean
   propose: Propose
   random: () => number
-  report: (iteration: Iteration) => Promise<void>
-}
-
-const meanScore = (results: TaskResult[]): number => mean(results.map(({ score }) => score))
-const passCount = (results: TaskResult[]): number => results.filter(({ passed }) => passed).length
-
-/** Above zero if `a` is better: more passes first, then the score. */
-export function advantage(a: TaskResult[], b: TaskResult[]): number {
-  return passCount(a) - passCount(b) || meanScore(a) - meanScore(b)
-}
-
-export function isOnTarget(results: TaskResult[], minScore: number): boolean {
-  return passCount(results) === results.length && meanScore(results) >= minScore
+  /** Adds to `history`, and tells the caller. */
+  addIteration: (iteration: Iteration) => Promise<void>
 }
 
 /** Reflective search with a pool of per-task leaders, after GEPA (Agrawal et al., 2025). */
 export async function search(options: SearchOptions): Promise<StopReason> {
-  const { bench, training, history, settings, reserve } = options
+  const { searched, history, settings } = options
+  const misses = new Map<string, number>()
   let [regressions, standstills] = [0, 0]
 
-  for (let iteration = 1; iteration <= settings.maxIterations; iteration++) {
-    if (bench.remaining < reserve + training.length) return 'budget'
+  while (history.length <= settings.maxIterations) {
+    if (!options.canSpend(searched.length)) return 'budget'
     const parent = pickParent(history, options.random)
-    const { child, mended } = await tryChild(parent, iteration, options)
+    const names = blamedPrompts(textsOf(parent), parent.results)
+      .map(({ name, blame }) => ({ name, blame: blame * BLAME_AFTER_MISS ** (misses.get(name) ?? 0) }))
+      .sort((a, b) => b.blame - a.blame)
+      .map(({ name }) => name)
+    const name = names[0] as string
+    const { child, mended } = await tryChild(parent, name, options)
     const { change = 0 } = child
+    if (!mended) misses.set(name, (misses.get(name) ?? 0) + 1)
 
     const hasRegressed = !mended && change < -settings.regressionThreshold
     if (hasRegressed) child.warnings.push(`Regression: this rewrite lost ${(-change).toFixed(1)} points.`)
     regressions = hasRegressed ? regressions + 1 : 0
     standstills = !mended && Math.abs(change) < settings.convergenceThreshold ? standstills + 1 : 0
-    history.push(child)
-    await options.report(child)
+    await options.addIteration(child)
 
     if (child.outcome === 'kept' && isOnTarget(child.results, settings.minScoreThreshold))
       return 'target_reached'
+    // The fault may lie in a prompt that has not had its turn.
+    if (names.some((other) => !misses.has(other))) continue
     if (regressions >= 2) return 'regression'
     if (standstills >= 2) return 'converged'
   }
   return 'max_iterations'
 }
-
-const poolOf = (history: Iteration[]): Iteration[] =>
-  history.filter(({ outcome }) => outcome === 'original' || outcome === 'kept')
 
 /** Each candidate's chance is in proportion to the tasks on which none beats it. One that is beaten or tied everywhere by another has none. */
 function pickParent(history: Iteration[], random: () => number): Iteration {
@@ -89,50 +91,40 @@ function pickParent(history: Iteration[], random: () => number): Iteration {
 
 async function tryChild(
   parent: Iteration,
-  iteration: number,
+  name: string,
   options: SearchOptions,
 ): Promise<{ child: Iteration; mended: boolean }> {
-  const { bench, training, random } = options
+  const { runner, searched, history, random } = options
   const warnings: string[] = []
-  const common = { iteration, parent: parent.iteration, warnings }
-  const proposal = await acceptableProposal(parent, iteration, warnings, options)
+  const common = { iteration: history.length, parent: parent.iteration, warnings }
+  const proposal = await acceptableProposal(parent, name, warnings, options)
+  const candidate = withPrompt(parent, name, proposal?.prompt ?? textOfPrompt(parent, name))
   if (!proposal) {
     return {
-      child: {
-        ...common,
-        prompt: parent.prompt,
-        changes: [],
-        toolSuggestions: [],
-        outcome: 'refused',
-        results: [],
-      },
+      child: { ...common, ...candidate, changes: [], toolSuggestions: [], outcome: 'refused', results: [] },
       mended: false,
     }
   }
 
   const before = (tasks: Case[]): TaskResult[] =>
-    tasks.map((task) => parent.results[training.indexOf(task)] as TaskResult)
+    tasks.map((task) => parent.results[searched.indexOf(task)] as TaskResult)
   const hasPassed = (task: Case): number => passCount(before([task]))
-  const order = shuffled(training, random).sort((a, b) => hasPassed(a) - hasPassed(b))
-  const run = (tasks: Case[]): Promise<TaskResult[]> =>
-    bench.run(
-      'search',
-      tasks.map((task) => [proposal.prompt, task]),
-    )
+  const order = shuffled(searched, random).sort((a, b) => hasPassed(a) - hasPassed(b))
 
-  let tasks = order.slice(0, MINIBATCH)
-  let results = await run(tasks)
+  let tasks = order.slice(0, FIRST_TASKS)
+  let results = await runner.runOnEach('search', candidate, tasks)
   const isKept = advantage(results, before(tasks)) > 0
   if (isKept) {
-    const all = [...results, ...(await run(order.slice(MINIBATCH)))]
-    tasks = training
-    results = training.map((task) => all[order.indexOf(task)] as TaskResult)
+    const all = [...results, ...(await runner.runOnEach('search', candidate, order.slice(FIRST_TASKS)))]
+    tasks = searched
+    results = searched.map((task) => all[order.indexOf(task)] as TaskResult)
   }
   const score = meanScore(results)
   return {
     child: {
       ...common,
       ...proposal,
+      ...candidate,
       outcome: isKept ? 'kept' : 'dropped',
       score,
       change: score - meanScore(before(tasks)),
@@ -145,17 +137,19 @@ async function tryChild(
 /** Asks for a rewrite, and asks again with the reason if it is refused. The reasons go into `warnings`. */
 async function acceptableProposal(
   parent: Iteration,
-  iteration: number,
+  name: string,
   warnings: string[],
-  { history, guards, propose }: SearchOptions,
+  { history, edits, objectionTo, propose }: SearchOptions,
 ): Promise<Proposal | undefined> {
   const results = parent.results.toSorted(worstFirst)
+  const suspects = suspectsIn(textsOf(parent), name, results)
   const request = {
-    prompt: parent.prompt,
+    prompt: textOfPrompt(parent, name),
+    ...(parent.prompts && { name }),
     results,
-    feedback: describeResults(results),
-    tried: history.flatMap(describeAttempt),
-    iteration,
+    feedback: [describeResults(results), describeSuspects(suspects)].filter(Boolean).join('\n\n'),
+    tried: describeAttempts(name, edits, history),
+    iteration: history.length,
   }
 
   for (let attempt = 0; attempt < PROPOSAL_ATTEMPTS; attempt++) {
@@ -164,11 +158,13 @@ async function acceptableProposal(
       const feedback = rejection
         ? `${request.feedback}\n\nYour last rewrite was refused. ${rejection}`
         : request.feedback
-      const proposal = toProposal(await propose({ ...request, feedback, rejection }), guards.original)
-      const isKnown = poolOf(history).some(({ prompt }) => prompt.trim() === proposal.prompt.trim())
+      const proposed = await propose({ ...request, feedback, rejection })
+      const proposal = toProposal(proposed, textOfPrompt(history[0] as Candidate, name))
+      const candidate = withPrompt(parent, name, proposal.prompt)
+      const isKnown = poolOf(history).some((known) => !changedNames(known, candidate).length)
       const objection = isKnown
         ? 'The prompt is unchanged. Change something.'
-        : objectionTo(proposal.prompt, guards)
+        : objectionTo(name, proposal.prompt)
       if (!objection) return proposal
       warnings.push(objection)
     } catch (error) {

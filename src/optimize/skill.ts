@@ -6,9 +6,10 @@ import { escapeMarkdown, oneLine, plural } from '../util/text.ts'
 import { readSummaries } from './artifacts.ts'
 import { DEFAULT_ARTIFACTS_DIR } from './options.ts'
 import { describeOutcome } from './outcome-text.ts'
+import { lineage } from './results.ts'
 import { checkSkillName } from './skill-name.ts'
 import { type OptimizationSummary, summarize } from './summary.ts'
-import type { Iteration, OptimizeResult } from './types.ts'
+import type { OptimizeResult } from './types.ts'
 
 const MAX_DESCRIPTION_LENGTH = 1024
 const MAX_TASKS = 5
@@ -82,7 +83,9 @@ function skillText(summary: OptimizationSummary, name: string, title: string): s
     : ''
   const description = `What optimizing an agent's prompt taught about ${title}. Use when writing or debugging a prompt for tasks like "${oneLine(tasks[0] ?? title, 120)}"${shows}.`
 
-  const confirmed = improved ? lineage(summary).flatMap(({ changes }) => changes) : []
+  const confirmed = improved
+    ? lineage(history, history[summary.confirmation?.iteration ?? 0]).flatMap(({ changes }) => changes)
+    : []
   const practices = [
     ...confirmed.map(({ change, reason }) => `${plain(change)}${reason && ` (${plain(reason)})`}`),
     ...patterns.map(({ suggestion }) => plain(suggestion)),
@@ -123,16 +126,4 @@ ${list(practices, improved ? 'Start from the optimized prompt below.' : 'The run
 - [Every iteration, with its scores](references/optimization_summary.json)
 - [The patterns, with quotes](references/patterns_found.json)
 `
-}
-
-/** The rewrites that led to the confirmed one, oldest first. */
-function lineage({ history, confirmation }: OptimizationSummary): Pick<Iteration, 'changes'>[] {
-  const line = []
-  for (
-    let step = history[confirmation?.iteration ?? 0];
-    step?.parent !== undefined;
-    step = history[step.parent]
-  )
-    line.unshift(step)
-  return line
 }

@@ -1,6 +1,6 @@
 import { shuffled } from '../stats/basic.ts'
 import { TracegateError } from '../util/errors.ts'
-import type { Case } from './bench.ts'
+import type { Case } from './case.ts'
 
 const FEWEST_TO_SPLIT = 5
 const HELD_OUT_SHARE = 1 / 3

@@ -69,7 +69,14 @@ export async function optimizePrompt<Given = string | Task, State = undefined>(
     const own = keyed?.read('prompt', { prompt }) ?? prompt
     const { trace, failure } = await runTask({ ...optionsOfTask(run, task), prompt: own, checks }, context)
     if (isTracegateError(failure)) throw failure
-    return { score: trace.analysis.score, passed: !failure, feedback: describeTrace(trace), traces: [trace] }
+    const { score } = trace.analysis
+    return {
+      score,
+      passed: !failure,
+      failure: failure?.message,
+      feedback: describeTrace(trace),
+      traces: [trace],
+    }
   }
 
   const [{ optimize }, { rewriterFor }] = await Promise.all([import('./optimize.ts'), import('./rewrite.ts')])
@@ -77,10 +84,13 @@ export async function optimizePrompt<Given = string | Task, State = undefined>(
   const result = await optimize({
     ...options,
     prompt: keyed?.texts.prompt ?? withLineFeeds(String(options.prompt)),
+    prompts: undefined,
     evaluate: (options.evaluate as typeof captureAndAnalyze | undefined) ?? captureAndAnalyze,
-    propose: options.propose ?? rewriterFor(options.model, context),
+    rewriter: options.propose ?? rewriterFor(options.model, context),
     // The calls of a custom `evaluate` cannot be seen, so each evaluation counts as one.
     maxEvaluations: options.maxEvaluations ?? (options.evaluate && options.budget?.calls),
+    evaluationLimit: options.maxEvaluations ? 'maxEvaluations' : 'budget.calls',
+    ledger: options.evaluate ? undefined : context.limits,
     cancellation: context.cancellation,
   })
   if (saveArtifacts) {
@@ -126,6 +136,7 @@ const IMPROVE_RULES = {
   model: MODEL_RULE,
   signal: is.object,
   // So that a `propose` can pass its request straight on.
+  name: is.anything,
   results: is.anything,
   rejection: is.anything,
   iteration: is.anything,

@@ -1,6 +1,9 @@
 import type { Trace } from '../analysis/types.ts'
 import type { Interval } from '../stats/basic.ts'
 
+/** The texts of several prompts, by name. */
+export type Prompts = Record<string, string>
+
 /** How a prompt did on one run of one task. */
 export interface Evaluation {
   /** Out of 100. */
@@ -9,6 +12,8 @@ export interface Evaluation {
   passed?: boolean
   /** What went wrong, for the rewriter. */
   feedback?: unknown
+  /** The message of the check that failed. Suspect sentences are found from it, or without it from `feedback`. */
+  failure?: string
   /** Kept with the artifacts. */
   traces?: Trace[]
 }
@@ -17,6 +22,8 @@ export type Phase = 'baseline' | 'search' | 'confirmation'
 
 export interface EvaluateRequest<Task> {
   prompt: string
+  /** Every prompt, where they have names. */
+  prompts?: Prompts
   task: Task
   phase: Phase
   /** How many times this prompt has been run on this task before. */
@@ -49,11 +56,13 @@ export interface Proposal {
 
 export interface ProposeRequest {
   prompt: string
-  /** How the prompt did on the training tasks, as text for a model. Held-out tasks are never in it. */
+  /** Which prompt it is, where they have names. */
+  name?: string
+  /** How the prompt did on the training tasks and which sentences are suspect, as text for a model. Held-out tasks are never in it. */
   feedback: string
   /** The same as data, failing tasks first. */
   results: TaskResult[]
-  /** Earlier rewrites, and how each did. */
+  /** Earlier edits and rewrites, and how each did. */
   tried: string[]
   /** Why the last proposal was sent back. */
   rejection?: string
@@ -71,6 +80,11 @@ export type Propose = (
 /** One round of the search. Iteration 0 is the original prompt. */
 export interface Iteration extends Proposal {
   iteration: number
+  /** Where prompts have names: the one that it changed, whose text is `prompt`, and the texts of all. */
+  name?: string
+  prompts?: Prompts
+  /** If no model wrote it, the small edit that did, as in "without line 3". */
+  edit?: string
   /** The iteration whose prompt was rewritten. */
   parent?: number
   /** `kept` beat its parent on a few tasks and ran on all; `dropped` did not; `refused` never passed the guards. */
@@ -100,6 +114,33 @@ export interface Confirmation {
   passRate: { before: number; after: number }
   /** The standard deviation of a score from run to run. */
   noise: number
+  /** How many runs each prompt had on those tasks. Absent in older artifacts. */
+  runs?: number
+}
+
+/** A small edit that was tried: a suspect sentence dropped, a pattern's advice added, or both. */
+export interface Edit extends Pick<Iteration, 'prompt' | 'name' | 'prompts' | 'changes'> {
+  /** As in "without line 3". */
+  description: string
+  runs: number
+  /** How many of the runs passed. */
+  passed: number
+  score: number
+  /** Its place in `history`, if it was kept. */
+  iteration?: number
+  /** Present if it reached the target. */
+  confirmation?: Omit<Confirmation, 'iteration'>
+}
+
+/** A limit that is too low for a search and its confirmation. */
+export interface Shortfall {
+  setting: 'maxEvaluations' | 'budget.calls' | 'budget.tokens' | 'budget.usd'
+  limit: number
+  /** The value that would be enough. */
+  needed: number
+  /** The runs that are still to pay for, and what one costs in the setting's unit, if that was measured. */
+  runs: number
+  perRun?: number
 }
 
 export interface OptimizeResult {
@@ -107,12 +148,21 @@ export interface OptimizeResult {
   prompt: string
   improved: boolean
   stopReason: StopReason
-  /** How many rewrites were asked for. */
+  /** How many rewrites were made or asked for. A small edit counts only if it was kept. */
   iterations: number
   /** How many times `evaluate` ran. */
   evaluations: number
   original: string
+  /** Where prompts have names, all of them. `prompt` and `original` are then the one that changed last. */
+  prompts?: Prompts
+  originals?: Prompts
   history: Iteration[]
+  /** Every small edit that was tried. Absent in older artifacts. */
+  edits?: Edit[]
+  /** The names of the tasks that the search ran on, if they were only a sample. */
+  sample?: string[]
+  /** Why it stopped before it searched. */
+  shortfall?: Shortfall
   /** The names of the tasks that the rewriter never saw. */
   heldOut: string[]
   /** Undefined if no rewrite got that far. */

@@ -1,29 +1,37 @@
 import { structuredPatch } from 'diff'
 import type { Colors } from 'picocolors/types.js'
-import { describeOutcome, describeStop, signed } from '../optimize/outcome-text.ts'
+import { type Candidate, changedNames, shownName, textOfPrompt } from '../optimize/candidate.ts'
+import { describeEdit, describeOutcome, describeStop, signed } from '../optimize/outcome-text.ts'
+import { lineage } from '../optimize/results.ts'
 import type { Iteration, OptimizeResult } from '../optimize/types.ts'
 import { oneLine, plural, printable } from '../util/text.ts'
 
 /** One line of progress, and its warnings. */
-export function formatIteration({ iteration, outcome, score, change, warnings }: Iteration): string {
+export function formatIteration(made: Iteration): string {
+  const { iteration, score, change, warnings } = made
   const figures = score === undefined ? '' : `, score ${score.toFixed(1)} (${signed(change ?? 0)})`
   return [
-    `Iteration ${iteration}: ${outcome}${figures}`,
+    `Iteration ${iteration}: ${outcomeOf(made)}${figures}`,
     ...warnings.map((warning) => `  Warning: ${oneLine(warning, 200)}`),
   ].join('\n')
 }
 
+function outcomeOf(iteration: Iteration): string {
+  const what = [shownName(iteration), iteration.edit].filter(Boolean).join(' ')
+  return what ? `${iteration.outcome} (${oneLine(what, 200)})` : iteration.outcome
+}
+
 /** The table by iteration, the verdict, and the diff of the rewrite that went to confirmation. */
 export function formatOptimization(result: OptimizeResult, colors: Colors): string {
-  const { history, confirmation, improved, original, heldOut } = result
+  const { history, confirmation, improved, heldOut, edits = [] } = result
   const header = ['Iteration', 'Parent', 'Score', 'Change', 'Passed', 'Outcome']
-  const rows = history.map(({ iteration, parent, score, change, results, outcome }) => [
+  const rows = history.map(({ iteration, parent, score, change, results }) => [
     String(iteration),
     String(parent ?? ''),
     score?.toFixed(1) ?? '',
     change === undefined ? '' : signed(change),
     results.length ? `${results.filter(({ passed }) => passed).length}/${results.length}` : '',
-    outcome,
+    outcomeOf(history[iteration] as Iteration),
   ])
   const line = (cells: string[]): string =>
     `  ${cells.map((cell, column) => (column === cells.length - 1 ? cell : cell.padStart(header[column]?.length ?? 0))).join('  ')}`
@@ -35,11 +43,13 @@ export function formatOptimization(result: OptimizeResult, colors: Colors): stri
       .map(({ tool, description }) => [tool, description]),
   )
   return [
+    edits.map((edit) => `  ${describeEdit(edit)}`).join('\n'),
     rows.length > 0 && [colors.dim(line(header)), ...rows.map(line)].join('\n'),
     `${describeStop(result.stopReason)}\n${plural(result.evaluations, 'run')} in all, ${plural(heldOut.length, 'task')} held out.`,
     (improved ? colors.green : colors.yellow)(printable(describeOutcome(result))),
-    winner && formatPromptDiff(original, winner.prompt, colors),
-    winner?.changes
+    winner && formatHunks(iterationHunks(history[0] as Iteration, winner), colors),
+    lineage(history, winner)
+      .flatMap(({ changes }) => changes)
       .map(({ change, reason }) => `  * ${oneLine(change, 200)}${reason && `: ${oneLine(reason, 200)}`}`)
       .join('\n'),
     [...suggestions]
@@ -67,12 +77,22 @@ export function promptHunks(before: string, after: string): string[][] {
   return hunks.map(({ lines }) => lines)
 }
 
+/** The same for every prompt that differs. Among several, a prompt's first stretch starts with its name. */
+export function iterationHunks(before: Candidate, after: Candidate): string[][] {
+  return changedNames(before, after).flatMap((name) => {
+    const [first = [], ...rest] = promptHunks(textOfPrompt(before, name), textOfPrompt(after, name))
+    return [shownName(after) === undefined ? first : [` [${oneLine(name, 200)}]`, ...first], ...rest]
+  })
+}
+
 export function formatPromptDiff(before: string, after: string, colors: Colors): string {
+  return formatHunks(promptHunks(before, after), colors)
+}
+
+function formatHunks(hunks: string[][], colors: Colors): string {
   const paint = (line: string): string => {
     const text = `  ${line[0]} ${line.slice(1)}`
     return line[0] === '+' ? colors.green(text) : line[0] === '-' ? colors.red(text) : colors.dim(text)
   }
-  return promptHunks(before, after)
-    .map((lines) => lines.map(paint).join('\n'))
-    .join(`\n${colors.dim('    …')}\n`)
+  return hunks.map((lines) => lines.map(paint).join('\n')).join(`\n${colors.dim('    …')}\n`)
 }

@@ -8,7 +8,7 @@ import chartStyle from '../browser/charts.css?inline'
 import script from '../browser/main.ts?inline'
 import tableStyle from '../browser/tables.css?inline'
 import traceStyle from '../browser/trace.css?inline'
-import { promptHunks } from '../optimization-text.ts'
+import { iterationHunks } from '../optimization-text.ts'
 import type { RunSummary } from '../run-summary.ts'
 import type { Detail, Optimization, ReportData, Row } from './data.ts'
 import type { Item } from './items.ts'
@@ -75,6 +75,6 @@ function withText(summary: OptimizationSummary): Optimization {
   return {
     ...summary,
     conclusion: [...describeOutcome(summary).split('\n'), describeStop(summary.stopReason)],
-    diffs: summary.history.map(({ prompt }) => promptHunks(summary.original, prompt)),
+    diffs: summary.history.map((iteration) => iterationHunks(summary.history[0] ?? iteration, iteration)),
   }
 }

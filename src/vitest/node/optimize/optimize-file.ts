@@ -98,7 +98,13 @@ export async function optimizeFile(
       cancellation: context.cancellation,
       evaluate: (request) =>
         evaluator.evaluate({ ...request, task: request.task as TestTask, texts: { [name]: request.prompt } }),
-      propose: remembered(settings.propose ?? rewriterFor(model, context), workFolder, () =>
+      ledger: coordinator.ledger,
+      isRecorded: (task) => isRecorded(task as TestTask),
+      onProgress(line) {
+        tell(line)
+        settings.onProgress?.(line)
+      },
+      rewriter: remembered(settings.propose ?? rewriterFor(model, context), workFolder, () =>
         redactorFor(context, model),
       ),
       onIteration(iteration) {
@@ -131,12 +137,17 @@ export async function optimizeFile(
     }
 
     isResumable &&= result.stopReason === 'budget' && !result.confirmation
-    if (isResumable)
+    if (isResumable && !result.shortfall)
       tell('Run it again to continue: what was paid for is kept. --max-calls raises the budget.')
     return result
   } finally {
     if (!isResumable) rmSync(workFolder, { recursive: true, force: true })
   }
+}
+
+function isRecorded({ test }: TestTask): boolean {
+  const { trials = [], error } = test.meta().tracegate ?? {}
+  return trials.length > 0 && !error
 }
 
 function describePlan({ tasks, protectedTasks }: Target, settings: OptimizeRequest['settings']): string {

@@ -178,7 +178,7 @@ export class TestEvaluator {
       .result()
       .errors?.map(({ message }) => message)
       .join('\n')
-    return { ...evaluation, traces, feedback: worst ? describeTrace(worst, failure) : failure }
+    return { ...evaluation, traces, failure, feedback: worst ? describeTrace(worst, failure) : failure }
   }
 }
 

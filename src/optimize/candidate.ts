@@ -1,0 +1,28 @@
+import type { Iteration, Prompts } from './types.ts'
+
+/** The text of every prompt in one version. With named prompts, `prompt` is the text of the one called `name`. */
+export type Candidate = Pick<Iteration, 'prompt' | 'name' | 'prompts'>
+
+/** Stands for the name of a prompt that was given without one. */
+const UNNAMED = 'prompt'
+
+export const textsOf = ({ prompt, prompts }: Candidate): Prompts => prompts ?? { [UNNAMED]: prompt }
+
+export const textOfPrompt = (candidate: Candidate, name: string): string => textsOf(candidate)[name] as string
+
+/** `parent`, with another text for one of its prompts. */
+export function withPrompt({ prompts }: Candidate, name: string, prompt: string): Candidate {
+  return prompts ? { prompt, name, prompts: { ...prompts, [name]: prompt } } : { prompt }
+}
+
+/** The names of the prompts in which two candidates differ. */
+export function changedNames(a: Candidate, b: Candidate): string[] {
+  return Object.keys(textsOf(a)).filter(
+    (name) => textOfPrompt(a, name).trim() !== textOfPrompt(b, name).trim(),
+  )
+}
+
+/** A prompt's name, where there is another to tell it from. */
+export function shownName({ name, prompts = {} }: Candidate): string | undefined {
+  return Object.keys(prompts).length > 1 ? name : undefined
+}

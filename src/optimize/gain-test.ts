@@ -1,0 +1,55 @@
+import { sum } from '../stats/basic.ts'
+import { comparePaired, comparePasses, type Pair } from '../stats/compare.ts'
+
+/** Runs of each prompt, over all the tasks to mend. Sixteen finds 10 points under noise of 7.5 nine times in ten. */
+export const MOST_PAIRS = 16
+export const FEWEST_PAIRS = 4
+
+// The test is made after every round, so these are not its error rates. They were set so that all the looks
+// together accept a useless prompt under 2.5% of the time, which gain-test.test.ts and bench/optimizer.js measure.
+const ALPHA = { passes: 0.0125, score: 0.002, lastScore: 0.009, withHeldOut: 0.004, lastWithHeldOut: 0.01 }
+const RETRY_SHARE = 1 / 3
+const PROMISING = { pairs: 6, p: 0.2 }
+
+// Giving up early can only lower the chance of a false gain.
+const PLAIN_LOSS = 0.06
+const NO_BETTER_PAIRS = 6
+const UNPROMISING = { pairs: 10, p: 0.35, lead: 0.2 }
+
+/** `promising` is undecided, and near enough for the held-out tasks to tip it. */
+export type Gain = 'gain' | 'no better' | 'within noise' | 'promising' | 'undecided'
+
+export interface GainEvidence {
+  scores: Pair[]
+  /** 1 for a pass, 0 for a failure. */
+  passes: Pair[]
+  /** The scores of the held-out tasks, once they have run. */
+  heldOut?: Pair[]
+  isLastLook: boolean
+  /** Another prompt has had its chance already, so this one needs stronger evidence. */
+  isRetry: boolean
+}
+
+/** One look of a sequential test of whether the prompt `after` is better, in passes or in score. */
+export function testGain({ scores, passes, heldOut, isLastLook, isRetry }: GainEvidence): Gain {
+  const pairs = sum(passes.map(({ after }) => after.length))
+  const lead = sum(passes.map(({ before, after }) => sum(after) - sum(before)))
+  const [byScore, byPasses] = [comparePaired(scores), comparePasses(passes)]
+  const isBelow = (p: number, alpha: number): boolean => p <= alpha * (isRetry ? RETRY_SHARE : 1)
+
+  // Whatever the true pass rate, equal prompts give a failure beside a pass at most one time in four.
+  if (lead === pairs && pairs >= FEWEST_PAIRS + Number(isRetry)) return 'gain'
+  if (isBelow(byPasses.pBetter, ALPHA.passes)) return 'gain'
+  if (isBelow(byScore.pBetter, isLastLook ? ALPHA.lastScore : ALPHA.score)) return 'gain'
+  if (pairs >= PROMISING.pairs && byScore.pBetter <= PROMISING.p) {
+    if (!heldOut) return 'promising'
+    const alpha = isLastLook ? ALPHA.lastWithHeldOut : ALPHA.withHeldOut
+    if (heldOut.length && isBelow(comparePaired([...scores, ...heldOut]).pBetter, alpha)) return 'gain'
+  }
+
+  const isPlainLoss = Math.min(byScore.pWorse, byPasses.pWorse) <= PLAIN_LOSS
+  if (byScore.change <= 0 && lead <= 0 && (pairs >= NO_BETTER_PAIRS || isPlainLoss)) return 'no better'
+  const isUnpromising =
+    pairs >= UNPROMISING.pairs && byScore.pBetter > UNPROMISING.p && lead < pairs * UNPROMISING.lead
+  return isLastLook || isUnpromising ? 'within noise' : 'undecided'
+}

@@ -1,0 +1,76 @@
+import { mean, sum, sumOfSquares } from '../stats/basic.ts'
+import { type Comparison, comparePaired, comparePasses, type Pair } from '../stats/compare.ts'
+import type { Candidate } from './candidate.ts'
+import type { Case } from './case.ts'
+import type { Runner } from './runner.ts'
+import type { Confirmation, TaskResult } from './types.ts'
+
+type Sides = Record<keyof Pair, TaskResult[]>
+
+/** Fresh runs of two candidates, paired by task. Nothing from the search is reused: the winner was picked for its luck too. */
+export class PairedRuns {
+  readonly #runner: Runner
+  readonly #candidates: [before: Candidate, after: Candidate]
+  readonly #results = new Map<Case, Sides>()
+
+  constructor(runner: Runner, before: Candidate, after: Candidate) {
+    this.#runner = runner
+    this.#candidates = [before, after]
+  }
+
+  /** Runs the two candidates in turn until each task has `repeats` runs of both. */
+  async extend(tasks: Case[], repeats: number): Promise<void> {
+    const missing = tasks.flatMap((task) =>
+      Array.from({ length: repeats - this.#of(task).after.length }, () => task),
+    )
+    const results = await this.#runner.run(
+      'confirmation',
+      missing.flatMap((task) => this.#candidates.map((candidate): [Candidate, Case] => [candidate, task])),
+    )
+    for (const [index, result] of results.entries()) {
+      this.#of(missing[Math.floor(index / 2)] as Case)[index % 2 ? 'after' : 'before'].push(result)
+    }
+  }
+
+  scores(tasks: Case[]): Comparison {
+    return comparePaired(this.pairs(tasks, 'score'))
+  }
+
+  passRate(tasks: Case[]): Confirmation['passRate'] {
+    const rate = (side: keyof Pair): number =>
+      mean(this.pairs(tasks, 'passed').map((pair) => mean(pair[side])))
+    return { before: rate('before'), after: rate('after') }
+  }
+
+  passesLessOften(tasks: Case[], alpha: number): boolean {
+    return comparePasses(this.pairs(tasks, 'passed')).pWorse <= alpha
+  }
+
+  isWorse(tasks: Case[], alpha: number): boolean {
+    return tasks.length > 0 && (this.scores(tasks).pWorse <= alpha || this.passesLessOften(tasks, alpha))
+  }
+
+  /** The standard deviation of a score from run to run. Without repeats, the pairs' differences show it. */
+  noise(tasks: Case[]): number {
+    const pairs = this.pairs(tasks, 'score')
+    const sides = pairs.flatMap(({ before, after }) => [before, after])
+    const degrees = sum(sides.map(({ length }) => length - 1))
+    if (degrees) return Math.sqrt(sum(sides.map(sumOfSquares)) / degrees)
+    const differences = pairs.map(({ before, after }) => mean(after) - mean(before))
+    return Math.sqrt(sumOfSquares(differences) / Math.max(1, pairs.length - 1) / 2)
+  }
+
+  pairs(tasks: Case[], field: 'score' | 'passed'): Pair[] {
+    const values = (results: TaskResult[]): number[] => results.map((result) => Number(result[field]))
+    return tasks.map((task) => ({
+      before: values(this.#of(task).before),
+      after: values(this.#of(task).after),
+    }))
+  }
+
+  #of(task: Case): Sides {
+    const results = this.#results.get(task) ?? { before: [], after: [] }
+    this.#results.set(task, results)
+    return results
+  }
+}

@@ -1,0 +1,188 @@
+import { sentencesOf } from '../analysis/reading/words.ts'
+import { tryParseJson } from '../util/json.ts'
+
+/** Anything that a template engine might fill. Taking too much for one only spares a sentence. */
+export const PLACEHOLDER = /\$?\{+[^{}]*\}+|<%[\s\S]*?%>|\[\[[^\]\n]*\]\]|\$[A-Za-z_]\w*|%(?:\(\w+\))?[sd]\b/g
+
+/** No sentence is taken from these: keep regions, comments, fenced code, and a template's own blocks. */
+const VERBATIM = [
+  /<!--\s*keep\s*-->[\s\S]*?<!--\s*\/keep\s*-->/g,
+  /<!--[\s\S]*?-->/g,
+  // A placeholder that runs over several lines.
+  /\$\{[^{}\n]*\n(?:[^{}]|\{[^{}]*\})*\}/g,
+  /^[ \t>]*(?:[-*+] +|\d+[.)] +)?(`{3,}|~{3,})[^`\n]*\n[\s\S]*?(?:^[ \t>]*\1[`~]*[ \t]*$|(?![\s\S]))/gm,
+  /^---\n[\s\S]*?\n---(?=\n)/g,
+  /<(examples?|code|pre)\b[^>]*>[\s\S]*?<\/\1>/gi,
+  /"""[\s\S]*?"""/g,
+]
+const LIST_MARKER = /^\s*(?:[-*+•] +|(\d+)(?:[.)] +|、|\.(?=\p{Script=Han}))|[a-z][.)] +)/u
+/** A heading, a rule, a table's row, a quotation, or a line that opens with a tag or with data. */
+const NOT_PROSE = /^\s*(?:#|[-=*_]{3,}\s*$|\||>|<\/?\w[^>]*>\s*$|[[\]{}]\s*,?$|"[^"]*"\s*:)/
+const SENTENCE_END = /[.!?。！？।؟]["'”’」»)*]*\s*$/
+const LEAD_IN = /[:：]\**\s*$/
+const MARKUP = /[{}]|<\/?[A-Za-z][^>]*>/
+const PAIRS = ['()', '[]', '{}', '“”', '«»', '「」', '（）']
+const CODE_INDENT = 4
+/** A longer line that stops short of a sentence's end was wrapped. */
+const WRAPPED_LENGTH = 60
+
+export interface PromptSentence {
+  /** On one line, without a list's marker. */
+  text: string
+  /** Counted from 1. */
+  line: number
+  /** "line 3", or "sentence 2 of line 3". */
+  place: string
+  /** The prompt without it. Undefined if that would lose a placeholder or break what stands around it. */
+  without(): string | undefined
+}
+
+/** A list item or a run of prose, over one line or several wrapped ones. */
+interface Block {
+  first: number
+  last: number
+}
+
+/** The sentences of a prompt's prose. */
+export function sentencesIn(prompt: string): PromptSentence[] {
+  if (typeof tryParseJson(prompt) === 'object') return []
+  const lines = prompt.split('\n')
+  return blocksOf(prompt).flatMap((block) => {
+    const whole = lines.slice(block.first, block.last + 1).join('\n')
+    const spans = spansOf(whole)
+    const lineAt = (position: number): number => block.first + whole.slice(0, position).split('\n').length
+    return spans.map(([start, end], index) => {
+      const text = whole.slice(start, end).replace(/\s*\n\s*/g, ' ')
+      const line = lineAt(start)
+      const onLine = spans.filter(([from, to]) => lineAt(from) <= line && lineAt(to) >= line)
+      const nth = onLine.findIndex(([from]) => from === start) + 1
+      const without = (): string | undefined => {
+        if (text.search(PLACEHOLDER) >= 0 || MARKUP.test(text) || LEAD_IN.test(text)) return undefined
+        if (spans.length === 1) return withoutBlock(lines, block)
+        // It goes with the space after it, or if it is the last with the space before.
+        const [from, to] = spans[index + 1] ? [start, spans[index + 1]?.[0]] : [spans[index - 1]?.[1], end]
+        const rest = whole.slice(0, from) + whole.slice(to)
+        return lines.toSpliced(block.first, block.last - block.first + 1, rest).join('\n')
+      }
+      return { text, line, place: `${onLine.length > 1 ? `sentence ${nth} of ` : ''}line ${line}`, without }
+    })
+  })
+}
+
+/** Adds a sentence at the end, or before a last paragraph that leads into the task. Undefined if there is no safe place. */
+export function withSentence(prompt: string, sentence: string): string | undefined {
+  if (typeof tryParseJson(prompt) === 'object') return undefined
+  const body = prompt.trimEnd()
+  const lines = body.split('\n')
+  const added = `${' '.repeat(marginOf(lines))}${sentence}`
+  const last = lines.at(-1) as string
+  const isProse = blocksOf(body).at(-1)?.last === lines.length - 1 && !LIST_MARKER.test(last)
+  const isAdded = (text: string): boolean => sentencesIn(text).some((found) => sentence.endsWith(found.text))
+
+  const starts = [...body.matchAll(/\n\s*\n/g)].map(({ 0: gap, index }) => index + gap.length)
+  const before = [...starts.reverse(), 0]
+    .filter((start) => !LEAD_IN.test(body.slice(0, start)))
+    .map((start) => `${body.slice(0, start)}${added}\n\n${body.slice(start)}`)
+  const isOneLine = lines.length === 1 && body === prompt && SENTENCE_END.test(body)
+  const after = isProse && isOneLine ? `${body} ${sentence}` : `${body}\n${isProse ? '' : '\n'}${added}`
+  const leadsIn = LEAD_IN.test(last) || last.replace(PLACEHOLDER, '\0').endsWith('\0')
+  const text = (leadsIn ? before : [after, ...before]).find(isAdded)
+  return text && text + prompt.slice(body.length)
+}
+
+const indentOf = (line: string): number => line.replaceAll('\t', '    ').search(/\S/)
+
+/** The indent that all lines share, as in a template literal, whose first line has none. */
+function marginOf(lines: string[]): number {
+  const indents = lines
+    .slice(lines[1]?.trim() ? 1 : 0)
+    .filter((line) => line.trim())
+    .map(indentOf)
+  return indents.length ? Math.min(...indents) : 0
+}
+
+function blocksOf(prompt: string): Block[] {
+  const masked = VERBATIM.reduce(
+    (text, pattern) => text.replace(pattern, (match) => match.replace(/^.*$/gm, '\0')),
+    prompt,
+  )
+  const lines = masked.split('\n')
+  const margin = marginOf(prompt.split('\n'))
+  const blocks: Block[] = []
+  for (const [index, line] of lines.entries()) {
+    if (
+      !line.trim() ||
+      line.includes('\0') ||
+      NOT_PROSE.test(line) ||
+      /^\s*[=-]{3,}\s*$/.test(lines[index + 1] ?? '')
+    )
+      continue
+    const open = blocks.at(-1)?.last === index - 1 ? blocks.at(-1) : undefined
+    const above = lines[index - 1] ?? ''
+    const isItem = LIST_MARKER.test(line)
+    const isWrapped =
+      !SENTENCE_END.test(above) &&
+      !LEAD_IN.test(above) &&
+      (/^\s*\p{Ll}/u.test(line) || above.length >= WRAPPED_LENGTH)
+    const opening = lines[open?.first ?? index] as string
+    const isInItem = LIST_MARKER.test(opening) && indentOf(line) > indentOf(opening)
+    if (open && !isItem && (isWrapped || isInItem)) open.last = index
+    else if (isItem || indentOf(line) < margin + CODE_INDENT) blocks.push({ first: index, last: index })
+  }
+  return blocks
+}
+
+/** Where each sentence starts and ends. A quotation or a bracket is never cut. */
+function spansOf(block: string): [start: number, end: number][] {
+  const flat = block.replace(/[\n\\]/g, ' ').replace(/[।؟]/g, '。')
+  const spans: [number, number][] = []
+  let end = LIST_MARKER.exec(block)?.[0].length ?? 0
+  for (const sentence of sentencesOf(flat.slice(end))) {
+    const start = flat.indexOf(sentence, end)
+    end = start + sentence.length
+    const open = spans.at(-1)
+    const above = open ? flat.slice(...open) : ''
+    if (open && (!isBalanced(above) || (/["”)]$/.test(above) && /^\p{Ll}/u.test(sentence)))) open[1] = end
+    else spans.push([start, end])
+  }
+  return spans.filter((span) => /\p{L}/u.test(flat.slice(...span)))
+}
+
+function isBalanced(text: string): boolean {
+  const count = (mark: string): number => text.split(mark).length - 1
+  return (
+    ['"', '`', '**'].every((mark) => count(mark) % 2 === 0) &&
+    PAIRS.every(([open = '', close = '']) => count(open) <= count(close))
+  )
+}
+
+function withoutBlock(lines: string[], { first, last }: Block): string | undefined {
+  const opening = lines[first] as string
+  const [above, below] = [lines.slice(0, first), lines.slice(last + 1)]
+  const next = below.find((line) => line.trim()) ?? ''
+  const isSibling = (line: string): boolean => LIST_MARKER.test(line) && indentOf(line) === indentOf(opening)
+  const isItem = LIST_MARKER.test(opening)
+  if (isItem && indentOf(next) > indentOf(opening)) return undefined
+  // A lead-in would be left with nothing to introduce, and letters are not renumbered.
+  if (LEAD_IN.test(above.join('\n')) && !(isItem && isSibling(next))) return undefined
+  if (isItem && /^\s*[a-z]/.test(opening)) return undefined
+
+  let number = Number(LIST_MARKER.exec(opening)?.[1])
+  if (number) {
+    const dropped = number
+    for (const [index, line] of below.entries()) {
+      if (!line.trim() || indentOf(line) > indentOf(opening)) continue
+      if (!isSibling(line) || Number(LIST_MARKER.exec(line)?.[1]) !== number + 1) break
+      below[index] = line.replace(/\d+/, String(number++))
+    }
+    // "Go back to step 3" would point elsewhere.
+    const figures = [...above, ...below].flatMap((line) => line.replace(LIST_MARKER, '').match(/\d+/g) ?? [])
+    if (figures.some((figure) => Number(figure) >= dropped && Number(figure) <= number)) return undefined
+  }
+  const isBlank = (line = ''): boolean => !line.trim()
+  if (isBlank(above.at(-1)) && isBlank(below[0])) {
+    if (next) below.shift()
+    else above.pop()
+  }
+  return [...above, ...below].join('\n')
+}

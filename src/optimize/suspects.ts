@@ -1,0 +1,186 @@
+import { has, lexemesOf } from '../analysis/instructions/lexemes.ts'
+import { mentions, sentencesOf, termsOf, withSpacedWords } from '../analysis/reading/words.ts'
+import type { Finding } from '../analysis/types.ts'
+import type { Wording } from '../analysis/wording/wording.ts'
+import { mean, sum } from '../stats/basic.ts'
+import { textOf } from '../util/json.ts'
+import { type Fault, faultsOf } from './blame.ts'
+import { PLACEHOLDER, type PromptSentence, sentencesIn } from './prompt-sentences.ts'
+import type { Prompts, TaskResult } from './types.ts'
+import { wordingsOf } from './wording/languages.ts'
+import type { PromptWording, Symptom } from './wording/wording.ts'
+
+const MOST_SUSPECTS = 3
+const MOST_TEXT = 20_000
+/** A suspect needs this many points, and this share of the first one's. */
+const LEAST = { points: 0.3, share: 0.25 }
+
+/** What a word of a sentence counts for, by where it turns up in a run that went wrong. */
+const WORD = { flagged: 3, failure: 2, output: 1, thinking: 0.3 }
+/** A word that the user or a tool supplied needs no prompt to explain it. */
+const SUPPLIED = 0.3
+/** A sentence that forbids what the agent did, or asks for what it left out, was disobeyed: it is no cause. */
+const DISOBEYED = 0.3
+const POINTS = { tool: 2, cue: 1.5, absolute: 0.3 }
+/** A wrong answer that no rule explains may still have been made up. */
+const UNEXPLAINED = { symptoms: ['hallucination'], share: 0.5 }
+/** "You are a…" seldom is at fault, and shares words with everything. */
+const ROLE = 0.3
+
+/** Scripts that the rules do not split into words, from Armenian to Khmer. */
+const OTHER_SCRIPTS = /[\u0530-\u1dff]+/g
+const WORD_STEM_LENGTH = 5
+const SEGMENTER = new Intl.Segmenter(undefined, { granularity: 'word' })
+
+export interface RankedSentence extends PromptSentence {
+  reason: string
+}
+
+/** The sentences of one prompt that are likeliest to have caused the worst results, likeliest first. */
+export function suspectsIn(prompts: Prompts, name: string, results: TaskResult[]): RankedSentence[] {
+  const faults = faultsOf(prompts, name, results)
+  const { rules, own } = wordingsOf(prompts[name] as string)
+  const broken = brokenInstructions(faults)
+  const sentences = sentencesIn(prompts[name] as string).map((sentence) => ({
+    sentence,
+    terms: [...termsIn(sentence.text.replace(PLACEHOLDER, ' '), rules)],
+  }))
+  const spread = new Map<string, number>()
+  for (const term of sentences.flatMap(({ terms }) => terms)) spread.set(term, (spread.get(term) ?? 0) + 1)
+  const weights = faults.map((fault) => wordWeights(fault, rules))
+  const symptoms = symptomsOf(faults)
+
+  const ranked = sentences
+    // Without the instruction that was broken the finding would go, and the fault would stay.
+    .filter(({ sentence }) => !broken.some((instruction) => isSameSentence(sentence.text, instruction)))
+    .map(({ sentence, terms }) => {
+      const lexemes = rules ? lexemesOf(sentence.text, rules) : []
+      const forbids = rules && has(lexemes, 'not')
+      const shared = mean(
+        weights.map((weigh) => sum(terms.map((term) => weigh(term, forbids) / (spread.get(term) as number)))),
+      )
+      const tool = mean(faults.map((fault) => Number(namesFailedTool(sentence.text, forbids, fault))))
+      const words = shared / Math.sqrt(terms.length || 1) + tool * POINTS.tool
+      const symptom = (symptoms.length ? symptoms : UNEXPLAINED.symptoms).find(
+        (found) => own && rules && hasCue(sentence.text, found, own, rules),
+      )
+      const cue = symptom ? POINTS.cue * (symptoms.length ? 1 : UNEXPLAINED.share) : 0
+      const isAbsolute = has(lexemes, 'always', 'must', 'only') && faults.some(({ trace }) => trace)
+      const points =
+        (words + cue + (isAbsolute ? POINTS.absolute : 0)) * (has(lexemes.slice(0, 1), 'youAre') ? ROLE : 1)
+      return { ...sentence, points, reason: reasonFor(words, cue > words ? symptom : undefined) }
+    })
+    .sort((a, b) => b.points - a.points)
+  const least = Math.max(LEAST.points, (ranked[0]?.points ?? 0) * LEAST.share)
+  return ranked.filter(({ points }) => points >= least).slice(0, MOST_SUSPECTS)
+}
+
+/** What went wrong, commonest first. */
+export function symptomsOf(faults: Fault[]): string[] {
+  const all = faults.flatMap(({ findings, steps, trace }) => {
+    const hadTools = steps.some(({ given }) => (given?.tools ?? trace?.tools)?.length)
+    const isIdle = hadTools && steps.every(({ toolCalls }) => !toolCalls.length)
+    return [...new Set(findings.map(({ pattern }) => pattern)), ...(isIdle ? ['no_calls'] : [])]
+  })
+  const count = (symptom: string): number => all.filter((other) => other === symptom).length
+  return [...new Set(all)].sort((a, b) => count(b) - count(a))
+}
+
+/** What findings of `instruction_drift` quote or name, which includes the instructions. */
+export function brokenInstructions(faults: Fault[]): string[] {
+  return faults
+    .flatMap(({ findings }) => findings.filter(({ pattern }) => pattern === 'instruction_drift'))
+    .flatMap(({ evidence, description }) => [description, ...evidence.map(({ quote }) => quote)])
+}
+
+export function isSameSentence(sentence: string, quote: string): boolean {
+  const [a, b] = [sentence, quote].map((text) => text.toLowerCase().replace(/[^\p{L}\p{N}]/gu, '')) as [
+    string,
+    string,
+  ]
+  return b.includes(a) || (b.length * 2 >= a.length && a.includes(b))
+}
+
+/** It asks for a call that a check objects to, or forbids one that a check misses. */
+function namesFailedTool(sentence: string, forbids: boolean | undefined, { failure, trace }: Fault): boolean {
+  const [expectation = ''] = failure.split('\n')
+  return (trace?.tools ?? []).some(
+    ({ name }) =>
+      mentions(expectation, name) &&
+      mentions(sentence, name) &&
+      forbids !== trace?.toolCalls.some((call) => call.name === name),
+  )
+}
+
+function reasonFor(words: number, symptom: string | undefined): string {
+  if (symptom) return `it invites ${symptom === 'no_calls' ? 'an answer without a call' : symptom}`
+  return words ? 'its words turn up in what went wrong' : 'it allows no exception'
+}
+
+function wordWeights(
+  { failure, trace, steps, findings }: Fault,
+  rules: Wording | undefined,
+): (term: string, forbids: boolean | undefined) => number {
+  const termsOfAll = (texts: string[]): Set<string> => termsIn(texts.join('\n'), rules)
+  const calls = steps.flatMap(({ toolCalls }) => toolCalls)
+  const said = [
+    ...steps.map(({ text }) => text),
+    ...calls.map(({ name, input }) => `${name} ${textOf(input)}`),
+  ]
+  const output = termsOfAll(said)
+  const flagged = termsOfAll(findings.flatMap((finding) => flaggedSentences(finding, said)))
+  const thinking = termsOfAll(steps.flatMap((step) => step.thinking.map(({ text }) => text)))
+  const supplied = termsOfAll([
+    ...(trace?.userMessages ?? []).map(({ text }) => text),
+    ...calls.map(({ name, outputText }) => `${name} ${outputText}`),
+  ])
+  // Below its first lines, a failure repeats the trace and gives advice.
+  const failed = termsOfAll([trace ? (failure.split('\n\n')[0] as string) : failure])
+
+  return (term, forbids) => {
+    const weight = Math.max(
+      WORD.flagged * Number(flagged.has(term)),
+      WORD.failure * Number(failed.has(term)),
+      WORD.output * Number(output.has(term)),
+      WORD.thinking * Number(thinking.has(term)),
+    )
+    const isDisobeyed = trace && forbids === (output.has(term) || flagged.has(term))
+    return weight * (supplied.has(term) ? SUPPLIED : 1) * (isDisobeyed ? DISOBEYED : 1)
+  }
+}
+
+/** The agent's own sentences that hold the fault, which is the last piece of evidence. */
+function flaggedSentences({ evidence }: Finding, said: string[]): string[] {
+  const quote = evidence.at(-1)?.quote
+  if (!quote) return []
+  const around = said
+    .flatMap((text) => sentencesOf(text.slice(0, MOST_TEXT)))
+    .filter((text) => text.includes(quote))
+  return [quote, ...around]
+}
+
+function termsIn(whole: string, rules: Wording | undefined): Set<string> {
+  const text = withSpacedWords(whole.slice(0, MOST_TEXT))
+  const others = (text.match(OTHER_SCRIPTS) ?? [])
+    .flatMap((run) => [...SEGMENTER.segment(run)])
+    .filter(({ segment }) => segment.length > 2)
+    .map(({ segment }) => segment.slice(0, WORD_STEM_LENGTH))
+  return new Set([...termsOf(text, rules), ...others])
+}
+
+/** Each clause is read alone, since "If it is not there, guess" forbids nothing. */
+function hasCue(
+  sentence: string,
+  symptom: string,
+  { asks, forbids }: PromptWording,
+  rules: Wording,
+): boolean {
+  const clauses = sentence
+    .toLowerCase()
+    .replaceAll('’', "'")
+    .split(/[,;:，；：]/)
+  return clauses.some((clause) => {
+    const cues = (has(lexemesOf(clause, rules), 'not') ? forbids : asks)[symptom as Symptom]
+    return cues?.split(', ').some((cue) => new RegExp(`(?<![a-zß-ÿ])${cue}`).test(clause))
+  })
+}

@@ -1,0 +1,123 @@
+import { blamedPrompts } from './blame.ts'
+import { type Candidate, shownName, textsOf, withPrompt } from './candidate.ts'
+import type { Case } from './case.ts'
+import { describeEdit, describeSuspect } from './outcome-text.ts'
+import { FIRST_TASKS, MOST_EDIT_CONFIRMATIONS } from './plan.ts'
+import { advantage, isOnTarget, meanScore, passCount, worstFirst, worstOf } from './results.ts'
+import type { SearchOptions } from './search.ts'
+import { type SmallEdit, smallEdits } from './small-edits.ts'
+import { suspectsIn } from './suspects.ts'
+import type { Confirmation, Edit, Iteration, TaskResult } from './types.ts'
+
+/** An edit that mends no task must gain this many points to count as a help. */
+const CLEAR_GAIN = 10
+
+export interface EditOptions extends SearchOptions {
+  confirm: (candidate: Candidate) => Promise<Omit<Confirmation, 'iteration'>>
+  tell: (line: string) => void
+}
+
+/**
+ * Tries the edits that need no model, on each prompt that may be at fault. Returns the confirmation of one that
+ * reached the target and held up. Only such an edit becomes an iteration, or else a prompt's most helpful one.
+ */
+export async function tryEdits(options: EditOptions): Promise<Confirmation | undefined> {
+  const { history, edits, searched, settings, tell } = options
+  const done = new Set<string>()
+  for (;;) {
+    const parent = history.at(-1) as Iteration
+    const prompts = textsOf(parent)
+    const name = blamedPrompts(prompts, parent.results).find((blamed) => !done.has(blamed.name))?.name
+    if (name === undefined) return undefined
+    done.add(name)
+    const suspects = suspectsIn(prompts, name, parent.results)
+    for (const suspect of suspects) tell(describeSuspect(suspect, shownName({ ...parent, name })))
+
+    let best: { child: Iteration; edit: Edit } | undefined
+    for (const small of smallEdits(prompts, name, parent.results, suspects)) {
+      if (options.objectionTo(name, small.prompt)) continue
+      // An edit never takes the runs of the first rewrite.
+      if (!options.canSpend(2 * searched.length + Math.min(FIRST_TASKS, searched.length))) break
+      const { edit, child } = await runEdit(small, name, parent, options)
+      edits.push(edit)
+      tell(describeEdit(edit))
+      if (!child) continue
+      if (!isOnTarget(child.results, settings.minScoreThreshold)) {
+        if (advantage(child.results, (best?.child ?? parent).results) > 0) best = { child, edit }
+        continue
+      }
+      tell('That reaches the target. Checking it against the original on fresh runs.')
+      edit.confirmation = await options.confirm(child)
+      if (edit.confirmation.accepted) {
+        edit.iteration = child.iteration
+        await options.addIteration(child)
+        return { iteration: child.iteration, ...edit.confirmation }
+      }
+      tell(`It is refused: ${edit.confirmation.reason}.`)
+      if (edits.filter(({ confirmation }) => confirmation).length >= MOST_EDIT_CONFIRMATIONS) return undefined
+    }
+    // The last iteration is the rewriter's.
+    if (best && history.length < settings.maxIterations) {
+      best.edit.iteration = best.child.iteration
+      await options.addIteration(best.child)
+    }
+  }
+}
+
+/** Runs an edit on the worst tasks, and if it helps there on the rest. Only then is there a `child`. */
+async function runEdit(
+  { description, prompt, changes }: SmallEdit,
+  name: string,
+  parent: Iteration,
+  { runner, searched, history }: EditOptions,
+): Promise<{ edit: Edit; child?: Iteration }> {
+  const candidate = withPrompt(parent, name, prompt)
+  const runs: TaskResult[] = []
+  // A task that ran twice counts by its worse run.
+  const worst = new Map<Case, TaskResult>()
+  const run = async (tasks: Case[]): Promise<TaskResult[]> => {
+    const results = await runner.runOnEach('search', candidate, tasks)
+    runs.push(...results)
+    return tasks.map((task, index) => {
+      const [result, earlier] = [results[index] as TaskResult, worst.get(task)]
+      const worse = earlier && worstFirst(earlier, result) < 0 ? earlier : result
+      worst.set(task, worse)
+      return worse
+    })
+  }
+  const before = worstOf(parent.results, FIRST_TASKS)
+  const first = before.map((result) => searched[parent.results.indexOf(result)] as Case)
+  const helps = (after: TaskResult[]): boolean =>
+    (passCount(after) - passCount(before) || Number(meanScore(after) - meanScore(before) >= CLEAR_GAIN)) > 0
+
+  let after = await run(first)
+  // One pass is too often luck.
+  if (helps(after) && passCount(after) < 2) after = await run(first)
+  if (helps(after)) await run(searched.filter((task) => !worst.has(task)))
+  const edit = {
+    ...candidate,
+    description,
+    changes,
+    runs: runs.length,
+    passed: passCount(runs),
+    score: meanScore(runs),
+  }
+  if (!helps(after)) return { edit }
+
+  const results = searched.map((task) => worst.get(task) as TaskResult)
+  const score = meanScore(results)
+  const child: Iteration = {
+    iteration: history.length,
+    parent: parent.iteration,
+    ...candidate,
+    edit: description,
+    changes,
+    toolSuggestions: [],
+    warnings: [],
+    outcome: 'kept',
+    score,
+    change: score - meanScore(parent.results),
+    results,
+  }
+  return { edit, child }
+}

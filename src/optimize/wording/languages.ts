@@ -1,0 +1,23 @@
+import { english as englishRules } from '../../analysis/wording/en/index.ts'
+import { wordingOf } from '../../analysis/wording/languages.ts'
+import type { Wording } from '../../analysis/wording/wording.ts'
+import { german } from './de.ts'
+import { english } from './en.ts'
+import { spanish } from './es.ts'
+import { french } from './fr.ts'
+import type { PromptWording } from './wording.ts'
+import { chinese } from './zh.ts'
+
+const PROMPT_WORDINGS: Record<string, PromptWording> = {
+  en: english,
+  es: spanish,
+  fr: french,
+  de: german,
+  zh: chinese,
+}
+
+/** The rules' table and the optimizer's, for a prompt's language. A language may have neither. */
+export function wordingsOf(prompt: string): { rules?: Wording; own?: PromptWording } {
+  const rules = wordingOf(prompt, englishRules)
+  return { rules, own: rules && PROMPT_WORDINGS[rules.code] }
+}
