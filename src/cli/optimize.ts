@@ -4,7 +4,6 @@ import { createRequire } from 'node:module'
 import { dirname, join } from 'node:path'
 import colors from 'picocolors'
 import { OPTIMIZE_FLAGS, requestFromFlags } from '../optimize/flags.ts'
-import { plannedEvaluations } from '../optimize/optimize.ts'
 import { describePlace, PromptFiles } from '../optimize/prompt-file.ts'
 import { generateSkill } from '../optimize/skill.ts'
 import { optimizePrompt } from '../optimize/standalone.ts'
@@ -12,7 +11,6 @@ import { formatIteration, formatOptimization } from '../report/optimization-text
 import { TracegateError } from '../util/errors.ts'
 import { displayPath, writeAtomically } from '../util/files.ts'
 import { type Flag, type FlagValues, numberFlag } from '../util/flags.ts'
-import { plural } from '../util/text.ts'
 import { agentFromFlags, CAPTURE_FLAGS } from './capture.ts'
 import { defineCommand, EXIT_GATE } from './command.ts'
 import { print } from './output.ts'
@@ -89,9 +87,7 @@ async function optimizeOneTask(task: string, flags: Flags): Promise<number> {
   const interruption = new AbortController()
   process.once('SIGINT', () => interruption.abort())
 
-  console.log(
-    `Optimizing on 1 task. Planned: up to ${plural(plannedEvaluations({ ...settings, tasks: [task] }), 'run')}.`,
-  )
+  console.log('Optimizing on 1 task.')
   const result = await optimizePrompt({
     ...agent,
     ...settings,

@@ -37,11 +37,15 @@ export class Allowance {
         runs,
       }
     }
-    return this.#cost.affordableRuns > fewest('least') ? undefined : this.budgetFor(runs)
+    return this.#cost.affordableRuns > fewest('least') ? undefined : this.#budgetFor(runs)
   }
 
-  /** The budget that `runs` more runs need, if that is more than there is. */
-  budgetFor(runs: number): Shortfall | undefined {
+  /** The budget that the plan needs, if the one there is leaves room only for a plain gain. */
+  neededForCloseCall(plan: Plan): Shortfall | undefined {
+    return this.#reserve(plan) < plan.confirmation.most ? this.#budgetFor(runsOf(plan)) : undefined
+  }
+
+  #budgetFor(runs: number): Shortfall | undefined {
     const tightest = this.#cost.tightestLimit()
     if (!tightest || tightest.runs >= runs) return undefined
     const { unit, limit, spent, perRun } = tightest
@@ -51,9 +55,14 @@ export class Allowance {
   }
 
   /** Sets aside what confirmation needs. The function that it returns says whether the search may take more runs. */
-  reserveFor({ search, confirmation: { least, most } }: Plan): (runs: number) => boolean {
-    const reserve = Math.max(least, Math.min(most, this.#cost.affordableRuns - search))
+  reserveFor(plan: Plan): (runs: number) => boolean {
+    const [reserve, { most }] = [this.#reserve(plan), plan.confirmation]
     // The rewriter's call is taken to cost as much as a run.
     return (runs) => this.#runner.remaining - runs >= most && this.#cost.affordableRuns - runs - 1 >= reserve
+  }
+
+  /** Where the budget is short, the search gives up half its runs before confirmation gives up any. */
+  #reserve({ search, confirmation: { least, most } }: Plan): number {
+    return Math.max(least, Math.min(most, this.#cost.affordableRuns - Math.ceil(search / 2) - 1))
   }
 }

@@ -3,7 +3,7 @@ import type { Finding, Trace } from '../analysis/types.ts'
 import { sum } from '../stats/basic.ts'
 import type { Step } from '../trace/view.ts'
 import { textOf, toJson } from '../util/json.ts'
-import { PLACEHOLDER } from './prompt-sentences.ts'
+import { literalsIn } from './placeholders.ts'
 import { worstOf } from './results.ts'
 import type { Prompts, TaskResult } from './types.ts'
 
@@ -72,7 +72,7 @@ function promptsGiven({ given, userMessages }: Step, trace: Trace, prompts: Prom
   const messages = (given?.messages ?? userMessages).map(({ text }) => text)
   const request = squeezed([given?.prompt ?? trace.prompt, ...messages].join('\n'))
   const matches = Object.entries(prompts).map(([name, text]) => {
-    const parts = text.replace(PLACEHOLDER, '\n').split('\n').map(squeezed).filter(Boolean)
+    const parts = literalsIn(text).join('\n').split('\n').map(squeezed).filter(Boolean)
     const found = parts.filter((part) => request.includes(part))
     return { name, found, share: found.join('').length / (parts.join('').length || 1) }
   })

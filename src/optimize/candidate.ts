@@ -1,3 +1,5 @@
+import { distance } from 'fastest-levenshtein'
+import { sum } from '../stats/basic.ts'
 import type { Iteration, Prompts } from './types.ts'
 
 /** The text of every prompt in one version. With named prompts, `prompt` is the text of the one called `name`. */
@@ -20,6 +22,11 @@ export function changedNames(a: Candidate, b: Candidate): string[] {
   return Object.keys(textsOf(a)).filter(
     (name) => textOfPrompt(a, name).trim() !== textOfPrompt(b, name).trim(),
   )
+}
+
+/** How many characters differ. */
+export function diffSize(a: Candidate, b: Candidate): number {
+  return sum(changedNames(a, b).map((name) => distance(textOfPrompt(a, name), textOfPrompt(b, name))))
 }
 
 /** A prompt's name, where there is another to tell it from. */

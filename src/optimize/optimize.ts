@@ -1,16 +1,16 @@
-import { distance } from 'fastest-levenshtein'
 import type { Ledger } from '../gateway/limits.ts'
-import { seededRandom, sum } from '../stats/basic.ts'
+import { seededRandom } from '../stats/basic.ts'
 import type { Cancellation } from '../util/deadline.ts'
 import { isTracegateError } from '../util/errors.ts'
+import { plural } from '../util/text.ts'
 import { Allowance } from './allowance.ts'
-import { type Candidate, changedNames, textOfPrompt, textsOf } from './candidate.ts'
+import { type Candidate, diffSize, textOfPrompt, textsOf } from './candidate.ts'
 import { type Case, toCase } from './case.ts'
 import { confirm } from './confirm.ts'
 import { objectionTo } from './guards.ts'
 import { DEFAULTS, type OptimizeSettings, withoutUndefined } from './options.ts'
 import { describePlan } from './outcome-text.ts'
-import { FIRST_TASKS, mostRunsOf, planWithin, possiblePlans, runsOf, type SearchSize } from './plan.ts'
+import { FIRST_TASKS, mostRunsOf, type Plan, planWithin, possiblePlans, type SearchSize } from './plan.ts'
 import { advantage, isOnTarget, meanScore, worstFirst } from './results.ts'
 import { RunCost } from './run-cost.ts'
 import { Runner, type RunnerOptions } from './runner.ts'
@@ -19,16 +19,14 @@ import { checkSomeAreSeen, splitTasks } from './split.ts'
 import { type EditOptions, tryEdits } from './try-edits.ts'
 import type { Iteration, OptimizeResult, Prompts, Propose, Shortfall, TaskResult } from './types.ts'
 
-interface Subject extends OptimizeSettings {
+export interface Optimization extends OptimizeSettings, Pick<RunnerOptions, 'evaluate' | 'concurrency'> {
+  prompt?: string
   /** Several prompts by name, with their placeholders unfilled, in place of `prompt`. */
   prompts?: Prompts
   tasks: readonly unknown[]
   /** Never shown to the rewriter or optimized for, and they must not get worse. */
   protectedTasks?: readonly unknown[]
-}
 
-export interface Optimization extends Subject, Pick<RunnerOptions, 'evaluate' | 'concurrency'> {
-  prompt?: string
   /** Called in place of `propose`, which then only says that the user has a rewriter of their own. */
   rewriter?: Propose
   cancellation: Cancellation
@@ -46,15 +44,13 @@ type Progress = Pick<
 > &
   Required<Pick<OptimizeResult, 'edits'>>
 
-/** The most evaluations that a run may take, before any repeats of a task that looks worse. */
-export function plannedEvaluations(given: Subject): number {
-  const [cases, guarded] = [given.tasks.map(toCase), (given.protectedTasks ?? []).map(toCase)]
-  const size = searchSize(given)
-  const runs = possiblePlans(Infinity, cases, guarded, size).map((plan) => mostRunsOf(plan, size))
-  return Math.min(given.maxEvaluations ?? Infinity, cases.length + guarded.length + Math.max(0, ...runs))
-}
-
-function searchSize({ prompts, propose, smallEdits = !propose, maxIterations, seed }: Subject): SearchSize {
+function searchSize({
+  prompts,
+  propose,
+  smallEdits = !propose,
+  maxIterations,
+  seed,
+}: Optimization): SearchSize {
   return {
     maxIterations: maxIterations ?? DEFAULTS.maxIterations,
     editedPrompts: smallEdits ? Object.keys(prompts ?? { only: '' }).length : 0,
@@ -111,6 +107,16 @@ async function searchAndConfirm(
     return shortfall !== undefined
   }
 
+  const tell = (line: string): void => given.onProgress?.(line)
+  let isAnnounced = false
+  /** Says once, before the first paid run, how many there may be. */
+  const announce = (plans: Plan[], unrun: number): void => {
+    const most = unrun + Math.max(...plans.map((plan) => mostRunsOf(plan, size)))
+    const replayed = runner.evaluations ? `, after the ${runner.evaluations} that replayed` : ''
+    if (!isAnnounced) tell(`Planned: up to ${plural(Math.min(most, allowance.runs), 'run')}${replayed}.`)
+    isAnnounced = true
+  }
+
   // Free runs come first, and then a few paid ones if need be, to learn what a run costs before much is spent.
   const baseline = new Map<Case, TaskResult>()
   const runBaseline = async (tasks: Case[]): Promise<void> => {
@@ -121,6 +127,7 @@ async function searchAndConfirm(
   while (baseline.size < all.length) {
     const unrun = all.filter((task) => !baseline.has(task))
     if (fallsShort(allowance.shortfall(possiblePlans(0, cases, guarded, size), unrun.length))) return
+    if (given.onProgress) announce(possiblePlans(Infinity, cases, guarded, size), unrun.length)
     const isPilot = !cost.isKnown && !baseline.size && unrun.length > 2 * FIRST_TASKS
     await runBaseline(isPilot ? unrun.slice(0, FIRST_TASKS) : unrun)
   }
@@ -150,9 +157,9 @@ async function searchAndConfirm(
   if (isDone || fallsShort(allowance.shortfall([plan]))) return
   if (searched.length < split.training.length) progress.sample = searched.map(({ name }) => name)
 
-  const tell = (line: string): void => given.onProgress?.(line)
+  announce([plan], 0)
   const counts = { tasks: cases.length, failing: failing.length, sample: progress.sample?.length }
-  tell(describePlan(counts, allowance.runs, allowance.budgetFor(runsOf(plan))))
+  tell(describePlan(counts, allowance.neededForCloseCall(plan)))
   const hidden = new Set([...split.heldOut, ...guarded])
   let confirmations = 0
   const options: EditOptions = {
@@ -197,13 +204,7 @@ async function searchAndConfirm(
 function pickWinner(history: Iteration[], useBest: boolean): Iteration | undefined {
   if (!useBest) return history.findLast(({ outcome }) => outcome === 'kept' || outcome === 'dropped')
   const original = history[0] as Iteration
-  const diffSize = (candidate: Candidate): number =>
-    sum(
-      changedNames(original, candidate).map((name) =>
-        distance(textOfPrompt(original, name), textOfPrompt(candidate, name)),
-      ),
-    )
   return history
     .filter(({ outcome }) => outcome === 'kept')
-    .sort((a, b) => advantage(b.results, a.results) || diffSize(a) - diffSize(b))[0]
+    .sort((a, b) => advantage(b.results, a.results) || diffSize(original, a) - diffSize(original, b))[0]
 }

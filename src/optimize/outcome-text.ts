@@ -34,17 +34,16 @@ export function describeEdit(edit: Edit): string {
 /** What the search starts from. `short` is the budget that a close call would need, if there is less. */
 export function describePlan(
   { tasks, failing, sample }: { tasks: number; failing: number; sample?: number },
-  runs: number,
   short: Shortfall | undefined,
 ): string {
   return [
     failing
       ? `Failing: ${failing} of ${plural(tasks, 'task')}.`
       : 'The mean score is below minScoreThreshold.',
-    Number.isFinite(runs) && `The budget allows about ${plural(runs, 'more run')}.`,
+
     sample && `The search uses a sample of ${sample}, and a new prompt is checked on all.`,
     short &&
-      `That is enough only if the gain is plain: a close call needs ${short.setting} of about ${short.needed}.`,
+      `The budget is enough only if the gain is plain: a close call needs ${short.setting} of about ${short.needed}.`,
   ]
     .filter(Boolean)
     .join(' ')

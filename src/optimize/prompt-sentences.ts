@@ -1,15 +1,14 @@
 import { sentencesOf } from '../analysis/reading/words.ts'
 import { tryParseJson } from '../util/json.ts'
+import { placeholdersIn } from './placeholders.ts'
 
-/** Anything that a template engine might fill. Taking too much for one only spares a sentence. */
-export const PLACEHOLDER = /\$?\{+[^{}]*\}+|<%[\s\S]*?%>|\[\[[^\]\n]*\]\]|\$[A-Za-z_]\w*|%(?:\(\w+\))?[sd]\b/g
+/** What other template engines fill. Taking too much for a placeholder only spares a sentence. */
+const OTHER_PLACEHOLDER = /[{}]|<%|%>|\[\[|\$[A-Za-z_]|%(?:\(\w+\))?[sd]\b/
 
 /** No sentence is taken from these: keep regions, comments, fenced code, and a template's own blocks. */
 const VERBATIM = [
   /<!--\s*keep\s*-->[\s\S]*?<!--\s*\/keep\s*-->/g,
   /<!--[\s\S]*?-->/g,
-  // A placeholder that runs over several lines.
-  /\$\{[^{}\n]*\n(?:[^{}]|\{[^{}]*\})*\}/g,
   /^[ \t>]*(?:[-*+] +|\d+[.)] +)?(`{3,}|~{3,})[^`\n]*\n[\s\S]*?(?:^[ \t>]*\1[`~]*[ \t]*$|(?![\s\S]))/gm,
   /^---\n[\s\S]*?\n---(?=\n)/g,
   /<(examples?|code|pre)\b[^>]*>[\s\S]*?<\/\1>/gi,
@@ -20,9 +19,10 @@ const LIST_MARKER = /^\s*(?:[-*+•] +|(\d+)(?:[.)] +|、|\.(?=\p{Script=Han}))|
 const NOT_PROSE = /^\s*(?:#|[-=*_]{3,}\s*$|\||>|<\/?\w[^>]*>\s*$|[[\]{}]\s*,?$|"[^"]*"\s*:)/
 const SENTENCE_END = /[.!?。！？।؟]["'”’」»)*]*\s*$/
 const LEAD_IN = /[:：]\**\s*$/
-const MARKUP = /[{}]|<\/?[A-Za-z][^>]*>/
+const TAG = /<\/?[A-Za-z][^>]*>/
 const PAIRS = ['()', '[]', '{}', '“”', '«»', '「」', '（）']
 const CODE_INDENT = 4
+const MOST_PLACES = 20
 /** A longer line that stops short of a sentence's end was wrapped. */
 const WRAPPED_LENGTH = 60
 
@@ -43,6 +43,8 @@ interface Block {
   last: number
 }
 
+export const mayHoldPlaceholder = (text: string): boolean => OTHER_PLACEHOLDER.test(text)
+
 /** The sentences of a prompt's prose. */
 export function sentencesIn(prompt: string): PromptSentence[] {
   if (typeof tryParseJson(prompt) === 'object') return []
@@ -50,21 +52,26 @@ export function sentencesIn(prompt: string): PromptSentence[] {
   return blocksOf(prompt).flatMap((block) => {
     const whole = lines.slice(block.first, block.last + 1).join('\n')
     const spans = spansOf(whole)
-    const lineAt = (position: number): number => block.first + whole.slice(0, position).split('\n').length
+    const breaks = [...whole.matchAll(/\n/g)].map(({ index }) => index)
+    const lineAt = (position: number): number => block.first + 2 + breaks.findLastIndex((at) => at < position)
+    const [firstLines, lastLines] = [
+      spans.map(([start]) => lineAt(start)),
+      spans.map(([, end]) => lineAt(end)),
+    ]
     return spans.map(([start, end], index) => {
       const text = whole.slice(start, end).replace(/\s*\n\s*/g, ' ')
-      const line = lineAt(start)
-      const onLine = spans.filter(([from, to]) => lineAt(from) <= line && lineAt(to) >= line)
-      const nth = onLine.findIndex(([from]) => from === start) + 1
+      const line = firstLines[index] as number
+      const nth = index - lastLines.findIndex((last) => last >= line) + 1
+      const sharesLine = nth > 1 || firstLines[index + 1] === line
       const without = (): string | undefined => {
-        if (text.search(PLACEHOLDER) >= 0 || MARKUP.test(text) || LEAD_IN.test(text)) return undefined
+        if (mayHoldPlaceholder(text) || TAG.test(text) || LEAD_IN.test(text)) return undefined
         if (spans.length === 1) return withoutBlock(lines, block)
         // It goes with the space after it, or if it is the last with the space before.
         const [from, to] = spans[index + 1] ? [start, spans[index + 1]?.[0]] : [spans[index - 1]?.[1], end]
         const rest = whole.slice(0, from) + whole.slice(to)
         return lines.toSpliced(block.first, block.last - block.first + 1, rest).join('\n')
       }
-      return { text, line, place: `${onLine.length > 1 ? `sentence ${nth} of ` : ''}line ${line}`, without }
+      return { text, line, place: `${sharesLine ? `sentence ${nth} of ` : ''}line ${line}`, without }
     })
   })
 }
@@ -77,17 +84,22 @@ export function withSentence(prompt: string, sentence: string): string | undefin
   const added = `${' '.repeat(marginOf(lines))}${sentence}`
   const last = lines.at(-1) as string
   const isProse = blocksOf(body).at(-1)?.last === lines.length - 1 && !LIST_MARKER.test(last)
-  const isAdded = (text: string): boolean => sentencesIn(text).some((found) => sentence.endsWith(found.text))
+  const count = sentencesIn(body).length
+  // Inside a code block or a keep region, it would not be read as a sentence.
+  const ifRead = (text: string): string | undefined =>
+    sentencesIn(text).length > count ? text + prompt.slice(body.length) : undefined
 
-  const starts = [...body.matchAll(/\n\s*\n/g)].map(({ 0: gap, index }) => index + gap.length)
-  const before = [...starts.reverse(), 0]
-    .filter((start) => !LEAD_IN.test(body.slice(0, start)))
-    .map((start) => `${body.slice(0, start)}${added}\n\n${body.slice(start)}`)
+  const closing = placeholdersIn(last).at(-1)
+  const leadsIn = LEAD_IN.test(last) || (closing && closing.kind !== 'block' && last.endsWith(closing.text))
   const isOneLine = lines.length === 1 && body === prompt && SENTENCE_END.test(body)
-  const after = isProse && isOneLine ? `${body} ${sentence}` : `${body}\n${isProse ? '' : '\n'}${added}`
-  const leadsIn = LEAD_IN.test(last) || last.replace(PLACEHOLDER, '\0').endsWith('\0')
-  const text = (leadsIn ? before : [after, ...before]).find(isAdded)
-  return text && text + prompt.slice(body.length)
+  const gap = isProse ? (isOneLine ? ' ' : '\n') : '\n\n'
+  let text = leadsIn ? undefined : ifRead(body + gap + added)
+  const starts = [0, ...[...body.matchAll(/\n\s*\n/g)].map(({ 0: blank, index }) => index + blank.length)]
+  for (const start of starts.slice(-MOST_PLACES).reverse()) {
+    if (!LEAD_IN.test(body.slice(0, start)))
+      text ??= ifRead(`${body.slice(0, start)}${added}\n\n${body.slice(start)}`)
+  }
+  return text
 }
 
 const indentOf = (line: string): number => line.replaceAll('\t', '    ').search(/\S/)
@@ -102,8 +114,9 @@ function marginOf(lines: string[]): number {
 }
 
 function blocksOf(prompt: string): Block[] {
-  const masked = VERBATIM.reduce(
-    (text, pattern) => text.replace(pattern, (match) => match.replace(/^.*$/gm, '\0')),
+  const wrappedPlaceholders = placeholdersIn(prompt).flatMap(({ text }) => (text.includes('\n') ? text : []))
+  const masked = [...wrappedPlaceholders, ...VERBATIM].reduce<string>(
+    (text, part) => text.replace(part, (match) => match.replace(/^.*$/gm, '\0')),
     prompt,
   )
   const lines = masked.split('\n')

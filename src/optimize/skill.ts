@@ -46,7 +46,7 @@ export function writeSkill(
   const folder = resolve(outputDir, name)
   const json = (value: unknown): string => `${JSON.stringify(value, null, 2)}\n`
   writeAtomically(join(folder, 'references/optimization_summary.json'), json(summary))
-  writeAtomically(join(folder, 'references/optimized_prompt.txt'), summary.prompt)
+  writeAtomically(join(folder, 'references/optimized_prompt.txt'), promptText(summary))
   writeAtomically(join(folder, 'references/patterns_found.json'), json(summary.patterns))
   const file = join(folder, 'SKILL.md')
   writeAtomically(
@@ -58,6 +58,12 @@ export function writeSkill(
     ),
   )
   return file
+}
+
+/** Several prompts stand one after another, each under its name. */
+function promptText({ prompt, prompts = {} }: OptimizationSummary): string {
+  const named = Object.entries(prompts).map(([name, text]) => `[${name}]\n${text.trimEnd()}\n`)
+  return named.length > 1 ? named.join('\n') : prompt
 }
 
 function onlySummary(artifactsDir: string): OptimizationSummary {
@@ -90,6 +96,10 @@ function skillText(summary: OptimizationSummary, name: string, title: string): s
     ...confirmed.map(({ change, reason }) => `${plain(change)}${reason && ` (${plain(reason)})`}`),
     ...patterns.map(({ suggestion }) => plain(suggestion)),
   ]
+  const tried = (summary.edits ?? []).map(
+    ({ changes, passed, runs, iteration }) =>
+      `${plain(changes.map(({ change }) => change).join('. '), 600)}: ${passed} of ${plural(runs, 'run')} passed${iteration === undefined ? ', and it was not kept' : ''}`,
+  )
   const pitfalls = patterns.map(({ pattern, severity, count, description, quotes }) => {
     const example = quotes[0] ? ` For example: "${plain(quotes[0], 120)}"` : ''
     return `**${plain(pattern)}** (${severity}, seen ${plural(count, 'time')}). ${plain(description)}${example}`
@@ -119,7 +129,7 @@ ${list(pitfalls, 'The run found no failure pattern.')}
 ## Recommended practices
 
 ${list(practices, improved ? 'Start from the optimized prompt below.' : 'The run confirmed none.')}
-
+${tried.length ? `\n## Edits that were tried\n\n${list(tried, '')}\n` : ''}
 ## References
 
 - [${improved ? 'The optimized prompt' : 'The prompt, which no rewrite beat'}](references/optimized_prompt.txt)

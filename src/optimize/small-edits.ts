@@ -1,7 +1,7 @@
 import { oneLine } from '../util/text.ts'
 import { type Fault, faultsOf } from './blame.ts'
 import { MOST_EDITS } from './plan.ts'
-import { PLACEHOLDER, sentencesIn, withSentence } from './prompt-sentences.ts'
+import { mayHoldPlaceholder, sentencesIn, withSentence } from './prompt-sentences.ts'
 import { brokenInstructions, isSameSentence, type RankedSentence, symptomsOf } from './suspects.ts'
 import type { Change, Prompts, TaskResult } from './types.ts'
 import { english } from './wording/en.ts'
@@ -81,7 +81,7 @@ function repeatedInstruction(prompt: string, faults: Fault[]): Advice[] {
   const broken = brokenInstructions(faults)
   return sentencesIn(prompt)
     .slice(0, -1)
-    .filter(({ text }) => text.search(PLACEHOLDER) < 0 && broken.some((quote) => isSameSentence(text, quote)))
+    .filter(({ text }) => !mayHoldPlaceholder(text) && broken.some((quote) => isSameSentence(text, quote)))
     .slice(0, 1)
     .map(({ text, place }) => ({
       text,

@@ -5,7 +5,8 @@ import type { Wording } from '../analysis/wording/wording.ts'
 import { mean, sum } from '../stats/basic.ts'
 import { textOf } from '../util/json.ts'
 import { type Fault, faultsOf } from './blame.ts'
-import { PLACEHOLDER, type PromptSentence, sentencesIn } from './prompt-sentences.ts'
+import { literalsIn } from './placeholders.ts'
+import { type PromptSentence, sentencesIn } from './prompt-sentences.ts'
 import type { Prompts, TaskResult } from './types.ts'
 import { wordingsOf } from './wording/languages.ts'
 import type { PromptWording, Symptom } from './wording/wording.ts'
@@ -22,6 +23,8 @@ const SUPPLIED = 0.3
 /** A sentence that forbids what the agent did, or asks for what it left out, was disobeyed: it is no cause. */
 const DISOBEYED = 0.3
 const POINTS = { tool: 2, cue: 1.5, absolute: 0.3 }
+/** A sentence with more terms than this is likelier to hold a cue by chance. */
+const SHORT_SENTENCE = 7
 /** A wrong answer that no rule explains may still have been made up. */
 const UNEXPLAINED = { symptoms: ['hallucination'], share: 0.5 }
 /** "You are a…" seldom is at fault, and shares words with everything. */
@@ -43,7 +46,7 @@ export function suspectsIn(prompts: Prompts, name: string, results: TaskResult[]
   const broken = brokenInstructions(faults)
   const sentences = sentencesIn(prompts[name] as string).map((sentence) => ({
     sentence,
-    terms: [...termsIn(sentence.text.replace(PLACEHOLDER, ' '), rules)],
+    terms: [...termsIn(literalsIn(sentence.text).join(' '), rules)],
   }))
   const spread = new Map<string, number>()
   for (const term of sentences.flatMap(({ terms }) => terms)) spread.set(term, (spread.get(term) ?? 0) + 1)
@@ -64,7 +67,8 @@ export function suspectsIn(prompts: Prompts, name: string, results: TaskResult[]
       const symptom = (symptoms.length ? symptoms : UNEXPLAINED.symptoms).find(
         (found) => own && rules && hasCue(sentence.text, found, own, rules),
       )
-      const cue = symptom ? POINTS.cue * (symptoms.length ? 1 : UNEXPLAINED.share) : 0
+      const brevity = Math.min(1, SHORT_SENTENCE / terms.length)
+      const cue = symptom ? POINTS.cue * brevity * (symptoms.length ? 1 : UNEXPLAINED.share) : 0
       const isAbsolute = has(lexemes, 'always', 'must', 'only') && faults.some(({ trace }) => trace)
       const points =
         (words + cue + (isAbsolute ? POINTS.absolute : 0)) * (has(lexemes.slice(0, 1), 'youAre') ? ROLE : 1)
@@ -132,7 +136,9 @@ function wordWeights(
   const thinking = termsOfAll(steps.flatMap((step) => step.thinking.map(({ text }) => text)))
   const supplied = termsOfAll([
     ...(trace?.userMessages ?? []).map(({ text }) => text),
-    ...calls.map(({ name, outputText }) => `${name} ${outputText}`),
+    ...calls.map(({ name, outputText }) =>
+      failure.split('\n', 1)[0]?.includes(name) ? '' : `${name} ${outputText}`,
+    ),
   ])
   // Below its first lines, a failure repeats the trace and gives advice.
   const failed = termsOfAll([trace ? (failure.split('\n\n')[0] as string) : failure])

@@ -139,7 +139,7 @@ describe('the budget', () => {
 
   test('that is enough only for a plain gain says so, and finds one', async () => {
     const { result, lines } = await optimized(demands, { budget: { calls: 30 } })
-    expect([result.improved, lines[0]]).toEqual([true, expect.stringContaining('only if the gain is plain')])
+    expect([result.improved, lines[1]]).toEqual([true, expect.stringContaining('only if the gain is plain')])
   })
 
   test('in evaluations stops before the first, or samples and still runs the winner on every task', async () => {

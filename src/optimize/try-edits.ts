@@ -1,5 +1,5 @@
 import { blamedPrompts } from './blame.ts'
-import { type Candidate, shownName, textsOf, withPrompt } from './candidate.ts'
+import { type Candidate, diffSize, shownName, textsOf, withPrompt } from './candidate.ts'
 import type { Case } from './case.ts'
 import { describeEdit, describeSuspect } from './outcome-text.ts'
 import { FIRST_TASKS, MOST_EDIT_CONFIRMATIONS } from './plan.ts'
@@ -43,7 +43,10 @@ export async function tryEdits(options: EditOptions): Promise<Confirmation | und
       tell(describeEdit(edit))
       if (!child) continue
       if (!isOnTarget(child.results, settings.minScoreThreshold)) {
-        if (advantage(child.results, (best?.child ?? parent).results) > 0) best = { child, edit }
+        const rival = best?.child ?? parent
+        const lead =
+          advantage(child.results, rival.results) || diffSize(parent, rival) - diffSize(parent, child)
+        if (lead > 0) best = { child, edit }
         continue
       }
       tell('That reaches the target. Checking it against the original on fresh runs.')

@@ -8,6 +8,7 @@ export {
 } from '../optimize/standalone.ts'
 export type {
   Confirmation,
+  Edit,
   EvaluateRequest,
   Evaluation,
   Iteration,
@@ -15,6 +16,7 @@ export type {
   Proposal,
   Propose,
   ProposeRequest,
+  Shortfall,
   StopReason,
 } from '../optimize/types.ts'
 export { captureTrace } from '../run/standalone.ts'

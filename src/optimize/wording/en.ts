@@ -38,7 +38,7 @@ export const english: PromptWording = {
       'memory, own knowledge, what you know, directly, immediate, right away, guess, expensive, costly, slow',
   },
   forbids: {
-    hallucination: "know, admit, unsure, uncertain, unavailab, missing, unknown, error, fail, can't, cannot",
+    hallucination: 'know, admit, unsure, uncertain, unavailab, missing, unknown, error, fail',
     context_degradation: 'earlier, previous, history, rememb',
     goal_abandonment: 'retry, again, another, other tool, second',
     missing_validation: 'error, fail, problem, check, verif, retry, mention',

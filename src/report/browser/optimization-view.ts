@@ -17,7 +17,7 @@ function section(optimization: Optimization): HTMLElement {
   const { promptFile, improved, conclusion, history, confirmation, evaluations, heldOut } = optimization
   const rewrite = h('div')
   const choices = history.map(({ iteration }) =>
-    button({ class: 'link' }, iteration ? `Rewrite ${iteration}` : 'Original', () => choose(iteration)),
+    button({ class: 'link' }, titleOf(optimization, iteration), () => choose(iteration)),
   )
   function choose(chosen: number): void {
     for (const [iteration, choice] of choices.entries()) choice.ariaPressed = String(iteration === chosen)
@@ -114,8 +114,17 @@ function scoreChart({ history, confirmation }: Optimization): Child[] {
   return [root, legend([['kept', 'series-0'], ['dropped', 'series-1'], noise])]
 }
 
-function rewriteCard({ history, diffs, original }: Optimization, iteration: number): HTMLElement {
-  if (iteration <= 0) return card('The original prompt', h('pre', { class: 'diff' }, h('div', {}, original)))
+function titleOf({ history }: Optimization, iteration: number): string {
+  return iteration ? `${history[iteration]?.edit ? 'Edit' : 'Rewrite'} ${iteration}` : 'Original'
+}
+
+function rewriteCard(optimization: Optimization, iteration: number): HTMLElement {
+  const { history, diffs, original, originals = {} } = optimization
+  if (iteration <= 0) {
+    const named = Object.entries(originals).map(([name, text]) => `[${name}]\n${text}`)
+    const text = named.length > 1 ? named.join('\n\n') : original
+    return card('The original prompt', h('pre', { class: 'diff' }, h('div', {}, text)))
+  }
   const { changes = [], warnings = [] } = history[iteration] ?? {}
   const lines = (diffs[iteration] ?? []).flatMap((hunk, index) => [
     index > 0 && h('div', { class: 'muted' }, '  …'),
@@ -124,7 +133,7 @@ function rewriteCard({ history, diffs, original }: Optimization, iteration: numb
     ),
   ])
   return card(
-    `Rewrite ${iteration} against the original`,
+    `${titleOf(optimization, iteration)} against the original`,
     lines.length ? h('pre', { class: 'diff' }, lines) : h('p', { class: 'muted' }, 'No change.'),
     changes.map(({ change, reason }) => h('p', {}, h('strong', {}, change), reason && ` ${reason}`)),
     warnings.map((warning) => h('p', { class: 'caption hint' }, warning)),

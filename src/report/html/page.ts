@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto'
-import { describeOutcome, describeStop } from '../../optimize/outcome-text.ts'
+import { describeEdit, describeOutcome, describeStop } from '../../optimize/outcome-text.ts'
 import type { OptimizationSummary } from '../../optimize/summary.ts'
 import { writeAtomically } from '../../util/files.ts'
 import { withLineFeeds } from '../../util/text.ts'
@@ -74,7 +74,11 @@ function withSharedPrompt(detail: Detail, prompts: Map<string, number>): Detail 
 function withText(summary: OptimizationSummary): Optimization {
   return {
     ...summary,
-    conclusion: [...describeOutcome(summary).split('\n'), describeStop(summary.stopReason)],
+    conclusion: [
+      ...describeOutcome(summary).split('\n'),
+      ...(summary.edits ?? []).map(describeEdit),
+      describeStop(summary.stopReason),
+    ],
     diffs: summary.history.map((iteration) => iterationHunks(summary.history[0] ?? iteration, iteration)),
   }
 }

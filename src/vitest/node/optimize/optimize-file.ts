@@ -6,7 +6,7 @@ import type { TestSpecification, Vitest } from 'vitest/node'
 import { saveArtifacts } from '../../../optimize/artifacts.ts'
 import { applyChanges } from '../../../optimize/change-set.ts'
 import type { OptimizeRequest } from '../../../optimize/flags.ts'
-import { optimize, plannedEvaluations } from '../../../optimize/optimize.ts'
+import { optimize } from '../../../optimize/optimize.ts'
 import { describePlace, type PromptFiles } from '../../../optimize/prompt-file.ts'
 import { remembered } from '../../../optimize/remembered.ts'
 import { rewriterFor } from '../../../optimize/rewrite.ts'
@@ -78,7 +78,7 @@ export async function optimizeFile(
   const redactor = redactorFor(context, model)
   const tell = (text: string): void => say(vitest, redactor.text(text))
 
-  tell(`\n${colors.bold(`Optimizing ${shown}`)} on ${describePlan(target, settings)}`)
+  tell(`\n${colors.bold(`Optimizing ${shown}`)} on ${describeTests(target)}`)
 
   const workFolder = dryRun
     ? mkdtempSync(join(tmpdir(), 'tracegate-'))
@@ -150,12 +150,11 @@ function isRecorded({ test }: TestTask): boolean {
   return trials.length > 0 && !error
 }
 
-function describePlan({ tasks, protectedTasks }: Target, settings: OptimizeRequest['settings']): string {
-  const planned = plannedEvaluations({ ...settings, tasks, protectedTasks })
+function describeTests({ tasks, protectedTasks }: Target): string {
   const trials = Math.max(...[...tasks, ...protectedTasks].map((task) => task.trials ?? 1))
-  const each = trials > 1 ? ` of up to ${trials} trials each, ${planned * trials} in all` : ''
+  const each = trials > 1 ? ` A run of a test has up to ${trials} trials.` : ''
   const others = protectedTasks.length ? `, and ${protectedTasks.length} more that must not break` : ''
-  return `${plural(tasks.length, 'test')}${others}. Planned: up to ${plural(planned, 'run')}${each}.`
+  return `${plural(tasks.length, 'test')}${others}.${each}`
 }
 
 /** With several prompts, one given name would have each skill replace the last. */
