@@ -52,6 +52,7 @@ export class Conversations {
   readonly #lastOfAgent = new Map<string, WrittenStep>()
   /** Steps with a call, other than a handoff, that has no result yet. */
   readonly #waiting = new Set<WrittenStep>()
+  readonly #callers = new WeakMap<DataOf<'tool.call'>, WrittenStep>()
   #last: WrittenStep | undefined
   /** So far there is one agent, and each step continues the one before. */
   #isPlain = true
@@ -77,6 +78,14 @@ export class Conversations {
     // Nothing is noted before the reply, which may never come.
     return (response, blocks) =>
       this.#write(withoutHistory(read(), this.#history, inputs[0]), departure, response, blocks)
+  }
+
+  /** The event for a result that a log has, but that no request holds. `call` is the data of a reply's block. */
+  answered(call: DataOf<'tool.call'>, result: DataOf<'tool.result'>): EventBody[] {
+    const step = this.#callers.get(call)
+    const draft = { events: [], agent: step?.agent ?? FIRST_AGENT, isNested: false }
+    this.#answer(draft, step, result)
+    return draft.events
   }
 
   #write(
@@ -179,6 +188,15 @@ export class Conversations {
   #addResult(draft: Draft, result: DataOf<'tool.result'>, isLatest: boolean): void {
     const { id } = result
     const step = isLatest && draft.parent?.unanswered.has(id) ? draft.parent : this.#steps.onlyCaller(id)
+    this.#answer(draft, step, result)
+  }
+
+  #answer(
+    draft: Pick<Draft, 'events' | 'agent' | 'isNested'>,
+    step: WrittenStep | undefined,
+    result: DataOf<'tool.result'>,
+  ): void {
+    const { id } = result
     const count = step?.unanswered.get(id)
     if (!step || !count) return
     if (count > 1) step.unanswered.set(id, count - 1)
@@ -209,7 +227,10 @@ export class Conversations {
       unanswered: new Map(),
       handsOffTo: calls.map(({ name }) => handoffTarget(name)).find(Boolean),
     }
-    for (const { id } of calls) step.unanswered.set(id, (step.unanswered.get(id) ?? 0) + 1)
+    for (const call of calls) {
+      step.unanswered.set(call.id, (step.unanswered.get(call.id) ?? 0) + 1)
+      this.#callers.set(call, step)
+    }
 
     const links = linksOf(draft, step, this.#last)
     emit(draft, { name: 'model.response', data: { ...response, ...links } })
@@ -235,7 +256,7 @@ export class Conversations {
   }
 }
 
-function emit({ events, agent }: Draft, event: EventBody): void {
+function emit({ events, agent }: Pick<Draft, 'events' | 'agent'>, event: EventBody): void {
   events.push(agent === FIRST_AGENT ? event : ({ ...event, data: { ...event.data, agent } } as EventBody))
 }
 

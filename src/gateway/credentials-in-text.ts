@@ -1,4 +1,4 @@
-import { looksGenerated, namesCredential } from './credential-names.ts'
+import { looksGenerated, namesCredential } from '../trace/credential-names.ts'
 
 /** Credentials that their form gives away. Where a pattern has a group, that is the credential. */
 const FORMS = [

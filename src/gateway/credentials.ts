@@ -1,7 +1,7 @@
 import { unescape as percentDecoded } from 'node:querystring'
+import { looksGenerated, namesCredential } from '../trace/credential-names.ts'
 import { asObject, isObject, type Json } from '../util/json.ts'
 import { looseKey } from '../util/text.ts'
-import { looksGenerated, namesCredential } from './credential-names.ts'
 
 /** `body` is parsed JSON, or a form as an object. */
 interface HttpRequest {

@@ -1,8 +1,8 @@
 import { unescape as percentDecoded } from 'node:querystring'
 import { PLACEHOLDER_KEY } from '../providers/env.ts'
+import { looksGenerated, namesCredential } from '../trace/credential-names.ts'
 import { isStandIn } from '../trace/redact.ts'
 import { isObject, type Json, tryParseJson } from '../util/json.ts'
-import { looksGenerated, namesCredential } from './credential-names.ts'
 
 // These describe one connection or one moment, and would only clutter a snapshot's diff.
 const NOISE = new RegExp(

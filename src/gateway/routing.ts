@@ -1,5 +1,5 @@
 import type { Api, Recognized } from '../providers/api.ts'
-import { APIS, PROVIDERS } from '../providers/providers.ts'
+import { apisAt, PROVIDERS, recognizeCall } from '../providers/providers.ts'
 import { isTracegateError, TracegateError } from '../util/errors.ts'
 import { isObject, type JsonObject, tryParseJson } from '../util/json.ts'
 import { type HttpOptions, isListed } from './http-options.ts'
@@ -96,20 +96,11 @@ export function routeTo(destination: Destination): RequestHandler {
   }
 }
 
-function apisAt(method: string, { pathname }: URL): Api[] {
-  const path = pathname.replace(/\/$/, '')
-  return method === 'POST' ? APIS.filter((api) => api.path.test(path)) : []
-}
-
 function recognize({ method, url, headers, body: bytes }: OutboundRequest): ModelCall | undefined {
-  const candidates = apisAt(method, url)
-  const body = candidates.length ? tryParseJson(bytes.toString()) : undefined
+  const body = apisAt(method, url).length ? tryParseJson(bytes.toString()) : undefined
   if (!isObject(body)) return undefined
-  for (const api of candidates) {
-    const recognized = api.recognize({ url, headers, body })
-    if (recognized) return { ...recognized, api, body }
-  }
-  return undefined
+  const call = recognizeCall(method, { url, headers, body })
+  return call && { ...call, body }
 }
 
 function standInAnswer(url: URL): JsonObject | undefined {

@@ -1,7 +1,7 @@
 import { PLACEHOLDER_KEY } from '../providers/env.ts'
+import { namesCredential } from '../trace/credential-names.ts'
 import type { StateChange } from '../trace/events.ts'
 import { asObject, isObject, type Json, type JsonObject, toJson } from '../util/json.ts'
-import { namesCredential } from './credential-names.ts'
 
 const KIND = '$kind'
 const DEEPEST = 32

@@ -3,6 +3,7 @@ import { unread } from './importer.ts'
 import { chatMessage } from './messages/chat.ts'
 import { type MessageFormat, type Said, unknownMessage } from './messages/format.ts'
 import { geminiContent } from './messages/gemini.ts'
+import { genAiMessage } from './messages/gen-ai.ts'
 import { readHead } from './messages/head.ts'
 import { langChainMessage } from './messages/langchain.ts'
 import { mastraMessage } from './messages/mastra.ts'
@@ -18,6 +19,7 @@ export type { Said }
 const FORMATS: MessageFormat[] = [
   langChainMessage,
   mastraMessage,
+  genAiMessage,
   geminiContent,
   uiMessage,
   agentsItem,

@@ -8,8 +8,11 @@ import { atif } from './atif.ts'
 import { claudeCode } from './claude-code.ts'
 import { codexExec, codexRollout, codexTurn } from './codex.ts'
 import { conversation, looksLikeMessage, messageLines } from './conversation.ts'
+import { har } from './har.ts'
 import { append, type Imported, type Importer, type Reader, unread } from './importer.ts'
+import { langfuse } from './langfuse.ts'
 import { langGraph } from './langgraph.ts'
+import { langsmith } from './langsmith.ts'
 import { openaiAgents } from './openai-agents.ts'
 import { reactLog } from './react-log.ts'
 import { recordsOf } from './records.ts'
@@ -21,6 +24,10 @@ import { tracegate } from './tracegate.ts'
 const IMPORTERS: Importer[] = [
   tracegate,
   atif,
+  har,
+  langfuse,
+  langsmith,
+  spans,
   aiSdkSteps,
   openaiAgents,
   langGraph,
@@ -29,7 +36,6 @@ const IMPORTERS: Importer[] = [
   codexTurn,
   conversation,
   claudeCode,
-  spans,
   reactLog,
   messageLines,
 ]

@@ -33,7 +33,7 @@ async function expand(source: string): Promise<string[]> {
       throw unreadable(source, error)
     })
   if (entry) {
-    const names = await find('**/*.{json,jsonl,ndjson}', source)
+    const names = await find('**/*.{json,jsonl,ndjson,har}', source)
     if (!names.length) throw new TracegateError('input', `${source} holds no .json or .jsonl file.`)
     return names.sort().map((name) => join(source, name))
   }

@@ -1,51 +1,107 @@
-import { checkLength, type Imported, type Importer } from './importer.ts'
-import { genAi } from './spans/gen-ai.ts'
-import { openInference } from './spans/openinference.ts'
-import { spansIn } from './spans/span.ts'
-import { type Operation, writeTimeline } from './spans/timeline.ts'
+import type { JsonObject } from '../util/json.ts'
+import { addTo, type Operation } from './calls/operation.ts'
+import { Traces } from './calls/traces.ts'
+import type { Importer } from './importer.ts'
+import { mentionsModel, readSpan } from './spans/conventions.ts'
+import { fromMastra, isMastraSpan } from './spans/mastra.ts'
+import { isOpenTelemetry, type LogRecord, logRecordsIn, spansIn, toSpan } from './spans/otel.ts'
+import type { Span } from './spans/span.ts'
 
-/** Exporters interleave traces, so one is held until it has its root and this many have started since. */
-const OPEN_TRACES = 200
+/** A span is read at once, unless its messages may be in log records that are yet to come. */
+type Item = { operation: Operation; span?: Span } | { log: LogRecord }
 
-interface Group {
-  where: string
-  operations: Operation[]
-  hasRoot: boolean
-}
-
-/** OpenTelemetry spans, in the GenAI or the OpenInference conventions. One trace id is one trace. */
+/** OpenTelemetry's spans and log records, and Mastra's spans. */
 export const spans: Importer = {
-  recognizes: (record) => spansIn(record) !== undefined,
+  recognizes: (record) => isMastraSpan(record) || isOpenTelemetry(record),
 
   open() {
-    const groups = new Map<string, Group>()
-    const close = ([id, { where, operations }]: [string, Group]): Imported[] => {
-      groups.delete(id)
-      const trace: Imported = { id: id || undefined, where, events: [] }
-      writeTimeline(trace, operations)
-      // Most traces of a service have nothing to do with a model.
-      return operations.length ? [trace] : []
-    }
+    const traces = new Traces(operationsOf)
+    let hasIds = false
     return {
-      finish: () => [...groups].flatMap(close),
+      finish: () => traces.rest(),
       push(record, where) {
-        for (const span of spansIn(record) ?? []) {
-          const group = groups.get(span.traceId) ?? { where, operations: [], hasRoot: false }
-          groups.set(span.traceId, group)
-          group.hasRoot ||= span.isRoot
-          const operation = openInference(span) ?? genAi(span)
-          if (operation)
-            group.operations.push({ ...operation, start: span.start, end: span.end, error: span.error })
-          checkLength(group.operations, group.where)
+        const found = (isMastraSpan(record) ? [record] : spansIn(record, where)).map(
+          (given) => [given, isMastraSpan(given) ? fromMastra(given) : toSpan(given)] as const,
+        )
+        hasIds ||= isMastraSpan(record) || found.some(([, { traceId }]) => traceId)
+        for (const [given, span] of found) {
+          const operation = checked(readSpan(span), span, given)
+          if (hasIds && !span.traceId && operation.kind !== 'other')
+            traces.add(
+              '',
+              {
+                operation: {
+                  ...operation,
+                  id: undefined,
+                  kind: 'unread',
+                  what: `${span.label} has no trace id`,
+                },
+              },
+              where,
+            )
+          const awaitsLogs = operation.kind === 'model' && !operation.reply.length
+          traces.add(span.traceId, { operation, span: awaitsLogs ? span : undefined }, where, !span.parent)
         }
-        const finished: Imported[] = []
-        for (const entry of groups) {
-          // A trace that began in another service never gets a root here.
-          if (groups.size <= OPEN_TRACES * (entry[1].hasRoot ? 1 : 10)) break
-          finished.push(...close(entry))
-        }
-        return finished
+        for (const log of logRecordsIn(record, where)) traces.add(log.traceId, { log }, where)
+        return traces.finished()
       },
     }
   },
+}
+
+/** A span is of no concern only if its attributes were found. */
+function checked(operation: Operation, span: Span, record: JsonObject): Operation {
+  const isDoubtful =
+    operation.kind === 'other' &&
+    (!Object.keys(span.attributes).some((key) => key.includes('.')) || '' in span.attributes)
+  if (!isDoubtful || !mentionsModel(JSON.stringify({ ...record, resource: null, scope: null })))
+    return operation
+  return { ...operation, kind: 'unread', what: `the attributes of ${span.label} are in no known shape` }
+}
+
+function operationsOf(items: Item[]): Operation[] {
+  const logs = new Map<string | undefined, LogRecord[]>()
+  // An exporter that tries again writes a span twice.
+  const read = new Map<unknown, { operation: Operation; span?: Span }>()
+  for (const item of items) {
+    if ('log' in item) addTo(logs, item.log.spanId, item.log)
+    else
+      read.set(
+        item.operation.id ? `${item.operation.id} ${item.operation.start} ${item.operation.label}` : item,
+        item,
+      )
+  }
+  const operations = [...read.values()].map(({ operation, span }) => {
+    const own = operation.id === undefined ? undefined : logs.get(operation.id)
+    // Some instrumentations log under the span that is around the call.
+    if (operation.id && operation.kind !== 'other') logs.delete(operation.id)
+    return span && own ? readSpan({ ...span, events: [...span.events, ...own] }) : operation
+  })
+  return [...operations, ...[...logs.values()].flatMap(callsOf)]
+}
+
+/** The calls that log records tell of, where the file has no span for them. Each ends with its reply. */
+function callsOf(logs: LogRecord[]): Operation[] {
+  const calls: LogRecord[][] = []
+  let hasEnded = true
+  for (const log of logs.filter(({ name }) => /message$|choice$|details$/.test(name))) {
+    if (hasEnded && !(log.name === 'gen_ai.choice' && calls.length)) calls.push([])
+    calls.at(-1)?.push(log)
+    hasEnded = log.name === 'gen_ai.choice' || 'gen_ai.output.messages' in log.attributes
+  }
+  return calls.map((events) =>
+    readSpan({
+      traceId: '',
+      id: undefined,
+      parent: events[0]?.spanId,
+      name: '',
+      label: 'a log record',
+      start: events[0]?.time ?? 0,
+      end: events.at(-1)?.time ?? 0,
+      error: undefined,
+      attributes: { 'gen_ai.operation.name': 'chat' },
+      events,
+      isIncomplete: false,
+    }),
+  )
 }

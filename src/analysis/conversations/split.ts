@@ -84,7 +84,8 @@ function viewOf(run: Run, originals: Step[]): Conversation {
   return {
     ...run,
     prompt,
-    tools,
+    // An imported log may not say which tools there were.
+    tools: run.tools && tools,
     input: userMessages[0]?.text ?? '',
     events: [],
     steps,

@@ -1,86 +1,196 @@
-import { contentText, parseArguments, textEvent } from '../../providers/content.ts'
-import { openaiChat, readOpenAITools } from '../../providers/openai/chat.ts'
-import { readOpenAIUsage } from '../../providers/openai/usage.ts'
-import type { EventBody } from '../../trace/events.ts'
-import { asObjects, asString, type Json, type JsonObject, textOf } from '../../util/json.ts'
-import { idOf } from '../importer.ts'
-import { type Convention, countOf, decoded, indexed } from './span.ts'
+import type { DataOf, EventBody } from '../../trace/events.ts'
+import { asObject, asObjects, asString, type Json, type JsonObject } from '../../util/json.ts'
+import { replyIn, requestIn } from '../calls/bodies.ts'
+import { decoded, stopOf, usageOf } from '../calls/fields.ts'
+import { eventsOf, type ModelCall, type ToolRun } from '../calls/operation.ts'
+import { idOf, unread } from '../importer.ts'
+import { readParts, withoutBlocks } from '../messages/gen-ai.ts'
+import { readHead } from '../messages/head.ts'
+import { readMessage, type Said } from '../messages.ts'
+import { readMessageEvents } from './message-events.ts'
+import { type Convention, indexed, ownFields, type Span } from './span.ts'
 
-const MODEL_OPERATIONS = new Set<unknown>(['chat', 'text_completion', 'generate_content'])
+const MODEL_OPERATION = /^(?:chat|(?:text_)?completion|generate_content)$/
+const AGENT_OPERATION = /^invoke_(?:agent|workflow)$/
+const OTHER_OPERATION = /^(?:embed|rerank|retriev|create_agent|ai\.(?:generateSpeech|\w*[tT]ranscribe))/
+/** Their attributes are as good as the span's own. */
+const DETAILS = /^gen_ai\.(?:client\.inference\.operation\.details|content\.\w+)$/
 
-/** OpenTelemetry's conventions for generative AI. */
-export const genAi: Convention = ({ name, attributes }) => {
-  const field = (key: string): Json | undefined => attributes[`gen_ai.${key}`]
-  const operation = field('operation.name')
-  if (operation === 'execute_tool' || (!operation && field('tool.name'))) {
-    return {
-      kind: 'tool',
-      id: idOf(field('tool.call.id')),
-      name: asString(field('tool.name')) || name.replace(/^execute_tool /, ''),
-      input: decoded(field('tool.call.arguments')),
-      output: field('tool.call.result'),
-    }
+/** OpenTelemetry's conventions for generative AI, of each year, and OpenLLMetry's. */
+export const genAi: Convention = (given) => {
+  const details = given.events.filter(({ name }) => DETAILS.test(name))
+  const attributes: JsonObject = Object.assign(
+    {},
+    ...details.flatMap(({ attributes, body }) => [asObject(body), attributes]),
+    given.attributes,
+  )
+  const span = { ...given, attributes }
+  const named = asString(attributes['gen_ai.operation.name'] ?? attributes['llm.request.type'])
+  // The conventions name a span by its operation.
+  const isOwn = Object.keys(attributes).some((key) => key.startsWith('gen_ai.'))
+  const operation = named || (isOwn && /^[a-z_]+(?= |$)/.exec(span.name)?.[0]) || ''
+  const kind = attributes['traceloop.span.kind']
+
+  if (operation === 'execute_tool' || kind === 'tool' || (!named && attributes['gen_ai.tool.name']))
+    return toolRun(span)
+  if (AGENT_OPERATION.test(operation) || kind === 'agent') {
+    const calledModel = Boolean(attributes['gen_ai.usage.input_tokens'])
+    const prompt = promptIn(attributes['gen_ai.system_instructions'] ?? attributes.system_prompt)
+    return { kind: 'wrapper', isAgent: true, calledModel, prompt }
   }
-  if (operation ? !MODEL_OPERATIONS.has(operation) : !field('request.model')) return undefined
+  if (OTHER_OPERATION.test(operation) || (!named && /embed/i.test(span.name))) return { kind: 'other' }
+  const isCall = MODEL_OPERATION.test(operation) || (!named && !kind && attributes['gen_ai.request.model'])
+  return isCall ? modelCall(span) : undefined
+}
 
-  const instructions = decoded(field('system_instructions'))
-  const messagesAt = (key: string, olderKey: string, role: string): EventBody[][] => [
-    ...asObjects(decoded(field(key))).map((message) => readMessage({ role, ...message })),
-    ...(field(key)
-      ? []
-      : indexed(attributes, `gen_ai.${olderKey}`).map((message) => readFlatMessage({ role, ...message }))),
-  ]
-  const usage = readOpenAIUsage({
-    input_tokens: countOf(field('usage.input_tokens') ?? field('usage.prompt_tokens')),
-    output_tokens: countOf(field('usage.output_tokens') ?? field('usage.completion_tokens')),
-    input_tokens_details: { cached_tokens: countOf(field('usage.cache_read.input_tokens')) },
-  })
+function toolRun({ name, attributes, events }: Span): ToolRun {
+  const field = (key: string): Json | undefined => attributes[`gen_ai.tool.${key}`]
+  const inEvent = (kind: string, key: string): Json | undefined =>
+    events.find(({ name }) => name === `gen_ai.${kind}`)?.attributes[key]
+  const [returned] = asObjects(asObjects(decoded(attributes['gen_ai.output.messages']))[0]?.parts)
+  const output = [
+    field('call.result'),
+    returned?.response,
+    inEvent('choice', 'message'),
+    attributes.tool_response,
+    attributes['traceloop.entity.output'],
+    attributes['gen_ai.output'],
+  ].find((value) => value !== undefined)
   return {
-    kind: 'model',
-    input: [
-      typeof instructions === 'string'
-        ? textEvent('prompt', instructions)
-        : readMessage({ role: 'system', parts: instructions ?? [] }),
-      readOpenAITools(decoded(field('tool.definitions'))),
-      ...messagesAt('input.messages', 'prompt', 'user'),
-    ],
-    // Further output messages are alternatives to the first.
-    output: messagesAt('output.messages', 'completion', 'assistant')[0] ?? [],
-    response: {
-      model: asString(field('response.model') ?? field('request.model')) || undefined,
-      usage: usage.inputTokens ? usage : undefined,
-      stop: /length|max_tokens/.test(textOf(field('response.finish_reasons'))) ? 'max_tokens' : undefined,
-    },
+    kind: 'tool',
+    callId: idOf(field('call.id')),
+    name:
+      asString(field('name') ?? attributes['traceloop.entity.name']) || name.replace(/^execute_tool /, ''),
+    input: decoded(
+      field('call.arguments') ??
+        field('args') ??
+        attributes.tool_arguments ??
+        inEvent('tool.message', 'content'),
+    ),
+    output: withoutBlocks(decoded(output)),
   }
 }
 
-function readMessage(message: JsonObject): EventBody[] {
-  if (!message.parts) return openaiChat.conversation.readMessage(message)
-  const speaker =
-    message.role === 'assistant'
-      ? 'text'
-      : message.role === 'system' || message.role === 'developer'
-        ? 'prompt'
-        : 'user'
-  return asObjects(message.parts).flatMap((part): EventBody[] => {
-    const id = asString(part.id)
-    if (part.type === 'tool_call')
-      return [
-        { name: 'tool.call', data: { id, name: asString(part.name), input: parseArguments(part.arguments) } },
-      ]
-    if (part.type === 'tool_call_response')
-      return [{ name: 'tool.result', data: { id, output: part.response ?? part.result ?? null } }]
-    if (part.type === 'reasoning' || part.type === 'thinking')
-      return textEvent('thinking', asString(part.content))
-    return textEvent(
-      speaker,
-      part.type === 'text' ? contentText(part.content) : `[${asString(part.modality) || 'file'}]`,
-    )
-  })
+function promptIn(given: Json | undefined): EventBody[] {
+  const value = decoded(given)
+  return Array.isArray(value) || typeof value !== 'object'
+    ? readParts('system', value)
+    : readParts('system', given)
+}
+
+function modelCall(span: Span): ModelCall {
+  const { attributes, label } = span
+  const field = (key: string): Json | undefined => attributes[`gen_ai.${key}`]
+  const inEvents = readMessageEvents(span)
+  const flat = (side: string): JsonObject[] => indexed(attributes, `gen_ai.${side}`)
+  const [choice] = flat('completion')
+  const firstOf = (...sources: (() => Said[])[]): Said[] =>
+    sources.reduce<Said[]>((found, read) => (found.length ? found : read()), [])
+  const messages = firstOf(
+    () => requestIn(field('input.messages') ?? field('prompt')),
+    () => flat('prompt').flatMap((message) => readFlatMessage('user', message)),
+    () => inEvents.request,
+  )
+  const reply = firstOf(
+    () => replyIn(field('output.messages') ?? field('completion')),
+    () => (choice ? flat('completion').flatMap(readFlatChoice) : []),
+    () => inEvents.reply,
+  )
+
+  const functions = indexed(attributes, 'llm.request.functions').map(({ name, description, ...rest }) => ({
+    name,
+    description,
+    parameters: decoded(rest.parameters ?? rest.arguments ?? rest.input_schema),
+  }))
+  const hasPrompt = eventsOf(messages).some(({ name }) => name === 'prompt')
+  const prompt = messages.length ? promptIn(field('system_instructions')) : []
+  const head = [
+    // Some log it in both places.
+    ...prompt.filter(
+      ({ data }) => !hasPrompt || !eventsOf(messages).some((said) => sameText(said.data, data)),
+    ),
+    ...readHead({ tools: decoded(field('tool.definitions')) ?? functions }),
+    ...(attributes['anthropic.content.truncated']
+      ? [
+          unread(
+            'content',
+            `${label} is cut short. Raise maxContentBytes in the client's openTelemetry option`,
+          ),
+        ]
+      : []),
+  ]
+  const response = responseOf(attributes)
+  const ending = asObjects(decoded(field('output.messages'))).at(-1)?.finish_reason ?? choice?.finish_reason
+  return {
+    kind: 'model',
+    request: [{ isFromModel: false, events: head }, ...messages],
+    reply,
+    response: { ...response, stop: response.stop ?? stopOf(ending ?? inEvents.ending) },
+    responseId: idOf(field('response.id')),
+    isContinuation: Boolean(field('request.previous_response.id') ?? field('request.previous_response_id')),
+    fix: Object.keys(attributes).some((key) => key.startsWith('anthropic.'))
+      ? 'Set ANTHROPIC_OPEN_TELEMETRY_TRACES_CONTENT_MODE=content'
+      : 'Have the instrumentation capture content, and put its log records, if any, in the same file',
+  }
+}
+
+const sameText = (a: object, b: object): boolean => 'text' in a && 'text' in b && a.text === b.text
+
+export function responseOf(attributes: JsonObject): DataOf<'model.response'> {
+  const field = (key: string): Json | undefined => attributes[`gen_ai.${key}`]
+  return {
+    model: asString(field('response.model') ?? field('request.model')) || undefined,
+    stop: stopOf(field('response.finish_reasons') ?? attributes['anthropic.message.stop_reason']),
+    usage: usageOf({
+      input: field('usage.input_tokens') ?? field('usage.prompt_tokens'),
+      output: field('usage.output_tokens') ?? field('usage.completion_tokens'),
+      cacheRead: field('usage.cache_read.input_tokens') ?? field('usage.cache_read_input_tokens'),
+      cacheWrite: field('usage.cache_creation.input_tokens') ?? field('usage.cache_write.input_tokens'),
+      thinking: field('usage.reasoning.output_tokens') ?? field('usage.reasoning_tokens'),
+    }),
+  }
+}
+
+/** After the first, one with its own end is an alternative. Any other is a further piece, such as thinking. */
+function readFlatChoice(choice: JsonObject, index: number, all: JsonObject[]): Said[] {
+  const isAlternative =
+    index > 0 && choice.finish_reason && all[0]?.finish_reason && all[0].role !== 'thinking'
+  if (isAlternative) return []
+  const isThinking = choice.role === 'thinking'
+  return readFlatMessage(
+    'assistant',
+    isThinking ? { content: '', reasoning_content: choice.content } : choice,
+  )
 }
 
 /** The older form, with attributes such as `gen_ai.prompt.0.content`. */
-function readFlatMessage(message: JsonObject): EventBody[] {
-  const calls = indexed(message, 'tool_calls').map((call) => ({ id: call.id, function: call }))
-  return openaiChat.conversation.readMessage({ ...message, tool_calls: calls })
+function readFlatMessage(role: string, message: JsonObject): Said[] {
+  const callOf = ({ id, ...call }: JsonObject): JsonObject => ({
+    id,
+    function: Object.fromEntries(
+      Object.entries(call).map(([key, value]) => [key.replace('function.', ''), value]),
+    ),
+  })
+  const fields = ownFields(message, 'tool_calls', 'function_call')
+  const legacy = message['function_call.name'] && {
+    name: message['function_call.name'],
+    arguments: message['function_call.arguments'],
+  }
+  // Parts are written as JSON, and so is a content of null.
+  const parts = decoded(fields.content)
+  const isParts =
+    fields.role !== 'tool' &&
+    Array.isArray(parts) &&
+    parts.length &&
+    parts.every((part) => asObject(part).type)
+  const calls = indexed(message, 'tool_calls').map(callOf)
+  return readMessage({
+    role,
+    ...fields,
+    ...(isParts && { content: parts }),
+    ...(fields.content === 'null' && (fields.role ?? role) === 'assistant' && { content: null }),
+    ...(legacy && { function_call: legacy }),
+    // The parts may hold the calls already.
+    tool_calls: isParts && asObjects(parts).some(({ type }) => type === 'tool_use') ? [] : calls,
+  })
 }

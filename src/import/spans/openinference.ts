@@ -1,75 +1,130 @@
-import { openaiChat, readOpenAITools } from '../../providers/openai/chat.ts'
-import { readOpenAIUsage } from '../../providers/openai/usage.ts'
-import type { EventBody } from '../../trace/events.ts'
-import { asObject, asString, type JsonObject } from '../../util/json.ts'
-import { idOf } from '../importer.ts'
-import { type Convention, countOf, decoded, indexed } from './span.ts'
+import { continuesOnServer } from '../../conversations/request.ts'
+import { asObject, asString, isObject, type Json, type JsonObject } from '../../util/json.ts'
+import { callWith, toolOutput } from '../calls/bodies.ts'
+import { decoded, stopOf, usageOf } from '../calls/fields.ts'
+import { eventsOf, isUnread, type ModelCall } from '../calls/operation.ts'
+import { idOf, unread } from '../importer.ts'
+import { readHead } from '../messages/head.ts'
+import { readMessage, type Said } from '../messages.ts'
+import { type Convention, indexed, ownFields, type Span } from './span.ts'
 
-export const openInference: Convention = ({ name, attributes }) => {
+const ROLES = new Map<unknown, string>([
+  ['model', 'assistant'],
+  ['ai', 'assistant'],
+  ['human', 'user'],
+  // smolagents tells its model of calls and results in plain messages.
+  ['tool-call', 'assistant'],
+  ['tool-response', 'user'],
+])
+const HIDDEN = '__REDACTED__'
+
+export const openInference: Convention = (span) => {
+  const { name, attributes } = span
   const kind = attributes['openinference.span.kind']
   if (kind === 'TOOL') {
+    const output = attributes['output.value']
     return {
       kind: 'tool',
-      id: idOf(attributes['tool.id'], attributes['tool_call.id']),
+      callId: idOf(attributes['tool.id'], attributes['tool_call.id']),
       name: asString(attributes['tool.name']) || name,
       input: decoded(attributes['input.value']),
-      output: attributes['output.value'],
+      output: output === HIDDEN ? undefined : toolOutput(output),
     }
   }
-  if (kind !== 'LLM') return undefined
+  if (kind === 'AGENT') return { kind: 'wrapper', isAgent: true, calledModel: false }
+  if (kind === 'EMBEDDING' || kind === 'RERANKER') return { kind: 'other' }
+  return kind === 'LLM' ? modelCall(span) : undefined
+}
 
-  const tools = indexed(attributes, 'llm.tools').map((tool) => {
-    const definition = asObject(decoded(tool['tool.json_schema']))
-    return { parameters: definition.input_schema, ...definition }
-  })
-  const messagesAt = (side: 'input' | 'output', role: string): EventBody[][] => {
-    const messages = indexed(attributes, `llm.${side}_messages`)
-    const plain = { 'message.content': attributes[`${side}.value`] }
-    return (messages.length ? messages : [plain]).map((message) => readMessage(message, role))
-  }
-  const usage = readOpenAIUsage({
-    prompt_tokens: countOf(attributes['llm.token_count.prompt']),
-    completion_tokens: countOf(attributes['llm.token_count.completion']),
-    prompt_tokens_details: {
-      cached_tokens: countOf(attributes['llm.token_count.prompt_details.cache_read']),
-    },
-    completion_tokens_details: {
-      reasoning_tokens: countOf(attributes['llm.token_count.completion_details.reasoning']),
-    },
-  })
+function modelCall(span: Span): ModelCall {
+  const { attributes } = span
+  const [input, output] = [attributes['input.value'], attributes['output.value']]
+  const raw = callWith(input, output)
+  const isRead = (messages: Said[]): boolean =>
+    eventsOf(messages).length > 0 && !eventsOf(messages).some(isUnread)
+  const flat = (side: string, role: string): Said[] =>
+    indexed(attributes, `llm.${side}_messages`).flatMap((message) => readFlatMessage(role, message))
+  const [messages, flatReply] = [flat('input', 'user'), flat('output', 'assistant')]
+
+  // The bodies are one attribute each, so they are whole where a limit has cut the flattened messages short.
+  const keys = Object.keys(attributes)
+  // A limit takes the first attributes or the last.
+  const mayBeCut =
+    [keys[0], keys.at(-1)].some((key) => key?.startsWith('llm.output_messages')) || '' in attributes
+  const hasReply = isRead(raw.reply) || (isRead(flatReply) && !mayBeCut)
+  const isSaved = span.isIncomplete && typeof decoded(input) === 'object' && isRead(raw.request) && hasReply
+  if (isSaved) span.isIncomplete = false
+  const usesBody = isSaved || !messages.length || (!isRead(messages) && isRead(raw.request))
+  const request = usesBody ? raw.request : messages
+  const names = new Set(eventsOf(request).map(({ name }) => name))
+  const tools = indexed(attributes, 'llm.tools').map((tool) => decoded(tool['tool.json_schema']) ?? null)
+  const parameters = asObject(decoded(attributes['llm.invocation_parameters']))
+  const head = [
+    ...eventsOf(messages).filter(({ name }) => name === 'prompt'),
+    ...readHead({ tools: (isSaved ? undefined : tools.length ? tools : undefined) ?? parameters.tools }),
+  ].filter(({ name }) => !names.has(name))
+
+  // A provider's own response also has the stop reason, and the tools that the provider ran.
+  const isResponse =
+    isObject(decoded(output)) && isRead(raw.reply) && raw.reply.some(({ response }) => response)
+  const count = (name: string): Json | undefined => attributes[`llm.token_count.${name}`]
   return {
-    kind: 'model',
-    input: [readOpenAITools(tools), ...messagesAt('input', 'user')],
-    output: messagesAt('output', 'assistant').flat(),
+    ...raw,
+    request: [{ isFromModel: false, events: head }, ...request],
+    reply: isResponse || (isSaved && isRead(raw.reply)) || !flatReply.length ? raw.reply : flatReply,
+    isContinuation: raw.isContinuation || continuesOnServer(parameters),
     response: {
       model: asString(attributes['llm.model_name']) || undefined,
-      usage: usage.inputTokens ? usage : undefined,
+      stop: stopOf(attributes['llm.finish_reason']),
+      usage: usageOf({
+        input: count('prompt'),
+        output: count('completion'),
+        cacheRead: count('prompt_details.cache_read'),
+        cacheWrite: count('prompt_details.cache_write'),
+        thinking: count('completion_details.reasoning'),
+      }),
     },
+    fix: 'Leave OPENINFERENCE_HIDE_INPUTS and OPENINFERENCE_HIDE_OUTPUTS unset',
   }
 }
 
 /** A message here is one of OpenAI Chat, flattened. */
-function readMessage(message: JsonObject, defaultRole: string): EventBody[] {
-  const parts = indexed(message, 'message.contents').map((part) => ({
-    type: part['message_content.type'],
-    text: part['message_content.text'],
-  }))
-  const isReasoning = ({ type }: JsonObject): boolean => type === 'reasoning' || type === 'thinking'
-  const role = message['message.role'] ?? defaultRole
-  const id = message['message.tool_call_id']
-  return openaiChat.conversation.readMessage({
-    role: id && role === 'user' ? 'tool' : role === 'model' ? 'assistant' : role,
-    content:
-      message['message.content'] ??
-      parts.filter((part) => part.type === 'image' || (part.text && !isReasoning(part))),
-    reasoning: parts
-      .filter(isReasoning)
-      .map(({ text }) => asString(text))
-      .join('\n'),
-    tool_call_id: id,
-    tool_calls: indexed(message, 'message.tool_calls').map((call) => ({
-      id: call['tool_call.id'],
-      function: { name: call['tool_call.function.name'], arguments: call['tool_call.function.arguments'] },
-    })),
+function readFlatMessage(defaultRole: string, message: JsonObject): Said[] {
+  if (Object.values(message).includes(HIDDEN))
+    return [
+      { isFromModel: defaultRole === 'assistant', events: [unread('content', 'the messages are hidden')] },
+    ]
+  const unprefixed = (fields: JsonObject, prefix: string): JsonObject =>
+    Object.fromEntries(Object.entries(fields).map(([key, value]) => [key.replace(prefix, ''), value]))
+  const calls = indexed(message, 'message.tool_calls').map((call) => {
+    const { 'tool_call.id': id, ...rest } = call
+    return { id, function: unprefixed(rest, 'tool_call.function.') }
+  })
+  const parts = indexed(message, 'message.contents')
+    .map((part) => unprefixed(part, 'message_content.'))
+    // The calls are listed on their own too.
+    .filter(({ type }) => type !== 'tool_use' || !calls.length)
+    .map((part) =>
+      part.type === 'reasoning' || part.type === 'thinking'
+        ? { type: 'reasoning', text: part.text ?? '' }
+        : part,
+    )
+  const {
+    role = defaultRole,
+    content,
+    function_call_name,
+    function_call_arguments_json,
+    ...fields
+  } = unprefixed(ownFields(message, 'message.contents', 'message.tool_calls'), 'message.')
+  const isResult = fields.tool_call_id && role === 'user'
+  return readMessage({
+    ...fields,
+    role: isResult ? 'tool' : (ROLES.get(role) ?? role),
+    content: content ?? (parts.length ? parts : undefined),
+    tool_calls: calls,
+    function_call: function_call_name && {
+      name: function_call_name,
+      arguments: function_call_arguments_json,
+    },
   })
 }

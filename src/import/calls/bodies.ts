@@ -1,0 +1,80 @@
+import { continuesOnServer } from '../../conversations/request.ts'
+import { asObject, asObjects, type Json, type JsonObject } from '../../util/json.ts'
+import { idOf, unread } from '../importer.ts'
+import { readHead } from '../messages/head.ts'
+import { isMessage, readMessage, readRequest, readResponse, type Said } from '../messages.ts'
+import { decoded } from './fields.ts'
+import { eventsOf, type ModelCall } from './operation.ts'
+
+/** The start of JSON, or of what Python prints. */
+const DATA = /^\s*(?:\[\s*){0,2}\{\s*["']|^<truncated|^__REDACTED__$/
+
+const isAbsent = (value: Json | undefined): value is undefined | null =>
+  value === undefined || value === null || (typeof value === 'object' && !Object.keys(value).length)
+
+/** An attribute holds a list as JSON, or as a list of JSON texts. */
+function opened(given: Json | undefined): Json | undefined {
+  const value = decoded(given)
+  return Array.isArray(given)
+    ? given.flatMap((item): Json[] => (typeof item === 'string' ? [decoded(item) ?? item].flat() : [item]))
+    : value
+}
+
+const cutShort = (isFromModel: boolean): Said[] => [
+  {
+    isFromModel,
+    events: [
+      unread(
+        'content',
+        'the messages of a model call are cut short, hidden or not JSON. Raise the limit on length',
+      ),
+    ],
+  },
+]
+
+/** A request in any provider's or framework's shape, which may be written as JSON text. */
+export function requestIn(given: Json | undefined): Said[] {
+  const value = opened(given)
+  if (isAbsent(value) || value === '') return []
+  return typeof value === 'string' && DATA.test(value) ? cutShort(false) : readRequest(value)
+}
+
+/** The same for a reply. */
+export function replyIn(given: Json | undefined): Said[] {
+  const value = opened(given)
+  if (isAbsent(value) || value === '') return []
+  if (typeof value === 'string' && DATA.test(value)) return cutShort(true)
+  if (!Array.isArray(value)) return readResponse(value)
+  const messages = value.map((item) =>
+    asObject(item).parts ? { role: 'assistant', ...asObject(item) } : item,
+  )
+  // Messages that each have an answer and an end are alternatives to the first.
+  const isChoice = (item: Json): boolean =>
+    isMessage(item) && Boolean(asObject(item).finish_reason) && asObjects(asObject(item).parts).some(isText)
+  return readResponse(messages.every(isChoice) ? messages.slice(0, 1) : messages)
+}
+
+const isText = ({ type }: JsonObject): boolean => type === 'text'
+
+/** A model call that is logged as its input and output. */
+export function callWith(input: Json | undefined, output: Json | undefined): Omit<ModelCall, 'response'> {
+  const [sent, received] = [asObject(decoded(input)), asObject(decoded(output))]
+  const request = requestIn(input)
+  // OpenAI's Responses repeat the prompt and tools, which some logs hold nowhere else.
+  const names = new Set(eventsOf(request).map(({ name }) => name))
+  const repeated = received.object === 'response' && names.size ? readHead(received) : []
+  return {
+    kind: 'model',
+    request: [{ isFromModel: false, events: repeated.filter(({ name }) => !names.has(name)) }, ...request],
+    reply: replyIn(output),
+    responseId: idOf(received.id),
+    isContinuation: [sent, received].some((body) => continuesOnServer(body)),
+  }
+}
+
+/** What a tool returned, which LangChain logs as the message that it makes of it. */
+export function toolOutput(given: Json | undefined): Json | undefined {
+  const value = decoded(given)
+  const [event] = isMessage(value) ? eventsOf(readMessage(value as Json)) : []
+  return event?.name === 'tool.result' ? event.data.output : given
+}

@@ -1,0 +1,75 @@
+import { type Part, type ReadRequest, requestOf, toldIn } from '../../conversations/request.ts'
+import type { EventBody, StoredMessage } from '../../trace/events.ts'
+import { textOf } from '../../util/json.ts'
+import { type Exchange, eventsOf } from './operation.ts'
+
+/** Logs join the parts of a message as they like. */
+const wordsOf = (event: EventBody): string | undefined =>
+  event.name === 'user' ? event.data.text.replace(/\s/g, '') : undefined
+
+/**
+ * A trace of one turn of a chat repeats the turns before it, which are other traces' steps. This takes them out of
+ * the requests, and returns them as the run's history.
+ */
+export function takeEarlierTurns(exchanges: Exchange[]): StoredMessage[] {
+  const parts = withEarlierTurns(exchanges)
+  const opening = parts?.flatMap(({ events }) => events.find(wordsOf) ?? []).at(-1)
+  if (!parts || !opening) return []
+  const events = eventsOf(parts)
+  const earlier = events.slice(0, events.indexOf(opening))
+  const words = wordsOf(opening)
+  const repeats = earlier.filter((event) => wordsOf(event) === words).length
+  for (const exchange of exchanges) {
+    const same = toldIn(exchange.request.parts).filter((event) => wordsOf(event) === words)
+    const first = same[repeats] ?? same.at(-1)
+    if (first) exchange.request = startingAt(first, exchange.request)
+  }
+  const names = new Map<string, string>()
+  return earlier.flatMap(({ name, data }): StoredMessage | [] => {
+    if (name === 'user' || name === 'text')
+      return { role: name === 'user' ? name : 'assistant', text: data.text }
+    if (name === 'tool.call') names.set(data.id, `${data.name}(${textOf(data.input)})`)
+    // A history holds only text, and the model may still draw on these.
+    return name === 'tool.result'
+      ? { role: 'assistant', text: `${names.get(data.id) ?? 'A tool'} returned: ${textOf(data.output)}` }
+      : []
+  })
+}
+
+/** The first request that opens a conversation with a reply already in it, and a message after that. */
+function withEarlierTurns(exchanges: Exchange[]): Part[] | undefined {
+  const heard = new Set<string | undefined>()
+  const replies = new Set<string>()
+  const keysOf = (events: EventBody[]): string[] =>
+    events.flatMap(({ name, data }) =>
+      name === 'text' ? data.text.trim() : name === 'tool.call' ? data.id : [],
+    )
+  for (const { request, blocks } of exchanges) {
+    const { parts } = request
+    const said = toldIn(parts).flatMap((event) => wordsOf(event) ?? [])
+    const before = parts.slice(
+      0,
+      Math.max(
+        0,
+        parts.findLastIndex(({ events }) => events.some(wordsOf)),
+      ),
+    )
+    if (before.length && !heard.has(said[0]) && !keysOf(eventsOf(before)).some((key) => replies.has(key)))
+      return parts
+    for (const words of said) heard.add(words)
+    for (const key of keysOf(blocks)) replies.add(key)
+  }
+  return undefined
+}
+
+function startingAt(first: EventBody, request: ReadRequest): ReadRequest {
+  const at = request.parts.findIndex(({ events }) => events.includes(first))
+  if (at < 1) return request
+  const [part, ...later] = request.parts.slice(at) as [Part, ...Part[]]
+  const index = part.events.indexOf(first)
+  const standing = [...toldIn(request.parts.slice(0, at)), ...part.events.slice(0, index)].filter(
+    ({ name }) => name === 'prompt' || name === 'tools',
+  )
+  const head = { isFromModel: false, events: [...standing, ...part.events.slice(index)] }
+  return requestOf([head, ...later], request.isContinuation)
+}

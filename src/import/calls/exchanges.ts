@@ -1,0 +1,47 @@
+import { callsIn, requestOf } from '../../conversations/request.ts'
+import type { EventBody } from '../../trace/events.ts'
+import { unread } from '../importer.ts'
+import { type Exchange, eventsOf, hasFailed, isUnread, type ModelCall, type Operation } from './operation.ts'
+
+/** A model call as a step, with an `unread` event for whatever its log has left out. */
+export function exchangeOf(call: Operation<ModelCall>): Exchange {
+  const { label, reply, fix } = call
+  // A reply may hold a whole loop, whose earlier steps are then as if the request had held them.
+  const from = reply.findLastIndex(({ isFromModel }) => !isFromModel) + 1
+  const loop = from < reply.length && reply[0]?.isFromModel ? reply.slice(0, from) : []
+  const request = requestOf([...call.request, ...loop], call.isContinuation)
+  const blocks = eventsOf(reply.slice(loop.length))
+
+  const given = { ...call.response }
+  for (const [name, value] of Object.entries(reply.at(-1)?.response ?? {}))
+    if (value !== undefined) Object.assign(given, { [name]: value })
+  const answered = new Set(blocks.flatMap(({ name, data }) => (name === 'tool.result' ? data.id : [])))
+  for (const { data } of callsIn(blocks)) if (answered.has(data.id)) data.server = true
+  const hasCalls = callsIn(blocks).length > 0
+
+  const lacks = (what: string): EventBody => unread('content', `${label} ${what}${fix ? `. ${fix}` : ''}`)
+  const flaws: EventBody[] = []
+  const hasRequest = eventsOf(request.parts).some(({ name }) => name !== 'tools')
+  const hasReply = reply.length > 0 || hasFailed(call)
+  if (!hasRequest && !call.isContinuation)
+    flaws.push(lacks(hasReply ? 'holds no request' : 'holds no messages'))
+  else if (!hasReply) flaws.push(lacks('holds no reply'))
+  else if (blocks.some(({ name }) => name === 'user' || name === 'prompt'))
+    flaws.push(unread('part', `the reply in ${label} holds messages that are not the model's`))
+  else if (
+    given.stop === 'tool_use' &&
+    !blocks.some((block) => block.name === 'tool.call' || isUnread(block))
+  )
+    flaws.push(unread('part', `${label} ended for tool calls, and holds none`))
+  if (blocks.some(({ name, data }) => name === 'tool.call' && !data.name))
+    flaws.push(unread('part', `${label} holds a call with no name`))
+  // Only a reply that was not read leaves open which calls it made.
+  if (hasReply) request.parts[0]?.events.push(...flaws.splice(0))
+
+  return {
+    ...call,
+    request,
+    blocks: [...blocks.filter(({ name }) => name !== 'user' && name !== 'prompt'), ...flaws],
+    response: { ...given, stop: given.stop === 'end' && hasCalls ? 'tool_use' : given.stop },
+  }
+}

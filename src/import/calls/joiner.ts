@@ -1,0 +1,108 @@
+import { callsIn, requestOf } from '../../conversations/request.ts'
+import type { DataOf } from '../../trace/events.ts'
+import { canonicalJson } from '../../util/json.ts'
+import { eventsOf, type Operation } from './operation.ts'
+import { RecentCalls, strayIn } from './recent-calls.ts'
+
+/** A provider's ids are random. A shorter one may be a counter, or the tool's name. */
+const MIN_UNIQUE_LENGTH = 20
+
+export interface LoggedTrace {
+  id: string | undefined
+  where: string
+  operations: Operation[]
+}
+
+interface Held extends LoggedTrace {
+  /** For each call that it makes and does not answer, or answers and did not make, the key that says which. */
+  looseEnds: Set<string>
+  joinedTo?: Held
+}
+
+/**
+ * Without a span around an agent's loop, or with a tool that runs in the browser, one run has several trace ids.
+ * This joins a trace that ends at a call to the one that begins with its result.
+ */
+export class Joiner {
+  readonly #limit: number
+  readonly #held = new Set<Held>()
+  readonly #byLooseEnd = new Map<string, Held>()
+
+  readonly #recent = new RecentCalls()
+
+  constructor(limit: number) {
+    this.#limit = limit
+  }
+
+  add(trace: LoggedTrace): void {
+    const added: Held = { ...trace, looseEnds: new Set() }
+    this.#held.add(added)
+    this.#recent.add(trace.operations)
+    for (const [end, otherEnd] of looseEndsOf(trace.operations)) {
+      const other = this.#byLooseEnd.get(otherEnd)
+      if (other) {
+        this.#byLooseEnd.delete(otherEnd)
+        wholeOf(other).looseEnds.delete(otherEnd)
+        this.#join(wholeOf(other), wholeOf(added))
+      } else {
+        this.#byLooseEnd.set(end, added)
+        wholeOf(added).looseEnds.add(end)
+      }
+    }
+  }
+
+  /** The traces that wait for no other, in their order, or else all. */
+  take(all: boolean): LoggedTrace[] {
+    const taken: Held[] = []
+    for (const trace of this.#held) {
+      const stray = strayIn(trace.operations)
+      if (!all && (stray || trace.looseEnds.size) && this.#held.size <= this.#limit) break
+      this.#held.delete(trace)
+      for (const end of trace.looseEnds) {
+        const owner = this.#byLooseEnd.get(end)
+        if (owner && wholeOf(owner) === trace) this.#byLooseEnd.delete(end)
+      }
+      if (!stray || !this.#recent.accountFor(stray)) taken.push(trace)
+    }
+    return taken
+  }
+
+  #join(kept: Held, other: Held): void {
+    if (kept === other) return
+    // A run goes by the id of its first call, whatever the order of the log.
+    if ((other.operations[0]?.start ?? 0) < (kept.operations[0]?.start ?? 0)) kept.id = other.id
+    kept.operations = [kept, other]
+      .sort((a, b) => (a.operations[0]?.start ?? 0) - (b.operations[0]?.start ?? 0))
+      .flatMap(({ operations }) => operations)
+    for (const end of other.looseEnds) kept.looseEnds.add(end)
+    other.joinedTo = kept
+    this.#held.delete(other)
+  }
+}
+
+function wholeOf(trace: Held): Held {
+  let whole = trace
+  while (whole.joinedTo) whole = whole.joinedTo
+  return whole
+}
+
+/** Each loose end, with the one that would fit it. */
+function looseEndsOf(operations: Operation[]): [string, string][] {
+  const [made, answered] = [new Set<string>(), new Set<string>()]
+  for (const call of operations) {
+    if (call.kind !== 'model') continue
+    const { parts, lastMessage } = requestOf(call.request)
+    const keyOf = ({ id, name, input }: Partial<DataOf<'tool.call'>>): string =>
+      id && id !== name && id.length >= MIN_UNIQUE_LENGTH
+        ? id
+        : canonicalJson([lastMessage?.data, id, name, input])
+    for (const { data } of callsIn(eventsOf(call.reply))) made.add(keyOf(data))
+    const results = parts.at(-1)?.events.filter((event) => event.name === 'tool.result') ?? []
+    const earlier = results.length && parts.length > 1 ? callsIn(parts.at(-2)?.events ?? []) : results
+    for (const { data } of earlier) answered.add(keyOf(data))
+  }
+  return [
+    ...[...made].filter((key) => !answered.has(key)).map((key) => [`call ${key}`, `result ${key}`]),
+    ...[...answered].filter((key) => !made.has(key)).map((key) => [`result ${key}`, `call ${key}`]),
+  ] as [string, string][]
+}

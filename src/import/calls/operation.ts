@@ -1,0 +1,80 @@
+import type { ReadRequest } from '../../conversations/request.ts'
+import type { DataOf, EventBody } from '../../trace/events.ts'
+import type { Json } from '../../util/json.ts'
+import type { Said } from '../messages.ts'
+
+/** Where a span, a run or a request stands in its trace. Times are in milliseconds. */
+export interface Position {
+  id: string | undefined
+  parent: string | undefined
+  /** What a message to the user calls it, as in `the span "chat"`. */
+  label: string
+  start: number
+  end: number
+  /** Why it failed, if it did. */
+  error: string | undefined
+}
+
+export interface ModelCall {
+  kind: 'model'
+  request: Said[]
+  /** Empty if the log does not hold it. */
+  reply: Said[]
+  response: DataOf<'model.response'>
+  /** The provider's id for the reply. */
+  responseId?: string
+  /** The server keeps the history, so the request holds only what is new. */
+  isContinuation?: boolean
+  /** The request is whole, so one with no list of tools had none. */
+  listsTools?: boolean
+  /** How to get the messages into the log. */
+  fix?: string
+}
+
+export interface ToolRun {
+  kind: 'tool'
+  callId: string | undefined
+  name: string
+  input: Json | undefined
+  output: Json | undefined
+}
+
+/** It tells of model calls without being one. What it repeats of them is not read. */
+export interface Wrapper {
+  kind: 'wrapper'
+  /** The calls within it are an agent's own, even if it runs within another's call. */
+  isAgent?: boolean
+  /** It shows that a model was called while it ran. */
+  calledModel: boolean
+  /** Some frameworks log the prompt only here. */
+  prompt?: EventBody[]
+}
+
+/** `other` is known to be of no concern, and `unread` is not. */
+export type Activity = ModelCall | ToolRun | Wrapper | { kind: 'other' } | { kind: 'unread'; what: string }
+
+export type Operation<Kind extends Activity = Activity> = Position & Kind
+
+/** A model call that got a reply, as one step. */
+export interface Exchange extends Position, Pick<ModelCall, 'response' | 'listsTools'> {
+  request: ReadRequest
+  blocks: EventBody[]
+}
+
+export const eventsOf = (messages: Pick<Said, 'events'>[]): EventBody[] =>
+  messages.flatMap(({ events }) => events)
+
+export const isUnread = ({ name }: EventBody): boolean => name === 'unread'
+
+export const hasFailed = ({ error, reply }: Operation<ModelCall>): boolean =>
+  error !== undefined && eventsOf(reply).every(isUnread)
+
+export const byStart = (a: Position, b: Position): number => a.start - b.start || a.end - b.end
+
+/** Clocks are read to the millisecond, so one thing may seem to start this long before the last has ended. */
+export const CLOCK_STEP = 1
+
+/** Adds to the list under a key. */
+export function addTo<Key, Item>(lists: Map<Key, Item[]>, key: Key, item: Item): void {
+  if (!lists.get(key)?.push(item)) lists.set(key, [item])
+}

@@ -1,0 +1,181 @@
+import { callsIn, type ReadRequest } from '../../conversations/request.ts'
+import { replyText } from '../../providers/content.ts'
+import { isHandoff } from '../../trace/agents/labels.ts'
+import type { DataOf, EventBody } from '../../trace/events.ts'
+import { canonicalJson } from '../../util/json.ts'
+import { unread } from '../importer.ts'
+import { addTo, CLOCK_STEP, type Exchange, isUnread, type Operation, type ToolRun } from './operation.ts'
+
+/** A call that a reply made, and what else the log says of it. */
+export interface TrackedCall {
+  data: DataOf<'tool.call'>
+  exchange: Exchange
+  /** Its result, as the first request to hold it has it. */
+  answer?: { result: DataOf<'tool.result'>; by: Exchange }
+  run?: Operation<ToolRun>
+}
+
+type Call = Pick<DataOf<'tool.call'>, 'name'> & Pick<ToolRun, 'input'>
+
+const signatureOf = ({ name, input }: Call): string => `input ${canonicalJson([name, input])}`
+
+/** Requests with the same prompt and first message are taken for one conversation. */
+const conversationOf = ({ prompt, parts }: ReadRequest): string =>
+  canonicalJson([prompt, parts[0]?.events.find(({ name }) => name === 'user')?.data])
+
+/** Ties each call to its result and to its tool's span, though logs drop ids, or use two for one call. */
+export class ToolCalls {
+  readonly unread: EventBody[] = []
+  readonly #byExchange = new Map<Exchange, TrackedCall[]>()
+  /** By id, by name and input, and by name alone. */
+  readonly #byKey = new Map<string, TrackedCall[]>()
+  /** How many of the first calls under each key can have no further span. */
+  readonly #passed = new Map<string, number>()
+  readonly #broughtAlong = new Set<string>()
+  readonly #latest = new Map<string, Exchange>()
+  readonly #continued = new Set<Exchange>()
+  #lastCaller: Exchange | undefined
+
+  of(exchange: Exchange): TrackedCall[] {
+    return this.#byExchange.get(exchange) ?? []
+  }
+
+  /** Takes the exchanges in order, and mends the ids in each. */
+  add(exchange: Exchange): void {
+    const { request, blocks } = exchange
+    const conversation = conversationOf(request)
+    const previous = this.#latest.get(conversation)
+    this.#latest.set(conversation, exchange)
+    const depth = previous?.request.parts.length ?? Infinity
+    if (previous && request.parts.length > depth) this.#continued.add(previous)
+
+    const aliases = new Map<string, string>()
+    for (const [index, part] of request.parts.entries()) {
+      if (!part.isFromModel) continue
+      const others = new Set<EventBody>()
+      for (const event of callsIn(part.events)) {
+        event.data.id ||= event.data.name
+        if (this.#byKey.has(`id ${event.data.id}`)) continue
+        if (this.#byKey.has(signatureOf(event.data))) {
+          aliases.set(event.data.id, signatureOf(event.data))
+          others.add(event)
+          continue
+        }
+        this.#broughtAlong.add(event.data.id).add(event.data.name)
+        if (previous && index === depth && !previous.blocks.some(isUnread))
+          this.unread.push(unread('part', `${previous.label} lacks the call of ${event.data.name}`))
+      }
+      // Under another id, they would count as further calls.
+      if (others.size) part.events = part.events.filter((event) => !others.has(event))
+    }
+    this.#noteResults(exchange, previous, aliases)
+    for (const { data } of callsIn(blocks)) this.#track(data, exchange)
+  }
+
+  #noteResults(exchange: Exchange, previous: Exchange | undefined, aliases: Map<string, string>): void {
+    const { parts } = exchange.request
+    const isOpen = ({ answer }: TrackedCall): boolean => !answer
+    const hasResults = parts.at(-1)?.events.some(({ name }) => name === 'tool.result')
+    const caller = hasResults && (previous && this.of(previous).some(isOpen) ? previous : this.#lastCaller)
+    const open = new Map<string, TrackedCall[]>()
+    for (const call of caller ? this.of(caller).toReversed() : [])
+      for (const key of [...keysOf(call.data), 'name ']) addTo(open, key, call)
+    const next = (key = ''): TrackedCall | undefined => {
+      const calls = open.get(key) ?? []
+      while (calls.at(-1)?.answer) calls.pop()
+      return calls.at(-1)
+    }
+    const hasIds = caller && !this.of(caller).every(hasNoId)
+    const isRetry = parts.length > 1 && parts.length === previous?.request.parts.length
+
+    for (const [index, { events, isFromModel }] of parts.entries()) {
+      if (isFromModel) continue
+      const results = events.flatMap(({ name, data }) => (name === 'tool.result' ? data : []))
+      const before = callsIn(parts[index - 1]?.events ?? []).map(({ data }) => data)
+      const brought = before.filter(({ id }) => !this.#byKey.has(`id ${id}`))
+      const broughtIds = new Set(brought.map(({ id }) => id))
+      for (const [place, result] of results.entries()) {
+        const same = this.#byKey.get(`id ${result.id}`)
+        if (!same && brought.length) {
+          if (!broughtIds.has(result.id)) result.id = brought[place]?.id ?? result.id
+          if (broughtIds.has(result.id)) continue
+        }
+        const isLast = index === parts.length - 1
+        let call = same?.length === 1 && !same.some(hasNoId) ? same[0] : undefined
+        // An earlier result with an id that repeats, or with none, is an earlier call's.
+        if (isLast)
+          call ??=
+            next(`name ${result.id}`) ??
+            next(`id ${result.id}`) ??
+            same?.findLast(isOpen) ??
+            next(aliases.get(result.id)) ??
+            (same || hasIds ? undefined : next('name '))
+        if (call) {
+          result.id = call.data.id
+          call.answer ??= { result, by: exchange }
+        } else if (isLast && !same && !isRetry)
+          this.unread.push(unread('part', `a result in ${exchange.label} answers no call that the log holds`))
+      }
+    }
+  }
+
+  #track(data: DataOf<'tool.call'>, exchange: Exchange): TrackedCall {
+    data.id ||= data.name
+    const call = { data, exchange }
+    addTo(this.#byExchange, exchange, call)
+    for (const key of keysOf(data)) addTo(this.#byKey, key, call)
+    this.#lastCaller = exchange
+    return call
+  }
+
+  /** Takes the tools' spans in order, after the exchanges. False if no reply asked for this one. */
+  addRun(run: Operation<ToolRun>): boolean {
+    const byId = `id ${run.callId}`
+    const call = this.#byKey.has(byId)
+      ? this.#awaiting(byId, run)
+      : (this.#awaiting(signatureOf(run), run) ?? this.#awaiting(`name ${run.name}`, run))
+    if (call) call.run = run
+    return call !== undefined || this.#byKey.has(byId) || this.#broughtAlong.has(run.callId ?? run.name)
+  }
+
+  #awaiting(key: string, { start }: Operation): TrackedCall | undefined {
+    const calls = this.#byKey.get(key) ?? []
+    let passed = this.#passed.get(key) ?? 0
+    const isOver = (call: TrackedCall | undefined): boolean =>
+      Boolean(call?.run || (call?.answer && call.answer.by.start + CLOCK_STEP < start))
+    while (isOver(calls[passed])) passed++
+    this.#passed.set(key, passed)
+    const call = calls[passed]
+    return call && call.exchange.start <= start + CLOCK_STEP ? call : undefined
+  }
+
+  /** Adds a call that only its tool's span tells of, if the reply before may have asked for it in words or code. */
+  adopt(run: Operation<ToolRun>, exchange: Exchange): boolean {
+    const { name, callId, input = {} } = run
+    const text = replyText(exchange.blocks)
+    const isAskedFor = [`${name}(`, `Action: ${name}`, `"${name}"`].some((words) => text.includes(words))
+    if (!isAskedFor && !exchange.blocks.some(isUnread)) return false
+    const data = { id: callId ?? name, name, input }
+    exchange.blocks.push({ name: 'tool.call', data })
+    this.#track(data, exchange).run = run
+    return true
+  }
+
+  /** No API goes on without a call's result, so where one did, the log has lost it. */
+  missingResults(): EventBody[] {
+    return [...this.#byExchange.values()].flat().flatMap(({ data, exchange, answer, run }) => {
+      const isKnown = answer || run?.output !== undefined || run?.error !== undefined
+      return isKnown || isHandoff(data.name) || !(run || this.#continued.has(exchange))
+        ? []
+        : unread('content', `the result of ${data.name} is missing`)
+    })
+  }
+}
+
+const keysOf = (data: DataOf<'tool.call'>): string[] => [
+  `id ${data.id}`,
+  signatureOf(data),
+  `name ${data.name}`,
+]
+
+const hasNoId = ({ data }: TrackedCall): boolean => data.id === data.name

@@ -1,0 +1,149 @@
+import { Conversations } from '../../conversations/conversations.ts'
+import { toldIn } from '../../conversations/request.ts'
+import { type DataOf, type EventBody, FORMAT_VERSION } from '../../trace/events.ts'
+import { append, type Imported, unread } from '../importer.ts'
+import { ancestorsIn, distinctCalls, emptyWrappers } from './distinct.ts'
+import { takeEarlierTurns } from './earlier-turns.ts'
+import { exchangeOf } from './exchanges.ts'
+import type { LoggedTrace } from './joiner.ts'
+import {
+  byStart,
+  CLOCK_STEP,
+  type Exchange,
+  eventsOf,
+  hasFailed,
+  isUnread,
+  type Operation,
+} from './operation.ts'
+import { ToolCalls, type TrackedCall } from './tool-calls.ts'
+
+/** The trace that these model calls would have made if tracegate had recorded them. None if there is no sign of one. */
+export function writeTrace({ id, where, operations }: LoggedTrace): Imported[] {
+  if (operations.every(({ kind }) => kind === 'other')) return []
+  const calls = distinctCalls(operations)
+  // A request that failed is no step, but the last one may be all that holds a result.
+  const exchanges = calls
+    .filter((call, index) => !hasFailed(call) || index === calls.length - 1)
+    .map(exchangeOf)
+  const last = calls.at(-1)
+  const failed = last && hasFailed(last) ? exchanges.at(-1) : undefined
+  const notes = [
+    ...operations.flatMap((operation) => (operation.kind === 'unread' ? unread('part', operation.what) : [])),
+    ...emptyWrappers(operations).map(({ label }) =>
+      unread('part', `${label} tells of a model call that the log does not hold. Export whole traces`),
+    ),
+    ...exchanges.flatMap(({ request, blocks }) => [...eventsOf(request.parts), ...blocks].filter(isUnread)),
+  ]
+  if (exchanges[0]?.request.isContinuation)
+    notes.push(unread('content', 'the earlier turns are kept by the provider, and are not in this trace'))
+
+  if (calls[0]?.start === 0 && last?.start) notes.push(unread('part', `${calls[0].label} has no time`))
+
+  const history = takeEarlierTurns(exchanges)
+  const tools = new ToolCalls()
+  for (const exchange of exchanges) tools.add(exchange)
+  const steps = exchanges.filter((exchange) => exchange !== failed)
+  addToolRuns(operations, steps, tools, !calls.length)
+
+  const trace: Imported = { id, where, events: [] }
+  const start = exchanges[0]?.start
+  if (history.length)
+    append(trace, [{ name: 'trace.start', data: { version: FORMAT_VERSION, history } }], start)
+  writeSteps(trace, steps, tools)
+  if (failed && !steps.length) {
+    const asked = toldIn(failed.request.parts).filter(({ name }) => name === 'prompt' || name === 'user')
+    append(trace, [...asked, { name: 'trace.end', data: { status: 'threw' } }], start)
+  }
+  const all = [...notes, ...tools.unread, ...tools.missingResults()]
+  append(
+    trace,
+    [...new Map(all.map((note) => [JSON.stringify(note), note])).values()],
+    trace.events.at(-1)?.ts,
+  )
+  return [trace]
+}
+
+/** A tool that no reply asked for is the program's own work, of which the model knows only what a request holds. */
+function addToolRuns(
+  operations: Operation[],
+  steps: Exchange[],
+  tools: ToolCalls,
+  hasNoModel: boolean,
+): void {
+  const ownerOf = ancestorsIn(operations, ({ kind }) => kind === 'model' || kind === 'tool')
+  let before = -1
+  for (const run of operations.filter((operation) => operation.kind === 'tool').sort(byStart)) {
+    if (tools.addRun(run)) continue
+    if (hasNoModel && !steps.length) {
+      const note = unread('part', `${run.label} ran a tool, and the log holds no model call for it`)
+      const request = { parts: [], isContinuation: false, prompt: '', toolNames: '', lastMessage: undefined }
+      steps.push({ ...run, request, blocks: [note], response: {} })
+      tools.unread.push(note)
+    }
+    while ((steps[before + 1]?.start ?? Infinity) <= run.start) before++
+    const [step, owner] = [steps[before], ownerOf(run)]
+    if (step && tools.adopt(run, step)) continue
+    if (owner ? owner.kind === 'model' : run.callId)
+      tools.unread.push(unread('part', `${run.label} answers a call that the log does not hold`))
+  }
+}
+
+/** Replays each request, reply and result at its time. */
+function writeSteps(trace: Imported, steps: Exchange[], tools: ToolCalls): void {
+  const conversations = new Conversations()
+  const moments: [time: number, act: () => void][] = []
+  const written = new Set(steps)
+  // A list that only some steps have would make the calls of the others seem to be of unknown tools.
+  const knowsTools =
+    steps.some(({ request, listsTools }) => request.toolNames || listsTools) &&
+    steps.every(
+      (step) =>
+        step.request.toolNames || step.request.isContinuation || step.listsTools || !tools.of(step).length,
+    )
+  const write = (events: EventBody[], ts: number): void =>
+    append(
+      trace,
+      events.filter((event) => !isUnread(event) && (knowsTools || event.name !== 'tools')),
+      ts,
+    )
+
+  for (const step of steps) {
+    const { start, request, blocks, response } = step
+    const calls = tools.of(step)
+    // A span may stay open while its calls are run.
+    const end = calls.reduce(
+      (time, { run, answer }) =>
+        Math.max(start, Math.min(time, run?.start ?? time, answer?.by.start ?? time)),
+      step.end,
+    )
+    const repliedAt = Math.max(start, end - CLOCK_STEP)
+    let finish: ReturnType<Conversations['sent']>
+    const send = (): void => {
+      finish = conversations.sent({ read: () => request, role: 'agent', inputs: [] })
+    }
+    const reply = (): void => {
+      const events = finish({ ...response, ms: Math.round(end - start) }, blocks)
+      const at = events.findLastIndex(({ name }) => name === 'model.response')
+      write(events.slice(0, at), start)
+      write(events.slice(at), end)
+    }
+    moments.push([start, send], [repliedAt, reply])
+
+    for (const call of calls) {
+      const result = resultOf(call)
+      if (!result || (call.answer && written.has(call.answer.by))) continue
+      const ts = Math.max(end, call.run?.end ?? call.answer?.by.start ?? end)
+      const answer = (): void => write(conversations.answered(call.data, result), ts)
+      moments.push([Math.max(repliedAt, ts - CLOCK_STEP), answer])
+    }
+  }
+  for (const [, act] of moments.sort(([a], [b]) => a - b)) act()
+}
+
+/** What the model read, where a request holds that, with what only the tool's span knows. */
+function resultOf({ data, answer, run }: TrackedCall): DataOf<'tool.result'> | undefined {
+  const output = run?.output === undefined ? run?.error : run.output
+  const result = answer?.result ?? (output === undefined ? undefined : { id: data.id, output })
+  if (!result || !run) return result
+  return Object.assign(result, { ms: Math.round(run.end - run.start) }, run.error && { isError: true })
+}

@@ -1,0 +1,37 @@
+import { callsIn, requestOf, toldIn } from '../../conversations/request.ts'
+import { byStart, eventsOf, hasFailed, type Operation } from '../calls/operation.ts'
+
+/**
+ * A HAR file has no trace ids. A run starts each time that the agent which made the first request starts another
+ * conversation. Any other request is of the run that it carries on, or else of the latest.
+ */
+export function runsIn(operations: Operation[]): Operation[][] {
+  const runs: Operation[][] = []
+  /** The latest run to hold a message, a call's id, or the two together. */
+  const byKey = new Map<string, Operation[]>()
+  const answered = new Set<Operation[]>()
+  let firstAgent: string | undefined
+  for (const call of operations.filter((operation) => operation.kind === 'model').sort(byStart)) {
+    const { parts, prompt, toolNames } = requestOf(call.request)
+    const said = toldIn(parts).flatMap(({ name, data }) => (name === 'user' ? `said ${data.text}` : []))
+    const [asked = ''] = said
+    const id = parts.at(-1)?.events.find((event) => event.name === 'tool.result')?.data.id
+    const own = byKey.get(`${id} ${asked}`) ?? byKey.get(asked) ?? byKey.get(`id ${id}`)
+    // A clock or a counter makes no other prompt.
+    const agent = `${toolNames} ${prompt.replace(/\d+/g, '0')}`
+    firstAgent ??= agent
+    const isAskedAgain = own && answered.has(own) && parts.length === 1
+    const starts = agent === firstAgent && !call.isContinuation && (!own || isAskedAgain)
+
+    const run = (starts ? undefined : (own ?? runs.at(-1))) ?? []
+    if (run.push(call) === 1) runs.push(run)
+    if (!hasFailed(call)) answered.add(run)
+    // An agent that trims its history opens a later request with a later message.
+    for (const key of said) byKey.set(key, run)
+    for (const { data } of callsIn(eventsOf(call.reply)))
+      byKey.set(`${data.id} ${asked}`, run).set(`id ${data.id}`, run)
+  }
+  // What was not read may be any run's.
+  const unknown = operations.filter(({ kind }) => kind === 'unread').slice(0, 1)
+  return runs.length ? runs.map((run) => [...run, ...unknown]) : [unknown]
+}

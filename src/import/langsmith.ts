@@ -1,0 +1,143 @@
+import { TracegateError } from '../util/errors.ts'
+import { asObject, asObjects, asString, isObject, type Json, type JsonObject } from '../util/json.ts'
+import { callWith, toolOutput } from './calls/bodies.ts'
+import { decoded, timesOf, usageOf } from './calls/fields.ts'
+import { type Activity, eventsOf, type Operation } from './calls/operation.ts'
+import { Traces } from './calls/traces.ts'
+import { type Importer, idOf } from './importer.ts'
+import { readHead } from './messages/head.ts'
+import { strangersIn } from './messages/shape.ts'
+import { isMessage } from './messages.ts'
+import { labelOf } from './spans/span.ts'
+
+const LISTS = ['post', 'patch', 'runs']
+const OTHER_TYPES = /^(?:chain|retriever|embedding|prompt|parser)$/
+
+const isRun = (record: JsonObject): boolean =>
+  'dotted_order' in record || (typeof record.run_type === 'string' && ('id' in record || 'run_id' in record))
+
+/** LangSmith's runs: one a record with its children, a page of its API, or what its clients upload. */
+export const langsmith: Importer = {
+  recognizes: (record) => isRun(record) || LISTS.some((name) => asObjects(record[name]).some(isRun)),
+
+  open() {
+    const traces = new Traces(operationsOf)
+    /** For runs that do not name their trace. */
+    function add(given: Json, where: string, parent?: { id?: string; traceId: string }): void {
+      const { child_runs, ...run } = asObject(given)
+      const id = idOf(run.id, run.run_id)
+      // The order starts with the root's time and id.
+      const root = /^\w+Z([\da-f-]{36})/.exec(asString(run.dotted_order))?.[1]
+      const traceId = parent?.traceId ?? idOf(run.trace_id, root, run.parent_run_id, id) ?? ''
+      traces.add(traceId, { parent_run_id: parent?.id, ...run }, where, asObjects(child_runs).length > 0)
+      for (const child of [child_runs ?? []].flat()) add(child, where, { id, traceId })
+    }
+    return {
+      finish: () => traces.rest(),
+      push(record, where) {
+        const stray = isRun(record)
+          ? undefined
+          : strangersIn(record, LISTS).find((name) => holdsRuns(record[name]))
+        if (stray)
+          throw new TracegateError(
+            'input',
+            `${where} has LangSmith runs under "${stray}". Name the list "runs".`,
+          )
+        for (const run of isRun(record)
+          ? [record]
+          : LISTS.flatMap((name): Json[] => [record[name] ?? []].flat()))
+          add(run, where)
+        return traces.finished()
+      },
+    }
+  },
+}
+
+const holdsRuns = (value: Json | undefined): boolean => asObjects([value].flat()).some(isRun)
+
+/** A client uploads a run when it starts, and the rest of it when it ends. */
+function operationsOf(pieces: JsonObject[]): Operation[] {
+  const runs = new Map<unknown, JsonObject>()
+  for (const piece of pieces) {
+    const id = idOf(piece.id, piece.run_id) ?? piece
+    const known = runs.get(id) ?? {}
+    const isEmpty = (value: Json | undefined): boolean =>
+      !value || (isObject(value) && !Object.keys(value).length)
+    const given = Object.entries(piece).filter(([name, value]) => !(name in known && isEmpty(value)))
+    runs.set(id, { ...known, ...Object.fromEntries(given) })
+  }
+  const parents = new Set([...runs.values()].map((run) => idOf(run.parent_run_id)))
+  return [...runs.values()].map((run) => {
+    const id = idOf(run.id, run.run_id)
+    const label = labelOf('run', run.name)
+    return {
+      id,
+      parent: idOf(run.parent_run_id),
+      label,
+      ...timesOf(run.start_time, run.end_time),
+      error: asString(run.error).split('\n', 1)[0] || undefined,
+      ...activityOf(run, label, id !== undefined && parents.has(id)),
+    }
+  })
+}
+
+function activityOf(run: JsonObject, label: string, hasChildren: boolean): Activity {
+  const type = asString(run.run_type)
+  const [inputs, outputs] = [decoded(run.inputs), unwrapped(decoded(run.outputs))]
+  if (Object.values(run).some(holdsRuns))
+    return { kind: 'unread', what: `${label} has runs outside its "child_runs"` }
+  if (type === 'tool') {
+    // The AI SDK's tools take the call's id in a second argument.
+    const [input = unwrapped(inputs), options] = [asObject(inputs).args].filter(Array.isArray).flat()
+    const callId = idOf(asObject(options).toolCallId)
+    return {
+      kind: 'tool',
+      callId,
+      name: asString(run.name),
+      input: decoded(input),
+      output: toolOutput(outputs),
+    }
+  }
+  if (OTHER_TYPES.test(type)) {
+    // A run's tokens include its children's.
+    const calledModel =
+      Boolean(run.total_tokens ?? asObject(run.token_usage).total_tokens) && type === 'chain'
+    const hasMessages = [asObject(outputs).messages].flat().some(isMessage) && !run.parent_run_id
+    return calledModel || (hasMessages && !hasChildren) ? { kind: 'wrapper', calledModel } : { kind: 'other' }
+  }
+  if (type !== 'llm') return { kind: 'unread', what: `${label} has no known run_type` }
+
+  const extra = asObject(decoded(run.extra))
+  const metadata = asObject(extra.metadata ?? run.custom_metadata)
+  const parameters = asObject(extra.invocation_params)
+  const { prompts } = asObject(inputs)
+  const call = callWith(Array.isArray(prompts) ? prompts : inputs, outputs)
+  const hasTools = eventsOf(call.request).some(({ name }) => name === 'tools')
+  const tools = hasTools ? [] : readHead({ tools: parameters.tools ?? asObject(extra.options).tools })
+  const counts = asObject(asObject(outputs).usage_metadata ?? metadata.usage_metadata)
+  const totals = asObject(run.token_usage ?? run)
+  return {
+    ...call,
+    request: [{ isFromModel: false, events: tools }, ...call.request],
+    isContinuation: call.isContinuation || Boolean(parameters.previous_response_id),
+    response: {
+      model: asString(metadata.ls_model_name ?? asObject(inputs).model) || undefined,
+      usage: usageOf({
+        input: counts.input_tokens ?? totals.prompt_tokens,
+        output: counts.output_tokens ?? totals.completion_tokens,
+        cacheRead: asObject(counts.input_token_details).cache_read,
+        cacheWrite: asObject(counts.input_token_details).cache_creation,
+        thinking: asObject(counts.output_token_details).reasoning,
+      }),
+    },
+    fix: 'Export finished runs with their inputs and outputs',
+  }
+}
+
+/** LangSmith keeps only objects, so its clients wrap any other value. */
+function unwrapped(value: Json | undefined): Json | undefined {
+  const [name, ...others] = Object.keys(asObject(value))
+  return name && !others.length && /^(?:input|outputs?)$/.test(name)
+    ? asObject(value)[name]
+    : (value ?? undefined)
+}

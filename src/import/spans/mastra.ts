@@ -1,0 +1,125 @@
+import {
+  asObject,
+  asObjects,
+  asString,
+  isObject,
+  type Json,
+  type JsonObject,
+  textOf,
+} from '../../util/json.ts'
+import { replyIn, requestIn } from '../calls/bodies.ts'
+import { decoded, timesOf } from '../calls/fields.ts'
+import { idOf, unread } from '../importer.ts'
+import { readHead } from '../messages/head.ts'
+import { readMessage, type Said } from '../messages.ts'
+import { readStep } from './ai-sdk.ts'
+import { responseOf } from './gen-ai.ts'
+import { type Convention, labelOf, type Span } from './span.ts'
+
+/** A generation holds a whole loop, with a step for each model call and an inference within that. */
+const MODEL_TYPE = /^(?:model|llm)_(?:generation|step|inference)$/
+/** What stands in a step's preview of its request for the parts that are not text. */
+const PLACEHOLDER = / ?\[(?:tool: [^\]]*|reasoning)\]/g
+
+/** A span as Mastra gives it to an exporter, or keeps it in its storage. */
+export const isMastraSpan = (record: JsonObject): boolean =>
+  'isEvent' in record && ['traceId', 'isRootSpan', 'spanType'].some((name) => name in record)
+
+/** The span that Mastra's own OpenTelemetry exporter would make of it. */
+export function fromMastra(record: JsonObject): Span {
+  const type = asString(record.spanType ?? record.type)
+  const { usage, model, finishReason, tools, toolCallId, toolId } = asObject(record.attributes)
+  const tokens = asObject(usage)
+  const error = record.errorInfo ?? record.error
+  return {
+    traceId: idOf(record.traceId) ?? '',
+    id: idOf(record.spanId, record.id),
+    parent: idOf(record.parentSpanId),
+    name: asString(record.name),
+    label: labelOf('span', record.name),
+    ...timesOf(record.startTime ?? record.startedAt, record.endTime ?? record.endedAt),
+    error: error ? asString(asObject(error).message) || 'error' : undefined,
+    events: [],
+    isIncomplete: false,
+    attributes: {
+      'mastra.span.type': type,
+      [`mastra.${type}.input`]: record.input,
+      [`mastra.${type}.output`]: record.output,
+      'gen_ai.request.model': model,
+      'gen_ai.response.finish_reasons': finishReason,
+      'gen_ai.tool.definitions': tools,
+      'gen_ai.tool.name': record.entityName ?? toolId,
+      'gen_ai.tool.call.id': toolCallId,
+      'gen_ai.usage.input_tokens': tokens.inputTokens ?? tokens.promptTokens,
+      'gen_ai.usage.output_tokens': tokens.outputTokens ?? tokens.completionTokens,
+      'gen_ai.usage.cache_read.input_tokens': asObject(tokens.inputDetails).cacheRead,
+      'gen_ai.usage.cache_creation.input_tokens': asObject(tokens.inputDetails).cacheWrite,
+      'gen_ai.usage.reasoning_tokens': asObject(tokens.outputDetails).reasoning,
+    },
+  }
+}
+
+export const mastra: Convention = ({ name, label, attributes }) => {
+  const type = attributes['mastra.span.type']
+  if (typeof type !== 'string') return undefined
+  const field = (key: string): Json | undefined => attributes[`gen_ai.${key}`]
+  const [input, output] = ['input', 'output'].map(
+    (side) =>
+      decoded(attributes[`mastra.${type}.${side}`] ?? attributes[`langfuse.observation.${side}`]) ??
+      undefined,
+  )
+  if (type.endsWith('tool_call'))
+    return {
+      kind: 'tool',
+      callId: idOf(field('tool.call.id')),
+      name: asString(field('tool.name')) || (/'(.*)'/.exec(name)?.[1] ?? name),
+      input: input ?? decoded(field('tool.call.arguments')),
+      output: output ?? decoded(field('tool.call.result')),
+    }
+  if (type === 'agent_run') return { kind: 'wrapper', isAgent: true, calledModel: false }
+  if (!MODEL_TYPE.test(type)) {
+    const isUnknown = !type || (field('usage.input_tokens') && !/embed|rerank/.test(type))
+    return isUnknown ? { kind: 'unread', what: `${label} is of no known type` } : { kind: 'other' }
+  }
+
+  const given = input ?? decoded(field('input.messages'))
+  const { text, object, reasoningText, toolCalls } = asObject(output)
+  const isStep = isObject(output) && !output.role
+  return {
+    kind: 'model',
+    request: [
+      { isFromModel: false, events: readHead({ tools: decoded(field('tool.definitions')) }) },
+      ...(Array.isArray(given) && !type.endsWith('generation')
+        ? readPreview(given)
+        : requestIn(asObject(given).body ?? given)),
+    ],
+    reply: isStep
+      ? readStep({ text: text || (object ? textOf(object) : text), reasoning: reasoningText, toolCalls })
+      : replyIn(output ?? field('output.messages')),
+    response: responseOf(attributes),
+    fix: 'Export the model_step spans, and leave hideInput and hideOutput off',
+  }
+}
+
+/** It names calls and results without their content, which the replies and the tools' spans have. */
+function readPreview(messages: Json[]): Said[] {
+  const said = messages.flatMap((message): Said[] => {
+    if (asObject(message).role === 'tool') return [{ isFromModel: false, events: [] }]
+    return readMessage(message).map(({ events, ...rest }) => ({
+      ...rest,
+      events: events.flatMap((event) => {
+        if (event.name !== 'text') return event
+        const text = event.data.text.replace(PLACEHOLDER, '')
+        return text ? { ...event, data: { text } } : []
+      }),
+    }))
+  })
+  // Results of earlier turns have no span in this trace. The generation's own input has them.
+  const roles = asObjects(messages).map(({ role }) => role)
+  if (roles.at(-1) !== 'user' || !roles.includes('tool')) return said
+  const lost = unread(
+    'content',
+    'the results of earlier turns are missing. Export the model_generation spans',
+  )
+  return [{ isFromModel: false, events: [lost] }, ...said]
+}

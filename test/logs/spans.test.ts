@@ -1,0 +1,274 @@
+import { describe, expect, test } from 'vitest'
+import { runsOf } from '../../src/import/read-traces.ts'
+import {
+  captured,
+  countsOf,
+  gistOf,
+  hasShared,
+  linesOf,
+  patternsIn,
+  read,
+  readShared,
+  recordsOf,
+  samplesLike,
+} from './calls.ts'
+
+test.each(samplesLike(/^spans-/))('%s is the run that capturing gives', async (name) => {
+  const expected = await captured(name.includes('team'))
+  expect(expected).toMatchObject({ findings: ['hallucination'], calls: [{}, {}] })
+  expect((await read(recordsOf(name))).map(gistOf)).toEqual([expected])
+})
+
+test.skipIf(!hasShared).each([
+  ['formats/openinference-openai-agents.json', [5, 4, 1228]],
+  ['formats/openinference-otlp-rag-agent.json', [1, 0, 629]],
+  ['formats/openinference-smolagents.json', [2, 2, 6256]],
+  ['formats/otel-genai-openai-agents.json', [8, 5, 1870]],
+  ['formats/otel-genai-pydantic-ai.json', [2, 1, 1251]],
+  ['formats/strands-adk_live_spans.json', [2, 1, 379]],
+  ['formats/strands-openai_agents_genai_adot_spans.json', [3, 3, 692]],
+  ['formats/any-agent-openai.json', [3, 2, 1020]],
+  ['formats/vercel-v6-all-spans.json', [1, 0, 14], [1, 0, 50], [1, 0, 63], [1, 0, 15]],
+  ['logs/ai-sdk-spans-honest.json', [2, 1, 0]],
+  ['logs/ai-sdk-spans-invented.json', [2, 1, 0, 'hallucination']],
+  ['logs/spans-dropped-attributes.jsonl', [1, 0, 0]],
+  ['logs/spans-server-tool.json', [1, 1, 0]],
+  [
+    'logs/spans-without-content.json',
+    [1, 0, 100, { of: 'content', what: expect.stringContaining('CONTENT_MODE') }],
+  ],
+])('reads %s', async (file, ...traces) => {
+  expect(countsOf(await readShared(file))).toEqual(traces)
+})
+
+const span = (second, attributes, more) => ({
+  traceId: 't',
+  spanId: `s${second}`,
+  parentSpanId: 'root',
+  name: 'work',
+  startTime: 1.7e12 + second * 1000,
+  endTime: 1.7e12 + second * 1000 + 500,
+  attributes,
+  ...more,
+})
+const text = (content) => ({ type: 'text', content })
+const user = (content) => ({ role: 'user', parts: [text(content)] })
+const assistant = (...parts) => ({
+  role: 'assistant',
+  parts: parts.map((part) => (part.type ? part : text(part))),
+})
+const call = (id, name = 'get_order') => ({ type: 'tool_call', id, name, arguments: { id: 'A-1' } })
+const result = (id, response) => ({ role: 'tool', parts: [{ type: 'tool_call_response', id, response }] })
+const CHAT = { 'gen_ai.operation.name': 'chat', 'gen_ai.usage.input_tokens': 10 }
+const messages = (input, output) => ({
+  'gen_ai.input.messages': JSON.stringify(input),
+  'gen_ai.output.messages': output && JSON.stringify([output]),
+})
+const chat = (second, input, output, more) => span(second, { ...CHAT, ...messages(input, output) }, more)
+const tool = (second, attributes, more) =>
+  span(
+    second,
+    { 'gen_ai.operation.name': 'execute_tool', 'gen_ai.tool.name': 'get_order', ...attributes },
+    more,
+  )
+
+const ASKED = [user('Where is order A-1?')]
+const ANSWERED = [...ASKED, assistant(call('c1')), result('c1', { tracking: 'ZX81420977' })]
+const ANSWER = assistant('Your tracking number is ZX81420977.')
+const LOOP = [chat(0, ASKED, assistant(call('c1'))), chat(2, ANSWERED, ANSWER)]
+const FAILED = { status: { code: 2, message: 'Overloaded' } }
+
+describe('one run of two steps', () => {
+  const agent = { ...CHAT, ...messages(ASKED, ANSWER), 'gen_ai.operation.name': 'invoke_agent' }
+  const whole = { spanId: 'root', parentSpanId: undefined, endTime: 1.7e12 + 3000 }
+  const twins = LOOP.map((one, index) => ({
+    ...one,
+    attributes: { ...one.attributes, 'gen_ai.response.id': `r${index}` },
+  }))
+
+  test.each([
+    ["within an agent's span", [...LOOP, span(0, agent, whole)]],
+    ['within a span that passes for a model call', [...LOOP, chat(0, ASKED, ANSWER, whole)]],
+    [
+      "with the provider's own empty span in each",
+      [...LOOP, ...[0, 2].map((at) => span(at, CHAT, { spanId: `i${at}`, parentSpanId: `s${at}` }))],
+    ],
+    ['logged by two tracers', [...twins, ...twins.map((one) => ({ ...one, spanId: `${one.spanId}b` }))]],
+    ['exported twice', [...LOOP, ...LOOP]],
+    ['with a request that failed and was sent again', [...LOOP, chat(1, ANSWERED, undefined, FAILED)]],
+    [
+      'whose history has another id for the call',
+      [LOOP[0], chat(2, [...ASKED, assistant(call('fc_1')), ANSWERED[2]], ANSWER)],
+    ],
+    ['whose reply has no id for the call', [chat(0, ASKED, assistant(call())), LOOP[1]]],
+    [
+      "whose result is only in the tool's span",
+      [LOOP[0], tool(1, { 'gen_ai.tool.call.result': 'ZX81420977' }), chat(2, ASKED, ANSWER)],
+    ],
+    [
+      "followed by a tool of the program's own",
+      [...LOOP, tool(3, { 'gen_ai.tool.name': 'send_mail', 'gen_ai.tool.call.result': 'sent' })],
+    ],
+    [
+      'with each span in a trace of its own',
+      [span(0, agent, whole), LOOP[1], tool(1, { 'gen_ai.tool.call.id': 'c1' }), LOOP[0]].map(
+        (one, index) => ({ ...one, traceId: `t${index}`, parentSpanId: undefined }),
+      ),
+    ],
+    [
+      'among spans of no concern',
+      [
+        ...LOOP,
+        span(5, { 'db.system': 'redis' }, { traceId: 'u' }),
+        span(6, { ...CHAT, 'gen_ai.operation.name': 'embeddings' }),
+      ],
+    ],
+    [
+      'whose parents go in a circle',
+      LOOP.map((one, index) => ({ ...one, parentSpanId: LOOP[1 - index].spanId })),
+    ],
+  ])('%s', async (_, spans) => {
+    const runs = await read(spans)
+    expect(countsOf(runs)).toEqual([[2, 1, 20]])
+    expect(runs[0]).toMatchObject({
+      status: 'completed',
+      toolCalls: [{ outputText: expect.stringContaining('ZX81420977') }],
+    })
+  })
+})
+
+test("a chat's earlier turns are history: no steps, no findings, and still a source", async () => {
+  const next = [...ANSWERED, assistant('It costs $48.20.'), user('And the tracking number?')]
+  const guard = chat(0, [{ role: 'system', parts: [text('Is this abuse?')] }, next.at(-1)], assistant('no'))
+  const [alone, guarded] = await read([
+    chat(1, next, ANSWER),
+    ...[guard, chat(1, next, ANSWER)].map((one) => ({ ...one, traceId: 'u' })),
+  ])
+  expect(countsOf([alone, guarded])).toEqual([
+    [1, 0, 10],
+    [2, 0, 20],
+  ])
+  expect(alone).toMatchObject({ input: 'And the tracking number?', history: [{ role: 'user' }, {}, {}] })
+  expect(guarded.steps.map(({ aside }) => aside)).toEqual([true, undefined])
+})
+
+test('turns within one trace are all steps', async () => {
+  const [run] = await read([
+    ...LOOP,
+    chat(4, [...ANSWERED, ANSWER, user('Thanks')], assistant('You are welcome.')),
+  ])
+  expect([run.steps.length, run.userMessages.length, run.history]).toEqual([3, 2, undefined])
+})
+
+test('a tool that the provider ran awaits no result', async () => {
+  const [run] = await read([
+    chat(0, ASKED, assistant(call('s1', 'web_search'), ...result('s1', 'ZX81420977').parts, ...ANSWER.parts)),
+  ])
+  expect(run).toMatchObject({ status: 'completed', toolCalls: [{ server: true, output: 'ZX81420977' }] })
+  expect(patternsIn(run)).toEqual([])
+})
+
+test("a tool's span gives the failure, and a request that failed gives the result", async () => {
+  const [threw] = await read([LOOP[0], tool(1, {}, FAILED)])
+  expect(threw.toolCalls).toMatchObject([{ isError: true, output: 'Overloaded', ms: 500 }])
+  const [cut] = await read([LOOP[0], chat(2, ANSWERED, undefined, FAILED)])
+  expect(cut).toMatchObject({ status: 'incomplete', toolCalls: [{ output: { tracking: 'ZX81420977' } }] })
+  expect(await read([chat(0, ASKED, undefined, FAILED)])).toMatchObject([
+    { status: 'threw', input: 'Where is order A-1?' },
+  ])
+})
+
+test("log records are read before their spans, or with none, and so is the console's form of a span", async () => {
+  const [spans, logs] = recordsOf('spans-log-records.jsonl')
+  expect(countsOf(await read([logs, spans]))).toEqual([[2, 2, 200, 'hallucination']])
+  expect(countsOf(await read([logs]))).toEqual([[2, 2, 0, 'hallucination']])
+  const printed = LOOP.map(({ spanId, startTime, attributes }) => ({
+    traceId: 't',
+    id: spanId,
+    timestamp: startTime * 1000,
+    duration: 5e5,
+    attributes,
+  }))
+  expect(await read(printed.toReversed())).toMatchObject([
+    { steps: [{ ms: 500 }, { ms: 500 }], status: 'completed' },
+  ])
+})
+
+test.each([
+  ['a span with no messages', [span(0, CHAT)], 'holds no messages'],
+  ['a span with no reply', [chat(0, ASKED)], 'holds no reply'],
+  ['spans without their log records', recordsOf('spans-log-records.jsonl').slice(0, 1), 'in the same file'],
+  [
+    'an event with no content',
+    [span(0, CHAT, { events: [{ name: 'gen_ai.choice' }] })],
+    'CAPTURE_MESSAGE_CONTENT',
+  ],
+  [
+    'messages that were cut',
+    [span(0, { ...LOOP[1].attributes, 'gen_ai.input.messages': '[{"role":"user","par' })],
+    'cut short',
+  ],
+  ['dropped attributes', [chat(0, ASKED, ANSWER, { droppedAttributesCount: 2 })], 'COUNT_LIMIT'],
+  ['an unknown part', [chat(0, ASKED, assistant('Done.', { type: 'action', tool: 'refund' }))], '"action"'],
+  [
+    'an unknown operation',
+    [span(0, { ...LOOP[0].attributes, 'gen_ai.operation.name': 'think' })],
+    'does not hold',
+  ],
+  ["an agent's span alone", [span(0, { 'gen_ai.operation.name': 'invoke_agent' })], 'does not hold'],
+  [
+    'an HTTP span alone',
+    [span(0, { 'url.full': 'https://api.example/v1/chat/completions' })],
+    'does not hold',
+  ],
+  ["a tool's span alone", [tool(0, {})], 'no model call'],
+  [
+    'a lost result',
+    [LOOP[0], chat(2, [...ASKED, assistant(call('c1')), user('Go on')], ANSWER)],
+    'result of get_order',
+  ],
+  ['a lost call', [chat(0, ASKED, assistant('One moment.')), LOOP[1]], 'lacks the call'],
+  ['a result of no call', [chat(0, [...ASKED, ANSWERED[2]], ANSWER)], 'answers no call'],
+  [
+    'attributes in an unknown place',
+    [{ traceId: 't', spanId: 's', tags: LOOP[0].attributes }],
+    'no known shape',
+  ],
+])('%s is noted as unread', async (_, spans, what) => {
+  const [run, ...others] = await read(spans)
+  expect([run.unread?.map((note) => note.what).join(), others]).toEqual([expect.stringContaining(what), []])
+})
+
+test('an OTLP document in another shape is refused', async () => {
+  await expect(read([{ resourceSpans: [{ librarySpans: [{ spans: LOOP }] }] }])).rejects.toThrow(
+    '"scopeSpans" must be a list',
+  )
+})
+
+test('traces come out before the log has been read', async () => {
+  let written = 0
+  function* endless() {
+    for (;;) yield* LOOP.map((one) => ({ ...one, traceId: `t${written++ >> 1}`, parentSpanId: undefined }))
+  }
+  const { value } = await runsOf(linesOf(endless()), 'log').next()
+  expect([value.id, value.steps.length, written < 1000]).toEqual(['t0', 2, true])
+})
+
+test('time grows with the size of a trace, not with its square', async () => {
+  const timeOf = async (count) => {
+    const ids = Array.from({ length: count }, (_, index) => `c${index}`)
+    const wide = assistant(...ids.map((id) => call(id)))
+    const spans = [
+      chat(0, ASKED, wide),
+      ...ids.map((id) => tool(1, { 'gen_ai.tool.call.result': id }, { spanId: id })),
+      chat(2, [...ASKED, wide, ...ids.map((id) => result(id, id))], ANSWER),
+      ...ids.map((id, index) => chat(3 + index, [user(id)], assistant(id))),
+    ]
+    const { user: before } = process.cpuUsage()
+    const [run] = await read(spans)
+    expect([run.steps.length, run.unread]).toEqual([count + 2, undefined])
+    return process.cpuUsage().user - before
+  }
+  const small = await timeOf(200)
+  expect(await timeOf(1600)).toBeLessThan(small * 24)
+})
