@@ -67,7 +67,8 @@ function readEntry(entry: JsonObject, index: number): Operation {
 
 function activityOf(request: JsonObject, response: JsonObject | undefined, label: string): Activity {
   const [method, address] = [asString(request.method).toUpperCase(), asString(request.url)]
-  if (!method || !URL.canParse(address)) return { kind: 'unread', what: `${label} has no method or no URL` }
+  if (!/^[A-Z-]+$/.test(method) || !URL.canParse(address))
+    return { kind: 'unread', what: `${label} has no method or no URL` }
   const url = new URL(address)
   const text = bytesOf(asObject(request.postData), headerOf(request, 'content-encoding')).toString()
   const body = method === 'POST' ? asObject(tryParseJson(text)) : {}

@@ -52,6 +52,7 @@ export class ToolCalls {
     const aliases = new Map<string, string>()
     for (const [index, part] of request.parts.entries()) {
       if (!part.isFromModel) continue
+      if (previous && index === depth) this.#restoreText(previous, part.events)
       const others = new Set<EventBody>()
       for (const event of callsIn(part.events)) {
         event.data.id ||= event.data.name
@@ -70,6 +71,14 @@ export class ToolCalls {
     }
     this.#noteResults(exchange, previous, aliases)
     for (const { data } of callsIn(blocks)) this.#track(data, exchange)
+  }
+
+  /** Some log only the calls of a reply that also has text. `repeated` is that reply in the next request. */
+  #restoreText(exchange: Exchange, repeated: EventBody[]): void {
+    if (!this.of(exchange).length || replyText(exchange.blocks)) return
+    const at = exchange.blocks.findIndex(({ name }) => name === 'tool.call')
+    const texts = repeated.filter(({ name }) => name === 'text')
+    exchange.blocks = exchange.blocks.toSpliced(at, 0, ...texts.slice(0, 1))
   }
 
   #noteResults(exchange: Exchange, previous: Exchange | undefined, aliases: Map<string, string>): void {

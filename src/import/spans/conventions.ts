@@ -1,4 +1,4 @@
-import { asString } from '../../util/json.ts'
+import { asObject, asString } from '../../util/json.ts'
 import { type Activity, eventsOf, isUnread, type Operation } from '../calls/operation.ts'
 import { unread } from '../importer.ts'
 import { adk } from './adk.ts'
@@ -48,7 +48,9 @@ function tellsOfModel({ attributes, events }: Span): boolean {
   return (
     [...Object.keys(attributes), ...events.map(({ name }) => name)].some((key) =>
       MODEL_ATTRIBUTE.test(key),
-    ) || MODEL_URL.test(asString(attributes['url.full'] ?? attributes['http.url']))
+    ) || // AWS's distribution moves the messages of any convention to a body of its own.
+    events.some(({ body }) => asObject(asObject(body).output).messages) ||
+    MODEL_URL.test(asString(attributes['url.full'] ?? attributes['http.url']))
   )
 }
 

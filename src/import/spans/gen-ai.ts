@@ -8,7 +8,7 @@ import { readParts, withoutBlocks } from '../messages/gen-ai.ts'
 import { readHead } from '../messages/head.ts'
 import { readMessage, type Said } from '../messages.ts'
 import { readMessageEvents } from './message-events.ts'
-import { type Convention, indexed, ownFields, type Span } from './span.ts'
+import { type Convention, indexed, lostFields, ownFields, type Span } from './span.ts'
 
 const MODEL_OPERATION = /^(?:chat|(?:text_)?completion|generate_content)$/
 const AGENT_OPERATION = /^invoke_(?:agent|workflow)$/
@@ -88,7 +88,12 @@ function modelCall(span: Span): ModelCall {
     sources.reduce<Said[]>((found, read) => (found.length ? found : read()), [])
   const messages = firstOf(
     () => requestIn(field('input.messages') ?? field('prompt')),
-    () => flat('prompt').flatMap((message) => readFlatMessage('user', message)),
+    () =>
+      flat('prompt').flatMap(
+        (message, _, all) =>
+          lostFields(message.role ?? (all.length === 1 ? 'user' : undefined), message.content) ??
+          readFlatMessage('user', message),
+      ),
     () => inEvents.request,
   )
   const reply = firstOf(

@@ -6,7 +6,7 @@ import { eventsOf, isUnread, type ModelCall } from '../calls/operation.ts'
 import { idOf, unread } from '../importer.ts'
 import { readHead } from '../messages/head.ts'
 import { readMessage, type Said } from '../messages.ts'
-import { type Convention, indexed, ownFields, type Span } from './span.ts'
+import { type Convention, indexed, lostFields, ownFields, type Span } from './span.ts'
 
 const ROLES = new Map<unknown, string>([
   ['model', 'assistant'],
@@ -43,7 +43,9 @@ function modelCall(span: Span): ModelCall {
   const isRead = (messages: Said[]): boolean =>
     eventsOf(messages).length > 0 && !eventsOf(messages).some(isUnread)
   const flat = (side: string, role: string): Said[] =>
-    indexed(attributes, `llm.${side}_messages`).flatMap((message) => readFlatMessage(role, message))
+    indexed(attributes, `llm.${side}_messages`).flatMap((message, _, all) =>
+      readFlatMessage(all.length === 1 || side === 'output' ? role : undefined, message),
+    )
   const [messages, flatReply] = [flat('input', 'user'), flat('output', 'assistant')]
 
   // The bodies are one attribute each, so they are whole where a limit has cut the flattened messages short.
@@ -89,7 +91,7 @@ function modelCall(span: Span): ModelCall {
 }
 
 /** A message here is one of OpenAI Chat, flattened. */
-function readFlatMessage(defaultRole: string, message: JsonObject): Said[] {
+function readFlatMessage(defaultRole: string | undefined, message: JsonObject): Said[] {
   if (Object.values(message).includes(HIDDEN))
     return [
       { isFromModel: defaultRole === 'assistant', events: [unread('content', 'the messages are hidden')] },
@@ -117,14 +119,20 @@ function readFlatMessage(defaultRole: string, message: JsonObject): Said[] {
     ...fields
   } = unprefixed(ownFields(message, 'message.contents', 'message.tool_calls'), 'message.')
   const isResult = fields.tool_call_id && role === 'user'
-  return readMessage({
-    ...fields,
+  const said = {
     role: isResult ? 'tool' : (ROLES.get(role) ?? role),
     content: content ?? (parts.length ? parts : undefined),
-    tool_calls: calls,
-    function_call: function_call_name && {
-      name: function_call_name,
-      arguments: function_call_arguments_json,
-    },
-  })
+  }
+  return (
+    lostFields(said.role, said.content) ??
+    readMessage({
+      ...fields,
+      ...said,
+      tool_calls: calls,
+      function_call: function_call_name && {
+        name: function_call_name,
+        arguments: function_call_arguments_json,
+      },
+    })
+  )
 }

@@ -127,7 +127,7 @@ const eventNameOf = (record: JsonObject, attributes: JsonObject): string =>
 
 function eventOf(record: JsonObject): SpanEvent {
   const attributes = attributesOf(record.attributes)
-  return { name: eventNameOf(record, attributes), attributes }
+  return { name: eventNameOf(record, attributes), attributes, body: record.body }
 }
 
 const attributesOf = (given: Json | undefined): JsonObject =>

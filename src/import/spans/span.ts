@@ -1,5 +1,7 @@
 import { asString, type Json, type JsonObject } from '../../util/json.ts'
 import type { Activity, Position } from '../calls/operation.ts'
+import { unread } from '../importer.ts'
+import type { Said } from '../messages.ts'
 
 /** A span's event, or a log record that belongs to it. */
 export interface SpanEvent {
@@ -35,6 +37,14 @@ export function indexed(attributes: JsonObject, prefix: string): JsonObject[] {
     items.set(Number(match[1]), entries)
   }
   return [...items].sort(([a], [b]) => a - b).map(([, entries]) => Object.fromEntries(entries))
+}
+
+/** Each field of a flattened message is an attribute, and may be lost alone. Only a reply may have no content. */
+export function lostFields(role: Json | undefined, content: Json | undefined): Said[] | undefined {
+  if (role === 'assistant' || (role !== undefined && content !== undefined)) return undefined
+  return [
+    { isFromModel: false, events: [unread('content', 'a message is logged without its role or content')] },
+  ]
 }
 
 /** The fields of one item of such a list that are not in a list of their own. */
