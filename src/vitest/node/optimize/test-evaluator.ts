@@ -29,6 +29,8 @@ export interface EvaluatorOptions {
   root: string
   group: PromptGroup
   files: PromptFiles
+  tasks: TestTask[]
+  protectedTasks: TestTask[]
   /** The prompts that are known to reach a model. It grows. */
   reaching: Set<string>
   /** Holds every recording until the end, so that an interrupted run replays them when it is started again. */
@@ -57,6 +59,7 @@ export class TestEvaluator {
   readonly #firstConfirmed = new Map<string, Map<TestTask, { staged: string; file: string }[] | undefined>>()
   #queue: Pending[] = []
   #runs = 0
+  #hasTraces = false
 
   constructor(options: EvaluatorOptions) {
     this.#options = options
@@ -113,23 +116,24 @@ export class TestEvaluator {
       readOnly: dryRun && !isStaged,
     })
 
-    this.#checkReceived(results)
-    for (const [id, pending] of wave) {
+    const evaluations = [...wave].map(([id, pending]) => {
       const test = results.find((result) => result.id === id)
       if (!test)
         throw new TracegateError(
           'config',
           `"${pending.task.name}" captured no trace this time, so it cannot be compared.`,
         )
-      pending.resolve(this.#evaluationOf(test, pending, stages[id]))
-    }
+      return { pending, evaluation: this.#evaluationOf(test, pending, stages[id]) }
+    })
     this.#runs += wave.size
+    this.#checkReceived(results)
+    for (const { pending, evaluation } of evaluations) pending.resolve(evaluation)
     onProgress(phase, this.#runs)
   }
 
   /** Stops before more is spent on prompts that make no difference. */
   #checkReceived(tests: TestCase[]): void {
-    const { group, reaching, root } = this.#options
+    const { group, reaching, root, tasks, protectedTasks } = this.#options
     for (const test of tests) {
       for (const [name, place] of Object.entries(group)) {
         const received = test.meta().tracegateSubject?.received[name]
@@ -137,8 +141,9 @@ export class TestEvaluator {
         if (received) reaching.add(name)
       }
     }
-    const allRan = tests.every((test) => ['agent', undefined].includes(test.meta().tracegate?.error?.code))
-    if (!reaching.size && allRan && tests.some((test) => test.meta().tracegate?.trials.length))
+    this.#hasTraces ||= tests.some((test) => test.meta().tracegate?.trials.length)
+    // An agent may use a prompt for only some tasks, so each has its turn first.
+    if (!reaching.size && this.#hasTraces && this.#runs >= tasks.length + protectedTasks.length)
       throw promptNotReceived(group, root)
   }
 
