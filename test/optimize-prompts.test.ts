@@ -148,6 +148,123 @@ test('a file whose placeholder the agent fills, with the key in envDir and a lin
   expect((await project.run([], CI)).code).toBe(0)
 })
 
+const SPECIALISTS = `// Ours.
+export const TRIAGE = 'You are the triage agent. Hand off.'
+export const REFUNDS = [
+  'You handle refunds.', // Legal's wording.
+  'Be kind.',
+].join('\\n')
+`
+const SHIPPING = '{\n\t"shipping": { "instructions": "You handle shipping." }\n}\n'
+const HANDOFFS = {
+  'src/prompts.ts': SPECIALISTS,
+  'src/shipping.json': SHIPPING,
+  'evals/support.eval.ts': evalOf(`tasks: ['I want a refund', 'Where is it?'], prompts: {
+    triage: prompt('../src/prompts.ts', { key: 'TRIAGE' }),
+    refunds: prompt('../src/prompts.ts', { key: 'REFUNDS' }),
+    shipping: prompt('../src/shipping.json', { key: 'shipping.instructions' }),
+  }`),
+}
+const CURED = {
+  'src/prompts.ts': SPECIALISTS.replace("kind.',\n", `kind.',\n  '${CURE}',\n`),
+  'src/shipping.json': SHIPPING.replace('handle shipping.', `handle shipping.\\n${CURE}`),
+}
+const specialistFor = (input) => (input.includes('refund') ? 'Refunds' : 'Shipping')
+
+test('three prompts of agents that hand off: those at fault change together', async () => {
+  const agents = `import { Agent, run, setOpenAIAPI, setTracingDisabled } from '@openai/agents'
+    import { REFUNDS, TRIAGE } from './prompts.ts'
+    import config from './shipping.json'
+    setOpenAIAPI('chat_completions')
+    setTracingDisabled(true)
+    const refunds = new Agent({ name: 'Refunds', instructions: REFUNDS })
+    const shipping = new Agent({ name: 'Shipping', instructions: config.shipping.instructions })
+    const triage = new Agent({ name: 'Triage', instructions: TRIAGE, handoffs: [refunds, shipping] })
+    export const answer = async (input) => (await run(triage, input)).finalOutput`
+  const { model, project } = await failing({ ...HANDOFFS, 'src/agent.ts': agents }, (request) =>
+    request.system.includes('triage')
+      ? { calls: [[`transfer_to_${specialistFor(request.input)}`, {}]] }
+      : curable(request),
+  )
+  const { code, output } = await project.run(OPTIMIZE, model.env)
+  expect(code, output).toBe(0)
+  expect(output).toContain(
+    'Updated src/prompts.ts#REFUNDS, src/shipping.json#shipping.instructions and 2 snapshots',
+  )
+  expect(project.files('src')).toMatchObject(CURED)
+  expect(JSON.parse(project.read('.tracegate/optimize/summary.json')).prompts).toEqual({
+    triage: 'You are the triage agent. Hand off.',
+    refunds: `You handle refunds.\nBe kind.\n${CURE}`,
+    shipping: `You handle shipping.\n${CURE}`,
+  })
+  await passesWithNoKey(project, model, 2)
+})
+
+test('a kill at any write of several prompts is finished by the next run, and no file is torn', async () => {
+  const { model, project } = await failing({
+    ...HANDOFFS,
+    'src/agent.ts': `import { ask } from './ask.ts'
+      export const answer = (input, { refunds, shipping }) => ask(input.includes('refund') ? refunds : shipping, input)`,
+    'evals/support.eval.ts': HANDOFFS['evals/support.eval.ts'].replace(
+      '({ input }) => answer(input)',
+      '({ input, prompts }) => answer(input, prompts)',
+    ),
+  })
+  const killedAt = (nth) => ({
+    FAIL_AT: `renameSync __traces__|src/ ${nth} kill`,
+    NODE_OPTIONS: `--require ${import.meta.dirname}/helpers/fail-at-write.cjs`,
+  })
+  const tracked = () =>
+    Object.fromEntries(
+      Object.entries({ ...project.snapshots(), ...project.files('src') }).filter(
+        ([file]) => !file.endsWith('.tmp'),
+      ),
+    )
+  const states = [tracked()]
+  expect((await project.run(OPTIMIZE, { ...model.env, ...killedAt(1) })).code).toBe(null)
+  expect(tracked()).toEqual(states[0])
+  // Two snapshots and two files. Each run writes one more of them before it is killed.
+  for (const _ of [1, 2, 3]) {
+    expect((await project.run([], { ...CI, ...killedAt(2) })).code).toBe(null)
+    states.push(tracked())
+  }
+  await passesWithNoKey(project, model, 2)
+  const last = tracked()
+  expect(last).toMatchObject(CURED)
+  const countUnlike = (state, other) => Object.keys(last).filter((file) => state[file] !== other[file]).length
+  expect(states.map((state) => [countUnlike(state, states[0]), countUnlike(state, last)])).toEqual([
+    [0, 4],
+    [1, 3],
+    [2, 2],
+    [3, 1],
+  ])
+  expect(Object.keys(project.files()).filter((file) => /\.tmp$|applying/.test(file))).toEqual([])
+})
+
+test('a task is held out under every variant, and tolerated failures are mended too', async () => {
+  const tasks = "[{ input: 'Task 0', fails: true }, ...[1, 2, 3, 4, 5].map((n) => 'Task ' + n)]"
+  const model = await startModel(curable)
+  const project = createProject({
+    'vitest.config.ts': config(`{ model: 'scripted', ${PROPOSE} }`),
+    'support.md': 'You help.\n',
+    'evals/support.eval.ts': evalOf(
+      `prompt: prompt('../support.md'), agent: undefined, tasks: ${tasks}, minPassRate: 0, variants: { current: {}, other: { model: 'other' } }`,
+      '',
+    ),
+  })
+  const { code, output } = await project.run(OPTIMIZE, model.env)
+  const { heldOut, history } = JSON.parse(project.read('.tracegate/optimize/summary.json'))
+  const taskOf = (name) => name.split(' > ').at(-1)
+  const hidden = new Set(heldOut.map(taskOf))
+  expect([heldOut.length, hidden.size > 0]).toEqual([2 * hidden.size, true])
+  expect(history[0].results.filter(({ task }) => hidden.has(taskOf(task)))).toEqual([])
+  expect(project.read('support.md')).toContain(CURE)
+  expect([code, output]).toEqual([
+    1,
+    expect.stringMatching(/now passes. Remove "fails"[\s\S]*1 failed \| 11 passed/),
+  ])
+})
+
 test('an agent that reads a copy of its prompt is refused, for nothing if it has a snapshot', async () => {
   const { model, project } = await failing({
     'src/prompts.ts': PROMPTS,
@@ -198,6 +315,22 @@ test('optimize --task takes a key', async () => {
   expect(code, output).toBe(0)
   expect(project.read('prompts.ts')).toBe(PROMPTS.replace('{system_time}.', `{system_time}.\n  ${CURE}`))
   expect(model.requests.findLast((request) => !isRewriter(request)).system).toContain("Acme's")
+})
+
+test('optimizePrompt takes several prompts', async () => {
+  const result = await optimizePrompt({
+    prompts: { triage: 'Hand off.', refunds: 'Refund.' },
+    tasks: ['Hi'],
+    evaluate: ({ prompts }) => ({ score: prompts.refunds.includes(CURE) ? 100 : 0, failure: 'refunds lied' }),
+    propose: ({ prompt }) => `${prompt} ${CURE}`,
+  })
+  expect(result).toMatchObject({
+    improved: true,
+    prompts: { triage: 'Hand off.', refunds: `Refund. ${CURE}` },
+  })
+  await expect(optimizePrompt({ prompt: 'a', prompts: { b: 'b' }, tasks: ['Hi'] })).rejects.toThrow(
+    'either "prompt", or',
+  )
 })
 
 test('optimizePrompt takes vars and allowStatus as defineEval does', async () => {

@@ -54,7 +54,9 @@ export function objectionTo(
 /** The ids and full names that only this task has. One that several tasks share may be a term of the trade. */
 function particularsOf(task: Case, cases: Case[]): string[] {
   const particulars = task.input.match(PARTICULAR) ?? []
-  return particulars.filter((text) => cases.every((other) => other === task || !other.input.includes(text)))
+  return particulars.filter((text) =>
+    cases.every((other) => other.input === task.input || !other.input.includes(text)),
+  )
 }
 
 function objectionToPlaceholders(before: Placeholder[], after: Placeholder[]): string | undefined {

@@ -7,12 +7,10 @@ import { displayPath, encodingOf, readTextFile } from '../util/files.ts'
 import { mapValues } from '../util/json.ts'
 import type { FileChange } from './change-set.ts'
 import { editableText, writeText } from './prompt-writing/write.ts'
+import type { Prompts } from './types.ts'
 
 /** Where a prompt lives: a whole file, or one value in it. */
 export type PromptPlace = Pick<PromptFile, 'file' | 'key'>
-
-/** Prompts by name. */
-export type Texts = Record<string, string>
 
 export const describePlace = ({ file, key }: PromptPlace, root?: string): string =>
   displayPath(file, root) + (key === undefined ? '' : `#${key}`)
@@ -27,7 +25,7 @@ export function identityOf({ file, key }: PromptPlace): string {
 /** Prompts that are about to be optimized together, and their files as they are now. Nothing here writes. */
 export class PromptFiles {
   /** What the rewriter starts from. */
-  readonly texts: Texts
+  readonly texts: Prompts
   readonly #places: Record<string, PromptPlace>
   readonly #files = new Map<string, { bytes: Buffer; source: string }>()
 
@@ -46,7 +44,7 @@ export class PromptFiles {
   }
 
   /** The files that would change, each in its own encoding and line endings. */
-  changesFor(texts: Texts): FileChange[] {
+  changesFor(texts: Prompts): FileChange[] {
     return [...this.#sourcesFor(texts)].map(([file, source]) => {
       const { bytes = Buffer.of() } = this.#files.get(file) ?? {}
       const encoding = encodingOf(bytes)
@@ -60,7 +58,7 @@ export class PromptFiles {
   }
 
   /** One prompt, as `prompt()` would read it from those files. */
-  read(name: string, texts: Texts): PromptFile {
+  read(name: string, texts: Prompts): PromptFile {
     const { file, key } = this.#places[name] as PromptPlace
     return promptIn(file, this.#sourcesFor(texts).get(file) ?? this.#files.get(file)?.source ?? '', key)
   }
@@ -75,7 +73,7 @@ export class PromptFiles {
     }
   }
 
-  #sourcesFor(texts: Texts): Map<string, string> {
+  #sourcesFor(texts: Prompts): Map<string, string> {
     const sources = new Map<string, string>()
     for (const [name, { file, key }] of Object.entries(this.#places)) {
       const text = texts[name]

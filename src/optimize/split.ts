@@ -20,6 +20,18 @@ export function checkSomeAreSeen(cases: Case[]): void {
 
 /** The user's own choice if there is one. Otherwise about a third. `failing` is worst first, and its first stays in training. */
 export function splitTasks(cases: Case[], failing: Case[], random: () => number): Split {
+  // A task's variants go together, or the search would see a held-out task under another variant.
+  const firsts = new Map(cases.toReversed().map((task) => [task.sameTask ?? task, task]))
+  const firstOf = (task: Case): Case => firsts.get(task.sameTask ?? task) ?? task
+  const distinct = (tasks: Case[]): Case[] => [...new Set(tasks.map(firstOf))]
+  const chosen = chooseHeldOut(distinct(cases), distinct(failing), random)
+  return {
+    training: cases.filter((task) => !chosen.includes(firstOf(task))),
+    heldOut: chosen.flatMap((first) => cases.filter((task) => firstOf(task) === first)),
+  }
+}
+
+function chooseHeldOut(cases: Case[], failing: Case[], random: () => number): Case[] {
   let heldOut = cases.filter(({ holdout }) => holdout)
   if (!heldOut.length && cases.length >= FEWEST_TO_SPLIT) {
     const free = shuffled(
@@ -32,5 +44,5 @@ export function splitTasks(cases: Case[], failing: Case[], random: () => number)
       .slice(0, Math.floor(failing.length * HELD_OUT_SHARE))
     heldOut = [...failures, ...free.filter((task) => !failing.includes(task))].slice(0, size)
   }
-  return { training: cases.filter((task) => !heldOut.includes(task)), heldOut }
+  return heldOut
 }

@@ -9,6 +9,7 @@ import { checkRunOptions, optionsOfTask, RUN_RULES, type RunOptions } from '../r
 import { runTask } from '../run/run-task.ts'
 import { checkIsRun } from '../run/standalone.ts'
 import { isTracegateError, TracegateError } from '../util/errors.ts'
+import { mapValues } from '../util/json.ts'
 import { checkOptions, is } from '../util/options.ts'
 import { withLineFeeds } from '../util/text.ts'
 import { describeTrace } from './feedback.ts'
@@ -19,7 +20,8 @@ export interface OptimizeOptions<Given = string | Task, State = undefined>
   extends OptimizeSettings,
     ContextOptions,
     Omit<RunOptions<State, InputOf<Given>, unknown, EarlierOf<Given>>, 'prompt'> {
-  prompt: string | PromptFile
+  /** The prompt to start from, unless there are several `prompts`. */
+  prompt?: string | PromptFile
   tasks: readonly Given[]
   /** Runs a prompt on a task. By default, the agent that the other options describe is captured and analyzed. */
   evaluate?: (request: EvaluateRequest<Given>) => Evaluation | Promise<Evaluation>
@@ -45,11 +47,22 @@ const OPTIMIZE_RULES = {
 export async function optimizePrompt<Given = string | Task, State = undefined>(
   options: OptimizeOptions<Given, State>,
 ): Promise<OptimizeResult> {
-  checkOptions('optimizePrompt', options, OPTIMIZE_RULES, ['prompt', 'tasks'])
+  checkOptions(
+    'optimizePrompt',
+    options,
+    OPTIMIZE_RULES,
+    Object(options).prompts ? ['tasks'] : ['prompt', 'tasks'],
+  )
   const run = options as unknown as RunOptions<unknown>
-  checkRunOptions('optimizePrompt', run)
-  if (!options.evaluate)
-    for (const given of options.tasks) taskOf(given, String(options.prompt), Boolean(run.agent))
+  const starts = options.prompts ?? { prompt: options.prompt ?? '' }
+  if (options.prompts && (options.prompt !== undefined || !Object.keys(starts).length))
+    throw new TracegateError(
+      'config',
+      'optimizePrompt takes either "prompt", or "prompts" with at least one in it.',
+    )
+  checkRunOptions('optimizePrompt', options.evaluate ? { ...run, prompts: undefined } : run)
+  const taskFrom = (given: unknown): AnyTask => taskOf(given, Object.values(starts), Boolean(run.agent))
+  if (!options.evaluate) options.tasks.forEach(taskFrom)
   const context = standaloneContext(options)
   const {
     threshold = options.minScoreThreshold ?? DEFAULTS.minScoreThreshold,
@@ -58,16 +71,23 @@ export async function optimizePrompt<Given = string | Task, State = undefined>(
   } = options
 
   // A prompt in code is rewritten with its `${…}` in place, and run with them filled.
-  const keyed =
-    typeof options.prompt === 'object' && options.prompt.key !== undefined
-      ? new (await import('./prompt-file.ts')).PromptFiles({ prompt: options.prompt })
-      : undefined
+  const inCode = Object.entries(starts).flatMap(([name, prompt]) =>
+    typeof prompt === 'object' && prompt.key !== undefined ? [[name, prompt] as const] : [],
+  )
+  const files = inCode.length
+    ? new (await import('./prompt-file.ts')).PromptFiles(Object.fromEntries(inCode))
+    : undefined
+  const originals = { ...mapValues(starts, (prompt) => withLineFeeds(String(prompt))), ...files?.texts }
 
-  async function captureAndAnalyze({ prompt, task: given }: EvaluateRequest<unknown>): Promise<Evaluation> {
-    const task = taskOf(given, String(options.prompt), Boolean(run.agent))
+  async function captureAndAnalyze(request: EvaluateRequest<unknown>): Promise<Evaluation> {
+    const task = taskFrom(request.task)
     const checks = { threshold: task.threshold ?? threshold }
-    const own = keyed?.read('prompt', { prompt }) ?? prompt
-    const { trace, failure } = await runTask({ ...optionsOfTask(run, task), prompt: own, checks }, context)
+    const texts = request.prompts ?? { prompt: request.prompt }
+    const prompts = mapValues(texts, (text, name) =>
+      files?.texts[name] === undefined ? text : files.read(name, texts),
+    )
+    const own = { ...optionsOfTask(run, task), ...(request.prompts ? { prompts } : prompts), checks }
+    const { trace, failure } = await runTask(own, context)
     if (isTracegateError(failure)) throw failure
     const { score } = trace.analysis
     return {
@@ -83,8 +103,8 @@ export async function optimizePrompt<Given = string | Task, State = undefined>(
 
   const result = await optimize({
     ...options,
-    prompt: keyed?.texts.prompt ?? withLineFeeds(String(options.prompt)),
-    prompts: undefined,
+    prompt: options.prompts ? undefined : originals.prompt,
+    prompts: options.prompts && originals,
     evaluate: (options.evaluate as typeof captureAndAnalyze | undefined) ?? captureAndAnalyze,
     rewriter: options.propose ?? rewriterFor(options.model, context),
     // The calls of a custom `evaluate` cannot be seen, so each evaluation counts as one.
@@ -104,11 +124,11 @@ export async function optimizePrompt<Given = string | Task, State = undefined>(
   return result
 }
 
-function taskOf(given: unknown, prompt: string, hasAgent: boolean): AnyTask {
+function taskOf(given: unknown, prompts: (string | PromptFile)[], hasAgent: boolean): AnyTask {
   const entry = (typeof given === 'string' ? { input: given } : given) as AnyTask
   if (!INPUT_RULE.accepts(entry?.input))
     throw new TracegateError('config', 'Without "evaluate", each task must be a string or have an "input".')
-  const task = withoutMarkedColumns(entry, [prompt])
+  const task = withoutMarkedColumns(entry, prompts)
   const where = 'A task of optimizePrompt'
   checkOptions(where, { history: task.history }, { history: HISTORY_RULE })
   checkInput(where, task, hasAgent)

@@ -50,7 +50,7 @@ export interface PromptUse {
 }
 
 /** What the optimizer needs to know of a test. */
-export interface Subject {
+export interface TestDescription {
   input: string
   expected?: unknown
   holdout?: boolean
@@ -83,7 +83,7 @@ export interface TestMeta {
   /** The errors of a failure that is tolerated. */
   tracegateErrors?: TestError[]
   tracegate?: TaskMeta
-  tracegateSubject?: Subject
+  tracegateDescription?: TestDescription
   /** On a file: the prompts and datasets that it read, as absolute paths. */
   tracegateInputs?: string[]
   /** On a file: the requests that left it and are in no snapshot. */

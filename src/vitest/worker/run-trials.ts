@@ -55,8 +55,8 @@ export async function runTrials(
     scope.close()
   }
   scope.meta.trials.sort((a, b) => (a.trial ?? 0) - (b.trial ?? 0))
-  const subject = context.task.meta.tracegateSubject
-  if (subject) Object.assign(subject, { holdout: task.holdout, trials: count })
+  const description = context.task.meta.tracegateDescription
+  if (description) Object.assign(description, { holdout: task.holdout, trials: count })
 
   // An outage or a stale recording is no failed trial: no pass rate may excuse it.
   for (const result of results) if (result.status === 'rejected') throw result.reason

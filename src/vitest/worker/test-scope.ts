@@ -23,7 +23,7 @@ import { identityOf, namesOf, ownStem } from './own-stem.ts'
 import { rememberKeys } from './redact-errors.ts'
 import { unownedBeside } from './renamed.ts'
 import { workerSettings } from './settings.ts'
-import { describeSubject } from './subject.ts'
+import { describeTest } from './test-description.ts'
 
 /** One attempt at one test: finds its snapshots, and notes what happened for the reporter. */
 export class TestScope {
@@ -96,8 +96,8 @@ export class TestScope {
       throw error
     } finally {
       if (experiment) {
-        test.meta.tracegateSubject = describeSubject(
-          test.meta.tracegateSubject,
+        test.meta.tracegateDescription = describeTest(
+          test.meta.tracegateDescription,
           options,
           captured?.trace,
           this.redactor,

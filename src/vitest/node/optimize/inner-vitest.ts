@@ -1,6 +1,7 @@
 import { createVitest, type TestCase, type TestSpecification, type Vitest } from 'vitest/node'
 import type { Mode } from '../../../gateway/mode.ts'
-import type { PromptFiles, Texts } from '../../../optimize/prompt-file.ts'
+import type { PromptFiles } from '../../../optimize/prompt-file.ts'
+import type { Prompts } from '../../../optimize/types.ts'
 import { messageOf, TracegateError } from '../../../util/errors.ts'
 import { displayPath } from '../../../util/files.ts'
 import { mapValues } from '../../../util/json.ts'
@@ -12,7 +13,7 @@ import { INNER_MARK } from './inner-mark.ts'
 const AS_ON_DISK: Experiment = { files: {}, prompts: {}, stages: {}, readOnly: true }
 
 /** A run that writes nothing, with `texts` for the prompts. */
-export function experimentWith(files: PromptFiles, texts: Texts): Experiment {
+export function experimentWith(files: PromptFiles, texts: Prompts): Experiment {
   return {
     ...AS_ON_DISK,
     files: Object.fromEntries(
@@ -127,7 +128,7 @@ export class InnerVitest {
       const [error] = testModule?.errors() ?? []
       if (testModule && !error)
         return [...testModule.children.allTests()].filter(
-          (test) => test.meta().tracegateSubject && test.result().state !== 'skipped',
+          (test) => test.meta().tracegateDescription && test.result().state !== 'skipped',
         )
       const file = displayPath(moduleId, this.#vitest.config.root)
       const problem = overlaid.length

@@ -7,7 +7,7 @@ import { isTracegateError, TracegateError } from '../../../util/errors.ts'
 import { printable } from '../../../util/text.ts'
 import { say } from '../output.ts'
 import { InnerVitest } from './inner-vitest.ts'
-import { optimizeFile, type SessionOptions } from './optimize-file.ts'
+import { optimizeGroup, type SessionOptions } from './optimize-group.ts'
 import { findUsers, groupPrompts, promptsOf } from './targets.ts'
 import type { TestTask } from './test-evaluator.ts'
 
@@ -63,7 +63,7 @@ async function optimizeGroups(inner: InnerVitest, session: SessionOptions): Prom
       artifacts: groups.length > 1 ? join(artifacts, `prompt_${index + 1}`) : artifacts,
     }
     if (!target.tasks.length) continue
-    const { stopReason, confirmation } = await optimizeFile(target, inner, session)
+    const { stopReason, confirmation } = await optimizeGroup(target, inner, session)
     if (stopReason === 'budget' && !confirmation) return
   }
   if (leftOut[0])
@@ -74,5 +74,8 @@ async function optimizeGroups(inner: InnerVitest, session: SessionOptions): Prom
 }
 
 function toTask(test: TestCase): TestTask {
-  return { input: '', ...test.meta().tracegateSubject, name: test.fullName, test }
+  const { tracegateDescription, tracegateVariant } = test.meta()
+  const outer = test.parent.type === 'suite' ? test.parent.parent : test.parent
+  const sameTask = tracegateVariant === undefined ? undefined : `${outer.id} ${test.name}`
+  return { input: '', ...tracegateDescription, name: test.fullName, sameTask, test }
 }

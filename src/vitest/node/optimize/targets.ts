@@ -9,7 +9,7 @@ import { experimentWith, type InnerVitest } from './inner-vitest.ts'
 /** Prompts that are optimized together, by name. */
 export type PromptGroup = Record<string, PromptPlace>
 
-export const promptsOf = (test: TestCase): PromptUse[] => test.meta().tracegateSubject?.prompts ?? []
+export const promptsOf = (test: TestCase): PromptUse[] => test.meta().tracegateDescription?.prompts ?? []
 
 /** Each prompt goes alone, unless the `prompts` of an eval tie it to others. */
 export function groupPrompts(tests: TestCase[], root: string): PromptGroup[] {
@@ -77,7 +77,7 @@ export async function findUsers(
     for (const test of surveyed) {
       const uses = promptsOf(test).filter((use) => identify(use) === identify(place))
       const isUnaffected = fresh.has(test.id) && !changed.has(test.id)
-      const received = probed.find(({ id }) => id === test.id)?.meta().tracegateSubject?.received[name]
+      const received = probed.find(({ id }) => id === test.id)?.meta().tracegateDescription?.received[name]
       const isGiven = uses.some((use) => use.isGiven)
       if (isUnaffected && received === 'original' && (isGiven || (uses.length && !changed.size)))
         throw rewriteNotReceived(place, test.fullName, root)

@@ -4,8 +4,8 @@ import type { TestCase } from 'vitest/node'
 import type { Trace } from '../../../analysis/types.ts'
 import type { FileChange } from '../../../optimize/change-set.ts'
 import { describeTrace } from '../../../optimize/feedback.ts'
-import type { PromptFiles, Texts } from '../../../optimize/prompt-file.ts'
-import type { EvaluateRequest, Evaluation } from '../../../optimize/types.ts'
+import type { PromptFiles } from '../../../optimize/prompt-file.ts'
+import type { EvaluateRequest, Evaluation, Prompts } from '../../../optimize/types.ts'
 import type { TrialRecord } from '../../../report/run-record.ts'
 import { stagedFile } from '../../../run/paths.ts'
 import { analyzed } from '../../../run/standalone.ts'
@@ -14,13 +14,15 @@ import { parseTrace } from '../../../trace/jsonl.ts'
 import { viewRun } from '../../../trace/view.ts'
 import { digest } from '../../../util/digest.ts'
 import { TracegateError } from '../../../util/errors.ts'
-import type { Subject } from '../../protocol.ts'
+import type { TestDescription } from '../../protocol.ts'
 import { experimentWith, type InnerVitest } from './inner-vitest.ts'
 import { type PromptGroup, promptNotReceived, rewriteNotReceived } from './targets.ts'
 
 /** One of the user's tests, as a task for the optimizer. */
-export interface TestTask extends Pick<Subject, 'input' | 'expected' | 'holdout' | 'trials'> {
+export interface TestTask extends Pick<TestDescription, 'input' | 'expected' | 'holdout' | 'trials'> {
   name: string
+  /** Shared by the tests that are one task under several variants. */
+  sameTask?: string
   test: TestCase
 }
 
@@ -40,10 +42,10 @@ export interface EvaluatorOptions {
 }
 
 interface Request extends Pick<EvaluateRequest<TestTask>, 'task' | 'phase' | 'repeat'> {
-  texts: Texts
+  texts: Prompts
 }
 
-const digestOf = (texts: Texts): string => digest(JSON.stringify(Object.entries(texts).sort()))
+const digestOf = (texts: Prompts): string => digest(JSON.stringify(Object.entries(texts).sort()))
 
 interface Pending extends Request {
   /** The digest of `texts`. */
@@ -74,7 +76,7 @@ export class TestEvaluator {
   }
 
   /** The snapshots to keep with confirmed prompts: those of their first confirmation runs, lucky or not. */
-  snapshotsOf(texts: Texts): FileChange[] {
+  snapshotsOf(texts: Prompts): FileChange[] {
     return [...(this.#firstConfirmed.get(digestOf(texts)) ?? [])].flatMap(([{ name }, snapshots]) => {
       if (!snapshots)
         throw new TracegateError(
@@ -136,7 +138,7 @@ export class TestEvaluator {
     const { group, reaching, root, tasks, protectedTasks } = this.#options
     for (const test of tests) {
       for (const [name, place] of Object.entries(group)) {
-        const received = test.meta().tracegateSubject?.received[name]
+        const received = test.meta().tracegateDescription?.received[name]
         if (received === 'original') throw rewriteNotReceived(place, test.fullName, root)
         if (received) reaching.add(name)
       }

@@ -5,17 +5,17 @@ import { literalsIn } from '../../optimize/placeholders.ts'
 import type { AnyCapture } from '../../run/options.ts'
 import { type Redactor, withoutNumbering } from '../../trace/redact.ts'
 import { toJson } from '../../util/json.ts'
-import type { Experiment, PromptUse, Subject } from '../protocol.ts'
+import type { Experiment, PromptUse, TestDescription } from '../protocol.ts'
 import { promptsRead } from './inputs.ts'
 
 /** Adds one capture to what the optimizer knows of a test. `trace` is undefined if there was no run. */
-export function describeSubject(
-  sofar: Subject | undefined,
+export function describeTest(
+  sofar: TestDescription | undefined,
   options: AnyCapture,
   trace: Trace | undefined,
   redactor: Redactor,
   { prompts: tested }: Experiment,
-): Subject {
+): TestDescription {
   // Only words count: an agent may indent, trim or quote its prompt, and a tag may read its escapes.
   const comparable = (text: string): string =>
     withoutNumbering(redactor.text(text))

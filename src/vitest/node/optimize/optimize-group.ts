@@ -13,7 +13,7 @@ import { rewriterFor } from '../../../optimize/rewrite.ts'
 import { writeSkill } from '../../../optimize/skill.ts'
 import { toSkillName } from '../../../optimize/skill-name.ts'
 import { summarize } from '../../../optimize/summary.ts'
-import type { OptimizeResult } from '../../../optimize/types.ts'
+import type { OptimizeResult, Prompts } from '../../../optimize/types.ts'
 import { loadModelEnv } from '../../../providers/model-env.ts'
 import { cacheFolder } from '../../../report/last-run.ts'
 import { formatIteration, formatOptimization } from '../../../report/optimization-text.ts'
@@ -52,7 +52,7 @@ export interface Target {
   artifacts: string
 }
 
-export async function optimizeFile(
+export async function optimizeGroup(
   target: Target,
   inner: InnerVitest,
   session: SessionOptions,
@@ -61,10 +61,16 @@ export async function optimizeFile(
   const { settings, dryRun, skill } = session.request
   const { root } = vitest.config
   const { group, files, tasks, protectedTasks } = target
-  const shown = Object.values(group)
-    .map((place) => describePlace(place, root))
-    .join(', ')
-  const [name = ''] = Object.keys(group)
+  const describe = (names: string[]): string =>
+    Object.entries(group)
+      .flatMap(([name, place]) => (names.includes(name) ? describePlace(place, root) : []))
+      .join(', ')
+  const names = Object.keys(group)
+  const shown = describe(names)
+  const [first = ''] = names
+  const given = names.length > 1 ? { prompts: files.texts } : { prompt: files.texts[first] }
+  const textsOf = ({ prompt, prompts }: { prompt: string; prompts?: Prompts }): Prompts =>
+    prompts ?? { [first]: prompt }
   const { envDirectory, envMode } = (tasks[0]?.test.project ?? vitest).config.environmentOptions
     .tracegate as WorkerSettings['envFiles']
   const context: Context = {
@@ -74,7 +80,7 @@ export async function optimizeFile(
     limits: coordinator.ledger,
     cancellation: new Cancellation(),
   }
-  const model = settings.model ?? options.model ?? tasks[0]?.test.meta().tracegateSubject?.model
+  const model = settings.model ?? options.model ?? tasks[0]?.test.meta().tracegateDescription?.model
   const redactor = redactorFor(context, model)
   const tell = (text: string): void => say(vitest, redactor.text(text))
 
@@ -91,13 +97,13 @@ export async function optimizeFile(
 
     const result = await optimize({
       ...settings,
-      prompt: files.texts[name] ?? '',
+      ...given,
       tasks,
       protectedTasks,
       concurrency: Infinity,
       cancellation: context.cancellation,
       evaluate: (request) =>
-        evaluator.evaluate({ ...request, task: request.task as TestTask, texts: { [name]: request.prompt } }),
+        evaluator.evaluate({ ...request, task: request.task as TestTask, texts: textsOf(request) }),
       ledger: coordinator.ledger,
       isRecorded: (task) => isRecorded(task as TestTask),
       onProgress(line) {
@@ -114,9 +120,17 @@ export async function optimizeFile(
     })
     tell(`\n${formatOptimization(result, colors)}\n`)
 
+    const unused = names.filter((name) => !target.reaching.has(name))
+    if (unused.length && unused.length < names.length)
+      tell(
+        colors.yellow(
+          `No run gave ${describe(unused)} to a model. Check that the agent uses what the eval names.`,
+        ),
+      )
+
     if (!dryRun && settings.saveArtifacts !== false) saveArtifacts(target.artifacts, result, redactor, shown)
     if (result.improved && !dryRun) {
-      const texts = { [name]: result.prompt }
+      const texts = textsOf(result)
       const snapshots = evaluator.snapshotsOf(texts)
       const changes = files.changesFor(texts)
       files.checkUnedited()
@@ -125,8 +139,9 @@ export async function optimizeFile(
         vitest,
         changes.map(({ file }) => file),
       )
-      tell(`Updated ${shown} and ${plural(snapshots.length, 'snapshot')}. Review them with: git diff`)
-    } else tell(`${shown} is unchanged${dryRun ? ' (dry run)' : ''}.`)
+      const changed = describe(names.filter((name) => texts[name] !== files.texts[name]))
+      tell(`Updated ${changed} and ${plural(snapshots.length, 'snapshot')}. Review them with: git diff`)
+    } else tell(`${shown} ${names.length > 1 ? 'are' : 'is'} unchanged${dryRun ? ' (dry run)' : ''}.`)
     if (skill && !dryRun) {
       const outputDir = resolve(root, skill.outputDir ?? 'skills')
       const written = writeSkill(redactor.value(summarize(result, shown)), {
