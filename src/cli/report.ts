@@ -59,7 +59,7 @@ async function ofFiles(sources: string[], output: string): Promise<Traces> {
 
 async function ofLastRun(optimizations: OptimizationSummary[]): Promise<Traces> {
   const run = loadLastRun(process.cwd())
-  if (run?.tasks.length)
+  if (run?.tasks.length || run?.otherFailures?.length)
     return { items: itemsOfRun(run, analyzed), summary: await summarizeRun(run), time: run.finishedAt }
   if (optimizations.length) return { items: [], time: Date.now() }
   throw new TracegateError(

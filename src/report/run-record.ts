@@ -38,6 +38,27 @@ export interface TrialRecord {
   baselineOutcome?: { passed: boolean; scorers?: Record<string, number> }
   /** The message of the assertion or threshold that it failed. */
   failure?: string
+  /** The messages of any further ones, as with `expect.soft`. */
+  otherFailures?: string[]
+  /** The index of the call that came nearest to what a failed assertion wanted. */
+  blamedCall?: number
+  /** Counted from 1, where a plain test captured several traces. */
+  capture?: number
+}
+
+/** An error as Vitest reported it. */
+export interface Failure {
+  message: string
+  diff?: string
+  /** The nearest line of the user's own code. */
+  at?: { file: string; line: number; code: string }
+}
+
+/** A failure of something that is no task. */
+export interface OtherFailure {
+  file?: string
+  name: string
+  failures: Failure[]
 }
 
 /** What a worker says of one test. */
@@ -66,6 +87,8 @@ export interface TaskRecord extends TaskMeta {
   task: string
   /** False for a failure that is tolerated. */
   passed: boolean
+  /** The test's errors, if it failed or its failure is tolerated. */
+  failures?: Failure[]
 }
 
 export interface UnrecordedCount extends Unrecorded {
@@ -79,6 +102,7 @@ export interface RunRecord {
   tasks: TaskRecord[]
   /** Eval files that failed outside any test, as when they cannot be loaded. */
   brokenFiles?: string[]
+  otherFailures?: OtherFailure[]
   /** What this run paid for. Undefined for merged shards, whose calls were made elsewhere. */
   spent?: Spend
   /** The requests that left each eval file and are in no snapshot. */

@@ -31,6 +31,7 @@ export async function summarizeRun(run: RunRecord): Promise<RunSummary> {
   const worse = evals.rows.filter(({ isWorse }) => isWorse).length
   const unchecked = evals.rows.filter(({ hasUncheckedGate }) => hasUncheckedGate).length
   const { brokenFiles = [] } = run
+  const others = run.otherFailures?.filter(({ name }) => !brokenFiles.includes(name)).length
   const brokenRow = (file: string): TableRow => ({
     tone: 'warning',
     cells: [file, ...evals.header.slice(1).map(() => NONE)],
@@ -41,6 +42,7 @@ export async function summarizeRun(run: RunRecord): Promise<RunSummary> {
     worse && `${plural(worse, 'eval')} worse than recorded`,
     unchecked && `minPassRate not checked in ${plural(unchecked, 'eval')} that ran in part`,
     brokenFiles.length && `${plural(brokenFiles.length, 'file')} failed`,
+    others && `${plural(others, 'failure')} outside the tasks`,
   ]
   return {
     headline: headline.filter(Boolean).join('; '),

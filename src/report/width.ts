@@ -20,6 +20,17 @@ export function widthOf(text: string): number {
   return stringWidth(text.normalize().replace(INVISIBLE, ''), { tabWidth: 1 })
 }
 
+/** Where in `line` a terminal is when it has used so many columns. */
+export function offsetAt(line: string, columns: number): number {
+  let [offset, used] = [0, 0]
+  for (const character of charactersOf(line)) {
+    if (used >= columns) break
+    used += widthOf(character)
+    offset += character.length
+  }
+  return offset
+}
+
 /** One line, cut to at most `columns`. */
 export function fit(line: string, columns: number): string {
   if (widthOf(line) <= columns) return line

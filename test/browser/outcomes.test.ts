@@ -105,8 +105,8 @@ test("the variants have a table with a verdict, and a task's are side by side", 
   const cards = page.getByRole('region', { name: 'Variants' }).locator('.card')
   await cards.first().waitFor()
   expect(await cards.allTextContents()).toEqual([
-    expect.stringMatching(/^currentpassedright 100.*Be careful.*Rome/s),
-    expect.stringMatching(/^<b>tersetoleratedright 0.*Be brief.*Lyon/s),
+    expect.stringMatching(/^currentpassedright\s100.*Be careful.*Rome/s),
+    expect.stringMatching(/^<b>tersetoleratedright\s0.*Be brief.*Lyon/s),
   ])
   const [left, right] = await Promise.all((await cards.all()).map((one) => one.boundingBox()))
   expect(right.y).toBe(left.y)

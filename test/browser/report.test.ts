@@ -63,7 +63,7 @@ test('a trace has its own link, its failure, highlighted evidence and charts', a
 
 test('an error is shown as one, with no score', async () => {
   const page = await open()
-  await page.getByRole('link', { name: 'Say hello' }).click()
+  await page.locator('.lead').getByRole('link', { name: 'Say hello' }).click()
   expect(await page.locator('.message').textContent()).toBe('no database')
   expect(await page.locator('.facts').textContent()).not.toContain('Score')
 })

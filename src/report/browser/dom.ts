@@ -49,5 +49,5 @@ export function table(name: string, header: HTMLElement[], body: HTMLElement): H
 
 export function focusOn(element: HTMLElement | null): void {
   element?.focus({ preventScroll: true })
-  element?.scrollIntoView({ block: 'center' })
+  element?.scrollIntoView({ block: 'center', inline: 'center' })
 }

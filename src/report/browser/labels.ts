@@ -5,7 +5,7 @@ import { formatPoints } from '../units.ts'
 import { type Child, h } from './dom.ts'
 import { trialsOf } from './store.ts'
 
-const TONES = { passed: 'good', failed: 'bad', tolerated: 'neutral', error: 'warning' } as const
+const TONES = { passed: 'good', failed: 'bad', tolerated: 'neutral', error: 'bad' } as const
 
 export const badge = (text: string, tone: Tone): HTMLElement => h('span', { class: `badge ${tone}` }, text)
 
@@ -27,10 +27,10 @@ export function patternChips({ patterns }: Row): Child[] {
 
 export const taskName = ({ name, variant }: Row): string => (variant ? `${name} [${variant}]` : name)
 
-export const titleOf = (row: Row): string =>
-  trialsOf(row.taskId).length ? `${taskName(row)} (trial ${row.trial})` : taskName(row)
+export function titleOf(row: Row): string {
+  if (row.capture) return `${row.name} (capture ${row.capture})`
+  return trialsOf(row.taskId).length ? `${taskName(row)} (trial ${row.trial})` : taskName(row)
+}
 
 export const scorerTexts = ({ scorers = {} }: Row): string[] =>
   Object.entries(scorers).map(([name, value]) => `${name} ${formatPoints(value)}`)
-
-export const traceLink = ({ id }: Row): string => `#trace=${id}`

@@ -1,9 +1,10 @@
 import type { Row } from '../html/data.ts'
+import { linkTo, traceLink } from './address.ts'
 import { type Child, h } from './dom.ts'
-import { taskName, traceLink } from './labels.ts'
+import { taskName } from './labels.ts'
 import { report, variantsOf } from './store.ts'
 
-const SHOWN = 5
+const SHOWN = 12
 const KINDS = [
   { kind: 'broke', title: 'Broke', tone: 'bad' },
   { kind: 'fixed', title: 'Fixed', tone: 'good' },
@@ -36,13 +37,18 @@ export function leadCards(): Child[] {
 }
 
 function item(row: Row): HTMLElement {
-  const href = variantsOf(row.variantsId).length ? `#variants=${row.variantsId}` : traceLink(row)
-  const notes = [row.eval, row.lead?.was, row.result === 'tolerated' && 'tolerated']
+  const href = variantsOf(row.variantsId).length ? linkTo('variants', row.variantsId) : traceLink(row)
+  const notes = [
+    row.eval,
+    row.lead?.was,
+    row.result === 'tolerated' && 'tolerated',
+    row.result === 'error' && 'could not be checked',
+  ]
   return h(
     'li',
     {},
     h('a', { href }, taskName(row)),
     h('span', { class: 'note' }, ` ${notes.filter(Boolean).join(' · ')}`),
-    row.reason && h('div', {}, row.reason),
+    row.reason && h('div', { class: 'clipped', title: row.reason }, row.reason),
   )
 }

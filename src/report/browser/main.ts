@@ -1,10 +1,13 @@
-import { button, h, heading } from './dom.ts'
+import { currentParams, linkTo } from './address.ts'
+import { button, focusOn, h, heading } from './dom.ts'
 import { optimizationView } from './optimization-view.ts'
 import { overview } from './overview.ts'
 import { trialsView, variantsView } from './side-by-side.ts'
 import { report, trialsOf, variantsOf } from './store.ts'
 import { selectedRows } from './trace-list.ts'
 import { traceView } from './trace-view.ts'
+
+const THEME = 'tracegate-theme'
 
 const main = h('main')
 const overviewLink = h('a', { href: '#', hidden: !report.rows.length }, 'Overview')
@@ -14,17 +17,13 @@ const optimizationLink = h(
   'Optimization',
 )
 
-/** The overview's filters and order, which outlast a visit to a trace. */
-let listParams = new URLSearchParams()
 let lastTrace = ''
 
 function viewOf(params: URLSearchParams): { view: HTMLElement; link?: HTMLElement } {
   if (report.optimizations.length && (params.has('optimization') || !report.rows.length))
     return { view: optimizationView(report.optimizations), link: optimizationLink }
-  if (!['trace', 'trials', 'variants'].some((name) => params.has(name))) {
-    listParams = params
-    return { view: overview(params), link: overviewLink }
-  }
+  if (!['trace', 'trials', 'variants'].some((name) => params.has(name)))
+    return { view: overview(), link: overviewLink }
   if (document.readyState === 'loading') {
     document.addEventListener('DOMContentLoaded', show)
     return { view: heading('Loading…') }
@@ -32,7 +31,7 @@ function viewOf(params: URLSearchParams): { view: HTMLElement; link?: HTMLElemen
   const row = report.rows.find(({ id }) => id === params.get('trace'))
   if (row) {
     lastTrace = row.id
-    return { view: traceView(row, selectedRows(listParams)) }
+    return { view: traceView(row, selectedRows(params)) }
   }
   const variants = variantsOf(params.get('variants') ?? undefined)
   if (variants.length) return { view: variantsView(variants) }
@@ -41,16 +40,19 @@ function viewOf(params: URLSearchParams): { view: HTMLElement; link?: HTMLElemen
 }
 
 function show(): void {
-  const { view, link } = viewOf(new URLSearchParams(location.hash.slice(1)))
+  const { view, link } = viewOf(currentParams())
   main.replaceChildren(view)
-  overviewLink.hash = link === overviewLink ? '' : String(listParams)
+  overviewLink.href = link === overviewLink ? '#' : linkTo()
+  optimizationLink.href = linkTo('optimization')
   for (const each of [overviewLink, optimizationLink]) each.ariaCurrent = each === link ? 'page' : null
   document.title = `${main.querySelector('h1')?.textContent} · tracegate`
   scrollTo(0, 0)
   // Coming back to the list, the reader is where they left it.
   const origin =
-    link === overviewLink ? main.querySelector<HTMLElement>(`td a[href="#trace=${lastTrace}"]`) : null
-  ;(origin ?? main.querySelector('h1'))?.focus()
+    link === overviewLink ? main.querySelector<HTMLElement>(`td a[data-id="${lastTrace}"]`) : null
+  const place = origin ?? main.querySelector<HTMLElement>('.split mark.hit')
+  if (place) focusOn(place)
+  else main.querySelector('h1')?.focus()
 }
 
 function onKey(event: KeyboardEvent): void {
@@ -60,16 +62,32 @@ function onKey(event: KeyboardEvent): void {
   if (key === '/' && search) {
     event.preventDefault()
     search.focus()
-  } else if (key === 'Escape' && !search) overviewLink.click()
-  else if (key === 'j' || key === 'k')
-    main.querySelector<HTMLElement>(`[aria-keyshortcuts="${key}"]`)?.click()
+    return
+  }
+  const controls = main.querySelectorAll<HTMLElement>('[aria-keyshortcuts]')
+  const control = [...controls].find(({ ariaKeyShortcuts }) => ariaKeyShortcuts === key)
+  if (control) control.click()
+  else if (key === 'Escape' && !search) overviewLink.click()
 }
 
 function switchTheme(): void {
   const { dataset } = document.documentElement
   const isDark = dataset.theme ? dataset.theme === 'dark' : matchMedia('(prefers-color-scheme: dark)').matches
   dataset.theme = isDark ? 'light' : 'dark'
+  withStorage((storage) => storage.setItem(THEME, dataset.theme ?? ''))
 }
+
+/** A sandboxed frame, as some CI services show a page in, has no storage. */
+function withStorage(use: (storage: Storage) => void): void {
+  try {
+    use(localStorage)
+  } catch {}
+}
+
+withStorage((storage) => {
+  const theme = storage.getItem(THEME)
+  if (theme) document.documentElement.dataset.theme = theme
+})
 
 const time = new Date(report.time).toLocaleString(undefined, { dateStyle: 'medium', timeStyle: 'short' })
 document.body.prepend(

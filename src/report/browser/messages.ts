@@ -1,17 +1,40 @@
-import type { Detail, Row } from '../html/data.ts'
-import type { Tone } from '../table.ts'
-import { h } from './dom.ts'
+import type { Detail, Row, ShownFailure } from '../html/data.ts'
+import { type Child, h } from './dom.ts'
 
-/** The failure, and then whatever else there is to say of a trace. */
-export function messageViews({ result }: Row, { failure, messages }: Detail): HTMLElement[] {
+/** The failures, and then whatever else there is to say of a trace. */
+export function messageViews({ result }: Row, { failures, messages }: Detail): HTMLElement[] {
   return [
-    ...(failure ? [messageView(failure, result === 'error' ? 'warning' : 'bad')] : []),
-    ...messages.map((message) => messageView(message, 'warning')),
+    ...failures.map((failure) => failureView(failure, result === 'tolerated' ? 'neutral' : 'bad')),
+    ...messages.map((message) => h('div', { class: 'message warning' }, message)),
   ]
 }
 
-function messageView(message: string, tone: Tone): HTMLElement {
-  // Wrapping would move carets away from what they point at.
-  const layout = /^ +\^/m.test(message) ? '' : ' wrapped'
-  return h('pre', { class: `message ${tone}${layout}`, tabindex: 0 }, message)
+function failureView({ lines, diff, place, code }: ShownFailure, tone: string): HTMLElement {
+  const diffLines = diff
+    ?.split('\n')
+    .map((line) => h(line[0] === '+' ? 'ins' : line[0] === '-' ? 'del' : 'div', {}, line || ' '))
+  return h(
+    'div',
+    { class: `failure ${tone}` },
+    h(
+      'div',
+      { class: 'message', tabindex: 0 },
+      lines.flatMap(lineView),
+      diffLines && h('div', { class: 'diff' }, diffLines),
+    ),
+    place && h('div', { class: 'place' }, h('strong', {}, place), code && h('code', {}, code)),
+  )
+}
+
+function lineView({ text, mark, note }: ShownFailure['lines'][number], index: number): Child[] {
+  const lineBreak = index > 0 && '\n'
+  if (!mark) return [lineBreak, text]
+  const [start, end] = mark
+  return [
+    lineBreak,
+    text.slice(0, start),
+    h('u', {}, text.slice(start, end)),
+    text.slice(end),
+    note && h('em', {}, ` ← ${note}`),
+  ]
 }

@@ -7,24 +7,25 @@ import { leadCards } from './leads.ts'
 import { report } from './store.ts'
 import { traceList } from './trace-list.ts'
 
-export function overview(params: URLSearchParams): HTMLElement {
+export function overview(): HTMLElement {
   const { summary, rows } = report
   if (summary)
     return h(
       'div',
       {},
       heading(summary.headline),
-      h('p', { class: 'muted' }, summary.spending.join(' ')),
       leadCards(),
-      h(
-        'details',
-        { open: summary.evals.rows.length <= 12 },
-        h('summary', {}, h('h2', {}, plural(summary.evals.rows.length, 'eval'))),
-        evalTable('Evals', summary.evals),
-      ),
+      h('p', { class: 'muted spending' }, summary.spending.join(' ')),
+      summary.evals.rows.length > 0 &&
+        h(
+          'details',
+          { open: summary.evals.rows.length <= 12 },
+          h('summary', {}, h('h2', {}, plural(summary.evals.rows.length, 'eval'))),
+          evalTable('Evals', summary.evals),
+        ),
       summary.variants.flatMap((own) => [h('h2', {}, own.title), evalTable(own.title, own)]),
       h('h2', {}, 'Traces'),
-      traceList(params),
+      traceList(),
     )
   const flagged = rows.filter(({ patterns }) => patterns.length).length
   const score = formatPoints(mean(rows.flatMap((row) => row.score ?? [])))
@@ -33,6 +34,6 @@ export function overview(params: URLSearchParams): HTMLElement {
     {},
     heading(plural(rows.length, 'trace')),
     rows.length > 0 && h('p', { class: 'muted' }, `${flagged} with findings, mean score ${score}.`),
-    traceList(params),
+    traceList(),
   )
 }

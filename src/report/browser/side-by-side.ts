@@ -1,11 +1,21 @@
 import { mean } from '../../stats/basic.ts'
-import type { Row } from '../html/data.ts'
+import type { Detail, Row } from '../html/data.ts'
 import { formatCost, formatMs, formatPoints } from '../units.ts'
-import { type Child, h, heading } from './dom.ts'
-import { patternChips, resultBadge, scorerTexts, taskName, traceLink } from './labels.ts'
+import { linkTo, traceLink } from './address.ts'
+import { type Difference, firstDifference, placeOf } from './difference.ts'
+import { button, type Child, focusOn, h, heading } from './dom.ts'
+import type { Callout } from './entry-view.ts'
+import { patternChips, resultBadge, scorerTexts, taskName } from './labels.ts'
 import { messageViews } from './messages.ts'
 import { detailOf } from './store.ts'
-import { timelineView } from './timeline-view.ts'
+import { stepViews } from './timeline-view.ts'
+
+interface Column {
+  row: Row
+  title: string
+  detail: Detail
+  note?: Child
+}
 
 function tallyOf(trials: Row[]): string {
   const passes = trials.filter(({ result }) => result === 'passed').length
@@ -15,40 +25,35 @@ function tallyOf(trials: Row[]): string {
 export function trialsView(trials: Row[]): HTMLElement {
   const first = trials[0] as Row
   const score = formatPoints(mean(trials.map((trial) => trial.score ?? 0)))
+  const columns = trials.map((row) => ({ row, title: `Trial ${row.trial}`, detail: detailOf(row) }))
+  // A trial that passed shows what should have happened.
+  const reference = columns.find(({ row }) => row.result === 'passed')
   return page(
     first,
     taskName(first),
     `${tallyOf(trials)}, mean score ${score}.`,
-    // The prompt is the same in every trial.
-    columns(
-      'Trials',
-      trials.map((trial) => column(trial, `Trial ${trial.trial}`, false)),
-    ),
+    comparison('Trials', columns, reference),
   )
 }
 
 /** Of a variant's trials, it shows the first that failed, or else the first. */
 export function variantsView(variants: Row[][]): HTMLElement {
-  const shown = variants.map(
-    (trials) => (trials.find(({ result }) => result !== 'passed') ?? trials[0]) as Row,
-  )
-  const prompts = new Set(shown.flatMap((row) => (row.steps === undefined ? [] : [detailOf(row).prompt])))
-  const cards = shown.map((row, index) => {
-    const trials = variants[index] ?? []
-    const link = h('a', { href: `#trials=${row.taskId}` }, tallyOf(trials))
-    const others =
+  const columns = variants.map((trials): Column => {
+    const row = (trials.find(({ result }) => result !== 'passed') ?? trials[0]) as Row
+    const link = h('a', { href: linkTo('trials', row.taskId) }, tallyOf(trials))
+    const note =
       trials.length > 1 &&
       h('p', { class: 'note' }, link, row.trial !== undefined && `. This is trial ${row.trial}.`)
-    return column(row, row.variant ?? '', prompts.size > 1, others)
+    return { row, title: row.variant ?? '', detail: detailOf(row), note }
   })
-  const first = shown[0] as Row
-  return page(first, first.name, `${variants.length} variants.`, columns('Variants', cards))
+  const first = columns[0]?.row as Row
+  return page(first, first.name, `${variants.length} variants.`, comparison('Variants', columns))
 }
 
-function page(first: Row, title: string, subtitle: string, body: HTMLElement): HTMLElement {
+function page(first: Row, title: string, subtitle: string, body: HTMLElement[]): HTMLElement {
   return h(
     'div',
-    {},
+    { class: 'wide' },
     h('div', { class: 'crumbs' }, h('span', { class: 'muted' }, first.eval)),
     heading(title),
     h('p', { class: 'muted' }, subtitle),
@@ -56,12 +61,76 @@ function page(first: Row, title: string, subtitle: string, body: HTMLElement): H
   )
 }
 
-const columns = (name: string, cards: HTMLElement[]): HTMLElement =>
-  h('div', { class: 'trials', tabindex: 0, role: 'region', 'aria-label': name }, cards)
+/** A line for each run, and then the runs in columns whose steps are level. */
+function comparison(name: string, columns: Column[], given?: Column): HTMLElement[] {
+  const traced = columns.filter(({ detail }) => detail.steps.length)
+  const reference = given ?? traced[0]
+  const differences = new Map(
+    traced.map((column) => [column, reference && firstDifference(column.detail, reference.detail)]),
+  )
+  const earliest = traced.toSorted((a, b) => rankOf(differences.get(a)) - rankOf(differences.get(b)))[0]
+  const steps = [...new Set([0, ...columns.flatMap(({ detail }) => detail.entries.map(({ step }) => step))])]
+  const showsPrompt = new Set(traced.map(({ detail }) => detail.prompt)).size > 1
 
-function column(row: Row, title: string, showsPrompt: boolean, note?: Child): HTMLElement {
-  const detail = detailOf(row)
-  const entries = detail.entries.filter(({ kind, marks }) => showsPrompt || kind !== 'prompt' || marks.length)
+  const parts = columns.map((column) => {
+    const other = column === reference ? earliest : reference
+    const difference = differences.get(column === reference ? (earliest as Column) : column)
+    const callouts = new Map<number, Callout>()
+    if (difference && other) {
+      const { index, range } = placeOf(difference, column.detail, other.detail)
+      callouts.set(index, { kind: 'differs', caption: `First difference from ${other.title}`, range })
+    }
+    const view = columnView(
+      column,
+      steps.sort((a, b) => a - b),
+      callouts,
+      showsPrompt,
+    )
+    const go = (): void => focusOn(view.querySelector('.entry.differs') ?? view.querySelector('a'))
+    const says =
+      column === reference
+        ? 'the others are compared with it'
+        : difference
+          ? `first differs at step ${difference.step}`
+          : differences.has(column)
+            ? 'the same steps'
+            : 'no trace'
+    return {
+      view,
+      line: h(
+        'li',
+        {},
+        button({ class: 'link' }, column.title, go),
+        resultBadge(column.row),
+        h('span', { class: 'note' }, says),
+      ),
+    }
+  })
+  const grid = h(
+    'div',
+    { class: 'trials', tabindex: 0, role: 'region', 'aria-label': name },
+    parts.map(({ view }) => view),
+  )
+  grid.style.setProperty('--rows', String(steps.length * 2 + 2))
+  return [
+    h(
+      'ul',
+      { class: 'runs' },
+      parts.map(({ line }) => line),
+    ),
+    grid,
+  ]
+}
+
+const rankOf = (difference: Difference | undefined): number =>
+  difference ? difference.step * 10 + difference.aspect : Number.MAX_SAFE_INTEGER
+
+function columnView(
+  { row, title, detail, note }: Column,
+  steps: number[],
+  callouts: Map<number, Callout>,
+  showsPrompt: boolean,
+): HTMLElement {
   const figures = [
     ...scorerTexts(row),
     row.score !== undefined && `score ${formatPoints(row.score)}`,
@@ -69,15 +138,28 @@ function column(row: Row, title: string, showsPrompt: boolean, note?: Child): HT
     row.ms !== undefined && formatMs(row.ms),
     detail.facts.find(([label]) => label === 'Model')?.[1],
   ]
+  const views = stepViews(detail, callouts)
+  const isCall = (view: HTMLElement): boolean => view.matches('.call')
+  const isShown = (view: HTMLElement): boolean => showsPrompt || !view.matches('.prompt:not(:has(mark))')
   return h(
     'section',
     { class: 'card' },
-    h('div', { class: 'title' }, h('h2', {}, h('a', { href: traceLink(row) }, title)), resultBadge(row)),
-    h('p', { class: 'muted' }, figures.filter(Boolean).join(' · ')),
-    note,
-    timelineView({ ...detail, entries }),
-    // Below the timelines, so that they start level.
-    messageViews(row, detail),
-    patternChips(row),
+    h(
+      'div',
+      {},
+      h('div', { class: 'title' }, h('h2', {}, h('a', { href: traceLink(row) }, title)), resultBadge(row)),
+      h('p', { class: 'note' }, figures.flatMap((figure) => (figure ? figure.replaceAll(' ', '\u00a0') : [])).join(' · ')),
+      note,
+      patternChips(row),
+    ),
+    h('div', {}, messageViews(row, detail)),
+    // What leads up to a step's calls or reply has a row of its own, so that those are level too.
+    steps.flatMap((step) => {
+      const own = views.get(step)?.filter(isShown) ?? []
+      for (const view of own) if (view.matches('.step')) view.dataset.run = title
+      const action = own.findIndex((view) => view.matches(own.some(isCall) ? '.call' : '.reply'))
+      const cut = action < 0 ? own.length : action
+      return [own.slice(0, cut), own.slice(cut)].map((part) => h('div', { class: 'timeline' }, part))
+    }),
   )
 }

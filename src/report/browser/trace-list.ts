@@ -1,8 +1,10 @@
 import { tally } from '../groups.ts'
 import type { Row } from '../html/data.ts'
 import { formatCount, formatMs, formatPoints, formatUsd, NONE } from '../units.ts'
+import { currentParams, traceLink } from './address.ts'
 import { button, type Child, h, table } from './dom.ts'
-import { patternChips, resultBadge, resultOf, titleOf, traceLink } from './labels.ts'
+import { patternChips, resultBadge, resultOf, titleOf } from './labels.ts'
+import { matches, snippetOf, termsOf, withHits } from './search.ts'
 import { report } from './store.ts'
 
 const PAGE_LENGTH = 100
@@ -51,9 +53,10 @@ const ALL_COLUMNS: Column[] = [
     class: 'name',
     value: (row) => `${row.eval} ${titleOf(row)}`,
     cell: (row) => [
-      h('a', { href: traceLink(row) }, titleOf(row)),
+      h('a', { href: traceLink(row), 'data-id': row.id }, withHits(titleOf(row))),
       h('div', { class: 'note clipped' }, row.eval ?? row.input),
-      row.reason && h('div', { class: 'note clipped', title: row.reason }, row.reason),
+      row.reason && h('div', { class: 'note clipped', title: row.reason }, withHits(row.reason)),
+      snippetOf(row),
     ],
   },
   ...tally(report.rows.flatMap(({ scorers = {} }) => Object.keys(scorers)))
@@ -89,16 +92,13 @@ const collator = new Intl.Collator(undefined, { numeric: true })
 
 /** The rows that the overview's address selects, in its order. By default the worst come first. */
 export function selectedRows(params: URLSearchParams): Row[] {
-  const words = (params.get('search') ?? '').toLowerCase().split(/\s+/)
-  const rows = report.rows.filter((row) => {
-    const text = [titleOf(row), row.eval, row.input, ...row.patterns].join(' ').toLowerCase()
-    return (
-      words.every((word) => text.includes(word)) &&
+  const terms = termsOf(params)
+  const rows = report.rows.filter(
+    (row) =>
       FILTERS.every(
         ({ name, valuesOf }) => !params.get(name) || valuesOf(row).includes(params.get(name) ?? ''),
-      )
-    )
-  })
+      ) && matches(row, terms),
+  )
   const column = COLUMNS.find((own) => keyOf(own) === params.get('sort'))
   const urgencyOf = ({ result = 'passed' }: Row): number => URGENCY.indexOf(result)
   const scorersOf = ({ scorers = {} }: Row): number => Math.min(100, ...Object.values(scorers))
@@ -115,7 +115,8 @@ export function selectedRows(params: URLSearchParams): Row[] {
 }
 
 /** Filters and order are kept in the address, so that they can be linked to and survive going back. */
-export function traceList(params: URLSearchParams): HTMLElement {
+export function traceList(): HTMLElement {
+  const params = currentParams()
   const body = h('tbody')
   const count = h('span', { class: 'muted count', role: 'status' })
   const more = button({ class: 'more' }, 'Show more', () => {
@@ -161,7 +162,7 @@ export function traceList(params: URLSearchParams): HTMLElement {
   const search = h('input', {
     type: 'search',
     name: 'search',
-    placeholder: 'Search ( / )',
+    placeholder: 'Search the traces ( / )',
     'aria-label': 'Search',
   })
   const selects = FILTERS.flatMap(({ name, all, valuesOf }) => {
@@ -177,6 +178,8 @@ export function traceList(params: URLSearchParams): HTMLElement {
     control.addEventListener('input', () => update({ [control.name]: control.value }))
   }
   draw()
+  // A search needs the traces, which come last in the file.
+  if (document.readyState === 'loading') document.addEventListener('DOMContentLoaded', draw)
   return h(
     'div',
     {},

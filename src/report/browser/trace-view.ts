@@ -1,16 +1,32 @@
 import type { Detail, Row } from '../html/data.ts'
 import { formatCount, formatMs, formatPoints, formatUsd } from '../units.ts'
+import { linkTo, traceLink } from './address.ts'
 import { legend, stepChart } from './charts.ts'
-import { button, type Child, card, focusOn, h, heading } from './dom.ts'
-import { badge, resultBadge, titleOf, traceLink } from './labels.ts'
+import { button, type Child, card, h, heading } from './dom.ts'
+import { evidenceTour, type Subject } from './evidence.ts'
+import { badge, resultBadge, titleOf } from './labels.ts'
 import { messageViews } from './messages.ts'
 import { detailOf, trialsOf, variantsOf } from './store.ts'
 import { timelineView } from './timeline-view.ts'
+
+/** Makes the button that leads to what `selector` finds in the timeline, if it finds anything. */
+type LeadTo = (name: string, selector: string, label: string) => Child
 
 /** `rows` is the list that the reader came from. */
 export function traceView(row: Row, rows: Row[]): HTMLElement {
   const detail = detailOf(row)
   const timeline = timelineView(detail)
+  const subjects: Subject[] = []
+  const visit = evidenceTour(timeline, subjects)
+  const leadTo: LeadTo = (name, selector, label) => {
+    const count = timeline.querySelectorAll(selector).length
+    if (!count) return undefined
+    const origin = button({ class: 'link' }, count > 1 ? `${label} (${count})` : label, () => visit(subject))
+    const subject = { name, selector, origin }
+    subjects.push(subject)
+    return origin
+  }
+  const toCall = leadTo('failed assertion', '.entry.blamed', 'Show the call')
   const position = rows.indexOf(row)
   const neighbour = (other: Row | undefined, label: string, key: string): Child =>
     position >= 0 &&
@@ -23,26 +39,29 @@ export function traceView(row: Row, rows: Row[]): HTMLElement {
       'div',
       { class: 'crumbs' },
       h('span', { class: 'muted' }, row.eval),
-      trialsOf(row.taskId).length > 0 && h('a', { href: `#trials=${row.taskId}` }, 'Compare trials'),
+      trialsOf(row.taskId).length > 0 && h('a', { href: linkTo('trials', row.taskId) }, 'Compare trials'),
       variantsOf(row.variantsId).length > 0 &&
-        h('a', { href: `#variants=${row.variantsId}` }, 'Compare variants'),
+        h('a', { href: linkTo('variants', row.variantsId) }, 'Compare variants'),
       neighbour(rows[position - 1], '← Previous', 'k'),
+      position >= 0 && h('span', { class: 'muted' }, `${position + 1} of ${rows.length}`),
       neighbour(rows[position + 1], 'Next →', 'j'),
     ),
     h('div', { class: 'title' }, heading(titleOf(row)), resultBadge(row)),
     facts(row, detail),
+    messageViews(row, detail),
+    toCall && h('p', { class: 'to-call' }, toCall),
     h(
       'div',
       { class: 'split' },
       h(
         'aside',
         {},
-        findingsCard(detail, timeline),
+        findingsCard(detail, leadTo),
         chartCards(detail),
         scoreCard(row, detail),
         remarkCards(detail),
       ),
-      h('div', {}, messageViews(row, detail), timeline),
+      timeline,
     ),
   )
 }
@@ -78,14 +97,11 @@ function facts(
   )
 }
 
-function findingsCard({ signals, entries }: Detail, timeline: HTMLElement): Child {
+function findingsCard({ signals, entries }: Detail, leadTo: LeadTo): Child {
   if (!signals.length) return entries.length > 0 && card('Findings', h('p', { class: 'muted' }, 'None.'))
   const items = signals.map(
-    ({ pattern, severity, confidence, source, description, suggestion, isHint, isAdvisory }, index) => {
-      const marks = [...timeline.querySelectorAll<HTMLElement>(`mark[data-findings~="${index}"]`)]
-      let visits = 0
-      const visit = (): void => focusOn(marks[visits++ % marks.length] ?? null)
-      return h(
+    ({ pattern, severity, confidence, source, description, suggestion, isHint, isAdvisory }, index) =>
+      h(
         'div',
         { class: 'finding' },
         h(
@@ -100,16 +116,10 @@ function findingsCard({ signals, entries }: Detail, timeline: HTMLElement): Chil
         h(
           'div',
           { class: 'note' },
-          marks.length > 0 &&
-            button(
-              { class: 'link' },
-              marks.length > 1 ? `Show evidence (${marks.length})` : 'Show evidence',
-              visit,
-            ),
+          leadTo(pattern, `mark[data-findings~="${index}"]`, 'Show evidence'),
           `${source}, confidence ${confidence}`,
         ),
-      )
-    },
+      ),
   )
   return card('Findings', items)
 }

@@ -111,3 +111,11 @@ function startOfExcerpt(a: string, b: string): number {
   while (same < a.length && a[same] === b[same]) same++
   return same > LEAD_LENGTH * 2 ? same - LEAD_LENGTH : 0
 }
+
+/** What a step was told, what it did and what it got back. Two steps are alike if these are. */
+export function aspectsOf(step: Step): string[] {
+  return ASPECTS.map((aspect) => {
+    const { key, text } = aspect(step)
+    return key ?? text
+  })
+}

@@ -20,6 +20,8 @@ export interface Row {
   /** Shared by the trials of one task. */
   taskId?: string
   trial?: number
+  /** Which of a plain test's several traces it is. */
+  capture?: number
   variant?: string
   /** Shared by the variants of one task. */
   variantsId?: string
@@ -41,9 +43,20 @@ export interface Row {
   input?: string
 }
 
+export interface ShownFailure {
+  /** `mark` is the range that the message's carets point at, and `note` what stands beside them. */
+  lines: { text: string; mark?: [start: number, end: number]; note?: string }[]
+  diff?: string
+  /** The file and line, and the code there. */
+  place?: string
+  code?: string
+}
+
 /** The rest of a trace. Each is parsed only when it is opened. */
 export interface Detail {
-  failure?: string
+  failures: ShownFailure[]
+  /** The index of the entry of the call that a failure points at. */
+  blamed?: number
   /** Such as why a failure is tolerated, or why there is no trace to show. */
   messages: string[]
   facts: [label: string, value: string][]
@@ -53,7 +66,15 @@ export interface Detail {
   /** Findings, then hints, then the findings that `decidedBy` leaves out, which are drawn like hints. */
   signals: (Finding & { isHint: boolean; isAdvisory?: boolean })[]
   /** `agent` is set where a run has several. */
-  steps: { inputTokens: number; modelMs?: number; toolMs?: number; agent?: string; isAside?: boolean }[]
+  steps: {
+    inputTokens: number
+    modelMs?: number
+    toolMs?: number
+    agent?: string
+    isAside?: boolean
+    /** Digests of what the step was told, did and got back, by which two runs are compared. */
+    aspects: string[]
+  }[]
   analysis?: Pick<Analysis, 'breakdown' | 'scores' | 'diagnostics' | 'strengths'> & { isEstimated: boolean }
 }
 

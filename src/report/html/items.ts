@@ -9,9 +9,11 @@ import { isTracegateError } from '../../util/errors.ts'
 import { readTextFile } from '../../util/files.ts'
 import { oneLine, printable, withoutCarets } from '../../util/text.ts'
 import { THINKING_WITHHELD } from '../analysis-text.ts'
-import type { RunRecord, TaskRecord, TrialRecord } from '../run-record.ts'
+import { aspectsOf } from '../diff/first-difference.ts'
+import type { Failure, RunRecord, TaskRecord, TrialRecord } from '../run-record.ts'
 import { agentsOf, timelineOf } from '../timeline.ts'
 import type { Detail, Row } from './data.ts'
+import { failuresOfTest, failuresOfTrial, shownFailure } from './failures.ts'
 import { leadsOf, toleranceOf } from './outcomes.ts'
 
 /** One trace, as the report holds it. */
@@ -22,7 +24,7 @@ export interface Item {
 
 const idOf = (...parts: unknown[]): string => digest(JSON.stringify(parts), 8)
 const reasonOf = (failure?: string): string | undefined => failure && oneLine(withoutCarets(failure), 200)
-const NO_DETAIL: Detail = { messages: [], facts: [], entries: [], signals: [], steps: [] }
+const NO_DETAIL: Detail = { failures: [], messages: [], facts: [], entries: [], signals: [], steps: [] }
 
 export function itemOfTrace(trace: Trace): Item {
   const { analysis, model } = trace
@@ -52,8 +54,8 @@ export function itemOfTrace(trace: Trace): Item {
       result: outcome && (outcome.passed ? 'passed' : 'failed'),
       reason: reasonOf(outcome?.failure),
       scorers: outcome?.scorers,
-      status: trace.status,
-      score: analysis.score,
+      status: analysis.unscored ? 'not read whole' : trace.status,
+      score: analysis.unscored ? undefined : analysis.score,
       patterns: findings.map(({ pattern }) => pattern),
       steps: trace.steps.length,
       tokens: totalTokens || undefined,
@@ -62,13 +64,17 @@ export function itemOfTrace(trace: Trace): Item {
       input: oneLine(trace.input, 200),
     },
     detail: {
-      failure: outcome?.failure && printable(outcome.failure),
-      messages: analysis.thinkingWithheld ? [`${THINKING_WITHHELD}.`] : [],
+      failures: outcome?.failure ? [shownFailure({ message: outcome.failure })] : [],
+      messages: [
+        ...(analysis.thinkingWithheld ? [`${THINKING_WITHHELD}.`] : []),
+        ...(analysis.unread ? [printable(`Not read: ${analysis.unread.join('; ')}.`)] : []),
+      ],
       facts,
       entries: timelineOf(trace, signals),
       signals,
       steps: trace.steps.map((step, index) => ({
         inputTokens: inputTokens.byStep[index] ?? 0,
+        aspects: aspectsOf(step).map((aspect) => digest(aspect, 8)),
         ...timesOf(step),
         ...(agents.length > 0 && { agent: agents[index], isAside: step.aside }),
       })),
@@ -93,11 +99,24 @@ export function* itemsOfRun(run: RunRecord, analyze: (run: Run) => Trace): Gener
       variantsId: variant && idOf(task.file, task.eval, task.task),
     }
     const taskId = idOf(task.file, task.eval, task.task, ...(variant ? [variant.name] : []))
-    const leading = task.trials.find(({ passed }) => passed === task.passed) ?? task.trials[0]
+    const ofTest = failuresOfTest(task)
+    // What fails the whole test is shown with the trials that failed, or with all if none did.
+    const isShared = !task.trials.some(({ passed }) => !passed)
+    const hasFailed = ({ passed }: TrialRecord): boolean =>
+      !passed || (isShared && !task.passed && !task.error)
+    const leading = task.trials.find((trial) => hasFailed(trial) !== task.passed)
     for (const [index, trial] of task.trials.entries()) {
       const { row, detail } = itemOfTrial(trial, run.finishedAt, analyze)
       const isError = task.error !== undefined && task.error.message === trial.failure
       const tolerance = toleranceOf(task, trial)
+      const failures = hasFailed(trial)
+        ? [...failuresOfTrial(task, trial), ...(task.error ? [] : ofTest)]
+        : []
+      const aside =
+        !hasFailed(trial) && !trial.trial && !task.passed &&
+        !task.tolerated &&
+        'Its test failed, on something other than this trace.'
+      const calls = detail.entries.flatMap(({ kind }, entry) => (kind === 'call' ? entry : []))
       yield {
         row: {
           ...row,
@@ -105,25 +124,43 @@ export function* itemsOfRun(run: RunRecord, analyze: (run: Run) => Trace): Gener
           id: idOf(taskId, index),
           taskId,
           trial: trial.trial,
-          result: trial.passed ? 'passed' : isError ? 'error' : tolerance ? 'tolerated' : 'failed',
-          reason: reasonOf(trial.failure),
+          capture: trial.capture,
+          result: !hasFailed(trial) ? 'passed' : isError ? 'error' : tolerance ? 'tolerated' : 'failed',
+          reason: reasonOf(failures[0]?.message),
           lead: trial === leading ? leads.get(task) : undefined,
           scorers: trial.scorers,
         },
         detail: {
           ...detail,
-          failure: trial.failure && printable(trial.failure),
-          messages: [...(tolerance ? [tolerance] : []), ...detail.messages],
+          failures: failures.map(shownFailure),
+          blamed: calls[trial.blamedCall ?? -1],
+          messages: [...[tolerance, aside].filter((text) => typeof text === 'string'), ...detail.messages],
           facts: [...factsOf(task, trial), ...detail.facts],
         },
       }
     }
     const { error } = task
-    if (error && !task.trials.some(({ failure }) => failure === error.message))
-      yield {
-        row: { ...names, id: taskId, result: 'error', status: error.code, patterns: [] },
-        detail: { ...NO_DETAIL, messages: [printable(error.message)], facts: [['Eval file', task.file]] },
-      }
+    const isTold = error
+      ? task.trials.some(({ failure }) => failure === error.message)
+      : task.trials.length > 0
+    if (task.passed || isTold) continue
+    const row = { ...names, id: taskId, lead: leading ? undefined : leads.get(task), status: error?.code }
+    yield itemWithoutTrace(
+      { ...row, result: error ? 'error' : 'failed' },
+      ofTest.length || !error ? ofTest : [error],
+      task.file,
+    )
+  }
+  for (const { file, name, failures } of run.otherFailures ?? []) {
+    const row = { id: idOf(file, name), name: oneLine(name, 200), eval: file === name ? undefined : file }
+    yield itemWithoutTrace({ ...row, result: 'failed', lead: { kind: 'failed' } }, failures, file)
+  }
+}
+
+function itemWithoutTrace(row: Omit<Row, 'patterns'>, failures: Failure[], file: string | undefined): Item {
+  return {
+    row: { ...row, patterns: [], reason: reasonOf(failures[0]?.message) },
+    detail: { ...NO_DETAIL, failures: failures.map(shownFailure), facts: file ? [['Eval file', file]] : [] },
   }
 }
 

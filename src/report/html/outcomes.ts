@@ -8,7 +8,10 @@ export function toleranceOf(task: TaskRecord, { passed, trial }: TrialRecord): s
   if (passed || task.error) return undefined
   if (task.tolerated === 'fails') return 'Tolerated: the task is marked as a known failure, with "fails".'
   if (task.tolerated) return 'Tolerated: the "minPassRate" of its eval allows for this failure.'
-  return task.passed && trial ? 'Tolerated: enough of the other trials passed for "passRate".' : undefined
+  if (!task.passed) return undefined
+  return trial
+    ? 'Tolerated: enough of the other trials passed for "passRate".'
+    : 'Tolerated: its test is expected to fail, with "test.fails".'
 }
 
 const changed = (kind: 'broke' | 'fixed', against: string): Lead => ({
@@ -23,7 +26,7 @@ export function leadsOf(tasks: TaskRecord[]): Map<TaskRecord, Lead | undefined> 
     tasks.filter(({ variant, error }) => variant?.isBaseline && !error).map((task) => [keyOf(task), task]),
   )
   function leadOf(task: TaskRecord): Lead | undefined {
-    if (task.error) return undefined
+    if (task.error) return task.passed ? undefined : { kind: 'failed' }
     const change = changeOf(task)
     if (change) return changed(change, 'in its earlier snapshot')
     const baseline = task.variant && baselines.get(keyOf(task))

@@ -1,15 +1,20 @@
 import type { TestModule } from 'vitest/node'
 import { loadModelEnv } from '../../providers/model-env.ts'
 import { redactorFor } from '../../run/context.ts'
+import type { Redactor } from '../../trace/redact.ts'
 import type { PluginOptions } from './options.ts'
 
 /** Redacts the failures that belong to no test: those of `beforeAll`, `afterAll` and loading, and unhandled ones. */
-export function redactSuiteErrors(module: TestModule, { redact, model, judge }: PluginOptions): void {
+export function redactSuiteErrors(module: TestModule, options: PluginOptions): void {
   const { config, vitest } = module.project
   const errors = [
     ...[module, ...module.children.allSuites()].flatMap((suite) => suite.errors()),
     ...vitest.state.getUnhandledErrors(),
   ]
   if (!errors.length) return
-  redactorFor({ redact, env: loadModelEnv(config.root) }, model, judge).error({ message: '', errors })
+  projectRedactor(config.root, options).error({ message: '', errors })
+}
+
+export function projectRedactor(root: string, { redact, model, judge }: PluginOptions): Redactor {
+  return redactorFor({ redact, env: loadModelEnv(root) }, model, judge)
 }

@@ -6,14 +6,16 @@ import { finishInterruptedChanges } from '../../optimize/change-set.ts'
 import type { OptimizeRequest } from '../../optimize/flags.ts'
 import type { RunRecord } from '../../report/run-record.ts'
 import { snapshotFolder } from '../../run/paths.ts'
+import type { Redactor } from '../../trace/redact.ts'
 import { displayPath, removeAbandoned } from '../../util/files.ts'
 import { Coordinator } from './coordinator.ts'
 import { type EvalProjects, evalProjectsOf } from './eval-projects.ts'
+import { failureReader, otherFailures } from './failures.ts'
 import { findObsolete, removeSnapshots } from './obsolete.ts'
 import { optimizeRequest } from './optimize/request.ts'
 import type { PluginOptions } from './options.ts'
 import { announceRun, say, showProgress } from './output.ts'
-import { redactSuiteErrors } from './redact-suite-errors.ts'
+import { projectRedactor, redactSuiteErrors } from './redact-suite-errors.ts'
 import { adviseOnSetupFiles } from './setup-advice.ts'
 import { taskRecords } from './task-records.ts'
 import { settleTolerated } from './tolerated.ts'
@@ -31,6 +33,7 @@ export class TracegateReporter implements Reporter {
   readonly #optimize: OptimizeRequest | undefined
   readonly #noteInputs: ((modules: TestModule[]) => void) | undefined
   #mode: Mode | undefined = parseMode(process.env.TRACEGATE_MODE)
+  #redactors: Redactor[] | undefined
   #selectsTests = false
   #isCancelled = false
   #stopProgress: (() => void) | undefined
@@ -110,9 +113,11 @@ export class TracegateReporter implements Reporter {
 
     const { root, mergeReports } = vitest.config
     const isOwnRun = !mergeReports && reason !== 'interrupted'
+    const read = failureReader(root, (code) => this.#redacted(code))
     const run: RunRecord = {
       finishedAt: Date.now(),
-      tasks: taskRecords(modules, root),
+      tasks: taskRecords(modules, root, read),
+      otherFailures: otherFailures(modules, vitest, read),
       unrecorded: modules.flatMap((module) =>
         (module.meta().tracegateUnrecorded ?? []).map((entry) => ({
           ...entry,
@@ -123,6 +128,13 @@ export class TracegateReporter implements Reporter {
       obsolete: isOwnRun ? await this.#tidy(modules) : { files: [], removed: false },
     }
     await announceRun(vitest, run)
+  }
+
+  #redacted(text: string): string {
+    this.#redactors ??= Array.from(this.#evals.projects, ([{ config }, options]) =>
+      projectRedactor(config.root, options),
+    )
+    return this.#redactors.reduce((redacted, redactor) => redactor.text(redacted), text)
   }
 
   async #tidy(modules: TestModule[]): Promise<RunRecord['obsolete']> {

@@ -1,17 +1,22 @@
 import type { TestModule } from 'vitest/node'
 import type { TaskRecord } from '../../report/run-record.ts'
 import { displayPath } from '../../util/files.ts'
+import type { failureReader } from './failures.ts'
 import { namesOf } from './obsolete.ts'
 
 /** The tests that captured a trace, or tried to. */
-export function taskRecords(modules: readonly TestModule[], root: string): TaskRecord[] {
+export function taskRecords(
+  modules: readonly TestModule[],
+  root: string,
+  read: ReturnType<typeof failureReader>,
+): TaskRecord[] {
   return modules
     .toSorted((a, b) => (a.moduleId < b.moduleId ? -1 : 1))
     .flatMap((module) => {
       const file = displayPath(module.moduleId, root)
       return [...module.children.allTests()].flatMap((test) => {
         const meta = test.meta().tracegate
-        const { state } = test.result()
+        const { state, errors } = test.result()
         const tolerated = state === 'skipped' ? meta?.tolerated : undefined
         if (!meta || !(tolerated || state === 'passed' || state === 'failed')) return []
         const suites = namesOf(test)
@@ -24,6 +29,8 @@ export function taskRecords(modules: readonly TestModule[], root: string): TaskR
           eval: suites || file,
           task: test.name,
           passed: state === 'passed',
+          // A test that passed on a retry keeps the errors of its first attempts.
+          failures: state === 'passed' ? undefined : read(tolerated ? test.meta().tracegateErrors : errors),
         }
       })
     })

@@ -2,12 +2,14 @@ import { AsyncLocalStorage } from 'node:async_hooks'
 import { readFileSync } from 'node:fs'
 import type { TestContext } from 'vitest'
 import type { Input } from '../../agent/input.ts'
+import type { TrialRecord } from '../../report/run-record.ts'
 import { type AnyCapture, type CaptureOptions, checkedCaptureOptions } from '../../run/options.ts'
 import type { TaskRun } from '../../run/run-task.ts'
 import type { TraceWithState } from '../../run/standalone.ts'
 import { digest } from '../../util/digest.ts'
 import { isTracegateError, TracegateError } from '../../util/errors.ts'
 import { withLineFeeds } from '../../util/text.ts'
+import { isAbout, noteFailures, type Thrown } from './blame.ts'
 import { callSite } from './failure.ts'
 import { redactErrors } from './redact-errors.ts'
 import { workerSettings } from './settings.ts'
@@ -17,8 +19,7 @@ interface PlainTest {
   context: TestContext
   scope?: TestScope
   captures: Promise<unknown>[]
-  /** Each stores the test's verdict in one capture's snapshot. */
-  outcomes: TaskRun['conclude'][]
+  captured: (TaskRun & { record: TrialRecord; number: number })[]
   /** These fail the test even if its code catches them. */
   failures: Error[]
 }
@@ -27,7 +28,7 @@ const plainTests = new AsyncLocalStorage<PlainTest>()
 
 /** Wraps a test that `defineEval` did not make, so that `captureTrace` knows which test it is in. */
 export async function aroundPlainTest(runTest: () => Promise<void>, context: TestContext): Promise<void> {
-  const test: PlainTest = { context, captures: [], outcomes: [], failures: [] }
+  const test: PlainTest = { context, captures: [], captured: [], failures: [] }
   await plainTests.run(test, runTest)
   const { result } = context.task
   if (result?.state === 'fail') test.scope?.context.cancellation.cancel(new Error('The test has ended.'))
@@ -41,15 +42,26 @@ export async function aroundPlainTest(runTest: () => Promise<void>, context: Tes
   if (!isTracegateError(failure)) {
     // A test's function is out of reach, so its whole file stands for it.
     const source = (): string => digest(withLineFeeds(readFileSync(context.task.file.filepath, 'utf8')), 8)
-    const lost = test.outcomes.map((conclude) =>
+    const lost = test.captured.map(({ conclude }) =>
       conclude(failure?.message, test.failures.length ? undefined : source),
     )
     failure ??= lost.find(Boolean)
   }
-  for (const trial of test.scope?.meta.trials ?? []) {
-    Object.assign(trial, { passed: !failure, failure: failure?.message })
-  }
+  shareOut(failure ? (result?.state === 'fail' && result.errors) || [failure] : [], test.captured)
   if (failure && result?.state !== 'fail') throw failure
+}
+
+/** Each capture gets the failures that are about it, and those that could be about any. */
+function shareOut(failures: Thrown[], captured: PlainTest['captured']): void {
+  const isOwn = ({ trace, failure }: PlainTest['captured'][number], error: Thrown): boolean =>
+    isAbout(trace, error) || error.message === failure?.message
+  for (const capture of captured) {
+    const own = failures.filter(
+      (error) => isOwn(capture, error) || !captured.some((other) => isOwn(other, error)),
+    )
+    noteFailures(capture.record, capture.trace, own)
+    if (captured.length > 1) capture.record.capture = capture.number
+  }
 }
 
 /** Runs an agent on one task and returns its analyzed trace. The run is recorded once, and replayed after that. */
@@ -66,9 +78,11 @@ export async function captureTrace<State = undefined, Said extends Input = strin
   }
   test.scope ??= new TestScope(test.context)
 
+  const number = test.captures.length + 1
   const capturing = test.scope.capture(checked).then(
-    ({ trace, state, thrown, failure, conclude }) => {
-      test.outcomes.push(conclude)
+    (captured) => {
+      const { trace, state, thrown, failure } = captured
+      test.captured.push({ ...captured, number })
       if (failure) test.failures.push(atCallSite(failure))
       if (thrown) throw failure ? thrown : atCallSite(thrown)
       return { ...trace, state } as TraceWithState<State, Value>

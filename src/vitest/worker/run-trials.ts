@@ -6,6 +6,7 @@ import { digest } from '../../util/digest.ts'
 import { isTracegateError } from '../../util/errors.ts'
 import { toJson } from '../../util/json.ts'
 import { plural } from '../../util/text.ts'
+import { noteFailures } from './blame.ts'
 import type { CheckedEval, ResolvedTask } from './eval-options.ts'
 import { scoreMessage } from './matchers/score.ts'
 import { workerSettings } from './settings.ts'
@@ -111,10 +112,12 @@ async function runTrial(
     softFailure: () => soft[0],
     digest: () => digest(JSON.stringify([String(assert), toJson([task.expected, task.vars])]), 8),
   }
-  const { failure, record } = await scope.capture({ ...optionsOfTask(options, task), checks }, trial)
+  const { failure, record, trace } = await scope.capture({ ...optionsOfTask(options, task), checks }, trial)
   own.failure = failure
-  const reason = failure ?? scope.redactor.error(soft[0])
-  Object.assign(record, { passed: !reason, failure: reason?.message })
+  noteFailures(record, trace, [
+    ...(failure ? [failure] : []),
+    ...soft.map((error) => scope.redactor.error(error)),
+  ])
   for (const error of [failure, ...soft])
     if (isTracegateError(error))
       scope.meta.error ??= { code: error.code, message: scope.redactor.text(error.message) }

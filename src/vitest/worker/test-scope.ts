@@ -144,7 +144,8 @@ export class TestScope {
     }
     if (options.scorers?.length)
       record.scorers = Object.fromEntries(options.scorers.map(({ name }) => [name, scores[name] ?? 0]))
-    if (storedOutcome)
+    // On a retry, the stored outcome is that of the attempt before.
+    if (storedOutcome && !this.#test.result?.retryCount)
       record.baselineOutcome = { passed: storedOutcome.passed, scorers: storedOutcome.scorers }
     if (source === 'live') {
       const copy = stagedFile(join(cacheFolder(this.#settings.root), 'live'), shownFile)

@@ -1,8 +1,9 @@
+import { distance } from 'fastest-levenshtein'
 import { inject, type MatcherState } from 'vitest'
 import { Redactor } from '../../../trace/redact.ts'
 import type { ToolCall } from '../../../trace/view.ts'
 import { TracegateError } from '../../../util/errors.ts'
-import { toJson } from '../../../util/json.ts'
+import { asObject, canonicalJson, isObject, type Json, toJson } from '../../../util/json.ts'
 import { oneLine, plural } from '../../../util/text.ts'
 import { cannotCheck, checkToolName, listCalls, type MatcherResult, traceOf } from './received.ts'
 
@@ -22,7 +23,26 @@ export function toHaveCalledTool(
       ? `Expected no ${call}, found ${matches.length}\n\n${listCalls(matches)}`
       : `Expected a ${call}, found none\n\n${listCalls(trace.toolCalls)}`
   }
-  return { pass: matches.length > 0, message }
+  return {
+    pass: matches.length > 0,
+    message,
+    call: () => matches[0] ?? nearest(trace.toolCalls, name, input),
+  }
+}
+
+/** Of a tool's calls, the one whose input is least unlike the wanted one. */
+function nearest(calls: ToolCall[], name: string, input: unknown): ToolCall | undefined {
+  const wanted = toJson(input)
+  // Fields that the assertion does not name make no difference.
+  const textOfPart = (given: Json): string =>
+    canonicalJson(isObject(wanted) ? Object.keys(wanted).map((key) => asObject(given)[key]) : given).slice(
+      0,
+      1000,
+    )
+  return calls
+    .filter((call) => call.name === name)
+    .map((call) => ({ call, unlikeness: distance(textOfPart(call.input), textOfPart(wanted)) }))
+    .sort((a, b) => a.unlikeness - b.unlikeness)[0]?.call
 }
 
 export function toHaveCalledToolTimes(received: unknown, name: string, times: number): MatcherResult {

@@ -1,8 +1,12 @@
+import type { MatcherState } from 'vitest'
 import type { DiagnosticName } from '../../../analysis/diagnostics.ts'
 import type { PatternName } from '../../../analysis/patterns.ts'
+import type { Run } from '../../../trace/view.ts'
+import { blame } from '../blame.ts'
 import { toHaveCalledTool, toHaveCalledToolTimes } from './called-tool.ts'
 import { toHaveDiagnostic } from './diagnostic.ts'
 import { type PatternFilter, toHavePattern } from './pattern.ts'
+import type { MatcherResult } from './received.ts'
 import { toRecoverFrom } from './recovery.ts'
 import { toScoreAtLeast } from './score.ts'
 import { toStayWithin, type UsageLimits } from './stay-within.ts'
@@ -35,14 +39,25 @@ declare module 'vitest' {
   interface Matchers extends EvalMatchers {}
 }
 
+/** Notes which trace a matcher failed on, which Vitest's error does not say. */
+function blaming<Args extends unknown[]>(
+  matcher: (this: MatcherState, received: unknown, ...args: Args) => MatcherResult,
+): typeof matcher {
+  return function (received, ...args) {
+    const { pass, message, call } = matcher.call(this, received, ...args)
+    if (pass === Boolean(this?.isNot)) blame(received as Run, { message: message(), call: call?.() })
+    return { pass, message }
+  }
+}
+
 export const matchers = {
-  toHavePattern,
-  toScoreAtLeast,
-  toHaveCalledTool,
-  toHaveCalledToolTimes,
-  toMatchTrajectory,
-  toCallToolsInOrder,
-  toRecoverFrom,
-  toStayWithin,
-  toHaveDiagnostic,
+  toHavePattern: blaming(toHavePattern),
+  toScoreAtLeast: blaming(toScoreAtLeast),
+  toHaveCalledTool: blaming(toHaveCalledTool),
+  toHaveCalledToolTimes: blaming(toHaveCalledToolTimes),
+  toMatchTrajectory: blaming(toMatchTrajectory),
+  toCallToolsInOrder: blaming(toCallToolsInOrder),
+  toRecoverFrom: blaming(toRecoverFrom),
+  toStayWithin: blaming(toStayWithin),
+  toHaveDiagnostic: blaming(toHaveDiagnostic),
 } satisfies Record<keyof EvalMatchers, unknown>

@@ -11,6 +11,8 @@ const MAX_CALLS_SHOWN = 20
 export interface MatcherResult {
   pass: boolean
   message: () => string
+  /** The call that a failure is most about. */
+  call?: () => ToolCall | undefined
 }
 
 // What cannot be checked is thrown, not returned: `.not` would turn a failed match into a pass.

@@ -1,0 +1,15 @@
+import type { Row } from '../html/data.ts'
+
+/** These choose a view. All else in the address is the list's search, filters and order, which every link keeps. */
+const VIEWS = ['trace', 'trials', 'variants', 'optimization'] as const
+
+export const currentParams = (): URLSearchParams => new URLSearchParams(location.hash.slice(1))
+
+/** The address of a view, or with none that of the overview. */
+export function linkTo(view?: (typeof VIEWS)[number], id = ''): string {
+  const params = currentParams()
+  for (const name of VIEWS) params.delete(name)
+  return `#${new URLSearchParams([...(view ? [[view, id]] : []), ...params])}`
+}
+
+export const traceLink = ({ id }: Row): string => linkTo('trace', id)

@@ -1,0 +1,140 @@
+import type { Detail } from '../html/data.ts'
+import type { Entry } from '../timeline.ts'
+import { formatCount } from '../units.ts'
+import { button, type Child, h } from './dom.ts'
+import { indentJson } from './indent-json.ts'
+import { hitsIn, isSearched } from './search.ts'
+
+/** How much of a long stretch with nothing marked in it is shown at first. */
+const SHOWN_LENGTHS: Record<Entry['kind'], number> = {
+  prompt: 240,
+  tools: 240,
+  history: 400,
+  user: 1200,
+  asked: 600,
+  thinking: 800,
+  reply: 2000,
+  call: 600,
+  result: 400,
+  error: 400,
+}
+const SHOWN_LINES = 8
+const CONTEXT_LENGTH = 160
+const MAX_HITS = 20
+
+/** A stretch of an entry's text: the evidence of a finding, a hit of the search, or where two runs differ. */
+interface Range {
+  start: number
+  end: number
+  kind: 'evidence' | 'hint' | 'hit' | 'differs'
+  finding?: number
+}
+
+/** What a view points out in one entry. */
+export interface Callout {
+  kind: 'blamed' | 'differs'
+  caption: string
+  range?: { start: number; end: number }
+}
+
+export function entryView(entry: Entry, signals: Detail['signals'], callout?: Callout): HTMLElement {
+  const captions = new Map<string, HTMLElement>()
+  if (callout) captions.set('', h('p', { class: `caption ${callout.kind}` }, callout.caption))
+  for (const { finding, note } of entry.marks.toSorted((a, b) => a.start - b.start)) {
+    const { pattern, isHint } = signals[finding] ?? {}
+    const text = `${isHint ? 'hint of ' : ''}${pattern}${note ? `: ${note}` : ''}`
+    captions.set(text, h('p', { class: isHint ? 'caption hint' : 'caption' }, text))
+  }
+  const ranges: Range[] = [
+    ...entry.marks.map(
+      (mark): Range => ({ ...mark, kind: signals[mark.finding]?.isHint ? 'hint' : 'evidence' }),
+    ),
+    ...(isSearched(entry) ? hitsIn(entry.text, MAX_HITS) : []).map((hit): Range => ({ ...hit, kind: 'hit' })),
+    ...(callout?.range ? [{ ...callout.range, kind: 'differs' as const }] : []),
+  ]
+  return h(
+    'div',
+    { class: `entry ${entry.kind} ${callout?.kind ?? ''}`.trim(), tabindex: callout && -1 },
+    h('div', { class: 'kind' }, entry.kind, entry.aside && h('span', {}, entry.aside)),
+    h('div', { class: 'said' }, foldable(entry, ranges), [...captions.values()]),
+  )
+}
+
+/** Folded, it shows the start and what is marked. Open, it is a box that scrolls. */
+function foldable({ text: original, kind }: Entry, given: Range[]): HTMLElement[] {
+  const isData = kind === 'call' || kind === 'result' || kind === 'error'
+  const { text, moved } = isData ? indentJson(original) : { text: original, moved: Number }
+  const ranges = given.map((range) => ({
+    ...range,
+    start: moved(range.start),
+    end: moved(range.end - 1) + 1,
+  }))
+  const box = h('div', { class: 'text' })
+  const close = button({ class: 'link refold', hidden: true }, 'Fold', () => {
+    draw(false)
+    box.querySelector('button')?.focus()
+  })
+  function open(from: number): void {
+    draw(true)
+    box.focus({ preventScroll: true })
+    // The reader goes on from the gap that they opened.
+    const next = [...box.children].find((piece) => Number((piece as HTMLElement).dataset.start) >= from)
+    if (from && next) box.scrollTop = (next as HTMLElement).offsetTop - box.clientHeight / 3
+  }
+  function draw(isOpen: boolean): void {
+    const pieces = piecesOf(text, ranges).flatMap(({ start, end, covering }): Child[] => {
+      const piece = text.slice(start, end)
+      if (covering.length) return [highlighted(piece, covering)]
+      if (isOpen) return [h('span', { 'data-start': start }, piece)]
+      const [head, tail] = [
+        start ? CONTEXT_LENGTH : SHOWN_LENGTHS[kind],
+        end < text.length ? CONTEXT_LENGTH : 0,
+      ]
+      return folded(piece, head, tail, () => open(start))
+    })
+    box.replaceChildren(
+      ...(text ? pieces.filter((piece): piece is Node | string => Boolean(piece)) : ['(nothing)']),
+    )
+    box.classList.toggle('open', isOpen)
+    if (isOpen) box.tabIndex = 0
+    else box.removeAttribute('tabindex')
+    close.hidden = !isOpen
+  }
+  draw(false)
+  return [box, close]
+}
+
+/** The text is cut wherever a range starts or ends, as ranges may overlap. */
+function piecesOf(text: string, ranges: Range[]): { start: number; end: number; covering: Range[] }[] {
+  const cuts = [...new Set([0, text.length, ...ranges.flatMap(({ start, end }) => [start, end])])].sort(
+    (a, b) => a - b,
+  )
+  return cuts.slice(1).map((end, index) => {
+    const start = cuts[index] ?? 0
+    return { start, end, covering: ranges.filter((range) => range.start <= start && range.end >= end) }
+  })
+}
+
+function highlighted(text: string, ranges: Range[]): HTMLElement {
+  const kinds = new Set(ranges.map(({ kind }) => kind))
+  if (kinds.has('evidence')) kinds.delete('hint')
+  const findings = ranges.flatMap(({ finding }) => finding ?? []).join(' ')
+  return h(
+    'mark',
+    { class: [...kinds].join(' '), tabindex: -1, 'data-findings': findings || undefined },
+    text,
+  )
+}
+
+function folded(text: string, headLength: number, tailLength: number, open: () => void): Child[] {
+  const lines = Math.max(SHOWN_LINES, Math.round(headLength / 40))
+  const head = text
+    .slice(0, headLength)
+    .split('\n', lines)
+    .join('\n')
+    .replace(/[\ud800-\udbff]$/, '')
+  const tail = tailLength ? text.slice(-tailLength).replace(/^[\udc00-\udfff]/, '') : ''
+  const hidden = text.length - head.length - tail.length
+  if (hidden < CONTEXT_LENGTH) return [text]
+  return [head, button({ class: 'fold' }, `${formatCount(hidden)} more characters`, open), tail]
+}

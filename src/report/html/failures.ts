@@ -1,0 +1,49 @@
+import { oneLine, printable } from '../../util/text.ts'
+import type { Failure, TaskRecord, TrialRecord } from '../run-record.ts'
+import { offsetAt } from '../width.ts'
+import type { ShownFailure } from './data.ts'
+
+const CARETS = /^( +)(\^+)(.*)$/
+
+/** The carets of a message become marks, since a page wraps its lines and has no columns. */
+export function shownFailure({ message, diff, at }: Failure): ShownFailure {
+  const lines: ShownFailure['lines'] = []
+  for (const text of printable(message).split('\n')) {
+    const [, margin, carets = '', note = ''] = CARETS.exec(text) ?? []
+    const above = lines.at(-1)
+    if (!margin || !above) lines.push({ text })
+    else {
+      const [start, end] = [margin.length, margin.length + carets.length]
+      above.mark = [offsetAt(above.text, start), offsetAt(above.text, end)]
+      above.note = note.trim()
+    }
+  }
+  return {
+    lines,
+    diff: diff && printable(diff),
+    place: at && oneLine(`${at.file}:${at.line}`, 300),
+    code: at?.code && oneLine(at.code, 300),
+  }
+}
+
+const messagesOf = ({ failure, otherFailures = [] }: TrialRecord): string[] =>
+  failure === undefined ? [] : [failure, ...otherFailures]
+
+/** A task's verdict may put the tally of its trials in front of a trial's message. */
+const isTold = ({ message }: Failure, own: string): boolean => message.endsWith(own)
+
+/** The test's errors that are no trial's: a hook's, a timeout, or a known failure that passed. */
+export function failuresOfTest({ failures = [], trials }: TaskRecord): Failure[] {
+  const messages = trials.flatMap(messagesOf)
+  return failures.filter((failure) => !messages.some((own) => isTold(failure, own)))
+}
+
+/** With Vitest's diff and line, which it has only for the trial whose error the test threw. */
+export function failuresOfTrial(task: TaskRecord, trial: TrialRecord): Failure[] {
+  return messagesOf(trial).map((message) => {
+    const { diff, at } = task.failures?.find((failure) => isTold(failure, message)) ?? {}
+    // One cut message may stand for different values.
+    const isThrown = task.trials.find((other) => messagesOf(other).includes(message)) === trial
+    return { message, at, diff: isThrown || !trial.trial ? diff : undefined }
+  })
+}

@@ -1,0 +1,65 @@
+import { isAbsolute } from 'node:path'
+import { stripVTControlCharacters } from 'node:util'
+import type { TestError } from 'vitest'
+import type { TestModule, Vitest } from 'vitest/node'
+import type { Failure, OtherFailure } from '../../report/run-record.ts'
+import { messageOf } from '../../util/errors.ts'
+import { displayPath, readIfExists } from '../../util/files.ts'
+import { namesOf } from './obsolete.ts'
+
+const FRAME = /^\s+at (?:.*\()?(?:file:\/\/)?(.+):(\d+):\d+\)?$/gm
+const MAX_LENGTH = 20_000
+
+/** Vitest's errors as the report shows them. `redact` is for the lines of code, which no worker has seen. */
+export function failureReader(
+  root: string,
+  redact: (text: string) => string,
+): (errors: readonly TestError[] | undefined) => Failure[] {
+  const sources = new Map<string, string[]>()
+  function placeOf({ stacks, stack = '' }: TestError): Failure['at'] {
+    // Vitest parses the stacks only of errors that it reports, and a tolerated one is not among them.
+    const frames =
+      stacks ?? Array.from(stack.matchAll(FRAME), ([, file = '', line]) => ({ file, line: Number(line) }))
+    const frame = frames.find(
+      ({ file }) => isAbsolute(file) && !/^\.\.|node_modules/.test(displayPath(file, root)),
+    )
+    if (!frame) return undefined
+    const { file, line } = frame
+    if (!sources.has(file)) sources.set(file, readIfExists(file)?.split('\n') ?? [])
+    return { file: displayPath(file, root), line, code: redact(sources.get(file)?.[line - 1]?.trim() ?? '') }
+  }
+  const plain = (text: string): string => stripVTControlCharacters(text).slice(0, MAX_LENGTH)
+  return (errors = []) =>
+    errors.map((error) => ({
+      message: plain(error.message ?? messageOf(error)),
+      diff: error.diff ? plain(error.diff) : undefined,
+      at: placeOf(error),
+    }))
+}
+
+/** What failed without a trace to its name: a file, a suite's hook or gate, a test that captured nothing. */
+export function otherFailures(
+  modules: readonly TestModule[],
+  { config, state }: Vitest,
+  read: ReturnType<typeof failureReader>,
+): OtherFailure[] {
+  const inModules = modules.flatMap((module) => {
+    const file = displayPath(module.moduleId, config.root)
+    const tests = [...module.children.allTests('failed')].filter((test) => !test.meta().tracegate)
+    return [
+      { file, name: file, failures: read(module.errors()) },
+      ...Array.from(module.children.allSuites(), (suite) => ({
+        file,
+        name: suite.fullName,
+        failures: read(suite.errors()),
+      })),
+      ...tests.map((test) => ({
+        file,
+        name: namesOf(test).join(' > '),
+        failures: read(test.result().errors),
+      })),
+    ]
+  })
+  const unhandled = { name: 'Unhandled errors', failures: read(state.getUnhandledErrors() as TestError[]) }
+  return [...inModules, unhandled].filter(({ failures }) => failures.length)
+}

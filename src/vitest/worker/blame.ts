@@ -1,0 +1,36 @@
+import type { TrialRecord } from '../../report/run-record.ts'
+import type { Run, ToolCall } from '../../trace/view.ts'
+
+/** What a matcher that failed was looking at. */
+interface Blame {
+  message: string
+  call?: ToolCall
+}
+
+// By its events, which every copy of a trace shares.
+const blames = new WeakMap<Run['events'], Blame[]>()
+
+export function blame({ events }: Run, entry: Blame): void {
+  blames.set(events, [...(blames.get(events) ?? []), entry])
+}
+
+export type Thrown = { message: string; actual?: unknown }
+
+/** A test may catch a matcher's failure, so only one that Vitest reports counts. A message may have been added to. */
+const blamesFor = (run: Run, { message }: Thrown): Blame[] =>
+  (blames.get(run.events) ?? []).filter((entry) => message.includes(entry.message))
+
+/** Whether a failure can be seen to be about this trace: a matcher was given it, or its answer was compared. */
+export function isAbout(run: Run, failure: Thrown): boolean {
+  return blamesFor(run, failure).length > 0 || (run.output !== '' && failure.actual === run.output)
+}
+
+/** Gives a trial its verdict: it passed if there are no failures. */
+export function noteFailures(record: TrialRecord, run: Run, failures: Thrown[]): void {
+  const [failure, ...others] = failures.map(({ message }) => message)
+  const call = failures.flatMap((own) => blamesFor(run, own)).find((entry) => entry.call)?.call
+  record.passed = !failures.length
+  record.failure = failure
+  if (others.length) record.otherFailures = others
+  if (call) record.blamedCall = run.toolCalls.indexOf(call)
+}
