@@ -9,6 +9,8 @@ const INLINED = [
   'fastest-levenshtein',
   'fast-string-width',
   'fast-string-truncated-width',
+  'stubborn-fs',
+  'stubborn-utils',
 ]
 const INLINE = /\?inline$/
 

@@ -66,6 +66,13 @@ test.for([
   expect(model.requests).toHaveLength(4 + callsWasted)
 })
 
+test('a rename that is refused for a moment, as on Windows, is tried again', async () => {
+  const { model, project, before } = await stale()
+  const { code } = await project.run(['-u'], { ...model.env, ...failAt('renameSync second-order 1 EPERM') })
+  expect(code).toBe(0)
+  expect(project.snapshots()).not.toEqual(before)
+})
+
 test('two runs at once both leave whole snapshots', async () => {
   const { model, project, before } = await stale()
   // Neither may finish before both have begun.

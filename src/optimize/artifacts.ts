@@ -1,4 +1,4 @@
-import { rmSync } from 'node:fs'
+import { rmSync, statSync } from 'node:fs'
 import { join } from 'node:path'
 import { longStem, snapshotName, snapshotStem } from '../run/paths.ts'
 import { formatTrace } from '../trace/jsonl.ts'
@@ -79,7 +79,10 @@ export function readSummaries(folder: string): OptimizationSummary[] {
       Array.isArray(summary.history) &&
       Array.isArray(summary.patterns)
     ) {
-      return summary as unknown as OptimizationSummary
+      return {
+        finishedAt: statSync(file).mtime.toISOString(),
+        ...(summary as unknown as OptimizationSummary),
+      }
     }
     throw new TracegateError(
       'input',

@@ -15,6 +15,8 @@ export interface PatternFound {
 /** The contents of summary.json. */
 export interface OptimizationSummary extends Omit<OptimizeResult, 'history'> {
   version: 1
+  /** An ISO date. For an older artifact, when its file was written. */
+  finishedAt?: string
   /** The prompt's file, from the project's root. */
   promptFile?: string
   history: (Omit<Iteration, 'results'> & { results: { task: string; score: number; passed: boolean }[] })[]
@@ -42,6 +44,7 @@ export function summarize(result: OptimizeResult, promptFile?: string): Optimiza
   }
   return {
     version: 1,
+    finishedAt: new Date().toISOString(),
     promptFile,
     ...result,
     history: result.history.map((iteration) => ({

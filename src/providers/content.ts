@@ -32,7 +32,10 @@ export function contentText(content: Json | undefined): string {
   return content.map(partText).join('\n')
 }
 
-export function textEvent(name: 'prompt' | 'user' | 'context' | 'text' | 'thinking', text: string): EventBody[] {
+export function textEvent(
+  name: 'prompt' | 'user' | 'context' | 'text' | 'thinking',
+  text: string,
+): EventBody[] {
   return text ? [{ name, data: { text } }] : []
 }
 

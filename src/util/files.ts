@@ -8,14 +8,15 @@ import {
   openSync,
   readdirSync,
   readFileSync,
-  renameSync,
   rmSync,
   statSync,
   writeFileSync,
 } from 'node:fs'
 import { dirname, join, relative, sep } from 'node:path'
+import stubborn from 'stubborn-fs'
 import { messageOf, systemCodeOf, TracegateError } from './errors.ts'
 
+const RENAME_TIMEOUT = 1000
 const TEMPORARY = /\.(\d+)-[0-9a-f]{8}\.tmp$/
 
 /** A file that grows beside its target, and replaces it in one step or not at all. */
@@ -44,7 +45,8 @@ export class PendingFile {
     this.#attempt(() => {
       if (this.#descriptor !== undefined) fsyncSync(this.#descriptor)
       this.#close()
-      renameSync(this.#temporary, this.#target)
+      // On Windows, a virus scanner or an editor may hold the file for a moment.
+      stubborn.retry.renameSync({ timeout: RENAME_TIMEOUT })(this.#temporary, this.#target)
     })
   }
 

@@ -189,7 +189,9 @@ test('five trials fit the screen with their steps level, and the first differenc
   )
   expect(boxes.map(({ y }) => y)).toEqual(Array(5).fill(boxes[0].y))
   expect(boxes[4].x + boxes[4].width).toBeLessThan(page.viewportSize().width)
-  const marks = await Promise.all((await page.locator('mark.differs').all()).map((mark) => mark.boundingBox()))
+  const marks = await Promise.all(
+    (await page.locator('mark.differs').all()).map((mark) => mark.boundingBox()),
+  )
   expect(marks[1].y).toBe(marks[0].y)
   expect(await page.locator('mark.differs').allTextContents()).toEqual(['p9', 'p19'])
   expect(await page.locator('.card .failure').textContent()).toContain('Expected a call to read_page')

@@ -95,10 +95,24 @@ test("the optimization view has the scores, the noise band and each rewrite's di
   const chart = page.getByRole('img', { name: 'Score by iteration' })
   expect(await chart.locator('circle').count()).toBe(3)
   expect((await chart.locator('.band').boundingBox()).height).toBeGreaterThan(2)
-  expect(await page.locator('del').textContent()).toBe('- Be brief.')
-  expect(await page.locator('ins').textContent()).toBe('+ Always look the order up <first>.')
+  expect(await page.locator('[data-sign="+"]').textContent()).toBe('Always look the order up <first>.')
+  expect(await page.locator('tbody .badge').allTextContents()).toEqual(['original', 'dropped', 'confirmed'])
   await page.getByRole('button', { name: 'Rewrite 1' }).click()
-  expect(await page.locator('ins').textContent()).toBe('+ Guess.')
+  expect(await page.locator('ins').allTextContents()).toEqual(['Guess'])
+})
+
+test('a rewrite that confirmation rejected says so, with its own time and only its changed words coloured', async () => {
+  const summary = JSON.parse(project.read('.tracegate/optimize/summary.json'))
+  Object.assign(summary, { improved: false, finishedAt: '2020-02-03T12:00:00Z' })
+  Object.assign(summary.confirmation, { accepted: false, reason: 'its gain is within noise' })
+  summary.history[2].prompt = 'You help with refunds.\nBe brief.'
+  project.write({ 'old/summary.json': JSON.stringify(summary) })
+  await project.cli(['report', '--artifacts-dir', 'old', '-o', 'old.html'])
+  const page = await open({ file: 'old.html', hash: '#optimization', locale: 'en-US', timezoneId: 'UTC' })
+  expect(await page.locator('.badge.bad').allTextContents()).toEqual(['rejected', 'rejected'])
+  expect(await page.locator('.badge.good').count()).toBe(0)
+  expect(await page.locator('time:visible').textContent()).toContain('Feb 3, 2020')
+  expect(await page.locator('del, ins').allTextContents()).toEqual(['orders', 'refunds'])
 })
 
 test('it follows the colour scheme, and fits a phone', async () => {

@@ -51,3 +51,9 @@ export function focusOn(element: HTMLElement | null): void {
   element?.focus({ preventScroll: true })
   element?.scrollIntoView({ block: 'center', inline: 'center' })
 }
+
+export function timeView(time: number | string): HTMLElement {
+  const date = new Date(time)
+  const text = date.toLocaleString(undefined, { dateStyle: 'medium', timeStyle: 'short' })
+  return h('time', { datetime: date.toISOString() }, text)
+}

@@ -1,5 +1,5 @@
 import { currentParams, linkTo } from './address.ts'
-import { button, focusOn, h, heading } from './dom.ts'
+import { button, focusOn, h, heading, timeView } from './dom.ts'
 import { optimizationView } from './optimization-view.ts'
 import { overview } from './overview.ts'
 import { trialsView, variantsView } from './side-by-side.ts'
@@ -16,6 +16,8 @@ const optimizationLink = h(
   { href: '#optimization', hidden: !report.optimizations.length },
   'Optimization',
 )
+
+const runTime = h('span', { class: 'muted minor' }, timeView(report.time))
 
 let lastTrace = ''
 
@@ -45,6 +47,8 @@ function show(): void {
   overviewLink.href = link === overviewLink ? '#' : linkTo()
   optimizationLink.href = linkTo('optimization')
   for (const each of [overviewLink, optimizationLink]) each.ariaCurrent = each === link ? 'page' : null
+  // An optimization has a time of its own.
+  runTime.hidden = link === optimizationLink
   document.title = `${main.querySelector('h1')?.textContent} · tracegate`
   scrollTo(0, 0)
   // Coming back to the list, the reader is where they left it.
@@ -89,14 +93,13 @@ withStorage((storage) => {
   if (theme) document.documentElement.dataset.theme = theme
 })
 
-const time = new Date(report.time).toLocaleString(undefined, { dateStyle: 'medium', timeStyle: 'short' })
 document.body.prepend(
   h(
     'header',
     {},
     h('strong', {}, 'tracegate'),
     h('nav', {}, overviewLink, optimizationLink),
-    h('span', { class: 'muted minor' }, time),
+    runTime,
     button({ 'aria-label': 'Switch between light and dark', title: 'Light or dark' }, '◐', switchTheme),
   ),
   main,

@@ -3,18 +3,20 @@ import { plural } from '../../util/text.ts'
 import type { Optimization } from '../html/data.ts'
 import { formatPoints, NONE } from '../units.ts'
 import { frame, legend } from './charts.ts'
-import { button, type Child, card, h, heading, svg, table } from './dom.ts'
+import { button, type Child, card, h, heading, svg, table, timeView } from './dom.ts'
 import { badge } from './labels.ts'
 
-const TONES = { original: 'neutral', kept: 'good', dropped: 'warning', refused: 'bad' } as const
-const HEADER = ['Iteration', 'Outcome', 'Parent', 'Score', 'Change', 'Passed']
+const HEADER = ['Iteration', 'Outcome', 'Made from', 'Score', 'Change', 'Passed']
+const COLUMNS_EXPLAINED =
+  'These are runs of the search, and only fresh runs confirm a gain. Score is the mean over the tasks that a prompt ran on. Change is against the prompt that it was made from, on those same tasks, so the two need not add up.'
 
 export function optimizationView(optimizations: Optimization[]): HTMLElement {
   return h('div', {}, heading('Optimization'), optimizations.map(section))
 }
 
 function section(optimization: Optimization): HTMLElement {
-  const { promptFile, improved, conclusion, history, confirmation, evaluations, heldOut } = optimization
+  const { promptFile, improved, conclusion, history, confirmation, evaluations, heldOut, finishedAt } =
+    optimization
   const rewrite = h('div')
   const choices = history.map(({ iteration }) =>
     button({ class: 'link' }, titleOf(optimization, iteration), () => choose(iteration)),
@@ -25,12 +27,12 @@ function section(optimization: Optimization): HTMLElement {
   }
   choose(confirmation?.iteration ?? history.length - 1)
 
-  const rows = history.map(({ iteration, outcome, parent, score, change, results }) =>
+  const rows = history.map(({ iteration, parent, score, change, results }) =>
     h(
       'tr',
       {},
       h('th', { scope: 'row' }, choices[iteration]),
-      h('td', {}, badge(outcome, TONES[outcome])),
+      h('td', {}, outcomeBadge(optimization, iteration)),
       [
         String(parent ?? NONE),
         score === undefined ? NONE : formatPoints(score),
@@ -47,8 +49,11 @@ function section(optimization: Optimization): HTMLElement {
       'div',
       { class: 'title' },
       h('h2', {}, promptFile ?? 'Prompt'),
-      improved ? badge('improved', 'good') : badge('unchanged', 'neutral'),
+      improved
+        ? badge('improved', 'good')
+        : badge(confirmation ? 'rejected' : 'unchanged', confirmation ? 'bad' : 'neutral'),
     ),
+    finishedAt && h('p', { class: 'muted' }, confirmation ? 'Decided ' : 'Ended ', timeView(finishedAt)),
     conclusion.map((line) => h('p', {}, line)),
     h(
       'p',
@@ -59,10 +64,23 @@ function section(optimization: Optimization): HTMLElement {
       'div',
       { class: 'pair' },
       card('Score by iteration', scoreChart(optimization)),
-      table('Iterations', header, h('tbody', {}, rows)),
+      h(
+        'div',
+        {},
+        table('Iterations', header, h('tbody', {}, rows)),
+        h('p', { class: 'note' }, COLUMNS_EXPLAINED),
+      ),
     ),
     rewrite,
   )
+}
+
+/** The search only keeps a prompt as a candidate. Green is for the one that confirmation accepted. */
+function outcomeBadge({ history, confirmation }: Optimization, iteration: number): HTMLElement {
+  if (confirmation?.iteration === iteration)
+    return confirmation.accepted ? badge('confirmed', 'good') : badge('rejected', 'bad')
+  const outcome = history[iteration]?.outcome ?? ''
+  return badge(outcome === 'kept' ? 'candidate' : outcome, 'neutral')
 }
 
 function scoreChart({ history, confirmation }: Optimization): Child[] {
@@ -111,7 +129,7 @@ function scoreChart({ history, confirmation }: Optimization): Child[] {
   const noise: [string, string] = confirmation
     ? [`noise: original ± ${formatPoints(confirmation.noise)} (one standard deviation)`, 'band']
     : ['noise is measured only in a confirmation', '']
-  return [root, legend([['kept', 'series-0'], ['dropped', 'series-1'], noise])]
+  return [root, legend([['candidate', 'series-0'], ['dropped', 'series-1'], noise])]
 }
 
 function titleOf({ history }: Optimization, iteration: number): string {
@@ -128,8 +146,12 @@ function rewriteCard(optimization: Optimization, iteration: number): HTMLElement
   const { changes = [], warnings = [] } = history[iteration] ?? {}
   const lines = (diffs[iteration] ?? []).flatMap((hunk, index) => [
     index > 0 && h('div', { class: 'muted' }, '  …'),
-    ...hunk.map((line) =>
-      h(line[0] === '+' ? 'ins' : line[0] === '-' ? 'del' : 'div', {}, `${line[0]} ${line.slice(1)}`),
+    ...hunk.map(({ sign, pieces }) =>
+      h(
+        'div',
+        { class: 'words', 'data-sign': sign },
+        pieces.map(({ text, isChanged }) => (isChanged ? h(sign === '+' ? 'ins' : 'del', {}, text) : text)),
+      ),
     ),
   ])
   return card(

@@ -148,7 +148,11 @@ function columnView(
       'div',
       {},
       h('div', { class: 'title' }, h('h2', {}, h('a', { href: traceLink(row) }, title)), resultBadge(row)),
-      h('p', { class: 'note' }, figures.flatMap((figure) => (figure ? figure.replaceAll(' ', '\u00a0') : [])).join(' · ')),
+      h(
+        'p',
+        { class: 'note' },
+        figures.flatMap((figure) => (figure ? figure.replaceAll(' ', '\u00a0') : [])).join(' · '),
+      ),
       note,
       patternChips(row),
     ),

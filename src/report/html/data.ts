@@ -81,7 +81,13 @@ export interface Detail {
 export interface Optimization extends OptimizationSummary {
   conclusion: string[]
   /** For each iteration, its prompt's diff from the original. */
-  diffs: string[][][]
+  diffs: DiffLine[][][]
+}
+
+/** Lines in a row that were added (`+`), removed (`-`) or kept. */
+export interface DiffLine {
+  sign: string
+  pieces: { text: string; isChanged: boolean }[]
 }
 
 export interface ReportData {

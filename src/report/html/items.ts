@@ -113,7 +113,9 @@ export function* itemsOfRun(run: RunRecord, analyze: (run: Run) => Trace): Gener
         ? [...failuresOfTrial(task, trial), ...(task.error ? [] : ofTest)]
         : []
       const aside =
-        !hasFailed(trial) && !trial.trial && !task.passed &&
+        !hasFailed(trial) &&
+        !trial.trial &&
+        !task.passed &&
         !task.tolerated &&
         'Its test failed, on something other than this trace.'
       const calls = detail.entries.flatMap(({ kind }, entry) => (kind === 'call' ? entry : []))

@@ -12,6 +12,7 @@ import { iterationHunks } from '../optimization-text.ts'
 import type { RunSummary } from '../run-summary.ts'
 import type { Detail, Optimization, ReportData, Row } from './data.ts'
 import type { Item } from './items.ts'
+import { withChangedWords } from './prompt-diff.ts'
 
 export interface ReportContent {
   items: AsyncIterable<Item> | Iterable<Item>
@@ -60,7 +61,8 @@ export async function writeReport(file: string, content: ReportContent): Promise
   // The traces come last, so that the overview is usable while the browser is still reading them.
   const start = `${HEAD}${dataElement('report', data)}<script>${script}</script>\n`
   writeAtomically(file, Buffer.concat([Buffer.from(start), ...details, Buffer.from('</body>\n</html>\n')]))
-  return rows.size
+  // A file or a hook that failed has a row too.
+  return data.rows.filter(({ status }) => status).length
 }
 
 function withSharedPrompt(detail: Detail, prompts: Map<string, number>): Detail {
@@ -79,6 +81,8 @@ function withText(summary: OptimizationSummary): Optimization {
       ...(summary.edits ?? []).map(describeEdit),
       describeStop(summary.stopReason),
     ],
-    diffs: summary.history.map((iteration) => iterationHunks(summary.history[0] ?? iteration, iteration)),
+    diffs: summary.history.map((iteration) =>
+      iterationHunks(summary.history[0] ?? iteration, iteration).map(withChangedWords),
+    ),
   }
 }
