@@ -90,11 +90,12 @@ export async function simulate(example, runs, firstSeed = 1) {
 /** Each case, with the bounds on how often its rewrite may be accepted and on its mean number of runs. */
 export const CASES = [
   ...[1, 6, 20].map((tasks) => ({ scenario: 'no effect', tasks, atMost: 0.025 })),
+  // With small edits, up to three useless prompts reach confirmation in one run.
   ...[1, 6].map((tasks) => ({
     scenario: 'no effect, passes half the time',
     tasks,
     smallEdits: true,
-    atMost: 0.025,
+    atMost: 0.05,
   })),
   {
     scenario: 'no effect, passes half the time whatever its score',

@@ -31,11 +31,11 @@ function exactly(before, after, isRetry = false) {
   return total
 }
 
-test('whatever the pass rate, three useless prompts in a row have under 5% between them, and the first under 2.5%', () => {
+test('whatever the pass rate, three useless prompts in a row have under 3% between them, and the first under 2%', () => {
   for (const rate of [0.2, 0.4, 0.5]) {
     const [first, retry] = [exactly(rate, rate).gain, exactly(rate, rate, true).gain]
-    expect(first).toBeLessThan(0.025)
-    expect(first + 2 * retry).toBeLessThan(0.05)
+    expect(first).toBeLessThan(0.02)
+    expect(first + 2 * retry).toBeLessThan(0.03)
   }
 })
 
