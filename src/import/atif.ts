@@ -78,7 +78,8 @@ function readTrajectory(record: JsonObject, names: Omit<Imported, 'events'>): Im
     ts = timeOf(step.timestamp) ?? ts
     const isFromModel = step.source === 'agent' && step.is_copied_context !== true
     const events = readStep(step, subagents)
-    if (!isStep(value)) events.push(unread('part', describe(`step ${index + 1}, which is`, value)))
+    if (!isStep(withoutRemarks(step)))
+      events.push(unread('part', describe(`step ${index + 1}, which is`, value)))
     // A copied step is one of another trajectory, and is judged there.
     const said = isFromModel
       ? { events, response: responseOf(step) }
@@ -103,6 +104,14 @@ function isTrajectory({ steps, subagent_trajectories, extra, ...others }: JsonOb
     Array.isArray(asObject(value).steps) ||
     (typeof value === 'object' && Object.values(value ?? {}).some(hasSteps))
   return Array.isArray(steps) && optional(Array.isArray)(subagent_trajectories) && !hasSteps(others)
+}
+
+/** Beside a message, an unknown field of plain text hides no call and no result. */
+function withoutRemarks(step: JsonObject): JsonObject {
+  if (step.message === undefined) return step
+  const isRemark = ([key, value]: [string, unknown]): boolean =>
+    typeof value === 'string' && !['source', 'message', 'tool_calls', 'observation'].includes(key)
+  return Object.fromEntries(Object.entries(step).filter((entry) => !isRemark(entry)))
 }
 
 function responseOf({ metrics: given, model_name }: JsonObject): DataOf<'model.response'> {

@@ -4,6 +4,9 @@ import { isSpoken } from './claude-code/lines.ts'
 import { type Imported, type Importer, idOf } from './importer.ts'
 
 const SESSION_FIELDS = ['sessionId', 'session_id', 'uuid', 'leafUuid', 'messageId']
+/** Other programs' logs have a type and a session too. Claude Code names its bookkeeping with hyphens. */
+const OPENING_TYPE =
+  /^(?:user|assistant|system|result|summary|attachment|progress|mode|tag|(?:stream|rate_limit)_event|auth_status|[a-z]+(?:-[a-z]+)+)$/
 
 const isLine = ({ type, role, messages, payload }: JsonObject): boolean =>
   typeof type === 'string' && !type.includes('.') && !role && !messages && !payload
@@ -14,7 +17,7 @@ const hasSession = (record: JsonObject): boolean => SESSION_FIELDS.some((field) 
 export const claudeCode: Importer = {
   recognizes: (record) =>
     isLine(record) &&
-    (hasSession(record) ||
+    ((hasSession(record) && OPENING_TYPE.test(String(record.type))) ||
       (isSpoken(record) && isObject(record.message)) ||
       record.type === 'fork-context-ref'),
 

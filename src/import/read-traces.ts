@@ -1,7 +1,7 @@
 import type { TraceEvent } from '../trace/events.ts'
 import { type Run, viewRun } from '../trace/view.ts'
 import { TracegateError } from '../util/errors.ts'
-import { isObject, type Json, textOf } from '../util/json.ts'
+import { asObject, isObject, type Json, type JsonObject, textOf } from '../util/json.ts'
 import { oneLine } from '../util/text.ts'
 import { aiSdkSteps } from './ai-sdk-steps.ts'
 import { atif } from './atif.ts'
@@ -99,10 +99,16 @@ async function* tracesOf(stream: AsyncIterable<Buffer>, file: string): AsyncGene
 /** An array of messages is one conversation. Any other array is a list of records. */
 function recordsIn(value: Json): Json[] {
   const unwrap = (item: Json): Json =>
-    Array.isArray(item) && item.some(looksLikeMessage) ? { messages: item } : item
+    Array.isArray(item) && item.some(looksLikeMessage) && !opensSession(asObject(item[0]))
+      ? { messages: item }
+      : item
   const unwrapped = unwrap(value)
   return Array.isArray(unwrapped) ? unwrapped.map(unwrap) : [unwrapped]
 }
+
+/** Their logs have lines that look like messages, and `jq -s` makes an array of them. */
+const opensSession = (record: JsonObject): boolean =>
+  claudeCode.recognizes(record) || codexRollout.recognizes(record)
 
 function unknownFormat(where: string, record: Json): TracegateError {
   return new TracegateError(

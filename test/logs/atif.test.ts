@@ -29,6 +29,7 @@ const withStep = (step) => ({ steps: [...TRAJECTORY.steps, step] })
 
 test.each([
   ["a harness's own field", { reward: { tests: [1] } }, []],
+  ['a remark on a step', withStep({ source: 'agent', message: 'Hi', remarks: 'checked' }), []],
   ['subagents under another name', { children: SUBAGENTS }, ['part']],
   ['an unknown source', withStep({ source: 'critic', message: 'Hi' }), ['part']],
   [

@@ -211,6 +211,12 @@ test.each([
   expect(unread).toEqual(what && [expect.objectContaining({ what: expect.stringContaining(what) })])
 })
 
+test("another program's lines are not taken for an idle session", async () => {
+  await expect(read([{ type: 'agent_said', session_id: 's', words: 'Hi' }])).rejects.toThrow(
+    'no trace format',
+  )
+})
+
 describe('printed output', () => {
   test.each([
     [

@@ -103,6 +103,14 @@ test('logs of each kind may follow each other in one file', async () => {
   expect(runs.map(({ steps }) => steps.length)).toEqual([3, 3, 2, 4, 1, 3, 1])
 })
 
+test.each(['codex-0.23.rollout.jsonl', 'codex-0.177.rollout.jsonl', 'claude-code.session.jsonl'])(
+  '%s may be one array',
+  async (name) => {
+    const [{ calls, output }] = await read(recordsOf(name))
+    expect(await read([recordsOf(name)])).toMatchObject([{ calls, output, gaps: [] }])
+  },
+)
+
 describe('the events of codex exec', () => {
   const EVENTS = recordsOf('partial/codex-0.44.exec.jsonl')
   const withItem = (item) => EVENTS.toSpliced(-2, 0, { type: 'item.completed', item: { id: 'x', ...item } })
