@@ -28,7 +28,8 @@ export function passagesOf(run: Run): Passage[] {
     passages.push({ kind: 'history', role, text: `${role}: ${text}`, step: 1 })
   for (const step of run.steps) {
     for (const message of step.userMessages) add('user', message.text, message)
-    for (const message of step.context ?? []) add('asked', message.text, message)
+    // As one passage, since a coding agent's first step has a dozen such notes.
+    if (step.context?.[0]) add('asked', step.context.map(({ text }) => text).join('\n\n'), step.context[0])
     for (const [kind, text] of briefingOf?.(step) ?? []) add(kind, text, step)
     for (const thought of step.thinking) add('thinking', thought.text, thought)
     add('reply', step.text, step)
