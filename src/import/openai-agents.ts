@@ -1,6 +1,6 @@
 import { asObjects, type Json, type JsonObject } from '../util/json.ts'
 import { readConversation } from './conversation.ts'
-import { eachRecord, type Importer } from './importer.ts'
+import { append, eachRecord, type Importer, unread } from './importer.ts'
 import { messagesIn } from './messages.ts'
 
 const itemsOf = ({ generatedItems, newItems }: JsonObject): Json | undefined => generatedItems ?? newItems
@@ -11,7 +11,10 @@ export const openaiAgents: Importer = {
   open: () =>
     eachRecord((record, where) => {
       const { id, instructions, originalInput = record.input } = record
-      const messages = [...(messagesIn({ input: originalInput }) ?? []), ...(itemsOf(record) as Json[])]
-      return readConversation({ id, instructions, messages }, where)
+      const asked = messagesIn({ input: originalInput })
+      const messages = [...(asked ?? []), ...(itemsOf(record) as Json[])]
+      const trace = readConversation({ id, instructions, messages }, where)
+      if (!asked) append(trace, [unread('task', 'the run\'s "input", which the log does not hold')])
+      return trace
     }),
 }
