@@ -1,3 +1,4 @@
+import { oneLine } from '../util/text.ts'
 import { blamedPrompts } from './blame.ts'
 import { type Candidate, diffSize, shownName, textsOf, withPrompt } from './candidate.ts'
 import type { Case } from './case.ts'
@@ -56,7 +57,7 @@ export async function tryEdits(options: EditOptions): Promise<Confirmation | und
         await options.addIteration(child)
         return { iteration: child.iteration, ...edit.confirmation }
       }
-      tell(`It is refused: ${edit.confirmation.reason}.`)
+      tell(`It is refused: ${oneLine(edit.confirmation.reason, 300)}.`)
       if (edits.filter(({ confirmation }) => confirmation).length >= MOST_EDIT_CONFIRMATIONS) return undefined
     }
     // The last iteration is the rewriter's.
