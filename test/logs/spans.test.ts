@@ -65,7 +65,11 @@ const assistant = (...parts) => ({
 })
 const call = (id, name = 'get_order') => ({ type: 'tool_call', id, name, arguments: { id: 'A-1' } })
 const result = (id, response) => ({ role: 'tool', parts: [{ type: 'tool_call_response', id, response }] })
-const CHAT = { 'gen_ai.operation.name': 'chat', 'gen_ai.usage.input_tokens': 10 }
+const CHAT = {
+  'gen_ai.operation.name': 'chat',
+  'gen_ai.usage.input_tokens': 10,
+  'gen_ai.usage.output_tokens': 5,
+}
 const messages = (input, output) => ({
   'gen_ai.input.messages': JSON.stringify(input),
   'gen_ai.output.messages': output && JSON.stringify([output]),
@@ -100,6 +104,14 @@ describe('one run of two steps', () => {
       [...LOOP, ...[0, 2].map((at) => span(at, CHAT, { spanId: `i${at}`, parentSpanId: `s${at}` }))],
     ],
     ['logged by two tracers', [...twins, ...twins.map((one) => ({ ...one, spanId: `${one.spanId}b` }))]],
+    [
+      "with the provider's own empty span beside each",
+      [...twins, ...twins.map((one) => ({ ...one, spanId: `${one.spanId}b`, attributes: CHAT }))],
+    ],
+    [
+      "with the provider's own empty spans in other traces",
+      [...[0, 2].map((at) => span(at, CHAT, { traceId: `t${at}`, parentSpanId: undefined })), ...LOOP],
+    ],
     ['exported twice', [...LOOP, ...LOOP]],
     ['with a request that failed and was sent again', [...LOOP, chat(1, ANSWERED, undefined, FAILED)]],
     [
@@ -243,6 +255,25 @@ test.each([
 ])('%s is noted as unread', async (_, spans, what) => {
   const [run, ...others] = await read(spans)
   expect([run.unread?.map((note) => note.what).join(), others]).toEqual([expect.stringContaining(what), []])
+})
+
+describe("Mastra's spans", () => {
+  const records = recordsOf('spans-mastra.jsonl')
+  const changed = (from, to) =>
+    records.map((record) => JSON.parse(JSON.stringify(record).replaceAll(from, to)))
+
+  test('have their thinking in chunks', async () => {
+    const [run] = await read(changed("chunk: 'text'", "chunk: 'reasoning'"))
+    expect(run.thinking).toMatchObject([{ step: 1, text: 'I will look them up.' }, { step: 2 }])
+  })
+
+  test('may have a schema cut short, which is then not used, or a result, which is unread', async () => {
+    expect(countsOf(await read(changed('"required":["id"]', '"required":["[MaxDepth]"]')))).toEqual([
+      [2, 2, 200, 'hallucination'],
+    ])
+    const [run] = await read(changed('"status":"shipped"', '"lines":["[…12 more items]"]'))
+    expect(run.unread).toMatchObject([{ what: expect.stringContaining('serializationOptions') }])
+  })
 })
 
 test('an OTLP document in another shape is refused', async () => {

@@ -10,7 +10,8 @@ export function exchangeOf(call: Operation<ModelCall>): Exchange {
   const from = reply.findLastIndex(({ isFromModel }) => !isFromModel) + 1
   const loop = from < reply.length && reply[0]?.isFromModel ? reply.slice(0, from) : []
   const request = requestOf([...call.request, ...loop], call.isContinuation)
-  const blocks = eventsOf(reply.slice(loop.length))
+  const said = eventsOf(reply.slice(loop.length))
+  const blocks = said.some(({ name }) => name === 'thinking') ? said : [...(call.thinking ?? []), ...said]
 
   const given = { ...call.response }
   for (const [name, value] of Object.entries(reply.at(-1)?.response ?? {}))

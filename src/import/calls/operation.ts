@@ -21,6 +21,8 @@ export interface ModelCall {
   /** Empty if the log does not hold it. */
   reply: Said[]
   response: DataOf<'model.response'>
+  /** The reply's, where it is logged on its own. */
+  thinking?: EventBody[]
   /** The provider's id for the reply. */
   responseId?: string
   /** The server keeps the history, so the request holds only what is new. */
@@ -37,6 +39,8 @@ export interface ToolRun {
   name: string
   input: Json | undefined
   output: Json | undefined
+  /** The log has cut the output short. This says how to get it whole. */
+  cut?: string
 }
 
 /** It tells of model calls without being one. What it repeats of them is not read. */
@@ -50,8 +54,15 @@ export interface Wrapper {
   prompt?: EventBody[]
 }
 
+/** The thinking of the model call above it. */
+interface Thought {
+  kind: 'thinking'
+  text: string
+}
+
 /** `other` is known to be of no concern, and `unread` is not. */
-export type Activity = ModelCall | ToolRun | Wrapper | { kind: 'other' } | { kind: 'unread'; what: string }
+export type Activity =
+  ModelCall | ToolRun | Wrapper | Thought | { kind: 'other' } | { kind: 'unread'; what: string }
 
 export type Operation<Kind extends Activity = Activity> = Position & Kind
 
@@ -68,6 +79,19 @@ export const isUnread = ({ name }: EventBody): boolean => name === 'unread'
 
 export const hasFailed = ({ error, reply }: Operation<ModelCall>): boolean =>
   error !== undefined && eventsOf(reply).every(isUnread)
+
+/** Its log says that it was made, and no more. */
+export const isBlank = ({ request, reply }: ModelCall): boolean =>
+  eventsOf([...request, ...reply]).every(({ name }) => name === 'tools' || name === 'unread')
+
+type Period = Pick<Position, 'start' | 'end'>
+
+/** Whether half of either lies within the other. */
+export const overlap = (a: Period, b: Period): boolean =>
+  [a, b].some(({ start, end }) => {
+    const middle = (start + end) / 2
+    return Math.max(a.start, b.start) <= middle && middle <= Math.min(a.end, b.end)
+  })
 
 export const byStart = (a: Position, b: Position): number => a.start - b.start || a.end - b.end
 

@@ -1,33 +1,53 @@
 import { callsIn } from '../../conversations/request.ts'
-import { eventsOf, type Operation } from './operation.ts'
+import { eventsOf, isBlank, type ModelCall, type Operation, overlap } from './operation.ts'
 
 const KEPT = 2000
 
+interface Recent {
+  start: number
+  end: number
+  outputTokens: number | undefined
+  /** The ids and names of the tools that it called. */
+  keys: Set<string>
+}
+
 /**
- * A tracer with no context manager gives each span a trace id of its own. A wrapper or a tool's span is then
- * accounted for by a model call in a trace nearby.
+ * A tracer that knows of no current span gives each span a trace id of its own. One that only tells of a model
+ * call is then accounted for by that call, in a trace nearby.
  */
 export class RecentCalls {
-  #calls: { start: number; end: number; keys: Set<string> }[] = []
+  #calls: Recent[] = []
 
   add(operations: Operation[]): void {
     for (const call of operations) {
-      if (call.kind !== 'model') continue
-      const keys = new Set(callsIn(eventsOf(call.reply)).flatMap(({ data }) => [data.id, data.name]))
-      if (this.#calls.push({ start: call.start, end: call.end, keys }) > 2 * KEPT)
-        this.#calls = this.#calls.slice(-KEPT)
+      if (call.kind !== 'model' || isBlank(call)) continue
+      const { start, end, reply } = call
+      const keys = new Set(callsIn(eventsOf(reply)).flatMap(({ data }) => [data.id, data.name]))
+      this.#calls.push({ start, end, keys, outputTokens: outputTokensOf(call) })
+      if (this.#calls.length > 2 * KEPT) this.#calls = this.#calls.slice(-KEPT)
     }
   }
 
   accountFor(stray: Operation): boolean {
-    const fits = ({ start, end, keys }: { start: number; end: number; keys: Set<string> }): boolean =>
-      stray.kind === 'tool' ? keys.has(stray.callId ?? stray.name) : start <= stray.end && stray.start <= end
+    const fits = (call: Recent): boolean => {
+      if (stray.kind === 'tool') return call.keys.has(stray.callId ?? stray.name)
+      if (stray.kind !== 'model') return overlap(call, stray)
+      return (
+        call.outputTokens !== undefined && call.outputTokens === outputTokensOf(stray) && overlap(call, stray)
+      )
+    }
     return this.#calls.findLast(fits) !== undefined
   }
 }
 
-/** The only span of a trace, if it is one that tells of a model call without being one. */
-export function strayIn([only, ...others]: Operation[]): Operation | undefined {
-  const isStray = only && !others.length && !only.parent && (only.kind === 'wrapper' || only.kind === 'tool')
-  return isStray ? only : undefined
+export const outputTokensOf = ({ response, reply }: ModelCall): number | undefined =>
+  (response.usage ?? reply.at(-1)?.response?.usage)?.outputTokens
+
+/** The only span of concern in a trace, if it is the root and holds no messages. */
+export function strayIn(operations: Operation[]): Operation | undefined {
+  const [only, ...others] = operations.filter(({ kind }) => kind !== 'other')
+  if (!only || others.length || only.parent) return undefined
+  return only.kind === 'wrapper' || only.kind === 'tool' || (only.kind === 'model' && isBlank(only))
+    ? only
+    : undefined
 }

@@ -173,6 +173,7 @@ export class ToolCalls {
   /** No API goes on without a call's result, so where one did, the log has lost it. */
   missingResults(): EventBody[] {
     return [...this.#byExchange.values()].flat().flatMap(({ data, exchange, answer, run }) => {
+      if (run?.cut && !answer) return unread('content', `the result of ${data.name} is cut short. ${run.cut}`)
       const isKnown = answer || run?.output !== undefined || run?.error !== undefined
       return isKnown || isHandoff(data.name) || !(run || this.#continued.has(exchange))
         ? []

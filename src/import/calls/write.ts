@@ -2,7 +2,7 @@ import { Conversations } from '../../conversations/conversations.ts'
 import { toldIn } from '../../conversations/request.ts'
 import { type DataOf, type EventBody, FORMAT_VERSION } from '../../trace/events.ts'
 import { append, type Imported, unread } from '../importer.ts'
-import { ancestorsIn, distinctCalls, emptyWrappers } from './distinct.ts'
+import { distinctCalls } from './distinct.ts'
 import { takeEarlierTurns } from './earlier-turns.ts'
 import { exchangeOf } from './exchanges.ts'
 import type { LoggedTrace } from './joiner.ts'
@@ -16,10 +16,11 @@ import {
   type Operation,
 } from './operation.ts'
 import { ToolCalls, type TrackedCall } from './tool-calls.ts'
+import { ancestorsIn, emptyWrappers } from './tree.ts'
 
 /** The trace that these model calls would have made if tracegate had recorded them. None if there is no sign of one. */
 export function writeTrace({ id, where, operations }: LoggedTrace): Imported[] {
-  if (operations.every(({ kind }) => kind === 'other')) return []
+  if (operations.every(({ kind }) => kind === 'other' || kind === 'thinking')) return []
   const calls = distinctCalls(operations)
   // A request that failed is no step, but the last one may be all that holds a result.
   const exchanges = calls

@@ -1,3 +1,4 @@
+import type { EventBody } from '../../trace/events.ts'
 import {
   asObject,
   asObjects,
@@ -20,6 +21,12 @@ import { type Convention, labelOf, type Span } from './span.ts'
 const MODEL_TYPE = /^(?:model|llm)_(?:generation|step|inference)$/
 /** What stands in a step's preview of its request for the parts that are not text. */
 const PLACEHOLDER = / ?\[(?:tool: [^\]]*|reasoning)\]/g
+
+/** What Mastra leaves where a value is too deep or too long. */
+const CUT = /"\[MaxDepth\]"|…\[truncated\]|"\[…\d+ more items\]"|"__truncated"/
+const RAISE_LIMITS = "Raise the limits in Mastra's serializationOptions"
+
+const isCut = (value: Json | undefined): boolean => CUT.test(textOf(value))
 
 /** A span as Mastra gives it to an exporter, or keeps it in its storage. */
 export const isMastraSpan = (record: JsonObject): boolean =>
@@ -75,30 +82,46 @@ export const mastra: Convention = ({ name, label, attributes }) => {
       name: asString(field('tool.name')) || (/'(.*)'/.exec(name)?.[1] ?? name),
       input: input ?? decoded(field('tool.call.arguments')),
       output: output ?? decoded(field('tool.call.result')),
+      cut: isCut(output ?? field('tool.call.result')) ? RAISE_LIMITS : undefined,
     }
+  if (type.endsWith('_chunk') && name === "chunk: 'reasoning'")
+    return { kind: 'thinking', text: asString(asObject(output).text) }
   if (type === 'agent_run') return { kind: 'wrapper', isAgent: true, calledModel: false }
   if (!MODEL_TYPE.test(type)) {
     const isUnknown = !type || (field('usage.input_tokens') && !/embed|rerank/.test(type))
     return isUnknown ? { kind: 'unread', what: `${label} is of no known type` } : { kind: 'other' }
   }
 
-  const given = input ?? decoded(field('input.messages'))
+  // Before version 1, a step's input is the provider's request.
+  const sent = asObject(input).body ?? input ?? decoded(field('input.messages'))
+  const given = isObject(sent) ? { ...sent, tools: withoutCutSchemas(sent.tools) } : sent
   const { text, object, reasoningText, toolCalls } = asObject(output)
   const isStep = isObject(output) && !output.role
+  const lost = (value: Json | undefined): EventBody[] =>
+    isCut(value) ? [unread('content', `${label} is cut short. ${RAISE_LIMITS}`)] : []
+  const tools = withoutCutSchemas(decoded(field('tool.definitions')))
+  const reply = isStep
+    ? readStep({ text: text || (object ? textOf(object) : text), reasoning: reasoningText, toolCalls })
+    : replyIn(output ?? field('output.messages'))
+  reply.at(-1)?.events.push(...lost(isStep ? [text ?? '', object ?? '', toolCalls ?? ''] : output))
   return {
     kind: 'model',
     request: [
-      { isFromModel: false, events: readHead({ tools: decoded(field('tool.definitions')) }) },
-      ...(Array.isArray(given) && !type.endsWith('generation')
-        ? readPreview(given)
-        : requestIn(asObject(given).body ?? given)),
+      { isFromModel: false, events: [...readHead({ tools }), ...lost(given)] },
+      ...(Array.isArray(given) && !type.endsWith('generation') ? readPreview(given) : requestIn(given)),
     ],
-    reply: isStep
-      ? readStep({ text: text || (object ? textOf(object) : text), reasoning: reasoningText, toolCalls })
-      : replyIn(output ?? field('output.messages')),
+    reply,
     response: responseOf(attributes),
     fix: 'Export the model_step spans, and leave hideInput and hideOutput off',
   }
+}
+
+/** A part of a schema would make good calls seem wrong. */
+function withoutCutSchemas(tools: Json | undefined): Json | undefined {
+  const nameOf = (tool: JsonObject): Json | undefined => tool.name ?? asObject(tool.function).name
+  return Array.isArray(tools)
+    ? tools.map((tool) => (isCut(tool) ? { name: nameOf(asObject(tool)) } : tool))
+    : tools
 }
 
 /** It names calls and results without their content, which the replies and the tools' spans have. */
