@@ -5,7 +5,15 @@ import { namesCredential, type Place } from '../trace/credential-names.ts'
 import type { EventBody } from '../trace/events.ts'
 import { Redactor } from '../trace/redact.ts'
 import { TracegateError } from '../util/errors.ts'
-import { asObject, asString, checkDepth, type Json, type JsonObject, tryParseJson } from '../util/json.ts'
+import {
+  asObject,
+  asString,
+  checkDepth,
+  isObject,
+  type Json,
+  type JsonObject,
+  tryParseJson,
+} from '../util/json.ts'
 import { countOf, toMs } from './calls/fields.ts'
 import { type Activity, eventsOf, isUnread, type Operation } from './calls/operation.ts'
 import { writeTrace } from './calls/write.ts'
@@ -76,7 +84,8 @@ function activityOf(request: JsonObject, response: JsonObject | undefined, label
   const headers = new Headers(
     pairsOf(request.headers).filter(([name, value]) => /^[\w-]+$/.test(name) && /^[ -~]*$/.test(value)),
   )
-  const call = recognizeCall(method, { url, headers, body })
+  const isInOrder = !body.messages || (Array.isArray(body.messages) && body.messages.every(isObject))
+  const call = isInOrder ? recognizeCall(method, { url, headers, body }) : undefined
   if (!call) {
     const mayBeCall =
       (method === 'POST' && MODEL_URL.test(url.pathname)) || (body.model && (body.messages ?? body.contents))

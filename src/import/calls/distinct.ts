@@ -56,7 +56,7 @@ export function distinctCalls(operations: Operation[]): Call[] {
   const withPrompt = (call: Call): Call => {
     const owner = ownerOf(call)
     const prompt = owner?.kind === 'wrapper' ? owner.prompt : undefined
-    if (!prompt?.length || isBlank(call)) return call
+    if (!prompt?.length || flawsOf(call.request) === Infinity) return call
     const hasOwn = eventsOf(call.request).some(({ name }) => name === 'prompt')
     return hasOwn ? call : { ...call, request: [{ isFromModel: false, events: prompt }, ...call.request] }
   }

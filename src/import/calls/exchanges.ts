@@ -1,4 +1,5 @@
 import { callsIn, requestOf } from '../../conversations/request.ts'
+import { isHandoff } from '../../trace/agents/labels.ts'
 import type { EventBody } from '../../trace/events.ts'
 import { unread } from '../importer.ts'
 import { type Exchange, eventsOf, hasFailed, isUnread, type ModelCall, type Operation } from './operation.ts'
@@ -36,6 +37,12 @@ export function exchangeOf(call: Operation<ModelCall>): Exchange {
     flaws.push(unread('part', `${label} ended for tool calls, and holds none`))
   if (blocks.some(({ name, data }) => name === 'tool.call' && !data.name))
     flaws.push(unread('part', `${label} holds a call with no name`))
+  for (const [index, { events }] of request.parts.slice(0, -1).entries()) {
+    const lost = callsIn(events).find(({ data }) => !isHandoff(data.name))
+    const around = [...events, ...(request.parts[index + 1]?.events ?? [])]
+    if (lost && !around.some(({ name }) => name === 'tool.result'))
+      request.parts[0]?.events.push(unread('content', `the result of ${lost.data.name} is missing`))
+  }
   // Only a reply that was not read leaves open which calls it made.
   if (hasReply) request.parts[0]?.events.push(...flaws.splice(0))
 

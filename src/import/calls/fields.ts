@@ -30,8 +30,12 @@ export function usageOf({ input, output, cacheRead, cacheWrite, thinking }: Coun
   return usage.inputTokens ? usage : undefined
 }
 
-/** A field that may be JSON written as text. */
+/** A field that may be JSON written as text, once or twice. */
 export function decoded(value: Json | undefined): Json | undefined {
+  if (typeof value === 'string' && /^"[[{]/.test(value)) {
+    const inner = decoded(tryParseJson(value))
+    return typeof inner === 'object' ? inner : value
+  }
   if (typeof value !== 'string' || !/^\s*[[{]/.test(value)) return value
   const parsed = tryParseJson(value) ?? value
   checkDepth(parsed, "A span's attribute")

@@ -77,7 +77,7 @@ export class ToolCalls {
   #restoreText(exchange: Exchange, repeated: EventBody[]): void {
     if (!this.of(exchange).length || replyText(exchange.blocks)) return
     const at = exchange.blocks.findIndex(({ name }) => name === 'tool.call')
-    const texts = repeated.filter(({ name }) => name === 'text')
+    const texts = repeated.filter(({ name, data }) => name === 'text' && data.text.trim())
     exchange.blocks = exchange.blocks.toSpliced(at, 0, ...texts.slice(0, 1))
   }
 

@@ -189,6 +189,11 @@ function readFlatMessage(role: string, message: JsonObject): Said[] {
     parts.length &&
     parts.every((part) => asObject(part).type)
   const calls = indexed(message, 'tool_calls').map(callOf)
+  const isEmpty = role === 'assistant' && fields.content === undefined && !calls.length && !legacy
+  if (isEmpty || calls.some((call) => asObject(call.function).arguments === undefined))
+    return [
+      { isFromModel: true, events: [unread('content', 'a reply is logged without its text or arguments')] },
+    ]
   return readMessage({
     role,
     ...fields,
