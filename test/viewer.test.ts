@@ -57,6 +57,22 @@ step 3
     )
   })
 
+  test('blank text beside a call is no reply, and blank lines around a passage are left out', async () => {
+    const project = projectWith(
+      user('Where is order A-1001?'),
+      lookup({ thinking: '\n\n', text: '\n' }),
+      reply('\n\nYour tracking number is ZX81420977.\n'),
+    )
+    expect((await project.cli(['show', 'run.jsonl'])).stdout).toContain(`step 1
+  call      get_order({"id":"A-1001"})
+  result    {"status":"shipped"}
+
+step 2
+  reply     Your tracking number is ZX81420977.
+                                    ^^^^^^^^^^
+`)
+  })
+
   test('keeps evidence that is deep in a long passage, on a narrow terminal', async () => {
     const long = `${'Thank you for waiting. '.repeat(100)}Your tracking number is ZX81420977.`
     const project = projectWith(user('Where is order A-1001?'), lookup(), reply(long))

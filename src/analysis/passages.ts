@@ -20,7 +20,8 @@ export const callText = ({ name, input }: ToolCall): string => `${name}(${textOf
 export function passagesOf(run: Run): Passage[] {
   const passages: Passage[] = []
   const add = (kind: Passage['kind'], text: string, { step, sourceIndex }: Place, call?: ToolCall): void => {
-    if (text || call) passages.push({ kind, text, step, sourceIndex, call })
+    // Many models write a line break before a call, or an empty block of thinking.
+    if (call || (kind === 'user' ? text : text.trim())) passages.push({ kind, text, step, sourceIndex, call })
   }
   const briefingOf = hasSeveralAgents(run.steps) ? briefings(run) : undefined
   if (!briefingOf) add('prompt', run.prompt, { step: 1 })
@@ -45,7 +46,7 @@ export function passagesOf(run: Run): Passage[] {
   if (run.output !== last?.text) {
     const output: Passage = { kind: 'reply', text: run.output, step: last?.step ?? 1 }
     const next = briefingOf ? passages.findIndex(({ step }) => step > output.step) : -1
-    if (output.text) passages.splice(next < 0 ? passages.length : next, 0, output)
+    if (output.text.trim()) passages.splice(next < 0 ? passages.length : next, 0, output)
   }
   return passages
 }

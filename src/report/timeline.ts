@@ -32,6 +32,8 @@ export const agentsOf = ({ steps }: Run): string[] =>
 
 const shown = (text: string): string => printable(text).replaceAll('\t', '    ')
 
+const withoutBlankEdges = (text: string): string => text.replace(/^\s*\n/, '').trimEnd()
+
 /** A run in order, with the evidence of `findings` marked where it stands. */
 export function timelineOf(run: Run, findings: Finding[]): Entry[] {
   const passages = passagesOf(run)
@@ -39,7 +41,7 @@ export function timelineOf(run: Run, findings: Finding[]): Entry[] {
   const bySteps = groupBy(passages, ({ step }) => String(step))
   for (const [finding, { evidence }] of findings.entries()) {
     for (const item of evidence) {
-      const quote = shown(item.quote)
+      const quote = shown(withoutBlankEdges(item.quote))
       for (const source of sourcesOf(item, bySteps.get(String(item.step)) ?? [])) {
         const { text, marks } = entries.get(source) as Entry
         const start = indexOfQuote(text, quote)
@@ -52,7 +54,8 @@ export function timelineOf(run: Run, findings: Finding[]): Entry[] {
 }
 
 function entryOf({ kind, step, text, call }: Passage): Entry {
-  const entry: Entry = { kind, step, text: shown(text), marks: [] }
+  const isModelText = kind === 'reply' || kind === 'thinking'
+  const entry: Entry = { kind, step, text: shown(isModelText ? withoutBlankEdges(text) : text), marks: [] }
   if (!call) return entry
   if (kind === 'call') return { ...entry, aside: call.output === undefined ? 'no result' : undefined }
   const facts = [call.failure?.replace('_', ' '), call.cached && 'cached', call.ms && formatMs(call.ms)]
