@@ -1,4 +1,5 @@
 import type { Severity } from '../analysis/types.ts'
+import { type FailureFound, failuresIn } from './failures-found.ts'
 import type { Iteration, OptimizeResult } from './types.ts'
 
 /** A failure pattern as it showed itself during an optimization. */
@@ -21,6 +22,8 @@ export interface OptimizationSummary extends Omit<OptimizeResult, 'history'> {
   promptFile?: string
   history: (Omit<Iteration, 'results'> & { results: { task: string; score: number; passed: boolean }[] })[]
   patterns: PatternFound[]
+  /** The original's worst failures. Absent in older artifacts. */
+  failures?: FailureFound[]
 }
 
 const MAX_QUOTES = 3
@@ -52,5 +55,6 @@ export function summarize(result: OptimizeResult, promptFile?: string): Optimiza
       results: iteration.results.map(({ task, score, passed }) => ({ task, score, passed })),
     })),
     patterns: [...patterns.values()].sort((a, b) => b.count - a.count),
+    failures: failuresIn(result),
   }
 }
