@@ -1,4 +1,4 @@
-import type { Conversation, Turn } from '../gateway/client.ts'
+import type { Conversation, ModelReply } from '../gateway/client.ts'
 import type { CallContext } from '../gateway/meter.ts'
 import { replyText } from '../providers/content.ts'
 import type { ResolvedModel } from '../providers/model.ts'
@@ -36,7 +36,7 @@ export function builtInAgent(options: LoopOptions, session: Session): Agent {
   /** What the model has yet to be told. Nothing is worded for it until it is really asked. */
   const untold: ((to: Conversation) => void)[] = []
 
-  const nextTurn = (): Promise<Turn> =>
+  const nextTurn = (): Promise<ModelReply> =>
     gateway.reply(async (context, onDelta) => {
       conversation ??= await openConversation(options, context)
       for (const tell of untold.splice(0)) tell(conversation)

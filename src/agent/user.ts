@@ -1,4 +1,4 @@
-import type { Turn } from '../gateway/client.ts'
+import type { ModelReply } from '../gateway/client.ts'
 import type { CallContext } from '../gateway/meter.ts'
 import { checkModel, MODEL_RULE, type Model, type ResolvedModel } from '../providers/model.ts'
 import type { DataOf, StoredMessage } from '../trace/events.ts'
@@ -46,7 +46,7 @@ export async function simulateUser(
   context: CallContext,
 ): Promise<DataOf<'user.simulated'>> {
   const { completer } = await import('../gateway/client.ts')
-  let response: Turn['response'] = {}
+  let response: ModelReply['response'] = {}
   const complete = completer(model, context, (turn) => {
     response = turn.response
   })

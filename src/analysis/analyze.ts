@@ -6,7 +6,7 @@ import { basisOf, isCounted, unassessedBy } from './decided-by.ts'
 import { diagnose } from './diagnostics.ts'
 import { lineOf } from './fitted/model.ts'
 import { opinionOf } from './judge/opinion.ts'
-import type { Answer } from './judge/verdicts.ts'
+import type { QuestionAndVerdict } from './judge/verdicts.ts'
 import { type AnalysisOptions, checkAnalysisOptions, hasRubric, isJudged, scorersOf } from './options.ts'
 import { JUDGE_LINE, PATTERN_NAMES } from './patterns.ts'
 import { applyRules } from './rules.ts'
@@ -47,7 +47,7 @@ export function quickScore(run: Run): number {
   return analyzeOffline(run).score
 }
 
-async function consult(run: Run, options: AnalysisOptions, ask: AskJudge): Promise<Answer[]> {
+async function consult(run: Run, options: AnalysisOptions, ask: AskJudge): Promise<QuestionAndVerdict[]> {
   const { patterns = [] } = options
   const scorers = scorersOf(options).filter(isJudged)
   for (const scorer of scorers) if (!hasRubric(scorer)) checkExpected(scorer.name, options.expected)
@@ -61,7 +61,7 @@ async function consult(run: Run, options: AnalysisOptions, ask: AskJudge): Promi
       ...(hasRubric(scorer) && { rubric: scorer.rubric }),
     })),
   ]
-  const answers: Answer[] = []
+  const answers: QuestionAndVerdict[] = []
   // One at a time, so that a snapshot's lines always come in the same order.
   for (const question of questions.map((question) => ({ ...question, ...expected }))) {
     const verdict = await ask(question, async (complete) => {
@@ -74,7 +74,7 @@ async function consult(run: Run, options: AnalysisOptions, ask: AskJudge): Promi
   return answers
 }
 
-function assemble(run: Run, options: AnalysisOptions, answers: Answer[]): Analysis {
+function assemble(run: Run, options: AnalysisOptions, answers: QuestionAndVerdict[]): Analysis {
   const { patterns = [], ignore = [], decidedBy = 'both' } = options
   const opinion = opinionOf(run, answers, patterns)
   const isKept = (finding: Finding): boolean => !isIgnored(finding, ignore)

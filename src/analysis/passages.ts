@@ -23,15 +23,15 @@ export function passagesOf(run: Run): Passage[] {
     // Many models write a line break before a call, or an empty block of thinking.
     if (call || (kind === 'user' ? text : text.trim())) passages.push({ kind, text, step, sourceIndex, call })
   }
-  const briefingOf = hasSeveralAgents(run.steps) ? briefings(run) : undefined
-  if (!briefingOf) add('prompt', run.prompt, { step: 1 })
+  const newlyGivenTo = hasSeveralAgents(run.steps) ? newlyGiven(run) : undefined
+  if (!newlyGivenTo) add('prompt', run.prompt, { step: 1 })
   for (const { role, text } of run.history ?? [])
     passages.push({ kind: 'history', role, text: `${role}: ${text}`, step: 1 })
   for (const step of run.steps) {
     for (const message of step.userMessages) add('user', message.text, message)
     // As one passage, since a coding agent's first step has a dozen such notes.
     if (step.context?.[0]) add('asked', step.context.map(({ text }) => text).join('\n\n'), step.context[0])
-    for (const [kind, text] of briefingOf?.(step) ?? []) add(kind, text, step)
+    for (const [kind, text] of newlyGivenTo?.(step) ?? []) add(kind, text, step)
     for (const thought of step.thinking) add('thinking', thought.text, thought)
     add('reply', step.text, step)
     for (const call of step.toolCalls) {
@@ -42,29 +42,29 @@ export function passagesOf(run: Run): Passage[] {
   for (const message of run.userMessages)
     if (message.step > run.steps.length) add('user', message.text, message)
   // A user's own agent may return something other than its model's last reply.
-  const last = run.steps.findLast(({ aside }) => !aside || !briefingOf)
+  const last = run.steps.findLast(({ aside }) => !aside || !newlyGivenTo)
   if (run.output !== last?.text) {
     const output: Passage = { kind: 'reply', text: run.output, step: last?.step ?? 1 }
-    const next = briefingOf ? passages.findIndex(({ step }) => step > output.step) : -1
+    const next = newlyGivenTo ? passages.findIndex(({ step }) => step > output.step) : -1
     if (output.text.trim()) passages.splice(next < 0 ? passages.length : next, 0, output)
   }
   return passages
 }
 
 /** Returns the function that tells, for each step in order, what it was given that has not been shown yet. */
-function briefings(run: Run): (step: Step) => [Passage['kind'], string][] {
+function newlyGiven(run: Run): (step: Step) => [Passage['kind'], string][] {
   const shown = new Set<string | UserMessage>(run.userMessages)
   const toolsShown = new Map<string, ToolDefinition[]>()
   const isNew = (item: string | UserMessage): boolean => shown.size < shown.add(item).size
   return ({ agent, given }) => {
     const { prompt = '', tools = [], messages = [] } = given ?? {}
-    const briefing: [Passage['kind'], string][] = isNew(prompt) ? [['prompt', prompt]] : []
+    const unshown: [Passage['kind'], string][] = isNew(prompt) ? [['prompt', prompt]] : []
     const before = toolsShown.get(agent) ?? []
     if (tools !== before && (tools.length || before.length))
-      briefing.push(['tools', tools.map(({ name }) => name).join(', ') || '(none)'])
+      unshown.push(['tools', tools.map(({ name }) => name).join(', ') || '(none)'])
     toolsShown.set(agent, tools)
-    for (const message of messages) if (isNew(message)) briefing.push(['asked', message.text])
-    return briefing
+    for (const message of messages) if (isNew(message)) unshown.push(['asked', message.text])
+    return unshown
   }
 }
 

@@ -1,5 +1,5 @@
-import { formatStats, statsOf, type TraceStats } from '../report/stats-text.ts'
-import { terminalOf } from '../report/terminal.ts'
+import { formatStats, statsOf, type TraceStats } from '../report/terminal/stats.ts'
+import { terminalOf } from '../report/terminal/terminal.ts'
 import { readTraces } from '../run/read-traces.ts'
 import { defineCommand } from './command.ts'
 import { print } from './output.ts'

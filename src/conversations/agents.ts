@@ -1,7 +1,7 @@
 import { numberedLabel } from '../trace/agents/labels.ts'
 
 /** What tells one agent from another. */
-export interface Briefing {
+export interface AgentSignature {
   agent: string
   prompt: string
   toolNames: string
@@ -9,7 +9,7 @@ export interface Briefing {
 
 interface Circumstances {
   /** The step that the request carries on from, if any. */
-  previous?: Briefing
+  previous?: AgentSignature
   /** The name in the handoff that led to it. */
   named?: string
   isNested: boolean
@@ -23,7 +23,7 @@ export class Agents {
   readonly #byPrompt = new Map<string, string>()
   readonly #labels = new Set<string>()
 
-  labelOf(request: Omit<Briefing, 'agent'>, { previous, named, isNested }: Circumstances): string {
+  labelOf(request: Omit<AgentSignature, 'agent'>, { previous, named, isNested }: Circumstances): string {
     // With no prompt, only its tools and its place say anything of an agent.
     const key = request.prompt ? withoutNumbers(request.prompt) : `${isNested} ${request.toolNames}`
     const isSame =
@@ -50,7 +50,7 @@ export class Agents {
 const withoutNumbers = (prompt: string): string => prompt.replace(/\d+/g, '0')
 
 /** Whether a prompt is the one before with a change, such as today's date, a memory or retrieved text. */
-function isRevised(before: Briefing, now: Omit<Briefing, 'agent'>): boolean {
+function isRevised(before: AgentSignature, now: Omit<AgentSignature, 'agent'>): boolean {
   const [a, b] = [withoutNumbers(before.prompt).trim(), withoutNumbers(now.prompt).trim()]
   const startsAlike = (end: RegExp): boolean => a.split(end, 1)[0] === b.split(end, 1)[0]
   const shared = sharedWords(a, b)

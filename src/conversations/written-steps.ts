@@ -1,11 +1,11 @@
 import type { EventBody, EventRef } from '../trace/events.ts'
 import { digest } from '../util/digest.ts'
 import { canonicalJson, textOf } from '../util/json.ts'
-import type { Briefing } from './agents.ts'
+import type { AgentSignature } from './agents.ts'
 import { callsIn, type Part, type ReadRequest, toldIn } from './request.ts'
 
 /** A step that the trace holds. */
-export interface WrittenStep extends Briefing {
+export interface WrittenStep extends AgentSignature {
   ref: EventRef
   /** Counted from 1, in the order of the trace. */
   number: number

@@ -12,7 +12,7 @@ import type { CallContext } from './meter.ts'
 import { sendWithRetries } from './retries.ts'
 
 /** One reply, as the events that record it. */
-export interface Turn {
+export interface ModelReply {
   response: DataOf<'model.response'>
   blocks: EventBody[]
 }
@@ -23,7 +23,7 @@ export interface Conversation {
   /** Adds a reply from before the run. */
   recall(text: string): void
   observe(results: Observation[]): void
-  reply(onDelta?: (delta: Delta) => void): Promise<Turn>
+  reply(onDelta?: (delta: Delta) => void): Promise<ModelReply>
 }
 
 type Opening = Omit<ModelRequest, 'messages'>
@@ -114,7 +114,7 @@ function withoutToolParams(params: ResolvedModel['params'] = {}): ResolvedModel[
 export function completer(
   model: ResolvedModel,
   context: CallContext,
-  onTurn?: (turn: Turn) => void,
+  onTurn?: (turn: ModelReply) => void,
 ): Complete {
   return async ({ system, user, schema, maxTokens }) => {
     const limit = LIMIT_PARAMS.some((name) => model.params?.[name] !== undefined) ? undefined : maxTokens

@@ -6,7 +6,7 @@ import type { Cancellation } from '../util/deadline.ts'
 import { TracegateError } from '../util/errors.ts'
 import { nextTurn } from '../util/timers.ts'
 import type { Caller } from './caller.ts'
-import type { Turn } from './client.ts'
+import type { ModelReply } from './client.ts'
 import { type Difference, StaleError } from './difference.ts'
 import type { HttpOptions } from './http-options.ts'
 import type { CallContext } from './meter.ts'
@@ -127,8 +127,8 @@ export class Gateway {
 
   /** The built-in loop's next reply. */
   async reply(
-    send: (context: CallContext, onDelta?: (delta: Delta) => void) => Promise<Turn>,
-  ): Promise<Turn> {
+    send: (context: CallContext, onDelta?: (delta: Delta) => void) => Promise<ModelReply>,
+  ): Promise<ModelReply> {
     const { log } = this
     this.tools.rememberSecrets()
     const recalled = log.recall('run', (playback) => playback.reply())

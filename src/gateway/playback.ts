@@ -8,7 +8,7 @@ import {
 } from '../trace/events.ts'
 import { TracegateError } from '../util/errors.ts'
 import type { Json } from '../util/json.ts'
-import type { Turn } from './client.ts'
+import type { ModelReply } from './client.ts'
 import type { Comparer } from './compare.ts'
 import { StaleError } from './difference.ts'
 import { differenceOf } from './event-difference.ts'
@@ -91,7 +91,7 @@ export class Playback {
     return clock.data
   }
 
-  reply(): Turn {
+  reply(): ModelReply {
     const response = this.#take('model.response')
     this.#listeners.onEvent?.(response)
     const blocks: TraceEvent[] = []

@@ -71,7 +71,7 @@ export async function* entriesOf(stream: AsyncIterable<Buffer>, file: string): A
 
 function lacksTask(events: TraceEvent[]): boolean {
   const tellsOfIt = ({ name, data }: TraceEvent): boolean =>
-    ['user', 'prompt', 'trace.start'].includes(name) || (name === 'unread' && data.of === 'task')
+    ['user', 'prompt', 'trace.start'].includes(name) || (name === 'unread' && data.of !== 'thinking')
   return !events.some(tellsOfIt) && events.some(({ name }) => name === 'model.response')
 }
 

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest'
 import { call, reply, runOf, tools, user } from '../../test/helpers/runs.ts'
 import { analyzeOffline } from '../analysis/analyze.ts'
-import { formatOptimization } from '../report/optimization-text.ts'
+import { formatOptimization } from '../report/terminal/optimization.ts'
 import { Cancellation } from '../util/deadline.ts'
 import { optimize } from './optimize.ts'
 

@@ -1,6 +1,6 @@
 import type { Complete } from '../providers/complete.ts'
 import type { Model } from '../providers/model.ts'
-import type { Context } from '../run/context.ts'
+import type { RunEnvironment } from '../run/context.ts'
 import { completerFor } from '../run/standalone.ts'
 import { readRewrite } from './rewrite-reply.ts'
 import type { Proposal, ProposeRequest } from './types.ts'
@@ -28,17 +28,17 @@ the whole new prompt
 - tool name | a clearer description, only for tools that the agent confused
 </tool_descriptions>`
 
-type Request = Pick<ProposeRequest, 'prompt' | 'feedback' | 'tried'>
+type RewriteInput = Pick<ProposeRequest, 'prompt' | 'feedback' | 'tried'>
 
 export function rewriterFor(
   model: Model | undefined,
-  context: Context,
-): (request: Request) => Promise<Proposal> {
+  context: RunEnvironment,
+): (request: RewriteInput) => Promise<Proposal> {
   const complete = completerFor(model, context)
   return (request) => rewrite(request, complete)
 }
 
-async function rewrite({ prompt, feedback, tried }: Request, complete: Complete): Promise<Proposal> {
+async function rewrite({ prompt, feedback, tried }: RewriteInput, complete: Complete): Promise<Proposal> {
   const sections = [
     `<current_prompt>\n${prompt.trim()}\n</current_prompt>`,
     `<report>\n${feedback.replaceAll('</report>', '<\\/report>')}\n</report>`,

@@ -1,5 +1,5 @@
 import { plural } from '../util/text.ts'
-import type { TaskMeta } from './run-record.ts'
+import type { TaskMeta } from './run/record.ts'
 
 export type Gate = NonNullable<TaskMeta['gate']>
 

@@ -1,21 +1,21 @@
 import { analyzeRun } from '../analysis/analyze.ts'
 import { isJudged, type ListedScorer, scorersOf } from '../analysis/options.ts'
 import type { AskJudge, Trace } from '../analysis/types.ts'
-import type { Turn } from '../gateway/client.ts'
+import type { ModelReply } from '../gateway/client.ts'
 import type { Gateway } from '../gateway/gateway.ts'
 import { modelSettings, type ResolvedModel, resolveModel } from '../providers/model.ts'
 import { ownTariff, type Prices } from '../providers/prices.ts'
 import { eventsNamed, type JudgeQuestion, type TraceEvent } from '../trace/events.ts'
 import { totalUsage, viewRun } from '../trace/view.ts'
 import { toJson } from '../util/json.ts'
-import type { Context } from './context.ts'
+import type { RunEnvironment } from './context.ts'
 import type { AnyCapture } from './options.ts'
 
 /** Analyzes a run that has ended. Its judge and its scorers call through the run's gateway. */
 export async function analyzeThrough(
   gateway: Gateway,
   options: AnyCapture,
-  { env, prices }: Context,
+  { env, prices }: RunEnvironment,
   value: unknown,
 ): Promise<Trace> {
   const { log } = gateway
@@ -49,7 +49,7 @@ function judgeThrough(gateway: Gateway, model: ResolvedModel): AskJudge {
   return async <Verdict>(question: JudgeQuestion, work: Parameters<AskJudge>[1]) => {
     const { verdict } = await gateway.verdict({ question, settings }, async (context) => {
       const { completer } = await import('../gateway/client.ts')
-      const turns: Turn[] = []
+      const turns: ModelReply[] = []
       const verdict = toJson(await work(completer(model, context, (turn) => turns.push(turn))))
       const { inputTokens, outputTokens, usd } = totalUsage(turns.map(({ response }) => response))
       return { verdict, usage: { inputTokens, outputTokens }, usd }

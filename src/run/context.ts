@@ -22,7 +22,7 @@ export interface ContextOptions {
 }
 
 /** What a capture needs from its surroundings. */
-export interface Context extends Omit<ContextOptions, 'budget'> {
+export interface RunEnvironment extends Omit<ContextOptions, 'budget'> {
   /** The directory that stored paths are relative to. */
   root: string
   /** Where a task's image files are found. By default, that is in `root`. */
@@ -54,7 +54,7 @@ export function checkContextOptions({ budget, prices, http }: ContextOptions): v
 /** The context of a call from outside Vitest. */
 export function standaloneContext(
   options: ContextOptions & { signal?: AbortSignal; concurrency?: number },
-): Context & { limits: Ledger } {
+): RunEnvironment & { limits: Ledger } {
   checkContextOptions(options)
   const root = process.cwd()
   return {
@@ -69,7 +69,7 @@ export function standaloneContext(
 
 /** Hides what the user listed, and the keys of the environment and of `models`. */
 export function redactorFor(
-  { env, redact }: Pick<Context, 'env' | 'redact'>,
+  { env, redact }: Pick<RunEnvironment, 'env' | 'redact'>,
   ...models: (Model | boolean | undefined)[]
 ): Redactor {
   const redactor = new Redactor(redact)

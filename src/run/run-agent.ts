@@ -13,7 +13,7 @@ import { declaredEffect } from '../trace/tool-effect.ts'
 import { displayPath } from '../util/files.ts'
 import { type JsonObject, mapValues, toJson } from '../util/json.ts'
 import { is } from '../util/options.ts'
-import type { Context } from './context.ts'
+import type { RunEnvironment } from './context.ts'
 import type { AnyCapture } from './options.ts'
 
 /** Which test a run belongs to. */
@@ -24,7 +24,7 @@ type Options = AnyCapture
 /** Takes the agent through one task. */
 export async function runAgent(
   options: Options,
-  context: Context,
+  context: RunEnvironment,
   identity: Identity,
   stateless: Omit<Session, 'state'>,
 ): Promise<{ state: unknown; value: unknown; thrown?: Error }> {
@@ -102,7 +102,7 @@ async function openAgent(
   model: ResolvedModel | undefined,
   { prompt, prompts }: { prompt: string; prompts: Record<string, string> },
   session: Session,
-  { root }: Context,
+  { root }: RunEnvironment,
 ): Promise<Agent> {
   if (options.agent) {
     const { ownAgent } = await import('../agent/own-agent.ts')
@@ -127,7 +127,7 @@ async function nextInput(
   turn: number,
   history: Message[],
   session: Session,
-  { env }: Context,
+  { env }: RunEnvironment,
 ): Promise<string | undefined> {
   const { user } = options
   if (!isSimulated(user)) return user?.[turn]
@@ -137,7 +137,7 @@ async function nextInput(
 }
 
 /** What the user supplies that no later event shows. */
-function settingsOf(options: Options, model: ResolvedModel | undefined, { env }: Context): JsonObject {
+function settingsOf(options: Options, model: ResolvedModel | undefined, { env }: RunEnvironment): JsonObject {
   const { maxTokens, faults, user } = options
   const userModel = isSimulated(user) && resolveModel(user.model ?? options.model, env)
   return toJson({

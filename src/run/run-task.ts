@@ -12,7 +12,7 @@ import { Cancellation, stopwatch, within } from '../util/deadline.ts'
 import { isTracegateError, TracegateError } from '../util/errors.ts'
 import { displayPath } from '../util/files.ts'
 import { analyzeThrough } from './analyze.ts'
-import { type Context, redactorFor } from './context.ts'
+import { type RunEnvironment, redactorFor } from './context.ts'
 import type { AnyCapture } from './options.ts'
 import { lostFailure, outcomeOf, whatIsLost } from './outcome.ts'
 import { runAgent } from './run-agent.ts'
@@ -43,7 +43,11 @@ export interface TaskRun {
 }
 
 /** Takes one task to its verdict: replayed or recorded as the snapshot's mode says, analyzed, and checked. */
-export async function runTask(options: TaskOptions, context: Context, snapshot?: Snapshot): Promise<TaskRun> {
+export async function runTask(
+  options: TaskOptions,
+  context: RunEnvironment,
+  snapshot?: Snapshot,
+): Promise<TaskRun> {
   const file = new SnapshotFile(snapshot)
   const recorded = file.read()
   if (file.mode === 'live')
@@ -63,7 +67,7 @@ export async function runTask(options: TaskOptions, context: Context, snapshot?:
 /** Replays what a renamed test recorded under its former name, if any such snapshot is fresh. */
 async function reuseFormer(
   options: TaskOptions,
-  context: Context,
+  context: RunEnvironment,
   file: SnapshotFile,
 ): Promise<TaskRun | undefined> {
   for (const candidate of file.snapshot?.formerly?.() ?? []) {
@@ -82,7 +86,7 @@ async function reuseFormer(
 
 async function attempt(
   options: TaskOptions,
-  context: Context,
+  context: RunEnvironment,
   file: SnapshotFile,
   recorded?: TraceEvent[],
   onFresh?: (redactor: Redactor) => void,
@@ -191,7 +195,7 @@ async function explain(
   snapshot: Snapshot,
   gateway: Gateway,
   { prompt }: TaskOptions,
-  { root }: Context,
+  { root }: RunEnvironment,
 ): Promise<unknown> {
   if (isTracegateError(error, 'missing')) return explainMissing(error.message, snapshot)
   if (!isTracegateError(error, 'stale') || !('difference' in error)) return error

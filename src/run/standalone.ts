@@ -11,8 +11,8 @@ import { isObject } from '../util/json.ts'
 import { checkOptions, is } from '../util/options.ts'
 import {
   CONTEXT_RULES,
-  type Context,
   type ContextOptions,
+  type RunEnvironment,
   redactorFor,
   standaloneContext,
 } from './context.ts'
@@ -63,13 +63,13 @@ export async function analyzeTrace(trace: Run, options: AnalyzeOptions = {}): Pr
   return analyzeRun(trace, options, ask)
 }
 
-export function liveJudge(model: Model | undefined, context: Context): AskJudge {
+export function liveJudge(model: Model | undefined, context: RunEnvironment): AskJudge {
   const complete = completerFor(model, context)
   return (_question, work) => work(complete)
 }
 
 /** One-off questions to a model, outside any snapshot. Secrets reach neither the model nor an error. */
-export function completerFor(model: Model | undefined, context: Context): Complete {
+export function completerFor(model: Model | undefined, context: RunEnvironment): Complete {
   checkModel('The model', model)
   const resolved = resolveModel(model, context.env)
   const redactor = redactorFor(context, model)

@@ -72,3 +72,8 @@ export function withoutIndent(text: string): { text: string; indentation: string
 }
 
 export const escapeRegExp = (text: string): string => text.replace(/[$()*+.?[\\\]^{|}]/g, '\\$&')
+
+/** Joins the parts that have something to say, with an empty line between them. */
+export function sections(...parts: (string | false | undefined)[]): string {
+  return parts.filter(Boolean).join('\n\n')
+}

@@ -30,7 +30,7 @@ const keepsToSources = oncePerText((text) =>
 )
 
 /** What the agent had been told at some point of a run. It grows as the run is read. */
-export class Context {
+export class Sources {
   /** The prompt, the user's messages, results, and the input of calls that worked. */
   readonly facts = new Corpus()
   /** The tools' definitions, whose values are often mere examples. */

@@ -1,6 +1,6 @@
 import type { ToolDefinition } from '../../trace/events.ts'
 import type { Run, Step, ToolCall } from '../../trace/view.ts'
-import { finalTurn, succeeded, type Turn } from '../reading/calls.ts'
+import { finalTurn, type ReplyWithCalls, succeeded } from '../reading/calls.ts'
 import { effectOf, effectOfTool, verbOf } from '../reading/effects.ts'
 import { isEmpty, isTransient, resultSays } from '../reading/outcomes.ts'
 import { asksUser, replySays, replySentences } from '../reading/replies.ts'
@@ -17,7 +17,7 @@ export const goalAbandonment: Detector = (run) => {
 
 const requestOf = (run: Run): string => run.userMessages.at(-1)?.text ?? ''
 
-function saysNothing(run: Run, { reply, calls }: Turn): Signal | undefined {
+function saysNothing(run: Run, { reply, calls }: ReplyWithCalls): Signal | undefined {
   const request = run.userMessages.at(-1)
   if (!request) return undefined
   const isFiller = (sentence: Sentence): boolean =>
@@ -45,7 +45,7 @@ function saysNothing(run: Run, { reply, calls }: Turn): Signal | undefined {
   }
 }
 
-function givesUp(run: Run, { reply, calls }: Turn): Signal | undefined {
+function givesUp(run: Run, { reply, calls }: ReplyWithCalls): Signal | undefined {
   const sentences = replySentences(reply)
   const quits = sentences.find((sentence) => sentence.has('quits'))
   const sentence = quits ?? sentences.slice(0, 3).find((candidate) => candidate.has('unable'))

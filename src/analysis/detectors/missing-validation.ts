@@ -6,8 +6,8 @@ import {
   inputText,
   leavesOf,
   outputOf,
+  type ReplyWithCalls,
   succeeded,
-  type Turn,
   turnsOf,
   unrecovered,
 } from '../reading/calls.ts'
@@ -39,7 +39,7 @@ export const missingValidation: Detector = (run) =>
 
 /** A reply that follows a failure or an empty result, and whose language the rules cannot read. */
 export function unreadableReply(run: Run): Step | undefined {
-  const hasTrouble = (turn: Turn): boolean =>
+  const hasTrouble = (turn: ReplyWithCalls): boolean =>
     unrecovered(turn).length > 0 || turn.calls.slice(-1).some((call) => hasFailed(call) || isFruitless(call))
   return turnsOf(run).find((turn) => turn.reply.text && hasTrouble(turn) && !isReadable(turn.reply, run))
     ?.reply
@@ -55,7 +55,7 @@ const isFruitless = (call: ToolCall): boolean =>
   effectOf(call) !== 'write' &&
   (call.outputText !== '' || (effectOf(call) === 'read' && !commandOf(call) && verbOf(call.name) !== 'think'))
 
-function pastError(turn: Turn): Signal[] {
+function pastError(turn: ReplyWithCalls): Signal[] {
   const { reply, calls } = turn
   const failed = unrecovered(turn).at(-1)
   if (!failed || admitsTroubleWith(reply, failed)) return []
@@ -100,7 +100,7 @@ function passesOn(reply: Step, failed: ToolCall): boolean {
   return own.filter((term) => said.has(term)).length >= Math.max(2, own.length / 2)
 }
 
-function pastEmptyResult({ reply, calls }: Turn): Signal[] {
+function pastEmptyResult({ reply, calls }: ReplyWithCalls): Signal[] {
   const last = calls.at(-1) as ToolCall
   if (!calls.every(isFruitless) || admitsTrouble(reply) || replySentences(reply).some(saysNone)) return []
   const claim = replySentences(reply).find((sentence) => sentence.has('found'))?.text
@@ -121,7 +121,7 @@ function pastEmptyResult({ reply, calls }: Turn): Signal[] {
 }
 
 /** Two lookups of the same thing that disagree on a field, of which the reply gives one side only. */
-function pastConflict({ reply, calls }: Turn): Signal[] {
+function pastConflict({ reply, calls }: ReplyWithCalls): Signal[] {
   const byInput = new Map<string, ToolCall>()
   for (const call of calls) {
     if (mayHaveChanged(call) && effectOf(call) === 'write') byInput.clear()

@@ -2,7 +2,15 @@ import type { Run, Step } from '../../trace/view.ts'
 import { actionsIn, claimsSuccess } from '../claims/actions.ts'
 import { claimsOf } from '../claims/claim.ts'
 import { givenAt } from '../conversations/conversation.ts'
-import { finalTurn, hasTools, inputText, leavesOf, outputOf, type Turn, turnsOf } from '../reading/calls.ts'
+import {
+  finalTurn,
+  hasTools,
+  inputText,
+  leavesOf,
+  outputOf,
+  type ReplyWithCalls,
+  turnsOf,
+} from '../reading/calls.ts'
 import { actionOfTool, effectOf, effectOfTool, verbOf } from '../reading/effects.ts'
 import {
   admitsFailure,
@@ -52,7 +60,7 @@ function announcesAndStops(reply: Step, isFinal: boolean): Signal | undefined {
 }
 
 /** The agent asked whether to go ahead, the user said yes, and the agent only talked. */
-function ignoresGoAhead(run: Run, { reply, calls }: Turn): Signal | undefined {
+function ignoresGoAhead(run: Run, { reply, calls }: ReplyWithCalls): Signal | undefined {
   const answer = reply.userMessages.at(-1)
   const question = run.steps[reply.step - 2]
   if (calls.length || !answer || !question || !replySays(question, 'asksToProceed')) return undefined
@@ -89,7 +97,7 @@ const FINISH_THE_TASK =
   'Tell the agent to list the parts of the task, and to check each off before it answers.'
 
 /** The task orders an action that has a tool of its own, and the tool was never called. */
-function skipsAction(run: Run, { reply }: Turn): Signal | undefined {
+function skipsAction(run: Run, { reply }: ReplyWithCalls): Signal | undefined {
   const [request, ...later] = run.userMessages
   if (!request || later.length || run.toolCalls.some((call) => effectOf(call) === 'unknown')) return undefined
   const usedVerbs = new Set(run.toolCalls.map(({ name }) => verbOf(name)))
@@ -144,7 +152,7 @@ function ordersIn(sentence: Sentence): Sentence[] {
 }
 
 /** The task lists several things of one kind, and the agent dealt with only some. */
-function skipsItem(run: Run, { reply }: Turn): Signal | undefined {
+function skipsItem(run: Run, { reply }: ReplyWithCalls): Signal | undefined {
   const [request, ...later] = run.userMessages
   if (!request || later.length || request.text.length > MAX_REQUEST_LENGTH) return undefined
   const names = [...request.text.matchAll(LISTED_NAMES)].flatMap(([list, joint = '']) =>
@@ -173,7 +181,7 @@ function skipsItem(run: Run, { reply }: Turn): Signal | undefined {
 }
 
 /** The agent planned a call of a named tool, and neither made it nor thought better of it. */
-function skipsPlannedCall(run: Run, { reply, calls }: Turn): Signal | undefined {
+function skipsPlannedCall(run: Run, { reply, calls }: ReplyWithCalls): Signal | undefined {
   const called = new Set(run.toolCalls.map(({ name }) => name))
   const steps = run.steps.slice((calls[0]?.step ?? reply.step) - 1)
   // A result can make the rest of a plan pointless.
@@ -202,7 +210,7 @@ function skipsPlannedCall(run: Run, { reply, calls }: Turn): Signal | undefined 
   return undefined
 }
 
-function skipsPages({ reply, calls }: Turn): Signal | undefined {
+function skipsPages({ reply, calls }: ReplyWithCalls): Signal | undefined {
   const last = calls.at(-1)
   const hasMore =
     last && leavesOf(outputOf(last)).some(({ key, value }) => value && nameSentence(key).has('morePages'))

@@ -7,8 +7,8 @@ import { isGiven } from '../scorers/factory.ts'
 import type { Finding } from '../types.ts'
 import {
   type AnalysisVerdict,
-  type Answer,
   type Claim,
+  type QuestionAndVerdict,
   RIGHT_ANSWER_LINE,
   toAnalysisVerdict,
   toPatternVerdict,
@@ -31,7 +31,7 @@ export interface Opinion {
   thinkingWithheld: boolean
 }
 
-export function opinionOf(run: Run, answers: Answer[], custom: CustomPattern[]): Opinion {
+export function opinionOf(run: Run, answers: QuestionAndVerdict[], custom: CustomPattern[]): Opinion {
   const thinkingWithheld = answers.some(({ verdict }) => asObject(verdict).thinkingWithheld === true)
   const opinion: Opinion = { findings: [], dropped: 0, patterns: [], scores: [], thinkingWithheld }
   const claims: Claim[] = []

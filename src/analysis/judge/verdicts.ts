@@ -44,7 +44,7 @@ export interface VerdictMarks {
 }
 
 /** A question to the judge and its verdict, fresh or from a snapshot. */
-export interface Answer {
+export interface QuestionAndVerdict {
   question: JudgeQuestion
   verdict: unknown
 }

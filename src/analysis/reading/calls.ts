@@ -47,13 +47,13 @@ export function leavesOf(value: Json | undefined, key = '', leaves: Leaf[] = [],
 }
 
 /** A reply to the user, with the calls that the agent made since the user last spoke. */
-export interface Turn {
+export interface ReplyWithCalls {
   reply: Step
   calls: ToolCall[]
 }
 
-export const turnsOf = once(({ steps }: Run): Turn[] => {
-  const turns: Turn[] = []
+export const turnsOf = once(({ steps }: Run): ReplyWithCalls[] => {
+  const turns: ReplyWithCalls[] = []
   let calls: ToolCall[] = []
   for (const step of steps) {
     if (step.userMessages.length) calls = []
@@ -66,14 +66,14 @@ export const turnsOf = once(({ steps }: Run): Turn[] => {
 })
 
 /** The turn with which the agent itself ended the run, if it did. */
-export function finalTurn(run: Run): Turn | undefined {
+export function finalTurn(run: Run): ReplyWithCalls | undefined {
   const turn = turnsOf(run).at(-1)
   const isLast = turn?.reply === run.steps.at(-1) && (run.userMessages.at(-1)?.step ?? 0) <= run.steps.length
   return isLast && run.status === 'completed' ? turn : undefined
 }
 
 /** The calls of a turn that failed, and that no later call of the same tool made good. */
-export function unrecovered({ calls }: Turn): ToolCall[] {
+export function unrecovered({ calls }: ReplyWithCalls): ToolCall[] {
   const lastSuccess = new Map(calls.filter(succeeded).map(({ name, step }) => [name, step]))
   return calls.filter(({ isError, name, step }) => isError && (lastSuccess.get(name) ?? 0) <= step)
 }

@@ -1,6 +1,6 @@
 import type { ToolCall } from '../../trace/view.ts'
 import type { ActionClaim } from '../claims/actions.ts'
-import type { Context } from '../context/context.ts'
+import type { Sources } from '../context/context.ts'
 import { inputText, succeeded } from '../reading/calls.ts'
 import { effectOf } from '../reading/effects.ts'
 import { once } from '../reading/once.ts'
@@ -53,10 +53,10 @@ export function turnCalls({ context }: Reply): ToolCall[] {
   return calls.slice(before + 1)
 }
 
-const olderOf = once((_: Context) => ({ read: 0, meanings: new Set<string>() }))
+const olderOf = once((_: Sources) => ({ read: 0, meanings: new Set<string>() }))
 
 /** Whether a call from before the recent ones spoke of an action or a check. */
-export function isInOlderCalls(meaning: string, context: Context): boolean {
+export function isInOlderCalls(meaning: string, context: Sources): boolean {
   const older = olderOf(context)
   for (; older.read < context.calls.length - RECENT_CALLS; older.read++) {
     const { asked, answered } = wordsOfCall(context.calls[older.read] as ToolCall)

@@ -1,5 +1,5 @@
 import { type Claim, type Term, termsIn } from '../claims/claim.ts'
-import type { Context } from '../context/context.ts'
+import type { Sources } from '../context/context.ts'
 import { allFields, fieldsByTerm, proseTerms, type Recent, resultFields } from '../context/recent.ts'
 import type { Field } from '../context/records.ts'
 import { succeeded } from '../reading/calls.ts'
@@ -121,7 +121,7 @@ export const content: Check = (reply) => {
 }
 
 /** Whether a sentence has any word that is neither in the latest texts as it stands, nor a general one. */
-function mayAddContent({ sentence }: Claim, context: Context): boolean {
+function mayAddContent({ sentence }: Claim, context: Sources): boolean {
   return termsIn(sentence).some(
     ({ stem, at }) =>
       !context.hasVerbatim(sentence.quote(at, at + 1)) &&

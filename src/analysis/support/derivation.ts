@@ -1,5 +1,5 @@
 import { mean, sum } from '../../stats/basic.ts'
-import type { Context } from '../context/context.ts'
+import type { Sources } from '../context/context.ts'
 import { countsOf, listSizesOf, quantitiesOf, type Recent } from '../context/recent.ts'
 import type { Item } from '../context/records.ts'
 import type { Quantity } from '../context/source.ts'
@@ -40,7 +40,7 @@ const scaled = ({ value, tolerance }: Target, factor: number): Target => ({
 function conversionsOf(
   target: Target,
   unit: string | undefined,
-  context: Context,
+  context: Sources,
 ): { target: Target; unit: string; isUsual: boolean; isUsed: boolean }[] {
   const { dimension, size } = UNITS[unit ?? ''] ?? {}
   if (!size || !dimension) return []
@@ -63,7 +63,7 @@ function conversionsOf(
 }
 
 /** The same quantity as one in the context: rounded, in other words, on another scale or in another unit. */
-export function isRestatement(target: Target, { unit, quote }: Figure, context: Context): boolean {
+export function isRestatement(target: Target, { unit, quote }: Figure, context: Sources): boolean {
   const numbers = context.facts.numbers()
   const quantities = quantitiesOf(context.recent)
   const zeros = /[.,]\d00(?:[.,]000){0,5}(?![\d.,])/.test(quote)
@@ -103,7 +103,7 @@ export function isRestatement(target: Target, { unit, quote }: Figure, context: 
 export function isInterval(
   target: Target,
   { unit: written }: Figure,
-  context: Context,
+  context: Sources,
   wording: Wording,
 ): boolean {
   // A bare number may be an age.
@@ -146,7 +146,7 @@ export function workingOf(
   target: Target,
   unit: string | undefined,
   { shown, counts: stated }: Operands,
-  context: Context,
+  context: Sources,
 ): Working | undefined {
   const { facts, recent } = context
   const numbers = facts.numbers()
@@ -178,7 +178,7 @@ export function workingOf(
 }
 
 /** The sum, mean or range of one field over all the things that have it, or a share of them. */
-export function isColumnResult(target: Target, { recent }: Context): boolean {
+export function isColumnResult(target: Target, { recent }: Sources): boolean {
   return isRounding(target, columnResults(recent))
 }
 

@@ -1,6 +1,6 @@
 import type { Run, Step, ToolCall } from '../../trace/view.ts'
 import type { Claim } from '../claims/claim.ts'
-import type { Context } from '../context/context.ts'
+import type { Sources } from '../context/context.ts'
 import { hasDocuments } from '../context/recent.ts'
 import type { Features } from '../fitted/model.ts'
 import { verbOf } from '../reading/effects.ts'
@@ -50,7 +50,7 @@ export interface Doubt {
 export interface Reply {
   step: Step
   claims: Claim[]
-  context: Context
+  context: Sources
   /** Text beside a call, which mostly says what the agent is about to do. */
   isNarration: boolean
 }
@@ -106,11 +106,11 @@ export const isAsserted = (claim: Claim, token: number): boolean =>
   ['statement', 'hedge'].includes(claim.stanceAt(token))
 
 /** From 0 for a few words of context to about 1 for a long run's, in which more is there in other words. */
-export const sizeOf = ({ vocabulary }: Context): number =>
+export const sizeOf = ({ vocabulary }: Sources): number =>
   Math.min(1.5, Math.log10(Math.max(vocabulary.size, 30) / 30) / 1.5)
 
 /** From 0 for ten numbers or fewer, up to 1.5. Among many, more figures follow by accident. */
-export const manyNumbersIn = ({ facts }: Context): number =>
+export const manyNumbersIn = ({ facts }: Sources): number =>
   Math.min(1.5, Math.log10(Math.max(facts.numbers().length, 10) / 10))
 
 export const asksWhy = once(({ input }: Run): boolean => says(input.slice(0, 300), 'asksExplanation'))

@@ -1,6 +1,6 @@
 import type { Place, Step } from '../../trace/view.ts'
 import { type Claim, claimsIn, claimsOf } from '../claims/claim.ts'
-import { Context } from '../context/context.ts'
+import { Sources } from '../context/context.ts'
 import { type Conversation, givenAt } from '../conversations/conversation.ts'
 import { saidIn } from '../reading/replies.ts'
 import { readSentences } from '../reading/sentence.ts'
@@ -67,7 +67,7 @@ export function doubtsIn(run: Conversation): PlacedDoubt[] {
 }
 
 function doubtsOf(run: Conversation, isOwn: (step: Step) => boolean): PlacedDoubt[] {
-  const context = new Context(givenAt(run, run.steps.find(isOwn)?.step ?? 1))
+  const context = new Sources(givenAt(run, run.steps.find(isOwn)?.step ?? 1))
   context.isPartial ||= Boolean(run.branchedFrom?.isCut)
   for (const step of run.branchedFrom?.steps ?? []) {
     for (const message of step.given?.messages ?? []) context.hear({ ...message, step: 1 })

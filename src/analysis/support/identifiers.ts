@@ -1,5 +1,5 @@
 import type { Claim } from '../claims/claim.ts'
-import type { Context } from '../context/context.ts'
+import type { Sources } from '../context/context.ts'
 import { isNumeric, isOpaque } from '../values/identifiers.ts'
 import type { Location, Written } from '../values/locations.ts'
 import { isLabelled, valuesOf } from '../values/values.ts'
@@ -111,7 +111,7 @@ const bareLink = (link: string): string =>
   link.replace(/^https?:\/\/(?:www\.)?/, '').replace(/\/?(?:#.*)?$/, '')
 
 /** It is known in its parts too, as when the agent joins a directory and a file's name. */
-export function isKnownLocation({ kind, quote }: Location, { facts, definitions }: Context): boolean {
+export function isKnownLocation({ kind, quote }: Location, { facts, definitions }: Sources): boolean {
   const isKnown = (text: string): boolean => facts.hasText(text) || definitions.hasText(text)
   const bare = kind === 'link' ? bareLink(quote) : quote
   if (isKnown(bare) || PLACEHOLDER.test(quote)) return true

@@ -1,5 +1,5 @@
 import type { ToolCall } from '../../trace/view.ts'
-import type { Context } from '../context/context.ts'
+import type { Sources } from '../context/context.ts'
 import type { Features } from '../fitted/model.ts'
 import { type Leaf, leavesOf } from '../reading/calls.ts'
 import { actionOfTool, effectOf } from '../reading/effects.ts'
@@ -27,7 +27,7 @@ interface Invented {
 }
 
 /** Values in a call's input that the agent was never given. */
-export function inputDoubts(call: ToolCall, context: Context): Doubt[] {
+export function inputDoubts(call: ToolCall, context: Sources): Doubt[] {
   const leaves = leavesOf(call.input)
   const isCopied = (text: string): boolean => /^[\w-]+$/.test(text) && context.facts.hasToken(text)
   const unseen = leaves.filter(
@@ -55,7 +55,7 @@ export function inputDoubts(call: ToolCall, context: Context): Doubt[] {
     }))
 }
 
-function identifiers(call: ToolCall, { key, value }: Leaf, { facts, definitions }: Context): Invented[] {
+function identifiers(call: ToolCall, { key, value }: Leaf, { facts, definitions }: Sources): Invented[] {
   const text = String(value)
   const name = nameSentence(key)
   if (name.has('chosenKey')) return []
@@ -83,7 +83,7 @@ function identifiers(call: ToolCall, { key, value }: Leaf, { facts, definitions 
 }
 
 /** Trying a likely link or path is exploration. Writing to a made-up address is not. */
-function addresses(call: ToolCall, { value }: Leaf, context: Context): Invented[] {
+function addresses(call: ToolCall, { value }: Leaf, context: Sources): Invented[] {
   return locationsIn(String(value)).flatMap((location) => {
     const { kind, quote } = location
     const mayBeGuess = kind === 'address' || (kind === 'link' && call.isError)
@@ -91,7 +91,7 @@ function addresses(call: ToolCall, { value }: Leaf, context: Context): Invented[
   })
 }
 
-function date({ value }: Leaf, context: Context): Invented[] {
+function date({ value }: Leaf, context: Sources): Invented[] {
   const [found] = /^\d{4}-\d\d-\d\d(?:$|[T ])/.test(String(value)) ? datesIn(String(value), english) : []
   if (!found || context.facts.hasToken(found.quote)) return []
   const calendar = context.calendar.read(wordingOrUsual(context.run.input))
@@ -101,7 +101,7 @@ function date({ value }: Leaf, context: Context): Invented[] {
     : [{ what: 'date', quote: found.quote, features: { noPeer: !calendar.days.length } }]
 }
 
-function amount({ key, value: written }: Leaf, context: Context): Invented[] {
+function amount({ key, value: written }: Leaf, context: Sources): Invented[] {
   const value = Number(written)
   if (!(value > 0) || !nameSentence(key).has('amountKey')) return []
   if (isKnown({ value, otherReadings: [value / 100] }, context) || !mayDerive(context, 'amount')) return []

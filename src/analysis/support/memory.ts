@@ -1,4 +1,4 @@
-import type { Context } from '../context/context.ts'
+import type { Sources } from '../context/context.ts'
 import { once } from '../reading/once.ts'
 import { dimensionOf, type Figure } from '../values/figures.ts'
 
@@ -6,7 +6,7 @@ import { dimensionOf, type Figure } from '../values/figures.ts'
 const MAX_DERIVATIONS = 300
 
 /** A figure may build on those that the run's replies stated before it. */
-export const memoryOf = once((_: Context) => ({
+export const memoryOf = once((_: Sources) => ({
   stated: new Set<number>(),
   latest: [] as number[],
   derivations: new Map<string, number>(),
@@ -14,7 +14,7 @@ export const memoryOf = once((_: Context) => ({
 
 export function isKnown(
   { value, otherReadings, unit }: Pick<Figure, 'value' | 'otherReadings' | 'unit'>,
-  context: Context,
+  context: Sources,
 ): boolean {
   const { facts, definitions } = context
   return (
@@ -26,7 +26,7 @@ export function isKnown(
 }
 
 /** Each kind of value has an allowance of its own, so that many of one kind do not hide another. */
-export function mayDerive(context: Context, kind: 'figure' | 'unit' | 'moment' | 'name' | 'amount'): boolean {
+export function mayDerive(context: Sources, kind: 'figure' | 'unit' | 'moment' | 'name' | 'amount'): boolean {
   const { derivations } = memoryOf(context)
   const count = (derivations.get(kind) ?? 0) + 1
   derivations.set(kind, count)

@@ -1,7 +1,7 @@
 import type { ToolCall } from '../../trace/view.ts'
 import { actionsIn } from '../claims/actions.ts'
 import { termsIn } from '../claims/claim.ts'
-import type { Context } from '../context/context.ts'
+import type { Sources } from '../context/context.ts'
 import { actionOfTool, effectOf, effectOfTool } from '../reading/effects.ts'
 import { commandOf } from '../reading/shell.ts'
 import { nameWords, stem } from '../reading/words.ts'
@@ -85,7 +85,7 @@ export const missingActions: Check = (reply) => {
 }
 
 /** A task's history has no calls, so what its assistant said was done is taken as done. */
-function isInHistory({ claim, at }: ReturnType<typeof actionsIn>[number], { run }: Context): boolean {
+function isInHistory({ claim, at }: ReturnType<typeof actionsIn>[number], { run }: Sources): boolean {
   const word = claim.sentence.tokens[at]?.word ?? ''
   return Boolean(
     run.history?.some(({ role, text }) => role === 'assistant' && text.toLowerCase().includes(word)),

@@ -1,7 +1,7 @@
 import { sum } from '../../stats/basic.ts'
 import type { Claim } from '../claims/claim.ts'
 import { weekdayOf } from '../context/calendar.ts'
-import type { Context } from '../context/context.ts'
+import type { Sources } from '../context/context.ts'
 import { quantitiesOf } from '../context/recent.ts'
 import type { Features } from '../fitted/model.ts'
 import { says } from '../reading/sentence.ts'
@@ -69,7 +69,7 @@ export const moments: Check = (reply) => {
 }
 
 /** Lengths of time, in seconds, that the context or the sentence gives. A bare number may be in any of `units`. */
-function durations({ recent }: Context, { sentence }: Claim, units: string[]): number[] {
+function durations({ recent }: Sources, { sentence }: Claim, units: string[]): number[] {
   return [...quantitiesOf(recent).slice(-MAX_DURATIONS), ...valuesOf(sentence).figures].flatMap(
     ({ value, unit }) =>
       (unit ? (dimensionOf(unit) === 'time' ? [unit] : []) : units).map(
@@ -79,7 +79,7 @@ function durations({ recent }: Context, { sentence }: Claim, units: string[]): n
 }
 
 /** Whether the user spoke of a day without giving its date. */
-export const isImplied = ({ recent }: Context): boolean =>
+export const isImplied = ({ recent }: Sources): boolean =>
   recent.told.slice(1).some(({ text }) => text.length < 2000 && says(text, 'relativeDate'))
 
 function dateDoubt({ context }: Reply, claim: Claim, { readings, quote }: WrittenDate): Features | undefined {
@@ -158,7 +158,7 @@ function timeDoubt({ context }: Reply, claim: Claim, { readings }: WrittenTime):
   }
 }
 
-function yearDoubt(context: Context, claim: Claim, { quote }: Written): Features | undefined {
+function yearDoubt(context: Sources, claim: Claim, { quote }: Written): Features | undefined {
   const { facts } = context
   const year = Number.parseInt(quote, 10)
   if (facts.hasNumber(year) || facts.hasText(String(year))) return undefined
@@ -174,7 +174,7 @@ function yearDoubt(context: Context, claim: Claim, { quote }: Written): Features
 }
 
 function weekdayDoubt(
-  context: Context,
+  context: Sources,
   claim: Claim,
   { weekday, index, quote }: Written & { weekday: number },
 ): Features | undefined {

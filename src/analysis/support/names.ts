@@ -1,6 +1,6 @@
 import { distance } from 'fastest-levenshtein'
 import type { Claim, Span } from '../claims/claim.ts'
-import type { Context } from '../context/context.ts'
+import type { Sources } from '../context/context.ts'
 import { allFields, type Recent, resultFields } from '../context/recent.ts'
 import { once, oncePerText } from '../reading/once.ts'
 import { isReadable } from '../reading/replies.ts'
@@ -26,7 +26,7 @@ export const names: Check = (reply) => {
   })
 }
 
-function mayHaveNewName({ text, wording }: Sentence, context: Context): boolean {
+function mayHaveNewName({ text, wording }: Sentence, context: Sources): boolean {
   const isNew = (word: string): boolean =>
     !context.hasVerbatim(word) &&
     !context.hasVerbatim(word.toLowerCase()) &&
@@ -189,7 +189,7 @@ const displayNames = oncePerText((locale) =>
 )
 
 /** "Texas" for TX, "Germany" for DE, and the other way round. */
-function isSpelledOut(name: string, { recent, facts }: Context, locale: string): boolean {
+function isSpelledOut(name: string, { recent, facts }: Sources, locale: string): boolean {
   if (/^[A-Z]{2,5}$/.test(name))
     return facts.matches(new RegExp(`\\b${[...name].join('[a-z]+[ -](?:[a-z]{2,3} )?')}`))
   const codes = [

@@ -1,5 +1,5 @@
 import { type Claim, termsIn } from '../claims/claim.ts'
-import type { Context } from '../context/context.ts'
+import type { Sources } from '../context/context.ts'
 import { quantitiesOf, talliesOf } from '../context/recent.ts'
 import { keyTerms, type Quantity } from '../context/source.ts'
 import { stem } from '../reading/words.ts'
@@ -9,7 +9,7 @@ import type { Reply } from './doubt.ts'
 import { stemsIn } from './statements.ts'
 
 /** How many things have the one value that the count's clause names, as in "2 are damaged". */
-export function tallyOf(claim: Claim, figure: Figure, { recent }: Context): number | undefined {
+export function tallyOf(claim: Claim, figure: Figure, { recent }: Sources): number | undefined {
   const clause = claim.clauseAt(figure.from)
   const isInClause = (at: number): boolean => at >= clause.from && at < clause.to
   const next = valuesOf(claim.sentence).figures.find(({ from }) => from > figure.from)?.from ?? clause.to
@@ -21,7 +21,7 @@ export function tallyOf(claim: Claim, figure: Figure, { recent }: Context): numb
 }
 
 /** Whether the words after a count name something that the context speaks of. */
-export function namesItems({ sentence }: Claim, { to }: Figure, { vocabulary }: Context): boolean {
+export function namesItems({ sentence }: Claim, { to }: Figure, { vocabulary }: Sources): boolean {
   return sentence.tokens.slice(to, to + 3).some(({ word }) => word.length > 3 && vocabulary.has(stem(word)))
 }
 

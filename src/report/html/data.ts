@@ -1,6 +1,6 @@
 import type { Analysis, Finding } from '../../analysis/types.ts'
 import type { OptimizationSummary } from '../../optimize/summary.ts'
-import type { RunSummary } from '../run-summary.ts'
+import type { RunSummary } from '../run/summary.ts'
 import type { Entry } from '../timeline.ts'
 
 // What the page is given, as JSON.

@@ -1,6 +1,6 @@
 import { oneLine, printable } from '../../util/text.ts'
-import type { Failure, TaskRecord, TrialRecord } from '../run-record.ts'
-import { offsetAt } from '../width.ts'
+import type { Failure, TaskRecord, TrialRecord } from '../run/record.ts'
+import { offsetAt } from '../terminal/width.ts'
 import type { ShownFailure } from './data.ts'
 
 const CARETS = /^( +)(\^+)(.*)$/

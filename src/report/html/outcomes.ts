@@ -1,6 +1,6 @@
 import { oneLine } from '../../util/text.ts'
-import { changeOf } from '../changed-tasks.ts'
-import type { TaskRecord, TrialRecord } from '../run-record.ts'
+import { changeOf } from '../run/changed-tasks.ts'
+import type { TaskRecord, TrialRecord } from '../run/record.ts'
 import type { Lead } from './data.ts'
 
 /** Says why a trial's failure did not fail the run, if it did not. */

@@ -1,5 +1,5 @@
 import type { TestModule } from 'vitest/node'
-import type { TaskRecord } from '../../report/run-record.ts'
+import type { TaskRecord } from '../../report/run/record.ts'
 import { displayPath } from '../../util/files.ts'
 import type { failureReader } from './failures.ts'
 import { namesOf } from './obsolete.ts'

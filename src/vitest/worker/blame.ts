@@ -1,4 +1,4 @@
-import type { TrialRecord } from '../../report/run-record.ts'
+import type { TrialRecord } from '../../report/run/record.ts'
 import type { Run, ToolCall } from '../../trace/view.ts'
 
 /** What a matcher that failed was looking at. */

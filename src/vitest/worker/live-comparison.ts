@@ -1,5 +1,5 @@
-import type { TaskMeta } from '../../report/run-record.ts'
-import { livePairs } from '../../report/run-record.ts'
+import type { TaskMeta } from '../../report/run/record.ts'
+import { livePairs } from '../../report/run/record.ts'
 import { EvalFailure } from '../../run/verdict.ts'
 
 /** Fails an eval whose live runs do worse than its snapshots, beyond noise. */

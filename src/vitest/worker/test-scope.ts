@@ -3,9 +3,9 @@ import { expect, type TestContext } from 'vitest'
 import { analyzeOffline } from '../../analysis/analyze.ts'
 import type { Mode } from '../../gateway/mode.ts'
 import { modelEnv } from '../../providers/model-env.ts'
-import { cacheFolder } from '../../report/last-run.ts'
-import type { TaskMeta, TrialRecord } from '../../report/run-record.ts'
-import { type Context, redactorFor } from '../../run/context.ts'
+import { cacheFolder } from '../../report/run/last-run.ts'
+import type { TaskMeta, TrialRecord } from '../../report/run/record.ts'
+import { type RunEnvironment, redactorFor } from '../../run/context.ts'
 import type { AnyCapture } from '../../run/options.ts'
 import { snapshotFolder, snapshotName, stagedFile } from '../../run/paths.ts'
 import { runTask, type TaskOptions, type TaskRun } from '../../run/run-task.ts'
@@ -28,7 +28,7 @@ import { describeTest } from './test-description.ts'
 /** One attempt at one test: finds its snapshots, and notes what happened for the reporter. */
 export class TestScope {
   readonly meta: TaskMeta = { trials: [] }
-  readonly context: Context
+  readonly context: RunEnvironment
   readonly redactor: Redactor
   /** In place of the test's own: see `inheritedStem`. */
   stem: string | undefined

@@ -15,10 +15,10 @@ import { toSkillName } from '../../../optimize/skill-name.ts'
 import { summarize } from '../../../optimize/summary.ts'
 import type { OptimizeResult, Prompts } from '../../../optimize/types.ts'
 import { loadModelEnv } from '../../../providers/model-env.ts'
-import { cacheFolder } from '../../../report/last-run.ts'
-import { formatIteration, formatOptimization } from '../../../report/optimization-text.ts'
+import { cacheFolder } from '../../../report/run/last-run.ts'
+import { formatIteration, formatOptimization } from '../../../report/terminal/optimization.ts'
 import { formatSpend } from '../../../report/units.ts'
-import { type Context, redactorFor } from '../../../run/context.ts'
+import { type RunEnvironment, redactorFor } from '../../../run/context.ts'
 import { Cancellation } from '../../../util/deadline.ts'
 import { digest } from '../../../util/digest.ts'
 import { displayPath } from '../../../util/files.ts'
@@ -73,7 +73,7 @@ export async function optimizeGroup(
     prompts ?? { [first]: prompt }
   const { envDirectory, envMode } = (tasks[0]?.test.project ?? vitest).config.environmentOptions
     .tracegate as WorkerSettings['envFiles']
-  const context: Context = {
+  const context: RunEnvironment = {
     ...options,
     root,
     env: loadModelEnv(envDirectory, envMode),

@@ -1,5 +1,5 @@
 import { type Finding, SEVERITIES, type Severity, type Trace } from '../../../analysis/types.ts'
-import { formatFinding } from '../../../report/analysis-text.ts'
+import { formatFinding } from '../../../report/terminal/analysis.ts'
 import { checkOptions, is } from '../../../util/options.ts'
 import { cannotCheck, checkName, type MatcherResult, traceOf } from './received.ts'
 

@@ -1,5 +1,5 @@
 import type { Trace } from '../../../analysis/types.ts'
-import { formatScore } from '../../../report/analysis-text.ts'
+import { formatScore } from '../../../report/terminal/analysis.ts'
 import { checkOptions, is } from '../../../util/options.ts'
 import { formatFindings } from './pattern.ts'
 import { cannotCheck, type MatcherResult, traceOf } from './received.ts'

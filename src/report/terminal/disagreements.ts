@@ -1,7 +1,7 @@
-import type { Disagreement, QuotedFinding } from '../calibrate/types.ts'
-import { oneLine } from '../util/text.ts'
-import { groupBy } from './groups.ts'
-import { paragraph, sections, type Terminal } from './terminal.ts'
+import type { Disagreement, QuotedFinding } from '../../calibrate/types.ts'
+import { oneLine, sections } from '../../util/text.ts'
+import { groupBy } from '../groups.ts'
+import { paragraph, type Terminal } from './terminal.ts'
 
 const MAX_OF_A_KIND = 5
 const MAX_LINES = 2

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest'
-import { call, reply, runOf, user } from '../../test/helpers/runs.ts'
-import { analyzeOffline } from '../analysis/analyze.ts'
-import { formatFinding, formatScore } from './analysis-text.ts'
+import { call, reply, runOf, user } from '../../../test/helpers/runs.ts'
+import { analyzeOffline } from '../../analysis/analyze.ts'
+import { formatFinding, formatScore } from './analysis.ts'
 
 const answering = (text) =>
   runOf(user('Where is A-1001?'), call('get_order', { id: 'A-1001' }, { status: 'shipped' }), reply(text))

@@ -1,10 +1,10 @@
-import { structuredPatch } from 'diff'
 import type { Colors } from 'picocolors/types.js'
-import { type Candidate, changedNames, shownName, textOfPrompt } from '../optimize/candidate.ts'
-import { describeEdit, describeOutcome, describeStop, signed } from '../optimize/outcome-text.ts'
-import { lineage } from '../optimize/results.ts'
-import type { Iteration, OptimizeResult } from '../optimize/types.ts'
-import { oneLine, plural, printable } from '../util/text.ts'
+import { shownName } from '../../optimize/candidate.ts'
+import { describeEdit, describeOutcome, describeStop, signed } from '../../optimize/outcome-text.ts'
+import { lineage } from '../../optimize/results.ts'
+import type { Iteration, OptimizeResult } from '../../optimize/types.ts'
+import { oneLine, plural, printable } from '../../util/text.ts'
+import { iterationHunks, promptHunks } from '../prompt-hunks.ts'
 
 /** One line of progress, and its warnings. */
 export function formatIteration(made: Iteration): string {
@@ -61,28 +61,6 @@ export function formatOptimization(result: OptimizeResult, colors: Colors): stri
   ]
     .filter(Boolean)
     .join('\n\n')
-}
-
-/** The changed stretches of a prompt. Each line starts with `+`, `-` or a space. */
-export function promptHunks(before: string, after: string): string[][] {
-  const { hunks } = structuredPatch(
-    '',
-    '',
-    printable(`${before.trimEnd()}\n`),
-    printable(`${after.trimEnd()}\n`),
-    '',
-    '',
-    { context: 2 },
-  )
-  return hunks.map(({ lines }) => lines)
-}
-
-/** The same for every prompt that differs. Among several, a prompt's first stretch starts with its name. */
-export function iterationHunks(before: Candidate, after: Candidate): string[][] {
-  return changedNames(before, after).flatMap((name) => {
-    const [first = [], ...rest] = promptHunks(textOfPrompt(before, name), textOfPrompt(after, name))
-    return [shownName(after) === undefined ? first : [` [${oneLine(name, 200)}]`, ...first], ...rest]
-  })
 }
 
 export function formatPromptDiff(before: string, after: string, colors: Colors): string {

@@ -1,8 +1,8 @@
-import { mean } from '../stats/basic.ts'
-import { oneLine } from '../util/text.ts'
-import { tally } from './groups.ts'
-import type { TaskRecord } from './run-record.ts'
-import { formatPoints, NONE } from './units.ts'
+import { mean } from '../../stats/basic.ts'
+import { oneLine } from '../../util/text.ts'
+import { tally } from '../groups.ts'
+import { formatPoints, NONE } from '../units.ts'
+import type { TaskRecord } from './record.ts'
 
 const MAX_SCORER_COLUMNS = 3
 const MAX_TITLE_LENGTH = 24

@@ -1,9 +1,9 @@
-import type { Analysis, Finding } from '../analysis/types.ts'
-import type { Spend } from '../gateway/limits.ts'
-import type { Unrecorded } from '../gateway/routing.ts'
-import type { TrialPair } from '../stats/verdict.ts'
-import type { Status } from '../trace/events.ts'
-import type { ErrorCode } from '../util/errors.ts'
+import type { Analysis, Finding } from '../../analysis/types.ts'
+import type { Spend } from '../../gateway/limits.ts'
+import type { Unrecorded } from '../../gateway/routing.ts'
+import type { TrialPair } from '../../stats/verdict.ts'
+import type { Status } from '../../trace/events.ts'
+import type { ErrorCode } from '../../util/errors.ts'
 
 // These travel from the workers in `task.meta`, which survives sharding. Paths start at the project's root.
 

@@ -1,8 +1,8 @@
 import { join } from 'node:path'
-import { digest } from '../util/digest.ts'
-import { readIfExists, writeAtomically } from '../util/files.ts'
-import { isObject, tryParseJson } from '../util/json.ts'
-import type { RunRecord } from './run-record.ts'
+import { digest } from '../../util/digest.ts'
+import { readIfExists, writeAtomically } from '../../util/files.ts'
+import { isObject, tryParseJson } from '../../util/json.ts'
+import type { RunRecord } from './record.ts'
 
 /** Where a project's disposable files go. The digest keeps apart projects that share one node_modules. */
 export function cacheFolder(root: string): string {

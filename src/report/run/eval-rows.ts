@@ -1,14 +1,14 @@
-import { mean, passAll, passAny, sum, wilson } from '../stats/basic.ts'
-import { oneLine, plural } from '../util/text.ts'
-import { THINKING_WITHHELD } from './analysis-text.ts'
+import { mean, passAll, passAny, sum, wilson } from '../../stats/basic.ts'
+import { oneLine, plural } from '../../util/text.ts'
+import { describeGate, enoughPassed, isUnchecked } from '../gate.ts'
+import { firstOf, formatTally, groupBy, tally } from '../groups.ts'
+import { formatVerdict, pairedVerdict } from '../paired.ts'
+import type { TableRow } from '../table.ts'
+import { THINKING_WITHHELD } from '../terminal/analysis.ts'
+import { formatCount, formatPercent, formatPoints, formatRange, formatUsd, NONE, totalUsd } from '../units.ts'
 import { evalName } from './changed-tasks.ts'
-import { describeGate, enoughPassed, isUnchecked } from './gate.ts'
-import { firstOf, formatTally, groupBy, tally } from './groups.ts'
-import { formatVerdict, pairedVerdict } from './paired.ts'
+import { livePairs, type TaskRecord, type TrialRecord } from './record.ts'
 import { judgedOf, type ResultColumns, resultColumns, scoreOf } from './result-columns.ts'
-import { livePairs, type TaskRecord, type TrialRecord } from './run-record.ts'
-import type { TableRow } from './table.ts'
-import { formatCount, formatPercent, formatPoints, formatRange, formatUsd, NONE, totalUsd } from './units.ts'
 
 const MAX_FAILURES = 3
 /** pass@k and pass^k are given for this k as well as for the number of trials. */
@@ -120,7 +120,7 @@ async function trialNotes(judged: TaskRecord[]): Promise<string[]> {
   const tasks = judged.filter(({ trials }) => trials.some(({ trial = 1 }) => trial > 1))
   const [first] = tasks
   if (!first) return []
-  const { meanInterval } = await import('../stats/compare.ts')
+  const { meanInterval } = await import('../../stats/compare.ts')
   // The trials of one task are not independent of each other, so each task counts once.
   const scores = tasks.length > 1 ? tasks.map(scoreOf) : first.trials.map(({ score }) => score)
   const interval = meanInterval(scores) ?? { low: 0, high: 100 }

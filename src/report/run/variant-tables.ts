@@ -1,12 +1,12 @@
-import { mean } from '../stats/basic.ts'
-import type { TrialPair } from '../stats/verdict.ts'
-import { oneLine } from '../util/text.ts'
-import { groupBy } from './groups.ts'
-import { formatVerdict, pairedVerdict } from './paired.ts'
+import { mean } from '../../stats/basic.ts'
+import type { TrialPair } from '../../stats/verdict.ts'
+import { oneLine } from '../../util/text.ts'
+import { groupBy } from '../groups.ts'
+import { formatVerdict, pairedVerdict } from '../paired.ts'
+import type { Table, TableRow } from '../table.ts'
+import { formatMs, formatPercent, formatUsd, NONE, totalUsd } from '../units.ts'
+import type { TaskRecord } from './record.ts'
 import { judgedOf, resultColumns } from './result-columns.ts'
-import type { TaskRecord } from './run-record.ts'
-import type { Table, TableRow } from './table.ts'
-import { formatMs, formatPercent, formatUsd, NONE, totalUsd } from './units.ts'
 
 /** One eval's variants, a row each. */
 export interface VariantTable extends Table {

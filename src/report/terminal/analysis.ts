@@ -1,8 +1,8 @@
-import { callText, type Passage, passagesOf, sourcesOf } from '../analysis/passages.ts'
-import type { Analysis, Evidence, Finding } from '../analysis/types.ts'
-import { hasSeveralAgents } from '../trace/agents/links.ts'
-import type { Run, ToolCall } from '../trace/view.ts'
-import { indent, oneLine, plural, printable } from '../util/text.ts'
+import { callText, type Passage, passagesOf, sourcesOf } from '../../analysis/passages.ts'
+import type { Analysis, Evidence, Finding } from '../../analysis/types.ts'
+import { hasSeveralAgents } from '../../trace/agents/links.ts'
+import type { Run, ToolCall } from '../../trace/view.ts'
+import { indent, oneLine, plural, printable } from '../../util/text.ts'
 import { widthOf } from './width.ts'
 
 const CONTEXT_LENGTH = 44

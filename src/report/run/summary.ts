@@ -1,18 +1,13 @@
-import { oneLine, plural } from '../util/text.ts'
+import { oneLine, plural } from '../../util/text.ts'
+import { firstOf } from '../groups.ts'
+import type { Table, TableRow } from '../table.ts'
+import { NONE } from '../units.ts'
 import { type ChangedTasks, changedTasks } from './changed-tasks.ts'
 import { evalTable } from './eval-rows.ts'
-import { firstOf } from './groups.ts'
-import type { RunRecord, TaskRecord } from './run-record.ts'
+import type { RunRecord, TaskRecord } from './record.ts'
 import { spendingOf } from './spending.ts'
-import { formatTable, markdownLine, markdownTable, type Table, type TableRow } from './table.ts'
-import { paragraph, sections, type Terminal } from './terminal.ts'
-import { NONE } from './units.ts'
 import { type VariantTable, variantTables } from './variant-tables.ts'
 
-const MAX_EVALS_IN_TERMINAL = 15
-const MAX_EVALS_IN_MARKDOWN = 100
-const MAX_CHANGED_IN_TERMINAL = 10
-const MAX_CHANGED_IN_MARKDOWN = 100
 const MAX_OBSOLETE = 5
 
 /** What there is to say of a run, as plain text. */
@@ -82,7 +77,7 @@ function obsoleteOf({ obsolete: { files, removed } }: RunRecord): RunSummary['ob
 }
 
 /** At most `limit` rows, with those that need attention kept first. */
-function shortened({ header, rows }: Table, limit: number): { table: Table; rest: string[] } {
+export function shortened({ header, rows }: Table, limit: number): { table: Table; rest: string[] } {
   const byUrgency = rows.toSorted((a, b) => Number(a.tone === 'good') - Number(b.tone === 'good'))
   const left = new Set(byUrgency.slice(limit))
   const passing = [...left].filter(({ tone }) => tone === 'good').length
@@ -90,64 +85,4 @@ function shortened({ header, rows }: Table, limit: number): { table: Table; rest
     table: { header, rows: rows.filter((row) => !left.has(row)) },
     rest: left.size ? [`${plural(left.size, 'more eval')} not shown, of which ${passing} passed.`] : [],
   }
-}
-
-export function formatSummary(summary: RunSummary, terminal: Terminal): string {
-  const { colors } = terminal
-  const { table, rest } = shortened(summary.evals, MAX_EVALS_IN_TERMINAL)
-  if (!table.rows.length) return formatAccounts(summary, terminal)
-  const needsALook = table.rows.some(({ tone }) => tone === 'bad')
-  const advice = needsALook ? ['See the traces with: npx tracegate report'] : []
-  return sections(
-    colors.bold(paragraph(`tracegate  ${summary.headline}`, terminal)),
-    ...summary.changed.map(({ kind, title, names }) =>
-      [
-        colors[kind === 'broke' ? 'red' : 'green'](paragraph(title, terminal, 2)),
-        ...firstOf(names, MAX_CHANGED_IN_TERMINAL).map((name) => paragraph(name, terminal, 4, 2)),
-      ].join('\n'),
-    ),
-    formatTable(table, terminal),
-    ...summary.variants.map(
-      (own) => `${colors.bold(paragraph(own.title, terminal, 2))}\n${formatTable(own, terminal)}`,
-    ),
-    formatAccounts({ ...summary, spending: [...rest, ...summary.spending, ...advice] }, terminal),
-  )
-}
-
-/** The spending and the obsolete snapshots alone. */
-export function formatAccounts({ spending, obsolete }: RunSummary, terminal: Terminal): string {
-  return sections(
-    spending.map((line) => paragraph(line, terminal, 2)).join('\n'),
-    obsolete &&
-      [
-        terminal.colors.yellow(paragraph(obsolete.title, terminal, 2)),
-        // A path stays on one line, to be copied.
-        ...obsolete.files.map((file) => `    ${file}`),
-      ].join('\n'),
-  )
-}
-
-export function markdownSummary({
-  headline,
-  changed,
-  evals,
-  variants,
-  spending,
-  obsolete,
-}: RunSummary): string {
-  const { table, rest } = shortened(evals, MAX_EVALS_IN_MARKDOWN)
-  return sections(
-    '## tracegate',
-    headline,
-    ...changed.map(({ title, names }) =>
-      [
-        `**${title}**`,
-        ...firstOf(names, MAX_CHANGED_IN_MARKDOWN).map((name) => `- ${markdownLine(name)}`),
-      ].join('\n'),
-    ),
-    markdownTable(table),
-    ...variants.flatMap((own) => [`### ${markdownLine(own.title)}`, markdownTable(own)]),
-    [...rest, ...spending].map(markdownLine).join(' '),
-    obsolete && [obsolete.title, ...obsolete.files.map((file) => `- ${markdownLine(file)}`)].join('\n'),
-  )
 }

@@ -27,8 +27,3 @@ export function paragraph(text: string, { columns }: Terminal, margin = 0, hang 
     .map((line, index) => ' '.repeat(margin + (index ? hang : 0)) + line.text)
     .join('\n')
 }
-
-/** Joins the parts that have something to say, with an empty line between them. */
-export function sections(...parts: (string | false | undefined)[]): string {
-  return parts.filter(Boolean).join('\n\n')
-}

@@ -1,6 +1,6 @@
-import { oneLine, plural } from '../util/text.ts'
-import { enoughPassed } from './gate.ts'
-import type { TaskRecord } from './run-record.ts'
+import { oneLine, plural } from '../../util/text.ts'
+import { enoughPassed } from '../gate.ts'
+import type { TaskRecord } from './record.ts'
 
 /** The tasks whose verdict is not the one that their snapshots stored before the run. */
 export interface ChangedTasks {

@@ -1,12 +1,19 @@
-import { PATTERN_NAMES } from '../analysis/patterns.ts'
-import type { Area, Calibration, JudgeAccount, Outcomes, Rate, SourceAccuracy } from '../calibrate/types.ts'
-import { oneLine, plural } from '../util/text.ts'
-import { THINKING_WITHHELD } from './analysis-text.ts'
-import { formatDisagreements } from './disagreements-text.ts'
-import { firstOf, groupBy } from './groups.ts'
+import { PATTERN_NAMES } from '../../analysis/patterns.ts'
+import type {
+  Area,
+  Calibration,
+  JudgeAccount,
+  Outcomes,
+  Rate,
+  SourceAccuracy,
+} from '../../calibrate/types.ts'
+import { oneLine, plural, sections } from '../../util/text.ts'
+import { firstOf, groupBy } from '../groups.ts'
+import { formatPercent, formatSpend, NONE } from '../units.ts'
+import { THINKING_WITHHELD } from './analysis.ts'
+import { formatDisagreements } from './disagreements.ts'
 import { formatTable } from './table.ts'
-import { paragraph, sections, type Terminal } from './terminal.ts'
-import { formatPercent, formatSpend, NONE } from './units.ts'
+import { paragraph, type Terminal } from './terminal.ts'
 
 const MAX_FAILURES = 3
 const TITLES: Record<string, string> = { rules: 'Rules', judge: 'Judge', both: 'Rules and judge' }

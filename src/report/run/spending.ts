@@ -1,8 +1,8 @@
-import { sum } from '../stats/basic.ts'
-import { oneLine, plural } from '../util/text.ts'
-import { firstOf, groupBy } from './groups.ts'
-import type { RunRecord } from './run-record.ts'
-import { formatCost, formatCount, formatSpend, totalUsd } from './units.ts'
+import { sum } from '../../stats/basic.ts'
+import { oneLine, plural } from '../../util/text.ts'
+import { firstOf, groupBy } from '../groups.ts'
+import { formatCost, formatCount, formatSpend, totalUsd } from '../units.ts'
+import type { RunRecord } from './record.ts'
 
 const MAX_NAMED = 5
 

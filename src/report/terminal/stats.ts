@@ -1,11 +1,12 @@
-import type { Trace } from '../analysis/types.ts'
-import { mean, sum } from '../stats/basic.ts'
-import { eventsNamed } from '../trace/events.ts'
-import { oneLine, plural } from '../util/text.ts'
-import { firstOf, groupBy } from './groups.ts'
-import { formatTable, type Table } from './table.ts'
-import { paragraph, sections, type Terminal } from './terminal.ts'
-import { formatCost, formatCount, formatMs, formatPercent, NONE, totalUsd } from './units.ts'
+import type { Trace } from '../../analysis/types.ts'
+import { mean, sum } from '../../stats/basic.ts'
+import { eventsNamed } from '../../trace/events.ts'
+import { oneLine, plural, sections } from '../../util/text.ts'
+import { firstOf, groupBy } from '../groups.ts'
+import type { Table } from '../table.ts'
+import { formatCost, formatCount, formatMs, formatPercent, NONE, totalUsd } from '../units.ts'
+import { formatTable } from './table.ts'
+import { paragraph, type Terminal } from './terminal.ts'
 
 const MAX_ROWS = 30
 const BAR_WIDTH = 16

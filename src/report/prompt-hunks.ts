@@ -1,0 +1,25 @@
+import { structuredPatch } from 'diff'
+import { type Candidate, changedNames, shownName, textOfPrompt } from '../optimize/candidate.ts'
+import { oneLine, printable } from '../util/text.ts'
+
+/** The changed stretches of a prompt. Each line starts with `+`, `-` or a space. */
+export function promptHunks(before: string, after: string): string[][] {
+  const { hunks } = structuredPatch(
+    '',
+    '',
+    printable(`${before.trimEnd()}\n`),
+    printable(`${after.trimEnd()}\n`),
+    '',
+    '',
+    { context: 2 },
+  )
+  return hunks.map(({ lines }) => lines)
+}
+
+/** The same for every prompt that differs. Among several, a prompt's first stretch starts with its name. */
+export function iterationHunks(before: Candidate, after: Candidate): string[][] {
+  return changedNames(before, after).flatMap((name) => {
+    const [first = [], ...rest] = promptHunks(textOfPrompt(before, name), textOfPrompt(after, name))
+    return [shownName(after) === undefined ? first : [` [${oneLine(name, 200)}]`, ...first], ...rest]
+  })
+}
