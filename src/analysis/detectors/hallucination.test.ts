@@ -149,6 +149,10 @@ test.each([
     lookUp({ eta: '2025-03-14T15:00:00Z' }, 'It comes on 14 March 2025 (2025-03-14) at 3:00 PM.'),
   ],
   ['formatting', lookUp({ total: 1234.5 }, 'It cost $1,234.50, or 1234.5 USD.')],
+  [
+    'a capital after a dash',
+    lookUp({ next: '15.5.2' }, '1. **Updated version** - Using 15.5.2 instead of the old one'),
+  ],
   ['European formatting', lookUp({ total: 1234.5 }, 'Das kostet 1.234,50 €.')],
   ['a count of what a result lists', lookUp([...'abcdefghijklmno'], 'It has 15 items.')],
   ['a usual delay', lookUp(shipped, 'Allow 48 hours, or 14 business days.')],

@@ -78,8 +78,15 @@ function namesIn(sentence: Sentence): Span[] {
   })
 }
 
-const opensClause = ({ tokens }: Sentence, at: number): boolean =>
-  !at || (!tokens[at - 1]?.isWord && !',&/'.includes(tokens[at - 1]?.word ?? ''))
+function opensClause({ tokens, text }: Sentence, at: number): boolean {
+  const before = tokens[at - 1]
+  if (!before) return true
+  // A dash with spaces around it is no token.
+  return (
+    (!before.isWord && !',&/'.includes(before.word)) ||
+    text.slice(before.end, tokens[at]?.start).includes(' - ')
+  )
+}
 
 /** A surname and one or two more characters, after a word such as 是. */
 function chineseNames(sentence: Sentence, surnames: string): Span[] {
