@@ -283,6 +283,18 @@ test('an agent that reads a copy of its prompt is refused, for nothing if it has
   expect(project.read('src/prompts.ts')).toBe(PROMPTS)
 })
 
+test('a rewrite that stops the agent from loading is only a failed one', async () => {
+  const propose = `({ prompt, iteration }) => prompt + (iteration === 1 ? ' :}' : ' ${CURE}')`
+  const { model, project } = await failing({
+    'vitest.config.ts': config(`{ model: 'scripted', optimize: { propose: ${propose} } }`),
+    'src/prompts.ts': PROMPTS,
+    'src/agent.ts': `${AGENT}\nif (SUPPORT_PROMPT.includes(':}')) throw new Error('Single brace in template.')`,
+    'evals/support.eval.ts': evalOf(KEYED),
+  })
+  const { code, output } = await project.run(OPTIMIZE, model.env)
+  expect([code, output]).toEqual([0, expect.stringMatching(/Iteration 1: dropped[\s\S]*Iteration 2: kept/)])
+})
+
 test('a saved constant reruns the evals that read it and the tests that import it, and --changed finds them', async () => {
   const model = await startModel(() => 'Hello.')
   const project = createProject({

@@ -19,7 +19,7 @@ export const describePlace = ({ file, key }: PromptPlace, root?: string): string
 export function identityOf({ file, key }: PromptPlace): string {
   const start =
     key === undefined ? '' : findText({ file, key, source: readTextFile(file, 'prompt file') }).start
-  return `${realpathSync(file)}:${start}`
+  return `${realpathSync.native(file)}:${start}`
 }
 
 /** Prompts that are about to be optimized together, and their files as they are now. Nothing here writes. */
@@ -30,7 +30,7 @@ export class PromptFiles {
   readonly #files = new Map<string, { bytes: Buffer; source: string }>()
 
   constructor(places: Record<string, PromptPlace>) {
-    this.#places = mapValues(places, ({ file, key }) => ({ file: realpathSync(file), key }))
+    this.#places = mapValues(places, ({ file, key }) => ({ file: realpathSync.native(file), key }))
     this.texts = mapValues(this.#places, ({ file, key }) => {
       const source = readTextFile(file, 'prompt file')
       this.#files.set(file, { bytes: readFileSync(file), source })

@@ -93,14 +93,18 @@ export class InnerVitest {
     return new Set(tests.map(({ id }) => id))
   }
 
-  /** Runs each test once, recording what is missing or stale. */
-  run(tests: TestCase[], experiment: Experiment): Promise<TestCase[]> {
+  /** Runs each test once, recording what is missing or stale. `loadErrors` has the files that a candidate broke. */
+  async run(
+    tests: TestCase[],
+    experiment: Experiment,
+  ): Promise<{ results: TestCase[]; loadErrors: Map<string, string> }> {
     const modules = new Map(tests.map(({ module }) => [module.moduleId, module]))
     const specifications = [...modules.values()].map(({ project, moduleId }) => {
       const testIds = tests.filter(({ module }) => module.moduleId === moduleId).map(({ id }) => id)
       return project.createSpecification(moduleId, { testIds })
     })
-    return this.#run(specifications, 'update', experiment)
+    const loadErrors = new Map<string, string>()
+    return { results: await this.#run(specifications, 'update', experiment, loadErrors), loadErrors }
   }
 
   close(): Promise<void> {
@@ -111,6 +115,7 @@ export class InnerVitest {
     specifications: TestSpecification[],
     mode: Mode,
     experiment: Experiment = AS_ON_DISK,
+    loadErrors?: Map<string, string>,
   ): Promise<TestCase[]> {
     if (!specifications.length) return []
     this.#evals.send({ mode, experiment, address: this.#address, isRerun: false, onlyReplays: false })
@@ -130,6 +135,10 @@ export class InnerVitest {
         return [...testModule.children.allTests()].filter(
           (test) => test.meta().tracegateDescription && test.result().state !== 'skipped',
         )
+      if (loadErrors && overlaid.length) {
+        loadErrors.set(moduleId, messageOf(error))
+        return []
+      }
       const file = displayPath(moduleId, this.#vitest.config.root)
       const problem = overlaid.length
         ? `${file} fails to load once its prompt is changed`

@@ -47,6 +47,12 @@ interface Request extends Pick<EvaluateRequest<TestTask>, 'task' | 'phase' | 're
 
 const digestOf = (texts: Prompts): string => digest(JSON.stringify(Object.entries(texts).sort()))
 
+/** A snapshot in the work folder, and the file that it would replace. */
+interface Staged {
+  staged: string
+  file: string
+}
+
 interface Pending extends Request {
   /** The digest of `texts`. */
   candidate: string
@@ -58,7 +64,7 @@ interface Pending extends Request {
 export class TestEvaluator {
   readonly #options: EvaluatorOptions
   /** By candidate and test, the snapshots of the first confirmation run: undefined if that run left none. */
-  readonly #firstConfirmed = new Map<string, Map<TestTask, { staged: string; file: string }[] | undefined>>()
+  readonly #firstConfirmed = new Map<string, Map<TestTask, Staged[] | undefined>>()
   #queue: Pending[] = []
   #runs = 0
   #hasTraces = false
@@ -112,13 +118,20 @@ export class TestEvaluator {
       isStaged ? [...wave].map(([id, { repeat }]) => [id, join(workFolder, `${candidate}-${repeat}`)]) : [],
     )
     const tests = [...wave.values()].map(({ task }) => task.test)
-    const results = await inner.run(tests, {
+    const { results, loadErrors } = await inner.run(tests, {
       ...experimentWith(files, texts),
       stages,
       readOnly: dryRun && !isStaged,
     })
 
     const evaluations = [...wave].map(([id, pending]) => {
+      // As when a template that is built on import cannot read the new text.
+      const loadError = loadErrors.get(pending.task.test.module.moduleId)
+      if (loadError !== undefined) {
+        this.#noteSnapshots(pending, undefined)
+        const failure = `The agent failed to load with this prompt: ${loadError}`
+        return { pending, evaluation: { score: 0, passed: false, failure, feedback: failure } }
+      }
       const test = results.find((result) => result.id === id)
       if (!test)
         throw new TracegateError(
@@ -149,7 +162,13 @@ export class TestEvaluator {
       throw promptNotReceived(group, root)
   }
 
-  #evaluationOf(test: TestCase, { candidate, phase, task }: Pending, stage: string | undefined): Evaluation {
+  #noteSnapshots({ candidate, phase, task }: Pending, snapshots: Staged[] | undefined): void {
+    if (phase !== 'confirmation') return
+    const firsts = this.#firstConfirmed.get(candidate) ?? new Map()
+    if (!firsts.has(task)) this.#firstConfirmed.set(candidate, firsts.set(task, snapshots))
+  }
+
+  #evaluationOf(test: TestCase, pending: Pending, stage: string | undefined): Evaluation {
     const { root, dryRun } = this.#options
     const { trials = [], error } = test.meta().tracegate ?? {}
     // A prompt can make the agent throw, or leave a matcher with nothing to check. Anything else is not its fault.
@@ -158,19 +177,13 @@ export class TestEvaluator {
       throw new TracegateError(error.code === 'agent' ? 'config' : error.code, error.message)
 
     const locate = ({ file }: TrialRecord): string => (stage ? stagedFile(stage, file) : resolve(root, file))
-    if (phase === 'confirmation') {
-      const firsts = this.#firstConfirmed.get(candidate) ?? new Map()
-      const snapshots =
-        error?.code === 'agent'
-          ? undefined
-          : trials.map((trial) => ({ staged: locate(trial), file: resolve(root, trial.file) }))
-      if (!firsts.has(task)) this.#firstConfirmed.set(candidate, firsts.set(task, snapshots))
-    }
+    const snapshots = trials.map((trial) => ({ staged: locate(trial), file: resolve(root, trial.file) }))
+    this.#noteSnapshots(pending, error?.code === 'agent' ? undefined : snapshots)
     const evaluation = {
       score: trials.length ? mean(trials.map(({ score }) => score)) : 0,
       passed: test.result().state === 'passed',
     }
-    if (phase === 'confirmation') return evaluation
+    if (pending.phase === 'confirmation') return evaluation
 
     const onDisk = trials.filter(({ source }) => stage || !dryRun || source === 'replayed')
     const traces = onDisk.map((trial) => traceOf(locate(trial), trial))
