@@ -1,8 +1,8 @@
 import { CASES, simulate } from './simulate.js'
 
 const RUNS = Number(process.argv[2] ?? 1000)
-// The thresholds were set on seeds below three million.
-const FIRST_SEED = Number(process.argv[3] ?? 3_000_000)
+// The thresholds were set on seeds below four million.
+const FIRST_SEED = Number(process.argv[3] ?? 4_000_000)
 const percent = (share) => `${(share * 100).toFixed(1)}%`
 
 console.log(`${RUNS} runs of each case with default settings, from seed ${FIRST_SEED}.\n`)

@@ -7,8 +7,8 @@ export const FEWEST_PAIRS = 4
 
 // The test is made after every round, so these are not its error rates. They were set so that all the looks
 // together accept a useless prompt under 2.5% of the time, which gain-test.test.ts and bench/optimizer.js measure.
-const ALPHA = { passes: 0.008, score: 0.002, lastScore: 0.008, withHeldOut: 0.003, lastWithHeldOut: 0.005 }
-const RETRY_SHARE = 1 / 5
+const ALPHA = { passes: 0.004, score: 0.002, lastScore: 0.008, withHeldOut: 0.003, lastWithHeldOut: 0.005 }
+const RETRY_SHARE = 1 / 10
 const PROMISING = { pairs: 6, p: 0.2 }
 
 // Giving up early can only lower the chance of a false gain.
