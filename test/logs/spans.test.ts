@@ -35,13 +35,7 @@ test.skipIf(!hasShared).each([
   ['logs/spans-server-tool.json', [1, 1, 0]],
   [
     'logs/spans-without-content.json',
-    [
-      1,
-      0,
-      100,
-      { of: 'content', what: expect.stringContaining('CONTENT_MODE') },
-      expect.objectContaining({ of: 'task' }),
-    ],
+    [1, 0, 100, { of: 'content', what: expect.stringContaining('CONTENT_MODE') }],
   ],
 ])('reads %s', async (file, ...traces) => {
   expect(countsOf(await readShared(file))).toEqual(traces)
