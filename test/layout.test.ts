@@ -15,7 +15,7 @@ const LAYERS = [
   ['agent'],
   ['analysis'],
   ['run', 'dataset'],
-  ['optimize', 'calibrate'],
+  ['optimize', 'calibrate', 'mutate'],
   ['report'],
   ['vitest'],
   ['vitest/node', 'vitest/worker'],

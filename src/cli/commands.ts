@@ -64,6 +64,13 @@ export const commands = new Map<string, Entry>([
     },
   ],
   [
+    'mutate',
+    {
+      summary: 'Plant faults in the recordings, and show which the evals would miss',
+      load: async () => (await import('./mutate.ts')).mutate,
+    },
+  ],
+  [
     'capture',
     {
       summary: 'Run an agent on one task, and write its trace',

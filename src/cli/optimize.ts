@@ -1,6 +1,5 @@
 import { spawn } from 'node:child_process'
 import { once } from 'node:events'
-import { createRequire } from 'node:module'
 import { dirname, join } from 'node:path'
 import colors from 'picocolors'
 import { OPTIMIZE_FLAGS, requestFromFlags } from '../optimize/flags.ts'
@@ -14,6 +13,7 @@ import { type Flag, type FlagValues, numberFlag } from '../util/flags.ts'
 import { agentFromFlags, CAPTURE_FLAGS } from './capture.ts'
 import { defineCommand, EXIT_GATE } from './command.ts'
 import { print } from './output.ts'
+import { resolveVitest } from './user-vitest.ts'
 
 const VITEST_FLAGS = {
   testNamePattern: { value: 'PATTERN', short: 't', help: "Vitest's filter on test names" },
@@ -62,21 +62,11 @@ async function optimizeEvals(filters: string[], flags: Flags): Promise<number> {
     '--optimize',
     ...given(OPTIMIZE_FLAGS, flags),
   ]
-  const child = spawn(process.execPath, [vitestBin(), ...args], { stdio: 'inherit' })
+  const bin = join(dirname(resolveVitest('vitest/package.json')), 'vitest.mjs')
+  const child = spawn(process.execPath, [bin, ...args], { stdio: 'inherit' })
   for (const signal of ['SIGINT', 'SIGTERM'] as const) process.on(signal, () => child.kill(signal))
   const [code] = await once(child, 'exit')
   return code ?? EXIT_GATE
-}
-
-function vitestBin(): string {
-  try {
-    return join(
-      dirname(createRequire(join(process.cwd(), 'package.json')).resolve('vitest/package.json')),
-      'vitest.mjs',
-    )
-  } catch {
-    throw new TracegateError('config', 'Vitest is not installed here. Install it with: npm install -D vitest')
-  }
 }
 
 async function optimizeOneTask(task: string, flags: Flags): Promise<number> {

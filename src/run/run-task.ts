@@ -19,7 +19,7 @@ import { runAgent } from './run-agent.ts'
 import { type Snapshot, SnapshotFile } from './snapshot-file.ts'
 import { type Checks, failureOf, isFromAssert } from './verdict.ts'
 
-const DEFAULT_TIMEOUT = 300_000
+export const DEFAULT_TIMEOUT = 300_000
 
 export interface TaskOptions extends AnyCapture {
   /** Without them, only how the run ended is judged, and the caller gives the outcome. */
@@ -156,9 +156,8 @@ async function attempt(
       return lost
     }
 
-    let failure = (await explained(await failureOf({ trace, state, thrown }, options, gateway, inTime))) as
-      | Error
-      | undefined
+    const found = await failureOf({ trace, state, thrown }, options, { gateway, redactor, inTime })
+    let failure = (await explained(found)) as Error | undefined
     if (isTracegateError(failure)) log.dropNewChecks('assert')
     // Neither a caller that checks later nor a check that could not be made has an outcome yet.
     if (!checks || isTracegateError(failure)) file.save(log, undefined)

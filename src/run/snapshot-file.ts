@@ -20,7 +20,7 @@ export interface Snapshot extends SnapshotLabel {
   shownFile: string
   mode: Mode
   identity: Identity
-  /** Under the optimizer, only what it records is written, and on a dry run nothing. */
+  /** Under the optimizer, only what it records is written, and on a dry run or under `mutate` nothing. */
   writes?: 'recordings' | 'nothing'
   /** What it may have been recorded as before its test was renamed. Asked for only if it is missing. */
   formerly?(): Iterable<Candidate>

@@ -1,6 +1,7 @@
 import type { Trace } from '../analysis/types.ts'
 import type { Gateway } from '../gateway/gateway.ts'
 import { eventsNamed, type Status } from '../trace/events.ts'
+import type { Redactor } from '../trace/redact.ts'
 import { messageOf } from '../util/errors.ts'
 import { isObject, toJson } from '../util/json.ts'
 import { indent, oneLine, plural, printable } from '../util/text.ts'
@@ -42,6 +43,13 @@ class AssertFailure extends EvalFailure {}
 export const isFromAssert = (failure: Error, thrown: Error | undefined): boolean =>
   failure instanceof AssertFailure || !(failure instanceof EvalFailure || failure === thrown)
 
+interface Surroundings {
+  /** Takes the requests that `assert` makes. */
+  gateway?: Gateway
+  redactor: Redactor
+  inTime<T>(what: string, work: () => Promise<T>): Promise<T>
+}
+
 /** Why a run does not pass, if it does not. */
 export async function failureOf(
   { trace, state, thrown }: { trace: Trace; state: unknown; thrown?: Error },
@@ -51,8 +59,7 @@ export async function failureOf(
     checks,
     expected,
   }: RunOptions<unknown> & { checks?: Checks; expected?: unknown },
-  gateway: Gateway,
-  inTime: <T>(what: string, work: () => Promise<T>) => Promise<T>,
+  { gateway, redactor, inTime }: Surroundings,
 ): Promise<Error | undefined> {
   if (trace.status !== 'completed' && !allowStatus.includes(trace.status))
     return thrown ?? endingFailure(trace, trace.status)
@@ -60,11 +67,12 @@ export async function failureOf(
 
   const { assert, threshold = 0, describeScore } = checks
   try {
-    const asserting = assert && gateway.as({ name: 'assert' }, () => assert(trace, state))
+    const work = (): unknown => assert?.(trace, state)
+    const asserting = gateway ? gateway.as({ name: 'assert' }, work) : work()
     // What `expect(...).resolves` returns has a `then`, and is no Promise.
     const returned =
       typeof (asserting as PromiseLike<unknown> | undefined)?.then === 'function'
-        ? await inTime('"assert"', () => Promise.resolve(asserting).finally(() => gateway.settle()))
+        ? await inTime('"assert"', () => Promise.resolve(asserting).finally(() => gateway?.settle()))
         : asserting
     const refusal = refusalIn(returned)
     if (refusal) return refusal
@@ -75,7 +83,7 @@ export async function failureOf(
   const { score, scores, reasons, wrongAnswer, weaknesses } = trace.analysis
   const wrong = (lead: string, reason = ''): EvalFailure => {
     const sides = [
-      ...(expected === undefined ? [] : [`expected  ${shown(gateway.log.redactor.value(toJson(expected)))}`]),
+      ...(expected === undefined ? [] : [`expected  ${shown(redactor.value(toJson(expected)))}`]),
       `answer    ${shown(trace.output)}`,
     ]
     return new EvalFailure(

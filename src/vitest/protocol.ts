@@ -2,6 +2,7 @@ import type { TestError } from 'vitest'
 import type { DecidedBy } from '../analysis/types.ts'
 import type { Cost } from '../gateway/limits.ts'
 import type { Mode } from '../gateway/mode.ts'
+import type { EvalMutation } from '../mutate/types.ts'
 import type { Model } from '../providers/model.ts'
 import type { TaskMeta, UnrecordedCount } from '../report/run/record.ts'
 import type { ContextOptions } from '../run/context.ts'
@@ -26,6 +27,8 @@ export interface WorkerSettings extends Omit<ContextOptions, 'budget'> {
   /** The socket of the main process, which keeps the run's budget. */
   address: string
   experiment?: Experiment
+  /** Makes it a run of `tracegate mutate`. */
+  mutation?: { seed: number }
 }
 
 /** Makes a run one of the optimizer's. */
@@ -76,6 +79,8 @@ export interface TestMeta {
   snapshotStem?: string
   /** How they start if another test's would start the same way. */
   longSnapshotStem?: string
+  /** How they would start if its eval had no variants. */
+  plainSnapshotStem?: string
   /** The name of its variant, which is also that of its innermost suite. */
   tracegateVariant?: string
   /** Its task has `fails: true`. */
@@ -84,6 +89,8 @@ export interface TestMeta {
   tracegateErrors?: TestError[]
   tracegate?: TaskMeta
   tracegateDescription?: TestDescription
+  /** On an eval's suite: what its mutants came to. */
+  tracegateMutation?: EvalMutation[]
   /** On a file: the prompts and datasets that it read, as absolute paths. */
   tracegateInputs?: string[]
   /** On a file: the requests that left it and are in no snapshot. */

@@ -1,7 +1,7 @@
 import type { TestProject, Vitest } from 'vitest/node'
 import { includeEvalsWhenInputsChange } from './changed.ts'
 import { evalProjectsOf } from './eval-projects.ts'
-import { isInnerVitest } from './optimize/inner-mark.ts'
+import { innerMarkOf } from './inner-mark.ts'
 import type { PluginOptions } from './options.ts'
 import { TracegateReporter } from './reporter.ts'
 
@@ -10,9 +10,10 @@ export async function attach(vitest: Vitest, project: TestProject, options: Plug
   const evals = evalProjectsOf(vitest)
   const isFirst = !evals.projects.size
   evals.projects.set(project, options)
-  if (isInnerVitest(vitest)) return
+  const mark = innerMarkOf(vitest)
+  // No reporter instructs the workers of `vitest list`, or those of `tracegate mutate`.
+  evals.send({ mode: 'replay', isRerun: false, onlyReplays: true, address: '', ...mark?.api })
+  if (mark) return
   if (isFirst) vitest.config.reporters.push(new TracegateReporter(vitest, options))
-  // `vitest list` collects tests without starting a run.
-  evals.send({ mode: 'replay', isRerun: false, onlyReplays: true, address: '' })
   await includeEvalsWhenInputsChange(vitest, project)
 }

@@ -2,7 +2,10 @@ import type { TestProject, Vitest } from 'vitest/node'
 import type { WorkerSettings } from '../protocol.ts'
 import type { PluginOptions } from './options.ts'
 
-type RunSettings = Pick<WorkerSettings, 'mode' | 'isRerun' | 'onlyReplays' | 'address' | 'experiment'>
+type RunSettings = Pick<
+  WorkerSettings,
+  'mode' | 'isRerun' | 'onlyReplays' | 'address' | 'experiment' | 'mutation'
+>
 
 /** The evals projects of one Vitest, and the way to their workers. */
 export class EvalProjects {

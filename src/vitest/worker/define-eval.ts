@@ -1,21 +1,19 @@
-import { afterAll, describe, type RunnerTask, TestRunner, test } from 'vitest'
+import { afterAll, beforeAll, describe, type RunnerTask, type TestContext, TestRunner, test } from 'vitest'
 import type { AnyTask, Task } from '../../agent/task.ts'
 import { nameInFormat1 } from '../../gateway/format-1-redaction.ts'
 import { modelEnv } from '../../providers/model-env.ts'
 import { redactorFor } from '../../run/context.ts'
 import { longStem, snapshotStem, variantStem } from '../../run/paths.ts'
 import { withoutNumbering } from '../../trace/redact.ts'
-import { oneLine } from '../../util/text.ts'
-import { type CheckedEval, checkedVariants, type EvalOptions } from './eval-options.ts'
+import { type CheckedEval, checkedVariants, type EvalOptions, titleOf } from './eval-options.ts'
 import { callSite } from './failure.ts'
 import { compareWithSnapshots } from './live-comparison.ts'
-import { runTrials } from './run-trials.ts'
+import type { EvalMutator } from './mutation.ts'
+import { runTrials, type TaskTest } from './run-trials.ts'
 import { workerSettings } from './settings.ts'
 import { storedStem } from './stored-stem.ts'
 import { tolerateFailures } from './tolerance.ts'
 import type { VariantsOfTask } from './variant-stems.ts'
-
-const MAX_TITLE_LENGTH = 200
 
 type Define = <State = undefined, Given extends string | AnyTask = string, Value = unknown>(
   name: string,
@@ -37,6 +35,12 @@ function definer(modifiers: { only?: boolean; skip?: boolean }): Define {
     const { file } = TestRunner.getCurrentSuite()
     const outer = enclosingSuites()
     const groups = new Map<string, VariantsOfTask>()
+
+    let mutator: EvalMutator | undefined
+
+    async function run(own: TaskTest, context: TestContext): Promise<void> {
+      await (mutator ? mutator.test(own, context) : runTrials(own, context))
+    }
 
     function declareTasks(options: CheckedEval): void {
       const { variant, minPassRate, tasks } = options
@@ -62,12 +66,13 @@ function definer(modifiers: { only?: boolean; skip?: boolean }): Define {
         const meta = {
           snapshotStem: stem,
           longSnapshotStem: longStem(stem, names),
+          plainSnapshotStem: variant && group.stem,
           tracegateVariant: variant?.shown,
           tracegateFails: task.fails,
         }
         // Each trial has its own deadline, which starts once it is its turn to record.
-        test(oneLine(redact(task.name), MAX_TITLE_LENGTH), { meta, timeout: 0 }, (context) =>
-          runTrials({ options, task, gate, concurrent, group }, context).catch(rethrow),
+        test(titleOf(task.name, redact), { meta, timeout: 0 }, (context) =>
+          run({ options, task, gate, concurrent, group }, context).catch(rethrow),
         )
       }
 
@@ -77,12 +82,21 @@ function definer(modifiers: { only?: boolean; skip?: boolean }): Define {
         afterAll(() =>
           compareWithSnapshots(testsOf().flatMap(({ meta }) => meta.tracegate ?? [])).catch(rethrow),
         )
-      // To the optimizer, every failure is one to mend.
-      if (!settings.experiment && (gate || tasks.some(({ fails }) => fails)))
+      // To the optimizer, every failure is one to mend, and `mutate` has no gate to keep.
+      if (!settings.experiment && !settings.mutation && (gate || tasks.some(({ fails }) => fails)))
         tolerateFailures(testsOf, gate, rethrow)
     }
 
     describe(redact(name), { ...modifiers, concurrent }, () => {
+      const { mutation } = settings
+      if (mutation) {
+        const { suite } = TestRunner.getCurrentSuite()
+        beforeAll(async () => {
+          const { EvalMutator } = await import('./mutation.ts')
+          mutator = new EvalMutator(variants, mutation.seed, redact)
+        })
+        afterAll(() => void Object.assign(suite?.meta ?? {}, { tracegateMutation: mutator?.finish() }), 0)
+      }
       for (const options of variants) {
         if (options.variant) describe(options.variant.shown, () => declareTasks(options))
         else declareTasks(options)

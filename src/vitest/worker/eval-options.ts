@@ -10,6 +10,7 @@ import { checkRunOptions, RUN_RULES, type RunOptions } from '../../run/options.t
 import type { TraceWithValue } from '../../run/standalone.ts'
 import { TracegateError } from '../../util/errors.ts'
 import { checkOptions, is, type Rule } from '../../util/options.ts'
+import { oneLine } from '../../util/text.ts'
 import type { WorkerSettings } from '../protocol.ts'
 
 type Field<Given, Key extends keyof Task> = Given extends object
@@ -71,6 +72,12 @@ export type CheckedEval = Omit<EvalOptions<unknown, Task>, 'tasks' | 'variants'>
   tasks: ResolvedTask[]
   variant?: { name: string; shown: string; isBaseline: boolean; overridesNothing: boolean }
 }
+
+const MAX_TITLE_LENGTH = 200
+
+/** The name of a task's test. */
+export const titleOf = (name: string, redact: (name: string) => string): string =>
+  oneLine(redact(name), MAX_TITLE_LENGTH)
 
 const WHOLE_EVAL_RULES = { tasks: is.array, concurrent: is.boolean, variants: is.object }
 

@@ -1,4 +1,5 @@
 import type { TestContext, TestError } from 'vitest'
+import type { PassedTask } from '../../mutate/recheck.ts'
 import { type Gate, passesNeeded } from '../../report/gate.ts'
 import { optionsOfTask } from '../../run/options.ts'
 import { type Checks, EvalFailure } from '../../run/verdict.ts'
@@ -28,13 +29,14 @@ interface Trial {
   trial: number
   soft: TestError[]
   failure?: Error
+  run?: PassedTask
 }
 
-/** The body of one task's test: all its trials, and the verdict on them together. */
+/** The body of one task's test: all its trials, and the verdict on them together. Returns those that passed. */
 export async function runTrials(
   { options, task, gate, concurrent, group }: TaskTest,
   context: TestContext,
-): Promise<void> {
+): Promise<PassedTask[]> {
   const { trials: count = 1, passRate = 1, variant } = options
   const scope = new TestScope(context)
   Object.assign(scope.meta, {
@@ -70,7 +72,7 @@ export async function runTrials(
     // Another variant may well mend what the baseline gets wrong, and the optimizer is meant to.
     if (task.fails && variant?.isBaseline !== false && !workerSettings().experiment)
       throw new EvalFailure('This task has "fails: true", and now passes. Remove "fails".')
-    return
+    return trials.flatMap(({ run, failure }) => (run && !failure ? run : []))
   }
 
   const { failure, trial } = (!isEnough && failed.find((own) => own.failure)) || {}
@@ -81,6 +83,7 @@ export async function runTrials(
   const thrown = failure instanceof AggregateError ? failure.errors.length : Number(Boolean(failure))
   if (!scope.meta.error) checkedFailures.set(context.task, soft.length + thrown)
   if (failure) throw failure
+  return []
 }
 
 /** Notes in `own` why the trial failed, if it did. Throws if it could not be judged. */
@@ -112,8 +115,10 @@ async function runTrial(
     softFailure: () => soft[0],
     digest: () => digest(JSON.stringify([String(assert), toJson([task.expected, task.vars])]), 8),
   }
-  const { failure, record, trace } = await scope.capture({ ...optionsOfTask(options, task), checks }, trial)
+  const ofTask = { ...optionsOfTask(options, task), checks }
+  const { failure, record, trace, state } = await scope.capture(ofTask, trial)
   own.failure = failure
+  own.run = { trace, state, options: ofTask, redactor: scope.redactor }
   noteFailures(record, trace, [
     ...(failure ? [failure] : []),
     ...soft.map((error) => scope.redactor.error(error)),

@@ -64,7 +64,7 @@ export class TestScope {
 
   /** Without `trial`, this is the test's next `captureTrace`. */
   async capture(options: TaskOptions, trial?: number): Promise<TaskRun & { record: TrialRecord }> {
-    const { root, experiment } = this.#settings
+    const { root, experiment, mutation } = this.#settings
     const test = this.#test
     const names = namesOf(test)
     const stem = this.stem ?? ownStem(test, this.redactor)
@@ -82,7 +82,7 @@ export class TestScope {
         file: stage ? stagedFile(stage, shownFile) : file,
         shownFile,
         mode: this.#mode(),
-        writes: experiment && (experiment.readOnly ? 'nothing' : 'recordings'),
+        writes: mutation || experiment?.readOnly ? 'nothing' : experiment && 'recordings',
         name: names.join(' > '),
         command: this.#recordCommand(),
         identity,

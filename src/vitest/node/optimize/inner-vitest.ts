@@ -8,7 +8,7 @@ import { mapValues } from '../../../util/json.ts'
 import { overlayFiles } from '../../file-overlay.ts'
 import type { Experiment } from '../../protocol.ts'
 import { type EvalProjects, evalProjectsOf } from '../eval-projects.ts'
-import { INNER_MARK } from './inner-mark.ts'
+import { innerMark } from '../inner-mark.ts'
 
 const AS_ON_DISK: Experiment = { files: {}, prompts: {}, stages: {}, readOnly: true }
 
@@ -59,7 +59,7 @@ export class InnerVitest {
       coverage: { enabled: false },
       includeTaskLocation: config.includeTaskLocation,
     }
-    return new InnerVitest(await createVitest('test', quiet, { plugins: [{ name: INNER_MARK }] }), address)
+    return new InnerVitest(await createVitest('test', quiet, { plugins: [innerMark()] }), address)
   }
 
   /** Every eval, replayed. It costs nothing, and tells which prompts each test uses. */

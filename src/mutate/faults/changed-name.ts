@@ -1,0 +1,28 @@
+import { replacements, sourcesOf, textsOfAnswer } from '../answer.ts'
+import { otherName } from '../other-value.ts'
+import type { Mutator } from '../types.ts'
+
+const NAME = String.raw`\p{Lu}\p{Ll}+(?:[ -]\p{Lu}\p{Ll}+){0,3}(?![\p{L}\d])`
+/** A capital says nothing at the start of a sentence, so a name follows a word, or is all that a field holds. */
+const NAMES = new RegExp(String.raw`(?<=[\p{Ll}\d,] [*_"“]{0,2})${NAME}|^${NAME}$`, 'gu')
+/** Chinese has no capitals, so a name is known only where a source sets it apart. */
+const CHINESE_NAMES = /(?<!\p{Script=Han})\p{Script=Han}{2,4}(?!\p{Script=Han})/gu
+const YES_OR_NO = /^(?:Yes|No|Ja|Nein|Oui|Non|Sí|True|False)$/
+
+export const changedName: Mutator = {
+  fault: 'changed_name',
+  changes: 'answer',
+  places(original) {
+    const { run } = original
+    const sources = sourcesOf(original)
+    const names = [
+      ...[...textsOfAnswer(run), ...sources].flatMap((text) => text.match(NAMES) ?? []),
+      ...sources.flatMap((text) => text.match(CHINESE_NAMES) ?? []),
+    ]
+    return replacements(
+      original,
+      names.filter((name) => !YES_OR_NO.test(name)),
+      (name) => otherName(name, [run.input, run.output, ...sources].join('\n')),
+    )
+  },
+}

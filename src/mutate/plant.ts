@@ -1,0 +1,45 @@
+import { seededRandom, shuffled } from '../stats/basic.ts'
+import { digest } from '../util/digest.ts'
+import { changedArgument } from './faults/changed-argument.ts'
+import { changedFigure } from './faults/changed-figure.ts'
+import { changedIdentifier } from './faults/changed-identifier.ts'
+import { changedName } from './faults/changed-name.ts'
+import { droppedCall } from './faults/dropped-call.ts'
+import { emptyAnswer } from './faults/empty-answer.ts'
+import { failedResult } from './faults/failed-result.ts'
+import { flippedAnswer } from './faults/flipped-answer.ts'
+import { reorderedCalls } from './faults/reordered-calls.ts'
+import { repeatedCall } from './faults/repeated-call.ts'
+import { swappedAnswer } from './faults/swapped-answer.ts'
+import { unaskedCall } from './faults/unasked-call.ts'
+import type { Mutant, Mutator, Original } from './types.ts'
+
+/** So that a long run, with many places for one fault, does not outweigh the others. */
+const MUTANTS_PER_FAULT = 2
+
+export const MUTATORS: Mutator[] = [
+  swappedAnswer,
+  emptyAnswer,
+  changedFigure,
+  changedName,
+  changedIdentifier,
+  flippedAnswer,
+  droppedCall,
+  repeatedCall,
+  reorderedCalls,
+  changedArgument,
+  failedResult,
+  unaskedCall,
+]
+
+/** Each task and fault has random numbers of its own, so that adding one changes no other's choices. */
+export const randomFor = (...labels: (string | number)[]): (() => number) =>
+  seededRandom(Number.parseInt(digest(JSON.stringify(labels), 7), 16))
+
+export function* mutantsOf(original: Original, seed: string): Generator<Mutant & Omit<Mutator, 'places'>> {
+  for (const { places, ...kind } of MUTATORS) {
+    const all = places(original)
+    const chosen = all.length > MUTANTS_PER_FAULT ? shuffled(all, randomFor(seed, kind.fault)) : all
+    for (const plant of chosen.slice(0, MUTANTS_PER_FAULT)) yield { ...kind, ...plant() }
+  }
+}

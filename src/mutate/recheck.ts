@@ -1,0 +1,148 @@
+import { analyzeRun } from '../analysis/analyze.ts'
+import { type FunctionScorer, hasRubric, isJudged, scorersOf } from '../analysis/options.ts'
+import { isGiven } from '../analysis/scorers/factory.ts'
+import type { AskJudge, Trace } from '../analysis/types.ts'
+import { refusal } from '../gateway/transports/handler.ts'
+import { withHandler } from '../gateway/transports/index.ts'
+import { DEFAULT_TIMEOUT, type TaskOptions } from '../run/run-task.ts'
+import { failureOf } from '../run/verdict.ts'
+import { eventsNamed } from '../trace/events.ts'
+import type { Redactor } from '../trace/redact.ts'
+import type { Run } from '../trace/view.ts'
+import { Cancellation, within } from '../util/deadline.ts'
+import { messageOf, TracegateError } from '../util/errors.ts'
+
+const NOT_SENT = new TracegateError('config', 'tracegate mutate sends no request.')
+
+/** A task that has passed, and the means to check it again. */
+export interface PassedTask {
+  trace: Trace
+  state: unknown
+  options: TaskOptions
+  redactor: Redactor
+}
+
+export interface Recheck {
+  /** Undefined if a scorer or a custom pattern threw. */
+  trace?: Trace
+  failure?: Error
+  /** Something that can fail the task depends on a verdict or a response that there is none of. */
+  needsJudge: boolean
+  /** The requests that each scorer tried to make. */
+  requests: Map<string, string>
+}
+
+/**
+ * Analyzes and checks `run` in place of the task's own, with nothing sent. What the judge and any scorer that
+ * makes a request said of the real run stands in for what they would say. `real` is the recheck of that run.
+ */
+export async function recheck(task: PassedTask, run: Run, state: unknown, real?: Recheck): Promise<Recheck> {
+  const { options, redactor } = task
+  const { checks, timeout = DEFAULT_TIMEOUT } = options
+  const requests = new Map<string, string>()
+  const scorers = scorersOf(options).map((scorer) =>
+    isJudged(scorer) ? scorer : offline(scorer, task, requests),
+  )
+  const expected = redactor.value(options.expected)
+  const inTime = <T>(what: string, work: () => Promise<T>): Promise<T> => {
+    const error = (): Error => new TracegateError('timeout', `${what} timed out after ${timeout} ms.`)
+    return within({ ms: timeout, error, parent: new Cancellation() }, work)
+  }
+
+  let analysis: Trace['analysis']
+  try {
+    const ask = options.judge ? storedJudge(task.trace) : undefined
+    analysis = await inTime('The analysis', () => analyzeRun(run, { ...options, scorers, expected }, ask))
+  } catch (error) {
+    return { failure: new Error(messageOf(error)), needsJudge: false, requests }
+  }
+
+  let isAsserting = false
+  let assertReadsAnalysis = false
+  const trace: Trace = {
+    ...run,
+    get analysis() {
+      assertReadsAnalysis ||= isAsserting
+      return analysis
+    },
+  }
+  const ofAssert: string[] = []
+  const assert = async (): Promise<unknown> => {
+    isAsserting = true
+    try {
+      return await refusingRequests(ofAssert, () => checks?.assert?.(trace, state))
+    } catch (error) {
+      if (!ofAssert.length) throw error
+      return undefined
+    } finally {
+      isAsserting = false
+    }
+  }
+  const failure = await failureOf(
+    { trace, state },
+    { ...options, checks: { ...checks, assert } },
+    { redactor, inTime },
+  )
+
+  // A scorer that asks what it asked of the real run would get the same answer.
+  const unknown = scorers.filter(
+    (scorer) => isJudged(scorer) || requests.get(scorer.name) !== real?.requests.get(scorer.name),
+  )
+  const judgeCounts =
+    Boolean(options.judge) && (options.decidedBy !== 'rules' || Boolean(options.patterns?.some(hasRubric)))
+  const needsJudge =
+    ofAssert.length > 0 ||
+    unknown.some(({ threshold }) => threshold || assertReadsAnalysis) ||
+    (judgeCounts && (assertReadsAnalysis || Boolean(checks?.threshold) || isGiven(options.expected)))
+  return { trace, failure, needsJudge, requests }
+}
+
+function offline(
+  scorer: FunctionScorer,
+  { trace }: PassedTask,
+  requests: Map<string, string>,
+): FunctionScorer {
+  const stored = trace.analysis.scores[scorer.name]
+  return {
+    ...scorer,
+    explain: undefined,
+    async score(context) {
+      const tried: string[] = []
+      const [own] = await Promise.allSettled([refusingRequests(tried, async () => scorer.score(context))])
+      if (tried.length) {
+        requests.set(scorer.name, tried.join('\n'))
+        return stored ?? { score: null }
+      }
+      if (own.status === 'rejected') throw own.reason
+      return own.value
+    },
+  }
+}
+
+function storedJudge({ events }: Trace): AskJudge {
+  const verdicts = eventsNamed(events, 'judge').map(({ data }) => data)
+  return async <Verdict>({ kind, name }: Parameters<AskJudge>[0]) =>
+    verdicts.find(({ question }) => question.kind === kind && question.name === name)?.verdict as Verdict
+}
+
+/** Runs the user's code, and notes in `tried` each request that it is refused. */
+function refusingRequests<T>(tried: string[], work: () => T): T {
+  const refuse = (method: string, url: URL): Error => {
+    // With no body to compare, it is like no other request.
+    tried.push(`${method} ${url} ${Math.random()}`)
+    return NOT_SENT
+  }
+  return withHandler(
+    {
+      wants: (method) => method !== 'CONNECT',
+      async handle(reading) {
+        const { method, url, body } = await reading
+        tried.push(`${method} ${url} ${body}`)
+        return refusal(NOT_SENT)
+      },
+      letOut: refuse,
+      letOutUnanswerable: refuse,
+    },
+    work,
+  )
+}

@@ -1,0 +1,56 @@
+import type { Run } from '../trace/view.ts'
+
+/** A passing run, and what a fault may draw on. */
+export interface Original {
+  run: Run
+  expected: unknown
+  /** The answers of the eval's other tasks that expect something else, in a seeded order. */
+  otherAnswers: Iterable<string>
+}
+
+/** A run with one fault in it. */
+export interface Mutant {
+  run: Run
+  description: string
+  /** Code that may tell it from the original, the best first. Each is tried before it is suggested. */
+  assertions: string[]
+}
+
+/** Plants one kind of fault. */
+export interface Mutator {
+  fault: string
+  /** A change to `calls` would also have changed what the tools did to `state`. */
+  changes: 'answer' | 'calls'
+  /** A function for each place where the fault can go. Only a few are called. */
+  places(original: Original): (() => Mutant)[]
+}
+
+/** What alone could tell a mutant from its original. A `judge` is also any check that makes a request. */
+export type Needs = 'judge' | 'state'
+
+interface Labels {
+  eval: string
+  variant?: string
+  task: string
+}
+
+export interface MutantRecord extends Labels {
+  fault: string
+  description: string
+}
+
+/** What `tracegate mutate` found of one eval or variant, or of all. */
+export interface MutationResult {
+  /** Those that were caught, and those that survived. */
+  mutants: number
+  caught: number
+  survived: (MutantRecord & { assertion?: string })[]
+  undecided: (MutantRecord & { needs: Needs })[]
+  /** Tasks in which nothing was planted. */
+  skipped: (Labels & { reason: string })[]
+}
+
+export interface EvalMutation extends MutationResult {
+  eval: string
+  variant?: string
+}

@@ -1,0 +1,170 @@
+import { join } from 'node:path'
+import { expect, type RunnerTask, type TestContext } from 'vitest'
+import { mutantsOf, randomFor } from '../../mutate/plant.ts'
+import type { PassedTask } from '../../mutate/recheck.ts'
+import { type Asserted, Suggestions } from '../../mutate/suggest.ts'
+import type { EvalMutation } from '../../mutate/types.ts'
+import { MutantChecker } from '../../mutate/verdict.ts'
+import { snapshotName } from '../../run/paths.ts'
+import { parseTrace } from '../../trace/jsonl.ts'
+import type { Redactor } from '../../trace/redact.ts'
+import { viewRun } from '../../trace/view.ts'
+import { readIfExists } from '../../util/files.ts'
+import { canonicalJson, toJson } from '../../util/json.ts'
+import { oneLine } from '../../util/text.ts'
+import { isAbout } from './blame.ts'
+import { type CheckedEval, type ResolvedTask, titleOf } from './eval-options.ts'
+import { fileIndex, identityOf, ownStem } from './own-stem.ts'
+import { runTrials, type TaskTest } from './run-trials.ts'
+
+const MAX_OTHER_ANSWERS = 20
+
+interface Survivor extends Asserted {
+  record: EvalMutation['survived'][number]
+  assertions: string[]
+}
+
+/** One eval's part in `tracegate mutate`. */
+export class EvalMutator {
+  readonly #seed: number
+  readonly #redact: (text: string) => string
+  readonly #variants: CheckedEval[]
+  readonly #results = new Map<CheckedEval, EvalMutation>()
+  readonly #suggestions = new Suggestions(expect)
+  readonly #survivors: Survivor[] = []
+  readonly #answers = new Map<RunnerTask, string | undefined>()
+
+  constructor(variants: CheckedEval[], seed: number, redact: (text: string) => string) {
+    this.#variants = variants
+    this.#seed = seed
+    this.#redact = redact
+  }
+
+  /** The body of one task's test. Its mutants are checked within it, where its hooks have run. */
+  async test(own: TaskTest, context: TestContext): Promise<void> {
+    let passed: PassedTask[] = []
+    try {
+      passed = await runTrials(own, context)
+    } finally {
+      await this.#mutate(own, context.task, passed)
+    }
+  }
+
+  async #mutate({ options, task }: TaskTest, test: RunnerTask, passed: PassedTask[]): Promise<void> {
+    const { eval: name = '', variant } = identityOf(test)
+    const labels = { eval: name, variant, task: test.name }
+    const result = this.#results.get(options) ?? {
+      eval: name,
+      variant,
+      mutants: 0,
+      caught: 0,
+      survived: [],
+      undecided: [],
+      skipped: [],
+    }
+    this.#results.set(options, result)
+    const skip = (reason: string): void =>
+      void result.skipped.push({ ...labels, reason: this.#redact(reason) })
+    const [first] = passed
+    if (!first) return skip(test.meta.tracegate?.error ? 'it could not be replayed' : 'it fails')
+    for (const { trace } of passed) this.#suggestions.add({ trace, task })
+
+    const checker = await MutantChecker.of(repeatable(first, test))
+    if (checker instanceof Error)
+      return skip(`its checks fail when they are run a second time: ${oneLine(checker.message, 200)}`)
+    const seed = JSON.stringify([this.#seed, name, task.name])
+    const otherAnswers = this.#otherAnswers(options.tasks, task, test, first.redactor, randomFor(seed))
+    const expected = first.redactor.value(task.expected)
+    let planted = 0
+    for (const mutant of mutantsOf({ run: first.trace, expected, otherAnswers }, seed)) {
+      planted++
+      const verdict = await checker.verdictOn(mutant, isAbout)
+      const record = { ...labels, fault: mutant.fault, description: mutant.description }
+      if (verdict === 'caught') result.caught++
+      else if ('needs' in verdict) result.undecided.push({ ...record, ...verdict })
+      else {
+        result.survived.push(record)
+        this.#survivors.push({ record, task, trace: verdict.survivor, assertions: mutant.assertions })
+      }
+    }
+    if (!planted) skip('no fault fits its run')
+  }
+
+  /** Call once every task has run, since an assertion is pasted for all of them. */
+  finish(): EvalMutation[] {
+    for (const { record, assertions, ...survivor } of this.#survivors) {
+      const code = this.#suggestions.suggest(survivor, assertions)
+      // A task's name may hold a secret.
+      record.assertion = code === this.#redact(code ?? '') ? code : undefined
+    }
+    // Tasks run at once, and end in any order.
+    const tasks = this.#variants[0]?.tasks ?? []
+    const places = new Map(tasks.map(({ name }, index) => [titleOf(name, this.#redact), index]))
+    const inOrder = <Item extends { task: string }>(items: Item[]): Item[] =>
+      items.sort((a, b) => (places.get(a.task) ?? 0) - (places.get(b.task) ?? 0))
+    return this.#variants
+      .flatMap((options) => this.#results.get(options) ?? [])
+      .map((result) => ({
+        ...result,
+        mutants: result.caught + result.survived.length,
+        survived: inOrder(result.survived),
+        undecided: inOrder(result.undecided),
+        skipped: inOrder(result.skipped),
+      }))
+  }
+
+  /** From the snapshots, as the other tasks may not have run yet. */
+  *#otherAnswers(
+    tasks: ResolvedTask[],
+    own: ResolvedTask,
+    test: RunnerTask,
+    redactor: Redactor,
+    random: () => number,
+  ): Generator<string> {
+    const start = Math.floor(random() * tasks.length)
+    for (let offset = 0; offset < Math.min(tasks.length, MAX_OTHER_ANSWERS); offset++) {
+      const index = (start + offset) % tasks.length
+      const [task, other] = [tasks[index], test.suite?.tasks[index]]
+      if (!task || !other || task === own) continue
+      // Its answer would be right here too.
+      if (
+        own.expected !== undefined &&
+        canonicalJson(toJson(task.expected)) === canonicalJson(toJson(own.expected))
+      )
+        continue
+      if (!this.#answers.has(other)) this.#answers.set(other, storedAnswer(other, redactor))
+      const answer = this.#answers.get(other)
+      if (answer) yield answer
+    }
+  }
+}
+
+function storedAnswer(test: RunnerTask, redactor: Redactor): string | undefined {
+  const { folder } = fileIndex(test, redactor)
+  // One variant keeps the snapshots that its eval had without variants.
+  const stems = [ownStem(test, redactor), test.meta.plainSnapshotStem ?? '']
+  const text = stems.map((stem) => readIfExists(join(folder, snapshotName(stem, 1, 1)))).find(Boolean)
+  try {
+    return text && viewRun(parseTrace(text, '')).output
+  } catch {
+    // The test that owns it will say what is wrong with it.
+    return undefined
+  }
+}
+
+/** Has `assert` find the test as it first did, and throw its soft failures. */
+function repeatable(task: PassedTask, test: RunnerTask): PassedTask {
+  const { checks } = task.options
+  const assert: NonNullable<typeof checks>['assert'] = async (trace, state) => {
+    // Vitest numbers a test's snapshots in the order of the calls.
+    expect.getState().snapshotState.clearTest(test.id)
+    try {
+      const returned = await checks?.assert?.(trace, state)
+      const [soft] = test.result?.errors ?? []
+      return soft ? new Error(soft.message) : returned
+    } finally {
+      if (test.result) Object.assign(test.result, { state: 'run', errors: undefined })
+    }
+  }
+  return { ...task, options: { ...task.options, checks: { ...checks, assert } } }
+}
