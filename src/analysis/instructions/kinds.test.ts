@@ -20,6 +20,11 @@ const CASES = [
   ['This is read aloud, so never use emojis.', 'Done 🎉', 'Done.'],
   ['Avoid stock phrases such as "Great question".', 'Great question! Yes.', 'Yes.'],
   ['Reply in Spanish, even if I write in English.', ENGLISH, 'Su pedido ha sido enviado.'],
+  [
+    'Always end with the sentence "Your tracking number is" and the number.',
+    'Your tracking number is 1234567890123456. It should be with you within a week.',
+    'It has shipped. Your tracking number is 1234567890123456.',
+  ],
   ['Max 20 words.', words(30), words(5)],
   ['Your answer should be between 20 and 30 words long.', words(10), words(25)],
   ['Write at least one hundred words.', words(60), words(100)],

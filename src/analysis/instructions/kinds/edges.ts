@@ -41,6 +41,9 @@ export const edges: RequirementReader = (clause) => {
   if (!polarity || !terms.length || has(between, 'other', 'paragraph', 'bullet', 'section', 'postscript'))
     return []
 
+  // In 'End with "Your number is" and the number', the phrase only opens the ending.
+  const mayGoOn = edge === 'end' && polarity === 'wanted' && lexemes.slice(listed.to).some(isWord)
+
   const faultIn = (text: string): Fault | undefined => {
     const quote =
       edge === 'start'
@@ -49,14 +52,22 @@ export const edges: RequirementReader = (clause) => {
             .trimEnd()
             .slice(-QUOTE_LENGTH)
             .replace(/^[\udc00-\udfff]/, '')
+    const margin = polarity === 'wanted' ? MARGIN : 0
+    const room = mayGoOn ? wordsOnly(lastSentence(text)).length : 0
     const found = terms.find((term) =>
-      standsAt(edge, wordsOnly(text), wordsOnly(term), polarity === 'wanted' ? MARGIN : 0),
+      standsAt(edge, wordsOnly(text), wordsOnly(term), Math.max(margin, room)),
     )
     if (polarity === 'forbidden') return found ? { quote, note: `${edge}s with "${found}"` } : undefined
     return found ? undefined : { quote, note: `does not ${edge} with "${terms.join('" or "')}"` }
   }
   return [{ topic: edge, span, faultIn, isMetOnce: polarity === 'wanted' }]
 }
+
+const lastSentence = (text: string): string =>
+  text
+    .trim()
+    .split(/[.!?]\s|[。！？\n]/)
+    .findLast(wordsOnly) ?? ''
 
 function termsAfter({ lexemes, sentence }: Clause, at: number): Terms | undefined {
   const isOpening = (index: number): boolean =>
