@@ -19,9 +19,11 @@ export const changedName: Mutator = {
       ...[...textsOfAnswer(run), ...sources].flatMap((text) => text.match(NAMES) ?? []),
       ...sources.flatMap((text) => text.match(CHINESE_NAMES) ?? []),
     ]
+    const whole = names.filter((name) => name.includes(' ') && run.output.includes(name))
+    const isSurname = (name: string): boolean => whole.some((other) => other.endsWith(` ${name}`))
     return replacements(
       original,
-      names.filter((name) => !YES_OR_NO.test(name)),
+      names.filter((name) => !YES_OR_NO.test(name) && !isSurname(name)),
       (name) => otherName(name, [run.input, run.output, ...sources].join('\n')),
     )
   },

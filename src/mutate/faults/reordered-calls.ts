@@ -18,8 +18,9 @@ export const reorderedCalls: Mutator = {
     const agentOf = ({ step }: AnsweredCall): string | undefined => run.steps[step - 1]?.agent
     return answeredCalls(run).flatMap((second, index, calls) => {
       const first = calls[index - 1]
-      // The calls of one step run at once, and have no order.
+      // The calls of one step run at once, and a provider's own belong to its reply.
       if (!first || first.step === second.step || agentOf(first) !== agentOf(second)) return []
+      if (first.server || second.server) return []
       if (first.name === second.name && canonicalJson(first.input) === canonicalJson(second.input)) return []
       return () => ({
         run: withEvents(run, [...inPlaceOf(first, second), ...inPlaceOf(second, first)]),
