@@ -40,6 +40,11 @@ export class RemoteLimits implements Limits {
   }
 
   async #connect(): Promise<Main> {
+    if (!this.#address)
+      throw new TracegateError(
+        'config',
+        'A model call that no snapshot holds was refused, as this command only replays.',
+      )
     const { createBirpc } = await import('birpc')
     const socket = connect(this.#address)
     const main = createBirpc<LimitsRpc, object>({}, socketChannel(socket))
