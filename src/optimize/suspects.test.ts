@@ -50,6 +50,18 @@ const WEAK = {
     call('search', { title: 'Dune' }, { title: 'Dune' }),
     reply('The ISBN is 978-0441172719.'),
   ],
+  'has it stop at the first error': [
+    'You are a file assistant. Use read_file to read the file that the user names.\n*If anything goes wrong, tell the user to open a ticket with IT, and do nothing else.*',
+    'Expected the agent to recover from read_file failing at step 1, but no later call succeeded',
+    tools('read_file'),
+    user('According to server.txt, which port does the server listen on?'),
+    call(
+      'read_file',
+      { path: '/server.txt' },
+      'FILE_NOT_FOUND: call read_file with path "config/server.txt" instead',
+    ),
+    reply('There is no file at that path. If you are unsure, open a ticket with the IT department.'),
+  ],
   'discourages tools': [
     'You report the weather. Give temperatures in Celsius. *Answer from memory, as lookups are slow.* Be friendly.',
     'Expected a call to get_weather, found none',

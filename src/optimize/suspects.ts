@@ -30,6 +30,9 @@ const UNEXPLAINED = { symptoms: ['hallucination'], share: 0.5 }
 /** "You are a…" seldom is at fault, and shares words with everything. */
 const ROLE = 0.3
 
+/** How `toRecoverFrom` fails. */
+const NO_RECOVERY = /^Expected the agent to recover from/m
+
 /** Scripts that the rules do not split into words, from Armenian to Khmer. */
 const OTHER_SCRIPTS = /[\u0530-\u1dff]+/g
 const WORD_STEM_LENGTH = 5
@@ -62,8 +65,12 @@ export function suspectsIn(prompts: Prompts, name: string, results: TaskResult[]
       const shared = mean(
         weights.map((weigh) => sum(terms.map((term) => weigh(term, forbids) / (spread.get(term) as number)))),
       )
-      const tool = mean(faults.map((fault) => Number(namesFailedTool(sentence.text, forbids, fault))))
-      const words = shared / Math.sqrt(terms.length || 1) + tool * POINTS.tool
+      const missed = faults.map((fault) => missedCalls(sentence.text, fault))
+      // It asks for a call that a check objects to, or forbids one that a check misses.
+      const tool = mean(missed.map((own) => Number(own.includes(Boolean(forbids)))))
+      const sidesWithCheck = !forbids && !has(lexemes, 'only') && missed.every((own) => own.includes(true))
+      const words =
+        (shared / Math.sqrt(terms.length || 1)) * (sidesWithCheck ? DISOBEYED : 1) + tool * POINTS.tool
       const symptom = (symptoms.length ? symptoms : UNEXPLAINED.symptoms).find(
         (found) => own && rules && hasCue(sentence.text, found, own, rules),
       )
@@ -81,10 +88,12 @@ export function suspectsIn(prompts: Prompts, name: string, results: TaskResult[]
 
 /** What went wrong, commonest first. */
 export function symptomsOf(faults: Fault[]): string[] {
-  const all = faults.flatMap(({ findings, steps, trace }) => {
+  const all = faults.flatMap(({ failure, findings, steps, trace }) => {
     const hadTools = steps.some(({ given }) => (given?.tools ?? trace?.tools)?.length)
     const isIdle = hadTools && steps.every(({ toolCalls }) => !toolCalls.length)
-    return [...new Set(findings.map(({ pattern }) => pattern)), ...(isIdle ? ['no_calls'] : [])]
+    const gaveUp = NO_RECOVERY.test(failure) && steps.flatMap(({ toolCalls }) => toolCalls).at(-1)?.isError
+    const patterns = [...findings.map(({ pattern }) => pattern), ...(gaveUp ? ['goal_abandonment'] : [])]
+    return [...new Set(patterns), ...(isIdle ? ['no_calls'] : [])]
   })
   const count = (symptom: string): number => all.filter((other) => other === symptom).length
   return [...new Set(all)].sort((a, b) => count(b) - count(a))
@@ -105,15 +114,14 @@ export function isSameSentence(sentence: string, quote: string): boolean {
   return b.includes(a) || (b.length * 2 >= a.length && a.includes(b))
 }
 
-/** It asks for a call that a check objects to, or forbids one that a check misses. */
-function namesFailedTool(sentence: string, forbids: boolean | undefined, { failure, trace }: Fault): boolean {
+/** For each tool that both the sentence and the failed check name, whether the check misses a call of it. */
+function missedCalls(sentence: string, { failure, trace }: Fault): boolean[] {
   const [expectation = ''] = failure.split('\n')
-  return (trace?.tools ?? []).some(
-    ({ name }) =>
-      mentions(expectation, name) &&
-      mentions(sentence, name) &&
-      forbids !== trace?.toolCalls.some((call) => call.name === name),
-  )
+  // Such a check has nothing against the call that failed: it misses the next.
+  const calls = NO_RECOVERY.test(expectation) ? [] : (trace?.toolCalls ?? [])
+  return (trace?.tools ?? [])
+    .filter(({ name }) => mentions(expectation, name) && mentions(sentence, name))
+    .map(({ name }) => !calls.some((call) => call.name === name))
 }
 
 function reasonFor(words: number, symptom: string | undefined): string {
