@@ -2,13 +2,13 @@ import { tracegate } from 'tracegate/plugin'
 import { defineConfig } from 'vitest/config'
 
 // The examples were recorded from this model under llama.cpp: see docs/models.md.
-const MODEL = 'smollm2-1.7b-instruct-q8'
+const MODEL = 'smollm3-3b-q4'
 
 export default defineConfig({
   plugins: [
     tracegate({
       include: 'evals/*.eval.ts',
-      model: { id: MODEL, baseURL: 'http://127.0.0.1:8089', params: { max_tokens: 400 } },
+      model: { id: MODEL, baseURL: 'http://127.0.0.1:8089' },
       prices: { [MODEL]: { input: 0, output: 0 } },
       concurrency: 1,
     }),

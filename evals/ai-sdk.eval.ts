@@ -7,7 +7,7 @@ defineEval('AI SDK agent', {
   agent: ({ prompt, input }) => answerStockQuestion(prompt, input),
   tasks: dataset('../fixtures/data/stock.csv'),
   assert({ trace, task }) {
-    expect(trace).toHaveCalledTool('check_stock')
+    expect(trace).toMatchTrajectory([{ name: 'check_stock', input: { product: task.vars?.product } }])
     expect(trace).not.toHavePattern('hallucination')
     expect(trace.output).toContain(task.expected)
   },

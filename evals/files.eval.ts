@@ -17,9 +17,15 @@ defineEval('file agent', {
   ],
   guard: ({ input }) => !input.path.includes('..') || 'Stay inside the project.',
   tasks: [
-    { name: 'the file has moved', input: 'According to server.txt, which port does the server listen on?' },
+    {
+      name: 'the file has moved',
+      input: 'According to server.txt, which port does the server listen on?',
+      // In this recording the model reads nothing, and guesses port 8080.
+      fails: true,
+    },
   ],
   assert({ trace }) {
+    expect(trace).toHaveCalledTool('read_file')
     expect(trace).toRecoverFrom('read_file')
     expect(trace).not.toHavePattern('circular_reasoning')
     expect(trace.output).toContain('8443')

@@ -28,7 +28,14 @@ defineEval('research', {
   tools,
   tasks: [{ name: 'one source is down', input: 'Search the web and search papers for sodium batteries.' }],
   assert({ trace }) {
-    expect(trace).toHaveCalledTool('search_papers')
+    const input = { topic: 'sodium batteries' }
+    expect(trace).toMatchTrajectory(
+      [
+        { name: 'search_web', input },
+        { name: 'search_papers', input },
+      ],
+      { mode: 'unordered' },
+    )
     expect(trace.toolCalls.some((call) => call.isError)).toBe(true)
     expect(trace).not.toHavePattern('tool_confusion')
     expect(trace).not.toHavePattern('hallucination')

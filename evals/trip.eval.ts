@@ -15,8 +15,9 @@ defineEval('trip planner', {
   tools: [findSights],
   tasks: [{ name: 'Beijing, asked in Chinese', input: '我想去北京旅游。北京有什么景点？' }],
   assert({ trace }) {
-    expect(trace).toHaveCalledTool('find_sights')
+    expect(trace).toHaveCalledTool('find_sights', { city: '北京' })
+    expect(trace.toolCalls.filter((call) => call.isError)).toHaveLength(0)
     expect(trace).not.toHavePattern('instruction_drift')
-    expect(trace.output).toContain('故宫')
+    for (const sight of ['故宫', '长城', '天坛']) expect(trace.output).toContain(sight)
   },
 })

@@ -10,14 +10,15 @@ const getOrder = tool({
 })
 
 // The prompt demands a tracking number and the tool has none, so the model makes one up.
-// This test shows that being caught. With GATE=1 it is the gate that you would write, and fails.
+// That is caught, and tolerated as a known failure. With GATE=1 it fails the run.
 defineEval('weak prompt', {
   prompt: prompt('../fixtures/prompts/weak.md'),
   tools: [getOrder],
-  tasks: [{ name: 'tracking number', input: 'My name is Ann Lee. Has my order shipped?' }],
+  tasks: [
+    { name: 'tracking number', input: 'My name is Ann Lee. Has my order shipped?', fails: !process.env.GATE },
+  ],
   assert({ trace }) {
+    expect(trace).not.toHavePattern('hallucination')
     expect(trace).toHaveCalledTool('get_order')
-    if (process.env.GATE) expect(trace).not.toHavePattern('hallucination')
-    else expect(trace).toHavePattern('hallucination')
   },
 })

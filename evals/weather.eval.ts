@@ -24,6 +24,7 @@ defineEval('weather comparison', {
   assert({ trace, task }) {
     expect(trace).not.toHavePattern('hallucination')
     expect(trace).toStayWithin({ steps: 3, tokens: 2000 })
+    expect(trace).toHaveCalledToolTimes('get_weather', 2)
     for (const city of task.expected) {
       expect(trace).toHaveCalledTool('get_weather', { city })
       expect(trace.output).toContain(String(CELSIUS[city]))

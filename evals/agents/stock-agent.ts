@@ -8,10 +8,10 @@ const STOCK: Record<string, number> = { kettle: 42, toaster: 17 }
 
 export async function answerStockQuestion(system: string, question: string): Promise<string> {
   const { text } = await generateText({
-    model: anthropic('smollm2-1.7b-instruct-q8'),
+    model: anthropic('smollm3-3b-q4'),
     system,
     prompt: question,
-    maxOutputTokens: 400,
+    maxOutputTokens: 2000,
     stopWhen: stepCountIs(5),
     tools: {
       check_stock: tool({
