@@ -40,6 +40,8 @@ export function* mutantsOf(original: Original, seed: string): Generator<Mutant &
   for (const { places, ...kind } of MUTATORS) {
     const all = places(original)
     const chosen = all.length > MUTANTS_PER_FAULT ? shuffled(all, randomFor(seed, kind.fault)) : all
-    for (const plant of chosen.slice(0, MUTANTS_PER_FAULT)) yield { ...kind, ...plant() }
+    const mutants = chosen.slice(0, MUTANTS_PER_FAULT).map((plant) => ({ ...kind, ...plant() }))
+    // Two calls that are alike give the same mutant.
+    yield* new Map(mutants.map((mutant) => [mutant.description, mutant])).values()
   }
 }
