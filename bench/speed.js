@@ -4,7 +4,7 @@ import { cpus } from 'node:os'
 import { join, resolve } from 'node:path'
 import { captureTrace, quickScore } from 'tracegate/core'
 import { listen } from '../test/helpers/scripted-server.js'
-import { shopScript, writeSuite } from './suites.js'
+import { deskScript, shopScript, writeSuite } from './suites.js'
 import { CLI, install, measure, medians, ROOT, VITEST } from './workspace.js'
 
 const ROUNDS = 5
@@ -22,9 +22,9 @@ console.log(
   `Node ${process.version}, ${cpus().length} cores of ${cpus()[0].model}. Medians of ${ROUNDS} runs.\n\n| Work | Result |\n|---|---|`,
 )
 
-async function suitesOf(files, tasks) {
+async function suitesOf(files, tasks, kind) {
   const [bare, peer, own] = ['bare', 'vitest-evals', 'tracegate'].map((runner) =>
-    writeSuite(runner, files, tasks),
+    writeSuite(runner, files, tasks, kind),
   )
   await measure(own, [VITEST, 'run'], model.env)
   return { bare, peer, own }
@@ -48,6 +48,21 @@ row(
   `${seconds(many.shared.cpu)}, ${times(many.shared.cpu, many.peer.cpu)} vitest-evals; ${Math.round(many.shared.memory)} MiB`,
 )
 
+model.script = deskScript
+const realistic = await suitesOf(4, 25, { isLong: true })
+model.script = shopScript
+const folder = join(ROOT, realistic.own, '__traces__/shop0.eval')
+const kilobytes = Math.round(statSync(join(folder, readdirSync(folder)[0])).size / 1000)
+const few = await medians(ROUNDS, {
+  bare: replay(realistic.bare),
+  peer: replay(realistic.peer),
+  own: replay(realistic.own),
+})
+row(
+  `100 tasks of 30 steps and ${kilobytes} KB, in 4 files`,
+  `${seconds(few.own.cpu)} of CPU, ${times(few.own.cpu, few.bare.cpu)} bare, where vitest-evals takes ${times(few.peer.cpu, few.bare.cpu)}; ${Math.round((few.own.cpu - few.bare.cpu) * 10)} ms a task`,
+)
+
 const small = await suitesOf(1, 1)
 const one = await medians(ROUNDS * 2 + 1, { bare: replay(small.bare), own: replay(small.own) })
 row(
@@ -58,7 +73,7 @@ row(
 const arrivals = []
 model.script = (request) => arrivals.push(performance.now()) && { ...shopScript(request), delay: 200 }
 const recording = await measure(
-  writeSuite('tracegate', 1, 200, 'concurrency: 16'),
+  writeSuite('tracegate', 1, 200, { options: 'concurrency: 16' }),
   [VITEST, 'run'],
   model.env,
 )

@@ -28,6 +28,40 @@ export function shopScript({ input, results }) {
       }
 }
 
+const STEPS = 30
+
+// Tickets of about 2.5 KB each, which with the agent's own words make a snapshot of about 100 KB.
+const DESK = `
+const WORDS = 'the customer reports that a parcel invoice refund address was late missing changed after courier warehouse we checked and confirmed delivery payment on second attempt'.split(' ')
+const sentence = (seed) => 'Agent notes ' + Array.from({ length: 14 }, (_, index) => WORDS[(seed * 31 + index * index * 7) % WORDS.length]).join(' ') + '.'
+const ticket = (number) => ({
+  id: 'T-' + number,
+  owner: ['Ann Lee', 'Bo Chen', 'Eva Diaz'][number % 3],
+  refund: (number % 89) + 10.5,
+  comments: Array.from({ length: 14 }, (_, index) => ({ id: 'C' + (number * 14 + index), at: '2026-03-' + (10 + index), text: sentence(number + index) })),
+})
+export const tools = [{ name: 'get_order', description: 'Read a ticket', input: { type: 'object', properties: { number: { type: 'number' } }, required: ['number'] }, run: ({ number }) => ticket(number) }]
+export const tasks = (file, count) => Array.from({ length: count }, (_, index) => 'Review the tickets from T-' + (100000 + (file * 100 + index) * 100) + ' on. Have they shipped?')
+export async function stubAgent(input) {
+  const first = Number(/\\d+/.exec(input)[0])
+  const calls = []
+  for (let step = 0; step < ${STEPS - 1}; step++) calls.push({ name: 'get_order', output: await tools[0].run({ number: first + step }) })
+  return { calls, output: 'They have shipped.' }
+}
+`
+
+/** What the scripted model says in the long recordings. */
+export function deskScript({ input, results }) {
+  const tickets = results.map((result) => JSON.parse(result))
+  const summary = ({ id, owner, refund }) => `Ticket ${id} belongs to ${owner}, and its refund is $${refund}.`
+  if (tickets.length === STEPS - 1) return tickets.slice(-8).map(summary).join('\n')
+  const last = tickets.at(-1)
+  return {
+    thinking: `${last ? summary(last) : 'I have no ticket yet.'} The user wants to know about all of them, so I should not answer yet. I will read the next ticket, and note its owner and its refund.`,
+    calls: [['get_order', { number: Number(/\d+/.exec(input)[0]) + tickets.length }]],
+  }
+}
+
 const RUNNERS = {
   bare: {
     config: () => 'export default { test: { include: ["*.eval.ts"] } }',
@@ -58,7 +92,7 @@ const RUNNERS = {
       export default { plugins: [tracegate({ model: 'scripted', budget: { calls: 1e6 }, ${options} })] }`,
     file: (tasks) => `import { defineEval } from 'tracegate'
       import { expect } from 'vitest'
-      defineEval('shop', { prompt: 'You help with orders. Always look the order up first.', tools, tasks: ${tasks}, assert({ trace }) {
+      defineEval('shop', { prompt: 'You help with orders. Always look the order up first.', tools, maxTurns: ${STEPS}, tasks: ${tasks}, assert({ trace }) {
         expect(trace).toHaveCalledTool('get_order')
         expect(trace).not.toHavePattern('hallucination')
       } })`,
@@ -66,13 +100,17 @@ const RUNNERS = {
 }
 
 /** Writes a project of `files` files with `tasks` tasks in each, and returns its name. */
-export function writeSuite(runner, files, tasks, options = '') {
+export function writeSuite(runner, files, tasks, { options = '', isLong = false } = {}) {
   const { config, file } = RUNNERS[runner]
   const project = `${runner}-${files}x${tasks}`
   const evals = Array.from({ length: files }, (_, index) => [
     `shop${index}.eval.ts`,
     `import { stubAgent, tasks, tools } from './shop.ts'\n${file(`tasks(${index}, ${tasks})`)}`,
   ])
-  write(project, { 'vitest.config.ts': config(options), 'shop.ts': SHOP, ...Object.fromEntries(evals) })
+  write(project, {
+    'vitest.config.ts': config(options),
+    'shop.ts': isLong ? DESK : SHOP,
+    ...Object.fromEntries(evals),
+  })
   return project
 }

@@ -1,5 +1,6 @@
 import { readFileSync } from 'node:fs'
-import { expect, test } from 'vitest'
+import { expect, onTestFinished, test } from 'vitest'
+import { HANDOFF_EVAL, handoffModel } from './helpers/handoff-agent.js'
 import { startModel } from './helpers/model-server.ts'
 import { config, createProject } from './helpers/project.ts'
 import { isJudge, verdict } from './helpers/scripted-judge.ts'
@@ -132,7 +133,7 @@ test('what only a judge, a request or the state could tell is neither caught nor
         scorer:
           "scorers: [{ name: 'asks', threshold: 50, score: async ({ trace }) => ((await ask(trace.output)).content ? 100 : 0) }]",
         asking:
-          "async assert({ trace }) { expect(trace.output).not.toBe(''); expect(await ask(trace.output)).toHaveProperty('content') }",
+          "async assert({ trace }) { expect(trace.output).not.toBe(''); return 'content' in (await ask(trace.output)) }",
         state: `${state}, assert({ trace, state }) { expect(state.seen).toHaveLength(1); expect(trace).toHaveCalledTool('get_shipment') }`,
         compared: `${state}, assert({ trace, state }) { expect(trace.toolCalls.length).toBe(state.seen.length + 1) }`,
         unread: `${state}, assert({ trace, state }) { expect(trace.toolCalls).toHaveLength(2) }`,
@@ -280,4 +281,25 @@ test('what cannot be mutated is named, and never passes a gate unnoticed', async
       code: 2,
       output: expect.stringContaining(message),
     })
+})
+
+test('the same holds for several agents on another SDK, with no key', async () => {
+  const { mock, env, key } = await handoffModel()
+  onTestFinished(() => mock.stop())
+  const source = HANDOFF_EVAL.replace(
+    'threshold: 80,',
+    'threshold: 80, assert({ trace, task, expect }) { /* here */ },',
+  )
+  const project = createProject({ 'a.eval.js': source })
+  expect(await project.run([], { ...env, ...key })).toMatchObject({ code: 0 })
+  const requests = mock.getRequests().length
+  const mutate = async () => JSON.parse((await project.cli(['mutate', '--json'], env)).stdout)
+
+  const weak = await mutate()
+  expect(weak.caught).toBeGreaterThan(0)
+  expect(faultsOf(weak.survived)).toEqual(expect.arrayContaining(['dropped_call', 'reordered_calls']))
+  project.edit('a.eval.js', '/* here */', () => `\n${pasted(weak.survived)}\n`)
+  expect(await project.run([], { ...env, CI: 'true' })).toMatchObject({ code: 0 })
+  expect(await mutate()).toMatchObject({ caught: weak.mutants, survived: [] })
+  expect(mock.getRequests()).toHaveLength(requests)
 })

@@ -1,8 +1,9 @@
+import { randomUUID } from 'node:crypto'
 import { analyzeRun } from '../analysis/analyze.ts'
 import { type FunctionScorer, hasRubric, isJudged, scorersOf } from '../analysis/options.ts'
 import { isGiven } from '../analysis/scorers/factory.ts'
 import type { AskJudge, Trace } from '../analysis/types.ts'
-import { refusal } from '../gateway/transports/handler.ts'
+import { type RequestHandler, refusal } from '../gateway/transports/handler.ts'
 import { withHandler } from '../gateway/transports/index.ts'
 import { DEFAULT_TIMEOUT, type TaskOptions } from '../run/run-task.ts'
 import { failureOf } from '../run/verdict.ts'
@@ -59,6 +60,7 @@ export async function recheck(task: PassedTask, run: Run, state: unknown, real?:
 
   let isAsserting = false
   let assertReadsAnalysis = false
+  let assertAsks = false
   const trace: Trace = {
     ...run,
     get analysis() {
@@ -66,17 +68,12 @@ export async function recheck(task: PassedTask, run: Run, state: unknown, real?:
       return analysis
     },
   }
-  const ofAssert: string[] = []
   const assert = async (): Promise<unknown> => {
     isAsserting = true
-    try {
-      return await refusingRequests(ofAssert, () => checks?.assert?.(trace, state))
-    } catch (error) {
-      if (!ofAssert.length) throw error
-      return undefined
-    } finally {
-      isAsserting = false
-    }
+    const { tried, result } = await refusingRequests(() => checks?.assert?.(trace, state))
+    isAsserting = false
+    assertAsks = tried !== undefined
+    return assertAsks ? undefined : result
   }
   const failure = await failureOf(
     { trace, state },
@@ -86,12 +83,14 @@ export async function recheck(task: PassedTask, run: Run, state: unknown, real?:
 
   // A scorer that asks what it asked of the real run would get the same answer.
   const unknown = scorers.filter(
-    (scorer) => isJudged(scorer) || requests.get(scorer.name) !== real?.requests.get(scorer.name),
+    (scorer) =>
+      isJudged(scorer) ||
+      (requests.has(scorer.name) && requests.get(scorer.name) !== real?.requests.get(scorer.name)),
   )
   const judgeCounts =
     Boolean(options.judge) && (options.decidedBy !== 'rules' || Boolean(options.patterns?.some(hasRubric)))
   const needsJudge =
-    ofAssert.length > 0 ||
+    assertAsks ||
     unknown.some(({ threshold }) => threshold || assertReadsAnalysis) ||
     (judgeCounts && (assertReadsAnalysis || Boolean(checks?.threshold) || isGiven(options.expected)))
   return { trace, failure, needsJudge, requests }
@@ -107,14 +106,10 @@ function offline(
     ...scorer,
     explain: undefined,
     async score(context) {
-      const tried: string[] = []
-      const [own] = await Promise.allSettled([refusingRequests(tried, async () => scorer.score(context))])
-      if (tried.length) {
-        requests.set(scorer.name, tried.join('\n'))
-        return stored ?? { score: null }
-      }
-      if (own.status === 'rejected') throw own.reason
-      return own.value
+      const { tried, result } = await refusingRequests(() => scorer.score(context))
+      if (tried === undefined) return result
+      requests.set(scorer.name, tried)
+      return stored ?? { score: null }
     },
   }
 }
@@ -125,24 +120,27 @@ function storedJudge({ events }: Trace): AskJudge {
     verdicts.find(({ question }) => question.kind === kind && question.name === name)?.verdict as Verdict
 }
 
-/** Runs the user's code, and notes in `tried` each request that it is refused. */
-function refusingRequests<T>(tried: string[], work: () => T): T {
-  const refuse = (method: string, url: URL): Error => {
+/** Runs the user's code to its end. If it `tried` any request, which is refused, its `result` means nothing. */
+async function refusingRequests<T>(
+  work: () => T | Promise<T>,
+): Promise<{ tried?: string; result: Promise<T> }> {
+  const tried: string[] = []
+  const refuse = (): Error => {
     // With no body to compare, it is like no other request.
-    tried.push(`${method} ${url} ${Math.random()}`)
+    tried.push(randomUUID())
     return NOT_SENT
   }
-  return withHandler(
-    {
-      wants: (method) => method !== 'CONNECT',
-      async handle(reading) {
-        const { method, url, body } = await reading
-        tried.push(`${method} ${url} ${body}`)
-        return refusal(NOT_SENT)
-      },
-      letOut: refuse,
-      letOutUnanswerable: refuse,
+  const handler: RequestHandler = {
+    wants: (method) => method !== 'CONNECT',
+    async handle(reading) {
+      const { method, url, body } = await reading
+      tried.push(`${method} ${url} ${body}`)
+      return refusal(NOT_SENT)
     },
-    work,
-  )
+    letOut: refuse,
+    letOutUnanswerable: refuse,
+  }
+  const result = withHandler(handler, async () => work())
+  await Promise.allSettled([result])
+  return { tried: tried.length ? tried.join('\n') : undefined, result }
 }
