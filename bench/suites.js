@@ -36,6 +36,7 @@ const WORDS = 'the customer reports that a parcel invoice refund address was lat
 const sentence = (seed) => 'Agent notes ' + Array.from({ length: 14 }, (_, index) => WORDS[(seed * 31 + index * index * 7) % WORDS.length]).join(' ') + '.'
 const ticket = (number) => ({
   id: 'T-' + number,
+  next: number + 1,
   owner: ['Ann Lee', 'Bo Chen', 'Eva Diaz'][number % 3],
   refund: (number % 89) + 10.5,
   comments: Array.from({ length: 14 }, (_, index) => ({ id: 'C' + (number * 14 + index), at: '2026-03-' + (10 + index), text: sentence(number + index) })),
@@ -58,7 +59,7 @@ export function deskScript({ input, results }) {
   const last = tickets.at(-1)
   return {
     thinking: `${last ? summary(last) : 'I have no ticket yet.'} The user wants to know about all of them, so I should not answer yet. I will read the next ticket, and note its owner and its refund.`,
-    calls: [['get_order', { number: Number(/\d+/.exec(input)[0]) + tickets.length }]],
+    calls: [['get_order', { number: last?.next ?? Number(/\d+/.exec(input)[0]) }]],
   }
 }
 

@@ -31,7 +31,14 @@ export function withAnswer(run: Run, answer: unknown): Run {
     isWritten = true
     return [{ ...event, data: { ...event.data, text } }]
   })
-  return { ...viewRun(events), value: run.value === undefined || run.value === null ? run.value : answer }
+  const mutant = viewRun(events)
+  return {
+    ...mutant,
+    // The very same calls, so that their results are not read again for each mutant.
+    steps: mutant.steps.map((own, index) => ({ ...own, toolCalls: run.steps[index]?.toolCalls ?? [] })),
+    toolCalls: run.toolCalls,
+    value: run.value === undefined || run.value === null ? run.value : answer,
+  }
 }
 
 /** The answer with new text in some of its leaves, each of which keeps its type. */

@@ -1,25 +1,24 @@
 import { dereference, type OutputUnit, type Schema, validate } from '@cfworker/json-schema'
 import type { Json, JsonObject } from '../util/json.ts'
 import { isLongInteger, mayHoldLongInteger } from '../util/long-integers.ts'
+import { once, oncePerText } from '../util/once.ts'
 
 // These only say that a child failed, and the child's own error follows.
 const SUMMARY_KEYWORDS = new Set(['properties', 'items', 'prefixItems', '$ref', 'allOf', 'false'])
 
-// By text, since every trace that is read brings its own copy of the same few schemas.
-const prepared = new Map<string, { copy: Schema; lookup: Record<string, Schema | boolean> }>()
 const MAX_PREPARED = 1000
 
+// By text, since every trace that is read brings its own copy of the same few schemas.
+const preparedFrom = oncePerText((text) => {
+  // The validator annotates the schema that it is given.
+  const copy = JSON.parse(text) as Schema
+  return { copy, lookup: dereference(copy) }
+}, MAX_PREPARED)
+const prepared = once((schema: JsonObject) => preparedFrom(JSON.stringify(schema)))
+
 function errorsOf(schema: JsonObject, input: Json): OutputUnit[] {
-  const text = JSON.stringify(schema)
-  let entry = prepared.get(text)
-  if (!entry) {
-    // The validator annotates the schema that it is given.
-    const copy = JSON.parse(text) as Schema
-    entry = { copy, lookup: dereference(copy) }
-    if (prepared.size >= MAX_PREPARED) prepared.clear()
-    prepared.set(text, entry)
-  }
-  return validate(input, entry.copy, '2020-12', entry.lookup, false).errors
+  const { copy, lookup } = prepared(schema)
+  return validate(input, copy, '2020-12', lookup, false).errors
 }
 
 /** How `input` breaks a JSON Schema, one line for each problem. Throws if the schema itself is broken. */

@@ -58,7 +58,8 @@ export function toJson(value: unknown, parents: object[] = []): Json {
     return `[binary data, ${value.byteLength} bytes]`
   if (value instanceof Error) return { error: value.message }
 
-  const convert = (child: unknown): Json => toJson(child, [...parents, value])
+  const path = [...parents, value]
+  const convert = (child: unknown): Json => toJson(child, path)
   if ('toJSON' in value && typeof value.toJSON === 'function') return convert(value.toJSON())
   if (Array.isArray(value) || value instanceof Set) return Array.from(value, convert)
   const entries = value instanceof Map ? [...value] : Object.entries(value)

@@ -1,4 +1,4 @@
-import { once } from '../reading/once.ts'
+import { once } from '../../util/once.ts'
 import type { Action, Check } from '../wording/wording.ts'
 import type { Claim } from './claim.ts'
 

@@ -1,5 +1,5 @@
 import type { Step } from '../../trace/view.ts'
-import { once } from '../reading/once.ts'
+import { once } from '../../util/once.ts'
 import { hasQuestionMark, replySentences } from '../reading/replies.ts'
 import type { Sentence } from '../reading/sentence.ts'
 import { functionWordsOf, stem } from '../reading/words.ts'

@@ -1,4 +1,4 @@
-import { addTo } from '../reading/once.ts'
+import { addTo } from '../../util/once.ts'
 import { withoutEscapes } from '../reading/words.ts'
 import {
   DAY_MINUTES,

@@ -1,6 +1,6 @@
 import type { Run, Step, ToolCall, UserMessage } from '../../trace/view.ts'
+import { once, oncePerText } from '../../util/once.ts'
 import { hasTools, inputText, succeeded } from '../reading/calls.ts'
-import { once, oncePerText } from '../reading/once.ts'
 import { definitionsText } from '../reading/schemas.ts'
 import { says } from '../reading/sentence.ts'
 import { Calendar } from './calendar.ts'
@@ -22,6 +22,7 @@ const latestText = once(({ results, told }: Recent): string =>
 )
 
 const promptSource = oncePerText((text): Source => ({ text }))
+const resultSource = once((call: ToolCall): Source => ({ text: call.outputText, call }))
 const keepsToSources = oncePerText((text) =>
   says(
     text.length > 2 * EDGE_LENGTH ? `${text.slice(0, EDGE_LENGTH)}\n${text.slice(-EDGE_LENGTH)}` : text,
@@ -131,7 +132,7 @@ export class Sources {
     this.isPartial ||= Boolean(call.server)
     if (call.output === undefined) return
     this.#learn(call.outputText)
-    const results = [...this.recent.results, { text: call.outputText, call }].slice(-RECENT_RESULTS)
+    const results = [...this.recent.results, resultSource(call)].slice(-RECENT_RESULTS)
     let length = 0
     const tooOld = results.findLastIndex(({ text }) => {
       length += Math.min(text.length, MAX_STRUCTURED_LENGTH)

@@ -1,4 +1,4 @@
-import { addTo } from '../reading/once.ts'
+import { addTo } from '../../util/once.ts'
 import { tokensIn, withoutEscapes } from '../reading/words.ts'
 import { readingsOf } from '../values/figures.ts'
 
@@ -47,16 +47,18 @@ export class Corpus {
   hasIdentifier(identifier: string): boolean {
     if (this.searchAllowance < 0 || this.hasToken(identifier)) return true
     const lower = identifier.toLowerCase()
-    const spaced = [...lower.replace(/[\W_]/g, '')].join('[ -/:_]{0,2}')
-    const pattern = new RegExp(
-      `${/^\d/.test(lower) ? '(?<!\\d)' : ''}${spaced}${/\d$/.test(lower) ? '(?!\\d)' : ''}`,
-    )
+    const bare = withoutSeparators(lower)
+    const [before, after] = [/^\d/.test(lower) ? '(?<!\\d)' : '', /\d$/.test(lower) ? '(?!\\d)' : '']
+    // Compiling a pattern costs more than all the rest, and few identifiers get so far.
+    const standsIn = (text: string): boolean =>
+      withoutSeparators(text).includes(bare) &&
+      new RegExp(before + [...bare].join('[ -/:_]{0,2}') + after).test(text)
     // Digits are grouped by two or more, so any spelling holds the first pair, which is far cheaper to look for.
     const digits = /\d\d/.exec(lower)?.[0] ?? /\d/.exec(lower)?.[0] ?? lower
     const reach = 3 * lower.length
     return this.search(lower, (text) => {
       for (let at = text.indexOf(digits); at >= 0; at = text.indexOf(digits, at + reach))
-        if (pattern.test(withoutEscapes(wholeNumbersAround(text, at - reach, at + 2 * reach)).toLowerCase()))
+        if (standsIn(withoutEscapes(wholeNumbersAround(text, at - reach, at + 2 * reach)).toLowerCase()))
           return true
       return false
     })
@@ -176,5 +178,6 @@ function* totalsOf(values: number[]): Generator<number> {
   if (values.length > 1) yield all
 }
 
+const withoutSeparators = (text: string): string => text.replace(/[\W_]+/g, '')
 const inCents = (value: number): number => Math.round(value * 100)
 const shapeOf = (token: string): string => token.replace(/\d/g, '0')

@@ -1,6 +1,6 @@
 import { sum } from '../../stats/basic.ts'
+import { addTo, once } from '../../util/once.ts'
 import { mayHaveChanged } from '../reading/effects.ts'
-import { addTo, once } from '../reading/once.ts'
 import { stem, termsOf } from '../reading/words.ts'
 import type { Field } from './records.ts'
 import { keyTerms, type Quantity, quantitiesIn, recordsIn, type Source } from './source.ts'

@@ -1,7 +1,7 @@
 import type { ToolCall } from '../../trace/view.ts'
 import { isObject } from '../../util/json.ts'
+import { once, oncePerText } from '../../util/once.ts'
 import { leavesOf } from '../reading/calls.ts'
-import { once, oncePerText } from '../reading/once.ts'
 import { nameSentence, readSentences, type Sentence } from '../reading/sentence.ts'
 import { functionWordsOf, stem, withSpacedWords } from '../reading/words.ts'
 import { readingsOf } from '../values/figures.ts'

@@ -1,4 +1,4 @@
-import { oncePerText } from '../reading/once.ts'
+import { oncePerText } from '../../util/once.ts'
 import { stem, withSpacedWords, wordsOf } from '../reading/words.ts'
 
 const MAX_PAIRS = 300_000
@@ -9,7 +9,9 @@ interface Words {
   pairs: Set<string>
 }
 
-function index(text: string, words: Words = { stems: new Set(), pairs: new Set() }): Words {
+const noWords = (): Words => ({ stems: new Set(), pairs: new Set() })
+
+function index(text: string, words: Words = noWords()): Words {
   const decoded = text.replace(/\\u([\da-f]{4})|\\[nrt]/g, (_, code) =>
     code ? String.fromCharCode(Number.parseInt(code, 16)) : ' ',
   )
@@ -34,7 +36,7 @@ const wordsOfPrompt = oncePerText(index)
 /** The words of the context. They are indexed only when one is asked for. */
 export class Vocabulary {
   readonly #prompt: string
-  readonly #words = index('')
+  readonly #words = noWords()
   #unread: string[] = []
 
   constructor(prompt: string) {

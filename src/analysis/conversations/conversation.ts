@@ -1,5 +1,5 @@
 import type { Run, Step } from '../../trace/view.ts'
-import { once } from '../reading/once.ts'
+import { once } from '../../util/once.ts'
 
 /**
  * One conversation of a run, as a run of its own, which is what a rule reads. Its steps are numbered from 1, and

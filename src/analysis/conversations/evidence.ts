@@ -1,6 +1,6 @@
 import { hasSeveralAgents } from '../../trace/agents/links.ts'
 import type { Run, Step } from '../../trace/view.ts'
-import { once } from '../reading/once.ts'
+import { once } from '../../util/once.ts'
 import type { Evidence } from '../types.ts'
 import type { Conversation } from './conversation.ts'
 

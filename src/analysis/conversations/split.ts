@@ -1,6 +1,6 @@
 import { hasSeveralAgents } from '../../trace/agents/links.ts'
 import { inferStatus, lastAnswer, type Run, type Step } from '../../trace/view.ts'
-import { once } from '../reading/once.ts'
+import { once } from '../../util/once.ts'
 import type { Conversation } from './conversation.ts'
 
 /** To stay linear when a router is shown the whole history at each turn. */

@@ -1,6 +1,6 @@
 import type { Run } from '../../trace/view.ts'
+import { addTo, once } from '../../util/once.ts'
 import { confidenceOf, lineOf } from '../fitted/model.ts'
-import { addTo, once } from '../reading/once.ts'
 import type { DoubtKind } from '../support/doubt.ts'
 import { doubtsIn, type PlacedDoubt } from '../support/doubts.ts'
 import { type Detector, quoting, quotingResult } from './detector.ts'

@@ -1,9 +1,9 @@
 import type { Place, Step } from '../../trace/view.ts'
+import { oncePerText } from '../../util/once.ts'
 import { oneLine } from '../../util/text.ts'
 import { type Conversation, givenAt } from '../conversations/conversation.ts'
 import type { Breach } from '../instructions/instruction.ts'
 import { type Instruction, type InstructionSet, readInstructions } from '../instructions/read.ts'
-import { oncePerText } from '../reading/once.ts'
 import { clearIf, type Detector, quoting, type Signal } from './detector.ts'
 
 /** Each is checked against the rest of the run, so their number is bounded. */

@@ -1,7 +1,7 @@
 import type { Run, Step, ToolCall } from '../../trace/view.ts'
+import { addTo } from '../../util/once.ts'
 import { didYouMean } from '../../util/options.ts'
 import { givenAt } from '../conversations/conversation.ts'
-import { addTo } from '../reading/once.ts'
 import { resultSays } from '../reading/outcomes.ts'
 import { borrowedFrom, toolsByName } from '../reading/schemas.ts'
 import { says } from '../reading/sentence.ts'

@@ -1,18 +1,13 @@
 import { schemaProblems } from '../../trace/schema.ts'
 import type { Run, ToolCall } from '../../trace/view.ts'
-import type { JsonObject } from '../../util/json.ts'
+import { addTo } from '../../util/once.ts'
 import { oneLine } from '../../util/text.ts'
 import { givenAt } from '../conversations/conversation.ts'
 import { callKey, succeeded } from '../reading/calls.ts'
 import { effectOf, mayHaveChanged } from '../reading/effects.ts'
-import { addTo, once, oncePerText } from '../reading/once.ts'
 import { isTransient, resultSays } from '../reading/outcomes.ts'
 import { toolsByName } from '../reading/schemas.ts'
 import { CLEAR, clearIf, type Detector, quotingCall, quotingResult, type Signal } from './detector.ts'
-
-// Each run has its own copy of a schema, and preparing one costs more than checking against it.
-const parsedSchema = oncePerText((json): JsonObject => JSON.parse(json))
-const sharedSchema = once((schema: JsonObject): JsonObject => parsedSchema(JSON.stringify(schema)))
 
 export const toolMisuse: Detector = (run) => {
   const invalid = new Map<string, ToolCall[]>()
@@ -42,7 +37,7 @@ function problemWith(run: Run, call: ToolCall): string | undefined {
   // Input that the token limit cut off is not the model's mistake.
   if (!schema || call.server || run.steps[call.step - 1]?.stop === 'max_tokens') return undefined
   try {
-    const problems = schemaProblems(sharedSchema(schema), call.input)
+    const problems = schemaProblems(schema, call.input)
     return problems.length ? oneLine(problems.slice(0, 3).join(' '), 200) : undefined
   } catch {
     // A broken schema in an imported trace says nothing about the agent.

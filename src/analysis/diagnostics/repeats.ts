@@ -1,8 +1,8 @@
 import type { ToolCall } from '../../trace/view.ts'
+import { addTo } from '../../util/once.ts'
 import { oneLine, plural } from '../../util/text.ts'
 import { callText } from '../passages.ts'
 import { callKey } from '../reading/calls.ts'
-import { addTo } from '../reading/once.ts'
 import type { Check, Excess } from './check.ts'
 
 export const repeatedCall: Check = {

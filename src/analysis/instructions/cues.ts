@@ -1,4 +1,4 @@
-import { once } from '../reading/once.ts'
+import { once } from '../../util/once.ts'
 import { english } from '../wording/en/index.ts'
 import type { Tag } from '../wording/instruction-wording.ts'
 import { WORDINGS, wordingOf } from '../wording/languages.ts'

@@ -3,9 +3,9 @@ import type { ToolDefinition } from '../../trace/events.ts'
 import type { Run, Step } from '../../trace/view.ts'
 import { digest } from '../../util/digest.ts'
 import { type Json, textOf } from '../../util/json.ts'
+import { once } from '../../util/once.ts'
 import { describeAgent } from '../conversations/describe.ts'
 import { type Passage, passagesOf } from '../passages.ts'
-import { once } from '../reading/once.ts'
 
 /** In characters: about 25,000 tokens of English. */
 const WINDOW_LENGTH = 100_000

@@ -1,6 +1,6 @@
 import type { Run, Step, ToolCall } from '../../trace/view.ts'
 import { canonicalJson, isObject, type Json, MAX_DEPTH, textOf, tryParseJson } from '../../util/json.ts'
-import { once } from './once.ts'
+import { once } from '../../util/once.ts'
 
 const MAX_PARSED_LENGTH = 100_000
 

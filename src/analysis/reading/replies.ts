@@ -1,9 +1,9 @@
 import type { Run, Step, ToolCall } from '../../trace/view.ts'
+import { once } from '../../util/once.ts'
 import { english } from '../wording/en/index.ts'
 import { wordingOf } from '../wording/languages.ts'
 import type { PhraseKind } from '../wording/wording.ts'
 import { inputText } from './calls.ts'
-import { once } from './once.ts'
 import { readSentences, Sentence } from './sentence.ts'
 import { termsOf, withoutCode, withSpacedWords } from './words.ts'
 

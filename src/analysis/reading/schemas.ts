@@ -1,7 +1,7 @@
 import type { ToolDefinition } from '../../trace/events.ts'
 import type { Run, ToolCall } from '../../trace/view.ts'
 import { asObject, isObject, textOf } from '../../util/json.ts'
-import { once } from './once.ts'
+import { once } from '../../util/once.ts'
 
 export const toolsByName = once(({ tools = [] }: Run) => new Map(tools.map((tool) => [tool.name, tool])))
 

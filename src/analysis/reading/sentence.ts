@@ -1,13 +1,14 @@
+import { addTo, once, oncePerText } from '../../util/once.ts'
 import { english } from '../wording/en/index.ts'
 import { wordingOrUsual } from '../wording/languages.ts'
 import { type Mark, marksIn, type Token, tokenize } from '../wording/lexicon.ts'
 import type { PhraseKind, Wording } from '../wording/wording.ts'
-import { addTo, oncePerText } from './once.ts'
 import { nameWords, sentencesOf } from './words.ts'
 
 /** A longer sentence is read in pieces, so that the work on each has a bound. */
 const PIECE = /\S[\s\S]{0,599}(?!\S)|\S{1,600}/g
 const MAX_LENGTH = 600
+const MAX_NAMES = 1000
 const NO_MARKS: readonly Mark[] = []
 
 /** A sentence with the phrases of its language's table marked in it. */
@@ -68,10 +69,13 @@ export class Sentence {
   }
 }
 
+/** Several rules read one text, and a prompt or a result comes up in run after run. */
+const readerOf = once((wording: Wording) => oncePerText((text) => new Sentence(text, wording)))
+
 export function readSentences(text: string, wording = wordingOrUsual(text)): Sentence[] {
   return sentencesOf(text)
     .flatMap((sentence) => (sentence.length > MAX_LENGTH ? (sentence.match(PIECE) ?? []) : sentence))
-    .map((sentence) => new Sentence(sentence.trimEnd(), wording))
+    .map((sentence) => readerOf(wording)(sentence.trimEnd()))
 }
 
 /** Whether a text has a phrase of one of these kinds. */
@@ -81,4 +85,5 @@ export const says = (text: string, ...kinds: PhraseKind[]): boolean =>
 /** The name of a tool or a field, read as words. */
 export const nameSentence = oncePerText(
   (name): Sentence => new Sentence(nameWords(name.slice(0, MAX_LENGTH)).join(' '), english),
+  MAX_NAMES,
 )

@@ -1,6 +1,6 @@
 import type { ToolCall } from '../../trace/view.ts'
 import { asObject, isObject } from '../../util/json.ts'
-import { once } from './once.ts'
+import { once } from '../../util/once.ts'
 
 const COMMAND_KEYS = ['command', 'cmd', 'commands', 'script']
 const MAX_COMMAND_LENGTH = 2000

@@ -1,7 +1,7 @@
 import type { Step } from '../../trace/view.ts'
+import { once, oncePerText } from '../../util/once.ts'
 import { WORDINGS } from '../wording/languages.ts'
 import type { Wording } from '../wording/wording.ts'
-import { once, oncePerText } from './once.ts'
 
 const STEM_LENGTH = 6
 const MAX_STEMS = 20_000

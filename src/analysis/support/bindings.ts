@@ -1,8 +1,8 @@
+import { addTo, once } from '../../util/once.ts'
 import type { Claim, Span } from '../claims/claim.ts'
 import { oncePerResults, type Recent, resultFields, sourceOf } from '../context/recent.ts'
 import type { Field, Item } from '../context/records.ts'
 import { keyTerms, quantitiesIn, sentencesIn } from '../context/source.ts'
-import { addTo, once } from '../reading/once.ts'
 import { nameSentence } from '../reading/sentence.ts'
 import { functionWordsOf, stem } from '../reading/words.ts'
 import { valuesOf } from '../values/values.ts'
@@ -26,12 +26,12 @@ const keysOf = once((field: Field): string[] => {
   if (typeof value === 'number') return [`#${Math.abs(value)}`]
   if (typeof value !== 'string' || value.length > MAX_VALUE_LENGTH) return []
   return sentencesIn(field).flatMap((sentence) => {
-    const { dates, times } = valuesOf(sentence)
+    const { dates, times, figures } = valuesOf(sentence)
     const words = sentence.tokens.filter(({ isWord }) => isWord).map(({ word }) => stem(word))
     const isNumber =
-      quantitiesIn(field).length > 0 &&
-      valuesOf(sentence).figures.every(({ from, to }) => !from && sentence.tokens.length - to < 2) &&
-      /^\W{0,2}\d/.test(value)
+      /^\W{0,2}\d/.test(value) &&
+      figures.every(({ from, to }) => !from && sentence.tokens.length - to < 2) &&
+      quantitiesIn(field).length > 0
     return [
       ...dates.flatMap(({ readings }) => readings.map(({ month, day }) => `${month}/${day}`)),
       ...times.flatMap(({ readings }) => readings.map((time) => `@${time}`)),

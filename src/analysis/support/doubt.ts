@@ -1,10 +1,10 @@
 import type { Run, Step, ToolCall } from '../../trace/view.ts'
+import { once } from '../../util/once.ts'
 import type { Claim } from '../claims/claim.ts'
 import type { Sources } from '../context/context.ts'
 import { hasDocuments } from '../context/recent.ts'
 import type { Features } from '../fitted/model.ts'
 import { verbOf } from '../reading/effects.ts'
-import { once } from '../reading/once.ts'
 import { says } from '../reading/sentence.ts'
 import { nameWords, stem, termsOf } from '../reading/words.ts'
 

@@ -1,8 +1,8 @@
+import { addTo, once, oncePerText } from '../../util/once.ts'
 import { type Claim, termsIn } from '../claims/claim.ts'
 import { currentFields, oncePerResults, proseTerms, type Recent, sourceOf } from '../context/recent.ts'
 import type { Field } from '../context/records.ts'
 import { keyTerms, type Source } from '../context/source.ts'
-import { addTo, once, oncePerText } from '../reading/once.ts'
 import { nameSentence } from '../reading/sentence.ts'
 import { isGeneral, stem, termsOf } from '../reading/words.ts'
 import { english } from '../wording/en/index.ts'
@@ -23,8 +23,9 @@ const mayHaveFlag = once(({ text, call }: Source): boolean => !call?.isError && 
 
 function truthOf({ value }: Field): boolean | null | undefined {
   if (value === null || typeof value === 'boolean') return value
-  const word = typeof value === 'string' && value.length < 10 ? nameSentence(value.toLowerCase()) : undefined
-  if (word?.tokens.length !== 1) return undefined
+  if (typeof value !== 'string' || value.length >= 10 || !FLAG_VALUE.test(value)) return undefined
+  const word = nameSentence(value.toLowerCase())
+  if (word.tokens.length !== 1) return undefined
   return word.has('yes') ? true : word.has('no') ? false : word.has('noValue') ? null : undefined
 }
 

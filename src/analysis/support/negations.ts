@@ -1,7 +1,7 @@
+import { addTo } from '../../util/once.ts'
 import { type Claim, type Span, termsIn } from '../claims/claim.ts'
 import { oncePerResults, type Recent, sourceOf } from '../context/recent.ts'
 import { sentencesIn } from '../context/source.ts'
-import { addTo } from '../reading/once.ts'
 import { type Check, type Doubt, isAsserted, sizeOf } from './doubt.ts'
 import {
   contradiction,

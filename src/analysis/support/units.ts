@@ -1,3 +1,4 @@
+import { once } from '../../util/once.ts'
 import type { Claim } from '../claims/claim.ts'
 import { sourceOf } from '../context/recent.ts'
 import {
@@ -7,7 +8,6 @@ import {
   recordsIn,
   type Source,
 } from '../context/source.ts'
-import { once } from '../reading/once.ts'
 import { dimensionOf, type Figure } from '../values/figures.ts'
 import { english } from '../wording/en/index.ts'
 import { startsOf } from '../wording/lexicon.ts'

@@ -1,4 +1,4 @@
-import { once } from '../reading/once.ts'
+import { once } from '../../util/once.ts'
 import type { Wording } from '../wording/wording.ts'
 import { type Written, without } from './locations.ts'
 

@@ -1,4 +1,4 @@
-import { once } from '../reading/once.ts'
+import { once } from '../../util/once.ts'
 import type { Sentence } from '../reading/sentence.ts'
 import { type Figure, figuresIn } from './figures.ts'
 import { identifiersIn, isNumeric, isOpaque, versionsIn } from './identifiers.ts'

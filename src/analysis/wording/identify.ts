@@ -1,4 +1,4 @@
-import { addTo, once } from '../reading/once.ts'
+import { addTo, once } from '../../util/once.ts'
 import {
   LATIN_LANGUAGES,
   type LanguageSigns,

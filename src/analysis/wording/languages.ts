@@ -1,4 +1,4 @@
-import { oncePerText } from '../reading/once.ts'
+import { oncePerText } from '../../util/once.ts'
 import { german } from './de/index.ts'
 import { english } from './en/index.ts'
 import { spanish } from './es/index.ts'

@@ -1,11 +1,12 @@
-import { addTo, once, oncePerText } from '../reading/once.ts'
+import { addTo, once, oncePerText } from '../../util/once.ts'
 import { CLAUSE_START, parseSlot, type Slot, splitPhrases } from './phrases.ts'
 import { UNIT_SYMBOLS } from './units.ts'
 import type { PhraseKind, Phrases, Wording } from './wording.ts'
 
 const MAX_GAP = 4
 const NO_PHRASES: readonly never[] = []
-const MAX_PAIRS = 20_000
+const MAX_WORDS = 20_000
+const MAX_NEXT_WORDS = 500
 export const PREFIX_LENGTH = 3
 const LETTERS =
   'a-zA-Z\\u00b5\\u00c0-\\u00d6\\u00d8-\\u00f6\\u00f8-\\u024f\\u0370-\\u052f\\u0590-\\u1fff\\uac00-\\ud7a3'
@@ -92,26 +93,27 @@ export function buildLexicon<Kind extends string>(lists: PhraseList<Kind>[], cod
         addTo(byStart, word.endsWith('*') ? `${word.slice(0, PREFIX_LENGTH)}*` : word, phrase)
     }
   }
-  const ofPair = oncePerText((pair) => {
-    const [word = '', next = ''] = pair.split(' ')
-    const found: Phrase<Kind>[] = []
-    for (const start of [word, `${word.slice(0, PREFIX_LENGTH)}*`]) {
-      for (const phrase of byStart.get(start) ?? []) {
-        phrase.slots ??= phrase.written.map(parseSlot)
-        const [first, second, third] = phrase.slots as [Slot, Slot?, Slot?]
-        const isOpen = second?.isGap || second?.isOptional
-        phrase.length = third || isOpen ? 0 : phrase.slots.length
-        if (fitsSlot(first, word) && (!second || isOpen || fitsSlot(second, next)) && !found.includes(phrase))
-          found.push(phrase)
-      }
-    }
-    return found
-  }, MAX_PAIRS)
-  const startsAny = oncePerText(
-    (word) => byStart.has(word) || byStart.has(`${word.slice(0, PREFIX_LENGTH)}*`),
-    MAX_PAIRS,
-  )
-  return (word, next) => (startsAny(word) ? ofPair(`${word} ${keyOf(next)}`) : NO_PHRASES)
+  const startingWith = oncePerText((word) => {
+    const listed = [word, `${word.slice(0, PREFIX_LENGTH)}*`].flatMap((start) => byStart.get(start) ?? [])
+    const phrases = [...new Set(listed)].filter((phrase) => fitsSlot(slotsOf(phrase)[0], word))
+    if (!phrases.length) return undefined
+    return oncePerText((next) => phrases.filter((phrase) => mayGoOnWith(phrase, next)), MAX_NEXT_WORDS)
+  }, MAX_WORDS)
+  return (word, next) => startingWith(word)?.(keyOf(next)) ?? NO_PHRASES
+}
+
+function slotsOf(phrase: Phrase<string>): [Slot, Slot?, Slot?] {
+  if (!phrase.slots) {
+    phrase.slots = phrase.written.map(parseSlot)
+    const [, second, third] = phrase.slots
+    phrase.length = third || second?.isGap || second?.isOptional ? 0 : phrase.slots.length
+  }
+  return phrase.slots as [Slot]
+}
+
+function mayGoOnWith(phrase: Phrase<string>, next: string): boolean {
+  const second = slotsOf(phrase)[1]
+  return !second || second.isGap || second.isOptional || fitsSlot(second, next)
 }
 
 /** No phrase has a long number, and remembering each would crowd the words out. */

@@ -1,4 +1,4 @@
-import { addTo } from '../reading/once.ts'
+import { addTo } from '../../util/once.ts'
 
 /** States that exclude each other, one group a line. Each language says how it words them. */
 const GROUPS = [

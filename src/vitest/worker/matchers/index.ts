@@ -45,8 +45,10 @@ function blaming<Args extends unknown[]>(
 ): typeof matcher {
   return function (received, ...args) {
     const { pass, message, call } = matcher.call(this, received, ...args)
-    if (pass === Boolean(this?.isNot)) blame(received as Run, { message: message(), call: call?.() })
-    return { pass, message }
+    if (pass !== Boolean(this?.isNot)) return { pass, message }
+    const failure = { message: message(), call: call?.() }
+    blame(received as Run, failure)
+    return { pass, message: () => failure.message }
   }
 }
 
