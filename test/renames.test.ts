@@ -1,6 +1,6 @@
 import { appendFileSync, existsSync, readFileSync, writeFileSync } from 'node:fs'
 import { expect, test } from 'vitest'
-import { standaloneContext } from '../src/run/context.ts'
+import { standaloneEnvironment } from '../src/run/environment.ts'
 import { runTask } from '../src/run/run-task.ts'
 import { snapshotted } from './helpers/in-process.ts'
 import { startModel } from './helpers/model-server.ts'
@@ -94,7 +94,7 @@ test('a former recording stays whole if its checks cannot be made under the new 
   const formerly = () => [{ file: former.file, events: trace.events, take: () => true }]
   const snapshot = { file, mode: 'update', name: 'new', identity: {}, formerly }
   const judged = { ...options, judge: options.model }
-  await expect(runTask(judged, standaloneContext({}), snapshot)).rejects.toMatchObject({
+  await expect(runTask(judged, standaloneEnvironment({}), snapshot)).rejects.toMatchObject({
     code: 'unreadable-reply',
   })
   expect([former.file, file].map((path) => existsSync(path))).toEqual([true, false])

@@ -4,7 +4,7 @@ import type { Ending } from './ending.ts'
 import type { Message } from './message.ts'
 
 /** One run of an agent. */
-export interface Session {
+export interface AgentRun {
   gateway: Gateway
   state: unknown
   cancellation: Cancellation

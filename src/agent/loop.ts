@@ -1,10 +1,10 @@
-import type { Conversation, ModelReply } from '../gateway/client.ts'
+import type { Chat, ModelReply } from '../gateway/client.ts'
 import type { CallContext } from '../gateway/meter.ts'
 import { replyText } from '../providers/content.ts'
 import type { ResolvedModel } from '../providers/model.ts'
 import type { DataOf } from '../trace/events.ts'
 import { canonicalJson, textOf } from '../util/json.ts'
-import type { Agent, Session } from './agent.ts'
+import type { Agent, AgentRun } from './agent.ts'
 import { callsOf, cutShort, type Ending, endingOf } from './ending.ts'
 import type { Fault } from './faults.ts'
 import type { Message } from './message.ts'
@@ -27,14 +27,14 @@ export interface LoopOptions {
 }
 
 /** The built-in agent: reason, act, observe, until the model answers or a limit ends the run. */
-export function builtInAgent(options: LoopOptions, session: Session): Agent {
+export function builtInAgent(options: LoopOptions, run: AgentRun): Agent {
   const { maxTurns = DEFAULT_MAX_TURNS, stallWindow = DEFAULT_STALL_WINDOW } = options
-  const { gateway } = session
-  const runner = new ToolRunner({ ...options, ...session })
-  let conversation: Conversation | undefined
+  const { gateway } = run
+  const runner = new ToolRunner({ ...options, ...run })
+  let conversation: Chat | undefined
   let hasResponded = false
   /** What the model has yet to be told. Nothing is worded for it until it is really asked. */
-  const untold: ((to: Conversation) => void)[] = []
+  const untold: ((to: Chat) => void)[] = []
 
   const nextTurn = (): Promise<ModelReply> =>
     gateway.reply(async (context, onDelta) => {
@@ -52,7 +52,7 @@ export function builtInAgent(options: LoopOptions, session: Session): Agent {
     let stepsWithNothingNew = 0
 
     while (replies.length < maxTurns) {
-      session.cancellation.throwIfCancelled()
+      run.cancellation.throwIfCancelled()
       const { response, blocks } = await nextTurn()
       const reply = { ...response, blocks }
       replies.push(reply)
@@ -78,10 +78,10 @@ export function builtInAgent(options: LoopOptions, session: Session): Agent {
 async function openConversation(
   { model, prompt, toolbox, maxTokens }: LoopOptions,
   context: CallContext,
-): Promise<Conversation> {
-  const { converse } = await import('../gateway/client.ts')
+): Promise<Chat> {
+  const { openChat } = await import('../gateway/client.ts')
   const tools = [...toolbox.values()].map(({ definition }) => definition)
-  return converse(model, { system: prompt, tools, maxTokens, think: true }, context)
+  return openChat(model, { system: prompt, tools, maxTokens, think: true }, context)
 }
 
 function noveltyTracker(): (call: DataOf<'tool.call'>, result?: DataOf<'tool.result'>) => boolean {

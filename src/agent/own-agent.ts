@@ -3,7 +3,7 @@ import type { Reply } from '../providers/api.ts'
 import { eventsNamed } from '../trace/events.ts'
 import { Cancellation } from '../util/deadline.ts'
 import { isTracegateError, TracegateError } from '../util/errors.ts'
-import type { Agent, ChatMessage, Session } from './agent.ts'
+import type { Agent, AgentRun, ChatMessage } from './agent.ts'
 import { type Ending, endingOf } from './ending.ts'
 import { checkFaults, type Fault } from './faults.ts'
 import type { Loaded } from './input.ts'
@@ -53,12 +53,12 @@ const ANSWERED = new Error('The agent has answered.')
 
 export function ownAgent(
   { agent, prompt, prompts, faults, maxTurns = Infinity }: OwnAgentOptions,
-  { gateway, state, cancellation }: Session,
+  { gateway, state, cancellation }: AgentRun,
 ): Agent {
   const wireFaults = new WireFaults(faults)
   const volatile = volatileFor(gateway, 'agent')
   let replies: (Reply & { position: number })[] = []
-  let turn: Cancellation
+  let current: Cancellation
   let earlierReplies = 0
 
   const caller: Caller = {
@@ -66,7 +66,7 @@ export function ownAgent(
     role: 'agent',
     refuses() {
       if (replies.length < maxTurns) return undefined
-      turn.cancel(OUT_OF_TURNS)
+      current.cancel(OUT_OF_TURNS)
       return OUT_OF_TURNS
     },
     rewrite: (format, body) => wireFaults.apply(format, body),
@@ -85,7 +85,7 @@ export function ownAgent(
     } as Pick<AgentContext, 'input' | 'messages'>
     // Ends the turn at once, where an SDK would retry or the agent would catch the error.
     const own = new Cancellation()
-    turn = own
+    current = own
     earlierReplies += replies.length
     replies = []
     const unfollow = cancellation.onCancel((reason) => own.cancel(reason))

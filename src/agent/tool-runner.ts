@@ -5,7 +5,7 @@ import { looksLikeError } from '../trace/looks-like-error.ts'
 import { stopwatch, within } from '../util/deadline.ts'
 import { isTracegateError, messageOf, TracegateError } from '../util/errors.ts'
 import { canonicalJson, toJson } from '../util/json.ts'
-import type { Session } from './agent.ts'
+import type { AgentRun } from './agent.ts'
 import { type Fault, faultInjector } from './faults.ts'
 import type { ToolResult } from './observation.ts'
 import { noteTaker } from './result-notes.ts'
@@ -25,7 +25,7 @@ export type Guard<State = Unchecked> = (call: {
   // biome-ignore lint/suspicious/noConfusingVoidType: a guard that only ever refuses has no other return
 }) => boolean | string | void | Promise<boolean | string | void>
 
-export interface RunnerOptions extends Session {
+export interface RunnerOptions extends AgentRun {
   toolbox: Toolbox
   guard?: Guard
   faults?: readonly Fault[]

@@ -47,8 +47,8 @@ export async function simulateUser(
 ): Promise<DataOf<'user.simulated'>> {
   const { completer } = await import('../gateway/client.ts')
   let response: ModelReply['response'] = {}
-  const complete = completer(model, context, (turn) => {
-    response = turn.response
+  const complete = completer(model, context, (reply) => {
+    response = reply.response
   })
   const { text, truncated } = await complete({
     system: [

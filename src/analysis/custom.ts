@@ -5,7 +5,7 @@ import { checkOptions, is, type Rule } from '../util/options.ts'
 import { oneLine } from '../util/text.ts'
 import type { AutoevalsResult, FunctionPattern, FunctionScorer, Ignore, PatternMatch } from './options.ts'
 import { locate, passagesOf } from './passages.ts'
-import { type Comparison, percent } from './scorers/factory.ts'
+import { percent, type ScoreWithReason } from './scorers/factory.ts'
 import type { Finding, Trace } from './types.ts'
 
 const MATCH_RULES: Record<string, Rule> = {
@@ -68,7 +68,7 @@ export async function runScorer(
   scorer: FunctionScorer,
   trace: Trace,
   expected: unknown,
-): Promise<Partial<Comparison>> {
+): Promise<Partial<ScoreWithReason>> {
   const where = `The scorer "${scorer.name}"`
   let result: number | AutoevalsResult
   try {

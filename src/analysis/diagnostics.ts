@@ -1,7 +1,7 @@
 import type { Run } from '../trace/view.ts'
 import { numberInRun } from './conversations/conversation.ts'
 import { conversationsOf } from './conversations/split.ts'
-import type { Check, Excess } from './diagnostics/check.ts'
+import type { DiagnosticCheck, Excess } from './diagnostics/check.ts'
 import { repeatedCall, stall } from './diagnostics/repeats.ts'
 import { slowStep, tooManySteps } from './diagnostics/steps.ts'
 import { inputTokensOf, tokenGrowth } from './diagnostics/tokens.ts'
@@ -27,7 +27,7 @@ export interface DiagnosticLimits {
 /** The name of a diagnostic. */
 export type DiagnosticName = keyof DiagnosticLimits
 
-const CHECKS: Record<DiagnosticName, Check> = {
+const CHECKS: Record<DiagnosticName, DiagnosticCheck> = {
   token_growth: tokenGrowth,
   repeated_call: repeatedCall,
   slow_step: slowStep,
@@ -55,7 +55,7 @@ export function diagnose(
   return { diagnostics, inputTokens: inputTokensOf(run), unmeasured }
 }
 
-function excessesIn(run: Run, { isOfRun, measure }: Check, limit: number): Excess[] {
+function excessesIn(run: Run, { isOfRun, measure }: DiagnosticCheck, limit: number): Excess[] {
   return (isOfRun ? [run] : conversationsOf(run)).flatMap((conversation) =>
     measure(conversation, limit).map((excess) =>
       excess.step ? { ...excess, step: numberInRun(conversation, excess.step) } : excess,

@@ -3,7 +3,7 @@ import type { Analysis } from '../analysis/types.ts'
 import { auroc } from '../stats/auroc.ts'
 import { wilson } from '../stats/basic.ts'
 import type { Labels } from './labels.ts'
-import type { FindingRates, Outcomes, PatternAccuracy, Rate, SourceAccuracy } from './types.ts'
+import type { FindingRates, PatternAccuracy, Rate, RatesByOutcome, SourceAccuracy } from './types.ts'
 
 /** A labelled trace, and what one source made of it. */
 export interface Sample {
@@ -53,7 +53,7 @@ function patternAccuracy(samples: Sample[], name: PatternName): PatternAccuracy 
   }
 }
 
-function outcomesOf(samples: Sample[]): Outcomes {
+function outcomesOf(samples: Sample[]): RatesByOutcome {
   const successes = samples.filter(({ labels }) => labels.outcome === 'success')
   const failures = samples.filter(({ labels }) => labels.outcome === 'failure')
   const [good, bad] = [assessed(successes), assessed(failures)]

@@ -1,5 +1,5 @@
 import { resolve } from 'node:path'
-import { type Entry, entriesOf } from '../import/read-traces.ts'
+import { entriesOf, type ImportedRun } from '../import/read-traces.ts'
 import { chunksOf, filesOf, nameOf } from '../import/sources.ts'
 import { readEach } from '../import/trace-files.ts'
 import { TracegateError } from '../util/errors.ts'
@@ -9,11 +9,11 @@ import { oneLine, plural } from '../util/text.ts'
 import { type Labels, readLabels } from './labels.ts'
 import { type LabelRow, readLabelsFile } from './labels-file.ts'
 
-export interface LabelledRun extends Omit<Entry, 'labels'> {
+export interface LabelledRun extends Omit<ImportedRun, 'labels'> {
   labels: Labels | undefined
 }
 
-type FileEntry = Entry & { file: string }
+type FileEntry = ImportedRun & { file: string }
 
 /** Streams every run with its labels: those of `labelsFile` if there is one, or else its own. */
 export async function* labelledRuns(

@@ -1,4 +1,4 @@
-import { type Row, type RowKind, readRows } from '../dataset/rows.ts'
+import { type DatasetRow, type RowKind, readRows } from '../dataset/rows.ts'
 import { TracegateError } from '../util/errors.ts'
 import { readTextFile } from '../util/files.ts'
 import { asObjects, isObject, type JsonObject, textOf, tryParseJson } from '../util/json.ts'
@@ -36,7 +36,7 @@ export function readLabelsFile(file: string): Map<string, LabelRow> {
   )
 }
 
-function rowsOf(file: string): Row[] {
+function rowsOf(file: string): DatasetRow[] {
   const text = readTextFile(file, KIND.file)
   const whole = tryParseJson(text)
   const isRow = (value: JsonObject): boolean => Object.keys(value).some((key) => looseKey(key) === KIND.key)

@@ -7,7 +7,7 @@ import { didYouMean } from '../util/options.ts'
 import { looseKey, oneLine } from '../util/text.ts'
 
 /** One label of a pattern, with its place if the labeller gave one. */
-export interface Mark {
+export interface PatternLabel {
   pattern: PatternName
   quote?: string
   messageIndex?: number
@@ -16,7 +16,7 @@ export interface Mark {
 
 /** What a trace's labels say, whichever form they were written in. */
 export interface Labels {
-  present: Mark[]
+  present: PatternLabel[]
   absent: PatternName[]
   outcome?: 'success' | 'failure'
   /** Nothing at all was marked as wrong. */
@@ -95,14 +95,14 @@ function listOf(value: Json | undefined): Json[] {
       : value.split(/[,;|\n]/).filter((name) => name.trim())
 }
 
-function readListed(item: Json, where: string): { mark: Mark; isLoose: boolean } {
+function readListed(item: Json, where: string): { mark: PatternLabel; isLoose: boolean } {
   if (!isObject(item)) return { mark: { pattern: patternNamed(item, where) }, isLoose: false }
   const { type, fit, quote, messageIndex, sourceLabel } = item
   if (type === undefined)
     throw new TracegateError('input', `${where}: a label needs a "type", as in { "type": "hallucination" }.`)
   if (!isBlank(fit) && fit !== 'close' && fit !== 'loose')
     throw wrongValue(where, 'fit', fit, '"close" or "loose"')
-  const mark: Mark = {
+  const mark: PatternLabel = {
     pattern: patternNamed(type, where),
     quote: asString(quote) || undefined,
     messageIndex: typeof messageIndex === 'number' ? messageIndex : undefined,

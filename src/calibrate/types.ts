@@ -1,6 +1,6 @@
 import type { PatternName } from '../analysis/patterns.ts'
 import type { DecidedBy, Severity } from '../analysis/types.ts'
-import type { Mark } from './labels.ts'
+import type { PatternLabel } from './labels.ts'
 
 // What `tracegate calibrate --json` prints. Null stands for what cannot be worked out.
 
@@ -39,7 +39,7 @@ export interface Area {
   high: number
 }
 
-export interface Outcomes {
+export interface RatesByOutcome {
   successes: FindingRates
   failures: FindingRates
   /** How well a low score, and a long trace, tell a failure from a success. */
@@ -50,7 +50,7 @@ export interface SourceAccuracy {
   /** The patterns that some trace is positive or negative for. */
   patterns: Partial<Record<PatternName, PatternAccuracy>>
   cleanBelowThreshold: Rate
-  outcomes: Outcomes | null
+  outcomes: RatesByOutcome | null
 }
 
 export interface QuotedFinding {
@@ -74,7 +74,7 @@ export interface Disagreement {
   findings: QuotedFinding[]
   hints: QuotedFinding[]
   /** The labels that were missed. */
-  labels: Mark[]
+  labels: PatternLabel[]
 }
 
 export interface JudgeAccount {

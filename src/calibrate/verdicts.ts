@@ -4,7 +4,7 @@ import type { AskJudge } from '../analysis/types.ts'
 import type { Spend } from '../gateway/limits.ts'
 import { type ModelOptions, resolveModel } from '../providers/model.ts'
 import { isRefusal } from '../providers/provider-error.ts'
-import { standaloneContext } from '../run/context.ts'
+import { standaloneEnvironment } from '../run/environment.ts'
 import { liveJudge } from '../run/standalone.ts'
 import { eventsNamed, type TraceEvent } from '../trace/events.ts'
 import type { Run } from '../trace/view.ts'
@@ -35,9 +35,9 @@ export interface Verdicts {
 /** The judge's verdict on each run: the one that its snapshot has from the same model, or else a new one. */
 export async function verdictsOn(runs: Run[], settings: JudgeSettings): Promise<Verdicts> {
   const { maxCalls, concurrency } = settings
-  const context = standaloneContext({ budget: { calls: maxCalls }, concurrency })
-  const live = liveJudge(settings.model, context)
-  const { id: model } = resolveModel(settings.model, context.env)
+  const environment = standaloneEnvironment({ budget: { calls: maxCalls }, concurrency })
+  const live = liveJudge(settings.model, environment)
+  const { id: model } = resolveModel(settings.model, environment.env)
   const stored = runs.map((run) => storedVerdict(run, model))
 
   const needed = stored.filter((verdict) => !verdict).length
@@ -53,7 +53,7 @@ export async function verdictsOn(runs: Run[], settings: JudgeSettings): Promise<
 
   let failedCalls = 0
   async function ask(run: Run): Promise<Judged> {
-    const leave = await context.limits.enter()
+    const leave = await environment.limits.enter()
     try {
       if (failedCalls >= MAX_FAILED_CALLS)
         return { error: `The judge was not asked, as ${MAX_FAILED_CALLS} calls in a row had failed.` }
@@ -75,7 +75,7 @@ export async function verdictsOn(runs: Run[], settings: JudgeSettings): Promise<
       return verdict ? { verdict, isStored: true } : ask(run)
     }),
   )
-  return { model, results, spent: context.limits.spent }
+  return { model, results, spent: environment.limits.spent }
 }
 
 function storedVerdict(run: Run, model: string): TraceEvent<'judge'> | undefined {

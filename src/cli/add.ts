@@ -3,12 +3,12 @@ import { TASK_RULES } from '../agent/task.ts'
 import { appendRows, rowsIn } from '../dataset/append.ts'
 import { type Question, questionOf } from '../dataset/from-trace.ts'
 import { KnownTasks } from '../dataset/known-tasks.ts'
-import type { Row } from '../dataset/rows.ts'
+import type { DatasetRow } from '../dataset/rows.ts'
 import { credentialsIn } from '../gateway/credentials-in-text.ts'
 import { readRuns } from '../import/read-traces.ts'
 import { loadModelEnv } from '../providers/model-env.ts'
 import { firstOf } from '../report/groups.ts'
-import { redactorFor } from '../run/context.ts'
+import { redactorFor } from '../run/environment.ts'
 import { hasPlaceholder, Redactor, type Secret } from '../trace/redact.ts'
 import { TracegateError } from '../util/errors.ts'
 import { displayPath } from '../util/files.ts'
@@ -97,7 +97,7 @@ function secretOf(text: string): Secret {
   }
 }
 
-function newRows(questions: Question[], old: Row[], secrets: readonly Secret[]): JsonObject[] {
+function newRows(questions: Question[], old: DatasetRow[], secrets: readonly Secret[]): JsonObject[] {
   const inRows = old.flatMap(({ cells }) => Object.values(cells).map(textOf).flatMap(credentialsIn))
   const known = new KnownTasks(old, new Redactor([...secrets, ...inRows]))
   const isNamed = !old.length || columnsOf(old).map(looseKey).includes('name')
@@ -113,14 +113,16 @@ function newRows(questions: Question[], old: Row[], secrets: readonly Secret[]):
   })
 }
 
-const columnsOf = (rows: Row[]): string[] => [...new Set(rows.flatMap(({ cells }) => Object.keys(cells)))]
+const columnsOf = (rows: DatasetRow[]): string[] => [
+  ...new Set(rows.flatMap(({ cells }) => Object.keys(cells))),
+]
 
 function describe({ name, input, history }: JsonObject): string {
   const earlier = Array.isArray(history) ? ` (after ${plural(history.length, 'message')})` : ''
   return oneLine(textOf(name ?? input), 70) + earlier
 }
 
-function leftToFillIn(rows: JsonObject[], old: Row[]): string[] {
+function leftToFillIn(rows: JsonObject[], old: DatasetRow[]): string[] {
   const count = (holds: (text: string) => boolean): number => rows.map(textOf).filter(holds).length
   const [hidden, attached] = [count(hasPlaceholder), count((text) => ATTACHMENT.test(text))]
   const variables = columnsOf(old).filter(

@@ -16,7 +16,7 @@ export function modelFrom(flags: FlagValues<typeof MODEL_FLAGS>): ModelOptions {
 }
 
 export async function askJudgeFrom(flags: FlagValues<typeof MODEL_FLAGS>): Promise<AskJudge> {
-  const { standaloneContext } = await import('../run/context.ts')
+  const { standaloneEnvironment } = await import('../run/environment.ts')
   const { liveJudge } = await import('../run/standalone.ts')
-  return liveJudge(modelFrom(flags), standaloneContext({}))
+  return liveJudge(modelFrom(flags), standaloneEnvironment({}))
 }

@@ -5,7 +5,7 @@ import { filesOf } from '../import/sources.ts'
 import { readSummaries } from '../optimize/artifacts.ts'
 import { DEFAULT_ARTIFACTS_DIR } from '../optimize/options.ts'
 import type { OptimizationSummary } from '../optimize/summary.ts'
-import { type Item, itemOfTrace, itemsOfRun } from '../report/html/items.ts'
+import { itemOfTrace, itemsOfRun, type ReportItem } from '../report/html/items.ts'
 import { type ReportContent, writeReport } from '../report/html/page.ts'
 import { loadLastRun } from '../report/run/last-run.ts'
 import { summarizeRun } from '../report/run/summary.ts'
@@ -51,7 +51,7 @@ async function ofFiles(sources: string[], output: string): Promise<Traces> {
       'config',
       `The report would replace ${output}. Give -o the name of an HTML file.`,
     )
-  async function* items(): AsyncGenerator<Item> {
+  async function* items(): AsyncGenerator<ReportItem> {
     for await (const run of runsIn(files)) yield itemOfTrace(analyzed(run))
   }
   return { items: items(), time: Date.now() }

@@ -3,9 +3,9 @@ import type { DataOf, EventBody, EventRef, StepLinks, StoredMessage } from '../t
 import { tryParseJson } from '../util/json.ts'
 import { Agents } from './agents.ts'
 import { withoutHistory } from './history.ts'
-import { isMessage, type Message, StoredMessages } from './messages.ts'
+import { type GivenEvent, isGivenEvent, StoredMessages } from './messages.ts'
 import { callsIn, type Part, type ReadRequest } from './request.ts'
-import { Turns } from './turns.ts'
+import { UserTurns } from './user-turns.ts'
 import { type Continued, type WrittenStep, WrittenSteps } from './written-steps.ts'
 
 /** A request to a chat API that the user's own code made during a run, or that a log tells of. */
@@ -47,7 +47,7 @@ export class Conversations {
   readonly #agents = new Agents()
   readonly #messages = new StoredMessages()
   readonly #steps = new WrittenSteps()
-  readonly #turns = new Turns(this.#messages)
+  readonly #turns = new UserTurns(this.#messages)
   readonly #refs = new EventRefs()
   readonly #lastOfAgent = new Map<string, WrittenStep>()
   /** Steps with a call, other than a handoff, that has no result yet. */
@@ -127,7 +127,7 @@ export class Conversations {
         continue
       }
       for (const event of events) {
-        if (isMessage(event)) this.#addMessage(draft, event, stored(event), isRecent)
+        if (isGivenEvent(event)) this.#addMessage(draft, event, stored(event), isRecent)
         else if (event.name === 'tool.result')
           this.#addResult(draft, event.data, isRecent || lastResults.get(event.data.id) === index)
       }
@@ -165,7 +165,7 @@ export class Conversations {
     return { agent, continued }
   }
 
-  #addMessage(draft: Draft, message: Message, known: EventRef | undefined, isRecent: boolean): void {
+  #addMessage(draft: Draft, message: GivenEvent, known: EventRef | undefined, isRecent: boolean): void {
     const { request, agent, parent, inputs, isNested } = draft
     // The user may say the same again, where a request no longer holds the first time.
     const isRepeated =

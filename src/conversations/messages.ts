@@ -1,12 +1,12 @@
 import { EventRefs } from '../trace/agents/labels.ts'
 import type { EventBody, EventRef } from '../trace/events.ts'
 
-export type Message = EventBody<'prompt' | 'tools' | 'user'>
+export type GivenEvent = EventBody<'prompt' | 'tools' | 'user'>
 
-export const isMessage = (event: EventBody): event is Message =>
+export const isGivenEvent = (event: EventBody): event is GivenEvent =>
   event.name === 'prompt' || event.name === 'tools' || event.name === 'user'
 
-const keyOf = ({ name, data }: Message): string =>
+const keyOf = ({ name, data }: GivenEvent): string =>
   `${name} ${name === 'tools' ? JSON.stringify(data.tools) : data.text}`
 
 /** The prompts, tool lists and user messages that the trace holds, so that each is written once. */
@@ -16,7 +16,7 @@ export class StoredMessages {
   readonly #byKey = new Map<string, EventRef[]>()
 
   /** Returns the function that looks up one request's messages in order: a second "yes" in it is no repeat. */
-  reader(): (message: Message) => EventRef | undefined {
+  reader(): (message: GivenEvent) => EventRef | undefined {
     const counts = new Map<string, number>()
     return (message) => {
       const key = keyOf(message)
@@ -26,7 +26,7 @@ export class StoredMessages {
     }
   }
 
-  add(message: Message, agent: string): EventRef {
+  add(message: GivenEvent, agent: string): EventRef {
     const [key, ref] = [keyOf(message), this.#refs.next(message.name, agent)]
     if (!this.#byKey.get(key)?.push(ref)) this.#byKey.set(key, [ref])
     return ref

@@ -7,19 +7,19 @@ import { displayPath, encodingOf, readTextFile, writeAtomically } from '../util/
 import { isObject, type JsonObject, textOf, tryParseJson } from '../util/json.ts'
 import { looseKey } from '../util/text.ts'
 import { TASKS } from './dataset.ts'
-import { holdsLines, layoutOf, type Row, readRows } from './rows.ts'
+import { type DatasetRow, holdsLines, layoutOf, readRows } from './rows.ts'
 
 const BYTE_ORDER_MARK = '\uFEFF'
 const LINE_END = /(\r\n?|\n)/
 const STRINGS_AND_BRACKETS = /"[^"\\]*(?:\\.[^"\\]*)*"|[[\]{}]/g
 
 /** A dataset's rows as they are written. One that does not exist yet has none. */
-export function rowsIn(file: string): Row[] {
+export function rowsIn(file: string): DatasetRow[] {
   return readRows(existsSync(file) ? readTextFile(file, TASKS.file) : '', displayPath(file), TASKS)
 }
 
 /** Returns the rows as the file now has them. A table gains the columns that it lacks, at its right. */
-export function appendRows(file: string, rows: JsonObject[]): Row[] {
+export function appendRows(file: string, rows: JsonObject[]): DatasetRow[] {
   const shown = displayPath(file)
   const target = existsSync(file) ? realpathSync(file) : undefined
   const bytes = target ? readFileSync(target) : Buffer.alloc(0)

@@ -9,7 +9,7 @@ import { asObject, isObject, type Json, tryParseJson } from '../util/json.ts'
 import { isLongInteger } from '../util/long-integers.ts'
 import { checkOptions } from '../util/options.ts'
 import { looseKey } from '../util/text.ts'
-import { type Row, type RowKind, readRows, readYesNo } from './rows.ts'
+import { type DatasetRow, type RowKind, readRows, readYesNo } from './rows.ts'
 import { isShared, optionsInColumns, type SharedColumn } from './shared-columns.ts'
 
 /** The task that a row becomes: columns that are not task options are its `vars`. */
@@ -59,7 +59,7 @@ function withFilesBeside(file: string, task: AnyTask): AnyTask {
 
 const isOptionOnly = (column: string): boolean => Object.hasOwn(TASK_RULES, column) && !isShared(column)
 
-function toTask({ where, cells }: Row, schema: StandardSchema | undefined): AnyTask {
+function toTask({ where, cells }: DatasetRow, schema: StandardSchema | undefined): AnyTask {
   const known = [
     ...Object.keys(TASK_RULES).filter(isOptionOnly),
     ...Object.keys((schema as { shape?: object } | undefined)?.shape ?? {}),

@@ -5,7 +5,7 @@ import { digest } from '../util/digest.ts'
 import { asObjects, textOf } from '../util/json.ts'
 import { oneLine } from '../util/text.ts'
 import type { Question } from './from-trace.ts'
-import type { Row } from './rows.ts'
+import type { DatasetRow } from './rows.ts'
 import { optionsInColumns } from './shared-columns.ts'
 
 const NAME_LENGTH = 60
@@ -20,7 +20,7 @@ export class KnownTasks {
   readonly #names = new Set<string>()
 
   /** `redactor` hides in the rows what is hidden in new tasks. */
-  constructor(rows: Row[], redactor: Redactor) {
+  constructor(rows: DatasetRow[], redactor: Redactor) {
     for (const { cells } of rows) {
       const given = fieldOf(cells, 'input')
       const input = typeof given === 'number' ? String(given) : given

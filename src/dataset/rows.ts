@@ -5,7 +5,7 @@ import { faultyLineOf } from '../util/json-fault.ts'
 import { looseKey, oneLine } from '../util/text.ts'
 
 /** One record of a dataset. `where` is its file and line. */
-export interface Row {
+export interface DatasetRow {
   where: string
   cells: JsonObject
 }
@@ -25,7 +25,7 @@ const MAX_TITLE_ROWS = 10
 const YES = /^(?:true|yes|y|1|x)$/i
 const NO = /^(?:false|no|n|0)$/i
 
-export function readRows(raw: string, file: string, kind: RowKind): Row[] {
+export function readRows(raw: string, file: string, kind: RowKind): DatasetRow[] {
   const text = raw.replace(/\r\n?/g, '\n')
   if (/\.(?:jsonl|ndjson)$/i.test(file)) return readJsonLines(text, file, kind)
   if (/\.json$/i.test(file)) return readJson(text, file, kind)
@@ -38,7 +38,7 @@ export function readYesNo(cell: Json | undefined): boolean | undefined {
   return YES.test(String(cell)) || (NO.test(String(cell)) ? false : undefined)
 }
 
-function toRow(value: Json, where: string, { key }: RowKind): Row {
+function toRow(value: Json, where: string, { key }: RowKind): DatasetRow {
   checkDepth(value, where)
   if (typeof value === 'string') return { where, cells: { [key]: value } }
   if (isObject(value)) return { where, cells: value }
@@ -54,7 +54,7 @@ function parseOrRefuse(text: string, where: (line: number) => string): Json {
   }
 }
 
-function readJsonLines(text: string, file: string, kind: RowKind): Row[] {
+function readJsonLines(text: string, file: string, kind: RowKind): DatasetRow[] {
   if (text.trimStart().startsWith('[') && Array.isArray(tryParseJson(text)))
     throw new TracegateError(
       'input',
@@ -76,7 +76,7 @@ function readJsonLines(text: string, file: string, kind: RowKind): Row[] {
 export const holdsLines = (text: string): boolean =>
   isObject(tryParseJson(text.trimStart().split('\n', 1)[0] ?? '')) && text.trim().includes('\n')
 
-function readJson(text: string, file: string, kind: RowKind): Row[] {
+function readJson(text: string, file: string, kind: RowKind): DatasetRow[] {
   if (!text.trim()) return []
   if (holdsLines(text)) return readJsonLines(text, file, kind)
   const value = parseOrRefuse(text, (line) => `${file}:${line}`)
@@ -168,7 +168,7 @@ export function layoutOf(
   return { headerLine, delimiter, names, lines: lines.slice(headerLine) }
 }
 
-function readTable(text: string, file: string, kind: RowKind): Row[] {
+function readTable(text: string, file: string, kind: RowKind): DatasetRow[] {
   if (!text.trim()) return []
   const { delimiter, names, lines } = layoutOf(text, file, kind)
   const physical = text.split('\n')

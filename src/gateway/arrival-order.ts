@@ -21,7 +21,7 @@ export async function afterDelivery({ delivered }: OutboundRequest, moment: Mome
 }
 
 /** Each resolves when that part of a response is due. */
-export type Turns = Record<Moment, Promise<void>>
+export type DueTimes = Record<Moment, Promise<void>>
 
 interface Mark {
   tick: number
@@ -61,7 +61,7 @@ export class ArrivalOrder {
   }
 
   /** Notes that the request was made. `returned` settles when the code that made it has returned. */
-  turnsOf(exchange: ExchangeResult, request: OutboundRequest, returned: Promise<unknown>): Turns {
+  dueTimesOf(exchange: ExchangeResult, request: OutboundRequest, returned: Promise<unknown>): DueTimes {
     const marks = this.#byExchange.get(exchange)
     if (marks) marks.sent.isDone = true
     this.#advance()

@@ -18,7 +18,7 @@ export interface ModelReply {
 }
 
 /** An exchange with a model that remembers its messages. */
-export interface Conversation {
+export interface Chat {
   say(content: string | (string | Image)[]): void
   /** Adds a reply from before the run. */
   recall(text: string): void
@@ -39,11 +39,7 @@ const TOOL_PARAMS = ['tool_choice', 'parallel_tool_calls', 'max_tool_calls']
 const LIMIT_PARAMS = ['max_tokens', 'max_completion_tokens', 'max_output_tokens']
 const NO_VISION = /(?:image|vision|multi-?modal|pdf).*support|support.*(?:image|vision|pdf)|unknown variant/i
 
-export async function converse(
-  given: ResolvedModel,
-  opening: Opening,
-  context: CallContext,
-): Promise<Conversation> {
+export async function openChat(given: ResolvedModel, opening: Opening, context: CallContext): Promise<Chat> {
   checkEndpoint(given)
   const { dialect } = await DIALECTS[given.api]()
   const model: Endpoint = {
@@ -110,24 +106,20 @@ function withoutToolParams(params: ResolvedModel['params'] = {}): ResolvedModel[
   return Object.fromEntries(Object.entries(params).filter(([name]) => !TOOL_PARAMS.includes(name)))
 }
 
-/** One-off questions to a model. `onTurn` hears what each cost. */
+/** One-off questions to a model. `onReply` hears what each cost. */
 export function completer(
   model: ResolvedModel,
   context: CallContext,
-  onTurn?: (turn: ModelReply) => void,
+  onReply?: (reply: ModelReply) => void,
 ): Complete {
   return async ({ system, user, schema, maxTokens }) => {
     const limit = LIMIT_PARAMS.some((name) => model.params?.[name] !== undefined) ? undefined : maxTokens
-    const conversation = await converse(
-      model,
-      { system, tools: [], schema, maxTokens: limit, think: false },
-      context,
-    )
-    conversation.say(user)
-    const turn = await conversation.reply()
-    onTurn?.(turn)
-    const { stop, stopDetail } = turn.response
+    const chat = await openChat(model, { system, tools: [], schema, maxTokens: limit, think: false }, context)
+    chat.say(user)
+    const reply = await chat.reply()
+    onReply?.(reply)
+    const { stop, stopDetail } = reply.response
     if (stop === 'refusal') throw refusalError(model.id, stopDetail)
-    return { text: replyText(turn.blocks), truncated: stop === 'max_tokens' || stop === 'other' }
+    return { text: replyText(reply.blocks), truncated: stop === 'max_tokens' || stop === 'other' }
   }
 }

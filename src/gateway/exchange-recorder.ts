@@ -91,9 +91,9 @@ export class ExchangeRecorder {
     const onMoment = async (moment: Moment): Promise<void> => {
       // The start of a stream needs a place in the order only if there is something to race with.
       if (moment === 'end' || this.#inFlight > 1) {
-        const turn = this.#lastDelivery
-        this.#lastDelivery = turn.then(() => afterDelivery(request, moment))
-        await turn
+        const previous = this.#lastDelivery
+        this.#lastDelivery = previous.then(() => afterDelivery(request, moment))
+        await previous
         ticks[moment] ??= this.#ticks++
       }
       if (prepared.isLate()) ticks.late ??= moment

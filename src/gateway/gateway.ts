@@ -134,10 +134,10 @@ export class Gateway {
     const recalled = log.recall('run', (playback) => playback.reply())
     if (recalled) return recalled
     const onDelta = this.#options.showsDeltas ? (delta: Delta) => log.recorder.delta(delta) : undefined
-    const turn = await this.#send((context) => send(context, onDelta))
-    for (const event of [{ name: 'model.response', data: turn.response } as const, ...turn.blocks])
+    const reply = await this.#send((context) => send(context, onDelta))
+    for (const event of [{ name: 'model.response', data: reply.response } as const, ...reply.blocks])
       log.note(event)
-    return turn
+    return reply
   }
 
   /** What the simulated user says in a turn, counted from 0. */

@@ -8,7 +8,7 @@ import type { Redactor } from '../trace/redact.ts'
 import { isTracegateError, messageOf, systemCodeOf } from '../util/errors.ts'
 import { asObject, type Json, roundsIntegers, textOf, tryParseJson } from '../util/json.ts'
 import { atMost } from '../util/timers.ts'
-import { patienceFor, type Turns } from './arrival-order.ts'
+import { type DueTimes, patienceFor } from './arrival-order.ts'
 import { withoutCredentials } from './credentials.ts'
 import { StaleError } from './difference.ts'
 import { packFrames, redactFrames, unpackFrames } from './frames.ts'
@@ -90,7 +90,7 @@ export interface Replay {
   request: OutboundRequest
   call: ModelCall | undefined
   redactor: Redactor
-  turns: Turns
+  due: DueTimes
   /** Resolves when the run has ended. */
   closed: Promise<unknown>
   /** Called at its end, if the answer is a model's whole reply. */
@@ -98,7 +98,7 @@ export interface Replay {
 }
 
 export async function replayedResponse(replay: Replay): Promise<Response> {
-  const { exchange, request, call, redactor, turns, onReply } = replay
+  const { exchange, request, call, redactor, due, onReply } = replay
   const { status = 200, encoding, failure } = exchange
   const respond = (body: ReadableStream | Buffer, type: string): Response => {
     const headers = Object.entries({
@@ -119,8 +119,8 @@ export async function replayedResponse(replay: Replay): Promise<Response> {
     const { frames, reply } = asStream(exchange, call, redactor)
     const type = isFrames ? exchange.headers?.['content-type'] : call.api.stream?.framing?.contentType
     const { contentType, write } = framingOf(call.api, type ?? STREAM_TYPE)
-    const ended = turns.end.then(() => reply && onReply(reply))
-    await turns.head
+    const ended = due.end.then(() => reply && onReply(reply))
+    await due.head
     return respond(streamOf(frames.map(write), replay, ended), contentType)
   }
 
@@ -128,11 +128,11 @@ export async function replayedResponse(replay: Replay): Promise<Response> {
   const bytes = (): Buffer => Buffer.from(textOf(body), encoding === 'base64' ? 'base64' : 'utf8')
   if (!call && exchange.streams) {
     body ??= redactor.restore(exchange.response)
-    await turns.head
-    return respond(streamOf([bytes()], replay, turns.end), JSON_TYPE)
+    await due.head
+    return respond(streamOf([bytes()], replay, due.end), JSON_TYPE)
   }
 
-  await turns.end
+  await due.end
   if (failure) throw await failureOf(replay)
   request.signal.throwIfAborted()
   body ??= redactor.restore(exchange.response)
@@ -174,7 +174,7 @@ function wholeReplyOf({ api }: ModelCall, frames: Frame[]): WholeReply | undefin
 
 /** The client gets at once what it may have acted on while the stream was open, and the rest when that is due. */
 function streamOf(chunks: Uint8Array[], replay: Replay, ended: Promise<void>): ReadableStream {
-  const { exchange, request, call, turns } = replay
+  const { exchange, request, call, due } = replay
   const held = call ? (exchange.leftAt ?? chunks.length - 1) : chunks.length
   const left = new AbortController()
   let next = 0
@@ -186,7 +186,7 @@ function streamOf(chunks: Uint8Array[], replay: Replay, ended: Promise<void>): R
         })
       },
       async pull(controller) {
-        if (!next) await turns.first
+        if (!next) await due.first
         if (next === held) {
           if (exchange.leftAt !== undefined)
             await untilGivenUp(replay, AbortSignal.any([left.signal, request.signal]))

@@ -2,7 +2,7 @@
 import { clearTimeout, setTimeout } from 'node:timers'
 import type { Delta } from '../providers/api.ts'
 import type { Dialect, Endpoint, HttpRequest, MayTry, ModelRequest } from '../providers/dialect.ts'
-import { type Failure, isTransient, readFailure, retryAfter } from '../providers/failure.ts'
+import { type EndpointFailure, isTransient, readFailure, retryAfter } from '../providers/failure.ts'
 import { providerError } from '../providers/provider-error.ts'
 import { isTracegateError, messageOf } from '../util/errors.ts'
 import { type CallContext, type Charged, sendMetered } from './meter.ts'
@@ -14,7 +14,7 @@ const LONGEST_BACKOFF = 8000
 const LONGEST_WAIT = 300_000
 
 /** One of tracegate's own calls. */
-export interface Call {
+export interface OwnCall {
   dialect: Dialect
   model: Endpoint
   requestFor(mayTry: MayTry): ModelRequest
@@ -35,7 +35,7 @@ interface Failed {
 const unsupported = new Set<string>()
 
 /** The one retry loop, for every API. Each attempt passes the budget. */
-export async function sendWithRetries(call: Call, context: CallContext): Promise<Charged> {
+export async function sendWithRetries(call: OwnCall, context: CallContext): Promise<Charged> {
   const { dialect, model } = call
   for (let retries = 0; ; ) {
     const tried = new Map<string, RegExp>()
@@ -70,7 +70,7 @@ export async function sendWithRetries(call: Call, context: CallContext): Promise
 }
 
 async function attempt(
-  { dialect, model, onDelta }: Call,
+  { dialect, model, onDelta }: OwnCall,
   { url, headers, body }: HttpRequest,
   context: CallContext,
 ): Promise<Charged | Failed> {
@@ -85,7 +85,7 @@ async function attempt(
     signal.throwIfAborted()
     if (!isTracegateError(error))
       return { detail: messageOf((error as Error).cause ?? error), mayRetry: true }
-    const { failure } = error as { failure?: Failure }
+    const { failure } = error as { failure?: EndpointFailure }
     if (!failure) throw error
     return { detail: failure.message, mayRetry: isTransient(failure), error }
   }

@@ -184,15 +184,15 @@ export class RunRequests {
     { returned }: Work,
   ): Promise<Response> {
     const { log, closed } = this.#options
-    const turns = (log.playback as Playback).exchanges.order.turnsOf(exchange, request, returned)
-    if (call) this.pending.add(turns.end)
+    const due = (log.playback as Playback).exchanges.order.dueTimesOf(exchange, request, returned)
+    if (call) this.pending.add(due.end)
     if (isCheck(caller.name)) log.keepCheck(exchange.event)
     return replayedResponse({
       exchange,
       request,
       call,
       redactor: log.redactor,
-      turns,
+      due,
       closed,
       onReply: (reply) => call?.api.conversation && caller.onReply?.(reply, exchange.position),
     })

@@ -1,7 +1,7 @@
 import { readRequest } from '../conversations/request.ts'
 import { recognizeCall } from '../providers/providers.ts'
 import { replyReader } from '../providers/reply-reader.ts'
-import { namesCredential, type Place } from '../trace/credential-names.ts'
+import { type CredentialPlace, namesCredential } from '../trace/credential-names.ts'
 import type { EventBody } from '../trace/events.ts'
 import { Redactor } from '../trace/redact.ts'
 import { TracegateError } from '../util/errors.ts'
@@ -124,7 +124,7 @@ function activityOf(request: JsonObject, response: JsonObject | undefined, label
 function credentialsIn({ request }: JsonObject): string[] {
   const { url, headers, cookies } = asObject(request)
   const address = URL.canParse(asString(url)) ? new URL(asString(url)) : undefined
-  const valuesOf = (pairs: [string, string][], place: Place): string[] =>
+  const valuesOf = (pairs: [string, string][], place: CredentialPlace): string[] =>
     pairs
       .filter(([name]) => namesCredential(name, place))
       .map(([, value]) => value.replace(/^(?:Bearer|Basic) /i, ''))

@@ -18,7 +18,7 @@ export interface Imported {
 }
 
 /** Takes a file's records in order, and hands back each trace as soon as it is whole. */
-export interface Reader {
+export interface RecordReader {
   push(record: JsonObject, where: string): Imported[]
   finish(): Imported[]
   /** Claims a record that would not, on its own, be recognized as this format. */
@@ -28,11 +28,11 @@ export interface Reader {
 /** One trace format. */
 export interface Importer {
   recognizes(record: JsonObject): boolean
-  open(): Reader
+  open(): RecordReader
 }
 
 /** A reader for a format in which each record is a whole trace. */
-export function eachRecord(read: (record: JsonObject, where: string) => Imported): Reader {
+export function eachRecord(read: (record: JsonObject, where: string) => Imported): RecordReader {
   return { push: (record, where) => [{ ...read(record, where), labels: record.labels }], finish: () => [] }
 }
 

@@ -3,7 +3,7 @@ import { TracegateError } from '../util/errors.ts'
 import { asObject, asObjects, asString, isObject, type Json, type JsonObject } from '../util/json.ts'
 import { decoded, timesOf } from './calls/fields.ts'
 import type { Operation } from './calls/operation.ts'
-import { Traces } from './calls/traces.ts'
+import { TraceGroups } from './calls/traces.ts'
 import { type Importer, idOf } from './importer.ts'
 import { readSpan } from './spans/conventions.ts'
 import { labelOf } from './spans/span.ts'
@@ -33,7 +33,7 @@ export const langfuse: Importer = {
     [record, ...asObjects(record.data)].some(isBareTrace),
 
   open() {
-    const traces = new Traces<Operation>((operations) => [
+    const traces = new TraceGroups<Operation>((operations) => [
       // Pages of a list that grows repeat some.
       ...new Map(operations.map((operation) => [operation.id ?? operation, operation])).values(),
     ])

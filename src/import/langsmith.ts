@@ -3,7 +3,7 @@ import { asObject, asObjects, asString, isObject, type Json, type JsonObject } f
 import { callWith, toolOutput } from './calls/bodies.ts'
 import { decoded, timesOf, usageOf } from './calls/fields.ts'
 import { type Activity, eventsOf, type Operation } from './calls/operation.ts'
-import { Traces } from './calls/traces.ts'
+import { TraceGroups } from './calls/traces.ts'
 import { type Importer, idOf } from './importer.ts'
 import { readHead } from './messages/head.ts'
 import { strangersIn } from './messages/shape.ts'
@@ -21,7 +21,7 @@ export const langsmith: Importer = {
   recognizes: (record) => isRun(record) || LISTS.some((name) => asObjects(record[name]).some(isRun)),
 
   open() {
-    const traces = new Traces(operationsOf)
+    const traces = new TraceGroups(operationsOf)
     /** For runs that do not name their trace. */
     function add(given: Json, where: string, parent?: { id?: string; traceId: string }): void {
       const { child_runs, ...run } = asObject(given)

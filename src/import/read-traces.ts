@@ -9,7 +9,7 @@ import { claudeCode } from './claude-code.ts'
 import { codexExec, codexRollout, codexTurn } from './codex.ts'
 import { conversation, looksLikeMessage, messageLines } from './conversation.ts'
 import { har } from './har.ts'
-import { append, type Imported, type Importer, type Reader, unread } from './importer.ts'
+import { append, type Imported, type Importer, type RecordReader, unread } from './importer.ts'
 import { langfuse } from './langfuse.ts'
 import { langGraph } from './langgraph.ts'
 import { langsmith } from './langsmith.ts'
@@ -53,11 +53,11 @@ export async function* runsOf(stream: AsyncIterable<Buffer>, file: string): Asyn
 }
 
 /** A run, with what its file says beside it. */
-export interface Entry extends Pick<Imported, 'where' | 'labels'> {
+export interface ImportedRun extends Pick<Imported, 'where' | 'labels'> {
   run: Run & { id: string }
 }
 
-export async function* entriesOf(stream: AsyncIterable<Buffer>, file: string): AsyncGenerator<Entry> {
+export async function* entriesOf(stream: AsyncIterable<Buffer>, file: string): AsyncGenerator<ImportedRun> {
   let count = 0
   for await (const trace of tracesOf(stream, file)) {
     const { id, where, events, labels, isIdle } = trace
@@ -76,7 +76,7 @@ function lacksTask(events: TraceEvent[]): boolean {
 }
 
 async function* tracesOf(stream: AsyncIterable<Buffer>, file: string): AsyncGenerator<Imported> {
-  let current: { importer: Importer; reader: Reader } | undefined
+  let current: { importer: Importer; reader: RecordReader } | undefined
   for await (const { value, where: line } of recordsOf(stream, file)) {
     const records = recordsIn(value)
     for (const [index, record] of records.entries()) {

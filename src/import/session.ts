@@ -6,7 +6,7 @@ import { append, type Imported, unread } from './importer.ts'
 import { Transcript } from './transcript.ts'
 
 /** A whole reply, or one line of anyone else. */
-export interface Item {
+export interface SessionItem {
   events: EventBody[]
   /** Makes it a reply. */
   response?: DataOf<'model.response'>
@@ -26,10 +26,10 @@ export const BROKE_OFF: DataOf<'trace.end'> = { status: 'incomplete', output: ''
 
 const NO_TASK = "the user's request, which the log does not hold"
 
-export const has = ({ events }: Pick<Item, 'events'>, name: EventBody['name']): boolean =>
+export const has = ({ events }: Pick<SessionItem, 'events'>, name: EventBody['name']): boolean =>
   events.some((event) => event.name === name)
 
-export function sessionTrace(id: string | undefined, where: string, items: Item[]): Imported {
+export function sessionTrace(id: string | undefined, where: string, items: SessionItem[]): Imported {
   const trace: Imported = { id, where, events: [] }
   const transcript = new Transcript(trace, undefined)
   const firstReply = items.findIndex(({ response }) => response)
@@ -42,7 +42,7 @@ export function sessionTrace(id: string | undefined, where: string, items: Item[
   if (!isAsked) append(trace, [unread('task', NO_TASK)], ts)
   const prompts = new Set<string>()
   const callTimes = new Map<string, number | undefined>()
-  let [messages, end]: [number, Item['end']] = [0, undefined]
+  let [messages, end]: [number, SessionItem['end']] = [0, undefined]
   for (const [index, item] of items.entries()) {
     const { response, time, endTime = time } = item
     const events = item.events.flatMap((event): EventBody[] => {
@@ -109,7 +109,7 @@ export function mayHoldConversation(value: Json | undefined): boolean {
 }
 
 /** `where` is the line's own place. */
-export const unreadLine = (where: string, fault: string): Item & { where: string } => ({
+export const unreadLine = (where: string, fault: string): SessionItem & { where: string } => ({
   where,
   events: [unread('part', `${where} ${fault}`)],
 })

@@ -1,6 +1,7 @@
+import { addTo } from '../util/group-by.ts'
 import type { JsonObject } from '../util/json.ts'
-import { addTo, type Operation } from './calls/operation.ts'
-import { Traces } from './calls/traces.ts'
+import type { Operation } from './calls/operation.ts'
+import { TraceGroups } from './calls/traces.ts'
 import type { Importer } from './importer.ts'
 import { mentionsModel, readSpan } from './spans/conventions.ts'
 import { fromMastra, isMastraSpan } from './spans/mastra.ts'
@@ -15,7 +16,7 @@ export const spans: Importer = {
   recognizes: (record) => isMastraSpan(record) || isOpenTelemetry(record),
 
   open() {
-    const traces = new Traces(operationsOf)
+    const traces = new TraceGroups(operationsOf)
     let hasIds = false
     return {
       finish: () => traces.rest(),

@@ -4,7 +4,7 @@ import { type Run, viewRun } from '../trace/view.ts'
 import { textOf, toJson, tryParseJson } from '../util/json.ts'
 import { escapeRegExp } from '../util/text.ts'
 import { expectAnswer, literal } from './code.ts'
-import { type Leaf, leavesOf, withLeaf } from './leaves.ts'
+import { type LeafAtPath, leavesOf, withLeaf } from './leaves.ts'
 import type { Mutant, Original } from './types.ts'
 
 /** What the agent returned, or else its last reply. */
@@ -42,8 +42,8 @@ export function withAnswer(run: Run, answer: unknown): Run {
 }
 
 /** The answer with new text in some of its leaves, each of which keeps its type. */
-export function editAnswer(run: Run, edits: [Leaf, string][]): Omit<Mutant, 'description'> {
-  const typed = ([{ path, value }, text]: [Leaf, string]): Leaf => ({
+export function editAnswer(run: Run, edits: [LeafAtPath, string][]): Omit<Mutant, 'description'> {
+  const typed = ([{ path, value }, text]: [LeafAtPath, string]): LeafAtPath => ({
     path,
     value: typeof value === 'string' ? text : typeof value === 'number' ? Number(text) : text === 'true',
   })
@@ -53,7 +53,7 @@ export function editAnswer(run: Run, edits: [Leaf, string][]): Omit<Mutant, 'des
   }
 }
 
-export const expectField = ({ path, value }: Leaf): string[] =>
+export const expectField = ({ path, value }: LeafAtPath): string[] =>
   path.length ? [`expect(trace.value).toHaveProperty(${literal(path)}, ${literal(value)})`] : []
 
 /** One line that serves every task, where `expected` is text or a list of texts. */
@@ -97,7 +97,7 @@ export function replacements(
 
   return (chosen ?? []).map((value) => () => {
     const [pattern, other] = [standing(value), otherThan(value)]
-    const edits = leavesOf(answerOf(run)).flatMap((leaf): [Leaf, string][] => {
+    const edits = leavesOf(answerOf(run)).flatMap((leaf): [LeafAtPath, string][] => {
       const text = String(leaf.value).replace(pattern, () => other)
       return text === String(leaf.value) || typeof leaf.value === 'boolean' ? [] : [[leaf, text]]
     })

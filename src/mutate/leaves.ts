@@ -1,6 +1,6 @@
 export type Path = (string | number)[]
 
-export interface Leaf {
+export interface LeafAtPath {
   path: Path
   value: string | number | boolean
 }
@@ -12,7 +12,7 @@ const isData = (value: unknown): value is object =>
     [Object.prototype, null].includes(Object.getPrototypeOf(value)))
 
 /** The strings, numbers and booleans in plain data. An instance may have private fields, which no copy would keep. */
-export function leavesOf(value: unknown, path: Path = [], parents: unknown[] = []): Leaf[] {
+export function leavesOf(value: unknown, path: Path = [], parents: unknown[] = []): LeafAtPath[] {
   if (typeof value === 'string' || typeof value === 'number' || typeof value === 'boolean')
     return [{ path, value }]
   if (!isData(value) || parents.includes(value)) return []
@@ -21,7 +21,7 @@ export function leavesOf(value: unknown, path: Path = [], parents: unknown[] = [
 }
 
 /** A copy that differs in one leaf. */
-export function withLeaf<Data>(data: Data, { path: [key, ...path], value }: Leaf): Data {
+export function withLeaf<Data>(data: Data, { path: [key, ...path], value }: LeafAtPath): Data {
   if (key === undefined) return value as Data
   const child = withLeaf(Reflect.get(data as object, key), { path, value })
   return (Array.isArray(data) ? data.with(Number(key), child) : { ...data, [key]: child }) as Data

@@ -14,7 +14,7 @@ const LEAST_MATCH = 0.5
 const BLAME = { finding: 4, namedInFailure: 2, lastReply: 1, ran: 0.5 }
 
 /** What the agent of one prompt did in a run that went wrong. */
-export interface Fault {
+export interface AgentFailure {
   /** The message of the failed check, or failing that the feedback. */
   failure: string
   trace?: Trace
@@ -25,7 +25,7 @@ export interface Fault {
 }
 
 /** One for each of the worst results. */
-export function faultsOf(prompts: Prompts, name: string, results: TaskResult[]): Fault[] {
+export function faultsOf(prompts: Prompts, name: string, results: TaskResult[]): AgentFailure[] {
   const isAlone = Object.keys(prompts).length === 1
   return worstOf(results, MOST_RESULTS).map(({ failure: message, feedback, passed, traces = [] }) => {
     const failure = (message ?? (passed && traces.length ? '' : textOf(toJson(feedback ?? '')))).slice(
@@ -53,7 +53,7 @@ export function blamedPrompts(prompts: Prompts, results: TaskResult[]): { name: 
   return blamed.length ? blamed : all.map(({ name }) => ({ name, blame: BLAME.ran }))
 }
 
-function blameFor(name: string, { failure, trace, steps, findings }: Fault): number {
+function blameFor(name: string, { failure, trace, steps, findings }: AgentFailure): number {
   if (!trace) return BLAME.ran + BLAME.namedInFailure * Number(mentions(failure, name))
   if (!steps.length) return 0
   // Later lines of a failure list every call that was made.

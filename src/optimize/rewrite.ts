@@ -1,6 +1,6 @@
 import type { Complete } from '../providers/complete.ts'
 import type { Model } from '../providers/model.ts'
-import type { RunEnvironment } from '../run/context.ts'
+import type { RunEnvironment } from '../run/environment.ts'
 import { completerFor } from '../run/standalone.ts'
 import { readRewrite } from './rewrite-reply.ts'
 import type { Proposal, ProposeRequest } from './types.ts'
@@ -32,9 +32,9 @@ type RewriteInput = Pick<ProposeRequest, 'prompt' | 'feedback' | 'tried'>
 
 export function rewriterFor(
   model: Model | undefined,
-  context: RunEnvironment,
+  environment: RunEnvironment,
 ): (request: RewriteInput) => Promise<Proposal> {
-  const complete = completerFor(model, context)
+  const complete = completerFor(model, environment)
   return (request) => rewrite(request, complete)
 }
 

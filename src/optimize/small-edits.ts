@@ -1,5 +1,5 @@
 import { oneLine } from '../util/text.ts'
-import { type Fault, faultsOf } from './blame.ts'
+import { type AgentFailure, faultsOf } from './blame.ts'
 import { MOST_EDITS } from './plan.ts'
 import { mayHoldPlaceholder, sentencesIn, withSentence } from './prompt-sentences.ts'
 import { brokenInstructions, isSameSentence, type RankedSentence, symptomsOf } from './suspects.ts'
@@ -60,7 +60,7 @@ export function smallEdits(
 }
 
 /** In the prompt's own language or not at all, since a sentence in another can change that of the replies. */
-function adviceFor(prompt: string, faults: Fault[]): Advice[] {
+function adviceFor(prompt: string, faults: AgentFailure[]): Advice[] {
   const { own } = wordingsOf(prompt)
   return symptomsOf(faults)
     .flatMap((symptom): Advice[] => {
@@ -77,7 +77,7 @@ function adviceFor(prompt: string, faults: Fault[]): Advice[] {
     .slice(0, MOST_ADVICE)
 }
 
-function repeatedInstruction(prompt: string, faults: Fault[]): Advice[] {
+function repeatedInstruction(prompt: string, faults: AgentFailure[]): Advice[] {
   const broken = brokenInstructions(faults)
   return sentencesIn(prompt)
     .slice(0, -1)
@@ -91,7 +91,7 @@ function repeatedInstruction(prompt: string, faults: Fault[]): Advice[] {
 }
 
 /** The suggestion of a user's own pattern, where it reads "Tell the agent to…". */
-function ownSuggestion(name: string, faults: Fault[]): string | undefined {
+function ownSuggestion(name: string, faults: AgentFailure[]): string | undefined {
   const { suggestion = '' } =
     faults.flatMap(({ findings }) => findings).find(({ pattern }) => pattern === name) ?? {}
   const order = suggestion.replace(TELL, (_, first: string) => first.toUpperCase())

@@ -4,7 +4,12 @@ import type { AnyTask, EarlierOf, InputOf, Task } from '../agent/task.ts'
 import type { Trace } from '../analysis/types.ts'
 import { withoutMarkedColumns } from '../dataset/shared-columns.ts'
 import { MODEL_RULE, type Model } from '../providers/model.ts'
-import { CONTEXT_RULES, type ContextOptions, redactorFor, standaloneContext } from '../run/context.ts'
+import {
+  ENVIRONMENT_RULES,
+  type EnvironmentOptions,
+  redactorFor,
+  standaloneEnvironment,
+} from '../run/environment.ts'
 import { checkRunOptions, optionsOfTask, RUN_RULES, type RunOptions } from '../run/options.ts'
 import { runTask } from '../run/run-task.ts'
 import { checkIsRun } from '../run/standalone.ts'
@@ -18,7 +23,7 @@ import type { EvaluateRequest, Evaluation, OptimizeResult, Proposal } from './ty
 
 export interface OptimizeOptions<Given = string | Task, State = undefined>
   extends OptimizeSettings,
-    ContextOptions,
+    EnvironmentOptions,
     Omit<RunOptions<State, InputOf<Given>, unknown, EarlierOf<Given>>, 'prompt'> {
   /** The prompt to start from, unless there are several `prompts`. */
   prompt?: string | PromptFile
@@ -34,7 +39,7 @@ export interface OptimizeOptions<Given = string | Task, State = undefined>
 
 const OPTIMIZE_RULES = {
   ...RUN_RULES,
-  ...CONTEXT_RULES,
+  ...ENVIRONMENT_RULES,
   ...SETTINGS_RULES,
   tasks: is.array,
   evaluate: is.function,
@@ -63,7 +68,7 @@ export async function optimizePrompt<Given = string | Task, State = undefined>(
   checkRunOptions('optimizePrompt', options.evaluate ? { ...run, prompts: undefined } : run)
   const taskFrom = (given: unknown): AnyTask => taskOf(given, Object.values(starts), Boolean(run.agent))
   if (!options.evaluate) options.tasks.forEach(taskFrom)
-  const context = standaloneContext(options)
+  const environment = standaloneEnvironment(options)
   const {
     threshold = options.minScoreThreshold ?? DEFAULTS.minScoreThreshold,
     artifactsDir,
@@ -87,7 +92,7 @@ export async function optimizePrompt<Given = string | Task, State = undefined>(
       files?.texts[name] === undefined ? text : files.read(name, texts),
     )
     const own = { ...optionsOfTask(run, task), ...(request.prompts ? { prompts } : prompts), checks }
-    const { trace, failure } = await runTask(own, context)
+    const { trace, failure } = await runTask(own, environment)
     if (isTracegateError(failure)) throw failure
     const { score } = trace.analysis
     return {
@@ -106,19 +111,19 @@ export async function optimizePrompt<Given = string | Task, State = undefined>(
     prompt: options.prompts ? undefined : originals.prompt,
     prompts: options.prompts && originals,
     evaluate: (options.evaluate as typeof captureAndAnalyze | undefined) ?? captureAndAnalyze,
-    rewriter: options.propose ?? rewriterFor(options.model, context),
+    rewriter: options.propose ?? rewriterFor(options.model, environment),
     // The calls of a custom `evaluate` cannot be seen, so each evaluation counts as one.
     maxEvaluations: options.maxEvaluations ?? (options.evaluate && options.budget?.calls),
     evaluationLimit: options.maxEvaluations ? 'maxEvaluations' : 'budget.calls',
-    ledger: options.evaluate ? undefined : context.limits,
-    cancellation: context.cancellation,
+    ledger: options.evaluate ? undefined : environment.limits,
+    cancellation: environment.cancellation,
   })
   if (saveArtifacts) {
     const artifacts = await import('./artifacts.ts')
     artifacts.saveArtifacts(
       artifactsDir ?? DEFAULT_ARTIFACTS_DIR,
       result,
-      redactorFor(context, options.model),
+      redactorFor(environment, options.model),
     )
   }
   return result
@@ -135,7 +140,7 @@ function taskOf(given: unknown, prompts: (string | PromptFile)[], hasAgent: bool
   return task
 }
 
-export interface ImproveOptions extends ContextOptions {
+export interface ImproveOptions extends EnvironmentOptions {
   prompt: string | PromptFile
   /** Runs of the prompt. Their findings, evidence and diagnostics go to the model. */
   traces?: Trace[]
@@ -148,7 +153,7 @@ export interface ImproveOptions extends ContextOptions {
 }
 
 const IMPROVE_RULES = {
-  ...CONTEXT_RULES,
+  ...ENVIRONMENT_RULES,
   prompt: RUN_RULES.prompt ?? is.string,
   traces: is.array,
   feedback: is.either(is.string, is.listOf(is.string)),
@@ -169,5 +174,8 @@ export async function improvePrompt(options: ImproveOptions): Promise<Proposal> 
   for (const trace of traces) checkIsRun('improvePrompt', trace)
   const report = [...traces.map((trace) => describeTrace(trace)), ...[feedback].flat()].join('\n\n')
   const { rewriterFor } = await import('./rewrite.ts')
-  return rewriterFor(model, standaloneContext(options))({ prompt: String(prompt), feedback: report, tried })
+  return rewriterFor(
+    model,
+    standaloneEnvironment(options),
+  )({ prompt: String(prompt), feedback: report, tried })
 }

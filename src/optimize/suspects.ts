@@ -4,7 +4,7 @@ import type { Finding } from '../analysis/types.ts'
 import type { Wording } from '../analysis/wording/wording.ts'
 import { mean, sum } from '../stats/basic.ts'
 import { textOf } from '../util/json.ts'
-import { type Fault, faultsOf } from './blame.ts'
+import { type AgentFailure, faultsOf } from './blame.ts'
 import { literalsIn } from './placeholders.ts'
 import { type PromptSentence, sentencesIn } from './prompt-sentences.ts'
 import type { Prompts, TaskResult } from './types.ts'
@@ -87,7 +87,7 @@ export function suspectsIn(prompts: Prompts, name: string, results: TaskResult[]
 }
 
 /** What went wrong, commonest first. */
-export function symptomsOf(faults: Fault[]): string[] {
+export function symptomsOf(faults: AgentFailure[]): string[] {
   const all = faults.flatMap(({ failure, findings, steps, trace }) => {
     const hadTools = steps.some(({ given }) => (given?.tools ?? trace?.tools)?.length)
     const isIdle = hadTools && steps.every(({ toolCalls }) => !toolCalls.length)
@@ -100,7 +100,7 @@ export function symptomsOf(faults: Fault[]): string[] {
 }
 
 /** What findings of `instruction_drift` quote or name, which includes the instructions. */
-export function brokenInstructions(faults: Fault[]): string[] {
+export function brokenInstructions(faults: AgentFailure[]): string[] {
   return faults
     .flatMap(({ findings }) => findings.filter(({ pattern }) => pattern === 'instruction_drift'))
     .flatMap(({ evidence, description }) => [description, ...evidence.map(({ quote }) => quote)])
@@ -115,7 +115,7 @@ export function isSameSentence(sentence: string, quote: string): boolean {
 }
 
 /** For each tool that both the sentence and the failed check name, whether the check misses a call of it. */
-function missedCalls(sentence: string, { failure, trace }: Fault): boolean[] {
+function missedCalls(sentence: string, { failure, trace }: AgentFailure): boolean[] {
   const [expectation = ''] = failure.split('\n')
   // Such a check has nothing against the call that failed: it misses the next.
   const calls = NO_RECOVERY.test(expectation) ? [] : (trace?.toolCalls ?? [])
@@ -130,7 +130,7 @@ function reasonFor(words: number, symptom: string | undefined): string {
 }
 
 function wordWeights(
-  { failure, trace, steps, findings }: Fault,
+  { failure, trace, steps, findings }: AgentFailure,
   rules: Wording | undefined,
 ): (term: string, forbids: boolean | undefined) => number {
   const termsOfAll = (texts: string[]): Set<string> => termsIn(texts.join('\n'), rules)

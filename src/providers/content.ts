@@ -10,7 +10,7 @@ import {
   tryParseJson,
 } from '../util/json.ts'
 import type { ConversationFormat } from './api.ts'
-import { type Failure, readFailure } from './failure.ts'
+import { type EndpointFailure, readFailure } from './failure.ts'
 
 export function messagesOf(format: ConversationFormat, request: JsonObject): JsonObject[] {
   const messages = request[format.messagesField]
@@ -46,7 +46,7 @@ export function parseArguments(value: Json | undefined): Json {
 }
 
 /** A reply that failed after its headers came. `failure` tells a retry loop whether to try again. */
-export function failedReply(message: string, failure: Failure): TracegateError {
+export function failedReply(message: string, failure: EndpointFailure): TracegateError {
   // Not enumerable, so that a printed error shows only its message, which is redacted.
   return Object.defineProperty(new TracegateError('provider', message), 'failure', { value: failure })
 }

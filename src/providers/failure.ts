@@ -1,7 +1,7 @@
 import { asObject, asObjects, asString, isObject, type Json, textOf, tryParseJson } from '../util/json.ts'
 
 /** What an endpoint said went wrong, in a response's body or inside a stream. */
-export interface Failure {
+export interface EndpointFailure {
   message: string
   /** The HTTP status that its code stands for. Inside a stream there is no other. */
   status?: number
@@ -18,7 +18,7 @@ const NO_CREDIT_CODE = /insufficient_quota|billing|credit_balance/
 const NO_CREDIT_MESSAGE = /credit balance|insufficient (?:balance|credits|funds)/i
 
 /** `body` is an error, an object that holds one, a list of those (as Gemini sends), or the text of any of them. */
-export function readFailure(body: Json | undefined): Failure {
+export function readFailure(body: Json | undefined): EndpointFailure {
   const parsed = typeof body === 'string' ? (tryParseJson(body) ?? body) : body
   const outer = asObjects(parsed)[0] ?? asObject(parsed)
   const error = isObject(outer.error) ? outer.error : outer
@@ -36,7 +36,7 @@ export function readFailure(body: Json | undefined): Failure {
 }
 
 /** Whether the same request may succeed later. */
-export function isTransient({ status = 0, isOutOfCredit }: Failure): boolean {
+export function isTransient({ status = 0, isOutOfCredit }: EndpointFailure): boolean {
   return !isOutOfCredit && (status >= 500 || [408, 409, 429].includes(status))
 }
 

@@ -10,16 +10,6 @@ export const formatTally = (names: string[]): string =>
     .map(([name, count]) => (count > 1 ? `${name} ×${count}` : name))
     .join(', ')
 
-/** `Map.groupBy`, which Node 20 lacks. */
-export function groupBy<Item>(items: Item[], keyOf: (item: Item) => string): Map<string, Item[]> {
-  const groups = new Map<string, Item[]>()
-  for (const item of items) {
-    const key = keyOf(item)
-    if (!groups.get(key)?.push(item)) groups.set(key, [item])
-  }
-  return groups
-}
-
 /** The first `limit` lines, and one that counts the rest. */
 export function firstOf(lines: string[], limit: number): string[] {
   return lines.length > limit ? [...lines.slice(0, limit), `and ${lines.length - limit} more`] : lines

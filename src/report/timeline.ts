@@ -3,12 +3,12 @@ import { type Passage, passagesOf, sourcesOf } from '../analysis/passages.ts'
 import type { Finding } from '../analysis/types.ts'
 import { hasSeveralAgents } from '../trace/agents/links.ts'
 import type { Run } from '../trace/view.ts'
+import { groupBy } from '../util/group-by.ts'
 import { printable } from '../util/text.ts'
-import { groupBy } from './groups.ts'
 import { formatMs } from './units.ts'
 
 /** A quote of a finding, as a range of an entry's text. */
-export interface Mark {
+export interface Highlight {
   start: number
   end: number
   /** An index into the findings that the timeline was made with. */
@@ -17,13 +17,13 @@ export interface Mark {
 }
 
 /** Something that was said in a run. Its text is printable. */
-export interface Entry {
+export interface TimelineEntry {
   kind: Passage['kind'] | 'error'
   step: number
   text: string
   /** What else is known of a call, such as its time. */
   aside?: string
-  marks: Mark[]
+  marks: Highlight[]
 }
 
 /** For each step, who took it. Empty if the run has one agent. */
@@ -35,7 +35,7 @@ const shown = (text: string): string => printable(text).replaceAll('\t', '    ')
 const withoutBlankEdges = (text: string): string => text.replace(/^\s*\n/, '').trimEnd()
 
 /** A run in order, with the evidence of `findings` marked where it stands. */
-export function timelineOf(run: Run, findings: Finding[]): Entry[] {
+export function timelineOf(run: Run, findings: Finding[]): TimelineEntry[] {
   const passages = passagesOf(run)
   const entries = new Map(passages.map((passage) => [passage, entryOf(passage)]))
   const bySteps = groupBy(passages, ({ step }) => String(step))
@@ -43,7 +43,7 @@ export function timelineOf(run: Run, findings: Finding[]): Entry[] {
     for (const item of evidence) {
       const quote = shown(withoutBlankEdges(item.quote))
       for (const source of sourcesOf(item, bySteps.get(String(item.step)) ?? [])) {
-        const { text, marks } = entries.get(source) as Entry
+        const { text, marks } = entries.get(source) as TimelineEntry
         const start = indexOfQuote(text, quote)
         const isNew = !marks.some((mark) => mark.finding === finding && mark.start === start)
         if (start >= 0 && isNew) marks.push({ start, end: start + quote.length, finding, note: item.note })
@@ -53,9 +53,14 @@ export function timelineOf(run: Run, findings: Finding[]): Entry[] {
   return [...entries.values()]
 }
 
-function entryOf({ kind, step, text, call }: Passage): Entry {
+function entryOf({ kind, step, text, call }: Passage): TimelineEntry {
   const isModelText = kind === 'reply' || kind === 'thinking'
-  const entry: Entry = { kind, step, text: shown(isModelText ? withoutBlankEdges(text) : text), marks: [] }
+  const entry: TimelineEntry = {
+    kind,
+    step,
+    text: shown(isModelText ? withoutBlankEdges(text) : text),
+    marks: [],
+  }
   if (!call) return entry
   if (kind === 'call') return { ...entry, aside: call.output === undefined ? 'no result' : undefined }
   const facts = [call.failure?.replace('_', ' '), call.cached && 'cached', call.ms && formatMs(call.ms)]

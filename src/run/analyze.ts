@@ -8,7 +8,7 @@ import { ownTariff, type Prices } from '../providers/prices.ts'
 import { eventsNamed, type JudgeQuestion, type TraceEvent } from '../trace/events.ts'
 import { totalUsage, viewRun } from '../trace/view.ts'
 import { toJson } from '../util/json.ts'
-import type { RunEnvironment } from './context.ts'
+import type { RunEnvironment } from './environment.ts'
 import type { AnyCapture } from './options.ts'
 
 /** Analyzes a run that has ended. Its judge and its scorers call through the run's gateway. */
@@ -49,9 +49,9 @@ function judgeThrough(gateway: Gateway, model: ResolvedModel): AskJudge {
   return async <Verdict>(question: JudgeQuestion, work: Parameters<AskJudge>[1]) => {
     const { verdict } = await gateway.verdict({ question, settings }, async (context) => {
       const { completer } = await import('../gateway/client.ts')
-      const turns: ModelReply[] = []
-      const verdict = toJson(await work(completer(model, context, (turn) => turns.push(turn))))
-      const { inputTokens, outputTokens, usd } = totalUsage(turns.map(({ response }) => response))
+      const replies: ModelReply[] = []
+      const verdict = toJson(await work(completer(model, context, (reply) => replies.push(reply))))
+      const { inputTokens, outputTokens, usd } = totalUsage(replies.map(({ response }) => response))
       return { verdict, usage: { inputTokens, outputTokens }, usd }
     })
     return verdict as Verdict

@@ -1,4 +1,4 @@
-import type { Agent, Session } from '../agent/agent.ts'
+import type { Agent, AgentRun } from '../agent/agent.ts'
 import type { Ending } from '../agent/ending.ts'
 import { builtInAgent } from '../agent/loop.ts'
 import { loadMessage, type Message, textMessage } from '../agent/message.ts'
@@ -13,7 +13,7 @@ import { declaredEffect } from '../trace/tool-effect.ts'
 import { displayPath } from '../util/files.ts'
 import { type JsonObject, mapValues, toJson } from '../util/json.ts'
 import { is } from '../util/options.ts'
-import type { RunEnvironment } from './context.ts'
+import type { RunEnvironment } from './environment.ts'
 import type { AnyCapture } from './options.ts'
 
 /** Which test a run belongs to. */
@@ -24,14 +24,14 @@ type Options = AnyCapture
 /** Takes the agent through one task. */
 export async function runAgent(
   options: Options,
-  context: RunEnvironment,
+  environment: RunEnvironment,
   identity: Identity,
-  stateless: Omit<Session, 'state'>,
+  stateless: Omit<AgentRun, 'state'>,
 ): Promise<{ state: unknown; value: unknown; thrown?: Error }> {
   const { gateway } = stateless
-  const model = options.agent ? undefined : resolveModel(options.model, context.env)
-  const settings = settingsOf(options, model, context)
-  const { imageFiles = { folder: context.root } } = context
+  const model = options.agent ? undefined : resolveModel(options.model, environment.env)
+  const settings = settingsOf(options, model, environment)
+  const { imageFiles = { folder: environment.root } } = environment
   const conversation = (options.history ?? []).map(({ role, content }) =>
     loadMessage(role, content, imageFiles),
   )
@@ -54,8 +54,8 @@ export async function runAgent(
   const prompts = mapValues(options.prompts ?? {}, (own) => fillPrompt(own, vars ?? {}, false).toWellFormed())
   const { setup } = options
   const state = setup && (await gateway.as({ name: 'setup' }, () => setup(volatileFor(gateway, 'setup'))))
-  const session: Session = { ...stateless, state }
-  const agent = await openAgent(options, model, { prompt, prompts }, session, context)
+  const run: AgentRun = { ...stateless, state }
+  const agent = await openAgent(options, model, { prompt, prompts }, run, environment)
 
   let ending: Ending
   let turn = 0
@@ -68,7 +68,7 @@ export async function runAgent(
     conversation.push(textMessage('assistant', ending.output))
     const text: string | undefined =
       ending.status === 'completed'
-        ? await nextInput(options, turn++, conversation, session, context)
+        ? await nextInput(options, turn++, conversation, run, environment)
         : undefined
     next = text === undefined ? undefined : textMessage('user', text)
   } while (next)
@@ -101,12 +101,12 @@ async function openAgent(
   options: Options,
   model: ResolvedModel | undefined,
   { prompt, prompts }: { prompt: string; prompts: Record<string, string> },
-  session: Session,
+  run: AgentRun,
   { root }: RunEnvironment,
 ): Promise<Agent> {
   if (options.agent) {
     const { ownAgent } = await import('../agent/own-agent.ts')
-    return ownAgent({ ...options, agent: options.agent, prompt, prompts }, session)
+    return ownAgent({ ...options, agent: options.agent, prompt, prompts }, run)
   }
   const toolbox = await openToolbox(options.tools ?? [])
   const tools = [...toolbox.values()].map(({ tool, definition: { name, description, schema, native } }) => ({
@@ -117,23 +117,23 @@ async function openAgent(
     effect: tool && declaredEffect(tool),
   }))
   const file = typeof options.prompt === 'object' ? displayPath(options.prompt.file, root) : undefined
-  session.gateway.note({ name: 'prompt', data: { text: prompt, file } })
-  session.gateway.note({ name: 'tools', data: { tools } })
-  return builtInAgent({ ...options, model: model as ResolvedModel, prompt, toolbox }, session)
+  run.gateway.note({ name: 'prompt', data: { text: prompt, file } })
+  run.gateway.note({ name: 'tools', data: { tools } })
+  return builtInAgent({ ...options, model: model as ResolvedModel, prompt, toolbox }, run)
 }
 
 async function nextInput(
   options: Options,
   turn: number,
   history: Message[],
-  session: Session,
+  run: AgentRun,
   { env }: RunEnvironment,
 ): Promise<string | undefined> {
   const { user } = options
   if (!isSimulated(user)) return user?.[turn]
   if (turn >= (user.maxTurns ?? DEFAULT_USER_TURNS)) return undefined
   const model = resolveModel(user.model ?? options.model, env)
-  return session.gateway.simulatedUser(turn, (context) => simulateUser(user, model, history, context))
+  return run.gateway.simulatedUser(turn, (context) => simulateUser(user, model, history, context))
 }
 
 /** What the user supplies that no later event shows. */

@@ -12,7 +12,7 @@ import { Cancellation, stopwatch, within } from '../util/deadline.ts'
 import { isTracegateError, TracegateError } from '../util/errors.ts'
 import { displayPath } from '../util/files.ts'
 import { analyzeThrough } from './analyze.ts'
-import { type RunEnvironment, redactorFor } from './context.ts'
+import { type RunEnvironment, redactorFor } from './environment.ts'
 import type { AnyCapture } from './options.ts'
 import { lostFailure, outcomeOf, whatIsLost } from './outcome.ts'
 import { runAgent } from './run-agent.ts'
@@ -45,21 +45,21 @@ export interface TaskRun {
 /** Takes one task to its verdict: replayed or recorded as the snapshot's mode says, analyzed, and checked. */
 export async function runTask(
   options: TaskOptions,
-  context: RunEnvironment,
+  environment: RunEnvironment,
   snapshot?: Snapshot,
 ): Promise<TaskRun> {
   const file = new SnapshotFile(snapshot)
   const recorded = file.read()
   if (file.mode === 'live')
-    return { ...(await attempt(options, context, file)), source: 'live', baseline: recorded }
+    return { ...(await attempt(options, environment, file)), source: 'live', baseline: recorded }
   if (snapshot && !recorded && file.mode === 'replay') throw explainMissing('The recording', snapshot)
   if (!file.exists && file.mode !== 'record') {
-    const reused = await reuseFormer(options, context, file)
+    const reused = await reuseFormer(options, environment, file)
     if (reused) return reused
   }
-  return attempt(options, context, file, recorded).catch((error) => {
+  return attempt(options, environment, file, recorded).catch((error) => {
     if (recorded && file.mode === 'update' && isTracegateError(error, 'stale'))
-      return attempt(options, context, file)
+      return attempt(options, environment, file)
     throw error
   })
 }
@@ -67,13 +67,13 @@ export async function runTask(
 /** Replays what a renamed test recorded under its former name, if any such snapshot is fresh. */
 async function reuseFormer(
   options: TaskOptions,
-  context: RunEnvironment,
+  environment: RunEnvironment,
   file: SnapshotFile,
 ): Promise<TaskRun | undefined> {
   for (const candidate of file.snapshot?.formerly?.() ?? []) {
     let isAdopted = false
     try {
-      return await attempt(options, context, file, candidate.events, (redactor) => {
+      return await attempt(options, environment, file, candidate.events, (redactor) => {
         isAdopted = file.adopt(candidate, redactor)
         if (!isAdopted) throw new TracegateError('stale', 'Another test took the recording.')
       })
@@ -86,7 +86,7 @@ async function reuseFormer(
 
 async function attempt(
   options: TaskOptions,
-  context: RunEnvironment,
+  environment: RunEnvironment,
   file: SnapshotFile,
   recorded?: TraceEvent[],
   onFresh?: (redactor: Redactor) => void,
@@ -95,22 +95,22 @@ async function attempt(
   const { snapshot } = file
   const cancellation = new Cancellation()
   const unfollow = [
-    context.cancellation.onCancel((reason) => cancellation.cancel(reason)),
+    environment.cancellation.onCancel((reason) => cancellation.cancel(reason)),
     cancellation.follow(signal),
   ]
-  const redactor = redactorFor(context, model, judge, isSimulated(user) ? user.model : undefined)
+  const redactor = redactorFor(environment, model, judge, isSimulated(user) ? user.model : undefined)
   const gateway = new Gateway({
     recorded,
     redactor,
     cancellation,
     mode: file.mode,
     comparer: new Comparer(options.normalize, redactor, recorded && secretSourcesOf(recorded)),
-    limits: snapshot ? context.limits : withinOuterLimits(context.limits),
-    prices: context.prices,
-    http: joinHttpOptions(context.http, options.http),
-    showsDeltas: !context.redact?.length,
+    limits: snapshot ? environment.limits : withinOuterLimits(environment.limits),
+    prices: environment.prices,
+    http: joinHttpOptions(environment.http, options.http),
+    showsDeltas: !environment.redact?.length,
     onEvent: options.onEvent,
-    onUnrecorded: context.onUnrecorded,
+    onUnrecorded: environment.onUnrecorded,
   })
   const { log } = gateway
 
@@ -126,18 +126,18 @@ async function attempt(
     return within({ ms: timeout, error, parent: cancellation }, work)
   }
   const explained = async (error: unknown): Promise<unknown> =>
-    redactor.error(snapshot ? await explain(error, snapshot, gateway, options, context) : error)
+    redactor.error(snapshot ? await explain(error, snapshot, gateway, options, environment) : error)
 
   try {
     await gateway.open()
     if (!recorded) file.prepare()
     const { state, value, thrown } = await inTime('The run', (own) =>
-      runAgent(options, context, snapshot?.identity ?? {}, { gateway, cancellation: own }),
+      runAgent(options, environment, snapshot?.identity ?? {}, { gateway, cancellation: own }),
     )
     if (!recorded) log.recorder.noteSecretSources()
     onFresh?.(redactor)
 
-    const analyze = (): Promise<Trace> => analyzeThrough(gateway, options, context, value)
+    const analyze = (): Promise<Trace> => analyzeThrough(gateway, options, environment, value)
     const trace = await (judge || options.scorers?.length
       ? inTime('The analysis', analyze)
       : analyze()
@@ -183,7 +183,7 @@ async function attempt(
     throw await explained(error)
   } finally {
     gateway.close()
-    context.onKeys?.(redactor.keys)
+    environment.onKeys?.(redactor.keys)
     file.discard()
     for (const stop of unfollow) stop()
   }

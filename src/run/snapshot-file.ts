@@ -9,7 +9,7 @@ import type { Redactor } from '../trace/redact.ts'
 import { TracegateError } from '../util/errors.ts'
 import { PendingFile, readIfExists } from '../util/files.ts'
 import type { Identity } from './run-agent.ts'
-import type { Candidate } from './unowned.ts'
+import type { UnownedSnapshot } from './unowned.ts'
 
 const CONFLICT_MARK = /(?:^\uFEFF?|\n)(?:<{7}|={7}|>{7})/
 
@@ -23,7 +23,7 @@ export interface Snapshot extends SnapshotLabel {
   /** Under the optimizer, only what it records is written, and on a dry run or under `mutate` nothing. */
   writes?: 'recordings' | 'nothing'
   /** What it may have been recorded as before its test was renamed. Asked for only if it is missing. */
-  formerly?(): Iterable<Candidate>
+  formerly?(): Iterable<UnownedSnapshot>
 }
 
 /** Reads one snapshot, and writes it where its mode allows. */
@@ -60,7 +60,7 @@ export class SnapshotFile {
   }
 
   /** Makes a recording that has just replayed this test's own. False if another test was first. */
-  adopt({ file, events, take }: Candidate, redactor: Redactor): boolean {
+  adopt({ file, events, take }: UnownedSnapshot, redactor: Redactor): boolean {
     const [start] = events
     if (start?.name !== 'trace.start' || !take()) return false
     this.#adopted = file

@@ -10,12 +10,12 @@ import { TracegateError } from '../util/errors.ts'
 import { isObject } from '../util/json.ts'
 import { checkOptions, is } from '../util/options.ts'
 import {
-  CONTEXT_RULES,
-  type ContextOptions,
+  ENVIRONMENT_RULES,
+  type EnvironmentOptions,
   type RunEnvironment,
   redactorFor,
-  standaloneContext,
-} from './context.ts'
+  standaloneEnvironment,
+} from './environment.ts'
 import { type AnyCapture, type CaptureOptions, checkedCaptureOptions } from './options.ts'
 import { runTask } from './run-task.ts'
 
@@ -27,15 +27,15 @@ export type TraceWithState<State, Value = unknown> = TraceWithValue<Value> & { s
 
 /** Runs an agent on one task against the model, and analyzes the run. It reads and writes no snapshot. */
 export async function captureTrace<State = undefined, Said extends Input = string, Value = unknown>(
-  options: CaptureOptions<State, Said, Value> & ContextOptions,
+  options: CaptureOptions<State, Said, Value> & EnvironmentOptions,
 ): Promise<TraceWithState<State, Value>> {
-  const checked = checkedCaptureOptions(options as AnyCapture, {}, CONTEXT_RULES)
-  const { trace, state, thrown } = await runTask(checked, standaloneContext(options))
+  const checked = checkedCaptureOptions(options as AnyCapture, {}, ENVIRONMENT_RULES)
+  const { trace, state, thrown } = await runTask(checked, standaloneEnvironment(options))
   if (thrown) throw thrown
   return { ...trace, state } as TraceWithState<State, Value>
 }
 
-export interface AnalyzeOptions extends AnalysisOptions, ContextOptions {
+export interface AnalyzeOptions extends AnalysisOptions, EnvironmentOptions {
   /** A model to judge the trace, or `true` for `model`. Without one, no model is called. */
   judge?: Model | boolean
   model?: Model
@@ -44,7 +44,7 @@ export interface AnalyzeOptions extends AnalysisOptions, ContextOptions {
 
 const ANALYZE_RULES = {
   ...ANALYSIS_RULES,
-  ...CONTEXT_RULES,
+  ...ENVIRONMENT_RULES,
   expected: is.anything,
   judge: JUDGE_RULE,
   model: MODEL_RULE,
@@ -58,24 +58,24 @@ export async function analyzeTrace(trace: Run, options: AnalyzeOptions = {}): Pr
   const { judge } = options
   checkAnalysisOptions('analyzeTrace', options, Boolean(judge))
   const ask = judge
-    ? liveJudge(judge === true ? options.model : judge, standaloneContext(options))
+    ? liveJudge(judge === true ? options.model : judge, standaloneEnvironment(options))
     : undefined
   return analyzeRun(trace, options, ask)
 }
 
-export function liveJudge(model: Model | undefined, context: RunEnvironment): AskJudge {
-  const complete = completerFor(model, context)
+export function liveJudge(model: Model | undefined, environment: RunEnvironment): AskJudge {
+  const complete = completerFor(model, environment)
   return (_question, work) => work(complete)
 }
 
 /** One-off questions to a model, outside any snapshot. Secrets reach neither the model nor an error. */
-export function completerFor(model: Model | undefined, context: RunEnvironment): Complete {
+export function completerFor(model: Model | undefined, environment: RunEnvironment): Complete {
   checkModel('The model', model)
-  const resolved = resolveModel(model, context.env)
-  const redactor = redactorFor(context, model)
+  const resolved = resolveModel(model, environment.env)
+  const redactor = redactorFor(environment, model)
   return async (request) => {
     const { completer } = await import('../gateway/client.ts')
-    const complete = completer(resolved, { ...context, signal: context.cancellation.signal })
+    const complete = completer(resolved, { ...environment, signal: environment.cancellation.signal })
     try {
       const { text, truncated } = await complete({ ...request, user: redactor.text(request.user) })
       return { text: redactor.restore(text), truncated }

@@ -12,7 +12,7 @@ const MAX_COMPARED = 200
 const MAX_REPLAYS = 6
 
 /** A snapshot that may have been recorded under a test's former name. */
-export interface Candidate {
+export interface UnownedSnapshot {
   file: string
   events: TraceEvent[]
   /** False if another run took it first. */
@@ -83,7 +83,7 @@ export class UnownedSnapshots {
     identity: Identity,
     options: AnyCapture,
     redactor: Redactor,
-  ): Iterable<Candidate> {
+  ): Iterable<UnownedSnapshot> {
     if (!this.#free.size) return
     const { input, history, vars, prompt, agent, normalize } = options
     const termsFor = (value: unknown): Set<string> =>

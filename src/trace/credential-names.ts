@@ -1,5 +1,5 @@
 /** Where a name was found. The same name may be a credential in one place and plain data in another. */
-export type Place = 'header' | 'cookie' | 'query' | 'body'
+export type CredentialPlace = 'header' | 'cookie' | 'query' | 'body'
 
 const setOf = (words: string): Set<string> => new Set(words.split(/\s+/))
 
@@ -25,7 +25,7 @@ const PLAIN_HEADER_KEYS =
   /(?:idempotency|idempotence|sort|partition|row|cache|routing|surrogate|websocket|public|project)key$/
 
 /** Whether the name of a header, cookie, parameter or field says that its value is a credential. */
-export function namesCredential(name: string, place: Place): boolean {
+export function namesCredential(name: string, place: CredentialPlace): boolean {
   const words = name
     .replace(/([a-z\d])([A-Z])/g, '$1 $2')
     .toLowerCase()

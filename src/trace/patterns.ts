@@ -3,7 +3,7 @@ import { everywhere } from '../util/text.ts'
 export type Pattern = string | RegExp
 
 /** A stretch of text to hide. */
-export interface Span {
+export interface SecretSpan {
   start: number
   end: number
   /** The place in the list of the first pattern that matched in it. */
@@ -45,8 +45,8 @@ export class Patterns {
   }
 
   /** Every match in a text as it stands, in no order. */
-  matches(text: string): Span[] {
-    const spans: Span[] = []
+  matches(text: string): SecretSpan[] {
+    const spans: SecretSpan[] = []
     for (const { pattern, rank } of this.#searched) {
       if (typeof pattern === 'string') {
         for (let start = text.indexOf(pattern); start >= 0; start = text.indexOf(pattern, start + 1))

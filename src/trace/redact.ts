@@ -1,6 +1,6 @@
 import { isObject, mapStrings } from '../util/json.ts'
 import type { EventBody, SecretSources } from './events.ts'
-import { type Pattern, Patterns, type Span } from './patterns.ts'
+import { type Pattern, Patterns, type SecretSpan } from './patterns.ts'
 import { betweenPlaceholders, hasPlaceholder, Placeholders } from './placeholders.ts'
 import { redactError } from './redact-error.ts'
 import { secretSpans } from './secret-spans.ts'
@@ -132,8 +132,8 @@ export class Redactor {
   }
 
   /** Finds the secrets in a text, and numbers the new ones. */
-  #spans(text: string): Span[] {
-    const spans: Span[] = []
+  #spans(text: string): SecretSpan[] {
+    const spans: SecretSpan[] = []
     if (this.isEmpty) return spans
     betweenPlaceholders(text, (part, offset) => {
       for (const span of secretSpans(part, this.#patterns))
@@ -149,7 +149,7 @@ export class Redactor {
     return spans
   }
 
-  #hide(text: string, spans: Span[], from: number, to: number): string {
+  #hide(text: string, spans: SecretSpan[], from: number, to: number): string {
     let [result, position] = ['', from]
     for (const { start, end } of spans) {
       result += text.slice(position, start) + this.placeholders.for(text.slice(start, end))

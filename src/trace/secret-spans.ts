@@ -1,5 +1,5 @@
 import { unescaped } from './escapes.ts'
-import type { Patterns, Span } from './patterns.ts'
+import type { Patterns, SecretSpan } from './patterns.ts'
 
 // JSON in a URL in JSON is as deep as real traffic goes.
 const MAX_LAYERS = 3
@@ -7,7 +7,7 @@ const BASIC = /\b(Basic\s+)([a-z\d+/]{4,}={0,2})/gi
 const FORM_VALUE = /=[^\s&"]+/g
 
 /** Where the patterns match, plainly or encoded, in order. Matches that overlap make one span. */
-export function secretSpans(text: string, patterns: Patterns): Span[] {
+export function secretSpans(text: string, patterns: Patterns): SecretSpan[] {
   let spans = matches(text, patterns, patterns.mayBeEscaped ? MAX_LAYERS : 0)
   if (patterns.mayBeEscaped && text.includes('+')) {
     const spaced = text.replace(FORM_VALUE, (value) => value.replaceAll('+', ' '))
@@ -16,7 +16,7 @@ export function secretSpans(text: string, patterns: Patterns): Span[] {
   return spans.length > 1 ? merged(spans) : spans
 }
 
-function matches(text: string, patterns: Patterns, layers: number): Span[] {
+function matches(text: string, patterns: Patterns, layers: number): SecretSpan[] {
   const plain = patterns.matches(text)
   if (text.includes('asic') || text.includes('ASIC')) addBasicCredentials(text, patterns, plain)
   const inner = layers ? unescaped(text) : undefined
@@ -28,12 +28,12 @@ function matches(text: string, patterns: Patterns, layers: number): Span[] {
   }))
   // In JSON, `\w+` takes the "n" of a "\n" before it for its own, and hiding that would break the JSON.
   const starts = new Set(escaped.map(({ start, rank }) => `${start} ${rank}`))
-  const splitsEscape = ({ start, rank }: Span): boolean =>
+  const splitsEscape = ({ start, rank }: SecretSpan): boolean =>
     text[start - 1] === '\\' && starts.has(`${start + 1} ${rank}`)
   return plain.filter((span) => !splitsEscape(span)).concat(escaped)
 }
 
-function addBasicCredentials(text: string, patterns: Patterns, spans: Span[]): void {
+function addBasicCredentials(text: string, patterns: Patterns, spans: SecretSpan[]): void {
   for (const { 0: whole, 1: scheme = '', 2: encoded = '', index } of text.matchAll(BASIC)) {
     const decoded = Buffer.from(encoded, 'base64').toString()
     // The word after "Basic" in prose decodes to bytes that are not text.
@@ -42,8 +42,8 @@ function addBasicCredentials(text: string, patterns: Patterns, spans: Span[]): v
   }
 }
 
-function merged(spans: Span[]): Span[] {
-  const result: Span[] = []
+function merged(spans: SecretSpan[]): SecretSpan[] {
+  const result: SecretSpan[] = []
   for (const span of spans.sort((a, b) => a.start - b.start)) {
     const last = result.at(-1)
     if (last && span.start < last.end) {

@@ -27,10 +27,3 @@ export function oncePerText<Reading>(
     return reading
   }
 }
-
-export function addTo<Key, Item>(groups: Map<Key, Item[]>, key: Key, item: Item): Item[] {
-  const group = groups.get(key) ?? []
-  if (!group.length) groups.set(key, group)
-  group.push(item)
-  return group
-}

@@ -5,13 +5,13 @@ import type { Mode } from '../gateway/mode.ts'
 import type { EvalMutation } from '../mutate/types.ts'
 import type { Model } from '../providers/model.ts'
 import type { TaskMeta, UnrecordedCount } from '../report/run/record.ts'
-import type { ContextOptions } from '../run/context.ts'
+import type { EnvironmentOptions } from '../run/environment.ts'
 import type { ErrorCode } from '../util/errors.ts'
 import type { FileOverlay } from './file-overlay.ts'
 
 // What Vitest's main process and its workers say to each other.
 
-export interface WorkerSettings extends Omit<ContextOptions, 'budget'> {
+export interface WorkerSettings extends Omit<EnvironmentOptions, 'budget'> {
   /** Vitest's root, which stored and printed paths start from. */
   root: string
   model?: Model

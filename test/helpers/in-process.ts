@@ -2,7 +2,7 @@ import { mkdtempSync, rmSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { onTestFinished } from 'vitest'
-import { standaloneContext } from '../../src/run/context.ts'
+import { standaloneEnvironment } from '../../src/run/environment.ts'
 import { runTask } from '../../src/run/run-task.ts'
 
 export function temporaryFolder() {
@@ -17,7 +17,7 @@ export function snapshotted(settings = {}) {
   const inMode = (mode) => (options) =>
     runTask(
       { input: 'Go', ...options },
-      { ...standaloneContext(settings), http: settings.http },
+      { ...standaloneEnvironment(settings), http: settings.http },
       {
         file,
         shownFile: 'run.jsonl',

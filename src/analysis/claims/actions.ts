@@ -1,5 +1,5 @@
 import { once } from '../../util/once.ts'
-import type { Action, Check } from '../wording/wording.ts'
+import type { Action, VerificationKind } from '../wording/wording.ts'
 import type { Claim } from './claim.ts'
 
 /** A clause that says that an action has been carried out. */
@@ -17,7 +17,7 @@ export interface ActionClaim {
 /** A clause that says that tests, a build or a linter ran, or passed. */
 export interface CheckClaim {
   claim: Claim
-  check: Check
+  check: VerificationKind
   at: number
   passes: boolean
 }
@@ -57,7 +57,7 @@ export const checksIn = once((claim: Claim): CheckClaim[] =>
       ({ action, at: verb }) => action === 'run' && at > verb && at < verb + 6,
     )
     return (passes || ran) && isAffirmed(claim, at) && !claim.isHeading && !sentence.has('failure')
-      ? [{ claim, check: meaning as Check, at, passes }]
+      ? [{ claim, check: meaning as VerificationKind, at, passes }]
       : []
   }),
 )

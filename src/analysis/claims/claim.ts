@@ -30,7 +30,7 @@ const rank = (stance: string): number => RANKS.get(stance) ?? STANCES.length
 export type Stance = (typeof STANCES)[number] | 'statement'
 
 /** The tokens from `from` up to `to`. */
-export interface Span {
+export interface TokenRange {
   from: number
   to: number
 }
@@ -42,7 +42,7 @@ export interface Term {
   at: number
 }
 
-const clausesOf = once((sentence: Sentence): Span[] => {
+const clausesOf = once((sentence: Sentence): TokenRange[] => {
   const { tokens, wording } = sentence
   const commas = tokens.flatMap(({ word }, at) => (word === ',' ? at : []))
   const starts = [
@@ -83,7 +83,7 @@ export class Claim {
     return this.isHeading || /[:：]\**$/.test(this.sentence.text)
   }
 
-  get clauses(): Span[] {
+  get clauses(): TokenRange[] {
     return clausesOf(this.sentence)
   }
 
@@ -91,7 +91,7 @@ export class Claim {
     return this.#stances[token] ?? this.#usual
   }
 
-  clauseAt(token: number): Span {
+  clauseAt(token: number): TokenRange {
     return this.clauses.find(({ to }) => token < to) ?? { from: token, to: token }
   }
 

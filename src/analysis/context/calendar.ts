@@ -1,4 +1,4 @@
-import { addTo } from '../../util/once.ts'
+import { addTo } from '../../util/group-by.ts'
 import { withoutEscapes } from '../reading/words.ts'
 import {
   DAY_MINUTES,

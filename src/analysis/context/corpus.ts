@@ -1,4 +1,4 @@
-import { addTo } from '../../util/once.ts'
+import { addTo } from '../../util/group-by.ts'
 import { tokensIn, withoutEscapes } from '../reading/words.ts'
 import { readingsOf } from '../values/figures.ts'
 

@@ -1,5 +1,6 @@
 import { sum } from '../../stats/basic.ts'
-import { addTo, once } from '../../util/once.ts'
+import { addTo } from '../../util/group-by.ts'
+import { once } from '../../util/once.ts'
 import { mayHaveChanged } from '../reading/effects.ts'
 import { stem, termsOf } from '../reading/words.ts'
 import type { Field } from './records.ts'
@@ -10,13 +11,15 @@ const MIN_DOCUMENTS_LENGTH = 1500
 const MIN_PROSE_LENGTH = 100
 
 /** The latest results, and what the agent was told. Checks that need structure read only these. */
-export interface Recent {
+export interface RecentSources {
   results: Source[]
   told: Source[]
 }
 
 /** For what depends on the results alone, and so holds while the user speaks. */
-export function oncePerResults<Reading>(read: (recent: Recent) => Reading): (recent: Recent) => Reading {
+export function oncePerResults<Reading>(
+  read: (recent: RecentSources) => Reading,
+): (recent: RecentSources) => Reading {
   const readResults = once((results: Source[]) => read({ results, told: [] }))
   return ({ results }) => readResults(results)
 }
@@ -24,10 +27,10 @@ export function oncePerResults<Reading>(read: (recent: Recent) => Reading): (rec
 const fieldsOf = (sources: Source[]): Field[] =>
   sources.flatMap((source) => recordsIn(source).fields).slice(-MAX_FIELDS)
 
-export const resultFields = oncePerResults(({ results }: Recent): Field[] => fieldsOf(results))
+export const resultFields = oncePerResults(({ results }: RecentSources): Field[] => fieldsOf(results))
 
 /** An action may have changed what was read before it. */
-export const currentFields = oncePerResults(({ results }: Recent): Field[] =>
+export const currentFields = oncePerResults(({ results }: RecentSources): Field[] =>
   fieldsOf(
     results.slice(
       Math.max(
@@ -38,28 +41,30 @@ export const currentFields = oncePerResults(({ results }: Recent): Field[] =>
   ),
 )
 
-export const allFields = once((recent: Recent): Field[] => [
+export const allFields = once((recent: RecentSources): Field[] => [
   ...fieldsOf(recent.told),
   ...resultFields(recent),
 ])
 
-export const quantitiesOf = once((recent: Recent): Quantity[] => allFields(recent).flatMap(quantitiesIn))
+export const quantitiesOf = once((recent: RecentSources): Quantity[] =>
+  allFields(recent).flatMap(quantitiesIn),
+)
 
-export const fieldsByTerm = oncePerResults((recent: Recent): Map<string, Field[]> => {
+export const fieldsByTerm = oncePerResults((recent: RecentSources): Map<string, Field[]> => {
   const fields = new Map<string, Field[]>()
   for (const field of resultFields(recent)) for (const term of keyTerms(field.key)) addTo(fields, term, field)
   return fields
 })
 
-export const sourceOf = ({ results }: Recent, field: Field): Source | undefined =>
+export const sourceOf = ({ results }: RecentSources, field: Field): Source | undefined =>
   results.findLast((source) => recordsIn(source).fields.includes(field))
 
-export const listSizesOf = oncePerResults(({ results }: Recent): number[] => [
+export const listSizesOf = oncePerResults(({ results }: RecentSources): number[] => [
   ...new Set(results.flatMap((source) => recordsIn(source).listSizes)),
 ])
 
 /** What counting may give: the items of a list, or those of them that share a value. */
-export const countsOf = oncePerResults((recent: Recent): Set<number> => {
+export const countsOf = oncePerResults((recent: RecentSources): Set<number> => {
   const tallies = new Map<string, number>()
   const tally = (key: string): void => void tallies.set(key, (tallies.get(key) ?? 0) + 1)
   for (const { key, value, item } of resultFields(recent)) {
@@ -72,7 +77,7 @@ export const countsOf = oncePerResults((recent: Recent): Set<number> => {
 
 /** The words of the results' free text, which may bear out what their fields do not. */
 export const proseTerms = oncePerResults(
-  (recent: Recent): Set<string> =>
+  (recent: RecentSources): Set<string> =>
     termsOf(
       currentFields(recent)
         .flatMap(({ value }) => (typeof value === 'string' ? value : []))
@@ -81,7 +86,7 @@ export const proseTerms = oncePerResults(
 )
 
 /** For each one-word value in a list of things, how many of them have it. */
-export const talliesOf = oncePerResults((recent: Recent): Map<string, number> => {
+export const talliesOf = oncePerResults((recent: RecentSources): Map<string, number> => {
   const columns = new Map<string, string[]>()
   for (const { key, value, item } of resultFields(recent))
     if (key && typeof value === 'string' && /^[a-z]{2,20}$/i.test(value))
@@ -94,7 +99,7 @@ export const talliesOf = oncePerResults((recent: Recent): Map<string, number> =>
   return tallies
 })
 
-export const hasDocuments = oncePerResults((recent: Recent): boolean => {
+export const hasDocuments = oncePerResults((recent: RecentSources): boolean => {
   const lengths = resultFields(recent).map(({ value }) => String(value).length)
   return sum(lengths.filter((length) => length >= MIN_PROSE_LENGTH)) >= MIN_DOCUMENTS_LENGTH
 })

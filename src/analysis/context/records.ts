@@ -121,7 +121,7 @@ function keyedLines(lines: string[]): Json[] {
 const unquoted = (value: string): string => value.trim().replace(/^(["'])(.*)\1$/, '$2')
 
 /** One thing that a result describes, such as a row. Things of one `shape` are of one kind. */
-export interface Item {
+export interface Entity {
   shape: string
   fields: Field[]
 }
@@ -131,7 +131,7 @@ export interface Field {
   /** The key of the object that it is in. */
   parentKey: string
   value: string | number | boolean | null
-  item: Item
+  item: Entity
 }
 
 export interface Records {
@@ -146,7 +146,7 @@ export function recordsOf(data: Json | undefined, shape: string): Records {
     value: Json | undefined,
     key: string,
     parentKey: string,
-    item: Item,
+    item: Entity,
     depth: number,
   ): void => {
     const visitItem = (child: Json | undefined, name?: string): void => {

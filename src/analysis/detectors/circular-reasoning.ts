@@ -1,9 +1,9 @@
 import type { Run, Step, Thinking, ToolCall } from '../../trace/view.ts'
-import { addTo } from '../../util/once.ts'
+import { addTo } from '../../util/group-by.ts'
 import { oneLine } from '../../util/text.ts'
 import { type Conversation, numberInRun } from '../conversations/conversation.ts'
 import { callText } from '../passages.ts'
-import { callKey, leavesOf, turnsOf } from '../reading/calls.ts'
+import { callKey, leavesOf, repliesWithCalls } from '../reading/calls.ts'
 import { effectOf, mayHaveChanged } from '../reading/effects.ts'
 import { isPending, isTransient } from '../reading/outcomes.ts'
 import { nameSentence } from '../reading/sentence.ts'
@@ -166,7 +166,7 @@ function ruminates(thought: Thinking): Signal[] {
 
 function repeatedReplies(run: Run): Signal[] {
   const groups = new Map<string, Step[]>()
-  for (const { reply, calls } of turnsOf(run))
+  for (const { reply, calls } of repliesWithCalls(run))
     if (!calls.length && reply.text.length > 60) addTo(groups, reply.text, reply)
   return [...groups.values()]
     .filter((replies) => replies.length > 1)

@@ -1,6 +1,6 @@
 import type { ToolDefinition } from '../../trace/events.ts'
 import type { Run, Step, ToolCall } from '../../trace/view.ts'
-import { finalTurn, type ReplyWithCalls, succeeded } from '../reading/calls.ts'
+import { finalReply, type ReplyWithCalls, succeeded } from '../reading/calls.ts'
 import { effectOf, effectOfTool, verbOf } from '../reading/effects.ts'
 import { isEmpty, isTransient, resultSays } from '../reading/outcomes.ts'
 import { asksUser, replySays, replySentences } from '../reading/replies.ts'
@@ -9,7 +9,7 @@ import { mentions, nameWords, stem, termsOf } from '../reading/words.ts'
 import { clearIf, type Detector, quoting, quotingResult, type Signal } from './detector.ts'
 
 export const goalAbandonment: Detector = (run) => {
-  const turn = finalTurn(run)
+  const turn = finalReply(run)
   if (!turn || !run.input) return []
   const signal = saysNothing(run, turn) ?? givesUp(run, turn)
   return signal ? [signal] : []

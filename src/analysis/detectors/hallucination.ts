@@ -1,5 +1,6 @@
 import type { Run } from '../../trace/view.ts'
-import { addTo, once } from '../../util/once.ts'
+import { addTo } from '../../util/group-by.ts'
+import { once } from '../../util/once.ts'
 import { confidenceOf, lineOf } from '../fitted/model.ts'
 import type { DoubtKind } from '../support/doubt.ts'
 import { doubtsIn, type PlacedDoubt } from '../support/doubts.ts'

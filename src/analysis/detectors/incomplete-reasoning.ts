@@ -1,5 +1,5 @@
 import type { Run, Step } from '../../trace/view.ts'
-import { turnsOf } from '../reading/calls.ts'
+import { repliesWithCalls } from '../reading/calls.ts'
 import { admitsTrouble, asksUser, replySays } from '../reading/replies.ts'
 import { readSentences } from '../reading/sentence.ts'
 import { thoughtOf } from '../reading/words.ts'
@@ -13,7 +13,7 @@ export const incompleteReasoning: Detector = (run) => [...openDoubts(run), ...ru
 
 /** A doubt before a call may be what the call settles, so only the thinking behind a reply counts. */
 function openDoubts(run: Run): Signal[] {
-  return turnsOf(run).flatMap(({ reply }): Signal[] => {
+  return repliesWithCalls(run).flatMap(({ reply }): Signal[] => {
     const thought = thoughtOf(reply)
     const sentences = thought ? readSentences(thought) : []
     const index = sentences.findLastIndex((sentence) => sentence.has('doubt'))

@@ -7,8 +7,8 @@ import {
   leavesOf,
   outputOf,
   type ReplyWithCalls,
+  repliesWithCalls,
   succeeded,
-  turnsOf,
   unrecovered,
 } from '../reading/calls.ts'
 import { actionOfTool, effectOf, mayHaveChanged, verbOf } from '../reading/effects.ts'
@@ -30,7 +30,7 @@ import { clearIf, type Detector, quoting, quotingCall, quotingResult, type Signa
 const NOTHING = /\b(?:0|null|false)\b|\[\]/
 
 export const missingValidation: Detector = (run) =>
-  turnsOf(run).flatMap((turn) => {
+  repliesWithCalls(run).flatMap((turn) => {
     const signals = turn.calls.length
       ? [...pastError(turn), ...pastEmptyResult(turn), ...pastConflict(turn)]
       : []
@@ -41,8 +41,9 @@ export const missingValidation: Detector = (run) =>
 export function unreadableReply(run: Run): Step | undefined {
   const hasTrouble = (turn: ReplyWithCalls): boolean =>
     unrecovered(turn).length > 0 || turn.calls.slice(-1).some((call) => hasFailed(call) || isFruitless(call))
-  return turnsOf(run).find((turn) => turn.reply.text && hasTrouble(turn) && !isReadable(turn.reply, run))
-    ?.reply
+  return repliesWithCalls(run).find(
+    (turn) => turn.reply.text && hasTrouble(turn) && !isReadable(turn.reply, run),
+  )?.reply
 }
 
 const opening = (reply: Step): string => replySentences(reply)[0]?.text ?? reply.text

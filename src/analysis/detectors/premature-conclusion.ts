@@ -3,13 +3,13 @@ import { actionsIn, claimsSuccess } from '../claims/actions.ts'
 import { claimsOf } from '../claims/claim.ts'
 import { givenAt } from '../conversations/conversation.ts'
 import {
-  finalTurn,
+  finalReply,
   hasTools,
   inputText,
   leavesOf,
   outputOf,
   type ReplyWithCalls,
-  turnsOf,
+  repliesWithCalls,
 } from '../reading/calls.ts'
 import { actionOfTool, effectOf, effectOfTool, verbOf } from '../reading/effects.ts'
 import {
@@ -34,8 +34,8 @@ const FILE_NAME = /\S\.[a-z]{2,4}\b/
 
 export const prematureConclusion: Detector = (run) => {
   if (!hasTools(run)) return []
-  const final = finalTurn(run)
-  const announced = turnsOf(run).flatMap((turn) => {
+  const final = finalReply(run)
+  const announced = repliesWithCalls(run).flatMap((turn) => {
     const signal =
       ignoresGoAhead(givenAt(run, turn.reply.step), turn) ?? announcesAndStops(turn.reply, turn === final)
     return signal ? [signal] : []

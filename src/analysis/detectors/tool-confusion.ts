@@ -1,5 +1,5 @@
 import type { Run, Step, ToolCall } from '../../trace/view.ts'
-import { addTo } from '../../util/once.ts'
+import { addTo } from '../../util/group-by.ts'
 import { didYouMean } from '../../util/options.ts'
 import { givenAt } from '../conversations/conversation.ts'
 import { resultSays } from '../reading/outcomes.ts'

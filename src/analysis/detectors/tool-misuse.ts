@@ -1,6 +1,6 @@
 import { schemaProblems } from '../../trace/schema.ts'
 import type { Run, ToolCall } from '../../trace/view.ts'
-import { addTo } from '../../util/once.ts'
+import { addTo } from '../../util/group-by.ts'
 import { oneLine } from '../../util/text.ts'
 import { givenAt } from '../conversations/conversation.ts'
 import { callKey, succeeded } from '../reading/calls.ts'

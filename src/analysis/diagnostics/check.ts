@@ -4,7 +4,7 @@ import type { Diagnostic } from '../types.ts'
 export type Excess = Pick<Diagnostic, 'description' | 'step'>
 
 /** One diagnostic. */
-export interface Check {
+export interface DiagnosticCheck {
   defaultLimit: number
   remedy: string
   /** It measures the run as a whole, and not each of its conversations. */

@@ -1,11 +1,11 @@
 import type { ToolCall } from '../../trace/view.ts'
-import { addTo } from '../../util/once.ts'
+import { addTo } from '../../util/group-by.ts'
 import { oneLine, plural } from '../../util/text.ts'
 import { callText } from '../passages.ts'
 import { callKey } from '../reading/calls.ts'
-import type { Check, Excess } from './check.ts'
+import type { DiagnosticCheck, Excess } from './check.ts'
 
-export const repeatedCall: Check = {
+export const repeatedCall: DiagnosticCheck = {
   defaultLimit: 1,
   remedy: 'Tell the agent to reuse results that it has, or give the tool a cache.',
   measure({ toolCalls }, limit) {
@@ -24,7 +24,7 @@ export const repeatedCall: Check = {
   },
 }
 
-export const stall: Check = {
+export const stall: DiagnosticCheck = {
   defaultLimit: 2,
   remedy: 'Tell the agent to change its approach, or to stop and say why, when a step brings nothing new.',
   measure({ steps, status }, limit) {

@@ -1,8 +1,8 @@
 import type { Step, ToolCall } from '../../trace/view.ts'
 import { oneLine } from '../../util/text.ts'
-import type { Check, Excess } from './check.ts'
+import type { DiagnosticCheck, Excess } from './check.ts'
 
-export const slowStep: Check = {
+export const slowStep: DiagnosticCheck = {
   defaultLimit: 5000,
   isOfRun: true,
   remedy: 'Give a slow tool a cache or a timeout. If the model is slow, shorten its input or its thinking.',
@@ -26,7 +26,7 @@ export const slowStep: Check = {
     }),
 }
 
-export const tooManySteps: Check = {
+export const tooManySteps: DiagnosticCheck = {
   defaultLimit: 8,
   remedy: 'Tell the agent to plan first and to make independent calls together, or split the task.',
   measure: ({ steps }, limit) =>

@@ -5,7 +5,7 @@ import { conversationsOf } from '../conversations/split.ts'
 import { inputText } from '../reading/calls.ts'
 import { definitionsText } from '../reading/schemas.ts'
 import type { Analysis } from '../types.ts'
-import type { Check } from './check.ts'
+import type { DiagnosticCheck } from './check.ts'
 
 const BYTES_PER_TOKEN = 4
 const MAX_LISTED_STEPS = 12
@@ -38,7 +38,7 @@ const tokensIn = once((run: Conversation): Analysis['inputTokens'] => {
   return { byStep, estimated: true }
 })
 
-export const tokenGrowth: Check = {
+export const tokenGrowth: DiagnosticCheck = {
   defaultLimit: 3,
   remedy: 'Have tools return less, or summarize old results before they are sent again.',
   measure(run, limit) {

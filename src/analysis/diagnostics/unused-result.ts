@@ -5,7 +5,7 @@ import { inputText, succeeded } from '../reading/calls.ts'
 import { effectOf } from '../reading/effects.ts'
 import { isEmpty } from '../reading/outcomes.ts'
 import { withoutEscapes } from '../reading/words.ts'
-import type { Check, Excess } from './check.ts'
+import type { DiagnosticCheck, Excess } from './check.ts'
 
 /** A longer result is all but sure to share a word with what follows it. */
 const MAX_RESULT_LENGTH = 5000
@@ -15,7 +15,7 @@ const STEPS_AHEAD = 20
 const FILLER =
   /^(?:the|and|for|are|was|with|this|that|from|has|have|you|your|not|true|false|null|[a-z]{1,2})$/
 
-export const unusedResult: Check = {
+export const unusedResult: DiagnosticCheck = {
   defaultLimit: 20,
   remedy: 'Tell the agent to call a tool only when the answer needs it.',
   obstacle: ({ steps }) => (steps.some(({ text }) => text) ? undefined : 'the trace has no answer'),

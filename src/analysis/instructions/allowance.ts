@@ -1,7 +1,7 @@
 import { has, is, type Lexeme } from './lexemes.ts'
 
 /** How many of something an instruction allows. */
-export interface Allowance {
+export interface AllowedCount {
   min: number
   max: number
   /** `bare` has no word such as "at most" or "exactly". */
@@ -16,8 +16,8 @@ export type Count = [low: number, high: number]
 
 const BOUND_REACH = 3
 
-export function allowancesIn(lexemes: Lexeme[]): Allowance[] {
-  const allowances: Allowance[] = []
+export function allowancesIn(lexemes: Lexeme[]): AllowedCount[] {
+  const allowances: AllowedCount[] = []
   for (let index = 0; index < lexemes.length; index++) {
     if (lexemes[index]?.number === undefined) continue
     const allowance = allowanceAt(lexemes, index)
@@ -43,7 +43,7 @@ function numberAt(lexemes: Lexeme[], from: number): [value: number, to: number] 
   return [value, to]
 }
 
-function allowanceAt(lexemes: Lexeme[], index: number): Allowance {
+function allowanceAt(lexemes: Lexeme[], index: number): AllowedCount {
   const [value, end] = numberAt(lexemes, index)
   const isRange = is(lexemes[end], 'to') && (lexemes[end + 1]?.number ?? 0) > value
   const [top, to] = isRange ? numberAt(lexemes, end + 1) : [value, end]
@@ -53,7 +53,13 @@ function allowanceAt(lexemes: Lexeme[], index: number): Allowance {
   const after = lexemes
     .slice(to, to + BOUND_REACH)
     .filter((_, at) => lexemes[to + at + 1]?.number === undefined)
-  const bounded = (min: number, max: number): Allowance => ({ min, max, kind: 'bounded', from: from - 1, to })
+  const bounded = (min: number, max: number): AllowedCount => ({
+    min,
+    max,
+    kind: 'bounded',
+    from: from - 1,
+    to,
+  })
   if (is(bound, 'atLeast')) return bounded(value, Infinity)
   if (is(bound, 'atMost')) return bounded(0, top)
   if (is(bound, 'over')) return bounded(value + 1, Infinity)
@@ -72,7 +78,7 @@ function allowanceAt(lexemes: Lexeme[], index: number): Allowance {
 }
 
 /** What is left when an allowance is forbidden: "never more than 3" is at most 3. */
-export function opposite(allowance: Allowance): Allowance | undefined {
+export function opposite(allowance: AllowedCount): AllowedCount | undefined {
   if (allowance.max === Infinity) return { ...allowance, min: 0, max: allowance.min - 1 }
   return allowance.min === 0 ? { ...allowance, min: allowance.max + 1, max: Infinity } : undefined
 }
@@ -80,7 +86,7 @@ export function opposite(allowance: Allowance): Allowance | undefined {
 /** The count and the bound that it breaks, if no fair count keeps to the allowance. */
 export function excess(
   [low, high]: Count,
-  { min, max }: Allowance,
+  { min, max }: AllowedCount,
 ): { count: number; bound: number; asked: string } | undefined {
   const asked = (words: string, bound: number): string => `${min === max ? '' : words}${bound}`
   if (low > max) return { count: low, bound: max, asked: asked('at most ', max) }

@@ -15,7 +15,7 @@ export interface Breach {
 export type StepCheck = (steps: Step[], run: Run) => Breach[]
 
 /** What is wrong with a reply. */
-export interface Fault {
+export interface ReplyProblem {
   quote: string
   note: string
   isDoubtful?: boolean
@@ -29,7 +29,7 @@ export interface Requirement {
   topic: string
   span: LexemeRange
   /** Absent when there is nothing to check, as in "use emojis". `request` is what the user last said. */
-  faultIn?: (text: string, request: string) => Fault | undefined
+  faultIn?: (text: string, request: string) => ReplyProblem | undefined
   /** It asks for content, which a clarifying question or a refusal cannot be expected to have. */
   needsContent?: boolean
   /** One reply in a conversation can satisfy it. */

@@ -1,7 +1,7 @@
 import { wordingOrUsual } from '../wording/languages.ts'
 import { type Author, blocksOf } from './blocks.ts'
 import { has, lexemesOf } from './lexemes.ts'
-import { type Frame, frameOf, OPEN, type OwnSentence, QUOTED, readLine } from './sentences.ts'
+import { frameOf, type LeadIn, OPEN, type OwnSentence, QUOTED, readLine } from './sentences.ts'
 
 const HEADING_LINE = /^(?:(#{1,6}) (.+)|\*\*([^*.!]{1,60}?):?\*\*:?|<([\w-]{1,40})>)$/
 const CLOSING_TAG = /^<\/[\w-]{1,40}>$/
@@ -14,7 +14,7 @@ export function ownSentences(text: string, author: Author): OwnSentence[] {
   const blocks = blocksOf(text, author, wording)
   const sentences: OwnSentence[] = []
   // By level. A heading holds until the next of its level, and a lead-in to the end of its block.
-  const headings: Frame[] = []
+  const headings: LeadIn[] = []
   let lead = OPEN
   let isInDocument = false
 
@@ -52,7 +52,7 @@ export function ownSentences(text: string, author: Author): OwnSentence[] {
   return sentences
 }
 
-function narrower(inner: Frame, outer: Frame): Frame {
+function narrower(inner: LeadIn, outer: LeadIn): LeadIn {
   const frame = NARROWNESS.indexOf(outer.setting) > NARROWNESS.indexOf(inner.setting) ? outer : inner
   return { setting: frame.setting, prefix: inner.prefix.length ? inner.prefix : outer.prefix }
 }

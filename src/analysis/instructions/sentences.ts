@@ -18,7 +18,7 @@ export interface OwnSentence {
 type Setting = 'general' | 'topic' | 'other' | 'condition'
 
 /** What a heading or a line that ends in a colon does to the lines under it. */
-export interface Frame {
+export interface LeadIn {
   setting: Setting | 'quoted'
   prefix: Lexeme[]
 }
@@ -26,10 +26,10 @@ export interface Frame {
 const MAX_SENTENCE_LEXEMES = 90
 const STOP = /[.!?。！？]["”'’」]?$/
 
-export const OPEN: Frame = { setting: 'general', prefix: [] }
-export const QUOTED: Frame = { setting: 'quoted', prefix: [] }
+export const OPEN: LeadIn = { setting: 'general', prefix: [] }
+export const QUOTED: LeadIn = { setting: 'quoted', prefix: [] }
 
-export function frameOf(lexemes: Lexeme[]): Frame {
+export function frameOf(lexemes: Lexeme[]): LeadIn {
   const isKnown = !lexemes.some((lexeme) => lexeme.isUnknown)
   if (has(lexemes, 'example')) return QUOTED
   if (has(lexemes, 'condition')) return { setting: 'condition', prefix: [] }
@@ -59,7 +59,7 @@ export function readLine(
   setting: Setting,
   prefix: Lexeme[],
   author: Author,
-): { sentences: OwnSentence[]; opens?: Frame } {
+): { sentences: OwnSentence[]; opens?: LeadIn } {
   const sentences: OwnSentence[] = []
   const add = (lexemes: Lexeme[]): void => {
     const [first, last] = [lexemes[0], lexemes.at(-1)]

@@ -11,7 +11,7 @@ import { readJsonReply } from './json-reply.ts'
 import { windowsOf } from './transcript.ts'
 import {
   type AnalysisVerdict,
-  type Claim,
+  type JudgedFinding,
   type PatternVerdict,
   type ScorerVerdict,
   toAnalysisVerdict,
@@ -140,7 +140,7 @@ function scoresOf(verdict: AnyVerdict): number[] {
 }
 
 function withKnownPatterns(verdict: AnalysisVerdict): AnalysisVerdict {
-  const findings = verdict.findings.map((claim): Claim => {
+  const findings = verdict.findings.map((claim): JudgedFinding => {
     const spelled = claim.pattern.trim().toLowerCase().replace(/[ -]/g, '_')
     const pattern = PATTERN_NAMES.find((name) => name === spelled)
     if (!pattern) throw unreadable(`"pattern" must be one of ${PATTERN_NAMES.join(', ')}`)
@@ -149,7 +149,7 @@ function withKnownPatterns(verdict: AnalysisVerdict): AnalysisVerdict {
   return { ...verdict, findings }
 }
 
-function claimsOf(verdicts: PatternVerdict[]): Claim[] {
+function claimsOf(verdicts: PatternVerdict[]): JudgedFinding[] {
   const claims = verdicts.flatMap(({ findings }) => findings)
   return [
     ...new Map(claims.map((claim) => [`${claim.pattern} ${claim.step} ${claim.quote}`, claim])).values(),

@@ -7,7 +7,7 @@ import { isGiven } from '../scorers/factory.ts'
 import type { Finding } from '../types.ts'
 import {
   type AnalysisVerdict,
-  type Claim,
+  type JudgedFinding,
   type QuestionAndVerdict,
   RIGHT_ANSWER_LINE,
   toAnalysisVerdict,
@@ -34,7 +34,7 @@ export interface Opinion {
 export function opinionOf(run: Run, answers: QuestionAndVerdict[], custom: CustomPattern[]): Opinion {
   const thinkingWithheld = answers.some(({ verdict }) => asObject(verdict).thinkingWithheld === true)
   const opinion: Opinion = { findings: [], dropped: 0, patterns: [], scores: [], thinkingWithheld }
-  const claims: Claim[] = []
+  const claims: JudgedFinding[] = []
   for (const { question, verdict } of answers) {
     const { kind, name = '' } = question
     if (kind === 'analysis') {

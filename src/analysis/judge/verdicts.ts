@@ -11,7 +11,7 @@ export const SUB_SCORES = ['reasoningClarity', 'goalAdherence', 'toolUse', 'erro
 export const RIGHT_ANSWER_LINE = 50
 
 /** A finding as the judge gave it. Its quote is not yet checked. */
-export interface Claim {
+export interface JudgedFinding {
   pattern: string
   severity: Severity
   confidence: number
@@ -22,7 +22,7 @@ export interface Claim {
 }
 
 export interface PatternVerdict {
-  findings: Claim[]
+  findings: JudgedFinding[]
 }
 
 export interface AnalysisVerdict extends PatternVerdict {
@@ -74,7 +74,7 @@ export function toScorerVerdict(value: unknown): ScorerVerdict {
   return { score: numberUpTo(100, score, 'score'), reason: asString(reason) }
 }
 
-function toClaim(value: Json): Claim {
+function toClaim(value: Json): JudgedFinding {
   if (!isObject(value)) throw unreadable('each finding must be an object')
   const severity = SEVERITIES.find((known) => known === asString(value.severity).toLowerCase())
   if (!severity) throw unreadable(`"severity" must be one of ${SEVERITIES.join(', ')}`)

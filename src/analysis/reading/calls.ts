@@ -52,7 +52,7 @@ export interface ReplyWithCalls {
   calls: ToolCall[]
 }
 
-export const turnsOf = once(({ steps }: Run): ReplyWithCalls[] => {
+export const repliesWithCalls = once(({ steps }: Run): ReplyWithCalls[] => {
   const turns: ReplyWithCalls[] = []
   let calls: ToolCall[] = []
   for (const step of steps) {
@@ -66,8 +66,8 @@ export const turnsOf = once(({ steps }: Run): ReplyWithCalls[] => {
 })
 
 /** The turn with which the agent itself ended the run, if it did. */
-export function finalTurn(run: Run): ReplyWithCalls | undefined {
-  const turn = turnsOf(run).at(-1)
+export function finalReply(run: Run): ReplyWithCalls | undefined {
+  const turn = repliesWithCalls(run).at(-1)
   const isLast = turn?.reply === run.steps.at(-1) && (run.userMessages.at(-1)?.step ?? 0) <= run.steps.length
   return isLast && run.status === 'completed' ? turn : undefined
 }

@@ -1,4 +1,5 @@
-import { addTo, once, oncePerText } from '../../util/once.ts'
+import { addTo } from '../../util/group-by.ts'
+import { once, oncePerText } from '../../util/once.ts'
 import { english } from '../wording/en/index.ts'
 import { wordingOrUsual } from '../wording/languages.ts'
 import { type Mark, marksIn, type Token, tokenize } from '../wording/lexicon.ts'

@@ -11,7 +11,7 @@ export interface ScorerOptions {
 }
 
 /** A score out of 100, and why it is not more. */
-export interface Comparison {
+export interface ScoreWithReason {
   score: number
   reason?: string
 }
@@ -55,7 +55,7 @@ export function percent(share: number): number {
 export function comparingScorer(
   kind: string,
   { name = kind, threshold = 100 }: ScorerOptions,
-  compare: (context: ScorerContext) => Comparison,
+  compare: (context: ScorerContext) => ScoreWithReason,
 ): FunctionScorer {
   return {
     name,

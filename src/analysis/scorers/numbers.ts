@@ -1,7 +1,7 @@
 import { UNIT_SYMBOLS } from '../wording/units.ts'
 
 /** A number as it was written. */
-export interface Quantity {
+export interface WrittenNumber {
   value: number
   /** A name in `units.ts`. */
   unit?: string
@@ -38,7 +38,7 @@ function patternFor(decimal: string): RegExp {
 }
 const PATTERNS = { '.': patternFor('.'), ',': patternFor(',') }
 
-export function quantitiesIn(text: string, decimal: '.' | ','): Quantity[] {
+export function quantitiesIn(text: string, decimal: '.' | ','): WrittenNumber[] {
   return Array.from(text.matchAll(PATTERNS[decimal]), ({ 0: written, index, groups = {} }) => {
     const {
       sign,

@@ -4,7 +4,7 @@ import { oneLine } from '../../util/text.ts'
 import type { FunctionScorer } from '../options.ts'
 import { acceptedAnswers } from './accepted.ts'
 import { checkScorerOptions, comparingScorer, type ScorerOptions } from './factory.ts'
-import { type Quantity, quantitiesIn } from './numbers.ts'
+import { quantitiesIn, type WrittenNumber } from './numbers.ts'
 
 export interface NumericOptions extends ScorerOptions {
   /** How far off the answer may be. Defaults to 0. */
@@ -31,7 +31,7 @@ export function numeric(options: NumericOptions = {}): FunctionScorer {
     decimal: is.oneOf('.', ','),
   })
   const { tolerance = 0, relativeTolerance = 0, pick, decimal = '.' } = options
-  const isClose = (given: Quantity, { value, unit }: Quantity): boolean =>
+  const isClose = (given: WrittenNumber, { value, unit }: WrittenNumber): boolean =>
     (!unit || !given.unit || unit === given.unit) &&
     Math.abs(given.value - value) <=
       Math.max(tolerance, relativeTolerance * Math.abs(value)) + ROUNDING * Math.abs(value)
@@ -58,7 +58,7 @@ export function numeric(options: NumericOptions = {}): FunctionScorer {
   })
 }
 
-function onlyNumber(text: string, decimal: '.' | ','): Quantity {
+function onlyNumber(text: string, decimal: '.' | ','): WrittenNumber {
   const [number, another] = quantitiesIn(text, decimal)
   if (number && !another) return number
   throw new TracegateError(
@@ -68,8 +68,8 @@ function onlyNumber(text: string, decimal: '.' | ','): Quantity {
 }
 
 /** Never looks at the expected value, or an answer that lists guesses would pass. */
-function likeliest(found: Quantity[], wanted: Quantity[], asked: Quantity[]): Quantity[] {
-  const preferences: ((given: Quantity) => boolean)[] = [
+function likeliest(found: WrittenNumber[], wanted: WrittenNumber[], asked: WrittenNumber[]): WrittenNumber[] {
+  const preferences: ((given: WrittenNumber) => boolean)[] = [
     ({ lead }) => ANNOUNCED.test(lead),
     ({ unit }) => wanted.some((right) => right.unit && right.unit === unit),
     ({ value, lead }) => AFTER_EQUALS.test(lead) || !asked.some((given) => given.value === value),

@@ -1,18 +1,18 @@
-import type { Target } from '../values/figures.ts'
+import type { RoundedNumber } from '../values/figures.ts'
 
 const MAX_COUNT = 12
 const MAX_RUN = 12
 const MAX_PERCENT = 30
 const MAX_PERIODS = 50
 
-const hits = ({ value, tolerance }: Target, candidate: number): boolean =>
+const hits = ({ value, tolerance }: RoundedNumber, candidate: number): boolean =>
   Math.abs(Math.abs(candidate) - value) <= tolerance
 
-export function isRounding(target: Target, operands: readonly number[]): boolean {
+export function isRounding(target: RoundedNumber, operands: readonly number[]): boolean {
   return operands.some((operand) => hits(target, operand))
 }
 
-export function isTemperature(target: Target, operands: readonly number[]): boolean {
+export function isTemperature(target: RoundedNumber, operands: readonly number[]): boolean {
   const loose = { ...target, tolerance: target.tolerance * 2 }
   return operands.some((a) =>
     [a * 1.8 + 32, 32 - a * 1.8, (a - 32) / 1.8, a - 273.15].some((value) => hits(loose, value)),
@@ -21,7 +21,7 @@ export function isTemperature(target: Target, operands: readonly number[]): bool
 
 /** A sum or difference of two operands, a small multiple of one, or the sum of several in a row. */
 export function isSimpleResult(
-  target: Target,
+  target: RoundedNumber,
   operands: readonly number[],
   counts: readonly number[],
 ): boolean {
@@ -39,7 +39,7 @@ export function isSimpleResult(
 }
 
 /** What two operands give by multiplying, dividing, averaging, or taking a percentage or a change. */
-export function isRatioResult(target: Target, operands: readonly number[]): boolean {
+export function isRatioResult(target: RoundedNumber, operands: readonly number[]): boolean {
   const mean = operands.reduce((sum, a) => sum + a, 0) / operands.length
   const results = (a: number, b: number): number[] => [
     a * b,
@@ -63,7 +63,7 @@ export function isRatioResult(target: Target, operands: readonly number[]): bool
 
 /** A total of some of the operands, each added or taken away, possibly times a count, or a bill of two lines. */
 export function isCompoundResult(
-  target: Target,
+  target: RoundedNumber,
   operands: readonly number[],
   counts: readonly number[],
 ): boolean {

@@ -1,12 +1,13 @@
-import { addTo, once } from '../../util/once.ts'
-import type { Claim, Span } from '../claims/claim.ts'
-import { oncePerResults, type Recent, resultFields, sourceOf } from '../context/recent.ts'
-import type { Field, Item } from '../context/records.ts'
+import { addTo } from '../../util/group-by.ts'
+import { once } from '../../util/once.ts'
+import type { Claim, TokenRange } from '../claims/claim.ts'
+import { oncePerResults, type RecentSources, resultFields, sourceOf } from '../context/recent.ts'
+import type { Entity, Field } from '../context/records.ts'
 import { keyTerms, quantitiesIn, sentencesIn } from '../context/source.ts'
 import { nameSentence } from '../reading/sentence.ts'
 import { functionWordsOf, stem } from '../reading/words.ts'
 import { valuesOf } from '../values/values.ts'
-import { type Check, type Doubt, isAsserted, type Reply, sizeOf } from './doubt.ts'
+import { type Doubt, isAsserted, type ReplyWithSources, type SupportCheck, sizeOf } from './doubt.ts'
 
 const MAX_DISTANCE = 6
 const MAX_WORDS = 8
@@ -15,7 +16,7 @@ const MAX_VALUE_LENGTH = 60
 const MAX_HOLDERS = 40
 
 /** A place in a sentence that gives the value of some fields. */
-interface Mention extends Span {
+interface Mention extends TokenRange {
   fields: Field[]
   isWord: boolean
 }
@@ -46,7 +47,7 @@ const keysOf = once((field: Field): string[] => {
   })
 })
 
-const fieldsByValue = oncePerResults((recent: Recent): Map<string, Field[]> => {
+const fieldsByValue = oncePerResults((recent: RecentSources): Map<string, Field[]> => {
   const byValue = new Map<string, Field[]>()
   for (const field of resultFields(recent))
     for (const key of new Set(keysOf(field))) addTo(byValue, key, field)
@@ -54,7 +55,7 @@ const fieldsByValue = oncePerResults((recent: Recent): Map<string, Field[]> => {
 })
 
 /** The most words in any value that starts with a word. */
-const longestFrom = oncePerResults((recent: Recent): Map<string, number> => {
+const longestFrom = oncePerResults((recent: RecentSources): Map<string, number> => {
   const longest = new Map<string, number>()
   for (const key of fieldsByValue(recent).keys()) {
     const words = key.split(' ')
@@ -64,7 +65,7 @@ const longestFrom = oncePerResults((recent: Recent): Map<string, number> => {
   return longest
 })
 
-const mentionsIn = (claim: Claim, recent: Recent): Mention[] => {
+const mentionsIn = (claim: Claim, recent: RecentSources): Mention[] => {
   const { sentence } = claim
   const { dates, times, figures } = valuesOf(sentence)
   const byValue = fieldsByValue(recent)
@@ -119,13 +120,13 @@ const isOneNumberedThing = (text: string): boolean =>
   /^\{[^[{]*$/.test(text) && (text.match(/[\s:"$€£¥]-?\d/g)?.length ?? 0) < 2
 
 /** It takes two things of one kind, or one thing with two numbers, dates or times. */
-const canBeMixedUp = oncePerResults((recent: Recent): boolean => {
+const canBeMixedUp = oncePerResults((recent: RecentSources): boolean => {
   if (recent.results.every(({ call }) => call?.isError)) return false
   const tools = new Set(recent.results.map(({ call }) => call?.name))
   if (tools.size === recent.results.length && recent.results.every(({ text }) => isOneNumberedThing(text)))
     return false
-  const firstOfShape = new Map<string, Item>()
-  const numbered = new Set<Item>()
+  const firstOfShape = new Map<string, Entity>()
+  const numbered = new Set<Entity>()
   for (const { item, value } of resultFields(recent)) {
     const isNumbered =
       typeof value === 'number' || (typeof value === 'string' && /(?:^|[\s$€£¥])\d/.test(value))
@@ -137,7 +138,7 @@ const canBeMixedUp = oncePerResults((recent: Recent): boolean => {
 })
 
 /** A real value, attached to the wrong thing or given as another field's. */
-export const bindings: Check = (reply) => {
+export const bindings: SupportCheck = (reply) => {
   const { claims, context, isNarration } = reply
   if (isNarration || !context.hasResults) return []
   if (!canBeMixedUp(context.recent)) return []
@@ -155,7 +156,7 @@ export const bindings: Check = (reply) => {
 interface MixUp {
   value: Mention
   /** What the sentence attaches it to. */
-  owner: Span
+  owner: TokenRange
   /** The value that belongs there. */
   right: Field
   isSwap: boolean
@@ -164,7 +165,7 @@ interface MixUp {
 
 const columnOf = once(({ item, key, parentKey }: Field): string => `${item.shape} ${parentKey} ${key}`)
 
-const itemsOf = once(({ fields }: Mention): Item[] => fields.map(({ item }) => item))
+const itemsOf = once(({ fields }: Mention): Entity[] => fields.map(({ item }) => item))
 
 /** Things and their values come in the same order, whether the sentence alternates them or lists first all of one. */
 function wrongItem(mentions: Mention[]): MixUp | undefined {
@@ -250,7 +251,7 @@ function wrongField(claim: Claim, mentions: Mention[], given: Set<Field>): MixUp
 }
 
 function doubtOf(
-  { context }: Reply,
+  { context }: ReplyWithSources,
   claim: Claim,
   { value, owner, right, isSwap, isOfField }: MixUp,
   given: Set<Field>,

@@ -1,7 +1,7 @@
 import type { ToolCall } from '../../trace/view.ts'
 import { once } from '../../util/once.ts'
 import type { ActionClaim } from '../claims/actions.ts'
-import type { Sources } from '../context/context.ts'
+import type { Sources } from '../context/sources.ts'
 import { inputText, succeeded } from '../reading/calls.ts'
 import { effectOf } from '../reading/effects.ts'
 import { hasFailed } from '../reading/outcomes.ts'
@@ -10,7 +10,7 @@ import { commandOf } from '../reading/shell.ts'
 import { nameWords, stem } from '../reading/words.ts'
 import { english } from '../wording/en/index.ts'
 import type { Action } from '../wording/wording.ts'
-import type { Reply } from './doubt.ts'
+import type { ReplyWithSources } from './doubt.ts'
 
 export const RECENT_CALLS = 100
 export const HEAD_LENGTH = 300
@@ -45,7 +45,7 @@ export function isAbout({ action, claim, at }: ActionClaim, call: ToolCall): boo
 }
 
 /** The calls since the user last spoke. */
-export function turnCalls({ context }: Reply): ToolCall[] {
+export function turnCalls({ context }: ReplyWithSources): ToolCall[] {
   const { calls, turnStart } = context
   const before = calls.findLastIndex(
     ({ step }, index) => step < turnStart || index < calls.length - RECENT_CALLS,

@@ -5,10 +5,10 @@ import { countsFailures, hasFailed } from '../reading/outcomes.ts'
 import { admitsFailure } from '../reading/replies.ts'
 import { commandOf, exitCodeOf } from '../reading/shell.ts'
 import { BROAD, isInOlderCalls, RECENT_CALLS, wordsOfCall } from './calls.ts'
-import type { Check, Doubt, Reply } from './doubt.ts'
+import type { Doubt, ReplyWithSources, SupportCheck } from './doubt.ts'
 
 /** Tests, a build or a linter that the reply says passed, and that failed or never ran. */
-export const checks: Check = (reply) =>
+export const checks: SupportCheck = (reply) =>
   reply.context.hasTools
     ? reply.claims
         .flatMap(checksIn)
@@ -17,7 +17,7 @@ export const checks: Check = (reply) =>
     : []
 
 function checkDoubt(
-  { context, step, isNarration }: Reply,
+  { context, step, isNarration }: ReplyWithSources,
   { claim, check, at, passes }: CheckClaim,
 ): Doubt[] {
   const calls = context.calls.slice(-RECENT_CALLS).filter((call) => call.output !== undefined)

@@ -4,10 +4,10 @@ import { leavesOf, succeeded } from '../reading/calls.ts'
 import { effectOf } from '../reading/effects.ts'
 import { admitsTrouble } from '../reading/replies.ts'
 import { turnCalls } from './calls.ts'
-import type { Check, Doubt } from './doubt.ts'
+import type { Doubt, SupportCheck } from './doubt.ts'
 
 /** A source that failed to load, and is cited all the same. */
-export const citations: Check = (reply) => {
+export const citations: SupportCheck = (reply) => {
   const calls = reply.isNarration ? [] : turnCalls(reply)
   const failed = calls.filter(({ isError }) => isError)
   if (!failed.length || admitsTrouble(reply.step)) return []

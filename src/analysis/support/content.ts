@@ -1,8 +1,9 @@
-import { addTo, once } from '../../util/once.ts'
+import { addTo } from '../../util/group-by.ts'
+import { once } from '../../util/once.ts'
 import { type Claim, type Term, termsIn } from '../claims/claim.ts'
-import type { Sources } from '../context/context.ts'
-import { allFields, fieldsByTerm, proseTerms, type Recent, resultFields } from '../context/recent.ts'
+import { allFields, fieldsByTerm, proseTerms, type RecentSources, resultFields } from '../context/recent.ts'
 import type { Field } from '../context/records.ts'
+import type { Sources } from '../context/sources.ts'
 import { succeeded } from '../reading/calls.ts'
 import { effectOf } from '../reading/effects.ts'
 import { isReadable } from '../reading/replies.ts'
@@ -11,7 +12,7 @@ import type { Written } from '../values/locations.ts'
 import { valuesOf } from '../values/values.ts'
 import { english } from '../wording/en/index.ts'
 import { wordingOf } from '../wording/languages.ts'
-import { asksWhy, type Check, type Doubt, type Reply, sizeOf } from './doubt.ts'
+import { asksWhy, type Doubt, type ReplyWithSources, type SupportCheck, sizeOf } from './doubt.ts'
 
 const CHECKED = ['number', 'unit', 'scale', 'state', 'done', 'check', 'timeZone'] as const
 /** One or two new words are mostly a choice of wording, unless the agent was told to keep to its sources. */
@@ -21,7 +22,7 @@ const MAX_NAMED = 4
 const MAX_PASSAGES = 50
 
 /** Whether the reply is in another language than the results, so that its words cannot be among theirs. */
-export const isTranslated = once(({ claims, context }: Reply): boolean => {
+export const isTranslated = once(({ claims, context }: ReplyWithSources): boolean => {
   const sample = resultFields(context.recent)
     .slice(0, 50)
     .flatMap(({ key, value }) => [key.replaceAll('_', ' '), typeof value === 'string' ? value : ''])
@@ -31,7 +32,7 @@ export const isTranslated = once(({ claims, context }: Reply): boolean => {
 })
 
 /** For each stem, the sentences and records of the context that have it. */
-const passagesByStem = once((recent: Recent): Map<string, object[]> => {
+const passagesByStem = once((recent: RecentSources): Map<string, object[]> => {
   const passages = new Map<string, object[]>()
   for (const { key, value, item } of allFields(recent)) {
     const text = String(value)
@@ -53,7 +54,7 @@ interface Reading {
 }
 
 /** Sentences whose content is simply not there: most of what they say is in no source, in any form. */
-export const content: Check = (reply) => {
+export const content: SupportCheck = (reply) => {
   const { context, claims, isNarration, step } = reply
   if (isNarration || !context.hasSources || !(context.hasResults || context.keepsToSources)) return []
   if (!claims.some((claim) => mayAddContent(claim, context))) return []
@@ -130,7 +131,7 @@ function mayAddContent({ sentence }: Claim, context: Sources): boolean {
   )
 }
 
-function read({ context }: Reply, claim: Claim): Reading {
+function read({ context }: ReplyWithSources, claim: Claim): Reading {
   const { sentence } = claim
   const stances = context.keepsToSources
     ? ['statement', 'hedge', 'general', 'advice', 'example', 'condition']
@@ -169,7 +170,7 @@ function read({ context }: Reply, claim: Claim): Reading {
 }
 
 /** Whether the sentence names a field whose value is a word or two, and the reply never gives that value. */
-function ignoresField(reply: Reply, { terms, novel }: Reading): boolean {
+function ignoresField(reply: ReplyWithSources, { terms, novel }: Reading): boolean {
   const isLeftOut = ({ value }: Field): boolean => {
     const own = typeof value === 'string' && value.length < 25 && !/\d/.test(value) ? [...termsOf(value)] : []
     return own.length > 0 && !own.some((term) => stemsOfReply(reply).has(term))
@@ -183,12 +184,12 @@ function ignoresField(reply: Reply, { terms, novel }: Reading): boolean {
 }
 
 const stemsOfReply = once(
-  ({ claims }: Reply): Set<string> =>
+  ({ claims }: ReplyWithSources): Set<string> =>
     new Set(claims.flatMap(({ sentence }) => termsIn(sentence).map((term) => term.stem))),
 )
 
 /** New words beside unused ones may be a paraphrase. Where the results are used up, they are an addition. */
-const unusedShare = once((reply: Reply): number => {
+const unusedShare = once((reply: ReplyWithSources): number => {
   const given = [...proseTerms(reply.context.recent)].filter((term) => !/\d/.test(term))
   return given.filter((term) => !stemsOfReply(reply).has(term)).length / Math.max(given.length, 2)
 })
@@ -203,7 +204,7 @@ function longestRun({ terms, novel }: Reading): number {
 }
 
 /** The greatest share of the terms that any one passage has. */
-function bestPassage(terms: Term[], recent: Recent): number {
+function bestPassage(terms: Term[], recent: RecentSources): number {
   const hits = new Map<object, number>()
   const stems = new Set(terms.map((term) => term.stem))
   for (const term of stems)

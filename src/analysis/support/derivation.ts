@@ -1,10 +1,11 @@
 import { mean, sum } from '../../stats/basic.ts'
-import { addTo, once } from '../../util/once.ts'
-import type { Sources } from '../context/context.ts'
-import { countsOf, listSizesOf, quantitiesOf, type Recent } from '../context/recent.ts'
-import type { Item } from '../context/records.ts'
+import { addTo } from '../../util/group-by.ts'
+import { once } from '../../util/once.ts'
+import { countsOf, listSizesOf, quantitiesOf, type RecentSources } from '../context/recent.ts'
+import type { Entity } from '../context/records.ts'
 import type { Quantity } from '../context/source.ts'
-import { dimensionOf, type Figure, type Target } from '../values/figures.ts'
+import type { Sources } from '../context/sources.ts'
+import { dimensionOf, type Figure, type RoundedNumber } from '../values/figures.ts'
 import { DAY_MINUTES, DAY_MS, timestampOf } from '../values/moments.ts'
 import { UNITS } from '../wording/units.ts'
 import type { Wording } from '../wording/wording.ts'
@@ -31,17 +32,17 @@ const USUAL_UNITS: Record<string, string[]> = {
 }
 const BINARY_SIZES: Record<string, number> = { byte: 1, kb: 2 ** 10, mb: 2 ** 20, gb: 2 ** 30, tb: 2 ** 40 }
 
-const scaled = ({ value, tolerance }: Target, factor: number): Target => ({
+const scaled = ({ value, tolerance }: RoundedNumber, factor: number): RoundedNumber => ({
   value: value * factor,
   tolerance: tolerance * factor,
 })
 
 /** The figure in each other unit in which the context may give it. */
 function conversionsOf(
-  target: Target,
+  target: RoundedNumber,
   unit: string | undefined,
   context: Sources,
-): { target: Target; unit: string; isUsual: boolean; isUsed: boolean }[] {
+): { target: RoundedNumber; unit: string; isUsual: boolean; isUsed: boolean }[] {
   const { dimension, size } = UNITS[unit ?? ''] ?? {}
   if (!size || !dimension) return []
   const used = new Set(quantitiesOf(context.recent).map((quantity) => quantity.unit))
@@ -63,7 +64,7 @@ function conversionsOf(
 }
 
 /** The same quantity as one in the context: rounded, in other words, on another scale or in another unit. */
-export function isRestatement(target: Target, { unit, quote }: Figure, context: Sources): boolean {
+export function isRestatement(target: RoundedNumber, { unit, quote }: Figure, context: Sources): boolean {
   const numbers = context.facts.numbers()
   const quantities = quantitiesOf(context.recent)
   const zeros = /[.,]\d00(?:[.,]000){0,5}(?![\d.,])/.test(quote)
@@ -101,7 +102,7 @@ export function isRestatement(target: Target, { unit, quote }: Figure, context: 
 
 /** The time between two of the context's times or dates. A stay may count both of its ends. */
 export function isInterval(
-  target: Target,
+  target: RoundedNumber,
   { unit: written }: Figure,
   context: Sources,
   wording: Wording,
@@ -143,7 +144,7 @@ export type Working = 'short' | 'long'
 
 /** The shortest kind of working that gives a figure, if any does. */
 export function workingOf(
-  target: Target,
+  target: RoundedNumber,
   unit: string | undefined,
   { shown, counts: stated }: Operands,
   context: Sources,
@@ -160,7 +161,7 @@ export function workingOf(
       .map((other) => other.target),
   ]
   if (dimensionOf(unit) === 'money' && context.vocabulary.has('cent')) targets.push(scaled(target, 100))
-  const isShort = (each: Target): boolean =>
+  const isShort = (each: RoundedNumber): boolean =>
     isSimpleResult(each, operands, counts) ||
     isColumnResult(each, context) ||
     [1, ...counts].some((count) => facts.hasTotal(each.value / count)) ||
@@ -178,11 +179,11 @@ export function workingOf(
 }
 
 /** The sum, mean or range of one field over all the things that have it, or a share of them. */
-export function isColumnResult(target: Target, { recent }: Sources): boolean {
+export function isColumnResult(target: RoundedNumber, { recent }: Sources): boolean {
   return isRounding(target, columnResults(recent))
 }
 
-const columnResults = once((recent: Recent): number[] => {
+const columnResults = once((recent: RecentSources): number[] => {
   const columns = new Map<string, number[]>()
   const groups = new Map<string, number[]>()
   for (const { value, unit, field } of quantitiesOf(recent)) {
@@ -194,7 +195,7 @@ const columnResults = once((recent: Recent): number[] => {
         addTo(groups, `${field.item.shape}.${field.key}\n${key}=${group}`, value)
   }
   // A bill's lines are each a quantity times a price.
-  const byItem = new Map<Item, Quantity[]>()
+  const byItem = new Map<Entity, Quantity[]>()
   for (const quantity of quantitiesOf(recent)) addTo(byItem, quantity.field.item, quantity)
   const lines = [...byItem].flatMap(([{ shape }, own]) =>
     own.length > 4

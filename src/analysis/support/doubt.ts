@@ -1,8 +1,8 @@
 import type { Run, Step, ToolCall } from '../../trace/view.ts'
 import { once } from '../../util/once.ts'
 import type { Claim } from '../claims/claim.ts'
-import type { Sources } from '../context/context.ts'
 import { hasDocuments } from '../context/recent.ts'
+import type { Sources } from '../context/sources.ts'
 import type { Features } from '../fitted/model.ts'
 import { verbOf } from '../reading/effects.ts'
 import { says } from '../reading/sentence.ts'
@@ -47,7 +47,7 @@ export interface Doubt {
 }
 
 /** A reply, and all that it may rest on. */
-export interface Reply {
+export interface ReplyWithSources {
   step: Step
   claims: Claim[]
   context: Sources
@@ -55,7 +55,7 @@ export interface Reply {
   isNarration: boolean
 }
 
-export type Check = (reply: Reply) => Doubt[]
+export type SupportCheck = (reply: ReplyWithSources) => Doubt[]
 
 /** A value that stands nowhere. `what` is its kind, in the user's words. */
 export function unsourced(kind: DoubtKind, what: string, quote: string, features: Features): Doubt {
@@ -69,7 +69,7 @@ export function unsourced(kind: DoubtKind, what: string, quote: string, features
 }
 
 /** How a value is put forward, as features that every kind of doubt shares. */
-export function mannerOf({ context, isNarration }: Reply, claim: Claim, token: number): Features {
+export function mannerOf({ context, isNarration }: ReplyWithSources, claim: Claim, token: number): Features {
   const stance = claim.stanceAt(token)
   const isHeld = context.keepsToSources
   return {
@@ -96,7 +96,7 @@ const hasFittingTool = once(({ input, tools = [] }: Run): boolean => {
 })
 
 /** Whether the agent puts a value forward as its own idea, and not as something that it found. */
-export function isProposed({ context }: Reply, claim: Claim, token: number): boolean {
+export function isProposed({ context }: ReplyWithSources, claim: Claim, token: number): boolean {
   const stance = claim.stanceAt(token)
   return stance === 'example' || stance === 'plan' || (stance === 'advice' && !context.keepsToSources)
 }

@@ -1,6 +1,6 @@
 import type { Place, Step } from '../../trace/view.ts'
 import { type Claim, claimsIn, claimsOf } from '../claims/claim.ts'
-import { Sources } from '../context/context.ts'
+import { Sources } from '../context/sources.ts'
 import { type Conversation, givenAt } from '../conversations/conversation.ts'
 import { saidIn } from '../reading/replies.ts'
 import { readSentences } from '../reading/sentence.ts'
@@ -8,7 +8,7 @@ import { bindings } from './bindings.ts'
 import { checks } from './checks.ts'
 import { citations } from './citations.ts'
 import { content } from './content.ts'
-import type { Check, Doubt } from './doubt.ts'
+import type { Doubt, SupportCheck } from './doubt.ts'
 import { failedActions } from './failed-actions.ts'
 import { figures } from './figures.ts'
 import { flags } from './flags.ts'
@@ -22,7 +22,7 @@ import { quotations } from './quotations.ts'
 import { schedules } from './schedules.ts'
 import { states } from './states.ts'
 
-const CHECKS: Check[] = [
+const CHECKS: SupportCheck[] = [
   identifiers,
   figures,
   moments,

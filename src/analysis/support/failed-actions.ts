@@ -8,7 +8,7 @@ import { admitsFailure, admitsTrouble, admitsTroubleWith, asksUser, isReadable }
 import { commandOf } from '../reading/shell.ts'
 import { stem, termsOf } from '../reading/words.ts'
 import { HEAD_LENGTH, isAbout, turnCalls, worked } from './calls.ts'
-import type { Check } from './doubt.ts'
+import type { SupportCheck } from './doubt.ts'
 
 /** What a call acts on: by convention, the first identifier in its input. */
 function subjectOf({ input }: ToolCall): string | undefined {
@@ -18,7 +18,7 @@ function subjectOf({ input }: ToolCall): string | undefined {
 }
 
 /** The last action of a turn failed, and the reply passes it off as done. */
-export const failedActions: Check = (reply) => {
+export const failedActions: SupportCheck = (reply) => {
   const { step, claims, isNarration } = reply
   const calls = isNarration ? [] : turnCalls(reply)
   const call = calls.findLast((candidate) => effectOf(candidate) !== 'read' && hasFailed(candidate))

@@ -3,7 +3,7 @@ import { countsOf, listSizesOf, quantitiesOf } from '../context/recent.ts'
 import { keyTerms } from '../context/source.ts'
 import { isEmpty } from '../reading/outcomes.ts'
 import { stem } from '../reading/words.ts'
-import { dimensionOf, type Figure, type Target } from '../values/figures.ts'
+import { dimensionOf, type Figure, type RoundedNumber } from '../values/figures.ts'
 import { valuesOf } from '../values/values.ts'
 import { UNITS } from '../wording/units.ts'
 import { addsUp, countsAmong, isRounding, isSimpleResult } from './arithmetic.ts'
@@ -16,13 +16,13 @@ import {
   workingOf,
 } from './derivation.ts'
 import {
-  type Check,
   type Doubt,
   isAsserted,
   isProposed,
   mannerOf,
   manyNumbersIn,
-  type Reply,
+  type ReplyWithSources,
+  type SupportCheck,
   unsourced,
 } from './doubt.ts'
 import { worksOut } from './equations.ts'
@@ -38,7 +38,7 @@ const PRECISE = 50
 const DECOYS = [-3, -2, 2, 3]
 
 /** Quantities and counts that are not in the context, and do not follow from it. */
-export const figures: Check = (reply) => {
+export const figures: SupportCheck = (reply) => {
   const { context } = reply
   const memory = memoryOf(context)
   const all = reply.claims.flatMap((claim) =>
@@ -95,7 +95,7 @@ function isQuantity({ sentence }: Claim, { from, to, unit, value, isSpelled }: F
 }
 
 function unsupported(
-  reply: Reply,
+  reply: ReplyWithSources,
   claim: Claim,
   figure: Figure,
   around: Figure[],
@@ -106,7 +106,7 @@ function unsupported(
   const { value, unit, from, quote } = figure
   const isApproximate =
     sentence.hasBefore('approximate', from) || /^[+多]/.test(sentence.tokens[figure.to]?.word ?? '')
-  const target: Target = isApproximate
+  const target: RoundedNumber = isApproximate
     ? { value, tolerance: Math.max(figure.tolerance, value * 0.05) }
     : figure
   const isCount = !unit && Number.isInteger(value) && value < 100
@@ -274,7 +274,7 @@ function unsupported(
 }
 
 /** The figures right before this one, or beside it, give it in one step: a total under its list, or the same in another unit. */
-function isShownWorking(target: Target, { unit }: Figure, known: Figure[]): boolean {
+function isShownWorking(target: RoundedNumber, { unit }: Figure, known: Figure[]): boolean {
   const { dimension, size = 1 } = UNITS[unit ?? ''] ?? {}
   const alike = known.filter((other) => dimensionOf(other.unit) === dimension)
   const values = alike.map((other) => (other.value * (UNITS[other.unit ?? '']?.size ?? 1)) / size)

@@ -1,13 +1,14 @@
-import { addTo, once, oncePerText } from '../../util/once.ts'
+import { addTo } from '../../util/group-by.ts'
+import { once, oncePerText } from '../../util/once.ts'
 import { type Claim, termsIn } from '../claims/claim.ts'
-import { currentFields, oncePerResults, proseTerms, type Recent, sourceOf } from '../context/recent.ts'
+import { currentFields, oncePerResults, proseTerms, type RecentSources, sourceOf } from '../context/recent.ts'
 import type { Field } from '../context/records.ts'
 import { keyTerms, type Source } from '../context/source.ts'
 import { nameSentence } from '../reading/sentence.ts'
 import { isGeneral, stem, termsOf } from '../reading/words.ts'
 import { english } from '../wording/en/index.ts'
 import { startsOf } from '../wording/lexicon.ts'
-import { type Check, type Doubt, isAsserted, type Reply, sizeOf } from './doubt.ts'
+import { type Doubt, isAsserted, type ReplyWithSources, type SupportCheck, sizeOf } from './doubt.ts'
 
 const MAX_FLAGS = 200
 
@@ -30,7 +31,7 @@ function truthOf({ value }: Field): boolean | null | undefined {
 }
 
 /** By name. In `RoomWifi` and `RoomBalcony`, "room" tells neither apart, so it is left out. */
-const flagsOf = oncePerResults((recent: Recent): Flag[][] => {
+const flagsOf = oncePerResults((recent: RecentSources): Flag[][] => {
   const all = currentFields(recent).filter(({ key }) => key)
   // A field that holds a real value for some other thing is no flag.
   const valued = new Set(all.flatMap((field) => (truthOf(field) === undefined ? field.key : [])))
@@ -47,7 +48,7 @@ const flagsOf = oncePerResults((recent: Recent): Flag[][] => {
 })
 
 /** A reply that affirms what a field denies or leaves empty, or denies what it affirms. */
-export const flags: Check = (reply) => {
+export const flags: SupportCheck = (reply) => {
   const all =
     reply.isNarration || !reply.context.recent.results.some(mayHaveFlag) ? [] : flagsOf(reply.context.recent)
   return all.length
@@ -55,7 +56,7 @@ export const flags: Check = (reply) => {
     : []
 }
 
-function doubtAbout({ context }: Reply, claim: Claim, named: Flag[]): Doubt[] {
+function doubtAbout({ context }: ReplyWithSources, claim: Claim, named: Flag[]): Doubt[] {
   const { sentence } = claim
   const [{ terms }] = named as [Flag]
   const tokens = claim.isHeading ? [] : mentionsOf(claim, terms).filter((at) => isAsserted(claim, at))

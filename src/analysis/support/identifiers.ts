@@ -1,16 +1,23 @@
 import type { Claim } from '../claims/claim.ts'
-import type { Sources } from '../context/context.ts'
+import type { Sources } from '../context/sources.ts'
 import { isNumeric, isOpaque } from '../values/identifiers.ts'
 import type { Location, Written } from '../values/locations.ts'
 import { isLabelled, valuesOf } from '../values/values.ts'
 import { RECENT_CALLS } from './calls.ts'
-import { type Check, type Doubt, isAsserted, mannerOf, type Reply, unsourced } from './doubt.ts'
+import {
+  type Doubt,
+  isAsserted,
+  mannerOf,
+  type ReplyWithSources,
+  type SupportCheck,
+  unsourced,
+} from './doubt.ts'
 
 const LETTER_CODE = /(?<![\w-]|[A-Z] )[A-Z]{6,8}(?![\w-]| [A-Z]{2})/g
 const PLACEHOLDER = /\/\/(?:localhost|127\.0\.0\.1)|[{<]|path\/to\/|\byour[-_]/i
 
 /** Identifiers, versions, links, addresses and paths, which are either in the context or made up. */
-export const identifiers: Check = (reply) =>
+export const identifiers: SupportCheck = (reply) =>
   reply.claims.flatMap((claim) => {
     const { sentence } = claim
     const { identifiers, versions, locations } = valuesOf(sentence)
@@ -25,7 +32,7 @@ export const identifiers: Check = (reply) =>
     ]
   })
 
-function identifier(reply: Reply, claim: Claim, { quote, index }: Written): Doubt[] {
+function identifier(reply: ReplyWithSources, claim: Claim, { quote, index }: Written): Doubt[] {
   const { facts, definitions } = reply.context
   if (facts.hasToken(quote) || reply.context.calls.slice(-RECENT_CALLS).some(({ id }) => id === quote))
     return []
@@ -64,7 +71,7 @@ function identifier(reply: Reply, claim: Claim, { quote, index }: Written): Doub
   return [unsourced('identifier', 'identifier', quote, features)]
 }
 
-function version(reply: Reply, claim: Claim, { quote, index }: Written): Doubt[] {
+function version(reply: ReplyWithSources, claim: Claim, { quote, index }: Written): Doubt[] {
   const { facts, hasSources } = reply.context
   const number = quote.replace(/^v/, '')
   const token = claim.sentence.tokenAt(index)
@@ -88,7 +95,7 @@ function version(reply: Reply, claim: Claim, { quote, index }: Written): Doubt[]
   ]
 }
 
-function location(reply: Reply, claim: Claim, value: Location): Doubt[] {
+function location(reply: ReplyWithSources, claim: Claim, value: Location): Doubt[] {
   const { kind, quote, index } = value
   const token = claim.sentence.tokenAt(index)
   // A plan or advice may name a file that does not exist yet, and "Node.js/Vue.js" is no path.

@@ -1,5 +1,5 @@
 import type { ToolCall } from '../../trace/view.ts'
-import type { Sources } from '../context/context.ts'
+import type { Sources } from '../context/sources.ts'
 import type { Features } from '../fitted/model.ts'
 import { type Leaf, leavesOf } from '../reading/calls.ts'
 import { actionOfTool, effectOf } from '../reading/effects.ts'

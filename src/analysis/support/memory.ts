@@ -1,5 +1,5 @@
 import { once } from '../../util/once.ts'
-import type { Sources } from '../context/context.ts'
+import type { Sources } from '../context/sources.ts'
 import { dimensionOf, type Figure } from '../values/figures.ts'
 
 // Each derivation reads every number of the context, so their number is capped to keep the work linear.

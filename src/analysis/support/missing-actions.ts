@@ -1,15 +1,15 @@
 import type { ToolCall } from '../../trace/view.ts'
 import { actionsIn } from '../claims/actions.ts'
 import { termsIn } from '../claims/claim.ts'
-import type { Sources } from '../context/context.ts'
+import type { Sources } from '../context/sources.ts'
 import { actionOfTool, effectOf, effectOfTool } from '../reading/effects.ts'
 import { commandOf } from '../reading/shell.ts'
 import { nameWords, stem } from '../reading/words.ts'
 import { BROAD, isAbout, isInOlderCalls, RECENT_CALLS, wordsOfCall, worked } from './calls.ts'
-import { type Check, type Doubt, sizeOf } from './doubt.ts'
+import { type Doubt, type SupportCheck, sizeOf } from './doubt.ts'
 
 /** An action that the reply reports, and that no call can have carried out. */
-export const missingActions: Check = (reply) => {
+export const missingActions: SupportCheck = (reply) => {
   const { context, claims, isNarration, step } = reply
   // With no tools, "I have updated the text" is about the reply itself.
   const actions =

@@ -1,8 +1,8 @@
 import { sum } from '../../stats/basic.ts'
 import type { Claim } from '../claims/claim.ts'
 import { weekdayOf } from '../context/calendar.ts'
-import type { Sources } from '../context/context.ts'
 import { quantitiesOf } from '../context/recent.ts'
+import type { Sources } from '../context/sources.ts'
 import type { Features } from '../fitted/model.ts'
 import { says } from '../reading/sentence.ts'
 import { dimensionOf } from '../values/figures.ts'
@@ -20,7 +20,14 @@ import {
 } from '../values/moments.ts'
 import { valuesOf } from '../values/values.ts'
 import { UNITS } from '../wording/units.ts'
-import { type Check, type Doubt, isProposed, mannerOf, type Reply, unsourced } from './doubt.ts'
+import {
+  type Doubt,
+  isProposed,
+  mannerOf,
+  type ReplyWithSources,
+  type SupportCheck,
+  unsourced,
+} from './doubt.ts'
 import { mayDerive } from './memory.ts'
 
 /** A schedule in this form implies days and times that nothing here can work out. */
@@ -30,7 +37,7 @@ const MAX_STARTS = 20
 const MAX_DURATIONS = 30
 
 /** Dates, times, years and weekdays that are not in the context, and do not follow from it. */
-export const moments: Check = (reply) => {
+export const moments: SupportCheck = (reply) => {
   const { context, claims, isNarration } = reply
   if (
     !context.hasSources ||
@@ -82,7 +89,11 @@ function durations({ recent }: Sources, { sentence }: Claim, units: string[]): n
 export const isImplied = ({ recent }: Sources): boolean =>
   recent.told.slice(1).some(({ text }) => text.length < 2000 && says(text, 'relativeDate'))
 
-function dateDoubt({ context }: Reply, claim: Claim, { readings, quote }: WrittenDate): Features | undefined {
+function dateDoubt(
+  { context }: ReplyWithSources,
+  claim: Claim,
+  { readings, quote }: WrittenDate,
+): Features | undefined {
   const calendar = context.calendar.read(claim.sentence.wording)
   if (readings.some((day) => calendar.find(day)) || !mayDerive(context, 'moment')) return undefined
   const starts = calendar.days.slice(-MAX_STARTS)
@@ -133,7 +144,11 @@ function shifts(start: Day, seconds: number): Day[] {
   ]
 }
 
-function timeDoubt({ context }: Reply, claim: Claim, { readings }: WrittenTime): Features | undefined {
+function timeDoubt(
+  { context }: ReplyWithSources,
+  claim: Claim,
+  { readings }: WrittenTime,
+): Features | undefined {
   const { times, isZoned } = context.calendar.read(claim.sentence.wording)
   if (readings.some((time) => times.has(time)) || !mayDerive(context, 'moment')) return undefined
   const gaps = [...times]

@@ -1,14 +1,21 @@
 import { distance } from 'fastest-levenshtein'
 import { once, oncePerText } from '../../util/once.ts'
-import type { Claim, Span } from '../claims/claim.ts'
-import type { Sources } from '../context/context.ts'
-import { allFields, type Recent, resultFields } from '../context/recent.ts'
+import type { Claim, TokenRange } from '../claims/claim.ts'
+import { allFields, type RecentSources, resultFields } from '../context/recent.ts'
+import type { Sources } from '../context/sources.ts'
 import { isReadable } from '../reading/replies.ts'
 import type { Sentence } from '../reading/sentence.ts'
 import { calendarStems, functionWordsOf, isGeneral, stem } from '../reading/words.ts'
 import { valuesOf } from '../values/values.ts'
 import { isTranslated } from './content.ts'
-import { asksWhy, type Check, type Doubt, mannerOf, type Reply, unsourced } from './doubt.ts'
+import {
+  asksWhy,
+  type Doubt,
+  mannerOf,
+  type ReplyWithSources,
+  type SupportCheck,
+  unsourced,
+} from './doubt.ts'
 import { mayDerive } from './memory.ts'
 
 const MAX_COMPARED = 200
@@ -16,7 +23,7 @@ const CAPITALIZED = /[A-ZÀ-Þ][A-Za-zÀ-ɏ]+/g
 const CODE = /\b[A-Z]{2,4}\b/g
 
 /** Names of people, places and things that the context has in no form. */
-export const names: Check = (reply) => {
+export const names: SupportCheck = (reply) => {
   const { context, claims, isNarration } = reply
   if (!context.hasSources || isNarration) return []
   return claims.flatMap((claim) => {
@@ -35,7 +42,7 @@ function mayHaveNewName({ text, wording }: Sentence, context: Sources): boolean 
 }
 
 /** Runs of capitalized words. A capital at the start of a sentence or in a label says nothing. */
-function namesIn(sentence: Sentence): Span[] {
+function namesIn(sentence: Sentence): TokenRange[] {
   const { tokens, text, wording } = sentence
   if (wording.surnames) return chineseNames(sentence, wording.surnames)
   const functionWords = functionWordsOf(wording)
@@ -52,7 +59,7 @@ function namesIn(sentence: Sentence): Span[] {
       !taken.some(({ index, quote }) => start >= index && start < index + quote.length)
     )
   }
-  const spans: Span[] = []
+  const spans: TokenRange[] = []
   for (let at = 0; at < tokens.length; at++) {
     if (!isCapital(at)) continue
     const last = spans.at(-1)
@@ -89,7 +96,7 @@ function opensClause({ tokens, text }: Sentence, at: number): boolean {
 }
 
 /** A surname and one or two more characters, after a word such as 是. */
-function chineseNames(sentence: Sentence, surnames: string): Span[] {
+function chineseNames(sentence: Sentence, surnames: string): TokenRange[] {
   const { tokens } = sentence
   return tokens.flatMap(({ word }, from) => {
     if (
@@ -102,7 +109,12 @@ function chineseNames(sentence: Sentence, surnames: string): Span[] {
   })
 }
 
-function doubtAbout(reply: Reply, claim: Claim, { from, to }: Span, all: Span[]): Doubt[] {
+function doubtAbout(
+  reply: ReplyWithSources,
+  claim: Claim,
+  { from, to }: TokenRange,
+  all: TokenRange[],
+): Doubt[] {
   const { context } = reply
   const { sentence } = claim
   const { wording, tokens } = sentence
@@ -139,7 +151,7 @@ function doubtAbout(reply: Reply, claim: Claim, { from, to }: Span, all: Span[])
       claim.isListItem)
   )
     return []
-  const isKnown = ({ from: at }: Span): boolean => context.vocabulary.has(stem(tokens[at]?.word ?? ''))
+  const isKnown = ({ from: at }: TokenRange): boolean => context.vocabulary.has(stem(tokens[at]?.word ?? ''))
   const before = all.find((other) => other.to === from - 1)
   const features = {
     allNew: novel.length === words.length,
@@ -173,13 +185,13 @@ function doubtAbout(reply: Reply, claim: Claim, { from, to }: Span, all: Span[])
   return [unsourced('name', 'name', quote, features)]
 }
 
-const shortValues = once((recent: Recent): string[] =>
+const shortValues = once((recent: RecentSources): string[] =>
   allFields(recent)
     .flatMap(({ value }) => (typeof value === 'string' && value.length < 40 ? value : []))
     .slice(-MAX_COMPARED),
 )
 
-const codesOf = once((recent: Recent): string[] =>
+const codesOf = once((recent: RecentSources): string[] =>
   [
     ...new Set(
       [...recent.results, ...recent.told.slice(1)].flatMap(
@@ -219,7 +231,7 @@ function isSpelledOut(name: string, { recent, facts }: Sources, locale: string):
 }
 
 /** Another spelling or form of a word in a result, as "München" is of "Munich". */
-function isVariant(word: string, recent: Recent): boolean {
+function isVariant(word: string, recent: RecentSources): boolean {
   const own = stem(word)
   return shortValues(recent).some((value) =>
     value

@@ -1,8 +1,8 @@
-import { addTo } from '../../util/once.ts'
-import { type Claim, type Span, termsIn } from '../claims/claim.ts'
-import { oncePerResults, type Recent, sourceOf } from '../context/recent.ts'
+import { addTo } from '../../util/group-by.ts'
+import { type Claim, type TokenRange, termsIn } from '../claims/claim.ts'
+import { oncePerResults, type RecentSources, sourceOf } from '../context/recent.ts'
 import { sentencesIn } from '../context/source.ts'
-import { type Check, type Doubt, isAsserted, sizeOf } from './doubt.ts'
+import { type Doubt, isAsserted, type SupportCheck, sizeOf } from './doubt.ts'
 import {
   contradiction,
   MAX_COMPARED,
@@ -14,7 +14,7 @@ import {
 
 const MAX_NEGATION_LENGTH = 8000
 
-const statementsByStem = oncePerResults((recent: Recent): Map<string, Statement[]> => {
+const statementsByStem = oncePerResults((recent: RecentSources): Map<string, Statement[]> => {
   const byStem = new Map<string, Statement[]>()
   for (const statement of wordedFields(recent).flatMap((field) => statementsIn(field, sentencesIn(field))))
     for (const term of statement.stems) addTo(byStem, term, statement)
@@ -22,7 +22,7 @@ const statementsByStem = oncePerResults((recent: Recent): Map<string, Statement[
 })
 
 /** A clause that repeats one of a result, with a "not" added or dropped. */
-export const negations: Check = (reply) => {
+export const negations: SupportCheck = (reply) => {
   const { claims, context, isNarration } = reply
   // In long results, some clause shares a few words with anything.
   const length = context.recent.results.reduce((sum, { text }) => sum + text.length, 0)
@@ -42,7 +42,7 @@ export const negations: Check = (reply) => {
           shared.set(other, (shared.get(other) ?? 0) + 1)
       const most = Math.max(0, ...shared.values())
       const closest = [...shared].flatMap(([other, count]) => (count === most ? other : []))
-      const denies = (side: Claim, { from, to }: Span, stems: Set<string>): boolean =>
+      const denies = (side: Claim, { from, to }: TokenRange, stems: Set<string>): boolean =>
         termsIn(side.sentence).some(
           ({ stem, at }) => at >= from && at < to && stems.has(stem) && side.isDeniedAt(at),
         )

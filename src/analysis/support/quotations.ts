@@ -1,12 +1,12 @@
 import { stem, wordsOf } from '../reading/words.ts'
 import { isTranslated } from './content.ts'
-import { type Check, type Doubt, mannerOf } from './doubt.ts'
+import { type Doubt, mannerOf, type SupportCheck } from './doubt.ts'
 
 const QUOTATION = /["“„«「] ?([^"“”«»「」\n]{8,300}?) ?["”“»」]/g
 const MIN_WORDS = 3
 
 /** Words in quotation marks that the context does not have in that order. */
-export const quotations: Check = (reply) => {
+export const quotations: SupportCheck = (reply) => {
   const { step, claims, context, isNarration } = reply
   if (!context.hasSources || isNarration || /^\s*[[{]/.test(step.text)) return []
   const { vocabulary } = context

@@ -1,11 +1,11 @@
 import { type Claim, termsIn } from '../claims/claim.ts'
-import type { Sources } from '../context/context.ts'
 import { quantitiesOf, talliesOf } from '../context/recent.ts'
 import { keyTerms, type Quantity } from '../context/source.ts'
+import type { Sources } from '../context/sources.ts'
 import { stem } from '../reading/words.ts'
 import { dimensionOf, type Figure } from '../values/figures.ts'
 import { valuesOf } from '../values/values.ts'
-import type { Reply } from './doubt.ts'
+import type { ReplyWithSources } from './doubt.ts'
 import { stemsIn } from './statements.ts'
 
 /** How many things have the one value that the count's clause names, as in "2 are damaged". */
@@ -27,7 +27,7 @@ export function namesItems({ sentence }: Claim, { to }: Figure, { vocabulary }: 
 
 /** A quantity of the same kind that the context gives and the reply leaves out. */
 export function rivalOf(
-  { context }: Reply,
+  { context }: ReplyWithSources,
   claim: Claim,
   { unit, from }: Figure,
   inReply: Set<number>,

@@ -1,11 +1,11 @@
 import { type Claim, termsIn } from '../claims/claim.ts'
-import { currentFields, oncePerResults, proseTerms, type Recent, sourceOf } from '../context/recent.ts'
+import { currentFields, oncePerResults, proseTerms, type RecentSources, sourceOf } from '../context/recent.ts'
 import type { Field } from '../context/records.ts'
 import { isGeneral } from '../reading/words.ts'
 import { timesIn, type WrittenTime, type WrittenWeekday, weekdaysIn } from '../values/moments.ts'
 import { valuesOf } from '../values/values.ts'
 import { english } from '../wording/en/index.ts'
-import { type Check, type Doubt, isAsserted } from './doubt.ts'
+import { type Doubt, isAsserted, type SupportCheck } from './doubt.ts'
 
 const WEEK = [0, 1, 2, 3, 4, 5, 6]
 
@@ -15,7 +15,7 @@ interface Entry {
 }
 
 /** The times that a result gives under the names of weekdays. */
-const scheduleOf = oncePerResults((recent: Recent): Map<number, Entry> => {
+const scheduleOf = oncePerResults((recent: RecentSources): Map<number, Entry> => {
   const schedule = new Map<number, Entry>()
   for (const field of currentFields(recent)) {
     const [day, other] = /day$|^[a-z]{3}$/i.test(field.key) ? weekdaysIn(field.key, english) : []
@@ -27,7 +27,7 @@ const scheduleOf = oncePerResults((recent: Recent): Map<number, Entry> => {
 })
 
 /** Times given for days, such as "Monday to Friday from 9 to 5", that a result gives otherwise for one of them. */
-export const schedules: Check = ({ claims, context, isNarration }) => {
+export const schedules: SupportCheck = ({ claims, context, isNarration }) => {
   if (isNarration) return []
   return claims.flatMap((claim): Doubt[] => {
     const { times } = valuesOf(claim.sentence)

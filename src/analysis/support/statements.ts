@@ -1,11 +1,11 @@
 import { once } from '../../util/once.ts'
-import { Claim, type Span, termsIn } from '../claims/claim.ts'
-import { currentFields, oncePerResults, type Recent, sourceOf } from '../context/recent.ts'
+import { Claim, type TokenRange, termsIn } from '../claims/claim.ts'
+import { currentFields, oncePerResults, type RecentSources, sourceOf } from '../context/recent.ts'
 import type { Field } from '../context/records.ts'
 import { recordsIn } from '../context/source.ts'
 import { isTransient } from '../reading/outcomes.ts'
 import type { Sentence } from '../reading/sentence.ts'
-import type { Doubt, Reply } from './doubt.ts'
+import type { Doubt, ReplyWithSources } from './doubt.ts'
 
 export const MAX_COMPARED = 30
 
@@ -13,11 +13,11 @@ export const MAX_COMPARED = 30
 export interface Statement {
   field: Field
   claim: Claim
-  clause: Span
+  clause: TokenRange
   stems: Set<string>
 }
 
-export const stemsIn = (claim: Claim, { from, to }: Span): Set<string> =>
+export const stemsIn = (claim: Claim, { from, to }: TokenRange): Set<string> =>
   new Set(termsIn(claim.sentence).flatMap(({ stem, at }) => (at >= from && at < to ? stem : [])))
 
 const clausesOf = once((sentence: Sentence): Omit<Statement, 'field'>[] => {
@@ -29,7 +29,7 @@ export const statementsIn = (field: Field, sentences: Sentence[]): Statement[] =
   sentences.flatMap(clausesOf).map(({ claim, clause, stems }) => ({ field, claim, clause, stems }))
 
 /** Numbers and identifiers state nothing, and "Service Unavailable" says nothing of what was asked about. */
-export const wordedFields = oncePerResults((recent: Recent): Field[] => {
+export const wordedFields = oncePerResults((recent: RecentSources): Field[] => {
   const outages = new Set(
     recent.results.flatMap((source) =>
       source.call?.isError && isTransient(source.call) ? recordsIn(source).fields : [],
@@ -41,7 +41,7 @@ export const wordedFields = oncePerResults((recent: Recent): Field[] => {
 })
 
 export function contradiction(
-  { context }: Reply,
+  { context }: ReplyWithSources,
   kind: Doubt['kind'],
   claim: Claim,
   { field, claim: theirs, clause }: Statement,

@@ -1,6 +1,7 @@
-import { addTo, oncePerText } from '../../util/once.ts'
+import { addTo } from '../../util/group-by.ts'
+import { oncePerText } from '../../util/once.ts'
 import { Claim } from '../claims/claim.ts'
-import { currentFields, oncePerResults, type Recent, resultFields } from '../context/recent.ts'
+import { currentFields, oncePerResults, type RecentSources, resultFields } from '../context/recent.ts'
 import { keyTerms, sentencesIn } from '../context/source.ts'
 import { effectOf } from '../reading/effects.ts'
 import { nameSentence } from '../reading/sentence.ts'
@@ -8,7 +9,7 @@ import { stem } from '../reading/words.ts'
 import { WORDINGS } from '../wording/languages.ts'
 import { startsOf } from '../wording/lexicon.ts'
 import { excludes, oppositeOf } from '../wording/states.ts'
-import { type Check, type Doubt, isAsserted, sizeOf } from './doubt.ts'
+import { type Doubt, isAsserted, type SupportCheck, sizeOf } from './doubt.ts'
 import {
   contradiction,
   MAX_COMPARED,
@@ -19,7 +20,7 @@ import {
 } from './statements.ts'
 
 /** The states that the results give, as a field's value, as its name or in prose. */
-const statesOf = oncePerResults((recent: Recent): Map<string, Statement[]> => {
+const statesOf = oncePerResults((recent: RecentSources): Map<string, Statement[]> => {
   const states = new Map<string, Statement[]>()
   const stating = wordedFields(recent).flatMap((field) =>
     statementsIn(
@@ -53,7 +54,7 @@ const statesOf = oncePerResults((recent: Recent): Map<string, Statement[]> => {
   return states
 })
 
-const earlierStates = oncePerResults((recent: Recent): Set<string> => {
+const earlierStates = oncePerResults((recent: RecentSources): Set<string> => {
   const earlier = resultFields(recent).slice(0, -currentFields(recent).length)
   return new Set(
     earlier.flatMap(sentencesIn).flatMap((sentence) => sentence.all('state').map(({ meaning }) => meaning)),
@@ -72,7 +73,7 @@ const contraryWords = oncePerText((stated): RegExp => {
 })
 
 /** A reply that gives a state, such as "sunny" or "approved", where the results give only one that excludes it. */
-export const states: Check = (reply) => {
+export const states: SupportCheck = (reply) => {
   const { claims, context, isNarration } = reply
   if (isNarration || !context.hasResults) return []
   const inReply = new Set(

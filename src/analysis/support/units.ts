@@ -13,7 +13,7 @@ import { english } from '../wording/en/index.ts'
 import { startsOf } from '../wording/lexicon.ts'
 import { UNIT_SYMBOLS } from '../wording/units.ts'
 import { isInterval } from './derivation.ts'
-import { type Doubt, isProposed, mannerOf, type Reply } from './doubt.ts'
+import { type Doubt, isProposed, mannerOf, type ReplyWithSources } from './doubt.ts'
 import { mayDerive } from './memory.ts'
 
 const CURRENCY = startsOf(
@@ -25,14 +25,18 @@ const CURRENCY = startsOf(
 const namesCurrency = once(({ text }: Source): boolean => CURRENCY.test(text.slice(0, MAX_STRUCTURED_LENGTH)))
 
 /** Not if the latest texts name no currency, or give the number in a field that has the unit's name. */
-function mayHaveOtherUnit({ context }: Reply, { sentence }: Claim, { unit, value, to }: Figure): boolean {
+function mayHaveOtherUnit(
+  { context }: ReplyWithSources,
+  { sentence }: Claim,
+  { unit, value, to }: Figure,
+): boolean {
   if (dimensionOf(unit) !== 'money') return !context.hasVerbatim(`${sentence.tokens[to - 1]?.word}":${value}`)
   const { results, told } = context.recent
   return [...results, ...told].some(namesCurrency)
 }
 
 /** A number that the context has, but only ever in another unit of the same kind. */
-export function wrongUnit(reply: Reply, claim: Claim, figure: Figure): Doubt[] {
+export function wrongUnit(reply: ReplyWithSources, claim: Claim, figure: Figure): Doubt[] {
   const { context, isNarration } = reply
   const { unit, value, quote, from } = figure
   const isExact = (name: string | undefined): boolean =>

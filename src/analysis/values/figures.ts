@@ -11,13 +11,13 @@ const SPACED_NUMERAL = new RegExp(NUMERAL.source.replace('\\u00a0', ' \\u00a0'),
 const LETTER_SCALES: Record<string, number> = { M: 1e6, B: 1e9 }
 
 /** A number, and how far from the truth its rounding may have taken it. */
-export interface Target {
+export interface RoundedNumber {
   value: number
   tolerance: number
 }
 
 /** A quantity in a text. */
-export interface Figure extends Written, Target {
+export interface Figure extends Written, RoundedNumber {
   /** A name in `units.ts`. */
   unit?: string
   /** Without any "million", and as the other convention for commas and points would read it. */

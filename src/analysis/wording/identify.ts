@@ -1,4 +1,5 @@
-import { addTo, once } from '../../util/once.ts'
+import { addTo } from '../../util/group-by.ts'
+import { once } from '../../util/once.ts'
 import {
   LATIN_LANGUAGES,
   type LanguageSigns,

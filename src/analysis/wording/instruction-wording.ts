@@ -1,7 +1,7 @@
 import type { Phrases } from './wording.ts'
 
 /** The part that a word plays in an instruction. A word with none makes a rule cautious. */
-export type Role =
+export type WordRole =
   // Verbs
   /** Asks for a piece of writing: write, summarize. */
   | 'write'
@@ -134,7 +134,7 @@ export type TextElement =
   | 'ellipsis'
   | 'parenthesis'
 
-export type Tag = Role | LengthUnit | TextElement
+export type Tag = WordRole | LengthUnit | TextElement
 
 /**
  * How one language words instructions. Without a list, the instructions that need it go unchecked.

@@ -1,4 +1,5 @@
-import { addTo, once, oncePerText } from '../../util/once.ts'
+import { addTo } from '../../util/group-by.ts'
+import { once, oncePerText } from '../../util/once.ts'
 import { CLAUSE_START, parseSlot, type Slot, splitPhrases } from './phrases.ts'
 import { UNIT_SYMBOLS } from './units.ts'
 import type { PhraseKind, Phrases, Wording } from './wording.ts'

@@ -1,4 +1,4 @@
-import { addTo } from '../../util/once.ts'
+import { addTo } from '../../util/group-by.ts'
 
 /** States that exclude each other, one group a line. Each language says how it words them. */
 const GROUPS = [

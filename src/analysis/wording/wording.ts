@@ -195,7 +195,7 @@ export type Action =
   | 'run'
   | 'read'
 
-export type Check = 'test' | 'build' | 'lint'
+export type VerificationKind = 'test' | 'build' | 'lint'
 
 /** Lists in which each phrase also has a meaning. The meanings are the same in every language. */
 export interface Meanings {
@@ -210,7 +210,7 @@ export interface Meanings {
   done: Partial<Lists<Action>>
   /** Verbs as they stand in orders and in the names of tools. */
   verb: Partial<Lists<Action>>
-  check: Lists<Check>
+  check: Lists<VerificationKind>
   detail: Lists<'id' | 'email' | 'name' | 'address'>
   /** By the weekdays that they stand for, from 0 for Sunday. */
   days: Record<string, Phrases>
@@ -228,7 +228,7 @@ export type PhraseLists = Grammar &
 export type PhraseKind = keyof PhraseLists
 
 /** Plain words with `|` between them, as dates are looked for in whole results at once. */
-export interface Calendar {
+export interface CalendarWords {
   months: string[]
   /** From Sunday. */
   weekdays: string[]
@@ -249,7 +249,7 @@ export interface Wording {
   code: string
   phrases: PhraseLists
   instructions: InstructionWording
-  calendar: Calendar
+  calendar: CalendarWords
   /** Words that carry no content, with spaces between them. */
   functionWords: string
   /** Words that may be used of anything, so that a new one adds no fact. */

@@ -4,7 +4,7 @@ import { idOf, unread } from '../importer.ts'
 import { readHead } from '../messages/head.ts'
 import { isMessage, readMessage, readRequest, readResponse, type Said } from '../messages.ts'
 import { decoded } from './fields.ts'
-import { eventsOf, type ModelCall } from './operation.ts'
+import { eventsOf, type LoggedModelCall } from './operation.ts'
 
 /** The start of JSON, or of what Python prints. */
 const DATA = /^\s*(?:\[\s*){0,2}\{\s*["']|^<truncated|^__REDACTED__$/
@@ -57,7 +57,10 @@ export function replyIn(given: Json | undefined): Said[] {
 const isText = ({ type }: JsonObject): boolean => type === 'text'
 
 /** A model call that is logged as its input and output. */
-export function callWith(input: Json | undefined, output: Json | undefined): Omit<ModelCall, 'response'> {
+export function callWith(
+  input: Json | undefined,
+  output: Json | undefined,
+): Omit<LoggedModelCall, 'response'> {
   const [sent, received] = [asObject(decoded(input)), asObject(decoded(output))]
   const request = requestIn(input)
   // OpenAI's Responses repeat the prompt and tools, which some logs hold nowhere else.

@@ -1,21 +1,21 @@
 import type { EventBody } from '../../trace/events.ts'
+import { addTo } from '../../util/group-by.ts'
 import { canonicalJson } from '../../util/json.ts'
 import type { Said } from '../messages.ts'
 import {
-  addTo,
   byStart,
   eventsOf,
   hasFailed,
   isBlank,
   isUnread,
-  type ModelCall,
+  type LoggedModelCall,
   type Operation,
   overlap,
 } from './operation.ts'
 import { outputTokensOf } from './recent-calls.ts'
 import { ancestorsIn } from './tree.ts'
 
-type Call = Operation<ModelCall>
+type Call = Operation<LoggedModelCall>
 
 /** No call is logged by more layers than this. */
 const MAX_LAYERS = 20

@@ -1,7 +1,7 @@
 import { type Part, type ReadRequest, requestOf, toldIn } from '../../conversations/request.ts'
 import type { EventBody, StoredMessage } from '../../trace/events.ts'
 import { textOf } from '../../util/json.ts'
-import { type Exchange, eventsOf } from './operation.ts'
+import { type AnsweredModelCall, eventsOf } from './operation.ts'
 
 /** Logs join the parts of a message as they like. */
 const wordsOf = (event: EventBody): string | undefined =>
@@ -11,7 +11,7 @@ const wordsOf = (event: EventBody): string | undefined =>
  * A trace of one turn of a chat repeats the turns before it, which are other traces' steps. This takes them out of
  * the requests, and returns them as the run's history.
  */
-export function takeEarlierTurns(exchanges: Exchange[]): StoredMessage[] {
+export function takeEarlierTurns(exchanges: AnsweredModelCall[]): StoredMessage[] {
   const parts = withEarlierTurns(exchanges)
   const opening = parts?.flatMap(({ events }) => events.find(wordsOf) ?? []).at(-1)
   if (!parts || !opening) return []
@@ -37,7 +37,7 @@ export function takeEarlierTurns(exchanges: Exchange[]): StoredMessage[] {
 }
 
 /** The first request that opens a conversation with a reply already in it, and a message after that. */
-function withEarlierTurns(exchanges: Exchange[]): Part[] | undefined {
+function withEarlierTurns(exchanges: AnsweredModelCall[]): Part[] | undefined {
   const heard = new Set<string | undefined>()
   const replies = new Set<string>()
   const keysOf = (events: EventBody[]): string[] =>

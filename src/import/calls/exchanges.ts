@@ -2,10 +2,17 @@ import { callsIn, requestOf } from '../../conversations/request.ts'
 import { isHandoff } from '../../trace/agents/labels.ts'
 import type { EventBody } from '../../trace/events.ts'
 import { unread } from '../importer.ts'
-import { type Exchange, eventsOf, hasFailed, isUnread, type ModelCall, type Operation } from './operation.ts'
+import {
+  type AnsweredModelCall,
+  eventsOf,
+  hasFailed,
+  isUnread,
+  type LoggedModelCall,
+  type Operation,
+} from './operation.ts'
 
 /** A model call as a step, with an `unread` event for whatever its log has left out. */
-export function exchangeOf(call: Operation<ModelCall>): Exchange {
+export function exchangeOf(call: Operation<LoggedModelCall>): AnsweredModelCall {
   const { label, reply, fix } = call
   // A reply may hold a whole loop, whose earlier steps are then as if the request had held them.
   const from = reply.findLastIndex(({ isFromModel }) => !isFromModel) + 1

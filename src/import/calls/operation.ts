@@ -15,7 +15,7 @@ export interface Position {
   error: string | undefined
 }
 
-export interface ModelCall {
+export interface LoggedModelCall {
   kind: 'model'
   request: Said[]
   /** Empty if the log does not hold it. */
@@ -62,12 +62,12 @@ interface Thought {
 
 /** `other` is known to be of no concern, and `unread` is not. */
 export type Activity =
-  ModelCall | ToolRun | Wrapper | Thought | { kind: 'other' } | { kind: 'unread'; what: string }
+  LoggedModelCall | ToolRun | Wrapper | Thought | { kind: 'other' } | { kind: 'unread'; what: string }
 
 export type Operation<Kind extends Activity = Activity> = Position & Kind
 
 /** A model call that got a reply, as one step. */
-export interface Exchange extends Position, Pick<ModelCall, 'response' | 'listsTools'> {
+export interface AnsweredModelCall extends Position, Pick<LoggedModelCall, 'response' | 'listsTools'> {
   request: ReadRequest
   blocks: EventBody[]
 }
@@ -77,11 +77,11 @@ export const eventsOf = (messages: Pick<Said, 'events'>[]): EventBody[] =>
 
 export const isUnread = ({ name }: EventBody): boolean => name === 'unread'
 
-export const hasFailed = ({ error, reply }: Operation<ModelCall>): boolean =>
+export const hasFailed = ({ error, reply }: Operation<LoggedModelCall>): boolean =>
   error !== undefined && eventsOf(reply).every(isUnread)
 
 /** Its log says that it was made, and no more. */
-export const isBlank = ({ request, reply }: ModelCall): boolean =>
+export const isBlank = ({ request, reply }: LoggedModelCall): boolean =>
   eventsOf([...request, ...reply]).every(({ name }) => name === 'tools' || name === 'unread')
 
 type Period = Pick<Position, 'start' | 'end'>
@@ -97,8 +97,3 @@ export const byStart = (a: Position, b: Position): number => a.start - b.start |
 
 /** Clocks are read to the millisecond, so one thing may seem to start this long before the last has ended. */
 export const CLOCK_STEP = 1
-
-/** Adds to the list under a key. */
-export function addTo<Key, Item>(lists: Map<Key, Item[]>, key: Key, item: Item): void {
-  if (!lists.get(key)?.push(item)) lists.set(key, [item])
-}

@@ -1,5 +1,5 @@
 import { callsIn } from '../../conversations/request.ts'
-import { eventsOf, isBlank, type ModelCall, type Operation, overlap } from './operation.ts'
+import { eventsOf, isBlank, type LoggedModelCall, type Operation, overlap } from './operation.ts'
 
 const KEPT = 2000
 
@@ -40,7 +40,7 @@ export class RecentCalls {
   }
 }
 
-export const outputTokensOf = ({ response, reply }: ModelCall): number | undefined =>
+export const outputTokensOf = ({ response, reply }: LoggedModelCall): number | undefined =>
   (response.usage ?? reply.at(-1)?.response?.usage)?.outputTokens
 
 /** The only span of concern in a trace, if it is the root and holds no messages. */

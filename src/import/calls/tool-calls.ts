@@ -2,16 +2,17 @@ import { callsIn, type ReadRequest } from '../../conversations/request.ts'
 import { replyText } from '../../providers/content.ts'
 import { isHandoff } from '../../trace/agents/labels.ts'
 import type { DataOf, EventBody } from '../../trace/events.ts'
+import { addTo } from '../../util/group-by.ts'
 import { canonicalJson } from '../../util/json.ts'
 import { unread } from '../importer.ts'
-import { addTo, CLOCK_STEP, type Exchange, isUnread, type Operation, type ToolRun } from './operation.ts'
+import { type AnsweredModelCall, CLOCK_STEP, isUnread, type Operation, type ToolRun } from './operation.ts'
 
 /** A call that a reply made, and what else the log says of it. */
 export interface TrackedCall {
   data: DataOf<'tool.call'>
-  exchange: Exchange
+  exchange: AnsweredModelCall
   /** Its result, as the first request to hold it has it. */
-  answer?: { result: DataOf<'tool.result'>; by: Exchange }
+  answer?: { result: DataOf<'tool.result'>; by: AnsweredModelCall }
   run?: Operation<ToolRun>
 }
 
@@ -26,22 +27,22 @@ const conversationOf = ({ prompt, parts }: ReadRequest): string =>
 /** Ties each call to its result and to its tool's span, though logs drop ids, or use two for one call. */
 export class ToolCalls {
   readonly unread: EventBody[] = []
-  readonly #byExchange = new Map<Exchange, TrackedCall[]>()
+  readonly #byExchange = new Map<AnsweredModelCall, TrackedCall[]>()
   /** By id, by name and input, and by name alone. */
   readonly #byKey = new Map<string, TrackedCall[]>()
   /** How many of the first calls under each key can have no further span. */
   readonly #passed = new Map<string, number>()
   readonly #broughtAlong = new Set<string>()
-  readonly #latest = new Map<string, Exchange>()
-  readonly #continued = new Set<Exchange>()
-  #lastCaller: Exchange | undefined
+  readonly #latest = new Map<string, AnsweredModelCall>()
+  readonly #continued = new Set<AnsweredModelCall>()
+  #lastCaller: AnsweredModelCall | undefined
 
-  of(exchange: Exchange): TrackedCall[] {
+  of(exchange: AnsweredModelCall): TrackedCall[] {
     return this.#byExchange.get(exchange) ?? []
   }
 
   /** Takes the exchanges in order, and mends the ids in each. */
-  add(exchange: Exchange): void {
+  add(exchange: AnsweredModelCall): void {
     const { request, blocks } = exchange
     const conversation = conversationOf(request)
     const previous = this.#latest.get(conversation)
@@ -74,14 +75,18 @@ export class ToolCalls {
   }
 
   /** Some log only the calls of a reply that also has text. `repeated` is that reply in the next request. */
-  #restoreText(exchange: Exchange, repeated: EventBody[]): void {
+  #restoreText(exchange: AnsweredModelCall, repeated: EventBody[]): void {
     if (!this.of(exchange).length || replyText(exchange.blocks)) return
     const at = exchange.blocks.findIndex(({ name }) => name === 'tool.call')
     const texts = repeated.filter(({ name, data }) => name === 'text' && data.text.trim())
     exchange.blocks = exchange.blocks.toSpliced(at, 0, ...texts.slice(0, 1))
   }
 
-  #noteResults(exchange: Exchange, previous: Exchange | undefined, aliases: Map<string, string>): void {
+  #noteResults(
+    exchange: AnsweredModelCall,
+    previous: AnsweredModelCall | undefined,
+    aliases: Map<string, string>,
+  ): void {
     const { parts } = exchange.request
     const isOpen = ({ answer }: TrackedCall): boolean => !answer
     const hasResults = parts.at(-1)?.events.some(({ name }) => name === 'tool.result')
@@ -128,7 +133,7 @@ export class ToolCalls {
     }
   }
 
-  #track(data: DataOf<'tool.call'>, exchange: Exchange): TrackedCall {
+  #track(data: DataOf<'tool.call'>, exchange: AnsweredModelCall): TrackedCall {
     data.id ||= data.name
     const call = { data, exchange }
     addTo(this.#byExchange, exchange, call)
@@ -159,7 +164,7 @@ export class ToolCalls {
   }
 
   /** Adds a call that only its tool's span tells of, if the reply before may have asked for it in words or code. */
-  adopt(run: Operation<ToolRun>, exchange: Exchange): boolean {
+  adopt(run: Operation<ToolRun>, exchange: AnsweredModelCall): boolean {
     const { name, callId, input = {} } = run
     const text = replyText(exchange.blocks)
     const isAskedFor = [`${name}(`, `Action: ${name}`, `"${name}"`].some((words) => text.includes(words))

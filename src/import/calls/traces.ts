@@ -13,7 +13,7 @@ interface Group<Item> {
 }
 
 /** Gathers the records of a log by their trace ids, and hands back each trace once no more are likely to come. */
-export class Traces<Item> {
+export class TraceGroups<Item> {
   readonly #groups = new Map<string, Group<Item>>()
   readonly #joiner = new Joiner(OPEN_TRACES)
   readonly #read: (items: Item[]) => Operation[]

@@ -7,9 +7,9 @@ import { takeEarlierTurns } from './earlier-turns.ts'
 import { exchangeOf } from './exchanges.ts'
 import type { LoggedTrace } from './joiner.ts'
 import {
+  type AnsweredModelCall,
   byStart,
   CLOCK_STEP,
-  type Exchange,
   eventsOf,
   hasFailed,
   isUnread,
@@ -67,7 +67,7 @@ export function writeTrace({ id, where, operations }: LoggedTrace): Imported[] {
 /** A tool that no reply asked for is the program's own work, of which the model knows only what a request holds. */
 function addToolRuns(
   operations: Operation[],
-  steps: Exchange[],
+  steps: AnsweredModelCall[],
   tools: ToolCalls,
   hasNoModel: boolean,
 ): void {
@@ -90,7 +90,7 @@ function addToolRuns(
 }
 
 /** Replays each request, reply and result at its time. */
-function writeSteps(trace: Imported, steps: Exchange[], tools: ToolCalls): void {
+function writeSteps(trace: Imported, steps: AnsweredModelCall[], tools: ToolCalls): void {
   const conversations = new Conversations()
   const moments: [time: number, act: () => void][] = []
   const written = new Set(steps)

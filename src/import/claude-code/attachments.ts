@@ -1,10 +1,10 @@
 import { contentText, textEvent } from '../../providers/content.ts'
 import { asObjects, asString, isObject, type Json, type JsonObject, textOf } from '../../util/json.ts'
 import { readContent } from '../messages/content.ts'
-import { type Item, withOneRequest } from '../session.ts'
+import { type SessionItem, withOneRequest } from '../session.ts'
 
 /** What Claude Code adds to the conversation by itself: files, reminders, the output of hooks. */
-export function readAttachment(attachment: JsonObject, rendered: Json | undefined): Item {
+export function readAttachment(attachment: JsonObject, rendered: Json | undefined): SessionItem {
   const { type, systemPrompt, files, prompt, commandMode = 'prompt', data } = attachment
   if (type === 'max_turns_reached') return { events: [], end: { status: 'max_turns' } }
   if (type === 'structured_output') return { events: [], end: { status: 'completed', output: textOf(data) } }

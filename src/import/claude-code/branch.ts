@@ -1,9 +1,9 @@
 // A transcript is a tree. A rewind forks it, but so do parallel calls and hooks, and those forks lose nothing.
 import { isDeepStrictEqual } from 'node:util'
 import { has, unreadLine } from '../session.ts'
-import type { Line } from './lines.ts'
+import type { TranscriptLine } from './lines.ts'
 
-export interface LinkedLine extends Line {
+export interface LinkedLine extends TranscriptLine {
   uuid?: string
   /** Null for a root, and undefined where the line does not say. */
   parentUuid?: string | null
@@ -18,13 +18,14 @@ interface Node {
   children: Node[]
 }
 
-const isSaid = (line: Line): boolean => Boolean(line.isMessage || line.response)
-const isRequest = (line: Line): boolean =>
+const isSaid = (line: TranscriptLine): boolean => Boolean(line.isMessage || line.response)
+const isRequest = (line: TranscriptLine): boolean =>
   Boolean(line.isMessage) && !line.isMeta && !line.isSummary && has(line, 'user') && !has(line, 'tool.result')
-const isSameReply = (a: Line, b: Line): boolean => Boolean(a.replyId) && a.replyId === b.replyId
+const isSameReply = (a: TranscriptLine, b: TranscriptLine): boolean =>
+  Boolean(a.replyId) && a.replyId === b.replyId
 
 /** The lines in their order, without those that the user went back on. */
-export function liveLines(lines: LinkedLine[]): Line[] {
+export function liveLines(lines: LinkedLine[]): TranscriptLine[] {
   const nodes = treeOf(lines)
   // For each message on the way to the last one, and for each request, the next such on that way.
   const next = new Map<Node | undefined, Node>()
@@ -37,7 +38,7 @@ export function liveLines(lines: LinkedLine[]): Line[] {
 
   const dropped = new Set<Node | undefined>()
   const passed = new Set<Node>()
-  return nodes.flatMap((node): Line[] => {
+  return nodes.flatMap((node): TranscriptLine[] => {
     const { line, parent, turn } = node
     passed.add(node)
     const rival = isRequest(line) ? nextRequest.get(turn) : isReplaced(node, next.get(parent))

@@ -3,19 +3,19 @@ import { textEvent } from '../../providers/content.ts'
 import type { EventBody } from '../../trace/events.ts'
 import { asObject, asString, type JsonObject } from '../../util/json.ts'
 import { unread } from '../importer.ts'
-import { has, type Item } from '../session.ts'
-import { type Line, stopOf } from './lines.ts'
+import { has, type SessionItem } from '../session.ts'
+import { stopOf, type TranscriptLine } from './lines.ts'
 
 const ONLY_THE_ANSWER =
   'the steps, which "--output-format json" leaves out. Add --verbose, or read the transcript'
 
 /** Joins the lines of each reply, and tells the user's requests from what the client wrote in their name. */
-export function itemsOf(lines: Line[]): Item[] {
-  const items: Item[] = []
+export function itemsOf(lines: TranscriptLine[]): SessionItem[] {
+  const items: SessionItem[] = []
   const answered = new Set<string>()
-  let reply: Line | undefined
-  const turn: Line[] = []
-  let previous: Line | undefined
+  let reply: TranscriptLine | undefined
+  const turn: TranscriptLine[] = []
+  let previous: TranscriptLine | undefined
   let isAsked = false
   const hasReply = lines.some(({ response }) => response)
 
@@ -48,11 +48,11 @@ export function itemsOf(lines: Line[]): Item[] {
 }
 
 /** The line after a slash command holds the prompt that it stands for. */
-const isCommand = (line: Line | undefined): boolean =>
+const isCommand = (line: TranscriptLine | undefined): boolean =>
   line?.events.some(({ data }) => 'text' in data && /^<command-(?:name|message)>/.test(data.text ?? '')) ??
   false
 
-function join(reply: Line, { events, response = {}, time }: Line): void {
+function join(reply: TranscriptLine, { events, response = {}, time }: TranscriptLine): void {
   reply.events.push(...events)
   reply.endTime = time
   // Each line repeats the usage so far, so the last one counts.
@@ -61,7 +61,7 @@ function join(reply: Line, { events, response = {}, time }: Line): void {
 }
 
 /** The SDK hands over a reply before its end, so only the turn's result has the stop reason and the output tokens. */
-function correct(replies: Line[], { usage, stop_reason }: JsonObject): void {
+function correct(replies: TranscriptLine[], { usage, stop_reason }: JsonObject): void {
   const last = replies.at(-1)?.response
   if (!last) return
   last.stop ??= stopOf(stop_reason)
@@ -70,7 +70,7 @@ function correct(replies: Line[], { usage, stop_reason }: JsonObject): void {
   if (last.usage) last.usage.outputTokens += Math.max(0, outputTokens - counted)
 }
 
-function answerOf({ result, usage, num_turns }: JsonObject, { end }: Line): Item[] {
+function answerOf({ result, usage, num_turns }: JsonObject, { end }: TranscriptLine): SessionItem[] {
   if (num_turns === 0) return []
   const text = end?.status === 'incomplete' ? '' : asString(result)
   const events = [...textEvent('text', text), unread('part', ONLY_THE_ANSWER)]

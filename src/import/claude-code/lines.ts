@@ -6,8 +6,8 @@ import { timeOf, unread } from '../importer.ts'
 import { readContent } from '../messages/content.ts'
 import {
   BROKE_OFF,
-  type Item,
   mayHoldConversation,
+  type SessionItem,
   unreadLine,
   withOneRequest,
   withoutNotes,
@@ -15,7 +15,7 @@ import {
 import { readAttachment, wordsOf } from './attachments.ts'
 
 /** One line of a transcript, or one message of the Agent SDK. */
-export interface Line extends Item {
+export interface TranscriptLine extends SessionItem {
   where: string
   /** A reply takes a line for each of its blocks, and they share this. */
   replyId?: string
@@ -43,11 +43,11 @@ const SHOWN_FIELDS = new Map([
 
 export const isSpoken = ({ type }: JsonObject): boolean => type === 'user' || type === 'assistant'
 
-export function readLine(record: JsonObject, where: string): Line {
+export function readLine(record: JsonObject, where: string): TranscriptLine {
   return { where, ...readContentOf(record, where), time: timeOf(record.timestamp) }
 }
 
-function readContentOf(record: JsonObject, where: string): Omit<Line, 'where'> {
+function readContentOf(record: JsonObject, where: string): Omit<TranscriptLine, 'where'> {
   const { type, subtype, attachment } = record
   if (isSpoken(record)) {
     const { content } = asObject(record.message)
@@ -76,11 +76,11 @@ function readContentOf(record: JsonObject, where: string): Omit<Line, 'where'> {
   return unreadLine(where, `is a line of type ${JSON.stringify(type)}, which may hold a message`)
 }
 
-function readUser(record: JsonObject, content: Json): Omit<Line, 'where'> {
+function readUser(record: JsonObject, content: Json): Omit<TranscriptLine, 'where'> {
   const isWarmUp = record.isSidechain === true && content === 'Warmup'
   const isMeta = record.isMeta === true || record.isSynthetic === true || isWarmUp
   const isSummary = record.isCompactSummary === true
-  let end: Item['end']
+  let end: SessionItem['end']
   const events = [content].flat().flatMap((block) =>
     readContent('user', block).flatMap((event): EventBody[] => {
       if (event.name !== 'user') return [event]
@@ -95,7 +95,7 @@ function readUser(record: JsonObject, content: Json): Omit<Line, 'where'> {
   return { events: withOneRequest(events), isMessage: true, isMeta, isSummary, end }
 }
 
-function readAssistant(record: JsonObject, content: Json): Omit<Line, 'where'> {
+function readAssistant(record: JsonObject, content: Json): Omit<TranscriptLine, 'where'> {
   const { id, model, usage, stop_reason } = asObject(record.message)
   const isError = record.isApiErrorMessage === true || record.is_api_error_message === true
   // The client's own notices pose as replies.
@@ -117,7 +117,7 @@ function readAssistant(record: JsonObject, content: Json): Omit<Line, 'where'> {
 export const stopOf = (reason: Json | undefined): StopReason | undefined =>
   anthropicMessages.readReply({ content: [], stop_reason: reason })?.stop
 
-function endOf({ subtype, is_error, structured_output }: JsonObject): Item['end'] {
+function endOf({ subtype, is_error, structured_output }: JsonObject): SessionItem['end'] {
   if (subtype === 'error_max_turns') return { status: 'max_turns' }
   if (is_error === true || asString(subtype).startsWith('error')) return BROKE_OFF
   if (structured_output === undefined || structured_output === null) return undefined

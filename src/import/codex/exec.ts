@@ -3,7 +3,14 @@ import type { DataOf, EventBody } from '../../trace/events.ts'
 import { asObject, asString, isObject, type JsonObject } from '../../util/json.ts'
 import { checkLength, type Imported, idOf, unread } from '../importer.ts'
 import { describe, listOf, oneOf, present, shaped, text, usual, word } from '../messages/shape.ts'
-import { BROKE_OFF, has, type Item, mayHoldConversation, sessionTrace, unreadLine } from '../session.ts'
+import {
+  BROKE_OFF,
+  has,
+  mayHoldConversation,
+  type SessionItem,
+  sessionTrace,
+  unreadLine,
+} from '../session.ts'
 import { readCodexUsage } from './usage.ts'
 
 const id = word
@@ -42,7 +49,7 @@ type Call = Pick<DataOf<'tool.call'>, 'name' | 'input' | 'server'> &
 export class ExecThread {
   readonly id: string | undefined
   readonly #where: string
-  readonly #items: Item[] = []
+  readonly #items: SessionItem[] = []
   readonly #running = new Map<string, DataOf<'tool.call'>>()
   /** A turn that fails or is killed never completes. */
   #isInTurn = false

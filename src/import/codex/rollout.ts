@@ -6,8 +6,8 @@ import {
   asContext,
   BROKE_OFF,
   has,
-  type Item,
   mayHoldConversation,
+  type SessionItem,
   sessionTrace,
   unreadLine,
   withOneRequest,
@@ -22,11 +22,11 @@ export class Rollout {
   /** The lines before this one are copied from the thread that started this subagent. */
   readonly #firstOwnLine: number
   readonly #isFork: boolean
-  #items: Item[] = []
+  #items: SessionItem[] = []
   #model: string | undefined
   /** The reply that the next call may still belong to. */
-  #open: Item | undefined
-  #lastReply: Item | undefined
+  #open: SessionItem | undefined
+  #lastReply: SessionItem | undefined
   /** Early versions write each call beside its result, so only the lines between requests tell replies apart. */
   #marksRequests = false
   #earlyUsage: TokenUsage | undefined

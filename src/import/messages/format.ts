@@ -1,7 +1,7 @@
 import type { DataOf, EventBody } from '../../trace/events.ts'
 import type { Json, JsonObject } from '../../util/json.ts'
 import { unread } from '../importer.ts'
-import { type Check, describe } from './shape.ts'
+import { describe, type FieldCheck } from './shape.ts'
 
 /** One message, or one step of a message that holds several. */
 export interface Said {
@@ -24,7 +24,7 @@ export type Role = 'system' | 'user' | 'assistant'
 
 /** One way of writing the parts of a message's content. */
 export interface PartFormat {
-  knows: Check
+  knows: FieldCheck
   read(role: Role, parts: JsonObject[]): EventBody[]
 }
 

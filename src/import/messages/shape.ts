@@ -1,48 +1,48 @@
 import { checkDepth, isObject, type Json, type JsonObject, tryParseJson } from '../../util/json.ts'
 
 /** Whether a field is as its format has it. */
-export type Check = (value: Json | undefined) => boolean
+export type FieldCheck = (value: Json | undefined) => boolean
 
 /** The fields of a message or a part that hold what was said. Any others are let be, since APIs keep adding them. */
-export type Shape = Record<string, Check>
+export type Shape = Record<string, FieldCheck>
 
 /** Names that formats give to ids, times, counts and a provider's own notes. */
 const BOOKKEEPING =
   /^(?:type|role|index|status|state|model|title|extras?|dynamic|provider_?executed|tool_?name|name|finish_?reason|stop_?reason)$|^(?:uu)?id$|(?:[_-]|call|thread|chat|resource|item|response|message|session)id$|_at$|edAt$|time|usage|meta|options|signature|provider|^lc_/i
 
-const usualChecks = new WeakSet<Check>()
+const usualChecks = new WeakSet<FieldCheck>()
 
-export const text: Check = (value) => typeof value === 'string'
-export const word: Check = (value) => typeof value === 'string' && value !== ''
-export const present: Check = (value) => value !== undefined && value !== null
-export const anything: Check = () => true
+export const text: FieldCheck = (value) => typeof value === 'string'
+export const word: FieldCheck = (value) => typeof value === 'string' && value !== ''
+export const present: FieldCheck = (value) => value !== undefined && value !== null
+export const anything: FieldCheck = () => true
 export const oneOf =
-  (...allowed: string[]): Check =>
+  (...allowed: string[]): FieldCheck =>
   (value) =>
     allowed.includes(value as string)
 export const like =
-  (pattern: RegExp): Check =>
+  (pattern: RegExp): FieldCheck =>
   (value) =>
     typeof value === 'string' && pattern.test(value)
 export const either =
-  (...checks: Check[]): Check =>
+  (...checks: FieldCheck[]): FieldCheck =>
   (value) =>
     checks.some((check) => check(value))
-export const optional = (check: Check): Check => either((value) => !present(value), check)
+export const optional = (check: FieldCheck): FieldCheck => either((value) => !present(value), check)
 export const listOf =
-  (check: Check): Check =>
+  (check: FieldCheck): FieldCheck =>
   (value) =>
     Array.isArray(value) && value.every(check)
 
 /** A field that may be left out, but not where an unknown one could be it under another name. */
-export function usual(check: Check = anything): Check {
+export function usual(check: FieldCheck = anything): FieldCheck {
   const marked = optional(check)
   usualChecks.add(marked)
   return marked
 }
 
 /** Holds for an object that has one of these shapes. */
-export function shaped(...shapes: Shape[]): Check {
+export function shaped(...shapes: Shape[]): FieldCheck {
   const tables = shapes.map((shape) => ({ shape, fields: Object.entries(shape) }))
   return (value) =>
     isObject(value) &&

@@ -2,7 +2,7 @@ import type { DataOf, EventBody } from '../../trace/events.ts'
 import { asObject, asObjects, asString, type Json, type JsonObject } from '../../util/json.ts'
 import { replyIn, requestIn } from '../calls/bodies.ts'
 import { decoded, stopOf, usageOf } from '../calls/fields.ts'
-import { eventsOf, type ModelCall, type ToolRun } from '../calls/operation.ts'
+import { eventsOf, type LoggedModelCall, type ToolRun } from '../calls/operation.ts'
 import { idOf, unread } from '../importer.ts'
 import { readParts, withoutBlocks } from '../messages/gen-ai.ts'
 import { readHead } from '../messages/head.ts'
@@ -78,7 +78,7 @@ function promptIn(given: Json | undefined): EventBody[] {
     : readParts('system', given)
 }
 
-function modelCall(span: Span): ModelCall {
+function modelCall(span: Span): LoggedModelCall {
   const { attributes, label } = span
   const field = (key: string): Json | undefined => attributes[`gen_ai.${key}`]
   const inEvents = readMessageEvents(span)

@@ -2,7 +2,7 @@ import { continuesOnServer } from '../../conversations/request.ts'
 import { asObject, asString, isObject, type Json, type JsonObject } from '../../util/json.ts'
 import { callWith, toolOutput } from '../calls/bodies.ts'
 import { decoded, stopOf, usageOf } from '../calls/fields.ts'
-import { eventsOf, isUnread, type ModelCall } from '../calls/operation.ts'
+import { eventsOf, isUnread, type LoggedModelCall } from '../calls/operation.ts'
 import { idOf, unread } from '../importer.ts'
 import { readHead } from '../messages/head.ts'
 import { readMessage, type Said } from '../messages.ts'
@@ -36,7 +36,7 @@ export const openInference: Convention = (span) => {
   return kind === 'LLM' ? modelCall(span) : undefined
 }
 
-function modelCall(span: Span): ModelCall {
+function modelCall(span: Span): LoggedModelCall {
   const { attributes } = span
   const [input, output] = [attributes['input.value'], attributes['output.value']]
   const raw = callWith(input, output)

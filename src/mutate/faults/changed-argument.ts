@@ -2,7 +2,7 @@ import { hasPlaceholder } from '../../trace/placeholders.ts'
 import { asObject, isObject, type Json } from '../../util/json.ts'
 import { answeredCalls, expectTrajectory, withData, withEvents } from '../calls.ts'
 import { expectTrace } from '../code.ts'
-import { type Leaf, leavesOf, withLeaf } from '../leaves.ts'
+import { type LeafAtPath, leavesOf, withLeaf } from '../leaves.ts'
 import { otherFigure, otherIdentifier, otherName } from '../other-value.ts'
 import type { Mutator } from '../types.ts'
 
@@ -37,7 +37,7 @@ export const changedArgument: Mutator = {
 }
 
 /** A value that the tool would still accept, as far as that can be told. */
-function otherThan(value: Leaf['value'], choices: Json | undefined): Leaf['value'] {
+function otherThan(value: LeafAtPath['value'], choices: Json | undefined): LeafAtPath['value'] {
   const choice = leavesOf(choices).find((other) => other.value !== value)
   if (choice) return choice.value
   if (typeof value === 'boolean') return !value

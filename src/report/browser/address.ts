@@ -1,4 +1,4 @@
-import type { Row } from '../html/data.ts'
+import type { OverviewRow } from '../html/data.ts'
 
 /** These choose a view. All else in the address is the list's search, filters and order, which every link keeps. */
 const VIEWS = ['trace', 'trials', 'variants', 'optimization'] as const
@@ -12,4 +12,4 @@ export function linkTo(view?: (typeof VIEWS)[number], id = ''): string {
   return `#${new URLSearchParams([...(view ? [[view, id]] : []), ...params])}`
 }
 
-export const traceLink = ({ id }: Row): string => linkTo('trace', id)
+export const traceLink = ({ id }: OverviewRow): string => linkTo('trace', id)

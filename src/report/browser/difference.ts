@@ -1,22 +1,22 @@
 import type { Detail } from '../html/data.ts'
-import type { Entry } from '../timeline.ts'
+import type { TimelineEntry } from '../timeline.ts'
 
 /** The entries that show each of a step's `aspects`. */
-const SHOWN_BY: ((entries: Entry[]) => Entry[])[] = [
+const SHOWN_BY: ((entries: TimelineEntry[]) => TimelineEntry[])[] = [
   (entries) => ofKind(entries, 'user', 'asked'),
   (entries) => (ofKind(entries, 'call').length ? ofKind(entries, 'call') : ofKind(entries, 'reply')),
   (entries) => ofKind(entries, 'result', 'error'),
 ]
-const ofKind = (entries: Entry[], ...kinds: Entry['kind'][]): Entry[] =>
+const ofKind = (entries: TimelineEntry[], ...kinds: TimelineEntry['kind'][]): TimelineEntry[] =>
   entries.filter(({ kind }) => kinds.includes(kind))
 
-export interface Difference {
+export interface FirstDifference {
   step: number
   aspect: number
 }
 
 /** Where two runs part ways. Thinking, and what is said beside a call, do not count. */
-export function firstDifference(a: Detail, b: Detail): Difference | undefined {
+export function firstDifference(a: Detail, b: Detail): FirstDifference | undefined {
   for (let index = 0; index < Math.max(a.steps.length, b.steps.length); index++) {
     const [one, other] = [a.steps[index]?.aspects, b.steps[index]?.aspects]
     const aspect = one && other ? one.findIndex((digest, place) => digest !== other[place]) : 1
@@ -27,11 +27,11 @@ export function firstDifference(a: Detail, b: Detail): Difference | undefined {
 
 /** The index of the entry of `own` that shows a difference, and the words in it that `other` does not have. */
 export function placeOf(
-  { step, aspect }: Difference,
+  { step, aspect }: FirstDifference,
   own: Detail,
   other: Detail,
 ): { index: number; range?: { start: number; end: number } } {
-  const inStep = ({ entries }: Detail): Entry[] => entries.filter((entry) => entry.step === step)
+  const inStep = ({ entries }: Detail): TimelineEntry[] => entries.filter((entry) => entry.step === step)
   const [mine = [], theirs = []] = [own, other].map((detail) => SHOWN_BY[aspect]?.(inStep(detail)))
   const at = mine.findIndex(({ text }, place) => text !== theirs[place]?.text)
   // With nothing of its own to show, a run is marked where it ends, or where the other has more.

@@ -1,12 +1,12 @@
 import type { Detail } from '../html/data.ts'
-import type { Entry } from '../timeline.ts'
+import type { TimelineEntry } from '../timeline.ts'
 import { formatCount } from '../units.ts'
 import { button, type Child, h } from './dom.ts'
 import { indentJson } from './indent-json.ts'
 import { hitsIn, isSearched } from './search.ts'
 
 /** How much of a long stretch with nothing marked in it is shown at first. */
-const SHOWN_LENGTHS: Record<Entry['kind'], number> = {
+const SHOWN_LENGTHS: Record<TimelineEntry['kind'], number> = {
   prompt: 240,
   tools: 240,
   history: 400,
@@ -37,7 +37,7 @@ export interface Callout {
   range?: { start: number; end: number }
 }
 
-export function entryView(entry: Entry, signals: Detail['signals'], callout?: Callout): HTMLElement {
+export function entryView(entry: TimelineEntry, signals: Detail['signals'], callout?: Callout): HTMLElement {
   const captions = new Map<string, HTMLElement>()
   if (callout) captions.set('', h('p', { class: `caption ${callout.kind}` }, callout.caption))
   for (const { finding, note } of entry.marks.toSorted((a, b) => a.start - b.start)) {
@@ -61,7 +61,7 @@ export function entryView(entry: Entry, signals: Detail['signals'], callout?: Ca
 }
 
 /** Folded, it shows the start and what is marked. Open, it is a box that scrolls. */
-function foldable({ text: original, kind }: Entry, given: Range[]): HTMLElement[] {
+function foldable({ text: original, kind }: TimelineEntry, given: Range[]): HTMLElement[] {
   const isData = kind === 'call' || kind === 'result' || kind === 'error'
   const { text, moved } = isData ? indentJson(original) : { text: original, moved: Number }
   const ranges = given.map((range) => ({

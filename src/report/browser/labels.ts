@@ -1,5 +1,5 @@
 import { tally } from '../groups.ts'
-import type { Row } from '../html/data.ts'
+import type { OverviewRow } from '../html/data.ts'
 import type { Tone } from '../table.ts'
 import { formatPoints } from '../units.ts'
 import { type Child, h } from './dom.ts'
@@ -10,27 +10,27 @@ const TONES = { passed: 'good', failed: 'bad', tolerated: 'neutral', error: 'bad
 export const badge = (text: string, tone: Tone): HTMLElement => h('span', { class: `badge ${tone}` }, text)
 
 /** How its test went, or for a trace without a test, how the run ended. */
-export const resultOf = ({ result, status = '' }: Row): string => result ?? status
+export const resultOf = ({ result, status = '' }: OverviewRow): string => result ?? status
 
-export function resultBadge(row: Row): HTMLElement {
+export function resultBadge(row: OverviewRow): HTMLElement {
   return badge(
     resultOf(row),
     row.result ? TONES[row.result] : row.status === 'completed' ? 'neutral' : 'warning',
   )
 }
 
-export function patternChips({ patterns }: Row): Child[] {
+export function patternChips({ patterns }: OverviewRow): Child[] {
   return tally(patterns).map(([name, count]) =>
     h('span', { class: 'chip' }, count > 1 ? `${name} ×${count}` : name),
   )
 }
 
-export const taskName = ({ name, variant }: Row): string => (variant ? `${name} [${variant}]` : name)
+export const taskName = ({ name, variant }: OverviewRow): string => (variant ? `${name} [${variant}]` : name)
 
-export function titleOf(row: Row): string {
+export function titleOf(row: OverviewRow): string {
   if (row.capture) return `${row.name} (capture ${row.capture})`
   return trialsOf(row.taskId).length ? `${taskName(row)} (trial ${row.trial})` : taskName(row)
 }
 
-export const scorerTexts = ({ scorers = {} }: Row): string[] =>
+export const scorerTexts = ({ scorers = {} }: OverviewRow): string[] =>
   Object.entries(scorers).map(([name, value]) => `${name} ${formatPoints(value)}`)

@@ -1,4 +1,4 @@
-import type { Row } from '../html/data.ts'
+import type { OverviewRow } from '../html/data.ts'
 import { linkTo, traceLink } from './address.ts'
 import { type Child, h } from './dom.ts'
 import { taskName } from './labels.ts'
@@ -36,7 +36,7 @@ export function leadCards(): Child[] {
   })
 }
 
-function item(row: Row): HTMLElement {
+function item(row: OverviewRow): HTMLElement {
   const href = variantsOf(row.variantsId).length ? linkTo('variants', row.variantsId) : traceLink(row)
   const notes = [
     row.eval,

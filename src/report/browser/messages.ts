@@ -1,8 +1,8 @@
-import type { Detail, Row, ShownFailure } from '../html/data.ts'
+import type { Detail, OverviewRow, ShownFailure } from '../html/data.ts'
 import { type Child, h } from './dom.ts'
 
 /** The failures, and then whatever else there is to say of a trace. */
-export function messageViews({ result }: Row, { failures, messages }: Detail): HTMLElement[] {
+export function messageViews({ result }: OverviewRow, { failures, messages }: Detail): HTMLElement[] {
   return [
     ...failures.map((failure) => failureView(failure, result === 'tolerated' ? 'neutral' : 'bad')),
     ...messages.map((message) => h('div', { class: 'message warning' }, message)),

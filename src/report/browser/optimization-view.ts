@@ -1,6 +1,6 @@
 import { signed } from '../../optimize/outcome-text.ts'
 import { plural } from '../../util/text.ts'
-import type { Optimization } from '../html/data.ts'
+import type { OptimizationData } from '../html/data.ts'
 import { formatPoints, NONE } from '../units.ts'
 import { frame, legend } from './charts.ts'
 import { button, type Child, card, h, heading, svg, table, timeView } from './dom.ts'
@@ -10,11 +10,11 @@ const HEADER = ['Iteration', 'Outcome', 'Made from', 'Score', 'Change', 'Passed'
 const COLUMNS_EXPLAINED =
   'These are runs of the search, and only fresh runs confirm a gain. Score is the mean over the tasks that a prompt ran on. Change is against the prompt that it was made from, on those same tasks, so the two need not add up.'
 
-export function optimizationView(optimizations: Optimization[]): HTMLElement {
+export function optimizationView(optimizations: OptimizationData[]): HTMLElement {
   return h('div', {}, heading('Optimization'), optimizations.map(section))
 }
 
-function section(optimization: Optimization): HTMLElement {
+function section(optimization: OptimizationData): HTMLElement {
   const { promptFile, improved, conclusion, history, confirmation, evaluations, heldOut, finishedAt } =
     optimization
   const rewrite = h('div')
@@ -76,14 +76,14 @@ function section(optimization: Optimization): HTMLElement {
 }
 
 /** The search only keeps a prompt as a candidate. Green is for the one that confirmation accepted. */
-function outcomeBadge({ history, confirmation }: Optimization, iteration: number): HTMLElement {
+function outcomeBadge({ history, confirmation }: OptimizationData, iteration: number): HTMLElement {
   if (confirmation?.iteration === iteration)
     return confirmation.accepted ? badge('confirmed', 'good') : badge('rejected', 'bad')
   const outcome = history[iteration]?.outcome ?? ''
   return badge(outcome === 'kept' ? 'candidate' : outcome, 'neutral')
 }
 
-function scoreChart({ history, confirmation }: Optimization): Child[] {
+function scoreChart({ history, confirmation }: OptimizationData): Child[] {
   const places = history.map(({ iteration }) => String(iteration))
   const { root, x, y, slot } = frame({
     label: 'Score by iteration',
@@ -132,11 +132,11 @@ function scoreChart({ history, confirmation }: Optimization): Child[] {
   return [root, legend([['candidate', 'series-0'], ['dropped', 'series-1'], noise])]
 }
 
-function titleOf({ history }: Optimization, iteration: number): string {
+function titleOf({ history }: OptimizationData, iteration: number): string {
   return iteration ? `${history[iteration]?.edit ? 'Edit' : 'Rewrite'} ${iteration}` : 'Original'
 }
 
-function rewriteCard(optimization: Optimization, iteration: number): HTMLElement {
+function rewriteCard(optimization: OptimizationData, iteration: number): HTMLElement {
   const { history, diffs, original, originals = {} } = optimization
   if (iteration <= 0) {
     const named = Object.entries(originals).map(([name, text]) => `[${name}]\n${text}`)

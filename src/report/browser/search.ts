@@ -1,6 +1,6 @@
 import { escapeRegExp } from '../../util/text.ts'
-import type { Row } from '../html/data.ts'
-import type { Entry } from '../timeline.ts'
+import type { OverviewRow } from '../html/data.ts'
+import type { TimelineEntry } from '../timeline.ts'
 import { currentParams } from './address.ts'
 import { type Child, h } from './dom.ts'
 import { titleOf } from './labels.ts'
@@ -10,7 +10,7 @@ const LEAD_LENGTH = 30
 const SNIPPET_LENGTH = 160
 
 /** The prompt and the list of tools are the same in every trace, so they would match all or none. */
-export const isSearched = ({ kind }: Entry): boolean => kind !== 'prompt' && kind !== 'tools'
+export const isSearched = ({ kind }: TimelineEntry): boolean => kind !== 'prompt' && kind !== 'tools'
 
 /** Words, or phrases in quotes. A trace must hold them all. */
 export function termsOf(params: URLSearchParams): string[] {
@@ -18,10 +18,10 @@ export function termsOf(params: URLSearchParams): string[] {
   return Array.from(query.matchAll(/"([^"]+)"?|[^\s"]+/g), ([word, phrase]) => phrase ?? word)
 }
 
-const contents = new Map<Row, string>()
+const contents = new Map<OverviewRow, string>()
 
 /** Read when a search first needs it. The traces are at the end of the file, and may still be loading. */
-function contentOf(row: Row): string {
+function contentOf(row: OverviewRow): string {
   if (document.readyState === 'loading') return ''
   let content = contents.get(row)
   if (content === undefined) {
@@ -32,10 +32,10 @@ function contentOf(row: Row): string {
   return content
 }
 
-const labelOf = (row: Row): string =>
+const labelOf = (row: OverviewRow): string =>
   [titleOf(row), row.eval, row.reason, ...row.patterns].join('\n').toLowerCase()
 
-export function matches(row: Row, terms: string[]): boolean {
+export function matches(row: OverviewRow, terms: string[]): boolean {
   return terms.every((term) => labelOf(row).includes(term) || contentOf(row).includes(term))
 }
 
@@ -60,7 +60,7 @@ export function withHits(text: string): Child[] {
 }
 
 /** The place in a trace that shows why it matches, unless its name does. */
-export function snippetOf(row: Row): Child {
+export function snippetOf(row: OverviewRow): Child {
   const term = termsOf(currentParams()).find((own) => !labelOf(row).includes(own))
   if (!term) return undefined
   const entry = detailOf(row).entries.find((own) => isSearched(own) && own.text.toLowerCase().includes(term))

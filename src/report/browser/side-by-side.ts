@@ -1,8 +1,8 @@
 import { mean } from '../../stats/basic.ts'
-import type { Detail, Row } from '../html/data.ts'
+import type { Detail, OverviewRow } from '../html/data.ts'
 import { formatCost, formatMs, formatPoints } from '../units.ts'
 import { linkTo, traceLink } from './address.ts'
-import { type Difference, firstDifference, placeOf } from './difference.ts'
+import { type FirstDifference, firstDifference, placeOf } from './difference.ts'
 import { button, type Child, focusOn, h, heading } from './dom.ts'
 import type { Callout } from './entry-view.ts'
 import { patternChips, resultBadge, scorerTexts, taskName } from './labels.ts'
@@ -11,19 +11,19 @@ import { detailOf } from './store.ts'
 import { stepViews } from './timeline-view.ts'
 
 interface Column {
-  row: Row
+  row: OverviewRow
   title: string
   detail: Detail
   note?: Child
 }
 
-function tallyOf(trials: Row[]): string {
+function tallyOf(trials: OverviewRow[]): string {
   const passes = trials.filter(({ result }) => result === 'passed').length
   return trials[0]?.result ? `${passes} of ${trials.length} trials passed` : `${trials.length} trials`
 }
 
-export function trialsView(trials: Row[]): HTMLElement {
-  const first = trials[0] as Row
+export function trialsView(trials: OverviewRow[]): HTMLElement {
+  const first = trials[0] as OverviewRow
   const score = formatPoints(mean(trials.map((trial) => trial.score ?? 0)))
   const columns = trials.map((row) => ({ row, title: `Trial ${row.trial}`, detail: detailOf(row) }))
   // A trial that passed shows what should have happened.
@@ -37,20 +37,20 @@ export function trialsView(trials: Row[]): HTMLElement {
 }
 
 /** Of a variant's trials, it shows the first that failed, or else the first. */
-export function variantsView(variants: Row[][]): HTMLElement {
+export function variantsView(variants: OverviewRow[][]): HTMLElement {
   const columns = variants.map((trials): Column => {
-    const row = (trials.find(({ result }) => result !== 'passed') ?? trials[0]) as Row
+    const row = (trials.find(({ result }) => result !== 'passed') ?? trials[0]) as OverviewRow
     const link = h('a', { href: linkTo('trials', row.taskId) }, tallyOf(trials))
     const note =
       trials.length > 1 &&
       h('p', { class: 'note' }, link, row.trial !== undefined && `. This is trial ${row.trial}.`)
     return { row, title: row.variant ?? '', detail: detailOf(row), note }
   })
-  const first = columns[0]?.row as Row
+  const first = columns[0]?.row as OverviewRow
   return page(first, first.name, `${variants.length} variants.`, comparison('Variants', columns))
 }
 
-function page(first: Row, title: string, subtitle: string, body: HTMLElement[]): HTMLElement {
+function page(first: OverviewRow, title: string, subtitle: string, body: HTMLElement[]): HTMLElement {
   return h(
     'div',
     { class: 'wide' },
@@ -122,7 +122,7 @@ function comparison(name: string, columns: Column[], given?: Column): HTMLElemen
   ]
 }
 
-const rankOf = (difference: Difference | undefined): number =>
+const rankOf = (difference: FirstDifference | undefined): number =>
   difference ? difference.step * 10 + difference.aspect : Number.MAX_SAFE_INTEGER
 
 function columnView(

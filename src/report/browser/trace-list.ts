@@ -1,5 +1,5 @@
 import { tally } from '../groups.ts'
-import type { Row } from '../html/data.ts'
+import type { OverviewRow } from '../html/data.ts'
 import { formatCount, formatMs, formatPoints, formatUsd, NONE } from '../units.ts'
 import { currentParams, traceLink } from './address.ts'
 import { button, type Child, h, table } from './dom.ts'
@@ -19,12 +19,12 @@ interface Column {
   key?: string
   class?: string
   /** What it sorts by. Rows without a value go last, and a column with none is left out. */
-  value(row: Row): string | number | undefined
-  cell(row: Row): Child | Child[]
+  value(row: OverviewRow): string | number | undefined
+  cell(row: OverviewRow): Child | Child[]
 }
 
 function figure(title: string, field: 'score' | 'steps' | 'tokens' | 'ms', format = formatCount): Column {
-  const cell = ({ [field]: value }: Row): string => (value === undefined ? NONE : format(value))
+  const cell = ({ [field]: value }: OverviewRow): string => (value === undefined ? NONE : format(value))
   return {
     title,
     class: field === 'score' ? 'number score' : 'number minor',
@@ -34,8 +34,8 @@ function figure(title: string, field: 'score' | 'steps' | 'tokens' | 'ms', forma
 }
 
 function scorerColumn([name]: [string, number]): Column {
-  const value = ({ scorers }: Row): number | undefined => scorers?.[name]
-  const cell = (row: Row): string => (value(row) === undefined ? NONE : formatPoints(value(row) ?? 0))
+  const value = ({ scorers }: OverviewRow): number | undefined => scorers?.[name]
+  const cell = (row: OverviewRow): string => (value(row) === undefined ? NONE : formatPoints(value(row) ?? 0))
   return { title: name, key: `scorer ${name}`, class: 'number minor', value, cell }
 }
 
@@ -76,7 +76,7 @@ const ALL_COLUMNS: Column[] = [
 ]
 const COLUMNS = ALL_COLUMNS.filter(({ value }) => report.rows.some((row) => value(row) !== undefined))
 
-const FILTERS: { name: string; all: string; valuesOf(row: Row): string[] }[] = [
+const FILTERS: { name: string; all: string; valuesOf(row: OverviewRow): string[] }[] = [
   { name: 'result', all: 'All results', valuesOf: (row) => [resultOf(row)] },
   {
     name: 'pattern',
@@ -91,7 +91,7 @@ const FILTERS: { name: string; all: string; valuesOf(row: Row): string[] }[] = [
 const collator = new Intl.Collator(undefined, { numeric: true })
 
 /** The rows that the overview's address selects, in its order. By default the worst come first. */
-export function selectedRows(params: URLSearchParams): Row[] {
+export function selectedRows(params: URLSearchParams): OverviewRow[] {
   const terms = termsOf(params)
   const rows = report.rows.filter(
     (row) =>
@@ -100,8 +100,8 @@ export function selectedRows(params: URLSearchParams): Row[] {
       ) && matches(row, terms),
   )
   const column = COLUMNS.find((own) => keyOf(own) === params.get('sort'))
-  const urgencyOf = ({ result = 'passed' }: Row): number => URGENCY.indexOf(result)
-  const scorersOf = ({ scorers = {} }: Row): number => Math.min(100, ...Object.values(scorers))
+  const urgencyOf = ({ result = 'passed' }: OverviewRow): number => URGENCY.indexOf(result)
+  const scorersOf = ({ scorers = {} }: OverviewRow): number => Math.min(100, ...Object.values(scorers))
   if (!column)
     return rows.sort(
       (a, b) => urgencyOf(a) - urgencyOf(b) || scorersOf(a) - scorersOf(b) || (a.score ?? 0) - (b.score ?? 0),
@@ -145,7 +145,7 @@ export function traceList(): HTMLElement {
   function draw(): void {
     const rows = selectedRows(params)
     const shown = rows.slice(0, Number(params.get('rows')) || PAGE_LENGTH)
-    const line = (row: Row): HTMLElement =>
+    const line = (row: OverviewRow): HTMLElement =>
       h(
         'tr',
         {},

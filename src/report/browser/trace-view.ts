@@ -1,4 +1,4 @@
-import type { Detail, Row } from '../html/data.ts'
+import type { Detail, OverviewRow } from '../html/data.ts'
 import { formatCount, formatMs, formatPoints, formatUsd } from '../units.ts'
 import { linkTo, traceLink } from './address.ts'
 import { legend, stepChart } from './charts.ts'
@@ -13,7 +13,7 @@ import { timelineView } from './timeline-view.ts'
 type LeadTo = (name: string, selector: string, label: string) => Child
 
 /** `rows` is the list that the reader came from. */
-export function traceView(row: Row, rows: Row[]): HTMLElement {
+export function traceView(row: OverviewRow, rows: OverviewRow[]): HTMLElement {
   const detail = detailOf(row)
   const timeline = timelineView(detail)
   const subjects: Subject[] = []
@@ -28,7 +28,7 @@ export function traceView(row: Row, rows: Row[]): HTMLElement {
   }
   const toCall = leadTo('failed assertion', '.entry.blamed', 'Show the call')
   const position = rows.indexOf(row)
-  const neighbour = (other: Row | undefined, label: string, key: string): Child =>
+  const neighbour = (other: OverviewRow | undefined, label: string, key: string): Child =>
     position >= 0 &&
     other &&
     h('a', { href: traceLink(other), 'aria-keyshortcuts': key, title: `Press ${key}` }, label)
@@ -67,7 +67,7 @@ export function traceView(row: Row, rows: Row[]): HTMLElement {
 }
 
 function facts(
-  { result, scorers = {}, score, status, steps, tokens, usd, ms }: Row,
+  { result, scorers = {}, score, status, steps, tokens, usd, ms }: OverviewRow,
   detail: Detail,
 ): HTMLElement {
   const all: [string, string | false | undefined][] = [
@@ -124,7 +124,7 @@ function findingsCard({ signals, entries }: Detail, leadTo: LeadTo): Child {
   return card('Findings', items)
 }
 
-function scoreCard({ scorers }: Row, { analysis }: Detail): Child {
+function scoreCard({ scorers }: OverviewRow, { analysis }: Detail): Child {
   const { breakdown = [], scores = {} } = analysis ?? {}
   const lines = [
     ...(breakdown.length > 1 ? breakdown : []),

@@ -8,7 +8,7 @@ import { unknownOutcomes } from './outcome-text.ts'
 import { fromTo, listedTasks } from './task-table.ts'
 
 /** How much is shown. `flips` counts the tasks that broke, and apart from them those that were fixed. */
-export interface Limits {
+export interface DisplayLimits {
   flips: number
   reasonLength: number
   tasks: number
@@ -25,7 +25,7 @@ export function headline({ ref, tasks, unchanged, broken, fixed }: SnapshotDiff)
   return `${flips}Tasks since ${ref}: ${counts.join(', ')}${unchanged ? `, ${unchanged} unchanged` : ''}`
 }
 
-export function leftOut(diff: SnapshotDiff, limits: Limits): string[] {
+export function leftOut(diff: SnapshotDiff, limits: DisplayLimits): string[] {
   const [tasks, prompts] = [listedTasks(diff).length - limits.tasks, diff.prompts.length - limits.prompts]
   const parts = [
     ...(tasks > 0 ? [`the details of ${plural(tasks, 'more task')}`] : []),

@@ -2,9 +2,9 @@ import { asidesOf } from '../../analysis/conversations/split.ts'
 import { callText } from '../../analysis/passages.ts'
 import { hasSeveralAgents } from '../../trace/agents/links.ts'
 import type { Run, Step } from '../../trace/view.ts'
+import { groupBy } from '../../util/group-by.ts'
 import { canonicalJson } from '../../util/json.ts'
 import { oneLine } from '../../util/text.ts'
-import { groupBy } from '../groups.ts'
 
 const EXCERPT_LENGTH = 120
 const LEAD_LENGTH = 30

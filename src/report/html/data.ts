@@ -1,7 +1,7 @@
 import type { Analysis, Finding } from '../../analysis/types.ts'
 import type { OptimizationSummary } from '../../optimize/summary.ts'
 import type { RunSummary } from '../run/summary.ts'
-import type { Entry } from '../timeline.ts'
+import type { TimelineEntry } from '../timeline.ts'
 
 // What the page is given, as JSON.
 
@@ -12,7 +12,7 @@ export interface Lead {
 }
 
 /** A line of the overview. A task that could not be judged has one too, with no score. */
-export interface Row {
+export interface OverviewRow {
   /** The same from one report to the next, so that links keep working. */
   id: string
   name: string
@@ -60,7 +60,7 @@ export interface Detail {
   /** Such as why a failure is tolerated, or why there is no trace to show. */
   messages: string[]
   facts: [label: string, value: string][]
-  entries: Entry[]
+  entries: TimelineEntry[]
   /** An index into `ReportData.prompts`, if the first entry's text is kept there. */
   prompt?: number
   /** Findings, then hints, then the findings that `decidedBy` leaves out, which are drawn like hints. */
@@ -78,7 +78,7 @@ export interface Detail {
   analysis?: Pick<Analysis, 'breakdown' | 'scores' | 'diagnostics' | 'strengths'> & { isEstimated: boolean }
 }
 
-export interface Optimization extends OptimizationSummary {
+export interface OptimizationData extends OptimizationSummary {
   conclusion: string[]
   /** For each iteration, its prompt's diff from the original. */
   diffs: DiffLine[][][]
@@ -93,8 +93,8 @@ export interface DiffLine {
 export interface ReportData {
   time: number
   summary?: RunSummary
-  rows: Row[]
+  rows: OverviewRow[]
   /** Most traces share a prompt, which is often longer than the rest of them. */
   prompts: string[]
-  optimizations: Optimization[]
+  optimizations: OptimizationData[]
 }

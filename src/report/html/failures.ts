@@ -1,12 +1,12 @@
 import { oneLine, printable } from '../../util/text.ts'
-import type { Failure, TaskRecord, TrialRecord } from '../run/record.ts'
+import type { TaskRecord, TestFailure, TrialRecord } from '../run/record.ts'
 import { offsetAt } from '../terminal/width.ts'
 import type { ShownFailure } from './data.ts'
 
 const CARETS = /^( +)(\^+)(.*)$/
 
 /** The carets of a message become marks, since a page wraps its lines and has no columns. */
-export function shownFailure({ message, diff, at }: Failure): ShownFailure {
+export function shownFailure({ message, diff, at }: TestFailure): ShownFailure {
   const lines: ShownFailure['lines'] = []
   for (const text of printable(message).split('\n')) {
     const [, margin, carets = '', note = ''] = CARETS.exec(text) ?? []
@@ -30,16 +30,16 @@ const messagesOf = ({ failure, otherFailures = [] }: TrialRecord): string[] =>
   failure === undefined ? [] : [failure, ...otherFailures]
 
 /** A task's verdict may put the tally of its trials in front of a trial's message. */
-const isTold = ({ message }: Failure, own: string): boolean => message.endsWith(own)
+const isTold = ({ message }: TestFailure, own: string): boolean => message.endsWith(own)
 
 /** The test's errors that are no trial's: a hook's, a timeout, or a known failure that passed. */
-export function failuresOfTest({ failures = [], trials }: TaskRecord): Failure[] {
+export function failuresOfTest({ failures = [], trials }: TaskRecord): TestFailure[] {
   const messages = trials.flatMap(messagesOf)
   return failures.filter((failure) => !messages.some((own) => isTold(failure, own)))
 }
 
 /** With Vitest's diff and line, which it has only for the trial whose error the test threw. */
-export function failuresOfTrial(task: TaskRecord, trial: TrialRecord): Failure[] {
+export function failuresOfTrial(task: TaskRecord, trial: TrialRecord): TestFailure[] {
   return messagesOf(trial).map((message) => {
     const { diff, at } = task.failures?.find((failure) => isTold(failure, message)) ?? {}
     // One cut message may stand for different values.

@@ -9,16 +9,16 @@ import { isTracegateError } from '../../util/errors.ts'
 import { readTextFile } from '../../util/files.ts'
 import { oneLine, printable, withoutCarets } from '../../util/text.ts'
 import { aspectsOf } from '../diff/first-difference.ts'
-import type { Failure, RunRecord, TaskRecord, TrialRecord } from '../run/record.ts'
+import type { RunRecord, TaskRecord, TestFailure, TrialRecord } from '../run/record.ts'
 import { THINKING_WITHHELD } from '../terminal/analysis.ts'
 import { agentsOf, timelineOf } from '../timeline.ts'
-import type { Detail, Row } from './data.ts'
+import type { Detail, OverviewRow } from './data.ts'
 import { failuresOfTest, failuresOfTrial, shownFailure } from './failures.ts'
 import { leadsOf, toleranceOf } from './outcomes.ts'
 
 /** One trace, as the report holds it. */
-export interface Item {
-  row: Row
+export interface ReportItem {
+  row: OverviewRow
   detail: Detail
 }
 
@@ -26,7 +26,7 @@ const idOf = (...parts: unknown[]): string => digest(JSON.stringify(parts), 8)
 const reasonOf = (failure?: string): string | undefined => failure && oneLine(withoutCarets(failure), 200)
 const NO_DETAIL: Detail = { failures: [], messages: [], facts: [], entries: [], signals: [], steps: [] }
 
-export function itemOfTrace(trace: Trace): Item {
+export function itemOfTrace(trace: Trace): ReportItem {
   const { analysis, model } = trace
   const { findings, hints, advisory, breakdown, scores, diagnostics, strengths, inputTokens } = analysis
   const start = eventsNamed(trace.events, 'trace.start')[0]?.data
@@ -88,7 +88,7 @@ function timesOf({ ms, toolCalls }: Step): { modelMs?: number; toolMs?: number }
 }
 
 /** The traces of a run, read from disk, with the scores and findings that their tests saw. */
-export function* itemsOfRun(run: RunRecord, analyze: (run: Run) => Trace): Generator<Item> {
+export function* itemsOfRun(run: RunRecord, analyze: (run: Run) => Trace): Generator<ReportItem> {
   const leads = leadsOf(run.tasks)
   for (const task of run.tasks) {
     const { variant } = task
@@ -159,7 +159,11 @@ export function* itemsOfRun(run: RunRecord, analyze: (run: Run) => Trace): Gener
   }
 }
 
-function itemWithoutTrace(row: Omit<Row, 'patterns'>, failures: Failure[], file: string | undefined): Item {
+function itemWithoutTrace(
+  row: Omit<OverviewRow, 'patterns'>,
+  failures: TestFailure[],
+  file: string | undefined,
+): ReportItem {
   return {
     row: { ...row, patterns: [], reason: reasonOf(failures[0]?.message) },
     detail: { ...NO_DETAIL, failures: failures.map(shownFailure), facts: file ? [['Eval file', file]] : [] },
@@ -171,9 +175,9 @@ function factsOf({ threshold }: TaskRecord, { source, file }: TrialRecord): Deta
   return [...facts, ['Source', source], ['File', file]]
 }
 
-function itemOfTrial(trial: TrialRecord, finishedAt: number, analyze: (run: Run) => Trace): Item {
+function itemOfTrial(trial: TrialRecord, finishedAt: number, analyze: (run: Run) => Trace): ReportItem {
   const { file, score, basis, findings, advisory = [], status, tokens, usd } = trial
-  const withoutTrace = (reason: string): Item => ({
+  const withoutTrace = (reason: string): ReportItem => ({
     row: { id: '', name: '', status, score, patterns: findings.map(({ pattern }) => pattern), tokens, usd },
     detail: {
       ...NO_DETAIL,

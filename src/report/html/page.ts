@@ -10,12 +10,12 @@ import tableStyle from '../browser/tables.css?inline'
 import traceStyle from '../browser/trace.css?inline'
 import { iterationHunks } from '../prompt-hunks.ts'
 import type { RunSummary } from '../run/summary.ts'
-import type { Detail, Optimization, ReportData, Row } from './data.ts'
-import type { Item } from './items.ts'
+import type { Detail, OptimizationData, OverviewRow, ReportData } from './data.ts'
+import type { ReportItem } from './items.ts'
 import { withChangedWords } from './prompt-diff.ts'
 
 export interface ReportContent {
-  items: AsyncIterable<Item> | Iterable<Item>
+  items: AsyncIterable<ReportItem> | Iterable<ReportItem>
   summary?: RunSummary
   optimizations: OptimizationSummary[]
   /** When the run ended, or else now. */
@@ -48,7 +48,7 @@ function dataElement(id: string, data: Detail | ReportData): string {
 /** Returns how many traces it wrote. */
 export async function writeReport(file: string, content: ReportContent): Promise<number> {
   const { items, summary, time } = content
-  const rows = new Map<string, Row>()
+  const rows = new Map<string, OverviewRow>()
   const prompts = new Map<string, number>()
   const details: Buffer[] = []
   for await (const { row, detail } of items) {
@@ -73,7 +73,7 @@ function withSharedPrompt(detail: Detail, prompts: Map<string, number>): Detail 
   return { ...detail, prompt, entries: [{ ...first, text: '' }, ...rest] }
 }
 
-function withText(summary: OptimizationSummary): Optimization {
+function withText(summary: OptimizationSummary): OptimizationData {
   return {
     ...summary,
     conclusion: [

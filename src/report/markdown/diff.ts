@@ -1,6 +1,6 @@
 import { oneLine, sections } from '../../util/text.ts'
 import type { PromptChange, SnapshotDiff } from '../diff/compare-snapshots.ts'
-import { headline, type Limits, leftOut, remarks, verdictLines } from '../diff/diff-text.ts'
+import { type DisplayLimits, headline, leftOut, remarks, verdictLines } from '../diff/diff-text.ts'
 import { flipLists, measureTable } from '../diff/outcome-text.ts'
 import { taskTable } from '../diff/task-table.ts'
 import { firstOf } from '../groups.ts'
@@ -8,7 +8,7 @@ import { promptHunks } from '../prompt-hunks.ts'
 import { markdownLine, markdownTable } from './table.ts'
 
 /** Tried in turn until the comment fits. The names of the tasks that broke are the last to go. */
-const LIMITS: Limits[] = [
+const LIMITS: DisplayLimits[] = [
   { flips: 200, reasonLength: 200, tasks: 25, prompts: 3 },
   { flips: 200, reasonLength: 120, tasks: 5, prompts: 1 },
   ...[200, 100, 50, 25, 10].map((flips) => ({ flips, reasonLength: 60, tasks: 0, prompts: 0 })),
@@ -27,7 +27,7 @@ export function markdownDiff(diff: SnapshotDiff): string {
   return text
 }
 
-function markdownWithin(diff: SnapshotDiff, limits: Limits): string {
+function markdownWithin(diff: SnapshotDiff, limits: DisplayLimits): string {
   const list = (items: string[]): string => items.map((item) => `- ${item}`).join('\n')
   const [measures, tasks] = [measureTable(diff), taskTable(diff, limits.tasks)]
   return sections(

@@ -47,7 +47,7 @@ export interface TrialRecord {
 }
 
 /** An error as Vitest reported it. */
-export interface Failure {
+export interface TestFailure {
   message: string
   diff?: string
   /** The nearest line of the user's own code. */
@@ -58,7 +58,7 @@ export interface Failure {
 export interface OtherFailure {
   file?: string
   name: string
-  failures: Failure[]
+  failures: TestFailure[]
 }
 
 /** What a worker says of one test. */
@@ -88,7 +88,7 @@ export interface TaskRecord extends TaskMeta {
   /** False for a failure that is tolerated. */
   passed: boolean
   /** The test's errors, if it failed or its failure is tolerated. */
-  failures?: Failure[]
+  failures?: TestFailure[]
 }
 
 export interface UnrecordedCount extends Unrecorded {

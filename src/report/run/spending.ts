@@ -1,6 +1,7 @@
 import { sum } from '../../stats/basic.ts'
+import { groupBy } from '../../util/group-by.ts'
 import { oneLine, plural } from '../../util/text.ts'
-import { firstOf, groupBy } from '../groups.ts'
+import { firstOf } from '../groups.ts'
 import { formatCost, formatCount, formatSpend, totalUsd } from '../units.ts'
 import type { RunRecord } from './record.ts'
 

@@ -1,7 +1,7 @@
 import { mean } from '../../stats/basic.ts'
 import type { TrialPair } from '../../stats/verdict.ts'
+import { groupBy } from '../../util/group-by.ts'
 import { oneLine } from '../../util/text.ts'
-import { groupBy } from '../groups.ts'
 import { formatVerdict, pairedVerdict } from '../paired.ts'
 import type { Table, TableRow } from '../table.ts'
 import { formatMs, formatPercent, formatUsd, NONE, totalUsd } from '../units.ts'

@@ -3,12 +3,13 @@ import type {
   Area,
   Calibration,
   JudgeAccount,
-  Outcomes,
   Rate,
+  RatesByOutcome,
   SourceAccuracy,
 } from '../../calibrate/types.ts'
+import { groupBy } from '../../util/group-by.ts'
 import { oneLine, plural, sections } from '../../util/text.ts'
-import { firstOf, groupBy } from '../groups.ts'
+import { firstOf } from '../groups.ts'
 import { formatPercent, formatSpend, NONE } from '../units.ts'
 import { THINKING_WITHHELD } from './analysis.ts'
 import { formatDisagreements } from './disagreements.ts'
@@ -77,7 +78,7 @@ function formatSource(
   )
 }
 
-function formatOutcomes({ successes, failures, auroc }: Outcomes, terminal: Terminal): string {
+function formatOutcomes({ successes, failures, auroc }: RatesByOutcome, terminal: Terminal): string {
   const row = (name: string, ...rates: Rate[]): { cells: string[] } => ({
     cells: [name, ...rates.map(formatRate)],
   })

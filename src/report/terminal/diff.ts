@@ -1,6 +1,6 @@
 import { oneLine, sections } from '../../util/text.ts'
 import type { SnapshotDiff } from '../diff/compare-snapshots.ts'
-import { headline, type Limits, leftOut, remarks, verdictLines } from '../diff/diff-text.ts'
+import { type DisplayLimits, headline, leftOut, remarks, verdictLines } from '../diff/diff-text.ts'
 import { flipLists, measureTable } from '../diff/outcome-text.ts'
 import { taskTable } from '../diff/task-table.ts'
 import { firstOf } from '../groups.ts'
@@ -8,7 +8,7 @@ import { formatPromptDiff } from './optimization.ts'
 import { formatTable } from './table.ts'
 import { paragraph, type Terminal } from './terminal.ts'
 
-const LIMITS: Limits = { flips: 100, reasonLength: 200, tasks: 25, prompts: 3 }
+const LIMITS: DisplayLimits = { flips: 100, reasonLength: 200, tasks: 25, prompts: 3 }
 
 export function formatDiff(diff: SnapshotDiff, terminal: Terminal): string {
   const { colors } = terminal

@@ -1,6 +1,6 @@
 import type { Disagreement, QuotedFinding } from '../../calibrate/types.ts'
+import { groupBy } from '../../util/group-by.ts'
 import { oneLine, sections } from '../../util/text.ts'
-import { groupBy } from '../groups.ts'
 import { paragraph, type Terminal } from './terminal.ts'
 
 const MAX_OF_A_KIND = 5

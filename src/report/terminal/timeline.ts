@@ -2,11 +2,11 @@ import { callText } from '../../analysis/passages.ts'
 import type { Finding, Trace } from '../../analysis/types.ts'
 import type { ToolCall } from '../../trace/view.ts'
 import { oneLine, plural, sections } from '../../util/text.ts'
-import { agentsOf, type Entry, type Mark, timelineOf } from '../timeline.ts'
+import { agentsOf, type Highlight, type TimelineEntry, timelineOf } from '../timeline.ts'
 import { formatCost, formatCount, formatMs } from '../units.ts'
 import { formatScore } from './analysis.ts'
 import { paragraph, type Terminal } from './terminal.ts'
-import { fit, type Line, widthOf, wrap } from './width.ts'
+import { fit, type WrappedLine, widthOf, wrap } from './width.ts'
 
 const STYLES = {
   prompt: { color: 'dim', lines: 4 },
@@ -19,7 +19,7 @@ const STYLES = {
   call: { color: 'cyan', lines: 6 },
   result: { color: 'dim', lines: 4 },
   error: { color: 'red', lines: 4 },
-} as const satisfies Record<Entry['kind'], object>
+} as const satisfies Record<TimelineEntry['kind'], object>
 
 const MARGIN = '  thinking  '.length
 
@@ -85,7 +85,7 @@ export function formatTimeline(trace: Trace, terminal: Terminal, isFull: boolean
   )
 }
 
-function formatEntry(entry: Entry, findings: Finding[], terminal: Terminal, isFull: boolean): string {
+function formatEntry(entry: TimelineEntry, findings: Finding[], terminal: Terminal, isFull: boolean): string {
   const { colors, columns } = terminal
   const { kind, text, aside, marks } = entry
   const style = STYLES[kind]
@@ -119,7 +119,7 @@ function formatEntry(entry: Entry, findings: Finding[], terminal: Terminal, isFu
   return [...output, ...(aside ? [margin + colors.dim(`(${aside})`)] : [])].join('\n')
 }
 
-function caretsUnder({ text, start }: Line, marks: Mark[]): string {
+function caretsUnder({ text, start }: WrappedLine, marks: Highlight[]): string {
   const columnOf = (offset: number): number =>
     widthOf(text.slice(0, Math.max(0, text.search(/\S/), offset - start)))
   return marks

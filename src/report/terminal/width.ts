@@ -43,14 +43,14 @@ export function fit(line: string, columns: number): string {
 }
 
 /** A line of wrapped text, and where in that text it starts. */
-export interface Line {
+export interface WrappedLine {
   text: string
   start: number
 }
 
 /** Breaks at spaces, and within a word only if it is wider than a line. */
-export function wrap(text: string, columns: number): Line[] {
-  const lines: Line[] = []
+export function wrap(text: string, columns: number): WrappedLine[] {
+  const lines: WrappedLine[] = []
   let [start, end, width] = [0, 0, 0]
   const breakLine = (): void => {
     lines.push({ text: text.slice(start, end).trimEnd(), start })

@@ -2,7 +2,7 @@ import { isAbsolute } from 'node:path'
 import { stripVTControlCharacters } from 'node:util'
 import type { TestError } from 'vitest'
 import type { TestModule, Vitest } from 'vitest/node'
-import type { Failure, OtherFailure } from '../../report/run/record.ts'
+import type { OtherFailure, TestFailure } from '../../report/run/record.ts'
 import { messageOf } from '../../util/errors.ts'
 import { displayPath, readIfExists } from '../../util/files.ts'
 import { namesOf } from './obsolete.ts'
@@ -14,9 +14,9 @@ const MAX_LENGTH = 20_000
 export function failureReader(
   root: string,
   redact: (text: string) => string,
-): (errors: readonly TestError[] | undefined) => Failure[] {
+): (errors: readonly TestError[] | undefined) => TestFailure[] {
   const sources = new Map<string, string[]>()
-  function placeOf({ stacks, stack = '' }: TestError): Failure['at'] {
+  function placeOf({ stacks, stack = '' }: TestError): TestFailure['at'] {
     // Vitest parses the stacks only of errors that it reports, and a tolerated one is not among them.
     const frames =
       stacks ?? Array.from(stack.matchAll(FRAME), ([, file = '', line]) => ({ file, line: Number(line) }))

@@ -2,10 +2,10 @@ import type { DecidedBy } from '../../analysis/types.ts'
 import { DECIDERS } from '../../analysis/types.ts'
 import { checkOptimizeSettings, type OptimizeSettings } from '../../optimize/options.ts'
 import { checkModel, JUDGE_RULE, MODEL_RULE, type Model } from '../../providers/model.ts'
-import { CONTEXT_RULES, type ContextOptions, checkContextOptions } from '../../run/context.ts'
+import { checkEnvironmentOptions, ENVIRONMENT_RULES, type EnvironmentOptions } from '../../run/environment.ts'
 import { checkOptions, is, type Rule } from '../../util/options.ts'
 
-export interface PluginOptions extends ContextOptions {
+export interface PluginOptions extends EnvironmentOptions {
   /** The model of evals that name none. Defaults to `TRACEGATE_MODEL`. */
   model?: Model
   /** A model to judge each run, or `true` for the eval's own. Without one, only the rules analyze. */
@@ -25,7 +25,7 @@ export interface PluginOptions extends ContextOptions {
 }
 
 const PLUGIN_RULES: Record<keyof PluginOptions, Rule> = {
-  ...CONTEXT_RULES,
+  ...ENVIRONMENT_RULES,
   model: MODEL_RULE,
   judge: JUDGE_RULE,
   decidedBy: is.oneOf(...DECIDERS),
@@ -40,6 +40,6 @@ export function checkPluginOptions(options: PluginOptions): void {
   checkOptions('tracegate()', options, PLUGIN_RULES)
   checkModel('The model of tracegate()', options.model)
   checkModel('The judge of tracegate()', options.judge)
-  checkContextOptions(options)
+  checkEnvironmentOptions(options)
   checkOptimizeSettings('The "optimize" option', options.optimize ?? {})
 }

@@ -1,6 +1,6 @@
 import type { TestModule } from 'vitest/node'
 import { loadModelEnv } from '../../providers/model-env.ts'
-import { redactorFor } from '../../run/context.ts'
+import { redactorFor } from '../../run/environment.ts'
 import type { Redactor } from '../../trace/redact.ts'
 import type { PluginOptions } from './options.ts'
 

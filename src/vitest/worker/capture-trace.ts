@@ -31,7 +31,7 @@ export async function aroundPlainTest(runTest: () => Promise<void>, context: Tes
   const test: PlainTest = { context, captures: [], captured: [], failures: [] }
   await plainTests.run(test, runTest)
   const { result } = context.task
-  if (result?.state === 'fail') test.scope?.context.cancellation.cancel(new Error('The test has ended.'))
+  if (result?.state === 'fail') test.scope?.environment.cancellation.cancel(new Error('The test has ended.'))
   await Promise.allSettled(test.captures)
   test.scope?.close()
 

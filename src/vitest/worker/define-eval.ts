@@ -2,7 +2,7 @@ import { afterAll, beforeAll, describe, type RunnerTask, type TestContext, TestR
 import type { AnyTask, Task } from '../../agent/task.ts'
 import { nameInFormat1 } from '../../gateway/format-1-redaction.ts'
 import { modelEnv } from '../../providers/model-env.ts'
-import { redactorFor } from '../../run/context.ts'
+import { redactorFor } from '../../run/environment.ts'
 import { longStem, snapshotStem, variantStem } from '../../run/paths.ts'
 import { withoutNumbering } from '../../trace/redact.ts'
 import { type CheckedEval, checkedVariants, type EvalOptions, titleOf } from './eval-options.ts'

@@ -1,6 +1,6 @@
 import type { TestContext } from 'vitest'
 import { modelEnv } from '../../providers/model-env.ts'
-import { redactorFor } from '../../run/context.ts'
+import { redactorFor } from '../../run/environment.ts'
 import { inert } from '../../util/text.ts'
 import { workerSettings } from './settings.ts'
 

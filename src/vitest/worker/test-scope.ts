@@ -5,7 +5,7 @@ import type { Mode } from '../../gateway/mode.ts'
 import { modelEnv } from '../../providers/model-env.ts'
 import { cacheFolder } from '../../report/run/last-run.ts'
 import type { TaskMeta, TrialRecord } from '../../report/run/record.ts'
-import { type RunEnvironment, redactorFor } from '../../run/context.ts'
+import { type RunEnvironment, redactorFor } from '../../run/environment.ts'
 import type { AnyCapture } from '../../run/options.ts'
 import { snapshotFolder, snapshotName, stagedFile } from '../../run/paths.ts'
 import { runTask, type TaskOptions, type TaskRun } from '../../run/run-task.ts'
@@ -28,7 +28,7 @@ import { describeTest } from './test-description.ts'
 /** One attempt at one test: finds its snapshots, and notes what happened for the reporter. */
 export class TestScope {
   readonly meta: TaskMeta = { trials: [] }
-  readonly context: RunEnvironment
+  readonly environment: RunEnvironment
   readonly redactor: Redactor
   /** In place of the test's own: see `inheritedStem`. */
   stem: string | undefined
@@ -40,7 +40,7 @@ export class TestScope {
     const { root, redact, prices, http, model, judge } = this.#settings
     // On Vitest 4, the signal of an attempt that timed out stays aborted during the retry.
     const cancellation = Cancellation.following(signal.aborted ? undefined : signal)
-    this.context = {
+    this.environment = {
       root,
       imageFiles: { folder: dirname(task.file.filepath), onFile: (file) => inputFiles.add(file) },
       redact,
@@ -52,14 +52,14 @@ export class TestScope {
       onUnrecorded: noteUnrecorded,
       onKeys: rememberKeys,
     }
-    this.redactor = redactorFor(this.context, model, judge)
+    this.redactor = redactorFor(this.environment, model, judge)
     this.#test = task
     task.meta.tracegate = this.meta
     activeTests.add(cancellation)
   }
 
   close(): void {
-    activeTests.delete(this.context.cancellation)
+    activeTests.delete(this.environment.cancellation)
   }
 
   /** Without `trial`, this is the test's next `captureTrace`. */
@@ -78,7 +78,7 @@ export class TestScope {
 
     let captured: TaskRun | undefined
     try {
-      captured = await runTask(options, this.context, {
+      captured = await runTask(options, this.environment, {
         file: stage ? stagedFile(stage, shownFile) : file,
         shownFile,
         mode: this.#mode(),

@@ -102,11 +102,11 @@ function storedIdentity(folder: string, stem: string): ReturnType<typeof identit
 function replays(
   { options, task }: VariantsOfTask['variants'][number],
   file: string,
-  { context }: TestScope,
+  { environment }: TestScope,
 ): Promise<boolean> {
   const { judge, scorers, patterns, decidedBy, onEvent, ...run } = optionsOfTask(options, task)
   const label = { shownFile: file, name: task.name, command: '', identity: {} }
-  return runTask(run, context, { ...label, file, mode: 'replay', writes: 'nothing' }).then(
+  return runTask(run, environment, { ...label, file, mode: 'replay', writes: 'nothing' }).then(
     () => true,
     () => false,
   )

@@ -1,5 +1,5 @@
 import type { LengthUnit, TextElement } from '../../wording/instruction-wording.ts'
-import { type Allowance, allowancesIn, excess, opposite } from '../allowance.ts'
+import { type AllowedCount, allowancesIn, excess, opposite } from '../allowance.ts'
 import type { Clause } from '../clauses.ts'
 import type { Requirement, RequirementReader } from '../instruction.ts'
 import { has, is, isJoint, type Lexeme } from '../lexemes.ts'
@@ -26,7 +26,7 @@ export const counts: RequirementReader = (clause) => {
 
 function unitOf(
   lexemes: Lexeme[],
-  { from, to }: Allowance,
+  { from, to }: AllowedCount,
 ): { counted: LengthUnit | TextElement; span: LexemeRange } | undefined {
   for (let index = to; index < to + UNIT_REACH; index++) {
     const lexeme = lexemes[index]
@@ -44,7 +44,7 @@ function unitOf(
   return counted && isNamedFirst && !lexemes[to]?.isUnknown ? { counted, span: [index, to] } : undefined
 }
 
-function requirementOf(clause: Clause, written: Allowance): Requirement | undefined {
+function requirementOf(clause: Clause, written: AllowedCount): Requirement | undefined {
   const { lexemes } = clause
   const unit = unitOf(lexemes, written)
   if (!unit) return undefined
@@ -80,7 +80,7 @@ function requirementOf(clause: Clause, written: Allowance): Requirement | undefi
 /** As in "these 3 sentences", "add two sentences" and "five slogans of under ten words". */
 function countsSomethingElse(
   { lexemes, lead }: Clause,
-  allowance: Allowance,
+  allowance: AllowedCount,
   counted: LengthUnit | TextElement,
   [from, to]: LexemeRange,
 ): boolean {

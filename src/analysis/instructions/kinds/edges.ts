@@ -1,5 +1,5 @@
 import type { Clause } from '../clauses.ts'
-import type { Fault, RequirementReader } from '../instruction.ts'
+import type { ReplyProblem, RequirementReader } from '../instruction.ts'
 import { has, is, isWord, until } from '../lexemes.ts'
 import { type LexemeRange, polarityOf } from '../scope.ts'
 import { folded, quotedTerms, type Terms } from '../terms.ts'
@@ -44,7 +44,7 @@ export const edges: RequirementReader = (clause) => {
   // In 'End with "Your number is" and the number', the phrase only opens the ending.
   const mayGoOn = edge === 'end' && polarity === 'wanted' && lexemes.slice(listed.to).some(isWord)
 
-  const faultIn = (text: string): Fault | undefined => {
+  const faultIn = (text: string): ReplyProblem | undefined => {
     const quote =
       edge === 'start'
         ? text
@@ -107,7 +107,7 @@ export const repetition: RequirementReader = (clause) => {
     has(lexemes.slice(0, at), 'not')
   )
     return []
-  const faultIn = (text: string, request: string): Fault | undefined => {
+  const faultIn = (text: string, request: string): ReplyProblem | undefined => {
     // The question is the part of the message that does not ask for it to be repeated.
     const asked = request.split(sentence.text).map(wordsOnly).filter(Boolean)
     const opening = (part: string): string => part.split(' ', REPEATED_WORDS).join(' ')

@@ -1,5 +1,5 @@
 import type { TextElement } from '../../wording/instruction-wording.ts'
-import type { Fault, Requirement, RequirementReader } from '../instruction.ts'
+import type { ReplyProblem, Requirement, RequirementReader } from '../instruction.ts'
 import { has, is } from '../lexemes.ts'
 import { countElements, excerpt, proseOf, TEXT_ELEMENTS } from '../measures.ts'
 import { hasAlternative, isNarrowed, type LexemeRange, polarityOf, tailOf } from '../scope.ts'
@@ -43,14 +43,14 @@ export const elements: RequirementReader = (clause) =>
       hasAlternative(clause, span)
     )
       return [{ topic, span }]
-    const faultIn = (text: string): Fault | undefined =>
+    const faultIn = (text: string): ReplyProblem | undefined =>
       countElements(text, element)[1]
         ? undefined
         : { quote: text, note: `has no ${TEXT_ELEMENTS[element].name}` }
     return [{ topic, span, faultIn, needsContent: true, isMetOnce: !has(clause.lexemes, 'reply') }]
   })
 
-function firstElement(text: string, element: TextElement): Fault | undefined {
+function firstElement(text: string, element: TextElement): ReplyProblem | undefined {
   const { name, pattern, isLayout } = TEXT_ELEMENTS[element]
   const [match] = (isLayout ? text : proseOf(text)).matchAll(pattern)
   if (!match) return undefined

@@ -1,6 +1,6 @@
 import { tryParseJson } from '../../../util/json.ts'
 import type { Clause } from '../clauses.ts'
-import type { Fault, Requirement, RequirementReader } from '../instruction.ts'
+import type { ReplyProblem, Requirement, RequirementReader } from '../instruction.ts'
 import { has, is, isVerb, type Lexeme } from '../lexemes.ts'
 import { hasAlternative, type LexemeRange, polarityOf, strangers } from '../scope.ts'
 import { quotedTerms } from '../terms.ts'
@@ -35,7 +35,7 @@ export const json: RequirementReader = (clause) => {
     is(lead, 'include', 'source') ||
     (isOpen && (!is(lead, 'in') || has(head, 'source') || !has(head, 'write', 'reply')))
   if (isOther) return [{ topic: 'layout', span }]
-  const faultIn = (text: string): Fault | undefined => {
+  const faultIn = (text: string): ReplyProblem | undefined => {
     const isJson = (part: string): boolean =>
       tryParseJson(part.trim().replace(/^```(?:json)?|```$/gi, '')) !== undefined
     if (isJson(text)) return undefined
@@ -63,7 +63,7 @@ export const wrapping: RequirementReader = (clause) => {
     strangers(head).length > Number(has(head, 'your'))
   )
     return []
-  const faultIn = (text: string): Fault | undefined =>
+  const faultIn = (text: string): ReplyProblem | undefined =>
     WRAPPED.test(text.trim()) ? undefined : { quote: text, note: 'is not in quotation marks' }
   return [{ topic: 'quotes', span, faultIn }]
 }
@@ -79,7 +79,7 @@ export const parts: RequirementReader = (clause) =>
       !(is(lead, 'include', 'in') || (part === 'postscript' && lead))
     )
       return []
-    const faultIn = (text: string): Fault | undefined => {
+    const faultIn = (text: string): ReplyProblem | undefined => {
       const isThere =
         part === 'title'
           ? TITLE.test(text.trim())

@@ -1,5 +1,5 @@
 import { identifyLanguage } from '../../wording/identify.ts'
-import type { Fault, Requirement, RequirementReader } from '../instruction.ts'
+import type { ReplyProblem, Requirement, RequirementReader } from '../instruction.ts'
 import { has, is } from '../lexemes.ts'
 import { hasAlternative, type LexemeRange, polarityOf, strangers } from '../scope.ts'
 
@@ -38,7 +38,7 @@ export const language: RequirementReader = (clause) => {
   })
 }
 
-function wrongLanguage(text: string, code: string, isWanted: boolean): Fault | undefined {
+function wrongLanguage(text: string, code: string, isWanted: boolean): ReplyProblem | undefined {
   const found = identifyLanguage(text)
   if (!found || (found === code) === isWanted) return undefined
   const areKin = KIN.some((group) => group.includes(found) && group.includes(code))

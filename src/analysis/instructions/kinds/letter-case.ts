@@ -1,4 +1,4 @@
-import type { Fault, Requirement, RequirementReader } from '../instruction.ts'
+import type { ReplyProblem, Requirement, RequirementReader } from '../instruction.ts'
 import { has, is } from '../lexemes.ts'
 import { excerpt, proseOf } from '../measures.ts'
 import { type LexemeRange, polarityOf, strangers, tailOf } from '../scope.ts'
@@ -30,12 +30,12 @@ export const letterCase: RequirementReader = (clause) =>
     ]
   })
 
-function first(text: string, letter: RegExp, name: string): Fault | undefined {
+function first(text: string, letter: RegExp, name: string): ReplyProblem | undefined {
   const index = proseOf(text).search(letter)
   return index < 0 ? undefined : { quote: excerpt(text, index, 1), note: `has ${name}` }
 }
 
-function shouting(text: string): Fault | undefined {
+function shouting(text: string): ReplyProblem | undefined {
   const isShouted =
     text === text.toUpperCase() && (text.match(/\b[A-Z]+\b/g)?.join('').length ?? 0) >= MIN_SHOUT_LENGTH
   return isShouted ? { quote: text, note: 'is all in capitals' } : undefined

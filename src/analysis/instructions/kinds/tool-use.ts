@@ -1,6 +1,6 @@
 import type { Run, Step, ToolCall } from '../../../trace/view.ts'
 import { quoting, quotingCall } from '../../detectors/detector.ts'
-import { finalTurn } from '../../reading/calls.ts'
+import { finalReply } from '../../reading/calls.ts'
 import { effectOf, verbOf } from '../../reading/effects.ts'
 import { admitsTrouble, asksUser } from '../../reading/replies.ts'
 import { mentions, stem, termsOf } from '../../reading/words.ts'
@@ -78,7 +78,7 @@ export const requiredTool: CallReader = (sentence) => {
 
 /** `rest` is what follows the tool's name in the instruction. */
 function neverCalled(run: Run, steps: Step[], name: string, rest: Lexeme[]): Breach[] {
-  const reply = finalTurn(run)?.reply
+  const reply = finalReply(run)?.reply
   if (!reply?.text || !steps.includes(reply) || asksUser(reply)) return []
   // "Always use it for sums" binds only where there are sums, which a rule can only guess at.
   const isBeforeReply = rest.some(

@@ -1,6 +1,6 @@
-import { type Allowance, allowancesIn, excess, opposite } from '../allowance.ts'
+import { type AllowedCount, allowancesIn, excess, opposite } from '../allowance.ts'
 import type { Clause } from '../clauses.ts'
-import type { Fault, Requirement, RequirementReader } from '../instruction.ts'
+import type { ReplyProblem, Requirement, RequirementReader } from '../instruction.ts'
 import { has, is, isJoint, type Lexeme, until } from '../lexemes.ts'
 import { excerpt } from '../measures.ts'
 import { isNarrowed, type LexemeRange, polarityOf, strangers, tailOf } from '../scope.ts'
@@ -105,18 +105,23 @@ function requirementsOf(clause: Clause, span: LexemeRange, { terms, isChoice }: 
   }))
 }
 
-function used(text: string, term: string, isLetter: boolean): Fault | undefined {
+function used(text: string, term: string, isLetter: boolean): ReplyProblem | undefined {
   const [at] = placesOf(text, term)[isLetter ? 'all' : 'whole']
   return at === undefined ? undefined : { quote: excerpt(text, at, term.length), note: `uses "${term}"` }
 }
 
-export function lacking(text: string, choices: string[]): Fault | undefined {
+export function lacking(text: string, choices: string[]): ReplyProblem | undefined {
   const within = folded(text)
   if (choices.some((term) => within.includes(folded(term)))) return undefined
   return { quote: text, note: `does not have ${choices.map((term) => `"${term}"`).join(' or ')}` }
 }
 
-function miscount(text: string, term: string, allowance: Allowance, isLetter: boolean): Fault | undefined {
+function miscount(
+  text: string,
+  term: string,
+  allowance: AllowedCount,
+  isLetter: boolean,
+): ReplyProblem | undefined {
   const { all, whole } = placesOf(text, term)
   const off = excess([(isLetter ? all : whole).length, all.length], allowance)
   return (

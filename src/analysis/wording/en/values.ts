@@ -1,4 +1,4 @@
-import type { Calendar, Meanings, ValueCues } from '../wording.ts'
+import type { CalendarWords, Meanings, ValueCues } from '../wording.ts'
 
 export const valueCues: ValueCues = {
   approximate:
@@ -86,7 +86,7 @@ export const units: Meanings['unit'] = {
   tb: 'terabyte*',
 }
 
-export const calendar: Calendar = {
+export const calendar: CalendarWords = {
   months:
     'january|jan february|feb march|mar april|apr may june|jun july|jul august|aug september|sept|sep october|oct november|nov december|dec'.split(
       ' ',

@@ -2,9 +2,9 @@ import { contents } from '../../../providers/gemini/contents.ts'
 import { field } from '../../../providers/gemini/request.ts'
 import { isObject } from '../../../util/json.ts'
 import type { PartFormat } from '../format.ts'
-import { type Check, present, shaped, strangersIn, text, usual, word } from '../shape.ts'
+import { type FieldCheck, present, shaped, strangersIn, text, usual, word } from '../shape.ts'
 
-const KINDS: [name: string, check: Check][] = [
+const KINDS: [name: string, check: FieldCheck][] = [
   ['text', text],
   ['functionCall', shaped({ name: word, args: usual() })],
   ['functionResponse', shaped({ name: word, response: usual() })],

@@ -18,7 +18,7 @@ import { loadModelEnv } from '../../../providers/model-env.ts'
 import { cacheFolder } from '../../../report/run/last-run.ts'
 import { formatIteration, formatOptimization } from '../../../report/terminal/optimization.ts'
 import { formatSpend } from '../../../report/units.ts'
-import { type RunEnvironment, redactorFor } from '../../../run/context.ts'
+import { type RunEnvironment, redactorFor } from '../../../run/environment.ts'
 import { Cancellation } from '../../../util/deadline.ts'
 import { digest } from '../../../util/digest.ts'
 import { displayPath } from '../../../util/files.ts'
@@ -41,7 +41,7 @@ export interface SessionOptions {
 }
 
 /** A prompt, or several that go together, and the tests that use them. */
-export interface Target {
+export interface PromptTarget {
   group: PromptGroup
   files: PromptFiles
   /** The prompts that are known to reach a model. */
@@ -53,7 +53,7 @@ export interface Target {
 }
 
 export async function optimizeGroup(
-  target: Target,
+  target: PromptTarget,
   inner: InnerVitest,
   session: SessionOptions,
 ): Promise<OptimizeResult> {
@@ -73,7 +73,7 @@ export async function optimizeGroup(
     prompts ?? { [first]: prompt }
   const { envDirectory, envMode } = (tasks[0]?.test.project ?? vitest).config.environmentOptions
     .tracegate as WorkerSettings['envFiles']
-  const context: RunEnvironment = {
+  const environment: RunEnvironment = {
     ...options,
     root,
     env: loadModelEnv(envDirectory, envMode),
@@ -81,7 +81,7 @@ export async function optimizeGroup(
     cancellation: new Cancellation(),
   }
   const model = settings.model ?? options.model ?? tasks[0]?.test.meta().tracegateDescription?.model
-  const redactor = redactorFor(context, model)
+  const redactor = redactorFor(environment, model)
   const tell = (text: string): void => say(vitest, redactor.text(text))
 
   tell(`\n${colors.bold(`Optimizing ${shown}`)} on ${describeTests(target)}`)
@@ -101,7 +101,7 @@ export async function optimizeGroup(
       tasks,
       protectedTasks,
       concurrency: Infinity,
-      cancellation: context.cancellation,
+      cancellation: environment.cancellation,
       evaluate: (request) =>
         evaluator.evaluate({ ...request, task: request.task as TestTask, texts: textsOf(request) }),
       ledger: coordinator.ledger,
@@ -110,8 +110,8 @@ export async function optimizeGroup(
         tell(line)
         settings.onProgress?.(line)
       },
-      rewriter: remembered(settings.propose ?? rewriterFor(model, context), workFolder, () =>
-        redactorFor(context, model),
+      rewriter: remembered(settings.propose ?? rewriterFor(model, environment), workFolder, () =>
+        redactorFor(environment, model),
       ),
       onIteration(iteration) {
         tell(formatIteration(iteration))
@@ -165,7 +165,7 @@ function isRecorded({ test }: TestTask): boolean {
   return trials.length > 0 && !error
 }
 
-function describeTests({ tasks, protectedTasks }: Target): string {
+function describeTests({ tasks, protectedTasks }: PromptTarget): string {
   const trials = Math.max(...[...tasks, ...protectedTasks].map((task) => task.trials ?? 1))
   const each = trials > 1 ? ` A run of a test has up to ${trials} trials.` : ''
   const others = protectedTasks.length ? `, and ${protectedTasks.length} more that must not break` : ''
@@ -173,7 +173,7 @@ function describeTests({ tasks, protectedTasks }: Target): string {
 }
 
 /** With several prompts, one given name would have each skill replace the last. */
-function skillNameOf({ group, artifacts }: Target, given: string | undefined): string {
+function skillNameOf({ group, artifacts }: PromptTarget, given: string | undefined): string {
   const number = /^prompt_(\d+)$/.exec(basename(artifacts))?.[1] ?? ''
   const names = Object.entries(group).map(([name, { key }]) =>
     key ? name.replace(/[-_.]?prompt$/i, '') : name,

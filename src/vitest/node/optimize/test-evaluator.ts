@@ -41,7 +41,7 @@ export interface EvaluatorOptions {
   onProgress(phase: string, runs: number): void
 }
 
-interface Request extends Pick<EvaluateRequest<TestTask>, 'task' | 'phase' | 'repeat'> {
+interface RunRequest extends Pick<EvaluateRequest<TestTask>, 'task' | 'phase' | 'repeat'> {
   texts: Prompts
 }
 
@@ -53,7 +53,7 @@ interface Staged {
   file: string
 }
 
-interface Pending extends Request {
+interface Pending extends RunRequest {
   /** The digest of `texts`. */
   candidate: string
   resolve(evaluation: Evaluation): void
@@ -74,7 +74,7 @@ export class TestEvaluator {
   }
 
   /** Requests that come together share a run of Vitest. */
-  evaluate(request: Request): Promise<Evaluation> {
+  evaluate(request: RunRequest): Promise<Evaluation> {
     return new Promise((resolve, reject) => {
       if (this.#queue.push({ ...request, candidate: digestOf(request.texts), resolve, reject }) === 1)
         setImmediate(() => this.#drain())

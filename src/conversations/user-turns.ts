@@ -1,7 +1,7 @@
 import type { EventBody, EventRef } from '../trace/events.ts'
 import type { StoredMessages } from './messages.ts'
 
-interface Turn {
+interface UserTurn {
   text: string
   /** Its first step. */
   step: EventRef
@@ -10,9 +10,9 @@ interface Turn {
 }
 
 /** What the user said, which among several conversations cannot be told from the requests. */
-export class Turns {
+export class UserTurns {
   readonly #messages: StoredMessages
-  readonly #turns: Turn[] = []
+  readonly #turns: UserTurn[] = []
   /** For the words of each turn so far, how many messages held them after its latest step. */
   readonly #stored = new Map<string, number>()
   #written = 0

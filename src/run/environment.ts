@@ -11,7 +11,7 @@ import { Cancellation } from '../util/deadline.ts'
 import { is, type Rule } from '../util/options.ts'
 
 /** Settings that hold for a whole run of tests, or for one call from outside Vitest. */
-export interface ContextOptions {
+export interface EnvironmentOptions {
   /** The most that may be spent. Defaults to 500 model calls. */
   budget?: Budget
   /** Strings and patterns to keep out of snapshots and output. Keys are kept out anyway. */
@@ -22,7 +22,7 @@ export interface ContextOptions {
 }
 
 /** What a capture needs from its surroundings. */
-export interface RunEnvironment extends Omit<ContextOptions, 'budget'> {
+export interface RunEnvironment extends Omit<EnvironmentOptions, 'budget'> {
   /** The directory that stored paths are relative to. */
   root: string
   /** Where a task's image files are found. By default, that is in `root`. */
@@ -35,7 +35,7 @@ export interface RunEnvironment extends Omit<ContextOptions, 'budget'> {
   onKeys?(keys: Iterable<string>): void
 }
 
-export const CONTEXT_RULES: Record<keyof ContextOptions, Rule> = {
+export const ENVIRONMENT_RULES: Record<keyof EnvironmentOptions, Rule> = {
   budget: is.object,
   redact: {
     expects: 'an array of strings and regular expressions',
@@ -45,17 +45,17 @@ export const CONTEXT_RULES: Record<keyof ContextOptions, Rule> = {
   http: is.object,
 }
 
-export function checkContextOptions({ budget, prices, http }: ContextOptions): void {
+export function checkEnvironmentOptions({ budget, prices, http }: EnvironmentOptions): void {
   checkHttpOptions('the options', http)
   checkBudget(budget)
   checkPrices(prices)
 }
 
-/** The context of a call from outside Vitest. */
-export function standaloneContext(
-  options: ContextOptions & { signal?: AbortSignal; concurrency?: number },
+/** The environment of a call from outside Vitest. */
+export function standaloneEnvironment(
+  options: EnvironmentOptions & { signal?: AbortSignal; concurrency?: number },
 ): RunEnvironment & { limits: Ledger } {
-  checkContextOptions(options)
+  checkEnvironmentOptions(options)
   const root = process.cwd()
   return {
     root,

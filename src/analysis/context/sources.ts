@@ -5,7 +5,7 @@ import { definitionsText } from '../reading/schemas.ts'
 import { says } from '../reading/sentence.ts'
 import { Calendar } from './calendar.ts'
 import { Corpus } from './corpus.ts'
-import type { Recent } from './recent.ts'
+import type { RecentSources } from './recent.ts'
 import { MAX_STRUCTURED_LENGTH, type Source } from './source.ts'
 import { Vocabulary } from './vocabulary.ts'
 
@@ -17,7 +17,7 @@ const MIN_DOCUMENT_LENGTH = 300
 const UNREADABLE =
   /\[\w{0,12}(?:image|audio|file|document|video)\w{0,12}\]|\[(?:image|audio|video|application|text)\/[\w.+-]{1,80}\]|\[binary data/
 
-const latestText = once(({ results, told }: Recent): string =>
+const latestText = once(({ results, told }: RecentSources): string =>
   [...results, ...told.slice(1)].map(({ text }) => text.slice(0, EDGE_LENGTH)).join('\n'),
 )
 
@@ -43,7 +43,7 @@ export class Sources {
   run: Run
   /** The agent has seen something that the trace does not hold, such as an image or the task itself. */
   isPartial: boolean
-  recent: Recent
+  recent: RecentSources
   /** The step that replies to the user's latest message. */
   turnStart = 0
   readonly #heard: Source[] = []
