@@ -54,6 +54,19 @@ describe('beside other tests', () => {
     )
   })
 
+  test('nor does a config file of any name', async () => {
+    const model = await startModel(() => 'Hello.')
+    const project = createProject({
+      'vitest.config.ts': undefined,
+      'agent-checks.ts': config(undefined, 'test: { testTimeout: 1234 }'),
+      'unit.test.ts': UNIT_TEST,
+      'a.eval.ts': IMPORT + oneTask('a'),
+    })
+    const { output } = await project.run(['-c', 'agent-checks.ts'], model.env)
+    expect(output).toMatch(/Test Files +2 passed \(2\)\n +Tests +2 passed \(2\)/)
+    expect((await project.cli(['mutate', '-c', 'agent-checks.ts'])).code).toBe(0)
+  })
+
   test('nor does being one package of a monorepo', async () => {
     const model = await startModel(() => 'Hello.')
     const project = createProject({

@@ -1,4 +1,4 @@
-import { dirname, resolve } from 'node:path'
+import { basename, dirname, resolve } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import type { Plugin, TestProjectInlineConfiguration, ViteUserConfig } from 'vitest/config'
 import type { TestUserConfig } from 'vitest/node'
@@ -10,6 +10,8 @@ import { checkPluginOptions, type PluginOptions } from './options.ts'
 
 const DEFAULT_INCLUDE = ['**/*.eval.?(c|m)[jt]s?(x)']
 const NAMES_EVALS = /(?:^|[/.*])evals?(?:$|[/.*])/
+/** Vitest takes a root config of any name, but no other as a project. */
+const PROJECT_FILE = /^vite(?:st)?(?:\.[\w-]+)?\.config\./
 const PLAIN_TEST_TIMEOUT = 600_000
 
 const beside = (file: string): string => fileURLToPath(new URL(file, import.meta.url)).replaceAll('\\', '/')
@@ -30,13 +32,15 @@ export function tracegate(options: PluginOptions = {}): Plugin {
         // The evals project extends this config, and so runs this plugin too.
         if (test.environment === ENVIRONMENT) return
         const { configFile } = config as { configFile?: string | false }
-        const own = test.projects ?? [
-          configFile || { extends: true, resolve: config.resolve, test: { ...test } },
-        ]
-        const isTaken = [config, ...own].some((project) => nameOf(project) === 'evals')
         const inherited = configFile
           ? {}
           : { resolve: config.resolve, test: { ...test, projects: undefined } }
+        const own = test.projects ?? [
+          configFile && PROJECT_FILE.test(basename(configFile))
+            ? configFile
+            : { ...inherited, extends: true, test: { ...inherited.test, name: test.name } },
+        ]
+        const isTaken = [config, ...own].some((project) => nameOf(project) === 'evals')
         test.projects = [...own, evalsProject(options, isTaken ? 'tracegate' : 'evals', inherited)]
       },
     },
