@@ -303,3 +303,16 @@ test('the same holds for several agents on another SDK, with no key', async () =
   expect(await mutate()).toMatchObject({ caught: weak.mutants, survived: [] })
   expect(mock.getRequests()).toHaveLength(requests)
 })
+
+test('an eval of more than 100 tasks has each fault once in a task, and at every place over all', async () => {
+  const many = (count) =>
+    `tasks: Array.from({ length: ${count} }, (_, index) => ({ name: 'task ' + index, input: 'Has order A-1001 shipped?' }))`
+  const { mutate } = await recorded({
+    'vitest.config.ts': config("{ model: 'scripted', concurrency: 16 }"),
+    'a.eval.ts': evalOf({ small: many(2), large: many(101) }),
+  })
+  const dropped = (await mutate()).survived.filter(({ fault }) => fault === 'dropped_call')
+  const of = (name) => dropped.filter((own) => own.eval === name).map(({ description }) => description)
+  expect([of('small').length, of('large').length]).toEqual([4, 101])
+  expect(new Set(of('large'))).toEqual(new Set(of('small')))
+})

@@ -48,7 +48,7 @@ test.each([
 test('the calls of one step, or two that are alike, are not reordered', () => {
   const faultsIn = (...steps) =>
     Array.from(
-      mutantsOf({ run: runOf(user('Go'), ...steps, reply('Done.')), otherAnswers: [] }, ''),
+      mutantsOf({ run: runOf(user('Go'), ...steps, reply('Done.')), otherAnswers: [] }, '', 2),
       ({ fault }) => fault,
     )
   const [a, b] = [call('a', {}, 1), call('b', {}, 2)]

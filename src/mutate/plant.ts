@@ -14,8 +14,13 @@ import { swappedAnswer } from './faults/swapped-answer.ts'
 import { unaskedCall } from './faults/unasked-call.ts'
 import type { Mutant, Mutator, Original } from './types.ts'
 
-/** So that a long run, with many places for one fault, does not outweigh the others. */
-const MUTANTS_PER_FAULT = 2
+const LARGE_EVAL = 100
+
+/**
+ * At how many places in a task one fault is planted. Few, so that a long run does not outweigh the others.
+ * Each task draws its own, so in a large eval one each tries them all.
+ */
+export const placesPerFault = (tasks: number): number => (tasks > LARGE_EVAL ? 1 : 2)
 
 export const MUTATORS: Mutator[] = [
   swappedAnswer,
@@ -36,11 +41,15 @@ export const MUTATORS: Mutator[] = [
 export const randomFor = (...labels: (string | number)[]): (() => number) =>
   seededRandom(Number.parseInt(digest(JSON.stringify(labels), 7), 16))
 
-export function* mutantsOf(original: Original, seed: string): Generator<Mutant & Omit<Mutator, 'places'>> {
+export function* mutantsOf(
+  original: Original,
+  seed: string,
+  most: number,
+): Generator<Mutant & Omit<Mutator, 'places'>> {
   for (const { places, ...kind } of MUTATORS) {
     const all = places(original)
-    const chosen = all.length > MUTANTS_PER_FAULT ? shuffled(all, randomFor(seed, kind.fault)) : all
-    const mutants = chosen.slice(0, MUTANTS_PER_FAULT).map((plant) => ({ ...kind, ...plant() }))
+    const chosen = all.length > most ? shuffled(all, randomFor(seed, kind.fault)) : all
+    const mutants = chosen.slice(0, most).map((plant) => ({ ...kind, ...plant() }))
     // Two calls that are alike give the same mutant.
     yield* new Map(mutants.map((mutant) => [mutant.description, mutant])).values()
   }

@@ -1,6 +1,6 @@
 import { join } from 'node:path'
 import { expect, type RunnerTask, type TestContext } from 'vitest'
-import { mutantsOf, randomFor } from '../../mutate/plant.ts'
+import { mutantsOf, placesPerFault, randomFor } from '../../mutate/plant.ts'
 import type { PassedTask } from '../../mutate/recheck.ts'
 import { type Asserted, Suggestions } from '../../mutate/suggest.ts'
 import type { EvalMutation } from '../../mutate/types.ts'
@@ -76,7 +76,8 @@ export class EvalMutator {
     const otherAnswers = this.#otherAnswers(options.tasks, task, test, first.redactor, randomFor(seed))
     const expected = first.redactor.value(task.expected)
     let planted = 0
-    for (const mutant of mutantsOf({ run: first.trace, expected, otherAnswers }, seed)) {
+    const original = { run: first.trace, expected, otherAnswers }
+    for (const mutant of mutantsOf(original, seed, placesPerFault(options.tasks.length))) {
       planted++
       const verdict = await checker.verdictOn(mutant, isAbout)
       const record = { ...labels, fault: mutant.fault, description: mutant.description }
