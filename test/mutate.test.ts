@@ -306,7 +306,7 @@ test('the same holds for several agents on another SDK, with no key', async () =
 
 test('an eval of more than 100 tasks has each fault once in a task, and at every place over all', async () => {
   const many = (count) =>
-    `tasks: Array.from({ length: ${count} }, (_, index) => ({ name: 'task ' + index, input: 'Has order A-1001 shipped?' }))`
+    `tasks: Array.from({ length: ${count} }, (_, index) => ({ name: 'task ' + index, input: 'Has order A-1001 shipped?' })), threshold: 0`
   const { mutate } = await recorded({
     'vitest.config.ts': config("{ model: 'scripted', concurrency: 16 }"),
     'a.eval.ts': evalOf({ small: many(2), large: many(101) }),
