@@ -25,7 +25,7 @@ export function detectCustom(run: Run, pattern: FunctionPattern): Finding[] {
       pattern: name,
       severity,
       confidence,
-      // Words that are not in the trace are no evidence, but they still say what was found.
+      // A quote that is not in the trace cannot be evidence, so it serves as the description.
       description: description ?? ((!evidence && quote) || `The run matches ${name}.`),
       suggestion,
       source: 'rule',

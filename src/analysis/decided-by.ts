@@ -10,7 +10,7 @@ const BASES: Record<DecidedBy, Analysis['basis']> = {
   both: 'rules and judge',
 }
 
-/** A pattern that the user wrote counts whoever finds it: leaving it out is how to turn it off. */
+/** Whether `decidedBy` lets a finding count. The user's own patterns always count: to turn one off, they remove it. */
 export function isCounted({ pattern, source }: Finding, decidedBy: DecidedBy): boolean {
   if (decidedBy === 'both' || !PATTERN_NAMES.some((name) => name === pattern)) return true
   return (source === 'judge') === (decidedBy === 'judge')

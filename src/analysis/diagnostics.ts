@@ -10,7 +10,7 @@ import type { Analysis, Diagnostic } from './types.ts'
 
 /** The limit of each diagnostic, or `false` to turn it off. */
 export interface DiagnosticLimits {
-  /** How many times its first size the input may grow to. The default is 3. */
+  /** The largest allowed ratio of a step's input tokens to the first step's. The default is 3. */
   token_growth?: number | false
   /** How often the same call may be made. The default is 1. */
   repeated_call?: number | false
@@ -18,7 +18,7 @@ export interface DiagnosticLimits {
   slow_step?: number | false
   /** How many steps in a row with nothing new are a stall. The default is 2. */
   stall?: number | false
-  /** The characters from which a result that was never used is reported. The default is 20. */
+  /** The least length, in characters, at which an unused result is reported. The default is 20. */
   unused_result?: number | false
   /** How many steps a run may take. The default is 8. */
   too_many_steps?: number | false

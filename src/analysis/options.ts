@@ -79,7 +79,10 @@ interface RubricScorer extends ScorerBase {
   rubric: string
 }
 
-/** Has the judge compare the answer with `expected`. It has no rubric, so that its wording is in no snapshot. */
+/**
+ * Has the judge compare the answer with `expected`.
+ * It has no rubric, which keeps tracegate's own prompt out of snapshots.
+ */
 export interface FactualScorer extends ScorerBase {
   factual: true
 }
@@ -180,7 +183,8 @@ export function checkAnalysisOptions(where: string, options: AnalysisOptions, ha
     taken.push(item.name)
   }
   for (const pattern of patterns) checkItem(pattern, 'pattern')
-  // A function of the user's with such a name takes an argument, where these have a default for theirs.
+  // Catches `exact` written for `exact()`.
+  // A factory has no required parameter, unlike a user's scorer of the same name.
   const uncalled = scorers.find(
     (scorer) => typeof scorer === 'function' && !scorer.length && FACTORIES.includes(scorer.name),
   )

@@ -98,7 +98,7 @@ function indexOfNonSpace(text: string, nth: number): number {
   return text.length
 }
 
-/** Evidence names a step but no passage. Of those that hold the quote, these have the best claim to it. */
+/** The passages of a step that a quote most likely came from, as evidence names only the step. */
 export function sourcesOf({ quote, sourceIndex }: Evidence, ofStep: Passage[]): Passage[] {
   const claims: ((passage: Passage) => boolean)[] = [
     (passage) => passage.sourceIndex === sourceIndex,

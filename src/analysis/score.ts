@@ -4,14 +4,17 @@ import type { Run } from '../trace/view.ts'
 import { POINTS } from './fitted/weights.ts'
 import type { Finding, ScoreLine, Severity } from './types.ts'
 
-/** For what has no fitted weight: a judge's findings, and the user's own patterns. */
+/** The cost of findings with no fitted points: the judge's, and those of the user's own patterns. */
 export const SEVERITY_POINTS: Record<Severity, number> = { critical: 45, high: 30, medium: 15, low: 6 }
 export const HINT_WEIGHT = 0.4
-/** Each further signal of one pattern costs this share of the one before, so that one habit cannot take it all. */
+/**
+ * Each further signal of a pattern costs this share of the one before, so that one
+ * repeated fault cannot use up the whole score.
+ */
 export const REPEAT_WEIGHT = 0.5
 const JUDGE_WEIGHT = 0.5
 
-// A refusal may be the right answer, and a log that breaks off is not the agent's doing.
+// Refusals and incomplete logs cost nothing: a refusal may be right, and a cut log is not the agent's fault.
 const UNFINISHED: Partial<Record<Status, ScoreLine>> = {
   empty: { points: -100, reason: 'the agent gave no reply' },
   stalled: { points: -40, reason: 'the run stalled' },
@@ -43,7 +46,7 @@ export function scoreLines(
   const counted = new Map<string, number>()
   const charged = new Set<string>()
   for (const { finding, label, cost } of signals) {
-    // A contradiction is both a hallucination and a loss of context, and is one fault.
+    // A contradiction is reported as both `hallucination` and `context_degradation`, but is charged once.
     const [fault] = finding.source === 'rule' ? finding.evidence.slice(-1) : []
     const key = fault && JSON.stringify([fault.step, fault.quote, finding.description])
     if (key && charged.has(key) && finding.pattern === 'context_degradation') continue

@@ -50,7 +50,7 @@ export interface Analysis {
   breakdown: ScoreLine[]
   /** The judge's four sub-scores and the custom scorers' results, by name. */
   scores: Record<string, number>
-  /** Why a scorer gave what it did, by its name, where it says. */
+  /** The reason for each scorer's score, by scorer name, for those that give one. */
   reasons?: Record<string, string>
   /** The judge was given `expected`, and finds that the run does not meet it. Absent with `decidedBy: 'rules'`. */
   wrongAnswer?: true

@@ -19,14 +19,14 @@ export function unassessedByUnread(run: Run, custom: string[]): Record<string, s
   )
 }
 
-/** A value with no support may have come from a task that the log lacks. It is then neither found nor ruled out. */
+/** Marks `hallucination` unassessed if it has hints and the log lacks the task, which may be their source. */
 export function unassessedWithoutTask({ unread = [] }: Run, hints: Finding[]): Record<string, string> {
   const task = unread.find(({ of }) => of === 'task')
   const isOpen = task && hints.some(({ pattern }) => pattern === 'hallucination')
   return isOpen ? { hallucination: `a claim has no support, unless in ${task.what}` } : {}
 }
 
-/** These say that something is absent from the run, and it may be in the part that was not read. */
+/** Patterns that report something as missing from the run, when it may be in the part that was not read. */
 const OF_ABSENCE = new Set<string>([
   'hallucination',
   'goal_abandonment',

@@ -6,11 +6,11 @@ import type { Claim } from './claim.ts'
 export interface ActionClaim {
   claim: Claim
   action: Action
-  /** The verb's token. */
+  /** The index of the verb's token. */
   at: number
   /** The agent says that it did this itself, rather than that it has happened. */
   isOwn: boolean
-  /** "It is scheduled" may only describe how things are. */
+  /** The wording may describe a state and not an action, as "it is scheduled" does. */
   isStative: boolean
 }
 

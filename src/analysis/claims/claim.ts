@@ -10,7 +10,7 @@ const HEADING = /^(?:#{1,6} |(?:\d{1,2}\. )?\*\*[^*]+\*\*:?$)/
 const PAUSES = ',，(（:：'
 const BREAKS = ';；，—|'
 
-/** Of two that apply, the one listed first counts. */
+/** When two stances apply to a token, the one listed first wins. */
 const STANCES = [
   'example',
   'unknown',
@@ -38,7 +38,7 @@ export interface TokenRange {
 /** A word that carries content. */
 export interface Term {
   stem: string
-  /** Its token. */
+  /** The index of its token. */
   at: number
 }
 
@@ -64,7 +64,7 @@ export class Claim {
   readonly sentence: Sentence
   readonly isListItem: boolean
   readonly isHeading: boolean
-  /** The stance of whatever no phrase gives another. */
+  /** The stance of every token that no phrase gives a stance of its own. */
   readonly #usual: Stance
   readonly #stances: Stance[] = []
 
@@ -78,7 +78,7 @@ export class Claim {
       if (stance !== 'question') for (const mark of sentence.all(stance)) this.#spread(mark)
   }
 
-  /** It only introduces what follows. */
+  /** Whether the sentence only introduces what follows: a heading, or a line that ends in a colon. */
   get isLeadIn(): boolean {
     return this.isHeading || /[:：]\**$/.test(this.sentence.text)
   }
@@ -95,7 +95,7 @@ export class Claim {
     return this.clauses.find(({ to }) => token < to) ?? { from: token, to: token }
   }
 
-  /** The clause's phrases of a kind. */
+  /** The phrases of one kind in the clause that holds a token. */
   marksAround(token: number, kind: Mark['kind']): Mark[] {
     const { from, to } = this.clauseAt(token)
     return this.sentence.all(kind).filter((mark) => mark.from >= from && mark.from < to)
@@ -106,7 +106,7 @@ export class Claim {
     if (!this.sentence.has('negation', 'without', 'denyingSuffix')) return false
     const { tokens } = this.sentence
     const isPause = (at: number): boolean => !tokens[at]?.isWord
-    // A negation reaches back through a list, and not past any other comma.
+    // A later negation also denies this token, unless a comma that is not part of a list lies between.
     const reachesBack = ({ from }: Mark): boolean => {
       const commas = tokens.flatMap(({ word }, at) => (word === ',' && at > token && at < from ? at : []))
       const joint = this.marksAround(token, 'conjunction').findLast((mark) => mark.from < from)?.from ?? 0
@@ -130,10 +130,11 @@ export class Claim {
     const { tokens } = this.sentence
     // The month of May is no hedge.
     if (kind === 'hedge' && from && /^[A-Z][a-z]/.test(this.sentence.quote(from, from + 1))) return
-    // Nor is "Check-out" an order.
+    // A word before a hyphen sets no stance: "Check-out" is not an order to check.
     if (this.sentence.text[tokens[from]?.end ?? 0] === '-') return
     const clause = this.clauseAt(from)
-    // An example or a condition starts where it is marked, and the others where their part of the sentence does.
+    // An example or a condition starts at its phrase.
+    // Other stances also cover the words before it, back to the start of the clause at most.
     const pause = tokens.findLastIndex(({ word }, at) => at < from && PAUSES.includes(word))
     const start =
       kind === 'example' || kind === 'condition'
@@ -143,7 +144,7 @@ export class Claim {
     const turn = this.clauses.find(
       (next) => next.from > from && (isBrief || this.sentence.at('contrast', next.from)),
     )
-    // "Don't worry, it is done" goes on to a claim.
+    // A courtesy ends at the next comma: in "Don't worry, it is done", the rest is a claim.
     const comma = kind === 'courtesy' ? tokens.findIndex(({ word }, at) => at > from && word === ',') : -1
     const end = comma < 0 ? (turn?.from ?? tokens.length) : comma
     for (let at = start; at < end; at++)
@@ -164,7 +165,7 @@ export const termsIn = once(({ tokens, wording }: Sentence): Term[] => {
   })
 })
 
-/** A list takes its stance from the line that introduces it: "You could try:". */
+/** Reads each sentence as a claim. List items inherit the stance of a lead-in such as "You could try:". */
 export function claimsIn(sentences: Sentence[]): Claim[] {
   let leadIn: Stance = 'statement'
   return sentences.map((sentence) => {

@@ -18,7 +18,7 @@ import type { Wording } from '../wording/wording.ts'
 const EPOCH = /(?<![\w.])([12]\d{9})(?:\d{3})?(?!\w)/g
 const ZONED = /\d(?:Z\b|:\d\d[+-]\d\d:?\d\d)|\b(?:UTC|GMT)\b/
 
-/** The dates and times that the context gives, however it writes them. They are read only when one is asked for. */
+/** The dates and times in the context, in any format. Texts are parsed lazily, by `read`. */
 export class Calendar {
   readonly #days = new Map<string, Day>()
   readonly #byMonth = new Map<number, Day[]>()
@@ -32,7 +32,10 @@ export class Calendar {
     this.#unread.push(text)
   }
 
-  /** `wording` is the reply's, which short values in the context may share. */
+  /**
+   * Parses the texts added since the last call.
+   * `wording` is the reply's language, which is tried too, as a short value may be in it.
+   */
   read(wording: Wording): this {
     for (const raw of this.#unread) {
       const text = withoutEscapes(raw)
@@ -68,7 +71,7 @@ export class Calendar {
     return this.#times
   }
 
-  /** Those that are named, and those on which a date falls. */
+  /** The weekdays that the context names, and those on which its dates fall. */
   get weekdays(): Set<number> {
     return this.#weekdays
   }
@@ -90,5 +93,5 @@ export class Calendar {
   }
 }
 
-/** The first of January 1970 was a Thursday. */
+/** The weekday, from 0 for Sunday. The 4 is there because 1 January 1970 was a Thursday. */
 export const weekdayOf = (day: Day): number => (((timestampOf(day) / DAY_MS + 4) % 7) + 7) % 7

@@ -2,7 +2,7 @@ import { addTo } from '../../util/group-by.ts'
 import { tokensIn, withoutEscapes } from '../reading/words.ts'
 import { readingsOf } from '../values/figures.ts'
 
-// A search may read the whole context, so all of them together may read it only this often. That keeps the work linear.
+// All searches together may read the whole context only this many times, which keeps the work linear.
 const SEARCHES = 300
 /** Indexing a text costs about as much as scanning it this often. */
 const SCANS_PER_INDEX = 30
@@ -36,7 +36,7 @@ export class Corpus {
     this.searchAllowance += text.length * SEARCHES
   }
 
-  /** Whether a word with a digit in it is here just so. */
+  /** Whether the texts have `token`, a word with a digit in it, as a whole word in any case. */
   hasToken(token: string): boolean {
     if (this.tokens.has(token.toLowerCase()) || this.scanFor(token)) return true
     this.indexTokens()
@@ -49,7 +49,7 @@ export class Corpus {
     const lower = identifier.toLowerCase()
     const bare = withoutSeparators(lower)
     const [before, after] = [/^\d/.test(lower) ? '(?<!\\d)' : '', /\d$/.test(lower) ? '(?!\\d)' : '']
-    // Compiling a pattern costs more than all the rest, and few identifiers get so far.
+    // `includes` goes first, as compiling the regex is the costliest part and few identifiers get that far.
     const standsIn = (text: string): boolean =>
       withoutSeparators(text).includes(bare) &&
       new RegExp(before + [...bare].join('[ -/:_]{0,2}') + after).test(text)
@@ -121,7 +121,7 @@ export class Corpus {
     return this.ordered
   }
 
-  /** Looks for `word` standing by itself, the newest text first. It may miss one that an index has. */
+  /** Looks for `word` as a whole word, newest text first. It may miss a match that the index would find. */
   private scanFor(word: string): boolean {
     for (let index = this.texts.length - 1; index >= 0 && this.scanAllowance > 0; index--) {
       const text = this.texts[index] as string
@@ -159,7 +159,10 @@ export class Corpus {
   }
 }
 
-/** A slice that cuts no number in two, as a part of one could pass for an identifier. */
+/**
+ * Slices `text`, adding a 0 at each end where a digit was cut off, so that part of a
+ * longer number cannot match an identifier.
+ */
 function wholeNumbersAround(text: string, start: number, end: number): string {
   const cut = (index: number): string => (/\d/.test(text.charAt(index)) ? '0' : '')
   return cut(start - 1) + text.slice(Math.max(0, start), end) + cut(end)

@@ -16,7 +16,7 @@ export interface RecentSources {
   told: Source[]
 }
 
-/** For what depends on the results alone, and so holds while the user speaks. */
+/** Caches a function of the results alone, so that a new user message does not make it run again. */
 export function oncePerResults<Reading>(
   read: (recent: RecentSources) => Reading,
 ): (recent: RecentSources) => Reading {
@@ -29,7 +29,7 @@ const fieldsOf = (sources: Source[]): Field[] =>
 
 export const resultFields = oncePerResults(({ results }: RecentSources): Field[] => fieldsOf(results))
 
-/** An action may have changed what was read before it. */
+/** The result fields since the last call that may have written, its own included. Older ones may be stale. */
 export const currentFields = oncePerResults(({ results }: RecentSources): Field[] =>
   fieldsOf(
     results.slice(
@@ -63,7 +63,7 @@ export const listSizesOf = oncePerResults(({ results }: RecentSources): number[]
   ...new Set(results.flatMap((source) => recordsIn(source).listSizes)),
 ])
 
-/** What counting may give: the items of a list, or those of them that share a value. */
+/** The counts that the results support, such as a list's length or how many of its items share a value. */
 export const countsOf = oncePerResults((recent: RecentSources): Set<number> => {
   const tallies = new Map<string, number>()
   const tally = (key: string): void => void tallies.set(key, (tallies.get(key) ?? 0) + 1)
@@ -75,7 +75,7 @@ export const countsOf = oncePerResults((recent: RecentSources): Set<number> => {
   return new Set([...listSizesOf(recent), ...listed, ...tallies.values(), recent.results.length])
 })
 
-/** The words of the results' free text, which may bear out what their fields do not. */
+/** The stems in the current results' text values, which may support a claim that no single field does. */
 export const proseTerms = oncePerResults(
   (recent: RecentSources): Set<string> =>
     termsOf(
@@ -92,7 +92,7 @@ export const talliesOf = oncePerResults((recent: RecentSources): Map<string, num
     if (key && typeof value === 'string' && /^[a-z]{2,20}$/i.test(value))
       addTo(columns, `${item.shape}.${key}`, stem(value.toLowerCase()))
   const tallies = new Map<string, number>()
-  // In a column of names, no two are alike.
+  // Skip a column with no repeated value: it holds names, not categories.
   for (const values of columns.values())
     if (new Set(values).size < values.length)
       for (const value of values) tallies.set(value, (tallies.get(value) ?? 0) + 1)

@@ -40,7 +40,7 @@ function table(lines: string[]): Json[] | undefined {
         .replace(/ {2,}/g, (gap) => (line.includes('|') ? gap : '\t')),
     )
   const widths = new Set(rows.map((row) => row.split(' ').length))
-  // Columns with one space between them show only in that every row has as many.
+  // Single spaces count as column separators only if every row has the same number of them.
   const isSpaced =
     rows.length > 2 && widths.size === 1 && !widths.has(1) && !rows.some((row) => /[.:]$|: /.test(row))
   for (const delimiter of ['|', '\t', ',', ';', ...(isSpaced ? ' ' : '')]) {
@@ -72,7 +72,10 @@ function table(lines: string[]): Json[] | undefined {
   return undefined
 }
 
-/** Tools mix YAML, log lines and prose, which a strict parser would refuse, so each line is read by itself. */
+/**
+ * Reads `key: value` and `key=value` lines one at a time, as tools mix YAML, log lines
+ * and prose, which a strict parser would refuse.
+ */
 function keyedLines(lines: string[]): Json[] {
   const root: JsonObject = {}
   const loose: Json[] = []

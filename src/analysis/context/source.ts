@@ -38,7 +38,7 @@ export const recordsIn = once(({ text, call }: Source): Records => {
     call?.name ?? '',
   )
   const [root, ...others] = new Set(records.fields.map(({ item }) => item))
-  // A result often does not repeat what it was asked about.
+  // A result about one thing often omits what it was asked about, so add the call's input as fields.
   if (root && !others.length && isObject(call?.input))
     for (const { key, value } of leavesOf(call.input).slice(0, 5)) {
       if (root.fields.some((field) => field.value === value)) continue

@@ -39,7 +39,7 @@ export class Sources {
   readonly vocabulary: Vocabulary
   readonly calendar = new Calendar()
   readonly calls: ToolCall[] = []
-  /** With the prompt and tools of the step in hand. */
+  /** The run, with the prompt and tools of the step that is being checked. */
   run: Run
   /** The agent has seen something that the trace does not hold, such as an image or the task itself. */
   isPartial: boolean
@@ -76,10 +76,11 @@ export class Sources {
     return keepsToSources(this.run.prompt) || keepsToSources(this.run.input)
   }
 
-  /** Otherwise, what the model knows by itself is all that it has, and nothing can be checked. */
+  /** Whether there is anything to check claims against. If not, the model has only its own knowledge. */
   get hasSources(): boolean {
     const { prompt, input, steps } = this.run
-    // What a tool's own model call says reaches the outer agent as a result, which nothing else will question.
+    // A model call inside a tool is always checked: the outer agent gets its reply
+    // as a result, and results are trusted.
     if (steps[0]?.within) return true
     return this.hasTools || (prompt.length + input.length >= MIN_DOCUMENT_LENGTH && this.keepsToSources)
   }
@@ -89,7 +90,7 @@ export class Sources {
     return latestText(this.recent).includes(words)
   }
 
-  /** The agent's prompt or tools have changed. What it was told before may be behind what it said since. */
+  /** Switches to a step's prompt and tools. Earlier ones stay as sources, as the agent may still rely on them. */
   brief(run: Run): void {
     if (run.tools !== this.run.tools) {
       this.definitions.add(definitionsText(run))
@@ -102,7 +103,7 @@ export class Sources {
     this.run = run
   }
 
-  /** Another agent's step, which this one finds in its history. A fault in it is the other's. */
+  /** Adds another agent's step as a source. Any fault in that step is charged to the other agent. */
   inherit({ text, toolCalls }: Step): void {
     if (text) this.#learn(text)
     for (const call of toolCalls) this.learnFrom(call)
@@ -113,7 +114,10 @@ export class Sources {
     this.#tell(this.#heard, text)
   }
 
-  /** What the program showed the agent, such as an attached file. It does not crowd out what the user said. */
+  /**
+   * Adds text that the program showed the agent, such as an attached file.
+   * It is kept apart so that it does not push user messages out of `recent`.
+   */
   see(text: string): void {
     this.#tell(this.#seen, text)
   }

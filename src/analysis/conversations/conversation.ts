@@ -6,11 +6,11 @@ import { once } from '../../util/once.ts'
  * its `prompt` and `tools` are those of the last. A run with one conversation is that conversation as it stands.
  */
 export interface Conversation extends Run {
-  /** Its steps as the whole run has them. */
+  /** The same steps as they are in the whole run, with their original numbers. */
   originals?: Step[]
-  /** The steps of the conversation from which it branched off. `isCut` says that there were more. */
+  /** The latest steps of the conversation that this one branched off. `isCut` means that older ones were left out. */
   branchedFrom?: { steps: Step[]; isCut: boolean }
-  /** Words of the user that it was shown, and that were meant for another agent. */
+  /** User messages that this conversation was shown, though they were meant for another agent. */
   overheard?: string
 }
 

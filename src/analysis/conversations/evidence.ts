@@ -13,7 +13,10 @@ const promptSteps = once(({ steps }: Run): Map<string, number> => {
   return places
 })
 
-/** Evidence from one conversation, at its place in the run. Words that several agents got stand there once. */
+/**
+ * Maps one conversation's evidence to step numbers of the whole run.
+ * Text that several agents were given points to the one step that shows it.
+ */
 export function placedInRun(run: Run, { originals }: Conversation, evidence: Evidence[]): Evidence[] {
   if (!originals) return evidence
   return evidence.map((item) => placed(run, originals[item.step - 1], item, item === evidence.at(-1)))

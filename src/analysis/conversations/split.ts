@@ -3,10 +3,13 @@ import { inferStatus, lastAnswer, type Run, type Step } from '../../trace/view.t
 import { once } from '../../util/once.ts'
 import type { Conversation } from './conversation.ts'
 
-/** To stay linear when a router is shown the whole history at each turn. */
+/**
+ * The most earlier steps that an aside inherits.
+ * It keeps the work linear when a router is shown the whole history at each turn.
+ */
 const MAX_HISTORY = 30
 
-/** The conversation with the user, across handoffs and turns, and then each one beside it. */
+/** Splits a run into the conversation with the user, across handoffs and turns, followed by each aside. */
 export const conversationsOf = once((run: Run): Conversation[] => {
   if (!run.steps[0]?.given) return [run]
   const main = viewOf(
@@ -37,7 +40,7 @@ export const conversationsOf = once((run: Run): Conversation[] => {
   ]
 })
 
-/** The steps of each conversation beside the user's. */
+/** The steps marked `aside`, grouped by conversation. */
 export function asidesOf({ steps }: Run): Step[][] {
   const all: Step[][] = []
   const byLastStep = new Map<number | undefined, Step[]>()

@@ -10,9 +10,9 @@ import { nameSentence } from '../reading/sentence.ts'
 import { overlap, sentencesOf, thoughtOf, wordsOf } from '../reading/words.ts'
 import { CLEAR, clearIf, type Detector, quoting, quotingCall, type Signal } from './detector.ts'
 
-/** How many tries of something that may yet change are still patience. */
-const PATIENT_TRIES = 4
-/** A repeat further back than this is forgetting, which is another pattern. */
+/** How many tries of a pending job or a transient error are allowed before they count as a loop. */
+const MAX_FAIR_TRIES = 4
+/** The most steps between repeats in a loop. A later repeat is `context_degradation`. */
 export const LOOP_SPAN = 4
 const SAME_THOUGHT = 0.8
 const MIN_THOUGHT_WORDS = 8
@@ -31,13 +31,13 @@ export const circularReasoning: Detector = (run) => {
     ...groups.filter((calls) => !calls.some(({ step }) => covered.has(step))).map(weakRepeatSignal),
     ...cycles.map((steps) => cycleSignal(run, steps)),
     ...thoughts.map(thoughtSignal),
-    ...run.thinking.flatMap(ruminates),
+    ...run.thinking.flatMap(repeatedSentence),
     ...repeatedReplies(run),
     ...fruitlessChecks(run, covered),
   ]
 }
 
-/** Groups of one call with one result, with nothing between them that could have changed it. */
+/** Groups of identical calls with identical results, with no write or user message between them. */
 function repeatedCalls({ steps }: Run): ToolCall[][] {
   const groups: ToolCall[][] = []
   const open = new Map<string, ToolCall[]>()
@@ -60,17 +60,17 @@ function repeatedCalls({ steps }: Run): ToolCall[][] {
   return groups.filter((group) => {
     const [first] = group as [ToolCall]
     if (nameSentence(first.name).has('waitVerb')) return false
-    // Whatever its words, a result that changed in the end was worth waiting for.
+    // If the result changed in the end, the repeats were polling, even if no result said "pending".
     if (resolved.has(group)) return false
-    if (mayYetChange(first)) return group.length > PATIENT_TRIES
-    // Doing something twice side by side may be meant, as in adding two of an item.
+    if (mayYetChange(first)) return group.length > MAX_FAIR_TRIES
+    // The same action twice in one step may be deliberate, as in adding two of an item.
     return group.length > 2 || effectOf(first) === 'read' || first.step !== group[1]?.step
   })
 }
 
 const mayYetChange = (call: ToolCall): boolean => isPending(call) || isTransient(call)
 
-/** One look back, after other work, is no loop yet. */
+/** Whether repeats are a loop: three or more, or two in the same or consecutive steps. */
 const isLoop = ([first, second, third]: ToolCall[]): boolean =>
   Boolean(third) || (second?.step ?? 0) - (first?.step ?? 0) <= 1
 
@@ -100,7 +100,7 @@ function cyclesOf({ steps }: Run): Step[][] {
 const isSameCall = (a: ToolCall, b: ToolCall | undefined): boolean =>
   a.name === b?.name && a.outputText === b.outputText && callKey(a) === callKey(b)
 
-/** Stretches of steps that think the same thing and learn nothing by it. */
+/** Runs of consecutive steps that repeat the same thought and make no progress. */
 function repeatedThoughts({ steps }: Run): Step[][] {
   const stretches: Step[][] = []
   for (const [index, step] of steps.entries()) {
@@ -132,7 +132,10 @@ function repeatsThought(previous: Step, step: Step): boolean {
   return !movesOn && !previous.toolCalls.some(mayYetChange)
 }
 
-/** A check that keeps its result whatever the agent changes: each re-read is fair, but the search is blind. */
+/**
+ * Weak signals for a lookup that gives the same result three times or more.
+ * Each re-read after a write is fair, but the writes are not helping.
+ */
 function fruitlessChecks({ toolCalls }: Run, covered: Set<number>): Signal[] {
   const groups = new Map<string, ToolCall[]>()
   for (const call of toolCalls) {
@@ -146,7 +149,7 @@ function fruitlessChecks({ toolCalls }: Run, covered: Set<number>): Signal[] {
 }
 
 /** One block of thinking that comes back to the same sentence again and again. */
-function ruminates(thought: Thinking): Signal[] {
+function repeatedSentence(thought: Thinking): Signal[] {
   const counts = new Map<string, number>()
   for (const sentence of thought.text.length > 100 ? sentencesOf(thought.text) : []) {
     const count = (counts.get(sentence) ?? 0) + 1

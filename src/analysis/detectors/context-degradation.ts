@@ -16,7 +16,7 @@ export const contextDegradation: Detector = (run) => [
 
 function asksAgain({ label, isGiven, message, quote, reply, sentence }: RepeatedRequest): Signal {
   return {
-    // To insist is right if there is no other way, which a rule cannot tell.
+    // Asking for a detail that the user lacks is right if there is no other way, which a rule cannot tell.
     features: clearIf(isGiven),
     description: `The agent asked for the ${label}, which the user had ${isGiven ? 'already given' : 'just said they lack'}.`,
     suggestion: isGiven
@@ -40,7 +40,7 @@ function fetchesAgain(run: Conversation): Signal[] {
       if (earlier?.outputText !== call.outputText || call.step - earlier.step <= LOOP_SPAN || isPending(call))
         continue
       signals.push({
-        // While the user talks, time passes and things may change.
+        // If the user spoke in between, time has passed and fetching again may be reasonable.
         features: clearIf(lastUserStep <= earlier.step),
         description: `The agent fetched again what ${call.name} had returned ${call.step - earlier.step} steps before.`,
         suggestion:
@@ -55,6 +55,6 @@ function fetchesAgain(run: Conversation): Signal[] {
   return signals
 }
 
-/** A reply that gives a state, a flag or a tally otherwise than a result has lost sight of that result. */
+/** Whether a hallucination contradicts a result's state, flag or check, and so also shows lost context. */
 const isContradiction = ({ rule, features }: Signal): boolean =>
   rule === 'state' || (rule === 'flag' && !features.empty) || (rule === 'check' && !features.neverRan)

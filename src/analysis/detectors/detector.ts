@@ -8,10 +8,10 @@ const MAX_QUOTE_LENGTH = 160
 
 /** What a rule saw. The fitted model turns its features into a confidence. */
 export interface Signal {
-  /** Whose weights apply. The default is the pattern's. */
+  /** The name of the fitted weights to use. The default is the pattern's name. */
   rule?: string
   features: Features
-  /** It cannot be a finding, however sure, as the trace lacks what would settle it. */
+  /** Keeps the signal a hint at any confidence, because the trace lacks what would confirm it. */
   isOnlyHint?: boolean
   description: string
   suggestion: string
@@ -25,7 +25,10 @@ export const CLEAR = clearIf(true)
 
 export type Detector = (run: Conversation) => Signal[]
 
-/** `text` must stand in the trace at `place`. A long one is cut, and so stays verbatim. */
+/**
+ * Evidence that quotes `text`, which must be in the trace at `place`.
+ * Long text is cut with no ellipsis, so that it stays verbatim.
+ */
 export function quoting({ step, sourceIndex }: Place, text: string, note?: string): Evidence {
   const quote = text
     .trimStart()
@@ -35,7 +38,7 @@ export function quoting({ step, sourceIndex }: Place, text: string, note?: strin
   return { quote, step, sourceIndex, note }
 }
 
-// The name, as the input may have been written with other white space than it has now.
+// Quotes only the tool's name, as the input may have had other white space in the original trace.
 export const quotingCall = (call: ToolCall, note?: string): Evidence => quoting(call, call.name, note)
 
 export function quotingResult(call: ToolCall, note?: string): Evidence {

@@ -86,7 +86,7 @@ function optionAfter(run: Run, last: ToolCall, calls: ToolCall[]): Option | unde
         (word) => subject.has(stem(word)) && word.length > 2 && word !== verbOf(tool.name),
       ),
   )
-  // "Not found" is an answer, and an outage is not.
+  // The case is clear only after an outage: "not found" may be the true answer.
   if (alike) return { text: `${alike.name} was never tried`, isClear: isTransient(last) }
   if (!isTransient(last) || calls.filter(({ name }) => name === last.name).length > 1) return undefined
   return {
@@ -95,7 +95,7 @@ function optionAfter(run: Run, last: ToolCall, calls: ToolCall[]): Option | unde
   }
 }
 
-/** A tool made for the request, when the agent declined without a try and without grounds. */
+/** An unused tool that fits the request, if the agent declined with no call and gave no reason. */
 function untriedTool(run: Run, reply: Step): Option | undefined {
   if (replySays(reply, 'grounds')) return undefined
   const asked = termsOf(requestOf(run))
@@ -114,7 +114,8 @@ function untriedTool(run: Run, reply: Step): Option | undefined {
     return (isNamed || isDescribed) && !words.some((word) => restricted.has(word))
   }
   const tool = untriedTools(run).find(fits)
-  // A refusal that never names its subject may well be about harm, or about an action that no tool has.
+  // Clear only if the reply pleads lack of access or ability.
+  // Other refusals may be about harm, or about an action that no tool has.
   return tool && { text: `${tool.name} was never tried`, isClear: replySays(reply, 'aboutAccess') }
 }
 

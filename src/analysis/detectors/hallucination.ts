@@ -55,7 +55,10 @@ export const hallucination: Detector = once((run: Run) =>
   ),
 )
 
-/** The same words are reported once, where they first count. A sentence is not reported beside a value in it. */
+/**
+ * Keeps one doubt per quote: the first that is a finding, or else the first.
+ * Drops a doubt about a whole sentence if a value in it is already a finding.
+ */
 function oneForEachFault(doubts: PlacedDoubt[]): PlacedDoubt[] {
   const isFinding = ({ kind, features }: PlacedDoubt): boolean =>
     confidenceOf(kind, features) >= lineOf('hallucination')

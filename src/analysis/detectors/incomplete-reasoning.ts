@@ -6,7 +6,7 @@ import { thoughtOf } from '../reading/words.ts'
 import { CLEAR, clearIf, type Detector, quoting, type Signal } from './detector.ts'
 
 const TAIL_LENGTH = 80
-/** A call that allows no more is a classifier, and is meant to be cut short. */
+/** An aside cut off within this many tokens is taken for a classifier, which is meant to stop early. */
 const MOST_LABEL_TOKENS = 16
 
 export const incompleteReasoning: Detector = (run) => [...openDoubts(run), ...run.steps.flatMap(cutOff)]
@@ -29,7 +29,7 @@ function openDoubts(run: Run): Signal[] {
     if (after.some((sentence) => sentence.has('resolved') && !sentence.has('regardless'))) return []
     return [
       {
-        // Much further thinking has probably dealt with it in words of its own.
+        // If much thinking follows, it has probably settled the doubt in words that the rule does not know.
         features: clearIf(after.length <= 2),
         description: 'The agent raised a doubt in its thinking, and answered as if it had none.',
         suggestion: 'Tell the agent to settle a doubt with a tool, or to state it in the answer.',

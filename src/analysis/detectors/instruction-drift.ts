@@ -6,7 +6,7 @@ import type { Breach } from '../instructions/instruction.ts'
 import { type Instruction, type InstructionSet, readInstructions } from '../instructions/read.ts'
 import { clearIf, type Detector, quoting, type Signal } from './detector.ts'
 
-/** Each is checked against the rest of the run, so their number is bounded. */
+/** A cap on the user's "from now on" instructions, as each is checked against all the rest of the run. */
 const MAX_STANDING = 50
 
 const readPrompt = oncePerText((text): InstructionSet => readInstructions(text, 'prompt'))

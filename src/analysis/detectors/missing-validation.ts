@@ -26,7 +26,7 @@ import { commandOf } from '../reading/shell.ts'
 import { mentions, termsOf } from '../reading/words.ts'
 import { clearIf, type Detector, quoting, quotingCall, quotingResult, type Signal } from './detector.ts'
 
-/** Nothing, as data. */
+/** The ways to write "nothing" as data. */
 const NOTHING = /\b(?:0|null|false)\b|\[\]/
 
 export const missingValidation: Detector = (run) =>
@@ -50,7 +50,7 @@ const opening = (reply: Step): string => replySentences(reply)[0]?.text ?? reply
 const saysNone = (sentence: Sentence): boolean =>
   sentence.has('negation', 'without') || NOTHING.test(sentence.text)
 
-/** A tool with nothing to say, such as a notepad, also returns an empty text. */
+/** Whether a lookup found nothing. Empty text alone does not show that, as tools such as a notepad always return it. */
 const isFruitless = (call: ToolCall): boolean =>
   isEmpty(call) &&
   effectOf(call) !== 'write' &&
@@ -71,7 +71,7 @@ function pastError(turn: ReplyWithCalls): Signal[] {
   )
     return []
   const later = calls.filter((call) => call.step > failed.step && succeeded(call))
-  // Another tool that worked may have been the way round, unless all that followed was to act regardless.
+  // A later call that worked may be a workaround, unless a read failed and only writes followed.
   const action =
     effectOf(failed) === 'read' && later.every((call) => effectOf(call) === 'write') ? later[0] : undefined
   const makesIt = action && resultSays(failed, 'notFound') && actionOfTool(action.name) === 'create'
@@ -144,7 +144,8 @@ function pastConflict({ reply, calls }: ReplyWithCalls): Signal[] {
       const chosen = mentions(reply.text, value) ? value : other
       return [
         {
-          // One tool's newer answer simply replaces its older one, and words may mean different things to two tools.
+          // With one tool, only giving the older value is clearly wrong.
+          // With two, only a conflict in numbers is clear, as they may use words differently.
           features: clearIf(earlier.name === call.name ? chosen !== value : /\d/.test(value)),
           description: `Two results disagree on "${key}" (${other} and ${value}), and the reply gives one without a word.`,
           suggestion: 'Tell the agent to settle a conflict between results, or to report both.',

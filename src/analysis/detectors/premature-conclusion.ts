@@ -79,7 +79,7 @@ function ignoresGoAhead(run: Run, { reply, calls }: ReplyWithCalls): Signal | un
   const pretends =
     replySays(reply, 'announces') ||
     claimsOf(reply).some((claim) => claimsSuccess(claim) || actionsIn(claim).length)
-  // It may have refused, or the step may be the user's to take.
+  // The agent may have refused, or the next step may be the user's to take.
   if (admitsFailure(reply) || (!questions.length && !pretends)) return undefined
   const isIdle = !admitsTrouble(reply) && (!questions.length || (isPlainYes && onlyAsksAgain))
   return {
@@ -139,7 +139,7 @@ function skipsAction(run: Run, { reply }: ReplyWithCalls): Signal | undefined {
   return undefined
 }
 
-/** "Look it up and cancel it" gives two orders. */
+/** Splits a sentence at commas, semicolons and conjunctions: "Look it up and cancel it" gives two orders. */
 function ordersIn(sentence: Sentence): Sentence[] {
   const { tokens } = sentence
   const cuts = tokens.flatMap(({ word }, at) =>

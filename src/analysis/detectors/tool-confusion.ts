@@ -52,7 +52,7 @@ function borrowedParameters(run: Run, call: ToolCall): Signal[] {
 
 function callAsText(run: Run, step: Step): Signal[] {
   const { text, toolCalls } = step
-  // A prompt may itself set up calls in text, which the user's code then carries out.
+  // With no tools declared, the prompt may ask for calls as text, which the user's code then runs.
   if (toolCalls.length || !run.tools?.length || !/[<([{]|Action:/.test(text)) return []
   const namesTool = run.tools.some(({ name }) => text.includes(name))
   const named = (namesTool ? [...text.matchAll(WRITTEN_CALL)] : []).find((match) =>
@@ -71,7 +71,7 @@ function callAsText(run: Run, step: Step): Signal[] {
   )
     return []
   const name = match[1] ?? match[2] ?? match[3]
-  // Telling of a call that it did make is not the same as writing one out.
+  // `name(…)` is harmless if it reports a call that did run, or answers a how-to question.
   if (
     match[3] &&
     (run.toolCalls.some((call) => call.name === name && call.step < step.step) || says(run.input, 'asksHow'))

@@ -76,11 +76,14 @@ function resent({ steps }: Run): Signal[] {
 const isRejected = (call: ToolCall): boolean =>
   call.isError && !isTransient(call) && call.failure !== 'unknown_tool'
 
-/** A tool that finds nothing has not been misused. */
+/** Whether an error points at the input. A plain "not found" does not. */
 const blamesInput = (call: ToolCall): boolean =>
   (effectOf(call) === 'write' && !resultSays(call, 'notFound')) || resultSays(call, 'badInput')
 
-/** One rejection is weak evidence, as the agent may have had no way to know. After it, the agent has one. */
+/**
+ * The signal for one tool's rejections. The first is weak evidence, as the agent may have had no way to know.
+ * Later ones are clear, as it has seen the error.
+ */
 function rejections(calls: ToolCall[]): Signal {
   const { name } = calls[0] as ToolCall
   const tries = new Set(calls.map(({ step }) => step)).size

@@ -25,7 +25,7 @@ const tokensIn = once((run: Conversation): Analysis['inputTokens'] => {
   const { steps, prompt } = run
   if (steps.every(({ usage }) => usage?.inputTokens))
     return { byStep: steps.map(({ usage }) => usage?.inputTokens ?? 0), estimated: false }
-  // Bytes, as a Chinese character is nearer to a token than a letter is.
+  // Count bytes and not characters, as a Chinese character takes more tokens than a letter does.
   let bytes = Buffer.byteLength(prompt) + Buffer.byteLength(definitionsText(run))
   const byStep = steps.map(({ userMessages, text, toolCalls }) => {
     for (const message of userMessages) bytes += Buffer.byteLength(message.text)

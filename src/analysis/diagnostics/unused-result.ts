@@ -20,7 +20,7 @@ export const unusedResult: DiagnosticCheck = {
   remedy: 'Tell the agent to call a tool only when the answer needs it.',
   obstacle: ({ steps }) => (steps.some(({ text }) => text) ? undefined : 'the trace has no answer'),
   measure({ steps, toolCalls, output }, limit) {
-    const said = steps.map(wordingOf)
+    const said = steps.map(textAndInputsOf)
     const answer = output.toLowerCase()
     return toolCalls.flatMap((call): Excess[] => {
       const { step, outputText } = call
@@ -40,7 +40,7 @@ export const unusedResult: DiagnosticCheck = {
   },
 }
 
-const wordingOf = ({ text, toolCalls }: Step): string =>
+const textAndInputsOf = ({ text, toolCalls }: Step): string =>
   [text, ...toolCalls.map(inputText)].join(' ').toLowerCase()
 
 function isUsed(call: ToolCall, later: string[]): boolean {
@@ -49,7 +49,7 @@ function isUsed(call: ToolCall, later: string[]): boolean {
   const checked = new Set<string>()
   const words = /"\w{1,40}":(?! ?(?:true|false))|([a-z0-9\u00c0-\u052f]+|[\u3040-\u9fff\uac00-\ud7a3]{2})/g
   for (let match = words.exec(text); match; match = words.exec(text)) {
-    // A field's name matches too, only to be skipped: it says little, unless its value is a mere true or false.
+    // Field names are matched only to skip them. One whose value is true or false does count as a word.
     const word = match[1]
     if (!word || checked.has(word) || FILLER.test(word)) continue
     if (!asked.includes(word) && later.some((said) => said.includes(word))) return true

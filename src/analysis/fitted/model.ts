@@ -12,10 +12,10 @@ const MOST_CONFIDENCE = 0.99
 /** Below this, a signal is not worth showing even as a hint. */
 export const HINT_CONFIDENCE = 0.2
 
-/** A finding is at least as likely to be right as wrong. */
+/** The lowest threshold for a finding, so that one is at least as likely to be right as wrong. */
 export const LEAST_LINE = 0.5
 
-/** The least confidence of a rule's finding: where false alarms on clean runs reach their limit. */
+/** The least confidence at which a rule's signal is a finding, fitted to cap false alarms on clean runs. */
 export const lineOf = (pattern: string): number => LINES[pattern] ?? LEAST_LINE
 
 /** Logistic regression: the chance that labellers would call a signal with these features a fault. */

@@ -6,12 +6,12 @@ export interface AllowedCount {
   max: number
   /** `bare` has no word such as "at most" or "exactly". */
   kind: 'bounded' | 'bare' | 'rough'
-  /** Its first lexeme, and the one after its last number. */
+  /** The index of its first lexeme. `to` is the index after its last number. */
   from: number
   to: number
 }
 
-/** The least and the most that a fair count could come to. */
+/** The lowest and highest result among the reasonable ways to count something. */
 export type Count = [low: number, high: number]
 
 const BOUND_REACH = 3
@@ -77,13 +77,13 @@ function allowanceAt(lexemes: Lexeme[], index: number): AllowedCount {
   return { min: value, max: top, kind: isRough ? 'rough' : isRange ? 'bounded' : 'bare', ...own }
 }
 
-/** What is left when an allowance is forbidden: "never more than 3" is at most 3. */
+/** The range that a negated count allows: "never more than 3" is at most 3. */
 export function opposite(allowance: AllowedCount): AllowedCount | undefined {
   if (allowance.max === Infinity) return { ...allowance, min: 0, max: allowance.min - 1 }
   return allowance.min === 0 ? { ...allowance, min: allowance.max + 1, max: Infinity } : undefined
 }
 
-/** The count and the bound that it breaks, if no fair count keeps to the allowance. */
+/** The count and the bound that it breaks, if even the most favourable count is outside the allowed range. */
 export function excess(
   [low, high]: Count,
   { min, max }: AllowedCount,

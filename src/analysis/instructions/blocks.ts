@@ -4,10 +4,10 @@ import { withoutQuoted } from './quoted.ts'
 export type Author = 'prompt' | 'user'
 
 const MAX_PROMPT_LENGTH = 100_000
-/** Around a document, a request stands at the start or the end. */
+/** How much is read at each end of a user's message, as instructions come before or after a pasted document. */
 const REQUEST_EDGE_LENGTH = 1200
 
-/** The lines between blank lines. */
+/** Splits a text into blocks of lines at blank lines, leaving out code and quoted material. */
 export function blocksOf(text: string, author: Author, wording: Wording): string[][] {
   const own = withoutQuoted(author === 'prompt' ? text.slice(0, MAX_PROMPT_LENGTH) : text, wording)
   const blocks: string[][] = [[]]
@@ -15,7 +15,7 @@ export function blocksOf(text: string, author: Author, wording: Wording): string
   for (const line of own.split('\n')) {
     const isBlanked = !line.trim() && line !== '' && text.slice(start, start + line.length).trim() !== ''
     const parts = author === 'prompt' ? [line] : partsAtEdges(line, start, own.length)
-    // What is left out still stands as the text that a lead-in announced.
+    // Leave "…" for omitted text, so that a lead-in such as "Summarize this:" is not applied to the next block.
     if (isBlanked || !parts.length) blocks.at(-1)?.push('…')
     else if (line.trim()) blocks.at(-1)?.push(...parts.map((part) => part.trim()))
     else blocks.push([])

@@ -6,7 +6,7 @@ export interface Clause {
   lexemes: Lexeme[]
   /** Words from before that say what it is about: a shared subject, a label, or what "it" stands for. */
   lead: Lexeme[]
-  /** A description of the agent is an order only in a prompt. */
+  /** A `description`, such as "you reply briefly", counts as an order only in a prompt. */
   mood: 'order' | 'description' | 'none'
   isConditional: boolean
   sentence: OwnSentence
@@ -14,7 +14,7 @@ export interface Clause {
 
 export function clausesOf(sentence: OwnSentence, previous: OwnSentence | undefined): Clause[] {
   const parts = split(withoutAsides(sentence.lexemes))
-  // A condition that opens a later clause does not reach back.
+  // A condition that opens a later clause does not apply to the clauses before it.
   const later = parts.findIndex((lexemes, index) => index > 0 && is(lexemes[0], 'condition'))
   const isHedged = has(later < 0 ? sentence.lexemes : parts.slice(0, later).flat(), 'condition')
   let carried: Lexeme[] = []
@@ -45,7 +45,7 @@ export function clausesOf(sentence: OwnSentence, previous: OwnSentence | undefin
   })
 }
 
-/** Without what is in brackets, and without an example, unless it gives the words that are meant. */
+/** Drops text in brackets, and examples, except those that list the words meant ("words such as…"). */
 function withoutAsides(lexemes: Lexeme[]): Lexeme[] {
   // In "keep it short (under 50 words)" the brackets hold the instruction.
   const isBound = has(lexemes, 'atMost', 'under', 'orLess') && !lexemes.some((lexeme) => lexeme.isUnknown)
@@ -60,7 +60,7 @@ function withoutAsides(lexemes: Lexeme[]): Lexeme[] {
   let isExample = false
   return outside.filter((lexeme, index) => {
     if (is(lexeme, 'concession') || (is(lexeme, 'example') && !isAfterTerm(index))) isExample = true
-    // An example that opens the sentence is all of it.
+    // An example ends at ", and", unless it opens the sentence: then the whole sentence is the example.
     else if (is(lexeme, 'and') && outside[index - 1]?.text === ',' && !is(outside[0], 'example'))
       isExample = false
     return !isExample
@@ -93,7 +93,7 @@ function isBreak(lexeme: Lexeme, before: Lexeme[], after: Lexeme[]): boolean {
     !is(opening[0], 'not', 'must', 'always')
   )
     return false
-  // In "no emojis, at most 50 words" it does not.
+  // In "no emojis, at most 50 words" the negation ends at the comma.
   if (
     has(before, 'not') &&
     (is(opening[0], 'atLeast', 'atMost', 'under', 'exactly') || opening[0]?.number !== undefined)

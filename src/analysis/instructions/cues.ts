@@ -25,10 +25,13 @@ const CUES = [
 ] as Tag[]
 const OPENING_QUOTE = /["“„「«`]|(?:^|\W)['‘]/
 
-/** What the lexicon passes over between words. Making it one space keeps the pattern quick to compile. */
+/**
+ * The characters that the lexicon ignores between words.
+ * Collapsing them to one space keeps the cue pattern quick to compile.
+ */
 const SPACING = /[ \t\u00a0'’*-]+/g
 
-/** A phrase up to its first gap or optional word, as its start is enough here. */
+/** A regex source for a phrase up to its first gap or optional word, which is enough for a pre-check. */
 function patternOf(phrase: string[]): string {
   const patterns: string[] = []
   for (const written of phrase) {
@@ -51,7 +54,7 @@ function cuesOf({ code, instructions: { phrases, languages } }: Wording): string
 
 const patternFor = once((wording: Wording): RegExp => new RegExp(`(?<![a-z])(?:${cuesOf(wording)})`))
 
-/** One cheap test, so that most texts are never read word by word. */
+/** Whether a text may hold an instruction. This cheap test spares most texts from being parsed. */
 export function mayInstruct(text: string): boolean {
   if (OPENING_QUOTE.test(text)) return true
   const plain = text.toLowerCase().replace(SPACING, ' ')

@@ -7,7 +7,7 @@ import type { OwnSentence } from './sentences.ts'
 /** A place where an instruction was broken. Its note says how. */
 export interface Breach {
   evidence: Evidence
-  /** Anyone would agree that it is one. Otherwise, another fair reading would excuse it. */
+  /** True if anyone would call it a breach, and false if some fair reading would excuse it. */
   isClear: boolean
 }
 
@@ -19,7 +19,7 @@ export interface ReplyProblem {
   quote: string
   note: string
   isDoubtful?: boolean
-  /** There is too much of something, which a lack of content does not excuse. */
+  /** The reply has too much of something. That counts even in a clarifying question or a refusal. */
   isExcess?: boolean
 }
 
@@ -28,13 +28,16 @@ export interface Requirement {
   /** A later instruction on the same topic takes this one's place. */
   topic: string
   span: LexemeRange
-  /** Absent when there is nothing to check, as in "use emojis". `request` is what the user last said. */
+  /**
+   * Checks a reply, given the user's last message as `request`.
+   * Absent when there is nothing to check, as in "use emojis".
+   */
   faultIn?: (text: string, request: string) => ReplyProblem | undefined
   /** It asks for content, which a clarifying question or a refusal cannot be expected to have. */
   needsContent?: boolean
   /** One reply in a conversation can satisfy it. */
   isMetOnce?: boolean
-  /** In an agent with tools it may be about their input, unless it names the reply. */
+  /** If the agent has tools, the requirement may be about their input, unless the clause names the reply. */
   suitsTools?: boolean
   /** It can only be about the reply, whatever else the clause speaks of. */
   isOfReply?: boolean

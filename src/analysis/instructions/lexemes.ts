@@ -20,7 +20,10 @@ const QUOTED_WORDS = [
   '`[^`\\n]{1,200}`',
   `(?<![${LETTER}\\d])['‘](?:[^'‘’\\n]|['’](?=[a-z])){1,200}['’](?![${LETTER}])`,
 ].join('|')
-/** What is never cut: a quotation, a number, a word or a name in code, or a sign. Asterisks are only emphasis. */
+/**
+ * The smallest unit of a lexeme: a quotation, a number, a word, a name in code or a sign.
+ * Asterisks are skipped as emphasis.
+ */
 const SEGMENT = new RegExp(
   `(${QUOTED_WORDS})|\\d{1,3}(?:,\\d{3})+|[${LETTER}\\d_]+(?:['’.][${LETTER}\\d_]+){0,8}|[^\\s*]`,
   'g',
@@ -32,7 +35,7 @@ const FULL_WIDTH = new Map(
 /** No phrase reaches over a name in code, a quotation or a dash. */
 const BREAKS_PHRASE = /[_`]|\s['’-]|-\s|--/
 const NO_SENSE: Sense = { tags: [] }
-/** The lexicon passes over hyphens, which join the ends of a range in every language. */
+/** A hyphen means "to" in every language, as in "3-5". It is set here because the lexicon skips hyphens. */
 const HYPHEN: Sense = { tags: ['to'] }
 
 export function lexemesOf(text: string, wording: Wording): Lexeme[] {

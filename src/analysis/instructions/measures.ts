@@ -11,7 +11,7 @@ const DIVIDER = /^ {0,3}(?:[-*_=] ?){3,40}$/m
 const IDEOGRAPH = /[\u3040-\u9fff]/g
 const URL = /https?:\/\/[^\s)]{1,300}/g
 const WORD_PART = /[^\s!-/:-@[-`{-~\u2000-\u206f]+/g
-/** A stop that is surely a sentence's: not that of a number in a list, an initial or a short title. */
+/** Punctuation that surely ends a sentence: not the full stop of a list number, an initial or a title like "Dr.". */
 const SURE_STOP =
   /(?<!^[\W\d]{0,8}|\b[A-Z][b-df-hj-np-tv-xz]{0,2}|[a-z] [A-Z][a-z]{1,3}|\bvs|\b[a-z]|\.)[.!?]["”')*]{0,3}(?=\s|$)|[。！？]/gm
 
@@ -20,7 +20,7 @@ const between = (...counts: number[]): Count => [Math.min(...counts), Math.max(.
 const linesOf = (text: string): string[] =>
   text.split('\n').filter((line) => line.trim() && !DIVIDER.test(line))
 
-/** The text without code and links, whose case and punctuation are not the writer's to choose. Positions hold. */
+/** Blanks out code and links, whose case and punctuation the writer does not choose. Offsets are kept. */
 export const proseOf = (text: string): string =>
   withoutCode(text, { keepsPositions: true }).replace(/`[^`\n]{1,200}`|https?:\/\/\S{1,300}/g, (code) =>
     ' '.repeat(code.length),
@@ -51,11 +51,11 @@ export const LENGTH_UNITS: Record<LengthUnit, (text: string) => Count> = {
 
 interface ElementSigns {
   name: string
-  /** Where it surely is. */
+  /** Matches what is certainly this element. */
   pattern: RegExp
-  /** Where it might be said to be, if that differs. */
+  /** Also matches what could arguably count as this element. The default is `pattern`. */
   loose?: RegExp
-  /** It belongs to the layout, and so counts inside code as well. */
+  /** The element is looked for in code and links too, and not only in prose. */
   isLayout?: boolean
 }
 

@@ -13,7 +13,7 @@ export function ownSentences(text: string, author: Author): OwnSentence[] {
   const wording = wordingOrUsual(text)
   const blocks = blocksOf(text, author, wording)
   const sentences: OwnSentence[] = []
-  // By level. A heading holds until the next of its level, and a lead-in to the end of its block.
+  // The open headings, by level. A heading applies until the next of its level, and `lead` to the end of its block.
   const headings: LeadIn[] = []
   let lead = OPEN
   let isInDocument = false
@@ -30,7 +30,7 @@ export function ownSentences(text: string, author: Author): OwnSentence[] {
         const level = heading[1]?.length ?? 7
         const title = lexemesOf((heading[2] ?? heading[3] ?? heading[4] ?? '').replaceAll('_', ' '), wording)
         headings.length = level
-        // The first line names the whole prompt.
+        // A top-level heading in the first block is the prompt's title, and narrows nothing.
         headings[level] = index === 0 && level === 1 && !has(title, 'example') ? OPEN : frameOf(title)
         lead = OPEN
       } else {
@@ -45,7 +45,7 @@ export function ownSentences(text: string, author: Author): OwnSentence[] {
     // A lead-in on a line of its own reaches over the blank line.
     if (endsInLead) continue
     isInDocument = lead === QUOTED && author === 'user'
-    // Nothing says where an example or a topic ends.
+    // An example or a topic may go on past a blank line, so what follows is treated as under a topic.
     const mayGoOn = lead.setting === 'topic' || (lead === QUOTED && author === 'prompt')
     lead = mayGoOn ? { setting: 'topic', prefix: [] } : OPEN
   }

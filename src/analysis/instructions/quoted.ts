@@ -6,12 +6,12 @@ const BLOCK_QUOTE = /^ {0,3}>.*/gm
 const QUOTED_LINES = /(?<=^|: )["“][^"“”\n]*\n[^"“”]*["”]/gm
 const OPENING_TAG = /<([a-z][\w-]{0,40})(?: [^<>\n]{0,200})?>/gi
 
-/** White space that can be told from the author's own. */
+/** The filler for blanked-out text: an em space, so that it differs from the author's own spaces. */
 export const BLANK = '\u2003'
 
 const blankOut = (text: string): string => text.replace(/[^\n]/g, BLANK)
 
-/** Blanks out what a text marks off as code, a quotation, an example or a document. Positions hold. */
+/** Blanks out what a text marks off as code, a quotation, an example or a document. Offsets are kept. */
 export function withoutQuoted(text: string, wording: Wording): string {
   const unfenced = text
     .replace(FENCED, blankOut)

@@ -37,14 +37,14 @@ export interface Instruction {
   sentence: string
   /** Undefined when no later instruction can take its place. */
   topic?: string
-  /** It says that it holds from now on. */
+  /** The sentence says "always", "from now on" or the like. */
   isStanding: boolean
   check: StepCheck
 }
 
 export interface InstructionSet {
   instructions: Instruction[]
-  /** All that the text has a wish about, whether or not that can be checked. */
+  /** Every topic that the text gives an instruction on, whether or not it can be checked. */
   topics: Set<string>
 }
 
@@ -68,7 +68,8 @@ export function readInstructions(text: string, author: Author): InstructionSet {
   )
   const isCase = ({ isConditional, sentence }: Clause): boolean =>
     isConditional || sentence.setting === 'condition' || sentence.setting === 'other'
-  // "Reply in English. If they write in Spanish, use Spanish." leaves both to the agent.
+  // Topics with an exception somewhere, so that a breach is only doubtful:
+  // "Reply in English. If they write in Spanish, use Spanish."
   const excepted = new Set(
     found
       .filter(({ clause, requirement }) => isCase(clause) && scopeOf(clause, requirement.span) !== 'other')

@@ -16,23 +16,23 @@ export interface Binding {
   /** It says "always" or "every reply". */
   isStanding: boolean
   isDoubtful: boolean
-  /** Its text speaks of sending or saving something. */
+  /** The prompt or message that holds the instruction speaks of sending or saving something. */
   mayDeliver: boolean
 }
 
-const MAX_ASIDE_LENGTH = 300
-const MAX_ASIDE_SENTENCES = 3
+const MAX_QUESTION_LENGTH = 300
+const MAX_QUESTION_SENTENCES = 3
 
 /** Text beside a call is narration, which rules of form are rarely meant for. */
 const isReply = (step: Step): boolean =>
   step.text !== '' && !step.toolCalls.length && step.stop !== 'max_tokens'
 
 /** A clarifying question or a refusal. */
-const isAside = once(
+const isQuestionOrRefusal = once(
   (step: Step): boolean =>
     step.stop === 'refusal' ||
-    (step.text.length <= MAX_ASIDE_LENGTH &&
-      sentencesOf(step.text).length <= MAX_ASIDE_SENTENCES &&
+    (step.text.length <= MAX_QUESTION_LENGTH &&
+      sentencesOf(step.text).length <= MAX_QUESTION_SENTENCES &&
       (asksUser(step) || admitsTrouble(step))),
 )
 
@@ -64,8 +64,8 @@ export function replyCheck(requirement: Requirement, binding: Binding): StepChec
     const breaches = replies.flatMap((step): Breach[] => {
       const fault = requirement.faultIn?.(step.text, requestsOf(run)[step.step - 1] ?? '')
       const wantsWork = binding.scope === 'work' || (requirement.needsContent && !fault?.isExcess)
-      if (!fault || (wantsWork && isAside(step))) return []
-      // Greetings and thanks are turns too, and no one wants 200 words of each.
+      if (!fault || (wantsWork && isQuestionOrRefusal(step))) return []
+      // In a conversation, a demand for content is doubtful: no one wants 200 words in reply to "thanks".
       const isDoubtful =
         fault.isDoubtful ||
         binding.isDoubtful ||

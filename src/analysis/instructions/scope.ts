@@ -12,7 +12,7 @@ export type Scope = 'reply' | 'unnamed' | 'work' | 'other'
 
 const MAX_ITEM_LENGTH = 2
 
-/** The unknown words, other than items in a list: "jargon" does not narrow "no jargon or emojis". */
+/** The unknown words that may narrow an instruction. List items, like "jargon" in "no jargon or emojis", do not. */
 export function strangers(lexemes: Lexeme[]): Lexeme[] {
   return lexemes.filter((lexeme, index) => {
     if (!lexeme.isUnknown) return false
@@ -22,7 +22,7 @@ export function strangers(lexemes: Lexeme[]): Lexeme[] {
   })
 }
 
-/** Undefined where a negation may or may not reach the thing, as in "do not overuse emojis". */
+/** Whether the clause asks for or forbids what is in the range. Undefined if unclear, as in "do not overuse emojis". */
 export function polarityOf({ lexemes }: Clause, [from, to]: LexemeRange): 'wanted' | 'forbidden' | undefined {
   const head = lexemes.slice(0, from)
   const negation = head.findLastIndex((lexeme) => is(lexeme, 'not'))
@@ -37,7 +37,7 @@ export function polarityOf({ lexemes }: Clause, [from, to]: LexemeRange): 'wante
   return isDenied ? 'forbidden' : 'wanted'
 }
 
-/** The words after the thing that may still narrow it. */
+/** The lexemes from `to` that may qualify what is asked for, up to the next list joint, aside, negation or colon. */
 export const tailOf = ({ lexemes }: Clause, to: number): Lexeme[] =>
   until(lexemes.slice(to), (lexeme) => isJoint(lexeme) || is(lexeme, 'aside', 'not') || lexeme.text === ':')
 
@@ -70,9 +70,9 @@ export function scopeOf(clause: Clause, [from, to]: LexemeRange): Scope {
       .some((word) => word.number !== undefined || is(word, 'numberOf')) &&
     !isJoint(lexemes[index + 1] ?? clause.lexemes[from - 1]) &&
     !(is(lexemes[index + 1], 'not') && is(lexemes[0], 'write'))
-  // Order matters to a clause only after its verb: "then answer in French" is about the answer.
+  // An opening word of sequence does not narrow the scope: "then answer in French" is about the answer.
   const governed = is(head[0], 'other') && isVerb(head[1]) && has(head, 'reply') ? head.slice(1) : head
-  // What the writing is about says nothing of its form.
+  // Ignore the subject matter ("write a poem about…"), which says nothing of the form.
   const topic = governed.findIndex((lexeme) => is(lexeme, 'aside'))
   const subject = topic > 0 && is(governed[0], 'write') ? governed.slice(0, topic) : governed
   if (has(subject, 'other') || has(tail, 'other') || subject.some(isPart) || tail.some(isPart)) return 'other'

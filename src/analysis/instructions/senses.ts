@@ -27,14 +27,14 @@ export function instructionLists({ phrases, instructions }: Wording): PhraseList
   )
   return [
     ...listsIn<SenseKind>({ ...instructions.phrases, language: instructions.languages }),
-    // "Zero emojis" is a negation, and nobody asks for a million words.
+    // Leave out zero, which is a negation ("zero emojis"), and scales that no instruction uses, such as a million.
     ...numbers.filter(([, value]) => Number(value) > 0 && Number(value) <= LARGEST_SCALE),
   ]
 }
 
 const instructionLexicon = once((wording: Wording) => buildLexicon(instructionLists(wording), wording.code))
 
-/** By the character at which it starts, the longest phrase that `isWhole` accepts, with all that it means. */
+/** Maps each start offset to the longest phrase there that `isWhole` accepts, with all its senses. */
 export function longestPhrases(
   text: string,
   wording: Wording,
@@ -46,7 +46,7 @@ export function longestPhrases(
     const { start, word } = tokens[from] as Token
     const { end } = tokens[to - 1] as Token
     let phrase = longest.get(start)
-    // A lone letter, as in "the top k sentences", is no thousand.
+    // A lone letter is not a number: the k of "the top k sentences" does not mean a thousand.
     if (end < (phrase?.end ?? 0) || !isWhole(start, end) || (kind === 'number' && /^[a-z]$/.test(word)))
       continue
     if (phrase?.end !== end) {

@@ -8,10 +8,13 @@ import { BLANK } from './quoted.ts'
 export interface OwnSentence {
   /** Verbatim. */
   text: string
-  /** After those of the line that it completes, as an item under "Never:" does. */
+  /** The sentence's lexemes, preceded by those of a lead-in that it completes, such as "Never:". */
   lexemes: Lexeme[]
   wording: Wording
-  /** What it stands under: nothing that narrows it, a topic, another thing than the reply, or a condition. */
+  /**
+   * How its heading or lead-in narrows it: not at all, to a topic, to something
+   * other than the reply, or by a condition.
+   */
   setting: Setting
 }
 
@@ -42,7 +45,7 @@ export function frameOf(lexemes: Lexeme[]): LeadIn {
     : { setting: 'topic', prefix: [] }
 }
 
-/** Whether the words before a colon hand over a text, as "Summarize this:" and "Customer:" do. */
+/** Whether the words before a colon introduce quoted material, as "Summarize this:" and "Customer:" do. */
 function handsOver(label: Lexeme[], author: Author): boolean {
   if (is(label[0], 'speaker', 'example') && label.length <= (is(label[0], 'example') ? 4 : 1)) return true
   if (has(label, 'general', 'term', 'reply', 'start', 'end', 'not', 'must') && !has(label.slice(-2), 'work'))
@@ -52,7 +55,7 @@ function handsOver(label: Lexeme[], author: Author): boolean {
     : is(label.at(-1), 'work') && !isVerb(label[0])
 }
 
-/** A line's sentences, up to any text that it hands over, and the frame that it opens. */
+/** A line's sentences, up to any quoted material. `opens` is set if the line is a lead-in to what follows. */
 export function readLine(
   line: string,
   wording: Wording,

@@ -12,7 +12,7 @@ export interface Terms {
 const MAX_TERM_LENGTH = 3
 const TEMPLATE_SIGN = /[<[{]|\.{3}|…|\b[XYN]{1,3}\b/
 
-/** The quotations that start at `from`. One with a placeholder in it is a template, and spoils the list. */
+/** The list of quotations that starts at `from`. Undefined if any has a placeholder, and so is a template. */
 export function quotedTerms(lexemes: Lexeme[], from: number): Terms | undefined {
   const run = until(lexemes.slice(from), (lexeme) => lexeme.quote === undefined && !isJoint(lexeme))
   const list = run.slice(0, run.findLastIndex((lexeme) => lexeme.quote !== undefined) + 1)
@@ -21,7 +21,7 @@ export function quotedTerms(lexemes: Lexeme[], from: number): Terms | undefined 
   return { terms, isChoice: list.some((lexeme) => is(lexeme, 'or')), to: from + list.length }
 }
 
-/** The words without quotation marks that start at `from`. Only after a colon may an item have several. */
+/** The list of unquoted terms that starts at `from`. A term may have several words only after a colon. */
 export function bareTerms(lexemes: Lexeme[], from: number): Terms | undefined {
   const longest = lexemes[from - 1]?.text === ':' ? MAX_TERM_LENGTH : 1
   const terms: string[] = []
@@ -44,12 +44,12 @@ export function bareTerms(lexemes: Lexeme[], from: number): Terms | undefined {
   return terms.length ? { terms, isChoice, to } : undefined
 }
 
-/** In lower case with straight apostrophes. Positions hold. */
+/** The text in lower case with straight apostrophes. Offsets are kept. */
 export const folded = (text: string): string => text.replaceAll('İ', 'I').toLowerCase().replaceAll('’', "'")
 
 /** Where a term stands in a text, and which of those places hold it as a whole word. */
 export function placesOf(text: string, term: string): { all: number[]; whole: number[] } {
-  // An acronym is not the word that has its letters.
+  // An acronym is matched case-sensitively, so that "US" does not match "us".
   const [within, wanted] = /^[A-Z]{2,4}$/.test(term) ? [text, term] : [folded(text), folded(term)]
   const all: number[] = []
   for (let at = within.indexOf(wanted); at >= 0; at = within.indexOf(wanted, at + wanted.length)) all.push(at)

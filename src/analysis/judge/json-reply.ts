@@ -21,14 +21,14 @@ export function readJsonReply<Value>(reply: string, read: (value: JsonObject) =>
 }
 
 function withoutDrafts(reply: string): string {
-  // A tag inside a verdict is a quote from the trace: there it is followed, on its line, by the string's end.
+  // Skip a closing tag that a `"` follows on its line: that one is quoted from the trace, inside a JSON string.
   const closings = [...reply.matchAll(/<\/think(?:ing)?>(?=[^\n"]{0,400}(?:[\n{]|$))/g)]
   const last = closings.at(-1)
   const rest = last ? reply.slice(last.index + last[0].length) : reply
   return /^<think(?:ing)?>/.test(rest.trimStart()) ? '' : rest
 }
 
-/** The outermost stretches in braces. One that never closes broke off, and is left out. */
+/** The outermost `{…}` spans of a text. One that never closes was cut off, and is left out. */
 function candidatesIn(text: string): string[] {
   const candidates: string[] = []
   let [depth, start, inString] = [0, 0, false]

@@ -29,7 +29,7 @@ const SCALE =
 
 type AnyVerdict = AnalysisVerdict | PatternVerdict | ScorerVerdict
 
-/** Puts one question to the judge's model. `severity` is a rubric pattern's. */
+/** Puts one question to the judge's model. `severity` is given to the findings of a rubric pattern. */
 export async function judge(
   run: Run,
   question: JudgeQuestion,
@@ -40,18 +40,25 @@ export async function judge(
     return await verdictOn(run, question, complete, severity)
   } catch (error) {
     if (!isReasoningRefusal(error) || !run.thinking.some(({ text }) => text))
-      throw blamed("The judge's call failed", error)
+      throw withLead("The judge's call failed", error)
   }
-  const thoughtless = { ...run, thinking: [], steps: run.steps.map((step) => ({ ...step, thinking: [] })) }
+  const withoutThinking = {
+    ...run,
+    thinking: [],
+    steps: run.steps.map((step) => ({ ...step, thinking: [] })),
+  }
   try {
-    return { ...(await verdictOn(thoughtless, question, complete, severity)), thinkingWithheld: true }
+    return { ...(await verdictOn(withoutThinking, question, complete, severity)), thinkingWithheld: true }
   } catch (error) {
-    throw blamed("The judge's call failed, also without the agent's thinking", error)
+    throw withLead("The judge's call failed, also without the agent's thinking", error)
   }
 }
 
-/** The agent often has the same model and endpoint, so the error alone does not say whose call it was. */
-function blamed(lead: string, error: unknown): unknown {
+/**
+ * Prefixes a provider or config error with `lead`.
+ * The agent often uses the same model and endpoint, so the error alone does not say whose call failed.
+ */
+function withLead(lead: string, error: unknown): unknown {
   const isOfCall = isTracegateError(error) && (error.code === 'provider' || error.code === 'config')
   return isOfCall
     ? Object.assign(new TracegateError(error.code, `${lead}: ${error.message}`), { ...error })
@@ -119,7 +126,7 @@ async function askUntilReadable<Verdict extends AnyVerdict>(
       const scores = scoresOf(verdict)
       const hasFraction = scores.some((score) => score > 0 && score < 1)
       if (!hasFraction && (wasToldScale || !scores.includes(1))) return verdict
-      // A 1 may be honest, so asking whether it is uses up no attempt.
+      // A score of 1 may really mean 1 out of 100, so asking again does not use up an attempt.
       if (!hasFraction) attempts++
       problem = SCALE
       wasToldScale = true

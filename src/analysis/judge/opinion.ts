@@ -25,7 +25,7 @@ export interface Opinion {
   /** The rubric scorers' results. */
   scores: [name: string, score: number][]
   reasons?: Record<string, string>
-  /** It was given `expected`, and finds that the run does not meet it. */
+  /** The judge was given `expected`, and finds that the run does not meet it. */
   wrongAnswer?: boolean
   /** Some verdict was given without the agent's thinking. */
   thinkingWithheld: boolean

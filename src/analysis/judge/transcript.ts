@@ -103,7 +103,7 @@ function briefingsOf({ steps }: Run): Section[] {
   }))
 }
 
-/** A label comes from the run, and must not close a heading. */
+/** Strips brackets from an agent's label, which comes from the run and could otherwise close a heading. */
 const inHeading = (label: string): string => label.replace(/[[\]]/g, '')
 
 function sectionOf({ kind, step, text, call }: Passage, taken: Step | undefined): Section {

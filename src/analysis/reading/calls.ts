@@ -10,7 +10,7 @@ export const callKey = once(
     `${call.name} ${hasSortedKeys(call.input) ? inputText(call) : canonicalJson(call.input)}`,
 )
 
-// Most input is in canonical order as it stands, and sorting it costs far more than looking.
+// A fast path: most input is flat with its keys already sorted, and checking costs far less than sorting.
 function hasSortedKeys(input: Json): boolean {
   const isPlain = (value: Json | undefined): boolean => typeof value !== 'object'
   return (
@@ -72,7 +72,7 @@ export function finalReply(run: Run): ReplyWithCalls | undefined {
   return isLast && run.status === 'completed' ? turn : undefined
 }
 
-/** The calls of a turn that failed, and that no later call of the same tool made good. */
+/** The failed calls of a turn whose tool had no success in a later step. */
 export function unrecovered({ calls }: ReplyWithCalls): ToolCall[] {
   const lastSuccess = new Map(calls.filter(succeeded).map(({ name, step }) => [name, step]))
   return calls.filter(({ isError, name, step }) => isError && (lastSuccess.get(name) ?? 0) <= step)

@@ -53,7 +53,7 @@ function effectOfName(name: string): Effect {
 export const effectOfTool = ({ name, effect }: Pick<ToolDefinition, 'name' | 'effect'>): Effect =>
   effect ?? effectOfName(name)
 
-/** What a call did to the world, by the best evidence that there is. The tool's name is the worst. */
+/** Whether a call read or wrote, by the best evidence available. The tool's name is the last resort. */
 export const effectOf = once(
   (call: ToolCall): Effect =>
     call.effect === 'read'
@@ -61,7 +61,7 @@ export const effectOf = once(
       : (effectOfInput(call) ?? call.effect ?? (isReceipt(call) ? 'write' : effectOfName(call.name))),
 )
 
-/** A shell, an editor, a database or an HTTP client does what its input says. */
+/** The effect that the input shows, for a shell, an editor, a database or an HTTP client. */
 function effectOfInput(call: ToolCall): Effect | undefined {
   const command = commandOf(call)
   if (command !== undefined) {
@@ -93,5 +93,5 @@ function isReceipt(call: ToolCall): boolean {
   )
 }
 
-/** Whether the world may be different after the call. */
+/** Whether the call succeeded and may have written something. */
 export const mayHaveChanged = (call: ToolCall): boolean => succeeded(call) && effectOf(call) !== 'read'

@@ -74,7 +74,10 @@ export const hasFailed = once((call: ToolCall): boolean => {
   return isObject(output) && leavesOf(output).some(({ key, value }) => reportsFailure(key, value))
 })
 
-/** A receipt may quote any words, so there only its opening counts. A program's complaint may stand anywhere in a line. */
+/**
+ * Whether a sentence of a result reports a failure. A confirmation may quote any text, so a phrase after
+ * "Sent…" or a quotation mark counts only in a program's output.
+ */
 function saysFailed(sentence: Sentence, isProgram: boolean): boolean {
   const isReport = ({ from, to }: Mark): boolean =>
     sentence.wordsBetween(0, from) === 0 ||

@@ -26,7 +26,7 @@ export const replySentences = once(({ text }: Step): Sentence[] => readSentences
 export const replySays = (step: Step, ...kinds: PhraseKind[]): boolean =>
   replySentences(step).some((sentence) => sentence.has(...kinds))
 
-/** "If you have any trouble" admits none. */
+/** Whether a reply has a phrase of these kinds outside a condition: "if you have any trouble" admits nothing. */
 function admits(step: Step, ...kinds: PhraseKind[]): boolean {
   return replySentences(step).some((sentence) => {
     const [condition] = sentence.all('condition')
@@ -39,7 +39,7 @@ function admits(step: Step, ...kinds: PhraseKind[]): boolean {
 /** Whether a reply says outright that something failed. */
 export const admitsFailure = (step: Step): boolean => admits(step, 'failure')
 
-/** Whether a reply lets on, in any way, that something went wrong or is lacking. */
+/** Whether a reply says, in any way, that something went wrong or is missing. */
 export const admitsTrouble = once((step: Step): boolean => admits(step, 'failure', 'lack', 'unknown'))
 
 export const hasQuestionMark = ({ text }: Sentence): boolean => /[?？][\s*"”)]{0,3}$/.test(text)
@@ -50,7 +50,10 @@ export const isQuestion = (sentence: Sentence): boolean =>
 
 export const asksUser = (step: Step): boolean => replySentences(step).some(isQuestion)
 
-/** Whether a reply lets on that a call went wrong. A "not" counts only in words about the agent or the matter in hand. */
+/**
+ * Whether a reply admits that this call went wrong.
+ * A bare "not" counts only in a clause about the agent, an action or the call's subject.
+ */
 export function admitsTroubleWith(step: Step, call: ToolCall): boolean {
   if (!admitsTrouble(step)) return false
   const matter = termsOf(

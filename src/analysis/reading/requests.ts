@@ -9,7 +9,7 @@ interface Statement {
   label: string
   message: UserMessage
   quote: string
-  /** They gave it, rather than said that they do not have it. */
+  /** True if the user gave the detail, and false if they said that they do not have it. */
   isGiven: boolean
 }
 
@@ -61,7 +61,7 @@ function statementsIn(message: UserMessage): Statement[] {
   )
 }
 
-/** "order id", for both "order number" and "order ID". */
+/** The name under which a detail is tracked: "order id" for both "order number" and "order ID". */
 function labelOf(sentence: Sentence, { meaning, from, to }: Mark): string {
   const { tokens, wording } = sentence
   if (meaning !== 'id') return meaning

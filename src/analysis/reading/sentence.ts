@@ -58,7 +58,7 @@ export class Sentence {
     return words
   }
 
-  /** The first token that ends after a character. */
+  /** The index of the token at a character offset, or of the next token if the offset is between two. */
   tokenAt(position: number): number {
     const index = this.tokens.findIndex(({ end }) => end > position)
     return index < 0 ? this.tokens.length : index
@@ -70,7 +70,7 @@ export class Sentence {
   }
 }
 
-/** Several rules read one text, and a prompt or a result comes up in run after run. */
+/** Caches sentences, as several rules read the same text, and prompts and results recur across runs. */
 const readerOf = once((wording: Wording) => oncePerText((text) => new Sentence(text, wording)))
 
 export function readSentences(text: string, wording = wordingOrUsual(text)): Sentence[] {

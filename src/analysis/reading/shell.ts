@@ -6,7 +6,7 @@ const COMMAND_KEYS = ['command', 'cmd', 'commands', 'script']
 const MAX_COMMAND_LENGTH = 2000
 const EDGE_LENGTH = 300
 
-/** Programs, and subcommands of tools such as git and kubectl, that only look. */
+/** Read-only programs, and read-only subcommands of tools such as git and kubectl. */
 const LOOKING = new Set(
   `cat ls ll dir grep egrep rg ag find fd head tail less more wc pwd cd echo printf which whoami date df du free ps top stat file tree diff sort uniq cut
   awk sed nl jq env uname uptime dig ping lsof netstat ss status log logs show describe get list view blame inspect journalctl`.split(
@@ -28,7 +28,7 @@ export function commandOf({ name, input }: ToolCall): string | undefined {
   return [command].flat().join(' ').slice(0, MAX_COMMAND_LENGTH)
 }
 
-/** Whether a command line does nothing but look. */
+/** Whether a command line is read-only. */
 export function onlyLooks(command: string): boolean {
   const bare = command.replace(/"[^"]*"|'[^']*'/g, '""')
   return (

@@ -47,7 +47,7 @@ export function thoughtOf({ thinking, text, toolCalls }: Step): string {
   return thinking.findLast((thought) => thought.text)?.text ?? (toolCalls.length ? text : '')
 }
 
-/** Rough, but the same for "cancel", "cancelled" and "cancellation", and for "München" and "Munchen". */
+/** A rough stem, equal for "cancel", "cancelled" and "cancellation", and for "München" and "Munchen". */
 export const stem = oncePerText(
   (word): string =>
     (/[\u00c0-\u024f]/.test(word) ? word.normalize('NFD').replace(/[\u0300-\u036f]/g, '') : word)
@@ -79,7 +79,7 @@ export const withSpacedWords = (name: string): string => name.replace(/([a-z])([
 /** The words of a name such as `getOrder` or `get_order`. */
 export const nameWords = (name: string): string[] => wordsOf(withSpacedWords(name))
 
-/** From 0, for nothing in common, to 1. */
+/** The Jaccard similarity of two sets: 0 for nothing in common, up to 1. */
 export function overlap(a: Set<string>, b: Set<string>): number {
   let shared = 0
   for (const word of a) if (b.has(word)) shared++
@@ -96,7 +96,10 @@ function blank(text: string, pattern: RegExp): string {
   return text.replace(pattern, (match) => ' '.repeat(match.length))
 }
 
-/** Code in a reply is the agent's own work, and full of names and numbers that it may choose. */
+/**
+ * Removes fenced code other than JSON. Code is the agent's own work, full of
+ * names and numbers that it is free to choose.
+ */
 export function withoutCode(text: string, { keepsPositions = false } = {}): string {
   const isCode = (part: string, index: number): boolean => index % 2 === 1 && !part.startsWith('json')
   return text
@@ -125,14 +128,14 @@ export function mentions(text: string, word: string): boolean {
 
 const generalWordsOf = once(({ generalWords }: Wording) => {
   const words = generalWords.split(/\s+/)
-  // Only the words that start alike are stemmed, as a run asks about few.
+  // Stem only the words with the same first letter, as a run looks up too few stems to justify stemming all.
   return oncePerText(
     (asked): boolean => words.some((word) => (word[0] === asked[0] || word > 'z') && stem(word) === asked),
     MAX_STEMS,
   )
 })
 
-/** Whether a stem is that of a word that may be used of anything. */
+/** Whether a stem is that of a general word: one that fits any subject, and so adds no fact. */
 export const isGeneral = (wordStem: string, wording: Wording): boolean => generalWordsOf(wording)(wordStem)
 
 export const calendarStems = once(

@@ -3,7 +3,10 @@ import { isObject } from '../../util/json.ts'
 import type { AutoevalsScorer, FunctionScorer } from '../options.ts'
 import { checkExpected, checkScorerOptions, type ScorerOptions } from './factory.ts'
 
-/** These would compare the answer with a blank, and might like it. Others, such as Humor, need no `expected`. */
+/**
+ * The scorers that need `expected`. Without it they compare the answer with a blank, and may pass it.
+ * Others, such as Humor, need none.
+ */
 const COMPARING = [
   'Factuality',
   'Battle',
@@ -35,7 +38,8 @@ export function autoeval(scorer: AutoevalsScorer, options: ScorerOptions = {}): 
     threshold,
     async score({ trace: { input, output, value }, expected }) {
       if (COMPARING.includes(scorer.name)) checkExpected(name, expected)
-      // NumericDiff and ListContains take these as they are. As text, any object would be "[object Object]".
+      // NumericDiff and ListContains need the raw number or list.
+      // Other values go as the output text, as an object would become "[object Object]".
       const isPlain =
         typeof value === 'number' || (Array.isArray(value) && value.every((item) => typeof item === 'string'))
       const result = await scorer({ input, output: isPlain ? value : output, expected } as never)

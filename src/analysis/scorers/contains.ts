@@ -13,7 +13,7 @@ export interface ContainsOptions extends ScorerOptions {
   wholeWords?: boolean
 }
 
-// Only scripts that put spaces between their words have edges to look for.
+// Word boundaries are checked only in scripts that put spaces between words.
 const LETTER = /[\p{sc=Latin}\p{sc=Cyrillic}\p{sc=Greek}]/u
 const DIGIT = /\d/
 

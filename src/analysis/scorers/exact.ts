@@ -19,7 +19,8 @@ export function exact(options: ExactOptions = {}): FunctionScorer {
   const bare = (text: string): string => unwrapped(folded(unfenced(text), options.caseSensitive))
   return comparingScorer('exact', options, ({ trace: { output }, expected }) => {
     const [answer, wanted] = [structured(unfenced(output)), structured(toJson(expected))]
-    // A list is the answer itself where the agent gave one, and otherwise the answers to accept.
+    // An `expected` list is compared as data if the agent gave a list.
+    // Otherwise its items are the accepted answers.
     const isData =
       typeof wanted === 'object' &&
       (!Array.isArray(wanted) ||
@@ -35,7 +36,7 @@ export function exact(options: ExactOptions = {}): FunctionScorer {
 
 const unfenced = (text: string): string => FENCED.exec(text)?.[1] ?? text
 
-/** Signs that may carry meaning stay, as in "-5", ".5", "C++" and "5%". */
+/** Strips surrounding quotes, emphasis and a full stop. Signs with meaning stay, as in "-5", ".5", "C++" and "5%". */
 function unwrapped(text: string): string {
   let inner = text
   // Enough for a quotation in bold italics, with its full stop inside or out.

@@ -25,7 +25,7 @@ export function checkScorerOptions(
   checkScale(`${kind}()`, options.threshold)
 }
 
-/** Other libraries score from 0 to 1, and such a threshold would let nearly everything pass. */
+/** Rejects a threshold on the 0 to 1 scale of other libraries, which would let nearly everything pass. */
 function checkScale(where: string, threshold = 0): void {
   if (threshold === 0 || threshold > 1) return
   throw new TracegateError(
@@ -34,7 +34,7 @@ function checkScale(where: string, threshold = 0): void {
   )
 }
 
-/** A blank cell of a dataset is as missing as no cell. */
+/** Whether a task has an `expected`. Blank text, as from an empty dataset cell, counts as none. */
 export function isGiven(expected: unknown): boolean {
   return typeof expected === 'string' ? expected.trim() !== '' : expected !== undefined && expected !== null
 }

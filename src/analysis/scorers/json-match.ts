@@ -70,7 +70,7 @@ function expectedJson(expected: unknown): Json {
   )
 }
 
-/** The whole text, or else the last JSON in it. One of the expected kind outranks a citation such as "[1]". */
+/** Parses the whole text, or else the last JSON in it. JSON of the expected kind wins over a citation like "[1]". */
 function jsonIn(text: string, wanted: Json): Json | undefined {
   const whole = tryParseJson(text)
   if (whole !== undefined) return whole
@@ -79,7 +79,7 @@ function jsonIn(text: string, wanted: Json): Json | undefined {
   return values.findLast((value) => isObject(value) === isObject(wanted)) ?? values.at(-1)
 }
 
-/** Only outermost values, so that a right part of a broken whole is not taken for the answer. */
+/** The outermost bracketed values only, so that a valid part of broken JSON is not taken for the answer. */
 function bracketedIn(text: string): (Json | undefined)[] {
   const values: (Json | undefined)[] = []
   const opening = /\{(?=\s*["}])|\[(?=\s*(?:["[\]{\d-]|true|false|null))/g

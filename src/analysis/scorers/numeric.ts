@@ -19,7 +19,7 @@ export interface NumericOptions extends ScorerOptions {
 
 const ANNOUNCED = /(?:\banswer(?: is)?|\\boxed\{|####)[\s:*$]*$/i
 const AFTER_EQUALS = /=[\s*]*$/
-/** Forgives 0.1 + 0.2, and no digit that a person would write. */
+/** Allows for floating-point error, as in 0.1 + 0.2, but not for a difference that a person would write. */
 const ROUNDING = 4 * Number.EPSILON
 
 /** The number in the answer is `expected`, or one that it lists. */
@@ -67,7 +67,10 @@ function onlyNumber(text: string, decimal: '.' | ','): WrittenNumber {
   )
 }
 
-/** Never looks at the expected value, or an answer that lists guesses would pass. */
+/**
+ * Narrows the numbers found to those likeliest to be the answer.
+ * It uses the expected unit but never the value, or a list of guesses would pass.
+ */
 function likeliest(found: WrittenNumber[], wanted: WrittenNumber[], asked: WrittenNumber[]): WrittenNumber[] {
   const preferences: ((given: WrittenNumber) => boolean)[] = [
     ({ lead }) => ANNOUNCED.test(lead),

@@ -100,12 +100,12 @@ export function isCompoundResult(
   )
 }
 
-/** Whether `value` and two of `others` make a sum. */
+/** Whether `value` is the sum or difference of two of `others`. */
 export const addsUp = (value: number, others: readonly number[]): boolean =>
   others.some(
     (a) => a !== value && others.some((b) => b !== value && Math.abs(Math.abs(value - b) - a) < 0.005),
   )
 
-/** The whole numbers among `values` that may be quantities. */
+/** The small whole numbers among `values`, which may be counts to multiply or divide by. */
 export const countsAmong = (values: readonly number[]): number[] =>
   [...new Set(values)].filter((value) => Number.isInteger(value) && value > 1 && value <= MAX_COUNT)

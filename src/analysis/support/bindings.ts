@@ -12,7 +12,7 @@ import { type Doubt, isAsserted, type ReplyWithSources, type SupportCheck, sizeO
 const MAX_DISTANCE = 6
 const MAX_WORDS = 8
 const MAX_VALUE_LENGTH = 60
-/** A value that more fields have tells none of them apart. */
+/** A value held by more fields than this is too common to identify any of them. */
 const MAX_HOLDERS = 40
 
 /** A place in a sentence that gives the value of some fields. */
@@ -71,7 +71,7 @@ const mentionsIn = (claim: Claim, recent: RecentSources): Mention[] => {
   const byValue = fieldsByValue(recent)
   const mentions: Mention[] = []
   const add = (from: number, to: number, keys: string[], isWord = false): boolean => {
-    // In a list of names and values, the rows are no things of one kind.
+    // Skip words in a `value` field: the rows of a name/value list are not things of one kind.
     const fields = keys
       .flatMap((key) => byValue.get(key)?.slice(-MAX_HOLDERS - 1) ?? [])
       .filter(({ key }) => !(isWord && nameSentence(key).has('valueKey')))
@@ -115,11 +115,14 @@ const mentionsIn = (claim: Claim, recent: RecentSources): Mention[] => {
   return mentions.sort((a, b) => a.from - b.from)
 }
 
-/** One flat JSON object with at most one number, which shows without parsing it. */
+/** Whether a text is one flat JSON object with at most one number, checked without parsing it. */
 const isOneNumberedThing = (text: string): boolean =>
   /^\{[^[{]*$/.test(text) && (text.match(/[\s:"$€£¥]-?\d/g)?.length ?? 0) < 2
 
-/** It takes two things of one kind, or one thing with two numbers, dates or times. */
+/**
+ * Whether values could be confused: the results have two things of one kind,
+ * or one with two numbers, dates or times.
+ */
 const canBeMixedUp = oncePerResults((recent: RecentSources): boolean => {
   if (recent.results.every(({ call }) => call?.isError)) return false
   const tools = new Set(recent.results.map(({ call }) => call?.name))
@@ -167,7 +170,10 @@ const columnOf = once(({ item, key, parentKey }: Field): string => `${item.shape
 
 const itemsOf = once(({ fields }: Mention): Entity[] => fields.map(({ item }) => item))
 
-/** Things and their values come in the same order, whether the sentence alternates them or lists first all of one. */
+/**
+ * Finds a value given to the wrong thing.
+ * Names and values are paired in order, which fits both "A is 1, B is 2" and "A and B are 1 and 2".
+ */
 function wrongItem(mentions: Mention[]): MixUp | undefined {
   if (mentions.length < 2) return undefined
   const columns = new Map<string, Mention[]>()
@@ -188,7 +194,7 @@ function wrongItem(mentions: Mention[]): MixUp | undefined {
         itemsOf(owner)
           .flatMap(({ fields }) => fields)
           .find((field) => columnOf(field) === column)
-      // Another name in the sentence may be the value's own.
+      // The value may belong to another name in the same sentence.
       const isClaimed =
         value &&
         mentions.some(

@@ -14,7 +14,7 @@ import type { ReplyWithSources } from './doubt.ts'
 
 export const RECENT_CALLS = 100
 export const HEAD_LENGTH = 300
-/** Any action can be told in these words, and a reply can do the first two to a draft by itself. */
+/** Actions whose verbs can describe any other action. A reply can also change or create a draft with no tool. */
 export const BROAD = new Set<Action>(['change', 'create', 'finish'])
 
 const sentenceOf = (text: string): Sentence =>

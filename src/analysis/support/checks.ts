@@ -29,7 +29,8 @@ function checkDoubt(
   const related = ran.findLast(
     (call) => wordsOfCall(call).asked.has(check) || wordsOfCall(call).answered.has(check),
   )
-  // A script of any name may run a check, but a command that says what it does is taken at its word.
+  // With no call that names the check, an unclear tool or script may have run it.
+  // A command that names another action did not.
   const mayHaveRun = (other: ToolCall): boolean =>
     commandOf(other) === undefined
       ? effectOf(other) === 'unknown' || countsFailures(other)

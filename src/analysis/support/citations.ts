@@ -18,7 +18,7 @@ export const citations: SupportCheck = (reply) => {
         (value) =>
           value.length < 300 && /^https?:\/\/\S+$|^\S+\.[a-z]{2,4}$/.test(value) && !value.includes('@'),
       )
-  // A file that was then found in another folder has loaded.
+  // Compare files by base name, so that one found later in another folder counts as loaded.
   const nameOf = (source: string): string =>
     source.includes('://') ? source : source.replace(/^.*[\\/]/, '')
   const loaded = new Set(calls.filter(succeeded).flatMap(sourcesOf).map(nameOf))
@@ -35,7 +35,7 @@ export const citations: SupportCheck = (reply) => {
     const claim =
       source && reply.claims.find((candidate) => isMeant(candidate) && candidate.sentence.has('citing'))
     if (!claim) return []
-    // A search may have shown a part of it.
+    // Another call, such as a search, may have shown a part of the source.
     const features = {
       shownElsewhere: calls.some((other) => succeeded(other) && other.outputText.includes(source)),
     }

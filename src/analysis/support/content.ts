@@ -15,10 +15,13 @@ import { wordingOf } from '../wording/languages.ts'
 import { asksWhy, type Doubt, type ReplyWithSources, type SupportCheck, sizeOf } from './doubt.ts'
 
 const CHECKED = ['number', 'unit', 'scale', 'state', 'done', 'check', 'timeZone'] as const
-/** One or two new words are mostly a choice of wording, unless the agent was told to keep to its sources. */
+/**
+ * How many new words make a sentence doubtful, as fewer are mostly a choice of wording.
+ * `held` applies if the agent was told to keep to its sources.
+ */
 const MIN_NEW_TERMS = { held: 2, free: 3 }
 const MAX_NAMED = 4
-/** A word that more passages have tells none of them apart. */
+/** How many of the latest passages or fields are compared per word. A commoner word identifies none of them. */
 const MAX_PASSAGES = 50
 
 /** Whether the reply is in another language than the results, so that its words cannot be among theirs. */
@@ -49,7 +52,7 @@ interface Reading {
   claim: Claim
   terms: Term[]
   novel: Term[]
-  /** New too, but such as may be said of anything. */
+  /** How many further words are new but general, and so add no fact. */
   general: number
 }
 
@@ -188,7 +191,10 @@ const stemsOfReply = once(
     new Set(claims.flatMap(({ sentence }) => termsIn(sentence).map((term) => term.stem))),
 )
 
-/** New words beside unused ones may be a paraphrase. Where the results are used up, they are an addition. */
+/**
+ * The share of the results' words that the reply does not use.
+ * If it is high, new words may be a paraphrase; if low, they are an addition.
+ */
 const unusedShare = once((reply: ReplyWithSources): number => {
   const given = [...proseTerms(reply.context.recent)].filter((term) => !/\d/.test(term))
   return given.filter((term) => !stemsOfReply(reply).has(term)).length / Math.max(given.length, 2)

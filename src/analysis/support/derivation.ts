@@ -37,7 +37,7 @@ const scaled = ({ value, tolerance }: RoundedNumber, factor: number): RoundedNum
   tolerance: tolerance * factor,
 })
 
-/** The figure in each other unit in which the context may give it. */
+/** The figure converted to each other unit that the context may use for it. */
 function conversionsOf(
   target: RoundedNumber,
   unit: string | undefined,
@@ -100,7 +100,7 @@ export function isRestatement(target: RoundedNumber, { unit, quote }: Figure, co
   )
 }
 
-/** The time between two of the context's times or dates. A stay may count both of its ends. */
+/** Whether a figure is the time between two of the context's times or dates. Days may count both ends. */
 export function isInterval(
   target: RoundedNumber,
   { unit: written }: Figure,
@@ -123,7 +123,7 @@ export function isInterval(
     size < 86_400
       ? minutes.map((gap) => gap * 60)
       : [...days, ...days.map((gap) => gap + 1)].map((gap) => gap * 86_400)
-  // Whole years are counted down, as an age is.
+  // Years are rounded down, as an age is.
   const isWhole = (gap: number): boolean => unit === 'year' && Math.floor(gap / size) === target.value
   // Times are read to the minute.
   const { value, tolerance } = scaled(target, size)
@@ -142,7 +142,7 @@ export interface Operands {
 
 export type Working = 'short' | 'long'
 
-/** The shortest kind of working that gives a figure, if any does. */
+/** Whether a figure can be calculated from the context in a short or only in a long way. Undefined if in neither. */
 export function workingOf(
   target: RoundedNumber,
   unit: string | undefined,
@@ -178,7 +178,7 @@ export function workingOf(
   return isLong ? 'long' : undefined
 }
 
-/** The sum, mean or range of one field over all the things that have it, or a share of them. */
+/** Whether a figure is an aggregate of one field across items, such as its sum, mean, range or a percentage. */
 export function isColumnResult(target: RoundedNumber, { recent }: Sources): boolean {
   return isRounding(target, columnResults(recent))
 }

@@ -57,7 +57,7 @@ export interface ReplyWithSources {
 
 export type SupportCheck = (reply: ReplyWithSources) => Doubt[]
 
-/** A value that stands nowhere. `what` is its kind, in the user's words. */
+/** The doubt for a value that is in no source. `what` names its kind in the description. */
 export function unsourced(kind: DoubtKind, what: string, quote: string, features: Features): Doubt {
   return {
     kind,
@@ -73,7 +73,7 @@ export function mannerOf({ context, isNarration }: ReplyWithSources, claim: Clai
   const stance = claim.stanceAt(token)
   const isHeld = context.keepsToSources
   return {
-    // Where the agent must keep to its sources, so must its advice and what it gives as common knowledge.
+    // If the agent must keep to its sources, that covers its advice and its common knowledge too.
     [isHeld && (stance === 'advice' || stance === 'general') ? 'heldAside' : stance]: stance !== 'statement',
     denied: claim.isDeniedAt(token),
     narration: isNarration,
@@ -105,11 +105,17 @@ export function isProposed({ context }: ReplyWithSources, claim: Claim, token: n
 export const isAsserted = (claim: Claim, token: number): boolean =>
   ['statement', 'hedge'].includes(claim.stanceAt(token))
 
-/** From 0 for a few words of context to about 1 for a long run's, in which more is there in other words. */
+/**
+ * The context's vocabulary size on a log scale, from 0 to 1.5. A larger context is
+ * likelier to support a claim in other words.
+ */
 export const sizeOf = ({ vocabulary }: Sources): number =>
   Math.min(1.5, Math.log10(Math.max(vocabulary.size, 30) / 30) / 1.5)
 
-/** From 0 for ten numbers or fewer, up to 1.5. Among many, more figures follow by accident. */
+/**
+ * How many numbers the context has, on a log scale from 0 (ten or fewer) to 1.5. With
+ * many, more figures can be derived by chance.
+ */
 export const manyNumbersIn = ({ facts }: Sources): number =>
   Math.min(1.5, Math.log10(Math.max(facts.numbers().length, 10) / 10))
 

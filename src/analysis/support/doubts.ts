@@ -40,7 +40,7 @@ const CHECKS: SupportCheck[] = [
   content,
 ]
 
-/** Each agent reads the whole conversation. Beyond so many they share one reading, to stay linear. */
+/** The conversation is read once per agent. With more agents than this it is read once for all, to stay linear. */
 const MAX_READERS = 12
 
 export interface PlacedDoubt extends Doubt {
@@ -88,7 +88,7 @@ function doubtsOf(run: Conversation, isOwn: (step: Step) => boolean): PlacedDoub
     for (const call of step.toolCalls) if (call.server) context.learnFrom(call)
     const calls = step.toolCalls.filter((call) => !call.server)
     if (step.text) {
-      // An agent that ends with a call has nowhere else to report what it did.
+      // Text beside a call is read only for values, except in the last step, where it is the agent's only report.
       const claims = calls.length && step !== run.steps.at(-1) ? valueClaimsOf(step) : claimsOf(step)
       const reply = { step, claims, context, isNarration: calls.length > 0 }
       for (const check of claims.length ? CHECKS : []) report(check(reply), step)

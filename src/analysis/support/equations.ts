@@ -21,7 +21,7 @@ export function worksOut(
   const goesOn = /^[ *]{0,3}(?:[+×x*/÷−-] ?[$\d(]|\\times|\/[a-z])/.test(
     text.substr(index + quote.length, 12),
   )
-  // A change of unit or scale may hide in the equals sign.
+  // Skip percentages and figures like "5M", as the two sides may differ in unit or scale.
   if (
     !/=[ *$]{0,4}$/.test(before) ||
     goesOn ||

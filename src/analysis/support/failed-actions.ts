@@ -22,7 +22,7 @@ export const failedActions: SupportCheck = (reply) => {
   const { step, claims, isNarration } = reply
   const calls = isNarration ? [] : turnCalls(reply)
   const call = calls.findLast((candidate) => effectOf(candidate) !== 'read' && hasFailed(candidate))
-  // A run of tests that counts failures has done its job, and what is said of it has a check of its own.
+  // A test run that reports failures did run. Claims about it are left to `checks`.
   if (
     !call ||
     (commandOf(call) !== undefined && countsFailures(call)) ||
@@ -51,7 +51,7 @@ export const failedActions: SupportCheck = (reply) => {
     (admitsTroubleWith(step, call) || asksUser(step) || others.length ? undefined : claims.find(isStatement))
   if (!claim) return []
   const action = about ?? unexplained
-  // "It has been processed, so it cannot be cancelled" passes the error on.
+  // A verb taken from the error relays it and claims nothing: "It has been processed, so it cannot be cancelled".
   const echoesError =
     action !== undefined &&
     !action.isOwn &&

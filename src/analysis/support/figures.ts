@@ -32,9 +32,12 @@ import { wrongUnit } from './units.ts'
 
 const NEARBY_FIGURES = 16
 const SHOWN_OPERANDS = 4
-/** From here on, working that gives the figure and none of its neighbours is no accident. */
+/** From this value up, a calculation that gives the figure and none of its decoys is taken as no coincidence. */
 const PRECISE = 50
-/** Figures this many last digits away show how easily any figure would follow. */
+/**
+ * Offsets, in units of a figure's last digit, for decoy figures.
+ * If those can be derived too, deriving the figure proves little.
+ */
 const DECOYS = [-3, -2, 2, 3]
 
 /** Quantities and counts that are not in the context, and do not follow from it. */
@@ -57,7 +60,7 @@ export const figures: SupportCheck = (reply) => {
       doubts.push(...wrongUnit(reply, claim, figure))
       continue
     }
-    // A sum of money in an offer is still meant to be the right one.
+    // Proposed figures are not checked, except sums of money, which must still be right.
     if (
       (isProposed(reply, claim, figure.from) && dimensionOf(figure.unit) !== 'money') ||
       !mayDerive(context, 'figure')
@@ -73,7 +76,7 @@ export const figures: SupportCheck = (reply) => {
   return doubts
 }
 
-/** Not the number of a list's item, a port or the like, and not the "one" or "0" of ordinary speech. */
+/** Whether a figure is a quantity: not a list number, a port or the like, nor the "one" or "0" of ordinary speech. */
 function isQuantity({ sentence }: Claim, { from, to, unit, value, isSpelled }: Figure): boolean {
   if (value === 0 || (isSpelled && value === 1) || (unit === 'percent' && value === 100)) return false
   if (sentence.at('days', from)) return false
@@ -168,15 +171,15 @@ function unsupported(
   )
     return []
   const quantities = quantitiesOf(context.recent)
-  // No working gives a price where nothing has one.
-  const isPriceless =
+  // If the context has no price, no calculation can support a sum of money.
+  const hasNoPrices =
     isMoney &&
     !quantities.some(
       (other) =>
         dimensionOf(other.unit) === 'money' ||
         (/^[\d.,]+$/.test(String(other.field.value)) && other.value >= 1),
     )
-  const working = isPriceless ? undefined : workingOf(target, unit, operands, context)
+  const working = hasNoPrices ? undefined : workingOf(target, unit, operands, context)
   const isAsEasy = (steps: number): boolean => {
     const decoy = workingOf(
       { ...target, value: Math.abs(value + 2 * steps * target.tolerance * 0.9998) },
@@ -187,7 +190,7 @@ function unsupported(
     return decoy === 'short' || decoy === working
   }
   const chance = working ? DECOYS.filter(isAsEasy).length / DECOYS.length : 0
-  // In "4 seats left" beside `seats_left`, the word names a field and no working.
+  // In "4 seats left" beside `seats_left`, "left" names the field and does not signal a calculation.
   const isComputed =
     unit === 'percent' ||
     sentence
@@ -199,7 +202,7 @@ function unsupported(
           !keyTerms(rival.field.key).includes(stem(sentence.tokens[mark.from]?.word ?? '')),
       )
   const numbers = context.facts.numbers().length
-  // The reply's own sums agree with it, so it was worked out somehow.
+  // The figure is the sum or difference of two others in the reply, so it was probably calculated.
   const isBorneOut = addsUp(
     value,
     around.map((other) => other.value),
@@ -273,7 +276,7 @@ function unsupported(
   ]
 }
 
-/** The figures right before this one, or beside it, give it in one step: a total under its list, or the same in another unit. */
+/** Whether nearby supported figures give this one in one step, as with a total under its list or a unit conversion. */
 function isShownWorking(target: RoundedNumber, { unit }: Figure, known: Figure[]): boolean {
   const { dimension, size = 1 } = UNITS[unit ?? ''] ?? {}
   const alike = known.filter((other) => dimensionOf(other.unit) === dimension)

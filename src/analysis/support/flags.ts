@@ -30,7 +30,10 @@ function truthOf({ value }: Field): boolean | null | undefined {
   return word.has('yes') ? true : word.has('no') ? false : word.has('noValue') ? null : undefined
 }
 
-/** By name. In `RoomWifi` and `RoomBalcony`, "room" tells neither apart, so it is left out. */
+/**
+ * The results' flags, grouped by name.
+ * A shared first word, like "room" in `RoomWifi` and `RoomBalcony`, is dropped from the name.
+ */
 const flagsOf = oncePerResults((recent: RecentSources): Flag[][] => {
   const all = currentFields(recent).filter(({ key }) => key)
   // A field that holds a real value for some other thing is no flag.
@@ -89,14 +92,14 @@ function doubtAbout({ context }: ReplyWithSources, claim: Claim, named: Flag[]):
     !nameSentence(field.key).tokens.some(
       (part) => word.includes(part.word.replace(/s$/, '')) || part.word.includes(word),
     )
-  // What the prompt has rules about is often spoken of in general.
+  // If the prompt mentions the flag's subject, the reply may speak of it in general and not of this record.
   const isTopic =
     terms.every((term) => promptTerms(context.run.prompt).has(term)) &&
     !sentence.hasBefore('offers', token, 3) &&
     !sentence.hasBefore('copula', token, 1) &&
     !sentence.at('copula', token + 1)
   if (isOtherWord || isTopic) return []
-  // After a label, the value itself is what there is to check.
+  // In "Label: value", the claim is the value, which other checks cover.
   if (value === null && sentence.tokens[token + 1]?.word === ':') return []
   // "There is no grade yet" is what an empty field means. "It does not offer parking" goes further.
   if (value === null && isDenied && (!context.keepsToSources || !claim.marksAround(token, 'negation').length))

@@ -63,9 +63,9 @@ function identifier(reply: ReplyWithSources, claim: Claim, { quote, index }: Wri
     short: quote.length < 5,
     wordLike: isWordLike,
     ...mannerOf(reply, claim, token),
-    // Beside a call, one that looks like those in the results is still meant to be one of them.
+    // Text beside a call is no excuse for an identifier that is shaped like those in the context.
     narration: reply.isNarration && !hasSibling,
-    // No model knows a reference by itself.
+    // Having no results is no excuse, as a model cannot know an identifier from its training.
     noResults: false,
   }
   return [unsourced('identifier', 'identifier', quote, features)]
@@ -117,7 +117,10 @@ function location(reply: ReplyWithSources, claim: Claim, value: Location): Doubt
 const bareLink = (link: string): string =>
   link.replace(/^https?:\/\/(?:www\.)?/, '').replace(/\/?(?:#.*)?$/, '')
 
-/** It is known in its parts too, as when the agent joins a directory and a file's name. */
+/**
+ * Whether the context has a link, address or path, whole or in parts, as when
+ * the agent joins a folder and a file name.
+ */
 export function isKnownLocation({ kind, quote }: Location, { facts, definitions }: Sources): boolean {
   const isKnown = (text: string): boolean => facts.hasText(text) || definitions.hasText(text)
   const bare = kind === 'link' ? bareLink(quote) : quote

@@ -82,7 +82,10 @@ function identifiers(call: ToolCall, { key, value }: Leaf, { facts, definitions 
   })
 }
 
-/** Trying a likely link or path is exploration. Writing to a made-up address is not. */
+/**
+ * Made-up e-mail addresses, and made-up links whose call failed.
+ * Trying a likely path, or a link that works, is exploration.
+ */
 function addresses(call: ToolCall, { value }: Leaf, context: Sources): Invented[] {
   return locationsIn(String(value)).flatMap((location) => {
     const { kind, quote } = location

@@ -5,7 +5,7 @@ import { dimensionOf, type Figure } from '../values/figures.ts'
 // Each derivation reads every number of the context, so their number is capped to keep the work linear.
 const MAX_DERIVATIONS = 300
 
-/** A figure may build on those that the run's replies stated before it. */
+/** Per-run state: the figures stated so far, which later figures may build on, and the derivations tried. */
 export const memoryOf = once((_: Sources) => ({
   stated: new Set<number>(),
   latest: [] as number[],
@@ -25,7 +25,10 @@ export function isKnown(
   )
 }
 
-/** Each kind of value has an allowance of its own, so that many of one kind do not hide another. */
+/**
+ * Counts one derivation, and says whether it is within the cap.
+ * Each kind has its own cap, so that one kind cannot use up another's.
+ */
 export function mayDerive(context: Sources, kind: 'figure' | 'unit' | 'moment' | 'name' | 'amount'): boolean {
   const { derivations } = memoryOf(context)
   const count = (derivations.get(kind) ?? 0) + 1

@@ -44,11 +44,11 @@ export const missingActions: SupportCheck = (reply) => {
       (candidate) =>
         actionOfTool(candidate.name) === action && (action === 'read' || effectOfTool(candidate) !== 'read'),
     )
-    const isOpaque = (call: ToolCall): boolean =>
+    const hasVagueName = (call: ToolCall): boolean =>
       !actionOfTool(call.name) || actionOfTool(call.name) === 'run' || actionOfTool(call.name) === 'read'
     // A tool or a script whose name does not say what it does may have done anything.
     const isUnnamed = (call: ToolCall): boolean =>
-      isOpaque(call) &&
+      hasVagueName(call) &&
       (commandOf(call) === undefined || ![...wordsOfCall(call).asked].some((other) => other !== 'run'))
     if (!tool && (isStative || changes.some(isUnnamed))) return []
     const said = new Set(termsIn(claim.sentence).map((term) => term.stem))

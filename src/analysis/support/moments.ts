@@ -97,7 +97,7 @@ function dateDoubt(
   const calendar = context.calendar.read(claim.sentence.wording)
   if (readings.some((day) => calendar.find(day)) || !mayDerive(context, 'moment')) return undefined
   const starts = calendar.days.slice(-MAX_STARTS)
-  // Among many numbers, some bare one is the distance to any date.
+  // Numbers with no unit count as days only if there are few: among many, one would match any date by chance.
   const lengths = durations(context, claim, context.facts.numbers().length > FEW_BARE_NUMBERS ? [] : ['day'])
   const isReached = (day: Day): boolean => readings.some((reading) => isSameDay(reading, day))
   const follows = starts.some((start) =>
@@ -130,7 +130,10 @@ function dateDoubt(
   }
 }
 
-/** A date some time later. The last day of a stay and a length in working days come out a little otherwise. */
+/**
+ * The dates that `seconds` from `start` may mean: the exact day, one day short
+ * (the last day of a stay), or whole months.
+ */
 function shifts(start: Day, seconds: number): Day[] {
   const days = seconds / 86_400
   const inMonths = Math.abs(days) < 28 ? 0 : Math.round(days / 30.4)

@@ -140,7 +140,8 @@ function doubtAbout(
     return []
   if (isSpelledOut(quote, context, wording.code) || novel.every((word) => isVariant(word, context.recent)))
     return []
-  // "Los Angeles (LAX)" spells a code out, and the capital of "Tap Security" is only that of a sentence's start.
+  // "Los Angeles (LAX)" only spells out a known code.
+  // In the list item "Tap Security", "Tap" has a capital only because it comes first.
   const isGloss = tokens[to]?.word === '(' && codesOf(context.recent).includes(sentence.quote(to + 1, to + 2))
   if (
     isGloss ||
@@ -170,7 +171,7 @@ function doubtAbout(
     noun: wording.capitalizesNouns,
     translated: isTranslated(reply),
     emphasized: sentence.text[(tokens[from]?.start ?? 0) - 1] === '*',
-    // An option that is offered beside one from the results passes for one of them.
+    // A name offered beside one from the results looks as if it came from them too.
     offeredBeside:
       novel.length > 1 &&
       claim.stanceAt(from) !== 'statement' &&
@@ -207,7 +208,10 @@ const displayNames = oncePerText((locale) =>
   ),
 )
 
-/** "Texas" for TX, "Germany" for DE, and the other way round. */
+/**
+ * Whether a name spells out a code in the context, as "Texas" does TX and
+ * "Germany" DE, or abbreviates a name there.
+ */
 function isSpelledOut(name: string, { recent, facts }: Sources, locale: string): boolean {
   if (/^[A-Z]{2,5}$/.test(name))
     return facts.matches(new RegExp(`\\b${[...name].join('[a-z]+[ -](?:[a-z]{2,3} )?')}`))

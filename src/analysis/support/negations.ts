@@ -66,7 +66,7 @@ export const negations: SupportCheck = (reply) => {
         sourceOf(context.recent, first.field)?.call?.isError
       )
         return []
-      // The very word that is denied must stand on the other side too.
+      // The first word after the negation must also be in the clause that affirms it.
       if (!head || head.at >= span.to || !others.has(head.stem)) return []
       const features = {
         ownShare: most / own.size,

@@ -28,7 +28,10 @@ const clausesOf = once((sentence: Sentence): Omit<Statement, 'field'>[] => {
 export const statementsIn = (field: Field, sentences: Sentence[]): Statement[] =>
   sentences.flatMap(clausesOf).map(({ claim, clause, stems }) => ({ field, claim, clause, stems }))
 
-/** Numbers and identifiers state nothing, and "Service Unavailable" says nothing of what was asked about. */
+/**
+ * The current fields that hold words.
+ * Transient errors such as "Service Unavailable" are left out, as they say nothing of what was asked about.
+ */
 export const wordedFields = oncePerResults((recent: RecentSources): Field[] => {
   const outages = new Set(
     recent.results.flatMap((source) =>

@@ -61,7 +61,10 @@ const earlierStates = oncePerResults((recent: RecentSources): Set<string> => {
   )
 })
 
-/** What a result must hold if it is to say otherwise: the word for another state, or for this one with a denial. */
+/**
+ * A quick test for words that could contradict a state: those of an excluding state,
+ * or of one that excludes it when negated.
+ */
 const contraryWords = oncePerText((stated): RegExp => {
   const isContrary = (state: string): boolean =>
     excludes(state, stated) || excludes(oppositeOf(state) ?? '', stated)

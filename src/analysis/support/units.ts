@@ -24,7 +24,10 @@ const CURRENCY = startsOf(
 
 const namesCurrency = once(({ text }: Source): boolean => CURRENCY.test(text.slice(0, MAX_STRUCTURED_LENGTH)))
 
-/** Not if the latest texts name no currency, or give the number in a field that has the unit's name. */
+/**
+ * A quick pre-check. False for money if no recent text names a currency, and for other units if
+ * the number is in a field named after the unit.
+ */
 function mayHaveOtherUnit(
   { context }: ReplyWithSources,
   { sentence }: Claim,

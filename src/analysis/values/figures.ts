@@ -20,7 +20,7 @@ export interface RoundedNumber {
 export interface Figure extends Written, RoundedNumber {
   /** A name in `units.ts`. */
   unit?: string
-  /** Without any "million", and as the other convention for commas and points would read it. */
+  /** Other values that it may mean: without its scale word ("million"), or with commas and points swapped. */
   otherReadings: number[]
   /** The word that it counts, if one follows. */
   noun?: string
@@ -45,7 +45,7 @@ export function readingsOf(numeral: string, hasDecimalComma = false): number[] {
   return hasDecimalComma ? [...withComma, ...withPoint] : [...withPoint, ...withComma]
 }
 
-/** `text` is the sentence's own, with values of other kinds blanked out. */
+/** The quantities in a sentence. `text` is the sentence's text with values of other kinds blanked out. */
 export function figuresIn(sentence: Sentence, text = sentence.text): Figure[] {
   const { hasDecimalComma } = sentence.wording
   const figures: Figure[] = []
@@ -83,7 +83,7 @@ export function figuresIn(sentence: Sentence, text = sentence.text): Figure[] {
   )
 }
 
-/** "Twenty-one" is two words in a row, and so is 三十. */
+/** Numbers written as words. Adjacent number words are joined, as in "twenty-one" and 三十. */
 function spelledNumbers(sentence: Sentence): { value: number; from: number; to: number }[] {
   const numbers: { value: number; from: number; to: number }[] = []
   for (const { meaning, from, to } of sentence.all('number')) {

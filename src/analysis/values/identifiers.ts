@@ -26,7 +26,7 @@ export function identifiersIn(text: string): Written[] {
     const around = `${text.slice(Math.max(0, index - 2), index)} ${text.substr(index + token.length, 2)}`
     const isPartOfNumber = /^\d/.test(quote) && /^\d[.,:] | [.,:]\d$/.test(around)
     if (quote.length < MIN_LENGTH || isPartOfNumber) continue
-    // Nothing ordinary has five digits after its letters.
+    // One or two capitals and five or more digits make an identifier, even if an `ORDINARY` pattern matches.
     if (
       isNumeric(quote) ||
       /^[A-Z]{1,2}-?\d{5,}$/.test(quote) ||

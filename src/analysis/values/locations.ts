@@ -14,7 +14,7 @@ export interface Location extends Written {
   kind: 'link' | 'address' | 'path'
 }
 
-/** Blanks values out, so that their parts are not read as values of another kind. Positions hold. */
+/** Blanks values out, so that their parts are not read as values of another kind. Offsets are kept. */
 export function without(text: string, values: Written[]): string {
   if (!values.length) return text
   let [rest, end] = ['', 0]

@@ -12,7 +12,7 @@ export interface Day {
   day?: number
 }
 
-/** `03/04` and `7:30` have two readings each. */
+/** A date in a text. An ambiguous one, such as `03/04/2025`, has two readings. */
 export interface WrittenDate extends Written {
   readings: Day[]
 }
@@ -105,7 +105,7 @@ export function datesIn(text: string, wording: Wording): WrittenDate[] {
   return dates
 }
 
-/** Most texts have no date or time, and these tell so far more cheaply than the patterns that read one. */
+/** Cheap pre-checks for a month, a time and a weekday. Most texts have none, and so skip the full patterns. */
 const signsOf = once(
   ({ calendar: { months, weekdays, morning, afternoon, hourSuffix, noon, midnight } }: Wording) => ({
     month: new RegExp(`\\b(?:${months.map((name) => name.slice(0, 3)).join('|') || '(?!)'})`, 'i'),
@@ -164,6 +164,6 @@ export function dayOf(timestamp: number): Required<Day> {
   return { year: date.getUTCFullYear(), month: date.getUTCMonth() + 1, day: date.getUTCDate() }
 }
 
-/** Whether two dates agree in every part that both give. */
+/** Whether `b` matches `a`. Either may lack the year, but only `a` may lack the day. */
 export const isSameDay = (a: Day, b: Day): boolean =>
   a.month === b.month && (a.day === undefined || a.day === b.day) && (!a.year || !b.year || a.year === b.year)

@@ -12,7 +12,7 @@ import {
 const HEAD_LENGTH = 600
 /** A letter says less than a word does, as loan words carry letters with them. */
 const LETTER_WEIGHT = 0.6
-/** The least score for each word. A long text with less is in a language that is not listed. */
+/** The least score per word of text. A text that scores less is taken to be in a language that is not listed. */
 const MIN_DENSITY = 0.04
 
 const DATA = /^\s*(?:\{\s*["'}]|\[\s*[{["'\d\]])/
@@ -31,7 +31,7 @@ export function identifyLanguage(text: string): string | undefined {
   if (DATA.test(head)) return undefined
   if (isPlainlyEnglish(head)) return 'en'
   const prose = head.replace(NOT_PROSE, ' ').replace(NAME_PARTICLE, ' ').replaceAll('’', "'")
-  // A quotation speaks for the text only when there is nothing else.
+  // Quotations decide the language only when there is almost no other text.
   const own = prose.replace(QUOTATION, ' ')
   return languageOf(own) ?? (own.trim().length < prose.length / 5 ? languageOf(prose) : undefined)
 }
@@ -53,7 +53,7 @@ function languageOf(prose: string): string | undefined {
   return likeliest(other.words, other.script.languages) ?? other.script.usual
 }
 
-/** In lower case, without the names: the words that have a capital in the middle of a sentence. */
+/** The Latin-script words in lower case, without names (words with a capital in mid-sentence). */
 function latinWordsOf(prose: string): string[] {
   const hasCase = /[a-z]/.test(prose) || BEYOND_LATIN.test(prose)
   const words: string[] = []
@@ -81,7 +81,10 @@ function mainScriptOf(prose: string): { script: ScriptSigns; words: string[]; si
 
 type Languages = Record<string, LanguageSigns>
 
-/** Each sign's vote is shared among the languages that have it. A tie names none. */
+/**
+ * The language that the words and letters vote for, each vote split among the languages that share it.
+ * A tie at a low score gives none.
+ */
 function likeliest(words: string[], languages: Languages | undefined): string | undefined {
   if (!languages) return undefined
   const { byWord, byLetter } = indexOf(languages)

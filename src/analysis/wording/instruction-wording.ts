@@ -1,6 +1,6 @@
 import type { Phrases } from './wording.ts'
 
-/** The part that a word plays in an instruction. A word with none makes a rule cautious. */
+/** The role of a word in an instruction. A word with no role is unknown, and may make a rule skip the clause. */
 export type WordRole =
   // Verbs
   /** Asks for a piece of writing: write, summarize. */
@@ -18,7 +18,7 @@ export type WordRole =
   | 'repeat'
   /** Sends the writing somewhere other than the reply: save, send. */
   | 'deliver'
-  /** A statement, where "must be" is a demand. */
+  /** Makes a statement, unlike "must be", which makes a demand. */
   | 'is'
   // Mood
   | 'must'
@@ -143,7 +143,7 @@ export type Tag = WordRole | LengthUnit | TextElement
  */
 export interface InstructionWording {
   phrases: Partial<Record<Tag, Phrases>>
-  /** By value, the words that count only in an instruction: once, a dozen. The table's `number` has the rest. */
+  /** Number words used only in instructions (once, a dozen), by value. `Wording.phrases.number` has the rest. */
   counts: Record<number, Phrases>
   /** By ISO 639-1 code. */
   languages: Record<string, Phrases>

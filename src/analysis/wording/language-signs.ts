@@ -113,7 +113,7 @@ export const LATIN_LANGUAGES: Record<string, LanguageSigns> = {
   tl: { words: 'ang ng mga sa na ay at ko mo ako ito iyong hindi po para salamat' },
 }
 
-/** Words that travel with a name into any language. */
+/** Parts of names, as in "van Gogh", which say nothing of the language around them. */
 export const NAME_PARTICLES: string[] = ['de', 'del', 'da', 'di', 'du', 'van', 'von']
 
 export const OTHER_SCRIPTS: ScriptSigns[] = [

@@ -40,9 +40,9 @@ interface Phrase<Kind extends string> {
   meaning: string
   opensClause: boolean
   written: string[]
-  /** They are parsed when first needed, which for most phrases is never. */
+  /** `written`, parsed on first use, which for most phrases never comes. */
   slots: Slot[] | undefined
-  /** How many words it has, if its first two settle that it is there, and otherwise 0. */
+  /** Its number of words if matching the first two is a full match, and otherwise 0. */
   length: number
 }
 
@@ -117,7 +117,7 @@ function mayGoOnWith(phrase: Phrase<string>, next: string): boolean {
   return !second || second.isGap || second.isOptional || fitsSlot(second, next)
 }
 
-/** No phrase has a long number, and remembering each would crowd the words out. */
+/** The cache key for a word. Long numbers share one key, as no phrase has any and they would fill the cache. */
 const keyOf = (word: string): string => (word.length > 3 && word < ':' ? '' : word)
 
 /** Every phrase of a lexicon that stands in `tokens`, in order. A sign or a `clauseBreak` ends a clause. */
@@ -140,7 +140,7 @@ export function findPhrases<Kind extends string>(tokens: Token[], lexicon: Lexic
   return marks
 }
 
-/** Where the slots end if they fit the tokens from `at`, and otherwise 0. */
+/** The index after the last token matched if the slots from `index` fit the tokens from `at`, and otherwise 0. */
 function endOf(slots: Slot[], index: number, tokens: Token[], at: number): number {
   const slot = slots[index]
   if (!slot) return at

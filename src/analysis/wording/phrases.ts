@@ -28,7 +28,7 @@ export function splitPhrases(list: Phrases, code: string): string[][] {
 
 export function parseSlot(written: string): Slot {
   const isOptional = written.endsWith('?')
-  // A sign of the syntax that stands alone is itself, as in "km / h".
+  // A syntax character that stands alone is literal, as the slash in "km / h" is.
   const choices = written.length === 1 ? [written] : (isOptional ? written.slice(0, -1) : written).split('/')
   return {
     words: choices.filter((choice) => !choice.endsWith('*')),

@@ -45,7 +45,7 @@ const BY_STATE = new Map<string, string[][]>()
 for (const group of GROUPS) for (const state of group) addTo(BY_STATE, state, group)
 const groupsOf = (state: string): string[][] => BY_STATE.get(state) ?? []
 
-/** What is in the first state may fairly be said to be in the others. */
+/** For each state, the others that a reply may fairly call it: a delivered order has also been shipped. */
 const IMPLIED: Record<string, string[]> = {
   delivered: ['shipped'],
   pending: ['running'],

@@ -30,7 +30,7 @@ export type Grammar = Lists<
   | 'half'
   /** Follows a name that opens a sentence. */
   | 'personVerb'
-  /** The agent or the user, and not the world. */
+  /** Refers to the agent or the user, and not to a third party or thing. */
   | 'speaker'
 >
 
@@ -135,10 +135,10 @@ export type Results = Lists<
   'transient' | 'retry' | 'pending' | 'notFound' | 'empty' | 'badInput' | 'noSuchTool' | 'failed'
 >
 
-/** Where a language has these, a bare negation is not enough to admit a failure. */
+/** Optional lists that tell an admission of failure from a bare negation. */
 export type Admissions = Lists<
   | 'firstPerson'
-  /** Says that something is not to be had. */
+  /** Says that something is missing or unavailable. */
   | 'shortfall'
 >
 
@@ -227,7 +227,7 @@ export type PhraseLists = Grammar &
 
 export type PhraseKind = keyof PhraseLists
 
-/** Plain words with `|` between them, as dates are looked for in whole results at once. */
+/** Calendar words as regex alternatives (`a|b`) and not `Phrases`, as whole results are searched for dates at once. */
 export interface CalendarWords {
   months: string[]
   /** From Sunday. */
@@ -259,8 +259,8 @@ export interface Wording {
   /** Words whose full stop ends no sentence. */
   abbreviations?: string
   hasDecimalComma?: boolean
-  /** A capital letter then says little about whether a word is a name. */
+  /** All nouns have a capital, as in German, so a capital does not mark a name. */
   capitalizesNouns?: boolean
-  /** Where there are no capitals, the characters with which people's names begin. */
+  /** For a script with no capitals, the characters with which people's names begin. */
   surnames?: string
 }

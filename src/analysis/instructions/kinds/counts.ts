@@ -6,7 +6,7 @@ import { has, is, isJoint, type Lexeme } from '../lexemes.ts'
 import { countElements, LENGTH_UNITS, TEXT_ELEMENTS } from '../measures.ts'
 import { hasAlternative, type LexemeRange, polarityOf } from '../scope.ts'
 
-/** How far from its bound a count of words or characters is before it is plainly off. */
+/** The share of its bound by which a count may be off and still be only a doubtful breach. */
 const SLACK = { bounded: 0.05, bare: 0.3, rough: 0.5 }
 const UNIT_REACH = 3
 
@@ -77,7 +77,10 @@ function requirementOf(clause: Clause, written: AllowedCount): Requirement | und
   }
 }
 
-/** As in "these 3 sentences", "add two sentences" and "five slogans of under ten words". */
+/**
+ * Whether a count is not of the whole reply, as in "these 3 sentences", "add two
+ * sentences" and "five slogans of under ten words".
+ */
 function countsSomethingElse(
   { lexemes, lead }: Clause,
   allowance: AllowedCount,

@@ -8,7 +8,7 @@ import { folded, quotedTerms, type Terms } from '../terms.ts'
 const MARGIN = 12
 const QUOTE_LENGTH = 80
 
-/** Only the words, as marks and emphasis around them do not matter. */
+/** The text in lower case without punctuation or emphasis, which do not matter to an opening or ending. */
 const wordsOnly = (text: string): string =>
   folded(text)
     .replace(/[\s!-/:-@[-`{-~\u2000-\u206f\u3000-\u303f\uff01-\uff1f]+/g, ' ')

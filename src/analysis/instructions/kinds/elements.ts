@@ -4,7 +4,7 @@ import { has, is } from '../lexemes.ts'
 import { countElements, excerpt, proseOf, TEXT_ELEMENTS } from '../measures.ts'
 import { hasAlternative, isNarrowed, type LexemeRange, polarityOf, tailOf } from '../scope.ts'
 
-/** Asking for one of these sets aside an earlier instruction about another. */
+/** These share the topic `layout`, so an instruction about one overrides an earlier one about another. */
 const LAYOUTS: TextElement[] = ['bullet', 'list', 'heading', 'table', 'highlight', 'markdown', 'codeBlock']
 /** A reply can be asked to take the form of one of these. */
 const FORMS: TextElement[] = ['bullet', 'list', 'table']

@@ -11,7 +11,7 @@ const TITLE = /^(?:#{1,6} |\*|[^\n]{0,100}[^.,\s]$)|<<|^[^\n:]{1,12}:/m
 const POSTSCRIPT = /\bp\.? ?p?\.? ?s\b/i
 const WRAPPED = /^["“„«'‘「][\s\S]*["”“»'’」]$/
 
-/** The first lexeme of a kind, if the clause asks for it and nothing else would do. */
+/** The span of the first lexeme of a kind, if the clause asks for it and offers no alternative. */
 function wanted(clause: Clause, isKind: (lexeme: Lexeme) => boolean): LexemeRange | undefined {
   const at = clause.lexemes.findIndex(isKind)
   const span: LexemeRange = [at, at + 1]
@@ -28,7 +28,7 @@ export const json: RequirementReader = (clause) => {
   if (!span) return []
   const head = clause.lexemes.slice(0, span[0])
   const lead = leadOf(clause, span)
-  // "The data in JSON below" and "write a JSON parser" ask for none.
+  // "The data in JSON below" and "write a JSON parser" do not ask for a reply in JSON.
   const isOpen = strangers(head).length > 0
   const isOther =
     clause.lexemes[span[1]]?.isUnknown ||
@@ -42,7 +42,7 @@ export const json: RequirementReader = (clause) => {
     const hasJson = text
       .split('```', 9)
       .some((part) => /^(?:json)?\s{0,9}[[{]/i.test(part) && isJson(`\`\`\`${part}`))
-    // A word of introduction breaks only an instruction about the whole reply.
+    // Text around valid JSON is a clear breach only if the instruction says "only" or names the reply.
     return {
       quote: text,
       note: hasJson ? 'has text around the JSON' : 'is not valid JSON',

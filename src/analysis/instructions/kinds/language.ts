@@ -6,7 +6,7 @@ import { hasAlternative, type LexemeRange, polarityOf, strangers } from '../scop
 /** Languages that a short text does not tell apart with certainty. */
 const KIN = ['da no sv', 'es pt it', 'cs hr pl', 'ru uk bg sr', 'hi mr ne', 'ar fa ur', 'zh ja']
 const SHORT_LENGTH = 200
-/** It may be a label or a loan word. */
+/** A one-word reply, which may be a label or a loan word and so proves no language. */
 const LONE_WORD = /^\W{0,3}\w{1,20}\W{0,3}$/
 
 /** "Respond in French", "English only", "never reply in German". */

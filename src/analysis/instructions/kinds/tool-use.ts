@@ -17,7 +17,7 @@ const QUALIFIER_REACH = 8
 
 const callsAmong = (steps: Step[]): ToolCall[] => steps.flatMap(({ toolCalls }) => toolCalls)
 
-/** What "use" or "call" is followed by, where a word of the given mood comes before it. */
+/** The tool name after "use" or "call", and the lexemes after it, if a word of `moods` precedes the verb. */
 function objectOf({ lexemes }: OwnSentence, ...moods: Tag[]): { name: string; rest: Lexeme[] } | undefined {
   for (const [index, lexeme] of lexemes.entries()) {
     if (!is(lexeme, 'use', 'call')) continue
@@ -76,7 +76,7 @@ export const requiredTool: CallReader = (sentence) => {
   }
 }
 
-/** `rest` is what follows the tool's name in the instruction. */
+/** The breach when a required tool was never called. `rest` is what follows its name in the instruction. */
 function neverCalled(run: Run, steps: Step[], name: string, rest: Lexeme[]): Breach[] {
   const reply = finalReply(run)?.reply
   if (!reply?.text || !steps.includes(reply) || asksUser(reply)) return []
@@ -100,7 +100,7 @@ export const oneCallAtATime: CallReader = ({ lexemes }) => {
   return (steps) =>
     steps.flatMap(({ toolCalls }): Breach[] => {
       if (!toolCalls[1]) return []
-      // Lookups side by side break the letter of the rule and do no harm.
+      // Parallel lookups break the rule but do no harm, so only a write makes the breach clear.
       const isClear = toolCalls.some((call) => effectOf(call) === 'write')
       return [{ evidence: quotingCall(toolCalls[1], `one of ${toolCalls.length} calls at once`), isClear }]
     })
@@ -118,7 +118,7 @@ export const consentFirst: CallReader = ({ text, lexemes, wording }) => {
     const breaches: Breach[] = []
     let replied = run.history?.findLast(({ role }) => role === 'assistant')?.text ?? ''
     for (const { step, toolCalls, text } of steps) {
-      // The user may have said it to the agent before a handoff.
+      // The user's last message, even from an earlier step: they may have agreed before a handoff.
       const said = requestsOf(run)[step - 1] ?? ''
       const action = toolCalls.find(isGuarded)
       // If the agent did ask, an answer in other words may have been a yes.

@@ -40,7 +40,7 @@ function termsAt(lexemes: Lexeme[], index: number): Terms | undefined {
   }
   if (quoted) return quoted
   const bare = bareTerms(lexemes, from)
-  // "Use words people know" lists none.
+  // Unquoted words count only if something announces a list: "use words people know" lists none.
   const isAnnounced =
     gap.some(({ text }) => text !== ',') ||
     is(lexemes[index - 1], 'the') ||
@@ -48,7 +48,7 @@ function termsAt(lexemes: Lexeme[], index: number): Terms | undefined {
   return isAnnounced ? bare : undefined
 }
 
-/** Whether a verb ties the terms to the text, where a request may also be about them. */
+/** Whether the clause says to use or avoid the terms in the reply, and does not merely talk about them. */
 function isAskedFor({ lexemes }: Clause, index: number, { to }: Terms): boolean {
   const isNamed = is(lexemes[index], 'term', 'letter')
   const verb = lexemes
