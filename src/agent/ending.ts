@@ -22,7 +22,7 @@ const STATUS_OF_STOP: Partial<Record<StopReason, Status>> = {
   other: 'stopped',
 }
 
-/** A call that allows no more is a classifier, and is meant to be cut short. */
+/** A reply cut off at this many tokens or fewer is a classifier's label, and was meant to be cut short. */
 const MOST_LABEL_TOKENS = 16
 
 export const cutShort = ({ stop = 'end' }: Ended): Status | undefined => STATUS_OF_STOP[stop]

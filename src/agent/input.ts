@@ -141,14 +141,14 @@ export function wordsOf(input: unknown): string {
   return parts?.join(' ') ?? canonicalJson(toJson(input))
 }
 
-/** The name of a task that was given none. An image's content is no part of it, so a new one is a stale snapshot. */
+/** A task's default name. It ignores an image's content, so a changed image makes the snapshot stale, not missing. */
 export function defaultName(input: unknown): string {
   if (typeof input === 'string') return input
   const name = wordsOf(input)
   return name.length > MAX_NAME_LENGTH ? `${oneLine(name, MAX_NAME_LENGTH)} ${digest(name, 8)}` : name
 }
 
-/** Content whose image files no longer depend on the folder that they are read from. */
+/** Content with the paths of its image files resolved against `folder`. */
 export function withFilesIn<Content>(folder: string, content: Content): Content {
   if (!Array.isArray(content) || !partsOf(content)) return content
   return content.map((part) =>

@@ -33,7 +33,7 @@ export function builtInAgent(options: LoopOptions, run: AgentRun): Agent {
   const runner = new ToolRunner({ ...options, ...run })
   let conversation: Chat | undefined
   let hasResponded = false
-  /** What the model has yet to be told. Nothing is worded for it until it is really asked. */
+  /** Messages to add to the chat before the next live call. A replay never formats them. */
   const untold: ((to: Chat) => void)[] = []
 
   const nextTurn = (): Promise<ModelReply> =>

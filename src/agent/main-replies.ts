@@ -8,14 +8,14 @@ import { viewRun } from '../trace/view.ts'
  */
 export function mainReplies<Reply>(replies: Reply[], earlier: number, events: TraceEvent[]): Reply[] {
   if (!Links.areIn(events)) return replies
-  // A replay has the whole recording at hand, and must decide from what the live run had.
+  // A replay has the whole recording, so cut it down to the events that the live run had at this point.
   let left = earlier + replies.length
   const end = events.findIndex(({ name, data }) => {
     if (name === 'model.response' && data.stop) left--
     return name === 'exchange' && left <= 0
   })
   const { steps } = viewRun(end < 0 ? events : events.slice(0, end))
-  // History that the agent brought along has no stop, and came in no reply.
+  // Steps from before the run have no `stop`, and are not among `replies`.
   const replied = steps.filter(({ stop }) => stop).slice(earlier)
   return hasSeveralAgents(steps) ? replies.filter((_, index) => !replied[index]?.aside) : replies
 }

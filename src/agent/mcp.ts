@@ -83,7 +83,7 @@ function adapt(client: McpClient, { name, description, inputSchema, annotations 
     sideEffects: !annotations?.readOnlyHint,
     annotations: annotations ?? {},
     async run(input, context) {
-      // The tool's own timeout aborts the signal, so the SDK's is set out of the way.
+      // The tool's own timeout aborts the signal, so the SDK's timeout is set to the maximum.
       const reply = await client.callTool({ name, arguments: input }, undefined, {
         signal: context.signal,
         timeout: 2 ** 31 - 1,

@@ -20,7 +20,7 @@ export interface Message extends StoredMessage {
   parts?: (string | Image)[]
 }
 
-/** Where the files of images are found, and who is told of them. */
+/** The folder that image paths are relative to, and a callback for each file that is read. */
 export interface ImageFiles {
   folder: string
   onFile?(file: string): void
@@ -35,7 +35,7 @@ export function loadMessage(role: Message['role'], content: unknown, files: Imag
   const read = partsOf(content)
   if (!read) {
     const json = toJson(content)
-    // Trials share their task, so each gets a copy to change, wherever a copy loses nothing.
+    // Trials share their task, so each gets its own copy of the input, unless a JSON copy would lose something.
     return { role, text: JSON.stringify(json), value: isDeepStrictEqual(json, content) ? json : content }
   }
 

@@ -3,7 +3,7 @@ import type { DataOf } from '../trace/events.ts'
 import { looksLikeError } from '../trace/looks-like-error.ts'
 import { textOf } from '../util/json.ts'
 
-/** Its attachments are for the model, and never enter the trace. */
+/** A tool's result with its attachments, which go to the model and never enter the trace. */
 export type ToolResult = DataOf<'tool.result'> & { attachments?: Attachment[] }
 
 export function toObservation(

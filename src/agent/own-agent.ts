@@ -22,7 +22,7 @@ export interface AgentContext<State = Unchecked, Said = string, Earlier = string
   prompts: Record<string, string>
   /** The conversation so far, from the task's `history` to `input`. An input that is other JSON is there as text. */
   messages: ChatMessage<string | Extract<Loaded<Said | Earlier>, readonly { type: string }[]>>[]
-  /** The name of the one among the eval's `variants` that is running. */
+  /** The name of the running variant, if the eval has `variants`. */
   variant?: string
   /** A base URL for another process to use in place of `upstream`. It is on loopback, and closes with the run. */
   proxy: (upstream: string) => Promise<string>
@@ -83,7 +83,7 @@ export function ownAgent(
       input: conversation.at(-1)?.value,
       messages: conversation.map(({ role, text, parts, value }) => ({ role, content: parts ? value : text })),
     } as Pick<AgentContext, 'input' | 'messages'>
-    // Ends the turn at once, where an SDK would retry or the agent would catch the error.
+    // Cancelling this ends the turn at once, even if an SDK would retry or the agent would catch the error.
     const own = new Cancellation()
     current = own
     earlierReplies += replies.length

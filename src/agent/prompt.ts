@@ -30,7 +30,7 @@ export function readPrompt(file: string, key?: string): PromptFile {
   return promptIn(file, readTextFile(file, 'prompt file'), key)
 }
 
-/** The prompt that `file` has if `source` is its text. */
+/** Reads the prompt from `source`, as if that were the text of `file`. */
 export function promptIn(file: string, source: string, key?: string): PromptFile {
   if (key === undefined) {
     const text = withLineFeeds(source)
@@ -57,7 +57,10 @@ export function fillPrompt(prompt: string | PromptFile, vars: Vars, strict: bool
   })
 }
 
-/** A spreadsheet's "Customer Name" column fills {{customer_name}}, and a cell of JSON fills {{customer.name}}. */
+/**
+ * Looks up a field, ignoring case and spacing, in an object or JSON text. So a "Customer Name" column fills
+ * {{customer_name}}, and a cell of JSON fills {{customer.name}}.
+ */
 export function fieldOf(holder: unknown, name: string): unknown {
   const fields = typeof holder === 'string' ? tryParseJson(holder) : holder
   if (typeof fields !== 'object' || fields === null) return undefined

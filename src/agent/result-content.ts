@@ -11,7 +11,7 @@ import {
   tryParseJson,
 } from '../util/json.ts'
 
-/** What every API takes. */
+/** The attachment types that every model API accepts. */
 const SHOWN_TYPE = /^(?:image\/(?:png|jpeg|gif|webp)|application\/pdf)$/
 const TEXT_TYPE = /^text\/|[/+](?:json|xml|yaml)\b/
 

@@ -3,7 +3,7 @@ import type { Json } from '../util/json.ts'
 
 /** What an adapted tool knows of its result beyond the value that it returns. */
 export interface ResultNotes {
-  /** The tool's own word, where the output's wording would otherwise decide. */
+  /** Whether the tool itself reports an error. When this is absent, the output's wording decides. */
   isError?: boolean
   /** Shown to the model, and only named in the trace. */
   attachments?: Attachment[]
@@ -15,13 +15,13 @@ export interface ResultNotes {
 const TAKE = Symbol.for('tracegate.takeNotes')
 type Taker = { [TAKE]?: (output: unknown, notes: ResultNotes) => void }
 
-/** Returns `output`, having left notes on it with whoever made `context`. */
+/** Hands `notes` on `output` to the `noteTaker` in `context`, if there is one, and returns `output`. */
 export function withNotes<Output>(context: object, output: Output, notes: ResultNotes): Output {
   ;(context as Taker)[TAKE]?.(output, notes)
   return output
 }
 
-/** `taker` is spread into one call's context. A wrapper that returns another value voids the notes. */
+/** Collects one call's notes: spread `taker` into its context. A wrapper that returns another value loses the notes. */
 export function noteTaker(): { taker: Taker; notesOn(value: unknown): ResultNotes } {
   const taken = new Map<unknown, ResultNotes>()
   return {

@@ -77,7 +77,7 @@ async function convert(schema: StandardSchema): Promise<JsonObject> {
   return toJSONSchema(schema as never, { io: 'input' }) as unknown as JsonObject
 }
 
-/** The model could do no better, so this ends the run instead of going back to it as invalid input. */
+/** Throws if an integer is too long for its number field. The model cannot fix that, so this ends the run. */
 export function refuseLongIntegers(name: string, json: JsonObject, input: Json): void {
   let found: LongInteger | undefined
   try {

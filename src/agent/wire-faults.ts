@@ -39,7 +39,7 @@ export class WireFaults {
     return JSON.parse(JSON.stringify(request, replace))
   }
 
-  /** A result as the built-in loop would have recorded the same fault. */
+  /** Gives a result event the fields that the built-in loop would have recorded for the same fault. */
   annotate(event: EventBody): EventBody {
     if (event.name !== 'tool.result') return event
     return {

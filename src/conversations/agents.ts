@@ -10,7 +10,7 @@ export interface AgentSignature {
 interface Circumstances {
   /** The step that the request carries on from, if any. */
   previous?: AgentSignature
-  /** The name in the handoff that led to it. */
+  /** The agent named by the handoff call that led to this request. */
   named?: string
   isNested: boolean
 }
@@ -24,7 +24,7 @@ export class Agents {
   readonly #labels = new Set<string>()
 
   labelOf(request: Omit<AgentSignature, 'agent'>, { previous, named, isNested }: Circumstances): string {
-    // With no prompt, only its tools and its place say anything of an agent.
+    // An agent with no prompt is identified by its tools and by whether it is nested.
     const key = request.prompt ? withoutNumbers(request.prompt) : `${isNested} ${request.toolNames}`
     const isSame =
       previous && (previous.prompt === request.prompt || (!named && isRevised(previous, request)))
@@ -40,13 +40,13 @@ export class Agents {
     return label
   }
 
-  /** Leaves the first label to the built-in loop. */
+  /** Keeps the first label for the built-in loop, so that a tool's own model calls get another. */
   reserveFirst(): void {
     this.#labels.add(numberedLabel(1))
   }
 }
 
-/** A clock or a counter makes no other prompt. */
+/** Prompts that differ only in numbers, such as a time or a counter, count as the same. */
 const withoutNumbers = (prompt: string): string => prompt.replace(/\d+/g, '0')
 
 /** Whether a prompt is the one before with a change, such as today's date, a memory or retrieved text. */

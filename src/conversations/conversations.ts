@@ -18,7 +18,7 @@ export interface SentRequest {
   inputs: string[]
 }
 
-/** How things stood when a request left. */
+/** The state of the run at the moment a request was sent. */
 interface Departure {
   isNested: boolean
   inputs: string[]
@@ -40,8 +40,8 @@ interface Draft extends Departure {
 }
 
 /**
- * Each request repeats its conversation so far. This picks out what the trace does not hold yet, and links each
- * step to the one that it continues. One agent in one conversation needs no links, and gets none.
+ * Turns requests into events. Each repeats its conversation so far, so this picks out what the trace lacks, and links
+ * each step to the one that it continues. One agent in one conversation gets no links.
  */
 export class Conversations {
   readonly #agents = new Agents()
@@ -121,7 +121,7 @@ export class Conversations {
       const isRecent = index >= from
       if (isFromModel) {
         const isMadeUp = callsIn(events).some(({ data }) => !this.#steps.hasCall(data.id))
-        // History that the agent brought along, or a call that it made up itself. It cost nothing in this run.
+        // A reply from before the run, or a call that the agent's code made up, becomes a step that cost nothing.
         if (isMadeUp || (isNewAgent && !parent))
           this.#addStep(draft, parts.slice(0, index), { usd: 0 }, events)
         continue
@@ -167,7 +167,7 @@ export class Conversations {
 
   #addMessage(draft: Draft, message: GivenEvent, known: EventRef | undefined, isRecent: boolean): void {
     const { request, agent, parent, inputs, isNested } = draft
-    // The user may say the same again, where a request no longer holds the first time.
+    // The user may repeat a message, in a request that no longer holds its first occurrence.
     const isRepeated =
       message.name === 'user' &&
       isRecent &&
@@ -184,7 +184,7 @@ export class Conversations {
     draft.heard.add(ref)
   }
 
-  /** `isLatest` is false for a result that can only be an earlier call's with the same id. */
+  /** `isLatest` is false if the result must belong to an earlier call that had the same id. */
   #addResult(draft: Draft, result: DataOf<'tool.result'>, isLatest: boolean): void {
     const { id } = result
     const step = isLatest && draft.parent?.unanswered.has(id) ? draft.parent : this.#steps.onlyCaller(id)
@@ -260,13 +260,13 @@ function emit({ events, agent }: Pick<Draft, 'events' | 'agent'>, event: EventBo
   events.push(agent === FIRST_AGENT ? event : ({ ...event, data: { ...event.data, agent } } as EventBody))
 }
 
-/** What a reader of the trace would not assume of a step. */
+/** The links to store for a step: only those that differ from the defaults that a reader of the trace assumes. */
 function linksOf(draft: Draft, step: WrittenStep, last: WrittenStep | undefined): StepLinks {
   const { parent, shared, isNested, isDuringCall } = draft
   if (!last && !isNested) return {}
   const given: StepLinks['given'] = shared.length ? { user: shared } : {}
   for (const name of ['prompt', 'tools'] as const) {
-    // The first step's list of no tools is the same as none.
+    // The first step stores an empty tool list, which does not differ from having no list.
     const isNone = name === 'tools' && !step.toolNames && !parent?.toolNames
     if (!isNone && step.given[name].join() !== (parent?.given[name].join() ?? ''))
       given[name] = step.given[name]
@@ -278,7 +278,7 @@ function linksOf(draft: Draft, step: WrittenStep, last: WrittenStep | undefined)
   }
 }
 
-/** A tool's object reaches the wire as JSON text. Where nothing is lost, it becomes the object again. */
+/** Parses a result that was sent as JSON text back into an object, if that loses nothing. */
 function withParsedOutput(result: DataOf<'tool.result'>): DataOf<'tool.result'> {
   if (typeof result.output !== 'string') return result
   const parsed = tryParseJson(result.output)

@@ -1,7 +1,7 @@
 import type { StoredMessage } from '../trace/events.ts'
 import { callsIn, type Part, type ReadRequest } from './request.ts'
 
-/** Each API has its own word for an image, and SDKs trim text and join parts as they like. */
+/** A message's text without whitespace and with one mark for images, since APIs and SDKs differ in both. */
 const gist = (text: string): string =>
   text.replace(/\[\w{0,12}(?:image|file)\w{0,12}\]/g, '[image]').replace(/\s/g, '')
 
@@ -22,7 +22,7 @@ export function withoutHistory(request: ReadRequest, history: StoredMessage[], i
           (role === 'assistant' && said.includes(message.unseen))),
     )
     const found = left[at]
-    // What follows the task's input is the run's own.
+    // Messages after the task's input belong to the run, so stop matching them against the history.
     if (!found) left = role === 'user' && said === gist(input) ? [] : left
     else {
       // One message may come as several parts.

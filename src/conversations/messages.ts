@@ -12,10 +12,10 @@ const keyOf = ({ name, data }: GivenEvent): string =>
 /** The prompts, tool lists and user messages that the trace holds, so that each is written once. */
 export class StoredMessages {
   readonly #refs = new EventRefs()
-  /** One reference for each time that it was said. */
+  /** For each distinct message, one reference for each time that it was stored. */
   readonly #byKey = new Map<string, EventRef[]>()
 
-  /** Returns the function that looks up one request's messages in order: a second "yes" in it is no repeat. */
+  /** Returns a lookup for one request's messages, in order: its second "yes" matches the second stored "yes". */
   reader(): (message: GivenEvent) => EventRef | undefined {
     const counts = new Map<string, number>()
     return (message) => {
@@ -32,7 +32,7 @@ export class StoredMessages {
     return ref
   }
 
-  /** Each time that the user's words were stored as they are. */
+  /** The references of the stored user messages that have exactly this text. */
   saying(text: string): EventRef[] {
     return this.#byKey.get(keyOf({ name: 'user', data: { text } })) ?? []
   }

@@ -3,14 +3,14 @@ import { messagesOf } from '../providers/content.ts'
 import type { EventBody } from '../trace/events.ts'
 import { asObject, type JsonObject } from '../util/json.ts'
 
-/** One reply of the model in a request's history, or what stands between two. */
+/** One reply of the model in a request's history, or all the messages between two replies. */
 export interface Part {
   isFromModel: boolean
   events: EventBody[]
 }
 
 export interface ReadRequest {
-  /** The first is never the model's, and holds the prompt and tools that stand outside the conversation. */
+  /** The first part is never the model's, and holds the request's system prompt and tools. */
   parts: Part[]
   /** The server keeps the history, so the request holds only what is new. */
   isContinuation: boolean
@@ -52,7 +52,7 @@ export function requestOf(messages: Part[], isContinuation = false): ReadRequest
   }
 }
 
-/** All but the model's own words. */
+/** The events of the parts that the model did not write. */
 export const toldIn = (parts: Part[]): EventBody[] =>
   parts.flatMap(({ isFromModel, events }) => (isFromModel ? [] : events))
 

@@ -9,11 +9,11 @@ interface UserTurn {
   earlier: number
 }
 
-/** What the user said, which among several conversations cannot be told from the requests. */
+/** Tracks what the user said in each turn, since with several conversations the requests do not show that. */
 export class UserTurns {
   readonly #messages: StoredMessages
   readonly #turns: UserTurn[] = []
-  /** For the words of each turn so far, how many messages held them after its latest step. */
+  /** For each turn's text, how many stored messages had that text as of the turn's latest step. */
   readonly #stored = new Map<string, number>()
   #written = 0
 
@@ -26,7 +26,7 @@ export class UserTurns {
     return inputs.length > this.#turns.length
   }
 
-  /** Whether the user has said these words anew, and only an earlier turn's message holds them. */
+  /** Whether a new turn repeats an earlier turn's `text`, and no message has been stored for the repeat yet. */
   isSaidAgain(text: string, inputs: string[]): boolean {
     return (
       this.isNew(inputs) &&

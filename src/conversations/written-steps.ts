@@ -10,7 +10,7 @@ export interface WrittenStep extends AgentSignature {
   /** Counted from 1, in the order of the trace. */
   number: number
   given: { prompt: EventRef[]; tools: EventRef[] }
-  /** The messages of its request, other than results. */
+  /** The user messages that its request held. */
   heard: Set<EventRef>
   /** For each id, how many of its calls have no result yet. */
   unanswered: Map<string, number>
@@ -25,7 +25,7 @@ export interface Continued {
 
 /** Finds the step that a request continues, although agents trim and rewrite their history, and ids repeat. */
 export class WrittenSteps {
-  /** Under each key, the steps in order, and how many of the first are known to have been continued. */
+  /** The steps under each key, in order. The first `passed` of them are known to have been continued. */
   readonly #byKey = new Map<string, { steps: WrittenStep[]; passed: number }>()
   readonly #continued = new Set<WrittenStep>()
 
@@ -46,7 +46,7 @@ export class WrittenSteps {
     this.#continued.add(step)
   }
 
-  /** Only the first `known` steps had been written when the request left. */
+  /** The step that a request continues, among the first `known`: those that were written when it was sent. */
   continuedBy({ parts, prompt }: ReadRequest, known: number): Continued | undefined {
     const last = parts.findLastIndex(({ isFromModel }) => isFromModel)
     const at = (index: number, keys: (string | undefined)[]): Continued | undefined => {
@@ -70,7 +70,7 @@ export class WrittenSteps {
       at(last, reply ? [`${own} ${before} ${reply}`, `${before} ${reply}`, reply] : []) ??
       byResult() ??
       at(last, [`${own} ${before}`])
-    // The last replies may be the agent's own work, such as a call that it made up.
+    // The agent's code may have written the last replies itself, such as a made-up call, so try earlier ones.
     for (let index = last - 2; !found && index > 0; index -= 2)
       found = at(index, replyKeys((parts[index] as Part).events).slice(-1))
     return found ?? at(last, [`history ${before}`])
@@ -97,7 +97,7 @@ export class WrittenSteps {
   }
 }
 
-/** A history may keep any of a reply's calls, and drop its text and thinking. */
+/** Keys to find a reply by: one for each call, or else its text. A history may keep any call and drop the rest. */
 function replyKeys(blocks: EventBody[]): string[] {
   const calls = callsIn(blocks).map(({ data }) => canonicalJson([data.id, data.name, data.input]))
   const text = blocks.findLast((block) => block.name === 'text')?.data.text.trim()

@@ -111,7 +111,7 @@ function extendTable(given: string, rows: JsonObject[], lineEnd: string, file: s
   )
   const columns = [...names, ...lacking]
 
-  // Lines and their ends take turns.
+  // The pieces alternate: a line, its line ending, the next line.
   const pieces = text.split(LINE_END)
   const header = { record: names, info: { lines: headerLine } }
   for (const { record, info } of lacking.length ? [header, ...lines] : []) {

@@ -89,7 +89,7 @@ function toTask({ where, cells }: DatasetRow, schema: StandardSchema | undefined
   return { ...task, ...optionsInColumns(columns), vars } as AnyTask
 }
 
-/** A table holds only text. What cannot be read as the option's type stays text, and is refused by name. */
+/** Converts a cell to its option's type. One that does not convert is left for the option check to refuse. */
 function readCell(column: string, cell: Json | undefined): Json | undefined {
   if (column === 'input' && typeof cell === 'string') return readImageParts(cell) ?? cell
   if (column === 'name' || column === 'input') return typeof cell === 'number' ? String(cell) : cell
@@ -99,7 +99,7 @@ function readCell(column: string, cell: Json | undefined): Json | undefined {
   return tryParseJson(cell) ?? cell
 }
 
-/** Any other JSON in a cell is what the user wrote, and stays text. */
+/** Parses a cell that holds content parts with an image. Any other JSON is the user's message, and stays text. */
 function readImageParts(cell: string): Json | undefined {
   const value = cell.startsWith('[') ? tryParseJson(cell) : undefined
   return partsOf(value)?.some(isObject) ? value : undefined
@@ -123,7 +123,7 @@ function validated(
   return { ...row, ...(isObject(result.value) && result.value) }
 }
 
-/** A schema that wants a number either rounds such a cell, or calls it a string when the file holds none. */
+/** Throws for a long integer in a number column, which the schema would round, or misreport as a string. */
 function refuseLongIntegers(
   row: Record<string, unknown>,
   { value, issues = [] }: { value?: unknown; issues?: readonly Issue[] },

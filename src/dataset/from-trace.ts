@@ -11,7 +11,7 @@ export interface Question {
   history: ChatMessage[]
 }
 
-/** Spans show what an agent asked of another, through a tool, as if the user had said it. */
+/** Whether a "user" message is really what one agent passed to another through a tool. Spans show both alike. */
 function isDelegated({ step, text }: UserMessage, steps: Step[]): boolean {
   return Boolean(
     steps[step - 2]?.toolCalls.some(({ input }) => Object.values(asObject(input)).includes(text)),

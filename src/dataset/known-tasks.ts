@@ -9,7 +9,7 @@ import type { DatasetRow } from './rows.ts'
 import { optionsInColumns } from './shared-columns.ts'
 
 const NAME_LENGTH = 60
-/** What an earlier run may have hidden, and this one does not: an address, an id or a key. */
+/** A placeholder, or a word that an earlier run may have redacted and this one does not: an address, id or key. */
 const HIDDEN_WORD = '(?:\\[REDACTED\\]|[A-Za-z_.+-]{0,100}[\\d@][\\w.+@=-]{0,200})'
 const LONGEST_PATTERN = 10_000
 
@@ -19,7 +19,7 @@ export class KnownTasks {
   readonly #partlyHidden: RegExp[] = []
   readonly #names = new Set<string>()
 
-  /** `redactor` hides in the rows what is hidden in new tasks. */
+  /** `redactor` is the one used on new tasks. It is applied to the rows too, so that they compare equal. */
   constructor(rows: DatasetRow[], redactor: Redactor) {
     for (const { cells } of rows) {
       const given = fieldOf(cells, 'input')
@@ -42,7 +42,7 @@ export class KnownTasks {
     return this.#keys.has(key) || this.#partlyHidden.some((pattern) => pattern.test(key))
   }
 
-  /** Returns the task's name. Unless `isNamed`, that is its input, wherever no other task has that name. */
+  /** Adds a task and returns its name: the input, shortened if `isNamed`. If taken, it is shortened, with a digest. */
   add({ input, history }: Question, isNamed: boolean): string {
     const key = keyOf(input, history)
     const short = oneLine(withoutNumbering(input), NAME_LENGTH)

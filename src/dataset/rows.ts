@@ -125,12 +125,15 @@ function findHeader(
   )
 }
 
-/** "Customer Name" and "CUSTOMER_NAME" are customer_name. A name in camel case was meant so. */
+/** Turns "Customer Name" and "CUSTOMER_NAME" into customer_name. A name in camel case is kept. */
 function columnName(header: string): string {
   return /^\p{Ll}\S*$/u.test(header) ? header : header.toLowerCase().replace(/\s+/g, '_')
 }
 
-/** Spreadsheets quote a TSV's cell of several lines. Other programs never quote, and there a quote is a character. */
+/**
+ * Whether a TSV's quoted cell of several lines may really be several rows. Spreadsheets quote such cells, but other
+ * programs never quote, and there a quote is an ordinary character.
+ */
 function maySwallowRows(record: string[], lines: string[], columns: number): boolean {
   const cell = record.find((text) => text.includes('\n'))
   if (cell === undefined) return false

@@ -1,5 +1,5 @@
-// Datasets had columns of these names before tasks had the options. Such a column is always a variable, and is the
-// option too where its cell reads as one and the prompt has no mark for it.
+// A `history` or `fails` column may be a dataset's own data, so it is always a variable. It is the task option too if
+// its cell reads as one and the prompt has no mark for it.
 import { createRequire } from 'node:module'
 import { fieldOf, type PromptFile, VARIABLE } from '../agent/prompt.ts'
 import type { AnyTask } from '../agent/task.ts'
@@ -21,7 +21,7 @@ const PYTHON_LIST = /^\[\{'(?![\s\S]*\\[xU])[\s\S]*['"\]]\}\]$/
 
 export const isShared = (column: string): column is SharedColumn => Object.hasOwn(READERS, column)
 
-/** What is meant as messages and is not valid is returned as it is, to be refused by name. */
+/** Reads a cell as messages. Malformed messages are returned as they are, for the option check to refuse. */
 function readHistory(cell: unknown): unknown {
   if (typeof cell === 'string') {
     if (!LIKE_MESSAGES.test(cell)) return undefined
@@ -34,7 +34,7 @@ function readHistory(cell: unknown): unknown {
     : undefined
 }
 
-/** People and spreadsheets vary the case and spacing of a message's keys and role. */
+/** Normalizes the case and spacing of a message's keys and role, which people and spreadsheets vary. */
 function tidied(message: unknown): unknown {
   if (!isObject(message)) return message
   const fields = Object.fromEntries(

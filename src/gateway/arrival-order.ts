@@ -2,20 +2,20 @@ import type { ExchangeResult, Moment } from '../trace/events.ts'
 import { atMost, nextTurn } from '../util/timers.ts'
 import type { OutboundRequest } from './transports/handler.ts'
 
-/** How much longer than when it was recorded a replay may take to get to the same place. */
+/** How many milliseconds longer than the recording a replay may take to reach the same point. */
 const SLACK = 1000
 
 export const patienceFor = ({ ms = 0 }: ExchangeResult): number => ms + SLACK
 
-/** When the exchange at `index` was sent and answered, if no other overlapped it. */
+/** The `order` of the exchange at `index`, if no other overlapped it. */
 export const plainOrder = (index: number): [number, number] => [2 * index, 2 * index + 1]
 
 /**
- * Resolves once the client has acted on what it is being given. Recording and replay both wait for this before
- * they give the next, so that the order in which answers are given is the order in which they take effect.
+ * Resolves once the client has acted on one part of a response. Recording and replay both wait for this before they
+ * deliver the next, so that responses take effect in the order of delivery.
  */
 export async function afterDelivery({ delivered }: OutboundRequest, moment: Moment): Promise<void> {
-  // A client may not read a long response until it has the next.
+  // The wait is bounded, since a client may leave a long response unread until it has the next one.
   if (delivered && moment === 'end') await atMost(SLACK, delivered)
   await nextTurn()
 }
@@ -26,7 +26,7 @@ export type DueTimes = Record<Moment, Promise<void>>
 interface Mark {
   tick: number
   isDone: boolean
-  /** Set while a request waits for it. It resolves once that has been delivered. */
+  /** Set while a request waits for this mark. It lets that part of the response go, and resolves on delivery. */
   release?: () => Promise<void>
 }
 
@@ -60,7 +60,10 @@ export class ArrivalOrder {
     return this.#byExchange.get(exchange)?.sent.tick ?? 0
   }
 
-  /** Notes that the request was made. `returned` settles when the code that made it has returned. */
+  /**
+   * Marks the request as sent, and returns when each part of its response is due.
+   * `returned` settles when the code that made the request has returned.
+   */
   dueTimesOf(exchange: ExchangeResult, request: OutboundRequest, returned: Promise<unknown>): DueTimes {
     const marks = this.#byExchange.get(exchange)
     if (marks) marks.sent.isDone = true
@@ -79,7 +82,7 @@ export class ArrivalOrder {
     return { head, first: cameWhole ? end : first, end }
   }
 
-  /** Nothing is to wait for this one. */
+  /** Marks an exchange as done, so that no other waits for it. */
   skip(exchange: ExchangeResult): void {
     for (const mark of Object.values(this.#byExchange.get(exchange) ?? {})) mark.isDone = true
     this.#advance()
@@ -95,7 +98,7 @@ export class ArrivalOrder {
     this.#advance()
     if (mark.isDone) return
     await atMost(patience, released)
-    // An agent that now makes its calls one by one would wait for ever.
+    // Stop waiting for earlier requests that have not come, or an agent that now calls one by one would hang.
     for (let index = this.#next; (this.#marks[index]?.tick ?? Infinity) < mark.tick; index++) {
       const earlier = this.#marks[index] as Mark
       earlier.isDone ||= !earlier.release

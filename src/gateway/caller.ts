@@ -6,17 +6,17 @@ import type { JsonObject } from '../util/json.ts'
 export interface Caller {
   /** Stored with its exchanges: `agent`, `setup`, `tool call 3`, its guard, `assert` or `scorer "name"`. */
   name: string
-  /** Whether its model calls are steps of the trace, and as whose. */
+  /** Set if its model calls become steps of the trace: those of the agent, or of a tool. */
   role?: 'agent' | 'tool'
-  /** Asked before each call to a chat API. */
+  /** Called before each call to a chat API. Returns an error to refuse the call. */
   refuses?(): Error | undefined
-  /** A body to send in place of such a call's own. */
+  /** Returns a body to send in place of a chat call's own, if any. */
   rewrite?(format: ConversationFormat, body: JsonObject): JsonObject | undefined
-  /** Called with each event that such a call adds to the trace. */
+  /** Called with each event that a chat call adds to the trace. Returns the event to store. */
   annotate?(event: EventBody): EventBody
   /** `position` is the reply's place in the recording. */
   onReply?(reply: Reply, position: number): void
 }
 
-/** Checks come after the run, so a changed one is recorded again by itself. */
+/** Whether a caller is `assert` or a scorer. These follow the run, so they can be recorded again without it. */
 export const isCheck = (name = ''): boolean => name === 'assert' || name.startsWith('scorer ')

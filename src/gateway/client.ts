@@ -17,7 +17,7 @@ export interface ModelReply {
   blocks: EventBody[]
 }
 
-/** An exchange with a model that remembers its messages. */
+/** A conversation with a model, which keeps the message history. */
 export interface Chat {
   say(content: string | (string | Image)[]): void
   /** Adds a reply from before the run. */
@@ -48,7 +48,7 @@ export async function openChat(given: ResolvedModel, opening: Opening, context: 
     baseURL: given.baseURL ?? dialect.defaultBaseURL,
     params: opening.tools.length ? given.params : withoutToolParams(given.params),
   }
-  // Results are put into words for each request, since the model may turn out not to take their attachments.
+  // Results are formatted anew for each request, since the model may turn out not to accept their attachments.
   const history: (JsonObject | Observation[])[] = []
   let carried: JsonObject = {}
 
@@ -91,7 +91,7 @@ function checkEndpoint({ id, api, baseURL, apiKey, hasOwnKey }: ResolvedModel): 
     )
   }
   if (!apiKey && !isLoopback(baseURL)) throw hasOwnKey ? emptyKey(api, id) : missingKey(api, id)
-  // The error that a header would throw quotes the key.
+  // Checked here, since the error that `Headers` throws for such a key would quote it.
   if (apiKey && /[^\x20-\x7e]/.test(apiKey)) {
     throw new TracegateError(
       'config',
@@ -100,13 +100,13 @@ function checkEndpoint({ id, api, baseURL, apiKey, hasOwnKey }: ResolvedModel): 
   }
 }
 
-/** A judge shares the agent's model but has no tools, and APIs refuse these settings without any. */
+/** Drops the tool settings, which APIs refuse in a request with no tools, as when a judge shares the agent's model. */
 function withoutToolParams(params: ResolvedModel['params'] = {}): ResolvedModel['params'] {
   if (params.tools) return params
   return Object.fromEntries(Object.entries(params).filter(([name]) => !TOOL_PARAMS.includes(name)))
 }
 
-/** One-off questions to a model. `onReply` hears what each cost. */
+/** Returns a function that asks a model one-off questions. `onReply` gets each reply, with its cost. */
 export function completer(
   model: ResolvedModel,
   context: CallContext,

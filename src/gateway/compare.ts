@@ -42,7 +42,7 @@ export class Comparer {
     return typeof normalized === 'string' ? normalized : canonicalJson(normalized, 2)
   }
 
-  /** When they are, the redactor learns which of today's secrets the recorded placeholders stand for. */
+  /** Whether the values match. If so, the redactor learns which secret each recorded placeholder stands for. */
   same(recorded: unknown, fresh: unknown): boolean {
     const [before = '', after = ''] = [JSON.stringify(recorded), JSON.stringify(fresh)]
     if (!hasPlaceholder(before) && !hasPlaceholder(after))
@@ -52,7 +52,7 @@ export class Comparer {
         (this.#isFormat1 && mayHoldLongInteger(after) && this.#align(recorded, fresh))
       )
     if (this.#align(recorded, fresh) || this.view(recorded) === this.view(fresh)) return true
-    // In any format, a credential may be known by now that was learnt only later while recording.
+    // Not only for format 1: the replay may already hide a credential that the recording learned of only later.
     if (!hasPlaceholder(after) || !(this.#isFormat1 || this.#redactor.keys.size)) return false
     return this.#align(...inFormat1Redaction(recorded, fresh, this.#redactor))
   }
@@ -79,7 +79,7 @@ export class Comparer {
     return this.#matches(this.#entries(recorded, fresh), this.#entries(fresh, recorded), pairs)
   }
 
-  /** Entries in an order that is the same for both sides: those that both name plainly, and then the rest. */
+  /** Entries ordered to line up with `other`'s: the shared keys with no placeholder, sorted, and then the rest. */
   #entries(object: JsonObject, other: JsonObject): [string, unknown][] {
     const entries = Object.entries(object).filter(([, child]) => child !== undefined)
     const isShared = ([name]: [string, unknown]): boolean =>
@@ -95,7 +95,7 @@ export class Comparer {
     const [first = '', ...rest] = this.#text(recorded).split(HIDDEN)
     const today = this.#text(fresh)
     if (!today.startsWith(first)) return false
-    // A normalizer may have taken some placeholders away, and then there is no telling which are left.
+    // If a normalizer removed some placeholders, the numbers of the remaining ones are unknown.
     const numbered = (text: string, count: number): number[] => {
       const numbers = numbersIn(text)
       return numbers.length === count ? numbers : []
@@ -122,7 +122,7 @@ export class Comparer {
   #text(text: string): string {
     return this.#normalizers.reduce(
       (sofar, normalize) => normalize(sofar),
-      // The second form is a line ending within JSON that is itself held in a string.
+      // `replaceAll` handles the escaped line endings of JSON that is itself held in a string.
       withoutNumbering(withLineFeeds(text)).replaceAll('\\r\\n', '\\n'),
     )
   }
@@ -132,7 +132,7 @@ export class Comparer {
     if (Array.isArray(value)) return value.map((item) => this.#normalized(item))
     if (!isObject(value)) return value
     const entries: [string, unknown][] = []
-    // Without their numbers, hidden names would overwrite one another, and a change under one would go unseen.
+    // Redacted keys collide once their numbers are gone, so their values are listed: overwriting could hide a change.
     const hidden = new Map<string, unknown[]>()
     for (const [key, child] of Object.entries(value)) {
       const [name, normalized] = [this.#text(key), this.#normalized(child)]

@@ -10,7 +10,7 @@ const FORMS = [
   /\bauthorization\W{1,4}(?:basic|bearer|token) +([\w.~+/=-]{7,}[\w=])/gi,
   /:\/\/[^\s/:@]{0,200}:([^\s/@]{4,200})@/g,
 ]
-/** A name and its value, as in a URL, JSON, a shell or a sentence. Nothing is consumed, so none is passed over. */
+/** A name and its value in a URL, JSON, a shell or a sentence. A lookahead, so one match cannot hide the next. */
 const NAMED =
   /(?<![\w-])(?=([?&]?)((?:api |access |secret )?[\w-]{2,60})\\?["']?(?: ?[:=] ?| is:? )\\?["'`]?([^\s"'`\\]{6,500}))/gi
 const CODE = /^(?:[$<{[%*]|process\.env|os\.|[\w.]+[([])/
@@ -21,7 +21,7 @@ export function credentialsIn(text: string): string[] {
   const byName = [...text.matchAll(NAMED)].flatMap(([, inQuery, name = '', rest = '']) => {
     const value = (inQuery ? rest.replace(/[&#].*/, '') : rest).replace(/[.,;:?)}\]]+$/, '')
     if (!namesCredential(name, inQuery ? 'query' : 'body') || CODE.test(value)) return []
-    // "My password is expired" names one, and holds none.
+    // The value must look like a secret too: "My password is expired" holds none.
     const isSecret = /pass|pwd/i.test(name)
       ? /[\d!@#$%^&*]/.test(value)
       : /\d/.test(value) && /[a-z]/i.test(value)

@@ -12,7 +12,7 @@ interface HttpRequest {
 const TOKEN_PATH = /\/(?:(?:access|refresh)[_-]?)?token\/?$|\/oauth2?\/.*token|:generate(?:Access|Id)Token$/i
 const LOGIN_PATH = /\/(?:log[_-]?in|sign[_-]?in|auth|authenticate|sessions?|tokens|refresh)\/?$/i
 const GRANT_FIELDS = new Set(['assertion', 'code', 'devicecode', 'otp', 'key', 'pass', 'refresh'])
-// Not secret, but read from the same variables as the secret, which CI lacks.
+// Account names are not secret, but are set alongside the secret, so CI lacks them too and they cannot be compared.
 const ACCOUNT_FIELDS = new Set(['clientid', 'appid', 'username', 'user', 'email', 'login'])
 const SIGNATURE = /(?:^|[_-])(?:signature|sig|hmac)$/i
 const WITH_SIGNATURE =
@@ -29,7 +29,7 @@ export function credentialsOf(request: HttpRequest & { headers: Headers }): stri
   }
   const isExchange = isTokenExchange(request)
   for (const [name, value] of url.searchParams) {
-    // AWS follows the key's id with the day and the region.
+    // AWS appends the date and the region to the key's id.
     if (!isPlainValue(name, value) && isSecretParameter(name, url, isExchange))
       found.push(value.replace(/\/\d{8}\/.*_request$/, ''))
   }
@@ -74,7 +74,8 @@ export function isTokenExchange({ url, body }: HttpRequest): boolean {
   const names = [...url.searchParams.keys(), ...Object.keys(asObject(body))].map(looseKey)
   if (names.includes('granttype') || TOKEN_PATH.test(url.pathname)) return true
   if (!LOGIN_PATH.test(url.pathname)) return false
-  // A chat's session is data. Other paths need no secret in sight, since JSON drops an unset one.
+  // Paths such as /sessions may serve ordinary data, so they count only with a secret field. Other login paths count
+  // without one, since JSON drops a secret that is unset.
   return !/(?:sessions?|tokens|refresh)\/?$/i.test(url.pathname) || names.some(isLoginSecret)
 }
 
@@ -126,7 +127,7 @@ function ofHeader(value: string): string[] {
   return parts.length ? parts.map(([, id, other = '']) => id ?? percentDecoded(other)) : [rest]
 }
 
-/** Some APIs take the key as the user's name, with no password or a fixed one. */
+/** The secrets in a login. Some APIs take the key as the user name, with no password or a fixed one. */
 function ofAccount(user: string, password: string): string[] {
   return !password || looksGenerated(user) ? [user, password] : [password]
 }

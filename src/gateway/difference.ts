@@ -31,7 +31,7 @@ export interface SnapshotLabel {
 const MAX_LINES = 6
 const MAX_WIDTH = 160
 
-/** What an error says that holds for every test with the same edit to its prompt, whatever its name and `vars`. */
+/** For a stale-prompt error, a message with no test name or `vars`, which is the same for every test with that edit. */
 export const sharedMessages = new WeakMap<Error, string>()
 
 export async function explainStale(

@@ -76,14 +76,14 @@ const inBoth =
     fresh.flatMap(read).join('\n'),
   ]
 const texts = inBoth(({ role, text }) => `${role}: ${text}`)
-// A file may be renamed or moved.
+// Images are compared by URL or content, so that a file may be renamed or moved.
 const images = inBoth(({ images = [] }) => images.map(({ url, digest }) => url ?? `sha256 ${digest}`))
 
 function suppliedPart({ output, failure, reason }: DataOf<'tool.result'>): unknown {
   return failure ? `(${failure.replace('_', ' ')}) ${reason ?? ''}`.trim() : output
 }
 
-/** Whether a result is an error counts only where the tool's own `isError` decides it. */
+/** Both error flags as text. A missing flag is inferred from the output, so only a tool's own `isError` counts. */
 function errorFlags(recorded: DataOf<'tool.result'>, fresh: DataOf<'tool.result'>): [string, string] {
   if (recorded.isError === fresh.isError) return ['', '']
   const flag = ({ isError, output }: typeof fresh): string => `isError: ${isError ?? looksLikeError(output)}`

@@ -29,11 +29,11 @@ export interface Prepared {
   /** A client may keep a token from one test to the next, so a run need not ask for one again. */
   isTokenExchange: boolean
   isGrant: boolean
-  /** Whether the code that made it has returned by now. */
+  /** Whether the code that made the request has returned by now. */
   isLate(): boolean
 }
 
-/** After a stream's last event, a server ends its response at once. */
+/** Milliseconds to wait for a stream to close. After its last event, a server ends the response at once. */
 const LONGEST_CLOSE = 250
 
 /** Sends the requests of the user's own code, and writes each down with what came of it. */
@@ -44,7 +44,7 @@ export class ExchangeRecorder {
   readonly #inputs: string[]
   readonly #packer: ExchangePacker
   readonly #conversations: Conversations
-  /** A model's streams that their clients have left, with their requests. */
+  /** Model streams that are still open but that their client has stopped reading, with their requests. */
   readonly #left = new Map<OpenStream, StoredRequest>()
   readonly #otherStreams = new Set<OpenStream>()
   #lastDelivery: Promise<void> = Promise.resolve()
@@ -60,7 +60,10 @@ export class ExchangeRecorder {
     this.#packer = new ExchangePacker(log.events)
   }
 
-  /** A client may stop reading at a stream's last event. Its next request must find that reply written down. */
+  /**
+   * Waits briefly for abandoned streams to end. A client may stop reading at the last event, and that reply must be
+   * recorded before its next request.
+   */
   async catchUp(): Promise<void> {
     if (this.#left.size)
       await atMost(LONGEST_CLOSE, Promise.all([...this.#left.keys()].map(({ ended }) => ended)))
@@ -89,7 +92,7 @@ export class ExchangeRecorder {
     if (call) this.failures.sent(stored)
 
     const onMoment = async (moment: Moment): Promise<void> => {
-      // The start of a stream needs a place in the order only if there is something to race with.
+      // The start of a stream is ordered only when another request is in flight.
       if (moment === 'end' || this.#inFlight > 1) {
         const previous = this.#lastDelivery
         this.#lastDelivery = previous.then(() => afterDelivery(request, moment))

@@ -33,7 +33,7 @@ function payloadOf(event: TraceEvent | undefined): string | undefined {
 export class ExchangePacker {
   readonly #events: TraceEvent[]
   readonly #lines = new Map<string, number>()
-  /** The latest request that opens with each message, each two messages, or none. */
+  /** The latest request, keyed by its API and its first two, one or no messages. */
   readonly #byOpening = new Map<string, Packed>()
   #indexed = 0
   #lastLine = 0
@@ -43,7 +43,7 @@ export class ExchangePacker {
     this.#events = events
   }
 
-  /** One that `standsAlone` can be removed from the snapshot, and so can any other. */
+  /** With `standsAlone`, the exchange builds on no other and none builds on it, so each can be removed by itself. */
   pack({ request, response, ...result }: Exchange, standsAlone = false): StoredExchange {
     for (; this.#indexed < this.#events.length; this.#indexed++) {
       const text = payloadOf(this.#events[this.#indexed])

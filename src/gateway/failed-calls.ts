@@ -14,10 +14,10 @@ interface Failure {
   wait?: number
 }
 
-/** A client that gives up this soon after another call's answer has chosen that one, and has not timed out. */
+/** A call aborted within this many milliseconds of another call's answer lost a race, and did not time out. */
 const LONGEST_CHOICE = 250
 
-/** Model calls that failed and were not made good. An outage is not the agent's doing, so such a run is never kept. */
+/** Model calls that failed for good. An outage is not the agent's fault, so such a run is never kept. */
 export class FailedCalls {
   readonly #byRequest = new Map<string, Failure[]>()
   #sinceHeard: (() => number) | undefined
@@ -27,7 +27,7 @@ export class FailedCalls {
     this.#sinceHeard = stopwatch()
   }
 
-  /** A request that repeats a failed one takes its place. */
+  /** Notes that a request was sent. If it retries a failed one, that failure is forgotten. */
   sent(request: StoredRequest): void {
     if (this.#byRequest.size) this.#byRequest.get(JSON.stringify(request))?.shift()
   }
@@ -58,7 +58,7 @@ export class FailedCalls {
     this.#byRequest.set(key, [...(this.#byRequest.get(key) ?? []), failure])
   }
 
-  /** A failure that its client was told to wait out, and has not yet retried. */
+  /** The error of a call that failed with a Retry-After, and has not been retried yet. */
   get awaited(): TracegateError | undefined {
     return [...this.#byRequest.values()].flat().find(({ wait }) => wait)?.error
   }

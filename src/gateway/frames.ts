@@ -10,7 +10,7 @@ const PIECES = '$piecesOf'
 const VALUES = '$valuesOf'
 const COUNT = '$countingFrom'
 
-/** These say what an event is about, so two that differ in them are no pieces of one thing. */
+/** Fields that identify an event's kind or target. Events that differ in them are not joined. */
 const NAMES_KIND = /^(?:event|type|object|role)$|index$/i
 const IS_NO_TEXT = /^(?:event|type|object|role|status)$|(?:id|_at)$/i
 
@@ -66,7 +66,7 @@ function split(value: Json | undefined, times: number): (Json | undefined)[] {
 }
 
 function cut(text: string, lengths: number[]): string[] {
-  // A secret that became known later was hidden in the joined text, and its placeholder must stay whole.
+  // The lengths do not fit if a secret was redacted after joining. The text stays whole, so no placeholder is split.
   if (lengths.reduce((sum, length) => sum + length, 0) !== text.length)
     return lengths.map((_, index) => (index ? '' : text))
   let end = 0
@@ -96,7 +96,7 @@ export function redactFrames(frames: Frame[], redactor: Redactor): Frame[] {
 
   for (const places of texts.values()) {
     const pieces = places.map(([owner, key]) => String(owner[key]))
-    // A value that every event repeats, such as the model's id, is no text in pieces.
+    // A value that every event repeats, such as the model's id, is not streamed text.
     if (pieces.every((piece) => piece === pieces[0])) continue
     const hidden = redactor.pieces(pieces)
     for (const [index, [owner, key]] of places.entries()) owner[key] = hidden[index]

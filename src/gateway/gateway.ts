@@ -22,7 +22,7 @@ import type { OpenProxy } from './transports/proxy.ts'
 export interface GatewayOptions extends LogOptions {
   http: HttpOptions
   prices?: Prices
-  /** Whether pieces of a reply may be passed on. A secret can span pieces, so they cannot be redacted. */
+  /** Whether streamed pieces of a reply reach `onEvent`. A secret can span pieces, so they cannot be redacted. */
   showsDeltas: boolean
   /** Ends the run. The gateway cancels it with any refusal, which a caller might swallow. */
   cancellation: Cancellation
@@ -32,11 +32,11 @@ export interface GatewayOptions extends LogOptions {
 /** How one of tracegate's own callers reaches its model, when there is no recording to answer it. */
 type Send<Result> = (context: CallContext) => Promise<Result>
 
-/** The way out of one run, for every caller in it. None of them knows whether it is being replayed. */
+/** Handles every outbound call of one run. Its callers do not know whether they are being replayed. */
 export class Gateway {
   readonly log: SnapshotLog
   readonly tools: ToolGates
-  /** The time that the current stage has left. */
+  /** The milliseconds until the current stage (the run, its analysis or `assert`) times out. */
   msLeft: (() => number) | undefined
   readonly #options: GatewayOptions
   readonly #run: OpenRun
@@ -61,7 +61,7 @@ export class Gateway {
     })
   }
 
-  /** Waits until the run may begin. */
+  /** A run that calls the model waits here for a concurrency slot. A replay needs none. */
   async open(): Promise<void> {
     if (!this.log.playback) await this.log.takePlace()
   }
@@ -82,7 +82,7 @@ export class Gateway {
     this.log.note(event)
   }
 
-  /** Runs the user's own code. Whatever it requests comes here, as `caller`'s. */
+  /** Runs the user's own code, and routes its requests through this gateway under the name of `caller`. */
   as<T>(caller: Caller, work: () => T): T {
     let onReturn = (): void => {}
     const progress: Work = {
@@ -159,7 +159,7 @@ export class Gateway {
     return (recalled ?? log.addCheck({ name: 'judge', data: { ...asked, ...(await this.#send(send)) } })).data
   }
 
-  /** Waits for the requests under way, and throws if any was refused or failed for good, swallowed or not. */
+  /** Waits for pending requests, and throws if any was refused or failed for good, even if the error was caught. */
   async settle({ mayHaveBegun = false } = {}): Promise<void> {
     // A client takes a few ticks from being called to making its request.
     if (mayHaveBegun) await nextTurn()
@@ -169,12 +169,12 @@ export class Gateway {
     this.log.redactAgain()
   }
 
-  /** Why the run is taking long, if a client is waiting out a Retry-After. */
+  /** The error whose Retry-After a client is waiting out, if any. It explains a timeout. */
   get awaitedFailure(): TracegateError | undefined {
     return this.#requests.awaitedFailure
   }
 
-  /** How the run has fallen short of its recording so far, if it has. */
+  /** The recorded requests that the run has not made so far, as a difference. Undefined if there are none. */
   leftOut(): Difference | undefined {
     return this.log.playback?.exchanges.leftOut()
   }
@@ -191,7 +191,7 @@ export class Gateway {
     if (leftOut) throw new StaleError(leftOut)
   }
 
-  /** A live answer is a likely cause of a difference that follows it. */
+  /** Adds a hint that names the last unrecorded request, whose live answer is a likely cause of the difference. */
   withLikelyCause(difference: Difference): Difference {
     const request = this.#requests.lastUnrecorded
     if (!request) return difference

@@ -10,7 +10,7 @@ const NOT_BASE64 = /[^\w+/=-]/
 const DIGEST = /\[\d+ bytes, sha256 /
 const TYPE_FIELDS = ['media_type', 'mediaType', 'mime_type', 'mimeType', 'format']
 
-/** `recorded` is the snapshot that is being replayed. One that holds its files whole is compared with whole files. */
+/** Replaces base64 files with digests, unless `recorded`, the snapshot being replayed, holds its files whole. */
 export function withFileDigests(request: StoredRequest, recorded: TraceEvent[] | undefined): StoredRequest {
   let count = 0
   function shorten(value: Json | undefined, isTyped = false): Json | undefined {

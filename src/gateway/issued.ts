@@ -4,7 +4,7 @@ import { looksGenerated, namesCredential } from '../trace/credential-names.ts'
 import { isStandIn } from '../trace/redact.ts'
 import { isObject, type Json, tryParseJson } from '../util/json.ts'
 
-// These describe one connection or one moment, and would only clutter a snapshot's diff.
+// Headers that describe one connection or one moment, and would only clutter a snapshot's diff.
 const NOISE = new RegExp(
   `^(?:${`connection keep-alive transfer-encoding content-encoding content-length trailer upgrade date age expires
   server server-timing via vary alt-svc nel report-to reporting-endpoints strict-transport-security
@@ -12,7 +12,7 @@ const NOISE = new RegExp(
   x-powered-by x-frame-options x-xss-protection x-content-type-options x-cache.* x-served-by x-timer x-runtime
   x-response-time x-envoy-.+ x-amz-cf-.+ x-amz-id-2 traceparent tracestate`.replace(/\s+/g, '|')})$`,
 )
-// A client may read when its token expires: this one has no algorithm, and lasts until 2100.
+// Stands in for a JWT, whose expiry a client may read. It is unsigned, and lasts until 2100.
 const STAND_IN_JWT = `eyJhbGciOiJub25lIn0.eyJleHAiOjQxMDI0NDQ4MDB9.${PLACEHOLDER_KEY}`
 const URL_HEADERS = new Set(['location', 'content-location', 'link', 'refresh'])
 const OAUTH_TOKEN = /^(?:access|refresh|id)_?token$/i
@@ -90,7 +90,7 @@ function hideInBody(value: Json, name: string, issued: Set<string>): Json {
     )
 }
 
-/** Leaves the spacing and the digits of the rest as they are. */
+/** Hides credentials in JSON text without reformatting it, so that its spacing and digits are kept. */
 function hideInJsonText(text: string, issued: Set<string>): string {
   return text.replace(JSON_STRING, (whole, name = '', literal: string) => {
     const value: string = JSON.parse(literal)
@@ -99,10 +99,10 @@ function hideInJsonText(text: string, issued: Set<string>): string {
   })
 }
 
-/** A response is mostly data, so beyond OAuth's own names the value must look the part too. */
+/** Whether a response's field holds a credential. Except under OAuth's own names, the value must look like one too. */
 function isIssued(name: string, value: string): boolean {
   if (OAUTH_TOKEN.test(name)) return value !== ''
-  // A currency is a token too.
+  // `token` may name a currency, such as ETH.
   if (name === 'token' && !/\d|.{16}/.test(value)) return false
   return !isStandIn(value) && !/\s/.test(value) && namesCredential(name, 'body')
 }

@@ -23,7 +23,7 @@ export interface Spend {
 /** Undefined for a reply that broke off. */
 export type Cost = { tokens: number; usd?: number } | undefined
 
-/** What every model call and every recording answers to, in this process or from a worker. */
+/** The budget and the concurrency limit, whether they are kept in this process or reached from a worker. */
 export interface Limits {
   /** Waits for one of the run's `concurrency` places, and returns the function that frees it. */
   enter(): Promise<() => void>
@@ -36,7 +36,7 @@ export interface Limits {
 export const DEFAULT_CONCURRENCY = 8
 export const DEFAULT_CALLS = 500
 
-/** The semaphore counts through its free places whenever one is freed. */
+/** Caps `concurrency`, since the semaphore loops over all its free places whenever one is freed. */
 const MOST_PLACES = 10_000
 
 const BUDGET_RULES: Record<keyof Budget, Rule> = {
@@ -63,7 +63,7 @@ export class Ledger implements Limits {
   }
 
   async enter(): Promise<() => void> {
-    // Loaded here, since a run that only replays takes no place.
+    // Imported on demand, since a run that only replays never needs the semaphore.
     this.#places ??= import('async-mutex').then(({ Semaphore }) => new Semaphore(this.#concurrency))
     const [, leave] = await (await this.#places).acquire()
     return leave

@@ -29,7 +29,7 @@ export interface BodyListener {
 /** A response whose headers have come. */
 export interface Metered {
   response: Response
-  /** Those of a stream, as far as `read` has got. */
+  /** The frames of a stream that `read` has read so far. */
   frames: Frame[]
   /** Reads a successful response to its end, and charges it. Anything short of a whole reply is an error. */
   read(listener?: BodyListener): Promise<Charged>
@@ -46,7 +46,7 @@ export async function sendMetered(
   await limits.admit(model, tariff !== undefined)
   const elapsed = stopwatch()
   const response = await send().catch(async (error) => {
-    // A model may go on writing for a client that has given up.
+    // An aborted call counts as broken off, since the model may go on generating.
     if (/^(?:Abort|Timeout)Error$/.test(error?.name)) await limits.settle(undefined)
     throw error
   })
@@ -75,7 +75,7 @@ export async function sendMetered(
     })
     const { stop, stopDetail, usage } = whole.reply
     const ms = elapsed()
-    // A request for a stored prompt may leave the model to the reply.
+    // A request for a stored prompt may name no model, and then the reply names it.
     const billed = model || (whole.reply.model ?? '')
     const price = model ? tariff : await tariffOf(billed, prices)
     const usd = api.isFree ? 0 : usage && price?.(usage)

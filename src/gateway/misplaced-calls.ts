@@ -5,7 +5,7 @@ import type { JsonObject } from '../util/json.ts'
 import { oneLine } from '../util/text.ts'
 import type { ModelCall } from './routing.ts'
 
-/** An input that is shorter may stand within any text by chance. */
+/** A shorter input may occur in another task's text by chance. */
 const TELLING_LENGTH = 20
 
 export const QUEUE_REMEDY =
@@ -26,7 +26,7 @@ export interface OpenRun {
 
 export const openRuns = new Set<OpenRun>()
 
-/** A call belongs to the async context that it is made in, and a queue that tests share runs it in another's. */
+/** Fails both runs if this call has another run's input, as when a shared queue runs it in the wrong async context. */
 export function checkIsOwnCall(run: OpenRun, { api, body }: ModelCall): void {
   const format = api.conversation
   if (run.opening !== undefined && openRuns.size === Number(openRuns.has(run))) return
@@ -56,7 +56,7 @@ export function checkIsOwnCall(run: OpenRun, { api, body }: ModelCall): void {
   throw error
 }
 
-/** The one text that is to be embedded, or to rank by. Many are documents, which may hold any task's words. */
+/** The text to embed or to rank by, if there is just one. Several are documents, which may hold any task's words. */
 function queryOf(body: JsonObject): string[] {
   const texts = [body.query ?? body.input ?? body.texts ?? body.values].flat()
   return texts.length === 1 && typeof texts[0] === 'string' ? [texts[0]] : []

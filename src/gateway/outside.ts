@@ -66,7 +66,7 @@ export function handleOutsideRuns(options: OutsideOptions): () => Promise<void> 
   }
 }
 
-/** A run with no snapshot answers to the budget of the Vitest around it, if there is one, as well as to its own. */
+/** For a run with no snapshot: its own limits, plus the budget of the Vitest run around it, if there is one. */
 export function withinOuterLimits(own: Limits): Limits {
   const outer = shared.outside?.limits
   if (!outer) return own

@@ -18,7 +18,7 @@ export class PendingRequests {
     return Promise.all(this.#all)
   }
 
-  /** Waits for them, and for any that they lead to at once. */
+  /** Waits for all pending requests, and for any that start as soon as those end. */
   async drain(): Promise<void> {
     while (this.#all.size) {
       await Promise.all(this.#all)

@@ -31,7 +31,7 @@ const GOES_ON =
 const ENDS_EARLY =
   'the run now ends before the recording does (did maxTurns, stallWindow or the turns change?)'
 
-/** What a tool's own model calls added to the trace has an agent, and is checked as their exchanges are. */
+/** Whether playback skips an event. One with an `agent` is from a tool's model call, matched as an exchange. */
 const isIncidental = ({ name, data }: EventBody): boolean => INCIDENTAL.has(name) || data.agent !== undefined
 
 export interface RecordedResults {
@@ -79,7 +79,7 @@ export class Playback {
     if (recorded.name === 'trace.end' && fresh.name === 'trace.end') {
       recorded.data = { ...fresh.data, ms: recorded.data.ms }
     }
-    // What the tools declare today counts, whatever they declared when they were recorded.
+    // A tool's `effect` is taken from today's run, and not from the recording.
     if (recorded.name === 'tools' && fresh.name === 'tools')
       for (const [index, tool] of recorded.data.tools.entries()) tool.effect = fresh.data.tools[index]?.effect
     this.#listeners.onEvent?.(recorded)

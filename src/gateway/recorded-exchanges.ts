@@ -20,7 +20,7 @@ const isChat = ({ api }: StoredRequest): boolean => Boolean(apiNamed(api)?.conve
 interface Unused {
   /** In the order in which they were sent, so that identical requests each get their own reply. */
   inOrder: Set<RecordedExchange>
-  /** Made when a request first comes out of order. */
+  /** An index by request content, built when a request first comes out of order. */
   byContent?: Map<string, RecordedExchange[]>
 }
 
@@ -47,7 +47,7 @@ export class RecordedExchanges {
     return this.#byCaller.has(caller)
   }
 
-  /** Throws the nearest difference if the recording has no such request left. */
+  /** Takes the caller's unused exchange that matches `request`. If none does, throws how the nearest one differs. */
   take({ name }: Caller, request: StoredRequest): RecordedExchange {
     const unused = this.#byCaller.get(name)
     if (!unused && isCheck(name))
@@ -62,7 +62,7 @@ export class RecordedExchanges {
         ? next
         : unused &&
           (this.#sameContent(unused, fresh) ??
-            // A hidden key may match another, which no index can tell.
+            // A redacted key may match a stand-in value, which the index cannot find.
             [...unused.inOrder].find((exchange) => !differenceFrom(exchange)))
     if (found && unused?.inOrder.delete(found)) return found
 
@@ -98,13 +98,13 @@ export class RecordedExchanges {
     return twin
   }
 
-  /** For a tool that is not run on replay, and so makes none of its requests. */
+  /** Drops a caller's exchanges, for a tool that is not run on replay and so makes none of its requests. */
   skip(caller: string): void {
     for (const exchange of this.#byCaller.get(caller)?.inOrder ?? []) this.order.skip(exchange)
     this.#byCaller.delete(caller)
   }
 
-  /** How the run has fallen short of the recording so far, if it has. */
+  /** The recorded requests that the run has not made so far, as a difference. Undefined if there are none. */
   leftOut(): Difference | undefined {
     const left = [...this.#byCaller]
       .flatMap(([caller, { inOrder }]) => (isCheck(caller) ? [] : [...inOrder]))

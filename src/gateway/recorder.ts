@@ -37,7 +37,7 @@ export class Recorder {
     this.#listeners.onEvent?.({ name: 'delta', ts: this.elapsed(), data })
   }
 
-  /** Lets a replay tell a key that it lacks from a value that has changed. */
+  /** Stores which placeholders are keys or listed strings, so a replay can tell an unset one from a changed value. */
   noteSecretSources(): void {
     const [start] = this.events
     const sources = this.#listeners.redactor.sources()

@@ -16,7 +16,7 @@ export interface Received {
   /** Absent if no headers came. */
   head?: Response
   bytes: Buffer
-  /** Those of a model's stream. */
+  /** The frames, if the response is a model's stream. */
   frames: Frame[]
   /** A model's whole reply. */
   charged?: Charged
@@ -24,7 +24,7 @@ export interface Received {
   unreadable?: TracegateError
   /** What broke the connection, or the client's reason for giving up. */
   broke?: { error: unknown; byClient: boolean }
-  /** Whether the client got it as it arrived, and whether any of it before the end. */
+  /** Set if the response was streamed to the client. `cameInPieces`: some of it was passed on before its end. */
   stream?: { cameInPieces: boolean }
   /** How many frames the client had been sent when it stopped listening. */
   leftAt?: number
@@ -95,7 +95,7 @@ export async function relay(
     },
   }
 
-  // A model's stream is read to its end even so, as only that says what it cost.
+  // The client has stopped listening. A model's stream is still read to its end, as only the end says what it cost.
   function leave(reason: unknown): void {
     if (received.leftAt !== undefined) return
     received.leftAt = given.frames
@@ -167,14 +167,14 @@ export async function relay(
       },
     )
   open = { ended: ended.catch(() => {}), abort: () => upstream.abort() }
-  // Any other stream may have no end, and is closed with its run.
+  // Only a model's stream is waited for. Any other may never end, and is closed with its run.
   if (call) pending.add(ended)
   onOpen?.(open)
   await opening
   return withDecodedBody(head, stream)
 }
 
-/** For a request that no snapshot will hold. A model call is still metered. */
+/** Sends a request that no snapshot will hold. A model call is still metered. */
 export function relayUnrecorded(
   request: OutboundRequest,
   call: ModelCall | undefined,

@@ -9,7 +9,7 @@ import { HTTP_API, type StoredRequest, withCanonicalSchemas, withSortedResults }
 
 const VOLATILE_HINT = 'If only a date or an id changes from run to run, see "normalize".'
 
-/** What counts of a request. */
+/** A request as it is compared: a loopback port is dropped, schemas are canonical and parallel results are sorted. */
 export function comparable({ api, fields, messages }: StoredRequest): StoredRequest {
   if (api === HTTP_API) {
     // A test's own server gets a new port for each run.

@@ -67,7 +67,7 @@ export function bodyOf({ headers, body }: OutboundRequest): Json | undefined {
   if (boundary || !isUtf8(body))
     return `[sha256 ${digest(body.toString('latin1').replaceAll(boundary ?? '', ''))}]`
   const text = body.toString()
-  // By its look, since clients send either under the other's content type, or under none.
+  // JSON and forms are told apart by content, since clients send either under the other's content type, or under none.
   const json = tryParseJson(text)
   if (json !== undefined || !(type.includes('x-www-form-urlencoded') || /^[\w.%[\]-]+=\S*$/.test(text)))
     return json ?? text
@@ -86,7 +86,7 @@ export function withCanonicalSchemas(fields: JsonObject): JsonObject {
   )
 }
 
-/** The results of parallel calls say the same in any order, and an agent may append them as they finish. */
+/** Sorts the results of parallel calls by id, since an agent may append them in the order in which they finish. */
 export function withSortedResults(messages: Json[], format: ConversationFormat | undefined): Json[] {
   if (!format) return messages
   const partsOf = (message: Json): Json[] => Object.values(asObject(message)).filter(Array.isArray).flat()

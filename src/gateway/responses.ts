@@ -111,7 +111,7 @@ export async function replayedResponse(replay: Replay): Promise<Response> {
     return responseOf(body, { status, statusText, headers }, url && redactor.restore(url))
   }
 
-  // A client gets what it got before, even from a server that ignored its wish, unless that wish has changed.
+  // Replay the recorded form, even if the server ignored `stream`, unless the client's `stream` has changed.
   const isFrames = encoding === 'frames'
   const wasAsked = exchange.streams ?? isFrames
   const streams = call?.streams === wasAsked ? isFrames : call?.streams && (isFrames || !failure)
@@ -172,7 +172,7 @@ function wholeReplyOf({ api }: ModelCall, frames: Frame[]): WholeReply | undefin
   }
 }
 
-/** The client gets at once what it may have acted on while the stream was open, and the rest when that is due. */
+/** Replays a stream: first what the client may have acted on while it was open, and the rest after `ended`. */
 function streamOf(chunks: Uint8Array[], replay: Replay, ended: Promise<void>): ReadableStream {
   const { exchange, request, call, due } = replay
   const held = call ? (exchange.leftAt ?? chunks.length - 1) : chunks.length

@@ -10,7 +10,7 @@ import { type CallContext, type Charged, sendMetered } from './meter.ts'
 const DEFAULT_RETRIES = 2
 const FIRST_BACKOFF = 500
 const LONGEST_BACKOFF = 8000
-/** For a caller that has no deadline. */
+/** The longest wait before a retry, for a caller that has no deadline. */
 const LONGEST_WAIT = 300_000
 
 /** One of tracegate's own calls. */
@@ -27,11 +27,11 @@ interface Failed {
   detail: string
   mayRetry: boolean
   wait?: number
-  /** Present if the failure has already been put into words. */
+  /** The error to throw, if the failure already came as one. */
   error?: Error
 }
 
-// What tracegate added to a request by itself, and an endpoint turned out not to have.
+// The options that tracegate adds by itself and that were rejected, by endpoint and model. They are not sent again.
 const unsupported = new Set<string>()
 
 /** The one retry loop, for every API. Each attempt passes the budget. */
@@ -99,7 +99,7 @@ async function readError(response: Response): Promise<Failed> {
   return { status, detail, mayRetry, wait: retryAfter(headers) }
 }
 
-/** What the endpoint holds against the request itself. Empty if it failed for another reason. */
+/** The endpoint's message, if it rejected the request as invalid or unsupported. Empty for any other failure. */
 function complaintOf({ status, detail }: Failed): string {
   const message = readFailure(detail).message.slice(0, 2000)
   // For what a model cannot do, OpenRouter answers 404 and llama.cpp 500.

@@ -14,7 +14,7 @@ export interface ModelCall extends Recognized {
 /** A request that went out, and that no snapshot holds. */
 export interface Unrecorded {
   host: string
-  /** `outside` is a model call from no run. `format 1` was let through when its snapshot was recorded. */
+  /** `outside`: a model call outside any run. `format 1`: a request that a snapshot in format 1 could not record. */
   reason: 'unlisted' | 'outside' | 'format 1'
 }
 
@@ -25,11 +25,11 @@ export interface Destination {
   isReplaying: boolean
   /** Answers a model call, or a request that `http.record` lists. */
   answer(request: OutboundRequest, call: ModelCall | undefined): Promise<Response>
-  /** Hears of any other request that leaves. */
+  /** Called for any other request that is sent. */
   onLeaving(method: string, url: URL, isAllowed: boolean): void
-  /** Hears of what looks like a model call from a client that cannot be answered. Returns `error` to stop it. */
+  /** Called for a request that should be recorded, but whose client cannot be answered. Returns `error` to stop it. */
   onUnanswerable(url: URL, error: TracegateError, canBeStopped: boolean): Error | undefined
-  /** Hears of each refusal, since the caller may swallow it. */
+  /** Called for each refusal, since the code that made the request may swallow it. */
   onRefusal(error: TracegateError): void
 }
 
@@ -38,7 +38,7 @@ const REMEDIES = {
   undici: 'Have the client use the global fetch, or give it a base URL from proxy().',
 }
 
-/** The origins of the proxies that are open in this process. A request is dealt with once it gets there. */
+/** The origins of this process's open proxies. A request to one is routed only when the proxy receives it. */
 export const proxyOrigins = new Set<string>()
 
 /** A request's method and place, without the query, which may hold credentials. */
@@ -87,7 +87,7 @@ export function routeTo(destination: Destination): RequestHandler {
 
     letOutUnanswerable(method, url, client) {
       if (proxyOrigins.has(url.origin)) return undefined
-      // With no body to read, a path is only a likeness, and `allow` has the last word.
+      // The body cannot be read, so the path only suggests a model call, and `allow` overrides that.
       const isKept = apisAt(method, url).length > 0 || isRecorded(method, url)
       if (!isKept || isListed(url, http.allow)) return letOut(method, url)
       const message = `${describeRequest(method, url)} goes through ${client}, where it cannot be recorded, replayed or metered. ${REMEDIES[client]} If it calls no model, list it in http.allow.`

@@ -30,7 +30,7 @@ export interface RunRequestsOptions {
   onUnrecorded?(request: Unrecorded): void
 }
 
-/** One call of the user's code. A response that came after it had returned is held back as long on replay. */
+/** One invocation of the user's code. A response that arrived after it returned also waits for its return on replay. */
 export interface Work {
   hasReturned: boolean
   returned: Promise<unknown>
@@ -44,7 +44,7 @@ export class RunRequests {
   readonly pending = new PendingRequests()
   /** The last request that left with no record of it. */
   lastUnrecorded: { method: string; url: URL } | undefined
-  /** Once the run has ended, only its checks may call. */
+  /** Who may make requests now. Once the run has ended, only `assert` and scorers may. */
   stage: 'run' | 'check' | 'closed' = 'run'
   readonly #options: RunRequestsOptions
   #refusal: TracegateError | undefined
@@ -66,7 +66,7 @@ export class RunRequests {
       answer: (request, call) => this.#answer(caller, work, request, call),
       onRefusal: (error) => {
         this.#refusal ??= error
-        // The calls that the budget did allow have been counted, so they are let finish.
+        // Calls already in flight have been counted against the budget, so they may finish before the run fails.
         if (error.code === 'budget') this.pending.current().then(() => run.fail(error))
         else run.fail(error)
       },
@@ -167,7 +167,7 @@ export class RunRequests {
     }
   }
 
-  /** Null for a token that another test had fetched when this one was recorded. */
+  /** The recorded exchange. Null for an OAuth grant that is not there, as when another test had fetched the token. */
   #find({ exchanges }: Playback, { caller, stored, isGrant }: Prepared): RecordedExchange | null {
     try {
       return exchanges.take(caller, stored)

@@ -33,7 +33,7 @@ export class SnapshotLog {
     this.playback = options.recorded && new Playback(options.recorded, options.comparer, options)
   }
 
-  /** Up to the run's end. */
+  /** The run's events up to `trace.end`, without its checks. */
   get events(): TraceEvent[] {
     return (this.playback ?? this.recorder).events
   }
@@ -56,7 +56,7 @@ export class SnapshotLog {
 
   /**
    * What `find` finds in the snapshot, or undefined if the call is to be sent. A run replays whole or not at all.
-   * A check comes after it, and so can be recorded alone, where the mode allows.
+   * A check (the judge, a scorer or `assert`) comes after the run, so it can be recorded alone if the mode allows.
    */
   recall<Found>(stage: 'run' | 'check', find: (playback: Playback) => Found): Found | undefined {
     try {
@@ -71,7 +71,7 @@ export class SnapshotLog {
     }
   }
 
-  /** Writes down what the user supplied, or checks it against what was. */
+  /** Records an event or, on replay, checks it against the recorded one. */
   note(event: EventBody): void {
     if (this.playback) this.playback.check(event)
     else this.recorder.emit(event)
@@ -87,7 +87,7 @@ export class SnapshotLog {
     return event as unknown as Event
   }
 
-  /** A token in a response may be known for one only once a later request bears it. */
+  /** Redacts again if there are new keys: a response's token may be recognized only once a request sends it. */
   redactAgain(): void {
     if (this.redactor.keys.size === this.#keysRedacted) return
     this.#keysRedacted = this.redactor.keys.size
@@ -113,7 +113,7 @@ export class SnapshotLog {
       (leave) => leave(),
       () => {},
     )
-    // Nothing that is still running may take another.
+    // Work that is still running must not take a new place, which would never be freed.
     this.#place = Promise.resolve(() => {})
   }
 }

@@ -9,7 +9,7 @@ const SAYS_FAILURE =
   /not.?found|no.?such|error|fail|invalid|unknown|denied|forbidden|unauthori|expired|revoked/i
 const CONSTANT = /^[A-Z]+(?:_[A-Z]+)+$/
 
-/** Undefined for a recording in format 1, which does not say. */
+/** Which placeholders of a recording stand for keys or listed strings. Undefined for format 1, which does not say. */
 export function secretSourcesOf(recorded: TraceEvent[]): SecretSources | undefined {
   const [start] = recorded
   if (start?.name !== 'trace.start' || wasRecordedInFormat1(recorded)) return undefined
@@ -21,8 +21,8 @@ export function secretSourcesOf(recorded: TraceEvent[]): SecretSources | undefin
 export type MayStandIn = (text: string, number: number | undefined) => boolean
 
 /**
- * A key that was hidden while recording is unknown where its variable is unset, so the user's fallback may
- * stand in its place. What an expression matched is hidden everywhere, so other text there is a change.
+ * Decides what text may replace a recorded placeholder. Where a key's variable is unset, the user's fallback may. What
+ * a regular expression matched is redacted on every machine, so other text there is a change.
  */
 export function standInRule(listed: readonly Secret[], sources: SecretSources | undefined): MayStandIn {
   const hasUnset = listed.some((secret) => !secret)

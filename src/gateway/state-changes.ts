@@ -50,7 +50,7 @@ export function applyChanges(state: unknown, changes: StateChange[]): void {
     const at = (keys: string[]): unknown =>
       keys.reduce((owner, key) => (Object.hasOwn(Object(owner), key) ? Object(owner)[key] : undefined), state)
     const [owner, old, now, key] = [at(path.slice(0, -1)), at(path), fromData(value), path.at(-1)]
-    // In place, as the state itself may be one, or a tool may hold on to it.
+    // Maps and sets are changed in place, as the state itself may be one, or a tool may hold a reference to one.
     if (old instanceof Map && now instanceof Map) {
       old.clear()
       for (const entry of now) old.set(...entry)

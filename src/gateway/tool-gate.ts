@@ -8,18 +8,18 @@ import { applyChanges, changesBetween, dataOf } from './state-changes.ts'
 /** A call's result, before it has an id and a duration. */
 export type ToolOutcome = Omit<DataOf<'tool.result'>, 'id' | 'ms'>
 
-/** What the gateway has to say about one call of the built-in loop. */
+/** Tells the built-in loop how to serve one tool call: by running it, or from the recording. */
 export interface ToolGate {
-  /** With the secrets of the prompt and the task put back. */
+  /** The call's input, with the secrets of the prompt and the task put back. */
   input: Json
-  /** Whose requests the tool makes, and whose its guard does. */
+  /** The callers under which the tool's requests, and its guard's, are recorded. */
   caller: Caller
   guard: Caller
-  /** Replay is faster than the recording was, so the recording says which cached results had expired. */
+  /** Whether the recorded result came from the cache. Replay is faster, so it cannot go by the age of a cache entry. */
   isCached?: boolean
-  /** The result of a call whose input is no longer known, and so cannot be checked. */
+  /** The recorded result, if the input was redacted and cannot be restored to a valid one, and so cannot be checked. */
   resultIfUnknown(isValid: boolean): ToolOutcome | undefined
-  /** The result of a call whose tool is not to run. */
+  /** The result to use in place of running the tool. Undefined if the tool is to run. */
   resultIfNotRun(onReplay: 'run' | 'recorded'): Promise<ToolOutcome | undefined>
   /** Whether the recording is of format 1 and holds `output`, which is how that format's release read this result. */
   holdsInFormat1(output: Json): boolean
@@ -44,7 +44,10 @@ export class ToolGates {
     this.#log = log
   }
 
-  /** Call before the first reply. Later secrets are not met in the same order on replay, so their numbers differ. */
+  /**
+   * Notes the secrets to put back into calls' inputs. Call it before the first reply: later secrets are met in another
+   * order on replay, so their numbers differ.
+   */
   rememberSecrets(): void {
     this.#restore ??= this.#log.redactor.restorer()
   }
@@ -92,13 +95,13 @@ export class ToolGates {
           if (!result) {
             if (isServed) this.notRun.add(name)
             if (!isServed || typeof state !== 'object') return undefined
-            // It runs after the others, so that what it does to the state can be told from what they do.
+            // This call runs after the reply's other calls, so that its changes to the state can be told from theirs.
             stepAside[index]?.()
             await othersDone
             stateBefore ??= dataOf(state)
             return undefined
           }
-          // A tool that ran out of time waiting for a request would get its answer at once now.
+          // A tool that timed out waiting for a request is not run again, as a replay would answer it at once.
           const wasWaiting = result.failure === 'timeout' && log.playback?.exchanges.has(caller.name)
           if (!isServed && !wasWaiting) return undefined
           const didRun = !result.failure || result.failure === 'threw' || result.failure === 'timeout'

@@ -7,7 +7,7 @@ export interface Provider {
   apis: Api[]
   /** Variables that hold its keys. They are also read from `.env`, and kept out of snapshots and output. */
   keyVariables: string[]
-  /** Credentials that open more than models. They are kept out too, but never loaded from a file. */
+  /** Cloud credentials, which give access to more than models. They are redacted too, but never loaded from `.env`. */
   cloudVariables?: string[]
   /** How to get credentials, where that is more than setting the first of `keyVariables`. */
   credentialsHint?: string
@@ -26,7 +26,7 @@ export interface Api {
   name: string
   /** Tested on the URL's path, without a last slash, before the body is read. */
   path: RegExp
-  /** Undefined if the request is not one of its own after all: mail and chat services have a /messages too. */
+  /** Undefined if the path matches but the request is not for this API: mail and chat services have a /messages too. */
   recognize(request: JsonRequest): Recognized | undefined
   /**
    * The request's body as it is stored, compared and read into the trace, never as it is sent. It leaves out
@@ -54,7 +54,7 @@ export interface Recognized {
   /** The id by which it is priced. */
   model: string
   streams: boolean
-  /** What the URL or the headers say that makes a recording stale, such as the model. Never a project or a region. */
+  /** Values in the URL or headers that make a recording stale, such as the model. Never a project or a region. */
   fields?: JsonObject
 }
 
@@ -68,7 +68,7 @@ export interface Image {
 /** One model reply, whichever API it came through. */
 export interface Reply {
   model?: string
-  /** Thinking, text, calls, and the results of calls that the provider ran. A call with no id has its name for one. */
+  /** Thinking, text, calls, and the results of calls that the provider ran. A call's id defaults to its name. */
   blocks: EventBody[]
   stop: StopReason
   stopDetail?: string
@@ -106,7 +106,7 @@ export interface ConversationFormat {
 }
 
 export interface StreamFormat {
-  /** For a response with its content type. Any other is read as server-sent events. */
+  /** Used for a response that has this framing's content type. Any other is read as server-sent events. */
   framing?: Framing
   assembler(onDelta?: (delta: Delta) => void): Assembler
   /** The reverse of `assembler`, for a client that asks for a stream where a whole reply was recorded. */

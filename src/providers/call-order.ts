@@ -1,8 +1,8 @@
 import type { Json } from '../util/json.ts'
 
 /**
- * Where a call has its name for an id, only their order tells two results of one tool apart. This puts the
- * items that answer one of `callIds` in the order of the calls, and leaves the others in place.
+ * Sorts the items that answer one of `callIds` into the order of the calls, and leaves the others in place. Once calls
+ * are known only by name, nothing but order tells two results of one tool apart.
  */
 export function inCallOrder<Item>(
   items: Item[],

@@ -21,7 +21,7 @@ export interface ModelRequest {
   carried?: JsonObject
 }
 
-/** A model with nothing left to look up. */
+/** A model whose base URL and key are both filled in. */
 export type Endpoint = ResolvedModel & { baseURL: string; apiKey: string }
 
 /**

@@ -3,7 +3,7 @@ import { asObject, asObjects, asString, isObject, type Json, textOf, tryParseJso
 /** What an endpoint said went wrong, in a response's body or inside a stream. */
 export interface EndpointFailure {
   message: string
-  /** The HTTP status that its code stands for. Inside a stream there is no other. */
+  /** The HTTP status that the error's code stands for. An error inside a stream has no status of its own. */
   status?: number
   /** The account cannot pay. Some providers report that as a rate limit, but waiting does not cure it. */
   isOutOfCredit: boolean

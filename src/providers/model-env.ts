@@ -5,7 +5,7 @@ import { PROVIDERS } from './providers.ts'
 const KEY_VARIABLES = PROVIDERS.flatMap(({ keyVariables }) => keyVariables)
 const CLOUD_VARIABLES = PROVIDERS.flatMap(({ cloudVariables = [] }) => cloudVariables)
 
-// TRACEGATE_MODE and TRACEGATE_OPTIMIZE are left out: a forgotten line in a file must not spend money.
+// The variables that `.env` may set. Not TRACEGATE_MODE or TRACEGATE_OPTIMIZE: a forgotten line must not spend money.
 export const MODEL_VARIABLES = [...KEY_VARIABLES, 'ANTHROPIC_BASE_URL', 'OPENAI_BASE_URL', 'TRACEGATE_MODEL']
 
 /** Keys, endpoints and the model: from the environment, or else from `.env`. */

@@ -17,11 +17,11 @@ export type Prices = Record<string, Price>
 /** What a call costs in US dollars. */
 export type Tariff = (usage: TokenUsage) => number
 
-/** As the AI SDK's gateway names models. Open weights are left out: their price depends on who hosts them. */
+/** An id of the AI SDK's gateway: `vendor/model`. Not open-weight models, whose price depends on the host. */
 const VENDOR_AND_MODEL = /^(openai|anthropic|google|xai|cohere|voyage)\/(?!gpt-oss|gemma)([^:]+)$/
 /** Such as `amazon.nova-pro-v1:0` and `us.anthropic.claude-sonnet-4-6`. */
 const BEDROCK_MODEL = /^[a-z-]+\.[a-z]/
-/** As Ollama names them. `deepseek-r1:8b` does not cost what DeepSeek charges. */
+/** An Ollama model id, which gets no built-in price: `deepseek-r1:8b` does not cost what DeepSeek charges. */
 const TAGGED_MODEL = /^[^:/]+:[^:]+$/
 
 const PRICE_RULES: Record<keyof Price, Rule> = {
@@ -76,7 +76,7 @@ export async function tariffOf(model: string, prices?: Prices): Promise<Tariff |
   }
 }
 
-/** Where the price list holds a model. It finds some only under their provider's name. */
+/** The id and provider to look a model up by. The price list finds some models only when it is given their provider. */
 function listingOf(model: string): { id: string; providerId?: string } {
   const [, vendor, id] = VENDOR_AND_MODEL.exec(model) ?? []
   if (id) return { id, providerId: vendor }

@@ -90,7 +90,7 @@ export function emptyKey(api: string, model: string): TracegateError {
   )
 }
 
-/** A server on this machine is tried without a key. */
+/** Whether a URL points at localhost. Such a server is called even without a key. */
 export function isLoopback(url: string | undefined): boolean {
   return (
     url !== undefined &&

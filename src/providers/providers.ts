@@ -8,7 +8,7 @@ import { ollama } from './ollama/index.ts'
 import { openai } from './openai/index.ts'
 import { vertex } from './vertex/index.ts'
 
-/** The first API that recognizes a request has it. */
+/** Order matters: a request goes to the first API that recognizes it. */
 export const PROVIDERS: Provider[] = [vertex, gemini, bedrock, aiGateway, ollama, cohere, anthropic, openai]
 
 export const APIS: Api[] = PROVIDERS.flatMap(({ apis }) => apis)

@@ -11,7 +11,7 @@ export function plainReply(inputTokens?: Json, outputTokens?: Json): Reply {
   return { blocks: [], stop: 'end', usage }
 }
 
-/** `word` is the provider's. Several use the same one for an answer and for calls that await results. */
+/** Maps the provider's `word` to a `StopReason`. Several use one word for an answer and for pending tool calls. */
 export function readStop(
   reasons: Map<string, StopReason>,
   word: string,
@@ -43,7 +43,7 @@ export function resultEvent(id: string, output: Json | undefined, isError = fals
   return { name: 'tool.result', data: { id, output: output ?? null, ...(isError && { isError }) } }
 }
 
-/** Citations, signatures and streams split one sentence over several parts. */
+/** Joins adjacent text events, since citations, signatures and streams split one sentence over several parts. */
 export function joinTexts(events: EventBody[]): EventBody[] {
   const joined: EventBody[] = []
   for (const event of events) {

@@ -13,7 +13,7 @@ export interface WholeReply {
 }
 
 export interface ReplyReader {
-  /** Those read so far. None, if the response is no stream. */
+  /** The frames read so far. Empty if the response is not a stream. */
   frames: Frame[]
   /** Throws if the stream reports an error. */
   feed(bytes: Uint8Array): void

@@ -34,7 +34,7 @@ export const serverSentEvents: Framing = {
   },
 }
 
-/** Text that parsing would change stays text, so that a replay sends the same digits. */
+/** Parses a frame's JSON object, unless that would round an integer: a replay must send the same digits. */
 export function frameData(text: string): Frame['data'] {
   const parsed = tryParseJson(text)
   return isObject(parsed) && !roundsIntegers(text) ? parsed : text

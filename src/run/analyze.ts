@@ -35,7 +35,7 @@ export async function analyzeThrough(
     : undefined
   // The trace is redacted, so what it is compared with must be too.
   const expected = log.redactor.value(options.expected)
-  // An outage outranks what a scorer made of it.
+  // `settle` throws if a model call failed, which takes precedence over what a scorer returned or threw.
   const analysis = await analyzeRun(run, { ...options, scorers, expected }, ask).finally(() =>
     gateway.settle(),
   )
@@ -58,7 +58,7 @@ function judgeThrough(gateway: Gateway, model: ResolvedModel): AskJudge {
   }
 }
 
-/** The user's own prices apply at once, without recording again. */
+/** Recomputes costs from the user's own prices, so that a new price needs no new recording. */
 function repriced(events: TraceEvent[], prices: Prices | undefined): TraceEvent[] {
   if (!prices) return events
   return events.map((event) => {

@@ -26,8 +26,8 @@ export function outcomeOf(
 }
 
 /**
- * A tool that is served from the recording changes only the plain data in `state`. An assertion that failed, and
- * passes on replay though it is unchanged, has looked at something else that the tool changed.
+ * The recorded failure, if the same assertion passes on a replay that did not run every tool. Such a replay restores
+ * only the plain data in `state`, so the assertion must have looked at something else that a tool changed.
  */
 export function lostFailure(
   stored: DataOf<'outcome'> | undefined,

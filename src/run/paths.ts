@@ -27,14 +27,14 @@ export function snapshotStem(names: string[], redact: (name: string) => string):
 }
 
 /**
- * For a test whose stem another test has too. It ends with the same digest, by which the snapshots of a test that
- * did not run are told from obsolete ones.
+ * A longer stem, for a test whose stem collides with another's. It still ends with the short digest, by which the
+ * snapshots of a test that did not run are told from obsolete ones.
  */
 export function longStem(stem: string, names: string[]): string {
   return `${stem.slice(0, -8)}${digest(JSON.stringify(names), 24).slice(8)}-${stem.slice(-8)}`
 }
 
-/** For a task under one variant of its eval. It too ends with the task's digest. */
+/** The stem of a task under one variant of its eval. Like `longStem`, it still ends with the task's digest. */
 export function variantStem(stem: string, name: string, redacted: string): string {
   const parts = [stem.slice(0, -9), slug(redacted)].filter(Boolean)
   return `${parts.join('--')}-${digest(name, 8)}-${stem.slice(-8)}`

@@ -136,7 +136,7 @@ async function nextInput(
   return run.gateway.simulatedUser(turn, (context) => simulateUser(user, model, history, context))
 }
 
-/** What the user supplies that no later event shows. */
+/** The settings to store in `trace.start`: those that make a recording stale and that no later event holds. */
 function settingsOf(options: Options, model: ResolvedModel | undefined, { env }: RunEnvironment): JsonObject {
   const { maxTokens, faults, user } = options
   const userModel = isSimulated(user) && resolveModel(user.model ?? options.model, env)

@@ -22,7 +22,7 @@ import { type Checks, failureOf, isFromAssert } from './verdict.ts'
 export const DEFAULT_TIMEOUT = 300_000
 
 export interface TaskOptions extends AnyCapture {
-  /** Without them, only how the run ended is judged, and the caller gives the outcome. */
+  /** Without checks, only the run's status is judged, and the caller reports the outcome through `conclude`. */
   checks?: Checks
 }
 
@@ -38,7 +38,7 @@ export interface TaskRun {
   baseline?: TraceEvent[]
   /** What the snapshot held before this run. */
   storedOutcome?: DataOf<'outcome'>
-  /** Stores what a caller's own checks made of the run. Returns a stored failure that a replay cannot show. */
+  /** Stores the outcome of the caller's own checks. Returns the recorded failure if a replay cannot reproduce it. */
   conclude(failure: string | undefined, digest?: Checks['digest']): Error | undefined
 }
 
@@ -142,7 +142,7 @@ async function attempt(
       ? inTime('The analysis', analyze)
       : analyze()
     ).catch((error) => {
-      // The agent's run is paid for. It is kept without its checks, but never in place of a whole one.
+      // The agent's run is already paid for, so save it without its checks, unless that would replace a snapshot.
       if (!file.exists && !recorded) file.write(log.events)
       throw error
     })
@@ -159,7 +159,7 @@ async function attempt(
     const found = await failureOf({ trace, state, thrown }, options, { gateway, redactor, inTime })
     let failure = (await explained(found)) as Error | undefined
     if (isTracegateError(failure)) log.dropNewChecks('assert')
-    // Neither a caller that checks later nor a check that could not be made has an outcome yet.
+    // There is no outcome to store yet if the caller checks later, or if a check could not be made.
     if (!checks || isTracegateError(failure)) file.save(log, undefined)
     else if (!failure) failure = conclude(redactor.error(checks.softFailure?.())?.message, checks.digest)
     else if (!isFromAssert(failure, thrown)) conclude(failure.message)

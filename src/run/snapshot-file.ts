@@ -22,7 +22,7 @@ export interface Snapshot extends SnapshotLabel {
   identity: Identity
   /** Under the optimizer, only what it records is written, and on a dry run or under `mutate` nothing. */
   writes?: 'recordings' | 'nothing'
-  /** What it may have been recorded as before its test was renamed. Asked for only if it is missing. */
+  /** The snapshots that may be this test's under a former name. Called only if its own is missing. */
   formerly?(): Iterable<UnownedSnapshot>
 }
 
@@ -59,7 +59,7 @@ export class SnapshotFile {
     return events
   }
 
-  /** Makes a recording that has just replayed this test's own. False if another test was first. */
+  /** Claims for this test an unowned snapshot that has just replayed. False if another test claimed it first. */
   adopt({ file, events, take }: UnownedSnapshot, redactor: Redactor): boolean {
     const [start] = events
     if (start?.name !== 'trace.start' || !take()) return false
@@ -75,7 +75,7 @@ export class SnapshotFile {
     return this.mode === 'update' && !this.snapshot?.writes
   }
 
-  /** Opens the file that will replace it, so that a folder that cannot be written costs no model call. */
+  /** Opens the temporary file early, so that an unwritable folder fails before any model call is paid for. */
   prepare(): void {
     if (this.#target) this.#pending ??= new PendingFile(this.#target)
   }

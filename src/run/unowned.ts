@@ -22,7 +22,7 @@ export interface UnownedSnapshot {
 interface Entry {
   file: string
   identity: Identity
-  /** Each starts with the ending of the file's name, so that a run is offered only its own trial and capture. */
+  /** The words of its prompt and input, prefixed with the file name's ending to match only its trial and capture. */
   terms: Set<string>
 }
 
@@ -40,7 +40,7 @@ function textsIn(value: unknown, depth = 0): string[] {
   return Object.values(value).flatMap((child) => textsIn(child, depth + 1))
 }
 
-/** A file that cannot be read is nobody's recording. It is still listed as obsolete. */
+/** Undefined for a file that cannot be read, which is then never reused. It is still listed as obsolete. */
 function eventsIn(file: string): TraceEvent[] | undefined {
   try {
     return parseTrace(readIfExists(file) ?? '', file)
@@ -49,7 +49,7 @@ function eventsIn(file: string): TraceEvent[] | undefined {
   }
 }
 
-/** The snapshots of one folder that no test owns. Their words only suggest whose they were: a replay decides. */
+/** A folder's snapshots that no test owns. Shared words rank them for a renamed test, and a replay decides. */
 export class UnownedSnapshots {
   readonly #byTerm = new Map<string, Set<Entry>>()
   readonly #free = new Set<Entry>()
@@ -77,7 +77,7 @@ export class UnownedSnapshots {
     }
   }
 
-  /** The likeliest first. `file` is the one that the run lacks. */
+  /** The snapshots that may be this run's under a former name, the likeliest first. `file` is its missing snapshot. */
   *candidates(
     file: string,
     identity: Identity,
@@ -118,7 +118,7 @@ export class UnownedSnapshots {
       tried.add(entry)
       const events = eventsIn(entry.file)
       if (events) yield { file: entry.file, events, take: () => this.#take(entry) }
-      // To lose one to a like task is no miss.
+      // A snapshot that a similar task took meanwhile does not count towards `MAX_REPLAYS`.
       if (this.#free.has(entry)) misses++
     }
   }

@@ -37,7 +37,7 @@ export class EvalFailure extends Error {
   override readonly name = 'AssertionError'
 }
 
-/** A failure of "assert" that is no error of its own. */
+/** An `assert` that failed without an Error of its own, as by returning false. */
 class AssertFailure extends EvalFailure {}
 
 export const isFromAssert = (failure: Error, thrown: Error | undefined): boolean =>
@@ -108,7 +108,10 @@ export async function failureOf(
 
 const shown = (value: unknown): string => oneLine(JSON.stringify(value), 500)
 
-/** Any other value passes: an arrow function returns what its last call did, such as an assertion or a length. */
+/**
+ * The failure that `assert`'s return value stands for, if any: an Error, a falsy value other than undefined, or an
+ * object like `{ pass: false }`. Others pass, as an arrow function returns whatever its last call did.
+ */
 function refusalIn(returned: unknown): Error | undefined {
   if (returned instanceof Error) return returned
   if (returned === false || returned === null) return new AssertFailure(`"assert" returned ${returned}.`)

@@ -51,8 +51,8 @@ export function comparePaired(pairs: readonly Pair[]): Comparison {
     ? Math.sqrt(sum(pairs.map(varianceOf))) / pairs.length
     : Math.sqrt(sumOfSquares(differences) / degrees / pairs.length)
 
-  // Scores are coarse, so a few runs often agree by chance. No p-value may be smaller than the
-  // chance of the most extreme way to deal the runs out between the two sides.
+  // Scores are coarse, so a few runs often agree by chance. No p-value may be smaller than the chance of the most
+  // extreme way to split the runs between the two sides.
   const floor = Math.exp(
     -sum(pairs.map(({ before, after }) => jStat.combinationln(before.length + after.length, after.length))),
   )

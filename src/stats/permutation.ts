@@ -1,6 +1,6 @@
 import { seededRandom, shuffled, sum } from './basic.ts'
 
-/** One task's runs. Each has a value for every measure, and the first `before` of them are one side. */
+/** One task's runs, each with a value for every measure. The first `before` runs are the "before" side. */
 export interface Stratum {
   runs: number[][]
   before: number
@@ -11,8 +11,8 @@ const DEALS = 2000
 const FEWEST_SPLITS = 252
 
 /**
- * Deals each task's runs out between its two sides in every way, or in a seeded sample of the ways. For each
- * measure, returns each deal's sum over tasks of "after" minus "before". The first deal is the real one.
+ * A deal is one way to split every task's runs into "before" and "after". For each measure, returns each deal's sum
+ * over tasks of "after" minus "before", for all deals or a seeded sample. The first deal is the observed one.
  */
 export function deal(strata: readonly Stratum[], measures: number): Float64Array[] {
   const random = seededRandom(1)
@@ -43,7 +43,7 @@ export function deal(strata: readonly Stratum[], measures: number): Float64Array
   return totals
 }
 
-/** The runs that may make up the side "before", starting with those that do. A sample, if there are over `limit`. */
+/** Each choice of runs for the "before" side, the observed one first. A sample, if there are over `limit`. */
 function splitsOf({ runs, before }: Stratum, limit: number, random: () => number): number[][] {
   const all: number[][] = []
   for (const split of combinations(0, runs.length, before)) {

@@ -31,7 +31,7 @@ export interface Measure {
 }
 
 export interface TrialComparison {
-  /** That of the passes if they have one, or else of the scorers, or else of the score. */
+  /** The first conclusive verdict of: the passes, the scorers, the score. */
   verdict: Verdict
   /** The percentage of trials that passed. */
   passes: Measure | undefined
@@ -39,7 +39,7 @@ export interface TrialComparison {
   score: Measure | undefined
 }
 
-/** The most often that no real change is called "worse", and the same for "better". */
+/** The highest rate at which noise alone is called "worse", and likewise "better". */
 const ALPHA = 0.025
 const ROUNDING = 1e-9
 
@@ -79,7 +79,7 @@ function has({ before, after }: TrialPair, read: Reader): boolean {
   return [...before, ...after].every((trial) => Number.isFinite(read(trial)))
 }
 
-/** A measure that the task lacks is a constant, which no deal moves. */
+/** A task's trials as rows of measures. A measure that it lacks is always 0, so no permutation changes it. */
 function stratumOf(pair: TrialPair, readers: Reader[]): Stratum {
   const own = readers.map((read) => (has(pair, read) ? read : undefined))
   return {

@@ -10,13 +10,13 @@ const OUTSIDE_BODY_LAST_WORDS = setOf('auth authentication signature sig hmac js
 const QUERY_NAMES = setOf('key appid wskey pass')
 const COOKIE_WORDS = /sess|auth(?!or(?!iz))|token|csrf|xsrf|login|remember|sid$/
 
-// Most tokens are credentials, but for those that hold a place in a list, mark a request or belong to a model.
+// A name that ends in "token" is a credential, except for these: cursors, request ids, model tokens and currencies.
 const PLAIN_TOKENS = new RegExp(
   `(?:${`page paging pagination next prev previous continuation continue cursor sync delta skip scroll resume
   resumption start starting forward backward change idempotency idempotence request max min per first last stop
   end eos bos pad unk mask input output from to base quote buy sell`.replace(/\s+/g, '|')})token$`,
 )
-// Most keys are not credentials, but for these.
+// A name that ends in "key" is usually no credential. These are the exceptions.
 const SECRET_KEYS = new RegExp(
   `(?:${`api secret private auth app application subscription license licence consumer client developer master
   admin service signing session`.replace(/\s+/g, '|')})key$`,

@@ -14,7 +14,7 @@ export interface Unescaped {
 
 /** A text with one layer of URL, JSON and HTML escapes undone. Undefined if it has none. */
 export function unescaped(original: string): Unescaped | undefined {
-  // After each escape: the position in the result, and how far the original is ahead from there on.
+  // For each escape: where it ends in the result, and how many characters longer the original is up to there.
   const ends: number[] = []
   const leads: number[] = []
   let lead = 0

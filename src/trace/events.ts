@@ -9,7 +9,7 @@ export interface ToolDefinition {
   description?: string
   /** A JSON Schema. */
   schema?: JsonObject
-  /** What its author declares that it does. The model is not told, so this never makes a recording stale. */
+  /** Whether the tool reads or writes, as declared. The model is not told, so it never makes a recording stale. */
   effect?: 'read' | 'write'
 }
 
@@ -58,7 +58,7 @@ export interface JudgeQuestion {
   expected?: Json
 }
 
-/** Clients decide by these whether to try again. */
+/** The fields of a request's error that are replayed, since clients decide from them whether to retry. */
 export interface StoredError {
   name?: string
   message: string
@@ -69,7 +69,7 @@ export interface StoredError {
 /** When a client gets a stream's headers, its first piece, and the end of any response. */
 export type Moment = 'head' | 'first' | 'end'
 
-/** What came of a request that the user's own code made. What is usual is left out. */
+/** The result of a request that the user's own code made. Fields that have their usual value are left out. */
 export interface ExchangeResult {
   /** Who made it, if not `agent`. */
   caller?: string
@@ -83,22 +83,25 @@ export interface ExchangeResult {
   response: Json
   /** `frames` are the events of a model's stream. */
   encoding?: 'base64' | 'frames'
-  /** For a model call, whether the client asked for a stream, where the server did otherwise. For any other, whether it was one. */
+  /**
+   * For a model call, whether the client asked for a stream; set only where the server did otherwise. For any other
+   * request, whether the response was a stream.
+   */
   streams?: boolean
   /** The connection broke, or the client gave up. */
   failure?: StoredError & { byClient?: boolean }
   /** How many frames the client had when it stopped listening. */
   leftAt?: number
-  /** When it was sent and when it was answered, counted in such moments, where requests overlapped. */
+  /** When it was sent and answered, as positions in the run's sequence of such moments. Only if requests overlapped. */
   order?: [number, number]
-  /** The same for the start of a stream. */
+  /** The positions of a stream's headers and first piece, counted as in `order`. */
   opened?: { head?: number; first?: number }
-  /** The first moment that came after the code that made the request had returned. */
+  /** The first part of the response that arrived after the code that made the request had returned. */
   late?: Moment
   ms?: number
-  /** A replay need not make it. */
+  /** A replay may leave this request out, since clients keep tokens from one test to the next. */
   optional?: boolean
-  /** What it cost, for a model call that is no step of the trace. */
+  /** `model`, `usage` and `usd` are set for a model call that is not a step of the trace. */
   model?: string
   usage?: TokenUsage
   usd?: number
@@ -109,14 +112,14 @@ export interface StoredExchange extends ExchangeResult {
   api: string
   /** The line of the exchange whose request this one's builds on, or 0 for none. The default is the previous one. */
   after?: number
-  /** The request's top-level fields that differ from that one's, or null where one is gone. */
+  /** The top-level fields that differ from those of the `after` request. Null marks a field that was removed. */
   fields: JsonObject
-  /** How many messages it shares with that one. */
+  /** How many of the `after` request's first messages it repeats. `add` holds the messages that follow them. */
   keep: number
   add: Json[]
 }
 
-/** What became of one place in a run's `state`. Without `value`, it is gone. */
+/** A change at one path in a run's `state`. Without `value`, the key was deleted. */
 export type StateChange = { path: string[]; value?: Json }
 
 /** An earlier event, by its agent and its place among that agent's events of the same name: "refunds#2". */
@@ -126,7 +129,7 @@ export type EventRef = string
 export interface StepLinks {
   /** The step whose conversation it continues, or null for a new one. The default is the last that is not `nested`. */
   after?: EventRef | null
-  /** The prompt and tools, where they differ from that step's, and messages that were stored for another step. */
+  /** The prompt and tools, if they differ from the `after` step's, and new messages stored with another step. */
   given?: { prompt?: EventRef[]; tools?: EventRef[]; user?: EventRef[] }
   /** A tool of the built-in loop made the request. */
   nested?: boolean
@@ -161,7 +164,10 @@ export interface StoredMessage {
 
 /** Something in an imported log that could not be read. */
 export interface Unread {
-  /** With `content`, the step or call is known and its words are not. A `part` could be anything. With `task`, the log starts after the request. */
+  /**
+   * `content`: the step or call is known, but not its text.
+   * `part`: a part of unknown kind. `task`: the log starts after the user's request.
+   */
   of: 'thinking' | 'content' | 'part' | 'task'
   what: string
 }
@@ -214,7 +220,7 @@ interface EventData {
     /** The step that made the call, where another conversation may have used the same id. */
     of?: EventRef
     output: Json
-    /** Without it, the output decides: see `looksLikeError`. */
+    /** When this is absent, `looksLikeError` decides from the output. */
     isError?: boolean
     failure?: CallFailure
     /** The user's own words within a failure's output: what the tool threw, or why the guard refused. */

@@ -38,7 +38,10 @@ export function looksLikeError(output: Json | undefined, call?: { name: string }
   return isObject(parsed) && isErrorObject(parsed)
 }
 
-/** A file may itself begin like an error. A failure to read one says so in its first line, or is one bare line. */
+/**
+ * Whether error-like output is really the content of a file that `tool` read. A failure to read says so in its first
+ * line, or is a single line that does not look logged.
+ */
 function isFileText(output: string, tool: string): boolean {
   const [first = '', second] = output
     .slice(0, 2 * HEAD_LENGTH)

@@ -6,9 +6,9 @@ export type Pattern = string | RegExp
 export interface SecretSpan {
   start: number
   end: number
-  /** The place in the list of the first pattern that matched in it. */
+  /** The index of the earliest pattern in the list that matched in this span. */
   rank: number
-  /** A string that matched in it, as opposed to an expression. */
+  /** The string pattern that matched in this span. Absent if only regular expressions did. */
   literal?: string
 }
 
@@ -19,7 +19,7 @@ const START_LENGTH = 4
 /** The strings and expressions to hide, in the order in which they were added. */
 export class Patterns {
   readonly all: Pattern[] = []
-  /** Whether escaping could change what one of them matches. It leaves most keys as they are. */
+  /** Whether a secret could look different once escaped. Most keys hold no character that is escaped. */
   mayBeEscaped = false
   readonly #ranks = new Map<string, number>()
   readonly #searched: { pattern: Pattern; rank: number }[] = []

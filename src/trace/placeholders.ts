@@ -27,7 +27,7 @@ export function betweenPlaceholders(text: string, change: (part: string, offset:
 export class Placeholders {
   #secrets: (string | undefined)[] = []
   #numbers = new Map<string, number>()
-  /** A replay may meet secrets in another order than its recording did, or not know some of them. */
+  /** Today's secret for each number in the recording. A replay may meet secrets in another order, or lack some. */
   #recorded = new Map<number, string | undefined>()
   #aligned = new Set<string>()
   #leftInPlace = new Set<number>()
@@ -46,9 +46,9 @@ export class Placeholders {
     return number === 1 ? '[REDACTED]' : `[REDACTED:${number}]`
   }
 
-  /** Notes that a recording's number stands where this run has `fresh`, or a value that is no secret. */
+  /** Notes that placeholder `recorded` matches today's placeholder `fresh`, or plain text if that is undefined. */
   align(recorded: number, fresh: number | undefined): void {
-    // Then it is the recording's own placeholder, come back through the agent.
+    // `fresh` is the recording's own placeholder, which was not restored and which the agent sent back.
     if (recorded === fresh && this.#leftInPlace.has(recorded)) return
     const secret = fresh === undefined ? undefined : this.#secrets[fresh - 1]
     this.#recorded.set(recorded, secret)

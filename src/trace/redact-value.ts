@@ -1,7 +1,7 @@
 import { isObject, type Json, toJson } from '../util/json.ts'
 import type { Redactor } from './redact.ts'
 
-/** A value of the user's, itself if it holds no secret. Otherwise only the parts that lead to one are copied. */
+/** Redacts a value of the user's. Only the parts that contain a secret are copied: the rest keep their identity. */
 export function redactValue(value: unknown, redactor: Redactor, parents: unknown[] = []): unknown {
   if (redactor.isEmpty || value === undefined) return value
   if (parents.includes(value)) return '[circular]'
@@ -13,7 +13,7 @@ export function redactValue(value: unknown, redactor: Redactor, parents: unknown
   if (Array.isArray(value)) return value.map(redact)
   if (value instanceof Set) return new Set([...value].map(redact))
   if (value instanceof Map) return new Map([...value].map(([key, child]) => [redact(key), redact(child)]))
-  // An instance may have private fields, which no copy could take along.
+  // A class instance may have private fields that a copy would lose, so its redacted JSON is returned.
   if (!isObject(value) || ![Object.prototype, null].includes(Object.getPrototypeOf(value))) return hidden
   return Object.fromEntries(Object.entries(value).map(([key, child]) => [redactor.text(key), redact(child)]))
 }

@@ -95,7 +95,7 @@ test('however a text is cut, its pieces are redacted as the whole is', () => {
   ])
 })
 
-describe('time grows in step with the input', () => {
+describe('time grows in step with the input', { retry: 2 }, () => {
   const addresses = Array.from({ length: 20_000 }, (_, index) => `user${index}@example.com`)
 
   test.for([

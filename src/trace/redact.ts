@@ -16,7 +16,7 @@ const CONTENT_FIELDS = new Set(
     ' ',
   ),
 )
-// Nor must it damage the names of an API's fields, in snake case or camel case.
+// Object keys that look like an API's field names, in snake or camel case, are kept from broad patterns too.
 const FIELD_NAME = /^[a-z_]+(?:\d{1,2}[a-z_]+)?$|^[a-z]+(?:[A-Z][a-z]+)+$/
 
 export const isStandIn = (key: string): boolean => key.length < 8 || /^[a-z]{1,15}$/i.test(key)
@@ -28,7 +28,7 @@ export class Redactor {
   readonly placeholders = new Placeholders()
   readonly #keys = new Set<string>()
   readonly #patterns = new Patterns()
-  /** For each secret that a string matched, that string. */
+  /** For each secret that a string pattern matched, that pattern. The two differ where the secret was encoded. */
   readonly #literals = new Map<string, string>()
 
   constructor(secrets: readonly Secret[] = []) {
@@ -75,7 +75,7 @@ export class Redactor {
     })
   }
 
-  /** Numbers are looked at only within a tool's input or output: elsewhere they are counts and times. */
+  /** Redacts JSON. Numbers are checked only in a tool's input or output: elsewhere they are counts and times. */
   value<T>(value: T, inToolData = false): T {
     if (this.isEmpty) return value
     if (typeof value === 'string') return this.text(value) as T

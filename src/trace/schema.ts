@@ -8,7 +8,7 @@ const SUMMARY_KEYWORDS = new Set(['properties', 'items', 'prefixItems', '$ref', 
 
 const MAX_PREPARED = 1000
 
-// By text, since every trace that is read brings its own copy of the same few schemas.
+// Cached by the schema's text, since every trace that is read brings its own copy of the same few schemas.
 const preparedFrom = oncePerText((text) => {
   // The validator annotates the schema that it is given.
   const copy = JSON.parse(text) as Schema

@@ -38,7 +38,7 @@ export function fragmentHider(texts: string[], redactor: Redactor): (text: strin
       (text) => !text.includes(`${start}…`) && (text.includes(start) || text.includes(plain)),
     )
   }
-  // An expression cannot tell whether half a value is a secret, so what was not seen whole is left out.
+  // A regular expression may not match half a secret, so a truncated string is removed unless it was also seen whole.
   const withoutUnknownCuts = (line: string): string =>
     line.replace(CUT_STRING, (whole, quote, start) => (isKnownWhole(start) ? whole : `${quote}…${quote}`))
 

@@ -26,7 +26,7 @@ function matches(text: string, patterns: Patterns, layers: number): SecretSpan[]
     start: inner.origin(span.start),
     end: inner.origin(span.end),
   }))
-  // In JSON, `\w+` takes the "n" of a "\n" before it for its own, and hiding that would break the JSON.
+  // In JSON, a pattern such as `\w+` also matches the "n" of a preceding "\n", and hiding that would break the JSON.
   const starts = new Set(escaped.map(({ start, rank }) => `${start} ${rank}`))
   const splitsEscape = ({ start, rank }: SecretSpan): boolean =>
     text[start - 1] === '\\' && starts.has(`${start + 1} ${rank}`)

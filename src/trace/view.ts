@@ -69,7 +69,7 @@ export interface Step extends Place {
   given?: Given
   /** It is no part of the conversation with the user, as with a guardrail, a router or a tool's own model call. */
   aside?: boolean
-  /** The call during which its conversation took place. */
+  /** The tool call that was running while this step's conversation took place. */
   within?: { step: number; name: string }
   /** What the user said since the step before. */
   userMessages: UserMessage[]
@@ -203,7 +203,7 @@ export function viewRun(events: TraceEvent[]): Run {
       }
       case 'tool.call': {
         const { step, toolCalls } = currentStep()
-        // Not a spread, which gives every call a shape of its own and slows all that reads them.
+        // A spread would give each call its own hidden class in V8, and slow down all code that reads calls.
         const { id, name, input, server } = event.data
         const call: ToolCall = {
           id,
@@ -262,7 +262,7 @@ export function viewRun(events: TraceEvent[]): Run {
   }
 }
 
-/** A call waits both under its id and under its step, and may have been answered through the other. */
+/** Takes the first call with no result. A call is listed by id and by step, and may be answered through either. */
 function takeUnanswered(calls: ToolCall[] = []): ToolCall | undefined {
   while (calls[0]?.output !== undefined) calls.shift()
   return calls.shift()

@@ -3,7 +3,7 @@ import { clearTimeout, setTimeout } from 'node:timers'
 
 const LONGEST_TIMER = 2 ** 31 - 1
 
-/** A signal that is made only if someone asks for it: most replayed runs never do, and signals are costly. */
+/** Like an `AbortController`, but makes its signal on first use: signals are costly, and most replays need none. */
 export class Cancellation {
   #controller: AbortController | undefined
   #listeners: Set<(reason: unknown) => void> | undefined
@@ -34,7 +34,7 @@ export class Cancellation {
     return () => this.#listeners?.delete(listener)
   }
 
-  /** Returns the function that stops following. */
+  /** Cancels when `signal` aborts. Returns the function that stops listening to it. */
   follow(signal: AbortSignal | undefined): () => void {
     const cancel = (): void => this.cancel(signal?.reason)
     if (signal?.aborted) cancel()

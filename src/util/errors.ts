@@ -19,7 +19,7 @@ export class TracegateError extends Error {
     this.code = code
   }
 
-  /** Each entry of the package has its own copy of this class. */
+  /** Matches by name, since each entry point of the package has its own copy of this class. */
   static override [Symbol.hasInstance](value: unknown): boolean {
     return isTracegateError(value)
   }

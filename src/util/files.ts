@@ -19,7 +19,7 @@ import { messageOf, systemCodeOf, TracegateError } from './errors.ts'
 const RENAME_TIMEOUT = 1000
 const TEMPORARY = /\.(\d+)-[0-9a-f]{8}\.tmp$/
 
-/** A file that grows beside its target, and replaces it in one step or not at all. */
+/** A temporary file beside its target. `commit` replaces the target with it atomically. */
 export class PendingFile {
   readonly #target: string
   readonly #temporary: string

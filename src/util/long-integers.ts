@@ -1,4 +1,4 @@
-// Every integer with fewer digits fits a number. The first test is the quick one; the second passes over fractions.
+// Integers under 16 digits always fit a number. `LONG_DIGITS` is the quick test; `LONG_WHOLE_PART` skips fractions.
 const LONG_DIGITS = /\d{16}/
 const LONG_WHOLE_PART = /(?<![.\d])\d{16}/
 const ESCAPE_QUOTE_OR_NUMBER = /\\.|"|-?\d[\d.eE+-]*/g

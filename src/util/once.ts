@@ -1,4 +1,4 @@
-/** Remembers a reading for as long as its subject lives, so that several rules share the work. */
+/** Memoizes `read` for as long as its argument lives, so that several rules share the work. */
 export function once<Subject extends object, Reading>(
   read: (subject: Subject) => Reading,
 ): (subject: Subject) => Reading {
@@ -12,7 +12,7 @@ export function once<Subject extends object, Reading>(
   }
 }
 
-/** Remembers readings of texts that come up in run after run, such as a prompt or a tool's name. */
+/** Memoizes `read` for texts that recur in run after run, such as a prompt or a tool's name. */
 export function oncePerText<Reading>(
   read: (text: string) => Reading,
   capacity = 200,

@@ -1,7 +1,7 @@
 // biome-ignore lint/suspicious/noControlCharactersInRegex: these are what it looks for
 const CONTROLS = /[\u0000-\u0008\u000b-\u001f\u007f-\u009f\u202a-\u202e\u2066-\u2069]/g
 
-/** Text that a terminal will show and not obey. Line feeds and tabs stay. */
+/** Escapes control characters, so that a terminal does not act on them. Line feeds and tabs stay. */
 export function printable(text: string): string {
   return withLineFeeds(text).replace(CONTROLS, (control) => {
     const code = control.charCodeAt(0)
@@ -23,15 +23,15 @@ export function oneLine(text: string, length: number): string {
 const LEADING_COMMAND = /^([^\S\r\n]*)::(?=[^\r\n]*::)/gm
 const INNER_COMMAND = /(##(?:vso)?)\[/g
 
-/** Whole lines that a CI runner will show and not obey. */
+/** Escapes the commands that a CI runner would execute from its log. Takes whole lines. */
 export function inert(lines: string): string {
   return lines.replace(LEADING_COMMAND, '$1\\::').replace(INNER_COMMAND, '$1\\[')
 }
 
-/** The same for JSON, whose value does not change. */
+/** Escapes CI commands in JSON, without changing the value that it parses to. */
 export const inertJson = (json: string): string => json.replace(INNER_COMMAND, '$1\\u005b')
 
-/** For a failure that is put on one line, where carets would point at nothing. */
+/** Removes the `^^^` markers from a failure that is put on one line, where they would point at nothing. */
 export const withoutCarets = (text: string): string => text.replace(/^ +\^+/gm, '')
 
 export function withLineFeeds(text: string): string {
@@ -73,7 +73,7 @@ export function withoutIndent(text: string): { text: string; indentation: string
 
 export const escapeRegExp = (text: string): string => text.replace(/[$()*+.?[\\\]^{|}]/g, '\\$&')
 
-/** Joins the parts that have something to say, with an empty line between them. */
+/** Joins the parts that are not empty, with a blank line between them. */
 export function sections(...parts: (string | false | undefined)[]): string {
   return parts.filter(Boolean).join('\n\n')
 }

@@ -6,7 +6,7 @@ import { bare, nameOf, rangeOf, returnsOf, Script } from './script.ts'
 /** One literal, or one expression between literals. */
 export interface Piece {
   node: Node
-  /** An expression reads `${its source}`, in a template literal or not. */
+  /** The piece's text. An expression appears as `${its source}`, whether or not it is in a template literal. */
   text: string
   expressions: { mark: string; node: Node }[]
 }
@@ -73,7 +73,7 @@ export function evaluateText(
     else if (value) values.set(mark, value.text)
     for (const other of value?.expressions ?? (values.has(mark) ? [] : [mark])) unfilled.add(other)
   }
-  // A constant's own lines do not count towards the indentation, and its ends do count for trimming.
+  // Dedent before constants are filled in, as their lines do not count towards the indentation. Trim afterwards.
   let result = steps.includes(dedent) ? withoutIndent(text).text : text
   for (const [mark, value] of values) result = result.replaceAll(mark, () => value)
   for (const step of steps) result = step === dedent ? result.trim() : step(result)
@@ -100,7 +100,7 @@ function textIn(
   }
   if (within.includes(node)) return refuse('is made of itself. Name a text.')
 
-  // An early `return ''` is no second text.
+  // An early `return ''` does not count as a second return value.
   const returned = returnsOf(node)?.filter((value) => value.type !== 'StringLiteral' || value.value)
   if (returned?.[0] && returned.length === 1) return inside(returned[0], asIs)
   if (returned) return refuse(`is a function with ${returned.length || 'no'} return values. ${OWN_CONSTANT}`)

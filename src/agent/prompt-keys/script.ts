@@ -25,7 +25,7 @@ export function nameOf(node: Node | null | undefined, isComputed = false): strin
   return node?.type === 'Identifier' && !isComputed ? node.name : undefined
 }
 
-/** Without the brackets and the types around it. */
+/** An expression without the parentheses and type assertions around it. */
 export function bare(node: Node): Node {
   const isWrapper = /^(?:Parenthesized|TS(?:As|Satisfies|NonNull))Expression$|^TSTypeAssertion$/.test(
     node.type,
@@ -55,7 +55,7 @@ export class Script {
     }
   }
 
-  /** What a key can name next. In a function or a call that is the nearest variable or property of each name. */
+  /** The members that a key can name next. In a function or call, the shallowest variable or property of each name. */
   membersOf(holder: Node): Map<string, () => Node> {
     const node = this.resolve(holder)
     const isDeep = !/^(?:Program|ObjectExpression|ArrayExpression)$/.test(node.type)

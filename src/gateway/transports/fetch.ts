@@ -3,19 +3,19 @@ import { currentHandler, type OutboundRequest, refusal, shared, unintercepted } 
 type Arguments = Parameters<typeof fetch>
 
 /**
- * Wraps the global `fetch`, if it is not wrapped. Only the first wrapper is known to lie on the network:
- * a later one lies on a test's stub or mock, from which nothing may leave at all.
+ * Wraps the global `fetch`, unless it is wrapped. `isOnNetwork` is true only for the first wrapper: a later one wraps a
+ * test's stub or mock, which may send nothing at all.
  */
 export function wrapFetch(isOnNetwork: boolean): void {
   if (shared.wrappers.has(globalThis.fetch) || (!isOnNetwork && onlyWatches(globalThis.fetch))) return
-  // A proxy, so that a spy is still one.
+  // A Proxy, so that a spy on `fetch` keeps its mock methods.
   globalThis.fetch = new Proxy(globalThis.fetch, {
     apply: (original, _this, args: Arguments) => route(original, args, isOnNetwork),
   })
   shared.wrappers.add(globalThis.fetch)
 }
 
-/** Such a spy lies on a wrapper already, and there it sees the calls that are replayed too. */
+/** Whether this is a spy with no implementation. It calls our wrapper, so left alone it sees replayed calls too. */
 function onlyWatches(
   spy: typeof fetch & { getMockImplementation?(): unknown; getMockName?(): string },
 ): boolean {
@@ -43,7 +43,7 @@ function route(original: typeof fetch, args: Arguments, isOnNetwork: boolean): P
 async function read(original: typeof fetch, [input, init]: Arguments): Promise<OutboundRequest> {
   const request = new Request(input, init)
   const { method, url, headers, redirect } = request
-  // Not the request's own, which stops following the client's once the request is collected.
+  // Prefer the client's signal: `request.signal` stops following it once `request` is garbage-collected.
   const signal = init?.signal ?? (input instanceof Request ? input.signal : request.signal)
   const hasBody = request.body !== null
   const body = Buffer.from(await request.arrayBuffer())

@@ -7,7 +7,7 @@ export interface OutboundRequest {
   url: URL
   headers: Headers
   body: Buffer
-  /** The client's own. */
+  /** The client's own abort signal. */
   signal: AbortSignal
   transport: 'fetch' | 'node:http' | 'proxy'
   /** Resolves when the client has the whole response, if that takes longer than a turn of the event loop. */
@@ -23,19 +23,19 @@ export interface RequestHandler {
   handle(request: Promise<OutboundRequest>): Promise<Response>
   /** Notes a request that is about to leave as it is, or returns why it may not. */
   letOut(method: string, url: URL): Error | undefined
-  /** The same, for a client whose requests can be seen but not answered. */
+  /** Like `letOut`, for a client whose requests can be seen but not answered. */
   letOutUnanswerable(method: string, url: URL, client: 'HTTP/2' | 'undici'): Error | undefined
 }
 
 interface Shared {
-  /** Null once a request has been dealt with, for the layers below. */
+  /** The current async context's handler. Null while a routed request is sent, so lower layers let it pass. */
   handlers: AsyncLocalStorage<RequestHandler | null>
   outside?: { handler: RequestHandler; limits: Limits }
   wrappers: WeakSet<object>
   isInstalled: boolean
 }
 
-// Vitest loads the environment apart from the tests, so the two meet on the global object.
+// Vitest loads this module once for the environment and once for the tests, so both share state on `globalThis`.
 const KEY = Symbol.for('tracegate.transports')
 const holder = globalThis as { [KEY]?: Shared }
 holder[KEY] ??= { handlers: new AsyncLocalStorage(), wrappers: new WeakSet(), isInstalled: false }
@@ -48,7 +48,7 @@ export function currentHandler(): RequestHandler | undefined {
 
 export const unintercepted = <T>(work: () => T): T => shared.handlers.run(null, work)
 
-/** A 400 is the one answer that no client retries. */
+/** An error as a response with status 400, which no client retries. */
 export function refusal({ message }: Error): Response {
   return Response.json(
     { type: 'error', error: { type: 'invalid_request_error', message }, message },

@@ -3,9 +3,9 @@ import { pipeline, Readable, type Transform } from 'node:stream'
 import { createBrotliDecompress, createUnzip } from 'node:zlib'
 import type { OutboundRequest } from './handler.ts'
 
-// Node's messages as the web's, and back.
+// Converts between the messages of node:http and the `Headers` and `Response` of fetch.
 
-/** These describe one hop, or bytes that are decoded on the way. */
+/** Headers that are not passed on: they describe one connection, or bytes that are decoded on the way. */
 const OF_ONE_HOP = [
   'connection',
   'keep-alive',
@@ -59,13 +59,13 @@ export async function writeResponse(response: Response, outgoing: ServerResponse
   outgoing.writeHead(response.status, response.statusText || undefined, headers.flat()).flushHeaders()
   for await (const bytes of response.body ?? []) {
     if (outgoing.destroyed) break
-    // Waited for, so that a break that follows does not discard it.
+    // Await each write, so that a connection that breaks next does not discard these bytes.
     await new Promise((resolve) => outgoing.write(bytes, resolve))
   }
   outgoing.end()
 }
 
-/** For a response whose body `fetch` has decoded. */
+/** A copy of `response` with a body that is already decoded, and so without the headers that describe its encoding. */
 export function withDecodedBody(response: Response, body: ReadableStream | Buffer | null): Response {
   const { status, statusText } = response
   const headers = new Headers(response.headers)

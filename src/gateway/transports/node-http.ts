@@ -20,7 +20,7 @@ export function wrapNodeHttp(): void {
   syncBuiltinESMExports()
 }
 
-/** Undefined if the request is to leave as it is. Any other talks to a server of its own on loopback. */
+/** Points a request at its own loopback server, where `handler` answers it. Undefined if it is to be sent unchanged. */
 function divert(
   args: unknown[],
   protocol: string,
@@ -73,7 +73,7 @@ function divert(
   const answering = error ? reading.then(() => refusal(error)) : handler.handle(reading)
   answering
     .then((response) => writeResponse(response, outgoing))
-    // Before the headers, the client gets the very error. After them, it sees the connection break.
+    // Before the headers, the client gets the error itself. After them, it sees the connection break.
     .catch((failure) => (outgoing?.headersSent ? outgoing.destroy() : diverted.destroy(failure)))
   return diverted
 }

@@ -5,7 +5,7 @@ export function modelInHeader(model: string | null, streams = false): Recognized
   return model ? { model, streams, fields: { model } } : undefined
 }
 
-/** The SDK sends all of a call's options, among them its headers, with its version, and the user's own keys. */
+/** Drops call options that the SDK puts in the body, such as headers (with its version) and the user's keys. */
 export function normalize({ headers, includeRawChunks, ...body }: JsonObject): JsonObject {
   const options = body.providerOptions
   if (!isObject(options) || !isObject(options.gateway)) return body

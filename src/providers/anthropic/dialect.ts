@@ -23,7 +23,7 @@ export const dialect: Dialect = {
       ...asObject(params.output_config),
       ...(schema && mayTry('schema', SCHEMA_REJECTION) && { format: { type: 'json_schema', schema } }),
     }
-    // Writing to the cache costs extra, so a question that is likely to stand alone does not.
+    // Writing to the cache costs extra, so a request that is unlikely to be continued is not cached.
     const goesOn = tools.length > 0 || messages.length > 1
     const caches = isClaude && goesOn && !('cache_control' in params) && mayTry('caching', /cache_control/)
     const container = carried?.container

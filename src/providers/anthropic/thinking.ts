@@ -26,7 +26,7 @@ export function thinkingFor(
   { think, messages, maxTokens }: ModelRequest & { maxTokens: number },
   mayTry: MayTry,
 ): Thinking {
-  // Later in a conversation, a complaint about thinking is about the history.
+  // After the first message, an error about thinking concerns the history and not this setting, so none may match.
   const rejection = messages.length === 1 ? REJECTION : /(?!)/
   if (thinking === false) return leastThinking(id, (form) => mayTry(form, rejection))
   if (typeof thinking === 'number') return { thinking: { type: 'enabled', budget_tokens: thinking } }
@@ -35,7 +35,7 @@ export function thinkingFor(
   return thinking || (think && usual && mayTry('thinking', rejection)) ? { thinking: usual } : {}
 }
 
-/** A model that is newer than the patterns above gets there by rejecting each lesser form. */
+/** The least thinking that a model allows. If the patterns above miss the model, each form is tried in turn. */
 function leastThinking(id: string, mayTry: (form: string) => boolean): Thinking {
   if (!ALWAYS_THINKS.test(id)) {
     if (!THINKS_BETWEEN_TOOLS.test(id) && mayTry('disabled')) return { thinking: { type: 'disabled' } }

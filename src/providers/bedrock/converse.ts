@@ -111,7 +111,7 @@ function textOfBlock(block: JsonObject): string {
   return medium ? `[${medium}]` : textOf(text ?? json ?? searchResult)
 }
 
-/** Nova's own API has the same counts, with "Count" after those of the cache. */
+/** Also reads the usage of Nova's own API, whose cache fields end in "TokenCount". */
 export function readConverseUsage(usage: JsonObject): TokenUsage {
   const cacheReadTokens = asNumber(usage.cacheReadInputTokens ?? usage.cacheReadInputTokenCount)
   const cacheWriteTokens = asNumber(usage.cacheWriteInputTokens ?? usage.cacheWriteInputTokenCount)

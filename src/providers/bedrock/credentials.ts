@@ -15,8 +15,8 @@ const CREDENTIAL_SOURCES = [
 ]
 
 /**
- * A Bedrock key touches no other AWS client, but it overrides even credentials that are given in code, so it
- * suits only a run that cannot record. Access keys yield to those, and need the rest of AWS's chain to be empty.
+ * A stand-in Bedrock key affects no other AWS client, but overrides even credentials given in code, so it is set only
+ * for replay. Stand-in access keys yield to those, but are set only if AWS has no other source of credentials.
  */
 export function standIns(env: Env, onlyReplays: boolean): Env {
   const hasProfiles = [

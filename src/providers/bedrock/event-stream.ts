@@ -8,7 +8,7 @@ import { frameData } from '../server-sent-events.ts'
 const PRELUDE = 12
 const CHECKSUM = 4
 const STRING_TYPE = 7
-/** By a header's type. Bytes and strings, the two that are missing, say their own length. */
+/** The length of a header's value, by type number. Undefined for bytes and strings, which carry their own. */
 const VALUE_LENGTHS = [0, 0, 1, 2, 4, 8, undefined, undefined, 8, 16]
 
 type MessageHeaders = Record<string, string | undefined>

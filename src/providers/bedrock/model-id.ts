@@ -2,10 +2,10 @@ import { unescape as decode } from 'node:querystring'
 import type { Recognized } from '../api.ts'
 
 const MODEL_IN_PATH = /\/model\/(.+)\/([a-z-]+)\/?$/
-/** An inference profile's id is its model's, after the part of the world that serves it. */
+/** The prefix that an inference profile puts before its model's id, as in `us.anthropic.claude-…`. */
 const GEOGRAPHY = /^(?:us|us-gov|eu|apac|jp|au|ca|global)\./
 
-/** An ARN holds an account and a region before the id. */
+/** The id at the end of an ARN, without the account and region before it. */
 export const withoutArn = (id: string): string => id.replace(/^arn:.*\//, '')
 
 export function modelInPath(url: URL): Recognized | undefined {

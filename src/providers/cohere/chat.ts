@@ -54,7 +54,7 @@ export const chat: ChatApi = {
   },
 }
 
-/** The model reads them as it does its prompt, so they can support a claim. */
+/** The text of a request's `documents`. It counts as part of the prompt, so that it can support a claim. */
 function textOfDocuments(documents: Json | undefined): string {
   return Array.isArray(documents)
     ? documents.map((document) => textOf(asObject(document).data ?? document)).join('\n')

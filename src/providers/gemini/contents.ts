@@ -59,7 +59,7 @@ function readPart(part: JsonObject, speaker: 'text' | 'user'): EventBody[] {
   return part.thought ? [] : textEvent(speaker, `[${asString(field(file, 'mimeType')) || 'file'}]`)
 }
 
-/** A result must be an object, so Google's convention wraps it in `output` and the AI SDK in `content`. */
+/** Unwraps a tool's result. Gemini requires an object, so Google wraps it in `output` and the AI SDK in `content`. */
 function readResult({ name, response }: JsonObject): EventBody {
   const { output, content, error } = asObject(response)
   const keys = Object.keys(asObject(response)).sort().join()

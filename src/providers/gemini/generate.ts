@@ -72,7 +72,7 @@ export const generateContentAsArray: ChatApi = {
   recognize: ({ url }) => (url.searchParams.get('alt') === 'sse' ? undefined : modelInPath(url, true)),
 }
 
-/** A search that Google ran is told beside the reply. As a call and its result, it can support a claim. */
+/** Turns Google's own searches and page fetches into calls and results, so that they can support a claim. */
 function readGrounding({ groundingMetadata, urlContextMetadata }: JsonObject): EventBody[] {
   const { webSearchQueries, retrievalQueries, groundingChunks } = asObject(groundingMetadata)
   const sources = asObjects(groundingChunks).flatMap((chunk) => Object.values(chunk).filter(isObject))

@@ -16,7 +16,7 @@ export function field(object: JsonObject, name: string): Json | undefined {
   return object[name] ?? object[name.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`)]
 }
 
-/** They also take one object in place of a list. */
+/** Google's APIs take a single object in place of a list. */
 export const listOf = (value: Json | undefined): JsonObject[] => [value].flat().filter(isObject)
 
 /** A request's settings, without the project in a cache's or a corpus's name, or a hosted tool's credentials. */

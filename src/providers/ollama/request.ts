@@ -38,7 +38,7 @@ function isConfiguredHost(url: URL): boolean {
   return process.env.OLLAMA_HOST?.replace(/^https?:\/\//, '').split('/')[0] === url.host
 }
 
-/** Only Ollama's fields, with one of its settings or a model's tag. The messages of a chat UI have `parts`. */
+/** Whether all fields are Ollama's, with a setting or a tagged model. A chat UI's messages have `parts` or `id`. */
 function hasOllamaBody(body: JsonObject): boolean {
   const names = Object.keys(body)
   return (

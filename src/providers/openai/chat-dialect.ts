@@ -18,7 +18,7 @@ export const dialect: Dialect = {
       function: { name: tool.name, description: tool.description, parameters: objectSchema(tool) },
     }))
     const limit = maxTokens ?? max_completion_tokens ?? max_tokens ?? undefined
-    // OpenAI's reasoning models refuse the older name, and many compatible servers know no other.
+    // OpenAI's reasoning models refuse `max_tokens`, and many compatible servers do not know `max_completion_tokens`.
     const prefersOlder = !max_completion_tokens && (max_tokens || !OPENAI_MODEL.test(model.id))
     const usesOlder = limit && prefersOlder && mayTry('max_tokens', /use .?max_completion_tokens/i)
     const asksUsage = !('stream_options' in params) && mayTry('usage', /stream_options/)
@@ -51,7 +51,7 @@ export const dialect: Dialect = {
         tool_calls: calls.length
           ? calls.map((call) => ({ type: 'function', ...call, index: undefined }))
           : undefined,
-        // DeepSeek refuses a turn with calls that lacks the field.
+        // DeepSeek refuses a message that has calls and no `reasoning_content`.
         reasoning_content:
           message.reasoning_content ?? (calls.length && id.startsWith('deepseek-') ? '' : undefined),
         reasoning: message.reasoning ?? undefined,
@@ -76,7 +76,7 @@ export const dialect: Dialect = {
       : longNameFix(detail, request),
 }
 
-/** A tool's message holds only text here. */
+/** A user message with the results' attachments, since a tool message holds only text in Chat Completions. */
 function attachmentMessages(results: Observation[]): JsonObject[] {
   const content = results.flatMap(({ id, attachments }) =>
     attachments?.length

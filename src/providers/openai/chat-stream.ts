@@ -59,7 +59,7 @@ export function chatAssembler(onDelta?: (delta: Delta) => void): Assembler {
   }
 }
 
-/** Gemini may send a call's signature in a piece that no index or id ties to the call. */
+/** Merges stray pieces into their calls: Gemini may send a call's signature with no index or id. */
 function wholeCalls(pieces: JsonObject[]): JsonObject[] {
   const calls: JsonObject[] = []
   for (const { index: _index, ...piece } of pieces) {

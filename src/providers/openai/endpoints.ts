@@ -40,7 +40,7 @@ export const openaiCompaction: Api = {
   readReply: replyHaving('output'),
 }
 
-/** Those that are paid for, as Mistral's are. */
+/** Moderation endpoints that charge, as Mistral's does. OpenAI's own is free. */
 export const compatibleModerations: Api = {
   name: 'openai-compatible-moderations',
   path: /\/moderations$/,

@@ -13,7 +13,7 @@ export function having(...fields: string[]): Api['recognize'] {
   return (request) => (fields.some((field) => field in request.body) ? recognized(request) : undefined)
 }
 
-/** The same for a path that any service might have: the request must also name a model, or be plainly OpenAI's. */
+/** Like `having`, for a path that any service might have: the request must name a model or be plainly OpenAI's. */
 export function forModelHaving(...fields: string[]): Api['recognize'] {
   return (request) => {
     const { url, headers, body } = request

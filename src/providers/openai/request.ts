@@ -24,7 +24,7 @@ export function addressOf({ baseURL, apiKey }: Endpoint, path: string): Omit<Htt
 
 export const dataURL = ({ mediaType, data }: Attachment): string => `data:${mediaType};base64,${data}`
 
-/** Compatible servers take longer names, so one is blamed only once the endpoint has complained. */
+/** Advice to shorten a tool's name, only if the error is about a name: compatible servers take longer ones. */
 export function longNameFix(detail: string, { tools }: ModelRequest): string | undefined {
   const long = tools.find(({ name }) => name.length > LONGEST_TOOL_NAME)
   return long && /name/i.test(detail)

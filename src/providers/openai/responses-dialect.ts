@@ -15,7 +15,7 @@ export const dialect: Dialect = {
   defaultBaseURL: DEFAULT_BASE_URL,
 
   build(model, { system, tools, messages, maxTokens, think, schema }, mayTry) {
-    // Chat Completions' names are taken too: a change of `params` would make every recording stale.
+    // Chat Completions' parameter names work too, since renaming them in `params` would make every recording stale.
     const { max_tokens, max_completion_tokens, reasoning_effort, verbosity, ...params } = model.params ?? {}
     const reasoning = {
       ...reasoningFor(model, think, mayTry),
@@ -30,7 +30,7 @@ export const dialect: Dialect = {
           format: { type: 'json_schema', name: 'reply', strict: true, schema },
         }),
     }
-    // Nothing is stored at the provider, so reasoning reaches the next turn only in this form.
+    // With `store: false`, reasoning reaches the next turn only as encrypted content.
     const keepsReasoning =
       think && !CANNOT_REASON.test(model.id) && mayTry('encrypted', /encrypted.content.*support|\binclude\b/i)
     const include = [params.include ?? [], keepsReasoning ? 'reasoning.encrypted_content' : []].flat()
@@ -82,7 +82,7 @@ function reasoningFor({ id, thinking }: ResolvedModel, think: boolean, mayTry: M
   if (thinking) return { summary: 'auto' }
   if (CANNOT_REASON.test(id)) return {}
   if (thinking === false) {
-    // Which of them a model takes changes with every release.
+    // The efforts that a model accepts change with every release, so each is tried in turn.
     const effort = LEAST_EFFORTS.find((least) => mayTry(least, new RegExp(`effort|'${least}'`)))
     return effort ? { effort } : {}
   }

@@ -66,7 +66,7 @@ export const openaiResponses: ChatApi = {
   },
 }
 
-/** Searches are billed by the piece, but show only as items. Opening a page is no search. */
+/** Adds the number of searches, which are billed but show only as output items. Opening a page is not a search. */
 function usageOf(reported: JsonObject, items: JsonObject[]): TokenUsage {
   const usage = readOpenAIUsage(reported)
   const count = (kind: string): number | undefined =>

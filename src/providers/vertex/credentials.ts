@@ -53,7 +53,7 @@ function mayHaveMetadataServer(env: Env): boolean {
   return hasAny(env, SIGNS_OF_GOOGLE_CLOUD) || mayRunOn(/google/i)
 }
 
-/** The simplest kind of credentials that names its own token URL. Every run writes the same file. */
+/** Writes stand-in credentials, of the simplest kind that sets its own token URL. Every run writes the same file. */
 function writeCredentialsFile(): string {
   const file = join(tmpdir(), `tracegate-google-stand-in-${process.getuid?.() ?? 'user'}.json`)
   const credentials = {

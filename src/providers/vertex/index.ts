@@ -6,7 +6,7 @@ import { predict } from './predict.ts'
 
 const VERTEX_PATH = /\/projects\/[^/]+\/locations\/|\/publishers\/google\//
 
-/** The same API under a name of its own, by which a snapshot tells which credentials need a stand-in. */
+/** A Gemini API as Vertex serves it. Its own name tells a replay to set stand-ins for Vertex's credentials. */
 const onVertex = (api: Api): Api => ({
   ...api,
   name: `vertex-${api.name}`,

@@ -1,17 +1,17 @@
 import type { LinkedStep } from './links.ts'
 
-/** A reply that is less than this share of the output, or the reverse, is a label or a title. */
+/** A reply much shorter or longer than the output, by this ratio, is taken for a label or a title. */
 const MIN_SHARE = 0.25
 const MAX_TITLE_LENGTH = 80
 
 /**
- * Sets `aside` on every step that does not lead to an answer to the user. `starts` has the first step of each
- * turn. Nothing on the wire says which reply the user got, so each turn's is the one with the best claim.
+ * Sets `aside` on every step that does not lead to an answer to the user. `starts` has each turn's first step.
+ * No request says which reply the user got, so the likeliest one of each turn is taken.
  */
 export function markAsides(steps: LinkedStep[], starts: number[], output: string | undefined): void {
   const bounds = [...new Set([1, ...starts])].sort((a, b) => a - b)
   const main = new Set<LinkedStep>()
-  // From the last turn back, as what a later answer builds on was an answer too.
+  // From the last turn back: a reply that a later answer continues was itself an answer.
   for (let index = bounds.length - 1; index >= 0; index--) {
     const turn = steps.slice((bounds[index] ?? 1) - 1, (bounds[index + 1] ?? Infinity) - 1)
     if (turn.some((step) => main.has(step))) continue
@@ -20,7 +20,8 @@ export function markAsides(steps: LinkedStep[], starts: number[], output: string
   }
   for (const linked of steps) if (!main.has(linked)) linked.step.aside = true
 
-  // History that was brought along is written with the first request to hold it, which may be a guardrail's.
+  // Steps from before the run were written with the first request that held them, which may be a guardrail's. They take
+  // the agent, prompt and tools of the step that continues them.
   for (const { step, given, parent } of steps.toReversed()) {
     if (!parent || parent.data.stop || parent.data.usd !== 0 || parent.step.aside !== step.aside) continue
     parent.step.agent = step.agent
@@ -29,7 +30,7 @@ export function markAsides(steps: LinkedStep[], starts: number[], output: string
 }
 
 function answerAmong(turn: LinkedStep[], output: string | undefined): LinkedStep | undefined {
-  // A step that the same agent carries on from, or that has a call answered, is not the end of anything.
+  // A step is not the answer if the same agent continues it, or if a later step follows up its calls.
   const passed = new Set(
     turn.map(({ step, parent }) =>
       parent?.step.agent === step.agent || parent?.step.toolCalls.some((call) => !call.server)
@@ -53,7 +54,7 @@ function answerAmong(turn: LinkedStep[], output: string | undefined): LinkedStep
 
 const isJson = (text: string): boolean => /^\s*(?:[[{]|```json)/.test(text)
 
-/** The grounds to take a step for the answer, the strongest first. Of equals, the later wins, as in a pipeline. */
+/** Scores for how likely a step is the answer, compared in order. On a tie the later step wins, as in a pipeline. */
 function claimOf({ step, parent }: LinkedStep, output: string | undefined, longest: number): number[] {
   const text = step.text.trim()
   const share = shareOf(text, output?.trim() ?? '')
@@ -69,7 +70,7 @@ function claimOf({ step, parent }: LinkedStep, output: string | undefined, longe
   ]
 }
 
-/** How much of the longer text the shorter one is, if that holds it, as it is or within JSON. */
+/** The shorter text's share of the longer one's length, or 0 unless the longer contains it, plain or JSON-escaped. */
 function shareOf(reply: string, output: string): number {
   const [short, long] = reply.length < output.length ? [reply, output] : [output, reply]
   const isHeld = short && (long.includes(short) || long.includes(JSON.stringify(short).slice(1, -1)))

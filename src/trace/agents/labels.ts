@@ -14,13 +14,13 @@ export const isNumbered = (label: string): boolean => /^agent(?: \d+)?$/.test(la
 /** The agent to which a tool such as `transfer_to_refunds` hands the conversation. */
 export function handoffTarget(tool: string): string | undefined {
   const target = HANDOFF.exec(tool)?.[1]
-  // One tool for every agent, which takes the name as its input.
+  // `transfer_to_agent` is a generic tool that takes the target's name as its input.
   return target?.toLowerCase() === FIRST_AGENT ? undefined : target
 }
 
 export const isHandoff = (tool: string): boolean => HANDOFF.test(tool)
 
-/** Gives each event its reference. The writer and the reader of a trace count alike. */
+/** Gives each event its `EventRef`. Writing and reading a trace both use this, so their numbers agree. */
 export class EventRefs {
   readonly #counts = new Map<string, number>()
 

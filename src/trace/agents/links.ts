@@ -5,7 +5,7 @@ import { EventRefs, FIRST_AGENT } from './labels.ts'
 import { nameAgents } from './names.ts'
 import { markEnclosingCalls } from './nesting.ts'
 
-/** A step, with what its event says of its place. */
+/** A step, with its `model.response` data and the step that it continues. */
 export interface LinkedStep {
   step: Step
   given: Given
@@ -55,7 +55,7 @@ export class Links {
   addStep(data: DataOf<'model.response'>, step: Step): void {
     const { agent = FIRST_AGENT, after } = data
     const parent = after === undefined ? this.#lastOuter : this.#steps.get(after ?? '')
-    // The first step was given all that stands before it.
+    // The first step was given every prompt and tool list that comes before it in the trace.
     const isFirst = !this.#lastOuter && !data.nested
     const standing = isFirst ? { prompt: [...this.#prompts.keys()], tools: [...this.#tools.keys()] } : {}
     const { prompt, tools, user = [] } = { ...standing, ...data.given }
@@ -75,7 +75,7 @@ export class Links {
     if (!data.nested) this.#lastOuter = linked
   }
 
-  /** The result of a nested call always names its step. */
+  /** Registers a call of the current step, and says whether the step is nested: such a call's result names its step. */
   addCall(call: ToolCall): 'nested' | 'outer' {
     const { ref, linked } = this.#current ?? {}
     const key = `${ref} ${call.id}`
@@ -120,13 +120,13 @@ export class Links {
     return said
   }
 
-  /** One list stays the same array, so that what is worked out from it is shared. */
+  /** A single list is returned uncopied, so that results memoized on that array are shared. */
   #toolsOf(refs: EventRef[]): ToolDefinition[] {
     const lists = refs.map((ref) => this.#tools.get(ref) ?? [])
     return lists.length === 1 ? (lists[0] as ToolDefinition[]) : lists.flat()
   }
 }
 
-/** Whether a reader has to be told who takes each step. One agent that calls itself counts as several. */
+/** Whether the steps belong to several agents, and so need labels. One agent that calls itself counts as several. */
 export const hasSeveralAgents = (steps: Step[]): boolean =>
   steps[0]?.given !== undefined && steps.some(({ agent, within }) => within || agent !== steps[0]?.agent)

@@ -17,7 +17,7 @@ export function markEnclosingCalls(steps: LinkedStep[], answeredAt: Map<ToolCall
       else if (candidates.push(call) === MAX_COMPARED) break
     }
     const asked = given.messages.map(({ text }) => text).join('\n')
-    // Of calls that ran side by side, it is the one whose input it was passed.
+    // Among parallel calls, prefer the one whose input appears in this step's messages.
     const call = candidates.find(({ input }) => isPassedOn(input, asked)) ?? candidates[0]
     const within = call ? { step: call.step, name: call.name } : parent?.step.within
     if (within) step.within = within
