@@ -10,7 +10,7 @@ export interface Sample {
   id: string
   where: string
   labels: Labels
-  /** In messages. */
+  /** The trace's length, in messages. */
   length: number
   /** Undefined when the judge gave no verdict. */
   analysis: Analysis | undefined
@@ -30,7 +30,7 @@ export function accuracyOf(samples: Sample[], threshold: number): SourceAccuracy
   }
 }
 
-/** Those on which the pattern was assessed, or without one, any pattern. */
+/** The samples on which `pattern` was assessed, or if none is given, any pattern. */
 export function assessed(samples: Sample[], pattern?: PatternName): Analyzed[] {
   const names = pattern ? [pattern] : PATTERN_NAMES
   return samples.filter(isAnalyzed).filter(({ analysis }) => names.some((name) => !analysis.unassessed[name]))

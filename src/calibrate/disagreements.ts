@@ -30,7 +30,7 @@ export function disagreementsOf(source: DecidedBy, samples: Sample[], threshold:
   })
 }
 
-/** The last piece of evidence is the fault itself. */
+/** A finding with only its last piece of evidence, which is the fault itself. */
 function quoted({ pattern, severity, confidence, description, evidence }: Finding): QuotedFinding {
   const { quote = null, step = null } = evidence.at(-1) ?? {}
   return { pattern, severity, confidence, description, quote, step }

@@ -26,7 +26,8 @@ export async function* labelledRuns(
 }
 
 async function* entriesIn(sources: string[], labelsFile: string | undefined): AsyncGenerator<FileEntry> {
-  // A trace that counted twice would narrow the intervals, and the labels may lie in the traces' folder.
+  // Read each file once, as a duplicate would narrow the intervals.
+  // Skip the labels file, which may be among the traces.
   const seen = new Set(labelsFile === undefined ? [] : [resolve(labelsFile)])
   const files = (await filesOf(sources)).filter(({ path }) => seen.size < seen.add(resolve(path)).size)
   yield* readEach(files, async function* (file) {

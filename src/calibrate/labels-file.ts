@@ -48,7 +48,7 @@ function rowsOf(file: string): DatasetRow[] {
   }))
 }
 
-/** Other columns are the labeller's own notes. */
+/** The known columns of a row, under their standard names. Others are the labeller's notes, and are dropped. */
 function knownColumns(cells: JsonObject, where: string): JsonObject {
   const entries = Object.entries(cells).flatMap(([header, cell]) => {
     const name =

@@ -36,7 +36,8 @@ export function readLabels(value: Json | undefined, where: string): Labels | und
   const listed = listOf(fields.patterns).map((item) => readListed(item, where))
   const present = listed.flatMap(({ mark, isLoose }) => (isLoose ? [] : mark))
   const hasUnmapped = listOf(fields.unmapped).length > 0
-  // A list of patterns speaks for all of them, and true or false only for its own.
+  // A `patterns` list means that the unlisted patterns are absent.
+  // A true or false field covers only its own pattern.
   const covers = fields.covers ?? (fields.patterns === undefined ? [] : PATTERN_NAMES)
   const covered = listOf(covers).map((name) => patternNamed(name, where))
 
@@ -73,7 +74,10 @@ export function fieldNamed(key: string, names: string[], where: string): string 
 export const isBlank = (value: Json | undefined): boolean =>
   value === undefined || value === null || (typeof value === 'string' && !value.trim())
 
-/** Other fields are the labeller's own notes. */
+/**
+ * The known fields that are filled in, under their standard names.
+ * Others are the labeller's notes, and are dropped.
+ */
 function knownFields(labels: JsonObject, where: string): JsonObject {
   const fields: JsonObject = {}
   for (const [key, value] of Object.entries(labels)) {
@@ -84,7 +88,7 @@ function knownFields(labels: JsonObject, where: string): JsonObject {
   return fields
 }
 
-/** A cell of a table holds a list as text. */
+/** A value as a list. A table's cell holds a list as JSON, or as names between separators. */
 function listOf(value: Json | undefined): Json[] {
   if (typeof value !== 'string') return value === undefined || value === null ? [] : [value].flat()
   const parsed = tryParseJson(value)

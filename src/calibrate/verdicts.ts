@@ -12,14 +12,17 @@ import { isTracegateError, TracegateError } from '../util/errors.ts'
 import { toJson } from '../util/json.ts'
 import { plural } from '../util/text.ts'
 
-/** After this many in a row, the trouble is the endpoint's and not a trace's. */
+/**
+ * After this many failed calls in a row, the endpoint is taken to be at fault,
+ * and the judge is asked no more.
+ */
 const MAX_FAILED_CALLS = 5
 
 export interface JudgeSettings {
   model: ModelOptions
   maxCalls: number
   concurrency: number
-  /** Hears what is about to be spent. */
+  /** Called with a notice of the planned calls, before any is made. */
   announce: (text: string) => void
 }
 
@@ -82,7 +85,7 @@ function storedVerdict(run: Run, model: string): TraceEvent<'judge'> | undefined
   const verdict = eventsNamed(run.events, 'judge').find(
     ({ data }) => data.question.kind === 'analysis' && data.settings.model === model,
   )
-  // A corrupt one is refused here, before anything is spent on the others.
+  // This throws on a corrupt verdict, before anything is spent on the other traces.
   if (verdict) analyzeOffline(run, {}, [verdict])
   return verdict
 }

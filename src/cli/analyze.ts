@@ -64,7 +64,7 @@ export const analyze = defineCommand({
         if (analysis.findings.length) totals.flagged++
         if (analysis.unscored) totals.unscored++
         if (failure) totals.failed++
-        // With no reader left, only a gate that may still pass has a reason to go on.
+        // Once the output pipe is closed, go on only if a gate's verdict is still open.
         if (!isRead && (!hasGate || totals.failed)) break
       }
       const { traces, flagged, unscored, points } = totals

@@ -11,7 +11,7 @@ import { MODEL_FLAGS, modelFrom } from './model-flags.ts'
 import { print, printJson, warn } from './output.ts'
 import { sourcesFor } from './trace-files.ts'
 
-/** That of the eval that `init` writes. */
+/** The same as the threshold of the starter eval that `init` writes. */
 const DEFAULT_THRESHOLD = 70
 
 const JUDGE_FLAGS = {

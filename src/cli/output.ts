@@ -1,7 +1,7 @@
 import { systemCodeOf } from '../util/errors.ts'
 import { inert, inertJson } from '../util/text.ts'
 
-/** A reader such as `head` may close the pipe early. That is no error, and no verdict either: the command decides. */
+/** Ignores EPIPE, as when `head` closes the pipe early. The command still decides its own exit code. */
 export function allowClosedPipes(): void {
   for (const stream of [process.stdout, process.stderr])
     stream.on('error', (error) => {

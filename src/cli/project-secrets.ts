@@ -27,7 +27,7 @@ export async function projectSecrets(folder: string): Promise<Secret[]> {
 
 async function load(file: string): Promise<Config> {
   try {
-    // Vite is Vitest's dependency, which a strict package manager shows to Vitest alone.
+    // Resolve Vite from Vitest, since a strict package manager hides it from the project.
     const vite = createRequire(createRequire(file).resolve('vitest/package.json')).resolve('vite')
     const { loadConfigFromFile } = await import(pathToFileURL(vite).href)
     return (await loadConfigFromFile({ command: 'serve', mode: 'test' }, file, dirname(file), 'silent'))

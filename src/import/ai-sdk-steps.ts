@@ -45,7 +45,7 @@ function readSteps(record: JsonObject, where: string): Imported {
   const steps = (record.steps as Json[]).map(asObject)
   const trace: Imported = { id: idOf(record.id), where, events: [] }
   const transcript = new Transcript(trace, undefined)
-  // Unless the SDK was told to leave it out, the first step has the request that its provider got.
+  // The first step holds the request that was sent to the provider, unless the SDK was told to omit it.
   const { body } = asObject(steps[0]?.request)
   const sent = typeof body === 'string' ? tryParseJson(body) : body
   const request = [record, asObject(sent)].find(messagesIn)
@@ -71,7 +71,10 @@ function readSteps(record: JsonObject, where: string): Imported {
   return trace
 }
 
-/** The step's last message has the results as the model got them. In `content`, JSON makes `{}` of an error. */
+/**
+ * A step's tool results, preferably from its last message, which has them as the model got them.
+ * In `content`, an error has been serialized as `{}`.
+ */
 function resultsOf({ response }: JsonObject, parts: Json[]): Json | undefined {
   const results = parts.filter(isClientResult)
   const last = asObjects(asObject(response).messages).at(-1)

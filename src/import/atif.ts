@@ -71,7 +71,7 @@ function readTrajectory(record: JsonObject, names: Omit<Imported, 'events'>): Im
   append(trace, readOpenAITools(agent.tool_definitions), ts)
   if (!isTrajectory(record)) append(trace, [unread('part', describe('a trajectory', record))], ts)
 
-  // It is never closed, because ATIF lets a call go without a result.
+  // `transcript.close()` is not called: it reports calls with no result, which ATIF allows.
   const transcript = new Transcript(trace, asString(agent.model_name) || undefined)
   for (const [index, value] of steps.entries()) {
     const step = asObject(value)
@@ -80,7 +80,7 @@ function readTrajectory(record: JsonObject, names: Omit<Imported, 'events'>): Im
     const events = readStep(step, subagents)
     if (!isStep(withoutRemarks(step)))
       events.push(unread('part', describe(`step ${index + 1}, which is`, value)))
-    // A copied step is one of another trajectory, and is judged there.
+    // A copied step belongs to another trajectory and is judged there, so here it is only context.
     const said = isFromModel
       ? { events, response: responseOf(step) }
       : { events: step.source === 'agent' ? asContext(events) : events }
@@ -98,7 +98,10 @@ function readTrajectory(record: JsonObject, names: Omit<Imported, 'events'>): Im
   ]
 }
 
-/** Harnesses add fields of their own, such as a reward. Only one that has steps could be subagents under another name. */
+/**
+ * Whether a record has a trajectory's shape. Harnesses add fields, such as a reward,
+ * so an unknown field is refused only if it holds `steps`, which could be subagents under another name.
+ */
 function isTrajectory({ steps, subagent_trajectories, extra, ...others }: JsonObject): boolean {
   const hasSteps = (value: Json | undefined): boolean =>
     Array.isArray(asObject(value).steps) ||
@@ -106,7 +109,7 @@ function isTrajectory({ steps, subagent_trajectories, extra, ...others }: JsonOb
   return Array.isArray(steps) && optional(Array.isArray)(subagent_trajectories) && !hasSteps(others)
 }
 
-/** Beside a message, an unknown field of plain text hides no call and no result. */
+/** The step without its extra string fields. If the step has a message, they cannot hide a call or a result. */
 function withoutRemarks(step: JsonObject): JsonObject {
   if (step.message === undefined) return step
   const isRemark = ([key, value]: [string, unknown]): boolean =>
@@ -139,7 +142,7 @@ function readStep(step: JsonObject, subagents: JsonObject[]): EventBody[] {
     const output = contentText(result.content) || answersOf(result, subagents)
     if (id && !output && asObjects(result.subagent_trajectory_ref).length)
       gaps.push(unread('content', "a subagent's answer, which the trajectory only refers to"))
-    // What the environment shows without a call reaches the model as a message.
+    // An observation that belongs to no call reaches the model as a message.
     if (!id) return textEvent(isAgent ? 'user' : 'context', output)
     results.set(id, [...(results.get(id) ?? []), output])
     return []
@@ -159,7 +162,7 @@ function readStep(step: JsonObject, subagents: JsonObject[]): EventBody[] {
   ]
 }
 
-/** A result may only point at the subagent that gave it. */
+/** The last replies of the subagents that a result refers to, for a result with no content of its own. */
 function answersOf({ subagent_trajectory_ref: references }: JsonObject, subagents: JsonObject[]): string {
   const ids = asObjects(references).map(({ trajectory_id }) => trajectory_id)
   return subagents

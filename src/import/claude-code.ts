@@ -4,7 +4,10 @@ import { isSpoken } from './claude-code/lines.ts'
 import { type Imported, type Importer, idOf } from './importer.ts'
 
 const SESSION_FIELDS = ['sessionId', 'session_id', 'uuid', 'leafUuid', 'messageId']
-/** Other programs' logs have a type and a session too. Claude Code names its bookkeeping with hyphens. */
+/**
+ * The line types that may open a log, since other programs' lines also have a type and a session.
+ * Hyphenated types are Claude Code's bookkeeping.
+ */
 const OPENING_TYPE =
   /^(?:user|assistant|system|result|summary|attachment|progress|mode|tag|(?:stream|rate_limit)_event|auth_status|[a-z]+(?:-[a-z]+)+)$/
 
@@ -24,7 +27,10 @@ export const claudeCode: Importer = {
   open() {
     let chains = new Chains()
     let session = ''
-    /** Messages that name no session, as a program's own record of the task, belong to the next line's. */
+    /**
+     * User messages with no session id, such as a task that a program logged.
+     * They join the next line's session.
+     */
     let unplaced: [JsonObject, string][] = []
     const place = (): void => {
       for (const [record, where] of unplaced) chains.add(record, where)
@@ -35,7 +41,8 @@ export const claudeCode: Importer = {
         place()
         return chains.traces(session)
       },
-      // Each release adds kinds of line. A bare one with `content` is LangChain's.
+      // Unknown types are accepted, as each release adds some.
+      // But a line with `content` and no session is LangChain's.
       continues: (record) =>
         isLine(record) && (isSpoken(record) || !('content' in record) || hasSession(record)),
       push(record, where) {
@@ -61,6 +68,6 @@ export const claudeCode: Importer = {
   },
 }
 
-/** A file's bookkeeping may be about other sessions. */
+/** Whether a line's session id is that of the current session. Bookkeeping lines may be about other sessions. */
 const namesSession = (record: JsonObject): boolean =>
   isSpoken(record) || 'parentUuid' in record || record.type === 'result' || record.type === 'system'

@@ -7,10 +7,16 @@ import { eachRecord, type Importer, idOf } from './importer.ts'
 const BARE_META_FIELD = /^(?:id|timestamp|instructions|git|cwd|model|originator|cli_version)$/
 const EXEC_EVENT = /^(?:thread|turn|item)\./
 
-/** Logs may follow each other in one stream, and Claude Code's lines have a type too. */
+/**
+ * Whether a line may be Codex's. A Claude Code log may follow in the same stream,
+ * and its lines have a `type` too.
+ */
 const isOwn = (record: JsonObject): boolean => !claudeCode.recognizes(record)
 
-/** The first line of a rollout. Early versions wrap no line, and give this one no type. */
+/**
+ * The session's metadata, if this is a rollout's first line.
+ * Early versions write it with no `type` and no `payload`.
+ */
 function metaOf(record: JsonObject): JsonObject | undefined {
   const { type, payload, id, timestamp } = record
   if (type === 'session_meta') return asObject(payload)

@@ -20,7 +20,7 @@ import { Transcript } from './transcript.ts'
 const REQUEST_FIELDS = ['request', 'responses_create_params', 'body', 'params']
 /** Where a log may keep the reply, if its messages do not end with one. */
 const REPLY_FIELDS = ['response', 'output', 'completion', 'responseMessages']
-/** Each says that the server keeps a part of the conversation. */
+/** Request fields that mean that the server keeps part of the conversation. */
 const KEPT_ELSEWHERE = ['previousResponseId', 'previousInteractionId', 'cachedContent']
 
 /** Messages of any provider or framework, as a list or a request, with or without the response. */
@@ -58,12 +58,12 @@ export const messageLines: Importer = {
   },
 }
 
-/** One with a wrong role is taken too, so that the error can say what is wrong with it. */
+/** Also true for an invalid role, so that the error can say what is wrong with the message. */
 export function looksLikeMessage(value: Json): boolean {
   return typeof asObject(value).role === 'string' || isMessage(value)
 }
 
-/** A recorder may keep a body as the text that was sent. */
+/** A request's or a response's body, which may be stored as JSON text or as a stream of server-sent events. */
 function bodyOf(value: Json | undefined): JsonObject {
   const body = decoded(asObject(value).body ?? value)
   return like(/^(?:data|event)?:/)(body) ? (assembled(asString(body)) ?? asObject(value)) : asObject(body)
@@ -77,7 +77,7 @@ function requestOf(record: JsonObject): JsonObject {
   return wrapped && !record.messages ? bodyOf(wrapped) : record
 }
 
-/** A table of messages may hold several chats. */
+/** One trace for each thread or chat id, since a table of messages may hold several chats. */
 function readThreads(record: JsonObject, where: string): Imported[] {
   const threads = new Map<string | undefined, Json[]>()
   for (const message of Array.isArray(record.messages) ? record.messages : []) {
@@ -118,7 +118,7 @@ export function readConversation(record: JsonObject, where: string): Imported {
   return trace
 }
 
-/** What a record holds beside its messages that is the reply to them. */
+/** The reply that a record holds outside its list of messages, if any. */
 function replyOf(record: JsonObject, hasAnswer: boolean): Json | undefined {
   const { messages, response, ...rest } = record
   if (isObject(response)) {
@@ -134,7 +134,7 @@ function addReply(record: JsonObject, transcript: Transcript, index: number): vo
   const hasAnswer = transcript.endsWithReply
   const reply = replyOf(record, hasAnswer)
   const body = reply === undefined ? undefined : repliesIn(reply)
-  // A rollout's output holds every later turn, and each item has an index of its own.
+  // The output may hold every later turn, as in a rollout, so each item gets its own index.
   for (const [offset, message] of (body?.messages ?? []).entries())
     transcript.add(readMessage(message), index + offset)
   transcript.describeLastReply(body?.response)

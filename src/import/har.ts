@@ -35,7 +35,8 @@ export const har: Importer = {
     push({ log }, where) {
       const entries = (asObject(log).entries as Json[]).map(asObject)
       const operations = entries.map(readEntry)
-      // Entries are in the order in which they started.
+      // An entry with no time gets the previous entry's end,
+      // since entries are listed in the order they started.
       for (const [index, operation] of operations.entries())
         if (!operation.start) operation.start = operation.end = operations[index - 1]?.end ?? 1
       const runs = runsIn(operations)
@@ -99,7 +100,8 @@ function activityOf(request: JsonObject, response: JsonObject | undefined, label
   if (!api.conversation) return { kind: 'other' }
 
   const { parts, isContinuation } = readRequest(api.conversation, api.normalize?.(body) ?? body)
-  // A provider's reader skips what it does not know, so the readers of logs look over the same messages.
+  // A provider's reader silently skips what it does not know,
+  // so the importers' readers check the same messages for that.
   const unknownIn = (read: (body: Json) => Said[], body: JsonObject): EventBody[] =>
     CHECKED_APIS.test(api.name) ? eventsOf(read(body)).filter(isUnread) : []
   parts[0]?.events.push(...unknownIn(readMessages, body))

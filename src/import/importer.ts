@@ -13,7 +13,7 @@ export interface Imported {
   events: TraceEvent[]
   /** The `labels` field of its record. It is kept out of the events, so that no analysis can see it. */
   labels?: Json
-  /** A session in which nothing was asked of the model. It is no trace, and its file is no mistake. */
+  /** True for a session in which nothing was asked of the model. It gives no trace, and no error either. */
   isIdle?: boolean
 }
 
@@ -36,7 +36,7 @@ export function eachRecord(read: (record: JsonObject, where: string) => Imported
   return { push: (record, where) => [{ ...read(record, where), labels: record.labels }], finish: () => [] }
 }
 
-/** Takes the bodies over, so that a reader can still fill in their data. */
+/** Adds events to a trace. Their `data` is not copied, so a reader can still fill it in later. */
 export function append(trace: Imported, bodies: EventBody[], ts = 0, sourceIndex?: number): void {
   for (const { name, data } of bodies) {
     if (sourceIndex !== undefined) data.sourceIndex = sourceIndex

@@ -15,7 +15,7 @@ const isObservation = (record: JsonObject): boolean =>
   'parent_observation_id' in record ||
   (TYPE.test(asString(record.type)) && Boolean(field(record, 'traceId') && field(record, 'startTime')))
 
-/** A download lists them twice, and only the outer list has their content. */
+/** A record's observations. A downloaded trace lists them twice, and only the outer list has their content. */
 const listIn = (record: JsonObject): Json[] | undefined =>
   [record.observations, record.data, asObject(record.trace).observations].find(
     (list): list is Json[] => Array.isArray(list) && asObjects(list).some(isObservation),
@@ -34,7 +34,7 @@ export const langfuse: Importer = {
 
   open() {
     const traces = new TraceGroups<Operation>((operations) => [
-      // Pages of a list that grows repeat some.
+      // Remove duplicates: pages overlap if the list grew while it was being fetched.
       ...new Map(operations.map((operation) => [operation.id ?? operation, operation])).values(),
     ])
     return {
@@ -62,7 +62,7 @@ export const langfuse: Importer = {
 function readObservation(observation: JsonObject): Operation {
   const get = (name: string): Json | undefined => field(observation, name)
   const metadata = asObject(decoded(observation.metadata))
-  // Langfuse keeps the attributes of the span that it was made of, nested or with a prefix.
+  // Langfuse keeps the original span's attributes in `metadata`, nested or with a prefix.
   const prefixed = Object.entries(metadata).filter(([key]) => key.startsWith('attributes.'))
   const kept = {
     ...asObject(decoded(metadata.attributes)),
@@ -85,7 +85,7 @@ function readObservation(observation: JsonObject): Operation {
     events: [],
     isIncomplete: false,
     attributes: {
-      // It has moved these to the observation's own fields.
+      // Langfuse moved these attributes to the observation's `input` and `output`, so they are put back.
       ...('openinference.span.kind' in kept && { 'input.value': input, 'output.value': output }),
       ...(isGenAi &&
         Array.isArray(decoded(input)) && {

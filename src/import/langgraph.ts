@@ -12,7 +12,7 @@ function threadOf({ thread_id, config, checkpoint }: JsonObject): string | undef
   return idOf(thread_id, asObject(asObject(config).configurable).thread_id, asObject(checkpoint).thread_id)
 }
 
-/** A thread's history starts before its first message. */
+/** Whether this is a state saved before the input was applied, which may have no messages yet. */
 const isBeforeInput = (record: JsonObject): boolean =>
   'values' in record && asObject(record.metadata).source === 'input'
 

@@ -22,11 +22,11 @@ export const langsmith: Importer = {
 
   open() {
     const traces = new TraceGroups(operationsOf)
-    /** For runs that do not name their trace. */
+    /** Adds a run and its children. `parent` gives the ids that a nested run may not name itself. */
     function add(given: Json, where: string, parent?: { id?: string; traceId: string }): void {
       const { child_runs, ...run } = asObject(given)
       const id = idOf(run.id, run.run_id)
-      // The order starts with the root's time and id.
+      // `dotted_order` starts with the root run's time and id.
       const root = /^\w+Z([\da-f-]{36})/.exec(asString(run.dotted_order))?.[1]
       const traceId = parent?.traceId ?? idOf(run.trace_id, root, run.parent_run_id, id) ?? ''
       traces.add(traceId, { parent_run_id: parent?.id, ...run }, where, asObjects(child_runs).length > 0)
@@ -55,7 +55,10 @@ export const langsmith: Importer = {
 
 const holdsRuns = (value: Json | undefined): boolean => asObjects([value].flat()).some(isRun)
 
-/** A client uploads a run when it starts, and the rest of it when it ends. */
+/**
+ * One operation for each run, merged from its pieces:
+ * a client uploads part at the start and the rest at the end.
+ */
 function operationsOf(pieces: JsonObject[]): Operation[] {
   const runs = new Map<unknown, JsonObject>()
   for (const piece of pieces) {
@@ -134,7 +137,7 @@ function activityOf(run: JsonObject, label: string, hasChildren: boolean): Activ
   }
 }
 
-/** LangSmith keeps only objects, so its clients wrap any other value. */
+/** Unwraps a lone `input` or `output` field. LangSmith stores only objects, so its clients wrap other values. */
 function unwrapped(value: Json | undefined): Json | undefined {
   const [name, ...others] = Object.keys(asObject(value))
   return name && !others.length && /^(?:input|outputs?)$/.test(name)

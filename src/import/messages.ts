@@ -15,7 +15,7 @@ import { uiMessage } from './messages/ui.ts'
 
 export type { Said }
 
-/** The first that recognizes a message has it. */
+/** The order matters: a message is read by the first format that recognizes it. */
 const FORMATS: MessageFormat[] = [
   langChainMessage,
   mastraMessage,
@@ -29,7 +29,7 @@ const FORMATS: MessageFormat[] = [
 
 export const MESSAGES_FIELDS = ['messages', 'contents', 'history', 'input', 'prompt']
 
-/** LangChain also takes a message as a pair. */
+/** A message as an object. LangChain also allows a `[role, content]` pair. */
 function asMessage(value: Json | undefined): JsonObject {
   const isPair = Array.isArray(value) && value.length === 2 && typeof value[0] === 'string'
   return isPair ? { role: value[0], content: value[1] } : asObject(value)
@@ -60,7 +60,7 @@ export function messagesIn(request: JsonObject): Json[] | undefined {
   return given === undefined ? undefined : listed(given, 'user')
 }
 
-/** LangChain takes a batch, which is a list of lists. */
+/** A value as a list of messages, in which a string gets `role`. LangChain's batch of one list is unwrapped. */
 function listed(value: Json, role: string): Json[] {
   const isBatch =
     Array.isArray(value) && value.length === 1 && Array.isArray(value[0]) && !isMessage(value[0])
@@ -90,7 +90,7 @@ export function repliesIn(value: Json): ResponseBody | undefined {
   return { messages: isParts ? [{ role: 'assistant', content: value }] : listed(value, 'assistant') }
 }
 
-/** The same, read. Its last step has the usage. */
+/** Reads the messages that `repliesIn` finds. The last one from the model gets the usage. */
 export function readResponse(value: Json): Said[] {
   const body = repliesIn(value)
   if (!body) return [{ isFromModel: true, events: [unread('part', describe('a response', value))] }]

@@ -23,7 +23,7 @@ const KNOWN = /^(?:react|loop|llm|tool|agent|run|cache)\./
 /** Other events are skipped, unless their names say that they hold a part of the run. */
 const SPOKEN = /^(?!cache)\w+\..*(?:final|answer|reply|result|observation|output)/
 const NAMING_FIELDS = ['tool', 'action', 'thought', 'thinking', 'reasoning', 'step', 'reason']
-/** A call is matched with a second record of itself among this many latest ones. */
+/** How many of a step's latest calls are searched for the one that a result, or a duplicate event, belongs to. */
 const RECENT_CALLS = 64
 
 /** `{ name, ts, data }` logs of ReAct loops. They have no fixed schema, so each field has several names. */
@@ -50,7 +50,7 @@ export const reactLog: Importer = {
 interface LoggedCall {
   data: DataOf<'tool.call'>
   ts: number
-  /** The names of the events that have told of it. */
+  /** The names of the events that have logged this call. */
   loggedAs: Set<string>
   isAnswered: boolean
 }
@@ -97,7 +97,7 @@ class Log {
       this.add(unread('part', `an event named ${name}`))
   }
 
-  /** For an event that lacks its main field, and may hold it under another name. */
+  /** Reports an event that lacks its `wanted` field and has an unknown one, which may be that field renamed. */
   private noteUnread(event: string, data: JsonObject, wanted: string): void {
     const [stranger] = strangersIn(data, NAMING_FIELDS)
     if (stranger) this.add(unread('content', `a ${event} event has "${stranger}" and no "${wanted}"`))
@@ -200,7 +200,8 @@ class Log {
       .slice(-RECENT_CALLS)
       .find(({ data, isAnswered }) => !isAnswered && (!name || data.name === name))
     if (!call) {
-      // A result too may be logged under two names.
+      // Reported only if the step has no calls:
+      // otherwise this may be a known result, logged under a second name.
       if (!this.step?.calls.length) this.add(unread('part', `a ${event} event follows no call`))
       return
     }
@@ -247,7 +248,7 @@ class Log {
 const toolIn = (data: JsonObject): string => asString(data.tool ?? data.tool_name ?? data.name ?? data.action)
 const thinkingIn = (data: JsonObject): string => asString(data.thought ?? data.thinking ?? data.reasoning)
 
-/** `ts` is in seconds, unless that would be thousands of years from now. */
+/** A timestamp in milliseconds. A number is read as seconds, unless that would be thousands of years from now. */
 function inMs(ts: Json | undefined): number {
   const number = typeof ts === 'string' ? Number(ts) : asNumber(ts)
   if (Number.isNaN(number)) return timeOf(ts) ?? 0

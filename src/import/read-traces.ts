@@ -52,7 +52,7 @@ export async function* runsOf(stream: AsyncIterable<Buffer>, file: string): Asyn
   for await (const { run } of entriesOf(stream, file)) yield run
 }
 
-/** A run, with what its file says beside it. */
+/** A run, with its place in its file and its labels. */
 export interface ImportedRun extends Pick<Imported, 'where' | 'labels'> {
   run: Run & { id: string }
 }
@@ -106,7 +106,10 @@ function recordsIn(value: Json): Json[] {
   return Array.isArray(unwrapped) ? unwrapped.map(unwrap) : [unwrapped]
 }
 
-/** Their logs have lines that look like messages, and `jq -s` makes an array of them. */
+/**
+ * Whether a record starts a Claude Code or Codex log.
+ * Their lines look like messages, but an array of them, as from `jq -s`, is not one conversation.
+ */
 const opensSession = (record: JsonObject): boolean =>
   claudeCode.recognizes(record) || codexRollout.recognizes(record)
 

@@ -26,7 +26,7 @@ interface Document {
   firstLine: number
   lines: string[]
   length: number
-  /** A closing bracket at the margin was not its end, so it runs to the end of the file. */
+  /** An unindented closing bracket did not end the value, so it is read to the end of the file. */
   unindented?: boolean
 }
 
@@ -93,7 +93,7 @@ export async function* textOfFile(stream: AsyncIterable<Buffer>): AsyncGenerator
   for await (const chunk of asUtf8(stream)) yield chunk.toString()
 }
 
-/** Windows PowerShell redirects output as UTF-16. */
+/** Converts a UTF-16 stream, as Windows PowerShell writes when it redirects output, to UTF-8. */
 async function* asUtf8(stream: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
   let decoder: InstanceType<typeof TextDecoder> | undefined
   for await (const chunk of stream) {
@@ -105,7 +105,7 @@ async function* asUtf8(stream: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
 function parseDocument({ lines, firstLine }: Document, file: string): Json {
   const value = tryParseJson(lines.join('\n'))
   if (value !== undefined) return value
-  // If the next line is whole, this was a file of one value a line whose first line is broken.
+  // If the second line is valid JSON by itself, the file is JSON Lines, and its first line is the broken one.
   const next = lines.slice(1).find((line) => line.trim()) ?? ''
   const hasLines = (lines[0] ?? '').length > 1 && next.startsWith('{') && tryParseJson(next.trim())
   const index = hasLines ? 0 : faultyLineOf(lines)

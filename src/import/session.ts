@@ -5,10 +5,10 @@ import { asString, isObject, type Json, textOf } from '../util/json.ts'
 import { append, type Imported, unread } from './importer.ts'
 import { Transcript } from './transcript.ts'
 
-/** A whole reply, or one line of anyone else. */
+/** A whole reply of the model's, or any other single line of the log. */
 export interface SessionItem {
   events: EventBody[]
-  /** Makes it a reply. */
+  /** Present only on a reply of the model's. */
   response?: DataOf<'model.response'>
   /** It counts towards `sourceIndex`, as every reply does. */
   isMessage?: boolean
@@ -50,7 +50,7 @@ export function sessionTrace(id: string | undefined, where: string, items: Sessi
       if (event.name === 'tool.result') event.data.ms = between(callTimes.get(event.data.id), time)
       if (event.name !== 'prompt') return [event]
       if (prompts.size === prompts.add(event.data.text).size) return []
-      // A prompt holds for the whole run, and the earlier steps never saw this one.
+      // A prompt applies to the whole run, so one that first appears after a reply is only context.
       return index < opening.length ? [event] : textEvent('context', event.data.text)
     })
     // A client that is closed during a call writes no result for it.
@@ -69,7 +69,7 @@ export function sessionTrace(id: string | undefined, where: string, items: Sessi
 const between = (start: number | undefined, end: number | undefined): number | undefined =>
   start && end ? Math.max(end - start, 0) : undefined
 
-/** Parts the client's tagged notes from the user's own words, which follow them. `tags` matches an opening tag's name. */
+/** Splits leading tagged notes, as context, from the user's own words. `tags` matches an opening tag's name. */
 export function withoutNotes(text: string, tags: RegExp): EventBody[] {
   let rest = text
   for (;;) {
@@ -81,13 +81,13 @@ export function withoutNotes(text: string, tags: RegExp): EventBody[] {
   return [...textEvent('context', text.slice(0, text.length - rest.length)), ...textEvent('user', rest)]
 }
 
-/** The pieces of one message of the user become one event again. */
+/** Joins the `user` events of one message into a single event, which comes last. */
 export function withOneRequest(events: EventBody[]): EventBody[] {
   const texts = events.flatMap(({ name, data }) => (name === 'user' ? data.text : []))
   return [...events.filter(({ name }) => name !== 'user'), ...textEvent('user', texts.join('\n'))]
 }
 
-/** What another run said and did, where this one only inherits it. */
+/** Turns events that were inherited from another run into context, and drops its thinking. */
 export function asContext(events: EventBody[]): EventBody[] {
   return events.flatMap((event): EventBody[] => {
     if (event.name === 'tool.call') return textEvent('context', textOf(event.data.input))
@@ -99,7 +99,10 @@ export function asContext(events: EventBody[]): EventBody[] {
 
 const SPOKEN_TYPE = /^(?:user|assistant|(?:input_|output_)?text)$|tool_(?:use|result)$|_call(?:_output)?$/
 
-/** Each release adds kinds of line. Only one that has a message, a call or a result in it is a loss. */
+/**
+ * Whether a line of an unknown type may hold a message, a call or a result.
+ * Releases keep adding types, and only such a line is reported as unread.
+ */
 export function mayHoldConversation(value: Json | undefined): boolean {
   if (Array.isArray(value)) return value.some(mayHoldConversation)
   if (!isObject(value)) return false
@@ -108,7 +111,7 @@ export function mayHoldConversation(value: Json | undefined): boolean {
   return isMessage || SPOKEN_TYPE.test(asString(value.type)) || Object.values(value).some(mayHoldConversation)
 }
 
-/** `where` is the line's own place. */
+/** An item that reports the line at `where` as unread. `fault` completes the sentence. */
 export const unreadLine = (where: string, fault: string): SessionItem & { where: string } => ({
   where,
   events: [unread('part', `${where} ${fault}`)],

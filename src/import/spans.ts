@@ -8,7 +8,7 @@ import { fromMastra, isMastraSpan } from './spans/mastra.ts'
 import { isOpenTelemetry, type LogRecord, logRecordsIn, spansIn, toSpan } from './spans/otel.ts'
 import type { Span } from './spans/span.ts'
 
-/** A span is read at once, unless its messages may be in log records that are yet to come. */
+/** A span that has been read, or a log record. `span` is kept if its messages may come in later log records. */
 type Item = { operation: Operation; span?: Span } | { log: LogRecord }
 
 /** OpenTelemetry's spans and log records, and Mastra's spans. */
@@ -50,7 +50,7 @@ export const spans: Importer = {
   },
 }
 
-/** A span is of no concern only if its attributes were found. */
+/** Turns an `other` span into `unread` if its attributes could not be parsed and its record mentions a model. */
 function checked(operation: Operation, span: Span, record: JsonObject): Operation {
   const isDoubtful =
     operation.kind === 'other' &&
@@ -81,7 +81,7 @@ function operationsOf(items: Item[]): Operation[] {
   return [...operations, ...[...logs.values()].flatMap(callsOf)]
 }
 
-/** The calls that log records tell of, where the file has no span for them. Each ends with its reply. */
+/** The model calls that appear only in log records, with no span. A record of a reply ends a call. */
 function callsOf(logs: LogRecord[]): Operation[] {
   const calls: LogRecord[][] = []
   let hasEnded = true

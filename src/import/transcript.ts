@@ -45,12 +45,15 @@ export class Transcript {
       Object.assign(this.#lastReply, response, { model: response.model ?? this.#model })
   }
 
-  /** The calls that wait now were cut short, or run in the background. Their results need not come. */
+  /** Lets the calls that have no result yet go without one: they were interrupted, or run in the background. */
   excuseWaitingCalls(): void {
     for (const entries of this.#waiting.values()) for (const entry of entries) entry.isExcused = true
   }
 
-  /** No API goes on without a call's result, so the log has lost it. */
+  /**
+   * Reports each unanswered call that a later step follows.
+   * No API continues without a result, so the log has lost it.
+   */
   close(ts = 0): void {
     for (const { call, step, isExcused } of [...this.#waiting.values()].flat())
       if (!call.server && !isExcused && step < this.#steps)
@@ -82,7 +85,10 @@ export class Transcript {
     return [{ name: event.name, data: { ...event.data, id } }]
   }
 
-  /** A result may name its tool or nothing, in place of the call's id. It then answers the first call that fits. */
+  /**
+   * The id of the waiting call that a result answers.
+   * A result that gives a tool's name, or no id, answers the first call that fits.
+   */
   #callIdFor(given: string): string | undefined {
     if (this.#waiting.has(given)) return given
     for (const [id, entries] of this.#waiting)

@@ -10,7 +10,7 @@ import type { Mutant, Original } from './types.ts'
 /** What the agent returned, or else its last reply. */
 export const answerOf = ({ value, output }: Run): unknown => value ?? output
 
-/** The run, had it given this answer. */
+/** A copy of the run with `answer` in place of its own. */
 export function withAnswer(run: Run, answer: unknown): Run {
   const output = textOf(toJson(answer))
   const reply = run.steps.findLast(({ aside }) => !aside)
@@ -34,7 +34,7 @@ export function withAnswer(run: Run, answer: unknown): Run {
   const mutant = viewRun(events)
   return {
     ...mutant,
-    // The very same calls, so that their results are not read again for each mutant.
+    // Reuse the original call objects, so that their results are not read again for each mutant.
     steps: mutant.steps.map((own, index) => ({ ...own, toolCalls: run.steps[index]?.toolCalls ?? [] })),
     toolCalls: run.toolCalls,
     value: run.value === undefined || run.value === null ? run.value : answer,
@@ -56,7 +56,7 @@ export function editAnswer(run: Run, edits: [LeafAtPath, string][]): Omit<Mutant
 export const expectField = ({ path, value }: LeafAtPath): string[] =>
   path.length ? [`expect(trace.value).toHaveProperty(${literal(path)}, ${literal(value)})`] : []
 
-/** One line that serves every task, where `expected` is text or a list of texts. */
+/** One assertion that suits every task, if `expected` is a text, a number or a list of texts. */
 export function expectExpected(expected: unknown): string[] {
   if (typeof expected === 'string') return ['expect(trace.output).toContain(task.expected)']
   if (typeof expected === 'number') return ['expect(trace.output).toContain(String(task.expected))']
@@ -79,8 +79,8 @@ const standing = (value: string): RegExp =>
   )
 
 /**
- * A place for each of `values` in the answer, where it is replaced wherever it stands. What the agent looked up
- * matters more than what it repeats from the question, so only the best kind that there is gets places.
+ * For each of `values`, a function that makes a mutant by replacing it throughout the answer.
+ * Only the best group is used: values that were looked up, else those not in the question, else all.
  */
 export function replacements(
   original: Original,

@@ -16,7 +16,7 @@ export function answeredCalls({ events, toolCalls }: Run): AnsweredCall[] {
   const results = new Set(eventsNamed(events, 'tool.result'))
   return eventsNamed(events, 'tool.call').flatMap((made, index) => {
     const call = toolCalls[index] as ToolCall
-    // Ids may be used again.
+    // Ids may be reused, so the output must match too, and each result is used once.
     const answered = [...results].find(({ data }) => data.id === call.id && data.output === call.output)
     if (answered) results.delete(answered)
     return answered ? { ...call, made, answered } : []
@@ -34,7 +34,7 @@ export const withData = <Event extends TraceEvent>(event: Event, data: Partial<E
   data: { ...event.data, ...data },
 })
 
-/** Several agents' steps refer to each other by position, so none may be added or taken out. */
+/** Whether steps may not be added or removed. With several agents, steps refer to each other by position. */
 export const hasFixedSteps = ({ steps }: Run): boolean => steps[0]?.given !== undefined
 
 export const describeCall = ({ name, input }: Pick<ToolCall, 'name' | 'input'>): string =>

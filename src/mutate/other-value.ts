@@ -1,13 +1,16 @@
 const NAMES = ['Marlow', 'Okafor', 'Lindqvist', 'Tanabe']
 const CHINESE_NAMES = ['青岩', '白塔', '云溪']
 
-/** The first digit that counts is changed, so that no rounding or tolerance covers the difference. */
+/**
+ * A different number. Its first significant digit changes,
+ * so that no rounding or tolerance hides the difference.
+ */
 export function otherFigure(numeral: string): string {
   const changed = numeral.replace(/[1-9]/, (digit) => String(Number(digit) + (digit < '7' ? 2 : -2)))
   return changed === numeral ? numeral.replace(/0(?!.*0)/, '7') : changed
 }
 
-/** Of the same form, as after a slip in copying it. */
+/** The identifier with its last digit changed, as by a copying mistake. */
 export const otherIdentifier = (identifier: string): string =>
   identifier.replace(/\d(?=\D*$)/, (digit) => String((Number(digit) + 3) % 10))
 

@@ -17,8 +17,8 @@ import type { Mutant, Mutator, Original } from './types.ts'
 const LARGE_EVAL = 100
 
 /**
- * At how many places in a task one fault is planted. Few, so that a long run does not outweigh the others.
- * Each task draws its own, so in a large eval one each tries them all.
+ * At how many places in a task each fault is planted. Few, so that a long run does not outweigh the others.
+ * Each task picks its own at random, so one is enough for a large eval to try them all.
  */
 export const placesPerFault = (tasks: number): number => (tasks > LARGE_EVAL ? 1 : 2)
 
@@ -37,7 +37,7 @@ export const MUTATORS: Mutator[] = [
   unaskedCall,
 ]
 
-/** Each task and fault has random numbers of its own, so that adding one changes no other's choices. */
+/** A random generator for each task and fault, so that adding either does not change the others' choices. */
 export const randomFor = (...labels: (string | number)[]): (() => number) =>
   seededRandom(Number.parseInt(digest(JSON.stringify(labels), 7), 16))
 

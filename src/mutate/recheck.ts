@@ -27,15 +27,15 @@ export interface Recheck {
   /** Undefined if a scorer or a custom pattern threw. */
   trace?: Trace
   failure?: Error
-  /** Something that can fail the task depends on a verdict or a response that there is none of. */
+  /** A check that can fail the task depends on a judge's verdict or a response that was never recorded. */
   needsJudge: boolean
   /** The requests that each scorer tried to make. */
   requests: Map<string, string>
 }
 
 /**
- * Analyzes and checks `run` in place of the task's own, with nothing sent. What the judge and any scorer that
- * makes a request said of the real run stands in for what they would say. `real` is the recheck of that run.
+ * Analyzes and checks `run` in place of the task's real run, and sends nothing. The judge,
+ * and scorers that make requests, reuse their results for the real run. `real` is the recheck of that run.
  */
 export async function recheck(task: PassedTask, run: Run, state: unknown, real?: Recheck): Promise<Recheck> {
   const { options, redactor } = task
@@ -120,13 +120,13 @@ function storedJudge({ events }: Trace): AskJudge {
     verdicts.find(({ question }) => question.kind === kind && question.name === name)?.verdict as Verdict
 }
 
-/** Runs the user's code to its end. If it `tried` any request, which is refused, its `result` means nothing. */
+/** Runs the user's code with every request refused. If `tried` lists any request, `result` is meaningless. */
 async function refusingRequests<T>(
   work: () => T | Promise<T>,
 ): Promise<{ tried?: string; result: Promise<T> }> {
   const tried: string[] = []
   const refuse = (): Error => {
-    // With no body to compare, it is like no other request.
+    // There is no body to compare, so a random id makes this request differ from every other.
     tried.push(randomUUID())
     return NOT_SENT
   }

@@ -25,7 +25,10 @@ export interface Mutator {
   places(original: Original): (() => Mutant)[]
 }
 
-/** What alone could tell a mutant from its original. A `judge` is also any check that makes a request. */
+/**
+ * What it would take to tell an undecided mutant from its original.
+ * `judge` covers any check that makes a request.
+ */
 export type Needs = 'judge' | 'state'
 
 interface Labels {
@@ -41,7 +44,7 @@ export interface MutantRecord extends Labels {
 
 /** What `tracegate mutate` found of one eval or variant, or of all. */
 export interface MutationResult {
-  /** Those that were caught, and those that survived. */
+  /** How many mutants were caught or survived. Undecided ones are not counted. */
   mutants: number
   caught: number
   survived: (MutantRecord & { assertion?: string })[]

@@ -4,7 +4,7 @@ import type { Mutant, Mutator, Needs } from './types.ts'
 
 export type MutantVerdict = 'caught' | { needs: Needs } | { survivor: Trace }
 
-/** Tells what a task's checks make of its mutants. */
+/** Runs a task's checks on its mutants. */
 export class MutantChecker {
   readonly #task: PassedTask
   readonly #real: Recheck
@@ -16,24 +16,28 @@ export class MutantChecker {
     this.#readsState = readsState
   }
 
-  /** Gives the failure if the real run does not pass a second time, since every mutant would then seem caught. */
+  /**
+   * Returns the failure instead if the real run fails when checked again,
+   * since every mutant would then seem caught.
+   */
   static async of(task: PassedTask): Promise<MutantChecker | Error> {
     const real = await recheck(task, task.trace, task.state)
-    return real.failure ?? new MutantChecker(task, real, await comesToState(task, task.trace))
+    return real.failure ?? new MutantChecker(task, real, await accessesState(task, task.trace))
   }
 
-  /** `isAboutTrace` says whether one of the matchers for traces made a failure. */
+  /** `isAboutTrace` says whether a failure is known to be about the trace, as when a trace matcher threw it. */
   async verdictOn(
     { run, changes }: Mutant & Pick<Mutator, 'changes'>,
     isAboutTrace: (trace: Trace, failure: Error) => boolean,
   ): Promise<MutantVerdict> {
     const { trace, failure, needsJudge } = await recheck(this.#task, run, this.#task.state, this.#real)
-    // No tool has run, so `state` is that of the real calls: a failure may only show that the two disagree.
+    // No tool was run for the mutant, so `state` is what the real calls left.
+    // A failure may only reflect that mismatch.
     const hasWrongState = changes === 'calls' && this.#readsState
     if (!trace) return 'caught'
     if (failure) {
       const isInDoubt =
-        hasWrongState && !isAboutTrace(trace, failure) && (await comesToState(this.#task, run))
+        hasWrongState && !isAboutTrace(trace, failure) && (await accessesState(this.#task, run))
       return isInDoubt ? { needs: 'state' } : 'caught'
     }
     if (hasWrongState) return { needs: 'state' }
@@ -41,8 +45,8 @@ export class MutantChecker {
   }
 }
 
-/** Whether `assert` looks into `state` before it ends or fails. To name it in its parameters is not to look. */
-async function comesToState(task: PassedTask, run: Mutant['run']): Promise<boolean> {
+/** Whether `assert` accesses `state` before it ends or fails. Naming it in the parameters does not count. */
+async function accessesState(task: PassedTask, run: Mutant['run']): Promise<boolean> {
   if (Object(task.state) !== task.state) return false
   let isRead = false
   const everyTrap = new Proxy(

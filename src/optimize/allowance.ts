@@ -4,8 +4,8 @@ import type { Runner } from './runner.ts'
 import type { Shortfall } from './types.ts'
 
 /**
- * Holds a plan against the two kinds of limit. `maxEvaluations` always leaves room for a close call. What
- * `budget` pays for is an estimate, so a run may start if it leaves room for a plain gain.
+ * Checks a plan against the limits. `maxEvaluations` must allow the longest confirmation (a close call).
+ * What `budget` buys is an estimate, so it need only allow the shortest (a plain gain).
  */
 export class Allowance {
   readonly #runner: Runner
@@ -23,7 +23,7 @@ export class Allowance {
     return Math.min(this.#runner.remaining, this.#cost.affordableRuns)
   }
 
-  /** What is lacking if none of `plans` could try one rewrite and confirm it, after `baseline` more runs. */
+  /** The limit that is too low if, after `baseline` more runs, no plan could try and confirm one rewrite. */
   shortfall(plans: Plan[], baseline = 0): Shortfall | undefined {
     const fewest = (end: keyof Plan['confirmation']): number =>
       baseline + Math.min(...plans.map(({ searched, confirmation }) => searched.length + confirmation[end]))
@@ -40,7 +40,7 @@ export class Allowance {
     return this.#cost.affordableRuns > fewest('least') ? undefined : this.#budgetFor(runs)
   }
 
-  /** The budget that the plan needs, if the one there is leaves room only for a plain gain. */
+  /** The budget that the plan needs, if the current budget cannot pay for the longest confirmation. */
   neededForCloseCall(plan: Plan): Shortfall | undefined {
     return this.#reserve(plan) < plan.confirmation.most ? this.#budgetFor(runsOf(plan)) : undefined
   }
@@ -61,7 +61,10 @@ export class Allowance {
     return (runs) => this.#runner.remaining - runs >= most && this.#cost.affordableRuns - runs - 1 >= reserve
   }
 
-  /** Where the budget is short, the search gives up half its runs before confirmation gives up any. */
+  /**
+   * The runs to keep for confirmation. On a short budget,
+   * the search loses half its runs before confirmation loses any.
+   */
   #reserve({ search, confirmation: { least, most } }: Plan): number {
     return Math.max(least, Math.min(most, this.#cost.affordableRuns - Math.ceil(search / 2) - 1))
   }

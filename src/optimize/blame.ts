@@ -9,7 +9,7 @@ import type { Prompts, TaskResult } from './types.ts'
 
 const MOST_RESULTS = 5
 const MOST_FAILURE_LENGTH = 2000
-/** The share of a prompt's own text that a step must have been given. */
+/** A step counts as using a prompt if its request holds at least this share of the prompt's fixed text. */
 const LEAST_MATCH = 0.5
 const BLAME = { finding: 4, namedInFailure: 2, lastReply: 1, ran: 0.5 }
 
@@ -24,7 +24,7 @@ export interface AgentFailure {
   findings: Finding[]
 }
 
-/** One for each of the worst results. */
+/** What the agent with the prompt `name` did in each of the worst results. */
 export function faultsOf(prompts: Prompts, name: string, results: TaskResult[]): AgentFailure[] {
   const isAlone = Object.keys(prompts).length === 1
   return worstOf(results, MOST_RESULTS).map(({ failure: message, feedback, passed, traces = [] }) => {
@@ -56,7 +56,7 @@ export function blamedPrompts(prompts: Prompts, results: TaskResult[]): { name: 
 function blameFor(name: string, { failure, trace, steps, findings }: AgentFailure): number {
   if (!trace) return BLAME.ran + BLAME.namedInFailure * Number(mentions(failure, name))
   if (!steps.length) return 0
-  // Later lines of a failure list every call that was made.
+  // Only the first line is used, since the later ones list every call that was made.
   const [expectation = ''] = failure.split('\n')
   const tools = steps.flatMap(({ given }) => given?.tools ?? trace.tools ?? [])
   return (
@@ -78,7 +78,7 @@ function promptsGiven({ given, userMessages }: Step, trace: Trace, prompts: Prom
   })
   const best = Math.max(LEAST_MATCH, ...matches.map(({ share }) => share))
   const fullest = matches.filter(({ share }) => share === best)
-  // One prompt may be another with more added.
+  // If one matching prompt is contained in another, only the longer one counts.
   const isWithin = (a: string[], b: string[]): boolean =>
     a.join('').length < b.join('').length && a.every((part) => b.some((other) => other.includes(part)))
   return fullest.filter((a) => !fullest.some((b) => isWithin(a.found, b.found))).map(({ name }) => name)

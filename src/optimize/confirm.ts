@@ -9,10 +9,10 @@ import type { Confirmation, TaskResult } from './types.ts'
 const FEWEST_REPEATS = 2
 const FEWEST_HELD_OUT_PAIRS = 6
 const MOST_RECHECKS = 6
-/** Runs set aside to check again the tasks that were run once and looked worse, for each that was run once. */
+/** For each task that runs only once, the runs reserved for rechecking those that look worse. */
 const RECHECK_SHARE = 1 / 3
 
-// Doubt about harm goes against the new prompt, most of all on tasks that the search never saw.
+// The p-values at which a new prompt is refused as harmful. Held-out tasks need the least evidence.
 const HARM_ALPHA = { early: 0.005, heldOut: 0.05, others: 0.01, oneTask: 0.01 }
 /** Held-out tasks need no more runs once they are shown to have lost fewer points than this. */
 const TOLERATED_DROP = 5
@@ -73,21 +73,25 @@ export async function confirm(
   }
 }
 
-/** Like the other checks, returns why the candidate is refused, if it is. */
+/**
+ * Tests for a gain on the target tasks.
+ * Like the other checks, returns why the candidate is refused, if it is.
+ */
 async function checkGain(
   runs: PairedRuns,
   { groups: { targets, heldOut }, isRetry }: ConfirmOptions,
 ): Promise<string | undefined> {
   let gain: Gain = 'undecided'
   let heldOutScores: Pair[] | undefined
-  // A loss can be plain a round before a gain can.
+  // Start one pair short of the minimum for a gain, since a clear loss can show that early.
   for (let repeats = repeatsFor(targets, FEWEST_PAIRS - 1); gain === 'undecided'; repeats++) {
     await runs.extend(targets, repeats)
     const [scores, passes] = [runs.pairs(targets, 'score'), runs.pairs(targets, 'passed')]
     const evidence = { scores, passes, isLastLook: repeats >= mostRepeats(targets), isRetry }
     gain = testGain({ ...evidence, heldOut: heldOutScores })
     if (gain !== 'promising') continue
-    // They have to run before anything is accepted, so they may as well count.
+    // The held-out tasks must run before any prompt is accepted,
+    // so their scores may as well count as evidence.
     await runs.extend(heldOut, repeatsFor(heldOut, FEWEST_HELD_OUT_PAIRS))
     heldOutScores = runs.pairs(heldOut, 'score')
     gain = testGain({ ...evidence, heldOut: heldOutScores })
@@ -134,7 +138,10 @@ async function areHeldOutWorse(runs: PairedRuns, heldOut: Case[]): Promise<boole
   }
 }
 
-/** One task can break while the average holds. These runs are judged apart from those that raised the doubt. */
+/**
+ * Reruns the tasks that looked worse, as one can break while the average holds.
+ * `runs` must be new, so that the runs that raised the doubt do not count.
+ */
 async function recheck(runs: PairedRuns, tasks: Case[]): Promise<string | undefined> {
   let doubted = tasks
   for (let repeats = 1; repeats <= MOST_RECHECKS && doubted.length; repeats++) {
@@ -142,7 +149,7 @@ async function recheck(runs: PairedRuns, tasks: Case[]): Promise<string | undefi
     if (repeats === 1 && runs.isWorse(doubted, HARM_ALPHA.others)) return 'tests that were passing got worse'
     const broken = doubted.find((task) => runs.isWorse([task], HARM_ALPHA.oneTask))
     if (broken) return `"${broken.name}" got worse, and repeats confirmed it`
-    // One failure of both prompts clears nothing.
+    // A task stays in doubt if the new prompt failed its first rerun, even if the original failed too.
     doubted = doubted.filter(
       (task) => looksWorse(runs, task) || (repeats === 1 && !runs.passRate([task]).after),
     )

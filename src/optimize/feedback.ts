@@ -68,7 +68,7 @@ export function describeAttempts(name: string, edits: Edit[], history: Iteration
   return [
     ...edits
       .filter((edit) => isOwn(edit) && edit.iteration === undefined)
-      // Why a confirmation failed may name a held-out task.
+      // The reason for a refusal is left out, since it may name a held-out task.
       .map(
         (edit) =>
           `${what(edit)}: ${edit.confirmation ? 'did not hold up' : `${edit.passed} of ${edit.runs} passed`}`,

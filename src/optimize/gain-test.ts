@@ -1,7 +1,10 @@
 import { sum } from '../stats/basic.ts'
 import { comparePaired, comparePasses, type Pair } from '../stats/compare.ts'
 
-/** Runs of each prompt, over all the tasks to mend. Sixteen finds 10 points under noise of 7.5 nine times in ten. */
+/**
+ * The most runs of each prompt, over all the tasks to mend.
+ * Sixteen detect a 10-point gain nine times in ten, when scores have a standard deviation of 7.5.
+ */
 export const MOST_PAIRS = 16
 export const FEWEST_PAIRS = 4
 
@@ -16,7 +19,7 @@ const PLAIN_LOSS = 0.06
 const NO_BETTER_PAIRS = 6
 const UNPROMISING = { pairs: 10, p: 0.35, lead: 0.2 }
 
-/** `promising` is undecided, and near enough for the held-out tasks to tip it. */
+/** `promising` means undecided, but close enough that the held-out tasks' scores could decide it. */
 export type Gain = 'gain' | 'no better' | 'within noise' | 'promising' | 'undecided'
 
 export interface GainEvidence {
@@ -26,7 +29,7 @@ export interface GainEvidence {
   /** The scores of the held-out tasks, once they have run. */
   heldOut?: Pair[]
   isLastLook: boolean
-  /** Another prompt has had its chance already, so this one needs stronger evidence. */
+  /** An earlier prompt already went to confirmation, so this one needs stronger evidence. */
   isRetry: boolean
 }
 
@@ -37,7 +40,8 @@ export function testGain({ scores, passes, heldOut, isLastLook, isRetry }: GainE
   const [byScore, byPasses] = [comparePaired(scores), comparePasses(passes)]
   const isBelow = (p: number, alpha: number): boolean => p <= alpha * (isRetry ? RETRY_SHARE : 1)
 
-  // Whatever the true pass rate, equal prompts give a failure beside a pass at most one time in four.
+  // The new prompt passed and the original failed in every pair.
+  // Equal prompts do that in at most one pair in four, whatever their pass rate.
   if (lead === pairs && pairs >= FEWEST_PAIRS + Number(isRetry)) return 'gain'
   if (isBelow(byPasses.pBetter, ALPHA.passes)) return 'gain'
   if (isBelow(byScore.pBetter, isLastLook ? ALPHA.lastScore : ALPHA.score)) return 'gain'

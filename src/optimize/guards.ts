@@ -51,7 +51,7 @@ export function objectionTo(
   return undefined
 }
 
-/** The ids and full names that only this task has. One that several tasks share may be a term of the trade. */
+/** The ids and full names that only this task has. Those that several tasks share may be domain terms. */
 function particularsOf(task: Case, cases: Case[]): string[] {
   const particulars = task.input.match(PARTICULAR) ?? []
   return particulars.filter((text) =>
@@ -66,7 +66,8 @@ function objectionToPlaceholders(before: Placeholder[], after: Placeholder[]): s
   const [old, fresh] = [before.map(spelling), after.map(spelling)]
   const lost = old.find((text) => !fresh.includes(text))
   if (lost) return `The variable ${lost} is missing. Keep every variable.`
-  // Braces are only text in a prompt that has no such placeholder.
+  // A new placeholder matters only if it is tracegate's `{{name}}`, or of a kind that the original uses.
+  // Other braces are text.
   const isFilled = ({ text, kind }: Placeholder): boolean =>
     text.search(VARIABLE) >= 0 || before.some((other) => other.kind === kind)
   const added = after.find((own) => !old.includes(spelling(own)) && isFilled(own))

@@ -34,7 +34,10 @@ export interface Optimization extends OptimizeSettings, Pick<RunnerOptions, 'eva
   ledger?: Ledger
   /** Whether a task's first run replays from a snapshot, and so costs nothing. */
   isRecorded?: (task: unknown) => boolean
-  /** The setting that `maxEvaluations` came from, if it is another. */
+  /**
+   * The setting that `maxEvaluations` came from, which a shortfall names.
+   * Defaults to `maxEvaluations` itself.
+   */
   evaluationLimit?: Shortfall['setting']
 }
 
@@ -58,7 +61,7 @@ function searchSize({
   }
 }
 
-/** Searches for better prompts, and then makes the winner prove itself. */
+/** Searches for better prompts, and then tests the winner against the original on fresh runs. */
 export async function optimize(given: Optimization): Promise<OptimizeResult> {
   const { prompts, maxEvaluations = Infinity, minScoreThreshold = DEFAULTS.minScoreThreshold } = given
   const original: Candidate = {
@@ -200,7 +203,10 @@ async function searchAndConfirm(
   progress.confirmation = { iteration: winner.iteration, ...(await options.confirm(winner)) }
 }
 
-/** Between equals, the one that changes least. */
+/**
+ * The iteration to confirm: the best, or without `useBest` the last that ran.
+ * A tie goes to the smallest change.
+ */
 function pickWinner(history: Iteration[], useBest: boolean): Iteration | undefined {
   if (!useBest) return history.findLast(({ outcome }) => outcome === 'kept' || outcome === 'dropped')
   const original = history[0] as Iteration

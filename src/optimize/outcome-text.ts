@@ -85,7 +85,7 @@ export function describeOutcome(result: Outcome): string {
   return `Result: ${verdict}\n${describeFigures(confirmation)}`
 }
 
-/** Programs may read `reason`, so it keeps its words. These are plainer. */
+/** Plainer wording for a confirmation's `reason`, which itself cannot change, as programs may read it. */
 const REFUSALS: Record<string, string> = {
   'it did no better on fresh runs': 'did no better',
   'its gain is within noise': 'its lead was small enough to be luck',

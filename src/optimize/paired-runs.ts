@@ -7,7 +7,10 @@ import type { Confirmation, TaskResult } from './types.ts'
 
 type Sides = Record<keyof Pair, TaskResult[]>
 
-/** Fresh runs of two candidates, paired by task. Nothing from the search is reused: the winner was picked for its luck too. */
+/**
+ * Fresh runs of two candidates, paired by task.
+ * The search's runs are not reused: they picked the winner, so they are biased in its favour.
+ */
 export class PairedRuns {
   readonly #runner: Runner
   readonly #candidates: [before: Candidate, after: Candidate]

@@ -12,7 +12,10 @@ export const MOST_EDIT_CONFIRMATIONS = 2
 const LARGEST_SAMPLE = 20
 const SMALLEST_SAMPLE = 6
 const MOST_HELD_OUT = 8
-/** Of a sample's size. Passing tasks stay in it, to show what a new prompt breaks. */
+/**
+ * Shares of the sample size: for failing tasks in the search, and for the `others` in confirmation.
+ * The sample keeps some passing tasks, to show what a new prompt breaks.
+ */
 const SHARE = { failing: 0.75, others: 0.6 }
 
 export interface Suite extends Split {
@@ -34,7 +37,7 @@ export interface Plan {
   /** The training tasks, or a sample of them. */
   searched: Case[]
   groups: Groups
-  /** Enough for the search as it usually goes. */
+  /** The number of runs that the search usually needs. */
   search: number
   confirmation: { least: number; most: number }
 }

@@ -15,7 +15,7 @@ export type PromptPlace = Pick<PromptFile, 'file' | 'key'>
 export const describePlace = ({ file, key }: PromptPlace, root?: string): string =>
   displayPath(file, root) + (key === undefined ? '' : `#${key}`)
 
-/** The same for every link and every key that leads to one text, until its file changes. */
+/** An id for a prompt's text, whichever symlink or key leads to it. Valid until its file changes. */
 export function identityOf({ file, key }: PromptPlace): string {
   const start =
     key === undefined ? '' : findText({ file, key, source: readTextFile(file, 'prompt file') }).start

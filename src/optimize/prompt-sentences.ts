@@ -2,7 +2,7 @@ import { sentencesOf } from '../analysis/reading/words.ts'
 import { tryParseJson } from '../util/json.ts'
 import { placeholdersIn } from './placeholders.ts'
 
-/** What other template engines fill. Taking too much for a placeholder only spares a sentence. */
+/** The placeholders of other template engines. A false match is harmless: that sentence is just not removed. */
 const OTHER_PLACEHOLDER = /[{}]|<%|%>|\[\[|\$[A-Za-z_]|%(?:\(\w+\))?[sd]\b/
 
 /** No sentence is taken from these: keep regions, comments, fenced code, and a template's own blocks. */
@@ -66,7 +66,7 @@ export function sentencesIn(prompt: string): PromptSentence[] {
       const without = (): string | undefined => {
         if (mayHoldPlaceholder(text) || TAG.test(text) || LEAD_IN.test(text)) return undefined
         if (spans.length === 1) return withoutBlock(lines, block)
-        // It goes with the space after it, or if it is the last with the space before.
+        // Remove the space after the sentence too, or for the last sentence the space before it.
         const [from, to] = spans[index + 1] ? [start, spans[index + 1]?.[0]] : [spans[index - 1]?.[1], end]
         const rest = whole.slice(0, from) + whole.slice(to)
         return lines.toSpliced(block.first, block.last - block.first + 1, rest).join('\n')
@@ -85,7 +85,8 @@ export function withSentence(prompt: string, sentence: string): string | undefin
   const last = lines.at(-1) as string
   const isProse = blocksOf(body).at(-1)?.last === lines.length - 1 && !LIST_MARKER.test(last)
   const count = sentencesIn(body).length
-  // Inside a code block or a keep region, it would not be read as a sentence.
+  // Accept a position only if the addition parses as a sentence,
+  // which it does not in a code block or a keep region.
   const ifRead = (text: string): string | undefined =>
     sentencesIn(text).length > count ? text + prompt.slice(body.length) : undefined
 
@@ -188,7 +189,7 @@ function withoutBlock(lines: string[], { first, last }: Block): string | undefin
       if (!isSibling(line) || Number(LIST_MARKER.exec(line)?.[1]) !== number + 1) break
       below[index] = line.replace(/\d+/, String(number++))
     }
-    // "Go back to step 3" would point elsewhere.
+    // Renumbering would break a reference such as "Go back to step 3".
     const figures = [...above, ...below].flatMap((line) => line.replace(LIST_MARKER, '').match(/\d+/g) ?? [])
     if (figures.some((figure) => Number(figure) >= dropped && Number(figure) <= number)) return undefined
   }

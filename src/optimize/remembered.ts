@@ -13,7 +13,7 @@ export function remembered(propose: Propose, folder: string, newRedactor: () => 
     attempts.set(iteration, attempt)
     const file = join(folder, `proposal-${iteration}-${attempt}-${digest(prompt + feedback)}.json`)
     const saved = readIfExists(file)
-    // Numbered from the prompt alone, its secrets get the same placeholders when the run resumes.
+    // Redact the prompt first, so that its secrets get the same numbered placeholders when the run resumes.
     const redactor = newRedactor()
     redactor.text(prompt)
     if (saved) return redactor.restore(JSON.parse(saved))

@@ -21,7 +21,8 @@ export interface TightestLimit {
 /** Learns what one run costs, and from that how many more the budget pays for. */
 export class RunCost {
   readonly #ledger: Ledger | undefined
-  // A replayed run is free and its trace says what it cost. A paid run may come without a trace.
+  // Two estimates, by trace and by ledger:
+  // a replayed run spends nothing but its trace has the cost, and a paid run may have no trace.
   readonly #traced: Total = { runs: 0, calls: 0, tokens: 0, usd: 0 }
   readonly #paid: Total = { runs: 0, calls: 0, tokens: 0, usd: 0 }
 

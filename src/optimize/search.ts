@@ -13,7 +13,7 @@ import { suspectsIn } from './suspects.ts'
 import type { Edit, Iteration, Proposal, Propose, StopReason, TaskResult } from './types.ts'
 
 const PROPOSAL_ATTEMPTS = 3
-/** What is left of a prompt's blame after a rewrite of it did not help. */
+/** A prompt's blame is multiplied by this for each rewrite of it that mended no task. */
 const BLAME_AFTER_MISS = 0.3
 
 export interface SearchOptions {
@@ -22,7 +22,7 @@ export interface SearchOptions {
   /** Starts with the original's iteration. Its results are in the order of `searched`. */
   history: Iteration[]
   edits: Edit[]
-  /** Why a text may not stand for the prompt called `name`. */
+  /** Why `text` may not replace the prompt called `name`. Undefined if it may. */
   objectionTo: (name: string, text: string) => string | undefined
   settings: Pick<
     typeof DEFAULTS,
@@ -62,7 +62,8 @@ export async function search(options: SearchOptions): Promise<StopReason> {
 
     if (child.outcome === 'kept' && isOnTarget(child.results, settings.minScoreThreshold))
       return 'target_reached'
-    // The fault may lie in a prompt that has not had its turn.
+    // Do not stop early until every blamed prompt has had a rewrite that mended nothing:
+    // the fault may be in another.
     if (names.some((other) => !misses.has(other))) continue
     if (regressions >= 2) return 'regression'
     if (standstills >= 2) return 'converged'
@@ -70,7 +71,10 @@ export async function search(options: SearchOptions): Promise<StopReason> {
   return 'max_iterations'
 }
 
-/** Each candidate's chance is in proportion to the tasks on which none beats it. One that is beaten or tied everywhere by another has none. */
+/**
+ * Picks the candidate to rewrite, at random, weighted by the tasks on which no other beats it.
+ * A dominated candidate is never picked.
+ */
 function pickParent(history: Iteration[], random: () => number): Iteration {
   const pool = poolOf(history)
   const lead = (a: Iteration, b: Iteration, task: number): number =>

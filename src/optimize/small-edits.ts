@@ -9,7 +9,7 @@ import { wordingsOf } from './wording/languages.ts'
 
 const MOST_ADVICE = 2
 const TELL = /^Tell the agent to (?!avoid \S+\.$)(.)/
-/** Such words would mean the agent in a suggestion, and something else in a prompt. */
+/** Words that mean the agent in a suggestion, and would mean something else in a prompt addressed to it. */
 const THIRD_PERSON = /\b(?:it|its|itself|the agent)\b/
 
 /** A new text for a prompt, made without a model. */
@@ -59,7 +59,10 @@ export function smallEdits(
     .slice(0, MOST_EDITS)
 }
 
-/** In the prompt's own language or not at all, since a sentence in another can change that of the replies. */
+/**
+ * Advice for the symptoms that the runs showed.
+ * Only in the prompt's language, since a sentence in another can change the language of the replies.
+ */
 function adviceFor(prompt: string, faults: AgentFailure[]): Advice[] {
   const { own } = wordingsOf(prompt)
   return symptomsOf(faults)

@@ -18,7 +18,10 @@ export function checkSomeAreSeen(cases: Case[]): void {
   )
 }
 
-/** The user's own choice if there is one. Otherwise about a third. `failing` is worst first, and its first stays in training. */
+/**
+ * Holds out the tasks marked `holdout`, or else about a third.
+ * `failing` is worst first, and its first task is never picked for that third.
+ */
 export function splitTasks(cases: Case[], failing: Case[], random: () => number): Split {
   // A task's variants go together, or the search would see a held-out task under another variant.
   const firsts = new Map(cases.toReversed().map((task) => [task.sameTask ?? task, task]))

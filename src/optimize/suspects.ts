@@ -18,19 +18,22 @@ const LEAST = { points: 0.3, share: 0.25 }
 
 /** What a word of a sentence counts for, by where it turns up in a run that went wrong. */
 const WORD = { flagged: 3, failure: 2, output: 1, thinking: 0.3 }
-/** A word that the user or a tool supplied needs no prompt to explain it. */
+/** Discounts a word that the user or a tool supplied, since the agent need not have had it from the prompt. */
 const SUPPLIED = 0.3
-/** A sentence that forbids what the agent did, or asks for what it left out, was disobeyed: it is no cause. */
+/**
+ * Discounts a sentence that forbids what the agent did, or asks for what it left out:
+ * it was disobeyed, not the cause.
+ */
 const DISOBEYED = 0.3
 const POINTS = { tool: 2, cue: 1.5, absolute: 0.3 }
 /** A sentence with more terms than this is likelier to hold a cue by chance. */
 const SHORT_SENTENCE = 7
-/** A wrong answer that no rule explains may still have been made up. */
+/** The symptom to assume, at reduced weight, if none was found: a wrong answer may still have been made up. */
 const UNEXPLAINED = { symptoms: ['hallucination'], share: 0.5 }
-/** "You are a…" seldom is at fault, and shares words with everything. */
+/** Discounts "You are a…", which is seldom at fault and shares words with everything. */
 const ROLE = 0.3
 
-/** How `toRecoverFrom` fails. */
+/** Matches the failure message of `toRecoverFrom`. */
 const NO_RECOVERY = /^Expected the agent to recover from/m
 
 /** Scripts that the rules do not split into words, from Armenian to Khmer. */
@@ -57,7 +60,7 @@ export function suspectsIn(prompts: Prompts, name: string, results: TaskResult[]
   const symptoms = symptomsOf(faults)
 
   const ranked = sentences
-    // Without the instruction that was broken the finding would go, and the fault would stay.
+    // A broken instruction is never a suspect: removing it would hide the finding, and leave the behaviour.
     .filter(({ sentence }) => !broken.some((instruction) => isSameSentence(sentence.text, instruction)))
     .map(({ sentence, terms }) => {
       const lexemes = rules ? lexemesOf(sentence.text, rules) : []
@@ -66,7 +69,7 @@ export function suspectsIn(prompts: Prompts, name: string, results: TaskResult[]
         weights.map((weigh) => sum(terms.map((term) => weigh(term, forbids) / (spread.get(term) as number)))),
       )
       const missed = faults.map((fault) => missedCalls(sentence.text, fault))
-      // It asks for a call that a check objects to, or forbids one that a check misses.
+      // How often the sentence asks for a call that a check objects to, or forbids one that a check expects.
       const tool = mean(missed.map((own) => Number(own.includes(Boolean(forbids)))))
       const sidesWithCheck = !forbids && !has(lexemes, 'only') && missed.every((own) => own.includes(true))
       const words =
@@ -99,7 +102,7 @@ export function symptomsOf(faults: AgentFailure[]): string[] {
   return [...new Set(all)].sort((a, b) => count(b) - count(a))
 }
 
-/** What findings of `instruction_drift` quote or name, which includes the instructions. */
+/** The descriptions and quotes of `instruction_drift` findings, which contain the broken instructions. */
 export function brokenInstructions(faults: AgentFailure[]): string[] {
   return faults
     .flatMap(({ findings }) => findings.filter(({ pattern }) => pattern === 'instruction_drift'))
@@ -114,10 +117,13 @@ export function isSameSentence(sentence: string, quote: string): boolean {
   return b.includes(a) || (b.length * 2 >= a.length && a.includes(b))
 }
 
-/** For each tool that both the sentence and the failed check name, whether the check misses a call of it. */
+/**
+ * For each tool that both the sentence and the failed check name:
+ * true if the check wanted a call that was not made.
+ */
 function missedCalls(sentence: string, { failure, trace }: AgentFailure): boolean[] {
   const [expectation = ''] = failure.split('\n')
-  // Such a check has nothing against the call that failed: it misses the next.
+  // `toRecoverFrom` does not object to the call that failed. It wants a further call, so count none as made.
   const calls = NO_RECOVERY.test(expectation) ? [] : (trace?.toolCalls ?? [])
   return (trace?.tools ?? [])
     .filter(({ name }) => mentions(expectation, name) && mentions(sentence, name))
@@ -182,7 +188,10 @@ function termsIn(whole: string, rules: Wording | undefined): Set<string> {
   return new Set([...termsOf(text, rules), ...others])
 }
 
-/** Each clause is read alone, since "If it is not there, guess" forbids nothing. */
+/**
+ * Whether a sentence has a cue for `symptom`.
+ * Clauses are read separately, since the "not" in "If it is not there, guess" forbids nothing.
+ */
 function hasCue(
   sentence: string,
   symptom: string,

@@ -19,8 +19,8 @@ export interface EditOptions extends SearchOptions {
 }
 
 /**
- * Tries the edits that need no model, on each prompt that may be at fault. Returns the confirmation of one that
- * reached the target and held up. Only such an edit becomes an iteration, or else a prompt's most helpful one.
+ * Tries the edits that need no model on each blamed prompt, and returns the confirmation of one that is
+ * accepted. That edit becomes an iteration; failing that, each prompt's most helpful edit does.
  */
 export async function tryEdits(options: EditOptions): Promise<Confirmation | undefined> {
   const { history, edits, searched, settings, tell } = options
@@ -37,7 +37,7 @@ export async function tryEdits(options: EditOptions): Promise<Confirmation | und
     let best: { child: Iteration; edit: Edit } | undefined
     for (const small of smallEdits(prompts, name, parent.results, suspects)) {
       if (options.objectionTo(name, small.prompt)) continue
-      // An edit never takes the runs of the first rewrite.
+      // Leave enough runs for the first rewrite.
       if (!options.canSpend(2 * searched.length + Math.min(FIRST_TASKS, searched.length))) break
       const { edit, child } = await runEdit(small, name, parent, options)
       edits.push(edit)
@@ -60,7 +60,7 @@ export async function tryEdits(options: EditOptions): Promise<Confirmation | und
       tell(`It is refused: ${oneLine(edit.confirmation.reason, 300)}.`)
       if (edits.filter(({ confirmation }) => confirmation).length >= MOST_EDIT_CONFIRMATIONS) return undefined
     }
-    // The last iteration is the rewriter's.
+    // Leave at least one iteration for the rewriter.
     if (best && history.length < settings.maxIterations) {
       best.edit.iteration = best.child.iteration
       await options.addIteration(best.child)

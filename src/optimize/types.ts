@@ -60,7 +60,7 @@ export interface ProposeRequest {
   name?: string
   /** How the prompt did on the training tasks and which sentences are suspect, as text for a model. Held-out tasks are never in it. */
   feedback: string
-  /** The same as data, failing tasks first. */
+  /** The results behind `feedback`, failing tasks first. */
   results: TaskResult[]
   /** Earlier edits and rewrites, and how each did. */
   tried: string[]
@@ -91,7 +91,7 @@ export interface Iteration extends Proposal {
   outcome: 'original' | 'kept' | 'dropped' | 'refused'
   /** The mean over the tasks that it ran on. Undefined if it was refused. */
   score?: number
-  /** Against its parent, on those same tasks. */
+  /** The change in score from its parent, on those same tasks. */
   change?: number
   results: TaskResult[]
   /** Why proposals were sent back, and any regression. */
@@ -165,6 +165,6 @@ export interface OptimizeResult {
   shortfall?: Shortfall
   /** The names of the tasks that the rewriter never saw. */
   heldOut: string[]
-  /** Undefined if no rewrite got that far. */
+  /** Undefined if no rewrite reached confirmation. */
   confirmation?: Confirmation
 }

@@ -14,7 +14,7 @@ export const enoughPassed = (trials: { passed: boolean }[], passRate: number): b
 export const isMet = ({ minPassRate, tasks }: Gate, passed: number): boolean =>
   passed >= passesNeeded(minPassRate, tasks)
 
-/** Whether its verdict lies with the tasks that did not run. */
+/** Whether a gate is not met, but would be if the tasks that did not run had passed. */
 export const isUnchecked = (gate: Gate, passed: number, ran: number): boolean =>
   !isMet(gate, passed) && isMet(gate, passed + gate.tasks - ran)
 

@@ -16,7 +16,10 @@ export function promptHunks(before: string, after: string): string[][] {
   return hunks.map(({ lines }) => lines)
 }
 
-/** The same for every prompt that differs. Among several, a prompt's first stretch starts with its name. */
+/**
+ * `promptHunks` for every prompt that differs.
+ * With several prompts, each one's first hunk starts with its name.
+ */
 export function iterationHunks(before: Candidate, after: Candidate): string[][] {
   return changedNames(before, after).flatMap((name) => {
     const [first = [], ...rest] = promptHunks(textOfPrompt(before, name), textOfPrompt(after, name))

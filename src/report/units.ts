@@ -27,7 +27,7 @@ export function formatUsd(usd: number | undefined): string {
 export const formatCost = (usd: number | undefined): string =>
   usd === undefined ? 'cost unknown' : formatUsd(usd)
 
-/** Unknown if any part is. */
+/** The total cost, or undefined if any part's cost is unknown. */
 export function totalUsd(parts: { usd?: number | undefined }[]): number | undefined {
   return parts.reduce<number | undefined>(
     (total, { usd }) => (total === undefined || usd === undefined ? undefined : total + usd),

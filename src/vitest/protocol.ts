@@ -27,11 +27,11 @@ export interface WorkerSettings extends Omit<EnvironmentOptions, 'budget'> {
   /** The socket of the main process, which keeps the run's budget. */
   address: string
   experiment?: Experiment
-  /** Makes it a run of `tracegate mutate`. */
+  /** Set in a run of `tracegate mutate`. */
   mutation?: { seed: number }
 }
 
-/** Makes a run one of the optimizer's. */
+/** The settings for a run that the optimizer starts. */
 export interface Experiment {
   /** The files that hold the candidate prompts. */
   files: FileOverlay
@@ -66,7 +66,7 @@ export interface TestDescription {
 
 /** The run's `Limits`, as a worker calls them. Arguments and results travel as JSON. */
 export interface LimitsRpc {
-  /** Resolves with the number of the place, once one is free. */
+  /** Waits for a free concurrency slot, and resolves with its number, for `leave`. */
   enter(): Promise<number>
   leave(place: number): void
   /** Resolves with the refusal, if there is one. */
@@ -77,9 +77,9 @@ export interface LimitsRpc {
 export interface TestMeta {
   /** How the names of its snapshots start. `defineEval` sets it, so that even a skipped test has it. */
   snapshotStem?: string
-  /** How they start if another test's would start the same way. */
+  /** The longer stem that is used if another test has the same `snapshotStem`. */
   longSnapshotStem?: string
-  /** How they would start if its eval had no variants. */
+  /** The stem that the test would have if its eval had no variants. */
   plainSnapshotStem?: string
   /** The name of its variant, which is also that of its innermost suite. */
   tracegateVariant?: string

@@ -14,7 +14,7 @@ export function socketChannel<Remote extends object, Local extends object>(
     on: (listener) => void lines.on('line', listener),
     serialize: JSON.stringify,
     deserialize: JSON.parse,
-    // A place may be a long time coming.
+    // No timeout, since a worker may wait long for a concurrency slot.
     timeout: -1,
   }
 }

@@ -31,7 +31,10 @@ const codeOf = (source: string): string =>
 
 export const hasPlugin = (source: string): boolean => /\btracegate\s*\(/.test(codeOf(source))
 
-/** Adds text and removes none. Undefined unless the config is a plain object whose plugins are in plain sight. */
+/**
+ * The config with the plugin added, and nothing removed.
+ * Undefined unless it exports an object literal whose `plugins` is absent or an array literal.
+ */
 export function withPlugin(source: string, call: string): string | undefined {
   const code = codeOf(source)
   const opening = EXPORTED_OBJECT.exec(code)
@@ -46,7 +49,7 @@ export function withPlugin(source: string, call: string): string | undefined {
     const [, lineBreak, isLast] = /^(\s*\n[ \t]*)?\s*([\]}])?/.exec(code.slice(at)) ?? []
     const indent = lineBreak?.slice(lineBreak.lastIndexOf('\n') + 1)
     const text = indent === undefined ? `${item}${isLast ? '' : ', '}` : `${lineEnd}${indent || '  '}${item},`
-    // After a byte order mark, and after reference directives, which only count at the top.
+    // The import goes after any byte order mark, shebang or reference directive, which only work at the top.
     const top = /^\ufeff?(?:(?:\/\/\/|#!).*\r?\n)*/.exec(source)?.[0].length ?? 0
     return source.slice(0, top) + PLUGIN_IMPORT + lineEnd + source.slice(top, at) + text + source.slice(at)
   }

@@ -6,13 +6,13 @@ import { isMessage, readMessage, readRequest, readResponse, type Said } from '..
 import { decoded } from './fields.ts'
 import { eventsOf, type LoggedModelCall } from './operation.ts'
 
-/** The start of JSON, or of what Python prints. */
+/** Text that starts like JSON or a printed Python value, or that marks truncated or hidden content. */
 const DATA = /^\s*(?:\[\s*){0,2}\{\s*["']|^<truncated|^__REDACTED__$/
 
 const isAbsent = (value: Json | undefined): value is undefined | null =>
   value === undefined || value === null || (typeof value === 'object' && !Object.keys(value).length)
 
-/** An attribute holds a list as JSON, or as a list of JSON texts. */
+/** Decodes an attribute, which may hold a list as one JSON text or as a list of JSON texts. */
 function opened(given: Json | undefined): Json | undefined {
   const value = decoded(given)
   return Array.isArray(given)
@@ -32,14 +32,14 @@ const cutShort = (isFromModel: boolean): Said[] => [
   },
 ]
 
-/** A request in any provider's or framework's shape, which may be written as JSON text. */
+/** Reads a request in any provider's or framework's shape, which may be written as JSON text. */
 export function requestIn(given: Json | undefined): Said[] {
   const value = opened(given)
   if (isAbsent(value) || value === '') return []
   return typeof value === 'string' && DATA.test(value) ? cutShort(false) : readRequest(value)
 }
 
-/** The same for a reply. */
+/** Reads a reply in any provider's or framework's shape, which may be written as JSON text. */
 export function replyIn(given: Json | undefined): Said[] {
   const value = opened(given)
   if (isAbsent(value) || value === '') return []
@@ -48,7 +48,7 @@ export function replyIn(given: Json | undefined): Said[] {
   const messages = value.map((item) =>
     asObject(item).parts ? { role: 'assistant', ...asObject(item) } : item,
   )
-  // Messages that each have an answer and an end are alternatives to the first.
+  // If every message has text and a finish reason, they are alternative choices, and only the first is read.
   const isChoice = (item: Json): boolean =>
     isMessage(item) && Boolean(asObject(item).finish_reason) && asObjects(asObject(item).parts).some(isText)
   return readResponse(messages.every(isChoice) ? messages.slice(0, 1) : messages)
@@ -75,7 +75,7 @@ export function callWith(
   }
 }
 
-/** What a tool returned, which LangChain logs as the message that it makes of it. */
+/** What a tool returned. LangChain logs it wrapped in a tool message, which is unwrapped here. */
 export function toolOutput(given: Json | undefined): Json | undefined {
   const value = decoded(given)
   const [event] = isMessage(value) ? eventsOf(readMessage(value as Json)) : []

@@ -17,7 +17,7 @@ import { ancestorsIn } from './tree.ts'
 
 type Call = Operation<LoggedModelCall>
 
-/** No call is logged by more layers than this. */
+/** The deepest nesting that is followed among spans that log the same call. */
 const MAX_LAYERS = 20
 
 /** The model calls in their order, each once, though a framework and a provider's SDK may both log it. */
@@ -51,7 +51,7 @@ export function distinctCalls(operations: Operation[]): Call[] {
     return [{ ...first, request: better(first.request, call.request) }, ...others]
   }
   const outer = (inner.get(undefined) ?? []).flatMap((call) => resolve(call))
-  // Those whose parents go in a circle.
+  // Calls that were not reached from the top, as when their parent ids form a cycle.
   const rest = calls.flatMap((call) => (seen.has(call) ? [] : resolve(call, MAX_LAYERS)))
   const withPrompt = (call: Call): Call => {
     const owner = ownerOf(call)
@@ -61,24 +61,27 @@ export function distinctCalls(operations: Operation[]): Call[] {
     return hasOwn ? call : { ...call, request: [{ isFromModel: false, events: prompt }, ...call.request] }
   }
   const inOrder = (a: Call, b: Call): number => byStart(a, b) || a.request.length - b.request.length
-  return withoutTwins([...outer, ...rest].sort(inOrder)).map(withPrompt)
+  return withoutDuplicates([...outer, ...rest].sort(inOrder)).map(withPrompt)
 }
 
-/** Two tracers that do not know of each other log a call side by side. */
-function withoutTwins(calls: Call[]): Call[] {
+/**
+ * Merges the duplicates that arise when two independent tracers log one call,
+ * with neither span inside the other.
+ */
+function withoutDuplicates(calls: Call[]): Call[] {
   const kept: Call[] = []
   const places = new Map<string | number, number>()
   const askedIn = ({ request }: Call): string => canonicalJson(request.at(-1)?.events)
   for (const call of calls) {
     const keys = [call.responseId, outputTokensOf(call)].flatMap((key) => key ?? [])
-    const isTwin = (other: Call | undefined): boolean =>
+    const isDuplicate = (other: Call | undefined): boolean =>
       other !== undefined &&
       overlap(other, call) &&
       (isBlank(other) !== isBlank(call) ||
         (Boolean(call.responseId) &&
           other.responseId === call.responseId &&
           askedIn(other) === askedIn(call)))
-    const place = keys.map((key) => places.get(key) ?? -1).find((at) => isTwin(kept[at]))
+    const place = keys.map((key) => places.get(key) ?? -1).find((at) => isDuplicate(kept[at]))
     if (place !== undefined) kept[place] = merged(call, kept[place] as Call)
     else {
       for (const key of keys) places.set(key, kept.length)
@@ -97,7 +100,7 @@ function flawsOf(messages: Said[]): number {
 
 const better = (a: Said[], b: Said[]): Said[] => (flawsOf(b) < flawsOf(a) || !eventsOf(a).length ? b : a)
 
-/** The inner one is nearer to what was sent. */
+/** Merges two logs of one call. `inner` is preferred, since it is nearer to what was sent. */
 function merged(inner: Call, outer: Call): Call {
   const request = better(inner.request, outer.request)
   const hasTools = eventsOf(request).some(({ name }) => name === 'tools')

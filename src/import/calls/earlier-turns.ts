@@ -3,7 +3,7 @@ import type { EventBody, StoredMessage } from '../../trace/events.ts'
 import { textOf } from '../../util/json.ts'
 import { type AnsweredModelCall, eventsOf } from './operation.ts'
 
-/** Logs join the parts of a message as they like. */
+/** A user message's text without white space, for comparing: logs differ in how they join its parts. */
 const wordsOf = (event: EventBody): string | undefined =>
   event.name === 'user' ? event.data.text.replace(/\s/g, '') : undefined
 
@@ -29,14 +29,17 @@ export function takeEarlierTurns(exchanges: AnsweredModelCall[]): StoredMessage[
     if (name === 'user' || name === 'text')
       return { role: name === 'user' ? name : 'assistant', text: data.text }
     if (name === 'tool.call') names.set(data.id, `${data.name}(${textOf(data.input)})`)
-    // A history holds only text, and the model may still draw on these.
+    // A history holds only text, so tool results are kept as text: the model may still draw on them.
     return name === 'tool.result'
       ? { role: 'assistant', text: `${names.get(data.id) ?? 'A tool'} returned: ${textOf(data.output)}` }
       : []
   })
 }
 
-/** The first request that opens a conversation with a reply already in it, and a message after that. */
+/**
+ * The parts of the first request whose conversation began before this trace:
+ * a reply that the trace did not make, followed by a user message.
+ */
 function withEarlierTurns(exchanges: AnsweredModelCall[]): Part[] | undefined {
   const heard = new Set<string | undefined>()
   const replies = new Set<string>()

@@ -14,7 +14,7 @@ import {
 /** A model call as a step, with an `unread` event for whatever its log has left out. */
 export function exchangeOf(call: Operation<LoggedModelCall>): AnsweredModelCall {
   const { label, reply, fix } = call
-  // A reply may hold a whole loop, whose earlier steps are then as if the request had held them.
+  // A logged reply may hold a whole agent loop. Its earlier steps are then treated as part of the request.
   const from = reply.findLastIndex(({ isFromModel }) => !isFromModel) + 1
   const loop = from < reply.length && reply[0]?.isFromModel ? reply.slice(0, from) : []
   const request = requestOf([...call.request, ...loop], call.isContinuation)
@@ -50,7 +50,8 @@ export function exchangeOf(call: Operation<LoggedModelCall>): AnsweredModelCall 
     if (lost && !around.some(({ name }) => name === 'tool.result'))
       request.parts[0]?.events.push(unread('content', `the result of ${lost.data.name} is missing`))
   }
-  // Only a reply that was not read leaves open which calls it made.
+  // An `unread` event in the reply means that its calls are unknown.
+  // If there is a reply, the flaws go in the request.
   if (hasReply) request.parts[0]?.events.push(...flaws.splice(0))
 
   return {

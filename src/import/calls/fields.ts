@@ -10,7 +10,7 @@ const STOP_REASONS: [RegExp, StopReason][] = [
   [/stop|end_?turn/i, 'end'],
 ]
 
-/** Logs pass on the provider's word, or a framework's, alone or in a list. */
+/** The stop reason that a provider's or a framework's word stands for. The word may be in a list. */
 export const stopOf = (word: Json | undefined): StopReason | undefined =>
   STOP_REASONS.find(([pattern]) => pattern.test(textOf(word)))?.[1]
 

@@ -4,7 +4,10 @@ import { canonicalJson } from '../../util/json.ts'
 import { eventsOf, type Operation } from './operation.ts'
 import { RecentCalls, strayIn } from './recent-calls.ts'
 
-/** A provider's ids are random. A shorter one may be a counter, or the tool's name. */
+/**
+ * A call id this long is taken to be random, and so unique.
+ * A shorter one may be a counter, or the tool's name.
+ */
 const MIN_UNIQUE_LENGTH = 20
 
 export interface LoggedTrace {
@@ -14,7 +17,7 @@ export interface LoggedTrace {
 }
 
 interface Held extends LoggedTrace {
-  /** For each call that it makes and does not answer, or answers and did not make, the key that says which. */
+  /** A key for each tool call that has no result in this trace, and for each result that has no call. */
   looseEnds: Set<string>
   joinedTo?: Held
 }
@@ -51,7 +54,10 @@ export class Joiner {
     }
   }
 
-  /** The traces that wait for no other, in their order, or else all. */
+  /**
+   * Removes and returns traces in order, up to the first that may yet be joined to another.
+   * `all` takes every trace.
+   */
   take(all: boolean): LoggedTrace[] {
     const taken: Held[] = []
     for (const trace of this.#held) {
@@ -86,7 +92,7 @@ function wholeOf(trace: Held): Held {
   return whole
 }
 
-/** Each loose end, with the one that would fit it. */
+/** For each unmatched call or result: its key, and the key that its counterpart in another trace would have. */
 function looseEndsOf(operations: Operation[]): [string, string][] {
   const [made, answered] = [new Set<string>(), new Set<string>()]
   for (const call of operations) {

@@ -21,13 +21,13 @@ export interface LoggedModelCall {
   /** Empty if the log does not hold it. */
   reply: Said[]
   response: DataOf<'model.response'>
-  /** The reply's, where it is logged on its own. */
+  /** The reply's thinking, where the log has it in a separate span. */
   thinking?: EventBody[]
   /** The provider's id for the reply. */
   responseId?: string
   /** The server keeps the history, so the request holds only what is new. */
   isContinuation?: boolean
-  /** The request is whole, so one with no list of tools had none. */
+  /** The whole request was logged, so if it lists no tools, the model had none. */
   listsTools?: boolean
   /** How to get the messages into the log. */
   fix?: string
@@ -39,28 +39,31 @@ export interface ToolRun {
   name: string
   input: Json | undefined
   output: Json | undefined
-  /** The log has cut the output short. This says how to get it whole. */
+  /** Set if the log has cut the output short: advice on how to get it whole. */
   cut?: string
 }
 
-/** It tells of model calls without being one. What it repeats of them is not read. */
+/** A span around model calls, such as an agent's. Its copies of their messages are not read. */
 export interface Wrapper {
   kind: 'wrapper'
-  /** The calls within it are an agent's own, even if it runs within another's call. */
+  /**
+   * It is an agent's span: the model calls inside are separate calls,
+   * even if it runs inside another model call.
+   */
   isAgent?: boolean
-  /** It shows that a model was called while it ran. */
+  /** The span shows that a model was called while it ran, so the log should hold that call. */
   calledModel: boolean
   /** Some frameworks log the prompt only here. */
   prompt?: EventBody[]
 }
 
-/** The thinking of the model call above it. */
+/** A span that holds the thinking of the model call that encloses it. */
 interface Thought {
   kind: 'thinking'
   text: string
 }
 
-/** `other` is known to be of no concern, and `unread` is not. */
+/** What a span did. `other` is known to be irrelevant; `unread` was not understood, and may matter. */
 export type Activity =
   LoggedModelCall | ToolRun | Wrapper | Thought | { kind: 'other' } | { kind: 'unread'; what: string }
 
@@ -80,13 +83,13 @@ export const isUnread = ({ name }: EventBody): boolean => name === 'unread'
 export const hasFailed = ({ error, reply }: Operation<LoggedModelCall>): boolean =>
   error !== undefined && eventsOf(reply).every(isUnread)
 
-/** Its log says that it was made, and no more. */
+/** Whether a call was logged with no readable messages. */
 export const isBlank = ({ request, reply }: LoggedModelCall): boolean =>
   eventsOf([...request, ...reply]).every(({ name }) => name === 'tools' || name === 'unread')
 
 type Period = Pick<Position, 'start' | 'end'>
 
-/** Whether half of either lies within the other. */
+/** Whether the midpoint of either period lies within the other. */
 export const overlap = (a: Period, b: Period): boolean =>
   [a, b].some(({ start, end }) => {
     const middle = (start + end) / 2
@@ -95,5 +98,8 @@ export const overlap = (a: Period, b: Period): boolean =>
 
 export const byStart = (a: Position, b: Position): number => a.start - b.start || a.end - b.end
 
-/** Clocks are read to the millisecond, so one thing may seem to start this long before the last has ended. */
+/**
+ * Times are rounded to the millisecond,
+ * so an operation may seem to start this long before the previous one ends.
+ */
 export const CLOCK_STEP = 1

@@ -12,8 +12,8 @@ interface Recent {
 }
 
 /**
- * A tracer that knows of no current span gives each span a trace id of its own. One that only tells of a model
- * call is then accounted for by that call, in a trace nearby.
+ * The latest model calls. A tracer with no current span gives each span its own trace id,
+ * and such a lone span can be dropped if it only repeats one of these calls.
  */
 export class RecentCalls {
   #calls: Recent[] = []
@@ -43,7 +43,7 @@ export class RecentCalls {
 export const outputTokensOf = ({ response, reply }: LoggedModelCall): number | undefined =>
   (response.usage ?? reply.at(-1)?.response?.usage)?.outputTokens
 
-/** The only span of concern in a trace, if it is the root and holds no messages. */
+/** A trace's only relevant span, if that span is the root and holds no messages. */
 export function strayIn(operations: Operation[]): Operation | undefined {
   const [only, ...others] = operations.filter(({ kind }) => kind !== 'other')
   if (!only || others.length || only.parent) return undefined

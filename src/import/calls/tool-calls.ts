@@ -11,7 +11,7 @@ import { type AnsweredModelCall, CLOCK_STEP, isUnread, type Operation, type Tool
 export interface TrackedCall {
   data: DataOf<'tool.call'>
   exchange: AnsweredModelCall
-  /** Its result, as the first request to hold it has it. */
+  /** The call's result, from the first request that holds it. `by` is that request's model call. */
   answer?: { result: DataOf<'tool.result'>; by: AnsweredModelCall }
   run?: Operation<ToolRun>
 }
@@ -30,7 +30,7 @@ export class ToolCalls {
   readonly #byExchange = new Map<AnsweredModelCall, TrackedCall[]>()
   /** By id, by name and input, and by name alone. */
   readonly #byKey = new Map<string, TrackedCall[]>()
-  /** How many of the first calls under each key can have no further span. */
+  /** For each key, how many of its leading calls can no longer be matched to a tool's span. */
   readonly #passed = new Map<string, number>()
   readonly #broughtAlong = new Set<string>()
   readonly #latest = new Map<string, AnsweredModelCall>()
@@ -41,7 +41,7 @@ export class ToolCalls {
     return this.#byExchange.get(exchange) ?? []
   }
 
-  /** Takes the exchanges in order, and mends the ids in each. */
+  /** Adds a model call, and repairs the ids of its tool calls and results. Call it in time order. */
   add(exchange: AnsweredModelCall): void {
     const { request, blocks } = exchange
     const conversation = conversationOf(request)
@@ -67,14 +67,17 @@ export class ToolCalls {
         if (previous && index === depth && !previous.blocks.some(isUnread))
           this.unread.push(unread('part', `${previous.label} lacks the call of ${event.data.name}`))
       }
-      // Under another id, they would count as further calls.
+      // Drop known calls that this request repeats under another id, or they would count twice.
       if (others.size) part.events = part.events.filter((event) => !others.has(event))
     }
     this.#noteResults(exchange, previous, aliases)
     for (const { data } of callsIn(blocks)) this.#track(data, exchange)
   }
 
-  /** Some log only the calls of a reply that also has text. `repeated` is that reply in the next request. */
+  /**
+   * Some logs omit the text of a reply that has tool calls.
+   * Restores it from `repeated`, the next request's copy.
+   */
   #restoreText(exchange: AnsweredModelCall, repeated: EventBody[]): void {
     if (!this.of(exchange).length || replyText(exchange.blocks)) return
     const at = exchange.blocks.findIndex(({ name }) => name === 'tool.call')
@@ -116,7 +119,8 @@ export class ToolCalls {
         }
         const isLast = index === parts.length - 1
         let call = same?.length === 1 && !same.some(hasNoId) ? same[0] : undefined
-        // An earlier result with an id that repeats, or with none, is an earlier call's.
+        // Only results in the last message are matched loosely.
+        // An earlier one with a reused id, or none, answers an earlier call.
         if (isLast)
           call ??=
             next(`name ${result.id}`) ??
@@ -142,7 +146,10 @@ export class ToolCalls {
     return call
   }
 
-  /** Takes the tools' spans in order, after the exchanges. False if no reply asked for this one. */
+  /**
+   * Matches a tool's span to its call. False if no reply asked for it.
+   * Call it in time order, after every `add`.
+   */
   addRun(run: Operation<ToolRun>): boolean {
     const byId = `id ${run.callId}`
     const call = this.#byKey.has(byId)
@@ -163,7 +170,10 @@ export class ToolCalls {
     return call && call.exchange.start <= start + CLOCK_STEP ? call : undefined
   }
 
-  /** Adds a call that only its tool's span tells of, if the reply before may have asked for it in words or code. */
+  /**
+   * Adds a call that is known only from its tool's span,
+   * if the preceding reply may have asked for it in text or code. Returns whether it did.
+   */
   adopt(run: Operation<ToolRun>, exchange: AnsweredModelCall): boolean {
     const { name, callId, input = {} } = run
     const text = replyText(exchange.blocks)
@@ -175,7 +185,10 @@ export class ToolCalls {
     return true
   }
 
-  /** No API goes on without a call's result, so where one did, the log has lost it. */
+  /**
+   * An `unread` event for each result that the log lost or cut.
+   * No API continues without a call's result, so a conversation that did continue had one.
+   */
   missingResults(): EventBody[] {
     return [...this.#byExchange.values()].flat().flatMap(({ data, exchange, answer, run }) => {
       if (run?.cut && !answer) return unread('content', `the result of ${data.name} is cut short. ${run.cut}`)

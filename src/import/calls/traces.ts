@@ -3,7 +3,7 @@ import { Joiner } from './joiner.ts'
 import type { Operation } from './operation.ts'
 import { writeTrace } from './write.ts'
 
-/** Exporters interleave traces, so one is held until it is whole and this many have started since. */
+/** Exporters interleave traces, so a trace is held until it is whole and this many others have started. */
 const OPEN_TRACES = 200
 
 interface Group<Item> {

@@ -1,6 +1,6 @@
 import { byStart, CLOCK_STEP, type Operation, type Wrapper } from './operation.ts'
 
-/** Gives the function that finds the nearest operation above one for which `matches` holds. */
+/** Returns a function that finds an operation's nearest ancestor for which `matches` holds. */
 export function ancestorsIn(
   operations: Operation[],
   matches: (operation: Operation) => boolean,
@@ -21,13 +21,13 @@ export function ancestorsIn(
   }
 }
 
-/** The wrappers that tell of a model call which the log does not hold. */
+/** The wrappers that show that a model was called, where the log lacks that call. */
 export function emptyWrappers(operations: Operation[]): Operation<Wrapper>[] {
   const wrappers = operations.filter((operation) => operation.kind === 'wrapper')
   const calls = operations.filter((operation) => operation.kind === 'model').sort(byStart)
   if (!calls.length) return wrappers
   let [next, latestEnd] = [0, -Infinity]
-  // By time, since exports leave out the spans that would link the two.
+  // Calls are matched to wrappers by time, since exports may omit the spans that link them.
   return wrappers
     .filter(({ calledModel }) => calledModel)
     .sort((a, b) => a.end - b.end)

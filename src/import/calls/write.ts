@@ -18,7 +18,7 @@ import {
 import { ToolCalls, type TrackedCall } from './tool-calls.ts'
 import { ancestorsIn, emptyWrappers } from './tree.ts'
 
-/** The trace that these model calls would have made if tracegate had recorded them. None if there is no sign of one. */
+/** The trace that tracegate would have recorded for these operations. Empty if nothing suggests a model call. */
 export function writeTrace({ id, where, operations }: LoggedTrace): Imported[] {
   if (operations.every(({ kind }) => kind === 'other' || kind === 'thinking')) return []
   const calls = distinctCalls(operations)
@@ -64,7 +64,10 @@ export function writeTrace({ id, where, operations }: LoggedTrace): Imported[] {
   return [trace]
 }
 
-/** A tool that no reply asked for is the program's own work, of which the model knows only what a request holds. */
+/**
+ * Matches the tools' spans to calls. A tool that no reply asked for was run by the program itself,
+ * and is left out: the model knows of it only what a request holds.
+ */
 function addToolRuns(
   operations: Operation[],
   steps: AnsweredModelCall[],
@@ -94,7 +97,8 @@ function writeSteps(trace: Imported, steps: AnsweredModelCall[], tools: ToolCall
   const conversations = new Conversations()
   const moments: [time: number, act: () => void][] = []
   const written = new Set(steps)
-  // A list that only some steps have would make the calls of the others seem to be of unknown tools.
+  // Tool lists are kept only if every step that calls a tool has one.
+  // Otherwise those calls would seem to be of unknown tools.
   const knowsTools =
     steps.some(({ request, listsTools }) => request.toolNames || listsTools) &&
     steps.every(
@@ -111,7 +115,7 @@ function writeSteps(trace: Imported, steps: AnsweredModelCall[], tools: ToolCall
   for (const step of steps) {
     const { start, request, blocks, response } = step
     const calls = tools.of(step)
-    // A span may stay open while its calls are run.
+    // A model call's span may stay open while its tools run, so the step ends when the first of them starts.
     const end = calls.reduce(
       (time, { run, answer }) =>
         Math.max(start, Math.min(time, run?.start ?? time, answer?.by.start ?? time)),
@@ -141,7 +145,10 @@ function writeSteps(trace: Imported, steps: AnsweredModelCall[], tools: ToolCall
   for (const [, act] of moments.sort(([a], [b]) => a - b)) act()
 }
 
-/** What the model read, where a request holds that, with what only the tool's span knows. */
+/**
+ * A call's result: as a request holds it, or else from the tool's span.
+ * The span also gives the duration and any error.
+ */
 function resultOf({ data, answer, run }: TrackedCall): DataOf<'tool.result'> | undefined {
   const output = run?.output === undefined ? run?.error : run.output
   const result = answer?.result ?? (output === undefined ? undefined : { id: data.id, output })

@@ -15,12 +15,12 @@ export function readAttachment(attachment: JsonObject, rendered: Json | undefine
   // What the user typed while the agent was at work.
   if (type === 'queued_command' && commandMode === 'prompt' && prompt && !attachment.isMeta)
     return { events: withOneRequest(readContent('user', prompt)) }
-  // Later versions also keep the words that the model got.
+  // Later versions also log, in `rendered`, the text that the model was shown.
   const shown = asObjects(rendered).map(({ content }) => contentText(content))
   return { events: textEvent('context', (shown.some(Boolean) ? shown : wordsOf(attachment)).join('\n')) }
 }
 
-/** Every value in it, since there are dozens of kinds and each has fields of its own. */
+/** Every string and number in a value. Attachments come in dozens of kinds, each with its own fields. */
 export function wordsOf(value: Json | undefined): string[] {
   if (Array.isArray(value)) return value.flatMap(wordsOf)
   if (!isObject(value)) return typeof value === 'string' || typeof value === 'number' ? [String(value)] : []

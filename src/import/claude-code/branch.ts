@@ -1,4 +1,5 @@
-// A transcript is a tree. A rewind forks it, but so do parallel calls and hooks, and those forks lose nothing.
+// A transcript is a tree. A rewind forks it and abandons a branch.
+// Parallel calls and hooks also fork it, but all of their branches are kept.
 import { isDeepStrictEqual } from 'node:util'
 import { has, unreadLine } from '../session.ts'
 import type { TranscriptLine } from './lines.ts'
@@ -11,9 +12,9 @@ export interface LinkedLine extends TranscriptLine {
 
 interface Node {
   line: LinkedLine
-  /** The nearest message above it. */
+  /** Its nearest ancestor that is a message. */
   parent: Node | undefined
-  /** The nearest request above it. */
+  /** Its nearest ancestor that is a request of the user's. */
   turn: Node | undefined
   children: Node[]
 }
@@ -24,10 +25,11 @@ const isRequest = (line: TranscriptLine): boolean =>
 const isSameReply = (a: TranscriptLine, b: TranscriptLine): boolean =>
   Boolean(a.replyId) && a.replyId === b.replyId
 
-/** The lines in their order, without those that the user went back on. */
+/** The lines in order, without the branches that a rewind abandoned. */
 export function liveLines(lines: LinkedLine[]): TranscriptLine[] {
   const nodes = treeOf(lines)
-  // For each message on the way to the last one, and for each request, the next such on that way.
+  // Along the path from the root to the last message:
+  // each message's successor, and each request's next request.
   const next = new Map<Node | undefined, Node>()
   const nextRequest = new Map<Node | undefined, Node>()
   const leaf = nodes.findLast(({ line }) => line.response || isRequest(line))
@@ -41,7 +43,7 @@ export function liveLines(lines: LinkedLine[]): TranscriptLine[] {
   return nodes.flatMap((node): TranscriptLine[] => {
     const { line, parent, turn } = node
     passed.add(node)
-    const rival = isRequest(line) ? nextRequest.get(turn) : isReplaced(node, next.get(parent))
+    const rival = isRequest(line) ? nextRequest.get(turn) : replacementOf(node, next.get(parent))
     if (!dropped.has(parent) && (!rival || rival === node)) return [line]
     dropped.add(node)
     if (rival && !parent && passed.has(rival))
@@ -53,14 +55,17 @@ export function liveLines(lines: LinkedLine[]): TranscriptLine[] {
 }
 
 /** The message that took a reply's place, if the session went on from before that reply. */
-function isReplaced({ line, parent }: Node, other: Node | undefined): Node | undefined {
+function replacementOf({ line, parent }: Node, other: Node | undefined): Node | undefined {
   if (!line.response || !parent || !other || isSameReply(line, parent.line)) return undefined
   const isOtherReply =
     other.line.response && !isSameReply(other.line, line) && !isSameReply(other.line, parent.line)
   return isOtherReply || isRequest(other.line) ? other : undefined
 }
 
-/** A line whose parent is unknown follows on from the one before it, so that only a sure rewind drops anything. */
+/**
+ * Links the lines into a tree. A line with an unknown parent follows the previous message,
+ * so that lines are dropped only after a definite rewind.
+ */
 function treeOf(lines: LinkedLine[]): Node[] {
   // Some writers give every line a null parent.
   const hasLinks = !lines.some(({ response, parentUuid }) => response && parentUuid === null)

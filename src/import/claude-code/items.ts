@@ -21,7 +21,7 @@ export function itemsOf(lines: TranscriptLine[]): SessionItem[] {
 
   for (const line of lines) {
     if (line.result && !reply && !line.result.local_command) items.push(...answerOf(line.result, line))
-    if (line.result) correct(turn.splice(0), line.result)
+    if (line.result) completeLastReply(turn.splice(0), line.result)
     if (line.response) {
       for (const { name, data } of line.events) if (name === 'tool.call') answered.delete(data.id)
       // A call may be answered before the rest of its reply is written.
@@ -32,7 +32,7 @@ export function itemsOf(lines: TranscriptLine[]): SessionItem[] {
         turn.push(line)
       }
     } else {
-      // A summary or a note stands for the request where the log has no other.
+      // If the log has no other request, a summary or a client's note counts as the request.
       const standsIn = hasReply && !isAsked && !reply
       const isRequest = standsIn || (!line.isSummary && (!line.isMeta || isCommand(previous)))
       const events = line.events.flatMap((event): EventBody[] => {
@@ -47,7 +47,7 @@ export function itemsOf(lines: TranscriptLine[]): SessionItem[] {
   return items
 }
 
-/** The line after a slash command holds the prompt that it stands for. */
+/** Whether a line is a slash command. The line after it holds the prompt that the command expands to. */
 const isCommand = (line: TranscriptLine | undefined): boolean =>
   line?.events.some(({ data }) => 'text' in data && /^<command-(?:name|message)>/.test(data.text ?? '')) ??
   false
@@ -60,8 +60,11 @@ function join(reply: TranscriptLine, { events, response = {}, time }: Transcript
   reply.response = { ...reply.response, usage, stop }
 }
 
-/** The SDK hands over a reply before its end, so only the turn's result has the stop reason and the output tokens. */
-function correct(replies: TranscriptLine[], { usage, stop_reason }: JsonObject): void {
+/**
+ * Fills in the last reply's stop reason and output tokens from the turn's result.
+ * The SDK emits a reply before those are known.
+ */
+function completeLastReply(replies: TranscriptLine[], { usage, stop_reason }: JsonObject): void {
   const last = replies.at(-1)?.response
   if (!last) return
   last.stop ??= stopOf(stop_reason)

@@ -17,17 +17,17 @@ import { readAttachment, wordsOf } from './attachments.ts'
 /** One line of a transcript, or one message of the Agent SDK. */
 export interface TranscriptLine extends SessionItem {
   where: string
-  /** A reply takes a line for each of its blocks, and they share this. */
+  /** Shared by the lines of one reply, which has a line for each of its blocks. */
   replyId?: string
   /** The client wrote it, in the user's name. */
   isMeta?: boolean
-  /** It stands for the turns before it. */
+  /** It is a compaction's summary of the turns before it. */
   isSummary?: boolean
-  /** The Agent SDK's account of a turn. */
+  /** The record of a `result` line, with which the Agent SDK ends a turn. */
   result?: JsonObject
 }
 
-/** Their messages are copies of other lines. */
+/** Line types whose messages only repeat other lines. */
 const COPIES = /^(?:api-request.*|progress|stream_event|queue-operation|last-prompt|control_.*)$/
 const NOTE_TAGS =
   /^(?:system-reminder|local-command-\w+|bash-\w+|ide_\w+|task-notification|[\w-]+-hook|command-(?:name|message|args))$/
@@ -88,7 +88,8 @@ function readUser(record: JsonObject, content: Json): Omit<TranscriptLine, 'wher
       if (text.startsWith(INTERRUPTION)) end = BROKE_OFF
       if (text.startsWith(INTERRUPTION) || text.startsWith('Caveat: The messages below'))
         return textEvent('context', text)
-      // A command that asks the model something starts so. One that the client runs itself starts with its name.
+      // A slash command that prompts the model starts with this tag.
+      // One that the client runs itself starts with its name.
       return text.startsWith('<command-message>') ? [event] : withoutNotes(text, NOTE_TAGS)
     }),
   )
@@ -98,7 +99,7 @@ function readUser(record: JsonObject, content: Json): Omit<TranscriptLine, 'wher
 function readAssistant(record: JsonObject, content: Json): Omit<TranscriptLine, 'where'> {
   const { id, model, usage, stop_reason } = asObject(record.message)
   const isError = record.isApiErrorMessage === true || record.is_api_error_message === true
-  // The client's own notices pose as replies.
+  // The client logs its own notices and API errors as assistant messages.
   if (isError || model === '<synthetic>') {
     const isOutage = isError || Boolean(record.error) || contentText(content).startsWith('API Error')
     return { events: [], isMessage: true, end: isOutage ? BROKE_OFF : undefined }

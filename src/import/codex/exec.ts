@@ -51,7 +51,7 @@ export class ExecThread {
   readonly #where: string
   readonly #items: SessionItem[] = []
   readonly #running = new Map<string, DataOf<'tool.call'>>()
-  /** A turn that fails or is killed never completes. */
+  /** True until `turn.completed`, which a turn that fails or is killed never sends. */
   #isInTurn = false
   #counted: DataOf<'model.response'> | undefined
 
@@ -74,7 +74,7 @@ export class ExecThread {
 
   finish(): Imported {
     if (this.#isInTurn) this.#items.push({ events: [], end: BROKE_OFF })
-    // A thread is started only with a task, so one with no reply has failed.
+    // Never idle: a thread always starts with a task, so one with no reply has failed.
     return { ...sessionTrace(this.id, this.#where, this.#items), isIdle: false }
   }
 
@@ -110,13 +110,14 @@ export class ExecThread {
 
   #say(events: EventBody[]): void {
     const last = this.#items.at(-1)
-    // Words come before a reply's calls. After one, they show that the call goes on in the background.
+    // A reply's text comes before its calls.
+    // So text after a call starts a new reply, and the call runs on in the background.
     const isCalling = last?.events.some(({ name, data }) => name === 'tool.call' && !data.server)
     if (last?.response && (!isCalling || has({ events }, 'tool.call'))) last.events.push(...events)
     else this.#items.push({ events: [], leavesCalls: true }, { events, response: {} })
   }
 
-  /** It is the thread's total so far. */
+  /** Ends a turn. `usage` is the thread's running total, so only the latest reply keeps it. */
   #addUsage(usage: JsonObject): void {
     this.#isInTurn = false
     if (this.#counted) this.#counted.usage = undefined

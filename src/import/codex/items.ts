@@ -7,14 +7,17 @@ import { unknownMessage } from '../messages/format.ts'
 import { readMessage, type Said } from '../messages.ts'
 import { withOneRequest, withoutNotes } from '../session.ts'
 
-/** The log keeps the turns that a compaction replaced, and a snapshot is for undoing edits. */
+/**
+ * Item types that are skipped. The log still has the turns that a compaction replaced,
+ * and a snapshot only serves to undo edits.
+ */
 const UNSPOKEN =
   /^(?:(?:context_)?compaction(?:_summary)?|ghost_snapshot|configuration_update|additional_tools)$/
 const NOTE_TAGS =
   /^(?:environment_context|turn_aborted|subagent_notification|user_(?:shell_command|action)|skill|\w+_(?:context|plugins|prompt))$/
 const INSTRUCTIONS = /^\s*(?:<user_instructions>|# AGENTS\.md instructions)/
 
-/** An item of Responses, or one of the few that Codex adds. */
+/** Reads an item of OpenAI Responses, or one of the few that Codex adds. */
 export function readCodexItem(given: JsonObject): Said[] {
   const { internal_chat_message_metadata_passthrough: notes, ...item } = given
   if (UNSPOKEN.test(asString(item.type))) return []
@@ -26,7 +29,10 @@ export function readCodexItem(given: JsonObject): Said[] {
   return [{ isFromModel: false, events: withOneRequest(events) }]
 }
 
-/** Codex sends its own notes in the user's name. Later versions say which they are. */
+/**
+ * Tells the user's words from the notes that Codex sends as user messages.
+ * Later versions label each part with a `kind`.
+ */
 function readUserPart(part: Json, kind: string): EventBody[] {
   return readContent('user', part).flatMap((event) => {
     if (event.name !== 'user' || kind.startsWith('user.')) return [event]

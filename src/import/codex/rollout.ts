@@ -27,7 +27,10 @@ export class Rollout {
   /** The reply that the next call may still belong to. */
   #open: SessionItem | undefined
   #lastReply: SessionItem | undefined
-  /** Early versions write each call beside its result, so only the lines between requests tell replies apart. */
+  /**
+   * The log has lines that mark each model request.
+   * Early versions write each call beside its result, so only those lines tell replies apart.
+   */
   #marksRequests = false
   #earlyUsage: TokenUsage | undefined
   #total = ''
@@ -45,7 +48,7 @@ export class Rollout {
     this.#items.push({ events })
   }
 
-  /** A fork starts with the first lines of the threads that it came from. */
+  /** Whether this is a fork with no item yet. A fork's file starts with its ancestors' `session_meta` lines. */
   get isCopying(): boolean {
     return this.#isFork && this.#items.length === 1
   }
@@ -81,7 +84,8 @@ export class Rollout {
   finish(): Imported {
     if (this.#hasSpoken && !this.#lastReply)
       this.#items.push(unreadLine(this.#where, 'starts a rollout that has lost its "response_item" lines'))
-    // A note of a new kind would pass for the task, so all that the user seems to say at first is one request.
+    // The user messages before the first reply are joined,
+    // or an unknown kind of client note could be taken for the task.
     const start = this.#items.findIndex(({ response, end }) => response || end)
     const asking = this.#items.slice(0, Math.max(start, 0)).filter((item) => has(item, 'user'))
     const events = withOneRequest(asking.flatMap((item) => item.events.splice(0)))
@@ -114,7 +118,7 @@ export class Rollout {
     }
   }
 
-  /** Most events repeat an item, for the screen. */
+  /** Reads an `event_msg` line. Most only repeat an item for display, and are skipped. */
   #addEvent({ type, info, error, num_turns }: JsonObject, where: string, time: number | undefined): void {
     if (type === 'token_count') this.#addUsage(asObject(info))
     else if (type === 'agent_message') this.#hasSpoken = true
@@ -128,7 +132,10 @@ export class Rollout {
       this.#items.push(unreadLine(where, 'is a damaged event: it has no "type"'))
   }
 
-  /** It comes before its reply in early versions, and after it in later ones. It may come twice. */
+  /**
+   * Gives a `token_count` event's usage to its reply.
+   * The event precedes the reply in early versions, follows it in later ones, and may be repeated.
+   */
   #addUsage({ last_token_usage: last, total_token_usage: total }: JsonObject): void {
     this.#noteRequest()
     if (!isObject(last) || !last.input_tokens || (total && textOf(total) === this.#total)) return
@@ -138,7 +145,10 @@ export class Rollout {
     else this.#earlyUsage = readCodexUsage(last)
   }
 
-  /** The model writes the summary as if it were a reply, but the user never sees it. */
+  /**
+   * Adds a compaction's summary as context.
+   * It may also be logged as a reply, which is removed: the user never saw it.
+   */
   #addSummary(summary: string, time: number | undefined): void {
     const last = this.#items.findLast(({ events }) => events.length)
     const text = last?.events.findLast((event) => event.name === 'text')?.data.text

@@ -2,7 +2,7 @@ import { readOpenAIUsage } from '../../providers/openai/usage.ts'
 import type { TokenUsage } from '../../trace/events.ts'
 import type { JsonObject } from '../../util/json.ts'
 
-/** Codex flattens the usage of Responses. */
+/** Reads Codex's usage, which is that of OpenAI Responses with the nested fields flattened. */
 export function readCodexUsage(usage: JsonObject): TokenUsage {
   return readOpenAIUsage({
     input_tokens: usage.input_tokens,

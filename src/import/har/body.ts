@@ -22,7 +22,7 @@ export function bytesOf({ text, encoding, _isBinary }: JsonObject, compression: 
   try {
     return compression || bytes[0] === 0x1f ? unpack(bytes, { maxOutputLength: MAX_LINE_LENGTH }) : bytes
   } catch {
-    // Browsers unpack the body, and keep the header.
+    // Browsers store the body already decompressed, but keep the Content-Encoding header.
     return bytes
   }
 }

@@ -2,8 +2,8 @@ import { callsIn, requestOf, toldIn } from '../../conversations/request.ts'
 import { byStart, eventsOf, hasFailed, type Operation } from '../calls/operation.ts'
 
 /**
- * A HAR file has no trace ids. A run starts each time that the agent which made the first request starts another
- * conversation. Any other request is of the run that it carries on, or else of the latest.
+ * Groups requests into runs, as a HAR file has no trace ids. Each new conversation of the first request's
+ * agent starts a run. Any other request joins the run that it continues, or else the latest.
  */
 export function runsIn(operations: Operation[]): Operation[][] {
   const runs: Operation[][] = []
@@ -17,7 +17,7 @@ export function runsIn(operations: Operation[]): Operation[][] {
     const [asked = ''] = said
     const id = parts.at(-1)?.events.find((event) => event.name === 'tool.result')?.data.id
     const own = byKey.get(`${id} ${asked}`) ?? byKey.get(asked) ?? byKey.get(`id ${id}`)
-    // A clock or a counter makes no other prompt.
+    // Digits are ignored, so that a time or a counter in the prompt does not make it another agent's.
     const agent = `${toolNames} ${prompt.replace(/\d+/g, '0')}`
     firstAgent ??= agent
     const isAskedAgain = own && answered.has(own) && parts.length === 1
@@ -31,7 +31,7 @@ export function runsIn(operations: Operation[]): Operation[][] {
     for (const { data } of callsIn(eventsOf(call.reply)))
       byKey.set(`${data.id} ${asked}`, run).set(`id ${data.id}`, run)
   }
-  // What was not read may be any run's.
+  // A request that was not read could belong to any run, so every run reports it.
   const unknown = operations.filter(({ kind }) => kind === 'unread').slice(0, 1)
   return runs.length ? runs.map((run) => [...run, ...unknown]) : [unknown]
 }

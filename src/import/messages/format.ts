@@ -15,7 +15,7 @@ export interface Said {
 
 /** One way of writing a message. */
 export interface MessageFormat {
-  /** Goes by marks that no other format has. Whether the rest is in order is for `read` to say. */
+  /** Looks only at fields that no other format has. `read` checks the rest. */
   recognizes(message: JsonObject): boolean
   read(message: JsonObject): Said[]
 }
@@ -34,5 +34,5 @@ export const unknownMessage = (message: Json | undefined, isFromModel = false): 
   { isFromModel, events: [unread('part', describe('a message', message))] },
 ]
 
-/** Of no concern where the log still holds the turns that it replaced. */
+/** The `unread` note for a compaction. `Transcript` drops it if the log still holds the replaced turns. */
 export const COMPACTED = 'the earlier turns were replaced by a summary'

@@ -17,7 +17,7 @@ export const geminiContent: MessageFormat = {
   read(message) {
     const { role, parts = message.content } = message
     const isFromModel = role === 'model'
-    // Without a role it is the user's, unless another field may hold one.
+    // A message with no role is the user's, unless it has an unknown field, which could be the role.
     if (!present(parts) || (!role && strangersIn(message, ['parts']).length))
       return unknownMessage(message, isFromModel)
     const speaker = isFromModel ? 'assistant' : role === 'system' ? role : 'user'

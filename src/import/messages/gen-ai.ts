@@ -86,7 +86,7 @@ function readReplyText(content: string): EventBody[] {
   return [unread(item === 'ResponseReasoningItem' ? 'thinking' : 'part', `a reply holds a printed ${item}`)]
 }
 
-/** A result may be logged as the provider's list of blocks. */
+/** A tool's result as plain text or JSON, if it was logged as a provider's list of content blocks. */
 export function withoutBlocks(output: Json | undefined): Json | undefined {
   if (!Array.isArray(output) || !output.length) return output
   const fieldsOf = (block: Json): string => (isObject(block) ? Object.keys(block).sort().join() : '')

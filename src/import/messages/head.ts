@@ -26,7 +26,7 @@ export function readHead(request: JsonObject): EventBody[] {
   return [...texts, ...toolsEvent(toolsIn(fields))]
 }
 
-/** None unless all have names, since a call of a tool that is not in the list counts as a fault. */
+/** A request's tools. Empty unless all have names, since a call of an unlisted tool counts as a fault. */
 function toolsIn({ tools, functions, toolConfig }: JsonObject): ToolDefinition[] {
   const given = tools ?? functions
   // The AI SDK keeps them by name.

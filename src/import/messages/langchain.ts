@@ -64,11 +64,11 @@ export const langChainMessage: MessageFormat = {
   read(message) {
     const [kind, fields] = opened(message)
     const role = kind === 'chat' ? (roleOf(fields.role) ?? fields.role) : kind
-    // It only asks a graph to forget another message.
+    // A `RemoveMessage` only tells a graph to forget another message.
     if (role === 'remove') return []
     if (role === 'assistant')
       return isReplyInOrder(fields) ? [readReply(fields)] : unknownMessage(fields, true)
-    // An artifact is what a tool keeps from the model.
+    // An artifact is tool output that the model is not shown.
     const { artifact, additional_kwargs, ...shown } = fields
     const plain = { ...shown, content: fields.content ?? fields.content_blocks, role }
     return chatMessage.recognizes(plain) ? chatMessage.read(plain) : unknownMessage(fields)
@@ -125,7 +125,10 @@ const isCallBlock = ({ type, functionCall }: JsonObject): boolean =>
     asString(type),
   ) || isObject(functionCall)
 
-/** With OpenAI Responses, reasoning and hosted calls are kept as its items. */
+/**
+ * Whether a block is an item of OpenAI Responses,
+ * which is how LangChain keeps that API's reasoning and hosted calls.
+ */
 const isItem = (block: Json | undefined): boolean =>
   isObject(block) &&
   responsesItem.recognizes(block) &&

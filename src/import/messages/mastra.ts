@@ -3,7 +3,7 @@ import { type MessageFormat, unknownMessage } from './format.ts'
 import { decoded, oneOf } from './shape.ts'
 import { uiMessage } from './ui.ts'
 
-/** A row of Mastra's table of messages holds it as text. */
+/** A message's `content`, which a row of Mastra's table of messages holds as JSON text. */
 function contentOf({ content }: JsonObject): JsonObject {
   return asObject(typeof content === 'string' && content.includes('"parts"') ? decoded(content) : content)
 }
@@ -19,7 +19,7 @@ export const mastraMessage: MessageFormat = {
   read(message) {
     const content = contentOf(message)
     const isSignal = message.role === 'signal'
-    // An error is the framework's own note of a failed call to the model.
+    // An `error` part is Mastra's own note of a failed model call, so it is dropped.
     const parts = Array.isArray(content.parts)
       ? content.parts.filter((part) => asObject(part).type !== 'error')
       : content.parts
@@ -27,7 +27,8 @@ export const mastraMessage: MessageFormat = {
     if (!uiMessage.recognizes(inner))
       return unknownMessage({ ...content, role: inner.role }, inner.role === 'assistant')
     const said = uiMessage.read(inner)
-    // A signal is shown to the model, and only some are the user's words.
+    // Every signal is shown to the model, but only the `user` types are the user's words.
+    // The rest are context.
     if (!isSignal || /^user/.test(asString(asObject(asObject(content.metadata).signal).type))) return said
     return said.map(({ events }) => ({
       isFromModel: false,

@@ -11,7 +11,7 @@ export const agentsItem: MessageFormat = {
     /^hosted_tool_call$|_call_result$/.test(asString(item.type)),
 
   read(wrapper) {
-    // The call that waits for approval is an item of its own.
+    // Skipped, because the call that awaits approval is also logged as a separate item.
     if (wrapper.type === 'tool_approval_item') return []
     const item = asObject(wrapper.rawItem ?? wrapper)
     if (item.role === 'assistant') return readItem({ ...item, type: 'message' })
@@ -37,7 +37,7 @@ function asResponsesItem({ callId, providerData, ...item }: JsonObject): JsonObj
   }
 }
 
-/** A result of one part is not wrapped in a list. */
+/** A tool's output as a list of parts. The SDK does not wrap a single part in a list. */
 const listed = (output: Json | undefined): Json | undefined =>
   isObject(output) && output.type
     ? [output.type === 'computer_screenshot' ? { type: 'image' } : output]

@@ -20,7 +20,7 @@ export interface ResponseBody {
 
 type MessagesOf = (body: JsonObject) => Json[] | undefined
 
-/** Further choices are alternatives to the first. */
+/** Reads only the first choice, since the others are alternatives to it. */
 const firstOf = (choices: Json | undefined, read: (choice: JsonObject) => Json): Json[] | undefined => {
   const [first] = asObjects([choices].flat(2))
   return first && [read(first)]
@@ -63,7 +63,7 @@ const BODIES: [MessagesOf, Api?][] = [
   ],
 ]
 
-/** Undefined if this is no provider's response. */
+/** The messages, model and usage in a provider's response body. Undefined for any other object. */
 export function openResponse(body: JsonObject): ResponseBody | undefined {
   for (const [messagesOf, api] of BODIES) {
     const messages = messagesOf(body)

@@ -1,9 +1,12 @@
 import { checkDepth, isObject, type Json, type JsonObject, tryParseJson } from '../../util/json.ts'
 
-/** Whether a field is as its format has it. */
+/** Whether a field's value is valid for its format. */
 export type FieldCheck = (value: Json | undefined) => boolean
 
-/** The fields of a message or a part that hold what was said. Any others are let be, since APIs keep adding them. */
+/**
+ * Checks for the fields of a message or a part that hold content.
+ * Other fields are ignored, as APIs keep adding them.
+ */
 export type Shape = Record<string, FieldCheck>
 
 /** Names that formats give to ids, times, counts and a provider's own notes. */
@@ -34,7 +37,7 @@ export const listOf =
   (value) =>
     Array.isArray(value) && value.every(check)
 
-/** A field that may be left out, but not where an unknown one could be it under another name. */
+/** Marks a field that may be absent, unless the object has an unknown field, which could be this one renamed. */
 export function usual(check: FieldCheck = anything): FieldCheck {
   const marked = optional(check)
   usualChecks.add(marked)
@@ -66,7 +69,7 @@ export function strangersIn(object: JsonObject, known: string[]): string[] {
 const isFilled = (value: Json | undefined): boolean =>
   typeof value === 'string' ? value !== '' : typeof value === 'object' && Object.keys(value ?? {}).length > 0
 
-/** A database may hold a list or an object as its text. */
+/** Parses a string that holds a JSON list or object, as a database may store it. Other values are unchanged. */
 export function decoded(value: Json | undefined): Json | undefined {
   if (typeof value !== 'string' || !/^\s*[[{]/.test(value)) return value
   const parsed = tryParseJson(value) ?? value
@@ -74,7 +77,7 @@ export function decoded(value: Json | undefined): Json | undefined {
   return parsed
 }
 
-/** Names a message or a part for its owner, without quoting what it holds. */
+/** Describes an unreadable message or part for the user, without quoting its content. */
 export function describe(noun: string, value: Json | undefined): string {
   if (!isObject(value)) return `${noun} that is ${Array.isArray(value) ? 'a list' : `not an object`}`
   const kind = [value.type, value.role].find(word)

@@ -53,7 +53,10 @@ export const uiMessage: MessageFormat = {
   },
 }
 
-/** Version 4 repeats the parts in fields of their own, and its first releases have only those. */
+/**
+ * A message's parts. Version 4 repeats them in `content` and `toolInvocations`,
+ * and its first releases have only those.
+ */
 function partsOf({ parts, content, toolInvocations }: JsonObject): Json[] {
   const listed = [decoded(parts) ?? []].flat()
   const has = (type: string): boolean => asObjects(listed).some((part) => part.type === type)
@@ -67,7 +70,7 @@ function partsOf({ parts, content, toolInvocations }: JsonObject): Json[] {
 
 function readSteps(parts: Json[]): Said[] {
   const isStart = (part: Json | undefined): boolean => asObject(part).type === 'step-start'
-  // Up to here the marks tell the steps apart. Not every writer sets them.
+  // `step-start` parts separate the steps up to this index. Not every writer adds them.
   const lastMark = isStart(parts[0]) ? parts.findLastIndex(isStart) : -1
   const said: Said[] = []
   let [reply, results]: [EventBody[], EventBody[]] = [[], []]

@@ -10,7 +10,7 @@ import type { Convention } from './span.ts'
 export const adk: Convention = ({ name, attributes }) => {
   const field = (key: string): Json | undefined => {
     const value = attributes[`gcp.vertex.agent.${key}`]
-    // It stands for content that is turned off.
+    // ADK writes "{}" when content capture is off.
     return value === '{}' ? undefined : decoded(value)
   }
   const tool = asString(attributes['gen_ai.tool.name'])
@@ -18,7 +18,7 @@ export const adk: Convention = ({ name, attributes }) => {
   if (tool && 'gcp.vertex.agent.tool_call_args' in attributes)
     return {
       kind: 'tool',
-      // The ids that it makes up are in no request.
+      // Ids that ADK generates itself appear in no request, so they are dropped.
       callId: idOf(attributes['gen_ai.tool.call.id'])?.replace(/^(?:adk-|<not).*/, '') || undefined,
       name: tool,
       input: field('tool_call_args') ?? {},

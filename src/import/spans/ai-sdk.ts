@@ -88,7 +88,7 @@ function fromLangfuse(output: Json | undefined): JsonObject {
     : { text: typeof output === 'object' ? textOf(output) : output }
 }
 
-/** What the AI SDK, and Mastra after it, keep of one step. `hosted` are the tools that the provider runs. */
+/** Reads one step's reply as the AI SDK and Mastra log it. `hosted` are the tools that the provider runs. */
 export function readStep({ text, reasoning, toolCalls }: JsonObject, hosted: JsonObject[] = []): Said[] {
   const calls = [decoded(toolCalls) ?? []].flat().map((given) => {
     const call = asObject(asObject(given).payload ?? given)

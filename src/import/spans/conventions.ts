@@ -10,12 +10,15 @@ import { mastra } from './mastra.ts'
 import { openInference } from './openinference.ts'
 import type { Convention, Span } from './span.ts'
 
-/** A span may follow several. The first that can read it whole has it, or else the first that knows it. */
+/**
+ * A span may follow several conventions.
+ * It is read by the first that reads it whole, or else by the first that knows it.
+ */
 const CONVENTIONS: Convention[] = [mastra, aiSdk, adk, anyAgent, openInference, genAi, langfuse]
 
 const MODEL_ATTRIBUTE =
   /^(?:gen_ai\.(?:\w+\.messages|output$|prompt|completion|usage|choice|\w+\.message)|llm\.(?:\w+_messages|token_count|prompts)|ai\.(?:prompt|response))\b/
-/** Only the paths that no other kind of service has. */
+/** The URL paths of model APIs, limited to those that no other kind of service uses. */
 export const MODEL_URL =
   /\/chat\/completions\b|\/v1\/(?:messages|responses)(?:\?|$)|[gG]enerateContent\b|\/model\/.+\/converse/
 
@@ -54,6 +57,9 @@ function tellsOfModel({ attributes, events }: Span): boolean {
   )
 }
 
-/** For a record whose attributes are in no known place: whether it has any of a model call's at all. */
+/**
+ * Whether a record's JSON names any attribute of a model call.
+ * For records whose attributes could not be parsed.
+ */
 export const mentionsModel = (text: string): boolean =>
   /"(?:gen_ai|llm|ai|openinference|langfuse|mastra|gcp\.vertex)\.\w/.test(text)

@@ -13,7 +13,7 @@ import { type Convention, indexed, lostFields, ownFields, type Span } from './sp
 const MODEL_OPERATION = /^(?:chat|(?:text_)?completion|generate_content)$/
 const AGENT_OPERATION = /^invoke_(?:agent|workflow)$/
 const OTHER_OPERATION = /^(?:embed|rerank|retriev|create_agent|ai\.(?:generateSpeech|\w*[tT]ranscribe))/
-/** Their attributes are as good as the span's own. */
+/** Events whose attributes are read as if they were the span's own. */
 const DETAILS = /^gen_ai\.(?:client\.inference\.operation\.details|content\.\w+)$/
 
 /** OpenTelemetry's conventions for generative AI, of each year, and OpenLLMetry's. */
@@ -26,7 +26,7 @@ export const genAi: Convention = (given) => {
   )
   const span = { ...given, attributes }
   const named = asString(attributes['gen_ai.operation.name'] ?? attributes['llm.request.type'])
-  // The conventions name a span by its operation.
+  // With no attribute for the operation, the span's name gives it: by convention, it is the first word.
   const isOwn = Object.keys(attributes).some((key) => key.startsWith('gen_ai.'))
   const operation = named || (isOwn && /^[a-z_]+(?= |$)/.exec(span.name)?.[0]) || ''
   const kind = attributes['traceloop.span.kind']
@@ -110,7 +110,7 @@ function modelCall(span: Span): LoggedModelCall {
   const hasPrompt = eventsOf(messages).some(({ name }) => name === 'prompt')
   const prompt = messages.length ? promptIn(field('system_instructions')) : []
   const head = [
-    // Some log it in both places.
+    // Some instrumentations log the system prompt among the messages too, so it is not added twice.
     ...prompt.filter(
       ({ data }) => !hasPrompt || !eventsOf(messages).some((said) => sameText(said.data, data)),
     ),
@@ -156,7 +156,10 @@ export function responseOf(attributes: JsonObject): DataOf<'model.response'> {
   }
 }
 
-/** After the first, one with its own end is an alternative. Any other is a further piece, such as thinking. */
+/**
+ * Reads one `gen_ai.completion.N`. A later one with its own finish reason is an alternative choice,
+ * and is skipped. Any other is another piece of the reply, such as thinking.
+ */
 function readFlatChoice(choice: JsonObject, index: number, all: JsonObject[]): Said[] {
   const isAlternative =
     index > 0 && choice.finish_reason && all[0]?.finish_reason && all[0].role !== 'thinking'

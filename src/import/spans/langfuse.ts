@@ -25,7 +25,7 @@ export const langfuse: Convention = ({ name, label, attributes }) => {
     return type ? { kind: 'unread', what: `${label} is of no known type` } : undefined
 
   const counts = Object.entries(asObject(decoded(field('usage_details'))))
-  // Each kind of token is counted under one name only.
+  // Langfuse's counts do not overlap, so a total is the sum of all that match.
   const sum = (kind: RegExp): number =>
     counts.reduce((total, [key, count]) => total + (kind.test(key) ? countOf(count) : 0), 0)
   const input = decoded(field('input'))
@@ -45,7 +45,10 @@ export const langfuse: Convention = ({ name, label, attributes }) => {
   }
 }
 
-/** Langfuse's handlers for LangChain give a result its tool's name for a role, and list tools among the messages. */
+/**
+ * Repairs a request from Langfuse's LangChain handlers, which use the tool's name as a result's role,
+ * and list tool definitions among the messages.
+ */
 function asRequest(input: Json | undefined): JsonObject | undefined {
   const messages = Array.isArray(input) ? input : asObject(input).messages
   if (!Array.isArray(messages)) return undefined

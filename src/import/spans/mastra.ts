@@ -116,7 +116,10 @@ export const mastra: Convention = ({ name, label, attributes }) => {
   }
 }
 
-/** A part of a schema would make good calls seem wrong. */
+/**
+ * Keeps only the name of a tool whose definition was cut short:
+ * a partial schema would make valid calls seem wrong.
+ */
 function withoutCutSchemas(tools: Json | undefined): Json | undefined {
   const nameOf = (tool: JsonObject): Json | undefined => tool.name ?? asObject(tool.function).name
   return Array.isArray(tools)
@@ -124,7 +127,10 @@ function withoutCutSchemas(tools: Json | undefined): Json | undefined {
     : tools
 }
 
-/** It names calls and results without their content, which the replies and the tools' spans have. */
+/**
+ * Reads a step's preview of its request.
+ * The preview only names calls and results; their content is in the replies and the tools' spans.
+ */
 function readPreview(messages: Json[]): Said[] {
   const said = messages.flatMap((message): Said[] => {
     if (asObject(message).role === 'tool') return [{ isFromModel: false, events: [] }]

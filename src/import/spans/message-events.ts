@@ -40,7 +40,7 @@ function fieldsOf({ attributes, body }: SpanEvent): JsonObject {
   return { ...rest, content: blocksOf(content), message: blocksOf(message), tool_calls: decoded(tool_calls) }
 }
 
-/** Strands for TypeScript flattens the calls of a reply. */
+/** Restores Converse's `{ toolUse }` block, which Strands for TypeScript flattens. */
 const asConverse = ({ type, ...block }: JsonObject): JsonObject =>
   type === 'toolUse' ? { toolUse: block } : { ...block, ...(type !== undefined && { type }) }
 

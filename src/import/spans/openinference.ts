@@ -50,7 +50,7 @@ function modelCall(span: Span): LoggedModelCall {
 
   // The bodies are one attribute each, so they are whole where a limit has cut the flattened messages short.
   const keys = Object.keys(attributes)
-  // A limit takes the first attributes or the last.
+  // An attribute limit drops the first or the last attributes, so a reply at either end may be incomplete.
   const mayBeCut =
     [keys[0], keys.at(-1)].some((key) => key?.startsWith('llm.output_messages')) || '' in attributes
   const hasReply = isRead(raw.reply) || (isRead(flatReply) && !mayBeCut)
@@ -90,7 +90,7 @@ function modelCall(span: Span): LoggedModelCall {
   }
 }
 
-/** A message here is one of OpenAI Chat, flattened. */
+/** Reads one message, which is an OpenAI Chat message flattened into attributes. */
 function readFlatMessage(defaultRole: string | undefined, message: JsonObject): Said[] {
   if (Object.values(message).includes(HIDDEN))
     return [

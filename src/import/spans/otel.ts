@@ -5,7 +5,10 @@ import { countOf, timesOf, toMs } from '../calls/fields.ts'
 import { idOf } from '../importer.ts'
 import { labelOf, type Span, type SpanEvent } from './span.ts'
 
-/** The SDKs' default limit. Not every exporter says what it has cost. */
+/**
+ * The SDKs' default limit. A span with exactly this many counts as cut,
+ * as not every exporter reports dropped attributes.
+ */
 const MAX_ATTRIBUTES = 128
 const ANY_VALUE = /^(?:string|int|double|bool|bytes|array|kvlist)_value$/
 
@@ -17,7 +20,7 @@ export interface LogRecord extends SpanEvent {
 }
 
 const snakeCase = (name: string): string => name.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`)
-/** Exporters write each of these names in either case. */
+/** A field by its camelCase or snake_case name, since exporters use both. */
 const field = (record: JsonObject, name: string): Json | undefined => record[name] ?? record[snakeCase(name)]
 
 function contextId(record: JsonObject, name: 'traceId' | 'spanId'): string | undefined {
@@ -133,7 +136,7 @@ function eventOf(record: JsonObject): SpanEvent {
 const attributesOf = (given: Json | undefined): JsonObject =>
   Array.isArray(given) ? fromKeyValues(given) : flattened(asObject(given))
 
-/** What is in no known shape goes under the empty key. */
+/** OTLP's list of keys and values as an object. An entry of unknown shape goes under the key `''`. */
 function fromKeyValues(list: Json[]): JsonObject {
   return Object.fromEntries(
     list.map((item) => {
@@ -144,7 +147,7 @@ function fromKeyValues(list: Json[]): JsonObject {
   )
 }
 
-/** Undefined if any of it is in no known shape. */
+/** An OTLP `AnyValue` as plain JSON. Undefined if any part has an unknown shape. */
 function fromAnyValue(value: Json | undefined): Json | undefined {
   if (!isObject(value)) return Array.isArray(value) ? undefined : (value ?? null)
   const [entry, ...others] = Object.entries(value)
@@ -165,7 +168,7 @@ function fromAnyValue(value: Json | undefined): Json | undefined {
   return items.includes(undefined) ? undefined : (items as Json[])
 }
 
-/** Some exporters nest attributes by the dots in their names. */
+/** Restores dotted attribute names, which some exporters turn into nested objects. */
 function flattened(attributes: JsonObject): JsonObject {
   if (![attributes.openinference, attributes.gen_ai, attributes.ai].some(isObject)) return attributes
   const entriesOf = (value: Json | undefined, key: string): [string, Json | undefined][] =>

@@ -39,7 +39,10 @@ export function indexed(attributes: JsonObject, prefix: string): JsonObject[] {
   return [...items].sort(([a], [b]) => a - b).map(([, entries]) => Object.fromEntries(entries))
 }
 
-/** Each field of a flattened message is an attribute, and may be lost alone. Only a reply may have no content. */
+/**
+ * An `unread` message if a flattened message has lost its role or content, which are separate attributes.
+ * Only a reply may have no content.
+ */
 export function lostFields(role: Json | undefined, content: Json | undefined): Said[] | undefined {
   if (role === 'assistant' || (role !== undefined && content !== undefined)) return undefined
   return [
@@ -47,7 +50,7 @@ export function lostFields(role: Json | undefined, content: Json | undefined): S
   ]
 }
 
-/** The fields of one item of such a list that are not in a list of their own. */
+/** The fields of an item from `indexed`, without those of its nested `lists`. */
 export const ownFields = (item: JsonObject, ...lists: string[]): JsonObject =>
   Object.fromEntries(
     Object.entries(item).filter(([key]) => !lists.some((list) => key.startsWith(`${list}.`))),

@@ -5,7 +5,7 @@ import type { Mutator } from '../types.ts'
 import { identifiersOf } from './changed-identifier.ts'
 
 const NUMERAL = /(?<![A-Za-z\d])\d+(?:[.,]\d+)*/g
-/** The number of a list's item, or of a hidden secret, is no fact. */
+/** Numbers that state no fact: those of list items, and those in the placeholders of redacted secrets. */
 const NO_FIGURE = /^[ \t#*]*\d+(?:[.)][ *]|、)|\[REDACTED[^\]]*\]/gm
 
 const figuresOf = (text: string): string[] =>

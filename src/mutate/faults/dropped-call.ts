@@ -25,7 +25,10 @@ export const droppedCall: Mutator = {
     })),
 }
 
-/** A step that did nothing else goes too, or the rules would find an agent that announces a call and makes none. */
+/**
+ * The step's earlier events, if this was its only call.
+ * They are dropped too, or the rules would find an agent that announces a call and makes none.
+ */
 function restOfStep(run: Run, { step, made }: AnsweredCall): TraceEvent[] {
   if (hasFixedSteps(run) || step === run.steps.length || run.steps[step - 1]?.toolCalls.length !== 1)
     return []

@@ -12,7 +12,7 @@ const PAIRS = [
   ['oui', 'non'],
   ['是的', '不是'],
 ] as const
-/** "No orders were found" is no plain no. */
+/** A yes or no that stands alone at the start. The "No" of "No orders were found" does not match. */
 const OPENING = new RegExp(
   `(?<=^[\\s*_"]*)(?:${PAIRS.flat().join('|')})(?=[*_"]*(?:$|[,.!:;，。！\\n]| [-–—]))`,
   'iu',
@@ -42,7 +42,7 @@ export const flippedAnswer: Mutator = {
     }),
 }
 
-/** Turns an opening yes or no, and in English the first verb after it too. */
+/** Reverses an opening yes or no, and in English negates or affirms the first auxiliary verb too. */
 function flip(text: string, answersYesOrNo: boolean): { text: string; assertions: string[] } | undefined {
   const [word] = OPENING.exec(text) ?? []
   if (!word && !answersYesOrNo) return undefined

@@ -15,7 +15,7 @@ export const swappedAnswer: Mutator = {
   places(original) {
     const { run, expected } = original
     const own = answerOf(run)
-    // Another task's value is known only as JSON.
+    // Another task's answer is stored only as JSON, so it cannot replace a value that JSON cannot hold.
     if (!isDeepStrictEqual(own, toJson(own))) return []
     for (const other of original.otherAnswers) {
       const answer = typeof own === 'string' ? other : tryParseJson(other)

@@ -13,7 +13,10 @@ export interface LiteralStyle {
 
 const asEscape = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`
 
-/** In double quotes, for JSON, JavaScript and YAML alike. `like` is kept to ASCII if it was. */
+/**
+ * `text` in double quotes, valid in JSON, JavaScript and YAML.
+ * Non-ASCII is escaped if the old literal `like` escaped it.
+ */
 export function doubleQuoted(text: string, like = ''): string {
   const isAscii = /\\u(?!00[0-7])\w{4}/.test(like) && !/[^\0-~]/.test(like)
   return JSON.stringify(text).replace(
@@ -47,7 +50,7 @@ export function literalOf(text: string, like: Piece, style: LiteralStyle, keepsL
     if (old.startsWith('"')) return quoted
     return `'${quoted.slice(1, -1).replace(/\\.|'/g, (found) => ({ '\\"': '"', "'": "\\'" })[found] ?? found)}'`
   }
-  // A literal that was on one line, and spelt its line breaks, goes on doing so.
+  // If the old literal was on one line, with its line breaks written as `\n`, the new one is too.
   const spellsBreaks =
     !old.includes('\n') && (like.node.type !== 'TemplateLiteral' || like.text.includes('\n'))
   const write = (part: string): string => templateBody(part, style, spellsBreaks)

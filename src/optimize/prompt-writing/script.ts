@@ -16,7 +16,8 @@ export function writeInScript(keyed: KeyedSource, old: ScriptText, text: string)
   const style = { source, lineEnd: source.includes('\r\n') ? '\r\n' : '\n', marks: marksOf(old) }
   const marks = splitAtMarks(text, style.marks).filter((_, index) => index % 2)
   const [start, end] = [old.start, old.pieces.at(-1)?.node.end ?? 0]
-  // An old line beside a new one can spell something else, as "$" does before "{".
+  // Read the result back, and retry without reusing lines:
+  // an old line next to a new one can form new syntax, such as "$" before "{".
   for (const keepsLines of [true, false]) {
     const written = source.slice(0, start) + piecesFor(text, old, style, keepsLines) + source.slice(end)
     try {

@@ -34,7 +34,10 @@ export function editableText(keyed: KeyedSource): { text: string; layOut(text: s
   }
 }
 
-/** The guards know a prompt only as text, so they must be able to tell its code from its words. */
+/**
+ * Throws if a `${…}` expression cannot be told from the prompt's plain text,
+ * since the guards see only the text.
+ */
 function checkMarks(keyed: KeyedSource, text: string, marks: string[], offset: number): void {
   const seen = placeholdersIn(text).map((placeholder) => placeholder.text)
   const written = splitAtMarks(text, marks).filter((_, index) => index % 2)

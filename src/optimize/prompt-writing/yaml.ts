@@ -3,7 +3,7 @@ import type { KeyedSource } from '../../agent/prompt-keys/key.ts'
 import { findInYaml, type YamlText } from '../../agent/prompt-keys/yaml.ts'
 import { doubleQuoted } from './literal.ts'
 
-/** What only double quotes can hold, for every parser. */
+/** Characters that need double quotes for every YAML parser to read them correctly. */
 const NEEDS_ESCAPE = /(?![\n\t])[\p{Cc}\p{Cs}\u2028\u2029\ufeff\ufffe\uffff]/u
 const NARROWEST_FOLD = 60
 
@@ -30,7 +30,7 @@ export function writeInYaml(keyed: KeyedSource, old: YamlText, text: string): st
 
   const { type } = old.scalar
   const isOneLine = !text.includes('\n')
-  // Older parsers take a lone word such as "no" for something else.
+  // Only several words may go unquoted: older parsers read a lone word such as "no" as a boolean.
   const plain = isOneLine && /^\p{L}.* /u.test(text) ? [inline(text)] : []
   const styles = {
     PLAIN: () => (lines.length > 1 ? block('>') : [...plain, ...(isOneLine ? [] : block('|'))]),
@@ -71,7 +71,7 @@ function surroundings(
     const lines = own.split('\n').map((line) => line.trim())
     return { before, comment, indentation: deeper, lines, after: source.slice(range[1] + comment.length) }
   }
-  // Blank lines after the text part it from what follows, unless "+" makes them part of it.
+  // Trailing blank lines belong to the scalar only if its header has "+".
   const kept = own.replace(/^[|>]\d?\+/.test(own) ? /\r?\n$/ : /(?:\r?\n *)+$/, '')
   const [header = '', ...rows] = kept.split(/\r?\n/)
   const depth = Math.min(...rows.filter((row) => row.trim()).map((row) => row.search(/[^ ]/)))

@@ -16,7 +16,10 @@ const PROMPT_WORDINGS: Record<string, PromptWording> = {
   zh: chinese,
 }
 
-/** The rules' table and the optimizer's, for a prompt's language. A language may have neither. */
+/**
+ * The word tables for a prompt's language: the analysis rules', and the optimizer's `own`.
+ * Either may be missing.
+ */
 export function wordingsOf(prompt: string): { rules?: Wording; own?: PromptWording } {
   const rules = wordingOf(prompt, englishRules)
   return { rules, own: rules && PROMPT_WORDINGS[rules.code] }

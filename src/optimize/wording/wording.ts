@@ -1,6 +1,6 @@
 import type { PatternName } from '../../analysis/patterns.ts'
 
-/** Beside the patterns: the agent had tools, and called none. */
+/** A failure pattern, or `no_calls`: the agent had tools, and called none. */
 export type Symptom = PatternName | 'no_calls'
 
 /** What the optimizer reads and writes in a prompt of one language. Cues are the starts of words, between commas. */
@@ -9,6 +9,6 @@ export interface PromptWording {
   advice: Record<Exclude<Symptom, 'instruction_drift'>, string>
   /** A sentence that asks for one of these may cause the symptom. */
   asks: Partial<Record<Symptom, string>>
-  /** So may one that forbids one of these. */
+  /** A sentence that forbids one of these may cause the symptom. */
   forbids: Partial<Record<Symptom, string>>
 }

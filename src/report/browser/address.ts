@@ -1,6 +1,9 @@
 import type { OverviewRow } from '../html/data.ts'
 
-/** These choose a view. All else in the address is the list's search, filters and order, which every link keeps. */
+/**
+ * The URL parameters that choose a view.
+ * The others are the list's search, filters and order, which every link keeps.
+ */
 const VIEWS = ['trace', 'trials', 'variants', 'optimization'] as const
 
 export const currentParams = (): URLSearchParams => new URLSearchParams(location.hash.slice(1))

@@ -7,7 +7,7 @@ interface FrameOptions {
   label: string
   width: number
   height: number
-  /** The names of the places along the bottom. */
+  /** The labels of the positions along the x axis. */
   places: string[]
   top: number
   format(value: number): string

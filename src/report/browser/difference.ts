@@ -34,7 +34,8 @@ export function placeOf(
   const inStep = ({ entries }: Detail): TimelineEntry[] => entries.filter((entry) => entry.step === step)
   const [mine = [], theirs = []] = [own, other].map((detail) => SHOWN_BY[aspect]?.(inStep(detail)))
   const at = mine.findIndex(({ text }, place) => text !== theirs[place]?.text)
-  // With nothing of its own to show, a run is marked where it ends, or where the other has more.
+  // If no entry of this run differs, mark the last one that was compared,
+  // or else the step's start or the run's end.
   const entry = mine[at] ?? mine.at(-1) ?? inStep(own)[0] ?? own.entries.at(-1)
   const counterpart = theirs[at]
   const range = entry && counterpart?.kind === entry.kind ? unshared(entry.text, counterpart.text) : undefined
@@ -44,7 +45,7 @@ export function placeOf(
 const MAX_MARKED = 200
 const isInWord = (character = ''): boolean => /[\w\udc00-\udfff.-]/.test(character)
 
-/** What lies between the start and the end that two texts share, in whole words. */
+/** The range of `text` left after removing the prefix and suffix that it shares with `other`, in whole words. */
 function unshared(text: string, other: string): { start: number; end: number } | undefined {
   let [start, end] = [0, text.length]
   while (start < end && text[start] === other[start]) start++

@@ -60,7 +60,7 @@ export function entryView(entry: TimelineEntry, signals: Detail['signals'], call
   )
 }
 
-/** Folded, it shows the start and what is marked. Open, it is a box that scrolls. */
+/** An entry's text and its Fold button. Folded, it shows the start and the marked parts; open, it scrolls. */
 function foldable({ text: original, kind }: TimelineEntry, given: Range[]): HTMLElement[] {
   const isData = kind === 'call' || kind === 'result' || kind === 'error'
   const { text, moved } = isData ? indentJson(original) : { text: original, moved: Number }
@@ -77,7 +77,7 @@ function foldable({ text: original, kind }: TimelineEntry, given: Range[]): HTML
   function open(from: number): void {
     draw(true)
     box.focus({ preventScroll: true })
-    // The reader goes on from the gap that they opened.
+    // Scroll to the gap that the reader expanded.
     const next = [...box.children].find((piece) => Number((piece as HTMLElement).dataset.start) >= from)
     if (from && next) box.scrollTop = (next as HTMLElement).offsetTop - box.clientHeight / 3
   }

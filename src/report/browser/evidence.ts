@@ -7,7 +7,7 @@ export interface Subject {
   origin: HTMLElement
 }
 
-/** Returns the function that goes to a subject's first evidence. From there, buttons lead back and on. */
+/** Returns a function that jumps to a subject's first evidence, and shows Back and Next buttons there. */
 export function evidenceTour(timeline: HTMLElement, subjects: Subject[]): (subject: Subject) => void {
   let controls: HTMLElement | undefined
   // Folding draws the marks anew, so they are looked up for each move.

@@ -3,7 +3,10 @@ const CALL = /^[\w.-]+\((.*)\)$/
 /** Shorter JSON reads well on its one line. */
 const SHORT = 100
 
-/** JSON, or a call with it, with line breaks, and the function that moves an offset along. Only white space changes, so numbers keep their digits. */
+/**
+ * Indents JSON, or a call with JSON arguments. `moved` maps an old offset to the new text.
+ * Only white space changes, so numbers keep their digits.
+ */
 export function indentJson(json: string): { text: string; moved(offset: number): number } {
   if (json.length <= SHORT || json.includes('\n') || !isJson(CALL.exec(json)?.[1] ?? json))
     return { text: json, moved: (offset) => offset }

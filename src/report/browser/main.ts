@@ -51,7 +51,7 @@ function show(): void {
   runTime.hidden = link === optimizationLink
   document.title = `${main.querySelector('h1')?.textContent} · tracegate`
   scrollTo(0, 0)
-  // Coming back to the list, the reader is where they left it.
+  // On returning to the list, focus the trace that the reader last opened.
   const origin =
     link === overviewLink ? main.querySelector<HTMLElement>(`td a[data-id="${lastTrace}"]`) : null
   const place = origin ?? main.querySelector<HTMLElement>('.split mark.hit')
@@ -81,7 +81,10 @@ function switchTheme(): void {
   withStorage((storage) => storage.setItem(THEME, dataset.theme ?? ''))
 }
 
-/** A sandboxed frame, as some CI services show a page in, has no storage. */
+/**
+ * Calls `use` and ignores its errors:
+ * some CI services show the page in a sandboxed frame, which has no storage.
+ */
 function withStorage(use: (storage: Storage) => void): void {
   try {
     use(localStorage)

@@ -75,7 +75,7 @@ function section(optimization: OptimizationData): HTMLElement {
   )
 }
 
-/** The search only keeps a prompt as a candidate. Green is for the one that confirmation accepted. */
+/** An iteration's badge. `kept` is shown as a neutral "candidate", and only a confirmed prompt is green. */
 function outcomeBadge({ history, confirmation }: OptimizationData, iteration: number): HTMLElement {
   if (confirmation?.iteration === iteration)
     return confirmation.accepted ? badge('confirmed', 'good') : badge('rejected', 'bad')

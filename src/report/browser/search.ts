@@ -20,7 +20,10 @@ export function termsOf(params: URLSearchParams): string[] {
 
 const contents = new Map<OverviewRow, string>()
 
-/** Read when a search first needs it. The traces are at the end of the file, and may still be loading. */
+/**
+ * A trace's searchable text, read on first use.
+ * Empty while the page loads, since the traces come last in the file.
+ */
 function contentOf(row: OverviewRow): string {
   if (document.readyState === 'loading') return ''
   let content = contents.get(row)

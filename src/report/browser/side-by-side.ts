@@ -36,7 +36,7 @@ export function trialsView(trials: OverviewRow[]): HTMLElement {
   )
 }
 
-/** Of a variant's trials, it shows the first that failed, or else the first. */
+/** A task's variants side by side. Each shows its first failed trial, or else its first trial. */
 export function variantsView(variants: OverviewRow[][]): HTMLElement {
   const columns = variants.map((trials): Column => {
     const row = (trials.find(({ result }) => result !== 'passed') ?? trials[0]) as OverviewRow
@@ -61,7 +61,7 @@ function page(first: OverviewRow, title: string, subtitle: string, body: HTMLEle
   )
 }
 
-/** A line for each run, and then the runs in columns whose steps are level. */
+/** A summary line for each run, and then the runs in columns, with their steps aligned. */
 function comparison(name: string, columns: Column[], given?: Column): HTMLElement[] {
   const traced = columns.filter(({ detail }) => detail.steps.length)
   const reference = given ?? traced[0]
@@ -157,7 +157,7 @@ function columnView(
       patternChips(row),
     ),
     h('div', {}, messageViews(row, detail)),
-    // What leads up to a step's calls or reply has a row of its own, so that those are level too.
+    // Each step takes two grid rows, split at its calls or reply, so that those align across columns too.
     steps.flatMap((step) => {
       const own = views.get(step)?.filter(isShown) ?? []
       for (const view of own) if (view.matches('.step')) view.dataset.run = title

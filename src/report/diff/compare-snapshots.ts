@@ -125,7 +125,10 @@ export function flipOf({ before, after }: TaskChange): 'broken' | 'fixed' | unde
 export const hasComparableScores = ({ before, after }: TaskChange): boolean =>
   before !== undefined && before.basis === after?.basis
 
-/** Only its files changed, as when `-u` first stores an outcome. */
+/**
+ * Whether a task's files changed while its recording and results did not,
+ * as when `-u` first stores an outcome.
+ */
 export function isOnlyRewritten(task: TaskChange): boolean {
   const { sameRun, before, after } = task
   if (!sameRun || flipOf(task)) return false

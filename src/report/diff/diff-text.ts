@@ -7,7 +7,7 @@ import { hasComparableScores, isOnlyRewritten, type Side, type SnapshotDiff } fr
 import { unknownOutcomes } from './outcome-text.ts'
 import { fromTo, listedTasks } from './task-table.ts'
 
-/** How much is shown. `flips` counts the tasks that broke, and apart from them those that were fixed. */
+/** How much is shown. `flips` limits the list of broken tasks, and separately the list of fixed ones. */
 export interface DisplayLimits {
   flips: number
   reasonLength: number

@@ -36,7 +36,10 @@ const ASPECTS: Aspect[] = [
   ({ toolCalls }) => ({ label: 'gets', text: toolCalls.map(({ outputText }) => outputText).join(', ') }),
 ]
 
-/** Conversations are compared one with one, as calls that run side by side may finish in any order. */
+/**
+ * Where two runs first differ. Each conversation is compared with its counterpart,
+ * as concurrent calls may finish in any order.
+ */
 export function firstDifference(before: Run, after: Run): FirstDifference | undefined {
   const main = ({ steps }: Run): Step[] => steps.filter(({ aside }) => !aside)
   const differences = [[main(before), main(after)] as Pair, ...pairedAsides(before, after)].flatMap(
@@ -48,7 +51,10 @@ export function firstDifference(before: Run, after: Run): FirstDifference | unde
 
 type Pair = [old: Step[], now: Step[]]
 
-/** By agent and request, then by agent, and last in order, as a changed prompt may change a label. */
+/**
+ * Pairs the side conversations of two runs:
+ * by agent and request, then by agent, and last by order, since a changed prompt may change an agent's label.
+ */
 function pairedAsides(before: Run, after: Run): Pair[] {
   const pairs: Pair[] = []
   const [old, now] = [new Set(asidesOf(before)), new Set(asidesOf(after))]
@@ -93,7 +99,7 @@ function differenceIn(
         return `${agent}${label} ${from ? '…' : ''}${oneLine(text.slice(from).toWellFormed(), EXCERPT_LENGTH) || '(nothing)'}`
       }
       const step = now?.step ?? old?.step ?? 0
-      // A result comes after all that went on inside its call.
+      // A difference in a result ranks after the steps that ran inside its call.
       const next = aspect === ASPECTS.at(-1) ? (nows[index + 1]?.step ?? after.steps.length + 1) : undefined
       return {
         step,

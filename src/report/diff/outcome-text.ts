@@ -42,7 +42,10 @@ export function flipLists({ tasks }: SnapshotDiff): FlipList[] {
   return lists.filter((list) => list.tasks.length)
 }
 
-/** Undefined if the score is all there is, which the verdict's own line gives. */
+/**
+ * The table of pass rate, scorers and score.
+ * Undefined if there is only the score, which the verdict's line gives.
+ */
 export function measureTable({ verdict }: SnapshotDiff): Table | undefined {
   if (!verdict?.passes) return undefined
   const row = (name: string, own: Measure, unit = ''): TableRow => ({

@@ -7,7 +7,7 @@ import { enoughPassed } from '../gate.ts'
 export interface Outcomes {
   /** As its test decided: enough trials passed for the eval's `passRate`. */
   passed: boolean | undefined
-  /** Why its first failed trial did. */
+  /** The failure message of its first failed trial. */
   failure: string | undefined
   /** Means over the trials. */
   scorers: Record<string, number> | undefined
@@ -28,7 +28,7 @@ export function outcomesOf(runs: Run[]): Outcomes {
   }
 }
 
-/** The outcome is a snapshot's last line, so those that did not change need no parsing. */
+/** Whether a snapshot stores an outcome. Only its last line is read, so unchanged snapshots need no parsing. */
 export function storesOutcome(snapshot: string): boolean {
   const text = snapshot.trimEnd()
   return /"name":\s*"outcome"/.test(text.slice(text.lastIndexOf('\n') + 1))

@@ -18,7 +18,10 @@ export function fromTo(before: string | undefined, after: string | undefined): s
   return before && after && before !== after ? `${before} → ${after}` : (after ?? before ?? NONE)
 }
 
-/** A task that was only rewritten has nothing to show, unless this is the first word of its failing. */
+/**
+ * The tasks to list. One whose files were only rewritten is left out,
+ * unless it is now known to fail and was not before.
+ */
 export function listedTasks({ tasks }: SnapshotDiff): TaskChange[] {
   return tasks.filter((task) => !isOnlyRewritten(task) || isNewlyKnownToFail(task))
 }

@@ -5,7 +5,10 @@ import type { TimelineEntry } from '../timeline.ts'
 
 // What the page is given, as JSON.
 
-/** What became of a task. `was` says what it is compared with, and how it went there. */
+/**
+ * Why a task is listed at the top of the overview.
+ * `was` is its result in the earlier snapshot or the baseline variant.
+ */
 export interface Lead {
   kind: 'broke' | 'fixed' | 'failed'
   was?: string
@@ -94,7 +97,10 @@ export interface ReportData {
   time: number
   summary?: RunSummary
   rows: OverviewRow[]
-  /** Most traces share a prompt, which is often longer than the rest of them. */
+  /**
+   * The distinct prompts, each stored once:
+   * most traces share a prompt, which is often longer than the rest of the trace.
+   */
   prompts: string[]
   optimizations: OptimizationData[]
 }

@@ -29,20 +29,23 @@ export function shownFailure({ message, diff, at }: TestFailure): ShownFailure {
 const messagesOf = ({ failure, otherFailures = [] }: TrialRecord): string[] =>
   failure === undefined ? [] : [failure, ...otherFailures]
 
-/** A task's verdict may put the tally of its trials in front of a trial's message. */
-const isTold = ({ message }: TestFailure, own: string): boolean => message.endsWith(own)
+/** Whether a test's error is the trial's message `own`. The error may have a tally of the trials in front. */
+const hasMessage = ({ message }: TestFailure, own: string): boolean => message.endsWith(own)
 
 /** The test's errors that are no trial's: a hook's, a timeout, or a known failure that passed. */
 export function failuresOfTest({ failures = [], trials }: TaskRecord): TestFailure[] {
   const messages = trials.flatMap(messagesOf)
-  return failures.filter((failure) => !messages.some((own) => isTold(failure, own)))
+  return failures.filter((failure) => !messages.some((own) => hasMessage(failure, own)))
 }
 
-/** With Vitest's diff and line, which it has only for the trial whose error the test threw. */
+/**
+ * A trial's failures, with Vitest's diff and line where it has them:
+ * only for the trial whose error the test threw.
+ */
 export function failuresOfTrial(task: TaskRecord, trial: TrialRecord): TestFailure[] {
   return messagesOf(trial).map((message) => {
-    const { diff, at } = task.failures?.find((failure) => isTold(failure, message)) ?? {}
-    // One cut message may stand for different values.
+    const { diff, at } = task.failures?.find((failure) => hasMessage(failure, message)) ?? {}
+    // Trials with different values may share a truncated message, so only the first of them gets the diff.
     const isThrown = task.trials.find((other) => messagesOf(other).includes(message)) === trial
     return { message, at, diff: isThrown || !trial.trial ? diff : undefined }
   })

@@ -19,7 +19,10 @@ const changed = (kind: 'broke' | 'fixed', against: string): Lead => ({
   was: `${kind === 'broke' ? 'passed' : 'failed'} ${against}`,
 })
 
-/** Each task is held against its snapshot as the run found it, and then against the baseline variant. */
+/**
+ * Whether each task broke, was fixed or just failed,
+ * compared with its earlier snapshot and then with the baseline variant.
+ */
 export function leadsOf(tasks: TaskRecord[]): Map<TaskRecord, Lead | undefined> {
   const keyOf = ({ file, eval: name, task }: TaskRecord): string => JSON.stringify([file, name, task])
   const baselines = new Map(

@@ -22,7 +22,7 @@ export interface ReportContent {
   time: number
 }
 
-// A browser hashes the text as it parsed it, with line feeds.
+// A browser normalizes line endings before it checks the policy's hash, so this must too.
 const style = withLineFeeds([baseStyle, tableStyle, traceStyle, chartStyle].join(''))
 const hashOf = (source: string): string => `'sha256-${createHash('sha256').update(source).digest('base64')}'`
 
@@ -40,7 +40,10 @@ const HEAD = `<!doctype html>
 <noscript>This report needs JavaScript.</noscript>
 `
 
-/** With no "<" in it, no text can end the element or open a comment. */
+/**
+ * A script element that holds JSON. Every "<" is escaped,
+ * so that no text can end the element or open a comment.
+ */
 function dataElement(id: string, data: Detail | ReportData): string {
   return `<script type="application/json" id="${id}">${JSON.stringify(data).replaceAll('<', '\\u003c')}</script>\n`
 }
@@ -61,7 +64,7 @@ export async function writeReport(file: string, content: ReportContent): Promise
   // The traces come last, so that the overview is usable while the browser is still reading them.
   const start = `${HEAD}${dataElement('report', data)}<script>${script}</script>\n`
   writeAtomically(file, Buffer.concat([Buffer.from(start), ...details, Buffer.from('</body>\n</html>\n')]))
-  // A file or a hook that failed has a row too.
+  // Rows for a failed file or hook have no status, and are not counted as traces.
   return data.rows.filter(({ status }) => status).length
 }
 

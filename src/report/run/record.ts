@@ -20,7 +20,7 @@ export interface TrialRecord {
   basis: Analysis['basis']
   /** As the test saw them, with its own patterns and without those that it ignores. */
   findings: Finding[]
-  /** Those of the source that `decidedBy` leaves out. Absent if there are none. */
+  /** The findings of the source (rules or judge) that `decidedBy` leaves out. Absent if there are none. */
   advisory?: Finding[]
   /** The judge gave its verdict without the agent's thinking. */
   thinkingWithheld?: true

@@ -7,7 +7,10 @@ import type { TaskRecord } from './record.ts'
 const MAX_SCORER_COLUMNS = 3
 const MAX_TITLE_LENGTH = 24
 
-/** A task that could not be judged has no score, and must not look like a bad one. */
+/**
+ * The tasks that were scored. One that could not be judged is left out,
+ * so that it does not look like a bad score.
+ */
 export const judgedOf = (tasks: TaskRecord[]): TaskRecord[] =>
   tasks.filter(({ error, trials }) => !error && trials.length)
 

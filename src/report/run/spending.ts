@@ -9,7 +9,7 @@ const MAX_NAMED = 5
 
 type Unrecorded = NonNullable<RunRecord['unrecorded']>
 
-/** What a run paid for, and what left it that a replay would send again. */
+/** Lines on what a run spent, and on its unrecorded requests, which a replay would send again. */
 export function spendingOf({ tasks, spent, unrecorded = [] }: RunRecord): string[] {
   const replayed = tasks.flatMap(({ trials }) => trials.filter(({ source }) => source === 'replayed'))
   const tokens = formatCount(sum(replayed.map((trial) => trial.tokens)))

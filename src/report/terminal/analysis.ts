@@ -173,6 +173,6 @@ function formatExcerpt(
 const resultOf = ({ output, outputText }: ToolCall): string =>
   output === undefined ? '' : ` -> ${oneLine(outputText, 60) || '(nothing)'}`
 
-/** Drops the half of a character that a cut may leave at either end. */
+/** Text on one line, without the half of a surrogate pair that slicing may leave at either end. */
 const flat = (text: string): string =>
   printable(text.replace(/^[\udc00-\udfff]|[\ud800-\udbff]$/g, '').toWellFormed()).replace(/\s+/g, ' ')

@@ -6,7 +6,10 @@ import { paragraph, type Terminal } from './terminal.ts'
 const MAX_OF_A_KIND = 5
 const MAX_LINES = 2
 
-/** The first few of each kind. Those of both sources together are left to the JSON, as they mostly repeat these. */
+/**
+ * The first few disagreements of each kind.
+ * Those of the source `both` mostly repeat the others, and are left to `--json`.
+ */
 export function formatDisagreements(disagreements: Disagreement[], terminal: Terminal): string {
   if (!disagreements.length) return 'No disagreements among what was assessed.'
   const line = (text: string, margin: number): string => paragraph(oneLine(text, 600), terminal, margin, 2)

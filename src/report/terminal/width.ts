@@ -20,7 +20,7 @@ export function widthOf(text: string): number {
   return stringWidth(text.normalize().replace(INVISIBLE, ''), { tabWidth: 1 })
 }
 
-/** Where in `line` a terminal is when it has used so many columns. */
+/** The offset in `line` that is shown after this many terminal columns. */
 export function offsetAt(line: string, columns: number): number {
   let [offset, used] = [0, 0]
   for (const character of charactersOf(line)) {

@@ -11,7 +11,8 @@ export async function attach(vitest: Vitest, project: TestProject, options: Plug
   const isFirst = !evals.projects.size
   evals.projects.set(project, options)
   const mark = innerMarkOf(vitest)
-  // No reporter instructs the workers of `vitest list`, or those of `tracegate mutate`.
+  // Replay-only defaults, for `vitest list` and `tracegate mutate`,
+  // where no reporter sends the workers settings.
   evals.send({ mode: 'replay', isRerun: false, onlyReplays: true, address: '', ...mark?.api })
   if (mark) return
   if (isFirst) vitest.config.reporters.push(new TracegateReporter(vitest, options))

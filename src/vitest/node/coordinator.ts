@@ -21,7 +21,7 @@ export class Coordinator {
     this.address = process.platform === 'win32' ? `\\\\.\\pipe\\${name}` : join(tmpdir(), `${name}.sock`)
     this.ledger = ledger
     this.#server = createServer((socket) => this.#serve(socket))
-      // Replay needs no socket. A recording that cannot reach it fails there.
+      // Ignore a failure to listen: replay needs no socket, and a recording fails when it cannot connect.
       .on('error', () => {})
       .listen(this.address)
       .unref()
@@ -55,7 +55,7 @@ export class Coordinator {
       settle: (cost) => this.ledger.settle(cost),
     }
     createBirpc(limits, socketChannel(socket))
-    // A worker that dies gives its places back.
+    // Release the concurrency slots of a worker that dies.
     socket.on('close', () => {
       for (const leave of places.values()) leave()
     })

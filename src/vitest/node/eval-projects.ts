@@ -30,7 +30,7 @@ export class EvalProjects {
   }
 }
 
-// By config, as a watching Vitest keeps its identity when it restarts with new projects.
+// Keyed by config, since in watch mode the same Vitest object restarts with new projects.
 const byConfig = new WeakMap<Vitest['config'], EvalProjects>()
 
 export function evalProjectsOf({ config }: Vitest): EvalProjects {

@@ -37,7 +37,7 @@ export function failureReader(
     }))
 }
 
-/** What failed without a trace to its name: a file, a suite's hook or gate, a test that captured nothing. */
+/** The failures that belong to no trace: a file's, a suite's hook or gate, or a test that captured nothing. */
 export function otherFailures(
   modules: readonly TestModule[],
   { config, state }: Vitest,

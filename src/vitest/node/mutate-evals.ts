@@ -76,7 +76,7 @@ function errorsOf(module: TestModule, { config }: Vitest): string[] {
   const ofSuites = [module, ...module.children.allSuites()].flatMap((suite) => suite.errors())
   const ofTasks = [...module.children.allTests('failed')].flatMap((test) => {
     const { snapshotStem, tracegate } = test.meta()
-    // With no record, it never began, as after a hook that threw.
+    // A task with no record never began, as after a hook that threw, so Vitest's errors are used.
     return snapshotStem ? (tracegate ? (tracegate.error ?? []) : (test.result().errors ?? [])) : []
   })
   return [...ofSuites, ...ofTasks].map(({ message }) => `${file}: ${message}`)

@@ -21,7 +21,10 @@ function hasReporter({ config }: Vitest, names: string[]): boolean {
   return config.reporters.some((reporter) => Array.isArray(reporter) && names.includes(reporter[0]))
 }
 
-/** Prints beside Vitest's own text. Any other reporter may be writing data to standard output, so it gets that to itself. */
+/**
+ * Prints to standard output if Vitest has a reporter for people, and otherwise to standard error,
+ * since other reporters may write data to standard output.
+ */
 export function say(vitest: Vitest, text: string): void {
   if (hasReporter(vitest, FOR_PEOPLE)) vitest.logger.log(inert(text))
   else vitest.logger.error(inert(text))
@@ -56,12 +59,15 @@ export async function announceRun(vitest: Vitest, record: RunRecord): Promise<vo
   const text = (willBeMerged ? formatAccounts : formatSummary)(summary, terminal)
   if (!text) return
   const print = (): void => say(vitest, `${text}\n`)
-  // Reporters finish side by side, and coverage prints after them. Only closing comes later.
+  // Print on close, to come last: reporters finish concurrently, and coverage prints after them.
   if (vitest.config.watch) print()
   else vitest.onClose(print)
 }
 
-/** Their tasks may never have been declared, and "all passed" must not be the whole story. */
+/**
+ * The eval files that failed outside any test.
+ * Their tasks may never have been declared, so "all passed" would mislead.
+ */
 function brokenFilesOf(vitest: Vitest): string[] {
   return vitest.state
     .getTestModules()

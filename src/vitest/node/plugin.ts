@@ -10,7 +10,7 @@ import { checkPluginOptions, type PluginOptions } from './options.ts'
 
 const DEFAULT_INCLUDE = ['**/*.eval.?(c|m)[jt]s?(x)']
 const NAMES_EVALS = /(?:^|[/.*])evals?(?:$|[/.*])/
-/** Vitest takes a root config of any name, but no other as a project. */
+/** The config file names that Vitest accepts as a project. Only a root config may have any name. */
 const PROJECT_FILE = /^vite(?:st)?(?:\.[\w-]+)?\.config\./
 const PLAIN_TEST_TIMEOUT = 600_000
 
@@ -104,7 +104,7 @@ function evalsProject(
 function projectSettings(test: TestUserConfig, options: PluginOptions): TestUserConfig {
   return {
     include: [options.include ?? DEFAULT_INCLUDE].flat(),
-    // What keeps evals out of the unit tests must not keep them out of here.
+    // Drop the inherited patterns that exclude evals from the unit tests.
     exclude: [
       '**/node_modules/**',
       '**/.git/**',

@@ -21,7 +21,8 @@ import { taskRecords } from './task-records.ts'
 import { settleTolerated } from './tolerated.ts'
 import { watchInputs } from './watch.ts'
 
-// Saving the config restarts a watching Vitest. That is a rerun too, and must not spend.
+// Kept outside the reporter, since saving the config restarts a watching Vitest.
+// That is a rerun too, and must not spend.
 const hasRun = new WeakSet<Vitest>()
 
 /** The main process's part in a run: it instructs the workers, keeps the budget, and reports at the end. */
@@ -80,7 +81,10 @@ export class TracegateReporter implements Reporter {
     this.#evals.send({ mode: this.#mode, isRerun, onlyReplays, address: this.#coordinator.address })
   }
 
-  /** `--bail` may kill a worker, whose suites then never end. Vitest forgets these listeners as a run starts. */
+  /**
+   * Settles tolerated failures on cancellation, since `--bail` may kill a worker before its suites end.
+   * Registered here because Vitest clears cancel listeners as a run starts.
+   */
   onTestModuleStart(module: TestModule): void {
     if (!this.#evals.projects.has(module.project)) return
     this.#vitest.onCancel(() => {

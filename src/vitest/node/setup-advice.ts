@@ -11,7 +11,7 @@ interface Failure {
   stack?: string
 }
 
-/** Adds the way out to failures that come of a setup file which the evals inherited from the unit tests. */
+/** Adds advice to failures caused by a setup file that the evals inherited from the unit tests. */
 export function adviseOnSetupFiles(module: TestModule, options: PluginOptions): void {
   const { config, vitest } = module.project
   // The first is tracegate's own.

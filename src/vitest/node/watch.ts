@@ -16,7 +16,8 @@ export function watchInputs(vitest: Vitest): (modules: TestModule[]) => void {
       const readers = [...inputs].filter(([, files]) => files?.includes(normalize(saved)) ?? mayMend)
       const evalFiles = readers.map(([evalFile]) => evalFile)
       if (!isImported(vitest, saved)) return evalFiles.length ? evalFiles : undefined
-      // An answer would replace Vitest's own, which is the tests that import the file.
+      // Returning files would replace Vitest's own choice, the tests that import the file,
+      // so add to that instead.
       for (const file of evalFiles) if (file !== saved) vitest.watcher.changedTests.add(file)
       return undefined
     },

@@ -7,7 +7,7 @@ interface Blame {
   call?: ToolCall
 }
 
-// By its events, which every copy of a trace shares.
+// Keyed by a trace's `events` array, which every copy of the trace shares.
 const blames = new WeakMap<Run['events'], Blame[]>()
 
 export function blame({ events }: Run, entry: Blame): void {
@@ -16,7 +16,10 @@ export function blame({ events }: Run, entry: Blame): void {
 
 export type Thrown = { message: string; actual?: unknown }
 
-/** A test may catch a matcher's failure, so only one that Vitest reports counts. A message may have been added to. */
+/**
+ * The matcher failures behind an error that Vitest reports; a test may have caught others.
+ * The error's message may have extra text around the matcher's.
+ */
 const blamesFor = (run: Run, { message }: Thrown): Blame[] =>
   (blames.get(run.events) ?? []).filter((entry) => message.includes(entry.message))
 

@@ -40,7 +40,7 @@ export async function aroundPlainTest(runTest: () => Promise<void>, context: Tes
   if (test.failures.some((error) => isTracegateError(error))) Object.assign(context.task, { fails: false })
   let failure = result?.state === 'fail' ? result.errors?.at(-1) : test.failures[0]
   if (!isTracegateError(failure)) {
-    // A test's function is out of reach, so its whole file stands for it.
+    // The test function's source is not available, so the digest is of its whole file.
     const source = (): string => digest(withLineFeeds(readFileSync(context.task.file.filepath, 'utf8')), 8)
     const lost = test.captured.map(({ conclude }) =>
       conclude(failure?.message, test.failures.length ? undefined : source),

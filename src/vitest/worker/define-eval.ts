@@ -82,7 +82,8 @@ function definer(modifiers: { only?: boolean; skip?: boolean }): Define {
         afterAll(() =>
           compareWithSnapshots(testsOf().flatMap(({ meta }) => meta.tracegate ?? [])).catch(rethrow),
         )
-      // To the optimizer, every failure is one to mend, and `mutate` has no gate to keep.
+      // No failure is tolerated for the optimizer, which should mend them all, or for `mutate`,
+      // which enforces no gate.
       if (!settings.experiment && !settings.mutation && (gate || tasks.some(({ fails }) => fails)))
         tolerateFailures(testsOf, gate, rethrow)
     }
@@ -111,7 +112,7 @@ function enclosingSuites(): string[] {
   return names
 }
 
-/** `sequential` is Vitest 4's other word for it. */
+/** Vitest 4 also accepts `sequential: true` for `concurrent: false`. */
 function isInSequentialSuite(): boolean {
   const { options = {} } = TestRunner.getCurrentSuite()
   return options.concurrent === false || ('sequential' in options && options.sequential === true)

@@ -11,7 +11,7 @@ export const environment: Environment = {
   name: 'tracegate',
   viteEnvironment: 'ssr',
   setup(_global, { tracegate: { envDirectory, envMode, variables } }) {
-    // The plugin names them, so that each eval file need not load every provider twice.
+    // The plugin passes in the variables' names, so that each eval file need not load every provider twice.
     const env = variablesNamed(variables, readEnvFiles(envDirectory, envMode))
     env.OPENAI_API_KEY ??= PLACEHOLDER_KEY
     if (!env.ANTHROPIC_AUTH_TOKEN) env.ANTHROPIC_API_KEY ??= PLACEHOLDER_KEY

@@ -111,7 +111,7 @@ export function checkedVariants(
 
   return Object.entries(variants).map(([variant, overrides], index) => {
     const title = `"${name}" (variant "${variant}")`
-    // JavaScript puts such keys first, which would change the baseline.
+    // JavaScript orders numeric keys first, which would change which variant is the baseline.
     if (/^\s*\d*$/.test(variant))
       throw new TracegateError(
         'config',

@@ -3,7 +3,7 @@ import { EvalFailure } from '../../run/verdict.ts'
 
 const OWN_FOLDER = new URL('.', import.meta.url).href
 
-/** Remembers the user's line, for failures that come about later and far from it. */
+/** Captures the user's call site. The returned function puts it in the stack of an error that is thrown later. */
 export function callSite(callee: (...args: never[]) => unknown): <Thrown>(error: Thrown) => Thrown {
   const site: { stack?: string } = {}
   Error.captureStackTrace(site, callee)
@@ -13,7 +13,8 @@ export function callSite(callee: (...args: never[]) => unknown): <Thrown>(error:
       stack.split('\n').filter((line) => /^\s+at /.test(line) && !line.includes(OWN_FOLDER))
     const isOurs = error instanceof EvalFailure || error.name === 'TracegateError'
     error.stack = [
-      // Vitest prints once the failures that have one stack. Each keeps its own message, as for JUnit.
+      // Vitest prints failures with identical stacks only once.
+      // Each keeps its own `message`, which JUnit uses.
       `${error.name}: ${sharedMessages.get(error) ?? error.message}`,
       ...(isOurs ? [] : frames(error.stack)),
       ...frames(site.stack),

@@ -95,7 +95,7 @@ export class EvalMutator {
   finish(): EvalMutation[] {
     for (const { record, assertions, ...survivor } of this.#survivors) {
       const code = this.#suggestions.suggest(survivor, assertions)
-      // A task's name may hold a secret.
+      // Drop a suggestion that holds a secret, as a task's name may.
       record.assertion = code === this.#redact(code ?? '') ? code : undefined
     }
     // Tasks run at once, and end in any order.
@@ -114,7 +114,7 @@ export class EvalMutator {
       }))
   }
 
-  /** From the snapshots, as the other tasks may not have run yet. */
+  /** The answers of the eval's other tasks, read from their snapshots, since they may not have run yet. */
   *#otherAnswers(
     tasks: ResolvedTask[],
     own: ResolvedTask,
@@ -127,7 +127,7 @@ export class EvalMutator {
       const index = (start + offset) % tasks.length
       const [task, other] = [tasks[index], test.suite?.tasks[index]]
       if (!task || !other || task === own) continue
-      // Its answer would be right here too.
+      // Skip a task with the same `expected`: its answer would be right here too.
       if (
         own.expected !== undefined &&
         canonicalJson(toJson(task.expected)) === canonicalJson(toJson(own.expected))
@@ -153,7 +153,10 @@ function storedAnswer(test: RunnerTask, redactor: Redactor): string | undefined 
   }
 }
 
-/** Has `assert` find the test as it first did, and throw its soft failures. */
+/**
+ * Wraps `assert` so that it can run many times:
+ * the test's state is reset, and a soft failure becomes an ordinary one.
+ */
 function repeatable(task: PassedTask, test: RunnerTask): PassedTask {
   const { checks } = task.options
   const assert: NonNullable<typeof checks>['assert'] = async (trace, state) => {

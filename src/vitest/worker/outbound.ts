@@ -52,7 +52,10 @@ export function watchOutbound(): void {
   afterAll(finish)
 }
 
-/** Only for the providers that the file's snapshots use, since a program may choose its provider by which key is set. */
+/**
+ * Sets stand-in credentials, only for the providers that the file's snapshots use:
+ * a program may choose its provider by which key is set.
+ */
 function setStandIns(folder: string, onlyReplays: boolean): void {
   const used = new Set<string | undefined>()
   for (const name of namesIn(folder).filter(stemOf))
@@ -60,7 +63,8 @@ function setStandIns(folder: string, onlyReplays: boolean): void {
   const { envDirectory, envMode } = workerSettings().envFiles
   for (const { apis, standIns } of PROVIDERS) {
     if (!standIns || !apis.some(({ name }) => used.has(name))) continue
-    // The eval may load `.env` itself, and would then find its credentials' variables taken.
+    // Take `.env` into account: the eval may load it itself,
+    // and a stand-in would then mask the real credential.
     const fromFiles = onlyReplays ? {} : readEnvFiles(envDirectory, envMode)
     Object.assign(process.env, standIns({ ...fromFiles, ...process.env }, onlyReplays))
   }

@@ -4,7 +4,8 @@ import { redactorFor } from '../../run/environment.ts'
 import { inert } from '../../util/text.ts'
 import { workerSettings } from './settings.ts'
 
-// A client keeps its token between tests, so one test may print what another's run was issued.
+// The credentials of every run in this worker.
+// A client keeps its token between tests, so one test may print a token from another's run.
 const keysOfRuns = new Set<string>()
 
 export function rememberKeys(keys: Iterable<string>): void {

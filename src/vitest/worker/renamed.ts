@@ -5,7 +5,10 @@ import { fileIndex } from './own-stem.ts'
 
 const byFile = new WeakMap<object, UnownedSnapshots>()
 
-/** What renamed tests have left beside this test's file. A skipped or filtered test still owns its snapshots. */
+/**
+ * The snapshots of this test's file that no test owns, as after a rename.
+ * A skipped or filtered test still owns its own.
+ */
 export function unownedBeside(test: RunnerTask, redactor: Redactor): UnownedSnapshots {
   let unowned = byFile.get(test.file)
   if (!unowned) {

@@ -69,7 +69,8 @@ export async function runTrials(
   const isEnough = passes >= passesNeeded(passRate, count)
   // A soft failure has already failed the test, whatever the pass rate.
   if (isEnough && !soft.length) {
-    // Another variant may well mend what the baseline gets wrong, and the optimizer is meant to.
+    // A known failure may pass under a variant other than the baseline, or under the optimizer,
+    // which is meant to mend it.
     if (task.fails && variant?.isBaseline !== false && !workerSettings().experiment)
       throw new EvalFailure('This task has "fails: true", and now passes. Remove "fails".')
     return trials.flatMap(({ run, failure }) => (run && !failure ? run : []))

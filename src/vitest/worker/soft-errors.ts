@@ -1,6 +1,9 @@
 import type { TestContext, TestError } from 'vitest'
 
-/** `expect.soft` writes its failures straight to the test, which all of a task's trials share. This tells whose they are. */
+/**
+ * Assigns soft failures to trials. `expect.soft` writes them straight to the test,
+ * which all of a task's trials share.
+ */
 export class SoftErrors {
   readonly #test: TestContext['task']
   #turn: Promise<unknown> | undefined
@@ -9,7 +12,10 @@ export class SoftErrors {
     this.#test = test
   }
 
-  /** Runs `assert`, and adds its soft failures to `errors`. Those that wait take turns, to be told apart. */
+  /**
+   * Runs `assert`, and adds its soft failures to `errors`.
+   * Async calls run one at a time, so their failures do not mix.
+   */
   collect(errors: TestError[], assert: () => unknown): unknown {
     const run = (): unknown => this.#run(errors, assert)
     const returned = this.#turn ? this.#turn.then(run) : run()

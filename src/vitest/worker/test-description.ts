@@ -16,7 +16,8 @@ export function describeTest(
   redactor: Redactor,
   { prompts: tested }: Experiment,
 ): TestDescription {
-  // Only words count: an agent may indent, trim or quote its prompt, and a tag may read its escapes.
+  // Compare only letters and digits: an agent may indent, trim or quote its prompt,
+  // and a template tag may process its escapes.
   const comparable = (text: string): string =>
     withoutNumbering(redactor.text(text))
       .replace(/\\[\\nt]*/g, '')

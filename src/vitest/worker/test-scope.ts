@@ -30,7 +30,7 @@ export class TestScope {
   readonly meta: TaskMeta = { trials: [] }
   readonly environment: RunEnvironment
   readonly redactor: Redactor
-  /** In place of the test's own: see `inheritedStem`. */
+  /** A snapshot stem to use in place of the test's own: see `inheritedStem`. */
   stem: string | undefined
   readonly #test: TestContext['task']
   readonly #settings: WorkerSettings = workerSettings()

@@ -10,8 +10,8 @@ const MAX_NOTE_LENGTH = 300
 export const checkedFailures = new WeakMap<RunnerTask, number>()
 
 /**
- * Call in an eval's suite. Vitest has no state for a tolerated failure, and a pass would hide it, so its test
- * ends as skipped, with a note. Under a gate that holds only until the suite ends: see `node/tolerated.ts`.
+ * Marks tolerated failures as skipped, with a note: Vitest has no such state, and a pass would hide them.
+ * Call it in an eval's suite. `node/tolerated.ts` fails them again if the gate is not met.
  */
 export function tolerateFailures(
   testsOf: () => RunnerTask[],

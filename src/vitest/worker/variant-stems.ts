@@ -13,7 +13,7 @@ export interface VariantsOfTask {
   stem: string
   names: string[]
   variants: { options: CheckedEval; task: ResolvedTask; stem: string }[]
-  /** Settled before any of them records. */
+  /** The variant that inherits the snapshots that name no variant. Decided before any variant records. */
   heir?: Promise<{ options: CheckedEval; stem: string } | undefined>
 }
 
@@ -40,7 +40,7 @@ async function findHeir(
   scope: TestScope,
 ): NonNullable<VariantsOfTask['heir']> {
   const { folder, snapshots, tests } = fileIndex(test, scope.redactor)
-  // An eval of the same name has it.
+  // A same-named eval without variants owns the plain stem.
   if (tests.has(short)) return undefined
   const long = longStem(short, names)
   const sharesDigest = ownStem(test, scope.redactor) !== test.meta.snapshotStem
@@ -54,7 +54,8 @@ async function findHeir(
   const unchanged = candidates.filter(({ options }) => options.variant?.overridesNothing)
   const heir = (found: (typeof variants)[number] | undefined): Awaited<VariantsOfTask['heir']> =>
     found && { options: found.options, stem }
-  // It keeps the plain name, so that the eval can do without variants again.
+  // With no snapshot yet, a variant that overrides nothing takes the plain stem,
+  // so that the variants can be removed later.
   if (!snapshots.has(stem)) return heir(unchanged[0])
   const { variant } = storedIdentity(folder, stem)
   if (variant !== undefined) return heir(candidates.find(({ options }) => options.variant?.shown === variant))
@@ -67,7 +68,7 @@ async function findHeir(
   return heir(ranked[0])
 }
 
-/** An eval that no longer has variants keeps the recordings of the one that it has become. */
+/** For an eval that no longer has variants: the stem of the former variant whose recordings it keeps. */
 async function stemOfFormerVariant(
   { stem, variants: [own] }: VariantsOfTask,
   test: RunnerTask,
@@ -98,7 +99,10 @@ function storedIdentity(folder: string, stem: string): ReturnType<typeof identit
   }
 }
 
-/** Only a replay can tell which variant makes the recorded requests: an agent may choose them by its name. */
+/**
+ * Whether a variant can replay `file`.
+ * Comparing options is not enough, since an agent may act on its variant's name.
+ */
 function replays(
   { options, task }: VariantsOfTask['variants'][number],
   file: string,

@@ -18,7 +18,7 @@ export const converseParts: PartFormat = {
       { citationsContent: shaped({ content: usual(listOf(words)), citations: anything }) },
       { guardContent: shaped({ text: words }, ...having('image')) },
       ...having('cachePoint', 'toolAddition', 'toolRemoval'),
-      // A block is told by its one field, and never has a type.
+      // A Converse block is identified by its only field, and never has a `type`.
     ].map((shape) => ({ type: optional(() => false), thought: optional(() => false), ...shape })),
   ),
   read: (role, content) => converse.conversation.readMessage({ role, content }),

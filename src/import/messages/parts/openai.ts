@@ -6,7 +6,8 @@ const words = { type: optional(oneOf('text', 'input_text', 'output_text')), text
 
 export const openaiParts: PartFormat = {
   knows: shaped(
-    // Citations are Anthropic's, whose text blocks are pieces of one sentence. `thought` is Gemini's.
+    // Leave parts with `citations` to Anthropic's reader, which joins the pieces of a sentence,
+    // and those with `thought` to Gemini's.
     { ...words, citations: (value) => !present(value), thought: (value) => !value },
     { type: oneOf('refusal'), refusal: text },
     { type: like(/^(?:input_|output_)?(?:image|image_url|audio|file)$/) },

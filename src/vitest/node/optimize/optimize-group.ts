@@ -172,7 +172,10 @@ function describeTests({ tasks, protectedTasks }: PromptTarget): string {
   return `${plural(tasks.length, 'test')}${others}.${each}`
 }
 
-/** With several prompts, one given name would have each skill replace the last. */
+/**
+ * The skill's name. With several groups, a given name gets the group's number,
+ * or each skill would overwrite the last.
+ */
 function skillNameOf({ group, artifacts }: PromptTarget, given: string | undefined): string {
   const number = /^prompt_(\d+)$/.exec(basename(artifacts))?.[1] ?? ''
   const names = Object.entries(group).map(([name, { key }]) =>

@@ -11,7 +11,7 @@ export type PromptGroup = Record<string, PromptPlace>
 
 export const promptsOf = (test: TestCase): PromptUse[] => test.meta().tracegateDescription?.prompts ?? []
 
-/** Each prompt goes alone, unless the `prompts` of an eval tie it to others. */
+/** Groups the tests' prompts. Each is optimized alone, unless an eval lists it with others in `prompts`. */
 export function groupPrompts(tests: TestCase[], root: string): PromptGroup[] {
   const identify = identifier()
   const uses = new Map<string, PromptUse>()
@@ -109,7 +109,10 @@ function isStale(test: TestCase): boolean {
   return code === 'stale' || code === 'missing'
 }
 
-/** One more word in each line of prose. Placeholders and front matter stay valid. */
+/**
+ * A slightly changed prompt, with one more word in each line of prose.
+ * Placeholders and front matter stay valid.
+ */
 function altered(text: string): string {
   const placeholders = placeholdersIn(text)
   const result = literalsIn(text)
@@ -121,7 +124,7 @@ function altered(text: string): string {
   return result === text ? `${text.trimEnd()}\nIndeed.` : result
 }
 
-/** `identityOf`, parsing once for each prompt. */
+/** A memoized `identityOf`, so that a file is parsed once for each prompt. */
 function identifier(): (place: PromptPlace) => string {
   const known = new Map<string, string>()
   return (place) => {

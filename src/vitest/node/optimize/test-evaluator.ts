@@ -33,7 +33,7 @@ export interface EvaluatorOptions {
   files: PromptFiles
   tasks: TestTask[]
   protectedTasks: TestTask[]
-  /** The prompts that are known to reach a model. It grows. */
+  /** The prompts that are known to reach a model. The evaluator adds to it. */
   reaching: Set<string>
   /** Holds every recording until the end, so that an interrupted run replays them when it is started again. */
   workFolder: string
@@ -125,7 +125,7 @@ export class TestEvaluator {
     })
 
     const evaluations = [...wave].map(([id, pending]) => {
-      // As when a template that is built on import cannot read the new text.
+      // A new prompt can break loading, as when a template that is compiled on import cannot parse it.
       const loadError = loadErrors.get(pending.task.test.module.moduleId)
       if (loadError !== undefined) {
         this.#noteSnapshots(pending, undefined)
@@ -146,7 +146,7 @@ export class TestEvaluator {
     onProgress(phase, this.#runs)
   }
 
-  /** Stops before more is spent on prompts that make no difference. */
+  /** Throws if the candidate prompts are not reaching the model, before more is spent on them. */
   #checkReceived(tests: TestCase[]): void {
     const { group, reaching, root, tasks, protectedTasks } = this.#options
     for (const test of tests) {
@@ -157,7 +157,7 @@ export class TestEvaluator {
       }
     }
     this.#hasTraces ||= tests.some((test) => test.meta().tracegate?.trials.length)
-    // An agent may use a prompt for only some tasks, so each has its turn first.
+    // An agent may use a prompt for only some tasks, so wait until every task has run.
     if (!reaching.size && this.#hasTraces && this.#runs >= tasks.length + protectedTasks.length)
       throw promptNotReceived(group, root)
   }
