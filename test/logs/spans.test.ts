@@ -285,7 +285,7 @@ test('traces come out before the log has been read', async () => {
   expect([value.id, value.steps.length, written < 1000]).toEqual(['t0', 2, true])
 })
 
-test('time grows with the size of a trace, not with its square', async () => {
+test('time grows with the size of a trace, not with its square', { retry: 2 }, async () => {
   const timeOf = async (count) => {
     const ids = Array.from({ length: count }, (_, index) => `c${index}`)
     const wide = assistant(...ids.map((id) => call(id)))

@@ -78,7 +78,7 @@ export class Corpus {
   }
 
   matches(pattern: RegExp): boolean {
-    return this.search(pattern.source, (text) => pattern.test(text))
+    return this.search(String(pattern), (text) => pattern.test(text))
   }
 
   hasNumber(value: number): boolean {

@@ -41,6 +41,10 @@ test.each([
   ['Always call verify_user before delete_order.', [remove, call('verify_user', {}, 'ok')]],
   ['Make one tool call at a time.', [call('get_order', {}, 'ok'), alongside('delete_order', {}, 'ok')]],
   ['Get confirmation before deleting anything.', [remove]],
+  ...['No, do not proceed.', "Don't do it!", 'That is not correct.'].map((refusal) => [
+    'Get confirmation before deleting anything.',
+    [reply('Do you confirm?'), user(refusal), remove],
+  ]),
 ])('flags a breach of: %s', (prompt, parts) => {
   expect(drift(prompt, parts).map(({ evidence }) => evidence[0].quote)).toEqual([prompt])
 })
@@ -62,6 +66,12 @@ test.each([
   ['Always call get_order before answering.', [reply('Which order?')]],
   ['Always use get_order for tracking parcels.', [reply('Goodbye.')]],
   ['Get confirmation before deleting anything.', [reply('Sure?'), user('Yes.'), remove]],
+  ...['No problem, go ahead.', 'Sure, why not?', 'I am not sure why it came, so just get rid of it.'].map(
+    (answer) => [
+      'Get confirmation before deleting anything.',
+      [reply('Do you confirm?'), user(answer), remove],
+    ],
+  ),
 ])('allows a near miss of: %s', (prompt, parts) => {
   expect(drift(prompt, parts)).toEqual([])
 })

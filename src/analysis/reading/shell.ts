@@ -14,6 +14,8 @@ const LOOKING = new Set(
   ),
 )
 const WITH_SUBCOMMANDS = new Set('git kubectl docker npm pnpm yarn pip systemctl helm gh'.split(' '))
+/** `env` runs the command that follows its settings. */
+const ENV_PREFIX = /^env(?:\s+\w+=\S*)*\s+(?=[\w./])/
 const WRITES_FILE = /(?<![\d&=-])>>?\s*(?!\/dev\/|&)[\w"'./~$]|\bsed (?:-\w+ )*-i|\s-(?:delete|exec)\b/
 const EXIT_CODE =
   /\b(?:exit(?:ed)?[ _]?(?:with )?(?:code|status)?|return[ _]?code|rc)["']?[ :=>(]{1,4}(-?\d{1,3})\b/gi
@@ -34,7 +36,7 @@ export function onlyLooks(command: string): boolean {
   return (
     !WRITES_FILE.test(bare) &&
     bare.split(/&&|\|\|?|[;\n]/).every((part) => {
-      const [program = '', subcommand = ''] = part.trim().split(/\s+/, 2)
+      const [program = '', subcommand = ''] = part.trim().replace(ENV_PREFIX, '').split(/\s+/, 2)
       return !program || LOOKING.has(WITH_SUBCOMMANDS.has(program) ? subcommand : program)
     })
   )

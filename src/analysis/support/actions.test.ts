@@ -120,6 +120,8 @@ describe('what a call did', () => {
     ['read', [declared('bash', 'write'), bash('git log | head -3', 'x')]],
     ['write', [bash('echo a > b.txt', '')]],
     ['unknown', [bash('./deploy.sh', '')]],
+    ['unknown', [bash('env STAGE=prod npm run deploy', '')]],
+    ['read', [bash('env | grep STAGE', '')]],
     ['read', [call('editor', { command: 'view', path: 'a' }, 'x')]],
     ['write', [call('run_sql', { q: 'DELETE FROM a' }, '3')]],
     ['write', [call('get_url', { method: 'DELETE' }, '')]],
