@@ -49,10 +49,11 @@ test.each([
   [[], 'No eval has run in this folder yet'],
   [['chats.jsonl', '-o', 'chats.jsonl'], 'would replace chats.jsonl'],
   [['-o', 'chats.jsonl', 'broken.jsonl'], 'would replace chats.jsonl'],
+  [['-o', 'calls.har', 'chats.jsonl'], 'would replace calls.har'],
   [['chats.jsonl', 'broken.jsonl'], 'broken.jsonl:1'],
   [['chats.jsonl', '--artifacts-dir', 'nowhere'], 'nowhere holds no summary.json'],
 ])('refuses %j and writes nothing', async (args, message) => {
-  const project = createProject({ 'chats.jsonl': CHAT, 'broken.jsonl': '{"a":1}' })
+  const project = createProject({ 'chats.jsonl': CHAT, 'broken.jsonl': '{"a":1}', 'calls.har': '{}' })
   const before = project.files()
   expect(await project.cli(['report', ...args])).toMatchObject({
     code: 2,

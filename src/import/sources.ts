@@ -4,6 +4,7 @@ import { join } from 'node:path'
 import { messageOf, TracegateError } from '../util/errors.ts'
 
 const STANDARD_INPUT = '-'
+export const TRACE_EXTENSIONS = ['.json', '.jsonl', '.ndjson', '.har']
 const CHUNK_BYTES = 2 ** 18
 
 export interface TraceFile {
@@ -33,8 +34,12 @@ async function expand(source: string): Promise<string[]> {
       throw unreadable(source, error)
     })
   if (entry) {
-    const names = await find('**/*.{json,jsonl,ndjson,har}', source)
-    if (!names.length) throw new TracegateError('input', `${source} holds no .json or .jsonl file.`)
+    const names = await find(`**/*{${TRACE_EXTENSIONS}}`, source)
+    if (!names.length)
+      throw new TracegateError(
+        'input',
+        `${source} holds no file that ends in ${TRACE_EXTENSIONS.join(', ')}.`,
+      )
     return names.sort().map((name) => join(source, name))
   }
   if (!glob.isDynamicPattern(source)) throw new TracegateError('input', `There is no file ${source}.`)
