@@ -1,7 +1,7 @@
 // biome-ignore-all lint/suspicious/noTemplateCurlyInString: these strings are source code
 import { chmodSync, lstatSync, statSync, symlinkSync } from 'node:fs'
 import { expect, test, vi } from 'vitest'
-import { optimizePrompt } from '../dist/core.js'
+import { generateSkill, optimizePrompt } from '../dist/core.js'
 import { startModel } from './helpers/model-server.ts'
 import { config, createProject } from './helpers/project.ts'
 import { CURE, isRewriter, weakAgent } from './helpers/support-agent.js'
@@ -343,6 +343,21 @@ test('optimizePrompt takes several prompts', async () => {
   await expect(optimizePrompt({ prompt: 'a', prompts: { b: 'b' }, tasks: ['Hi'] })).rejects.toThrow(
     'either "prompt", or',
   )
+})
+
+test("a skill hides the secrets that the result's prompt holds", async () => {
+  const project = createProject()
+  const result = await optimizePrompt({
+    prompt: 'The code is swordfish-77.',
+    redact: ['swordfish-77'],
+    tasks: ['Hi'],
+    evaluate: ({ prompt }) => ({ score: prompt.includes(CURE) ? 100 : 0 }),
+    propose: ({ prompt }) => `${prompt} ${CURE}`,
+  })
+  await generateSkill({ name: 'door', result, outputDir: project.path('skills') })
+  expect(result.prompt).toContain('swordfish-77')
+  const written = Object.values(project.files('skills')).join()
+  expect([written.includes('swordfish'), written.includes('The code is [REDACTED')]).toEqual([false, true])
 })
 
 test('optimizePrompt takes vars and allowStatus as defineEval does', async () => {

@@ -1,4 +1,5 @@
 import { join, resolve } from 'node:path'
+import type { Redactor } from '../trace/redact.ts'
 import { TracegateError } from '../util/errors.ts'
 import { displayPath, writeAtomically } from '../util/files.ts'
 import { checkOptions, is } from '../util/options.ts'
@@ -21,6 +22,9 @@ export interface SkillOptions {
   result?: OptimizeResult
 }
 
+/** A result holds its prompt as it is, for the caller to use. What is written from it must hide the secrets. */
+export const redactorsOfResults = new WeakMap<OptimizeResult, Redactor>()
+
 /** Writes an Agent Skill from what an optimization found, and returns the path of its SKILL.md. It calls no model. */
 export async function generateSkill(options: SkillOptions): Promise<string> {
   checkOptions(
@@ -31,7 +35,9 @@ export async function generateSkill(options: SkillOptions): Promise<string> {
   )
   const { name, outputDir = 'skills', artifactsDir = DEFAULT_ARTIFACTS_DIR, result } = options
   checkSkillName(name)
-  return writeSkill(result ? summarize(result) : onlySummary(artifactsDir), { ...options, outputDir })
+  const summary = result ? summarize(result) : onlySummary(artifactsDir)
+  const redactor = result && redactorsOfResults.get(result)
+  return writeSkill(redactor?.value(summary) ?? summary, { ...options, outputDir })
 }
 
 export function writeSkill(

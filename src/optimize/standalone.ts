@@ -19,6 +19,7 @@ import { checkOptions, is } from '../util/options.ts'
 import { withLineFeeds } from '../util/text.ts'
 import { describeTrace } from './feedback.ts'
 import { DEFAULT_ARTIFACTS_DIR, DEFAULTS, type OptimizeSettings, SETTINGS_RULES } from './options.ts'
+import { redactorsOfResults } from './skill.ts'
 import type { EvaluateRequest, Evaluation, OptimizeResult, Proposal } from './types.ts'
 
 export interface OptimizeOptions<Given = string | Task, State = undefined>
@@ -118,13 +119,11 @@ export async function optimizePrompt<Given = string | Task, State = undefined>(
     ledger: options.evaluate ? undefined : environment.limits,
     cancellation: environment.cancellation,
   })
+  const redactor = redactorFor(environment, options.model)
+  redactorsOfResults.set(result, redactor)
   if (saveArtifacts) {
     const artifacts = await import('./artifacts.ts')
-    artifacts.saveArtifacts(
-      artifactsDir ?? DEFAULT_ARTIFACTS_DIR,
-      result,
-      redactorFor(environment, options.model),
-    )
+    artifacts.saveArtifacts(artifactsDir ?? DEFAULT_ARTIFACTS_DIR, result, redactor)
   }
   return result
 }
