@@ -73,6 +73,19 @@ test('-o writes the whole report or nothing', async () => {
   expect(Object.values(project.files('out')).map(linesOf)).toMatchObject([[{ score: 100 }, { score: 55 }]])
 })
 
+test('-o replaces an earlier report, and never a trace', async () => {
+  const project = createProject(FILES)
+  for (const file of ['logs/good.jsonl', 'logs/more/bad.json'])
+    expect((await project.cli(['analyze', file, '--json', '-o', 'report.jsonl'])).code).toBe(0)
+  expect(linesOf(project.read('report.jsonl'))).toMatchObject([{ score: 55 }])
+
+  expect(await project.cli(['analyze', '-o', 'logs/good.jsonl', 'logs/more/bad.json'])).toMatchObject({
+    code: 2,
+    output: expect.stringContaining('logs/good.jsonl, which holds a trace'),
+  })
+  expect(project.read('logs/good.jsonl')).toBe(FILES['logs/good.jsonl'])
+})
+
 test('a model is called only with --judge, and its rubbish is an error', async () => {
   const [project, model] = [createProject(FILES), await startModel(() => VERDICT)]
   await project.cli(['analyze', 'logs'], { ...model.env, TRACEGATE_MODEL: 'scripted' })

@@ -1,13 +1,13 @@
-import { resolve } from 'node:path'
+import { extname, resolve } from 'node:path'
 import { analyzeOffline, analyzeRun } from '../analysis/analyze.ts'
 import { PATTERN_NAMES } from '../analysis/patterns.ts'
 import { type Analysis, SEVERITIES } from '../analysis/types.ts'
 import { runsIn } from '../import/read-traces.ts'
-import { filesOf } from '../import/sources.ts'
+import { filesOf, TRACE_EXTENSIONS } from '../import/sources.ts'
 import { formatAnalysis } from '../report/terminal/analysis.ts'
 import { eventsNamed } from '../trace/events.ts'
 import type { Run } from '../trace/view.ts'
-import { TracegateError } from '../util/errors.ts'
+import { isTracegateError, TracegateError } from '../util/errors.ts'
 import { PendingFile } from '../util/files.ts'
 import { type Flag, type FlagValues, numberFlag } from '../util/flags.ts'
 import { didYouMean, is } from '../util/options.ts'
@@ -110,7 +110,23 @@ async function runsFrom(sources: string[], flags: Flags): Promise<() => AsyncGen
       'config',
       `The report would replace ${output}, which is an input. Choose another -o.`,
     )
+  // `-o *.jsonl` makes the first match the output. Its name cannot tell, as an earlier report may be JSONL too.
+  if (output !== undefined && (await holdsTrace(output)))
+    throw new TracegateError(
+      'config',
+      `The report would replace ${output}, which holds a trace. Choose another -o.`,
+    )
   return () => runsIn(files)
+}
+
+async function holdsTrace(path: string): Promise<boolean> {
+  if (!TRACE_EXTENSIONS.includes(extname(path).toLowerCase())) return false
+  try {
+    for await (const _ of runsIn([{ path }])) return true
+  } catch (error) {
+    if (!isTracegateError(error, 'input')) throw error
+  }
+  return false
 }
 
 /** Says why an analysis fails the gate, if it does. */
