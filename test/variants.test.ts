@@ -45,6 +45,9 @@ test('adding, reordering and removing variants records only what is new, and los
   const second = project.snapshots()
   const starts = Object.values(second).map((text) => JSON.parse(text.split('\n')[0]).data)
   expect(starts).toContainEqual(expect.objectContaining({ eval: 'own', task: 'One', variant: 'next' }))
+  expect((await project.cli(['show', '__traces__', '--id', 'own > next > One'])).stdout).toMatch(
+    /reply +next/,
+  )
 
   const reordered = await change(
     ['-u'],

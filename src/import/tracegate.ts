@@ -17,8 +17,8 @@ export const tracegate: Importer = {
         const event = toEvent(record, where)
         if (event.name === 'trace.start') {
           const finished = finish()
-          const { id, eval: suite, task, trial } = event.data
-          const title = [idOf(suite), idOf(task), Number(trial) > 1 && `trial ${trial}`]
+          const { id, eval: suite, variant, task, trial } = event.data
+          const title = [idOf(suite), idOf(variant), idOf(task), Number(trial) > 1 && `trial ${trial}`]
             .filter(Boolean)
             .join(' > ')
           trace = { id: idOf(id, title), where, events: [event] }
