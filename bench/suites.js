@@ -30,7 +30,7 @@ export function shopScript({ input, results }) {
 
 const STEPS = 30
 
-// Tickets of about 2.5 KB each, which with the agent's own words make a snapshot of about 100 KB.
+// Tickets of about 3 KB each, which with the agent's own words make a snapshot of about 100 KB.
 const DESK = `
 const WORDS = 'the customer reports that a parcel invoice refund address was late missing changed after courier warehouse we checked and confirmed delivery payment on second attempt'.split(' ')
 const sentence = (seed) => 'Agent notes ' + Array.from({ length: 14 }, (_, index) => WORDS[(seed * 31 + index * index * 7) % WORDS.length]).join(' ') + '.'
@@ -39,7 +39,7 @@ const ticket = (number) => ({
   next: number + 1,
   owner: ['Ann Lee', 'Bo Chen', 'Eva Diaz'][number % 3],
   refund: (number % 89) + 10.5,
-  comments: Array.from({ length: 14 }, (_, index) => ({ id: 'C' + (number * 14 + index), at: '2026-03-' + (10 + index), text: sentence(number + index) })),
+  comments: Array.from({ length: 18 }, (_, index) => ({ id: 'C' + (number * 18 + index), at: '2026-03-' + (10 + index), text: sentence(number + index) })),
 })
 export const tools = [{ name: 'get_order', description: 'Read a ticket', input: { type: 'object', properties: { number: { type: 'number' } }, required: ['number'] }, run: ({ number }) => ticket(number) }]
 export const tasks = (file, count) => Array.from({ length: count }, (_, index) => 'Review the tickets from T-' + (100000 + (file * 100 + index) * 100) + ' on. Have they shipped?')
