@@ -1,9 +1,9 @@
-import { extname, resolve } from 'node:path'
+import { resolve } from 'node:path'
 import { analyzeOffline, analyzeRun } from '../analysis/analyze.ts'
 import { PATTERN_NAMES } from '../analysis/patterns.ts'
 import { type Analysis, SEVERITIES } from '../analysis/types.ts'
 import { runsIn } from '../import/read-traces.ts'
-import { filesOf, TRACE_EXTENSIONS } from '../import/sources.ts'
+import { filesOf, hasTraceExtension } from '../import/sources.ts'
 import { formatAnalysis } from '../report/terminal/analysis.ts'
 import { eventsNamed } from '../trace/events.ts'
 import type { Run } from '../trace/view.ts'
@@ -120,7 +120,7 @@ async function runsFrom(sources: string[], flags: Flags): Promise<() => AsyncGen
 }
 
 async function holdsTrace(path: string): Promise<boolean> {
-  if (!TRACE_EXTENSIONS.includes(extname(path).toLowerCase())) return false
+  if (!hasTraceExtension(path)) return false
   try {
     for await (const _ of runsIn([{ path }])) return true
   } catch (error) {

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs'
-import { extname, resolve } from 'node:path'
+import { resolve } from 'node:path'
 import { runsIn } from '../import/read-traces.ts'
-import { filesOf, TRACE_EXTENSIONS } from '../import/sources.ts'
+import { filesOf, hasTraceExtension } from '../import/sources.ts'
 import { readSummaries } from '../optimize/artifacts.ts'
 import { DEFAULT_ARTIFACTS_DIR } from '../optimize/options.ts'
 import type { OptimizationSummary } from '../optimize/summary.ts'
@@ -45,7 +45,7 @@ type Traces = Omit<ReportContent, 'optimizations'>
 async function ofFiles(sources: string[], output: string): Promise<Traces> {
   const files = await filesOf(sources)
   // `-o *.jsonl` makes the first match the output, so an existing trace file is refused even if it is no input.
-  const isTraceFile = TRACE_EXTENSIONS.includes(extname(output).toLowerCase()) && existsSync(output)
+  const isTraceFile = hasTraceExtension(output) && existsSync(output)
   if (isTraceFile || files.some(({ path }) => resolve(path) === resolve(output)))
     throw new TracegateError(
       'config',

@@ -4,7 +4,7 @@ import { join } from 'node:path'
 import { messageOf, TracegateError } from '../util/errors.ts'
 
 const STANDARD_INPUT = '-'
-export const TRACE_EXTENSIONS = ['.json', '.jsonl', '.ndjson', '.har']
+const TRACE_EXTENSIONS = ['.json', '.jsonl', '.ndjson', '.har']
 const CHUNK_BYTES = 2 ** 18
 
 export interface TraceFile {
@@ -47,6 +47,9 @@ async function expand(source: string): Promise<string[]> {
   if (!files.length) throw new TracegateError('input', `No file matches ${source}.`)
   return files.sort()
 }
+
+export const hasTraceExtension = (path: string): boolean =>
+  TRACE_EXTENSIONS.some((extension) => path.toLowerCase().endsWith(extension))
 
 export const nameOf = (file: string): string => (file === STANDARD_INPUT ? 'stdin' : file)
 

@@ -1,7 +1,7 @@
 import { isTracegateError, TracegateError } from '../util/errors.ts'
 import { inert, oneLine, plural } from '../util/text.ts'
 import { recordsOf, textOfFile } from './records.ts'
-import { chunksOf, nameOf, type TraceFile } from './sources.ts'
+import { chunksOf, hasTraceExtension, nameOf, type TraceFile } from './sources.ts'
 
 const MAX_NAMED = 3
 const LONGEST_SIGN = 100
@@ -16,7 +16,6 @@ const SIGN_OF_A_TRACE = new RegExp(
   String.raw`"(?:(?:${FIELDS})\\*"\s*:|(?:${CONTAINERS})\\*"\s*:\s*"?[[{]|(?:${VALUES})\\*"\s*[,}\]])`,
   'i',
 )
-const JSON_NAME = /\.(?:jsonl?|ndjson|har)$/i
 const PACKED_NAME = /\.(?:gz|tgz|zst|zip|bz2|xz|br|parquet)$/i
 /** Claude Code keeps long results and the journals of workflows beside its transcripts, and they may hold anything. */
 const SAVED_RESULT =
@@ -72,7 +71,7 @@ async function mayHoldTrace(path: string): Promise<boolean> {
     text = text.slice(-LONGEST_SIGN) + piece
     if (SIGN_OF_A_TRACE.test(text)) return true
   }
-  return JSON_NAME.test(path) && (await isDamaged(path))
+  return hasTraceExtension(path) && (await isDamaged(path))
 }
 
 async function isDamaged(path: string): Promise<boolean> {
