@@ -225,6 +225,19 @@ test('a union with no object in it is refused by name', async () => {
 })
 
 describe('Anthropic', () => {
+  test.for(['', 'X-Team: evals\nAuthorization: Basic abc\nno colon'])(
+    'a request has the headers that the SDK would send, with ANTHROPIC_CUSTOM_HEADERS=%j',
+    async (custom) => {
+      stubEnv('ANTHROPIC_CUSTOM_HEADERS', custom)
+      const [{ headers }] = (await play([], { model: { apiKey: 'my-key' } })).requests
+      const sdk = new Anthropic({ apiKey: 'my-key', baseURL: 'http://127.0.0.1' })
+      const { req } = await sdk.buildRequest({ method: 'post', path: '/v1/messages' })
+      const meant = [...req.headers].filter(([name]) => !/^x-stainless-|^user-agent$/.test(name))
+      expect(meant.map(([name]) => name)).toContain('anthropic-version')
+      expect(headers).toMatchObject(Object.fromEntries(meant))
+    },
+  )
+
   const adaptive = { type: 'adaptive', display: 'summarized' }
 
   test.for([

@@ -1,9 +1,12 @@
+import { dialect as anthropic } from '../providers/anthropic/dialect.ts'
 import type { Delta, Image, Observation } from '../providers/api.ts'
 import type { Complete } from '../providers/complete.ts'
 import { replyText } from '../providers/content.ts'
 import type { Dialect, Endpoint, MayTry, ModelRequest } from '../providers/dialect.ts'
 import { PLACEHOLDER_KEY } from '../providers/env.ts'
 import type { ModelApi, ResolvedModel } from '../providers/model.ts'
+import { dialect as openai } from '../providers/openai/chat-dialect.ts'
+import { dialect as responses } from '../providers/openai/responses-dialect.ts'
 import { emptyKey, isLoopback, missingKey, refusalError } from '../providers/provider-error.ts'
 import type { DataOf, EventBody } from '../trace/events.ts'
 import { TracegateError } from '../util/errors.ts'
@@ -28,20 +31,15 @@ export interface Chat {
 
 type Opening = Omit<ModelRequest, 'messages'>
 
-// Loaded only for a live call, so that replay never loads an SDK.
-const DIALECTS: Record<ModelApi, () => Promise<{ dialect: Dialect }>> = {
-  anthropic: () => import('../providers/anthropic/dialect.ts'),
-  openai: () => import('../providers/openai/chat-dialect.ts'),
-  'openai-responses': () => import('../providers/openai/responses-dialect.ts'),
-}
+const DIALECTS: Record<ModelApi, Dialect> = { anthropic, openai, 'openai-responses': responses }
 
 const TOOL_PARAMS = ['tool_choice', 'parallel_tool_calls', 'max_tool_calls']
 const LIMIT_PARAMS = ['max_tokens', 'max_completion_tokens', 'max_output_tokens']
 const NO_VISION = /(?:image|vision|multi-?modal|pdf).*support|support.*(?:image|vision|pdf)|unknown variant/i
 
-export async function openChat(given: ResolvedModel, opening: Opening, context: CallContext): Promise<Chat> {
+export function openChat(given: ResolvedModel, opening: Opening, context: CallContext): Chat {
   checkEndpoint(given)
-  const { dialect } = await DIALECTS[given.api]()
+  const dialect = DIALECTS[given.api]
   const model: Endpoint = {
     ...given,
     apiKey: given.apiKey ?? PLACEHOLDER_KEY,
@@ -114,7 +112,7 @@ export function completer(
 ): Complete {
   return async ({ system, user, schema, maxTokens }) => {
     const limit = LIMIT_PARAMS.some((name) => model.params?.[name] !== undefined) ? undefined : maxTokens
-    const chat = await openChat(model, { system, tools: [], schema, maxTokens: limit, think: false }, context)
+    const chat = openChat(model, { system, tools: [], schema, maxTokens: limit, think: false }, context)
     chat.say(user)
     const reply = await chat.reply()
     onReply?.(reply)

@@ -45,7 +45,7 @@ export async function sendWithRetries(call: OwnCall, context: CallContext): Prom
       return tried.has(key)
     }
     const request = call.requestFor(mayTry)
-    const outcome = await attempt(call, await dialect.build(model, request, mayTry), context)
+    const outcome = await attempt(call, dialect.build(model, request, mayTry), context)
     if ('reply' in outcome) return outcome
 
     const { status, detail, mayRetry } = outcome

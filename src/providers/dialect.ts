@@ -40,7 +40,7 @@ export interface HttpRequest {
 export interface Dialect {
   api: ChatApi
   defaultBaseURL: string
-  build(model: Endpoint, request: ModelRequest, mayTry: MayTry): HttpRequest | Promise<HttpRequest>
+  build(model: Endpoint, request: ModelRequest, mayTry: MayTry): HttpRequest
   /** The messages that put a reply back into the conversation. None for an empty one, which APIs refuse. */
   echo(body: JsonObject, model: ResolvedModel): JsonObject[]
   /** What later requests need from a reply, beside its messages. */
@@ -60,4 +60,15 @@ export function endpointURL(baseURL: string, path: string): string {
   const base = url.pathname.replace(/\/$/, '')
   url.pathname = base.endsWith(path) ? base : base + path
   return url.href
+}
+
+/** The `own` headers that are set, and over them the `Name: value` lines of an SDK's `*_CUSTOM_HEADERS` variable. */
+export function headersWith(custom: string | undefined, own: Record<string, string | undefined>): Headers {
+  const headers = new Headers({ accept: 'application/json' })
+  for (const [name, value] of Object.entries(own)) if (value?.trim()) headers.set(name, value)
+  for (const line of custom?.split('\n') ?? []) {
+    const colon = line.indexOf(':')
+    if (colon > 0) headers.set(line.slice(0, colon).trim(), line.slice(colon + 1))
+  }
+  return headers
 }

@@ -1,18 +1,18 @@
-import Anthropic from '@anthropic-ai/sdk'
 import { asNumber, asObject, asObjects, asString, isObject, type JsonObject } from '../../util/json.ts'
 import type { Attachment } from '../api.ts'
-import { type Dialect, endpointURL, type OfferedTool, SCHEMA_REJECTION } from '../dialect.ts'
+import { type Dialect, endpointURL, headersWith, type OfferedTool, SCHEMA_REJECTION } from '../dialect.ts'
 import { objectSchema } from '../object-schema.ts'
 import { anthropicMessages } from './messages.ts'
 import { thinkingFor } from './thinking.ts'
 
+const API_VERSION = '2026-10-21'
 const DEFAULT_MAX_TOKENS = 16_000
 
 export const dialect: Dialect = {
   api: anthropicMessages,
   defaultBaseURL: 'https://api.anthropic.com',
 
-  async build(model, request, mayTry) {
+  build(model, request, mayTry) {
     const { system, tools, messages, maxTokens, schema, carried } = request
     const { id, apiKey, baseURL, params = {} } = model
     const isClaude = id.includes('claude-')
@@ -43,13 +43,12 @@ export const dialect: Dialect = {
       stream: true,
     }
     const interleaves = thinking?.type === 'enabled' && tools.length > 0 && isClaude
-    // The SDK knows the API's version and how a key is sent. With both given, it looks for no credentials of its own.
-    const { url, req } = await new Anthropic({ apiKey, baseURL, logLevel: 'off' }).buildRequest({
-      method: 'post',
-      path: endpointURL(baseURL, '/v1/messages'),
-      headers: interleaves ? { 'anthropic-beta': 'interleaved-thinking-2025-05-14' } : undefined,
+    const headers = headersWith(process.env.ANTHROPIC_CUSTOM_HEADERS, {
+      authorization: `Bearer ${apiKey}`,
+      'anthropic-version': API_VERSION,
     })
-    return { url, headers: req.headers, body }
+    if (interleaves) headers.set('anthropic-beta', 'interleaved-thinking-2025-05-14')
+    return { url: endpointURL(baseURL, '/v1/messages'), headers, body }
   },
 
   // Thinking blocks are signed, so they go back exactly as they came. The API refuses empty text blocks.
