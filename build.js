@@ -50,6 +50,8 @@ function bundle(name, entries) {
       // All in one folder: the plugin finds the environment and the setup file beside itself.
       chunkFileNames: `${name}-[name]-[hash].js`,
       comments: false,
+      // Node decodes ASCII faster, and V8 keeps it in half the memory.
+      charset: 'ascii',
       postBanner: ({ moduleIds }) =>
         moduleIds.some((id) => id.includes('node_modules'))
           ? `// Includes ${INLINED.join(', ')}, under the MIT licence. Their packages hold the notices.`

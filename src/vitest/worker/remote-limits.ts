@@ -3,7 +3,6 @@ import type { BirpcReturn } from 'birpc'
 import type { Cost, Limits } from '../../gateway/limits.ts'
 import { TracegateError } from '../../util/errors.ts'
 import type { LimitsRpc } from '../protocol.ts'
-import { socketChannel } from '../socket-channel.ts'
 
 type Main = BirpcReturn<LimitsRpc, object>
 
@@ -45,7 +44,10 @@ export class RemoteLimits implements Limits {
         'config',
         'A model call that no snapshot holds was refused, as this command only replays.',
       )
-    const { createBirpc } = await import('birpc')
+    const [{ createBirpc }, { socketChannel }] = await Promise.all([
+      import('birpc'),
+      import('../socket-channel.ts'),
+    ])
     const socket = connect(this.#address)
     const main = createBirpc<LimitsRpc, object>({}, socketChannel(socket))
     socket.on('close', () => {

@@ -1,5 +1,5 @@
 import { dirname, join } from 'node:path'
-import { expect, type TestContext } from 'vitest'
+import { expect, type RunnerTestFile, type TestContext } from 'vitest'
 import { analyzeOffline } from '../../analysis/analyze.ts'
 import type { Mode } from '../../gateway/mode.ts'
 import { modelEnv } from '../../providers/model-env.ts'
@@ -16,6 +16,7 @@ import { totalSpend, viewRun } from '../../trace/view.ts'
 import { Cancellation } from '../../util/deadline.ts'
 import { isTracegateError, messageOf } from '../../util/errors.ts'
 import { displayPath, writeAtomically } from '../../util/files.ts'
+import { once } from '../../util/once.ts'
 import type { WorkerSettings } from '../protocol.ts'
 import { inputFiles } from './inputs.ts'
 import { activeTests, noteUnrecorded, workerLimits } from './outbound.ts'
@@ -24,6 +25,21 @@ import { rememberKeys } from './redact-errors.ts'
 import { unownedBeside } from './renamed.ts'
 import { workerSettings } from './settings.ts'
 import { describeTest } from './test-description.ts'
+
+/** Where an eval file's snapshots are, and the command that records them. */
+const placesOf = once(
+  ({ filepath }: RunnerTestFile): { folder: string; shownFolder: string; command: string } => {
+    const { root, isRerun } = workerSettings()
+    const folder = snapshotFolder(filepath)
+    const file = displayPath(filepath, root)
+    const command = `npx vitest run ${/^[\w./@-]+$/.test(file) ? file : JSON.stringify(file)} -u`
+    return {
+      folder,
+      shownFolder: displayPath(folder, root),
+      command: isRerun ? `${command} (or press u)` : command,
+    }
+  },
+)
 
 /** One attempt at one test: finds its snapshots, and notes what happened for the reporter. */
 export class TestScope {
@@ -64,15 +80,13 @@ export class TestScope {
 
   /** Without `trial`, this is the test's next `captureTrace`. */
   async capture(options: TaskOptions, trial?: number): Promise<TaskRun & { record: TrialRecord }> {
-    const { root, experiment, mutation } = this.#settings
+    const { experiment, mutation } = this.#settings
     const test = this.#test
     const names = namesOf(test)
     const stem = this.stem ?? ownStem(test, this.redactor)
-    const file = join(
-      snapshotFolder(test.file.filepath),
-      snapshotName(stem, trial ? 1 : ++this.#captures, trial ?? 1),
-    )
-    const shownFile = displayPath(file, root)
+    const { folder, shownFolder, command } = placesOf(test.file)
+    const name = snapshotName(stem, trial ? 1 : ++this.#captures, trial ?? 1)
+    const [file, shownFile] = [join(folder, name), `${shownFolder}/${name}`]
     const stage = experiment?.stages[test.id]
     const identity = { ...identityOf(test), trial }
 
@@ -84,7 +98,7 @@ export class TestScope {
         mode: this.#mode(),
         writes: mutation || experiment?.readOnly ? 'nothing' : experiment && 'recordings',
         name: names.join(' > '),
-        command: this.#recordCommand(),
+        command,
         identity,
         formerly: stage
           ? undefined
@@ -113,12 +127,6 @@ export class TestScope {
     const update = expect.getState().snapshotState.snapshotUpdateState
     if (update === 'all') return 'update'
     return update === 'none' || isRerun ? 'replay' : 'new'
-  }
-
-  #recordCommand(): string {
-    const file = displayPath(this.#test.file.filepath, this.#settings.root)
-    const command = `npx vitest run ${/^[\w./@-]+$/.test(file) ? file : JSON.stringify(file)} -u`
-    return this.#settings.isRerun ? `${command} (or press u)` : command
   }
 
   #note(
