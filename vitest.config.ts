@@ -22,6 +22,8 @@ export default defineConfig({
           include: ['src/**/*.test.ts', 'test/*.test.ts', 'test/logs/*.test.ts'],
           setupFiles: ['test/helpers/setup.ts'],
           testTimeout: 240_000,
+          // Loading the source and the SDKs again for each file would take most of a minute.
+          isolate: false,
         },
       },
     ],

@@ -2,7 +2,7 @@ import { rmSync } from 'node:fs'
 import { expect, test } from 'vitest'
 import { startModel } from './helpers/model-server.ts'
 import { config, createProject } from './helpers/project.ts'
-import { supportProject, weakAgent } from './helpers/support-agent.js'
+import { ONLY_REWRITES, supportProject, weakAgent } from './helpers/support-agent.js'
 
 const HEAD = `import { defineEval } from 'tracegate'
   import { afterEach, beforeEach, describe, expect, vi } from 'vitest'
@@ -195,7 +195,10 @@ test('concurrent: false runs tasks and trials one after another, under fake time
 
 test('--optimize mends a failure that the gate tolerates', async () => {
   const model = await startModel(weakAgent())
-  const project = createProject(supportProject('minPassRate: 0, variants: { only: {} }'))
+  const project = createProject({
+    ...supportProject('minPassRate: 0, variants: { only: {} }'),
+    'vitest.config.ts': config(ONLY_REWRITES),
+  })
   expect((await project.run([], model.env)).output).toContain('2 tolerated failures')
   const { code, output } = await project.run(['--', '--optimize'], model.env)
   expect(code, output).toBe(0)

@@ -10,6 +10,9 @@ const OPTIMIZE = ['--', '--optimize']
 const CI = { CI: 'true' }
 const PROPOSE = `optimize: { propose: ({ prompt }) => prompt.trimEnd() + '\\n${CURE}' }`
 
+// Confirmation needs four pairs of runs. Four tasks give them in two workers, where one task takes eight.
+const FOUR_TASKS = "tasks: ['Where is it?', 'Where now?', 'Where next?', 'Where then?']"
+
 const ASK = `
 export async function ask(system, content) {
   const body = JSON.stringify({ model: 'scripted', max_tokens: 99, system, messages: [{ role: 'user', content }] })
@@ -138,7 +141,7 @@ test('a file whose placeholder the agent fills, with the key in envDir and a lin
       .join('\n'),
     'src/ask.ts': ASK,
     'support.md': 'You help. It is {system_time}.\n',
-    'evals/a.eval.ts': evalOf(`prompt: prompt('../support.md'), ${agent}`, imports),
+    'evals/a.eval.ts': evalOf(`prompt: prompt('../support.md'), ${agent}, ${FOUR_TASKS}`, imports),
     'evals/b.eval.ts': evalOf(`prompt: prompt('../link.md'), ${agent}`, imports),
   })
   symlinkSync('support.md', project.path('link.md'))
@@ -289,7 +292,7 @@ test('a rewrite that stops the agent from loading is only a failed one', async (
     'vitest.config.ts': config(`{ model: 'scripted', optimize: { propose: ${propose} } }`),
     'src/prompts.ts': PROMPTS,
     'src/agent.ts': `${AGENT}\nif (SUPPORT_PROMPT.includes(':}')) throw new Error('Single brace in template.')`,
-    'evals/support.eval.ts': evalOf(KEYED),
+    'evals/support.eval.ts': evalOf(`${KEYED}, ${FOUR_TASKS}`),
   })
   const { code, output } = await project.run(OPTIMIZE, model.env)
   expect([code, output]).toEqual([0, expect.stringMatching(/Iteration 1: dropped[\s\S]*Iteration 2: kept/)])

@@ -2,18 +2,25 @@ import { readFileSync } from 'node:fs'
 import { describe, expect, test, vi } from 'vitest'
 import { httpError, startModel } from './helpers/model-server.ts'
 import { config, createProject, REPO } from './helpers/project.ts'
-import { CURE, isRewriter, supportProject, supportScript, weakAgent } from './helpers/support-agent.js'
+import { recordedProject } from './helpers/recorded-project.ts'
+import {
+  CURE,
+  isRewriter,
+  ONLY_REWRITES,
+  supportProject,
+  supportScript,
+  weakAgent,
+} from './helpers/support-agent.js'
 
 const OPTIMIZE = ['--', '--optimize']
 const PROMPT = 'prompts/support.md'
 const EVAL = 'evals/support.eval.ts'
 
-async function failing({ script = weakAgent(), options = '', files = {} } = {}) {
-  const model = await startModel(script)
-  const project = createProject({ ...supportProject(options), ...files })
-  const { code, output } = await project.run([], model.env)
-  expect(code, output).toBe(1)
-  model.requests.length = 0
+const WEAK = weakAgent()
+
+async function failing({ script = WEAK, plugin = ONLY_REWRITES, options = '', files = {} } = {}) {
+  const all = { 'vitest.config.ts': config(plugin), ...supportProject(options), ...files }
+  const { model, project } = await recordedProject(all, script, 1)
   const tracked = () =>
     Object.fromEntries(Object.entries(project.files()).filter(([file]) => !file.startsWith('.tracegate')))
   return { model, project, tracked, before: tracked() }
@@ -21,7 +28,11 @@ async function failing({ script = weakAgent(), options = '', files = {} } = {}) 
 
 test('takes a failing eval to one that passes in CI with the server off', async () => {
   const { model, project, before } = await failing({
-    files: { [PROMPT]: '\uFEFFYou help with orders.\r\nLook them up.\r\n' },
+    plugin: "{ model: 'scripted' }",
+    files: {
+      ...supportProject('', { withZod: true }),
+      [PROMPT]: '\uFEFFYou help with orders.\r\nLook them up.\r\n',
+    },
   })
   project.commit()
   const promptsOnDisk = new Set()
@@ -84,7 +95,10 @@ test('takes a failing eval to one that passes in CI with the server off', async 
 })
 
 test('changes nothing when the rewrite does nothing, or in a dry run', async () => {
-  const { model, project, tracked, before } = await failing({ script: weakAgent('Be nice.') })
+  const { model, project, tracked, before } = await failing({
+    script: weakAgent('Be nice.'),
+    plugin: "{ model: 'scripted' }",
+  })
   const useless = await project.run([], { ...model.env, TRACEGATE_OPTIMIZE: '1' })
   expect([useless.code, tracked()]).toEqual([1, before])
   expect(useless.output).toContain('no reliable improvement')
@@ -132,12 +146,11 @@ test('handles several prompt files in one run', async () => {
 })
 
 test('after a kill, a spent budget or an outage, it resumes without paying again', async () => {
-  const whole = await failing()
+  const plugin = "{ model: { id: 'scripted', maxRetries: 0 }, concurrency: 1 }"
+  const whole = await failing({ plugin })
   await whole.project.run(OPTIMIZE, whole.model.env)
 
-  const { model, project, tracked, before } = await failing({
-    files: { 'vitest.config.ts': config("{ model: { id: 'scripted', maxRetries: 0 }, concurrency: 1 }") },
-  })
+  const { model, project, tracked, before } = await failing({ plugin })
   const killed = project.start(['run', ...OPTIMIZE], model.env)
   await vi.waitFor(() => expect(killed.output).toContain('confirmation:'), { timeout: 60_000, interval: 5 })
   killed.kill('SIGKILL')
@@ -198,9 +211,10 @@ test('works on the AI SDK example, and notices an agent that ignores its prompt'
     'fixtures/prompts/stock.md',
     'fixtures/data/stock.csv',
   ]
-  const project = createProject(
-    Object.fromEntries(example.map((file) => [file, readFileSync(`${REPO}/${file}`, 'utf8')])),
-  )
+  const project = createProject({
+    ...Object.fromEntries(example.map((file) => [file, readFileSync(`${REPO}/${file}`, 'utf8')])),
+    'vitest.config.ts': config(ONLY_REWRITES),
+  })
   const env = { ...model.env, STOCK_AGENT_URL: `${model.url}/v1` }
 
   project.edit(example[0], '(prompt, input)', "('My own prompt', input)")

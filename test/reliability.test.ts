@@ -1,7 +1,8 @@
 import { expect, test, vi } from 'vitest'
 import { startModel } from './helpers/model-server.ts'
-import { createProject } from './helpers/project.ts'
-import { CURE, supportProject, supportScript, weakAgent } from './helpers/support-agent.js'
+import { config, createProject } from './helpers/project.ts'
+import { recordedProject } from './helpers/recorded-project.ts'
+import { CURE, ONLY_REWRITES, supportProject, supportScript, weakAgent } from './helpers/support-agent.js'
 
 const failAt = (spec) => ({
   FAIL_AT: spec,
@@ -20,9 +21,7 @@ function isGroupAlive(pid) {
 
 /** A project whose snapshots are stale. */
 async function stale() {
-  const model = await startModel(supportScript)
-  const project = createProject(supportProject())
-  await project.run([], model.env)
+  const { model, project } = await recordedProject(supportProject(), supportScript)
   project.edit('prompts/support.md', 'first', 'at once')
   return { model, project, before: project.snapshots() }
 }
@@ -31,7 +30,7 @@ test('a kill while recording leaves the old snapshots, and the next run clears u
   const { model, project, before } = await stale()
   model.script = hangsAtStep2
   const run = project.start(['run', '-u'], model.env)
-  await eventually(() => expect(model.requests).toHaveLength(8))
+  await eventually(() => expect(model.requests).toHaveLength(4))
   run.kill('SIGKILL')
   await run.done
   expect(Object.keys(project.snapshots()).filter((file) => file.endsWith('.tmp'))).toHaveLength(2)
@@ -63,7 +62,7 @@ test.for([
   const { code, output } = await project.run(['-t', 'second', '-u'], { ...model.env, ...failAt(spec) })
   expect([code, output]).toEqual([1, expect.stringContaining(message)])
   expect(project.snapshots()).toEqual(before)
-  expect(model.requests).toHaveLength(4 + callsWasted)
+  expect(model.requests).toHaveLength(callsWasted)
 })
 
 test('a rename that is refused for a moment, as on Windows, is tried again', async () => {
@@ -77,7 +76,7 @@ test('two runs at once both leave whole snapshots', async () => {
   const { model, project, before } = await stale()
   // Neither may finish before both have begun.
   model.script = async (request) => {
-    await eventually(() => expect(model.requests.length).toBeGreaterThanOrEqual(8))
+    await eventually(() => expect(model.requests.length).toBeGreaterThanOrEqual(4))
     return supportScript(request)
   }
   const runs = await Promise.all([project.run(['-u'], model.env), project.run(['-u'], model.env)])
@@ -87,9 +86,8 @@ test('two runs at once both leave whole snapshots', async () => {
 })
 
 test('the prompt and its snapshots change together, wherever applying them is cut short', async () => {
-  const model = await startModel(weakAgent())
-  const project = createProject(supportProject())
-  await project.run([], model.env)
+  const files = { ...supportProject(), 'vitest.config.ts': config(ONLY_REWRITES) }
+  const { model, project } = await recordedProject(files, weakAgent(), 1)
   const pair = () => ({ ...project.snapshots(), 'prompts/support.md': project.read('prompts/support.md') })
   const old = pair()
   const optimize = (spec) => project.run(['--', '--optimize'], { ...model.env, ...failAt(spec) })

@@ -2,16 +2,16 @@ import { rmSync } from 'node:fs'
 import { describe, expect, test } from 'vitest'
 import { httpError, startModel } from './helpers/model-server.ts'
 import { config, createProject } from './helpers/project.ts'
+import { recordedProject } from './helpers/recorded-project.ts'
 import { supportProject, supportScript } from './helpers/support-agent.js'
 
 const EVAL = 'evals/support.eval.ts'
 
 async function recorded(options = '', files = {}) {
-  const model = await startModel(supportScript)
-  const project = createProject({ ...supportProject(options), ...files })
-  const first = await project.run([], model.env)
-  expect(first.code, first.output).toBe(0)
-  model.requests.length = 0
+  const { model, project } = await recordedProject(
+    { ...supportProject(options, { withZod: true }), ...files },
+    supportScript,
+  )
   return { model, project, before: project.snapshots() }
 }
 

@@ -1,16 +1,21 @@
-/** The files of a small order-support eval. `options` go into `defineEval`, after the others. */
-export function supportProject(options = '') {
+const JSON_SCHEMA = "{ type: 'object', properties: { id: { type: 'string' } }, required: ['id'] }"
+
+/**
+ * The files of a small order-support eval. `options` go into `defineEval`, after the others.
+ * zod is left out unless it is asked for, as each worker would have to load it.
+ */
+export function supportProject(options = '', { withZod = false } = {}) {
   return {
     'prompts/support.md': 'You help with orders.\nAlways look the order up first.\n',
     'evals/support.eval.ts': `
 import { defineEval, prompt, tool } from 'tracegate'
 import { expect } from 'vitest'
-import { z } from 'zod'
+${withZod ? "import { z } from 'zod'" : ''}
 
 const getOrder = tool({
   name: 'get_order',
   description: 'Look up an order by id',
-  input: z.object({ id: z.string() }),
+  input: ${withZod ? 'z.object({ id: z.string() })' : JSON_SCHEMA},
   run: ({ id }, { state }) => {
     state.lookups++
     return { id, status: 'shipped' }
@@ -42,6 +47,10 @@ export function supportScript({ input, results }) {
     ? `Order ${id} has shipped.`
     : { thinking: 'I should look it up.', calls: [['get_order', { id }]] }
 }
+
+/** Plugin options for a test of what surrounds a rewrite. Each small edit that is tried starts a worker. */
+export const ONLY_REWRITES =
+  "{ model: 'scripted', prices: { scripted: { input: 0, output: 0 } }, optimize: { smallEdits: false } }"
 
 export const CURE = 'Never invent details.'
 
