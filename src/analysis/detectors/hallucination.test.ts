@@ -252,6 +252,24 @@ test.each([
   expect(findingsOf('hallucination', parts)).toEqual([])
 })
 
+test.each([
+  ['Review tickets T-1000 to T-1004.', 'T-1002', []],
+  ['Review tickets T-1000 through T-1004.', 1002, []],
+  ['Review tickets T-1000–1004.', 'T-1002', []],
+  ['Review tickets #1000-1004.', 1003, []],
+  ['Prüfe bitte die Tickets T-1000 bis T-1004.', 'T-1002', []],
+  ['请检查工单T-1000到T-1004。', 'T-1002', []],
+  ['Review tickets T-1000 to T-1004.', 'T-1005', ['T-1005']],
+  ['Review tickets T-1000 to T-1004.', 'U-1002', ['U-1002']],
+  ['Review tickets T-1000 and T-1004.', 'T-1002', ['T-1002']],
+  ['Move my note from T-1000 to T-7310.', 'T-1002', ['T-1002']],
+  ['Review the tickets worth $1000 to $1004.', 1002, ['1002']],
+])('after "%s", a call for %s invents %j', (task, id, invented) => {
+  const run = [user(task), call('get_ticket', { id }, { owner: 'Ann' }), reply('Ann has it.')]
+  const findings = findingsOf('hallucination', run)
+  expect(findings.map(({ evidence }) => evidence[0].quote)).toEqual(invented)
+})
+
 test('an error that echoes an invented identifier does not excuse it, and it is reported once', () => {
   const parts = [
     user('Find me.'),

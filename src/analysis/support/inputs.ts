@@ -17,6 +17,7 @@ import { manyNumbersIn } from './doubt.ts'
 import { isKnownLocation } from './identifiers.ts'
 import { isKnown, mayDerive, memoryOf } from './memory.ts'
 import { isImplied } from './moments.ts'
+import { isInGivenRange } from './ranges.ts'
 
 const MAX_VALUE_LENGTH = 2000
 
@@ -55,7 +56,11 @@ export function inputDoubts(call: ToolCall, context: Sources): Doubt[] {
     }))
 }
 
-function identifiers(call: ToolCall, { key, value }: Leaf, { facts, definitions }: Sources): Invented[] {
+function identifiers(
+  call: ToolCall,
+  { key, value }: Leaf,
+  { facts, definitions, recent }: Sources,
+): Invented[] {
   const text = String(value)
   const name = nameSentence(key)
   if (name.has('chosenKey')) return []
@@ -66,7 +71,7 @@ function identifiers(call: ToolCall, { key, value }: Leaf, { facts, definitions 
       !isNumeric(quote) || isIdField || (isWhole && typeof value === 'string' && isOpaque(quote))
     if (quote.length < 4 || !looksLikeOne || quote === call.id || facts.hasToken(quote)) return []
     const hasSibling = quote.length >= 5 && facts.hasSibling(quote) && (isWhole || /[A-Z]|\d{4}/.test(quote))
-    if (!(isIdField || hasSibling) || facts.hasIdentifier(quote)) return []
+    if (!(isIdField || hasSibling) || facts.hasIdentifier(quote) || isInGivenRange(quote, recent)) return []
     // A value from a tool's definition is legitimate, unless it was only an example and the call failed on it.
     if (definitions.hasIdentifier(quote) && !(isIdField && call.isError)) return []
     // The agent may name what it creates, and may know a public identifier that a lookup then bears out.
