@@ -79,10 +79,11 @@ test('-o replaces an earlier report, and never a trace', async () => {
     expect((await project.cli(['analyze', file, '--json', '-o', 'report.jsonl'])).code).toBe(0)
   expect(linesOf(project.read('report.jsonl'))).toMatchObject([{ score: 55 }])
 
-  expect(await project.cli(['analyze', '-o', 'logs/good.jsonl', 'logs/more/bad.json'])).toMatchObject({
-    code: 2,
-    output: expect.stringContaining('logs/good.jsonl, which holds a trace'),
-  })
+  for (const source of [['logs/more/bad.json'], ['--task', 'Hi']])
+    expect(await project.cli(['analyze', '-o', 'logs/good.jsonl', ...source])).toMatchObject({
+      code: 2,
+      output: expect.stringContaining('logs/good.jsonl, which holds a trace'),
+    })
   expect(project.read('logs/good.jsonl')).toBe(FILES['logs/good.jsonl'])
 })
 

@@ -93,6 +93,7 @@ async function runsFrom(sources: string[], flags: Flags): Promise<() => AsyncGen
   const { task, judge, output } = flags
   if (task !== undefined) {
     if (sources.length) throw new TracegateError('config', 'Give analyze either files or --task, not both.')
+    await checkOutput(output, [])
     return async function* () {
       yield { ...(await captureFromFlags(task, flags)), id: task }
     }
@@ -105,18 +106,17 @@ async function runsFrom(sources: string[], flags: Flags): Promise<() => AsyncGen
     throw new TracegateError('config', 'Name the traces to analyze: tracegate analyze FILE...')
 
   const files = await filesOf(sources.length ? sources : ['-'])
-  if (output !== undefined && files.some(({ path }) => resolve(path) === resolve(output)))
-    throw new TracegateError(
-      'config',
-      `The report would replace ${output}, which is an input. Choose another -o.`,
-    )
-  // `-o *.jsonl` makes the first match the output. Its name cannot tell, as an earlier report may be JSONL too.
-  if (output !== undefined && (await holdsTrace(output)))
-    throw new TracegateError(
-      'config',
-      `The report would replace ${output}, which holds a trace. Choose another -o.`,
-    )
+  await checkOutput(output, files)
   return () => runsIn(files)
+}
+
+async function checkOutput(output: string | undefined, inputs: { path: string }[]): Promise<void> {
+  if (output === undefined) return
+  const refusal = (why: string): TracegateError =>
+    new TracegateError('config', `The report would replace ${output}, which ${why}. Choose another -o.`)
+  if (inputs.some(({ path }) => resolve(path) === resolve(output))) throw refusal('is an input')
+  // `-o *.jsonl` makes the first match the output. Its name cannot tell, as an earlier report may be JSONL too.
+  if (await holdsTrace(output)) throw refusal('holds a trace')
 }
 
 async function holdsTrace(path: string): Promise<boolean> {
