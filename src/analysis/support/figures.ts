@@ -1,23 +1,11 @@
 import type { Claim } from '../claims/claim.ts'
-import { countsOf, listSizesOf, quantitiesOf } from '../context/recent.ts'
-import { keyTerms } from '../context/source.ts'
-import { isEmpty } from '../reading/outcomes.ts'
-import { stem } from '../reading/words.ts'
-import { dimensionOf, type Figure, type RoundedNumber } from '../values/figures.ts'
+import { countsOf } from '../context/recent.ts'
+import { dimensionOf, type Figure } from '../values/figures.ts'
 import { valuesOf } from '../values/values.ts'
-import { UNITS } from '../wording/units.ts'
-import { addsUp, countsAmong, isRounding, isSimpleResult } from './arithmetic.ts'
-import {
-  FEW_NUMBERS,
-  isColumnResult,
-  isInterval,
-  isRestatement,
-  type Operands,
-  workingOf,
-} from './derivation.ts'
+import { type CalculationSigns, calculationOf } from './calculation.ts'
+import { FEW_NUMBERS } from './derivation.ts'
 import {
   type Doubt,
-  isAsserted,
   isProposed,
   mannerOf,
   manyNumbersIn,
@@ -27,18 +15,11 @@ import {
 } from './doubt.ts'
 import { worksOut } from './equations.ts'
 import { isKnown, mayDerive, memoryOf } from './memory.ts'
-import { isNamedBeside, namesItems, rivalOf, tallyOf } from './rivals.ts'
+import { isEvident, type NewFigure, readNewFigure } from './new-figure.ts'
+import { namesItems } from './rivals.ts'
 import { wrongUnit } from './units.ts'
 
 const NEARBY_FIGURES = 16
-const SHOWN_OPERANDS = 4
-/** From this value up, a calculation that gives the figure and none of its decoys is taken as no coincidence. */
-const PRECISE = 50
-/**
- * Offsets, in units of a figure's last digit, for decoy figures.
- * If those can be derived too, deriving the figure proves little.
- */
-const DECOYS = [-3, -2, 2, 3]
 
 /** Quantities and counts that are not in the context, and do not follow from it. */
 export const figures: SupportCheck = (reply) => {
@@ -69,7 +50,9 @@ export const figures: SupportCheck = (reply) => {
     const around = all
       .slice(Math.max(0, index - NEARBY_FIGURES), index + NEARBY_FIGURES / 2)
       .map((other) => other.figure)
-    doubts.push(...unsupported(reply, claim, figure, around, inReply))
+    const found = readNewFigure(reply, claim, figure, inReply)
+    const calculation = isEvident(found, context) ? 'proven' : calculationOf(found, around, context)
+    if (calculation !== 'proven') doubts.push(doubtAbout(reply, found, calculation, inReply))
     memory.stated.add(figure.value)
   }
   memory.latest = [...new Set([...memory.latest, ...inReply])].slice(-NEARBY_FIGURES)
@@ -97,143 +80,28 @@ function isQuantity({ sentence }: Claim, { from, to, unit, value, isSpelled }: F
   )
 }
 
-function unsupported(
+function doubtAbout(
   reply: ReplyWithSources,
-  claim: Claim,
-  figure: Figure,
-  around: Figure[],
+  { claim, figure, isApproximate, isCount, rival, isNamed, tally }: NewFigure,
+  { working, chance, isComputed, isBorneOut }: CalculationSigns,
   inReply: Set<number>,
-): Doubt[] {
+): Doubt {
   const { context } = reply
   const { sentence } = claim
   const { value, unit, from, quote } = figure
-  const isApproximate =
-    sentence.hasBefore('approximate', from) || /^[+多]/.test(sentence.tokens[figure.to]?.word ?? '')
-  const target: RoundedNumber = isApproximate
-    ? { value, tolerance: Math.max(figure.tolerance, value * 0.05) }
-    : figure
-  const isCount = !unit && Number.isInteger(value) && value < 100
   const counts = countsOf(context.recent)
-  const rival = rivalOf(reply, claim, figure, inReply)
-  const isNamed = rival !== undefined && isNamedBeside(claim, figure, rival)
-  const tally = isCount ? tallyOf(claim, figure, context) : undefined
-  const mayBeCounted = isCount
-    ? !isNamed && (tally ?? value) === value
-    : dimensionOf(unit) === 'time' && !rival
-  if (
-    tally === value ||
-    (isCount &&
-      !isNamed &&
-      listSizesOf(context.recent).includes(value) &&
-      claim.sentence.hasBefore('outOf', from, 1)) ||
-    (mayBeCounted && counts.has(value))
-  )
-    return []
-  // Small numbers are everywhere in advice and in ordinary speech.
-  if (
-    isCount &&
-    (!isAsserted(claim, from) ||
-      (figure.isSpelled && !rival && Math.max(...counts) < 2 && !context.calls.slice(-1).some(isEmpty)))
-  )
-    return []
-  if (isRestatement(target, figure, context) || isInterval(target, figure, context, sentence.wording))
-    return []
-  // "From 1 to 2" may give hours.
-  if (
-    isCount &&
-    value <= 12 &&
-    !figure.noun &&
-    [0, 12].some((half) => context.calendar.read(sentence.wording).times.has((value + half) * 60))
-  )
-    return []
-  // "Room 123" may be the B123 of a result.
-  if (!unit && value >= 100 && context.facts.hasIdentifier(quote)) return []
-
-  const shown = around.filter((other) => isKnown(other, context)).map((other) => other.value)
-  const operands: Operands = {
-    shown: [...new Set([...memoryOf(context).latest, ...shown])],
-    counts: countsAmong([
-      ...around.filter((other) => other !== figure).map((other) => other.value),
-      ...calendarCounts(claim),
-      ...quantitiesOf(context.recent)
-        .slice(-FEW_NUMBERS)
-        .map((other) => other.value),
-    ]),
-  }
-  const isMoney = dimensionOf(unit) === 'money'
-  if (
-    !isCount &&
-    isShownWorking(
-      target,
-      figure,
-      around.filter((other) => other !== figure && isKnown(other, context)),
-    )
-  )
-    return []
-  const quantities = quantitiesOf(context.recent)
-  // If the context has no price, no calculation can support a sum of money.
-  const hasNoPrices =
-    isMoney &&
-    !quantities.some(
-      (other) =>
-        dimensionOf(other.unit) === 'money' ||
-        (/^[\d.,]+$/.test(String(other.field.value)) && other.value >= 1),
-    )
-  const working = hasNoPrices ? undefined : workingOf(target, unit, operands, context)
-  const isAsEasy = (steps: number): boolean => {
-    const decoy = workingOf(
-      { ...target, value: Math.abs(value + 2 * steps * target.tolerance * 0.9998) },
-      unit,
-      operands,
-      context,
-    )
-    return decoy === 'short' || decoy === working
-  }
-  const chance = working ? DECOYS.filter(isAsEasy).length / DECOYS.length : 0
-  // In "4 seats left" beside `seats_left`, "left" names the field and does not signal a calculation.
-  const isComputed =
-    unit === 'percent' ||
-    sentence
-      .all('computed')
-      .some(
-        (mark) =>
-          !isNamed ||
-          !isCount ||
-          !keyTerms(rival.field.key).includes(stem(sentence.tokens[mark.from]?.word ?? '')),
-      )
-  const numbers = context.facts.numbers().length
-  // The figure is the sum or difference of two others in the reply, so it was probably calculated.
-  const isBorneOut = addsUp(
-    value,
-    around.map((other) => other.value),
-  )
-  const isMultiple = valuesOf(sentence).figures.some(
-    (other) => dimensionOf(other.unit) === 'time' && context.facts.hasNumber(value / other.value),
-  )
-  const isPlainWorking =
-    working === 'short' &&
-    numbers <= FEW_NUMBERS &&
-    (isComputed || (!isNamed && (addsUp(value, shown) || !chance)))
-  if (
-    isPlainWorking ||
-    (isComputed && !isCount && isColumnResult(target, context)) ||
-    (working && isMoney && (isComputed || isBorneOut || isMultiple)) ||
-    (working && !chance && (isComputed || !rival || value >= PRECISE))
-  )
-    return []
-
+  const numbers = context.facts.numbers()
   const features = {
     follows: working ? 1 - chance : 0,
     worked: working !== undefined && isComputed,
     shortWorking: working === 'short',
     computed: isComputed,
-    computedAmongMany: isComputed && numbers > FEW_NUMBERS,
+    computedAmongMany: isComputed && numbers.length > FEW_NUMBERS,
     addsUp: isBorneOut,
     approximate: isApproximate,
     rival: rival !== undefined,
     rivalNamed: isNamed,
-    alike: context.facts
-      .numbers()
+    alike: numbers
       .slice(-FEW_NUMBERS)
       .some(
         (other) =>
@@ -258,7 +126,7 @@ function unsupported(
           namesItems: namesItems(claim, figure, context),
         }
       : {
-          money: isMoney,
+          money: dimensionOf(unit) === 'money',
           percent: unit === 'percent',
           duration: dimensionOf(unit) === 'time',
           bare: !unit,
@@ -266,38 +134,13 @@ function unsupported(
     ...mannerOf(reply, claim, from),
   }
   const doubt = unsourced(isCount ? 'count' : 'figure', isCount ? 'count' : 'figure', quote, features)
-  return [
-    rival && isNamed && !isComputed
-      ? {
-          ...doubt,
-          description: `${doubt.description} The result has ${rival.field.key}: ${rival.field.value}.`,
-        }
-      : doubt,
-  ]
+  return rival && isNamed && !isComputed
+    ? {
+        ...doubt,
+        description: `${doubt.description} The result has ${rival.field.key}: ${rival.field.value}.`,
+      }
+    : doubt
 }
-
-/** Whether nearby supported figures give this one in one step, as with a total under its list or a unit conversion. */
-function isShownWorking(target: RoundedNumber, { unit }: Figure, known: Figure[]): boolean {
-  const { dimension, size = 1 } = UNITS[unit ?? ''] ?? {}
-  const alike = known.filter((other) => dimensionOf(other.unit) === dimension)
-  const values = alike.map((other) => (other.value * (UNITS[other.unit ?? '']?.size ?? 1)) / size)
-  const amounts = [
-    ...new Set(known.filter((other) => other.unit !== 'percent').map(({ value }) => value)),
-  ].slice(-SHOWN_OPERANDS * 2)
-  const isChange =
-    unit === 'percent' &&
-    isRounding(
-      target,
-      amounts.flatMap((a) => amounts.flatMap((b) => [(a / b - 1) * 100, (a / b) * 100])),
-    )
-  return isChange || isRounding(target, values) || (values.length > 1 && isSimpleResult(target, values, []))
-}
-
-/** "A week" multiplies a daily price by seven, and "a year" a monthly one by twelve. */
-const calendarCounts = ({ sentence }: Claim): number[] =>
-  sentence.marks.flatMap(({ meaning }) =>
-    /^week/.test(meaning) ? 7 : /^(?:year|month)/.test(meaning) ? 12 : [],
-  )
 
 function wrongWorking({ quote }: Figure): Doubt {
   return {
