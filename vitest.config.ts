@@ -24,6 +24,8 @@ export default defineConfig({
           testTimeout: 240_000,
           // Loading the source and the SDKs again for each file would take most of a minute.
           isolate: false,
+          restoreMocks: true,
+          unstubEnvs: true,
         },
       },
     ],

@@ -34,11 +34,6 @@ async function judgeRequest(model) {
   return { agent: requests[0].body, judge: requests[1].body }
 }
 
-function stubEnv(name, value) {
-  vi.stubEnv(name, value)
-  onTestFinished(() => vi.unstubAllEnvs())
-}
-
 const chunk = (delta, finish_reason = null) => ({ choices: [{ index: 0, delta, finish_reason }] })
 const message = (fields) =>
   json({ type: 'message', content: [{ type: 'text', text: 'Hi' }], stop_reason: 'end_turn', ...fields })
@@ -205,7 +200,7 @@ describe.for(APIS)('on the %s API', (api) => {
   test.for([undefined, '', ' '])(
     "beside a baseURL, apiKey: %j never becomes the environment's",
     async (apiKey) => {
-      for (const name of ['ANTHROPIC_API_KEY', 'OPENAI_API_KEY']) stubEnv(name, 'sk-of-another-provider')
+      for (const name of ['ANTHROPIC_API_KEY', 'OPENAI_API_KEY']) vi.stubEnv(name, 'sk-of-another-provider')
       const { requests } = await play([], { model: { api, apiKey } })
       expect(JSON.stringify(requests[0].headers)).not.toContain('sk-of-another-provider')
       const leftOut = await play([], { model: { api } })
@@ -228,7 +223,7 @@ describe('Anthropic', () => {
   test.for(['', 'X-Team: evals\nAuthorization: Basic abc\nno colon'])(
     'a request has the headers that the SDK would send, with ANTHROPIC_CUSTOM_HEADERS=%j',
     async (custom) => {
-      stubEnv('ANTHROPIC_CUSTOM_HEADERS', custom)
+      vi.stubEnv('ANTHROPIC_CUSTOM_HEADERS', custom)
       const [{ headers }] = (await play([], { model: { apiKey: 'my-key' } })).requests
       const sdk = new Anthropic({ apiKey: 'my-key', baseURL: 'http://127.0.0.1' })
       const { req } = await sdk.buildRequest({ method: 'post', path: '/v1/messages' })
@@ -378,8 +373,8 @@ describe('Chat Completions', () => {
   })
 
   test("the SDK's variables still become headers", async () => {
-    stubEnv('OPENAI_PROJECT_ID', 'proj_1')
-    stubEnv('OPENAI_CUSTOM_HEADERS', 'X-Team: evals\nX-Url: http://a')
+    vi.stubEnv('OPENAI_PROJECT_ID', 'proj_1')
+    vi.stubEnv('OPENAI_CUSTOM_HEADERS', 'X-Team: evals\nX-Url: http://a')
     const [{ headers }] = (await play([], { model })).requests
     expect(headers).toMatchObject({ 'openai-project': 'proj_1', 'x-team': 'evals', 'x-url': 'http://a' })
   })
