@@ -1,6 +1,6 @@
 import { chmodSync, lstatSync, readFileSync, statSync, symlinkSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { expect, onTestFinished, test, vi } from 'vitest'
+import { expect, test, vi } from 'vitest'
 import { main } from '../src/cli/main.ts'
 import { readDataset } from '../src/dataset/dataset.ts'
 import { temporaryFolder } from './helpers/in-process.ts'
@@ -36,7 +36,6 @@ function datasetOf(name, content) {
   }
   vi.spyOn(console, 'error').mockImplementation(keep)
   vi.spyOn(process.stdout, 'write').mockImplementation(keep)
-  onTestFinished(() => vi.restoreAllMocks())
   async function add(conversations, ...flags) {
     writeFileSync(log, conversations.map((messages) => JSON.stringify({ messages })).join('\n'))
     return { code: await main(['add', log, '--to', file, '--no-config', ...flags]), output }

@@ -1,6 +1,6 @@
 import { writeFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { expect, onTestFinished, test, vi } from 'vitest'
+import { expect, test, vi } from 'vitest'
 import { temporaryFolder } from '../../test/helpers/in-process.ts'
 import { loadModelEnv, modelEnv } from './model-env.ts'
 import { PROVIDERS } from './providers.ts'
@@ -9,7 +9,6 @@ test.for(['utf8', 'utf16le'] as const)(
   "every provider's keys are read from a %s .env, and nothing else",
   (encoding) => {
     for (const name of Object.keys(modelEnv())) vi.stubEnv(name, undefined)
-    onTestFinished(() => void vi.unstubAllEnvs())
     const keys = PROVIDERS.flatMap(({ keyVariables }) => keyVariables).map((name) => [
       name,
       `value-of-${name}`,
