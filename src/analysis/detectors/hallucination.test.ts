@@ -263,6 +263,7 @@ test.each([
   ['Review tickets T-1000 to T-1004.', 'U-1002', ['U-1002']],
   ['Review tickets T-1000 and T-1004.', 'T-1002', ['T-1002']],
   ['Move my note from T-1000 to T-7310.', 'T-1002', ['T-1002']],
+  ['Rate ticket T-1000 from 1 to 100.', 'T-0042', ['T-0042']],
   ['Review the tickets worth $1000 to $1004.', 1002, ['1002']],
 ])('after "%s", a call for %s invents %j', (task, id, invented) => {
   const run = [user(task), call('get_ticket', { id }, { owner: 'Ann' }), reply('Ann has it.')]

@@ -8,6 +8,7 @@ const NUMBERED = /(?<![\w$€£¥.,])([A-Za-z]{1,12}[-_]?)?(\d{1,15})(?![.,]?\d|
 const MAX_JOINT_LENGTH = 12
 /** Ends that are further apart are two things, as in "move it from A-1001 to A-7310". */
 const MAX_SIZE = 200
+const LEAST_BARE_NUMBER = 1000
 
 interface Range {
   prefix: string
@@ -38,11 +39,11 @@ function isRangeWord(joint: string, text: string): boolean {
 
 /** Whether an identifier lies in a range that the agent was told, as T-102 does in "T-100 to T-104". */
 export function isInGivenRange(identifier: string, { told }: RecentSources): boolean {
-  const [, own, digits] = /^([a-z]*[-_]?)(\d+)$/.exec(identifier.toLowerCase()) ?? []
-  return told
-    .flatMap(rangesIn)
-    .some(
-      ({ prefix, first, last }) =>
-        (own === prefix || !own || !prefix) && Number(digits) > first && Number(digits) <= last,
-    )
+  const [, own, digits = ''] = /^([a-z]*[-_]?)(\d+)$/.exec(identifier.toLowerCase()) ?? []
+  const number = Number(digits)
+  return told.flatMap(rangesIn).some(({ prefix, first, last }) => {
+    // Prompts are full of scales such as "1 to 100", so a number alone must be long to stand for an identifier.
+    const isSameKind = own && prefix ? own === prefix : first >= LEAST_BARE_NUMBER
+    return isSameKind && number > first && number <= last
+  })
 }
