@@ -223,3 +223,35 @@ test('no failure shows a part of a secret: in the terminal, JUnit, the report or
   for (const [name, text] of Object.entries({ output, ...files }))
     expect(text.match(/.{0,80}x81.{0,30}/g), name).toBeNull()
 })
+
+test('a failure that holds a secret and an asymmetric matcher keeps its message and its diff', async () => {
+  const matchers = [
+    'expect.any(Number)',
+    'expect.stringContaining(to)',
+    'expect.objectContaining({ to })',
+    'expect.arrayContaining([expect.not.stringMatching(/o/)])',
+    'expect.closeTo(1)',
+    'expect.schemaMatching(z.literal(to))',
+  ]
+  const model = await startModel(() => 'Done.')
+  const project = createProject({
+    'vitest.config.ts': config("{ model: 'scripted', redact: ['me@example.org'] }"),
+    'a.eval.ts': `import { defineEval } from 'tracegate'
+import { expect } from 'vitest'
+import { z } from 'zod'
+const to = ['me', 'example.org'].join('@')
+for (const [index, id] of [${matchers}].entries())
+  defineEval('matcher ' + index, { tasks: ['Go'], assert: () => expect({ to, id: 'wrong' }).toEqual({ to, id }) })`,
+  })
+  const { output } = await project.run(
+    ['--reporter=default', '--reporter=json', '--outputFile=out.json'],
+    model.env,
+  )
+  const [{ assertionResults }] = JSON.parse(project.read('out.json')).testResults
+  expect(assertionResults.map(({ failureMessages }) => failureMessages)).toEqual(
+    matchers.map(() => [expect.stringContaining('to deeply equal')]),
+  )
+  expect(output).toContain('"id": Any<Number>')
+  expect(output).toMatch(/"id": StringContaining "\[REDACTED/)
+  expect(output + project.read('out.json')).not.toContain('me@example.org')
+})

@@ -52,11 +52,12 @@ function changed(original: unknown, change: Change, skipped: ReadonlySet<unknown
   const copy = (value: unknown, depth: number): unknown => {
     if (typeof value === 'string') return changeText(value)
     if (typeof value !== 'object' || !value || skipped.has(value) || ArrayBuffer.isView(value)) return value
-    if (value instanceof Date || value instanceof RegExp) return value
+    // A copy of a schema, as in `expect.schemaMatching`, could not validate.
+    if (value instanceof Date || value instanceof RegExp || '~standard' in value) return value
     if (value instanceof URL || value instanceof URLSearchParams) return changeText(String(value))
     if (copies.has(value)) return copies.get(value)
     if (depth >= MAX_DEPTH) return '[nested too deeply]'
-    const result = Array.isArray(value) || value instanceof Set ? [] : {}
+    const result = emptyLike(value)
     copies.set(value, result)
     for (const [key, child] of entriesOf(value)) {
       const name = Array.isArray(result) ? String(key) : changeText(String(key))
@@ -66,6 +67,12 @@ function changed(original: unknown, change: Change, skipped: ReadonlySet<unknown
   }
   const result = copy(original, 0)
   return isChanged ? result : original
+}
+
+function emptyLike(value: object): object {
+  if (Array.isArray(value) || value instanceof Set) return []
+  // Vitest calls the methods of a matcher such as `expect.any(String)` to print a diff.
+  return 'asymmetricMatch' in value ? Object.create(Object.getPrototypeOf(value)) : {}
 }
 
 function entriesOf(value: object): Iterable<[unknown, unknown]> {
