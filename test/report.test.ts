@@ -1,7 +1,7 @@
 import { rmSync } from 'node:fs'
 import { expect, test } from 'vitest'
 import { startModel } from './helpers/model-server.ts'
-import { createProject } from './helpers/project.ts'
+import { config, createProject } from './helpers/project.ts'
 import { supportProject, supportScript } from './helpers/support-agent.js'
 
 // How the page looks and behaves is tested in Chromium: see browser/.
@@ -60,4 +60,96 @@ test.each([
     output: expect.stringContaining(message),
   })
   expect(project.files()).toEqual(before)
+})
+
+test('each failure of each trial has its own diff and line, once, without secrets', async () => {
+  const model = await startModel(() => 'Done.')
+  const project = createProject({
+    'vitest.config.ts': config("{ model: 'scripted', redact: ['me@example.org'] }"),
+    'a.eval.ts': `import { defineEval } from 'tracegate'
+import { expect, vi } from 'vitest'
+const long = (last) => ({ note: 'x'.repeat(60), to: 'me@example.org', last })
+const check = (name, assert, options) => defineEval(name, { tasks: [{ name, input: 'Go' }], trials: 3, assert, ...options })
+check('hard', ({ trial }) => {
+  if (trial < 3) expect(long('got' + trial)).toEqual(long(expect.any(Number)))
+  expect(long('got3')).toEqual(long('other'))
+})
+check('allowed', ({ trial }) => expect(long('got' + trial)).toEqual(long('got1')), { passRate: 0.3 })
+check('soft', ({ expect, trial }) => {
+  expect.soft(long('got' + trial)).toEqual(long('one'))
+  expect.soft(long('got' + (trial + 3))).toEqual(long('two'))
+})
+check('refused', () => false)
+check('huge', () => { throw new Error('y'.repeat(30_000)) })
+check('coloured', ({ trial }) => { const spy = vi.fn(); spy('got' + trial); expect(spy).toHaveBeenCalledWith('wanted') })
+check('command', () => { throw new Error('It said:\\n::error::stop') })
+const unprintable = () => Object.assign(new Error('odd'), { actual: {}, expected: { $$typeof: Symbol.for('jest.asymmetricMatcher') } })
+check('unprintable', ({ trial }) => (trial === 1 ? undefined : unprintable()), { passRate: 0.3 })`,
+  })
+  await project.run([], { ...model.env, NO_COLOR: undefined, FORCE_COLOR: '1' })
+  await project.cli(['report'])
+  const html = project.read('tracegate-report.html')
+  const { rows } = dataOf(html, 'report')
+  const shown = Object.fromEntries(
+    rows.map(({ id, name, trial }) => [
+      `${name} ${trial}`,
+      dataOf(html, `trace-${id}`).failures.map(({ place, diff = '' }) =>
+        [place, ...(diff.match(/(?<=\+ .*)got\d/g) ?? [])].join(' '),
+      ),
+    ]),
+  )
+  const every = (name, failures) => Object.fromEntries([1, 2, 3].map((n) => [`${name} ${n}`, failures(n)]))
+  expect(shown).toEqual({
+    ...every('hard', (n) => [`a.eval.ts:${n < 3 ? 6 : 7} got${n}`]),
+    ...every('allowed', (n) => (n === 1 ? [] : [`a.eval.ts:9 got${n}`])),
+    ...every('soft', (n) => [`a.eval.ts:11 got${n}`, `a.eval.ts:12 got${n + 3}`]),
+    ...every('refused', () => ['a.eval.ts:4']),
+    ...every('huge', () => ['a.eval.ts:15']),
+    ...every('coloured', () => ['a.eval.ts:16']),
+    ...every('command', () => ['a.eval.ts:17']),
+    ...every('unprintable', (n) => (n === 1 ? [] : [''])),
+  })
+  expect(rows.filter(({ name }) => name === 'unprintable').map(({ result }) => result)).toEqual([
+    'passed',
+    'tolerated',
+    'tolerated',
+  ])
+  expect(html).not.toContain('me@example.org')
+  expect(html).not.toMatch(/\[3\dm/)
+})
+
+test('whatever is thrown fails its trial or its test, and is shown once', async () => {
+  const model = await startModel(() => 'Done.')
+  const thrown = {
+    '({ status: 500 })': '{ status: 500 }',
+    "new DOMException('gone')": 'gone',
+    "Object.freeze(new Error('ice'))": 'ice',
+    'Object.assign(new Error(), { message: 7 })': '7',
+  }
+  const project = createProject({
+    'vitest.config.ts': config("{ model: 'scripted' }"),
+    'a.eval.ts': `import { captureTrace, defineEval } from 'tracegate'
+import { test } from 'vitest'
+for (const [index, make] of [${Object.keys(thrown).map((code) => `() => ${code}`)}].entries()) {
+  test('plain ' + index, async () => { await captureTrace({ input: 'Go' }); throw make() })
+  for (const passRate of [1, 0.5])
+    defineEval(passRate + ' ' + index, { tasks: ['Go'], trials: 2, passRate, assert({ trial }) { if (trial > 1) throw make() } })
+}`,
+  })
+  await project.run([], model.env)
+  await project.cli(['report'])
+  const html = project.read('tracegate-report.html')
+  const shown = dataOf(html, 'report')
+    .rows.filter(({ trial }) => trial !== 1)
+    .map(({ id, result }) => [
+      result,
+      ...dataOf(html, `trace-${id}`).failures.map(({ lines }) => lines[0].text),
+    ])
+  expect(shown).toEqual(
+    Object.values(thrown).flatMap((text) =>
+      ['failed', 'failed', 'tolerated'].map((result) => [result, text]),
+    ),
+  )
+  const plain = Object.entries(project.snapshots()).filter(([file]) => file.includes('plain'))
+  expect(plain.map(([, text]) => text.includes('"passed":false'))).toEqual([true, true, true, true])
 })

@@ -5,6 +5,7 @@ import type { Redactor } from '../trace/redact.ts'
 import { messageOf } from '../util/errors.ts'
 import { isObject, toJson } from '../util/json.ts'
 import { indent, oneLine, plural, printable } from '../util/text.ts'
+import { thrownText } from '../util/thrown.ts'
 import type { RunOptions } from './options.ts'
 
 const ENDINGS: Record<Exclude<Status, 'completed'>, string> = {
@@ -77,7 +78,9 @@ export async function failureOf(
     const refusal = refusalIn(returned)
     if (refusal) return refusal
   } catch (caught) {
-    return caught instanceof Error ? caught : new AssertFailure(messageOf(caught))
+    return caught instanceof Error && typeof caught.message === 'string'
+      ? caught
+      : new AssertFailure(thrownText(caught))
   }
 
   const { score, scores, reasons, wrongAnswer, weaknesses } = trace.analysis

@@ -87,6 +87,8 @@ export interface TestMeta {
   tracegateFails?: boolean
   /** The errors of a failure that is tolerated. */
   tracegateErrors?: TestError[]
+  /** By trial, the errors of each that failed, but for the one error that the test throws. */
+  tracegateTrialErrors?: Record<number, TestError[]>
   tracegate?: TaskMeta
   tracegateDescription?: TestDescription
   /** On an eval's suite: what its mutants came to. */

@@ -40,6 +40,8 @@ export interface TrialRecord {
   failure?: string
   /** The messages of any further ones, as with `expect.soft`. */
   otherFailures?: string[]
+  /** Where a task has several trials: this one's errors, but for the one that the test threw. */
+  errors?: TestFailure[]
   /** The index of the call that came nearest to what a failed assertion wanted. */
   blamedCall?: number
   /** Counted from 1, where a plain test captured several traces. */

@@ -3,12 +3,12 @@ import { stripVTControlCharacters } from 'node:util'
 import type { TestError } from 'vitest'
 import type { TestModule, Vitest } from 'vitest/node'
 import type { OtherFailure, TestFailure } from '../../report/run/record.ts'
-import { messageOf } from '../../util/errors.ts'
 import { displayPath, readIfExists } from '../../util/files.ts'
+import { thrownText } from '../../util/thrown.ts'
 import { namesOf } from './obsolete.ts'
 
 const FRAME = /^\s+at (?:.*\()?(?:file:\/\/)?(.+):(\d+):\d+\)?$/gm
-const MAX_LENGTH = 20_000
+const MAX_DIFF_LENGTH = 20_000
 
 /** Vitest's errors as the report shows them. `redact` is for the lines of code, which no worker has seen. */
 export function failureReader(
@@ -28,11 +28,10 @@ export function failureReader(
     if (!sources.has(file)) sources.set(file, readIfExists(file)?.split('\n') ?? [])
     return { file: displayPath(file, root), line, code: redact(sources.get(file)?.[line - 1]?.trim() ?? '') }
   }
-  const plain = (text: string): string => stripVTControlCharacters(text).slice(0, MAX_LENGTH)
   return (errors = []) =>
     errors.map((error) => ({
-      message: plain(error.message ?? messageOf(error)),
-      diff: error.diff ? plain(error.diff) : undefined,
+      message: thrownText(error),
+      diff: error.diff ? stripVTControlCharacters(error.diff).slice(0, MAX_DIFF_LENGTH) : undefined,
       at: placeOf(error),
     }))
 }

@@ -15,7 +15,7 @@ export function taskRecords(
     .flatMap((module) => {
       const file = displayPath(module.moduleId, root)
       return [...module.children.allTests()].flatMap((test) => {
-        const meta = test.meta().tracegate
+        const { tracegate: meta, tracegateErrors, tracegateTrialErrors } = test.meta()
         const { state, errors } = test.result()
         const tolerated = state === 'skipped' ? meta?.tolerated : undefined
         if (!meta || !(tolerated || state === 'passed' || state === 'failed')) return []
@@ -24,13 +24,17 @@ export function taskRecords(
           .join(' > ')
         return {
           ...meta,
+          trials: meta.trials.map((record) => {
+            const own = tracegateTrialErrors?.[record.trial ?? 0]
+            return own ? { ...record, errors: read(own) } : record
+          }),
           tolerated,
           file,
           eval: suites || file,
           task: test.name,
           passed: state === 'passed',
           // A test that passed on a retry keeps the errors of its first attempts.
-          failures: state === 'passed' ? undefined : read(tolerated ? test.meta().tracegateErrors : errors),
+          failures: state === 'passed' ? undefined : read(tolerated ? tracegateErrors : errors),
         }
       })
     })

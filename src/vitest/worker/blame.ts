@@ -1,5 +1,6 @@
 import type { TrialRecord } from '../../report/run/record.ts'
 import type { Run, ToolCall } from '../../trace/view.ts'
+import { thrownText } from '../../util/thrown.ts'
 
 /** What a matcher that failed was looking at. */
 interface Blame {
@@ -20,8 +21,8 @@ export type Thrown = { message: string; actual?: unknown }
  * The matcher failures behind an error that Vitest reports; a test may have caught others.
  * The error's message may have extra text around the matcher's.
  */
-const blamesFor = (run: Run, { message }: Thrown): Blame[] =>
-  (blames.get(run.events) ?? []).filter((entry) => message.includes(entry.message))
+const blamesFor = (run: Run, error: Thrown): Blame[] =>
+  (blames.get(run.events) ?? []).filter((entry) => thrownText(error).includes(thrownText(entry)))
 
 /** Whether a failure can be seen to be about this trace: a matcher was given it, or its answer was compared. */
 export function isAbout(run: Run, failure: Thrown): boolean {
@@ -30,7 +31,7 @@ export function isAbout(run: Run, failure: Thrown): boolean {
 
 /** Gives a trial its verdict: it passed if there are no failures. */
 export function noteFailures(record: TrialRecord, run: Run, failures: Thrown[]): void {
-  const [failure, ...others] = failures.map(({ message }) => message)
+  const [failure, ...others] = failures.map(thrownText)
   const call = failures.flatMap((own) => blamesFor(run, own)).find((entry) => entry.call)?.call
   record.passed = !failures.length
   record.failure = failure

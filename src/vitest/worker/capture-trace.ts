@@ -9,6 +9,7 @@ import type { TraceWithState } from '../../run/standalone.ts'
 import { digest } from '../../util/digest.ts'
 import { isTracegateError, TracegateError } from '../../util/errors.ts'
 import { withLineFeeds } from '../../util/text.ts'
+import { thrownText } from '../../util/thrown.ts'
 import { isAbout, noteFailures, type Thrown } from './blame.ts'
 import { callSite } from './failure.ts'
 import { redactErrors } from './redact-errors.ts'
@@ -35,6 +36,8 @@ export async function aroundPlainTest(runTest: () => Promise<void>, context: Tes
   await Promise.allSettled(test.captures)
   test.scope?.close()
 
+  // The report tells a test's errors apart by their messages, and a thrown object may have none.
+  for (const error of result?.errors ?? []) error.message ??= thrownText({ ...error })
   redactErrors(context.task)
   // `test.fails` expects the agent to fail, which a stale recording or an outage does not show.
   if (test.failures.some((error) => isTracegateError(error))) Object.assign(context.task, { fails: false })
@@ -43,7 +46,7 @@ export async function aroundPlainTest(runTest: () => Promise<void>, context: Tes
     // The test function's source is not available, so the digest is of its whole file.
     const source = (): string => digest(withLineFeeds(readFileSync(context.task.file.filepath, 'utf8')), 8)
     const lost = test.captured.map(({ conclude }) =>
-      conclude(failure?.message, test.failures.length ? undefined : source),
+      conclude(failure && thrownText(failure), test.failures.length ? undefined : source),
     )
     failure ??= lost.find(Boolean)
   }

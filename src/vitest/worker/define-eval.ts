@@ -72,7 +72,7 @@ function definer(modifiers: { only?: boolean; skip?: boolean }): Define {
         }
         // Each trial has its own deadline, which starts once it is its turn to record.
         test(titleOf(task.name, redact), { meta, timeout: 0 }, (context) =>
-          run({ options, task, gate, concurrent, group }, context).catch(rethrow),
+          run({ options, task, gate, concurrent, group, atCallSite }, context).catch(rethrow),
         )
       }
 

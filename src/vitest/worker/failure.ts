@@ -12,13 +12,14 @@ export function callSite(callee: (...args: never[]) => unknown): <Thrown>(error:
     const frames = (stack = ''): string[] =>
       stack.split('\n').filter((line) => /^\s+at /.test(line) && !line.includes(OWN_FOLDER))
     const isOurs = error instanceof EvalFailure || error.name === 'TracegateError'
-    error.stack = [
+    const stack = [
       // Vitest prints failures with identical stacks only once.
       // Each keeps its own `message`, which JUnit uses.
       `${error.name}: ${sharedMessages.get(error) ?? error.message}`,
       ...(isOurs ? [] : frames(error.stack)),
       ...frames(site.stack),
-    ].join('\n')
+    ]
+    Reflect.set(error, 'stack', stack.join('\n'))
     return error
   }
 }

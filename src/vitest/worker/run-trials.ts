@@ -7,6 +7,8 @@ import { digest } from '../../util/digest.ts'
 import { isTracegateError } from '../../util/errors.ts'
 import { toJson } from '../../util/json.ts'
 import { plural } from '../../util/text.ts'
+import { setMessage } from '../../util/thrown.ts'
+import { asReported } from './as-reported.ts'
 import { noteFailures } from './blame.ts'
 import type { CheckedEval, ResolvedTask } from './eval-options.ts'
 import { scoreMessage } from './matchers/score.ts'
@@ -22,6 +24,8 @@ export interface TaskTest {
   gate: Gate | undefined
   concurrent: boolean
   group: VariantsOfTask
+  /** Points an error at the eval's definition. */
+  atCallSite(error: Error): Error
 }
 
 interface Trial {
@@ -34,7 +38,7 @@ interface Trial {
 
 /** The body of one task's test: all its trials, and the verdict on them together. Returns those that passed. */
 export async function runTrials(
-  { options, task, gate, concurrent, group }: TaskTest,
+  { options, task, gate, concurrent, group, atCallSite }: TaskTest,
   context: TestContext,
 ): Promise<PassedTask[]> {
   const { trials: count = 1, passRate = 1, variant } = options
@@ -61,12 +65,21 @@ export async function runTrials(
   const description = context.task.meta.tracegateDescription
   if (description) Object.assign(description, { holdout: task.holdout, trials: count })
 
-  // An outage or a stale recording is no failed trial: no pass rate may excuse it.
-  for (const result of results) if (result.status === 'rejected') throw result.reason
+  const rejected = results.find((result) => result.status === 'rejected')
   const failed = trials.filter(({ failure, soft }) => failure || soft.length)
   const soft = failed.flatMap((trial) => trial.soft)
   const passes = count - failed.length
   const isEnough = passes >= passesNeeded(passRate, count)
+  const { failure, trial } = (!isEnough && !rejected && failed.find((own) => own.failure)) || {}
+  if (count > 1 && failed.length)
+    context.task.meta.tracegateTrialErrors = Object.fromEntries(
+      failed.map((own) => {
+        const unthrown = own.failure && own.failure !== failure ? [atCallSite(own.failure)] : []
+        return [own.trial, [...asReported(unthrown, context.task), ...own.soft]]
+      }),
+    )
+  // An outage or a stale recording is no failed trial: no pass rate may excuse it.
+  if (rejected) throw rejected.reason
   // A soft failure has already failed the test, whatever the pass rate.
   if (isEnough && !soft.length) {
     // A known failure may pass under a variant other than the baseline, or under the optimizer,
@@ -76,10 +89,9 @@ export async function runTrials(
     return trials.flatMap(({ run, failure }) => (run && !failure ? run : []))
   }
 
-  const { failure, trial } = (!isEnough && failed.find((own) => own.failure)) || {}
   if (failure && count > 1) {
     const tally = `${passes} of ${plural(count, 'trial')} passed, and passRate is ${passRate}. Trial ${trial}:`
-    failure.message = `${tally}\n\n${failure.message}`
+    setMessage(failure, `${tally}\n\n${failure.message}`)
   }
   const thrown = failure instanceof AggregateError ? failure.errors.length : Number(Boolean(failure))
   if (!scope.meta.error) checkedFailures.set(context.task, soft.length + thrown)
