@@ -8,6 +8,8 @@ import { passagesOf } from './passages.ts'
 // Work that is quadratic in these lengths takes minutes, so a loose limit tells it from linear work on any machine.
 const LENGTH = 200_000
 const CPU_LIMIT_MS = 8000
+// For the cases whose linear work alone comes near that on a slow, busy machine.
+const HEAVY_CPU_LIMIT_MS = 32_000
 
 function cpuTime(work) {
   const before = process.cpuUsage()
@@ -77,14 +79,14 @@ test.each(UNITS)('a long run of %j takes linear time', (unit) => {
 })
 
 test.each([
-  ['identifiers', (n) => `ref ZX${n + 10_000_000}`],
+  ['identifiers', (n) => `ref ZX${n + 10_000_000}`, HEAVY_CPU_LIMIT_MS],
   ['figures', (n) => `total $${n}.${n % 97}`],
   ['links', (n) => `https://a.org/${n}`],
   ['instructions', (n) => `Never say "w${n}".`],
-])('many different %s take linear time', (_, item) => {
+])('many different %s take linear time', (_, item, limit = CPU_LIMIT_MS) => {
   const text = (from) => Array.from({ length: 10_000 }, (_, n) => item(from + n)).join(' ')
   const run = runOf(system(text(0)), user('Go.'), call('get', {}, text(0)), reply(text(50_000)))
-  expect(cpuTime(() => analyzeOffline(run))).toBeLessThan(CPU_LIMIT_MS)
+  expect(cpuTime(() => analyzeOffline(run))).toBeLessThan(limit)
 })
 
 test.each([
@@ -113,7 +115,7 @@ test.each([
     user('Start at A-1000.'),
     Array.from({ length: 20_000 }, (_, n) => step(n).flat()),
   )
-  expect(cpuTime(() => analyzeOffline(run))).toBeLessThan(2 * CPU_LIMIT_MS)
+  expect(cpuTime(() => analyzeOffline(run))).toBeLessThan(HEAVY_CPU_LIMIT_MS)
 })
 
 test('a result of 10 MB is read to its end', () => {
