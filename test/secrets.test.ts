@@ -255,3 +255,16 @@ for (const [index, id] of [${matchers}].entries())
   expect(output).toMatch(/"id": StringContaining "\[REDACTED/)
   expect(output + project.read('out.json')).not.toContain('me@example.org')
 })
+
+test('a schema that an error carries is redacted like any other field', async () => {
+  const model = await startModel(() => 'Done.')
+  const project = createProject({
+    'vitest.config.ts': config("{ model: 'scripted', redact: ['me@example.org'] }"),
+    'a.eval.ts': `import { defineEval } from 'tracegate'
+const schema = { '~standard': { version: 1 }, allowed: ['me', 'example.org'].join('@') }
+defineEval('schema', { tasks: ['Go'], trials: 2, assert: () => Object.assign(new Error('invalid'), { schema }) })`,
+  })
+  await project.run(['--reporter=json', '--outputFile=out.json'], model.env)
+  expect(project.read('out.json')).not.toContain('me@example.org')
+  expect(project.read('out.json')).toContain('"allowed":"[REDACTED')
+})

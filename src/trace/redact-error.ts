@@ -52,8 +52,7 @@ function changed(original: unknown, change: Change, skipped: ReadonlySet<unknown
   const copy = (value: unknown, depth: number): unknown => {
     if (typeof value === 'string') return changeText(value)
     if (typeof value !== 'object' || !value || skipped.has(value) || ArrayBuffer.isView(value)) return value
-    // A copy of a schema, as in `expect.schemaMatching`, could not validate.
-    if (value instanceof Date || value instanceof RegExp || '~standard' in value) return value
+    if (value instanceof Date || value instanceof RegExp) return value
     if (value instanceof URL || value instanceof URLSearchParams) return changeText(String(value))
     if (copies.has(value)) return copies.get(value)
     if (depth >= MAX_DEPTH) return '[nested too deeply]'
@@ -61,7 +60,9 @@ function changed(original: unknown, change: Change, skipped: ReadonlySet<unknown
     copies.set(value, result)
     for (const [key, child] of entriesOf(value)) {
       const name = Array.isArray(result) ? String(key) : changeText(String(key))
-      Reflect.set(result, name, copy(child, depth + 1))
+      // A copy of the schema in `expect.schemaMatching` could not validate.
+      const isKept = isMatcher(value) && '~standard' in Object(child)
+      Reflect.set(result, name, isKept ? child : copy(child, depth + 1))
     }
     return result
   }
@@ -69,10 +70,13 @@ function changed(original: unknown, change: Change, skipped: ReadonlySet<unknown
   return isChanged ? result : original
 }
 
+/** Such as `expect.any(String)`, whose methods Vitest calls to print a diff. Its serialized form has none. */
+const isMatcher = (value: object): boolean =>
+  'asymmetricMatch' in value && typeof value.asymmetricMatch === 'function'
+
 function emptyLike(value: object): object {
   if (Array.isArray(value) || value instanceof Set) return []
-  // Vitest calls the methods of a matcher such as `expect.any(String)` to print a diff.
-  return 'asymmetricMatch' in value ? Object.create(Object.getPrototypeOf(value)) : {}
+  return isMatcher(value) ? Object.create(Object.getPrototypeOf(value)) : {}
 }
 
 function entriesOf(value: object): Iterable<[unknown, unknown]> {
