@@ -11,7 +11,7 @@ import type { Redactor } from '../trace/redact.ts'
 import { Cancellation, stopwatch, within } from '../util/deadline.ts'
 import { isTracegateError, TracegateError } from '../util/errors.ts'
 import { displayPath } from '../util/files.ts'
-import { setMessage } from '../util/thrown.ts'
+import { setField } from '../util/thrown.ts'
 import { analyzeThrough } from './analyze.ts'
 import { type RunEnvironment, redactorFor } from './environment.ts'
 import type { AnyCapture } from './options.ts'
@@ -167,8 +167,9 @@ async function attempt(
     else {
       conclude(failure.message, checks.digest)
       if (stored?.passed && notRun.size)
-        setMessage(
+        setField(
           failure,
+          'message',
           `${failure.message}\n\nThis passed when it was recorded. Note that ${whatIsLost(notRun)}`,
         )
     }

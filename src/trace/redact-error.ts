@@ -1,4 +1,5 @@
 import { MAX_DEPTH } from '../util/json.ts'
+import { setField } from '../util/thrown.ts'
 import type { Redactor } from './redact.ts'
 import { fragmentHider } from './secret-fragments.ts'
 
@@ -24,9 +25,7 @@ export function redactError<Thrown>(thrown: Thrown, redactor: Redactor): Thrown 
   const hide = fragmentHider([...texts], redactor)
   for (const { error, name } of fields) {
     const value = changed(error[name], hide, errors)
-    // Assignment would miss a field that has only a getter, such as a DOMException's message.
-    if (!Object.is(value, error[name]))
-      Reflect.defineProperty(error, name, { value, writable: true, configurable: true })
+    if (!Object.is(value, error[name])) setField(error, name, value)
   }
   return holder.cause
 }

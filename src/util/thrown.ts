@@ -9,7 +9,7 @@ export function thrownText(thrown: unknown): string {
   return stripVTControlCharacters(typeof message === 'string' ? message : inspect(message))
 }
 
-/** Assignment would throw where the message has only a getter, as a DOMException's has. */
-export function setMessage(error: Error, value: string): void {
-  Reflect.defineProperty(error, 'message', { value, writable: true, configurable: true })
+/** Assignment would throw on a frozen error, or where a field has only a getter, as a DOMException's message has. */
+export function setField(error: object, name: string, value: unknown): void {
+  Reflect.defineProperty(error, name, { value, writable: true, configurable: true })
 }

@@ -1,5 +1,6 @@
 import { sharedMessages } from '../../gateway/difference.ts'
 import { EvalFailure } from '../../run/verdict.ts'
+import { setField } from '../../util/thrown.ts'
 
 const OWN_FOLDER = new URL('.', import.meta.url).href
 
@@ -19,7 +20,7 @@ export function callSite(callee: (...args: never[]) => unknown): <Thrown>(error:
       ...(isOurs ? [] : frames(error.stack)),
       ...frames(site.stack),
     ]
-    Reflect.set(error, 'stack', stack.join('\n'))
+    setField(error, 'stack', stack.join('\n'))
     return error
   }
 }

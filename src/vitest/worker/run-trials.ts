@@ -7,7 +7,7 @@ import { digest } from '../../util/digest.ts'
 import { isTracegateError } from '../../util/errors.ts'
 import { toJson } from '../../util/json.ts'
 import { plural } from '../../util/text.ts'
-import { setMessage } from '../../util/thrown.ts'
+import { setField } from '../../util/thrown.ts'
 import { asReported } from './as-reported.ts'
 import { noteFailures } from './blame.ts'
 import type { CheckedEval, ResolvedTask } from './eval-options.ts'
@@ -74,8 +74,9 @@ export async function runTrials(
   if (count > 1 && failed.length)
     context.task.meta.tracegateTrialErrors = Object.fromEntries(
       failed.map((own) => {
-        const unthrown = own.failure && own.failure !== failure ? [atCallSite(own.failure)] : []
-        return [own.trial, [...asReported(unthrown, context.task), ...own.soft]]
+        const unthrown =
+          own.failure && own.failure !== failure ? asReported(atCallSite(own.failure), context.task) : []
+        return [own.trial, [...unthrown, ...own.soft]]
       }),
     )
   // An outage or a stale recording is no failed trial: no pass rate may excuse it.
@@ -91,7 +92,7 @@ export async function runTrials(
 
   if (failure && count > 1) {
     const tally = `${passes} of ${plural(count, 'trial')} passed, and passRate is ${passRate}. Trial ${trial}:`
-    setMessage(failure, `${tally}\n\n${failure.message}`)
+    setField(failure, 'message', `${tally}\n\n${failure.message}`)
   }
   const thrown = failure instanceof AggregateError ? failure.errors.length : Number(Boolean(failure))
   if (!scope.meta.error) checkedFailures.set(context.task, soft.length + thrown)
