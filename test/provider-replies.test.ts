@@ -10,7 +10,7 @@ import { createGateway, generateText, stepCountIs, streamText, tool } from 'ai'
 import fc from 'fast-check'
 import { describe, expect, onTestFinished, test } from 'vitest'
 import { z } from 'zod'
-import { tariffOf } from '../src/providers/prices.ts'
+import { loadTariff } from '../src/providers/prices.ts'
 import { APIS, apiNamed } from '../src/providers/providers.ts'
 import { snapshotted } from './helpers/in-process.ts'
 import { ANSWER, listenAsProviders } from './helpers/provider-server.js'
@@ -360,7 +360,7 @@ test.for([
   ['openai/gpt-oss-20b', undefined],
   ['deepseek-r1:8b', undefined],
 ])('100,000 input tokens of %s cost %s', async ([model, usd]) => {
-  expect((await tariffOf(model))?.({ inputTokens: 1e5, outputTokens: 0 })).toBe(usd)
+  expect((await loadTariff())(model, { inputTokens: 1e5, outputTokens: 0 })).toEqual(usd ?? { model })
 })
 
 test('every API has a name of its own', () => {

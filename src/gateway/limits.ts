@@ -1,4 +1,5 @@
 import type { Semaphore } from 'async-mutex'
+import type { Unpriced } from '../providers/prices.ts'
 import { TracegateError } from '../util/errors.ts'
 import { checkOptions, is, type Rule } from '../util/options.ts'
 import { plural } from '../util/text.ts'
@@ -21,7 +22,7 @@ export interface Spend {
 }
 
 /** Undefined for a reply that broke off. */
-export type Cost = { tokens: number; usd?: number } | undefined
+export type Cost = { tokens: number; usd?: number; unpriced?: Unpriced } | undefined
 
 /** The budget and the concurrency limit, whether they are kept in this process or reached from a worker. */
 export interface Limits {
@@ -56,6 +57,7 @@ export class Ledger implements Limits {
   readonly #concurrency: number
   #places: Promise<Semaphore> | undefined
   #lacksUsage = false
+  #unpriced: Unpriced | undefined
 
   constructor(budget: Budget = {}, concurrency: number = DEFAULT_CONCURRENCY) {
     this.budget = { ...budget, calls: budget.calls ?? DEFAULT_CALLS }
@@ -72,12 +74,8 @@ export class Ledger implements Limits {
   async admit(model: string, priced: boolean): Promise<void> {
     const { usd, tokens, calls } = this.budget
     const { spent } = this
-    if (usd !== undefined && !priced) {
-      throw new TracegateError(
-        'config',
-        `budget.usd cannot be kept: the price of "${model}" is unknown. Give it with prices: { '${model}': { input, output } } (dollars for a million tokens), or cap tokens or calls.`,
-      )
-    }
+    const unpriced = priced ? this.#unpriced : { model }
+    if (usd !== undefined && unpriced) throw unknownPrice(unpriced)
     if (this.#lacksUsage && (usd ?? tokens) !== undefined) {
       throw new TracegateError(
         'config',
@@ -95,11 +93,21 @@ export class Ledger implements Limits {
       this.spent.brokenOff = (this.spent.brokenOff ?? 0) + 1
       return
     }
-    const { tokens, usd } = cost
+    const { tokens, usd, unpriced } = cost
+    this.#unpriced ??= unpriced
     this.#lacksUsage ||= tokens === 0
     this.spent.tokens += tokens
     this.spent.usd = usd === undefined || this.spent.usd === undefined ? undefined : this.spent.usd + usd
   }
+}
+
+function unknownPrice({ model, field }: Unpriced): TracegateError {
+  const isTool = /Search|Tool/.test(field ?? '')
+  const unit = `dollars for a million tokens${isTool ? `; ${field} is for a thousand calls` : ''}`
+  return new TracegateError(
+    'config',
+    `budget.usd cannot be kept: the ${field ? `${field} ` : ''}price of "${model}" is unknown. Give it with prices: { '${model}': { input, output${field ? `, ${field}` : ''} } } (${unit}), or cap tokens or calls.`,
+  )
 }
 
 function exhausted(option: keyof Budget, amount: string): TracegateError {

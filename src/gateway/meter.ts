@@ -1,10 +1,12 @@
 import type { Api, Delta, Frame } from '../providers/api.ts'
-import { type Prices, tariffOf } from '../providers/prices.ts'
+import { hasOwnPrice, loadTariff, type Prices } from '../providers/prices.ts'
 import { brokeOff, replyReader, type WholeReply } from '../providers/reply-reader.ts'
-import type { DataOf } from '../trace/events.ts'
+import { announcedUsage, surchargesOf } from '../providers/surcharges.ts'
+import type { DataOf, TokenUsage } from '../trace/events.ts'
 import { stopwatch } from '../util/deadline.ts'
 import { isTracegateError } from '../util/errors.ts'
-import type { Limits } from './limits.ts'
+import type { JsonObject } from '../util/json.ts'
+import type { Cost, Limits } from './limits.ts'
 
 export interface CallContext {
   limits: Limits
@@ -35,15 +37,24 @@ export interface Metered {
   read(listener?: BodyListener): Promise<Charged>
 }
 
+interface MeteredCall {
+  api: Api
+  model: string
+  /** The request's body, which may ask for a dearer tier or a second model. */
+  body?: JsonObject
+  onDelta?: (delta: Delta) => void
+}
+
 /** Sends one request to a model, if the budget allows. Every call that is paid for passes here. */
 export async function sendMetered(
-  { api, model, onDelta }: { api: Api; model: string; onDelta?: (delta: Delta) => void },
+  { api, model, body = {}, onDelta }: MeteredCall,
   { limits, prices, signal }: CallContext,
   send: () => Promise<Response>,
 ): Promise<Metered> {
-  const tariff = api.isFree ? () => 0 : await tariffOf(model, prices)
+  const tariff = api.isFree ? () => 0 : await loadTariff(prices)
   signal.throwIfAborted()
-  await limits.admit(model, tariff !== undefined)
+  const quote = tariff(model, announcedUsage(body))
+  await (typeof quote === 'number' ? limits.admit(model, true) : limits.admit(quote.model, false))
   const elapsed = stopwatch()
   const response = await send().catch(async (error) => {
     // An aborted call counts as broken off, since the model may go on generating.
@@ -68,19 +79,34 @@ export async function sendMetered(
     return reader.end()
   }
 
+  function costOf(
+    billed: string,
+    served: string | undefined,
+    usage: TokenUsage | undefined,
+  ): NonNullable<Cost> {
+    if (!usage) return { tokens: 0 }
+    const tokens = usage.inputTokens + usage.outputTokens
+    const usd = tariff(billed, usage)
+    if (typeof usd !== 'number') return { tokens, unpriced: usd }
+    // A deployment's name or a gateway's alias may stand for a dearer model.
+    const mayDiffer = served && !usage.otherModels && !hasOwnPrice(billed, usage, prices)
+    const asServed = mayDiffer ? tariff(served, usage) : 0
+    return { tokens, usd: typeof asServed === 'number' ? Math.max(usd, asServed) : usd }
+  }
+
   async function read(listener?: BodyListener): Promise<Charged> {
     const whole = await readWhole(listener).catch(async (error) => {
       if (!api.isFree) await limits.settle(undefined)
       throw error
     })
-    const { stop, stopDetail, usage } = whole.reply
+    const { stop, stopDetail, model: served } = whole.reply
+    const usage = whole.reply.usage && { ...whole.reply.usage, ...surchargesOf(body, whole.body, response) }
     const ms = elapsed()
     // A request for a stored prompt may name no model, and then the reply names it.
-    const billed = model || (whole.reply.model ?? '')
-    const price = model ? tariff : await tariffOf(billed, prices)
-    const usd = api.isFree ? 0 : usage && price?.(usage)
-    if (!api.isFree)
-      await limits.settle({ tokens: (usage?.inputTokens ?? 0) + (usage?.outputTokens ?? 0), usd })
+    const billed = model || (served ?? '')
+    const cost = costOf(billed, served, usage)
+    if (!api.isFree) await limits.settle(cost)
+    const usd = api.isFree ? 0 : cost.usd
     return { ...whole, response: { model: billed, stop, stopDetail, usage, usd, ms } }
   }
   return { response, frames: reader.frames, read }

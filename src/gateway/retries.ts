@@ -5,6 +5,7 @@ import type { Dialect, Endpoint, HttpRequest, MayTry, ModelRequest } from '../pr
 import { type EndpointFailure, isTransient, readFailure, retryAfter } from '../providers/failure.ts'
 import { providerError } from '../providers/provider-error.ts'
 import { isTracegateError, messageOf } from '../util/errors.ts'
+import type { JsonObject } from '../util/json.ts'
 import { type CallContext, type Charged, sendMetered } from './meter.ts'
 
 const DEFAULT_RETRIES = 2
@@ -78,7 +79,7 @@ async function attempt(
   headers.set('content-type', 'application/json')
   const init = { method: 'POST', headers, body: JSON.stringify(body), signal }
   try {
-    const target = { api: dialect.api, model: model.id, onDelta }
+    const target = { api: dialect.api, model: model.id, body: body as JsonObject, onDelta }
     const { response, read } = await sendMetered(target, context, () => fetch(url, init))
     return response.ok ? await read() : await readError(response)
   } catch (error) {

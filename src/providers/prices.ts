@@ -1,36 +1,69 @@
 import type { TokenUsage } from '../trace/events.ts'
 import { checkOptions, is, type Rule } from '../util/options.ts'
+import { type ListedPrice, loadPriceList, type PriceList } from './price-list.ts'
 
-/** US dollars for a million tokens. Cached tokens cost the same as input unless they have a price. */
+/** US dollars for a million tokens, or for a thousand calls of a tool that the provider runs. */
 export interface Price {
   input: number
   output: number
+  /** Defaults to `input`. */
   cacheRead?: number
+  /** Defaults to 1.25 times `input`. */
   cacheWrite?: number
-  /** For a thousand web searches that the provider runs. */
+  /** A cache write that is kept for an hour. Defaults to twice `input`. */
+  longCacheWrite?: number
+  inputAudio?: number
+  outputAudio?: number
+  /** Images and video. Defaults to `input`. */
+  inputImage?: number
+  outputImage?: number
   webSearch?: number
+  fileSearch?: number
+  /** Any other tool that has a fee, such as a code interpreter. */
+  hostedTool?: number
 }
 
-/** Prices by model id. They replace the built-in ones. */
+/** Prices by model id, or by `id:tier` as in `gpt-5.6:priority`. They replace the built-in ones. */
 export type Prices = Record<string, Price>
 
-/** What a call costs in US dollars. */
-export type Tariff = (usage: TokenUsage) => number
+/** The key that `prices` lacks, or the field that its entry lacks. */
+export interface Unpriced {
+  model: string
+  field?: keyof Price
+}
 
-/** An id of the AI SDK's gateway: `vendor/model`. Not open-weight models, whose price depends on the host. */
-const VENDOR_AND_MODEL = /^(openai|anthropic|google|xai|cohere|voyage)\/(?!gpt-oss|gemma)([^:]+)$/
-/** Such as `amazon.nova-pro-v1:0` and `us.anthropic.claude-sonnet-4-6`. */
-const BEDROCK_MODEL = /^[a-z-]+\.[a-z]/
-/** An Ollama model id, which gets no built-in price: `deepseek-r1:8b` does not cost what DeepSeek charges. */
-const TAGGED_MODEL = /^[^:/]+:[^:]+$/
+/** What a call costs in US dollars, or which price is unknown. */
+export type Tariff = (model: string, usage: TokenUsage) => number | Unpriced
 
 const PRICE_RULES: Record<keyof Price, Rule> = {
   input: is.nonNegative,
   output: is.nonNegative,
   cacheRead: is.nonNegative,
   cacheWrite: is.nonNegative,
+  longCacheWrite: is.nonNegative,
+  inputAudio: is.nonNegative,
+  outputAudio: is.nonNegative,
+  inputImage: is.nonNegative,
+  outputImage: is.nonNegative,
   webSearch: is.nonNegative,
+  fileSearch: is.nonNegative,
+  hostedTool: is.nonNegative,
 }
+
+/** Anthropic, OpenAI and Google each add a tenth for inference in one region. */
+const REGIONAL_FACTOR = 1.1
+const PREDATES_REGIONAL_PRICES = /^(?:gemini-[12]\.|claude-3|gpt-[34]|o\d|text-)/
+/** Their output price is that of their images or speech. */
+const WRITES_ONLY_MEDIA = /gpt-image|-tts\b/
+/** No listed model charges more for a prompt of up to this many tokens. */
+const SHORT_PROMPT = 100_000
+const SHARED_COUNTS = [
+  'inputTokens',
+  'outputTokens',
+  'cacheReadTokens',
+  'cacheWriteTokens',
+  'longCacheWriteTokens',
+] as const
 
 export function checkPrices(prices: Prices = {}): void {
   for (const [id, price] of Object.entries(prices)) {
@@ -38,48 +71,112 @@ export function checkPrices(prices: Prices = {}): void {
   }
 }
 
-export function ownTariff(model: string, prices: Prices = {}): Tariff | undefined {
-  const price = Object.hasOwn(prices, model) ? prices[model] : undefined
-  if (!price) return undefined
-  const { input, output, cacheRead = input, cacheWrite = input, webSearch = 0 } = price
-  return ({ inputTokens, outputTokens, cacheReadTokens = 0, cacheWriteTokens = 0, webSearches = 0 }) => {
-    const uncached = inputTokens - cacheReadTokens - cacheWriteTokens
-    return (
-      (uncached * input +
-        cacheReadTokens * cacheRead +
-        cacheWriteTokens * cacheWrite +
-        outputTokens * output) /
-        1e6 +
-      (webSearches * webSearch) / 1e3
-    )
-  }
+const keyOf = (model: string, tier?: string): string => (tier ? `${model}:${tier}` : model)
+const ownPrice = (prices: Prices, key: string): Price | undefined =>
+  Object.hasOwn(prices, key) ? prices[key] : undefined
+
+/** Whether `prices` names any model that took part in a call. */
+export function hasOwnPrice(
+  model: string,
+  { tier, otherModels = [] }: TokenUsage,
+  prices: Prices = {},
+): boolean {
+  return [{ model }, ...otherModels].some(
+    (part) => ownPrice(prices, part.model) ?? ownPrice(prices, keyOf(part.model, tier)),
+  )
 }
 
-/** Undefined when the price is unknown. */
-export async function tariffOf(model: string, prices?: Prices): Promise<Tariff | undefined> {
-  const own = ownTariff(model, prices)
-  if (own || (TAGGED_MODEL.test(model) && !BEDROCK_MODEL.test(model))) return own
-  const { calcPrice } = await import('@pydantic/genai-prices')
-  const { id, ...options } = listingOf(model)
-  if (!calcPrice({ input_tokens: 1, output_tokens: 1 }, id, options)) return undefined
-  return (usage) => {
-    const counts = {
-      input_tokens: usage.inputTokens,
-      output_tokens: usage.outputTokens,
-      cache_read_tokens: usage.cacheReadTokens ?? 0,
-      cache_write_tokens: usage.cacheWriteTokens ?? 0,
-      cache_write_1h_tokens: usage.longCacheWriteTokens ?? 0,
-      web_searches: usage.webSearches ?? 0,
-      storage_searches: usage.fileSearches ?? 0,
+export const loadTariff = async (prices: Prices = {}): Promise<Tariff> =>
+  tariffFrom(prices, await loadPriceList())
+
+/** The cost of a call, if `prices` has a say in it. A plain call spares a replay the loading of the price list. */
+export async function ownCost(model: string, usage: TokenUsage, prices: Prices): Promise<number | undefined> {
+  if (!hasOwnPrice(model, usage, prices)) return undefined
+  const { inputTokens, outputTokens, thinkingTokens, cacheReadTokens, cacheWriteTokens, ...extras } = usage
+  const isPlain = inputTokens <= SHORT_PROMPT && !Object.values(extras).some(Boolean)
+  const cost = tariffFrom(prices, isPlain ? () => undefined : await loadPriceList())(model, usage)
+  return typeof cost === 'number' ? cost : undefined
+}
+
+function tariffFrom(prices: Prices, list: PriceList): Tariff {
+  return (requested, usage) => {
+    const { tier, regional } = usage
+    let total = 0
+    for (const { model, ...share } of sharesOf(requested, usage)) {
+      const price = priceOf(model, share.inputTokens, tier, prices, list)
+      if (!price) return { model: keyOf(model, tier) }
+      const cost = costAt(price, model, { ...share, regional })
+      if (typeof cost === 'string') return { model: keyOf(model, tier), field: cost }
+      total += cost
     }
-    return Number(calcPrice(counts, id, options)?.total_price.toFixed(9))
+    return Number(total.toFixed(12))
   }
 }
 
-/** The id and provider to look a model up by. The price list finds some models only when it is given their provider. */
-function listingOf(model: string): { id: string; providerId?: string } {
-  const [, vendor, id] = VENDOR_AND_MODEL.exec(model) ?? []
-  if (id) return { id, providerId: vendor }
-  if (BEDROCK_MODEL.test(model)) return { id: model, providerId: 'aws' }
-  return { id: model, providerId: /^text-embedding-(?:3|ada)/.test(model) ? 'openai' : undefined }
+/** Splits a call's usage by the model that bills it. */
+function sharesOf(
+  model: string,
+  { otherModels = [], ...usage }: TokenUsage,
+): (TokenUsage & { model: string })[] {
+  for (const other of otherModels)
+    for (const count of SHARED_COUNTS) usage[count] = Math.max(0, (usage[count] ?? 0) - (other[count] ?? 0))
+  return [{ ...usage, model }, ...otherModels]
+}
+
+/** The user's price rises for a long prompt or a tier as the built-in one does, and takes the fees that it lacks from it. */
+function priceOf(
+  model: string,
+  inputTokens: number,
+  tier: string | undefined,
+  prices: Prices,
+  list: PriceList,
+): ListedPrice | undefined {
+  const exact = ownPrice(prices, keyOf(model, tier))
+  const own = exact ?? ownPrice(prices, model)
+  const listed = list(model, inputTokens, exact ? undefined : tier)
+  const base = own && list(model, 0)
+  if (!own || !base || !listed) return exact ?? listed
+
+  const { input, output, cacheRead, cacheWrite, longCacheWrite, request, ...fees } = listed
+  const price: Price = fees as Price
+  for (const [field, rate] of Object.entries(own) as [keyof Price, number | undefined][]) {
+    const side = field.startsWith('output') ? 'output' : /^input|cache/i.test(field) ? 'input' : undefined
+    if (rate !== undefined) price[field] = side && base[side] ? (rate * listed[side]) / base[side] : rate
+  }
+  return price
+}
+
+/** Dollars, or the field that the price lacks. */
+function costAt(price: ListedPrice, model: string, usage: TokenUsage): number | keyof Price {
+  const { input, output, cacheRead = input, cacheWrite = input * 1.25, request = 0 } = price
+  const { longCacheWrite = Math.max(input * 2, cacheWrite) } = price
+  const { cacheReadTokens: read = 0, cacheWriteTokens: written = 0, longCacheWriteTokens: kept = 0 } = usage
+  const defaults: Partial<Price> = {
+    inputImage: input,
+    ...(WRITES_ONLY_MEDIA.test(model) && { outputImage: output, outputAudio: output }),
+  }
+  let tokens =
+    Math.max(0, usage.inputTokens - read - written) * input +
+    read * cacheRead +
+    (written - kept) * cacheWrite +
+    kept * longCacheWrite +
+    usage.outputTokens * output
+  // These were counted as text above, so only the difference is added.
+  for (const field of ['inputAudio', 'inputImage', 'outputAudio', 'outputImage'] as const) {
+    const [count, rate] = [usage[`${field}Tokens`], price[field] ?? defaults[field]]
+    if (!count) continue
+    if (rate === undefined) return field
+    tokens += count * Math.max(0, rate - (field.startsWith('input') ? input : output))
+  }
+  let fees = request
+  for (const [field, count] of [
+    ['webSearch', usage.webSearches],
+    ['fileSearch', usage.fileSearches],
+    ['hostedTool', usage.hostedToolCalls],
+  ] as const) {
+    if (count && price[field] === undefined) return field
+    fees += (count ?? 0) * (price[field] ?? 0)
+  }
+  const factor = usage.regional && !PREDATES_REGIONAL_PRICES.test(model) ? REGIONAL_FACTOR : 1
+  return (tokens * factor) / 1e6 + fees / 1e3
 }

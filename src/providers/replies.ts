@@ -1,4 +1,4 @@
-import type { EventBody, StopReason, ToolDefinition } from '../trace/events.ts'
+import type { EventBody, StopReason, TokenUsage, ToolDefinition } from '../trace/events.ts'
 import { asString, isObject, type Json } from '../util/json.ts'
 import type { Reply } from './api.ts'
 
@@ -36,6 +36,14 @@ export const toolsEvent = (tools: ToolDefinition[]): EventBody[] =>
 
 export function callEvent(id: string, name: string, input: Json | undefined, isServer = false): EventBody {
   return { name: 'tool.call', data: { id, name, input: input ?? {}, ...(isServer && { server: true }) } }
+}
+
+/** For an API whose usage does not count the tools that the provider ran. Any that is no search is taken to have a fee. */
+export function serverCalls(blocks: EventBody[]): Partial<TokenUsage> {
+  const names = blocks.flatMap(({ name, data }) => (name === 'tool.call' && data.server ? data.name : []))
+  const searches = names.filter((name) => /^(?:web|google)_?search/i.test(name)).length
+  const free = names.filter((name) => /^(?:web_?fetch|url_?context|tool_?search|mcp)/i.test(name)).length
+  return { webSearches: searches || undefined, hostedToolCalls: names.length - searches - free || undefined }
 }
 
 /** Without a flag from the provider, the output decides whether it is an error. */

@@ -4,7 +4,7 @@ import type { AskJudge, Trace } from '../analysis/types.ts'
 import type { ModelReply } from '../gateway/client.ts'
 import type { Gateway } from '../gateway/gateway.ts'
 import { modelSettings, type ResolvedModel, resolveModel } from '../providers/model.ts'
-import { ownTariff, type Prices } from '../providers/prices.ts'
+import { ownCost, type Prices } from '../providers/prices.ts'
 import { eventsNamed, type JudgeQuestion, type TraceEvent } from '../trace/events.ts'
 import { totalUsage, viewRun } from '../trace/view.ts'
 import { toJson } from '../util/json.ts'
@@ -20,7 +20,7 @@ export async function analyzeThrough(
 ): Promise<Trace> {
   const { log } = gateway
   const { judge } = options
-  const run = { ...viewRun(repriced(log.events, prices)), value }
+  const run = { ...viewRun(await repriced(log.events, prices)), value }
   const scorers = scorersOf(options).map(
     (scorer): ListedScorer =>
       isJudged(scorer)
@@ -39,7 +39,7 @@ export async function analyzeThrough(
   const analysis = await analyzeRun(run, { ...options, scorers, expected }, ask).finally(() =>
     gateway.settle(),
   )
-  return { ...run, events: [...run.events, ...repriced(log.checks, prices)], analysis }
+  return { ...run, events: [...run.events, ...(await repriced(log.checks, prices))], analysis }
 }
 
 function judgeThrough(gateway: Gateway, model: ResolvedModel): AskJudge {
@@ -59,11 +59,14 @@ function judgeThrough(gateway: Gateway, model: ResolvedModel): AskJudge {
 }
 
 /** Recomputes costs from the user's own prices, so that a new price needs no new recording. */
-function repriced(events: TraceEvent[], prices: Prices | undefined): TraceEvent[] {
+async function repriced(events: TraceEvent[], prices: Prices | undefined): Promise<TraceEvent[]> {
   if (!prices) return events
-  return events.map((event) => {
-    if ((event.name !== 'model.response' && event.name !== 'exchange') || !event.data.usage) return event
-    const usd = ownTariff(event.data.model ?? '', prices)?.(event.data.usage) ?? event.data.usd
-    return { ...event, data: { ...event.data, usd } } as TraceEvent
-  })
+  return Promise.all(
+    events.map(async (event) => {
+      if (event.name !== 'model.response' && event.name !== 'exchange') return event
+      const { model = '', usage } = event.data
+      const usd = usage && (await ownCost(model, usage, prices))
+      return usd === undefined ? event : ({ ...event, data: { ...event.data, usd } } as TraceEvent)
+    }),
+  )
 }

@@ -25,6 +25,19 @@ export interface TokenUsage {
   /** Searches that the provider ran, and bills by the piece. */
   webSearches?: number
   fileSearches?: number
+  /** Calls of the provider's other tools that have a fee, such as a code interpreter. */
+  hostedToolCalls?: number
+  /** The parts of the input and output that are not text. Video counts as images. */
+  inputAudioTokens?: number
+  inputImageTokens?: number
+  outputAudioTokens?: number
+  outputImageTokens?: number
+  /** A service tier or speed that costs more than the standard one, such as `priority` or `fast`. */
+  tier?: string
+  /** Inference was kept to one region. */
+  regional?: boolean
+  /** The parts of the tokens that an advisor or a fallback model used, and bills at its own price. */
+  otherModels?: (TokenUsage & { model: string })[]
 }
 
 /** Why one reply ended, whatever the provider calls it. */

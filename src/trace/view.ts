@@ -297,7 +297,7 @@ function stepless({ name, data }: TraceEvent): DataOf<'exchange'>[] {
 }
 
 export function totalUsage(calls: { usage?: TokenUsage; usd?: number }[]): Usage {
-  const sum = (field: keyof TokenUsage): number =>
+  const sum = (field: keyof TokenUsage & `${string}Tokens`): number =>
     calls.reduce((total, { usage }) => total + (usage?.[field] ?? 0), 0)
   const [inputTokens, outputTokens] = [sum('inputTokens'), sum('outputTokens')]
   const priced = calls.every((call) => call.usd !== undefined)

@@ -1,8 +1,17 @@
 import type { EventBody, StopReason, TokenUsage } from '../../trace/events.ts'
 import { asNumber, asObject, asObjects, asString, isObject, type JsonObject } from '../../util/json.ts'
+import { readAnthropicUsage } from '../anthropic/messages.ts'
 import type { ChatApi, ConversationFormat } from '../api.ts'
 import { contentText, parseArguments, textEvent } from '../content.ts'
-import { callEvent, joinTexts, readStop, resultEvent, toolDefinition, toolsEvent } from '../replies.ts'
+import {
+  callEvent,
+  joinTexts,
+  readStop,
+  resultEvent,
+  serverCalls,
+  toolDefinition,
+  toolsEvent,
+} from '../replies.ts'
 import { modelInHeader, normalize } from './request.ts'
 import { partAssembler, partFrames } from './stream.ts'
 
@@ -58,7 +67,7 @@ export const languageModel: ChatApi = {
       blocks,
       stop,
       stopDetail: stopDetail && (asString(raw) || stopDetail),
-      usage: isObject(usage) ? readUsage(usage) : undefined,
+      usage: isObject(usage) ? { ...readUsage(usage), ...serverCalls(blocks) } : undefined,
     }
   },
 }
@@ -87,6 +96,9 @@ function readResult({ toolCallId, output, result, isError }: JsonObject): EventB
 
 function readUsage(usage: JsonObject): TokenUsage {
   if (!isObject(usage.inputTokens)) return readFlatUsage(usage)
+  // Only Anthropic's own usage tells of an advisor, or of how long a cache write is kept.
+  const raw = asObject(usage.raw)
+  if (raw.cache_creation || raw.iterations) return readAnthropicUsage(raw)
   const [input, output] = [usage.inputTokens, asObject(usage.outputTokens)]
   return {
     inputTokens: asNumber(input.total),

@@ -1,6 +1,14 @@
 import type { EventBody, StopReason, TokenUsage } from '../../trace/events.ts'
 import { declaredEffect } from '../../trace/tool-effect.ts'
-import { asNumber, asObject, asObjects, asString, isObject, type JsonObject } from '../../util/json.ts'
+import {
+  asNumber,
+  asObject,
+  asObjects,
+  asString,
+  isObject,
+  type Json,
+  type JsonObject,
+} from '../../util/json.ts'
 import type { ChatApi, ConversationFormat } from '../api.ts'
 import { contentText, textEvent } from '../content.ts'
 import { anthropicAssembler, anthropicFrames } from './stream.ts'
@@ -66,7 +74,9 @@ export const anthropicMessages: ChatApi = {
       blocks: conversation.readMessage({ role: 'assistant', content }),
       stop,
       stopDetail: stop === 'other' ? stop_reason : reasonOf(asObject(stop_details)),
-      usage: isObject(usage) ? readAnthropicUsage(usage) : undefined,
+      usage: isObject(usage)
+        ? { ...readAnthropicUsage(usage), hostedToolCalls: paidCodeRuns(content) }
+        : undefined,
     }
   },
 }
@@ -106,16 +116,36 @@ function withoutCiphertext<Part>(part: Part): Part {
   return isObject(part) ? { ...part, encrypted_content: undefined } : part
 }
 
-export function readAnthropicUsage(usage: JsonObject): TokenUsage {
-  // The totals leave out what compaction and an advisor used.
-  const extras = asObjects(usage.iterations).filter(
-    ({ type }) => type === 'compaction' || type === 'advisor_message',
+/** Code execution is billed by the hour, unless it serves a web search or fetch. */
+function paidCodeRuns(content: Json): number | undefined {
+  const names = asObjects(content).flatMap(({ type, name }) =>
+    type === 'server_tool_use' ? asString(name) : [],
   )
+  if (names.some((name) => name.startsWith('web_'))) return undefined
+  return names.filter((name) => name.endsWith('code_execution')).length || undefined
+}
+
+export function readAnthropicUsage(usage: JsonObject): TokenUsage {
+  const iterations = asObjects(usage.iterations)
+  // The totals leave out what compaction, an advisor and a model that declined used.
+  const parts = iterations.some(({ type }) => type === 'fallback_message')
+    ? iterations
+    : [usage, ...iterations.filter(({ type }) => type !== 'message')]
+  const requested = iterations.find(({ type }) => type === 'message')?.model
+  const otherModels = parts.flatMap((part) =>
+    part.model && part.model !== requested ? { model: asString(part.model), ...tokensOf([part]) } : [],
+  )
+  return {
+    ...tokensOf(parts),
+    thinkingTokens: asNumber(asObject(usage.output_tokens_details).thinking_tokens) || undefined,
+    webSearches: asNumber(asObject(usage.server_tool_use).web_search_requests) || undefined,
+    otherModels: otherModels.length ? otherModels : undefined,
+  }
+}
+
+function tokensOf(parts: JsonObject[]): TokenUsage {
   const sum = (field: string, group?: string): number =>
-    [usage, ...extras].reduce(
-      (total, part) => total + asNumber((group ? asObject(part[group]) : part)[field]),
-      0,
-    )
+    parts.reduce((total, part) => total + asNumber((group ? asObject(part[group]) : part)[field]), 0)
   const cacheReadTokens = sum('cache_read_input_tokens')
   const cacheWriteTokens = sum('cache_creation_input_tokens')
   return {
@@ -123,9 +153,7 @@ export function readAnthropicUsage(usage: JsonObject): TokenUsage {
     outputTokens: sum('output_tokens'),
     cacheReadTokens: cacheReadTokens || undefined,
     cacheWriteTokens: cacheWriteTokens || undefined,
-    thinkingTokens: sum('thinking_tokens', 'output_tokens_details') || undefined,
     longCacheWriteTokens:
       Math.min(sum('ephemeral_1h_input_tokens', 'cache_creation'), cacheWriteTokens) || undefined,
-    webSearches: sum('web_search_requests', 'server_tool_use') || undefined,
   }
 }

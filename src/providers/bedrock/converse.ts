@@ -11,7 +11,15 @@ import {
 } from '../../util/json.ts'
 import type { ChatApi, ConversationFormat } from '../api.ts'
 import { textEvent } from '../content.ts'
-import { callEvent, joinTexts, readStop, resultEvent, toolDefinition, toolsEvent } from '../replies.ts'
+import {
+  callEvent,
+  joinTexts,
+  readStop,
+  resultEvent,
+  serverCalls,
+  toolDefinition,
+  toolsEvent,
+} from '../replies.ts'
 import { converseAssembler, converseFrames } from './converse-stream.ts'
 import { eventStream } from './event-stream.ts'
 import { modelInPath } from './model-id.ts'
@@ -75,7 +83,7 @@ export const converse: ChatApi = {
     return {
       blocks,
       ...readStop(STOP_REASONS, stopReason, blocks),
-      usage: isObject(usage) ? readConverseUsage(usage) : undefined,
+      usage: isObject(usage) ? { ...readConverseUsage(usage), ...serverCalls(blocks) } : undefined,
     }
   },
 }

@@ -1,10 +1,19 @@
 import type { EventBody, StopReason, TokenUsage } from '../../trace/events.ts'
-import { asNumber, asObject, asObjects, asString, isObject, type JsonObject } from '../../util/json.ts'
+import {
+  asNumber,
+  asObject,
+  asObjects,
+  asString,
+  isObject,
+  type Json,
+  type JsonObject,
+} from '../../util/json.ts'
 import type { ChatApi } from '../api.ts'
 import { callEvent, readStop, resultEvent } from '../replies.ts'
 import { contents, withoutCallIds } from './contents.ts'
 import { generateAssembler } from './generate-stream.ts'
 import { jsonArray } from './json-array.ts'
+import { mediaTokens } from './media-tokens.ts'
 import { modelInPath, portableSettings } from './request.ts'
 
 const STOP_REASONS = new Map<string, StopReason>([
@@ -58,7 +67,7 @@ export const generateContent: ChatApi = {
       model,
       blocks,
       ...readStop(STOP_REASONS, asString(candidate.finishReason) || 'STOP', blocks),
-      usage: usage && { ...usage, webSearches: billedSearches(candidate, model) || undefined },
+      usage: usage && { ...usage, ...billedSearches(candidate, model) },
     }
   },
 }
@@ -91,9 +100,16 @@ function readGrounding({ groundingMetadata, urlContextMetadata }: JsonObject): E
 }
 
 /** Before Gemini 3, all the queries for one prompt are billed as one search. */
-function billedSearches({ groundingMetadata }: JsonObject, model = ''): number {
-  const queries = [asObject(groundingMetadata).webSearchQueries].flat().filter(Boolean).length
-  return /^gemini-[12]\./.test(model) ? Math.min(queries, 1) : queries
+function billedSearches({ groundingMetadata }: JsonObject, model = ''): Partial<TokenUsage> {
+  const { webSearchQueries, imageSearchQueries, retrievalQueries, groundingChunks } =
+    asObject(groundingMetadata)
+  const count = (...lists: (Json | undefined)[]): number => lists.flat().filter(Boolean).length
+  const queries = count(webSearchQueries, imageSearchQueries)
+  const usesMaps = asObjects(groundingChunks).some(({ maps }) => maps)
+  return {
+    webSearches: (/^gemini-[12]\./.test(model) ? Math.min(queries, 1) : queries) || undefined,
+    hostedToolCalls: count(retrievalQueries) || Number(usesMaps) || undefined,
+  }
 }
 
 /** The prompt's count includes the cache. What hosted tools read, and the thinking, are counted apart. */
@@ -104,5 +120,6 @@ function readUsage(usage: JsonObject): TokenUsage {
     outputTokens: asNumber(usage.candidatesTokenCount) + thinkingTokens,
     cacheReadTokens: asNumber(usage.cachedContentTokenCount) || undefined,
     thinkingTokens: thinkingTokens || undefined,
+    ...mediaTokens(usage.promptTokensDetails, usage.candidatesTokensDetails),
   }
 }

@@ -4,6 +4,7 @@ import type { ChatApi, ConversationFormat } from '../api.ts'
 import { contentText, textEvent } from '../content.ts'
 import { callEvent, joinTexts, readStop, resultEvent, toolDefinition, toolsEvent } from '../replies.ts'
 import { interactionAssembler } from './interactions-stream.ts'
+import { mediaTokens } from './media-tokens.ts'
 import { listOf, portableSettings } from './request.ts'
 
 const STOP_REASONS = new Map<string, StopReason>([
@@ -88,12 +89,17 @@ const textOfParts = (parts: Json | undefined): string =>
 
 function readUsage(usage: JsonObject): TokenUsage {
   const thinkingTokens = asNumber(usage.total_thought_tokens)
-  const searches = asObjects(usage.grounding_tool_count).find(({ type }) => type === 'google_search')
+  const grounded = (isSearch: boolean): number | undefined =>
+    asObjects(usage.grounding_tool_count)
+      .filter(({ type }) => (type === 'google_search') === isSearch)
+      .reduce((sum, { count }) => sum + asNumber(count), 0) || undefined
   return {
     inputTokens: asNumber(usage.total_input_tokens) + asNumber(usage.total_tool_use_tokens),
     outputTokens: asNumber(usage.total_output_tokens) + thinkingTokens,
     cacheReadTokens: asNumber(usage.total_cached_tokens) || undefined,
     thinkingTokens: thinkingTokens || undefined,
-    webSearches: asNumber(searches?.count) || undefined,
+    webSearches: grounded(true),
+    hostedToolCalls: grounded(false),
+    ...mediaTokens(usage.input_tokens_by_modality, usage.output_tokens_by_modality),
   }
 }

@@ -61,22 +61,35 @@ export const openaiResponses: ChatApi = {
       blocks,
       stop,
       stopDetail: stop === 'other' ? asString(body.status) : undefined,
-      usage: isObject(body.usage) ? usageOf(body.usage, asObjects(body.output)) : undefined,
+      usage: isObject(body.usage) ? usageOf(body.usage, body) : undefined,
     }
   },
 }
 
-/** Adds the number of searches, which are billed but show only as output items. Opening a page is not a search. */
-function usageOf(reported: JsonObject, items: JsonObject[]): TokenUsage {
+/** Adds the calls of hosted tools, which are billed but show only as output items. Opening a page is not a search. */
+function usageOf(reported: JsonObject, { output, tools, model }: JsonObject): TokenUsage {
   const usage = readOpenAIUsage(reported)
+  const items = asObjects(output)
   const count = (kind: string): number | undefined =>
     items.filter(({ type, action }) => type === kind && (asObject(action).type ?? 'search') === 'search')
       .length || undefined
+  const searches = usage.webSearches ?? count('web_search_call')
+  // On a model that does not reason, the preview tool costs more than the listed search.
+  const isPreview =
+    asString(model).startsWith('gpt-4') &&
+    asObjects(tools).some(({ type }) => asString(type).startsWith('web_search_preview'))
   return {
     ...usage,
-    webSearches: usage.webSearches ?? count('web_search_call'),
+    webSearches: isPreview ? undefined : searches,
     fileSearches: count('file_search_call'),
+    hostedToolCalls: items.filter(hasOtherFee).length + (isPreview ? (searches ?? 0) : 0) || undefined,
   }
+}
+
+/** Any call that the server ran has a fee, unless it is known to have none or is counted as a search. */
+function hasOtherFee({ type, call_id, environment }: JsonObject): boolean {
+  if (call_id) return asString(asObject(environment).type).startsWith('container')
+  return /^(?!(?:web|file|tool)_search|mcp|function|custom_tool).*_call$/.test(asString(type))
 }
 
 function readCall(item: JsonObject, id: string): EventBody[] {

@@ -20,6 +20,10 @@ export function readOpenAIUsage(usage: JsonObject): TokenUsage {
     cacheReadTokens: cacheRead || undefined,
     cacheWriteTokens: cacheWrite || undefined,
     thinkingTokens: asNumber(output.reasoning_tokens ?? usage.reasoning_tokens) || unlisted || undefined,
+    inputAudioTokens: asNumber(input.audio_tokens) || undefined,
+    inputImageTokens: asNumber(input.image_tokens) || undefined,
+    outputAudioTokens: asNumber(output.audio_tokens) || undefined,
+    outputImageTokens: asNumber(output.image_tokens) || undefined,
     webSearches: asNumber(asObject(usage.server_tool_use).web_search_requests) || undefined,
   }
 }

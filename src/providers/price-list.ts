@@ -1,0 +1,84 @@
+import type { calcPrice, ModelPrice } from '@pydantic/genai-prices'
+import type { Price } from './prices.ts'
+
+/** A price, with the list's fee for a thousand requests. */
+export type ListedPrice = Price & { request?: number }
+
+/** A model's built-in price for a prompt of this length. Undefined when it is unknown. */
+export type PriceList = (model: string, inputTokens: number, tier?: string) => ListedPrice | undefined
+
+/** An id of the AI SDK's gateway: `vendor/model`. Not open-weight models, whose price depends on the host. */
+const VENDOR_AND_MODEL = /^(openai|anthropic|google|xai|cohere|voyage)\/(?!gpt-oss|gemma)([^:]+)$/
+/** Such as `amazon.nova-pro-v1:0` and `us.anthropic.claude-sonnet-4-6`. */
+const BEDROCK_MODEL = /^[a-z-]+\.[a-z]/
+/** An Ollama model id, which gets no built-in price: `deepseek-r1:8b` does not cost what DeepSeek charges. */
+const TAGGED_MODEL = /^[^:/]+:[^:]+$/
+/** Each call also pays for a search, which the list leaves out. */
+const SEARCH_MODEL = /-search(?:-preview|-api|$)/
+/** The list lacks Anthropic's fast mode, which doubles the token prices of these models. */
+const DOUBLES_WHEN_FAST = /^claude-opus-(?:4-8|5|5-5)$/
+/** Units that a reply's usage does not count, such as hours of audio. */
+const UNCOUNTED = /hours|chars|pages|messages|citation/
+
+export async function loadPriceList(): Promise<PriceList> {
+  const { calcPrice } = await import('@pydantic/genai-prices')
+  return (model, inputTokens, tier) => listedPrice(calcPrice, model, inputTokens, tier)
+}
+
+function listedPrice(
+  lookUp: typeof calcPrice,
+  model: string,
+  inputTokens: number,
+  tier?: string,
+): ListedPrice | undefined {
+  if (SEARCH_MODEL.test(model) || (TAGGED_MODEL.test(model) && !BEDROCK_MODEL.test(model))) return undefined
+  const { id, providerId } = listingOf(model)
+  const standard = lookUp({}, id, { providerId })
+  if (!standard || Object.keys(standard.model_price).some((unit) => UNCOUNTED.test(unit))) return undefined
+  const isGoogle = standard.provider.id === 'google'
+  const price = priceFrom(standard.model_price, inputTokens, isGoogle)
+  if (!tier) return price
+  if (tier === 'fast' && DOUBLES_WHEN_FAST.test(standard.model.id))
+    return priceFrom(standard.model_price, inputTokens, isGoogle, 2)
+  const rates = lookUp({}, id, { providerId, priceContext: { service_tier: tier } })?.model_price ?? {}
+  const atTier = priceFrom(rates, inputTokens, isGoogle)
+  // The list answers with the standard price for a tier that it does not know.
+  return atTier.output > price.output ? atTier : undefined
+}
+
+/** The id and provider to look a model up by. The price list finds some models only when it is given their provider. */
+function listingOf(model: string): { id: string; providerId?: string } {
+  const [, vendor, id] = VENDOR_AND_MODEL.exec(model) ?? []
+  if (id) return { id, providerId: vendor }
+  if (BEDROCK_MODEL.test(model)) return { id: model, providerId: 'aws' }
+  return { id: model, providerId: /^text-embedding-(?:3|ada)/.test(model) ? 'openai' : undefined }
+}
+
+function priceFrom(rates: ModelPrice, inputTokens: number, isGoogle: boolean, factor = 1): ListedPrice {
+  function rate(unit: string): number | undefined {
+    const listed = rates[unit]
+    if (typeof listed !== 'object') return listed
+    return listed.tiers.findLast(({ start }) => inputTokens > start)?.price ?? listed.base
+  }
+  function tokens(kind: string): number | undefined {
+    const listed = rate(`${kind}_mtok`)
+    return listed && listed * factor
+  }
+  const input = tokens('input') ?? 0
+  const output = Math.max(tokens('output') ?? 0, tokens('output_reasoning') ?? 0)
+  return {
+    input,
+    output,
+    cacheRead: tokens('cache_read'),
+    cacheWrite: tokens('cache_write') ?? input,
+    longCacheWrite: tokens('cache_write_1h'),
+    // Google's audio is listed wherever it costs more than text. OpenAI's is missing for some models.
+    inputAudio: tokens('input_audio') ?? (isGoogle ? input : undefined),
+    outputAudio: tokens('output_audio') ?? (isGoogle ? output : undefined),
+    inputImage: tokens('input_image') ?? tokens('input_video'),
+    outputImage: tokens('output_image') ?? tokens('output_video'),
+    webSearch: rate('web_searches_kcount'),
+    fileSearch: rate('storage_searches_kcount'),
+    request: rate('requests_kcount'),
+  }
+}

@@ -1,0 +1,49 @@
+// The settings that raise a call's price. Each API names them in its request, and most repeat them in the reply.
+import type { TokenUsage } from '../trace/events.ts'
+import { asObject, asObjects, asString, type Json, type JsonObject } from '../util/json.ts'
+
+type Surcharges = Pick<TokenUsage, 'tier' | 'regional'>
+
+/** Tiers that cost the standard price or less, or are paid for in advance. */
+const NO_PREMIUM =
+  /^(?:|auto|default|standard(?:_only)?|flex|batch|deferred|offpeak|scale|reserved|provisioned_throughput|.*unspecified)$/
+const REGIONAL_HOST =
+  /^https:\/\/(?:\w+\.api\.openai\.com|[\w-]+-aiplatform\.googleapis\.com|aiplatform\.\w+\.rep\.googleapis\.com)\//
+
+/** The objects in a request or a reply that may hold such a setting. */
+function placesIn(body: JsonObject): JsonObject[] {
+  const byProvider = Object.values(asObject(body.providerMetadata ?? body.providerOptions))
+  return [body.usage, body.usageMetadata, ...byProvider, body].map(asObject)
+}
+
+/** The reply has the last word, since a provider may serve a request at a lower tier than it asked for. */
+export function surchargesOf(request: JsonObject, reply: JsonObject = {}, response?: Response): Surcharges {
+  const header = (name: string): string | undefined => response?.headers.get(name) ?? undefined
+  const headers = {
+    serviceTier: header('x-amzn-bedrock-service-tier') ?? header('x-gemini-service-tier'),
+    speed: header('x-amzn-bedrock-performanceconfig-latency'),
+  }
+  const places = [...placesIn(reply), headers, ...placesIn(request)]
+  const stated = (read: (place: JsonObject) => Json | undefined): string =>
+    (places.map((place) => asString(read(place))).find(Boolean) ?? '').toLowerCase()
+
+  const speed = stated(({ speed, performanceConfig }) => speed ?? asObject(performanceConfig).latency)
+  const tier = stated(
+    ({ service_tier, serviceTier, trafficType }) =>
+      service_tier ?? asObject(serviceTier).type ?? serviceTier ?? trafficType,
+  ).replace(/^on_demand_?/, '')
+  const geography = stated(({ inference_geo, inferenceGeo }) => inference_geo ?? inferenceGeo)
+  const isRegional = !/^(?:|global|not_available)$/.test(geography) || REGIONAL_HOST.test(response?.url ?? '')
+  const premiums = [speed, tier].filter((name) => !NO_PREMIUM.test(name)).join('+')
+  return { ...(premiums && { tier: premiums }), ...(isRegional && { regional: true }) }
+}
+
+/** A usage of no tokens that names each model and tier that a request may be billed for. */
+export function announcedUsage(request: JsonObject): TokenUsage {
+  const none = { inputTokens: 0, outputTokens: 0 }
+  const advisors = asObjects(request.tools).filter(({ type }) => asString(type).startsWith('advisor_'))
+  const otherModels = [...advisors, ...asObjects(request.fallbacks)].flatMap(({ model }) =>
+    model ? { ...none, model: asString(model) } : [],
+  )
+  return { ...none, ...surchargesOf(request), otherModels }
+}
