@@ -28,8 +28,9 @@ const folderOf = (file) =>
   LAYERS.flat().findLast((folder) => file.replaceAll('\\', '/').startsWith(`${folder}/`))
 const layerOf = (folder) => LAYERS.findIndex((row) => row.includes(folder))
 
+const files = glob.sync('**/*.ts', { cwd: SOURCE, ignore: ['**/*.test.ts'] })
+
 test('imports point one way', () => {
-  const files = glob.sync('**/*.ts', { cwd: SOURCE, ignore: ['**/*.test.ts'] })
   expect(files.length).toBeGreaterThan(100)
   const wrong = files.flatMap((file) =>
     [
@@ -41,4 +42,23 @@ test('imports point one way', () => {
     }),
   )
   expect(wrong).toEqual([])
+})
+
+const UNDOCUMENTED = [
+  /\b(?:idMap|snapshotState|snapshotUpdateState|configOverride|cliExclude|changedTests|vcs|_local)\b/,
+  /\b(?:vitest\.(?:state|snapshot)|state\.get(?:TestModules|UnhandledErrors|Files)|TestRunner\.prototype)\b/,
+  /__vitest|from '(?:@vitest\/|vitest\/(?!(?:config|node|runtime)'))/,
+  // A write to a task or its result, and a faked task.
+  /\b(?:task|test|suite)\.(?:result|mode|fails|annotations|promises|onFinished)[\w.?]*(?: (?:\?\?|\|\|)?= |\.push\()/,
+  /\bresult\.(?:state|errors)(?: (?:\?\?|\|\|)?= |\.push\()/,
+  /Object\.assign\((?:\w+\.)?(?:task|result),|\.\.\.(?:test|context\.task),\s+result\b/,
+]
+
+test("Vitest's undocumented parts are used in one file, which loads nothing", () => {
+  const read = (file) => readFileSync(join(SOURCE, file), 'utf8')
+  const users = files.filter(
+    (file) => file.startsWith('vitest/') && UNDOCUMENTED.some((use) => use.test(read(file))),
+  )
+  expect(users.sort()).toEqual(['vitest/internals.ts', 'vitest/node/redact-suite-errors.ts'])
+  expect(read('vitest/internals.ts')).not.toMatch(/^import (?!type )/m)
 })

@@ -18,10 +18,10 @@ export interface WorkerSettings extends Omit<EnvironmentOptions, 'budget'> {
   judge?: Model | boolean
   decidedBy?: DecidedBy
   threshold?: number
-  /** Set when something outranks Vitest's own snapshot flags. */
-  mode?: Mode
+  mode: Mode
+  /** A run of watch mode after the first. */
   isRerun: boolean
-  /** In CI, and with `TRACEGATE_MODE=replay`: not even a hook may call a model. */
+  /** In CI, with `TRACEGATE_MODE=replay` and after a save in watch mode: not even a hook may call a model. */
   onlyReplays: boolean
   envFiles: { envDirectory: string; envMode: string }
   /** The socket of the main process, which keeps the run's budget. */

@@ -1,10 +1,7 @@
 import { readFileSync } from 'node:fs'
 import { basename } from 'node:path'
 import type { TestProject, Vitest } from 'vitest/node'
-
-interface VCSProvider {
-  findChangedFiles(options: { root: string; changedSince: string | boolean }): Promise<string[]>
-}
+import { changedFiles } from '../internals.ts'
 
 const SOURCE_FILE = /\.[cm]?[jt]sx?$/
 
@@ -13,13 +10,11 @@ const SOURCE_FILE = /\.[cm]?[jt]sx?$/
  * So when any file other than source has changed, every eval counts as changed. Replay is free.
  */
 export async function includeEvalsWhenInputsChange(vitest: Vitest, project: TestProject): Promise<void> {
-  const { config, vcs } = vitest as Vitest & { vcs: VCSProvider }
-  if (config.changed)
-    config.related ??= await vcs.findChangedFiles({ root: config.root, changedSince: config.changed })
-  if (config.related?.some((file) => !SOURCE_FILE.test(file))) {
-    config.related.push(...(await project.globTestFiles()).testFiles)
-  } else if (config.related?.length) {
-    config.related.push(...(await filesNaming(config.related, project.config.root)))
+  const changed = await changedFiles(vitest)
+  if (changed?.some((file) => !SOURCE_FILE.test(file))) {
+    changed.push(...(await project.globTestFiles()).testFiles)
+  } else if (changed?.length) {
+    changed.push(...(await filesNaming(changed, project.config.root)))
   }
 }
 

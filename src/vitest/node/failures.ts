@@ -1,7 +1,7 @@
 import { isAbsolute } from 'node:path'
 import { stripVTControlCharacters } from 'node:util'
 import type { TestError } from 'vitest'
-import type { TestModule, Vitest } from 'vitest/node'
+import type { TestModule } from 'vitest/node'
 import type { OtherFailure, TestFailure } from '../../report/run/record.ts'
 import { displayPath, readIfExists } from '../../util/files.ts'
 import { thrownText } from '../../util/thrown.ts'
@@ -39,11 +39,12 @@ export function failureReader(
 /** The failures that belong to no trace: a file's, a suite's hook or gate, or a test that captured nothing. */
 export function otherFailures(
   modules: readonly TestModule[],
-  { config, state }: Vitest,
+  unhandledErrors: readonly TestError[],
+  root: string,
   read: ReturnType<typeof failureReader>,
 ): OtherFailure[] {
   const inModules = modules.flatMap((module) => {
-    const file = displayPath(module.moduleId, config.root)
+    const file = displayPath(module.moduleId, root)
     const tests = [...module.children.allTests('failed')].filter((test) => !test.meta().tracegate)
     return [
       { file, name: file, failures: read(module.errors()) },
@@ -59,6 +60,6 @@ export function otherFailures(
       })),
     ]
   })
-  const unhandled = { name: 'Unhandled errors', failures: read(state.getUnhandledErrors() as TestError[]) }
+  const unhandled = { name: 'Unhandled errors', failures: read(unhandledErrors) }
   return [...inModules, unhandled].filter(({ failures }) => failures.length)
 }

@@ -50,7 +50,7 @@ export async function mutateEvals(
           ? `No eval file matches ${filters.join(' or ')}.`
           : 'No eval file was found. Run this beside a Vitest config that has the tracegate() plugin.',
       )
-    await vitest.runTestSpecifications(specifications)
+    const { unhandledErrors } = await vitest.runTestSpecifications(specifications)
     const modules = specifications
       .sort((a, b) => (a.moduleId < b.moduleId ? -1 : 1))
       .flatMap(({ testModule }) => testModule ?? [])
@@ -60,10 +60,7 @@ export async function mutateEvals(
         [...children.allSuites()].flatMap((suite) => suite.meta().tracegateMutation ?? []),
       ),
       plainTests: tests.filter((test) => test.meta().tracegate && !test.meta().snapshotStem).length,
-      errors: [
-        ...modules.flatMap((module) => errorsOf(module, vitest)),
-        ...vitest.state.getUnhandledErrors().map(messageOf),
-      ],
+      errors: [...modules.flatMap((module) => errorsOf(module, vitest)), ...unhandledErrors.map(messageOf)],
     }
   } finally {
     await vitest.close()

@@ -11,6 +11,7 @@ import { formatMs, formatSpend } from '../../report/units.ts'
 import { messageOf } from '../../util/errors.ts'
 import { displayPath } from '../../util/files.ts'
 import { inert } from '../../util/text.ts'
+import { allModules } from '../internals.ts'
 import { evalProjectsOf } from './eval-projects.ts'
 
 const PROGRESS_CHECK_INTERVAL = 1000
@@ -69,8 +70,7 @@ export async function announceRun(vitest: Vitest, record: RunRecord): Promise<vo
  * Their tasks may never have been declared, so "all passed" would mislead.
  */
 function brokenFilesOf(vitest: Vitest): string[] {
-  return vitest.state
-    .getTestModules()
+  return allModules(vitest)
     .filter((module) => evalProjectsOf(vitest).projects.has(module.project) && module.errors().length)
     .map(({ moduleId }) => displayPath(moduleId, vitest.config.root))
 }

@@ -1,4 +1,5 @@
 import { resolve } from 'node:path'
+import type { TestError } from 'vitest'
 import type { Reporter, TestCase, TestModule, TestSpecification, TestSuite, Vitest } from 'vitest/node'
 import { Ledger } from '../../gateway/limits.ts'
 import { type Mode, parseMode } from '../../gateway/mode.ts'
@@ -8,6 +9,7 @@ import type { RunRecord } from '../../report/run/record.ts'
 import { snapshotFolder } from '../../run/paths.ts'
 import type { Redactor } from '../../trace/redact.ts'
 import { displayPath, removeAbandoned } from '../../util/files.ts'
+import { snapshotUpdate } from '../internals.ts'
 import { Coordinator } from './coordinator.ts'
 import { type EvalProjects, evalProjectsOf } from './eval-projects.ts'
 import { failureReader, otherFailures } from './failures.ts'
@@ -16,14 +18,13 @@ import { optimizeRequest } from './optimize/request.ts'
 import type { PluginOptions } from './options.ts'
 import { announceRun, say, showProgress } from './output.ts'
 import { projectRedactor, redactSuiteErrors } from './redact-suite-errors.ts'
+import { modeOfRun, type RunMode } from './run-mode.ts'
 import { adviseOnSetupFiles } from './setup-advice.ts'
 import { taskRecords } from './task-records.ts'
 import { settleTolerated } from './tolerated.ts'
 import { watchInputs } from './watch.ts'
 
-// Kept outside the reporter, since saving the config restarts a watching Vitest.
-// That is a rerun too, and must not spend.
-const hasRun = new WeakSet<Vitest>()
+const AFTER_OPTIMIZE: RunMode = { mode: 'replay', isRerun: false, onlyReplays: false }
 
 /** The main process's part in a run: it instructs the workers, keeps the budget, and reports at the end. */
 export class TracegateReporter implements Reporter {
@@ -33,7 +34,8 @@ export class TracegateReporter implements Reporter {
   readonly #coordinator: Coordinator
   readonly #optimize: OptimizeRequest | undefined
   readonly #noteInputs: ((modules: TestModule[]) => void) | undefined
-  #mode: Mode | undefined = parseMode(process.env.TRACEGATE_MODE)
+  readonly #userMode: Mode | undefined = parseMode(process.env.TRACEGATE_MODE)
+  #mode: Mode = 'replay'
   #redactors: Redactor[] | undefined
   #selectsTests = false
   #isCancelled = false
@@ -43,7 +45,7 @@ export class TracegateReporter implements Reporter {
     this.#vitest = vitest
     this.#options = options
     this.#evals = evalProjectsOf(vitest)
-    this.#optimize = optimizeRequest(vitest, this.#mode, options.optimize)
+    this.#optimize = optimizeRequest(vitest, this.#userMode, options.optimize)
     this.#noteInputs = vitest.config.watch ? watchInputs(vitest) : undefined
     this.#coordinator = new Coordinator(this.#newLedger())
     vitest.onClose(() => this.#coordinator.close())
@@ -62,8 +64,6 @@ export class TracegateReporter implements Reporter {
     this.#selectsTests =
       Boolean(vitest.getGlobalTestNamePattern() ?? vitest.config.tagsFilter?.length) ||
       specifications.some(({ testLines, testIds }) => testLines?.length || testIds?.length)
-    const { updateSnapshot } = vitest.snapshot.options
-    const onlyReplays = !this.#optimize && (this.#mode ? this.#mode === 'replay' : updateSnapshot === 'none')
     if (this.#optimize) {
       const { optimizeEvals } = await import('./optimize/session.ts')
       const selected = specifications.filter(({ project }) => this.#evals.projects.has(project))
@@ -74,11 +74,11 @@ export class TracegateReporter implements Reporter {
         request: this.#optimize,
         coordinator: this.#coordinator,
       })
-      // The run that follows shows what CI will see, and decides the exit code.
-      this.#mode = 'replay'
     }
-    const isRerun = vitest.config.watch && hasRun.has(vitest)
-    this.#evals.send({ mode: this.#mode, isRerun, onlyReplays, address: this.#coordinator.address })
+    // After --optimize, the run shows what CI will see, and decides the exit code.
+    const run = this.#optimize ? AFTER_OPTIMIZE : modeOfRun(vitest, this.#userMode)
+    this.#mode = run.mode
+    this.#evals.send({ ...run, address: this.#coordinator.address })
   }
 
   /**
@@ -89,16 +89,16 @@ export class TracegateReporter implements Reporter {
     if (!this.#evals.projects.has(module.project)) return
     this.#vitest.onCancel(() => {
       this.#isCancelled = true
-      for (const suite of module.children.allSuites()) settleTolerated(suite, this.#vitest)
+      for (const suite of module.children.allSuites()) settleTolerated(suite)
     })
   }
 
   onTestCaseResult(test: TestCase): void {
-    if (this.#isCancelled && test.meta().tracegate?.tolerated) settleTolerated(test.parent, this.#vitest)
+    if (this.#isCancelled && test.meta().tracegate?.tolerated) settleTolerated(test.parent)
   }
 
   onTestSuiteResult(suite: TestSuite): void {
-    if (this.#evals.projects.has(suite.project)) settleTolerated(suite, this.#vitest)
+    if (this.#evals.projects.has(suite.project)) settleTolerated(suite)
   }
 
   onTestModuleEnd(module: TestModule): void {
@@ -107,9 +107,12 @@ export class TracegateReporter implements Reporter {
     if (options) adviseOnSetupFiles(module, options)
   }
 
-  async onTestRunEnd(all: readonly TestModule[], _errors: unknown, reason: string): Promise<void> {
+  async onTestRunEnd(
+    all: readonly TestModule[],
+    errors: readonly TestError[],
+    reason: string,
+  ): Promise<void> {
     const vitest = this.#vitest
-    hasRun.add(vitest)
     this.#stopProgress?.()
     const modules = all.filter(({ project }) => this.#evals.projects.has(project))
     if (!modules.length) return
@@ -121,7 +124,7 @@ export class TracegateReporter implements Reporter {
     const run: RunRecord = {
       finishedAt: Date.now(),
       tasks: taskRecords(modules, root, read),
-      otherFailures: otherFailures(modules, vitest, read),
+      otherFailures: otherFailures(modules, errors, root, read),
       unrecorded: modules.flatMap((module) =>
         (module.meta().tracegateUnrecorded ?? []).map((entry) => ({
           ...entry,
@@ -145,7 +148,7 @@ export class TracegateReporter implements Reporter {
     const vitest = this.#vitest
     for (const { moduleId } of modules) removeAbandoned(snapshotFolder(moduleId))
     const files = findObsolete(modules)
-    const mayWrite = vitest.snapshot.options.updateSnapshot === 'all' && (this.#mode ?? 'record') === 'record'
+    const mayWrite = snapshotUpdate(vitest) === 'all' && (this.#mode === 'update' || this.#mode === 'record')
     const removed = files.length > 0 && mayWrite && !(await this.#isFiltered(modules))
     if (removed) removeSnapshots(files)
     return { files: files.map((file) => displayPath(file, vitest.config.root)), removed }

@@ -1,14 +1,13 @@
-import type { TestModule, TestSuite, Vitest } from 'vitest/node'
+import type { TestModule, TestSuite } from 'vitest/node'
 import { isMet } from '../../report/gate.ts'
-
-const ANNOTATION = 'tolerated'
+import { annotateEnded, failSkipped } from '../internals.ts'
 
 /**
  * A failure is tolerated while its eval may yet meet `minPassRate`, and a worker cannot take back a result that
  * it has sent. So where the eval ends short, this gives those tests their errors again, before they are reported.
  * Those that stay tolerated get their note as an annotation, since JUnit leaves out the note of a skipped test.
  */
-export function settleTolerated(suite: TestSuite | TestModule, { state }: Vitest): void {
+export function settleTolerated(suite: TestSuite | TestModule): void {
   const tests = [...suite.children.tests()]
   const passed = tests.filter(
     (test) => !test.meta().tracegateFails && test.result().state === 'passed',
@@ -17,15 +16,12 @@ export function settleTolerated(suite: TestSuite | TestModule, { state }: Vitest
     const meta = test.meta()
     const { tracegate: record, tracegateErrors: errors } = meta
     const result = test.result()
-    const task = state.idMap.get(test.id)
-    if (!record?.tolerated || task?.type !== 'test' || result.state !== 'skipped') continue
+    if (!record?.tolerated || result.state !== 'skipped') continue
     if (record.fails || !record.gate || isMet(record.gate, passed)) {
-      if (!task.annotations.some(({ type }) => type === ANNOTATION))
-        task.annotations.push({ type: ANNOTATION, message: result.note ?? '' })
+      annotateEnded(test, 'tolerated', result.note ?? '')
       continue
     }
-    task.mode = 'run'
-    task.result = { state: 'fail', duration: task.result?.duration, errors }
+    failSkipped(test, errors)
     delete record.tolerated
     delete meta.tracegateErrors
   }

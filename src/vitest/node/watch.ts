@@ -1,6 +1,7 @@
 import { normalize } from 'node:path'
 import type { TestModule, Vitest } from 'vitest/node'
 import { TRACES_FOLDER } from '../../run/paths.ts'
+import { addToRerun } from '../internals.ts'
 
 const DATA_FILE = /\.(?:md|txt|csv|tsv|jsonl?|ndjson|ya?ml)$/i
 
@@ -18,7 +19,7 @@ export function watchInputs(vitest: Vitest): (modules: TestModule[]) => void {
       if (!isImported(vitest, saved)) return evalFiles.length ? evalFiles : undefined
       // Returning files would replace Vitest's own choice, the tests that import the file,
       // so add to that instead.
-      for (const file of evalFiles) if (file !== saved) vitest.watcher.changedTests.add(file)
+      for (const file of evalFiles) if (file !== saved) addToRerun(vitest, file)
       return undefined
     },
   })

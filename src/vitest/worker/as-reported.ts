@@ -1,4 +1,5 @@
 import { createExpect, type TestContext, type TestError } from 'vitest'
+import { detachedCopy } from '../internals.ts'
 import { redactErrors } from './redact-errors.ts'
 
 /**
@@ -6,8 +7,8 @@ import { redactErrors } from './redact-errors.ts'
  * Vitest exports no function for that, but `expect.soft` does it for whichever test it is bound to.
  */
 export function asReported(error: Error, test: TestContext['task']): TestError[] {
-  const standIn: TestContext['task'] = { ...test, result: { state: 'run' } }
-  const { soft } = createExpect(standIn)
+  const copy = detachedCopy(test)
+  const { soft } = createExpect(copy)
   try {
     soft(error).toSatisfy(() => {
       throw error
@@ -15,6 +16,6 @@ export function asReported(error: Error, test: TestContext['task']): TestError[]
   } catch {
     // A value that cannot be printed loses its diff. It must not fail a test whose pass rate is met.
   }
-  redactErrors(standIn)
-  return standIn.result?.errors ?? []
+  redactErrors(copy)
+  return copy.result?.errors ?? []
 }

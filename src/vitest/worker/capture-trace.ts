@@ -10,6 +10,7 @@ import { digest } from '../../util/digest.ts'
 import { isTracegateError, TracegateError } from '../../util/errors.ts'
 import { withLineFeeds } from '../../util/text.ts'
 import { thrownText } from '../../util/thrown.ts'
+import { expectToPass } from '../internals.ts'
 import { isAbout, noteFailures, type Thrown } from './blame.ts'
 import { callSite } from './failure.ts'
 import { redactErrors } from './redact-errors.ts'
@@ -40,7 +41,7 @@ export async function aroundPlainTest(runTest: () => Promise<void>, context: Tes
   for (const error of result?.errors ?? []) error.message ??= thrownText({ ...error })
   redactErrors(context.task)
   // `test.fails` expects the agent to fail, which a stale recording or an outage does not show.
-  if (test.failures.some((error) => isTracegateError(error))) Object.assign(context.task, { fails: false })
+  if (test.failures.some((error) => isTracegateError(error))) expectToPass(context.task)
   let failure = result?.state === 'fail' ? result.errors?.at(-1) : test.failures[0]
   if (!isTracegateError(failure)) {
     // The test function's source is not available, so the digest is of its whole file.

@@ -5,6 +5,7 @@ import { modelEnv } from '../../providers/model-env.ts'
 import { redactorFor } from '../../run/environment.ts'
 import { longStem, snapshotStem, variantStem } from '../../run/paths.ts'
 import { withoutNumbering } from '../../trace/redact.ts'
+import { isSequential } from '../internals.ts'
 import { type CheckedEval, checkedVariants, type EvalOptions, titleOf } from './eval-options.ts'
 import { callSite } from './failure.ts'
 import { compareWithSnapshots } from './live-comparison.ts'
@@ -31,7 +32,7 @@ function definer(modifiers: { only?: boolean; skip?: boolean }): Define {
     const redact = (text: string): string => withoutNumbering(redactor.text(text))
     const inFormat1 = (text: string): string => withoutNumbering(nameInFormat1(text, redactor))
     const variants = checkedVariants(name, given as unknown as EvalOptions<unknown, Task>, settings, redact)
-    const concurrent = given.concurrent ?? !isInSequentialSuite()
+    const concurrent = given.concurrent ?? !isSequential(TestRunner.getCurrentSuite())
     const { file } = TestRunner.getCurrentSuite()
     const outer = enclosingSuites()
     const groups = new Map<string, VariantsOfTask>()
@@ -110,12 +111,6 @@ function enclosingSuites(): string[] {
   const names: string[] = []
   for (let { suite } = TestRunner.getCurrentSuite(); suite; suite = suite.suite) names.unshift(suite.name)
   return names
-}
-
-/** Vitest 4 also accepts `sequential: true` for `concurrent: false`. */
-function isInSequentialSuite(): boolean {
-  const { options = {} } = TestRunner.getCurrentSuite()
-  return options.concurrent === false || ('sequential' in options && options.sequential === true)
 }
 
 /** Declares an eval: one Vitest test for each task, recorded once and replayed after that. */

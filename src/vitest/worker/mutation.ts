@@ -12,6 +12,7 @@ import { viewRun } from '../../trace/view.ts'
 import { readIfExists } from '../../util/files.ts'
 import { canonicalJson, toJson } from '../../util/json.ts'
 import { oneLine } from '../../util/text.ts'
+import { forgetFailures, restartSnapshots } from '../internals.ts'
 import { isAbout } from './blame.ts'
 import { type CheckedEval, type ResolvedTask, titleOf } from './eval-options.ts'
 import { fileIndex, identityOf, ownStem } from './own-stem.ts'
@@ -160,14 +161,13 @@ function storedAnswer(test: RunnerTask, redactor: Redactor): string | undefined 
 function repeatable(task: PassedTask, test: RunnerTask): PassedTask {
   const { checks } = task.options
   const assert: NonNullable<typeof checks>['assert'] = async (trace, state) => {
-    // Vitest numbers a test's snapshots in the order of the calls.
-    expect.getState().snapshotState.clearTest(test.id)
+    restartSnapshots(expect, test)
     try {
       const returned = await checks?.assert?.(trace, state)
       const [soft] = test.result?.errors ?? []
       return soft ? new Error(soft.message) : returned
     } finally {
-      if (test.result) Object.assign(test.result, { state: 'run', errors: undefined })
+      forgetFailures(test)
     }
   }
   return { ...task, options: { ...task.options, checks: { ...checks, assert } } }

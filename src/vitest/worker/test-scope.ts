@@ -1,7 +1,6 @@
 import { dirname, join } from 'node:path'
-import { expect, type RunnerTestFile, type TestContext } from 'vitest'
+import type { RunnerTestFile, TestContext } from 'vitest'
 import { analyzeOffline } from '../../analysis/analyze.ts'
-import type { Mode } from '../../gateway/mode.ts'
 import { modelEnv } from '../../providers/model-env.ts'
 import { cacheFolder } from '../../report/run/last-run.ts'
 import type { TaskMeta, TrialRecord } from '../../report/run/record.ts'
@@ -80,7 +79,7 @@ export class TestScope {
 
   /** Without `trial`, this is the test's next `captureTrace`. */
   async capture(options: TaskOptions, trial?: number): Promise<TaskRun & { record: TrialRecord }> {
-    const { experiment, mutation } = this.#settings
+    const { mode, experiment, mutation } = this.#settings
     const test = this.#test
     const names = namesOf(test)
     const stem = this.stem ?? ownStem(test, this.redactor)
@@ -95,7 +94,7 @@ export class TestScope {
       captured = await runTask(options, this.environment, {
         file: stage ? stagedFile(stage, shownFile) : file,
         shownFile,
-        mode: this.#mode(),
+        mode,
         writes: mutation || experiment?.readOnly ? 'nothing' : experiment && 'recordings',
         name: names.join(' > '),
         command,
@@ -119,14 +118,6 @@ export class TestScope {
         )
       }
     }
-  }
-
-  #mode(): Mode {
-    const { mode, isRerun } = this.#settings
-    if (mode) return mode
-    const update = expect.getState().snapshotState.snapshotUpdateState
-    if (update === 'all') return 'update'
-    return update === 'none' || isRerun ? 'replay' : 'new'
   }
 
   #note(

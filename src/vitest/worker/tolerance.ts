@@ -2,6 +2,7 @@ import { afterAll, aroundEach, type RunnerTask, type TestContext } from 'vitest'
 import { describeGate, type Gate, isMet } from '../../report/gate.ts'
 import { EvalFailure } from '../../run/verdict.ts'
 import { oneLine } from '../../util/text.ts'
+import { skipFailed } from '../internals.ts'
 import { redactErrors } from './redact-errors.ts'
 
 const MAX_NOTE_LENGTH = 300
@@ -55,5 +56,5 @@ function tolerate(context: TestContext, reason: 'fails' | 'minPassRate'): void {
   const note = `Failed, and tolerated by "${reason}": ${oneLine(errors[0]?.message ?? '', MAX_NOTE_LENGTH)}`
   meta.tracegate.tolerated = reason
   meta.tracegateErrors = errors
-  Object.assign(result, { state: 'skip', note, errors: undefined })
+  skipFailed(context.task, note)
 }
