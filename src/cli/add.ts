@@ -4,7 +4,6 @@ import { appendRows, rowsIn } from '../dataset/append.ts'
 import { type Question, questionOf } from '../dataset/from-trace.ts'
 import { KnownTasks } from '../dataset/known-tasks.ts'
 import type { DatasetRow } from '../dataset/rows.ts'
-import { credentialsIn } from '../gateway/credentials-in-text.ts'
 import { readRuns } from '../import/read-traces.ts'
 import { loadModelEnv } from '../providers/model-env.ts'
 import { firstOf } from '../report/groups.ts'
@@ -98,8 +97,7 @@ function secretOf(text: string): Secret {
 }
 
 function newRows(questions: Question[], old: DatasetRow[], secrets: readonly Secret[]): JsonObject[] {
-  const inRows = old.flatMap(({ cells }) => Object.values(cells).map(textOf).flatMap(credentialsIn))
-  const known = new KnownTasks(old, new Redactor([...secrets, ...inRows]))
+  const known = new KnownTasks(old, new Redactor(secrets))
   const isNamed = !old.length || columnsOf(old).map(looseKey).includes('name')
   return questions.flatMap((question) => {
     if (known.has(question)) return []

@@ -1,5 +1,4 @@
 import type { ChatMessage } from '../agent/agent.ts'
-import { credentialsIn } from '../gateway/credentials-in-text.ts'
 import { Redactor, type Secret } from '../trace/redact.ts'
 import type { Run, Step, UserMessage } from '../trace/view.ts'
 import { asObject, textOf } from '../util/json.ts'
@@ -54,7 +53,8 @@ export function questionOf(run: Run, secrets: readonly Secret[], turn = 0): Ques
     ...messages.map(({ content }) => content),
     ...run.toolCalls.flatMap(({ input, outputText }) => [textOf(input), outputText]),
   ]
-  const redactor = new Redactor([...secrets, ...new Set(texts.flatMap(credentialsIn))])
+  const redactor = new Redactor(secrets)
+  for (const text of texts) redactor.recognizer.spans(text)
   const history = messages
     .slice(0, messages.indexOf(asked))
     .map(({ role, content }) => ({ role, content: redactor.text(content) }))

@@ -2,7 +2,7 @@ import { PLACEHOLDER_KEY } from '../providers/env.ts'
 import type { SecretSources } from '../trace/events.ts'
 import { hasPlaceholder, numbersIn, withoutNumbering } from '../trace/placeholders.ts'
 import { Redactor } from '../trace/redact.ts'
-import { canonicalJson, isObject, type JsonObject } from '../util/json.ts'
+import { canonicalJson, isObject, type JsonObject, tryParseJson } from '../util/json.ts'
 import { isLongInteger, mayHoldLongInteger } from '../util/long-integers.ts'
 import { everywhere, withLineFeeds } from '../util/text.ts'
 import { inFormat1Redaction } from './format-1-redaction.ts'
@@ -11,10 +11,13 @@ import { type MayStandIn, standInRule } from './stand-ins.ts'
 /** Hides a value that changes from run to run: a pattern to blank out, or a function that rewrites text. */
 export type Normalizer = RegExp | ((text: string) => string)
 
-/** The number of a recorded placeholder, and that of today's in the same place, if there is one. */
-type Pair = [recorded: number, fresh: number | undefined]
+/** The number of a recorded placeholder, and what is in its place today: a placeholder's number, or text. */
+type Pair = [recorded: number, fresh: number | string]
 
 const HIDDEN = '[REDACTED]'
+
+const isOwnValue = (text: string): boolean =>
+  !hasPlaceholder(text) && !['', 'undefined', 'null', PLACEHOLDER_KEY].includes(text)
 
 /** Decides whether a recorded value and today's are the same. */
 export class Comparer {
@@ -31,7 +34,7 @@ export class Comparer {
       return (text) => text.replace(pattern, '[normalized]')
     })
     this.#redactor = redactor
-    this.#mayStandIn = standInRule(redactor.listed, sources)
+    this.#mayStandIn = standInRule(redactor, sources)
     this.#isFormat1 = !sources
   }
 
@@ -60,13 +63,19 @@ export class Comparer {
   #align(recorded: unknown, fresh: unknown): boolean {
     const pairs: Pair[] = []
     if (!this.#matches(recorded, fresh, pairs)) return false
-    for (const pair of pairs) this.#redactor.placeholders.align(...pair)
+    const { placeholders } = this.#redactor
+    for (const [number, today] of pairs) {
+      if (typeof today === 'number') placeholders.align(number, today)
+      // The text is this machine's fallback for a recognized secret, or the secret itself, not yet recognized.
+      else if (this.#redactor.found.includes(number) && isOwnValue(today)) placeholders.assign(number, today)
+      else placeholders.assign(number, undefined)
+    }
     return true
   }
 
   #matches(recorded: unknown, fresh: unknown, pairs: Pair[]): boolean {
     if (typeof recorded === 'string' && typeof fresh === 'string')
-      return this.#matchesText(recorded, fresh, pairs)
+      return this.#matchesText(recorded, fresh, pairs) || this.#matchesAsJson(recorded, fresh, pairs)
     if (Array.isArray(recorded) && Array.isArray(fresh)) {
       return (
         recorded.length === fresh.length &&
@@ -76,7 +85,26 @@ export class Comparer {
     // Format 1 rounded the integers that are now kept as their digits.
     if (this.#isFormat1 && isLongInteger(fresh)) return recorded === Number(fresh)
     if (!isObject(recorded) || !isObject(fresh)) return recorded === fresh
-    return this.#matches(this.#entries(recorded, fresh), this.#entries(fresh, recorded), pairs)
+    const unset = Object.keys(recorded).filter(
+      (name) => (fresh[name] ?? null) === null && !hasPlaceholder(name) && this.#mayBeUnset(recorded[name]),
+    )
+    const today = { ...fresh, ...Object.fromEntries(unset.map((name) => [name, ''])) }
+    return this.#matches(this.#entries(recorded, today), this.#entries(today, recorded), pairs)
+  }
+
+  /** JSON in a text, such as a tool's result in a request, may lack a field as a value may. */
+  #matchesAsJson(recorded: string, fresh: string, pairs: Pair[]): boolean {
+    const parsed = hasPlaceholder(recorded) && /^[[{]/.test(recorded) && tryParseJson(recorded)
+    return Boolean(parsed) && this.#matches(parsed, tryParseJson(fresh), pairs)
+  }
+
+  /** Whether a recorded field holds only a secret that this machine may lack. JSON leaves out a field that is unset. */
+  #mayBeUnset(value: unknown): boolean {
+    return (
+      typeof value === 'string' &&
+      withoutNumbering(value) === HIDDEN &&
+      this.#mayStandIn('', numbersIn(value)[0])
+    )
   }
 
   /** Entries ordered to line up with `other`'s: the shared keys with no placeholder, sorted, and then the rest. */
@@ -112,8 +140,10 @@ export class Comparer {
         if (end < position || !today.startsWith(part, end)) return false
         if (!this.#mayStandIn(today.slice(position, end), number)) return false
       }
-      const freshNumber = known === HIDDEN ? freshNumbers[passed++] : undefined
-      if (number && (freshNumber || known !== HIDDEN)) pairs.push([number, freshNumber])
+      const text = today.slice(position, end)
+      const inItsPlace = known === HIDDEN ? freshNumbers[passed] : text
+      if (number && inItsPlace !== undefined) pairs.push([number, inItsPlace])
+      passed += text.split(HIDDEN).length - 1
       position = end + part.length
     }
     return position === today.length

@@ -105,7 +105,7 @@ describe('hideIssued', () => {
       ['set-cookie', 'sid=first-1234; Expires=Wed, 21 Oct 2026 07:28:00 GMT; Path=/'],
       ['set-cookie', 'lang=en-GB'],
       ['location', '/next?page=2&access_token=second-1234#id_token=third-1234'],
-      ['link', '<https://api.example/?key=fourth-1234&page_token=p2>; rel="next"'],
+      ['link', '<https://api.example/?key=f0urth-1234&page_token=p2>; rel="next"'],
     ])
     const { headers: stored, issued } = hideIssued({ headers })
     expect(stored).toEqual({
@@ -115,7 +115,7 @@ describe('hideIssued', () => {
       location: '/next?page=2',
       link: '<https://api.example/?page_token=p2>; rel="next"',
     })
-    expect(issued.toSorted()).toEqual(['first-1234', 'fourth-1234', 'second-1234', 'third-1234'])
+    expect(issued.toSorted()).toEqual(['f0urth-1234', 'first-1234', 'second-1234', 'third-1234'])
   })
 
   test.for([

@@ -1,6 +1,7 @@
 import { unescape as percentDecoded } from 'node:querystring'
-import { looksGenerated, namesCredential } from '../trace/credential-names.ts'
-import { asObject, isObject, type Json } from '../util/json.ts'
+import { type CredentialPlace, namesCredential } from '../trace/credential-names.ts'
+import { isCredential, isExample, looksGenerated } from '../trace/credential-values.ts'
+import { asObject, asString, isObject, type Json, type JsonObject } from '../util/json.ts'
 import { looseKey } from '../util/text.ts'
 
 /** `body` is parsed JSON, or a form as an object. */
@@ -17,6 +18,9 @@ const ACCOUNT_FIELDS = new Set(['clientid', 'appid', 'username', 'user', 'email'
 const SIGNATURE = /(?:^|[_-])(?:signature|sig|hmac)$/i
 const WITH_SIGNATURE =
   /^(?:x-(?:amz|goog)-.+|oauth_.+|expires|timestamp|ts|nonce|policy|key-pair-id|googleaccessid|s[etvpr]|spr|sk[a-z]+)$/i
+/** Headers about the connection, the client, its account or the moment. */
+const INCIDENTAL_HEADER =
+  /^(?:host|cookie|connection|origin|referer|te|content-.+|sec-.+|accept-encoding|baggage|b3)$|agent|client|sdk|stainless|trace|request|correlation|idempot|nonce|time|date|retry|attempt|invocation|sentry|telemetry|forwarded|session|account|organi[sz]ation|project|app|user|mail|runtime|platform/
 const SIGNED_HEADER_PART = /(?<![a-z])(?:Credential=([^/,\s]+)|(?:sig|token|key)="?([^"&,\s]+))/gi
 
 /** Every credential that a request bears. */
@@ -25,20 +29,18 @@ export function credentialsOf(request: HttpRequest & { headers: Headers }): stri
   const found = ofAccount(percentDecoded(url.username), percentDecoded(url.password))
   for (const [name, value] of headers) {
     if (name === 'cookie') found.push(...ofCookies(value))
-    else if (namesCredential(name, 'header')) found.push(...ofHeader(value))
+    else if (isCredential(name, value, 'header')) found.push(...ofHeader(value))
   }
   const isExchange = isTokenExchange(request)
   for (const [name, value] of url.searchParams) {
     // AWS appends the date and the region to the key's id.
-    if (!isPlainValue(name, value) && isSecretParameter(name, url, isExchange))
-      found.push(value.replace(/\/\d{8}\/.*_request$/, ''))
+    if (isSecretParameter(name, value, url, isExchange)) found.push(value.replace(/\/\d{8}\/.*_request$/, ''))
   }
   withoutFields(request.body, (name, value) => {
-    if (typeof value === 'string' && !isPlainValue(name, value) && isSecretField(name, isExchange))
-      found.push(value)
+    if (typeof value === 'string' && isSecretField(name, value, isExchange)) found.push(value)
     return false
   })
-  return [...new Set(found)].filter(Boolean)
+  return [...new Set(found)].filter((value) => !isExample(value))
 }
 
 /** A request as it is stored and compared: the same whether its credentials are set, empty or missing. */
@@ -49,9 +51,8 @@ export function withoutCredentials(request: HttpRequest): { url: string; body?: 
   const isSigned = names.some((name) => SIGNATURE.test(name))
   const hasAccount = isExchange || names.some((name) => /secret$|password$|^app_?key$/i.test(name))
   for (const name of names) {
-    if (isPlainValue(name, url.searchParams.get(name))) continue
     if (
-      isSecretParameter(name, url, isExchange) ||
+      isSecretParameter(name, url.searchParams.get(name) ?? '', url, isExchange) ||
       (isSigned && WITH_SIGNATURE.test(name)) ||
       (hasAccount && ACCOUNT_FIELDS.has(looseKey(name)))
     ) {
@@ -63,10 +64,43 @@ export function withoutCredentials(request: HttpRequest): { url: string; body?: 
   const body = withoutFields(
     request.body,
     (name, value) =>
-      !isPlainValue(name, value) &&
-      (isSecretField(name, isExchange) || (isExchange && ACCOUNT_FIELDS.has(looseKey(name)))),
+      isSecretField(name, String(value), isExchange) || (isExchange && ACCOUNT_FIELDS.has(looseKey(name))),
   )
   return { url: url.href, ...(body !== undefined && { body }) }
+}
+
+/** The headers that say what a request asks for, such as its language: not who asks, with what, or when. */
+export function askedIn(headers: Headers): Record<string, string> {
+  const isAsked = ([name, value]: [string, string]): boolean =>
+    !INCIDENTAL_HEADER.test(name) &&
+    !isCredential(name, value, 'header') &&
+    !/[\w+/=-]{16}/.test(value.replace(/[a-z]+[/+-]/gi, '. '))
+  return Object.fromEntries([...headers].filter(isAsked))
+}
+
+/**
+ * Today's request without what may be a credential and is not in the recorded one. The recording left a real one out,
+ * and a machine that lacks it may have a fallback that reads as data.
+ */
+export function withoutFallbacks(fresh: JsonObject, recorded: JsonObject): JsonObject {
+  const queryOf = ({ url }: JsonObject): URLSearchParams =>
+    new URLSearchParams(asString(url).replace(/^[^?]*/, ''))
+  const [query, recordedQuery] = [queryOf(fresh), queryOf(recorded)]
+  for (const name of [...query.keys()])
+    if (namesCredential(name, 'query') && !recordedQuery.has(name)) query.delete(name)
+  const lacks = (part: Json | undefined, place: CredentialPlace) => {
+    const text = JSON.stringify(part ?? null)
+    return (name: string): boolean =>
+      !!namesCredential(name, place) && !text.includes(`${JSON.stringify(name)}:`)
+  }
+  const url = asString(fresh.url)
+  return {
+    ...fresh,
+    url: query.size === queryOf(fresh).size ? url : url.replace(/\?.*/, query.size ? `?${query}` : ''),
+    body: withoutFields(fresh.body, lacks(recorded.body, 'body')),
+    // A recording that holds no headers has none to compare.
+    headers: recorded.headers && withoutFields(fresh.headers, lacks(recorded.headers, 'header')),
+  }
 }
 
 /** Whether a request trades a secret for a token: an OAuth grant, a login, or the like. */
@@ -83,18 +117,17 @@ export function isTokenExchange({ url, body }: HttpRequest): boolean {
 export const isGrant = ({ url, body }: HttpRequest): boolean =>
   url.searchParams.has('grant_type') || 'grant_type' in asObject(body)
 
-/** A ticker or a ticket, as in `token=ETH` and `key=OPS-12`. */
-const isPlainValue = (name: string, value: unknown): boolean =>
-  /^(?:key|token)$/.test(name) && typeof value === 'string' && /^[A-Z]{2,5}(?:-\d{1,6})?$/.test(value)
-
 const isLoginSecret = (name: string): boolean => /password$|secret$|refreshtoken$/.test(name)
 
-const isSecretField = (name: string, isExchange: boolean): boolean =>
-  namesCredential(name, 'body') || (isExchange && GRANT_FIELDS.has(looseKey(name)))
+const isSecretField = (name: string, value: string, isExchange: boolean): boolean =>
+  isCredential(name, value, 'body') || (isExchange && isOfGrant(name))
 
-const isSecretParameter = (name: string, url: URL, isExchange: boolean): boolean =>
-  namesCredential(name, 'query') ||
-  (isExchange && GRANT_FIELDS.has(looseKey(name))) ||
+const isOfGrant = (name: string): boolean =>
+  GRANT_FIELDS.has(looseKey(name)) || !!namesCredential(name, 'body')
+
+const isSecretParameter = (name: string, value: string, url: URL, isExchange: boolean): boolean =>
+  isCredential(name, value, 'query') ||
+  (isExchange && isOfGrant(name)) ||
   (name === 'code' && url.hostname.endsWith('.azurewebsites.net'))
 
 /** A copy without the fields, at any depth, that `drops` picks from those that could hold a secret. */

@@ -76,15 +76,14 @@ function cut(text: string, lengths: number[]): string[] {
   })
 }
 
-/** Hides secrets in a stream, those that are spread over several of its events too. */
+/** Hides secrets in a stream, those that are spread over several of its events too. The frames may be packed. */
 export function redactFrames(frames: Frame[], redactor: Redactor): Frame[] {
-  if (redactor.isEmpty) return frames
   const copy = structuredClone(frames)
   const texts = new Map<string, [owner: JsonObject, key: string][]>()
   function collect(owner: JsonObject, path: string): void {
     const indexes = Object.entries(owner).filter(([key]) => /index$/i.test(key))
     for (const [key, value] of Object.entries(owner)) {
-      const place = `${path}/${indexes}/${key}`
+      const place = key === PIECES ? path : `${path}/${indexes}/${key}`
       if (typeof value === 'object' && value) collect(value as JsonObject, place)
       else if (typeof value === 'string' && !IS_NO_TEXT.test(key)) {
         if (!texts.has(place)) texts.set(place, [])

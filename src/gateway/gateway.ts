@@ -188,6 +188,7 @@ export class Gateway {
     const leftOut = this.leftOut()
     if (hasOwnAgent) playback?.skipToEnd()
     this.log.note({ name: 'trace.end', data: { ...data, ms: recorder.elapsed() } })
+    this.log.redactAgain()
     if (leftOut) throw new StaleError(leftOut)
   }
 

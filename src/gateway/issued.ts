@@ -1,7 +1,7 @@
 import { unescape as percentDecoded } from 'node:querystring'
 import { PLACEHOLDER_KEY } from '../providers/env.ts'
-import { looksGenerated, namesCredential } from '../trace/credential-names.ts'
-import { isStandIn } from '../trace/redact.ts'
+import { namesCredential } from '../trace/credential-names.ts'
+import { isCredential, isSecret, looksGenerated } from '../trace/credential-values.ts'
 import { isObject, type Json, tryParseJson } from '../util/json.ts'
 
 // Headers that describe one connection or one moment, and would only clutter a snapshot's diff.
@@ -35,7 +35,7 @@ export function hideIssued(response: { headers: Headers; body?: Json }): {
     if (name === 'set-cookie') {
       headers[name] = [headers[name], hideCookie(value, issued)].filter(Boolean).join('\n')
     } else if (URL_HEADERS.has(name)) headers[name] = withoutParameters(value, issued)
-    else if (namesCredential(name, 'header')) headers[name] = take(value.replace(/^Bearer /i, ''), issued)
+    else if (isCredential(name, value, 'header')) headers[name] = take(value.replace(/^Bearer /i, ''), issued)
     else headers[name] = value
   }
   const body = response.body === undefined ? undefined : hideInBody(response.body, '', issued)
@@ -60,9 +60,9 @@ function withoutParameters(urls: string, issued: Set<string>): string {
   return urls.replace(/([?#])([^#\s>]*)/g, (_, mark: string, query: string) => {
     const kept = query.split('&').filter((parameter) => {
       const [, name = '', value = ''] = /^([^=]*)=(.*)/.exec(parameter) ?? []
-      const isSecret = namesCredential(name, 'query') || (name === 'code' && looksGenerated(value))
-      if (isSecret && value) issued.add(percentDecoded(value))
-      return !isSecret
+      const isLeftOut = isCredential(name, value, 'query') || (name === 'code' && looksGenerated(value))
+      if (isLeftOut && value) issued.add(percentDecoded(value))
+      return !isLeftOut
     })
     return kept.length ? mark + kept.join('&') : ''
   })
@@ -81,7 +81,7 @@ function hideInBody(value: Json, name: string, issued: Set<string>): Json {
   // A form, a signed link, or XML.
   return value
     .replace(PARAMETER, (whole, mark: string, field: string, text: string) =>
-      isIssued(field, text) || (namesCredential(field, 'query') && looksGenerated(text))
+      isIssued(field, text) || isSecret(field, text, 'query')
         ? `${mark}${field}=${take(percentDecoded(text), issued)}`
         : whole,
     )
@@ -101,8 +101,5 @@ function hideInJsonText(text: string, issued: Set<string>): string {
 
 /** Whether a response's field holds a credential. Except under OAuth's own names, the value must look like one too. */
 function isIssued(name: string, value: string): boolean {
-  if (OAUTH_TOKEN.test(name)) return value !== ''
-  // `token` may name a currency, such as ETH.
-  if (name === 'token' && !/\d|.{16}/.test(value)) return false
-  return !isStandIn(value) && !/\s/.test(value) && namesCredential(name, 'body')
+  return OAUTH_TOKEN.test(name) ? value !== '' : isSecret(name, value, 'body')
 }

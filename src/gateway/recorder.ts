@@ -37,7 +37,7 @@ export class Recorder {
     this.#listeners.onEvent?.({ name: 'delta', ts: this.elapsed(), data })
   }
 
-  /** Stores which placeholders are keys or listed strings, so a replay can tell an unset one from a changed value. */
+  /** Stores where each placeholder's secret came from, so a replay can tell an unset one from a changed value. */
   noteSecretSources(): void {
     const [start] = this.events
     const sources = this.#listeners.redactor.sources()

@@ -3,6 +3,7 @@ import { apiNamed } from '../providers/providers.ts'
 import type { EventBody } from '../trace/events.ts'
 import { asObject, asString, type Json } from '../util/json.ts'
 import type { Comparer } from './compare.ts'
+import { withoutFallbacks } from './credentials.ts'
 import type { Difference } from './difference.ts'
 import { differenceOf } from './event-difference.ts'
 import { HTTP_API, type StoredRequest, withCanonicalSchemas, withSortedResults } from './requests.ts'
@@ -55,7 +56,12 @@ export function requestDifference(
       .find(Boolean)
 
   if (recorded.api !== fresh.api) return changed('the API', recorded.api, fresh.api)
-  if (fresh.api === HTTP_API) return changed('a recorded HTTP request', recorded.fields, fresh.fields)
+  if (fresh.api === HTTP_API)
+    return changed(
+      'a recorded HTTP request',
+      recorded.fields,
+      withoutFallbacks(fresh.fields, recorded.fields),
+    )
   const format = apiNamed(fresh.api)?.conversation
   const fields = changed(
     format ? "the request's parameters" : `a request to "${fresh.api}"`,

@@ -4,7 +4,7 @@ import type { ConversationFormat } from '../providers/api.ts'
 import { digest } from '../util/digest.ts'
 import { asObject, asObjects, isObject, type Json, type JsonObject, tryParseJson } from '../util/json.ts'
 import { canonicalSchema } from './canonical-schema.ts'
-import { withoutCredentials } from './credentials.ts'
+import { askedIn, withoutCredentials } from './credentials.ts'
 import type { ModelCall } from './routing.ts'
 import type { OutboundRequest } from './transports/handler.ts'
 
@@ -52,9 +52,12 @@ function withoutCacheMarks(value: Json): Json {
   return JSON.parse(JSON.stringify(value, (key, child) => (key === 'cache_control' ? undefined : child)))
 }
 
-/** Its headers are neither stored nor compared. `body` is what `bodyOf` gave. */
-export function storedHttpRequest({ method, url }: OutboundRequest, body: Json | undefined): StoredRequest {
-  const fields = { method, ...withoutCredentials({ url, body }) }
+/** `body` is what `bodyOf` gave. */
+export function storedHttpRequest(
+  { method, url, headers }: OutboundRequest,
+  body: Json | undefined,
+): StoredRequest {
+  const fields = { method, ...withoutCredentials({ url, body }), headers: askedIn(headers) }
   return { api: HTTP_API, fields: JSON.parse(JSON.stringify(fields)), messages: [] }
 }
 

@@ -6,6 +6,7 @@ import type { Limits } from './limits.ts'
 import type { Mode } from './mode.ts'
 import { Playback } from './playback.ts'
 import { type Listeners, Recorder, stored } from './recorder.ts'
+import { scrub, withHiddenStream } from './scrub.ts'
 
 export interface LogOptions extends Listeners {
   /** The snapshot to replay. Without one, the run is live. */
@@ -20,15 +21,19 @@ export class SnapshotLog {
   readonly playback: Playback | undefined
   readonly recorder: Recorder
   readonly redactor: Redactor
+  /** The snapshot's file holds secrets, which its events here no longer do. */
+  readonly isScrubbed: boolean
   readonly #options: LogOptions
   readonly #usedChecks = new Set<TraceEvent>()
   #newChecks: TraceEvent[] = []
-  #keysRedacted = 0
+  #secretsRedacted: number
   #place: Promise<() => void> | undefined
 
   constructor(options: LogOptions) {
     this.#options = options
     this.redactor = options.redactor
+    this.#secretsRedacted = options.redactor.size
+    this.isScrubbed = options.recorded ? scrub(options.recorded, options.redactor) : false
     this.recorder = new Recorder(options)
     this.playback = options.recorded && new Playback(options.recorded, options.comparer, options)
   }
@@ -87,12 +92,13 @@ export class SnapshotLog {
     return event as unknown as Event
   }
 
-  /** Redacts again if there are new keys: a response's token may be recognized only once a request sends it. */
+  /** Redacts again if there are new secrets: a response's token may be recognized only once a request sends it. */
   redactAgain(): void {
-    if (this.redactor.keys.size === this.#keysRedacted) return
-    this.#keysRedacted = this.redactor.keys.size
-    for (const events of [this.recorder.events, this.#newChecks])
-      for (const event of events) event.data = this.redactor.event(event).data
+    const { redactor } = this
+    if (redactor.size === this.#secretsRedacted) return
+    this.#secretsRedacted = redactor.size
+    for (const event of [...this.recorder.events, ...this.#newChecks])
+      event.data = redactor.event({ ...event, data: withHiddenStream(event, redactor) } as TraceEvent).data
   }
 
   /** Forgets what a check recorded before it failed to finish. */

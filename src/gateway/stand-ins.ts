@@ -1,5 +1,5 @@
 import type { SecretSources, TraceEvent } from '../trace/events.ts'
-import { isStandIn, type Secret } from '../trace/redact.ts'
+import { isStandIn, type Redactor } from '../trace/redact.ts'
 import { wasRecordedInFormat1 } from './format-1.ts'
 
 const ONE_TOKEN = /^[\w.~+/=%-]*$/
@@ -24,11 +24,15 @@ export type MayStandIn = (text: string, number: number | undefined) => boolean
  * Decides what text may replace a recorded placeholder. Where a key's variable is unset, the user's fallback may. What
  * a regular expression matched is redacted on every machine, so other text there is a change.
  */
-export function standInRule(listed: readonly Secret[], sources: SecretSources | undefined): MayStandIn {
+export function standInRule(redactor: Redactor, sources: SecretSources | undefined): MayStandIn {
+  const { listed } = redactor
   const hasUnset = listed.some((secret) => !secret)
   const lacksString = hasUnset || !listed.some((secret) => typeof secret === 'string')
   const unknown = new Set([...(sources?.keys ?? []), ...((lacksString && sources?.listed) || [])])
   return (text, number) => {
+    // A recognized secret may be a whole address, or a password with any character in it.
+    if (number === undefined ? redactor.found.length : redactor.found.includes(number))
+      return !/[\s"]/.test(text) && !SAYS_FAILURE.test(text)
     if (!ONE_TOKEN.test(text)) return false
     if (sources)
       return (number === undefined ? unknown.size > 0 : unknown.has(number)) && !SAYS_FAILURE.test(text)

@@ -1,5 +1,5 @@
 import { PLACEHOLDER_KEY } from '../providers/env.ts'
-import { namesCredential } from '../trace/credential-names.ts'
+import { isCredential } from '../trace/credential-values.ts'
 import type { StateChange } from '../trace/events.ts'
 import { asObject, isObject, type Json, type JsonObject, toJson } from '../util/json.ts'
 
@@ -26,7 +26,12 @@ export function dataOf(value: unknown, parents: object[] = []): Json {
     Object.entries(value).flatMap(([key, child]) =>
       child === undefined
         ? []
-        : [[key, typeof child === 'string' && namesCredential(key, 'body') ? PLACEHOLDER_KEY : inner(child)]],
+        : [
+            [
+              key,
+              typeof child === 'string' && isCredential(key, child, 'body') ? PLACEHOLDER_KEY : inner(child),
+            ],
+          ],
     ),
   )
 }

@@ -71,8 +71,9 @@ export class ToolGates {
       const caller: Caller = { name: `tool call ${++this.#count}`, role: 'tool' }
       const guard: Caller = { name: `the guard of ${caller.name}` }
       const { result, cached } = recorded?.results[index] ?? {}
-      const isRedacted = hasPlaceholder(JSON.stringify(result ? given : log.redactor.value(given, true)))
-      const input = result && isRedacted ? (this.#restore?.(given) ?? given) : given
+      const known = result ? log.redactor.withFound(given) : given
+      const isRedacted = hasPlaceholder(JSON.stringify(result ? known : log.redactor.value(given, true)))
+      const input = result && isRedacted ? (this.#restore?.(known) ?? known) : known
       const standIn = (outcome: ToolOutcome): ToolOutcome => {
         isAnyNotRun = true
         this.notRun.add(name)

@@ -1,7 +1,8 @@
 import { readRequest } from '../conversations/request.ts'
 import { recognizeCall } from '../providers/providers.ts'
 import { replyReader } from '../providers/reply-reader.ts'
-import { type CredentialPlace, namesCredential } from '../trace/credential-names.ts'
+import type { CredentialPlace } from '../trace/credential-names.ts'
+import { isCredential } from '../trace/credential-values.ts'
 import type { EventBody } from '../trace/events.ts'
 import { Redactor } from '../trace/redact.ts'
 import { TracegateError } from '../util/errors.ts'
@@ -128,7 +129,7 @@ function credentialsIn({ request }: JsonObject): string[] {
   const address = URL.canParse(asString(url)) ? new URL(asString(url)) : undefined
   const valuesOf = (pairs: [string, string][], place: CredentialPlace): string[] =>
     pairs
-      .filter(([name]) => namesCredential(name, place))
+      .filter(([name, value]) => isCredential(name, value, place))
       .map(([, value]) => value.replace(/^(?:Bearer|Basic) /i, ''))
   return [
     ...valuesOf(pairsOf(headers), 'header'),

@@ -3,18 +3,21 @@ import { checkHttpOptions, type HttpOptions } from '../gateway/http-options.ts'
 import { type Budget, checkBudget, Ledger, type Limits } from '../gateway/limits.ts'
 import type { Unrecorded } from '../gateway/routing.ts'
 import type { Env } from '../providers/env.ts'
+import { readEnvFiles } from '../providers/env-files.ts'
 import type { Model } from '../providers/model.ts'
 import { loadModelEnv, secretsOf } from '../providers/model-env.ts'
 import { checkPrices, type Prices } from '../providers/prices.ts'
+import { Recognizer } from '../trace/recognizer.ts'
 import { Redactor, type Secret } from '../trace/redact.ts'
 import { Cancellation } from '../util/deadline.ts'
+import { oncePerText } from '../util/once.ts'
 import { is, type Rule } from '../util/options.ts'
 
 /** Settings that hold for a whole run of tests, or for one call from outside Vitest. */
 export interface EnvironmentOptions {
   /** The most that may be spent. Defaults to 500 model calls. */
   budget?: Budget
-  /** Strings and patterns to keep out of snapshots and output. Keys are kept out anyway. */
+  /** Strings and patterns to keep out of snapshots and output. Credentials are kept out anyway. */
   redact?: readonly Secret[]
   prices?: Prices
   /** What becomes of requests that are not model calls. */
@@ -31,7 +34,8 @@ export interface RunEnvironment extends Omit<EnvironmentOptions, 'budget'> {
   limits: Limits
   cancellation: Cancellation
   onUnrecorded?(request: Unrecorded): void
-  /** Told, when a run ends, of the credentials that it met. */
+  /** Told of each secret that a run comes to know, other than those in `redact`. */
+  onSecret?(secret: string): void
   onKeys?(keys: Iterable<string>): void
 }
 
@@ -67,12 +71,22 @@ export function standaloneEnvironment(
   }
 }
 
-/** Hides what the user listed, and the keys of the environment and of `models`. */
+const envFilesIn = oncePerText((folder) => readEnvFiles(folder))
+
+/** Hides what the user listed, what is recognized as a secret, and the keys of the environment and of `models`. */
 export function redactorFor(
-  { env, redact }: Pick<RunEnvironment, 'env' | 'redact'>,
+  {
+    env,
+    redact,
+    root = process.cwd(),
+    onSecret,
+  }: Pick<RunEnvironment, 'env' | 'redact' | 'onSecret'> & { root?: string },
   ...models: (Model | boolean | undefined)[]
 ): Redactor {
-  const redactor = new Redactor(redact)
+  const recognizer = new Recognizer(onSecret)
+  recognizer.addVariables(envFilesIn(root))
+  recognizer.addVariables(process.env)
+  const redactor = new Redactor(redact, recognizer)
   for (const secret of secretsOf(env)) redactor.addKey(secret)
   for (const model of models) if (typeof model === 'object') redactor.addKey(model.apiKey)
   return redactor

@@ -79,7 +79,7 @@ export async function runAgent(
   const { redactor } = gateway.log
   return {
     state,
-    value: redactValue(ending.value, redactor),
+    value: redactValue(ending.value, redactor.listedOnly),
     thrown: ending.thrown && redactor.error(ending.thrown),
   }
 }

@@ -16,6 +16,7 @@ import { analyzeThrough } from './analyze.ts'
 import { type RunEnvironment, redactorFor } from './environment.ts'
 import type { AnyCapture } from './options.ts'
 import { lostFailure, outcomeOf, whatIsLost } from './outcome.ts'
+import { revealed, seeingSecrets } from './revealed.ts'
 import { runAgent } from './run-agent.ts'
 import { type Snapshot, SnapshotFile } from './snapshot-file.ts'
 import { type Checks, failureOf, isFromAssert } from './verdict.ts'
@@ -29,6 +30,8 @@ export interface TaskOptions extends AnyCapture {
 
 export interface TaskRun {
   trace: Trace
+  /** The trace as the user's checks get it, with the secrets that were not listed. Never print or store it. */
+  revealed(): Trace
   state: unknown
   /** What the user's own agent threw. */
   thrown?: Error
@@ -138,7 +141,8 @@ async function attempt(
     if (!recorded) log.recorder.noteSecretSources()
     onFresh?.(redactor)
 
-    const analyze = (): Promise<Trace> => analyzeThrough(gateway, options, environment, value)
+    const analyze = (): Promise<Trace> =>
+      analyzeThrough(gateway, seeingSecrets(options, redactor), environment, value)
     const trace = await (judge || options.scorers?.length
       ? inTime('The analysis', analyze)
       : analyze()
@@ -175,6 +179,7 @@ async function attempt(
     }
     return {
       trace,
+      revealed: () => revealed(trace, redactor),
       state,
       thrown,
       failure,

@@ -80,10 +80,13 @@ export class SnapshotFile {
     if (this.#target) this.#pending ??= new PendingFile(this.#target)
   }
 
-  /** Writes what was recorded. `-u` also drops unused checks and refreshes the outcome, with no model call. */
+  /** Writes what was recorded. `-u` also drops unused checks, hides secrets and refreshes the outcome, with no model call. */
   save(log: SnapshotLog, outcome: DataOf<'outcome'> | undefined): void {
     const isOutdated =
-      outcome && (log.hasUnusedChecks || JSON.stringify(outcome) !== JSON.stringify(this.storedOutcome))
+      outcome &&
+      (log.hasUnusedChecks ||
+        log.isScrubbed ||
+        JSON.stringify(outcome) !== JSON.stringify(this.storedOutcome))
     if (!log.hasNewEvents && !this.#adopted && !(this.#updates && isOutdated)) return
     const ts = log.events.at(-1)?.ts ?? 0
     const last = outcome ? [{ name: 'outcome', ts, data: log.redactor.value(outcome) } as const] : []

@@ -7,6 +7,7 @@ import { isObject, toJson } from '../util/json.ts'
 import { indent, oneLine, plural, printable } from '../util/text.ts'
 import { thrownText } from '../util/thrown.ts'
 import type { RunOptions } from './options.ts'
+import { revealed } from './revealed.ts'
 
 const ENDINGS: Record<Exclude<Status, 'completed'>, string> = {
   max_turns: 'the agent had not answered yet. Raise "maxTurns" if the task needs more',
@@ -68,7 +69,7 @@ export async function failureOf(
 
   const { assert, threshold = 0, describeScore } = checks
   try {
-    const work = (): unknown => assert?.(trace, state)
+    const work = (): unknown => assert?.(revealed(trace, redactor), state)
     const asserting = gateway ? gateway.as({ name: 'assert' }, work) : work()
     // What `expect(...).resolves` returns has a `then`, and is no Promise.
     const returned =

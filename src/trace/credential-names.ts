@@ -1,49 +1,93 @@
+import { oncePerText } from '../util/once.ts'
+
 /** Where a name was found. The same name may be a credential in one place and plain data in another. */
-export type CredentialPlace = 'header' | 'cookie' | 'query' | 'body'
+export type CredentialPlace = 'header' | 'cookie' | 'query' | 'body' | 'variable'
 
-const setOf = (words: string): Set<string> => new Set(words.split(/\s+/))
+/** `maybe` is a name such as `key` or `token`, which data has too. Its value decides. */
+type Certainty = 'password' | 'credential' | 'maybe'
 
-const SECRET_ENDING =
-  /(?:secret|password|passwd|passphrase|apikey|accesskey(?:id)?|codeverifier|clientassertion)$/
-const SECRET_LAST_WORDS = setOf('pwd jwt bearer authorization credential credentials')
-const OUTSIDE_BODY_LAST_WORDS = setOf('auth authentication signature sig hmac jsessionid phpsessid')
-const QUERY_NAMES = setOf('key appid wskey pass')
+const anyOf = (words: string): string => `(?:${words.trim().replace(/\s+/g, '|')})`
+const ending = (words: string, last = ''): RegExp => new RegExp(`${anyOf(words)}${last}$`)
+const exactly = (words: string): RegExp => new RegExp(`^${anyOf(words)}$`)
+
+const PASSWORD = ending('password passwd passphrase')
+const CREDENTIAL = [
+  ending('apikey accesskey(?:id)? codeverifier clientassertion'),
+  ending('client api app consumer webhook signing jwt auth session cookie shared', 'secret'),
+  ending('access refresh auth api session id bearer security private bot oauth', 'token'),
+  ending(
+    'secret private auth app application subscription consumer developer master admin signing encryption',
+    'key',
+  ),
+]
+const MAYBE = [ending('secret'), ending('license licence client service session', 'key')]
+const MAYBE_LAST_WORDS = exactly('bearer authorization credential credentials')
+const OUTSIDE_BODY_LAST_WORDS = exactly('auth authentication signature sig hmac jsessionid phpsessid')
+const QUERY_NAMES = exactly('key appid wskey')
 const COOKIE_WORDS = /sess|auth(?!or(?!iz))|token|csrf|xsrf|login|remember|sid$/
 
-// A name that ends in "token" is a credential, except for these: cursors, request ids, model tokens and currencies.
-const PLAIN_TOKENS = new RegExp(
-  `(?:${`page paging pagination next prev previous continuation continue cursor sync delta skip scroll resume
+// Cursors, request ids, a model's tokens and currencies.
+const PLAIN_TOKENS = ending(
+  `page paging pagination next prev previous continuation continue cursor sync delta skip scroll resume
   resumption start starting forward backward change idempotency idempotence request max min per first last stop
-  end eos bos pad unk mask input output from to base quote buy sell`.replace(/\s+/g, '|')})token$`,
+  end eos bos pad unk mask input output from to base quote buy sell`,
+  'token',
 )
-// A name that ends in "key" is usually no credential. These are the exceptions.
-const SECRET_KEYS = new RegExp(
-  `(?:${`api secret private auth app application subscription license licence consumer client developer master
-  admin service signing session`.replace(/\s+/g, '|')})key$`,
+const PLAIN_KEYS = ending(
+  `idempotency idempotence sort partition row cache routing surrogate websocket public publishable project primary
+  foreign`,
+  'key',
 )
-const PLAIN_HEADER_KEYS =
-  /(?:idempotency|idempotence|sort|partition|row|cache|routing|surrogate|websocket|public|project)key$/
+// As in TOKEN_URL and PASSWORD_FILE.
+const ABOUT_A_SECRET = exactly(
+  `file path dir url uri name id header type ttl length sock endpoint host user username domain arn issuer audience
+  algorithm prefix scope version expiry`,
+)
 
-/** Whether the name of a header, cookie, parameter or field says that its value is a credential. */
-export function namesCredential(name: string, place: CredentialPlace): boolean {
+function certaintyOf(words: string[], place: CredentialPlace): Certainty | undefined {
+  const [joined, last] = [words.join(''), words.at(-1) ?? '']
+  if (PASSWORD.test(joined)) return 'password'
+  if (last === 'pwd' || last === 'pass') {
+    // PWD is the working folder, and a boarding pass is no password.
+    if (place === 'variable') return words.length > 1 ? 'password' : undefined
+    return last === 'pwd' || (place === 'query' && words.length === 1) ? 'maybe' : undefined
+  }
+  if (last === 'jwt' || CREDENTIAL.some((pattern) => pattern.test(joined))) return 'credential'
+  if (place === 'cookie' && COOKIE_WORDS.test(joined)) return 'credential'
+  if (place === 'header' && last === 'authorization') return 'credential'
+  if (joined.endsWith('token') && PLAIN_TOKENS.test(joined)) return undefined
+  if (place === 'variable' && /.(?:token|secret)$/.test(joined)) return 'credential'
+  if (
+    joined.endsWith('token') ||
+    MAYBE_LAST_WORDS.test(last) ||
+    MAYBE.some((pattern) => pattern.test(joined))
+  )
+    return 'maybe'
+  if (place === 'body') return undefined
+  if (OUTSIDE_BODY_LAST_WORDS.test(last) || (place === 'variable' && last === 'pat')) return 'maybe'
+  if (place === 'query' ? QUERY_NAMES.test(joined) : last === 'key' && !PLAIN_KEYS.test(joined))
+    return 'maybe'
+  // As in SECRET_KEY_BASE and API_KEY_PROD.
+  const isQualified = place === 'variable' && words.length > 1 && !ABOUT_A_SECRET.test(last)
+  return isQualified && certaintyOf(words.slice(0, -1), place) ? 'maybe' : undefined
+}
+
+const certaintyAt = oncePerText((key) => {
+  const [place = '', ...name] = key.split(' ')
   const words = name
+    .join(' ')
     .replace(/([a-z\d])([A-Z])/g, '$1 $2')
     .toLowerCase()
     .match(/[a-z]+/g)
-  if (!words) return false
-  const [joined, last] = [words.join(''), words.at(-1) ?? '']
-  if (place === 'cookie' && COOKIE_WORDS.test(joined)) return true
-  if (SECRET_ENDING.test(joined) || SECRET_KEYS.test(joined) || SECRET_LAST_WORDS.has(last)) return true
-  if (joined.endsWith('token')) return !PLAIN_TOKENS.test(joined)
-  if (place === 'body') return false
-  if (OUTSIDE_BODY_LAST_WORDS.has(last)) return true
-  return place === 'query' ? QUERY_NAMES.has(joined) : last === 'key' && !PLAIN_HEADER_KEYS.test(joined)
-}
+  return words ? certaintyOf(words.slice(-8), place as CredentialPlace) : undefined
+}, 5000)
 
-/** Whether a value looks generated, as opposed to written by a person. */
-export const looksGenerated = (value: string): boolean =>
-  value.length >= 16 &&
-  /^[\w.~+/=%:|-]+$/.test(value) &&
-  /\d/.test(value) &&
-  /[a-z]/i.test(value) &&
-  !/^\d{4}-\d\d-\d\d/.test(value)
+/** How surely the name of a header, cookie, parameter, field or variable says that its value is a credential. */
+export const namesCredential = (name: string, place: CredentialPlace): Certainty | undefined =>
+  certaintyAt(`${place} ${name}`)
+
+/** The place of a name in data, which may hold a copy of the environment or of a request's headers. */
+export function placeOfField(name: string): CredentialPlace {
+  if (/^[A-Z\d]+(?:_[A-Z\d]+)+$/.test(name)) return 'variable'
+  return /^x-/i.test(name) ? 'header' : 'body'
+}

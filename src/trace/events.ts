@@ -156,6 +156,10 @@ export interface SecretSources {
   keys?: number[]
   /** The strings in `redact`. */
   listed?: number[]
+  /** Secrets that were recognized without being listed. */
+  found?: number[]
+  /** By number, the variable or the entry of `redact` that held the value. */
+  origins?: Record<number, string>
 }
 
 /** An image in a task: its address, or what identifies its content. The bytes themselves are never stored. */

@@ -32,6 +32,11 @@ export class Placeholders {
   #aligned = new Set<string>()
   #leftInPlace = new Set<number>()
 
+  /** New secrets get the numbers after `taken`. */
+  constructor(taken = 0) {
+    this.#secrets.length = taken
+  }
+
   /** Each secret that has been met, with its number. */
   get numbers(): ReadonlyMap<string, number> {
     return this.#numbers
@@ -46,11 +51,15 @@ export class Placeholders {
     return number === 1 ? '[REDACTED]' : `[REDACTED:${number}]`
   }
 
-  /** Notes that placeholder `recorded` matches today's placeholder `fresh`, or plain text if that is undefined. */
-  align(recorded: number, fresh: number | undefined): void {
+  /** Notes that placeholder `recorded` matches today's placeholder `fresh`. */
+  align(recorded: number, fresh: number): void {
     // `fresh` is the recording's own placeholder, which was not restored and which the agent sent back.
     if (recorded === fresh && this.#leftInPlace.has(recorded)) return
-    const secret = fresh === undefined ? undefined : this.#secrets[fresh - 1]
+    this.assign(recorded, this.#secrets[fresh - 1])
+  }
+
+  /** Notes what the recording's placeholder stands for in this run. */
+  assign(recorded: number, secret: string | undefined): void {
     this.#recorded.set(recorded, secret)
     if (secret !== undefined) this.#aligned.add(secret)
   }
@@ -69,6 +78,13 @@ export class Placeholders {
       if (secret === undefined) this.#leftInPlace.add(number)
       return secret ?? placeholder
     })
+  }
+
+  /** Like `restore`, for the numbers that `isShown` picks, and with no effect on later numbering. */
+  reveal(text: string, isShown: (number: number) => boolean = () => true): string {
+    return text.replace(PLACEHOLDER, (placeholder, digits = '1') =>
+      isShown(Number(digits)) ? (this.#recordedSecret(Number(digits)) ?? placeholder) : placeholder,
+    )
   }
 
   copy(): Placeholders {

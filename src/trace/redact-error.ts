@@ -4,11 +4,11 @@ import type { Redactor } from './redact.ts'
 import { fragmentHider } from './secret-fragments.ts'
 
 type Fields = Record<string, unknown>
-type Change = (text: string) => string
+type Change = (text: string, name?: string) => string
 
 /** Redacts an error in place, with its causes and the errors that it gathers. It may be in Vitest's serialized form. */
 export function redactError<Thrown>(thrown: Thrown, redactor: Redactor): Thrown {
-  const holder = { cause: thrown }
+  const holder = { cause: thawed(thrown, new Map()) }
   const errors = errorsWithin(holder, new Set())
   const fields = [...errors].flatMap((error) =>
     [...new Set(['message', 'stack', 'cause', 'errors', ...Object.keys(error)])].map((name) => ({
@@ -17,39 +17,67 @@ export function redactError<Thrown>(thrown: Thrown, redactor: Redactor): Thrown 
     })),
   )
   const texts = new Set<string>()
-  const collect: Change = (text) => {
+  const collect: Change = (text, name) => {
     texts.add(text)
+    // A field's name may show that its text is a secret, which the message then repeats.
+    redactor.recognizer.spans(text, name)
     return text
   }
-  for (const { error, name } of fields) changed(error[name], collect, errors)
+  for (const { error, name } of fields) changed(error[name], name, collect, errors)
   const hide = fragmentHider([...texts], redactor)
   for (const { error, name } of fields) {
-    const value = changed(error[name], hide, errors)
+    const value = changed(error[name], name, hide, errors)
     if (!Object.is(value, error[name])) setField(error, name, value)
   }
   return holder.cause
 }
 
+const isError = (value: unknown): value is Fields =>
+  typeof value === 'object' && !!value && 'message' in value
+
+/** The error, with a copy in place of each one within it that cannot be changed, as a frozen one cannot. */
+function thawed<Thrown>(error: Thrown, done: Map<unknown, Fields>): Thrown {
+  if (!isError(error) || done.has(error)) return (done.get(error) ?? error) as Thrown
+  const fields = Object.entries(Object.getOwnPropertyDescriptors(error))
+  const isFixed = !Object.isExtensible(error) || fields.some(([, { configurable }]) => !configurable)
+  const own: Fields = isFixed ? Object.setPrototypeOf(new Error(), Object.getPrototypeOf(error)) : error
+  done.set(error, own)
+  if (isFixed) {
+    // These may be getters that work only on the original, as a DOMException's do.
+    for (const name of ['name', 'message', 'stack', 'code'])
+      if (name in error) setField(own, name, error[name])
+    for (const [name, { value, enumerable }] of fields) {
+      if (value !== undefined)
+        Reflect.defineProperty(own, name, { value, enumerable, writable: true, configurable: true })
+    }
+  }
+  const cause = thawed(own.cause, done)
+  if (cause !== own.cause) setField(own, 'cause', cause)
+  const errors = Array.isArray(own.errors) ? own.errors : []
+  const inner = errors.map((other) => thawed(other, done))
+  if (inner.some((other, index) => other !== errors[index])) setField(own, 'errors', inner)
+  return own as Thrown
+}
+
 function errorsWithin(error: Fields, found: Set<Fields>): Set<Fields> {
   found.add(error)
   for (const inner of [error.cause, ...(Array.isArray(error.errors) ? error.errors : [])]) {
-    const isError = typeof inner === 'object' && inner && 'message' in inner
-    if (isError && !found.has(inner)) errorsWithin(inner, found)
+    if (isError(inner) && !found.has(inner)) errorsWithin(inner, found)
   }
   return found
 }
 
 /** A copy with its text changed, or the value itself if nothing changes: it may be the test's own data. */
-function changed(original: unknown, change: Change, skipped: ReadonlySet<unknown>): unknown {
+function changed(original: unknown, field: string, change: Change, skipped: ReadonlySet<unknown>): unknown {
   let isChanged = false
   const copies = new Map<object, unknown>()
-  const changeText: Change = (text) => {
-    const result = change(text)
+  const changeText: Change = (text, name) => {
+    const result = change(text, name)
     isChanged ||= result !== text
     return result
   }
-  const copy = (value: unknown, depth: number): unknown => {
-    if (typeof value === 'string') return changeText(value)
+  const copy = (value: unknown, depth: number, within: string): unknown => {
+    if (typeof value === 'string') return changeText(value, within)
     if (typeof value !== 'object' || !value || skipped.has(value) || ArrayBuffer.isView(value)) return value
     if (value instanceof Date || value instanceof RegExp) return value
     if (value instanceof URL || value instanceof URLSearchParams) return changeText(String(value))
@@ -61,11 +89,11 @@ function changed(original: unknown, change: Change, skipped: ReadonlySet<unknown
       const name = Array.isArray(result) ? String(key) : changeText(String(key))
       // A copy of the schema in `expect.schemaMatching` could not validate.
       const isKept = isMatcher(value) && '~standard' in Object(child)
-      Reflect.set(result, name, isKept ? child : copy(child, depth + 1))
+      Reflect.set(result, name, isKept ? child : copy(child, depth + 1, name))
     }
     return result
   }
-  const result = copy(original, 0)
+  const result = copy(original, 0, field)
   return isChanged ? result : original
 }
 

@@ -3,7 +3,7 @@ import type { Redactor } from './redact.ts'
 
 /** Redacts a value of the user's. Only the parts that contain a secret are copied: the rest keep their identity. */
 export function redactValue(value: unknown, redactor: Redactor, parents: unknown[] = []): unknown {
-  if (redactor.isEmpty || value === undefined) return value
+  if (!redactor.size || value === undefined) return value
   if (parents.includes(value)) return '[circular]'
   const json = toJson(value)
   const hidden: Json = redactor.value(json, true)

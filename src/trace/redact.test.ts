@@ -48,7 +48,7 @@ describe('an encoded secret', () => {
   test('in a Basic header is hidden, and prose is not', () => {
     const header = (login) => `Authorization: Basic ${btoa(login)}.`
     expect(withKey().text(header(`api:${KEY}`))).toBe('Authorization: Basic [REDACTED].')
-    expect(withKey().text(header('guest:guest'))).toBe(header('guest:guest'))
+    expect(withKey().listedOnly.text(header('guest:guest'))).toBe(header('guest:guest'))
     expect(new Redactor([/\d/]).text('Basic plans, basic training')).toBe('Basic plans, basic training')
   })
 
@@ -72,7 +72,7 @@ test("an object's keys are hidden, but a broad expression leaves an API's field 
 test('placeholders are numbered pattern by pattern, as stored snapshots are', () => {
   const redactor = withKey(EMAIL, 'hunter2')
   expect(redactor.text(`${KEY} hunter2 a@example.com`)).toBe('[REDACTED:3] [REDACTED:2] [REDACTED]')
-  expect(redactor.sources()).toEqual({ keys: [3], listed: [2] })
+  expect(redactor.sources()).toEqual({ keys: [3], listed: [2], origins: { 2: 'redact 2 of 2' } })
 })
 
 test('however a text is cut, its pieces are redacted as the whole is', () => {

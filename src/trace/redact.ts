@@ -1,9 +1,10 @@
 import { isObject, mapStrings } from '../util/json.ts'
-import type { EventBody, SecretSources } from './events.ts'
+import type { EventBody, EventName, SecretSources } from './events.ts'
 import { type Pattern, Patterns, type SecretSpan } from './patterns.ts'
 import { betweenPlaceholders, hasPlaceholder, Placeholders } from './placeholders.ts'
+import { NoRecognizer, RECOGNIZED, Recognizer } from './recognizer.ts'
 import { redactError } from './redact-error.ts'
-import { secretSpans } from './secret-spans.ts'
+import { merged, secretSpans } from './secret-spans.ts'
 
 export { hasPlaceholder, withoutNumbering } from './placeholders.ts'
 
@@ -18,6 +19,7 @@ const CONTENT_FIELDS = new Set(
 )
 // Object keys that look like an API's field names, in snake or camel case, are kept from broad patterns too.
 const FIELD_NAME = /^[a-z_]+(?:\d{1,2}[a-z_]+)?$|^[a-z]+(?:[A-Z][a-z]+)+$/
+const FROM_MODEL = new Set<EventName>(['thinking', 'text', 'tool.call', 'user.simulated'])
 
 export const isStandIn = (key: string): boolean => key.length < 8 || /^[a-z]{1,15}$/i.test(key)
 
@@ -25,19 +27,28 @@ export const isStandIn = (key: string): boolean => key.length < 8 || /^[a-z]{1,1
 export class Redactor {
   /** The user's list, as it was given. */
   readonly listed: readonly Secret[]
-  readonly placeholders = new Placeholders()
+  readonly recognizer: Recognizer
+  readonly placeholders: Placeholders
   readonly #keys = new Set<string>()
   readonly #patterns = new Patterns()
-  /** For each secret that a string pattern matched, that pattern. The two differ where the secret was encoded. */
-  readonly #literals = new Map<string, string>()
+  /** For each secret that has been met, the last match of it. */
+  readonly #matches = new Map<string, SecretSpan>()
+  #foundInRecording: number[] | undefined
 
-  constructor(secrets: readonly Secret[] = []) {
+  constructor(
+    secrets: readonly Secret[] = [],
+    recognizer = new Recognizer(),
+    placeholders = new Placeholders(),
+  ) {
     this.listed = secrets
+    this.recognizer = recognizer
+    this.placeholders = placeholders
     for (const secret of secrets) if (secret) this.#patterns.add(secret)
   }
 
-  get isEmpty(): boolean {
-    return !this.#patterns.all.length
+  /** How many secrets it looks for. When this grows, text that was redacted earlier may hold one. */
+  get size(): number {
+    return this.#patterns.all.length + this.recognizer.known.all.length
   }
 
   /** The user's list and then the keys, in the order in which they were added. */
@@ -49,15 +60,27 @@ export class Redactor {
     return this.#keys
   }
 
+  /** A redactor with the same numbering, which hides only the user's list and the keys. */
+  get listedOnly(): Redactor {
+    return new Redactor(this.patterns, new NoRecognizer(), this.placeholders)
+  }
+
+  /** The numbers of the trace's placeholders whose secrets were recognized, and not listed. */
+  get found(): number[] {
+    return this.#foundInRecording ?? this.sources().found ?? []
+  }
+
   /** Hides a key, unless it is a stand-in such as "ollama" that ordinary text could hold. */
   addKey(key: string | undefined): void {
     if (!key || isStandIn(key) || hasPlaceholder(key)) return
     this.#keys.add(key)
     this.#patterns.add(key)
+    this.recognizer.onSecret?.(key)
   }
 
-  text(text: string): string {
-    const spans = this.#spans(text)
+  /** `name` is that of the field that holds the text, which may say that it is a secret. */
+  text(text: string, name?: string): string {
+    const spans = this.#spans(text, name)
     return spans.length ? this.#hide(text, spans, 0, text.length) : text
   }
 
@@ -77,24 +100,19 @@ export class Redactor {
 
   /** Redacts JSON. Numbers are checked only in a tool's input or output: elsewhere they are counts and times. */
   value<T>(value: T, inToolData = false): T {
-    if (this.isEmpty) return value
-    if (typeof value === 'string') return this.text(value) as T
-    if (Array.isArray(value)) return value.map((item) => this.value(item, inToolData)) as T
-    if (typeof value === 'number' && inToolData) {
-      const hidden = this.text(String(value))
-      return (hasPlaceholder(hidden) ? hidden : value) as T
-    }
-    if (!isObject(value) || ![Object.prototype, null].includes(Object.getPrototypeOf(value))) return value
-    return Object.fromEntries(
-      Object.entries(value).map(([key, child]) => [
-        inToolData || this.#patterns.has(key) || !FIELD_NAME.test(key) ? this.text(key) : key,
-        this.value(child, inToolData || (isToolData(key) && isObject(child))),
-      ]),
-    ) as T
+    const { size } = this
+    const hidden = this.#value(value, inToolData)
+    // A later field may show that something in an earlier one is a secret.
+    return (this.size > size ? this.#value(hidden, inToolData) : hidden) as T
+  }
+
+  /** Tells the recognizer what a model wrote in an event, if anything. */
+  hear({ name, data }: EventBody): void {
+    if (FROM_MODEL.has(name)) this.recognizer.hear(data)
   }
 
   event<Event extends EventBody>(event: Event): Event {
-    if (this.isEmpty) return event
+    this.hear(event)
     const data = Object.entries(event.data).map(([field, value]) => [
       field,
       CONTENT_FIELDS.has(field) ? this.value(value, isToolData(field)) : value,
@@ -102,9 +120,12 @@ export class Redactor {
     return { ...event, data: Object.fromEntries(data) }
   }
 
-  /** Redacts in place all that a test reporter prints of an error, such as the request that an HTTP client attaches. */
+  /**
+   * Redacts all that a test reporter prints of an error, such as the request that an HTTP client attaches. Returns the
+   * error itself, or a copy if it cannot be changed.
+   */
   error<Thrown>(error: Thrown): Thrown {
-    return this.isEmpty ? error : redactError(error, this)
+    return redactError(error, this)
   }
 
   /** Returns a function that puts back the secrets met so far, and no later ones. */
@@ -118,33 +139,82 @@ export class Redactor {
     return mapStrings(value, (text) => this.placeholders.restore(text))
   }
 
+  /** Puts back the secrets of `found`, where this run knows them. */
+  withFound<T>(value: T): T {
+    const found = new Set(this.found)
+    return mapStrings(value, (text) => this.placeholders.reveal(text, (number) => found.has(number)))
+  }
+
   /** Where the secrets met so far came from. */
   sources(): SecretSources {
     const sources: SecretSources = {}
+    const origins = this.placeholders.numbers.size ? this.#origins() : undefined
     for (const [secret, number] of this.placeholders.numbers) {
-      const literal = this.#literals.get(secret)
-      if (literal === undefined) continue
-      const source = this.#keys.has(literal) ? 'keys' : 'listed'
+      const { rank, literal = '' } = this.#matches.get(secret) ?? {}
+      const source = this.#keys.has(literal) ? 'keys' : literal ? 'listed' : rank === RECOGNIZED && 'found'
+      if (!source) continue
       sources[source] ??= []
       sources[source].push(number)
+      const origin = origins?.get(secret)
+      if (origin) sources.origins = { ...sources.origins, [number]: origin }
     }
     return sources
   }
 
+  /** Takes up what a recording says of its placeholders. */
+  resume({ found, origins }: SecretSources): void {
+    this.#foundInRecording = Array.isArray(found) ? found : []
+    if (!origins) return
+    const secrets = new Map(Array.from(this.#origins(), ([secret, origin]) => [origin, secret]))
+    for (const [number, origin] of Object.entries(origins))
+      if (secrets.has(origin)) this.placeholders.assign(Number(number), secrets.get(origin))
+  }
+
+  /** For each secret that has one, a name by which a later run finds its own value of it. */
+  #origins(): Map<string, string> {
+    // The list's length is part of the name, since a new entry may move the others.
+    const listed = this.listed.flatMap((secret, index): [string, string][] =>
+      typeof secret === 'string' ? [[secret, `redact ${index + 1} of ${this.listed.length}`]] : [],
+    )
+    return new Map([...listed, ...this.recognizer.variables])
+  }
+
+  #value(value: unknown, inToolData: boolean, name?: string): unknown {
+    if (typeof value === 'string') return this.text(value, name)
+    if (Array.isArray(value)) return value.map((item) => this.#value(item, inToolData))
+    if (typeof value === 'number' && inToolData && this.size) {
+      const hidden = this.text(String(value))
+      return hasPlaceholder(hidden) ? hidden : value
+    }
+    if (!isObject(value) || ![Object.prototype, null].includes(Object.getPrototypeOf(value))) return value
+    return Object.fromEntries(
+      Object.entries(value).map(([key, child]) => [
+        this.#isFieldName(key, inToolData) ? key : this.text(key),
+        this.#value(child, inToolData || (isToolData(key) && isObject(child)), key),
+      ]),
+    )
+  }
+
+  #isFieldName(key: string, inToolData: boolean): boolean {
+    if (this.size && (inToolData || this.#patterns.has(key))) return false
+    return FIELD_NAME.test(key)
+  }
+
   /** Finds the secrets in a text, and numbers the new ones. */
-  #spans(text: string): SecretSpan[] {
+  #spans(text: string, name?: string): SecretSpan[] {
     const spans: SecretSpan[] = []
-    if (this.isEmpty) return spans
     betweenPlaceholders(text, (part, offset) => {
-      for (const span of secretSpans(part, this.#patterns))
+      const recognized = this.recognizer.spans(part, part === text ? name : undefined)
+      const listed = this.#patterns.all.length ? secretSpans(part, this.#patterns) : []
+      for (const span of merged(listed.concat(recognized)))
         spans.push({ ...span, start: span.start + offset, end: span.end + offset })
       return part
     })
     // Stored snapshots were numbered pattern by pattern, and not from left to right.
-    for (const { start, end, literal } of spans.toSorted((a, b) => a.rank - b.rank)) {
-      const secret = text.slice(start, end)
+    for (const span of spans.toSorted((a, b) => a.rank - b.rank)) {
+      const secret = text.slice(span.start, span.end)
       this.placeholders.for(secret)
-      if (literal) this.#literals.set(secret, literal)
+      this.#matches.set(secret, span)
     }
     return spans
   }

@@ -14,7 +14,7 @@ const CUT_STRING = /(?<![\w\\])(['"])((?:(?!\1)[^\\…]|\\.){1,400})…\1/g
  * Returns a function that redacts one of an error's `texts`, along with what is left of a secret that a
  * test runner has cut short, coloured in part, or spread over the lines of a diff.
  */
-export function fragmentHider(texts: string[], redactor: Redactor): (text: string) => string {
+export function fragmentHider(texts: string[], redactor: Redactor): (text: string, name?: string) => string {
   const plainTexts = texts.map(stripVTControlCharacters)
   // A message may hold the start of a secret that only `actual` has whole, so all are read first.
   for (const text of plainTexts) {
@@ -22,9 +22,9 @@ export function fragmentHider(texts: string[], redactor: Redactor): (text: strin
     if (text.includes('\n')) redactor.text(text.replace(DIFF_MARGIN, ''))
   }
   const { patterns, placeholders } = redactor
-  const secrets = [...new Set([...patterns, ...placeholders.numbers.keys()])].filter(
-    (secret) => typeof secret === 'string',
-  )
+  const secrets = [
+    ...new Set([...patterns, ...redactor.recognizer.known.all, ...placeholders.numbers.keys()]),
+  ].filter((secret) => typeof secret === 'string')
   const hasExpressions = patterns.some((pattern) => typeof pattern !== 'string')
   const lines = secrets.flatMap((secret) =>
     secret.includes('\n') ? secret.split('\n').flatMap((line) => longEnough(line.trim())) : [],
@@ -42,11 +42,11 @@ export function fragmentHider(texts: string[], redactor: Redactor): (text: strin
   const withoutUnknownCuts = (line: string): string =>
     line.replace(CUT_STRING, (whole, quote, start) => (isKnownWhole(start) ? whole : `${quote}…${quote}`))
 
-  return (text) => {
+  return (text, name) => {
     const plain = stripVTControlCharacters(text)
     let hidden =
       hasExpressions && plain.includes('…') ? plain.replace(ASSERTION_LINE, withoutUnknownCuts) : plain
-    hidden = betweenPlaceholders(redactor.text(hidden), (part) =>
+    hidden = betweenPlaceholders(redactor.text(hidden, name), (part) =>
       hideAtCuts(
         lines.reduce((rest, line) => rest.replaceAll(line, '[REDACTED]'), part),
         forms,

@@ -6,22 +6,29 @@ const MAX_LAYERS = 3
 const BASIC = /\b(Basic\s+)([a-z\d+/]{4,}={0,2})/gi
 const FORM_VALUE = /=[^\s&"]+/g
 
-/** Where the patterns match, plainly or encoded, in order. Matches that overlap make one span. */
+/** Where the patterns match, plainly or encoded, in no order. */
 export function secretSpans(text: string, patterns: Patterns): SecretSpan[] {
-  let spans = matches(text, patterns, patterns.mayBeEscaped ? MAX_LAYERS : 0)
-  if (patterns.mayBeEscaped && text.includes('+')) {
-    const spaced = text.replace(FORM_VALUE, (value) => value.replaceAll('+', ' '))
-    if (spaced !== text) spans = spans.concat(matches(spaced, patterns, MAX_LAYERS))
+  const find = (layer: string): SecretSpan[] => {
+    const spans = patterns.matches(layer)
+    if (layer.includes('asic') || layer.includes('ASIC')) addBasicCredentials(layer, patterns, spans)
+    return spans
   }
-  return spans.length > 1 ? merged(spans) : spans
+  if (!patterns.mayBeEscaped) return find(text)
+  const spans = throughEscapes(text, find)
+  const spaced = text.includes('+') ? text.replace(FORM_VALUE, (value) => value.replaceAll('+', ' ')) : text
+  return spaced === text ? spans : spans.concat(throughEscapes(spaced, find))
 }
 
-function matches(text: string, patterns: Patterns, layers: number): SecretSpan[] {
-  const plain = patterns.matches(text)
-  if (text.includes('asic') || text.includes('ASIC')) addBasicCredentials(text, patterns, plain)
+/** What `find` finds in a text, and under each of its layers of escapes. */
+export function throughEscapes(
+  text: string,
+  find: (layer: string) => SecretSpan[],
+  layers = MAX_LAYERS,
+): SecretSpan[] {
+  const plain = find(text)
   const inner = layers ? unescaped(text) : undefined
   if (!inner) return plain
-  const escaped = matches(inner.text, patterns, layers - 1).map((span) => ({
+  const escaped = throughEscapes(inner.text, find, layers - 1).map((span) => ({
     ...span,
     start: inner.origin(span.start),
     end: inner.origin(span.end),
@@ -42,7 +49,8 @@ function addBasicCredentials(text: string, patterns: Patterns, spans: SecretSpan
   }
 }
 
-function merged(spans: SecretSpan[]): SecretSpan[] {
+/** The spans in order, with those that overlap made one. */
+export function merged(spans: SecretSpan[]): SecretSpan[] {
   const result: SecretSpan[] = []
   for (const span of spans.sort((a, b) => a.start - b.start)) {
     const last = result.at(-1)

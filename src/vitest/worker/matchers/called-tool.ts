@@ -71,6 +71,6 @@ export function hasInput(state: MatcherState, call: ToolCall, input: unknown): b
 export function checkInput(matcher: string, input: unknown): void {
   if (input === undefined) return
   const text = JSON.stringify(toJson(input))
-  if (new Redactor(inject('tracegate')?.redact).text(text) !== text)
+  if (new Redactor(inject('tracegate')?.redact).listedOnly.text(text) !== text)
     throw cannotCheck(matcher, 'its input holds text that "redact" hides in the trace')
 }

@@ -1,0 +1,95 @@
+import { placeOfField } from './credential-names.ts'
+import { isExample, isSecret, looksGenerated, readsAsData } from './credential-values.ts'
+
+/** Where a text holds a credential. */
+export interface Sighting {
+  start: number
+  end: number
+  /** Only the name beside it says what it is. */
+  isByName?: boolean
+}
+
+const PREFIXES = `sk|rk|gsk|xai|pplx|hf|r8|npm|pypi|whsec|glpat|gh[opsur]|github_pat|xox[abeprs]|xapp|shp(?:at|ca|pa|ss)|do[opr]_v1|lin_api|ntn|tvly|lsv2|pcsk|nvapi|sbp|sb_secret|GOCSPX`
+
+/** Tokens that their issuers give a shape of their own. */
+const TOKEN = new RegExp(
+  `(?<![\\w-])(?:${[
+    String.raw`(?:${PREFIXES})[-_][\w-]{16,}`,
+    String.raw`AIza[\w-]{30,}|ya29\.[\w.-]{20,}[\w-]|A[KS]IA[A-Z\d]{16}\b|SG\.[\w-]{16,}\.[\w-]{16,}|dapi[\da-f]{32}`,
+    String.raw`eyJ(?:[\w-]{8,}\.eyJ|hbGci[\w-]*\.)[\w-]*\.[\w.-]*[\w-]`,
+  ].join('|')})`,
+  'g',
+)
+
+/** Credentials that their surroundings give away. The group is the credential. */
+const SURROUNDED: [clue: RegExp, form: RegExp, accepts?: (value: string) => boolean][] = [
+  [
+    /PRIVATE KEY/,
+    /(-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----(?:\s|\\+[rn])+[\w+/=:,\s\\-]{16,}?(?:-----END [A-Z ]+-----|(?![\w+/=:,\s\\-])))/dg,
+  ],
+  [/[Bb]earer /, /\b[Bb]earer +([\w.~+/=-]{7,}[\w=])/dg, (value) => /\d/.test(value) && /[a-z]/i.test(value)],
+  [/uthorization/i, /\bauthorization\W{1,6}(?:basic|bearer|token) +([\w.~+/=-]{7,}[\w=])/dgi],
+  [/@/, /:\/\/[^\s/:@"'\\]{0,200}:(?!\d{1,5}[/?#,])([^\s/"\\<>]{1,200})@(?=[\w[])/dg],
+  [/@/, /:\/\/([\w-]{16,200}):?@/dg, looksGenerated],
+  // Telegram's bots, and the webhooks of Slack and Discord.
+  [/\d:A/, /(?<!\d)(\d{6,12}:A[\w-]{30,})/dg],
+  [/hooks/, /(?:hooks\.slack\.com\/\w+\/\w+\/\w+|discord(?:app)?\.com\/api\/webhooks\/\d+)\/([\w/-]{16,})/dg],
+  [
+    /(?:token|key|secret|hook)s?\//i,
+    /\/(?:(?:access[_-]?|auth[_-]?)?token|(?:api[_-]?)?key|secret)\/([\w~-]{16,})/dgi,
+    (value) => !readsAsData(value),
+  ],
+]
+
+const VALUE = String.raw`"((?:[^"\\\n]|\\.){4,2048})"|'([^'\\\n]{4,2048})'|([^\s"'\x60<>\\]{4,2048})`
+/** The end of a name, and then a value, as in a URL, JSON, YAML, XML, GraphQL, a shell or a sentence. */
+const NAMED = new RegExp(
+  String.raw`(?:key|token|secret|pass|pwd|auth|credential|sig|jwt|hmac|appid|_pat)[\w-]{0,30}(?=(["']? {0,3}(?:=>|[:=]) {0,3}| is:? |(?: [^<>]{0,200})?>(?:<!\[CDATA\[)?| )(?:${VALUE}))`,
+  'dgi',
+)
+const NAME_START = /(?:(?:api|access|secret|auth) )?[\w-]*$/i
+const LONGEST_NAME = 60
+const CODE = /^[A-Za-z_$][\w$.]*[([]|^[a-z_]+(?:\.\w+)+$/
+
+/** The credentials in a text as it stands, in no order. */
+export function credentialsIn(text: string): Sighting[] {
+  const found = namedIn(text)
+  for (const { 0: token, index } of text.matchAll(TOKEN))
+    if (!isExample(token) && !readsAsData(token)) found.push({ start: index, end: index + token.length })
+  for (const [clue, form, accepts] of SURROUNDED) {
+    for (const { 1: value = '', indices } of clue.test(text) ? text.matchAll(form) : []) {
+      const [start = 0, end = 0] = indices?.[1] ?? []
+      if (!isExample(value) && (accepts?.(value) ?? true)) found.push({ start, end })
+    }
+  }
+  return found
+}
+
+function namedIn(text: string): Sighting[] {
+  const found: Sighting[] = []
+  for (const match of text.matchAll(NAMED)) {
+    const { 0: ending, 1: separator = '', 4: bare, index, indices } = match
+    const before = text.slice(Math.max(0, index - LONGEST_NAME), index)
+    const name = (NAME_START.exec(before)?.[0] ?? '') + ending
+    const mark = text[index + ending.length - name.length - 1] ?? ''
+    // A space parts only a flag from its value, and ">" only an element's name.
+    if (separator === ' ' && !name.startsWith('--')) continue
+    if (/(?<!=)>/.test(separator) && !/[<:]/.test(mark)) continue
+
+    const isQuery = separator === '=' && /[?&#]/.test(mark)
+    const place = isQuery ? 'query' : placeOfField(name)
+    const value = match[2] ?? match[3] ?? trimmed(bare ?? '', isQuery || place !== 'variable')
+    // With no quotes, it may be the next word of a sentence, or an expression in code.
+    const isDelimited =
+      !bare || isQuery || (place === 'variable' && separator === '=') || /(?<!=)>/.test(separator)
+    if (!isDelimited && !/\d|\w[!@#$%^&*]/.test(value)) continue
+    if ((bare && CODE.test(value)) || !isSecret(name, value, place)) continue
+    const [start = 0] = indices?.[2] ?? indices?.[3] ?? indices?.[4] ?? []
+    found.push({ start, end: start + value.length, isByName: true })
+  }
+  return found
+}
+
+/** An unquoted value, without the next parameter or the punctuation that follows it. */
+const trimmed = (value: string, mayGoOn: boolean): string =>
+  (mayGoOn ? value.replace(/[&;,](?:[\w.%-]+=.*)?$|#\w+=.*/, '') : value).replace(/[.,;:?)}\]]+$/, '')

@@ -1,0 +1,96 @@
+import { isObject } from '../util/json.ts'
+import { namesCredential, placeOfField } from './credential-names.ts'
+import { isDistinctive, isSecret } from './credential-values.ts'
+import { credentialsIn } from './credentials-in-text.ts'
+import { Patterns, type SecretSpan } from './patterns.ts'
+import { secretSpans, throughEscapes } from './secret-spans.ts'
+
+/** The rank of a recognized secret, which is after that of every listed one. */
+export const RECOGNIZED = Number.MAX_SAFE_INTEGER
+
+/** Every form that `credentialsIn` knows holds one of these, escaped or not. Most text holds none. */
+const CLUE =
+  /key|token|secret|pass|pwd|auth|credential|sig|jwt|hmac|appid|bearer|hooks|@|%40|[a-z\d][-_.:][\w-]{16}|AIza|A[KS]IA|dapi|eyJ/i
+const ADDRESS_VARIABLE = /(?:URL|URI|DSN|PROXY|CONNECTION(?:_?STRING)?|WEBHOOK)$/i
+
+/** Finds the secrets that nobody listed: by their shape, by their name, or as the value of a secret variable. */
+export class Recognizer {
+  /** The secrets that are hidden wherever they occur, once they have been seen. */
+  readonly known = new Patterns()
+  /** The variable that holds a known secret, if one does. */
+  readonly variables = new Map<string, string>()
+  readonly #seen = new Set<string>()
+  readonly #madeUp = new Set<string>()
+  readonly onSecret: ((secret: string) => void) | undefined
+
+  constructor(onSecret?: (secret: string) => void) {
+    this.onSecret = onSecret
+  }
+
+  add(secret: string): void {
+    if (this.#seen.has(secret)) return
+    this.#seen.add(secret)
+    if (!isDistinctive(secret)) return
+    this.known.add(secret)
+    this.onSecret?.(secret)
+  }
+
+  addVariables(variables: Record<string, string | undefined>): void {
+    for (const name of Object.keys(variables)) {
+      const isAddress = ADDRESS_VARIABLE.test(name)
+      const value = (isAddress || namesCredential(name, 'variable')) && variables[name]?.trim()
+      if (!value) continue
+      // An address with a login is hidden whole, since another machine has another address, or none.
+      const holdsSecret = this.#sightings(value).length > 0
+      if (!holdsSecret && !isSecret(name, value, 'variable') && !isWebhook(name, value)) continue
+      this.add(value)
+      this.variables.set(value, name)
+    }
+  }
+
+  /** Where the secrets in a text are, in no order. `name` is that of the field that holds the text. */
+  spans(text: string, name?: string): SecretSpan[] {
+    const spans = this.#sightings(text, name)
+    if (!this.known.all.length) return spans
+    return spans.concat(
+      secretSpans(text, this.known).map(({ start, end }) => ({ start, end, rank: RECOGNIZED })),
+    )
+  }
+
+  /**
+   * Notes what a model wrote. A password that nobody gave it is made up, and is left as it is: a replay could not
+   * hand a hidden one to the agent's tools.
+   */
+  hear(value: unknown, name?: string): void {
+    if (typeof value === 'string') this.#sightings(value, name, true)
+    else if (Array.isArray(value)) for (const item of value) this.hear(item)
+    else if (isObject(value)) for (const [key, child] of Object.entries(value)) this.hear(child, key)
+  }
+
+  #sightings(text: string, name?: string, isFromModel = false): SecretSpan[] {
+    const accepts = (secret: string, isByName = false): boolean => {
+      if (isByName && isFromModel && !this.#seen.has(secret)) this.#madeUp.add(secret)
+      if (isByName && this.#madeUp.has(secret) && !this.#seen.has(secret)) return false
+      this.add(secret)
+      return true
+    }
+    const find = (layer: string): SecretSpan[] =>
+      credentialsIn(layer).flatMap(({ start, end, isByName }) =>
+        accepts(layer.slice(start, end), isByName) ? { start, end, rank: RECOGNIZED } : [],
+      )
+    const spans = CLUE.test(text) ? throughEscapes(text, find) : []
+    if (name && isSecret(name, text, placeOfField(name)) && accepts(text, true))
+      spans.push({ start: 0, end: text.length, rank: RECOGNIZED })
+    return spans
+  }
+}
+
+/** Finds nothing. */
+export class NoRecognizer extends Recognizer {
+  override spans(): SecretSpan[] {
+    return []
+  }
+}
+
+const isWebhook = (name: string, value: string): boolean =>
+  /WEBHOOK/i.test(name) && /^https?:.*\/(?=[\w-]*\d)[\w-]{16,}/.test(value)
