@@ -5,7 +5,7 @@ import { createProject } from './helpers/project.ts'
 import { orderIn } from './helpers/support-agent.js'
 
 const IMPORT = "import { tracegate } from 'tracegate/plugin'"
-const CALL = "tracegate({ model: 'claude-sonnet-5-5', judge: true, http: { strict: true } })"
+const CALL = "tracegate({ model: 'claude-sonnet-5-5', judge: true })"
 
 const VERDICT = {
   scores: { reasoningClarity: 90, goalAdherence: 90, toolUse: 90, errorRecovery: 90 },
@@ -94,7 +94,7 @@ test('writes the model that it is given, and says what to install', async () => 
     '--base-url=http://localhost:1/v1',
   ])
   expect(project.read('vitest.config.ts')).toContain(
-    "model: { id: 'qwen3', api: 'openai', baseURL: 'http://localhost:1/v1' }, http: { strict: true } })",
+    "model: { id: 'qwen3', api: 'openai', baseURL: 'http://localhost:1/v1' } })",
   )
   expect(output).toContain('The judge is off, as a small local model')
   expect(output).not.toContain('and its judge')

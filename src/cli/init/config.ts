@@ -10,7 +10,7 @@ export function pluginCall({ id, api, baseURL }: ModelOptions, hasJudge: boolean
   const fields = Object.entries({ id, api, baseURL }).flatMap(([key, value]) =>
     value ? `${key}: ${literal(value)}` : [],
   )
-  return `tracegate({ model: ${fields.length > 1 ? `{ ${fields.join(', ')} }` : literal(id)}${hasJudge ? ', judge: true' : ''}, http: { strict: true } })`
+  return `tracegate({ model: ${fields.length > 1 ? `{ ${fields.join(', ')} }` : literal(id)}${hasJudge ? ', judge: true' : ''} })`
 }
 
 export function newConfig(call: string): string {
