@@ -203,7 +203,7 @@ test('three prompts of agents that hand off: those at fault change together', as
   await passesWithNoKey(project, model, 2)
 })
 
-test('a kill at any write of several prompts is finished by the next run, and no file is torn', async () => {
+test('a kill at any write of several prompts is undone by the next run, and no file is torn', async () => {
   const { model, project } = await failing({
     ...HANDOFFS,
     'src/agent.ts': `import { ask } from './ask.ts'
@@ -223,24 +223,19 @@ test('a kill at any write of several prompts is finished by the next run, and no
         ([file]) => !file.endsWith('.tmp'),
       ),
     )
-  const states = [tracked()]
-  expect((await project.run(OPTIMIZE, { ...model.env, ...killedAt(1) })).code).toBe(null)
-  expect(tracked()).toEqual(states[0])
-  // Two snapshots and two files. Each run writes one more of them before it is killed.
-  for (const _ of [1, 2, 3]) {
-    expect((await project.run([], { ...CI, ...killedAt(2) })).code).toBe(null)
-    states.push(tracked())
-  }
+  const before = tracked()
+  const changed = () => Object.entries(tracked()).filter(([file, text]) => before[file] !== text).length
+  // Two snapshots and two files. Each run puts one of them back before it is killed.
+  expect([(await project.run(OPTIMIZE, { ...model.env, ...killedAt(4) })).code, changed()]).toEqual([null, 3])
+  for (const left of [2, 1])
+    expect([(await project.run([], { ...CI, ...killedAt(2) })).code, changed()]).toEqual([null, left])
+  expect((await project.run([], CI)).output).not.toContain('stale')
+  expect(tracked()).toEqual(before)
+
+  model.requests.length = 0
+  expect([(await project.run(OPTIMIZE, model.env)).code, model.requests]).toEqual([0, []])
   await passesWithNoKey(project, model, 2)
-  const last = tracked()
-  expect(last).toMatchObject(CURED)
-  const countUnlike = (state, other) => Object.keys(last).filter((file) => state[file] !== other[file]).length
-  expect(states.map((state) => [countUnlike(state, states[0]), countUnlike(state, last)])).toEqual([
-    [0, 4],
-    [1, 3],
-    [2, 2],
-    [3, 1],
-  ])
+  expect(tracked()).toMatchObject(CURED)
   expect(Object.keys(project.files()).filter((file) => /\.tmp$|applying/.test(file))).toEqual([])
 })
 

@@ -2,7 +2,7 @@ import { expect, test, vi } from 'vitest'
 import { startModel } from './helpers/model-server.ts'
 import { config, createProject } from './helpers/project.ts'
 import { recordedProject } from './helpers/recorded-project.ts'
-import { CURE, ONLY_REWRITES, supportProject, supportScript, weakAgent } from './helpers/support-agent.js'
+import { ONLY_REWRITES, supportProject, supportScript, weakAgent } from './helpers/support-agent.js'
 
 const failAt = (spec) => ({
   FAIL_AT: spec,
@@ -102,9 +102,7 @@ test('the prompt and its snapshots change together, wherever applying them is cu
     expect((await optimize(`renameSync ${APPLYING} ${nth} kill`)).code).toBe(null)
     const next = await project.run([], { CI: 'true' })
     expect(next.output).not.toMatch(/stale|corrupt/)
-    expect([next.code, project.read('prompts/support.md').includes(CURE)]).toEqual(
-      nth === 1 ? [1, false] : [0, true],
-    )
+    expect([next.code, pair()]).toEqual([1, old])
     expect(Object.keys(project.files()).filter((file) => /\.tmp$|applying/.test(file))).toEqual([])
   }
 })

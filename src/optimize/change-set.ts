@@ -1,7 +1,14 @@
 import { existsSync, readFileSync, rmSync } from 'node:fs'
 import { dirname, join, resolve } from 'node:path'
 import { TRACES_FOLDER } from '../run/paths.ts'
-import { displayPath, isAlive, namesIn, removeAbandoned, writeAtomically } from '../util/files.ts'
+import {
+  displayPath,
+  isAlive,
+  namesIn,
+  readIfExists,
+  removeAbandoned,
+  writeAtomically,
+} from '../util/files.ts'
 
 /** The new bytes of one file. */
 export interface FileChange {
@@ -18,6 +25,8 @@ interface Entry {
 }
 
 const JOURNAL = /^applying-(\d+)\.json$/
+/** A journal that was committed would roll back files in every other checkout. */
+const IGNORED = '/.gitignore\n/applying-*\n'
 
 const journalFolder = (root: string): string => join(root, '.tracegate')
 const contentOf = (file: string): string | undefined =>
@@ -25,7 +34,7 @@ const contentOf = (file: string): string | undefined =>
 
 /**
  * Changes several files as one. No file system can, so the whole change is first written to a journal:
- * a failed write is rolled back at once, and after a kill the next run finishes the job.
+ * a failed write is rolled back at once, and after a kill the next run rolls back.
  */
 export function applyChanges(root: string, changes: FileChange[]): void {
   const entries = changes.map(
@@ -36,19 +45,30 @@ export function applyChanges(root: string, changes: FileChange[]): void {
     }),
   )
   const journal = join(journalFolder(root), `applying-${process.pid}.json`)
+  const ignore = join(dirname(journal), '.gitignore')
+  if (!existsSync(ignore)) writeAtomically(ignore, IGNORED)
   writeAtomically(journal, JSON.stringify(entries))
   try {
     for (const entry of entries) put(root, entry, 'after')
   } catch (error) {
     for (const entry of entries) put(root, entry, 'before')
-    rmSync(journal)
+    removeJournal(journal)
     throw error
   }
-  rmSync(journal)
+  removeJournal(journal)
 }
 
-/** Completes what a killed `applyChanges` began. Returns the prompt files that it concerned. */
-export function finishInterruptedChanges(root: string): string[] {
+function removeJournal(journal: string): void {
+  rmSync(journal, { force: true })
+  const ignore = join(dirname(journal), '.gitignore')
+  if (readIfExists(ignore) === IGNORED) rmSync(ignore, { force: true })
+}
+
+/**
+ * Undoes what a killed `applyChanges` left half done. Returns the prompt files that it concerned.
+ * It never goes forward: a file that is as before may not have been reached, or may have been reverted by the user.
+ */
+export function undoInterruptedChanges(root: string): string[] {
   const folder = journalFolder(root)
   removeAbandoned(folder)
   return namesIn(folder).flatMap((name) => {
@@ -57,17 +77,29 @@ export function finishInterruptedChanges(root: string): string[] {
     if (!pid || (pid !== process.pid && isAlive(pid))) return []
 
     const entries: Entry[] = JSON.parse(readFileSync(journal, 'utf8'))
-    const isUntouched = ({ file, before, after }: Entry): boolean =>
-      [before, after].includes(contentOf(resolve(root, file)))
     for (const folder of new Set(entries.map(({ file }) => dirname(resolve(root, file)))))
       removeAbandoned(folder)
-    // If someone has edited a file since, theirs stays, and the others go back to how they were.
-    const side = entries.every(isUntouched) ? 'after' : 'before'
-    for (const entry of entries.filter(isUntouched)) put(root, entry, side)
-    rmSync(journal, { force: true })
-    const files = side === 'after' ? entries.map(({ file }) => file) : []
-    return files.filter((file) => !file.split('/').includes(TRACES_FOLDER))
+    const undone = halfDone(root, entries)
+    for (const entry of undone) put(root, entry, 'before')
+    removeJournal(journal)
+    return undone.length ? entries.filter((entry) => !isSnapshot(entry)).map(({ file }) => file) : []
   })
+}
+
+const isSnapshot = ({ file }: Entry): boolean => file.split('/').includes(TRACES_FOLDER)
+
+/** The files that were written, unless all were. One that someone has edited since stays as they left it. */
+function halfDone(root: string, entries: Entry[]): Entry[] {
+  const is = (entry: Entry, side: 'before' | 'after'): boolean =>
+    contentOf(resolve(root, entry.file)) === entry[side]
+  if (entries.every((entry) => is(entry, 'after'))) return []
+  // Snapshots from neither side were checked out. So was their prompt, even if it equals the rewrite.
+  const isCheckedOut = entries.some(
+    (entry) => isSnapshot(entry) && !is(entry, 'before') && !is(entry, 'after'),
+  )
+  return entries.filter(
+    (entry) => is(entry, 'after') && !is(entry, 'before') && (isSnapshot(entry) || !isCheckedOut),
+  )
 }
 
 function put(root: string, entry: Entry, side: 'before' | 'after'): void {

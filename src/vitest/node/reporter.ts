@@ -3,7 +3,7 @@ import type { TestError } from 'vitest'
 import type { Reporter, TestCase, TestModule, TestSpecification, TestSuite, Vitest } from 'vitest/node'
 import { Ledger } from '../../gateway/limits.ts'
 import { type Mode, parseMode } from '../../gateway/mode.ts'
-import { finishInterruptedChanges } from '../../optimize/change-set.ts'
+import { undoInterruptedChanges } from '../../optimize/change-set.ts'
 import type { OptimizeRequest } from '../../optimize/flags.ts'
 import type { RunRecord } from '../../report/run/record.ts'
 import { snapshotFolder } from '../../run/paths.ts'
@@ -55,9 +55,9 @@ export class TracegateReporter implements Reporter {
     const vitest = this.#vitest
     this.#isCancelled = false
     if (vitest.config.mergeReports) return
-    for (const file of finishInterruptedChanges(vitest.config.root)) {
+    for (const file of undoInterruptedChanges(vitest.config.root)) {
       vitest.invalidateFile(resolve(vitest.config.root, file).replaceAll('\\', '/'))
-      say(vitest, `Finished an interrupted --optimize: updated ${file} and its snapshots.`)
+      say(vitest, `Undid an interrupted --optimize of ${file}. Run it again: what was paid for is kept.`)
     }
     this.#coordinator.ledger = this.#newLedger()
     this.#stopProgress = showProgress(vitest, this.#coordinator.ledger)
