@@ -55,7 +55,7 @@ test.each([
   ['logs --fail-on halucination', 2, 'Did you mean "hallucination"?'],
   ['logs --threshold 101', 2, 'from 0 to 100'],
   ['logs --model m', 2, '--model needs --judge or --task'],
-  ['logs -o logs/good.jsonl', 2, 'is an input'],
+  ['logs -o logs/good.jsonl', 2, 'holds a trace'],
   ['logs empty.jsonl', 2, 'empty.jsonl holds no trace'],
   ['logs/*.txt', 2, 'No file matches logs/*.txt'],
   ['lost.jsonl', 2, 'There is no file lost.jsonl'],
@@ -106,7 +106,7 @@ test('a model is called only with --judge, and its rubbish is an error', async (
     { score: 90, basis: 'rules and judge' },
   ])
   model.script = () => 'Looks fine.'
-  expect(await project.cli(args, model.env)).toMatchObject({
+  expect(await project.cli(args.with(1, 'logs/more/bad.json'), model.env)).toMatchObject({
     code: 2,
     stdout: '',
     output: expect.stringContaining('no usable verdict'),

@@ -53,7 +53,11 @@ test.each([
   [['chats.jsonl', 'broken.jsonl'], 'broken.jsonl:1'],
   [['chats.jsonl', '--artifacts-dir', 'nowhere'], 'nowhere holds no summary.json'],
 ])('refuses %j and writes nothing', async (args, message) => {
-  const project = createProject({ 'chats.jsonl': CHAT, 'broken.jsonl': '{"a":1}', 'calls.har': '{}' })
+  const project = createProject({
+    'chats.jsonl': CHAT,
+    'broken.jsonl': '{"a":1}',
+    'calls.har': '{"log":{"entries":[{"response":{}}]}}',
+  })
   const before = project.files()
   expect(await project.cli(['report', ...args])).toMatchObject({
     code: 2,

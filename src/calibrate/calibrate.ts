@@ -8,7 +8,7 @@ import { accuracyOf, type Sample } from './accuracy.ts'
 import { disagreementsOf } from './disagreements.ts'
 import { labelledRuns } from './labelled-runs.ts'
 import type { Calibration, JudgeAccount } from './types.ts'
-import type { JudgeSettings, Verdicts } from './verdicts.ts'
+import type { Judged, JudgeSettings, Verdicts } from './verdicts.ts'
 
 export interface CalibrationOptions {
   labelsFile: string | undefined
@@ -42,9 +42,10 @@ export async function calibrationOf(files: string[], options: CalibrationOptions
   let account: JudgeAccount | null = null
   if (judge) {
     const { verdictsOn } = await import('./verdicts.ts')
-    const verdicts = await verdictsOn(toJudge, judge)
+    const verdicts = verdictsOn(toJudge, judge)
+    const results = await Promise.all(verdicts.results)
     const withVerdicts = (decidedBy: DecidedBy): Sample[] =>
-      verdicts.results.map((result, index) => ({
+      results.map((result, index) => ({
         ...(byRules[index] as Sample),
         analysis:
           'verdict' in result
@@ -53,7 +54,7 @@ export async function calibrationOf(files: string[], options: CalibrationOptions
       }))
     const byJudge = withVerdicts('judge')
     sources.push(['judge', byJudge], ['both', withVerdicts('both')])
-    account = accountOf(verdicts, byJudge)
+    account = accountOf(verdicts, results, byJudge)
   }
 
   const clean = byRules.filter(({ labels }) => labels.isClean).length
@@ -71,13 +72,14 @@ function messagesIn({ prompt, userMessages, steps, toolCalls }: Run): number {
   return (prompt ? 1 : 0) + userMessages.length + steps.length + results.length
 }
 
-function accountOf({ model, results, spent }: Verdicts, samples: Sample[]): JudgeAccount {
-  const given = results.filter((result) => 'verdict' in result)
-  const stored = given.filter(({ isStored }) => isStored).length
+function accountOf({ model, spent }: Verdicts, results: Judged[], samples: Sample[]): JudgeAccount {
+  const count = (source: string): number =>
+    results.filter((result) => 'verdict' in result && result.source === source).length
   return {
     model,
-    stored,
-    fresh: given.length - stored,
+    stored: count('snapshot'),
+    cached: count('cache'),
+    fresh: count('model'),
     thinkingWithheld: samples.filter(({ analysis }) => analysis?.thinkingWithheld).length,
     droppedFindings: sum(samples.map(({ analysis }) => analysis?.droppedFindings ?? 0)),
     failures: samples.flatMap(({ id, where }, index) => {

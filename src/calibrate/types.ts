@@ -79,8 +79,9 @@ export interface Disagreement {
 
 export interface JudgeAccount {
   model: string
-  /** How many verdicts came from snapshots, and how many from the model. */
+  /** How many verdicts came from snapshots, from an earlier run of the command, and from the model. */
   stored: number
+  cached: number
   fresh: number
   thinkingWithheld: number
   droppedFindings: number

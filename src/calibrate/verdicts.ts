@@ -1,15 +1,21 @@
+import { existsSync, readFileSync } from 'node:fs'
+import { join } from 'node:path'
 import { analyzeOffline } from '../analysis/analyze.ts'
+import { briefFor } from '../analysis/judge/briefs.ts'
 import { judge } from '../analysis/judge/judge.ts'
-import type { AskJudge } from '../analysis/types.ts'
+import { windowsOf } from '../analysis/judge/transcript.ts'
 import type { Spend } from '../gateway/limits.ts'
-import { type ModelOptions, resolveModel } from '../providers/model.ts'
+import { type ModelOptions, modelSettings, resolveModel } from '../providers/model.ts'
 import { isRefusal } from '../providers/provider-error.ts'
 import { standaloneEnvironment } from '../run/environment.ts'
-import { liveJudge } from '../run/standalone.ts'
+import { completerFor } from '../run/standalone.ts'
+import { sum } from '../stats/basic.ts'
 import { eventsNamed, type TraceEvent } from '../trace/events.ts'
 import type { Run } from '../trace/view.ts'
-import { isTracegateError, TracegateError } from '../util/errors.ts'
-import { toJson } from '../util/json.ts'
+import { digest } from '../util/digest.ts'
+import { isTracegateError, messageOf, TracegateError } from '../util/errors.ts'
+import { writeAtomically } from '../util/files.ts'
+import { type Json, toJson, tryParseJson } from '../util/json.ts'
 import { plural } from '../util/text.ts'
 
 /**
@@ -18,67 +24,110 @@ import { plural } from '../util/text.ts'
  */
 const MAX_FAILED_CALLS = 5
 
+const QUESTION = { kind: 'analysis' } as const
+
 export interface JudgeSettings {
   model: ModelOptions
   maxCalls: number
   concurrency: number
-  /** Called with a notice of the planned calls, before any is made. */
+  /** The folder that keeps each new verdict, so that none is paid for twice. */
+  cache: string
+  /** Tells the user of the planned calls before any is made, and of a cache that cannot be written. */
   announce: (text: string) => void
 }
 
-export type Judged = { verdict: TraceEvent<'judge'>; isStored: boolean } | { error: string }
+export type Judged =
+  { verdict: TraceEvent<'judge'>; source: 'snapshot' | 'cache' | 'model' } | { error: string }
 
 export interface Verdicts {
   model: string
   /** In the order of the runs. */
-  results: Judged[]
+  results: Promise<Judged>[]
   spent: Spend
+  /** Starts no more calls. Those under way finish, and their verdicts are kept. */
+  stop(): void
 }
 
-/** The judge's verdict on each run: the one that its snapshot has from the same model, or else a new one. */
-export async function verdictsOn(runs: Run[], settings: JudgeSettings): Promise<Verdicts> {
-  const { maxCalls, concurrency } = settings
+/**
+ * The judge's verdict on each run: the one that the same model gave in its snapshot or to an earlier command,
+ * or else a new one. Throws before any call if the limit is too low for them all.
+ */
+export function verdictsOn(runs: Run[], settings: JudgeSettings): Verdicts {
+  const { maxCalls, concurrency, announce } = settings
   const environment = standaloneEnvironment({ budget: { calls: maxCalls }, concurrency })
-  const live = liveJudge(settings.model, environment)
-  const { id: model } = resolveModel(settings.model, environment.env)
-  const stored = runs.map((run) => storedVerdict(run, model))
+  const complete = completerFor(settings.model, environment)
+  const model = resolveModel(settings.model, environment.env)
 
-  const needed = stored.filter((verdict) => !verdict).length
+  const plans = runs.map((run) => {
+    const windows = windowsOf(run, undefined).map((window) => window(''))
+    const asked = [model.id, modelSettings(model), briefFor(QUESTION, windows.length > 1), windows]
+    const file = join(settings.cache, `${digest(JSON.stringify(asked), 32)}.json`)
+    return { run, file, calls: windows.length, known: knownVerdict(run, model.id, file) }
+  })
+  const open = plans.filter(({ known }) => !known)
+  const needed = sum(open.map(({ calls }) => calls))
   if (needed > maxCalls)
     throw new TracegateError(
       'budget',
-      `Judging ${plural(needed, 'trace')} takes at least as many model calls, and the limit is ${maxCalls}. Nothing was spent. Raise --max-calls, or name fewer traces.`,
+      `Judging ${plural(open.length, 'trace')} takes at least ${plural(needed, 'model call')}, and the limit is ${maxCalls}. Nothing was spent. Raise --max-calls, or name fewer traces.`,
     )
+  const cached = plans.filter(({ known }) => known?.source === 'cache').length
+  if (cached) announce(`Using ${plural(cached, 'verdict')} from an earlier run.`)
   if (needed)
-    settings.announce(
-      `Asking "${model}" about ${plural(needed, 'trace')}, in at most ${plural(maxCalls, 'call')}.`,
+    announce(
+      `Asking "${model.id}" about ${plural(open.length, 'trace')}, in at most ${plural(maxCalls, 'call')}.`,
     )
 
-  let failedCalls = 0
-  async function ask(run: Run): Promise<Judged> {
+  let [failedCalls, isStopped, canKeep] = [0, false, true]
+  function keep(file: string, verdict: Json): void {
+    try {
+      writeAtomically(file, JSON.stringify(verdict))
+    } catch (error) {
+      // The verdict is paid for, so a read-only folder must not lose it for this run too.
+      if (canKeep) announce(`The verdicts are not kept for the next run. ${messageOf(error)}`)
+      canKeep = false
+    }
+  }
+  async function ask(run: Run, file: string): Promise<Judged> {
     const leave = await environment.limits.enter()
     try {
+      if (isStopped) return { error: 'The judge was not asked.' }
       if (failedCalls >= MAX_FAILED_CALLS)
         return { error: `The judge was not asked, as ${MAX_FAILED_CALLS} calls in a row had failed.` }
-      const verdict = await freshVerdict(run, live)
+      const verdict = toJson(await judge(run, QUESTION, complete))
+      keep(file, verdict)
       failedCalls = 0
-      return { verdict, isStored: false }
+      return { verdict: eventOf(verdict), source: 'model' }
     } catch (error) {
-      if (!isTracegateError(error) || error.code === 'config') throw error
+      if (!isTracegateError(error) || error.code === 'config') {
+        isStopped = true
+        throw error
+      }
       if (error.code === 'provider' && !isRefusal(error)) failedCalls++
-      const spent = `The limit of ${plural(maxCalls, 'model call')} was reached. Raise --max-calls.`
+      const spent = `The limit of ${plural(maxCalls, 'model call')} was reached. Raise --max-calls, or run it again to continue.`
       return { error: error.code === 'budget' ? spent : error.message }
     } finally {
       leave()
     }
   }
-  const results = await Promise.all(
-    runs.map((run, index): Judged | Promise<Judged> => {
-      const verdict = stored[index]
-      return verdict ? { verdict, isStored: true } : ask(run)
-    }),
-  )
-  return { model, results, spent: environment.limits.spent }
+  const results = plans.map(async ({ run, file, known }) => known ?? ask(run, file))
+  // The caller may take the results one by one, and stop at the first that throws.
+  void Promise.allSettled(results)
+  return {
+    model: model.id,
+    results,
+    spent: environment.limits.spent,
+    stop() {
+      isStopped = true
+    },
+  }
+}
+
+function knownVerdict(run: Run, model: string, file: string): Exclude<Judged, { error: string }> | undefined {
+  const stored = storedVerdict(run, model)
+  if (stored) return { verdict: stored, source: 'snapshot' }
+  const cached = existsSync(file) ? tryParseJson(readFileSync(file, 'utf8')) : undefined
+  return cached ? { verdict: eventOf(cached), source: 'cache' } : undefined
 }
 
 function storedVerdict(run: Run, model: string): TraceEvent<'judge'> | undefined {
@@ -90,8 +139,6 @@ function storedVerdict(run: Run, model: string): TraceEvent<'judge'> | undefined
   return verdict
 }
 
-async function freshVerdict(run: Run, live: AskJudge): Promise<TraceEvent<'judge'>> {
-  const question = { kind: 'analysis' } as const
-  const verdict = await live(question, (complete) => judge(run, question, complete))
-  return { name: 'judge', ts: 0, data: { question, settings: {}, verdict: toJson(verdict) } }
+function eventOf(verdict: Json): TraceEvent<'judge'> {
+  return { name: 'judge', ts: 0, data: { question: QUESTION, settings: {}, verdict } }
 }

@@ -1,24 +1,25 @@
+import { existsSync } from 'node:fs'
 import { dirname, resolve } from 'node:path'
+import { fieldOf } from '../agent/prompt.ts'
 import { TASK_RULES } from '../agent/task.ts'
 import { appendRows, rowsIn } from '../dataset/append.ts'
 import { type Question, questionOf } from '../dataset/from-trace.ts'
 import { KnownTasks } from '../dataset/known-tasks.ts'
 import type { DatasetRow } from '../dataset/rows.ts'
-import { readRuns } from '../import/read-traces.ts'
+import { runsIn } from '../import/read-traces.ts'
 import { loadModelEnv } from '../providers/model-env.ts'
 import { firstOf } from '../report/groups.ts'
 import { redactorFor } from '../run/environment.ts'
 import { hasPlaceholder, Redactor, type Secret } from '../trace/redact.ts'
 import { TracegateError } from '../util/errors.ts'
 import { displayPath } from '../util/files.ts'
-import { numberFlag } from '../util/flags.ts'
 import { type JsonObject, textOf } from '../util/json.ts'
 import { is } from '../util/options.ts'
 import { looseKey, oneLine, plural, printable } from '../util/text.ts'
-import { defineCommand } from './command.ts'
+import { checkedNumber, defineCommand } from './command.ts'
 import { print } from './output.ts'
 import { projectSecrets } from './project-secrets.ts'
-import { sourcesFor } from './trace-files.ts'
+import { filesAndOutput, sourcesFor } from './trace-files.ts'
 
 const MAX_LISTED = 10
 const EXPRESSION = /^\/(.+)\/([imsu]*)g?$/s
@@ -37,9 +38,7 @@ export const add = defineCommand({
   async run(sources, flags) {
     const { to, id = '' } = flags
     if (!to) throw new TracegateError('config', 'Name the dataset: tracegate add FILE --to evals/tasks.jsonl')
-    const turn = numberFlag('turn', flags.turn)
-    if (turn !== undefined && !is.count.accepts(turn))
-      throw new TracegateError('config', `--turn takes ${is.count.expects}, not ${turn}.`)
+    const turn = checkedNumber('turn', flags.turn, is.count)
     const file = resolve(to)
     const redact = [
       ...(flags.redact ?? []).map(secretOf),
@@ -47,9 +46,16 @@ export const add = defineCommand({
     ]
     const secrets = redactorFor({ redact, env: loadModelEnv(process.cwd()) }).patterns
 
+    const fix = 'Give --to a dataset.'
+    const { files, output } = await filesAndOutput(sourcesFor('add', sources), file, {
+      isOwn: isDataset,
+      fix,
+    })
+    if (!output.target) throw new TracegateError('config', `${to} is a device or a pipe. ${fix}`)
+
     const questions: Question[] = []
     let passedOver = 0
-    for await (const run of readRuns(sourcesFor('add', sources))) {
+    for await (const run of runsIn(files)) {
       if (!run.id?.includes(id)) continue
       const question = questionOf(run, secrets, turn)
       if (question) questions.push(question)
@@ -65,7 +71,7 @@ export const add = defineCommand({
 
     const old = rowsIn(file)
     const rows = newRows(questions, old, secrets)
-    const added = rows.length ? appendRows(file, rows) : []
+    const added = rows.length ? appendRows(existsSync(file) ? file : output.target, rows) : []
     const repeats = questions.length - rows.length
     const lines = [
       `Added ${plural(added.length, 'task')} to ${displayPath(file)}.`,
@@ -83,6 +89,10 @@ export const add = defineCommand({
     return 0
   },
 })
+
+/** The record of a log may have an `input` too, but then the model's `output` is beside it. */
+const isDataset = (file: string): boolean =>
+  rowsIn(file).every(({ cells }) => fieldOf(cells, 'input') !== undefined && typeof cells.output !== 'object')
 
 function secretOf(text: string): Secret {
   const [, source, flags] = EXPRESSION.exec(text) ?? []

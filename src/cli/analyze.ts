@@ -1,21 +1,21 @@
-import { resolve } from 'node:path'
-import { analyzeOffline, analyzeRun } from '../analysis/analyze.ts'
+import { analyzeOffline } from '../analysis/analyze.ts'
 import { PATTERN_NAMES } from '../analysis/patterns.ts'
 import { type Analysis, SEVERITIES } from '../analysis/types.ts'
+import type { JudgeSettings } from '../calibrate/verdicts.ts'
 import { runsIn } from '../import/read-traces.ts'
-import { filesOf, hasTraceExtension } from '../import/sources.ts'
 import { formatAnalysis } from '../report/terminal/analysis.ts'
+import type { OutputFile } from '../run/output-file.ts'
 import { eventsNamed } from '../trace/events.ts'
 import type { Run } from '../trace/view.ts'
-import { isTracegateError, TracegateError } from '../util/errors.ts'
-import { PendingFile } from '../util/files.ts'
-import { type Flag, type FlagValues, numberFlag } from '../util/flags.ts'
+import { TracegateError } from '../util/errors.ts'
+import type { Flag, FlagValues } from '../util/flags.ts'
 import { didYouMean, is } from '../util/options.ts'
 import { oneLine, plural } from '../util/text.ts'
-import { CAPTURE_FLAGS, captureFromFlags } from './capture.ts'
-import { defineCommand, EXIT_GATE } from './command.ts'
-import { askJudgeFrom } from './model-flags.ts'
+import { agentFiles, CAPTURE_FLAGS, captureFromFlags } from './capture.ts'
+import { checkedNumber, defineCommand, EXIT_GATE } from './command.ts'
+import { JUDGE_FLAGS, judgeFrom } from './model-flags.ts'
 import { print, printJson, warn } from './output.ts'
+import { filesAndOutput, sourcesFor } from './trace-files.ts'
 
 const FLAGS = {
   json: { help: 'Print one JSON line for each trace' },
@@ -27,6 +27,7 @@ const FLAGS = {
     help: 'Exit 1 on a finding of this pattern, of this severity or worse, or "any"',
   },
   judge: { help: 'Also ask a model to judge each trace' },
+  ...JUDGE_FLAGS,
   task: { value: 'TASK', help: 'Run this task against the model, and analyze that run' },
   ...CAPTURE_FLAGS,
 } as const satisfies Record<string, Flag>
@@ -39,9 +40,9 @@ export const analyze = defineCommand({
   flags: FLAGS,
   async run(sources, flags) {
     const gate = gateFrom(flags)
-    const runs = await runsFrom(sources, flags)
-    const ask = flags.judge ? await askJudgeFrom(flags) : undefined
-    const file = flags.output === undefined ? undefined : new PendingFile(resolve(flags.output))
+    const judge = flags.judge ? judgeFrom(flags) : undefined
+    const { runs, output } = await runsFrom(sources, flags)
+    const file = output?.open()
     const write = async (text: string): Promise<boolean> => {
       file?.append(`${text}\n`)
       return Boolean(file) || (flags.json ? printJson : print)(text)
@@ -50,10 +51,7 @@ export const analyze = defineCommand({
 
     const totals = { traces: 0, flagged: 0, failed: 0, unscored: 0, points: 0 }
     try {
-      for await (const run of runs()) {
-        const analysis = ask
-          ? await analyzeRun(run, {}, ask)
-          : analyzeOffline(run, {}, eventsNamed(run.events, 'judge'))
+      for await (const [run, analysis] of judge ? judged(runs, judge) : byRules(runs)) {
         const isRead = await write(
           flags.json ? jsonLine(run, analysis) : `${formatAnalysis(run, analysis)}\n`,
         )
@@ -88,52 +86,61 @@ function jsonLine({ id, status, steps, toolCalls, thinking }: Run, analysis: Ana
   return JSON.stringify({ id, status, stats, ...analysis })
 }
 
-/** Checks the arguments now, and spends nothing until the result is called. */
-async function runsFrom(sources: string[], flags: Flags): Promise<() => AsyncGenerator<Run>> {
-  const { task, judge, output } = flags
-  if (task !== undefined) {
-    if (sources.length) throw new TracegateError('config', 'Give analyze either files or --task, not both.')
-    await checkOutput(output, [])
-    return async function* () {
-      yield { ...(await captureFromFlags(task, flags)), id: task }
-    }
-  }
-  const agentFlag = (['system', 'tools', 'max-turns'] as const).find((name) => flags[name] !== undefined)
-  if (agentFlag) throw new TracegateError('config', `--${agentFlag} needs --task.`)
-  const modelFlag = (['model', 'base-url', 'api'] as const).find((name) => flags[name] !== undefined)
-  if (modelFlag && !judge) throw new TracegateError('config', `--${modelFlag} needs --judge or --task.`)
-  if (!sources.length && process.stdin.isTTY)
-    throw new TracegateError('config', 'Name the traces to analyze: tracegate analyze FILE...')
+type Analyses = AsyncGenerator<[Run, Analysis]>
 
-  const files = await filesOf(sources.length ? sources : ['-'])
-  await checkOutput(output, files)
-  return () => runsIn(files)
+async function* byRules(runs: AsyncIterable<Run>): Analyses {
+  for await (const run of runs) yield [run, analyzeOffline(run, {}, eventsNamed(run.events, 'judge'))]
 }
 
-async function checkOutput(output: string | undefined, inputs: { path: string }[]): Promise<void> {
-  if (output === undefined) return
-  const refusal = (why: string): TracegateError =>
-    new TracegateError('config', `The report would replace ${output}, which ${why}. Choose another -o.`)
-  if (inputs.some(({ path }) => resolve(path) === resolve(output))) throw refusal('is an input')
-  // `-o *.jsonl` makes the first match the output. Its name cannot tell, as an earlier report may be JSONL too.
-  if (await holdsTrace(output)) throw refusal('holds a trace')
-}
-
-async function holdsTrace(path: string): Promise<boolean> {
-  if (!hasTraceExtension(path)) return false
+/** Reads every run first, so that a bad file or too low a limit costs nothing. */
+async function* judged(source: AsyncIterable<Run>, settings: JudgeSettings): Analyses {
+  const runs: Run[] = []
+  for await (const run of source) runs.push(run)
+  const { verdictsOn } = await import('../calibrate/verdicts.ts')
+  const { results, stop } = verdictsOn(runs, settings)
   try {
-    for await (const _ of runsIn([{ path }])) return true
-  } catch (error) {
-    if (!isTracegateError(error, 'input')) throw error
+    for (const [index, pending] of results.entries()) {
+      const [run, result] = [runs[index] as Run, await pending]
+      if ('error' in result)
+        throw new TracegateError(
+          'provider',
+          `${oneLine(run.id ?? '', 200)} has no verdict. ${result.error}\nThe verdicts that were given are kept for the next run.`,
+        )
+      yield [run, analyzeOffline(run, {}, [result.verdict])]
+    }
+  } finally {
+    stop()
   }
-  return false
+}
+
+/** Checks the arguments and the output now, and spends nothing until the runs are read. */
+async function runsFrom(
+  sources: string[],
+  flags: Flags,
+): Promise<{ runs: AsyncIterable<Run>; output?: OutputFile }> {
+  const { task, judge } = flags
+  const check = (names: (keyof Flags)[], isMet: boolean, needed: string): void => {
+    const stray = names.find((name) => flags[name] !== undefined)
+    if (stray && !isMet) throw new TracegateError('config', `--${stray} needs ${needed}.`)
+  }
+  const hasTask = task !== undefined
+  check(['system', 'tools', 'max-turns'], hasTask, '--task')
+  check(['model', 'base-url', 'api'], hasTask || Boolean(judge), '--judge or --task')
+  check(['max-calls', 'concurrency'], Boolean(judge), '--judge')
+  if (hasTask && sources.length)
+    throw new TracegateError('config', 'Give analyze either files or --task, not both.')
+
+  const named = hasTask ? [] : sourcesFor('analyze', sources)
+  const { files, output } = await filesAndOutput(named, flags.output, { inputs: agentFiles(flags) })
+  async function* captured(task: string): AsyncGenerator<Run> {
+    yield { ...(await captureFromFlags(task, flags)), id: task }
+  }
+  return { runs: hasTask ? captured(task) : runsIn(files), output }
 }
 
 /** Says why an analysis fails the gate, if it does. */
 function gateFrom(flags: Flags): (analysis: Analysis) => string | undefined {
-  const threshold = numberFlag('threshold', flags.threshold)
-  if (threshold !== undefined && !is.score.accepts(threshold))
-    throw new TracegateError('config', `--threshold takes ${is.score.expects}, not ${threshold}.`)
+  const threshold = checkedNumber('threshold', flags.threshold, is.score)
   const valid = [...PATTERN_NAMES, ...SEVERITIES, 'any']
   const triggers = (flags['fail-on'] ?? []).flatMap((list) => list.split(',')).map((word) => word.trim())
   const unknown = triggers.find((word) => !valid.includes(word))

@@ -1,13 +1,14 @@
-import { statSync } from 'node:fs'
+import { readFileSync, statSync } from 'node:fs'
 import { resolve } from 'node:path'
 import { pathToFileURL } from 'node:url'
 import { readPrompt } from '../agent/prompt.ts'
 import type { AnyTool } from '../agent/toolbox.ts'
 import type { RunOptions } from '../run/options.ts'
-import { formatTrace } from '../trace/jsonl.ts'
-import type { Run } from '../trace/view.ts'
+import { outputFile } from '../run/output-file.ts'
+import { eventsNamed } from '../trace/events.ts'
+import { formatTrace, parseTrace } from '../trace/jsonl.ts'
+import { type Run, viewRun } from '../trace/view.ts'
 import { messageOf, systemCodeOf, TracegateError } from '../util/errors.ts'
-import { writeAtomically } from '../util/files.ts'
 import { type Flag, type FlagValues, numberFlag } from '../util/flags.ts'
 import { isObject } from '../util/json.ts'
 import { plural } from '../util/text.ts'
@@ -38,8 +39,10 @@ export const capture = defineCommand({
         'config',
         'capture takes one task, in quotes: tracegate capture "TASK" -s PROMPT',
       )
+    const rules = { inputs: agentFiles(flags), isOwn: (file: string) => isCaptureOf(task, file) }
+    const output = flags.output === undefined ? undefined : await outputFile(flags.output, rules)
     const { events, status, steps } = await captureFromFlags(task, flags)
-    if (flags.output) writeAtomically(resolve(flags.output), formatTrace(events))
+    if (output) output.write(formatTrace(events))
     else await printJson(formatTrace(events).trimEnd())
     console.error(
       `Captured ${plural(steps.length, 'step')}, status ${status}${flags.output ? `, in ${flags.output}` : ''}.`,
@@ -47,6 +50,20 @@ export const capture = defineCommand({
     return status === 'completed' ? 0 : EXIT_GATE
   },
 })
+
+/** Whether a file holds only an earlier capture of this task. A snapshot names its task, and a capture does not. */
+function isCaptureOf(task: string, file: string): boolean {
+  try {
+    const events = parseTrace(readFileSync(file, 'utf8'), file)
+    return !eventsNamed(events, 'trace.start')[0]?.data.task && viewRun(events).input === task
+  } catch {
+    return false
+  }
+}
+
+/** The files that the agent's flags name. */
+export const agentFiles = ({ system = '', tools = '' }: CaptureFlags): string[] =>
+  [system, tools].filter(isFile)
 
 export async function captureFromFlags(task: string, flags: CaptureFlags): Promise<Run> {
   const { captureTrace } = await import('../run/standalone.ts')

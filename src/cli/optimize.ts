@@ -4,13 +4,13 @@ import { dirname, join } from 'node:path'
 import colors from 'picocolors'
 import { OPTIMIZE_FLAGS, requestFromFlags } from '../optimize/flags.ts'
 import { describePlace, PromptFiles } from '../optimize/prompt-file.ts'
-import { generateSkill } from '../optimize/skill.ts'
+import { generateSkill, skillFiles } from '../optimize/skill.ts'
 import { optimizePrompt } from '../optimize/standalone.ts'
 import { formatIteration, formatOptimization } from '../report/terminal/optimization.ts'
 import { TracegateError } from '../util/errors.ts'
 import { displayPath, writeAtomically } from '../util/files.ts'
 import { type Flag, type FlagValues, numberFlag } from '../util/flags.ts'
-import { agentFromFlags, CAPTURE_FLAGS } from './capture.ts'
+import { agentFiles, agentFromFlags, CAPTURE_FLAGS } from './capture.ts'
 import { defineCommand, EXIT_GATE } from './command.ts'
 import { print } from './output.ts'
 import { resolveVitest } from './user-vitest.ts'
@@ -70,10 +70,16 @@ async function optimizeEvals(filters: string[], flags: Flags): Promise<number> {
 }
 
 async function optimizeOneTask(task: string, flags: Flags): Promise<number> {
-  const { settings, budget, dryRun, skill } = requestFromFlags(flags)
+  const request = requestFromFlags(flags)
+  const { settings, budget, dryRun } = request
   const { prompt, ...agent } = await agentFromFlags(flags)
   if (!prompt) throw new TracegateError('config', '--task needs the prompt to start from: -s PROMPT')
   const files = typeof prompt === 'object' ? new PromptFiles({ prompt }) : undefined
+  const skill =
+    request.skill && !dryRun
+      ? { ...request.skill, name: request.skill.name ?? 'optimized-prompt' }
+      : undefined
+  if (skill) await skillFiles(skill, agentFiles(flags))
   const interruption = new AbortController()
   process.once('SIGINT', () => interruption.abort())
 
@@ -99,10 +105,7 @@ async function optimizeOneTask(task: string, flags: Flags): Promise<number> {
       writeAtomically(file, content)
     console.log(`Updated ${describePlace(prompt)}.`)
   }
-  if (skill && !dryRun)
-    console.log(
-      `Wrote ${displayPath(await generateSkill({ ...skill, name: skill.name ?? 'optimized-prompt', result }))}.`,
-    )
+  if (skill) console.log(`Wrote ${displayPath(await generateSkill({ ...skill, result }))}.`)
   const final = result.history[result.improved ? (result.confirmation?.iteration ?? 0) : 0]
   return final?.results.every(({ passed }) => passed) ? 0 : EXIT_GATE
 }

@@ -1,8 +1,6 @@
-import { existsSync } from 'node:fs'
-import { resolve } from 'node:path'
 import { runsIn } from '../import/read-traces.ts'
-import { filesOf, hasTraceExtension } from '../import/sources.ts'
-import { readSummaries } from '../optimize/artifacts.ts'
+import type { TraceFile } from '../import/sources.ts'
+import { readSummaries, summaryFiles } from '../optimize/artifacts.ts'
 import { DEFAULT_ARTIFACTS_DIR } from '../optimize/options.ts'
 import type { OptimizationSummary } from '../optimize/summary.ts'
 import { itemOfTrace, itemsOfRun, type ReportItem } from '../report/html/items.ts'
@@ -13,6 +11,7 @@ import { analyzed } from '../run/standalone.ts'
 import { TracegateError } from '../util/errors.ts'
 import { plural } from '../util/text.ts'
 import { defineCommand } from './command.ts'
+import { filesAndOutput } from './trace-files.ts'
 
 const DEFAULT_OUTPUT = 'tracegate-report.html'
 
@@ -23,7 +22,7 @@ export const report = defineCommand({
     output: { value: 'FILE', short: 'o', help: `The file to write (${DEFAULT_OUTPUT})` },
     'artifacts-dir': { value: 'DIR', help: `What --optimize left behind (${DEFAULT_ARTIFACTS_DIR})` },
   },
-  async run(sources, { output = DEFAULT_OUTPUT, 'artifacts-dir': artifacts }) {
+  async run(sources, { output: path = DEFAULT_OUTPUT, 'artifacts-dir': artifacts }) {
     // Named traces have nothing to do with the project's last optimization.
     const optimizations =
       artifacts || !sources.length ? readSummaries(artifacts ?? DEFAULT_ARTIFACTS_DIR) : []
@@ -32,25 +31,19 @@ export const report = defineCommand({
         'input',
         `${artifacts} holds no summary.json of an optimization. Check the path.`,
       )
-    const content = sources.length ? await ofFiles(sources, output) : await ofLastRun(optimizations)
-    const traces = await writeReport(resolve(output), { ...content, optimizations })
+    const inputs = summaryFiles(artifacts ?? DEFAULT_ARTIFACTS_DIR)
+    const { files, output } = await filesAndOutput(sources, path, { inputs })
+    const content = sources.length ? ofFiles(files) : await ofLastRun(optimizations)
+    const traces = await writeReport(output, { ...content, optimizations })
     const also = optimizations.length ? ` and ${plural(optimizations.length, 'optimization')}` : ''
-    console.log(`Wrote ${output}, with ${plural(traces, 'trace')}${also}.`)
+    if (!output.isStandardOutput) console.log(`Wrote ${path}, with ${plural(traces, 'trace')}${also}.`)
     return 0
   },
 })
 
 type Traces = Omit<ReportContent, 'optimizations'>
 
-async function ofFiles(sources: string[], output: string): Promise<Traces> {
-  const files = await filesOf(sources)
-  // `-o *.jsonl` makes the first match the output, so an existing trace file is refused even if it is no input.
-  const isTraceFile = hasTraceExtension(output) && existsSync(output)
-  if (isTraceFile || files.some(({ path }) => resolve(path) === resolve(output)))
-    throw new TracegateError(
-      'config',
-      `The report would replace ${output}. Give -o the name of an HTML file.`,
-    )
+function ofFiles(files: TraceFile[]): Traces {
   async function* items(): AsyncGenerator<ReportItem> {
     for await (const run of runsIn(files)) yield itemOfTrace(analyzed(run))
   }

@@ -1,8 +1,12 @@
+import { existsSync } from 'node:fs'
 import { join, resolve } from 'node:path'
+import { type OutputFile, outputFile } from '../run/output-file.ts'
 import type { Redactor } from '../trace/redact.ts'
+import { digest } from '../util/digest.ts'
 import { TracegateError } from '../util/errors.ts'
-import { displayPath, writeAtomically } from '../util/files.ts'
+import { displayPath, readIfExists } from '../util/files.ts'
 import { checkOptions, is } from '../util/options.ts'
+import { withLineFeeds } from '../util/text.ts'
 import { readSummaries } from './artifacts.ts'
 import { DEFAULT_ARTIFACTS_DIR } from './options.ts'
 import { checkSkillName } from './skill-name.ts'
@@ -22,6 +26,12 @@ export interface SkillOptions {
   result?: OptimizeResult
 }
 
+const SKILL = 'SKILL.md'
+const REFERENCES = ['optimization_summary.json', 'optimized_prompt.txt', 'patterns_found.json'].map(
+  (name) => `references/${name}`,
+)
+const SEAL = /\n<!-- Written by tracegate, [^\n]* -->\n$/
+
 /** A result holds its prompt as it is, for the caller to use. What is written from it must hide the secrets. */
 export const redactorsOfResults = new WeakMap<OptimizeResult, Redactor>()
 
@@ -40,25 +50,43 @@ export async function generateSkill(options: SkillOptions): Promise<string> {
   return writeSkill(redactor?.value(summary) ?? summary, { ...options, outputDir })
 }
 
-export function writeSkill(
-  summary: OptimizationSummary,
-  { name, title, outputDir = 'skills' }: SkillOptions,
-): string {
+/** Ends a SKILL.md. It tells whether that file and its references, in `texts`, have been edited since. */
+const sealOf = (texts: string[]): string =>
+  `\n<!-- Written by tracegate, which replaces this skill only while it is unedited: ${digest(JSON.stringify(texts.map(withLineFeeds)))} -->\n`
+
+function isUnedited(files: string[]): boolean {
+  const [skill = '', ...references] = files.map((file) => withLineFeeds(readIfExists(file) ?? ''))
+  return skill.endsWith(sealOf([skill.replace(SEAL, ''), ...references]))
+}
+
+/** A skill's SKILL.md and then its references. Throws if writing them would lose the user's work. */
+export async function skillFiles(
+  { name, outputDir = 'skills' }: SkillOptions,
+  inputs: string[] = [],
+): Promise<OutputFile[]> {
   const folder = resolve(outputDir, name)
+  const paths = [SKILL, ...REFERENCES].map((path) => join(folder, path))
+  const files: OutputFile[] = []
+  for (const path of paths)
+    files.push(
+      await outputFile(path, {
+        inputs,
+        isOwn: () => !existsSync(join(folder, SKILL)) || isUnedited(paths),
+        unlessOwn: 'is part of a skill that was written or edited by hand',
+        fix: `Choose another name for the skill, or delete ${displayPath(folder)} first.`,
+      }),
+    )
+  return files
+}
+
+export async function writeSkill(summary: OptimizationSummary, options: SkillOptions): Promise<string> {
+  const { name, outputDir = 'skills' } = options
+  const title = options.title ?? name.replaceAll('-', ' ').replace(/^./, (first) => first.toUpperCase())
   const json = (value: unknown): string => `${JSON.stringify(value, null, 2)}\n`
-  writeAtomically(join(folder, 'references/optimization_summary.json'), json(summary))
-  writeAtomically(join(folder, 'references/optimized_prompt.txt'), promptText(summary))
-  writeAtomically(join(folder, 'references/patterns_found.json'), json(summary.patterns))
-  const file = join(folder, 'SKILL.md')
-  writeAtomically(
-    file,
-    skillText(
-      summary,
-      name,
-      title ?? name.replaceAll('-', ' ').replace(/^./, (first) => first.toUpperCase()),
-    ),
-  )
-  return file
+  const texts = [skillText(summary, name, title), json(summary), promptText(summary), json(summary.patterns)]
+  for (const [index, file] of (await skillFiles(options)).entries())
+    file.write(texts[index] + (index ? '' : sealOf(texts)))
+  return resolve(outputDir, name, SKILL)
 }
 
 /** Several prompts stand one after another, each under its name. */

@@ -107,6 +107,13 @@ export async function optimizePrompt<Given = string | Task, State = undefined>(
 
   const [{ optimize }, { rewriterFor }] = await Promise.all([import('./optimize.ts'), import('./rewrite.ts')])
 
+  const folder = artifactsDir ?? DEFAULT_ARTIFACTS_DIR
+  const artifacts = saveArtifacts ? await import('./artifacts.ts') : undefined
+  await artifacts?.checkArtifacts(
+    folder,
+    Object.values(starts).flatMap((prompt) => (typeof prompt === 'object' ? prompt.file : [])),
+  )
+
   const result = await optimize({
     ...options,
     prompt: options.prompts ? undefined : originals.prompt,
@@ -121,10 +128,7 @@ export async function optimizePrompt<Given = string | Task, State = undefined>(
   })
   const redactor = redactorFor(environment, options.model)
   redactorsOfResults.set(result, redactor)
-  if (saveArtifacts) {
-    const artifacts = await import('./artifacts.ts')
-    artifacts.saveArtifacts(artifactsDir ?? DEFAULT_ARTIFACTS_DIR, result, redactor)
-  }
+  await artifacts?.saveArtifacts(folder, result, redactor)
   return result
 }
 

@@ -66,14 +66,17 @@ export class PendingFile {
       work()
     } catch (error) {
       this.discard()
-      const fix =
-        systemCodeOf(error) === 'ENOSPC' ? 'Free some disk space' : 'Check that its folder is writable'
-      throw new TracegateError(
-        'disk',
-        `Cannot write ${displayPath(this.#target)} (${systemCodeOf(error) ?? messageOf(error)}). ${fix}; what was there is unchanged.`,
-      )
+      throw cannotWrite(this.#target, error)
     }
   }
+}
+
+export function cannotWrite(file: string, error: unknown): TracegateError {
+  const fix = systemCodeOf(error) === 'ENOSPC' ? 'Free some disk space' : 'Check that its folder is writable'
+  return new TracegateError(
+    'disk',
+    `Cannot write ${displayPath(file)} (${systemCodeOf(error) ?? messageOf(error)}). ${fix}; what was there is unchanged.`,
+  )
 }
 
 export function writeAtomically(file: string, content: string | Uint8Array): void {

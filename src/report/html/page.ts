@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto'
 import { describeEdit, describeOutcome, describeStop } from '../../optimize/outcome-text.ts'
 import type { OptimizationSummary } from '../../optimize/summary.ts'
-import { writeAtomically } from '../../util/files.ts'
+import type { OutputFile } from '../../run/output-file.ts'
 import { withLineFeeds } from '../../util/text.ts'
 import baseStyle from '../browser/base.css?inline'
 import chartStyle from '../browser/charts.css?inline'
@@ -49,7 +49,7 @@ function dataElement(id: string, data: Detail | ReportData): string {
 }
 
 /** Returns how many traces it wrote. */
-export async function writeReport(file: string, content: ReportContent): Promise<number> {
+export async function writeReport(file: OutputFile, content: ReportContent): Promise<number> {
   const { items, summary, time } = content
   const rows = new Map<string, OverviewRow>()
   const prompts = new Map<string, number>()
@@ -63,7 +63,7 @@ export async function writeReport(file: string, content: ReportContent): Promise
   const data = { time, summary, rows: [...rows.values()], prompts: [...prompts.keys()], optimizations }
   // The traces come last, so that the overview is usable while the browser is still reading them.
   const start = `${HEAD}${dataElement('report', data)}<script>${script}</script>\n`
-  writeAtomically(file, Buffer.concat([Buffer.from(start), ...details, Buffer.from('</body>\n</html>\n')]))
+  file.write(Buffer.concat([Buffer.from(start), ...details, Buffer.from('</body>\n</html>\n')]))
   // Rows for a failed file or hook have no status, and are not counted as traces.
   return data.rows.filter(({ status }) => status).length
 }

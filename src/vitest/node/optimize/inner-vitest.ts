@@ -1,4 +1,10 @@
-import { createVitest, type TestCase, type TestSpecification, type Vitest } from 'vitest/node'
+import {
+  createVitest,
+  type TestCase,
+  type TestModule,
+  type TestSpecification,
+  type Vitest,
+} from 'vitest/node'
 import type { Mode } from '../../../gateway/mode.ts'
 import type { PromptFiles } from '../../../optimize/prompt-file.ts'
 import type { Prompts } from '../../../optimize/types.ts'
@@ -9,6 +15,7 @@ import { overlayFiles } from '../../file-overlay.ts'
 import type { Experiment } from '../../protocol.ts'
 import { type EvalProjects, evalProjectsOf } from '../eval-projects.ts'
 import { innerMark } from '../inner-mark.ts'
+import { checkNoOnly, hasRun } from './unreached.ts'
 
 const AS_ON_DISK: Experiment = { files: {}, prompts: {}, stages: {}, readOnly: true }
 
@@ -51,6 +58,7 @@ export class InnerVitest {
       mode: config.mode,
       watch: false,
       bail: 0,
+      allowOnly: false,
       reporters: [{}],
     }
     const quiet = {
@@ -63,13 +71,11 @@ export class InnerVitest {
   }
 
   /** Every eval, replayed. It costs nothing, and tells which prompts each test uses. */
-  async survey(experiment?: Experiment): Promise<TestCase[]> {
+  async survey(experiment?: Experiment): Promise<{ tests: TestCase[]; modules: TestModule[] }> {
     const all = await this.#vitest.globTestSpecifications()
-    return this.#run(
-      all.filter(({ project }) => this.#evals.projects.has(project)),
-      'replay',
-      experiment,
-    )
+    const specifications = all.filter(({ project }) => this.#evals.projects.has(project))
+    const tests = await this.#run(specifications, 'replay', experiment)
+    return { tests, modules: specifications.flatMap(({ testModule }) => testModule ?? []) }
   }
 
   /** The ids of the tests that the user's filters select. */
@@ -131,10 +137,8 @@ export class InnerVitest {
     })
     return specifications.flatMap(({ testModule, moduleId }) => {
       const [error] = testModule?.errors() ?? []
-      if (testModule && !error)
-        return [...testModule.children.allTests()].filter(
-          (test) => test.meta().tracegateDescription && test.result().state !== 'skipped',
-        )
+      if (testModule) checkNoOnly(testModule, this.#vitest.config.root)
+      if (testModule && !error) return [...testModule.children.allTests()].filter(hasRun)
       if (loadErrors && overlaid.length) {
         loadErrors.set(moduleId, messageOf(error))
         return []

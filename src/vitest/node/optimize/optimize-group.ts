@@ -1,17 +1,15 @@
 import { mkdtempSync, rmSync } from 'node:fs'
 import { tmpdir } from 'node:os'
-import { basename, join, resolve } from 'node:path'
+import { join } from 'node:path'
 import colors from 'picocolors'
 import type { TestSpecification, Vitest } from 'vitest/node'
-import { saveArtifacts } from '../../../optimize/artifacts.ts'
 import { applyChanges } from '../../../optimize/change-set.ts'
 import type { OptimizeRequest } from '../../../optimize/flags.ts'
 import { optimize } from '../../../optimize/optimize.ts'
 import { describePlace, type PromptFiles } from '../../../optimize/prompt-file.ts'
 import { remembered } from '../../../optimize/remembered.ts'
 import { rewriterFor } from '../../../optimize/rewrite.ts'
-import { writeSkill } from '../../../optimize/skill.ts'
-import { toSkillName } from '../../../optimize/skill-name.ts'
+import { type SkillOptions, writeSkill } from '../../../optimize/skill.ts'
 import { summarize } from '../../../optimize/summary.ts'
 import type { OptimizeResult, Prompts } from '../../../optimize/types.ts'
 import { loadModelEnv } from '../../../providers/model-env.ts'
@@ -19,6 +17,7 @@ import { cacheFolder } from '../../../report/run/last-run.ts'
 import { formatIteration, formatOptimization } from '../../../report/terminal/optimization.ts'
 import { formatSpend } from '../../../report/units.ts'
 import { type RunEnvironment, redactorFor } from '../../../run/environment.ts'
+import type { Redactor } from '../../../trace/redact.ts'
 import { Cancellation } from '../../../util/deadline.ts'
 import { digest } from '../../../util/digest.ts'
 import { displayPath } from '../../../util/files.ts'
@@ -49,7 +48,9 @@ export interface PromptTarget {
   tasks: TestTask[]
   /** Tests that a filter left out. They use the prompt too, so they must not break. */
   protectedTasks: TestTask[]
-  artifacts: string
+  /** Absent where none is to be written. */
+  saveArtifacts?(result: OptimizeResult, redactor: Redactor, promptFile: string): Promise<void>
+  skill?: SkillOptions
 }
 
 export async function optimizeGroup(
@@ -58,7 +59,7 @@ export async function optimizeGroup(
   session: SessionOptions,
 ): Promise<OptimizeResult> {
   const { vitest, options, coordinator } = session
-  const { settings, dryRun, skill } = session.request
+  const { settings, dryRun } = session.request
   const { root } = vitest.config
   const { group, files, tasks, protectedTasks } = target
   const describe = (names: string[]): string =>
@@ -128,7 +129,7 @@ export async function optimizeGroup(
         ),
       )
 
-    if (!dryRun && settings.saveArtifacts !== false) saveArtifacts(target.artifacts, result, redactor, shown)
+    await target.saveArtifacts?.(result, redactor, shown)
     if (result.improved && !dryRun) {
       const texts = textsOf(result)
       const snapshots = evaluator.snapshotsOf(texts)
@@ -142,12 +143,8 @@ export async function optimizeGroup(
       const changed = describe(names.filter((name) => texts[name] !== files.texts[name]))
       tell(`Updated ${changed} and ${plural(snapshots.length, 'snapshot')}. Review them with: git diff`)
     } else tell(`${shown} ${names.length > 1 ? 'are' : 'is'} unchanged${dryRun ? ' (dry run)' : ''}.`)
-    if (skill && !dryRun) {
-      const outputDir = resolve(root, skill.outputDir ?? 'skills')
-      const written = writeSkill(redactor.value(summarize(result, shown)), {
-        name: skillNameOf(target, skill.name),
-        outputDir,
-      })
+    if (target.skill) {
+      const written = await writeSkill(redactor.value(summarize(result, shown)), target.skill)
       tell(`Wrote ${displayPath(written, root)}.`)
     }
 
@@ -170,16 +167,4 @@ function describeTests({ tasks, protectedTasks }: PromptTarget): string {
   const each = trials > 1 ? ` A run of a test has up to ${trials} trials.` : ''
   const others = protectedTasks.length ? `, and ${protectedTasks.length} more that must not break` : ''
   return `${plural(tasks.length, 'test')}${others}.${each}`
-}
-
-/**
- * The skill's name. With several groups, a given name gets the group's number,
- * or each skill would overwrite the last.
- */
-function skillNameOf({ group, artifacts }: PromptTarget, given: string | undefined): string {
-  const number = /^prompt_(\d+)$/.exec(basename(artifacts))?.[1] ?? ''
-  const names = Object.entries(group).map(([name, { key }]) =>
-    key ? name.replace(/[-_.]?prompt$/i, '') : name,
-  )
-  return toSkillName(given ? `${given} ${number}` : `${names.join('-')}-prompt`)
 }

@@ -1,15 +1,15 @@
-import { join, resolve } from 'node:path'
 import colors from 'picocolors'
 import type { TestCase } from 'vitest/node'
-import { clearArtifacts, ignoreInGit } from '../../../optimize/artifacts.ts'
-import { DEFAULT_ARTIFACTS_DIR } from '../../../optimize/options.ts'
 import { isTracegateError, TracegateError } from '../../../util/errors.ts'
 import { printable } from '../../../util/text.ts'
 import { say } from '../output.ts'
+import { projectRedactor } from '../redact-suite-errors.ts'
 import { InnerVitest } from './inner-vitest.ts'
 import { optimizeGroup, type SessionOptions } from './optimize-group.ts'
+import { outputsOf } from './outputs.ts'
 import { findUsers, groupPrompts, promptsOf } from './targets.ts'
 import type { TestTask } from './test-evaluator.ts'
+import { checkUnreached } from './unreached.ts'
 
 const NAME_THE_PROMPT = `Move the prompt to a file, and load it with prompt: prompt('./my-prompt.md'). Or name it where it is: prompt('./agent.ts', { key: 'SYSTEM_PROMPT' }).`
 
@@ -31,7 +31,7 @@ export async function optimizeEvals(session: SessionOptions): Promise<void> {
 async function optimizeGroups(inner: InnerVitest, session: SessionOptions): Promise<void> {
   const { vitest, selected, request } = session
   const { root } = vitest.config
-  let surveyed = await inner.survey()
+  let { tests: surveyed, modules } = await inner.survey()
   const ids = await inner.select(selected, vitest, surveyed)
   const chosen = surveyed.filter(({ id }) => ids.has(id))
   const groups = groupPrompts(chosen, root)
@@ -43,24 +43,20 @@ async function optimizeGroups(inner: InnerVitest, session: SessionOptions): Prom
       `--optimize rewrites what prompt() names, and "${chosen[0]?.fullName}" has an inline prompt or none. ${NAME_THE_PROMPT}`,
     )
 
-  const { artifactsDir = DEFAULT_ARTIFACTS_DIR, saveArtifacts: saves = true } = request.settings
-  const artifacts = resolve(root, artifactsDir)
+  checkUnreached(modules, groups, projectRedactor(root, session.options), root)
+  const outputs = await outputsOf(groups, request, root)
   let leftOut = chosen.filter((test) => !promptsOf(test).length && !test.ok())
   for (const [index, group] of groups.entries()) {
     // The group before may have recorded and changed snapshots.
-    if (index) surveyed = await inner.survey()
+    if (index) surveyed = (await inner.survey()).tests
     const { tests, ...users } = await findUsers(group, surveyed, inner, root)
     leftOut = leftOut.filter((test) => !tests.some(({ id }) => id === test.id))
-    if (!index && saves && !request.dryRun) {
-      ignoreInGit(artifacts)
-      clearArtifacts(artifacts)
-    }
     const target = {
       ...users,
       group,
       tasks: tests.filter(({ id }) => ids.has(id)).map(toTask),
       protectedTasks: tests.filter(({ id }) => !ids.has(id)).map(toTask),
-      artifacts: groups.length > 1 ? join(artifacts, `prompt_${index + 1}`) : artifacts,
+      ...outputs[index],
     }
     if (!target.tasks.length) continue
     const { stopReason, confirmation } = await optimizeGroup(target, inner, session)

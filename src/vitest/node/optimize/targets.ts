@@ -70,7 +70,7 @@ export async function findUsers(
       )
     }
     const probed = fresh.size
-      ? await inner.survey(experimentWith(files, { ...files.texts, [name]: altered(text) }))
+      ? (await inner.survey(experimentWith(files, { ...files.texts, [name]: altered(text) }))).tests
       : []
     const changed = new Set(probed.filter((test) => fresh.has(test.id) && isStale(test)).map(({ id }) => id))
     if (changed.size) reaching.add(name)

@@ -1,0 +1,22 @@
+import { TracegateError } from '../util/errors.ts'
+import { textOfFile } from './records.ts'
+import { chunksOf } from './sources.ts'
+import { readEach } from './trace-files.ts'
+
+/** JSON at the start of the file or on an unindented line, or bytes that are not text, as in an archive. */
+const MAY_HOLD_RECORDS = /^\s*[[{]\s*["[{]|(?:^|\n)(?:\S.*)?\{"|[\0\ufffd]/
+/** Reports quote traces and have some of their fields: any HTML page, and what `analyze --json` writes. */
+const REPORT = /^(?:\s*<(?:!doctype )?html\b|\{"id":.*?,"status":"\w+","stats":\{"steps":\d)/i
+
+/** Whether a file holds an agent's log or a trace, even a damaged one or one in a format that is not read. */
+export async function looksLikeLog(path: string): Promise<boolean> {
+  let start = ''
+  for await (start of textOfFile(chunksOf(path))) break
+  if (REPORT.test(start) || !MAY_HOLD_RECORDS.test(start)) return false
+  // A scan of a folder passes on a reader's error only for a file that may hold a trace.
+  const unread = new TracegateError('input', path)
+  const scan = readEach([{ path, foundIn: path }], () => {
+    throw unread
+  })
+  return (await scan.next().catch((error) => error)) === unread
+}

@@ -1,0 +1,74 @@
+import { join } from 'node:path'
+import type { TestCase, TestModule } from 'vitest/node'
+import { literalsIn } from '../../../optimize/placeholders.ts'
+import { describePlace, PromptFiles } from '../../../optimize/prompt-file.ts'
+import { snapshotFolder, snapshotStem, stemOf } from '../../../run/paths.ts'
+import { type Redactor, withoutNumbering } from '../../../trace/redact.ts'
+import { TracegateError } from '../../../util/errors.ts'
+import { displayPath, namesIn, readIfExists } from '../../../util/files.ts'
+import { namesOf } from '../obsolete.ts'
+import type { PromptGroup } from './targets.ts'
+
+/** Vitest's error where `allowOnly` is off. It leaves no other sign of which test or suite was marked. */
+const ONLY = 'Unexpected .only modifier'
+
+export const hasRun = (test: TestCase): boolean =>
+  Boolean(test.meta().tracegateDescription) && test.result().state !== 'skipped'
+
+/** Refuses an `.only`, which skips the other tests of its file, and which CI would refuse. */
+export function checkNoOnly(module: TestModule, root: string): void {
+  const errors = [
+    ...[...module.children.allSuites()].flatMap((suite) => suite.errors()),
+    ...[...module.children.allTests()].flatMap((test) => test.result().errors ?? []),
+  ]
+  if (errors.some(({ message }) => message?.includes(ONLY)))
+    throw new TracegateError(
+      'config',
+      `${displayPath(module.moduleId, root)} has an .only, and the tests that it skips would keep snapshots of the old prompt. Remove it. To optimize for some tests, filter with -t.`,
+    )
+}
+
+/** Refuses if a test that does not run has a snapshot which a rewrite would make stale wherever it does run. */
+export function checkUnreached(
+  modules: TestModule[],
+  groups: PromptGroup[],
+  redactor: Redactor,
+  root: string,
+): void {
+  const prompts = groups.flatMap((group) => {
+    const { texts } = new PromptFiles(group)
+    return Object.entries(group).map(([name, place]) => ({ place, text: redactor.text(texts[name] ?? '') }))
+  })
+  for (const test of modules.flatMap(({ children }) => [...children.allTests()])) {
+    for (const file of hasRun(test) ? [] : snapshotsOf(test)) {
+      const snapshot = readIfExists(file) ?? ''
+      const used = prompts.find(({ place, text }) => holds(snapshot, text, displayPath(place.file, root)))
+      if (!used) continue
+      const why = test.result().state === 'skipped' ? 'is skipped' : 'does not reach its agent'
+      throw new TracegateError(
+        'config',
+        `"${test.fullName}" ${why}, so a rewrite of ${describePlace(used.place, root)} would leave its snapshot stale. Let it run, or delete ${displayPath(file, root)}.`,
+      )
+    }
+  }
+}
+
+function snapshotsOf(test: TestCase): string[] {
+  // Only the digest that ends a stem is compared, as the rest depends on what is redacted.
+  const id = (test.meta().snapshotStem ?? snapshotStem(namesOf(test), String)).slice(-8)
+  const folder = snapshotFolder(test.module.moduleId)
+  return namesIn(folder).flatMap((name) => (stemOf(name)?.endsWith(id) ? join(folder, name) : []))
+}
+
+/** Whether a snapshot was recorded with a prompt. Its test cannot be asked, so this goes by the prompt's words. */
+function holds(snapshot: string, prompt: string, file: string): boolean {
+  const letters = (text: string): string => withoutNumbering(text).replace(/[^\p{L}\p{N}]+/gu, '')
+  const stored = letters(snapshot)
+  const lines = literalsIn(prompt)
+    .flatMap((part) => part.split('\n'))
+    .map((line) => letters(JSON.stringify(line.trim())))
+  const share = lines.filter((line) => stored.includes(line)).join('').length / lines.join('').length
+  // A template may leave lines out, but the prompts of two files may also have lines in common.
+  const source = /^\{"name":"prompt".*"file":(".*")\}\}\r?$/m.exec(snapshot)?.[1]
+  return share === 1 || (share >= 0.5 && (source === undefined || source === JSON.stringify(file)))
+}
