@@ -15,16 +15,18 @@ export interface CalibrationOptions {
   /** A clean trace that scores below this would fail its eval. */
   threshold: number
   judge: JudgeSettings | undefined
+  /** Takes the secrets out of a run. */
+  hideIn(run: Run): Run
 }
 
 /** Compares what each source finds in the traces of `files` with their labels. */
 export async function calibrationOf(files: string[], options: CalibrationOptions): Promise<Calibration> {
-  const { threshold, judge } = options
+  const { threshold, judge, hideIn } = options
   const byRules: Sample[] = []
   // The judge waits until every label has been read, so that a mistake in the last one costs nothing.
   const toJudge: Run[] = []
   let unlabelled = 0
-  for await (const { run, where, labels } of labelledRuns(files, options.labelsFile)) {
+  for await (const { run, where, labels } of labelledRuns(files, options.labelsFile, hideIn)) {
     if (!labels) {
       unlabelled++
       continue

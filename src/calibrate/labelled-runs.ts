@@ -2,6 +2,7 @@ import { resolve } from 'node:path'
 import { entriesOf, type ImportedRun } from '../import/read-traces.ts'
 import { chunksOf, filesOf, nameOf } from '../import/sources.ts'
 import { readEach } from '../import/trace-files.ts'
+import type { Run } from '../trace/view.ts'
 import { TracegateError } from '../util/errors.ts'
 import { displayPath } from '../util/files.ts'
 import { didYouMean } from '../util/options.ts'
@@ -13,26 +14,32 @@ export interface LabelledRun extends Omit<ImportedRun, 'labels'> {
   labels: Labels | undefined
 }
 
-type FileEntry = ImportedRun & { file: string }
+type FileEntry = ImportedRun & { file: string /** The id before it was redacted. */; ownId: string }
 
 /** Streams every run with its labels: those of `labelsFile` if there is one, or else its own. */
 export async function* labelledRuns(
   sources: string[],
   labelsFile: string | undefined,
+  hideIn: (run: Run) => Run,
 ): AsyncGenerator<LabelledRun> {
-  const entries = entriesIn(sources, labelsFile)
+  const entries = entriesIn(sources, labelsFile, hideIn)
   if (labelsFile !== undefined) return yield* joined(entries, readLabelsFile(labelsFile))
   for await (const { run, where, labels } of entries) yield { run, where, labels: readLabels(labels, where) }
 }
 
-async function* entriesIn(sources: string[], labelsFile: string | undefined): AsyncGenerator<FileEntry> {
+async function* entriesIn(
+  sources: string[],
+  labelsFile: string | undefined,
+  hideIn: (run: Run) => Run,
+): AsyncGenerator<FileEntry> {
   // Read each file once, as a duplicate would narrow the intervals.
   // Skip the labels file, which may be among the traces.
   const seen = new Set(labelsFile === undefined ? [] : [resolve(labelsFile)])
   const files = (await filesOf(sources)).filter(({ path }) => seen.size < seen.add(resolve(path)).size)
   yield* readEach(files, async function* (file) {
     const name = displayPath(file).startsWith('..') ? file : nameOf(displayPath(file))
-    for await (const entry of entriesOf(chunksOf(file), name)) yield { ...entry, file: name }
+    for await (const entry of entriesOf(chunksOf(file), name))
+      yield { ...entry, run: hideIn(entry.run) as ImportedRun['run'], file: name, ownId: entry.run.id }
   })
 }
 
@@ -42,9 +49,11 @@ async function* joined(
 ): AsyncGenerator<LabelledRun> {
   const owners = new Map<string, string>()
   const ids: string[] = []
-  for await (const { run, where, file } of entries) {
+  for await (const { run, where, file, ownId } of entries) {
     ids.push(run.id)
-    const [name, second] = [...new Set([run.id.trim(), where, file])].filter((key) => rows.has(key))
+    const [name, second] = [...new Set([ownId.trim(), run.id.trim(), where, file])].filter((key) =>
+      rows.has(key),
+    )
     if (name === undefined) {
       yield { run, where, labels: undefined }
       continue

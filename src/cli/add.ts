@@ -7,45 +7,35 @@ import { type Question, questionOf } from '../dataset/from-trace.ts'
 import { KnownTasks } from '../dataset/known-tasks.ts'
 import type { DatasetRow } from '../dataset/rows.ts'
 import { runsIn } from '../import/read-traces.ts'
-import { loadModelEnv } from '../providers/model-env.ts'
 import { firstOf } from '../report/groups.ts'
-import { redactorFor } from '../run/environment.ts'
-import { hasPlaceholder, Redactor, type Secret } from '../trace/redact.ts'
+import { hasPlaceholder, type Redactor } from '../trace/redact.ts'
 import { TracegateError } from '../util/errors.ts'
 import { displayPath } from '../util/files.ts'
 import { type JsonObject, textOf } from '../util/json.ts'
 import { is } from '../util/options.ts'
 import { looseKey, oneLine, plural, printable } from '../util/text.ts'
-import { checkedNumber, defineCommand } from './command.ts'
+import { checkedNumber } from './command.ts'
 import { print } from './output.ts'
-import { projectSecrets } from './project-secrets.ts'
+import { defineTraceCommand } from './secrets.ts'
 import { filesAndOutput, sourcesFor } from './trace-files.ts'
 
 const MAX_LISTED = 10
-const EXPRESSION = /^\/(.+)\/([imsu]*)g?$/s
 const ATTACHMENT = /\[\w{0,12}(?:image|audio|file|document)\w{0,12}\]/
 
-export const add = defineCommand({
+export const add = defineTraceCommand({
   usage: 'FILE... --to DATASET [flags]',
   example: 'tracegate add logs/complaint.json --to evals/support.jsonl',
   flags: {
     to: { value: 'DATASET', help: 'The .csv, .tsv, .json or .jsonl file to add to, or to create' },
     id: { value: 'TEXT', help: 'Only the traces whose id holds this text' },
     turn: { value: 'N', help: "Which of the user's messages is the input. The default is the last" },
-    redact: { value: 'TEXT', multiple: true, help: 'Also hide this text, or what this /expression/ matches' },
-    'no-config': { help: 'Do not load the Vitest config for its "redact"' },
   },
-  async run(sources, flags) {
+  folders: ({ to }) => (to ? [dirname(resolve(to))] : []),
+  async run(sources, flags, secrets) {
     const { to, id = '' } = flags
     if (!to) throw new TracegateError('config', 'Name the dataset: tracegate add FILE --to evals/tasks.jsonl')
     const turn = checkedNumber('turn', flags.turn, is.count)
     const file = resolve(to)
-    const redact = [
-      ...(flags.redact ?? []).map(secretOf),
-      ...(flags['no-config'] ? [] : await projectSecrets(dirname(file))),
-    ]
-    const secrets = redactorFor({ redact, env: loadModelEnv(process.cwd()) }).patterns
-
     const fix = 'Give --to a dataset.'
     const { files, output } = await filesAndOutput(sourcesFor('add', sources), file, {
       isOwn: isDataset,
@@ -56,8 +46,8 @@ export const add = defineCommand({
     const questions: Question[] = []
     let passedOver = 0
     for await (const run of runsIn(files)) {
-      if (!run.id?.includes(id)) continue
-      const question = questionOf(run, secrets, turn)
+      if (!secrets.hasId(run, id)) continue
+      const question = questionOf(run, secrets.redactor(), turn)
       if (question) questions.push(question)
       else passedOver++
     }
@@ -70,7 +60,7 @@ export const add = defineCommand({
     }
 
     const old = rowsIn(file)
-    const rows = newRows(questions, old, secrets)
+    const rows = newRows(questions, old, secrets.redactor())
     const added = rows.length ? appendRows(existsSync(file) ? file : output.target, rows) : []
     const repeats = questions.length - rows.length
     const lines = [
@@ -94,20 +84,8 @@ export const add = defineCommand({
 const isDataset = (file: string): boolean =>
   rowsIn(file).every(({ cells }) => fieldOf(cells, 'input') !== undefined && typeof cells.output !== 'object')
 
-function secretOf(text: string): Secret {
-  const [, source, flags] = EXPRESSION.exec(text) ?? []
-  try {
-    return source ? new RegExp(source, flags) : text
-  } catch {
-    throw new TracegateError(
-      'config',
-      'A --redact between slashes must be a valid regular expression. Check its brackets.',
-    )
-  }
-}
-
-function newRows(questions: Question[], old: DatasetRow[], secrets: readonly Secret[]): JsonObject[] {
-  const known = new KnownTasks(old, new Redactor(secrets))
+function newRows(questions: Question[], old: DatasetRow[], redactor: Redactor): JsonObject[] {
+  const known = new KnownTasks(old, redactor)
   const isNamed = !old.length || columnsOf(old).map(looseKey).includes('name')
   return questions.flatMap((question) => {
     if (known.has(question)) return []

@@ -12,9 +12,10 @@ import type { Flag, FlagValues } from '../util/flags.ts'
 import { didYouMean, is } from '../util/options.ts'
 import { oneLine, plural } from '../util/text.ts'
 import { agentFiles, CAPTURE_FLAGS, captureFromFlags } from './capture.ts'
-import { checkedNumber, defineCommand, EXIT_GATE } from './command.ts'
+import { checkedNumber, EXIT_GATE } from './command.ts'
 import { JUDGE_FLAGS, judgeFrom } from './model-flags.ts'
 import { print, printJson, warn } from './output.ts'
+import { defineTraceCommand, type Secrets } from './secrets.ts'
 import { filesAndOutput, sourcesFor } from './trace-files.ts'
 
 const FLAGS = {
@@ -34,14 +35,14 @@ const FLAGS = {
 
 type Flags = FlagValues<typeof FLAGS>
 
-export const analyze = defineCommand({
+export const analyze = defineTraceCommand({
   usage: 'FILE... [flags]    (files, folders, globs, or - for standard input)',
   example: 'tracegate analyze logs/*.jsonl --fail-on hallucination',
   flags: FLAGS,
-  async run(sources, flags) {
+  async run(sources, flags, secrets) {
     const gate = gateFrom(flags)
     const judge = flags.judge ? judgeFrom(flags) : undefined
-    const { runs, output } = await runsFrom(sources, flags)
+    const { runs, output } = await runsFrom(sources, flags, secrets)
     const file = output?.open()
     const write = async (text: string): Promise<boolean> => {
       file?.append(`${text}\n`)
@@ -117,6 +118,7 @@ async function* judged(source: AsyncIterable<Run>, settings: JudgeSettings): Ana
 async function runsFrom(
   sources: string[],
   flags: Flags,
+  secrets: Secrets,
 ): Promise<{ runs: AsyncIterable<Run>; output?: OutputFile }> {
   const { task, judge } = flags
   const check = (names: (keyof Flags)[], isMet: boolean, needed: string): void => {
@@ -131,11 +133,13 @@ async function runsFrom(
     throw new TracegateError('config', 'Give analyze either files or --task, not both.')
 
   const named = hasTask ? [] : sourcesFor('analyze', sources)
-  const { files, output } = await filesAndOutput(named, flags.output, { inputs: agentFiles(flags) })
+  const { files, output } = await filesAndOutput(named, flags.output, {
+    inputs: [...agentFiles(flags), ...secrets.files],
+  })
   async function* captured(task: string): AsyncGenerator<Run> {
-    yield { ...(await captureFromFlags(task, flags)), id: task }
+    yield { ...(await captureFromFlags(task, flags, secrets)), id: secrets.redactor().text(task) }
   }
-  return { runs: hasTask ? captured(task) : runsIn(files), output }
+  return { runs: hasTask ? captured(task) : secrets.hideInEach(runsIn(files)), output }
 }
 
 /** Says why an analysis fails the gate, if it does. */

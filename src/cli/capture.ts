@@ -7,14 +7,16 @@ import type { RunOptions } from '../run/options.ts'
 import { outputFile } from '../run/output-file.ts'
 import { eventsNamed } from '../trace/events.ts'
 import { formatTrace, parseTrace } from '../trace/jsonl.ts'
+import { withoutNumbering } from '../trace/redact.ts'
 import { type Run, viewRun } from '../trace/view.ts'
 import { messageOf, systemCodeOf, TracegateError } from '../util/errors.ts'
 import { type Flag, type FlagValues, numberFlag } from '../util/flags.ts'
 import { isObject } from '../util/json.ts'
 import { plural } from '../util/text.ts'
-import { defineCommand, EXIT_GATE } from './command.ts'
+import { EXIT_GATE } from './command.ts'
 import { MODEL_FLAGS, modelFrom } from './model-flags.ts'
 import { printJson } from './output.ts'
+import { defineTraceCommand, type Secrets } from './secrets.ts'
 
 export const CAPTURE_FLAGS = {
   system: { value: 'PROMPT', short: 's', help: 'The system prompt: its text, or a file' },
@@ -26,22 +28,25 @@ export const CAPTURE_FLAGS = {
 
 type CaptureFlags = FlagValues<typeof CAPTURE_FLAGS>
 
-export const capture = defineCommand({
+export const capture = defineTraceCommand({
   usage: '"TASK" -s PROMPT [flags]',
   example: 'tracegate capture "Where is order A-1001?" -s prompt.md --tools ./tools.js -o run.jsonl',
   flags: {
     ...CAPTURE_FLAGS,
     output: { value: 'FILE', short: 'o', help: 'Write the trace here, not to standard output' },
   },
-  async run([task, ...extra], flags) {
+  async run([task, ...extra], flags, secrets) {
     if (!task || extra.length)
       throw new TracegateError(
         'config',
         'capture takes one task, in quotes: tracegate capture "TASK" -s PROMPT',
       )
-    const rules = { inputs: agentFiles(flags), isOwn: (file: string) => isCaptureOf(task, file) }
+    const rules = {
+      inputs: [...agentFiles(flags), ...secrets.files],
+      isOwn: (file: string) => isCaptureOf(secrets.redactor().text(task), file),
+    }
     const output = flags.output === undefined ? undefined : await outputFile(flags.output, rules)
-    const { events, status, steps } = await captureFromFlags(task, flags)
+    const { events, status, steps } = await captureFromFlags(task, flags, secrets)
     if (output) output.write(formatTrace(events))
     else await printJson(formatTrace(events).trimEnd())
     console.error(
@@ -55,7 +60,8 @@ export const capture = defineCommand({
 function isCaptureOf(task: string, file: string): boolean {
   try {
     const events = parseTrace(readFileSync(file, 'utf8'), file)
-    return !eventsNamed(events, 'trace.start')[0]?.data.task && viewRun(events).input === task
+    const isSnapshot = Boolean(eventsNamed(events, 'trace.start')[0]?.data.task)
+    return !isSnapshot && withoutNumbering(viewRun(events).input) === withoutNumbering(task)
   } catch {
     return false
   }
@@ -65,9 +71,9 @@ function isCaptureOf(task: string, file: string): boolean {
 export const agentFiles = ({ system = '', tools = '' }: CaptureFlags): string[] =>
   [system, tools].filter(isFile)
 
-export async function captureFromFlags(task: string, flags: CaptureFlags): Promise<Run> {
+export async function captureFromFlags(task: string, flags: CaptureFlags, { redact }: Secrets): Promise<Run> {
   const { captureTrace } = await import('../run/standalone.ts')
-  return captureTrace({ ...(await agentFromFlags(flags)), input: task })
+  return captureTrace({ ...(await agentFromFlags(flags)), input: task, redact })
 }
 
 export async function agentFromFlags(flags: CaptureFlags): Promise<RunOptions<unknown>> {

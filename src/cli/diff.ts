@@ -1,20 +1,24 @@
-import { compareSnapshots } from '../report/diff/compare-snapshots.ts'
+import { basename } from 'node:path'
+import { compareSnapshots, type Snapshots } from '../report/diff/compare-snapshots.ts'
 import { markdownDiff } from '../report/markdown/diff.ts'
 import { formatDiff } from '../report/terminal/diff.ts'
 import { terminalOf } from '../report/terminal/terminal.ts'
+import { stemOf } from '../run/paths.ts'
+import { formatTrace, parseTrace } from '../trace/jsonl.ts'
 import { TracegateError } from '../util/errors.ts'
-import { defineCommand } from './command.ts'
+import { withLineFeeds } from '../util/text.ts'
 import { snapshotsAt, snapshotsInWorkingTree } from './git-snapshots.ts'
 import { print, printJson } from './output.ts'
+import { defineTraceCommand, redactedEvents, type Secrets } from './secrets.ts'
 
-export const diff = defineCommand({
+export const diff = defineTraceCommand({
   usage: '[REF] [flags]    (REF is HEAD by default)',
   example: 'tracegate diff origin/main --markdown',
   flags: {
     json: { help: 'Print the whole comparison as JSON' },
     markdown: { help: 'Print Markdown for a pull-request comment' },
   },
-  async run([ref = 'HEAD', ...extra], { json, markdown }) {
+  async run([ref = 'HEAD', ...extra], { json, markdown }, secrets) {
     if (extra.length)
       throw new TracegateError('config', 'diff takes one git ref, and compares the working tree with it.')
     if (json && markdown) throw new TracegateError('config', 'Give either --json or --markdown, not both.')
@@ -25,9 +29,28 @@ export const diff = defineCommand({
         'input',
         `There is no snapshot under this folder, now or at ${ref}. Record some with npx vitest run, and check that git does not ignore __traces__.`,
       )
+    redactChanged({ [`${ref}:`]: before, '': after }, secrets)
     const changes = await compareSnapshots(ref, before, after)
     if (json) await printJson(JSON.stringify(changes, (_key, value) => value ?? null, 2))
     else await print(markdown ? markdownDiff(changes) : formatDiff(changes, terminalOf(process.stdout)))
     return 0
   },
 })
+
+/** Redacts the snapshots of each task that changed. `sides` are keyed by what goes before a path in an error. */
+function redactChanged(sides: Record<string, Snapshots>, secrets: Secrets): void {
+  const all = Object.values(sides)
+  const files = [...new Set(all.flatMap((side) => [...side.keys()]))]
+  const taskOf = (file: string): string => stemOf(basename(file)) ?? file
+  const differs = (file: string): boolean =>
+    new Set(all.map((side) => withLineFeeds(side.get(file) ?? ''))).size > 1
+  const changed = new Set(files.filter(differs).map(taskOf))
+  for (const file of files.filter((file) => changed.has(taskOf(file)))) {
+    // One for both sides, so that a secret that changed still shows as a difference.
+    const redactor = secrets.redactor()
+    for (const [prefix, side] of Object.entries(sides)) {
+      const text = side.get(file)
+      if (text) side.set(file, formatTrace(redactedEvents(parseTrace(text, prefix + file), redactor)))
+    }
+  }
+}

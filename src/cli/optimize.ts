@@ -1,5 +1,6 @@
 import { spawn } from 'node:child_process'
 import { once } from 'node:events'
+import { readFileSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import colors from 'picocolors'
 import { OPTIMIZE_FLAGS, requestFromFlags } from '../optimize/flags.ts'
@@ -13,11 +14,11 @@ import { type Flag, type FlagValues, numberFlag } from '../util/flags.ts'
 import { agentFiles, agentFromFlags, CAPTURE_FLAGS } from './capture.ts'
 import { defineCommand, EXIT_GATE } from './command.ts'
 import { print } from './output.ts'
+import { SECRET_FLAGS, type Secrets, withSecrets } from './secrets.ts'
 import { resolveVitest } from './user-vitest.ts'
 
 const VITEST_FLAGS = {
   testNamePattern: { value: 'PATTERN', short: 't', help: "Vitest's filter on test names" },
-  config: { value: 'FILE', short: 'c', help: "Vitest's config file" },
 } as const satisfies Record<string, Flag>
 
 const TASK_FLAGS = {
@@ -25,9 +26,11 @@ const TASK_FLAGS = {
   ...CAPTURE_FLAGS,
   judge: { help: 'Have the model judge each run too' },
   threshold: { value: 'N', help: 'The passing score (75)' },
+  redact: SECRET_FLAGS.redact,
+  'no-config': SECRET_FLAGS['no-config'],
 } as const satisfies Record<string, Flag>
 
-const FLAGS = { ...OPTIMIZE_FLAGS, ...VITEST_FLAGS, ...TASK_FLAGS }
+const FLAGS = { ...OPTIMIZE_FLAGS, ...VITEST_FLAGS, config: SECRET_FLAGS.config, ...TASK_FLAGS }
 type Flags = FlagValues<typeof FLAGS>
 
 export const optimize = defineCommand({
@@ -41,7 +44,10 @@ export const optimize = defineCommand({
         'config',
         `${stray.split('=')[0]} ${flags.task ? 'does not go' : 'goes only'} with --task.`,
       )
-    return flags.task ? optimizeOneTask(flags.task, flags) : optimizeEvals(filters, flags)
+    const { task } = flags
+    return task
+      ? withSecrets(flags, (secrets) => optimizeOneTask(task, flags, secrets))
+      : optimizeEvals(filters, flags)
   },
 })
 
@@ -57,19 +63,20 @@ async function optimizeEvals(filters: string[], flags: Flags): Promise<number> {
   const args = [
     'run',
     ...filters,
-    ...given(VITEST_FLAGS, flags),
+    ...given({ ...VITEST_FLAGS, config: FLAGS.config }, flags),
     '--',
     '--optimize',
     ...given(OPTIMIZE_FLAGS, flags),
   ]
-  const bin = join(dirname(resolveVitest('vitest/package.json')), 'vitest.mjs')
+  const manifest = resolveVitest('vitest/package.json')
+  const bin = join(dirname(manifest), JSON.parse(readFileSync(manifest, 'utf8')).bin.vitest)
   const child = spawn(process.execPath, [bin, ...args], { stdio: 'inherit' })
   for (const signal of ['SIGINT', 'SIGTERM'] as const) process.on(signal, () => child.kill(signal))
   const [code] = await once(child, 'exit')
   return code ?? EXIT_GATE
 }
 
-async function optimizeOneTask(task: string, flags: Flags): Promise<number> {
+async function optimizeOneTask(task: string, flags: Flags, secrets: Secrets): Promise<number> {
   const request = requestFromFlags(flags)
   const { settings, budget, dryRun } = request
   const { prompt, ...agent } = await agentFromFlags(flags)
@@ -83,6 +90,9 @@ async function optimizeOneTask(task: string, flags: Flags): Promise<number> {
   const interruption = new AbortController()
   process.once('SIGINT', () => interruption.abort())
 
+  const redactor = secrets.redactor()
+  const tell = (text: string): Promise<boolean> => print(redactor.text(text))
+
   console.log('Optimizing on 1 task.')
   const result = await optimizePrompt({
     ...agent,
@@ -90,14 +100,15 @@ async function optimizeOneTask(task: string, flags: Flags): Promise<number> {
     prompt,
     tasks: [task],
     budget,
+    redact: secrets.redact,
     judge: flags.judge,
     threshold: numberFlag('threshold', flags.threshold),
     saveArtifacts: !dryRun && settings.saveArtifacts !== false,
     signal: interruption.signal,
-    onProgress: (line) => console.log(line),
-    onIteration: (iteration) => console.log(formatIteration(iteration)),
+    onProgress: (line) => void tell(line),
+    onIteration: (iteration) => void tell(formatIteration(iteration)),
   })
-  await print(`\n${formatOptimization(result, colors)}\n`)
+  await tell(`\n${formatOptimization(redactor.value(result), colors)}\n`)
 
   if (result.improved && typeof prompt === 'object' && files && !dryRun) {
     files.checkUnedited()

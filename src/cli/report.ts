@@ -10,19 +10,19 @@ import { summarizeRun } from '../report/run/summary.ts'
 import { analyzed } from '../run/standalone.ts'
 import { TracegateError } from '../util/errors.ts'
 import { plural } from '../util/text.ts'
-import { defineCommand } from './command.ts'
+import { defineTraceCommand, type Secrets } from './secrets.ts'
 import { filesAndOutput } from './trace-files.ts'
 
 const DEFAULT_OUTPUT = 'tracegate-report.html'
 
-export const report = defineCommand({
+export const report = defineTraceCommand({
   usage: '[FILE...] [flags]    (the last run by default)',
   example: 'tracegate report logs/*.jsonl -o report.html',
   flags: {
     output: { value: 'FILE', short: 'o', help: `The file to write (${DEFAULT_OUTPUT})` },
     'artifacts-dir': { value: 'DIR', help: `What --optimize left behind (${DEFAULT_ARTIFACTS_DIR})` },
   },
-  async run(sources, { output: path = DEFAULT_OUTPUT, 'artifacts-dir': artifacts }) {
+  async run(sources, { output: path = DEFAULT_OUTPUT, 'artifacts-dir': artifacts }, secrets) {
     // Named traces have nothing to do with the project's last optimization.
     const optimizations =
       artifacts || !sources.length ? readSummaries(artifacts ?? DEFAULT_ARTIFACTS_DIR) : []
@@ -31,10 +31,13 @@ export const report = defineCommand({
         'input',
         `${artifacts} holds no summary.json of an optimization. Check the path.`,
       )
-    const inputs = summaryFiles(artifacts ?? DEFAULT_ARTIFACTS_DIR)
+    const inputs = [...summaryFiles(artifacts ?? DEFAULT_ARTIFACTS_DIR), ...secrets.files]
     const { files, output } = await filesAndOutput(sources, path, { inputs })
-    const content = sources.length ? ofFiles(files) : await ofLastRun(optimizations)
-    const traces = await writeReport(output, { ...content, optimizations })
+    const content = sources.length ? ofFiles(files, secrets) : await ofLastRun(optimizations, secrets)
+    const traces = await writeReport(output, {
+      ...content,
+      optimizations: secrets.redactor().value(optimizations),
+    })
     const also = optimizations.length ? ` and ${plural(optimizations.length, 'optimization')}` : ''
     if (!output.isStandardOutput) console.log(`Wrote ${path}, with ${plural(traces, 'trace')}${also}.`)
     return 0
@@ -43,20 +46,26 @@ export const report = defineCommand({
 
 type Traces = Omit<ReportContent, 'optimizations'>
 
-function ofFiles(files: TraceFile[]): Traces {
+function ofFiles(files: TraceFile[], secrets: Secrets): Traces {
   async function* items(): AsyncGenerator<ReportItem> {
-    for await (const run of runsIn(files)) yield itemOfTrace(analyzed(run))
+    for await (const run of runsIn(files)) yield itemOfTrace(analyzed(secrets.hideIn(run)))
   }
   return { items: items(), time: Date.now() }
 }
 
-async function ofLastRun(optimizations: OptimizationSummary[]): Promise<Traces> {
-  const run = loadLastRun(process.cwd())
-  if (run?.tasks.length || run?.otherFailures?.length)
-    return { items: itemsOfRun(run, analyzed), summary: await summarizeRun(run), time: run.finishedAt }
+async function ofLastRun(optimizations: OptimizationSummary[], secrets: Secrets): Promise<Traces> {
+  const last = loadLastRun(process.cwd())
+  if (last?.tasks.length || last?.otherFailures?.length) {
+    // The run may be older than an entry of "redact".
+    const run = secrets.redactor().value(last)
+    for (const [index, { trials }] of run.tasks.entries())
+      for (const [at, trial] of trials.entries()) trial.file = last.tasks[index]?.trials[at]?.file ?? ''
+    const items = itemsOfRun(run, (each) => analyzed(secrets.hideIn(each)))
+    return { items, summary: await summarizeRun(run), time: run.finishedAt }
+  }
   if (optimizations.length) return { items: [], time: Date.now() }
   throw new TracegateError(
     'input',
-    `${run ? 'The last run captured no trace' : 'No eval has run in this folder yet'}. Run npx vitest run here first, or name the traces: tracegate report FILE...`,
+    `${last ? 'The last run captured no trace' : 'No eval has run in this folder yet'}. Run npx vitest run here first, or name the traces: tracegate report FILE...`,
   )
 }

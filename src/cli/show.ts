@@ -5,11 +5,11 @@ import { formatCalls, formatTimeline } from '../report/terminal/timeline.ts'
 import { analyzed } from '../run/standalone.ts'
 import { TracegateError } from '../util/errors.ts'
 import { oneLine } from '../util/text.ts'
-import { defineCommand } from './command.ts'
 import { print } from './output.ts'
+import { defineTraceCommand } from './secrets.ts'
 import { sourcesFor } from './trace-files.ts'
 
-export const show = defineCommand({
+export const show = defineTraceCommand({
   usage: 'FILE... [flags]',
   example: 'tracegate show evals/__traces__/support.eval --id "unknown order"',
   flags: {
@@ -17,16 +17,16 @@ export const show = defineCommand({
     full: { help: 'Do not shorten long passages' },
     id: { value: 'TEXT', help: 'Only the traces whose id holds this text' },
   },
-  async run(sources, { tools, full = false, id = '' }) {
+  async run(sources, { tools, full = false, id = '' }, secrets) {
     const terminal = terminalOf(process.stdout)
     const passedOver: string[] = []
     let shown = 0
     for await (const run of readRuns(sourcesFor('show', sources))) {
-      if (!run.id?.includes(id)) {
-        passedOver.push(oneLine(run.id ?? '', 80))
+      if (!secrets.hasId(run, id)) {
+        passedOver.push(oneLine(secrets.redactor().text(run.id ?? ''), 80))
         continue
       }
-      const text = (tools ? formatCalls : formatTimeline)(analyzed(run), terminal, full)
+      const text = (tools ? formatCalls : formatTimeline)(analyzed(secrets.hideIn(run)), terminal, full)
       const rule = shown++ ? `\n${terminal.colors.dim('─'.repeat(terminal.columns))}\n\n` : ''
       if (!(await print(`${rule}${text}`))) break
     }

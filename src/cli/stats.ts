@@ -1,17 +1,19 @@
+import { readRuns } from '../import/read-traces.ts'
 import { formatStats, statsOf, type TraceStats } from '../report/terminal/stats.ts'
 import { terminalOf } from '../report/terminal/terminal.ts'
-import { readTraces } from '../run/read-traces.ts'
-import { defineCommand } from './command.ts'
+import { analyzed } from '../run/standalone.ts'
 import { print } from './output.ts'
+import { defineTraceCommand } from './secrets.ts'
 import { sourcesFor } from './trace-files.ts'
 
-export const stats = defineCommand({
-  usage: 'FILE...',
+export const stats = defineTraceCommand({
+  usage: 'FILE... [flags]',
   example: 'tracegate stats evals/__traces__',
   flags: {},
-  async run(sources) {
+  async run(sources, _flags, secrets) {
     const traces: TraceStats[] = []
-    for await (const trace of readTraces(sourcesFor('stats', sources))) traces.push(statsOf(trace))
+    for await (const run of readRuns(sourcesFor('stats', sources)))
+      traces.push(statsOf(analyzed(secrets.hideIn(run))))
     await print(formatStats(traces, terminalOf(process.stdout)))
     return 0
   },

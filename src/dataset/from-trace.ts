@@ -1,5 +1,5 @@
 import type { ChatMessage } from '../agent/agent.ts'
-import { Redactor, type Secret } from '../trace/redact.ts'
+import type { Redactor } from '../trace/redact.ts'
 import type { Run, Step, UserMessage } from '../trace/view.ts'
 import { asObject, textOf } from '../util/json.ts'
 import { withLineFeeds } from '../util/text.ts'
@@ -43,7 +43,7 @@ function messagesOf({ history = [], userMessages, steps }: Run): ChatMessage[] {
 }
 
 /** The user's message number `turn`, or else their last, with all that came before. Undefined if there is none. */
-export function questionOf(run: Run, secrets: readonly Secret[], turn = 0): Question | undefined {
+export function questionOf(run: Run, redactor: Redactor, turn = 0): Question | undefined {
   const messages = messagesOf(run)
   const asked = messages.filter(({ role }) => role === 'user').at(turn - 1)
   if (!asked) return undefined
@@ -53,7 +53,6 @@ export function questionOf(run: Run, secrets: readonly Secret[], turn = 0): Ques
     ...messages.map(({ content }) => content),
     ...run.toolCalls.flatMap(({ input, outputText }) => [textOf(input), outputText]),
   ]
-  const redactor = new Redactor(secrets)
   for (const text of texts) redactor.recognizer.spans(text)
   const history = messages
     .slice(0, messages.indexOf(asked))

@@ -43,11 +43,11 @@ export async function generateSkill(options: SkillOptions): Promise<string> {
     { name: is.string, title: is.text, outputDir: is.text, artifactsDir: is.text, result: is.object },
     ['name'],
   )
-  const { name, outputDir = 'skills', artifactsDir = DEFAULT_ARTIFACTS_DIR, result } = options
+  const { name, artifactsDir, result } = options
   checkSkillName(name)
   const summary = result ? summarize(result) : onlySummary(artifactsDir)
   const redactor = result && redactorsOfResults.get(result)
-  return writeSkill(redactor?.value(summary) ?? summary, { ...options, outputDir })
+  return writeSkill(redactor?.value(summary) ?? summary, options)
 }
 
 /** Ends a SKILL.md. It tells whether that file and its references, in `texts`, have been edited since. */
@@ -95,7 +95,7 @@ function promptText({ prompt, prompts = {} }: OptimizationSummary): string {
   return named.length > 1 ? named.join('\n') : prompt
 }
 
-function onlySummary(artifactsDir: string): OptimizationSummary {
+export function onlySummary(artifactsDir: string = DEFAULT_ARTIFACTS_DIR): OptimizationSummary {
   const [summary, ...others] = readSummaries(artifactsDir)
   if (summary && !others.length) return summary
   const shown = displayPath(resolve(artifactsDir))

@@ -1,0 +1,124 @@
+import { existsSync, readFileSync, statSync } from 'node:fs'
+import { createRequire } from 'node:module'
+import { basename, dirname, join, resolve } from 'node:path'
+import { pathToFileURL } from 'node:url'
+import type { Secret } from '../trace/redact.ts'
+import { messageOf, TracegateError } from '../util/errors.ts'
+import { displayPath, namesIn } from '../util/files.ts'
+import { oneLine } from '../util/text.ts'
+
+const CONFIG_FILE = /^vite(?:st)?\.(?:[\w-]+\.)?config\.[cm]?[jt]s$/
+/** An import of anything but Vite, Vitest and the plugin, through which options could come. */
+const OTHER_IMPORT =
+  /\b(?:from|import|require)\b\s*\(?\s*["'`](?!(?:vite|vitest|vitest\/config|tracegate\/plugin)["'`])/
+
+const AS_VITEST = { command: 'serve', mode: 'test' }
+
+interface Config {
+  extends?: string | boolean
+  plugins?: unknown[]
+  test?: { projects?: unknown[] }
+}
+
+const textOf = (file: string): string => readFileSync(file, 'utf8')
+
+/** The configs in a folder that may have the plugin. */
+function configsIn(folder: string): string[] {
+  const all = namesIn(folder)
+    .filter((name) => CONFIG_FILE.test(name))
+    .map((name) => join(folder, name))
+  const direct = all.filter((file) => textOf(file).includes('tracegate'))
+  if (direct.length) return direct
+  // The plugin may come from a shared config, or be in the packages of a monorepo.
+  const ofVitest = all.filter((file) => basename(file).startsWith('vitest'))
+  return (ofVitest.length ? ofVitest : all).filter(
+    (file) =>
+      canImport(file, 'vitest') && (canImport(file, 'tracegate') || textOf(file).includes('projects')),
+  )
+}
+
+function canImport(file: string, name: string): boolean {
+  return (createRequire(file).resolve.paths(name) ?? []).some((folder) => existsSync(join(folder, name)))
+}
+
+/** The configs that may have the plugin, from `folder` up to the nearest that names it. */
+export function configsAbove(folder: string): string[] {
+  const files = configsIn(folder)
+  const isTop = dirname(folder) === folder || existsSync(join(folder, '.git'))
+  const isFound = files.some((file) => textOf(file).includes('tracegate'))
+  return isTop || isFound ? files : [...files, ...configsAbove(dirname(folder))]
+}
+
+/** The plugin's `redact` in these configs and their projects. */
+export async function redactIn(files: string[], seen = new Set<string>()): Promise<Secret[]> {
+  const secrets: Secret[] = []
+  for (const file of files) {
+    if (seen.has(file)) continue
+    seen.add(file)
+    const config = await load(file)
+    secrets.push(...(await redactOf(config, dirname(file), seen)))
+  }
+  return secrets
+}
+
+async function redactOf(
+  { extends: base, plugins, test }: Config,
+  folder: string,
+  seen: Set<string>,
+): Promise<Secret[]> {
+  const secrets = await redactOfPlugins(plugins)
+  if (typeof base === 'string') secrets.push(...(await redactIn([resolve(folder, base)], seen)))
+  for (const project of test?.projects ?? []) {
+    if (typeof project === 'string') secrets.push(...(await redactIn(await configsOf(project, folder), seen)))
+    else {
+      const config = await (typeof project === 'function' ? project(AS_VITEST) : project)
+      secrets.push(...(await redactOf(config, folder, seen)))
+    }
+  }
+  return secrets
+}
+
+/** Vite takes nested lists of plugins, and promises of them. */
+async function redactOfPlugins(given: unknown): Promise<Secret[]> {
+  const plugin = (await given) as { name?: string; api?: { redact?: Secret[] } } | undefined
+  if (Array.isArray(plugin)) return (await Promise.all(plugin.map(redactOfPlugins))).flat()
+  return plugin?.name === 'tracegate' ? [...(plugin.api?.redact ?? [])] : []
+}
+
+/** The configs that an entry of `projects` stands for: a file, a folder or a glob of either. */
+async function configsOf(pattern: string, cwd: string): Promise<string[]> {
+  const { default: glob } = await import('fast-glob')
+  const paths = await glob(pattern, { cwd, onlyFiles: false, ignore: ['**/node_modules/**'] })
+  return paths
+    .map((path) => resolve(cwd, path))
+    .flatMap((path) =>
+      statSync(path).isDirectory() ? configsIn(path) : /\.[cm]?[jt]s$/.test(path) ? path : [],
+    )
+}
+
+async function load(file: string): Promise<Config> {
+  const { write } = process.stdout
+  const { VITEST } = process.env
+  try {
+    // Loading Vite takes longer than most commands do.
+    const text = textOf(file)
+    if (!/redact|projects/.test(text) && !OTHER_IMPORT.test(text)) return {}
+    // What the config logs must not end up in a command's JSON.
+    process.stdout.write = process.stderr.write.bind(process.stderr)
+    // A config may add the plugin only under Vitest.
+    process.env.VITEST = 'true'
+    // Resolve Vite from Vitest, since a strict package manager hides it from the project.
+    const vite = createRequire(createRequire(file).resolve('vitest/package.json')).resolve('vite')
+    const { loadConfigFromFile } = await import(pathToFileURL(vite).href)
+    return (await loadConfigFromFile(AS_VITEST, file, dirname(file), 'silent')).config
+  } catch (error) {
+    throw new TracegateError(
+      'config',
+      `Cannot read "redact" from ${displayPath(file)}: ${oneLine(messageOf(error), 200)}\nFix that file, or pass --no-config and name the secrets with --redact.`,
+    )
+  } finally {
+    process.stdout.write = write
+    if (VITEST === undefined) delete process.env.VITEST
+    else process.env.VITEST = VITEST
+  }
+}

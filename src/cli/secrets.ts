@@ -1,0 +1,113 @@
+// The one place where commands get the project's redactor.
+import { resolve } from 'node:path'
+import { loadModelEnv } from '../providers/model-env.ts'
+import { redactorFor } from '../run/environment.ts'
+import type { TraceEvent } from '../trace/events.ts'
+import type { Redactor, Secret } from '../trace/redact.ts'
+import { type Run, viewRun } from '../trace/view.ts'
+import { TracegateError } from '../util/errors.ts'
+import { namesIn } from '../util/files.ts'
+import type { Flag, FlagValues } from '../util/flags.ts'
+import { type Command, defineCommand } from './command.ts'
+import { configsAbove, redactIn } from './project-config.ts'
+
+const EXPRESSION = /^\/(.+)\/([imsu]*)g?$/s
+
+export const SECRET_FLAGS = {
+  redact: { value: 'TEXT', multiple: true, help: 'Also hide this text, or what this /expression/ matches' },
+  config: { value: 'FILE', short: 'c', help: "Vitest's config file, if it is not the nearest" },
+  'no-config': { help: 'Do not load the Vitest config for its "redact"' },
+} as const satisfies Record<string, Flag>
+
+type SecretFlags = FlagValues<typeof SECRET_FLAGS>
+
+/** What a command must keep out of all that it prints, writes or sends. */
+export class Secrets {
+  readonly redact: Secret[]
+  /** The files that they come from. */
+  readonly files: string[]
+  readonly #env = loadModelEnv(process.cwd())
+
+  constructor(redact: Secret[], configs: string[]) {
+    this.redact = redact
+    const envFiles = namesIn('.').filter((name) => /^\.env(?:\.|$)/.test(name))
+    this.files = [...configs, ...envFiles]
+  }
+
+  /** A new one for each trace, so that its placeholders do not depend on the other traces. */
+  redactor(): Redactor {
+    return redactorFor({ redact: this.redact, env: this.#env })
+  }
+
+  /** Whether a run's id holds `text`, as it is or as it is printed. */
+  hasId({ id = '' }: Run, text: string): boolean {
+    return id.includes(text) || this.redactor().text(id).includes(text)
+  }
+
+  hideIn(run: Run): Run {
+    const redactor = this.redactor()
+    return { ...viewRun(redactedEvents(run.events, redactor)), id: run.id && this.redactor().text(run.id) }
+  }
+
+  async *hideInEach(runs: AsyncIterable<Run>): AsyncGenerator<Run> {
+    for await (const run of runs) yield this.hideIn(run)
+  }
+}
+
+export function redactedEvents(events: TraceEvent[], redactor: Redactor): TraceEvent[] {
+  const hide = (event: TraceEvent): TraceEvent =>
+    event.name === 'outcome' || event.name === 'unread' ? redactor.value(event) : redactor.event(event)
+  const { size } = redactor
+  const hidden = events.map(hide)
+  // A later event may show that something in an earlier one is a secret.
+  return redactor.size > size ? hidden.map(hide) : hidden
+}
+
+/** Runs `work` with the secrets of the project in the current folder, and of any in `folders`. */
+export async function withSecrets<Result>(
+  flags: SecretFlags,
+  work: (secrets: Secrets) => Promise<Result>,
+  folders: string[] = [],
+): Promise<Result> {
+  const nearest = (): string[] => [process.cwd(), ...folders].flatMap(configsAbove)
+  const configs = flags['no-config'] ? [] : flags.config ? [resolve(flags.config)] : nearest()
+  const secrets = new Secrets([...(flags.redact ?? []).map(secretOf), ...(await redactIn(configs))], configs)
+  try {
+    return await work(secrets)
+  } catch (error) {
+    // An error may quote a line of a log.
+    throw secrets.redactor().error(error)
+  }
+}
+
+interface TraceCommand<Flags extends Record<string, Flag>> extends Omit<Command<Flags>, 'run'> {
+  /** Folders whose project counts too. */
+  folders?(flags: FlagValues<Flags>): string[]
+  run(args: string[], flags: FlagValues<Flags>, secrets: Secrets): Promise<number>
+}
+
+/** A command that prints, writes or sends traces. */
+export function defineTraceCommand<const Flags extends Record<string, Flag>>(
+  command: TraceCommand<Flags>,
+): Command {
+  return defineCommand<Record<string, Flag>>({
+    ...command,
+    flags: { ...command.flags, ...SECRET_FLAGS },
+    run(args, given) {
+      const flags = given as FlagValues<Flags> & SecretFlags
+      return withSecrets(flags, (secrets) => command.run(args, flags, secrets), command.folders?.(flags))
+    },
+  })
+}
+
+function secretOf(text: string): Secret {
+  const [, source, flags] = EXPRESSION.exec(text) ?? []
+  try {
+    return source ? new RegExp(source, flags) : text
+  } catch {
+    throw new TracegateError(
+      'config',
+      'A --redact between slashes must be a valid regular expression. Check its brackets.',
+    )
+  }
+}
