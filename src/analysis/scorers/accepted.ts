@@ -19,9 +19,3 @@ export function acceptedAnswers(kind: string, expected: unknown): string[] {
     `${kind}() needs "expected" to be text, a number, or a list of those with no blank, not ${oneLine(textOf(toJson(expected)), 60)}. To compare data, use jsonMatch().`,
   )
 }
-
-/** Text without the differences that no reader would count. */
-export function folded(text: string, caseSensitive = false): string {
-  const plain = text.normalize('NFC').replace(/[‘’]/g, "'").replace(/[“”]/g, '"').replace(/\s+/g, ' ').trim()
-  return caseSensitive ? plain : plain.toLowerCase()
-}

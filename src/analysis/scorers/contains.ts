@@ -1,8 +1,10 @@
 import { is } from '../../util/options.ts'
-import { oneLine } from '../../util/text.ts'
+import { escapeRegExp, oneLine } from '../../util/text.ts'
 import type { FunctionScorer } from '../options.ts'
-import { acceptedAnswers, folded } from './accepted.ts'
+import { acceptedAnswers } from './accepted.ts'
 import { checkScorerOptions, comparingScorer, percent, type ScorerOptions } from './factory.ts'
+import { numbersIn, SPACED_LETTER, ungrouped, type WrittenNumber } from './numbers.ts'
+import { hasMarkup, leveled, rendered } from './text.ts'
 
 export interface ContainsOptions extends ScorerOptions {
   /** Tells "Paris" from "paris". Defaults to false. */
@@ -13,9 +15,20 @@ export interface ContainsOptions extends ScorerOptions {
   wholeWords?: boolean
 }
 
-// Word boundaries are checked only in scripts that put spaces between words.
-const LETTER = /[\p{sc=Latin}\p{sc=Cyrillic}\p{sc=Greek}]/u
-const DIGIT = /\d/
+const pattern = (source: string): RegExp => new RegExp(source.replaceAll('LETTER', SPACED_LETTER), 'u')
+
+const STARTS_WORD = pattern('^(?:LETTER|_)')
+const ENDS_WORD = pattern('(?:LETTER|_)$')
+/** What makes a longer word of the one after it, as in "not_spam" and "non-refundable". */
+const JOINED_BEFORE = pattern('(?:LETTER|_|\\b(?:[Nn]o[nt]?|NO[NT]?|[Uu]n|[Aa]nti)-)$')
+/** The same for the one before it, as in "B2", "C++" and "can't". */
+const JOINED_AFTER = pattern("^(?:LETTER|[\\d_]|'[tT]\\b)")
+/** A single letter and a mark are one name: "B+", "A-", "C#", "B-2". */
+const GRADE = pattern('^(?:[+#]|-(?!LETTER))')
+/** Arabic and Hebrew write "and", "in" and "the" as a part of the next word. */
+const PARTICLES = pattern('(?<!LETTER)(?:[وف]?(?:[بك]?ال|لل|[بلك])?|ו?ש?[בלמכ]?ה?)$')
+/** Letters that leave a number whole: a unit or an ordinal, as in "12kg" and "3rd", or the time after a date. */
+const AFTER_NUMBER = pattern('^(?!LETTER|[\\d_])|^(?:[a-zA-Z]{2,}|[gmshlxLWV])(?!LETTER|[\\d_])|^T\\d')
 
 /** The answer holds `expected`, or one that it lists, as whole words and in any case. */
 export function contains(options: ContainsOptions = {}): FunctionScorer {
@@ -26,14 +39,20 @@ export function contains(options: ContainsOptions = {}): FunctionScorer {
   })
   const { caseSensitive, all = false, wholeWords = true } = options
   return comparingScorer('contains', options, ({ trace, expected }) => {
-    const answer = folded(trace.output, caseSensitive)
     const wanted = acceptedAnswers('contains', expected)
-    const isPart = (item: string): boolean => answer.includes(folded(item, caseSensitive))
-    const missing = wanted.filter(
-      (item) => !(wholeWords ? holdsWhole(answer, folded(item, caseSensitive)) : isPart(item)),
-    )
+    function holds(item: string, asWhole: boolean): boolean {
+      const keepsMarkup = hasMarkup(item)
+      const answer = rendered(trace.output, keepsMarkup)
+      const part = leveled(rendered(item, keepsMarkup))
+      const search = new RegExp(`(?=(${escapeRegExp(part)}))`, caseSensitive ? 'gu' : 'giu')
+      return (
+        part !== '' &&
+        [...new Set([answer, ungrouped(answer)])].some((text) => holdsMatch(text, search, asWhole))
+      )
+    }
+    const missing = wanted.filter((item) => !holds(item, wholeWords))
     const found = wanted.length - missing.length
-    const hint = missing.some(isPart)
+    const hint = missing.some((item) => holds(item, false))
       ? ' To accept part of a longer word or number, set wholeWords: false.'
       : ''
     return {
@@ -43,19 +62,56 @@ export function contains(options: ContainsOptions = {}): FunctionScorer {
   })
 }
 
-function holdsWhole(text: string, part: string): boolean {
-  const [first, last] = [part.at(0) ?? '', part.at(-1) ?? '']
-  for (let start = text.indexOf(part); start >= 0; start = text.indexOf(part, start + 1)) {
-    const before = text.slice(Math.max(0, start - 2), start)
-    const after = text.slice(start + part.length, start + part.length + 12)
-    const startsInside = DIGIT.test(first)
-      ? /\d[.,]?$|^\s?[-−.]$/.test(before)
-      : LETTER.test(first) && LETTER.test(before.slice(-1))
-    // "12.00" is still 12.
-    const endsInside = DIGIT.test(last)
-      ? /^(?:,?\d|\.0*[1-9])/.test(after)
-      : LETTER.test(last) && LETTER.test(after.slice(0, 1))
-    if (!startsInside && !endsInside) return true
+function holdsMatch(text: string, search: RegExp, asWhole: boolean): boolean {
+  let numbers: Map<number, WrittenNumber> | undefined
+  for (const { 1: part = '', index } of leveled(text).matchAll(search)) {
+    if (!asWhole) return true
+    numbers ??= numbersByIndex(text)
+    const end = index + part.length
+    if (isWholeWord(text, index, end) && !cutsNumber(text, index, end, numbers)) return true
   }
   return false
+}
+
+function isWholeWord(text: string, start: number, end: number): boolean {
+  const [before, part, after] = [
+    text.slice(Math.max(0, start - 8), start),
+    text.slice(start, end),
+    text.slice(end, end + 16),
+  ]
+  if (/^\p{M}/u.test(after)) return false
+  if (STARTS_WORD.test(part) && JOINED_BEFORE.test(before.replace(PARTICLES, ''))) return false
+  // A unit may follow its number, as in "16GB".
+  if (/\d$/.test(before) && STARTS_WORD.test(part) && !/^\p{L}{2}/u.test(part)) return false
+  if (/^\d/.test(part) && /[A-Za-z_]$/.test(before) && !/\b[A-Z]{3}$/.test(before)) return false
+  if (/^\p{L}.*\d$/u.test(part) && /^-(?:\d|[A-Z]\b)/.test(after)) return false
+  if (/\d$/.test(part)) return AFTER_NUMBER.test(after)
+  return !ENDS_WORD.test(part) || !(JOINED_AFTER.test(after) || (part.length === 1 && GRADE.test(after)))
+}
+
+function numbersByIndex(text: string): Map<number, WrittenNumber> {
+  const numbers = new Map<number, WrittenNumber>()
+  for (const number of numbersIn(text))
+    for (let index = number.start; index < number.end; index++) numbers.set(index, number)
+  return numbers
+}
+
+/** Whether a match leaves out a sign, a digit or a scale of a number, or is only a citation's or a list's number. */
+function cutsNumber(text: string, start: number, end: number, numbers: Map<number, WrittenNumber>): boolean {
+  const [first, last] = [numbers.get(start), numbers.get(end - 1)]
+  const part = text.slice(start, end)
+  if (first?.role === 'aside' && /^\d+$/.test(part)) return true
+  if (!/\d/.test(part)) return false
+  if (/^-\d/.test(part) && !first) return true
+  const [left, right] = [text.slice(first?.start ?? start, start), text.slice(end, last?.end ?? end)]
+  // A port, a line number or a path's segment stands alone. The hour of a time does not.
+  const isListed = (number?: WrittenNumber): boolean =>
+    number?.role === 'label' && !/^\d\d?(?::\d\d)+\D*$/.test(number.text)
+  const cutsLeft = /\d|^\.$|[-—]|minus|negative/i.test(left) && !(/[:/]$/.test(left) && isListed(first))
+  // "12.00" is still 12, and "iPhone 15 128GB" holds two numbers.
+  const mayEnd =
+    /^(?:[.:]0+)?$/.test(right) ||
+    (/^[:/]/.test(right) && isListed(last)) ||
+    (/^ \d{3}/.test(right) && /^\p{L}/u.test(part))
+  return cutsLeft || !mayEnd
 }

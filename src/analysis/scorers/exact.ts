@@ -1,8 +1,10 @@
-import { canonicalJson, toJson } from '../../util/json.ts'
+import { canonicalJson, mapStrings, toJson } from '../../util/json.ts'
 import { is } from '../../util/options.ts'
 import type { FunctionScorer } from '../options.ts'
-import { acceptedAnswers, folded, structured } from './accepted.ts'
+import { acceptedAnswers, structured } from './accepted.ts'
 import { checkScorerOptions, comparingScorer, type ScorerOptions } from './factory.ts'
+import { ungrouped } from './numbers.ts'
+import { hasMarkup, leveled, plainCharacters, rendered } from './text.ts'
 
 export interface ExactOptions extends ScorerOptions {
   /** Tells "Paris" from "paris". Defaults to false. */
@@ -11,12 +13,20 @@ export interface ExactOptions extends ScorerOptions {
 
 const FENCED = /^\s*```[\w-]*\n([\s\S]*)```\s*$/
 const WRAPPED = /^(["'`*_])(.+)\1$/
+const BOXED = /^\\boxed\{(.+)\}$/
 const FULL_STOP = /(?<=[^.!。！ ]) ?[.!。！]$/
 
 /** The whole answer is `expected`, or one that it lists, apart from case, spacing, quotes and a full stop. */
 export function exact(options: ExactOptions = {}): FunctionScorer {
   checkScorerOptions('exact', options, { caseSensitive: is.boolean })
-  const bare = (text: string): string => unwrapped(folded(unfenced(text), options.caseSensitive))
+  function isSame(output: string, wanted: string): boolean {
+    const keepsMarkup = hasMarkup(wanted)
+    const bare = (text: string): string => {
+      const inner = unwrapped(leveled(rendered(unfenced(text), keepsMarkup)))
+      return options.caseSensitive ? inner : inner.toLowerCase()
+    }
+    return [bare(output), ungrouped(bare(output))].includes(bare(wanted))
+  }
   return comparingScorer('exact', options, ({ trace: { output }, expected }) => {
     const [answer, wanted] = [structured(unfenced(output)), structured(toJson(expected))]
     // An `expected` list is compared as data if the agent gave a list.
@@ -28,8 +38,9 @@ export function exact(options: ExactOptions = {}): FunctionScorer {
         !wanted.length ||
         wanted.some((item) => typeof item === 'object'))
     const isRight = isData
-      ? canonicalJson(answer) === canonicalJson(wanted)
-      : acceptedAnswers('exact', expected).map(bare).includes(bare(output))
+      ? canonicalJson(mapStrings(answer, plainCharacters)) ===
+        canonicalJson(mapStrings(wanted, plainCharacters))
+      : acceptedAnswers('exact', expected).some((item) => isSame(output, item))
     return { score: isRight ? 100 : 0 }
   })
 }
@@ -40,6 +51,7 @@ const unfenced = (text: string): string => FENCED.exec(text)?.[1] ?? text
 function unwrapped(text: string): string {
   let inner = text
   // Enough for a quotation in bold italics, with its full stop inside or out.
-  for (let layer = 0; layer < 5; layer++) inner = inner.replace(FULL_STOP, '').replace(WRAPPED, '$2').trim()
+  for (let layer = 0; layer < 5; layer++)
+    inner = inner.replace(FULL_STOP, '').replace(WRAPPED, '$2').replace(BOXED, '$1').trim()
   return inner
 }

@@ -4,7 +4,9 @@ import { is } from '../../util/options.ts'
 import { oneLine } from '../../util/text.ts'
 import type { FunctionScorer } from '../options.ts'
 import { structured } from './accepted.ts'
+import { citationsIn } from './citations.ts'
 import { checkScorerOptions, comparingScorer, percent, type ScorerOptions } from './factory.ts'
+import { plainCharacters } from './text.ts'
 
 export interface JsonMatchOptions extends ScorerOptions {
   /** With `'ignore'`, keys that `expected` lacks cost nothing. Defaults to `'count'`. */
@@ -12,7 +14,6 @@ export interface JsonMatchOptions extends ScorerOptions {
 }
 
 const MAX_DIFFERENCES_SHOWN = 20
-const MAX_OPENINGS = 200
 
 /** The JSON in the answer equals `expected`. The score is the share of values that agree. */
 export function jsonMatch(options: JsonMatchOptions = {}): FunctionScorer {
@@ -20,7 +21,8 @@ export function jsonMatch(options: JsonMatchOptions = {}): FunctionScorer {
   return comparingScorer('jsonMatch', options, ({ trace, expected }) => {
     const wanted = expectedJson(expected)
     const answer = jsonIn(trace.output, wanted)
-    if (answer === undefined) return { score: 0, reason: 'The answer holds no valid JSON.' }
+    if (answer === undefined)
+      return { score: 0, reason: 'The answer holds no JSON, or its last JSON is not valid.' }
 
     const differences: string[] = []
     let [right, wrong] = [0, 0]
@@ -35,7 +37,7 @@ export function jsonMatch(options: JsonMatchOptions = {}): FunctionScorer {
         for (const key of keys)
           compare(wants.get(key), gots.get(key), isList ? `${path}[${key}]` : `${path}.${key}`)
         if (!keys.size) right++
-      } else if (want === got) right++
+      } else if (plain(want) === plain(got)) right++
       else {
         wrong += valuesIn(want === undefined ? got : want)
         differences.push(`${oneLine(path, 80)}: expected ${shown(want)}, got ${shown(got)}`)
@@ -52,6 +54,9 @@ export function jsonMatch(options: JsonMatchOptions = {}): FunctionScorer {
     }
   })
 }
+
+const plain = (value: Json | undefined): unknown =>
+  typeof value === 'string' ? plainCharacters(value) : value
 
 const shown = (value: Json | undefined): string =>
   value === undefined ? 'nothing' : oneLine(JSON.stringify(value), 80)
@@ -70,29 +75,46 @@ function expectedJson(expected: unknown): Json {
   )
 }
 
-/** Parses the whole text, or else the last JSON in it. JSON of the expected kind wins over a citation like "[1]". */
+/** Parses the whole text, or else the last JSON of the expected kind. If that is broken, no earlier draft stands in. */
 function jsonIn(text: string, wanted: Json): Json | undefined {
   const whole = tryParseJson(text)
   if (whole !== undefined) return whole
-  const fenced = Array.from(text.matchAll(/```\w*([^`]+)```/g), ([, code = '']) => tryParseJson(code))
-  const values = [...bracketedIn(text), ...fenced].filter((value) => value !== undefined)
-  return values.findLast((value) => isObject(value) === isObject(wanted)) ?? values.at(-1)
+  if (typeof wanted !== 'object' || wanted === null) return scalarIn(text)
+  // Each fence ends whatever was left open before it.
+  const found = text.split(/^[ \t]*(?:```|~~~)\w*/m).flatMap(bracketedIn)
+  const ofKind = found.filter(({ json }) => json.startsWith('[') === Array.isArray(wanted))
+  const last = ofKind.findLast(({ isCitation }) => !isCitation) ?? ofKind.at(-1) ?? found.at(-1)
+  return last && tryParseJson(last.json)
+}
+
+/** A lone value is read from the last fence, unless the text after it gives another. */
+function scalarIn(text: string): Json | undefined {
+  const pieces = text.split(/```(?:[a-z]+(?=\s))?/)
+  if (pieces.length < 3) return undefined
+  const correction = /: ?([^:\n]+?)\.?$/.exec(pieces.at(-1)?.trim() ?? '')?.[1]
+  return [correction, pieces.at(-2)]
+    .map((json) => tryParseJson(json ?? ''))
+    .find((value) => value !== undefined)
 }
 
 /** The outermost bracketed values only, so that a valid part of broken JSON is not taken for the answer. */
-function bracketedIn(text: string): (Json | undefined)[] {
-  const values: (Json | undefined)[] = []
-  const opening = /\{(?=\s*["}])|\[(?=\s*(?:["[\]{\d-]|true|false|null))/g
-  const token = /"(?:[^"\\]|\\.)*"|[[\]{}]/g
-  for (let start = opening.exec(text); start && values.length < MAX_OPENINGS; start = opening.exec(text)) {
+function bracketedIn(text: string): { json: string; isCitation: boolean }[] {
+  const values = []
+  const citations = new Set(citationsIn(text).map(({ start }) => start))
+  const opening =
+    /\{(?=\s*(?:["'}]|\w+\s*:))|\[(?=\s*(?:["'[\]{]|(?:-?\d[\d.eE+-]*|true|false|null)\s*(?:[,\]]|$)))/g
+  const token = /"(?:[^"\\]|\\.)*"?|[[\]{}]|$/g
+  for (let start = opening.exec(text); start; start = opening.exec(text)) {
     token.lastIndex = start.index
     let depth = 0
     do {
       const mark = token.exec(text)?.[0]
-      if (!mark) return values
-      depth += Number(mark === '{' || mark === '[') - Number(mark === '}' || mark === ']')
+      depth = mark ? depth + Number(mark === '{' || mark === '[') - Number(mark === '}' || mark === ']') : 0
     } while (depth)
-    values.push(tryParseJson(text.slice(start.index, token.lastIndex)))
+    const json = text.slice(start.index, token.lastIndex)
+    // A link's text and a checkbox are in brackets too.
+    const isMarkdown = json === '[ ]' || text[token.lastIndex] === '('
+    values.push({ json, isCitation: isMarkdown || citations.has(start.index) })
     opening.lastIndex = token.lastIndex
   }
   return values

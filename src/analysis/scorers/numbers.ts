@@ -1,63 +1,191 @@
+// The one reader of numbers. It takes text that `rendered` has normalized.
 import { UNIT_SYMBOLS } from '../wording/units.ts'
+import { citationsIn, type Span } from './citations.ts'
+import { SUPERSCRIPTS } from './markup.ts'
 
-/** A number as it was written. */
-export interface WrittenNumber {
+/** A number as it was written, from its sign to its scale. */
+export interface WrittenNumber extends Span {
+  /** NaN if it cannot be read whole. */
   value: number
   /** A name in `units.ts`. */
   unit?: string
+  /** With its unit. */
   text: string
   /** What stands just before it. */
   lead: string
+  /**
+   * Why it may not be an answer. A `label` is no quantity: an id, a date, a time, a version or a part of a link.
+   * An `aside` numbers a list or a citation. A `part` belongs to a range, a sum, or a length such as "5 ft 10 in".
+   */
+  role?: 'label' | 'aside' | 'part'
 }
 
-const SCALES: Record<string, number> = { thousand: 3, million: 6, billion: 9, trillion: 12 }
+type Decimal = '.' | ','
+
+/** The letters of scripts that put spaces between words. Korean is left out, as its particles join the word. */
+export const SPACED_LETTER =
+  '(?![\\p{scx=Han}\\p{scx=Hiragana}\\p{scx=Katakana}\\p{sc=Hangul}\\p{sc=Thai}\\p{sc=Lao}\\p{sc=Khmer}\\p{sc=Myanmar}\\p{sc=Tibetan}])[\\p{L}\\p{M}]'
+
+/** Powers of ten. */
+const SCALES: [RegExp, number][] = [
+  [/^ ?(?:hundred\b|百)/i, 2],
+  [/^(?: ?(?:thousand\b|grand\b|千|천)|K\b| ?k\b(?![/-]))/, 3],
+  [/^ ?[万萬만]/, 4],
+  [/^ ?lakhs?\b/i, 5],
+  [
+    /^ ?(?:[Mm]ill?i(?:ons?|onen|on[ei])\b|[Mm]ill(?:ón|ones)|[Mm]ilh(?:ão|ões)|mn\b|mln\b|Mio\b|MM?\b(?![&-]\w)|млн)/,
+    6,
+  ],
+  [/^ ?crores?\b/i, 7],
+  [/^ ?[亿億억]/, 8],
+  [/^(?: ?(?:[Bb]illions?\b|[Mm]illiard(?:s|en?)?\b|[Bb]n\b|bln\b|Mrd\b|млрд)|B\b)/, 9],
+  [/^(?: ?(?:[Tt]rillions?\b|[Tt]r?n\b|兆)|T\b)/, 12],
+]
+/** After anything but money these are units, such as metres. */
+const MONEY_SCALES: Record<string, number> = { k: 3, m: 6, mm: 6, mil: 6, b: 9, t: 12 }
+
 const UNIT_NAMES = new Map(
   Object.entries(UNIT_SYMBOLS).flatMap(([unit, symbols]) =>
     [unit, `${unit}s`, ...String(symbols).split(',')]
       // A pound may be money or a weight.
       .filter((symbol) => !symbol.startsWith('pound'))
-      .map((symbol) => [symbol.replaceAll(' ', ''), unit] as const),
+      .map((symbol) => [symbol.replaceAll(' ', '').normalize('NFKC').toLowerCase(), unit] as const),
   ),
 )
 
-function patternFor(decimal: string): RegExp {
-  const [point, group] = decimal === ',' ? [',', '. '] : ['\\.', ',']
-  const whole = `\\d{1,3}(?:[${group}\\u00a0\\u202f']\\d{3})+(?!\\d)|\\d+`
-  return new RegExp(
-    [
-      // Not a part of a word or of an identifier such as "A-1001".
-      '(?<![A-Za-z\\d]|[A-Za-z]-)',
-      '(?<sign>[-−])?(?:(?<currency>[$€£¥₹]) ?(?<innerSign>[-−])?)?',
-      `(?<digits>(?:${whole})(?:${point}\\d+)?|(?<!\\.)${point}\\d+)`,
-      '(?:e(?<exponent>[-+]?\\d{1,3})|/(?<divisor>[1-9]\\d*))?',
-      `(?: ?(?<scale>${Object.keys(SCALES).join('|')})\\b)?`,
-      '(?=(?: ?(?<unit>[%$€£]|°[CF]?|[a-z]+(?:/[a-z]+)?))?)',
-    ].join(''),
-    'gi',
-  )
+/** All the digits and separators that stand together, whether or not they make a number. */
+const DIGITS =
+  /(?<![A-Za-z]-?)\d{1,3}(?:[ ']\d{3})+(?!\d)(?:[.,]\d+)*|(?:(?<![\p{L}\d.,)\]])\.)?\d+(?:[.,:_]\d+)*(?:(?<=[.,]\d{3}) \d{3}(?!\d)){0,9}|[¼-¾⅐-⅞]/gu
+const SHAPES: Record<Decimal, RegExp> = {
+  '.': /^(?:\d*|[1-9]\d{0,2}(?:(?:[, '_]\d{3})+|(?:,\d\d)+,\d{3}))(?:\.[\d ]+)?$/,
+  ',': /^(?:\d+|[1-9]\d{0,2}(?:[. '_]\d{3})+)(?:,[\d ]+)?$/,
 }
-const PATTERNS = { '.': patternFor('.'), ',': patternFor(',') }
+const MINUS = '(?:(?<![\\d%)a-z])-|(?<![^\\s(=:])—|(?<=[={(] ?)- )'
+const PREFIX = new RegExp(
+  `(?<sign>${MINUS}|(?<!\\d )\\b(?:minus|negative) )?(?:(?<currency>(?:\\b[A-Z]{1,2})?\\p{Sc}|\\b(?:USD|EUR|GBP|CHF|INR|JPY|Rs\\.?)) ?(?<innerSign>-)?)?$`,
+  'iu',
+)
+const EXPONENT = new RegExp(`^(?:e([-+]?\\d{1,3})(?![\\da-z])|( ?[×x*·⋅] ?10)?(⁻?[${SUPERSCRIPTS}]+))`, 'i')
+const FRACTION =
+  /^(?:\/(?<below>[1-9]\d{0,2}(?:,\d{3})+|\d+(?:\.\d+)?)| (?<mixed>\d+\/\d+)| ?(?<sign>[¼-¾⅐-⅞])| and a half)/
+const UNIT = /^ ?(%|\p{Sc}|° ?[CF]\b|°|[a-zμ]+(?:\/[a-z]+)?)([²³])?/iu
+const IN_WORD = new RegExp(`(?:${SPACED_LETTER}[-_]?|\\d_)$`, 'u')
+const LABELS = /https?:\/\/[^\s)\]]+|(?<!\d)(?:\d{4}-\d\d-\d\d|\d{1,4}\/\d{1,2}\/\d{2,4}|\d+(?:-\d+){2,9})/g
+const LIST_MARKER = /^\d{1,3}[.)](?=[ \t]\S)/gm
+/** What makes one amount of the numbers on both sides of it. */
+const JOINS = /^(?:-|—|~|〜| to |\)? ?[-+×x*/÷^·⋅]\(| ?(?:[+×x÷^·⋅]|\*\*?) ?[(√]?| \/ |\)\/)$/
 
-export function quantitiesIn(text: string, decimal: '.' | ','): WrittenNumber[] {
-  return Array.from(text.matchAll(PATTERNS[decimal]), ({ 0: written, index, groups = {} }) => {
-    const {
-      sign,
-      innerSign,
-      currency,
-      digits = '',
-      exponent = 0,
-      divisor = 1,
-      scale = '',
-      unit = '',
-    } = groups
-    const plain = digits.replace(decimal === ',' ? /[^\d,]/g : /[^\d.]/g, '').replace(',', '.')
-    const size = Number(`${plain}e${Number(exponent) + (SCALES[scale.toLowerCase()] ?? 0)}`) / Number(divisor)
-    const known = UNIT_NAMES.get(currency ?? unit.toLowerCase())
-    return {
-      value: sign || innerSign ? -size : size,
-      unit: known,
-      text: known && !currency ? `${written} ${unit}` : written,
-      lead: text.slice(Math.max(0, index - 20), index),
-    }
-  })
+export function numbersIn(text: string, decimal: Decimal = '.'): WrittenNumber[] {
+  const roles = rolesIn(text)
+  const numbers: WrittenNumber[] = []
+  const digits = new RegExp(DIGITS)
+  for (let match = digits.exec(text); match; match = digits.exec(text)) {
+    const previous = numbers.at(-1)
+    const number = readNumber(text, match, decimal, previous?.end ?? 0)
+    number.role = roles.get(match.index) ?? number.role
+    if (previous && areJoined(text, previous, number)) previous.role = number.role = 'part'
+    numbers.push(number)
+    digits.lastIndex = number.end
+  }
+  return numbers
+}
+
+/** The role of each index that lies within a link, a date, a citation or a list's marker. */
+function rolesIn(text: string): Map<number, WrittenNumber['role']> {
+  const spansOf = (pattern: RegExp): Span[] =>
+    Array.from(text.matchAll(pattern), ({ 0: written, index }) => ({
+      start: index,
+      end: index + written.length,
+    }))
+  const markers = spansOf(LIST_MARKER)
+  const roles = new Map<number, WrittenNumber['role']>()
+  const mark = (spans: Span[], role: WrittenNumber['role']): void => {
+    for (const { start, end } of spans) for (let index = start; index < end; index++) roles.set(index, role)
+  }
+  // One marker alone may be the answer, as in "42. That is all."
+  mark([...citationsIn(text), ...(markers.length > 1 ? markers : [])], 'aside')
+  mark(spansOf(LABELS), 'label')
+  return roles
+}
+
+function readNumber(text: string, match: RegExpExecArray, decimal: Decimal, limit: number): WrittenNumber {
+  const { 0: digits, index } = match
+  const before = text.slice(Math.max(0, index - 40), index)
+  const { 0: prefix = '', groups: { sign, currency, innerSign } = {} } = PREFIX.exec(before) ?? {}
+  const start = Math.max(limit, index - prefix.length)
+  let end = index + digits.length
+  const rest = (): string => text.slice(end, end + 40)
+  function take(pattern: RegExp): RegExpExecArray | null {
+    const found = pattern.exec(rest())
+    end += found?.[0].length ?? 0
+    return found
+  }
+
+  let size = SHAPES[decimal].test(digits)
+    ? Number(digits.replace(decimal === ',' ? /[^\d,]/g : /[^\d.]/g, '').replace(',', '.'))
+    : fractionOf(digits)
+  let power = 0
+  const [written, exponent, timesTen, raised] = take(EXPONENT) ?? []
+  if (written) power = Number(exponent ?? raised?.normalize('NFKC').replace('−', '-'))
+  // Any other superscript may be a power or a footnote.
+  if (raised && !timesTen) size = digits === '10' ? 1 : Number.NaN
+  const fraction = take(FRACTION)?.groups
+  if (fraction?.below) size /= Number(fraction.below.replaceAll(',', ''))
+  else if (fraction) size += fractionOf(fraction.mixed ?? fraction.sign ?? '1/2')
+
+  const short = currency && /^ ?([a-z]+)\b/i.exec(rest())
+  const moneyScale = short && Object.hasOwn(MONEY_SCALES, short[1]?.toLowerCase() ?? '') && take(/^ ?[a-z]+/i)
+  if (moneyScale) power += MONEY_SCALES[moneyScale[0].trim().toLowerCase()] as number
+  for (let scale = SCALES.find(([name]) => take(name)); scale; scale = SCALES.find(([name]) => take(name)))
+    power += scale[1]
+  if (take(/^ dozen\b/)) size *= 12
+  // A factor, as in 2π, √2, ±7 or 1/(2 + x), is not the whole.
+  if (/^(?: ?[π√]|\/\(|\^)/.test(rest()) || /(?:√[({]?|(?<!\d ?)± ?|\^[({]?|\)\/|\\frac\{)$/.test(before))
+    size = Number.NaN
+
+  const [shown = '', symbol = '', dimension = ''] = UNIT.exec(rest()) ?? []
+  const known = UNIT_NAMES.get(
+    (currency?.replace(/^[a-z]+(?=\p{Sc})/iu, '') ?? symbol.replace(' ', '')).toLowerCase(),
+  )
+  const isInWord =
+    (!currency && IN_WORD.test(text.slice(Math.max(0, start - 2), start))) ||
+    /^(?:[a-z]+\d|_\w)/i.test(rest())
+  const isLabel =
+    isInWord || digits.includes(':') || (Number.isNaN(size) && /^\d+(?:\.\d+){2,}$/.test(digits))
+  // Shifting the exponent keeps 1.1 million exact, which multiplying would not.
+  const [mantissa, magnitude] = size.toExponential().split('e')
+  const value = Number(`${mantissa}e${Number(magnitude) + power}`)
+  return {
+    start: isInWord ? index : start,
+    end,
+    value: (sign && start === index - prefix.length) || innerSign ? -value : value,
+    unit: known && (currency ? known : known + dimension),
+    text: text.slice(start, end) + (known && !currency ? shown : ''),
+    lead: text.slice(Math.max(0, start - 40), start),
+    role: isLabel ? 'label' : /\d ?± ?$/.test(before) ? 'aside' : undefined,
+  }
+}
+
+/** Reads "3/4" or "¾". NaN for anything else. */
+function fractionOf(text: string): number {
+  const [above, below] = text.normalize('NFKC').split(/[/⁄]/)
+  return Number(above) / Number(below)
+}
+
+function areJoined(text: string, first: WrittenNumber, second: WrittenNumber): boolean {
+  // The 7 of "5kg-7kg" looks like that of an id.
+  const endsRange = text[second.start - 1] === '-' && /[a-z]$/i.test(first.text)
+  if ((first.role && first.role !== 'part') || (second.role && !endsRange)) return false
+  const between = text.slice(first.start + first.text.length, second.start)
+  // "From 5 to 7" tells of a change, which ends at 7.
+  if (between === ' to ' && /\bfrom $/i.test(first.lead)) return false
+  if (between === ' and ') return /\bbetween $/i.test(first.lead)
+  const isCompound =
+    Boolean(first.unit) === Boolean(second.unit) && /\D$/.test(first.text) && /\D$/.test(second.text)
+  return JOINS.test(between) || between === '' || (between === ' ' && isCompound)
+}
+
+/** The text with no separators between the groups of a number's digits. */
+export function ungrouped(text: string): string {
+  return text.replace(DIGITS, (digits) => (SHAPES['.'].test(digits) ? digits.replace(/[, ']/g, '') : digits))
 }

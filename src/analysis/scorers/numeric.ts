@@ -4,7 +4,8 @@ import { oneLine } from '../../util/text.ts'
 import type { FunctionScorer } from '../options.ts'
 import { acceptedAnswers } from './accepted.ts'
 import { checkScorerOptions, comparingScorer, type ScorerOptions } from './factory.ts'
-import { quantitiesIn, type WrittenNumber } from './numbers.ts'
+import { numbersIn, type WrittenNumber } from './numbers.ts'
+import { rendered } from './text.ts'
 
 export interface NumericOptions extends ScorerOptions {
   /** How far off the answer may be. Defaults to 0. */
@@ -17,8 +18,8 @@ export interface NumericOptions extends ScorerOptions {
   decimal?: '.' | ','
 }
 
-const ANNOUNCED = /(?:\banswer(?: is)?|\\boxed\{|####)[\s:*$]*$/i
-const AFTER_EQUALS = /=[\s*]*$/
+const ANNOUNCED = /(?:\banswer(?: is)?|\\boxed\{|####)[\s:*$([]*(?:(?:about|approximately|[≈~])\s?)?$/i
+const AFTER_EQUALS = /[=≈]\s*$/
 /** Allows for floating-point error, as in 0.1 + 0.2, but not for a difference that a person would write. */
 const ROUNDING = 4 * Number.EPSILON
 
@@ -48,19 +49,35 @@ export function numeric(options: NumericOptions = {}): FunctionScorer {
         : pick === 'first'
           ? found.slice(0, 1)
           : (pick ? found : likeliest(found, wanted, quantitiesIn(trace.input, decimal))).slice(-1)
+    // `pick` may name one end of a range. By default a part is no answer.
+    const whole = picked.filter(
+      ({ value, role }) => !Number.isNaN(value) && (!role || (pick && role === 'part')),
+    )
     const read = oneLine(picked.map(({ text }) => text).join(', '), 200)
+    const doubt = whole.length
+      ? ''
+      : ', which is part of a range or an expression, or cannot be read as one number'
     const choice =
       found.length > picked.length ? ` It holds ${found.length} numbers, and "pick" says which counts.` : ''
     return {
-      score: picked.some((given) => wanted.some((right) => isClose(given, right))) ? 100 : 0,
-      reason: read ? `The answer was read as ${read}.${choice}` : 'The answer holds no number in digits.',
+      score: whole.some((given) => wanted.some((right) => isClose(given, right))) ? 100 : 0,
+      reason: read
+        ? `The answer was read as ${read}${doubt}.${choice}`
+        : 'The answer holds no number in digits.',
     }
   })
 }
 
+/** The numbers that may be an answer. A label that is announced as the answer stays, so that no other is taken for it. */
+function quantitiesIn(text: string, decimal: '.' | ','): WrittenNumber[] {
+  return numbersIn(rendered(text), decimal).filter(
+    ({ role, lead }) => !role || role === 'part' || (role === 'label' && ANNOUNCED.test(lead)),
+  )
+}
+
 function onlyNumber(text: string, decimal: '.' | ','): WrittenNumber {
   const [number, another] = quantitiesIn(text, decimal)
-  if (number && !another) return number
+  if (number && !another && !Number.isNaN(number.value)) return number
   throw new TracegateError(
     'config',
     `numeric() needs "expected" to hold one number, not "${oneLine(text, 60)}". For several right answers, give a list.`,
