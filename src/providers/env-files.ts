@@ -1,19 +1,33 @@
-import { statSync } from 'node:fs'
+import { readFileSync, statSync } from 'node:fs'
+import { createRequire } from 'node:module'
 import { join } from 'node:path'
-import { parseEnv } from 'node:util'
-import { readTextFile } from '../util/files.ts'
+import { encodingOf } from '../util/files.ts'
 import { type Env, realValue } from './env.ts'
 
-/** All that is in the `.env` files that Vite would load. */
+// Each worker runs this, so a parser is loaded only when there is something for it to read.
+const require = createRequire(import.meta.url)
+
+/** All that is in the `.env` files that Vite would load, with references such as `${OTHER}` filled in. */
 export function readEnvFiles(directory: string, mode = 'test'): Env {
-  const fromFiles: Env = {}
+  const variables: Record<string, string> = {}
   for (const name of ['.env', '.env.local', `.env.${mode}`, `.env.${mode}.local`]) {
     const file = join(directory, name)
-    if (statSync(file, { throwIfNoEntry: false })?.isFile()) {
-      Object.assign(fromFiles, parseEnv(readTextFile(file, 'environment file')))
-    }
+    const stats = statSync(file, { throwIfNoEntry: false })
+    // Password managers serve the file through a named pipe.
+    if (!stats?.isFile() && !stats?.isFIFO()) continue
+    // Node's own parser drops the variable that follows a line of spaces.
+    const { parse } = require('dotenv') as typeof import('dotenv')
+    const bytes = readFileSync(file)
+    Object.assign(variables, parse(new TextDecoder(encodingOf(bytes)).decode(bytes)))
   }
-  return fromFiles
+  // One at a time, so that a value may refer to a later one, as in Vite, and is kept where the environment has another.
+  for (const [name, value] of Object.entries(variables)) {
+    if (!value.includes('$')) continue
+    const { expand } = require('dotenv-expand') as typeof import('dotenv-expand')
+    const processEnv = { ...variables, ...(process.env as Record<string, string>), [name]: value }
+    Object.assign(variables, expand({ parsed: { [name]: value }, processEnv }).parsed)
+  }
+  return variables
 }
 
 /** Those of `names` that are set, in the environment or else in `fallback`. */
