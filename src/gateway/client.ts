@@ -9,6 +9,7 @@ import { dialect as openai } from '../providers/openai/chat-dialect.ts'
 import { dialect as responses } from '../providers/openai/responses-dialect.ts'
 import { emptyKey, isLoopback, missingKey, refusalError } from '../providers/provider-error.ts'
 import type { DataOf, EventBody } from '../trace/events.ts'
+import { withoutLeadingThinking } from '../trace/thinking-tags.ts'
 import { TracegateError } from '../util/errors.ts'
 import type { JsonObject } from '../util/json.ts'
 import type { CallContext } from './meter.ts'
@@ -118,6 +119,7 @@ export function completer(
     onReply?.(reply)
     const { stop, stopDetail } = reply.response
     if (stop === 'refusal') throw refusalError(model.id, stopDetail)
-    return { text: replyText(reply.blocks), truncated: stop === 'max_tokens' || stop === 'other' }
+    const text = withoutLeadingThinking(replyText(reply.blocks))
+    return { text, truncated: stop === 'max_tokens' || stop === 'other' }
   }
 }
