@@ -1,3 +1,4 @@
+import { defaultAutoevalsToOpenAI } from '../providers/autoevals-endpoint.ts'
 import type { Run } from '../trace/view.ts'
 import { TracegateError } from '../util/errors.ts'
 import { checkOptions, didYouMean, is, type Rule } from '../util/options.ts'
@@ -150,6 +151,8 @@ export function isJudged(scorer: ListedScorer): scorer is RubricScorer | Factual
 
 /** The scorers, with each bare function as an object. */
 export function scorersOf({ scorers = [] }: AnalysisOptions): (Scorer | FactualScorer)[] {
+  // Any of them may call autoevals, and outside an eval file nothing else has prepared for that.
+  if (scorers.length) defaultAutoevalsToOpenAI()
   return scorers.map((scorer) => (typeof scorer === 'function' ? autoeval(scorer) : scorer))
 }
 

@@ -1,5 +1,6 @@
 import type { Environment } from 'vitest/runtime'
 import { intercept } from '../../gateway/transports/index.ts'
+import { defaultAutoevalsToOpenAI } from '../../providers/autoevals-endpoint.ts'
 import { PLACEHOLDER_KEY } from '../../providers/env.ts'
 import { readEnvFiles, variablesNamed } from '../../providers/env-files.ts'
 
@@ -16,6 +17,7 @@ export const environment: Environment = {
     env.OPENAI_API_KEY ??= PLACEHOLDER_KEY
     if (!env.ANTHROPIC_AUTH_TOKEN) env.ANTHROPIC_API_KEY ??= PLACEHOLDER_KEY
     Object.assign(process.env, env)
+    defaultAutoevalsToOpenAI()
     intercept()
     return { teardown() {} }
   },
