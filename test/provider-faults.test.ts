@@ -21,6 +21,7 @@ async function serve(replies) {
 
 async function play(replies, options = {}) {
   const { requests, options: endpoint } = await serve(replies)
+  for (const name of ['ANTHROPIC_BASE_URL', 'OPENAI_BASE_URL']) vi.stubEnv(name, endpoint.baseURL)
   const model = { ...endpoint, ...options.model }
   const trace = await captureTrace({ input: 'Go', tools: [echo], ...options, model })
   return { trace, requests, bodies: requests.map(({ body }) => body) }

@@ -7,7 +7,7 @@ import { PLACEHOLDER_KEY } from '../providers/env.ts'
 import type { ModelApi, ResolvedModel } from '../providers/model.ts'
 import { dialect as openai } from '../providers/openai/chat-dialect.ts'
 import { dialect as responses } from '../providers/openai/responses-dialect.ts'
-import { emptyKey, isLoopback, missingKey, refusalError } from '../providers/provider-error.ts'
+import { isLoopback, missingKey, refusalError } from '../providers/provider-error.ts'
 import type { DataOf, EventBody } from '../trace/events.ts'
 import { withoutLeadingThinking } from '../trace/thinking-tags.ts'
 import { TracegateError } from '../util/errors.ts'
@@ -82,14 +82,15 @@ export function openChat(given: ResolvedModel, opening: Opening, context: CallCo
   }
 }
 
-function checkEndpoint({ id, api, baseURL, apiKey, hasOwnKey }: ResolvedModel): void {
+function checkEndpoint(model: ResolvedModel): void {
+  const { id, baseURL, apiKey } = model
   if (baseURL && !(/^https?:\/\//.test(baseURL) && URL.canParse(baseURL))) {
     throw new TracegateError(
       'config',
       `The base URL of "${id}" must start with http:// or https:// and a host.`,
     )
   }
-  if (!apiKey && !isLoopback(baseURL)) throw hasOwnKey ? emptyKey(api, id) : missingKey(api, id)
+  if (!apiKey && !isLoopback(baseURL)) throw missingKey(model)
   // Checked here, since the error that `Headers` throws for such a key would quote it.
   if (apiKey && /[^\x20-\x7e]/.test(apiKey)) {
     throw new TracegateError(

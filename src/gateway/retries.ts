@@ -60,11 +60,9 @@ export async function sendWithRetries(call: OwnCall, context: CallContext): Prom
     const isTooLong = wait >= (context.msLeft?.() ?? LONGEST_WAIT)
     if (!mayRetry || isTooLong || ++retries > (model.maxRetries ?? DEFAULT_RETRIES)) {
       const fix = dialect.fixFor?.(complaint, request)
-      const { api, id, baseURL: url, hasOwnKey } = model
-      throw (
-        outcome.error ??
-        providerError({ api, model: id, url, status, detail, hasOwnKey, fix, retryAfter: outcome.wait })
-      )
+      const { api, id, baseURL: url, hasOwnKey, isForeign } = model
+      const endpoint = { api, model: id, url, hasOwnKey, isForeign }
+      throw outcome.error ?? providerError({ ...endpoint, status, detail, fix, retryAfter: outcome.wait })
     }
     await sleep(wait, context.signal)
   }

@@ -1,6 +1,7 @@
 import type { ToolDefinition } from '../trace/events.ts'
 import type { JsonObject } from '../util/json.ts'
 import type { ChatApi, Image, Observation } from './api.ts'
+import type { Env } from './env.ts'
 import type { ResolvedModel } from './model.ts'
 
 /** A tool to offer. `native` is sent in its place, for tools whose definition is the provider's own. */
@@ -61,6 +62,9 @@ export function endpointURL(baseURL: string, path: string): string {
   url.pathname = base.endsWith(path) ? base : base + path
   return url.href
 }
+
+/** The variables that become headers, for an endpoint that may have them. */
+export const headerVariables = ({ isForeign }: Endpoint): Env => (isForeign ? {} : process.env)
 
 /** The `own` headers that are set, and over them the `Name: value` lines of an SDK's `*_CUSTOM_HEADERS` variable. */
 export function headersWith(custom: string | undefined, own: Record<string, string | undefined>): Headers {

@@ -14,7 +14,7 @@ export interface ModelOptions {
   api?: ModelApi
   /** Defaults to `ANTHROPIC_BASE_URL` or `OPENAI_BASE_URL`, and then to the provider's own. */
   baseURL?: string
-  /** Defaults to `ANTHROPIC_API_KEY` or `OPENAI_API_KEY`, unless it is given, even as undefined, beside a `baseURL`. A server on this machine needs none. */
+  /** Defaults to `ANTHROPIC_API_KEY` or `OPENAI_API_KEY`, but only for the provider's own host or the environment's base URL. A server on this machine needs none. */
   apiKey?: string
   /** By default, thinking is asked for in the form that the model needs. A number is a token budget; an object is sent as it is. */
   thinking?: boolean | number | Record<string, unknown>
@@ -32,6 +32,13 @@ export interface ResolvedModel extends ModelOptions {
   api: ModelApi
   /** The key is the option's, or there is none: the environment's is not used. */
   hasOwnKey?: boolean
+  /** The environment's key, headers and organization were not meant for this endpoint, and are not sent to it. */
+  isForeign?: boolean
+}
+
+const PROVIDER_ORIGINS: Record<string, RegExp> = {
+  ANTHROPIC: /^https:\/\/api\.anthropic\.com$/,
+  OPENAI: /^https:\/\/(?:\w+\.)?api\.openai\.com$/,
 }
 
 const MODEL_RULES: Record<keyof ModelOptions, Rule> = {
@@ -68,15 +75,22 @@ export function resolveModel(model: Model | undefined, env: Env): ResolvedModel 
   const ownKey = realValue(options.apiKey)
   // `apiKey: process.env.UNSET` must not send one provider's key to another.
   const hasOwnKey = Boolean(ownKey || (options.baseURL && 'apiKey' in options))
+  const usual = env[`${prefix}_BASE_URL`]
+  const baseURL = options.baseURL || usual
+  const origin = originOf(baseURL)
+  const isForeign = origin !== originOf(usual) && !PROVIDER_ORIGINS[prefix]?.test(origin ?? '')
   return {
     ...options,
     id,
     api,
-    baseURL: options.baseURL || env[`${prefix}_BASE_URL`],
-    apiKey: hasOwnKey ? ownKey : (env[`${prefix}_API_KEY`] ?? env[`${prefix}_AUTH_TOKEN`]),
+    baseURL,
+    apiKey: hasOwnKey || isForeign ? ownKey : (env[`${prefix}_API_KEY`] ?? env[`${prefix}_AUTH_TOKEN`]),
     hasOwnKey,
+    isForeign,
   }
 }
+
+const originOf = (url?: string): string | undefined => (url && URL.canParse(url) ? new URL(url).origin : url)
 
 /** The settings whose change makes a recording stale. The API, the endpoint and the key are not among them. */
 export function modelSettings({ thinking, params = {} }: ResolvedModel): JsonObject {

@@ -3,6 +3,7 @@ import { asObject, asString } from '../util/json.ts'
 import { oneLine } from '../util/text.ts'
 import type { Provider } from './api.ts'
 import { readFailure } from './failure.ts'
+import { type ResolvedModel, variablePrefix } from './model.ts'
 import { PROVIDERS } from './providers.ts'
 
 export interface FailedRequest {
@@ -17,6 +18,8 @@ export interface FailedRequest {
   retryAfter?: number
   /** The key came from the model's `apiKey`, not from the environment. */
   hasOwnKey?: boolean
+  /** The environment's key was withheld from this endpoint. */
+  isForeign?: boolean
   /** In place of the usual advice. */
   fix?: string
 }
@@ -38,7 +41,13 @@ export function providerError(request: FailedRequest): TracegateError {
   )
 }
 
-function explain({ api, status, retryAfter = 0, hasOwnKey }: FailedRequest): [what: string, fix: string] {
+function explain({
+  api,
+  status,
+  retryAfter = 0,
+  hasOwnKey,
+  isForeign,
+}: FailedRequest): [what: string, fix: string] {
   const variable = keyVariableOf(api)
   const prefix = /^(?:ANTHROPIC|OPENAI)_/.exec(variable ?? '')?.[0]
   const baseURL = prefix ? `the base URL ("baseURL" or ${prefix}BASE_URL)` : 'the base URL'
@@ -50,6 +59,7 @@ function explain({ api, status, retryAfter = 0, hasOwnKey }: FailedRequest): [wh
   if (status === 429) return ['hit a rate limit', `${later}, or lower "concurrency".`]
   if (status >= 500 || status === 408) return ['has an outage', `${later}.`]
   if (status === 401 || status === 403) {
+    if (isForeign && !hasOwnKey) return ['needs a key', foreignKeyFix(api)]
     const source = hasOwnKey ? 'its "apiKey"' : (variable ?? "the client's key")
     return ['refused the key', providerOf(api)?.credentialsHint ?? `Set ${source} to a valid one.`]
   }
@@ -76,18 +86,17 @@ export function isReasoningRefusal(error: unknown): boolean {
   return asString(asObject(error).reason).startsWith('reasoning_extraction')
 }
 
-export function missingKey(api: string, model: string): TracegateError {
-  return new TracegateError(
-    'config',
-    `Calling "${model}" needs a key. Set ${keyVariableOf(api) ?? "the provider's"}, in the environment or in .env.`,
-  )
+export function missingKey({ api, id, hasOwnKey, isForeign }: ResolvedModel): TracegateError {
+  const variable = keyVariableOf(api)
+  const fix = hasOwnKey
+    ? ', but its "apiKey" is empty. Set the variable that it is read from.'
+    : `. ${isForeign ? foreignKeyFix(api) : `Set ${variable}, in the environment or in .env.`}`
+  return new TracegateError('config', `Calling "${id}" needs a key${fix}`)
 }
 
-export function emptyKey(api: string, model: string): TracegateError {
-  return new TracegateError(
-    'config',
-    `Calling "${model}" needs a key, but its "apiKey" is empty. Set the variable that it is read from, or leave "apiKey" out to send ${keyVariableOf(api)} to its "baseURL".`,
-  )
+function foreignKeyFix(api: string): string {
+  const prefix = variablePrefix({ api })
+  return `${prefix}_API_KEY is sent only to the provider's own host and to ${prefix}_BASE_URL. Give the model an "apiKey" (any text, if its server checks none), or set ${prefix}_BASE_URL to its endpoint.`
 }
 
 /** Whether a URL points at localhost. Such a server is called even without a key. */
@@ -95,6 +104,6 @@ export function isLoopback(url: string | undefined): boolean {
   return (
     url !== undefined &&
     URL.canParse(url) &&
-    /^(?:localhost|127(?:\.\d+){3}|\[::1\])$/.test(new URL(url).hostname)
+    /^(?:localhost|0\.0\.0\.0|127(?:\.\d+){3}|\[::1\])$/.test(new URL(url).hostname)
   )
 }

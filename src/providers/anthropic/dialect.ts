@@ -1,6 +1,13 @@
 import { asNumber, asObject, asObjects, asString, isObject, type JsonObject } from '../../util/json.ts'
 import type { Attachment } from '../api.ts'
-import { type Dialect, endpointURL, headersWith, type OfferedTool, SCHEMA_REJECTION } from '../dialect.ts'
+import {
+  type Dialect,
+  endpointURL,
+  headersWith,
+  headerVariables,
+  type OfferedTool,
+  SCHEMA_REJECTION,
+} from '../dialect.ts'
 import { objectSchema } from '../object-schema.ts'
 import { anthropicMessages } from './messages.ts'
 import { thinkingFor } from './thinking.ts'
@@ -43,7 +50,7 @@ export const dialect: Dialect = {
       stream: true,
     }
     const interleaves = thinking?.type === 'enabled' && tools.length > 0 && isClaude
-    const headers = headersWith(process.env.ANTHROPIC_CUSTOM_HEADERS, {
+    const headers = headersWith(headerVariables(model).ANTHROPIC_CUSTOM_HEADERS, {
       authorization: `Bearer ${apiKey}`,
       'anthropic-version': API_VERSION,
     })

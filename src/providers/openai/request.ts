@@ -1,20 +1,29 @@
 // What tracegate's own calls to Chat Completions and to Responses share.
 import type { Attachment } from '../api.ts'
-import { type Endpoint, endpointURL, type HttpRequest, headersWith, type ModelRequest } from '../dialect.ts'
+import {
+  type Endpoint,
+  endpointURL,
+  type HttpRequest,
+  headersWith,
+  headerVariables,
+  type ModelRequest,
+} from '../dialect.ts'
 
 export const DEFAULT_BASE_URL = 'https://api.openai.com/v1'
 const LONGEST_TOOL_NAME = 64
 
 /** The URL and headers, from the same variables as OpenAI's SDK reads. */
-export function addressOf({ baseURL, apiKey }: Endpoint, path: string): Omit<HttpRequest, 'body'> {
+export function addressOf(model: Endpoint, path: string): Omit<HttpRequest, 'body'> {
+  const { baseURL, apiKey } = model
+  const env = headerVariables(model)
   const { hostname, searchParams } = new URL(baseURL)
   const isAzure = searchParams.has('api-version') || hostname.endsWith('.azure.com')
-  const headers = headersWith(process.env.OPENAI_CUSTOM_HEADERS, {
+  const headers = headersWith(env.OPENAI_CUSTOM_HEADERS, {
     authorization: `Bearer ${apiKey}`,
     // Azure reads a key from a header of its own, and an Entra token, which is a JWT, from the usual one.
     'api-key': isAzure && !apiKey.startsWith('eyJ') ? apiKey : undefined,
-    'openai-organization': process.env.OPENAI_ORG_ID,
-    'openai-project': process.env.OPENAI_PROJECT_ID,
+    'openai-organization': env.OPENAI_ORG_ID,
+    'openai-project': env.OPENAI_PROJECT_ID,
   })
   return { url: endpointURL(baseURL, path), headers }
 }
