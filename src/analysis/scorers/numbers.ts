@@ -28,8 +28,8 @@ export const SPACED_LETTER =
 
 /** Powers of ten. */
 const SCALES: [RegExp, number][] = [
-  [/^ ?(?:hundred\b|百)/i, 2],
-  [/^(?: ?(?:thousand\b|grand\b|千|천)|K\b| ?k\b(?![/-]))/, 3],
+  [/^ ?(?:hundred\b|百(?!分))/i, 2],
+  [/^(?: ?(?:thousand\b|千(?![克米瓦卡])|천)|K\b| ?k\b(?![/-]))/, 3],
   [/^ ?[万萬만]/, 4],
   [/^ ?lakhs?\b/i, 5],
   [
