@@ -1,4 +1,5 @@
 import type { ToolOutcome } from '../gateway/tool-gate.ts'
+import type { ToolCall } from '../trace/view.ts'
 import { TracegateError } from '../util/errors.ts'
 import { checkOptions, didYouMean, is, type Rule } from '../util/options.ts'
 
@@ -48,4 +49,18 @@ export function faultInjector(faults: readonly Fault[] = []): (tool: string) => 
     const output = `Error: ${fault.message ?? `${name} failed. The service is temporarily unavailable.`}`
     return { output, isError: true, failure: 'threw', reason: fault.message }
   }
+}
+
+/** A sentence for each fault that the run never met, and so says nothing about. */
+export function untriedFaults(faults: readonly Fault[] = [], calls: ToolCall[]): string[] {
+  return faults.flatMap(({ tool, call = 1 }) => {
+    const made = calls.filter(({ name }) => name === tool)
+    const isHit = (own: ToolCall | undefined): boolean =>
+      own?.output !== undefined && own.failure !== 'refused' && own.failure !== 'invalid_input'
+    const missed =
+      call === 'every' ? (made.some(isHit) ? [] : [1]) : [call].flat().filter((n) => !isHit(made[n - 1]))
+    return missed.length
+      ? `The fault on call ${missed.join(' and ')} of ${tool} was not tried: that call never ran`
+      : []
+  })
 }

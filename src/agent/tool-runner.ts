@@ -1,7 +1,8 @@
-import type { ToolAnswer, ToolGate, ToolOutcome } from '../gateway/tool-gate.ts'
+import type { OnReplay, ToolAnswer, ToolGate, ToolOutcome } from '../gateway/tool-gate.ts'
 import type { Attachment } from '../providers/api.ts'
 import type { CallFailure, DataOf } from '../trace/events.ts'
 import { looksLikeError } from '../trace/looks-like-error.ts'
+import { declaredEffect } from '../trace/tool-effect.ts'
 import { stopwatch, within } from '../util/deadline.ts'
 import { isTracegateError, messageOf, TracegateError } from '../util/errors.ts'
 import { canonicalJson, toJson } from '../util/json.ts'
@@ -83,7 +84,7 @@ export class ToolRunner {
     const refusal = await this.#refusal(name, checked.value, gate)
     if (refusal || fault) return refusal ?? (fault as ToolOutcome)
 
-    const served = await gate.resultIfNotRun(tool.onReplay ?? (tool.sideEffects ? 'recorded' : 'run'))
+    const served = await gate.resultIfNotRun(onReplayOf(tool))
     if (served) return served
     onStart()
     if (!tool.cache) return this.#run(tool, checked.value, volatile, gate)
@@ -149,6 +150,12 @@ export class ToolRunner {
       return { output: format1Output, isError }
     return { output: toJson(value), isError: isError ?? notes.isError, attachments }
   }
+}
+
+function onReplayOf(tool: Tool): OnReplay {
+  if (tool.onReplay) return tool.onReplay
+  if (tool.sideEffects !== undefined) return tool.sideEffects ? 'recorded' : 'run'
+  return declaredEffect(tool) === 'write' ? 'recorded if whole' : 'run'
 }
 
 function failed(failure: CallFailure, message: string): ToolOutcome {

@@ -25,7 +25,7 @@ export interface ToolOptions<Schema extends ToolSchema, State, Output> {
   cache?: { ttl: number }
   /** The tool changes something outside the test. It is then not run on replay, and cannot be cached. */
   sideEffects?: boolean
-  /** What an MCP server says of the tool. The analysis then goes by this, and not by `sideEffects`. */
+  /** What an MCP server says of the tool. One that is marked as writing has `sideEffects`, unless that is false. */
   annotations?: { readOnlyHint?: boolean; destructiveHint?: boolean }
   /** Whether replay runs the tool and checks its result (the default), or serves the recorded one. */
   onReplay?: 'run' | 'recorded'

@@ -2,6 +2,7 @@ import type { ModelReply } from '../gateway/client.ts'
 import type { CallContext } from '../gateway/meter.ts'
 import { checkModel, MODEL_RULE, type Model, type ResolvedModel } from '../providers/model.ts'
 import type { DataOf, StoredMessage } from '../trace/events.ts'
+import { withoutLeadingThinking } from '../trace/thinking-tags.ts'
 import { TracegateError } from '../util/errors.ts'
 import { checkOptions, is, type Rule } from '../util/options.ts'
 
@@ -59,7 +60,11 @@ export async function simulateUser(
     ]
       .filter(Boolean)
       .join('\n'),
-    user: history.map(({ role, text }) => `${role === 'user' ? 'You' : 'Assistant'}: ${text}`).join('\n\n'),
+    user: history
+      .map(({ role, text }) =>
+        role === 'user' ? `You: ${text}` : `Assistant: ${withoutLeadingThinking(text)}`,
+      )
+      .join('\n\n'),
   })
   if (truncated || !text.trim()) {
     throw new TracegateError(

@@ -8,6 +8,8 @@ export interface Caller {
   name: string
   /** Set if its model calls become steps of the trace: those of the agent, or of a tool. */
   role?: 'agent' | 'tool'
+  /** A replay does not run this code, and so makes none of its requests. */
+  isNotReplayed?: boolean
   /** Called before each call to a chat API. Returns an error to refuse the call. */
   refuses?(): Error | undefined
   /** Returns a body to send in place of a chat call's own, if any. */

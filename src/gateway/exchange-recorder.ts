@@ -1,6 +1,7 @@
 import { Conversations } from '../conversations/conversations.ts'
 import { readRequest } from '../conversations/request.ts'
 import { PLACEHOLDER_KEY } from '../providers/env.ts'
+import { otherCallOf } from '../providers/other-calls.ts'
 import type { EventBody, ExchangeResult, Moment } from '../trace/events.ts'
 import { stopwatch } from '../util/deadline.ts'
 import { atMost } from '../util/timers.ts'
@@ -8,7 +9,7 @@ import { afterDelivery, plainOrder } from './arrival-order.ts'
 import { type Caller, isCheck } from './caller.ts'
 import { type Exchange, ExchangePacker } from './exchanges.ts'
 import { FailedCalls } from './failed-calls.ts'
-import type { CallContext } from './meter.ts'
+import type { CallContext, Charged } from './meter.ts'
 import type { OpenRun } from './misplaced-calls.ts'
 import type { PendingRequests } from './pending.ts'
 import { type OpenStream, type Received, relay } from './relay.ts'
@@ -116,7 +117,11 @@ export class ExchangeRecorder {
       const mayWait = [...Object.values(timing), result.failure, result.leftAt].some(
         (value) => value !== undefined,
       )
-      const { model, usage, usd } = (!step && charged?.response) || {}
+      const other = call ? undefined : otherCallOf(request)
+      const cost: Partial<Charged['response']> = other?.isPaid
+        ? { model: other.path }
+        : (!step && charged?.response) || {}
+      const { model, usage, usd } = cost
       this.#write({
         request: stored,
         caller: caller.name === 'agent' ? undefined : caller.name,

@@ -195,7 +195,7 @@ export class Gateway {
   /** Adds a hint that names the last unrecorded request, whose live answer is a likely cause of the difference. */
   withLikelyCause(difference: Difference): Difference {
     const request = this.#requests.lastUnrecorded
-    if (!request) return difference
+    if (!request || request.method === 'CONNECT') return difference
     const hint = `Before that, ${describeRequest(request.method, request.url)} went out and is not recorded, so its answer may have changed. To replay it too, add http: { record: ['${request.url.hostname}'] } to the eval or the plugin.`
     return { ...difference, hint }
   }

@@ -1,3 +1,4 @@
+import { isThisMachine } from '../util/hosts.ts'
 import { checkOptions, is, type Rule } from '../util/options.ts'
 
 /** A host, the start of a URL, or a pattern for the whole URL. */
@@ -9,7 +10,7 @@ export interface HttpOptions {
   record?: readonly UrlPattern[]
   /** These go out on every run. */
   allow?: readonly UrlPattern[]
-  /** A replay refuses any other request. Without this, it goes out and the summary names its host. */
+  /** A replay refuses any other request to another machine. `true` refuses those to this one too, and `false` none. */
   strict?: boolean
 }
 
@@ -27,6 +28,11 @@ export function joinHttpOptions(plugin: HttpOptions = {}, own: HttpOptions = {})
     allow: [...(plugin.allow ?? []), ...(own.allow ?? [])],
     strict: own.strict ?? plugin.strict,
   }
+}
+
+/** Whether a replay refuses a request that is not recorded. */
+export function isRefusedOnReplay(url: URL, { allow, strict }: HttpOptions): boolean {
+  return (strict ?? !isThisMachine(url)) && !isListed(url, allow)
 }
 
 export function isListed(url: URL, patterns: readonly UrlPattern[] = []): boolean {

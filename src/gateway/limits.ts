@@ -32,6 +32,8 @@ export interface Limits {
   admit(model: string, priced: boolean): Promise<void>
   /** Counts what a reply cost. Await it, or a worker may end before the main process has heard. */
   settle(cost: Cost): Promise<void>
+  /** Refuses every later request, since what it would bring could not be saved. */
+  halt(reason: string): Promise<void>
 }
 
 export const DEFAULT_CONCURRENCY = 8
@@ -57,6 +59,7 @@ export class Ledger implements Limits {
   readonly #concurrency: number
   #places: Promise<Semaphore> | undefined
   #lacksUsage = false
+  #haltedBy: string | undefined
   #unpriced: Unpriced | undefined
 
   constructor(budget: Budget = {}, concurrency: number = DEFAULT_CONCURRENCY) {
@@ -74,6 +77,11 @@ export class Ledger implements Limits {
   async admit(model: string, priced: boolean): Promise<void> {
     const { usd, tokens, calls } = this.budget
     const { spent } = this
+    if (this.#haltedBy)
+      throw new TracegateError(
+        'disk',
+        `No more calls are made, as an earlier recording could not be saved. ${this.#haltedBy}`,
+      )
     const unpriced = priced ? this.#unpriced : { model }
     if (usd !== undefined && unpriced) throw unknownPrice(unpriced)
     if (this.#lacksUsage && (usd ?? tokens) !== undefined) {
@@ -86,6 +94,10 @@ export class Ledger implements Limits {
     if (tokens !== undefined && spent.tokens >= tokens) throw exhausted('tokens', plural(tokens, 'token'))
     if (usd !== undefined && (spent.usd ?? 0) >= usd) throw exhausted('usd', `$${usd}`)
     spent.calls++
+  }
+
+  async halt(reason: string): Promise<void> {
+    this.#haltedBy ??= reason
   }
 
   async settle(cost: Cost): Promise<void> {
@@ -102,6 +114,12 @@ export class Ledger implements Limits {
 }
 
 function unknownPrice({ model, field }: Unpriced): TracegateError {
+  if (!model) {
+    return new TracegateError(
+      'config',
+      'budget.usd cannot be kept: a call has no price that tracegate can know, as with speech, video and batches. Cap calls.',
+    )
+  }
   const isTool = /Search|Tool/.test(field ?? '')
   const unit = `dollars for a million tokens${isTool ? `; ${field} is for a thousand calls` : ''}`
   return new TracegateError(

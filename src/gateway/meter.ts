@@ -45,7 +45,7 @@ interface MeteredCall {
   onDelta?: (delta: Delta) => void
 }
 
-/** Sends one request to a model, if the budget allows. Every call that is paid for passes here. */
+/** Sends one request to a model, if the budget allows. */
 export async function sendMetered(
   { api, model, body = {}, onDelta }: MeteredCall,
   { limits, prices, signal }: CallContext,
@@ -110,4 +110,16 @@ export async function sendMetered(
     return { ...whole, response: { model: billed, stop, stopDetail, usage, usd, ms } }
   }
   return { response, frames: reader.frames, read }
+}
+
+/** Sends a paid request that reports no tokens and has no price, such as one for speech, if the budget allows. */
+export async function sendCounted(
+  { limits, signal }: CallContext,
+  send: () => Promise<Response>,
+): Promise<Response> {
+  signal.throwIfAborted()
+  await limits.admit('', false)
+  const response = await send()
+  if (response.ok) await limits.settle({ tokens: 0 })
+  return response
 }

@@ -41,11 +41,9 @@ export function handleOutsideRuns(options: OutsideOptions): () => Promise<void> 
       onUnrecorded({ host: url.host, reason: 'outside' })
       return relayUnrecorded(request, call, context, pending)
     },
-    onLeaving: (_method, { host }, isAllowed) => isAllowed || onUnrecorded({ host, reason: 'unlisted' }),
-    onUnanswerable: ({ host }, error, canBeStopped) => {
-      if (!refusesModelCalls || !canBeStopped) onUnrecorded({ host, reason: 'unlisted' })
-      return refusesModelCalls ? refuse(error) : undefined
-    },
+    onLeaving: (_method, { host }, reason) => reason && onUnrecorded({ host, reason }),
+    onUnanswerable: ({ host }, error) =>
+      refusesModelCalls ? refuse(error) : void onUnrecorded({ host, reason: 'unrecordable' }),
     onRefusal: refuse,
   })
 
@@ -54,6 +52,7 @@ export function handleOutsideRuns(options: OutsideOptions): () => Promise<void> 
     limits: {
       enter: () => limits.enter(),
       settle: (cost) => limits.settle(cost),
+      halt: (reason) => limits.halt(reason),
       async admit(model, priced) {
         if (!refusesModelCalls) return limits.admit(model, priced)
         throw refuse(outsideError(`"${model}", through tracegate/core`, 'move it out of the eval files'))
@@ -72,6 +71,7 @@ export function withinOuterLimits(own: Limits): Limits {
   if (!outer) return own
   return {
     enter: () => own.enter(),
+    halt: (reason) => own.halt(reason),
     admit: (model, priced) => own.admit(model, priced).then(() => outer.admit(model, priced)),
     async settle(cost) {
       await Promise.all([own.settle(cost), outer.settle(cost)])

@@ -36,7 +36,7 @@ const isIncidental = ({ name, data }: EventBody): boolean => INCIDENTAL.has(name
 
 export interface RecordedResults {
   results: { result: DataOf<'tool.result'>; cached: boolean }[]
-  changes: StateChange[]
+  changes?: StateChange[]
 }
 
 /**
@@ -108,7 +108,7 @@ export class Playback {
 
   /** What came of the calls in the reply that was just handed out, in call order. */
   results(): RecordedResults {
-    const found: RecordedResults = { results: [], changes: [] }
+    const found: RecordedResults = { results: [] }
     let cached = false
     for (let index = this.#position, event = this.events[index]; event; event = this.events[++index]) {
       if (event.name === 'state') found.changes = event.data.changes

@@ -1,11 +1,19 @@
 import type { Frame } from '../providers/api.ts'
 import { PLACEHOLDER_KEY } from '../providers/env.ts'
+import { otherCallOf } from '../providers/other-calls.ts'
 import { isLoopback } from '../providers/provider-error.ts'
 import { PROVIDERS } from '../providers/providers.ts'
 import { MAX_LINE_LENGTH, tooLong } from '../trace/jsonl.ts'
 import { isTracegateError, TracegateError } from '../util/errors.ts'
 import { nextTurn } from '../util/timers.ts'
-import { type BodyListener, type CallContext, type Charged, type Metered, sendMetered } from './meter.ts'
+import {
+  type BodyListener,
+  type CallContext,
+  type Charged,
+  type Metered,
+  sendCounted,
+  sendMetered,
+} from './meter.ts'
 import type { PendingRequests } from './pending.ts'
 import { describeRequest, type ModelCall } from './routing.ts'
 import type { OutboundRequest } from './transports/handler.ts'
@@ -127,8 +135,9 @@ export async function relay(
   let metered: Metered | undefined
   try {
     request.signal.throwIfAborted()
-    metered = call && (await sendMetered({ api: call.api, model: call.model }, context, send))
-    head = received.head = metered?.response ?? (await send())
+    metered = call && (await sendMetered(call, context, send))
+    head = received.head =
+      metered?.response ?? (await (otherCallOf(request)?.isPaid ? sendCounted(context, send) : send()))
     received.frames = metered?.frames ?? []
   } catch (error) {
     if (request.signal.aborted) onAbort()
@@ -181,20 +190,24 @@ export function relayUnrecorded(
   context: CallContext,
   pending: PendingRequests,
 ): Promise<Response> {
-  return call ? pending.add(relay(request, call, { context, pending })) : request.send(request.signal)
+  return call || otherCallOf(request)
+    ? pending.add(relay(request, call, { context, pending }))
+    : request.send(request.signal)
 }
 
-function checkHasCredentials({ method, url, headers }: OutboundRequest, call: ModelCall | undefined): void {
+function checkHasCredentials(request: OutboundRequest, call: ModelCall | undefined): void {
+  const { method, url, headers } = request
   if (![url.search, ...headers.values()].some((value) => value.includes(PLACEHOLDER_KEY))) return
-  if (call && isLoopback(url.href)) return
+  const model = call?.model ?? otherCallOf(request)?.path
+  if (model !== undefined && isLoopback(url.href)) return
   const provider = PROVIDERS.find(({ apis }) => call && apis.includes(call.api))
   const fix =
     provider?.credentialsHint ??
     `Set ${provider?.keyVariables[0] ?? "the provider's credentials"}, in the environment or in .env.`
   throw new TracegateError(
     'config',
-    call
-      ? `Calling "${call.model}" needs a key. ${fix}`
+    model !== undefined
+      ? `Calling "${model}" needs a key. ${fix}`
       : `${describeRequest(method, url)} cannot be recorded: its client kept a stand-in token from a run that was replayed. Record with TRACEGATE_MODE=record, which replays nothing, or make the client in "setup".`,
   )
 }

@@ -1,6 +1,7 @@
 import { isUtf8 } from 'node:buffer'
 import { parse as parseForm } from 'node:querystring'
 import type { ConversationFormat } from '../providers/api.ts'
+import { otherCallOf } from '../providers/other-calls.ts'
 import { digest } from '../util/digest.ts'
 import { asObject, asObjects, isObject, type Json, type JsonObject, tryParseJson } from '../util/json.ts'
 import { canonicalSchema } from './canonical-schema.ts'
@@ -16,7 +17,7 @@ export interface StoredRequest {
   messages: Json[]
 }
 
-/** Stands for the API of a request that `http.record` lists. */
+/** Stands for the API of a request that `http.record` lists, or that `otherCallOf` knows. */
 export const HTTP_API = 'http'
 
 // These change how a reply travels or is billed, never what it says.
@@ -53,11 +54,14 @@ function withoutCacheMarks(value: Json): Json {
 }
 
 /** `body` is what `bodyOf` gave. */
-export function storedHttpRequest(
-  { method, url, headers }: OutboundRequest,
-  body: Json | undefined,
-): StoredRequest {
-  const fields = { method, ...withoutCredentials({ url, body }), headers: askedIn(headers) }
+export function storedHttpRequest(request: OutboundRequest, body: Json | undefined): StoredRequest {
+  const { method, url, headers } = request
+  const plain = withoutCredentials({ url, body })
+  // As with any model call, the endpoint does not count.
+  const path = otherCallOf(request)?.path
+  const fields = path
+    ? { method, ...plain, url: path + new URL(plain.url).search }
+    : { method, ...plain, headers: askedIn(headers) }
   return { api: HTTP_API, fields: JSON.parse(JSON.stringify(fields)), messages: [] }
 }
 

@@ -1,9 +1,10 @@
 import type { Api, Recognized } from '../providers/api.ts'
+import { isModelSocket, mayBeOtherCall, otherCallOf } from '../providers/other-calls.ts'
 import { apisAt, PROVIDERS, recognizeCall } from '../providers/providers.ts'
 import { isTracegateError, TracegateError } from '../util/errors.ts'
 import { isObject, type JsonObject, tryParseJson } from '../util/json.ts'
-import { type HttpOptions, isListed } from './http-options.ts'
-import { type OutboundRequest, type RequestHandler, refusal } from './transports/handler.ts'
+import { type HttpOptions, isListed, isRefusedOnReplay } from './http-options.ts'
+import { type OutboundRequest, type RequestHandler, refusal, shared } from './transports/handler.ts'
 
 /** A request that a provider has recognized. */
 export interface ModelCall extends Recognized {
@@ -14,8 +15,11 @@ export interface ModelCall extends Recognized {
 /** A request that went out, and that no snapshot holds. */
 export interface Unrecorded {
   host: string
-  /** `outside`: a model call outside any run. `format 1`: a request that a snapshot in format 1 could not record. */
-  reason: 'unlisted' | 'outside' | 'format 1'
+  /**
+   * `recordable` and `unrecordable`: a replay will refuse it, and `http.record` can hold it or cannot.
+   * `outside`: a model call outside any run. `format 1`: a request that a snapshot in format 1 could not record.
+   */
+  reason: 'unlisted' | 'recordable' | 'unrecordable' | 'outside' | 'format 1'
 }
 
 /** What differs between the requests of a run and those of no run. */
@@ -25,10 +29,10 @@ export interface Destination {
   isReplaying: boolean
   /** Answers a model call, or a request that `http.record` lists. */
   answer(request: OutboundRequest, call: ModelCall | undefined): Promise<Response>
-  /** Called for any other request that is sent. */
-  onLeaving(method: string, url: URL, isAllowed: boolean): void
+  /** Called for any other request that is sent. There is no `reason` if `http.allow` lists it. */
+  onLeaving(method: string, url: URL, reason: Unrecorded['reason'] | undefined): void
   /** Called for a request that should be recorded, but whose client cannot be answered. Returns `error` to stop it. */
-  onUnanswerable(url: URL, error: TracegateError, canBeStopped: boolean): Error | undefined
+  onUnanswerable(url: URL, error: TracegateError): Error | undefined
   /** Called for each refusal, since the code that made the request may swallow it. */
   onRefusal(error: TracegateError): void
 }
@@ -36,13 +40,17 @@ export interface Destination {
 const REMEDIES = {
   'HTTP/2': "For an AWS client, add requestHandler: new NodeHttpHandler(), from '@smithy/node-http-handler'.",
   undici: 'Have the client use the global fetch, or give it a base URL from proxy().',
+  'a WebSocket': 'Have the client use HTTP in evals.',
 }
 
 /** The origins of this process's open proxies. A request to one is routed only when the proxy receives it. */
 export const proxyOrigins = new Set<string>()
 
 /** A request's method and place, without the query, which may hold credentials. */
-export const describeRequest = (method: string, url: URL): string => `${method} ${url.origin}${url.pathname}`
+export const describeRequest = (method: string, url: URL): string =>
+  method === 'CONNECT'
+    ? `A connection to ${url.host}${url.pathname}`
+    : `${method} ${url.origin}${url.pathname}`
 
 /** The one decision of what becomes of a request. */
 export function routeTo(destination: Destination): RequestHandler {
@@ -52,13 +60,25 @@ export function routeTo(destination: Destination): RequestHandler {
   function letOut(method: string, url: URL): Error | undefined {
     if (proxyOrigins.has(url.origin)) return undefined
     const isAllowed = isListed(url, http.allow)
-    if (isAllowed || !http.strict || !destination.isReplaying)
-      return void destination.onLeaving(method, url, isAllowed)
-    const error = new TracegateError(
-      'config',
-      `${describeRequest(method, url)} was refused: it is not recorded, and http.strict is on. ${destination.isRun ? `Add '${url.hostname}' to http.record and record again with -u` : 'It belongs to no run, so move it into "setup" to record it'}, or add '${url.hostname}' to http.allow to send it on every run.`,
-    )
-    destination.onRefusal(error)
+    if (method === 'CONNECT' && !isAllowed && isModelSocket(url))
+      return unanswerable(method, url, 'a WebSocket')
+    const isRefused = isRefusedOnReplay(url, http)
+    const isRecordable = destination.isRun && method !== 'CONNECT'
+    if (isRefused && destination.isReplaying) {
+      const error = refusedError(method, url, isRecordable, http)
+      destination.onRefusal(error)
+      return error
+    }
+    const reason = isRefused ? (isRecordable ? 'recordable' : 'unrecordable') : 'unlisted'
+    destination.onLeaving(method, url, isAllowed ? undefined : reason)
+    if (url.protocol !== 'tcp:') shared.httpHosts.add(url.hostname)
+    return undefined
+  }
+
+  function unanswerable(method: string, url: URL, client: keyof typeof REMEDIES): Error | undefined {
+    const message = `${describeRequest(method, url)} goes through ${client}, where it cannot be recorded, replayed or metered. ${REMEDIES[client]} If it calls no model, list it in http.allow.`
+    const error = destination.onUnanswerable(url, new TracegateError('config', message))
+    if (!error) shared.httpHosts.add(url.hostname)
     return error
   }
 
@@ -66,7 +86,11 @@ export function routeTo(destination: Destination): RequestHandler {
     letOut,
     wants: (method, url) =>
       !proxyOrigins.has(url.origin) &&
-      (apisAt(method, url).length > 0 || isRecorded(method, url) || standInAnswer(url) !== undefined),
+      method !== 'CONNECT' &&
+      (apisAt(method, url).length > 0 ||
+        mayBeOtherCall(url) ||
+        isRecorded(method, url) ||
+        standInAnswer(url) !== undefined),
 
     async handle(reading) {
       const request = await reading
@@ -74,7 +98,8 @@ export function routeTo(destination: Destination): RequestHandler {
       const standIn = standInAnswer(url)
       if (standIn) return Response.json(standIn)
       const call = recognize(request)
-      if (!call && !isRecorded(method, url)) {
+      if (!call && !otherCallOf(request) && !isRecorded(method, url)) {
+        if (request.toStub) return request.toStub()
         const error = letOut(method, url)
         return error ? refusal(error) : request.send(request.signal)
       }
@@ -88,12 +113,31 @@ export function routeTo(destination: Destination): RequestHandler {
     letOutUnanswerable(method, url, client) {
       if (proxyOrigins.has(url.origin)) return undefined
       // The body cannot be read, so the path only suggests a model call, and `allow` overrides that.
-      const isKept = apisAt(method, url).length > 0 || isRecorded(method, url)
-      if (!isKept || isListed(url, http.allow)) return letOut(method, url)
-      const message = `${describeRequest(method, url)} goes through ${client}, where it cannot be recorded, replayed or metered. ${REMEDIES[client]} If it calls no model, list it in http.allow.`
-      return destination.onUnanswerable(url, new TracegateError('config', message), client === 'HTTP/2')
+      const isKept =
+        apisAt(method, url).length > 0 ||
+        (method === 'POST' && otherCallOf({ method, url, headers: new Headers() })) ||
+        isRecorded(method, url)
+      return isKept && !isListed(url, http.allow) ? unanswerable(method, url, client) : letOut(method, url)
     },
   }
+}
+
+function refusedError(
+  method: string,
+  url: URL,
+  isRecordable: boolean,
+  { strict }: HttpOptions,
+): TracegateError {
+  const why = strict ? 'http.strict is on' : 'a replay sends nothing to another machine'
+  const record = isRecordable
+    ? `To replay it, add http: { record: ['${url.hostname}'] } and record again with -u. `
+    : method === 'CONNECT'
+      ? "If a tool of the built-in loop makes it, give that tool onReplay: 'recorded'. "
+      : 'It belongs to no run, so move it into "setup" to record it. '
+  return new TracegateError(
+    'config',
+    `${describeRequest(method, url)} was refused: it is not recorded, and ${why}. ${record}To send it on every run, add http: { allow: ['${url.hostname}'] } to the plugin.`,
+  )
 }
 
 function recognize({ method, url, headers, body: bytes }: OutboundRequest): ModelCall | undefined {

@@ -4,7 +4,7 @@ import { type Caller, isCheck } from './caller.ts'
 import { credentialsOf, isGrant, isTokenExchange } from './credentials.ts'
 import { ExchangeRecorder, type Prepared } from './exchange-recorder.ts'
 import { isKnownToFormat1, wasRecordedInFormat1 } from './format-1.ts'
-import type { HttpOptions } from './http-options.ts'
+import { type HttpOptions, isRefusedOnReplay } from './http-options.ts'
 import { withFileDigests } from './inline-files.ts'
 import type { CallContext } from './meter.ts'
 import { checkIsOwnCall, type OpenRun } from './misplaced-calls.ts'
@@ -70,15 +70,15 @@ export class RunRequests {
         if (error.code === 'budget') this.pending.current().then(() => run.fail(error))
         else run.fail(error)
       },
-      onLeaving: (method, url, isAllowed) => {
+      onLeaving: (method, url, reason) => {
         this.lastUnrecorded = { method, url }
-        if (!isAllowed) onUnrecorded?.({ host: url.host, reason: 'unlisted' })
+        if (reason) onUnrecorded?.({ host: url.host, reason: caller.isNotReplayed ? 'unlisted' : reason })
       },
-      onUnanswerable: ({ host }, error, canBeStopped) => {
-        const wasLetThrough = this.#isFormat1
-        if (wasLetThrough || !canBeStopped) onUnrecorded?.({ host, reason: 'unlisted' })
-        if (!wasLetThrough) run.fail(error)
-        return wasLetThrough ? undefined : error
+      onUnanswerable: (url, error) => {
+        if (this.#isFormat1 && this.#mayLeave(url))
+          return void onUnrecorded?.({ host: url.host, reason: 'unlisted' })
+        run.fail(error)
+        return error
       },
     })
     return { ...handler, handle: (request) => this.pending.add(handler.handle(request)) }
@@ -100,6 +100,12 @@ export class RunRequests {
 
   get #isFormat1(): boolean {
     return wasRecordedInFormat1(this.#options.log.playback?.events ?? [])
+  }
+
+  /** Whether a replay may send a model call that format 1 could not record. `strict` is about other requests. */
+  #mayLeave(url: URL): boolean {
+    const { allow, strict } = this.#options.http
+    return !isRefusedOnReplay(url, { allow, strict: strict && undefined })
   }
 
   async #answer(
@@ -134,8 +140,8 @@ export class RunRequests {
   /** Whether a snapshot in format 1 lacks this request only because nothing could record it then. */
   #wasLetThrough({ name }: Caller, request: OutboundRequest, call: ModelCall | undefined): boolean {
     const { log, mode } = this.#options
-    if (!this.#isFormat1 || (isCheck(name) && (mode === 'update' || log.playback?.exchanges.has(name))))
-      return false
+    if (!this.#isFormat1 || !this.#mayLeave(request.url)) return false
+    if (isCheck(name) && (mode === 'update' || log.playback?.exchanges.has(name))) return false
     if (!isKnownToFormat1(request, call)) return true
     if (name === 'agent') return false
     if (mode !== 'replay') return true

@@ -1,6 +1,6 @@
 import type { Frame } from '../providers/api.ts'
 import type { TraceEvent } from '../trace/events.ts'
-import { numbersIn, Placeholders } from '../trace/placeholders.ts'
+import { Placeholders } from '../trace/placeholders.ts'
 import { Redactor } from '../trace/redact.ts'
 import { redactFrames } from './frames.ts'
 
@@ -13,8 +13,9 @@ export function withHiddenStream({ name, data }: TraceEvent, redactor: Redactor)
 /**
  * Hides, in place, the secrets that a snapshot holds, as if it had been recorded with them hidden. Returns whether it
  * held any. The entries of `redact` are not applied: a snapshot that holds one of those is stale.
+ * `taken` is the highest number among its placeholders.
  */
-export function scrub(events: TraceEvent[], redactor: Redactor): boolean {
+export function scrub(events: TraceEvent[], redactor: Redactor, taken: number): boolean {
   const hidden = (event: TraceEvent, own: Redactor): TraceEvent['data'] =>
     own.value(withHiddenStream(event, own))
   // The first pass only looks, since a later event may show that something in an earlier one is a secret.
@@ -27,7 +28,6 @@ export function scrub(events: TraceEvent[], redactor: Redactor): boolean {
   if (start?.name !== 'trace.start') return false
   const holdsSecrets = looking.placeholders.numbers.size > 0
   if (holdsSecrets) {
-    const taken = numbersIn(JSON.stringify(events)).reduce((most, number) => Math.max(most, number), 0)
     const hiding = new Redactor([], redactor.recognizer, new Placeholders(taken))
     for (const event of events) event.data = hidden(event, hiding)
     const [before = {}, { found = [], origins }] = [start.data.secrets, hiding.sources()]

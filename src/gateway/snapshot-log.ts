@@ -1,4 +1,5 @@
 import type { EventBody, TraceEvent } from '../trace/events.ts'
+import { numbersIn } from '../trace/placeholders.ts'
 import type { Redactor } from '../trace/redact.ts'
 import { isTracegateError } from '../util/errors.ts'
 import type { Comparer } from './compare.ts'
@@ -26,6 +27,8 @@ export class SnapshotLog {
   readonly #options: LogOptions
   readonly #usedChecks = new Set<TraceEvent>()
   #newChecks: TraceEvent[] = []
+  /** The highest number among the snapshot's placeholders. */
+  readonly #taken: number
   #secretsRedacted: number
   #place: Promise<() => void> | undefined
 
@@ -33,7 +36,11 @@ export class SnapshotLog {
     this.#options = options
     this.redactor = options.redactor
     this.#secretsRedacted = options.redactor.size
-    this.isScrubbed = options.recorded ? scrub(options.recorded, options.redactor) : false
+    this.#taken = numbersIn(JSON.stringify(options.recorded ?? [])).reduce(
+      (most, number) => Math.max(most, number),
+      0,
+    )
+    this.isScrubbed = options.recorded ? scrub(options.recorded, options.redactor, this.#taken) : false
     this.recorder = new Recorder(options)
     this.playback = options.recorded && new Playback(options.recorded, options.comparer, options)
   }
@@ -49,6 +56,10 @@ export class SnapshotLog {
       ...(this.playback?.checks ?? []).filter((event) => this.#usedChecks.has(event)),
       ...this.#newChecks,
     ]
+  }
+
+  get hasPlaceholders(): boolean {
+    return this.playback ? this.#taken > 0 || this.isScrubbed : this.redactor.placeholders.numbers.size > 0
   }
 
   get hasNewEvents(): boolean {

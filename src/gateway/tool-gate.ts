@@ -8,6 +8,9 @@ import { applyChanges, changesBetween, dataOf } from './state-changes.ts'
 /** A call's result, before it has an id and a duration. */
 export type ToolOutcome = Omit<DataOf<'tool.result'>, 'id' | 'ms'>
 
+/** `recorded if whole` runs the tool after all where the snapshot does not say what it did to `state`. */
+export type OnReplay = 'run' | 'recorded' | 'recorded if whole'
+
 /** Tells the built-in loop how to serve one tool call: by running it, or from the recording. */
 export interface ToolGate {
   /** The call's input, with the secrets of the prompt and the task put back. */
@@ -20,7 +23,7 @@ export interface ToolGate {
   /** The recorded result, if the input was redacted and cannot be restored to a valid one, and so cannot be checked. */
   resultIfUnknown(isValid: boolean): ToolOutcome | undefined
   /** The result to use in place of running the tool. Undefined if the tool is to run. */
-  resultIfNotRun(onReplay: 'run' | 'recorded'): Promise<ToolOutcome | undefined>
+  resultIfNotRun(onReplay: OnReplay): Promise<ToolOutcome | undefined>
   /** Whether the recording is of format 1 and holds `output`, which is how that format's release read this result. */
   holdsInFormat1(output: Json): boolean
 }
@@ -92,7 +95,9 @@ export class ToolGates {
           return standIn(result)
         },
         resultIfNotRun: async (onReplay) => {
-          const isServed = isRedacted || onReplay === 'recorded'
+          const isWhole = !recorded || recorded.changes !== undefined || typeof state !== 'object'
+          caller.isNotReplayed = onReplay === 'recorded' || (onReplay === 'recorded if whole' && isWhole)
+          const isServed = isRedacted || caller.isNotReplayed
           if (!result) {
             if (isServed) this.notRun.add(name)
             if (!isServed || typeof state !== 'object') return undefined
@@ -114,13 +119,13 @@ export class ToolGates {
     const answers = await Promise.all(
       calls.map((call, index) => serve(call, gateOf(call, index)).finally(stepAside[index])),
     )
-    if (recorded && isAnyNotRun) applyChanges(state, log.redactor.restore(recorded.changes))
-    const changes = stateBefore === undefined ? [] : changesBetween(stateBefore, dataOf(state))
+    if (recorded && isAnyNotRun) applyChanges(state, log.redactor.restore(recorded.changes ?? []))
+    const changes = stateBefore === undefined ? undefined : changesBetween(stateBefore, dataOf(state))
     for (const [index, { result, cache }] of answers.entries()) {
       if (cache) log.note({ name: `cache.${cache}`, data: { id: result.id, name: calls[index]?.name ?? '' } })
       log.note({ name: 'tool.result', data: result })
     }
-    if (changes.length) log.note({ name: 'state', data: { changes: log.redactor.value(changes, true) } })
+    if (changes) log.note({ name: 'state', data: { changes: log.redactor.value(changes, true) } })
     return answers.map(({ result }) => result)
   }
 }

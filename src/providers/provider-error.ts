@@ -1,4 +1,5 @@
 import { TracegateError } from '../util/errors.ts'
+import { isThisMachine } from '../util/hosts.ts'
 import { asObject, asString } from '../util/json.ts'
 import { oneLine } from '../util/text.ts'
 import type { Provider } from './api.ts'
@@ -101,9 +102,5 @@ function foreignKeyFix(api: string): string {
 
 /** Whether a URL points at localhost. Such a server is called even without a key. */
 export function isLoopback(url: string | undefined): boolean {
-  return (
-    url !== undefined &&
-    URL.canParse(url) &&
-    /^(?:localhost|0\.0\.0\.0|127(?:\.\d+){3}|\[::1\])$/.test(new URL(url).hostname)
-  )
+  return url !== undefined && URL.canParse(url) && isThisMachine(new URL(url))
 }

@@ -6,7 +6,6 @@ import type { Gateway } from '../gateway/gateway.ts'
 import { modelSettings, type ResolvedModel, resolveModel } from '../providers/model.ts'
 import { ownCost, type Prices } from '../providers/prices.ts'
 import { eventsNamed, type JudgeQuestion, type TraceEvent } from '../trace/events.ts'
-import { withThinkingApart } from '../trace/thinking-tags.ts'
 import { totalUsage, viewRun } from '../trace/view.ts'
 import { toJson } from '../util/json.ts'
 import type { RunEnvironment } from './environment.ts'
@@ -21,8 +20,7 @@ export async function analyzeThrough(
 ): Promise<Trace> {
   const { log } = gateway
   const { judge } = options
-  const events = await repriced(log.events, prices)
-  const run = { ...viewRun(withThinkingApart(events)), events, value }
+  const run = { ...viewRun(await repriced(log.events, prices)), value }
   const scorers = scorersOf(options).map(
     (scorer): ListedScorer =>
       isJudged(scorer)

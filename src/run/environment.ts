@@ -24,6 +24,13 @@ export interface EnvironmentOptions {
   http?: HttpOptions
 }
 
+/** A run whose trace has placeholders. */
+export interface HiddenRun {
+  redactor: Redactor
+  /** Its events, as JSON. */
+  stored: string
+}
+
 /** What a capture needs from its surroundings. */
 export interface RunEnvironment extends Omit<EnvironmentOptions, 'budget'> {
   /** The directory that stored paths are relative to. */
@@ -36,6 +43,8 @@ export interface RunEnvironment extends Omit<EnvironmentOptions, 'budget'> {
   onUnrecorded?(request: Unrecorded): void
   /** Told of each secret that a run comes to know, other than those in `redact`. */
   onSecret?(secret: string): void
+  /** Told of such a run before it is checked. */
+  onHidden?(run: HiddenRun): void
   onKeys?(keys: Iterable<string>): void
 }
 

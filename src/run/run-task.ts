@@ -1,3 +1,4 @@
+import { untriedFaults } from '../agent/faults.ts'
 import { isSimulated } from '../agent/user.ts'
 import type { Trace } from '../analysis/types.ts'
 import { Comparer } from '../gateway/compare.ts'
@@ -14,6 +15,7 @@ import { displayPath } from '../util/files.ts'
 import { setField } from '../util/thrown.ts'
 import { analyzeThrough } from './analyze.ts'
 import { type RunEnvironment, redactorFor } from './environment.ts'
+import { checkNamedPrompts } from './named-prompts.ts'
 import type { AnyCapture } from './options.ts'
 import { lostFailure, outcomeOf, whatIsLost } from './outcome.ts'
 import { revealed, seeingSecrets } from './revealed.ts'
@@ -22,6 +24,9 @@ import { type Snapshot, SnapshotFile } from './snapshot-file.ts'
 import { type Checks, failureOf, isFromAssert } from './verdict.ts'
 
 export const DEFAULT_TIMEOUT = 300_000
+
+const HOLDS_SECRET =
+  'The snapshot holds a secret. Run with -u to hide it, with no model call, and replace the secret'
 
 export interface TaskOptions extends AnyCapture {
   /** Without checks, only the run's status is judged, and the caller reports the outcome through `conclude`. */
@@ -38,6 +43,8 @@ export interface TaskRun {
   /** Why the task did not pass. A `TracegateError` says that it could not be checked. */
   failure?: Error
   source: 'replayed' | 'recorded' | 'live'
+  /** What the user should know of a run that may well have passed. */
+  notes: string[]
   /** In live mode, the snapshot's events, if there is one. */
   baseline?: TraceEvent[]
   /** What the snapshot held before this run. */
@@ -52,7 +59,7 @@ export async function runTask(
   environment: RunEnvironment,
   snapshot?: Snapshot,
 ): Promise<TaskRun> {
-  const file = new SnapshotFile(snapshot)
+  const file = new SnapshotFile(snapshot, ({ message }) => environment.limits.halt(message).catch(() => {}))
   const recorded = file.read()
   if (file.mode === 'live')
     return { ...(await attempt(options, environment, file)), source: 'live', baseline: recorded }
@@ -138,15 +145,18 @@ async function attempt(
     const { state, value, thrown } = await inTime('The run', (own) =>
       runAgent(options, environment, snapshot?.identity ?? {}, { gateway, cancellation: own }),
     )
+    if (!recorded) file.checkNoOutage(log.events)
     if (!recorded) log.recorder.noteSecretSources()
     onFresh?.(redactor)
 
     const analyze = (): Promise<Trace> =>
       analyzeThrough(gateway, seeingSecrets(options, redactor), environment, value)
-    const trace = await (judge || options.scorers?.length
-      ? inTime('The analysis', analyze)
-      : analyze()
-    ).catch((error) => {
+    const checked = async (): Promise<Trace> => {
+      // The optimizer alters prompts to see where they go, and has its own check of that.
+      if (!thrown && !snapshot?.writes) checkNamedPrompts(options, log, environment.root)
+      return judge || options.scorers?.length ? inTime('The analysis', analyze) : analyze()
+    }
+    const trace = await checked().catch((error) => {
       // The agent's run is already paid for, so save it without its checks, unless that would replace a snapshot.
       if (!file.exists && !recorded) file.write(log.events)
       throw error
@@ -161,6 +171,7 @@ async function attempt(
       return lost
     }
 
+    if (log.hasPlaceholders) environment.onHidden?.({ redactor, stored: JSON.stringify(trace.events) })
     const found = await failureOf({ trace, state, thrown }, options, { gateway, redactor, inTime })
     let failure = (await explained(found)) as Error | undefined
     if (isTracegateError(failure)) log.dropNewChecks('assert')
@@ -184,6 +195,10 @@ async function attempt(
       thrown,
       failure,
       source: log.hasNewEvents ? 'recorded' : 'replayed',
+      notes: [
+        ...untriedFaults(options.faults, trace.toolCalls),
+        ...(log.isScrubbed && file.mode !== 'update' ? [HOLDS_SECRET] : []),
+      ],
       storedOutcome: file.storedOutcome,
       conclude,
     }

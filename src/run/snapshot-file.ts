@@ -2,6 +2,7 @@ import { rmSync } from 'node:fs'
 import { basename } from 'node:path'
 import type { SnapshotLabel } from '../gateway/difference.ts'
 import type { Mode } from '../gateway/mode.ts'
+import { type Outage, outagesIn } from '../gateway/outages.ts'
 import type { SnapshotLog } from '../gateway/snapshot-log.ts'
 import { type DataOf, eventsNamed, FORMAT_VERSION, type TraceEvent } from '../trace/events.ts'
 import { formatTrace, parseTrace } from '../trace/jsonl.ts'
@@ -36,7 +37,12 @@ export class SnapshotFile {
   #pending: PendingFile | undefined
   #adopted: string | undefined
 
-  constructor(snapshot: Snapshot | undefined) {
+  readonly #onLoss: (error: Error) => void
+  #text: string | undefined
+
+  /** `onLoss` is told when a recording cannot be written. */
+  constructor(snapshot: Snapshot | undefined, onLoss: (error: Error) => void) {
+    this.#onLoss = onLoss
     this.snapshot = snapshot
     this.mode = snapshot?.mode ?? 'live'
     this.#target = this.mode === 'live' || snapshot?.writes === 'nothing' ? undefined : snapshot?.file
@@ -45,6 +51,7 @@ export class SnapshotFile {
   /** Undefined if there is none, or if it is to be replaced whatever it holds. */
   read(): TraceEvent[] | undefined {
     const text = this.snapshot && readIfExists(this.snapshot.file)
+    this.#text = text
     this.exists = text !== undefined
     if (text === undefined || this.mode === 'record') return undefined
     if (CONFLICT_MARK.test(text)) {
@@ -57,6 +64,35 @@ export class SnapshotFile {
     const events = parseTrace(text, this.snapshot?.shownFile ?? '')
     this.storedOutcome = eventsNamed(events, 'outcome')[0]?.data
     return events
+  }
+
+  /**
+   * Throws if a run met an outage that says nothing of its agent: a paid call's, or any that the snapshot which it
+   * would replace did not meet. A first recording keeps the others, as a test may mean to meet one.
+   */
+  checkNoOutage(events: TraceEvent[]): void {
+    const outages = outagesIn(events)
+    const known = outages.length && this.#target ? this.#storedOutages() : undefined
+    const outage = outages.find(
+      ({ place, isPaid }) => isPaid || known?.every((other) => other.place !== place),
+    )
+    if (!outage) return
+    const meant = outage.isPaid
+      ? ''
+      : ` The old snapshot stays. If the test means to meet this failure, delete ${this.snapshot?.shownFile} first.`
+    throw new TracegateError(
+      'provider',
+      `${outage.place} ${outage.what}, so the run was not kept. Run again later.${meant}`,
+    )
+  }
+
+  /** Undefined if there is no snapshot that could be replayed. */
+  #storedOutages(): Outage[] | undefined {
+    try {
+      return outagesIn(parseTrace(this.#text ?? '', ''))
+    } catch {
+      return undefined
+    }
   }
 
   /** Claims for this test an unowned snapshot that has just replayed. False if another test claimed it first. */
@@ -101,10 +137,17 @@ export class SnapshotFile {
       ...start.data,
       version: FORMAT_VERSION,
       recordedIn: recordedIn < FORMAT_VERSION ? recordedIn : undefined,
+      events: events.length + 1,
     }
     this.prepare()
-    this.#pending?.append(formatTrace([{ ...start, data }, ...events]))
-    this.#pending?.commit()
+    const text = formatTrace([{ ...start, data }, ...events])
+    try {
+      this.#pending?.append(text)
+      this.#pending?.commit()
+    } catch (error) {
+      this.#onLoss(error as Error)
+      throw error
+    }
     this.#pending = undefined
   }
 

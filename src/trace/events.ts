@@ -208,6 +208,10 @@ interface EventData {
     /** The task's earlier messages. They are no steps of the run. */
     history?: StoredMessage[]
     secrets?: SecretSources
+    /** A digest of each named prompt that the user's own agent sent whole, by its file and key. */
+    prompts?: Record<string, string>
+    /** In a snapshot's file, how many events it has. */
+    events?: number
   }
   prompt: { text: string; file?: string }
   tools: { tools: ToolDefinition[] }

@@ -5,6 +5,8 @@ import { type EventName, FORMAT_VERSION, STATUSES, type TraceEvent } from './eve
 export const MAX_LINE_LENGTH = 128 * 2 ** 20
 export const MAX_EVENTS = 500_000
 
+const FOLLOWS_END = new Set<EventName>(['judge', 'exchange', 'outcome'])
+
 const hasText = ({ text }: JsonObject): boolean => typeof text === 'string'
 const hasId = ({ id }: JsonObject): boolean => typeof id === 'string'
 const isGiven = (given: unknown): boolean => isObject(given) && Object.values(given).every(Array.isArray)
@@ -110,6 +112,7 @@ export function toEvent(value: unknown, where: string): TraceEvent {
 export function parseTrace(text: string, file: string): TraceEvent[] {
   const events: TraceEvent[] = []
   let where = `${file}:1`
+  let hasEnded = false
   for (const [index, line] of text
     .replace(/^\uFEFF/, '')
     .split('\n')
@@ -127,9 +130,17 @@ export function parseTrace(text: string, file: string): TraceEvent[] {
     if ((event.name === 'trace.start') !== (events.length === 0)) {
       throw corrupt(where, 'trace.start belongs on the first line, and only there')
     }
+    if (events.at(-1)?.name === 'outcome' || (hasEnded && !FOLLOWS_END.has(event.name)))
+      throw corrupt(where, `a ${event.name} event stands after the end`)
+    hasEnded ||= event.name === 'trace.end'
     events.push(event)
   }
-  if (!events.some((event) => event.name === 'trace.end')) throw corrupt(where, 'the trace breaks off here')
+  if (!hasEnded) throw corrupt(where, 'the trace breaks off here')
+  const [start] = events as [TraceEvent<'trace.start'>]
+  const { events: count = events.length, ...data } = start.data
+  if (count !== events.length)
+    throw corrupt(file, `it was written with ${count} lines, and has ${events.length}`)
+  start.data = data
   return events
 }
 

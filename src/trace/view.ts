@@ -13,6 +13,7 @@ import type {
   Unread,
 } from './events.ts'
 import { looksLikeError } from './looks-like-error.ts'
+import { withThinkingApart } from './thinking-tags.ts'
 
 /** Where something happened: its step, counted from 1, and its message in an imported transcript. */
 export interface Place {
@@ -151,7 +152,7 @@ export function viewRun(events: TraceEvent[]): Run {
   }
   const currentStep = (): Step => steps.at(-1) ?? openStep()
 
-  for (const event of events) {
+  for (const event of withThinkingApart(events)) {
     const { sourceIndex } = event.data
     switch (event.name) {
       case 'trace.start':

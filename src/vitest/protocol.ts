@@ -72,6 +72,7 @@ export interface LimitsRpc {
   /** Resolves with the refusal, if there is one. */
   admit(model: string, priced: boolean): Promise<{ code: ErrorCode; message: string } | undefined>
   settle(cost: Cost): Promise<void>
+  halt(reason: string): Promise<void>
 }
 
 export interface TestMeta {

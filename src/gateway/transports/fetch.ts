@@ -32,7 +32,7 @@ function route(original: typeof fetch, args: Arguments, isOnNetwork: boolean): P
   const method = (init?.method ?? (input instanceof Request ? input.method : 'GET')).toUpperCase()
   if (handler.wants(method, url)) {
     return handler
-      .handle(read(original, args))
+      .handle(read(original, args, isOnNetwork))
       .then((response) => (response.url ? response : Object.defineProperty(response, 'url', { value: href })))
   }
   if (!isOnNetwork) return original(...args)
@@ -40,7 +40,11 @@ function route(original: typeof fetch, args: Arguments, isOnNetwork: boolean): P
   return error ? Promise.resolve(refusal(error)) : unintercepted(() => original(...args))
 }
 
-async function read(original: typeof fetch, [input, init]: Arguments): Promise<OutboundRequest> {
+async function read(
+  original: typeof fetch,
+  [input, init]: Arguments,
+  isOnNetwork: boolean,
+): Promise<OutboundRequest> {
   const request = new Request(input, init)
   const { method, url, headers, redirect } = request
   // Prefer the client's signal: `request.signal` stops following it once `request` is garbage-collected.
@@ -50,6 +54,8 @@ async function read(original: typeof fetch, [input, init]: Arguments): Promise<O
   const given = typeof init?.body === 'string' ? init.body : hasBody ? body : undefined
   signal.throwIfAborted()
   headers.delete('content-length')
+  const send: OutboundRequest['send'] = (signal, changed) =>
+    original(url, { ...init, method, headers, redirect, signal, body: changed ?? given })
   return {
     method,
     url: new URL(url),
@@ -57,9 +63,7 @@ async function read(original: typeof fetch, [input, init]: Arguments): Promise<O
     body,
     signal,
     transport: 'fetch',
-    send: (signal, changed) =>
-      unintercepted(() =>
-        original(url, { ...init, method, headers, redirect, signal, body: changed ?? given }),
-      ),
+    send: (signal, changed) => unintercepted(() => send(signal, changed)),
+    toStub: isOnNetwork ? undefined : () => send(signal),
   }
 }

@@ -14,6 +14,8 @@ export interface OutboundRequest {
   delivered?: Promise<void>
   /** Sends it on, with another body if one is given. */
   send(signal: AbortSignal, body?: string): Promise<Response>
+  /** Set where a test's stub stands between the client and the network. Hands the request to that stub. */
+  toStub?(): Promise<Response>
 }
 
 /** What a transport asks before a request leaves. No transport knows what a request is for. */
@@ -21,7 +23,7 @@ export interface RequestHandler {
   /** Whether `handle` must see it. Any other request is not read, and goes by `letOut`. */
   wants(method: string, url: URL): boolean
   handle(request: Promise<OutboundRequest>): Promise<Response>
-  /** Notes a request that is about to leave as it is, or returns why it may not. */
+  /** Notes a request that is about to leave as it is, or returns why it may not. A connection is a CONNECT. */
   letOut(method: string, url: URL): Error | undefined
   /** Like `letOut`, for a client whose requests can be seen but not answered. */
   letOutUnanswerable(method: string, url: URL, client: 'HTTP/2' | 'undici'): Error | undefined
@@ -32,13 +34,20 @@ interface Shared {
   handlers: AsyncLocalStorage<RequestHandler | null>
   outside?: { handler: RequestHandler; limits: Limits }
   wrappers: WeakSet<object>
+  /** The hosts that an HTTP request has been let out to. */
+  httpHosts: Set<string>
   isInstalled: boolean
 }
 
 // Vitest loads this module once for the environment and once for the tests, so both share state on `globalThis`.
 const KEY = Symbol.for('tracegate.transports')
 const holder = globalThis as { [KEY]?: Shared }
-holder[KEY] ??= { handlers: new AsyncLocalStorage(), wrappers: new WeakSet(), isInstalled: false }
+holder[KEY] ??= {
+  handlers: new AsyncLocalStorage(),
+  wrappers: new WeakSet(),
+  httpHosts: new Set(),
+  isInstalled: false,
+}
 export const shared: Shared = holder[KEY]
 
 export function currentHandler(): RequestHandler | undefined {

@@ -1,6 +1,7 @@
 import { wrapFetch } from './fetch.ts'
 import { type RequestHandler, shared } from './handler.ts'
 import { wrapNodeHttp } from './node-http.ts'
+import { watchSockets } from './sockets.ts'
 import { watchUnanswerable } from './unanswerable.ts'
 
 /** Puts the transports in place. A request that has no handler passes them untouched. */
@@ -10,6 +11,7 @@ export function intercept(): void {
   shared.isInstalled = true
   wrapNodeHttp()
   watchUnanswerable()
+  watchSockets()
 }
 
 /** Gives `handler` the requests that `work` makes, however many other tests run at the same time. */

@@ -1,18 +1,35 @@
 import { subscribe } from 'node:diagnostics_channel'
 import http2, { type ClientHttp2Session } from 'node:http2'
 import { syncBuiltinESMExports } from 'node:module'
-import { currentHandler } from './handler.ts'
+import { currentHandler, shared } from './handler.ts'
 
-/** HTTP/2 and the undici package bring their own connections, so their requests can only be reported. */
+/** The request that undici announces. Version 8 renames `onError`. */
+interface UndiciRequest {
+  method: string
+  origin: string | URL
+  path: string
+  upgrade?: string | null
+  onError?(error: Error): void
+  onResponseError?(error: Error): void
+}
+
+/** HTTP/2, the undici package and Node's WebSocket bring their own connections, so they can only be refused. */
 export function watchUnanswerable(): void {
   subscribe('undici:request:create', (message) => {
-    const { method, origin, path } = (message as { request: Record<string, string> }).request
-    const href = `${String(origin).replace(/\/$/, '')}${path}`
-    if (URL.canParse(href)) currentHandler()?.letOutUnanswerable(`${method}`, new URL(href), 'undici')
+    const { request } = message as { request: UndiciRequest }
+    const href = `${String(request.origin).replace(/\/$/, '')}${request.path}`
+    const method = request.upgrade ? 'CONNECT' : request.method
+    const error = URL.canParse(href) && currentHandler()?.letOutUnanswerable(method, new URL(href), 'undici')
+    // A request that has failed is dropped before it is written.
+    if (error) (request.onError ?? request.onResponseError)?.call(request, error)
   })
 
   http2.connect = new Proxy(http2.connect, {
-    apply: (connect, self, args) => watched(Reflect.apply(connect, self, args), String(args[0])),
+    apply(connect, self, args) {
+      const authority = String(args[0])
+      if (URL.canParse(authority)) shared.httpHosts.add(new URL(authority).hostname)
+      return watched(Reflect.apply(connect, self, args), authority)
+    },
   })
   syncBuiltinESMExports()
 }

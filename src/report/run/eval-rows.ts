@@ -80,6 +80,7 @@ async function evalRow(name: string, tasks: TaskRecord[], columns: ResultColumns
       ...firstOf(failed.map(failureNote), MAX_FAILURES),
       ...errors,
       ...firstOf(tolerated.map(failureNote), MAX_FAILURES),
+      ...firstOf(runNotes(tasks), MAX_FAILURES),
       ...results.notes,
       ...(await trialNotes(judged)),
       ...(isLive ? [`Against the snapshots: ${live ? formatVerdict(live) : 'none to compare with'}`] : []),
@@ -107,6 +108,19 @@ function failureNote({ task, trials, tolerated, fails, passRate = 1 }: TaskRecor
     return `${name} has "fails: true", and now passes`
   const reason = trials.find(({ failure }) => failure)?.failure
   return `${tolerated ? `Tolerated by ${tolerated}:` : 'Failed'} ${name}${reason ? `: ${firstLine(reason)}` : ''}`
+}
+
+function runNotes(tasks: TaskRecord[]): string[] {
+  const noted = tasks.flatMap(({ task, trials }) =>
+    [...new Set(trials.flatMap(({ notes = [] }) => notes))].map((note) => ({ task, note })),
+  )
+  return [...groupBy(noted, ({ note }) => note)].map(
+    ([note, same]) =>
+      `${firstOf(
+        same.map(({ task }) => `"${oneLine(task, 60)}"`),
+        MAX_FAILURES,
+      ).join(', ')}: ${oneLine(note, 300)}`,
+  )
 }
 
 function errorNotes(tasks: TaskRecord[]): string[] {

@@ -22,6 +22,8 @@ export interface TrialRecord {
   findings: Finding[]
   /** The findings of the source (rules or judge) that `decidedBy` leaves out. Absent if there are none. */
   advisory?: Finding[]
+  /** What the user should know of it, such as a fault that was not tried. */
+  notes?: string[]
   /** The judge gave its verdict without the agent's thinking. */
   thinkingWithheld?: true
   /** The agent's, the judge's and the simulated user's together. */

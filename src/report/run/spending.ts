@@ -13,9 +13,11 @@ type Unrecorded = NonNullable<RunRecord['unrecorded']>
 export function spendingOf({ tasks, spent, unrecorded = [] }: RunRecord): string[] {
   const replayed = tasks.flatMap(({ trials }) => trials.filter(({ source }) => source === 'replayed'))
   const tokens = formatCount(sum(replayed.map((trial) => trial.tokens)))
-  const [unlisted, outside, old] = ['unlisted', 'outside', 'format 1'].map((wanted) =>
-    unrecorded.filter(({ reason }) => reason === wanted),
-  ) as [Unrecorded, Unrecorded, Unrecorded]
+  const byReason = groupBy(unrecorded, ({ reason }) => reason)
+  const [unlisted, outside, old = []] = ['unlisted', 'outside', 'format 1'].map((reason) =>
+    byReason.get(reason),
+  )
+  const [recordable, unrecordable] = ['recordable', 'unrecordable'].map((reason) => byReason.get(reason))
   // A request that no provider recognized may still have been paid for.
   const nothing = unrecorded.length ? 'nothing that tracegate can count' : 'nothing: it called no model'
   const files = [...new Set(old.map(({ file }) => oneLine(file, 200)))]
@@ -25,9 +27,13 @@ export function spendingOf({ tasks, spent, unrecorded = [] }: RunRecord): string
       `This run spent ${spent.calls ? formatSpend(spent) : nothing}.`,
     replayed.length &&
       `The replayed recordings once took ${tokens} tokens, ${formatCost(totalUsd(replayed))}.`,
-    unlisted.length &&
+    recordable &&
+      `CI will refuse ${requestsTo(recordable)}. To replay a host, add http: { record: ${hostsOf(recordable)} } to the plugin and run with -u. To keep sending to it, use "allow" in place of "record".`,
+    unrecordable &&
+      `CI will refuse ${requestsTo(unrecordable)}, which no snapshot can hold. To keep sending, add http: { allow: ${hostsOf(unrecordable)} } to the plugin.`,
+    unlisted &&
       `Sent, and not recorded: ${requestsTo(unlisted)}. List a host in http.record to replay it, or in http.allow to keep sending.`,
-    outside.length && `Sent to a model outside any run, and not recorded: ${requestsTo(outside)}.`,
+    outside && `Sent to a model outside any run, and not recorded: ${requestsTo(outside)}.`,
     old.length &&
       `Sent, as snapshots in format 1 do not hold them: ${requestsTo(old)}. Record them with: TRACEGATE_MODE=record npx vitest run${files.length > MAX_NAMED ? '' : ` ${files.join(' ')}`}`,
   ].filter((line) => typeof line === 'string')
@@ -39,4 +45,9 @@ function requestsTo(entries: Unrecorded): string {
       `${plural(sum(ofHost.map(({ count }) => count)), 'request')} to ${oneLine(host, 100)}`,
   )
   return firstOf(byHost, MAX_NAMED).join(', ')
+}
+
+function hostsOf(entries: Unrecorded): string {
+  const hosts = new Set(entries.map(({ host }) => `'${oneLine(host.replace(/:\d+$/, ''), 100)}'`))
+  return `[${[...hosts].join(', ')}]`
 }

@@ -53,6 +53,7 @@ export class Coordinator {
           ({ code, message }: TracegateError) => ({ code, message }),
         ),
       settle: (cost) => this.ledger.settle(cost),
+      halt: (reason) => this.ledger.halt(reason),
     }
     createBirpc(limits, socketChannel(socket))
     // Release the concurrency slots of a worker that dies.

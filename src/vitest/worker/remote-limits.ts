@@ -33,6 +33,10 @@ export class RemoteLimits implements Limits {
     await (await this.#main()).settle(cost)
   }
 
+  async halt(reason: string): Promise<void> {
+    await (await this.#main()).halt(reason)
+  }
+
   #main(): Promise<Main> {
     this.#connection ??= this.#connect()
     return this.#connection

@@ -1,0 +1,35 @@
+import type { TraceEvent } from '../trace/events.ts'
+import { asString } from '../util/json.ts'
+import { type Exchange, unpackExchanges } from './exchanges.ts'
+import { HTTP_API } from './requests.ts'
+
+/** A recorded request that failed for a reason that will pass, and that no later try made good. */
+export interface Outage {
+  /** The host or, for a paid call, its path. */
+  place: string
+  /** Such as "answered 503". */
+  what: string
+  isPaid: boolean
+}
+
+// An expired key and spent credit pass too.
+const PASSING_STATUSES = [401, 402, 408, 429]
+
+function failureOf({ status = 200, failure }: Exchange): string | undefined {
+  if (status >= 500 || PASSING_STATUSES.includes(status)) return `answered ${status}`
+  return failure && !failure.byClient ? 'could not be reached' : undefined
+}
+
+export function outagesIn(events: TraceEvent[]): Outage[] {
+  if (!events.some(({ name, data }) => name === 'exchange' && data.api === HTTP_API)) return []
+  const byRequest = new Map<string, Outage>()
+  for (const exchange of unpackExchanges(events)) {
+    const { api, fields } = exchange.request
+    if (api !== HTTP_API) continue
+    const [key, what, url] = [JSON.stringify(fields), failureOf(exchange), asString(fields.url)]
+    const place = URL.canParse(url) ? new URL(url).hostname : url.replace(/\?.*/, '')
+    if (what) byRequest.set(key, { place, what, isPaid: exchange.model !== undefined })
+    else byRequest.delete(key)
+  }
+  return [...byRequest.values()]
+}

@@ -1,0 +1,37 @@
+import { Socket, type TcpSocketConnectOpts } from 'node:net'
+import { isThisMachine } from '../../util/hosts.ts'
+import { currentHandler, shared } from './handler.ts'
+
+const PROXY_VARIABLES = ['HTTPS_PROXY', 'https_proxy', 'HTTP_PROXY', 'http_proxy']
+
+/** Asks before any other connection to another machine is opened, such as a database's. */
+export function watchSockets(): void {
+  Socket.prototype.connect = new Proxy(Socket.prototype.connect, {
+    apply(connect, socket: Socket, args: unknown[]) {
+      const handler = currentHandler()
+      const url = handler && targetOf(args)
+      const error = url && !isThisMachine(url) && !carriesHttp(url) && handler.letOut('CONNECT', url)
+      if (!error) return Reflect.apply(connect, socket, args)
+      process.nextTick(() => socket.destroy(error))
+      return Object.assign(socket, { connecting: true })
+    },
+  })
+}
+
+/** Undefined for a pipe. */
+function targetOf(args: unknown[]): URL | undefined {
+  // `net.connect` passes its arguments on as one list.
+  const [first, second] = args.flat()
+  const given = typeof first === 'object' ? first : { port: first, host: second }
+  const { host, port, path } = given as TcpSocketConnectOpts & { path?: string }
+  if (path || typeof host !== 'string') return undefined
+  const href = `tcp://${host.includes(':') ? `[${host}]` : host.toLowerCase()}:${port}`
+  return URL.canParse(href) ? new URL(href) : undefined
+}
+
+/** Whether the requests on this connection are each asked about. */
+function carriesHttp({ hostname }: URL): boolean {
+  return (
+    shared.httpHosts.has(hostname) || PROXY_VARIABLES.some((name) => process.env[name]?.includes(hostname))
+  )
+}
