@@ -51,12 +51,26 @@ test("every command that reads a log obeys the project's redact, and hides its s
   expect((await project.cli(['analyze', 'a.jsonl', '-o', '.env'])).output).toContain('is an input')
 })
 
-test('a value that is redacted can still be found to be invented', async () => {
+test('hiding a value changes no verdict, and no finding quotes a part of it', async () => {
+  const answers = [
+    'Write to bob@example.org.',
+    'Your refund is $4817.63.',
+    'Use code ZX81420977 of Acme.',
+    'Shipped.',
+  ]
   const project = createProject({
-    'a.jsonl': JSON.stringify({ messages: orderMessages('Your tracking number is ZX81420977.') }),
+    'a.jsonl': answers.map((answer) => JSON.stringify({ messages: orderMessages(answer) })).join('\n'),
   })
-  const args = ['analyze', 'a.jsonl', '--fail-on', 'hallucination', '--redact', '/ZX\\d+/']
-  expect(await project.cli(args)).toMatchObject({ code: 1, output: expect.not.stringContaining('ZX8') })
+  const analyze = async (...args) => {
+    const { stdout, code } = await project.cli(['analyze', 'a.jsonl', '--json', '--fail-on', 'any', ...args])
+    const analyses = stdout.trim().split('\n').map(JSON.parse)
+    return { stdout, verdicts: [code, analyses.map(({ score, findings }) => [score, findings.length])] }
+  }
+  const plain = await analyze()
+  const hidden = await analyze('--redact', '/\\w+@example.org|4817.63|code \\w+ of Acme|A-1001/')
+  expect(plain.verdicts[1].map(([, findings]) => findings)).toEqual([1, 1, 1, 0])
+  expect(hidden.verdicts).toEqual(plain.verdicts)
+  expect(hidden.stdout).not.toMatch(/bob|4817|ZX8|Acme|A-1001/)
 })
 
 test.each([

@@ -1,11 +1,9 @@
-import { analyzeOffline } from '../analysis/analyze.ts'
 import { PATTERN_NAMES } from '../analysis/patterns.ts'
-import { type Analysis, SEVERITIES } from '../analysis/types.ts'
+import { type Analysis, SEVERITIES, type Trace } from '../analysis/types.ts'
 import type { JudgeSettings } from '../calibrate/verdicts.ts'
 import { runsIn } from '../import/read-traces.ts'
 import { formatAnalysis } from '../report/terminal/analysis.ts'
 import type { OutputFile } from '../run/output-file.ts'
-import { eventsNamed } from '../trace/events.ts'
 import type { Run } from '../trace/view.ts'
 import { TracegateError } from '../util/errors.ts'
 import type { Flag, FlagValues } from '../util/flags.ts'
@@ -15,7 +13,7 @@ import { agentFiles, CAPTURE_FLAGS, captureFromFlags } from './capture.ts'
 import { checkedNumber, EXIT_GATE } from './command.ts'
 import { JUDGE_FLAGS, judgeFrom } from './model-flags.ts'
 import { print, printJson, warn } from './output.ts'
-import { defineTraceCommand, type Secrets } from './secrets.ts'
+import { defineTraceCommand, type RedactedRun, type Secrets } from './secrets.ts'
 import { filesAndOutput, sourcesFor } from './trace-files.ts'
 
 const FLAGS = {
@@ -52,7 +50,8 @@ export const analyze = defineTraceCommand({
 
     const totals = { traces: 0, flagged: 0, failed: 0, unscored: 0, points: 0 }
     try {
-      for await (const [run, analysis] of judge ? judged(runs, judge) : byRules(runs)) {
+      for await (const run of judge ? judged(runs, secrets, judge) : byRules(runs, secrets)) {
+        const { analysis } = run
         const isRead = await write(
           flags.json ? jsonLine(run, analysis) : `${formatAnalysis(run, analysis)}\n`,
         )
@@ -87,27 +86,32 @@ function jsonLine({ id, status, steps, toolCalls, thinking }: Run, analysis: Ana
   return JSON.stringify({ id, status, stats, ...analysis })
 }
 
-type Analyses = AsyncGenerator<[Run, Analysis]>
-
-async function* byRules(runs: AsyncIterable<Run>): Analyses {
-  for await (const run of runs) yield [run, analyzeOffline(run, {}, eventsNamed(run.events, 'judge'))]
+async function* byRules(runs: AsyncIterable<Run>, secrets: Secrets): AsyncGenerator<Trace> {
+  for await (const run of runs) yield secrets.hideIn(run).analyzed()
 }
 
 /** Reads every run first, so that a bad file or too low a limit costs nothing. */
-async function* judged(source: AsyncIterable<Run>, settings: JudgeSettings): Analyses {
-  const runs: Run[] = []
-  for await (const run of source) runs.push(run)
+async function* judged(
+  source: AsyncIterable<Run>,
+  secrets: Secrets,
+  settings: JudgeSettings,
+): AsyncGenerator<Trace> {
+  const runs: RedactedRun[] = []
+  for await (const run of source) runs.push(secrets.hideIn(run))
   const { verdictsOn } = await import('../calibrate/verdicts.ts')
-  const { results, stop } = verdictsOn(runs, settings)
+  const { results, stop } = verdictsOn(
+    runs.map(({ run }) => run),
+    settings,
+  )
   try {
     for (const [index, pending] of results.entries()) {
-      const [run, result] = [runs[index] as Run, await pending]
+      const [{ run, analyzed }, result] = [runs[index] as RedactedRun, await pending]
       if ('error' in result)
         throw new TracegateError(
           'provider',
           `${oneLine(run.id ?? '', 200)} has no verdict. ${result.error}\nThe verdicts that were given are kept for the next run.`,
         )
-      yield [run, analyzeOffline(run, {}, [result.verdict])]
+      yield analyzed([result.verdict])
     }
   } finally {
     stop()
@@ -137,9 +141,9 @@ async function runsFrom(
     inputs: [...agentFiles(flags), ...secrets.files],
   })
   async function* captured(task: string): AsyncGenerator<Run> {
-    yield { ...(await captureFromFlags(task, flags, secrets)), id: secrets.redactor().text(task) }
+    yield { ...(await captureFromFlags(task, flags, secrets)), id: task }
   }
-  return { runs: hasTask ? captured(task) : secrets.hideInEach(runsIn(files)), output }
+  return { runs: hasTask ? captured(task) : runsIn(files), output }
 }
 
 /** Says why an analysis fails the gate, if it does. */

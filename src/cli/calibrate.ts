@@ -30,7 +30,7 @@ export const calibrate = defineTraceCommand({
 
     const calibration = await calibrationOf(sourcesFor('calibrate', sources), {
       labelsFile: flags.labels,
-      hideIn: (run) => secrets.hideIn(run),
+      hideIn: (run) => secrets.hideIn(run).run,
       threshold: checkedNumber('threshold', flags.threshold, is.score) ?? DEFAULT_THRESHOLD,
       judge: flags.judge ? judgeFrom(flags) : undefined,
     })

@@ -7,7 +7,6 @@ import { itemOfTrace, itemsOfRun, type ReportItem } from '../report/html/items.t
 import { type ReportContent, writeReport } from '../report/html/page.ts'
 import { loadLastRun } from '../report/run/last-run.ts'
 import { summarizeRun } from '../report/run/summary.ts'
-import { analyzed } from '../run/standalone.ts'
 import { TracegateError } from '../util/errors.ts'
 import { plural } from '../util/text.ts'
 import { defineTraceCommand, type Secrets } from './secrets.ts'
@@ -48,7 +47,7 @@ type Traces = Omit<ReportContent, 'optimizations'>
 
 function ofFiles(files: TraceFile[], secrets: Secrets): Traces {
   async function* items(): AsyncGenerator<ReportItem> {
-    for await (const run of runsIn(files)) yield itemOfTrace(analyzed(secrets.hideIn(run)))
+    for await (const run of runsIn(files)) yield itemOfTrace(secrets.hideIn(run).analyzed())
   }
   return { items: items(), time: Date.now() }
 }
@@ -60,7 +59,7 @@ async function ofLastRun(optimizations: OptimizationSummary[], secrets: Secrets)
     const run = secrets.redactor().value(last)
     for (const [index, { trials }] of run.tasks.entries())
       for (const [at, trial] of trials.entries()) trial.file = last.tasks[index]?.trials[at]?.file ?? ''
-    const items = itemsOfRun(run, (each) => analyzed(secrets.hideIn(each)))
+    const items = itemsOfRun(run, (each) => secrets.hideIn(each).analyzed())
     return { items, summary: await summarizeRun(run), time: run.finishedAt }
   }
   if (optimizations.length) return { items: [], time: Date.now() }

@@ -1,8 +1,9 @@
 // The one place where commands get the project's redactor.
 import { resolve } from 'node:path'
+import type { Trace } from '../analysis/types.ts'
 import { loadModelEnv } from '../providers/model-env.ts'
 import { redactorFor } from '../run/environment.ts'
-import type { TraceEvent } from '../trace/events.ts'
+import { eventsNamed, type TraceEvent } from '../trace/events.ts'
 import type { Redactor, Secret } from '../trace/redact.ts'
 import { type Run, viewRun } from '../trace/view.ts'
 import { TracegateError } from '../util/errors.ts'
@@ -10,6 +11,7 @@ import { namesIn } from '../util/files.ts'
 import type { Flag, FlagValues } from '../util/flags.ts'
 import { type Command, defineCommand } from './command.ts'
 import { configsAbove, redactIn } from './project-config.ts'
+import { redactedAnalysis } from './redacted-analysis.ts'
 
 const EXPRESSION = /^\/(.+)\/([imsu]*)g?$/s
 
@@ -20,6 +22,12 @@ export const SECRET_FLAGS = {
 } as const satisfies Record<string, Flag>
 
 type SecretFlags = FlagValues<typeof SECRET_FLAGS>
+
+export interface RedactedRun {
+  run: Run
+  /** With the judge's verdicts that the run has stored, unless others are given. */
+  analyzed(verdicts?: TraceEvent<'judge'>[]): Trace
+}
 
 /** What a command must keep out of all that it prints, writes or sends. */
 export class Secrets {
@@ -44,13 +52,17 @@ export class Secrets {
     return id.includes(text) || this.redactor().text(id).includes(text)
   }
 
-  hideIn(run: Run): Run {
+  hideIn(run: Run): RedactedRun {
     const redactor = this.redactor()
-    return { ...viewRun(redactedEvents(run.events, redactor)), id: run.id && this.redactor().text(run.id) }
-  }
-
-  async *hideInEach(runs: AsyncIterable<Run>): AsyncGenerator<Run> {
-    for await (const run of runs) yield this.hideIn(run)
+    const hidden = viewRun(redactedEvents(run.events, redactor))
+    hidden.id = run.id && this.redactor().text(run.id)
+    return {
+      run: hidden,
+      analyzed: (verdicts = eventsNamed(hidden.events, 'judge')) => ({
+        ...hidden,
+        analysis: redactedAnalysis(run, hidden, redactor, verdicts),
+      }),
+    }
   }
 }
 

@@ -2,7 +2,6 @@ import { readRuns } from '../import/read-traces.ts'
 import { firstOf } from '../report/groups.ts'
 import { terminalOf } from '../report/terminal/terminal.ts'
 import { formatCalls, formatTimeline } from '../report/terminal/timeline.ts'
-import { analyzed } from '../run/standalone.ts'
 import { TracegateError } from '../util/errors.ts'
 import { oneLine } from '../util/text.ts'
 import { print } from './output.ts'
@@ -26,7 +25,7 @@ export const show = defineTraceCommand({
         passedOver.push(oneLine(secrets.redactor().text(run.id ?? ''), 80))
         continue
       }
-      const text = (tools ? formatCalls : formatTimeline)(analyzed(secrets.hideIn(run)), terminal, full)
+      const text = (tools ? formatCalls : formatTimeline)(secrets.hideIn(run).analyzed(), terminal, full)
       const rule = shown++ ? `\n${terminal.colors.dim('─'.repeat(terminal.columns))}\n\n` : ''
       if (!(await print(`${rule}${text}`))) break
     }

@@ -1,7 +1,6 @@
 import { readRuns } from '../import/read-traces.ts'
 import { formatStats, statsOf, type TraceStats } from '../report/terminal/stats.ts'
 import { terminalOf } from '../report/terminal/terminal.ts'
-import { analyzed } from '../run/standalone.ts'
 import { print } from './output.ts'
 import { defineTraceCommand } from './secrets.ts'
 import { sourcesFor } from './trace-files.ts'
@@ -13,7 +12,7 @@ export const stats = defineTraceCommand({
   async run(sources, _flags, secrets) {
     const traces: TraceStats[] = []
     for await (const run of readRuns(sourcesFor('stats', sources)))
-      traces.push(statsOf(analyzed(secrets.hideIn(run))))
+      traces.push(statsOf(secrets.hideIn(run).analyzed()))
     await print(formatStats(traces, terminalOf(process.stdout)))
     return 0
   },
