@@ -70,7 +70,7 @@ function bundle(name, entries) {
 // So each place that code runs in gets one file for what it always needs.
 await rm('dist', { recursive: true, force: true })
 await build([
-  bundle('worker', ['index', 'setup']),
+  bundle('worker', ['index', 'setup', 'vitest']),
   bundle('environment', ['environment']),
   bundle('plugin', ['plugin']),
   bundle('scorers', ['scorers']),

@@ -1,10 +1,10 @@
-import type { ExpectStatic, RunnerTask, TestContext, TestError } from 'vitest'
+import type { ExpectStatic, RunnerTask, TestContext, TestError, TestRunner, VitestUtils } from 'vitest'
 import type { TestCase, TestModule, Vitest } from 'vitest/node'
 
 // Every use of the parts of Vitest that it does not document, so check this file against each new version.
 // Both the main process and the workers load it, so it imports only types.
 
-type Test = TestContext['task']
+type Test = TestContext['task'] & { onFinished?: ((context: TestContext) => unknown)[] }
 
 // The main process
 
@@ -66,9 +66,10 @@ export function expectToPass(test: Test): void {
   Object.assign(test, { fails: false })
 }
 
-/** Forgets the soft failures of a running test. */
-export function forgetFailures({ result }: RunnerTask): void {
-  if (result) Object.assign(result, { state: 'run', errors: undefined })
+/** Fails a running test, and lets it go on, as `expect.soft` does. */
+export function addFailures({ result }: Test, errors: TestError[]): void {
+  if (result && errors.length)
+    Object.assign(result, { state: 'fail', errors: [...(result.errors ?? []), ...errors] })
 }
 
 /** Vitest numbers a test's snapshots in the order of the calls. This starts again from 1. */
@@ -76,8 +77,66 @@ export function restartSnapshots(expect: ExpectStatic, { id }: RunnerTask): void
   expect.getState().snapshotState.clearTest(id)
 }
 
-/** A copy of a test for `createExpect`. Soft failures are written to the copy's `result`, and fail no test. */
-export const detachedCopy = (test: Test): Test => ({ ...test, result: { state: 'run' } })
+/** A copy of a test for `createExpect`. Its soft failures are added to `errors`, and fail no test. */
+export function detachedCopy(test: Test, errors: TestError[], name = test.name): Test {
+  return { ...test, name, result: { state: 'run', errors }, promises: undefined, onFinished: undefined }
+}
+
+/** Does for a `detachedCopy` what Vitest does about async assertions that a test left unawaited, if it made any. */
+export function awaitAssertions(copy: Test): Promise<void> | undefined {
+  const checks = copy.onFinished?.splice(0)
+  if (!checks?.length) return undefined
+  return Promise.all(copy.promises ?? []).then(async () => {
+    for (const check of checks) await check(copy.context)
+  })
+}
+
+/** Throws if `expect.assertions` or `expect.hasAssertions` is not met. */
+export function checkCount(expect: ExpectStatic): void {
+  const { assertionCalls, expectedAssertionsNumber: wanted, ...state } = expect.getState()
+  if (typeof wanted === 'number' && assertionCalls !== wanted)
+    throw state.expectedAssertionsNumberErrorGen?.()
+  if (state.isExpectingAssertions && !assertionCalls) throw state.isExpectingAssertionsError
+}
+
+export function restartCount(expect: ExpectStatic): void {
+  expect.setState({ assertionCalls: 0, expectedAssertionsNumber: null, isExpectingAssertions: false })
+}
+
+/** Counts the assertions of `from` as a test's. Vitest reads the count of `context.expect` once that has been used. */
+export function addToCount(context: TestContext, usual: ExpectStatic, from: ExpectStatic): void {
+  const to = Reflect.get(context, '_local') ? context.expect : usual
+  to.setState({ assertionCalls: to.getState().assertionCalls + from.getState().assertionCalls })
+}
+
+const RESETS = [
+  'clearAllMocks',
+  'resetAllMocks',
+  'restoreAllMocks',
+  'unstubAllEnvs',
+  'unstubAllGlobals',
+] as const
+
+export type Reset = (typeof RESETS)[number]
+
+/** Hands each call of these methods to `request`. Vitest calls them too, for `clearMocks` and the like. */
+export function interceptResets(vi: VitestUtils, request: (name: Reset, reset: () => void) => void): void {
+  for (const name of RESETS) {
+    const reset = vi[name]
+    vi[name] = () => {
+      request(name, reset)
+      return vi
+    }
+  }
+}
+
+/** Wraps the function of each test, without its hooks. */
+export function aroundBodies(
+  Runner: typeof TestRunner,
+  around: (test: Test, body: () => unknown) => Promise<void>,
+): void {
+  Object.assign(Runner.prototype, { runTask: (test: Test) => around(test, Runner.getTestFn(test)) })
+}
 
 /** Whether a suite that is being collected asked to be sequential. Vitest 4 also accepts `sequential: true`. */
 export function isSequential({ options = {} }: { options?: { concurrent?: boolean } }): boolean {

@@ -89,6 +89,8 @@ function evalsProject(
             },
           },
         })
+        // Vitest's own `expect` and `onTestFinished` cannot tell concurrent tasks apart.
+        return { resolve: { alias: [{ find: /^vitest$/, replacement: beside('vitest.js') }] } }
       },
     },
     configureVitest: ({ vitest, project }) => attach(vitest, project, options),

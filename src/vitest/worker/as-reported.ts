@@ -7,7 +7,8 @@ import { redactErrors } from './redact-errors.ts'
  * Vitest exports no function for that, but `expect.soft` does it for whichever test it is bound to.
  */
 export function asReported(error: Error, test: TestContext['task']): TestError[] {
-  const copy = detachedCopy(test)
+  const errors: TestError[] = []
+  const copy = detachedCopy(test, errors)
   const { soft } = createExpect(copy)
   try {
     soft(error).toSatisfy(() => {
@@ -17,5 +18,5 @@ export function asReported(error: Error, test: TestContext['task']): TestError[]
     // A value that cannot be printed loses its diff. It must not fail a test whose pass rate is met.
   }
   redactErrors(copy)
-  return copy.result?.errors ?? []
+  return errors
 }

@@ -34,7 +34,7 @@ export interface AssertContext<State, Given, Value = unknown> {
   state: State
   /** Counted from 1. */
   trial: number
-  /** The test's own `expect`. Tasks run concurrently, so Vitest's snapshots and `expect.soft` need it. */
+  /** This trial's `expect`. Unlike the imported one, it also works in a callback that shared code calls. */
   expect: ExpectStatic
 }
 

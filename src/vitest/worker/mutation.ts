@@ -1,5 +1,5 @@
 import { join } from 'node:path'
-import { expect, type RunnerTask, type TestContext } from 'vitest'
+import { expect, type RunnerTask, type TestContext, type TestError } from 'vitest'
 import { mutantsOf, placesPerFault, randomFor } from '../../mutate/plant.ts'
 import type { PassedTask } from '../../mutate/recheck.ts'
 import { type Asserted, Suggestions } from '../../mutate/suggest.ts'
@@ -12,11 +12,12 @@ import { viewRun } from '../../trace/view.ts'
 import { readIfExists } from '../../util/files.ts'
 import { canonicalJson, toJson } from '../../util/json.ts'
 import { oneLine } from '../../util/text.ts'
-import { forgetFailures, restartSnapshots } from '../internals.ts'
+import { restartSnapshots } from '../internals.ts'
 import { isAbout } from './blame.ts'
 import { type CheckedEval, type ResolvedTask, titleOf } from './eval-options.ts'
 import { fileIndex, identityOf, ownStem } from './own-stem.ts'
-import { runTrials, type TaskTest } from './run-trials.ts'
+import { type PassedTrial, runTrials, type TaskTest } from './run-trials.ts'
+import { TrialScope } from './trial-scope.ts'
 
 const MAX_OTHER_ANSWERS = 20
 
@@ -43,15 +44,16 @@ export class EvalMutator {
 
   /** The body of one task's test. Its mutants are checked within it, where its hooks have run. */
   async test(own: TaskTest, context: TestContext): Promise<void> {
-    let passed: PassedTask[] = []
+    let passed: PassedTrial[] = []
     try {
       passed = await runTrials(own, context)
     } finally {
-      await this.#mutate(own, context.task, passed)
+      await this.#mutate(own, context, passed)
     }
   }
 
-  async #mutate({ options, task }: TaskTest, test: RunnerTask, passed: PassedTask[]): Promise<void> {
+  async #mutate({ options, task }: TaskTest, context: TestContext, passed: PassedTrial[]): Promise<void> {
+    const test = context.task
     const { eval: name = '', variant } = identityOf(test)
     const labels = { eval: name, variant, task: test.name }
     const result = this.#results.get(options) ?? {
@@ -70,7 +72,7 @@ export class EvalMutator {
     if (!first) return skip(test.meta.tracegate?.error ? 'it could not be replayed' : 'it fails')
     for (const { trace } of passed) this.#suggestions.add({ trace, task })
 
-    const checker = await MutantChecker.of(repeatable(first, test))
+    const checker = await MutantChecker.of(repeatable(first, context))
     if (checker instanceof Error)
       return skip(`its checks fail when they are run a second time: ${oneLine(checker.message, 200)}`)
     const seed = JSON.stringify([this.#seed, name, task.name])
@@ -154,21 +156,14 @@ function storedAnswer(test: RunnerTask, redactor: Redactor): string | undefined 
   }
 }
 
-/**
- * Wraps `assert` so that it can run many times:
- * the test's state is reset, and a soft failure becomes an ordinary one.
- */
-function repeatable(task: PassedTask, test: RunnerTask): PassedTask {
+/** Wraps `assert` so that each call is a trial of its own, in which a soft failure becomes an ordinary one. */
+function repeatable(task: PassedTrial, context: TestContext): PassedTask {
   const { checks } = task.options
   const assert: NonNullable<typeof checks>['assert'] = async (trace, state) => {
-    restartSnapshots(expect, test)
-    try {
-      const returned = await checks?.assert?.(trace, state)
-      const [soft] = test.result?.errors ?? []
-      return soft ? new Error(soft.message) : returned
-    } finally {
-      forgetFailures(test)
-    }
+    restartSnapshots(expect, context.task)
+    const soft: TestError[] = []
+    const returned = await new TrialScope(context, task.trial, soft).run(() => checks?.assert?.(trace, state))
+    return soft[0] ? new Error(soft[0].message) : returned
   }
   return { ...task, options: { ...task.options, checks: { ...checks, assert } } }
 }

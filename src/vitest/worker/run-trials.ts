@@ -8,14 +8,15 @@ import { isTracegateError } from '../../util/errors.ts'
 import { toJson } from '../../util/json.ts'
 import { plural } from '../../util/text.ts'
 import { setField } from '../../util/thrown.ts'
+import { addFailures } from '../internals.ts'
 import { asReported } from './as-reported.ts'
 import { noteFailures } from './blame.ts'
 import type { CheckedEval, ResolvedTask } from './eval-options.ts'
 import { scoreMessage } from './matchers/score.ts'
 import { workerSettings } from './settings.ts'
-import { SoftErrors } from './soft-errors.ts'
 import { TestScope } from './test-scope.ts'
 import { checkedFailures } from './tolerance.ts'
+import { TrialScope } from './trial-scope.ts'
 import { inheritedStem, type VariantsOfTask } from './variant-stems.ts'
 
 export interface TaskTest {
@@ -28,19 +29,21 @@ export interface TaskTest {
   atCallSite(error: Error): Error
 }
 
+export type PassedTrial = PassedTask & { trial: number }
+
 interface Trial {
   /** Counted from 1. */
   trial: number
   soft: TestError[]
   failure?: Error
-  run?: PassedTask
+  run?: PassedTrial
 }
 
 /** The body of one task's test: all its trials, and the verdict on them together. Returns those that passed. */
 export async function runTrials(
   { options, task, gate, concurrent, group, atCallSite }: TaskTest,
   context: TestContext,
-): Promise<PassedTask[]> {
+): Promise<PassedTrial[]> {
   const { trials: count = 1, passRate = 1, variant } = options
   const scope = new TestScope(context)
   Object.assign(scope.meta, {
@@ -50,9 +53,13 @@ export async function runTrials(
     gate,
     variant: variant && { name: variant.shown, isBaseline: variant.isBaseline },
   })
-  const softErrors = new SoftErrors(context.task)
   const trials = Array.from({ length: count }, (_, index): Trial => ({ trial: index + 1, soft: [] }))
-  const run = (trial: Trial): Promise<void> => runTrial(options, task, trial, { scope, context, softErrors })
+  function run(own: Trial): Promise<void> {
+    const trial = new TrialScope(context, own.trial, own.soft)
+    return trial
+      .run(() => runTrial(options, task, own, scope))
+      .finally(() => addFailures(context.task, own.soft))
+  }
   const results: PromiseSettledResult<void>[] = []
   try {
     scope.stem = await inheritedStem(group, options, context.task, scope)
@@ -105,7 +112,7 @@ async function runTrial(
   options: CheckedEval,
   task: ResolvedTask,
   own: Trial,
-  { scope, context, softErrors }: { scope: TestScope; context: TestContext; softErrors: SoftErrors },
+  scope: TestScope,
 ): Promise<void> {
   const { assert } = options
   const { trial, soft } = own
@@ -113,26 +120,14 @@ async function runTrial(
     threshold: task.threshold,
     passRate: options.passRate,
     describeScore: scoreMessage,
-    assert: (trace, state) =>
-      softErrors.collect(soft, () =>
-        assert?.({
-          trace,
-          task,
-          state,
-          trial,
-          // Vitest builds it on first use.
-          get expect() {
-            return context.expect
-          },
-        }),
-      ),
+    assert: (trace, state) => TrialScope.check((expect) => assert?.({ trace, task, state, trial, expect })),
     softFailure: () => soft[0],
     digest: () => digest(JSON.stringify([String(assert), toJson([task.expected, task.vars])]), 8),
   }
   const ofTask = { ...optionsOfTask(options, task), checks }
   const { failure, record, trace, state } = await scope.capture(ofTask, trial)
   own.failure = failure
-  own.run = { trace, state, options: ofTask, redactor: scope.redactor }
+  own.run = { trial, trace, state, options: ofTask, redactor: scope.redactor }
   noteFailures(record, trace, [
     ...(failure ? [failure] : []),
     ...soft.map((error) => scope.redactor.error(error)),
