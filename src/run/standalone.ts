@@ -5,6 +5,7 @@ import type { Analysis, AskJudge, Trace } from '../analysis/types.ts'
 import type { Complete } from '../providers/complete.ts'
 import { checkModel, JUDGE_RULE, MODEL_RULE, type Model, resolveModel } from '../providers/model.ts'
 import { eventsNamed } from '../trace/events.ts'
+import type { Redactor } from '../trace/redact.ts'
 import type { Run } from '../trace/view.ts'
 import { TracegateError } from '../util/errors.ts'
 import { isObject } from '../util/json.ts'
@@ -18,6 +19,7 @@ import {
 } from './environment.ts'
 import { type AnyCapture, type CaptureOptions, checkedCaptureOptions } from './options.ts'
 import { runTask } from './run-task.ts'
+import { type Checks, failureOf } from './verdict.ts'
 
 /** A trace whose `value` has the type that its `agent` returns. */
 export type TraceWithValue<Value> = unknown extends Value ? Trace : Trace & { value: Awaited<Value> }
@@ -25,14 +27,49 @@ export type TraceWithValue<Value> = unknown extends Value ? Trace : Trace & { va
 /** A trace with the state that its run left behind. */
 export type TraceWithState<State, Value = unknown> = TraceWithValue<Value> & { state: State }
 
-/** Runs an agent on one task against the model, and analyzes the run. It reads and writes no snapshot. */
+export interface Threshold {
+  /** The lowest score that passes, out of 100. */
+  threshold?: number
+}
+
+export const THRESHOLD_RULES = { threshold: is.score }
+
+/** Why a captured run misses a threshold or the expected answer, if it does. How it ended is left to the caller. */
+export async function missedCheck(
+  trace: Trace,
+  options: AnyCapture,
+  checks: Pick<Checks, 'threshold' | 'describeScore'>,
+  redactor: Redactor,
+): Promise<Error | undefined> {
+  const missed = await failureOf(
+    { trace, state: undefined },
+    { ...options, allowStatus: [trace.status], checks },
+    { redactor, inTime: (_what, work) => work() },
+  )
+  return missed && redactor.error(missed)
+}
+
+/**
+ * Runs an agent on one task against the model, and analyzes the run. It reads and writes no snapshot.
+ * If the run misses a threshold or the expected answer, it throws an error that has the `trace`.
+ */
 export async function captureTrace<State = undefined, Said extends Input = string, Value = unknown>(
-  options: CaptureOptions<State, Said, Value> & EnvironmentOptions,
+  options: CaptureOptions<State, Said, Value> & EnvironmentOptions & Threshold,
 ): Promise<TraceWithState<State, Value>> {
-  const checked = checkedCaptureOptions(options as AnyCapture, {}, ENVIRONMENT_RULES)
-  const { trace, state, thrown } = await runTask(checked, standaloneEnvironment(options))
+  const checked = checkedCaptureOptions(
+    options as AnyCapture,
+    {},
+    { ...ENVIRONMENT_RULES, ...THRESHOLD_RULES },
+  )
+  const environment = standaloneEnvironment(options)
+  const { trace, state, thrown } = await runTask(checked, environment)
   if (thrown) throw thrown
-  return { ...trace, state } as TraceWithState<State, Value>
+  const captured = { ...trace, state } as TraceWithState<State, Value>
+  const redactor = redactorFor(environment, checked.model, checked.judge)
+  const missed = await missedCheck(trace, checked, { threshold: options.threshold }, redactor)
+  // Not enumerable, so that printing the error does not print the whole trace.
+  if (missed) throw Object.defineProperty(missed, 'trace', { value: captured })
+  return captured
 }
 
 export interface AnalyzeOptions extends AnalysisOptions, EnvironmentOptions {

@@ -5,7 +5,7 @@ import type { Input } from '../../agent/input.ts'
 import type { TrialRecord } from '../../report/run/record.ts'
 import { type AnyCapture, type CaptureOptions, checkedCaptureOptions } from '../../run/options.ts'
 import type { TaskRun } from '../../run/run-task.ts'
-import type { TraceWithState } from '../../run/standalone.ts'
+import { missedCheck, THRESHOLD_RULES, type Threshold, type TraceWithState } from '../../run/standalone.ts'
 import { digest } from '../../util/digest.ts'
 import { isTracegateError, TracegateError } from '../../util/errors.ts'
 import { withLineFeeds } from '../../util/text.ts'
@@ -13,6 +13,7 @@ import { thrownText } from '../../util/thrown.ts'
 import { expectToPass } from '../internals.ts'
 import { isAbout, noteFailures, type Thrown } from './blame.ts'
 import { callSite } from './failure.ts'
+import { scoreMessage } from './matchers/score.ts'
 import { redactErrors } from './redact-errors.ts'
 import { workerSettings } from './settings.ts'
 import { TestScope } from './test-scope.ts'
@@ -63,17 +64,20 @@ function shareOut(failures: Thrown[], captured: PlainTest['captured']): void {
     const own = failures.filter(
       (error) => isOwn(capture, error) || !captured.some((other) => isOwn(other, error)),
     )
-    noteFailures(capture.record, capture.trace, own)
+    // A test throws only its first failure.
+    noteFailures(capture.record, capture.trace, own.length || !capture.failure ? own : [capture.failure])
     if (captured.length > 1) capture.record.capture = capture.number
   }
 }
 
 /** Runs an agent on one task and returns its analyzed trace. The run is recorded once, and replayed after that. */
 export async function captureTrace<State = undefined, Said extends Input = string, Value = unknown>(
-  options: CaptureOptions<State, Said, Value>,
+  options: CaptureOptions<State, Said, Value> & Threshold,
 ): Promise<TraceWithState<State, Value>> {
   const atCallSite = callSite(captureTrace)
-  const checked = checkedCaptureOptions(options as AnyCapture, workerSettings())
+  const settings = workerSettings()
+  const checked = checkedCaptureOptions(options as AnyCapture, settings, THRESHOLD_RULES)
+  const checks = { threshold: options.threshold ?? settings.threshold, describeScore: scoreMessage }
   const test = plainTests.getStore()
   if (!test) {
     const advice =
@@ -81,14 +85,17 @@ export async function captureTrace<State = undefined, Said extends Input = strin
     throw atCallSite(new TracegateError('config', `captureTrace was called outside a test. ${advice}`))
   }
   test.scope ??= new TestScope(test.context)
+  const { redactor, meta } = test.scope
+  meta.threshold ??= checks.threshold
 
   const number = test.captures.length + 1
   const capturing = test.scope.capture(checked).then(
-    (captured) => {
-      const { trace, state, thrown, failure } = captured
-      test.captured.push({ ...captured, number })
+    async (captured) => {
+      const { trace, state, thrown } = captured
+      const failure = captured.failure ?? (await missedCheck(trace, checked, checks, redactor))
+      test.captured.push({ ...captured, failure, number })
       if (failure) test.failures.push(atCallSite(failure))
-      if (thrown) throw failure ? thrown : atCallSite(thrown)
+      if (thrown) throw captured.failure ? thrown : atCallSite(thrown)
       return { ...trace, state } as TraceWithState<State, Value>
     },
     (error) => {
