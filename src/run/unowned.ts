@@ -1,10 +1,11 @@
+import { existsSync } from 'node:fs'
 import { basename, join } from 'node:path'
 import { eventsNamed, type TraceEvent } from '../trace/events.ts'
 import { parseTrace } from '../trace/jsonl.ts'
 import type { Redactor } from '../trace/redact.ts'
 import { namesIn, readIfExists } from '../util/files.ts'
 import type { AnyCapture } from './options.ts'
-import { stemOf } from './paths.ts'
+import { evalFilesOf, stemOf } from './paths.ts'
 import type { Identity } from './run-agent.ts'
 
 // These bound the work for one run, so that renaming many tasks takes linear time.
@@ -49,29 +50,40 @@ function eventsIn(file: string): TraceEvent[] | undefined {
   }
 }
 
-/** A folder's snapshots that no test owns. Shared words rank them for a renamed test, and a replay decides. */
+/** Whether a snapshot folder's eval file is gone, as after a rename or a move. */
+export const isOrphan = (folder: string): boolean => !evalFilesOf(folder).some(existsSync)
+
+/** The snapshots that no test owns. Shared words rank them for a renamed test, and a replay decides. */
 export class UnownedSnapshots {
   readonly #byTerm = new Map<string, Set<Entry>>()
   readonly #free = new Set<Entry>()
 
-  constructor(folder: string, isOwned: (stem: string) => boolean) {
-    const names = namesIn(folder).filter(stemOf)
-    const unowned = new Set(names.filter((name) => !isOwned(stemOf(name) ?? '')))
+  /** `folder` is the eval file's own. No snapshot in `orphans` is owned. */
+  constructor(folder: string, isOwned: (stem: string) => boolean, orphans: string[]) {
+    const filesIn = (parent: string): string[] =>
+      namesIn(parent)
+        .filter(stemOf)
+        .map((name) => join(parent, name))
+    const own = filesIn(folder)
+    const unowned = new Set([
+      ...own.filter((file) => !isOwned(stemOf(basename(file)) ?? '')),
+      ...orphans.flatMap(filesIn),
+    ])
     if (!unowned.size) return
-    const entries = new Map<string, Entry>()
-    const copied = new Set<string | undefined>()
-    for (const name of names) {
-      const file = join(folder, name)
+    const entries: Entry[] = []
+    const copies = new Map<string | undefined, string>()
+    for (const file of new Set([...unowned, ...own])) {
       const events = eventsIn(file) ?? []
       const start = eventsNamed(events, 'trace.start')[0]?.data
-      copied.add(start?.copyOf)
-      if (!start || !unowned.has(name)) continue
+      copies.set(start?.copyOf, file)
+      if (!start || !unowned.has(file)) continue
       const given = [...eventsNamed(events, 'prompt'), ...eventsNamed(events, 'user')]
       const texts = given.map(({ data }) => data.text)
-      entries.set(name, { file, identity: start, terms: termsOf(file, texts) })
+      entries.push({ file, identity: start, terms: termsOf(file, texts) })
     }
-    for (const [name, entry] of entries) {
-      if (copied.has(name)) continue
+    for (const entry of entries) {
+      // A copy from another folder has the name of its original.
+      if ((copies.get(basename(entry.file)) ?? entry.file) !== entry.file) continue
       this.#free.add(entry)
       for (const term of entry.terms) this.#byTerm.set(term, (this.#byTerm.get(term) ?? new Set()).add(entry))
     }

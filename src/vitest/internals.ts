@@ -18,6 +18,9 @@ export function isUpdateRequested(vitest: Vitest): boolean {
   return configOverride.snapshotOptions !== undefined
 }
 
+/** The patterns of `--exclude`, which Vitest does not pass on to projects. */
+export const excludedByFlag = ({ config }: Vitest): string[] => config.cliExclude ?? []
+
 /** The files that `--changed` or `related` selects tests by. Vitest also uses those that are added to this list. */
 export async function changedFiles(vitest: Vitest): Promise<string[] | undefined> {
   const { config, vcs } = vitest as Vitest & {

@@ -1,6 +1,7 @@
 import type { TestProject, Vitest } from 'vitest/node'
 import { includeEvalsWhenInputsChange } from './changed.ts'
 import { evalProjectsOf } from './eval-projects.ts'
+import { settleExclude } from './exclude.ts'
 import { innerMarkOf } from './inner-mark.ts'
 import type { PluginOptions } from './options.ts'
 import { TracegateReporter } from './reporter.ts'
@@ -14,7 +15,7 @@ export async function attach(vitest: Vitest, project: TestProject, options: Plug
   // Replay-only defaults, for `vitest list` and `tracegate mutate`,
   // where no reporter sends the workers settings.
   evals.send({ mode: 'replay', isRerun: false, onlyReplays: true, address: '', ...mark?.api })
-  if (mark) return
-  if (isFirst) vitest.config.reporters.push(new TracegateReporter(vitest, options))
-  await includeEvalsWhenInputsChange(vitest, project)
+  if (isFirst && !mark) vitest.config.reporters.push(new TracegateReporter(vitest, options))
+  evals.excluded.push(...(await settleExclude(project)))
+  if (!mark) await includeEvalsWhenInputsChange(vitest, project)
 }

@@ -10,6 +10,8 @@ type RunSettings = Pick<
 /** The evals projects of one Vitest, and the way to their workers. */
 export class EvalProjects {
   readonly projects = new Map<TestProject, PluginOptions>()
+  /** The eval files that a config excludes on purpose. */
+  readonly excluded: string[] = []
 
   /** Tells the workers of the next run what to do. */
   send(run: RunSettings): void {

@@ -1,7 +1,8 @@
-import { existsSync, rmdirSync, rmSync } from 'node:fs'
+import { lstatSync, rmdirSync, rmSync } from 'node:fs'
 import { basename, dirname, join } from 'node:path'
 import type { TestCase, TestModule, TestSuite } from 'vitest/node'
-import { evalFilesOf, snapshotFolder, snapshotStem, stemOf } from '../../run/paths.ts'
+import { snapshotFolder, snapshotStem, stemOf } from '../../run/paths.ts'
+import { isOrphan } from '../../run/unowned.ts'
 import { namesIn } from '../../util/files.ts'
 
 export function namesOf(task: TestCase | TestSuite): string[] {
@@ -9,44 +10,86 @@ export function namesOf(task: TestCase | TestSuite): string[] {
 }
 
 const filesIn = (folder: string): string[] => namesIn(folder).map((name) => join(folder, name))
+const isFolder = (path: string): boolean => lstatSync(path, { throwIfNoEntry: false })?.isDirectory() === true
+const snapshotsIn = (folder: string): string[] => filesIn(folder).filter((file) => stemOf(basename(file)))
+
+// Only the digest that ends a stem is compared, as the rest depends on what is redacted.
+const idOfFile = (file: string): string | undefined => stemOf(basename(file))?.slice(-8)
+const idOfTest = (test: TestCase): string =>
+  (test.meta().snapshotStem ?? snapshotStem(namesOf(test), String)).slice(-8)
+
+const hasErrors = (module: TestModule): boolean =>
+  [module, ...module.children.allSuites()].some((suite) => suite.errors().length)
+
+/** The snapshot folders beside these eval files whose own eval file is gone. */
+export function orphansBeside(modules: TestModule[]): string[] {
+  const parents = new Set(modules.map(({ moduleId }) => dirname(snapshotFolder(moduleId))))
+  return [...parents].flatMap(filesIn).filter((path) => isFolder(path) && isOrphan(path))
+}
 
 /** The snapshots beside these eval files that no test owns. */
 export function findObsolete(modules: TestModule[]): string[] {
-  const parents = new Set(modules.map(({ moduleId }) => dirname(snapshotFolder(moduleId))))
-  const orphans = [...parents].flatMap(filesIn).filter((folder) => !evalFilesOf(folder).some(existsSync))
-  return [
-    ...modules.flatMap(obsoleteIn),
-    ...orphans.flatMap(filesIn).filter((file) => stemOf(basename(file))),
-  ]
+  return [...modules.flatMap(obsoleteIn), ...orphansBeside(modules).flatMap(snapshotsIn)]
 }
 
 function obsoleteIn(module: TestModule): string[] {
   const tests = [...module.children.allTests()]
-  const hasErrors = [module, ...module.children.allSuites()].some((suite) => suite.errors().length)
-  if (hasErrors || !tests.length) return []
+  if (hasErrors(module) || !tests.length) return []
 
-  // Only the digest that ends a stem is compared, as the rest depends on what is redacted.
-  const idOf = (stem: string): string => stem.slice(-8)
   const used = new Set(
     tests.flatMap((test) => test.meta().tracegate?.trials.map(({ file }) => basename(file)) ?? []),
   )
   // A test that was skipped or failed early may own snapshots that it did not reach.
-  const unfinished = new Set(
+  const unfinished = new Set<string | undefined>(
     tests
       .filter(
         (test) =>
           (test.result().state !== 'passed' && !test.meta().tracegate?.tolerated) ||
           test.meta().tracegate?.trials.some(({ source }) => source === 'live'),
       )
-      .map((test) => idOf(test.meta().snapshotStem ?? snapshotStem(namesOf(test), String))),
+      .map(idOfTest),
   )
-  return filesIn(snapshotFolder(module.moduleId)).filter((file) => {
-    const stem = stemOf(basename(file))
-    return stem !== undefined && !used.has(basename(file)) && !unfinished.has(idOf(stem))
+  return snapshotsIn(snapshotFolder(module.moduleId)).filter(
+    (file) => !used.has(basename(file)) && !unfinished.has(idOfFile(file)),
+  )
+}
+
+/** A test or a file that lacks its recordings. If it was renamed or moved, obsolete snapshots may be those. */
+export interface Unrecorded {
+  file: string
+  test?: string
+  /** It went wrong, as opposed to not being asked to record. */
+  isBroken: boolean
+}
+
+export function findUnrecorded(module: TestModule): Unrecorded[] {
+  const file = module.moduleId
+  const tests = [...module.children.allTests()]
+  if (module.errors().length || !tests.length) return [{ file, isBroken: true }]
+  const hookFailed = hasErrors(module)
+  const stored = new Set(snapshotsIn(snapshotFolder(file)).map(idOfFile))
+  return tests.flatMap((test) => {
+    const { state } = test.result()
+    const { tracegate: meta, snapshotStem: isTask } = test.meta()
+    // An agent that throws may only lack a key.
+    const hasNoRun = (isTask && !meta?.trials.length) || meta?.trials.some(({ status }) => status === 'threw')
+    const wasSkipped = state === 'skipped' && test.options.mode !== 'todo' && !stored.has(idOfTest(test))
+    const isBroken = Boolean(
+      meta?.error || state === 'pending' || (state === 'failed' && hasNoRun) || (wasSkipped && hookFailed),
+    )
+    const isCutShort = state === 'failed' && !isTask
+    return isBroken || isCutShort || wasSkipped ? { file, test: test.fullName, isBroken } : []
   })
 }
 
-export function removeSnapshots(files: string[]): void {
+/** Whether `snapshot` must stay for the sake of a test that lacks its recordings. */
+export function mayNeed({ file, isBroken }: Unrecorded, snapshot: string): boolean {
+  const folder = dirname(snapshot)
+  return isBroken || folder === snapshotFolder(file) || isOrphan(folder)
+}
+
+export function removeSnapshots(files: string[], orphans: string[]): void {
   for (const file of files) rmSync(file, { force: true })
-  for (const folder of new Set(files.map(dirname))) if (!filesIn(folder).length) rmdirSync(folder)
+  for (const folder of new Set([...files.map(dirname), ...orphans]))
+    if (!filesIn(folder).length) rmdirSync(folder)
 }

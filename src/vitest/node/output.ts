@@ -10,7 +10,7 @@ import { terminalOf } from '../../report/terminal/terminal.ts'
 import { formatMs, formatSpend } from '../../report/units.ts'
 import { messageOf } from '../../util/errors.ts'
 import { displayPath } from '../../util/files.ts'
-import { inert } from '../../util/text.ts'
+import { inert, oneLine, plural } from '../../util/text.ts'
 import { allModules } from '../internals.ts'
 import { evalProjectsOf } from './eval-projects.ts'
 
@@ -29,6 +29,16 @@ function hasReporter({ config }: Vitest, names: string[]): boolean {
 export function say(vitest: Vitest, text: string): void {
   if (hasReporter(vitest, FOR_PEOPLE)) vitest.logger.log(inert(text))
   else vitest.logger.error(inert(text))
+}
+
+/** Names the evals that the config leaves out, so that a green run is not taken to cover them. */
+export function sayExcluded(vitest: Vitest): void {
+  const files = evalProjectsOf(vitest).excluded.map((file) => displayPath(file, vitest.config.root))
+  if (files.length)
+    say(
+      vitest,
+      `tracegate  "test.exclude" leaves out ${plural(files.length, 'eval file')}: ${oneLine(files.join(', '), 200)}`,
+    )
 }
 
 /** Says when a run starts to call a model, and now and then what it has spent. Returns the function that stops it. */

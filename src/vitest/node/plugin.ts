@@ -6,10 +6,10 @@ import { DEFAULT_CONCURRENCY } from '../../gateway/limits.ts'
 import { MODEL_VARIABLES } from '../../providers/model-env.ts'
 import { escapeRegExp } from '../../util/text.ts'
 import { attach } from './attach.ts'
+import { obeyExcludeFlag } from './exclude.ts'
 import { checkPluginOptions, type PluginOptions } from './options.ts'
 
 const DEFAULT_INCLUDE = ['**/*.eval.?(c|m)[jt]s?(x)']
-const NAMES_EVALS = /(?:^|[/.*])evals?(?:$|[/.*])/
 /** The config file names that Vitest accepts as a project. Only a root config may have any name. */
 const PROJECT_FILE = /^vite(?:st)?(?:\.[\w-]+)?\.config\./
 const PLAIN_TEST_TIMEOUT = 600_000
@@ -45,6 +45,8 @@ export function tracegate(options: PluginOptions = {}): Plugin {
       },
     },
     async configureVitest({ vitest, project, injectTestProjects }) {
+      // The evals project does this once it has sorted out the patterns that it inherits.
+      if (project.config.environment !== ENVIRONMENT) obeyExcludeFlag(project)
       // Vitest 4 ignores the `projects` of a project, as when this is one package of a monorepo.
       const { configFile } = project.vite.config
       const covers = ({ config, vite }: typeof project): boolean =>
@@ -106,12 +108,6 @@ function evalsProject(
 function projectSettings(test: TestUserConfig, options: PluginOptions): TestUserConfig {
   return {
     include: [options.include ?? DEFAULT_INCLUDE].flat(),
-    // Drop the inherited patterns that exclude evals from the unit tests.
-    exclude: [
-      '**/node_modules/**',
-      '**/.git/**',
-      ...(test.exclude ?? []).filter((pattern) => !NAMES_EVALS.test(pattern)),
-    ],
     dir: undefined,
     includeSource: [],
     globalSetup: [],

@@ -6,21 +6,20 @@ import { type Mode, parseMode } from '../../gateway/mode.ts'
 import { undoInterruptedChanges } from '../../optimize/change-set.ts'
 import type { OptimizeRequest } from '../../optimize/flags.ts'
 import type { RunRecord } from '../../report/run/record.ts'
-import { snapshotFolder } from '../../run/paths.ts'
 import type { Redactor } from '../../trace/redact.ts'
-import { displayPath, removeAbandoned } from '../../util/files.ts'
-import { snapshotUpdate } from '../internals.ts'
+import { displayPath } from '../../util/files.ts'
+import { excludedByFlag, snapshotUpdate } from '../internals.ts'
 import { Coordinator } from './coordinator.ts'
 import { type EvalProjects, evalProjectsOf } from './eval-projects.ts'
 import { failureReader, otherFailures } from './failures.ts'
-import { findObsolete, removeSnapshots } from './obsolete.ts'
 import { optimizeRequest } from './optimize/request.ts'
 import type { PluginOptions } from './options.ts'
-import { announceRun, say, showProgress } from './output.ts'
+import { announceRun, say, sayExcluded, showProgress } from './output.ts'
 import { projectRedactor, redactSuiteErrors } from './redact-suite-errors.ts'
 import { modeOfRun, type RunMode } from './run-mode.ts'
 import { adviseOnSetupFiles } from './setup-advice.ts'
 import { taskRecords } from './task-records.ts'
+import { tidy } from './tidy.ts'
 import { settleTolerated } from './tolerated.ts'
 import { watchInputs } from './watch.ts'
 
@@ -37,7 +36,7 @@ export class TracegateReporter implements Reporter {
   readonly #userMode: Mode | undefined = parseMode(process.env.TRACEGATE_MODE)
   #mode: Mode = 'replay'
   #redactors: Redactor[] | undefined
-  #selectsTests = false
+  #isFiltered = false
   #isCancelled = false
   #stopProgress: (() => void) | undefined
 
@@ -61,7 +60,8 @@ export class TracegateReporter implements Reporter {
     }
     this.#coordinator.ledger = this.#newLedger()
     this.#stopProgress = showProgress(vitest, this.#coordinator.ledger)
-    this.#selectsTests =
+    this.#isFiltered =
+      Boolean(vitest.config.shard || excludedByFlag(vitest).length) ||
       Boolean(vitest.getGlobalTestNamePattern() ?? vitest.config.tagsFilter?.length) ||
       specifications.some(({ testLines, testIds }) => testLines?.length || testIds?.length)
     if (this.#optimize) {
@@ -78,6 +78,7 @@ export class TracegateReporter implements Reporter {
     // After --optimize, the run shows what CI will see, and decides the exit code.
     const run = this.#optimize ? AFTER_OPTIMIZE : modeOfRun(vitest, this.#userMode)
     this.#mode = run.mode
+    if (!run.isRerun) sayExcluded(vitest)
     this.#evals.send({ ...run, address: this.#coordinator.address })
   }
 
@@ -120,6 +121,8 @@ export class TracegateReporter implements Reporter {
 
     const { root, mergeReports } = vitest.config
     const isOwnRun = !mergeReports && reason !== 'interrupted'
+    const mayWrite = snapshotUpdate(vitest) === 'all' && (this.#mode === 'update' || this.#mode === 'record')
+    const mayRemove = mayWrite && !this.#isFiltered && !this.#isCancelled && !errors.length
     const read = failureReader(root, (code) => this.#redacted(code))
     const run: RunRecord = {
       finishedAt: Date.now(),
@@ -132,7 +135,7 @@ export class TracegateReporter implements Reporter {
         })),
       ),
       spent: mergeReports ? undefined : this.#coordinator.ledger.spent,
-      obsolete: isOwnRun ? await this.#tidy(modules) : { files: [], removed: false },
+      obsolete: isOwnRun ? await tidy(vitest, modules, mayRemove) : { files: [], removed: false },
     }
     await announceRun(vitest, run)
   }
@@ -142,23 +145,6 @@ export class TracegateReporter implements Reporter {
       projectRedactor(config.root, options),
     )
     return this.#redactors.reduce((redacted, redactor) => redactor.text(redacted), text)
-  }
-
-  async #tidy(modules: TestModule[]): Promise<RunRecord['obsolete']> {
-    const vitest = this.#vitest
-    for (const { moduleId } of modules) removeAbandoned(snapshotFolder(moduleId))
-    const files = findObsolete(modules)
-    const mayWrite = snapshotUpdate(vitest) === 'all' && (this.#mode === 'update' || this.#mode === 'record')
-    const removed = files.length > 0 && mayWrite && !(await this.#isFiltered(modules))
-    if (removed) removeSnapshots(files)
-    return { files: files.map((file) => displayPath(file, vitest.config.root)), removed }
-  }
-
-  async #isFiltered(modules: TestModule[]): Promise<boolean> {
-    const found = await Promise.all(
-      [...this.#evals.projects.keys()].map((project) => project.globTestFiles()),
-    )
-    return this.#selectsTests || modules.length < found.flatMap(({ testFiles }) => testFiles).length
   }
 
   /** Where a monorepo's packages disagree, the strictest limit holds. */

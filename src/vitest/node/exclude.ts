@@ -1,0 +1,85 @@
+import type { TestProject } from 'vitest/node'
+import { TracegateError } from '../../util/errors.ts'
+import { displayPath } from '../../util/files.ts'
+import { excludedByFlag } from '../internals.ts'
+
+const NEVER_EVALS = ['**/node_modules/**', '**/.git/**']
+
+const MENTIONS_EVALS = /(?<![a-z])evals?(?![a-z])/
+/** A part of a path such as `evals` or `*.eval.ts`. */
+const ANY_EVAL = /^(?:\*+\.?)?evals?\**(?:\.[^.]*)?$/
+/** A part of a path such as `**` or `*.ts`. */
+const ANYTHING = /^(?:\.?|\*+(?:\.[^.]*)?)$/
+
+const isGeneral = (part: string): boolean => ANY_EVAL.test(part) || ANYTHING.test(part)
+
+/** The project's eval files, but for those that match `exclude`. */
+export async function findEvalFiles({ config }: TestProject, exclude: string[] = []): Promise<string[]> {
+  const { default: glob } = await import('fast-glob')
+  const ignore = [...NEVER_EVALS, ...exclude]
+  return glob(config.include, { cwd: config.root, ignore, absolute: true, dot: true, suppressErrors: true })
+}
+
+/** The plugin turns a config into projects, which `--exclude` would not reach. */
+export function obeyExcludeFlag({ config, vitest }: TestProject): void {
+  config.exclude = [...new Set([...config.exclude, ...excludedByFlag(vitest)])]
+}
+
+/**
+ * Evals inherit `exclude`, but for the patterns that only keep them out of the unit tests.
+ * Returns the eval files that the config excludes on purpose.
+ */
+export async function settleExclude(project: TestProject): Promise<string[]> {
+  const { config } = project
+  const inherited = (await Promise.all(config.exclude.map(expandBraces)))
+    .flat()
+    .filter((pattern) => !NEVER_EVALS.includes(pattern) && !namesAllEvals(pattern))
+  const broad = inherited.filter((pattern) => endsAtEvals(pattern) || coversInclude(pattern, config.include))
+  const others = inherited.filter((pattern) => !MENTIONS_EVALS.test(pattern) && !broad.includes(pattern))
+  const leavesNone = async (patterns: string[]): Promise<boolean> =>
+    !(await findEvalFiles(project, [...others, ...patterns])).length
+
+  // `src/evals/**` hides the evals from the unit tests if all are there, and otherwise selects some.
+  const ignored: string[] = []
+  for (const pattern of broad) if (await leavesNone([pattern])) ignored.push(pattern)
+  if (broad.length > 1 && !ignored.length && (await leavesNone(broad))) ignored.push(...broad)
+  const exclude = inherited.filter((pattern) => !ignored.includes(pattern))
+  config.exclude = [...NEVER_EVALS, ...exclude]
+  obeyExcludeFlag(project)
+
+  const { testFiles } = await project.globTestFiles()
+  if (!testFiles.length && others.length && (await leavesNone([]))) {
+    const [hidden] = await findEvalFiles(project)
+    if (hidden)
+      throw new TracegateError(
+        'config',
+        `No eval would run: "test.exclude" matches every eval file, such as ${displayPath(hidden, config.root)}. Narrow the pattern, or say where your evals are with tracegate({ include: 'FOLDER/**/*.eval.ts' }).`,
+      )
+  }
+  if (exclude.length === others.length) return []
+  const kept = new Set(await findEvalFiles(project, exclude))
+  return (await findEvalFiles(project, others)).filter((file) => !kept.has(file)).sort()
+}
+
+/** Splits a pattern such as `{dist,evals}/**`, of which only a part concerns evals. */
+async function expandBraces(pattern: string): Promise<string[]> {
+  if (!pattern.includes('{') || !MENTIONS_EVALS.test(pattern)) return [pattern]
+  const { default: glob } = await import('fast-glob')
+  return glob.generateTasks(pattern).flatMap(({ positive }) => positive)
+}
+
+/** True of `evals/**`, and of a pattern for every `*.eval.ts`. */
+const namesAllEvals = (pattern: string): boolean =>
+  endsAtEvals(pattern) && pattern.split('/').every(isGeneral)
+
+/** True of `src/evals/**` and `src/*.eval.ts`, and false of `evals/costly/**` and `costly.eval.ts`. */
+function endsAtEvals(pattern: string): boolean {
+  const parts = pattern.split('/')
+  const first = parts.findIndex((part) => ANY_EVAL.test(part))
+  return first >= 0 && parts.slice(first).every(isGeneral)
+}
+
+function coversInclude(pattern: string, include: string[]): boolean {
+  const bare = (glob: string): string => glob.replace(/^(?:\.|\*\*)\//, '').replace(/\/\*\*(?:\/\*)?$/, '')
+  return include.some((glob) => `/${glob}/`.includes(`/${bare(pattern)}/`))
+}
