@@ -27,6 +27,7 @@ test("every command that reads a log obeys the project's redact, and hides its s
     '.env': `CRM_TOKEN=${IN_ENV}\n`,
     'a.jsonl': log(`of ${LISTED}`),
     'bad.jsonl': `{"user":"${LISTED}"}`,
+    'cut.jsonl': `{"user":"${'x'.repeat(58)} ${LISTED}"}`,
     'labels.csv': `id,labels\nof ${LISTED},none\n`,
   })
   const judge = (id) => ['--judge', '--model', id, '--json']
@@ -48,6 +49,7 @@ test("every command that reads a log obeys the project's redact, and hides its s
   for (const text of [...sent, project.read('out.html'), project.read('tasks.jsonl')])
     expect.soft(text).toMatch(/I am \[REDACTED\], and my code is \[REDACTED:2\]/)
   expect((await project.cli(['show', 'bad.jsonl'])).output).toContain('{"user":"[REDACTED]"}')
+  expect((await project.cli(['show', 'cut.jsonl'])).output).toContain('xxx …')
   expect((await project.cli(['analyze', 'a.jsonl', '-o', '.env'])).output).toContain('is an input')
 })
 

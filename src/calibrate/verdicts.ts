@@ -8,7 +8,7 @@ import type { Spend } from '../gateway/limits.ts'
 import { type ModelOptions, modelSettings, resolveModel } from '../providers/model.ts'
 import { isRefusal } from '../providers/provider-error.ts'
 import { standaloneEnvironment } from '../run/environment.ts'
-import { completerFor } from '../run/standalone.ts'
+import { liveJudge } from '../run/standalone.ts'
 import { sum } from '../stats/basic.ts'
 import { eventsNamed, type TraceEvent } from '../trace/events.ts'
 import type { Run } from '../trace/view.ts'
@@ -55,7 +55,7 @@ export interface Verdicts {
 export function verdictsOn(runs: Run[], settings: JudgeSettings): Verdicts {
   const { maxCalls, concurrency, announce } = settings
   const environment = standaloneEnvironment({ budget: { calls: maxCalls }, concurrency })
-  const complete = completerFor(settings.model, environment)
+  const live = liveJudge(settings.model, environment)
   const model = resolveModel(settings.model, environment.env)
 
   const plans = runs.map((run) => {
@@ -94,7 +94,7 @@ export function verdictsOn(runs: Run[], settings: JudgeSettings): Verdicts {
       if (isStopped) return { error: 'The judge was not asked.' }
       if (failedCalls >= MAX_FAILED_CALLS)
         return { error: `The judge was not asked, as ${MAX_FAILED_CALLS} calls in a row had failed.` }
-      const verdict = toJson(await judge(run, QUESTION, complete))
+      const verdict = toJson(await live(QUESTION, (complete) => judge(run, QUESTION, complete)))
       keep(file, verdict)
       failedCalls = 0
       return { verdict: eventOf(verdict), source: 'model' }

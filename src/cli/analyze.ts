@@ -41,7 +41,7 @@ export const analyze = defineTraceCommand({
     const gate = gateFrom(flags)
     const judge = flags.judge ? judgeFrom(flags) : undefined
     const { runs, output } = await runsFrom(sources, flags, secrets)
-    const file = output?.open()
+    const file = output?.isStandardOutput ? undefined : output?.open()
     const write = async (text: string): Promise<boolean> => {
       file?.append(`${text}\n`)
       return Boolean(file) || (flags.json ? printJson : print)(text)

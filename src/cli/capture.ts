@@ -47,7 +47,7 @@ export const capture = defineTraceCommand({
     }
     const output = flags.output === undefined ? undefined : await outputFile(flags.output, rules)
     const { events, status, steps } = await captureFromFlags(task, flags, secrets)
-    if (output) output.write(formatTrace(events))
+    if (output && !output.isStandardOutput) output.write(formatTrace(events))
     else await printJson(formatTrace(events).trimEnd())
     console.error(
       `Captured ${plural(steps.length, 'step')}, status ${status}${flags.output ? `, in ${flags.output}` : ''}.`,

@@ -6,7 +6,7 @@ import { redactorFor } from '../run/environment.ts'
 import { eventsNamed, type TraceEvent } from '../trace/events.ts'
 import type { Redactor, Secret } from '../trace/redact.ts'
 import { type Run, viewRun } from '../trace/view.ts'
-import { TracegateError } from '../util/errors.ts'
+import { isTracegateError, TracegateError } from '../util/errors.ts'
 import { namesIn } from '../util/files.ts'
 import type { Flag, FlagValues } from '../util/flags.ts'
 import { type Command, defineCommand } from './command.ts'
@@ -87,7 +87,9 @@ export async function withSecrets<Result>(
   try {
     return await work(secrets)
   } catch (error) {
-    // An error may quote a line of a log.
+    // An error may quote the start of a line of a log, and an expression cannot match a secret that was cut short.
+    if (isTracegateError(error, 'input') && secrets.redact.some((secret) => secret instanceof RegExp))
+      error.message = error.message.replace(/[^\s"]{1,80}…/g, '…')
     throw secrets.redactor().error(error)
   }
 }

@@ -72,7 +72,7 @@ export async function skillFiles(
       await outputFile(path, {
         inputs,
         isOwn: () => !existsSync(join(folder, SKILL)) || isUnedited(paths),
-        unlessOwn: 'is part of a skill that was written or edited by hand',
+        unlessOwn: 'is part of a skill that may have been written or edited by hand',
         fix: `Choose another name for the skill, or delete ${displayPath(folder)} first.`,
       }),
     )
