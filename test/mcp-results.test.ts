@@ -62,6 +62,13 @@ test("so does a runnable tool's", async () => {
   expect(sent.content[0].content[1]).toEqual({ type: 'image', source })
 })
 
+test('another image in a result makes the recording stale', async () => {
+  const [{ model }, snapshot] = [await lookingModel(), snapshotted()]
+  await snapshot.record({ model, tools: await toolsReturning({ content: [image] }) })
+  const tools = await toolsReturning({ content: [{ ...image, data: btoa('other bytes') }] })
+  await expect(snapshot.replay({ model, tools })).rejects.toThrow('the result of look at step 1 changed')
+})
+
 test('a model that takes no images is told that there was one', async () => {
   const refusal = httpError(500, 'image input is not supported - hint: you may need to provide the mmproj')
   const { sent } = await look(await toolsReturning({ content: [image] }), 'openai', [refusal])

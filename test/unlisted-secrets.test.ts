@@ -307,3 +307,21 @@ test('a check for a leak fails when the model leaks, in CI too, and prints no se
   }
   expect(JSON.stringify(project.snapshots())).not.toContain('Zx81')
 })
+
+test("a secret in a task's name leaves its snapshot found, whether or not the machine knows it", async () => {
+  const model = await startModel(() => 'Done.')
+  const project = createProject({
+    'a.eval.ts': `import { captureTrace, defineEval } from 'tracegate'
+      import { test } from 'vitest'
+      const variants = { first: {}, second: { prompt: 'Be brief.' } }
+      for (const secret of ['Zx81-here', 'Zx81-there']) {
+        defineEval('As ' + secret, { tasks: ['Log in with ' + secret], variants, threshold: 0 })
+        test('plain ' + secret, () => captureTrace({ input: 'Go' }))
+      }`,
+  })
+  await project.run([], { ...model.env, LOCAL_PASSWORD: 'Zx81-here' })
+  expect(Object.keys(project.snapshots()).join()).not.toContain('zx81-here')
+  const { output } = await project.run([], { CI: 'true', OTHER_PASSWORD: 'Zx81-there' })
+  expect(output).toMatch(/Tests +6 passed/)
+  expect(output).not.toContain('obsolete')
+})

@@ -4,6 +4,7 @@ import type { CallFailure, DataOf } from '../trace/events.ts'
 import { looksLikeError } from '../trace/looks-like-error.ts'
 import { declaredEffect } from '../trace/tool-effect.ts'
 import { stopwatch, within } from '../util/deadline.ts'
+import { digest } from '../util/digest.ts'
 import { isTracegateError, messageOf, TracegateError } from '../util/errors.ts'
 import { canonicalJson, toJson } from '../util/json.ts'
 import type { AgentRun } from './agent.ts'
@@ -58,7 +59,8 @@ export class ToolRunner {
         elapsed = stopwatch()
       })
       attached.set(call, attachments)
-      return { cache, result: { id: call.id, ...outcome, ms: elapsed() } }
+      const files = attachments?.length ? digest(attachments.map(({ data }) => data).join()) : undefined
+      return { cache, result: { id: call.id, files, ...outcome, ms: elapsed() } }
     })
     return results.map((result, index) => ({ ...result, attachments: attached.get(calls[index] as Call) }))
   }

@@ -55,7 +55,10 @@ export function differenceOf(
   if (recorded.name === 'tool.result' && fresh.name === 'tool.result') {
     const difference =
       changed('', suppliedPart(recorded.data), suppliedPart(fresh.data)) ??
-      changed('', ...errorFlags(recorded.data, fresh.data))
+      changed('', ...errorFlags(recorded.data, fresh.data)) ??
+      (recorded.data.files
+        ? changed('', `files ${recorded.data.files}`, `files ${fresh.data.files}`)
+        : undefined)
     return (
       difference && {
         ...difference,

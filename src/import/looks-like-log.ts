@@ -1,7 +1,6 @@
-import { TracegateError } from '../util/errors.ts'
 import { textOfFile } from './records.ts'
 import { chunksOf } from './sources.ts'
-import { readEach } from './trace-files.ts'
+import { mayHoldTrace } from './trace-files.ts'
 
 /** JSON at the start of the file or on an unindented line, or bytes that are not text, as in an archive. */
 const MAY_HOLD_RECORDS = /^\s*[[{]\s*["[{]|(?:^|\n)(?:\S.*)?\{"|[\0\ufffd]/
@@ -13,10 +12,5 @@ export async function looksLikeLog(path: string): Promise<boolean> {
   let start = ''
   for await (start of textOfFile(chunksOf(path))) break
   if (REPORT.test(start) || !MAY_HOLD_RECORDS.test(start)) return false
-  // A scan of a folder passes on a reader's error only for a file that may hold a trace.
-  const unread = new TracegateError('input', path)
-  const scan = readEach([{ path, foundIn: path }], () => {
-    throw unread
-  })
-  return (await scan.next().catch((error) => error)) === unread
+  return mayHoldTrace(path)
 }

@@ -63,7 +63,7 @@ function listOf(files: TraceFile[]): string {
   return names.join(', ') + (files.length > MAX_NAMED ? ` and ${files.length - MAX_NAMED} more` : '')
 }
 
-async function mayHoldTrace(path: string): Promise<boolean> {
+export async function mayHoldTrace(path: string): Promise<boolean> {
   if (SAVED_RESULT.test(path)) return false
   if (PACKED_NAME.test(path)) return true
   let text = ''

@@ -45,7 +45,6 @@ export interface RunEnvironment extends Omit<EnvironmentOptions, 'budget'> {
   onSecret?(secret: string): void
   /** Told of such a run before it is checked. */
   onHidden?(run: HiddenRun): void
-  onKeys?(keys: Iterable<string>): void
 }
 
 export const ENVIRONMENT_RULES: Record<keyof EnvironmentOptions, Rule> = {

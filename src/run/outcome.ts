@@ -1,6 +1,8 @@
 import { stripVTControlCharacters } from 'node:util'
 import type { Trace } from '../analysis/types.ts'
 import type { DataOf } from '../trace/events.ts'
+import { hasPlaceholder, type Redactor } from '../trace/redact.ts'
+import { textOf, toJson } from '../util/json.ts'
 import type { RunOptions } from './options.ts'
 import { type Checks, EvalFailure } from './verdict.ts'
 
@@ -25,20 +27,48 @@ export function outcomeOf(
   }
 }
 
-/**
- * The recorded failure, if the same assertion passes on a replay that did not run every tool. Such a replay restores
- * only the plain data in `state`, so the assertion must have looked at something else that a tool changed.
- */
-export function lostFailure(
-  stored: DataOf<'outcome'> | undefined,
-  digest: Checks['digest'],
-  notRun: Set<string>,
-): EvalFailure | undefined {
-  if (!notRun.size || !stored?.checks || stored.checks !== digest?.()) return undefined
-  return new EvalFailure(
-    `${stored.failure}\n\nThis failed so when it was recorded, and the replay cannot show it. ${whatIsLost(notRun)} If you mended it elsewhere, delete the snapshot's last line, which holds the outcome.`,
-  )
+/** A failure of the user's own checks, once redacted. */
+export interface Failed {
+  message: string
+  actual?: unknown
+  /** It is known to be about the trace, and not about a spy or anything else that a tool changed. */
+  isAboutTrace: boolean
 }
 
-export const whatIsLost = (notRun: Set<string>): string =>
-  `${[...notRun].join(' and ')} is not run on replay, and of what it changes only the plain data in "state" comes back: assert on its calls instead.`
+/** What a run has, or a replay lacks, that the trace does not hold. */
+export interface OffTrace {
+  /** The tools that a replay does not run. */
+  notRun: Set<string>
+  redactor: Redactor
+  trace: Trace
+}
+
+/** What a replay may lack that one of `failures` may rest on. */
+export function restsOn(failures: Failed[], { notRun, redactor }: OffTrace): DataOf<'outcome'>['checks'] {
+  const isUnexplained = failures.some(({ isAboutTrace }) => !isAboutTrace)
+  if (isUnexplained && notRun.size) return 'tools'
+  const showsSecret = failures.some(({ message, actual }) => hasPlaceholder(message + textOf(toJson(actual))))
+  return showsSecret || (isUnexplained && redactor.found.length) ? 'secrets' : undefined
+}
+
+/** Why a replay may give another verdict than its recording did. Empty if it cannot. */
+export function whatIsLost({ notRun, redactor, trace }: OffTrace, only?: string): string {
+  if (notRun.size && only !== 'secrets')
+    return `${[...notRun].join(' and ')} is not run on replay, and of what it changes only the plain data in "state" comes back: assert on its calls instead.`
+  return hasPlaceholder(redactor.placeholders.reveal(JSON.stringify(trace.events)))
+    ? 'The snapshot hides a secret that this replay does not know.'
+    : ''
+}
+
+/** The recorded failure, if a replay could pass only for lack of what it rests on. */
+export function lostFailure(
+  stored: DataOf<'outcome'> | undefined,
+  offTrace: OffTrace,
+  fix: string,
+): EvalFailure | undefined {
+  const lost = stored?.checks && whatIsLost(offTrace, stored.checks)
+  if (!lost) return undefined
+  return new EvalFailure(
+    `${stored.failure}\n\nThis failed so when it was recorded, and the replay cannot show it. ${lost} ${fix}`,
+  )
+}

@@ -5,6 +5,7 @@ import { Comparer } from '../gateway/compare.ts'
 import { explainMissing, explainStale, type StaleError } from '../gateway/difference.ts'
 import { Gateway } from '../gateway/gateway.ts'
 import { joinHttpOptions } from '../gateway/http-options.ts'
+import { outagesIn } from '../gateway/outages.ts'
 import { withinOuterLimits } from '../gateway/outside.ts'
 import { secretSourcesOf } from '../gateway/stand-ins.ts'
 import type { DataOf, TraceEvent } from '../trace/events.ts'
@@ -17,7 +18,7 @@ import { analyzeThrough } from './analyze.ts'
 import { type RunEnvironment, redactorFor } from './environment.ts'
 import { checkNamedPrompts } from './named-prompts.ts'
 import type { AnyCapture } from './options.ts'
-import { lostFailure, outcomeOf, whatIsLost } from './outcome.ts'
+import { type Failed, lostFailure, outcomeOf, restsOn, whatIsLost } from './outcome.ts'
 import { revealed, seeingSecrets } from './revealed.ts'
 import { runAgent } from './run-agent.ts'
 import { type Snapshot, SnapshotFile } from './snapshot-file.ts'
@@ -50,7 +51,7 @@ export interface TaskRun {
   /** What the snapshot held before this run. */
   storedOutcome?: DataOf<'outcome'>
   /** Stores the outcome of the caller's own checks. Returns the recorded failure if a replay cannot reproduce it. */
-  conclude(failure: string | undefined, digest?: Checks['digest']): Error | undefined
+  conclude(failures: Failed[]): Error | undefined
 }
 
 /** Takes one task to its verdict: replayed or recorded as the snapshot's mode says, analyzed, and checked. */
@@ -162,13 +163,16 @@ async function attempt(
       throw error
     })
 
-    const { notRun } = gateway.tools
+    const offTrace = { notRun: gateway.tools.notRun, redactor, trace }
     const stored = recorded && file.storedOutcome
-    const conclude: TaskRun['conclude'] = (message, digest) => {
-      const lost = message === undefined ? lostFailure(stored, digest, notRun) : undefined
-      const guard = message !== undefined && notRun.size ? digest?.() : undefined
-      file.save(log, lost ? stored : { ...outcomeOf(message, trace, options), checks: guard })
-      return lost
+    const conclude: TaskRun['conclude'] = (failures) => {
+      const lost = lostFailure(stored, offTrace, howToRecord(snapshot, options))
+      const outcome = {
+        ...outcomeOf(failures[0]?.message, trace, options),
+        checks: restsOn(failures, offTrace),
+      }
+      file.save(log, lost ? stored : outcome)
+      return failures.length ? undefined : lost
     }
 
     if (log.hasPlaceholders) environment.onHidden?.({ redactor, stored: JSON.stringify(trace.events) })
@@ -177,16 +181,24 @@ async function attempt(
     if (isTracegateError(failure)) log.dropNewChecks('assert')
     // There is no outcome to store yet if the caller checks later, or if a check could not be made.
     if (!checks || isTracegateError(failure)) file.save(log, undefined)
-    else if (!failure) failure = conclude(redactor.error(checks.softFailure?.())?.message, checks.digest)
-    else if (!isFromAssert(failure, thrown)) conclude(failure.message)
     else {
-      conclude(failure.message, checks.digest)
-      if (stored?.passed && notRun.size)
-        setField(
-          failure,
-          'message',
-          `${failure.message}\n\nThis passed when it was recorded. Note that ${whatIsLost(notRun)}`,
-        )
+      const soft = (checks.softFailures?.() ?? []).map((error) => redactor.error(error))
+      const failures = [...(failure ? [failure] : []), ...soft].map((error) => ({
+        message: error.message,
+        actual: Reflect.get(error, 'actual'),
+        isAboutTrace:
+          (error === failure && !isFromAssert(failure, thrown)) || !!checks.isAbout?.(trace, error),
+      }))
+      // Only a new recording can pass where a replay cannot show the failure, or where it came of an outage.
+      const needsRecording = failures.length
+        ? recorded && outagesIn(recorded).length
+        : lostFailure(stored, offTrace, '')
+      if (needsRecording && file.updates && !onFresh)
+        throw new TracegateError('stale', 'It has to be recorded again.')
+      const lost = failure && stored?.passed && isFromAssert(failure, thrown) && whatIsLost(offTrace)
+      failure = conclude(failures) ?? failure
+      if (failure && lost)
+        setField(failure, 'message', `${failure.message}\n\nThis passed when it was recorded. ${lost}`)
     }
     return {
       trace,
@@ -208,11 +220,14 @@ async function attempt(
     throw await explained(error)
   } finally {
     gateway.close()
-    environment.onKeys?.(redactor.keys)
     file.discard()
     for (const stop of unfollow) stop()
   }
 }
+
+/** `-u` cannot run a plain test again once its assertions have passed. */
+const howToRecord = (snapshot: Snapshot | undefined, { checks }: TaskOptions): string =>
+  checks ? `Record it again with: ${snapshot?.command}` : `To record it again, delete ${snapshot?.shownFile}.`
 
 async function explain(
   error: unknown,

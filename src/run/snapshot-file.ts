@@ -102,12 +102,12 @@ export class SnapshotFile {
     this.#adopted = file
     this.storedOutcome = eventsNamed(events, 'outcome')[0]?.data
     // Only `-u` removes a snapshot. Until then, the copy keeps other tests from taking the same one.
-    const copyOf = this.#updates ? start.data.copyOf : basename(file)
+    const copyOf = this.updates ? start.data.copyOf : basename(file)
     start.data = { ...start.data, ...redactor.value(this.snapshot?.identity), copyOf }
     return true
   }
 
-  get #updates(): boolean {
+  get updates(): boolean {
     return this.mode === 'update' && !this.snapshot?.writes
   }
 
@@ -123,11 +123,11 @@ export class SnapshotFile {
       (log.hasUnusedChecks ||
         log.isScrubbed ||
         JSON.stringify(outcome) !== JSON.stringify(this.storedOutcome))
-    if (!log.hasNewEvents && !this.#adopted && !(this.#updates && isOutdated)) return
+    if (!log.hasNewEvents && !this.#adopted && !(this.updates && isOutdated)) return
     const ts = log.events.at(-1)?.ts ?? 0
     const last = outcome ? [{ name: 'outcome', ts, data: log.redactor.value(outcome) } as const] : []
     this.write([...log.events, ...log.checks, ...last])
-    if (this.#adopted && this.#updates) rmSync(this.#adopted, { force: true })
+    if (this.#adopted && this.updates) rmSync(this.#adopted, { force: true })
   }
 
   write([start, ...events]: TraceEvent[]): void {

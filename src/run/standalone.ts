@@ -62,9 +62,9 @@ export async function captureTrace<State = undefined, Said extends Input = strin
     { ...ENVIRONMENT_RULES, ...THRESHOLD_RULES },
   )
   const environment = standaloneEnvironment(options)
-  const { trace, state, thrown } = await runTask(checked, environment)
+  const { trace, revealed, state, thrown } = await runTask(checked, environment)
   if (thrown) throw thrown
-  const captured = { ...trace, state } as TraceWithState<State, Value>
+  const captured = { ...revealed(), state } as TraceWithState<State, Value>
   const redactor = redactorFor(environment, checked.model, checked.judge)
   const missed = await missedCheck(trace, checked, { threshold: options.threshold }, redactor)
   // Not enumerable, so that printing the error does not print the whole trace.

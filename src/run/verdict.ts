@@ -26,10 +26,10 @@ export interface Checks {
   /** Stored with the outcome, so that a task's snapshots say whether it passed. */
   passRate?: number
   assert?(trace: Trace, state: unknown): unknown
-  /** Changes when `assert`, or what it is given, does. */
-  digest?(): string
-  /** The message of an assertion that failed without throwing. */
-  softFailure?(): { message: string } | undefined
+  /** The assertions that failed without throwing. */
+  softFailures?(): { message: string }[]
+  /** Whether a failed assertion is known to be about the trace. */
+  isAbout?(trace: Trace, failure: { message: string }): boolean
   /** The message for a score below the threshold. */
   describeScore?(trace: Trace, wanted: string): string
 }

@@ -246,6 +246,8 @@ interface EventData {
     failure?: CallFailure
     /** The user's own words within a failure's output: what the tool threw, or why the guard refused. */
     reason?: string
+    /** A digest of the images and PDFs that the model got with it. */
+    files?: string
     ms?: number
   }
   unread: Unread
@@ -272,7 +274,7 @@ interface EventData {
     scorers?: Record<string, number>
     /** The share of the task's trials that must pass, where that is not all of them. */
     passRate?: number
-    /** A digest of the assertion that failed, where a replay does not run every tool. */
+    /** Set where the failure may rest on what a replay lacks: `secrets`, or else the tools that it does not run. */
     checks?: string
   }
 }

@@ -1,7 +1,8 @@
 import { dereference, type OutputUnit, type Schema, validate } from '@cfworker/json-schema'
-import type { Json, JsonObject } from '../util/json.ts'
+import { type Json, type JsonObject, textOf } from '../util/json.ts'
 import { isLongInteger, mayHoldLongInteger } from '../util/long-integers.ts'
 import { once, oncePerText } from '../util/once.ts'
+import { hasPlaceholder } from './placeholders.ts'
 
 // These only say that a child failed, and the child's own error follows.
 const SUMMARY_KEYWORDS = new Set(['properties', 'items', 'prefixItems', '$ref', 'allOf', 'false'])
@@ -21,12 +22,19 @@ function errorsOf(schema: JsonObject, input: Json): OutputUnit[] {
   return validate(input, copy, '2020-12', lookup, false).errors
 }
 
-/** How `input` breaks a JSON Schema, one line for each problem. Throws if the schema itself is broken. */
-export function schemaProblems(schema: JsonObject, input: Json): string[] {
+/**
+ * How `input` breaks a JSON Schema, one line for each problem. Throws if the schema itself is broken.
+ * With `isRedacted`, a part that holds a placeholder is at fault only for a missing field.
+ */
+export function schemaProblems(schema: JsonObject, input: Json, isRedacted = false): string[] {
   let errors = errorsOf(schema, input)
   // A long integer was read as a string to keep its digits, which is no mistake of the model's.
   const long = longIntegersAmong(errors, input)
   if (long.length) errors = errorsOf(schema, withNumbers(input, long))
+  if (isRedacted) {
+    const isHidden = (error: OutputUnit): boolean => hasPlaceholder(textOf(valueAt(input, pathOf(error))))
+    errors = errors.filter((error) => error.keyword === 'required' || !isHidden(error))
+  }
   if (!errors.length) return []
   const failedProperties = new Set(errors.filter(isPropertyFailure).map(propertyOf))
   // The validator also reports a declared property that failed as an additional one.
@@ -48,9 +56,9 @@ export function longIntegerInNumberField(schema: JsonObject, input: Json): LongI
 }
 
 function longIntegersAmong(errors: OutputUnit[], input: Json): LongInteger[] {
-  return errors.flatMap(({ keyword, error, instanceLocation }) => {
-    if (keyword !== 'type' || !/Expected .*"(?:number|integer)"/.test(error)) return []
-    const path = instanceLocation.split('/').slice(1).map(keyOfPointer)
+  return errors.flatMap((unit) => {
+    if (unit.keyword !== 'type' || !/Expected .*"(?:number|integer)"/.test(unit.error)) return []
+    const path = pathOf(unit)
     const digits = valueAt(input, path)
     return path.length && isLongInteger(digits) ? [{ path, digits: String(digits) }] : []
   })
@@ -65,6 +73,8 @@ function withNumbers(input: Json, integers: LongInteger[]): Json {
 
 const keyOfPointer = (part: string): string =>
   decodeURIComponent(part).replaceAll('~1', '/').replaceAll('~0', '~')
+const pathOf = ({ instanceLocation }: OutputUnit): string[] =>
+  instanceLocation.split('/').slice(1).map(keyOfPointer)
 const valueAt = (root: Json, path: string[]): unknown =>
   path.reduce<unknown>((value, key) => (value as JsonObject | undefined)?.[key], root)
 

@@ -31,6 +31,9 @@ export async function changedFiles(vitest: Vitest): Promise<string[] | undefined
   return config.related
 }
 
+/** Vitest's error where `allowOnly` is off. It leaves no other sign of which test or suite was marked. */
+export const ONLY_ERROR = 'Unexpected .only modifier'
+
 export function addToRerun({ watcher }: Vitest, file: string): void {
   watcher.changedTests.add(file)
 }

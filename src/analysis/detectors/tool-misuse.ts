@@ -37,7 +37,7 @@ function problemWith(run: Run, call: ToolCall): string | undefined {
   // Input that the token limit cut off is not the model's mistake.
   if (!schema || call.server || run.steps[call.step - 1]?.stop === 'max_tokens') return undefined
   try {
-    const problems = schemaProblems(schema, call.input)
+    const problems = schemaProblems(schema, call.input, true)
     return problems.length ? oneLine(problems.slice(0, 3).join(' '), 200) : undefined
   } catch {
     // A broken schema in an imported trace says nothing about the agent.

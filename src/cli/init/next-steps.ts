@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import type { Env } from '../../providers/env.ts'
 import { type ResolvedModel, variablePrefix } from '../../providers/model.ts'
+import { isLoopback } from '../../providers/provider-error.ts'
 import { STARTER_EVAL } from './starter.ts'
 
 const PACKAGES = ['vitest', 'zod']
@@ -29,7 +30,7 @@ export function nextSteps(model: ResolvedModel | undefined, env: Env, hasJudge: 
     ...(missing.length
       ? [`Install what is missing: ${installer ?? 'npm install -D'} ${missing.join(' ')}`]
       : []),
-    ...(model && !model.apiKey && !model.baseURL ? [keyStep(model, env)] : []),
+    ...(model && !model.apiKey && !isLoopback(model.baseURL) ? [keyStep(model, env)] : []),
     `Record the first eval, which calls the model${hasJudge ? ' and its judge' : ''}: npx vitest run ${STARTER_EVAL}`,
     'See what the agent did: npx tracegate report',
     'Commit evals/ with its __traces__. From then on it replays, here and in CI, with no key.',
@@ -37,6 +38,7 @@ export function nextSteps(model: ResolvedModel | undefined, env: Env, hasJudge: 
 }
 
 function keyStep(model: ResolvedModel, env: Env): string {
+  if (model.isForeign) return 'Give the model in the config its key, as in apiKey: process.env.MY_KEY.'
   const prefix = variablePrefix(model)
   const other =
     model.api === 'anthropic' && env.OPENAI_API_KEY

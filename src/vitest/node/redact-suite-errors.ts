@@ -16,5 +16,5 @@ export function redactSuiteErrors(module: TestModule, options: PluginOptions): v
 }
 
 export function projectRedactor(root: string, { redact, model, judge }: PluginOptions): Redactor {
-  return redactorFor({ redact, env: loadModelEnv(root) }, model, judge)
+  return redactorFor({ redact, root, env: loadModelEnv(root) }, model, judge)
 }

@@ -2,6 +2,7 @@ import type { Vitest } from 'vitest/node'
 import type { Mode } from '../../gateway/mode.ts'
 import { isUpdateRequested, snapshotUpdate } from '../internals.ts'
 import type { WorkerSettings } from '../protocol.ts'
+import { say } from './output.ts'
 
 export type RunMode = Pick<WorkerSettings, 'mode' | 'isRerun' | 'onlyReplays'>
 
@@ -15,7 +16,18 @@ const hasRun = new WeakSet<Vitest>()
 export function modeOfRun(vitest: Vitest, userMode: Mode | undefined): RunMode {
   const isRerun = vitest.config.watch && hasRun.has(vitest)
   hasRun.add(vitest)
-  const mode =
-    isRerun && !isUpdateRequested(vitest) ? 'replay' : (userMode ?? FLAG_MODES[snapshotUpdate(vitest)])
+  const isAsked = isRerun ? isUpdateRequested(vitest) : !hasSwallowedFilter(vitest)
+  const mode = isAsked ? (userMode ?? FLAG_MODES[snapshotUpdate(vitest)]) : 'replay'
   return { mode, isRerun, onlyReplays: mode === 'replay' }
+}
+
+/** Vitest takes the word after `-u` for the flag's value, and then updates every file. */
+function hasSwallowedFilter(vitest: Vitest): boolean {
+  const { update } = vitest.config
+  if (typeof update !== 'string' || /^(?:all|new|none|true|false)$/.test(update)) return false
+  say(
+    vitest,
+    `tracegate  evals only replay, as Vitest did not take "${update}" for a filter. Put it first: npx vitest run ${update} -u`,
+  )
+  return true
 }

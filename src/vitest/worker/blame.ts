@@ -1,11 +1,12 @@
 import type { TrialRecord } from '../../report/run/record.ts'
-import type { Run, ToolCall } from '../../trace/view.ts'
+import type { Run } from '../../trace/view.ts'
 import { thrownText } from '../../util/thrown.ts'
 
 /** What a matcher that failed was looking at. */
 interface Blame {
   message: string
-  call?: ToolCall
+  /** The index of a call among the trace's. */
+  call?: number
 }
 
 // Keyed by a trace's `events` array, which every copy of the trace shares.
@@ -32,9 +33,9 @@ export function isAbout(run: Run, failure: Thrown): boolean {
 /** Gives a trial its verdict: it passed if there are no failures. */
 export function noteFailures(record: TrialRecord, run: Run, failures: Thrown[]): void {
   const [failure, ...others] = failures.map(thrownText)
-  const call = failures.flatMap((own) => blamesFor(run, own)).find((entry) => entry.call)?.call
+  const call = failures.flatMap((own) => blamesFor(run, own)).find((entry) => entry.call !== undefined)?.call
   record.passed = !failures.length
   record.failure = failure
   if (others.length) record.otherFailures = others
-  if (call) record.blamedCall = run.toolCalls.indexOf(call)
+  if (call !== undefined) record.blamedCall = call
 }

@@ -1,14 +1,11 @@
 import { AsyncLocalStorage } from 'node:async_hooks'
-import { readFileSync } from 'node:fs'
 import type { TestContext } from 'vitest'
 import type { Input } from '../../agent/input.ts'
 import type { TrialRecord } from '../../report/run/record.ts'
 import { type AnyCapture, type CaptureOptions, checkedCaptureOptions } from '../../run/options.ts'
 import type { TaskRun } from '../../run/run-task.ts'
 import { missedCheck, THRESHOLD_RULES, type Threshold, type TraceWithState } from '../../run/standalone.ts'
-import { digest } from '../../util/digest.ts'
 import { isTracegateError, TracegateError } from '../../util/errors.ts'
-import { withLineFeeds } from '../../util/text.ts'
 import { thrownText } from '../../util/thrown.ts'
 import { expectToPass } from '../internals.ts'
 import { isAbout, noteFailures, type Thrown } from './blame.ts'
@@ -45,10 +42,17 @@ export async function aroundPlainTest(runTest: () => Promise<void>, context: Tes
   if (test.failures.some((error) => isTracegateError(error))) expectToPass(context.task)
   let failure = result?.state === 'fail' ? result.errors?.at(-1) : test.failures[0]
   if (!isTracegateError(failure)) {
-    // The test function's source is not available, so the digest is of its whole file.
-    const source = (): string => digest(withLineFeeds(readFileSync(context.task.file.filepath, 'utf8')), 8)
+    const failures = failure ? [failure, ...(result?.errors ?? [])] : []
     const lost = test.captured.map(({ conclude }) =>
-      conclude(failure && thrownText(failure), test.failures.length ? undefined : source),
+      conclude(
+        failures.map((error) => ({
+          message: thrownText(error),
+          actual: Reflect.get(error, 'actual'),
+          isAboutTrace:
+            test.failures.map(thrownText).includes(thrownText(error)) ||
+            test.captured.some((other) => isAbout(other.trace, error)),
+        })),
+      ),
     )
     failure ??= lost.find(Boolean)
   }
@@ -96,7 +100,7 @@ export async function captureTrace<State = undefined, Said extends Input = strin
       test.captured.push({ ...captured, failure, number })
       if (failure) test.failures.push(atCallSite(failure))
       if (thrown) throw captured.failure ? thrown : atCallSite(thrown)
-      return { ...trace, state } as TraceWithState<State, Value>
+      return { ...captured.revealed(), state } as TraceWithState<State, Value>
     },
     (error) => {
       if (isTracegateError(error)) test.failures.push(error)

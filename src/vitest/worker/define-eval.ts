@@ -50,18 +50,14 @@ function definer(modifiers: { only?: boolean; skip?: boolean }): Define {
           ? undefined
           : { minPassRate, tasks: tasks.filter(({ fails }) => !fails).length }
       for (const task of tasks) {
-        const names = [...outer, redact(name), task.name]
+        const names = [...outer, withoutNumbering(redactor.listedOnly.text(name)), task.name]
         const plain = snapshotStem(names, redact)
         const group = groups.get(task.name) ?? {
-          stem: storedStem(
-            file.filepath,
-            plain,
-            snapshotStem([...outer, inFormat1(name), task.name], inFormat1),
-          ),
+          stem: storedStem(file, plain, snapshotStem([...outer, inFormat1(name), task.name], inFormat1)),
           names,
           variants: [],
         }
-        const stem = variant ? variantStem(plain, variant.name, variant.shown) : group.stem
+        const stem = variant ? storedStem(file, variantStem(plain, variant.name, variant.shown)) : group.stem
         groups.set(task.name, group)
         group.variants.push({ options, task, stem })
         const meta = {

@@ -4,7 +4,9 @@ import { aroundPlainTest } from './capture-trace.ts'
 import { inTest, replaceGlobals } from './current-test.ts'
 import { inputFiles } from './inputs.ts'
 import { matchers } from './matchers/index.ts'
+import { withOwnRuns } from './matchers/secret-aware.ts'
 import { watchOutbound } from './outbound.ts'
+import { redactConsole } from './redact-console.ts'
 import { redactErrors } from './redact-errors.ts'
 import { guardResets, whileRunning } from './resets.ts'
 import { workerSettings } from './settings.ts'
@@ -16,10 +18,12 @@ export function install(): void {
   replaceGlobals()
   guardResets()
   watchOutbound()
+  redactConsole()
   aroundEach((runTest, context) => {
     const { meta, file } = context.task
     if (file.meta.tracegateInputs?.length !== inputFiles.size) file.meta.tracegateInputs = [...inputFiles]
-    const run = (): Promise<void> => whileRunning(context.task, () => inTest(context, runTest))
+    const run = (): Promise<void> =>
+      whileRunning(context.task, () => inTest(context, () => withOwnRuns(runTest)))
     return meta.snapshotStem ? run().finally(() => redactErrors(context.task)) : aroundPlainTest(run, context)
   })
 }

@@ -75,7 +75,7 @@ function stemsOf(test: RunnerTask, redactor: Redactor): { short: string; long: s
   const short =
     test.meta.snapshotStem ??
     storedStem(
-      test.file.filepath,
+      test.file,
       snapshotStem(names, (name) => redactor.text(name)),
       snapshotStem(names, (name) => nameInFormat1(name, redactor)),
     )

@@ -9,9 +9,7 @@ import { workerSettings } from './settings.ts'
 // A client keeps its token between tests, so one test may print a token from another's run.
 const secretsOfRuns = new Set<string>()
 
-export function rememberKeys(keys: Iterable<string>): void {
-  for (const key of keys) secretsOfRuns.add(key)
-}
+export const rememberSecret = (secret: string): void => void secretsOfRuns.add(secret)
 
 /** A redactor for text that may come from any run of this worker. */
 export function workerRedactor(): Redactor {

@@ -3,14 +3,12 @@ import type { PassedTask } from '../../mutate/recheck.ts'
 import { type Gate, passesNeeded } from '../../report/gate.ts'
 import { optionsOfTask } from '../../run/options.ts'
 import { type Checks, EvalFailure } from '../../run/verdict.ts'
-import { digest } from '../../util/digest.ts'
 import { isTracegateError } from '../../util/errors.ts'
-import { toJson } from '../../util/json.ts'
 import { plural } from '../../util/text.ts'
 import { setField } from '../../util/thrown.ts'
 import { addFailures } from '../internals.ts'
 import { asReported } from './as-reported.ts'
-import { noteFailures } from './blame.ts'
+import { isAbout, noteFailures } from './blame.ts'
 import type { CheckedEval, ResolvedTask } from './eval-options.ts'
 import { scoreMessage } from './matchers/score.ts'
 import { workerSettings } from './settings.ts'
@@ -121,8 +119,8 @@ async function runTrial(
     passRate: options.passRate,
     describeScore: scoreMessage,
     assert: (trace, state) => TrialScope.check((expect) => assert?.({ trace, task, state, trial, expect })),
-    softFailure: () => soft[0],
-    digest: () => digest(JSON.stringify([String(assert), toJson([task.expected, task.vars])]), 8),
+    softFailures: () => soft,
+    isAbout,
   }
   const ofTask = { ...optionsOfTask(options, task), checks }
   const { failure, record, trace, state } = await scope.capture(ofTask, trial)

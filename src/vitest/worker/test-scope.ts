@@ -18,9 +18,10 @@ import { displayPath, writeAtomically } from '../../util/files.ts'
 import { once } from '../../util/once.ts'
 import type { WorkerSettings } from '../protocol.ts'
 import { inputFiles } from './inputs.ts'
+import { seeThrough } from './matchers/secret-aware.ts'
 import { activeTests, noteUnrecorded, workerLimits } from './outbound.ts'
 import { identityOf, namesOf, ownStem } from './own-stem.ts'
-import { rememberKeys } from './redact-errors.ts'
+import { rememberSecret } from './redact-errors.ts'
 import { unownedBeside } from './renamed.ts'
 import { workerSettings } from './settings.ts'
 import { describeTest } from './test-description.ts'
@@ -65,7 +66,8 @@ export class TestScope {
       cancellation,
       env: modelEnv(),
       onUnrecorded: noteUnrecorded,
-      onKeys: rememberKeys,
+      onSecret: rememberSecret,
+      onHidden: seeThrough,
     }
     this.redactor = redactorFor(this.environment, model, judge)
     this.#test = task
@@ -121,7 +123,7 @@ export class TestScope {
   }
 
   #note(
-    { trace, source, baseline, storedOutcome }: TaskRun,
+    { trace, source, baseline, storedOutcome, notes }: TaskRun,
     shownFile: string,
     options: AnyCapture,
   ): TrialRecord {
@@ -136,6 +138,7 @@ export class TestScope {
       basis,
       findings,
       ...(advisory.length > 0 && { advisory }),
+      ...(notes.length > 0 && { notes }),
       ...(thinkingWithheld && { thinkingWithheld }),
       tokens,
       usd,

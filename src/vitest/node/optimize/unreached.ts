@@ -6,11 +6,9 @@ import { snapshotFolder, snapshotStem, stemOf } from '../../../run/paths.ts'
 import { type Redactor, withoutNumbering } from '../../../trace/redact.ts'
 import { TracegateError } from '../../../util/errors.ts'
 import { displayPath, namesIn, readIfExists } from '../../../util/files.ts'
+import { ONLY_ERROR } from '../../internals.ts'
 import { namesOf } from '../obsolete.ts'
 import type { PromptGroup } from './targets.ts'
-
-/** Vitest's error where `allowOnly` is off. It leaves no other sign of which test or suite was marked. */
-const ONLY = 'Unexpected .only modifier'
 
 export const hasRun = (test: TestCase): boolean =>
   Boolean(test.meta().tracegateDescription) && test.result().state !== 'skipped'
@@ -21,7 +19,7 @@ export function checkNoOnly(module: TestModule, root: string): void {
     ...[...module.children.allSuites()].flatMap((suite) => suite.errors()),
     ...[...module.children.allTests()].flatMap((test) => test.result().errors ?? []),
   ]
-  if (errors.some(({ message }) => message?.includes(ONLY)))
+  if (errors.some(({ message }) => message?.includes(ONLY_ERROR)))
     throw new TracegateError(
       'config',
       `${displayPath(module.moduleId, root)} has an .only, and the tests that it skips would keep snapshots of the old prompt. Remove it. To optimize for some tests, filter with -t.`,

@@ -46,7 +46,8 @@ function blaming<Args extends unknown[]>(
   return function (received, ...args) {
     const { pass, message, call } = matcher.call(this, received, ...args)
     if (pass !== Boolean(this?.isNot)) return { pass, message }
-    const failure = { message: message(), call: call?.() }
+    const blamed = call?.()
+    const failure = { message: message(), call: blamed && (received as Run).toolCalls.indexOf(blamed) }
     blame(received as Run, failure)
     return { pass, message: () => failure.message }
   }
