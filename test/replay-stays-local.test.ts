@@ -202,30 +202,34 @@ describe('a WebSocket', async () => {
     const server = http.createServer().on('upgrade', ({ url }, socket) => seen.push(url) && socket.destroy())
     await once(server.listen(0, '127.0.0.1'), 'listening')
     onTestFinished(() => server.close().closeAllConnections())
-    const run = () =>
-      new Promise((resolve) => {
-        new CLIENTS[client](`ws://127.0.0.1:${server.address().port}${path}`).onerror = () =>
-          resolve('closed')
-      })
-    return { seen, options: await withTool(run) }
+    const run = vi.fn(
+      () =>
+        new Promise((resolve) => {
+          new CLIENTS[client](`ws://127.0.0.1:${server.address().port}${path}`).onerror = () =>
+            resolve('closed')
+        }),
+    )
+    // A refusal ends the run at once, so wait for what became of the socket.
+    const opened = () => Promise.all(run.mock.results.map(({ value }) => value)).then(() => seen)
+    return { opened, options: await withTool(run) }
   }
 
   test.for(Object.keys(CLIENTS))('to a model fails the recording before it is opened: %s', async (client) => {
-    const { seen, options } = await opening(client, '/v1/responses')
+    const { opened, options } = await opening(client, '/v1/responses')
     await expect(snapshotted().record(options)).rejects.toThrow(/goes through a WebSocket.*use HTTP in evals/)
-    expect(seen).toEqual([])
+    expect(await opened()).toEqual([])
   })
 
   test.for(Object.keys(CLIENTS))(
     'that is refused is not opened, and the advice can work: %s',
     async (client) => {
-      const { seen, options } = await opening(client, '/prices')
+      const { opened, options } = await opening(client, '/prices')
       const snapshot = snapshotted({ http: { strict: true } })
       await snapshot.record(options)
       const { message } = await snapshot.replay(options).catch((error) => error)
       expect(message).toMatch(/was refused.*allow/)
-      expect(message).not.toContain('record:')
-      expect(seen).toHaveLength(1)
+      expect(message).not.toMatch(/http.record|record:/)
+      expect(await opened()).toHaveLength(1)
     },
   )
 })
