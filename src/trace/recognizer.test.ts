@@ -1,3 +1,5 @@
+import { existsSync, readFileSync } from 'node:fs'
+import { join } from 'node:path'
 import { describe, expect, test } from 'vitest'
 import { Recognizer } from './recognizer.ts'
 import { Redactor } from './redact.ts'
@@ -102,3 +104,20 @@ test('a password that the model made up is left, and one that it was given is no
     { password: 'Fresh#2027' },
   ])
 })
+
+const TRACES = join(import.meta.dirname, '../../../shared/data/traces')
+
+test.skipIf(!existsSync(TRACES)).for(['tau-bench', 'agentdojo', 'livemcpbench', 'ragtruth'])(
+  'nothing is hidden in the public traces of %s',
+  (set) => {
+    const lines = readFileSync(join(TRACES, `${set}.jsonl`), 'utf8')
+      .trim()
+      .split('\n')
+    const redactor = new Redactor()
+    for (const { messages } of lines.map((line) => JSON.parse(line))) {
+      redactor.recognizer.hear(messages.filter(({ role }) => role === 'assistant'))
+      redactor.value(messages, true)
+    }
+    expect([...redactor.placeholders.numbers.keys()]).toEqual([])
+  },
+)

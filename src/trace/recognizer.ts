@@ -1,7 +1,8 @@
 import { isObject } from '../util/json.ts'
+import { oncePerText } from '../util/once.ts'
 import { namesCredential, placeOfField } from './credential-names.ts'
 import { isDistinctive, isSecret } from './credential-values.ts'
-import { credentialsIn } from './credentials-in-text.ts'
+import { credentialsIn, type Sighting } from './credentials-in-text.ts'
 import { Patterns, type SecretSpan } from './patterns.ts'
 import { secretSpans, throughEscapes } from './secret-spans.ts'
 
@@ -13,6 +14,8 @@ const CLUE =
   /key|token|secret|pass|pwd|auth|credential|sig|jwt|hmac|appid|bearer|hooks|@|%40|[a-z\d][-_.:][\w-]{16}|AIza|A[KS]IA|dapi|eyJ/i
 const ADDRESS_VARIABLE = /(?:URL|URI|DSN|PROXY|CONNECTION(?:_?STRING)?|WEBHOOK)$/i
 
+const spanOf = ({ start, end }: Sighting): SecretSpan => ({ start, end, rank: RECOGNIZED })
+
 /** Finds the secrets that nobody listed: by their shape, by their name, or as the value of a secret variable. */
 export class Recognizer {
   /** The secrets that are hidden wherever they occur, once they have been seen. */
@@ -21,6 +24,11 @@ export class Recognizer {
   readonly variables = new Map<string, string>()
   readonly #seen = new Set<string>()
   readonly #madeUp = new Set<string>()
+  /** Remembered, since a replay meets each text twice: in the recording, and in today's run. */
+  readonly #mayHoldSecret = oncePerText(
+    (text) => CLUE.test(text) && throughEscapes(text, (layer) => credentialsIn(layer).map(spanOf)).length > 0,
+    1000,
+  )
   readonly onSecret: ((secret: string) => void) | undefined
 
   constructor(onSecret?: (secret: string) => void) {
@@ -52,9 +60,7 @@ export class Recognizer {
   spans(text: string, name?: string): SecretSpan[] {
     const spans = this.#sightings(text, name)
     if (!this.known.all.length) return spans
-    return spans.concat(
-      secretSpans(text, this.known).map(({ start, end }) => ({ start, end, rank: RECOGNIZED })),
-    )
+    return spans.concat(secretSpans(text, this.known).map(spanOf))
   }
 
   /**
@@ -75,12 +81,12 @@ export class Recognizer {
       return true
     }
     const find = (layer: string): SecretSpan[] =>
-      credentialsIn(layer).flatMap(({ start, end, isByName }) =>
-        accepts(layer.slice(start, end), isByName) ? { start, end, rank: RECOGNIZED } : [],
+      credentialsIn(layer).flatMap((found) =>
+        accepts(layer.slice(found.start, found.end), found.isByName) ? spanOf(found) : [],
       )
-    const spans = CLUE.test(text) ? throughEscapes(text, find) : []
+    const spans = this.#mayHoldSecret(text) ? throughEscapes(text, find) : []
     if (name && isSecret(name, text, placeOfField(name)) && accepts(text, true))
-      spans.push({ start: 0, end: text.length, rank: RECOGNIZED })
+      spans.push(spanOf({ start: 0, end: text.length }))
     return spans
   }
 }
