@@ -106,7 +106,7 @@ describe('through analyze --judge', () => {
       /no usable verdict in 3 attempts: scores go from 0 to 100/,
       3,
     ],
-    ['an outage', httpError(503, 'Down'), /^The judge's call failed: .* has an outage/, 3],
+    ['an outage', httpError(503, 'Down'), /has no verdict. The judge's call failed: .* has an outage/, 3],
     [
       'a refusal',
       refusal('cyber', 'Looks like malware.'),
