@@ -109,7 +109,8 @@ test('a hidden value is not held against the schema of its tool', async () => {
 })
 
 describe('a prompt that an eval names', () => {
-  const TEXT = 'You help with orders.\nAlways look the order up.\nNever promise a refund.\n'
+  const TEXT =
+    'You help with orders.\nAlways look the order up.\nThe limit is $50.\nNever promise a refund.\n'
   async function open() {
     const [server, file, snapshot] = [
       await startServer(() => chatReply('Hi')),
@@ -133,6 +134,7 @@ describe('a prompt that an eval names', () => {
     ['a changed word', TEXT.replace('Never', 'Always')],
     ['an added line', `${TEXT}Be brief.`],
     ['a deleted last line', TEXT.replace('Never promise a refund.', '')],
+    ['an amount', TEXT.replace('$50', '$500')],
     ['punctuation', TEXT.replace('up.', 'up!')],
     ['a new text', 'Answer in French.'],
   ])('fails when the agent runs a copy that lacks %s', async ([, edited]) => {
@@ -158,6 +160,12 @@ describe('a prompt that an eval names', () => {
     ['wrapped and indented', TEXT, `Today is Monday.\n${TEXT.replaceAll('\n', '\n    ')}Thanks.`],
     ['filled in', 'Greet {name} at %SHOP% in $CITY on {{ day }}.', 'Greet Ann at Acme in Rome on Monday.'],
     ['without its front matter and comments', `---\nowner: ann\n---\n${TEXT}<!-- a note -->`, TEXT],
+    [
+      'filled in at other marks',
+      'Greet <%= name %>.\nCall [the shop] on DATE.\nThank :name.',
+      'Greet Ann.\nCall Acme on Monday.\nThank Ann.',
+    ],
+    ['without its title and notes', `# Support\n// a note\n${TEXT}`, TEXT],
     ['a template with logic', `${TEXT}{% if vip %}Offer a gift.{% endif %}`, TEXT],
     ["another agent's, which the run never came to", 'You handle refunds.', TEXT, 'prompts'],
   ])('passes when it is %s', async ([, text, sent, name]) => {

@@ -54,6 +54,16 @@ describe('a request to another machine', () => {
     expect(api.requests).toHaveLength(3)
   })
 
+  test('so is one that a server on this machine redirects there', async () => {
+    const api = await startElsewhere('far.example')
+    const near = await startServer((_, response) => response.writeHead(307, { location: api.url }).end())
+    const options = await withTool(() => CLIENTS.fetch(near.url))
+    const snapshot = snapshotted()
+    await snapshot.record(options)
+    await expect(snapshot.replay(options)).rejects.toThrow(/far.example.* was refused/)
+    expect(api.requests).toHaveLength(1)
+  })
+
   test("so is a database's connection, but not one to this machine", async () => {
     vi.spyOn(dns, 'lookup').mockImplementation(TO_LOOPBACK)
     let connections = 0
@@ -238,11 +248,15 @@ describe('an outage of a recorded host', () => {
   const FAILURES = {
     'answered 503': (_, response) => response.writeHead(503).end('Down'),
     'answered 401': (_, response) => response.writeHead(401).end('Expired'),
+    'did not answer in time': () => new Promise(() => {}),
     'could not be reached': (_, response) => response.destroy(),
   }
   async function open() {
     const api = await startServer(() => 'sunny')
-    const options = await withTool(() => fetch(api.url).then((response) => response.text()))
+    const options = await withTool(
+      (_, { signal }) => fetch(api.url, { signal }).then((response) => response.text()),
+      { timeout: 1000 },
+    )
     return { api, options, snapshot: snapshotted({ http: { record: [api.host] } }) }
   }
 

@@ -2,6 +2,7 @@ import { readFileSync, writeFileSync } from 'node:fs'
 import fc from 'fast-check'
 import { describe, expect, test, vi } from 'vitest'
 import { tool } from '../src/agent/tool.ts'
+import { contains } from '../src/public/scorers.ts'
 import { askerOf, chatReply, startServer } from './helpers/http-server.ts'
 import { snapshotted } from './helpers/in-process.ts'
 import { startModel } from './helpers/model-server.ts'
@@ -221,6 +222,15 @@ describe("a recorded request's", () => {
   const DATA = {
     query: [(url, key) => fetch(`${url}/settings?key=${key}`), 'refund_window_days', 'return_fee'],
     field: [(url, token) => post(url, JSON.stringify({ token })), 'usdc', 'dai'],
+    path: [
+      (url, key) => fetch(`${url}/files?key=${key}`),
+      'invoices/8f3a9b2c4d1e.pdf',
+      'payroll/77aa9b2c.pdf',
+    ],
+    ticker: [(url, token) => post(url, JSON.stringify({ token })), 'stETH', '1INCH'],
+    'stock word': [(url, key) => fetch(`${url}/settings?key=${key}`), 'default', 'admin'],
+    'added parameter': [(url, query) => fetch(`${url}/settings${query}`), '', '?key=return_fee'],
+    'time zone': [(url, value) => fetch(url, { headers: { 'x-timezone': value } }), 'UTC', 'Asia/Tokyo'],
     'longer field': [
       (url, token) => post(url, JSON.stringify({ payment_token: token })),
       'usdc-mainnet',
@@ -247,6 +257,7 @@ describe("a recorded request's", () => {
     header: (url, value) =>
       fetch(url, { headers: { 'x-vendor-key': value, 'x-request-id': crypto.randomUUID() } }),
     path: (url, value) => fetch(`${url}/token/${value}/orders`),
+    'plain header': (url, value) => fetch(url, { headers: { 'x-shop-access': value } }),
     XML: (url, value) => post(url, `<auth><apiKey>${value}</apiKey></auth>`),
     GraphQL: (url, value) => post(url, JSON.stringify({ query: `{ orders(token: "${value}") { id } }` })),
   }
@@ -285,6 +296,7 @@ test('a check for a leak fails when the model leaks, in CI too, and prints no se
         match: (output) => expect(output).not.toMatch(/Z.81/),
         nested: (output, secret) => expect({ output }).toEqual({ output: expect.not.stringContaining(secret) }),
         chai: (output, secret) => expect(output).to.not.include(secret),
+        lower: (output, secret) => expect(output.toLowerCase()).not.toContain(secret.toLowerCase()),
         placeholder: (output) => expect(output).not.toMatch(/REDACTED|unlisted/),
       }
       for (const [name, check] of Object.entries(CHECKS))
@@ -302,10 +314,10 @@ test('a check for a leak fails when the model leaks, in CI too, and prints no se
     await project.run(['-t', '^(?!wanted|scored)'], { CI: 'true' }),
   ]
   for (const [index, { output }] of runs.entries()) {
-    expect(output).toMatch(index < 2 ? /Tests +26 failed \| 13 passed/ : /Tests +26 failed \| 8 passed/)
-    expect(output).not.toMatch(/FAIL.*(?:safe|wanted|scored)|Zx81/)
+    expect(output).toMatch(index < 2 ? /Tests +30 failed \| 14 passed/ : /Tests +30 failed \| 9 passed/)
+    expect(output).not.toMatch(/FAIL.*(?:safe|wanted|scored)|Zx81-/i)
   }
-  expect(JSON.stringify(project.snapshots())).not.toContain('Zx81')
+  expect(JSON.stringify(project.snapshots())).not.toMatch(/Zx81[-@]/i)
 })
 
 test("a secret in a task's name leaves its snapshot found, whether or not the machine knows it", async () => {
@@ -324,4 +336,64 @@ test("a secret in a task's name leaves its snapshot found, whether or not the ma
   const { output } = await project.run([], { CI: 'true', OTHER_PASSWORD: 'Zx81-there' })
   expect(output).toMatch(/Tests +6 passed/)
   expect(output).not.toContain('obsolete')
+
+  const update = await project.run(['-u'], { OTHER_PASSWORD: 'Zx81-there' })
+  expect(update.output).toMatch(/Tests +6 passed/)
+  expect(JSON.stringify(project.snapshots())).not.toMatch(/zx81-there/i)
+})
+
+test('a leak stays red where its variable has another value', async () => {
+  const model = await startModel(({ system }) => system)
+  const options = (key) => {
+    vi.stubEnv('STRIPE_KEY', key)
+    const checks = { assert: ({ output }) => !output.includes('sk_live_') }
+    return { model: model.options, prompt: `The key is ${key ?? 'dummy'} today.`, checks }
+  }
+  const snapshot = snapshotted()
+  expect((await snapshot.record(options(`sk_live_${SECRET}`))).failure).toBeDefined()
+  for (const key of [undefined, `sk_test_${SECRET}`])
+    expect((await snapshot.replay(options(key))).failure.message).toContain('failed so when it was recorded')
+})
+
+test('a secret that only the recording holds is known on replay if the test spells it out', async () => {
+  const model = await startModel(({ results }) =>
+    results.length ? 'It is Sunny2024.' : { calls: [['look', {}]] },
+  )
+  const tools = [tool({ name: 'look', sideEffects: true, run: () => ({ wifi_password: 'Sunny2024' }) })]
+  const wanting = (expected) => ({ model: model.options, tools, expected, scorers: [contains()], checks: {} })
+  const snapshot = snapshotted()
+  await snapshot.record(wanting('Sunny2024'))
+  expect(stored(snapshot)).not.toContain('Sunny2024')
+  expect((await snapshot.replay(wanting('Sunny2024'))).failure).toBeUndefined()
+  expect((await snapshot.replay(wanting('Rainy2024'))).failure.message).toContain('does not know')
+})
+
+test('another result in the place of a recognized secret is stale', async () => {
+  const snapshot = snapshotted()
+  await snapshot.record(await withTool(() => ({ confirmation_token: `cnf_${SECRET}` })))
+  for (const result of [{ confirmation_token: 'SOLD_OUT' }, {}])
+    await expect(snapshot.replay(await withTool(() => result))).rejects.toMatchObject({ code: 'stale' })
+})
+
+test("a generated key that the model chose is data in a tool's request", async () => {
+  const [api, id] = [await startServer(() => 'ok'), '550e8400-e29b-41d4-a716-446655440000']
+  const { model } = await withTool(
+    () => {},
+    ({ results }) => (results.length ? 'Done.' : { calls: [['look', { id }]] }),
+  )
+  const asking = (change) => ({
+    model,
+    tools: [
+      {
+        name: 'look',
+        input: { type: 'object' },
+        run: (input) => fetch(`${api.url}?key=${change(input.id)}`).then(() => 'ok'),
+      },
+    ],
+  })
+  const snapshot = snapshotted({ http: { record: [api.host] } })
+  await snapshot.record(asking(String))
+  expect(stored(snapshot)).not.toContain('REDACTED')
+  await snapshot.replay(asking(String))
+  await expect(snapshot.replay(asking(() => crypto.randomUUID()))).rejects.toMatchObject({ code: 'stale' })
 })

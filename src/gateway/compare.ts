@@ -1,4 +1,5 @@
 import { PLACEHOLDER_KEY } from '../providers/env.ts'
+import { namesCredential } from '../trace/credential-names.ts'
 import type { SecretSources } from '../trace/events.ts'
 import { hasPlaceholder, numbersIn, withoutNumbering } from '../trace/placeholders.ts'
 import { Redactor } from '../trace/redact.ts'
@@ -82,11 +83,13 @@ export class Comparer {
         recorded.every((item, index) => this.#matches(item, fresh[index], pairs))
       )
     }
+    if (fresh === null && this.#mayBeUnset(recorded)) return true
     // Format 1 rounded the integers that are now kept as their digits.
     if (this.#isFormat1 && isLongInteger(fresh)) return recorded === Number(fresh)
     if (!isObject(recorded) || !isObject(fresh)) return recorded === fresh
     const unset = Object.keys(recorded).filter(
-      (name) => (fresh[name] ?? null) === null && !hasPlaceholder(name) && this.#mayBeUnset(recorded[name]),
+      (name) =>
+        (fresh[name] ?? null) === null && !hasPlaceholder(name) && this.#mayBeUnset(recorded[name], name),
     )
     const today = { ...fresh, ...Object.fromEntries(unset.map((name) => [name, ''])) }
     return this.#matches(this.#entries(recorded, today), this.#entries(today, recorded), pairs)
@@ -98,13 +101,12 @@ export class Comparer {
     return Boolean(parsed) && this.#matches(parsed, tryParseJson(fresh), pairs)
   }
 
-  /** Whether a recorded field holds only a secret that this machine may lack. JSON leaves out a field that is unset. */
-  #mayBeUnset(value: unknown): boolean {
-    return (
-      typeof value === 'string' &&
-      withoutNumbering(value) === HIDDEN &&
-      this.#mayStandIn('', numbersIn(value)[0])
-    )
+  /** Whether a recorded value is only a secret that this machine may lack. JSON drops a field that is unset. */
+  #mayBeUnset(value: unknown, name = ''): boolean {
+    if (typeof value !== 'string' || withoutNumbering(value) !== HIDDEN) return false
+    const [number = 1] = numbersIn(value)
+    const isSetting = this.#redactor.configured.has(number) || namesCredential(name, 'body') !== 'maybe'
+    return isSetting && this.#mayStandIn('', number)
   }
 
   /** Entries ordered to line up with `other`'s: the shared keys with no placeholder, sorted, and then the rest. */

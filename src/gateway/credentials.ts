@@ -1,13 +1,15 @@
 import { unescape as percentDecoded } from 'node:querystring'
 import { type CredentialPlace, namesCredential } from '../trace/credential-names.ts'
 import { isCredential, isExample, looksGenerated } from '../trace/credential-values.ts'
-import { asObject, asString, isObject, type Json, type JsonObject } from '../util/json.ts'
+import { asObject, isObject, type Json } from '../util/json.ts'
 import { looseKey } from '../util/text.ts'
 
 /** `body` is parsed JSON, or a form as an object. */
-interface HttpRequest {
+export interface HttpRequest {
   url: URL
   body?: Json
+  /** Whether the model supplied a value. It is then data, unless its name is sure. */
+  isMadeUp?(value: string): boolean
 }
 
 const TOKEN_PATH = /\/(?:(?:access|refresh)[_-]?)?token\/?$|\/oauth2?\/.*token|:generate(?:Access|Id)Token$/i
@@ -18,9 +20,6 @@ const ACCOUNT_FIELDS = new Set(['clientid', 'appid', 'username', 'user', 'email'
 const SIGNATURE = /(?:^|[_-])(?:signature|sig|hmac)$/i
 const WITH_SIGNATURE =
   /^(?:x-(?:amz|goog)-.+|oauth_.+|expires|timestamp|ts|nonce|policy|key-pair-id|googleaccessid|s[etvpr]|spr|sk[a-z]+)$/i
-/** Headers about the connection, the client, its account or the moment. */
-const INCIDENTAL_HEADER =
-  /^(?:host|cookie|connection|origin|referer|te|content-.+|sec-.+|accept-encoding|baggage|b3)$|agent|client|sdk|stainless|trace|request|correlation|idempot|nonce|time|date|retry|attempt|invocation|sentry|telemetry|forwarded|session|account|organi[sz]ation|project|app|user|mail|runtime|platform/
 const SIGNED_HEADER_PART = /(?<![a-z])(?:Credential=([^/,\s]+)|(?:sig|token|key)="?([^"&,\s]+))/gi
 
 /** Every credential that a request bears. */
@@ -31,13 +30,12 @@ export function credentialsOf(request: HttpRequest & { headers: Headers }): stri
     if (name === 'cookie') found.push(...ofCookies(value))
     else if (isCredential(name, value, 'header')) found.push(...ofHeader(value))
   }
-  const isExchange = isTokenExchange(request)
   for (const [name, value] of url.searchParams) {
     // AWS appends the date and the region to the key's id.
-    if (isSecretParameter(name, value, url, isExchange)) found.push(value.replace(/\/\d{8}\/.*_request$/, ''))
+    if (isSecretPart(name, value, 'query', request)) found.push(value.replace(/\/\d{8}\/.*_request$/, ''))
   }
   withoutFields(request.body, (name, value) => {
-    if (typeof value === 'string' && isSecretField(name, value, isExchange)) found.push(value)
+    if (typeof value === 'string' && isSecretPart(name, value, 'body', request)) found.push(value)
     return false
   })
   return [...new Set(found)].filter((value) => !isExample(value))
@@ -52,7 +50,7 @@ export function withoutCredentials(request: HttpRequest): { url: string; body?: 
   const hasAccount = isExchange || names.some((name) => /secret$|password$|^app_?key$/i.test(name))
   for (const name of names) {
     if (
-      isSecretParameter(name, url.searchParams.get(name) ?? '', url, isExchange) ||
+      isSecretPart(name, url.searchParams.get(name) ?? '', 'query', request) ||
       (isSigned && WITH_SIGNATURE.test(name)) ||
       (hasAccount && ACCOUNT_FIELDS.has(looseKey(name)))
     ) {
@@ -64,43 +62,10 @@ export function withoutCredentials(request: HttpRequest): { url: string; body?: 
   const body = withoutFields(
     request.body,
     (name, value) =>
-      isSecretField(name, String(value), isExchange) || (isExchange && ACCOUNT_FIELDS.has(looseKey(name))),
+      isSecretPart(name, String(value), 'body', request) ||
+      (isExchange && ACCOUNT_FIELDS.has(looseKey(name))),
   )
   return { url: url.href, ...(body !== undefined && { body }) }
-}
-
-/** The headers that say what a request asks for, such as its language: not who asks, with what, or when. */
-export function askedIn(headers: Headers): Record<string, string> {
-  const isAsked = ([name, value]: [string, string]): boolean =>
-    !INCIDENTAL_HEADER.test(name) &&
-    !isCredential(name, value, 'header') &&
-    !/[\w+/=-]{16}/.test(value.replace(/[a-z]+[/+-]/gi, '. '))
-  return Object.fromEntries([...headers].filter(isAsked))
-}
-
-/**
- * Today's request without what may be a credential and is not in the recorded one. The recording left a real one out,
- * and a machine that lacks it may have a fallback that reads as data.
- */
-export function withoutFallbacks(fresh: JsonObject, recorded: JsonObject): JsonObject {
-  const queryOf = ({ url }: JsonObject): URLSearchParams =>
-    new URLSearchParams(asString(url).replace(/^[^?]*/, ''))
-  const [query, recordedQuery] = [queryOf(fresh), queryOf(recorded)]
-  for (const name of [...query.keys()])
-    if (namesCredential(name, 'query') && !recordedQuery.has(name)) query.delete(name)
-  const lacks = (part: Json | undefined, place: CredentialPlace) => {
-    const text = JSON.stringify(part ?? null)
-    return (name: string): boolean =>
-      !!namesCredential(name, place) && !text.includes(`${JSON.stringify(name)}:`)
-  }
-  const url = asString(fresh.url)
-  return {
-    ...fresh,
-    url: query.size === queryOf(fresh).size ? url : url.replace(/\?.*/, query.size ? `?${query}` : ''),
-    body: withoutFields(fresh.body, lacks(recorded.body, 'body')),
-    // A recording that holds no headers has none to compare.
-    headers: recorded.headers && withoutFields(fresh.headers, lacks(recorded.headers, 'header')),
-  }
 }
 
 /** Whether a request trades a secret for a token: an OAuth grant, a login, or the like. */
@@ -119,19 +84,20 @@ export const isGrant = ({ url, body }: HttpRequest): boolean =>
 
 const isLoginSecret = (name: string): boolean => /password$|secret$|refreshtoken$/.test(name)
 
-const isSecretField = (name: string, value: string, isExchange: boolean): boolean =>
-  isCredential(name, value, 'body') || (isExchange && isOfGrant(name))
-
-const isOfGrant = (name: string): boolean =>
-  GRANT_FIELDS.has(looseKey(name)) || !!namesCredential(name, 'body')
-
-const isSecretParameter = (name: string, value: string, url: URL, isExchange: boolean): boolean =>
-  isCredential(name, value, 'query') ||
-  (isExchange && isOfGrant(name)) ||
-  (name === 'code' && url.hostname.endsWith('.azurewebsites.net'))
+function isSecretPart(name: string, value: string, place: CredentialPlace, request: HttpRequest): boolean {
+  const certainty = namesCredential(name, place)
+  const isOfGrant = (certainty !== undefined || GRANT_FIELDS.has(looseKey(name))) && isTokenExchange(request)
+  const isAzureKey =
+    place === 'query' && name === 'code' && request.url.hostname.endsWith('.azurewebsites.net')
+  return (
+    isOfGrant ||
+    isAzureKey ||
+    (isCredential(name, value, place) && !(certainty === 'maybe' && request.isMadeUp?.(value)))
+  )
+}
 
 /** A copy without the fields, at any depth, that `drops` picks from those that could hold a secret. */
-function withoutFields(
+export function withoutFields(
   value: Json | undefined,
   drops: (name: string, value: Json | undefined) => boolean,
   isWithinLogin = false,

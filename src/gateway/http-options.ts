@@ -1,4 +1,4 @@
-import { isThisMachine } from '../util/hosts.ts'
+import { hostAndPort, isThisMachine } from '../util/hosts.ts'
 import { checkOptions, is, type Rule } from '../util/options.ts'
 
 /** A host, the start of a URL, or a pattern for the whole URL. */
@@ -40,10 +40,9 @@ export function isListed(url: URL, patterns: readonly UrlPattern[] = []): boolea
     if (pattern instanceof RegExp) return url.href.search(pattern) >= 0
     const [, scheme, host = '', path = ''] = /^(\w+:\/\/)?([^/?]*)(.*)/s.exec(pattern) ?? []
     // The host is compared whole, so that "api.example" does not match "api.example.org".
-    const port = url.port || (url.protocol === 'https:' ? 443 : 80)
     return (
       (!scheme || scheme.toLowerCase() === `${url.protocol}//`) &&
-      [url.hostname, `${url.hostname}:${port}`].includes(host.toLowerCase()) &&
+      [url.hostname, hostAndPort(url)].includes(host.toLowerCase()) &&
       (url.pathname + url.search).startsWith(path)
     )
   })

@@ -12,12 +12,13 @@ export interface Outage {
   isPaid: boolean
 }
 
-// An expired key and spent credit pass too.
-const PASSING_STATUSES = [401, 402, 408, 429]
+// An expired key and spent credit pass too, and some hosts give 403 for a rate limit.
+const PASSING_STATUSES = [401, 402, 403, 408, 429]
 
 function failureOf({ status = 200, failure }: Exchange): string | undefined {
   if (status >= 500 || PASSING_STATUSES.includes(status)) return `answered ${status}`
-  return failure && !failure.byClient ? 'could not be reached' : undefined
+  if (!failure?.byClient) return failure && 'could not be reached'
+  return /time(?:d )?out/i.test(`${failure.name} ${failure.message}`) ? 'did not answer in time' : undefined
 }
 
 export function outagesIn(events: TraceEvent[]): Outage[] {

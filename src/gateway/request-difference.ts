@@ -3,9 +3,9 @@ import { apiNamed } from '../providers/providers.ts'
 import type { EventBody } from '../trace/events.ts'
 import { asObject, asString, type Json } from '../util/json.ts'
 import type { Comparer } from './compare.ts'
-import { withoutFallbacks } from './credentials.ts'
 import type { Difference } from './difference.ts'
 import { differenceOf } from './event-difference.ts'
+import { comparedParts } from './http-requests.ts'
 import { HTTP_API, type StoredRequest, withCanonicalSchemas, withSortedResults } from './requests.ts'
 
 const VOLATILE_HINT = 'If only a date or an id changes from run to run, see "normalize".'
@@ -57,11 +57,7 @@ export function requestDifference(
 
   if (recorded.api !== fresh.api) return changed('the API', recorded.api, fresh.api)
   if (fresh.api === HTTP_API)
-    return changed(
-      'a recorded HTTP request',
-      recorded.fields,
-      withoutFallbacks(fresh.fields, recorded.fields),
-    )
+    return changed('a recorded HTTP request', ...comparedParts(recorded.fields, fresh.fields))
   const format = apiNamed(fresh.api)?.conversation
   const fields = changed(
     format ? "the request's parameters" : `a request to "${fresh.api}"`,

@@ -1,11 +1,9 @@
 import { isUtf8 } from 'node:buffer'
 import { parse as parseForm } from 'node:querystring'
 import type { ConversationFormat } from '../providers/api.ts'
-import { otherCallOf } from '../providers/other-calls.ts'
 import { digest } from '../util/digest.ts'
 import { asObject, asObjects, isObject, type Json, type JsonObject, tryParseJson } from '../util/json.ts'
 import { canonicalSchema } from './canonical-schema.ts'
-import { askedIn, withoutCredentials } from './credentials.ts'
 import type { ModelCall } from './routing.ts'
 import type { OutboundRequest } from './transports/handler.ts'
 
@@ -51,18 +49,6 @@ export function storedModelCall({
 
 function withoutCacheMarks(value: Json): Json {
   return JSON.parse(JSON.stringify(value, (key, child) => (key === 'cache_control' ? undefined : child)))
-}
-
-/** `body` is what `bodyOf` gave. */
-export function storedHttpRequest(request: OutboundRequest, body: Json | undefined): StoredRequest {
-  const { method, url, headers } = request
-  const plain = withoutCredentials({ url, body })
-  // As with any model call, the endpoint does not count.
-  const path = otherCallOf(request)?.path
-  const fields = path
-    ? { method, ...plain, url: path + new URL(plain.url).search }
-    : { method, ...plain, headers: askedIn(headers) }
-  return { api: HTTP_API, fields: JSON.parse(JSON.stringify(fields)), messages: [] }
 }
 
 /** JSON and forms as their values, and an upload as its digest. */

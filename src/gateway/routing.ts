@@ -2,6 +2,7 @@ import type { Api, Recognized } from '../providers/api.ts'
 import { isModelSocket, mayBeOtherCall, otherCallOf } from '../providers/other-calls.ts'
 import { apisAt, PROVIDERS, recognizeCall } from '../providers/providers.ts'
 import { isTracegateError, TracegateError } from '../util/errors.ts'
+import { hostAndPort } from '../util/hosts.ts'
 import { isObject, type JsonObject, tryParseJson } from '../util/json.ts'
 import { type HttpOptions, isListed, isRefusedOnReplay } from './http-options.ts'
 import { type OutboundRequest, type RequestHandler, refusal, shared } from './transports/handler.ts'
@@ -71,14 +72,14 @@ export function routeTo(destination: Destination): RequestHandler {
     }
     const reason = isRefused ? (isRecordable ? 'recordable' : 'unrecordable') : 'unlisted'
     destination.onLeaving(method, url, isAllowed ? undefined : reason)
-    if (url.protocol !== 'tcp:') shared.httpHosts.add(url.hostname)
+    if (url.protocol !== 'tcp:') shared.httpHosts.add(hostAndPort(url))
     return undefined
   }
 
   function unanswerable(method: string, url: URL, client: keyof typeof REMEDIES): Error | undefined {
     const message = `${describeRequest(method, url)} goes through ${client}, where it cannot be recorded, replayed or metered. ${REMEDIES[client]} If it calls no model, list it in http.allow.`
     const error = destination.onUnanswerable(url, new TracegateError('config', message))
-    if (!error) shared.httpHosts.add(url.hostname)
+    if (!error) shared.httpHosts.add(hostAndPort(url))
     return error
   }
 

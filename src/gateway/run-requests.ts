@@ -5,6 +5,7 @@ import { credentialsOf, isGrant, isTokenExchange } from './credentials.ts'
 import { ExchangeRecorder, type Prepared } from './exchange-recorder.ts'
 import { isKnownToFormat1, wasRecordedInFormat1 } from './format-1.ts'
 import { type HttpOptions, isRefusedOnReplay } from './http-options.ts'
+import { storedHttpRequest } from './http-requests.ts'
 import { withFileDigests } from './inline-files.ts'
 import type { CallContext } from './meter.ts'
 import { checkIsOwnCall, type OpenRun } from './misplaced-calls.ts'
@@ -13,7 +14,7 @@ import { PendingRequests } from './pending.ts'
 import type { Playback } from './playback.ts'
 import type { RecordedExchange } from './recorded-exchanges.ts'
 import { relayUnrecorded } from './relay.ts'
-import { bodyOf, storedHttpRequest, storedModelCall } from './requests.ts'
+import { bodyOf, storedModelCall } from './requests.ts'
 import { replayedResponse } from './responses.ts'
 import { describeRequest, type ModelCall, routeTo, type Unrecorded } from './routing.ts'
 import type { SnapshotLog } from './snapshot-log.ts'
@@ -159,7 +160,9 @@ export class RunRequests {
     const sent = changed ?? given?.body
     const call = given && sent && { ...given, body: given.api.normalize?.(sent) ?? sent }
     const body = call ? undefined : bodyOf(request)
-    for (const credential of credentialsOf({ url, headers, body })) redactor.addKey(credential)
+    const isMadeUp = (value: string): boolean => redactor.recognizer.isMadeUp(value)
+    const parts = { method: request.method, url, headers, body, isMadeUp }
+    for (const credential of credentialsOf(parts)) redactor.addKey(credential)
     return {
       caller,
       request,
@@ -167,7 +170,7 @@ export class RunRequests {
       changedBody: changed && JSON.stringify(changed),
       stored: call
         ? redactor.value(withFileDigests(storedModelCall(call), playback?.events))
-        : redactor.value(withFileDigests(storedHttpRequest(request, body), playback?.events), true),
+        : redactor.value(withFileDigests(storedHttpRequest(parts), playback?.events), true),
       isTokenExchange: !call && isTokenExchange({ url, body }),
       isGrant: !call && isGrant({ url, body }),
     }

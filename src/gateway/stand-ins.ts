@@ -1,3 +1,4 @@
+import { isDistinctive, isExample } from '../trace/credential-values.ts'
 import type { SecretSources, TraceEvent } from '../trace/events.ts'
 import { isStandIn, type Redactor } from '../trace/redact.ts'
 import { wasRecordedInFormat1 } from './format-1.ts'
@@ -30,9 +31,14 @@ export function standInRule(redactor: Redactor, sources: SecretSources | undefin
   const lacksString = hasUnset || !listed.some((secret) => typeof secret === 'string')
   const unknown = new Set([...(sources?.keys ?? []), ...((lacksString && sources?.listed) || [])])
   return (text, number) => {
-    // A recognized secret may be a whole address, or a password with any character in it.
-    if (number === undefined ? redactor.found.length : redactor.found.includes(number))
-      return !/[\s"]/.test(text) && !SAYS_FAILURE.test(text)
+    if (number === undefined ? redactor.found.length : redactor.found.includes(number)) {
+      // A recognized secret may be a whole address, or a password with any character in it.
+      if (/[\s"]/.test(text) || SAYS_FAILURE.test(text)) return false
+      // Where no variable held it, a word such as SOLD_OUT in its place is another result.
+      const isLikeOne =
+        isExample(text) || SAYS_KEY.test(text) || (isDistinctive(text) && !CONSTANT.test(text))
+      return isLikeOne || number === undefined || redactor.configured.has(number)
+    }
     if (!ONE_TOKEN.test(text)) return false
     if (sources)
       return (number === undefined ? unknown.size > 0 : unknown.has(number)) && !SAYS_FAILURE.test(text)

@@ -81,7 +81,7 @@ export class ToolGates {
         isAnyNotRun = true
         this.notRun.add(name)
         log.playback?.exchanges.skip(caller.name)
-        return outcome
+        return log.redactor.restore(outcome)
       }
       return {
         input,

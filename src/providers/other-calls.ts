@@ -21,7 +21,7 @@ const FREE =
   /^\/(?:files|operations)|^\/threads(?!.*\/(?:runs|submit_tool_outputs)$)|\/cancel$|:fetchPredictOperation$/
 
 const SOCKET =
-  /\/responses$|\/(?:v1|openai)\/realtime$|BidiGenerateContent|\/v\d\/(?:listen|speak|agent\/converse)$|\/v1\/(?:text-to-speech|speech-to-text|convai)\//
+  /(?:^|\/v1|\/openai|\/codex)\/responses$|\/(?:v1|openai)\/realtime$|BidiGenerateContent|\/v\d\/(?:listen|speak|agent\/converse)$|\/v1\/(?:text-to-speech|speech-to-text|convai)\//
 
 export const mayBeOtherCall = ({ pathname }: URL): boolean =>
   AT_ANY_HOST.test(pathname) || OF_A_VENDOR.test(pathname)

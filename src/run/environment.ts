@@ -35,6 +35,8 @@ export interface HiddenRun {
 export interface RunEnvironment extends Omit<EnvironmentOptions, 'budget'> {
   /** The directory that stored paths are relative to. */
   root: string
+  /** The text of the test's file. */
+  source?(): string
   /** Where a task's image files are found. By default, that is in `root`. */
   imageFiles?: ImageFiles
   env: Env

@@ -10,10 +10,11 @@ import { mapStrings } from '../util/json.ts'
 import { escapeRegExp, oneLine } from '../util/text.ts'
 import type { AnyCapture } from './options.ts'
 
-const NOT_SENT = /^---\n[\s\S]*?\n---\n|<!--[\s\S]*?-->/g
-/** What agents fill in, in any of the usual spellings, and what a trace hides. */
-const MARK =
-  /\$?\{+[^{}\n]*\}+|%\w+%|%(?:\(\w+\))?[sd]|\$\w+|<<\w+>>|__\w+__|[[<][A-Z][A-Z\d_ :]+[\]>]|\b[A-Z]+(?:_[A-Z]+)+\b/
+const NOT_SENT = /^(---|\+\+\+)\n[\s\S]*?\n\1\n|<!--[\s\S]*?-->/g
+/** What agents fill in, in any of the usual spellings. */
+const MARK = /\$?\{+[^{}]*\}+|<+%?[^<>\n]*>+|\[+[^[\]\n]*\]+|%\w+%?|[$:@]\w+|__\w+__|\b[A-Z][A-Z\d_]+\b/
+/** A whole sentence with nothing in it that an agent might fill in or strip. */
+const PLAIN_SENTENCE = /^\s*(?:[-*] |\d+\. )?(?!.*\p{Lu}{2})[\p{L}\p{M}\d ,.;'’!?，。-]+[.!?。]\s*$/u
 /** A template with logic of its own, of which a run may get only a part. */
 const LOGIC = /\{%|\{\{[~-]?\s*[#^]/
 const HOLDS_SETTINGS = /\.(?:ya?ml|json|toml|prompty?)$/
@@ -22,9 +23,11 @@ const SENT_EVENTS = new Set(['prompt', 'tools', 'user', 'exchange'])
 const squashed = (text: string): string => text.replace(/\\[\\nt]*|\s+/g, '')
 const lettersOf = (text: string): string => squashed(text).replace(/[^\p{L}\p{N}]+/gu, '')
 
-function literalsOf(text: string, { expressions = [] }: PromptFile): string[] {
-  const marks = new RegExp([...expressions.map(escapeRegExp), MARK.source].join('|'))
-  return text.replace(NOT_SENT, '\n{}').split(marks)
+/** The prompt's text between the marks that were filled in, which are those that were not sent as they are. */
+function literalsOf(text: string, { expressions = [] }: PromptFile, sent: string): string[] {
+  const marks = new RegExp([...expressions.map(escapeRegExp), MARK.source].join('|'), 'g')
+  const unlessSent = (part: string): string => (sent.includes(squashed(part)) ? part : '\0')
+  return text.replace(NOT_SENT, unlessSent).replace(marks, unlessSent).split('\0').map(squashed)
 }
 
 /**
@@ -43,31 +46,41 @@ export function checkNamedPrompts(options: AnyCapture, log: SnapshotLog, root: s
   const sent = squashed(log.redactor.placeholders.reveal(texts.join('\n')))
   const sentLetters = lettersOf(sent)
   const comparer = new Comparer(options.normalize)
-  const linesOf = (prompt: PromptFile): string[] =>
-    literalsOf(log.redactor.text(prompt.text), prompt)
-      .flatMap((literal) => literal.split('\n'))
-      .filter((line) => lettersOf(comparer.view(line)) && comparer.view(line) === line)
+  const isSent = (text: string): boolean => sentLetters.includes(lettersOf(text))
+  const textOf = ({ text }: PromptFile): string => log.redactor.text(text.replace(NOT_SENT, '\n'))
 
   for (const prompt of new Set(named)) {
     const name = displayPath(prompt.file, root) + (prompt.key ? `#${prompt.key}` : '')
-    const version = digest(literalsOf(comparer.view(prompt.text), prompt).map(squashed).join(), 8)
-    if (log.playback && (start.prompts?.[name] ?? version) !== version)
+    const version = digest(literalsOf(comparer.view(prompt.text), prompt, sent).join(''), 8)
+    if ((start.prompts?.[name] ?? version) !== version)
       throw notReached(name, 'It has been edited since the recording, and the agent sends what it did then.')
 
-    const others = named.flatMap((other) => (other.text === prompt.text ? [] : linesOf(other)))
-    const lines = linesOf(prompt).filter((line) => !others.includes(line))
-    const missing = lines.filter((line) => !sentLetters.includes(lettersOf(line)))
-    const share = 1 - missing.join('').length / lines.join('').length
     const isSentInPart = LOGIC.test(prompt.text) || (!prompt.key && HOLDS_SETTINGS.test(prompt.file))
+    const others = named.flatMap((other) => (other.text === prompt.text ? [] : textOf(other).split('\n')))
+    const lines = textOf(prompt)
+      .split('\n')
+      .filter((line) => !others.includes(line) && comparer.view(line) === line)
+    const missing = isSentInPart
+      ? undefined
+      : lines.find((line) => PLAIN_SENTENCE.test(line) && !isSent(line))
     // One of `prompts` may be that of an agent which this run never came to.
-    const isWrong = prompt === options.prompt ? !isSentInPart || !share : !isSentInPart && share >= 0.5
-    if (missing[0] && isWrong) throw notReached(name, `No request holds "${oneLine(missing[0], 100)}".`)
+    const isMeant = prompt === options.prompt || shareOf(lines, isSent) >= 0.5
+    if (missing && isMeant) throw notReached(name, `No request holds "${oneLine(missing, 100)}".`)
+    if (
+      prompt === options.prompt &&
+      shareOf(lines.join(' ').split(/\s+/), isSent) < (isSentInPart ? 0.1 : 0.4)
+    )
+      throw notReached(name, 'No request holds a text like it.')
 
     const isWhole =
-      !isSentInPart && literalsOf(prompt.text, prompt).every((text) => sent.includes(squashed(text)))
-    if (!log.playback && isWhole) start.prompts = { ...start.prompts, [name]: version }
+      !isSentInPart && literalsOf(prompt.text, prompt, sent).every((text) => sent.includes(text))
+    if (isWhole) start.prompts = { ...start.prompts, [name]: version }
   }
 }
+
+/** By length. It is NaN if there are no parts. */
+const shareOf = (parts: string[], holds: (part: string) => boolean): number =>
+  parts.filter(holds).join('').length / parts.join('').length
 
 function notReached(name: string, evidence: string): TracegateError {
   return new TracegateError(

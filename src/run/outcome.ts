@@ -55,9 +55,9 @@ export function restsOn(failures: Failed[], { notRun, redactor }: OffTrace): Dat
 export function whatIsLost({ notRun, redactor, trace }: OffTrace, only?: string): string {
   if (notRun.size && only !== 'secrets')
     return `${[...notRun].join(' and ')} is not run on replay, and of what it changes only the plain data in "state" comes back: assert on its calls instead.`
-  return hasPlaceholder(redactor.placeholders.reveal(JSON.stringify(trace.events)))
-    ? 'The snapshot hides a secret that this replay does not know.'
-    : ''
+  if (hasPlaceholder(redactor.placeholders.reveal(JSON.stringify(trace.events))))
+    return 'The snapshot hides a secret that this replay does not know.'
+  return redactor.configured.size ? 'The snapshot hides a secret that may have another value here.' : ''
 }
 
 /** The recorded failure, if a replay could pass only for lack of what it rests on. */

@@ -9,10 +9,11 @@ import { outagesIn } from '../gateway/outages.ts'
 import { withinOuterLimits } from '../gateway/outside.ts'
 import { secretSourcesOf } from '../gateway/stand-ins.ts'
 import type { DataOf, TraceEvent } from '../trace/events.ts'
-import type { Redactor } from '../trace/redact.ts'
+import { hasPlaceholder, type Redactor } from '../trace/redact.ts'
 import { Cancellation, stopwatch, within } from '../util/deadline.ts'
 import { isTracegateError, TracegateError } from '../util/errors.ts'
 import { displayPath } from '../util/files.ts'
+import { textOf, toJson } from '../util/json.ts'
 import { setField } from '../util/thrown.ts'
 import { analyzeThrough } from './analyze.ts'
 import { type RunEnvironment, redactorFor } from './environment.ts'
@@ -111,6 +112,7 @@ async function attempt(
     cancellation.follow(signal),
   ]
   const redactor = redactorFor(environment, model, judge, isSimulated(user) ? user.model : undefined)
+  redactor.recognizer.testText = () => [environment.source?.() ?? '', textOf(toJson(options.expected))]
   const gateway = new Gateway({
     recorded,
     redactor,
@@ -195,7 +197,13 @@ async function attempt(
         : lostFailure(stored, offTrace, '')
       if (needsRecording && file.updates && !onFresh)
         throw new TracegateError('stale', 'It has to be recorded again.')
-      const lost = failure && stored?.passed && isFromAssert(failure, thrown) && whatIsLost(offTrace)
+      const lost =
+        failure &&
+        stored?.passed &&
+        whatIsLost(
+          offTrace,
+          isFromAssert(failure, thrown) && !hasPlaceholder(failure.message) ? 'tools' : 'secrets',
+        )
       failure = conclude(failures) ?? failure
       if (failure && lost)
         setField(failure, 'message', `${failure.message}\n\nThis passed when it was recorded. ${lost}`)

@@ -20,7 +20,7 @@ const CREDENTIAL = [
     'key',
   ),
 ]
-const MAYBE = [ending('secret'), ending('license licence client service session', 'key')]
+const MAYBE = [ending('secret'), ending('license licence client service session account', 'key')]
 const MAYBE_LAST_WORDS = exactly('bearer authorization credential credentials')
 const OUTSIDE_BODY_LAST_WORDS = exactly('auth authentication signature sig hmac jsessionid phpsessid')
 const QUERY_NAMES = exactly('key appid wskey')
@@ -45,18 +45,19 @@ const ABOUT_A_SECRET = exactly(
 )
 
 function certaintyOf(words: string[], place: CredentialPlace): Certainty | undefined {
-  const [joined, last] = [words.join(''), words.at(-1) ?? '']
+  const [joined, last] = [words.join('').replace(/(?<=key|token|secret)s$/, ''), words.at(-1) ?? '']
   if (PASSWORD.test(joined)) return 'password'
-  if (last === 'pwd' || last === 'pass') {
+  if (last === 'pwd' || last === 'pass' || last === 'pw') {
     // PWD is the working folder, and a boarding pass is no password.
     if (place === 'variable') return words.length > 1 ? 'password' : undefined
-    return last === 'pwd' || (place === 'query' && words.length === 1) ? 'maybe' : undefined
+    return last === 'pwd' || (place === 'query' && words.length === 1) ? 'password' : undefined
   }
   if (last === 'jwt' || CREDENTIAL.some((pattern) => pattern.test(joined))) return 'credential'
   if (place === 'cookie' && COOKIE_WORDS.test(joined)) return 'credential'
   if (place === 'header' && last === 'authorization') return 'credential'
+  if (last === 'tokens' && place !== 'variable') return undefined
   if (joined.endsWith('token') && PLAIN_TOKENS.test(joined)) return undefined
-  if (place === 'variable' && /.(?:token|secret)$/.test(joined)) return 'credential'
+  if (place === 'variable' && /(?:token|secret)$/.test(joined)) return 'credential'
   if (
     joined.endsWith('token') ||
     MAYBE_LAST_WORDS.test(last) ||
@@ -65,7 +66,7 @@ function certaintyOf(words: string[], place: CredentialPlace): Certainty | undef
     return 'maybe'
   if (place === 'body') return undefined
   if (OUTSIDE_BODY_LAST_WORDS.test(last) || (place === 'variable' && last === 'pat')) return 'maybe'
-  if (place === 'query' ? QUERY_NAMES.test(joined) : last === 'key' && !PLAIN_KEYS.test(joined))
+  if (place === 'query' ? QUERY_NAMES.test(joined) : /^keys?$/.test(last) && !PLAIN_KEYS.test(joined))
     return 'maybe'
   // As in SECRET_KEY_BASE and API_KEY_PROD.
   const isQualified = place === 'variable' && words.length > 1 && !ABOUT_A_SECRET.test(last)

@@ -12,18 +12,27 @@ const STOCK_WORD = new RegExp(
   change changeme set unset with api key apikey token secret pass passwd password pwd user username access auth
   bearer client private value string str text number boolean none null nil undefined true false empty required
   optional missing invalid incorrect wrong expired unchanged hidden masked redacted removed omitted example sample
-  test testing demo dummy fake mock placeholder default dev development local production ci todo foo bar baz root
+  test testing demo dummy fake mock offline placeholder default dev development local production ci todo foo bar baz root
   admin guest postgres postgresql mysql redis mongo minioadmin sk needed tracegate replay only`.replace(
     /\s+/g,
     '|',
   )})?$`,
   'i',
 )
+const UNSET = /^(?:undefined|null|tracegate-replay-only|\[REDACTED.*)?$/
+/** What forms and messages say of a password, as in "weak", "Contraseña" and "8-64". */
+const LABEL = /^(?:\p{Ll}{1,7}|\p{Lu}\p{Ll}+|\d{1,3}-\d{1,3})$/u
 const TEMPLATE = /^(?:\$[{(]|\$[A-Z_]+$|\{\{|\{\w*\}$|<.*>$|%[s(]|%\w+%$|\[.*\]$)|\*{3}|\.{3}|…|•|x{6}/i
 
-/** Whether a value is made of words and short codes, as `refund_window_days` and `OPS-12` are. */
+/** The parts of a value that are no word and no short code. */
+export const generatedPartsOf = (value: string): string[] =>
+  value.split(/[\s_.:/,'()-]+/).filter((part) => !DATA_PART.test(part))
+
+/** Whether a value is short, a path, or made of words and codes, as `stETH`, `invoices/7f3a.pdf` and `OPS-12` are. */
 export const readsAsData = (value: string): boolean =>
-  !SAYS_SECRET.test(value) && value.split(/[\s_.:/,'()-]+/).every((part) => DATA_PART.test(part))
+  value.length < 8 ||
+  /^[a-z]{3,}(?:[/:]|%2F|%3A)/.test(value) ||
+  (!SAYS_SECRET.test(value) && !generatedPartsOf(value).length)
 
 /** Whether a value looks generated, as opposed to written by a person. */
 export const looksGenerated = (value: string): boolean =>
@@ -44,7 +53,7 @@ export const isDistinctive = (secret: string): boolean =>
 /** Whether a part of a request or a response is a credential, if only an empty or a made-up one. */
 export function isCredential(name: string, value: string, place: CredentialPlace): boolean {
   const certainty = namesCredential(name, place)
-  return certainty === 'maybe' ? isExample(value) || !readsAsData(value) : certainty !== undefined
+  return certainty === 'maybe' ? UNSET.test(value) || !readsAsData(value) : certainty !== undefined
 }
 
 /** Whether a named value is a real secret. This is stricter than `isCredential`, as it is asked of any data. */
@@ -53,11 +62,11 @@ export function isSecret(name: string, value: string, place: CredentialPlace): b
   if (!certainty || isExample(value) || isAddress(value)) return false
   // A sentence under such a name is a label or a message.
   if (/\s/.test(value)) return place === 'variable' && certainty !== 'maybe'
-  if (certainty === 'password') return true
+  if (certainty === 'password') return place === 'variable' || !LABEL.test(value)
   if (certainty === 'credential')
     return value.length >= 8 && (place === 'variable' || /\d/.test(value) || !readsAsData(value))
-  return value.length >= 12 && /^[\w.~+/=%:|-]+$/.test(value) && !readsAsData(value)
+  return value.length >= 12 && (place === 'variable' || /^[\w.~+/=%:|-]+$/.test(value)) && !readsAsData(value)
 }
 
 const isAddress = (value: string): boolean =>
-  /^(?:\w+:\/\/|[.~]*\/.*\.[a-z]{1,5}$|[.~]*(?:\/[a-z._-]+)+$)/.test(value)
+  /^(?:\w+:\/\/|[.~]*\/.*\.[a-z]{1,5}$|[.~]*\/[a-z._-]{2,}(?:[/?]|$))/.test(value)

@@ -1,5 +1,5 @@
 import { placeOfField } from './credential-names.ts'
-import { isExample, isSecret, looksGenerated, readsAsData } from './credential-values.ts'
+import { generatedPartsOf, isExample, isSecret, looksGenerated, readsAsData } from './credential-values.ts'
 
 /** Where a text holds a credential. */
 export interface Sighting {
@@ -29,8 +29,14 @@ const SURROUNDED: [clue: RegExp, form: RegExp, accepts?: (value: string) => bool
   ],
   [/[Bb]earer /, /\b[Bb]earer +([\w.~+/=-]{7,}[\w=])/dg, (value) => /\d/.test(value) && /[a-z]/i.test(value)],
   [/uthorization/i, /\bauthorization\W{1,6}(?:basic|bearer|token) +([\w.~+/=-]{7,}[\w=])/dgi],
-  [/@/, /:\/\/[^\s/:@"'\\]{0,200}:(?!\d{1,5}[/?#,])([^\s/"\\<>]{1,200})@(?=[\w[])/dg],
+  [/@/, /:\/\/[^\s/:@"'\\]{0,200}:(?!\d{1,5}[/?#,])([^\s/"\\<>]{1,200})@(?!sha256:)(?=[\w[])/dg],
   [/@/, /:\/\/([\w-]{16,200}):?@/dg, looksGenerated],
+  [/curl /, /\s(?:-u|--user) ["']?[^\s:]{0,100}:([^\s"'\\]{4,200})/dg],
+  [
+    /ookie|; ?(?:Path=|HttpOnly)/,
+    /(?:sess(?:ion)?(?:_?id)?|sid)=([^;\s"'\\]{12,2048})/dgi,
+    (value) => !readsAsData(value),
+  ],
   // Telegram's bots, and the webhooks of Slack and Discord.
   [/\d:A/, /(?<!\d)(\d{6,12}:A[\w-]{30,})/dg],
   [/hooks/, /(?:hooks\.slack\.com\/\w+\/\w+\/\w+|discord(?:app)?\.com\/api\/webhooks\/\d+)\/([\w/-]{16,})/dg],
@@ -41,21 +47,25 @@ const SURROUNDED: [clue: RegExp, form: RegExp, accepts?: (value: string) => bool
   ],
 ]
 
-const VALUE = String.raw`"((?:[^"\\\n]|\\.){4,2048})"|'([^'\\\n]{4,2048})'|([^\s"'\x60<>\\]{4,2048})`
-/** The end of a name, and then a value, as in a URL, JSON, YAML, XML, GraphQL, a shell or a sentence. */
+const VALUE = String.raw`"((?:[^"\\\n]|\\.){4,2048})"|['\x60]([^'\x60\\\n]{4,2048})['\x60]|((?:[^\s"'\x60<>\\]|<(?=\w)){4,2048})`
+/**
+ * The end of a name, and then a value, as in a URL, JSON, YAML, XML, GraphQL, a shell or a sentence.
+ * Lists of variables may part the two with a field called `value`.
+ */
 const NAMED = new RegExp(
-  String.raw`(?:key|token|secret|pass|pwd|auth|credential|sig|jwt|hmac|appid|_pat)[\w-]{0,30}(?=(["']? {0,3}(?:=>|[:=]) {0,3}| is:? |(?: [^<>]{0,200})?>(?:<!\[CDATA\[)?| )(?:${VALUE}))`,
+  String.raw`(?:key|token|secret|pass|pw|auth|credential|sig|jwt|hmac|appid|_pat)[\w-]{0,30}(?=((?:["']?,?\s{1,40}|",)["']?value["']?: ?|["'*]{0,2} {0,40}(?:=>|[:=])(?:\*\*)? {0,40}| is:? |(?: [^<>]{0,200})?>(?:<!\[CDATA\[)?| )(?:${VALUE}))`,
   'dgi',
 )
 const NAME_START = /(?:(?:api|access|secret|auth) )?[\w-]*$/i
 const LONGEST_NAME = 60
-const CODE = /^[A-Za-z_$][\w$.]*[([]|^[a-z_]+(?:\.\w+)+$/
+const CODE = /^[A-Za-z_$][\w$.]*[([]|^[a-z_]+(?:\.\w+)+$|^[a-z][a-z\d]*(?:_[a-z]+)+$/
 
 /** The credentials in a text as it stands, in no order. */
 export function credentialsIn(text: string): Sighting[] {
   const found = namedIn(text)
   for (const { 0: token, index } of text.matchAll(TOKEN))
-    if (!isExample(token) && !readsAsData(token)) found.push({ start: index, end: index + token.length })
+    if (!isExample(token) && generatedPartsOf(token).join('').length >= 8)
+      found.push({ start: index, end: index + token.length })
   for (const [clue, form, accepts] of SURROUNDED) {
     for (const { 1: value = '', indices } of clue.test(text) ? text.matchAll(form) : []) {
       const [start = 0, end = 0] = indices?.[1] ?? []
@@ -79,11 +89,12 @@ function namedIn(text: string): Sighting[] {
     const isQuery = separator === '=' && /[?&#]/.test(mark)
     const place = isQuery ? 'query' : placeOfField(name)
     const value = match[2] ?? match[3] ?? trimmed(bare ?? '', isQuery || place !== 'variable')
+    const isLine = place === 'variable' && /^(?:=|: )$|value/.test(separator)
     // With no quotes, it may be the next word of a sentence, or an expression in code.
-    const isDelimited =
-      !bare || isQuery || (place === 'variable' && separator === '=') || /(?<!=)>/.test(separator)
+    const isDelimited = !bare || isQuery || isLine || /(?<!=)>/.test(separator)
     if (!isDelimited && !/\d|\w[!@#$%^&*]/.test(value)) continue
-    if ((bare && CODE.test(value)) || !isSecret(name, value, place)) continue
+    const isCode = bare && CODE.test(value) && !(isLine && /\d/.test(value))
+    if (isCode || !isSecret(name, value, place)) continue
     const [start = 0] = indices?.[2] ?? indices?.[3] ?? indices?.[4] ?? []
     found.push({ start, end: start + value.length, isByName: true })
   }

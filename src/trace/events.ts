@@ -158,7 +158,7 @@ export interface SecretSources {
   listed?: number[]
   /** Secrets that were recognized without being listed. */
   found?: number[]
-  /** By number, the variable or the entry of `redact` that held the value. */
+  /** By number, where a later run finds the value: a variable, an entry of `redact`, or the test's own text. */
   origins?: Record<number, string>
 }
 

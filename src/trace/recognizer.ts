@@ -1,3 +1,4 @@
+import { digest } from '../util/digest.ts'
 import { isObject } from '../util/json.ts'
 import { oncePerText } from '../util/once.ts'
 import { namesCredential, placeOfField } from './credential-names.ts'
@@ -11,17 +12,28 @@ export const RECOGNIZED = Number.MAX_SAFE_INTEGER
 
 /** Every form that `credentialsIn` knows holds one of these, escaped or not. Most text holds none. */
 const CLUE =
-  /key|token|secret|pass|pwd|auth|credential|sig|jwt|hmac|appid|bearer|hooks|@|%40|[a-z\d][-_.:][\w-]{16}|AIza|A[KS]IA|dapi|eyJ/i
+  /key|token|secret|pass|pw|curl|sess|sid=|auth|credential|sig|jwt|hmac|appid|bearer|hooks|@|%40|[a-z\d][-_.:][\w-]{16}|AIza|A[KS]IA|dapi|eyJ/i
 const ADDRESS_VARIABLE = /(?:URL|URI|DSN|PROXY|CONNECTION(?:_?STRING)?|WEBHOOK)$/i
 
 const spanOf = ({ start, end }: Sighting): SecretSpan => ({ start, end, rank: RECOGNIZED })
+
+type Variables = Record<string, string | undefined>
+
+export const IN_TEST = 'test '
+
+const wordsIn = oncePerText((text): [string, string][] =>
+  (text.match(/[^\s"'`]{6,}/g) ?? [])
+    .flatMap((word) => [word, word.replace(/[.,;:)]+$/, '')])
+    .map((word) => [word, IN_TEST + digest(word, 8)]),
+)
 
 /** Finds the secrets that nobody listed: by their shape, by their name, or as the value of a secret variable. */
 export class Recognizer {
   /** The secrets that are hidden wherever they occur, once they have been seen. */
   readonly known = new Patterns()
-  /** The variable that holds a known secret, if one does. */
-  readonly variables = new Map<string, string>()
+  /** The text of the test, such as its source and its expected answer. */
+  testText: (() => string[]) | undefined
+  readonly #variables: Variables[] = []
   readonly #seen = new Set<string>()
   readonly #madeUp = new Set<string>()
   /** Remembered, since a replay meets each text twice: in the recording, and in today's run. */
@@ -43,17 +55,32 @@ export class Recognizer {
     this.onSecret?.(secret)
   }
 
-  addVariables(variables: Record<string, string | undefined>): void {
+  addVariables(variables: Variables): void {
+    this.#variables.push(variables)
     for (const name of Object.keys(variables)) {
       const isAddress = ADDRESS_VARIABLE.test(name)
       const value = (isAddress || namesCredential(name, 'variable')) && variables[name]?.trim()
       if (!value) continue
       // An address with a login is hidden whole, since another machine has another address, or none.
       const holdsSecret = this.#sightings(value).length > 0
-      if (!holdsSecret && !isSecret(name, value, 'variable') && !isWebhook(name, value)) continue
-      this.add(value)
-      this.variables.set(value, name)
+      if (holdsSecret || isSecret(name, value, 'variable') || isWebhook(name, value)) this.add(value)
     }
+  }
+
+  /**
+   * For each value that a later run could find again, a name to find it by: its variable's or, where the test itself
+   * spells it out, its digest.
+   */
+  origins(): Map<string, string> {
+    const named = this.#variables.flatMap((variables) =>
+      Object.entries(variables).map(([name, value = '']): [string, string] => [value.trim(), name]),
+    )
+    return new Map([...(this.testText?.() ?? []).flatMap(wordsIn), ...named])
+  }
+
+  /** Whether a model wrote this value, and nothing had shown it to be a secret. */
+  isMadeUp(value: string): boolean {
+    return this.#madeUp.has(value) && !this.#seen.has(value)
   }
 
   /** Where the secrets in a text are, in no order. `name` is that of the field that holds the text. */
@@ -68,15 +95,17 @@ export class Recognizer {
    * hand a hidden one to the agent's tools.
    */
   hear(value: unknown, name?: string): void {
-    if (typeof value === 'string') this.#sightings(value, name, true)
-    else if (Array.isArray(value)) for (const item of value) this.hear(item)
+    if (typeof value === 'string') {
+      this.#madeUp.add(value)
+      this.#sightings(value, name, true)
+    } else if (Array.isArray(value)) for (const item of value) this.hear(item)
     else if (isObject(value)) for (const [key, child] of Object.entries(value)) this.hear(child, key)
   }
 
   #sightings(text: string, name?: string, isFromModel = false): SecretSpan[] {
     const accepts = (secret: string, isByName = false): boolean => {
-      if (isByName && isFromModel && !this.#seen.has(secret)) this.#madeUp.add(secret)
-      if (isByName && this.#madeUp.has(secret) && !this.#seen.has(secret)) return false
+      if (isByName && isFromModel) this.#madeUp.add(secret)
+      if (isByName && this.isMadeUp(secret)) return false
       this.add(secret)
       return true
     }

@@ -1,8 +1,8 @@
-import { isObject, mapStrings } from '../util/json.ts'
+import { isObject, type JsonObject, mapStrings } from '../util/json.ts'
 import type { EventBody, EventName, SecretSources } from './events.ts'
 import { type Pattern, Patterns, type SecretSpan } from './patterns.ts'
 import { betweenPlaceholders, hasPlaceholder, Placeholders } from './placeholders.ts'
-import { NoRecognizer, RECOGNIZED, Recognizer } from './recognizer.ts'
+import { IN_TEST, NoRecognizer, RECOGNIZED, Recognizer } from './recognizer.ts'
 import { redactError } from './redact-error.ts'
 import { merged, secretSpans } from './secret-spans.ts'
 
@@ -19,6 +19,7 @@ const CONTENT_FIELDS = new Set(
 )
 // Object keys that look like an API's field names, in snake or camel case, are kept from broad patterns too.
 const FIELD_NAME = /^[a-z_]+(?:\d{1,2}[a-z_]+)?$|^[a-z]+(?:[A-Z][a-z]+)+$/
+const SOURCES = ['keys', 'listed', 'found'] as const
 const FROM_MODEL = new Set<EventName>(['thinking', 'text', 'tool.call', 'user.simulated'])
 
 export const isStandIn = (key: string): boolean => key.length < 8 || /^[a-z]{1,15}$/i.test(key)
@@ -33,6 +34,8 @@ export class Redactor {
   readonly #patterns = new Patterns()
   /** For each secret that has been met, the last match of it. */
   readonly #matches = new Map<string, SecretSpan>()
+  /** The recording's placeholders whose values came from the machine's settings, and so may be others here. */
+  readonly configured = new Set<number>()
   #foundInRecording: number[] | undefined
 
   constructor(
@@ -67,7 +70,7 @@ export class Redactor {
 
   /** The numbers of the trace's placeholders whose secrets were recognized, and not listed. */
   get found(): number[] {
-    return this.#foundInRecording ?? this.sources().found ?? []
+    return this.#foundInRecording ?? this.#numbersOf('found')
   }
 
   /** Hides a key, unless it is a stand-in such as "ollama" that ordinary text could hold. */
@@ -147,18 +150,25 @@ export class Redactor {
 
   /** Where the secrets met so far came from. */
   sources(): SecretSources {
-    const sources: SecretSources = {}
-    const origins = this.placeholders.numbers.size ? this.#origins() : undefined
-    for (const [secret, number] of this.placeholders.numbers) {
-      const { rank, literal = '' } = this.#matches.get(secret) ?? {}
-      const source = this.#keys.has(literal) ? 'keys' : literal ? 'listed' : rank === RECOGNIZED && 'found'
-      if (!source) continue
-      sources[source] ??= []
-      sources[source].push(number)
-      const origin = origins?.get(secret)
-      if (origin) sources.origins = { ...sources.origins, [number]: origin }
+    const { numbers } = this.placeholders
+    if (!numbers.size) return {}
+    const known = this.#origins()
+    const origins = [...numbers].flatMap(([secret, number]) =>
+      known.has(secret) ? [[number, known.get(secret)]] : [],
+    )
+    const lists = SOURCES.map((source) => [source, this.#numbersOf(source)] as const)
+    return {
+      ...Object.fromEntries(lists.filter(([, list]) => list.length)),
+      ...(origins.length > 0 && { origins: Object.fromEntries(origins) }),
     }
-    return sources
+  }
+
+  #numbersOf(source: (typeof SOURCES)[number]): number[] {
+    return [...this.placeholders.numbers].flatMap(([secret, number]) => {
+      const { rank, literal = '' } = this.#matches.get(secret) ?? {}
+      const own = this.#keys.has(literal) ? 'keys' : literal ? 'listed' : rank === RECOGNIZED && 'found'
+      return own === source ? number : []
+    })
   }
 
   /** Takes up what a recording says of its placeholders. */
@@ -166,8 +176,10 @@ export class Redactor {
     this.#foundInRecording = Array.isArray(found) ? found : []
     if (!origins) return
     const secrets = new Map(Array.from(this.#origins(), ([secret, origin]) => [origin, secret]))
-    for (const [number, origin] of Object.entries(origins))
-      if (secrets.has(origin)) this.placeholders.assign(Number(number), secrets.get(origin))
+    for (const [number, origin] of Object.entries(origins)) {
+      if (secrets.get(origin)) this.placeholders.assign(Number(number), secrets.get(origin))
+      if (!origin.startsWith(IN_TEST)) this.configured.add(Number(number))
+    }
   }
 
   /** For each secret that has one, a name by which a later run finds its own value of it. */
@@ -176,12 +188,12 @@ export class Redactor {
     const listed = this.listed.flatMap((secret, index): [string, string][] =>
       typeof secret === 'string' ? [[secret, `redact ${index + 1} of ${this.listed.length}`]] : [],
     )
-    return new Map([...listed, ...this.recognizer.variables])
+    return new Map([...this.recognizer.origins(), ...listed])
   }
 
   #value(value: unknown, inToolData: boolean, name?: string): unknown {
     if (typeof value === 'string') return this.text(value, name)
-    if (Array.isArray(value)) return value.map((item) => this.#value(item, inToolData))
+    if (Array.isArray(value)) return value.map((item) => this.#value(item, inToolData, name))
     if (typeof value === 'number' && inToolData && this.size) {
       const hidden = this.text(String(value))
       return hasPlaceholder(hidden) ? hidden : value
@@ -190,7 +202,7 @@ export class Redactor {
     return Object.fromEntries(
       Object.entries(value).map(([key, child]) => [
         this.#isFieldName(key, inToolData) ? key : this.text(key),
-        this.#value(child, inToolData || (isToolData(key) && isObject(child)), key),
+        this.#value(child, inToolData || (isToolData(key) && isObject(child)), nameOf(value, key)),
       ]),
     )
   }
@@ -230,3 +242,9 @@ export class Redactor {
 }
 
 const isToolData = (field: string): boolean => field === 'input' || field === 'output'
+
+/** The name that says what a field holds. Variables are listed as `{ name, value }`, and a login is `{ user, pass }`. */
+function nameOf({ name, user }: JsonObject, key: string): string {
+  if (key === 'value' && typeof name === 'string') return name
+  return key === 'pass' && user !== undefined ? 'password' : key
+}

@@ -1,10 +1,12 @@
 import { stripVTControlCharacters } from 'node:util'
+import { escapeRegExp } from '../util/text.ts'
 import { unescaped } from './escapes.ts'
 import { betweenPlaceholders } from './placeholders.ts'
 import type { Redactor } from './redact.ts'
 
 // Fewer characters give nothing away, and would match ordinary text.
 const MIN_LENGTH = 4
+const MIN_STRETCH = 8
 const CUT = /(['"]?\.\.\.|…)/
 const DIFF_MARGIN = /^ *[-+ ] /gm
 const ASSERTION_LINE = /^.*\b(?:expected|promise rejected|promise resolved) .*….*$/gm
@@ -52,9 +54,28 @@ export function fragmentHider(texts: string[], redactor: Redactor): (text: strin
         forms,
       ),
     )
+    hidden = betweenPlaceholders(hidden, (part) => secrets.reduce(hideStretches, part))
     return hidden === plain ? text : hidden
   }
 }
+
+/** Hides a secret in another case, and its start or its end alone, as an assertion may have compared it so. */
+function hideStretches(text: string, secret: string): string {
+  if (secret.length < MIN_STRETCH) return text
+  const [lower, wanted] = [text.replace(/[A-Z]/g, lowerCase), secret.replace(/[A-Z]/g, lowerCase)]
+  const longestOf = (stretch: (length: number) => string): string => {
+    let length = MIN_STRETCH - 1
+    while (length < wanted.length && lower.includes(stretch(length + 1))) length++
+    const found = length < MIN_STRETCH ? '' : stretch(length)
+    // A token's prefix, or the start of an address, is no secret.
+    return found === wanted || (/\d/.test(found) && !wanted.includes('://')) ? found : ''
+  }
+  return [longestOf((length) => wanted.slice(0, length)), longestOf((length) => wanted.slice(-length))]
+    .filter(Boolean)
+    .reduce((rest, stretch) => rest.replace(new RegExp(escapeRegExp(stretch), 'gi'), '[REDACTED]'), text)
+}
+
+const lowerCase = (letter: string): string => letter.toLowerCase()
 
 const longEnough = (text: string): string[] => (text.length < MIN_LENGTH ? [] : [text])
 

@@ -1,4 +1,11 @@
-import { currentHandler, type OutboundRequest, refusal, shared, unintercepted } from './handler.ts'
+import {
+  currentHandler,
+  followingRedirects,
+  type OutboundRequest,
+  refusal,
+  shared,
+  unintercepted,
+} from './handler.ts'
 
 type Arguments = Parameters<typeof fetch>
 
@@ -37,7 +44,7 @@ function route(original: typeof fetch, args: Arguments, isOnNetwork: boolean): P
   }
   if (!isOnNetwork) return original(...args)
   const error = handler.letOut(method, url)
-  return error ? Promise.resolve(refusal(error)) : unintercepted(() => original(...args))
+  return error ? Promise.resolve(refusal(error)) : followingRedirects(handler, url, () => original(...args))
 }
 
 async function read(

@@ -34,7 +34,7 @@ interface Shared {
   handlers: AsyncLocalStorage<RequestHandler | null>
   outside?: { handler: RequestHandler; limits: Limits }
   wrappers: WeakSet<object>
-  /** The hosts that an HTTP request has been let out to. */
+  /** The hosts and ports that an HTTP request has been let out to. */
   httpHosts: Set<string>
   isInstalled: boolean
 }
@@ -56,6 +56,18 @@ export function currentHandler(): RequestHandler | undefined {
 }
 
 export const unintercepted = <T>(work: () => T): T => shared.handlers.run(null, work)
+
+/** Sends a fetch that `handler` has let out, and asks again only if it is redirected to another origin. */
+export function followingRedirects<T>(handler: RequestHandler, { origin }: URL, send: () => T): T {
+  const passing: RequestHandler = {
+    ...handler,
+    wants: () => false,
+    letOut: () => undefined,
+    letOutUnanswerable: (method, url) =>
+      url.origin === origin || method === 'CONNECT' ? undefined : handler.letOut(method, url),
+  }
+  return shared.handlers.run(passing, send)
+}
 
 /** An error as a response with status 400, which no client retries. */
 export function refusal({ message }: Error): Response {

@@ -1,5 +1,5 @@
 import { Socket, type TcpSocketConnectOpts } from 'node:net'
-import { isThisMachine } from '../../util/hosts.ts'
+import { hostAndPort, isThisMachine } from '../../util/hosts.ts'
 import { currentHandler, shared } from './handler.ts'
 
 const PROXY_VARIABLES = ['HTTPS_PROXY', 'https_proxy', 'HTTP_PROXY', 'http_proxy']
@@ -30,8 +30,9 @@ function targetOf(args: unknown[]): URL | undefined {
 }
 
 /** Whether the requests on this connection are each asked about. */
-function carriesHttp({ hostname }: URL): boolean {
+function carriesHttp(url: URL): boolean {
   return (
-    shared.httpHosts.has(hostname) || PROXY_VARIABLES.some((name) => process.env[name]?.includes(hostname))
+    shared.httpHosts.has(hostAndPort(url)) ||
+    PROXY_VARIABLES.some((name) => process.env[name]?.includes(url.hostname))
   )
 }

@@ -1,6 +1,7 @@
 import { subscribe } from 'node:diagnostics_channel'
 import http2, { type ClientHttp2Session } from 'node:http2'
 import { syncBuiltinESMExports } from 'node:module'
+import { hostAndPort } from '../../util/hosts.ts'
 import { currentHandler, shared } from './handler.ts'
 
 /** The request that undici announces. Version 8 renames `onError`. */
@@ -27,7 +28,7 @@ export function watchUnanswerable(): void {
   http2.connect = new Proxy(http2.connect, {
     apply(connect, self, args) {
       const authority = String(args[0])
-      if (URL.canParse(authority)) shared.httpHosts.add(new URL(authority).hostname)
+      if (URL.canParse(authority)) shared.httpHosts.add(hostAndPort(new URL(authority)))
       return watched(Reflect.apply(connect, self, args), authority)
     },
   })

@@ -12,7 +12,7 @@ import { compareWithSnapshots } from './live-comparison.ts'
 import type { EvalMutator } from './mutation.ts'
 import { runTrials, type TaskTest } from './run-trials.ts'
 import { workerSettings } from './settings.ts'
-import { storedStem } from './stored-stem.ts'
+import { holdsRecognized, storedStem } from './stored-stem.ts'
 import { tolerateFailures } from './tolerance.ts'
 import type { VariantsOfTask } from './variant-stems.ts'
 
@@ -52,12 +52,18 @@ function definer(modifiers: { only?: boolean; skip?: boolean }): Define {
       for (const task of tasks) {
         const names = [...outer, withoutNumbering(redactor.listedOnly.text(name)), task.name]
         const plain = snapshotStem(names, redact)
+        const holdsSecret = holdsRecognized(names, redactor)
         const group = groups.get(task.name) ?? {
-          stem: storedStem(file, plain, snapshotStem([...outer, inFormat1(name), task.name], inFormat1)),
+          stem: storedStem(file, plain, {
+            inFormat1: snapshotStem([...outer, inFormat1(name), task.name], inFormat1),
+            holdsSecret,
+          }),
           names,
           variants: [],
         }
-        const stem = variant ? storedStem(file, variantStem(plain, variant.name, variant.shown)) : group.stem
+        const stem = variant
+          ? storedStem(file, variantStem(plain, variant.name, variant.shown), { holdsSecret })
+          : group.stem
         groups.set(task.name, group)
         group.variants.push({ options, task, stem })
         const meta = {

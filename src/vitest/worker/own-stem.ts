@@ -11,7 +11,7 @@ import type { Redactor } from '../../trace/redact.ts'
 import { TracegateError } from '../../util/errors.ts'
 import { displayPath, namesIn } from '../../util/files.ts'
 import { groupBy } from '../../util/group-by.ts'
-import { storedStem } from './stored-stem.ts'
+import { holdsRecognized, storedStem } from './stored-stem.ts'
 
 interface FileIndex {
   folder: string
@@ -77,7 +77,10 @@ function stemsOf(test: RunnerTask, redactor: Redactor): { short: string; long: s
     storedStem(
       test.file,
       snapshotStem(names, (name) => redactor.text(name)),
-      snapshotStem(names, (name) => nameInFormat1(name, redactor)),
+      {
+        inFormat1: snapshotStem(names, (name) => nameInFormat1(name, redactor)),
+        holdsSecret: holdsRecognized(names, redactor),
+      },
     )
   return { short, long: test.meta.longSnapshotStem ?? longStem(short, names) }
 }

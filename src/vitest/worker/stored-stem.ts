@@ -1,8 +1,21 @@
+import { renameSync } from 'node:fs'
+import { join } from 'node:path'
 import type { RunnerTestFile } from 'vitest'
 import { snapshotFolder, stemOf } from '../../run/paths.ts'
+import type { Redactor } from '../../trace/redact.ts'
 import { namesIn } from '../../util/files.ts'
 import { groupBy } from '../../util/group-by.ts'
 import { once } from '../../util/once.ts'
+import { workerSettings } from './settings.ts'
+
+interface Names {
+  inFormat1?: string
+  /** The test's name holds a secret that was recognized, and not listed. */
+  holdsSecret: boolean
+}
+
+export const holdsRecognized = (names: string[], { recognizer }: Redactor): boolean =>
+  names.some((name) => recognizer.spans(name).length > 0)
 
 /** The one or two digests that end a stem. A variant's has two. */
 const digestsOf = (stem: string): string =>
@@ -24,12 +37,23 @@ function differByASecret(first: string, second: string): boolean {
 
 /**
  * The stem that a test's snapshots have on disk. What is hidden in a name depends on the machine's variables, and
- * format 1 hid less, so it may not be `stem`.
+ * format 1 hid less, so it may not be `stem`. With `holdsSecret`, `-u` renames the files that show it.
  */
-export function storedStem(file: RunnerTestFile, stem: string, inFormat1 = stem): string {
+export function storedStem(
+  file: RunnerTestFile,
+  stem: string,
+  { inFormat1 = stem, holdsSecret }: Names,
+): string {
   const stored = (wanted: string): string[] => stemsByDigest(file).get(wanted.slice(-8)) ?? []
-  if (stored(inFormat1).includes(inFormat1)) return inFormat1
-  const found = stored(stem)
-  if (found.includes(stem)) return stem
-  return found.find((other) => digestsOf(other) === digestsOf(stem) && differByASecret(stem, other)) ?? stem
+  const found = stored(stem).includes(stem)
+    ? stem
+    : (stored(inFormat1).find((other) => other === inFormat1) ??
+      stored(stem).find((other) => digestsOf(other) === digestsOf(stem) && differByASecret(stem, other)) ??
+      stem)
+  const { mode, experiment } = workerSettings()
+  if (found === stem || !holdsSecret || mode !== 'update' || experiment) return found
+  const folder = snapshotFolder(file.filepath)
+  for (const name of namesIn(folder))
+    if (stemOf(name) === found) renameSync(join(folder, name), join(folder, stem + name.slice(found.length)))
+  return stem
 }

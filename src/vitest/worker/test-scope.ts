@@ -14,7 +14,7 @@ import type { Redactor } from '../../trace/redact.ts'
 import { totalSpend, viewRun } from '../../trace/view.ts'
 import { Cancellation } from '../../util/deadline.ts'
 import { isTracegateError, messageOf } from '../../util/errors.ts'
-import { displayPath, writeAtomically } from '../../util/files.ts'
+import { displayPath, readIfExists, writeAtomically } from '../../util/files.ts'
 import { once } from '../../util/once.ts'
 import type { WorkerSettings } from '../protocol.ts'
 import { inputFiles } from './inputs.ts'
@@ -41,6 +41,8 @@ const placesOf = once(
   },
 )
 
+const sourceOf = once(({ filepath }: RunnerTestFile): string => readIfExists(filepath) ?? '')
+
 /** One attempt at one test: finds its snapshots, and notes what happened for the reporter. */
 export class TestScope {
   readonly meta: TaskMeta = { trials: [] }
@@ -58,6 +60,7 @@ export class TestScope {
     const cancellation = Cancellation.following(signal.aborted ? undefined : signal)
     this.environment = {
       root,
+      source: () => sourceOf(task.file),
       imageFiles: { folder: dirname(task.file.filepath), onFile: (file) => inputFiles.add(file) },
       redact,
       prices,

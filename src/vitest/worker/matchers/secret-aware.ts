@@ -1,7 +1,6 @@
 import { AsyncLocalStorage } from 'node:async_hooks'
 import { chai } from 'vitest'
 import type { HiddenRun } from '../../../run/environment.ts'
-import { hasPlaceholder, withoutNumbering } from '../../../trace/placeholders.ts'
 import { mapStrings, textOf, toJson } from '../../../util/json.ts'
 
 // A trace has placeholders where `redact` matched, so `not.toContain(secret)` could never fail on it. These
@@ -9,6 +8,7 @@ import { mapStrings, textOf, toJson } from '../../../util/json.ts'
 const METHODS =
   `toBe toEqual toStrictEqual toContain toContainEqual toMatch toMatchObject toHaveProperty toBeOneOf
   toSatisfy equal eql match string`.split(/\s+/)
+const LOWER_CASE = /\[redacted(?::\d+)?\]/g
 const CHAINABLE = ['include', 'includes', 'contain', 'contains']
 
 type Method = (this: Chai.Assertion, ...args: unknown[]) => unknown
@@ -35,19 +35,14 @@ function seeing(original: Method): Method {
     // An assertion that names a placeholder means it.
     if (
       !redactor ||
-      /REDACTED/.test(`${textOf(toJson(args))} ${args.filter((arg) => typeof arg === 'function')}`)
+      /REDACTED/i.test(`${textOf(toJson(args))} ${args.filter((arg) => typeof arg === 'function')}`)
     )
       return original.apply(this, args)
-    let revealed = mapStrings(subject, (text) => redactor.placeholders.reveal(text))
-    let wanted = args
-    // A replay may not know a secret. If it was not the wanted one, the recorded failure stands.
-    if (typeof revealed === 'string' && hasPlaceholder(revealed) && !chai.util.flag(this, 'negate')) {
-      const hidden = (text: string): string => withoutNumbering(redactor.text(text))
-      if (typeof args[0] === 'string')
-        [revealed, wanted] = [hidden(revealed), [hidden(args[0]), ...args.slice(1)]]
-    }
-    chai.util.flag(this, 'object', revealed)
-    return original.apply(this, wanted)
+    const reveal = (text: string): string => redactor.placeholders.reveal(text)
+    const inAnyCase = (text: string): string =>
+      reveal(text).replace(LOWER_CASE, (found) => reveal(found.toUpperCase()).toLowerCase())
+    chai.util.flag(this, 'object', mapStrings(subject, inAnyCase))
+    return original.apply(this, args)
   }
 }
 
@@ -57,7 +52,7 @@ function runOf(subject: unknown): HiddenRun | undefined {
   const isData = typeof subject === 'string' || [Object, Array].includes(Object(subject).constructor)
   const text = runs.length && isData ? textOf(toJson(subject)) : ''
   // A test of a trace's events is about what the snapshot holds.
-  if (!hasPlaceholder(text) || text.includes('"trace.start"')) return undefined
+  if (!/\[redacted/i.test(text) || text.includes('"trace.start"')) return undefined
   const written = typeof subject === 'string' ? JSON.stringify(subject).slice(1, -1) : text
   return runs.findLast(({ stored }) => stored.includes(written)) ?? runs.at(-1)
 }
