@@ -23,6 +23,7 @@ export const REPO = fileURLToPath(new URL('../..', import.meta.url))
 // CI points this at an installation of the packed package, to run the same tests on another Node and Vitest.
 const INSTALLED = process.env.TEST_INSTALLATION
 const NODE = process.env.TEST_NODE ?? process.execPath
+const FROM_INSTALLATION = ['tracegate', 'vitest', 'zod', '@modelcontextprotocol']
 const LINKED = [
   'vitest',
   'zod',
@@ -58,13 +59,9 @@ export function openProject(files) {
   const root = realpathSync(mkdtempSync(join(tmpdir(), 'tracegate-test-')))
   mkdirSync(join(root, 'node_modules'))
   for (const name of ['tracegate', ...LINKED]) {
-    const installed = INSTALLED && join(INSTALLED, 'node_modules', name)
+    const installed = INSTALLED && FROM_INSTALLATION.includes(name) && join(INSTALLED, 'node_modules', name)
     const own = name === 'tracegate' ? REPO : join(REPO, 'node_modules', name)
-    symlinkSync(
-      installed && existsSync(installed) ? installed : own,
-      join(root, 'node_modules', name),
-      'junction',
-    )
+    symlinkSync(installed || own, join(root, 'node_modules', name), 'junction')
   }
   const children = new Set()
 
