@@ -1,8 +1,8 @@
 import { BedrockRuntimeClient, ConverseCommand } from '@aws-sdk/client-bedrock-runtime'
 import { NodeHttpHandler } from '@smithy/node-http-handler'
 import { expect, test } from 'vitest'
-import { contains } from '../src/public/scorers.ts'
-import { startServer } from './helpers/http-server.ts'
+import { contains, exact, jsonMatch, numeric } from '../src/public/scorers.ts'
+import { askerOf, chatReply, startServer } from './helpers/http-server.ts'
 import { snapshotted } from './helpers/in-process.ts'
 import { startModel } from './helpers/model-server.ts'
 import { responsesStream } from './helpers/scripted-replies.ts'
@@ -28,10 +28,10 @@ test.for(['anthropic', 'openai', 'openai-responses'])('the loop, streaming on %s
 })
 
 test.for([
-  ['the text', (text) => text, 'shipping'],
-  ['nothing', () => {}, 'shipping'],
-  ['the text within its own', (text) => `Queue:${text}`, 'Queue: shipping'],
-  ['an object', (queue) => ({ queue }), '{"queue":" shipping"}'],
+  ['the text', (text) => text, REPLY],
+  ['nothing', () => {}, REPLY],
+  ['the text within its own', (text) => `Queue:${text}`, `Queue:${REPLY}`],
+  ['an object', (queue) => ({ queue }), JSON.stringify({ queue: REPLY })],
 ])('an agent on Nova that returns %s', async ([, answer, output]) => {
   const { url } = await startServer(() => ({
     output: { message: { role: 'assistant', content: [{ text: REPLY }] } },
@@ -56,6 +56,20 @@ test.for([
   ['Let me see. <thinking>a `b` c</thinking> Yes', 'Let me see.  Yes'],
   ['Yes\n<Thinking>a</Thinking>', 'Yes'],
   ['a</think>Yes', 'Yes'],
+  ['a</thinking> Yes', 'Yes'],
+  ['a\n```\nb\n</think> Yes', 'Yes'],
+  ['Okay, <thinking>a</thinking> yes', 'Okay,  yes'],
+  ['Yes <thinking>a</thinking>', 'Yes'],
+  ['Yes <thinking> or no? </thinking>', 'Yes'],
+  ['Yes\n<thinking>a', 'Yes'],
+  ['<THINKING type="x">a</thinking> Yes', 'Yes'],
+  ['<thought>a</thought> Yes', 'Yes'],
+  ['[THINK]a[/THINK] Yes', 'Yes'],
+  ['<reasoning>a</reasoning> Yes'],
+  ['The parser strips the closing </think> tag.'],
+  ['It ends with "</think>".'],
+  ['Wrap it in <think>...</think> tags.'],
+  ['Read [think](https://a.example) first.'],
   ['<thinking>a</thinking>', '', 'empty'],
   ['<thinking>a', '', 'empty'],
   ['Put it between <thinking> and </thinking>.'],
@@ -64,7 +78,24 @@ test.for([
   ['{"template":"<thinking>a</thinking>"}'],
 ])('the answer of %j', async ([reply, output = reply, status = 'completed']) => {
   const { options } = await startModel(() => reply)
-  expect((await snapshotted().record({ model: options })).trace).toMatchObject({ output, status })
+  for (const api of ['anthropic', 'openai']) {
+    const { trace } = await snapshotted().record({ model: { ...options, api } })
+    expect(trace, api).toMatchObject({ output, status })
+  }
+})
+
+test.for([
+  [exact(), '<thinking>No.</thinking> Yes', 'Yes', 100],
+  [numeric(), '7 <thinking>The answer is 8</thinking>', 7, 100],
+  [jsonMatch(), '{"a":1} <thinking>{"a":2}</thinking>', { a: 1 }, 100],
+  [contains(), '<reasoning>Billing? No.</reasoning> shipping', 'billing', 0],
+  [contains(), '<reasoning>Billing? No.</reasoning> shipping', '<reasoning>', 100],
+])('a scorer reads what an agent returned without its thinking, case %$', async (row) => {
+  const [scorer, output, expected, score] = row
+  const server = await startServer(() => chatReply(output))
+  const agent = () => askerOf(server)('Go')
+  const { trace } = await snapshotted().record({ agent, expected, scorers: [scorer] })
+  expect(trace).toMatchObject({ output, analysis: { scores: { [scorer.name]: score } } })
 })
 
 test('a simulated user does not say what it thinks', async () => {

@@ -1,83 +1,105 @@
 // Some models, such as Amazon's Nova, write their thinking into the reply, between tags.
+import { textOf, toJson, tryParseJson } from '../util/json.ts'
 import type { TraceEvent } from './events.ts'
 
+const THINKING = 'think|thinking|thought'
+/** Prompts ask for these on purpose, so they belong to the reply. Still, they are not its answer. */
+const WORKING = `${THINKING}|reasoning|scratchpad`
+
 /** Code comes first, so that a tag within it is passed over. */
-const CODE_OR_TAG = /^ *(```|~~~)[\s\S]*?(?:^ *\1|$(?![\s\S]))|`[^`\n]+`|<(\/?)(think(?:ing)?)>/gim
-/** A block starts a line or a sentence, or follows another tag. Elsewhere a reply only mentions the tag. */
-const BEFORE_BLOCK = /(?:^|[\n.!?>。！？])[ \t]*$/
-const HAS_TAG = /<\/?think/i
+const codeOrTag = (names: string): RegExp =>
+  new RegExp(
+    `^ *(\`\`\`|~~~)[^]*?^ *\\1|\`[^\`\\n]+\`|<(/?)(${names})(?: [^<>\\n]{0,80})?>|\\[(/?)(think)\\](?!\\()`,
+    'gim',
+  )
+
+/** Whether the text from `start` to `end` stands as a word in a sentence, as in "the closing </think> tag". */
+const isMention = (text: string, start: number, end: number): boolean =>
+  /[\p{L},:] ["'“(*]*$/u.test(text.slice(Math.max(0, start - 8), start)) &&
+  /^["'”)*]*(?: \p{Ll}|[,.;:!?](?:\s|$)|$)/u.test(text.slice(end, end + 8))
 
 interface Split {
   thinking: string[]
   text: string
 }
 
-/** `isKnown` accepts a block wherever it stands, such as within the JSON that an agent made of a reply. */
-function splitThinking(reply: string, isKnown?: (inner: string) => boolean): Split {
-  if (!HAS_TAG.test(reply)) return { thinking: [], text: reply }
+/** A block that holds one of the `known` thoughts counts wherever it stands, even within JSON. */
+export function splitThinking(reply: string, known: string[] = [], names: string = THINKING): Split {
   const [thinking, said]: [string[], string[]] = [[], []]
-  const marks = new RegExp(CODE_OR_TAG)
+  const marks = codeOrTag(names)
   const unclosed = new Set<string>()
+  const thoughts = new Set(known.map(squeezed))
+  let isJson: boolean | undefined
   let from = 0
   let hasOpened = false
   for (let mark = marks.exec(reply); mark; mark = marks.exec(reply)) {
-    const [, , slash, tag] = mark
-    if (!tag) continue
+    const [slash, name] = [mark[2] ?? mark[4], (mark[3] ?? mark[5])?.toLowerCase()]
+    if (!name) continue
+    const start = marks.lastIndex
+    isJson ??= tryParseJson(reply) !== undefined
     if (slash) {
-      // Some chat templates open `<think>` themselves, so the reply only closes it.
-      if (hasOpened || from || tag !== 'think') continue
+      // Some chat templates open the tag themselves, so the reply only closes it.
+      if (hasOpened || from || isJson || isMention(reply, mark.index, start)) continue
       thinking.push(reply.slice(0, mark.index))
-      from = marks.lastIndex
+      from = start
       continue
     }
     hasOpened = true
-    const closing = `</${tag}>`
-    const end = unclosed.has(tag) ? -1 : reply.indexOf(closing, marks.lastIndex)
-    if (end < 0) unclosed.add(tag)
-    const inner = reply.slice(marks.lastIndex, end < 0 ? undefined : end)
-    const before = reply.slice(from, mark.index)
-    // A block that never closes was cut off, if it opens the reply.
-    const isBlock =
-      end < 0 ? !said.length && !before.trim() : BEFORE_BLOCK.test(before.slice(-80)) || isKnown?.(inner)
-    if (!isBlock) continue
+    const closing = new RegExp(`[<[]/${name}[>\\]]`, 'gi')
+    closing.lastIndex = start
+    const end = unclosed.has(name) ? undefined : closing.exec(reply)?.index
+    if (end === undefined) unclosed.add(name)
+    const inner = reply.slice(start, end)
+    const after = end === undefined ? reply.length : closing.lastIndex
+    // A block that never closes was cut off, if it opens a line or follows another tag.
+    const isQuoted =
+      end === undefined
+        ? !/(?:^|[\n>])\s*$/.test(reply.slice(Math.max(0, mark.index - 8), mark.index))
+        : /^(?:\.{3}|…)$/.test(inner) || (isMention(reply, mark.index, start) && isMention(reply, end, after))
+    if (end !== undefined) marks.lastIndex = after
+    if ((isJson || isQuoted) && (end === undefined || !thoughts.has(squeezed(inner)))) continue
     thinking.push(inner)
+    const before = reply.slice(from, mark.index)
     if (before.trim()) said.push(before)
-    from = marks.lastIndex = end < 0 ? reply.length : end + closing.length
+    from = marks.lastIndex = after
   }
   if (!thinking.length) return { thinking, text: reply }
   return { thinking: thinking.map((text) => text.trim()), text: (said.join('') + reply.slice(from)).trim() }
 }
 
+/** The part of a run's output to score. An `expected` that names such a tag is compared with all of it. */
+export function answerIn(run: { output: string; thinking?: { text: string }[] }, expected: unknown): string {
+  if (new RegExp(`[<[]/?(?:${WORKING})[>\\]]`, 'i').test(textOf(toJson(expected ?? '')))) return run.output
+  const known = run.thinking?.map(({ text }) => text)
+  return splitThinking(run.output, known, WORKING).text
+}
+
 /** Only the blocks that open a reply. A rewritten prompt or a verdict may go on to quote such tags. */
 export const withoutLeadingThinking = (reply: string): string =>
-  reply.replace(/^(?:\s*<(think(?:ing)?)>[\s\S]*?(?:<\/\1>\s*|$))+/i, '')
+  reply.replace(/^(?:\s*<(think|thinking|thought)>[\s\S]*?(?:<\/\1>\s*|$))+/i, '')
 
 /**
- * The events to read a run from, with tagged thinking out of its replies and its answer.
- * Stored events keep the tags, since the model and the user's agent are given them back.
+ * The events to read a run from, with tagged thinking out of its replies.
+ * Stored events keep the tags, since the model is given them back.
+ * So does what the user's own agent returned, since its user would see them.
  */
 export function withThinkingApart(events: TraceEvent[]): TraceEvent[] {
-  const thoughts = new Set<string>()
-  const isKnown = (inner: string): boolean => thoughts.has(squeezed(inner))
   let [hasActed, onlyThought] = [false, false]
   return events.flatMap((event): TraceEvent | TraceEvent[] => {
     if (event.name === 'tool.call') hasActed = true
-    if (event.name === 'thinking') thoughts.add(squeezed(event.data.text))
     if (event.name === 'text') {
       const { thinking, text } = splitThinking(event.data.text)
       onlyThought = thinking.length > 0 && !text
       if (!thinking.length) return event
-      for (const thought of thinking) thoughts.add(squeezed(thought))
       const part = (name: 'thinking' | 'text', text: string): TraceEvent[] =>
         text ? [{ ...event, name, data: { ...event.data, text } }] : []
       return [...thinking.flatMap((thought) => part('thinking', thought)), ...part('text', text)]
     }
     if (event.name !== 'trace.end') return event
-    const { status, output: whole } = event.data
-    const output = whole && splitThinking(whole, isKnown).text
-    const saysNothing = whole === undefined ? onlyThought : output !== whole && !output
+    const { status, output } = event.data
+    const saysNothing = output === undefined ? onlyThought : output && !splitThinking(output).text
     const isEmpty = status === 'completed' && saysNothing && !hasActed
-    return { ...event, data: { ...event.data, output, status: isEmpty ? 'empty' : status } }
+    return isEmpty ? { ...event, data: { ...event.data, status: 'empty' } } : event
   })
 }
 

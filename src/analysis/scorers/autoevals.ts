@@ -1,3 +1,4 @@
+import { answerIn } from '../../trace/thinking-tags.ts'
 import { TracegateError } from '../../util/errors.ts'
 import { isObject } from '../../util/json.ts'
 import type { AutoevalsScorer, FunctionScorer } from '../options.ts'
@@ -36,13 +37,18 @@ export function autoeval(scorer: AutoevalsScorer, options: ScorerOptions = {}): 
   return {
     name,
     threshold,
-    async score({ trace: { input, output, value }, expected }) {
+    async score({ trace, expected }) {
+      const { input, value } = trace
       if (COMPARING.includes(scorer.name)) checkExpected(name, expected)
       // NumericDiff and ListContains need the raw number or list.
       // Other values go as the output text, as an object would become "[object Object]".
       const isPlain =
         typeof value === 'number' || (Array.isArray(value) && value.every((item) => typeof item === 'string'))
-      const result = await scorer({ input, output: isPlain ? value : output, expected } as never)
+      const result = await scorer({
+        input,
+        output: isPlain ? value : answerIn(trace, expected),
+        expected,
+      } as never)
       if (isObject(result)) return result
       throw new TracegateError(
         'config',

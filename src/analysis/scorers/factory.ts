@@ -1,3 +1,4 @@
+import { answerIn } from '../../trace/thinking-tags.ts'
 import { TracegateError } from '../../util/errors.ts'
 import { checkOptions, is, type Rule } from '../../util/options.ts'
 import type { FunctionScorer, ScorerContext } from '../options.ts'
@@ -57,13 +58,15 @@ export function comparingScorer(
   { name = kind, threshold = 100 }: ScorerOptions,
   compare: (context: ScorerContext) => ScoreWithReason,
 ): FunctionScorer {
+  const compared = (context: ScorerContext): ScoreWithReason =>
+    compare({ ...context, trace: { ...context.trace, output: answerIn(context.trace, context.expected) } })
   return {
     name,
     threshold,
     score(context) {
       checkExpected(name, context.expected)
-      return compare(context).score
+      return compared(context).score
     },
-    explain: (context) => compare(context).reason,
+    explain: (context) => compared(context).reason,
   }
 }

@@ -1,4 +1,5 @@
 import type { EventBody, StopReason } from '../../trace/events.ts'
+import { splitThinking } from '../../trace/thinking-tags.ts'
 import { declaredEffect } from '../../trace/tool-effect.ts'
 import { asObject, asObjects, asString, isObject, type Json, type JsonObject } from '../../util/json.ts'
 import type { ChatApi, ConversationFormat } from '../api.ts'
@@ -100,7 +101,8 @@ function readReasoning({ reasoning_content, reasoning, reasoning_details }: Json
 export function splitThinkTags(content: string): { thinking: string; text: string } {
   const opens = content.trimStart().startsWith('<think>')
   const close = content.indexOf('</think>')
-  if (!opens && (close < 0 || content.includes('<think>'))) return { thinking: '', text: content }
+  const onlyCloses = close >= 0 && splitThinking(content).thinking[0] === content.slice(0, close).trim()
+  if (!opens && !onlyCloses) return { thinking: '', text: content }
   const start = opens ? content.indexOf('<think>') + '<think>'.length : 0
   if (close < 0) return { thinking: content.slice(start).trim(), text: '' }
   return {
