@@ -20,11 +20,15 @@ const pattern = (source: string): RegExp => new RegExp(source.replaceAll('LETTER
 const STARTS_WORD = pattern('^(?:LETTER|_)')
 const ENDS_WORD = pattern('(?:LETTER|_)$')
 /** What makes a longer word of the one after it, as in "not_spam" and "non-refundable". */
-const JOINED_BEFORE = pattern('(?:LETTER|_|\\b(?:[Nn]o[nt]?|NO[NT]?|[Uu]n|[Aa]nti)-)$')
-/** The same for the one before it, as in "B2", "C++" and "can't". */
-const JOINED_AFTER = pattern("^(?:LETTER|[\\d_]|'[tT]\\b)")
-/** A single letter and a mark are one name: "B+", "A-", "C#", "B-2". */
-const GRADE = pattern('^(?:[+#]|-(?!LETTER))')
+const JOINED_BEFORE = pattern('(?:LETTER|_|\\b(?:[Nn]o[nt]?|NO[NT]?|[Uu]n|[Aa]nti|[Ee]x)-)$')
+/** The same for the one before it, as in "B2", "can't" and "spam-free". */
+const JOINED_AFTER = pattern("^(?:LETTER|[\\d_]|'[tT]\\b|-[Ff]ree\\b)")
+/** A single letter and a mark are one name: "B+", "A-", "C#", "B-2", "e.g.". */
+const GRADE = pattern('^(?:[+#]|-(?!LETTER)|\\.LETTER\\.)')
+/** What a single letter is the end of, as in "I'd" and "e.g.". */
+const BEFORE_ENDING = pattern("(?:LETTER'|(?<!LETTER)LETTER\\.)$")
+/** Letters that leave the number after them whole: a currency, the "v" of a version, or masked digits. */
+const BEFORE_NUMBER = /(?:\b[A-Z]{3}|\bv|xx|XX)$/
 /** Arabic and Hebrew write "and", "in" and "the" as a part of the next word. */
 const PARTICLES = pattern('(?<!LETTER)(?:[وف]?(?:[بك]?ال|لل|[بلك])?|ו?ש?[בלמכ]?ה?)$')
 /** Letters that leave a number whole: a unit or an ordinal, as in "12kg" and "3rd", or the time after a date. */
@@ -42,12 +46,15 @@ export function contains(options: ContainsOptions = {}): FunctionScorer {
     const wanted = acceptedAnswers('contains', expected)
     function holds(item: string, asWhole: boolean): boolean {
       const keepsMarkup = hasMarkup(item)
-      const answer = rendered(trace.output, keepsMarkup)
+      const [answer, listed] = [
+        rendered(trace.output, keepsMarkup),
+        rendered(asLists(trace.output), keepsMarkup),
+      ]
       const part = leveled(rendered(item, keepsMarkup))
       const search = new RegExp(`(?=(${escapeRegExp(part)}))`, caseSensitive ? 'gu' : 'giu')
       return (
         part !== '' &&
-        [...new Set([answer, ungrouped(answer)])].some((text) => holdsMatch(text, search, asWhole))
+        [...new Set([answer, ungrouped(answer), listed])].some((text) => holdsMatch(text, search, asWhole))
       )
     }
     const missing = wanted.filter((item) => !holds(item, wholeWords))
@@ -61,6 +68,12 @@ export function contains(options: ContainsOptions = {}): FunctionScorer {
     }
   })
 }
+
+/** Reads "[1, 2, 3]" as a list and no citation, and "101 102 103" as three numbers. */
+const asLists = (text: string): string =>
+  text
+    .replace(/\[(?=\d+, ?\d)/g, '[ ')
+    .replace(/(?<![\d.,]|\d )[1-9]\d\d(?: [1-9]\d\d){1,50}(?![., ]?\d)/g, (run) => run.replaceAll(' ', '\t'))
 
 function holdsMatch(text: string, search: RegExp, asWhole: boolean): boolean {
   let numbers: Map<number, WrittenNumber> | undefined
@@ -83,7 +96,8 @@ function isWholeWord(text: string, start: number, end: number): boolean {
   if (STARTS_WORD.test(part) && JOINED_BEFORE.test(before.replace(PARTICLES, ''))) return false
   // A unit may follow its number, as in "16GB".
   if (/\d$/.test(before) && STARTS_WORD.test(part) && !/^\p{L}{2}/u.test(part)) return false
-  if (/^\d/.test(part) && /[A-Za-z_]$/.test(before) && !/\b[A-Z]{3}$/.test(before)) return false
+  if (/^\d/.test(part) && /[A-Za-z_]$/.test(before) && !BEFORE_NUMBER.test(before)) return false
+  if (/^[a-z]$/i.test(part) && BEFORE_ENDING.test(before)) return false
   if (/^\p{L}.*\d$/u.test(part) && /^-(?:\d|[A-Z]\b)/.test(after)) return false
   if (/\d$/.test(part)) return AFTER_NUMBER.test(after)
   return !ENDS_WORD.test(part) || !(JOINED_AFTER.test(after) || (part.length === 1 && GRADE.test(after)))
@@ -103,14 +117,17 @@ function cutsNumber(text: string, start: number, end: number, numbers: Map<numbe
   if (first?.role === 'aside' && /^\d+$/.test(part)) return true
   if (!/\d/.test(part)) return false
   if (/^-\d/.test(part) && !first) return true
+  // "5 days" is not "3-5 days". A bare number, such as a year, is found at either end.
+  const endsRange = first?.role === 'part' && /(?:[-—~] ?| to |\d and )$/.test(first.lead)
+  if (endsRange && /^[\d.,]+ ?[\p{L}%°]/u.test(part)) return true
   const [left, right] = [text.slice(first?.start ?? start, start), text.slice(end, last?.end ?? end)]
   // A port, a line number or a path's segment stands alone. The hour of a time does not.
   const isListed = (number?: WrittenNumber): boolean =>
     number?.role === 'label' && !/^\d\d?(?::\d\d)+\D*$/.test(number.text)
-  const cutsLeft = /\d|^\.$|[-—]|minus|negative/i.test(left) && !(/[:/]$/.test(left) && isListed(first))
-  // "12.00" is still 12, and "iPhone 15 128GB" holds two numbers.
+  const cutsLeft = /\d|^\.$|[-—负負零]|minus|negative/i.test(left) && !(/[:/]$/.test(left) && isListed(first))
+  // "12.00" is still 12, "4.5/5" is a rating, and "iPhone 15 128GB" holds two numbers.
   const mayEnd =
-    /^(?:[.:]0+)?$/.test(right) ||
+    /^(?:[.:]0+)?(?:\/(?:5|10|100)(?:\.0)?)?$/.test(right) ||
     (/^[:/]/.test(right) && isListed(last)) ||
     (/^ \d{3}/.test(right) && /^\p{L}/u.test(part))
   return cutsLeft || !mayEnd

@@ -75,15 +75,39 @@ function expectedJson(expected: unknown): Json {
   )
 }
 
-/** Parses the whole text, or else the last JSON of the expected kind. If that is broken, no earlier draft stands in. */
+/** A value in brackets, whether or not it is valid JSON. */
+interface Bracketed {
+  json: string
+  /** It is a citation, a link, a type or a part of some code. */
+  isAside: boolean
+  /** It opens a line, or follows a colon or words that announce it. */
+  isSetOff: boolean
+}
+
+/** Parses the whole text, or else the last JSON that is given as an answer. If that is broken, no draft stands in. */
 function jsonIn(text: string, wanted: Json): Json | undefined {
   const whole = tryParseJson(text)
   if (whole !== undefined) return whole
   if (typeof wanted !== 'object' || wanted === null) return scalarIn(text)
   // Each fence ends whatever was left open before it.
-  const found = text.split(/^[ \t]*(?:```|~~~)\w*/m).flatMap(bracketedIn)
-  const ofKind = found.filter(({ json }) => json.startsWith('[') === Array.isArray(wanted))
-  const last = ofKind.findLast(({ isCitation }) => !isCitation) ?? ofKind.at(-1) ?? found.at(-1)
+  const found = text.split(/^[ \t]*(?:```|~~~)/m).flatMap((piece) => {
+    const body = piece.replace(/^\w+/, '')
+    const isCode =
+      /^(?!json|te?xt|plain)\w+\s/i.test(piece) &&
+      tryParseJson(body.replace(/(?<!\S)\/\/.*/g, '')) === undefined
+    return bracketedIn(body).map((value) => ({ ...value, isAside: value.isAside || isCode }))
+  })
+  const bracket = Array.isArray(wanted) ? '[' : '{'
+  const shape = JSON.stringify(wanted)
+  // Prose may speak of an empty value, or of a part of the answer.
+  function isAnswer({ json, isAside, isSetOff }: Bracketed): boolean {
+    if (isAside) return false
+    if (/^.\s*[\]}]$/.test(json)) return isSetOff
+    return json.includes(bracket) || (isSetOff && shape.includes(json.charAt(0)))
+  }
+  const ofKind = found.filter(({ json }) => json.startsWith(bracket))
+  const likeliest = ofKind.findLast(isAnswer) ?? ofKind.at(-1)
+  const last = found.findLast((value) => value === likeliest || isAnswer(value)) ?? found.at(-1)
   return last && tryParseJson(last.json)
 }
 
@@ -98,11 +122,11 @@ function scalarIn(text: string): Json | undefined {
 }
 
 /** The outermost bracketed values only, so that a valid part of broken JSON is not taken for the answer. */
-function bracketedIn(text: string): { json: string; isCitation: boolean }[] {
+function bracketedIn(text: string): Bracketed[] {
   const values = []
   const citations = new Set(citationsIn(text).map(({ start }) => start))
   const opening =
-    /\{(?=\s*(?:["'}]|\w+\s*:))|\[(?=\s*(?:["'[\]{]|(?:-?\d[\d.eE+-]*|true|false|null)\s*(?:[,\]]|$)))/g
+    /\{(?=\s*(?:["'}]|\w+\s*[:=]))|[[{](?=\s*(?:\/[/*]|# ))|\[(?=\s*(?:["'[\]{]|(?:-?\d[\d.eE+-]*|true|false|null)\s*(?:[,\]]|$)))/g
   const token = /"(?:[^"\\]|\\.)*"?|[[\]{}]|$/g
   for (let start = opening.exec(text); start; start = opening.exec(text)) {
     token.lastIndex = start.index
@@ -114,8 +138,24 @@ function bracketedIn(text: string): { json: string; isCitation: boolean }[] {
     const json = text.slice(start.index, token.lastIndex)
     // A link's text and a checkbox are in brackets too.
     const isMarkdown = json === '[ ]' || text[token.lastIndex] === '('
-    values.push({ json, isCitation: isMarkdown || citations.has(start.index) })
+    const before = text.slice(Math.max(0, start.index - 200), start.index)
+    const line = before.slice(before.lastIndexOf('\n') + 1)
+    // As in data["items"], or within a longer piece of inline code.
+    const isInCode =
+      (json.startsWith('[') && /[\w)\]]$/.test(line)) ||
+      (line.split(/`+/).length % 2 === 0 && !/`(?:json)? *$/.test(line))
+    values.push({
+      json,
+      isAside: isMarkdown || isInCode || isType(json) || citations.has(start.index),
+      isSetOff: /(?:^|:|\bshould be|\b(?:answer|result|output) is)[\s`*]*$/i.test(line),
+    })
     opening.lastIndex = token.lastIndex
   }
   return values
+}
+
+/** As in `{a: number}`: it names a type, and holds no value. */
+function isType(json: string): boolean {
+  const values = json.replace(/"[^"]{0,80}"\s*:/g, ':')
+  return /:\s*<?(?:str|num|int|float|bool)/i.test(values) && !/["']|\b\d/.test(values)
 }

@@ -1,5 +1,5 @@
 // The one reader of numbers. It takes text that `rendered` has normalized.
-import { UNIT_SYMBOLS } from '../wording/units.ts'
+import { UNIT_SYMBOLS, UNITS } from '../wording/units.ts'
 import { citationsIn, type Span } from './citations.ts'
 import { SUPERSCRIPTS } from './markup.ts'
 
@@ -36,16 +36,21 @@ const SCALES: [RegExp, number][] = [
     /^ ?(?:[Mm]ill?i(?:ons?|onen|on[ei])\b|[Mm]ill(?:ón|ones)|[Mm]ilh(?:ão|ões)|mn\b|mln\b|Mio\b|MM?\b(?![&-]\w)|млн)/,
     6,
   ],
-  [/^ ?crores?\b/i, 7],
+  // Before what is counted, as in "1.2m people", it is no length.
+  [/^m(?= (?:people|[a-z]{2,}[^\Wsu]s)\b)/, 6],
+  [/^ ?(?:crores?|cr)\b/i, 7],
   [/^ ?[亿億억]/, 8],
-  [/^(?: ?(?:[Bb]illions?\b|[Mm]illiard(?:s|en?)?\b|[Bb]n\b|bln\b|Mrd\b|млрд)|B\b)/, 9],
+  [/^(?: ?(?:[Bb]illions?\b|[Mm]illiard(?:s|en?)?\b|[Bb]n\b|bln\b|Mrd\b|млрд|B\b(?![&-]\w))|b\b)/, 9],
   [/^(?: ?(?:[Tt]rillions?\b|[Tt]r?n\b|兆)|T\b)/, 12],
+  // A million in English, and a thousand in Spanish.
+  [/^ ?mil\b/i, Number.NaN],
 ]
 /** After anything but money these are units, such as metres. */
-const MONEY_SCALES: Record<string, number> = { k: 3, m: 6, mm: 6, mil: 6, b: 9, t: 12 }
+const MONEY_SCALES: Record<string, number> = { k: 3, l: 5, m: 6, mm: 6, mil: 6, b: 9, t: 12 }
 
+const MORE_UNITS = { cent: '¢', molar: 'mol/l', foot: 'ft, feet', inch: 'inches' }
 const UNIT_NAMES = new Map(
-  Object.entries(UNIT_SYMBOLS).flatMap(([unit, symbols]) =>
+  Object.entries({ ...UNIT_SYMBOLS, ...MORE_UNITS }).flatMap(([unit, symbols]) =>
     [unit, `${unit}s`, ...String(symbols).split(',')]
       // A pound may be money or a weight.
       .filter((symbol) => !symbol.startsWith('pound'))
@@ -62,7 +67,7 @@ const SHAPES: Record<Decimal, RegExp> = {
 }
 const MINUS = '(?:(?<![\\d%)a-z])-|(?<![^\\s(=:])—|(?<=[={(] ?)- )'
 const PREFIX = new RegExp(
-  `(?<sign>${MINUS}|(?<!\\d )\\b(?:minus|negative) )?(?:(?<currency>(?:\\b[A-Z]{1,2})?\\p{Sc}|\\b(?:USD|EUR|GBP|CHF|INR|JPY|Rs\\.?)) ?(?<innerSign>-)?)?$`,
+  `(?<sign>${MINUS}|(?<!\\d )\\b(?:minus|negative) |(?<![\\d正])[负負]|零下)?(?:(?<currency>(?:\\b[A-Z]{1,2})?\\p{Sc}|\\b(?:USD|EUR|GBP|CHF|INR|JPY|Rs\\.?)) ?(?<innerSign>-)?)?$`,
   'iu',
 )
 const EXPONENT = new RegExp(`^(?:e([-+]?\\d{1,3})(?![\\da-z])|( ?[×x*·⋅] ?10)?(⁻?[${SUPERSCRIPTS}]+))`, 'i')
@@ -72,8 +77,12 @@ const UNIT = /^ ?(%|\p{Sc}|° ?[CF]\b|°|[a-zμ]+(?:\/[a-z]+)?)([²³])?/iu
 const IN_WORD = new RegExp(`(?:${SPACED_LETTER}[-_]?|\\d_)$`, 'u')
 const LABELS = /https?:\/\/[^\s)\]]+|(?<!\d)(?:\d{4}-\d\d-\d\d|\d{1,4}\/\d{1,2}\/\d{2,4}|\d+(?:-\d+){2,9})/g
 const LIST_MARKER = /^\d{1,3}[.)](?=[ \t]\S)/gm
+const HEADING_MARKER = /(?<=^#{1,6} )\d[\d.]{0,8}[.)](?= \S)/gm
+/** Where accounts write a negative amount in parentheses. After a noun, they only explain it. */
+const OPENS_LOSS = /(?:^|[\n:=|]|\b(?:is|was|of))\s?\($/
 /** What makes one amount of the numbers on both sides of it. */
-const JOINS = /^(?:-|—|~|〜| to |\)? ?[-+×x*/÷^·⋅]\(| ?(?:[+×x÷^·⋅]|\*\*?) ?[(√]?| \/ |\)\/)$/
+const JOINS = /^(?:-|—|~|〜| to |['′] ?|\)? ?[-+×x*/÷^·⋅]\(| ?(?:[+×x÷^·⋅]|\*\*?) ?[(√]?| \/ |\)\/)$/
+const NUMBERED = /(?:#|\b(?:day|week|step|part|option|item|order|question) )$/i
 
 export function numbersIn(text: string, decimal: Decimal = '.'): WrittenNumber[] {
   const roles = rolesIn(text)
@@ -103,7 +112,7 @@ function rolesIn(text: string): Map<number, WrittenNumber['role']> {
     for (const { start, end } of spans) for (let index = start; index < end; index++) roles.set(index, role)
   }
   // One marker alone may be the answer, as in "42. That is all."
-  mark([...citationsIn(text), ...(markers.length > 1 ? markers : [])], 'aside')
+  mark([...citationsIn(text), ...spansOf(HEADING_MARKER), ...(markers.length > 1 ? markers : [])], 'aside')
   mark(spansOf(LABELS), 'label')
   return roles
 }
@@ -139,14 +148,13 @@ function readNumber(text: string, match: RegExpExecArray, decimal: Decimal, limi
   for (let scale = SCALES.find(([name]) => take(name)); scale; scale = SCALES.find(([name]) => take(name)))
     power += scale[1]
   if (take(/^ dozen\b/)) size *= 12
-  // A factor, as in 2π, √2, ±7 or 1/(2 + x), is not the whole.
-  if (/^(?: ?[π√]|\/\(|\^)/.test(rest()) || /(?:√[({]?|(?<!\d ?)± ?|\^[({]?|\)\/|\\frac\{)$/.test(before))
-    size = Number.NaN
-
   const [shown = '', symbol = '', dimension = ''] = UNIT.exec(rest()) ?? []
   const known = UNIT_NAMES.get(
     (currency?.replace(/^[a-z]+(?=\p{Sc})/iu, '') ?? symbol.replace(' ', '')).toLowerCase(),
   )
+  const lead = text.slice(Math.max(0, start - 40), start)
+  if (isTerm(before, rest()) || isBoxedTerm(lead, known ? '' : rest())) size = Number.NaN
+  const isLoss = currency && OPENS_LOSS.test(lead) && text[end] === ')'
   const isInWord =
     (!currency && IN_WORD.test(text.slice(Math.max(0, start - 2), start))) ||
     /^(?:[a-z]+\d|_\w)/i.test(rest())
@@ -158,13 +166,23 @@ function readNumber(text: string, match: RegExpExecArray, decimal: Decimal, limi
   return {
     start: isInWord ? index : start,
     end,
-    value: (sign && start === index - prefix.length) || innerSign ? -value : value,
+    value: (sign && start === index - prefix.length) || innerSign || isLoss ? -value : value,
     unit: known && (currency ? known : known + dimension),
     text: text.slice(start, end) + (known && !currency ? shown : ''),
-    lead: text.slice(Math.max(0, start - 40), start),
+    lead,
     role: isLabel ? 'label' : /\d ?± ?$/.test(before) ? 'aside' : undefined,
   }
 }
+
+/** A term, as in 2π, √2, ±7, 1/(2 + x) or a repeating decimal, is not the whole. */
+const isTerm = (before: string, after: string): boolean =>
+  /^(?: ?[π√]|\/\(|\^|\.?\\(?:overline|bar|dot)\b)/.test(after) ||
+  /(?:√[({]?|(?<!\d ?)± ?|\^[({]?|\)\/|\\(?:frac|overline|bar|dot)\{)$/.test(before)
+
+/** A box holds mathematics, so 2x and 5! are terms there, as they are not in prose. */
+const isBoxedTerm = (before: string, after: string): boolean =>
+  /\\boxed\{[^{}]*$/.test(before) &&
+  (/(?:\\[a-z]+|[-+×/,_]) ?\(?$/.test(before) || /^(?:!|[a-z]\b| ?[-+,] ?\w\b)/.test(after))
 
 /** Reads "3/4" or "¾". NaN for anything else. */
 function fractionOf(text: string): number {
@@ -179,10 +197,21 @@ function areJoined(text: string, first: WrittenNumber, second: WrittenNumber): b
   const between = text.slice(first.start + first.text.length, second.start)
   // "From 5 to 7" tells of a change, which ends at 7.
   if (between === ' to ' && /\bfrom $/i.test(first.lead)) return false
-  if (between === ' and ') return /\bbetween $/i.test(first.lead)
+  if (between === ' and ' && /\bbetween $/i.test(first.lead)) return true
+  if (/^(?:,|,? and) $/.test(between)) return isSmallerUnit(second.unit, first.unit)
+  // A spaced dash may also follow a name, as in "Day 2 - 45 minutes" and "Invoice 1001 - $45".
+  if (between === ' - ')
+    return !NUMBERED.test(first.lead) && (/\p{Sc}/u.test(first.text) || !/^\p{Sc}/u.test(second.text))
   const isCompound =
     Boolean(first.unit) === Boolean(second.unit) && /\D$/.test(first.text) && /\D$/.test(second.text)
   return JOINS.test(between) || between === '' || (between === ' ' && isCompound)
+}
+
+/** As minutes are to hours. */
+function isSmallerUnit(unit = '', than = ''): boolean {
+  const [small, large] = [UNITS[unit], UNITS[than]]
+  if (unit === 'cent') return large?.dimension === 'money'
+  return small?.dimension === large?.dimension && Number(small?.size) < Number(large?.size)
 }
 
 /** The text with no separators between the groups of a number's digits. */

@@ -18,8 +18,17 @@ export interface NumericOptions extends ScorerOptions {
   decimal?: '.' | ','
 }
 
-const ANNOUNCED = /(?:\banswer(?: is)?|\\boxed\{|####)[\s:*$([]*(?:(?:about|approximately|[≈~])\s?)?$/i
+const ANNOUNCED =
+  /(?:\banswer(?: is)?|\\boxed\{(?:\w ?=)?|####)[\s:*$([]*(?:(?:about|approximately|[≈~])\s?)?$/i
 const AFTER_EQUALS = /[=≈]\s*$/
+/** A heading has words after its number, and text below. GSM8K's final "#### 72" does not. */
+const HEADING = /^####(?= \S+ \p{L}.*\n)/gmu
+/** Letters that are a scale or a unit: the letter, its unit, and the ways to write that. */
+const LETTER_UNITS = [
+  ['K', 'kelvin', '[Kk]elvins?'],
+  ['M', 'molar', 'molar|mol/[Ll]'],
+  ['B', 'bytes', 'bytes?'],
+]
 /** Allows for floating-point error, as in 0.1 + 0.2, but not for a difference that a person would write. */
 const ROUNDING = 4 * Number.EPSILON
 
@@ -39,16 +48,17 @@ export function numeric(options: NumericOptions = {}): FunctionScorer {
 
   return comparingScorer('numeric', options, ({ trace, expected }) => {
     const isText = [expected].flat().every((item) => typeof item === 'string')
-    const wanted = acceptedAnswers('numeric', expected).map((text) =>
-      onlyNumber(text, isText ? decimal : '.'),
-    )
-    const found = quantitiesIn(trace.output, typeof trace.value === 'number' ? '.' : decimal)
+    const answers = acceptedAnswers('numeric', expected)
+    const spelled = unitSpeller(rendered(answers.join('\n')), rendered(trace.output))
+    const wanted = answers.map((text) => onlyNumber(spelled(text), isText ? decimal : '.'))
+    const found = quantitiesIn(spelled(trace.output), typeof trace.value === 'number' ? '.' : decimal)
+    const asked = (): WrittenNumber[] => quantitiesIn(spelled(trace.input), decimal)
     const picked =
       pick === 'any'
         ? found
         : pick === 'first'
           ? found.slice(0, 1)
-          : (pick ? found : likeliest(found, wanted, quantitiesIn(trace.input, decimal))).slice(-1)
+          : (pick ? found : likeliest(found, wanted, asked())).slice(-1)
     // `pick` may name one end of a range. By default a part is no answer.
     const whole = picked.filter(
       ({ value, role }) => !Number.isNaN(value) && (!role || (pick && role === 'part')),
@@ -68,9 +78,28 @@ export function numeric(options: NumericOptions = {}): FunctionScorer {
   })
 }
 
+/**
+ * Returns a function that renders a text, with the K of "300K" spelled out if it is a unit.
+ * It is one if `expected` has it, and either side names the unit or sets the letter apart.
+ */
+function unitSpeller(expected: string, answer: string): (text: string) => string {
+  const units = LETTER_UNITS.filter(([letter, , names]) => {
+    const apart = new RegExp(`\\d(?: ${letter}| ?(?:${names}))\\b`)
+    const joined = new RegExp(`\\d${letter}\\b`)
+    return (
+      !/\p{Sc}/u.test(expected) && (apart.test(expected) || (joined.test(expected) && apart.test(answer)))
+    )
+  })
+  return (text) =>
+    units.reduce(
+      (spelled, [letter, unit]) => spelled.replace(new RegExp(`(?<=\\d) ?${letter}\\b`, 'g'), ` ${unit}`),
+      rendered(text),
+    )
+}
+
 /** The numbers that may be an answer. A label that is announced as the answer stays, so that no other is taken for it. */
 function quantitiesIn(text: string, decimal: '.' | ','): WrittenNumber[] {
-  return numbersIn(rendered(text), decimal).filter(
+  return numbersIn(text.replace(HEADING, ''), decimal).filter(
     ({ role, lead }) => !role || role === 'part' || (role === 'label' && ANNOUNCED.test(lead)),
   )
 }
@@ -91,6 +120,7 @@ function onlyNumber(text: string, decimal: '.' | ','): WrittenNumber {
 function likeliest(found: WrittenNumber[], wanted: WrittenNumber[], asked: WrittenNumber[]): WrittenNumber[] {
   const preferences: ((given: WrittenNumber) => boolean)[] = [
     ({ lead }) => ANNOUNCED.test(lead),
+    ({ lead }) => !/\d\D{0,20} out of $/.test(lead),
     ({ unit }) => wanted.some((right) => right.unit && right.unit === unit),
     ({ value, lead }) => AFTER_EQUALS.test(lead) || !asked.some((given) => given.value === value),
   ]
