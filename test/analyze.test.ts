@@ -108,7 +108,7 @@ test('a model is called only with --judge, and its rubbish is an error', async (
   model.script = () => 'Looks fine.'
   expect(await project.cli(args.with(1, 'logs/more/bad.json'), model.env)).toMatchObject({
     code: 2,
-    stdout: '',
+    stdout: expect.stringContaining('"notJudged"'),
     output: expect.stringContaining('no usable verdict'),
   })
 })

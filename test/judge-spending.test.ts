@@ -55,3 +55,21 @@ test('a verdict is paid for once, by analyze or calibrate, until the trace or th
   project.edit('logs.jsonl', 'Shipped', 'Lost')
   expect((await run('analyze')).calls).toBe(1)
 })
+
+test('traces that the judge rejects are marked in the report, fail a gate, and hold up no others', async () => {
+  const model = await startModel(({ input }) =>
+    input.includes('Shipped!!!!!!') ? verdict(100) : httpError(400, 'Too long'),
+  )
+  const project = createProject({ 'logs.jsonl': logs(7) })
+  const analyze = (...args) =>
+    project.cli(['analyze', 'logs.jsonl', '--concurrency', '1', '-o', 'out', ...args], model.env)
+  const { code, output } = await analyze(...JUDGE, '--threshold', '0')
+  expect([code, output.match(/run-\d fails/g)?.length]).toEqual([2, 6])
+  const lines = project.read('out').trim().split('\n')
+  expect(lines.map((line) => JSON.parse(line).notJudged)).toEqual([
+    ...Array(6).fill(expect.stringContaining('Too long')),
+    undefined,
+  ])
+  expect((await analyze('--judge', '--model', 'scripted')).code).toBe(2)
+  expect(project.read('out')).toMatch(/^run-0: .*Not judged: [^\n]*Too long.*7 traces, .*6 not judged/s)
+})

@@ -27,6 +27,7 @@ test('no command replaces an input, a snapshot, a log or a skill, and none spend
     'in.jsonl': LOG,
     'logs/a.log': LOG,
     'logs/b.jsonl': LOG,
+    'logs/text.log': 'INFO agent started\n',
     'logs/cut.log': `> npm start\n${LOG.slice(0, 90)}`,
     'logs/unknown': '{\n  "turns": [{ "speaker": "bot" }]\n}',
     'logs/wide.txt': Buffer.from(`\uFEFF${LOG}`, 'utf16le'),
@@ -44,6 +45,10 @@ test('no command replaces an input, a snapshot, a log or a skill, and none spend
     ...['a.log', 'cut.log', 'unknown', 'wide.txt', 'old.jsonl.gz'].map((name) => [
       [...analyze, `logs/${name}`],
       `logs/${name}, which holds a trace or a log`,
+    ]),
+    ...['analyze', 'report'].map((command) => [
+      [command, '-o', 'logs/text.log', 'logs/a.log'],
+      'logs/text.log, which looks like one of the inputs',
     ]),
     [[...analyze, 'logs'], 'which is a folder'],
     [[...analyze, 'prompt.md/report.txt'], 'Cannot write prompt.md/report.txt'],
@@ -74,6 +79,9 @@ test('-o replaces an ordinary file or its own earlier output, even among the log
     [['analyze', 'logs', '-o', 'logs/out.json'], '1 trace, 1 with findings'],
     [['analyze', 'logs', '--json', '-o', 'logs/out.json'], '"score":55'],
     [['report', 'logs', '-o', 'logs/out.json'], '<title>tracegate report'],
+    [['analyze', 'logs/a.jsonl', '-o', 'logs/out.jsonl'], '1 trace, 1 with findings'],
+    [['analyze', 'logs/a.jsonl', '--json', '-o', 'logs/out.jsonl'], '"score":55'],
+    [['report', 'logs/a.jsonl', '-o', 'logs/out.jsonl'], '<title>tracegate report'],
     [['capture', 'Hi', ...AGENT, '-o', 'run'], '"trace.end"'],
   ]) {
     for (const _ of [1, 2]) expect(await project.cli(args, model.env)).toMatchObject({ code: 0 })

@@ -6,7 +6,7 @@ import { judge } from '../analysis/judge/judge.ts'
 import { windowsOf } from '../analysis/judge/transcript.ts'
 import type { Spend } from '../gateway/limits.ts'
 import { type ModelOptions, modelSettings, resolveModel } from '../providers/model.ts'
-import { isRefusal } from '../providers/provider-error.ts'
+import { isTurnedDown } from '../providers/provider-error.ts'
 import { standaloneEnvironment } from '../run/environment.ts'
 import { liveJudge } from '../run/standalone.ts'
 import { sum } from '../stats/basic.ts'
@@ -103,7 +103,7 @@ export function verdictsOn(runs: Run[], settings: JudgeSettings): Verdicts {
         isStopped = true
         throw error
       }
-      if (error.code === 'provider' && !isRefusal(error)) failedCalls++
+      if (error.code === 'provider' && !isTurnedDown(error)) failedCalls++
       const spent = `The limit of ${plural(maxCalls, 'model call')} was reached. Raise --max-calls, or run it again to continue.`
       return { error: error.code === 'budget' ? spent : error.message }
     } finally {

@@ -10,7 +10,7 @@ import type { Flag, FlagValues } from '../util/flags.ts'
 import { didYouMean, is } from '../util/options.ts'
 import { oneLine, plural } from '../util/text.ts'
 import { agentFiles, CAPTURE_FLAGS, captureFromFlags } from './capture.ts'
-import { checkedNumber, EXIT_GATE } from './command.ts'
+import { checkedNumber, EXIT_ERROR, EXIT_GATE } from './command.ts'
 import { JUDGE_FLAGS, judgeFrom } from './model-flags.ts'
 import { print, printJson, warn } from './output.ts'
 import { defineTraceCommand, type RedactedRun, type Secrets } from './secrets.ts'
@@ -33,6 +33,9 @@ const FLAGS = {
 
 type Flags = FlagValues<typeof FLAGS>
 
+/** `notJudged` says why the judge gave no verdict, so that the analysis is the rules' alone. */
+type Reported = Trace & { notJudged?: string }
+
 export const analyze = defineTraceCommand({
   usage: 'FILE... [flags]    (files, folders, globs, or - for standard input)',
   example: 'tracegate analyze logs/*.jsonl --fail-on hallucination',
@@ -48,45 +51,50 @@ export const analyze = defineTraceCommand({
     }
     const hasGate = flags.threshold !== undefined || flags['fail-on'] !== undefined
 
-    const totals = { traces: 0, flagged: 0, failed: 0, unscored: 0, points: 0 }
+    const totals = { traces: 0, flagged: 0, failed: 0, unscored: 0, unjudged: 0, scored: 0, points: 0 }
     try {
       for await (const run of judge ? judged(runs, secrets, judge) : byRules(runs, secrets)) {
-        const { analysis } = run
-        const isRead = await write(
-          flags.json ? jsonLine(run, analysis) : `${formatAnalysis(run, analysis)}\n`,
-        )
-        const failure = gate(analysis)
+        const { analysis, notJudged } = run
+        const note = notJudged ? `\n\n  Not judged: ${notJudged}` : ''
+        const isRead = await write(flags.json ? jsonLine(run) : `${formatAnalysis(run, analysis)}${note}\n`)
+        if (notJudged) warn(`${oneLine(run.id ?? '', 200)} has no verdict. ${notJudged}`)
+        const failure = notJudged && hasGate ? 'it was not judged' : gate(analysis)
         if (failure) warn(`${oneLine(run.id ?? '', 200)} fails: ${failure}.`)
         totals.traces++
-        totals.points += analysis.score
+        if (notJudged) totals.unjudged++
+        else if (!analysis.unscored) {
+          totals.scored++
+          totals.points += analysis.score
+        }
         if (analysis.findings.length) totals.flagged++
         if (analysis.unscored) totals.unscored++
         if (failure) totals.failed++
         // Once the output pipe is closed, go on only if a gate's verdict is still open.
         if (!isRead && (!hasGate || totals.failed)) break
       }
-      const { traces, flagged, unscored, points } = totals
+      const { traces, flagged, unscored, unjudged, scored, points } = totals
       const facts = [
         plural(traces, 'trace'),
         `${flagged} with findings`,
         unscored && `${unscored} not read whole`,
-        traces > unscored && `mean score ${Math.round(points / (traces - unscored))}`,
+        unjudged && `${unjudged} not judged`,
+        scored && `mean score ${Math.round(points / scored)}`,
       ]
       if (!flags.json) await write(`${facts.filter(Boolean).join(', ')}.`)
       file?.commit()
     } finally {
       file?.discard()
     }
-    return totals.failed ? EXIT_GATE : 0
+    return totals.unjudged ? EXIT_ERROR : totals.failed ? EXIT_GATE : 0
   },
 })
 
-function jsonLine({ id, status, steps, toolCalls, thinking }: Run, analysis: Analysis): string {
+function jsonLine({ id, status, steps, toolCalls, thinking, analysis, notJudged }: Reported): string {
   const stats = { steps: steps.length, toolCalls: toolCalls.length, thinkingBlocks: thinking.length }
-  return JSON.stringify({ id, status, stats, ...analysis })
+  return JSON.stringify({ id, status, stats, notJudged, ...analysis })
 }
 
-async function* byRules(runs: AsyncIterable<Run>, secrets: Secrets): AsyncGenerator<Trace> {
+async function* byRules(runs: AsyncIterable<Run>, secrets: Secrets): AsyncGenerator<Reported> {
   for await (const run of runs) yield secrets.hideIn(run).analyzed()
 }
 
@@ -95,7 +103,7 @@ async function* judged(
   source: AsyncIterable<Run>,
   secrets: Secrets,
   settings: JudgeSettings,
-): AsyncGenerator<Trace> {
+): AsyncGenerator<Reported> {
   const runs: RedactedRun[] = []
   for await (const run of source) runs.push(secrets.hideIn(run))
   const { verdictsOn } = await import('../calibrate/verdicts.ts')
@@ -105,13 +113,10 @@ async function* judged(
   )
   try {
     for (const [index, pending] of results.entries()) {
-      const [{ run, analyzed }, result] = [runs[index] as RedactedRun, await pending]
-      if ('error' in result)
-        throw new TracegateError(
-          'provider',
-          `${oneLine(run.id ?? '', 200)} has no verdict. ${result.error}\nThe verdicts that were given are kept for the next run.`,
-        )
-      yield analyzed([result.verdict])
+      const [{ analyzed }, result] = [runs[index] as RedactedRun, await pending]
+      yield 'error' in result
+        ? { ...analyzed([]), notJudged: oneLine(secrets.redactor().text(result.error), 1000) }
+        : analyzed([result.verdict])
     }
   } finally {
     stop()

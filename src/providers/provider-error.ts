@@ -25,6 +25,8 @@ export interface FailedRequest {
   fix?: string
 }
 
+const REJECTED = 'rejected the request'
+
 /** Says whether a failed request was a rate limit, an outage or a mistake, so that none reads as the agent's fault. */
 export function providerError(request: FailedRequest): TracegateError {
   const { model, url, status, detail } = request
@@ -36,11 +38,16 @@ export function providerError(request: FailedRequest): TracegateError {
       ? ['has no credit left', "Add credit to the key's account, or raise its spending limit."]
       : explain(request)
   const answer = `${status ? `HTTP ${status}: ` : ''}${oneLine(message, 500) || 'no message'}`
-  return new TracegateError(
+  const error = new TracegateError(
     'provider',
     `${endpoint} ${what} for model "${model}" (${answer}). ${request.fix ?? fix}`,
   )
+  return what === REJECTED ? Object.assign(error, { isRejection: true }) : error
 }
+
+/** Whether the endpoint or its model turned down this one request, and so may still answer others. */
+export const isTurnedDown = (error: unknown): boolean =>
+  'reason' in asObject(error) || 'isRejection' in asObject(error)
 
 function explain({
   api,
@@ -65,7 +72,7 @@ function explain({
     return ['refused the key', providerOf(api)?.credentialsHint ?? `Set ${source} to a valid one.`]
   }
   if (status === 404) return ['found nothing', `Check the model's id, its "api" and ${baseURL}.`]
-  return ['rejected the request', "Check the model's id and settings."]
+  return [REJECTED, "Check the model's id and settings."]
 }
 
 function providerOf(api: string): Provider | undefined {
@@ -79,8 +86,6 @@ export function refusalError(model: string, reason = ''): TracegateError {
   const message = `"${model}" refused to answer${reason && ` (${oneLine(reason, 500)})`}. Try another model.`
   return Object.assign(new TracegateError('provider', message), { reason })
 }
-
-export const isRefusal = (error: unknown): boolean => 'reason' in asObject(error)
 
 /** Whether a model refused because it took the request for an attempt to draw out reasoning. */
 export function isReasoningRefusal(error: unknown): boolean {

@@ -4,6 +4,7 @@ import {
   type BigIntStats,
   closeSync,
   constants,
+  createReadStream,
   existsSync,
   fstatSync,
   lstatSync,
@@ -13,7 +14,8 @@ import {
   statSync,
   writeFileSync,
 } from 'node:fs'
-import { basename, dirname, resolve, sep } from 'node:path'
+import { basename, dirname, extname, resolve, sep } from 'node:path'
+import { text } from 'node:stream/consumers'
 import { TracegateError } from '../util/errors.ts'
 import { cannotWrite, displayPath, PendingFile } from '../util/files.ts'
 import { TRACES_FOLDER } from './paths.ts'
@@ -28,6 +30,9 @@ export interface OutputRules {
   /** What to do after a refusal. */
   fix?: string
 }
+
+/** How the output of `report`, of `analyze --json` and of `analyze` begins. */
+const REPORT = /^(?:<!doctype html|\{"id":.*"stats":\{"steps":|.*: \w+, [\d,]+ steps?, [\d,]+ tool calls?\n)/
 
 type Writer = Pick<PendingFile, 'append' | 'commit' | 'discard'>
 
@@ -97,7 +102,13 @@ async function objectionTo(file: string, target: string, rules: OutputRules): Pr
   if (rules.unlessOwn) return rules.unlessOwn
   if ([file, target].some((path) => basename(path) === 'SKILL.md')) return 'is a skill'
   const { looksLikeLog } = await import('../import/looks-like-log.ts')
-  return (await looksLikeLog(target)) ? 'holds a trace or a log' : undefined
+  if (await looksLikeLog(target)) return 'holds a trace or a log'
+  // The shell turns `-o logs/*.log` into one log as the output, and the others as inputs.
+  const isAlike = (input: string): boolean =>
+    dirname(resolve(input)) === dirname(file) && extname(input) === extname(file)
+  if (!extname(file) || !rules.inputs?.some(isAlike)) return undefined
+  const start = await text(createReadStream(target, { end: 4095 }))
+  return start && !REPORT.test(start) ? 'looks like one of the inputs, as after -o logs/*.log' : undefined
 }
 
 /** Where a write to `file` would land, even through a link to a file that does not exist yet. */
