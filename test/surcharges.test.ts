@@ -68,6 +68,16 @@ const CALLS = [
   ['audio of no known price', 'gpt-4o-audio-preview', chat({}, AUDIO)],
   ['a model that always searches', 'gpt-4o-search-preview', chat()],
   ['a code interpreter', 'gpt-5', response(CODE)],
+  ['a charge that the endpoint reports', 'gpt-5', chat({}, { cost: 0.5 }), 0.5],
+  ['a charge below the price', 'gpt-5', chat({}, { cost: 0 }), 0.0225],
+  ['a charge for a model of no known price', 'new', chat({}, { cost: { total_cost: 0.5 } }), 0.5],
+  ['a charge in ticks', 'gpt-5', chat({}, { cost_in_usd_ticks: 5e9 }), 0.5],
+  [
+    "a fee on top of the user's own key",
+    'gpt-5',
+    chat({}, { cost: 0.25, is_byok: true, cost_details: { upstream_inference_cost: 0.5 } }),
+    0.75,
+  ],
   ['own: an advisor', 'mine', message({ iterations: [ADVICE] }), 0.32, { mine: OWN }],
   [
     "own: the advisor's",
@@ -180,4 +190,15 @@ test('budget.usd stops a run at the real cost, and after a fee that it cannot kn
   server.answer = () => message({}, [{ type: 'server_tool_use', name: 'code_execution' }])
   expect((await project.run()).output).toContain('the hostedTool price of "claude-haiku-4-5" is unknown')
   expect(server.requests).toHaveLength(3)
+})
+
+test('budget.usd counts the usage that a stream gave before it broke off', async () => {
+  const start = { type: 'message_start', message: { ...message(), content: [], stop_reason: null } }
+  const { url, requests } = await startServer((_, response) => {
+    response.writeHead(200, { 'content-type': 'text/event-stream' })
+    response.end(`event: message_start\ndata: ${JSON.stringify(start)}\n\n`)
+  })
+  const model = { id: 'claude-opus-5-5', baseURL: url }
+  await expect(snapshotted({ budget: { usd: 0.05 } }).record({ model })).rejects.toThrow('$0.05 is spent')
+  expect(requests).toHaveLength(1)
 })

@@ -1,7 +1,7 @@
 import type { Api, Delta, Frame } from '../providers/api.ts'
 import { hasOwnPrice, loadTariff, type Prices } from '../providers/prices.ts'
 import { brokeOff, replyReader, type WholeReply } from '../providers/reply-reader.ts'
-import { announcedUsage, surchargesOf } from '../providers/surcharges.ts'
+import { announcedUsage, reportedCost, surchargesOf } from '../providers/surcharges.ts'
 import type { DataOf, TokenUsage } from '../trace/events.ts'
 import { stopwatch } from '../util/deadline.ts'
 import { isTracegateError } from '../util/errors.ts'
@@ -96,7 +96,11 @@ export async function sendMetered(
 
   async function read(listener?: BodyListener): Promise<Charged> {
     const whole = await readWhole(listener).catch(async (error) => {
-      if (!api.isFree) await limits.settle(undefined)
+      if (api.isFree) throw error
+      const sofar = reader.usage()
+      if (sofar?.inputTokens)
+        await limits.settle(costOf(model, undefined, { ...sofar, ...surchargesOf(body) }))
+      await limits.settle(undefined)
       throw error
     })
     const { stop, stopDetail, model: served } = whole.reply
@@ -104,7 +108,9 @@ export async function sendMetered(
     const ms = elapsed()
     // A request for a stored prompt may name no model, and then the reply names it.
     const billed = model || (served ?? '')
-    const cost = costOf(billed, served, usage)
+    const priced = costOf(billed, served, usage)
+    const charged = reportedCost(whole.body)
+    const cost = charged > (priced.usd ?? 0) ? { tokens: priced.tokens, usd: charged } : priced
     if (!api.isFree) await limits.settle(cost)
     const usd = api.isFree ? 0 : cost.usd
     return { ...whole, response: { model: billed, stop, stopDetail, usage, usd, ms } }

@@ -135,4 +135,6 @@ export interface Assembler {
   push(data: JsonObject, event?: string): void
   /** Undefined if the stream broke off. `isDone` says that it ended with `[DONE]`. */
   finish(isDone: boolean): JsonObject | undefined
+  /** An empty reply with the usage so far, for an API that reports some before its stream ends. */
+  partial?(): JsonObject
 }

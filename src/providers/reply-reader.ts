@@ -1,3 +1,4 @@
+import type { TokenUsage } from '../trace/events.ts'
 import { MAX_LINE_LENGTH, tooLong } from '../trace/jsonl.ts'
 import { messageOf, TracegateError } from '../util/errors.ts'
 import { asObject, checkDepth, isObject, type JsonObject, tryParseJson } from '../util/json.ts'
@@ -19,6 +20,8 @@ export interface ReplyReader {
   feed(bytes: Uint8Array): void
   /** Anything short of a whole reply is an error. */
   end(): WholeReply
+  /** The usage that a stream has reported so far. */
+  usage(): TokenUsage | undefined
 }
 
 export function framingOf({ stream }: Api, contentType: string): Framing {
@@ -40,6 +43,7 @@ export function replyReader(api: Api, contentType: string, onDelta?: (delta: Del
 
   return {
     frames,
+    usage: assembly.usage,
     feed(bytes) {
       length += bytes.length
       if (length > MAX_LINE_LENGTH) throw tooLong("The model's reply")
@@ -62,10 +66,11 @@ export function readFrames(api: Api, frames: Frame[]): WholeReply {
 function assemblyOf(
   api: Api,
   onDelta?: (delta: Delta) => void,
-): { push(frame: Frame): void; finish(): WholeReply } {
+): { push(frame: Frame): void; finish(): WholeReply; usage(): TokenUsage | undefined } {
   const assembler = api.stream?.assembler(onDelta)
   let isDone = false
   return {
+    usage: () => assembler?.partial && api.readReply(assembler.partial())?.usage,
     push({ event, data }) {
       // llama.cpp marks an error only by the event's name.
       if (event === 'error') throw streamFailure(asObject(data).error ?? data)

@@ -1,6 +1,6 @@
 // The settings that raise a call's price. Each API names them in its request, and most repeat them in the reply.
 import type { TokenUsage } from '../trace/events.ts'
-import { asObject, asObjects, asString, type Json, type JsonObject } from '../util/json.ts'
+import { asNumber, asObject, asObjects, asString, type Json, type JsonObject } from '../util/json.ts'
 
 type Surcharges = Pick<TokenUsage, 'tier' | 'regional'>
 
@@ -36,6 +36,16 @@ export function surchargesOf(request: JsonObject, reply: JsonObject = {}, respon
   const isRegional = !/^(?:|global|not_available)$/.test(geography) || REGIONAL_HOST.test(response?.url ?? '')
   const premiums = [speed, tier].filter((name) => !NO_PREMIUM.test(name)).join('+')
   return { ...(premiums && { tier: premiums }), ...(isRegional && { regional: true }) }
+}
+
+/** The dollars that a reply says it cost, as OpenRouter, Perplexity, xAI and Vercel's gateway do. Else 0. */
+export function reportedCost(reply: JsonObject): number {
+  const costs = placesIn(reply).map(({ cost, cost_in_usd_ticks, is_byok, cost_details }) => {
+    const charged = Number(asObject(cost).total_cost ?? cost) || asNumber(cost_in_usd_ticks) / 1e10
+    // With the user's own key at OpenRouter, `cost` is only the fee on top of the provider's bill.
+    return charged + (is_byok ? asNumber(asObject(cost_details).upstream_inference_cost) : 0)
+  })
+  return Math.max(...costs)
 }
 
 /** A usage of no tokens that names each model and tier that a request may be billed for. */

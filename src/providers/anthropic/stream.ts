@@ -44,6 +44,7 @@ export function anthropicAssembler(onDelta?: (delta: Delta) => void): Assembler 
         }
       }
     },
+    partial: () => ({ usage: message.usage, content: [], stop_reason: '' }),
     finish() {
       if (!stopped) return undefined
       for (const [block, json] of partialInputs) block.input = parseArguments(json)

@@ -25,6 +25,8 @@ export function generateAssembler(onDelta?: (delta: Delta) => void): Assembler {
       }
     },
 
+    partial: () => ({ ...body, candidates: [{}] }),
+
     finish() {
       const whole = [...candidates]
         .sort(([a], [b]) => a - b)
