@@ -108,6 +108,34 @@ test("with Vitest's defaults no task clears another's spies, and one that tries 
   expect((await run(project, { CI: 'true' })).passed).toEqual(passed)
 })
 
+test('no task clears or restores a spy that it shares', async () => {
+  const model = await startModel(({ input, results }) =>
+    results.length ? { text: 'Done.', delay: Number(input.slice(1)) * 10 } : { calls: [['send', {}]] },
+  )
+  const project = createProject({
+    'a.eval.ts': `import { defineEval } from 'tracegate'
+      import { afterEach, beforeEach, describe, expect, vi } from 'vitest'
+      const tasks = Array.from({ length: 12 }, (_, index) => 't' + index)
+      const [mailer, shared] = [{ send: () => 'ok' }, vi.fn()]
+      const calling = (run) => ({ tasks, tools: [{ name: 'send', run }] })
+      defineEval('restored', {
+        ...calling(() => mailer.send()),
+        setup: () => ({ spy: vi.spyOn(mailer, 'send') }),
+        assert({ state }) { try { expect(state.spy).not.toHaveBeenCalled() } finally { state.spy.mockRestore() } },
+      })
+      const unused = { ...calling(() => shared()), assert: () => expect(shared).not.toHaveBeenCalled() }
+      describe('before', () => { beforeEach(() => void shared.mockClear()); defineEval('cleared', unused) })
+      describe('after', () => { afterEach(() => void shared.mockReset()); defineEval('reset', unused) })
+      defineEval('own', {
+        ...calling((_, { state }) => state.spy()),
+        setup: () => ({ spy: vi.fn() }),
+        assert: ({ state }) => expect(state.spy.mockClear()).not.toHaveBeenCalled(),
+      })`,
+  })
+  for (const env of [model.env, { CI: 'true' }])
+    expect((await run(project, env)).passed.map((name) => name.split(' ')[0])).toEqual(Array(12).fill('own'))
+})
+
 const ASSERTS = {
   soft: 'assert({ task }) { expect.soft(task.name).not.toBe("t2") }',
   'async soft':

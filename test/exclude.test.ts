@@ -46,6 +46,9 @@ test('an excluded eval does not run, unless the pattern only keeps evals out of 
   expect(narrowed).toMatchObject({ code: 0, paid: ['cheap'] })
   expect(narrowed.output).toContain('"test.exclude" leaves out 4 eval files: evals/b.slow.eval.ts, evals/big')
 
+  expect((await run(['dist/**', 'evals/*/*.eval.ts'])).paid).toEqual(['cheap', 'file', 'package', 'suffix'])
+  expect((await run(['dist/**', 'evals/*.eval.ts'])).paid).toEqual(['folder', 'package'])
+
   const flagged = await run(general, ['--exclude', 'evals/**', '--exclude', 'unit.test.ts'])
   expect(flagged).toMatchObject({ code: 0, paid: ['package'] })
   expect(flagged.output).toMatch(/Test Files +1 passed \(1\)/)

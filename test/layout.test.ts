@@ -59,6 +59,6 @@ test("Vitest's undocumented parts are used in one file, which loads nothing", ()
   const users = files.filter(
     (file) => file.startsWith('vitest/') && UNDOCUMENTED.some((use) => use.test(read(file))),
   )
-  expect(users.sort()).toEqual(['vitest/internals.ts', 'vitest/node/redact-suite-errors.ts'])
+  expect(users.sort()).toEqual(['vitest/internals.ts'])
   expect(read('vitest/internals.ts')).not.toMatch(/^import (?!type )/m)
 })

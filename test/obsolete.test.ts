@@ -1,5 +1,6 @@
 import { mkdirSync, renameSync } from 'node:fs'
 import { expect, test, vi } from 'vitest'
+import { startServer } from './helpers/http-server.ts'
 import { httpError, startModel } from './helpers/model-server.ts'
 import { config, createProject } from './helpers/project.ts'
 
@@ -104,3 +105,25 @@ test.for([
     expect((await run(['-u'], env)).output).toContain('5 obsolete snapshots removed')
   },
 )
+
+test('-u keeps the snapshot of a renamed task whose new recording met an outage', async () => {
+  const api = await startServer(() => 'sunny')
+  const model = await startModel(({ results }) => (results.length ? 'Done.' : { calls: [['weather', {}]] }))
+  const project = createProject({
+    'a.eval.ts': `import { defineEval } from 'tracegate'
+      defineEval('a', {
+        tasks: [process.env.TASK],
+        tools: [{ name: 'weather', run: async () => (await fetch('${api.url}')).text() }],
+        http: { record: ['${api.host}'] },
+        threshold: 0,
+      })`,
+  })
+  await project.run([], { ...model.env, TASK: 'old' })
+  const before = project.snapshots()
+  expect(Object.keys(before)).toHaveLength(1)
+
+  api.answer = (_, response) => response.writeHead(503).end('Down')
+  const { output } = await project.run(['-u'], { ...model.env, TASK: 'new' })
+  expect(output).toContain('127.0.0.1 answered 503 during the run')
+  expect(project.snapshots()).toMatchObject(before)
+})

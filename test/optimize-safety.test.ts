@@ -71,14 +71,27 @@ describe('plain', () => {
     const { code, output } = await project.run([EVAL, ...OPTIMIZE], model.env)
     expect([code, output]).toEqual([1, expect.stringContaining(message)])
   }
+  project.write({ [OTHER]: other })
+  const flagged = await project.run(['--exclude', OTHER, ...OPTIMIZE], model.env)
+  project.write({ 'vitest.config.ts': config(ONLY_REWRITES, `test: { exclude: ['${OTHER}'] }`) })
+  for (const { code, output } of [flagged, await project.run([EVAL, ...OPTIMIZE], model.env)])
+    expect([code, output]).toEqual([1, expect.stringContaining(`${OTHER} is excluded`)])
   expect(model.requests).toHaveLength(0)
+
+  // An excluded eval with no snapshot is in nobody's way, and is not recorded.
+  const NEW = 'evals/new.eval.ts'
+  project.write({
+    'vitest.config.ts': FILES['vitest.config.ts'],
+    [NEW]: other.replaceAll("'Hi'", "'Costly'"),
+  })
 
   // These are skipped too, but one has no snapshot and the other has another prompt.
   project.write({ [OTHER]: other.replaceAll("defineEval('", "defineEval.skip('") })
   rmSync(project.path(Object.keys(project.snapshots()).find((file) => file.includes('same-prompt'))))
-  const { code, output } = await project.run([EVAL, ...OPTIMIZE], model.env)
+  const { code, output } = await project.run([EVAL, '--exclude', NEW, ...OPTIMIZE], model.env)
   expect(code, output).toBe(0)
-  expect((await project.run([], { CI: 'true' })).code).toBe(0)
+  expect(JSON.stringify(model.requests)).not.toContain('Costly')
+  expect((await project.run(['--exclude', NEW], { CI: 'true' })).code).toBe(0)
 })
 
 test("checks its skill first, and keeps the user's files among the artifacts of several prompts", async () => {

@@ -47,6 +47,8 @@ export interface TaskRun {
   source: 'replayed' | 'recorded' | 'live'
   /** What the user should know of a run that may well have passed. */
   notes: string[]
+  /** It has just recorded an outage of a host. */
+  metOutage: boolean
   /** In live mode, the snapshot's events, if there is one. */
   baseline?: TraceEvent[]
   /** What the snapshot held before this run. */
@@ -208,14 +210,17 @@ async function attempt(
       if (failure && lost)
         setField(failure, 'message', `${failure.message}\n\nThis passed when it was recorded. ${lost}`)
     }
+    const outages = recorded ? [] : outagesIn(log.events)
     return {
       trace,
+      metOutage: outages.length > 0,
       revealed: () => revealed(trace, redactor),
       state,
       thrown,
       failure,
       source: log.hasNewEvents ? 'recorded' : 'replayed',
       notes: [
+        ...outages.map(({ place, what }) => `${place} ${what} during the run`),
         ...untriedFaults(options.faults, trace.toolCalls),
         ...(log.isScrubbed && file.mode !== 'update' ? [HOLDS_SECRET] : []),
       ],

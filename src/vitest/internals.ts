@@ -1,4 +1,12 @@
-import type { ExpectStatic, RunnerTask, TestContext, TestError, TestRunner, VitestUtils } from 'vitest'
+import type {
+  ExpectStatic,
+  MockInstance,
+  RunnerTask,
+  TestContext,
+  TestError,
+  TestRunner,
+  VitestUtils,
+} from 'vitest'
 import type { TestCase, TestModule, Vitest } from 'vitest/node'
 
 // Every use of the parts of Vitest that it does not document, so check this file against each new version.
@@ -21,6 +29,9 @@ export function isUpdateRequested(vitest: Vitest): boolean {
 /** The patterns of `--exclude`, which Vitest does not pass on to projects. */
 export const excludedByFlag = ({ config }: Vitest): string[] => config.cliExclude ?? []
 
+/** The option that gives a second Vitest the `--exclude` of this one. */
+export const sameExcludeFlag = (vitest: Vitest): object => ({ cliExclude: excludedByFlag(vitest) })
+
 /** The files that `--changed` or `related` selects tests by. Vitest also uses those that are added to this list. */
 export async function changedFiles(vitest: Vitest): Promise<string[] | undefined> {
   const { config, vcs } = vitest as Vitest & {
@@ -40,6 +51,9 @@ export function addToRerun({ watcher }: Vitest, file: string): void {
 
 /** In watch mode, this includes the files that the last run left out. */
 export const allModules = ({ state }: Vitest): TestModule[] => state.getTestModules()
+
+/** The errors that were thrown outside any test. Editing one changes what the reporters print. */
+export const unhandledErrors = ({ state }: Vitest): unknown[] => state.getUnhandledErrors()
 
 function taskOf({ id, project }: TestCase): RunnerTask | undefined {
   return project.vitest.state.idMap.get(id)
@@ -123,10 +137,8 @@ const RESETS = [
   'unstubAllGlobals',
 ] as const
 
-export type Reset = (typeof RESETS)[number]
-
 /** Hands each call of these methods to `request`. Vitest calls them too, for `clearMocks` and the like. */
-export function interceptResets(vi: VitestUtils, request: (name: Reset, reset: () => void) => void): void {
+export function interceptResets(vi: VitestUtils, request: (name: string, reset: () => void) => void): void {
   for (const name of RESETS) {
     const reset = vi[name]
     vi[name] = () => {
@@ -134,6 +146,30 @@ export function interceptResets(vi: VitestUtils, request: (name: Reset, reset: (
       return vi
     }
   }
+}
+
+interface SpyListener {
+  /** Called each time that `vi.fn` or `vi.spyOn` gives a spy. A method that is spied on twice has one spy. */
+  onSpy(spy: object): void
+  onReset(spy: object, name: string, reset: () => void): void
+}
+
+export function interceptSpies(vi: VitestUtils, { onSpy, onReset }: SpyListener): void {
+  const wrapped = new WeakSet<object>()
+  function watch(spy: MockInstance): MockInstance {
+    onSpy(spy)
+    for (const name of wrapped.has(spy) ? [] : (['mockClear', 'mockReset', 'mockRestore'] as const)) {
+      const reset = spy[name].bind(spy)
+      spy[name] = () => {
+        onReset(spy, name, reset)
+        return spy
+      }
+    }
+    wrapped.add(spy)
+    return spy
+  }
+  for (const name of ['fn', 'spyOn'] as const)
+    Reflect.set(vi, name, new Proxy(vi[name], { apply: (...call) => watch(Reflect.apply(...call)) }))
 }
 
 /** Wraps the function of each test, without its hooks. */

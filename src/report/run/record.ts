@@ -24,6 +24,8 @@ export interface TrialRecord {
   advisory?: Finding[]
   /** What the user should know of it, such as a fault that was not tried. */
   notes?: string[]
+  /** It has just recorded an outage of a host, and so replaces no snapshot of a former name. */
+  metOutage?: true
   /** The judge gave its verdict without the agent's thinking. */
   thinkingWithheld?: true
   /** The agent's, the judge's and the simulated user's together. */

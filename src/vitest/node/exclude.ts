@@ -25,6 +25,15 @@ export function obeyExcludeFlag({ config, vitest }: TestProject): void {
   config.exclude = [...new Set([...config.exclude, ...excludedByFlag(vitest)])]
 }
 
+/** The eval files that would run but for `--exclude`. */
+export async function findExcludedByFlag(project: TestProject): Promise<string[]> {
+  const { exclude } = project.config
+  const flagged = excludedByFlag(project.vitest)
+  const kept = new Set(await findEvalFiles(project, exclude))
+  const others = exclude.filter((pattern) => !flagged.includes(pattern))
+  return (await findEvalFiles(project, others)).filter((file) => !kept.has(file))
+}
+
 /**
  * Evals inherit `exclude`, but for the patterns that only keep them out of the unit tests.
  * Returns the eval files that the config excludes on purpose.
@@ -68,9 +77,13 @@ async function expandBraces(pattern: string): Promise<string[]> {
   return glob.generateTasks(pattern).flatMap(({ positive }) => positive)
 }
 
-/** True of `evals/**`, and of a pattern for every `*.eval.ts`. */
+/** True of `evals/**`, and of a pattern for every `*.eval.ts`. Not of `evals/*.eval.ts`, which leaves subfolders. */
 const namesAllEvals = (pattern: string): boolean =>
-  endsAtEvals(pattern) && pattern.split('/').every(isGeneral)
+  endsAtEvals(pattern) &&
+  pattern.includes('**') &&
+  pattern
+    .split('/')
+    .every((part, index, { length }) => isGeneral(part) && (part !== '*' || index === length - 1))
 
 /** True of `src/evals/**` and `src/*.eval.ts`, and false of `evals/costly/**` and `costly.eval.ts`. */
 function endsAtEvals(pattern: string): boolean {

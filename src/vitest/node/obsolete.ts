@@ -11,11 +11,12 @@ export function namesOf(task: TestCase | TestSuite): string[] {
 
 const filesIn = (folder: string): string[] => namesIn(folder).map((name) => join(folder, name))
 const isFolder = (path: string): boolean => lstatSync(path, { throwIfNoEntry: false })?.isDirectory() === true
-const snapshotsIn = (folder: string): string[] => filesIn(folder).filter((file) => stemOf(basename(file)))
+export const snapshotsIn = (folder: string): string[] =>
+  filesIn(folder).filter((file) => stemOf(basename(file)))
 
 // Only the digest that ends a stem is compared, as the rest depends on what is redacted.
-const idOfFile = (file: string): string | undefined => stemOf(basename(file))?.slice(-8)
-const idOfTest = (test: TestCase): string =>
+export const idOfFile = (file: string): string | undefined => stemOf(basename(file))?.slice(-8)
+export const idOfTest = (test: TestCase): string =>
   (test.meta().snapshotStem ?? snapshotStem(namesOf(test), String)).slice(-8)
 
 const hasErrors = (module: TestModule): boolean =>
@@ -75,7 +76,11 @@ export function findUnrecorded(module: TestModule): Unrecorded[] {
     const hasNoRun = (isTask && !meta?.trials.length) || meta?.trials.some(({ status }) => status === 'threw')
     const wasSkipped = state === 'skipped' && test.options.mode !== 'todo' && !stored.has(idOfTest(test))
     const isBroken = Boolean(
-      meta?.error || state === 'pending' || (state === 'failed' && hasNoRun) || (wasSkipped && hookFailed),
+      meta?.error ||
+        meta?.trials.some(({ metOutage }) => metOutage) ||
+        state === 'pending' ||
+        (state === 'failed' && hasNoRun) ||
+        (wasSkipped && hookFailed),
     )
     const isCutShort = state === 'failed' && !isTask
     return isBroken || isCutShort || wasSkipped ? { file, test: test.fullName, isBroken } : []

@@ -2,6 +2,7 @@ import type { TestModule } from 'vitest/node'
 import { loadModelEnv } from '../../providers/model-env.ts'
 import { redactorFor } from '../../run/environment.ts'
 import type { Redactor } from '../../trace/redact.ts'
+import { unhandledErrors } from '../internals.ts'
 import type { PluginOptions } from './options.ts'
 
 /** Redacts the failures that belong to no test: those of `beforeAll`, `afterAll` and loading, and unhandled ones. */
@@ -9,7 +10,7 @@ export function redactSuiteErrors(module: TestModule, options: PluginOptions): v
   const { config, vitest } = module.project
   const errors = [
     ...[module, ...module.children.allSuites()].flatMap((suite) => suite.errors()),
-    ...vitest.state.getUnhandledErrors(),
+    ...unhandledErrors(vitest),
   ]
   if (!errors.length) return
   projectRedactor(config.root, options).error({ message: '', errors })

@@ -1,14 +1,17 @@
 import { type RunnerTask, TestRunner, vi } from 'vitest'
 import { TracegateError } from '../../util/errors.ts'
-import { aroundBodies, interceptResets, type Reset } from '../internals.ts'
-import { currentScope, mayOverlap } from './current-test.ts'
+import { aroundBodies, interceptResets, interceptSpies } from '../internals.ts'
+import { currentScope, mayOverlap, type Scope } from './current-test.ts'
 import { TrialScope } from './trial-scope.ts'
 
-// `clearMocks`, `unstubEnvs` and the like, and hooks that do the same, reset the whole worker.
+// `clearMocks`, `unstubEnvs` and the like, and hooks that do the same, reset the whole worker. So does the reset of a
+// spy that tests share.
 // So tests that overlap share one reset before the first starts, and one after the last ends.
 
 const running = new Map<RunnerTask, 'before' | 'body' | 'after'>()
-const done = new Set<Reset>()
+const done = new Set<() => void>()
+/** The scope that made each spy. Null for one that several share, or that the file made. */
+const owners = new WeakMap<object, Scope | null>()
 const postponed = new Set<() => void>()
 let hasBodyStarted = false
 let isInstalled = false
@@ -16,7 +19,29 @@ let isInstalled = false
 export function guardResets(): void {
   if (isInstalled) return
   isInstalled = true
-  interceptResets(vi, request)
+  interceptResets(vi, (name, reset) =>
+    request(
+      name,
+      reset,
+      `vi.${name}() would also clear the spies of the tests that run beside this one. Call mockClear() on this test's own spies`,
+    ),
+  )
+  interceptSpies(vi, {
+    onSpy: (spy) =>
+      void owners.set(
+        spy,
+        owners.has(spy) && owners.get(spy) !== currentScope() ? null : (currentScope() ?? null),
+      ),
+    onReset(spy, name, reset) {
+      if (owners.get(spy)) reset()
+      else
+        request(
+          name,
+          reset,
+          `${name}() would clear a spy that the tests beside this one share. Make a vi.fn() for each task in "setup"`,
+        )
+    },
+  })
   aroundBodies(TestRunner, async (test, body) => {
     hasBodyStarted = true
     running.set(test, 'body')
@@ -44,19 +69,16 @@ export async function whileRunning(test: RunnerTask, runTest: () => Promise<void
   }
 }
 
-function request(name: Reset, reset: () => void): void {
+function request(name: string, reset: () => void, refusal: string): void {
   const test = currentScope()?.context.task
   const phase = test && running.get(test)
   const isAlone =
     TrialScope.running <= 1 && [...running.keys()].every((other) => other === test || !mayOverlap(other))
-  if (isAlone || (phase === 'before' && !hasBodyStarted && !done.has(name))) {
-    done.add(name)
+  if (isAlone || (phase === 'before' && !hasBodyStarted && !done.has(reset))) {
+    done.add(reset)
     reset()
-  } else if (phase === 'body' && (name === 'clearAllMocks' || name === 'resetAllMocks')) {
+  } else if (phase === 'body' && /clear|reset/i.test(name)) {
     // To skip it would leave calls on the caller's own spies.
-    throw new TracegateError(
-      'config',
-      `vi.${name}() would also clear the spies of the tests that run beside this one. Call mockClear() on this test's own spies, or set "concurrent: false".`,
-    )
+    throw new TracegateError('config', `${refusal}, or set "concurrent: false".`)
   } else if (phase !== 'before') postponed.add(reset)
 }

@@ -126,7 +126,7 @@ export class TestScope {
   }
 
   #note(
-    { trace, source, baseline, storedOutcome, notes }: TaskRun,
+    { trace, source, baseline, storedOutcome, notes, metOutage }: TaskRun,
     shownFile: string,
     options: AnyCapture,
   ): TrialRecord {
@@ -142,6 +142,7 @@ export class TestScope {
       findings,
       ...(advisory.length > 0 && { advisory }),
       ...(notes.length > 0 && { notes }),
+      ...(metOutage && { metOutage }),
       ...(thinkingWithheld && { thinkingWithheld }),
       tokens,
       usd,

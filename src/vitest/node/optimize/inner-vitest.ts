@@ -12,6 +12,7 @@ import { messageOf, TracegateError } from '../../../util/errors.ts'
 import { displayPath } from '../../../util/files.ts'
 import { mapValues } from '../../../util/json.ts'
 import { overlayFiles } from '../../file-overlay.ts'
+import { sameExcludeFlag } from '../../internals.ts'
 import type { Experiment } from '../../protocol.ts'
 import { type EvalProjects, evalProjectsOf } from '../eval-projects.ts'
 import { innerMark } from '../inner-mark.ts'
@@ -48,7 +49,8 @@ export class InnerVitest {
   }
 
   /** `address` is the coordinator of the user's own run, so that there is one budget. */
-  static async open({ config, vite }: Vitest, address: string): Promise<InnerVitest> {
+  static async open(outer: Vitest, address: string): Promise<InnerVitest> {
+    const { config, vite } = outer
     const { configFile } = vite.config
     if (!configFile)
       throw new TracegateError('config', '--optimize needs tracegate() to be in a config file.')
@@ -60,6 +62,7 @@ export class InnerVitest {
       bail: 0,
       allowOnly: false,
       reporters: [{}],
+      ...sameExcludeFlag(outer),
     }
     const quiet = {
       ...options,

@@ -2,6 +2,8 @@ import colors from 'picocolors'
 import type { TestCase } from 'vitest/node'
 import { isTracegateError, TracegateError } from '../../../util/errors.ts'
 import { printable } from '../../../util/text.ts'
+import { evalProjectsOf } from '../eval-projects.ts'
+import { findExcludedByFlag } from '../exclude.ts'
 import { say } from '../output.ts'
 import { projectRedactor } from '../redact-suite-errors.ts'
 import { InnerVitest } from './inner-vitest.ts'
@@ -43,7 +45,9 @@ async function optimizeGroups(inner: InnerVitest, session: SessionOptions): Prom
       `--optimize rewrites what prompt() names, and "${chosen[0]?.fullName}" has an inline prompt or none. ${NAME_THE_PROMPT}`,
     )
 
-  checkUnreached(modules, groups, projectRedactor(root, session.options), root)
+  const { excluded, projects } = evalProjectsOf(vitest)
+  const flagged = (await Promise.all([...projects.keys()].map(findExcludedByFlag))).flat()
+  checkUnreached(modules, [...excluded, ...flagged], groups, projectRedactor(root, session.options), root)
   const outputs = await outputsOf(groups, request, root)
   let leftOut = chosen.filter((test) => !promptsOf(test).length && !test.ok())
   for (const [index, group] of groups.entries()) {

@@ -1,13 +1,12 @@
-import { join } from 'node:path'
 import type { TestCase, TestModule } from 'vitest/node'
 import { literalsIn } from '../../../optimize/placeholders.ts'
 import { describePlace, PromptFiles } from '../../../optimize/prompt-file.ts'
-import { snapshotFolder, snapshotStem, stemOf } from '../../../run/paths.ts'
+import { snapshotFolder } from '../../../run/paths.ts'
 import { type Redactor, withoutNumbering } from '../../../trace/redact.ts'
 import { TracegateError } from '../../../util/errors.ts'
-import { displayPath, namesIn, readIfExists } from '../../../util/files.ts'
+import { displayPath, readIfExists } from '../../../util/files.ts'
 import { ONLY_ERROR } from '../../internals.ts'
-import { namesOf } from '../obsolete.ts'
+import { idOfFile, idOfTest, snapshotsIn } from '../obsolete.ts'
 import type { PromptGroup } from './targets.ts'
 
 export const hasRun = (test: TestCase): boolean =>
@@ -29,6 +28,7 @@ export function checkNoOnly(module: TestModule, root: string): void {
 /** Refuses if a test that does not run has a snapshot which a rewrite would make stale wherever it does run. */
 export function checkUnreached(
   modules: TestModule[],
+  excluded: string[],
   groups: PromptGroup[],
   redactor: Redactor,
   root: string,
@@ -37,26 +37,27 @@ export function checkUnreached(
     const { texts } = new PromptFiles(group)
     return Object.entries(group).map(([name, place]) => ({ place, text: redactor.text(texts[name] ?? '') }))
   })
-  for (const test of modules.flatMap(({ children }) => [...children.allTests()])) {
-    for (const file of hasRun(test) ? [] : snapshotsOf(test)) {
+  function check(files: string[], what: string): void {
+    for (const file of files) {
       const snapshot = readIfExists(file) ?? ''
       const used = prompts.find(({ place, text }) => holds(snapshot, text, displayPath(place.file, root)))
       if (!used) continue
-      const why = test.result().state === 'skipped' ? 'is skipped' : 'does not reach its agent'
       throw new TracegateError(
         'config',
-        `"${test.fullName}" ${why}, so a rewrite of ${describePlace(used.place, root)} would leave its snapshot stale. Let it run, or delete ${displayPath(file, root)}.`,
+        `${what}, so a rewrite of ${describePlace(used.place, root)} would leave its snapshot stale. Let it run, or delete ${displayPath(file, root)}.`,
       )
     }
   }
+  for (const test of modules.flatMap(({ children }) => [...children.allTests()])) {
+    const why = test.result().state === 'skipped' ? 'is skipped' : 'does not reach its agent'
+    if (!hasRun(test)) check(snapshotsOf(test), `"${test.fullName}" ${why}`)
+  }
+  for (const file of excluded)
+    check(snapshotsIn(snapshotFolder(file)), `${displayPath(file, root)} is excluded`)
 }
 
-function snapshotsOf(test: TestCase): string[] {
-  // Only the digest that ends a stem is compared, as the rest depends on what is redacted.
-  const id = (test.meta().snapshotStem ?? snapshotStem(namesOf(test), String)).slice(-8)
-  const folder = snapshotFolder(test.module.moduleId)
-  return namesIn(folder).flatMap((name) => (stemOf(name)?.endsWith(id) ? join(folder, name) : []))
-}
+const snapshotsOf = (test: TestCase): string[] =>
+  snapshotsIn(snapshotFolder(test.module.moduleId)).filter((file) => idOfFile(file) === idOfTest(test))
 
 /** Whether a snapshot was recorded with a prompt. Its test cannot be asked, so this goes by the prompt's words. */
 function holds(snapshot: string, prompt: string, file: string): boolean {
