@@ -269,6 +269,24 @@ test('a pipeline that returns nothing answers with its last stage, in each turn 
   }
 })
 
+test('long thinking in the returned text does not hide which step answered', async () => {
+  const model = await startModel(({ system }) =>
+    system === BILLING
+      ? `<thinking>${'Let me weigh this. '.repeat(20)}</thinking>It has shipped.`
+      : 'The customer asked about an order, and was told of it.',
+  )
+  const ask = agentOn(model)
+  const { trace } = await snapshotted().record({
+    input: 'Where is it?',
+    async agent({ input }) {
+      const answer = await ask(BILLING, input)
+      await ask('You are the archivist.', input)
+      return answer
+    },
+  })
+  expect(agentsOf(trace)).toEqual(['billing agent', '(archivist)'])
+})
+
 describe('sub-agents side by side, with one prompt and the same call ids', () => {
   const ids = ['A-1001', 'B-2002', 'C-3003']
   async function fanOut(delays, invents = '') {

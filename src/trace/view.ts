@@ -13,7 +13,7 @@ import type {
   Unread,
 } from './events.ts'
 import { looksLikeError } from './looks-like-error.ts'
-import { withThinkingApart } from './thinking-tags.ts'
+import { splitThinking, withThinkingApart } from './thinking-tags.ts'
 
 /** Where something happened: its step, counted from 1, and its message in an imported transcript. */
 export interface Place {
@@ -240,7 +240,8 @@ export function viewRun(events: TraceEvent[]): Run {
     }
   }
 
-  const said = links?.resolve(userMessages, end?.data.output) ?? userMessages
+  const said =
+    links?.resolve(userMessages, end?.data.output && splitThinking(end.data.output).text) ?? userMessages
   const replies = links ? steps.filter(({ aside }) => !aside) : steps
   const responses = events.filter((event) => event.name === 'model.response').map((event) => event.data)
   return {

@@ -42,6 +42,7 @@ const SCALES: [RegExp, number][] = [
   [/^ ?[亿億억]/, 8],
   [/^(?: ?(?:[Bb]illions?\b|[Mm]illiard(?:s|en?)?\b|[Bb]n\b|bln\b|Mrd\b|млрд|B\b(?![&-]\w))|b\b)/, 9],
   [/^(?: ?(?:[Tt]rillions?\b|[Tt]r?n\b|兆)|T\b)/, 12],
+  [/^ ?quadrillions?\b/i, 15],
   // A million in English, and a thousand in Spanish.
   [/^ ?mil\b/i, Number.NaN],
 ]
@@ -80,6 +81,7 @@ const LIST_MARKER = /^\d{1,3}[.)](?=[ \t]\S)/gm
 const HEADING_MARKER = /(?<=^#{1,6} )\d[\d.]{0,8}[.)](?= \S)/gm
 /** Where accounts write a negative amount in parentheses. After a noun, they only explain it. */
 const OPENS_LOSS = /(?:^|[\n:=|]|\b(?:is|was|of))\s?\($/
+const BELOW_ZERO = /^ ?(?:° ?[CF]?|degrees?(?: Celsius| Fahrenheit)?)? ?below zero\b/i
 /** What makes one amount of the numbers on both sides of it. */
 const JOINS = /^(?:-|—|~|〜| to |['′] ?|\)? ?[-+×x*/÷^·⋅]\(| ?(?:[+×x÷^·⋅]|\*\*?) ?[(√]?| \/ |\)\/)$/
 const NUMBERED = /(?:#|\b(?:day|week|step|part|option|item|order|question) )$/i
@@ -154,7 +156,7 @@ function readNumber(text: string, match: RegExpExecArray, decimal: Decimal, limi
   )
   const lead = text.slice(Math.max(0, start - 40), start)
   if (isTerm(before, rest()) || isBoxedTerm(lead, known ? '' : rest())) size = Number.NaN
-  const isLoss = currency && OPENS_LOSS.test(lead) && text[end] === ')'
+  const isBelowZero = (currency && OPENS_LOSS.test(lead) && text[end] === ')') || BELOW_ZERO.test(rest())
   const isInWord =
     (!currency && IN_WORD.test(text.slice(Math.max(0, start - 2), start))) ||
     /^(?:[a-z]+\d|_\w)/i.test(rest())
@@ -166,7 +168,7 @@ function readNumber(text: string, match: RegExpExecArray, decimal: Decimal, limi
   return {
     start: isInWord ? index : start,
     end,
-    value: (sign && start === index - prefix.length) || innerSign || isLoss ? -value : value,
+    value: (sign && start === index - prefix.length) || innerSign || isBelowZero ? -value : value,
     unit: known && (currency ? known : known + dimension),
     text: text.slice(start, end) + (known && !currency ? shown : ''),
     lead,
@@ -198,6 +200,12 @@ function areJoined(text: string, first: WrittenNumber, second: WrittenNumber): b
   // "From 5 to 7" tells of a change, which ends at 7.
   if (between === ' to ' && /\bfrom $/i.test(first.lead)) return false
   if (between === ' and ' && /\bbetween $/i.test(first.lead)) return true
+  // "5 or 7" hedges, while "0.5 or 50%" says one thing twice.
+  if (between === ' or ')
+    return (
+      first.value !== second.value &&
+      (first.unit === second.unit || !(first.unit || second.text.endsWith('%')))
+    )
   if (/^(?:,|,? and) $/.test(between)) return isSmallerUnit(second.unit, first.unit)
   // A spaced dash may also follow a name, as in "Day 2 - 45 minutes" and "Invoice 1001 - $45".
   if (between === ' - ')
