@@ -5,6 +5,7 @@ import { namesCredential, placeOfField } from './credential-names.ts'
 import { isDistinctive, isSecret } from './credential-values.ts'
 import { credentialsIn, type Sighting } from './credentials-in-text.ts'
 import { Patterns, type SecretSpan } from './patterns.ts'
+import { hasPlaceholder } from './placeholders.ts'
 import { secretSpans, throughEscapes } from './secret-spans.ts'
 
 /** The rank of a recognized secret, which is after that of every listed one. */
@@ -83,6 +84,15 @@ export class Recognizer {
     return this.#madeUp.has(value) && !this.#seen.has(value)
   }
 
+  /** A quick test, which most text fails, of whether it may hold a secret that is not known yet. */
+  mayFind(text: string, name?: string): boolean {
+    return (
+      this.#mayHoldSecret(text) ||
+      hasPlaceholder(text) ||
+      Boolean(name && isSecret(name, text, placeOfField(name)))
+    )
+  }
+
   /** Where the secrets in a text are, in no order. `name` is that of the field that holds the text. */
   spans(text: string, name?: string): SecretSpan[] {
     const spans = this.#sightings(text, name)
@@ -97,7 +107,7 @@ export class Recognizer {
   hear(value: unknown, name?: string): void {
     if (typeof value === 'string') {
       this.#madeUp.add(value)
-      this.#sightings(value, name, true)
+      if (this.mayFind(value, name)) this.#sightings(value, name, true)
     } else if (Array.isArray(value)) for (const item of value) this.hear(item)
     else if (isObject(value)) for (const [key, child] of Object.entries(value)) this.hear(child, key)
   }

@@ -199,12 +199,26 @@ export class Redactor {
       return hasPlaceholder(hidden) ? hidden : value
     }
     if (!isObject(value) || ![Object.prototype, null].includes(Object.getPrototypeOf(value))) return value
-    return Object.fromEntries(
-      Object.entries(value).map(([key, child]) => [
-        this.#isFieldName(key, inToolData) ? key : this.text(key),
-        this.#value(child, inToolData || (isToolData(key) && isObject(child)), nameOf(value, key)),
-      ]),
-    )
+    // Every field of every snapshot passes here, and this is several times as fast as `Object.fromEntries`.
+    const copy: Record<string, unknown> = {}
+    for (const key of Object.keys(value)) {
+      const shown = this.#isFieldName(key, inToolData) ? key : this.text(key)
+      const child = value[key]
+      const hidden = this.#value(
+        child,
+        inToolData || (isToolData(key) && isObject(child)),
+        nameOf(value, key),
+      )
+      if (shown === '__proto__')
+        Object.defineProperty(copy, shown, {
+          value: hidden,
+          enumerable: true,
+          writable: true,
+          configurable: true,
+        })
+      else copy[shown] = hidden
+    }
+    return copy
   }
 
   #isFieldName(key: string, inToolData: boolean): boolean {
@@ -215,6 +229,7 @@ export class Redactor {
   /** Finds the secrets in a text, and numbers the new ones. */
   #spans(text: string, name?: string): SecretSpan[] {
     const spans: SecretSpan[] = []
+    if (!this.size && !this.recognizer.mayFind(text, name)) return spans
     betweenPlaceholders(text, (part, offset) => {
       const recognized = this.recognizer.spans(part, part === text ? name : undefined)
       const listed = this.#patterns.all.length ? secretSpans(part, this.#patterns) : []
