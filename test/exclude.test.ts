@@ -49,6 +49,8 @@ test('an excluded eval does not run, unless the pattern only keeps evals out of 
   expect((await run(['dist/**', 'evals/*/*.eval.ts'])).paid).toEqual(['cheap', 'file', 'package', 'suffix'])
   expect((await run(['dist/**', 'evals/*.eval.ts'])).paid).toEqual(['folder', 'package'])
 
+  expect((await run(['dist/**'], ['--dir', 'evals/costly'])).paid).toEqual(['folder'])
+
   const flagged = await run(general, ['--exclude', 'evals/**', '--exclude', 'unit.test.ts'])
   expect(flagged).toMatchObject({ code: 0, paid: ['package'] })
   expect(flagged.output).toMatch(/Test Files +1 passed \(1\)/)

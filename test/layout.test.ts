@@ -45,7 +45,7 @@ test('imports point one way', () => {
 })
 
 const UNDOCUMENTED = [
-  /\b(?:idMap|snapshotState|snapshotUpdateState|configOverride|cliExclude|changedTests|vcs|_local)\b/,
+  /\b(?:idMap|snapshotState|snapshotUpdateState|configOverride|cliExclude|_?cliOptions|changedTests|vcs|_local)\b/,
   /\b(?:vitest\.(?:state|snapshot)|state\.get(?:TestModules|UnhandledErrors|Files)|TestRunner\.prototype)\b/,
   /__vitest|from '(?:@vitest\/|vitest\/(?!(?:config|node|runtime)'))/,
   // A write to a task or its result, and a faked task.

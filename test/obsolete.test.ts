@@ -89,6 +89,7 @@ test.for([
       await keepsAll(['--bail=1'], {}, outage)
       await keepsAll([], { TRACEGATE_MODE: 'record' }, outage)
       await keepsAll(['--exclude', file])
+      await keepsAll(['--dir', 'src'])
       await keepsAll([], { EXCLUDE: file })
       for (const shard of ['1/2', '2/2']) await keepsAll([`--shard=${shard}`])
 

@@ -29,6 +29,12 @@ export function isUpdateRequested(vitest: Vitest): boolean {
 /** The patterns of `--exclude`, which Vitest does not pass on to projects. */
 export const excludedByFlag = ({ config }: Vitest): string[] => config.cliExclude ?? []
 
+/** The folder of `--dir`, which Vitest does not pass on either. It keeps its flags elsewhere from version 5. */
+export function dirOfFlag(vitest: Vitest): string | undefined {
+  const flags = Reflect.get(vitest.config, 'cliOptions') ?? Reflect.get(vitest, '_cliOptions')
+  return (flags as { dir?: string } | undefined)?.dir
+}
+
 /** The option that gives a second Vitest the `--exclude` of this one. */
 export const sameExcludeFlag = (vitest: Vitest): object => ({ cliExclude: excludedByFlag(vitest) })
 
@@ -119,14 +125,19 @@ export function checkCount(expect: ExpectStatic): void {
   if (state.isExpectingAssertions && !assertionCalls) throw state.isExpectingAssertionsError
 }
 
+// These two write to the state itself, since `setState` copies all of it, and they run for every trial.
 export function restartCount(expect: ExpectStatic): void {
-  expect.setState({ assertionCalls: 0, expectedAssertionsNumber: null, isExpectingAssertions: false })
+  Object.assign(expect.getState(), {
+    assertionCalls: 0,
+    expectedAssertionsNumber: null,
+    isExpectingAssertions: false,
+  })
 }
 
 /** Counts the assertions of `from` as a test's. Vitest reads the count of `context.expect` once that has been used. */
 export function addToCount(context: TestContext, usual: ExpectStatic, from: ExpectStatic): void {
   const to = Reflect.get(context, '_local') ? context.expect : usual
-  to.setState({ assertionCalls: to.getState().assertionCalls + from.getState().assertionCalls })
+  to.getState().assertionCalls += from.getState().assertionCalls
 }
 
 const RESETS = [

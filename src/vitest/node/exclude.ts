@@ -1,7 +1,8 @@
+import { relative, resolve, sep } from 'node:path'
 import type { TestProject } from 'vitest/node'
 import { TracegateError } from '../../util/errors.ts'
 import { displayPath } from '../../util/files.ts'
-import { excludedByFlag } from '../internals.ts'
+import { dirOfFlag, excludedByFlag } from '../internals.ts'
 
 const NEVER_EVALS = ['**/node_modules/**', '**/.git/**']
 
@@ -53,7 +54,7 @@ export async function settleExclude(project: TestProject): Promise<string[]> {
   for (const pattern of broad) if (await leavesNone([pattern])) ignored.push(pattern)
   if (broad.length > 1 && !ignored.length && (await leavesNone(broad))) ignored.push(...broad)
   const exclude = inherited.filter((pattern) => !ignored.includes(pattern))
-  config.exclude = [...NEVER_EVALS, ...exclude]
+  config.exclude = [...NEVER_EVALS, ...exclude, ...(await outsideDirFlag(project))]
   obeyExcludeFlag(project)
 
   const { testFiles } = await project.globTestFiles()
@@ -68,6 +69,17 @@ export async function settleExclude(project: TestProject): Promise<string[]> {
   if (exclude.length === others.length) return []
   const kept = new Set(await findEvalFiles(project, exclude))
   return (await findEvalFiles(project, others)).filter((file) => !kept.has(file)).sort()
+}
+
+/** A pattern for each eval file that is not in the folder of `--dir`. */
+async function outsideDirFlag(project: TestProject): Promise<string[]> {
+  const dir = dirOfFlag(project.vitest)
+  if (!dir) return []
+  const { default: glob } = await import('fast-glob')
+  const folder = resolve(dir) + sep
+  return (await findEvalFiles(project))
+    .filter((file) => !resolve(file).startsWith(folder))
+    .map((file) => glob.convertPathToPattern(relative(project.config.root, file)))
 }
 
 /** Splits a pattern such as `{dist,evals}/**`, of which only a part concerns evals. */
