@@ -14,7 +14,11 @@ export interface LabelledRun extends Omit<ImportedRun, 'labels'> {
   labels: Labels | undefined
 }
 
-type FileEntry = ImportedRun & { file: string /** The id before it was redacted. */; ownId: string }
+type FileEntry = ImportedRun & {
+  file: string
+  /** The id before it was redacted. */
+  ownId: string
+}
 
 /** Streams every run with its labels: those of `labelsFile` if there is one, or else its own. */
 export async function* labelledRuns(
