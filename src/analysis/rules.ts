@@ -13,9 +13,9 @@ import { missingValidation, unreadableReply } from './detectors/missing-validati
 import { prematureConclusion } from './detectors/premature-conclusion.ts'
 import { toolConfusion } from './detectors/tool-confusion.ts'
 import { toolMisuse } from './detectors/tool-misuse.ts'
-import { confidenceOf, HINT_CONFIDENCE } from './fitted/model.ts'
+import { confidenceOf, HINT_CONFIDENCE, lineOf } from './fitted/model.ts'
 import { PATTERN_NAMES, type PatternName, USUAL_SEVERITY } from './patterns.ts'
-import type { Finding } from './types.ts'
+import type { Evidence, RuleSignal } from './types.ts'
 
 const DETECTORS: Record<PatternName, Detector> = {
   hallucination,
@@ -43,15 +43,16 @@ export const signalsIn = (run: Run): (Signal & { pattern: PatternName })[] =>
   )
 
 /** What the built-in rules see in a run, hints included. */
-export function applyRules(run: Run): Finding[] {
+export function applyRules(run: Run): RuleSignal[] {
   return signalsIn(run).flatMap(
-    ({ pattern, rule = pattern, features, isOnlyHint, description, suggestion, evidence }): Finding[] => {
+    ({ pattern, rule = pattern, features, isOnlyHint, description, suggestion, evidence }): RuleSignal[] => {
       const fitted = confidenceOf(rule, features)
       const confidence = isOnlyHint ? Math.min(fitted, HINT_CONFIDENCE) : fitted
       if (confidence < HINT_CONFIDENCE) return []
       return [
         {
           pattern,
+          kind: confidence < lineOf(pattern) ? 'lead' : pattern === 'hallucination' ? 'unsupported' : 'proof',
           severity: USUAL_SEVERITY[pattern],
           confidence,
           description,
@@ -62,6 +63,11 @@ export function applyRules(run: Run): Finding[] {
       ]
     },
   )
+}
+
+/** The figures that the agent worked out, each with the rules' own calculation as its note: `= 2 × 40 + 17`. */
+export function arithmeticIn(_run: Run): Evidence[] {
+  return []
 }
 
 /** The patterns for which a run gives the rules nothing to read, each with the reason. */

@@ -27,6 +27,21 @@ export interface Finding {
   suggestion: string
   source: 'rule' | 'judge'
   evidence: Evidence[]
+  /** Why the judge dismissed it. `evidence` is the source that the judge pointed to, if it did. */
+  dismissed?: { reason: string; evidence?: Evidence }
+}
+
+/**
+ * How far a rule's signal goes without a judge.
+ * - A `proof` is a finding, and no judge reviews it.
+ * - An `unsupported` value or action is a finding unless the judge dismisses it.
+ * - A `lead` is a hint unless the judge upholds it.
+ */
+export type SignalKind = 'proof' | 'unsupported' | 'lead'
+
+/** What a built-in rule reports. */
+export interface RuleSignal extends Finding {
+  kind: SignalKind
 }
 
 /** A measurement that is past its limit. */
@@ -57,7 +72,7 @@ export interface Analysis {
   findings: Finding[]
   /** Weaker signals. They lower the score, and `toHavePattern` does not match them. */
   hints: Finding[]
-  /** The findings of the source that `decidedBy` leaves out. They cost no points, and no matcher sees them. */
+  /** What the judge dismissed, and the findings of the source that `decidedBy` leaves out. No matcher sees them. */
   advisory: Finding[]
   diagnostics: Diagnostic[]
   /** Input tokens at each step. They are estimated from the text when the trace has no usage. */
