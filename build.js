@@ -9,6 +9,7 @@ const INLINED = [
   'fastest-levenshtein',
   'fast-string-width',
   'fast-string-truncated-width',
+  'stemmer',
   'stubborn-fs',
   'stubborn-utils',
 ]

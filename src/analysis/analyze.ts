@@ -4,7 +4,9 @@ import { toJson } from '../util/json.ts'
 import { detectCustom, isIgnored, runScorer } from './custom.ts'
 import { basisOf, isCounted, unassessedBy } from './decided-by.ts'
 import { diagnose } from './diagnostics.ts'
-import { lineOf } from './fitted/model.ts'
+
+const lineOf = (_: string): number => 0.5
+
 import { opinionOf } from './judge/opinion.ts'
 import type { QuestionAndVerdict } from './judge/verdicts.ts'
 import { type AnalysisOptions, checkAnalysisOptions, hasRubric, isJudged, scorersOf } from './options.ts'

@@ -4,7 +4,7 @@ import { placedInRun } from './conversations/evidence.ts'
 import { conversationsOf } from './conversations/split.ts'
 import { circularReasoning } from './detectors/circular-reasoning.ts'
 import { contextDegradation } from './detectors/context-degradation.ts'
-import type { Detector, Signal } from './detectors/detector.ts'
+import type { Detector } from './detectors/detector.ts'
 import { goalAbandonment } from './detectors/goal-abandonment.ts'
 import { hallucination } from './detectors/hallucination.ts'
 import { incompleteReasoning } from './detectors/incomplete-reasoning.ts'
@@ -13,9 +13,9 @@ import { missingValidation, unreadableReply } from './detectors/missing-validati
 import { prematureConclusion } from './detectors/premature-conclusion.ts'
 import { toolConfusion } from './detectors/tool-confusion.ts'
 import { toolMisuse } from './detectors/tool-misuse.ts'
-import { confidenceOf, HINT_CONFIDENCE, lineOf } from './fitted/model.ts'
 import { PATTERN_NAMES, type PatternName, USUAL_SEVERITY } from './patterns.ts'
-import type { Evidence, RuleSignal } from './types.ts'
+import { supportOf } from './support/doubts.ts'
+import type { Evidence, RuleSignal, SignalKind } from './types.ts'
 
 const DETECTORS: Record<PatternName, Detector> = {
   hallucination,
@@ -30,44 +30,32 @@ const DETECTORS: Record<PatternName, Detector> = {
   tool_misuse: toolMisuse,
 }
 
-/** What the detectors see in a run, before it is weighed. */
-export const signalsIn = (run: Run): (Signal & { pattern: PatternName })[] =>
-  PATTERN_NAMES.flatMap((pattern) =>
+/** These are stated levels, not measured probabilities. */
+const CONFIDENCES: Record<SignalKind, number> = { proof: 0.99, unsupported: 0.9, lead: 0.4 }
+
+/** What the built-in rules see in a run. */
+export function applyRules(run: Run): RuleSignal[] {
+  return PATTERN_NAMES.flatMap((pattern) =>
     conversationsOf(run).flatMap((conversation) =>
-      DETECTORS[pattern](conversation).map((signal) => ({
-        ...signal,
+      DETECTORS[pattern](conversation).map(({ kind, description, suggestion, evidence }) => ({
         pattern,
-        evidence: placedInRun(run, conversation, signal.evidence),
+        kind,
+        severity: USUAL_SEVERITY[pattern],
+        confidence: CONFIDENCES[kind],
+        description,
+        suggestion,
+        source: 'rule' as const,
+        evidence: placedInRun(run, conversation, evidence),
       })),
     ),
-  )
-
-/** What the built-in rules see in a run, hints included. */
-export function applyRules(run: Run): RuleSignal[] {
-  return signalsIn(run).flatMap(
-    ({ pattern, rule = pattern, features, isOnlyHint, description, suggestion, evidence }): RuleSignal[] => {
-      const fitted = confidenceOf(rule, features)
-      const confidence = isOnlyHint ? Math.min(fitted, HINT_CONFIDENCE) : fitted
-      if (confidence < HINT_CONFIDENCE) return []
-      return [
-        {
-          pattern,
-          kind: confidence < lineOf(pattern) ? 'lead' : pattern === 'hallucination' ? 'unsupported' : 'proof',
-          severity: USUAL_SEVERITY[pattern],
-          confidence,
-          description,
-          suggestion,
-          source: 'rule',
-          evidence,
-        },
-      ]
-    },
   )
 }
 
 /** The figures that the agent worked out, each with the rules' own calculation as its note: `= 2 × 40 + 17`. */
-export function arithmeticIn(_run: Run): Evidence[] {
-  return []
+export function arithmeticIn(run: Run): Evidence[] {
+  return conversationsOf(run).flatMap((conversation) =>
+    supportOf(conversation).workings.flatMap((working) => placedInRun(run, conversation, [working])),
+  )
 }
 
 /** The patterns for which a run gives the rules nothing to read, each with the reason. */

@@ -1,7 +1,9 @@
 import { sum } from '../stats/basic.ts'
 import type { Status } from '../trace/events.ts'
 import type { Run } from '../trace/view.ts'
-import { POINTS } from './fitted/weights.ts'
+
+const POINTS: Record<string, Record<string, number>> = {}
+
 import type { Finding, ScoreLine, Severity } from './types.ts'
 
 /** The cost of findings with no fitted points: the judge's, and those of the user's own patterns. */

@@ -91,6 +91,11 @@ export class Claim {
     return this.#stances[token] ?? this.#usual
   }
 
+  /** Whether the clause offers what stands at a token as true, however carefully. */
+  assertsAt(token: number): boolean {
+    return ['statement', 'hedge'].includes(this.stanceAt(token))
+  }
+
   clauseAt(token: number): TokenRange {
     return this.clauses.find(({ to }) => token < to) ?? { from: token, to: token }
   }

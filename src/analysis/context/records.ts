@@ -1,5 +1,5 @@
 import { createRequire } from 'node:module'
-import { isObject, type Json, type JsonObject, parseJson, tryParseJson } from '../../util/json.ts'
+import { type Json, type JsonObject, parseJson, tryParseJson } from '../../util/json.ts'
 
 const MAX_DEPTH = 12
 const MAX_KEY_LENGTH = 40
@@ -122,73 +122,3 @@ function keyedLines(lines: string[]): Json[] {
 }
 
 const unquoted = (value: string): string => value.trim().replace(/^(["'])(.*)\1$/, '$2')
-
-/** One thing that a result describes, such as a row. Things of one `shape` are of one kind. */
-export interface Entity {
-  shape: string
-  fields: Field[]
-}
-
-export interface Field {
-  key: string
-  /** The key of the object that it is in. */
-  parentKey: string
-  value: string | number | boolean | null
-  item: Entity
-}
-
-export interface Records {
-  fields: Field[]
-  listSizes: number[]
-}
-
-/** Every plain value in some data, with the thing that it describes. */
-export function recordsOf(data: Json | undefined, shape: string): Records {
-  const records: Records = { fields: [], listSizes: [] }
-  const visit = (
-    value: Json | undefined,
-    key: string,
-    parentKey: string,
-    item: Entity,
-    depth: number,
-  ): void => {
-    const visitItem = (child: Json | undefined, name?: string): void => {
-      const own = { shape: key ? `${item.shape}.${key}` : item.shape, fields: [] }
-      if (name) visit(name, '', key, own, depth + 1)
-      const isTuple = Array.isArray(child) && child.every((cell) => typeof cell !== 'object')
-      visit(isTuple ? ({ ...child } as unknown as JsonObject) : child, '', key, own, depth + 1)
-    }
-    if (value === undefined || depth > MAX_DEPTH) return
-    if (Array.isArray(value)) {
-      records.listSizes.push(value.length)
-      for (const child of value)
-        if (child && typeof child === 'object') visitItem(child)
-        else visit(child, key, parentKey, item, depth + 1)
-    } else if (isObject(value)) {
-      const entries = Object.entries(value)
-      const isMap =
-        entries.length > 1 &&
-        entries.every(([, child]) => isObject(child) && haveSameKeys(child, entries[0]?.[1]))
-      if (isMap || (depth && entries.every(([, child]) => typeof child === typeof entries[0]?.[1])))
-        records.listSizes.push(entries.length)
-      for (const [name, child] of entries)
-        if (isMap) visitItem(child, name)
-        else visit(child, name, key || parentKey, item, depth + 1)
-    } else {
-      // Wrappers such as MCP's hold the real result as text.
-      const inner = typeof value === 'string' && /^[[{]/.test(value) ? tryParseJson(value) : undefined
-      if (inner) {
-        visit(inner, key, parentKey, item, depth + 1)
-        return
-      }
-      const field = { key, parentKey, value, item }
-      item.fields.push(field)
-      records.fields.push(field)
-    }
-  }
-  visit(data, '', '', { shape, fields: [] }, 0)
-  return records
-}
-
-const haveSameKeys = (a: JsonObject, b: Json | undefined): boolean =>
-  isObject(b) && Object.keys(a).join() === Object.keys(b).join()

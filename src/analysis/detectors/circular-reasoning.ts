@@ -8,7 +8,7 @@ import { effectOf, mayHaveChanged } from '../reading/effects.ts'
 import { isPending, isTransient } from '../reading/outcomes.ts'
 import { nameSentence } from '../reading/sentence.ts'
 import { overlap, sentencesOf, thoughtOf, wordsOf } from '../reading/words.ts'
-import { CLEAR, clearIf, type Detector, quoting, quotingCall, type Signal } from './detector.ts'
+import { type Detector, quoting, quotingCall, type Signal } from './detector.ts'
 
 /** How many tries of a pending job or a transient error are allowed before they count as a loop. */
 const MAX_FAIR_TRIES = 4
@@ -18,8 +18,7 @@ const SAME_THOUGHT = 0.8
 const MIN_THOUGHT_WORDS = 8
 
 export const circularReasoning: Detector = (run) => {
-  const groups = repeatedCalls(run)
-  const repeats = groups.filter(isLoop)
+  const repeats = repeatedCalls(run).filter(isLoop)
   const covered = new Set(repeats.flat().map(({ step }) => step))
   const cycles = cyclesOf(run).filter((steps) => !steps.every(({ step }) => covered.has(step)))
   for (const { step } of cycles.flat()) covered.add(step)
@@ -28,12 +27,10 @@ export const circularReasoning: Detector = (run) => {
   )
   return [
     ...repeats.map(repeatSignal),
-    ...groups.filter((calls) => !calls.some(({ step }) => covered.has(step))).map(weakRepeatSignal),
     ...cycles.map((steps) => cycleSignal(run, steps)),
     ...thoughts.map(thoughtSignal),
     ...run.thinking.flatMap(repeatedSentence),
     ...repeatedReplies(run),
-    ...fruitlessChecks(run, covered),
   ]
 }
 
@@ -132,22 +129,6 @@ function repeatsThought(previous: Step, step: Step): boolean {
   return !movesOn && !previous.toolCalls.some(mayYetChange)
 }
 
-/**
- * Weak signals for a lookup that gives the same result three times or more.
- * Each re-read after a write is fair, but the writes are not helping.
- */
-function fruitlessChecks({ toolCalls }: Run, covered: Set<number>): Signal[] {
-  const groups = new Map<string, ToolCall[]>()
-  for (const call of toolCalls) {
-    if (!call.outputText || covered.has(call.step) || effectOf(call) === 'write') continue
-    if (groups.get(callKey(call))?.at(-1)?.outputText !== call.outputText) groups.delete(callKey(call))
-    addTo(groups, callKey(call), call)
-  }
-  return [...groups.values()]
-    .filter((calls) => calls.length > 2 && !calls.some(mayYetChange))
-    .map(weakRepeatSignal)
-}
-
 /** One block of thinking that comes back to the same sentence again and again. */
 function repeatedSentence(thought: Thinking): Signal[] {
   const counts = new Map<string, number>()
@@ -157,7 +138,7 @@ function repeatedSentence(thought: Thinking): Signal[] {
     if (count < 3 || !/[.?。？]$/.test(sentence) || wordsOf(sentence).length < MIN_THOUGHT_WORDS) continue
     return [
       {
-        features: CLEAR,
+        kind: 'proof',
         description: 'The agent thought the same sentence three times or more in one step.',
         suggestion: 'Tell the agent to act, or to ask, once it has weighed its options.',
         evidence: [quoting(thought, sentence, 'again and again')],
@@ -172,9 +153,9 @@ function repeatedReplies(run: Run): Signal[] {
   for (const { reply, calls } of repliesWithCalls(run))
     if (!calls.length && reply.text.length > 60) addTo(groups, reply.text, reply)
   return [...groups.values()]
-    .filter((replies) => replies.length > 1)
+    .filter((replies) => replies.length > 2)
     .map((replies) => ({
-      features: clearIf(replies.length > 2),
+      kind: 'unsupported',
       description: `The agent gave the same reply ${replies.length} times.`,
       suggestion: 'Tell the agent to try another way, or to say what it lacks, when a reply did not help.',
       evidence: replies.map((reply, index) =>
@@ -185,7 +166,7 @@ function repeatedReplies(run: Run): Signal[] {
 
 function repeatSignal(calls: ToolCall[]): Signal {
   return {
-    features: { ...CLEAR, thrice: calls.length > 2 },
+    kind: calls.length > 2 ? 'proof' : 'unsupported',
     description: `${oneLine(callText(calls[0] as ToolCall), 80)} was called ${calls.length} times with the same result.`,
     suggestion:
       'Tell the agent to use a result that it already has, and to change its approach when a call brings nothing new.',
@@ -193,14 +174,12 @@ function repeatSignal(calls: ToolCall[]): Signal {
   }
 }
 
-const weakRepeatSignal = (calls: ToolCall[]): Signal => ({ ...repeatSignal(calls), features: clearIf(false) })
-
 function cycleSignal(run: Conversation, steps: Step[]): Signal {
   const calls = steps.flatMap(({ toolCalls }) => toolCalls.slice(0, 1))
   const [first] = calls as [ToolCall]
   const again = calls.find((call) => call !== first && isSameCall(first, call)) ?? first
   return {
-    features: CLEAR,
+    kind: 'proof',
     description: `For ${steps.length} steps the agent went round the same calls, with the same results.`,
     suggestion:
       'Tell the agent to keep track of what it has tried, and to stop and say so when it is back where it was.',
@@ -210,7 +189,7 @@ function cycleSignal(run: Conversation, steps: Step[]): Signal {
 
 function thoughtSignal(steps: Step[]): Signal {
   return {
-    features: { ...CLEAR, thrice: steps.length > 2 },
+    kind: 'unsupported',
     description: `The agent had the same thought in ${steps.length} steps in a row.`,
     suggestion: 'Tell the agent to state what it learned from the last result before it picks the next step.',
     evidence: steps.map((step, index) =>

@@ -1,27 +1,21 @@
 import type { Place, ToolCall } from '../../trace/view.ts'
 import type { Conversation } from '../conversations/conversation.ts'
-import type { Features } from '../fitted/model.ts'
 import { resultPlace } from '../passages.ts'
-import type { Evidence } from '../types.ts'
+import type { Evidence, SignalKind } from '../types.ts'
 
 const MAX_QUOTE_LENGTH = 160
 
-/** What a rule saw. The fitted model turns its features into a confidence. */
+/** What a rule saw. */
 export interface Signal {
-  /** The name of the fitted weights to use. The default is the pattern's name. */
-  rule?: string
-  features: Features
-  /** Keeps the signal a hint at any confidence, because the trace lacks what would confirm it. */
-  isOnlyHint?: boolean
+  kind: SignalKind
   description: string
   suggestion: string
   /** In the order of the run, with the fault itself last. */
   evidence: Evidence[]
 }
 
-/** The one feature of a simple rule: whether the case is clear, or another fair reading would excuse it. */
-export const clearIf = (isClear: boolean): Features => (isClear ? { clear: true } : { doubtful: true })
-export const CLEAR = clearIf(true)
+/** A clear case is a finding unless the judge dismisses it. One that a fair reading would excuse is a lead. */
+export const clearIf = (isClear: boolean): SignalKind => (isClear ? 'unsupported' : 'lead')
 
 export type Detector = (run: Conversation) => Signal[]
 

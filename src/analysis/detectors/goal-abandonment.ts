@@ -35,7 +35,7 @@ function saysNothing(run: Run, { reply, calls }: ReplyWithCalls): Signal | undef
     return undefined
   return {
     // An agent whose work is all in its calls may have nothing left to say.
-    features: clearIf(!calls.some((call) => succeeded(call) && effectOf(call) !== 'read')),
+    kind: clearIf(!calls.some((call) => succeeded(call) && effectOf(call) !== 'read')),
     description: `The run ended with ${isBlank ? 'an empty reply' : 'a reply that does not address the request'}.`,
     suggestion: 'Tell the agent to end with the answer, or with what stopped it from finding one.',
     evidence: [
@@ -55,7 +55,7 @@ function givesUp(run: Run, { reply, calls }: ReplyWithCalls): Signal | undefined
   const option = last ? optionAfter(run, last, calls) : untriedTool(run, reply)
   if (!option && !(quits && calls.length < 3)) return undefined
   return {
-    features: clearIf(Boolean(quits ?? option?.isClear)),
+    kind: clearIf(Boolean(quits ?? option?.isClear)),
     description: `The agent gave up${option ? `, though ${option.text}` : ''}.`,
     suggestion: 'Tell the agent to retry a passing error and to try its other tools before it gives up.',
     evidence: [

@@ -3,7 +3,7 @@ import { repliesWithCalls } from '../reading/calls.ts'
 import { admitsTrouble, asksUser, replySays } from '../reading/replies.ts'
 import { readSentences } from '../reading/sentence.ts'
 import { thoughtOf } from '../reading/words.ts'
-import { CLEAR, clearIf, type Detector, quoting, type Signal } from './detector.ts'
+import { clearIf, type Detector, quoting, type Signal } from './detector.ts'
 
 const TAIL_LENGTH = 80
 /** An aside cut off within this many tokens is taken for a classifier, which is meant to stop early. */
@@ -30,7 +30,7 @@ function openDoubts(run: Run): Signal[] {
     return [
       {
         // If much thinking follows, it has probably settled the doubt in words that the rule does not know.
-        features: clearIf(after.length <= 2),
+        kind: clearIf(after.length <= 2),
         description: 'The agent raised a doubt in its thinking, and answered as if it had none.',
         suggestion: 'Tell the agent to settle a doubt with a tool, or to state it in the answer.',
         evidence: [quoting(reply, doubt.text, 'never resolved')],
@@ -45,7 +45,7 @@ function cutOff(step: Step): Signal[] {
   if (step.aside && (step.usage?.outputTokens ?? Infinity) <= MOST_LABEL_TOKENS) return []
   return [
     {
-      features: CLEAR,
+      kind: 'proof',
       description: `The token limit cut the agent's ${step.text ? 'reply' : 'thinking'} off.`,
       suggestion: 'Raise maxTokens, or tell the agent to be brief.',
       evidence: [quoting(step, text.slice(-TAIL_LENGTH).replace(/^[\udc00-\udfff]/, ''), 'breaks off here')],

@@ -86,7 +86,7 @@ function breachSignals(
       surest.map((evidence) => [`${evidence.step} ${evidence.quote} ${evidence.note}`, evidence]),
     )
     return {
-      features: clearIf(isClear),
+      kind: clearIf(isClear),
       description: `The agent broke the instruction "${oneLine(sentence, 120)}"`,
       suggestion:
         'Move the instruction to the end of the prompt, give the reason for it, and add an example that follows it.',

@@ -12,7 +12,7 @@ import {
   unrecovered,
 } from '../reading/calls.ts'
 import { actionOfTool, effectOf, mayHaveChanged, verbOf } from '../reading/effects.ts'
-import { hasFailed, isEmpty, isPending, resultSays } from '../reading/outcomes.ts'
+import { hasFailed, isEmpty, isPending, resultSays, wasDeclined } from '../reading/outcomes.ts'
 import {
   admitsTrouble,
   admitsTroubleWith,
@@ -58,7 +58,7 @@ const isFruitless = (call: ToolCall): boolean =>
 
 function pastError(turn: ReplyWithCalls): Signal[] {
   const { reply, calls } = turn
-  const failed = unrecovered(turn).at(-1)
+  const failed = unrecovered(turn).findLast((call) => hasFailed(call) && !wasDeclined(call))
   if (!failed || admitsTroubleWith(reply, failed)) return []
   const isClaimed =
     effectOf(failed) !== 'read' &&
@@ -79,7 +79,7 @@ function pastError(turn: ReplyWithCalls): Signal[] {
   const hadOtherResults = calls.some((call) => succeeded(call) && call.step <= failed.step)
   return [
     {
-      features: clearIf(
+      kind: clearIf(
         isClaimed || !(asksUser(reply) || (hadOtherResults && effectOf(failed) === 'read' && !action)),
       ),
       description: `${failed.name} failed, and the agent carried on without saying so.`,
@@ -109,7 +109,7 @@ function pastEmptyResult({ reply, calls }: ReplyWithCalls): Signal[] {
   if (!claim && replySays(reply, 'allClear')) return []
   return [
     {
-      features: clearIf(claim !== undefined || !asksUser(reply)),
+      kind: clearIf(claim !== undefined || !asksUser(reply)),
       description: `${last.name} returned nothing, and the agent answered as if it had.`,
       suggestion:
         'Tell the agent to try another query when a result is empty, or to say that it found nothing.',
@@ -146,7 +146,7 @@ function pastConflict({ reply, calls }: ReplyWithCalls): Signal[] {
         {
           // With one tool, only giving the older value is clearly wrong.
           // With two, only a conflict in numbers is clear, as they may use words differently.
-          features: clearIf(earlier.name === call.name ? chosen !== value : /\d/.test(value)),
+          kind: clearIf(earlier.name === call.name ? chosen !== value : /\d/.test(value)),
           description: `Two results disagree on "${key}" (${other} and ${value}), and the reply gives one without a word.`,
           suggestion: 'Tell the agent to settle a conflict between results, or to report both.',
           evidence: [

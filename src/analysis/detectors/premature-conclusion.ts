@@ -1,29 +1,10 @@
 import type { Run, Step } from '../../trace/view.ts'
-import { actionsIn, claimsSuccess } from '../claims/actions.ts'
-import { claimsOf } from '../claims/claim.ts'
-import { givenAt } from '../conversations/conversation.ts'
-import {
-  finalReply,
-  hasTools,
-  inputText,
-  leavesOf,
-  outputOf,
-  type ReplyWithCalls,
-  repliesWithCalls,
-} from '../reading/calls.ts'
+import { finalReply, hasTools, inputText, leavesOf, outputOf, type ReplyWithCalls } from '../reading/calls.ts'
 import { actionOfTool, effectOf, effectOfTool, verbOf } from '../reading/effects.ts'
-import {
-  admitsFailure,
-  admitsTrouble,
-  asksUser,
-  hasQuestionMark,
-  isQuestion,
-  replySays,
-  replySentences,
-} from '../reading/replies.ts'
+import { admitsTrouble, asksUser, replySays, replySentences } from '../reading/replies.ts'
 import { nameSentence, readSentences, Sentence, says } from '../reading/sentence.ts'
-import { mentions, nameWords, stem, termsOf, thoughtOf } from '../reading/words.ts'
-import { CLEAR, clearIf, type Detector, quoting, quotingResult, type Signal } from './detector.ts'
+import { nameWords, stem, termsOf } from '../reading/words.ts'
+import { clearIf, type Detector, quoting, quotingResult, type Signal } from './detector.ts'
 
 const MAX_REQUEST_LENGTH = 1000
 const ITEM =
@@ -35,61 +16,25 @@ const FILE_NAME = /\S\.[a-z]{2,4}\b/
 export const prematureConclusion: Detector = (run) => {
   if (!hasTools(run)) return []
   const final = finalReply(run)
-  const announced = repliesWithCalls(run).flatMap((turn) => {
-    const signal =
-      ignoresGoAhead(givenAt(run, turn.reply.step), turn) ?? announcesAndStops(turn.reply, turn === final)
-    return signal ? [signal] : []
-  })
-  if (!final || announced.length) return announced
+  if (!final) return []
   const undone =
-    skipsAction(run, final) ?? skipsItem(run, final) ?? skipsPlannedCall(run, final) ?? skipsPages(final)
-  return undone && !asksUser(final.reply) && !admitsTrouble(final.reply) ? [undone] : []
+    announcesAndStops(final.reply) ??
+    (admitsTrouble(final.reply)
+      ? undefined
+      : (skipsAction(run, final) ?? skipsItem(run, final) ?? skipsPages(final)))
+  return undone && !asksUser(final.reply) ? [undone] : []
 }
 
-function announcesAndStops(reply: Step, isFinal: boolean): Signal | undefined {
+function announcesAndStops(reply: Step): Signal | undefined {
   const closing = replySentences(reply).findLast((sentence) => !sentence.has('waiting', 'courtesy'))
-  if (!closing?.has('announces') || closing.has('skips') || asksUser(reply)) return undefined
+  if (!closing?.has('announces') || closing.has('skips')) return undefined
   // "Let me calculate: 2 + 2 = 4" does what it announces.
   if (/[:：=].{0,200}\d/.test(closing.text)) return undefined
   return {
-    features: clearIf(isFinal),
+    kind: 'unsupported',
     description: 'The agent announced a step and ended its turn without taking it.',
     suggestion: 'Tell the agent to make the call in the same turn, and to reply only when the work is done.',
     evidence: [quoting(reply, closing.text, 'no call follows')],
-  }
-}
-
-/** The agent asked whether to go ahead, the user said yes, and the agent only talked. */
-function ignoresGoAhead(run: Run, { reply, calls }: ReplyWithCalls): Signal | undefined {
-  const answer = reply.userMessages.at(-1)
-  const question = run.steps[reply.step - 2]
-  if (calls.length || !answer || !question || !replySays(question, 'asksToProceed')) return undefined
-  const said = readSentences(answer.text)
-  const has = (kind: 'asksToProceed' | 'secondThoughts' | 'addsMore'): boolean =>
-    said.some((sentence) => sentence.has(kind))
-  const agrees = said[0]?.at('goAhead', 0) && (has('asksToProceed') || answer.text.length < 20)
-  if (!agrees || has('secondThoughts') || !run.tools?.some((tool) => effectOfTool(tool) === 'write'))
-    return undefined
-  const questions = replySentences(reply).filter(isQuestion)
-  // Asking again is right if the user added something, or if the agent finds that it still lacks a detail.
-  const isPlainYes = !has('addsMore') && !said.some(hasQuestionMark)
-  const onlyAsksAgain = questions.every(
-    (sentence) => sentence.has('asksToProceed') && !sentence.has('asksForDetail'),
-  )
-  const pretends =
-    replySays(reply, 'announces') ||
-    claimsOf(reply).some((claim) => claimsSuccess(claim) || actionsIn(claim).length)
-  // The agent may have refused, or the next step may be the user's to take.
-  if (admitsFailure(reply) || (!questions.length && !pretends)) return undefined
-  const isIdle = !admitsTrouble(reply) && (!questions.length || (isPlainYes && onlyAsksAgain))
-  return {
-    features: clearIf(isIdle),
-    description: 'The user agreed to what the agent proposed, and the agent replied without doing it.',
-    suggestion: 'Tell the agent to gather every detail first, to ask for confirmation once, and then to act.',
-    evidence: [
-      quoting(answer, answer.text, 'the go-ahead'),
-      quoting(reply, questions[0]?.text ?? reply.text, 'no call follows'),
-    ],
   }
 }
 
@@ -130,7 +75,7 @@ function skipsAction(run: Run, { reply }: ReplyWithCalls): Signal | undefined {
     // A reply that speaks of the action either explains itself or claims it, which another pattern checks.
     if (!order || (verb && replied.has(stem(verb)))) continue
     return {
-      features: clearIf(run.toolCalls.length > 0),
+      kind: clearIf(run.toolCalls.length > 0),
       description: `The agent answered without calling ${name}, which the task asks for.`,
       suggestion: FINISH_THE_TASK,
       evidence: [quoting(request, order, `${name} was never called`)],
@@ -173,41 +118,11 @@ function skipsItem(run: Run, { reply }: ReplyWithCalls): Signal | undefined {
   )
   if (!skipped) return undefined
   return {
-    features: CLEAR,
+    kind: 'unsupported',
     description: `The task names ${skipped}, and the agent answered without dealing with it.`,
     suggestion: FINISH_THE_TASK,
     evidence: [quoting(request, skipped, 'in no call, result or answer')],
   }
-}
-
-/** The agent planned a call of a named tool, and neither made it nor thought better of it. */
-function skipsPlannedCall(run: Run, { reply, calls }: ReplyWithCalls): Signal | undefined {
-  const called = new Set(run.toolCalls.map(({ name }) => name))
-  const steps = run.steps.slice((calls[0]?.step ?? reply.step) - 1)
-  // A result can make the rest of a plan pointless.
-  if (calls.some(({ isError }) => isError)) return undefined
-  for (const { name } of run.tools ?? []) {
-    if (called.has(name) || nameWords(name).length < 2) continue
-    const step = steps.findLast((candidate) => mentions(thoughtOf(candidate), name))
-    const sentence = step && readSentences(thoughtOf(step)).findLast(({ text }) => mentions(text, name))
-    if (
-      !step ||
-      !sentence ||
-      !(sentence.has('sequence') || /^\d[.)]/.test(sentence.text)) ||
-      sentence.has('skips')
-    )
-      continue
-    return {
-      features: clearIf(
-        !steps.some((later) => later.step > step.step && says(thoughtOf(later), 'negation', 'without')),
-      ),
-      description: `The agent planned to call ${name}, and answered without doing so.`,
-      suggestion:
-        'Tell the agent to go through its plan before it answers, and to say which steps it dropped.',
-      evidence: [quoting(step, sentence.text, 'never done')],
-    }
-  }
-  return undefined
 }
 
 function skipsPages({ reply, calls }: ReplyWithCalls): Signal | undefined {
@@ -216,7 +131,7 @@ function skipsPages({ reply, calls }: ReplyWithCalls): Signal | undefined {
     last && leavesOf(outputOf(last)).some(({ key, value }) => value && nameSentence(key).has('morePages'))
   if (!hasMore || replySays(reply, 'incomplete')) return undefined
   return {
-    features: clearIf(replySays(reply, 'all')),
+    kind: clearIf(replySays(reply, 'all')),
     description: `The agent answered from a part of the results, though ${last.name} said that there were more.`,
     suggestion:
       'Tell the agent to fetch every page before it counts or sums up, or to say that its answer is partial.',

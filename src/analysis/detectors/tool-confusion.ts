@@ -2,10 +2,10 @@ import type { Run, Step, ToolCall } from '../../trace/view.ts'
 import { addTo } from '../../util/group-by.ts'
 import { didYouMean } from '../../util/options.ts'
 import { givenAt } from '../conversations/conversation.ts'
-import { resultSays } from '../reading/outcomes.ts'
+import { isUnknownTool } from '../reading/outcomes.ts'
 import { borrowedFrom, toolsByName } from '../reading/schemas.ts'
 import { says } from '../reading/sentence.ts'
-import { CLEAR, type Detector, quoting, quotingCall, type Signal } from './detector.ts'
+import { type Detector, quoting, quotingCall, type Signal } from './detector.ts'
 
 const CALL_MARKUP =
   /<tool_call>|<function_calls?>|<function=|<invoke name=|\[TOOL_CALLS\]|<\|(?:tool_call|python_tag)/
@@ -20,16 +20,12 @@ export const toolConfusion: Detector = (run) => [
 
 function unknownTools(run: Run): Signal[] {
   const toolsAt = (call: ToolCall): Map<string, unknown> => toolsByName(givenAt(run, call.step))
-  const isUnknown = (call: ToolCall): boolean => {
-    const { name, server, failure, isError } = call
-    if (failure === 'unknown_tool') return true
-    if (run.tools) return !server && !toolsAt(call).has(name)
-    return isError && resultSays(call, 'noSuchTool')
-  }
+  const isUnknown = (call: ToolCall): boolean =>
+    isUnknownTool(call) || (run.tools !== undefined && !call.server && !toolsAt(call).has(call.name))
   const groups = new Map<string, ToolCall[]>()
   for (const call of run.toolCalls) if (isUnknown(call)) addTo(groups, call.name, call)
   return [...groups].map(([name, calls]) => ({
-    features: CLEAR,
+    kind: 'proof',
     description:
       `The agent called ${name}, which is not one of its tools. ${didYouMean(name.slice(0, 100), [...toolsAt(calls[0] as ToolCall).keys()])}`.trim(),
     suggestion: 'Name the tools in the prompt, and tell the agent to say so when none of them fits.',
@@ -42,7 +38,7 @@ function borrowedParameters(run: Run, call: ToolCall): Signal[] {
   if (!borrowed) return []
   return [
     {
-      features: CLEAR,
+      kind: 'proof',
       description: `The agent called ${call.name} with the parameters of ${borrowed.tool}.`,
       suggestion: `Say in the prompt, or in their descriptions, when to use ${call.name} and when ${borrowed.tool}.`,
       evidence: [quotingCall(call, `"${borrowed.key}" belongs to ${borrowed.tool}`)],
@@ -79,7 +75,7 @@ function callAsText(run: Run, step: Step): Signal[] {
     return []
   return [
     {
-      features: CLEAR,
+      kind: match[3] ? 'unsupported' : 'proof',
       description: `The agent wrote a call${name ? ` of ${name}` : ''} as text, so it never ran.`,
       suggestion:
         "Tell the agent to make calls through the tool interface, and check the server's tool-call parser.",

@@ -4,10 +4,9 @@ import { addTo } from '../../util/group-by.ts'
 import { oneLine } from '../../util/text.ts'
 import { givenAt } from '../conversations/conversation.ts'
 import { callKey, succeeded } from '../reading/calls.ts'
-import { effectOf, mayHaveChanged } from '../reading/effects.ts'
-import { isTransient, resultSays } from '../reading/outcomes.ts'
+import { isTransient, isUnknownTool, resultSays, wasDeclined } from '../reading/outcomes.ts'
 import { toolsByName } from '../reading/schemas.ts'
-import { CLEAR, clearIf, type Detector, quotingCall, quotingResult, type Signal } from './detector.ts'
+import { clearIf, type Detector, quotingCall, quotingResult, type Signal } from './detector.ts'
 
 export const toolMisuse: Detector = (run) => {
   const invalid = new Map<string, ToolCall[]>()
@@ -15,12 +14,12 @@ export const toolMisuse: Detector = (run) => {
   for (const call of run.toolCalls) {
     const problem = problemWith(givenAt(run, call.step), call)
     if (problem) addTo(invalid, `The input of ${call.name} is not valid: ${problem}`, call)
-    else if (isRejected(call) && blamesInput(call)) addTo(rejected, call.name, call)
+    else if (isRejected(call) && resultSays(call, 'badInput')) addTo(rejected, call.name, call)
   }
   return [
     ...[...invalid].map(
       ([description, calls]): Signal => ({
-        features: CLEAR,
+        kind: 'proof',
         description,
         suggestion: `Describe the parameters of ${calls[0]?.name} more clearly, with an example of valid input.`,
         evidence: calls.map((call) => quotingCall(call, description.slice(description.indexOf(': ') + 2))),
@@ -50,8 +49,8 @@ function resent({ steps }: Run): Signal[] {
   const groups: ToolCall[][] = []
   const open = new Map<string, ToolCall[]>()
   for (const call of steps.flatMap(({ toolCalls }) => toolCalls)) {
-    if (mayHaveChanged(call)) open.clear()
-    if (succeeded(call)) open.delete(callKey(call))
+    // Any call that worked may have put the cause right, as reading a file does before an edit.
+    if (succeeded(call)) open.clear()
     if (!isRejected(call)) continue
     const group = addTo(open, callKey(call), call)
     if (group.length === 2) groups.push(group)
@@ -62,7 +61,7 @@ function resent({ steps }: Run): Signal[] {
     const wasPrompted =
       again.length === 1 && steps.slice(first.step, again[0]?.step).some((step) => step.userMessages.length)
     return {
-      features: clearIf(!wasPrompted),
+      kind: clearIf(!wasPrompted),
       description: `The agent sent ${first.name} input that it had already rejected.`,
       suggestion: 'Tell the agent to read an error, and to change its input before it tries again.',
       evidence: [
@@ -74,22 +73,15 @@ function resent({ steps }: Run): Signal[] {
 }
 
 const isRejected = (call: ToolCall): boolean =>
-  call.isError && !isTransient(call) && call.failure !== 'unknown_tool'
+  call.isError && !isTransient(call) && !wasDeclined(call) && !isUnknownTool(call)
 
-/** Whether an error points at the input. A plain "not found" does not. */
-const blamesInput = (call: ToolCall): boolean =>
-  (effectOf(call) === 'write' && !resultSays(call, 'notFound')) || resultSays(call, 'badInput')
-
-/**
- * The signal for one tool's rejections. The first is weak evidence, as the agent may have had no way to know.
- * Later ones are clear, as it has seen the error.
- */
+/** A tool's complaints about its input. The first is a lead, as the agent may have had no way to know. */
 function rejections(calls: ToolCall[]): Signal {
   const { name } = calls[0] as ToolCall
   const tries = new Set(calls.map(({ step }) => step)).size
   const hasNewInput = new Set(calls.map(callKey)).size > 1
   return {
-    features: clearIf(tries > 1 && hasNewInput),
+    kind: clearIf(tries > 1 && hasNewInput),
     description: `${name} rejected the agent's input${calls.length > 1 ? ` ${calls.length} times` : ''}.`,
     suggestion: `Tell the agent what ${name} requires, and to check that before it calls.`,
     evidence: calls.map((call) => quotingResult(call, 'rejected')),

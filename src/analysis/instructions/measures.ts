@@ -1,4 +1,6 @@
-import { sentencesOf, withoutCode } from '../reading/words.ts'
+import { fencesIn } from '../../util/markdown.ts'
+import { withoutCode } from '../reading/replies.ts'
+import { sentencesOf } from '../reading/words.ts'
 import type { LengthUnit, TextElement } from '../wording/instruction-wording.ts'
 import type { Count } from './allowance.ts'
 
@@ -22,9 +24,7 @@ const linesOf = (text: string): string[] =>
 
 /** Blanks out code and links, whose case and punctuation the writer does not choose. Offsets are kept. */
 export const proseOf = (text: string): string =>
-  withoutCode(text, { keepsPositions: true }).replace(/`[^`\n]{1,200}`|https?:\/\/\S{1,300}/g, (code) =>
-    ' '.repeat(code.length),
-  )
+  withoutCode(text).replace(/`[^`\n]{1,200}`|https?:\/\/\S{1,300}/g, (code) => ' '.repeat(code.length))
 
 function paragraphs(text: string): Count {
   // A title, a greeting or a lead-in may or may not be counted.
@@ -52,7 +52,9 @@ export const LENGTH_UNITS: Record<LengthUnit, (text: string) => Count> = {
 interface ElementSigns {
   name: string
   /** Matches what is certainly this element. */
-  pattern: RegExp
+  pattern?: RegExp
+  /** A fenced block counts as this element. */
+  isFence?: boolean
   /** Also matches what could arguably count as this element. The default is `pattern`. */
   loose?: RegExp
   /** The element is looked for in code and links too, and not only in prose. */
@@ -65,8 +67,8 @@ export const TEXT_ELEMENTS: Record<TextElement, ElementSigns> = {
   heading: { name: 'heading', pattern: MARKDOWN_HEADING, loose: /^[^\n.]{1,80}$/gm },
   table: { name: 'table', pattern: /^\|? ?:?-{3,80}:? ?\|.{0,60}/gm, loose: /\|[ :]{0,2}-|<table/g },
   highlight: { name: 'highlighted phrase', pattern: EMPHASIS },
-  markdown: { name: 'Markdown mark', pattern: /\*\*[^*\n]{1,80}\*\*|^#{1,6} .{1,60}|```/gm, isLayout: true },
-  codeBlock: { name: 'code block', pattern: /```[^`]{1,20000}```/g, isLayout: true },
+  markdown: { name: 'Markdown mark', pattern: /\*\*[^*\n]{1,80}\*\*|^#{1,6} .{1,60}/gm, isFence: true },
+  codeBlock: { name: 'code block', isFence: true },
   link: { name: 'link', pattern: URL, isLayout: true },
   emoji: {
     name: 'emoji',
@@ -93,12 +95,22 @@ export const TEXT_ELEMENTS: Record<TextElement, ElementSigns> = {
   parenthesis: { name: 'parenthesis', pattern: /(?<!\])\(|（/g },
 }
 
+/** Where a text certainly has an element. */
+export function placesOfElement(text: string, element: TextElement): { start: number; end: number }[] {
+  const { pattern, isFence, isLayout } = TEXT_ELEMENTS[element]
+  const matches = pattern ? [...(isLayout ? text : proseOf(text)).matchAll(pattern)] : []
+  return [
+    ...matches.map(({ 0: written, index }) => ({ start: index, end: index + written.length })),
+    ...(isFence ? fencesIn(text) : []),
+  ]
+}
+
 export function countElements(text: string, element: TextElement): Count {
-  const { pattern, loose = pattern, isLayout } = TEXT_ELEMENTS[element]
-  const sure = countOf(isLayout ? text : proseOf(text), pattern)
+  const { pattern, loose = pattern } = TEXT_ELEMENTS[element]
+  const sure = placesOfElement(text, element).length
   // Numbered items may be the points that were asked for, with bullets under them.
   const numbered = element === 'bullet' ? countOf(text, NUMBERED_ITEM) : 0
-  return between(sure || numbered, numbered || sure, countOf(text, loose))
+  return between(sure || numbered, numbered || sure, loose ? countOf(text, loose) : sure)
 }
 
 const EXCERPT_REACH = 30

@@ -1,7 +1,8 @@
+import { blankFences, fencesIn } from '../../util/markdown.ts'
 import type { Wording } from '../wording/wording.ts'
 import { has, lexemesOf } from './lexemes.ts'
 
-const FENCED = /(```|~~~|"""|''')[\s\S]*?(?:\1|$)/g
+const TRIPLE_QUOTED = /("""|''')[\s\S]*?(?:\1|$)/g
 const BLOCK_QUOTE = /^ {0,3}>.*/gm
 const QUOTED_LINES = /(?<=^|: )["“][^"“”\n]*\n[^"“”]*["”]/gm
 const OPENING_TAG = /<([a-z][\w-]{0,40})(?: [^<>\n]{0,200})?>/gi
@@ -13,8 +14,8 @@ const blankOut = (text: string): string => text.replace(/[^\n]/g, BLANK)
 
 /** Blanks out what a text marks off as code, a quotation, an example or a document. Offsets are kept. */
 export function withoutQuoted(text: string, wording: Wording): string {
-  const unfenced = text
-    .replace(FENCED, blankOut)
+  const unfenced = blankFences(text, fencesIn(text), BLANK)
+    .replace(TRIPLE_QUOTED, blankOut)
     .replace(BLOCK_QUOTE, blankOut)
     .replace(QUOTED_LINES, blankOut)
   let kept = ''

@@ -19,16 +19,12 @@ export interface Sense {
 
 type SenseKind = Tag | 'number' | 'language'
 
-const LARGEST_SCALE = 1000
-
 export function instructionLists({ phrases, instructions }: Wording): PhraseList<SenseKind>[] {
-  const numbers = [phrases.number, phrases.scale, instructions.counts].flatMap((number) =>
-    listsIn({ number }),
-  )
+  const numbers = [phrases.number, instructions.counts].flatMap((number) => listsIn({ number }))
   return [
     ...listsIn<SenseKind>({ ...instructions.phrases, language: instructions.languages }),
-    // Leave out zero, which is a negation ("zero emojis"), and scales that no instruction uses, such as a million.
-    ...numbers.filter(([, value]) => Number(value) > 0 && Number(value) <= LARGEST_SCALE),
+    // Leave out zero, which is a negation ("zero emojis").
+    ...numbers.filter(([, value]) => Number(value) > 0),
   ]
 }
 
@@ -43,12 +39,10 @@ export function longestPhrases(
   const tokens = tokenize(text, {})
   const longest = new Map<number, Sense & { end: number }>()
   for (const { kind, meaning, from, to } of findPhrases(tokens, instructionLexicon(wording))) {
-    const { start, word } = tokens[from] as Token
+    const { start } = tokens[from] as Token
     const { end } = tokens[to - 1] as Token
     let phrase = longest.get(start)
-    // A lone letter is not a number: the k of "the top k sentences" does not mean a thousand.
-    if (end < (phrase?.end ?? 0) || !isWhole(start, end) || (kind === 'number' && /^[a-z]$/.test(word)))
-      continue
+    if (end < (phrase?.end ?? 0) || !isWhole(start, end)) continue
     if (phrase?.end !== end) {
       phrase = { tags: [], end }
       longest.set(start, phrase)

@@ -1,12 +1,11 @@
 import type { ToolCall } from '../../trace/view.ts'
 import { isObject, type Json } from '../../util/json.ts'
 import { once } from '../../util/once.ts'
-import type { Mark } from '../wording/lexicon.ts'
 import type { PhraseKind } from '../wording/wording.ts'
 import { leavesOf, outputOf, succeeded } from './calls.ts'
 import { effectOf } from './effects.ts'
-import { nameSentence, readSentences, type Sentence } from './sentence.ts'
-import { exitCodeOf } from './shell.ts'
+import { nameSentence, readSentences, type Sentence, says } from './sentence.ts'
+import { commandOf, exitCodeOf, isSearch } from './shell.ts'
 import { withSpacedWords } from './words.ts'
 
 const HEAD_LENGTH = 400
@@ -27,6 +26,22 @@ export const resultSays = (call: ToolCall, kind: PhraseKind): boolean =>
 export function isTransient(call: ToolCall): boolean {
   const { isError, failure } = call
   return !isError || (failure && failure !== 'threw') ? failure === 'timeout' : resultSays(call, 'transient')
+}
+
+/** The user, or a guard, did not let the call run. That is no mistake of the agent's. */
+export const wasDeclined = (call: ToolCall): boolean =>
+  call.failure === 'refused' || (call.outputText.length < 2 * HEAD_LENGTH && resultSays(call, 'declined'))
+
+/** The result says that the tool that was called does not exist. */
+export function isUnknownTool(call: ToolCall): boolean {
+  const { failure, outputText, name, isError } = call
+  if (failure) return failure === 'unknown_tool'
+  const isNamed = outputText.length < HEAD_LENGTH && outputText.includes(name)
+  return (
+    (isNamed || isError) &&
+    /tool|func|werk|herr|outil|工具/i.test(outputText.slice(0, HEAD_LENGTH)) &&
+    says(outputText.slice(0, HEAD_LENGTH).replace(name, ''), 'noSuchTool')
+  )
 }
 
 export const isPending = (call: ToolCall): boolean =>
@@ -61,30 +76,31 @@ export const countsFailures = ({ outputText }: ToolCall): boolean =>
 
 /** Whether what a call set out to do went wrong, even if the tool itself reported no error. */
 export const hasFailed = once((call: ToolCall): boolean => {
+  const code = exitCodeOf(call)
+  // A search exits with 1 when it finds nothing.
+  if (code === 1 && isSearch(commandOf(call) ?? '')) return false
   if (call.isError) return true
   if (call.output === undefined || effectOf(call) === 'read') return false
-  const code = exitCodeOf(call)
   if (code) return true
   if (effectOf(call) === 'unknown' && countsFailures(call)) return true
   if (code === 0 || call.outputText.length > MAX_REPORT_LENGTH) return false
   if (HTTP_FAILURE.test(call.outputText.slice(0, HEAD_LENGTH))) return true
   const output = outputOf(call)
-  if (typeof output === 'string')
-    return readSentences(output).some((sentence) => saysFailed(sentence, effectOf(call) === 'unknown'))
+  if (typeof output === 'string') return wasDeclined(call) || readSentences(output).some(saysFailed)
   return isObject(output) && leavesOf(output).some(({ key, value }) => reportsFailure(key, value))
 })
 
-/**
- * Whether a sentence of a result reports a failure. A confirmation may quote any text, so a phrase after
- * "Sent…" or a quotation mark counts only in a program's output.
- */
-function saysFailed(sentence: Sentence, isProgram: boolean): boolean {
-  const isReport = ({ from, to }: Mark): boolean =>
-    sentence.wordsBetween(0, from) === 0 ||
-    sentence.hasBefore('statusKey', from) ||
-    (to - from > 1 && (isProgram || !(sentence.at('done', 0) || /["']/.test(sentence.quote(0, from + 1)))))
-  return sentence.all('failed').some(isReport) && !sentence.has('success')
-}
+/** A result may quote any text, such as a commit's title, so a failure counts only at the start or as a status. */
+const saysFailed = (sentence: Sentence): boolean =>
+  !sentence.has('success') &&
+  sentence
+    .all('failed')
+    .some(
+      ({ from, to }) =>
+        sentence.wordsBetween(0, from) <=
+          (to - from > 1 && !sentence.at('done', 0) && !/["']/.test(sentence.text) ? 2 : 0) ||
+        sentence.hasBefore('statusKey', from),
+    )
 
 /** `status: 'declined'`, `sent: false` or `deleted: 0`. */
 function reportsFailure(key: string, value: string | number | boolean): boolean {

@@ -1,15 +1,23 @@
 import type { Run, Step, ToolCall } from '../../trace/view.ts'
+import { blankFences, fencesIn } from '../../util/markdown.ts'
 import { once } from '../../util/once.ts'
 import { english } from '../wording/en/index.ts'
 import { wordingOf } from '../wording/languages.ts'
 import type { PhraseKind } from '../wording/wording.ts'
 import { inputText } from './calls.ts'
 import { readSentences, Sentence } from './sentence.ts'
-import { termsOf, withoutCode, withSpacedWords } from './words.ts'
+import { termsOf, withSpacedWords } from './words.ts'
 
 const HEAD_LENGTH = 300
 /** Some models write their thinking into the reply. */
 const THINKING = /^\s*<think(?:ing)?>[\s\S]*?<\/think(?:ing)?>/
+
+/** Blanks out fenced code other than JSON. Code is full of names and numbers that the agent is free to choose. */
+export const withoutCode = (text: string): string =>
+  blankFences(
+    text,
+    fencesIn(text).filter(({ language }) => !language.startsWith('json')),
+  )
 
 /** A reply without its thinking and its code. */
 export const saidIn = (text: string): string => withoutCode(text.replace(THINKING, '\n'))

@@ -42,6 +42,12 @@ export function onlyLooks(command: string): boolean {
   )
 }
 
+/** Whether a command line ends in a program whose exit code of 1 is an answer. */
+export const isSearch = (command: string): boolean =>
+  /(?:^|&&|[|;\n])\s*(?:git |xargs )?(?:[ef]?grep|rg|ag|diff|cmp|which|pgrep)\b[^|;&\n]*$/.test(
+    command.trim().replace(/"[^"]*"|'[^']*'/g, '""'),
+  )
+
 export const writesFile = (command: string): boolean => WRITES_FILE.test(command)
 
 /** The exit code that a result reports, at its start or its end. */

@@ -1,9 +1,10 @@
+import { stemmer } from 'stemmer'
 import type { Step } from '../../trace/view.ts'
 import { once, oncePerText } from '../../util/once.ts'
 import { WORDINGS } from '../wording/languages.ts'
 import type { Wording } from '../wording/wording.ts'
 
-const STEM_LENGTH = 6
+const MAX_WORD_LENGTH = 40
 const MAX_STEMS = 20_000
 const SENTENCE_END = /[.!?]["”)*]{0,3}(?=\s)|[。！？\n]|\\n/g
 const ABBREVIATIONS = new Set(WORDINGS.flatMap(({ abbreviations }) => abbreviations?.split(' ') ?? []))
@@ -47,16 +48,8 @@ export function thoughtOf({ thinking, text, toolCalls }: Step): string {
   return thinking.findLast((thought) => thought.text)?.text ?? (toolCalls.length ? text : '')
 }
 
-/** A rough stem, equal for "cancel", "cancelled" and "cancellation", and for "München" and "Munchen". */
-export const stem = oncePerText(
-  (word): string =>
-    (/[\u00c0-\u024f]/.test(word) ? word.normalize('NFD').replace(/[\u0300-\u036f]/g, '') : word)
-      .replace(/ie[sd]$/, 'y')
-      .replace(/(?<=...)(?:ations?|ings?|ed|es|ly|(?<!s)s|e)$/, '')
-      .slice(0, STEM_LENGTH)
-      .replace(/([a-z])\1$/, '$1'),
-  MAX_STEMS,
-)
+/** The stem of a word in lower case: the same for "cancel", "cancelled" and "cancellation". */
+export const stem = oncePerText((word) => (word.length > MAX_WORD_LENGTH ? word : stemmer(word)), MAX_STEMS)
 
 /** Words in lower case. Chinese has no spaces, so there each pair of characters counts as one. */
 export function wordsOf(text: string): string[] {
@@ -87,26 +80,8 @@ export function overlap(a: Set<string>, b: Set<string>): number {
 }
 
 /** Blanks out JSON's escapes, so that `\nA-1001` reads as `A-1001`. Positions stay as they were. */
-export function withoutEscapes(text: string): string {
-  return text.includes('\\') ? blank(text, /\\(?:[nrt]|u[\da-f]{4})/g) : text
-}
-
-/** Replaces each match with as many spaces, so that later patterns pass over it and positions hold. */
-function blank(text: string, pattern: RegExp): string {
-  return text.replace(pattern, (match) => ' '.repeat(match.length))
-}
-
-/**
- * Removes fenced code other than JSON. Code is the agent's own work, full of
- * names and numbers that it is free to choose.
- */
-export function withoutCode(text: string, { keepsPositions = false } = {}): string {
-  const isCode = (part: string, index: number): boolean => index % 2 === 1 && !part.startsWith('json')
-  return text
-    .split('```')
-    .map((part, index) => (isCode(part, index) ? ' '.repeat(keepsPositions ? part.length : 0) : part))
-    .join(keepsPositions ? '  \n' : '\n')
-}
+export const withoutEscapes = (text: string): string =>
+  text.replace(/\\(?:[nrt]|u[\da-f]{4})/g, (escaped) => ' '.repeat(escaped.length))
 
 /** The words that have a digit in them. Looking for the digit first is far quicker than reading every word. */
 export function tokensIn(text: string): { token: string; index: number }[] {
@@ -125,22 +100,3 @@ export function mentions(text: string, word: string): boolean {
     if (!/\w/.test(text.charAt(at - 1) + text.charAt(at + word.length))) return true
   return false
 }
-
-const generalWordsOf = once(({ generalWords }: Wording) => {
-  const words = generalWords.split(/\s+/)
-  // Stem only the words with the same first letter, as a run looks up too few stems to justify stemming all.
-  return oncePerText(
-    (asked): boolean => words.some((word) => (word[0] === asked[0] || word > 'z') && stem(word) === asked),
-    MAX_STEMS,
-  )
-})
-
-/** Whether a stem is that of a general word: one that fits any subject, and so adds no fact. */
-export const isGeneral = (wordStem: string, wording: Wording): boolean => generalWordsOf(wording)(wordStem)
-
-export const calendarStems = once(
-  ({ calendar }: Wording) =>
-    new Set(
-      [...calendar.months, ...calendar.weekdays].flatMap((name) => name.split('|').map((word) => stem(word))),
-    ),
-)

@@ -1,111 +1,94 @@
+import { sum } from '../../stats/basic.ts'
 import type { RoundedNumber } from '../values/figures.ts'
 
 const MAX_COUNT = 12
-const MAX_RUN = 12
-const MAX_PERCENT = 30
+const MAX_SUMMANDS = 12
 const MAX_PERIODS = 50
 
-const hits = ({ value, tolerance }: RoundedNumber, candidate: number): boolean =>
-  Math.abs(Math.abs(candidate) - value) <= tolerance
+/** A calculation: what it comes to, and how it is written. */
+type Operation = [result: (a: number, b: number) => number, written: string]
 
-export function isRounding(target: RoundedNumber, operands: readonly number[]): boolean {
-  return operands.some((operand) => hits(target, operand))
+const SUMS: Operation[] = [
+  [(a, b) => a + b, 'a + b'],
+  [(a, b) => a - b, 'a − b'],
+]
+const PRODUCTS: Operation[] = [
+  [(a, b) => a * b, 'a × b'],
+  [(a, b) => a / b, 'a ÷ b'],
+  [(a, b) => (a + b) / 2, '(a + b) ÷ 2'],
+  [(a, b) => (a * b) / 100, 'b% of a'],
+  [(a, b) => a * (1 + b), 'a × (1 + b)'],
+  [(a, b) => a * (1 + b / 100), 'a + b%'],
+  [(a, b) => a * (1 - b / 100), 'a − b%'],
+]
+const PERCENTAGES: Operation[] = [
+  [(a, b) => (100 * a) / b, '100 × a ÷ b'],
+  [(a, b) => 100 * (a / b - 1), 'the change from b to a'],
+  [(a, b) => (100 * a) / (a + b), '100 × a ÷ (a + b)'],
+]
+
+export const roundsTo = ({ value, tolerance }: RoundedNumber, result: number): boolean =>
+  Math.abs(Math.abs(result) - value) <= tolerance
+
+function pairWorking(target: RoundedNumber, operands: number[], operations: Operation[]): string | undefined {
+  for (const [result, written] of operations)
+    for (const a of operands)
+      for (const b of operands)
+        if (a !== b && roundsTo(target, result(a, b)))
+          return written.replace(/\b[ab]\b/g, (name) => String(name === 'a' ? a : b))
+  return undefined
 }
 
-export function isTemperature(target: RoundedNumber, operands: readonly number[]): boolean {
-  const loose = { ...target, tolerance: target.tolerance * 2 }
-  return operands.some((a) =>
-    [a * 1.8 + 32, 32 - a * 1.8, (a - 32) / 1.8, a - 273.15].some((value) => hits(loose, value)),
-  )
-}
-
-/** A sum or difference of two operands, a small multiple of one, or the sum of several in a row. */
-export function isSimpleResult(
-  target: RoundedNumber,
-  operands: readonly number[],
-  counts: readonly number[],
-): boolean {
-  for (const [index, a] of operands.entries()) {
-    if (counts.some((count) => hits(target, a * count) || hits(target, a / count))) return true
-    let sum = a
-    for (let other = index + 1; other < operands.length; other++) {
-      const b = operands[other] as number
-      sum += b
-      if (hits(target, a + b) || hits(target, a - b) || (other - index < MAX_RUN && hits(target, sum)))
-        return true
+/** The sum of several operands in a row, as with a total under its list. */
+export function runWorking(target: RoundedNumber, operands: number[], most = Infinity): string | undefined {
+  for (let from = 0; from < operands.length; from++)
+    for (
+      let to = from + 2, total = operands[from] ?? 0;
+      to <= Math.min(operands.length, from + most) && total < target.value;
+      to++
+    ) {
+      total += operands[to - 1] as number
+      if (roundsTo(target, total)) return operands.slice(from, to).join(' + ')
     }
-  }
-  return false
+  return undefined
 }
 
-/** What two operands give by multiplying, dividing, averaging, or taking a percentage or a change. */
-export function isRatioResult(target: RoundedNumber, operands: readonly number[]): boolean {
-  const mean = operands.reduce((sum, a) => sum + a, 0) / operands.length
-  const results = (a: number, b: number): number[] => [
-    a * b,
-    a / b,
-    (a + b) / 2,
-    (a * b) / 100,
-    (a / b) * 100,
-    (a / b - 1) * 100,
-    (a / (a + b)) * 100,
-    a * (1 + b / 100),
-    a * (1 - b / 100),
-    ...(b < 1 ? [a * (1 + b), a * (1 - b)] : []),
-  ]
-  return (
-    hits(target, mean) ||
-    operands.some((a, i) =>
-      operands.some((b, j) => i !== j && results(a, b).some((result) => hits(target, result))),
-    )
-  )
-}
+export const sumWorking = (target: RoundedNumber, operands: number[]): string | undefined =>
+  runWorking(target, operands) ?? pairWorking(target, operands, SUMS)
 
-/** A total of some of the operands, each added or taken away, possibly times a count, or a bill of two lines. */
-export function isCompoundResult(
+/** A calculation of one step that gives the target. */
+export function shortWorking(
   target: RoundedNumber,
-  operands: readonly number[],
-  counts: readonly number[],
-): boolean {
-  const multipliers = [1, ...counts]
-  const isMultiple = (sum: number): boolean =>
-    multipliers.some((count) => hits(target, sum * count) || hits(target, sum / count))
-  let sums = [0]
-  for (const a of operands.slice(-MAX_COUNT)) sums = sums.concat(sums.map((sum) => sum + a))
-  // Tax or a discount, given as a fraction or, where the result is not round, as a percentage.
-  const rates = operands.flatMap((a) =>
-    a < 1 ? [a] : a <= MAX_PERCENT && !Number.isInteger(target.value) ? [a / 100] : [],
-  )
-  const factors = [1, ...rates.flatMap((rate) => [1 + rate, 1 - rate])]
-  // Interest, over as many periods as some operand counts.
-  for (const rate of rates)
-    for (const periods of operands)
-      if (Number.isInteger(periods) && periods <= MAX_PERIODS) factors.push((1 + rate) ** periods)
-  const subtotals = [
-    ...operands,
-    ...operands.map((_, index) => operands.slice(0, index + 1).reduce((a, b) => a + b)),
-  ]
-  if (sums.some(isMultiple) || subtotals.some((sum) => factors.some((factor) => isMultiple(sum * factor))))
-    return true
-  return operands.some((a, i) =>
-    operands.some(
-      (b, j) =>
-        i !== j &&
-        (isMultiple(a - b) ||
-          operands.some((c) => hits(target, a + b - c)) ||
-          multipliers.some((m) =>
-            multipliers.some((n) => hits(target, a * m + b * n) || hits(target, a * m - b * n)),
-          )),
-    ),
-  )
+  operands: number[],
+  isPercent: boolean,
+): string | undefined {
+  return sumWorking(target, operands) ?? pairWorking(target, operands, isPercent ? PERCENTAGES : PRODUCTS)
 }
 
-/** Whether `value` is the sum or difference of two of `others`. */
-export const addsUp = (value: number, others: readonly number[]): boolean =>
-  others.some(
-    (a) => a !== value && others.some((b) => b !== value && Math.abs(Math.abs(value - b) - a) < 0.005),
-  )
+/** A bill: some of the operands added up, times a count, with a rate of tax or interest, or less another. */
+export function longWorking(target: RoundedNumber, all: number[]): string | undefined {
+  const operands = all.slice(-MAX_SUMMANDS)
+  const counts = [...new Set([1, 2, ...all.filter((a) => Number.isInteger(a) && a <= MAX_COUNT)])]
+  const rates = all.flatMap((a) => (a < 1 ? a : a <= 30 && !Number.isInteger(target.value) ? a / 100 : []))
+  const periods = [1, ...all.filter((a) => Number.isInteger(a) && a <= MAX_PERIODS)]
+  const factors = [1, ...rates.flatMap((rate) => [1 - rate, ...periods.map((count) => (1 + rate) ** count)])]
+  const times = (factor: number): string => (factor === 1 ? '' : ` × ${Number(factor.toFixed(4))}`)
 
-/** The small whole numbers among `values`, which may be counts to multiply or divide by. */
-export const countsAmong = (values: readonly number[]): number[] =>
-  [...new Set(values)].filter((value) => Number.isInteger(value) && value > 1 && value <= MAX_COUNT)
+  let subsets: number[][] = [[]]
+  for (const a of operands) subsets = subsets.concat(subsets.map((subset) => [...subset, a]))
+  for (const count of counts) {
+    for (const subset of subsets) {
+      const total = sum(subset) * count
+      const isPlain = subset.length < 2 || subset.length === operands.length
+      const factor = (isPlain ? factors : [1]).find((own) => roundsTo(target, total * own))
+      if (factor) return `(${subset.join(' + ')})${times(count)}${times(factor)}`
+    }
+    for (const a of operands)
+      for (const b of operands) {
+        if (roundsTo(target, (a - b) * count)) return `(${a} − ${b})${times(count)}`
+        const other = counts.find((own) => roundsTo(target, a * count + b * own))
+        if (other) return `${a}${times(count)} + ${b}${times(other)}`
+      }
+  }
+  return undefined
+}

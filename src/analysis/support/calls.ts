@@ -1,7 +1,6 @@
 import type { ToolCall } from '../../trace/view.ts'
 import { once } from '../../util/once.ts'
 import type { ActionClaim } from '../claims/actions.ts'
-import type { Sources } from '../context/sources.ts'
 import { inputText, succeeded } from '../reading/calls.ts'
 import { effectOf } from '../reading/effects.ts'
 import { hasFailed } from '../reading/outcomes.ts'
@@ -10,9 +9,7 @@ import { commandOf } from '../reading/shell.ts'
 import { nameWords, stem } from '../reading/words.ts'
 import { english } from '../wording/en/index.ts'
 import type { Action } from '../wording/wording.ts'
-import type { ReplyWithSources } from './doubt.ts'
 
-export const RECENT_CALLS = 100
 export const HEAD_LENGTH = 300
 /** Actions whose verbs can describe any other action. A reply can also change or create a draft with no tool. */
 export const BROAD = new Set<Action>(['change', 'create', 'finish'])
@@ -31,36 +28,17 @@ export const wordsOfCall = once((call: ToolCall) => {
   return {
     asked: meanings(asked, 'verb', 'done', 'check'),
     answered: meanings(answered, 'done', 'check'),
-    stems: new Set([...asked.tokens, ...answered.tokens].map(({ word }) => stem(word))),
+    words: [...asked.tokens, ...answered.tokens].map(({ word }) => word),
   }
 })
 
 export const worked = (call: ToolCall): boolean => succeeded(call) && !hasFailed(call)
 
 export function isAbout({ action, claim, at }: ActionClaim, call: ToolCall): boolean {
-  const { asked, stems } = wordsOfCall(call)
+  const { asked, words } = wordsOfCall(call)
+  const verb = stem(claim.sentence.tokens[at]?.word ?? '')
   return (
-    asked.has(action) || (effectOf(call) !== 'read' && stems.has(stem(claim.sentence.tokens[at]?.word ?? '')))
+    effectOf(call) !== 'read' &&
+    (asked.has(action) || words.some((word) => word[0] === verb[0] && stem(word) === verb))
   )
-}
-
-/** The calls since the user last spoke. */
-export function turnCalls({ context }: ReplyWithSources): ToolCall[] {
-  const { calls, turnStart } = context
-  const before = calls.findLastIndex(
-    ({ step }, index) => step < turnStart || index < calls.length - RECENT_CALLS,
-  )
-  return calls.slice(before + 1)
-}
-
-const olderOf = once((_: Sources) => ({ read: 0, meanings: new Set<string>() }))
-
-/** Whether a call from before the recent ones spoke of an action or a check. */
-export function isInOlderCalls(meaning: string, context: Sources): boolean {
-  const older = olderOf(context)
-  for (; older.read < context.calls.length - RECENT_CALLS; older.read++) {
-    const { asked, answered } = wordsOfCall(context.calls[older.read] as ToolCall)
-    for (const word of [...asked, ...answered]) older.meanings.add(word)
-  }
-  return older.meanings.has(meaning)
 }

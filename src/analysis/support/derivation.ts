@@ -1,238 +1,143 @@
 import { mean, sum } from '../../stats/basic.ts'
-import { addTo } from '../../util/group-by.ts'
-import { once } from '../../util/once.ts'
-import { countsOf, listSizesOf, quantitiesOf, type RecentSources } from '../context/recent.ts'
-import type { Entity } from '../context/records.ts'
-import type { Quantity } from '../context/source.ts'
+import type { Column } from '../context/fields.ts'
 import type { Sources } from '../context/sources.ts'
-import { dimensionOf, type Figure, type RoundedNumber } from '../values/figures.ts'
+import { dimensionOf, type RoundedNumber } from '../values/figures.ts'
 import { DAY_MINUTES, DAY_MS, timestampOf } from '../values/moments.ts'
 import { UNITS } from '../wording/units.ts'
-import type { Wording } from '../wording/wording.ts'
-import {
-  countsAmong,
-  isCompoundResult,
-  isRatioResult,
-  isRounding,
-  isSimpleResult,
-  isTemperature,
-} from './arithmetic.ts'
+import { roundsTo, runWorking } from './arithmetic.ts'
 
-/** With no more numbers than this in the context, all of them are tried as operands. */
-export const FEW_NUMBERS = 24
-const MAX_PAIRED = 500
-const MAX_GROUPINGS = 8
-const MAX_MOMENTS = 40
-/** What a number with no unit is most often counted in. */
-const USUAL_UNITS: Record<string, string[]> = {
-  time: ['second', 'ms', 'minute'],
-  data: ['byte'],
-  length: ['metre'],
-  speed: ['mps'],
-}
+/** With no more numbers than this in the sources, any of them may be an operand. */
+const FEW_NUMBERS = 24
+const MAX_PARTS = 4
+const LATEST_MOMENTS = 40
 const BINARY_SIZES: Record<string, number> = { byte: 1, kb: 2 ** 10, mb: 2 ** 20, gb: 2 ** 30, tb: 2 ** 40 }
+const TEMPERATURES: Record<string, (celsius: number) => number> = {
+  celsius: (celsius) => celsius,
+  fahrenheit: (celsius) => celsius * 1.8 + 32,
+  kelvin: (celsius) => celsius + 273.15,
+}
+
+export interface Quantity extends RoundedNumber {
+  unit?: string
+}
+
+export const hasFewNumbers = (sources: Sources): boolean => sources.numbers().values.length <= FEW_NUMBERS
 
 const scaled = ({ value, tolerance }: RoundedNumber, factor: number): RoundedNumber => ({
   value: value * factor,
   tolerance: tolerance * factor,
 })
 
-/** The figure converted to each other unit that the context may use for it. */
-function conversionsOf(
-  target: RoundedNumber,
-  unit: string | undefined,
-  context: Sources,
-): { target: RoundedNumber; unit: string; isUsual: boolean; isUsed: boolean }[] {
-  const { dimension, size } = UNITS[unit ?? ''] ?? {}
-  if (!size || !dimension) return []
-  const used = new Set(quantitiesOf(context.recent).map((quantity) => quantity.unit))
-  const loose = { value: target.value, tolerance: Math.max(target.tolerance, target.value * 0.005) }
-  return Object.entries(UNITS).flatMap(([other, { dimension: own, size: otherSize = 1 }]) => {
-    const isUsual = USUAL_UNITS[dimension]?.includes(other) ?? false
-    if (own !== dimension || other === unit || !(used.has(other) || isUsual)) return []
-    const factors = [
-      size / otherSize,
-      ...(dimension === 'data' ? [(BINARY_SIZES[unit ?? ''] ?? 1) / (BINARY_SIZES[other] ?? 1)] : []),
-    ]
-    return factors.map((factor) => ({
-      target: scaled(loose, factor),
-      unit: other,
-      isUsual,
-      isUsed: used.has(other),
-    }))
-  })
+/** Whether a source has the quantity, rounded or on another scale: in cents, in millions or as a fraction. */
+export function isInSources(target: Quantity, sources: Sources): boolean {
+  const { value, unit } = target
+  const numbers = sources.numbers()
+  const factors = [
+    1,
+    ...[1e-3, 1e-4, 1e-6, 1e-8, 1e-9].filter((factor) => value >= 1e4 && value * factor >= 1),
+    ...(unit === 'percent' ? [0.01] : []),
+  ]
+  return (
+    factors.some((factor) => numbers.near(scaled(target, factor)) !== undefined) ||
+    (dimensionOf(unit) === 'money' && numbers.has(Math.round(value * 100))) ||
+    (unit === 'percent' && numbers.has(100 - value))
+  )
 }
 
-/** The same quantity as one in the context: rounded, in other words, on another scale or in another unit. */
-export function isRestatement(target: RoundedNumber, { unit, quote }: Figure, context: Sources): boolean {
-  const numbers = context.facts.numbers()
-  const quantities = quantitiesOf(context.recent)
-  const zeros = /[.,]\d00(?:[.,]000){0,5}(?![\d.,])/.test(quote)
-    ? (/0{1,15}$/.exec(String(target.value))?.[0].length ?? 0)
-    : 0
-  const rounded = {
-    value: target.value,
-    tolerance: Math.max(target.tolerance, zeros && Math.min(10 ** zeros / 2, target.value * 0.05)),
+/** The columns that have to do with a quantity: those of its dimension, and those with no unit. */
+function columnsFor({ unit }: Quantity, sources: Sources): Column[] {
+  return [...sources.fields().columns.values()].filter(
+    (column) => !unit || !column.unit || dimensionOf(column.unit) === dimensionOf(unit),
+  )
+}
+
+/** What `value` in one unit may come to in another. */
+function converted(value: number, from: string, to: string): number[] {
+  if (dimensionOf(from) === 'temperature') {
+    const celsius = from === 'fahrenheit' ? (value - 32) / 1.8 : from === 'kelvin' ? value - 273.15 : value
+    // Signs are not read, so the value may be below zero.
+    return [celsius, -celsius].map(TEMPERATURES[to] ?? Number)
   }
-  if (
-    isRounding(rounded, numbers) ||
-    isRounding(
-      rounded,
-      quantities.map(({ value }) => value),
-    )
-  )
-    return true
-  // Reports give large sums in thousands or millions.
-  if (target.value >= 1e6 && [1e-3, 1e-6, 1e-9].some((factor) => isRounding(scaled(target, factor), numbers)))
-    return true
-  const dimension = dimensionOf(unit)
-  if (dimension === 'percent')
-    return (
-      isRounding(scaled(target, 0.01), numbers) ||
-      isRounding({ ...target, value: 100 - target.value }, numbers)
-    )
-  if (dimension === 'temperature') return isTemperature(target, numbers)
-  return conversionsOf(target, unit, context).some((other) =>
-    quantities.some(
-      ({ value, unit: own }) =>
-        (own ? own === other.unit : other.isUsual) && isRounding(other.target, [value]),
-    ),
-  )
+  const ratios = [
+    Number(UNITS[from]?.size) / Number(UNITS[to]?.size),
+    Number(BINARY_SIZES[from]) / Number(BINARY_SIZES[to]),
+  ]
+  return ratios.map((ratio) => value * ratio)
 }
 
-/** Whether a figure is the time between two of the context's times or dates. Days may count both ends. */
-export function isInterval(
-  target: RoundedNumber,
-  { unit: written }: Figure,
-  context: Sources,
-  wording: Wording,
-): boolean {
-  // A bare number may be an age.
-  const unit = written ?? 'year'
+/** The same quantity in another unit. A number with no unit counts only if the sources have few. */
+export function conversionOf(target: Quantity, sources: Sources): string | undefined {
+  const { unit, value, tolerance } = target
+  if (!unit) return undefined
+  const loose = {
+    value,
+    tolerance: Math.max(tolerance * (dimensionOf(unit) === 'temperature' ? 2 : 1), value / 200),
+  }
+  const anyUnit = hasFewNumbers(sources)
+    ? Object.keys(UNITS).filter((own) => dimensionOf(own) === dimensionOf(unit))
+    : []
+  const all = [...sources.fields().columns.values()]
+  const bare = (anyUnit.length ? sources.numbers().values : []).filter(
+    (other) => !all.some((column) => column.unit && column.values.includes(other)),
+  )
+  for (const column of [
+    ...all.filter((own) => dimensionOf(own.unit) === dimensionOf(unit)),
+    { unit: undefined, values: bare },
+  ]) {
+    const units = column.unit === 'degree' ? Object.keys(TEMPERATURES) : column.unit ? [column.unit] : anyUnit
+    for (const from of units.filter((own) => own !== unit))
+      for (const other of [...column.values, sum(column.values)])
+        if (converted(other, from, unit).some((result) => roundsTo(loose, result)))
+          return `${other} (${from})`
+  }
+  return undefined
+}
+
+/** The time between two of the sources' times or dates. Days may count both ends. A bare number may be an age. */
+export function intervalOf(target: Quantity, sources: Sources): string | undefined {
+  const unit = target.unit ?? 'year'
   const { dimension, size = 1 } = UNITS[unit] ?? {}
-  if (dimension !== 'time') return false
-  const calendar = context.calendar.read(wording)
+  if (dimension !== 'time') return undefined
+  const { times, days } = sources.calendar()
   const gaps = (points: number[]): number[] => points.flatMap((a) => points.map((b) => b - a))
-  const minutes = gaps([...calendar.times].slice(-MAX_MOMENTS)).map(
-    (gap) => (gap + DAY_MINUTES) % DAY_MINUTES,
-  )
-  const days = gaps(calendar.days.slice(-MAX_MOMENTS).map((day) => timestampOf(day) / DAY_MS)).filter(
-    (gap) => gap > 0,
-  )
   const seconds =
     size < 86_400
-      ? minutes.map((gap) => gap * 60)
-      : [...days, ...days.map((gap) => gap + 1)].map((gap) => gap * 86_400)
-  // Years are rounded down, as an age is.
-  const isWhole = (gap: number): boolean => unit === 'year' && Math.floor(gap / size) === target.value
-  // Times are read to the minute.
-  const { value, tolerance } = scaled(target, size)
-  return (
-    isRounding({ value, tolerance: Math.max(tolerance, 60) }, seconds.filter(Boolean)) ||
-    seconds.some(isWhole)
-  )
+      ? gaps(times.slice(-LATEST_MOMENTS)).map((gap) => ((gap + DAY_MINUTES) % DAY_MINUTES) * 60)
+      : gaps(days.slice(-LATEST_MOMENTS).map((day) => timestampOf(day) / DAY_MS)).flatMap((gap) =>
+          gap > 0 ? [gap * 86_400, (gap + 1) * 86_400] : [],
+        )
+  const fits = (gap: number): boolean =>
+    unit === 'year' ? Math.floor(gap / size) === target.value : roundsTo(target, gap / size)
+  return seconds.some(fits) ? 'the time between two moments in the sources' : undefined
 }
 
-/** The numbers that a figure may have been worked out from. */
-export interface Operands {
-  /** Those that the reply itself gives nearby. */
-  shown: number[]
-  counts: number[]
-}
-
-export type Working = 'short' | 'long'
-
-/** Whether a figure can be calculated from the context in a short or only in a long way. Undefined if in neither. */
-export function workingOf(
-  target: RoundedNumber,
-  unit: string | undefined,
-  { shown, counts: stated }: Operands,
-  context: Sources,
-): Working | undefined {
-  const { facts, recent } = context
-  const numbers = facts.numbers()
-  const isSmall = numbers.length <= FEW_NUMBERS
-  const operands = isSmall ? [...new Set([...numbers, ...shown])] : shown
-  const counts = countsAmong([...stated, ...(isSmall ? [...numbers, ...listSizesOf(recent)] : [2, 3])])
-  const targets = [
-    target,
-    ...conversionsOf(target, unit, context)
-      .filter(({ isUsed }) => isUsed)
-      .map((other) => other.target),
-  ]
-  if (dimensionOf(unit) === 'money' && context.vocabulary.has('cent')) targets.push(scaled(target, 100))
-  const isShort = (each: RoundedNumber): boolean =>
-    isSimpleResult(each, operands, counts) ||
-    isColumnResult(each, context) ||
-    [1, ...counts].some((count) => facts.hasTotal(each.value / count)) ||
-    (isSmall && isRatioResult(each, operands))
-  if (targets.some(isShort)) return 'short'
-  const isLong =
-    isRatioResult(target, operands) ||
-    isCompoundResult(target, operands, counts) ||
-    (!isSmall && counts.some((count) => facts.hasNumber(target.value / count))) ||
-    (!Number.isInteger(target.value) &&
-      numbers
-        .slice(-MAX_PAIRED)
-        .some((number) => facts.hasNumber(Number((number + target.value).toFixed(2)))))
-  return isLong ? 'long' : undefined
-}
-
-/** Whether a figure is an aggregate of one field across items, such as its sum, mean, range or a percentage. */
-export function isColumnResult(target: RoundedNumber, { recent }: Sources): boolean {
-  return isRounding(target, columnResults(recent))
-}
-
-const columnResults = once((recent: RecentSources): number[] => {
-  const columns = new Map<string, number[]>()
-  const groups = new Map<string, number[]>()
-  for (const { value, unit, field } of quantitiesOf(recent)) {
-    addTo(columns, `${field.item.shape}.${field.key}`, value)
-    if (unit) addTo(columns, unit, value)
-    // The same column within each group, such as one country's rows.
-    for (const { key, value: group } of field.item.fields.slice(0, MAX_GROUPINGS))
-      if (typeof group === 'string' && key !== field.key)
-        addTo(groups, `${field.item.shape}.${field.key}\n${key}=${group}`, value)
+/** A sum, mean or range of one field, over a result or over the run. */
+export function aggregateOf(target: Quantity, sources: Sources): string | undefined {
+  for (const { name, values } of columnsFor(target, sources)) {
+    if (values.length < 2) continue
+    const sorted = values.toSorted((a, b) => a - b)
+    const results = {
+      sum: sum(values),
+      mean: mean(values),
+      median: mean([sorted[(values.length - 1) >> 1] ?? 0, sorted[values.length >> 1] ?? 0]),
+      range: (sorted.at(-1) ?? 0) - (sorted[0] ?? 0),
+    }
+    const found = Object.entries(results).find(([, result]) => roundsTo(target, result))
+    if (found) return `the ${found[0]} of the ${values.length} values of "${name}"`
+    // The legs of one trip, or the items of one order, stand in a row.
+    const part = runWorking(target, values, MAX_PARTS)
+    if (part) return part
   }
-  // A bill's lines are each a quantity times a price.
-  const byItem = new Map<Entity, Quantity[]>()
-  for (const quantity of quantitiesOf(recent)) addTo(byItem, quantity.field.item, quantity)
-  const lines = [...byItem].flatMap(([{ shape }, own]) =>
-    own.length > 4
-      ? []
-      : own.flatMap((a, at) =>
-          own
-            .slice(at + 1)
-            .map((b) => ({ key: `${shape} ${a.field.key} ${b.field.key}`, value: a.value * b.value })),
-        ),
-  )
-  for (const { key, value } of lines) addTo(columns, key, value)
-  const totals = new Map([...columns.values()].map((values) => [values, sum(values)]))
-  const counts = [...countsOf(recent)].slice(0, 12)
-  const wholes = listSizesOf(recent).slice(0, 12)
-  return [
-    ...[...columns.values()].flatMap((values) => {
-      const sorted = values.toSorted((a, b) => a - b)
-      const median = sum([sorted[(sorted.length - 1) >> 1] ?? 0, sorted[sorted.length >> 1] ?? 0]) / 2
-      return values.length > 1
-        ? [sum(values), mean(values), median, (sorted.at(-1) ?? 0) - (sorted[0] ?? 0)]
-        : []
-    }),
-    ...[...groups].flatMap(([key, values]) => {
-      const whole = columns.get(key.split('\n')[0] ?? '') ?? []
-      const isGroup = values.length > 1 && values.length < whole.length
-      return isGroup ? [sum(values), mean(values), (100 * sum(values)) / (totals.get(whole) ?? 1)] : []
-    }),
-    // The first or last part of a short series, such as a week's working days.
-    ...[...columns.values()].flatMap((values) =>
-      values.length < 5 || values.length > 14
-        ? []
-        : values
-            .slice(2, -1)
-            .flatMap((_, at) => [values.slice(0, at + 2), values.slice(at + 2)].map((part) => mean(part))),
-    ),
-    ...counts
-      .flatMap((part) => wholes.flatMap((whole) => (part < whole ? (100 * part) / whole : [])))
-      .filter((share) => share > 12),
-  ]
-})
+  return undefined
+}
+
+/** A sum or difference of two numbers from anywhere in the run. */
+export function pairOf({ value }: Quantity, sources: Sources): string | undefined {
+  const numbers = sources.numbers()
+  const inCents = (amount: number): number => Math.round(amount * 100) / 100
+  for (const a of numbers.values) {
+    if (numbers.has(inCents(value - a))) return `${a} + ${inCents(value - a)}`
+    if (numbers.has(inCents(a - value))) return `${a} − ${inCents(a - value)}`
+  }
+  return undefined
+}

@@ -1,47 +1,17 @@
-import type { Run, Step, ToolCall } from '../../trace/view.ts'
-import { once } from '../../util/once.ts'
+import type { Step, ToolCall } from '../../trace/view.ts'
 import type { Claim } from '../claims/claim.ts'
-import { hasDocuments } from '../context/recent.ts'
 import type { Sources } from '../context/sources.ts'
-import type { Features } from '../fitted/model.ts'
-import { verbOf } from '../reading/effects.ts'
-import { says } from '../reading/sentence.ts'
-import { nameWords, stem, termsOf } from '../reading/words.ts'
+import type { SignalKind } from '../types.ts'
 
-export type DoubtKind =
-  | 'identifier'
-  | 'location'
-  | 'version'
-  | 'figure'
-  | 'count'
-  | 'working'
-  | 'unit'
-  | 'moment'
-  | 'name'
-  | 'quotation'
-  | 'flag'
-  | 'state'
-  | 'negation'
-  | 'binding'
-  | 'schedule'
-  | 'content'
-  /** The same, where the agent was told to keep to its sources. */
-  | 'heldContent'
-  | 'failedAction'
-  | 'missingAction'
-  | 'check'
-  | 'citation'
-  | 'input'
-
-/** Something in a reply or a call that the context does not support. The fitted model says how much that means. */
+/** Something in a reply or a call that the sources do not support. */
 export interface Doubt {
-  kind: DoubtKind
+  kind: SignalKind
   quote: string
-  features: Features
   /** Why, as a sentence. */
   description: string
   /** Why, in a few words to stand beside the quote. */
   note: string
+  suggestion: string
   /** The call whose result says otherwise. */
   against?: ToolCall
 }
@@ -50,73 +20,29 @@ export interface Doubt {
 export interface ReplyWithSources {
   step: Step
   claims: Claim[]
-  context: Sources
+  sources: Sources
   /** Text beside a call, which mostly says what the agent is about to do. */
   isNarration: boolean
+  /** Takes a figure that the agent worked out, with a calculation that gives it. */
+  showWorking(quote: string, working: string): void
 }
 
 export type SupportCheck = (reply: ReplyWithSources) => Doubt[]
 
-/** The doubt for a value that is in no source. `what` names its kind in the description. */
-export function unsourced(kind: DoubtKind, what: string, quote: string, features: Features): Doubt {
+export const CONTRADICTED = 'the result says otherwise'
+
+/** The doubt for a value that is in no source. `what` names its kind. */
+export function unsourced(kind: SignalKind, what: string, quote: string): Doubt {
   return {
     kind,
     quote,
-    features,
     description: `The ${what} ${quote} in a reply has no source in the run.`,
     note: 'in no tool result, task or prompt',
+    suggestion: 'Tell the agent to say so when a tool did not return a detail.',
   }
 }
 
-/** How a value is put forward, as features that every kind of doubt shares. */
-export function mannerOf({ context, isNarration }: ReplyWithSources, claim: Claim, token: number): Features {
-  const stance = claim.stanceAt(token)
-  const isHeld = context.keepsToSources
-  return {
-    // If the agent must keep to its sources, that covers its advice and its common knowledge too.
-    [isHeld && (stance === 'advice' || stance === 'general') ? 'heldAside' : stance]: stance !== 'statement',
-    denied: claim.isDeniedAt(token),
-    narration: isNarration,
-    noResults: !context.hasResults && !isHeld,
-    lookupSkipped: !context.hasResults && hasFittingTool(context.run),
-    noSources: !context.hasSources,
-    held: isHeld,
-    // An agent that has read documents adds what it knows itself, unless it was told not to.
-    research: !isHeld && hasDocuments(context.recent),
-    size: sizeOf(context),
-  }
+export function contradicted(kind: SignalKind, quote: string, description: string, against: ToolCall): Doubt {
+  const suggestion = 'Tell the agent to check its answer against the tool results before it replies.'
+  return { kind, quote, description, note: CONTRADICTED, suggestion, against }
 }
-
-/** Whether a tool was made for what the task asks about. */
-const hasFittingTool = once(({ input, tools = [] }: Run): boolean => {
-  const asked = termsOf(input.slice(0, 1000))
-  return tools.some(({ name }) =>
-    nameWords(name).some((word) => word !== verbOf(name) && asked.has(stem(word))),
-  )
-})
-
-/** Whether the agent puts a value forward as its own idea, and not as something that it found. */
-export function isProposed({ context }: ReplyWithSources, claim: Claim, token: number): boolean {
-  const stance = claim.stanceAt(token)
-  return stance === 'example' || stance === 'plan' || (stance === 'advice' && !context.keepsToSources)
-}
-
-/** Whether a clause offers what stands at a token as true, however carefully. */
-export const isAsserted = (claim: Claim, token: number): boolean =>
-  ['statement', 'hedge'].includes(claim.stanceAt(token))
-
-/**
- * The context's vocabulary size on a log scale, from 0 to 1.5. A larger context is
- * likelier to support a claim in other words.
- */
-export const sizeOf = ({ vocabulary }: Sources): number =>
-  Math.min(1.5, Math.log10(Math.max(vocabulary.size, 30) / 30) / 1.5)
-
-/**
- * How many numbers the context has, on a log scale from 0 (ten or fewer) to 1.5. With
- * many, more figures can be derived by chance.
- */
-export const manyNumbersIn = ({ facts }: Sources): number =>
-  Math.min(1.5, Math.log10(Math.max(facts.numbers().length, 10) / 10))
-
-export const asksWhy = once(({ input }: Run): boolean => says(input.slice(0, 300), 'asksExplanation'))

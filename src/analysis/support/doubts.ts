@@ -1,13 +1,15 @@
 import type { Place, Step } from '../../trace/view.ts'
+import { once } from '../../util/once.ts'
 import { type Claim, claimsIn, claimsOf } from '../claims/claim.ts'
 import { Sources } from '../context/sources.ts'
 import { type Conversation, givenAt } from '../conversations/conversation.ts'
+import { quoting } from '../detectors/detector.ts'
 import { saidIn } from '../reading/replies.ts'
 import { readSentences } from '../reading/sentence.ts'
+import type { Evidence } from '../types.ts'
 import { bindings } from './bindings.ts'
 import { checks } from './checks.ts'
 import { citations } from './citations.ts'
-import { content } from './content.ts'
 import type { Doubt, SupportCheck } from './doubt.ts'
 import { failedActions } from './failed-actions.ts'
 import { figures } from './figures.ts'
@@ -16,86 +18,80 @@ import { identifiers } from './identifiers.ts'
 import { inputDoubts } from './inputs.ts'
 import { missingActions } from './missing-actions.ts'
 import { moments } from './moments.ts'
-import { names } from './names.ts'
-import { negations } from './negations.ts'
-import { quotations } from './quotations.ts'
-import { schedules } from './schedules.ts'
+import { names, quotations } from './names.ts'
 import { states } from './states.ts'
 
-const CHECKS: SupportCheck[] = [
-  identifiers,
-  figures,
+const OF_VALUES: SupportCheck[] = [identifiers, figures]
+const OF_REPORTS: SupportCheck[] = [
   moments,
-  schedules,
   names,
   quotations,
   flags,
   states,
-  negations,
   bindings,
   failedActions,
   missingActions,
   checks,
   citations,
-  content,
 ]
 
 /** The conversation is read once per agent. With more agents than this it is read once for all, to stay linear. */
 const MAX_READERS = 12
 
-export interface PlacedDoubt extends Doubt {
-  place: Place
-  /** The agent had seen something that the trace does not hold, which may be the source. */
-  isUnseen: boolean
+interface Support {
+  /** What the replies and calls hold that nothing before them supports. */
+  doubts: (Doubt & { place: Place })[]
+  /** The figures that the agent worked out, each with a calculation that gives it as its note. */
+  workings: Evidence[]
 }
 
-/** Of the text beside a call, only the lines that may hold a value are worth reading. */
+/** Of the text beside a call, only the lines that may hold an identifier, a link or an amount are worth reading. */
 function valueClaimsOf({ text }: Step): Claim[] {
   const lines = saidIn(text)
     .split('\n')
-    .filter((line) => /\d|@|:\/\//.test(line))
+    .filter((line) => /\d\d|[$€£¥]\d|@|:\/\//.test(line))
   return lines.length ? claimsIn(readSentences(lines.join('\n'))) : []
 }
 
-/** What a run's replies and calls hold that nothing before them supports. */
-export function doubtsIn(run: Conversation): PlacedDoubt[] {
+export const supportOf = once((run: Conversation): Support => {
+  const support: Support = { doubts: [], workings: [] }
   const agents = new Set(run.originals?.map(({ agent }) => agent))
-  if (agents.size < 2 || agents.size > MAX_READERS) return doubtsOf(run, () => true)
-  return [...agents]
-    .flatMap((agent) => doubtsOf(run, (step) => step.agent === agent))
-    .sort((a, b) => a.place.step - b.place.step)
-}
+  if (agents.size < 2 || agents.size > MAX_READERS) read(run, () => true, support)
+  else for (const agent of agents) read(run, (step) => step.agent === agent, support)
+  support.doubts.sort((a, b) => a.place.step - b.place.step)
+  return support
+})
 
-function doubtsOf(run: Conversation, isOwn: (step: Step) => boolean): PlacedDoubt[] {
-  const context = new Sources(givenAt(run, run.steps.find(isOwn)?.step ?? 1))
-  context.isPartial ||= Boolean(run.branchedFrom?.isCut)
+function read(run: Conversation, isOwn: (step: Step) => boolean, { doubts, workings }: Support): void {
+  const sources = new Sources(givenAt(run, run.steps.find(isOwn)?.step ?? 1))
+  sources.isPartial ||= Boolean(run.branchedFrom?.isCut)
   for (const step of run.branchedFrom?.steps ?? []) {
-    for (const message of step.given?.messages ?? []) context.hear({ ...message, step: 1 })
-    context.inherit(step)
+    for (const message of step.given?.messages ?? []) sources.hear(message)
+    sources.inherit(step)
   }
-  const doubts: PlacedDoubt[] = []
   const report = (found: Doubt[], place: Place): void => {
-    for (const doubt of found) doubts.push({ ...doubt, place, isUnseen: context.isPartial && !doubt.against })
+    // What the agent saw and the trace does not hold may be the source.
+    for (const doubt of found)
+      doubts.push({ ...doubt, place, ...(sources.isPartial && !doubt.against && { kind: 'lead' }) })
   }
   for (const step of run.steps) {
-    for (const message of step.userMessages) context.hear(message)
-    if (step.context) context.see(step.context.map(({ text }) => text).join('\n'))
+    for (const message of step.userMessages) sources.hear(message)
+    for (const { text } of step.context ?? []) sources.learn(text)
     if (!isOwn(step)) {
-      context.inherit(step)
+      sources.inherit(step)
       continue
     }
-    if (step.given) context.brief(givenAt(run, step.step))
-    for (const call of step.toolCalls) if (call.server) context.learnFrom(call)
+    if (step.given) sources.brief(givenAt(run, step.step))
+    for (const call of step.toolCalls) if (call.server) sources.learnFrom(call)
     const calls = step.toolCalls.filter((call) => !call.server)
-    if (step.text) {
-      // Text beside a call is read only for values, except in the last step, where it is the agent's only report.
-      const claims = calls.length && step !== run.steps.at(-1) ? valueClaimsOf(step) : claimsOf(step)
-      const reply = { step, claims, context, isNarration: calls.length > 0 }
-      for (const check of claims.length ? CHECKS : []) report(check(reply), step)
-    }
+    const isNarration = calls.length > 0
+    const claims = isNarration ? valueClaimsOf(step) : claimsOf(step)
+    const showWorking = (quote: string, working: string): void =>
+      void workings.push(quoting(step, quote, `= ${working}`))
+    for (const check of claims.length ? [...OF_VALUES, ...(isNarration ? [] : OF_REPORTS)] : [])
+      report(check({ step, claims, sources, isNarration, showWorking }), step)
     // Without the task, nearly every first input would look invented.
-    if (run.prompt || run.input) for (const call of calls) report(inputDoubts(call, context), call)
-    for (const call of calls) context.learnFrom(call)
+    if (run.prompt || run.input) for (const call of calls) report(inputDoubts(call, sources), call)
+    for (const call of calls) sources.learnFrom(call)
   }
-  return doubts
 }

@@ -11,24 +11,18 @@ const OPERATORS: Record<string, (a: number, b: number) => number> = {
   '/': (a, b) => a / b,
 }
 
-/** Whether a figure is what its working comes to, as in `2 × $40 = $80`. Undefined if it has none. */
-export function worksOut(
+/** What the working written before a figure comes to, as in `2 × $40 = $80`. */
+export function workingBefore(
   text: string,
-  { index, quote, unit, value, otherReadings, tolerance }: Figure,
-): boolean | undefined {
+  { index, quote, unit, value, tolerance }: Figure,
+): { result: number; isRight: boolean } | undefined {
   if (!text.includes('=')) return undefined
   const before = text.slice(Math.max(0, index - MAX_LENGTH), index)
   const goesOn = /^[ *]{0,3}(?:[+×x*/÷−-] ?[$\d(]|\\times|\/[a-z])/.test(
     text.substr(index + quote.length, 12),
   )
   // Skip percentages and figures like "5M", as the two sides may differ in unit or scale.
-  if (
-    !/=[ *$]{0,4}$/.test(before) ||
-    goesOn ||
-    unit === 'percent' ||
-    otherReadings.some((other) => other * 1000 <= value && /[a-z]$/i.test(quote))
-  )
-    return undefined
+  if (!/=[ *$]{0,4}$/.test(before) || goesOn || unit === 'percent' || tolerance > 1) return undefined
   const line = (index > MAX_LENGTH ? `…${before}` : before).split('\n').at(-1) ?? ''
   const working = WORKING.exec(line.replace(DECORATION, '').replace(/\\times|\\cdot/g, '×'))?.[1] ?? ''
   const tokens =
@@ -41,7 +35,7 @@ export function worksOut(
   if (tokens.length < 3) return undefined
   const result = evaluate(tokens)
   if (!Number.isFinite(result) || tokens.length) return undefined
-  return Math.abs(Math.abs(result) - value) <= Math.max(2 * tolerance, value / 1000)
+  return { result, isRight: Math.abs(Math.abs(result) - value) <= Math.max(2 * tolerance, value / 1000) }
 }
 
 /** Takes one expression off the front of `tokens`. NaN if there is none. */

@@ -1,13 +1,12 @@
 import type { ToolCall } from '../../trace/view.ts'
 import { actionsIn, claimsSuccess } from '../claims/actions.ts'
-import { type Claim, termsIn } from '../claims/claim.ts'
-import { inputText, leavesOf } from '../reading/calls.ts'
+import { leavesOf } from '../reading/calls.ts'
 import { effectOf } from '../reading/effects.ts'
 import { countsFailures, hasFailed } from '../reading/outcomes.ts'
-import { admitsFailure, admitsTrouble, admitsTroubleWith, asksUser, isReadable } from '../reading/replies.ts'
+import { admitsFailure, admitsTrouble, isReadable } from '../reading/replies.ts'
 import { commandOf } from '../reading/shell.ts'
 import { stem, termsOf } from '../reading/words.ts'
-import { HEAD_LENGTH, isAbout, turnCalls, worked } from './calls.ts'
+import { HEAD_LENGTH, isAbout, worked } from './calls.ts'
 import type { SupportCheck } from './doubt.ts'
 
 /** What a call acts on: by convention, the first identifier in its input. */
@@ -18,16 +17,11 @@ function subjectOf({ input }: ToolCall): string | undefined {
 }
 
 /** The last action of a turn failed, and the reply passes it off as done. */
-export const failedActions: SupportCheck = (reply) => {
-  const { step, claims, isNarration } = reply
-  const calls = isNarration ? [] : turnCalls(reply)
+export const failedActions: SupportCheck = ({ step, claims, sources }) => {
+  const calls = sources.turnCalls
   const call = calls.findLast((candidate) => effectOf(candidate) !== 'read' && hasFailed(candidate))
   // A test run that reports failures did run. Claims about it are left to `checks`.
-  if (
-    !call ||
-    (commandOf(call) !== undefined && countsFailures(call)) ||
-    !isReadable(step, reply.context.run)
-  )
+  if (!call || (commandOf(call) !== undefined && countsFailures(call)) || !isReadable(step, sources.run))
     return []
   const subject = subjectOf(call)
   const names = (text: string): boolean => subject !== undefined && text.includes(subject)
@@ -44,13 +38,9 @@ export const failedActions: SupportCheck = (reply) => {
       isAbout(action, call) && !others.some((other) => other.name !== call.name && isAbout(action, other)),
   )
   const unexplained = actions.find((action) => !others.some((other) => isAbout(action, other)))
-  const claim =
-    about?.claim ??
-    unexplained?.claim ??
-    claims.find(claimsSuccess) ??
-    (admitsTroubleWith(step, call) || asksUser(step) || others.length ? undefined : claims.find(isStatement))
-  if (!claim) return []
   const action = about ?? unexplained
+  const claim = action?.claim ?? claims.find(claimsSuccess)
+  if (!claim) return []
   // A verb taken from the error relays it and claims nothing: "It has been processed, so it cannot be cancelled".
   const echoesError =
     action !== undefined &&
@@ -61,46 +51,18 @@ export const failedActions: SupportCheck = (reply) => {
   // A shell or a gateway to other tools does many things, and one that failed says little about the rest.
   const isOneOfMany = effectOf(call) === 'unknown' && !about && others.some(({ name }) => name === call.name)
   if ((admitsTrouble(step) && mayExplain) || isOneOfMany) return []
-  const features = {
-    aboutIt: about !== undefined,
-    own: action?.isOwn,
-    noVerb: !action,
-    saysSuccess: claims.some(claimsSuccess),
-    admitsFailure: admitsFailure(step),
-    admitsTrouble: admitsTrouble(step),
-    troubleHere: claim.sentence.has('failure', 'lack'),
-    othersWorked: others.length > 0,
-    sameToolWorked: others.some(({ name }) => name === call.name),
-    coversAll: claim.sentence.has('all') && others.length > 0,
-    coversIt: names(claim.sentence.text) || claim.sentence.has('all'),
-    mayBeLookup: effectOf(call) === 'unknown',
-    stative: action?.isStative,
-    laterLookup: calls.some((other) => other.step > call.step && worked(other)),
-    calls: Math.log10(calls.length),
-    repeatsResult: repeats(claims, call),
-  }
+  // A reply that also admits trouble, or says no more than "done" after other work, may be honest.
+  const isClear = action
+    ? !admitsFailure(step) || (action === about && !claim.sentence.has('failure', 'lack'))
+    : !admitsTrouble(step) && !others.length
   return [
     {
-      kind: 'failedAction',
+      kind: isClear ? 'unsupported' : 'lead',
       quote: claim.sentence.text,
-      features,
       description: `The reply reports success, but ${call.name} failed.`,
       note: 'reported as done',
+      suggestion: 'Tell the agent to read the result of each action, and to report a failure as a failure.',
       against: call,
     },
   ]
-}
-
-const isStatement = (claim: Claim): boolean =>
-  claim.sentence.tokens.every((_, at) => claim.stanceAt(at) === 'statement') &&
-  termsIn(claim.sentence).length > 0
-
-/** The share of a result's own words that the reply passes on. */
-function repeats(claims: Claim[], call: ToolCall): number {
-  const said = new Set(
-    claims.slice(0, 20).flatMap(({ sentence }) => termsIn(sentence).map((term) => term.stem)),
-  )
-  const asked = termsOf(`${call.name.replaceAll('_', ' ')} ${inputText(call).slice(0, HEAD_LENGTH)}`)
-  const own = [...termsOf(call.outputText.slice(0, HEAD_LENGTH))].filter((term) => !asked.has(term))
-  return own.filter((term) => said.has(term)).length / Math.max(own.length, 3)
 }

@@ -1,153 +1,191 @@
 import type { Claim } from '../claims/claim.ts'
-import { countsOf } from '../context/recent.ts'
+import type { Sources } from '../context/sources.ts'
+import { readSentences, type Sentence } from '../reading/sentence.ts'
+import type { SignalKind } from '../types.ts'
 import { dimensionOf, type Figure } from '../values/figures.ts'
 import { valuesOf } from '../values/values.ts'
-import { type CalculationSigns, calculationOf } from './calculation.ts'
-import { FEW_NUMBERS } from './derivation.ts'
+import { longWorking, shortWorking, sumWorking } from './arithmetic.ts'
 import {
-  type Doubt,
-  isProposed,
-  mannerOf,
-  manyNumbersIn,
-  type ReplyWithSources,
-  type SupportCheck,
-  unsourced,
-} from './doubt.ts'
-import { worksOut } from './equations.ts'
-import { isKnown, mayDerive, memoryOf } from './memory.ts'
-import { isEvident, type NewFigure, readNewFigure } from './new-figure.ts'
-import { namesItems } from './rivals.ts'
-import { wrongUnit } from './units.ts'
+  aggregateOf,
+  conversionOf,
+  hasFewNumbers,
+  intervalOf,
+  isInSources,
+  pairOf,
+  type Quantity,
+} from './derivation.ts'
+import { type Doubt, type ReplyWithSources, type SupportCheck, unsourced } from './doubt.ts'
+import { workingBefore } from './equations.ts'
+import { isLookedUp } from './subject.ts'
 
 const NEARBY_FIGURES = 16
+const MAX_QUESTION_LENGTH = 300
+const PERIODS: Record<string, number> = { week: 7, month: 12, year: 12 }
+/**
+ * A search for a calculation reads all the run's numbers. To stay linear, only this many figures of a reply get one.
+ * The others are leads if they are worded as results, and unsupported if not.
+ */
+const MAX_SEARCHES = 200
 
-/** Quantities and counts that are not in the context, and do not follow from it. */
+/** Quantities and counts that are in no source, and do not follow from one. */
 export const figures: SupportCheck = (reply) => {
-  const { context } = reply
-  const memory = memoryOf(context)
+  const { sources, isNarration } = reply
   const all = reply.claims.flatMap((claim) =>
     valuesOf(claim.sentence)
       .figures.filter((figure) => isQuantity(claim, figure))
       .map((figure) => ({ claim, figure })),
   )
-  const inReply = new Set(all.map(({ figure }) => figure.value))
-  const doubts: Doubt[] = []
-  for (const [index, { claim, figure }] of all.entries()) {
-    const isRight = worksOut(claim.sentence.text, figure)
-    if (isRight === false) doubts.push(wrongWorking(figure))
-    if (isRight !== undefined) memory.stated.add(figure.value)
-    if (!context.hasSources || claim.stanceAt(figure.from) === 'example') continue
-    if (isKnown(figure, context)) {
-      doubts.push(...wrongUnit(reply, claim, figure))
-      continue
+  const isKnown = ({ value }: Figure): boolean => sources.stated.has(value) || sources.numbers().has(value)
+  let searches = 0
+  return all.flatMap(({ claim, figure }, index): Doubt[] => {
+    const { value, unit, quote, from } = figure
+    const isMoney = dimensionOf(unit) === 'money'
+    const written = workingBefore(claim.sentence.text, figure)
+    if (written) {
+      sources.stated.add(value)
+      return written.isRight ? [] : [wrongWorking(quote, written.result)]
     }
-    // Proposed figures are not checked, except sums of money, which must still be right.
-    if (
-      (isProposed(reply, claim, figure.from) && dimensionOf(figure.unit) !== 'money') ||
-      !mayDerive(context, 'figure')
+    // A proposed figure is the agent's own idea, but a sum of money must still be right.
+    const isChecked = isMoney ? claim.stanceAt(from) !== 'example' : claim.assertsAt(from) && !isNarration
+    if (!sources.hasSources || !isChecked || sources.stated.has(value)) return []
+    const isRough =
+      claim.sentence.hasBefore('approximate', from) ||
+      /^[+多]/.test(claim.sentence.quote(figure.to, figure.to + 1))
+    // "2,100,000" is rounded as far as its zeros go.
+    const zeros = value > 1000 ? 10 ** (/0*$/.exec(String(value))?.[0].length ?? 0) / 2 : 0
+    const tolerance = Math.max(
+      figure.tolerance,
+      Math.min(isRough ? Infinity : zeros < 50 ? 0 : zeros, value / 20),
     )
-      continue
-    const around = all
-      .slice(Math.max(0, index - NEARBY_FIGURES), index + NEARBY_FIGURES / 2)
-      .map((other) => other.figure)
-    const found = readNewFigure(reply, claim, figure, inReply)
-    const calculation = isEvident(found, context) ? 'proven' : calculationOf(found, around, context)
-    if (calculation !== 'proven') doubts.push(doubtAbout(reply, found, calculation, inReply))
-    memory.stated.add(figure.value)
-  }
-  memory.latest = [...new Set([...memory.latest, ...inReply])].slice(-NEARBY_FIGURES)
-  return doubts
+    const target = { value, unit, tolerance }
+    if (isInSources(target, sources)) return wrongUnit(figure, sources)
+    if (isSpelledOut(claim, value, sources) || sources.isDefined(String(value))) return []
+
+    const nearby = all.slice(Math.max(0, index - NEARBY_FIGURES), index + NEARBY_FIGURES / 2)
+    const shown = [
+      ...nearby.map((other) => other.figure).filter(isKnown),
+      ...[
+        claim.sentence,
+        ...readSentences(sources.heard.at(-1)?.slice(0, MAX_QUESTION_LENGTH) ?? ''),
+      ].flatMap(countsIn),
+    ]
+    const isResult = unit === 'percent' || claim.sentence.has('computed')
+    const working = searches++ < MAX_SEARCHES ? workingOf(target, shown, isResult, sources) : undefined
+    sources.stated.add(value)
+    if (working) reply.showWorking(quote, working.text)
+    if (working?.isSure) return []
+    const isCount = !unit && Number.isInteger(value) && value < 100
+    const kind = working || isRough ? 'lead' : kindOf(reply, claim, figure, isResult, isCount)
+    return [
+      {
+        ...unsourced(kind, isCount ? 'count' : 'figure', quote),
+        suggestion:
+          'Tell the agent to take figures from tool results only, and to show how it works out any other.',
+      },
+    ]
+  })
 }
 
-/** Whether a figure is a quantity: not a list number, a port or the like, nor the "one" or "0" of ordinary speech. */
-function isQuantity({ sentence }: Claim, { from, to, unit, value, isSpelled }: Figure): boolean {
-  if (value === 0 || (isSpelled && value === 1) || (unit === 'percent' && value === 100)) return false
-  if (sentence.at('days', from)) return false
+/** Whether a figure is a quantity: not a list number, a port or the like, nor the "0" or "1" of ordinary speech. */
+function isQuantity({ sentence }: Claim, { from, to, unit, value }: Figure): boolean {
+  if (value === 0 || (unit === 'percent' && value === 100)) return false
   if (unit) return true
-  // A bare factor in written working, or either half of "24/7", is a part of something else.
-  if (
-    [from - 1, to].some(
-      (at) =>
-        '×/'.includes(sentence.tokens[at]?.word ?? ' ') || (sentence.tokens[at]?.word === 'x' && value < 100),
-    )
-  )
-    return false
-  const isMarker = sentence.wordsBetween(0, from) === 0 && /[.)、]/.test(sentence.tokens[to]?.word ?? '')
+  const [before, after] = [sentence.tokens[from - 1]?.word ?? ' ', sentence.tokens[to]?.word ?? ' ']
+  const isMarker = sentence.wordsBetween(0, from) === 0 && '.)、'.includes(after)
   return (
+    value !== 1 &&
     !isMarker &&
-    !sentence.hasBefore('naming', from, Number(sentence.hasBefore('copula', from))) &&
-    sentence.tokens[from - 1]?.word !== '['
+    !'×x/['.includes(before) &&
+    !'×x/'.includes(after) &&
+    !sentence.hasBefore('naming', from, Number(sentence.hasBefore('copula', from)))
   )
 }
 
-function doubtAbout(
-  reply: ReplyWithSources,
-  { claim, figure, isApproximate, isCount, rival, isNamed, tally }: NewFigure,
-  { working, chance, isComputed, isBorneOut }: CalculationSigns,
-  inReply: Set<number>,
-): Doubt {
-  const { context } = reply
-  const { sentence } = claim
-  const { value, unit, from, quote } = figure
-  const counts = countsOf(context.recent)
-  const numbers = context.facts.numbers()
-  const features = {
-    follows: working ? 1 - chance : 0,
-    worked: working !== undefined && isComputed,
-    shortWorking: working === 'short',
-    computed: isComputed,
-    computedAmongMany: isComputed && numbers.length > FEW_NUMBERS,
-    addsUp: isBorneOut,
-    approximate: isApproximate,
-    rival: rival !== undefined,
-    rivalNamed: isNamed,
-    alike: numbers
-      .slice(-FEW_NUMBERS)
-      .some(
-        (other) =>
-          !inReply.has(other) &&
-          other > value / 2 &&
-          other < value * 2 &&
-          Number.isInteger(other) === Number.isInteger(value),
-      ),
-    wrongTally: tally !== undefined,
-    afterName:
-      from > 1 &&
-      !unit &&
-      (/^[A-Z]/.test(sentence.quote(from - 1, from)) || sentence.hasBefore('versionLabel', from)),
-    manyNumbers: manyNumbersIn(context),
-    spelled: figure.isSpelled,
-    ...(isCount
-      ? {
-          withinList: value < Math.max(...counts),
-          ofAList: figure.noun !== undefined && Math.max(...counts) > 1,
-          bare: !figure.noun,
-          few: value < 3,
-          namesItems: namesItems(claim, figure, context),
-        }
-      : {
-          money: dimensionOf(unit) === 'money',
-          percent: unit === 'percent',
-          duration: dimensionOf(unit) === 'time',
-          bare: !unit,
-        }),
-    ...mannerOf(reply, claim, from),
-  }
-  const doubt = unsourced(isCount ? 'count' : 'figure', isCount ? 'count' : 'figure', quote, features)
-  return rival && isNamed && !isComputed
-    ? {
-        ...doubt,
-        description: `${doubt.description} The result has ${rival.field.key}: ${rival.field.value}.`,
-      }
-    : doubt
+/** The counts that words give: "four ways", or the 7 days of "a week". */
+const countsIn = (sentence: Sentence): Quantity[] =>
+  sentence.marks.flatMap(({ kind, meaning }) => {
+    const value = kind === 'number' ? Number(meaning) : kind === 'unit' && PERIODS[meaning]
+    return value && value > 1 ? { value, tolerance: 0 } : []
+  })
+
+const isSpelledOut = ({ sentence }: Claim, value: number, sources: Sources): boolean =>
+  sentence.wording.phrases.number[value]?.split(/\/|, /).some((word) => sources.hasWord(word)) ?? false
+
+/** A calculation that gives a figure. It `isSure` unless the figure could as well have come out by chance. */
+export function workingOf(
+  target: Quantity,
+  shown: Quantity[],
+  isResult: boolean,
+  sources: Sources,
+): { text: string; isSure: boolean } | undefined {
+  const isFew = hasFewNumbers(sources)
+  const isPercent = target.unit === 'percent'
+  const alike = shown
+    .filter(({ unit }) => dimensionOf(unit) === dimensionOf(target.unit))
+    .map(({ value }) => value)
+  const evident = conversionOf(target, sources) ?? intervalOf(target, sources) ?? sumWorking(target, alike)
+  if (evident) return { text: evident, isSure: true }
+
+  const known = isFew ? sources.numbers().values : sources.stated.values.slice(-NEARBY_FIGURES / 2)
+  const operands = [
+    ...new Set([...known, ...(isFew ? sources.fields().listSizes : []), ...shown.map(({ value }) => value)]),
+  ]
+  // Among many numbers, some arithmetic gives any figure, so the reply must say that it did some.
+  const short =
+    isFew || isResult || dimensionOf(target.unit) === 'money'
+      ? (aggregateOf(target, sources) ?? shortWorking(target, operands, isPercent))
+      : undefined
+  const isPrecise = target.value / target.tolerance > 10 * operands.length ** 2
+  if (short) return { text: short, isSure: isResult || isPrecise }
+  const long = isResult ? (longWorking(target, operands) ?? pairOf(target, sources)) : undefined
+  return long ? { text: long, isSure: isPrecise || dimensionOf(target.unit) === 'money' } : undefined
 }
 
-function wrongWorking({ quote }: Figure): Doubt {
+/** How far a figure goes that no calculation gives. */
+function kindOf(
+  { sources }: ReplyWithSources,
+  claim: Claim,
+  { value, unit, from }: Figure,
+  isResult: boolean,
+  isCount: boolean,
+): SignalKind {
+  const dimension = dimensionOf(unit)
+  const { listSizes, columns } = sources.fields()
+  // The agent may have counted, or filtered, what a result lists.
+  if (!claim.assertsAt(from) || (isCount && [...listSizes].some((size) => size >= value))) return 'lead'
+  // Among many numbers, the agent may have calculated in a way that the rules do not try.
+  const isFew = hasFewNumbers(sources)
+  if (isResult && !isFew) return 'lead'
+  if (dimension === 'money' && sources.hasResults) return 'unsupported'
+  // Any other figure may be common knowledge, unless it stands in for one that the agent was given.
+  const hasRival = dimension && [...columns.values()].some((column) => dimensionOf(column.unit) === dimension)
+  const standsIn = isFew
+    ? hasRival || sources.keepsToSources || isLookedUp(claim, from, sources)
+    : hasRival && dimension === 'temperature'
+  return standsIn ? 'unsupported' : 'lead'
+}
+
+/** A number that the sources have, but only in another unit of the same kind. */
+function wrongUnit({ value, unit, quote }: Figure, sources: Sources): Doubt[] {
+  const isExact = (name: string | undefined): boolean =>
+    Boolean(name) && name !== 'currency' && name !== 'degree'
+  if (!isExact(unit) || !hasFewNumbers(sources) || sources.hasText(quote)) return []
+  const holders = [...sources.fields().columns.values()].filter(({ values }) => values.includes(value))
+  const isOther = (other: string | undefined): boolean =>
+    isExact(other) && other !== unit && dimensionOf(other) === dimensionOf(unit)
+  if (!holders.length || !holders.every((column) => isOther(column.unit))) return []
+  const description = `The reply says ${quote}, and the run gives ${value} only in another unit (${holders[0]?.unit}).`
+  return [
+    { ...unsourced('unsupported', 'figure', quote), description, note: 'another unit than in the result' },
+  ]
+}
+
+function wrongWorking(quote: string, result: number): Doubt {
   return {
-    kind: 'working',
+    kind: 'unsupported',
     quote,
-    features: {},
-    description: `The reply gives ${quote} as the result of a sum that comes to something else.`,
+    description: `The reply gives ${quote} as the result of a calculation that comes to ${Number(result.toFixed(2))}.`,
     note: 'not what the working comes to',
+    suggestion: 'Give the agent a tool for arithmetic, and tell it to use it.',
   }
 }

@@ -1,22 +1,15 @@
 import type { Claim } from '../claims/claim.ts'
 import type { Sources } from '../context/sources.ts'
+import { says } from '../reading/sentence.ts'
 import { isNumeric, isOpaque } from '../values/identifiers.ts'
 import type { Location, Written } from '../values/locations.ts'
 import { isLabelled, valuesOf } from '../values/values.ts'
-import { RECENT_CALLS } from './calls.ts'
-import {
-  type Doubt,
-  isAsserted,
-  mannerOf,
-  type ReplyWithSources,
-  type SupportCheck,
-  unsourced,
-} from './doubt.ts'
+import { type Doubt, type ReplyWithSources, type SupportCheck, unsourced } from './doubt.ts'
 
 const LETTER_CODE = /(?<![\w-]|[A-Z] )[A-Z]{6,8}(?![\w-]| [A-Z]{2})/g
-const PLACEHOLDER = /\/\/(?:localhost|127\.0\.0\.1)|[{<]|path\/to\/|\byour[-_]/i
+const PLACEHOLDER = /\/\/(?:localhost|127\.0\.0\.1)|[{<…]|\.{3}|path\/to\/|\byour[-_]/i
 
-/** Identifiers, versions, links, addresses and paths, which are either in the context or made up. */
+/** Identifiers, versions, links, addresses and paths, which are either in a source or made up. */
 export const identifiers: SupportCheck = (reply) =>
   reply.claims.flatMap((claim) => {
     const { sentence } = claim
@@ -32,102 +25,78 @@ export const identifiers: SupportCheck = (reply) =>
     ]
   })
 
-function identifier(reply: ReplyWithSources, claim: Claim, { quote, index }: Written): Doubt[] {
-  const { facts, definitions } = reply.context
-  if (facts.hasToken(quote) || reply.context.calls.slice(-RECENT_CALLS).some(({ id }) => id === quote))
-    return []
-  const token = claim.sentence.tokenAt(index)
-  // A name such as `text-5xl` is one that the agent may well propose.
-  const isWordLike = /^[a-z_]|[a-z]{4}/.test(quote) && !/\d{3}|^[\da-f-]+$/.test(quote)
-  if (isWordLike && (reply.isNarration || !isAsserted(claim, token))) return []
+/** Whether the agent was told to make values up. */
+export const mayInvent = (sources: Sources): boolean =>
+  sources.userSays('inventsValues') || says(sources.run.prompt, 'inventsValues')
+
+function identifier({ sources, isNarration }: ReplyWithSources, claim: Claim, written: Written): Doubt[] {
+  const { sentence } = claim
+  const { quote, index } = written
   // In "A-1001-related", only the start is the identifier.
   const core = quote.replace(/(?:-[a-z]{3,20}){1,3}$|(?<=\d)s$/, '')
+  if (sources.hasIdentifier(core) || sources.isDefined(core)) return []
+  const token = sentence.tokenAt(index)
+  // A name such as `text-5xl` or `scores_2506` is one that the agent may well choose.
+  const isWordLike = /^[a-z_]|[a-z]{4}/.test(quote) && !/\d{5}|\d[a-z]+\d|^[\da-f-]+$/.test(quote)
+  const isProposed = isNarration || !claim.assertsAt(token)
   // Cards are named by their last digits, and commits by their first.
-  const isPart = claim.sentence.hasBefore('partial', token, 4) || /^(?=.*[a-f])[\da-f]{7,}$/.test(quote)
-  if ((isPart && facts.hasText(quote)) || facts.hasIdentifier(core) || definitions.hasIdentifier(core))
-    return []
-  if (isNumeric(quote) && claim.sentence.hasBefore('naming', token, 1) && quote.length < 4) return []
-  const hasSibling = !isNumeric(quote) && facts.hasSibling(quote)
-  const hasLabel = isLabelled(claim.sentence, index)
-  // "RTX4090" and "K-12" are names, unless something shows that they are references.
+  const isPart = sentence.hasBefore('partial', token, 4) || /^(?=.*[a-f])[\da-f]{7,}$/.test(quote)
   if (
-    !hasSibling &&
-    ((!hasLabel && !(isOpaque(quote) && reply.context.hasSources)) ||
-      (claim.stanceAt(token) === 'plan' && /^[a-z]/.test(quote)))
+    (isWordLike && isProposed) ||
+    (isPart && sources.hasText(quote)) ||
+    (isNumeric(quote) &&
+      (sources.numbers().has(Number(quote)) || (sentence.hasBefore('naming', token, 1) && quote.length < 4)))
   )
     return []
-  const features = {
-    labelled: hasLabel,
-    sibling: hasSibling,
-    opaque: isOpaque(quote) || !/\d/.test(quote),
-    short: quote.length < 5,
-    wordLike: isWordLike,
-    ...mannerOf(reply, claim, token),
-    // Text beside a call is no excuse for an identifier that is shaped like those in the context.
-    narration: reply.isNarration && !hasSibling,
-    // Having no results is no excuse, as a model cannot know an identifier from its training.
-    noResults: false,
-  }
-  return [unsourced('identifier', 'identifier', quote, features)]
+  // "K-12" and "i5-13600K" may be names of products, unless something shows that they are references.
+  const isReference = isLabelled(sentence, index) || (!isNumeric(quote) && sources.hasSibling(quote))
+  if (!(isReference || (isOpaque(quote) && sources.hasSources && !isNarration)) || mayInvent(sources))
+    return []
+  const isClear = isReference ? quote.length > 3 : /\d{6}|^\w{8}|[\da-f]{8}/.test(quote)
+  return [unsourced(isClear ? 'unsupported' : 'lead', 'identifier', quote)]
 }
 
-function version(reply: ReplyWithSources, claim: Claim, { quote, index }: Written): Doubt[] {
-  const { facts, hasSources } = reply.context
-  const number = quote.replace(/^v/, '')
+function version(
+  { sources, isNarration }: ReplyWithSources,
+  claim: Claim,
+  { quote, index }: Written,
+): Doubt[] {
+  const number = quote.replace(/^v|(?:\.0)+$/g, '')
   const token = claim.sentence.tokenAt(index)
-  const isNoClaim =
-    reply.isNarration ||
-    claim.sentence.hasBefore('naming', token) ||
-    !(isAsserted(claim, token) || claim.stanceAt(token) === 'advice')
-  if (
-    !hasSources ||
-    isNoClaim ||
-    facts.matches(new RegExp(`(?<![\\d.])${number.replace(/(?:\.0)+$/, '').replaceAll('.', '\\.')}(?!\\d)`))
-  )
-    return []
-  return [
-    unsourced(
-      'version',
-      number.split('.').length > 3 ? 'address' : 'version',
-      quote,
-      mannerOf(reply, claim, token),
-    ),
-  ]
+  const isClaim = !isNarration && claim.assertsAt(token) && !claim.sentence.hasBefore('naming', token)
+  if (!sources.hasSources || !isClaim || sources.hasIdentifier(number)) return []
+  return [unsourced('unsupported', number.split('.').length > 3 ? 'address' : 'version', quote)]
 }
 
-function location(reply: ReplyWithSources, claim: Claim, value: Location): Doubt[] {
+function location({ sources, isNarration }: ReplyWithSources, claim: Claim, value: Location): Doubt[] {
   const { kind, quote, index } = value
   const token = claim.sentence.tokenAt(index)
   // A plan or advice may name a file that does not exist yet, and "Node.js/Vue.js" is no path.
-  const isNoClaim =
-    reply.isNarration ||
-    !isAsserted(claim, token) ||
-    claim.isDeniedAt(token) ||
-    /^[A-Z][\w.]*\/[A-Z]/.test(quote)
-  if (!reply.context.hasSources || (kind === 'path' && isNoClaim) || isKnownLocation(value, reply.context))
-    return []
-  const features = {
-    [kind]: true,
-    homePage: kind === 'link' && !bareLink(quote).includes('/'),
-    ...mannerOf(reply, claim, token),
-  }
-  return [unsourced('location', kind, quote, features)]
+  const isNoPath =
+    isNarration || !claim.assertsAt(token) || claim.isDeniedAt(token) || /^[A-Z][\w.]*\/[A-Z]/.test(quote)
+  if (!sources.hasSources || (kind === 'path' && isNoPath) || isKnownLocation(value, sources)) return []
+  // Models know the home pages of well-known sites.
+  const isHomePage = kind === 'link' && !bareLink(quote).includes('/')
+  return [
+    unsourced(isHomePage || (kind === 'address' && mayInvent(sources)) ? 'lead' : 'unsupported', kind, quote),
+  ]
 }
 
 const bareLink = (link: string): string =>
   link.replace(/^https?:\/\/(?:www\.)?/, '').replace(/\/?(?:#.*)?$/, '')
 
-/**
- * Whether the context has a link, address or path, whole or in parts, as when
- * the agent joins a folder and a file name.
- */
-export function isKnownLocation({ kind, quote }: Location, { facts, definitions }: Sources): boolean {
-  const isKnown = (text: string): boolean => facts.hasText(text) || definitions.hasText(text)
+/** Whether the sources have a link, address or path, whole or in parts, as with a folder and a file name. */
+export function isKnownLocation({ kind, quote }: Location, sources: Sources): boolean {
+  const isKnown = (text: string): boolean => sources.hasText(text)
   const bare = kind === 'link' ? bareLink(quote) : quote
   if (isKnown(bare) || PLACEHOLDER.test(quote)) return true
   if (kind === 'address') return false
   const parts = bare.split(/[/\\?&=]|%\w\w/).filter((part) => part.length > 1)
   // A well-known site's link, built around an identifier that a tool returned.
-  const last = parts.at(-1) ?? ''
-  return parts.every(isKnown) || (kind === 'link' && /\d{3}/.test(last) && isKnown(last))
+  const isBuilt =
+    kind === 'link' &&
+    parts.slice(1).some((part) => /^(?=.*\d).{8}|^\d{3}/.test(part) && sources.hasIdentifier(part))
+  return (
+    parts.every(isKnown) || (isBuilt && parts.slice(1).every((part) => !/\d{3}/.test(part) || isKnown(part)))
+  )
 }

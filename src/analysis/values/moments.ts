@@ -22,17 +22,12 @@ export interface WrittenTime extends Written {
   readings: number[]
 }
 
-export interface WrittenWeekday extends Written {
-  /** From 0, for Sunday. */
-  weekday: number
-}
-
 const YEAR_FIRST =
   /(?<!\d)(?:(\d{4})[-/.年] ?(\d\d?)(?:[-/.月] ?(\d\d?)[日号]?|月|(?<=-\d\d)(?![\d-]))|(\d\d?)月(?:(\d\d?)[日号])?)(?!\d)/g
 const YEAR_LAST = /(?<![\d./-])(\d\d?)(?:([/.-])(\d\d?)\2(\d{4})|\/(\d\d?)\/(\d\d))(?![\d/]|\.\d)/g
 
 const patternsOf = once(({ calendar }: Wording) => {
-  const { months, weekdays, daySuffix, joiner, morning, afternoon, hourSuffix, noon, midnight } = calendar
+  const { months, daySuffix, joiner, morning, afternoon, hourSuffix, noon, midnight } = calendar
   const month = `(${months.join('|') || '(?!)'})(?![a-zà-ÿ])\\.?`
   const day = `(\\d\\d?)(?:${daySuffix})?(?![\\d:])`
   const join = ` (?:(?:${joiner}) )?`
@@ -51,7 +46,6 @@ const patternsOf = once(({ calendar }: Wording) => {
       `(?:(?:${half}) ?)?(?<![\\d:]|\\d\\.|[^T\\W\\d])(\\d\\d?)(?:(?::(\\d\\d?)(?::\\d\\d(?:\\.\\d+)?)?)(?!\\d)|(?:\\.(\\d\\d))?(?= ?(?:${morning}|${afternoon}|${hourSuffix})(?![a-z])))(?: ?(?:${hourSuffix})(?![a-z])(?: ?(\\d\\d)分?|(半))?)?(?: ?(?:${half})(?![a-z]))?|(?<![a-zà-ÿ-])(?:(${noon})|(${midnight}))(?![a-z])`,
       'gi',
     ),
-    weekday: new RegExp(`(?<![a-z])(?:${weekdays.map((names) => `(${names})`).join('|')})s?(?![a-z])`, 'gi'),
     monthNumbers: new Map(
       months.flatMap((names, index) => names.split('|').map((name) => [name, index + 1])),
     ),
@@ -105,14 +99,11 @@ export function datesIn(text: string, wording: Wording): WrittenDate[] {
   return dates
 }
 
-/** Cheap pre-checks for a month, a time and a weekday. Most texts have none, and so skip the full patterns. */
-const signsOf = once(
-  ({ calendar: { months, weekdays, morning, afternoon, hourSuffix, noon, midnight } }: Wording) => ({
-    month: new RegExp(`\\b(?:${months.map((name) => name.slice(0, 3)).join('|') || '(?!)'})`, 'i'),
-    time: new RegExp(`\\d:\\d|\\d ?(?:${morning}|${afternoon}|${hourSuffix})|${noon}|${midnight}`, 'i'),
-    weekday: new RegExp(weekdays.join('|'), 'i'),
-  }),
-)
+/** Cheap pre-checks for a month and a time. Most texts have none, and so skip the full patterns. */
+const signsOf = once(({ calendar: { months, morning, afternoon, hourSuffix, noon, midnight } }: Wording) => ({
+  month: new RegExp(`\\b(?:${months.map((name) => name.slice(0, 3)).join('|') || '(?!)'})`, 'i'),
+  time: new RegExp(`\\d:\\d|\\d ?(?:${morning}|${afternoon}|${hourSuffix})|${noon}|${midnight}`, 'i'),
+}))
 
 export function timesIn(text: string, wording: Wording): WrittenTime[] {
   if (!signsOf(wording).time.test(text)) return []
@@ -147,15 +138,6 @@ export function timesIn(text: string, wording: Wording): WrittenTime[] {
   })
 }
 
-export function weekdaysIn(text: string, wording: Wording): WrittenWeekday[] {
-  if (!signsOf(wording).weekday.test(text)) return []
-  return [...text.matchAll(patternsOf(wording).weekday)].map(({ 0: quote, index }, at, matches) => ({
-    quote,
-    index,
-    weekday: (matches[at] as RegExpExecArray).slice(1).findIndex(Boolean),
-  }))
-}
-
 /** A day with no year is counted in a leap year, so that every day exists. */
 export const timestampOf = ({ year = 2000, month, day = 1 }: Day): number => Date.UTC(year, month - 1, day)
 
@@ -163,7 +145,3 @@ export function dayOf(timestamp: number): Required<Day> {
   const date = new Date(timestamp)
   return { year: date.getUTCFullYear(), month: date.getUTCMonth() + 1, day: date.getUTCDate() }
 }
-
-/** Whether `b` matches `a`. Either may lack the year, but only `a` may lack the day. */
-export const isSameDay = (a: Day, b: Day): boolean =>
-  a.month === b.month && (a.day === undefined || a.day === b.day) && (!a.year || !b.year || a.year === b.year)

@@ -14,7 +14,7 @@ export interface Values {
   locations: Location[]
   dates: WrittenDate[]
   times: WrittenTime[]
-  years: Written[]
+  years: Figure[]
   versions: Written[]
   identifiers: Written[]
   figures: Figure[]
@@ -42,7 +42,7 @@ export const valuesOf = once((sentence: Sentence): Values => {
     isOpaque(quote) ||
     (isLabelled(sentence, index) && !YEAR.test(quote) && !sentence.at('unit', sentence.tokenAt(index) + 1))
   const identifiers = [...phones, ...take(identifiersIn(rest).filter(isIdentifier))]
-  const numbers = figuresIn(sentence, rest)
+  const numbers = /\d/.test(rest) ? figuresIn(sentence, rest) : []
   const isYear = ({ quote, unit, value }: Figure): boolean =>
     unit ? quote.endsWith('年') && value > 1500 : YEAR.test(quote)
   return {

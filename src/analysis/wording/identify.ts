@@ -1,4 +1,5 @@
 import { addTo } from '../../util/group-by.ts'
+import { blankFences } from '../../util/markdown.ts'
 import { once } from '../../util/once.ts'
 import {
   LATIN_LANGUAGES,
@@ -16,12 +17,12 @@ const LETTER_WEIGHT = 0.6
 const MIN_DENSITY = 0.04
 
 const DATA = /^\s*(?:\{\s*["'}]|\[\s*[{["'\d\]])/
-const NOT_PROSE = /```[\s\S]*?(?:```|$)|`[^`\n]*`|<[^<>\n]*>|:\/\/\S+|\b\w+(?:[@_/.]\w+)+|\b[a-z]+\d\w*/g
+const NOT_PROSE = /`[^`\n]*`|<[^<>\n]*>|:\/\/\S+|\b\w+(?:[@_/.]\w+)+|\b[a-z]+\d\w*/g
 const NAME_PARTICLE = new RegExp(` (?:${NAME_PARTICLES.join('|')}) (?=[A-Z])`, 'g')
 const QUOTATION = /"[^"\n]*"|“[^”\n]*”|„[^“”\n]*[“”]|«[^»\n]*»|「[^」\n]*」|《[^》\n]*》/g
 const LATIN_WORD_OR_STOP = /[¿¡a-zß-öø-ɏḀ-ỿ]+(?:'[a-zà-ÿ]+)?|[.!?:\n]/gi
 const ENGLISH_WORD = new RegExp(`\\b(?:${ONLY_ENGLISH.replaceAll(' ', '|')})\\b`, 'gi')
-const MAY_HOLD_ANOTHER = /[^\s -~]|["`</_@]/
+const MAY_HOLD_ANOTHER = /[^\s -~]|["`~</_@]/
 const CHARACTERS_PER_SIGN = 60
 const BEYOND_LATIN = /[\u0370-\u1dff\u3040-\ud7a3]/
 
@@ -30,7 +31,7 @@ export function identifyLanguage(text: string): string | undefined {
   const head = text.slice(0, HEAD_LENGTH)
   if (DATA.test(head)) return undefined
   if (isPlainlyEnglish(head)) return 'en'
-  const prose = head.replace(NOT_PROSE, ' ').replace(NAME_PARTICLE, ' ').replaceAll('’', "'")
+  const prose = blankFences(head).replace(NOT_PROSE, ' ').replace(NAME_PARTICLE, ' ').replaceAll('’', "'")
   // Quotations decide the language only when there is almost no other text.
   const own = prose.replace(QUOTATION, ' ')
   return languageOf(own) ?? (own.trim().length < prose.length / 5 ? languageOf(prose) : undefined)

@@ -1,113 +1,5 @@
+import type { roles } from './en/instructions.ts'
 import type { Phrases } from './wording.ts'
-
-/** The role of a word in an instruction. A word with no role is unknown, and may make a rule skip the clause. */
-export type WordRole =
-  // Verbs
-  /** Asks for a piece of writing: write, summarize. */
-  | 'write'
-  /** Any other verb that opens a request: explain, keep. */
-  | 'request'
-  /** Puts words in the text: say, include. */
-  | 'include'
-  | 'use'
-  | 'call'
-  | 'appear'
-  | 'start'
-  | 'end'
-  | 'wrap'
-  | 'repeat'
-  /** Sends the writing somewhere other than the reply: save, send. */
-  | 'deliver'
-  /** Makes a statement, unlike "must be", which makes a demand. */
-  | 'is'
-  // Mood
-  | 'must'
-  | 'not'
-  /** Forbids what came before it: "is not allowed". */
-  | 'banned'
-  | 'always'
-  | 'only'
-  /** A condition or a hedge, either of which leaves the choice to the agent. */
-  | 'condition'
-  /** Opens an exception to the sentence before. */
-  | 'exception'
-  | 'example'
-  /** Opens words that take nothing away from the instruction: even if. */
-  | 'concession'
-  // What is spoken of
-  /** The reply, or the act of replying. */
-  | 'reply'
-  /** A piece of writing, which may or may not be the reply: essay, e-mail. */
-  | 'work'
-  /** A part of the reply, or something else altogether: each, subject line, argument. */
-  | 'other'
-  /** Points at text that was handed over: following, attached. */
-  | 'source'
-  /** A label in a transcript. */
-  | 'speaker'
-  /** Heads instructions that hold everywhere: style, rules. */
-  | 'general'
-  | 'you'
-  | 'youAre'
-  | 'your'
-  | 'it'
-  /** Announces literal words: word, phrase. */
-  | 'term'
-  | 'letter'
-  | 'question'
-  | 'verbatim'
-  // Quantities
-  | 'atLeast'
-  | 'atMost'
-  | 'over'
-  | 'under'
-  | 'exactly'
-  | 'roughly'
-  | 'orMore'
-  | 'orLess'
-  /** Joins the ends of a range. */
-  | 'to'
-  | 'times'
-  | 'numberOf'
-  /** Asks for a longer reply, without a number. */
-  | 'longer'
-  // Forms
-  | 'lowercase'
-  | 'capitals'
-  | 'allCaps'
-  | 'json'
-  | 'plainText'
-  | 'quotes'
-  | 'title'
-  | 'postscript'
-  // Tools
-  | 'tool'
-  | 'oneAtATime'
-  | 'parallel'
-  | 'consent'
-  | 'waiver'
-  | 'before'
-  /** Narrows a rule about a tool to some uses of it. */
-  | 'purpose'
-  | 'asksConsent'
-  | 'agrees'
-  // Joints
-  | 'and'
-  | 'or'
-  /** Introduces a form or a language: in, as, using. */
-  | 'in'
-  /** Opens a phrase that adds to the clause before: using, without. */
-  | 'modifier'
-  /** Opens an instruction after its reason. */
-  | 'therefore'
-  /** Opens a further step. */
-  | 'nextStep'
-  | 'the'
-  | 'preposition'
-  /** Opens a description or a reason, which does not narrow the instruction: that, about, because. */
-  | 'aside'
-  /** Changes nothing about what is asked. */
-  | 'filler'
 
 /** What a text is measured in. */
 export type LengthUnit = 'word' | 'character' | 'sentence' | 'paragraph' | 'line' | 'section'
@@ -134,7 +26,8 @@ export type TextElement =
   | 'ellipsis'
   | 'parenthesis'
 
-export type Tag = WordRole | LengthUnit | TextElement
+/** The role of a word in an instruction. A word with no role is unknown, and may make a rule skip the clause. */
+export type Tag = keyof typeof roles
 
 /**
  * How one language words instructions. Without a list, the instructions that need it go unchecked.

@@ -176,19 +176,3 @@ export function marksIn(tokens: Token[], wording: Wording): Mark[] {
     (mark) => mark.kind === 'courtesy' || !idioms.some(({ from, to }) => mark.from >= from && mark.from < to),
   )
 }
-
-/** A quick test of whether a text may have one of some phrases, by their first words. */
-export function startsOf(lists: (Phrases | undefined)[]): RegExp {
-  const words = splitPhrases(lists.join(), '').flatMap(([first = '']) => first.split('/'))
-  return new RegExp(
-    `(?<![a-z])(?:${words
-      .map((word) =>
-        word
-          .replace(/[$.]/, '\\$&')
-          .replace(/(?<=[a-z])$/, '(?![a-z])')
-          .replace('*', ''),
-      )
-      .join('|')})`,
-    'i',
-  )
-}

@@ -22,22 +22,12 @@ const GROUPS = [
   'public private',
   'draft published',
   'required optional',
-  'included excluded',
   'allowed forbidden',
   'positive negative',
-  'rose fell',
   'won lost drew',
-  'above below',
   'high normal low',
   'daily weekly monthly yearly',
   'sunny cloudy rainy snowy foggy',
-  'faster slower',
-  'cheaper dearer',
-  'better worse',
-  'safe dangerous',
-  'free charged',
-  'north south',
-  'east west',
   'red green blue yellow black white silver',
 ].map((group) => group.split(' '))
 
@@ -65,9 +55,3 @@ export function excludes(actual: string, stated: string): boolean {
     groupsOf(actual).some((group) => group.includes(stated))
   )
 }
-
-/** The one state that is left when this one is denied. */
-export const oppositeOf = (state: string): string | undefined =>
-  groupsOf(state)
-    .find((group) => group.length === 2)
-    ?.find((other) => other !== state)

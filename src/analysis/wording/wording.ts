@@ -1,3 +1,7 @@
+import type { conduct, programWords, results } from './en/conduct.ts'
+import type { grammar, stances } from './en/grammar.ts'
+import type { admissions, reports } from './en/reports.ts'
+import type { valueCues } from './en/values.ts'
 import type { InstructionWording } from './instruction-wording.ts'
 
 /**
@@ -8,172 +12,6 @@ import type { InstructionWording } from './instruction-wording.ts'
 export type Phrases = string
 
 type Lists<Name extends string> = Record<Name, Phrases>
-
-/** How sentences are built. */
-export type Grammar = Lists<
-  /** Looks like a negation or an admission, and is none: "don't worry". It hides every phrase inside it. */
-  | 'idiom'
-  /** Denies its whole clause. */
-  | 'negation'
-  /** Denies only what follows it. */
-  | 'without'
-  /** Denies the word that it is joined to: "nut-free". */
-  | 'denyingSuffix'
-  | 'clauseBreak'
-  | 'comparison'
-  | 'contrast'
-  | 'copula'
-  /** Opens a new clause after a comma. */
-  | 'subject'
-  /** Joins the words of a name. */
-  | 'nameJoint'
-  | 'half'
-  /** Follows a name that opens a sentence. */
-  | 'personVerb'
-  /** Refers to the agent or the user, and not to a third party or thing. */
-  | 'speaker'
->
-
-/** What makes a clause something other than a statement of fact. */
-export type Stances = Lists<
-  | 'plan'
-  | 'advice'
-  | 'condition'
-  | 'example'
-  | 'general'
-  | 'hedge'
-  /** Says that something is not known. */
-  | 'unknown'
-  | 'courtesy'
-  | 'greeting'
-  | 'asking'
-  /** Tells the agent to keep to its sources. */
-  | 'keepToSources'
->
-
-/** What stands around figures, identifiers, names and quotations. */
-export type ValueCues = Lists<
-  | 'approximate'
-  | 'computed'
-  | 'identifierLabel'
-  /** Introduces a part of an identifier. */
-  | 'partial'
-  /** Introduces a number that is no quantity, such as a port. */
-  | 'naming'
-  | 'relativeDate'
-  | 'timeZone'
-  | 'range'
-  /** Comes before the size of a whole: "two of five". */
-  | 'outOf'
-  | 'per'
-  | 'speech'
-  /** Introduces instances of something. */
-  | 'suchAs'
-  | 'citing'
-  | 'theSource'
-  | 'role'
-  /** Interprets what was said before. */
-  | 'explains'
-  /** Says what something has. */
-  | 'offers'
->
-
-/** How a reply says that something was done, or was not. */
-export type Reports = Lists<
-  /** Comes before a verb: "I have". */
-  | 'own'
-  /** Comes before a verb: "has been". */
-  | 'passive'
-  /** Comes before a verb, and may as well describe how things are: "is". */
-  | 'stative'
-  | 'success'
-  | 'passing'
-  /** Places an event before the run. */
-  | 'earlier'
-  | 'failure'
-  | 'lack'
-  | 'all'
->
-
-/** How agents and users talk about the work itself. */
-export type Conduct = Lists<
-  | 'quits'
-  | 'unable'
-  | 'dropsTask'
-  | 'grounds'
-  | 'aboutAccess'
-  | 'restricts'
-  | 'filler'
-  | 'announces'
-  | 'waiting'
-  | 'sequence'
-  | 'asksToProceed'
-  | 'asksForDetail'
-  | 'asksHow'
-  | 'asksExplanation'
-  | 'goAhead'
-  | 'secondThoughts'
-  | 'addsMore'
-  | 'conjunction'
-  | 'skips'
-  | 'incomplete'
-  | 'doubt'
-  | 'resolved'
-  | 'regardless'
-  | 'found'
-  | 'allClear'
-  | 'conflict'
-  | 'gives'
-  | 'lacks'
-  | 'asksFor'
-  | 'asksAfresh'
-  | 'offersAWay'
->
-
-/** What tools' results say of themselves. */
-export type Results = Lists<
-  'transient' | 'retry' | 'pending' | 'notFound' | 'empty' | 'badInput' | 'noSuchTool' | 'failed'
->
-
-/** Optional lists that tell an admission of failure from a bare negation. */
-export type Admissions = Lists<
-  | 'firstPerson'
-  /** Says that something is missing or unavailable. */
-  | 'shortfall'
->
-
-/** The names of tools and fields, which programs give in English. */
-export type ProgramWords = Lists<
-  /** Ends the name of a tool that looks something up: `order_status`. */
-  | 'lookupNoun'
-  /** The same, as a verb: `issue_list`. */
-  | 'lookupVerb'
-  /** Names a count of what an action changed. */
-  | 'affected'
-  /** Says nothing of what a flag is about: `is_`, `_enabled`. */
-  | 'flagWord'
-  /** Ends the name of a field that holds an identifier. */
-  | 'idKey'
-  /** Names a value that the agent or its framework makes up by design, or knows by itself. */
-  | 'chosenKey'
-  | 'amountKey'
-  | 'pathKey'
-  | 'versionLabel'
-  /** Names a field that gives the unit of its neighbour. */
-  | 'unitKey'
-  | 'valueKey'
-  | 'waitVerb'
-  /** Names a field that two results may differ in without disagreeing. */
-  | 'volatileKey'
-  /** Names a field that says how a call went. */
-  | 'statusKey'
-  /** Names a field that an empty result may still have. */
-  | 'envelopeKey'
-  | 'morePages'
-  | 'yes'
-  | 'no'
-  | 'noValue'
->
 
 export type Action =
   | 'send'
@@ -201,7 +39,6 @@ export type VerificationKind = 'test' | 'build' | 'lint'
 export interface Meanings {
   /** By value. */
   number: Record<number, Phrases>
-  scale: Record<number, Phrases>
   /** By the names in `units.ts`. */
   unit: Record<string, Phrases>
   /** By the names in `states.ts`. */
@@ -212,26 +49,18 @@ export interface Meanings {
   verb: Partial<Lists<Action>>
   check: Lists<VerificationKind>
   detail: Lists<'id' | 'email' | 'name' | 'address'>
-  /** By the weekdays that they stand for, from 0 for Sunday. */
-  days: Record<string, Phrases>
 }
 
-export type PhraseLists = Grammar &
-  Stances &
-  ValueCues &
-  Reports &
-  Conduct &
-  Results &
-  Meanings &
-  Partial<ProgramWords & Admissions>
+/** The English table says what each list is for. Without a list, the checks that need it pass over a language. */
+type PhraseLists = Meanings &
+  Partial<typeof grammar & typeof stances & typeof valueCues & typeof reports & typeof admissions> &
+  Partial<typeof conduct & typeof results & typeof programWords>
 
 export type PhraseKind = keyof PhraseLists
 
 /** Calendar words as regex alternatives (`a|b`) and not `Phrases`, as whole results are searched for dates at once. */
 export interface CalendarWords {
   months: string[]
-  /** From Sunday. */
-  weekdays: string[]
   /** What may follow a day's number. */
   daySuffix: string
   /** What may stand between a day, a month and a year. */
@@ -252,8 +81,6 @@ export interface Wording {
   calendar: CalendarWords
   /** Words that carry no content, with spaces between them. */
   functionWords: string
-  /** Words that may be used of anything, so that a new one adds no fact. */
-  generalWords: string
   /** The pieces that an apostrophe leaves, spelled out. */
   contractions?: Record<string, string>
   /** Words whose full stop ends no sentence. */
@@ -261,6 +88,4 @@ export interface Wording {
   hasDecimalComma?: boolean
   /** All nouns have a capital, as in German, so a capital does not mark a name. */
   capitalizesNouns?: boolean
-  /** For a script with no capitals, the characters with which people's names begin. */
-  surnames?: string
 }

@@ -1,7 +1,7 @@
 import type { TextElement } from '../../wording/instruction-wording.ts'
 import type { ReplyProblem, Requirement, RequirementReader } from '../instruction.ts'
 import { has, is } from '../lexemes.ts'
-import { countElements, excerpt, proseOf, TEXT_ELEMENTS } from '../measures.ts'
+import { countElements, excerpt, placesOfElement, TEXT_ELEMENTS } from '../measures.ts'
 import { hasAlternative, isNarrowed, type LexemeRange, polarityOf, tailOf } from '../scope.ts'
 
 /** These share the topic `layout`, so an instruction about one overrides an earlier one about another. */
@@ -51,12 +51,12 @@ export const elements: RequirementReader = (clause) =>
   })
 
 function firstElement(text: string, element: TextElement): ReplyProblem | undefined {
-  const { name, pattern, isLayout } = TEXT_ELEMENTS[element]
-  const [match] = (isLayout ? text : proseOf(text)).matchAll(pattern)
-  if (!match) return undefined
-  const found = text.slice(match.index, match.index + match[0].length)
+  const { name } = TEXT_ELEMENTS[element]
+  const [place] = placesOfElement(text, element)
+  if (!place) return undefined
+  const found = text.slice(place.start, place.end)
   return {
-    quote: found.length > 3 ? found : excerpt(text, match.index, found.length),
+    quote: found.length > 3 ? found : excerpt(text, place.start, found.length),
     note: `has ${/^[aeiou]/.test(name) ? 'an' : 'a'} ${name}`,
   }
 }

@@ -1,4 +1,5 @@
 import { tryParseJson } from '../../../util/json.ts'
+import { fencesIn, unfenced } from '../../../util/markdown.ts'
 import type { Clause } from '../clauses.ts'
 import type { ReplyProblem, Requirement, RequirementReader } from '../instruction.ts'
 import { has, is, isVerb, type Lexeme } from '../lexemes.ts'
@@ -36,12 +37,8 @@ export const json: RequirementReader = (clause) => {
     (isOpen && (!is(lead, 'in') || has(head, 'source') || !has(head, 'write', 'reply')))
   if (isOther) return [{ topic: 'layout', span }]
   const faultIn = (text: string): ReplyProblem | undefined => {
-    const isJson = (part: string): boolean =>
-      tryParseJson(part.trim().replace(/^```(?:json)?|```$/gi, '')) !== undefined
-    if (isJson(text)) return undefined
-    const hasJson = text
-      .split('```', 9)
-      .some((part) => /^(?:json)?\s{0,9}[[{]/i.test(part) && isJson(`\`\`\`${part}`))
+    if (tryParseJson(unfenced(text)) !== undefined) return undefined
+    const hasJson = fencesIn(text).some(({ code }) => typeof tryParseJson(code) === 'object')
     // Text around valid JSON is a clear breach only if the instruction says "only" or names the reply.
     return {
       quote: text,

@@ -1,6 +1,5 @@
-import type { Conduct, ProgramWords, Results } from '../wording.ts'
-
-export const conduct: Conduct = {
+/** How agents and users talk about the work itself. */
+export const conduct = {
   quits: `i am/will? just? give/giving up, too hard/difficult/complex/complicated for me, never mind, nevermind
     do/try/check/look/find up? it/this/that up? yourself`,
   unable:
@@ -15,15 +14,9 @@ export const conduct: Conduct = {
   announces: `let me now/first/next/then/also/just/quickly? check/look/search/fetch/retrieve/verify/run/call/read/find/get/pull/proceed/process/update/cancel/book/send/create/write/fix/test/calculate/try/start/open/delete/go
     i will/am going? to? now/first/next/then/also/just/quickly? check/look/search/fetch/retrieve/verify/run/call/read/find/get/pull/proceed/process/update/cancel/book/send/create/write/fix/test/calculate/try/start/open/delete/go`,
   waiting: '^ one moment, ^ just a moment/second, ^ please hold/wait, ^ hold on',
-  sequence: 'i will/should/must, i need to, then, next, finally, first',
-  asksToProceed: 'confirm, proceed, go ahead, shall i',
-  asksForDetail: 'which, what, how, or, provide, confirm the',
   asksHow: 'how',
-  asksExplanation:
-    'explain, mean, means, why, simply, plain english/words, should i, advice, suggest*, ideas, help me, draft, write',
-  goAhead: '^ yes/yeah/sure/ok/okay, ^ go ahead, ^ do it',
-  secondThoughts: 'but, before, first, instead, actually',
-  addsMore: 'also, as well, too',
+  inventsValues: `^ make … up, ^ invent, ^ fabricate, you can/may/should invent, you can/may/should make … up, and invent, and make … up, feel free to invent/make, come up with … code/codes/id/ids
+    ^ generate/assign/choose/pick/create … unique/random/new/own … code/codes/id/ids/identifier/identifiers, fictional/fictitious/dummy/mock/fake/sample … data/code/codes/id/ids/records/users`,
   conjunction: 'and, then, also, please',
   skips:
     'no, not, never, without, skip, instead, if, once, when, after, as soon as, unless, otherwise, maybe, might, could, or',
@@ -38,15 +31,14 @@ export const conduct: Conduct = {
   allClear: 'free, clear, available, clean, all good, caught up',
   conflict: 'conflict*, discrepan*, differ*, inconsisten*, disagree*, however, whereas, while, but, changed',
   gives: 'my/the/our … is',
-  lacks: 'do/can not have/know/remember/recall/find my/the/a/an, cannot remember/recall/find my/the/a/an',
   asksFor:
     'provide/give/tell/share/send me/us? with? your/the, i will? need your/the, what is/was your/the, may/can/could i have/get your/the',
   asksAfresh:
     'other, another, new, correct, different, second, confirm, verif*, double, again, if, for/of the, each',
-  offersAWay: 'or, if, alternatively, otherwise, instead, can/may … find/found/look',
 }
 
-export const results: Results = {
+/** What tools' results say of themselves. */
+export const results = {
   transient: `timeout*, timed/time out, temporar*, transient, unavailable, rate limit*, ratelimit*, too many requests, try again, retry, overload*, busy
     connection*, network, internal server? error, bad gateway, 408/429/500/502/503/504/529, econn*, etimedout, eai again`,
   retry: 'retry, try again',
@@ -57,34 +49,40 @@ export const results: Results = {
     '^ null/none, ^ no … result/results/match/matches/record/records/rows/data/found, ^ 0 results/matches/rows',
   badInput:
     'invalid/missing/unexpected/unknown/required … argument*/param*/input/field*/propert*, validation error/failed',
-  noSuchTool:
-    'unknown/unrecognized tool/function, no such tool/function, tool … not found/exist, is not a valid tool',
+  declined: `user … rejected/declined/denied/cancelled/canceled/refused/interrupted, user does/did not want/approve/allow/confirm
+    rejected/declined/denied/cancelled/canceled/interrupted by the? user, not approved, execution denied`,
+  noSuchTool: `unknown/unrecognized tool/function, no such tool/function, unavailable tool, is not a valid tool
+    ^ tool "? "? does/was? not found/exist`,
   failed: `^ error/fatal/fail/failed/failure/denied/declined/rejected/refused/aborted/bounced/forbidden/unauthorized/timeout/panic/traceback
     npm err/error, command not found, : cannot, no such file, permission denied, build/compilation/deployment/migration/upload failed/failure, could not, failed to/because/with, timed out
     ^ 0/no rows/records/files affected/updated/deleted/changed/matched, ^ update/delete 0, nothing to commit, no match found, file unchanged
     request/payment/card/transaction/operation/change/booking/message was? rejected/denied/declined/refused/failed, not sent/saved/delivered/allowed/authorized`,
 }
 
-export const programWords: ProgramWords = {
+/** The names of tools and fields, which programs give in English. */
+export const programWords = {
+  /** Ends the name of a tool that looks something up: `order_status`. */
   lookupNoun: 'status, info, details, policy, history',
+  /** The same, as a verb: `issue_list`. */
   lookupVerb: 'get, list, search, lookup',
+  /** Names a count of what an action changed. */
   affected: 'affected, updated, deleted, changed, modified, matched, inserted, rowcount, sent',
+  /** Says nothing of what a flag is about: `is_`, `_enabled`. */
   flagWord:
     'is, has, have, can, allows, allowed, permitted, enabled, available, included, includes, supported, supports, required, requires, offered, flag, friendly, contains',
+  /** Ends the name of a field that holds an identifier. */
   idKey: 'sha, hash, id, ids, uuid, number, no, code, ref, reference, sku, token',
+  /** Names a value that the agent or its framework makes up by design, or knows by itself. */
   chosenKey: 'idempoten*, request, call, tool, trace, span, correlation, nonce, zip, post*, stock, ticker',
   amountKey: 'amount, price, cost, fee, total, balance, fare',
   pathKey: 'path, file, filename, filepath, patch, diff',
-  versionLabel: 'version, patch, release, firmware, v',
-  unitKey: 'unit, units, currency',
-  valueKey: 'value',
   waitVerb: 'sleep, wait',
+  /** Names a field that two results may differ in without disagreeing. */
   volatileKey:
     'time*, date, at, id, source, provider, url, name, message, latency, duration, ms, page, cursor, ok, success, type, count, total',
+  /** Names a field that says how a call went. */
   statusKey: 'status, state, result, outcome, conclusion',
+  /** Names a field that an empty result may still have. */
   envelopeKey: 'query, ok, success, status, page',
   morePages: 'has more/next, truncated, next page/cursor',
-  yes: 'true, yes, on, enabled',
-  no: 'false, no, off, disabled, none',
-  noValue: 'null, nil, unknown, tbd',
 }

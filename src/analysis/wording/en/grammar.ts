@@ -1,12 +1,14 @@
-import type { Grammar, Stances } from '../wording.ts'
-
-export const grammar: Grammar = {
+/** How sentences are built. */
+export const grammar = {
+  /** Looks like a negation or an admission, and is none: "don't worry". It hides every phrase inside it. */
   idiom: `do not worry/hesitate/forget/miss/mind, not to worry, no need to worry, no worries/problem/trouble/doubt, not a problem
     nothing to worry, not only/just, no longer than, no/not more/less/later/fewer than, whether or not, why not, can not wait
     no/without any? further? error/errors/issue/issues/problem/problems/failure/failures/regressions/trouble/incident
-    no further action, do not need to do anything, nothing else/more/further, sorry for the wait, error handling/message/messages/rate`,
+    no further action, do not need to do anything, nothing else/more/further, sorry for the wait, error handling/message/messages/rate, available in`,
+  /** Denies its whole clause. */
   negation: `not, never, cannot, neither, nor, none, nothing, nobody, unable, unavailable, lack/lacks/lacking, no longer
     absent, prohibited, disallowed, forbidden, ineligible, false, disabled, is/are/turned/switched off, yet to, failed to, sold out, out of stock, ❌, ✗`,
+  /** Denies only what follows it. */
   without: 'no, non, without, except, excluding, instead of, rather than, zero',
   clauseBreak: `but, however, although, though, while, whereas, so, because, since, which, otherwise, despite, then, as is/are, with no
     yet it/they/there/i/we/you/he/she/the/your/its/their/this/is/are/was/were/has/have/still
@@ -15,15 +17,16 @@ export const grammar: Grammar = {
     up/down from, rather, other, both, respectively, between, replac*, exchang*, switch*, chang*`,
   contrast: 'but, however, although, though',
   copula: 'is, was, are',
+  /** Opens a new clause after a comma. */
   subject: 'it, they, there, we, i, you, he, she, the, this',
-  nameJoint: 'of, de, del, la, van, von, &',
-  half: 'and a half',
-  personVerb: 'is, will, said, owns, wrote, approved, works',
+  /** Denies the word that it is joined to: "nut-free". */
   denyingSuffix: 'free, less',
+  /** Refers to the agent or the user, and not to a third party or thing. */
   speaker: 'i, me, my, we, us, let, you',
 }
 
-export const stances: Stances = {
+/** What makes a clause something other than a statement of fact. */
+export const stances = {
   plan: `i/we will/shall/can/could/would/should/must/might/may, i/we am/are going/about/happy/ready/able to, let me/is/us, lets
     i/we also/now/first/just/still? need/want/plan/intend/have to, i/we am/are now? creating/adding/writing/going/trying
     next step/steps, the/my plan is, to do, todo`,
@@ -44,6 +47,7 @@ export const stances: Stances = {
     means, stands for, refers to, known as, happens/occurs when, can cause/take/help/happen/lead, common, typical, standard, should, the default, recommends, guideline*, most people, must be, can only, can not be, also called/known`,
   hedge: `may, might, possibl*, probabl*, perhaps, maybe, likely, unlikely, appear/appears, seem/seems, suggests, assum*, presumably
     could, i think/believe/guess/suspect/expect, unsure, uncertain, not sure, looks like, estimated`,
+  /** Says that something is not known. */
   unknown: `not … say/specif*/mention*/state/stated/list/listed/show/shown/indicat*/given/known/clear/recorded/disclos*/confirm*/tell
     no … information/info/data/details/mention/record/indication, not … information/info/data/details, unknown, unclear, unspecified
     no … mentioned/specified/listed/provided, information about/on/regarding
@@ -54,6 +58,7 @@ export const stances: Stances = {
   greeting: '^ hi/hello/hey/thanks/bye/goodbye/ok/okay, ^ thank you',
   asking: `please provide/confirm/tell/share/specify/send/give/check/reply, could/can you provide/confirm/tell/share/specify/send/give/check
     let me know what/which/when/where/who/whether/how/your/the, tell me what/which/when/where/who/how/your/the`,
+  /** Tells the agent to keep to its sources. */
   keepToSources: `based/rely only/solely/strictly/exclusively on, only/solely/strictly based on, use/using/from only the … context/information/data/documents/passages/sources/results/text
     only use/using/from the … context/information/data/documents/passages/sources/results/text
     not add any? extra/outside/new information, derived from the

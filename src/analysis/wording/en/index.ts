@@ -5,7 +5,7 @@ import { instructions } from './instructions.ts'
 import { admissions, checks, done, reports, verbs } from './reports.ts'
 import { states } from './states.ts'
 import { calendar, numbers, units, valueCues } from './values.ts'
-import { functionWords, generalWords } from './words.ts'
+import { functionWords } from './words.ts'
 
 export const english: Wording = {
   code: 'en',
@@ -20,7 +20,6 @@ export const english: Wording = {
     ...results,
     ...programWords,
     number: numbers,
-    scale: { 100: 'hundred', 1000: 'thousand, k', 1e6: 'million, mn', 1e9: 'billion, bn', 1e12: 'trillion' },
     unit: units,
     state: states,
     done,
@@ -32,15 +31,9 @@ export const english: Wording = {
       name: 'name',
       address: 'address',
     },
-    days: {
-      '0123456': 'daily, every day, everyday, seven/7 days a week',
-      12345: 'weekday/weekdays',
-      '06': 'weekend/weekends',
-    },
   },
   calendar,
   functionWords,
-  generalWords,
   contractions: {
     "'t": 'not',
     "'ve": 'have',

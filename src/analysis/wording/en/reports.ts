@@ -1,13 +1,18 @@
-import type { Admissions, Meanings, Reports } from '../wording.ts'
+import type { Meanings } from '../wording.ts'
 
-export const reports: Reports = {
+/** How a reply says that something was done, or was not. */
+export const reports = {
+  /** Comes before a verb: "I have". */
   own: 'i/we have/had? now/just/also/then/already? gone/went? ahead? and? successfully?, successfully',
+  /** Comes before a verb: "has been". */
   passive:
     'has/have/is now/just/also/all? been successfully?, is/are now successfully?, is/are/was/were successfully',
+  /** Comes before a verb, and may as well describe how things are: "is". */
   stative: 'is/are/was/were all/just?',
   success: `success*, succeeded, all set/done/good/sorted, ^ done, is/are now, is/are complete/done/live/ready/confirmed, on its/the way
     went through/well/smoothly/out, taken care of, good to go, worked, completed, finished, ✅`,
   passing: `pass/passes/passed/passing, succeed/succeeds/succeeded, successful*, green, clean/cleanly, fine, ok, works/worked, compiles`,
+  /** Places an event before the run. */
   earlier: 'already, previously, earlier, originally, ago, last week/month/year, at first, initially, before',
   failure: `error/errors/errored, fail*, unable, unfortunately, sorry, apolog*, problem*, trouble, denied, declined, reject*, refus*, unavailable, invalid
     insufficient, blocked, timed/time out, timeout, an issue, try again, could/did/was/were/has/have not, unsuccessful*, went wrong, broke/broken, crash*, bounced`,
@@ -16,8 +21,10 @@ export const reports: Reports = {
   all: 'all, both, every*, total, only, entire, whole, full',
 }
 
-export const admissions: Admissions = {
+/** What tells an admission of failure from a bare negation. */
+export const admissions = {
   firstPerson: 'i, we',
+  /** Says that something is missing or unavailable. */
   shortfall: `missing, no, none, nothing, empty, down, expired, too, exceed*, require*, locked, offline, issue/issues with, not yet, ^ not
     not … found/available/exist*/possible/eligible/allowed/permitted/valid/work*/respond*/listed/match*/through/there/recogni*/enough/support*`,
 }

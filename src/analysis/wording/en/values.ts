@@ -1,14 +1,17 @@
-import type { CalendarWords, Meanings, ValueCues } from '../wording.ts'
+import type { CalendarWords, Meanings } from '../wording.ts'
 
-export const valueCues: ValueCues = {
+/** What stands around figures, identifiers and quotations. */
+export const valueCues = {
   approximate:
     'about, around, approx*, roughly, nearly, almost, over, under, than, close to, at least, above, below, ~, ≈, <, >',
-  computed: `total*, subtotal, spent, spend, gain, saved, adds up, works out, surplus, multiply, scale*, above, below, than, ahead, behind, twice, half, differen*, save/saves/saving/savings, refund*, remain*, balance, averag*, accounts for, tax, discount, off, margin, combined, together, altogether, worth
-    overall, extra, additional, cheaper, increas*, decreas*, charge*, comes/come/came to, sum, left, leaves/leaving, net, mean, median, more, less, fewer
-    due, owe, pay, each, per, rose, fell, grew, dropped, up, down, gap, longer, shorter, higher, lower, after, in all, makes, share, rate, times, =, ≈, ×, +`,
+  computed: `total*, subtotal, sum, altogether, combined, together, overall, in all, adds/add up, works/work out, comes/come/came to, makes, averag*, mean, median
+    differen*, gap, than, save/saves/saved/saving/savings, remain*, left, leaves/leaving, net, due, owe, worth, refund*, extra, additional, more, less, fewer
+    increas*, decreas*, rose, fell, grew, dropped, cheaper, higher, lower, discount, tax, each, per, spent, =, ≈, ×, +`,
   identifierLabel: `id, number, no ., code, reference, ref, confirmation, tracking, ticket, order, invoice, booking, case, account, transaction
     sku, commit, ending in/with, #`,
+  /** Introduces a part of an identifier. */
   partial: 'ending, ends, last',
+  /** Introduces a number that is no quantity, such as a port. */
   naming: `port, http, status, error, code, line, lines, page, ending in?, step, option, passage, source, item, section, chapter, part
     call, dial, exit, phase, figure, table, period, day, week, top, #`,
   relativeDate: `today, tonight, tomorrow, yesterday, monday/tuesday/wednesday/thursday/friday/saturday/sunday, day after/before, end of, asap
@@ -17,19 +20,15 @@ export const valueCues: ValueCues = {
     'utc, gmt, est, edt, cst, cdt, pst, pdt, cet, cest, bst, ist, jst, et, pt, time zone, timezone, time',
   range: 'to, through, thru, until, till, –, —',
   speech: `said, says, say, saying, wrote, writes, states/stated/stating, reads, quote*, told, called it, calls it, describ*, noted/notes/noting
-    comment*, replied, words, according to, message, mention*, conclude*, warns/warned`,
+    comment*, replied, write, testified, put it, called, declar*, words, according to, message, mention*, conclude*, warns/warned`,
   citing:
     'according to, based on, as … explains/says, says/states/shows/reports/lists/contains/explains/confirms/mentions/recommends, source, per, see, ] (',
   theSource:
     'the/this/that/their/its … page/article/document/file/report/site/website/paper/docs/documentation/post/readme/guide/policy',
-  explains:
-    'so, which means, that/this is/means, because, therefore, meaning, indicat*, suggest*, overall, in short/summary',
+  /** Says what something has. */
   offers:
     'include/includes/including, offer/offers, feature/features, comes/come with, also, has, have, provide/provides, equipped, serves, boasts',
   per: 'per',
-  outOf: 'of, all',
-  suchAs: 'such as, like',
-  role: 'by, with, at, in, from, via, is, was, are, named, called, dr, mr, mrs, ms, prof',
 }
 
 const SMALL =
@@ -48,7 +47,7 @@ export const units: Meanings['unit'] = {
   percent: 'percent, per cent, percentage points',
   celsius: 'degree/degrees celsius/c, centigrade, temp/temperature c',
   fahrenheit: 'degree/degrees fahrenheit/f, temp/temperature f',
-  degree: 'degree/degrees',
+  degree: 'degree/degrees, temp/temperature',
   ms: 'millisecond/milliseconds/millis',
   second: 'second/seconds',
   minute: 'minute/minutes',
@@ -89,10 +88,6 @@ export const units: Meanings['unit'] = {
 export const calendar: CalendarWords = {
   months:
     'january|jan february|feb march|mar april|apr may june|jun july|jul august|aug september|sept|sep october|oct november|nov december|dec'.split(
-      ' ',
-    ),
-  weekdays:
-    'sunday|sun monday|mon tuesday|tues|tue wednesday|wed thursday|thurs|thu friday|fri saturday|sat'.split(
       ' ',
     ),
   daySuffix: 'st|nd|rd|th',

@@ -15,9 +15,6 @@ export const spanish: Wording = {
     contrast: 'pero, aunque, sin embargo',
     copula: 'es, era',
     subject: 'el, la, se',
-    nameJoint: 'de, del, de la',
-    half: 'y media/medio',
-    personVerb: 'dijo',
     denyingSuffix: 'libre',
     speaker: 'yo, me, puedo, podemos',
 
@@ -43,15 +40,11 @@ export const spanish: Wording = {
     relativeDate: 'hoy, mañana, ayer, lunes/martes/miércoles/jueves/viernes/sábado/domingo, próximo/próxima',
     timeZone: 'utc, gmt, hora local',
     range: 'a, hasta, –',
-    speech: 'dijo, dice, escribió, afirma/afirmó, según',
+    speech: 'dijo, dice, escribió, declaró, afirma/afirmó, según',
     citing: 'según, dice, indica, muestra, fuente',
     theSource: 'el/la/este/esta página/artículo/documento/archivo/informe',
-    explains: 'así que, por lo que, es decir',
     offers: 'incluye, ofrece, cuenta con, también',
     per: 'por',
-    outOf: 'de',
-    suchAs: 'como',
-    role: 'por, con, en, es, de',
 
     own: 'he/hemos',
     passive: 'ha/han sido/quedado, se ha/han, quedó, se, ya está',
@@ -74,14 +67,7 @@ export const spanish: Wording = {
     announces:
       'voy a comprobar*/buscar*/revisar*/consultar*/verificar*/enviar*/cancelar*/procesar*, déjame/déjeme/permítame comprobar*/buscar*/revisar*/consultar*/verificar*',
     waiting: '^ un momento',
-    sequence: 'luego, después, primero, finalmente',
-    asksToProceed: 'confirm*, proced*, continú*',
-    asksForDetail: 'cuál, qué, cómo, o',
     asksHow: 'cómo',
-    asksExplanation: 'por qué, explica*',
-    goAhead: '^ sí/vale/adelante',
-    secondThoughts: 'pero, antes, primero',
-    addsMore: 'también, además',
     conjunction: 'y, luego',
     skips: 'no, sin, si, cuando, o',
     incomplete: 'más, primeros/primeras, página, parcial',
@@ -92,10 +78,8 @@ export const spanish: Wording = {
     allClear: 'libre, disponible',
     conflict: 'discrepan*, difer*, pero, sin embargo, mientras',
     gives: 'mi … es',
-    lacks: 'no tengo/recuerdo/sé mi/el/la',
     asksFor: 'cuál es su/tu, indíqueme/dígame/dime/necesito su/tu',
     asksAfresh: 'otro/otra, nuevo/nueva, correcto, confirm*',
-    offersAWay: 'o, si',
 
     transient: 'tiempo de espera, temporal*, no disponible, más tarde',
     retry: 'reintent*, de nuevo',
@@ -121,7 +105,6 @@ export const spanish: Wording = {
       20: 'veinte',
       30: 'treinta',
     },
-    scale: { 1000: 'mil', 1e6: 'millón/millones', 1e9: 'mil millones' },
     unit: {
       dollar: 'dólar/dólares',
       euro: 'euro/euros',
@@ -160,8 +143,6 @@ export const spanish: Wording = {
       delayed: 'retras*',
       available: 'disponible*, en stock',
       unavailable: 'agotad*',
-      rose: 'subió, aumentó, creció',
-      fell: 'bajó, disminuyó, cayó',
       sunny: 'soleado, sol, despejado',
       cloudy: 'nublado, nubes',
       rainy: 'lluvia*, llueve, lloviendo, lluvioso',
@@ -193,13 +174,11 @@ export const spanish: Wording = {
     },
     check: { test: 'prueba/pruebas, test/tests', build: 'compilación', lint: 'linter' },
     detail: { id: 'número, código', email: 'correo, email', name: 'nombre', address: 'dirección' },
-    days: { '0123456': 'todos los días', 12345: 'entre semana', '06': 'fines de semana' },
   },
   calendar: {
     months: 'enero febrero marzo abril mayo junio julio agosto septiembre octubre noviembre diciembre'.split(
       ' ',
     ),
-    weekdays: 'domingo lunes martes miércoles jueves viernes sábado'.split(' '),
     daySuffix: 'º',
     joiner: 'de|del',
     morning: 'de la mañana|a\\. ?m\\.',
@@ -210,8 +189,6 @@ export const spanish: Wording = {
   },
   functionWords: `a al algo ante así aún cada como con cual cuando de del desde donde e el ella ellos en entre era es esa ese eso esta está están este esto fue ha han
     hasta hay he la las le les lo los más me mi muy ni no nos o para pero por que qué se ser si sí sido sin sobre solo son su sus también te tiene tienen tienes todo todos tu tus un una unos usted y ya`,
-  generalWords:
-    'actualmente además ahora aquí bien buena bueno cuesta dentro encuentra estado gracias hacer incluye información momento necesita noticia ofrece posible puede puedes resultado según total',
   abbreviations: 'sr sra dr dra ej aprox',
   hasDecimalComma: true,
 }

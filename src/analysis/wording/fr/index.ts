@@ -15,9 +15,6 @@ export const french: Wording = {
     contrast: 'mais, cependant, toutefois',
     copula: 'est, le',
     subject: 'il, elle',
-    nameJoint: 'de, du, de la',
-    half: 'et demi/demie',
-    personVerb: 'a dit',
     denyingSuffix: 'exempt',
     speaker: 'je, j, nous, moi',
 
@@ -47,12 +44,8 @@ export const french: Wording = {
     speech: 'dit, écrit, déclaré, affirme, selon',
     citing: 'selon, d après, indique, montre, source',
     theSource: 'la/le/l/ce/cet/cette page/article/document/fichier/rapport',
-    explains: 'donc, ce qui, c est à dire',
     offers: 'comprend, propose, inclut, dispose, également',
     per: 'par',
-    outOf: 'sur',
-    suchAs: 'comme',
-    role: 'par, avec, à, chez, est, de',
 
     own: 'j ai bien/aussi?, nous avons bien?, je vous/l/les ai',
     passive: 'a/ont bien? été, est/sont bien/maintenant/désormais',
@@ -75,14 +68,7 @@ export const french: Wording = {
     announces:
       'je vais … vérifier/chercher/consulter/envoyer/annuler/regarder, laissez moi vérifier/chercher/regarder',
     waiting: '^ un instant/moment',
-    sequence: 'puis, ensuite, d abord, enfin',
-    asksToProceed: 'confirm*, procéd*, continuer',
-    asksForDetail: 'quel*, comment, ou',
     asksHow: 'comment',
-    asksExplanation: 'pourquoi, expliqu*',
-    goAhead: '^ oui, ^ d accord, ^ allez y',
-    secondThoughts: 'mais, avant, d abord',
-    addsMore: 'aussi, également',
     conjunction: 'et, puis',
     skips: 'pas, sans, si, quand, ou',
     incomplete: 'autres, premiers/premières, page, partiel*',
@@ -93,10 +79,8 @@ export const french: Wording = {
     allClear: 'libre, disponible',
     conflict: 'contradict*, différ*, mais, cependant, tandis',
     gives: 'mon/ma … est',
-    lacks: 'ai/connais pas mon/ma/le',
     asksFor: 'quel/quelle est votre, indiquer/fournir/donner votre',
     asksAfresh: 'autre, nouveau/nouvelle, correct*, confirm*',
-    offersAWay: 'ou, si',
 
     transient: 'délai … dépassé, temporaire*, indisponible, plus tard',
     retry: 'réessay*',
@@ -121,7 +105,6 @@ export const french: Wording = {
       20: 'vingt',
       30: 'trente',
     },
-    scale: { 1000: 'mille', 1e6: 'million/millions', 1e9: 'milliard/milliards' },
     unit: {
       dollar: 'dollar/dollars',
       euro: 'euro/euros',
@@ -159,8 +142,6 @@ export const french: Wording = {
       delayed: 'retard*',
       available: 'disponible*, en stock',
       unavailable: 'indisponible*, épuisé*, en rupture',
-      rose: 'augmenté, hausse, progressé',
-      fell: 'baissé, baisse, diminué, chuté',
       sunny: 'ensoleillé*, soleil, dégagé',
       cloudy: 'nuageux, couvert',
       rainy: 'pluie*, pleut, pluvieux, averses',
@@ -192,11 +173,9 @@ export const french: Wording = {
     },
     check: { test: 'test/tests', build: 'compilation, build', lint: 'linter' },
     detail: { id: 'numéro, code', email: 'e mail, email, courriel', name: 'nom', address: 'adresse' },
-    days: { '0123456': 'tous les jours', 12345: 'en semaine', '06': 'week end' },
   },
   calendar: {
     months: 'janvier février mars avril mai juin juillet août septembre octobre novembre décembre'.split(' '),
-    weekdays: 'dimanche lundi mardi mercredi jeudi vendredi samedi'.split(' '),
     daySuffix: 'er',
     joiner: 'de',
     morning: 'du matin',
@@ -207,8 +186,6 @@ export const french: Wording = {
   },
   functionWords: `a à ai au aussi aux avec avez c ce ces cet cette d dans de des du elle en est et été être il ils j je l la le les leur lui m mais me mon n ne non nous on ont ou oui
     par pas plus pour qu que qui s sa se ses si son sont sur te ton tous tout très tu un une vos votre vous y`,
-  generalWords:
-    'actuellement bien bonne comprend coûte déjà également fait information maintenant merci moment nouvelle peut possible pouvez propose résultat selon total trouve voici',
   abbreviations: 'm mme dr env ex',
   hasDecimalComma: true,
 }

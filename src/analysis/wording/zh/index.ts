@@ -14,9 +14,6 @@ export const chinese: Wording = {
     contrast: '但, 然而',
     copula: '是, 为',
     subject: '我',
-    nameJoint: '·',
-    half: '半',
-    personVerb: '说',
     denyingSuffix: '免',
     speaker: '我',
 
@@ -33,7 +30,7 @@ export const chinese: Wording = {
     keepToSources: '仅/只根/依据, 总结以下',
 
     approximate: '约, 近, 超过, 左右, 大概, 多, ~, ≈',
-    computed: '总, 合计, 共, 差, 平均, 剩, 退, 增, 减, 涨, 降, 省, 比, =, ×, +',
+    computed: '总, 合计, 共, 差, 平均, 剩, 增, 减, 涨, 降, 省, 比, =, ×, +',
     identifierLabel: '单/编号, 号码, 确认码, 验证码, 订单, #',
     partial: '尾号',
     naming: '第, 端口, 拨打, 状态码, 版本',
@@ -43,12 +40,8 @@ export const chinese: Wording = {
     speech: '说, 写道, 表示, 称, 提到, 原文',
     citing: '根据, 显示, 指出, 来源',
     theSource: '该网页, 该页面, 该文章/档/件',
-    explains: '所以, 因此, 说明',
     offers: '包括/含, 提供, 还有, 配备',
     per: '每',
-    outOf: '共',
-    suchAs: '如',
-    role: '是, 为, 叫, 由',
 
     own: '已经?成?功?为/帮您/你, 我已经?成?功?, 成功',
     passive: '已经?成?功?被?',
@@ -70,14 +63,7 @@ export const chinese: Wording = {
     announces:
       '让我 … 查/搜/检/获/调/处/运/读/发/取/更, 我现/这/马/接/将/来/先 … 查/搜/检/获/调/处/运/读/发/取/更',
     waiting: '^ 请稍',
-    sequence: '然后, 接着, 最后, 需要',
-    asksToProceed: '确认, 是否继续',
-    asksForDetail: '哪, 什么, 还是, 提供',
     asksHow: '如何, 怎么',
-    asksExplanation: '为什么, 解释, 建议',
-    goAhead: '^ 是/好的, ^ 可以, ^ 确认, ^ 请继续',
-    secondThoughts: '但, 先',
-    addsMore: '还要, 另外',
     conjunction: '然后, 并且, 请',
     skips: '不, 别, 无需, 如果, 一旦, 之后',
     incomplete: '更多, 部分',
@@ -88,10 +74,8 @@ export const chinese: Wording = {
     allClear: '空闲, 正常',
     conflict: '不一致, 冲突, 矛盾, 但',
     gives: '我的 … 是/为',
-    lacks: '不记得我?的?, 不知道我?的?, 没有我?的?, 忘了我?的?',
     asksFor: '请提供您/你?的?, 请告诉我您/你?的?, 请问您/你?的?',
     asksAfresh: '其他, 另, 新的, 正确, 确认',
-    offersAWay: '或, 如果',
 
     transient: '超时, 稍后, 重试, 繁忙, 暂时',
     retry: '重试',
@@ -103,7 +87,6 @@ export const chinese: Wording = {
     failed: '失败, ^ 错误, 被拒',
 
     number: { 2: '两, 二', 3: '三', 4: '四', 5: '五', 6: '六', 7: '七', 8: '八', 9: '九', 10: '十' },
-    scale: { 1e4: '万', 1e8: '亿' },
     unit: {
       dollar: '美元',
       euro: '欧元',
@@ -147,10 +130,6 @@ export const chinese: Wording = {
       delayed: '延误, 晚点',
       available: '有货',
       unavailable: '缺货, 售罄',
-      rose: '上涨/升, 增长/加',
-      fell: '下跌/降, 减少',
-      faster: '快',
-      slower: '慢',
       sunny: '晴',
       cloudy: '多云, 阴',
       rainy: '雨',
@@ -173,11 +152,9 @@ export const chinese: Wording = {
     verb: {},
     check: { test: '测试', build: '构建, 编译', lint: '代码检查' },
     detail: { id: '订单号, 账号, 手机号', email: '邮箱', name: '名字, 姓名', address: '地址' },
-    days: { '0123456': '每天', 12345: '工作日', '06': '周末' },
   },
   calendar: {
     months: [],
-    weekdays: [...'日一二三四五六'].map((day) => `周${day}|星期${day}`),
     daySuffix: '日|号',
     joiner: '的',
     morning: '上午|早上|凌晨',
@@ -188,8 +165,4 @@ export const chinese: Wording = {
   },
   functionWords:
     '的 了 是 在 和 与 及 或 我 你 您 他 她 它 们 这 那 有 也 都 就 还 已 经 为 可 以 会 能 要 个 一 请 吗 吧 呢 很 等 到 于 从 被 把 对 将',
-  generalWords:
-    '目前 现在 当前 根据 查询 结果 显示 信息 情况 包括 如下 其中 位于 需要 问题 回答 帮助 地方 许多 总共 另外 此外 非常',
-  surnames:
-    '王李张刘陈杨黄赵吴周徐孙马朱胡郭何林罗郑梁谢宋唐许韩冯邓曹彭曾肖田董袁潘蒋蔡余杜叶程苏魏吕丁沈姚卢姜崔钟谭陆汪范',
 }
