@@ -1,4 +1,4 @@
-import { has, lexemesOf } from '../analysis/instructions/lexemes.ts'
+import { plainOf } from '../analysis/instructions/plain.ts'
 import { mentions, sentencesOf, termsOf, withSpacedWords } from '../analysis/reading/words.ts'
 import type { Finding } from '../analysis/types.ts'
 import type { Wording } from '../analysis/wording/wording.ts'
@@ -63,15 +63,15 @@ export function suspectsIn(prompts: Prompts, name: string, results: TaskResult[]
     // A broken instruction is never a suspect: removing it would hide the finding, and leave the behaviour.
     .filter(({ sentence }) => !broken.some((instruction) => isSameSentence(sentence.text, instruction)))
     .map(({ sentence, terms }) => {
-      const lexemes = rules ? lexemesOf(sentence.text, rules) : []
-      const forbids = rules && has(lexemes, 'not')
+      const plain = rules ? plainOf(sentence.text, rules).words : ''
+      const forbids = rules && /\bnot\b/.test(plain)
       const shared = mean(
         weights.map((weigh) => sum(terms.map((term) => weigh(term, forbids) / (spread.get(term) as number)))),
       )
       const missed = faults.map((fault) => missedCalls(sentence.text, fault))
       // How often the sentence asks for a call that a check objects to, or forbids one that a check expects.
       const tool = mean(missed.map((own) => Number(own.includes(Boolean(forbids)))))
-      const sidesWithCheck = !forbids && !has(lexemes, 'only') && missed.every((own) => own.includes(true))
+      const sidesWithCheck = !forbids && !/\bonly\b/.test(plain) && missed.every((own) => own.includes(true))
       const words =
         (shared / Math.sqrt(terms.length || 1)) * (sidesWithCheck ? DISOBEYED : 1) + tool * POINTS.tool
       const symptom = (symptoms.length ? symptoms : UNEXPLAINED.symptoms).find(
@@ -79,9 +79,10 @@ export function suspectsIn(prompts: Prompts, name: string, results: TaskResult[]
       )
       const brevity = Math.min(1, SHORT_SENTENCE / terms.length)
       const cue = symptom ? POINTS.cue * brevity * (symptoms.length ? 1 : UNEXPLAINED.share) : 0
-      const isAbsolute = has(lexemes, 'always', 'must', 'only') && faults.some(({ trace }) => trace)
+      const isAbsolute = /\b(?:always|must|only)\b/.test(plain) && faults.some(({ trace }) => trace)
       const points =
-        (words + cue + (isAbsolute ? POINTS.absolute : 0)) * (has(lexemes.slice(0, 1), 'youAre') ? ROLE : 1)
+        (words + cue + (isAbsolute ? POINTS.absolute : 0)) *
+        (/^(?:you are|act as|the 是)/.test(plain) ? ROLE : 1)
       return { ...sentence, points, reason: reasonFor(words, cue > words ? symptom : undefined) }
     })
     .sort((a, b) => b.points - a.points)
@@ -203,7 +204,7 @@ function hasCue(
     .replaceAll('’', "'")
     .split(/[,;:，；：]/)
   return clauses.some((clause) => {
-    const cues = (has(lexemesOf(clause, rules), 'not') ? forbids : asks)[symptom as Symptom]
+    const cues = (/\bnot\b/.test(plainOf(clause, rules).words) ? forbids : asks)[symptom as Symptom]
     return cues?.split(', ').some((cue) => new RegExp(`(?<![a-zß-ÿ])${cue}`).test(clause))
   })
 }

@@ -2,9 +2,9 @@ import type { Place, Step } from '../../trace/view.ts'
 import { oncePerText } from '../../util/once.ts'
 import { oneLine } from '../../util/text.ts'
 import { type Conversation, givenAt } from '../conversations/conversation.ts'
-import type { Breach } from '../instructions/instruction.ts'
 import { type Instruction, type InstructionSet, readInstructions } from '../instructions/read.ts'
-import { clearIf, type Detector, quoting, type Signal } from './detector.ts'
+import type { Breach } from '../instructions/replies.ts'
+import { type Detector, quoting, type Signal } from './detector.ts'
 
 /** A cap on the user's "from now on" instructions, as each is checked against all the rest of the run. */
 const MAX_STANDING = 50
@@ -80,13 +80,13 @@ function breachSignals(
       bySentence.set(instruction.sentence, [...(bySentence.get(instruction.sentence) ?? []), ...breaches])
   }
   return [...bySentence].map(([sentence, breaches]): Signal => {
-    const isClear = breaches.some((breach) => breach.isClear)
-    const surest = breaches.filter((breach) => breach.isClear === isClear).map(({ evidence }) => evidence)
+    const { kind } = (breaches.find((breach) => breach.kind !== 'lead') ?? breaches[0]) as Breach
+    const surest = breaches.filter((breach) => breach.kind === kind).map(({ evidence }) => evidence)
     const distinct = new Map(
       surest.map((evidence) => [`${evidence.step} ${evidence.quote} ${evidence.note}`, evidence]),
     )
     return {
-      kind: clearIf(isClear),
+      kind,
       description: `The agent broke the instruction "${oneLine(sentence, 120)}"`,
       suggestion:
         'Move the instruction to the end of the prompt, give the reason for it, and add an example that follows it.',

@@ -1,36 +1,24 @@
-import type { Author } from './blocks.ts'
-import { type Clause, clausesOf } from './clauses.ts'
-import { mayInstruct } from './cues.ts'
-import type { CallReader, RequirementReader, StepCheck } from './instruction.ts'
-import { counts } from './kinds/counts.ts'
-import { edges, repetition } from './kinds/edges.ts'
-import { elements } from './kinds/elements.ts'
-import { choice, json, parts, wrapping } from './kinds/form.ts'
-import { language } from './kinds/language.ts'
-import { letterCase } from './kinds/letter-case.ts'
-import { consentFirst, forbiddenTool, oneCallAtATime, requiredTool } from './kinds/tool-use.ts'
-import { words } from './kinds/words.ts'
-import { has, is } from './lexemes.ts'
-import { ownSentences } from './outline.ts'
-import { replyCheck } from './replies.ts'
-import { scopeOf } from './scope.ts'
-import type { OwnSentence } from './sentences.ts'
+import { FORMS } from './form.ts'
+import { anyOf } from './plain.ts'
+import { replyCheck, type StepCheck } from './replies.ts'
+import type { Requirement } from './requirement.ts'
+import { type Scope, scopeOf, setsTask, unknownIn, WORK } from './scope.ts'
+import { type Author, type OwnSentence, ownSentences } from './sentences.ts'
+import { CALL_READERS } from './tool-use.ts'
+import { WORDS } from './words.ts'
 
-const REQUIREMENT_READERS: RequirementReader[] = [
-  language,
-  counts,
-  elements,
-  letterCase,
-  words,
-  edges,
-  repetition,
-  json,
-  wrapping,
-  parts,
-  choice,
-]
-const CALL_READERS: CallReader[] = [forbiddenTool, requiredTool, oneCallAtATime, consentFirst]
 const MAX_INSTRUCTIONS = 200
+const KINDS = [...FORMS, ...WORDS].map(([pattern, read]) => ({
+  pattern: new RegExp(`(?<!\\S)(?:${pattern})(?![\\w-])`, 'g'),
+  read,
+}))
+const OPENER =
+  '(?:please |also )?(?:not|do not|must|always|if|use|say|write|reply|keep|be|make|give|put|wrap|start|end|first|just|then|[≥≤<]\\d+|(?:the|your|it) (?:\\S+ ){0,4}(?:must|appear))(?: |$)'
+/** Where a new order starts. After a negation, a comma may only go on with its list. */
+const CLAUSE_BREAK = new RegExp(` (?:[;—]|--?) | (?:, (?:and |but |so )?|and |but |so )(?=${OPENER})`)
+const DELIVERS = anyOf(
+  'send save post publish upload commit submit store forward file e-?mail message schedule',
+)
 
 /** One thing that a sentence asks for. */
 export interface Instruction {
@@ -48,91 +36,97 @@ export interface InstructionSet {
   topics: Set<string>
 }
 
-const NO_INSTRUCTIONS: InstructionSet = { instructions: [], topics: new Set() }
+interface Asked {
+  requirement: Requirement
+  scope: Scope
+  isConditional: boolean
+}
 
-export function readInstructions(text: string, author: Author): InstructionSet {
-  if (!mayInstruct(text)) return NO_INSTRUCTIONS
-  const sentences = ownSentences(text, author)
-  const clauses = sentences.map((sentence, index) => clausesOf(sentence, sentences[index - 1]))
-  const found = clauses.flatMap((own, index) =>
-    own
-      .filter((clause) => clause.mood !== 'none' || clause.isConditional)
-      .flatMap((clause) =>
-        REQUIREMENT_READERS.flatMap((read) => read(clause)).map((requirement) => ({
-          clause,
-          requirement,
-          next: sentences[index + 1],
-          following: own[own.indexOf(clause) + 1] ?? clauses[index + 1]?.[0],
-        })),
-      ),
-  )
-  const isCase = ({ isConditional, sentence }: Clause): boolean =>
-    isConditional || sentence.setting === 'condition' || sentence.setting === 'other'
-  // Topics with an exception somewhere, so that a breach is only doubtful:
-  // "Reply in English. If they write in Spanish, use Spanish."
-  const excepted = new Set(
-    found
-      .filter(({ clause, requirement }) => isCase(clause) && scopeOf(clause, requirement.span) !== 'other')
-      .map(({ requirement }) => requirement.topic),
-  )
-  const mayDeliver = sentences.some(({ lexemes }) => has(lexemes, 'deliver'))
-
-  const ofReplies = found.flatMap(({ clause, requirement, next, following }): Instruction[] => {
-    const scope = requirement.isOfReply ? 'reply' : scopeOf(clause, requirement.span)
+function askedIn(sentence: OwnSentence, previous: string, author: Author): Asked[] {
+  // "You are a tutor who never…" asks for what follows.
+  const clauses = sentence.words.replace(/^you are .*? (?:that|who) /, '').split(CLAUSE_BREAK)
+  return clauses.flatMap((whole, index) => {
+    const earlier = clauses.slice(0, index).join(' ')
+    const isConditional =
+      /(?:^| )if |^(?:for|example) /.test(`${earlier} ${whole} `) ||
+      (index === 0 && /^if /.test(clauses[1] ?? '') && clauses.length === 2)
+    const clause = whole.replace(/^.*\bif .*?, /, '')
+    // ", without commas" only adds to what stands before it.
+    if (/^not (?!always|use|say)/.test(clause) && /^i /.test(earlier)) return []
+    const lead = clause.includes('reply') ? '' : `${earlier} ${/\bit\b/.test(clause) ? previous : ''}`
+    // A user who says "it is in French" asks for nothing.
     if (
-      !requirement.faultIn ||
-      isCase(clause) ||
-      scope === 'other' ||
-      (author === 'user' && clause.mood !== 'order')
+      author === 'user' &&
+      /\b(?:is|are)\b/.test(clause) &&
+      !/must|banned/.test(clause) &&
+      !setsTask(clause)
     )
       return []
-    // In a prompt, only "Summarize the ticket in…" and the like say that the writing is the reply.
-    if (author === 'prompt' && scope === 'work' && !setsTask(clause)) return []
-    const isStanding = has(clause.sentence.lexemes, 'always')
+    return KINDS.flatMap(({ pattern, read }) =>
+      [...clause.matchAll(pattern)].flatMap((found) => {
+        const [[match, ...groups], at] = [found, found.index]
+        const [before, after] = [clause.slice(0, at), clause.slice(at + match.length + 1)]
+        // In a task such as "Write about why cats do not swim in lowercase", only a nearby "not" counts.
+        const denial = /(?:^| )(?:not|banned) (.*)$/.exec(before)?.[1]
+        const isForbidden =
+          /^(?:are |is )?banned/.test(after) ||
+          (denial !== undefined && !(setsTask(before) && unknownIn(denial).length))
+        const surroundings = { before, after, lead, isForbidden }
+        const scope = scopeOf(surroundings)
+        // In a prompt, only "Summarize the ticket in…" and the like say that the writing is the reply.
+        if (
+          !scope ||
+          (author === 'prompt' &&
+            scope === 'work' &&
+            !/^(?:\S+ )?write /.test(clause) &&
+            !WORK.test(before.split(' must ')[0] ?? ''))
+        )
+          return []
+        return read(groups, { ...surroundings, sentence }).map((requirement) => ({
+          requirement,
+          scope,
+          isConditional,
+        }))
+      }),
+    )
+  })
+}
+
+export function readInstructions(text: string, author: Author): InstructionSet {
+  const sentences = ownSentences(text, author)
+  const all = sentences.flatMap((sentence, index) =>
+    askedIn(sentence, sentences[index - 1]?.words ?? '', author).map((asked) => ({
+      ...asked,
+      sentence,
+      next: sentences[index + 1]?.words ?? '',
+      isCase: asked.isConditional || sentence.setting === 'case',
+    })),
+  )
+  // "Reply in English. If they write in Spanish, use Spanish" has an exception.
+  const excepted = new Set(all.flatMap(({ isCase, requirement }) => (isCase ? requirement.topic : [])))
+  const mayDeliver = sentences.some(({ words }) => DELIVERS.test(words))
+  const ofReplies = all.flatMap(({ requirement, scope, sentence, next, isCase }): Instruction[] => {
+    if (!requirement.faultIn || isCase) return []
+    const isStanding = sentence.words.includes('always')
     const isDoubtful =
       excepted.has(requirement.topic) ||
-      (is(next?.lexemes[0], 'exception') && has(next?.lexemes ?? [], 'condition')) ||
-      (clause.sentence.setting === 'topic' && !isStanding) ||
+      /^(?:however|but|if) .*\bif\b/.test(next) ||
+      (sentence.setting === 'topic' && !isStanding) ||
       // The length of one step of a task is not that of the reply.
-      (scope === 'work' && requirement.topic === 'length' && isFurtherTask(following))
+      (requirement.topic === 'length' && /^(?:then|next) |, then /.test(`${next} ${sentence.words}`))
     const check = replyCheck(requirement, { author, scope, isStanding, isDoubtful, mayDeliver })
-    return [{ sentence: clause.sentence.text, topic: requirement.topic, isStanding, check }]
+    return [{ sentence: sentence.text, topic: requirement.topic, isStanding, check }]
   })
-  const ofCalls = sentences.flatMap((sentence, index) => callInstructions(sentence, clauses[index] ?? []))
+  const ofCalls = sentences.flatMap((sentence): Instruction[] => {
+    const firm = { ...sentence, words: sentence.words.replace(/ , (?:and |but )if .*/, '') }
+    const checks =
+      sentence.setting === 'case' || /\bif\b/.test(firm.words)
+        ? []
+        : CALL_READERS.flatMap((read) => read(firm) ?? [])
+    return checks.map((check) => ({ sentence: sentence.text, isStanding: false, check }))
+  })
   return {
     instructions: [...ofReplies.slice(0, MAX_INSTRUCTIONS), ...ofCalls.slice(0, MAX_INSTRUCTIONS)],
-    topics: new Set(found.map(({ requirement }) => requirement.topic)),
+    topics: new Set(all.map(({ requirement }) => requirement.topic)),
   }
-}
-
-function setsTask({ lexemes, lead, sentence }: Clause): boolean {
-  const verb = sentence.lexemes.find(
-    (lexeme) => !is(lexeme, 'filler', 'must', 'always', 'you') || is(lexeme, 'not'),
-  )
-  return (
-    is(verb, 'write') ||
-    (!lead.length && has(lexemes.slice(0, 3), 'work') && !lexemes.some((lexeme) => lexeme.isUnknown))
-  )
-}
-
-function isFurtherTask(clause: Clause | undefined): boolean {
-  const lexemes = clause?.lexemes ?? []
-  if (is(lexemes[0], 'nextStep')) return true
-  return (
-    is(lexemes[0], 'write', 'request') &&
-    !has(lexemes, 'it', 'reply', 'work', 'highlight', 'in') &&
-    lexemes.some((lexeme) => lexeme.isUnknown)
-  )
-}
-
-function callInstructions(sentence: OwnSentence, clauses: Clause[]): Instruction[] {
-  const firm = clauses.filter((clause) => !clause.isConditional)
-  if (!firm.length || sentence.setting === 'condition') return []
-  const end = clauses[firm.length]?.lexemes[0]
-  const lexemes = end ? sentence.lexemes.slice(0, sentence.lexemes.indexOf(end)) : sentence.lexemes
-  return CALL_READERS.flatMap((read) => read({ ...sentence, lexemes }) ?? []).map((check) => ({
-    sentence: sentence.text,
-    isStanding: false,
-    check,
-  }))
 }

@@ -5,9 +5,19 @@ import { hasTools } from '../reading/calls.ts'
 import { effectOf } from '../reading/effects.ts'
 import { admitsTrouble, asksUser } from '../reading/replies.ts'
 import { sentencesOf } from '../reading/words.ts'
-import type { Author } from './blocks.ts'
-import type { Breach, Requirement, StepCheck } from './instruction.ts'
+import type { Evidence, SignalKind } from '../types.ts'
+import type { Requirement } from './requirement.ts'
 import type { Scope } from './scope.ts'
+import type { Author } from './sentences.ts'
+
+/** A place where an instruction was broken. Its note says how. */
+export interface Breach {
+  evidence: Evidence
+  kind: SignalKind
+}
+
+/** Checks the steps that an instruction governs. */
+export type StepCheck = (steps: Step[], run: Run) => Breach[]
 
 /** How an instruction was given, which decides the replies that it binds. */
 export interface Binding {
@@ -63,14 +73,20 @@ export function replyCheck(requirement: Requirement, binding: Binding): StepChec
     const replies = steps.filter(isReply)
     const breaches = replies.flatMap((step): Breach[] => {
       const fault = requirement.faultIn?.(step.text, requestsOf(run)[step.step - 1] ?? '')
-      const wantsWork = binding.scope === 'work' || (requirement.needsContent && !fault?.isExcess)
-      if (!fault || (wantsWork && isQuestionOrRefusal(step))) return []
+      if (!fault) return []
+      const wantsWork = binding.scope === 'work' || fault.isLack
+      if (wantsWork && isQuestionOrRefusal(step)) return []
       // In a conversation, a demand for content is doubtful: no one wants 200 words in reply to "thanks".
       const isDoubtful =
         fault.isDoubtful ||
         binding.isDoubtful ||
         (isConversation && wantsWork && !(requirement.isMetOnce && binding.isStanding))
-      return [{ evidence: quoting(step, fault.quote, fault.note), isClear: !isDoubtful }]
+      return [
+        {
+          evidence: quoting(step, fault.quote ?? step.text, fault.note),
+          kind: isDoubtful ? 'lead' : 'proof',
+        },
+      ]
     })
     const isMet = (step: Step): boolean => !requirement.faultIn?.(step.text, '')
     return requirement.isMetOnce && !binding.isStanding && breaches.length && replies.some(isMet)

@@ -172,7 +172,7 @@ test.each([
 
 test.each([
   [`Summarize this report in one sentence:\n\n${REPORT}`, 'Summarize this report in one sentence'],
-  ['Read ```a = 1``` and do not use emojis.', 'and do not use emojis.'],
+  ['Read this.\n~~~\nNo commas.\n~~~\nDo not use emojis.', 'Do not use emojis.'],
   [`Here is the report:\n\n${REPORT}\n\nSum it up. No emojis.`, 'No emojis.'],
   [`"""\n${REPORT}\nNo commas.\n"""\nAnswer in French.`, 'Answer in French.'],
   [`${REPORT}What was decided? Answer in French.`, 'Answer in French.'],

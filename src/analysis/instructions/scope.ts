@@ -1,81 +1,71 @@
-import type { Clause } from './clauses.ts'
-import { has, is, isJoint, isVerb, type Lexeme, until } from './lexemes.ts'
-
-/** Where in a clause the thing that it asks for stands: the first lexeme, and the one after the last. */
-export type LexemeRange = [from: number, to: number]
+import { anyOf, QUOTE } from './plain.ts'
 
 /**
  * What an instruction is about. `unnamed` has nothing else in view ("No emojis"), and `work` is about a piece of
  * writing, which is the reply only if the agent has nowhere else to put it.
  */
-export type Scope = 'reply' | 'unnamed' | 'work' | 'other'
+export type Scope = 'reply' | 'unnamed' | 'work'
 
-const MAX_ITEM_LENGTH = 2
+/** Words that change nothing about what is asked. Any other word may narrow an instruction. */
+const FILLER =
+  anyOf(`[,:()=\\[\\].-] ${QUOTE} a again all also always an and any anywhere appear are as at banned be both brief(?:ly)? british but concise(?:ly)?
+  do does entire(?:ly)? ever exact following form format(?:ted)? friendly give has have in into is it(?:'s)? its keep letters long make me must not now of only
+  please polite(?:ly)? provide put reply return say short so that the these this throughout to total use valid very whole with wrap(?:ped)? write written you your
+  english particular american brazilian simplified traditional formal simple`)
+/** A part of the reply, or something else altogether. */
+export const OTHER =
+  anyOf(`each per their titles? headlines? subject captions? slogans? labels? fields? keys? values? columns? items? variables? comments?
+  code commands? quer(?:y|ies) arguments? parameters? tools? functions? files? commits? inputs? receive passwords? intro(?:duction)? conclusion greetings?
+  reasoning thinking first last final rest`)
+const PART = anyOf('sentence paragraph sections? bullet line postscript heading table')
+export const WORK =
+  anyOf(`essay summary poem story article post blog e-?mail text document description overview report tweet song lyrics joke riddle
+  ad pitch proposal speech script template itinerary resume explanation translation message letter transcript passages? notes? review`)
+const TASK =
+  /^(?:(?:please|must|now|also|you|to) )*(?:write|explain|describe|give|list|make|provide|expand|continue) /
+/** Opens a description or a reason, which narrows nothing. */
+const ASIDE =
+  / (?:that|which|about|because|since|so|example|even-if|describing|explaining|represented|with (?:the |these )?(?:key|field)s?)(?: .*)?$/
 
-/** The unknown words that may narrow an instruction. List items, like "jargon" in "no jargon or emojis", do not. */
-export function strangers(lexemes: Lexeme[]): Lexeme[] {
-  return lexemes.filter((lexeme, index) => {
-    if (!lexeme.isUnknown) return false
-    const rest = lexemes.slice(index + 1, index + 1 + MAX_ITEM_LENGTH)
-    const opener = lexemes.slice(0, index).findLast((word) => !word.isUnknown && !is(word, 'the', 'filler'))
-    return !rest.some(isJoint) || (is(opener, 'preposition') && !is(opener, 'in'))
-  })
+export const unknownIn = (words: string): string[] =>
+  words.split(' ').filter((word) => word && !FILLER.test(word))
+
+export const setsTask = (words: string): boolean => TASK.test(words)
+
+/** The words around what a clause asks for. */
+export interface Surroundings {
+  before: string
+  after: string
+  /** Earlier words that say what the clause is about, as "The title must be catchy" does for "and have no commas". */
+  lead: string
+  isForbidden: boolean
 }
 
-/** Whether the clause asks for or forbids what is in the range. Undefined if unclear, as in "do not overuse emojis". */
-export function polarityOf({ lexemes }: Clause, [from, to]: LexemeRange): 'wanted' | 'forbidden' | undefined {
-  const head = lexemes.slice(0, from)
-  const negation = head.findLastIndex((lexeme) => is(lexeme, 'not'))
-  if (negation >= 0) {
-    const between = head.slice(negation + 1)
-    return strangers(between).length || has(between, 'only', 'always') > has(between, 'reply', 'not')
-      ? undefined
-      : 'forbidden'
-  }
-  const predicate = until(lexemes.slice(to), (lexeme) => lexeme.isUnknown || is(lexeme, 'aside'))
-  const isDenied = has(predicate, 'banned') || (has(predicate, 'not') && has(predicate, 'appear'))
-  return isDenied ? 'forbidden' : 'wanted'
-}
-
-/** The lexemes from `to` that may qualify what is asked for, up to the next list joint, aside, negation or colon. */
-export const tailOf = ({ lexemes }: Clause, to: number): Lexeme[] =>
-  until(lexemes.slice(to), (lexeme) => isJoint(lexeme) || is(lexeme, 'aside', 'not') || lexeme.text === ':')
-
-/** Whether only some uses of the thing are meant, as in "no links to other shops". "In your poem" means them all. */
-export function isNarrowed(clause: Clause, to: number): boolean {
-  const tail = tailOf(clause, to)
-  const stop = clause.lexemes[to + tail.length]
-  return (
-    (is(stop, 'not') && is(stop, 'purpose')) ||
-    (strangers(tail).length > 0 && !has(tail, 'your') && !is(tail[1], 'the'))
+/** Undefined if the clause may be about anything other than the whole reply. */
+export function scopeOf({ before, after, lead, isForbidden }: Surroundings): Scope | undefined {
+  // In "no jargon, emojis or slang", the other items narrow nothing.
+  const head = isForbidden ? before.replace(/(?<=not .*)(?:\S+ ){1,2}(?:,|or|and) /g, '') : before
+  const tail = ` ${after}`
+    .replace(ASIDE, '')
+    .replace(isForbidden ? / (?:,|or|and|\()(?: .*)?$/ : / (?:,|and|\(|:)(?: .*)?$/, '')
+  if (/\bexample\b/.test(head.replace(/(?:term|word) example/, ''))) return undefined
+  const isTask = setsTask(head)
+  const subject = isTask ? head.replace(ASIDE, '') : head
+  const isPart = PART.test(`${subject.replace(/\d \S+/g, '')} ${tail}`)
+  if (
+    OTHER.test(`${lead} ${subject} ${tail}`) ||
+    isPart ||
+    (!isForbidden && /^ or |(?:^| )or $/.test(tail + head))
   )
-}
-
-/** Whether the thing is one of several that would do, as in "in French or English". */
-export function hasAlternative({ lexemes }: Clause, [from, to]: LexemeRange): boolean {
-  return (
-    has(lexemes.slice(Math.max(from - 2, 0), from), 'or') ||
-    (lexemes.slice(to, to + 2).some(isJoint) && has(lexemes.slice(to, to + 4), 'or'))
-  )
-}
-
-export function scopeOf(clause: Clause, [from, to]: LexemeRange): Scope {
-  const head = [...clause.lead, ...clause.lexemes.slice(0, from)]
-  const tail = tailOf(clause, to)
-  // "Write three paragraphs without commas" is about them all, and "paragraph 2 must…" is not.
-  const isPart = (lexeme: Lexeme, index: number, lexemes: Lexeme[]): boolean =>
-    is(lexeme, 'sentence', 'paragraph', 'section', 'bullet', 'line', 'postscript', 'heading', 'table') &&
-    !lexemes
-      .slice(Math.max(index - 3, 0), index)
-      .some((word) => word.number !== undefined || is(word, 'numberOf')) &&
-    !isJoint(lexemes[index + 1] ?? clause.lexemes[from - 1]) &&
-    !(is(lexemes[index + 1], 'not') && is(lexemes[0], 'write'))
-  // An opening word of sequence does not narrow the scope: "then answer in French" is about the answer.
-  const governed = is(head[0], 'other') && isVerb(head[1]) && has(head, 'reply') ? head.slice(1) : head
-  // Ignore the subject matter ("write a poem about…"), which says nothing of the form.
-  const topic = governed.findIndex((lexeme) => is(lexeme, 'aside'))
-  const subject = topic > 0 && is(governed[0], 'write') ? governed.slice(0, topic) : governed
-  if (has(subject, 'other') || has(tail, 'other') || subject.some(isPart) || tail.some(isPart)) return 'other'
-  if (strangers(head).length || strangers(tail).length || has([...head, ...tail], 'work')) return 'work'
-  return has([...head, ...clause.lexemes.slice(from)], 'reply') ? 'reply' : 'unnamed'
+    return undefined
+  const unknown = [...unknownIn(head.replace(/[≥≤><=]?[\d…]+ \S+/g, '')), ...unknownIn(tail)]
+  if (!unknown.length)
+    return / reply /.test(` ${head} ${tail} `)
+      ? 'reply'
+      : unknownIn(lead).length && / it /.test(` ${head} `)
+        ? 'work'
+        : 'unnamed'
+  return unknown.every((word) => WORK.test(word)) || (isTask && !(isForbidden && unknownIn(tail).length))
+    ? 'work'
+    : undefined
 }

@@ -1,115 +1,124 @@
+import { blankFences, fencesIn } from '../../util/markdown.ts'
+import { sentencesOf } from '../reading/words.ts'
 import { wordingOrUsual } from '../wording/languages.ts'
-import type { Wording } from '../wording/wording.ts'
-import type { Author } from './blocks.ts'
-import { has, is, isVerb, type Lexeme, lexemesOf } from './lexemes.ts'
-import { BLANK } from './quoted.ts'
+import { anyOf, type Plain, plainOf, QUOTATION } from './plain.ts'
+import { OTHER, setsTask, unknownIn, WORK } from './scope.ts'
+
+export type Author = 'prompt' | 'user'
+
+/** How a heading or a lead-in narrows the lines under it, from not at all to making them someone else's words. */
+const SETTINGS = ['general', 'topic', 'case', 'quoted'] as const
+type Setting = (typeof SETTINGS)[number]
 
 /** A sentence in the author's own voice. */
-export interface OwnSentence {
+export interface OwnSentence extends Plain {
   /** Verbatim. */
   text: string
-  /** The sentence's lexemes, preceded by those of a lead-in that it completes, such as "Never:". */
-  lexemes: Lexeme[]
-  wording: Wording
-  /**
-   * How its heading or lead-in narrows it: not at all, to a topic, to something
-   * other than the reply, or by a condition.
-   */
   setting: Setting
 }
 
-type Setting = 'general' | 'topic' | 'other' | 'condition'
-
-/** What a heading or a line that ends in a colon does to the lines under it. */
-export interface LeadIn {
-  setting: Setting | 'quoted'
-  prefix: Lexeme[]
+interface Frame {
+  setting: Setting
+  /** Words that each item of a list completes, such as "Never". */
+  prefix?: string
 }
 
-const MAX_SENTENCE_LEXEMES = 90
-const STOP = /[.!?。！？]["”'’」]?$/
+const MAX_PROMPT_LENGTH = 100_000
+/** How much is read at each end of a user's message, as instructions come before or after a pasted document. */
+const EDGE_LENGTH = 1200
+const MAX_SENTENCE_LENGTH = 500
+const QUOTED_BLOCK =
+  /("""|''')[\s\S]*?(?:\1|$(?![\s\S]))|^ {0,3}>.*|(?<=^|: )["“][^"“”\n]*\n[^"“”]*["”]|<((?:[a-z]+_)?(?:examples?|samples?|doc(?:ument)?s?|context|data|transcript|email|text))\b[^<>\n]{0,200}>[\s\S]*?(?:<\/\2>|$(?![\s\S]))/gim
+const HEADING = /^(?:(#{1,6}) (.+)|\*\*([^*.!]{1,60}?):?\*\*:?|<(\/?[\w-]{1,40})>)$/
+const ITEM = /^(?:[-*•+]|\d{1,2}[.)]) +/
+const SPEAKER = /^(?:user|human|customer|client|caller|assistant|ai|bot|agent|q|a|input)$/
+const SOURCE = anyOf('following below above attached this these my here')
+const GENERAL =
+  anyOf(`rules? instructions? guidelines? constraints? requirements? style tone voice format(?:ting)? language length general important
+  critical notes? reminder behaviou?r persona role identity system prompt task reply`)
 
-export const OPEN: LeadIn = { setting: 'general', prefix: [] }
-export const QUOTED: LeadIn = { setting: 'quoted', prefix: [] }
-
-export function frameOf(lexemes: Lexeme[]): LeadIn {
-  const isKnown = !lexemes.some((lexeme) => lexeme.isUnknown)
-  if (has(lexemes, 'example')) return QUOTED
-  if (has(lexemes, 'condition')) return { setting: 'condition', prefix: [] }
-  if (has(lexemes, 'other')) return { setting: 'other', prefix: [] }
-  if (isKnown && has(lexemes, 'not', 'term')) return { setting: 'general', prefix: lexemes }
-  if (has(lexemes, 'not')) return { setting: 'condition', prefix: [] }
-  if (has(lexemes, 'work') && !has(lexemes, 'general', 'reply', 'write')) return QUOTED
-  return isKnown || has(lexemes, 'general', 'reply') || is(lexemes[0], 'write')
-    ? OPEN
-    : { setting: 'topic', prefix: [] }
+function frameOf(label: string, author: Author): Frame {
+  const words = label.replace(/ ?:$/, '')
+  const isKnown = !unknownIn(words.replace(/\b(?:word|term)\b/, '')).length
+  if (/\bexample\b/.test(words) || SPEAKER.test(words)) return { setting: 'quoted' }
+  if (/\bif\b|^for /.test(words) || OTHER.test(words)) return { setting: 'case' }
+  if (isKnown && /\b(?:not|banned|must|word|term)\b/.test(words)) return { setting: 'general', prefix: label }
+  if (GENERAL.test(words)) return { setting: 'general' }
+  if (SOURCE.test(words) ? author === 'user' || WORK.test(words) : WORK.test(words) && !setsTask(words))
+    return { setting: 'quoted' }
+  return { setting: isKnown || setsTask(words) ? 'general' : 'topic' }
 }
 
-/** Whether the words before a colon introduce quoted material, as "Summarize this:" and "Customer:" do. */
-function handsOver(label: Lexeme[], author: Author): boolean {
-  if (is(label[0], 'speaker', 'example') && label.length <= (is(label[0], 'example') ? 4 : 1)) return true
-  if (has(label, 'general', 'term', 'reply', 'start', 'end', 'not', 'must') && !has(label.slice(-2), 'work'))
-    return false
-  return has(label, 'source')
-    ? author === 'user' || has(label, 'work')
-    : is(label.at(-1), 'work') && !isVerb(label[0])
+function edgesOf(text: string): string {
+  if (text.length <= 2 * EDGE_LENGTH) return text
+  const [head, tail] = [text.slice(0, EDGE_LENGTH), text.slice(-EDGE_LENGTH)]
+  const start = Math.max(head.lastIndexOf('. ') + 1, head.lastIndexOf('\n'), 0)
+  return `${head.slice(0, start)}\n…\n${tail.slice(tail.search(/(?<=\. |\n)|$/))}`
 }
 
-/** A line's sentences, up to any quoted material. `opens` is set if the line is a lead-in to what follows. */
-export function readLine(
-  line: string,
-  wording: Wording,
-  setting: Setting,
-  prefix: Lexeme[],
-  author: Author,
-): { sentences: OwnSentence[]; opens?: LeadIn } {
+/** Splits a line at the sentence ends that lie outside its quotations. */
+function sentencesIn(line: string): string[] {
+  const masked = line.replace(QUOTATION, (quoted) => `"${'x'.repeat(quoted.length - 3)}${quoted.at(-2)}"`)
+  let end = 0
+  return sentencesOf(masked).map((sentence) => {
+    const start = masked.indexOf(sentence, end)
+    end = start + sentence.length
+    return line.slice(start, end)
+  })
+}
+
+/** The sentences of a prompt or a request, without those of its examples, transcripts and documents. */
+export function ownSentences(text: string, author: Author): OwnSentence[] {
+  const wording = wordingOrUsual(text)
+  const cut = author === 'prompt' ? text.slice(0, MAX_PROMPT_LENGTH) : text
+  const own = blankFences(cut, fencesIn(cut), '\n').replace(QUOTED_BLOCK, '\n…\n')
+  const blocks = (author === 'user' ? edgesOf(own) : own)
+    .split(/\n[ \t\r]*\n/)
+    .filter((block) => block.trim())
+  const frameFor = (label: string): Frame => frameOf(plainOf(label, wording).words, author)
   const sentences: OwnSentence[] = []
-  const add = (lexemes: Lexeme[]): void => {
-    const [first, last] = [lexemes[0], lexemes.at(-1)]
-    if (!first || !last || lexemes.length > MAX_SENTENCE_LEXEMES) return
-    // Only a stretch with nothing blanked out of it can be quoted.
-    const text = line
-      .slice(first.start, last.start + last.text.length)
-      .split(BLANK)
-      .reduce((a, b) => (b.length > a.length ? b : a))
-      .trim()
-    const isAfterCase =
-      author === 'prompt' && has(sentences.at(-1)?.lexemes ?? [], 'condition', 'deliver', 'example')
-    // A prompt may mix languages.
-    const own = wordingOrUsual(text, wording)
-    const opening = sentences.length ? [] : prefix.filter(({ text }) => text !== ':' || has(prefix, 'term'))
-    sentences.push({
-      text,
-      lexemes: [...opening, ...(own === wording ? lexemes : lexemesOf(text, own))],
-      wording: own,
-      setting: isAfterCase && setting === 'general' ? 'topic' : setting,
-    })
-  }
+  // A heading applies until the next of its level, and a lead-in to the end of its block.
+  const headings: Frame[] = []
+  let lead: Frame = { setting: 'general' }
 
-  const lexemes = lexemesOf(line, wording)
-  let from = 0
-  for (const [index, lexeme] of lexemes.entries()) {
-    const next = lexemes[index + 1]
-    if (lexeme.text === ':' && index - from < MAX_SENTENCE_LEXEMES) {
-      const label = lexemes.slice(from, index)
-      const isHandover = next?.quote === undefined && handsOver(label, author)
-      if (isHandover || !next) {
-        add(label)
-        return { sentences, opens: isHandover ? QUOTED : frameOf([...label, lexeme]) }
+  for (const [index, block] of blocks.entries()) {
+    for (const line of block.split('\n').map((written) => written.trim())) {
+      const heading = HEADING.exec(line)
+      if (heading) {
+        const [, marks = '#######', title = heading[3] ?? heading[4] ?? ''] = heading
+        headings.length = title.startsWith('/') ? 0 : marks.length
+        // A prompt's own title narrows nothing.
+        if (!title.startsWith('/') && (index || marks !== '#'))
+          headings.push(frameFor(title.replaceAll('_', ' ')))
+        lead = { setting: 'general' }
+        continue
+      }
+      const frames = [lead, ...headings.filter(Boolean).reverse()]
+      let setting = SETTINGS[Math.max(...frames.map((frame) => SETTINGS.indexOf(frame.setting)))] as Setting
+      const prefix = ITEM.test(line) ? (frames.find((frame) => frame.prefix)?.prefix ?? '') : ''
+      for (const sentence of setting === 'quoted' ? [] : sentencesIn(line.replace(ITEM, ''))) {
+        const [, label = '', rest] =
+          /^([^"“]{1,200}?[:：])\**(?: (.*)|$)/.exec(sentence.replace(/:\**$/, ': ')) ?? []
+        const frame = rest === undefined || /^["“'‘]/.test(rest) ? undefined : frameFor(label)
+        if (frame && (!rest || frame.setting === 'quoted')) lead = frame
+        const said = lead === frame ? label.slice(0, -1) : sentence
+        if (said.length > MAX_SENTENCE_LENGTH) continue
+        const { words, quotes } = plainOf(said, wordingOrUsual(said, wording))
+        sentences.push({ text: said, words: `${prefix} ${words}`.trim(), quotes, setting })
+        if (lead.setting === 'quoted') break
+        // "If asked for a summary, give one. Keep it short."
+        if (author === 'prompt' && setting === 'general' && /\b(?:if|example)\b/.test(words))
+          setting = 'topic'
       }
     }
-    if (!next || endsSentence(lexeme, next)) {
-      add(lexemes.slice(from, index + 1))
-      from = index + 1
-    }
+    // A lead-in reaches over a blank line. A pasted document runs to the last block, and an example may go on.
+    if (
+      /[:：]\**\s*$/.test(block) ||
+      (author === 'user' && lead.setting === 'quoted' && index < blocks.length - 2)
+    )
+      continue
+    const mayGoOn = lead.setting === 'topic' || (lead.setting === 'quoted' && author === 'prompt')
+    lead = { setting: mayGoOn ? 'topic' : 'general' }
   }
-  return { sentences }
-}
-
-function endsSentence(lexeme: Lexeme, next: Lexeme): boolean {
-  if (!STOP.test(lexeme.text) || is(lexeme, 'example')) return false
-  const isSpaced = next.start > lexeme.start + lexeme.text.length
-  if (lexeme.text.length === 1) return isSpaced || lexeme.text > '\u007f'
-  // A quotation or an abbreviation may end in a full stop in mid-sentence.
-  return isSpaced && /^[A-Z]/.test(next.text)
+  return sentences
 }

@@ -166,3 +166,8 @@ export const OTHER_SCRIPTS: ScriptSigns[] = [
   { range: '\u0e01-\u0e3a\u0e40-\u0e4e', wordLength: 4, usual: 'th' },
   { range: '\u10a0-\u10ff', usual: 'ka' },
 ]
+
+export const LANGUAGE_CODES: string[] = [
+  ...Object.keys(LATIN_LANGUAGES),
+  ...OTHER_SCRIPTS.flatMap(({ usual, languages = {} }) => [usual, ...Object.keys(languages)]),
+]

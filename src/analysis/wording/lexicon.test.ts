@@ -1,5 +1,4 @@
 import { describe, expect, test } from 'vitest'
-import { instructionLists } from '../instructions/senses.ts'
 import { english } from './en/index.ts'
 import { WORDINGS } from './languages.ts'
 import {
@@ -142,9 +141,5 @@ describe.each(WORDINGS)('in the table for $code', (wording) => {
       ...deadAmong(idioms, wording.code),
       ...deadPhrases(others, wording.code, (text) => marksIn(tokenize(text, wording), wording)),
     ]).toEqual([])
-  })
-
-  test('every phrase for instructions can match', () => {
-    expect(deadAmong(instructionLists(wording), wording.code)).toEqual([])
   })
 })

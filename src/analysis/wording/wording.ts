@@ -2,7 +2,6 @@ import type { conduct, programWords, results } from './en/conduct.ts'
 import type { grammar, stances } from './en/grammar.ts'
 import type { admissions, reports } from './en/reports.ts'
 import type { valueCues } from './en/values.ts'
-import type { InstructionWording } from './instruction-wording.ts'
 
 /**
  * A list of phrases, with commas or line breaks between them. Case, hyphens and apostrophes do not count.
@@ -10,6 +9,9 @@ import type { InstructionWording } from './instruction-wording.ts'
  * and `^` the start of a clause. In Chinese, each character is a word.
  */
 export type Phrases = string
+
+/** Phrases of instructions, as regular expressions with commas between them, by the plain word that they stand for. */
+export type Glossary = Record<string, string>
 
 type Lists<Name extends string> = Record<Name, Phrases>
 
@@ -77,7 +79,7 @@ export interface CalendarWords {
 export interface Wording {
   code: string
   phrases: PhraseLists
-  instructions: InstructionWording
+  instructions: Glossary
   calendar: CalendarWords
   /** Words that carry no content, with spaces between them. */
   functionWords: string
