@@ -1,14 +1,13 @@
 import { analyzeRun } from '../analysis/analyze.ts'
 import { isJudged, type ListedScorer, scorersOf } from '../analysis/options.ts'
-import type { AskJudge, Trace } from '../analysis/types.ts'
-import type { ModelReply } from '../gateway/client.ts'
+import type { Trace } from '../analysis/types.ts'
 import type { Gateway } from '../gateway/gateway.ts'
-import { modelSettings, type ResolvedModel, resolveModel } from '../providers/model.ts'
+import { resolveModel } from '../providers/model.ts'
 import { ownCost, type Prices } from '../providers/prices.ts'
-import { eventsNamed, type JudgeQuestion, type TraceEvent } from '../trace/events.ts'
-import { totalUsage, viewRun } from '../trace/view.ts'
-import { toJson } from '../util/json.ts'
+import type { TraceEvent } from '../trace/events.ts'
+import { viewRun } from '../trace/view.ts'
 import type { RunEnvironment } from './environment.ts'
+import { judgeThrough } from './judge.ts'
 import type { AnyCapture } from './options.ts'
 
 /** Analyzes a run that has ended. Its judge and its scorers call through the run's gateway. */
@@ -40,22 +39,6 @@ export async function analyzeThrough(
     gateway.settle(),
   )
   return { ...run, events: [...run.events, ...(await repriced(log.checks, prices))], analysis }
-}
-
-function judgeThrough(gateway: Gateway, model: ResolvedModel): AskJudge {
-  // The user's own agent may rework the model's last reply, and the judge reads the result.
-  const answer = eventsNamed(gateway.log.events, 'trace.end')[0]?.data.output
-  const settings = { model: model.id, ...modelSettings(model), answer }
-  return async <Verdict>(question: JudgeQuestion, work: Parameters<AskJudge>[1]) => {
-    const { verdict } = await gateway.verdict({ question, settings }, async (context) => {
-      const { completer } = await import('../gateway/client.ts')
-      const replies: ModelReply[] = []
-      const verdict = toJson(await work(completer(model, context, (reply) => replies.push(reply))))
-      const { inputTokens, outputTokens, usd } = totalUsage(replies.map(({ response }) => response))
-      return { verdict, usage: { inputTokens, outputTokens }, usd }
-    })
-    return verdict as Verdict
-  }
 }
 
 /** Recomputes costs from the user's own prices, so that a new price needs no new recording. */
