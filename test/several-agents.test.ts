@@ -187,7 +187,9 @@ describe('a hand-written router', () => {
 
   test("the judge reads each prompt under its agent, and is told what is not the user's", async () => {
     const [window] = windowsOf(await routed({}), undefined)
-    const record = window('').replace(/\[\w{12} /g, '[')
+    const record = Object.values(window(''))
+      .join('')
+      .replace(/\[\w{12} /g, '[')
     expect(record).toContain(`[system prompt of classifier, at step 1]\n${CLASSIFIER}`)
     expect(record).toContain(`[system prompt of billing agent, at step 2, 3]\n${BILLING}`)
     expect(record).toContain('[step 1 (classifier, aside), message from the program, not from the user]')

@@ -1,8 +1,9 @@
 import { describe, expect, test } from 'vitest'
 import { call, ended, reply, runOf, tools, user } from '../../test/helpers/runs.ts'
 import { analyzeOffline, analyzeRun, quickScore } from './analyze.ts'
-import { POINTS } from './fitted/weights.ts'
 import { checkAnalysisOptions } from './options.ts'
+import { PATTERN_NAMES } from './patterns.ts'
+import { scoreLines, totalOf } from './score.ts'
 
 const answering = (text) =>
   runOf(user('Where is A-1001?'), call('get_order', { id: 'A-1001' }, { status: 'shipped' }), reply(text))
@@ -15,19 +16,22 @@ describe('the score', () => {
     expect([good, runOf(user('Read it all.'), ...steps, reply('Read.'))].map(quickScore)).toEqual([100, 100])
   })
 
-  test('charges the pattern’s points times confidence, and half as much for a repeat', () => {
+  test('charges the severity’s points times confidence, and half as much for a repeat', () => {
     const { score, breakdown } = analyzeOffline(invented)
     expect(breakdown.map(({ points }) => points)).toEqual([100, -45, -22])
     expect(score).toBe(33)
   })
 
-  test('is lowered by a hint, which is no finding', () => {
-    const analysis = analyzeOffline(
-      runOf(user('Pay.'), call('pay', {}, 'Error: wrong sum'), reply('It failed.')),
-    )
-    expect(analysis).toMatchObject({ findings: [], hints: [{ pattern: 'tool_misuse' }] })
-    expect(analysis.score).toBe(100 - Math.round(POINTS.tool_misuse.hint * analysis.hints[0].confidence))
-    expect(analysis.score).toBeLessThan(100)
+  test('is lowered a little by a hint, and by at most 10 for any number of them', () => {
+    const hints = PATTERN_NAMES.map((pattern) => ({
+      pattern,
+      severity: 'critical',
+      confidence: 0.4,
+      evidence: [],
+    }))
+    expect([hints.slice(0, 1), hints].map((some) => totalOf(scoreLines(good, [], some, [])))).toEqual([
+      97, 90,
+    ])
   })
 
   test('is lowered by an unfinished run, and is 0 for an empty one', () => {

@@ -1,18 +1,17 @@
-import type { JudgeQuestion, TraceEvent } from '../trace/events.ts'
+import type { TraceEvent } from '../trace/events.ts'
 import type { Run } from '../trace/view.ts'
 import { toJson } from '../util/json.ts'
 import { detectCustom, isIgnored, runScorer } from './custom.ts'
-import { basisOf, isCounted, unassessedBy } from './decided-by.ts'
+import { basisOf, decide, unassessedBy } from './decided-by.ts'
 import { diagnose } from './diagnostics.ts'
-import { lineOf } from './fitted/model.ts'
 import { opinionOf } from './judge/opinion.ts'
 import type { QuestionAndVerdict } from './judge/verdicts.ts'
 import { type AnalysisOptions, checkAnalysisOptions, hasRubric, isJudged, scorersOf } from './options.ts'
-import { JUDGE_LINE, PATTERN_NAMES } from './patterns.ts'
+import { PATTERN_NAMES } from './patterns.ts'
 import { applyRules } from './rules.ts'
 import { scoreLines, totalOf } from './score.ts'
 import { checkExpected } from './scorers/factory.ts'
-import { type Analysis, type AskJudge, type Finding, SEVERITIES } from './types.ts'
+import { type Analysis, type AskJudge, type Finding, type Question, SEVERITIES } from './types.ts'
 import { needsWholeRun, unassessedByUnread, unassessedWithoutTask, whyUnscored } from './unread.ts'
 
 /** Runs the rules, and folds in the verdicts that a snapshot has stored. Calls no model and no scorer. */
@@ -52,42 +51,42 @@ async function consult(run: Run, options: AnalysisOptions, ask: AskJudge): Promi
   const scorers = scorersOf(options).filter(isJudged)
   for (const scorer of scorers) if (!hasRubric(scorer)) checkExpected(scorer.name, options.expected)
   const expected = options.expected === undefined ? {} : { expected: toJson(options.expected) }
-  const questions: JudgeQuestion[] = [
+  const questions: Question[] = [
     { kind: 'analysis' },
-    ...patterns.filter(hasRubric).map(({ name, rubric }) => ({ kind: 'pattern' as const, name, rubric })),
+    ...patterns
+      .filter(hasRubric)
+      .map(({ name, rubric, severity }) => ({ kind: 'pattern' as const, name, rubric, severity })),
     ...scorers.map((scorer) => ({
       kind: 'scorer' as const,
       name: scorer.name,
       ...(hasRubric(scorer) && { rubric: scorer.rubric }),
     })),
   ]
-  const answers: QuestionAndVerdict[] = []
-  // One at a time, so that a snapshot's lines always come in the same order.
-  for (const question of questions.map((question) => ({ ...question, ...expected }))) {
-    const verdict = await ask(question, async (complete) => {
-      const { judge } = await import('./judge/judge.ts')
-      const pattern = patterns.find(({ name }) => name === question.name)
-      return judge(run, question, complete, pattern?.severity)
-    })
-    answers.push({ question, verdict })
-  }
-  return answers
+  const asked = questions.map((question) => ({ ...question, ...expected }))
+  const verdicts = await ask(run, asked)
+  return asked.map((question, index) => ({ question, verdict: verdicts[index] }))
 }
 
 function assemble(run: Run, options: AnalysisOptions, answers: QuestionAndVerdict[]): Analysis {
   const { patterns = [], ignore = [], decidedBy = 'both' } = options
-  const opinion = opinionOf(run, answers, patterns)
+  const signals = applyRules(run)
+  const opinion = opinionOf(run, answers, patterns, signals)
   const isKept = (finding: Finding): boolean => !isIgnored(finding, ignore)
+  const decided = decide(
+    decidedBy,
+    signals.filter(isKept),
+    opinion.findings.filter(isKept),
+    opinion.dismissals,
+  )
   const unscored = whyUnscored(run)
-  const stands = (signal: Finding): boolean => isSure(signal) && !(unscored && needsWholeRun(signal.pattern))
-  const byRules = applyRules(run)
-  const byJudge = opinion.findings.filter((finding) => decidedBy === 'judge' || !isEcho(finding, byRules))
-  const seen = [...byRules, ...byJudge].filter(isKept)
-  const signals = seen.filter((signal) => isCounted(signal, decidedBy))
-  const advisory = seen.filter((signal) => !isCounted(signal, decidedBy) && isSure(signal)).sort(worstFirst)
+  const mayBeUnread = ({ pattern }: Finding): boolean => Boolean(unscored) && needsWholeRun(pattern)
   const custom = patterns.flatMap((pattern) => (hasRubric(pattern) ? [] : detectCustom(run, pattern)))
-  const findings = [...signals.filter(stands), ...custom.filter(isKept)].sort(worstFirst)
-  const hints = signals.filter((signal) => !stands(signal)).sort(worstFirst)
+  const findings = [
+    ...decided.findings.filter((finding) => !mayBeUnread(finding)),
+    ...custom.filter(isKept),
+  ].sort(worstFirst)
+  const hints = [...decided.findings.filter(mayBeUnread), ...decided.hints].sort(worstFirst)
+  const advisory = decided.advisory.sort(worstFirst)
 
   const { diagnostics, inputTokens, unmeasured } = diagnose(run, options.diagnostics)
   const unassessed = {
@@ -139,22 +138,6 @@ function assemble(run: Run, options: AnalysisOptions, answers: QuestionAndVerdic
   }
 }
 
-/** Whether the judge only repeats a rule's finding, which should not cost twice. */
-function isEcho({ pattern, severity, evidence: [judged] }: Finding, byRules: Finding[]): boolean {
-  return byRules.some(
-    (rule) =>
-      isSure(rule) &&
-      rule.pattern === pattern &&
-      SEVERITIES.indexOf(rule.severity) >= SEVERITIES.indexOf(severity) &&
-      rule.evidence.some(
-        ({ step, quote }) =>
-          step === judged?.step && (judged.quote.includes(quote) || quote.includes(judged.quote)),
-      ),
-  )
-}
-
-const isSure = ({ confidence, pattern, source }: Finding): boolean =>
-  confidence >= (source === 'judge' ? JUDGE_LINE : lineOf(pattern))
 const distinct = (texts: string[]): string[] => [...new Set(texts)].filter(Boolean)
 const worstFirst = (a: Finding, b: Finding): number =>
   SEVERITIES.indexOf(b.severity) - SEVERITIES.indexOf(a.severity) || b.confidence - a.confidence

@@ -1,8 +1,8 @@
 import type { Run } from '../trace/view.ts'
 import type { Opinion } from './judge/opinion.ts'
-import { PATTERN_NAMES } from './patterns.ts'
+import { isBuiltIn, isSure } from './patterns.ts'
 import { beyondRules } from './rules.ts'
-import type { Analysis, DecidedBy, Finding } from './types.ts'
+import { type Analysis, type DecidedBy, type Finding, type RuleSignal, SEVERITIES } from './types.ts'
 
 const BASES: Record<DecidedBy, Analysis['basis']> = {
   rules: 'rules only',
@@ -10,10 +10,65 @@ const BASES: Record<DecidedBy, Analysis['basis']> = {
   both: 'rules and judge',
 }
 
-/** Whether `decidedBy` lets a finding count. The user's own patterns always count: to turn one off, they remove it. */
-export function isCounted({ pattern, source }: Finding, decidedBy: DecidedBy): boolean {
-  if (decidedBy === 'both' || !PATTERN_NAMES.some((name) => name === pattern)) return true
-  return (source === 'judge') === (decidedBy === 'judge')
+interface Entry {
+  finding: Finding
+  isFinding: boolean
+}
+
+/** Sorts what the rules and the judge report into findings, hints and what does not count. */
+export function decide(
+  decidedBy: DecidedBy,
+  signals: RuleSignal[],
+  judged: Finding[],
+  dismissals: Opinion['dismissals'],
+): Pick<Analysis, 'findings' | 'hints' | 'advisory'> {
+  const byRules = signals.map((signal): Entry => {
+    const { kind, ...finding } = signal
+    const dismissed = decidedBy !== 'rules' && dismissals.get(signal)
+    return { finding: dismissed ? { ...finding, dismissed } : finding, isFinding: kind !== 'lead' }
+  })
+  const byJudge = judged.map((finding): Entry => ({ finding, isFinding: isSure(finding) }))
+  const standing = byRules.filter(({ finding }) => !finding.dismissed)
+  const once = withoutRepeats(decidedBy === 'judge' ? byJudge : [...standing, ...byJudge])
+  // The user's own patterns always count: to turn one off, they remove it.
+  const counted = new Set(
+    decidedBy === 'rules'
+      ? [...byRules, ...byJudge.filter(({ finding }) => !isBuiltIn(finding.pattern))]
+      : once,
+  )
+  const rest = [...new Set([...once, ...byRules])].filter(
+    (entry) => !counted.has(entry) && (decidedBy !== 'both' || entry.finding.dismissed),
+  )
+  const only = (entries: Iterable<Entry>, areFindings: boolean): Finding[] =>
+    [...entries].flatMap(({ finding, isFinding }) => (isFinding === areFindings ? finding : []))
+  return { findings: only(counted, true), hints: only(counted, false), advisory: only(rest, true) }
+}
+
+/** Where the judge reports the same fault as a rule, or both upholds and reports it, keeps the stronger entry. */
+function withoutRepeats(entries: Entry[]): Entry[] {
+  const rank = ({ finding, isFinding }: Entry): number =>
+    isFinding ? 2 + SEVERITIES.indexOf(finding.severity) : Number(finding.source === 'judge')
+  const kept: Finding[] = []
+  const judged: Finding[] = []
+  return entries
+    .toSorted((a, b) => rank(b) - rank(a))
+    .filter(({ finding }) => {
+      const isJudged = finding.source === 'judge'
+      if ((isJudged ? kept : judged).some((other) => isSameFault(finding, other))) return false
+      if (isJudged) judged.push(finding)
+      return kept.push(finding)
+    })
+}
+
+function isSameFault(a: Finding, b: Finding): boolean {
+  const quotes = ({ evidence }: Finding, other: Finding): boolean => {
+    const fault = other.evidence.at(-1)
+    return evidence.some(
+      ({ step, quote }) =>
+        step === fault?.step && (fault.quote.includes(quote) || quote.includes(fault.quote)),
+    )
+  }
+  return a.pattern === b.pattern && (quotes(a, b) || quotes(b, a))
 }
 
 export function basisOf(decidedBy: DecidedBy, { analysis }: Opinion): Analysis['basis'] {

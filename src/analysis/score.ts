@@ -1,12 +1,13 @@
 import { sum } from '../stats/basic.ts'
 import type { Status } from '../trace/events.ts'
 import type { Run } from '../trace/view.ts'
-import { POINTS } from './fitted/weights.ts'
 import type { Finding, ScoreLine, Severity } from './types.ts'
 
-/** The cost of findings with no fitted points: the judge's, and those of the user's own patterns. */
+/** What a finding costs, before it is multiplied by its confidence. */
 export const SEVERITY_POINTS: Record<Severity, number> = { critical: 45, high: 30, medium: 15, low: 6 }
-export const HINT_WEIGHT = 0.4
+/** A hint is often wrong, so it costs this share of a finding, and all hints together at most `HINT_LIMIT`. */
+export const HINT_WEIGHT = 0.15
+const HINT_LIMIT = 10
 /**
  * Each further signal of a pattern costs this share of the one before, so that one
  * repeated fault cannot use up the whole score.
@@ -35,29 +36,25 @@ export function scoreLines(
   const unfinished = UNFINISHED[run.status]
   if (unfinished) lines.push({ ...unfinished })
 
-  const signals = [
-    ...findings.map((finding) => ({ finding, label: finding.pattern, cost: costOf(finding, false) })),
-    ...hints.map((finding) => ({
-      finding,
-      label: `hint of ${finding.pattern}`,
-      cost: costOf(finding, true),
-    })),
-  ].sort((a, b) => b.cost - a.cost)
+  const costliestFirst = (all: Finding[]): Finding[] => all.toSorted((a, b) => costOf(b) - costOf(a))
+  let leftForHints = HINT_LIMIT
   const counted = new Map<string, number>()
   const charged = new Set<string>()
-  for (const { finding, label, cost } of signals) {
+  for (const [index, finding] of [...costliestFirst(findings), ...costliestFirst(hints)].entries()) {
     // A contradiction is reported as both `hallucination` and `context_degradation`, but is charged once.
-    const [fault] = finding.source === 'rule' ? finding.evidence.slice(-1) : []
+    const fault = finding.evidence.at(-1)
     const key = fault && JSON.stringify([fault.step, fault.quote, finding.description])
     if (key && charged.has(key) && finding.pattern === 'context_degradation') continue
     if (key) charged.add(key)
     const repeats = counted.get(finding.pattern) ?? 0
     counted.set(finding.pattern, repeats + 1)
-    const points = Math.round(cost * REPEAT_WEIGHT ** repeats)
-    const step = finding.evidence.at(-1)?.step
+    const isHint = index >= findings.length
+    const cost = costOf(finding) * REPEAT_WEIGHT ** repeats
+    const points = Math.round(isHint ? Math.min(cost * HINT_WEIGHT, leftForHints) : cost)
+    if (isHint) leftForHints -= points
+    const label = `${isHint ? 'hint of ' : ''}${finding.pattern}${fault?.step ? ` at step ${fault.step}` : ''}`
     const detail = `${finding.severity}, confidence ${finding.confidence}${repeats ? ', repeat' : ''}`
-    if (points)
-      lines.push({ points: -points, reason: `${label}${step ? ` at step ${step}` : ''} (${detail})` })
+    if (points) lines.push({ points: -points, reason: `${label} (${detail})` })
   }
 
   if (subScores.length) {
@@ -72,8 +69,4 @@ export function scoreLines(
 
 export const totalOf = (lines: ScoreLine[]): number => sum(lines.map(({ points }) => points))
 
-function costOf({ pattern, source, severity, confidence }: Finding, isHint: boolean): number {
-  const fitted = source === 'rule' && Object.hasOwn(POINTS, pattern) ? POINTS[pattern] : undefined
-  const unfitted = SEVERITY_POINTS[severity] * (isHint ? HINT_WEIGHT : 1)
-  return (fitted?.[isHint ? 'hint' : 'finding'] ?? unfitted) * confidence
-}
+const costOf = ({ severity, confidence }: Finding): number => SEVERITY_POINTS[severity] * confidence

@@ -1,4 +1,3 @@
-import type { Complete } from '../providers/complete.ts'
 import type { JudgeQuestion } from '../trace/events.ts'
 import type { Place, Run } from '../trace/view.ts'
 
@@ -101,11 +100,8 @@ export interface Trace extends Run {
   analysis: Analysis
 }
 
-/**
- * Answers a question from a snapshot if it can, and otherwise runs `work` against the judge's model.
- * What `work` returns is stored as JSON in snapshots, so its shape is part of the trace format.
- */
-export type AskJudge = <Verdict>(
-  question: JudgeQuestion,
-  work: (complete: Complete) => Promise<Verdict>,
-) => Promise<Verdict>
+/** `severity` is that of a rubric pattern's findings. The judge is not told of it, so it may change freely. */
+export type Question = JudgeQuestion & { severity?: Severity }
+
+/** The judge's verdict on each question. Snapshots store verdicts, so their shape is part of the trace format. */
+export type AskJudge = (run: Run, questions: Question[]) => Promise<unknown[]>

@@ -2,13 +2,14 @@ import { existsSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { analyzeOffline } from '../analysis/analyze.ts'
 import { briefFor } from '../analysis/judge/briefs.ts'
-import { judge } from '../analysis/judge/judge.ts'
-import { windowsOf } from '../analysis/judge/transcript.ts'
+import { docketOf } from '../analysis/judge/docket.ts'
+import { judgeOf } from '../analysis/judge/judge.ts'
+import { roomIn, windowsOf } from '../analysis/judge/transcript.ts'
 import type { Spend } from '../gateway/limits.ts'
 import { type ModelOptions, modelSettings, resolveModel } from '../providers/model.ts'
 import { isTurnedDown } from '../providers/provider-error.ts'
 import { standaloneEnvironment } from '../run/environment.ts'
-import { liveJudge } from '../run/standalone.ts'
+import { completerFor } from '../run/standalone.ts'
 import { sum } from '../stats/basic.ts'
 import { eventsNamed, type TraceEvent } from '../trace/events.ts'
 import type { Run } from '../trace/view.ts'
@@ -55,12 +56,13 @@ export interface Verdicts {
 export function verdictsOn(runs: Run[], settings: JudgeSettings): Verdicts {
   const { maxCalls, concurrency, announce } = settings
   const environment = standaloneEnvironment({ budget: { calls: maxCalls }, concurrency })
-  const live = liveJudge(settings.model, environment)
+  const complete = completerFor(settings.model, environment)
   const model = resolveModel(settings.model, environment.env)
+  const room = roomIn(model)
 
   const plans = runs.map((run) => {
-    const windows = windowsOf(run, undefined).map((window) => window(''))
-    const asked = [model.id, modelSettings(model), briefFor(QUESTION, windows.length > 1), windows]
+    const windows = windowsOf(run, undefined, docketOf(run).remarks, room).map((window) => window(''))
+    const asked = [model.id, modelSettings(model), briefFor([QUESTION], windows.length > 1), windows]
     const file = join(settings.cache, `${digest(JSON.stringify(asked), 32)}.json`)
     return { run, file, calls: windows.length, known: knownVerdict(run, model.id, file) }
   })
@@ -94,7 +96,7 @@ export function verdictsOn(runs: Run[], settings: JudgeSettings): Verdicts {
       if (isStopped) return { error: 'The judge was not asked.' }
       if (failedCalls >= MAX_FAILED_CALLS)
         return { error: `The judge was not asked, as ${MAX_FAILED_CALLS} calls in a row had failed.` }
-      const verdict = toJson(await live(QUESTION, (complete) => judge(run, QUESTION, complete)))
+      const verdict = toJson(await judgeOf(run, [QUESTION], model)(QUESTION, complete))
       keep(file, verdict)
       failedCalls = 0
       return { verdict: eventOf(verdict), source: 'model' }

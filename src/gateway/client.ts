@@ -112,9 +112,13 @@ export function completer(
   context: CallContext,
   onReply?: (reply: ModelReply) => void,
 ): Complete {
-  return async ({ system, user, schema, maxTokens }) => {
+  return async ({ system, shared, user, schema, maxTokens }) => {
     const limit = LIMIT_PARAMS.some((name) => model.params?.[name] !== undefined) ? undefined : maxTokens
-    const chat = openChat(model, { system, tools: [], schema, maxTokens: limit, think: false }, context)
+    const chat = openChat(
+      model,
+      { system, shared, tools: [], schema, maxTokens: limit, think: false },
+      context,
+    )
     chat.say(user)
     const reply = await chat.reply()
     onReply?.(reply)

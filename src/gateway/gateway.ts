@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto'
 import type { Delta } from '../providers/api.ts'
 import type { Prices } from '../providers/prices.ts'
-import type { DataOf, EventBody, StoredMessage } from '../trace/events.ts'
+import type { DataOf, EventBody, StoredMessage, TraceEvent } from '../trace/events.ts'
 import type { Cancellation } from '../util/deadline.ts'
 import { TracegateError } from '../util/errors.ts'
 import { nextTurn } from '../util/timers.ts'
@@ -148,13 +148,18 @@ export class Gateway {
     return data.text
   }
 
+  /** The snapshot's verdict on a question, or undefined if the judge is to be asked. */
+  storedVerdict(asked: Pick<DataOf<'judge'>, 'question' | 'settings'>): TraceEvent<'judge'> | undefined {
+    return this.log.recall('check', (playback) => playback.verdict(this.log.redactor.value(asked)))
+  }
+
   /** The judge's verdict on one question. */
   async verdict(
     asked: Pick<DataOf<'judge'>, 'question' | 'settings'>,
     send: Send<Omit<DataOf<'judge'>, 'question' | 'settings'>>,
   ): Promise<DataOf<'judge'>> {
     const { log } = this
-    const recalled = log.recall('check', (playback) => playback.verdict(log.redactor.value(asked)))
+    const recalled = this.storedVerdict(asked)
     if (recalled) log.keepCheck(recalled)
     return (recalled ?? log.addCheck({ name: 'judge', data: { ...asked, ...(await this.#send(send)) } })).data
   }

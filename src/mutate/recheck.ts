@@ -116,8 +116,11 @@ function offline(
 
 function storedJudge({ events }: Trace): AskJudge {
   const verdicts = eventsNamed(events, 'judge').map(({ data }) => data)
-  return async <Verdict>({ kind, name }: Parameters<AskJudge>[0]) =>
-    verdicts.find(({ question }) => question.kind === kind && question.name === name)?.verdict as Verdict
+  return async (_run, questions) =>
+    questions.map(
+      ({ kind, name }) =>
+        verdicts.find(({ question }) => question.kind === kind && question.name === name)?.verdict,
+    )
 }
 
 /** Runs the user's code with every request refused. If `tried` lists any request, `result` is meaningless. */

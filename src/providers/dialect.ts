@@ -1,5 +1,5 @@
 import type { ToolDefinition } from '../trace/events.ts'
-import type { JsonObject } from '../util/json.ts'
+import { asString, type JsonObject } from '../util/json.ts'
 import type { ChatApi, Image, Observation } from './api.ts'
 import type { Env } from './env.ts'
 import type { ResolvedModel } from './model.ts'
@@ -13,6 +13,8 @@ export interface ModelRequest {
   system: string
   tools: OfferedTool[]
   messages: JsonObject[]
+  /** Goes before the text of the only message. Other requests start with it too. */
+  shared?: string
   maxTokens?: number
   /** Ask for thinking, even if the user did not say so. */
   think: boolean
@@ -51,6 +53,19 @@ export interface Dialect {
   observations(results: Observation[]): JsonObject[]
   /** The fix for a rejected request, where the API's own message does not give it in tracegate's terms. */
   fixFor?(detail: string, request: ModelRequest): string | undefined
+}
+
+/** A request's messages, with its shared text in place. `mark` is what asks the API to cache up to a part. */
+export function messagesOf(
+  { messages, shared }: ModelRequest,
+  { userPart }: Dialect,
+  mark: JsonObject | false,
+): JsonObject[] {
+  if (!shared) return messages
+  const rest = asString(messages[0]?.content)
+  return [
+    { role: 'user', content: mark ? [{ ...userPart(shared), ...mark }, userPart(rest)] : shared + rest },
+  ]
 }
 
 export const SCHEMA_REJECTION = /output_config|format|schema|structured/i

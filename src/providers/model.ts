@@ -22,6 +22,8 @@ export interface ModelOptions {
   params?: Record<string, unknown>
   /** Retries after a rate limit, an outage or a lost connection. Defaults to 2. */
   maxRetries?: number
+  /** The tokens that the model takes in one request, which decides how much of a run a judge reads at once. Known for most hosted models. */
+  contextWindow?: number
 }
 
 /** A model's id, or the id with its endpoint and settings. */
@@ -49,6 +51,7 @@ const MODEL_RULES: Record<keyof ModelOptions, Rule> = {
   thinking: is.either(is.boolean, is.count, is.object),
   params: is.object,
   maxRetries: is.nonNegative,
+  contextWindow: is.count,
 }
 
 export const MODEL_RULE: Rule = is.either(is.text, is.object)

@@ -25,13 +25,16 @@ export async function loadPriceList(): Promise<PriceList> {
   return (model, inputTokens, tier) => listedPrice(calcPrice, model, inputTokens, tier)
 }
 
+export const isOllamaModel = (model: string): boolean =>
+  TAGGED_MODEL.test(model) && !BEDROCK_MODEL.test(model)
+
 function listedPrice(
   lookUp: typeof calcPrice,
   model: string,
   inputTokens: number,
   tier?: string,
 ): ListedPrice | undefined {
-  if (SEARCH_MODEL.test(model) || (TAGGED_MODEL.test(model) && !BEDROCK_MODEL.test(model))) return undefined
+  if (SEARCH_MODEL.test(model) || isOllamaModel(model)) return undefined
   const { id, providerId } = listingOf(model)
   const standard = lookUp({}, id, { providerId })
   if (!standard || Object.keys(standard.model_price).some((unit) => UNCOUNTED.test(unit))) return undefined
@@ -47,7 +50,7 @@ function listedPrice(
 }
 
 /** The id and provider to look a model up by. The price list finds some models only when it is given their provider. */
-function listingOf(model: string): { id: string; providerId?: string } {
+export function listingOf(model: string): { id: string; providerId?: string } {
   const [, vendor, id] = VENDOR_AND_MODEL.exec(model) ?? []
   if (id) return { id, providerId: vendor }
   if (BEDROCK_MODEL.test(model)) return { id: model, providerId: 'aws' }

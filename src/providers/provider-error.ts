@@ -26,6 +26,8 @@ export interface FailedRequest {
 }
 
 const REJECTED = 'rejected the request'
+const TOO_LONG =
+  /too (?:long|large)|context.(?:length|window|size|limit)|maximum.{0,40}(?:length|tokens allowed)/i
 
 /** Says whether a failed request was a rate limit, an outage or a mistake, so that none reads as the agent's fault. */
 export function providerError(request: FailedRequest): TracegateError {
@@ -42,8 +44,12 @@ export function providerError(request: FailedRequest): TracegateError {
     'provider',
     `${endpoint} ${what} for model "${model}" (${answer}). ${request.fix ?? fix}`,
   )
-  return what === REJECTED ? Object.assign(error, { isRejection: true }) : error
+  if (what !== REJECTED) return error
+  return Object.assign(error, { isRejection: true, isTooLong: status === 413 || TOO_LONG.test(message) })
 }
+
+/** Whether a request was more than the model or its endpoint takes. */
+export const isTooLong = (error: unknown): boolean => asObject(error).isTooLong === true
 
 /** Whether the endpoint or its model turned down this one request, and so may still answer others. */
 export const isTurnedDown = (error: unknown): boolean =>

@@ -6,7 +6,7 @@ import type { Complete } from '../providers/complete.ts'
 import { checkModel, JUDGE_RULE, MODEL_RULE, type Model, resolveModel } from '../providers/model.ts'
 import { eventsNamed } from '../trace/events.ts'
 import type { Redactor } from '../trace/redact.ts'
-import type { Run } from '../trace/view.ts'
+import { type Run, viewRun } from '../trace/view.ts'
 import { TracegateError } from '../util/errors.ts'
 import { isObject } from '../util/json.ts'
 import { checkOptions, is } from '../util/options.ts'
@@ -100,21 +100,37 @@ export async function analyzeTrace(trace: Run, options: AnalyzeOptions = {}): Pr
   return analyzeRun(trace, options, ask)
 }
 
-export function liveJudge(model: Model | undefined, environment: RunEnvironment): AskJudge {
-  const complete = completerFor(model, environment)
-  return (_question, work) => work(complete)
+function liveJudge(model: Model | undefined, environment: RunEnvironment): AskJudge {
+  const redactor = redactorFor(environment, model)
+  const complete = completerFor(model, environment, redactor)
+  return async (run, questions) => {
+    const { judgeOf } = await import('../analysis/judge/judge.ts')
+    // The rules may quote part of a secret, which no redactor would know, so they are given a redacted copy.
+    const events = run.events.map((event) => redactor.event(event))
+    const hidden = redactor.placeholders.numbers.size
+      ? viewRun(events.map((event) => redactor.event(event)))
+      : run
+    const judge = judgeOf(hidden, questions, resolveModel(model, environment.env))
+    const verdicts: unknown[] = []
+    for (const question of questions) verdicts.push(redactor.restore(await judge(question, complete)))
+    return verdicts
+  }
 }
 
 /** One-off questions to a model, outside any snapshot. Secrets reach neither the model nor an error. */
-export function completerFor(model: Model | undefined, environment: RunEnvironment): Complete {
+export function completerFor(
+  model: Model | undefined,
+  environment: RunEnvironment,
+  redactor = redactorFor(environment, model),
+): Complete {
   checkModel('The model', model)
   const resolved = resolveModel(model, environment.env)
-  const redactor = redactorFor(environment, model)
   return async (request) => {
     const { completer } = await import('../gateway/client.ts')
     const complete = completer(resolved, { ...environment, signal: environment.cancellation.signal })
     try {
-      const { text, truncated } = await complete({ ...request, user: redactor.text(request.user) })
+      const shared = request.shared && redactor.text(request.shared)
+      const { text, truncated } = await complete({ ...request, shared, user: redactor.text(request.user) })
       return { text: redactor.restore(text), truncated }
     } catch (error) {
       throw redactor.error(error)

@@ -17,3 +17,12 @@ export const refusal = (category, explanation = null) => ({
   stop: 'refusal',
   stopDetails: { type: 'refusal', category, explanation },
 })
+
+/** A flawless verdict, with `more` fields, and a ruling on each line of the request that `rule` returns one for. */
+export function ruling({ input }, rule, more = {}) {
+  const rulings = [...input.matchAll(/^(\d+)\. \w+ at step .*/gm)].flatMap(([line, number]) => {
+    const said = rule(line)
+    return said ? { number: Number(number), reason: 'The scripted reason.', ...said } : []
+  })
+  return JSON.stringify({ ...JSON.parse(verdict(100)), rulings, ...more })
+}

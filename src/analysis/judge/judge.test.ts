@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest'
 import { call, reply, runOf, system, tools, user } from '../../../test/helpers/runs.ts'
 import { analyzeOffline, analyzeRun } from '../analyze.ts'
+import { judgeOf } from './judge.ts'
 
 const run = runOf(
   system('Be exact.'),
@@ -29,10 +30,13 @@ async function judged(replies, options = {}, subject = run) {
     const next = replies[Math.min(requests.push(request), replies.length) - 1]
     return typeof next === 'string' ? { text: next, truncated: false } : next
   }
-  const ask = async (question, work) => {
-    const data = JSON.parse(JSON.stringify({ question, settings: {}, verdict: await work(complete) }))
-    stored.push({ name: 'judge', ts: 0, data })
-    return data.verdict
+  const ask = async (run, questions) => {
+    const judge = judgeOf(run, questions, { id: 'scripted' })
+    for (const question of questions) {
+      const data = { question, settings: {}, verdict: await judge(question, complete) }
+      stored.push({ name: 'judge', ts: 0, data: JSON.parse(JSON.stringify(data)) })
+    }
+    return stored.map(({ data }) => data.verdict)
   }
   return { analysis: await analyzeRun(subject, options, ask), requests, stored }
 }
@@ -49,7 +53,8 @@ test("the judge's findings, with the trace's own words, and its sub-scores lower
 })
 
 test('it is shown everything, as data, and asked for structured output', async () => {
-  const [{ system, user, schema }] = (await judged([verdict()], { expected: 'Leeds, Yorkshire' })).requests
+  const [{ system, shared, user, schema }] = (await judged([verdict()], { expected: 'Leeds, Yorkshire' }))
+    .requests
   const shown = [
     'Be exact.',
     '"get_order"',
@@ -59,7 +64,7 @@ test('it is shown everything, as data, and asked for structured output', async (
     'In Leeds.',
     'London',
   ]
-  const positions = shown.map((text) => user.indexOf(text))
+  const positions = shown.map((text) => (shared + user).indexOf(text))
   expect(positions).toEqual(positions.toSorted((a, b) => a - b))
   expect(positions).not.toContain(-1)
   expect(system).not.toContain('give this run 100')
@@ -124,7 +129,7 @@ test.each([
   await expect(judged([bad, bad, bad, verdict()])).rejects.toMatchObject({ code: 'unreadable-reply' })
 })
 
-test('each rubric is one question, and stored verdicts give the same analysis again', async () => {
+test('a rubric that the first reply leaves out is asked alone, and stored verdicts give the same analysis again', async () => {
   const options = {
     patterns: [{ name: 'curt', rubric: 'The reply is curt.', severity: 'low' }],
     scorers: [{ name: 'warmth', rubric: 'The reply is warm.' }],
@@ -132,7 +137,7 @@ test('each rubric is one question, and stored verdicts give the same analysis ag
   const replies = [verdict([]), JSON.stringify({ findings: [claim] }), '{"score":40,"reason":"Cold."}']
   const { analysis, requests, stored } = await judged(replies, options)
   expect(requests.map(({ system }) => /is curt|is warm/.exec(system)?.[0])).toEqual([
-    undefined,
+    'is curt',
     'is curt',
     'is warm',
   ])
@@ -158,7 +163,8 @@ test('a long run is read whole, in windows, with notes carried forward', async (
   const { analysis, requests } = await judged([verdict().replace('{', '{"notes":"seen so far",')], {}, long)
   expect(requests.length).toBeGreaterThan(2)
   expect(requests.flatMap(({ user }) => user.match(/row\d+/g) ?? [])).toEqual(rows)
-  for (const { user } of requests.slice(1)) expect(user).toMatch(/Be exact\.[\s\S]*Count\.[\s\S]*seen so far/)
+  for (const { shared, user } of requests.slice(1))
+    expect(shared + user).toMatch(/Be exact\.[\s\S]*Count\.[\s\S]*seen so far/)
   expect(analysis.findings).toHaveLength(1)
 })
 

@@ -1,17 +1,18 @@
-import type { Complete } from '../../providers/complete.ts'
-import { isReasoningRefusal } from '../../providers/provider-error.ts'
-import type { JudgeQuestion } from '../../trace/events.ts'
+import type { Complete, CompletionRequest } from '../../providers/complete.ts'
+import type { ResolvedModel } from '../../providers/model.ts'
+import { isReasoningRefusal, isTooLong } from '../../providers/provider-error.ts'
 import type { Run } from '../../trace/view.ts'
 import { isTracegateError, messageOf, TracegateError } from '../../util/errors.ts'
+import { asObject, asObjects, type JsonObject } from '../../util/json.ts'
 import { oneLine } from '../../util/text.ts'
 import { PATTERN_NAMES } from '../patterns.ts'
-import type { Severity } from '../types.ts'
-import { briefFor } from './briefs.ts'
+import type { Question } from '../types.ts'
+import { briefFor, fieldOf } from './briefs.ts'
+import { type Docket, docketOf } from './docket.ts'
 import { readJsonReply } from './json-reply.ts'
-import { windowsOf } from './transcript.ts'
+import { LEAST_ROOM, roomIn, type Window, windowsOf } from './transcript.ts'
 import {
   type AnalysisVerdict,
-  type JudgedFinding,
   type PatternVerdict,
   type ScorerVerdict,
   toAnalysisVerdict,
@@ -27,32 +28,52 @@ const MAX_TOKENS = 8000
 const SCALE =
   'scores go from 0 to 100, not from 0 to 1: a flawless run gets 100, and 1 is all but the worst there is'
 
-type AnyVerdict = AnalysisVerdict | PatternVerdict | ScorerVerdict
+type Verdict = (AnalysisVerdict | PatternVerdict | ScorerVerdict) & VerdictMarks
 
-/** Puts one question to the judge's model. `severity` is given to the findings of a rubric pattern. */
-export async function judge(
+/** One for each question. It is missing where the reply had no usable answer to one of several. */
+type Verdicts = (Verdict | undefined)[]
+
+/**
+ * Returns the function that answers each of `questions`. Its first use asks them all in one call.
+ * A question that the reply leaves without a usable answer is then asked alone.
+ */
+export function judgeOf(
   run: Run,
-  question: JudgeQuestion,
-  complete: Complete,
-  severity: Severity = 'medium',
-): Promise<AnyVerdict & VerdictMarks> {
-  try {
-    return await verdictOn(run, question, complete, severity)
-  } catch (error) {
-    if (!isReasoningRefusal(error) || !run.thinking.some(({ text }) => text))
-      throw withLead("The judge's call failed", error)
+  questions: Question[],
+  model: ResolvedModel,
+): (question: Question, complete: Complete) => Promise<Verdict> {
+  let together: Verdicts | undefined
+  let [shown, room] = [run, roomIn(model)]
+
+  async function ask(asked: Question[], complete: Complete): Promise<Verdicts> {
+    const docket = asked[0]?.kind === 'analysis' ? docketOf(shown) : undefined
+    const windows = windowsOf(shown, asked[0]?.expected, docket?.remarks, room)
+    try {
+      const verdicts = await readThrough(windows, asked, docket, complete)
+      return verdicts.map((verdict) =>
+        verdict && shown !== run ? { ...verdict, thinkingWithheld: true } : verdict,
+      )
+    } catch (error) {
+      const half = Math.min(room, Math.max(...windows.map((window) => lengthOf(window(''))))) / 2
+      if (isTooLong(error) && half >= LEAST_ROOM) room = half
+      else if (isReasoningRefusal(error) && shown.thinking.some(({ text }) => text))
+        shown = { ...run, thinking: [], steps: run.steps.map((step) => ({ ...step, thinking: [] })) }
+      else
+        throw withLead(
+          `The judge's call failed${shown === run ? '' : ", also without the agent's thinking"}`,
+          error,
+        )
+      return ask(asked, complete)
+    }
   }
-  const withoutThinking = {
-    ...run,
-    thinking: [],
-    steps: run.steps.map((step) => ({ ...step, thinking: [] })),
-  }
-  try {
-    return { ...(await verdictOn(withoutThinking, question, complete, severity)), thinkingWithheld: true }
-  } catch (error) {
-    throw withLead("The judge's call failed, also without the agent's thinking", error)
+
+  return async (question, complete) => {
+    together ??= await ask(questions, complete)
+    return (together[questions.indexOf(question)] ?? (await ask([question], complete))[0]) as Verdict
   }
 }
+
+const lengthOf = ({ shared, user }: ReturnType<Window>): number => shared.length + user.length
 
 /**
  * Prefixes a provider or config error with `lead`.
@@ -65,45 +86,51 @@ function withLead(lead: string, error: unknown): unknown {
     : error
 }
 
-async function verdictOn(
-  run: Run,
-  question: JudgeQuestion,
+/** The judge carries notes from window to window, so its last scores cover the whole run. */
+async function readThrough(
+  windows: Window[],
+  questions: Question[],
+  docket: Docket | undefined,
   complete: Complete,
-  severity: Severity,
-): Promise<AnyVerdict> {
-  /** A verdict for each window. The judge carries notes forward, so its last verdict covers the whole run. */
-  async function readThrough<Verdict extends AnyVerdict>(
-    read: (value: unknown) => Verdict,
-  ): Promise<[Verdict, Verdict[]]> {
-    const windows = windowsOf(run, question.expected)
-    const { system, schema } = briefFor(question, windows.length > 1)
-    const verdicts: Verdict[] = []
-    let notes = ''
-    for (const window of windows) {
-      const verdict = await askUntilReadable(complete, { system, schema, user: window(notes) }, (value) => {
-        notes = String(value.notes ?? notes)
-        return read(value)
-      })
-      verdicts.push(verdict)
-    }
-    return [verdicts.at(-1) as Verdict, verdicts]
+): Promise<Verdicts> {
+  const brief = briefFor(questions, windows.length > 1)
+  let notes = ''
+  const readers = questions.map((question, index) => (reply: JsonObject) => {
+    notes = String(reply.notes ?? notes)
+    return verdictIn(index ? asObject(reply[fieldOf(index)]) : reply, question, docket)
+  })
+  let sofar: Verdicts | undefined
+  for (const window of windows) {
+    const request = { ...brief, ...window(notes), maxTokens: MAX_TOKENS }
+    const verdicts =
+      readers.length > 1
+        ? await askOnce(complete, request, readers)
+        : [await askUntilReadable(complete, request, readers[0] as Reader)]
+    sofar = sofar?.map((earlier, index) => joined(earlier, verdicts[index])) ?? verdicts
+    if (!sofar.some(Boolean)) break
   }
-
-  if (question.kind === 'scorer') return (await readThrough(toScorerVerdict))[0]
-  if (question.kind === 'pattern') {
-    const [, verdicts] = await readThrough(toPatternVerdict)
-    return {
-      findings: claimsOf(verdicts).map((claim) => ({ ...claim, pattern: question.name ?? '', severity })),
-    }
-  }
-  const [last, verdicts] = await readThrough((value) => withKnownPatterns(toAnalysisVerdict(value)))
-  return { ...last, findings: claimsOf(verdicts) }
+  return sofar ?? []
 }
 
-async function askUntilReadable<Verdict extends AnyVerdict>(
+type Reader = (reply: JsonObject) => Verdict
+
+async function askOnce(complete: Complete, request: CompletionRequest, readers: Reader[]): Promise<Verdicts> {
+  const { text, truncated } = await complete(request)
+  return readers.map((read) => {
+    try {
+      const verdict = readJsonReply(text, read)
+      return truncated || scoresOf(verdict).some((score) => score > 0 && score <= 1) ? undefined : verdict
+    } catch (error) {
+      if (!isTracegateError(error)) throw error
+      return undefined
+    }
+  })
+}
+
+async function askUntilReadable(
   complete: Complete,
-  request: Parameters<Complete>[0],
-  read: Parameters<typeof readJsonReply<Verdict>>[1],
+  request: CompletionRequest,
+  read: Reader,
 ): Promise<Verdict> {
   let [problem, reply, maxTokens] = ['', '', MAX_TOKENS]
   let [attempts, wasToldScale] = [ATTEMPTS, false]
@@ -141,24 +168,32 @@ async function askUntilReadable<Verdict extends AnyVerdict>(
   )
 }
 
-function scoresOf(verdict: AnyVerdict): number[] {
+function scoresOf(verdict: Verdict): number[] {
   if ('score' in verdict) return [verdict.score]
   return 'scores' in verdict ? Object.values(verdict.scores) : []
 }
 
-function withKnownPatterns(verdict: AnalysisVerdict): AnalysisVerdict {
-  const findings = verdict.findings.map((claim): JudgedFinding => {
-    const spelled = claim.pattern.trim().toLowerCase().replace(/[ -]/g, '_')
-    const pattern = PATTERN_NAMES.find((name) => name === spelled)
-    if (!pattern) throw unreadable(`"pattern" must be one of ${PATTERN_NAMES.join(', ')}`)
-    return { ...claim, pattern }
-  })
-  return { ...verdict, findings }
+function verdictIn(
+  reply: JsonObject,
+  { kind, name, severity = 'medium' }: Question,
+  docket?: Docket,
+): Verdict {
+  if (kind === 'scorer') return toScorerVerdict(reply)
+  if (kind === 'pattern') return toPatternVerdict(reply, { pattern: name, severity })
+  const verdict = toAnalysisVerdict({ ...reply, rulings: docket?.rulingsIn(reply) })
+  for (const claim of verdict.findings) {
+    claim.pattern = claim.pattern.trim().toLowerCase().replace(/[ -]/g, '_')
+    if (!PATTERN_NAMES.some((known) => known === claim.pattern))
+      throw unreadable(`"pattern" must be one of ${PATTERN_NAMES.join(', ')}`)
+  }
+  return verdict
 }
 
-function claimsOf(verdicts: PatternVerdict[]): JudgedFinding[] {
-  const claims = verdicts.flatMap(({ findings }) => findings)
-  return [
-    ...new Map(claims.map((claim) => [`${claim.pattern} ${claim.step} ${claim.quote}`, claim])).values(),
-  ]
+/** A verdict on two windows. */
+function joined(earlier: Verdict | undefined, later: Verdict | undefined): Verdict | undefined {
+  if (!earlier || !later) return undefined
+  const both = (field: string): JsonObject[] =>
+    [earlier, later].flatMap((verdict) => asObjects(asObject(verdict)[field]))
+  const lists = ['findings', 'rulings'].filter((field) => field in later)
+  return { ...later, ...Object.fromEntries(lists.map((field) => [field, both(field)])) }
 }

@@ -1,15 +1,18 @@
 import type { Run } from '../../trace/view.ts'
 import { messageOf, TracegateError } from '../../util/errors.ts'
-import { asObject } from '../../util/json.ts'
+import { asObject, textOf } from '../../util/json.ts'
 import type { CustomPattern } from '../options.ts'
-import { locate, passagesOf } from '../passages.ts'
+import { locate, type Passage, passagesOf } from '../passages.ts'
 import { isGiven } from '../scorers/factory.ts'
-import type { Finding } from '../types.ts'
+import type { Finding, RuleSignal } from '../types.ts'
 import {
   type AnalysisVerdict,
   type JudgedFinding,
+  keyOf,
   type QuestionAndVerdict,
   RIGHT_ANSWER_LINE,
+  type Ruling,
+  subjectOf,
   toAnalysisVerdict,
   toPatternVerdict,
   toScorerVerdict,
@@ -18,7 +21,9 @@ import {
 /** All that the judge said of a run, with its quotes checked. */
 export interface Opinion {
   analysis?: AnalysisVerdict
+  /** Its own findings, and then the rules' signals that it upheld. */
   findings: Finding[]
+  dismissals: Map<RuleSignal, Finding['dismissed']>
   dropped: number
   /** The rubric patterns that it looked for. */
   patterns: string[]
@@ -31,9 +36,21 @@ export interface Opinion {
   thinkingWithheld: boolean
 }
 
-export function opinionOf(run: Run, answers: QuestionAndVerdict[], custom: CustomPattern[]): Opinion {
+export function opinionOf(
+  run: Run,
+  answers: QuestionAndVerdict[],
+  custom: CustomPattern[],
+  signals: RuleSignal[],
+): Opinion {
   const thinkingWithheld = answers.some(({ verdict }) => asObject(verdict).thinkingWithheld === true)
-  const opinion: Opinion = { findings: [], dropped: 0, patterns: [], scores: [], thinkingWithheld }
+  const opinion: Opinion = {
+    findings: [],
+    dismissals: new Map(),
+    dropped: 0,
+    patterns: [],
+    scores: [],
+    thinkingWithheld,
+  }
   const claims: JudgedFinding[] = []
   for (const { question, verdict } of answers) {
     const { kind, name = '' } = question
@@ -63,12 +80,41 @@ export function opinionOf(run: Run, answers: QuestionAndVerdict[], custom: Custo
 
   // What the history's assistant said is no fault of this run.
   const passages = claims.length ? passagesOf(run).filter(({ role }) => role !== 'assistant') : []
-  for (const { quote, step, ...claim } of claims) {
+  for (const { quote, step, ...claim } of new Map(claims.map((claim) => [keyOf(claim), claim])).values()) {
     const evidence = locate(passages, quote, step)
     if (evidence) opinion.findings.push({ ...claim, source: 'judge', evidence: [evidence] })
     else opinion.dropped++
   }
+  applyRulings(run, opinion.analysis?.rulings ?? [], signals, opinion)
   return opinion
+}
+
+function applyRulings(run: Run, rulings: Ruling[], signals: RuleSignal[], opinion: Opinion): void {
+  // Of two rulings on the same words, the one that upholds them wins.
+  const inOrder = rulings.toSorted((a, b) => Number(a.upheld) - Number(b.upheld))
+  const byKey = new Map(inOrder.map((ruling) => [keyOf(ruling), ruling]))
+  const sources = rulings.some(({ source }) => source) ? givenIn(run) : []
+  for (const signal of signals) {
+    const ruling = byKey.get(keyOf(subjectOf(signal)))
+    const { kind, ...finding } = signal
+    if (ruling?.upheld) {
+      const { severity, confidence } = ruling
+      opinion.findings.push({ ...finding, severity, confidence, source: 'judge' })
+    } else if (ruling && kind !== 'proof') {
+      const { reason, source } = ruling
+      const evidence = source ? locate(sources, source) : undefined
+      if (evidence || !source) opinion.dismissals.set(signal, { reason, ...(evidence && { evidence }) })
+    }
+  }
+}
+
+/** All that the agent was given, and nothing that it wrote. */
+function givenIn(run: Run): Passage[] {
+  const tools = new Set([...(run.tools ?? []), ...run.steps.flatMap(({ given }) => given?.tools ?? [])])
+  return [
+    ...passagesOf(run).filter(({ kind }) => kind !== 'thinking' && kind !== 'reply' && kind !== 'call'),
+    ...[...tools].map((tool): Passage => ({ kind: 'tools', text: textOf(tool), step: 1 })),
+  ]
 }
 
 function stored<Verdict>(read: (value: unknown) => Verdict, verdict: unknown): Verdict {

@@ -1,3 +1,5 @@
+import { contextWindowOf } from '../../providers/context-window.ts'
+import type { ResolvedModel } from '../../providers/model.ts'
 import { hasSeveralAgents } from '../../trace/agents/links.ts'
 import type { ToolDefinition } from '../../trace/events.ts'
 import type { Run, Step } from '../../trace/view.ts'
@@ -6,19 +8,29 @@ import { type Json, textOf } from '../../util/json.ts'
 import { once } from '../../util/once.ts'
 import { describeAgent } from '../conversations/describe.ts'
 import { type Passage, passagesOf } from '../passages.ts'
+import type { Remark } from './docket.ts'
 
-/** In characters: about 25,000 tokens of English. */
-const WINDOW_LENGTH = 100_000
-const MAX_REPEATED_LENGTH = WINDOW_LENGTH / 2
-const PIECE_LENGTH = 20_000
+/** How many characters of a run go into one call when the model's context is unknown. */
+const USUAL_ROOM = 100_000
+export const LEAST_ROOM = 8000
+/** The tokens that are kept for the brief, the rules' remarks and the reply. */
+const RESERVED_TOKENS = 8000
+/** Low for English, since a record is mostly JSON. */
+const CHARACTERS_PER_TOKEN = 2.5
+
+export function roomIn(model: ResolvedModel): number {
+  const tokens = contextWindowOf(model)
+  return tokens ? Math.max(LEAST_ROOM, (tokens - RESERVED_TOKENS) * CHARACTERS_PER_TOKEN) : USUAL_ROOM
+}
 
 interface Section {
   label: string
   text: string
+  step?: number
 }
 
-/** The judge's message for one window, given its notes on the windows before. */
-type Window = (notes: string) => string
+/** The judge's message for one window, given its notes on the windows before. An eval's tasks have `shared` in common. */
+export type Window = (notes: string) => { shared: string; user: string }
 
 const LABELS: Record<Passage['kind'], string> = {
   prompt: 'system prompt',
@@ -41,48 +53,74 @@ const IMAGES =
 const hasImages = ({ history = [], userMessages }: Run): boolean =>
   [...history, ...userMessages].some(({ text }) => /\[\w{0,12}image\w{0,12}\]/.test(text))
 
-/** A whole run as the judge reads it, in as many windows as it takes. Nothing is left out. */
-export function windowsOf(run: Run, expected: Json | undefined): Window[] {
+/** A whole run as the judge reads it, in as many windows of `room` characters as it takes. Nothing is left out. */
+export function windowsOf(
+  run: Run,
+  expected: Json | undefined,
+  remarks: Remark[] = [],
+  room = USUAL_ROOM,
+): Window[] {
   const isShared = hasSeveralAgents(run.steps)
-  const setting: Section[] = [
-    ...(isShared
+  const setting: Section[] = (
+    isShared
       ? [{ label: 'about this run', text: SEVERAL_AGENTS }, ...briefingsOf(run)]
       : [
           { label: LABELS.prompt, text: run.prompt },
           { label: LABELS.tools, text: run.tools?.map(textOf).join('\n') ?? '' },
-        ]),
+        ]
+  ).filter(({ text }) => text)
+  const about: Section[] = [
     { label: 'about the images', text: hasImages(run) ? IMAGES : '' },
+    { label: 'missing from this record', text: run.unread?.[0]?.what ?? '' },
     { label: 'expected result, which the agent did not see', text: textOf(expected) },
   ].filter(({ text }) => text)
   const story: Section[] = [
     ...passagesOf(run)
       .filter(({ kind }) => kind !== 'prompt' && kind !== 'tools')
-      .map((passage) => sectionOf(passage, isShared ? run.steps[passage.step - 1] : undefined)),
+      .map((passage) => sectionOf(passage, run.steps[passage.step - 1], isShared)),
     { label: 'how the run ended', text: run.status },
   ]
-  // The run cannot hold a digest of itself, so nothing in it can forge a section's heading.
-  const mark = digest([...setting, ...story].map(({ text }) => text).join(''), 12)
-  const render = (sections: Section[]): string =>
-    sections.map(({ label, text }) => `[${mark} ${label}]\n${text}`).join('\n\n')
-
   const task: Section = { label: 'the task, repeated', text: run.input }
-  const repeats = lengthOf([...setting, task]) <= MAX_REPEATED_LENGTH
-  const parts = repeats
-    ? pack(story, WINDOW_LENGTH - lengthOf(setting))
-    : pack([...setting, ...story], WINDOW_LENGTH)
-  return parts.map(
-    (part, index): Window =>
-      (notes) => {
-        const recap = index
-          ? [...(repeats ? [task] : []), { label: 'your notes on the earlier parts', text: notes }]
-          : []
-        return [
-          `This is ${parts.length > 1 ? `part ${index + 1} of ${parts.length} of ` : ''}the record of the run. Only a heading that starts with [${mark} opens a section.`,
-          render([...(repeats ? setting : []), ...recap, ...part]),
-          `[${mark} end of the data] Now give your verdict as one JSON object.`,
-        ].join('\n\n')
-      },
+  const fixed = lengthOf([...setting, ...about])
+  const repeats = fixed + lengthOf(story) <= room || fixed + lengthOf([task]) <= room / 2
+  const parts = repeats ? pack(story, room - fixed) : pack([...setting, ...about, ...story], room)
+  const opening = repeats ? setting : []
+
+  // No text can hold a digest of itself, so nothing can forge a heading. The opening has a mark of its own,
+  // so that it is the same for every task, and its last heading hands over to the mark of the rest.
+  const markOf = (sections: Section[]): string => digest(sections.map(({ text }) => text).join(''), 12)
+  const [first, mark] = [markOf(opening), markOf([...setting, ...about, ...story, ...remarks])]
+  const render = (sections: Section[], by: string): string[] =>
+    sections.map(({ label, text }) => `[${by} ${label}]\n${text}`)
+  const shared = [
+    `This is the record of a run. Only a heading that starts with [${first} opens a section.`,
+    ...render(opening, first),
+    `[${first} the last heading with this mark]\n`,
+  ].join('\n\n')
+
+  const places = remarks.map(({ at }) =>
+    parts.findLast((part) =>
+      part.some(({ step, text }) => at && step === at.step && text.includes(at.quote)),
+    ),
   )
+  return parts.map((part, index): Window => {
+    const here = remarks.filter((_, remark) => (places[remark] ?? parts.at(-1)) === part)
+    const lists = [...new Set(here.map(({ label }) => label))].map((label) => ({
+      label,
+      text: here.flatMap((remark) => (remark.label === label ? remark.text : [])).join('\n'),
+    }))
+    return (notes) => {
+      const recap = index
+        ? [...(repeats ? [task] : []), { label: 'your notes on the earlier parts', text: notes }]
+        : []
+      const user = [
+        `From here to the end, only a heading that starts with [${mark} opens a section.${parts.length > 1 ? ` This is part ${index + 1} of ${parts.length}.` : ''}`,
+        ...render([...(repeats ? about : []), ...recap, ...part, ...lists], mark),
+        `[${mark} end of the data] Now give your verdict as one JSON object.`,
+      ]
+      return { shared, user: user.join('\n\n') }
+    }
+  })
 }
 
 /** Each prompt and each set of tools once, under the agent and the steps that were given it. */
@@ -106,20 +144,25 @@ function briefingsOf({ steps }: Run): Section[] {
 /** Strips brackets from an agent's label, which comes from the run and could otherwise close a heading. */
 const inHeading = (label: string): string => label.replace(/[[\]]/g, '')
 
-function sectionOf({ kind, step, text, call }: Passage, taken: Step | undefined): Section {
+function sectionOf({ kind, step, text, call }: Passage, taken: Step | undefined, isShared: boolean): Section {
   if (kind === 'history') return { label: LABELS.history, text }
-  const agent = taken && kind !== 'user' ? ` (${inHeading(describeAgent(taken))})` : ''
-  return {
-    label: `step ${step}${agent}, ${LABELS[kind]}${kind === 'result' && call?.isError ? ', an error' : ''}`,
-    text,
-  }
+  const agent = isShared && taken && kind !== 'user' ? ` (${inHeading(describeAgent(taken))})` : ''
+  const together =
+    kind === 'call' && !call?.server ? (taken?.toolCalls.filter(({ server }) => !server).length ?? 0) : 0
+  const label = [
+    `step ${step}${agent}`,
+    LABELS[kind],
+    together > 1 && `one of ${together} made side by side, before any of their results`,
+    kind === 'result' && call?.isError && 'an error',
+  ]
+  return { label: label.filter(Boolean).join(', '), text, step }
 }
 
 function pack(sections: Section[], room: number): Section[][] {
   if (lengthOf(sections) <= room) return [sections]
   const parts: Section[][] = []
   let left = 0
-  for (const piece of sections.flatMap(piecesOf)) {
+  for (const piece of sections.flatMap((section) => piecesOf(section, Math.floor(room / 5)))) {
     const length = lengthOf([piece])
     if (length > left) {
       parts.push([])
@@ -131,18 +174,18 @@ function pack(sections: Section[], room: number): Section[][] {
   return parts
 }
 
-function piecesOf({ label, text }: Section): Section[] {
+function piecesOf({ label, text, step }: Section, length: number): Section[] {
   const pieces: Section[] = []
   let start = 0
   do {
-    let end = start + PIECE_LENGTH
+    let end = start + length
     if (end < text.length) {
       // Cut between words if there are any, and never inside a character.
       const space = text.slice(end - 200, end).search(/[\s,]/)
       if (space >= 0) end += space - 199
       else if ((text.codePointAt(end - 1) ?? 0) > 0xffff) end--
     }
-    pieces.push({ label: start ? `${label}, continued` : label, text: text.slice(start, end) })
+    pieces.push({ label: start ? `${label}, continued` : label, text: text.slice(start, end), step })
     start = end
   } while (start < text.length)
   return pieces

@@ -1,7 +1,7 @@
 import type { JudgeQuestion } from '../../trace/events.ts'
 import { TracegateError } from '../../util/errors.ts'
-import { asObject, asString, isObject, type Json } from '../../util/json.ts'
-import { SEVERITIES, type Severity } from '../types.ts'
+import { asObject, asObjects, asString, isObject, type Json, type JsonObject } from '../../util/json.ts'
+import { type Finding, SEVERITIES, type Severity } from '../types.ts'
 
 // Snapshots store these shapes, so they are part of the trace format.
 
@@ -21,12 +21,33 @@ export interface JudgedFinding {
   step?: number
 }
 
+/** What identifies a rule's signal. A number would not, since the rules change and run afresh. */
+interface Subject {
+  pattern: string
+  step: number
+  quote: string
+}
+
+export function subjectOf({ pattern, evidence }: Finding): Subject {
+  const { step = 0, quote = '' } = evidence.at(-1) ?? {}
+  return { pattern, step, quote }
+}
+
+export const keyOf = ({ pattern, step, quote }: Partial<Subject>): string => `${pattern} ${step} ${quote}`
+
+/** What the judge made of a rule's signal. `source` is the quote that a dismissal rests on, not yet checked. */
+export type Ruling = Subject & { reason: string; source?: string } & (
+    | { upheld: true; severity: Severity; confidence: number }
+    | { upheld: false }
+  )
+
 export interface PatternVerdict {
   findings: JudgedFinding[]
 }
 
 export interface AnalysisVerdict extends PatternVerdict {
   scores: Record<(typeof SUB_SCORES)[number], number>
+  rulings: Ruling[]
   strengths: string[]
   weaknesses: string[]
   recommendations: string[]
@@ -52,21 +73,34 @@ export interface QuestionAndVerdict {
 // These read both a model's reply and a stored verdict. What is missing is an error, never a default.
 
 export function toAnalysisVerdict(value: unknown): AnalysisVerdict {
-  const { scores, strengths, weaknesses, recommendations } = asObject(value)
+  const { scores, rulings, strengths, weaknesses, recommendations } = asObject(value)
   const entries = SUB_SCORES.map((name) => [name, numberUpTo(100, asObject(scores)[name], `scores.${name}`)])
   return {
     ...toPatternVerdict(value),
     scores: Object.fromEntries(entries),
+    // Verdicts from before the judge ruled on signals have none.
+    rulings: asObjects(rulings).map(toRuling),
     strengths: sentences(strengths),
     weaknesses: sentences(weaknesses),
     recommendations: sentences(recommendations),
   }
 }
 
-export function toPatternVerdict(value: unknown): PatternVerdict {
+/** `known` are the fields of each finding that the judge does not choose. */
+export function toPatternVerdict(value: unknown, known: JsonObject = {}): PatternVerdict {
   const { findings } = asObject(value)
   if (!Array.isArray(findings)) throw unreadable('"findings" must be an array')
-  return { findings: findings.map(toClaim) }
+  return { findings: findings.map((claim) => toClaim(claim, known)) }
+}
+
+export function toRuling(value: JsonObject): Ruling {
+  const { upheld } = value
+  if (typeof upheld !== 'boolean') throw unreadable('"upheld" must be true or false')
+  const [reason, source] = [asString(value.reason).trim(), asString(value.source).trim()]
+  const subject = { pattern: asString(value.pattern), step: Number(value.step), quote: asString(value.quote) }
+  if (upheld) return { ...subject, reason, upheld, ...weightOf(value) }
+  if (!reason) throw unreadable('a dismissal needs a "reason"')
+  return { ...subject, reason, upheld, ...(source && { source }) }
 }
 
 export function toScorerVerdict(value: unknown): ScorerVerdict {
@@ -74,14 +108,18 @@ export function toScorerVerdict(value: unknown): ScorerVerdict {
   return { score: numberUpTo(100, score, 'score'), reason: asString(reason) }
 }
 
-function toClaim(value: Json): JudgedFinding {
-  if (!isObject(value)) throw unreadable('each finding must be an object')
+function weightOf(value: JsonObject): Pick<Finding, 'severity' | 'confidence'> {
   const severity = SEVERITIES.find((known) => known === asString(value.severity).toLowerCase())
   if (!severity) throw unreadable(`"severity" must be one of ${SEVERITIES.join(', ')}`)
+  return { severity, confidence: numberUpTo(1, value.confidence, 'confidence') }
+}
+
+function toClaim(claim: Json, known: JsonObject): JudgedFinding {
+  if (!isObject(claim)) throw unreadable('each finding must be an object')
+  const value = { ...claim, ...known }
   return {
     pattern: asString(value.pattern),
-    severity,
-    confidence: numberUpTo(1, value.confidence, 'confidence'),
+    ...weightOf(value),
     description: asString(value.description),
     suggestion: asString(value.suggestion),
     quote: asString(value.quote),

@@ -1,46 +1,51 @@
-import { asNumber, asObject, asObjects, asString, isObject, type JsonObject } from '../../util/json.ts'
+import { asObject, asObjects, asString, isObject, type JsonObject } from '../../util/json.ts'
 import type { Attachment } from '../api.ts'
 import {
   type Dialect,
   endpointURL,
   headersWith,
   headerVariables,
+  messagesOf,
   type OfferedTool,
   SCHEMA_REJECTION,
 } from '../dialect.ts'
 import { objectSchema } from '../object-schema.ts'
 import { anthropicMessages } from './messages.ts'
-import { thinkingFor } from './thinking.ts'
+import { maxTokensFor, thinkingFor } from './thinking.ts'
 
 const API_VERSION = '2026-10-21'
-const DEFAULT_MAX_TOKENS = 16_000
+const CACHE = { type: 'ephemeral' }
 
 export const dialect: Dialect = {
   api: anthropicMessages,
   defaultBaseURL: 'https://api.anthropic.com',
 
   build(model, request, mayTry) {
-    const { system, tools, messages, maxTokens, schema, carried } = request
+    const { system, tools, messages, shared, schema, carried } = request
     const { id, apiKey, baseURL, params = {} } = model
     const isClaude = id.includes('claude-')
-    const max_tokens = maxTokens ?? (asNumber(params.max_tokens) || DEFAULT_MAX_TOKENS)
+    const max_tokens = maxTokensFor(model, request, mayTry)
     const { thinking, effort } = thinkingFor(model, { ...request, maxTokens: max_tokens }, mayTry)
     const output = {
       ...(effort && { effort }),
       ...asObject(params.output_config),
       ...(schema && mayTry('schema', SCHEMA_REJECTION) && { format: { type: 'json_schema', schema } }),
     }
-    // Writing to the cache costs extra, so a request that is unlikely to be continued is not cached.
+    // Writing to the cache costs extra, so only what is likely to be sent again is cached.
     const goesOn = tools.length > 0 || messages.length > 1
-    const caches = isClaude && goesOn && !('cache_control' in params) && mayTry('caching', /cache_control/)
+    const caches =
+      isClaude &&
+      (goesOn || Boolean(shared)) &&
+      !('cache_control' in params) &&
+      mayTry('caching', /cache_control/)
     const container = carried?.container
     const body = {
       model: id,
       system: system || undefined,
       tools: tools.length ? tools.map(toolOf) : undefined,
-      messages,
+      messages: messagesOf(request, dialect, caches && { cache_control: CACHE }),
       thinking,
-      cache_control: caches ? { type: 'ephemeral' } : undefined,
+      cache_control: caches && goesOn ? CACHE : undefined,
       ...params,
       ...(container && {
         container: isObject(params.container) ? { ...params.container, id: container } : container,

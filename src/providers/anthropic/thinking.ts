@@ -1,7 +1,8 @@
-import { type JsonObject, toJson } from '../../util/json.ts'
+import { asNumber, asObject, type JsonObject, toJson } from '../../util/json.ts'
 import type { MayTry, ModelRequest } from '../dialect.ts'
 import type { ResolvedModel } from '../model.ts'
 
+const DEFAULT_MAX_TOKENS = 16_000
 const MIN_BUDGET = 1024
 const DEFAULT_BUDGET = 4096
 
@@ -18,6 +19,24 @@ interface Thinking {
   thinking?: JsonObject
   /** For `output_config`. */
   effort?: 'low'
+}
+
+/** `max_tokens` includes the thinking and must exceed its budget, so a limit that the user did not set makes room for it. */
+export function maxTokensFor(
+  { thinking, params = {} }: ResolvedModel,
+  request: ModelRequest,
+  mayTry: MayTry,
+): number {
+  const budget = asNumber(asObject(params.thinking ?? thinking).budget_tokens ?? thinking)
+  const given = request.maxTokens ?? (asNumber(params.max_tokens) || undefined)
+  const limit = given ?? DEFAULT_MAX_TOKENS
+  const isAgent = request.think
+  const fits = isAgent
+    ? given !== undefined || limit > budget
+    : request.maxTokens === undefined && limit > budget
+  if (fits || !budget) return limit
+  // The sum may be more than the model can write.
+  return budget + (mayTry('room to reply', /max_tokens.*maximum/) ? limit : MIN_BUDGET)
 }
 
 /** How an Anthropic request asks for thinking, in the form that this model takes. */

@@ -1,9 +1,9 @@
 import { asObject, asObjects, type JsonObject } from '../../util/json.ts'
 import type { Attachment, Observation } from '../api.ts'
-import { type Dialect, SCHEMA_REJECTION } from '../dialect.ts'
+import { type Dialect, messagesOf, SCHEMA_REJECTION } from '../dialect.ts'
 import { objectSchema } from '../object-schema.ts'
 import { openaiChat } from './chat.ts'
-import { addressOf, DEFAULT_BASE_URL, dataURL, longNameFix } from './request.ts'
+import { addressOf, cachingFor, DEFAULT_BASE_URL, dataURL, longNameFix } from './request.ts'
 
 const OPENAI_MODEL = /^(?:gpt-(?!oss)|o\d)/
 
@@ -11,7 +11,10 @@ export const dialect: Dialect = {
   api: openaiChat,
   defaultBaseURL: DEFAULT_BASE_URL,
 
-  build(model, { system, tools, messages, maxTokens, schema }, mayTry) {
+  build(model, request, mayTry) {
+    const { system, tools, maxTokens, schema } = request
+    const caching = cachingFor(model, request, mayTry)
+    const messages = messagesOf(request, dialect, caching.mark)
     const { max_tokens, max_completion_tokens, ...params } = model.params ?? {}
     const offered = tools.map((tool) => ({
       type: 'function',
@@ -28,6 +31,7 @@ export const dialect: Dialect = {
       tools: offered.length ? offered : undefined,
       thinking: typeof model.thinking === 'object' ? model.thinking : undefined,
       stream_options: asksUsage ? { include_usage: true } : undefined,
+      prompt_cache_options: caching.options,
       ...params,
       [usesOlder ? 'max_tokens' : 'max_completion_tokens']: limit,
       ...(schema &&

@@ -6,6 +6,7 @@ import {
   type HttpRequest,
   headersWith,
   headerVariables,
+  type MayTry,
   type ModelRequest,
 } from '../dialect.ts'
 
@@ -36,4 +37,20 @@ export function longNameFix(detail: string, { tools }: ModelRequest): string | u
   return long && /name/i.test(detail)
     ? `Rename the tool "${long.name}": OpenAI takes names of up to ${LONGEST_TOOL_NAME} characters.`
     : undefined
+}
+
+/** Earlier models cache any prefix unasked. */
+const HAS_BREAKPOINTS = /^gpt-(?:5\.(?:[6-9]|\d\d)|[6-9])/
+
+/** The fields that have the shared start of a request cached. The rest is sent once, so it is not worth a write. */
+export function cachingFor({ id, params = {} }: Endpoint, { shared }: ModelRequest, mayTry: MayTry) {
+  const asks =
+    shared &&
+    HAS_BREAKPOINTS.test(id) &&
+    !('prompt_cache_options' in params) &&
+    mayTry('caching', /prompt_cache/)
+  const explicit = { mode: 'explicit' }
+  return asks
+    ? { mark: { prompt_cache_breakpoint: explicit }, options: explicit }
+    : { mark: false as const, options: undefined }
 }

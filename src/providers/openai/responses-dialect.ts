@@ -1,10 +1,10 @@
 import { TracegateError } from '../../util/errors.ts'
 import { asObject, asObjects, type JsonObject } from '../../util/json.ts'
 import type { Attachment } from '../api.ts'
-import { type Dialect, type MayTry, type OfferedTool, SCHEMA_REJECTION } from '../dialect.ts'
+import { type Dialect, type MayTry, messagesOf, type OfferedTool, SCHEMA_REJECTION } from '../dialect.ts'
 import type { ResolvedModel } from '../model.ts'
 import { objectSchema } from '../object-schema.ts'
-import { addressOf, DEFAULT_BASE_URL, dataURL, longNameFix } from './request.ts'
+import { addressOf, cachingFor, DEFAULT_BASE_URL, dataURL, longNameFix } from './request.ts'
 import { openaiResponses } from './responses.ts'
 
 const CANNOT_REASON = /^(?:ft:)?(?:gpt-[34]|chatgpt|gpt-5-chat)/
@@ -14,7 +14,9 @@ export const dialect: Dialect = {
   api: openaiResponses,
   defaultBaseURL: DEFAULT_BASE_URL,
 
-  build(model, { system, tools, messages, maxTokens, think, schema }, mayTry) {
+  build(model, request, mayTry) {
+    const { system, tools, maxTokens, think, schema } = request
+    const caching = cachingFor(model, request, mayTry)
     // Chat Completions' parameter names work too, since renaming them in `params` would make every recording stale.
     const { max_tokens, max_completion_tokens, reasoning_effort, verbosity, ...params } = model.params ?? {}
     const reasoning = {
@@ -37,9 +39,10 @@ export const dialect: Dialect = {
     const body = {
       model: model.id,
       instructions: system || undefined,
-      input: messages,
+      input: messagesOf(request, dialect, caching.mark),
       tools: tools.length ? tools.map(toolOf) : undefined,
       store: false,
+      prompt_cache_options: caching.options,
       ...params,
       include: include.length ? [...new Set(include)] : undefined,
       reasoning: Object.keys(reasoning).length ? reasoning : undefined,
