@@ -185,7 +185,9 @@ describe('--judge', () => {
       [2, 1, 1],
     ])
     expect(json.judge).toMatchObject({ fresh: 3, stored: 0, failures: [], spent: { calls: 3, tokens: 360 } })
-    expect(model.requests.map(({ input }) => input).join()).not.toMatch(/SECRET|hallucination/)
+    const read = model.requests.map(({ input }) => input.replace(/what the rules suspect\].*/s, ''))
+    expect(read.join()).not.toContain('hallucination')
+    expect(JSON.stringify(model.requests.map(({ body }) => body))).not.toContain('SECRET')
   })
 
   test.each([

@@ -72,12 +72,10 @@ function assemble(run: Run, options: AnalysisOptions, answers: QuestionAndVerdic
   const signals = applyRules(run)
   const opinion = opinionOf(run, answers, patterns, signals)
   const isKept = (finding: Finding): boolean => !isIgnored(finding, ignore)
-  const decided = decide(
-    decidedBy,
-    signals.filter(isKept),
-    opinion.findings.filter(isKept),
-    opinion.dismissals,
-  )
+  const decided = decide(decidedBy, signals.filter(isKept), {
+    ...opinion,
+    findings: opinion.findings.filter(isKept),
+  })
   const unscored = whyUnscored(run)
   const mayBeUnread = ({ pattern }: Finding): boolean => Boolean(unscored) && needsWholeRun(pattern)
   const custom = patterns.flatMap((pattern) => (hasRubric(pattern) ? [] : detectCustom(run, pattern)))

@@ -19,15 +19,16 @@ interface Entry {
 export function decide(
   decidedBy: DecidedBy,
   signals: RuleSignal[],
-  judged: Finding[],
-  dismissals: Opinion['dismissals'],
+  { findings: judged, dismissals, analysis }: Opinion,
 ): Pick<Analysis, 'findings' | 'hints' | 'advisory'> {
   const byRules = signals.map((signal): Entry => {
     const { kind, ...finding } = signal
     const dismissed = decidedBy !== 'rules' && dismissals.get(signal)
     return { finding: dismissed ? { ...finding, dismissed } : finding, isFinding: kind !== 'lead' }
   })
-  const byJudge = judged.map((finding): Entry => ({ finding, isFinding: isSure(finding) }))
+  const byJudge = judged.map(
+    (finding): Entry => ({ finding, isFinding: isSure(finding, Boolean(analysis?.rulings)) }),
+  )
   const standing = byRules.filter(({ finding }) => !finding.dismissed)
   const once = withoutRepeats(decidedBy === 'judge' ? byJudge : [...standing, ...byJudge])
   // The user's own patterns always count: to turn one off, they remove it.

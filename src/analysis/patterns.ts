@@ -21,11 +21,14 @@ export const PATTERN_NAMES = Object.keys(USUAL_SEVERITY) as PatternName[]
 
 export const isBuiltIn = (pattern: string): pattern is PatternName => Object.hasOwn(USUAL_SEVERITY, pattern)
 
+/** What the judge reports or upholds with less confidence than this is a hint. */
 const JUDGE_LINE = 0.6
+/** The same, where the judge was not told what each severity means: for rubrics, and in older verdicts. */
+const PLAIN_LINE = 0.6
 
-/** Whether something that the judge reports or upholds is a finding. It is a hint if the judge is unsure, or finds it harmless. */
-export function isSure({ pattern, severity, confidence }: Finding): boolean {
-  // A pattern that is low by nature, or by the user's choice, could otherwise never be found.
-  const isHarmless = severity === 'low' && isBuiltIn(pattern) && USUAL_SEVERITY[pattern] !== 'low'
-  return confidence >= JUDGE_LINE && !isHarmless
+/** Whether something that the judge reports or upholds is a finding, and not a hint. */
+export function isSure({ pattern, severity, confidence }: Finding, knowsSeverities: boolean): boolean {
+  if (!knowsSeverities || !isBuiltIn(pattern)) return confidence >= PLAIN_LINE
+  // Low means harmless, but a pattern that is always low could then never be found.
+  return confidence >= JUDGE_LINE && (severity !== 'low' || USUAL_SEVERITY[pattern] === 'low')
 }

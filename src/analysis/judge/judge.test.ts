@@ -168,6 +168,13 @@ test('a long run is read whole, in windows, with notes carried forward', async (
   expect(analysis.findings).toHaveLength(1)
 })
 
+test('a harmless finding is a hint, except in a verdict from before low meant harmless', async () => {
+  const { analysis, stored } = await judged([verdict([{ ...claim, severity: 'low' }])])
+  expect(analysis).toMatchObject({ findings: [], hints: [{ source: 'judge' }] })
+  delete stored[0].data.verdict.rulings
+  expect(analyzeOffline(run, {}, stored)).toMatchObject({ findings: [{ source: 'judge' }], hints: [] })
+})
+
 test('a verdict that was stored on a scale of 0 to 1 still opens', () => {
   const old = { findings: [], scores: { ...scores, toolUse: 0.92 } }
   const stored = [

@@ -47,7 +47,8 @@ export interface PatternVerdict {
 
 export interface AnalysisVerdict extends PatternVerdict {
   scores: Record<(typeof SUB_SCORES)[number], number>
-  rulings: Ruling[]
+  /** Absent in older verdicts, whose judge saw no signals and was not told what each severity means. */
+  rulings?: Ruling[]
   strengths: string[]
   weaknesses: string[]
   recommendations: string[]
@@ -78,8 +79,7 @@ export function toAnalysisVerdict(value: unknown): AnalysisVerdict {
   return {
     ...toPatternVerdict(value),
     scores: Object.fromEntries(entries),
-    // Verdicts from before the judge ruled on signals have none.
-    rulings: asObjects(rulings).map(toRuling),
+    rulings: rulings ? asObjects(rulings).map(toRuling) : undefined,
     strengths: sentences(strengths),
     weaknesses: sentences(weaknesses),
     recommendations: sentences(recommendations),
