@@ -27,9 +27,7 @@ test('a wrong answer fails by the stored verdict, unless the rules decide or not
 test('factual asks the judge, shows its reason, and stores none of its own wording', async () => {
   const model = await startModel((request) => {
     if (!isJudge(request)) return 'Lyon'
-    return request.system.includes('on the facts alone')
-      ? '{"score":50,"reason":"Half of it."}'
-      : verdict(100)
+    return JSON.stringify({ ...JSON.parse(verdict(100)), question2: { score: 50, reason: 'Half of it.' } })
   })
   const options = { model: model.options, judge: true, expected: 'Paris', scorers: [factual()], checks: {} }
   const snapshot = snapshotted()
@@ -40,7 +38,7 @@ test('factual asks the judge, shows its reason, and stores none of its own wordi
     (await snapshot.replay({ ...options, scorers: [factual({ threshold: 50 })] })).failure,
   ).toBeUndefined()
   await expect(snapshot.replay({ ...options, expected: undefined })).rejects.toThrow('this task has none')
-  expect(model.requests).toHaveLength(3)
+  expect(model.requests).toHaveLength(2)
 })
 
 test('scorers that cannot work are refused', () => {

@@ -1,4 +1,4 @@
-import type { Severity } from './types.ts'
+import type { Finding, Severity } from './types.ts'
 
 /** The built-in failure patterns, each with its usual severity. */
 export const USUAL_SEVERITY = {
@@ -19,5 +19,16 @@ export type PatternName = keyof typeof USUAL_SEVERITY
 
 export const PATTERN_NAMES = Object.keys(USUAL_SEVERITY) as PatternName[]
 
-/** What a judge reports with less confidence than this is a hint, not a finding. */
-export const JUDGE_LINE = 0.6
+export const isBuiltIn = (pattern: string): pattern is PatternName => Object.hasOwn(USUAL_SEVERITY, pattern)
+
+/** What the judge reports or upholds with less confidence than this is a hint. */
+const JUDGE_LINE = 0.6
+/** The same, where the judge was not told what each severity means: for rubrics, and in older verdicts. */
+const PLAIN_LINE = 0.6
+
+/** Whether something that the judge reports or upholds is a finding, and not a hint. */
+export function isSure({ pattern, severity, confidence }: Finding, knowsSeverities: boolean): boolean {
+  if (!knowsSeverities || !isBuiltIn(pattern)) return confidence >= PLAIN_LINE
+  // Low means harmless, but a pattern that is always low could then never be found.
+  return confidence >= JUDGE_LINE && (severity !== 'low' || USUAL_SEVERITY[pattern] === 'low')
+}
