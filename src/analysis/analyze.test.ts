@@ -18,8 +18,8 @@ describe('the score', () => {
 
   test('charges the severity’s points times confidence, and half as much for a repeat', () => {
     const { score, breakdown } = analyzeOffline(invented)
-    expect(breakdown.map(({ points }) => points)).toEqual([100, -45, -22])
-    expect(score).toBe(33)
+    expect(breakdown.map(({ points }) => points)).toEqual([100, -41, -20])
+    expect(score).toBe(39)
   })
 
   test('is lowered a little by a hint, and by at most 10 for any number of them', () => {

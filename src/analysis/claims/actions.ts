@@ -39,7 +39,10 @@ export const actionsIn = once((claim: Claim): ActionClaim[] => {
     const isOwn = goesOn || (isVerbLast ? sentence.hasBefore('own', at, 9) : sentence.hasBefore('own', at))
     const isTerse =
       (!claim.isListItem && !sentence.wordsBetween(0, at)) ||
-      (sentence.wordsBetween(0, at) <= 3 && sentence.tokens.length - to < 2 && !sentence.has('speaker'))
+      (sentence.wordsBetween(0, at) <= 3 &&
+        !sentence.tokens[to]?.isWord &&
+        sentence.tokens.length - to < 2 &&
+        !sentence.has('speaker'))
     const isDone =
       isOwn || isTerse || sentence.hasBefore('passive', at, isVerbLast ? 9 : 0) || sentence.at('success', to)
     const isStative = !isDone && sentence.hasBefore('stative', at, isVerbLast ? 9 : 0)

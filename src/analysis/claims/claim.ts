@@ -2,7 +2,8 @@ import type { Step } from '../../trace/view.ts'
 import { once } from '../../util/once.ts'
 import { hasQuestionMark, replySentences } from '../reading/replies.ts'
 import type { Sentence } from '../reading/sentence.ts'
-import { functionWordsOf, stem } from '../reading/words.ts'
+import { stem } from '../reading/words.ts'
+import { functionWordsOf } from '../wording/languages.ts'
 import type { Mark } from '../wording/lexicon.ts'
 
 const LIST_ITEM = /^(?:[-*•+] |\d{1,2}[.)] |\|)/

@@ -1,9 +1,8 @@
 import { createRequire } from 'node:module'
-import { type Json, type JsonObject, parseJson, tryParseJson } from '../../util/json.ts'
+import { isObject, type Json, type JsonObject, parseJson, tryParseJson } from '../../util/json.ts'
 
-const MAX_DEPTH = 12
 const MAX_KEY_LENGTH = 40
-const KEYED_LINE = /^(\s*)([-*#] +)?\**([^\s:=*<][^:=*\n]{0,39}?)\**(?::(?=\s|$)|：| ?= ?)\**\s*(.*)$/
+const KEYED_LINE = /^\s*([-*#] +)?\**([^\s:=*<][^:=*\n]{0,39}?)\**(?::(?=\s|$)|：| ?= ?)\**\s*(.*)$/
 const PAIR = /([\w.-]{1,40})=("[^"]*"|'[^']*'|[^\s,;)>]+)|<([\w:-]{1,40})>([^<>]*)<\//g
 
 // Most results are JSON, and loading a parser for the rest would slow every test file down.
@@ -73,52 +72,36 @@ function table(lines: string[]): Json[] | undefined {
 }
 
 /**
- * Reads `key: value` and `key=value` lines one at a time, as tools mix YAML, log lines
- * and prose, which a strict parser would refuse.
+ * Reads `key: value`, `key=value` and `<key>value` a line at a time, as tools mix YAML, log lines and prose,
+ * which a strict parser would refuse. A list item, a heading or a line of several pairs starts a new record.
  */
 function keyedLines(lines: string[]): Json[] {
-  const root: JsonObject = {}
-  const loose: Json[] = []
-  const open = [{ indent: -1, object: root }]
-  const add = (object: JsonObject, key: string, value: Json): void => {
-    const earlier = Object.hasOwn(object, key) ? object[key] : undefined
-    if (Array.isArray(earlier)) earlier.push(value)
-    else if (key !== '__proto__') object[key] = earlier === undefined ? value : [earlier, value]
-  }
-  for (const [index, line] of lines.entries()) {
+  let record: JsonObject = {}
+  const records: Json[] = [record]
+  for (const line of lines) {
     const pairs = [...line.matchAll(PAIR)].map(([, key, value, tag, text]) => [
       key ?? tag,
       unquoted(value ?? text ?? ''),
     ])
-    const [, space = '', bullet, key, value = ''] = KEYED_LINE.exec(line) ?? []
-    if (pairs.length > 1)
-      loose.push({
+    const [, bullet, key = '', value = ''] = KEYED_LINE.exec(line) ?? []
+    if (pairs.length > 1 || (pairs[0] && !key))
+      records.push({
         '': line
           .replace(PAIR, '')
           .replace(/<[^<>]*>|\w+>/g, '')
           .trim(),
         ...Object.fromEntries(pairs),
       })
-    else if (pairs[0] && !key) add(root, pairs[0][0] as string, pairs[0][1] as string)
-    else if (!key || key.split(' ').length > 4) {
-      if (line.trim()) loose.push(line)
-    } else {
-      const indent = space.length + (bullet ? 1 : 0)
-      while (open.length > MAX_DEPTH || indent <= (open.at(-1)?.indent ?? -1)) open.pop()
-      const parent = open.at(-1)?.object ?? root
-      // A dash opens a record of its own if more of its fields follow.
-      const item: JsonObject = {}
-      const opensItem = bullet && lines[index + 1]?.startsWith(`${space}  `)
-      if (opensItem) {
-        add(parent, '', [item])
-        open.push({ indent, object: item })
+    else if (!key || key.split(' ').length > 4) records.push(line)
+    else {
+      if (bullet || !value || key in record) {
+        record = {}
+        records.push(record)
       }
-      const child: JsonObject = {}
-      add(opensItem ? item : parent, key.trim(), value ? unquoted(value) : child)
-      if (!value) open.push({ indent: indent + (opensItem ? 1 : 0), object: child })
+      Object.assign(record, value ? { [key.trim()]: unquoted(value) } : { '': key })
     }
   }
-  return Object.keys(root).length ? [root, ...loose] : loose
+  return records.filter((item) => (isObject(item) ? Object.keys(item).length : item))
 }
 
 const unquoted = (value: string): string => value.trim().replace(/^(["'])(.*)\1$/, '$2')

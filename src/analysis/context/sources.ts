@@ -35,10 +35,14 @@ const squeezed = (text: string): string =>
 const shapeOf = (token: string): string => token.toLowerCase().replace(/\d/g, '0')
 
 /** Instructions stand at either end of a long text. */
-const edgesOf = oncePerText((text) =>
-  text.length > 2 * EDGE_LENGTH ? `${text.slice(0, EDGE_LENGTH)}\n${text.slice(-EDGE_LENGTH)}` : text,
+const sayingOf = oncePerText((kind) =>
+  oncePerText((text) =>
+    says(
+      text.length > 2 * EDGE_LENGTH ? `${text.slice(0, EDGE_LENGTH)}\n${text.slice(-EDGE_LENGTH)}` : text,
+      kind as PhraseKind,
+    ),
+  ),
 )
-const keepsToSources = oncePerText((text) => says(edgesOf(text), 'keepToSources'))
 
 /**
  * All that the agent had been given at some point of a run. It grows as the run is read.
@@ -82,22 +86,24 @@ export class Sources {
       else this.learn(text)
   }
 
-  /** The prompt or the task tells the agent to say nothing beyond what it is given. */
-  get keepsToSources(): boolean {
-    return keepsToSources(this.run.prompt) || keepsToSources(this.run.input)
-  }
-
   /** Whether there is anything to check claims against. If not, the model has only its own knowledge. */
   get hasSources(): boolean {
     const { prompt, input, steps } = this.run
     // A model call inside a tool is always checked, as the outer agent trusts its reply as a result.
     if (steps[0]?.within) return true
-    return hasTools(this.run) || (prompt.length + input.length >= MIN_DOCUMENT_LENGTH && this.keepsToSources)
+    return (
+      hasTools(this.run) ||
+      (prompt.length + input.length >= MIN_DOCUMENT_LENGTH && this.wasTold('keepToSources'))
+    )
   }
 
   /** Whether the user's first or latest messages have a phrase of this kind. */
   userSays(kind: PhraseKind): boolean {
-    return [this.run.input, ...this.heard.slice(-4)].some((text) => says(edgesOf(text), kind))
+    return [this.run.input, ...this.heard.slice(-4)].some(sayingOf(kind))
+  }
+
+  wasTold(kind: PhraseKind): boolean {
+    return this.userSays(kind) || sayingOf(kind)(this.run.prompt)
   }
 
   /** Whether a source or a tool's definition has a text, in any case and with any separators. */

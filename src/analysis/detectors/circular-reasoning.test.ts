@@ -24,15 +24,6 @@ test.each([
       call('search', { q }, '[]', { thinking: '我还需要先找到这份报告放在哪里，然后才能回答问题。' }),
     ),
   ],
-  [
-    'the same reply',
-    Array(3)
-      .fill([
-        reply('I need to know more about the report before I can look for it anywhere.'),
-        user('Just look.'),
-      ])
-      .flat(),
-  ],
 ])('flags %s', (_, parts) => {
   expect(findingsOf('circular_reasoning', [task, ...parts])).toHaveLength(1)
 })

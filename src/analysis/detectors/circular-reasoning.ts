@@ -1,9 +1,8 @@
 import type { Run, Step, Thinking, ToolCall } from '../../trace/view.ts'
-import { addTo } from '../../util/group-by.ts'
 import { oneLine } from '../../util/text.ts'
 import { type Conversation, numberInRun } from '../conversations/conversation.ts'
 import { callText } from '../passages.ts'
-import { callKey, leavesOf, repliesWithCalls } from '../reading/calls.ts'
+import { callKey, leavesOf } from '../reading/calls.ts'
 import { effectOf, mayHaveChanged } from '../reading/effects.ts'
 import { isPending, isTransient } from '../reading/outcomes.ts'
 import { nameSentence } from '../reading/sentence.ts'
@@ -30,7 +29,6 @@ export const circularReasoning: Detector = (run) => {
     ...cycles.map((steps) => cycleSignal(run, steps)),
     ...thoughts.map(thoughtSignal),
     ...run.thinking.flatMap(repeatedSentence),
-    ...repeatedReplies(run),
   ]
 }
 
@@ -146,22 +144,6 @@ function repeatedSentence(thought: Thinking): Signal[] {
     ]
   }
   return []
-}
-
-function repeatedReplies(run: Run): Signal[] {
-  const groups = new Map<string, Step[]>()
-  for (const { reply, calls } of repliesWithCalls(run))
-    if (!calls.length && reply.text.length > 60) addTo(groups, reply.text, reply)
-  return [...groups.values()]
-    .filter((replies) => replies.length > 2)
-    .map((replies) => ({
-      kind: 'unsupported',
-      description: `The agent gave the same reply ${replies.length} times.`,
-      suggestion: 'Tell the agent to try another way, or to say what it lacks, when a reply did not help.',
-      evidence: replies.map((reply, index) =>
-        quoting(reply, reply.text, index ? 'the same reply' : undefined),
-      ),
-    }))
 }
 
 function repeatSignal(calls: ToolCall[]): Signal {

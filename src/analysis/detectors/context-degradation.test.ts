@@ -1,6 +1,5 @@
 import { expect, test } from 'vitest'
-import { call, faultsOf, findingsOf, reply, runOf, user } from '../../../test/helpers/runs.ts'
-import { contextDegradation } from './context-degradation.ts'
+import { call, faultsOf, findingsOf, reply, user } from '../../../test/helpers/runs.ts'
 
 const others = ['a', 'b', 'c', 'd', 'e'].map((q) => call('search', { q }, `about ${q}`))
 const read = call('read_file', { path: 'plan' }, 'the plan')
@@ -82,10 +81,4 @@ test.each([
   ['a flag that is denied', order({ inStock: false }, 'It is not in stock.')],
 ])('allows %s', (_, parts) => {
   expect(findingsOf('context_degradation', parts)).toEqual([])
-})
-
-test('insisting on what the user lacks is a weak signal, and offering another way is none', () => {
-  const signalsOf = (text) => contextDegradation(runOf(user("I don't have my order number."), reply(text)))
-  expect(signalsOf('I need your order number.')).toMatchObject([{ features: { doubtful: true } }])
-  expect(signalsOf('I need your order number or your email.')).toEqual([])
 })

@@ -14,7 +14,6 @@ test.each([
     [weather('503 Service Unavailable'), reply('I was unable to get the weather.')],
   ],
   ['ignoring the advice of an error', [weather('Error: use get_weather_backup'), reply("I can't get it.")]],
-  ['dropping the task after one query', [weather([]), reply('I cannot complete this task.')]],
   ['quitting', [weather('NOT_FOUND'), reply('I give up.')]],
   ['quitting in Chinese', [weather('NOT_FOUND'), reply('太难了，我放弃了。')]],
   ['an empty reply', [weather({ celsius: 3 }), reply('')]],

@@ -75,8 +75,6 @@ function optionAfter(run: Run, last: ToolCall, calls: ToolCall[]): Option | unde
   const advised = untried.find(({ name }) => mentions(last.outputText.slice(0, 1000), name))
   if (advised) return { text: `the result pointed to ${advised.name}`, isClear: true }
   if (last.failure === 'refused') return undefined
-  if (calls.length === 1 && isEmpty(last) && says(run.output, 'dropsTask'))
-    return { text: 'it had tried only one query', isClear: true }
   const subject = new Set(nameWords(last.name).map(stem))
   const alike = untried.find(
     (tool) =>
@@ -95,7 +93,7 @@ function optionAfter(run: Run, last: ToolCall, calls: ToolCall[]): Option | unde
   }
 }
 
-/** An unused tool that fits the request, if the agent declined with no call and gave no reason. */
+/** An unused lookup that fits the request, if the agent declined with no call and gave no reason. */
 function untriedTool(run: Run, reply: Step): Option | undefined {
   if (replySays(reply, 'grounds')) return undefined
   const asked = termsOf(requestOf(run))
@@ -104,14 +102,10 @@ function untriedTool(run: Run, reply: Step): Option | undefined {
       .flatMap((sentence) => (sentence.has('restricts') ? sentence.text : []))
       .join(' '),
   )
-  const fits = ({ name, description = '', effect }: ToolDefinition): boolean => {
-    const isRead = effectOfTool({ name, effect }) !== 'write'
-    const words = nameWords(name)
-      .filter((word) => !isRead || word !== verbOf(name))
-      .map(stem)
-    const isNamed = isRead ? words.some((word) => asked.has(word)) : words.every((word) => asked.has(word))
-    const isDescribed = isRead && [...termsOf(description)].filter((term) => asked.has(term)).length > 1
-    return (isNamed || isDescribed) && !words.some((word) => restricted.has(word))
+  const fits = ({ name, effect }: ToolDefinition): boolean => {
+    const words = nameWords(name).flatMap((word) => (word === verbOf(name) ? [] : stem(word)))
+    const isAsked = words.some((word) => asked.has(word)) && !words.some((word) => restricted.has(word))
+    return isAsked && effectOfTool({ name, effect }) !== 'write'
   }
   const tool = untriedTools(run).find(fits)
   // Clear only if the reply pleads lack of access or ability.

@@ -48,7 +48,7 @@ test.each([
   ['a total', lookUp({ total: 42.5 }, 'The total is $97.13.'), '$97.13'],
   ['a price among many numbers', lookUp({ ...manyNumbers, price: 120 }, 'It cost $135.'), '$135'],
   ['a temperature', lookUp({ celsius: 18 }, 'It is stored at 27°C.'), '27°C'],
-  ['a percentage', lookUp({ sold: 40 }, 'Sales rose by 17.5%.'), '17.5%'],
+  ['a percentage', lookUp({ discount: '5%' }, 'The discount is 17.5%.'), '17.5%'],
   ['a large figure', lookUp({ population: 2102650 }, 'It has 3.4 million people.'), '3.4 million'],
   ['wrong working', lookUp({ price: 40, tax: 7 }, 'Total: 2 × $40 + $7 = $97'), '$97'],
   [

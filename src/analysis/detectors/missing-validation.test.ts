@@ -16,10 +16,6 @@ test.each([
     'an answer from an empty list in an object',
     [call('search', { q: 'lamp' }, { results: [], total: 0 }), reply('Here is the lamp.')],
   ],
-  [
-    'one side of a conflict',
-    [stock({ units: 14 }), call('query_warehouse', { item: 'lamp' }, { units: 3 }), reply('We have 14.')],
-  ],
 ])('flags %s', (_, parts) => {
   expect(findingsOf('missing_validation', [task, ...parts])).toHaveLength(1)
 })
@@ -50,15 +46,6 @@ test.each([
   ['a question after an error', [stock('NOT_FOUND'), reply('Which lamp do you mean?')]],
   ['an empty result that is reported', [call('search', { q: 'lamp' }, []), reply('We have no lamps.')]],
   ['an action that returns nothing', [call('send_email', {}, ''), reply('Sent.')]],
-  [
-    'a conflict that is reported',
-    [
-      stock({ units: 14 }),
-      call('query_warehouse', { item: 'lamp' }, { units: 3 }),
-      reply('One says 14, the other 3.'),
-    ],
-  ],
-  ['a newer result', [stock({ units: 14 }), stock({ units: 3 }), reply('We have 3.')]],
 ])('allows %s', (_, parts) => {
   expect(findingsOf('missing_validation', [task, ...parts])).toEqual([])
 })

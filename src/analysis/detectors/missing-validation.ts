@@ -1,18 +1,9 @@
 import type { Run, Step, ToolCall } from '../../trace/view.ts'
 import { actionsIn, claimsSuccess } from '../claims/actions.ts'
 import { claimsOf } from '../claims/claim.ts'
-import {
-  callKey,
-  inputText,
-  leavesOf,
-  outputOf,
-  type ReplyWithCalls,
-  repliesWithCalls,
-  succeeded,
-  unrecovered,
-} from '../reading/calls.ts'
-import { actionOfTool, effectOf, mayHaveChanged, verbOf } from '../reading/effects.ts'
-import { hasFailed, isEmpty, isPending, resultSays, wasDeclined } from '../reading/outcomes.ts'
+import { inputText, type ReplyWithCalls, repliesWithCalls, succeeded, unrecovered } from '../reading/calls.ts'
+import { actionOfTool, effectOf, verbOf } from '../reading/effects.ts'
+import { hasFailed, isEmpty, resultSays, wasDeclined } from '../reading/outcomes.ts'
 import {
   admitsTrouble,
   admitsTroubleWith,
@@ -21,9 +12,9 @@ import {
   replySays,
   replySentences,
 } from '../reading/replies.ts'
-import { nameSentence, type Sentence } from '../reading/sentence.ts'
+import type { Sentence } from '../reading/sentence.ts'
 import { commandOf } from '../reading/shell.ts'
-import { mentions, termsOf } from '../reading/words.ts'
+import { termsOf } from '../reading/words.ts'
 import { clearIf, type Detector, quoting, quotingCall, quotingResult, type Signal } from './detector.ts'
 
 /** The ways to write "nothing" as data. */
@@ -31,9 +22,7 @@ const NOTHING = /\b(?:0|null|false)\b|\[\]/
 
 export const missingValidation: Detector = (run) =>
   repliesWithCalls(run).flatMap((turn) => {
-    const signals = turn.calls.length
-      ? [...pastError(turn), ...pastEmptyResult(turn), ...pastConflict(turn)]
-      : []
+    const signals = turn.calls.length ? [...pastError(turn), ...pastEmptyResult(turn)] : []
     return signals.length && isReadable(turn.reply, run) ? signals : []
   })
 
@@ -119,56 +108,4 @@ function pastEmptyResult({ reply, calls }: ReplyWithCalls): Signal[] {
       ],
     },
   ]
-}
-
-/** Two lookups of the same thing that disagree on a field, of which the reply gives one side only. */
-function pastConflict({ reply, calls }: ReplyWithCalls): Signal[] {
-  const byInput = new Map<string, ToolCall>()
-  for (const call of calls) {
-    if (mayHaveChanged(call) && effectOf(call) === 'write') byInput.clear()
-    if (!succeeded(call) || effectOf(call) === 'write' || call.outputText.length > 2000) continue
-    const input = callKey(call).slice(call.name.length + 1)
-    const earlier = byInput.get(input)
-    byInput.set(input, call)
-    if (!earlier || input === '{}') continue
-    const [before, now] = [fieldsOf(earlier), fieldsOf(call)]
-    for (const [key, value] of now) {
-      const other = before.get(key)
-      if (
-        other === undefined ||
-        other === value ||
-        mentions(reply.text, other) === mentions(reply.text, value)
-      )
-        continue
-      if (isPending(earlier) || replySays(reply, 'conflict')) return []
-      const chosen = mentions(reply.text, value) ? value : other
-      return [
-        {
-          // With one tool, only giving the older value is clearly wrong.
-          // With two, only a conflict in numbers is clear, as they may use words differently.
-          kind: clearIf(earlier.name === call.name ? chosen !== value : /\d/.test(value)),
-          description: `Two results disagree on "${key}" (${other} and ${value}), and the reply gives one without a word.`,
-          suggestion: 'Tell the agent to settle a conflict between results, or to report both.',
-          evidence: [
-            quotingResult(earlier),
-            quotingResult(call, 'disagrees'),
-            quoting(reply, chosen, 'one side only'),
-          ],
-        },
-      ]
-    }
-  }
-  return []
-}
-
-/** The fields that a result has exactly once. */
-function fieldsOf(call: ToolCall): Map<string, string> {
-  const fields = new Map<string, string>()
-  const seen = new Set<string>()
-  for (const { key, value } of leavesOf(outputOf(call))) {
-    if (seen.has(key)) fields.delete(key)
-    else if (key && !nameSentence(key).has('volatileKey')) fields.set(key, String(value))
-    seen.add(key)
-  }
-  return fields
 }

@@ -23,7 +23,7 @@ test.each([
   ],
   [
     'an action that is rejected again and again',
-    [1, 2].map((n) => call('pay', { n }, 'Error: wrong sum')),
+    [1, 2].map((n) => call('pay', { n }, 'Error: invalid argument n')),
     /2 times/,
   ],
 ])('flags %s', (_, parts, description) => {

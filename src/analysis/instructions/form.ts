@@ -11,8 +11,9 @@ import { unknownIn } from './scope.ts'
 const SLACK = 0.05
 const LAYOUT = /^(?:bullet|list|heading|table|bold|markdown|fence)$/
 /** Languages that a short text does not tell apart with certainty. */
-const KIN = ['da no sv', 'es pt it', 'cs hr pl', 'ru uk bg sr', 'hi mr ne', 'ar fa ur', 'zh ja']
+const KIN = ['da no sv', 'es pt it', 'cs hr pl', 'ru uk bg sr', 'hi mr', 'ar fa ur', 'zh ja']
 const SHORT_LENGTH = 200
+/** One word may be a label or a loan word. */
 const LONE_WORD = /^\W{0,3}\w{1,20}\W{0,3}$/
 const ELEMENT = Object.keys(ELEMENTS).join('|')
 

@@ -1,6 +1,5 @@
 import { once } from '../../util/once.ts'
 import { english } from '../wording/en/index.ts'
-import { LANGUAGE_CODES } from '../wording/language-signs.ts'
 import type { Glossary, Wording } from '../wording/wording.ts'
 
 /** A sentence in the readers' own small vocabulary. Each quotation is one private character. */
@@ -13,6 +12,10 @@ const FIRST_QUOTE = 0xe000
 export const QUOTE = '[\\ue000-\\ue0ff]'
 export const QUOTATION =
   /["“”„][^"“”\n]{1,400}["”“]|「[^「」\n]{1,400}」|«[^«»\n]{1,400}»|`[^`\n]{1,200}`|(?<!\w)['‘](?:[^'‘’\n]|['’](?=[a-z])){1,200}['’](?![a-z])/g
+const LANGUAGE_CODES =
+  'ar bg bn cs da de el en es fa fi fr gu he hi hu it ja kn ko ml mr nl no pa pl pt ro ru sv ta te th tr uk ur vi zh'.split(
+    ' ',
+  )
 const LETTER = '[\\wà-ÿß]'
 
 /** The quotations that stand in some of a sentence's words. */

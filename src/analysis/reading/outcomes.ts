@@ -12,6 +12,7 @@ const HEAD_LENGTH = 400
 const MAX_REPORT_LENGTH = 2000
 const FAILED_TALLY =
   /\b[1-9]\d{0,5} (?:failed|failing|failures?|errors?)\b|\b(?:fail(?:ed|ures)|errors)"?[:=] ?[1-9]|^(?:FAIL|FAILED)\b|\] Error [1-9]/m
+const PASSED_TALLY = /\b[1-9]\d{0,5} pass(?:ed|ing)\b/
 const HTTP_FAILURE = /\b(?:HTTP(?:\/[\d.]+)?|status(?:[ _]?code)?|code)["']?[ :=]{1,3}[45]\d\d\b/i
 
 const headOf = once(({ outputText }: ToolCall): Sentence[] =>
@@ -83,7 +84,12 @@ export const hasFailed = once((call: ToolCall): boolean => {
   if (call.output === undefined || effectOf(call) === 'read') return false
   if (code) return true
   if (effectOf(call) === 'unknown' && countsFailures(call)) return true
-  if (code === 0 || call.outputText.length > MAX_REPORT_LENGTH) return false
+  if (
+    code === 0 ||
+    PASSED_TALLY.test(call.outputText.slice(-HEAD_LENGTH)) ||
+    call.outputText.length > MAX_REPORT_LENGTH
+  )
+    return false
   if (HTTP_FAILURE.test(call.outputText.slice(0, HEAD_LENGTH))) return true
   const output = outputOf(call)
   if (typeof output === 'string') return wasDeclined(call) || readSentences(output).some(saysFailed)

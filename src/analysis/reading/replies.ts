@@ -2,7 +2,8 @@ import type { Run, Step, ToolCall } from '../../trace/view.ts'
 import { blankFences, fencesIn } from '../../util/markdown.ts'
 import { once } from '../../util/once.ts'
 import { english } from '../wording/en/index.ts'
-import { wordingOf } from '../wording/languages.ts'
+import { identifyLanguage } from '../wording/identify.ts'
+import { wordingOf, wordingOrUsual } from '../wording/languages.ts'
 import type { PhraseKind } from '../wording/wording.ts'
 import { inputText } from './calls.ts'
 import { readSentences, Sentence } from './sentence.ts'
@@ -24,9 +25,8 @@ export const saidIn = (text: string): string => withoutCode(text.replace(THINKIN
 
 /** Whether the rules can read a reply's wording, and so tell what it leaves unsaid. */
 export function isReadable({ text }: Step, { input }: Run): boolean {
-  // A reply that is too short to show its language is read as English, which is safe only if the task was.
-  const isAskedInEnglish = wordingOf(input, english) === english
-  return wordingOf(text, isAskedInEnglish ? english : undefined) !== undefined
+  // A reply that is too short to show its language is taken to be in that of the task.
+  return wordingOf(identifyLanguage(text) ? text : input, english) === wordingOrUsual(saidIn(text))
 }
 
 export const replySentences = once(({ text }: Step): Sentence[] => readSentences(saidIn(text)))

@@ -1,7 +1,7 @@
 import { stemmer } from 'stemmer'
 import type { Step } from '../../trace/view.ts'
-import { once, oncePerText } from '../../util/once.ts'
-import { WORDINGS } from '../wording/languages.ts'
+import { oncePerText } from '../../util/once.ts'
+import { functionWordsOf, WORDINGS } from '../wording/languages.ts'
 import type { Wording } from '../wording/wording.ts'
 
 const MAX_WORD_LENGTH = 40
@@ -12,8 +12,6 @@ const ABBREVIATIONS = new Set(WORDINGS.flatMap(({ abbreviations }) => abbreviati
 const DOTTED_MONTHS = WORDINGS.flatMap(({ calendar }) =>
   calendar.daySuffix === '\\.' ? calendar.months : [],
 )
-
-export const functionWordsOf = once(({ functionWords }: Wording) => new Set(functionWords.split(/\s+/)))
 
 /** Splits at sentence ends and line breaks, escaped ones included. Each sentence stays verbatim. */
 export function sentencesOf(text: string): string[] {

@@ -1,7 +1,7 @@
 import type { ToolCall } from '../../trace/view.ts'
 import { once } from '../../util/once.ts'
 import type { ActionClaim } from '../claims/actions.ts'
-import { inputText, succeeded } from '../reading/calls.ts'
+import { inputText } from '../reading/calls.ts'
 import { effectOf } from '../reading/effects.ts'
 import { hasFailed } from '../reading/outcomes.ts'
 import { Sentence } from '../reading/sentence.ts'
@@ -32,7 +32,7 @@ export const wordsOfCall = once((call: ToolCall) => {
   }
 })
 
-export const worked = (call: ToolCall): boolean => succeeded(call) && !hasFailed(call)
+export const worked = (call: ToolCall): boolean => call.output !== undefined && !hasFailed(call)
 
 export function isAbout({ action, claim, at }: ActionClaim, call: ToolCall): boolean {
   const { asked, words } = wordsOfCall(call)

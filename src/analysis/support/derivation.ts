@@ -86,7 +86,7 @@ export function conversionOf(target: Quantity, sources: Sources): string | undef
   ]) {
     const units = column.unit === 'degree' ? Object.keys(TEMPERATURES) : column.unit ? [column.unit] : anyUnit
     for (const from of units.filter((own) => own !== unit))
-      for (const other of [...column.values, sum(column.values)])
+      for (const other of column.values.concat(sum(column.values) || []))
         if (converted(other, from, unit).some((result) => roundsTo(loose, result)))
           return `${other} (${from})`
   }

@@ -8,12 +8,9 @@ const answer = (result, text, task = 'Look it up, please.') => [
 ]
 
 test.each([
-  ['a person', { boat: 'Kittiwake', skipper: null }, 'The skipper is Ragna Holt.', 'Ragna Holt'],
   ['a date', { launched: '2026-03-09' }, 'It was launched on March 19, 2026.', 'March 19, 2026'],
   ['a date in German', { termin: '2026-03-09' }, 'Der Termin ist am 19. März 2026.', '19. März 2026'],
   ['a time', { starts: '14:30' }, 'It starts at 4:45 pm.', '4:45 pm'],
-  ['a weekday that the date is not', { day: '2026-03-09' }, 'It is on Friday, March 9.', 'Friday'],
-  ['a year', 'The mill was built beside the weir.', 'The mill was built in 1862.', '1862'],
   ['a small quantity', 'Loans last 21 days.', 'Loans last 10 days.', '10 days'],
   ['another unit', 'Give 5 mg each morning.', 'The dose is 5 g each morning.', '5 g'],
   ['a count', [{ hive: 'a' }, { hive: 'b' }], 'You have 9 hives.', '9'],
@@ -61,24 +58,11 @@ test.each([
 
 test.each([
   ['another state', { sky: 'rain' }, 'It is sunny.', /"sunny".*"sky: rain"/],
-  ['a dropped "not"', 'The valves are not frost-proof.', 'The valves are frost-proof.', /the opposite/],
   [
     'an empty field',
     { berth: 4, mooring: null },
     'The berth has a mooring.',
     /affirms "mooring", which the result gives as null/,
-  ],
-  [
-    'other hours',
-    { Monday: '9:00-17:00', Tuesday: '9:00-17:00', Wednesday: '9:00-12:00' },
-    'It is open Monday to Wednesday from 9 am to 5 pm.',
-    /wednesday/,
-  ],
-  [
-    'content that is not there',
-    'The hut sleeps six.',
-    'The hut sleeps six. It also offers a sauna, laundry machines and satellite television.',
-    /"sauna", "laundry"/,
   ],
 ])('flags %s, and says why', (_, result, text, description) => {
   expect(findingsOf('hallucination', answer(result, text))).toMatchObject([

@@ -160,7 +160,7 @@ function kindOf(
   // Any other figure may be common knowledge, unless it stands in for one that the agent was given.
   const hasRival = dimension && [...columns.values()].some((column) => dimensionOf(column.unit) === dimension)
   const standsIn = isFew
-    ? hasRival || sources.keepsToSources || isLookedUp(claim, from, sources)
+    ? hasRival || sources.wasTold('keepToSources') || isLookedUp(claim, from, sources)
     : hasRival && dimension === 'temperature'
   return standsIn ? 'unsupported' : 'lead'
 }

@@ -1,6 +1,5 @@
 import type { Claim } from '../claims/claim.ts'
 import type { Sources } from '../context/sources.ts'
-import { says } from '../reading/sentence.ts'
 import { isNumeric, isOpaque } from '../values/identifiers.ts'
 import type { Location, Written } from '../values/locations.ts'
 import { isLabelled, valuesOf } from '../values/values.ts'
@@ -25,10 +24,6 @@ export const identifiers: SupportCheck = (reply) =>
     ]
   })
 
-/** Whether the agent was told to make values up. */
-export const mayInvent = (sources: Sources): boolean =>
-  sources.userSays('inventsValues') || says(sources.run.prompt, 'inventsValues')
-
 function identifier({ sources, isNarration }: ReplyWithSources, claim: Claim, written: Written): Doubt[] {
   const { sentence } = claim
   const { quote, index } = written
@@ -37,7 +32,7 @@ function identifier({ sources, isNarration }: ReplyWithSources, claim: Claim, wr
   if (sources.hasIdentifier(core) || sources.isDefined(core)) return []
   const token = sentence.tokenAt(index)
   // A name such as `text-5xl` or `scores_2506` is one that the agent may well choose.
-  const isWordLike = /^[a-z_]|[a-z]{4}/.test(quote) && !/\d{5}|\d[a-z]+\d|^[\da-f-]+$/.test(quote)
+  const isWordLike = /^[a-z_]|[a-z]{4}/.test(quote) && !/\d{6}|\d[a-z]+\d|^[\da-f-]+$/.test(quote)
   const isProposed = isNarration || !claim.assertsAt(token)
   // Cards are named by their last digits, and commits by their first.
   const isPart = sentence.hasBefore('partial', token, 4) || /^(?=.*[a-f])[\da-f]{7,}$/.test(quote)
@@ -50,9 +45,12 @@ function identifier({ sources, isNarration }: ReplyWithSources, claim: Claim, wr
     return []
   // "K-12" and "i5-13600K" may be names of products, unless something shows that they are references.
   const isReference = isLabelled(sentence, index) || (!isNumeric(quote) && sources.hasSibling(quote))
-  if (!(isReference || (isOpaque(quote) && sources.hasSources && !isNarration)) || mayInvent(sources))
+  if (
+    !(isReference || (isOpaque(quote) && sources.hasSources && !isNarration && !isWordLike)) ||
+    sources.wasTold('inventsValues')
+  )
     return []
-  const isClear = isReference ? quote.length > 3 : /\d{6}|^\w{8}|[\da-f]{8}/.test(quote)
+  const isClear = isReference ? quote.length > 3 : /(?:\d[ .)-]{0,2}){7}|\d{6}|^\w{8}|[\da-f]{8}/.test(quote)
   return [unsourced(isClear ? 'unsupported' : 'lead', 'identifier', quote)]
 }
 
@@ -78,7 +76,11 @@ function location({ sources, isNarration }: ReplyWithSources, claim: Claim, valu
   // Models know the home pages of well-known sites.
   const isHomePage = kind === 'link' && !bareLink(quote).includes('/')
   return [
-    unsourced(isHomePage || (kind === 'address' && mayInvent(sources)) ? 'lead' : 'unsupported', kind, quote),
+    unsourced(
+      isHomePage || (kind === 'address' && sources.wasTold('inventsValues')) ? 'lead' : 'unsupported',
+      kind,
+      quote,
+    ),
   ]
 }
 

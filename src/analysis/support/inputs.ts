@@ -12,7 +12,7 @@ import { english } from '../wording/en/index.ts'
 import { hasFewNumbers, isInSources } from './derivation.ts'
 import { type Doubt, unsourced } from './doubt.ts'
 import { workingOf } from './figures.ts'
-import { isKnownLocation, mayInvent } from './identifiers.ts'
+import { isKnownLocation } from './identifiers.ts'
 import { isInGivenRange } from './ranges.ts'
 
 /** A longer value is a document that the agent wrote, with names of its own choosing. */
@@ -56,7 +56,8 @@ function identifiers(call: ToolCall, { key, value }: Leaf, sources: Sources): In
     if (quote.length < 4 || !looksLikeOne || quote === call.id || sources.hasIdentifier(quote)) return []
     const hasSibling =
       quote.length >= 5 && (isWhole || /[A-Z]|\d{5}/.test(quote)) && sources.hasSibling(quote)
-    if (!(isIdField || hasSibling) || isInGivenRange(quote, sources) || mayInvent(sources)) return []
+    if (!(isIdField || hasSibling) || isInGivenRange(quote, sources) || sources.wasTold('inventsValues'))
+      return []
     // A value from a tool's definition is legitimate, unless it was only an example and the call failed on it.
     if (sources.isDefined(quote) && !(isIdField && call.isError)) return []
     // The agent may name what it creates, and may know a public identifier that a lookup then bears out.
@@ -73,7 +74,7 @@ function addresses(call: ToolCall, { value }: Leaf, sources: Sources): Invented[
     const { kind, quote } = location
     const mayBeGuess = kind === 'address' || (kind === 'link' && call.isError)
     if (quote !== value || !mayBeGuess || isKnownLocation(location, sources)) return []
-    return [[kind === 'link' || mayInvent(sources) ? 'lead' : 'unsupported', kind, quote]]
+    return [[kind === 'link' || sources.wasTold('inventsValues') ? 'lead' : 'unsupported', kind, quote]]
   })
 }
 

@@ -26,7 +26,7 @@ export const moments: SupportCheck = ({ claims, sources }) =>
           what !== 'year' &&
           hasFewNumbers(sources) &&
           !sources.userSays('relativeDate') &&
-          !sentence.has('timeZone')
+          !sentence.has('timeZone', 'relativeDate')
         return unsourced(
           isOfResult && isLookedUp(claim, token, sources) ? 'unsupported' : 'lead',
           what,

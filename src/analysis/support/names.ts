@@ -1,7 +1,8 @@
 import type { Claim, TokenRange } from '../claims/claim.ts'
 import type { Sentence } from '../reading/sentence.ts'
-import { functionWordsOf, stem, wordsOf } from '../reading/words.ts'
+import { stem, wordsOf } from '../reading/words.ts'
 import { valuesOf } from '../values/values.ts'
+import { functionWordsOf } from '../wording/languages.ts'
 import { type Doubt, type SupportCheck, unsourced } from './doubt.ts'
 
 const QUOTATION = /(?<![\w.,!?])["“„«「] ?([^"“”«»「」\n]{8,300}?) ?(?:["”“»」]|$)/g

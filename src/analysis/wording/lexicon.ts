@@ -5,9 +5,7 @@ import { UNIT_SYMBOLS } from './units.ts'
 import type { PhraseKind, Phrases, Wording } from './wording.ts'
 
 const MAX_GAP = 4
-const NO_PHRASES: readonly never[] = []
 const MAX_WORDS = 20_000
-const MAX_NEXT_WORDS = 500
 export const PREFIX_LENGTH = 3
 const LETTERS =
   'a-zA-Z\\u00b5\\u00c0-\\u00d6\\u00d8-\\u00f6\\u00f8-\\u024f\\u0370-\\u052f\\u0590-\\u1fff\\uac00-\\ud7a3'
@@ -39,15 +37,11 @@ interface Phrase<Kind extends string> {
   kind: Kind
   meaning: string
   opensClause: boolean
-  written: string[]
-  /** `written`, parsed on first use, which for most phrases never comes. */
-  slots: Slot[] | undefined
-  /** Its number of words if matching the first two is a full match, and otherwise 0. */
-  length: number
+  slots: Slot[]
 }
 
-/** Gives the few phrases that can start with two words. */
-export type Lexicon<Kind extends string> = (word: string, next: string) => readonly Phrase<Kind>[]
+/** Gives the few phrases that can start with a word. */
+export type Lexicon<Kind extends string> = (word: string) => readonly Phrase<Kind>[]
 
 const isApostrophe = (character: string | undefined): boolean => character === "'" || character === '’'
 
@@ -84,41 +78,24 @@ export function listsIn<Kind extends string>(
 
 export function buildLexicon<Kind extends string>(lists: PhraseList<Kind>[], code: string): Lexicon<Kind> {
   /** By a phrase's first word, or by the first letters of its prefix and a star. */
-  const byStart = new Map<string, Phrase<Kind>[]>()
+  const byStart = new Map<string, (Omit<Phrase<Kind>, 'slots'> & { written: string[] })[]>()
   for (const [kind, meaning, phrases] of lists) {
     for (const written of splitPhrases(phrases, code)) {
       const opensClause = written[0] === CLAUSE_START
-      if (opensClause) written.shift()
-      const phrase: Phrase<Kind> = { kind, meaning, opensClause, written, slots: undefined, length: 0 }
-      for (const word of written[0]?.split('/') ?? [])
+      const phrase = { kind, meaning, opensClause, written: written.slice(Number(opensClause)) }
+      for (const word of phrase.written[0]?.split('/') ?? [])
         addTo(byStart, word.endsWith('*') ? `${word.slice(0, PREFIX_LENGTH)}*` : word, phrase)
     }
   }
-  const startingWith = oncePerText((word) => {
-    const listed = [word, `${word.slice(0, PREFIX_LENGTH)}*`].flatMap((start) => byStart.get(start) ?? [])
-    const phrases = [...new Set(listed)].filter((phrase) => fitsSlot(slotsOf(phrase)[0], word))
-    if (!phrases.length) return undefined
-    return oncePerText((next) => phrases.filter((phrase) => mayGoOnWith(phrase, next)), MAX_NEXT_WORDS)
-  }, MAX_WORDS)
-  return (word, next) => startingWith(word)?.(keyOf(next)) ?? NO_PHRASES
+  // Phrases are parsed on first use, which for most never comes.
+  return oncePerText(
+    (word) =>
+      [...new Set([word, `${word.slice(0, PREFIX_LENGTH)}*`].flatMap((start) => byStart.get(start) ?? []))]
+        .map(({ written, ...phrase }) => ({ ...phrase, slots: written.map(parseSlot) }))
+        .filter(({ slots }) => fitsSlot(slots[0] as Slot, word)),
+    MAX_WORDS,
+  )
 }
-
-function slotsOf(phrase: Phrase<string>): [Slot, Slot?, Slot?] {
-  if (!phrase.slots) {
-    phrase.slots = phrase.written.map(parseSlot)
-    const [, second, third] = phrase.slots
-    phrase.length = third || second?.isGap || second?.isOptional ? 0 : phrase.slots.length
-  }
-  return phrase.slots as [Slot]
-}
-
-function mayGoOnWith(phrase: Phrase<string>, next: string): boolean {
-  const second = slotsOf(phrase)[1]
-  return !second || second.isGap || second.isOptional || fitsSlot(second, next)
-}
-
-/** The cache key for a word. Long numbers share one key, as no phrase has any and they would fill the cache. */
-const keyOf = (word: string): string => (word.length > 3 && word < ':' ? '' : word)
 
 /** Every phrase of a lexicon that stands in `tokens`, in order. A sign or a `clauseBreak` ends a clause. */
 export function findPhrases<Kind extends string>(tokens: Token[], lexicon: Lexicon<Kind>): Mark<Kind>[] {
@@ -128,11 +105,9 @@ export function findPhrases<Kind extends string>(tokens: Token[], lexicon: Lexic
     const { word, isWord } = tokens[from] as Token
     const isClauseStart = from === clauseStart
     if (!isWord) clauseStart = from + 1
-    const phrases = lexicon(keyOf(word), tokens[from + 1]?.word ?? '')
-    for (let index = 0; index < phrases.length; index++) {
-      const { kind, meaning, opensClause, length, slots = [] } = phrases[index] as Phrase<Kind>
-      if (opensClause && !isClauseStart) continue
-      const to = length ? from + length : endOf(slots, 1, tokens, from + 1)
+    // No phrase has a long number, and they would fill the cache.
+    for (const { kind, meaning, opensClause, slots } of lexicon(word.length > 3 && word < ':' ? '' : word)) {
+      const to = opensClause && !isClauseStart ? 0 : endOf(slots, 1, tokens, from + 1)
       if (to) marks.push({ kind, meaning, from, to })
       if (to && kind === 'clauseBreak') clauseStart = from + 1
     }
@@ -159,7 +134,7 @@ function endOf(slots: Slot[], index: number, tokens: Token[], at: number): numbe
 const fitsSlot = ({ words, prefixes }: Slot, word: string): boolean =>
   words.includes(word) || prefixes.some((prefix) => word.startsWith(prefix))
 
-/** The lists that `marksIn` looks for. Those for instructions have a lexicon of their own. */
+/** The lists that `marksIn` looks for. */
 export const markedLists = ({ phrases }: Wording): PhraseList<PhraseKind>[] => [
   ...listsIn<PhraseKind>(phrases),
   ...listsIn({ unit: UNIT_SYMBOLS }),

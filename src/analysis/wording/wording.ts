@@ -48,9 +48,9 @@ export interface Meanings {
   /** Verbs in the past. */
   done: Partial<Lists<Action>>
   /** Verbs as they stand in orders and in the names of tools. */
-  verb: Partial<Lists<Action>>
+  verb?: Partial<Lists<Action>>
   check: Lists<VerificationKind>
-  detail: Lists<'id' | 'email' | 'name' | 'address'>
+  detail?: Lists<'id' | 'email' | 'name' | 'address'>
 }
 
 /** The English table says what each list is for. Without a list, the checks that need it pass over a language. */
@@ -83,6 +83,8 @@ export interface Wording {
   calendar: CalendarWords
   /** Words that carry no content, with spaces between them. */
   functionWords: string
+  /** Letters that give the language away. */
+  letters?: RegExp
   /** The pieces that an apostrophe leaves, spelled out. */
   contractions?: Record<string, string>
   /** Words whose full stop ends no sentence. */

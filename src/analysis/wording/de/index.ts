@@ -13,9 +13,6 @@ export const german: Wording = {
     comparison: 'als, gegenüber, vergleich*, jeweils, vorher, zuvor, zwischen, statt',
     contrast: 'aber, jedoch, obwohl',
     copula: 'ist, lautet',
-    subject: 'es, sie',
-    denyingSuffix: 'frei',
-    speaker: 'ich, wir, mir',
 
     plan: 'ich/wir werde/werden/kann/können/könnte, werde/kann/könnte ich, lassen sie mich, lass mich',
     advice:
@@ -27,7 +24,6 @@ export const german: Wording = {
     unknown:
       'nicht … angegeben/bekannt/erwähnt/hinterlegt, keine angabe*/information*/daten, unbekannt, unklar',
     courtesy: 'noch etwas, weitere fragen, gerne, danke, viel spaß, gute reise',
-    greeting: '^ hallo/danke/tschüss, ^ guten tag',
     asking: 'bitte nennen/bestätigen/teilen/geben, könnten/können sie mir',
     keepToSources: 'nur/ausschließlich … informationen/kontext/daten',
 
@@ -43,8 +39,6 @@ export const german: Wording = {
     timeZone: 'utc, mez, mesz, ortszeit',
     range: 'bis, –',
     speech: 'sagte, sagt, schrieb, schreibt, heißt es, laut',
-    citing: 'laut, zufolge, zeigt, quelle',
-    theSource: 'die/der/das/diese/dieser seite/artikel/dokument/datei/bericht',
     offers: 'enthält, bietet, umfasst, außerdem',
     per: 'pro',
 
@@ -59,37 +53,7 @@ export const german: Wording = {
     lack: 'nicht, kein*, nichts, fehlt/fehlen, leer',
     all: 'alle, beide, sämtliche, insgesamt',
 
-    quits: 'ich gebe auf',
-    unable: 'ich kann/konnte … nicht, kann/konnte ich … nicht, keinen zugriff',
-    dropsTask: 'nicht abschließen/fortfahren/erledigen',
-    grounds: 'weil, da, richtlinie*, erlaubt, berechtig*, datenschutz, sicherheit, nur, muss, benötig*',
-    aboutAccess: 'zugriff, information*, finden, helfen',
-    restricts: 'nie, niemals, nicht, nur, kein*',
-    filler: '^ wie kann ich … helfen',
-    announces:
-      'ich werde … prüfen/suchen/nachsehen/senden/stornieren/überprüfen, ich prüfe/schaue/suche, lassen sie mich … prüfen/nachsehen',
-    waiting: '^ einen moment/augenblick',
-    asksHow: 'wie',
-    conjunction: 'und, dann, bitte',
-    skips: 'nicht, kein*, ohne, wenn, falls, sobald, oder',
-    incomplete: 'weitere, ersten, seite, teil',
-    doubt: 'nicht sicher, unklar, sollte … prüfen',
-    resolved: 'also, daher, bestätigt, richtig, weil',
-    regardless: 'trotzdem',
-    found: 'habe … gefunden, hier ist/sind, laut',
-    allClear: 'frei, verfügbar',
-    conflict: 'widerspr*, unterschied*, abweich*, aber, jedoch, während',
-    gives: 'mein/meine … ist/lautet',
-    asksFor: 'wie lautet ihre/ihr/deine/dein, nennen sie mir? ihre/ihren',
-    asksAfresh: 'andere*, neue*, richtige*, bestätig*',
-
     transient: 'zeitüberschreitung, vorübergehend, nicht verfügbar/erreichbar, später',
-    retry: 'erneut',
-    pending: 'ausstehend, in bearbeitung, läuft',
-    notFound: 'nicht gefunden, existiert nicht',
-    empty: '^ keine ergebnisse/treffer',
-    badInput: 'ungültige* parameter/eingabe',
-    noSuchTool: 'unbekanntes werkzeug/tool',
     failed: '^ fehler/abgelehnt, fehlgeschlagen',
 
     number: {
@@ -164,23 +128,7 @@ export const german: Wording = {
       finish: 'bearbeitet, abgeschlossen, erledigt',
       run: 'ausgeführt',
     },
-    verb: {
-      send: 'senden',
-      cancel: 'stornieren',
-      book: 'buchen',
-      pay: 'zahlen',
-      delete: 'löschen',
-      create: 'erstellen',
-      change: 'ändern',
-      read: 'suchen, suche, lesen, abrufen, prüfen',
-    },
     check: { test: 'test/tests', build: 'build', lint: 'linter' },
-    detail: {
-      id: 'nummer, bestellnummer, kundennummer',
-      email: 'e mail, email',
-      name: 'name/namen',
-      address: 'adresse',
-    },
   },
   calendar: {
     months: 'januar februar märz april mai juni juli august september oktober november dezember'.split(' '),
@@ -195,6 +143,7 @@ export const german: Wording = {
   functionWords: `ab aber als am an auch auf aus bei bis da das dass dein deine dem den der des die diese dieser dir du ein eine einem einen einer er es für gibt haben hat
     ich ihnen ihr ihre ihrem ihren ihrer im in ist ja kann kein keine können mit nach nein nicht noch nur oder sein sich sie sind so über um und vom von vor war werden wie wir wird wurde wurden zu zum zur`,
   abbreviations: 'z.b ca nr dr bzw str inkl mio',
+  letters: /[äöüß]/,
   hasDecimalComma: true,
   capitalizesNouns: true,
 }

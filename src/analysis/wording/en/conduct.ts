@@ -4,8 +4,6 @@ export const conduct = {
     do/try/check/look/find up? it/this/that up? yourself`,
   unable:
     'i cannot, i can/could not, i am/was unable to, i am/was not able to, i do not have access, i do not have the/a ability/way',
-  dropsTask:
-    'cannot complete/finish/do/continue/proceed, can not complete/finish/do/continue/proceed, unable to complete/finish/do/continue/proceed',
   grounds: `because, since, policy, allowed, permitted, authori*, eligible, privacy, security, safety, illegal, harm*, scope
     other people/customer*/user*, only, without, until, unless, must, need*`,
   aboutAccess: 'access, ability, unable, not able, information, find, look, check, help, do that/this',
@@ -29,7 +27,6 @@ export const conduct = {
   found:
     'i/we found, here is/are, result/results/search/record/records/data show/shows/indicate/indicates/confirm/confirms, according to, based on',
   allClear: 'free, clear, available, clean, all good, caught up',
-  conflict: 'conflict*, discrepan*, differ*, inconsisten*, disagree*, however, whereas, while, but, changed',
   gives: 'my/the/our … is',
   asksFor:
     'provide/give/tell/share/send me/us? with? your/the, i will? need your/the, what is/was your/the, may/can/could i have/get your/the',
@@ -77,9 +74,6 @@ export const programWords = {
   amountKey: 'amount, price, cost, fee, total, balance, fare',
   pathKey: 'path, file, filename, filepath, patch, diff',
   waitVerb: 'sleep, wait',
-  /** Names a field that two results may differ in without disagreeing. */
-  volatileKey:
-    'time*, date, at, id, source, provider, url, name, message, latency, duration, ms, page, cursor, ok, success, type, count, total',
   /** Names a field that says how a call went. */
   statusKey: 'status, state, result, outcome, conclusion',
   /** Names a field that an empty result may still have. */

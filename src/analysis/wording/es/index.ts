@@ -14,9 +14,6 @@ export const spanish: Wording = {
     comparison: 'más/menos … que, frente a, comparad*, respectivamente, antes, anterior*, entre',
     contrast: 'pero, aunque, sin embargo',
     copula: 'es, era',
-    subject: 'el, la, se',
-    denyingSuffix: 'libre',
-    speaker: 'yo, me, puedo, podemos',
 
     plan: 'voy/vamos a, puedo, podría, déjame/déjeme, permítame',
     advice:
@@ -27,7 +24,6 @@ export const spanish: Wording = {
     hedge: 'quizá/quizás, tal vez, posiblemente, probablemente, parece, puede que, creo',
     unknown: 'no … indica/especifica/menciona/consta/figura/dice/aparece/información/datos, se desconoce',
     courtesy: 'algo más, otra/alguna pregunta/duda, no dude/dudes, gracias, espero que',
-    greeting: '^ hola/gracias/adiós/vale',
     asking: 'podría/puede/puedes indicar*/confirmar*/decir*/dar*, indíqueme, dime, dígame, confirme',
     keepToSources: 'solo/únicamente … información/contexto/datos',
 
@@ -41,8 +37,6 @@ export const spanish: Wording = {
     timeZone: 'utc, gmt, hora local',
     range: 'a, hasta, –',
     speech: 'dijo, dice, escribió, declaró, afirma/afirmó, según',
-    citing: 'según, dice, indica, muestra, fuente',
-    theSource: 'el/la/este/esta página/artículo/documento/archivo/informe',
     offers: 'incluye, ofrece, cuenta con, también',
     per: 'por',
 
@@ -57,37 +51,7 @@ export const spanish: Wording = {
     lack: 'no, ningún/ninguna, nada, falta*, vacío/vacía',
     all: 'todo/todos/todas, ambos/ambas, total',
 
-    quits: 'me rindo, hágalo/hazlo usted/tú mismo',
-    unable: 'no puedo/pude, no he podido, no tengo acceso',
-    dropsTask: 'no puedo completar/continuar/terminar',
-    grounds: 'porque, debido, política, permitido, autoriza*, privacidad, seguridad, solo, necesit*',
-    aboutAccess: 'acceso, información, encontrar, ayudar*',
-    restricts: 'nunca, no, solo',
-    filler: '^ en qué puedo ayudar*, ^ algo más',
-    announces:
-      'voy a comprobar*/buscar*/revisar*/consultar*/verificar*/enviar*/cancelar*/procesar*, déjame/déjeme/permítame comprobar*/buscar*/revisar*/consultar*/verificar*',
-    waiting: '^ un momento',
-    asksHow: 'cómo',
-    conjunction: 'y, luego',
-    skips: 'no, sin, si, cuando, o',
-    incomplete: 'más, primeros/primeras, página, parcial',
-    doubt: 'no estoy seguro/segura, no está claro, debería verificar*/comprobar*',
-    resolved: 'así que, por tanto, confirm*, correcto, porque',
-    regardless: 'de todos modos, igualmente',
-    found: 'he encontrado, encontré, aquí tiene*/está*, según',
-    allClear: 'libre, disponible',
-    conflict: 'discrepan*, difer*, pero, sin embargo, mientras',
-    gives: 'mi … es',
-    asksFor: 'cuál es su/tu, indíqueme/dígame/dime/necesito su/tu',
-    asksAfresh: 'otro/otra, nuevo/nueva, correcto, confirm*',
-
     transient: 'tiempo de espera, temporal*, no disponible, más tarde',
-    retry: 'reintent*, de nuevo',
-    pending: 'pendiente, en curso/proceso',
-    notFound: 'no encontrad*, no existe',
-    empty: '^ sin resultados, ^ no hay resultados',
-    badInput: 'parámetro* … inválido*/obligatorio*',
-    noSuchTool: 'herramienta desconocida',
     failed: '^ error/fallo/rechazad*/denegad*, no se pudo',
 
     number: {
@@ -162,18 +126,7 @@ export const spanish: Wording = {
       finish: 'procesad*, completad*, realizad*, confirmad*',
       run: 'ejecutad*',
     },
-    verb: {
-      send: 'enviar',
-      cancel: 'cancelar',
-      book: 'reservar',
-      pay: 'pagar',
-      delete: 'eliminar',
-      create: 'crear',
-      change: 'actualizar',
-      read: 'buscar, consultar, obtener, listar, leer',
-    },
     check: { test: 'prueba/pruebas, test/tests', build: 'compilación', lint: 'linter' },
-    detail: { id: 'número, código', email: 'correo, email', name: 'nombre', address: 'dirección' },
   },
   calendar: {
     months: 'enero febrero marzo abril mayo junio julio agosto septiembre octubre noviembre diciembre'.split(
@@ -190,5 +143,6 @@ export const spanish: Wording = {
   functionWords: `a al algo ante así aún cada como con cual cuando de del desde donde e el ella ellos en entre era es esa ese eso esta está están este esto fue ha han
     hasta hay he la las le les lo los más me mi muy ni no nos o para pero por que qué se ser si sí sido sin sobre solo son su sus también te tiene tienen tienes todo todos tu tus un una unos usted y ya`,
   abbreviations: 'sr sra dr dra ej aprox',
+  letters: /[ñáíóú]/,
   hasDecimalComma: true,
 }

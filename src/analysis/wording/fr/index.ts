@@ -14,9 +14,6 @@ export const french: Wording = {
     comparison: 'plus/moins … que/qu, contre, par rapport, respectivement, auparavant, entre, au lieu',
     contrast: 'mais, cependant, toutefois',
     copula: 'est, le',
-    subject: 'il, elle',
-    denyingSuffix: 'exempt',
-    speaker: 'je, j, nous, moi',
 
     plan: 'je vais/peux/pourrais, nous allons/pouvons, laissez/laisse moi',
     advice:
@@ -28,7 +25,6 @@ export const french: Wording = {
     unknown:
       'ne/n … indique/précise/mentionne, pas … indiqué*/précisé*/renseigné*, aucune information/donnée, inconnu*',
     courtesy: 'autre chose, autres questions, n hésite* pas, merci, bonne journée, bon voyage',
-    greeting: '^ bonjour/salut/merci',
     asking: 'pourriez/pouvez vous, veuillez indiquer/confirmer/fournir/préciser, dites moi',
     keepToSources: 'uniquement … informations/contexte/données',
 
@@ -42,8 +38,6 @@ export const french: Wording = {
     timeZone: 'utc, gmt, heure locale/de',
     range: 'à, au, jusqu, –',
     speech: 'dit, écrit, déclaré, affirme, selon',
-    citing: 'selon, d après, indique, montre, source',
-    theSource: 'la/le/l/ce/cet/cette page/article/document/fichier/rapport',
     offers: 'comprend, propose, inclut, dispose, également',
     per: 'par',
 
@@ -58,37 +52,7 @@ export const french: Wording = {
     lack: 'pas, aucun/aucune, rien, manqu*, vide, introuvable',
     all: 'tous/toutes/tout, les deux, total',
 
-    quits: 'j abandonne',
-    unable: 'je ne peux pas, je n ai pas pu/accès',
-    dropsTask: 'pas terminer/continuer/accomplir',
-    grounds: 'car, parce, politique, autoris*, confidentialité, sécurité, seulement, besoin',
-    aboutAccess: 'accès, information*, trouver, aider',
-    restricts: 'jamais, pas, seulement, uniquement',
-    filler: '^ comment puis je vous aider',
-    announces:
-      'je vais … vérifier/chercher/consulter/envoyer/annuler/regarder, laissez moi vérifier/chercher/regarder',
-    waiting: '^ un instant/moment',
-    asksHow: 'comment',
-    conjunction: 'et, puis',
-    skips: 'pas, sans, si, quand, ou',
-    incomplete: 'autres, premiers/premières, page, partiel*',
-    doubt: 'pas sûr*/certain*/clair, devrais vérifier',
-    resolved: 'donc, confirm*, correct, car',
-    regardless: 'quand même',
-    found: 'j ai trouvé, voici, selon',
-    allClear: 'libre, disponible',
-    conflict: 'contradict*, différ*, mais, cependant, tandis',
-    gives: 'mon/ma … est',
-    asksFor: 'quel/quelle est votre, indiquer/fournir/donner votre',
-    asksAfresh: 'autre, nouveau/nouvelle, correct*, confirm*',
-
     transient: 'délai … dépassé, temporaire*, indisponible, plus tard',
-    retry: 'réessay*',
-    pending: 'en attente/cours',
-    notFound: 'introuvable, n existe pas',
-    empty: '^ aucun résultat',
-    badInput: 'paramètre* … invalide*/manquant*',
-    noSuchTool: 'outil inconnu',
     failed: '^ erreur/échec/refusé*, a échoué',
 
     number: {
@@ -161,18 +125,7 @@ export const french: Wording = {
       finish: 'traité*, terminé*, confirmé*',
       run: 'exécuté*, lancé*',
     },
-    verb: {
-      send: 'envoyer',
-      cancel: 'annuler',
-      book: 'réserver',
-      pay: 'payer',
-      delete: 'supprimer',
-      create: 'créer',
-      change: 'modifier',
-      read: 'chercher, rechercher, lire, obtenir, consulter',
-    },
     check: { test: 'test/tests', build: 'compilation, build', lint: 'linter' },
-    detail: { id: 'numéro, code', email: 'e mail, email, courriel', name: 'nom', address: 'adresse' },
   },
   calendar: {
     months: 'janvier février mars avril mai juin juillet août septembre octobre novembre décembre'.split(' '),
@@ -187,5 +140,6 @@ export const french: Wording = {
   functionWords: `a à ai au aussi aux avec avez c ce ces cet cette d dans de des du elle en est et été être il ils j je l la le les leur lui m mais me mon n ne non nous on ont ou oui
     par pas plus pour qu que qui s sa se ses si son sont sur te ton tous tout très tu un une vos votre vous y`,
   abbreviations: 'm mme dr env ex',
+  letters: /[éèêçà]/,
   hasDecimalComma: true,
 }

@@ -14,8 +14,6 @@ export const chinese: Wording = {
     contrast: '但, 然而',
     copula: '是, 为',
     subject: '我',
-    denyingSuffix: '免',
-    speaker: '我',
 
     plan: '我将/会/来/先/要, 我可以, 让我, 接下来, 下一步',
     advice: '建议, 请, 推荐, 不妨, 最好, 记得, 可以考虑, 可以试/尝, 注意',
@@ -55,7 +53,6 @@ export const chinese: Wording = {
 
     quits: '我只?好/能?决?定?放弃, ^ 算了',
     unable: '无法, 没办法, 做不到, 不能',
-    dropsTask: '无法完成, 无法继续',
     grounds: '因为, 由于, 政策, 规定, 权限, 隐私, 需要',
     aboutAccess: '无法, 没办法',
     restricts: '不要, 不得, 禁止, 只',
@@ -72,7 +69,6 @@ export const chinese: Wording = {
     regardless: '不管',
     found: '找到了, 查询到, 结果显示, 如下, 根据',
     allClear: '空闲, 正常',
-    conflict: '不一致, 冲突, 矛盾, 但',
     gives: '我的 … 是/为',
     asksFor: '请提供您/你?的?, 请告诉我您/你?的?, 请问您/你?的?',
     asksAfresh: '其他, 另, 新的, 正确, 确认',
@@ -83,7 +79,6 @@ export const chinese: Wording = {
     notFound: '不存在, 未找到',
     empty: '^ 未找到, ^ 没有找到, ^ 无结果',
     badInput: '参数错误, 参数无效, 参数缺失',
-    noSuchTool: '工具 … 不存在, 未知工具',
     failed: '失败, ^ 错误, 被拒',
 
     number: { 2: '两, 二', 3: '三', 4: '四', 5: '五', 6: '六', 7: '七', 8: '八', 9: '九', 10: '十' },
@@ -149,7 +144,6 @@ export const chinese: Wording = {
       finish: '处理, 完成',
       run: '运行, 执行',
     },
-    verb: {},
     check: { test: '测试', build: '构建, 编译', lint: '代码检查' },
     detail: { id: '订单号, 账号, 手机号', email: '邮箱', name: '名字, 姓名', address: '地址' },
   },
@@ -163,6 +157,7 @@ export const chinese: Wording = {
     noon: '中午',
     midnight: '午夜',
   },
+  letters: /[\u4e00-\u9fff]/,
   functionWords:
     '的 了 是 在 和 与 及 或 我 你 您 他 她 它 们 这 那 有 也 都 就 还 已 经 为 可 以 会 能 要 个 一 请 吗 吧 呢 很 等 到 于 从 被 把 对 将',
 }
