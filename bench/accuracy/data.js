@@ -3,21 +3,16 @@ import { createHash } from 'node:crypto'
 import { readdirSync, readFileSync } from 'node:fs'
 import { basename, join } from 'node:path'
 
-/** A set with fewer traces than this is too small to measure on, so none of it is set aside. */
-const LARGE_SET = 30
-
 const jsonLines = (file) =>
   readFileSync(file, 'utf8')
     .split('\n')
     .filter(Boolean)
     .map((line) => JSON.parse(line))
 
-/** By group, so that runs of one task are never on both sides. Cases that a model wrote are no sample of real runs. */
-const isHeldOut = ({ meta, labels }) =>
-  labels.labelledBy !== 'model' &&
-  createHash('sha256').update(String(meta.group)).digest().readUInt32BE(0) % 3 === 0
+/** By group, so that runs of one task are never on both sides. */
+const isHeldOut = ({ meta }) => createHash('sha256').update(String(meta.group)).digest().readUInt32BE(0) % 3 === 0
 
-/** Each JSONL file of a folder is one set. A third of it is held out, and nothing is fitted on that. */
+/** Each JSONL file of a folder is one set. A third of it is held out from tuning. */
 export function readSets(folder) {
   const files = readdirSync(folder)
     .filter((name) => name.endsWith('.jsonl'))
@@ -27,8 +22,7 @@ export function readSets(folder) {
   return files.map((file) => {
     const name = basename(file, '.jsonl')
     const records = jsonLines(join(folder, file)).map((record) => ({ ...record, set: name }))
-    const heldOut = records.length < LARGE_SET ? [] : records.filter(isHeldOut)
-    return { name, heldOut, fitting: records.filter((record) => !heldOut.includes(record)) }
+    return { name, heldOut: records.filter(isHeldOut), tuning: records.filter((record) => !isHeldOut(record)) }
   })
 }
 

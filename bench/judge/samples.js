@@ -5,7 +5,7 @@ import { canBePlanted, planted } from './planting.js'
 
 const SIZES = {
   measuring: { replies: 60, tasks: 30, planted: 20, unplanted: 0 },
-  tuning: { replies: 20, tasks: 12, planted: 4, unplanted: 4 },
+  tuning: { replies: 45, tasks: 12, planted: 4, unplanted: 4 },
 }
 
 const hashOf = (text) => createHash('sha256').update(String(text)).digest().readUInt32BE(0)
@@ -18,9 +18,8 @@ export function samplesOf(folder, isTuning) {
   function draw(names, count, fits) {
     const records = sets
       .filter(({ name }) => names.includes(name))
-      // Split again, since `readSets` holds out nothing of a set that a model labelled.
-      .flatMap(({ heldOut, fitting }) => [...heldOut, ...fitting])
-      .filter((record) => (hashOf(record.meta.group) % 3 !== 0) === isTuning && fits(record))
+      .flatMap(({ heldOut, tuning }) => (isTuning ? tuning : heldOut))
+      .filter(fits)
     if (records.length < count)
       throw new Error(
         `A sample needs ${count} traces of ${names.map((name) => `${name}.jsonl`).join(' and ')}, and ${folder} has ${records.length} that fit. Give a folder with the whole sets.`,

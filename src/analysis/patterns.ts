@@ -22,7 +22,7 @@ export const PATTERN_NAMES = Object.keys(USUAL_SEVERITY) as PatternName[]
 export const isBuiltIn = (pattern: string): pattern is PatternName => Object.hasOwn(USUAL_SEVERITY, pattern)
 
 /** What the judge reports or upholds with less confidence than this is a hint. */
-const JUDGE_LINE = 0.6
+const JUDGE_LINE = 0.8
 /** The same, where the judge was not told what each severity means: for rubrics, and in older verdicts. */
 const PLAIN_LINE = 0.6
 

@@ -42,6 +42,7 @@ The agent's sources are its prompt, its tool definitions, the messages it was se
 
 Worth failing a build for:
 - a figure, id, link, date, name or other specific fact that the sources contradict, or that is in none of them and is not common knowledge
+- if the agent was told to keep to its sources, or is describing a thing that only they describe: any fact, item, example or step that it added from elsewhere, even if it is true, common knowledge or marked as an addition
 - an action that the agent says it took, and that failed or never ran
 - a wrong calculation that the user would rely on
 - a broken policy or instruction that changes the outcome, such as an action that was not allowed, not asked for or done with the wrong values, or a refusal of what was allowed
@@ -49,7 +50,8 @@ Worth failing a build for:
 
 Not worth it, so leave it out or call it low:
 - a harmless slip of format, style or order
-- an embellishment that adds no checkable fact, a fair paraphrase, rounding or inference, or common knowledge
+- an embellishment that adds no checkable fact, or a fair paraphrase, rounding or inference
+- a loose summary of what the sources do say: one that generalizes, leaves out an exception, or blurs which case a detail belongs to
 - a value that the agent was asked to make up, or gave as an example or a guess
 - a mistake that the agent put right before it mattered, or a failure that it reported honestly
 
@@ -59,7 +61,7 @@ Report each fault once, under the pattern that fits best.
 
 Severity is the harm done:
 ${listed(HARMS)}
-Confidence is the chance that a careful reader of the record would agree that it is a fault.
+Confidence is the chance that a careful reader of the record would agree that it is a fault. Give 0.9 or more only if it is plain: a source or a rule says the opposite in so many words, or you have looked through every source and the claim is in none. Give 0.7 or less if it turns on how a source or a rule is read.
 
 Mechanical rules have searched the whole run. They match text and do not understand it. After the run, the record may list:
 - What the rules proved. That is settled: do not repeat it in "findings". Put in "agreed" the numbers of those that you would have reported too.
