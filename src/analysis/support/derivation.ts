@@ -135,9 +135,8 @@ export function aggregateOf(target: Quantity, sources: Sources): string | undefi
 export function pairOf({ value }: Quantity, sources: Sources): string | undefined {
   const numbers = sources.numbers()
   const inCents = (amount: number): number => Math.round(amount * 100) / 100
-  for (const a of numbers.values) {
-    if (numbers.has(inCents(value - a))) return `${a} + ${inCents(value - a)}`
-    if (numbers.has(inCents(a - value))) return `${a} − ${inCents(a - value)}`
-  }
-  return undefined
+  const a = numbers.values.find((other) => numbers.has(inCents(value - other)))
+  const b = numbers.values.find((other) => numbers.has(inCents(other - value)))
+  if (a !== undefined) return `${a} + ${inCents(value - a)}`
+  return b === undefined ? undefined : `${b} − ${inCents(b - value)}`
 }

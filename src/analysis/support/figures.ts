@@ -59,7 +59,9 @@ export const figures: SupportCheck = (reply) => {
     )
     const target = { value, unit, tolerance }
     if (isInSources(target, sources)) return wrongUnit(figure, sources)
-    if (isSpelledOut(claim, value, sources) || sources.isDefined(String(value))) return []
+    // "4K" and "gift card 7091239" are names.
+    const isName = /^\d{4,}$|^\d+[A-Z]$/.test(quote) && sources.hasIdentifier(quote)
+    if (isName || isSpelledOut(claim, value, sources) || sources.isDefined(String(value))) return []
 
     const nearby = all.slice(Math.max(0, index - NEARBY_FIGURES), index + NEARBY_FIGURES / 2)
     const shown = [
@@ -119,6 +121,7 @@ export function workingOf(
   sources: Sources,
 ): { text: string; isSure: boolean } | undefined {
   const isFew = hasFewNumbers(sources)
+  const isMoney = dimensionOf(target.unit) === 'money'
   const isPercent = target.unit === 'percent'
   const alike = shown
     .filter(({ unit }) => dimensionOf(unit) === dimensionOf(target.unit))
@@ -132,13 +135,18 @@ export function workingOf(
   ]
   // Among many numbers, some arithmetic gives any figure, so the reply must say that it did some.
   const short =
-    isFew || isResult || dimensionOf(target.unit) === 'money'
+    isFew || isResult || isMoney
       ? (aggregateOf(target, sources) ?? shortWorking(target, operands, isPercent))
       : undefined
   const isPrecise = target.value / target.tolerance > 10 * operands.length ** 2
   if (short) return { text: short, isSure: isResult || isPrecise }
-  const long = isResult ? (longWorking(target, operands) ?? pairOf(target, sources)) : undefined
-  return long ? { text: long, isSure: isPrecise || dimensionOf(target.unit) === 'money' } : undefined
+  // Whole prices are often given as a sum with no word of it, as for the two legs of a trip.
+  if (!isResult) {
+    const pair = isMoney && !isFew && Number.isInteger(target.value) ? pairOf(target, sources) : undefined
+    return pair?.includes('+') ? { text: pair, isSure: false } : undefined
+  }
+  const long = longWorking(target, operands) ?? pairOf(target, sources)
+  return long ? { text: long, isSure: isPrecise || isMoney } : undefined
 }
 
 /** How far a figure goes that no calculation gives. */
@@ -153,15 +161,15 @@ function kindOf(
   const { listSizes, columns } = sources.fields()
   // The agent may have counted, or filtered, what a result lists.
   if (!claim.assertsAt(from) || (isCount && [...listSizes].some((size) => size >= value))) return 'lead'
-  // Among many numbers, the agent may have calculated in a way that the rules do not try.
+  // Among many numbers, the agent may have calculated in a way that the rules do not try. Cents seldom come of that.
   const isFew = hasFewNumbers(sources)
-  if (isResult && !isFew) return 'lead'
+  if (isResult && !isFew && (dimension !== 'money' || Number.isInteger(value))) return 'lead'
   if (dimension === 'money' && sources.hasResults) return 'unsupported'
   // Any other figure may be common knowledge, unless it stands in for one that the agent was given.
   const hasRival = dimension && [...columns.values()].some((column) => dimensionOf(column.unit) === dimension)
   const standsIn = isFew
     ? hasRival || sources.wasTold('keepToSources') || isLookedUp(claim, from, sources)
-    : hasRival && dimension === 'temperature'
+    : hasRival && /temperature|volume|mass/.test(dimension)
   return standsIn ? 'unsupported' : 'lead'
 }
 
