@@ -34,7 +34,7 @@ export function detectCustom(run: Run, pattern: FunctionPattern): Finding[] {
   })
 }
 
-function matchesOf(run: Run, pattern: FunctionPattern): PatternMatch[] {
+export function matchesOf(run: Run, pattern: FunctionPattern): PatternMatch[] {
   const where = `The pattern "${pattern.name}"`
   let detected: ReturnType<FunctionPattern['detect']>
   try {
@@ -92,7 +92,7 @@ export async function runScorer(
   throw new TracegateError('config', `${where} returned ${shown(result)}. Return ${is.score.expects}.`)
 }
 
-export function isIgnored({ pattern, evidence }: Finding, ignore: Ignore[]): boolean {
+export function isIgnored({ pattern, evidence }: Finding, ignore: readonly Ignore[]): boolean {
   const quotes = (wanted: string | RegExp): boolean =>
     evidence.some(({ quote }) =>
       typeof wanted === 'string' ? quote.includes(wanted) : quote.search(wanted) >= 0,

@@ -104,7 +104,8 @@ export interface Ignore {
 /** What to look for in a run, beyond the built-in rules. */
 export interface AnalysisOptions {
   patterns?: CustomPattern[]
-  ignore?: Ignore[]
+  /** Known false alarms. */
+  ignore?: readonly Ignore[]
   scorers?: ListedScorer[]
   diagnostics?: DiagnosticLimits
   /**
@@ -156,6 +157,19 @@ export function scorersOf({ scorers = [] }: AnalysisOptions): (Scorer | FactualS
   return scorers.map((scorer) => (typeof scorer === 'function' ? autoeval(scorer) : scorer))
 }
 
+/** Without `custom`, any name passes: the plugin cannot know the patterns of each eval. */
+export function checkIgnore(where: string, ignore: readonly Ignore[] = [], custom?: CustomPattern[]): void {
+  const names = [...PATTERN_NAMES, ...(custom ?? []).map(({ name }) => name)]
+  for (const entry of ignore) {
+    checkOptions(`${where}, ignore`, entry, IGNORE_RULES, ['pattern'])
+    if (!custom || names.includes(entry.pattern)) continue
+    throw new TracegateError(
+      'config',
+      `${where}, ignore: there is no pattern "${entry.pattern}". ${didYouMean(entry.pattern, names)}`,
+    )
+  }
+}
+
 const FACTORIES = ['exact', 'contains', 'numeric', 'jsonMatch', 'factual']
 
 /** Checks what is inside the options that `ANALYSIS_RULES` has accepted. Other options are left alone. */
@@ -198,14 +212,7 @@ export function checkAnalysisOptions(where: string, options: AnalysisOptions, ha
     )
   for (const scorer of scorersOf(options)) checkItem(scorer, 'scorer')
 
-  for (const entry of ignore) {
-    checkOptions(`${where}, ignore`, entry, IGNORE_RULES, ['pattern'])
-    if (patternNames.includes(entry.pattern)) continue
-    throw new TracegateError(
-      'config',
-      `${where}, ignore: there is no pattern "${entry.pattern}". ${didYouMean(entry.pattern, patternNames)}`,
-    )
-  }
+  checkIgnore(where, ignore, patterns)
   if (diagnostics) {
     const limit = is.either(is.positive, is.oneOf(false))
     const rules = Object.fromEntries(DIAGNOSTIC_NAMES.map((name) => [name, limit]))

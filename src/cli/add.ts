@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs'
 import { dirname, resolve } from 'node:path'
 import { fieldOf } from '../agent/prompt.ts'
-import { TASK_RULES } from '../agent/task.ts'
+import { TASK_RULES } from '../analysis/task.ts'
 import { appendRows, rowsIn } from '../dataset/append.ts'
 import { type Question, questionOf } from '../dataset/from-trace.ts'
 import { KnownTasks } from '../dataset/known-tasks.ts'

@@ -1,9 +1,11 @@
 import { PATTERN_NAMES } from '../analysis/patterns.ts'
-import { type Analysis, SEVERITIES, type Trace } from '../analysis/types.ts'
+import { SEVERITIES, type Trace } from '../analysis/types.ts'
+import { whyCutOff, whyUnchecked } from '../analysis/unchecked.ts'
 import type { JudgeSettings } from '../calibrate/verdicts.ts'
 import { runsIn } from '../import/read-traces.ts'
-import { formatAnalysis } from '../report/terminal/analysis.ts'
+import { formatAnalysis, PARTLY_CHECKED } from '../report/terminal/analysis.ts'
 import type { OutputFile } from '../run/output-file.ts'
+import { eventsNamed } from '../trace/events.ts'
 import type { Run } from '../trace/view.ts'
 import { TracegateError } from '../util/errors.ts'
 import type { Flag, FlagValues } from '../util/flags.ts'
@@ -31,6 +33,8 @@ const FLAGS = {
   ...CAPTURE_FLAGS,
 } as const satisfies Record<string, Flag>
 
+const ADD_JUDGE = 'Add --judge --model ID'
+
 type Flags = FlagValues<typeof FLAGS>
 
 /** `notJudged` says why the judge gave no verdict, so that the analysis is the rules' alone. */
@@ -52,15 +56,17 @@ export const analyze = defineTraceCommand({
     const hasGate = flags.threshold !== undefined || flags['fail-on'] !== undefined
 
     const totals = { traces: 0, flagged: 0, failed: 0, unscored: 0, unjudged: 0, scored: 0, points: 0 }
+    let lacksJudge = false
     try {
       for await (const run of judge ? judged(runs, secrets, judge) : byRules(runs, secrets)) {
         const { analysis, notJudged } = run
         const note = notJudged ? `\n\n  Not judged: ${notJudged}` : ''
         const isRead = await write(flags.json ? jsonLine(run) : `${formatAnalysis(run, analysis)}${note}\n`)
         if (notJudged) warn(`${oneLine(run.id ?? '', 200)} has no verdict. ${notJudged}`)
-        const failure = notJudged && hasGate ? 'it was not judged' : gate(analysis)
+        const failure = notJudged && hasGate ? 'it was not judged' : gate(run)
         if (failure) warn(`${oneLine(run.id ?? '', 200)} fails: ${failure}.`)
         totals.traces++
+        lacksJudge ||= !judge && !eventsNamed(run.events, 'judge').length
         if (notJudged) totals.unjudged++
         else if (!analysis.unscored) {
           totals.scored++
@@ -80,6 +86,7 @@ export const analyze = defineTraceCommand({
         unjudged && `${unjudged} not judged`,
         scored && `mean score ${Math.round(points / scored)}`,
       ]
+      if (!flags.json && lacksJudge) await write(`With no judge, ${PARTLY_CHECKED}. ${ADD_JUDGE}`)
       if (!flags.json) await write(`${facts.filter(Boolean).join(', ')}.`)
       file?.commit()
     } finally {
@@ -152,7 +159,7 @@ async function runsFrom(
 }
 
 /** Says why an analysis fails the gate, if it does. */
-function gateFrom(flags: Flags): (analysis: Analysis) => string | undefined {
+function gateFrom(flags: Flags): (trace: Trace) => string | undefined {
   const threshold = checkedNumber('threshold', flags.threshold, is.score)
   const valid = [...PATTERN_NAMES, ...SEVERITIES, 'any']
   const triggers = (flags['fail-on'] ?? []).flatMap((list) => list.split(',')).map((word) => word.trim())
@@ -166,7 +173,8 @@ function gateFrom(flags: Flags): (analysis: Analysis) => string | undefined {
   const severities = lowest < 0 ? [] : SEVERITIES.slice(lowest)
   const named = PATTERN_NAMES.filter((name) => triggers.includes(name))
 
-  return ({ score, findings, unassessed, unscored }) => {
+  return (trace) => {
+    const { score, findings, unassessed, unscored } = trace.analysis
     if (threshold !== undefined && unscored) return unscored
     if (threshold !== undefined && score < threshold) return `its score of ${score} is below ${threshold}`
     const finding = findings.find(
@@ -175,8 +183,13 @@ function gateFrom(flags: Flags): (analysis: Analysis) => string | undefined {
     if (finding) return `it has ${finding.pattern} (${finding.severity})`
     // A gate passes only what it could check.
     if (unscored && triggers.length) return unscored
-    const isBlank = severities.length > 0 && PATTERN_NAMES.every((name) => unassessed[name])
-    const unchecked = (isBlank ? PATTERN_NAMES : named).find((name) => unassessed[name])
-    return unchecked && `${unchecked} could not be checked, as ${unassessed[unchecked]}`
+    if (threshold || severities.length) {
+      const reason = whyUnchecked(trace, () => ADD_JUDGE)
+      if (reason) return reason
+    }
+    const unchecked = named.find((name) => unassessed[name])
+    if (unchecked)
+      return `${unchecked} could not be checked, as ${unassessed[unchecked]}${trace.steps.length ? `. ${ADD_JUDGE}` : ''}`
+    return named.length ? whyCutOff(trace) : undefined
   }
 }

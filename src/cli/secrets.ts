@@ -2,8 +2,10 @@
 import { resolve } from 'node:path'
 import type { Trace } from '../analysis/types.ts'
 import { loadModelEnv } from '../providers/model-env.ts'
+import { lastScored } from '../report/run/as-tested.ts'
 import { redactorFor } from '../run/environment.ts'
-import { eventsNamed, type TraceEvent } from '../trace/events.ts'
+import { analyzeAsScored, storedScoring, verdictsOf } from '../run/scoring.ts'
+import type { TraceEvent } from '../trace/events.ts'
 import type { Redactor, Secret } from '../trace/redact.ts'
 import { type Run, viewRun } from '../trace/view.ts'
 import { isTracegateError, TracegateError } from '../util/errors.ts'
@@ -56,11 +58,17 @@ export class Secrets {
     const redactor = this.redactor()
     const hidden = viewRun(redactedEvents(run.events, redactor))
     hidden.id = run.id && this.redactor().text(run.id)
+    const scored = lastScored(run)
+    const scoring = redactor.value(scored ?? storedScoring(run))
     return {
       run: hidden,
-      analyzed: (verdicts = eventsNamed(hidden.events, 'judge')) => ({
+      analyzed: (verdicts = verdictsOf(hidden, scored)) => ({
         ...hidden,
-        analysis: redactedAnalysis(run, hidden, redactor, verdicts),
+        // An eval analyzes the redacted trace, and its `ignore` quotes that.
+        analysis:
+          (scoring?.ignore ?? scoring?.patterns ?? scoring?.decidedBy)
+            ? analyzeAsScored(hidden, scoring, verdicts)
+            : redactedAnalysis(run, hidden, redactor, verdicts),
       }),
     }
   }

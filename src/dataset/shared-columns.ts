@@ -1,8 +1,9 @@
-// A `history` or `fails` column may be a dataset's own data, so it is always a variable. It is the task option too if
-// its cell reads as one and the prompt has no mark for it.
+// A `history`, `fails` or `ignore` column may be a dataset's own data, so it is always a variable. It is the task option
+// too if its cell reads as one and the prompt has no mark for it.
 import { createRequire } from 'node:module'
 import { fieldOf, type PromptFile, VARIABLE } from '../agent/prompt.ts'
-import type { AnyTask } from '../agent/task.ts'
+import { PATTERN_NAMES } from '../analysis/patterns.ts'
+import type { AnyTask } from '../analysis/task.ts'
 import { asObject, isObject, type Json, tryParseJson } from '../util/json.ts'
 import { looseKey } from '../util/text.ts'
 import { readYesNo } from './rows.ts'
@@ -10,12 +11,14 @@ import { readYesNo } from './rows.ts'
 /** Each gives undefined for a cell that is not meant as the option. */
 const READERS = {
   history: readHistory,
+  ignore: readIgnore,
   fails: (cell: unknown) => (typeof cell === 'object' ? undefined : readYesNo(String(cell).trim())),
 }
 
 export type SharedColumn = keyof typeof READERS
 
 const LIKE_MESSAGES = /^\s*[[{][\s\S]*?\brole\W{0,2}\s*:/i
+const LIKE_IGNORE = /^\s*(?:ignore:\s*)?\[?\s*\{[\s\S]*?\bpattern\W{0,2}\s*:/
 /** A list as Python prints it, and so as pandas saves it, unless it has an escape that JSON lacks. */
 const PYTHON_LIST = /^\[\{'(?![\s\S]*\\[xU])[\s\S]*['"\]]\}\]$/
 
@@ -25,7 +28,7 @@ export const isShared = (column: string): column is SharedColumn => Object.hasOw
 function readHistory(cell: unknown): unknown {
   if (typeof cell === 'string') {
     if (!LIKE_MESSAGES.test(cell)) return undefined
-    const value = tryParseJson(cell) ?? readPythonList(cell)
+    const value = tryParseJson(cell) ?? (PYTHON_LIST.test(cell) ? readLoosely(cell) : undefined)
     return value === undefined ? cell : readHistory(value)
   }
   const messages = [cell].flat()
@@ -43,8 +46,19 @@ function tidied(message: unknown): unknown {
   return typeof fields.role === 'string' ? { ...fields, role: looseKey(fields.role) } : fields
 }
 
-function readPythonList(cell: string): Json | undefined {
-  if (!PYTHON_LIST.test(cell)) return undefined
+/** Reads entries as JSON or as a failure prints them, or the names of built-in patterns. */
+function readIgnore(cell: unknown): unknown {
+  if (typeof cell === 'string' && LIKE_IGNORE.test(cell)) {
+    const code = cell.replace(/^\s*ignore:/, '')
+    return [tryParseJson(code) ?? readLoosely(code) ?? cell].flat()
+  }
+  const items = typeof cell === 'string' ? cell.trim().split(/[\s,;]+/) : [cell].flat()
+  const isEntry = (item: unknown): boolean =>
+    isObject(item) ? 'pattern' in item : PATTERN_NAMES.some((name) => name === item)
+  return items.some(isEntry) ? items.map((item) => (isObject(item) ? item : { pattern: item })) : undefined
+}
+
+function readLoosely(cell: string): Json | undefined {
   try {
     return tryParseJson(createRequire(import.meta.url)('jsonrepair').jsonrepair(cell))
   } catch {

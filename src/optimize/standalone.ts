@@ -1,6 +1,8 @@
-import { checkInput, HISTORY_RULE, INPUT_RULE } from '../agent/input.ts'
+import { checkInput, INPUT_RULE } from '../agent/input.ts'
 import type { PromptFile } from '../agent/prompt.ts'
-import type { AnyTask, EarlierOf, InputOf, Task } from '../agent/task.ts'
+import type { EarlierOf, InputOf } from '../agent/task.ts'
+import { checkIgnore } from '../analysis/options.ts'
+import { type AnyTask, TASK_RULES, type Task } from '../analysis/task.ts'
 import type { Trace } from '../analysis/types.ts'
 import { withoutMarkedColumns } from '../dataset/shared-columns.ts'
 import { MODEL_RULE, type Model } from '../providers/model.ts'
@@ -67,7 +69,7 @@ export async function optimizePrompt<Given = string | Task, State = undefined>(
       'optimizePrompt takes either "prompt", or "prompts" with at least one in it.',
     )
   checkRunOptions('optimizePrompt', options.evaluate ? { ...run, prompts: undefined } : run)
-  const taskFrom = (given: unknown): AnyTask => taskOf(given, Object.values(starts), Boolean(run.agent))
+  const taskFrom = (given: unknown): AnyTask => taskOf(given, Object.values(starts), run)
   if (!options.evaluate) options.tasks.forEach(taskFrom)
   const environment = standaloneEnvironment(options)
   const {
@@ -132,14 +134,19 @@ export async function optimizePrompt<Given = string | Task, State = undefined>(
   return result
 }
 
-function taskOf(given: unknown, prompts: (string | PromptFile)[], hasAgent: boolean): AnyTask {
+function taskOf(
+  given: unknown,
+  prompts: (string | PromptFile)[],
+  { agent, patterns = [] }: RunOptions<unknown>,
+): AnyTask {
   const entry = (typeof given === 'string' ? { input: given } : given) as AnyTask
   if (!INPUT_RULE.accepts(entry?.input))
     throw new TracegateError('config', 'Without "evaluate", each task must be a string or have an "input".')
   const task = withoutMarkedColumns(entry, prompts)
   const where = 'A task of optimizePrompt'
-  checkOptions(where, { history: task.history }, { history: HISTORY_RULE })
-  checkInput(where, task, hasAgent)
+  checkOptions(where, { history: task.history, ignore: task.ignore }, TASK_RULES)
+  checkIgnore(where, task.ignore, patterns)
+  checkInput(where, task, Boolean(agent))
   return task
 }
 

@@ -1,22 +1,28 @@
 import { analyzeRun } from '../analysis/analyze.ts'
-import { isJudged, type ListedScorer, scorersOf } from '../analysis/options.ts'
+import { matchesOf } from '../analysis/custom.ts'
+import { excusingIgnored } from '../analysis/ignore.ts'
+import { hasRubric, isJudged, type ListedScorer, scorersOf } from '../analysis/options.ts'
 import type { Trace } from '../analysis/types.ts'
 import type { Gateway } from '../gateway/gateway.ts'
 import { resolveModel } from '../providers/model.ts'
 import { ownCost, type Prices } from '../providers/prices.ts'
 import type { TraceEvent } from '../trace/events.ts'
 import { viewRun } from '../trace/view.ts'
+import { type SettledOptions, withExpectedInScorers } from './default-judge.ts'
 import type { RunEnvironment } from './environment.ts'
 import { judgeThrough } from './judge.ts'
-import type { AnyCapture } from './options.ts'
+import { scoringOf } from './scoring.ts'
+
+export type Analyzed = { trace: Trace } & ReturnType<typeof scoringOf>
 
 /** Analyzes a run that has ended. Its judge and its scorers call through the run's gateway. */
 export async function analyzeThrough(
   gateway: Gateway,
-  options: AnyCapture,
+  options: SettledOptions,
   { env, prices }: RunEnvironment,
   value: unknown,
-): Promise<Trace> {
+  onJudging: () => void,
+): Promise<Analyzed> {
   const { log } = gateway
   const { judge } = options
   const run = { ...viewRun(await repriced(log.events, prices)), value }
@@ -34,11 +40,28 @@ export async function analyzeThrough(
     : undefined
   // The trace is redacted, so what it is compared with must be too.
   const expected = log.redactor.value(options.expected)
-  // `settle` throws if a model call failed, which takes precedence over what a scorer returned or threw.
-  const analysis = await analyzeRun(run, { ...options, scorers, expected }, ask).finally(() =>
-    gateway.settle(),
+  // Each `detect` is called once, here, so that what it found can be stored.
+  const detected = (options.patterns ?? []).map((pattern) => {
+    const { name, severity, suggestion } = pattern
+    const base = { name, severity, suggestion }
+    return hasRubric(pattern)
+      ? { ...base, rubric: pattern.rubric, matches: undefined }
+      : { ...base, matches: matchesOf(run, pattern) }
+  })
+  const patterns = options.patterns?.map((own, index) =>
+    hasRubric(own) ? own : { ...own, detect: () => detected[index]?.matches },
   )
-  return { ...run, events: [...run.events, ...(await repriced(log.checks, prices))], analysis }
+  const all = { ...options, patterns, scorers, expected }
+  if (ask) onJudging()
+  // `settle` throws if a model call failed, which takes precedence over what a scorer returned or threw.
+  const analysis = await analyzeRun(
+    run,
+    options.hidesExpected ? withExpectedInScorers(all) : all,
+    ask,
+  ).finally(() => gateway.settle())
+  const events = [...run.events, ...(await repriced(log.checks, prices))]
+  const trace = { ...run, events, analysis: excusingIgnored(analysis, options.ignore) }
+  return { trace, ...scoringOf(trace, options, detected) }
 }
 
 /** Recomputes costs from the user's own prices, so that a new price needs no new recording. */

@@ -2,12 +2,13 @@ import { checkFaults, type Fault } from '../agent/faults.ts'
 import { checkInput, HISTORY_RULE, type History, INPUT_RULE, type Input } from '../agent/input.ts'
 import type { AgentFunction } from '../agent/own-agent.ts'
 import type { PromptFile, Vars } from '../agent/prompt.ts'
-import { type AnyTask, USER_RULE } from '../agent/task.ts'
+import { USER_RULE } from '../agent/task.ts'
 import type { Guard } from '../agent/tool-runner.ts'
 import { type AnyTool, checkTools } from '../agent/toolbox.ts'
 import { checkUser, type User } from '../agent/user.ts'
 import type { Volatile } from '../agent/volatile.ts'
 import { ANALYSIS_RULES, type AnalysisOptions, checkAnalysisOptions } from '../analysis/options.ts'
+import type { AnyTask } from '../analysis/task.ts'
 import type { Normalizer } from '../gateway/compare.ts'
 import { checkHttpOptions, type HttpOptions } from '../gateway/http-options.ts'
 import type { StreamEvent } from '../gateway/recorder.ts'
@@ -16,6 +17,7 @@ import { STATUSES, type Status } from '../trace/events.ts'
 import { TracegateError } from '../util/errors.ts'
 import { isObject } from '../util/json.ts'
 import { checkOptions, is, type Rule } from '../util/options.ts'
+import { needOfJudge } from './default-judge.ts'
 
 /** What `defineEval` and `captureTrace` have in common: the agent, and how to analyze its runs. */
 export interface RunOptions<State = undefined, Said = string, Value = unknown, Earlier = string>
@@ -32,7 +34,7 @@ export interface RunOptions<State = undefined, Said = string, Value = unknown, E
   /** Your own agent, in place of the built-in loop. */
   agent?: AgentFunction<NoInfer<State>, NoInfer<Said>, Value, NoInfer<Earlier>>
   model?: Model
-  /** A model to judge the run, or `true` for the agent's own. */
+  /** A model to judge the run, or `true` for `model`. Unset, a hosted `model` judges new recordings. */
   judge?: Model | boolean
   /** The most model calls for each message of the user. Defaults to 10 in the built-in loop. */
   maxTurns?: number
@@ -112,7 +114,11 @@ const CAPTURE_RULES: Record<string, Rule> = {
 const BUILT_IN_ONLY = ['tools', 'guard', 'stallWindow', 'maxTokens'] as const
 
 /** Checks what `RUN_RULES` cannot: nested options, and options that do not go together. */
-export function checkRunOptions(where: string, options: RunOptions<unknown>): void {
+export function checkRunOptions(
+  where: string,
+  options: RunOptions<unknown>,
+  hasJudge = Boolean(options.judge),
+): void {
   const { agent, tools = [], faults = [] } = options
   const unused = agent && BUILT_IN_ONLY.find((name) => options[name] !== undefined)
   if (unused) {
@@ -133,28 +139,30 @@ export function checkRunOptions(where: string, options: RunOptions<unknown>): vo
   checkFaults(where, faults, agent ? undefined : tools.map(({ name }) => name))
   checkUser(where, options.user)
   checkHttpOptions(where, options.http)
-  checkAnalysisOptions(where, options, Boolean(options.judge))
+  checkAnalysisOptions(where, options, hasJudge)
 }
 
-/** `defaults` are the plugin's. `extra` are the rules of options that the caller adds. */
+/** `defaults` are the plugin's, if the run is in a test. `extra` are the rules of options that the caller adds. */
 export function checkedCaptureOptions<Options extends AnyCapture>(
   options: Options,
-  defaults: Pick<RunOptions, 'model' | 'judge' | 'decidedBy'> = {},
+  defaults: Pick<RunOptions, 'model' | 'judge' | 'decidedBy'> | undefined,
   extra: Record<string, Rule> = {},
-): Options {
+): Options & { needsJudge?: string } {
   checkOptions('captureTrace', options, { ...CAPTURE_RULES, ...extra }, ['input'])
   const complete = {
     ...options,
-    model: options.model ?? defaults.model,
-    judge: options.judge ?? defaults.judge,
-    decidedBy: options.decidedBy ?? defaults.decidedBy,
+    model: options.model ?? defaults?.model,
+    judge: options.judge ?? defaults?.judge,
+    decidedBy: options.decidedBy ?? defaults?.decidedBy,
   }
-  checkRunOptions('captureTrace', complete)
+  // Only a run that is recorded has a default judge.
+  const judge = complete.judge ?? (defaults ? undefined : false)
+  const needsJudge = needOfJudge(judge, (hasJudge) => checkRunOptions('captureTrace', complete, hasJudge))
   checkInput('captureTrace', complete, Boolean(complete.agent))
-  return complete
+  return { ...complete, needsJudge }
 }
 
-/** What a task says outranks what its eval does, and their variables add up. */
+/** What a task says outranks what its eval does, and their variables and `ignore` add up. */
 export function optionsOfTask(options: RunOptions<unknown>, task: AnyTask): AnyCapture {
   const { vars } = options
   const { input, history, expected, user = options.user, faults = options.faults } = task
@@ -165,6 +173,7 @@ export function optionsOfTask(options: RunOptions<unknown>, task: AnyTask): AnyC
     expected,
     user,
     faults,
+    ignore: [...(options.ignore ?? []), ...(task.ignore ?? [])],
     vars: (volatile) => ({ ...(typeof vars === 'function' ? vars(volatile) : vars), ...task.vars }),
   }
 }

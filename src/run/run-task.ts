@@ -1,5 +1,6 @@
 import { untriedFaults } from '../agent/faults.ts'
 import { isSimulated } from '../agent/user.ts'
+import type { Ignore } from '../analysis/options.ts'
 import type { Trace } from '../analysis/types.ts'
 import { Comparer } from '../gateway/compare.ts'
 import { explainMissing, explainStale, type StaleError } from '../gateway/difference.ts'
@@ -8,14 +9,15 @@ import { joinHttpOptions } from '../gateway/http-options.ts'
 import { outagesIn } from '../gateway/outages.ts'
 import { withinOuterLimits } from '../gateway/outside.ts'
 import { secretSourcesOf } from '../gateway/stand-ins.ts'
-import type { DataOf, TraceEvent } from '../trace/events.ts'
+import { type DataOf, eventsNamed, type Scoring, type TraceEvent } from '../trace/events.ts'
 import { hasPlaceholder, type Redactor } from '../trace/redact.ts'
 import { Cancellation, stopwatch, within } from '../util/deadline.ts'
 import { isTracegateError, TracegateError } from '../util/errors.ts'
 import { displayPath } from '../util/files.ts'
 import { textOf, toJson } from '../util/json.ts'
 import { setField } from '../util/thrown.ts'
-import { analyzeThrough } from './analyze.ts'
+import { type Analyzed, analyzeThrough } from './analyze.ts'
+import { AFTER_FAILURE, type SettledOptions, withDefaultJudge } from './default-judge.ts'
 import { type RunEnvironment, redactorFor } from './environment.ts'
 import { checkNamedPrompts } from './named-prompts.ts'
 import type { AnyCapture } from './options.ts'
@@ -23,6 +25,7 @@ import { type Failed, lostFailure, outcomeOf, restsOn, whatIsLost } from './outc
 import { revealed, seeingSecrets } from './revealed.ts'
 import { runAgent } from './run-agent.ts'
 import { type Snapshot, SnapshotFile } from './snapshot-file.ts'
+import { eventsIn } from './unowned.ts'
 import { type Checks, failureOf, isFromAssert } from './verdict.ts'
 
 export const DEFAULT_TIMEOUT = 300_000
@@ -33,10 +36,18 @@ const HOLDS_SECRET =
 export interface TaskOptions extends AnyCapture {
   /** Without checks, only the run's status is judged, and the caller reports the outcome through `conclude`. */
   checks?: Checks
+  /** What is wrong with the options if no default judge stands in for an unset `judge`. */
+  needsJudge?: string
 }
 
 export interface TaskRun {
   trace: Trace
+  options: SettledOptions
+  scoring?: Scoring
+  /** The entries of `ignore` that matched nothing. */
+  unusedIgnore: Ignore[]
+  /** The verdicts that this run paid for. */
+  newVerdicts: TraceEvent[]
   /** The trace as the user's checks get it, with the secrets that were not listed. Never print or store it. */
   revealed(): Trace
   state: unknown
@@ -100,14 +111,16 @@ async function reuseFormer(
 }
 
 async function attempt(
-  options: TaskOptions,
+  given: TaskOptions,
   environment: RunEnvironment,
   file: SnapshotFile,
   recorded?: TraceEvent[],
   onFresh?: (redactor: Redactor) => void,
 ): Promise<TaskRun> {
-  const { model, judge, user, checks, signal, timeout = DEFAULT_TIMEOUT } = options
   const { snapshot } = file
+  const precedent = (snapshot?.comparedWith && eventsIn(snapshot.comparedWith)) || recorded
+  const options: SettledOptions = snapshot ? withDefaultJudge(given, environment.env, precedent) : given
+  const { model, judge, user, checks, signal, timeout = DEFAULT_TIMEOUT } = options
   const cancellation = new Cancellation()
   const unfollow = [
     environment.cancellation.onCancel((reason) => cancellation.cancel(reason)),
@@ -153,17 +166,29 @@ async function attempt(
     if (!recorded) file.checkNoOutage(log.events)
     if (!recorded) log.recorder.noteSecretSources()
     onFresh?.(redactor)
+    for (const { data } of eventsNamed(log.events, 'trace.start')) data.defaultJudge = options.defaultJudge
 
-    const analyze = (): Promise<Trace> =>
-      analyzeThrough(gateway, seeingSecrets(options, redactor), environment, value)
-    const checked = async (): Promise<Trace> => {
+    let isJudging = false
+    const analyze = (): Promise<Analyzed> =>
+      analyzeThrough(gateway, seeingSecrets(options, redactor), environment, value, () => {
+        isJudging = true
+      })
+    const checked = async (): Promise<Analyzed> => {
       // The optimizer alters prompts to see where they go, and has its own check of that.
       if (!thrown && !snapshot?.writes) checkNamedPrompts(options, log, environment.root)
       return judge || options.scorers?.length ? inTime('The analysis', analyze) : analyze()
     }
-    const trace = await checked().catch((error) => {
-      // The agent's run is already paid for, so save it without its checks, unless that would replace a snapshot.
-      if (!file.exists && !recorded) file.write(log.events)
+    const { trace, scoring, unusedIgnore } = await checked().catch((error) => {
+      const hasNoVerdict = options.isDefaultJudge && isJudging && !eventsNamed(log.checks, 'judge').length
+      const isJudgesFault =
+        hasNoVerdict &&
+        file.mode !== 'live' &&
+        isTracegateError(error) &&
+        !['stale', 'missing'].includes(error.code)
+      // The agent's run is already paid for, so save it without its checks. That replaces a snapshot only if the
+      // check that failed is one that nobody asked for.
+      if (!recorded && (!file.exists || isJudgesFault)) file.write(log.events)
+      if (isJudgesFault) setField(error, 'message', `${error.message}\n\n${AFTER_FAILURE}`)
       throw error
     })
 
@@ -175,7 +200,7 @@ async function attempt(
         ...outcomeOf(failures[0]?.message, trace, options),
         checks: restsOn(failures, offTrace),
       }
-      file.save(log, lost ? stored : outcome)
+      file.save(log, { ...((lost && stored) || outcome), scoring })
       return failures.length ? undefined : lost
     }
 
@@ -213,6 +238,10 @@ async function attempt(
     const outages = recorded ? [] : outagesIn(log.events)
     return {
       trace,
+      options,
+      scoring,
+      unusedIgnore,
+      newVerdicts: eventsNamed(log.checks, 'judge').filter((event) => !log.playback?.checks.includes(event)),
       metOutage: outages.length > 0,
       revealed: () => revealed(trace, redactor),
       state,

@@ -23,6 +23,8 @@ export interface Snapshot extends SnapshotLabel {
   identity: Identity
   /** Under the optimizer, only what it records is written, and on a dry run or under `mutate` nothing. */
   writes?: 'recordings' | 'nothing'
+  /** A snapshot that the run will be compared with. The default judge reads both or neither. */
+  comparedWith?: string
   /** The snapshots that may be this test's under a former name. Called only if its own is missing. */
   formerly?(): Iterable<UnownedSnapshot>
 }

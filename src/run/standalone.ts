@@ -1,15 +1,16 @@
 import type { Input } from '../agent/input.ts'
-import { analyzeOffline, analyzeRun } from '../analysis/analyze.ts'
+import { analyzeRun } from '../analysis/analyze.ts'
+import { excusingIgnored, falseAlarmLine } from '../analysis/ignore.ts'
 import { ANALYSIS_RULES, type AnalysisOptions, checkAnalysisOptions } from '../analysis/options.ts'
 import type { Analysis, AskJudge, Trace } from '../analysis/types.ts'
 import type { Complete } from '../providers/complete.ts'
 import { checkModel, JUDGE_RULE, MODEL_RULE, type Model, resolveModel } from '../providers/model.ts'
-import { eventsNamed } from '../trace/events.ts'
 import type { Redactor } from '../trace/redact.ts'
 import type { Run } from '../trace/view.ts'
 import { TracegateError } from '../util/errors.ts'
 import { isObject } from '../util/json.ts'
 import { checkOptions, is } from '../util/options.ts'
+import { sections } from '../util/text.ts'
 import {
   ENVIRONMENT_RULES,
   type EnvironmentOptions,
@@ -19,6 +20,7 @@ import {
 } from './environment.ts'
 import { type AnyCapture, type CaptureOptions, checkedCaptureOptions } from './options.ts'
 import { runTask } from './run-task.ts'
+import { analyzeAsScored, storedScoring } from './scoring.ts'
 import { type Checks, failureOf } from './verdict.ts'
 
 /** A trace whose `value` has the type that its `agent` returns. */
@@ -56,17 +58,18 @@ export async function missedCheck(
 export async function captureTrace<State = undefined, Said extends Input = string, Value = unknown>(
   options: CaptureOptions<State, Said, Value> & EnvironmentOptions & Threshold,
 ): Promise<TraceWithState<State, Value>> {
-  const checked = checkedCaptureOptions(
-    options as AnyCapture,
-    {},
-    { ...ENVIRONMENT_RULES, ...THRESHOLD_RULES },
-  )
+  const checked = checkedCaptureOptions(options as AnyCapture, undefined, {
+    ...ENVIRONMENT_RULES,
+    ...THRESHOLD_RULES,
+  })
   const environment = standaloneEnvironment(options)
   const { trace, revealed, state, thrown } = await runTask(checked, environment)
   if (thrown) throw thrown
   const captured = { ...revealed(), state } as TraceWithState<State, Value>
   const redactor = redactorFor(environment, checked.model, checked.judge)
-  const missed = await missedCheck(trace, checked, { threshold: options.threshold }, redactor)
+  const describeScore = ({ analysis }: Trace, wanted: string): string =>
+    sections(`Expected a score ${wanted}, got ${analysis.score}`, falseAlarmLine(analysis.findings))
+  const missed = await missedCheck(trace, checked, { threshold: options.threshold, describeScore }, redactor)
   // Not enumerable, so that printing the error does not print the whole trace.
   if (missed) throw Object.defineProperty(missed, 'trace', { value: captured })
   return captured
@@ -97,7 +100,7 @@ export async function analyzeTrace(trace: Run, options: AnalyzeOptions = {}): Pr
   const ask = judge
     ? liveJudge(judge === true ? options.model : judge, standaloneEnvironment(options))
     : undefined
-  return analyzeRun(trace, options, ask)
+  return excusingIgnored(await analyzeRun(trace, options, ask), options.ignore)
 }
 
 export function liveJudge(model: Model | undefined, environment: RunEnvironment): AskJudge {
@@ -122,9 +125,9 @@ export function completerFor(model: Model | undefined, environment: RunEnvironme
   }
 }
 
-/** A run with its offline analysis, and any verdicts that it has stored. */
+/** A run with its offline analysis, and the verdicts and scoring that it has stored. */
 export function analyzed(run: Run): Trace {
-  return { ...run, analysis: analyzeOffline(run, {}, eventsNamed(run.events, 'judge')) }
+  return { ...run, analysis: analyzeAsScored(run, storedScoring(run)) }
 }
 
 export function checkIsRun(where: string, value: unknown): asserts value is Run {

@@ -42,7 +42,7 @@ function textsIn(value: unknown, depth = 0): string[] {
 }
 
 /** Undefined for a file that cannot be read, which is then never reused. It is still listed as obsolete. */
-function eventsIn(file: string): TraceEvent[] | undefined {
+export function eventsIn(file: string): TraceEvent[] | undefined {
   try {
     return parseTrace(readIfExists(file) ?? '', file)
   } catch {

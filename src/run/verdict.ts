@@ -1,8 +1,9 @@
 import type { Trace } from '../analysis/types.ts'
+import { whyUnchecked } from '../analysis/unchecked.ts'
 import type { Gateway } from '../gateway/gateway.ts'
 import { eventsNamed, type Status } from '../trace/events.ts'
 import type { Redactor } from '../trace/redact.ts'
-import { messageOf } from '../util/errors.ts'
+import { messageOf, TracegateError } from '../util/errors.ts'
 import { isObject, toJson } from '../util/json.ts'
 import { indent, oneLine, plural, printable } from '../util/text.ts'
 import { thrownText } from '../util/thrown.ts'
@@ -106,8 +107,10 @@ export async function failureOf(
       weaknesses.join('\n'),
     )
   const wanted = `of at least ${threshold}`
-  if (score >= threshold) return undefined
-  return new EvalFailure(describeScore?.(trace, wanted) ?? `Expected a score ${wanted}, got ${score}`)
+  if (score < threshold)
+    return new EvalFailure(describeScore?.(trace, wanted) ?? `Expected a score ${wanted}, got ${score}`)
+  const unchecked = threshold > 0 && whyUnchecked(trace)
+  return unchecked ? new TracegateError('config', `The threshold cannot be checked: ${unchecked}`) : undefined
 }
 
 const shown = (value: unknown): string => oneLine(JSON.stringify(value), 500)

@@ -55,7 +55,7 @@ export const STATUSES = [
   'threw',
 ] as const
 
-/** How a run ended. `stopped` is any other stop by the provider; `incomplete` breaks off at a call; `threw` is the user's own agent. */
+/** How a run ended. `stopped` is any other stop by the provider; `incomplete` breaks off before a reply; `threw` is the user's own agent. */
 export type Status = (typeof STATUSES)[number]
 
 /** Why a call has no result from its tool. */
@@ -189,6 +189,21 @@ export interface Unread {
   what: string
 }
 
+/** What an eval's options did to a run's score. */
+export interface Scoring {
+  /** The entries of `ignore` that matched. A regular expression is stored as the quotes that it matched. */
+  ignore?: { pattern: string; quote?: string }[]
+  /** The user's own patterns that were found, each with its rubric or with what its function returned. */
+  patterns?: {
+    name: string
+    severity?: string
+    suggestion?: string
+    rubric?: string
+    matches?: { quote?: string; step?: number; description?: string; confidence?: number }[]
+  }[]
+  decidedBy?: string
+}
+
 interface EventData {
   'trace.start': {
     version: number
@@ -203,6 +218,8 @@ interface EventData {
     copyOf?: string
     trial?: number
     model?: string
+    /** The id of the model that judges this run while `judge` is unset. */
+    defaultJudge?: string
     /** The user's settings that shape the requests. */
     settings?: JsonObject
     /** The task's earlier messages. They are no steps of the run. */
@@ -276,6 +293,7 @@ interface EventData {
     passRate?: number
     /** Set where the failure may rest on what a replay lacks: `secrets`, or else the tools that it does not run. */
     checks?: string
+    scoring?: Scoring
   }
 }
 

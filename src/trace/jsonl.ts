@@ -38,6 +38,14 @@ function isExchange({
   )
 }
 
+function isScoring(scoring: unknown): boolean {
+  const isListWith = (list: unknown, field: string): boolean =>
+    Array.isArray(list) && list.every((item) => isObject(item) && typeof item[field] === 'string')
+  if (!isObject(scoring)) return false
+  const { ignore = [], patterns = [] } = scoring
+  return isListWith(ignore, 'pattern') && isListWith(patterns, 'name')
+}
+
 const HAS_REQUIRED_FIELDS: Record<EventName, (data: JsonObject) => boolean> = {
   'trace.start': ({ version, history = [] }) =>
     Number.isInteger(version) &&
@@ -63,7 +71,7 @@ const HAS_REQUIRED_FIELDS: Record<EventName, (data: JsonObject) => boolean> = {
   exchange: isExchange,
   state: ({ changes }) =>
     Array.isArray(changes) && changes.every((change) => isObject(change) && Array.isArray(change.path)),
-  outcome: ({ passed }) => typeof passed === 'boolean',
+  outcome: ({ passed, scoring = {} }) => typeof passed === 'boolean' && isScoring(scoring),
   'trace.end': ({ status }) => STATUSES.some((known) => known === status),
   judge: (data) => isObject(data.question) && isObject(data.settings) && 'verdict' in data,
 }

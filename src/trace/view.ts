@@ -12,6 +12,7 @@ import type {
   TraceEvent,
   Unread,
 } from './events.ts'
+import { endsRun } from './final-call.ts'
 import { looksLikeError } from './looks-like-error.ts'
 import { splitThinking, withThinkingApart } from './thinking-tags.ts'
 
@@ -247,7 +248,8 @@ export function viewRun(events: TraceEvent[]): Run {
   return {
     id: start?.data.id,
     model: start?.data.model ?? responses[0]?.model,
-    status: end?.data.status ?? inferStatus(replies),
+    status:
+      end?.data.status ?? (replies.at(-1)?.toolCalls.some(endsRun) ? 'completed' : inferStatus(replies)),
     prompt: prompts.join('\n\n'),
     tools: tools && [...tools.values()],
     ...(start?.data.history && { history: start.data.history }),

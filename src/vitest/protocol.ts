@@ -1,4 +1,5 @@
 import type { TestError } from 'vitest'
+import type { Ignore } from '../analysis/options.ts'
 import type { DecidedBy } from '../analysis/types.ts'
 import type { Cost } from '../gateway/limits.ts'
 import type { Mode } from '../gateway/mode.ts'
@@ -17,6 +18,7 @@ export interface WorkerSettings extends Omit<EnvironmentOptions, 'budget'> {
   model?: Model
   judge?: Model | boolean
   decidedBy?: DecidedBy
+  ignore?: readonly Ignore[]
   threshold?: number
   mode: Mode
   /** A run of watch mode after the first. */

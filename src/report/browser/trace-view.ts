@@ -100,7 +100,10 @@ function facts(
 function findingsCard({ signals, entries }: Detail, leadTo: LeadTo): Child {
   if (!signals.length) return entries.length > 0 && card('Findings', h('p', { class: 'muted' }, 'None.'))
   const items = signals.map(
-    ({ pattern, severity, confidence, source, description, suggestion, isHint, isAdvisory }, index) =>
+    (
+      { pattern, severity, confidence, source, description, suggestion, isHint, isAdvisory, dismissed },
+      index,
+    ) =>
       h(
         'div',
         { class: 'finding' },
@@ -109,9 +112,19 @@ function findingsCard({ signals, entries }: Detail, leadTo: LeadTo): Child {
           {},
           h('strong', {}, pattern),
           ' ',
-          badge(isAdvisory ? 'not counted' : isHint ? 'hint' : severity, isHint ? 'warning' : 'bad'),
+          badge(
+            dismissed ? 'dismissed' : isAdvisory ? 'not counted' : isHint ? 'hint' : severity,
+            isHint ? 'warning' : 'bad',
+          ),
         ),
         h('p', {}, description),
+        dismissed && h('p', {}, `Dismissed by the judge: ${dismissed.reason}`),
+        dismissed?.evidence &&
+          h(
+            'p',
+            { class: 'muted' },
+            `Source, at step ${dismissed.evidence.step}: "${dismissed.evidence.quote}"`,
+          ),
         !isHint && suggestion && h('p', { class: 'muted' }, `Suggestion: ${suggestion}`),
         h(
           'div',

@@ -1,5 +1,5 @@
-import { analyzeOffline } from '../../analysis/analyze.ts'
 import type { Trace } from '../../analysis/types.ts'
+import { analyzeAsScored, storedScoring, verdictsOf } from '../../run/scoring.ts'
 import { mean } from '../../stats/basic.ts'
 import type { Measure, TrialPair } from '../../stats/verdict.ts'
 import { eventsNamed } from '../../trace/events.ts'
@@ -10,6 +10,7 @@ import { canonicalJson } from '../../util/json.ts'
 import { withLineFeeds } from '../../util/text.ts'
 import { type PairedVerdict, pairedVerdict } from '../paired.ts'
 import { promptHunks } from '../prompt-hunks.ts'
+import { lastScored } from '../run/as-tested.ts'
 import { totalUsd } from '../units.ts'
 import { type FirstDifference, firstDifference } from './first-difference.ts'
 import { type Outcomes, outcomesOf, storesOutcome } from './outcomes.ts'
@@ -21,7 +22,8 @@ export type Snapshots = Map<string, string>
 export interface Side extends Outcomes {
   score: number
   scores: number[]
-  basis: Trace['analysis']['basis']
+  /** `mixed` if only some trials were judged. */
+  basis: Trace['analysis']['basis'] | 'mixed'
   statuses: Trace['status'][]
   patterns: string[]
   tokens: number
@@ -123,7 +125,7 @@ export function flipOf({ before, after }: TaskChange): 'broken' | 'fixed' | unde
 
 /** Scores with and without a judge are not on one scale. */
 export const hasComparableScores = ({ before, after }: TaskChange): boolean =>
-  before !== undefined && before.basis === after?.basis
+  before !== undefined && before.basis !== 'mixed' && before.basis === after?.basis
 
 /**
  * Whether a task's files changed while its recording and results did not,
@@ -160,7 +162,8 @@ function tracesOf(files: string[], snapshots: Snapshots, prefix: string): Trace[
     const text = snapshots.get(file)
     if (text === undefined) return []
     const run = viewRun(parseTrace(text, prefix + file))
-    return { ...run, analysis: analyzeOffline(run, {}, eventsNamed(run.events, 'judge')) }
+    const scored = lastScored(run)
+    return { ...run, analysis: analyzeAsScored(run, scored ?? storedScoring(run), verdictsOf(run, scored)) }
   })
 }
 
@@ -199,7 +202,9 @@ function sideOf(trials: Trace[]): Side | undefined {
     ...outcomesOf(trials),
     score: mean(scores),
     scores,
-    basis: first.analysis.basis,
+    basis: trials.every(({ analysis }) => analysis.basis === first.analysis.basis)
+      ? first.analysis.basis
+      : 'mixed',
     statuses: [...new Set(trials.map(({ status }) => status))].sort(),
     patterns: [...new Set(trials.flatMap(({ analysis }) => analysis.findings.map(({ pattern }) => pattern)))],
     tokens: mean(spends.map(({ totalTokens }) => totalTokens)),

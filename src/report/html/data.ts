@@ -66,7 +66,7 @@ export interface Detail {
   entries: TimelineEntry[]
   /** An index into `ReportData.prompts`, if the first entry's text is kept there. */
   prompt?: number
-  /** Findings, then hints, then the findings that `decidedBy` leaves out, which are drawn like hints. */
+  /** Findings, then hints, then what the judge dismissed or `decidedBy` leaves out, which is drawn like a hint. */
   signals: (Finding & { isHint: boolean; isAdvisory?: boolean })[]
   /** `agent` is set where a run has several. */
   steps: {

@@ -192,7 +192,7 @@ function itemOfTrial(trial: TrialRecord, finishedAt: number, analyze: (run: Run)
     if (isTracegateError(error)) return withoutTrace(error.message)
     throw error
   }
-  // The eval's own patterns and `ignore` list are not known here, and may have changed the sum.
+  // The file may have been written since the run.
   const breakdown = trace.analysis.score === score ? trace.analysis.breakdown : []
   const { row, detail } = itemOfTrace({
     ...trace,

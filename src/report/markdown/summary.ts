@@ -12,6 +12,8 @@ export function markdownSummary({
   evals,
   variants,
   spending,
+  unjudged,
+  unusedIgnore,
   obsolete,
 }: RunSummary): string {
   const { table, rest } = shortened(evals, MAX_EVALS)
@@ -23,6 +25,9 @@ export function markdownSummary({
     ),
     markdownTable(table),
     ...variants.flatMap((own) => [`### ${markdownLine(own.title)}`, markdownTable(own)]),
+    unjudged && markdownLine(unjudged),
+    unusedIgnore &&
+      [unusedIgnore.title, ...unusedIgnore.entries.map((entry) => `- ${markdownLine(entry)}`)].join('\n'),
     [...rest, ...spending].map(markdownLine).join(' '),
     obsolete && [obsolete.title, ...obsolete.files.map((file) => `- ${markdownLine(file)}`)].join('\n'),
   )

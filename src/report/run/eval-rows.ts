@@ -5,7 +5,7 @@ import { describeGate, enoughPassed, isUnchecked } from '../gate.ts'
 import { firstOf, formatTally, tally } from '../groups.ts'
 import { formatVerdict, pairedVerdict } from '../paired.ts'
 import type { TableRow } from '../table.ts'
-import { THINKING_WITHHELD } from '../terminal/analysis.ts'
+import { describeDismissed, THINKING_WITHHELD } from '../terminal/analysis.ts'
 import { formatCount, formatPercent, formatPoints, formatRange, formatUsd, NONE, totalUsd } from '../units.ts'
 import { evalName } from './changed-tasks.ts'
 import { livePairs, type TaskRecord, type TrialRecord } from './record.ts'
@@ -55,7 +55,9 @@ async function evalRow(name: string, tasks: TaskRecord[], columns: ResultColumns
   const passes = counted.filter(({ passed }) => passed).length
   const errors = errorNotes(tasks)
   const patterns = trials.flatMap(({ findings }) => findings.map(({ pattern }) => pattern))
-  const advisory = trials.flatMap(({ advisory = [] }) => advisory.map(({ pattern }) => pattern))
+  const uncounted = trials.flatMap(({ advisory = [] }) => advisory)
+  const advisory = uncounted.filter(({ dismissed }) => !dismissed).map(({ pattern }) => pattern)
+  const dismissals = new Set(uncounted.filter(({ dismissed }) => dismissed).map(describeDismissed))
   const withheld = trials.filter(({ thinkingWithheld }) => thinkingWithheld).length
   const isLive = judged.some((task) => sourceOf(task) === 'live')
   const live = isLive ? await pairedVerdict(livePairs(judged)) : undefined
@@ -86,6 +88,7 @@ async function evalRow(name: string, tasks: TaskRecord[], columns: ResultColumns
       ...(isLive ? [`Against the snapshots: ${live ? formatVerdict(live) : 'none to compare with'}`] : []),
       ...(patterns.length ? [`Patterns: ${formatTally(patterns)}`] : []),
       ...(advisory.length ? [`Not counted (decidedBy): ${formatTally(advisory)}`] : []),
+      ...firstOf([...dismissals], MAX_FAILURES),
       ...(withheld ? [`${THINKING_WITHHELD}: ${plural(withheld, 'run')}`] : []),
     ],
   }

@@ -1,6 +1,7 @@
 import type { Analysis, Finding } from '../../analysis/types.ts'
 import type { Spend } from '../../gateway/limits.ts'
 import type { Unrecorded } from '../../gateway/routing.ts'
+import type { Scored } from '../../run/scoring.ts'
 import type { TrialPair } from '../../stats/verdict.ts'
 import type { Status } from '../../trace/events.ts'
 import type { ErrorCode } from '../../util/errors.ts'
@@ -20,8 +21,15 @@ export interface TrialRecord {
   basis: Analysis['basis']
   /** As the test saw them, with its own patterns and without those that it ignores. */
   findings: Finding[]
-  /** The findings of the source (rules or judge) that `decidedBy` leaves out. Absent if there are none. */
+  /** What the judge dismissed or `decidedBy` leaves out. Absent if there is none. */
   advisory?: Finding[]
+  scored?: Scored
+  /** The entries of `ignore` that applied to it, as code, and where each was set. */
+  ignore?: { on: 'plugin' | 'eval' | 'task'; code: string; isUsed: boolean }[]
+  /** No judge read it, and the user did not choose that. */
+  lacksJudge?: true
+  /** What this run paid a judge that `judge` does not name. */
+  defaultJudge?: { tokens: number; usd?: number }
   /** What the user should know of it, such as a fault that was not tried. */
   notes?: string[]
   /** It has just recorded an outage of a host, and so replaces no snapshot of a former name. */
@@ -109,6 +117,8 @@ export interface RunRecord {
   /** Eval files that failed outside any test, as when they cannot be loaded. */
   brokenFiles?: string[]
   otherFailures?: OtherFailure[]
+  /** `left` are the evals that did not run whole. Undefined under a filter on names, or if nothing has `ignore`. */
+  coverage?: { hasEveryFile: boolean; left: { file: string; name: string }[] }
   /** What this run paid for. Undefined for merged shards, whose calls were made elsewhere. */
   spent?: Spend
   /** The requests that left each eval file and are in no snapshot. */

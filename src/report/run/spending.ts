@@ -13,6 +13,7 @@ type Unrecorded = NonNullable<RunRecord['unrecorded']>
 export function spendingOf({ tasks, spent, unrecorded = [] }: RunRecord): string[] {
   const replayed = tasks.flatMap(({ trials }) => trials.filter(({ source }) => source === 'replayed'))
   const tokens = formatCount(sum(replayed.map((trial) => trial.tokens)))
+  const judged = tasks.flatMap(({ trials }) => trials.flatMap(({ defaultJudge }) => defaultJudge ?? []))
   const byReason = groupBy(unrecorded, ({ reason }) => reason)
   const [unlisted, outside, old = []] = ['unlisted', 'outside', 'format 1'].map((reason) =>
     byReason.get(reason),
@@ -25,6 +26,9 @@ export function spendingOf({ tasks, spent, unrecorded = [] }: RunRecord): string
     spent &&
       (spent.calls || tasks.length || unrecorded.length) &&
       `This run spent ${spent.calls ? formatSpend(spent) : nothing}.`,
+    spent &&
+      judged.length &&
+      `Of that, judging ${plural(judged.length, 'run')} took ${formatCount(sum(judged.map((own) => own.tokens)))} tokens, ${formatCost(totalUsd(judged))}. Set judge: false to do without.`,
     replayed.length &&
       `The replayed recordings once took ${tokens} tokens, ${formatCost(totalUsd(replayed))}.`,
     recordable &&

@@ -1,14 +1,17 @@
 import { oneLine, plural } from '../../util/text.ts'
 import { firstOf } from '../groups.ts'
 import type { Table, TableRow } from '../table.ts'
+import { PARTLY_CHECKED } from '../terminal/analysis.ts'
 import { NONE } from '../units.ts'
 import { type ChangedTasks, changedTasks } from './changed-tasks.ts'
 import { evalTable } from './eval-rows.ts'
 import type { RunRecord, TaskRecord } from './record.ts'
 import { spendingOf } from './spending.ts'
+import { unusedIgnore } from './unused-ignore.ts'
 import { type VariantTable, variantTables } from './variant-tables.ts'
 
 const MAX_OBSOLETE = 5
+const MAX_UNUSED = 10
 
 /** What there is to say of a run, as plain text. */
 export interface RunSummary {
@@ -17,6 +20,10 @@ export interface RunSummary {
   evals: Table
   variants: VariantTable[]
   spending: string[]
+  /** One line, if some runs had no judge. */
+  unjudged?: string
+  /** Undefined when no entry of `ignore` is known to match nothing. */
+  unusedIgnore?: { title: string; entries: string[] }
   /** Undefined when no snapshot is obsolete. */
   obsolete?: { title: string; files: string[] }
 }
@@ -45,6 +52,8 @@ export async function summarizeRun(run: RunRecord): Promise<RunSummary> {
     changed: changedTasks(run.tasks),
     variants: await variantTables(run.tasks),
     spending: spendingOf(run),
+    unjudged: unjudgedOf(run),
+    unusedIgnore: unusedOf(run),
     obsolete: obsoleteOf(run),
   }
 }
@@ -65,6 +74,18 @@ function headlineOf(tasks: TaskRecord[]): string {
   const mixed = bases.has('rules only') ? 'some judged, some rules only' : 'all judged, some judge only'
   const basis = bases.size > 1 ? mixed : [...bases][0]
   return `${plural(tasks.length, 'task')}: ${counts.filter(Boolean).join(', ')}${basis ? ` (${basis})` : ''}`
+}
+
+function unjudgedOf({ tasks }: RunRecord): string | undefined {
+  const count = tasks.filter(({ trials }) => trials.some(({ lacksJudge }) => lacksJudge)).length
+  if (!count) return undefined
+  return `${plural(count, 'task')} had no judge, so ${PARTLY_CHECKED}. Set judge: true (or a model), then: npx vitest run`
+}
+
+function unusedOf(run: RunRecord): RunSummary['unusedIgnore'] {
+  const entries = unusedIgnore(run).map((entry) => oneLine(entry, 400))
+  if (!entries.length) return undefined
+  return { title: 'Unused in "ignore", as no finding matched:', entries: firstOf(entries, MAX_UNUSED) }
 }
 
 function obsoleteOf({ obsolete: { files, removed } }: RunRecord): RunSummary['obsolete'] {

@@ -69,7 +69,7 @@ const passRateOf = ({ trials }: TaskRecord): number => mean(trials.map(({ passed
 function pairOf(before: TaskRecord | undefined, after: TaskRecord): TrialPair[] {
   if (!before) return []
   // Scores with and without a judge are not on one scale.
-  const isOneScale = before.trials[0]?.basis === after.trials[0]?.basis
+  const isOneScale = new Set([...before.trials, ...after.trials].map(({ basis }) => basis)).size === 1
   const results = after.trials.map((trial) => (isOneScale ? trial : { ...trial, score: undefined }))
   return [{ before: before.trials, after: results }]
 }

@@ -12,6 +12,17 @@ const MAX_LISTED = 10
 
 export const THINKING_WITHHELD = "The judge refused to read the agent's thinking, and judged without it"
 
+/** The rules prove all of `tool_misuse` and `circular_reasoning`. The rest takes an understanding of language. */
+export const PARTLY_CHECKED = 'hallucination, instruction_drift and 6 more patterns were only partly checked'
+
+/** One line on a signal that the judge dismissed: what it was, why, and the source that the judge pointed to. */
+export function describeDismissed({ pattern, evidence, dismissed }: Finding): string {
+  const quoted = ({ quote, step }: Evidence): string => `"${oneLine(quote, 60)}" at step ${step}`
+  const fault = evidence.at(-1)
+  const source = dismissed?.evidence ? ` Source: ${quoted(dismissed.evidence)}` : ''
+  return `Dismissed by the judge: ${oneLine(pattern, 60)}${fault ? `, ${quoted(fault)}` : ''}: ${oneLine(dismissed?.reason ?? '', 300)}${source}`
+}
+
 /** A line of the timeline. Carets go under `marked`. */
 interface Excerpt {
   label: string
@@ -91,12 +102,11 @@ export function formatScore(analysis: Analysis): string {
       ? [`  Dropped ${plural(droppedFindings, 'finding')} of the judge's, whose quote is not in the trace.`]
       : []),
     ...(thinkingWithheld ? [`  ${THINKING_WITHHELD}.`] : []),
-    ...advisory
-      .slice(0, MAX_LISTED)
-      .map(
-        ({ source, pattern, description }) =>
-          `  Not counted, from the ${source === 'rule' ? 'rules' : source}: ${oneLine(`${pattern}: ${description}`, 200)}`,
-      ),
+    ...advisory.slice(0, MAX_LISTED).map((finding) => {
+      const { source, pattern, description, dismissed } = finding
+      if (dismissed) return `  ${describeDismissed(finding)}`
+      return `  Not counted, from the ${source === 'rule' ? 'rules' : source}: ${oneLine(`${pattern}: ${description}`, 200)}`
+    }),
   ].join('\n')
 }
 

@@ -25,6 +25,12 @@ export function formatSummary(summary: RunSummary, terminal: Terminal): string {
     ...summary.variants.map(
       (own) => `${colors.bold(paragraph(own.title, terminal, 2))}\n${formatTable(own, terminal)}`,
     ),
+    summary.unjudged && `  ${summary.unjudged}`,
+    summary.unusedIgnore &&
+      [
+        colors.yellow(paragraph(summary.unusedIgnore.title, terminal, 2)),
+        ...summary.unusedIgnore.entries.map((entry) => `    ${entry}`),
+      ].join('\n'),
     formatAccounts({ ...summary, spending: [...rest, ...summary.spending, ...advice] }, terminal),
   )
 }

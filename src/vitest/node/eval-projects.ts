@@ -15,12 +15,14 @@ export class EvalProjects {
 
   /** Tells the workers of the next run what to do. */
   send(run: RunSettings): void {
-    for (const [project, { model, judge, decidedBy, threshold, redact, prices, http }] of this.projects) {
+    for (const [project, { model, judge, decidedBy, ignore, threshold, redact, prices, http }] of this
+      .projects) {
       project.provide('tracegate', {
         root: project.vitest.config.root,
         model,
         judge,
         decidedBy,
+        ignore,
         threshold,
         redact,
         prices,

@@ -1,3 +1,4 @@
+import { checkIgnore, type Ignore } from '../../analysis/options.ts'
 import type { DecidedBy } from '../../analysis/types.ts'
 import { DECIDERS } from '../../analysis/types.ts'
 import { checkOptimizeSettings, type OptimizeSettings } from '../../optimize/options.ts'
@@ -8,10 +9,12 @@ import { checkOptions, is, type Rule } from '../../util/options.ts'
 export interface PluginOptions extends EnvironmentOptions {
   /** The model of evals that name none. Defaults to `TRACEGATE_MODEL`. */
   model?: Model
-  /** A model to judge each run, or `true` for the eval's own. Without one, only the rules analyze. */
+  /** A model to judge each run, or `true` for the eval's own. Unset, a hosted `model` judges new recordings. */
   judge?: Model | boolean
   /** Whose findings may fail the evals that do not say: the rules', the judge's, or both, which is the default. */
   decidedBy?: DecidedBy
+  /** Known false alarms in every eval. Those of an eval and of a task add to them. */
+  ignore?: readonly Ignore[]
   /** The lowest passing score of evals that set none, out of 100. */
   threshold?: number
   /** Which files are evals. Defaults to every `*.eval.ts`, and the same for JavaScript. */
@@ -29,6 +32,7 @@ const PLUGIN_RULES: Record<keyof PluginOptions, Rule> = {
   model: MODEL_RULE,
   judge: JUDGE_RULE,
   decidedBy: is.oneOf(...DECIDERS),
+  ignore: is.listOf(is.object),
   threshold: is.score,
   include: is.either(is.text, is.listOf(is.text)),
   setupFiles: is.either(is.text, is.listOf(is.text)),
@@ -40,6 +44,7 @@ export function checkPluginOptions(options: PluginOptions): void {
   checkOptions('tracegate()', options, PLUGIN_RULES)
   checkModel('The model of tracegate()', options.model)
   checkModel('The judge of tracegate()', options.judge)
+  checkIgnore('tracegate()', options.ignore)
   checkEnvironmentOptions(options)
   checkOptimizeSettings('The "optimize" option', options.optimize ?? {})
 }

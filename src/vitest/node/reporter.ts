@@ -10,6 +10,7 @@ import type { Redactor } from '../../trace/redact.ts'
 import { displayPath } from '../../util/files.ts'
 import { excludedByFlag, snapshotUpdate } from '../internals.ts'
 import { Coordinator } from './coordinator.ts'
+import { coverageOf } from './coverage.ts'
 import { type EvalProjects, evalProjectsOf } from './eval-projects.ts'
 import { failureReader, otherFailures } from './failures.ts'
 import { optimizeRequest } from './optimize/request.ts'
@@ -124,9 +125,13 @@ export class TracegateReporter implements Reporter {
     const mayWrite = snapshotUpdate(vitest) === 'all' && (this.#mode === 'update' || this.#mode === 'record')
     const mayRemove = mayWrite && !this.#isFiltered && !this.#isCancelled && !errors.length
     const read = failureReader(root, (code) => this.#redacted(code))
+    const tasks = taskRecords(modules, root, read)
+    const mayList = reason !== 'interrupted' && !this.#isFiltered && !this.#isCancelled
+    const hasIgnore = tasks.some(({ trials }) => trials.some(({ ignore }) => ignore))
     const run: RunRecord = {
       finishedAt: Date.now(),
-      tasks: taskRecords(modules, root, read),
+      tasks,
+      coverage: mayList && hasIgnore ? await coverageOf(vitest, modules) : undefined,
       otherFailures: otherFailures(modules, errors, root, read),
       unrecorded: modules.flatMap((module) =>
         (module.meta().tracegateUnrecorded ?? []).map((entry) => ({

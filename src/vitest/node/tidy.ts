@@ -5,6 +5,7 @@ import type { RunRecord } from '../../report/run/record.ts'
 import { snapshotFolder } from '../../run/paths.ts'
 import { displayPath, removeAbandoned } from '../../util/files.ts'
 import { plural } from '../../util/text.ts'
+import { hasEveryFile } from './coverage.ts'
 import { evalProjectsOf } from './eval-projects.ts'
 import { findEvalFiles } from './exclude.ts'
 import {
@@ -26,7 +27,8 @@ export async function tidy(
   const shown = (file: string): string => displayPath(file, vitest.config.root)
   for (const { moduleId } of modules) removeAbandoned(snapshotFolder(moduleId))
   const obsolete = findObsolete(modules)
-  if (!mayRemove || (await isFiltered(vitest, modules))) return { files: obsolete.map(shown), removed: false }
+  if (!mayRemove || !(await hasEveryFile(vitest, modules)))
+    return { files: obsolete.map(shown), removed: false }
 
   const unrecorded = obsolete.length
     ? [...modules.flatMap(findUnrecorded), ...(await findExcluded(vitest, modules))]
@@ -42,12 +44,6 @@ export async function tidy(
     )
   }
   return { files: files.map(shown), removed: files.length > 0 }
-}
-
-async function isFiltered(vitest: Vitest, modules: TestModule[]): Promise<boolean> {
-  const projects = [...evalProjectsOf(vitest).projects.keys()]
-  const found = await Promise.all(projects.map((project) => project.globTestFiles()))
-  return modules.length < found.flatMap(({ testFiles }) => testFiles).length
 }
 
 /** The excluded eval files that have no snapshots, but for built copies of those that ran. */

@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, describe, type RunnerTask, type TestContext, TestRunner, test } from 'vitest'
-import type { AnyTask, Task } from '../../agent/task.ts'
+import type { AnyTask, Task } from '../../analysis/task.ts'
 import { nameInFormat1 } from '../../gateway/format-1-redaction.ts'
 import { modelEnv } from '../../providers/model-env.ts'
 import { redactorFor } from '../../run/environment.ts'

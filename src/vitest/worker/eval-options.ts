@@ -1,11 +1,13 @@
 import type { ExpectStatic } from 'vitest'
 import { checkFaults } from '../../agent/faults.ts'
 import { checkInput, defaultName } from '../../agent/input.ts'
-import { type AnyTask, type EarlierOf, type InputOf, TASK_RULES, type Task } from '../../agent/task.ts'
+import type { EarlierOf, InputOf } from '../../agent/task.ts'
 import { checkUser } from '../../agent/user.ts'
-import type { ListedScorer } from '../../analysis/options.ts'
+import { checkIgnore, type ListedScorer } from '../../analysis/options.ts'
 import { isGiven } from '../../analysis/scorers/factory.ts'
+import { type AnyTask, TASK_RULES, type Task } from '../../analysis/task.ts'
 import { withoutMarkedColumns } from '../../dataset/shared-columns.ts'
+import { needOfJudge } from '../../run/default-judge.ts'
 import { checkRunOptions, RUN_RULES, type RunOptions } from '../../run/options.ts'
 import type { TraceWithValue } from '../../run/standalone.ts'
 import { TracegateError } from '../../util/errors.ts'
@@ -70,6 +72,8 @@ export type Variant<
 /** An eval without variants, or one variant of an eval. */
 export type CheckedEval = Omit<EvalOptions<unknown, Task>, 'tasks' | 'variants'> & {
   tasks: ResolvedTask[]
+  /** By task name, what is wrong with the task if it gets no default judge. */
+  needsOfJudge: Map<string, string | undefined>
   variant?: { name: string; shown: string; isBaseline: boolean; overridesNothing: boolean }
 }
 
@@ -151,14 +155,12 @@ function checkedEval(
     judge = defaults.judge,
     decidedBy = defaults.decidedBy,
     threshold = defaults.threshold,
-    assert,
-    scorers = [],
   } = given
   const options = { ...given, model, judge, decidedBy, threshold }
-  checkRunOptions(where, options)
+  const ofEval = needOfJudge(judge, (hasJudge) => checkRunOptions(where, options, hasJudge))
   if (!given.tasks.length) throw new TracegateError('config', `${where} has no tasks. Add one.`)
 
-  const names = new Set<string>()
+  const needsOfJudge = new Map<string, string | undefined>()
   const tasks = given.tasks.map((entry, index): ResolvedTask => {
     const task: Task =
       typeof entry === 'string'
@@ -168,6 +170,7 @@ function checkedEval(
     checkOptions(label, task, TASK_RULES, ['input'])
     checkInput(label, task, Boolean(given.agent))
     checkUser(label, task.user)
+    checkIgnore(label, task.ignore, given.patterns ?? [])
     if (task.faults)
       checkFaults(label, task.faults, given.agent ? undefined : (given.tools ?? []).map((tool) => tool.name))
     const resolved = {
@@ -176,31 +179,40 @@ function checkedEval(
       threshold: task.threshold ?? threshold,
     } as ResolvedTask
 
-    if (names.has(resolved.name)) {
+    if (needsOfJudge.has(resolved.name)) {
       throw new TracegateError(
         'config',
         `${where} has two tasks named "${resolved.name}": a duplicate. Give each its own "name".`,
       )
     }
-    names.add(resolved.name)
-    if (
-      !assert &&
-      !(judge && decidedBy !== 'rules' && isGiven(task.expected)) &&
-      resolved.threshold === undefined &&
-      !scorers.some((scorer) => scorer.threshold !== undefined)
-    ) {
-      throw new TracegateError(
-        'config',
-        `${label} checks nothing, so it could never fail. Add "assert", a "threshold", or "scorers" with a threshold.`,
-      )
-    }
-    if (task.expected !== undefined && !assert && !judge && !scorers.length) {
-      throw new TracegateError(
-        'config',
-        `${label} has "expected", and nothing reads it. Add "assert", "scorers" or a "judge".`,
-      )
-    }
+    const ofTask = needOfJudge(judge, (hasJudge) => checkCanFail(label, resolved, options, hasJudge))
+    needsOfJudge.set(resolved.name, ofEval ?? ofTask)
     return resolved
   })
-  return { ...options, tasks }
+  return { ...options, tasks, needsOfJudge }
+}
+
+function checkCanFail(
+  label: string,
+  task: ResolvedTask,
+  { assert, decidedBy, scorers = [] }: EvalOptions<unknown, Task>,
+  hasJudge: boolean,
+): void {
+  if (
+    !assert &&
+    !(hasJudge && decidedBy !== 'rules' && isGiven(task.expected)) &&
+    task.threshold === undefined &&
+    !scorers.some((scorer) => scorer.threshold !== undefined)
+  ) {
+    throw new TracegateError(
+      'config',
+      `${label} checks nothing, so it could never fail. Add "assert", a "threshold", or "scorers" with a threshold.`,
+    )
+  }
+  if (task.expected !== undefined && !assert && !hasJudge && !scorers.length) {
+    throw new TracegateError(
+      'config',
+      `${label} has "expected", and nothing reads it. Add "assert", "scorers" or a "judge".`,
+    )
+  }
 }

@@ -1,6 +1,7 @@
 import type { TestContext, TestError } from 'vitest'
 import type { PassedTask } from '../../mutate/recheck.ts'
 import { type Gate, passesNeeded } from '../../report/gate.ts'
+import { withExpectedInScorers } from '../../run/default-judge.ts'
 import { optionsOfTask } from '../../run/options.ts'
 import { type Checks, EvalFailure } from '../../run/verdict.ts'
 import { isTracegateError } from '../../util/errors.ts'
@@ -122,10 +123,18 @@ async function runTrial(
     softFailures: () => soft,
     isAbout,
   }
-  const ofTask = { ...optionsOfTask(options, task), checks }
-  const { failure, record, trace, state } = await scope.capture(ofTask, trial)
+  const ofTask = { ...optionsOfTask(options, task), checks, needsJudge: options.needsOfJudge.get(task.name) }
+  const {
+    failure,
+    record,
+    trace,
+    state,
+    options: settled,
+  } = await scope.capture(ofTask, trial, options.ignore)
+  const expected = scope.redactor.value(task.expected)
+  const forMutants = settled.hidesExpected ? withExpectedInScorers({ ...settled, expected }) : settled
   own.failure = failure
-  own.run = { trial, trace, state, options: ofTask, redactor: scope.redactor }
+  own.run = { trial, trace, state, options: forMutants, redactor: scope.redactor }
   noteFailures(record, trace, [
     ...(failure ? [failure] : []),
     ...soft.map((error) => scope.redactor.error(error)),

@@ -1,16 +1,18 @@
 import { dirname, join } from 'node:path'
 import type { RunnerTestFile, TestContext } from 'vitest'
 import { analyzeOffline } from '../../analysis/analyze.ts'
+import { ignoreCode } from '../../analysis/ignore.ts'
+import type { Ignore } from '../../analysis/options.ts'
 import { modelEnv } from '../../providers/model-env.ts'
 import { cacheFolder } from '../../report/run/last-run.ts'
 import type { TaskMeta, TrialRecord } from '../../report/run/record.ts'
 import { type RunEnvironment, redactorFor } from '../../run/environment.ts'
-import type { AnyCapture } from '../../run/options.ts'
 import { snapshotFolder, snapshotName, stagedFile } from '../../run/paths.ts'
 import { runTask, type TaskOptions, type TaskRun } from '../../run/run-task.ts'
+import { scoredBy } from '../../run/scoring.ts'
 import { eventsNamed } from '../../trace/events.ts'
 import { formatTrace } from '../../trace/jsonl.ts'
-import type { Redactor } from '../../trace/redact.ts'
+import { type Redactor, withoutNumbering } from '../../trace/redact.ts'
 import { totalSpend, viewRun } from '../../trace/view.ts'
 import { Cancellation } from '../../util/deadline.ts'
 import { isTracegateError, messageOf } from '../../util/errors.ts'
@@ -82,9 +84,14 @@ export class TestScope {
     activeTests.delete(this.environment.cancellation)
   }
 
-  /** Without `trial`, this is the test's next `captureTrace`. */
-  async capture(options: TaskOptions, trial?: number): Promise<TaskRun & { record: TrialRecord }> {
-    const { mode, experiment, mutation } = this.#settings
+  /** Without `trial`, this is the test's next `captureTrace`. `ofEval` is the part of `ignore` that tasks share. */
+  async capture(
+    given: TaskOptions,
+    trial?: number,
+    ofEval: readonly Ignore[] = [],
+  ): Promise<TaskRun & { record: TrialRecord }> {
+    const { mode, experiment, mutation, ignore = [] } = this.#settings
+    const options = { ...given, ignore: [...ignore, ...(given.ignore ?? [])] }
     const test = this.#test
     const names = namesOf(test)
     const stem = this.stem ?? ownStem(test, this.redactor)
@@ -101,6 +108,7 @@ export class TestScope {
         shownFile,
         mode,
         writes: mutation || experiment?.readOnly ? 'nothing' : experiment && 'recordings',
+        comparedWith: experiment || mode === 'live' ? file : undefined,
         name: names.join(' > '),
         command,
         identity,
@@ -108,7 +116,7 @@ export class TestScope {
           ? undefined
           : () => unownedBeside(test, this.redactor).candidates(file, identity, options, this.redactor),
       })
-      return { ...captured, record: Object.assign(this.#note(captured, shownFile, options), { trial }) }
+      return { ...captured, record: Object.assign(this.#note(captured, shownFile, ofEval), { trial }) }
     } catch (error) {
       this.meta.error ??= { code: isTracegateError(error) ? error.code : 'agent', message: messageOf(error) }
       throw error
@@ -126,9 +134,20 @@ export class TestScope {
   }
 
   #note(
-    { trace, source, baseline, storedOutcome, notes, metOutage }: TaskRun,
+    {
+      trace,
+      source,
+      baseline,
+      storedOutcome,
+      notes,
+      metOutage,
+      options,
+      scoring,
+      unusedIgnore,
+      newVerdicts,
+    }: TaskRun,
     shownFile: string,
-    options: AnyCapture,
+    ofEval: readonly Ignore[],
   ): TrialRecord {
     const { score, basis, scores, findings, advisory, thinkingWithheld } = trace.analysis
     const { totalTokens: tokens, usd } = totalSpend(trace.events)
@@ -140,6 +159,7 @@ export class TestScope {
       score,
       basis,
       findings,
+      scored: scoredBy(trace, this.redactor.value(scoring)),
       ...(advisory.length > 0 && { advisory }),
       ...(notes.length > 0 && { notes }),
       ...(metOutage && { metOutage }),
@@ -148,6 +168,17 @@ export class TestScope {
       usd,
       ms: trace.ms,
     }
+    if (options.judge === undefined && options.decidedBy !== 'rules') record.lacksJudge = true
+    if (options.isDefaultJudge && newVerdicts.length) {
+      const spend = totalSpend(newVerdicts)
+      record.defaultJudge = { tokens: spend.totalTokens, usd: spend.usd }
+    }
+    if (options.ignore?.length)
+      record.ignore = options.ignore.map((entry) => ({
+        on: this.#settings.ignore?.includes(entry) ? 'plugin' : ofEval.includes(entry) ? 'eval' : 'task',
+        code: ignoreCode(entry, (text) => withoutNumbering(this.redactor.text(text))),
+        isUsed: !unusedIgnore.includes(entry),
+      }))
     if (options.scorers?.length)
       record.scorers = Object.fromEntries(options.scorers.map(({ name }) => [name, scores[name] ?? 0]))
     // On a retry, the stored outcome is that of the attempt before.

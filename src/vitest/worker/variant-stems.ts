@@ -108,9 +108,14 @@ function replays(
   file: string,
   { environment }: TestScope,
 ): Promise<boolean> {
-  const { judge, scorers, patterns, decidedBy, onEvent, ...run } = optionsOfTask(options, task)
+  const { scorers, patterns, decidedBy, onEvent, ...run } = optionsOfTask(options, task)
   const label = { shownFile: file, name: task.name, command: '', identity: {} }
-  return runTask(run, environment, { ...label, file, mode: 'replay', writes: 'nothing' }).then(
+  return runTask({ ...run, judge: false }, environment, {
+    ...label,
+    file,
+    mode: 'replay',
+    writes: 'nothing',
+  }).then(
     () => true,
     () => false,
   )

@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs'
 import { join, resolve } from 'node:path'
 import type { TestCase } from 'vitest/node'
+import { withoutFalseAlarmLine } from '../../../analysis/ignore.ts'
 import type { Trace } from '../../../analysis/types.ts'
 import type { FileChange } from '../../../optimize/change-set.ts'
 import { describeTrace } from '../../../optimize/feedback.ts'
@@ -196,7 +197,7 @@ export class TestEvaluator {
       ]
     const failure = test
       .result()
-      .errors?.map(({ message }) => message)
+      .errors?.map(({ message }) => withoutFalseAlarmLine(message))
       .join('\n')
     return { ...evaluation, traces, failure, feedback: worst ? describeTrace(worst, failure) : failure }
   }

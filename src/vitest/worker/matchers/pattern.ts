@@ -1,6 +1,10 @@
+import { falseAlarmLine } from '../../../analysis/ignore.ts'
 import { type Finding, SEVERITIES, type Severity, type Trace } from '../../../analysis/types.ts'
-import { formatFinding } from '../../../report/terminal/analysis.ts'
+import { fixInEval, whyCutOff, whyUnchecked } from '../../../analysis/unchecked.ts'
+import { describeDismissed, formatFinding } from '../../../report/terminal/analysis.ts'
+import { concealed } from '../../../run/revealed.ts'
 import { checkOptions, is } from '../../../util/options.ts'
+import { sections } from '../../../util/text.ts'
 import { cannotCheck, checkName, type MatcherResult, traceOf } from './received.ts'
 
 const MAX_FINDINGS_SHOWN = 3
@@ -19,10 +23,11 @@ export function toHavePattern(
   const trace = traceOf('toHavePattern', received)
   const [name, filter = {}] = typeof first === 'object' ? [undefined, first] : [first, second]
   checkOptions('toHavePattern', filter, { minSeverity: is.oneOf(...SEVERITIES), minConfidence: is.fraction })
-  const { findings, patterns, unassessed, unscored, basis } = trace.analysis
+  const { findings, patterns, unassessed, unscored, advisory, basis } = trace.analysis
   if (name !== undefined) {
     checkName('toHavePattern', 'pattern', name, patterns)
-    if (unassessed[name]) throw cannotCheck(`toHavePattern('${name}')`, unassessed[name])
+    const fix = unscored ? '' : `. ${fixInEval([name])}`
+    if (unassessed[name]) throw cannotCheck(`toHavePattern('${name}')`, unassessed[name] + fix)
   } else if (unscored) throw cannotCheck('toHavePattern', unscored)
 
   const { minSeverity = 'low', minConfidence = 0 } = filter
@@ -34,11 +39,18 @@ export function toHavePattern(
   )
   const what = name ?? 'failure pattern'
   const [worst] = matches
+  const unchecked = !worst && (name ? whyCutOff(trace) : whyUnchecked(trace))
+  if (unchecked) throw cannotCheck('toHavePattern', unchecked)
   const message = (): string => {
     if (worst)
       return `Expected no ${what}, found ${matches.length} (${gradeOf(worst, !name)})\n\n${formatFindings(trace, matches, false)}`
     const others = findings.map((finding) => gradeOf(finding, true)).join('; ')
-    return `Expected ${name ?? 'a failure pattern'}, found none (${basis})${others && `\n\nOther findings: ${others}`}`
+    const dismissed = advisory.filter(({ pattern, dismissed }) => dismissed && pattern === (name ?? pattern))
+    return sections(
+      `Expected ${name ?? 'a failure pattern'}, found none (${basis})`,
+      dismissed.slice(0, MAX_FINDINGS_SHOWN).map(describeDismissed).join('\n'),
+      others && `Other findings: ${others}`,
+    )
   }
   return { pass: Boolean(worst), message }
 }
@@ -53,5 +65,9 @@ export function formatFindings(trace: Trace, findings: Finding[], headFirst: boo
     return heading + formatFinding(trace, finding)
   })
   const more = findings.length - shown.length
-  return [...shown, ...(more ? [`And ${more} more.`] : [])].join('\n\n')
+  return sections(...shown, more > 0 && `And ${more} more.`, wayOut(findings))
 }
+
+/** The line to paste for the findings that a failure shows. */
+export const wayOut = (findings: Finding[]): string =>
+  falseAlarmLine(findings.slice(0, MAX_FINDINGS_SHOWN).map(concealed))

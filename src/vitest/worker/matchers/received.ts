@@ -26,7 +26,7 @@ export function traceOf(matcher: string, received: unknown): Trace {
 }
 
 export function cannotCheck(matcher: string, reason: string): TracegateError {
-  return new TracegateError('config', `${matcher} cannot be checked: ${reason.replace(/\.$/, '')}.`)
+  return new TracegateError('config', `${matcher} cannot be checked: ${reason.replace(/(?<![.\]])$/, '.')}`)
 }
 
 export function checkName(matcher: string, kind: string, name: unknown, valid: readonly string[]): void {

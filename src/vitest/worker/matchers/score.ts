@@ -1,7 +1,8 @@
 import type { Trace } from '../../../analysis/types.ts'
+import { whyUnchecked } from '../../../analysis/unchecked.ts'
 import { formatScore } from '../../../report/terminal/analysis.ts'
 import { checkOptions, is } from '../../../util/options.ts'
-import { formatFindings } from './pattern.ts'
+import { formatFindings, wayOut } from './pattern.ts'
 import { cannotCheck, type MatcherResult, traceOf } from './received.ts'
 
 export function toScoreAtLeast(received: unknown, threshold: number): MatcherResult {
@@ -9,6 +10,8 @@ export function toScoreAtLeast(received: unknown, threshold: number): MatcherRes
   checkOptions('toScoreAtLeast', { threshold }, { threshold: is.score }, ['threshold'])
   if (trace.analysis.unscored) throw cannotCheck('toScoreAtLeast', trace.analysis.unscored)
   const pass = trace.analysis.score >= threshold
+  const unchecked = pass && whyUnchecked(trace)
+  if (unchecked) throw cannotCheck('toScoreAtLeast', unchecked)
   return { pass, message: () => scoreMessage(trace, `${pass ? 'below' : 'of at least'} ${threshold}`) }
 }
 
@@ -17,7 +20,7 @@ export function scoreMessage(trace: Trace, wanted: string): string {
   return [
     `Expected a score ${wanted}, got ${analysis.score}`,
     formatScore(analysis),
-    formatFindings(trace, analysis.findings, true),
+    formatFindings(trace, analysis.findings, true) || wayOut(analysis.hints),
   ]
     .filter(Boolean)
     .join('\n\n')
