@@ -43,7 +43,9 @@ async function setUp(files, script = judging()) {
 const evalOf = (options) => ({
   'a.eval.ts': `
     import { defineEval } from 'tracegate'
-    import { exact } from 'tracegate/scorers'
+    import { contains } from 'tracegate/scorers'
+    const body = JSON.stringify({ model: 'own', max_tokens: 9, messages: [{ role: 'user', content: 'France?' }] })
+    const ask = () => fetch('https://model.example/v1/messages', { method: 'POST', body }).then((reply) => reply.json())
     defineEval('capitals', { ${options} })`,
 })
 
@@ -122,19 +124,23 @@ test('when the default judge fails, the run is kept and does not pass without it
 })
 
 test('an "expected" that a scorer reads is kept from the default judge, and from its mutants', async () => {
-  const files = evalOf("scorers: [exact()], tasks: [{ input: 'France?', expected: 'PARIS' }]")
+  const files = evalOf("scorers: [contains()], tasks: [{ input: 'France?', expected: 'PARIS' }]")
   const { hosted, project, run } = await setUp(
     files,
-    judging(() => 'Paris', verdict(40)),
+    judging(() => 'It is Paris, with 2,100,000 people. It lies on the Seine.', verdict(40)),
   )
   const { judge } = await run([], hosted)
   expect(judge).toHaveLength(1)
   expect(JSON.stringify(judge[0].body)).not.toContain('PARIS')
   const { stdout } = await project.cli(['mutate', '--json'])
-  expect(JSON.parse(stdout).evals).toMatchObject([{ skipped: [], undecided: [] }])
+  expect(JSON.parse(stdout)).toMatchObject({
+    skipped: [],
+    undecided: [],
+    survived: expect.arrayContaining([expect.anything()]),
+  })
 
   project.edit('a.eval.ts', 'PARIS', 'Lyon')
-  expect((await run([], { CI: 'true' }, 1)).output).toContain('Expected the scorer "exact"')
+  expect((await run([], { CI: 'true' }, 1)).output).toContain('Expected the scorer "contains"')
 })
 
 test('an "expected" that nothing else reads goes to the default judge, which must exist', async () => {
@@ -158,7 +164,7 @@ test('an "expected" that nothing else reads goes to the default judge, which mus
 
 test("an eval's own agent is judged only by a model that has a name and a key", async () => {
   const files = {
-    ...evalOf("agent: () => 'Paris', trials: 2, assert: () => true, tasks: ['France?']"),
+    ...evalOf("agent: () => ask().then(() => 'Paris'), trials: 2, assert: () => true, tasks: ['France?']"),
     'vitest.config.ts': config('{}'),
   }
   const { hosted, project, run } = await setUp(files)
@@ -166,7 +172,7 @@ test("an eval's own agent is judged only by a model that has a name and a key", 
   expect((await run([], recording)).output).toMatch(PARTLY)
   const named = { ...recording, TRACEGATE_MODEL: 'scripted' }
   expect((await run([], { ...named, ANTHROPIC_API_KEY: '' })).output).toMatch(PARTLY)
-  expect((await run([], named)).calls).toEqual([0, 2])
+  expect((await run([], named)).calls).toEqual([2, 2])
   expect((await run([], { CI: 'true' })).output).toContain('(rules and judge)')
 
   project.edit('a.eval.ts', 'Paris', 'Lyon')

@@ -30,7 +30,7 @@ test.for([
   'threshold',
 ])('the line that ends a failure of %s silences it', async (check) => {
   const { project } = await recordedProject(supportProject(), inventing, 1)
-  project.edit(EVAL, "expect(trace).not.toHavePattern('hallucination')", check === 'threshold' ? '' : check)
+  project.edit(EVAL, /expect.*'hallucination'\)/, check === 'threshold' ? '' : `${check};`)
   if (check === 'threshold') project.edit(EVAL, 'tools:', 'threshold: 100, tools:')
   const line = pasted((await project.run([], CI)).output)
   expect(line).toBe(`ignore: [${ENTRY}]`)

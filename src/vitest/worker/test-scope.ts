@@ -3,6 +3,7 @@ import type { RunnerTestFile, TestContext } from 'vitest'
 import { analyzeOffline } from '../../analysis/analyze.ts'
 import { ignoreCode } from '../../analysis/ignore.ts'
 import type { Ignore } from '../../analysis/options.ts'
+import { PATTERN_NAMES } from '../../analysis/patterns.ts'
 import { modelEnv } from '../../providers/model-env.ts'
 import { cacheFolder } from '../../report/run/last-run.ts'
 import type { TaskMeta, TrialRecord } from '../../report/run/record.ts'
@@ -91,7 +92,10 @@ export class TestScope {
     ofEval: readonly Ignore[] = [],
   ): Promise<TaskRun & { record: TrialRecord }> {
     const { mode, experiment, mutation, ignore = [] } = this.#settings
-    const options = { ...given, ignore: [...ignore, ...(given.ignore ?? [])] }
+    // The plugin may name a pattern that only other evals have.
+    const patterns = [...PATTERN_NAMES, ...(given.patterns ?? []).map(({ name }) => name)]
+    const ofPlugin = ignore.filter(({ pattern }) => patterns.includes(pattern))
+    const options = { ...given, ignore: [...ofPlugin, ...(given.ignore ?? [])] }
     const test = this.#test
     const names = namesOf(test)
     const stem = this.stem ?? ownStem(test, this.redactor)
@@ -173,11 +177,13 @@ export class TestScope {
       const spend = totalSpend(newVerdicts)
       record.defaultJudge = { tokens: spend.totalTokens, usd: spend.usd }
     }
-    if (options.ignore?.length)
-      record.ignore = options.ignore.map((entry) => ({
-        on: this.#settings.ignore?.includes(entry) ? 'plugin' : ofEval.includes(entry) ? 'eval' : 'task',
+    const { ignore: ofPlugin = [] } = this.#settings
+    const { ignore: applied = [] } = options
+    if (ofPlugin.length || applied.length)
+      record.ignore = [...new Set([...ofPlugin, ...applied])].map((entry) => ({
+        on: ofPlugin.includes(entry) ? 'plugin' : ofEval.includes(entry) ? 'eval' : 'task',
         code: ignoreCode(entry, (text) => withoutNumbering(this.redactor.text(text))),
-        isUsed: !unusedIgnore.includes(entry),
+        isUsed: applied.includes(entry) && !unusedIgnore.includes(entry),
       }))
     if (options.scorers?.length)
       record.scorers = Object.fromEntries(options.scorers.map(({ name }) => [name, scores[name] ?? 0]))
