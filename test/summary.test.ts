@@ -30,6 +30,8 @@ describe('in a run', () => {
   Eval           Passed  Score  Threshold  Tokens     Cost       Tasks
 ✓ support agent     2/2    100         80     480  $0.0080  2 recorded
 
+  2 tasks had no judge, so hallucination, instruction_drift and 6 more patterns were only partly checked. Set judge: true (or a model), then: npx vitest run
+
   This run spent 4 calls, 480 tokens, $0.0080.`)
 
     // Vitest 5 writes these to a file unless it is told otherwise.

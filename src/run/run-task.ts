@@ -78,7 +78,12 @@ export async function runTask(
   const recorded = file.read()
   if (file.mode === 'live')
     return { ...(await attempt(options, environment, file)), source: 'live', baseline: recorded }
-  if (snapshot && !recorded && file.mode === 'replay') throw explainMissing('The recording', snapshot)
+  if (snapshot && !recorded && file.mode === 'replay') {
+    const missing = explainMissing('The recording', snapshot)
+    if (options.needsJudge)
+      missing.message += `\n\nUnless a hosted model records and judges it: ${options.needsJudge}`
+    throw missing
+  }
   if (!file.exists && file.mode !== 'record') {
     const reused = await reuseFormer(options, environment, file)
     if (reused) return reused
