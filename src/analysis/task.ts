@@ -1,6 +1,9 @@
-import type { Input } from '../agent/input.ts'
 import type { Vars } from '../agent/prompt.ts'
-import { TASK_RULES as AGENT_RULES, type Task as AgentTask } from '../agent/task.ts'
+import {
+  TASK_RULES as AGENT_RULES,
+  type Task as AgentTask,
+  type AnyTask as AnyAgentTask,
+} from '../agent/task.ts'
 import { is, type Rule } from '../util/options.ts'
 import type { Ignore } from './options.ts'
 
@@ -12,6 +15,6 @@ export interface Task<Expected = unknown, TaskVars extends Vars = Vars, Said = s
 }
 
 /** A task with any kind of input. */
-export type AnyTask = Task<unknown, Vars, Input>
+export interface AnyTask extends AnyAgentTask, Pick<Task, 'ignore'> {}
 
 export const TASK_RULES: Record<keyof Task, Rule> = { ...AGENT_RULES, ignore: is.listOf(is.object) }
