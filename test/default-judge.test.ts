@@ -3,7 +3,7 @@ import { pathToFileURL } from 'node:url'
 import { expect, test } from 'vitest'
 import { httpError, startModel } from './helpers/model-server.ts'
 import { config, createProject, REPO } from './helpers/project.ts'
-import { isJudge, verdict } from './helpers/scripted-judge.ts'
+import { isJudge, ruling, verdict } from './helpers/scripted-judge.ts'
 import {
   isRewriter,
   ONLY_REWRITES,
@@ -206,3 +206,18 @@ test.for([false, true])(
     expect(JSON.stringify(model.requests.filter(isRewriter))).not.toContain('false alarm')
   },
 )
+
+test("the default judge's dismissal replays, and the summary, show and the report say why", async () => {
+  const agent = weakAgent()
+  const { hosted, project, run } = await setUp(supportProject(), (request) =>
+    isJudge(request) ? ruling(request, () => ({ upheld: false, source: 'shipped' })) : agent(request),
+  )
+  await run([], hosted)
+  const said =
+    /Dismissed by the judge: hallucination, "ZX81420977" at step 2: The scripted reason\.\s+Source:/
+  expect((await run([], { CI: 'true', GITHUB_STEP_SUMMARY: 'summary.md' })).output).toMatch(said)
+  expect(project.read('summary.md')).toMatch(said)
+  expect((await project.cli(['show', 'evals/__traces__'])).stdout).toMatch(said)
+  await project.cli(['report'])
+  expect(project.read('tracegate-report.html')).toContain('The scripted reason.')
+})
