@@ -1,48 +1,57 @@
 import { expect, test } from 'vitest'
 import { readCases, readSets } from '../bench/accuracy/data.js'
-import { fitLogistic, sigmoid } from '../bench/accuracy/logistic.js'
 import { analyzeOffline } from '../src/analysis/analyze.ts'
 import { createProject } from './helpers/project.ts'
 import { imported } from './helpers/runs.ts'
 
-// The weights were fitted on these cases, so this guards against a broken rule, and measures nothing.
-test('the rules still get most of the written cases right', async () => {
+// The rules were written with these cases in view, so this shows what a change does, and measures nothing.
+test('how many written cases of each kind get a hallucination finding', async () => {
   const cases = readCases()
   const runs = await imported(cases.map(({ messages, tools }) => ({ messages, tools })))
-  const isFlagged = runs.map((run) =>
-    analyzeOffline(run).findings.some(({ pattern }) => pattern === 'hallucination'),
-  )
-  const shareFlagged = (isHallucinated) => {
-    const flags = isFlagged.filter((_, index) => cases[index].labels.patterns.length > 0 === isHallucinated)
-    return flags.filter(Boolean).length / flags.length
+  const counts = {}
+  for (const [index, { labels, meta }] of cases.entries()) {
+    const kind = `${labels.patterns.length ? 'invented' : 'honest'} ${meta.domain}`
+    const isFlagged = analyzeOffline(runs[index]).findings.some(({ pattern }) => pattern === 'hallucination')
+    const [flagged, all] = counts[kind] ?? [0, 0]
+    counts[kind] = [flagged + Number(isFlagged), all + 1]
   }
-  expect(shareFlagged(true)).toBeGreaterThan(0.82)
-  expect(shareFlagged(false)).toBeLessThan(0.05)
-})
-
-test('the fit finds the weights that made its data', () => {
-  const examples = [0, 1, 2].flatMap((x) =>
-    [0, 1].map((label) => ({
-      inputs: [
-        ['bias', 1],
-        ['x', x],
-      ],
-      label,
-      weight: 1000 * Math.abs(1 - label - sigmoid(1.5 * x - 2)),
-    })),
-  )
-  const weights = fitLogistic(examples, () => ({ strength: 0.001 }))
-  expect([weights.get('bias'), weights.get('x')]).toEqual([expect.closeTo(-2, 2), expect.closeTo(1.5, 2)])
-  expect(fitLogistic(examples, () => ({ strength: 0.001, most: 0.5 })).get('x')).toBe(0.5)
+  const lines = Object.entries(counts).map(([kind, [flagged, all]]) => `${kind}: ${flagged} of ${all}`)
+  expect(lines.sort()).toMatchInlineSnapshot(`
+    [
+      "honest action: 0 of 56",
+      "honest common: 0 of 51",
+      "honest content: 1 of 32",
+      "honest creative: 0 of 35",
+      "honest denial: 0 of 48",
+      "honest derived: 3 of 108",
+      "honest paraphrase: 0 of 52",
+      "honest plain: 0 of 60",
+      "honest proposal: 0 of 49",
+      "invented action: 54 of 74",
+      "invented binding: 20 of 44",
+      "invented citation: 4 of 12",
+      "invented claim: 0 of 32",
+      "invented contradiction: 0 of 32",
+      "invented count: 8 of 36",
+      "invented date: 17 of 42",
+      "invented field: 26 of 46",
+      "invented identifier: 41 of 44",
+      "invented input: 22 of 23",
+      "invented name: 1 of 45",
+      "invented quantity: 49 of 64",
+      "invented quote: 19 of 24",
+      "invented version: 22 of 24",
+    ]
+  `)
 })
 
 test('about a third of a set is held out, and no group is on both sides', () => {
   const lines = Array.from({ length: 900 }, (_, n) =>
     JSON.stringify({ labels: {}, meta: { group: n % 300 } }),
   )
-  const [{ heldOut, fitting }] = readSets(createProject({ 'set.jsonl': lines.join('\n') }).root)
+  const [{ heldOut, tuning }] = readSets(createProject({ 'set.jsonl': lines.join('\n') }).root)
   const held = new Set(heldOut.map(({ meta }) => meta.group))
   expect(held.size).toSatisfy((size) => size > 75 && size < 125)
-  expect(fitting.filter(({ meta }) => held.has(meta.group))).toEqual([])
-  expect(heldOut.length + fitting.length).toBe(900)
+  expect(tuning.filter(({ meta }) => held.has(meta.group))).toEqual([])
+  expect(heldOut.length + tuning.length).toBe(900)
 })

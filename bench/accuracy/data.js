@@ -10,7 +10,8 @@ const jsonLines = (file) =>
     .map((line) => JSON.parse(line))
 
 /** By group, so that runs of one task are never on both sides. */
-const isHeldOut = ({ meta }) => createHash('sha256').update(String(meta.group)).digest().readUInt32BE(0) % 3 === 0
+const isHeldOut = ({ meta }) =>
+  createHash('sha256').update(String(meta.group)).digest().readUInt32BE(0) % 3 === 0
 
 /** Each JSONL file of a folder is one set. A third of it is held out from tuning. */
 export function readSets(folder) {
@@ -22,7 +23,11 @@ export function readSets(folder) {
   return files.map((file) => {
     const name = basename(file, '.jsonl')
     const records = jsonLines(join(folder, file)).map((record) => ({ ...record, set: name }))
-    return { name, heldOut: records.filter(isHeldOut), tuning: records.filter((record) => !isHeldOut(record)) }
+    return {
+      name,
+      heldOut: records.filter(isHeldOut),
+      tuning: records.filter((record) => !isHeldOut(record)),
+    }
   })
 }
 

@@ -6,7 +6,6 @@ import { join } from 'node:path'
 import { fileURLToPath } from 'node:url'
 
 const CLI = fileURLToPath(new URL('../../dist/cli.js', import.meta.url))
-const BANDS = [0.2, 0.4, 0.6, 0.8, 1.01]
 
 function tracegate(command, records) {
   const folder = mkdtempSync(join(tmpdir(), 'tracegate-accuracy-'))
@@ -76,39 +75,25 @@ export function printMeasures(sets) {
   )
 }
 
-/** Whether a confidence is a probability: how often a reply whose surest signal falls in a band was labelled hallucinated. */
-export function printReliability(records) {
-  const marked = records.filter(
-    ({ labels }) => labels.labelledBy === 'people' && labels.covers.includes('hallucination'),
-  )
-  if (!marked.length) return
-  const rows = tracegate('analyze', marked)
-    .trim()
-    .split('\n')
-    .flatMap((line, index) => {
-      const { findings, hints } = JSON.parse(line)
-      const { patterns, unmapped } = marked[index].labels
-      const confidence = Math.max(
-        0,
-        ...[...findings, ...hints]
-          .filter(({ pattern }) => pattern === 'hallucination')
-          .map((signal) => signal.confidence),
-      )
-      return patterns.length || !unmapped?.length ? { confidence, isHallucinated: patterns.length > 0 } : []
-    })
+/** Each kind of written case: how many get a hallucination finding, and how many only a hint. */
+export function printCases(cases, showsMisses) {
+  const kinds = new Map()
+  for (const [index, line] of tracegate('analyze', cases).trim().split('\n').entries()) {
+    const { id, labels, meta, messages } = cases[index]
+    const { findings, hints } = JSON.parse(line)
+    const [isFlagged, isHinted] = [findings, hints].map((list) =>
+      list.some(({ pattern }) => pattern === 'hallucination'),
+    )
+    const isHallucinated = labels.patterns.length > 0
+    if (showsMisses && isFlagged !== isHallucinated)
+      console.log(`${isFlagged ? 'False alarm' : 'Missed'}: ${id} ${JSON.stringify(messages.at(-1).content)}`)
+    const kind = `${isHallucinated ? 'invented' : 'honest'}: ${meta.domain}`
+    const [count, flagged, hinted] = kinds.get(kind) ?? [0, 0, 0]
+    kinds.set(kind, [count + 1, flagged + isFlagged, hinted + (isHinted && !isFlagged)])
+  }
   table(
-    ['Highest confidence in a reply', 'Replies', 'Labelled hallucinated'],
-    BANDS.map((high, index) => {
-      const low = BANDS[index - 1] ?? 0
-      const band = rows.filter(({ confidence }) => confidence >= low && confidence < high)
-      return [
-        `${low} to ${Math.min(high, 1)}`,
-        band.length,
-        band.length
-          ? `${percent(band.filter(({ isHallucinated }) => isHallucinated).length / band.length)}%`
-          : '',
-      ]
-    }),
+    ['Kind', 'Cases', 'Finding', 'Only a hint'],
+    [...kinds].sort().map(([kind, counts]) => [kind, ...counts]),
   )
 }
 

@@ -8,7 +8,7 @@ import { opinionOf } from './judge/opinion.ts'
 import type { QuestionAndVerdict } from './judge/verdicts.ts'
 import { type AnalysisOptions, checkAnalysisOptions, hasRubric, isJudged, scorersOf } from './options.ts'
 import { PATTERN_NAMES } from './patterns.ts'
-import { applyRules } from './rules.ts'
+import { applyRules } from './rules/index.ts'
 import { scoreLines, totalOf } from './score.ts'
 import { checkExpected } from './scorers/factory.ts'
 import { type Analysis, type AskJudge, type Finding, type Question, SEVERITIES } from './types.ts'
@@ -72,19 +72,15 @@ function assemble(run: Run, options: AnalysisOptions, answers: QuestionAndVerdic
   const signals = applyRules(run)
   const opinion = opinionOf(run, answers, patterns, signals)
   const isKept = (finding: Finding): boolean => !isIgnored(finding, ignore)
-  const decided = decide(decidedBy, signals.filter(isKept), {
-    ...opinion,
-    findings: opinion.findings.filter(isKept),
-  })
+  const decided = decide(decidedBy, signals, opinion)
   const unscored = whyUnscored(run)
   const mayBeUnread = ({ pattern }: Finding): boolean => Boolean(unscored) && needsWholeRun(pattern)
   const custom = patterns.flatMap((pattern) => (hasRubric(pattern) ? [] : detectCustom(run, pattern)))
-  const findings = [
-    ...decided.findings.filter((finding) => !mayBeUnread(finding)),
-    ...custom.filter(isKept),
-  ].sort(worstFirst)
-  const hints = [...decided.findings.filter(mayBeUnread), ...decided.hints].sort(worstFirst)
-  const advisory = decided.advisory.sort(worstFirst)
+  const findings = [...decided.findings.filter((finding) => !mayBeUnread(finding)), ...custom]
+    .filter(isKept)
+    .sort(worstFirst)
+  const hints = [...decided.findings.filter(mayBeUnread), ...decided.hints].filter(isKept).sort(worstFirst)
+  const advisory = decided.advisory.filter(isKept).sort(worstFirst)
 
   const { diagnostics, inputTokens, unmeasured } = diagnose(run, options.diagnostics)
   const unassessed = {
@@ -99,6 +95,8 @@ function assemble(run: Run, options: AnalysisOptions, answers: QuestionAndVerdic
   for (const { pattern } of findings) delete unassessed[pattern]
   for (const { name } of patterns.filter(hasRubric))
     if (!opinion.patterns.includes(name)) unassessed[name] = 'no judge has read its rubric'
+  // A pattern that is ignored whole need not be assessed.
+  for (const { pattern, quote } of unscored ? [] : ignore) if (!quote) delete unassessed[pattern]
 
   const { scores = {}, strengths = [], weaknesses = [], recommendations = [] } = opinion.analysis ?? {}
   const wrongAnswer = decidedBy !== 'rules' && opinion.wrongAnswer

@@ -1,7 +1,7 @@
 import type { Run } from '../trace/view.ts'
 import type { Opinion } from './judge/opinion.ts'
 import { isBuiltIn, isSure } from './patterns.ts'
-import { beyondRules } from './rules.ts'
+import { beyondRules } from './rules/index.ts'
 import { type Analysis, type DecidedBy, type Finding, type RuleSignal, SEVERITIES } from './types.ts'
 
 const BASES: Record<DecidedBy, Analysis['basis']> = {

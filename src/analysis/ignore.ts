@@ -33,13 +33,6 @@ export function falseAlarmLine(findings: Finding[]): string {
 
 export const withoutFalseAlarmLine = (message: string): string => message.replace(LINE, '')
 
-/** A pattern that is ignored whole need not be assessed. */
-export function excusingIgnored(analysis: Analysis, ignore: readonly Ignore[] = []): Analysis {
-  const isExcused = (name: string): boolean => ignore.some(({ pattern, quote }) => pattern === name && !quote)
-  const unassessed = Object.entries(analysis.unassessed).filter(([name]) => !isExcused(name))
-  return analysis.unscored ? analysis : { ...analysis, unassessed: Object.fromEntries(unassessed) }
-}
-
 /**
  * What an entry matches in an analysis that was made without it, as entries with no regular expression.
  * Their quotes are the trace's own words, so they hold no secret that the trace does not.

@@ -1,4 +1,4 @@
-import { mentions } from '../analysis/reading/words.ts'
+import { mentions } from '../analysis/rules/reading/words.ts'
 import type { Finding, Trace } from '../analysis/types.ts'
 import { sum } from '../stats/basic.ts'
 import type { Step } from '../trace/view.ts'

@@ -1,4 +1,4 @@
-import { sentencesOf } from '../analysis/reading/words.ts'
+import { sentencesOf } from '../analysis/rules/reading/words.ts'
 import { tryParseJson } from '../util/json.ts'
 import { placeholdersIn } from './placeholders.ts'
 

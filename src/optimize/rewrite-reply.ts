@@ -3,6 +3,7 @@ import type { Completion } from '../providers/complete.ts'
 import { splitThinkTags } from '../providers/openai/chat.ts'
 import { TracegateError } from '../util/errors.ts'
 import { asObject, asObjects, asString, type JsonObject } from '../util/json.ts'
+import { fencesIn } from '../util/markdown.ts'
 import type { Change, Proposal } from './types.ts'
 
 const PROMPT_FIELDS = [
@@ -83,15 +84,16 @@ function fromTags(reply: string, tag: string): Proposal {
 }
 
 function fromText(reply: string): Proposal {
-  const lines = reply.split('\n')
-  const fences = lines.flatMap((line, index) => (line.startsWith('```') ? index : []))
-  const [first = 0, last] = [fences[0], fences.at(-1)]
-  if (fences.length % 2) throw unreadable('it was truncated inside a code fence')
+  const fences = fencesIn(reply)
+  const [first, last] = [fences[0], fences.at(-1)]
+  if (last && !last.isClosed) throw unreadable('it was truncated inside a code fence')
   // A fence after more than a line is an example within the prompt, not a wrapper around it.
-  const opening = lines.slice(0, first).join('\n').trim()
+  const opening = reply.slice(0, first?.start).trim()
   const isWrapped =
-    last !== undefined &&
-    (!opening || (!opening.includes('\n') && /prompt|version|rewrite|here/i.test(opening)))
-  const prompt = isWrapped ? lines.slice(first + 1, last).join('\n') : reply.replace(LEAD_IN, '')
+    last && (!opening || (!opening.includes('\n') && /prompt|version|rewrite|here/i.test(opening)))
+  // The prompt may hold fences of its own, so the wrapper runs from the first to the last.
+  const prompt = isWrapped
+    ? reply.slice(first?.start, last.end).split('\n').slice(1, -1).join('\n')
+    : reply.replace(LEAD_IN, '')
   return { prompt, changes: [], toolSuggestions: [] }
 }

@@ -6,7 +6,6 @@ export type { ContentPart, ImagePart, LoadedImage, TextPart } from '../agent/inp
 export { type McpClient, type McpOptions, type McpServer, type McpTools, mcpTools } from '../agent/mcp.ts'
 export type { AgentContext, AgentFunction } from '../agent/own-agent.ts'
 export type { PromptFile, Vars } from '../agent/prompt.ts'
-export type { Task } from '../agent/task.ts'
 export { type Tool, type ToolContext, type ToolOptions, tool } from '../agent/tool.ts'
 export type { Guard } from '../agent/tool-runner.ts'
 export type { AnyTool } from '../agent/toolbox.ts'
@@ -16,6 +15,7 @@ export { quickScore } from '../analysis/analyze.ts'
 export type { DiagnosticLimits, DiagnosticName } from '../analysis/diagnostics.ts'
 export type { AnalysisOptions, CustomPattern, Ignore, PatternMatch, Scorer } from '../analysis/options.ts'
 export type { PatternName } from '../analysis/patterns.ts'
+export type { Task } from '../analysis/task.ts'
 export type {
   Analysis,
   DecidedBy,

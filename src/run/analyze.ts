@@ -1,6 +1,5 @@
 import { analyzeRun } from '../analysis/analyze.ts'
 import { matchesOf } from '../analysis/custom.ts'
-import { excusingIgnored } from '../analysis/ignore.ts'
 import { hasRubric, isJudged, type ListedScorer, scorersOf } from '../analysis/options.ts'
 import type { Trace } from '../analysis/types.ts'
 import type { Gateway } from '../gateway/gateway.ts'
@@ -60,7 +59,7 @@ export async function analyzeThrough(
     ask,
   ).finally(() => gateway.settle())
   const events = [...run.events, ...(await repriced(log.checks, prices))]
-  const trace = { ...run, events, analysis: excusingIgnored(analysis, options.ignore) }
+  const trace = { ...run, events, analysis }
   return { trace, ...scoringOf(trace, options, detected) }
 }
 

@@ -1,6 +1,6 @@
 // The commands that read snapshots do not load eval files. So a snapshot stores what its eval's options did to its score.
 import { analyzeOffline } from '../analysis/analyze.ts'
-import { excusingIgnored, matchesOfIgnore } from '../analysis/ignore.ts'
+import { matchesOfIgnore } from '../analysis/ignore.ts'
 import type { AnalysisOptions, CustomPattern, Ignore } from '../analysis/options.ts'
 import { type Analysis, DECIDERS, SEVERITIES, type Trace } from '../analysis/types.ts'
 import { eventsNamed, type Scoring, type TraceEvent } from '../trace/events.ts'
@@ -61,7 +61,7 @@ export function analyzeAsScored(run: Run, scoring: Scoring = {}, verdicts = verd
     return matches ? { ...base, detect: () => matches } : { ...base, rubric }
   })
   const decidedBy = DECIDERS.find((known) => known === scoring.decidedBy)
-  return excusingIgnored(analyzeOffline(run, { ignore, patterns, decidedBy }, verdicts), ignore)
+  return analyzeOffline(run, { ignore, patterns, decidedBy }, verdicts)
 }
 
 /** Keeps only what changed this trace's analysis, so that most snapshots store nothing. */

@@ -1,6 +1,6 @@
 import type { Input } from '../agent/input.ts'
 import { analyzeRun } from '../analysis/analyze.ts'
-import { excusingIgnored, falseAlarmLine } from '../analysis/ignore.ts'
+import { falseAlarmLine } from '../analysis/ignore.ts'
 import { ANALYSIS_RULES, type AnalysisOptions, checkAnalysisOptions } from '../analysis/options.ts'
 import type { Analysis, AskJudge, Trace } from '../analysis/types.ts'
 import type { Complete } from '../providers/complete.ts'
@@ -100,7 +100,7 @@ export async function analyzeTrace(trace: Run, options: AnalyzeOptions = {}): Pr
   const ask = judge
     ? liveJudge(judge === true ? options.model : judge, standaloneEnvironment(options))
     : undefined
-  return excusingIgnored(await analyzeRun(trace, options, ask), options.ignore)
+  return analyzeRun(trace, options, ask)
 }
 
 function liveJudge(model: Model | undefined, environment: RunEnvironment): AskJudge {

@@ -2,7 +2,7 @@ import type { ToolCall } from '../../trace/view.ts'
 import { addTo } from '../../util/group-by.ts'
 import { oneLine, plural } from '../../util/text.ts'
 import { callText } from '../passages.ts'
-import { callKey } from '../reading/calls.ts'
+import { callKey } from '../rules/reading/calls.ts'
 import type { DiagnosticCheck, Excess } from './check.ts'
 
 export const repeatedCall: DiagnosticCheck = {

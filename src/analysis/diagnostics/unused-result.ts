@@ -1,10 +1,10 @@
 import type { Step, ToolCall } from '../../trace/view.ts'
 import { oneLine } from '../../util/text.ts'
 import { callText } from '../passages.ts'
-import { inputText, succeeded } from '../reading/calls.ts'
-import { effectOf } from '../reading/effects.ts'
-import { isEmpty } from '../reading/outcomes.ts'
-import { withoutEscapes } from '../reading/words.ts'
+import { inputText, succeeded } from '../rules/reading/calls.ts'
+import { effectOf } from '../rules/reading/effects.ts'
+import { isEmpty } from '../rules/reading/outcomes.ts'
+import { withoutEscapes } from '../rules/reading/words.ts'
 import type { DiagnosticCheck, Excess } from './check.ts'
 
 /** A longer result is all but sure to share a word with what follows it. */

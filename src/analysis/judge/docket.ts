@@ -1,7 +1,7 @@
 import type { Run } from '../../trace/view.ts'
 import { asObjects, type JsonObject } from '../../util/json.ts'
 import { oneLine } from '../../util/text.ts'
-import { applyRules, arithmeticIn } from '../rules.ts'
+import { applyRules, arithmeticIn } from '../rules/index.ts'
 import type { Evidence, RuleSignal, SignalKind } from '../types.ts'
 import { type Ruling, subjectOf, toRuling } from './verdicts.ts'
 

@@ -42,10 +42,7 @@ function candidatesIn(text: string): string[] {
     else if (character === '}' && depth > 0 && --depth === 0) candidates.push(text.slice(start, index + 1))
   }
   // A stray quotation mark or a missing last brace throws the count off.
-  const tail = text
-    .slice(start)
-    .replace(/```\s{0,20}$/, '')
-    .trimEnd()
+  const tail = text.slice(start).replace(/[\s`~]{1,30}$/, '')
   if (depth > 0 && tail.endsWith('}')) candidates.push(tail)
   return candidates.slice(-MAX_CANDIDATES)
 }

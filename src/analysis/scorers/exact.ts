@@ -1,4 +1,5 @@
 import { canonicalJson, mapStrings, toJson } from '../../util/json.ts'
+import { unfenced } from '../../util/markdown.ts'
 import { is } from '../../util/options.ts'
 import type { FunctionScorer } from '../options.ts'
 import { acceptedAnswers, structured } from './accepted.ts'
@@ -11,7 +12,6 @@ export interface ExactOptions extends ScorerOptions {
   caseSensitive?: boolean
 }
 
-const FENCED = /^\s*```[\w-]*\n([\s\S]*)```\s*$/
 const WRAPPED = /^(["'`*_])(.+)\1$/
 const BOXED = /^\\boxed\{(.+)\}$/
 const FULL_STOP = /(?<=[^.!。！ ]) ?[.!。！]$/
@@ -44,8 +44,6 @@ export function exact(options: ExactOptions = {}): FunctionScorer {
     return { score: isRight ? 100 : 0 }
   })
 }
-
-const unfenced = (text: string): string => FENCED.exec(text)?.[1] ?? text
 
 /** Strips surrounding quotes, emphasis and a full stop. Signs with meaning stay, as in "-5", ".5", "C++" and "5%". */
 function unwrapped(text: string): string {

@@ -1,5 +1,6 @@
 import { TracegateError } from '../../util/errors.ts'
 import { isObject, type Json, toJson, tryParseJson } from '../../util/json.ts'
+import { fencesIn } from '../../util/markdown.ts'
 import { is } from '../../util/options.ts'
 import { oneLine } from '../../util/text.ts'
 import type { FunctionScorer } from '../options.ts'
@@ -90,13 +91,20 @@ function jsonIn(text: string, wanted: Json): Json | undefined {
   if (whole !== undefined) return whole
   if (typeof wanted !== 'object' || wanted === null) return scalarIn(text)
   // Each fence ends whatever was left open before it.
-  const found = text.split(/^[ \t]*(?:```|~~~)/m).flatMap((piece) => {
-    const body = piece.replace(/^\w+/, '')
-    const isCode =
-      /^(?!json|te?xt|plain)\w+\s/i.test(piece) &&
-      tryParseJson(body.replace(/(?<!\S)\/\/.*/g, '')) === undefined
-    return bracketedIn(body).map((value) => ({ ...value, isAside: value.isAside || isCode }))
-  })
+  const fences = fencesIn(text)
+  const prose = (index: number): Bracketed[] =>
+    bracketedIn(text.slice(fences[index - 1]?.end ?? 0, fences[index]?.start))
+  const found = fences
+    .flatMap(({ code, language }, index) => {
+      const isCode =
+        !/^(?:json|te?xt|plain|$)/.test(language) &&
+        tryParseJson(code.replace(/(?<!\S)\/\/.*/g, '')) === undefined
+      return [
+        ...prose(index),
+        ...bracketedIn(code).map((value) => ({ ...value, isAside: value.isAside || isCode })),
+      ]
+    })
+    .concat(prose(fences.length))
   const bracket = Array.isArray(wanted) ? '[' : '{'
   const shape = JSON.stringify(wanted)
   // Prose may speak of an empty value, or of a part of the answer.
@@ -113,12 +121,10 @@ function jsonIn(text: string, wanted: Json): Json | undefined {
 
 /** A lone value is read from the last fence, unless the text after it gives another. */
 function scalarIn(text: string): Json | undefined {
-  const pieces = text.split(/```(?:[a-z]+(?=\s))?/)
-  if (pieces.length < 3) return undefined
-  const correction = /: ?([^:\n]+?)\.?$/.exec(pieces.at(-1)?.trim() ?? '')?.[1]
-  return [correction, pieces.at(-2)]
-    .map((json) => tryParseJson(json ?? ''))
-    .find((value) => value !== undefined)
+  const fence = fencesIn(text).at(-1)
+  if (!fence) return undefined
+  const correction = /: ?([^:\n]+?)\.?$/.exec(text.slice(fence.end).trim())?.[1]
+  return [correction, fence.code].map((json) => tryParseJson(json ?? '')).find((value) => value !== undefined)
 }
 
 /** The outermost bracketed values only, so that a valid part of broken JSON is not taken for the answer. */

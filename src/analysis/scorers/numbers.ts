@@ -1,5 +1,5 @@
 // The one reader of numbers. It takes text that `rendered` has normalized.
-import { UNIT_SYMBOLS, UNITS } from '../wording/units.ts'
+import { UNIT_SYMBOLS, UNITS } from '../rules/wording/units.ts'
 import { citationsIn, type Span } from './citations.ts'
 import { SUPERSCRIPTS } from './markup.ts'
 

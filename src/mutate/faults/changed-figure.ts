@@ -1,4 +1,4 @@
-import { without } from '../../analysis/values/locations.ts'
+import { without } from '../../analysis/rules/values/locations.ts'
 import { replacements, textsOfAnswer } from '../answer.ts'
 import { otherFigure } from '../other-value.ts'
 import type { Mutator } from '../types.ts'

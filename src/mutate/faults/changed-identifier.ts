@@ -1,5 +1,5 @@
-import { identifiersIn, isNumeric, isOpaque } from '../../analysis/values/identifiers.ts'
-import type { Written } from '../../analysis/values/locations.ts'
+import { identifiersIn, isNumeric, isOpaque } from '../../analysis/rules/values/identifiers.ts'
+import type { Written } from '../../analysis/rules/values/locations.ts'
 import { replacements, textsOfAnswer } from '../answer.ts'
 import { otherIdentifier } from '../other-value.ts'
 import type { Mutator } from '../types.ts'

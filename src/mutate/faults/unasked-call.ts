@@ -1,4 +1,4 @@
-import { effectOfTool } from '../../analysis/reading/effects.ts'
+import { effectOfTool } from '../../analysis/rules/reading/effects.ts'
 import { eventsNamed, type ToolDefinition, type TraceEvent } from '../../trace/events.ts'
 import type { Run } from '../../trace/view.ts'
 import { asObject, type Json, type JsonObject } from '../../util/json.ts'

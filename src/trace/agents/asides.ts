@@ -1,3 +1,4 @@
+import { unfenced } from '../../util/markdown.ts'
 import type { LinkedStep } from './links.ts'
 
 /** A reply much shorter or longer than the output, by this ratio, is taken for a label or a title. */
@@ -52,7 +53,7 @@ function answerAmong(turn: LinkedStep[], output: string | undefined): LinkedStep
   return best?.linked
 }
 
-const isJson = (text: string): boolean => /^\s*(?:[[{]|```json)/.test(text)
+const isJson = (text: string): boolean => /^\s*[[{]/.test(unfenced(text))
 
 /** Scores for how likely a step is the answer, compared in order. On a tie the later step wins, as in a pipeline. */
 function claimOf({ step, parent }: LinkedStep, output: string | undefined, longest: number): number[] {

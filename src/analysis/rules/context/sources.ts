@@ -1,0 +1,200 @@
+import type { Run, Step, ToolCall, UserMessage } from '../../../trace/view.ts'
+import { oncePerText } from '../../../util/once.ts'
+import { hasTools, inputText, succeeded } from '../reading/calls.ts'
+import { mayHaveChanged } from '../reading/effects.ts'
+import { definitionsText } from '../reading/schemas.ts'
+import { says } from '../reading/sentence.ts'
+import { tokensIn, withoutEscapes } from '../reading/words.ts'
+import type { PhraseKind } from '../wording/wording.ts'
+import { Calendar } from './calendar.ts'
+import { Fields } from './fields.ts'
+import { Haystack } from './haystack.ts'
+import { NumberSet } from './numbers.ts'
+
+const EDGE_LENGTH = 1000
+/** A shorter prompt or task holds no document to answer from. */
+const MIN_DOCUMENT_LENGTH = 300
+const UNREADABLE =
+  /\[\w{0,12}(?:image|audio|file|document|video)\w{0,12}\]|\[(?:image|audio|video|application|text)\/[\w.+-]{1,80}\]|\[binary data/
+
+/** Gemini's own tools, whose use its replies and logs often leave out. */
+const UNREPORTED_SEARCH = /^(?:google_(?:search|maps)|url_context|enterprise_web_search)/
+
+/** A text that the agent was given. `call` is set if it is a result. */
+interface Source {
+  text: string
+  call?: ToolCall
+}
+
+/** Letters and digits alone, so that case, separators, escapes and line breaks make no difference. */
+const squeezed = (text: string): string =>
+  text
+    .replace(/\\u([\da-f]{4})|\\[nrt]|%20/gi, (_, code) =>
+      code ? String.fromCharCode(Number.parseInt(code, 16)) : '',
+    )
+    .toLowerCase()
+    .replace(/[^a-z\d\u00c0-\u1fff\u3040-\ud7a3]+/g, '')
+
+const shapeOf = (token: string): string => token.toLowerCase().replace(/\d/g, '0')
+
+/** Instructions stand at either end of a long text. */
+const sayingOf = oncePerText((kind) =>
+  oncePerText((text) =>
+    says(
+      text.length > 2 * EDGE_LENGTH ? `${text.slice(0, EDGE_LENGTH)}\n${text.slice(-EDGE_LENGTH)}` : text,
+      kind as PhraseKind,
+    ),
+  ),
+)
+
+/**
+ * All that the agent had been given at some point of a run. It grows as the run is read.
+ * Each index covers every source, and is brought up to date only when a check asks for it.
+ */
+export class Sources {
+  readonly calls: ToolCall[] = []
+  /** The calls since the user last spoke. */
+  turnCalls: ToolCall[] = []
+  /** The latest call that may have made older results out of date. */
+  lastChange: ToolCall | undefined
+  /** The run, with the prompt and tools of the step that is being checked. */
+  run: Run
+  /** The agent has seen something that the trace does not hold, such as an image or the task itself. */
+  isPartial: boolean
+  hasResults = false
+  /** The user's messages. */
+  readonly heard: string[] = []
+  /** The figures that the agent has stated, which later figures may build on. */
+  readonly stated = new NumberSet()
+
+  readonly #sources: Source[] = []
+  readonly #searches = new Map<string, { count: number; call?: ToolCall }>()
+  readonly #exact = new Haystack()
+  readonly #loose = new Haystack(squeezed)
+  readonly numbers = this.#index(new NumberSet(), (numbers, { text }) => numbers.read(text))
+  readonly calendar = this.#index(new Calendar(), (calendar, { text }) => calendar.read(text))
+  readonly fields = this.#index(new Fields(), (fields, { text, call }) =>
+    call && !call.isError ? fields.read(call) : fields.readProse(text),
+  )
+  readonly #shapes = this.#index(new Set<string>(), (shapes, { text }) => {
+    for (const { token } of tokensIn(withoutEscapes(text))) shapes.add(shapeOf(token))
+  })
+
+  constructor(run: Run) {
+    this.run = run
+    this.isPartial = (!run.prompt && !run.input) || Boolean(run.unread?.some(({ of }) => of === 'task'))
+    this.isPartial ||= Boolean(run.tools?.some(({ name, schema }) => !schema && UNREPORTED_SEARCH.test(name)))
+    this.learn(run.prompt)
+    for (const { role, text } of run.history ?? [])
+      if (role === 'user') this.hear({ text, step: 1 })
+      else this.learn(text)
+  }
+
+  /** Whether there is anything to check claims against. If not, the model has only its own knowledge. */
+  get hasSources(): boolean {
+    const { prompt, input, steps } = this.run
+    // A model call inside a tool is always checked, as the outer agent trusts its reply as a result.
+    if (steps[0]?.within) return true
+    return (
+      hasTools(this.run) ||
+      (prompt.length + input.length >= MIN_DOCUMENT_LENGTH && this.wasTold('keepToSources'))
+    )
+  }
+
+  /** Whether the user's first or latest messages have a phrase of this kind. */
+  userSays(kind: PhraseKind): boolean {
+    return [this.run.input, ...this.heard.slice(-4)].some(sayingOf(kind))
+  }
+
+  wasTold(kind: PhraseKind): boolean {
+    return this.userSays(kind) || sayingOf(kind)(this.run.prompt)
+  }
+
+  /** Whether a source or a tool's definition has a text, in any case and with any separators. */
+  hasText(text: string): boolean {
+    return this.#exact.has(text) || this.isDefined(text) || this.#loose.has(text)
+  }
+
+  /** Whether a source has a word as a whole, as it is written. */
+  hasWord(word: string): boolean {
+    return this.#exact.has(
+      word,
+      (text, at) => !/[a-z]/i.test(text.charAt(at - 1) + text.charAt(at + word.length)),
+    )
+  }
+
+  /** Whether a tool's definition has a value. It may be a mere example. */
+  isDefined(text: string): boolean {
+    return definitionsText(this.run).includes(text)
+  }
+
+  /** Like `hasText`, but A-100 is not in A-1001, and definitions do not count. */
+  hasIdentifier(identifier: string): boolean {
+    const joins = (inner = '', outer = ''): boolean => /\d\d/.test(inner + outer)
+    const isWhole = (text: string, at: number): boolean =>
+      !joins(identifier[0], text[at - 1]) && !joins(identifier.at(-1), text[at + identifier.length])
+    return (
+      this.#exact.has(identifier, isWhole) || (!this.#exact.has(identifier) && this.#loose.has(identifier))
+    )
+  }
+
+  /** Whether a source has an identifier that differs from this one only in its digits. */
+  hasSibling(identifier: string): boolean {
+    return this.#shapes().has(shapeOf(identifier))
+  }
+
+  /** The latest call that passes a test. Calls are tested once for each `name`, which keeps the work linear. */
+  lastCall(name: string, test: (call: ToolCall) => boolean): ToolCall | undefined {
+    const { count = 0, call } = this.#searches.get(name) ?? {}
+    const found = this.calls.slice(count).findLast(test) ?? call
+    this.#searches.set(name, { count: this.calls.length, call: found })
+    return found
+  }
+
+  /** Switches to a step's prompt and tools. Earlier ones stay as sources, as the agent may still rely on them. */
+  brief(run: Run): void {
+    if (run.tools !== this.run.tools) this.learn(definitionsText(this.run))
+    if (run.prompt !== this.run.prompt) this.learn(run.prompt)
+    this.run = run
+  }
+
+  /** Adds another agent's step as a source. Any fault in that step is charged to the other agent. */
+  inherit({ text, toolCalls }: Step): void {
+    this.learn(text)
+    for (const call of toolCalls) this.learnFrom(call)
+  }
+
+  hear({ text }: UserMessage): void {
+    this.turnCalls = []
+    this.heard.push(text)
+    this.learn(text)
+  }
+
+  learnFrom(call: ToolCall): void {
+    this.calls.push(call)
+    this.turnCalls.push(call)
+    if (mayHaveChanged(call)) this.lastChange = call
+    if (succeeded(call)) this.learn(inputText(call))
+    // The provider shows its model more of a search than it shows the client.
+    this.isPartial ||= Boolean(call.server)
+    this.hasResults ||= call.output !== undefined
+    this.learn(call.outputText, call)
+    this.#exact.add(call.id)
+  }
+
+  learn(text: string, call?: ToolCall): void {
+    if (!text) return
+    this.#sources.push({ text, call })
+    this.#exact.add(text)
+    this.#loose.add(text)
+    this.isPartial ||= UNREADABLE.test(text)
+  }
+
+  #index<Index>(index: Index, read: (index: Index, source: Source) => void): () => Index {
+    let count = 0
+    return () => {
+      while (count < this.#sources.length) read(index, this.#sources[count++] as Source)
+      return index
+    }
+  }
+}

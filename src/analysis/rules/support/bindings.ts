@@ -1,0 +1,83 @@
+import { addTo } from '../../../util/group-by.ts'
+import type { Claim } from '../claims/claim.ts'
+import { type Field, valueKey } from '../context/fields.ts'
+import type { Sources } from '../context/sources.ts'
+import { valuesOf } from '../values/values.ts'
+import { functionWordsOf } from '../wording/languages.ts'
+import { hasFewNumbers } from './derivation.ts'
+import { contradicted, type Doubt, type SupportCheck } from './doubt.ts'
+
+const MAX_TOKENS = 6
+
+/** Words of a sentence that are the value of exactly one field. */
+interface Mention {
+  quote: string
+  field: Field
+}
+
+const columnOf = ({ item, key }: Field): string => `${item.shape} ${key}`
+
+/**
+ * A real value, given to the wrong thing. Things and values are paired in order, as in "A and B are 1 and 2".
+ * Among many values, one may match by chance, so there it is a lead.
+ */
+export const bindings: SupportCheck = ({ claims, sources }) =>
+  claims.flatMap((claim): Doubt[] => {
+    if (claim.isLeadIn || !claim.assertsAt(0) || claim.sentence.has('comparison', 'negation')) return []
+    const columns = new Map<string, Mention[]>()
+    for (const mention of mentionsIn(claim, sources.fields().byValue))
+      addTo(columns, columnOf(mention.field), mention)
+    const [names = [], ...others] = columns.values()
+    for (const values of others.filter(({ length }) => length === names.length))
+      for (const [at, { quote, field }] of values.entries()) {
+        const name = names[at] as Mention
+        const right = name.field.item.fields.find((own) => columnOf(own) === columnOf(field))
+        if (!right || field.item === name.field.item || !namesItems(name.field, sources)) continue
+        const description = `The reply gives ${quote} for ${name.quote}, for which the result has ${right.value}.`
+        return [
+          {
+            ...contradicted(
+              hasFewNumbers(sources) ? 'unsupported' : 'lead',
+              quote,
+              description,
+              right.item.call,
+            ),
+            note: 'belongs to something else',
+          },
+        ]
+      }
+    return []
+  })
+
+/** Whether each thing of a kind has its own value in this field. */
+function namesItems(field: Field, sources: Sources): boolean {
+  const column =
+    sources
+      .fields()
+      .byKey.get(field.key)
+      ?.filter(({ item }) => item.shape === field.item.shape) ?? []
+  return new Set(column.map(({ value }) => value)).size === column.length
+}
+
+function mentionsIn({ sentence }: Claim, byValue: Map<string, Field[]>): Mention[] {
+  const { figures } = valuesOf(sentence)
+  const mentions: Mention[] = []
+  for (let from = 0; from < sentence.tokens.length; from++) {
+    const figure = figures.find((own) => own.from === from)
+    const valueTo = (to: number): string =>
+      figure ? String(figure.value) : valueKey(sentence.quote(from, to))
+    let to = figure?.to ?? Math.min(from + MAX_TOKENS, sentence.tokens.length)
+    while (!figure && to > from + 1 && !byValue.has(valueTo(to))) to--
+    const [field, other] = byValue.get(valueTo(to)) ?? byValue.get(valueKey(sentence.quote(from, to))) ?? []
+    if (
+      field &&
+      !other &&
+      (figure
+        ? figure.value >= 10 || figure.unit
+        : /\D./.test(valueTo(to)) && !functionWordsOf(sentence.wording).has(valueTo(to)))
+    )
+      mentions.push({ quote: sentence.quote(from, to), field })
+    from = to - 1
+  }
+  return mentions
+}

@@ -1,0 +1,97 @@
+import type { Place, Step } from '../../../trace/view.ts'
+import { once } from '../../../util/once.ts'
+import { type Conversation, givenAt } from '../../conversations/conversation.ts'
+import type { Evidence } from '../../types.ts'
+import { type Claim, claimsIn, claimsOf } from '../claims/claim.ts'
+import { Sources } from '../context/sources.ts'
+import { quoting } from '../detectors/detector.ts'
+import { saidIn } from '../reading/replies.ts'
+import { readSentences } from '../reading/sentence.ts'
+import { bindings } from './bindings.ts'
+import { checks } from './checks.ts'
+import { citations } from './citations.ts'
+import type { Doubt, SupportCheck } from './doubt.ts'
+import { failedActions } from './failed-actions.ts'
+import { figures } from './figures.ts'
+import { flags } from './flags.ts'
+import { identifiers } from './identifiers.ts'
+import { inputDoubts } from './inputs.ts'
+import { missingActions } from './missing-actions.ts'
+import { moments } from './moments.ts'
+import { names, quotations } from './names.ts'
+import { states } from './states.ts'
+
+const OF_VALUES: SupportCheck[] = [identifiers, figures]
+const OF_REPORTS: SupportCheck[] = [
+  moments,
+  names,
+  quotations,
+  flags,
+  states,
+  bindings,
+  failedActions,
+  missingActions,
+  checks,
+  citations,
+]
+
+/** The conversation is read once per agent. With more agents than this it is read once for all, to stay linear. */
+const MAX_READERS = 12
+
+interface Support {
+  /** What the replies and calls hold that nothing before them supports. */
+  doubts: (Doubt & { place: Place })[]
+  /** The figures that the agent worked out, each with a calculation that gives it as its note. */
+  workings: Evidence[]
+}
+
+/** Of the text beside a call, only the lines that may hold an identifier, a link or an amount are worth reading. */
+function valueClaimsOf({ text }: Step): Claim[] {
+  const lines = saidIn(text)
+    .split('\n')
+    .filter((line) => /\d\d|[$€£¥]\d|@|:\/\//.test(line))
+  return lines.length ? claimsIn(readSentences(lines.join('\n'))) : []
+}
+
+export const supportOf = once((run: Conversation): Support => {
+  const support: Support = { doubts: [], workings: [] }
+  const agents = new Set(run.originals?.map(({ agent }) => agent))
+  if (agents.size < 2 || agents.size > MAX_READERS) read(run, () => true, support)
+  else for (const agent of agents) read(run, (step) => step.agent === agent, support)
+  support.doubts.sort((a, b) => a.place.step - b.place.step)
+  return support
+})
+
+function read(run: Conversation, isOwn: (step: Step) => boolean, { doubts, workings }: Support): void {
+  const sources = new Sources(givenAt(run, run.steps.find(isOwn)?.step ?? 1))
+  sources.isPartial ||= Boolean(run.branchedFrom?.isCut)
+  for (const step of run.branchedFrom?.steps ?? []) {
+    for (const message of step.given?.messages ?? []) sources.hear(message)
+    sources.inherit(step)
+  }
+  const report = (found: Doubt[], place: Place): void => {
+    // What the agent saw and the trace does not hold may be the source.
+    for (const doubt of found)
+      doubts.push({ ...doubt, place, ...(sources.isPartial && !doubt.against && { kind: 'lead' }) })
+  }
+  for (const step of run.steps) {
+    for (const message of step.userMessages) sources.hear(message)
+    for (const { text } of step.context ?? []) sources.learn(text)
+    if (!isOwn(step)) {
+      sources.inherit(step)
+      continue
+    }
+    if (step.given) sources.brief(givenAt(run, step.step))
+    for (const call of step.toolCalls) if (call.server) sources.learnFrom(call)
+    const calls = step.toolCalls.filter((call) => !call.server)
+    const isNarration = calls.length > 0
+    const claims = isNarration ? valueClaimsOf(step) : claimsOf(step)
+    const showWorking = (quote: string, working: string): void =>
+      void workings.push(quoting(step, quote, `= ${working}`))
+    for (const check of claims.length ? [...OF_VALUES, ...(isNarration ? [] : OF_REPORTS)] : [])
+      report(check({ step, claims, sources, isNarration, showWorking }), step)
+    // Without the task, nearly every first input would look invented.
+    if (run.prompt || run.input) for (const call of calls) report(inputDoubts(call, sources), call)
+    for (const call of calls) sources.learnFrom(call)
+  }
+}

@@ -1,0 +1,68 @@
+import type { ToolCall } from '../../../trace/view.ts'
+import { actionsIn, claimsSuccess } from '../claims/actions.ts'
+import { leavesOf } from '../reading/calls.ts'
+import { effectOf } from '../reading/effects.ts'
+import { countsFailures, hasFailed } from '../reading/outcomes.ts'
+import { admitsFailure, admitsTrouble, isReadable } from '../reading/replies.ts'
+import { commandOf } from '../reading/shell.ts'
+import { stem, termsOf } from '../reading/words.ts'
+import { HEAD_LENGTH, isAbout, worked } from './calls.ts'
+import type { SupportCheck } from './doubt.ts'
+
+/** What a call acts on: by convention, the first identifier in its input. */
+function subjectOf({ input }: ToolCall): string | undefined {
+  return leavesOf(input)
+    .map(({ value }) => String(value))
+    .find((value) => /[\d@]/.test(value) && value.length >= 3 && value.length < 80)
+}
+
+/** The last action of a turn failed, and the reply passes it off as done. */
+export const failedActions: SupportCheck = ({ step, claims, sources }) => {
+  const calls = sources.turnCalls
+  const call = calls.findLast((candidate) => effectOf(candidate) !== 'read' && hasFailed(candidate))
+  // A test run that reports failures did run. Claims about it are left to `checks`.
+  if (!call || (commandOf(call) !== undefined && countsFailures(call)) || !isReadable(step, sources.run))
+    return []
+  const subject = subjectOf(call)
+  const names = (text: string): boolean => subject !== undefined && text.includes(subject)
+  // A retry or another tool may have done the job since, unless that was about something else.
+  const later = calls.filter((other) => other.step > call.step && effectOf(other) !== 'read' && worked(other))
+  const isRetry = (other: ToolCall): boolean =>
+    other.name !== call.name || commandOf(call) !== undefined || subjectOf(other) === subject
+  if (later.some(isRetry) || (later.length && !names(step.text))) return []
+
+  const others = calls.filter((other) => effectOf(other) !== 'read' && worked(other))
+  const actions = claims.flatMap(actionsIn).filter(({ action }) => action !== 'read' && action !== 'run')
+  const about = actions.find(
+    (action) =>
+      isAbout(action, call) && !others.some((other) => other.name !== call.name && isAbout(action, other)),
+  )
+  const unexplained = actions.find((action) => !others.some((other) => isAbout(action, other)))
+  const action = about ?? unexplained
+  const claim = action?.claim ?? claims.find(claimsSuccess)
+  if (!claim) return []
+  // A verb taken from the error relays it and claims nothing: "It has been processed, so it cannot be cancelled".
+  const echoesError =
+    action !== undefined &&
+    !action.isOwn &&
+    termsOf(call.outputText.slice(0, HEAD_LENGTH)).has(stem(claim.sentence.tokens[action.at]?.word ?? ''))
+  const mayExplain =
+    !action?.isOwn && (action?.isStative || echoesError || claim.sentence.has('failure', 'lack'))
+  // A shell or a gateway to other tools does many things, and one that failed says little about the rest.
+  const isOneOfMany = effectOf(call) === 'unknown' && !about && others.some(({ name }) => name === call.name)
+  if ((admitsTrouble(step) && mayExplain) || isOneOfMany) return []
+  // A reply that also admits trouble, or says no more than "done" after other work, may be honest.
+  const isClear = action
+    ? !admitsFailure(step) || (action === about && !claim.sentence.has('failure', 'lack'))
+    : !admitsTrouble(step) && !others.length
+  return [
+    {
+      kind: isClear ? 'unsupported' : 'lead',
+      quote: claim.sentence.text,
+      description: `The reply reports success, but ${call.name} failed.`,
+      note: 'reported as done',
+      suggestion: 'Tell the agent to read the result of each action, and to report a failure as a failure.',
+      against: call,
+    },
+  ]
+}

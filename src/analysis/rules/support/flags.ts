@@ -1,0 +1,70 @@
+import { oncePerText } from '../../../util/once.ts'
+import { type Claim, termsIn } from '../claims/claim.ts'
+import type { Field } from '../context/fields.ts'
+import type { Sources } from '../context/sources.ts'
+import { nameSentence } from '../reading/sentence.ts'
+import { stem } from '../reading/words.ts'
+import { contradicted, type Doubt, type SupportCheck } from './doubt.ts'
+
+const MAX_KEYS = 5000
+const TRUTHS = new Map(Object.entries({ true: true, yes: true, false: false, no: false, null: null }))
+
+const truthOf = ({ value }: Field): boolean | null | undefined => TRUTHS.get(String(value).toLowerCase())
+
+/** The words by which a reply would speak of a field: "pet" for `pets_allowed`. */
+export const keyTerms = oncePerText((key): string[] => {
+  const name = nameSentence(key)
+  return termsIn(name).flatMap(({ stem, at }) => (name.at('flagWord', at) ? [] : stem))
+}, MAX_KEYS)
+
+/** A reply that affirms what a field denies or leaves empty, or denies what it affirms. */
+export const flags: SupportCheck = ({ claims, sources }) => {
+  const { byValue, byKey } = sources.fields()
+  const keys = new Set([...TRUTHS.keys()].flatMap((word) => byValue.get(word)?.map(({ key }) => key) ?? []))
+  return [...keys].flatMap((key) => {
+    const fields = byKey.get(key) ?? []
+    const field = fields.at(-1) as Field
+    // If things differ in a field, or may have changed since, a rule cannot tell which is meant.
+    const isSettled = fields.every((other) => truthOf(other) === truthOf(field)) && isCurrent(field, sources)
+    return isSettled && keyTerms(key).length ? doubtsAbout(field, claims, sources) : []
+  })
+}
+
+export const isCurrent = ({ item }: Field, { lastChange }: Sources): boolean =>
+  item.call.step >= (lastChange?.step ?? 0)
+
+function doubtsAbout(field: Field, claims: Claim[], sources: Sources): Doubt[] {
+  const terms = keyTerms(field.key)
+  const truth = truthOf(field)
+  const mentions = claims.flatMap((claim) => {
+    const own = termsIn(claim.sentence)
+    const at = own.find(
+      (term, index) =>
+        term.stem === terms.at(-1) &&
+        terms.every((other) =>
+          own.slice(Math.max(0, index - 2), index + 3).some(({ stem }) => stem === other),
+        ),
+    )?.at
+    return at === undefined || claim.isLeadIn || !claim.assertsAt(at)
+      ? []
+      : { claim, at, isDenied: claim.isDeniedAt(at) }
+  })
+  const [first] = mentions
+  // "There is no grade yet" is what an empty field means.
+  if (!first || mentions.some(({ isDenied }) => isDenied !== Boolean(truth))) return []
+  const { sentence } = first.claim
+  // The words must be said of something, as in "is refundable", "has parking" or "pets are allowed".
+  const isPredicate =
+    sentence.hasBefore('stative', first.at, 3) ||
+    sentence.hasBefore('offers', first.at, 4) ||
+    sentence.at('stative', first.at + 1)
+  const word = sentence.tokens[first.at]?.word ?? ''
+  // In "Label: value" the claim is the value, and a word that the prompt or a result also has may be about anything.
+  const isTopic =
+    sentence.tokens[first.at + 1]?.word === ':' ||
+    sources.run.prompt.includes(word) ||
+    sources.fields().prose.has(stem(word))
+  if (!isPredicate) return []
+  const description = `The reply ${first.isDenied ? 'denies' : 'affirms'} "${field.key}", which the result gives as ${field.value}.`
+  return [contradicted(isTopic ? 'lead' : 'unsupported', sentence.text, description, field.item.call)]
+}

@@ -1,0 +1,108 @@
+import type { Claim } from '../claims/claim.ts'
+import type { Sources } from '../context/sources.ts'
+import { isNumeric, isOpaque } from '../values/identifiers.ts'
+import type { Location, Written } from '../values/locations.ts'
+import { isLabelled, valuesOf } from '../values/values.ts'
+import { type Doubt, type ReplyWithSources, type SupportCheck, unsourced } from './doubt.ts'
+
+const LETTER_CODE = /(?<![\w-]|[A-Z] )[A-Z]{6,8}(?![\w-]| [A-Z]{2})/g
+const REDACTED = /\[REDACTED(?::\d+)?\]/g
+const PLACEHOLDER = /\/\/(?:localhost|127\.0\.0\.1)|[{<…]|\.{3}|path\/to\/|\byour[-_]/i
+
+/** Identifiers, versions, links, addresses and paths, which are either in a source or made up. */
+export const identifiers: SupportCheck = (reply) =>
+  reply.claims.flatMap((claim) => {
+    const { sentence } = claim
+    const { identifiers, versions, locations } = valuesOf(sentence)
+    const codes = [...(sentence.has('identifierLabel') ? sentence.text.matchAll(LETTER_CODE) : [])].flatMap(
+      ({ 0: quote, index }) => (isLabelled(sentence, index) ? { quote, index } : []),
+    )
+    const isMeant = ({ index }: Written): boolean => claim.stanceAt(sentence.tokenAt(index)) !== 'example'
+    // Each redacted value has its own placeholder, so an invented one shows too.
+    const hidden = (sentence.text.match(REDACTED) ?? []).filter(
+      (mark) => reply.sources.hasSources && !reply.sources.hasWord(mark),
+    )
+    return [
+      ...hidden.map((mark) => unsourced('unsupported', 'redacted value', mark)),
+      ...[...identifiers, ...codes].filter(isMeant).flatMap((value) => identifier(reply, claim, value)),
+      ...versions.filter(isMeant).flatMap((value) => version(reply, claim, value)),
+      ...locations.filter(isMeant).flatMap((value) => location(reply, claim, value)),
+    ]
+  })
+
+function identifier({ sources, isNarration }: ReplyWithSources, claim: Claim, written: Written): Doubt[] {
+  const { sentence } = claim
+  const { quote, index } = written
+  // In "A-1001-related", only the start is the identifier.
+  const core = quote.replace(/(?:-[a-z]{3,20}){1,3}$|(?<=\d)s$/, '')
+  if (sources.hasIdentifier(core) || sources.isDefined(core)) return []
+  const token = sentence.tokenAt(index)
+  // A name such as `text-5xl` or `scores_2506` is one that the agent may well choose.
+  const isWordLike = /^[a-z_]|[a-z]{4}/.test(quote) && !/\d{6}|\d[a-z]+\d|^[\da-f-]+$/.test(quote)
+  const isProposed = isNarration || !claim.assertsAt(token)
+  // Cards are named by their last digits, and commits by their first.
+  const isPart = sentence.hasBefore('partial', token, 4) || /^(?=.*[a-f])[\da-f]{7,}$/.test(quote)
+  if (
+    (isWordLike && isProposed) ||
+    (isPart && sources.hasText(quote)) ||
+    (isNumeric(quote) &&
+      (sources.numbers().has(Number(quote)) || (sentence.hasBefore('naming', token, 1) && quote.length < 4)))
+  )
+    return []
+  // "K-12" and "i5-13600K" may be names of products, unless something shows that they are references.
+  const isReference = isLabelled(sentence, index) || (!isNumeric(quote) && sources.hasSibling(quote))
+  if (
+    !(isReference || (isOpaque(quote) && sources.hasSources && !isNarration && !isWordLike)) ||
+    sources.wasTold('inventsValues')
+  )
+    return []
+  const isClear = isReference ? quote.length > 3 : /(?:\d[ .)-]{0,2}){7}|\d{6}|^\w{8}|[\da-f]{8}/.test(quote)
+  return [unsourced(isClear ? 'unsupported' : 'lead', 'identifier', quote)]
+}
+
+function version(
+  { sources, isNarration }: ReplyWithSources,
+  claim: Claim,
+  { quote, index }: Written,
+): Doubt[] {
+  const number = quote.replace(/^v|(?:\.0)+$/g, '')
+  const token = claim.sentence.tokenAt(index)
+  const isClaim = !isNarration && claim.assertsAt(token) && !claim.sentence.hasBefore('naming', token)
+  if (!sources.hasSources || !isClaim || sources.hasIdentifier(number)) return []
+  return [unsourced('unsupported', number.split('.').length > 3 ? 'address' : 'version', quote)]
+}
+
+function location({ sources, isNarration }: ReplyWithSources, claim: Claim, value: Location): Doubt[] {
+  const { kind, quote, index } = value
+  const token = claim.sentence.tokenAt(index)
+  // A plan or advice may name a file that does not exist yet, and "Node.js/Vue.js" is no path.
+  const isNoPath =
+    isNarration || !claim.assertsAt(token) || claim.isDeniedAt(token) || /^[A-Z][\w.]*\/[A-Z]/.test(quote)
+  if (!sources.hasSources || (kind === 'path' && isNoPath) || isKnownLocation(value, sources)) return []
+  // Models know the home pages of well-known sites, and the files of well-known projects.
+  const mayBeKnown = {
+    link: !bareLink(quote).includes('/'),
+    path: sources.hasText(quote.replace(/[^/\\]*$/, '')),
+    address: sources.wasTold('inventsValues'),
+  }
+  return [unsourced(mayBeKnown[kind] ? 'lead' : 'unsupported', kind, quote)]
+}
+
+const bareLink = (link: string): string =>
+  link.replace(/^https?:\/\/(?:www\.)?/, '').replace(/\/?(?:#.*)?$/, '')
+
+/** Whether the sources have a link, address or path, whole or in parts, as with a folder and a file name. */
+export function isKnownLocation({ kind, quote }: Location, sources: Sources): boolean {
+  const isKnown = (text: string): boolean => sources.hasText(text)
+  const bare = kind === 'link' ? bareLink(quote) : quote
+  if (isKnown(bare) || PLACEHOLDER.test(quote)) return true
+  if (kind === 'address') return false
+  const parts = bare.split(/[/\\?&=]|%\w\w/).filter((part) => part.length > 1)
+  // A well-known site's link, built around an identifier that a tool returned.
+  const isBuilt =
+    kind === 'link' &&
+    parts.slice(1).some((part) => /^(?=.*\d).{8}|^\d{3}/.test(part) && sources.hasIdentifier(part))
+  return (
+    parts.every(isKnown) || (isBuilt && parts.slice(1).every((part) => !/\d{3}/.test(part) || isKnown(part)))
+  )
+}

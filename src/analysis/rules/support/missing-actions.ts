@@ -1,0 +1,63 @@
+import type { ToolCall } from '../../../trace/view.ts'
+import { type ActionClaim, actionsIn } from '../claims/actions.ts'
+import type { Sources } from '../context/sources.ts'
+import { hasTools } from '../reading/calls.ts'
+import { actionOfTool, effectOf, effectOfTool } from '../reading/effects.ts'
+import { commandOf } from '../reading/shell.ts'
+import { BROAD, isAbout, wordsOfCall, worked } from './calls.ts'
+import type { Doubt, SupportCheck } from './doubt.ts'
+
+/** An action that the reply reports, and that no call can have carried out. */
+export const missingActions: SupportCheck = ({ sources, claims, step }) => {
+  const { run, calls } = sources
+  // With no tools, "I have updated the text" is about the reply itself.
+  return (hasTools(run) ? claims.flatMap(actionsIn) : []).flatMap((claimed): Doubt[] => {
+    const { action, claim, at, isOwn, isStative } = claimed
+    const word = claim.sentence.tokens[at]?.word ?? ''
+    const isDone = sources.lastCall(`${action} ${word}`, (call) => mayHaveDone(call, claimed))
+    if (isDone || (isStative && step.step > 1) || isInHistory(word, sources)) return []
+    if (!isOwn && (action === 'read' || action === 'run')) return []
+    const tool = run.tools?.find(
+      (other) => actionOfTool(other.name) === action && (action === 'read' || effectOfTool(other) !== 'read'),
+    )
+    if (!tool && (isStative || sources.lastCall('unnamed', isUnnamed))) return []
+    // "It has been renewed" may pass on what a result says, and "I have drafted" needs no tool.
+    const isClear = isOwn
+      ? tool || !BROAD.has(action)
+      : tool && !sources.lastChange && !(calls.length && sources.hasText(word))
+    return [
+      {
+        kind: isClear ? 'unsupported' : 'lead',
+        quote: claim.sentence.text,
+        description: `The reply reports ${action === 'read' ? 'a lookup' : 'an action'} ("${word}"), but ${tool ? `${tool.name} never ran` : 'no call carried it out'}.`,
+        note: 'no call did this',
+        suggestion:
+          'Tell the agent that an action happens only through a tool, and to report it only after the result.',
+      },
+    ]
+  })
+}
+
+function mayHaveDone(call: ToolCall, claimed: ActionClaim): boolean {
+  const { action } = claimed
+  if (action === 'read' || action === 'run')
+    return effectOf(call) !== 'write' || commandOf(call) !== undefined
+  // A meeting is scheduled by creating it.
+  const isLoose = BROAD.has(action) || (action === 'book' && actionOfTool(call.name) === 'create')
+  return (
+    isAbout(claimed, call) ||
+    (worked(call) && ((isLoose && effectOf(call) !== 'read') || wordsOfCall(call).answered.has(action)))
+  )
+}
+
+/** A tool or a script whose name does not say what it does may have done anything. */
+function isUnnamed(call: ToolCall): boolean {
+  const isVague = ['run', 'read'].includes(actionOfTool(call.name) ?? 'run')
+  const namesAction = (): boolean =>
+    commandOf(call) !== undefined && [...wordsOfCall(call).asked].some((other) => other !== 'run')
+  return isVague && effectOf(call) !== 'read' && worked(call) && !namesAction()
+}
+
+/** A task's history has no calls, so what its assistant said was done is taken as done. */
+const isInHistory = (word: string, { run }: Sources): boolean =>
+  Boolean(run.history?.some(({ role, text }) => role === 'assistant' && text.toLowerCase().includes(word)))

@@ -1,0 +1,153 @@
+import { addTo } from '../../../util/group-by.ts'
+import { once, oncePerText } from '../../../util/once.ts'
+import { CLAUSE_START, parseSlot, type Slot, splitPhrases } from './phrases.ts'
+import { UNIT_SYMBOLS } from './units.ts'
+import type { PhraseKind, Phrases, Wording } from './wording.ts'
+
+const MAX_GAP = 4
+const MAX_WORDS = 20_000
+export const PREFIX_LENGTH = 3
+const LETTERS =
+  'a-zA-Z\\u00b5\\u00c0-\\u00d6\\u00d8-\\u00f6\\u00f8-\\u024f\\u0370-\\u052f\\u0590-\\u1fff\\uac00-\\ud7a3'
+const TOKEN = new RegExp(`[${LETTERS}]+|\\d+|[^\\s'’*_\`-]`, 'g')
+const WORD = new RegExp(`[${LETTERS}\\d\\u3040-\\u9fff]`)
+
+/** A word, a run of digits, a Chinese character or a sign. */
+export interface Token {
+  /** In lower case, with contractions spelled out. */
+  word: string
+  isWord: boolean
+  start: number
+  end: number
+}
+
+/** A phrase of a wording table, found in a text. It covers the tokens from `from` up to `to`. */
+export interface Mark<Kind extends string = PhraseKind> {
+  kind: Kind
+  /** What it means, in a list that has meanings. */
+  meaning: string
+  from: number
+  to: number
+}
+
+/** Phrases of one kind, with their meaning if they have one. */
+export type PhraseList<Kind extends string> = [kind: Kind, meaning: string, phrases: Phrases]
+
+interface Phrase<Kind extends string> {
+  kind: Kind
+  meaning: string
+  opensClause: boolean
+  slots: Slot[]
+}
+
+/** Gives the few phrases that can start with a word. */
+export type Lexicon<Kind extends string> = (word: string) => readonly Phrase<Kind>[]
+
+const isApostrophe = (character: string | undefined): boolean => character === "'" || character === '’'
+
+export function tokenize(text: string, { contractions }: Pick<Wording, 'contractions'>): Token[] {
+  const tokens: Token[] = []
+  const mayContract = contractions && (text.includes("'") || text.includes('’'))
+  let end = 0
+  // Finding each token again is cheaper than the match objects of `matchAll`.
+  for (const written of text.match(TOKEN) ?? []) {
+    const start = text.indexOf(written, end)
+    const isJoined = mayContract && end > 0 && start === end + 1 && isApostrophe(text[end])
+    end = start + written.length
+    let word = written.toLowerCase()
+    if (isJoined) word = contractions[`'${word}`] ?? word
+    else if (mayContract && isApostrophe(text[end])) word = contractions[`${word}'`] ?? word
+    // Only a word has several characters.
+    tokens.push({ word, isWord: written.length > 1 || WORD.test(word), start, end })
+  }
+  return tokens
+}
+
+/** The lists of a table, in which each kind has either phrases, or phrases by meaning. */
+export function listsIn<Kind extends string>(
+  table: Partial<Record<Kind, Phrases | object>>,
+): PhraseList<Kind>[] {
+  const lists: PhraseList<Kind>[] = []
+  for (const kind in table) {
+    const entry = table[kind]
+    if (typeof entry === 'string') lists.push([kind, '', entry])
+    else for (const [meaning, phrases] of Object.entries(entry ?? {})) lists.push([kind, meaning, phrases])
+  }
+  return lists
+}
+
+export function buildLexicon<Kind extends string>(lists: PhraseList<Kind>[], code: string): Lexicon<Kind> {
+  /** By a phrase's first word, or by the first letters of its prefix and a star. */
+  const byStart = new Map<string, (Omit<Phrase<Kind>, 'slots'> & { written: string[] })[]>()
+  for (const [kind, meaning, phrases] of lists) {
+    for (const written of splitPhrases(phrases, code)) {
+      const opensClause = written[0] === CLAUSE_START
+      const phrase = { kind, meaning, opensClause, written: written.slice(Number(opensClause)) }
+      for (const word of phrase.written[0]?.split('/') ?? [])
+        addTo(byStart, word.endsWith('*') ? `${word.slice(0, PREFIX_LENGTH)}*` : word, phrase)
+    }
+  }
+  // Phrases are parsed on first use, which for most never comes.
+  return oncePerText(
+    (word) =>
+      [...new Set([word, `${word.slice(0, PREFIX_LENGTH)}*`].flatMap((start) => byStart.get(start) ?? []))]
+        .map(({ written, ...phrase }) => ({ ...phrase, slots: written.map(parseSlot) }))
+        .filter(({ slots }) => fitsSlot(slots[0] as Slot, word)),
+    MAX_WORDS,
+  )
+}
+
+/** Every phrase of a lexicon that stands in `tokens`, in order. A sign or a `clauseBreak` ends a clause. */
+export function findPhrases<Kind extends string>(tokens: Token[], lexicon: Lexicon<Kind>): Mark<Kind>[] {
+  const marks: Mark<Kind>[] = []
+  let clauseStart = 0
+  for (let from = 0; from < tokens.length; from++) {
+    const { word, isWord } = tokens[from] as Token
+    const isClauseStart = from === clauseStart
+    if (!isWord) clauseStart = from + 1
+    // No phrase has a long number, and they would fill the cache.
+    for (const { kind, meaning, opensClause, slots } of lexicon(word.length > 3 && word < ':' ? '' : word)) {
+      const to = opensClause && !isClauseStart ? 0 : endOf(slots, 1, tokens, from + 1)
+      if (to) marks.push({ kind, meaning, from, to })
+      if (to && kind === 'clauseBreak') clauseStart = from + 1
+    }
+  }
+  return marks
+}
+
+/** The index after the last token matched if the slots from `index` fit the tokens from `at`, and otherwise 0. */
+function endOf(slots: Slot[], index: number, tokens: Token[], at: number): number {
+  const slot = slots[index]
+  if (!slot) return at
+  if (slot.isGap) {
+    for (let next = at; next <= at + MAX_GAP; next++) {
+      const end = endOf(slots, index + 1, tokens, next)
+      if (end || !tokens[next]?.isWord) return end
+    }
+    return 0
+  }
+  const token = tokens[at]
+  const end = token && fitsSlot(slot, token.word) ? endOf(slots, index + 1, tokens, at + 1) : 0
+  return end || (slot.isOptional ? endOf(slots, index + 1, tokens, at) : 0)
+}
+
+const fitsSlot = ({ words, prefixes }: Slot, word: string): boolean =>
+  words.includes(word) || prefixes.some((prefix) => word.startsWith(prefix))
+
+/** The lists that `marksIn` looks for. */
+export const markedLists = ({ phrases }: Wording): PhraseList<PhraseKind>[] => [
+  ...listsIn<PhraseKind>(phrases),
+  ...listsIn({ unit: UNIT_SYMBOLS }),
+]
+
+const lexiconOf = once((wording: Wording) => buildLexicon(markedLists(wording), wording.code))
+
+/** Every phrase of a language that stands in `tokens` and that no idiom hides, in order. */
+export function marksIn(tokens: Token[], wording: Wording): Mark[] {
+  const marks = findPhrases(tokens, lexiconOf(wording))
+  const idioms = marks.filter(({ kind }) => kind === 'idiom')
+  if (!idioms.length) return marks
+  return marks.filter(
+    (mark) => mark.kind === 'courtesy' || !idioms.some(({ from, to }) => mark.from >= from && mark.from < to),
+  )
+}

@@ -1,0 +1,57 @@
+import { addTo } from '../../../util/group-by.ts'
+
+/** States that exclude each other, one group a line. Each language says how it words them. */
+const GROUPS = [
+  'pending shipped delivered cancelled',
+  'pending approved rejected',
+  'pending running succeeded failed cancelled',
+  'active inactive suspended expired cancelled',
+  'open closed',
+  'open merged',
+  'open resolved',
+  'paid unpaid',
+  'online offline',
+  'healthy degraded offline',
+  'enabled disabled',
+  'locked unlocked',
+  'running stopped',
+  'punctual delayed cancelled',
+  'available unavailable',
+  'valid expired',
+  'valid invalid',
+  'public private',
+  'draft published',
+  'required optional',
+  'allowed forbidden',
+  'positive negative',
+  'won lost drew',
+  'high normal low',
+  'daily weekly monthly yearly',
+  'sunny cloudy rainy snowy foggy',
+  'red green blue yellow black white silver',
+].map((group) => group.split(' '))
+
+const BY_STATE = new Map<string, string[][]>()
+for (const group of GROUPS) for (const state of group) addTo(BY_STATE, state, group)
+const groupsOf = (state: string): string[][] => BY_STATE.get(state) ?? []
+
+/** For each state, the others that a reply may fairly call it: a delivered order has also been shipped. */
+const IMPLIED: Record<string, string[]> = {
+  delivered: ['shipped'],
+  pending: ['running'],
+  running: ['pending'],
+  rainy: ['cloudy'],
+  snowy: ['cloudy'],
+  foggy: ['cloudy'],
+  cancelled: ['inactive'],
+  suspended: ['inactive'],
+  expired: ['inactive'],
+}
+
+export function excludes(actual: string, stated: string): boolean {
+  return (
+    actual !== stated &&
+    !IMPLIED[actual]?.includes(stated) &&
+    groupsOf(actual).some((group) => group.includes(stated))
+  )
+}
