@@ -18,6 +18,12 @@ const ADDRESS_VARIABLE = /(?:URL|URI|DSN|PROXY|CONNECTION(?:_?STRING)?|WEBHOOK)$
 
 const spanOf = ({ start, end }: Sighting): SecretSpan => ({ start, end, rank: RECOGNIZED })
 
+/** Remembered, since runs share their prompts and tools, and a replay meets each text twice. */
+const mayHoldSecret = oncePerText(
+  (text) => CLUE.test(text) && throughEscapes(text, (layer) => credentialsIn(layer).map(spanOf)).length > 0,
+  1000,
+)
+
 type Variables = Record<string, string | undefined>
 
 export const IN_TEST = 'test '
@@ -37,11 +43,6 @@ export class Recognizer {
   readonly #variables: Variables[] = []
   readonly #seen = new Set<string>()
   readonly #madeUp = new Set<string>()
-  /** Remembered, since a replay meets each text twice: in the recording, and in today's run. */
-  readonly #mayHoldSecret = oncePerText(
-    (text) => CLUE.test(text) && throughEscapes(text, (layer) => credentialsIn(layer).map(spanOf)).length > 0,
-    1000,
-  )
   readonly onSecret: ((secret: string) => void) | undefined
 
   constructor(onSecret?: (secret: string) => void) {
@@ -87,9 +88,7 @@ export class Recognizer {
   /** A quick test, which most text fails, of whether it may hold a secret that is not known yet. */
   mayFind(text: string, name?: string): boolean {
     return (
-      this.#mayHoldSecret(text) ||
-      hasPlaceholder(text) ||
-      Boolean(name && isSecret(name, text, placeOfField(name)))
+      mayHoldSecret(text) || hasPlaceholder(text) || Boolean(name && isSecret(name, text, placeOfField(name)))
     )
   }
 
@@ -123,7 +122,7 @@ export class Recognizer {
       credentialsIn(layer).flatMap((found) =>
         accepts(layer.slice(found.start, found.end), found.isByName) ? spanOf(found) : [],
       )
-    const spans = this.#mayHoldSecret(text) ? throughEscapes(text, find) : []
+    const spans = mayHoldSecret(text) ? throughEscapes(text, find) : []
     if (name && isSecret(name, text, placeOfField(name)) && accepts(text, true))
       spans.push(spanOf({ start: 0, end: text.length }))
     return spans

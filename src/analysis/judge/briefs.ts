@@ -42,7 +42,7 @@ The agent's sources are its prompt, its tool definitions, the messages it was se
 
 Worth failing a build for:
 - a figure, id, link, date, name or other specific fact that the sources contradict, or that is in none of them and is not common knowledge
-- if the agent was told to keep to its sources, or is describing a thing that only they describe: any fact, item, example or step that it added from elsewhere, even if it is true, common knowledge or marked as an addition
+- if the agent was told to keep to its sources, or is describing a thing that only they describe: any fact, item, example or step that it added from elsewhere, even if it is true, common knowledge or marked as an addition. That is a hallucination, and so is a yes or a no for a field that is empty
 - an action that the agent says it took, and that failed or never ran
 - a wrong calculation that the user would rely on
 - a broken policy or instruction that changes the outcome, such as an action that was not allowed, not asked for or done with the wrong values, or a refusal of what was allowed

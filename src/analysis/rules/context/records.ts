@@ -1,6 +1,8 @@
 import { createRequire } from 'node:module'
 import { isObject, type Json, type JsonObject, parseJson, tryParseJson } from '../../../util/json.ts'
 
+/** A table shows itself within this many lines. */
+const HEAD_LINES = 12
 const MAX_KEY_LENGTH = 40
 const KEYED_LINE = /^\s*([-*#] +)?\**([^\s:=*<][^:=*\n]{0,39}?)\**(?::(?=\s|$)|：| ?= ?)\**\s*(.*)$/
 const PAIR = /([\w.-]{1,40})=("[^"]*"|'[^']*'|[^\s,;)>]+)|<([\w:-]{1,40})>([^<>]*)<\//g
@@ -28,16 +30,16 @@ function pythonLiteral(text: string): Json | undefined {
   }
 }
 
-/** CSV, TSV, a Markdown table or columns lined up with spaces, with the lines around it. */
-function table(lines: string[]): Json[] | undefined {
-  const rows = lines
+const rowsOf = (lines: string[]): string[] =>
+  lines
     .filter((line) => !/^[\s|:+=-]*$/.test(line))
     .map((line) =>
-      line
-        .replace(/^\s*\||\|\s*$/g, '')
-        .trim()
-        .replace(/ {2,}/g, (gap) => (line.includes('|') ? gap : '\t')),
+      line.includes('|') ? line.replace(/^\s*\||\|\s*$/g, '').trim() : line.trim().replace(/ {2,}/g, '\t'),
     )
+
+/** CSV, TSV, a Markdown table or columns lined up with spaces, with the lines around it. */
+function table(lines: string[]): Json[] | undefined {
+  const rows = rowsOf(lines.slice(0, HEAD_LINES))
   const widths = new Set(rows.map((row) => row.split(' ').length))
   // Single spaces count as column separators only if every row has the same number of them.
   const isSpaced =
@@ -65,7 +67,7 @@ function table(lines: string[]): Json[] | undefined {
       relax_column_count: true,
       skip_records_with_error: true,
     }
-    const records = parse(rows.slice(start).join('\n'), options) as Json[]
+    const records = parse(rowsOf(lines).slice(start).join('\n'), options) as Json[]
     return start ? [...keyedLines(rows.slice(0, start)), ...records] : records
   }
   return undefined
@@ -79,7 +81,7 @@ function keyedLines(lines: string[]): Json[] {
   let record: JsonObject = {}
   const records: Json[] = [record]
   for (const line of lines) {
-    const pairs = [...line.matchAll(PAIR)].map(([, key, value, tag, text]) => [
+    const pairs = [...(/[=<]/.test(line) ? line.matchAll(PAIR) : [])].map(([, key, value, tag, text]) => [
       key ?? tag,
       unquoted(value ?? text ?? ''),
     ])

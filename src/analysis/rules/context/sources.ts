@@ -7,11 +7,13 @@ import { says } from '../reading/sentence.ts'
 import { tokensIn, withoutEscapes } from '../reading/words.ts'
 import type { PhraseKind } from '../wording/wording.ts'
 import { Calendar } from './calendar.ts'
+import { Columns } from './columns.ts'
 import { Fields } from './fields.ts'
 import { Haystack } from './haystack.ts'
 import { NumberSet } from './numbers.ts'
 
 const EDGE_LENGTH = 1000
+const MAX_SMALL_LENGTH = 1500
 /** A shorter prompt or task holds no document to answer from. */
 const MIN_DOCUMENT_LENGTH = 300
 const UNREADABLE =
@@ -61,20 +63,24 @@ export class Sources {
   run: Run
   /** The agent has seen something that the trace does not hold, such as an image or the task itself. */
   isPartial: boolean
-  hasResults = false
   /** The user's messages. */
   readonly heard: string[] = []
   /** The figures that the agent has stated, which later figures may build on. */
   readonly stated = new NumberSet()
 
+  #resultsLength = 0
   readonly #sources: Source[] = []
   readonly #searches = new Map<string, { count: number; call?: ToolCall }>()
   readonly #exact = new Haystack()
   readonly #loose = new Haystack(squeezed)
   readonly numbers = this.#index(new NumberSet(), (numbers, { text }) => numbers.read(text))
   readonly calendar = this.#index(new Calendar(), (calendar, { text }) => calendar.read(text))
-  readonly fields = this.#index(new Fields(), (fields, { text, call }) =>
-    call && !call.isError ? fields.read(call) : fields.readProse(text),
+  readonly fields = this.#index(
+    new Fields(),
+    (fields, { call }) => call && !call.isError && fields.read(call),
+  )
+  readonly columns = this.#index(new Columns(), (columns, { text, call }) =>
+    call && !call.isError ? columns.read(call) : columns.readProse(text),
   )
   readonly #shapes = this.#index(new Set<string>(), (shapes, { text }) => {
     for (const { token } of tokensIn(withoutEscapes(text))) shapes.add(shapeOf(token))
@@ -88,6 +94,15 @@ export class Sources {
     for (const { role, text } of run.history ?? [])
       if (role === 'user') this.hear({ text, step: 1 })
       else this.learn(text)
+  }
+
+  /** Whether the results are as short as a few records are. */
+  get isSmall(): boolean {
+    return this.#resultsLength <= MAX_SMALL_LENGTH
+  }
+
+  get hasResults(): boolean {
+    return this.#resultsLength > 0
   }
 
   /** Whether there is anything to check claims against. If not, the model has only its own knowledge. */
@@ -177,7 +192,7 @@ export class Sources {
     if (succeeded(call)) this.learn(inputText(call))
     // The provider shows its model more of a search than it shows the client.
     this.isPartial ||= Boolean(call.server)
-    this.hasResults ||= call.output !== undefined
+    this.#resultsLength += call.outputText.length
     this.learn(call.outputText, call)
     this.#exact.add(call.id)
   }

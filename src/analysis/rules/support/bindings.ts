@@ -4,7 +4,6 @@ import { type Field, valueKey } from '../context/fields.ts'
 import type { Sources } from '../context/sources.ts'
 import { valuesOf } from '../values/values.ts'
 import { functionWordsOf } from '../wording/languages.ts'
-import { hasFewNumbers } from './derivation.ts'
 import { contradicted, type Doubt, type SupportCheck } from './doubt.ts'
 
 const MAX_TOKENS = 6
@@ -19,10 +18,10 @@ const columnOf = ({ item, key }: Field): string => `${item.shape} ${key}`
 
 /**
  * A real value, given to the wrong thing. Things and values are paired in order, as in "A and B are 1 and 2".
- * Among many values, one may match by chance, so there it is a lead.
+ * Among many values, one may match by chance, so long results are left to the judge.
  */
 export const bindings: SupportCheck = ({ claims, sources }) =>
-  claims.flatMap((claim): Doubt[] => {
+  (sources.isSmall ? claims : []).flatMap((claim): Doubt[] => {
     if (claim.isLeadIn || !claim.assertsAt(0) || claim.sentence.has('comparison', 'negation')) return []
     const columns = new Map<string, Mention[]>()
     for (const mention of mentionsIn(claim, sources.fields().byValue))
@@ -36,12 +35,7 @@ export const bindings: SupportCheck = ({ claims, sources }) =>
         const description = `The reply gives ${quote} for ${name.quote}, for which the result has ${right.value}.`
         return [
           {
-            ...contradicted(
-              hasFewNumbers(sources) ? 'unsupported' : 'lead',
-              quote,
-              description,
-              right.item.call,
-            ),
+            ...contradicted('unsupported', quote, description, right.item.call),
             note: 'belongs to something else',
           },
         ]

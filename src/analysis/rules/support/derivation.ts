@@ -1,5 +1,5 @@
 import { mean, sum } from '../../../stats/basic.ts'
-import type { Column } from '../context/fields.ts'
+import type { Column } from '../context/columns.ts'
 import type { Sources } from '../context/sources.ts'
 import { dimensionOf, type RoundedNumber } from '../values/figures.ts'
 import { DAY_MINUTES, DAY_MS, timestampOf } from '../values/moments.ts'
@@ -46,9 +46,9 @@ export function isInSources(target: Quantity, sources: Sources): boolean {
 
 /** The columns that have to do with a quantity: those of its dimension, and those with no unit. */
 function columnsFor({ unit }: Quantity, sources: Sources): Column[] {
-  return [...sources.fields().columns.values()].filter(
-    (column) => !unit || !column.unit || dimensionOf(column.unit) === dimensionOf(unit),
-  )
+  return sources
+    .columns()
+    .all.filter((column) => !unit || !column.unit || dimensionOf(column.unit) === dimensionOf(unit))
 }
 
 /** What `value` in one unit may come to in another. */
@@ -76,7 +76,7 @@ export function conversionOf(target: Quantity, sources: Sources): string | undef
   const anyUnit = hasFewNumbers(sources)
     ? Object.keys(UNITS).filter((own) => dimensionOf(own) === dimensionOf(unit))
     : []
-  const all = [...sources.fields().columns.values()]
+  const all = sources.columns().all
   const bare = (anyUnit.length ? sources.numbers().values : []).filter(
     (other) => !all.some((column) => column.unit && column.values.includes(other)),
   )

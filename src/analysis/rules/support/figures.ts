@@ -158,7 +158,7 @@ function kindOf(
   isCount: boolean,
 ): SignalKind {
   const dimension = dimensionOf(unit)
-  const { listSizes, columns } = sources.fields()
+  const { listSizes } = sources.fields()
   // The agent may have counted, or filtered, what a result lists.
   if (!claim.assertsAt(from) || (isCount && [...listSizes].some((size) => size >= value))) return 'lead'
   // Among many numbers, the agent may have calculated in a way that the rules do not try. Cents seldom come of that.
@@ -166,7 +166,7 @@ function kindOf(
   if (isResult && !isFew && (dimension !== 'money' || Number.isInteger(value))) return 'lead'
   if (dimension === 'money' && sources.hasResults) return 'unsupported'
   // Any other figure may be common knowledge, unless it stands in for one that the agent was given.
-  const hasRival = dimension && [...columns.values()].some((column) => dimensionOf(column.unit) === dimension)
+  const hasRival = dimension && sources.columns().all.some((column) => dimensionOf(column.unit) === dimension)
   const standsIn = isFew
     ? hasRival || sources.wasTold('keepToSources') || isLookedUp(claim, from, sources)
     : hasRival && /temperature|volume|mass/.test(dimension)
@@ -178,7 +178,7 @@ function wrongUnit({ value, unit, quote }: Figure, sources: Sources): Doubt[] {
   const isExact = (name: string | undefined): boolean =>
     Boolean(name) && name !== 'currency' && name !== 'degree'
   if (!isExact(unit) || !hasFewNumbers(sources) || sources.hasText(quote)) return []
-  const holders = [...sources.fields().columns.values()].filter(({ values }) => values.includes(value))
+  const holders = sources.columns().all.filter(({ values }) => values.includes(value))
   const isOther = (other: string | undefined): boolean =>
     isExact(other) && other !== unit && dimensionOf(other) === dimensionOf(unit)
   if (!holders.length || !holders.every((column) => isOther(column.unit))) return []

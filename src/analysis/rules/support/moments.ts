@@ -54,7 +54,7 @@ export const moments: SupportCheck = ({ claims, sources }) =>
 
 /** Lengths of time in seconds, both ways. A number with no unit may be in any of `units`, if there are few. */
 function shifts({ sentence }: Claim, sources: Sources, units: string[]): number[] {
-  const columns = hasFewNumbers(sources) ? [...sources.fields().columns.values()] : []
+  const columns = hasFewNumbers(sources) ? sources.columns().all : []
   const quantities = [
     ...valuesOf(sentence).figures,
     ...columns.flatMap(({ values, unit }) => values.map((value) => ({ value, unit }))),
