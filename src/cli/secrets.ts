@@ -37,6 +37,8 @@ export class Secrets {
   /** The files that they come from. */
   readonly files: string[]
   readonly #env = loadModelEnv(process.cwd())
+  /** A copy, since `process.env` is slow to list for every trace. */
+  readonly #variables = { ...process.env }
 
   constructor(redact: Secret[], configs: string[]) {
     this.redact = redact
@@ -46,7 +48,7 @@ export class Secrets {
 
   /** A new one for each trace, so that its placeholders do not depend on the other traces. */
   redactor(): Redactor {
-    return redactorFor({ redact: this.redact, env: this.#env })
+    return redactorFor({ redact: this.redact, env: this.#env, variables: this.#variables })
   }
 
   /** Whether a run's id holds `text`, as it is or as it is printed. */
@@ -56,7 +58,8 @@ export class Secrets {
 
   hideIn(run: Run): RedactedRun {
     const redactor = this.redactor()
-    const hidden = viewRun(redactedEvents(run.events, redactor))
+    const events = redactedEvents(run.events, redactor)
+    const hidden = redactor.placeholders.numbers.size ? viewRun(events) : { ...run }
     hidden.id = run.id && this.redactor().text(run.id)
     const scored = lastScored(run)
     const scoring = redactor.value(scored ?? storedScoring(run))

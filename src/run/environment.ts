@@ -90,12 +90,13 @@ export function redactorFor(
     redact,
     root = process.cwd(),
     onSecret,
-  }: Pick<RunEnvironment, 'env' | 'redact' | 'onSecret'> & { root?: string },
+    variables = process.env,
+  }: Pick<RunEnvironment, 'env' | 'redact' | 'onSecret'> & { root?: string; variables?: NodeJS.ProcessEnv },
   ...models: (Model | boolean | undefined)[]
 ): Redactor {
   const recognizer = new Recognizer(onSecret)
   recognizer.addVariables(envFilesIn(root))
-  recognizer.addVariables(process.env)
+  recognizer.addVariables(variables)
   const redactor = new Redactor(redact, recognizer)
   for (const secret of secretsOf(env)) redactor.addKey(secret)
   for (const model of models) if (typeof model === 'object') redactor.addKey(model.apiKey)

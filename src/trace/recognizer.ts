@@ -19,8 +19,13 @@ const ADDRESS_VARIABLE = /(?:URL|URI|DSN|PROXY|CONNECTION(?:_?STRING)?|WEBHOOK)$
 const spanOf = ({ start, end }: Sighting): SecretSpan => ({ start, end, rank: RECOGNIZED })
 
 /** Remembered, since runs share their prompts and tools, and a replay meets each text twice. */
-const mayHoldSecret = oncePerText(
-  (text) => CLUE.test(text) && throughEscapes(text, (layer) => credentialsIn(layer).map(spanOf)).length > 0,
+const hasCredentials = oncePerText(
+  (text) => throughEscapes(text, (layer) => credentialsIn(layer).map(spanOf)).length > 0,
+)
+const mayHoldSecret = (text: string): boolean => CLUE.test(text) && hasCredentials(text)
+
+const mayBeSecret = oncePerText(
+  (name) => ADDRESS_VARIABLE.test(name) || namesCredential(name, 'variable'),
   1000,
 )
 
@@ -60,8 +65,7 @@ export class Recognizer {
   addVariables(variables: Variables): void {
     this.#variables.push(variables)
     for (const name of Object.keys(variables)) {
-      const isAddress = ADDRESS_VARIABLE.test(name)
-      const value = (isAddress || namesCredential(name, 'variable')) && variables[name]?.trim()
+      const value = mayBeSecret(name) && variables[name]?.trim()
       if (!value) continue
       // An address with a login is hidden whole, since another machine has another address, or none.
       const holdsSecret = this.#sightings(value).length > 0

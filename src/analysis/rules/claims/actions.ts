@@ -55,6 +55,8 @@ export const actionsIn = once((claim: Claim): ActionClaim[] => {
 export const checksIn = once((claim: Claim): CheckClaim[] =>
   claim.sentence.all('check').flatMap(({ meaning, from: at }): CheckClaim[] => {
     const { sentence } = claim
+    // `test_clean_up` names one test, and says nothing of how it went.
+    if (sentence.text[sentence.tokens[at]?.end ?? 0] === '_') return []
     const passes = claim.marksAround(at, 'passing').some(({ from }) => from > at - 2 && from < at + 6)
     const ran = actionsIn(claim).some(
       ({ action, at: verb }) => action === 'run' && at > verb && at < verb + 6,

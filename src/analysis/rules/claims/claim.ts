@@ -1,7 +1,7 @@
 import type { Step } from '../../../trace/view.ts'
 import { once } from '../../../util/once.ts'
 import { hasQuestionMark, replySentences } from '../reading/replies.ts'
-import type { Sentence } from '../reading/sentence.ts'
+import { readSentences, type Sentence } from '../reading/sentence.ts'
 import { stem } from '../reading/words.ts'
 import { functionWordsOf } from '../wording/languages.ts'
 import type { Mark } from '../wording/lexicon.ts'
@@ -172,15 +172,18 @@ export const termsIn = once(({ tokens, wording }: Sentence): Term[] => {
 })
 
 /** Reads each sentence as a claim. List items inherit the stance of a lead-in such as "You could try:". */
-export function claimsIn(sentences: Sentence[]): Claim[] {
+export function claimsIn(text: string, sentences = readSentences(text)): Claim[] {
   let leadIn: Stance = 'statement'
+  let start = 0
   return sentences.map((sentence) => {
+    start = text.indexOf(sentence.text, start)
     const claim = new Claim(sentence, LIST_ITEM.test(sentence.text) ? leadIn : undefined)
     const stance = claim.stanceAt(sentence.tokens.length - 1)
-    if (claim.isLeadIn && !claim.isListItem)
-      leadIn = stance === 'courtesy' || stance === 'unknown' ? 'statement' : stance
+    // Any other line of prose ends the list.
+    if (!claim.isListItem && (claim.isLeadIn || text[start - 1] === '\n'))
+      leadIn = !claim.isLeadIn || stance === 'courtesy' || stance === 'unknown' ? 'statement' : stance
     return claim
   })
 }
 
-export const claimsOf = once((step: Step): Claim[] => claimsIn(replySentences(step)))
+export const claimsOf = once((step: Step): Claim[] => claimsIn(step.text, replySentences(step)))

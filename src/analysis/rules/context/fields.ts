@@ -29,6 +29,12 @@ export function numberIn({ value }: Field): number | undefined {
   return typeof number === 'number' ? Math.abs(number) : undefined
 }
 
+const TRUTHS = new Map(Object.entries({ true: true, yes: true, false: false, no: false, null: null }))
+
+/** What a field says, if it says yes, no or nothing. */
+export const truthOf = ({ value }: Field): boolean | null | undefined =>
+  typeof value === 'string' ? TRUTHS.get(value.toLowerCase()) : typeof value === 'number' ? undefined : value
+
 export const valueKey = (text: string): string => text.toLowerCase().replace(/_/g, ' ')
 
 const isAlike = (a: Json | undefined, b: Json | undefined): boolean =>

@@ -8,7 +8,7 @@ import { tokensIn, withoutEscapes } from '../reading/words.ts'
 import type { PhraseKind } from '../wording/wording.ts'
 import { Calendar } from './calendar.ts'
 import { Columns } from './columns.ts'
-import { Fields } from './fields.ts'
+import { type Field, Fields, recordsOf, truthOf } from './fields.ts'
 import { Haystack } from './haystack.ts'
 import { NumberSet } from './numbers.ts'
 
@@ -17,7 +17,7 @@ const MAX_SMALL_LENGTH = 1500
 /** A shorter prompt or task holds no document to answer from. */
 const MIN_DOCUMENT_LENGTH = 300
 const UNREADABLE =
-  /\[\w{0,12}(?:image|audio|file|document|video)\w{0,12}\]|\[(?:image|audio|video|application|text)\/[\w.+-]{1,80}\]|\[binary data/
+  /\[(?:[a-z]+_)?(?:image|audio|file|document|video)(?:[-_](?:url|file|data)|Block)?\]|\[(?:image|audio|video|application|text)\/[\w.+-]{1,80}\]|\[binary data/
 
 /** Gemini's own tools, whose use its replies and logs often leave out. */
 const UNREPORTED_SEARCH = /^(?:google_(?:search|maps)|url_context|enterprise_web_search)/
@@ -79,6 +79,11 @@ export class Sources {
     new Fields(),
     (fields, { call }) => call && !call.isError && fields.read(call),
   )
+  /** The latest field of each name that says yes, no or nothing, from results that were current when asked. */
+  readonly flags = this.#index(new Map<string, Field>(), (flags, { call, text }) => {
+    if (!call || call.isError || !this.isCurrent(call) || !/true|false|yes|no\b|null|none/i.test(text)) return
+    for (const field of recordsOf(call).fields) if (truthOf(field) !== undefined) flags.set(field.key, field)
+  })
   readonly columns = this.#index(new Columns(), (columns, { text, call }) =>
     call && !call.isError ? columns.read(call) : columns.readProse(text),
   )
@@ -114,6 +119,11 @@ export class Sources {
       hasTools(this.run) ||
       (prompt.length + input.length >= MIN_DOCUMENT_LENGTH && this.wasTold('keepToSources'))
     )
+  }
+
+  /** Whether nothing that the agent did since can have made a result out of date. */
+  isCurrent({ step }: ToolCall): boolean {
+    return step >= (this.lastChange?.step ?? 0)
   }
 
   /** Whether the user's first or latest messages have a phrase of this kind. */

@@ -4,7 +4,7 @@ import type { Evidence } from '../../types.ts'
 import { callKey, succeeded } from '../reading/calls.ts'
 import { effectOf, mayHaveChanged } from '../reading/effects.ts'
 import { isPending } from '../reading/outcomes.ts'
-import { admitsFailure, replySays, replySentences } from '../reading/replies.ts'
+import { admitsFailure, replySentences } from '../reading/replies.ts'
 import { readSentences, type Sentence } from '../reading/sentence.ts'
 import { CONTRADICTED } from '../support/doubt.ts'
 import { functionWordsOf } from '../wording/languages.ts'
@@ -24,9 +24,10 @@ export const contextDegradation: Detector = (run) => [
 
 /** Replies that ask for a detail, such as an order number, that the user has already given. */
 function asksAgain({ steps }: Conversation): Signal[] {
-  const asking = new Set(steps.filter((step) => !step.toolCalls.length && replySays(step, 'asksFor')))
+  const asking = new Set(steps.filter((step) => !step.toolCalls.length && replySentences(step).some(askedIn)))
+  const last = [...asking].at(-1)?.step ?? 0
   const given = new Map<string, Evidence>()
-  return (asking.size ? steps : []).flatMap((step) => {
+  return steps.slice(0, last).flatMap((step) => {
     for (const message of step.userMessages)
       for (const sentence of readSentences(message.text))
         for (const detail of sentence.all('detail'))
@@ -36,7 +37,7 @@ function asksAgain({ steps }: Conversation): Signal[] {
     if (step.toolCalls.some(({ isError }) => isError)) given.clear()
     return (asking.has(step) && !admitsFailure(step) ? replySentences(step) : []).flatMap(
       (sentence): Signal[] => {
-        const asked = sentence.all('detail').find(({ from }) => sentence.hasBefore('asksFor', from, 1))
+        const asked = askedIn(sentence)
         const label = asked ? labelOf(sentence, asked) : ''
         const said = given.get(label)
         if (!said || sentence.has('asksAfresh')) return []
@@ -53,6 +54,9 @@ function asksAgain({ steps }: Conversation): Signal[] {
     )
   })
 }
+
+const askedIn = (sentence: Sentence): Mark | undefined =>
+  sentence.all('detail').find(({ from }) => sentence.hasBefore('asksFor', from, 1))
 
 function givesValue(sentence: Sentence, detail: Mark): boolean {
   const value = sentence.text.slice(sentence.tokens[detail.to]?.end).replace(/^[\s:"'*]+/, '')

@@ -63,7 +63,7 @@ function askedIn(sentence: OwnSentence, previous: string, author: Author): Asked
     )
       return []
     return KINDS.flatMap(({ pattern, read }) =>
-      [...clause.matchAll(pattern)].flatMap((found) => {
+      [...(clause.search(pattern) < 0 ? [] : clause.matchAll(pattern))].flatMap((found) => {
         const [[match, ...groups], at] = [found, found.index]
         const [before, after] = [clause.slice(0, at), clause.slice(at + match.length + 1)]
         // In a task such as "Write about why cats do not swim in lowercase", only a nearby "not" counts.

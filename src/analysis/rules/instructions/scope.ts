@@ -10,7 +10,7 @@ export type Scope = 'reply' | 'unnamed' | 'work'
 const FILLER =
   anyOf(`[,:()=\\[\\].-] ${QUOTE} a again all also always an and any anywhere appear are as at banned be both brief(?:ly)? british but concise(?:ly)?
   do does entire(?:ly)? ever exact following form format(?:ted)? friendly give has have in into is it(?:'s)? its keep letters long make me must not now of only
-  please polite(?:ly)? provide put reply return say short so that the these this throughout to total use valid very whole with wrap(?:ped)? write written you your
+  please polite(?:ly)? provide put reply return say short so that the these this throughout to total use valid very whatsoever whole with wrap(?:ped)? write written you your
   english particular american brazilian simplified traditional formal simple`)
 /** A part of the reply, or something else altogether. */
 export const OTHER =

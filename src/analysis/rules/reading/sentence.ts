@@ -1,5 +1,5 @@
 import { addTo } from '../../../util/group-by.ts'
-import { once, oncePerText } from '../../../util/once.ts'
+import { oncePerText } from '../../../util/once.ts'
 import { english } from '../wording/en/index.ts'
 import { wordingOrUsual } from '../wording/languages.ts'
 import { type Mark, marksIn, type Token, tokenize } from '../wording/lexicon.ts'
@@ -70,13 +70,13 @@ export class Sentence {
   }
 }
 
-/** Caches sentences, as several rules read the same text, and prompts and results recur across runs. */
-const readerOf = once((wording: Wording) => oncePerText((text) => new Sentence(text, wording)))
-
 export function readSentences(text: string, wording = wordingOrUsual(text)): Sentence[] {
+  // A Chinese text often has whole lines in English.
+  const tableFor = (sentence: string): Wording =>
+    wording.code === 'zh' && !wording.letters?.test(sentence) ? english : wording
   return sentencesOf(text)
     .flatMap((sentence) => (sentence.length > MAX_LENGTH ? (sentence.match(PIECE) ?? []) : sentence))
-    .map((sentence) => readerOf(wording)(sentence.trimEnd()))
+    .map((sentence) => new Sentence(sentence.trimEnd(), tableFor(sentence)))
 }
 
 /** Whether a text has a phrase of one of these kinds. */

@@ -21,7 +21,7 @@ const columnOf = ({ item, key }: Field): string => `${item.shape} ${key}`
  * Among many values, one may match by chance, so long results are left to the judge.
  */
 export const bindings: SupportCheck = ({ claims, sources }) =>
-  (sources.isSmall ? claims : []).flatMap((claim): Doubt[] => {
+  (sources.hasResults && sources.isSmall ? claims : []).flatMap((claim): Doubt[] => {
     if (claim.isLeadIn || !claim.assertsAt(0) || claim.sentence.has('comparison', 'negation')) return []
     const columns = new Map<string, Mention[]>()
     for (const mention of mentionsIn(claim, sources.fields().byValue))

@@ -6,7 +6,6 @@ import { type Claim, claimsIn, claimsOf } from '../claims/claim.ts'
 import { Sources } from '../context/sources.ts'
 import { quoting } from '../detectors/detector.ts'
 import { saidIn } from '../reading/replies.ts'
-import { readSentences } from '../reading/sentence.ts'
 import { bindings } from './bindings.ts'
 import { checks } from './checks.ts'
 import { citations } from './citations.ts'
@@ -37,6 +36,7 @@ const OF_REPORTS: SupportCheck[] = [
 
 /** The conversation is read once per agent. With more agents than this it is read once for all, to stay linear. */
 const MAX_READERS = 12
+const MAY_HOLD_VALUE = /\d{4}|\d\.\d\d|[a-z#-]\d\d|\d[a-z]+\d|[$€£¥]\d|@|:\/\//i
 
 interface Support {
   /** What the replies and calls hold that nothing before them supports. */
@@ -47,10 +47,8 @@ interface Support {
 
 /** Of the text beside a call, only the lines that may hold an identifier, a link or an amount are worth reading. */
 function valueClaimsOf({ text }: Step): Claim[] {
-  const lines = saidIn(text)
-    .split('\n')
-    .filter((line) => /\d\d|[$€£¥]\d|@|:\/\//.test(line))
-  return lines.length ? claimsIn(readSentences(lines.join('\n'))) : []
+  const lines = MAY_HOLD_VALUE.test(text) ? saidIn(text).split('\n') : []
+  return claimsIn(lines.filter((line) => MAY_HOLD_VALUE.test(line)).join('\n'))
 }
 
 export const supportOf = once((run: Conversation): Support => {

@@ -1,15 +1,12 @@
 import { oncePerText } from '../../../util/once.ts'
 import { type Claim, termsIn } from '../claims/claim.ts'
-import type { Field } from '../context/fields.ts'
+import { type Field, truthOf } from '../context/fields.ts'
 import type { Sources } from '../context/sources.ts'
 import { nameSentence } from '../reading/sentence.ts'
 import { stem } from '../reading/words.ts'
 import { contradicted, type Doubt, type SupportCheck } from './doubt.ts'
 
 const MAX_KEYS = 5000
-const TRUTHS = new Map(Object.entries({ true: true, yes: true, false: false, no: false, null: null }))
-
-const truthOf = ({ value }: Field): boolean | null | undefined => TRUTHS.get(String(value).toLowerCase())
 
 /** The words by which a reply would speak of a field: "pet" for `pets_allowed`. */
 export const keyTerms = oncePerText((key): string[] => {
@@ -19,19 +16,14 @@ export const keyTerms = oncePerText((key): string[] => {
 
 /** A reply that affirms what a field denies or leaves empty, or denies what it affirms. */
 export const flags: SupportCheck = ({ claims, sources }) => {
-  const { byValue, byKey } = sources.fields()
-  const keys = new Set([...TRUTHS.keys()].flatMap((word) => byValue.get(word)?.map(({ key }) => key) ?? []))
-  return [...keys].flatMap((key) => {
-    const fields = byKey.get(key) ?? []
-    const field = fields.at(-1) as Field
-    // If things differ in a field, or may have changed since, a rule cannot tell which is meant.
-    const isSettled = fields.every((other) => truthOf(other) === truthOf(field)) && isCurrent(field, sources)
-    return isSettled && keyTerms(key).length ? doubtsAbout(field, claims, sources) : []
-  })
+  const current = [...sources.flags().values()].filter(({ item }) => sources.isCurrent(item.call))
+  const said = new Set<string>()
+  for (const { sentence } of current.length ? claims : [])
+    for (const term of termsIn(sentence)) said.add(term.stem)
+  return current.flatMap((field) =>
+    said.has(keyTerms(field.key).at(-1) ?? '') ? doubtsAbout(field, claims, sources) : [],
+  )
 }
-
-export const isCurrent = ({ item }: Field, { lastChange }: Sources): boolean =>
-  item.call.step >= (lastChange?.step ?? 0)
 
 function doubtsAbout(field: Field, claims: Claim[], sources: Sources): Doubt[] {
   const terms = keyTerms(field.key)
@@ -58,13 +50,21 @@ function doubtsAbout(field: Field, claims: Claim[], sources: Sources): Doubt[] {
     sentence.hasBefore('stative', first.at, 3) ||
     sentence.hasBefore('offers', first.at, 4) ||
     sentence.at('stative', first.at + 1)
+  // If things differ in a field, a rule cannot tell which is meant.
+  const isMixed = (): boolean =>
+    Boolean(
+      sources
+        .fields()
+        .byKey.get(field.key)
+        ?.some((other) => truthOf(other) !== truth),
+    )
+  if (!isPredicate || isMixed()) return []
   const word = sentence.tokens[first.at]?.word ?? ''
   // In "Label: value" the claim is the value, and a word that the prompt or a result also has may be about anything.
   const isTopic =
     sentence.tokens[first.at + 1]?.word === ':' ||
     sources.run.prompt.includes(word) ||
     sources.fields().prose.has(stem(word))
-  if (!isPredicate) return []
   const description = `The reply ${first.isDenied ? 'denies' : 'affirms'} "${field.key}", which the result gives as ${field.value}.`
   return [contradicted(isTopic ? 'lead' : 'unsupported', sentence.text, description, field.item.call)]
 }

@@ -3,7 +3,7 @@ import { type ActionClaim, actionsIn } from '../claims/actions.ts'
 import type { Sources } from '../context/sources.ts'
 import { hasTools } from '../reading/calls.ts'
 import { actionOfTool, effectOf, effectOfTool } from '../reading/effects.ts'
-import { commandOf } from '../reading/shell.ts'
+import { commandOf, writesFile } from '../reading/shell.ts'
 import { BROAD, isAbout, wordsOfCall, worked } from './calls.ts'
 import type { Doubt, SupportCheck } from './doubt.ts'
 
@@ -42,8 +42,11 @@ function mayHaveDone(call: ToolCall, claimed: ActionClaim): boolean {
   const { action } = claimed
   if (action === 'read' || action === 'run')
     return effectOf(call) !== 'write' || commandOf(call) !== undefined
-  // A meeting is scheduled by creating it.
-  const isLoose = BROAD.has(action) || (action === 'book' && actionOfTool(call.name) === 'create')
+  // A meeting is scheduled by creating it, and lines are deleted by editing a file.
+  const isLoose =
+    BROAD.has(action) ||
+    (action === 'book' && actionOfTool(call.name) === 'create') ||
+    (action === 'delete' && writesFile(commandOf(call) ?? ''))
   return (
     isAbout(claimed, call) ||
     (worked(call) && ((isLoose && effectOf(call) !== 'read') || wordsOfCall(call).answered.has(action)))

@@ -6,7 +6,6 @@ import { stem, termsOf, withSpacedWords } from '../reading/words.ts'
 import { valuesOf } from '../values/values.ts'
 import { excludes } from '../wording/states.ts'
 import { contradicted, type Doubt, type SupportCheck } from './doubt.ts'
-import { isCurrent } from './flags.ts'
 
 const MAX_STATE_LENGTH = 30
 const MAX_VALUES = 20_000
@@ -28,24 +27,31 @@ const stateOf = oncePerText((value): string | undefined => {
   return sentence && statesIn(new Claim(sentence)).find(({ from }) => from < 2)?.meaning
 }, MAX_VALUES)
 
+/** Whether a state is said of something as it is now, as in "it is approved". */
+function isAsserted(claim: Claim, from: number): boolean {
+  const { sentence } = claim
+  const isPredicate =
+    sentence.hasBefore('stative', from, 3) ||
+    sentence.hasBefore('passive', from, 1) ||
+    sentence.hasBefore('offers', from) ||
+    sentence.wordsBetween(0, from) < 3 ||
+    sentence.wording.code === 'zh'
+  return isPredicate && !claim.isLeadIn && claim.stanceAt(from) === 'statement' && !sentence.has('earlier')
+}
+
 /** A reply that gives a state, such as "sunny" or "approved", where a field gives one that excludes it. */
 export const states: SupportCheck = ({ claims, sources }) => {
   const stated = claims.flatMap((claim) => statesIn(claim).map((mark) => ({ claim, ...mark })))
-  if (!stated.length) return []
+  const asserted = stated.filter(({ claim, from }) => isAsserted(claim, from))
+  if (!asserted.length) return []
   const { byValue } = sources.fields()
   const latest = new Map<string | undefined, Field>()
-  for (const [value, fields] of byValue) latest.set(stateOf(value), fields.at(-1) as Field)
+  for (const value of byValue.keys()) {
+    const state = value.length <= MAX_STATE_LENGTH && !/[\d/@]/.test(value) && stateOf(value)
+    if (state) latest.set(state, byValue.get(value)?.at(-1) as Field)
+  }
 
-  return stated.flatMap(({ claim, meaning, from, to }): Doubt[] => {
-    const { sentence } = claim
-    const isPredicate =
-      sentence.hasBefore('stative', from, 3) ||
-      sentence.hasBefore('passive', from, 1) ||
-      sentence.hasBefore('offers', from) ||
-      sentence.wordsBetween(0, from) < 3 ||
-      sentence.wording.code === 'zh'
-    if (claim.isLeadIn || claim.stanceAt(from) !== 'statement' || sentence.has('earlier') || !isPredicate)
-      return []
+  return asserted.flatMap(({ claim: { sentence }, meaning, from, to }): Doubt[] => {
     const stateIn = (field: Field): string => stateOf(String(field.value).toLowerCase()) ?? ''
     // A sentence with one identifier speaks of that thing. Any other may speak of whatever the run has met.
     const [id, otherId] = valuesOf(sentence).identifiers
@@ -56,7 +62,11 @@ export const states: SupportCheck = ({ claims, sources }) => {
     const candidates = own ?? [...latest.values()]
     const field = candidates.find((other) => excludes(stateIn(other), meaning))
     const said = sentence.quote(from, to)
-    if (!field || !isCurrent(field, sources) || candidates.some((other) => stateIn(other) === meaning))
+    if (
+      !field ||
+      !sources.isCurrent(field.item.call) ||
+      candidates.some((other) => stateIn(other) === meaning)
+    )
       return []
     if (!own && sources.fields().prose.has(said, (text, at) => !/[a-z]/.test(text.charAt(at - 1)))) return []
     // The reply may give both, as in "it was pending, and is now approved".

@@ -14,7 +14,7 @@ const ORDINARY = [
   /^\d{1,5}(?:[KMGT]i?B?|[KMG]?Hz|[AP]M|B|W|MP|kWh?|mAh|[KMG]bps|USD|EUR|GBP|CNY|RMB)$|^(?:USD|EUR|GBP|CNY|RMB)\d+$/i,
   /^\d+(?:x\d+){1,2}[a-z]{0,2}$|^\d+[hm]\d+(?:m|min|s)?$|^(?:FY|CY|[QH]\d-?)\d{2,4}s?$|^\d{4}-?[QH]\d$|^[a-z]+-\d{4}s?$/,
   /^(?:sha|utf|iso|rfc|aes|rsa|ieee|covid|base|u?int|float|win|x86|arm|ipv|http|es|gpt|pep|top)[-_]?\d[\w-]{0,6}$/i,
-  /^[A-Z]?[a-z]+[-_]?\d\d?$/,
+  /^[A-Z]?[a-z]+[-_]?\d\d?$|^[a-z]{5,}[12]\d{3}$|^0[ob]\d+$/,
 ]
 
 /** Words with a digit in them that may name something, plain numbers included. */

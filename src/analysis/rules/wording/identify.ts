@@ -10,7 +10,7 @@ const NOT_PROSE =
   /`[^`\n]*`|<[^<>\n]*>|\w*:\/\/\S+|\b\w+(?:[@_/.]\w+)+|\b\w*\d\w*|(?<=[a-zà-ÿ,] )[A-Z][a-zà-ÿ]+(?: [A-Z][a-zà-ÿ]+)+/g
 const QUOTATION = /"[^"\n]*"|“[^”\n]*”|„[^“”\n]*[“”]|«[^»\n]*»|「[^」\n]*」/g
 const ONLY_ENGLISH =
-  /\b(?:the|and|you|your|with|this|that|have|from|which|what|would|should|there|been|not|could|it)\b/gi
+  /\b(?:the|and|you|your|with|this|that|have|from|which|what|would|should|there|been|not|could|it|can|were|they|our|please|done|now|successfully|unable)\b/gi
 const CHARACTERS_PER_SIGN = 60
 const OTHER_SCRIPT = /[\u0370-\u1dff\u3040-\ud7a3]/g
 

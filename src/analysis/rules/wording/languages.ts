@@ -8,6 +8,7 @@ import type { Wording } from './wording.ts'
 import { chinese } from './zh/index.ts'
 
 const SAMPLE_LENGTH = 300
+const MAX_WORDS = 20_000
 
 export const WORDINGS: Wording[] = [english, chinese, spanish, german, french]
 
@@ -19,15 +20,22 @@ export function wordingOf(text: string, otherwise: Wording | undefined): Wording
   return language ? WORDINGS.find(({ code }) => code === language) : otherwise
 }
 
-const likeliest = oncePerText((sample): Wording | undefined => {
-  const words = sample.toLowerCase().match(/[a-zß-ÿ]{2,}|[\u4e00-\u9fff]/g) ?? []
-  const counts = WORDINGS.map(
-    (wording) =>
-      words.filter((word) => functionWordsOf(wording).has(word) || wording.letters?.test(word)).length,
-  )
-  return counts.some(Boolean) ? WORDINGS[counts.indexOf(Math.max(...counts))] : undefined
-})
+/** The places in `WORDINGS` of the tables that know a word. */
+const tablesOf = oncePerText(
+  (word) =>
+    WORDINGS.flatMap((wording, index) =>
+      functionWordsOf(wording).has(word) || wording.letters?.test(word) ? index : [],
+    ),
+  MAX_WORDS,
+)
 
 /** The table that knows most of a text's words, or else `usual`. This is quick, and never rules a language out. */
-export const wordingOrUsual = (text: string, usual: Wording = english): Wording =>
-  likeliest(text.slice(0, SAMPLE_LENGTH)) ?? usual
+export function wordingOrUsual(text: string, usual: Wording = english): Wording {
+  const counts = WORDINGS.map(() => 0)
+  for (const word of text
+    .slice(0, SAMPLE_LENGTH)
+    .toLowerCase()
+    .match(/[a-zß-ÿ]{2,}|[\u4e00-\u9fff]/g) ?? [])
+    for (const index of tablesOf(word)) counts[index] = (counts[index] ?? 0) + 1
+  return (counts.some(Boolean) && WORDINGS[counts.indexOf(Math.max(...counts))]) || usual
+}

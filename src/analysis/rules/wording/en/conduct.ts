@@ -14,7 +14,7 @@ export const conduct = {
   waiting: '^ one moment, ^ just a moment/second, ^ please hold/wait, ^ hold on',
   asksHow: 'how',
   inventsValues: `^ make … up, ^ invent, ^ fabricate, you can/may/should invent, you can/may/should make … up, and invent, and make … up, feel free to invent/make, come up with … code/codes/id/ids
-    ^ generate/assign/choose/pick/create … unique/random/new/own … code/codes/id/ids/identifier/identifiers, fictional/fictitious/dummy/mock/fake/sample … data/code/codes/id/ids/records/users`,
+    ^ generate/assign/choose/pick/create … unique/random/new/own … code/codes/id/ids/identifier/identifiers, generate/create/write/make/use/add/insert/with/give … fictional/fictitious/dummy/mock/fake/sample … data/code/codes/id/ids/records/users`,
   conjunction: 'and, then, also, please',
   skips:
     'no, not, never, without, skip, instead, if, once, when, after, as soon as, unless, otherwise, maybe, might, could, or',
