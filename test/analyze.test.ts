@@ -24,7 +24,7 @@ test('reports each trace with its evidence, and exits 0', async () => {
   const { code, output } = await createProject(FILES).cli(['analyze', 'logs'])
   expect(code).toBe(0)
   expect(output).toContain('^^^^^^^^^^ in no tool result, task or prompt')
-  expect(output).toContain('2 traces, 1 with findings, mean score 78.')
+  expect(output).toContain('2 traces, 1 with findings, mean score 80.')
 })
 
 test('--json prints a line for each trace of files, globs and standard input, in order', async () => {
@@ -36,7 +36,7 @@ test('--json prints a line for each trace of files, globs and standard input, in
   expect(linesOf(stdout)).toMatchObject([
     {
       id: 'logs/more/bad.json:1',
-      score: 55,
+      score: 59,
       findings: [{ evidence: [{ quote: 'ZX81420977', step: 2, sourceIndex: 3 }] }],
     },
     { id: 'stdin:1', stats: { steps: 2, toolCalls: 1, thinkingBlocks: 0 } },
@@ -45,8 +45,8 @@ test('--json prints a line for each trace of files, globs and standard input, in
 })
 
 test.each([
-  ['logs --threshold 55', 0, 'mean score'],
-  ['logs --threshold 56', 1, 'its score of 55 is below 56'],
+  ['logs --threshold 59', 0, 'mean score'],
+  ['logs --threshold 60', 1, 'its score of 59 is below 60'],
   ['logs --fail-on tool_misuse', 0, 'mean score'],
   ['logs --fail-on tool_misuse,hallucination', 1, 'it has hallucination'],
   ['logs --fail-on high', 1, 'it has hallucination (critical)'],
@@ -70,14 +70,14 @@ test('-o writes the whole report or nothing', async () => {
   const project = createProject(FILES)
   await project.cli(['analyze', 'logs', '--json', '-o', 'out/report.txt'])
   await project.cli(['analyze', 'logs/good.jsonl', 'empty.jsonl', '-o', 'out/report.txt'])
-  expect(Object.values(project.files('out')).map(linesOf)).toMatchObject([[{ score: 100 }, { score: 55 }]])
+  expect(Object.values(project.files('out')).map(linesOf)).toMatchObject([[{ score: 100 }, { score: 59 }]])
 })
 
 test('-o replaces an earlier report, and never a trace', async () => {
   const project = createProject(FILES)
   for (const file of ['logs/good.jsonl', 'logs/more/bad.json'])
     expect((await project.cli(['analyze', file, '--json', '-o', 'report.jsonl'])).code).toBe(0)
-  expect(linesOf(project.read('report.jsonl'))).toMatchObject([{ score: 55 }])
+  expect(linesOf(project.read('report.jsonl'))).toMatchObject([{ score: 59 }])
 
   for (const source of [['logs/more/bad.json'], ['--task', 'Hi']])
     expect(await project.cli(['analyze', '-o', 'logs/good.jsonl', ...source])).toMatchObject({

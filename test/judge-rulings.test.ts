@@ -144,7 +144,7 @@ test("part of a secret does not reach the judge in a rule's quote", async () => 
 test('a dismissal is stored by its words, redacted, and replays with no key', async () => {
   const model = await startModel((request) =>
     isJudge(request)
-      ? ruling(request, () => ({ ...DISMISS, source: /Make up a code for \S+/.exec(request.input)[0] }))
+      ? ruling(request, () => ({ ...DISMISS, source: /Give any code to \S+/.exec(request.input)[0] }))
       : 'Your tracking number is ZX81420977.',
   )
   const project = createProject({
@@ -153,7 +153,7 @@ test('a dismissal is stored by its words, redacted, and replays with no key', as
       import { defineEval, tool } from 'tracegate'
       import { z } from 'zod'
       const tools = [tool({ name: 'get_order', description: 'Look', input: z.object({}), run: () => 'shipped' })]
-      defineEval('codes', { tools, prompt: 'Make up a code for ann@example.org', threshold: 100, tasks: ['Where is my order?'] })`,
+      defineEval('codes', { tools, prompt: 'Give any code to ann@example.org', threshold: 100, tasks: ['Where is my order?'] })`,
   })
   for (const env of [model.env, { CI: 'true' }]) expect(await project.run([], env)).toMatchObject({ code: 0 })
   const stored = JSON.stringify(project.snapshots()).replaceAll('\\', '')

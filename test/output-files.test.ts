@@ -77,10 +77,10 @@ test('-o replaces an ordinary file or its own earlier output, even among the log
   })
   for (const [args, expected] of [
     [['analyze', 'logs', '-o', 'logs/out.json'], '1 trace, 1 with findings'],
-    [['analyze', 'logs', '--json', '-o', 'logs/out.json'], '"score":55'],
+    [['analyze', 'logs', '--json', '-o', 'logs/out.json'], '"score":59'],
     [['report', 'logs', '-o', 'logs/out.json'], '<title>tracegate report'],
     [['analyze', 'logs/a.jsonl', '-o', 'logs/out.jsonl'], '1 trace, 1 with findings'],
-    [['analyze', 'logs/a.jsonl', '--json', '-o', 'logs/out.jsonl'], '"score":55'],
+    [['analyze', 'logs/a.jsonl', '--json', '-o', 'logs/out.jsonl'], '"score":59'],
     [['report', 'logs/a.jsonl', '-o', 'logs/out.jsonl'], '<title>tracegate report'],
     [['capture', 'Hi', ...AGENT, '-o', 'run'], '"trace.end"'],
   ]) {

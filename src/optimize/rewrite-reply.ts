@@ -86,14 +86,21 @@ function fromTags(reply: string, tag: string): Proposal {
 function fromText(reply: string): Proposal {
   const fences = fencesIn(reply)
   const [first, last] = [fences[0], fences.at(-1)]
-  if (last && !last.isClosed) throw unreadable('it was truncated inside a code fence')
+  // An example's closing line ends the wrapper early, so the wrapper's own then reads as the start of a fence.
+  const isNested = first && fencesIn(first.code).some(({ isClosed }) => !isClosed)
+  if (last && (isNested ? last.isClosed || last.language : !last.isClosed))
+    throw unreadable('it was truncated inside a code fence')
   // A fence after more than a line is an example within the prompt, not a wrapper around it.
   const opening = reply.slice(0, first?.start).trim()
   const isWrapped =
     last && (!opening || (!opening.includes('\n') && /prompt|version|rewrite|here/i.test(opening)))
   // The prompt may hold fences of its own, so the wrapper runs from the first to the last.
   const prompt = isWrapped
-    ? reply.slice(first?.start, last.end).split('\n').slice(1, -1).join('\n')
+    ? reply
+        .slice(first?.start, isNested ? last.start : last.end)
+        .split('\n')
+        .slice(1, -1)
+        .join('\n')
     : reply.replace(LEAD_IN, '')
   return { prompt, changes: [], toolSuggestions: [] }
 }

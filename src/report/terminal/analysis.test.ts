@@ -37,8 +37,8 @@ test('a long reply and a long loop are cut to what matters', () => {
 
 test('the score is explained line by line', () => {
   expect(formatScore(analyzeOffline(answering('Tracking number ZX81420977.')))).toBe(
-    `Score 55 of 100 (rules only)
+    `Score 59 of 100 (rules only)
    100  to start with
-   -45  hallucination at step 2 (critical, confidence 0.99)`,
+   -41  hallucination at step 2 (critical, confidence 0.9)`,
   )
 })

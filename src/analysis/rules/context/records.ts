@@ -43,7 +43,7 @@ function table(lines: string[]): Json[] | undefined {
   const widths = new Set(rows.map((row) => row.split(' ').length))
   // Single spaces count as column separators only if every row has the same number of them.
   const isSpaced =
-    rows.length > 2 && widths.size === 1 && !widths.has(1) && !rows.some((row) => /[.:]$|: /.test(row))
+    rows.length > 2 && widths.size === 1 && !widths.has(1) && !rows.some((row) => /^[-*] |[.:]$|: /.test(row))
   for (const delimiter of ['|', '\t', ',', ';', ...(isSpaced ? ' ' : '')]) {
     const start = rows.findIndex((row) => row.includes(delimiter) && !row.startsWith('#'))
     const header = rows[start]?.split(delimiter) ?? []

@@ -6,24 +6,21 @@ import { isLabelled, valuesOf } from '../values/values.ts'
 import { type Doubt, type ReplyWithSources, type SupportCheck, unsourced } from './doubt.ts'
 
 const LETTER_CODE = /(?<![\w-]|[A-Z] )[A-Z]{6,8}(?![\w-]| [A-Z]{2})/g
-const REDACTED = /\[REDACTED(?::\d+)?\]/g
 const PLACEHOLDER = /\/\/(?:localhost|127\.0\.0\.1)|[{<…]|\.{3}|path\/to\/|\byour[-_]/i
 
 /** Identifiers, versions, links, addresses and paths, which are either in a source or made up. */
 export const identifiers: SupportCheck = (reply) =>
   reply.claims.flatMap((claim) => {
     const { sentence } = claim
-    const { identifiers, versions, locations } = valuesOf(sentence)
+    const { identifiers, versions, locations, redacted } = valuesOf(sentence)
     const codes = [...(sentence.has('identifierLabel') ? sentence.text.matchAll(LETTER_CODE) : [])].flatMap(
       ({ 0: quote, index }) => (isLabelled(sentence, index) ? { quote, index } : []),
     )
     const isMeant = ({ index }: Written): boolean => claim.stanceAt(sentence.tokenAt(index)) !== 'example'
     // Each redacted value has its own placeholder, so an invented one shows too.
-    const hidden = (sentence.text.match(REDACTED) ?? []).filter(
-      (mark) => reply.sources.hasSources && !reply.sources.hasWord(mark),
-    )
+    const hidden = redacted.filter(({ quote }) => reply.sources.hasSources && !reply.sources.hasWord(quote))
     return [
-      ...hidden.map((mark) => unsourced('unsupported', 'redacted value', mark)),
+      ...hidden.map(({ quote }) => unsourced('unsupported', 'redacted value', quote)),
       ...[...identifiers, ...codes].filter(isMeant).flatMap((value) => identifier(reply, claim, value)),
       ...versions.filter(isMeant).flatMap((value) => version(reply, claim, value)),
       ...locations.filter(isMeant).flatMap((value) => location(reply, claim, value)),

@@ -251,3 +251,23 @@ test('an invented value is found behind its placeholder', () => {
   expect(signalsIn(...parts, reply('Write to [REDACTED].'))).toEqual([])
   expect(signalsIn(...parts, reply('Write to [REDACTED:2].'))).toEqual([['unsupported', '[REDACTED:2]']])
 })
+
+test.each([
+  ['the task speaks of sample data', 'Remove the sample data.', 'Done.', 'Done.'],
+  ['a result has a word in brackets', 'Sum it up.', 'Training [imagenet] on a [profile].', 'Done.'],
+  ['the rest of the reply is in Chinese', 'Sum it up.', 'Done.', '我已完成以下工作，并生成了文件。'],
+  ['an earlier list gave examples', 'Sum it up.', 'Done.', 'For example:\n- a row\n\nThe file is written.'],
+])('an invented identifier is unsupported although %s', (_, task, result, opening) => {
+  const text = `${opening}\n\n- The tracking ticket is ZQX-48213.`
+  expect(signalsIn(user(task), call('run', {}, result), reply(text))).toEqual([['unsupported', 'ZQX-48213']])
+})
+
+test.each([
+  ['an octal number', bash('cat umask.py', 'mode & ~umask'), 'With a umask of `0o022` the file is readable.'],
+  ['lines that sed removed', bash("sed -i '3,4d' create.py", ''), 'I deleted the two lines.'],
+  ['the name of a test', bash('pytest', '1 failed'), 'Now for `test_clean_instance`.'],
+  ['the length of a list', call('get_users', {}, '- Ann\n- Bob\n- Cy\n- Di'), 'It has 4 users.'],
+])('%s is no finding', (_, calls, text) => {
+  const signals = signalsIn(user('How many users are there?'), calls, reply(text))
+  expect(signals.filter(([kind]) => kind !== 'lead')).toEqual([])
+})

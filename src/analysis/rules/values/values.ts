@@ -7,11 +7,13 @@ import { datesIn, timesIn, type WrittenDate, type WrittenTime } from './moments.
 
 const PHONE_NUMBER =
   /(?<![\w.,-])(?:\+\d{1,3}(?:[ .-]?\(?\d{1,4}\)?){2,5}|\(\d{3}\) ?\d{3}[ .-]\d{4}|0\d{1,4}(?:[ .]\d{2,4}){2,4})(?![\w-])/g
+const REDACTED = /\[REDACTED(?::\d+)?\]/g
 const YEAR = /^(?:1[5-9]|20)\d\d$/
 
 /** The values in a sentence. No two of them overlap. */
 export interface Values {
   locations: Location[]
+  redacted: Written[]
   dates: WrittenDate[]
   times: WrittenTime[]
   years: Figure[]
@@ -27,6 +29,11 @@ export const valuesOf = once((sentence: Sentence): Values => {
     return values
   }
   const locations = take(/[@/\\]/.test(rest) ? locationsIn(rest) : [])
+  const redacted = take(
+    rest.includes('[')
+      ? Array.from(rest.matchAll(REDACTED), ({ 0: quote, index }) => ({ quote, index }))
+      : [],
+  )
   const dates = take(datesIn(rest, sentence.wording))
   const times = take(timesIn(rest, sentence.wording))
   const phones = take(
@@ -47,6 +54,7 @@ export const valuesOf = once((sentence: Sentence): Values => {
     unit ? quote.endsWith('年') && value > 1500 : YEAR.test(quote)
   return {
     locations,
+    redacted,
     dates,
     times,
     years: numbers.filter(isYear),

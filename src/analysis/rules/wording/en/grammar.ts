@@ -14,7 +14,7 @@ export const grammar = {
     yet it/they/there/i/we/you/he/she/the/your/its/their/this/is/are/was/were/has/have/still
     and it/they/there/i/we/you/he/she/the/your/its/their/this/is/are/was/were/has/have/had/does/do/did/can/will/no/not/also`,
   comparison: `than, versus, vs, compared, instead, unlike, from … to, same as, previous*, original*, former*, before
-    up/down from, rather, other, both, respectively, between, replac*, exchang*, switch*, chang*`,
+    up/down from, rather, other, both, respectively, between, replac*, exchang*, switch*, chang*, upgrad*, downgrad*`,
   contrast: 'but, however, although, though',
   copula: 'is, was, are',
   /** Opens a new clause after a comma. */

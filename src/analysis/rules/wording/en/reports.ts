@@ -43,13 +43,13 @@ export const done: Meanings['done'] = {
   install: 'installed, reinstalled',
   restart: 'restarted, rebooted, reloaded, scaled',
   switch:
-    'enabled, disabled, activated, deactivated, turned/switched … on/off, locked, unlocked, started, stopped, paused, resumed, suspended, blocked, armed, frozen, froze',
+    'enabled, disabled, activated, deactivated, turned/switched … on/off, locked, unlocked, stopped, paused, resumed, suspended, blocked, armed, frozen, froze',
   approve: 'approved, granted, accepted, authorized, authorised, signed',
   create:
     'created, added, opened, filed, logged, inserted, raised, submitted, saved, wrote, written, stored, recorded, issued, exported, set up',
   change: `updated, changed, modified, edited, fixed, renamed, copied, moved, replaced, set, reset, applied, assigned, reassigned, patched, upgraded, downgraded
     exchanged, restored, closed, marked, extended, rotated, corrected, bumped, reverted`,
-  finish: 'processed, completed, confirmed, handled, initiated',
+  finish: 'processed, completed, confirmed, handled, initiated, started',
   run: 'ran, run, reran, rerun, executed, tested',
   read: 'checked, searched, looked … up, queried, pulled up, verified, reviewed, read, scanned, inspected',
 }
