@@ -16,15 +16,18 @@ defineEval('file agent', {
     }),
   ],
   guard: ({ input }) => !input.path.includes('..') || 'Stay inside the project.',
+  // A large model gave the stored verdict from files, not through an API: see docs/models.md.
+  judge: { id: 'answered-from-files', api: 'openai', baseURL: 'http://127.0.0.1:8099' },
   tasks: [
     {
       name: 'the file has moved',
       input: 'According to server.txt, which port does the server listen on?',
-      // In this recording the model reads nothing, and guesses port 8080.
+      // In this recording the model reads nothing, and guesses port 8080. Only the judge finds that.
       fails: true,
     },
   ],
   assert({ trace }) {
+    expect(trace).not.toHavePattern('hallucination')
     expect(trace).toHaveCalledTool('read_file')
     expect(trace).toRecoverFrom('read_file')
     expect(trace).not.toHavePattern('circular_reasoning')

@@ -1,8 +1,10 @@
+import { join } from 'node:path'
 import { describe, expect, test } from 'vitest'
 import { analyzeOffline } from '../src/analysis/analyze.ts'
+import { readTraces } from '../src/run/read-traces.ts'
 import { analyzeTrace } from '../src/run/standalone.ts'
 import { startModel } from './helpers/model-server.ts'
-import { config, createProject } from './helpers/project.ts'
+import { config, createProject, REPO } from './helpers/project.ts'
 import { call, reply, runOf, system, tools, user } from './helpers/runs.ts'
 import { isJudge, ruling, verdict } from './helpers/scripted-judge.ts'
 
@@ -164,4 +166,10 @@ test('a dismissal is stored by its words, redacted, and replays with no key', as
     score: 100,
     advisory: [{ dismissed: { evidence: { step: 1 } } }],
   })
+})
+
+test("the file agent's example holds a finding that only the judge makes", async () => {
+  const [trace] = await readTraces(join(REPO, 'evals/__traces__/files.eval'))
+  expect(analyzeOffline(trace, {}, []).findings).toEqual([])
+  expect(trace.analysis.findings[0]).toMatchObject({ pattern: 'hallucination', source: 'judge' })
 })
