@@ -1,6 +1,6 @@
 import { basename } from 'node:path'
 import { expect, test } from 'vitest'
-import { snapshotStem } from '../src/run/paths.ts'
+import { snapshotStem } from '../src/snapshot/names.ts'
 import { startModel } from './helpers/model-server.ts'
 import { createProject } from './helpers/project.ts'
 

@@ -11,6 +11,7 @@ const LAYERS = [
   ['providers'],
   ['conversations'],
   ['import'],
+  ['snapshot'],
   ['gateway'],
   ['agent'],
   ['analysis'],
@@ -44,8 +45,15 @@ test('imports point one way', () => {
   expect(wrong).toEqual([])
 })
 
+test('only the snapshot folder knows of format 1', () => {
+  const knowing = files.filter((file) =>
+    /format[ -]?1|recordedIn/i.test(readFileSync(join(SOURCE, file), 'utf8')),
+  )
+  expect(knowing.filter((file) => folderOf(file) !== 'snapshot')).toEqual([])
+})
+
 const UNDOCUMENTED = [
-  /\b(?:idMap|snapshotState|snapshotUpdateState|configOverride|cliExclude|_?cliOptions|changedTests|vcs|_local)\b/,
+  /\b(?:idMap|snapshotState|snapshotUpdateState|configOverride|cliExclude|_?cliOptions|changedTests|vcs|_local|_testRun)\b/,
   /\b(?:vitest\.(?:state|snapshot)|state\.get(?:TestModules|UnhandledErrors|Files)|TestRunner\.prototype)\b/,
   /__vitest|from '(?:@vitest\/|vitest\/(?!(?:config|node|runtime)'))/,
   // A write to a task or its result, and a faked task.

@@ -1,6 +1,6 @@
 import type { Reply } from '../providers/api.ts'
-import { replyText } from '../providers/content.ts'
-import type { DataOf, Status, StopReason } from '../trace/events.ts'
+import { clientCalls, replyText } from '../providers/content.ts'
+import type { Status, StopReason } from '../trace/events.ts'
 import { textOf, toJson } from '../util/json.ts'
 
 export interface Ending {
@@ -27,11 +27,6 @@ const MOST_LABEL_TOKENS = 16
 
 export const cutShort = ({ stop = 'end' }: Ended): Status | undefined => STATUS_OF_STOP[stop]
 
-/** The calls that the client must answer. */
-export function callsOf({ blocks }: Ended): DataOf<'tool.call'>[] {
-  return blocks.flatMap((block) => (block.name === 'tool.call' && !block.data.server ? block.data : []))
-}
-
 /** How a turn ended, from its replies in order and from what the user's own agent returned, if anything. */
 export function endingOf(replies: Ended[], returned?: unknown): Ending {
   const last = replies.at(-1)
@@ -42,7 +37,7 @@ export function endingOf(replies: Ended[], returned?: unknown): Ending {
   const status = sources.map(cutShort).find(Boolean)
   if (status) return { status, output }
   if (output.trim()) return { status: 'completed', output }
-  if (last && callsOf(last).length) return { status: 'incomplete', output }
+  if (last && clientCalls(last.blocks).length) return { status: 'incomplete', output }
   // A model that has acted may have nothing to add.
   const hasActed = replies.slice(0, -1).some(({ stop }) => stop === 'tool_use' || stop === 'pause')
   return { status: hasActed && !lastText.trim() ? 'completed' : 'empty', output }

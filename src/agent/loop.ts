@@ -1,11 +1,11 @@
 import type { Chat, ModelReply } from '../gateway/client.ts'
 import type { CallContext } from '../gateway/meter.ts'
-import { replyText } from '../providers/content.ts'
+import { clientCalls, replyText } from '../providers/content.ts'
 import type { ResolvedModel } from '../providers/model.ts'
 import type { DataOf } from '../trace/events.ts'
 import { canonicalJson, textOf } from '../util/json.ts'
 import type { Agent, AgentRun } from './agent.ts'
-import { callsOf, cutShort, type Ending, endingOf } from './ending.ts'
+import { cutShort, type Ending, endingOf } from './ending.ts'
 import type { Fault } from './faults.ts'
 import type { Message } from './message.ts'
 import { toObservation } from './observation.ts'
@@ -53,11 +53,13 @@ export function builtInAgent(options: LoopOptions, run: AgentRun): Agent {
 
     while (replies.length < maxTurns) {
       run.cancellation.throwIfCancelled()
-      const { response, blocks } = await nextTurn()
+      const given = await nextTurn()
+      untold.push((to) => to.remember(given))
+      const { response, blocks } = given
       const reply = { ...response, blocks }
       replies.push(reply)
       if (reply.stop === 'pause') continue
-      const calls = callsOf(reply)
+      const calls = clientCalls(blocks)
       // A reply that was cut short may hold half a call, so none of its calls run.
       if (cutShort(reply) || !calls.length) return endingOf(replies)
       const output = replyText(blocks)

@@ -94,7 +94,7 @@ function adapt(client: McpClient, { name, description, inputSchema, annotations 
         // A server that never sets the flag may still report errors in words.
         isError: isError === false ? false : undefined,
         attachments: attachmentsOf(content),
-        format1Output: structuredContent ?? contentText(content),
+        mainPart: structuredContent ?? contentText(content),
       })
     },
   }

@@ -7,8 +7,8 @@ export interface ResultNotes {
   isError?: boolean
   /** Shown to the model, and only named in the trace. */
   attachments?: Attachment[]
-  /** What a format 1 snapshot holds for the same result. */
-  format1Output?: Json
+  /** The structured content, or else the text. A result that is stored as `isPartial` holds only this. */
+  mainPart?: Json
 }
 
 // Notes travel through the context, since `run` is public and its value must stay plain.

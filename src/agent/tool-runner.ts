@@ -8,13 +8,13 @@ import { digest } from '../util/digest.ts'
 import { isTracegateError, messageOf, TracegateError } from '../util/errors.ts'
 import { canonicalJson, toJson } from '../util/json.ts'
 import type { AgentRun } from './agent.ts'
+import { type Volatile, volatileFor } from './clock.ts'
 import { type Fault, faultInjector } from './faults.ts'
 import type { ToolResult } from './observation.ts'
 import { noteTaker } from './result-notes.ts'
 import type { Tool, Unchecked } from './tool.ts'
 import { checkInput, refuseLongIntegers } from './tool-schema.ts'
 import type { Toolbox } from './toolbox.ts'
-import { type Volatile, volatileFor } from './volatile.ts'
 
 const DEFAULT_TIMEOUT = 60_000
 
@@ -147,9 +147,8 @@ export class ToolRunner {
         : { ...failed('threw', reason), reason }
     }
     const isError = tool.isError && Boolean(tool.isError(value))
-    const { format1Output, attachments, ...notes } = notesOn(value)
-    if (format1Output !== undefined && gate.holdsInFormat1(format1Output))
-      return { output: format1Output, isError }
+    const { mainPart, attachments, ...notes } = notesOn(value)
+    if (mainPart !== undefined && gate.holdsPart(mainPart)) return { output: mainPart, isError }
     return { output: toJson(value), isError: isError ?? notes.isError, attachments }
   }
 }

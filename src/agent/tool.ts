@@ -1,7 +1,7 @@
 import { TracegateError } from '../util/errors.ts'
 import { checkOptions, is, type Rule } from '../util/options.ts'
+import type { Volatile } from './clock.ts'
 import type { InputOf, ToolSchema } from './tool-schema.ts'
-import type { Volatile } from './volatile.ts'
 
 // biome-ignore lint/suspicious/noExplicitAny: a tool defined on its own cannot know the state of the evals that use it
 export type Unchecked = any

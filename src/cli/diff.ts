@@ -3,7 +3,7 @@ import { compareSnapshots, type Snapshots } from '../report/diff/compare-snapsho
 import { markdownDiff } from '../report/markdown/diff.ts'
 import { formatDiff } from '../report/terminal/diff.ts'
 import { terminalOf } from '../report/terminal/terminal.ts'
-import { stemOf } from '../run/paths.ts'
+import { stemOf } from '../snapshot/names.ts'
 import { formatTrace, parseTrace } from '../trace/jsonl.ts'
 import { TracegateError } from '../util/errors.ts'
 import { withLineFeeds } from '../util/text.ts'

@@ -1,6 +1,6 @@
 import { spawnSync } from 'node:child_process'
 import type { Snapshots } from '../report/diff/compare-snapshots.ts'
-import { TRACES_FOLDER } from '../run/paths.ts'
+import { TRACES_FOLDER } from '../snapshot/names.ts'
 import { systemCodeOf, TracegateError } from '../util/errors.ts'
 import { readIfExists } from '../util/files.ts'
 

@@ -8,10 +8,10 @@ import type { ModelApi, ResolvedModel } from '../providers/model.ts'
 import { dialect as openai } from '../providers/openai/chat-dialect.ts'
 import { dialect as responses } from '../providers/openai/responses-dialect.ts'
 import { isLoopback, missingKey, refusalError } from '../providers/provider-error.ts'
-import type { DataOf, EventBody } from '../trace/events.ts'
+import type { DataOf, Echo, EventBody } from '../trace/events.ts'
 import { withoutLeadingThinking } from '../trace/thinking-tags.ts'
 import { TracegateError } from '../util/errors.ts'
-import type { JsonObject } from '../util/json.ts'
+import { canonicalJson, type JsonObject, tryParseJson } from '../util/json.ts'
 import type { CallContext } from './meter.ts'
 import { sendWithRetries } from './retries.ts'
 
@@ -19,6 +19,9 @@ import { sendWithRetries } from './retries.ts'
 export interface ModelReply {
   response: DataOf<'model.response'>
   blocks: EventBody[]
+  echo?: Echo
+  /** The reply cannot be sent back from its blocks alone. */
+  needsEcho?: boolean
 }
 
 /** A conversation with a model, which keeps the message history. */
@@ -26,6 +29,8 @@ export interface Chat {
   say(content: string | (string | Image)[]): void
   /** Adds a reply from before the run. */
   recall(text: string): void
+  /** Adds a reply of this run, whether this chat or an earlier recording got it. */
+  remember(reply: ModelReply): void
   observe(results: Observation[]): void
   reply(onDelta?: (delta: Delta) => void): Promise<ModelReply>
 }
@@ -69,17 +74,31 @@ export function openChat(given: ResolvedModel, opening: Opening, context: CallCo
         content: typeof content === 'string' ? content : content.map(dialect.userPart),
       }),
     recall: (text) => history.push({ role: 'assistant', content: text }),
+    remember({ blocks, echo }) {
+      const own = echo?.api === given.api ? echo : undefined
+      history.push(...(own?.messages ?? dialect.restate(blocks)))
+      carried = { ...carried, ...own?.carried }
+    },
     observe: (results) => history.push(results),
     async reply(onDelta) {
       const { body, reply, response } = await sendWithRetries(
         { dialect, model, requestFor, onDelta },
         context,
       )
-      history.push(...dialect.echo(body, model))
-      carried = { ...carried, ...dialect.carry?.(body) }
-      return { response, blocks: reply.blocks }
+      const { blocks } = reply
+      const echo = { api: given.api, messages: dialect.echo(body, model), carried: dialect.carry?.(body) }
+      const needsEcho =
+        Boolean(echo.carried) || meaningOf(echo.messages) !== meaningOf(dialect.restate(blocks))
+      return { response, blocks, echo, needsEcho }
     },
   }
+}
+
+/** Messages as text, whatever the spacing of their calls' arguments and whichever fields are left empty. */
+function meaningOf(messages: JsonObject[]): string {
+  const plain = (key: string, value: unknown): unknown =>
+    key === 'arguments' && typeof value === 'string' ? (tryParseJson(value) ?? value) : value || undefined
+  return canonicalJson(JSON.parse(JSON.stringify(messages, plain)))
 }
 
 function checkEndpoint(model: ResolvedModel): void {

@@ -1,63 +1,91 @@
-import { randomBytes } from 'node:crypto'
-import type { Delta } from '../providers/api.ts'
 import type { Prices } from '../providers/prices.ts'
-import type { DataOf, EventBody, StoredMessage, TraceEvent } from '../trace/events.ts'
+import type { Mode } from '../snapshot/mode.ts'
+import type { DataOf, EventBody, StoredMessage } from '../trace/events.ts'
 import type { Cancellation } from '../util/deadline.ts'
-import { TracegateError } from '../util/errors.ts'
+import { isTracegateError, TracegateError } from '../util/errors.ts'
 import { nextTurn } from '../util/timers.ts'
+import { type Answerer, type CheckAnswerer, firstOrElse, type Send, type Work } from './answerer.ts'
 import type { Caller } from './caller.ts'
 import type { ModelReply } from './client.ts'
-import { type Difference, StaleError } from './difference.ts'
+import { type Difference, StaleError } from './compare/difference.ts'
 import type { HttpOptions } from './http-options.ts'
 import type { CallContext } from './meter.ts'
 import { type OpenRun, openRuns } from './misplaced-calls.ts'
+import { PendingRequests } from './pending.ts'
+import { Recording } from './record/recording.ts'
+import { Reusing, type ReusingOptions } from './record/reusing.ts'
+import { Replaying } from './replay/replaying.ts'
 import { describeRequest, proxyOrigins, type Unrecorded } from './routing.ts'
-import { RunRequests, type Work } from './run-requests.ts'
+import { RunRequests } from './run-requests.ts'
 import { type LogOptions, SnapshotLog } from './snapshot-log.ts'
 import { ToolGates } from './tool-gate.ts'
-import { unintercepted } from './transports/handler.ts'
 import { withHandler } from './transports/index.ts'
 import type { OpenProxy } from './transports/proxy.ts'
 
 export interface GatewayOptions extends LogOptions {
+  mode: Mode
+  /** What a recording may take its answers from. */
+  reuse?: Pick<ReusingOptions, 'olds' | 'loopGoesLive'>
   http: HttpOptions
   prices?: Prices
-  /** Whether streamed pieces of a reply reach `onEvent`. A secret can span pieces, so they cannot be redacted. */
   showsDeltas: boolean
   /** Ends the run. The gateway cancels it with any refusal, which a caller might swallow. */
   cancellation: Cancellation
   onUnrecorded?(request: Unrecorded): void
 }
 
-/** How one of tracegate's own callers reaches its model, when there is no recording to answer it. */
-type Send<Result> = (context: CallContext) => Promise<Result>
+/** Whether a mode allows a check's call that a replay found missing or stale. */
+const mayRecord = (mode: Mode, error: unknown): boolean =>
+  isTracegateError(error, 'missing')
+    ? mode !== 'replay'
+    : mode === 'update' && isTracegateError(error, 'stale')
 
 /** Handles every outbound call of one run. Its callers do not know whether they are being replayed. */
 export class Gateway {
   readonly log: SnapshotLog
   readonly tools: ToolGates
+  /** Answers the judge. */
+  readonly checks: CheckAnswerer
+  readonly reusing: Reusing | undefined
   /** The milliseconds until the current stage (the run, its analysis or `assert`) times out. */
   msLeft: (() => number) | undefined
   readonly #options: GatewayOptions
   readonly #run: OpenRun
+  readonly #answerer: Answerer
+  readonly #recording: Recording
   readonly #requests: RunRequests
+  readonly #pending = new PendingRequests()
   readonly #proxies = new Map<string, Promise<OpenProxy>>()
   #onClose: (() => void) | undefined
   #clock: DataOf<'clock'> | undefined
 
   constructor(options: GatewayOptions) {
+    const { mode, reuse, cancellation } = options
+    const log = new SnapshotLog(options)
+    const { playback } = log
     this.#options = options
-    this.log = new SnapshotLog(options)
-    this.tools = new ToolGates(this.log)
-    this.#run = { inputs: [], history: [], pieces: [], fail: (error) => options.cancellation.cancel(error) }
+    this.log = log
+    this.tools = new ToolGates(log)
+    this.#run = { inputs: [], history: [], pieces: [], fail: (error) => cancellation.cancel(error) }
+    const closed = new Promise<void>((resolve) => {
+      this.#onClose = resolve
+    })
+    const shared = { ...options, log, closed, run: this.#run, pending: this.#pending }
+
+    // The one place that decides how a run's calls are answered.
+    const recording = new Recording({ ...shared, callContext: () => this.#callContext() })
+    const replaying = playback && new Replaying({ ...shared, playback, mayRecordChecks: mode !== 'replay' })
+    this.reusing =
+      reuse && new Reusing({ ...reuse, log, recording, hasRunTool: () => this.tools.notRun.size > 0 })
+    this.#recording = recording
+    this.#answerer = replaying ?? this.reusing ?? recording
+    this.checks = replaying
+      ? firstOrElse(replaying, recording, (error) => mayRecord(mode, error))
+      : this.#answerer
     this.#requests = new RunRequests({
-      ...options,
-      log: this.log,
-      run: this.#run,
-      closed: new Promise<void>((resolve) => {
-        this.#onClose = resolve
-      }),
-      callContext: () => this.#callContext(),
+      ...shared,
+      recording,
+      answerers: { run: this.#answerer, check: this.checks },
     })
   }
 
@@ -117,58 +145,26 @@ export class Gateway {
   }
 
   clock(): DataOf<'clock'> {
-    this.#clock ??= this.log.recall('run', (playback) => playback.clock())
-    if (!this.#clock) {
-      this.#clock = { now: Date.now(), seed: randomBytes(8).toString('hex') }
-      this.log.note({ name: 'clock', data: this.#clock })
-    }
+    this.#clock ??= this.#answerer.clock()
     return this.#clock
   }
 
   /** The built-in loop's next reply. */
-  async reply(
-    send: (context: CallContext, onDelta?: (delta: Delta) => void) => Promise<ModelReply>,
-  ): Promise<ModelReply> {
-    const { log } = this
+  async reply(send: Send<ModelReply>): Promise<ModelReply> {
     this.tools.rememberSecrets()
-    const recalled = log.recall('run', (playback) => playback.reply())
-    if (recalled) return recalled
-    const onDelta = this.#options.showsDeltas ? (delta: Delta) => log.recorder.delta(delta) : undefined
-    const reply = await this.#send((context) => send(context, onDelta))
-    for (const event of [{ name: 'model.response', data: reply.response } as const, ...reply.blocks])
-      log.note(event)
-    return reply
+    return this.#answerer.reply(send)
   }
 
-  /** What the simulated user says in a turn, counted from 0. */
-  async simulatedUser(turn: number, send: Send<DataOf<'user.simulated'>>): Promise<string | undefined> {
-    const data =
-      this.log.recall('run', (playback) => playback.simulatedUser(turn)) ?? (await this.#send(send))
-    this.log.note({ name: 'user.simulated', data })
-    return data.text
-  }
-
-  /** The snapshot's verdict on a question, or undefined if the judge is to be asked. */
-  storedVerdict(asked: Pick<DataOf<'judge'>, 'question' | 'settings'>): TraceEvent<'judge'> | undefined {
-    return this.log.recall('check', (playback) => playback.verdict(this.log.redactor.value(asked)))
-  }
-
-  /** The judge's verdict on one question. */
-  async verdict(
-    asked: Pick<DataOf<'judge'>, 'question' | 'settings'>,
-    send: Send<Omit<DataOf<'judge'>, 'question' | 'settings'>>,
-  ): Promise<DataOf<'judge'>> {
-    const { log } = this
-    const recalled = this.storedVerdict(asked)
-    if (recalled) log.keepCheck(recalled)
-    return (recalled ?? log.addCheck({ name: 'judge', data: { ...asked, ...(await this.#send(send)) } })).data
+  /** What the simulated user says to the agent's `answer`. Undefined if it ends the conversation. */
+  async userTurn(answer: string, send: Send<DataOf<'user.simulated'>>): Promise<string | undefined> {
+    return (await this.#answerer.userTurn(answer, send)).text
   }
 
   /** Waits for pending requests, and throws if any was refused or failed for good, even if the error was caught. */
   async settle({ mayHaveBegun = false } = {}): Promise<void> {
     // A client takes a few ticks from being called to making its request.
     if (mayHaveBegun) await nextTurn()
-    if (!this.#requests.pending.isEmpty) await this.#requests.pending.drain()
+    if (!this.#pending.isEmpty) await this.#pending.drain()
     this.#options.cancellation.throwIfCancelled()
     this.#requests.checkNoneFailed()
     this.log.redactAgain()
@@ -176,7 +172,7 @@ export class Gateway {
 
   /** The error whose Retry-After a client is waiting out, if any. It explains a timeout. */
   get awaitedFailure(): TracegateError | undefined {
-    return this.#requests.awaitedFailure
+    return this.#recording.exchanges?.failures.awaited
   }
 
   /** The recorded requests that the run has not made so far, as a difference. Undefined if there are none. */
@@ -188,7 +184,7 @@ export class Gateway {
   async end(data: DataOf<'trace.end'>, hasOwnAgent: boolean): Promise<void> {
     await this.settle()
     this.#endRun('check')
-    await this.#requests.closeStreams()
+    await this.#recording.exchanges?.closeStreams()
     const { playback, recorder } = this.log
     const leftOut = this.leftOut()
     if (hasOwnAgent) playback?.skipToEnd()
@@ -207,7 +203,7 @@ export class Gateway {
 
   close(): void {
     this.#endRun('closed')
-    this.#requests.closeStreams()
+    this.#recording.exchanges?.closeStreams()
     this.#onClose?.()
     this.log.leavePlace()
   }
@@ -225,11 +221,6 @@ export class Gateway {
       )
     }
     this.#proxies.clear()
-  }
-
-  async #send<Result>(send: Send<Result>): Promise<Result> {
-    await this.log.takePlace()
-    return unintercepted(() => send(this.#callContext()))
   }
 
   #callContext(): CallContext {

@@ -1,10 +1,10 @@
 // A request that is no chat call, as it is stored and compared.
 import { otherCallOf } from '../providers/other-calls.ts'
+import { HTTP_API, type StoredRequest } from '../snapshot/exchanges.ts'
 import { type CredentialPlace, namesCredential } from '../trace/credential-names.ts'
 import { isCredential } from '../trace/credential-values.ts'
 import { asObject, asString, type Json, type JsonObject } from '../util/json.ts'
 import { type HttpRequest, withoutCredentials, withoutFields } from './credentials.ts'
-import { HTTP_API, type StoredRequest } from './requests.ts'
 
 /** Headers about the connection, the client, its account or the moment. */
 const INCIDENTAL_HEADER =

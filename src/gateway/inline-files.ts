@@ -1,9 +1,10 @@
 // A request may carry whole files in base64. A snapshot holds only their digests, which is enough to notice a change.
+
+import type { StoredRequest } from '../snapshot/exchanges.ts'
 import type { TraceEvent } from '../trace/events.ts'
 import { digest } from '../util/digest.ts'
 import { isObject, type Json } from '../util/json.ts'
 import { DATA_URL, mediaTypeOf } from '../util/media.ts'
-import type { StoredRequest } from './requests.ts'
 
 const SHORTEST_FILE = 64
 const NOT_BASE64 = /[^\w+/=-]/

@@ -67,7 +67,6 @@ export async function relay(
   call: ModelCall | undefined,
   { context, pending, body, onOpen, onMoment, onLeft, onEnd }: RelayOptions,
 ): Promise<Response> {
-  checkHasCredentials(request, call)
   const upstream = new AbortController()
   const send = (): Promise<Response> => request.send(AbortSignal.any([context.signal, upstream.signal]), body)
   const chunks: Uint8Array[] = []
@@ -190,12 +189,12 @@ export function relayUnrecorded(
   context: CallContext,
   pending: PendingRequests,
 ): Promise<Response> {
-  return call || otherCallOf(request)
-    ? pending.add(relay(request, call, { context, pending }))
-    : request.send(request.signal)
+  if (!call && !otherCallOf(request)) return request.send(request.signal)
+  checkHasCredentials(request, call)
+  return pending.add(relay(request, call, { context, pending }))
 }
 
-function checkHasCredentials(request: OutboundRequest, call: ModelCall | undefined): void {
+export function checkHasCredentials(request: OutboundRequest, call: ModelCall | undefined): void {
   const { method, url, headers } = request
   if (![url.search, ...headers.values()].some((value) => value.includes(PLACEHOLDER_KEY))) return
   const model = call?.model ?? otherCallOf(request)?.path

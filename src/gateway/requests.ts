@@ -1,22 +1,12 @@
 import { isUtf8 } from 'node:buffer'
 import { parse as parseForm } from 'node:querystring'
 import type { ConversationFormat } from '../providers/api.ts'
+import type { StoredRequest } from '../snapshot/exchanges.ts'
 import { digest } from '../util/digest.ts'
 import { asObject, asObjects, isObject, type Json, type JsonObject, tryParseJson } from '../util/json.ts'
-import { canonicalSchema } from './canonical-schema.ts'
+import { canonicalSchema } from './compare/canonical-schema.ts'
 import type { ModelCall } from './routing.ts'
 import type { OutboundRequest } from './transports/handler.ts'
-
-/** A request in the form in which it is stored and compared. */
-export interface StoredRequest {
-  /** The name of a provider's API, or `HTTP_API`. */
-  api: string
-  fields: JsonObject
-  messages: Json[]
-}
-
-/** Stands for the API of a request that `http.record` lists, or that `otherCallOf` knows. */
-export const HTTP_API = 'http'
 
 // These change how a reply travels or is billed, never what it says.
 const TRANSPORT_FIELDS = new Set(['stream', 'stream_options', 'cache_control', 'prompt_cache_key'])

@@ -3,17 +3,18 @@ import { once } from 'node:events'
 import { STATUS_CODES } from 'node:http'
 import type { Frame, Reply } from '../providers/api.ts'
 import { framingOf, readFrames, type WholeReply } from '../providers/reply-reader.ts'
+import { packFrames, redactFrames, unpackFrames } from '../snapshot/frames.ts'
 import type { ExchangeResult, StoredError } from '../trace/events.ts'
 import type { Redactor } from '../trace/redact.ts'
 import { isTracegateError, messageOf, systemCodeOf } from '../util/errors.ts'
 import { asObject, type Json, roundsIntegers, textOf, tryParseJson } from '../util/json.ts'
 import { atMost } from '../util/timers.ts'
-import { type DueTimes, patienceFor } from './arrival-order.ts'
+import { StaleError } from './compare/difference.ts'
 import { withoutCredentials } from './credentials.ts'
-import { StaleError } from './difference.ts'
-import { packFrames, redactFrames, unpackFrames } from './frames.ts'
 import { hideIssued } from './issued.ts'
 import type { Received } from './relay.ts'
+import { type DueTimes, patienceFor } from './replay/arrival-order.ts'
+import type { Playback } from './replay/playback.ts'
 import type { ModelCall } from './routing.ts'
 import type { OutboundRequest } from './transports/handler.ts'
 import { responseOf } from './transports/messages.ts'
@@ -89,7 +90,7 @@ export interface Replay {
   exchange: ExchangeResult
   request: OutboundRequest
   call: ModelCall | undefined
-  redactor: Redactor
+  playback: Pick<Playback, 'restore' | 'restoreFrames'>
   due: DueTimes
   /** Resolves when the run has ended. */
   closed: Promise<unknown>
@@ -98,17 +99,17 @@ export interface Replay {
 }
 
 export async function replayedResponse(replay: Replay): Promise<Response> {
-  const { exchange, request, call, redactor, due, onReply } = replay
+  const { exchange, request, call, playback, due, onReply } = replay
   const { status = 200, encoding, failure } = exchange
   const respond = (body: ReadableStream | Buffer, type: string): Response => {
     const headers = Object.entries({
-      ...redactor.restore(exchange.headers),
+      ...playback.restore(exchange.headers),
       ...(call && { 'content-type': type }),
       // A client that retried when this was recorded need not wait to do so now.
       ...(status >= 400 && { 'retry-after-ms': '1' }),
     }).flatMap(([name, lines]) => lines.split('\n').map((value): [string, string] => [name, value]))
     const { statusText = STATUS_CODES[status], url } = exchange
-    return responseOf(body, { status, statusText, headers }, url && redactor.restore(url))
+    return responseOf(body, { status, statusText, headers }, url && playback.restore(url))
   }
 
   // Replay the recorded form, even if the server ignored `stream`, unless the client's `stream` has changed.
@@ -116,7 +117,7 @@ export async function replayedResponse(replay: Replay): Promise<Response> {
   const wasAsked = exchange.streams ?? isFrames
   const streams = call?.streams === wasAsked ? isFrames : call?.streams && (isFrames || !failure)
   if (call && streams && status < 300) {
-    const { frames, reply } = asStream(exchange, call, redactor)
+    const { frames, reply } = asStream(exchange, call, playback)
     const type = isFrames ? exchange.headers?.['content-type'] : call.api.stream?.framing?.contentType
     const { contentType, write } = framingOf(call.api, type ?? STREAM_TYPE)
     const ended = due.end.then(() => reply && onReply(reply))
@@ -127,7 +128,7 @@ export async function replayedResponse(replay: Replay): Promise<Response> {
   let body: Json = encoding === 'base64' ? exchange.response : null
   const bytes = (): Buffer => Buffer.from(textOf(body), encoding === 'base64' ? 'base64' : 'utf8')
   if (!call && exchange.streams) {
-    body ??= redactor.restore(exchange.response)
+    body ??= playback.restore(exchange.response)
     await due.head
     return respond(streamOf([bytes()], replay, due.end), JSON_TYPE)
   }
@@ -135,10 +136,12 @@ export async function replayedResponse(replay: Replay): Promise<Response> {
   await due.end
   if (failure) throw await failureOf(replay)
   request.signal.throwIfAborted()
-  body ??= redactor.restore(exchange.response)
+  const whole =
+    call && status < 300 && isFrames
+      ? wholeReplyOf(call, playback.restoreFrames(unpackFrames(exchange.response)))
+      : undefined
+  body ??= whole?.body ?? playback.restore(exchange.response)
   if (call && status < 300) {
-    const whole = isFrames ? wholeReplyOf(call, unpackFrames(body)) : undefined
-    body = whole?.body ?? body
     const reply =
       whole?.reply ?? call.api.readReply(asObject(typeof body === 'string' ? tryParseJson(body) : body))
     if (reply) onReply(reply)
@@ -149,16 +152,16 @@ export async function replayedResponse(replay: Replay): Promise<Response> {
 function asStream(
   exchange: ExchangeResult,
   call: ModelCall,
-  redactor: Redactor,
+  playback: Replay['playback'],
 ): { frames: Frame[]; reply?: Reply } {
   if (exchange.encoding === 'frames') {
-    const frames = redactor.restore(unpackFrames(exchange.response))
+    const frames = playback.restoreFrames(unpackFrames(exchange.response))
     return { frames, reply: wholeReplyOf(call, frames)?.reply }
   }
   const framesOf = call.api.stream?.framesOf
   if (!framesOf) throw new StaleError({ summary: 'the agent now asks for a stream' })
   const { response } = exchange
-  const body = asObject(redactor.restore(typeof response === 'string' ? tryParseJson(response) : response))
+  const body = asObject(playback.restore(typeof response === 'string' ? tryParseJson(response) : response))
   return { frames: framesOf(body), reply: call.api.readReply(body) }
 }
 

@@ -18,9 +18,9 @@ export interface Unrecorded {
   host: string
   /**
    * `recordable` and `unrecordable`: a replay will refuse it, and `http.record` can hold it or cannot.
-   * `outside`: a model call outside any run. `format 1`: a request that a snapshot in format 1 could not record.
+   * `outside`: a model call outside any run.
    */
-  reason: 'unlisted' | 'recordable' | 'unrecordable' | 'outside' | 'format 1'
+  reason: 'unlisted' | 'recordable' | 'unrecordable' | 'outside'
 }
 
 /** What differs between the requests of a run and those of no run. */

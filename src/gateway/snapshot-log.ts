@@ -1,48 +1,36 @@
+import type { Recording } from '../snapshot/recording.ts'
+import { withHiddenStream } from '../snapshot/scrub.ts'
 import type { EventBody, TraceEvent } from '../trace/events.ts'
-import { numbersIn } from '../trace/placeholders.ts'
 import type { Redactor } from '../trace/redact.ts'
-import { isTracegateError } from '../util/errors.ts'
-import type { Comparer } from './compare.ts'
+import type { Comparer } from './compare/compare.ts'
 import type { Limits } from './limits.ts'
-import type { Mode } from './mode.ts'
-import { Playback } from './playback.ts'
-import { type Listeners, Recorder, stored } from './recorder.ts'
-import { scrub, withHiddenStream } from './scrub.ts'
+import { type Listeners, Recorder, stored } from './record/recorder.ts'
+import { Playback } from './replay/playback.ts'
 
 export interface LogOptions extends Listeners {
-  /** The snapshot to replay. Without one, the run is live. */
-  recorded?: TraceEvent[]
-  mode: Mode
-  comparer: Comparer
+  /** The snapshot to replay, and how to compare this run with it. Without one, the run is recorded. */
+  replayed?: { recording: Recording; comparer: Comparer }
   limits: Limits
 }
 
-/** The events of one run, and the one rule for whether a call is answered from them or sent. */
+/** The events of one run: those that it records, or those that it is checked against. */
 export class SnapshotLog {
   readonly playback: Playback | undefined
   readonly recorder: Recorder
   readonly redactor: Redactor
-  /** The snapshot's file holds secrets, which its events here no longer do. */
-  readonly isScrubbed: boolean
   readonly #options: LogOptions
   readonly #usedChecks = new Set<TraceEvent>()
   #newChecks: TraceEvent[] = []
-  /** The highest number among the snapshot's placeholders. */
-  readonly #taken: number
   #secretsRedacted: number
   #place: Promise<() => void> | undefined
 
   constructor(options: LogOptions) {
+    const { replayed, redactor } = options
     this.#options = options
-    this.redactor = options.redactor
-    this.#secretsRedacted = options.redactor.size
-    this.#taken = numbersIn(JSON.stringify(options.recorded ?? [])).reduce(
-      (most, number) => Math.max(most, number),
-      0,
-    )
-    this.isScrubbed = options.recorded ? scrub(options.recorded, options.redactor, this.#taken) : false
+    this.redactor = redactor
+    this.#secretsRedacted = redactor.size
     this.recorder = new Recorder(options)
-    this.playback = options.recorded && new Playback(options.recorded, options.comparer, options)
+    this.playback = replayed && new Playback(replayed.recording.events, replayed.comparer, options)
   }
 
   /** The run's events up to `trace.end`, without its checks. */
@@ -59,7 +47,7 @@ export class SnapshotLog {
   }
 
   get hasPlaceholders(): boolean {
-    return this.playback ? this.#taken > 0 || this.isScrubbed : this.redactor.placeholders.numbers.size > 0
+    return this.#options.replayed?.recording.hasPlaceholders ?? this.redactor.placeholders.numbers.size > 0
   }
 
   get hasNewEvents(): boolean {
@@ -68,23 +56,6 @@ export class SnapshotLog {
 
   get hasUnusedChecks(): boolean {
     return this.#usedChecks.size < (this.playback?.checks.length ?? 0)
-  }
-
-  /**
-   * What `find` finds in the snapshot, or undefined if the call is to be sent. A run replays whole or not at all.
-   * A check (the judge, a scorer or `assert`) comes after the run, so it can be recorded alone if the mode allows.
-   */
-  recall<Found>(stage: 'run' | 'check', find: (playback: Playback) => Found): Found | undefined {
-    try {
-      return this.playback && find(this.playback)
-    } catch (error) {
-      const { mode } = this.#options
-      const mayRecord = isTracegateError(error, 'missing')
-        ? mode !== 'replay'
-        : mode === 'update' && isTracegateError(error, 'stale')
-      if (stage === 'run' || !mayRecord) throw error
-      return undefined
-    }
   }
 
   /** Records an event or, on replay, checks it against the recorded one. */
@@ -98,7 +69,8 @@ export class SnapshotLog {
   }
 
   addCheck<Event extends EventBody>(body: Event): Event {
-    const event = stored(body, this.events.at(-1)?.ts ?? 0, this.redactor)
+    const asRecorded = this.playback?.comparer.volatile?.toRecorded(body) ?? body
+    const event = stored(asRecorded, this.events.at(-1)?.ts ?? 0, this.redactor)
     this.#newChecks.push(event)
     return event as unknown as Event
   }

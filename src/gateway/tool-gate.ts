@@ -24,8 +24,8 @@ export interface ToolGate {
   resultIfUnknown(isValid: boolean): ToolOutcome | undefined
   /** The result to use in place of running the tool. Undefined if the tool is to run. */
   resultIfNotRun(onReplay: OnReplay): Promise<ToolOutcome | undefined>
-  /** Whether the recording is of format 1 and holds `output`, which is how that format's release read this result. */
-  holdsInFormat1(output: Json): boolean
+  /** Whether the recording holds only a part of this MCP result, and that part is `output`. */
+  holdsPart(output: Json): boolean
 }
 
 export interface ToolAnswer {
@@ -81,14 +81,14 @@ export class ToolGates {
         isAnyNotRun = true
         this.notRun.add(name)
         log.playback?.exchanges.skip(caller.name)
-        return log.redactor.restore(outcome)
+        return log.playback?.restore(outcome) ?? outcome
       }
       return {
         input,
         caller,
         guard,
         isCached: cached,
-        holdsInFormat1: (output) => Boolean(result && log.playback?.holdsInFormat1(result, output)),
+        holdsPart: (output) => Boolean(result && log.playback?.holdsPart(result, output)),
         resultIfUnknown(isValid) {
           if (!result || !isRedacted || (isValid && !hasPlaceholder(JSON.stringify(input)))) return undefined
           log.playback?.exchanges.skip(guard.name)
@@ -119,7 +119,7 @@ export class ToolGates {
     const answers = await Promise.all(
       calls.map((call, index) => serve(call, gateOf(call, index)).finally(stepAside[index])),
     )
-    if (recorded && isAnyNotRun) applyChanges(state, log.redactor.restore(recorded.changes ?? []))
+    if (recorded && isAnyNotRun) applyChanges(state, log.playback?.restore(recorded.changes) ?? [])
     const changes = stateBefore === undefined ? undefined : changesBetween(stateBefore, dataOf(state))
     for (const [index, { result, cache }] of answers.entries()) {
       if (cache) log.note({ name: `cache.${cache}`, data: { id: result.id, name: calls[index]?.name ?? '' } })

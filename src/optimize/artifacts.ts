@@ -1,7 +1,7 @@
 import { existsSync, rmdirSync, rmSync, statSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { type OutputFile, outputFile } from '../run/output-file.ts'
-import { longStem, snapshotName, snapshotStem, stemOf } from '../run/paths.ts'
+import { longStem, snapshotName, snapshotStem, stemOf } from '../snapshot/names.ts'
 import { formatTrace } from '../trace/jsonl.ts'
 import type { Redactor } from '../trace/redact.ts'
 import { TracegateError } from '../util/errors.ts'

@@ -1,6 +1,6 @@
 import { existsSync, readFileSync, rmSync } from 'node:fs'
 import { dirname, join, resolve } from 'node:path'
-import { TRACES_FOLDER } from '../run/paths.ts'
+import { TRACES_FOLDER } from '../snapshot/names.ts'
 import {
   displayPath,
   isAlive,

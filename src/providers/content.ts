@@ -1,4 +1,4 @@
-import type { EventBody } from '../trace/events.ts'
+import type { DataOf, EventBody } from '../trace/events.ts'
 import { TracegateError } from '../util/errors.ts'
 import {
   asObject,
@@ -54,6 +54,11 @@ export function failedReply(message: string, failure: EndpointFailure): Tracegat
 export function streamFailure(error: Json | undefined): TracegateError {
   const failure = readFailure(error)
   return failedReply(`The model's endpoint reported an error in its reply: ${failure.message}`, failure)
+}
+
+/** The calls of a reply that its client must answer. */
+export function clientCalls(blocks: EventBody[]): DataOf<'tool.call'>[] {
+  return blocks.flatMap((block) => (block.name === 'tool.call' && !block.data.server ? block.data : []))
 }
 
 export function replyText(blocks: EventBody[]): string {

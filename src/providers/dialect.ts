@@ -1,4 +1,4 @@
-import type { ToolDefinition } from '../trace/events.ts'
+import type { EventBody, ToolDefinition } from '../trace/events.ts'
 import { asString, type JsonObject } from '../util/json.ts'
 import type { ChatApi, Image, Observation } from './api.ts'
 import type { Env } from './env.ts'
@@ -46,8 +46,10 @@ export interface Dialect {
   build(model: Endpoint, request: ModelRequest, mayTry: MayTry): HttpRequest
   /** The messages that put a reply back into the conversation. None for an empty one, which APIs refuse. */
   echo(body: JsonObject, model: ResolvedModel): JsonObject[]
+  /** The same from a reply's events, with its text and its calls alone. */
+  restate(blocks: EventBody[]): JsonObject[]
   /** What later requests need from a reply, beside its messages. */
-  carry?(body: JsonObject): JsonObject
+  carry?(body: JsonObject): JsonObject | undefined
   /** One part of a user's message. */
   userPart(part: string | Image): JsonObject
   observations(results: Observation[]): JsonObject[]

@@ -44,12 +44,17 @@ export function providerError(request: FailedRequest): TracegateError {
     'provider',
     `${endpoint} ${what} for model "${model}" (${answer}). ${request.fix ?? fix}`,
   )
+  if (status === 404) return Object.assign(error, { isNotFound: true })
   if (what !== REJECTED) return error
   return Object.assign(error, { isRejection: true, isTooLong: status === 413 || TOO_LONG.test(message) })
 }
 
 /** Whether a request was more than the model or its endpoint takes. */
 export const isTooLong = (error: unknown): boolean => asObject(error).isTooLong === true
+
+/** Whether the endpoint may have refused a request for what it says of earlier replies, such as an expired id. */
+export const mayRefuseHistory = (error: unknown): boolean =>
+  'isNotFound' in asObject(error) || ('isRejection' in asObject(error) && !isTooLong(error))
 
 /** Whether the endpoint or its model turned down this one request, and so may still answer others. */
 export const isTurnedDown = (error: unknown): boolean =>

@@ -1,6 +1,7 @@
 // What `tracegate` and `tracegate/core` both export.
 
 export type { ChatMessage } from '../agent/agent.ts'
+export type { Volatile } from '../agent/clock.ts'
 export type { Fault } from '../agent/faults.ts'
 export type { ContentPart, ImagePart, LoadedImage, TextPart } from '../agent/input.ts'
 export { type McpClient, type McpOptions, type McpServer, type McpTools, mcpTools } from '../agent/mcp.ts'
@@ -10,7 +11,6 @@ export { type Tool, type ToolContext, type ToolOptions, tool } from '../agent/to
 export type { Guard } from '../agent/tool-runner.ts'
 export type { AnyTool } from '../agent/toolbox.ts'
 export type { SimulatedUser, User } from '../agent/user.ts'
-export type { Volatile } from '../agent/volatile.ts'
 export { quickScore } from '../analysis/analyze.ts'
 export type { DiagnosticLimits, DiagnosticName } from '../analysis/diagnostics.ts'
 export type { AnalysisOptions, CustomPattern, Ignore, PatternMatch, Scorer } from '../analysis/options.ts'
@@ -26,10 +26,10 @@ export type {
   Severity,
   Trace,
 } from '../analysis/types.ts'
-export type { Normalizer } from '../gateway/compare.ts'
+export type { Normalizer } from '../gateway/compare/compare.ts'
 export type { HttpOptions } from '../gateway/http-options.ts'
 export type { Budget } from '../gateway/limits.ts'
-export type { StreamEvent } from '../gateway/recorder.ts'
+export type { StreamEvent } from '../gateway/record/recorder.ts'
 export type { Model, ModelOptions } from '../providers/model.ts'
 export type { Price, Prices } from '../providers/prices.ts'
 export type { CaptureOptions } from '../run/options.ts'

@@ -7,10 +7,11 @@ import { resolveModel } from '../providers/model.ts'
 import { ownCost, type Prices } from '../providers/prices.ts'
 import type { TraceEvent } from '../trace/events.ts'
 import { viewRun } from '../trace/view.ts'
-import { type SettledOptions, withExpectedInScorers } from './default-judge.ts'
+import { withExpectedInScorers } from './default-judge.ts'
 import type { RunEnvironment } from './environment.ts'
 import { judgeThrough } from './judge.ts'
 import { scoringOf } from './scoring.ts'
+import type { SettledOptions } from './task.ts'
 
 export type Analyzed = { trace: Trace } & ReturnType<typeof scoringOf>
 

@@ -4,20 +4,10 @@ import { type ModelOptions, resolveModel } from '../providers/model.ts'
 import { isLoopback } from '../providers/provider-error.ts'
 import { eventsNamed, type TraceEvent } from '../trace/events.ts'
 import { messageOf, TracegateError } from '../util/errors.ts'
-import type { TaskOptions } from './run-task.ts'
+import type { SettledOptions, TaskOptions } from './task.ts'
 
 export const AFTER_FAILURE =
   'The run is kept, so the next one calls only the judge. New recordings are judged by default: to turn that off, set judge: false.'
-
-/** A run's options once its judge is settled. */
-export interface SettledOptions extends TaskOptions {
-  /** `judge` was unset, and is now the eval's model. */
-  isDefaultJudge?: boolean
-  /** `expected` was written for `assert` or a scorer, and a judge that nobody asked for could misread it. */
-  hidesExpected?: boolean
-  /** For the snapshot's first line. */
-  defaultJudge?: string
-}
 
 /**
  * Checks the options of a run that is recorded, where an unset `judge` may still mean a judge.

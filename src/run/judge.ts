@@ -13,11 +13,11 @@ export function judgeThrough(gateway: Gateway, model: ResolvedModel): AskJudge {
   const settings = { model: model.id, ...modelSettings(model), answer }
   const asked = ({ severity, ...question }: Question) => ({ question, settings })
   return async (run, questions) => {
-    const open = questions.filter((question) => !gateway.storedVerdict(asked(question)))
+    const open = questions.filter((question) => !gateway.checks.hasVerdict(asked(question)))
     const judge = open.length > 0 && (await import('../analysis/judge/judge.ts')).judgeOf(run, open, model)
     const verdicts: unknown[] = []
     for (const question of questions) {
-      const { verdict } = await gateway.verdict(asked(question), async (context) => {
+      const { verdict } = await gateway.checks.verdict(asked(question), async (context) => {
         const { completer } = await import('../gateway/client.ts')
         const replies: ModelReply[] = []
         const complete = completer(model, context, (reply) => replies.push(reply))

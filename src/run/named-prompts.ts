@@ -1,6 +1,6 @@
 // The user's own agent may ignore the prompt that its eval names, and run a built copy. An edit would then pass untested.
 import type { PromptFile } from '../agent/prompt.ts'
-import { Comparer } from '../gateway/compare.ts'
+import { Comparer } from '../gateway/compare/compare.ts'
 import type { SnapshotLog } from '../gateway/snapshot-log.ts'
 import { eventsNamed } from '../trace/events.ts'
 import { digest } from '../util/digest.ts'

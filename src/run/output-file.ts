@@ -16,9 +16,9 @@ import {
 } from 'node:fs'
 import { basename, dirname, extname, resolve, sep } from 'node:path'
 import { text } from 'node:stream/consumers'
+import { TRACES_FOLDER } from '../snapshot/names.ts'
 import { TracegateError } from '../util/errors.ts'
 import { cannotWrite, displayPath, PendingFile } from '../util/files.ts'
-import { TRACES_FOLDER } from './paths.ts'
 
 export interface OutputRules {
   /** The files that the command reads. `-` is standard input. */

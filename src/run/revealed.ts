@@ -6,19 +6,36 @@ import {
   scorersOf,
 } from '../analysis/options.ts'
 import type { Analysis, Finding } from '../analysis/types.ts'
+import type { VolatileValues } from '../gateway/compare/volatile.ts'
 import type { Redactor } from '../trace/redact.ts'
 import { type Run, viewRun } from '../trace/view.ts'
 
-// A check for a leak could never fail if it saw only placeholders. So the user's own checks see the secrets that were
-// hidden without being listed. The rules, the judge and everything that is stored or printed do not.
+// A check for a leak could never fail if it saw only placeholders, and a check of `state` needs this run's ids. So the
+// user's own checks see the secrets that were hidden without being listed, and this run's volatile values. The rules,
+// the judge and everything that is stored do not.
+
+/** What tells a run's own values from its recording's. */
+export interface Lens {
+  redactor: Redactor
+  volatile?: VolatileValues
+}
+
+const changesAnything = ({ redactor, volatile }: Lens): boolean =>
+  redactor.found.length > 0 || Boolean(volatile?.translates)
+
+const shownBy = <T>({ redactor, volatile }: Lens, value: T): T =>
+  redactor.withFound(volatile?.toToday(value) ?? value)
+
+const storedBy = <T>({ redactor, volatile }: Lens, value: T): T =>
+  redactor.value(volatile?.toRecorded(value) ?? value)
 
 const asStored = new WeakMap<Finding, Finding>()
 
 /** A finding with its placeholders, which is what `ignore` is matched against. */
 export const concealed = (finding: Finding): Finding => asStored.get(finding) ?? finding
 
-function revealedAnalysis(analysis: Analysis, redactor: Redactor): Analysis {
-  const shown = redactor.withFound(analysis)
+function revealedAnalysis(analysis: Analysis, lens: Lens): Analysis {
+  const shown = shownBy(lens, analysis)
   for (const list of ['findings', 'hints'] as const)
     for (const [index, finding] of analysis[list].entries())
       asStored.set(shown[list][index] as Finding, finding)
@@ -26,29 +43,29 @@ function revealedAnalysis(analysis: Analysis, redactor: Redactor): Analysis {
 }
 
 /** A trace as the user's checks get it. Its `events` are still the snapshot's. */
-export function revealed<Trace extends Run>(trace: Trace, redactor: Redactor): Trace {
-  if (!redactor.found.length) return trace
+export function revealed<Trace extends Run>(trace: Trace, lens: Lens): Trace {
+  if (!changesAnything(lens)) return trace
   const { events } = trace
-  const analysis = 'analysis' in trace && { analysis: revealedAnalysis(trace.analysis as Analysis, redactor) }
-  return { ...trace, ...viewRun(redactor.withFound(events)), ...analysis, events }
+  const analysis = 'analysis' in trace && { analysis: revealedAnalysis(trace.analysis as Analysis, lens) }
+  return { ...trace, ...viewRun(shownBy(lens, events)), ...analysis, events }
 }
 
 /** The same options, with patterns and scorers that get the revealed trace. */
-export function seeingSecrets<Options extends AnalysisOptions & { expected?: unknown }>(
+export function seeingRevealed<Options extends AnalysisOptions & { expected?: unknown }>(
   options: Options,
-  redactor: Redactor,
+  lens: Lens,
 ): Options {
-  if (!redactor.found.length) return options
+  if (!changesAnything(lens)) return options
   const contextFor = ({ trace }: ScorerContext): ScorerContext => ({
-    trace: revealed(trace, redactor),
-    expected: redactor.listedOnly.value(options.expected),
+    trace: revealed(trace, lens),
+    expected: lens.redactor.listedOnly.value(options.expected),
   })
   return {
     ...options,
     patterns: options.patterns?.map((pattern) =>
       hasRubric(pattern)
         ? pattern
-        : { ...pattern, detect: (run: Run) => redactor.value(pattern.detect(revealed(run, redactor))) },
+        : { ...pattern, detect: (run: Run) => storedBy(lens, pattern.detect(revealed(run, lens))) },
     ),
     scorers: scorersOf(options).map((scorer) =>
       isJudged(scorer)
@@ -56,7 +73,7 @@ export function seeingSecrets<Options extends AnalysisOptions & { expected?: unk
         : {
             ...scorer,
             score: (context: ScorerContext) => scorer.score(contextFor(context)),
-            explain: (context: ScorerContext) => redactor.value(scorer.explain?.(contextFor(context))),
+            explain: (context: ScorerContext) => storedBy(lens, scorer.explain?.(contextFor(context))),
           },
     ),
   }

@@ -1,13 +1,14 @@
 import type { Agent, AgentRun } from '../agent/agent.ts'
+import { volatileFor } from '../agent/clock.ts'
 import type { Ending } from '../agent/ending.ts'
 import { builtInAgent } from '../agent/loop.ts'
 import { loadMessage, type Message, textMessage } from '../agent/message.ts'
 import { fillPrompt } from '../agent/prompt.ts'
 import { openToolbox } from '../agent/toolbox.ts'
 import { DEFAULT_USER_TURNS, isSimulated, simulateUser } from '../agent/user.ts'
-import { volatileFor } from '../agent/volatile.ts'
 import { modelSettings, type ResolvedModel, resolveModel } from '../providers/model.ts'
-import { type DataOf, FORMAT_VERSION } from '../trace/events.ts'
+import type { Identity } from '../snapshot/file.ts'
+import { FORMAT_VERSION } from '../trace/events.ts'
 import { redactValue } from '../trace/redact-value.ts'
 import { declaredEffect } from '../trace/tool-effect.ts'
 import { displayPath } from '../util/files.ts'
@@ -15,9 +16,6 @@ import { type JsonObject, mapValues, toJson } from '../util/json.ts'
 import { is } from '../util/options.ts'
 import type { RunEnvironment } from './environment.ts'
 import type { AnyCapture } from './options.ts'
-
-/** Which test a run belongs to. */
-export type Identity = Pick<DataOf<'trace.start'>, 'eval' | 'task' | 'variant' | 'trial'>
 
 type Options = AnyCapture
 
@@ -133,7 +131,9 @@ async function nextInput(
   if (!isSimulated(user)) return user?.[turn]
   if (turn >= (user.maxTurns ?? DEFAULT_USER_TURNS)) return undefined
   const model = resolveModel(user.model ?? options.model, env)
-  return run.gateway.simulatedUser(turn, (context) => simulateUser(user, model, history, context))
+  return run.gateway.userTurn(history.at(-1)?.text ?? '', (context) =>
+    simulateUser(user, model, history, context),
+  )
 }
 
 /** The settings to store in `trace.start`: those that make a recording stale and that no later event holds. */

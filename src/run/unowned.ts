@@ -1,24 +1,15 @@
 import { existsSync } from 'node:fs'
 import { basename, join } from 'node:path'
-import { eventsNamed, type TraceEvent } from '../trace/events.ts'
-import { parseTrace } from '../trace/jsonl.ts'
+import { eventsIn, type Identity, type UnownedSnapshot } from '../snapshot/file.ts'
+import { evalFilesOf, stemOf } from '../snapshot/names.ts'
+import { eventsNamed } from '../trace/events.ts'
 import type { Redactor } from '../trace/redact.ts'
-import { namesIn, readIfExists } from '../util/files.ts'
+import { namesIn } from '../util/files.ts'
 import type { AnyCapture } from './options.ts'
-import { evalFilesOf, stemOf } from './paths.ts'
-import type { Identity } from './run-agent.ts'
 
 // These bound the work for one run, so that renaming many tasks takes linear time.
 const MAX_COMPARED = 200
 const MAX_REPLAYS = 6
-
-/** A snapshot that may have been recorded under a test's former name. */
-export interface UnownedSnapshot {
-  file: string
-  events: TraceEvent[]
-  /** False if another run took it first. */
-  take(): boolean
-}
 
 interface Entry {
   file: string
@@ -39,15 +30,6 @@ function textsIn(value: unknown, depth = 0): string[] {
   if (typeof value === 'string' || typeof value === 'number') return [String(value)]
   if (typeof value !== 'object' || !value || ArrayBuffer.isView(value) || depth > 8) return []
   return Object.values(value).flatMap((child) => textsIn(child, depth + 1))
-}
-
-/** Undefined for a file that cannot be read, which is then never reused. It is still listed as obsolete. */
-export function eventsIn(file: string): TraceEvent[] | undefined {
-  try {
-    return parseTrace(readIfExists(file) ?? '', file)
-  } catch {
-    return undefined
-  }
 }
 
 /** Whether a snapshot folder's eval file is gone, as after a rename or a move. */

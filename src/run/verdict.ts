@@ -2,13 +2,12 @@ import type { Trace } from '../analysis/types.ts'
 import { whyUnchecked } from '../analysis/unchecked.ts'
 import type { Gateway } from '../gateway/gateway.ts'
 import { eventsNamed, type Status } from '../trace/events.ts'
-import type { Redactor } from '../trace/redact.ts'
 import { messageOf, TracegateError } from '../util/errors.ts'
 import { isObject, toJson } from '../util/json.ts'
 import { indent, oneLine, plural, printable } from '../util/text.ts'
 import { thrownText } from '../util/thrown.ts'
 import type { RunOptions } from './options.ts'
-import { revealed } from './revealed.ts'
+import { type Lens, revealed } from './revealed.ts'
 
 const ENDINGS: Record<Exclude<Status, 'completed'>, string> = {
   max_turns: 'the agent had not answered yet. Raise "maxTurns" if the task needs more',
@@ -46,10 +45,9 @@ class AssertFailure extends EvalFailure {}
 export const isFromAssert = (failure: Error, thrown: Error | undefined): boolean =>
   failure instanceof AssertFailure || !(failure instanceof EvalFailure || failure === thrown)
 
-interface Surroundings {
+interface Surroundings extends Lens {
   /** Takes the requests that `assert` makes. */
   gateway?: Gateway
-  redactor: Redactor
   inTime<T>(what: string, work: () => Promise<T>): Promise<T>
 }
 
@@ -62,7 +60,7 @@ export async function failureOf(
     checks,
     expected,
   }: RunOptions<unknown> & { checks?: Checks; expected?: unknown },
-  { gateway, redactor, inTime }: Surroundings,
+  { gateway, redactor, volatile, inTime }: Surroundings,
 ): Promise<Error | undefined> {
   if (trace.status !== 'completed' && !allowStatus.includes(trace.status))
     return thrown ?? endingFailure(trace, trace.status)
@@ -70,7 +68,7 @@ export async function failureOf(
 
   const { assert, threshold = 0, describeScore } = checks
   try {
-    const work = (): unknown => assert?.(revealed(trace, redactor), state)
+    const work = (): unknown => assert?.(revealed(trace, { redactor, volatile }), state)
     const asserting = gateway ? gateway.as({ name: 'assert' }, work) : work()
     // What `expect(...).resolves` returns has a `then`, and is no Promise.
     const returned =

@@ -120,7 +120,7 @@ export interface ExchangeResult {
   usd?: number
 }
 
-/** See `gateway/exchanges.ts`. */
+/** See `snapshot/exchanges.ts`. */
 export interface StoredExchange extends ExchangeResult {
   api: string
   /** The line of the exchange whose request this one's builds on, or 0 for none. The default is the previous one. */
@@ -158,8 +158,31 @@ export interface SecretSources {
   listed?: number[]
   /** Secrets that were recognized without being listed. */
   found?: number[]
+  /** Placeholders of which the recording does not say what they hide. */
+  unknown?: number[]
   /** By number, where a later run finds the value: a variable, an entry of `redact`, or the test's own text. */
   origins?: Record<number, string>
+}
+
+/** A generated value that is new in each run of the same code. On replay it stands for that run's value. */
+export interface VolatileValue {
+  /** `path` is a temporary one, and `folder` is the project's. */
+  kind: 'id' | 'timestamp' | 'duration' | 'port' | 'path' | 'folder'
+  value: string
+  /** The word before it, where the value alone could be anything. */
+  label?: string
+  /** What a second run had in its place, if that differed. */
+  other?: string
+  /** For a timestamp, the minutes from the moment of the run to the moment that it names. */
+  minutesAhead?: number
+}
+
+/** A reply as its API wants it back, where the reply's events lack something, such as a thinking block's signature. */
+export interface Echo {
+  api: string
+  messages: JsonObject[]
+  /** Fields that later requests need. */
+  carried?: JsonObject
 }
 
 /** An image in a task: its address, or what identifies its content. The bytes themselves are never stored. */
@@ -207,8 +230,6 @@ export interface Scoring {
 interface EventData {
   'trace.start': {
     version: number
-    /** The format that the run was recorded in, if the file has since been written in a later one. */
-    recordedIn?: number
     id?: string
     eval?: string
     task?: string
@@ -227,8 +248,10 @@ interface EventData {
     secrets?: SecretSources
     /** A digest of each named prompt that the user's own agent sent whole, by its file and key. */
     prompts?: Record<string, string>
-    /** In a snapshot's file, how many events it has. */
+    volatile?: VolatileValue[]
+    /** In a snapshot's file, how many events it has, and their digest. */
     events?: number
+    digest?: string
   }
   prompt: { text: string; file?: string }
   tools: { tools: ToolDefinition[] }
@@ -237,8 +260,11 @@ interface EventData {
   context: { text: string }
   /** Among several conversations, what the user really said (a stored message, or `text`), and the step that came next. */
   turn: { step: EventRef; user?: EventRef; text?: string }
-  /** What the simulated user's model wrote. Without `text`, it ended the conversation. */
-  'user.simulated': { text?: string; usage?: TokenUsage; usd?: number }
+  /**
+   * What the simulated user's model wrote. Without `text`, it ended the conversation.
+   * `output` is the answer that it had read, when that is not simply the last reply.
+   */
+  'user.simulated': { text?: string; output?: string; usage?: TokenUsage; usd?: number }
   /** Opens a step. The reply's thinking, text and calls follow it. */
   'model.response': StepLinks & {
     model?: string
@@ -248,6 +274,8 @@ interface EventData {
     usage?: TokenUsage
     usd?: number
     ms?: number
+    /** Lets the built-in loop go on from this reply with a live call. See `snapshot/echo.ts`. */
+    echo?: Echo
   }
   thinking: { text: string; redacted?: boolean }
   text: { text: string }
@@ -265,6 +293,8 @@ interface EventData {
     reason?: string
     /** A digest of the images and PDFs that the model got with it. */
     files?: string
+    /** Of an MCP result, `output` holds only the structured content, or else the text. */
+    isPartial?: boolean
     ms?: number
   }
   unread: Unread

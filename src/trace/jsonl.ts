@@ -38,17 +38,19 @@ function isExchange({
   )
 }
 
+const isListWith = (list: unknown, field: string): boolean =>
+  Array.isArray(list) && list.every((item) => isObject(item) && typeof item[field] === 'string')
+
 function isScoring(scoring: unknown): boolean {
-  const isListWith = (list: unknown, field: string): boolean =>
-    Array.isArray(list) && list.every((item) => isObject(item) && typeof item[field] === 'string')
   if (!isObject(scoring)) return false
   const { ignore = [], patterns = [] } = scoring
   return isListWith(ignore, 'pattern') && isListWith(patterns, 'name')
 }
 
 const HAS_REQUIRED_FIELDS: Record<EventName, (data: JsonObject) => boolean> = {
-  'trace.start': ({ version, history = [] }) =>
+  'trace.start': ({ version, history = [], volatile = [] }) =>
     Number.isInteger(version) &&
+    isListWith(volatile, 'value') &&
     Array.isArray(history) &&
     history.every((item) => isObject(item) && hasText(item)),
   prompt: hasText,
@@ -145,7 +147,7 @@ export function parseTrace(text: string, file: string): TraceEvent[] {
   }
   if (!hasEnded) throw corrupt(where, 'the trace breaks off here')
   const [start] = events as [TraceEvent<'trace.start'>]
-  const { events: count = events.length, ...data } = start.data
+  const { events: count = events.length, digest: _, ...data } = start.data
   if (count !== events.length)
     throw corrupt(file, `it was written with ${count} lines, and has ${events.length}`)
   start.data = data

@@ -31,6 +31,7 @@ export class Placeholders {
   #recorded = new Map<number, string | undefined>()
   #aligned = new Set<string>()
   #leftInPlace = new Set<number>()
+  #isReader = false
 
   /** New secrets get the numbers after `taken`. */
   constructor(taken = 0) {
@@ -64,13 +65,17 @@ export class Placeholders {
     if (secret !== undefined) this.#aligned.add(secret)
   }
 
-  /** Puts the secrets back into a text that this run redacted. */
-  undo(text: string): string {
-    return text.replace(PLACEHOLDER, (placeholder, number = '1') => this.#secrets[number - 1] ?? placeholder)
+  /** Puts back, into a text that this run redacted, the secrets that `isShown` picks. */
+  undo(text: string, isShown: (secret: string) => boolean = () => true): string {
+    return text.replace(PLACEHOLDER, (placeholder, number = '1') => {
+      const secret = this.#secrets[number - 1]
+      return secret !== undefined && isShown(secret) ? secret : placeholder
+    })
   }
 
   /** Puts the secrets back into a recorded text. The unknown ones keep their placeholder, and their number. */
   restore(text: string): string {
+    if (this.#isReader) return this.reveal(text)
     return text.replace(PLACEHOLDER, (placeholder, digits = '1') => {
       const number = Number(digits)
       if (number === this.#secrets.length + 1) this.#secrets.push(undefined)
@@ -96,8 +101,17 @@ export class Placeholders {
     return copy
   }
 
+  /** For reading an old recording while this run makes a new one. Its numbers mean nothing until they are matched. */
+  reader(): Placeholders {
+    const reader = new Placeholders()
+    reader.#secrets = this.#secrets
+    reader.#numbers = this.#numbers
+    reader.#isReader = true
+    return reader
+  }
+
   #recordedSecret(number: number): string | undefined {
-    if (this.#recorded.has(number)) return this.#recorded.get(number)
+    if (this.#isReader || this.#recorded.has(number)) return this.#recorded.get(number)
     const secret = this.#secrets[number - 1]
     return secret !== undefined && this.#aligned.has(secret) ? undefined : secret
   }

@@ -13,7 +13,7 @@ export type Secret = string | RegExp | undefined
 
 // The other fields of an event hold ids and tracegate's own words, which a broad pattern must not damage.
 const CONTENT_FIELDS = new Set(
-  'eval task history images text tools input output reason settings question verdict fields add response headers changes'.split(
+  'eval task history images text tools input output reason settings question verdict fields add response headers changes echo'.split(
     ' ',
   ),
 )
@@ -30,8 +30,8 @@ export class Redactor {
   readonly listed: readonly Secret[]
   readonly recognizer: Recognizer
   readonly placeholders: Placeholders
-  readonly #keys = new Set<string>()
-  readonly #patterns = new Patterns()
+  #keys = new Set<string>()
+  #patterns = new Patterns()
   /** For each secret that has been met, the last match of it. */
   readonly #matches = new Map<string, SecretSpan>()
   /** The recording's placeholders whose values came from the machine's settings, and so may be others here. */
@@ -66,6 +66,14 @@ export class Redactor {
   /** A redactor with the same numbering, which hides only the user's list and the keys. */
   get listedOnly(): Redactor {
     return new Redactor(this.patterns, new NoRecognizer(), this.placeholders)
+  }
+
+  /** A redactor that hides what this one does, for reading an old recording beside the run's own. */
+  reader(): Redactor {
+    const reader = new Redactor(this.listed, this.recognizer, this.placeholders.reader())
+    reader.#keys = this.#keys
+    reader.#patterns = this.#patterns
+    return reader
   }
 
   /** The numbers of the trace's placeholders whose secrets were recognized, and not listed. */

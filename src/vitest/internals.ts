@@ -7,7 +7,7 @@ import type {
   TestRunner,
   VitestUtils,
 } from 'vitest'
-import type { TestCase, TestModule, Vitest } from 'vitest/node'
+import type { CliOptions, TestCase, TestModule, TestSpecification, Vitest } from 'vitest/node'
 
 // Every use of the parts of Vitest that it does not document, so check this file against each new version.
 // Both the main process and the workers load it, so it imports only types.
@@ -29,11 +29,9 @@ export function isUpdateRequested(vitest: Vitest): boolean {
 /** The patterns of `--exclude`, which Vitest does not pass on to projects. */
 export const excludedByFlag = ({ config }: Vitest): string[] => config.cliExclude ?? []
 
-/** The folder of `--dir`, which Vitest does not pass on either. It keeps its flags elsewhere from version 5. */
-export function dirOfFlag(vitest: Vitest): string | undefined {
-  const flags = Reflect.get(vitest.config, 'cliOptions') ?? Reflect.get(vitest, '_cliOptions')
-  return (flags as { dir?: string } | undefined)?.dir
-}
+/** The options of the command line. Vitest keeps them elsewhere from version 5. */
+export const flagsOf = (vitest: Vitest): CliOptions =>
+  Reflect.get(vitest.config, 'cliOptions') ?? Reflect.get(vitest, '_cliOptions') ?? {}
 
 /** The option that gives a second Vitest the `--exclude` of this one. */
 export const sameExcludeFlag = (vitest: Vitest): object => ({ cliExclude: excludedByFlag(vitest) })
@@ -72,12 +70,32 @@ export function annotateEnded(test: TestCase, type: string, message: string): vo
     task.annotations.push({ type, message })
 }
 
-/** Turns a skipped test into a failed one, before the run is reported. */
-export function failSkipped(test: TestCase, errors: TestError[] | undefined): void {
+/** Fails a test that has ended, and its suites, before the run is reported. */
+export function failEnded(test: TestCase, errors: readonly TestError[] | undefined): void {
   const task = taskOf(test)
   if (!task) return
   task.mode = 'run'
-  task.result = { state: 'fail', duration: task.result?.duration, errors }
+  task.result = { ...task.result, state: 'fail', errors: errors && [...errors] }
+  for (let suite = task.suite; suite; suite = suite.suite) suite.result = { ...suite.result, state: 'fail' }
+  task.file.result = { ...task.file.result, state: 'fail' }
+}
+
+type RunEnd = (specifications: TestSpecification[], ...rest: unknown[]) => Promise<void>
+const wrappedRuns = new WeakSet<object>()
+
+/**
+ * Calls `work` when a run's workers have ended, and before its result and exit code are settled.
+ * A reporter's `onTestRunEnd` would not do, as all reporters get that at once.
+ */
+export function beforeEachResult(
+  vitest: Vitest,
+  work: (specifications: TestSpecification[]) => Promise<void>,
+): void {
+  const run = Reflect.get(vitest, '_testRun') as { end: RunEnd }
+  if (wrappedRuns.has(run)) return
+  wrappedRuns.add(run)
+  const end = run.end.bind(run)
+  run.end = (specifications, ...rest) => work(specifications).then(() => end(specifications, ...rest))
 }
 
 // Workers

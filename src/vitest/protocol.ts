@@ -2,15 +2,18 @@ import type { TestError } from 'vitest'
 import type { Ignore } from '../analysis/options.ts'
 import type { DecidedBy } from '../analysis/types.ts'
 import type { Cost } from '../gateway/limits.ts'
-import type { Mode } from '../gateway/mode.ts'
 import type { EvalMutation } from '../mutate/types.ts'
 import type { Model } from '../providers/model.ts'
 import type { TaskMeta, UnrecordedCount } from '../report/run/record.ts'
 import type { EnvironmentOptions } from '../run/environment.ts'
+import type { Mode } from '../snapshot/mode.ts'
 import type { ErrorCode } from '../util/errors.ts'
 import type { FileOverlay } from './file-overlay.ts'
 
 // What Vitest's main process and its workers say to each other.
+
+/** A worker's refusal when it has no budget to draw on. */
+export const ONLY_REPLAYS = 'A model call that no snapshot holds was refused, as this command only replays.'
 
 export interface WorkerSettings extends Omit<EnvironmentOptions, 'budget'> {
   /** Vitest's root, which stored and printed paths start from. */
@@ -29,6 +32,8 @@ export interface WorkerSettings extends Omit<EnvironmentOptions, 'budget'> {
   /** The socket of the main process, which keeps the run's budget. */
   address: string
   experiment?: Experiment
+  /** The snapshots that have just been recorded, by their paths from `root`. Their replay learns what is volatile. */
+  newSnapshots?: string[]
   /** Set in a run of `tracegate mutate`. */
   mutation?: { seed: number }
 }

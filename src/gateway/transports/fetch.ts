@@ -69,7 +69,6 @@ async function read(
     headers,
     body,
     signal,
-    transport: 'fetch',
     send: (signal, changed) => unintercepted(() => send(signal, changed)),
     toStub: isOnNetwork ? undefined : () => send(signal),
   }

@@ -9,7 +9,6 @@ export interface OutboundRequest {
   body: Buffer
   /** The client's own abort signal. */
   signal: AbortSignal
-  transport: 'fetch' | 'node:http' | 'proxy'
   /** Resolves when the client has the whole response, if that takes longer than a turn of the event loop. */
   delivered?: Promise<void>
   /** Sends it on, with another body if one is given. */
@@ -27,6 +26,8 @@ export interface RequestHandler {
   letOut(method: string, url: URL): Error | undefined
   /** Like `letOut`, for a client whose requests can be seen but not answered. */
   letOutUnanswerable(method: string, url: URL, client: 'HTTP/2' | 'undici'): Error | undefined
+  /** Whether its run has been refused a request that the snapshot does not hold. */
+  isStale?(): boolean
 }
 
 interface Shared {

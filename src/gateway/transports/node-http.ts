@@ -64,8 +64,7 @@ function divert(
     server.once('request', (incoming, response) => {
       outgoing = response
       readIncoming(incoming, response).then(
-        (read) =>
-          resolve({ ...read, url, delivered, transport: 'node:http', send: sender(original, options, read) }),
+        (read) => resolve({ ...read, url, delivered, send: sender(original, options, read) }),
         reject,
       )
     })

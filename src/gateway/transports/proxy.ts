@@ -54,5 +54,5 @@ async function read(url: URL, incoming: IncomingMessage, outgoing: ServerRespons
     )
     return withDecodedBody(response, response.body)
   }
-  return { ...request, url, delivered, transport: 'proxy', send }
+  return { ...request, url, delivered, send }
 }

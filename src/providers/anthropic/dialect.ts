@@ -72,7 +72,16 @@ export const dialect: Dialect = {
     return content.some(saysSomething) ? [{ role: 'assistant', content }] : []
   },
 
-  carry: ({ container }) => (asObject(container).id ? { container: asObject(container).id } : {}),
+  restate(blocks) {
+    const content = blocks.flatMap(({ name, data }): JsonObject[] => {
+      if (name === 'text' && data.text) return [{ type: 'text', text: data.text }]
+      if (name !== 'tool.call' || data.server) return []
+      return [{ type: 'tool_use', id: data.id, name: data.name, input: asObject(data.input) }]
+    })
+    return content.some(saysSomething) ? [{ role: 'assistant', content }] : []
+  },
+
+  carry: ({ container }) => (asObject(container).id ? { container: asObject(container).id } : undefined),
 
   userPart(part) {
     if (typeof part === 'string') return { type: 'text', text: part }

@@ -1,5 +1,6 @@
-import { asObject, asObjects, type JsonObject } from '../../util/json.ts'
+import { asObject, asObjects, type JsonObject, textOf } from '../../util/json.ts'
 import type { Attachment, Observation } from '../api.ts'
+import { clientCalls, replyText } from '../content.ts'
 import { type Dialect, messagesOf, SCHEMA_REJECTION } from '../dialect.ts'
 import { objectSchema } from '../object-schema.ts'
 import { openaiChat } from './chat.ts'
@@ -62,6 +63,18 @@ export const dialect: Dialect = {
         reasoning_details: details.length ? details : undefined,
       },
     ]
+  },
+
+  restate(blocks) {
+    const calls = clientCalls(blocks).map(({ id, name, input }) => ({
+      type: 'function',
+      id,
+      function: { name, arguments: textOf(input) },
+    }))
+    const content = replyText(blocks) || null
+    return content || calls.length
+      ? [{ role: 'assistant', content, tool_calls: calls.length ? calls : undefined }]
+      : []
   },
 
   userPart: (part) =>

@@ -1,6 +1,7 @@
 import { TracegateError } from '../../util/errors.ts'
-import { asObject, asObjects, type JsonObject } from '../../util/json.ts'
+import { asObject, asObjects, type JsonObject, textOf } from '../../util/json.ts'
 import type { Attachment } from '../api.ts'
+import { clientCalls, replyText } from '../content.ts'
 import { type Dialect, type MayTry, messagesOf, type OfferedTool, SCHEMA_REJECTION } from '../dialect.ts'
 import type { ResolvedModel } from '../model.ts'
 import { objectSchema } from '../object-schema.ts'
@@ -58,6 +59,16 @@ export const dialect: Dialect = {
     const items = asObjects(output)
     return items.slice(0, items.findLastIndex(({ type }) => type !== 'reasoning') + 1)
   },
+
+  restate: (blocks) => [
+    ...(replyText(blocks) ? [{ role: 'assistant', content: replyText(blocks) }] : []),
+    ...clientCalls(blocks).map(({ id, name, input }) => ({
+      type: 'function_call',
+      call_id: id,
+      name,
+      arguments: textOf(input),
+    })),
+  ],
 
   userPart: (part) =>
     typeof part === 'string'

@@ -1,8 +1,9 @@
 import type { Trace } from '../../analysis/types.ts'
+import { canonicalSchema } from '../../gateway/compare/canonical-schema.ts'
 import { analyzeAsScored, storedScoring, verdictsOf } from '../../run/scoring.ts'
 import { mean } from '../../stats/basic.ts'
 import type { Measure, TrialPair } from '../../stats/verdict.ts'
-import { eventsNamed } from '../../trace/events.ts'
+import { eventsNamed, type ToolDefinition } from '../../trace/events.ts'
 import { parseTrace } from '../../trace/jsonl.ts'
 import { totalSpend, viewRun } from '../../trace/view.ts'
 import { groupBy } from '../../util/group-by.ts'
@@ -67,6 +68,8 @@ export interface SnapshotDiff {
   broken: number
   fixed: number
   prompts: PromptChange[]
+  /** The edits to the tools' descriptions and schemas. */
+  tools: PromptChange[]
   tasks: TaskChange[]
   unchanged: number
   unchangedWithoutOutcome: number
@@ -80,6 +83,7 @@ export async function compareSnapshots(
   const files = [...new Set([...before.keys(), ...after.keys()])].sort(byTrial)
   const byTask = groupBy(files, (file) => file.replace(TRIAL, '.jsonl'))
   const prompts = new Map<string, PromptChange>()
+  const tools = new Map<string, PromptChange>()
   const tasks: TaskChange[] = []
   let unchangedWithoutOutcome = 0
   for (const [file, trials] of byTask) {
@@ -94,6 +98,7 @@ export async function compareSnapshots(
     tasks.push(task)
     const prompt = promptChange(task.eval, old[0], now[0])
     if (prompt) prompts.set(editOf(prompt), prompt)
+    for (const tool of toolChanges(old[0], now[0])) tools.set(editOf(tool), tool)
   }
   return {
     ref,
@@ -101,6 +106,7 @@ export async function compareSnapshots(
     broken: tasks.filter((task) => flipOf(task) === 'broken').length,
     fixed: tasks.filter((task) => flipOf(task) === 'fixed').length,
     prompts: [...prompts.values()],
+    tools: [...tools.values()],
     tasks,
     unchanged: byTask.size - tasks.length,
     unchangedWithoutOutcome,
@@ -152,7 +158,9 @@ function recordingOf(trials: Trace[]): string {
   return canonicalJson(
     trials.map(({ events, model }) => [
       model,
-      events.filter(({ name }) => name !== 'outcome' && name !== 'trace.start'),
+      events.flatMap(({ name, ts, data }) =>
+        name === 'outcome' || name === 'trace.start' ? [] : { name, ts, ...data, isPartial: undefined },
+      ),
     ]),
   )
 }
@@ -217,6 +225,16 @@ function promptChange(evalName: string, old?: Trace, now?: Trace): PromptChange 
   if (!old || !now || old.prompt.trimEnd() === now.prompt.trimEnd()) return undefined
   const name = eventsNamed(now.events, 'prompt')[0]?.data.file ?? evalName
   return { name, before: old.prompt, after: now.prompt }
+}
+
+function toolChanges(old?: Trace, now?: Trace): PromptChange[] {
+  const textOf = ({ description = '', schema }: ToolDefinition): string =>
+    `${description}\n${canonicalJson(canonicalSchema(schema), 2)}\n`
+  return (now?.tools ?? []).flatMap((tool) => {
+    const was = old?.tools?.find(({ name }) => name === tool.name)
+    const [before, after] = [was && textOf(was), textOf(tool)]
+    return before && before !== after ? { name: `The tool ${tool.name}`, before, after } : []
+  })
 }
 
 function editOf({ name, before, after }: PromptChange): string {

@@ -3,7 +3,13 @@ import { plural } from '../../util/text.ts'
 import { formatTally } from '../groups.ts'
 import { formatVerdict } from '../paired.ts'
 import { formatCount, formatUsd, totalUsd } from '../units.ts'
-import { hasComparableScores, isOnlyRewritten, type Side, type SnapshotDiff } from './compare-snapshots.ts'
+import {
+  hasComparableScores,
+  isOnlyRewritten,
+  type PromptChange,
+  type Side,
+  type SnapshotDiff,
+} from './compare-snapshots.ts'
 import { unknownOutcomes } from './outcome-text.ts'
 import { fromTo, listedTasks } from './task-table.ts'
 
@@ -25,11 +31,14 @@ export function headline({ ref, tasks, unchanged, broken, fixed }: SnapshotDiff)
   return `${flips}Tasks since ${ref}: ${counts.join(', ')}${unchanged ? `, ${unchanged} unchanged` : ''}`
 }
 
+/** The edits to what the model is told. */
+export const editsOf = ({ prompts, tools }: SnapshotDiff): PromptChange[] => [...prompts, ...tools]
+
 export function leftOut(diff: SnapshotDiff, limits: DisplayLimits): string[] {
-  const [tasks, prompts] = [listedTasks(diff).length - limits.tasks, diff.prompts.length - limits.prompts]
+  const [tasks, prompts] = [listedTasks(diff).length - limits.tasks, editsOf(diff).length - limits.prompts]
   const parts = [
     ...(tasks > 0 ? [`the details of ${plural(tasks, 'more task')}`] : []),
-    ...(prompts > 0 ? [plural(prompts, 'more prompt edit')] : []),
+    ...(prompts > 0 ? [plural(prompts, 'more edit')] : []),
   ]
   return parts.length ? [`Not shown: ${parts.join(' and ')}. --json has them all.`] : []
 }

@@ -5,6 +5,7 @@ import type { Run, Step } from '../../trace/view.ts'
 import { groupBy } from '../../util/group-by.ts'
 import { canonicalJson } from '../../util/json.ts'
 import { oneLine } from '../../util/text.ts'
+import { type LookPast, pastVolatile } from './past-volatile.ts'
 
 const EXCERPT_LENGTH = 120
 const LEAD_LENGTH = 30
@@ -42,8 +43,9 @@ const ASPECTS: Aspect[] = [
  */
 export function firstDifference(before: Run, after: Run): FirstDifference | undefined {
   const main = ({ steps }: Run): Step[] => steps.filter(({ aside }) => !aside)
+  const lookPast = pastVolatile(before, after)
   const differences = [[main(before), main(after)] as Pair, ...pairedAsides(before, after)].flatMap(
-    (pair) => differenceIn(pair, before, after) ?? [],
+    (pair) => differenceIn(pair, before, after, lookPast) ?? [],
   )
   const [first] = differences.sort((a, b) => a.rank - b.rank)
   return first && { step: first.step, before: first.before, after: first.after }
@@ -84,6 +86,7 @@ function differenceIn(
   [olds, nows]: Pair,
   before: Run,
   after: Run,
+  lookPast: LookPast,
 ): (FirstDifference & { rank: number }) | undefined {
   const isAside = (olds[0] ?? nows[0])?.aside
   for (let index = 0; index < Math.max(olds.length, nows.length); index++) {
@@ -92,7 +95,10 @@ function differenceIn(
       const ended = ({ status }: Run): ReturnType<Aspect> =>
         isAside ? { label: 'has', text: 'no such step' } : { label: 'has ended:', text: status }
       const [a, b] = [old ? aspect(old) : ended(before), now ? aspect(now) : ended(after)]
-      if (a.label === b.label && (a.key ?? a.text) === (b.key ?? b.text)) continue
+      const isResult = aspect === ASPECTS.at(-1)
+      const [was, is] = lookPast(a.key ?? a.text, b.key ?? b.text, isResult)
+      if (a.label === b.label && was === is) continue
+      ;[a.text, b.text] = lookPast(a.text, b.text, isResult)
       const from = startOfExcerpt(a.text, b.text)
       const excerpt = ({ label, text }: ReturnType<Aspect>, run: Run, step?: Step): string => {
         const agent = step && label !== 'user says' && hasSeveralAgents(run.steps) ? `${step.agent} ` : ''
@@ -100,7 +106,7 @@ function differenceIn(
       }
       const step = now?.step ?? old?.step ?? 0
       // A difference in a result ranks after the steps that ran inside its call.
-      const next = aspect === ASPECTS.at(-1) ? (nows[index + 1]?.step ?? after.steps.length + 1) : undefined
+      const next = isResult ? (nows[index + 1]?.step ?? after.steps.length + 1) : undefined
       return {
         step,
         before: excerpt(a, before, old),

@@ -1,6 +1,6 @@
 import { oneLine, sections } from '../../util/text.ts'
 import type { PromptChange, SnapshotDiff } from '../diff/compare-snapshots.ts'
-import { type DisplayLimits, headline, leftOut, remarks, verdictLines } from '../diff/diff-text.ts'
+import { type DisplayLimits, editsOf, headline, leftOut, remarks, verdictLines } from '../diff/diff-text.ts'
 import { flipLists, measureTable } from '../diff/outcome-text.ts'
 import { taskTable } from '../diff/task-table.ts'
 import { firstOf } from '../groups.ts'
@@ -42,7 +42,7 @@ function markdownWithin(diff: SnapshotDiff, limits: DisplayLimits): string {
     }),
     measures && markdownTable(measures),
     list(remarks(diff).map(markdownLine)),
-    ...diff.prompts.slice(0, limits.prompts).map(markdownPrompt),
+    ...editsOf(diff).slice(0, limits.prompts).map(markdownPrompt),
     tasks.rows.length > 0 && markdownTable(tasks),
     leftOut(diff, limits).join(' '),
   )

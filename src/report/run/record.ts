@@ -30,6 +30,8 @@ export interface TrialRecord {
   lacksJudge?: true
   /** What this run paid a judge that `judge` does not name. */
   defaultJudge?: { tokens: number; usd?: number }
+  /** The calls that this recording took from its old snapshot, and what they once cost. */
+  reused?: { calls: number; usd?: number }
   /** What the user should know of it, such as a fault that was not tried. */
   notes?: string[]
   /** It has just recorded an outage of a host, and so replaces no snapshot of a former name. */

@@ -15,13 +15,15 @@ export function spendingOf({ tasks, spent, unrecorded = [] }: RunRecord): string
   const tokens = formatCount(sum(replayed.map((trial) => trial.tokens)))
   const judged = tasks.flatMap(({ trials }) => trials.flatMap(({ defaultJudge }) => defaultJudge ?? []))
   const byReason = groupBy(unrecorded, ({ reason }) => reason)
-  const [unlisted, outside, old = []] = ['unlisted', 'outside', 'format 1'].map((reason) =>
-    byReason.get(reason),
-  )
-  const [recordable, unrecordable] = ['recordable', 'unrecordable'].map((reason) => byReason.get(reason))
+  const [unlisted, outside, recordable, unrecordable] = [
+    'unlisted',
+    'outside',
+    'recordable',
+    'unrecordable',
+  ].map((reason) => byReason.get(reason))
+  const reused = tasks.flatMap(({ trials }) => trials.flatMap((trial) => trial.reused ?? []))
   // A request that no provider recognized may still have been paid for.
   const nothing = unrecorded.length ? 'nothing that tracegate can count' : 'nothing: it called no model'
-  const files = [...new Set(old.map(({ file }) => oneLine(file, 200)))]
   return [
     spent &&
       (spent.calls || tasks.length || unrecorded.length) &&
@@ -29,6 +31,7 @@ export function spendingOf({ tasks, spent, unrecorded = [] }: RunRecord): string
     spent &&
       judged.length &&
       `Of that, judging ${plural(judged.length, 'run')} took ${formatCount(sum(judged.map((own) => own.tokens)))} tokens, ${formatCost(totalUsd(judged))}. Set judge: false to do without.`,
+    reused.length && savingOf(reused),
     replayed.length &&
       `The replayed recordings once took ${tokens} tokens, ${formatCost(totalUsd(replayed))}.`,
     recordable &&
@@ -38,9 +41,13 @@ export function spendingOf({ tasks, spent, unrecorded = [] }: RunRecord): string
     unlisted &&
       `Sent, and not recorded: ${requestsTo(unlisted)}. List a host in http.record to replay it, or in http.allow to keep sending.`,
     outside && `Sent to a model outside any run, and not recorded: ${requestsTo(outside)}.`,
-    old.length &&
-      `Sent, as snapshots in format 1 do not hold them: ${requestsTo(old)}. Record them with: TRACEGATE_MODE=record npx vitest run${files.length > MAX_NAMED ? '' : ` ${files.join(' ')}`}`,
   ].filter((line) => typeof line === 'string')
+}
+
+function savingOf(reused: { calls: number; usd?: number }[]): string {
+  const usd = totalUsd(reused)
+  const calls = plural(sum(reused.map((own) => own.calls)), 'call')
+  return `Reused ${calls} from the old snapshots${usd === undefined ? '' : `, which saved ${formatCost(usd)}`}.`
 }
 
 function requestsTo(entries: Unrecorded): string {

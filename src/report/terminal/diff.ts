@@ -1,6 +1,6 @@
 import { oneLine, sections } from '../../util/text.ts'
 import type { SnapshotDiff } from '../diff/compare-snapshots.ts'
-import { type DisplayLimits, headline, leftOut, remarks, verdictLines } from '../diff/diff-text.ts'
+import { type DisplayLimits, editsOf, headline, leftOut, remarks, verdictLines } from '../diff/diff-text.ts'
 import { flipLists, measureTable } from '../diff/outcome-text.ts'
 import { taskTable } from '../diff/task-table.ts'
 import { firstOf } from '../groups.ts'
@@ -22,7 +22,7 @@ export function formatDiff(diff: SnapshotDiff, terminal: Terminal): string {
       return `${colors[tone === 'bad' ? 'red' : 'green'](`${title} (${own.length})`)}\n${lines(firstOf(items, LIMITS.flips), 2)}`
     }),
     measures && formatTable(measures, terminal),
-    ...diff.prompts
+    ...editsOf(diff)
       .slice(0, LIMITS.prompts)
       .map(({ name, before, after }) => `${oneLine(name, 200)}\n${formatPromptDiff(before, after, colors)}`),
     tasks.rows.length > 0 && formatTable(tasks, terminal),

@@ -1,7 +1,10 @@
 import { callText } from '../../analysis/passages.ts'
 import type { Finding, Trace } from '../../analysis/types.ts'
 import type { ToolCall } from '../../trace/view.ts'
+import { groupBy } from '../../util/group-by.ts'
 import { oneLine, plural, sections } from '../../util/text.ts'
+import { volatileIn } from '../diff/past-volatile.ts'
+import { firstOf } from '../groups.ts'
 import { agentsOf, type Highlight, type TimelineEntry, timelineOf } from '../timeline.ts'
 import { formatCost, formatCount, formatMs } from '../units.ts'
 import { formatScore } from './analysis.ts'
@@ -82,7 +85,21 @@ export function formatTimeline(trace: Trace, terminal: Terminal, isFull: boolean
       ].join('\n'),
     ),
     hints.map((hint) => colors.dim(paragraph(`Hint of ${describe(hint)}`, terminal, 0, 4))).join('\n'),
+    formatVolatile(trace, terminal, isFull),
   )
+}
+
+function formatVolatile(trace: Trace, terminal: Terminal, isFull: boolean): string {
+  const lines = [...groupBy(volatileIn(trace), ({ kind }) => kind)].map(([kind, notes]) => {
+    const values = notes.map(({ label, value }) => (label ? `${label} ${value}` : value))
+    return paragraph(
+      oneLine(`${kind}: ${firstOf(values, isFull ? Infinity : 8).join(', ')}`, Infinity),
+      terminal,
+      2,
+      2,
+    )
+  })
+  return lines.length ? ['Volatile, so a replay may have others in their place:', ...lines].join('\n') : ''
 }
 
 function formatEntry(entry: TimelineEntry, findings: Finding[], terminal: Terminal, isFull: boolean): string {

@@ -4,7 +4,7 @@ import type { PluginOptions } from './options.ts'
 
 type RunSettings = Pick<
   WorkerSettings,
-  'mode' | 'isRerun' | 'onlyReplays' | 'address' | 'experiment' | 'mutation'
+  'mode' | 'isRerun' | 'onlyReplays' | 'address' | 'experiment' | 'mutation' | 'newSnapshots'
 >
 
 /** The evals projects of one Vitest, and the way to their workers. */

@@ -2,7 +2,7 @@ import { relative, resolve, sep } from 'node:path'
 import type { TestProject } from 'vitest/node'
 import { TracegateError } from '../../util/errors.ts'
 import { displayPath } from '../../util/files.ts'
-import { dirOfFlag, excludedByFlag } from '../internals.ts'
+import { excludedByFlag, flagsOf } from '../internals.ts'
 
 const NEVER_EVALS = ['**/node_modules/**', '**/.git/**']
 
@@ -73,7 +73,7 @@ export async function settleExclude(project: TestProject): Promise<string[]> {
 
 /** A pattern for each eval file that is not in the folder of `--dir`. */
 async function outsideDirFlag(project: TestProject): Promise<string[]> {
-  const dir = dirOfFlag(project.vitest)
+  const dir = flagsOf(project.vitest).dir
   if (!dir) return []
   const { default: glob } = await import('fast-glob')
   const folder = resolve(dir) + sep

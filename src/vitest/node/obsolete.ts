@@ -1,8 +1,8 @@
 import { lstatSync, rmdirSync, rmSync } from 'node:fs'
 import { basename, dirname, join } from 'node:path'
 import type { TestCase, TestModule, TestSuite } from 'vitest/node'
-import { snapshotFolder, snapshotStem, stemOf } from '../../run/paths.ts'
 import { isOrphan } from '../../run/unowned.ts'
+import { snapshotFolder, snapshotStem, stemOf } from '../../snapshot/names.ts'
 import { namesIn } from '../../util/files.ts'
 
 export function namesOf(task: TestCase | TestSuite): string[] {

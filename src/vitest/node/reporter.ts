@@ -2,13 +2,13 @@ import { resolve } from 'node:path'
 import type { TestError } from 'vitest'
 import type { Reporter, TestCase, TestModule, TestSpecification, TestSuite, Vitest } from 'vitest/node'
 import { Ledger } from '../../gateway/limits.ts'
-import { type Mode, parseMode } from '../../gateway/mode.ts'
 import { undoInterruptedChanges } from '../../optimize/change-set.ts'
 import type { OptimizeRequest } from '../../optimize/flags.ts'
 import type { RunRecord } from '../../report/run/record.ts'
+import { type Mode, parseMode } from '../../snapshot/mode.ts'
 import type { Redactor } from '../../trace/redact.ts'
 import { displayPath } from '../../util/files.ts'
-import { excludedByFlag, snapshotUpdate } from '../internals.ts'
+import { beforeEachResult, excludedByFlag, snapshotUpdate } from '../internals.ts'
 import { Coordinator } from './coordinator.ts'
 import { coverageOf } from './coverage.ts'
 import { type EvalProjects, evalProjectsOf } from './eval-projects.ts'
@@ -17,6 +17,7 @@ import { optimizeRequest } from './optimize/request.ts'
 import type { PluginOptions } from './options.ts'
 import { announceRun, say, sayExcluded, showProgress } from './output.ts'
 import { projectRedactor, redactSuiteErrors } from './redact-suite-errors.ts'
+import { checkNewRecordings } from './replay-check.ts'
 import { modeOfRun, type RunMode } from './run-mode.ts'
 import { adviseOnSetupFiles } from './setup-advice.ts'
 import { taskRecords } from './task-records.ts'
@@ -39,6 +40,8 @@ export class TracegateReporter implements Reporter {
   #redactors: Redactor[] | undefined
   #isFiltered = false
   #isCancelled = false
+  /** By the user, and not by `--bail`. */
+  #isInterrupted = false
   #stopProgress: (() => void) | undefined
 
   constructor(vitest: Vitest, options: PluginOptions) {
@@ -54,6 +57,7 @@ export class TracegateReporter implements Reporter {
   async onTestRunStart(specifications: readonly TestSpecification[]): Promise<void> {
     const vitest = this.#vitest
     this.#isCancelled = false
+    this.#isInterrupted = false
     if (vitest.config.mergeReports) return
     for (const file of undoInterruptedChanges(vitest.config.root)) {
       vitest.invalidateFile(resolve(vitest.config.root, file).replaceAll('\\', '/'))
@@ -65,10 +69,12 @@ export class TracegateReporter implements Reporter {
       Boolean(vitest.config.shard || excludedByFlag(vitest).length) ||
       Boolean(vitest.getGlobalTestNamePattern() ?? vitest.config.tagsFilter?.length) ||
       specifications.some(({ testLines, testIds }) => testLines?.length || testIds?.length)
+    beforeEachResult(vitest, (ended) => checkNewRecordings(vitest, this.#isInterrupted ? [] : ended))
+    let newSnapshots: string[] | undefined
     if (this.#optimize) {
       const { optimizeEvals } = await import('./optimize/session.ts')
       const selected = specifications.filter(({ project }) => this.#evals.projects.has(project))
-      await optimizeEvals({
+      newSnapshots = await optimizeEvals({
         vitest,
         selected,
         options: this.#options,
@@ -80,7 +86,7 @@ export class TracegateReporter implements Reporter {
     const run = this.#optimize ? AFTER_OPTIMIZE : modeOfRun(vitest, this.#userMode)
     this.#mode = run.mode
     if (!run.isRerun) sayExcluded(vitest)
-    this.#evals.send({ ...run, address: this.#coordinator.address })
+    this.#evals.send({ ...run, newSnapshots, address: this.#coordinator.address })
   }
 
   /**
@@ -89,7 +95,8 @@ export class TracegateReporter implements Reporter {
    */
   onTestModuleStart(module: TestModule): void {
     if (!this.#evals.projects.has(module.project)) return
-    this.#vitest.onCancel(() => {
+    this.#vitest.onCancel((reason) => {
+      this.#isInterrupted ||= reason !== 'test-failure'
       this.#isCancelled = true
       for (const suite of module.children.allSuites()) settleTolerated(suite)
     })

@@ -1,5 +1,5 @@
 import type { Vitest } from 'vitest/node'
-import type { Mode } from '../../gateway/mode.ts'
+import type { Mode } from '../../snapshot/mode.ts'
 import { isUpdateRequested, snapshotUpdate } from '../internals.ts'
 import type { WorkerSettings } from '../protocol.ts'
 import { say } from './output.ts'

@@ -1,6 +1,6 @@
 import type { TestModule, TestSuite } from 'vitest/node'
 import { isMet } from '../../report/gate.ts'
-import { annotateEnded, failSkipped } from '../internals.ts'
+import { annotateEnded, failEnded } from '../internals.ts'
 
 /**
  * A failure is tolerated while its eval may yet meet `minPassRate`, and a worker cannot take back a result that
@@ -21,7 +21,7 @@ export function settleTolerated(suite: TestSuite | TestModule): void {
       annotateEnded(test, 'tolerated', result.note ?? '')
       continue
     }
-    failSkipped(test, errors)
+    failEnded(test, errors)
     delete record.tolerated
     delete meta.tracegateErrors
   }

@@ -1,6 +1,6 @@
 import { normalize } from 'node:path'
 import type { TestModule, Vitest } from 'vitest/node'
-import { TRACES_FOLDER } from '../../run/paths.ts'
+import { TRACES_FOLDER } from '../../snapshot/names.ts'
 import { addToRerun } from '../internals.ts'
 
 const DATA_FILE = /\.(?:md|txt|csv|tsv|jsonl?|ndjson|ya?ml)$/i

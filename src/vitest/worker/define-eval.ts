@@ -1,9 +1,8 @@
 import { afterAll, beforeAll, describe, type RunnerTask, type TestContext, TestRunner, test } from 'vitest'
 import type { AnyTask, Task } from '../../analysis/task.ts'
-import { nameInFormat1 } from '../../gateway/format-1-redaction.ts'
 import { modelEnv } from '../../providers/model-env.ts'
 import { redactorFor } from '../../run/environment.ts'
-import { longStem, snapshotStem, variantStem } from '../../run/paths.ts'
+import { longStem, snapshotStem, variantStem } from '../../snapshot/names.ts'
 import { withoutNumbering } from '../../trace/redact.ts'
 import { isSequential } from '../internals.ts'
 import { type CheckedEval, checkedVariants, type EvalOptions, titleOf } from './eval-options.ts'
@@ -12,7 +11,7 @@ import { compareWithSnapshots } from './live-comparison.ts'
 import type { EvalMutator } from './mutation.ts'
 import { runTrials, type TaskTest } from './run-trials.ts'
 import { workerSettings } from './settings.ts'
-import { holdsRecognized, storedStem } from './stored-stem.ts'
+import { storedStem } from './stored-stem.ts'
 import { tolerateFailures } from './tolerance.ts'
 import type { VariantsOfTask } from './variant-stems.ts'
 
@@ -30,7 +29,6 @@ function definer(modifiers: { only?: boolean; skip?: boolean }): Define {
     const settings = workerSettings()
     const redactor = redactorFor({ ...settings, env: modelEnv() })
     const redact = (text: string): string => withoutNumbering(redactor.text(text))
-    const inFormat1 = (text: string): string => withoutNumbering(nameInFormat1(text, redactor))
     const variants = checkedVariants(name, given as unknown as EvalOptions<unknown, Task>, settings, redact)
     const concurrent = given.concurrent ?? !isSequential(TestRunner.getCurrentSuite())
     const { file } = TestRunner.getCurrentSuite()
@@ -52,17 +50,17 @@ function definer(modifiers: { only?: boolean; skip?: boolean }): Define {
       for (const task of tasks) {
         const names = [...outer, withoutNumbering(redactor.listedOnly.text(name)), task.name]
         const plain = snapshotStem(names, redact)
-        const holdsSecret = holdsRecognized(names, redactor)
         const group = groups.get(task.name) ?? {
           stem: storedStem(file, plain, {
-            inFormat1: snapshotStem([...outer, inFormat1(name), task.name], inFormat1),
-            holdsSecret,
+            names,
+            redactor,
+            stemWith: (hide) => snapshotStem([...outer, hide(name), task.name], hide),
           }),
           names,
           variants: [],
         }
         const stem = variant
-          ? storedStem(file, variantStem(plain, variant.name, variant.shown), { holdsSecret })
+          ? storedStem(file, variantStem(plain, variant.name, variant.shown), { names, redactor })
           : group.stem
         groups.set(task.name, group)
         group.variants.push({ options, task, stem })

@@ -1,4 +1,4 @@
-import { sharedMessages } from '../../gateway/difference.ts'
+import { sharedMessages } from '../../gateway/compare/difference.ts'
 import { EvalFailure } from '../../run/verdict.ts'
 import { setField } from '../../util/thrown.ts'
 

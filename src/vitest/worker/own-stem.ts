@@ -1,9 +1,8 @@
 import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import type { RunnerTask } from 'vitest'
-import { nameInFormat1 } from '../../gateway/format-1-redaction.ts'
-import { longStem, snapshotFolder, snapshotStem, stemOf } from '../../run/paths.ts'
-import type { Identity } from '../../run/run-agent.ts'
+import type { Identity } from '../../snapshot/file.ts'
+import { longStem, snapshotFolder, snapshotStem, stemOf } from '../../snapshot/names.ts'
 import { eventsNamed } from '../../trace/events.ts'
 import { parseTrace } from '../../trace/jsonl.ts'
 import { withoutNumbering } from '../../trace/placeholders.ts'
@@ -11,7 +10,7 @@ import type { Redactor } from '../../trace/redact.ts'
 import { TracegateError } from '../../util/errors.ts'
 import { displayPath, namesIn } from '../../util/files.ts'
 import { groupBy } from '../../util/group-by.ts'
-import { holdsRecognized, storedStem } from './stored-stem.ts'
+import { storedStem } from './stored-stem.ts'
 
 interface FileIndex {
   folder: string
@@ -77,10 +76,7 @@ function stemsOf(test: RunnerTask, redactor: Redactor): { short: string; long: s
     storedStem(
       test.file,
       snapshotStem(names, (name) => redactor.text(name)),
-      {
-        inFormat1: snapshotStem(names, (name) => nameInFormat1(name, redactor)),
-        holdsSecret: holdsRecognized(names, redactor),
-      },
+      { names, redactor, stemWith: (redact) => snapshotStem(names, redact) },
     )
   return { short, long: test.meta.longSnapshotStem ?? longStem(short, names) }
 }

@@ -1,4 +1,5 @@
 import { format } from 'node:util'
+import { currentHandler } from '../../gateway/transports/handler.ts'
 import { workerRedactor } from './redact-errors.ts'
 
 const METHODS = ['log', 'info', 'debug', 'warn', 'error'] as const
@@ -11,6 +12,8 @@ export function redactConsole(): void {
   for (const method of METHODS) {
     console[method] = new Proxy(console[method], {
       apply(print, self, args) {
+        // An SDK would print the refusal of a stale request, and all of that request, ahead of the diff.
+        if (currentHandler()?.isStale?.()) return
         const text = format(...args)
         const hidden = workerRedactor().text(text)
         return Reflect.apply(print, self, hidden === text ? args : ['%s', hidden])

@@ -2,7 +2,7 @@ import { connect } from 'node:net'
 import type { BirpcReturn } from 'birpc'
 import type { Cost, Limits } from '../../gateway/limits.ts'
 import { TracegateError } from '../../util/errors.ts'
-import type { LimitsRpc } from '../protocol.ts'
+import { type LimitsRpc, ONLY_REPLAYS } from '../protocol.ts'
 
 type Main = BirpcReturn<LimitsRpc, object>
 
@@ -43,11 +43,7 @@ export class RemoteLimits implements Limits {
   }
 
   async #connect(): Promise<Main> {
-    if (!this.#address)
-      throw new TracegateError(
-        'config',
-        'A model call that no snapshot holds was refused, as this command only replays.',
-      )
+    if (!this.#address) throw new TracegateError('config', ONLY_REPLAYS)
     const [{ createBirpc }, { socketChannel }] = await Promise.all([
       import('birpc'),
       import('../socket-channel.ts'),

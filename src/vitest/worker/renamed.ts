@@ -1,7 +1,7 @@
 import { createRequire } from 'node:module'
 import type { RunnerTask } from 'vitest'
-import { TRACES_FOLDER } from '../../run/paths.ts'
 import { isOrphan, UnownedSnapshots } from '../../run/unowned.ts'
+import { TRACES_FOLDER } from '../../snapshot/names.ts'
 import type { Redactor } from '../../trace/redact.ts'
 import { fileIndex } from './own-stem.ts'
 import { workerSettings } from './settings.ts'

@@ -128,13 +128,20 @@ async function runTrial(
     failure,
     record,
     trace,
+    inToday,
     state,
     options: settled,
   } = await scope.capture(ofTask, trial, options.ignore)
   const expected = scope.redactor.value(task.expected)
   const forMutants = settled.hidesExpected ? withExpectedInScorers({ ...settled, expected }) : settled
   own.failure = failure
-  own.run = { trial, trace, state, options: forMutants, redactor: scope.redactor }
+  own.run = {
+    trial,
+    trace: workerSettings().mutation ? inToday() : trace,
+    state,
+    options: forMutants,
+    redactor: scope.redactor,
+  }
   noteFailures(record, trace, [
     ...(failure ? [failure] : []),
     ...soft.map((error) => scope.redactor.error(error)),

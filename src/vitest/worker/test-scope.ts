@@ -8,9 +8,10 @@ import { modelEnv } from '../../providers/model-env.ts'
 import { cacheFolder } from '../../report/run/last-run.ts'
 import type { TaskMeta, TrialRecord } from '../../report/run/record.ts'
 import { type RunEnvironment, redactorFor } from '../../run/environment.ts'
-import { snapshotFolder, snapshotName, stagedFile } from '../../run/paths.ts'
-import { runTask, type TaskOptions, type TaskRun } from '../../run/run-task.ts'
+import { runTask } from '../../run/run-task.ts'
 import { scoredBy } from '../../run/scoring.ts'
+import type { TaskOptions, TaskRun } from '../../run/task.ts'
+import { snapshotFolder, snapshotName, stagedFile } from '../../snapshot/names.ts'
 import { eventsNamed } from '../../trace/events.ts'
 import { formatTrace } from '../../trace/jsonl.ts'
 import { type Redactor, withoutNumbering } from '../../trace/redact.ts'
@@ -91,7 +92,7 @@ export class TestScope {
     trial?: number,
     ofEval: readonly Ignore[] = [],
   ): Promise<TaskRun & { record: TrialRecord }> {
-    const { mode, experiment, mutation, ignore = [] } = this.#settings
+    const { mode, experiment, mutation, newSnapshots, ignore = [] } = this.#settings
     // The plugin may name a pattern that only other evals have.
     const patterns = [...PATTERN_NAMES, ...(given.patterns ?? []).map(({ name }) => name)]
     const ofPlugin = ignore.filter(({ pattern }) => patterns.includes(pattern))
@@ -112,6 +113,7 @@ export class TestScope {
         shownFile,
         mode,
         writes: mutation || experiment?.readOnly ? 'nothing' : experiment && 'recordings',
+        isNew: newSnapshots?.includes(shownFile),
         comparedWith: experiment || mode === 'live' ? file : undefined,
         name: names.join(' > '),
         command,
@@ -141,6 +143,7 @@ export class TestScope {
     {
       trace,
       source,
+      reused,
       baseline,
       storedOutcome,
       notes,
@@ -166,6 +169,7 @@ export class TestScope {
       scored: scoredBy(trace, this.redactor.value(scoring)),
       ...(advisory.length > 0 && { advisory }),
       ...(notes.length > 0 && { notes }),
+      ...(reused && { reused }),
       ...(metOutage && { metOutage }),
       ...(thinkingWithheld && { thinkingWithheld }),
       tokens,

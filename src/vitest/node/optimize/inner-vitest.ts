@@ -1,21 +1,15 @@
-import {
-  createVitest,
-  type TestCase,
-  type TestModule,
-  type TestSpecification,
-  type Vitest,
-} from 'vitest/node'
-import type { Mode } from '../../../gateway/mode.ts'
+import type { TestCase, TestModule, TestSpecification, Vitest } from 'vitest/node'
 import type { PromptFiles } from '../../../optimize/prompt-file.ts'
 import type { Prompts } from '../../../optimize/types.ts'
+import type { Mode } from '../../../snapshot/mode.ts'
 import { messageOf, TracegateError } from '../../../util/errors.ts'
 import { displayPath } from '../../../util/files.ts'
 import { mapValues } from '../../../util/json.ts'
 import { overlayFiles } from '../../file-overlay.ts'
-import { sameExcludeFlag } from '../../internals.ts'
 import type { Experiment } from '../../protocol.ts'
 import { type EvalProjects, evalProjectsOf } from '../eval-projects.ts'
-import { innerMark } from '../inner-mark.ts'
+import { recordedBy } from '../replay-check.ts'
+import { runQuietly, sameSelection, secondVitest } from '../second-vitest.ts'
 import { checkNoOnly, hasRun } from './unreached.ts'
 
 const AS_ON_DISK: Experiment = { files: {}, prompts: {}, stages: {}, readOnly: true }
@@ -38,6 +32,8 @@ export function forgetModules(vitest: Vitest, files: string[]): void {
 
 /** A second, silent Vitest on the same config, in which the optimizer runs the user's tests. */
 export class InnerVitest {
+  /** The snapshots of the tests that it has recorded, wherever it kept those recordings. */
+  readonly recorded = new Set<string>()
   readonly #vitest: Vitest
   readonly #evals: EvalProjects
   readonly #address: string
@@ -50,27 +46,9 @@ export class InnerVitest {
 
   /** `address` is the coordinator of the user's own run, so that there is one budget. */
   static async open(outer: Vitest, address: string): Promise<InnerVitest> {
-    const { config, vite } = outer
-    const { configFile } = vite.config
-    if (!configFile)
-      throw new TracegateError('config', '--optimize needs tracegate() to be in a config file.')
-    const options = {
-      root: config.root,
-      config: configFile,
-      mode: config.mode,
-      watch: false,
-      bail: 0,
-      allowOnly: false,
-      reporters: [{}],
-      ...sameExcludeFlag(outer),
-    }
-    const quiet = {
-      ...options,
-      cache: false as const,
-      coverage: { enabled: false },
-      includeTaskLocation: config.includeTaskLocation,
-    }
-    return new InnerVitest(await createVitest('test', quiet, { plugins: [innerMark()] }), address)
+    const vitest = await secondVitest(outer, { allowOnly: false, project: undefined })
+    if (!vitest) throw new TracegateError('config', '--optimize needs tracegate() to be in a config file.')
+    return new InnerVitest(vitest, address)
   }
 
   /** Every eval, replayed. It costs nothing, and tells which prompts each test uses. */
@@ -92,12 +70,7 @@ export class InnerVitest {
     const files = new Set(selected.map(({ moduleId }) => moduleId))
     let tests = surveyed.filter(({ module }) => files.has(module.moduleId))
     if (testNamePattern || testTagsFilter?.length || selected.some(({ testLines }) => testLines?.length)) {
-      const specifications = selected.map(({ project, moduleId, testLines }) =>
-        this.#vitest
-          .getProjectByName(project.name)
-          .createSpecification(moduleId, { testNamePattern, testTagsFilter, testLines }),
-      )
-      tests = await this.#run(specifications, 'replay')
+      tests = await this.#run(sameSelection(this.#vitest, outer, selected), 'replay')
     }
     return new Set(tests.map(({ id }) => id))
   }
@@ -113,7 +86,9 @@ export class InnerVitest {
       return project.createSpecification(moduleId, { testIds })
     })
     const loadErrors = new Map<string, string>()
-    return { results: await this.#run(specifications, 'update', experiment, loadErrors), loadErrors }
+    const results = await this.#run(specifications, 'update', experiment, loadErrors)
+    for (const file of results.flatMap(recordedBy)) this.recorded.add(file)
+    return { results, loadErrors }
   }
 
   close(): Promise<void> {
@@ -131,10 +106,7 @@ export class InnerVitest {
     const overlaid = Object.keys(experiment.files)
     overlayFiles(experiment.files)
     forgetModules(this.#vitest, overlaid)
-    // Tests are expected to fail here, which must not become the exit code.
-    const { exitCode } = process
-    await this.#vitest.runTestSpecifications(specifications).finally(() => {
-      process.exitCode = exitCode
+    await runQuietly(this.#vitest, specifications).finally(() => {
       overlayFiles({})
       forgetModules(this.#vitest, overlaid)
     })

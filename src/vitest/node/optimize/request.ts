@@ -1,7 +1,7 @@
 import type { Vitest } from 'vitest/node'
-import type { Mode } from '../../../gateway/mode.ts'
 import { OPTIMIZE_FLAGS, type OptimizeRequest, requestFromFlags } from '../../../optimize/flags.ts'
 import type { OptimizeSettings } from '../../../optimize/options.ts'
+import type { Mode } from '../../../snapshot/mode.ts'
 import { TracegateError } from '../../../util/errors.ts'
 import { parseFlags } from '../../../util/flags.ts'
 

@@ -15,8 +15,11 @@ import { checkUnreached } from './unreached.ts'
 
 const NAME_THE_PROMPT = `Move the prompt to a file, and load it with prompt: prompt('./my-prompt.md'). Or name it where it is: prompt('./agent.ts', { key: 'SYSTEM_PROMPT' }).`
 
-/** `--optimize`: one group of prompts after another. A refusal or an outage is printed, and fails the run. */
-export async function optimizeEvals(session: SessionOptions): Promise<void> {
+/**
+ * `--optimize`: one group of prompts after another. A refusal or an outage is printed, and fails the run.
+ * Returns the snapshots that may be new.
+ */
+export async function optimizeEvals(session: SessionOptions): Promise<string[]> {
   let inner: InnerVitest | undefined
   try {
     inner = await InnerVitest.open(session.vitest, session.coordinator.address)
@@ -28,6 +31,7 @@ export async function optimizeEvals(session: SessionOptions): Promise<void> {
   } finally {
     await inner?.close()
   }
+  return session.request.dryRun ? [] : [...(inner?.recorded ?? [])]
 }
 
 async function optimizeGroups(inner: InnerVitest, session: SessionOptions): Promise<void> {

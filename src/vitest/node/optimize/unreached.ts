@@ -1,7 +1,7 @@
 import type { TestCase, TestModule } from 'vitest/node'
 import { literalsIn } from '../../../optimize/placeholders.ts'
 import { describePlace, PromptFiles } from '../../../optimize/prompt-file.ts'
-import { snapshotFolder } from '../../../run/paths.ts'
+import { snapshotFolder } from '../../../snapshot/names.ts'
 import { type Redactor, withoutNumbering } from '../../../trace/redact.ts'
 import { TracegateError } from '../../../util/errors.ts'
 import { displayPath, readIfExists } from '../../../util/files.ts'

@@ -1,7 +1,17 @@
 import type { ExchangeResult, StoredExchange, TraceEvent } from '../trace/events.ts'
 import { TracegateError } from '../util/errors.ts'
-import { isObject, type JsonObject, textOf } from '../util/json.ts'
-import type { StoredRequest } from './requests.ts'
+import { isObject, type Json, type JsonObject, textOf } from '../util/json.ts'
+
+/** A request in the form in which it is stored and compared. */
+export interface StoredRequest {
+  /** The name of a provider's API, or `HTTP_API`. */
+  api: string
+  fields: JsonObject
+  messages: Json[]
+}
+
+/** Stands for the API of a request that `http.record` lists, or that `otherCallOf` knows. */
+export const HTTP_API = 'http'
 
 /** A request of the user's own code, and what came of it. */
 export interface Exchange extends ExchangeResult {

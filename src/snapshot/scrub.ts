@@ -1,7 +1,7 @@
 import type { Frame } from '../providers/api.ts'
 import type { TraceEvent } from '../trace/events.ts'
 import { Placeholders } from '../trace/placeholders.ts'
-import { Redactor } from '../trace/redact.ts'
+import { Redactor, type Secret } from '../trace/redact.ts'
 import { redactFrames } from './frames.ts'
 
 /** A stored event's data, without any secret that is spread over the pieces of its stream. */
@@ -12,14 +12,20 @@ export function withHiddenStream({ name, data }: TraceEvent, redactor: Redactor)
 
 /**
  * Hides, in place, the secrets that a snapshot holds, as if it had been recorded with them hidden. Returns whether it
- * held any. The entries of `redact` are not applied: a snapshot that holds one of those is stale.
- * `taken` is the highest number among its placeholders.
+ * held any. `listed` are hidden beside those that are recognized. `taken` is the highest number among its placeholders.
  */
-export function scrub(events: TraceEvent[], redactor: Redactor, taken: number): boolean {
+export function scrub(
+  events: TraceEvent[],
+  redactor: Redactor,
+  listed: readonly Secret[],
+  taken: number,
+): boolean {
   const hidden = (event: TraceEvent, own: Redactor): TraceEvent['data'] =>
-    own.value(withHiddenStream(event, own))
+    listed.length
+      ? own.event({ ...event, data: withHiddenStream(event, own) } as TraceEvent).data
+      : own.value(withHiddenStream(event, own))
   // The first pass only looks, since a later event may show that something in an earlier one is a secret.
-  const looking = new Redactor([], redactor.recognizer)
+  const looking = new Redactor(listed, redactor.recognizer)
   for (const event of events) {
     looking.hear(event)
     hidden(event, looking)
@@ -28,12 +34,16 @@ export function scrub(events: TraceEvent[], redactor: Redactor, taken: number): 
   if (start?.name !== 'trace.start') return false
   const holdsSecrets = looking.placeholders.numbers.size > 0
   if (holdsSecrets) {
-    const hiding = new Redactor([], redactor.recognizer, new Placeholders(taken))
+    const hiding = new Redactor(listed, redactor.recognizer, new Placeholders(taken))
     for (const event of events) event.data = hidden(event, hiding)
-    const [before = {}, { found = [], origins }] = [start.data.secrets, hiding.sources()]
+    const [before = {}, { found = [], listed: strings = [], origins }] = [
+      start.data.secrets,
+      hiding.sources(),
+    ]
     start.data.secrets = {
       ...before,
       found: [...(before.found ?? []), ...found],
+      ...(strings.length > 0 && { listed: [...(before.listed ?? []), ...strings] }),
       ...(origins && { origins: { ...before.origins, ...origins } }),
     }
     for (const [secret, number] of hiding.placeholders.numbers) redactor.placeholders.assign(number, secret)

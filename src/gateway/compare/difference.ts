@@ -1,5 +1,6 @@
-import { TracegateError } from '../util/errors.ts'
-import { indent, printable } from '../util/text.ts'
+import type { Snapshot } from '../../snapshot/file.ts'
+import { TracegateError } from '../../util/errors.ts'
+import { indent, printable } from '../../util/text.ts'
 
 /** The first thing in a run that is not as it was recorded. */
 export interface Difference {
@@ -9,6 +10,8 @@ export interface Difference {
   after?: string
   /** The text is the prompt, so its lines can be looked up in the prompt's file. */
   isPrompt?: boolean
+  /** It is in the requests of the user's own code. */
+  isRequest?: boolean
   hint?: string
 }
 
@@ -21,26 +24,28 @@ export class StaleError extends TracegateError {
   }
 }
 
-export interface SnapshotLabel {
-  /** The test's full name. */
-  name: string
-  /** The command that records it. */
-  command: string
-}
+type SnapshotLabel = Pick<Snapshot, 'name' | 'command' | 'isNew'>
 
 const MAX_LINES = 6
 const MAX_WIDTH = 160
+
+const UNSTEADY =
+  'Two runs of the same code differ here, so CI would fail. Ids, timestamps, durations, ports and temporary paths may differ, and this is none of those. Make the value the same in each run, or match it in "normalize".'
 
 /** For a stale-prompt error, a message with no test name or `vars`, which is the same for every test with that edit. */
 export const sharedMessages = new WeakMap<Error, string>()
 
 export async function explainStale(
   { summary, before, after, isPrompt, hint }: Difference,
-  { name, command }: SnapshotLabel,
+  { name, command, isNew }: SnapshotLabel,
   prompt?: { file: string; text: string; line?: number },
 ): Promise<TracegateError> {
-  const paragraphs = [`The recording of "${name}" is stale: ${summary}.`]
-  const fix = `Record it again with: ${command}`
+  const paragraphs = [
+    isNew
+      ? `The new recording of "${name}" does not replay: ${summary}.`
+      : `The recording of "${name}" is stale: ${summary}.`,
+  ]
+  const fix = isNew ? `${UNSTEADY} Then run: ${command}` : `Record it again with: ${command}`
   let shared: string | undefined
   if (before !== undefined || after !== undefined) {
     const { line, removed, added } = await firstHunk(before ?? '', after ?? '')
@@ -49,7 +54,7 @@ export async function explainStale(
     const place = isPrompt && prompt ? [`${prompt.file}:${prompt.line ?? inPrompt}`] : []
     const column = firstDifference(removed[0] ?? '', added[0] ?? '')
     paragraphs.push(indent([...place, ...show('-', removed, column), ...show('+', added, column)].join('\n')))
-    if (isPrompt) {
+    if (isPrompt && !isNew) {
       const edit = indent([...place, ...(await changedWords(removed, added))].join('\n'))
       shared = [`The recording is stale: ${summary}.`, edit, fix].join('\n\n')
     }

@@ -1,3 +1,4 @@
+import type { Frame } from '../../providers/api.ts'
 import {
   type DataOf,
   type EventBody,
@@ -5,16 +6,17 @@ import {
   eventsNamed,
   type StateChange,
   type TraceEvent,
-} from '../trace/events.ts'
-import { TracegateError } from '../util/errors.ts'
-import type { Json } from '../util/json.ts'
-import type { ModelReply } from './client.ts'
-import type { Comparer } from './compare.ts'
-import { StaleError } from './difference.ts'
-import { differenceOf } from './event-difference.ts'
-import { wasRecordedInFormat1 } from './format-1.ts'
+} from '../../trace/events.ts'
+import type { Redactor } from '../../trace/redact.ts'
+import { TracegateError } from '../../util/errors.ts'
+import type { Json } from '../../util/json.ts'
+import type { Asked } from '../answerer.ts'
+import type { ModelReply } from '../client.ts'
+import type { Comparer } from '../compare/compare.ts'
+import { StaleError } from '../compare/difference.ts'
+import { differenceOf } from '../compare/event-difference.ts'
+import type { Listeners } from '../record/recorder.ts'
 import { RecordedExchanges } from './recorded-exchanges.ts'
-import type { Listeners } from './recorder.ts'
 
 const INCIDENTAL = new Set<EventName>([
   'clock',
@@ -49,7 +51,7 @@ export class Playback {
   /** What its judge and scorers added. */
   readonly checks: TraceEvent[]
   readonly #all: TraceEvent[]
-  readonly #comparer: Comparer
+  readonly comparer: Comparer
   readonly #listeners: Listeners
   readonly #serverCalls = new Set<string>()
   #exchanges: RecordedExchanges | undefined
@@ -60,12 +62,16 @@ export class Playback {
     this.events = recorded.slice(0, end)
     this.checks = recorded.slice(end).filter(({ name }) => name !== 'outcome')
     this.#all = recorded
-    this.#comparer = comparer
+    this.comparer = comparer
     this.#listeners = listeners
   }
 
+  get redactor(): Redactor {
+    return this.#listeners.redactor
+  }
+
   get exchanges(): RecordedExchanges {
-    this.#exchanges ??= new RecordedExchanges(this.#all, this.#comparer)
+    this.#exchanges ??= new RecordedExchanges(this.#all, this.comparer)
     return this.#exchanges
   }
 
@@ -74,10 +80,13 @@ export class Playback {
     if (isIncidental(body)) return
     const fresh = this.#listeners.redactor.event(body)
     const recorded = this.#take(fresh.name)
-    const difference = differenceOf(recorded, fresh, this.#comparer, this.events)
+    const difference = differenceOf(recorded, fresh, this.comparer, this.events)
     if (difference) throw new StaleError(difference)
     if (recorded.name === 'trace.end' && fresh.name === 'trace.end') {
-      recorded.data = { ...fresh.data, ms: recorded.data.ms }
+      recorded.data = {
+        ...(this.comparer.volatile?.toRecorded(fresh.data) ?? fresh.data),
+        ms: recorded.data.ms,
+      }
     }
     // A tool's `effect` is taken from today's run, and not from the recording.
     if (recorded.name === 'tools' && fresh.name === 'tools')
@@ -103,7 +112,7 @@ export class Playback {
       blocks.push(next)
       this.#pass(next)
     }
-    return { response: response.data, blocks }
+    return { response: response.data, blocks: this.#inToday(blocks) }
   }
 
   /** What came of the calls in the reply that was just handed out, in call order. */
@@ -121,20 +130,34 @@ export class Playback {
     return found
   }
 
-  /** Whether `result` is from a format 1 snapshot, and holds `output`. */
-  holdsInFormat1(result: DataOf<'tool.result'>, output: Json): boolean {
-    if (result.failure || !wasRecordedInFormat1(this.events)) return false
-    return this.#comparer.same(result.output, this.#listeners.redactor.value(output, true))
+  /** Whether `result` holds only a part of an MCP result, and that part is `output`. */
+  holdsPart(result: DataOf<'tool.result'>, output: Json): boolean {
+    return (
+      Boolean(result.isPartial) &&
+      this.comparer.same(result.output, this.#listeners.redactor.value(output, true))
+    )
+  }
+
+  /** A part of the recording as this run is to get it: with the secrets that it knows, and its own volatile values. */
+  restore<T>(value: T): T {
+    return this.#listeners.redactor.restore(this.#inToday(value))
+  }
+
+  restoreFrames(frames: Frame[]): Frame[] {
+    const { volatile } = this.comparer
+    volatile?.noteAnswer()
+    return this.#listeners.redactor.restore(volatile?.framesToToday(frames) ?? frames)
   }
 
   /** `turn` is counted from 0. */
   simulatedUser(turn: number): DataOf<'user.simulated'> {
     const recorded = eventsNamed(this.events, 'user.simulated')[turn]
     if (!recorded) throw new StaleError({ summary: 'the conversation now goes on where the recording ends' })
-    return this.#listeners.redactor.restore(recorded.data)
+    return this.restore(recorded.data)
   }
 
-  verdict({ question, settings }: Pick<DataOf<'judge'>, 'question' | 'settings'>): TraceEvent<'judge'> {
+  verdict(asked: Asked): TraceEvent<'judge'> {
+    const { question, settings } = this.#listeners.redactor.value(asked)
     const event = eventsNamed(this.checks, 'judge').find(
       ({ data }) => data.question.kind === question.kind && data.question.name === question.name,
     )
@@ -143,18 +166,20 @@ export class Playback {
       { ...event.data.question, ...event.data.settings },
       { ...question, ...settings },
     ]
-    if (this.#comparer.same(before, after)) return event
-    throw new StaleError({
-      summary: 'the judge, a rubric or the expected answer changed',
-      before: this.#comparer.view(before),
-      after: this.#comparer.view(after),
-      hint: 'Only the judge will be called again.',
-    })
+    const difference = this.comparer.difference('the judge, a rubric or the expected answer', before, after)
+    if (difference) throw new StaleError({ ...difference, hint: 'Only the judge will be called again.' })
+    return event
   }
 
   /** Passes over everything before the end, for a run whose requests were matched as exchanges. */
   skipToEnd(): void {
     for (let next = this.#peek(); next && next.name !== 'trace.end'; next = this.#peek()) this.#pass(next)
+  }
+
+  #inToday<T>(value: T): T {
+    const { volatile } = this.comparer
+    volatile?.noteAnswer()
+    return volatile ? volatile.toToday(value) : value
   }
 
   #isInReply(event: TraceEvent): boolean {

@@ -1,6 +1,6 @@
-import type { ExchangeResult, Moment } from '../trace/events.ts'
-import { atMost, nextTurn } from '../util/timers.ts'
-import type { OutboundRequest } from './transports/handler.ts'
+import type { ExchangeResult, Moment } from '../../trace/events.ts'
+import { atMost, nextTurn } from '../../util/timers.ts'
+import type { OutboundRequest } from '../transports/handler.ts'
 
 /** How many milliseconds longer than the recording a replay may take to reach the same point. */
 const SLACK = 1000

@@ -1,4 +1,4 @@
-import { asObject, asObjects, isObject, type Json, type JsonObject } from '../util/json.ts'
+import { asObject, asObjects, isObject, type Json, type JsonObject } from '../../util/json.ts'
 
 const TIME_PATTERN = String.raw`^(?:[01]\d|2[0-3]):[0-5]\d(?::[0-5]\d(?:\.\d+)?)?$`
 const FORMATS_OF_PATTERNS = new Set<Json | undefined>(['regex', 'starts_with', 'ends_with', 'includes'])

@@ -1,8 +1,8 @@
-import type { Delta } from '../providers/api.ts'
-import type { EventBody, TraceEvent } from '../trace/events.ts'
-import { formatEvent } from '../trace/jsonl.ts'
-import type { Redactor } from '../trace/redact.ts'
-import { stopwatch } from '../util/deadline.ts'
+import type { Delta } from '../../providers/api.ts'
+import type { EventBody, TraceEvent } from '../../trace/events.ts'
+import { formatEvent } from '../../trace/jsonl.ts'
+import type { Redactor } from '../../trace/redact.ts'
+import { stopwatch } from '../../util/deadline.ts'
 
 /** An event of the trace, or a piece of a reply that is still streaming. Pieces are not stored. */
 export type StreamEvent = TraceEvent | { name: 'delta'; ts: number; data: Delta }
@@ -20,11 +20,21 @@ export function stored(body: EventBody, ts: number, redactor: Redactor): TraceEv
 /** Writes a live run down as it happens. */
 export class Recorder {
   readonly events: TraceEvent[] = []
-  readonly elapsed: () => number = stopwatch()
+  readonly #stopwatch: () => number = stopwatch()
   readonly #listeners: Listeners
+  #skipped = 0
 
   constructor(listeners: Listeners) {
     this.#listeners = listeners
+  }
+
+  elapsed(): number {
+    return this.#stopwatch() + this.#skipped
+  }
+
+  /** Moves the run's time on, so that a reused call takes as long as it did when it was paid for. */
+  skipTo(ms: number): void {
+    this.#skipped += Math.max(0, ms - this.elapsed())
   }
 
   emit(body: EventBody): void {

@@ -1,10 +1,10 @@
-import { retryAfter } from '../providers/failure.ts'
-import { providerError } from '../providers/provider-error.ts'
-import { stopwatch } from '../util/deadline.ts'
-import { messageOf, TracegateError } from '../util/errors.ts'
-import type { Received } from './relay.ts'
-import type { StoredRequest } from './requests.ts'
-import type { ModelCall } from './routing.ts'
+import { retryAfter } from '../../providers/failure.ts'
+import { providerError } from '../../providers/provider-error.ts'
+import type { StoredRequest } from '../../snapshot/exchanges.ts'
+import { stopwatch } from '../../util/deadline.ts'
+import { messageOf, TracegateError } from '../../util/errors.ts'
+import type { Received } from '../relay.ts'
+import type { ModelCall } from '../routing.ts'
 
 interface Failure {
   error: TracegateError
@@ -13,6 +13,9 @@ interface Failure {
   /** The milliseconds that the endpoint asked the client to wait. */
   wait?: number
 }
+
+/** The statuses that fault one request, such as its thread or its size, and not the key or the provider. */
+const REJECTIONS = [400, 404, 409, 410, 413, 422]
 
 /** A call aborted within this many milliseconds of another call's answer lost a race, and did not time out. */
 const LONGEST_CHOICE = 250
@@ -53,7 +56,7 @@ export class FailedCalls {
     const failure = {
       error: errorOf(call, url, received),
       wait: received.head && retryAfter(received.head.headers),
-      rejectedBy: status === 400 || status === 422 ? call.model : undefined,
+      rejectedBy: REJECTIONS.includes(status ?? 0) ? call.model : undefined,
     }
     this.#byRequest.set(key, [...(this.#byRequest.get(key) ?? []), failure])
   }

@@ -76,9 +76,14 @@ function cut(text: string, lengths: number[]): string[] {
   })
 }
 
-/** Hides secrets in a stream, those that are spread over several of its events too. The frames may be packed. */
-export function redactFrames(frames: Frame[], redactor: Redactor): Frame[] {
-  const copy = structuredClone(frames)
+/** One text that a stream spreads over its events. */
+export interface StreamedText {
+  pieces: string[]
+  replace(pieces: string[]): void
+}
+
+/** The texts of a stream. Replacing one changes `frames`, which may be packed. */
+export function streamedTexts(frames: Frame[]): StreamedText[] {
   const texts = new Map<string, [owner: JsonObject, key: string][]>()
   function collect(owner: JsonObject, path: string): void {
     const indexes = Object.entries(owner).filter(([key]) => /index$/i.test(key))
@@ -91,14 +96,22 @@ export function redactFrames(frames: Frame[], redactor: Redactor): Frame[] {
       }
     }
   }
-  for (const frame of copy) collect(frame, '')
+  for (const frame of frames) collect(frame, '')
 
-  for (const places of texts.values()) {
+  return [...texts.values()].flatMap((places) => {
     const pieces = places.map(([owner, key]) => String(owner[key]))
     // A value that every event repeats, such as the model's id, is not streamed text.
-    if (pieces.every((piece) => piece === pieces[0])) continue
-    const hidden = redactor.pieces(pieces)
-    for (const [index, [owner, key]] of places.entries()) owner[key] = hidden[index]
-  }
+    if (pieces.every((piece) => piece === pieces[0])) return []
+    const replace = (changed: string[]): void => {
+      for (const [index, [owner, key]] of places.entries()) owner[key] = changed[index]
+    }
+    return { pieces, replace }
+  })
+}
+
+/** Hides secrets in a stream, those that are spread over several of its events too. */
+export function redactFrames(frames: Frame[], redactor: Redactor): Frame[] {
+  const copy = structuredClone(frames)
+  for (const { pieces, replace } of streamedTexts(copy)) replace(redactor.pieces(pieces))
   return redactor.value(copy)
 }

@@ -1,10 +1,10 @@
-import type { DataOf, EventBody, StoredMessage, ToolDefinition, TraceEvent } from '../trace/events.ts'
-import { looksLikeError } from '../trace/looks-like-error.ts'
+import type { DataOf, EventBody, StoredMessage, ToolDefinition, TraceEvent } from '../../trace/events.ts'
+import { looksLikeError } from '../../trace/looks-like-error.ts'
 import { canonicalSchema } from './canonical-schema.ts'
 import type { Comparer } from './compare.ts'
 import type { Difference } from './difference.ts'
 
-const RESULT_HINT = `If the tool is slow, remote or random, give it onReplay: 'recorded'. If only a date or an id changes, see "normalize".`
+const RESULT_HINT = `If the tool is slow, remote or random, give it onReplay: 'recorded'. If only a part of its result does not matter, see "normalize".`
 
 /** How two events of one name differ in what the user supplies. tracegate's own wording never counts. */
 export function differenceOf(
@@ -14,9 +14,7 @@ export function differenceOf(
   recording: TraceEvent[],
 ): Difference | undefined {
   const changed = (what: string, before: unknown, after: unknown): Difference | undefined =>
-    comparer.same(before, after)
-      ? undefined
-      : { summary: `${what} changed`, before: comparer.view(before), after: comparer.view(after) }
+    comparer.difference(what, before, after)
 
   if (recorded.name === 'trace.start' && fresh.name === 'trace.start') {
     return (

@@ -1,13 +1,14 @@
-import { PLACEHOLDER_KEY } from '../providers/env.ts'
-import { namesCredential } from '../trace/credential-names.ts'
-import type { SecretSources } from '../trace/events.ts'
-import { hasPlaceholder, numbersIn, withoutNumbering } from '../trace/placeholders.ts'
-import { Redactor } from '../trace/redact.ts'
-import { canonicalJson, isObject, type JsonObject, tryParseJson } from '../util/json.ts'
-import { isLongInteger, mayHoldLongInteger } from '../util/long-integers.ts'
-import { everywhere, withLineFeeds } from '../util/text.ts'
-import { inFormat1Redaction } from './format-1-redaction.ts'
+import { PLACEHOLDER_KEY } from '../../providers/env.ts'
+import { namesCredential } from '../../trace/credential-names.ts'
+import type { SecretSources } from '../../trace/events.ts'
+import { hasPlaceholder, numbersIn, withoutNumbering } from '../../trace/placeholders.ts'
+import { Redactor } from '../../trace/redact.ts'
+import { canonicalJson, isObject, type JsonObject, mapStrings, tryParseJson } from '../../util/json.ts'
+import { isLongInteger, mayHoldLongInteger } from '../../util/long-integers.ts'
+import { everywhere, withLineFeeds } from '../../util/text.ts'
+import type { Difference } from './difference.ts'
 import { type MayStandIn, standInRule } from './stand-ins.ts'
+import type { VolatileValues } from './volatile.ts'
 
 /** Hides a value that changes from run to run: a pattern to blank out, or a function that rewrites text. */
 export type Normalizer = RegExp | ((text: string) => string)
@@ -25,10 +26,16 @@ export class Comparer {
   readonly #normalizers: ((text: string) => string)[]
   readonly #redactor: Redactor
   readonly #mayStandIn: MayStandIn
-  readonly #isFormat1: boolean
+  /** Absent where the recording has no volatile value, and none is to be learned. */
+  readonly volatile: VolatileValues | undefined
 
-  /** `redactor` is the one that today's values went through. A recording in format 1 has no `sources`. */
-  constructor(normalizers: readonly Normalizer[] = [], redactor = new Redactor(), sources?: SecretSources) {
+  /** `redactor` is the one that today's values went through. */
+  constructor(
+    normalizers: readonly Normalizer[] = [],
+    redactor = new Redactor(),
+    sources: SecretSources = {},
+    volatile?: VolatileValues,
+  ) {
     this.#normalizers = normalizers.map((normalizer) => {
       if (typeof normalizer === 'function') return normalizer
       const pattern = everywhere(normalizer)
@@ -36,7 +43,7 @@ export class Comparer {
     })
     this.#redactor = redactor
     this.#mayStandIn = standInRule(redactor, sources)
-    this.#isFormat1 = !sources
+    this.volatile = volatile
   }
 
   /** The form in which values are compared and their difference is shown. */
@@ -46,19 +53,57 @@ export class Comparer {
     return typeof normalized === 'string' ? normalized : canonicalJson(normalized, 2)
   }
 
-  /** Whether the values match. If so, the redactor learns which secret each recorded placeholder stands for. */
+  /** Whether the values match. If so, the run learns what the recorded placeholders and volatile values stand for. */
   same(recorded: unknown, fresh: unknown): boolean {
+    return this.#same(recorded, this.#reconciled(recorded, fresh))
+  }
+
+  /** Like `same`, but says how they differ. `what` names them. */
+  difference(what: string, recorded: unknown, given: unknown): Difference | undefined {
+    const fresh = this.#reconciled(recorded, given)
+    if (this.#same(recorded, fresh)) return undefined
+    return { summary: `${what} changed`, before: this.view(recorded), after: this.view(fresh) }
+  }
+
+  /** The candidate that `matches` with the fewest new pairs of volatile values, and the first among equals. */
+  best<Candidate>(
+    candidates: Iterable<Candidate>,
+    matches: (candidate: Candidate) => boolean,
+  ): Candidate | undefined {
+    let best: { candidate: Candidate; pairs: number } | undefined
+    for (const candidate of candidates) {
+      if (!this.volatile) {
+        if (matches(candidate)) return candidate
+        continue
+      }
+      const { result, pairs } = this.volatile.tried(() => matches(candidate))
+      if (result && pairs < (best?.pairs ?? Infinity)) best = { candidate, pairs }
+      if (best?.pairs === 0) break
+    }
+    return best && matches(best.candidate) ? best.candidate : undefined
+  }
+
+  #reconciled(recorded: unknown, fresh: unknown): unknown {
+    return this.volatile ? this.volatile.reconcile(recorded, fresh) : fresh
+  }
+
+  #same(recorded: unknown, fresh: unknown): boolean {
     const [before = '', after = ''] = [JSON.stringify(recorded), JSON.stringify(fresh)]
     if (!hasPlaceholder(before) && !hasPlaceholder(after))
       return (
         before === after ||
         this.view(recorded) === this.view(fresh) ||
-        (this.#isFormat1 && mayHoldLongInteger(after) && this.#align(recorded, fresh))
+        (mayHoldLongInteger(after) && this.#align(recorded, fresh))
       )
     if (this.#align(recorded, fresh) || this.view(recorded) === this.view(fresh)) return true
-    // Not only for format 1: the replay may already hide a credential that the recording learned of only later.
-    if (!hasPlaceholder(after) || !(this.#isFormat1 || this.#redactor.keys.size)) return false
-    return this.#align(...inFormat1Redaction(recorded, fresh, this.#redactor))
+    // This run may already hide a credential that the recording learned of only later, or never.
+    const { keys, placeholders } = this.#redactor
+    if (!hasPlaceholder(after) || !keys.size) return false
+    const isInRecording = (secret: string): boolean => keys.has(secret) && before.includes(secret)
+    return this.#align(
+      recorded,
+      mapStrings(fresh, (text) => placeholders.undo(text, isInRecording)),
+    )
   }
 
   #align(recorded: unknown, fresh: unknown): boolean {
@@ -84,8 +129,8 @@ export class Comparer {
       )
     }
     if (fresh === null && this.#mayBeUnset(recorded)) return true
-    // Format 1 rounded the integers that are now kept as their digits.
-    if (this.#isFormat1 && isLongInteger(fresh)) return recorded === Number(fresh)
+    // A long integer that was stored as a number has been rounded.
+    if (typeof recorded === 'number' && isLongInteger(fresh)) return recorded === Number(fresh)
     if (!isObject(recorded) || !isObject(fresh)) return recorded === fresh
     const unset = Object.keys(recorded).filter(
       (name) =>

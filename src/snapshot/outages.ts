@@ -1,7 +1,8 @@
 import type { TraceEvent } from '../trace/events.ts'
+import { TracegateError } from '../util/errors.ts'
 import { asString } from '../util/json.ts'
-import { type Exchange, unpackExchanges } from './exchanges.ts'
-import { HTTP_API } from './requests.ts'
+import { type Exchange, HTTP_API, unpackExchanges } from './exchanges.ts'
+import { eventsIn, type SnapshotFile } from './file.ts'
 
 /** A recorded request that failed for a reason that will pass, and that no later try made good. */
 export interface Outage {
@@ -33,4 +34,23 @@ export function outagesIn(events: TraceEvent[]): Outage[] {
     else byRequest.delete(key)
   }
   return [...byRequest.values()]
+}
+
+/**
+ * Throws if a new run met an outage that says nothing of its agent: a paid call's, or any that the snapshot which it
+ * would replace did not meet. A first recording keeps the others, as a test may mean to meet one.
+ */
+export function checkNoOutage(events: TraceEvent[], { target, snapshot }: SnapshotFile): void {
+  const outages = outagesIn(events)
+  const old = outages.length && target ? eventsIn(target) : undefined
+  const known = old && outagesIn(old)
+  const outage = outages.find(({ place, isPaid }) => isPaid || known?.every((other) => other.place !== place))
+  if (!outage) return
+  const meant = outage.isPaid
+    ? ''
+    : ` The old snapshot stays. If the test means to meet this failure, delete ${snapshot?.shownFile} first.`
+  throw new TracegateError(
+    'provider',
+    `${outage.place} ${outage.what}, so the run was not kept. Run again later.${meant}`,
+  )
 }

@@ -1,15 +1,15 @@
-import { apiNamed } from '../providers/providers.ts'
-import type { TraceEvent } from '../trace/events.ts'
-import { TracegateError } from '../util/errors.ts'
-import { plural } from '../util/text.ts'
+import { apiNamed } from '../../providers/providers.ts'
+import { type Exchange, HTTP_API, type StoredRequest, unpackExchanges } from '../../snapshot/exchanges.ts'
+import type { TraceEvent } from '../../trace/events.ts'
+import { TracegateError } from '../../util/errors.ts'
+import { plural } from '../../util/text.ts'
+import { type Caller, isCheck } from '../caller.ts'
+import type { Comparer } from '../compare/compare.ts'
+import { type Difference, StaleError } from '../compare/difference.ts'
+import { comparable, isSameRequest, requestDifference } from '../compare/request-difference.ts'
+import { QUEUE_REMEDY } from '../misplaced-calls.ts'
 import { ArrivalOrder } from './arrival-order.ts'
-import { type Caller, isCheck } from './caller.ts'
-import type { Comparer } from './compare.ts'
-import { type Difference, StaleError } from './difference.ts'
-import { type Exchange, unpackExchanges } from './exchanges.ts'
-import { QUEUE_REMEDY } from './misplaced-calls.ts'
-import { comparable, requestDifference } from './request-difference.ts'
-import { HTTP_API, type StoredRequest } from './requests.ts'
+import { twinBlinder } from './twins.ts'
 
 const SHARED_HINT = `If tests share a cache, each recording depends on their order: make it in "setup". If they share a queue, a call may be another test's. ${QUEUE_REMEDY}`
 
@@ -29,6 +29,7 @@ export class RecordedExchanges {
   readonly order: ArrivalOrder
   readonly #comparer: Comparer
   readonly #byCaller = new Map<string, Unused>()
+  readonly #answered: Exchange[] = []
 
   constructor(events: TraceEvent[], comparer: Comparer) {
     const all = unpackExchanges(events).map((exchange, position) => ({ ...exchange, position }))
@@ -53,18 +54,11 @@ export class RecordedExchanges {
     if (!unused && isCheck(name))
       throw new TracegateError('missing', `The request of ${name} in the recording`)
     const fresh = comparable(request)
-    const differenceFrom = (exchange: Exchange): Difference | undefined =>
-      requestDifference(comparable(exchange.request), fresh, this.#comparer)
-
-    const [next] = unused?.inOrder ?? []
-    const found =
-      next && !differenceFrom(next)
-        ? next
-        : unused &&
-          (this.#sameContent(unused, fresh) ??
-            // A redacted key may match a stand-in value, which the index cannot find.
-            [...unused.inOrder].find((exchange) => !differenceFrom(exchange)))
-    if (found && unused?.inOrder.delete(found)) return found
+    const found = unused && (this.#match(unused, fresh) ?? this.#matchAcrossTwins(unused, fresh))
+    if (found && unused.inOrder.delete(found)) {
+      this.#answered.push(found)
+      return found
+    }
 
     const left = [...(unused?.inOrder ?? [])]
     const nearest =
@@ -73,11 +67,30 @@ export class RecordedExchanges {
     const { method, url } = request.fields
     const more =
       request.api === HTTP_API ? `a request that was not recorded (${method} ${url})` : 'more model calls'
-    throw new StaleError(
-      (nearest && differenceFrom(nearest)) ?? {
-        summary: `${name === 'agent' ? 'the agent' : name} now makes ${more}`,
-        hint: SHARED_HINT,
-      },
+    const difference = (nearest && requestDifference(comparable(nearest.request), fresh, this.#comparer)) ?? {
+      summary: `${name === 'agent' ? 'the agent' : name} now makes ${more}`,
+      hint: SHARED_HINT,
+    }
+    throw new StaleError({ ...difference, isRequest: true })
+  }
+
+  #match(unused: Unused, fresh: StoredRequest): RecordedExchange | undefined {
+    const comparer = this.#comparer
+    const matches = ({ request }: Exchange): boolean => isSameRequest(comparable(request), fresh, comparer)
+    const [next] = unused.inOrder
+    if (!comparer.volatile && next && matches(next)) return next
+    // The index cannot find a request that differs in a volatile value, or has a fallback in place of a secret.
+    return this.#sameContent(unused, fresh) ?? comparer.best(unused.inOrder, matches)
+  }
+
+  #matchAcrossTwins({ inOrder }: Unused, fresh: StoredRequest): RecordedExchange | undefined {
+    const blind = twinBlinder(this.#answered)
+    const comparer = this.#comparer
+    return (
+      blind &&
+      comparer.best(inOrder, ({ request }) =>
+        isSameRequest(blind(comparable(request)), blind(fresh), comparer),
+      )
     )
   }
 
@@ -93,8 +106,8 @@ export class RecordedExchanges {
     const twins = unused.byContent.get(this.#comparer.view(fresh)) ?? []
     let twin = twins.pop()
     while (twin && !unused.inOrder.has(twin)) twin = twins.pop()
-    // Comparing them tells the redactor which secrets the reply's placeholders stand for.
-    if (twin) this.#comparer.same(comparable(twin.request), fresh)
+    // Comparing them tells the run what the reply's placeholders and volatile values stand for.
+    if (twin) isSameRequest(comparable(twin.request), fresh, this.#comparer)
     return twin
   }
 
@@ -116,6 +129,7 @@ export class RecordedExchanges {
     return {
       summary: `the ${first.caller ? 'run' : 'agent'} now leaves out ${what}${api === HTTP_API ? ` (${fields.method} ${fields.url})` : ''}`,
       hint: SHARED_HINT,
+      isRequest: true,
     }
   }
 }

@@ -1,4 +1,4 @@
-import { isObject, type Json, type JsonObject } from '../util/json.ts'
+import { isObject, type Json, type JsonObject } from '../../util/json.ts'
 import { RESPELLINGS } from './schema-spellings.ts'
 
 const SCHEMA_MAPS = new Set(['properties', 'patternProperties', '$defs', 'definitions'])

@@ -1,14 +1,13 @@
-import { isLoopback } from '../providers/provider-error.ts'
-import { apiNamed } from '../providers/providers.ts'
-import type { EventBody } from '../trace/events.ts'
-import { asObject, asString, type Json } from '../util/json.ts'
+import { isLoopback } from '../../providers/provider-error.ts'
+import { apiNamed } from '../../providers/providers.ts'
+import { HTTP_API, type StoredRequest } from '../../snapshot/exchanges.ts'
+import type { EventBody } from '../../trace/events.ts'
+import { asObject, asString, type Json } from '../../util/json.ts'
+import { comparedParts } from '../http-requests.ts'
+import { withCanonicalSchemas, withSortedResults } from '../requests.ts'
 import type { Comparer } from './compare.ts'
 import type { Difference } from './difference.ts'
 import { differenceOf } from './event-difference.ts'
-import { comparedParts } from './http-requests.ts'
-import { HTTP_API, type StoredRequest, withCanonicalSchemas, withSortedResults } from './requests.ts'
-
-const VOLATILE_HINT = 'If only a date or an id changes from run to run, see "normalize".'
 
 /** A request as it is compared: a loopback port is dropped, schemas are canonical and parallel results are sorted. */
 export function comparable({ api, fields, messages }: StoredRequest): StoredRequest {
@@ -28,6 +27,16 @@ export function comparable({ api, fields, messages }: StoredRequest): StoredRequ
   }
 }
 
+/** Whether two `comparable` requests match. */
+export function isSameRequest(recorded: StoredRequest, fresh: StoredRequest, comparer: Comparer): boolean {
+  if (recorded.api !== fresh.api || recorded.messages.length !== fresh.messages.length) return false
+  if (fresh.api === HTTP_API) return comparer.same(...comparedParts(recorded.fields, fresh.fields))
+  return (
+    comparer.same(recorded.fields, fresh.fields) &&
+    recorded.messages.every((message, index) => comparer.same(message, fresh.messages[index]))
+  )
+}
+
 /** The first way in which one `comparable` request is not another, in the user's terms where there are any. */
 export function requestDifference(
   recorded: StoredRequest,
@@ -35,14 +44,7 @@ export function requestDifference(
   comparer: Comparer,
 ): Difference | undefined {
   const changed = (what: string, before: unknown, after: unknown): Difference | undefined =>
-    comparer.same(before, after)
-      ? undefined
-      : {
-          summary: `${what} changed`,
-          before: comparer.view(before),
-          after: comparer.view(after),
-          hint: VOLATILE_HINT,
-        }
+    comparer.difference(what, before, after)
   const explained = (before: EventBody[] = [], after: EventBody[] = []): Difference | undefined =>
     after
       .map((event, index) => {

@@ -1,37 +1,36 @@
-import { Conversations } from '../conversations/conversations.ts'
-import { readRequest } from '../conversations/request.ts'
-import { PLACEHOLDER_KEY } from '../providers/env.ts'
-import { otherCallOf } from '../providers/other-calls.ts'
-import type { EventBody, ExchangeResult, Moment } from '../trace/events.ts'
-import { stopwatch } from '../util/deadline.ts'
-import { atMost } from '../util/timers.ts'
-import { afterDelivery, plainOrder } from './arrival-order.ts'
-import { type Caller, isCheck } from './caller.ts'
-import { type Exchange, ExchangePacker } from './exchanges.ts'
+import { Conversations } from '../../conversations/conversations.ts'
+import { readRequest } from '../../conversations/request.ts'
+import { PLACEHOLDER_KEY } from '../../providers/env.ts'
+import { otherCallOf } from '../../providers/other-calls.ts'
+import type { StoredRequest } from '../../snapshot/exchanges.ts'
+import { type Exchange, ExchangePacker } from '../../snapshot/exchanges.ts'
+import type { EventBody, ExchangeResult, Moment } from '../../trace/events.ts'
+import { stopwatch } from '../../util/deadline.ts'
+import { atMost } from '../../util/timers.ts'
+import type { Prepared } from '../answerer.ts'
+import { isCheck } from '../caller.ts'
+import type { Limits } from '../limits.ts'
+import type { CallContext, Charged } from '../meter.ts'
+import type { OpenRun } from '../misplaced-calls.ts'
+import type { PendingRequests } from '../pending.ts'
+import { checkHasCredentials, type OpenStream, type Received, relay } from '../relay.ts'
+import { afterDelivery, plainOrder } from '../replay/arrival-order.ts'
+import { storedResponse } from '../responses.ts'
+import type { SnapshotLog } from '../snapshot-log.ts'
 import { FailedCalls } from './failed-calls.ts'
-import type { CallContext, Charged } from './meter.ts'
-import type { OpenRun } from './misplaced-calls.ts'
-import type { PendingRequests } from './pending.ts'
-import { type OpenStream, type Received, relay } from './relay.ts'
-import type { StoredRequest } from './requests.ts'
-import { storedResponse } from './responses.ts'
-import type { ModelCall } from './routing.ts'
-import type { SnapshotLog } from './snapshot-log.ts'
-import type { OutboundRequest } from './transports/handler.ts'
 
-/** A request of the user's own code, ready to be replayed or recorded. */
-export interface Prepared {
-  caller: Caller
-  request: OutboundRequest
-  call: ModelCall | undefined
-  /** To be sent in place of the client's. */
-  changedBody?: string
-  stored: StoredRequest
-  /** A client may keep a token from one test to the next, so a run need not ask for one again. */
-  isTokenExchange: boolean
-  isGrant: boolean
-  /** Whether the code that made the request has returned by now. */
-  isLate(): boolean
+/** An answer from an old snapshot, which takes the place of the network's. */
+export interface Reused {
+  respond(): Promise<Response>
+  /** How long it took when it was paid for. */
+  ms: number
+}
+
+const FREE: Limits = {
+  enter: async () => () => {},
+  admit: async () => {},
+  settle: async () => {},
+  halt: async () => {},
 }
 
 /** Milliseconds to wait for a stream to close. After its last event, a server ends the response at once. */
@@ -75,8 +74,9 @@ export class ExchangeRecorder {
     return abortAll([...this.#otherStreams])
   }
 
-  async send(prepared: Prepared, context: CallContext): Promise<Response> {
+  async send(prepared: Prepared, context: CallContext, reused?: Reused): Promise<Response> {
     const { caller, request, call, stored } = prepared
+    if (!reused) checkHasCredentials(request, call)
     // A client that asks again has given up on a stream that stalled.
     const stalled = [...this.#left].filter(([, other]) => JSON.stringify(other) === JSON.stringify(stored))
     if (stalled.length) await abortAll(stalled.map(([stream]) => stream))
@@ -88,6 +88,7 @@ export class ExchangeRecorder {
       role &&
       this.#conversations.sent({ read: () => readRequest(format, call.body), role, inputs: this.#inputs })
     const elapsed = stopwatch()
+    const sentAt = this.#log.recorder.elapsed()
     const ticks: Ticks = { sent: this.#ticks++ }
     this.#inFlight++
     if (call) this.failures.sent(stored)
@@ -100,13 +101,15 @@ export class ExchangeRecorder {
         await previous
         ticks[moment] ??= this.#ticks++
       }
-      if (prepared.isLate()) ticks.late ??= moment
+      if (prepared.work.hasReturned) ticks.late ??= moment
     }
     const onEnd = async (received: Received): Promise<void> => {
       await onMoment('end')
       this.#inFlight--
       if (context.signal.aborted) return
       const { charged, stream } = received
+      if (reused) this.#log.recorder.skipTo(sentAt + reused.ms)
+      if (reused && charged) charged.response.ms = reused.ms
       if (call) this.failures.ended(stored, call, request.url, received, elapsed())
       if (stream?.cameInPieces === false && ticks.head !== undefined) ticks.first = ticks.end
       const step = charged && eventsOf ? eventsOf(charged.response, charged.reply.blocks) : undefined
@@ -137,8 +140,8 @@ export class ExchangeRecorder {
     }
 
     await this.#log.takePlace()
-    return relay(request, call, {
-      context,
+    return relay(reused ? { ...request, send: reused.respond } : request, call, {
+      context: reused ? { ...context, limits: FREE } : context,
       pending: this.#pending,
       body: prepared.changedBody,
       onOpen: (stream) => {

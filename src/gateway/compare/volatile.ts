@@ -1,0 +1,199 @@
+import { diffArrays } from 'diff/lib/diff/array.js'
+import type { Frame } from '../../providers/api.ts'
+import { streamedTexts } from '../../snapshot/frames.ts'
+import type { VolatileValue } from '../../trace/events.ts'
+import { tryParseJson } from '../../util/json.ts'
+import { escapeRegExp } from '../../util/text.ts'
+import {
+  Generated,
+  isNamedId,
+  labelOf,
+  nameOf,
+  needsLabel,
+  realTime,
+  type Sighting,
+  START,
+} from './generated.ts'
+
+const MAX_EDITS = 500
+/** Thinking is signed, and nothing acts on it, so it keeps the recorded values. */
+const THINKING = String.raw`"(?:thinking|reasoning\w*)":"[^"\\]*(?:\\.[^"\\]*)*"`
+
+const keyOf = (value: string, label?: string): string => (label === undefined ? value : `${label} ${value}`)
+
+/** Which of today's generated values each recorded one stands for. */
+export class VolatileValues {
+  readonly #notes: Map<string, VolatileValue>
+  readonly #generated: Generated
+  readonly #learns: boolean
+  readonly #toToday = new Map<string, string>()
+  readonly #toRecorded = new Map<string, string>()
+  /** The pairs of timestamps and durations that have been accepted. Unlike ids, one may have several partners. */
+  readonly #accepted = new Set<string>()
+  /** What takes back each change, and whether the change paired two values. */
+  readonly #changes: { undo(): void; isPairing: boolean }[] = []
+  #lastAnswer = realTime()
+
+  /** With `learns`, the code is the one that made the recording, so any generated value that differs is noted. */
+  constructor(notes: VolatileValue[], root: string, learns: boolean) {
+    this.#notes = new Map(notes.map((note) => [keyOf(note.value, note.label), note]))
+    this.#generated = new Generated(root, notes)
+    this.#learns = learns
+  }
+
+  get notes(): VolatileValue[] {
+    return [...this.#notes.values()]
+  }
+
+  /** Whether any recorded value stands for another one in this run. */
+  get translates(): boolean {
+    return this.#toToday.size > 0
+  }
+
+  /** `fresh`, with the recorded value in each place that is volatile. Pairs the values that it meets. */
+  reconcile<T>(recorded: T, fresh: T): T {
+    const [before, after] = [JSON.stringify(recorded), JSON.stringify(fresh)]
+    if (!before || !after || (before === after && !this.#learns)) return fresh
+    const [old, now] = [this.#generated.split(before), this.#generated.split(after)]
+    const elapsed = realTime() - this.#lastAnswer
+    let isChanged = false
+    for (const [from, to] of alignment(old, now)) {
+      const [was, is] = [old[from] as string, now[to] as string]
+      if (was === is && !(this.#learns && /[\d/\\]/.test(is))) continue
+      const lead = old.slice(Math.max(0, from - 6), from).join('')
+      if (!this.#accepts({ recorded: was, fresh: is, before: lead.slice(-60), elapsed })) continue
+      isChanged ||= was !== is
+      now[to] = was
+    }
+    return isChanged ? ((tryParseJson(now.join('')) as T) ?? fresh) : fresh
+  }
+
+  /** Runs a comparison on trial: takes back all that it paired, and says how many pairs that was. */
+  tried<T>(compare: () => T): { result: T; pairs: number } {
+    const { length } = this.#changes
+    const result = compare()
+    const changes = this.#changes.splice(length).reverse()
+    for (const { undo } of changes) undo()
+    return { result, pairs: changes.filter(({ isPairing }) => isPairing).length }
+  }
+
+  /** Call this as the run is handed an answer. */
+  noteAnswer(): void {
+    this.#lastAnswer = realTime()
+  }
+
+  /** A part of the recording, with today's values. */
+  toToday<T>(value: T): T {
+    return translated(value, this.#toToday)
+  }
+
+  toRecorded<T>(value: T): T {
+    return translated(value, this.#toRecorded)
+  }
+
+  /** Like `toToday`, where a value may be spread over several events. */
+  framesToToday(frames: Frame[]): Frame[] {
+    if (!this.translates) return frames
+    const copy = structuredClone(frames)
+    const translate = translator(this.#toToday)
+    for (const { pieces, replace } of streamedTexts(copy)) {
+      const joined = pieces.join('')
+      const apart = pieces.reduce((sum, piece) => sum + translate(piece).count, 0)
+      if (translate(joined).count > apart) replace(pieces.map((_, index) => (index ? '' : joined)))
+    }
+    return this.toToday(copy)
+  }
+
+  #accepts(sighting: Sighting): boolean {
+    const { recorded, fresh, before } = sighting
+    const labelled = keyOf(recorded, labelOf(before))
+    if (this.#accepted.has(`${labelled} ${fresh}`)) return true
+    // A paired value may turn up inside a longer word, as in a file's name.
+    const isPaired =
+      recorded !== fresh &&
+      !this.#notes.has(recorded) &&
+      translator(this.#toToday)(recorded, before).text === fresh
+    if (isPaired || (this.#toToday.get(recorded) === fresh && !needsLabel('id', recorded))) return true
+    const noted = this.#notes.get(labelled) ?? this.#notes.get(recorded)
+    if (noted && recorded === fresh) return true
+    const isFit = noted && this.#generated.fits(noted, sighting)
+    const note = isFit ? noted : this.#learns ? this.#generated.describe(sighting) : undefined
+    if (!note || (recorded !== fresh && !this.#pair(note, fresh, labelled))) return false
+    if (note !== noted) this.#put(this.#notes, keyOf(note.value, note.label), note)
+    return true
+  }
+
+  /** False if either is an id or a place that already has another partner. */
+  #pair({ kind, value }: VolatileValue, fresh: string, labelled: string): boolean {
+    const isTaken = this.#toToday.has(value) || this.#toRecorded.has(fresh)
+    if (isTaken && kind !== 'timestamp' && kind !== 'duration') return false
+    const key = `${labelled} ${fresh}`
+    this.#accepted.add(key)
+    this.#changes.push({ undo: () => this.#accepted.delete(key), isPairing: true })
+    if (isTaken || kind === 'duration') return true
+    // A model may call a temporary folder by its name alone.
+    const names = kind === 'path' && nameOf(value) !== nameOf(fresh) ? [[nameOf(value), nameOf(fresh)]] : []
+    for (const [was, is] of [[value, fresh], ...names] as [string, string][]) {
+      this.#put(this.#toToday, was, is)
+      this.#put(this.#toRecorded, is, was)
+    }
+    return true
+  }
+
+  #put<Value>(map: Map<string, Value>, key: string, value: Value): void {
+    const old = map.get(key)
+    map.set(key, value)
+    translators.delete(map)
+    const undo = (): void => {
+      if (old === undefined) map.delete(key)
+      else map.set(key, old)
+      translators.delete(map)
+    }
+    this.#changes.push({ undo, isPairing: false })
+  }
+}
+
+/** The indexes of the parts that stand in the same place of two texts. */
+function alignment(old: string[], now: string[]): [number, number][] {
+  if (old.length === now.length) return old.map((_, index) => [index, index])
+  const pairs: [number, number][] = []
+  let [from, to, removed] = [0, 0, 0]
+  for (const { count, added, removed: isRemoved } of diffArrays(old, now, { maxEditLength: MAX_EDITS }) ??
+    []) {
+    if (added && count === removed)
+      for (let index = 0; index < count; index++) pairs.push([from - count + index, to + index])
+    removed = isRemoved ? count : 0
+    if (!added) from += count
+    if (!isRemoved) to += count
+  }
+  return pairs
+}
+
+type Translate = (text: string, before?: string) => { text: string; count: number }
+
+const translators = new WeakMap<object, Translate>()
+
+function translator(partners: Map<string, string>): Translate {
+  const known = translators.get(partners)
+  if (known) return known
+  const values = [...partners.keys()].sort((a, b) => b.length - a.length).map(escapeRegExp)
+  const pattern = new RegExp(`${THINKING}|${START}(${values.join('|') || '(?!)'})(?![A-Za-z\\d])`, 'g')
+  const translate: Translate = (given, before = '') => {
+    let count = 0
+    const text = given.replace(pattern, (match, value: string | undefined, at: number) => {
+      if (!value) return match
+      if (needsLabel('id', value) && !isNamedId(before + given.slice(Math.max(0, at - 60), at))) return match
+      count++
+      return partners.get(value) ?? match
+    })
+    return { text, count }
+  }
+  translators.set(partners, translate)
+  return translate
+}
+
+function translated<T>(value: T, partners: Map<string, string>): T {
+  if (!partners.size || value === undefined) return value
+  const { text, count } = translator(partners)(JSON.stringify(value))
+  return count ? ((tryParseJson(text) as T) ?? value) : value
+}

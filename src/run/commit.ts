@@ -1,0 +1,138 @@
+import { rmSync } from 'node:fs'
+import { untriedFaults } from '../agent/faults.ts'
+import { outagesIn } from '../snapshot/outages.ts'
+import { type DataOf, eventsNamed } from '../trace/events.ts'
+import { hasPlaceholder } from '../trace/redact.ts'
+import { totalUsage } from '../trace/view.ts'
+import { isTracegateError } from '../util/errors.ts'
+import { setField } from '../util/thrown.ts'
+import type { Attempt } from './attempt.ts'
+import type { Checked } from './check.ts'
+import { AFTER_FAILURE } from './default-judge.ts'
+import { type Failed, lostFailure, outcomeOf, restsOn, whatIsLost } from './outcome.ts'
+import { revealed } from './revealed.ts'
+import type { TaskRun } from './task.ts'
+import { isFromAssert } from './verdict.ts'
+
+const HOLDS_SECRET =
+  'The snapshot holds a secret. Run with -u to hide it, with no model call, and replace the secret'
+
+/** Saves what is new in a run, and describes the run to its caller. */
+export function commit(attempt: Attempt, checked: Checked): TaskRun {
+  const { options, file, plan, gateway, replayed, volatile, storedOutcome } = attempt
+  const { log } = gateway
+  const { trace, scoring, unusedIgnore, state, thrown, failures } = checked
+  if (!failures) save(attempt, undefined)
+  const failure = failures
+    ? (conclude(attempt, checked, failures) ?? withLoss(attempt, checked))
+    : checked.failure
+  const outages = replayed ? [] : outagesIn(log.events)
+  return {
+    trace,
+    options,
+    scoring,
+    unusedIgnore,
+    state,
+    thrown,
+    failure,
+    storedOutcome,
+    baseline: plan.baseline,
+    source: file.mode === 'live' ? 'live' : log.hasNewEvents ? 'recorded' : 'replayed',
+    reused: reusedBy(attempt),
+    newVerdicts: eventsNamed(log.checks, 'judge').filter(
+      (event) => !log.playback?.checks.includes(event) && !gateway.reusing?.hasVerdict(event.data),
+    ),
+    metOutage: outages.length > 0,
+    notes: [
+      ...outages.map(({ place, what }) => `${place} ${what} during the run`),
+      ...untriedFaults(options.faults, trace.toolCalls),
+      ...(replayed?.isScrubbed && file.mode !== 'update' ? [HOLDS_SECRET] : []),
+    ],
+    revealed: () => revealed(trace, attempt),
+    inToday: () => volatile?.toToday(trace) ?? trace,
+    conclude: (own) => conclude(attempt, checked, own),
+  }
+}
+
+/** Saves what a failed attempt has paid for or learned. */
+export function commitUnfinished(attempt: Attempt, error: unknown): void {
+  const { options, file, gateway, replayed, hasRun, isJudging } = attempt
+  const { log } = gateway
+  saveVolatile(attempt)
+  const isJudgesFault =
+    options.isDefaultJudge &&
+    isJudging &&
+    !eventsNamed(log.checks, 'judge').length &&
+    file.mode !== 'live' &&
+    isTracegateError(error) &&
+    !['stale', 'missing'].includes(error.code)
+  // A run without its checks replaces a snapshot only if the check that failed is one that nobody asked for.
+  if (hasRun && !replayed && (!file.exists || isJudgesFault)) file.commit(log.events)
+  if (isJudgesFault) setField(error, 'message', `${error.message}\n\n${AFTER_FAILURE}`)
+}
+
+/** Stores the outcome. Returns the recorded failure if the replay passed only because it cannot show that. */
+function conclude(
+  attempt: Attempt,
+  { trace, scoring, offTrace }: Checked,
+  failures: Failed[],
+): Error | undefined {
+  const { options, file, replayed, volatile } = attempt
+  const stored = replayed && attempt.storedOutcome
+  // `-u` cannot run a plain test again once its assertions have passed.
+  const fix = options.checks
+    ? `Record it again with: ${file.snapshot?.command}`
+    : `To record it again, delete ${file.snapshot?.shownFile}.`
+  const lost = lostFailure(stored, offTrace, fix)
+  const outcome = { ...outcomeOf(failures[0]?.message, trace, options), checks: restsOn(failures, offTrace) }
+  save(attempt, { ...((lost && stored) || (volatile?.toRecorded(outcome) ?? outcome)), scoring })
+  return failures.length ? undefined : lost
+}
+
+/** The failure, which says so if its recording passed with something that a replay lacks. */
+function withLoss(
+  { replayed, storedOutcome }: Attempt,
+  { failure, thrown, offTrace }: Checked,
+): Error | undefined {
+  if (!failure || !replayed || !storedOutcome?.passed) return failure
+  const lost = whatIsLost(
+    offTrace,
+    isFromAssert(failure, thrown) && !hasPlaceholder(failure.message) ? 'tools' : 'secrets',
+  )
+  if (lost) setField(failure, 'message', `${failure.message}\n\nThis passed when it was recorded. ${lost}`)
+  return failure
+}
+
+/** Writes what was recorded. `-u` also drops unused checks, hides secrets and refreshes the outcome, with no model call. */
+function save(attempt: Attempt, outcome: DataOf<'outcome'> | undefined): void {
+  const { file, plan, gateway, replayed, isAdopted, storedOutcome } = attempt
+  const { log } = gateway
+  if (saveVolatile(attempt)) return
+  const isOutdated =
+    outcome &&
+    (log.hasUnusedChecks || replayed?.isScrubbed || JSON.stringify(outcome) !== JSON.stringify(storedOutcome))
+  if (!log.hasNewEvents && !isAdopted && !file.hasConflict && !(file.updates && isOutdated)) return
+  const ts = log.events.at(-1)?.ts ?? 0
+  const last = outcome ? [{ name: 'outcome', ts, data: log.redactor.value(outcome) } as const] : []
+  file.commit([...log.events, ...log.checks, ...last])
+  if (plan.former && file.updates) rmSync(plan.former.file, { force: true })
+}
+
+/** Adds what the replay of a new recording has learned to its first line. False if that is nothing. */
+function saveVolatile({ file, replayed, volatile }: Attempt): boolean {
+  const notes = (file.snapshot?.isNew && volatile?.notes) || []
+  if (!replayed || !notes.length || JSON.stringify(notes) === JSON.stringify(replayed.start.volatile))
+    return false
+  replayed.start.volatile = notes
+  file.commit(replayed.events)
+  return true
+}
+
+function reusedBy({ gateway: { log, reusing }, replayed }: Attempt): TaskRun['reused'] {
+  const kept =
+    replayed && log.hasNewEvents
+      ? [...log.events, ...log.checks.filter((event) => replayed.events.includes(event))]
+      : []
+  const calls = reusing?.saved ?? kept.flatMap(({ data }) => ('usage' in data ? data : []))
+  return calls.length ? { calls: calls.length, usd: totalUsage(calls).usd } : undefined
+}

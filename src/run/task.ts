@@ -1,0 +1,57 @@
+import type { Ignore } from '../analysis/options.ts'
+import type { Trace } from '../analysis/types.ts'
+import type { DataOf, Scoring, TraceEvent } from '../trace/events.ts'
+import type { AnyCapture } from './options.ts'
+import type { Failed } from './outcome.ts'
+import type { Checks } from './verdict.ts'
+
+export const DEFAULT_TIMEOUT = 300_000
+
+export interface TaskOptions extends AnyCapture {
+  /** Without checks, only the run's status is judged, and the caller reports the outcome through `conclude`. */
+  checks?: Checks
+  /** What is wrong with the options if no default judge stands in for an unset `judge`. */
+  needsJudge?: string
+}
+
+/** A run's options once its judge is settled. */
+export interface SettledOptions extends TaskOptions {
+  /** `judge` was unset, and is now the eval's model. */
+  isDefaultJudge?: boolean
+  /** `expected` was written for `assert` or a scorer, and a judge that nobody asked for could misread it. */
+  hidesExpected?: boolean
+  /** For the snapshot's first line. */
+  defaultJudge?: string
+}
+
+export interface TaskRun {
+  trace: Trace
+  options: SettledOptions
+  scoring?: Scoring
+  /** The entries of `ignore` that matched nothing. */
+  unusedIgnore: Ignore[]
+  /** The verdicts that this run paid for. */
+  newVerdicts: TraceEvent[]
+  /** The trace as the user's checks get it, with the secrets that were not listed. Never print or store it. */
+  revealed(): Trace
+  /** The trace with this run's volatile values, as `state` has them. */
+  inToday(): Trace
+  state: unknown
+  /** What the user's own agent threw. */
+  thrown?: Error
+  /** Why the task did not pass. A `TracegateError` says that it could not be checked. */
+  failure?: Error
+  source: 'replayed' | 'recorded' | 'live'
+  /** The calls that a new recording took from its old snapshot, and what they once cost. */
+  reused?: { calls: number; usd?: number }
+  /** What the user should know of a run that may well have passed. */
+  notes: string[]
+  /** It has just recorded an outage of a host. */
+  metOutage: boolean
+  /** In live mode, the snapshot's events, if there is one. */
+  baseline?: TraceEvent[]
+  /** What the snapshot held before this run. */
+  storedOutcome?: DataOf<'outcome'>
+  /** Stores the outcome of the caller's own checks. Returns the recorded failure if a replay cannot reproduce it. */
+  conclude(failures: Failed[]): Error | undefined
+}
