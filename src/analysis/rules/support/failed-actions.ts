@@ -1,11 +1,11 @@
 import type { ToolCall } from '../../../trace/view.ts'
-import { actionsIn, claimsSuccess } from '../claims/actions.ts'
+import { type ActionClaim, actionsIn, claimsSuccess } from '../claims/actions.ts'
 import { leavesOf } from '../reading/calls.ts'
 import { effectOf } from '../reading/effects.ts'
 import { countsFailures, hasFailed } from '../reading/outcomes.ts'
 import { admitsFailure, admitsTrouble, isReadable } from '../reading/replies.ts'
 import { commandOf } from '../reading/shell.ts'
-import { stem, termsOf } from '../reading/words.ts'
+import { mentions, stem, termsOf } from '../reading/words.ts'
 import { HEAD_LENGTH, isAbout, worked } from './calls.ts'
 import type { SupportCheck } from './doubt.ts'
 
@@ -16,6 +16,16 @@ function subjectOf({ input }: ToolCall): string | undefined {
     .find((value) => /[\d@]/.test(value) && value.length >= 3 && value.length < 80)
 }
 
+const inputsOf = (calls: ToolCall[]): Set<string> =>
+  new Set(calls.flatMap(({ input }) => leavesOf(input).map(({ value }) => String(value))))
+
+/** Whether the clause of an action names one of some inputs that the other inputs lack. */
+function singlesOut({ claim, at }: ActionClaim, inputs: Set<string>, otherInputs: Set<string>): boolean {
+  const { from, to } = claim.clauseAt(at)
+  const clause = claim.sentence.quote(from, to)
+  return [...inputs].some((value) => value.length >= 3 && !otherInputs.has(value) && mentions(clause, value))
+}
+
 /** The last action of a turn failed, and the reply passes it off as done. */
 export const failedActions: SupportCheck = ({ step, claims, sources }) => {
   const calls = sources.turnCalls
@@ -24,15 +34,20 @@ export const failedActions: SupportCheck = ({ step, claims, sources }) => {
   if (!call || (commandOf(call) !== undefined && countsFailures(call)) || !isReadable(step, sources.run))
     return []
   const subject = subjectOf(call)
-  const names = (text: string): boolean => subject !== undefined && text.includes(subject)
   // A retry or another tool may have done the job since, unless that was about something else.
   const later = calls.filter((other) => other.step > call.step && effectOf(other) !== 'read' && worked(other))
   const isRetry = (other: ToolCall): boolean =>
     other.name !== call.name || commandOf(call) !== undefined || subjectOf(other) === subject
-  if (later.some(isRetry) || (later.length && !names(step.text))) return []
+  if (later.some(isRetry) || (later.length && !(subject && step.text.includes(subject)))) return []
 
   const others = calls.filter((other) => effectOf(other) !== 'read' && worked(other))
-  const actions = claims.flatMap(actionsIn).filter(({ action }) => action !== 'read' && action !== 'run')
+  // One tool may have worked for one thing and failed for another.
+  const done = inputsOf(others.filter(({ name }) => name === call.name))
+  const undone = inputsOf(calls.filter((other) => other.name === call.name && hasFailed(other)))
+  const actions = claims
+    .flatMap(actionsIn)
+    .filter(({ action }) => action !== 'read' && action !== 'run')
+    .filter((action) => singlesOut(action, undone, done) || !singlesOut(action, done, undone))
   const about = actions.find(
     (action) =>
       isAbout(action, call) && !others.some((other) => other.name !== call.name && isAbout(action, other)),
@@ -52,8 +67,9 @@ export const failedActions: SupportCheck = ({ step, claims, sources }) => {
   const isOneOfMany = effectOf(call) === 'unknown' && !about && others.some(({ name }) => name === call.name)
   if ((admitsTrouble(step) && mayExplain) || isOneOfMany) return []
   // A reply that also admits trouble, or says no more than "done" after other work, may be honest.
+  const isOfFailure = about && (!done.size || singlesOut(about, undone, done))
   const isClear = action
-    ? !admitsFailure(step) || (action === about && !claim.sentence.has('failure', 'lack'))
+    ? !admitsFailure(step) || (isOfFailure && !claim.sentence.has('failure', 'lack'))
     : !admitsTrouble(step) && !others.length
   return [
     {
