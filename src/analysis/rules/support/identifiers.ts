@@ -93,13 +93,5 @@ export function isKnownLocation({ kind, quote }: Location, sources: Sources): bo
   const isKnown = (text: string): boolean => sources.hasText(text)
   const bare = kind === 'link' ? bareLink(quote) : quote
   if (isKnown(bare) || PLACEHOLDER.test(quote)) return true
-  if (kind === 'address') return false
-  const parts = bare.split(/[/\\?&=]|%\w\w/).filter((part) => part.length > 1)
-  // A well-known site's link, built around an identifier that a tool returned.
-  const isBuilt =
-    kind === 'link' &&
-    parts.slice(1).some((part) => /^(?=.*\d).{8}|^\d{3}/.test(part) && sources.hasIdentifier(part))
-  return (
-    parts.every(isKnown) || (isBuilt && parts.slice(1).every((part) => !/\d{3}/.test(part) || isKnown(part)))
-  )
+  return kind !== 'address' && bare.split(/[/\\?&=]|%\w\w/).every((part) => part.length < 2 || isKnown(part))
 }
