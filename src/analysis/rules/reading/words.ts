@@ -81,10 +81,13 @@ export function overlap(a: Set<string>, b: Set<string>): number {
 export const withoutEscapes = (text: string): string =>
   text.replace(/\\(?:[nrt]|u[\da-f]{4})/g, (escaped) => ' '.repeat(escaped.length))
 
-/** The words that have a digit in them. Looking for the digit first is far quicker than reading every word. */
+/**
+ * The words that have a digit in them. A dot before a further digit ends no word, as in "E11.9".
+ * Looking for the digit first is far quicker than reading every word.
+ */
 export function tokensIn(text: string): { token: string; index: number }[] {
   const tokens: { token: string; index: number }[] = []
-  const pattern = /\d(?<=([\w-]*))[\w-]*/g
+  const pattern = /\d(?<=([\w-]*))[\w-]*(?:\.\d[\w-]*){0,4}/g
   for (let match = pattern.exec(text); match; match = pattern.exec(text)) {
     const index = pattern.lastIndex - match[0].length - (match[1] as string).length + 1
     tokens.push({ token: text.slice(index, pattern.lastIndex), index })

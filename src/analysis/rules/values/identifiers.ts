@@ -24,13 +24,14 @@ export function identifiersIn(text: string): Written[] {
     if (token.length < MIN_LENGTH || token.length > MAX_LENGTH) continue
     const quote = token.replace(/^[-_]+|[-_]+$/g, '')
     const around = `${text.slice(Math.max(0, index - 2), index)} ${text.substr(index + token.length, 2)}`
-    const isPartOfNumber = /^\d/.test(quote) && /^\d[.,:] | [.,:]\d$/.test(around)
-    if (quote.length < MIN_LENGTH || isPartOfNumber) continue
+    const [head = '', tail] = quote.split('.')
+    const isPartOfNumber = /^\d/.test(quote) && (tail || /^\d[.,:] | [.,:]\d$/.test(around))
+    if (head.length < MIN_LENGTH || isPartOfNumber) continue
     // One or two capitals and five or more digits make an identifier, even if an `ORDINARY` pattern matches.
     if (
       isNumeric(quote) ||
-      /^[A-Z]{1,2}-?\d{5,}$/.test(quote) ||
-      !ORDINARY.some((pattern) => pattern.test(quote))
+      /^[A-Z]{1,2}-?\d{5,}$/.test(head) ||
+      !ORDINARY.some((pattern) => pattern.test(head))
     )
       found.push({ quote, index: index + token.indexOf(quote) })
   }
