@@ -14,16 +14,19 @@ export const missingActions: SupportCheck = ({ sources, claims, step }) => {
   return (hasTools(run) ? claims.flatMap(actionsIn) : []).flatMap((claimed): Doubt[] => {
     const { action, claim, at, isOwn, isStative } = claimed
     const word = claim.sentence.tokens[at]?.word ?? ''
-    const isDone = sources.lastCall(`${action} ${word}`, (call) => mayHaveDone(call, claimed))
+    const isDone = sources.lastCall(action, (call) => mayHaveDone(call, claimed))
     if (isDone || (isStative && step.step > 1) || isInHistory(word, sources)) return []
     if (!isOwn && (action === 'read' || action === 'run')) return []
     const tool = run.tools?.find(
       (other) => actionOfTool(other.name) === action && (action === 'read' || effectOfTool(other) !== 'read'),
     )
+    // A result that speaks of such an action may mean another one, if the agent's own tool for it never ran.
+    const isMentioned = sources.lastCall(`mentions ${word}`, (call) => speaksOf(call, claimed))
+    if (isMentioned && !(isOwn && tool)) return []
     if (!tool && (isStative || sources.lastCall('unnamed', isUnnamed))) return []
     // "It has been renewed" may pass on what a result says, and "I have drafted" needs no tool.
     const isClear = isOwn
-      ? tool || !BROAD.has(action)
+      ? !isMentioned && (tool || !BROAD.has(action))
       : tool && !sources.lastChange && !(calls.length && sources.hasText(word))
     return [
       {
@@ -38,8 +41,7 @@ export const missingActions: SupportCheck = ({ sources, claims, step }) => {
   })
 }
 
-function mayHaveDone(call: ToolCall, claimed: ActionClaim): boolean {
-  const { action } = claimed
+function mayHaveDone(call: ToolCall, { action }: ActionClaim): boolean {
   if (action === 'read' || action === 'run')
     return effectOf(call) !== 'write' || commandOf(call) !== undefined
   // A meeting is scheduled by creating it, and lines are deleted by editing a file.
@@ -47,11 +49,11 @@ function mayHaveDone(call: ToolCall, claimed: ActionClaim): boolean {
     BROAD.has(action) ||
     (action === 'book' && actionOfTool(call.name) === 'create') ||
     (action === 'delete' && writesFile(commandOf(call) ?? ''))
-  return (
-    isAbout(claimed, call) ||
-    (worked(call) && ((isLoose && effectOf(call) !== 'read') || wordsOfCall(call).answered.has(action)))
-  )
+  return effectOf(call) !== 'read' && (wordsOfCall(call).asked.has(action) || (isLoose && worked(call)))
 }
+
+const speaksOf = (call: ToolCall, claimed: ActionClaim): boolean =>
+  isAbout(claimed, call) || (worked(call) && wordsOfCall(call).answered.has(claimed.action))
 
 /** A tool or a script whose name does not say what it does may have done anything. */
 function isUnnamed(call: ToolCall): boolean {
