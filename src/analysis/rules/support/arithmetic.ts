@@ -65,6 +65,14 @@ export function shortWorking(
   return sumWorking(target, operands) ?? pairWorking(target, operands, isPercent ? PERCENTAGES : PRODUCTS)
 }
 
+/** Each choice of at most `most` of the latest operands. */
+export function subsetsOf(operands: number[], most = MAX_SUMMANDS): number[][] {
+  let subsets: number[][] = [[]]
+  for (const a of operands.slice(-MAX_SUMMANDS))
+    subsets = subsets.concat(subsets.filter(({ length }) => length < most).map((subset) => [...subset, a]))
+  return subsets
+}
+
 /** A bill: some of the operands added up, times a count, with a rate of tax or interest, or less another. */
 export function longWorking(target: RoundedNumber, all: number[]): string | undefined {
   const operands = all.slice(-MAX_SUMMANDS)
@@ -74,8 +82,7 @@ export function longWorking(target: RoundedNumber, all: number[]): string | unde
   const factors = [1, ...rates.flatMap((rate) => [1 - rate, ...periods.map((count) => (1 + rate) ** count)])]
   const times = (factor: number): string => (factor === 1 ? '' : ` × ${Number(factor.toFixed(4))}`)
 
-  let subsets: number[][] = [[]]
-  for (const a of operands) subsets = subsets.concat(subsets.map((subset) => [...subset, a]))
+  const subsets = subsetsOf(operands)
   for (const count of counts) {
     for (const subset of subsets) {
       const total = sum(subset) * count

@@ -4,7 +4,7 @@ import type { Sources } from '../context/sources.ts'
 import { dimensionOf, type RoundedNumber } from '../values/figures.ts'
 import { DAY_MINUTES, DAY_MS, timestampOf } from '../values/moments.ts'
 import { UNITS } from '../wording/units.ts'
-import { roundsTo, runWorking } from './arithmetic.ts'
+import { roundsTo, runWorking, subsetsOf } from './arithmetic.ts'
 
 /** With no more numbers than this in the sources, any of them may be an operand. */
 const FEW_NUMBERS = 24
@@ -129,6 +129,16 @@ export function aggregateOf(target: Quantity, sources: Sources): string | undefi
     if (part) return part
   }
   return undefined
+}
+
+/** A sum of a few of the latest amounts. A number with no unit counts only if the sources have few. */
+export function billOf(target: Quantity, sources: Sources): string | undefined {
+  const amounts = columnsFor(target, sources).flatMap(({ unit, values }) =>
+    unit || hasFewNumbers(sources) ? values : [],
+  )
+  return subsetsOf([...new Set(amounts)], MAX_PARTS)
+    .find((parts) => roundsTo(target, sum(parts)))
+    ?.join(' + ')
 }
 
 /** A sum or difference of two numbers from anywhere in the run. */

@@ -7,6 +7,7 @@ import { valuesOf } from '../values/values.ts'
 import { longWorking, shortWorking, sumWorking } from './arithmetic.ts'
 import {
   aggregateOf,
+  billOf,
   conversionOf,
   hasFewNumbers,
   intervalOf,
@@ -140,13 +141,13 @@ export function workingOf(
       : undefined
   const isPrecise = target.value / target.tolerance > 10 * operands.length ** 2
   if (short) return { text: short, isSure: isResult || isPrecise }
-  // Whole prices are often given as a sum with no word of it, as for the two legs of a trip.
-  if (!isResult) {
-    const pair = isMoney && !isFew && Number.isInteger(target.value) ? pairOf(target, sources) : undefined
-    return pair?.includes('+') ? { text: pair, isSure: false } : undefined
-  }
-  const long = longWorking(target, operands) ?? pairOf(target, sources)
-  return long ? { text: long, isSure: isPrecise || isMoney } : undefined
+  const long = isResult ? (longWorking(target, operands) ?? pairOf(target, sources)) : undefined
+  if (long) return { text: long, isSure: isPrecise || isMoney }
+  if (!isMoney) return undefined
+  // Prices are often given as a sum with no word of it, as for the two legs of a trip.
+  const pair = !isFew && Number.isInteger(target.value) ? pairOf(target, sources) : undefined
+  const bill = pair?.includes('+') ? pair : billOf(target, sources)
+  return bill ? { text: bill, isSure: false } : undefined
 }
 
 /** How far a figure goes that no calculation gives. */
