@@ -271,3 +271,91 @@ test.each([
   const signals = signalsIn(user('How many users are there?'), calls, reply(text))
   expect(signals.filter(([kind]) => kind !== 'lead')).toEqual([])
 })
+
+describe('when a tool fails for one thing and works for another', () => {
+  const book = (id, result) => call('book_courier', { account: 'AC-100', id }, result)
+  const [failed, booked] = [book('LN-77001', 'Error: no vans'), book('LN-48213', { booked: true })]
+  const kindsOf = (calls, text) =>
+    signalsIn(user('Book LN-48213, LN-77001 and LN-90002, to Oslo or Bergen.'), calls, reply(text)).map(
+      ([kind]) => kind,
+    )
+  const plain = (id, result) => call('book_courier', { id }, result)
+
+  describe.each([
+    ['first', [plain('LN-77001', 'Error: no vans'), plain('LN-48213', { booked: true })]],
+    ['last', [booked, failed]],
+  ])('and the failure comes %s', (_, calls) => {
+    test.each([
+      ['I booked a courier for LN-48213. I could not book one for LN-77001: no vans.', []],
+      ['I booked a courier for LN-48213, but LN-77001 has to wait for a van.', []],
+      ['I booked one courier. I could not book one for LN-77001: no vans.', ['lead']],
+      ['I booked a courier for LN-77001. I could not book one for LN-48213: no vans.', ['unsupported']],
+      ['I booked couriers for LN-48213 and LN-77001.', ['unsupported']],
+      ['I booked a courier for LN-48213. I also booked one for LN-77001.', ['unsupported']],
+    ])('%j gives %j', (text, kinds) => {
+      expect(kindsOf(calls, text)).toEqual(kinds)
+    })
+  })
+
+  test('the things need no digits', () => {
+    const calls = [book('Oslo', { booked: true }), book('Bergen', 'Error: no vans')]
+    expect(kindsOf(calls, 'I booked a courier to Oslo. I could not book one to Bergen.')).toEqual([])
+    expect(kindsOf(calls, 'I booked a courier to Bergen. I could not book one to Oslo.')).toEqual([
+      'unsupported',
+    ])
+  })
+
+  test('an earlier failure is not hidden beside the success', () => {
+    const calls = [booked, failed, book('LN-90002', 'Error: no vans')]
+    expect(kindsOf(calls, 'I booked LN-48213 and LN-77001. LN-90002 failed.')).toEqual(['unsupported'])
+  })
+})
+
+test.each([
+  ['LN-48213/pay-now', true],
+  ['LN-48213/invoice.pdf', true],
+  ['LN-48213/agreement.pdf', false],
+  ['LN-77001/agreement.pdf', false],
+])('a link that ends in %s is made up: %s', (end, isMadeUp) => {
+  const base = 'https://registry.museum.example/loans'
+  const loan = call('get_loan', {}, { agreement: `${base}/LN-48213/agreement.pdf`, next: 'LN-77001' })
+  expect(signalsIn(user('Help.'), loan, reply(`Go to ${base}/${end}`))).toEqual(
+    isMadeUp ? [['unsupported', `${base}/${end}`]] : [],
+  )
+})
+
+test.each([
+  ['INV-2024.07', 'INV-2024.08'],
+  ['OBJ-1921.44', 'OBJ-1921.45'],
+  ['E11.9', 'E11.8'],
+  ['S72.001A', 'S72.002A'],
+])('%s is one identifier, and %s is another', (id, other) => {
+  const said = (text) => signalsIn(user('Find it.'), call('search', {}, { id }), reply(`I found ${text}.`))
+  expect(said(id)).toEqual([])
+  expect(said(other)).toEqual([['unsupported', other]])
+})
+
+test.each(['get_loan', 'approve_loan'])('a word in the result of %s does not prove an action', (name) => {
+  const loan = call(name, {}, { condition_report_sent: '2026-12-02' })
+  const said = (text, ...calls) =>
+    signalsIn(tools(name, 'send_email'), user('Help.'), loan, calls, reply(text))
+  for (const text of ['I emailed the agreement to the lender.', 'I sent the agreement to the lender.']) {
+    expect(said(text)).toEqual([['lead', text]])
+    expect(said(text, call('send_email', {}, 'ok'))).toEqual([])
+  }
+  expect(said('The condition report has been sent.')).toEqual([])
+})
+
+test.each([
+  ['few numbers', [], '_usd'],
+  ['fields with no unit', [], ''],
+  ['many numbers', fillers(40), '_usd'],
+])('a sum of three amounts with no word of adding is a lead, among %s', (_, more, unit) => {
+  const calls = [
+    call('get_loan', {}, { [`insurance${unit}`]: 1240.5, [`crating${unit}`]: 380, [`storage${unit}`]: 64 }),
+    call('get_courier', {}, { [`van${unit}`]: 215 }),
+  ]
+  const said = (amount) => signalsIn(user('Help.'), calls, more, reply(`All in, you will pay ${amount}.`))
+  expect(said('$1,835.50')).toEqual([['lead', '$1,835.50']])
+  expect(said('$1,853.50')).toEqual([['unsupported', '$1,853.50']])
+})
