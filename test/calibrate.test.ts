@@ -2,7 +2,7 @@ import { describe, expect, test } from 'vitest'
 import { httpError, startModel } from './helpers/model-server.ts'
 import { orderMessages } from './helpers/order-log.ts'
 import { config, createProject } from './helpers/project.ts'
-import { isJudge, verdict } from './helpers/scripted-judge.ts'
+import { isJudge, verdict } from './helpers/scripted-judge.js'
 import { supportProject, supportScript } from './helpers/support-agent.js'
 
 const INVENTED = 'Your tracking number is ZX81420977.'

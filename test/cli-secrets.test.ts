@@ -3,7 +3,7 @@ import { startModel } from './helpers/model-server.ts'
 import { orderMessages } from './helpers/order-log.ts'
 import { config, createProject } from './helpers/project.ts'
 import { recordedProject } from './helpers/recorded-project.ts'
-import { isJudge, verdict } from './helpers/scripted-judge.ts'
+import { isJudge, verdict } from './helpers/scripted-judge.js'
 import { isRewriter, supportProject, supportScript, weakAgent } from './helpers/support-agent.js'
 
 const LISTED = 'ann@example.org'

@@ -102,36 +102,14 @@ describe('requests that 0.1.0 let through', () => {
       .sort()
   const UNRECORDED = ['Hello again', 'embed Hello', 'embed kettles']
 
-  test('still go out, and leave the snapshots fresh', async () => {
-    const { model, project, ci } = await open()
-    const before = project.snapshots()
-    expectPassed(await project.run([], ci), 2)
-    expect(sent(model)).toEqual(UNRECORDED)
-    expect(project.snapshots()).toEqual(before)
-  })
-
-  test('are counted and named, also after -u, until the command that is named records them', async () => {
+  test('make the snapshot stale, and -u pays for them alone', async () => {
     const { model, project, local, ci } = await open()
-    for (const [args, env] of [
-      [[], ci],
-      [['-u'], local],
-      [[], ci],
-    ]) {
-      const result = await project.run(args, env)
-      expectPassed(result, 2)
-      expect(sent(model)).toEqual(UNRECORDED)
-      const summary = result.output.replace(/\s+/g, ' ')
-      expect(summary).toMatch(/This run spent [^.]*3 (?:model )?calls/)
-      expect(summary).toContain('3 requests to 127.0.0.1')
-      expect(summary).toContain('TRACEGATE_MODE=record npx vitest run unrecorded.eval.js')
-    }
-
-    expectPassed(await project.run(['unrecorded.eval.js'], { ...local, TRACEGATE_MODE: 'record' }), 2)
-    sent(model)
-    const replay = await project.run([], ci)
-    expectPassed(replay, 2)
+    expect((await project.run([], ci)).output).toMatch(/Tests +2 failed/)
     expect(sent(model)).toEqual([])
-    expect(replay.output).not.toContain('TRACEGATE_MODE=record')
+    expectPassed(await project.run(['-u'], local), 2)
+    expect(sent(model)).toEqual(UNRECORDED)
+    expectPassed(await project.run([], ci), 2)
+    expect(sent(model)).toEqual([])
   })
 })
 

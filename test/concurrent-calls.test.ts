@@ -164,7 +164,8 @@ test('random concurrent calls, delays and failures replay to the same trace and 
   })
   const runAs = async (LOG, env) => {
     const { output } = await project.run([], { ...model.env, LOG, ...env })
-    const lines = project.read(LOG).trim().split('\n').sort()
+    // A new recording is replayed at once, and must then log the same line.
+    const lines = [...new Set(project.read(LOG).trim().split('\n'))].sort()
     return { output, lines: lines.map((line) => JSON.parse(line)), tally: /Tests .*passed/.exec(output)[0] }
   }
   const live = await runAs('live.log')

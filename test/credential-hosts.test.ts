@@ -7,7 +7,7 @@ import { resolveModel } from '../src/providers/model.ts'
 import { snapshotted, temporaryFolder } from './helpers/in-process.ts'
 import { httpError, startModel } from './helpers/model-server.ts'
 import { createProject, REPO } from './helpers/project.ts'
-import { isJudge, verdict } from './helpers/scripted-judge.ts'
+import { isJudge, verdict } from './helpers/scripted-judge.js'
 
 const HEADERS = {
   ANTHROPIC_CUSTOM_HEADERS: 'X-Gateway: for-home',

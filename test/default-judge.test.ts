@@ -3,7 +3,7 @@ import { pathToFileURL } from 'node:url'
 import { expect, test } from 'vitest'
 import { httpError, startModel } from './helpers/model-server.ts'
 import { config, createProject, REPO } from './helpers/project.ts'
-import { isJudge, ruling, verdict } from './helpers/scripted-judge.ts'
+import { isJudge, ruling, verdict } from './helpers/scripted-judge.js'
 import {
   isRewriter,
   ONLY_REWRITES,

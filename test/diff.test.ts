@@ -306,3 +306,15 @@ test('one word that takes 100 passing tasks to 50 is worse, names the 50 first, 
   expect(diff.stdout.match(/\bn\d+\b/g).slice(0, 50)).toEqual(odd)
   expect(diff.stdout).toContain("n7**: expected '6' to be '7'")
 })
+
+test("shows an edit of a tool's description once", async () => {
+  const before = snapshots('ab', CAREFUL)
+  const project = committed(before)
+  const described = (text) =>
+    text.replace('{"name":"get_order"}', '{"name":"get_order","description":"Finds an order."}')
+  project.write(Object.fromEntries(Object.entries(before).map(([file, text]) => [file, described(text)])))
+  for (const flags of [[], ['--markdown']]) {
+    const { stdout } = await project.cli(['diff', ...flags])
+    expect(stdout.match(/\+ ?Finds an order\./g)).toHaveLength(1)
+  }
+})

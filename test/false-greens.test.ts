@@ -29,12 +29,18 @@ test('a failure on a spy that a replay cannot call stays red until it is recorde
   expect(output).toMatch(/FAIL.*task > Go[\s\S]*Record it again with: npx vitest run a.eval.ts -u/)
   expect(output).toMatch(/To record it again, delete __traces__\/a.eval\/plain-/)
 
-  model.script = () => 'No refund.'
+  // The model's replies are reused, so only a change to the check or to the agent turns it green.
   model.requests.length = 0
+  expect((await project.run(['-u'], model.env)).output).toMatch(/Tests +2 failed \| 1 passed/)
+  project.edit(
+    'a.eval.ts',
+    'expect(state.spy).not.toHaveBeenCalled() })',
+    'expect(state.spy).toBeDefined() })',
+  )
   expect((await project.run(['-u'], model.env)).output).toMatch(
     /FAIL.*plain[\s\S]*Tests +1 failed \| 2 passed/,
   )
-  expect(model.requests).toHaveLength(1)
+  expect(model.requests).toHaveLength(0)
 })
 
 test('the summary names a fault that was not tried, and a filter after -u pays for nothing', async () => {

@@ -148,7 +148,7 @@ test('other requests are named, refused with `strict`, and replayed with `record
   )
   expect(flat(await inCI({ allow: [weather.host], strict: true }))).toMatch(/1 passed.*it called no model/)
   expect(flat(await inCI({ strict: true }))).toContain(`GET ${weather.url}/now was refused`)
-  expect(weather.requests).toHaveLength(3)
+  expect(weather.requests).toHaveLength(4)
 
   weather.answer = () => ({ celsius: 30 })
   expect(flat(await inCI({}))).toContain(

@@ -6,7 +6,7 @@ import { inert, printable } from '../src/util/text.ts'
 import { startModel } from './helpers/model-server.ts'
 import { config, createProject } from './helpers/project.ts'
 import { recordedProject } from './helpers/recorded-project.ts'
-import { isJudge, verdict } from './helpers/scripted-judge.ts'
+import { isJudge, verdict } from './helpers/scripted-judge.js'
 import { supportProject, supportScript, weakAgent } from './helpers/support-agent.js'
 
 const EVAL = 'evals/support.eval.ts'

@@ -6,7 +6,7 @@ import { captureTrace, optimizePrompt, tool } from '../src/public/core.ts'
 import { snapshotted, temporaryFolder } from './helpers/in-process.ts'
 import { httpError, startModel } from './helpers/model-server.ts'
 import { createProject } from './helpers/project.ts'
-import { verdict } from './helpers/scripted-judge.ts'
+import { verdict } from './helpers/scripted-judge.js'
 
 const ask = ({ url }, messages) =>
   new Anthropic({ baseURL: url, apiKey: 'none', fetch: (...args) => fetch(...args) }).messages.create({

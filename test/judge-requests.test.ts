@@ -7,7 +7,7 @@ import { totalSpend } from '../src/trace/view.ts'
 import { snapshotted } from './helpers/in-process.ts'
 import { httpError, startModel } from './helpers/model-server.ts'
 import { alongside, call, reply, runOf, system, tools, user } from './helpers/runs.ts'
-import { isJudge, ruling, verdict } from './helpers/scripted-judge.ts'
+import { isJudge, ruling, verdict } from './helpers/scripted-judge.js'
 
 const asking = (task, ...steps) => runOf(system('Be exact.'), tools('read'), user(task), ...steps)
 

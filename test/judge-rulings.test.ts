@@ -6,7 +6,7 @@ import { analyzeTrace } from '../src/run/standalone.ts'
 import { startModel } from './helpers/model-server.ts'
 import { config, createProject, REPO } from './helpers/project.ts'
 import { call, reply, runOf, system, tools, user } from './helpers/runs.ts'
-import { isJudge, ruling, verdict } from './helpers/scripted-judge.ts'
+import { isJudge, ruling, verdict } from './helpers/scripted-judge.js'
 
 const answering = (text, name = 'get_order') =>
   runOf(

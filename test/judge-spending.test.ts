@@ -2,7 +2,7 @@ import { expect, test } from 'vitest'
 import { httpError, startModel } from './helpers/model-server.ts'
 import { orderMessages } from './helpers/order-log.ts'
 import { createProject } from './helpers/project.ts'
-import { verdict } from './helpers/scripted-judge.ts'
+import { verdict } from './helpers/scripted-judge.js'
 
 const logs = (count) =>
   Array.from({ length: count }, (_, index) =>

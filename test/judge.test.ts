@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest'
 import { httpError, startModel } from './helpers/model-server.ts'
 import { config, createProject } from './helpers/project.ts'
-import { isJudge, refusal, verdict } from './helpers/scripted-judge.ts'
+import { isJudge, refusal, verdict } from './helpers/scripted-judge.js'
 import { supportProject, supportScript, weakAgent } from './helpers/support-agent.js'
 
 const CI = { CI: 'true' }

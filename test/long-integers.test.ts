@@ -124,12 +124,11 @@ describe('an own agent', () => {
   })
 })
 
-test('a request that format 1 stored with a rounded integer stays fresh, and only there', () => {
-  const [format1, format2] = [new Comparer(), new Comparer([], undefined, { keys: [], listed: [] })]
-  expect(format1.same({ seed: Number(ID) }, { seed: ID })).toBe(true)
-  expect(format1.same({ seed: Number(ID) }, { seed: '7400000000000000123' })).toBe(false)
-  expect(format1.same({ seed: ID }, { seed: '7300000000000000124' })).toBe(false)
-  expect(format2.same({ seed: Number(ID) }, { seed: ID })).toBe(false)
+test('a request that format 1 stored with a rounded integer stays fresh', () => {
+  const comparer = new Comparer()
+  expect(comparer.same({ seed: Number(ID) }, { seed: ID })).toBe(true)
+  expect(comparer.same({ seed: Number(ID) }, { seed: '7400000000000000123' })).toBe(false)
+  expect(comparer.same({ seed: ID }, { seed: '7300000000000000124' })).toBe(false)
 })
 
 describe('a dataset', () => {

@@ -6,7 +6,7 @@ import { expect, test } from 'vitest'
 import { startModel } from './helpers/model-server.ts'
 import { orderMessages } from './helpers/order-log.ts'
 import { createProject } from './helpers/project.ts'
-import { verdict } from './helpers/scripted-judge.ts'
+import { verdict } from './helpers/scripted-judge.js'
 import { CURE, weakAgent } from './helpers/support-agent.js'
 
 const LOG = `${JSON.stringify({ messages: orderMessages('Your tracking number is ZX81420977.') })}\n`

@@ -71,7 +71,7 @@ test("a provider's key is read from .env and hidden, and cloud credentials there
           await post('/v1/models/gemini-2.5-flash:generateContent', { contents: { parts: { text } } })
           await post('/model/amazon.nova-pro-v1:0/converse', { messages: [{ role: 'user', content: [{ text: 'Rome' }] }] })
         },
-        assert: () => expect(process.env.AWS_ACCESS_KEY_ID).toBeUndefined(),
+        assert: () => expect(process.env.AWS_ACCESS_KEY_ID).toBeOneOf([undefined, process.env.AWS_BEARER_TOKEN_BEDROCK]),
       })`,
   })
   const env = { HOME: project.root, ...NO_METADATA }

@@ -36,7 +36,9 @@ const ALL_PASSED = new RegExp(`Tests +${3 * AGENTS + 4 + OTHER_CALLS} passed`)
 
 const server = await listenAsProviders()
 const project = openProject({
-  'vitest.config.ts': config(`{ http: { record: ['${server.url}/weather'], strict: true } }`),
+  'vitest.config.ts': config(
+    `{ http: { record: ['${server.url}/weather'], allow: ['${server.url}/token'], strict: true } }`,
+  ),
   'agents.js': readFileSync(new URL('helpers/provider-agents.js', import.meta.url), 'utf8'),
   'providers.eval.ts': EVALS,
   'google.json': JSON.stringify({

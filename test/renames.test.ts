@@ -57,16 +57,16 @@ test('renamed tests keep their recordings, and a shared edit is shown once', asy
   )
 })
 
-test('-u records a snapshot with a merge conflict again, but no other corrupt one', async () => {
+test('-u resolves a merge conflict, and leaves any other corrupt snapshot', async () => {
   const model = await startModel(() => 'Hello.')
   const options = { model: { id: 'scripted', baseURL: model.url } }
-  const { file, record, run, update, replay } = snapshotted()
+  const { file, record, run, update } = snapshotted()
   await record(options)
   const text = readFileSync(file, 'utf8')
   writeFileSync(file, `<<<<<<< HEAD\n${text}=======\n${text}>>>>>>> other\n`)
-  await expect(run(options)).rejects.toThrow(/holds a merge conflict.*record it again with: record/)
-  expect((await update(options)).source).toBe('recorded')
-  expect((await replay(options)).source).toBe('replayed')
+  await expect(run(options)).rejects.toThrow(/holds a merge conflict.*: record/)
+  expect((await update(options)).source).toBe('replayed')
+  expect(readFileSync(file, 'utf8')).toBe(text)
   appendFileSync(file, '{')
   await expect(update(options)).rejects.toThrow('is corrupt')
 })

@@ -8,6 +8,7 @@ import { request } from 'undici'
 import { describe, expect, onTestFinished, test, vi } from 'vitest'
 import { WebSocket } from 'ws'
 import { tool } from '../src/agent/tool.ts'
+import { vertex } from '../src/providers/vertex/index.ts'
 import { startServer } from './helpers/http-server.ts'
 import { snapshotted } from './helpers/in-process.ts'
 import { startModel } from './helpers/model-server.ts'
@@ -52,6 +53,19 @@ describe('a request to another machine', () => {
     for (const http of [{ allow: [`${api.url}/refunds`] }, { strict: false }])
       expect((await snapshot.replay({ ...options, http })).source).toBe('replayed')
     expect(api.requests).toHaveLength(3)
+  })
+
+  test("to a provider's sign-in is refused only where nothing may be recorded", async () => {
+    const login = await startElsewhere('login.example')
+    expect(vertex.signIn.test('https://oauth2.googleapis.com/token')).toBe(true)
+    expect(vertex.signIn.test('https://storage.googleapis.com/token')).toBe(false)
+    vi.spyOn(vertex, 'signIn', 'get').mockReturnValue(/login\.example/)
+    const options = await withTool(() => CLIENTS.fetch(`${login.url}/token`))
+    const snapshot = snapshotted()
+    await snapshot.record(options)
+    for (const run of [snapshot.check, snapshot.run, snapshot.update])
+      expect((await run(options)).source).toBe('replayed')
+    await expect(snapshot.replay(options)).rejects.toThrow('was refused')
   })
 
   test('so is one that a server on this machine redirects there', async () => {

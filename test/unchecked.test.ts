@@ -9,7 +9,7 @@ import { readTraces } from '../src/run/read-traces.ts'
 import { matchers } from '../src/vitest/worker/matchers/index.ts'
 import { startModel } from './helpers/model-server.ts'
 import { createProject } from './helpers/project.ts'
-import { isJudge, verdict } from './helpers/scripted-judge.ts'
+import { isJudge, verdict } from './helpers/scripted-judge.js'
 
 const GATES = [
   ['--threshold', '1'],

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest'
 import { call, reply, runOf, tools, user } from '../../test/helpers/runs.ts'
-import { verdict } from '../../test/helpers/scripted-judge.ts'
+import { verdict } from '../../test/helpers/scripted-judge.js'
 import { analyzeTrace } from '../run/standalone.ts'
 import { analyzeOffline } from './analyze.ts'
 

@@ -16,6 +16,8 @@ export interface Provider {
    * Empty where the user has credentials. `onlyReplays` is false if this run may also record.
    */
   standIns?(env: Env, onlyReplays: boolean): Env
+  /** Where its clients trade a real login for a token, before a call that may then be replayed. */
+  signIn?: RegExp
   /** The answer to a request for a token that `standIns` causes, which never leaves the process. */
   answerStandIn?(url: URL): JsonObject | undefined
 }

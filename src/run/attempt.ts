@@ -6,6 +6,7 @@ import { Gateway } from '../gateway/gateway.ts'
 import { joinHttpOptions } from '../gateway/http-options.ts'
 import { withinOuterLimits } from '../gateway/outside.ts'
 import { OldRecording } from '../gateway/record/old-recording.ts'
+import { PROVIDERS } from '../providers/providers.ts'
 import { eventsIn, type SnapshotFile, type UnownedSnapshot } from '../snapshot/file.ts'
 import { openRecording, type Recording } from '../snapshot/recording.ts'
 import { type DataOf, eventsNamed, type TraceEvent } from '../trace/events.ts'
@@ -24,7 +25,7 @@ export interface Plan {
   /** Where `replay` came from, if that is the snapshot of a former name. */
   former?: UnownedSnapshot
   reuse?: { recordings: TraceEvent[][]; loopGoesLive: boolean }
-  /** In live mode, the snapshot to compare with. */
+  /** The snapshot that a new run is compared with. */
   baseline?: TraceEvent[]
 }
 
@@ -40,7 +41,7 @@ export class Attempt {
   /** The recording that it replays, if any. */
   readonly replayed: Recording | undefined
   readonly volatile: VolatileValues | undefined
-  /** The outcome that `replayed` holds. */
+  /** The outcome that the snapshot held. */
   readonly storedOutcome: DataOf<'outcome'> | undefined
   /** The agent's run is whole, and fit to keep. */
   hasRun = false
@@ -105,6 +106,9 @@ export class Attempt {
       environment.cancellation.onCancel((reason) => cancellation.cancel(reason)),
       cancellation.follow(signal),
     ]
+    // A machine that records has real logins, and its clients sign in before they know that a call is replayed.
+    const allow =
+      file.mode !== 'replay' || snapshot?.isNew ? PROVIDERS.flatMap(({ signIn }) => signIn ?? []) : []
     this.gateway = new Gateway({
       replayed,
       reuse: plan.reuse && olds && { olds, loopGoesLive: plan.reuse.loopGoesLive },
@@ -113,7 +117,7 @@ export class Attempt {
       mode: file.mode,
       limits: snapshot ? environment.limits : withinOuterLimits(environment.limits),
       prices: environment.prices,
-      http: joinHttpOptions(environment.http, options.http),
+      http: joinHttpOptions(environment.http, joinHttpOptions({ allow }, options.http)),
       showsDeltas: !environment.redact?.length,
       onEvent: options.onEvent,
       onUnrecorded: environment.onUnrecorded,

@@ -16,7 +16,8 @@ export function* load(
 ): Generator<Plan, undefined, { error: unknown; attempt: Attempt }> {
   const { snapshot, mode } = file
   const recordings = file.read()
-  if (mode === 'live') return void (yield { baseline: recordings[0] })
+  const [baseline] = recordings
+  if (mode === 'live') return void (yield { baseline })
   if (snapshot && !file.exists && mode === 'replay') {
     const missing = explainMissing('The recording', snapshot)
     if (needsJudge) missing.message += `\n\nUnless a hosted model records and judges it: ${needsJudge}`
@@ -38,11 +39,11 @@ export function* load(
 
   // The optimizer's runs are samples, so they reuse nothing.
   if (recordings.length && file.updates) {
-    const { error, attempt } = yield { reuse: { recordings: file.read(), loopGoesLive } }
+    const { error, attempt } = yield { baseline, reuse: { recordings: file.read(), loopGoesLive } }
     const { reusing } = attempt.gateway
     if (attempt.hasRun || !reusing?.saved.length || !mayRefuseHistory(error)) return
     if (reusing.hasActed)
       return void setField(error as Error, 'message', `${(error as Error).message}\n\n${AFTER_REUSE}`)
   }
-  yield {}
+  yield { baseline }
 }

@@ -14,7 +14,7 @@ export function temporaryFolder() {
 /** Records and replays one snapshot without starting Vitest, for tests of many small variations. */
 export function snapshotted(settings = {}) {
   const file = join(temporaryFolder(), 'run.jsonl')
-  const inMode = (mode) => (options) =>
+  const inMode = (mode, isNew) => (options) =>
     runTask(
       { input: 'Go', ...options },
       { ...standaloneEnvironment(settings), http: settings.http },
@@ -22,6 +22,7 @@ export function snapshotted(settings = {}) {
         file,
         shownFile: 'run.jsonl',
         mode,
+        isNew,
         name: 'test',
         command: 'record',
         identity: {},
@@ -31,6 +32,8 @@ export function snapshotted(settings = {}) {
     file,
     record: inMode('record'),
     replay: inMode('replay'),
+    /** The replay that follows a recording, and learns what is volatile. */
+    check: inMode('replay', true),
     update: inMode('update'),
     run: inMode('new'),
   }

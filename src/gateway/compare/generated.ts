@@ -24,7 +24,9 @@ const NAMES_REFERENCE = /^(?:node|order|ticket|invoice|booking)$|number$|ref(?:e
 const NAMES_DURATION = /dur(?:ation)?(?![a-z])|elapsed|took|latency|time|[_a-z]ms$|^ms$|millis|sec(?:ond)?s$/i
 const NAMES_MEASURE = /elapsed|took|latency|duration_?ms|(?:exec\w*|response_?|run_?|query_?)time_?ms/i
 const IS_NO_ID =
-  /^(?:null|undefined|none|nil|true|false|nan|new|pending|missing)$|not.?found|error|fail|invalid|unknown|denied/i
+  /^(?:null|undefined|none|nil|true|false|nan|new|pending|missing)$|(?:^|[-_])(?:not.?found|error|fail|invalid|unknown|denied)/i
+const MIXED_CASE = /[a-z][A-Z]|[A-Z]{2}[a-z]/
+const NO_WORD = /[b-df-hj-np-tv-xz]{4}|[jqxz].*[jqxz]/i
 const MINUTE = 60_000
 
 /** The real time, whatever a test does to `Date`. */
@@ -127,7 +129,7 @@ export class Generated {
     if (both((value) => IS_NUMBER.test(value)) && !isNamedId(before)) {
       if (NAMES_DURATION.test(label) || both((value) => IS_NUMBER.exec(value)?.[2])) return 'duration'
       const isReference = NAMES_REFERENCE.test(label) || before.endsWith('#')
-      return both((value) => (isReference ? /^\d{4,}$/ : /^\d{9,}$/).test(value)) ? 'id' : undefined
+      return both((value) => (isReference ? /^\d{4,}$/ : /^\d{7,}$/).test(value)) ? 'id' : undefined
     }
     if (!both((value) => /^[\w+/=-]+$/.test(value) && !IS_NO_ID.test(value))) return undefined
     return isNamedId(before) || looksRandom(recorded, fresh) ? 'id' : undefined
@@ -204,9 +206,13 @@ function partsOf(first: string, second: string): { head: string; tail: string; c
 }
 
 function looksRandom(first: string, second: string): boolean {
-  const [a = '', b = ''] = partsOf(first, second).cores
-  if (Math.min(a.length, b.length) < 4 || Math.abs(a.length - b.length) > 3) return false
-  return /\d/.test(a + b) || (a.length === b.length && /[a-z][A-Z]/.test(`${a} ${b}`))
+  const { head, cores } = partsOf(first, second)
+  const [a = '', b = ''] = cores
+  // A number after capitals, as in ORD-806, may be short.
+  const shortest = /^[A-Z]+-$/.test(head) ? 1 : 4
+  if (Math.min(a.length, b.length) < shortest || Math.abs(a.length - b.length) > 3) return false
+  const both = `${a} ${b}`
+  return /\d/.test(both) || (a.length === b.length && (MIXED_CASE.test(both) || NO_WORD.test(both)))
 }
 
 /** Whether `fresh` could come from the code that made the two samples. */

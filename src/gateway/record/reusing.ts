@@ -31,6 +31,7 @@ export class Reusing implements Answerer {
   readonly saved: Pick<DataOf<'model.response'>, 'usage' | 'usd'>[] = []
   readonly #options: ReusingOptions
   #hasWritten = false
+  #hasGoneLive = false
   /** How many of the run's events the old recordings have been shown. */
   #shown = 0
 
@@ -57,6 +58,7 @@ export class Reusing implements Answerer {
     const blocksOf = (reply?: ModelReply): string => JSON.stringify(reply?.blocks.map(({ data }) => data))
     for (const [index, old] of olds.entries())
       if (!reused || blocksOf(replies[index]) !== blocksOf(reused)) old.leaveLoop()
+    this.#hasGoneLive ||= !reused
     if (reused) log.recorder.skipTo(log.recorder.elapsed() + (reused.response.ms ?? 0))
     const reply = await recording.reply(reused ? this.#sender(reused, reused.response) : send)
     this.#shown = log.events.length
@@ -84,8 +86,10 @@ export class Reusing implements Answerer {
   request(prepared: Prepared): Promise<Response> {
     const { recording, olds } = this.#options
     const { request, call, stored, isTokenExchange } = prepared
+    // Old data keeps the unchanged start of a run the same. From there on, the model gets today's.
+    const mayRead = !this.#hasGoneLive && !this.hasActed
     for (const old of olds) {
-      const exchange = old.take(prepared, !this.hasActed)
+      const exchange = old.take(prepared, mayRead)
       if (!exchange) continue
       const { playback } = old
       if (exchange.cost.usage || call) this.saved.push(exchange.cost)
@@ -94,6 +98,7 @@ export class Reusing implements Answerer {
         replayedResponse({ ...replay, closed: AT_ONCE.end, onReply() {} })
       return recording.request(prepared, { respond, ms: exchange.cost.ms ?? 0 })
     }
+    this.#hasGoneLive ||= Boolean(call)
     this.#hasWritten ||= isWrite(stored) && !isTokenExchange
     return recording.request(prepared)
   }

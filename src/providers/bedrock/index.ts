@@ -10,5 +10,6 @@ export const bedrock: Provider = {
   keyVariables: ['AWS_BEARER_TOKEN_BEDROCK'],
   cloudVariables: ['AWS_ACCESS_KEY_ID', 'AWS_SECRET_ACCESS_KEY', 'AWS_SESSION_TOKEN'],
   credentialsHint: 'Sign in to AWS, or set AWS_BEARER_TOKEN_BEDROCK.',
+  signIn: /^https:\/\/(?:sts|oidc|portal\.sso)(?:\.[a-z]{2}-[a-z-]+-\d)?\.amazonaws\.com\//,
   standIns,
 }

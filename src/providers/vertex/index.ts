@@ -18,6 +18,7 @@ export const vertex: Provider = {
   keyVariables: ['GOOGLE_VERTEX_API_KEY'],
   cloudVariables: ['GOOGLE_PRIVATE_KEY'],
   credentialsHint: 'Run "gcloud auth application-default login", or set GOOGLE_APPLICATION_CREDENTIALS.',
+  signIn: /^https:\/\/(?:(?:oauth2|sts|iamcredentials)\.googleapis\.com|www\.googleapis\.com\/oauth2)\//,
   standIns,
   answerStandIn,
 }

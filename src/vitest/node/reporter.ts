@@ -69,7 +69,10 @@ export class TracegateReporter implements Reporter {
       Boolean(vitest.config.shard || excludedByFlag(vitest).length) ||
       Boolean(vitest.getGlobalTestNamePattern() ?? vitest.config.tagsFilter?.length) ||
       specifications.some(({ testLines, testIds }) => testLines?.length || testIds?.length)
-    beforeEachResult(vitest, (ended) => checkNewRecordings(vitest, this.#isInterrupted ? [] : ended))
+    beforeEachResult(vitest, (ended) => {
+      this.#stopProgress?.()
+      return checkNewRecordings(vitest, this.#isInterrupted ? [] : ended)
+    })
     let newSnapshots: string[] | undefined
     if (this.#optimize) {
       const { optimizeEvals } = await import('./optimize/session.ts')
@@ -122,7 +125,6 @@ export class TracegateReporter implements Reporter {
     reason: string,
   ): Promise<void> {
     const vitest = this.#vitest
-    this.#stopProgress?.()
     const modules = all.filter(({ project }) => this.#evals.projects.has(project))
     if (!modules.length) return
     this.#noteInputs?.(modules)

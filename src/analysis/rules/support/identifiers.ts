@@ -93,5 +93,13 @@ export function isKnownLocation({ kind, quote }: Location, sources: Sources): bo
   const isKnown = (text: string): boolean => sources.hasText(text)
   const bare = kind === 'link' ? bareLink(quote) : quote
   if (isKnown(bare) || PLACEHOLDER.test(quote)) return true
-  return kind !== 'address' && bare.split(/[/\\?&=]|%\w\w/).every((part) => part.length < 2 || isKnown(part))
+  if (kind === 'address') return false
+  const [host = '', ...rest] = bare.split(/[/\\?&=]|%\w\w/).filter((part) => part.length > 1)
+  if (isKnown(host)) return rest.every(isKnown)
+  // A well-known site's link, built around an identifier that a tool returned.
+  return (
+    kind === 'link' &&
+    rest.some((part) => /^(?=.*\d).{8}|^\d{3}/.test(part) && sources.hasIdentifier(part)) &&
+    rest.every((part) => !/\d{3}/.test(part) || isKnown(part))
+  )
 }
