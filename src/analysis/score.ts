@@ -4,15 +4,15 @@ import type { Run } from '../trace/view.ts'
 import type { Finding, ScoreLine, Severity } from './types.ts'
 
 /** What a finding costs, before it is multiplied by its confidence. */
-export const SEVERITY_POINTS: Record<Severity, number> = { critical: 45, high: 30, medium: 15, low: 6 }
+const SEVERITY_POINTS: Record<Severity, number> = { critical: 45, high: 30, medium: 15, low: 6 }
 /** A hint is often wrong, so it costs this share of a finding, and all hints together at most `HINT_LIMIT`. */
-export const HINT_WEIGHT = 0.15
+const HINT_WEIGHT = 0.15
 const HINT_LIMIT = 10
 /**
  * Each further signal of a pattern costs this share of the one before, so that one
  * repeated fault cannot use up the whole score.
  */
-export const REPEAT_WEIGHT = 0.5
+const REPEAT_WEIGHT = 0.5
 const JUDGE_WEIGHT = 0.5
 
 // Refusals and incomplete logs cost nothing: a refusal may be right, and a cut log is not the agent's fault.

@@ -5,7 +5,7 @@ const SCANS_PER_INDEX = 200
 const GRAM_LENGTH = 4
 const CHUNK_LENGTH = 1000
 /** Chunks overlap by the longest value that is looked for. */
-export const MAX_NEEDLE_LENGTH = 500
+const MAX_NEEDLE_LENGTH = 500
 
 /**
  * Texts to search. A run has few values to look for, so the texts are scanned.

@@ -53,7 +53,7 @@ export const admitsTrouble = once((step: Step): boolean => admits(step, 'failure
 export const hasQuestionMark = ({ text }: Sentence): boolean => /[?？][\s*"”)]{0,3}$/.test(text)
 
 /** Whether a sentence needs an answer, as "anything else?" does not. */
-export const isQuestion = (sentence: Sentence): boolean =>
+const isQuestion = (sentence: Sentence): boolean =>
   (hasQuestionMark(sentence) || sentence.has('asking')) && !sentence.has('courtesy')
 
 export const asksUser = (step: Step): boolean => replySentences(step).some(isQuestion)

@@ -9,7 +9,7 @@ import { contradicted, type Doubt, type SupportCheck } from './doubt.ts'
 const MAX_KEYS = 5000
 
 /** The words by which a reply would speak of a field: "pet" for `pets_allowed`. */
-export const keyTerms = oncePerText((key): string[] => {
+const keyTerms = oncePerText((key): string[] => {
   const name = nameSentence(key)
   return termsIn(name).flatMap(({ stem, at }) => (name.at('flagWord', at) ? [] : stem))
 }, MAX_KEYS)
