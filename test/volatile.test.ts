@@ -147,7 +147,7 @@ test('a shell agent that runs node --test in a temporary folder replays in anoth
         tasks: ['Fix the test'],
         assert({ trace, state }) {
           expect(readFileSync(join(state.folder, 'a.test.mjs'), 'utf8')).toContain('1 + 1, 2')
-          expect(trace.toolCalls[1].outputText).toContain('not ok')
+          expect(trace.toolCalls[1].outputText).toContain('fail 1')
           expect(trace.toolCalls[2].outputText).toContain('pass 1')
         },
       })`,

@@ -75,7 +75,7 @@ export function failEnded(test: TestCase, errors: readonly TestError[] | undefin
   const task = taskOf(test)
   if (!task) return
   task.mode = 'run'
-  task.result = { ...task.result, state: 'fail', errors: errors && [...errors] }
+  task.result = { state: 'fail', duration: task.result?.duration, errors: errors && [...errors] }
   for (let suite = task.suite; suite; suite = suite.suite) suite.result = { ...suite.result, state: 'fail' }
   task.file.result = { ...task.file.result, state: 'fail' }
 }
