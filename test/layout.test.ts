@@ -16,7 +16,7 @@ const LAYERS = [
   ['agent'],
   ['analysis'],
   ['run', 'dataset'],
-  ['optimize', 'calibrate', 'mutate'],
+  ['optimize', 'calibrate', 'mutate', 'confirm'],
   ['report'],
   ['vitest'],
   ['vitest/node', 'vitest/worker'],

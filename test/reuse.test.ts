@@ -123,6 +123,19 @@ describe('the built-in loop', () => {
     expect(JSON.stringify(paid[0].body).split(state.id)).toHaveLength(3)
   })
 
+  test('signed thinking goes back as it came, though it names an old id', async () => {
+    const script = ({ results: [id], step }) =>
+      step > 2 ? 'Done.' : { thinking: `I have the id ${id} now.`, calls: [[id ? 'second' : 'first', {}]] }
+    const { requests, update } = await recorded(script, (_, word = 'old') => ({
+      tools: toolsWith(
+        () => randomUUID(),
+        () => word,
+      ),
+    }))
+    const thinkingIn = ({ body }) => body.messages[3].content[0]
+    expect((await update('new')).paid.map(thinkingIn)).toEqual([thinkingIn(requests[2])])
+  })
+
   test('the model gets secrets back, and a new entry of "redact" costs nothing', async () => {
     const redact = ['open-sesame']
     const script = ({ results }) =>

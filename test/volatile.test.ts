@@ -274,6 +274,13 @@ describe('between runs of the same code', () => {
     expect(isFresh(first, second, third)).toBe(true)
   })
 
+  test('the start of a hash stands for the start of the new one', () => {
+    const [old, now] = ['192c7d93', 'fe0a11b2'].map((start) => start.repeat(5))
+    const volatile = new VolatileValues([], '/work/app', true)
+    volatile.reconcile(`commit ${old}`, `commit ${now}`)
+    expect(volatile.toToday('git show 192c7d9 192c7d93')).toBe('git show fe0a11b fe0a11b2')
+  })
+
   test("the project's folder may move", () => {
     expect(
       isFresh('in /work/app/src', 'in /work/app/src', 'in /home/runner/app/src', '/home/runner/app'),
@@ -317,6 +324,14 @@ describe('between runs of the same code', () => {
     [{ durationMs: 3000 }, { durationMs: 3000 }, { durationMs: 0 }],
     [{ timeoutMs: 1 }, { timeoutMs: 1 }, { timeoutMs: 0 }],
     [{ expires: hoursAhead(24) }, { expires: hoursAhead(24, 5) }, { expires: hoursAhead(24 * 30) }],
+    [{ expires: hoursAhead(0.25) }, { expires: hoursAhead(0.25, 5) }, { expires: hoursAhead(-0.25) }],
+    [{ expires: hoursAhead(24) }, { expires: hoursAhead(24, 5) }, { expires: hoursAhead(23) }],
+    ['ord_3X-jUZqU', 'ord_p9Kw_1Zz', 'ord_undefined'],
+    [
+      'ab12cd34-0000-4000-8000-00000000000a',
+      '99ff00aa-0000-4000-8000-00000000000b',
+      '00000000-0000-0000-0000-000000000000',
+    ],
     ['/tmp/fixture/a', '/tmp/fixture/a', '/tmp/other/a'],
   ])('after %j and %j, %j is a change', ([first, second, third]) => {
     expect(isFresh(first, second, third)).toBe(false)

@@ -36,6 +36,13 @@ export const commands = new Map<string, Entry>([
     },
   ],
   [
+    'confirm',
+    {
+      summary: 'Tell whether your change or luck broke a task, by running it before and after',
+      load: async () => (await import('./confirm.ts')).confirm,
+    },
+  ],
+  [
     'report',
     {
       summary: 'Write the last run, or any traces, as one HTML file',

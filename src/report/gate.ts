@@ -14,6 +14,9 @@ export const enoughPassed = (trials: { passed: boolean }[], passRate: number): b
 export const isMet = ({ minPassRate, tasks }: Gate, passed: number): boolean =>
   passed >= passesNeeded(minPassRate, tasks)
 
+/** Like a known failure, a flaky task does not count either way. */
+export const withoutFlaky = (gate: Gate, flaky: number): Gate => ({ ...gate, tasks: gate.tasks - flaky })
+
 /** Whether a gate is not met, but would be if the tasks that did not run had passed. */
 export const isUnchecked = (gate: Gate, passed: number, ran: number): boolean =>
   !isMet(gate, passed) && isMet(gate, passed + gate.tasks - ran)

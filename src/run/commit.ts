@@ -1,7 +1,7 @@
 import { rmSync } from 'node:fs'
 import { untriedFaults } from '../agent/faults.ts'
 import { outagesIn } from '../snapshot/outages.ts'
-import { type DataOf, eventsNamed } from '../trace/events.ts'
+import { type DataOf, eventsNamed, type TraceEvent } from '../trace/events.ts'
 import { hasPlaceholder } from '../trace/redact.ts'
 import { totalUsage } from '../trace/view.ts'
 import { isTracegateError } from '../util/errors.ts'
@@ -37,6 +37,8 @@ export function commit(attempt: Attempt, checked: Checked): TaskRun {
     failure,
     storedOutcome,
     baseline: plan.baseline,
+    storedStart: file.mode === 'live' ? startOf(plan.baseline) : replayed?.start,
+    followsPass: followsPass(attempt),
     source: file.mode === 'live' ? 'live' : log.hasNewEvents ? 'recorded' : 'replayed',
     reused: reusedBy(attempt),
     newVerdicts: eventsNamed(log.checks, 'judge').filter(
@@ -112,6 +114,8 @@ function save(attempt: Attempt, outcome: DataOf<'outcome'> | undefined): void {
     outcome &&
     (log.hasUnusedChecks || replayed?.isScrubbed || JSON.stringify(outcome) !== JSON.stringify(storedOutcome))
   if (!log.hasNewEvents && !isAdopted && !file.hasConflict && !(file.updates && isOutdated)) return
+  const start = startOf(log.events)
+  if (start && outcome) start.followsPass = (!outcome.passed && followsPass(attempt)) || undefined
   const ts = log.events.at(-1)?.ts ?? 0
   const last = outcome ? [{ name: 'outcome', ts, data: log.redactor.value(outcome) } as const] : []
   file.commit([...log.events, ...log.checks, ...last])
@@ -126,6 +130,17 @@ function saveVolatile({ file, replayed, volatile }: Attempt): boolean {
   replayed.start.volatile = notes
   file.commit(replayed.events)
   return true
+}
+
+const startOf = (events: TraceEvent[] = []): DataOf<'trace.start'> | undefined =>
+  eventsNamed(events.slice(0, 1), 'trace.start')[0]?.data
+
+function followsPass({ file, plan, replayed }: Attempt): boolean {
+  if (replayed) return Boolean(replayed.start.followsPass)
+  if (file.mode === 'live') return false
+  return Boolean(
+    eventsNamed(plan.baseline ?? [], 'outcome')[0]?.data.passed || startOf(plan.baseline)?.followsPass,
+  )
 }
 
 function reusedBy({ gateway: { log, reusing }, replayed }: Attempt): TaskRun['reused'] {

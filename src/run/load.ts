@@ -1,6 +1,6 @@
 import { explainMissing, type StaleError } from '../gateway/compare/difference.ts'
 import { mayRefuseHistory } from '../providers/provider-error.ts'
-import type { SnapshotFile } from '../snapshot/file.ts'
+import { eventsIn, type SnapshotFile } from '../snapshot/file.ts'
 import { isTracegateError } from '../util/errors.ts'
 import { setField } from '../util/thrown.ts'
 import type { Attempt, Plan } from './attempt.ts'
@@ -16,7 +16,7 @@ export function* load(
 ): Generator<Plan, undefined, { error: unknown; attempt: Attempt }> {
   const { snapshot, mode } = file
   const recordings = file.read()
-  const [baseline] = recordings
+  const baseline = mode === 'record' && snapshot && !snapshot.writes ? eventsIn(snapshot.file) : recordings[0]
   if (mode === 'live') return void (yield { baseline })
   if (snapshot && !file.exists && mode === 'replay') {
     const missing = explainMissing('The recording', snapshot)

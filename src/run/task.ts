@@ -50,6 +50,10 @@ export interface TaskRun {
   metOutage: boolean
   /** In live mode, the snapshot's events, if there is one. */
   baseline?: TraceEvent[]
+  /** The first line of the snapshot that it replayed, or in live mode is compared with. */
+  storedStart?: DataOf<'trace.start'>
+  /** The task passed in an earlier recording than this one. */
+  followsPass: boolean
   /** What the snapshot held before this run. */
   storedOutcome?: DataOf<'outcome'>
   /** Stores the outcome of the caller's own checks. Returns the recorded failure if a replay cannot reproduce it. */

@@ -1,8 +1,8 @@
-import { execFileSync } from 'node:child_process'
 import { basename, dirname } from 'node:path'
 import type { TraceEvent } from '../trace/events.ts'
 import { formatTrace, parseTrace } from '../trace/jsonl.ts'
 import { digest } from '../util/digest.ts'
+import { git } from '../util/git.ts'
 
 const MARK = /(?:^\uFEFF?|\n)(?:<{7}|={7}|>{7})/
 const HUNK = /^\uFEFF?<{7}[^\n]*\n(.*?)(?:^\|{7}.*?)?^={7}\r?\n(.*?)^>{7}[^\n]*\n?/gms
@@ -18,12 +18,9 @@ export function sidesOf(file: string, text: string): string[] {
 
 function fromGit(file: string, side: 'ours' | 'theirs'): string | undefined {
   try {
-    const text = execFileSync('git', ['show', `:${side === 'ours' ? 2 : 3}:./${basename(file)}`], {
-      cwd: dirname(file),
-      encoding: 'utf8',
-      stdio: 'pipe',
-      maxBuffer: Infinity,
-    })
+    const text = String(
+      git(['show', `:${side === 'ours' ? 2 : 3}:./${basename(file)}`], { cwd: dirname(file) }),
+    )
     return parseTrace(text, file) && text
   } catch {
     return undefined

@@ -185,6 +185,17 @@ export interface Echo {
   carried?: JsonObject
 }
 
+export interface PassCount {
+  passed: number
+  runs: number
+}
+
+/** What `tracegate confirm` saw in fresh runs of a task, as it was at a git ref and as it is. */
+export interface Flakiness {
+  before: PassCount
+  after: PassCount
+}
+
 /** An image in a task: its address, or what identifies its content. The bytes themselves are never stored. */
 export interface StoredImage {
   url?: string
@@ -249,6 +260,10 @@ interface EventData {
     /** A digest of each named prompt that the user's own agent sent whole, by its file and key. */
     prompts?: Record<string, string>
     volatile?: VolatileValue[]
+    /** The task was found to be flaky. `failure` is a digest of the failure that is tolerated, if this run has one. */
+    flaky?: Flakiness & { failure?: string }
+    /** It fails, and the task passed in an earlier recording. */
+    followsPass?: boolean
     /** In a snapshot's file, how many events it has, and their digest. */
     events?: number
     digest?: string

@@ -173,13 +173,17 @@ function isTimeOfDay(value: string, elapsed: number): boolean {
   return age >= 0 && age < elapsed + (/:\d\d:|^\d+$/.test(value) ? 2000 : MINUTE + 2000)
 }
 
-/** An expiry that was a day away, and is now a month away, has changed. */
-function isAsFarAhead({ value, minutesAhead }: VolatileValue, fresh: string): boolean {
+/** An expiry that was five minutes away, and is now an hour away or past, has changed. */
+function isAsFarAhead({ minutesAhead }: VolatileValue, fresh: string): boolean {
   const instant = instantOf(fresh)
-  if (minutesAhead === undefined || !instant || fresh.slice(0, 10) === value.slice(0, 10)) return true
-  // A time that names no zone may be read in the wrong one, and summer time moves any by an hour.
-  const slack = /Z$|GMT|UTC|[+-]\d\d:?\d\d$|^[\d.]+$/.test(fresh) ? 90 : 15 * 60
-  return Math.abs((instant - realTime()) / MINUTE - minutesAhead) < slack
+  if (minutesAhead === undefined || !instant) return true
+  const shift = Math.abs((instant - realTime()) / MINUTE - minutesAhead)
+  const days = Math.abs(minutesAhead) / (24 * 60)
+  // The clock may have been read at any time since the worker began. Summer time and months differ in length.
+  const slack = 2 + (realTime() - timeOrigin) / MINUTE + (days > 27 ? 4 * 24 * 60 : days > 1.5 ? 60 : 0)
+  // A time that names no zone may have been written in another than it is read in.
+  const hasZone = /Z$|GMT|UTC|[+-]\d\d:?\d\d$|^[\d.]+$/.test(fresh)
+  return shift < slack || (!hasZone && shift < 26 * 60 && (shift + slack) % 30 < 2 * slack)
 }
 
 function couldBeMeasured(value: string, { elapsed, before }: Sighting): boolean {
@@ -218,10 +222,11 @@ function looksRandom(first: string, second: string): boolean {
 /** Whether `fresh` could come from the code that made the two samples. */
 function hasShape(fresh: string, first: string, second: string): boolean {
   if (first === second) return fresh === first
-  if (isUuid(first) && isUuid(second)) return isUuid(fresh)
+  if (isUuid(first) && isUuid(second)) return isUuid(fresh) && !/^([0f])(?:\1|-)+$/.test(fresh)
   const { head, tail, cores } = partsOf(first, second)
-  if (!fresh.startsWith(head) || !fresh.endsWith(tail) || IS_NO_ID.test(fresh)) return false
+  if (!fresh.startsWith(head) || !fresh.endsWith(tail)) return false
   const core = fresh.slice(head.length, fresh.length - tail.length)
+  if (IS_NO_ID.test(core)) return false
   const alphabet = [/^[\da-f]+$/, /^[\w.+/=-]+$/].find((own) => cores.every((other) => own.test(other)))
   const slack = cores.every((other) => /^[a-z]+(?:[-_][a-z]+)+$/.test(other)) ? 12 : 3
   return Boolean(alphabet?.test(core)) && cores.some(({ length }) => Math.abs(length - core.length) <= slack)

@@ -1,6 +1,7 @@
 import { diffArrays } from 'diff/lib/diff/array.js'
 import type { Frame } from '../../providers/api.ts'
 import { streamedTexts } from '../../snapshot/frames.ts'
+import { sum } from '../../stats/basic.ts'
 import type { VolatileValue } from '../../trace/events.ts'
 import { tryParseJson } from '../../util/json.ts'
 import { escapeRegExp } from '../../util/text.ts'
@@ -16,8 +17,9 @@ import {
 } from './generated.ts'
 
 const MAX_EDITS = 500
+const SHORT_HASH_LENGTHS = [7, 8, 9, 10, 11, 12]
 /** Thinking is signed, and nothing acts on it, so it keeps the recorded values. */
-const THINKING = String.raw`"(?:thinking|reasoning\w*)":"[^"\\]*(?:\\.[^"\\]*)*"`
+const THINKING = String.raw`"(?:thinking|reasoning\w*)":(?:\{"text":)?"[^"\\]*(?:\\.[^"\\]*)*"`
 
 const keyOf = (value: string, label?: string): string => (label === undefined ? value : `${label} ${value}`)
 
@@ -98,8 +100,12 @@ export class VolatileValues {
     const translate = translator(this.#toToday)
     for (const { pieces, replace } of streamedTexts(copy)) {
       const joined = pieces.join('')
-      const apart = pieces.reduce((sum, piece) => sum + translate(piece).count, 0)
-      if (translate(joined).count > apart) replace(pieces.map((_, index) => (index ? '' : joined)))
+      const [whole, apart] = [translate(joined), pieces.map((piece) => translate(piece))]
+      // Pieces that are whole values in their own right would lose a match by being joined.
+      const isCut =
+        whole.text !== apart.map(({ text }) => text).join('') &&
+        whole.count >= sum(apart.map(({ count }) => count))
+      if (isCut) replace(pieces.map((_, index) => (index ? '' : joined)))
     }
     return this.toToday(copy)
   }
@@ -131,9 +137,7 @@ export class VolatileValues {
     this.#accepted.add(key)
     this.#changes.push({ undo: () => this.#accepted.delete(key), isPairing: true })
     if (isTaken || kind === 'duration') return true
-    // A model may call a temporary folder by its name alone.
-    const names = kind === 'path' && nameOf(value) !== nameOf(fresh) ? [[nameOf(value), nameOf(fresh)]] : []
-    for (const [was, is] of [[value, fresh], ...names] as [string, string][]) {
+    for (const [was, is] of [[value, fresh], ...shortForms(kind, value, fresh)] as [string, string][]) {
       this.#put(this.#toToday, was, is)
       this.#put(this.#toRecorded, is, was)
     }
@@ -151,6 +155,15 @@ export class VolatileValues {
     }
     this.#changes.push({ undo, isPairing: false })
   }
+}
+
+/** A model may call a temporary folder by its name alone, and a commit by the start of its hash. */
+function shortForms(kind: VolatileValue['kind'], recorded: string, fresh: string): string[][] {
+  if (kind === 'path') return nameOf(recorded) === nameOf(fresh) ? [] : [[nameOf(recorded), nameOf(fresh)]]
+  const hash = /^[\da-f]{8,}(?=-|$)/.exec(kind === 'id' && recorded.length >= 32 ? recorded : '')?.[0] ?? ''
+  return SHORT_HASH_LENGTHS.filter((length) => length <= hash.length).map((length) =>
+    [recorded, fresh].map((id) => id.slice(0, length)),
+  )
 }
 
 /** The indexes of the parts that stand in the same place of two texts. */

@@ -112,7 +112,11 @@ export class Playback {
       blocks.push(next)
       this.#pass(next)
     }
-    return { response: response.data, blocks: this.#inToday(blocks) }
+    // Thinking is signed, so it keeps the recorded values.
+    return {
+      response: response.data,
+      blocks: blocks.map((block) => (block.name === 'thinking' ? block : this.#inToday(block))),
+    }
   }
 
   /** What came of the calls in the reply that was just handed out, in call order. */

@@ -5,7 +5,7 @@ import { formatPoints } from '../units.ts'
 import { type Child, h } from './dom.ts'
 import { trialsOf } from './store.ts'
 
-const TONES = { passed: 'good', failed: 'bad', tolerated: 'neutral', error: 'bad' } as const
+const TONES = { passed: 'good', failed: 'bad', flaky: 'warning', tolerated: 'neutral', error: 'bad' } as const
 
 export const badge = (text: string, tone: Tone): HTMLElement => h('span', { class: `badge ${tone}` }, text)
 

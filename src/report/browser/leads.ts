@@ -41,7 +41,7 @@ function item(row: OverviewRow): HTMLElement {
   const notes = [
     row.eval,
     row.lead?.was,
-    row.result === 'tolerated' && 'tolerated',
+    (row.result === 'tolerated' || row.result === 'flaky') && row.result,
     row.result === 'error' && 'could not be checked',
   ]
   return h(

@@ -4,7 +4,9 @@ import { type Child, h } from './dom.ts'
 /** The failures, and then whatever else there is to say of a trace. */
 export function messageViews({ result }: OverviewRow, { failures, messages }: Detail): HTMLElement[] {
   return [
-    ...failures.map((failure) => failureView(failure, result === 'tolerated' ? 'neutral' : 'bad')),
+    ...failures.map((failure) =>
+      failureView(failure, result === 'tolerated' || result === 'flaky' ? 'neutral' : 'bad'),
+    ),
     ...messages.map((message) => h('div', { class: 'message warning' }, message)),
   ]
 }

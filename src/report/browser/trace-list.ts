@@ -9,7 +9,7 @@ import { report } from './store.ts'
 
 const PAGE_LENGTH = 100
 const ANY_FINDING = 'any finding'
-const URGENCY = ['failed', 'error', 'tolerated', 'passed']
+const URGENCY = ['failed', 'error', 'flaky', 'tolerated', 'passed']
 /** More would crowd out the names. A trace's own page has them all. */
 const MAX_SCORERS = 3
 

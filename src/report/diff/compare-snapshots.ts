@@ -67,6 +67,8 @@ export interface SnapshotDiff {
   /** How many tasks passed and now fail. */
   broken: number
   fixed: number
+  /** How many more passed and now fail, and were found to be flaky. */
+  flaky: number
   prompts: PromptChange[]
   /** The edits to the tools' descriptions and schemas. */
   tools: PromptChange[]
@@ -105,6 +107,7 @@ export async function compareSnapshots(
     verdict: await verdictOn(tasks),
     broken: tasks.filter((task) => flipOf(task) === 'broken').length,
     fixed: tasks.filter((task) => flipOf(task) === 'fixed').length,
+    flaky: tasks.filter((task) => flipOf(task) === 'flaky').length,
     prompts: [...prompts.values()],
     tools: [...tools.values()],
     tasks,
@@ -123,10 +126,10 @@ const TRIAL = /\.trial-(\d+)\.jsonl$/
 const trialOf = (file: string): number => Number(TRIAL.exec(file)?.[1] ?? 1)
 const byTrial = (a: string, b: string): number => trialOf(a) - trialOf(b) || (a < b ? -1 : 1)
 
-export function flipOf({ before, after }: TaskChange): 'broken' | 'fixed' | undefined {
+export function flipOf({ before, after }: TaskChange): 'broken' | 'fixed' | 'flaky' | undefined {
   if (before?.passed === undefined || after?.passed === undefined || before.passed === after.passed)
     return undefined
-  return after.passed ? 'fixed' : 'broken'
+  return after.passed ? 'fixed' : after.flaky ? 'flaky' : 'broken'
 }
 
 /** Scores with and without a judge are not on one scale. */

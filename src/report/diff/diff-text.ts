@@ -21,13 +21,14 @@ export interface DisplayLimits {
   prompts: number
 }
 
-export function headline({ ref, tasks, unchanged, broken, fixed }: SnapshotDiff): string {
+export function headline({ ref, tasks, unchanged, broken, fixed, flaky }: SnapshotDiff): string {
   if (!tasks.length) return `No snapshot differs from ${ref} (${plural(unchanged, 'task')})`
   const counts = ['changed', 'added', 'removed'].flatMap((kind) => {
     const count = tasks.filter(({ change }) => change === kind).length
     return count ? `${count} ${kind}` : []
   })
-  const flips = broken || fixed ? `${broken} broke, ${fixed} fixed. ` : ''
+  const flips =
+    broken || fixed || flaky ? `${broken} broke, ${fixed} fixed${flaky ? `, ${flaky} flaky` : ''}. ` : ''
   return `${flips}Tasks since ${ref}: ${counts.join(', ')}${unchanged ? `, ${unchanged} unchanged` : ''}`
 }
 
@@ -53,7 +54,7 @@ export function verdictLines(diff: SnapshotDiff): string[] {
 
 const distinct = (names: string[]): string => [...new Set(names)].join(', ')
 
-export function remarks({ tasks }: SnapshotDiff): string[] {
+export function remarks({ ref, tasks, broken }: SnapshotDiff): string[] {
   const changed = tasks.filter(({ change, sameRun }) => change === 'changed' && !sameRun)
   const rewritten = tasks.filter(isOnlyRewritten).length
   const compare = (describe: (sides: Side[]) => string): string =>
@@ -65,6 +66,8 @@ export function remarks({ tasks }: SnapshotDiff): string[] {
   const [gained, lost] = [tasks.flatMap((task) => task.gained), tasks.flatMap((task) => task.lost)]
   const tokens = compare((sides) => formatCount(sum(sides.map((side) => side.tokens))))
   return [
+    broken > 0 &&
+      `To learn whether the change or luck broke them: npx tracegate confirm${ref === 'HEAD' ? '' : ` ${ref}`}`,
     rewritten > 0 && `The same recording, with a new format or stored outcome: ${plural(rewritten, 'task')}`,
     gained.length > 0 && `Patterns gained: ${formatTally(gained)}`,
     lost.length > 0 && `Patterns lost: ${formatTally(lost)}`,

@@ -1,6 +1,7 @@
 import { signed } from '../../optimize/outcome-text.ts'
 import type { Measure } from '../../stats/verdict.ts'
 import { oneLine, plural, withoutCarets } from '../../util/text.ts'
+import { formatFlakiness } from '../flaky.ts'
 import type { Table, TableRow } from '../table.ts'
 import { formatPoints } from '../units.ts'
 import { flipOf, type Side, type SnapshotDiff, type TaskChange } from './compare-snapshots.ts'
@@ -20,26 +21,35 @@ export function reasonOf({ failure = '', trials = [] }: Partial<Side> = {}): str
 
 interface FlipList {
   title: string
-  tone: 'bad' | 'good'
+  tone: 'bad' | 'warning' | 'good'
   tasks: { name: string; reason: string }[]
 }
 
-/** The tasks that broke, and those that were fixed. */
+const FLIPS = [
+  { flip: 'broken', title: 'Broke', tone: 'bad', reason: ({ after }: TaskChange) => reasonOf(after) },
+  {
+    flip: 'flaky',
+    title: 'Flaky',
+    tone: 'warning',
+    reason: ({ after }: TaskChange) => (after?.flaky ? formatFlakiness(after.flaky) : ''),
+  },
+  {
+    flip: 'fixed',
+    title: 'Fixed',
+    tone: 'good',
+    reason: ({ before }: TaskChange) => `was: ${reasonOf(before)}`,
+  },
+] as const
+
+/** The tasks that broke, those that are flaky, and those that were fixed. */
 export function flipLists({ tasks }: SnapshotDiff): FlipList[] {
-  const [broken, fixed] = ['broken', 'fixed'].map((flip) =>
-    tasks
+  return FLIPS.flatMap(({ flip, title, tone, reason }) => {
+    const own = tasks
       .filter((task) => flipOf(task) === flip)
-      .map((task) => ({
-        name: nameOf(task),
-        reason: flip === 'broken' ? reasonOf(task.after) : `was: ${reasonOf(task.before)}`,
-      }))
-      .sort((a, b) => a.name.localeCompare(b.name, 'en', { numeric: true })),
-  )
-  const lists: FlipList[] = [
-    { title: 'Broke', tone: 'bad', tasks: broken ?? [] },
-    { title: 'Fixed', tone: 'good', tasks: fixed ?? [] },
-  ]
-  return lists.filter((list) => list.tasks.length)
+      .map((task) => ({ name: nameOf(task), reason: reason(task) }))
+      .sort((a, b) => a.name.localeCompare(b.name, 'en', { numeric: true }))
+    return own.length ? { title, tone, tasks: own } : []
+  })
 }
 
 /**

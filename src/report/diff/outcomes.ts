@@ -1,6 +1,7 @@
 import { mean } from '../../stats/basic.ts'
-import { type DataOf, eventsNamed } from '../../trace/events.ts'
+import { type DataOf, eventsNamed, type Flakiness } from '../../trace/events.ts'
 import type { Run } from '../../trace/view.ts'
+import { isExcused } from '../flaky.ts'
 import { enoughPassed } from '../gate.ts'
 
 /** What a task's snapshots say of its checks. All is undefined unless every trial stores its outcome. */
@@ -11,6 +12,8 @@ export interface Outcomes {
   failure: string | undefined
   /** Means over the trials. */
   scorers: Record<string, number> | undefined
+  /** Set where it fails, and `tracegate confirm` found it flaky. */
+  flaky?: Flakiness
   trials: Pick<DataOf<'outcome'>, 'passed' | 'scorers'>[] | undefined
 }
 
@@ -20,8 +23,13 @@ export function outcomesOf(runs: Run[]): Outcomes {
   if (!first || stored.length < runs.length)
     return { passed: undefined, failure: undefined, scorers: undefined, trials: undefined }
   const meanOf = (name: string): number => mean(stored.flatMap(({ scorers }) => scorers?.[name] ?? []))
+  const passed = enoughPassed(stored, first.passRate ?? 1)
+  const marks = runs.map(({ events }) => eventsNamed(events, 'trace.start')[0]?.data.flaky)
+  const [mark] = marks
+  const isFlaky = !passed && mark && stored.every(({ failure }, index) => isExcused(marks[index], failure))
   return {
-    passed: enoughPassed(stored, first.passRate ?? 1),
+    passed,
+    flaky: isFlaky ? { before: mark.before, after: mark.after } : undefined,
     failure: stored.find(({ passed }) => !passed)?.failure,
     scorers: Object.fromEntries(Object.keys(first.scorers ?? {}).map((name) => [name, meanOf(name)])),
     trials: stored.map(({ passed, scorers }) => ({ passed, scorers })),

@@ -49,7 +49,7 @@ function gainOf(task: TaskChange): number {
 function toneOf(task: TaskChange): Tone {
   const { before, after, gained } = task
   const flip = flipOf(task)
-  if (flip) return flip === 'broken' ? 'bad' : 'good'
+  if (flip) return ({ broken: 'bad', flaky: 'warning', fixed: 'good' } as const)[flip]
   const gains = [
     ...Object.entries(after?.scorers ?? {}).map(
       ([name, value]) => value - (before?.scorers?.[name] ?? value),
@@ -61,10 +61,10 @@ function toneOf(task: TaskChange): Tone {
   return gains.some((gain) => gain > 0) ? 'good' : 'neutral'
 }
 
-function resultOf({ passed, trials }: Side): string {
+function resultOf({ passed, flaky, trials }: Side): string {
   if (!trials) return 'unknown'
   const tally = trials.length > 1 ? ` ${trials.filter((trial) => trial.passed).length}/${trials.length}` : ''
-  return (passed ? 'passed' : 'failed') + tally
+  return (passed ? 'passed' : flaky ? 'flaky' : 'failed') + tally
 }
 
 function taskRow(task: TaskChange, hasResults: boolean): TableRow {

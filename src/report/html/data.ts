@@ -29,7 +29,7 @@ export interface OverviewRow {
   /** Shared by the variants of one task. */
   variantsId?: string
   /** Undefined for traces that no test has judged. */
-  result?: 'passed' | 'failed' | 'tolerated' | 'error'
+  result?: 'passed' | 'failed' | 'flaky' | 'tolerated' | 'error'
   /** The start of the failure. */
   reason?: string
   /** Set on one trial of a task that the overview leads with. */

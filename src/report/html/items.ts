@@ -109,6 +109,7 @@ export function* itemsOfRun(run: RunRecord, analyze: (run: Run) => Trace): Gener
       const { row, detail } = itemOfTrial(trial, run.finishedAt, analyze)
       const isError = task.error !== undefined && task.error.message === trial.failure
       const tolerance = toleranceOf(task, trial)
+      const tolerated = task.tolerated === 'flaky' ? 'flaky' : 'tolerated'
       const failures = hasFailed(trial)
         ? [...failuresOfTrial(task, trial), ...(task.error ? [] : ofTest)]
         : []
@@ -127,7 +128,7 @@ export function* itemsOfRun(run: RunRecord, analyze: (run: Run) => Trace): Gener
           taskId,
           trial: trial.trial,
           capture: trial.capture,
-          result: !hasFailed(trial) ? 'passed' : isError ? 'error' : tolerance ? 'tolerated' : 'failed',
+          result: !hasFailed(trial) ? 'passed' : isError ? 'error' : tolerance ? tolerated : 'failed',
           reason: reasonOf(failures[0]?.message),
           lead: trial === leading ? leads.get(task) : undefined,
           scorers: trial.scorers,

@@ -1,11 +1,13 @@
 import { oneLine } from '../../util/text.ts'
+import { formatFlakiness } from '../flaky.ts'
 import { changeOf } from '../run/changed-tasks.ts'
 import type { TaskRecord, TrialRecord } from '../run/record.ts'
 import type { Lead } from './data.ts'
 
 /** Says why a trial's failure did not fail the run, if it did not. */
-export function toleranceOf(task: TaskRecord, { passed, trial }: TrialRecord): string | undefined {
+export function toleranceOf(task: TaskRecord, { passed, trial, flaky }: TrialRecord): string | undefined {
   if (passed || task.error) return undefined
+  if (task.tolerated === 'flaky' && flaky) return `Flaky: in fresh runs, ${formatFlakiness(flaky)}.`
   if (task.tolerated === 'fails') return 'Tolerated: the task is marked as a known failure, with "fails".'
   if (task.tolerated) return 'Tolerated: the "minPassRate" of its eval allows for this failure.'
   if (!task.passed) return undefined

@@ -23,7 +23,7 @@ export const evalName = (task: TaskRecord): string =>
   task.variant ? `${task.eval} > ${task.variant.name}` : task.eval
 
 function nameOf(task: TaskRecord): string {
-  return `${oneLine(evalName(task), 80)} > ${oneLine(task.task, 80)}${task.tolerated ? ' (tolerated)' : ''}`
+  return `${oneLine(evalName(task), 80)} > ${oneLine(task.task, 80)}${task.tolerated ? ` (${task.tolerated === 'flaky' ? 'flaky' : 'tolerated'})` : ''}`
 }
 
 export function changeOf({ trials, error, passRate = 1 }: TaskRecord): ChangedTasks['kind'] | undefined {

@@ -1,7 +1,8 @@
 import { mean, passAll, passAny, sum, wilson } from '../../stats/basic.ts'
 import { groupBy } from '../../util/group-by.ts'
 import { oneLine, plural } from '../../util/text.ts'
-import { describeGate, enoughPassed, isUnchecked } from '../gate.ts'
+import { formatFlakiness } from '../flaky.ts'
+import { describeGate, enoughPassed, isUnchecked, withoutFlaky } from '../gate.ts'
 import { firstOf, formatTally, tally } from '../groups.ts'
 import { formatVerdict, pairedVerdict } from '../paired.ts'
 import type { TableRow } from '../table.ts'
@@ -50,8 +51,10 @@ async function evalRow(name: string, tasks: TaskRecord[], columns: ResultColumns
   const trials = tasks.flatMap((task) => task.trials)
   const failed = tasks.filter(({ passed, error, tolerated }) => !passed && !error && !tolerated)
   const tolerated = tasks.filter((task) => task.tolerated)
-  const gate = tasks.find((task) => task.gate)?.gate
-  const counted = tasks.filter(({ fails }) => !fails)
+  const flaky = tasks.filter((task) => task.tolerated === 'flaky')
+  const whole = tasks.find((task) => task.gate)?.gate
+  const gate = whole && withoutFlaky(whole, flaky.length)
+  const counted = tasks.filter((task) => !task.fails && !flaky.includes(task))
   const passes = counted.filter(({ passed }) => passed).length
   const errors = errorNotes(tasks)
   const patterns = trials.flatMap(({ findings }) => findings.map(({ pattern }) => pattern))
@@ -109,6 +112,8 @@ function failureNote({ task, trials, tolerated, fails, passRate = 1 }: TaskRecor
   const name = `"${oneLine(task, 60)}"`
   if (fails && !tolerated && trials.length && enoughPassed(trials, passRate))
     return `${name} has "fails: true", and now passes`
+  const flakiness = tolerated === 'flaky' && trials[0]?.flaky
+  if (flakiness) return `Flaky ${name}: ${formatFlakiness(flakiness)}`
   const reason = trials.find(({ failure }) => failure)?.failure
   return `${tolerated ? `Tolerated by ${tolerated}:` : 'Failed'} ${name}${reason ? `: ${firstLine(reason)}` : ''}`
 }

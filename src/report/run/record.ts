@@ -3,7 +3,7 @@ import type { Spend } from '../../gateway/limits.ts'
 import type { Unrecorded } from '../../gateway/routing.ts'
 import type { Scored } from '../../run/scoring.ts'
 import type { TrialPair } from '../../stats/verdict.ts'
-import type { Status } from '../../trace/events.ts'
+import type { DataOf, Status } from '../../trace/events.ts'
 import type { ErrorCode } from '../../util/errors.ts'
 
 // These travel from the workers in `task.meta`, which survives sharding. Paths start at the project's root.
@@ -50,6 +50,10 @@ export interface TrialRecord {
   baselineScore?: number
   /** The outcome that the snapshot stored before this run. */
   baselineOutcome?: { passed: boolean; scorers?: Record<string, number> }
+  /** What `tracegate confirm` stored in its snapshot. */
+  flaky?: DataOf<'trace.start'>['flaky']
+  /** The task passed in an earlier recording. */
+  followsPass?: true
   /** The message of the assertion or threshold that it failed. */
   failure?: string
   /** The messages of any further ones, as with `expect.soft`. */
@@ -87,7 +91,7 @@ export interface TaskMeta {
   fails?: true
   variant?: { name: string; isBaseline: boolean }
   /** Why a task that failed did not fail the run. */
-  tolerated?: 'minPassRate' | 'fails'
+  tolerated?: 'minPassRate' | 'fails' | 'flaky'
   /** The eval's `minPassRate`, and how many tasks it counts, whether or not they ran. */
   gate?: { minPassRate: number; tasks: number }
   /** What kept a trial from being judged at all: an outage, a stale recording, the budget. */

@@ -62,11 +62,13 @@ function headlineOf(tasks: TaskRecord[]): string {
   if (!tasks.length) return 'no task ran'
   const passed = tasks.filter((task) => task.passed).length
   const errors = tasks.filter((task) => task.error && !task.passed).length
-  const tolerated = tasks.filter((task) => task.tolerated).length
-  const failed = tasks.length - passed - errors - tolerated
+  const flaky = tasks.filter((task) => task.tolerated === 'flaky').length
+  const tolerated = tasks.filter((task) => task.tolerated).length - flaky
+  const failed = tasks.length - passed - errors - tolerated - flaky
   const counts = [
     passed && `${passed} passed`,
     failed && `${failed} failed`,
+    flaky && `${flaky} flaky`,
     tolerated && plural(tolerated, 'tolerated failure'),
     errors && plural(errors, 'error'),
   ]

@@ -8,6 +8,7 @@ import { formatPromptDiff } from './optimization.ts'
 import { formatTable } from './table.ts'
 import { paragraph, type Terminal } from './terminal.ts'
 
+const COLORS = { bad: 'red', warning: 'yellow', good: 'green' } as const
 const LIMITS: DisplayLimits = { flips: 100, reasonLength: 200, tasks: 25, prompts: 3 }
 
 export function formatDiff(diff: SnapshotDiff, terminal: Terminal): string {
@@ -19,7 +20,7 @@ export function formatDiff(diff: SnapshotDiff, terminal: Terminal): string {
     colors.bold(lines([headline(diff)])),
     ...flipLists(diff).map(({ title, tone, tasks: own }) => {
       const items = own.map(({ name, reason }) => `${name}: ${oneLine(reason, LIMITS.reasonLength)}`)
-      return `${colors[tone === 'bad' ? 'red' : 'green'](`${title} (${own.length})`)}\n${lines(firstOf(items, LIMITS.flips), 2)}`
+      return `${colors[COLORS[tone]](`${title} (${own.length})`)}\n${lines(firstOf(items, LIMITS.flips), 2)}`
     }),
     measures && formatTable(measures, terminal),
     ...editsOf(diff)

@@ -1,4 +1,5 @@
 import type { TestProject, Vitest } from 'vitest/node'
+import { type Budget, Ledger } from '../../gateway/limits.ts'
 import type { WorkerSettings } from '../protocol.ts'
 import type { PluginOptions } from './options.ts'
 
@@ -12,6 +13,20 @@ export class EvalProjects {
   readonly projects = new Map<TestProject, PluginOptions>()
   /** The eval files that a config excludes on purpose. */
   readonly excluded: string[] = []
+
+  /** A run's budget. Where a monorepo's packages disagree, the strictest limit holds. */
+  newLedger(overrides?: Budget): Ledger {
+    const all = [...this.projects.values()]
+    const least = (of: (options: PluginOptions) => number | undefined): number | undefined =>
+      all.flatMap((options) => of(options) ?? []).sort((a, b) => a - b)[0]
+    const [usd, tokens, calls] = (['usd', 'tokens', 'calls'] as const).map((cap) =>
+      least(({ budget }) => budget?.[cap]),
+    )
+    return new Ledger(
+      { usd, tokens, calls, ...overrides },
+      least(({ concurrency }) => concurrency),
+    )
+  }
 
   /** Tells the workers of the next run what to do. */
   send(run: RunSettings): void {
@@ -34,11 +49,11 @@ export class EvalProjects {
   }
 }
 
-// Keyed by config, since in watch mode the same Vitest object restarts with new projects.
-const byConfig = new WeakMap<Vitest['config'], EvalProjects>()
+// Kept on the config, since in watch mode the same Vitest object restarts with new projects.
+// The plugin and the commands each have their own copy of this module.
+const KEY = Symbol.for('tracegate.evalProjects')
 
 export function evalProjectsOf({ config }: Vitest): EvalProjects {
-  const evals = byConfig.get(config) ?? new EvalProjects()
-  byConfig.set(config, evals)
-  return evals
+  if (!Object.hasOwn(config, KEY)) Object.defineProperty(config, KEY, { value: new EvalProjects() })
+  return Reflect.get(config, KEY)
 }

@@ -6,7 +6,7 @@ import { failEnded } from '../internals.ts'
 import { ONLY_REPLAYS } from '../protocol.ts'
 import { evalProjectsOf } from './eval-projects.ts'
 import { say } from './output.ts'
-import { runQuietly, sameSelection, secondVitest } from './second-vitest.ts'
+import { runQuietly, sameSelection, secondVitest, shareProvided } from './second-vitest.ts'
 
 const FAILS_ON_REPLAY = 'The new recording fails when it is replayed, as it would in CI.'
 
@@ -33,9 +33,7 @@ export async function checkNewRecordings(vitest: Vitest, specifications: TestSpe
   try {
     say(vitest, `tracegate  replaying ${plural(newSnapshots.length, 'new recording')}, as CI will`)
     const replays = sameSelection(inner, vitest, files)
-    for (const [index, { project }] of replays.entries())
-      for (const entry of Object.entries(files[index]?.project.getProvidedContext() ?? {}))
-        project.provide(...(entry as [never, never]))
+    shareProvided(vitest, inner)
     evalProjectsOf(inner).send({
       mode: 'replay',
       isRerun: false,

@@ -1,7 +1,6 @@
 import { resolve } from 'node:path'
 import type { TestError } from 'vitest'
 import type { Reporter, TestCase, TestModule, TestSpecification, TestSuite, Vitest } from 'vitest/node'
-import { Ledger } from '../../gateway/limits.ts'
 import { undoInterruptedChanges } from '../../optimize/change-set.ts'
 import type { OptimizeRequest } from '../../optimize/flags.ts'
 import type { RunRecord } from '../../report/run/record.ts'
@@ -50,7 +49,7 @@ export class TracegateReporter implements Reporter {
     this.#evals = evalProjectsOf(vitest)
     this.#optimize = optimizeRequest(vitest, this.#userMode, options.optimize)
     this.#noteInputs = vitest.config.watch ? watchInputs(vitest) : undefined
-    this.#coordinator = new Coordinator(this.#newLedger())
+    this.#coordinator = new Coordinator(this.#evals.newLedger(this.#optimize?.budget))
     vitest.onClose(() => this.#coordinator.close())
   }
 
@@ -63,7 +62,7 @@ export class TracegateReporter implements Reporter {
       vitest.invalidateFile(resolve(vitest.config.root, file).replaceAll('\\', '/'))
       say(vitest, `Undid an interrupted --optimize of ${file}. Run it again: what was paid for is kept.`)
     }
-    this.#coordinator.ledger = this.#newLedger()
+    this.#coordinator.ledger = this.#evals.newLedger(this.#optimize?.budget)
     this.#stopProgress = showProgress(vitest, this.#coordinator.ledger)
     this.#isFiltered =
       Boolean(vitest.config.shard || excludedByFlag(vitest).length) ||
@@ -115,6 +114,7 @@ export class TracegateReporter implements Reporter {
 
   onTestModuleEnd(module: TestModule): void {
     const options = this.#evals.projects.get(module.project)
+    if (options) settleTolerated(module)
     if (options) redactSuiteErrors(module, options)
     if (options) adviseOnSetupFiles(module, options)
   }
@@ -159,19 +159,5 @@ export class TracegateReporter implements Reporter {
       projectRedactor(config.root, options),
     )
     return this.#redactors.reduce((redacted, redactor) => redactor.text(redacted), text)
-  }
-
-  /** Where a monorepo's packages disagree, the strictest limit holds. */
-  #newLedger(): Ledger {
-    const all = [...this.#evals.projects.values()]
-    const least = (of: (options: PluginOptions) => number | undefined): number | undefined =>
-      all.flatMap((options) => of(options) ?? []).sort((a, b) => a - b)[0]
-    const [usd, tokens, calls] = (['usd', 'tokens', 'calls'] as const).map((cap) =>
-      least(({ budget }) => budget?.[cap]),
-    )
-    return new Ledger(
-      { usd, tokens, calls, ...this.#optimize?.budget },
-      least(({ concurrency }) => concurrency),
-    )
   }
 }

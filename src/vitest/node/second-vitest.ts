@@ -22,13 +22,26 @@ const SILENT: CliOptions & { reporter: undefined } = {
   tagsFilter: undefined,
 }
 
+/** A Vitest that prints nothing, and whose evals do only what they are told. */
+export const silentVitest = (options: CliOptions, flags: CliOptions = {}): Promise<Vitest> =>
+  createVitest('test', { ...flags, ...SILENT, ...options }, { logLevel: 'error', plugins: [innerMark()] })
+
+/** Gives the projects of a Vitest that has no global setup what that provided to another's. */
+export function shareProvided(from: Vitest, to: Vitest): void {
+  for (const project of to.projects)
+    for (const entry of Object.entries(
+      from.projects.find(({ name }) => name === project.name)?.getProvidedContext() ?? {},
+    ))
+      project.provide(...(entry as [never, never]))
+}
+
 /** A second, silent Vitest with the config and flags of the first. Undefined if that has no config file. */
 export async function secondVitest(outer: Vitest, options: CliOptions = {}): Promise<Vitest | undefined> {
   const { root, mode, includeTaskLocation } = outer.config
   const config = outer.vite.config.configFile
   if (!config) return undefined
   const same = { ...flagsOf(outer), ...sameExcludeFlag(outer), root, config, mode, includeTaskLocation }
-  return createVitest('test', { ...same, ...SILENT, ...options }, { plugins: [innerMark()] })
+  return silentVitest(options, same)
 }
 
 /** Runs tests whose failures must not become the exit code. */

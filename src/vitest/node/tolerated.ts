@@ -1,5 +1,5 @@
 import type { TestModule, TestSuite } from 'vitest/node'
-import { isMet } from '../../report/gate.ts'
+import { isMet, withoutFlaky } from '../../report/gate.ts'
 import { annotateEnded, failEnded } from '../internals.ts'
 
 /**
@@ -12,13 +12,18 @@ export function settleTolerated(suite: TestSuite | TestModule): void {
   const passed = tests.filter(
     (test) => !test.meta().tracegateFails && test.result().state === 'passed',
   ).length
+  const flaky = tests.filter((test) => test.meta().tracegate?.tolerated === 'flaky').length
   for (const test of tests) {
     const meta = test.meta()
     const { tracegate: record, tracegateErrors: errors } = meta
     const result = test.result()
     if (!record?.tolerated || result.state !== 'skipped') continue
-    if (record.fails || !record.gate || isMet(record.gate, passed)) {
-      annotateEnded(test, 'tolerated', result.note ?? '')
+    if (
+      record.tolerated !== 'minPassRate' ||
+      !record.gate ||
+      isMet(withoutFlaky(record.gate, flaky), passed)
+    ) {
+      annotateEnded(test, record.tolerated === 'flaky' ? 'flaky' : 'tolerated', result.note ?? '')
       continue
     }
     failEnded(test, errors)

@@ -10,10 +10,12 @@ import { thrownText } from '../../util/thrown.ts'
 import { expectToPass } from '../internals.ts'
 import { isAbout, noteFailures, type Thrown } from './blame.ts'
 import { callSite } from './failure.ts'
+import { adviseConfirm } from './flaky.ts'
 import { scoreMessage } from './matchers/score.ts'
 import { redactErrors } from './redact-errors.ts'
 import { workerSettings } from './settings.ts'
 import { TestScope } from './test-scope.ts'
+import { tolerateIfFlaky } from './tolerance.ts'
 
 interface PlainTest {
   context: TestContext
@@ -57,7 +59,10 @@ export async function aroundPlainTest(runTest: () => Promise<void>, context: Tes
     failure ??= lost.find(Boolean)
   }
   shareOut(failure ? (result?.state === 'fail' && result.errors) || [failure] : [], test.captured)
-  if (failure && result?.state !== 'fail') throw failure
+  if (test.scope) adviseConfirm(test.scope.meta, failure)
+  // With several errors, some may be a hook's.
+  if (result?.state === 'fail' && result.errors?.length === 1) tolerateIfFlaky(context)
+  else if (failure && result?.state !== 'fail') throw failure
 }
 
 /** Each capture gets the failures that are about it, and those that could be about any. */

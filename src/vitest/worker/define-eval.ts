@@ -85,8 +85,7 @@ function definer(modifiers: { only?: boolean; skip?: boolean }): Define {
         )
       // No failure is tolerated for the optimizer, which should mend them all, or for `mutate`,
       // which enforces no gate.
-      if (!settings.experiment && !settings.mutation && (gate || tasks.some(({ fails }) => fails)))
-        tolerateFailures(testsOf, gate, rethrow)
+      if (!settings.experiment && !settings.mutation) tolerateFailures(testsOf, gate, rethrow)
     }
 
     describe(redact(name), { ...modifiers, concurrent }, () => {

@@ -11,6 +11,7 @@ import { addFailures } from '../internals.ts'
 import { asReported } from './as-reported.ts'
 import { isAbout, noteFailures } from './blame.ts'
 import type { CheckedEval, ResolvedTask } from './eval-options.ts'
+import { adviseConfirm } from './flaky.ts'
 import { scoreMessage } from './matchers/score.ts'
 import { workerSettings } from './settings.ts'
 import { TestScope } from './test-scope.ts'
@@ -100,6 +101,7 @@ export async function runTrials(
     const tally = `${passes} of ${plural(count, 'trial')} passed, and passRate is ${passRate}. Trial ${trial}:`
     setField(failure, 'message', `${tally}\n\n${failure.message}`)
   }
+  adviseConfirm(scope.meta, failure ?? soft[0])
   const thrown = failure instanceof AggregateError ? failure.errors.length : Number(Boolean(failure))
   if (!scope.meta.error) checkedFailures.set(context.task, soft.length + thrown)
   if (failure) throw failure

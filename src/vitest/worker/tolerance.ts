@@ -1,8 +1,11 @@
 import { afterAll, aroundEach, type RunnerTask, type TestContext } from 'vitest'
-import { describeGate, type Gate, isMet } from '../../report/gate.ts'
+import { formatFlakiness } from '../../report/flaky.ts'
+import { describeGate, type Gate, isMet, withoutFlaky } from '../../report/gate.ts'
+import type { TaskMeta } from '../../report/run/record.ts'
 import { EvalFailure } from '../../run/verdict.ts'
 import { oneLine } from '../../util/text.ts'
 import { skipFailed } from '../internals.ts'
+import { flakinessOf } from './flaky.ts'
 import { redactErrors } from './redact-errors.ts'
 
 const MAX_NOTE_LENGTH = 300
@@ -31,6 +34,7 @@ export function tolerateFailures(
     // Any further error is a hook's, or another test's.
     if (checkedFailures.get(test) !== (test.result?.errors?.length ?? 0)) return
     if (test.meta.tracegateFails) return tolerate(context, 'fails')
+    if (tolerateIfFlaky(context)) return
     failed.add(test)
     // Once the gate is out of reach a failure is a plain one, which `--bail` stops at.
     if (gate && isMet(gate, counted().filter(mayPass).length)) tolerate(context, 'minPassRate')
@@ -38,22 +42,34 @@ export function tolerateFailures(
 
   if (!gate) return
   afterAll(() => {
-    const tests = counted()
+    const tests = counted().filter(({ meta }) => meta.tracegate?.tolerated !== 'flaky')
+    const left = withoutFlaky(gate, counted().length - tests.length)
     const passed = tests.filter(({ result }) => result?.state === 'pass').length
-    if (!failed.size || isMet(gate, passed)) return
+    if (!failed.size || isMet(left, passed)) return
     const ran = tests.filter((test) => test.mode !== 'skip' || failed.has(test)).length
     const advice =
-      ran < gate.tasks ? ' No failure is tolerated until enough tasks pass: run the whole eval.' : ''
-    rethrow(new EvalFailure(`${describeGate(gate, passed, ran)}.${advice}`))
+      ran < left.tasks ? ' No failure is tolerated until enough tasks pass: run the whole eval.' : ''
+    rethrow(new EvalFailure(`${describeGate(left, passed, ran)}.${advice}`))
   })
 }
 
-function tolerate(context: TestContext, reason: 'fails' | 'minPassRate'): void {
+export function tolerateIfFlaky(context: TestContext): boolean {
+  const { tracegate: meta } = context.task.meta
+  const flakiness = meta && flakinessOf(meta)
+  if (flakiness) tolerate(context, 'flaky', `Flaky (${formatFlakiness(flakiness)}), and failed when recorded`)
+  return Boolean(flakiness)
+}
+
+function tolerate(
+  context: TestContext,
+  reason: NonNullable<TaskMeta['tolerated']>,
+  lead = `Failed, and tolerated by "${reason}"`,
+): void {
   const { result, meta } = context.task
   if (!result?.errors || !meta.tracegate) return
   redactErrors(context.task)
   const { errors } = result
-  const note = `Failed, and tolerated by "${reason}": ${oneLine(errors[0]?.message ?? '', MAX_NOTE_LENGTH)}`
+  const note = `${lead}: ${oneLine(errors[0]?.message ?? '', MAX_NOTE_LENGTH)}`
   meta.tracegate.tolerated = reason
   meta.tracegateErrors = errors
   skipFailed(context.task, note)

@@ -1,0 +1,52 @@
+import type { Flakiness } from '../trace/events.ts'
+import type { BrokenTask, RunOnce } from './types.ts'
+import { type ConfirmVerdict, ROUNDS, verdictOn } from './verdict.ts'
+
+export interface Tally extends Flakiness {
+  /** Undefined until the result is clear. */
+  verdict?: ConfirmVerdict
+}
+
+export interface Sides<Task> {
+  before: RunOnce<Task>
+  after: RunOnce<Task>
+  callsLeft(): number
+  onRound(): void
+}
+
+/** Runs the two sides in turn, and counts in `tallies`, until each task has a verdict or the calls run out. */
+export async function compareSides<Task extends BrokenTask>(
+  tallies: Map<Task, Tally>,
+  sides: Sides<Task>,
+): Promise<void> {
+  for (
+    let round = nextRound(tallies, sides.callsLeft());
+    round.length;
+    round = nextRound(tallies, sides.callsLeft())
+  ) {
+    const passes = { before: await sides.before(round), after: await sides.after(round) }
+    for (const [index, task] of round.entries()) {
+      const tally = tallies.get(task) as Tally
+      for (const side of ['before', 'after'] as const) {
+        tally[side].runs++
+        tally[side].passed += Number(passes[side][index])
+      }
+      tally.verdict = verdictOn(tally)
+    }
+    sides.onRound()
+  }
+}
+
+/** As many tasks as the budget is likely to see through. Spread over all of them, a short budget would settle none. */
+function nextRound<Task extends BrokenTask>(tallies: Map<Task, Tally>, callsLeft: number): Task[] {
+  const round: Task[] = []
+  let left = callsLeft
+  for (const [task, { verdict, after }] of tallies) {
+    if (verdict) continue
+    const wanted = (rounds: number): number => 2 * task.calls * Math.max(1, rounds - after.runs)
+    if (left < wanted(round.length ? ROUNDS.usual : ROUNDS.fewest)) continue
+    round.push(task)
+    left -= wanted(ROUNDS.usual)
+  }
+  return round
+}

@@ -1,0 +1,27 @@
+import type { Flakiness } from '../trace/events.ts'
+import type { ConfirmVerdict } from './verdict.ts'
+
+/** A test that passes in its recording at the git ref, and fails in today's. */
+export interface BrokenTask {
+  eval: string
+  task: string
+  variant?: string
+  /** The model calls of one run. */
+  calls: number
+  /** The files of its prompts. */
+  promptFiles: string[]
+}
+
+export interface ConfirmedTask extends Flakiness, Pick<BrokenTask, 'eval' | 'task' | 'variant'> {
+  verdict: ConfirmVerdict
+  /** For a regression, the part of a prompt's edit that did it. */
+  cause?: string
+  /** Why it is unclear. */
+  reason?: string
+}
+
+/**
+ * Runs each task once against the model, on one side of the change, and says whether it passed. `files` are read in
+ * place of those on disk. Throws if a run could not be checked.
+ */
+export type RunOnce<Task> = (tasks: Task[], files?: Record<string, string>) => Promise<boolean[]>

@@ -1,0 +1,24 @@
+import { stripVTControlCharacters } from 'node:util'
+import type { DataOf, Flakiness, PassCount } from '../trace/events.ts'
+import { digest } from '../util/digest.ts'
+
+export const CONFIRM_ADVICE =
+  'This task used to pass. To learn whether that is your change or luck: npx tracegate confirm'
+
+/** Tells one way of failing from another, whatever the figures and ids in its message. */
+export function failureDigest(message: string): string {
+  const [line = ''] = stripVTControlCharacters(message).trim().split('\n', 1)
+  return digest(
+    line.replace(/[\w-]+/g, (word) => (/\d/.test(word) ? '' : word)),
+    8,
+  )
+}
+
+/** Whether a snapshot's mark covers its run: one that passed, or that fails as it did when it was marked. */
+export const isExcused = (mark: DataOf<'trace.start'>['flaky'], failure: string | undefined): boolean =>
+  mark !== undefined && (failure === undefined || mark.failure === failureDigest(failure))
+
+const formatPasses = ({ passed, runs }: PassCount): string => `${passed} of ${runs}`
+
+export const formatFlakiness = ({ before, after }: Flakiness): string =>
+  `${formatPasses(before)} passed before the change, and ${formatPasses(after)} after it`

@@ -1,0 +1,76 @@
+import type { Tally } from '../../confirm/compare-sides.ts'
+import type { BrokenTask, ConfirmedTask } from '../../confirm/types.ts'
+import { ROUNDS } from '../../confirm/verdict.ts'
+import type { Ledger, Spend } from '../../gateway/limits.ts'
+import { sum } from '../../stats/basic.ts'
+import { oneLine, plural, sections } from '../../util/text.ts'
+import { formatTally } from '../groups.ts'
+import { formatCount, formatSpend } from '../units.ts'
+import { formatTable } from './table.ts'
+import { paragraph, type Terminal } from './terminal.ts'
+
+const TONES = { regression: 'bad', unclear: 'bad', flaky: 'warning' } as const
+
+export function formatPlan(
+  ref: string,
+  tasks: BrokenTask[],
+  { calls, tokens, usd }: Ledger['budget'],
+): string {
+  const inRounds = (rounds: number): string => formatCount(2 * rounds * sum(tasks.map((task) => task.calls)))
+  const caps = [
+    plural(calls, 'call'),
+    tokens !== undefined && plural(tokens, 'token'),
+    usd !== undefined && `$${usd}`,
+  ]
+  return [
+    `${plural(tasks.length, 'task')} broke since ${ref}. Each runs as it was and as it is, ${ROUNDS.fewest} to ${ROUNDS.most} times, and its tools really run.`,
+    `That is usually about ${inRounds(ROUNDS.usual)} calls, and at most about ${inRounds(ROUNDS.most)}. The budget is ${caps.filter(Boolean).join(' and ')}.`,
+  ].join('\n')
+}
+
+/** `obstacle` is why the old side cannot run. */
+export function whyUnclear(
+  { verdict, before, after }: Tally,
+  { ref, obstacle, hasError }: { ref: string; obstacle?: string; hasError: boolean },
+): string {
+  if (obstacle)
+    return `It does not replay at ${ref} with today's packages and no build, so that side cannot be run as it was. ${obstacle}`
+  if (!verdict)
+    return hasError ? 'An error stopped the runs.' : 'The budget ran out. Raise it with --max-calls.'
+  if (!before.passed && !after.passed) return `It fails at ${ref} too, so the model may have changed.`
+  if (after.passed === after.runs && before.passed === before.runs)
+    return 'It passed every time, so the recorded failure is rare. Record it again with TRACEGATE_MODE=record.'
+  return 'It passes less often, but that could still be luck.'
+}
+
+export function formatConfirmation(
+  ref: string,
+  tasks: ConfirmedTask[],
+  spent: Spend,
+  terminal: Terminal,
+): string {
+  if (!tasks.length) return `No task broke since ${ref}.`
+  const rows = tasks.map(({ eval: name, task, variant, verdict, before, after, cause, reason }) => ({
+    tone: TONES[verdict],
+    cells: [
+      `${oneLine(name, 60)} > ${oneLine(task, 120)}${variant ? ` [${oneLine(variant, 40)}]` : ''}`,
+      ...[before, after].map(({ passed, runs }) => `${passed}/${runs}`),
+      verdict,
+    ],
+    notes: [cause, reason].filter((note) => note !== undefined),
+  }))
+  const hasFlaky = tasks.some(({ verdict }) => verdict === 'flaky')
+  return sections(
+    terminal.colors.bold(
+      `${plural(tasks.length, 'task')} broke since ${ref}: ${formatTally(tasks.map(({ verdict }) => verdict))}`,
+    ),
+    formatTable({ header: ['Task', 'Before', 'After', 'Verdict'], rows }, terminal),
+    hasFlaky &&
+      paragraph(
+        'The snapshot of a flaky task now has these counts. Commit it, and CI tolerates that failure.',
+        terminal,
+        0,
+      ),
+    `This run spent ${spent.calls ? formatSpend(spent) : 'nothing'}.`,
+  )
+}
