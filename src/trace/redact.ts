@@ -13,7 +13,7 @@ export type Secret = string | RegExp | undefined
 
 // The other fields of an event hold ids and tracegate's own words, which a broad pattern must not damage.
 const CONTENT_FIELDS = new Set(
-  'eval task history images text tools input output reason settings question verdict fields add response headers changes echo'.split(
+  'eval task history images text tools input output reason settings question verdict fields add response headers changes echo volatile'.split(
     ' ',
   ),
 )
