@@ -62,6 +62,38 @@ describe('the built-in loop', () => {
     },
   )
 
+  test("on OpenAI Responses, a reused reply's encrypted reasoning goes back too", async () => {
+    const server = await startServer(({ body: { input } }) => {
+      const step = input.filter(({ type }) => type === 'function_call_output').length
+      const name = ['first', 'second'][step]
+      const item = name
+        ? { type: 'function_call', id: `fc_${step}`, call_id: `call_${step}`, name, arguments: '{}' }
+        : {
+            type: 'message',
+            id: 'msg_1',
+            role: 'assistant',
+            content: [{ type: 'output_text', text: 'Done.' }],
+          }
+      const reasoning = {
+        type: 'reasoning',
+        id: `rs_${step}`,
+        summary: [],
+        encrypted_content: `gAAAAB${'x7Q_'.repeat(30)}${step}`,
+      }
+      return { status: 'completed', output: [reasoning, item], usage: { input_tokens: 9, output_tokens: 9 } }
+    })
+    const snapshot = snapshotted()
+    const options = (result) => ({
+      ...late(null, result),
+      model: { id: 'scripted', api: 'openai-responses', baseURL: server.url },
+    })
+    await snapshot.record(options('old'))
+    await snapshot.update(options('new'))
+    await snapshot.record(options('new'))
+    expect(server.requests).toHaveLength(7)
+    expect(server.requests[3].body).toEqual(server.requests[6].body)
+  })
+
   test('a reused step keeps its time and its cost', async () => {
     const slow = (request) => (request.step === 1 ? { ...twoSteps(request), delay: 80 } : twoSteps(request))
     const prices = { scripted: { input: 1000, output: 1000 } }
@@ -353,7 +385,8 @@ describe('through Vitest', () => {
       file,
       `<<<<<<< a\n${text}=======\n${sides[1][file]}>>>>>>> b\n`,
     ])
-    const withoutGit = createProject({ ...project.files(), ...Object.fromEntries(marked) })
+    const onWindows = marked.map(([file, text]) => [file, text.replaceAll('\n', '\r\n')])
+    const withoutGit = createProject({ ...project.files(), ...Object.fromEntries(onWindows) })
     expect((await project.run([], model.env)).output).toContain('holds a merge conflict')
     for (const own of [project, withoutGit]) {
       expect((await paidFor(own, model, ['-u'])).systems).toEqual([])

@@ -159,6 +159,26 @@ test('a shell agent that runs node --test in a temporary folder replays in anoth
   expect(replayed.code, replayed.output).toBe(0)
 })
 
+test('the snapshots that --optimize keeps replay too', async () => {
+  const model = await startModel((request) =>
+    request.system.includes('Never update') ? 'No.' : editor(request),
+  )
+  const project = createProject({
+    'vitest.config.ts': config("{ model: 'scripted', optimize: { propose: () => 'You edit documents.' } }"),
+    'prompt.md': 'You edit documents. Never update one.',
+    'docs.eval.ts': `import { defineEval, prompt, tool } from 'tracegate'
+      import { expect } from 'vitest'
+      ${DOCUMENTS}
+      defineEval('loop', { ...shared, prompt: prompt('./prompt.md'), tools: [
+        tool({ name: 'create', run: (_, { state }) => create(state) }),
+        tool({ name: 'update', input: { type: 'object' }, run: ({ id }, { state }) => update(state, id) }),
+      ] })`,
+  })
+  const { code, output } = await project.run(['--', '--optimize'], model.env)
+  expect(code, output).toBe(0)
+  expect((await project.run([], CI)).code).toBe(0)
+})
+
 describe('a new recording', () => {
   const callOnce = ({ results }) => (results.length ? 'Done.' : { calls: [['look', {}]] })
   const evalWith = (options) => `import { defineEval, tool } from 'tracegate'
@@ -216,22 +236,22 @@ describe('a new recording', () => {
   })
 })
 
-test('an id that is written another way, and that "normalize" hides, still stands for the new one', async () => {
-  const model = await startModel(editor)
-  const names = ['brave-fox', 'quiet-walrus', 'tiny-newt']
-  const options = () => {
-    const id = names.pop()
+test('an id that "normalize" hides stands for the new one, whatever it looks like', async () => {
+  const model = await startModel(({ results: [made, saved] }) => {
+    const id = made?.split(' ')[1]
+    return saved ? `I updated ${id}.` : { calls: [made ? ['update', { id }] : ['create', {}]] }
+  })
+  const options = (id) => {
     const update = (input) => (input.id === id ? 'Saved.' : 'Error: no such document')
     const tools = [
-      tool({ name: 'create', run: () => ({ id }) }),
+      tool({ name: 'create', run: () => `Made ${id}` }),
       tool({ name: 'update', input: { type: 'object' }, run: update }),
     ]
-    return { model: model.options, tools, normalize: [/\b[a-z]+-[a-z]+\b/] }
+    return { model: model.options, tools, normalize: [/Made [\w-]+/] }
   }
   const snapshot = snapshotted()
-  await snapshot.record(options())
-  await snapshot.check(options())
-  expect((await snapshot.replay(options())).revealed().output).toBe('I updated brave-fox.')
+  await snapshot.record(options('brave-fox'))
+  expect((await snapshot.replay(options('tiny-newt'))).revealed().output).toBe('I updated tiny-newt.')
 })
 
 test('parallel requests that differ in a steady id keep their own replies, in whatever order they come', async () => {
@@ -294,6 +314,7 @@ describe('between runs of the same code', () => {
     [{ status: 'shipped' }, { status: 'pending' }],
     [{ status: 'status_open' }, { status: 'status_done' }],
     [{ status: 'expired' }, { status: 'shipped' }],
+    [{ items: 3 }, { items: 5 }],
     [{ code: 200 }, { code: 500 }],
     [{ celsius: 21.5 }, { celsius: 17.25 }],
     [{ model: 'gpt-4' }, { model: 'gpt-5' }],

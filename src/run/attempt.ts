@@ -58,7 +58,7 @@ export class Attempt {
   ): Promise<Attempt> {
     const starts = [plan.replay ?? [], ...(plan.reuse?.recordings ?? [])].map(([start]) => start?.data ?? {})
     // Most snapshots have no volatile value, and their replay need not load this.
-    const isNeeded = file.snapshot?.isNew || starts.some((start) => 'volatile' in start)
+    const isNeeded = file.snapshot?.isNew || options.normalize || starts.some((start) => 'volatile' in start)
     const volatility = isNeeded ? await import('../gateway/compare/volatile.ts') : undefined
     return new Attempt(options, environment, file, plan, volatility?.VolatileValues)
   }

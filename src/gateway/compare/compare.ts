@@ -84,7 +84,8 @@ export class Comparer {
   }
 
   #reconciled(recorded: unknown, fresh: unknown): unknown {
-    return this.volatile ? this.volatile.reconcile(recorded, fresh) : fresh
+    const normalize = this.#normalizers.length ? (text: string): string => this.#text(text) : undefined
+    return this.volatile ? this.volatile.reconcile(recorded, fresh, normalize) : fresh
   }
 
   #same(recorded: unknown, fresh: unknown): boolean {

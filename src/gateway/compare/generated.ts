@@ -21,7 +21,7 @@ const [IS_UUID, IS_TIMESTAMP, IS_NUMBER] = [whole(UUID), whole(TIMESTAMP), whole
 
 const NAMES_ID = /(?:^|[^a-z])(?:[pug]?u?id|ID)s?$|[a-z]I[dD]s?$/
 const NAMES_REFERENCE = /^(?:node|order|ticket|invoice|booking)$|number$|ref(?:erence)?$/i
-const NAMES_DURATION = /dur(?:ation)?(?![a-z])|elapsed|took|latency|time|[_a-z]ms$|^ms$|millis|sec(?:ond)?s$/i
+const NAMES_DURATION = /duration|elapsed|took|latency|time(?!s$)|(?:^|_)ms$|millis|sec(?:ond)?s$/i
 const NAMES_MEASURE = /elapsed|took|latency|duration_?ms|(?:exec\w*|response_?|run_?|query_?)time_?ms/i
 const IS_NO_ID =
   /^(?:null|undefined|none|nil|true|false|nan|new|pending|missing)$|(?:^|[-_])(?:not.?found|error|fail|invalid|unknown|denied)/i
@@ -125,9 +125,11 @@ export class Generated {
     const label = labelOf(before)
     if (both((value) => this.#temporary.test(value))) return 'path'
     if (both(isTimestamp) && !isNamedId(before)) return 'timestamp'
-    if (both(isPort) && /(?:localhost|\.\d+|\]|:):$|port\W*$/i.test(before)) return 'port'
+    if (both(isPort) && /(?:localhost|\.\d+|\]|:):$|port\W*$|listening (?:on|at) $/i.test(before))
+      return 'port'
     if (both((value) => IS_NUMBER.test(value)) && !isNamedId(before)) {
-      if (NAMES_DURATION.test(label) || both((value) => IS_NUMBER.exec(value)?.[2])) return 'duration'
+      if (NAMES_DURATION.test(label) || label.endsWith('Ms') || both((value) => IS_NUMBER.exec(value)?.[2]))
+        return 'duration'
       const isReference = NAMES_REFERENCE.test(label) || before.endsWith('#')
       return both((value) => (isReference ? /^\d{4,}$/ : /^\d{7,}$/).test(value)) ? 'id' : undefined
     }
@@ -151,6 +153,12 @@ export class Generated {
 /** Whether the same text could well stand elsewhere for something else. */
 export const needsLabel = (kind: VolatileValue['kind'], value: string): boolean =>
   kind === 'duration' || value.length < 4
+
+/** Whether a value that the user's `normalize` hides may name something, so that a later call could use it. */
+export const mayBeId = (value: string, before: string): boolean =>
+  /^[\w-]+$/.test(value) &&
+  !isTimestamp(value) &&
+  (isNamedId(before) || (!IS_NUMBER.test(value) && /[\d_-]/.test(value)) || /^\d{4,}$/.test(value))
 
 export const nameOf = (path: string): string => path.replace(/.*[\\/]/, '')
 

@@ -9,6 +9,7 @@ import {
   Generated,
   isNamedId,
   labelOf,
+  mayBeId,
   nameOf,
   needsLabel,
   realTime,
@@ -52,8 +53,11 @@ export class VolatileValues {
     return this.#toToday.size > 0
   }
 
-  /** `fresh`, with the recorded value in each place that is volatile. Pairs the values that it meets. */
-  reconcile<T>(recorded: T, fresh: T): T {
+  /**
+   * `fresh`, with the recorded value in each place that is volatile. Pairs the values that it meets, and the ids that
+   * `normalize` makes alike.
+   */
+  reconcile<T>(recorded: T, fresh: T, normalize?: (text: string) => string): T {
     const [before, after] = [JSON.stringify(recorded), JSON.stringify(fresh)]
     if (!before || !after || (before === after && !this.#learns)) return fresh
     const [old, now] = [this.#generated.split(before), this.#generated.split(after)]
@@ -63,7 +67,12 @@ export class VolatileValues {
       const [was, is] = [old[from] as string, now[to] as string]
       if (was === is && !(this.#learns && /[\d/\\]/.test(is))) continue
       const lead = old.slice(Math.max(0, from - 6), from).join('')
-      if (!this.#accepts({ recorded: was, fresh: is, before: lead.slice(-60), elapsed })) continue
+      const isHidden = (): boolean =>
+        was !== is && mayBeId(is, lead) && normalize?.(lead + was) === normalize?.(lead + is)
+      if (!this.#accepts({ recorded: was, fresh: is, before: lead.slice(-60), elapsed })) {
+        if (normalize && isHidden()) this.#pair({ kind: 'id', value: was }, is, was)
+        continue
+      }
       isChanged ||= was !== is
       now[to] = was
     }

@@ -1,4 +1,4 @@
-import { replyText } from '../../providers/content.ts'
+import { clientCalls, replyText } from '../../providers/content.ts'
 import { apiNamed } from '../../providers/providers.ts'
 import { readFrames } from '../../providers/reply-reader.ts'
 import type { Exchange, StoredRequest } from '../../snapshot/exchanges.ts'
@@ -41,14 +41,14 @@ const wordsPattern = (texts: string[]): RegExp =>
     'g',
   )
 
-/** A reply's text as a caller may pass it on: as it is, within JSON, or the strings of its own JSON. */
+/** A reply's text as a caller may pass it on: as it is, within JSON, or the strings of its own JSON. Also its calls' ids. */
 function textsOf({ request, response, encoding, status, failure }: Exchange): string[] {
   const api = apiNamed(request.api)
   if (!api?.conversation || status || failure) return []
   const reply =
     encoding === 'frames' ? readFrames(api, unpackFrames(response)).reply : api.readReply(asObject(response))
   const text = replyText(reply?.blocks ?? []).trim()
-  const texts = [text]
+  const texts = [text, ...clientCalls(reply?.blocks ?? []).map(({ id }) => id)]
   JSON.stringify(tryParseJson(text), (_, value) => (typeof value === 'string' && texts.push(value)) || value)
   return texts.filter(Boolean).flatMap((own) => [own, JSON.stringify(own).slice(1, -1)])
 }
