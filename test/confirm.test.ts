@@ -1,8 +1,10 @@
 import { mkdirSync, symlinkSync } from 'node:fs'
 import { describe, expect, test } from 'vitest'
+import { compareSides, emptyTally } from '../src/confirm/compare-sides.ts'
 import { partsOfEdit } from '../src/confirm/edit-parts.ts'
+import { failureDigest } from '../src/report/flaky.ts'
 import { httpError, startModel } from './helpers/model-server.ts'
-import { createProject } from './helpers/project.ts'
+import { config, createProject } from './helpers/project.ts'
 
 const PROMPT = 'You help with orders.\nLook the order up.\nBe kind.\n'
 const evalFile = (options = '') => `import { defineEval, prompt } from 'tracegate'
@@ -75,6 +77,8 @@ test('a flaky task is stored as such, shown as such everywhere, and tolerated un
   await project.cli(['report'])
   expect(project.read('tracegate-report.html')).toContain('"result":"flaky"')
 
+  model.script = () => 'Bad.'
+  expect((await project.run(['-t', 'One'], { ...model.env, TRACEGATE_MODE: 'live' })).code).toBe(1)
   project.edit(
     'a.eval.ts',
     "expect(trace.output).toContain('Good')",
@@ -84,6 +88,54 @@ test('a flaky task is stored as such, shown as such everywhere, and tolerated un
   project.write({ ...files, 'prompt.md': `${PROMPT}Thank you.` })
   expect((await project.run(['-u'], model.env)).code).toBe(1)
   expect(JSON.stringify(project.snapshots())).not.toContain('flaky')
+})
+
+test('a flaky task can be confirmed again, and is flaky only against the ref that it was compared with', async () => {
+  const files = { 'a.eval.ts': evalFile() }
+  const sometimes = failsEveryThird()
+  const script = (request) => (request.system === PROMPT ? 'Good.' : sometimes(request))
+  const { model, project, confirm } = await broken(files, { 'prompt.md': 'First.' }, () => 'Good.')
+  project.commit()
+  model.script = script
+  for (const prompt of ['Second.', 'Third.']) {
+    project.write({ 'prompt.md': prompt })
+    await project.run(['-u'], model.env)
+    expect((await confirm('--json')).tasks).toMatchObject([{ verdict: 'flaky' }])
+    if (prompt === 'Second.') project.commit()
+  }
+  expect((await project.cli(['diff', 'HEAD~2'])).stdout).toContain('1 broke, 0 fixed.')
+  model.script = ({ system }) => (system === PROMPT ? 'Good.' : 'Bad.')
+  expect((await confirm('HEAD~2', '--json')).tasks).toMatchObject([{ verdict: 'regression' }])
+  expect((await project.run([], CI)).code).toBe(1)
+})
+
+test('a failure of another check than the old side fails is not flaky', async () => {
+  const task = { calls: 1, failedChecks: ['never refunds'] }
+  const failing = (check) => {
+    let count = 0
+    return async () => [
+      count++ % 3 ? { passed: true, failedChecks: [] } : { passed: false, failedChecks: [check] },
+    ]
+  }
+  for (const [check, verdict] of [
+    ['spells it right', 'unclear'],
+    ['never refunds', 'flaky'],
+  ]) {
+    const tally = emptyTally()
+    const sides = {
+      before: failing(check),
+      after: failing('never refunds'),
+      callsLeft: () => 500,
+      onVerdict() {},
+      onRound() {},
+    }
+    await compareSides(new Map([[task, tally]]), sides)
+    expect(tally.verdict).toBe(verdict)
+  }
+  expect(failureDigest('expected 3 to be 4')).not.toBe(failureDigest('expected 2000 to be 20'))
+  expect(failureDigest("expected 'Made ab12cd34' to be ''")).toBe(
+    failureDigest("expected 'Made 99ff00aa' to be ''"),
+  )
 })
 
 test('a plain test can be flaky too', async () => {
@@ -100,15 +152,21 @@ test('a plain test can be flaky too', async () => {
 })
 
 test('a regression names the part of the edit that did it, stays red, and changes no file', async () => {
-  const edit = { 'prompt.md': 'You help with parcels.\nGuess.\nBe kind.\nSign off.\n' }
+  const edit = { 'prompt.md': 'You help with parcels.\nGuess, with open-sesame. Be quick.\nBe kind.\n' }
   const script = ({ system, input }) => (system.includes('Guess') && input === 'One' ? 'Bad.' : 'Good.')
-  const { model, project, confirm } = await broken({ 'a.eval.ts': evalFile() }, edit, script)
+  const { model, project, confirm } = await broken(
+    { 'a.eval.ts': evalFile(), 'vitest.config.ts': config("{ model: 'scripted', redact: ['open-sesame'] }") },
+    edit,
+    script,
+  )
   const [files, status] = [project.files(), project.git('status', '--porcelain', '--ignored')]
   const { code, tasks } = await confirm('--json')
   expect(tasks).toMatchObject([
     { verdict: 'regression', before: { passed: 5, runs: 5 }, after: { passed: 0, runs: 5 } },
   ])
-  expect(tasks[0].cause).toBe('prompt.md: without your change to line 2, 4 of 4 pass')
+  expect(tasks[0].cause).toBe(
+    'prompt.md: without your change to line 2 ("Guess, with [REDACTED]."), 4 of 4 pass',
+  )
   expect([code, model.requests.length]).toEqual([1, 16])
   expect([project.files(), project.git('status', '--porcelain', '--ignored')]).toEqual([files, status])
 
@@ -130,9 +188,12 @@ test("the old side has the ref's own code, in a package of the same repository t
     'shop/package.json': '{ "name": "@own/shop", "type": "module", "main": "index.js" }',
     'shop/index.js': "export const stock = 'plenty'",
     'note.txt': 'old',
+    'vitest.config.ts': config(undefined, "test: { globalSetup: 'global.js' }"),
+    'global.js':
+      "import fs from 'node:fs'; export default () => { process.env.NOTE ??= fs.readFileSync('note.txt', 'utf8') }",
     'a.eval.ts': `import { readFileSync } from 'node:fs'
       import { stock } from '@own/shop'
-      ${evalFile("tools: [{ name: 'look', run: () => [stock, readFileSync('note.txt', 'utf8'), readFileSync('.env', 'utf8')].join() }],")}`,
+      ${evalFile("tools: [{ name: 'look', run: () => [stock, process.env.NOTE, readFileSync('.env', 'utf8')].join() }],")}`,
   }
   const script = ({ results: [result] }) =>
     result ? (result.includes('plenty') ? 'Good.' : 'Bad.') : { calls: [['look', {}]] }

@@ -1,3 +1,4 @@
+import { firstOf } from '../report/groups.ts'
 import { formatConfirmation } from '../report/terminal/confirmation.ts'
 import { terminalOf } from '../report/terminal/terminal.ts'
 import { TracegateError } from '../util/errors.ts'
@@ -23,7 +24,7 @@ export const confirm = defineCommand({
     const maxCalls = checkedNumber('max-calls', flags['max-calls'], is.nonNegative)
     resolveVitest('vitest/node')
     const { confirmEvals } = await import('../vitest/node/confirm/confirm-evals.ts')
-    const { tasks, spent, errors } = await confirmEvals({
+    const { tasks, leftOut, spent, errors } = await confirmEvals({
       ref,
       maxCalls,
       config: flags.config,
@@ -33,6 +34,12 @@ export const confirm = defineCommand({
     if (flags.json) await printJson(JSON.stringify({ tasks }, null, 2))
     else if (tasks.length || !errors.length)
       await print(formatConfirmation(ref, tasks, spent, terminalOf(process.stdout)))
+    if (leftOut.length)
+      warn(
+        printable(
+          `Not compared, as at ${ref} they are missing, have another name or fail too: ${firstOf(leftOut, 10).join(', ')}`,
+        ),
+      )
     if (!errors.length) return tasks.every(({ verdict }) => verdict === 'flaky') ? 0 : EXIT_GATE
     warn(
       printable(

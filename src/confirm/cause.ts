@@ -15,6 +15,12 @@ export interface PromptEdit {
   after: string
 }
 
+export interface CauseSearch<Task> {
+  run: RunOnce<Task>
+  callsLeft(): number
+  redact(text: string): string
+}
+
 type Suspect = EditPart & PromptEdit & { passed: number; runs: number }
 
 /**
@@ -25,7 +31,7 @@ export async function findCause<Task extends BrokenTask>(
   task: Task,
   { before, after }: Flakiness,
   edits: PromptEdit[],
-  { run, callsLeft }: { run: RunOnce<Task>; callsLeft(): number },
+  { run, callsLeft, redact }: CauseSearch<Task>,
 ): Promise<string | undefined> {
   let suspects = edits.flatMap((edit) =>
     partsOfEdit(edit.before, edit.after).map((part): Suspect => ({ ...edit, ...part, passed: 0, runs: 0 })),
@@ -39,13 +45,17 @@ export async function findCause<Task extends BrokenTask>(
   for (let round = 0; round < needed && suspects.length; round++) {
     if (callsLeft() < task.calls * (suspects.length + needed - round - 1)) return undefined
     for (const suspect of suspects) {
-      const [passed] = await run([task], { [suspect.file]: suspect.without })
+      const [result] = await run([task], { [suspect.file]: suspect.without })
       suspect.runs++
-      suspect.passed += Number(passed)
+      suspect.passed += Number(result?.passed)
     }
     suspects = suspects.filter(({ passed, runs }) => runs - passed <= slack)
   }
-  return suspects.map(describe).join('; ') || undefined
+  return (
+    suspects
+      .map((suspect) => describe({ ...suspect, words: suspect.words && redact(suspect.words) }))
+      .join('; ') || undefined
+  )
 }
 
 function describe({ shownFile, line, words, passed, runs }: Suspect): string {

@@ -1,16 +1,22 @@
-import type { Flakiness } from '../trace/events.ts'
-import type { BrokenTask, RunOnce } from './types.ts'
-import { type ConfirmVerdict, ROUNDS, verdictOn } from './verdict.ts'
+import type { BrokenTask, RunOnce, RunResult } from './types.ts'
+import { type ConfirmVerdict, type Evidence, ROUNDS, verdictOn } from './verdict.ts'
 
-export interface Tally extends Flakiness {
+export interface Tally extends Evidence {
   /** Undefined until the result is clear. */
   verdict?: ConfirmVerdict
 }
+
+export const emptyTally = (): Tally => ({
+  before: { passed: 0, runs: 0 },
+  after: { passed: 0, runs: 0 },
+  failedAlike: false,
+})
 
 export interface Sides<Task> {
   before: RunOnce<Task>
   after: RunOnce<Task>
   callsLeft(): number
+  onVerdict(task: Task, tally: Tally): void
   onRound(): void
 }
 
@@ -24,14 +30,18 @@ export async function compareSides<Task extends BrokenTask>(
     round.length;
     round = nextRound(tallies, sides.callsLeft())
   ) {
-    const passes = { before: await sides.before(round), after: await sides.after(round) }
+    const results = { before: await sides.before(round), after: await sides.after(round) }
     for (const [index, task] of round.entries()) {
       const tally = tallies.get(task) as Tally
       for (const side of ['before', 'after'] as const) {
         tally[side].runs++
-        tally[side].passed += Number(passes[side][index])
+        tally[side].passed += Number(results[side][index]?.passed)
       }
+      const old = results.before[index] as RunResult
+      tally.failedAlike ||=
+        !old.passed && task.failedChecks.every((check) => old.failedChecks.includes(check))
       tally.verdict = verdictOn(tally)
+      if (tally.verdict) sides.onVerdict(task, tally)
     }
     sides.onRound()
   }

@@ -8,8 +8,8 @@ export interface BrokenTask {
   variant?: string
   /** The model calls of one run. */
   calls: number
-  /** The files of its prompts. */
-  promptFiles: string[]
+  /** The checks that its recording fails. */
+  failedChecks: string[]
 }
 
 export interface ConfirmedTask extends Flakiness, Pick<BrokenTask, 'eval' | 'task' | 'variant'> {
@@ -20,8 +20,13 @@ export interface ConfirmedTask extends Flakiness, Pick<BrokenTask, 'eval' | 'tas
   reason?: string
 }
 
+export interface RunResult {
+  passed: boolean
+  failedChecks: string[]
+}
+
 /**
- * Runs each task once against the model, on one side of the change, and says whether it passed. `files` are read in
- * place of those on disk. Throws if a run could not be checked.
+ * Runs each task once against the model, on one side of the change. `files` are read in place of those on disk.
+ * Throws if a run could not be checked.
  */
-export type RunOnce<Task> = (tasks: Task[], files?: Record<string, string>) => Promise<boolean[]>
+export type RunOnce<Task> = (tasks: Task[], files?: Record<string, string>) => Promise<RunResult[]>

@@ -13,12 +13,17 @@ const ALPHA = 0.01
 const resultsOf = ({ passed, runs }: PassCount): number[] =>
   Array.from({ length: runs }, (_, index) => Number(index < passed))
 
+export interface Evidence extends Flakiness {
+  /** The old side has failed the checks that today's recording fails. Any other failure does not excuse that one. */
+  failedAlike: boolean
+}
+
 /** Undefined while more runs may settle it. The recordings do not count, as they were picked for having differed. */
-export function verdictOn({ before, after }: Flakiness): ConfirmVerdict | undefined {
+export function verdictOn({ before, after, failedAlike }: Evidence): ConfirmVerdict | undefined {
   const { runs } = after
   if (comparePasses([{ before: resultsOf(before), after: resultsOf(after) }]).pWorse <= ALPHA)
     return 'regression'
   const isNoWorse = after.passed > 0 && after.passed >= before.passed
-  if (runs >= FEWEST_FOR_FLAKY && before.passed < before.runs && isNoWorse) return 'flaky'
+  if (runs >= FEWEST_FOR_FLAKY && failedAlike && isNoWorse) return 'flaky'
   return runs >= ROUNDS.most || (runs >= HOPELESS && !before.passed && !after.passed) ? 'unclear' : undefined
 }

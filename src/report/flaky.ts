@@ -5,11 +5,13 @@ import { digest } from '../util/digest.ts'
 export const CONFIRM_ADVICE =
   'This task used to pass. To learn whether that is your change or luck: npx tracegate confirm'
 
-/** Tells one way of failing from another, whatever the figures and ids in its message. */
+/** Tells one failure of a recording from another, whatever the ids and timings in its message. */
 export function failureDigest(message: string): string {
   const [line = ''] = stripVTControlCharacters(message).trim().split('\n', 1)
+  const isSteady = (word: string): boolean =>
+    /^\D+$|^-?\d{1,4}(?:\.\d\d?)?\.?$/.test(word) && !word.endsWith('…')
   return digest(
-    line.replace(/[\w-]+/g, (word) => (/\d/.test(word) ? '' : word)),
+    line.replace(/[\w.…-]+/g, (word) => (isSteady(word) ? word : '')),
     8,
   )
 }

@@ -37,7 +37,7 @@ export function commit(attempt: Attempt, checked: Checked): TaskRun {
     failure,
     storedOutcome,
     baseline: plan.baseline,
-    storedStart: file.mode === 'live' ? startOf(plan.baseline) : replayed?.start,
+    flaky: replayed?.start.flaky,
     followsPass: followsPass(attempt),
     source: file.mode === 'live' ? 'live' : log.hasNewEvents ? 'recorded' : 'replayed',
     reused: reusedBy(attempt),

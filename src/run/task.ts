@@ -50,8 +50,8 @@ export interface TaskRun {
   metOutage: boolean
   /** In live mode, the snapshot's events, if there is one. */
   baseline?: TraceEvent[]
-  /** The first line of the snapshot that it replayed, or in live mode is compared with. */
-  storedStart?: DataOf<'trace.start'>
+  /** What `tracegate confirm` stored in the snapshot that it replayed. */
+  flaky?: DataOf<'trace.start'>['flaky']
   /** The task passed in an earlier recording than this one. */
   followsPass: boolean
   /** What the snapshot held before this run. */

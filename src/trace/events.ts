@@ -260,8 +260,11 @@ interface EventData {
     /** A digest of each named prompt that the user's own agent sent whole, by its file and key. */
     prompts?: Record<string, string>
     volatile?: VolatileValue[]
-    /** The task was found to be flaky. `failure` is a digest of the failure that is tolerated, if this run has one. */
-    flaky?: Flakiness & { failure?: string }
+    /**
+     * The task was found to be flaky. `against` is the id of its recording at the ref, and `failure` a digest of the
+     * failure that is tolerated, if this run has one.
+     */
+    flaky?: Flakiness & { against: string; failure?: string }
     /** It fails, and the task passed in an earlier recording. */
     followsPass?: boolean
     /** In a snapshot's file, how many events it has, and their digest. */

@@ -14,7 +14,7 @@ export function simulateConfirm(verdictOn, beforeRate, afterRate, { count, seed 
       before.passed += random() < beforeRate
       after.passed += random() < afterRate
       after.runs = ++before.runs
-      verdict = verdictOn({ before, after })
+      verdict = verdictOn({ before, after, failedAlike: before.passed < before.runs })
     }
     totals[verdict]++
     totals.runs += 2 * after.runs

@@ -179,7 +179,7 @@ function tracesOf(files: string[], snapshots: Snapshots, prefix: string): Trace[
 }
 
 function compareTask(file: string, old: Trace[], now: Trace[]): TaskChange {
-  const [before, after] = [sideOf(old), sideOf(now)]
+  const [before, after] = [sideOf(old), sideOf(now, old[0])]
   const start = eventsNamed((now[0] ?? old[0])?.events ?? [], 'trace.start')[0]?.data
   const only = (side?: Side, other?: Side): string[] =>
     side?.patterns.filter((pattern) => !other?.patterns.includes(pattern)) ?? []
@@ -203,14 +203,14 @@ function compareTask(file: string, old: Trace[], now: Trace[]): TaskChange {
   }
 }
 
-function sideOf(trials: Trace[]): Side | undefined {
+function sideOf(trials: Trace[], earlier?: Trace): Side | undefined {
   const [first] = trials
   if (!first) return undefined
   const scores = trials.map(({ analysis }) => analysis.score)
   const spends = trials.map(({ events }) => totalSpend(events))
   const usd = totalUsd(spends)
   return {
-    ...outcomesOf(trials),
+    ...outcomesOf(trials, earlier),
     score: mean(scores),
     scores,
     basis: trials.every(({ analysis }) => analysis.basis === first.analysis.basis)

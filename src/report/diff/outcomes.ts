@@ -1,3 +1,4 @@
+import { recordingId } from '../../run/scoring.ts'
 import { mean } from '../../stats/basic.ts'
 import { type DataOf, eventsNamed, type Flakiness } from '../../trace/events.ts'
 import type { Run } from '../../trace/view.ts'
@@ -17,7 +18,8 @@ export interface Outcomes {
   trials: Pick<DataOf<'outcome'>, 'passed' | 'scorers'>[] | undefined
 }
 
-export function outcomesOf(runs: Run[]): Outcomes {
+/** `earlier` is the task's first trial at the ref. A task is flaky only against the recording that it was compared with. */
+export function outcomesOf(runs: Run[], earlier?: Run): Outcomes {
   const stored = runs.flatMap(({ events }) => eventsNamed(events, 'outcome')[0]?.data ?? [])
   const [first] = stored
   if (!first || stored.length < runs.length)
@@ -26,7 +28,12 @@ export function outcomesOf(runs: Run[]): Outcomes {
   const passed = enoughPassed(stored, first.passRate ?? 1)
   const marks = runs.map(({ events }) => eventsNamed(events, 'trace.start')[0]?.data.flaky)
   const [mark] = marks
-  const isFlaky = !passed && mark && stored.every(({ failure }, index) => isExcused(marks[index], failure))
+  const isFlaky =
+    !passed &&
+    mark &&
+    earlier &&
+    mark.against === recordingId(earlier) &&
+    stored.every(({ failure }, index) => isExcused(marks[index], failure))
   return {
     passed,
     flaky: isFlaky ? { before: mark.before, after: mark.after } : undefined,

@@ -30,16 +30,19 @@ export function formatPlan(
 
 /** `obstacle` is why the old side cannot run. */
 export function whyUnclear(
-  { verdict, before, after }: Tally,
-  { ref, obstacle, hasError }: { ref: string; obstacle?: string; hasError: boolean },
+  { verdict, before, after, failedAlike }: Tally,
+  { ref, obstacle, error }: { ref: string; obstacle?: string; error?: Error },
 ): string {
   if (obstacle)
-    return `It does not replay at ${ref} with today's packages and no build, so that side cannot be run as it was. ${obstacle}`
+    return `It does not replay at ${ref} with today's packages and no build, so that side cannot be run as it was. ${oneLine(obstacle.split('\n', 1)[0] ?? '', 300)}`
+  if (!verdict && !error) return 'The budget has too few calls left for it. Raise it with --max-calls.'
   if (!verdict)
-    return hasError ? 'An error stopped the runs.' : 'The budget ran out. Raise it with --max-calls.'
+    return `The runs were stopped. ${oneLine(error?.message.split(/(?<=\.) Finished/)[0] ?? '', 300)}`
   if (!before.passed && !after.passed) return `It fails at ${ref} too, so the model may have changed.`
   if (after.passed === after.runs && before.passed === before.runs)
     return 'It passed every time, so the recorded failure is rare. Record it again with TRACEGATE_MODE=record.'
+  if (!failedAlike && after.passed >= before.passed)
+    return `At ${ref} it fails too, but never the check that it fails now.`
   return 'It passes less often, but that could still be luck.'
 }
 
