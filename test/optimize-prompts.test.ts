@@ -277,7 +277,8 @@ test('an agent that reads a copy of its prompt is refused, for nothing if it has
 
   project.edit('evals/support.eval.ts', 'Where is it?', 'Where now?')
   expect((await project.run(OPTIMIZE, model.env)).output).toMatch(message)
-  expect(model.requests).toHaveLength(2)
+  // The failing run, its two repeats, and the first candidate.
+  expect(model.requests).toHaveLength(4)
   expect(project.read('src/prompts.ts')).toBe(PROMPTS)
 })
 

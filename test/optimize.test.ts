@@ -40,7 +40,7 @@ test('takes a failing eval to one that passes in CI with the server off', async 
   const { code, output } = await project.run([...OPTIMIZE, '--generate-skill'], { ...model.env, CI: 'true' })
   expect(code, output).toBe(0)
   expect(output).toMatch(
-    /Planned: up to \d+ runs[\s\S]*calls[\s\S]*Iteration +Parent +Score[\s\S]*Result: improved[\s\S]*\+ Never invent details\./,
+    /Planned: up to \d+ runs[\s\S]*calls[\s\S]*Iteration +Parent +Passed +Score[\s\S]*Result: improved[\s\S]*\+ Never invent details\./,
   )
   expect(project.read(PROMPT)).toBe(`${before[PROMPT]}${CURE}\r\n`)
   expect([...promptsOnDisk]).toEqual([before[PROMPT]])
@@ -133,6 +133,26 @@ describe('a test that a filter left out', () => {
     expect([code, tracked()]).toEqual([1, before])
     expect(output).toMatch(/no reliable improvement.*order C-3\?" got worse/)
   })
+})
+
+test('a held-out task that a rewrite breaks joins the search, and the suite ends green', async () => {
+  const REPAIR = 'Always answer.'
+  const script = (request) => {
+    if (isRewriter(request))
+      return request.input.includes('I cannot say.')
+        ? `<prompt>You help with orders.\n${CURE}\n${REPAIR}</prompt>`
+        : WEAK(request)
+    if (!request.input.includes('C-3')) return WEAK(request)
+    return request.system.includes(CURE) && !request.system.includes(REPAIR)
+      ? 'I cannot say.'
+      : supportScript(request)
+  }
+  const options = "tasks: ['Where is order A-1001?', { input: 'Where is order C-3?', holdout: true }],"
+  const { model, project } = await failing({ script, options })
+  const { code, output } = await project.run(OPTIMIZE, model.env)
+  expect(code, output).toBe(0)
+  expect(output).toMatch(/C-3\?" went from \d+ of \d+ passing to 0 of[\s\S]*C-3\? \(no longer held out\)/)
+  expect(project.read(PROMPT)).toContain(REPAIR)
 })
 
 test('handles several prompt files in one run', async () => {

@@ -3,6 +3,9 @@ import type { RunCost } from './run-cost.ts'
 import type { Runner } from './runner.ts'
 import type { Shortfall } from './types.ts'
 
+/** Whether so many more runs leave enough for the longest confirmation, or with `least` for the shortest. */
+export type CanSpend = (runs: number, end?: keyof Plan['confirmation']) => boolean
+
 /**
  * Checks a plan against the limits. `maxEvaluations` must allow the longest confirmation (a close call).
  * What `budget` buys is an estimate, so it need only allow the shortest (a plain gain).
@@ -55,10 +58,12 @@ export class Allowance {
   }
 
   /** Sets aside what confirmation needs. The function that it returns says whether the search may take more runs. */
-  reserveFor(plan: Plan): (runs: number) => boolean {
-    const [reserve, { most }] = [this.#reserve(plan), plan.confirmation]
+  reserveFor(plan: Plan): CanSpend {
+    const reserves = { least: plan.confirmation.least, most: this.#reserve(plan) }
     // The rewriter's call is taken to cost as much as a run.
-    return (runs) => this.#runner.remaining - runs >= most && this.#cost.affordableRuns - runs - 1 >= reserve
+    return (runs, end = 'most') =>
+      this.#runner.remaining - runs >= plan.confirmation[end] &&
+      this.#cost.affordableRuns - runs - 1 >= reserves[end]
   }
 
   /**

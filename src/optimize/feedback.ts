@@ -1,11 +1,17 @@
 import type { Trace } from '../analysis/types.ts'
 import { textOf, toJson } from '../util/json.ts'
-import { indent, oneLine } from '../util/text.ts'
+import { indent, oneLine, plural } from '../util/text.ts'
+import { textOfPrompt } from './candidate.ts'
+import { describePasses, signed } from './outcome-text.ts'
+import { passCount } from './results.ts'
 import type { RankedSentence } from './suspects.ts'
 import type { Edit, Iteration, TaskResult } from './types.ts'
 
-const DETAILED_TASKS = 5
-const MAX_FEEDBACK_LENGTH = 4000
+/** How many tasks are told in full, and at what length. Passing ones show what a rewrite must not break. */
+const DETAIL = { failed: { tasks: 5, length: 4000 }, passed: { tasks: 3, length: 1000 } }
+const MAX_SCHEMA_LENGTH = 800
+const MAX_DIFF_LENGTH = 1500
+const MAX_NAMED_TASKS = 5
 const MAX_HISTORY = 4
 const MAX_CALLS = 8
 const MAX_FINDINGS = 5
@@ -35,12 +41,27 @@ export function describeTrace(trace: Trace, failure?: string): string {
   ].join('\n')
 }
 
-/** `results` are worst first. Only the worst few are told in full. */
-export function describeResults(results: TaskResult[]): string {
-  const told = results.map(({ task, passed, score, feedback }, index) => {
-    const heading = `Task "${oneLine(task, 200)}": ${passed ? 'passed' : 'FAILED'}, score ${Math.round(score)}`
-    const detail = feedback === undefined ? '' : textOf(toJson(feedback)).slice(0, MAX_FEEDBACK_LENGTH)
-    return detail && index < DETAILED_TASKS ? `${heading}\n${indent(detail)}` : heading
+/** Every run of a task so far: with this prompt, and with the original if this is a rewrite. */
+type RunsOf = (result: TaskResult) => { own: TaskResult[]; original: TaskResult[] }
+
+/** `results` are worst first. */
+export function describeResults(results: TaskResult[], runsOf: RunsOf): string {
+  const share = (runs: TaskResult[]): string => `${passCount(runs)} of ${plural(runs.length, 'run')}`
+  const told = results.map((result) => {
+    const { task, passed, score, feedback } = result
+    const { own, original } = runsOf(result)
+    const heading = [
+      `Task "${oneLine(task, 200)}": ${passed ? 'passed' : 'FAILED'}, score ${Math.round(score)}`,
+      own.length > 1 && `This prompt passed ${share(own)}`,
+      !passed && passCount(original) && `The original prompt passed ${share(original)}`,
+    ]
+      .filter(Boolean)
+      .join('. ')
+    // Where nothing fails, the lowest scores are what there is to fix.
+    const { tasks, length } = DETAIL[passed && !results[0]?.passed ? 'passed' : 'failed']
+    const isDetailed = results.filter((other) => other.passed === passed).indexOf(result) < tasks
+    const detail = feedback === undefined ? '' : textOf(toJson(feedback)).slice(0, length)
+    return detail && isDetailed ? `${heading}\n${indent(detail)}` : heading
   })
   const tools = new Map(
     results
@@ -48,7 +69,8 @@ export function describeResults(results: TaskResult[]): string {
       .map((tool) => [tool.name, tool]),
   )
   const toolLines = [...tools.values()].map(
-    ({ name, description = '' }) => `  ${name}: ${oneLine(description, 300)}`,
+    ({ name, description = '', schema }) =>
+      `  ${name}: ${oneLine(description, 300)}${schema ? `\n    Input schema: ${oneLine(JSON.stringify(schema), MAX_SCHEMA_LENGTH)}` : ''}`,
   )
   return [...told, ...(tools.size ? [`The agent's tools:\n${toolLines.join('\n')}`] : [])].join('\n\n')
 }
@@ -63,23 +85,42 @@ export function describeSuspects(suspects: RankedSentence[]): string {
 /** What has been tried on one prompt, and how each did. */
 export function describeAttempts(name: string, edits: Edit[], history: Iteration[]): string[] {
   const isOwn = (attempt: Edit | Iteration): boolean => (attempt.name ?? name) === name
-  const what = ({ changes, prompt }: Edit | Iteration): string =>
-    oneLine(changes.map(({ change }) => change).join('; ') || `"${prompt}"`, 400)
   return [
     ...edits
       .filter((edit) => isOwn(edit) && edit.iteration === undefined)
       // The reason for a refusal is left out, since it may name a held-out task.
       .map(
         (edit) =>
-          `${what(edit)}: ${edit.confirmation ? 'did not hold up' : `${edit.passed} of ${edit.runs} passed`}`,
+          `${summaryOf(edit)}: ${edit.confirmation ? 'did not hold up' : `${edit.passed} of ${edit.runs} passed`}`,
       ),
     ...history
       .filter(
         (iteration) => isOwn(iteration) && (iteration.outcome === 'kept' || iteration.outcome === 'dropped'),
       )
-      .map(
-        (iteration) =>
-          `${what(iteration)}: ${iteration.outcome === 'kept' ? 'helped' : 'did not help'} (${(iteration.change ?? 0).toFixed(0)} points)`,
-      ),
+      .map((iteration) => describeRewrite(iteration, name, history[iteration.parent ?? 0] as Iteration)),
   ]
+}
+
+const summaryOf = ({ changes }: Edit | Iteration): string =>
+  oneLine(changes.map(({ change }) => change).join('; ') || 'A rewrite', 400)
+
+function describeRewrite(rewrite: Iteration, name: string, parent: Iteration): string {
+  const { outcome, change = 0, results, confirmation } = rewrite
+  const verdict = outcome === 'kept' ? 'helped' : 'did not help'
+  const failed = results.filter(({ passed }) => !passed).slice(0, MAX_NAMED_TASKS)
+  const [before, after] = [textOfPrompt(parent, name).split('\n'), textOfPrompt(rewrite, name).split('\n')]
+  const only = (lines: string[], others: string[], sign: string): string =>
+    lines
+      .flatMap((line) => (line.trim() && !others.includes(line) ? `  ${sign} ${line}` : []))
+      .join('\n')
+      .slice(0, MAX_DIFF_LENGTH)
+  return [
+    `${summaryOf(rewrite)}: ${verdict}. ${describePasses(rewrite)}, score ${signed(change)}`,
+    failed.length && `  Failed: ${failed.map(({ task }) => `"${oneLine(task, 100)}"`).join(', ')}`,
+    confirmation?.accepted === false && '  It did not hold up on fresh runs.',
+    only(before, after, 'Removed:'),
+    only(after, before, 'Added:'),
+  ]
+    .filter(Boolean)
+    .join('\n')
 }

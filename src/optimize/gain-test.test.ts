@@ -21,7 +21,7 @@ function exactly(before, after, isRetry = false) {
     for (const [counts, chance] of next) {
       const [a, b] = counts.split(' ').map(Number)
       const passes = [{ before: runsOf(a, pairs), after: runsOf(b, pairs) }]
-      const look = { scores: passes, passes, heldOut: [], isLastLook: pairs === MOST_PAIRS, isRetry }
+      const look = { scores: passes, passes, isLastLook: pairs === MOST_PAIRS, isRetry }
       const gain = pairs < 3 ? 'undecided' : testGain(look)
       if (gain === 'undecided') open.set(counts, chance)
       else total.pairs += chance * pairs

@@ -7,53 +7,70 @@ import { comparePaired, comparePasses, type Pair } from '../stats/compare.ts'
  */
 export const MOST_PAIRS = 16
 export const FEWEST_PAIRS = 4
+/** The same over all tasks. An original that fails three runs in ten all but surely fails ten of these. */
+export const MOST_POOLED_PAIRS = 60
 
 // The test is made after every round, so these are not its error rates. They were set so that all the looks
 // together accept a useless prompt under 2.5% of the time, which gain-test.test.ts and bench/optimizer.js measure.
-const ALPHA = { passes: 0.004, score: 0.002, lastScore: 0.008, withHeldOut: 0.003, lastWithHeldOut: 0.005 }
+const ALPHA = { passes: 0.004, score: 0.002, lastScore: 0.005 }
+const POOLED_ALPHA = { passes: 0.002, score: 0.0003, lastScore: 0.001 }
 const RETRY_SHARE = 1 / 10
-const PROMISING = { pairs: 6, p: 0.2 }
 
 // Giving up early can only lower the chance of a false gain.
 const PLAIN_LOSS = 0.06
 const NO_BETTER_PAIRS = 6
 const UNPROMISING = { pairs: 10, p: 0.35, lead: 0.2 }
+const POOLED_UNPROMISING = [
+  { pairs: 20, p: 0.3 },
+  { pairs: 40, p: 0.07 },
+]
 
-/** `promising` means undecided, but close enough that the held-out tasks' scores could decide it. */
-export type Gain = 'gain' | 'no better' | 'within noise' | 'promising' | 'undecided'
+export type Gain = 'gain' | 'no better' | 'within noise' | 'undecided'
 
 export interface GainEvidence {
   scores: Pair[]
   /** 1 for a pass, 0 for a failure. */
   passes: Pair[]
-  /** The scores of the held-out tasks, once they have run. */
-  heldOut?: Pair[]
   isLastLook: boolean
   /** An earlier prompt already went to confirmation, so this one needs stronger evidence. */
   isRetry: boolean
 }
 
-/** One look of a sequential test of whether the prompt `after` is better, in passes or in score. */
-export function testGain({ scores, passes, heldOut, isLastLook, isRetry }: GainEvidence): Gain {
-  const pairs = sum(passes.map(({ after }) => after.length))
-  const lead = sum(passes.map(({ before, after }) => sum(after) - sum(before)))
+function weigh({ scores, passes, isLastLook, isRetry }: GainEvidence, alpha: typeof ALPHA) {
   const [byScore, byPasses] = [comparePaired(scores), comparePasses(passes)]
-  const isBelow = (p: number, alpha: number): boolean => p <= alpha * (isRetry ? RETRY_SHARE : 1)
+  const share = isRetry ? RETRY_SHARE : 1
+  return {
+    pairs: sum(passes.map(({ after }) => after.length)),
+    lead: sum(passes.map(({ before, after }) => sum(after) - sum(before))),
+    byScore,
+    byPasses,
+    isSignificant:
+      byPasses.pBetter <= alpha.passes * share ||
+      byScore.pBetter <= (isLastLook ? alpha.lastScore : alpha.score) * share,
+  }
+}
 
+/** One look of a sequential test of whether the prompt `after` is better, in passes or in score. */
+export function testGain(evidence: GainEvidence): Gain {
+  const { isLastLook, isRetry } = evidence
+  const { pairs, lead, byScore, byPasses, isSignificant } = weigh(evidence, ALPHA)
   // The new prompt passed and the original failed in every pair.
   // Equal prompts do that in at most one pair in four, whatever their pass rate.
-  if (lead === pairs && pairs >= FEWEST_PAIRS + Number(isRetry)) return 'gain'
-  if (isBelow(byPasses.pBetter, ALPHA.passes)) return 'gain'
-  if (isBelow(byScore.pBetter, isLastLook ? ALPHA.lastScore : ALPHA.score)) return 'gain'
-  if (pairs >= PROMISING.pairs && byScore.pBetter <= PROMISING.p) {
-    if (!heldOut) return 'promising'
-    const alpha = isLastLook ? ALPHA.lastWithHeldOut : ALPHA.withHeldOut
-    if (heldOut.length && isBelow(comparePaired([...scores, ...heldOut]).pBetter, alpha)) return 'gain'
-  }
+  if (isSignificant || (lead === pairs && pairs >= FEWEST_PAIRS + Number(isRetry))) return 'gain'
 
   const isPlainLoss = Math.min(byScore.pWorse, byPasses.pWorse) <= PLAIN_LOSS
   if (byScore.change <= 0 && lead <= 0 && (pairs >= NO_BETTER_PAIRS || isPlainLoss)) return 'no better'
   const isUnpromising =
     pairs >= UNPROMISING.pairs && byScore.pBetter > UNPROMISING.p && lead < pairs * UNPROMISING.lead
   return isLastLook || isUnpromising ? 'within noise' : 'undecided'
+}
+
+/** The same over all tasks, for a prompt that `testGain` could not tell from the original on the failing ones. */
+export function testPooledGain(evidence: GainEvidence): Gain {
+  const { pairs, lead, byScore, byPasses, isSignificant } = weigh(evidence, POOLED_ALPHA)
+  if (isSignificant) return 'gain'
+  const p = Math.min(byScore.pBetter, byPasses.pBetter)
+  if (!evidence.isLastLook && !POOLED_UNPROMISING.some((stop) => pairs >= stop.pairs && p > stop.p))
+    return 'undecided'
+  return byScore.change <= 0 && lead <= 0 ? 'no better' : 'within noise'
 }

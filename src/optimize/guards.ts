@@ -6,6 +6,9 @@ import { type Placeholder, placeholdersIn } from './placeholders.ts'
 
 const KEEP_REGION = /<!--\s*keep\s*-->[\s\S]*?<!--\s*\/keep\s*-->/g
 const PARTICULAR = /\b[A-Z]{1,8}-?\d{3,}\b|(?<=[\p{Ll},] )\p{Lu}\p{Ll}+(?: \p{Lu}\p{Ll}+)+/gu
+/** A number that is multiplied or divided by, as in a conversion. It is part of a rule, even if it is an answer too. */
+const FACTOR =
+  /(?:\b(?:by|times|por|par|mit|durch)|[×÷/]|[乘除]以|(?<=\w )[*x]|(?<=\w)\*(?!\*)) ?\d[\d,._]*/gi
 const SHORTEST_LIMIT = 1500
 const SHORTEST_INPUT = 12
 const COPIED_RUN = 10
@@ -15,13 +18,14 @@ export interface GuardOptions {
   cases: Case[]
   /** Tasks whose text a refusal must not repeat. */
   hidden: Set<Case>
+  toolNames: Set<string>
   maxPromptGrowth: number
 }
 
 /** Why a rewrite may not be run, in words for the rewriter. Undefined if it may. */
 export function objectionTo(
   candidate: string,
-  { original, cases, hidden, maxPromptGrowth }: GuardOptions,
+  { original, cases, hidden, toolNames, maxPromptGrowth }: GuardOptions,
 ): string | undefined {
   if (!candidate.trim()) return 'The prompt is empty.'
 
@@ -35,15 +39,18 @@ export function objectionTo(
   if (candidate.length > limit)
     return `The prompt is too long: ${candidate.length} characters, and the limit is ${limit}.`
 
-  const [oldWords, newWords] = [wordsOf(original), wordsOf(candidate)]
-  const isCopied = (text: string): boolean =>
-    runsOf(text).some((run) => newWords.includes(run) && !oldWords.includes(run))
-  for (const task of cases) {
-    const texts = [
-      ...(sizeOf(task.input) >= SHORTEST_INPUT ? [task.input, ...particularsOf(task, cases)] : []),
-      ...answersIn(toJson(task.expected)),
-    ]
-    const copied = texts.find(isCopied)
+  const oldWords = wordsOf(original)
+  const isIn = (words: string) => (text: string) =>
+    runsOf(text).some((run) => words.includes(run) && !oldWords.includes(run))
+  const [isCopied, isGivenAway] = [isIn(wordsOf(candidate)), isIn(wordsOf(candidate.replace(FACTOR, ' ')))]
+  const answers = new Map(cases.map((task) => [task, answersIn(toJson(task.expected))]))
+  // A tool's name, or a label that several tasks share, is the vocabulary of the job.
+  const isOwn = (answer: string, { input }: Case): boolean =>
+    !toolNames.has(answer) &&
+    cases.every((other) => other.input === input || !answers.get(other)?.includes(answer))
+  for (const [task, expected] of answers) {
+    const inputs = sizeOf(task.input) >= SHORTEST_INPUT ? [task.input, ...particularsOf(task, cases)] : []
+    const copied = inputs.find(isCopied) ?? expected.find((text) => isGivenAway(text) && isOwn(text, task))
     if (copied === undefined) continue
     const what = hidden.has(task) ? '' : ` ("${oneLine(copied, 80)}")`
     return `The prompt copies a task's input or expected answer${what}. State the general rule, and leave the tests out.`
@@ -79,15 +86,11 @@ function objectionToPlaceholders(before: Placeholder[], after: Placeholder[]): s
   return logic && logic !== logicOf(after) ? `Keep the template's tags, in this order: ${logic}` : undefined
 }
 
-/** Lower-case words between spaces, without punctuation. Each Han character counts as a word. */
-function wordsOf(text: string): string {
-  return ` ${
-    text
-      .toLowerCase()
-      .match(/\p{Script=Han}|(?:(?!\p{Script=Han})[\p{L}\p{N}])+/gu)
-      ?.join(' ') ?? ''
-  } `
-}
+/** Lower-case words, without punctuation. Each Han character counts as a word. */
+export const wordsIn = (text: string): string[] =>
+  text.toLowerCase().match(/\p{Script=Han}|(?:(?!\p{Script=Han})[\p{L}\p{N}])+/gu) ?? []
+
+const wordsOf = (text: string): string => ` ${wordsIn(text).join(' ')} `
 
 const sizeOf = (text: string): number => wordsOf(text).trim().length
 

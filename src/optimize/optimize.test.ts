@@ -1,5 +1,8 @@
 import { describe, expect, test } from 'vitest'
 import { CASES, simulate } from '../../bench/simulate.js'
+import { reply, runOf, tools, user } from '../../test/helpers/runs.ts'
+import { analyzeOffline } from '../analysis/analyze.ts'
+import { describeOutcome } from './outcome-text.ts'
 import { optimizePrompt } from './standalone.ts'
 
 const names = (count) => Array.from({ length: count }, (_, index) => `t${index}`)
@@ -90,6 +93,54 @@ describe('guards', () => {
     expect([...evaluated]).toEqual([prompt])
   })
 
+  const isAllowed = async (addition, tasks, traces) => {
+    const { history } = await optimizePrompt({
+      prompt: 'Help.',
+      tasks,
+      maxIterations: 1,
+      evaluate: () => ({ score: 10, traces }),
+      propose: () => `Help. ${addition}`,
+    })
+    return history[1].outcome !== 'refused'
+  }
+
+  test("a tool's name, or a label that several tasks share, is no copy", async () => {
+    const [paris, rome] = ['Paris?', 'Rome?'].map((input) => ({ input, expected: 'getWeather' }))
+    const run = runOf(tools('getWeather'), user('Paris?'), reply('Sunny.'))
+    expect(await isAllowed('Use getWeather.', [paris])).toBe(false)
+    expect(await isAllowed('Use getWeather.', [paris, paris])).toBe(false)
+    expect(await isAllowed('Use getWeather.', [paris, rome])).toBe(true)
+    expect(await isAllowed('Use getWeather.', [paris], [{ ...run, analysis: analyzeOffline(run) }])).toBe(
+      true,
+    )
+  })
+
+  test.for([
+    ['Multiply hours by 3600000.', true],
+    ['Use hours * 3600000.', true],
+    ['Answer 3600000.', false],
+    ['Answer **3600000**.', false],
+    ['Multiply by 3600000, or just say 3600000.', false],
+  ])('a factor may also be an answer: %s', async ([addition, allowed]) => {
+    expect(await isAllowed(addition, [{ input: 'One hour?', expected: 3600000 }])).toBe(allowed)
+  })
+
+  test('a search whose rewrites were all refused says so', async () => {
+    const result = await optimizePrompt({
+      prompt,
+      tasks,
+      evaluate: () => ({ score: 10 }),
+      propose: () => 'Help.',
+    })
+    expect(result).toMatchObject({ stopReason: 'refused', iterations: 2 })
+    expect(describeOutcome(result)).toMatch(/all were refused.*\nThe last reason: The variable/)
+  })
+
+  test("a draft's refusal is not held against the rewrite that replaced it", async () => {
+    const { history } = await climb([], { propose: ({ rejection }) => (rejection ? '90' : '') })
+    expect(history[1].warnings).toEqual([expect.stringMatching(/^An earlier draft was sent back.*is empty/)])
+  })
+
   test('a common word of an expected answer is no copy', async () => {
     const better = `${prompt} Say whether it has shipped.`
     const result = await optimizePrompt({
@@ -172,10 +223,9 @@ describe('search', () => {
 
 // So few runs catch only a gross fault. bench/optimizer.js holds each case to its target.
 test.for(CASES)('under noise: $scenario, $tasks tasks', async (example) => {
-  const { tasks, atLeast = 0, atMost = 1, meanRuns = Infinity } = example
-  const { accepted, meanEvaluations, mostEvaluations } = await simulate(example, 80)
+  const { atLeast = 0, atMost = 1, meanRuns = Infinity } = example
+  const { accepted, meanEvaluations } = await simulate(example, 80)
   expect(accepted).toBeGreaterThanOrEqual(atLeast - 0.05)
   expect(accepted).toBeLessThanOrEqual(atMost + 0.04)
   expect(meanEvaluations).toBeLessThanOrEqual(meanRuns)
-  expect(mostEvaluations).toBeLessThanOrEqual(tasks <= 6 ? 150 : 300)
 })

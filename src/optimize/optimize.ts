@@ -4,20 +4,19 @@ import type { Cancellation } from '../util/deadline.ts'
 import { isTracegateError } from '../util/errors.ts'
 import { plural } from '../util/text.ts'
 import { Allowance } from './allowance.ts'
-import { type Candidate, diffSize, textOfPrompt, textsOf } from './candidate.ts'
+import { type Candidate, textOfPrompt, textsOf } from './candidate.ts'
 import { type Case, toCase } from './case.ts'
-import { confirm } from './confirm.ts'
 import { objectionTo } from './guards.ts'
 import { DEFAULTS, type OptimizeSettings, withoutUndefined } from './options.ts'
 import { describePlan } from './outcome-text.ts'
 import { FIRST_TASKS, mostRunsOf, type Plan, planWithin, possiblePlans, type SearchSize } from './plan.ts'
-import { advantage, isOnTarget, meanScore, worstFirst } from './results.ts'
+import { isOnTarget, meanScore, worstFirst } from './results.ts'
+import { type Progress, type RoundOptions, runRounds } from './rounds.ts'
 import { RunCost } from './run-cost.ts'
 import { Runner, type RunnerOptions } from './runner.ts'
-import { search } from './search.ts'
 import { checkSomeAreSeen, splitTasks } from './split.ts'
-import { type EditOptions, tryEdits } from './try-edits.ts'
-import type { Iteration, OptimizeResult, Prompts, Propose, Shortfall, TaskResult } from './types.ts'
+import { Standing } from './standing.ts'
+import type { OptimizeResult, Prompts, Propose, Shortfall, TaskResult } from './types.ts'
 
 export interface Optimization extends OptimizeSettings, Pick<RunnerOptions, 'evaluate' | 'concurrency'> {
   prompt?: string
@@ -40,12 +39,6 @@ export interface Optimization extends OptimizeSettings, Pick<RunnerOptions, 'eva
    */
   evaluationLimit?: Shortfall['setting']
 }
-
-type Progress = Pick<
-  OptimizeResult,
-  'stopReason' | 'history' | 'heldOut' | 'confirmation' | 'shortfall' | 'sample'
-> &
-  Required<Pick<OptimizeResult, 'edits'>>
 
 function searchSize({
   prompts,
@@ -72,15 +65,19 @@ export async function optimize(given: Optimization): Promise<OptimizeResult> {
   const runner = new Runner({ ...given, maxEvaluations, passingScore: minScoreThreshold, cost })
   const progress: Progress = { stopReason: 'target_reached', history: [], edits: [], heldOut: [] }
 
-  let winner: Iteration | undefined
   try {
     await searchAndConfirm(original, given, { runner, cost }, progress)
-    if (progress.confirmation?.accepted) winner = progress.history[progress.confirmation.iteration]
   } catch (error) {
-    if (given.cancellation.signal.aborted) progress.stopReason = 'interrupted'
-    else if (isTracegateError(error, 'budget')) progress.stopReason = 'budget'
+    if (given.cancellation.signal.aborted) {
+      progress.stopReason = 'interrupted'
+      // An interrupted run changes nothing, even if an earlier round was accepted.
+      delete progress.confirmation
+    } else if (isTracegateError(error, 'budget')) progress.stopReason = 'budget'
     else throw error
   }
+  const winner = progress.confirmation?.accepted
+    ? progress.history[progress.confirmation.iteration]
+    : undefined
   return {
     prompt: (winner ?? original).prompt,
     improved: winner !== undefined,
@@ -92,7 +89,6 @@ export async function optimize(given: Optimization): Promise<OptimizeResult> {
   }
 }
 
-/** Writes into `progress` as it goes, since the budget or the user may end it at any point. */
 async function searchAndConfirm(
   original: Candidate,
   given: Optimization,
@@ -142,7 +138,8 @@ async function searchAndConfirm(
     .sort((a, b) => worstFirst(resultOf(a), resultOf(b)))
   const split = splitTasks(cases, failing, random)
   const isDone = isOnTarget(cases.map(resultOf), settings.minScoreThreshold)
-  const plan = planWithin(allowance.runs, { ...split, guarded, failing }, size)
+  const suite = { ...split, guarded, failing, lost: [] }
+  const plan = planWithin(allowance.runs, suite, size)
   const searched = isDone ? split.training : plan.searched
   const results = searched.map(resultOf)
   const { history, edits } = progress
@@ -163,54 +160,36 @@ async function searchAndConfirm(
   announce([plan], 0)
   const counts = { tasks: cases.length, failing: failing.length, sample: progress.sample?.length }
   tell(describePlan(counts, allowance.neededForCloseCall(plan)))
-  const hidden = new Set([...split.heldOut, ...guarded])
-  let confirmations = 0
-  const options: EditOptions = {
+  const standing = new Standing(original, all, suite, runner, allowance)
+  const traces = [...baseline.values()].flatMap(({ traces = [] }) => traces)
+  const toolNames = new Set(
+    traces.flatMap(({ tools = [], toolCalls }) => [...tools, ...toolCalls].map(({ name }) => name)),
+  )
+  const options: RoundOptions = {
     runner,
-    searched,
+    standing,
+    allowance,
+    size,
     history,
     edits,
     settings,
     random,
     tell,
+    useBestPrompt: settings.useBestPrompt,
     propose: (given.rewriter ?? given.propose) as Propose,
-    canSpend: allowance.reserveFor(plan),
     objectionTo: (name, text) =>
       objectionTo(text, {
         original: textOfPrompt(original, name),
         cases: all,
-        hidden,
+        hidden: new Set([...standing.suite.heldOut, ...guarded]),
+        toolNames,
         maxPromptGrowth: settings.maxPromptGrowth,
       }),
-    confirm: (candidate) =>
-      confirm(candidate, { runner, original, groups: plan.groups, baseline, isRetry: confirmations++ > 0 }),
     async addIteration(iteration) {
       history.push(iteration)
       await given.onIteration?.(iteration)
       given.cancellation.throwIfCancelled()
     },
   }
-
-  const confirmed = size.editedPrompts ? await tryEdits(options) : undefined
-  if (confirmed) {
-    progress.confirmation = confirmed
-    return
-  }
-  progress.stopReason = await search(options)
-  const winner = pickWinner(history, settings.useBestPrompt)
-  if (!winner) return
-  tell(`Checking iteration ${winner.iteration} against the original on fresh runs.`)
-  progress.confirmation = { iteration: winner.iteration, ...(await options.confirm(winner)) }
-}
-
-/**
- * The iteration to confirm: the best, or without `useBest` the last that ran.
- * A tie goes to the smallest change.
- */
-function pickWinner(history: Iteration[], useBest: boolean): Iteration | undefined {
-  if (!useBest) return history.findLast(({ outcome }) => outcome === 'kept' || outcome === 'dropped')
-  const original = history[0] as Iteration
-  return history
-    .filter(({ outcome }) => outcome === 'kept')
-    .sort((a, b) => advantage(b.results, a.results) || diffSize(original, a) - diffSize(original, b))[0]
+  await runRounds(plan, options, progress)
 }

@@ -1,12 +1,22 @@
 import { oneLine, plural } from '../util/text.ts'
 import { shownName } from './candidate.ts'
-import type { Confirmation, Edit, Iteration, OptimizeResult, Shortfall, StopReason } from './types.ts'
+import type {
+  Confirmation,
+  Edit,
+  Iteration,
+  OptimizeResult,
+  Passes,
+  Shortfall,
+  StopReason,
+  TaskPasses,
+} from './types.ts'
 
 const STOPS: Record<StopReason, string> = {
   max_iterations: 'it reached maxIterations',
   target_reached: 'every task that it ran passed, with a mean score of minScoreThreshold or more',
   converged: 'two rewrites in a row changed little',
   regression: 'two rewrites in a row were regressions',
+  refused: 'two rewrites in a row were refused before they ran',
   budget: 'the budget ran out, or would have before a result was confirmed',
   interrupted: 'it was interrupted',
 }
@@ -15,6 +25,58 @@ export const signed = (value: number): string => `${value < 0 ? '' : '+'}${value
 
 export const describeStop = (stopReason: StopReason): string =>
   `The search stopped because ${STOPS[stopReason]} (${stopReason}).`
+
+const MOST_NAMES = 5
+
+function namesOf(tasks: string[]): string {
+  const more = tasks.length > MOST_NAMES ? ` and ${tasks.length - MOST_NAMES} more` : ''
+  return `${tasks
+    .slice(0, MOST_NAMES)
+    .map((task) => `"${oneLine(task, 120)}"`)
+    .join(', ')}${more}`
+}
+
+/** As in "3 of 4 pass (+2)". */
+export function describePasses({ results, passChange }: Pick<Iteration, 'results' | 'passChange'>): string {
+  const change = passChange === undefined ? '' : ` (${passChange < 0 ? '' : '+'}${passChange})`
+  return `${results.filter(({ passed }) => passed).length} of ${results.length} pass${change}`
+}
+
+export const outOf = ({ passed, runs }: Passes): string => (runs ? `${passed} of ${runs}` : 'not run')
+
+/** What stands beside a task in the table of passes. */
+export function noteOn(
+  { task, before, after, lost }: TaskPasses,
+  { heldOut, released }: Pick<OptimizeResult, 'heldOut' | 'released'>,
+): string {
+  return [
+    lost ? 'worse' : after.passed * before.runs < before.passed * after.runs && 'lower, may be luck',
+    heldOut.includes(task) && 'held out',
+    released?.includes(task) && 'no longer held out',
+  ]
+    .filter(Boolean)
+    .join('; ')
+}
+
+export const describeReleased = (tasks: string[]): string =>
+  `No longer held out, so that the search could work on ${tasks.length > 1 ? 'them' : 'it'}: ${namesOf(tasks)}.`
+
+const describeLosses = ({ tasks = [] }: Pick<Confirmation, 'tasks'>): string[] =>
+  tasks
+    .filter(({ lost }) => lost)
+    .map(
+      ({ task, before, after }) =>
+        `${namesOf([task])} went from ${outOf(before)} passing to ${outOf(after)}.`,
+    )
+
+/** What one confirmation showed, as a line of progress. */
+export function describeCheck(confirmation: Omit<Confirmation, 'iteration'>, unfixed: string[]): string {
+  return [
+    confirmation.accepted ? 'It is accepted.' : `It is refused: ${oneLine(confirmation.reason, 300)}.`,
+    ...describeLosses(confirmation),
+    ...(unfixed.length ? [`Still to fix: ${namesOf(unfixed)}.`] : []),
+  ].join(' ')
+}
 
 const inPrompt = (name: string | undefined): string => (name === undefined ? '' : ` in ${oneLine(name, 80)}`)
 
@@ -49,6 +111,9 @@ export function describePlan(
     .join(' ')
 }
 
+export const describeLeftOver = (left: number, needed: number): string =>
+  `The budget has room for ${plural(left, 'more run')}, and a rewrite with its confirmation takes over ${needed}.`
+
 function describeShortfall({ setting, limit, needed, runs, perRun }: Shortfall): string {
   const unit = { 'budget.calls': ' calls', 'budget.tokens': ' tokens', 'budget.usd': ' dollars' }[
     setting as string
@@ -62,7 +127,9 @@ function describeShortfall({ setting, limit, needed, runs, perRun }: Shortfall):
   ].join('\n')
 }
 
-type Outcome = Omit<OptimizeResult, 'history'> & { history: Pick<Iteration, 'edit'>[] }
+type Outcome = Omit<OptimizeResult, 'history'> & {
+  history: Pick<Iteration, 'edit' | 'outcome' | 'warnings'>[]
+}
 
 /** What came of an optimization, with the figures that decided it. */
 export function describeOutcome(result: Outcome): string {
@@ -73,6 +140,9 @@ export function describeOutcome(result: Outcome): string {
       return 'Stopped before any rewrite was confirmed, so the original stays.'
     if (stopReason === 'target_reached' && !iterations)
       return 'Nothing to improve: every task already passes.'
+    const rewrites = history.slice(1).filter(({ edit }) => !edit)
+    if (rewrites.length && rewrites.every(({ outcome }) => outcome === 'refused'))
+      return `Result: no rewrite was run, because all were refused. The original stays.\nThe last reason: ${oneLine(rewrites.at(-1)?.warnings.at(-1) ?? '', 300)}`
     const lucky = edits.some((edit) => edit.confirmation)
     return `Result: no reliable improvement. ${lucky ? 'An edit looked better but failed its check on fresh runs, and no rewrite' : 'Nothing that was tried'} did better than the original, which stays.`
   }
@@ -82,7 +152,18 @@ export function describeOutcome(result: Outcome): string {
   const verdict = improved
     ? `improved. ${subject} did better than the original when both were run again, by more than luck explains.`
     : `no reliable improvement. ${subject} was run again beside the original, and ${REFUSALS[reason] ?? reason}. The original stays.`
-  return `Result: ${verdict}\n${describeFigures(confirmation)}`
+  const { possibleLoss } = confirmation
+  return [
+    `Result: ${verdict}`,
+    describeFigures(confirmation),
+    ...describeLosses(confirmation),
+    result.released && describeReleased(result.released),
+    improved &&
+      possibleLoss &&
+      `These runs could have missed a fall of up to ${Math.ceil(possibleLoss * 100)} points in one task's pass rate.`,
+  ]
+    .filter(Boolean)
+    .join('\n')
 }
 
 /** Plainer wording for a confirmation's `reason`, which itself cannot change, as programs may read it. */
@@ -97,5 +178,5 @@ function describeFigures({ gain, interval, passRate, runs }: Confirmation): stri
   const passes = (rate: number): string =>
     runs ? `${Math.round(rate * runs)} of ${plural(runs, 'run')}` : `${Math.round(rate * 100)}% of runs`
   const range = interval ? ` (95% interval ${signed(interval.low)} to ${signed(interval.high)})` : ''
-  return `On the tasks that it was meant to mend, the original passed ${passes(passRate.before)} and the new prompt ${passes(passRate.after)}. The score changed by ${signed(gain)} points${range}.`
+  return `On the tasks that were tested for a gain, the original passed ${passes(passRate.before)} and the new prompt ${passes(passRate.after)}. The score changed by ${signed(gain)} points${range}.`
 }

@@ -1,4 +1,4 @@
-import { mean, sum, sumOfSquares } from '../stats/basic.ts'
+import { mean } from '../stats/basic.ts'
 import { type Comparison, comparePaired, comparePasses, type Pair } from '../stats/compare.ts'
 import type { Candidate } from './candidate.ts'
 import type { Case } from './case.ts'
@@ -24,14 +24,14 @@ export class PairedRuns {
   /** Runs the two candidates in turn until each task has `repeats` runs of both. */
   async extend(tasks: Case[], repeats: number): Promise<void> {
     const missing = tasks.flatMap((task) =>
-      Array.from({ length: repeats - this.#of(task).after.length }, () => task),
+      Array.from({ length: repeats - this.resultsOf(task).after.length }, () => task),
     )
     const results = await this.#runner.run(
       'confirmation',
       missing.flatMap((task) => this.#candidates.map((candidate): [Candidate, Case] => [candidate, task])),
     )
     for (const [index, result] of results.entries()) {
-      this.#of(missing[Math.floor(index / 2)] as Case)[index % 2 ? 'after' : 'before'].push(result)
+      this.resultsOf(missing[Math.floor(index / 2)] as Case)[index % 2 ? 'after' : 'before'].push(result)
     }
   }
 
@@ -53,25 +53,15 @@ export class PairedRuns {
     return tasks.length > 0 && (this.scores(tasks).pWorse <= alpha || this.passesLessOften(tasks, alpha))
   }
 
-  /** The standard deviation of a score from run to run. Without repeats, the pairs' differences show it. */
-  noise(tasks: Case[]): number {
-    const pairs = this.pairs(tasks, 'score')
-    const sides = pairs.flatMap(({ before, after }) => [before, after])
-    const degrees = sum(sides.map(({ length }) => length - 1))
-    if (degrees) return Math.sqrt(sum(sides.map(sumOfSquares)) / degrees)
-    const differences = pairs.map(({ before, after }) => mean(after) - mean(before))
-    return Math.sqrt(sumOfSquares(differences) / Math.max(1, pairs.length - 1) / 2)
-  }
-
   pairs(tasks: Case[], field: 'score' | 'passed'): Pair[] {
     const values = (results: TaskResult[]): number[] => results.map((result) => Number(result[field]))
     return tasks.map((task) => ({
-      before: values(this.#of(task).before),
-      after: values(this.#of(task).after),
+      before: values(this.resultsOf(task).before),
+      after: values(this.resultsOf(task).after),
     }))
   }
 
-  #of(task: Case): Sides {
+  resultsOf(task: Case): Sides {
     const results = this.#results.get(task) ?? { before: [], after: [] }
     this.#results.set(task, results)
     return results

@@ -1,6 +1,7 @@
 import { seededRandom, shuffled } from '../stats/basic.ts'
 import type { Case } from './case.ts'
-import { confirmationCost, type Groups } from './confirm.ts'
+import { MOST_POOLED_PAIRS } from './gain-test.ts'
+import { confirmationCost, type Groups } from './repeats.ts'
 import { type Split, splitTasks } from './split.ts'
 
 /** How many tasks a new prompt first runs on. */
@@ -23,6 +24,8 @@ export interface Suite extends Split {
   guarded: Case[]
   /** Worst first. */
   failing: Case[]
+  /** Tasks on which a candidate got worse. The search always has them, and confirmation guards them as if held out. */
+  lost: Case[]
 }
 
 export interface SearchSize {
@@ -58,23 +61,24 @@ export function possiblePlans(runs: number, cases: Case[], guarded: Case[], size
   return split.training
     .slice(0, LARGEST_SAMPLE)
     .map((_, last) =>
-      planWithin(runs, { ...split, guarded, failing: split.training.slice(0, last + 1) }, size),
+      planWithin(runs, { ...split, guarded, lost: [], failing: split.training.slice(0, last + 1) }, size),
     )
 }
 
 /** What a plan takes if every edit and rewrite is tried in full and every confirmation is a close call. */
-export function mostRunsOf({ searched, confirmation }: Plan, size: SearchSize): number {
+export function mostRunsOf({ searched, groups, confirmation }: Plan, size: SearchSize): number {
   const edit = searched.length + Math.min(FIRST_TASKS, searched.length)
-  const confirmations = 1 + (size.editedPrompts ? MOST_EDIT_CONFIRMATIONS : 0)
+  const confirmations = size.maxIterations + (size.editedPrompts ? MOST_EDIT_CONFIRMATIONS : 0)
+  const pooled = groups.heldOut.length + groups.others.length ? 2 * MOST_POOLED_PAIRS : 0
   return (
     size.editedPrompts * MOST_EDITS * edit +
     size.maxIterations * searched.length +
-    confirmations * confirmation.most
+    confirmations * Math.max(confirmation.most, pooled)
   )
 }
 
 function planWithSample(sample: number, suite: Suite, size: SearchSize): Plan {
-  const { training, heldOut, guarded } = suite
+  const { training, heldOut, guarded, lost } = suite
   // The same order for every size, so that a larger sample holds a smaller one.
   const mixed = (tasks: Case[]): Case[] => shuffled(tasks, seededRandom(size.seed))
   const [seen, hasFailed] = [new Set(training), new Set(suite.failing)]
@@ -82,17 +86,22 @@ function planWithSample(sample: number, suite: Suite, size: SearchSize): Plan {
   const failing = [...worst.slice(0, 1), ...mixed(worst.slice(1))]
   const passing = mixed(training.filter((task) => !hasFailed.has(task)))
   const failingCount = Math.max(Math.ceil(sample * SHARE.failing), sample - passing.length)
-  const chosen = new Set([...failing.slice(0, failingCount), ...passing].slice(0, sample))
+  const sampled = [...failing.slice(0, failingCount), ...passing].slice(0, sample)
+  const chosen = new Set([...sampled, ...lost])
 
   const searched = training.filter((task) => chosen.has(task))
-  const targets = failing.length ? searched.filter((task) => hasFailed.has(task)) : searched
+  const aimed = failing.length ? sampled.filter((task) => hasFailed.has(task)) : sampled
+  // A lost task could hide the gain on the others, so it is a target only if there is no other.
+  const spared = aimed.filter((task) => !lost.includes(task))
+  const targets = searched.filter((task) => (spared.length ? spared : aimed).includes(task))
+  const watched = [...lost.filter((task) => !targets.includes(task)), ...mixed(heldOut)]
   const paired = {
     targets,
-    heldOut: mixed(heldOut).slice(0, Math.min(sample, MOST_HELD_OUT)),
-    others: mixed([...passing.filter((task) => !targets.includes(task)), ...guarded]).slice(
-      0,
-      Math.round(sample * SHARE.others),
-    ),
+    heldOut: watched.slice(0, Math.min(sample, MOST_HELD_OUT)),
+    others: mixed([
+      ...passing.filter((task) => !targets.includes(task) && !lost.includes(task)),
+      ...guarded,
+    ]).slice(0, Math.round(sample * SHARE.others)),
   }
   const isPaired = new Set(Object.values(paired).flat())
   const groups = {

@@ -5,6 +5,8 @@ export const meanScore = (results: TaskResult[]): number => mean(results.map(({ 
 
 export const passCount = (results: TaskResult[]): number => results.filter(({ passed }) => passed).length
 
+export const passShare = (results: TaskResult[]): number => passCount(results) / results.length
+
 export const worstFirst = (a: TaskResult, b: TaskResult): number =>
   Number(a.passed) - Number(b.passed) || a.score - b.score
 
@@ -22,10 +24,6 @@ export function worstOf(results: TaskResult[], count: number): TaskResult[] {
   const failed = results.filter(({ passed }) => !passed)
   return (failed.length ? failed : results).toSorted(worstFirst).slice(0, count)
 }
-
-/** The iterations that ran on every task of the search. */
-export const poolOf = (history: Iteration[]): Iteration[] =>
-  history.filter(({ outcome }) => outcome === 'original' || outcome === 'kept')
 
 /** The iterations that led from the original to `last`, oldest first. */
 export function lineage<Step extends Pick<Iteration, 'parent'>>(

@@ -14,6 +14,7 @@ If a sentence of the prompt causes the failures, delete or correct it: a rule ad
 - State general rules. Copy no task, identifier or expected answer into the prompt.
 - Keep every {{variable}} and every <!-- keep -->...<!-- /keep --> region exactly as it is.
 - Keep the prompt's language, and whatever already works. Never delete an instruction because the agent broke it.
+- The tasks that pass must still pass. If the original prompt did better on a task, restore what it relied on.
 - Do not repeat a rewrite that did not help.
 
 Reply in this form:

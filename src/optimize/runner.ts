@@ -17,12 +17,18 @@ export interface RunnerOptions {
   cost: RunCost
 }
 
-/** Runs prompts on tasks, and counts the runs. */
+/** A run that has started. */
+interface Run {
+  phase: Phase
+  result?: TaskResult
+}
+
+/** Runs prompts on tasks, and keeps the results. */
 export class Runner {
   evaluations = 0
   readonly #options: RunnerOptions
   readonly #places: Ledger
-  readonly #repeats = new Map<string, Map<Case, number>>()
+  readonly #logs = new Map<string, Map<Case, Run[]>>()
 
   constructor(options: RunnerOptions) {
     this.#options = options
@@ -31,6 +37,13 @@ export class Runner {
 
   get remaining(): number {
     return this.#options.maxEvaluations - this.evaluations
+  }
+
+  /** A prompt's results on a task so far, oldest first, from one phase or from all. */
+  runsOf(candidate: Candidate, task: Case, phase?: Phase): TaskResult[] {
+    return this.#logOf(candidate, task).flatMap(
+      (run) => ((phase ?? run.phase) === run.phase && run.result) || [],
+    )
   }
 
   runOnEach(phase: Phase, candidate: Candidate, tasks: Case[]): Promise<TaskResult[]> {
@@ -51,13 +64,16 @@ export class Runner {
     return this.#options.cost.measure(async () => {
       let failure: { error: unknown } | undefined
       const results = await Promise.all(
-        runs.map(async ([{ prompt, prompts }, task]) => {
-          const repeat = this.#nextRepeat(JSON.stringify(prompts ?? prompt), task)
+        runs.map(async ([candidate, task]) => {
+          const { prompt, prompts } = candidate
+          const run: Run = { phase }
+          const repeat = this.#logOf(candidate, task).push(run) - 1
           const request = { prompt, ...(prompts && { prompts }), task: task.given, phase, repeat }
           const leave = await this.#places.enter()
           try {
             this.#options.cancellation.throwIfCancelled()
-            return failure ? [] : await this.#evaluate(request, task)
+            if (!failure) run.result = await this.#evaluate(request, task)
+            return run.result ?? []
           } catch (error) {
             failure ??= { error }
             return []
@@ -71,11 +87,12 @@ export class Runner {
     })
   }
 
-  #nextRepeat(key: string, task: Case): number {
-    const counts = this.#repeats.get(key) ?? new Map<Case, number>()
-    const repeat = counts.get(task) ?? 0
-    this.#repeats.set(key, counts.set(task, repeat + 1))
-    return repeat
+  #logOf({ prompt, prompts }: Candidate, task: Case): Run[] {
+    const key = prompts ? JSON.stringify(prompts) : prompt
+    const logs = this.#logs.get(key) ?? new Map<Case, Run[]>()
+    const log = logs.get(task) ?? []
+    this.#logs.set(key, logs.set(task, log))
+    return log
   }
 
   async #evaluate(request: EvaluateRequest<unknown>, { name }: Case): Promise<TaskResult> {

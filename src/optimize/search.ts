@@ -1,25 +1,28 @@
 import { shuffled } from '../stats/basic.ts'
 import { isTracegateError, TracegateError } from '../util/errors.ts'
 import { withLineFeeds } from '../util/text.ts'
+import type { CanSpend } from './allowance.ts'
 import { blamedPrompts } from './blame.ts'
 import { type Candidate, changedNames, textOfPrompt, textsOf, withPrompt } from './candidate.ts'
 import type { Case } from './case.ts'
 import { describeAttempts, describeResults, describeSuspects } from './feedback.ts'
 import type { DEFAULTS } from './options.ts'
 import { FIRST_TASKS } from './plan.ts'
-import { advantage, isOnTarget, meanScore, passCount, poolOf, worstFirst } from './results.ts'
+import { advantage, isOnTarget, meanScore, passCount, worstFirst, worstOf } from './results.ts'
 import type { Runner } from './runner.ts'
 import { suspectsIn } from './suspects.ts'
 import type { Edit, Iteration, Proposal, Propose, StopReason, TaskResult } from './types.ts'
 
 const PROPOSAL_ATTEMPTS = 3
+/** How many runs the worst failing tasks get before a rewrite, to tell the rewriter whether they fail every time. */
+const RUNS_OF_A_FAILURE = 3
 /** A prompt's blame is multiplied by this for each rewrite of it that mended no task. */
 const BLAME_AFTER_MISS = 0.3
 
 export interface SearchOptions {
   runner: Runner
   searched: Case[]
-  /** Starts with the original's iteration. Its results are in the order of `searched`. */
+  /** Starts with the original's iteration. */
   history: Iteration[]
   edits: Edit[]
   /** Why `text` may not replace the prompt called `name`. Undefined if it may. */
@@ -28,36 +31,44 @@ export interface SearchOptions {
     typeof DEFAULTS,
     'maxIterations' | 'minScoreThreshold' | 'convergenceThreshold' | 'regressionThreshold'
   >
-  /** Whether so many more runs leave enough for confirmation. */
-  canSpend: (runs: number) => boolean
+  canSpend: CanSpend
   propose: Propose
   random: () => number
   /** Adds to `history`, and tells the caller. */
   addIteration: (iteration: Iteration) => Promise<void>
 }
 
-/** Reflective search with a pool of per-task leaders, after GEPA (Agrawal et al., 2025). */
-export async function search(options: SearchOptions): Promise<StopReason> {
+/**
+ * Reflective search with a pool of per-task leaders, after GEPA (Agrawal et al., 2025).
+ * Kept rewrites are added to `pool`, in which all results are in the order of `searched`.
+ */
+export async function search(pool: Iteration[], options: SearchOptions): Promise<StopReason> {
   const { searched, history, settings } = options
   const misses = new Map<string, number>()
-  let [regressions, standstills] = [0, 0]
+  let [regressions, standstills, refusals] = [0, 0, 0]
 
   while (history.length <= settings.maxIterations) {
-    if (!options.canSpend(searched.length)) return 'budget'
-    const parent = pickParent(history, options.random)
+    // Runs that are saved for a close call are wasted while there is nothing to confirm.
+    if (!options.canSpend(searched.length, pool.length > 1 ? 'most' : 'least')) return 'budget'
+    const parent = pickParent(pool, options.random)
+    if (parent === pool[0]) await repeatFailures(parent, options)
     const names = blamedPrompts(textsOf(parent), parent.results)
       .map(({ name, blame }) => ({ name, blame: blame * BLAME_AFTER_MISS ** (misses.get(name) ?? 0) }))
       .sort((a, b) => b.blame - a.blame)
       .map(({ name }) => name)
     const name = names[0] as string
-    const { child, mended } = await tryChild(parent, name, options)
-    const { change = 0 } = child
+    const child = await tryChild(parent, name, options)
+    const { change = 0, passChange = 0 } = child
+    const mended = passChange > 0
+    if (child.outcome === 'kept') pool.push(child)
     if (!mended) misses.set(name, (misses.get(name) ?? 0) + 1)
 
     const hasRegressed = !mended && change < -settings.regressionThreshold
     if (hasRegressed) child.warnings.push(`Regression: this rewrite lost ${(-change).toFixed(1)} points.`)
     regressions = hasRegressed ? regressions + 1 : 0
-    standstills = !mended && Math.abs(change) < settings.convergenceThreshold ? standstills + 1 : 0
+    refusals = child.outcome === 'refused' ? refusals + 1 : 0
+    if (!refusals)
+      standstills = !mended && Math.abs(change) < settings.convergenceThreshold ? standstills + 1 : 0
     await options.addIteration(child)
 
     if (child.outcome === 'kept' && isOnTarget(child.results, settings.minScoreThreshold))
@@ -65,18 +76,31 @@ export async function search(options: SearchOptions): Promise<StopReason> {
     // Do not stop early until every blamed prompt has had a rewrite that mended nothing:
     // the fault may be in another.
     if (names.some((other) => !misses.has(other))) continue
+    if (refusals >= 2) return 'refused'
     if (regressions >= 2) return 'regression'
     if (standstills >= 2) return 'converged'
   }
   return 'max_iterations'
 }
 
+async function repeatFailures(parent: Iteration, options: SearchOptions): Promise<void> {
+  const { runner, searched, history, settings, canSpend } = options
+  const runs = worstOf(parent.results, FIRST_TASKS)
+    .filter(({ passed }) => !passed)
+    .map((result) => searched[parent.results.indexOf(result)] as Case)
+    .flatMap((task) =>
+      Array.from({ length: RUNS_OF_A_FAILURE - runner.runsOf(parent, task).length }, () => task),
+    )
+  // Never at the cost of a rewrite.
+  const rewrites = settings.maxIterations + 1 - history.length
+  if (canSpend(runs.length + rewrites * searched.length)) await runner.runOnEach('search', parent, runs)
+}
+
 /**
  * Picks the candidate to rewrite, at random, weighted by the tasks on which no other beats it.
  * A dominated candidate is never picked.
  */
-function pickParent(history: Iteration[], random: () => number): Iteration {
-  const pool = poolOf(history)
+function pickParent(pool: Iteration[], random: () => number): Iteration {
   const lead = (a: Iteration, b: Iteration, task: number): number =>
     advantage(a.results.slice(task, task + 1), b.results.slice(task, task + 1))
   const tickets = pool.flatMap((candidate) => {
@@ -93,22 +117,14 @@ function pickParent(history: Iteration[], random: () => number): Iteration {
   return tickets[Math.floor(random() * tickets.length)] as Iteration
 }
 
-async function tryChild(
-  parent: Iteration,
-  name: string,
-  options: SearchOptions,
-): Promise<{ child: Iteration; mended: boolean }> {
+async function tryChild(parent: Iteration, name: string, options: SearchOptions): Promise<Iteration> {
   const { runner, searched, history, random } = options
   const warnings: string[] = []
   const common = { iteration: history.length, parent: parent.iteration, warnings }
   const proposal = await acceptableProposal(parent, name, warnings, options)
   const candidate = withPrompt(parent, name, proposal?.prompt ?? textOfPrompt(parent, name))
-  if (!proposal) {
-    return {
-      child: { ...common, ...candidate, changes: [], toolSuggestions: [], outcome: 'refused', results: [] },
-      mended: false,
-    }
-  }
+  if (!proposal)
+    return { ...common, ...candidate, changes: [], toolSuggestions: [], outcome: 'refused', results: [] }
 
   const before = (tasks: Case[]): TaskResult[] =>
     tasks.map((task) => parent.results[searched.indexOf(task)] as TaskResult)
@@ -117,7 +133,14 @@ async function tryChild(
 
   let tasks = order.slice(0, FIRST_TASKS)
   let results = await runner.runOnEach('search', candidate, tasks)
-  const isKept = advantage(results, before(tasks)) > 0
+  const lead = advantage(results, before(tasks))
+  // The parent may have passed the others by luck, so a tie is enough if it fixes a task that keeps failing.
+  const keepsFailing = (task: Case): boolean => {
+    const runs = runner.runsOf(parent, task)
+    return runs.length > 1 && !passCount(runs)
+  }
+  const isKept =
+    lead > 0 || (lead === 0 && tasks.some((task, index) => results[index]?.passed && keepsFailing(task)))
   if (isKept) {
     const all = [...results, ...(await runner.runOnEach('search', candidate, order.slice(FIRST_TASKS)))]
     tasks = searched
@@ -125,16 +148,15 @@ async function tryChild(
   }
   const score = meanScore(results)
   return {
-    child: {
-      ...common,
-      ...proposal,
-      ...candidate,
-      outcome: isKept ? 'kept' : 'dropped',
-      score,
-      change: score - meanScore(before(tasks)),
-      results,
-    },
-    mended: passCount(results) > passCount(before(tasks)),
+    ...common,
+    ...proposal,
+    ...candidate,
+    outcome: isKept ? 'kept' : 'dropped',
+    score,
+    change: score - meanScore(before(tasks)),
+    passChange: passCount(results) - passCount(before(tasks)),
+    results,
+    warnings: warnings.map((reason) => `An earlier draft was sent back, and this one replaced it. ${reason}`),
   }
 }
 
@@ -143,15 +165,20 @@ async function acceptableProposal(
   parent: Iteration,
   name: string,
   warnings: string[],
-  { history, edits, objectionTo, propose }: SearchOptions,
+  { runner, searched, history, edits, objectionTo, propose }: SearchOptions,
 ): Promise<Proposal | undefined> {
   const results = parent.results.toSorted(worstFirst)
   const suspects = suspectsIn(textsOf(parent), name, results)
+  const runsOf = (result: TaskResult) => {
+    const task = searched[parent.results.indexOf(result)] as Case
+    const original = parent.iteration ? runner.runsOf(history[0] as Candidate, task) : []
+    return { own: runner.runsOf(parent, task), original }
+  }
   const request = {
     prompt: textOfPrompt(parent, name),
     ...(parent.prompts && { name }),
     results,
-    feedback: [describeResults(results), describeSuspects(suspects)].filter(Boolean).join('\n\n'),
+    feedback: [describeResults(results, runsOf), describeSuspects(suspects)].filter(Boolean).join('\n\n'),
     tried: describeAttempts(name, edits, history),
     iteration: history.length,
   }
@@ -165,14 +192,19 @@ async function acceptableProposal(
       const proposed = await propose({ ...request, feedback, rejection })
       const proposal = toProposal(proposed, textOfPrompt(history[0] as Candidate, name))
       const candidate = withPrompt(parent, name, proposal.prompt)
-      const isKnown = poolOf(history).some((known) => !changedNames(known, candidate).length)
+      const isKnown = history.some(
+        (known) => known.outcome !== 'dropped' && !changedNames(known, candidate).length,
+      )
       const objection = isKnown
         ? 'The prompt is unchanged. Change something.'
         : objectionTo(name, proposal.prompt)
       if (!objection) return proposal
       warnings.push(objection)
     } catch (error) {
-      if (!isTracegateError(error, 'unreadable-reply')) throw error
+      // A small edit needs no model, so one that was accepted must outlive a rewriter that is not set up.
+      const isOptional =
+        isTracegateError(error, 'config') && history.some((made) => made.confirmation?.accepted)
+      if (!isTracegateError(error) || !(isOptional || error.code === 'unreadable-reply')) throw error
       warnings.push(error.message)
     }
   }

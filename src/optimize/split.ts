@@ -34,6 +34,12 @@ export function splitTasks(cases: Case[], failing: Case[], random: () => number)
   }
 }
 
+/** Those of `among` that are one of `tasks`, or a variant of one. */
+export function withVariants(tasks: Case[], among: Case[]): Case[] {
+  const keys = new Set(tasks.map((task) => task.sameTask ?? task))
+  return among.filter((task) => keys.has(task.sameTask ?? task))
+}
+
 function chooseHeldOut(cases: Case[], failing: Case[], random: () => number): Case[] {
   let heldOut = cases.filter(({ holdout }) => holdout)
   if (!heldOut.length && cases.length >= FEWEST_TO_SPLIT) {

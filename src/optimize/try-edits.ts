@@ -1,28 +1,28 @@
-import { oneLine } from '../util/text.ts'
 import { blamedPrompts } from './blame.ts'
-import { type Candidate, diffSize, shownName, textsOf, withPrompt } from './candidate.ts'
+import { diffSize, shownName, textsOf, withPrompt } from './candidate.ts'
 import type { Case } from './case.ts'
 import { describeEdit, describeSuspect } from './outcome-text.ts'
 import { FIRST_TASKS, MOST_EDIT_CONFIRMATIONS } from './plan.ts'
 import { advantage, isOnTarget, meanScore, passCount, worstFirst, worstOf } from './results.ts'
 import type { SearchOptions } from './search.ts'
 import { type SmallEdit, smallEdits } from './small-edits.ts'
+import type { Checked } from './standing.ts'
 import { suspectsIn } from './suspects.ts'
-import type { Confirmation, Edit, Iteration, TaskResult } from './types.ts'
+import type { Edit, Iteration, TaskResult } from './types.ts'
 
 /** An edit that mends no task must gain this many points to count as a help. */
 const CLEAR_GAIN = 10
 
 export interface EditOptions extends SearchOptions {
-  confirm: (candidate: Candidate) => Promise<Omit<Confirmation, 'iteration'>>
+  check: (candidate: Iteration) => Promise<Checked>
   tell: (line: string) => void
 }
 
 /**
- * Tries the edits that need no model on each blamed prompt, and returns the confirmation of one that is
- * accepted. That edit becomes an iteration; failing that, each prompt's most helpful edit does.
+ * Tries the edits that need no model on each blamed prompt, and returns the check of one that shows a gain.
+ * That edit becomes an iteration; failing that, each prompt's most helpful edit does.
  */
-export async function tryEdits(options: EditOptions): Promise<Confirmation | undefined> {
+export async function tryEdits(options: EditOptions): Promise<Checked | undefined> {
   const { history, edits, searched, settings, tell } = options
   const done = new Set<string>()
   for (;;) {
@@ -51,13 +51,13 @@ export async function tryEdits(options: EditOptions): Promise<Confirmation | und
         continue
       }
       tell('That reaches the target. Checking it against the original on fresh runs.')
-      edit.confirmation = await options.confirm(child)
-      if (edit.confirmation.accepted) {
+      const checked = await options.check(child)
+      edit.confirmation = checked.confirmation
+      if (checked.unfixed) {
         edit.iteration = child.iteration
         await options.addIteration(child)
-        return { iteration: child.iteration, ...edit.confirmation }
+        return checked
       }
-      tell(`It is refused: ${oneLine(edit.confirmation.reason, 300)}.`)
       if (edits.filter(({ confirmation }) => confirmation).length >= MOST_EDIT_CONFIRMATIONS) return undefined
     }
     // Leave at least one iteration for the rewriter.
@@ -121,6 +121,7 @@ async function runEdit(
     outcome: 'kept',
     score,
     change: score - meanScore(parent.results),
+    passChange: passCount(results) - passCount(parent.results),
     results,
   }
   return { edit, child }

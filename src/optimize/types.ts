@@ -58,7 +58,7 @@ export interface ProposeRequest {
   prompt: string
   /** Which prompt it is, where they have names. */
   name?: string
-  /** How the prompt did on the training tasks and which sentences are suspect, as text for a model. Held-out tasks are never in it. */
+  /** How the prompt did on the training tasks and which sentences are suspect, as text for a model. A task that is still held out is never in it. */
   feedback: string
   /** The results behind `feedback`, failing tasks first. */
   results: TaskResult[]
@@ -93,13 +93,31 @@ export interface Iteration extends Proposal {
   score?: number
   /** The change in score from its parent, on those same tasks. */
   change?: number
+  /** How many more of those tasks passed than with its parent. Absent in older artifacts. */
+  passChange?: number
+  /** Present if it went to confirmation. */
+  confirmation?: Omit<Confirmation, 'iteration'>
   results: TaskResult[]
   /** Why proposals were sent back, and any regression. */
   warnings: string[]
 }
 
 export type StopReason =
-  'max_iterations' | 'target_reached' | 'converged' | 'regression' | 'budget' | 'interrupted'
+  'max_iterations' | 'target_reached' | 'converged' | 'regression' | 'refused' | 'budget' | 'interrupted'
+
+export interface Passes {
+  passed: number
+  runs: number
+}
+
+/** One task's fresh runs. Where the original had none, `before` is its first run. */
+export interface TaskPasses {
+  task: string
+  before: Passes
+  after: Passes
+  /** The new prompt was refused because this task got worse. */
+  lost?: boolean
+}
 
 /** The winner against the original, on fresh runs. */
 export interface Confirmation {
@@ -107,7 +125,7 @@ export interface Confirmation {
   iteration: number
   accepted: boolean
   reason: string
-  /** On the tasks that it set out to mend: the mean gain in score, with its 95% interval. */
+  /** On the tasks that it was tested on for a gain: the mean gain in score, with its 95% interval. */
   gain: number
   interval: Interval | undefined
   /** The share of those runs that passed. */
@@ -116,6 +134,10 @@ export interface Confirmation {
   noise: number
   /** How many runs each prompt had on those tasks. Absent in older artifacts. */
   runs?: number
+  /** Every task. Absent in older artifacts. */
+  tasks?: TaskPasses[]
+  /** The largest fall in one task's pass rate, from 0 to 1, that the new prompt's runs do not rule out. */
+  possibleLoss?: number
 }
 
 /** A small edit that was tried: a suspect sentence dropped, a pattern's advice added, or both. */
@@ -165,6 +187,8 @@ export interface OptimizeResult {
   shortfall?: Shortfall
   /** The names of the tasks that the rewriter never saw. */
   heldOut: string[]
-  /** Undefined if no rewrite reached confirmation. */
+  /** The names of the tasks that were held out until a new prompt lost or failed them. */
+  released?: string[]
+  /** That of the prompt that was accepted, or else the last. Undefined if no rewrite reached confirmation. */
   confirmation?: Confirmation
 }

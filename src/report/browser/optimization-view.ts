@@ -1,4 +1,4 @@
-import { signed } from '../../optimize/outcome-text.ts'
+import { noteOn, outOf, signed } from '../../optimize/outcome-text.ts'
 import { plural } from '../../util/text.ts'
 import type { OptimizationData } from '../html/data.ts'
 import { formatPoints, NONE } from '../units.ts'
@@ -6,7 +6,7 @@ import { frame, legend } from './charts.ts'
 import { button, type Child, card, h, heading, svg, table, timeView } from './dom.ts'
 import { badge } from './labels.ts'
 
-const HEADER = ['Iteration', 'Outcome', 'Made from', 'Score', 'Change', 'Passed']
+const HEADER = ['Iteration', 'Outcome', 'Made from', 'Passed', 'Score', 'Change']
 const COLUMNS_EXPLAINED =
   'These are runs of the search, and only fresh runs confirm a gain. Score is the mean over the tasks that a prompt ran on. Change is against the prompt that it was made from, on those same tasks, so the two need not add up.'
 
@@ -35,9 +35,9 @@ function section(optimization: OptimizationData): HTMLElement {
       h('td', {}, outcomeBadge(optimization, iteration)),
       [
         String(parent ?? NONE),
+        results.length ? `${results.filter(({ passed }) => passed).length}/${results.length}` : NONE,
         score === undefined ? NONE : formatPoints(score),
         change === undefined ? NONE : signed(change),
-        results.length ? `${results.filter(({ passed }) => passed).length}/${results.length}` : NONE,
       ].map((value) => h('td', { class: 'number' }, value)),
     ),
   )
@@ -72,14 +72,34 @@ function section(optimization: OptimizationData): HTMLElement {
       ),
     ),
     rewrite,
+    passesTable(optimization),
   )
+}
+
+function passesTable(optimization: OptimizationData): Child {
+  const { tasks, accepted } = optimization.confirmation ?? {}
+  if (!tasks) return undefined
+  const header = ['Task', 'Before', accepted ? 'After' : 'Refused prompt', 'Note'].map((title, column) =>
+    h('th', { class: (column === 1 || column === 2) && 'number' }, title),
+  )
+  const rows = tasks.map((row) =>
+    h(
+      'tr',
+      {},
+      h('th', { scope: 'row' }, row.task),
+      [row.before, row.after].map((passes) => h('td', { class: 'number' }, outOf(passes))),
+      h('td', {}, noteOn(row, optimization)),
+    ),
+  )
+  return card('Passes by task', table('Passes by task', header, h('tbody', {}, rows)))
 }
 
 /** An iteration's badge. `kept` is shown as a neutral "candidate", and only a confirmed prompt is green. */
 function outcomeBadge({ history, confirmation }: OptimizationData, iteration: number): HTMLElement {
   if (confirmation?.iteration === iteration)
     return confirmation.accepted ? badge('confirmed', 'good') : badge('rejected', 'bad')
-  const outcome = history[iteration]?.outcome ?? ''
+  const { outcome = '', confirmation: own } = history[iteration] ?? {}
+  if (own && !own.accepted) return badge('rejected', 'bad')
   return badge(outcome === 'kept' ? 'candidate' : outcome, 'neutral')
 }
 

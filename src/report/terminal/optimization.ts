@@ -1,6 +1,14 @@
 import type { Colors } from 'picocolors/types.js'
 import { shownName } from '../../optimize/candidate.ts'
-import { describeEdit, describeOutcome, describeStop, signed } from '../../optimize/outcome-text.ts'
+import {
+  describeEdit,
+  describeOutcome,
+  describePasses,
+  describeStop,
+  noteOn,
+  outOf,
+  signed,
+} from '../../optimize/outcome-text.ts'
 import { lineage } from '../../optimize/results.ts'
 import type { Iteration, OptimizeResult } from '../../optimize/types.ts'
 import { oneLine, plural, printable } from '../../util/text.ts'
@@ -9,7 +17,8 @@ import { iterationHunks, promptHunks } from '../prompt-hunks.ts'
 /** One line of progress, and its warnings. */
 export function formatIteration(made: Iteration): string {
   const { iteration, score, change, warnings } = made
-  const figures = score === undefined ? '' : `, score ${score.toFixed(1)} (${signed(change ?? 0)})`
+  const figures =
+    score === undefined ? '' : `, ${describePasses(made)}, score ${score.toFixed(1)} (${signed(change ?? 0)})`
   return [
     `Iteration ${iteration}: ${outcomeOf(made)}${figures}`,
     ...warnings.map((warning) => `  Warning: ${oneLine(warning, 200)}`),
@@ -21,16 +30,16 @@ function outcomeOf(iteration: Iteration): string {
   return what ? `${iteration.outcome} (${oneLine(what, 200)})` : iteration.outcome
 }
 
-/** The table by iteration, the verdict, and the diff of the rewrite that went to confirmation. */
+/** The table by iteration, the verdict, the diff of the accepted prompt, and each task's passes. */
 export function formatOptimization(result: OptimizeResult, colors: Colors): string {
   const { history, confirmation, improved, heldOut, edits = [] } = result
-  const header = ['Iteration', 'Parent', 'Score', 'Change', 'Passed', 'Outcome']
+  const header = ['Iteration', 'Parent', 'Passed', 'Score', 'Change', 'Outcome']
   const rows = history.map(({ iteration, parent, score, change, results }) => [
     String(iteration),
     String(parent ?? ''),
+    results.length ? `${results.filter(({ passed }) => passed).length}/${results.length}` : '',
     score?.toFixed(1) ?? '',
     change === undefined ? '' : signed(change),
-    results.length ? `${results.filter(({ passed }) => passed).length}/${results.length}` : '',
     outcomeOf(history[iteration] as Iteration),
   ])
   const line = (cells: string[]): string =>
@@ -58,9 +67,27 @@ export function formatOptimization(result: OptimizeResult, colors: Colors): stri
           `Suggested description for ${oneLine(tool, 60)}: ${oneLine(description, 300)}`,
       )
       .join('\n'),
+    formatPasses(result, colors),
   ]
     .filter(Boolean)
     .join('\n\n')
+}
+
+function formatPasses(result: OptimizeResult, colors: Colors): string {
+  const { tasks = [], accepted } = result.confirmation ?? {}
+  if (!tasks.length) return ''
+  const rows = [
+    ['Before', accepted ? 'After' : 'Refused prompt', 'Task'],
+    ...tasks.map((row) => {
+      const note = noteOn(row, result)
+      return [outOf(row.before), outOf(row.after), `${oneLine(row.task, 120)}${note && ` (${note})`}`]
+    }),
+  ]
+  const widths = [0, 1].map((column) => Math.max(...rows.map((cells) => cells[column]?.length ?? 0)))
+  const [header = '', ...lines] = rows.map(
+    (cells) => `  ${cells.map((cell, column) => cell.padStart(widths[column] ?? 0)).join('  ')}`,
+  )
+  return [colors.dim(header), ...lines].join('\n')
 }
 
 export function formatPromptDiff(before: string, after: string, colors: Colors): string {

@@ -148,7 +148,7 @@ export async function optimizeGroup(
       tell(`Wrote ${displayPath(written, root)}.`)
     }
 
-    isResumable &&= result.stopReason === 'budget' && !result.confirmation
+    isResumable &&= result.stopReason === 'budget' && !result.improved
     if (isResumable && !result.shortfall)
       tell('Run it again to continue: what was paid for is kept. --max-calls raises the budget.')
     return result

@@ -184,7 +184,8 @@ export class TestEvaluator {
       score: trials.length ? mean(trials.map(({ score }) => score)) : 0,
       passed: test.result().state === 'passed',
     }
-    if (pending.phase === 'confirmation') return evaluation
+    // A failure in confirmation may go to the rewriter next.
+    if (pending.phase === 'confirmation' && evaluation.passed) return evaluation
 
     const onDisk = trials.filter(({ source }) => stage || !dryRun || source === 'replayed')
     const traces = onDisk.map((trial) => traceOf(locate(trial), trial))

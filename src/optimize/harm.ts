@@ -1,0 +1,158 @@
+import { comparePaired } from '../stats/compare.ts'
+import type { Candidate } from './candidate.ts'
+import type { Case } from './case.ts'
+import type { ConfirmOptions } from './confirm.ts'
+import { deletesText } from './deletion.ts'
+import { PairedRuns } from './paired-runs.ts'
+import { FEWEST_HELD_OUT_PAIRS, FEWEST_REPEATS, mostRepeats, repeatsFor } from './repeats.ts'
+import { passCount, passShare } from './results.ts'
+import type { TaskResult } from './types.ts'
+
+// The p-values at which a new prompt is refused as harmful. Held-out tasks need the least evidence.
+export const HARM_ALPHA = { early: 0.005, heldOut: 0.05, others: 0.01, oneTask: 0.01 }
+/** Held-out tasks need no more runs once they are shown to have lost fewer points than this. */
+const TOLERATED_DROP = 5
+const SUSPICIOUS_DROP = 10
+
+/** Reruns of a task that looks worse. `plain` are enough for one that went from always passing to never. */
+const RECHECKS = { plain: 6, most: 24 }
+const MOST_SCREENING_RUNS = 60
+/**
+ * For a task that the incumbent has never failed: how many passes clear it, and the p-value at which failures count
+ * as a loss. A deletion needs more evidence, since some task may have relied on the text. Any other task is `usual`.
+ */
+const SCRUTINY = {
+  usual: { runs: 1, alpha: 0.01 },
+  deletion: { runs: 10, alpha: 0.06 },
+  lostBefore: { runs: 12, alpha: 0.25 },
+}
+type ScrutinyOf = (task: Case) => typeof SCRUTINY.usual
+
+export interface Harm {
+  reason: string
+  lost: Case[]
+}
+
+/** Looks for tasks on which `candidate` is worse than the incumbent. Unless it finds some, it runs every task. */
+export async function findHarm(
+  runs: PairedRuns,
+  candidate: Candidate,
+  options: ConfirmOptions,
+): Promise<Harm | undefined> {
+  const { runner, incumbent, groups, lostBefore } = options
+  const { heldOut, others, rest } = groups
+  if (heldOut.length && (await areHeldOutWorse(runs, heldOut)))
+    return harmAmong(runs, heldOut, 'the held-out tasks got worse')
+  await runs.extend(others, FEWEST_REPEATS)
+  if (runs.isWorse(others, HARM_ALPHA.others))
+    return harmAmong(runs, others, 'tests that were passing got worse')
+  await runner.runOnEach('confirmation', candidate, rest)
+
+  const tasks = Object.values(groups).flat()
+  const isDeletion = deletesText(incumbent, candidate)
+  const scrutinyOf: ScrutinyOf = (task) => {
+    if (passShare(runner.runsOf(incumbent, task)) < 1) return SCRUTINY.usual
+    return SCRUTINY[lostBefore.includes(task) ? 'lostBefore' : isDeletion ? 'deletion' : 'usual']
+  }
+  await screen(
+    tasks.filter((task) => !lostBefore.includes(task)),
+    candidate,
+    scrutinyOf,
+    options,
+  )
+  const doubted = tasks.filter((task) => {
+    const [before, after] = [runner.runsOf(incumbent, task), runner.runsOf(candidate, task, 'confirmation')]
+    if (lostBefore.includes(task)) return true
+    if (heldOut.includes(task)) return !passCount(after) || looksWorse(before, after)
+    return passCount(before) > 0 && looksWorse(before, after)
+  })
+  return recheck(doubted, candidate, scrutinyOf, options)
+}
+
+function harmAmong(runs: PairedRuns, tasks: Case[], reason: string): Harm {
+  const hasFallen = (task: Case): boolean => {
+    const { before, after } = runs.passRate([task])
+    return after < before || runs.scores([task]).change < 0
+  }
+  return { reason, lost: tasks.filter(hasFallen) }
+}
+
+async function areHeldOutWorse(runs: PairedRuns, heldOut: Case[]): Promise<boolean> {
+  for (let repeats = repeatsFor(heldOut, FEWEST_HELD_OUT_PAIRS); ; repeats++) {
+    await runs.extend(heldOut, repeats)
+    if (repeats >= mostRepeats(heldOut)) return runs.isWorse(heldOut, HARM_ALPHA.heldOut)
+    if (runs.isWorse(heldOut, HARM_ALPHA.early)) return true
+    const { before, after } = runs.passRate(heldOut)
+    const { change, interval } = runs.scores(heldOut)
+    if (after >= before && change >= 0 && (interval?.low ?? -Infinity) > -TOLERATED_DROP) return false
+  }
+}
+
+/** Repeats the tasks that neither prompt has failed. The incumbent need not run until the candidate fails one. */
+async function screen(
+  tasks: Case[],
+  candidate: Candidate,
+  scrutinyOf: ScrutinyOf,
+  { runner, affordableRuns }: ConfirmOptions,
+): Promise<void> {
+  // Half of the budget is left for rechecking what this finds.
+  let spare = Math.min(MOST_SCREENING_RUNS, affordableRuns() / 2)
+  for (;;) {
+    const due = tasks.filter((task) => {
+      const after = runner.runsOf(candidate, task, 'confirmation')
+      return after.length < scrutinyOf(task).runs && passShare(after) === 1
+    })
+    spare -= due.length
+    if (!due.length || spare < 0) return
+    await runner.runOnEach('confirmation', candidate, due)
+  }
+}
+
+/** Reruns the tasks that looked worse, as one can break while the average holds. */
+async function recheck(
+  tasks: Case[],
+  candidate: Candidate,
+  scrutinyOf: ScrutinyOf,
+  { runner, incumbent, lostBefore, affordableRuns }: ConfirmOptions,
+): Promise<Harm | undefined> {
+  // New pairs, so that the runs that raised the doubt do not count.
+  const runs = new PairedRuns(runner, incumbent, candidate)
+  const passRateOf = (task: Case): number => passShare(runner.runsOf(candidate, task, 'confirmation'))
+  const isInDoubt = (task: Case): boolean => {
+    const { before, after } = runs.resultsOf(task)
+    const isSuspect = passRateOf(task) < 1 || lostBefore.includes(task)
+    if (isSuspect && after.length < scrutinyOf(task).runs) return true
+    // Failing beside the incumbent clears nothing: a task that passes half the time may now never pass.
+    if (!passCount(after) && after.length < RECHECKS.plain) return true
+    return looksWorse(before, after)
+  }
+
+  let doubted = tasks
+  for (let repeats = 1; repeats <= RECHECKS.most && doubted.length; repeats++) {
+    // A short budget leaves a small loss unmeasured, but it is better to run out than to accept a plain or known one.
+    if (affordableRuns() <= 2 * doubted.length)
+      doubted = doubted.filter(
+        (task) =>
+          lostBefore.includes(task) ||
+          (repeats <= RECHECKS.plain && !passRateOf(task) && passCount(runner.runsOf(incumbent, task)) > 0),
+      )
+    await runs.extend(doubted, repeats)
+    if (repeats === 1 && runs.isWorse(doubted, HARM_ALPHA.others))
+      return harmAmong(runs, doubted, 'tests that were passing got worse')
+    const broken = doubted.find(
+      (task) =>
+        runs.isWorse([task], HARM_ALPHA.oneTask) || runs.passesLessOften([task], scrutinyOf(task).alpha),
+    )
+    if (broken) return { reason: `"${broken.name}" got worse, and repeats confirmed it`, lost: [broken] }
+    doubted = doubted.filter(isInDoubt)
+  }
+  return undefined
+}
+
+function looksWorse(before: TaskResult[], after: TaskResult[]): boolean {
+  // Passes outrank the score.
+  if (passShare(after) > passShare(before)) return false
+  const scores = (results: TaskResult[]): number[] => results.map(({ score }) => score)
+  const { change, interval } = comparePaired([{ before: scores(before), after: scores(after) }])
+  return passShare(after) < passShare(before) || change <= -SUSPICIOUS_DROP || (interval?.high ?? 0) < 0
+}
