@@ -42,7 +42,8 @@ export function objectionTo(
   const oldWords = wordsOf(original)
   const isIn = (words: string) => (text: string) =>
     runsOf(text).some((run) => words.includes(run) && !oldWords.includes(run))
-  const [isCopied, isGivenAway] = [isIn(wordsOf(candidate)), isIn(wordsOf(candidate.replace(FACTOR, ' ')))]
+  const [isCopied, isStated] = [isIn(wordsOf(candidate)), isIn(wordsOf(candidate.replace(FACTOR, ' ')))]
+  const isGivenAway = (answer: string): boolean => (/^[\d,.]+$/.test(answer) ? isStated : isCopied)(answer)
   const answers = new Map(cases.map((task) => [task, answersIn(toJson(task.expected))]))
   // A tool's name, or a label that several tasks share, is the vocabulary of the job.
   const isOwn = (answer: string, { input }: Case): boolean =>

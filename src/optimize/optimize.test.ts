@@ -125,6 +125,10 @@ describe('guards', () => {
     expect(await isAllowed(addition, [{ input: 'One hour?', expected: 3600000 }])).toBe(allowed)
   })
 
+  test('a date is no factor', async () => {
+    expect(await isAllowed('Say 12/03/2024.', [{ input: 'When?', expected: '12/03/2024' }])).toBe(false)
+  })
+
   test('a search whose rewrites were all refused says so', async () => {
     const result = await optimizePrompt({
       prompt,
