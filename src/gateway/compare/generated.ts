@@ -1,6 +1,7 @@
 // What generated values look like: ids, timestamps, durations, ports and temporary paths.
 import { realpathSync } from 'node:fs'
 import { tmpdir } from 'node:os'
+import { performance } from 'node:perf_hooks'
 import type { VolatileValue } from '../../trace/events.ts'
 import { escapeRegExp } from '../../util/text.ts'
 
@@ -29,11 +30,8 @@ const MIXED_CASE = /[a-z][A-Z]|[A-Z]{2}[a-z]/
 const NO_WORD = /[b-df-hj-np-tv-xz]{4}|[jqxz].*[jqxz]/i
 const MINUTE = 60_000
 
-/** The real time, whatever a test does to `Date`. */
-const { timeOrigin } = performance
-const started = process.hrtime.bigint() - BigInt(Math.round(performance.now() * 1e6))
-const { bigint: ticks } = process.hrtime
-export const realTime = (): number => timeOrigin + Number(ticks() - started) / 1e6
+/** The real time. Fake timers replace the global `performance`, and not this one. */
+export const realTime = (): number => performance.timeOrigin + performance.now()
 
 /** A path as it stands in JSON text. */
 const inJson = (path: string): string => JSON.stringify(path).slice(1, -1)
@@ -188,7 +186,7 @@ function isAsFarAhead({ minutesAhead }: VolatileValue, fresh: string): boolean {
   const shift = Math.abs((instant - realTime()) / MINUTE - minutesAhead)
   const days = Math.abs(minutesAhead) / (24 * 60)
   // The clock may have been read at any time since the worker began. Summer time and months differ in length.
-  const slack = 2 + (realTime() - timeOrigin) / MINUTE + (days > 27 ? 4 * 24 * 60 : days > 1.5 ? 60 : 0)
+  const slack = 2 + performance.now() / MINUTE + (days > 27 ? 4 * 24 * 60 : days > 1.5 ? 60 : 0)
   // A time that names no zone may have been written in another than it is read in.
   const hasZone = /Z$|GMT|UTC|[+-]\d\d:?\d\d$|^[\d.]+$/.test(fresh)
   return shift < slack || (!hasZone && shift < 26 * 60 && (shift + slack) % 30 < 2 * slack)

@@ -123,17 +123,14 @@ export class VolatileValues {
     const { recorded, fresh, before } = sighting
     const labelled = keyOf(recorded, labelOf(before))
     if (this.#accepted.has(`${labelled} ${fresh}`)) return true
-    // A paired value may turn up inside a longer word, as in a file's name.
-    const isPaired =
-      recorded !== fresh &&
-      !this.#notes.has(recorded) &&
-      translator(this.#toToday)(recorded, before).text === fresh
-    if (isPaired || (this.#toToday.get(recorded) === fresh && !needsLabel('id', recorded))) return true
+    if (this.#toToday.get(recorded) === fresh && !needsLabel('id', recorded)) return true
     const noted = this.#notes.get(labelled) ?? this.#notes.get(recorded)
     if (noted && recorded === fresh) return true
     const isFit = noted && this.#generated.fits(noted, sighting)
     const note = isFit ? noted : this.#learns ? this.#generated.describe(sighting) : undefined
-    if (!note || (recorded !== fresh && !this.#pair(note, fresh, labelled))) return false
+    // A paired value may also turn up inside a longer word, as in a file's name.
+    if (!note || (recorded !== fresh && !this.#pair(note, fresh, labelled)))
+      return recorded !== fresh && translator(this.#toToday)(recorded, before).text === fresh
     if (note !== noted) this.#put(this.#notes, keyOf(note.value, note.label), note)
     return true
   }

@@ -76,7 +76,8 @@ export class RecordedExchanges {
 
   #match(unused: Unused, fresh: StoredRequest): RecordedExchange | undefined {
     const comparer = this.#comparer
-    const matches = ({ request }: Exchange): boolean => isSameRequest(comparable(request), fresh, comparer)
+    const matches = ({ request }: Exchange): boolean =>
+      request.messages.length === fresh.messages.length && isSameRequest(comparable(request), fresh, comparer)
     const [next] = unused.inOrder
     if (!comparer.volatile && next && matches(next)) return next
     // The index cannot find a request that differs in a volatile value, or has a fallback in place of a secret.
