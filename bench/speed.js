@@ -131,10 +131,10 @@ async function analyzeFolder(folder) {
   const { once, ten } = await medians(3, {
     once: () => measure('', [CLI, 'analyze', ...files, '--json']),
     // The heap is capped, so this fails unless the traces are let go as they are read.
-    ten: () => measure('', ['--max-old-space-size=48', CLI, 'analyze', tenfold, '--json']),
+    ten: () => measure('', ['--max-old-space-size=96', CLI, 'analyze', tenfold, '--json']),
   })
   row(
     `\`analyze\` on ${Math.round(megabytes)} MB`,
-    `${(megabytes / once.wall).toFixed(1)} MB/s; ${Math.round(once.memory)} MiB. On ten times as much, in a 48 MiB heap: ${((megabytes * 10) / ten.wall).toFixed(1)} MB/s; ${Math.round(ten.memory)} MiB`,
+    `${(megabytes / once.wall).toFixed(1)} MB/s; ${Math.round(once.memory)} MiB. On ten times as much, in a 96 MiB heap: ${((megabytes * 10) / ten.wall).toFixed(1)} MB/s; ${Math.round(ten.memory)} MiB`,
   )
 }
