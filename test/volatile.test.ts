@@ -271,8 +271,8 @@ test('parallel requests that differ in a steady id keep their own replies, in wh
 
 describe('between runs of the same code', () => {
   /** Whether a third run is fresh, once the first two have been compared. */
-  function isFresh(first, second, third, root = '/work/app') {
-    const learning = new VolatileValues([], '/work/app', true)
+  function isFresh(first, second, third, root = '/srv/app') {
+    const learning = new VolatileValues([], '/srv/app', true)
     if (!new Comparer([], undefined, {}, learning).same(first, second)) return 'does not replay'
     return new Comparer([], undefined, {}, new VolatileValues(learning.notes, root, false)).same(first, third)
   }
@@ -296,18 +296,18 @@ describe('between runs of the same code', () => {
 
   test('the start of a hash stands for the start of the new one', () => {
     const [old, now] = ['192c7d93', 'fe0a11b2'].map((start) => start.repeat(5))
-    const volatile = new VolatileValues([], '/work/app', true)
+    const volatile = new VolatileValues([], '/srv/app', true)
     volatile.reconcile(`commit ${old}`, `commit ${now}`)
     expect(volatile.toToday('git show 192c7d9 192c7d93')).toBe('git show fe0a11b fe0a11b2')
   })
 
   test("the project's folder may move", () => {
-    expect(
-      isFresh('in /work/app/src', 'in /work/app/src', 'in /home/runner/app/src', '/home/runner/app'),
-    ).toBe(true)
-    expect(
-      isFresh('in /work/app/src', 'in /work/app/src', 'in /home/runner/app/lib', '/home/runner/app'),
-    ).toBe(false)
+    expect(isFresh('in /srv/app/src', 'in /srv/app/src', 'in /home/runner/app/src', '/home/runner/app')).toBe(
+      true,
+    )
+    expect(isFresh('in /srv/app/src', 'in /srv/app/src', 'in /home/runner/app/lib', '/home/runner/app')).toBe(
+      false,
+    )
   })
 
   test.for([
