@@ -1,10 +1,11 @@
 import { sum, sumOfSquares, wilson } from '../stats/basic.ts'
 import { comparePaired, type Pair } from '../stats/compare.ts'
+import type { PassCount } from '../trace/events.ts'
 import type { Candidate } from './candidate.ts'
 import type { Case } from './case.ts'
 import { passCount, passShare } from './results.ts'
 import type { Runner } from './runner.ts'
-import type { Confirmation, Passes, TaskResult } from './types.ts'
+import type { Confirmation, TaskResult } from './types.ts'
 
 type Figures = Omit<Confirmation, 'iteration' | 'accepted' | 'reason'>
 
@@ -17,7 +18,7 @@ interface Compared {
   lost: Case[]
 }
 
-const passesOf = (results: TaskResult[]): Passes => ({ passed: passCount(results), runs: results.length })
+const passesOf = (results: TaskResult[]): PassCount => ({ passed: passCount(results), runs: results.length })
 
 /** A candidate against the original, over the fresh runs that each has had in any confirmation. */
 export function figuresOf(runner: Runner, { original, candidate, all, tested, lost }: Compared): Figures {

@@ -1,11 +1,12 @@
+import type { PassCount } from '../trace/events.ts'
 import { oneLine, plural } from '../util/text.ts'
 import { shownName } from './candidate.ts'
+import { passCount } from './results.ts'
 import type {
   Confirmation,
   Edit,
   Iteration,
   OptimizeResult,
-  Passes,
   Shortfall,
   StopReason,
   TaskPasses,
@@ -39,10 +40,10 @@ function namesOf(tasks: string[]): string {
 /** As in "3 of 4 pass (+2)". */
 export function describePasses({ results, passChange }: Pick<Iteration, 'results' | 'passChange'>): string {
   const change = passChange === undefined ? '' : ` (${passChange < 0 ? '' : '+'}${passChange})`
-  return `${results.filter(({ passed }) => passed).length} of ${results.length} pass${change}`
+  return `${passCount(results)} of ${results.length} pass${change}`
 }
 
-export const outOf = ({ passed, runs }: Passes): string => (runs ? `${passed} of ${runs}` : 'not run')
+export const outOf = ({ passed, runs }: PassCount): string => (runs ? `${passed} of ${runs}` : 'not run')
 
 /** What stands beside a task in the table of passes. */
 export function noteOn(

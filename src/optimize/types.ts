@@ -1,5 +1,6 @@
 import type { Trace } from '../analysis/types.ts'
 import type { Interval } from '../stats/basic.ts'
+import type { PassCount } from '../trace/events.ts'
 
 /** The texts of several prompts, by name. */
 export type Prompts = Record<string, string>
@@ -105,16 +106,11 @@ export interface Iteration extends Proposal {
 export type StopReason =
   'max_iterations' | 'target_reached' | 'converged' | 'regression' | 'refused' | 'budget' | 'interrupted'
 
-export interface Passes {
-  passed: number
-  runs: number
-}
-
 /** One task's fresh runs. Where the original had none, `before` is its first run. */
 export interface TaskPasses {
   task: string
-  before: Passes
-  after: Passes
+  before: PassCount
+  after: PassCount
   /** The new prompt was refused because this task got worse. */
   lost?: boolean
 }

@@ -16,9 +16,16 @@ export function failureDigest(message: string): string {
   )
 }
 
-/** Whether a snapshot's mark covers its run: one that passed, or that fails as it did when it was marked. */
-export const isExcused = (mark: DataOf<'trace.start'>['flaky'], failure: string | undefined): boolean =>
-  mark !== undefined && (failure === undefined || mark.failure === failureDigest(failure))
+type Mark = DataOf<'trace.start'>['flaky']
+
+/** What `tracegate confirm` stored, if it covers every trial: each passed, or fails as it did when it was marked. */
+export function markOf(trials: { flaky?: Mark; failure?: string }[]): Mark {
+  const isCovered = trials.every(
+    ({ flaky, failure }) =>
+      flaky !== undefined && (failure === undefined || flaky.failure === failureDigest(failure)),
+  )
+  return isCovered ? trials[0]?.flaky : undefined
+}
 
 const formatPasses = ({ passed, runs }: PassCount): string => `${passed} of ${runs}`
 

@@ -2,7 +2,7 @@ import { recordingId } from '../../run/scoring.ts'
 import { mean } from '../../stats/basic.ts'
 import { type DataOf, eventsNamed, type Flakiness } from '../../trace/events.ts'
 import type { Run } from '../../trace/view.ts'
-import { isExcused } from '../flaky.ts'
+import { markOf } from '../flaky.ts'
 import { enoughPassed } from '../gate.ts'
 
 /** What a task's snapshots say of its checks. All is undefined unless every trial stores its outcome. */
@@ -27,13 +27,8 @@ export function outcomesOf(runs: Run[], earlier?: Run): Outcomes {
   const meanOf = (name: string): number => mean(stored.flatMap(({ scorers }) => scorers?.[name] ?? []))
   const passed = enoughPassed(stored, first.passRate ?? 1)
   const marks = runs.map(({ events }) => eventsNamed(events, 'trace.start')[0]?.data.flaky)
-  const [mark] = marks
-  const isFlaky =
-    !passed &&
-    mark &&
-    earlier &&
-    mark.against === recordingId(earlier) &&
-    stored.every(({ failure }, index) => isExcused(marks[index], failure))
+  const mark = markOf(stored.map(({ failure }, index) => ({ flaky: marks[index], failure })))
+  const isFlaky = !passed && mark && earlier && mark.against === recordingId(earlier)
   return {
     passed,
     flaky: isFlaky ? { before: mark.before, after: mark.after } : undefined,

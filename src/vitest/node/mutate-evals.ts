@@ -3,6 +3,7 @@ import type { EvalMutation } from '../../mutate/types.ts'
 import { messageOf, TracegateError } from '../../util/errors.ts'
 import { displayPath } from '../../util/files.ts'
 import { innerMark } from './inner-mark.ts'
+import { suiteErrors } from './suite-errors.ts'
 
 export interface MutationRequest {
   filters: string[]
@@ -70,11 +71,10 @@ export async function mutateEvals(
 
 function errorsOf(module: TestModule, { config }: Vitest): string[] {
   const file = displayPath(module.moduleId, config.root)
-  const ofSuites = [module, ...module.children.allSuites()].flatMap((suite) => suite.errors())
   const ofTasks = [...module.children.allTests('failed')].flatMap((test) => {
     const { snapshotStem, tracegate } = test.meta()
     // A task with no record never began, as after a hook that threw, so Vitest's errors are used.
     return snapshotStem ? (tracegate ? (tracegate.error ?? []) : (test.result().errors ?? [])) : []
   })
-  return [...ofSuites, ...ofTasks].map(({ message }) => `${file}: ${message}`)
+  return [...suiteErrors(module), ...ofTasks].map(({ message }) => `${file}: ${message}`)
 }

@@ -4,6 +4,7 @@ import type { TestCase, TestModule, TestSuite } from 'vitest/node'
 import { isOrphan } from '../../run/unowned.ts'
 import { snapshotFolder, snapshotStem, stemOf } from '../../snapshot/names.ts'
 import { namesIn } from '../../util/files.ts'
+import { suiteErrors } from './suite-errors.ts'
 
 export function namesOf(task: TestCase | TestSuite): string[] {
   return task.parent.type === 'module' ? [task.name] : [...namesOf(task.parent), task.name]
@@ -19,8 +20,7 @@ export const idOfFile = (file: string): string | undefined => stemOf(basename(fi
 export const idOfTest = (test: TestCase): string =>
   (test.meta().snapshotStem ?? snapshotStem(namesOf(test), String)).slice(-8)
 
-const hasErrors = (module: TestModule): boolean =>
-  [module, ...module.children.allSuites()].some((suite) => suite.errors().length)
+const hasErrors = (module: TestModule): boolean => suiteErrors(module).length > 0
 
 /** The snapshot folders beside these eval files whose own eval file is gone. */
 export function orphansBeside(modules: TestModule[]): string[] {

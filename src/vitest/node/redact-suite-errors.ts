@@ -3,19 +3,24 @@ import { loadModelEnv } from '../../providers/model-env.ts'
 import { redactorFor } from '../../run/environment.ts'
 import type { Redactor } from '../../trace/redact.ts'
 import { unhandledErrors } from '../internals.ts'
+import type { EvalProjects } from './eval-projects.ts'
 import type { PluginOptions } from './options.ts'
+import { suiteErrors } from './suite-errors.ts'
 
 /** Redacts the failures that belong to no test: those of `beforeAll`, `afterAll` and loading, and unhandled ones. */
 export function redactSuiteErrors(module: TestModule, options: PluginOptions): void {
   const { config, vitest } = module.project
-  const errors = [
-    ...[module, ...module.children.allSuites()].flatMap((suite) => suite.errors()),
-    ...unhandledErrors(vitest),
-  ]
+  const errors = [...suiteErrors(module), ...unhandledErrors(vitest)]
   if (!errors.length) return
   projectRedactor(config.root, options).error({ message: '', errors })
 }
 
 export function projectRedactor(root: string, { redact, model, judge }: PluginOptions): Redactor {
   return redactorFor({ redact, root, env: loadModelEnv(root) }, model, judge)
+}
+
+/** Hides the secrets of every project in a text. */
+export function redactForAll({ projects }: EvalProjects): (text: string) => string {
+  const redactors = Array.from(projects, ([{ config }, options]) => projectRedactor(config.root, options))
+  return (text) => redactors.reduce((sofar, redactor) => redactor.text(sofar), text)
 }

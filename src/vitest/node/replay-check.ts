@@ -7,6 +7,7 @@ import { ONLY_REPLAYS } from '../protocol.ts'
 import { evalProjectsOf } from './eval-projects.ts'
 import { say } from './output.ts'
 import { runQuietly, sameSelection, secondVitest, shareProvided } from './second-vitest.ts'
+import { suiteErrors } from './suite-errors.ts'
 
 const FAILS_ON_REPLAY = 'The new recording fails when it is replayed, as it would in CI.'
 
@@ -69,8 +70,7 @@ function newErrors(test: TestCase, replay: TestCase): readonly TestError[] {
 /** The errors that kept a test from its replay, as when a hook threw. */
 function whyNotRun(replay: TestCase | undefined, file: TestSpecification | undefined): TestError[] {
   const module = file?.testModule
-  const suites = module ? [module, ...module.children.allSuites()] : []
-  const errors = [...(replay?.result().errors ?? []), ...suites.flatMap((suite) => suite.errors())]
+  const errors = [...(replay?.result().errors ?? []), ...(module ? suiteErrors(module) : [])]
   return errors.length ? errors : [{ message: 'The test did not run.' }]
 }
 

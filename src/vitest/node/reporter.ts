@@ -5,7 +5,6 @@ import { undoInterruptedChanges } from '../../optimize/change-set.ts'
 import type { OptimizeRequest } from '../../optimize/flags.ts'
 import type { RunRecord } from '../../report/run/record.ts'
 import { type Mode, parseMode } from '../../snapshot/mode.ts'
-import type { Redactor } from '../../trace/redact.ts'
 import { displayPath } from '../../util/files.ts'
 import { beforeEachResult, excludedByFlag, snapshotUpdate } from '../internals.ts'
 import { Coordinator } from './coordinator.ts'
@@ -15,7 +14,7 @@ import { failureReader, otherFailures } from './failures.ts'
 import { optimizeRequest } from './optimize/request.ts'
 import type { PluginOptions } from './options.ts'
 import { announceRun, say, sayExcluded, showProgress } from './output.ts'
-import { projectRedactor, redactSuiteErrors } from './redact-suite-errors.ts'
+import { redactForAll, redactSuiteErrors } from './redact-suite-errors.ts'
 import { checkNewRecordings } from './replay-check.ts'
 import { modeOfRun, type RunMode } from './run-mode.ts'
 import { adviseOnSetupFiles } from './setup-advice.ts'
@@ -36,7 +35,7 @@ export class TracegateReporter implements Reporter {
   readonly #noteInputs: ((modules: TestModule[]) => void) | undefined
   readonly #userMode: Mode | undefined = parseMode(process.env.TRACEGATE_MODE)
   #mode: Mode = 'replay'
-  #redactors: Redactor[] | undefined
+  #redact: ((text: string) => string) | undefined
   #isFiltered = false
   #isCancelled = false
   /** By the user, and not by `--bail`. */
@@ -155,9 +154,7 @@ export class TracegateReporter implements Reporter {
   }
 
   #redacted(text: string): string {
-    this.#redactors ??= Array.from(this.#evals.projects, ([{ config }, options]) =>
-      projectRedactor(config.root, options),
-    )
-    return this.#redactors.reduce((redacted, redactor) => redactor.text(redacted), text)
+    this.#redact ??= redactForAll(this.#evals)
+    return this.#redact(text)
   }
 }

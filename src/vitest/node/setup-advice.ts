@@ -1,6 +1,7 @@
 import type { TestModule } from 'vitest/node'
 import { displayPath } from '../../util/files.ts'
 import type { PluginOptions } from './options.ts'
+import { suiteErrors } from './suite-errors.ts'
 
 const NO_DOM =
   /\b(?:window|document|navigator|self|location|(?:local|session)Storage|\w*Element|\w+Observer) is not defined/
@@ -18,7 +19,7 @@ export function adviseOnSetupFiles(module: TestModule, options: PluginOptions): 
   const inherited = config.setupFiles.slice(1)
   if (options.setupFiles !== undefined || !inherited.length || module.ok()) return
   const errors: Failure[] = [
-    ...[module, ...module.children.allSuites()].flatMap((suite) => suite.errors()),
+    ...suiteErrors(module),
     ...[...module.children.allTests()].flatMap((test) => test.result().errors ?? []),
   ]
   const names = inherited.map((file) => displayPath(file, vitest.config.root)).join(', ')

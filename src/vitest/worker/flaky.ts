@@ -1,5 +1,5 @@
 import type { TestError } from 'vitest'
-import { CONFIRM_ADVICE, isExcused } from '../../report/flaky.ts'
+import { CONFIRM_ADVICE, markOf } from '../../report/flaky.ts'
 import type { TaskMeta } from '../../report/run/record.ts'
 import type { Flakiness } from '../../trace/events.ts'
 import { setField } from '../../util/thrown.ts'
@@ -8,9 +8,8 @@ import { workerSettings } from './settings.ts'
 /** What `tracegate confirm` found, if the test fails as it did then. Any other failure is not excused. */
 export function flakinessOf({ trials, error }: TaskMeta): Flakiness | undefined {
   const { experiment, mutation } = workerSettings()
-  const isCovered = trials.every(({ flaky, failure }) => isExcused(flaky, failure))
   const hasFailed = trials.some(({ passed }) => !passed)
-  return hasFailed && !error && !experiment && !mutation && isCovered ? trials[0]?.flaky : undefined
+  return hasFailed && !error && !experiment && !mutation ? markOf(trials) : undefined
 }
 
 /** Points the failure of a task that used to pass to `tracegate confirm`. */

@@ -1,10 +1,10 @@
 import { copyFileSync, existsSync } from 'node:fs'
 import type { Checkout } from '../../../confirm/checkout.ts'
 import type { BrokenTask } from '../../../confirm/types.ts'
-import { failureDigest, isExcused } from '../../../report/flaky.ts'
+import { failureDigest, markOf } from '../../../report/flaky.ts'
 import { recordingId } from '../../../run/scoring.ts'
 import { eventsIn, SnapshotFile } from '../../../snapshot/file.ts'
-import type { DataOf, Flakiness } from '../../../trace/events.ts'
+import type { Flakiness } from '../../../trace/events.ts'
 import { totalSpend, viewRun } from '../../../trace/view.ts'
 import { displayPath } from '../../../util/files.ts'
 import type { Survey } from './side.ts'
@@ -14,10 +14,6 @@ export interface BrokenTest extends BrokenTask, SideTest {
   /** The same test at the ref, and the id of its recording there. Or else why that side cannot run as it did. */
   old: (SideTest & { recording: string }) | { obstacle: string }
 }
-
-/** What an earlier `confirm` stored, if that covers how the test fails now. */
-export const markOf = ({ trials }: SideTest): DataOf<'trace.start'>['flaky'] =>
-  trials.every(({ flaky, failure }) => isExcused(flaky, failure)) ? trials[0]?.flaky : undefined
 
 /** Those of the `failing` tests that left CI green at the ref, by passing or by being flaky. */
 export function brokenSince(
@@ -31,7 +27,7 @@ export function brokenSince(
     const old = olds.get(now.key)
     const obstacle = old ? old.error?.code !== 'missing' && old.error?.message : broken.get(now.file)
     if (obstacle) return { ...now, calls, old: { obstacle } }
-    if (!old?.trials[0] || !(old.passed || markOf(old))) return []
+    if (!old?.trials[0] || !(old.passed || markOf(old.trials))) return []
     const recording = recordingId(viewRun(eventsIn(old.trials[0].file) ?? []))
     // The default judge follows a task's snapshot, and must read both sides or neither.
     for (const { file } of now.trials)

@@ -3,11 +3,10 @@ import { resolve } from 'node:path'
 import { checkOut } from '../../../confirm/checkout.ts'
 import type { ConfirmedTask } from '../../../confirm/types.ts'
 import { Ledger, type Spend } from '../../../gateway/limits.ts'
-import type { Redactor } from '../../../trace/redact.ts'
 import { isTracegateError, messageOf, TracegateError } from '../../../util/errors.ts'
 import { Coordinator } from '../coordinator.ts'
 import type { EvalProjects } from '../eval-projects.ts'
-import { projectRedactor } from '../redact-suite-errors.ts'
+import { redactForAll } from '../redact-suite-errors.ts'
 import { brokenSince } from './broken-tests.ts'
 import { settle } from './settle.ts'
 import { Side, type Survey } from './side.ts'
@@ -45,8 +44,8 @@ export async function confirmEvals({ ref, config, maxCalls, say }: ConfirmReques
     config: config && checkout.pathOf(resolve(config)),
     address,
   })
-  let redactors: Redactor[] = []
-  const redact = (text: string): string => redactors.reduce((sofar, redactor) => redactor.text(sofar), text)
+  let redact = (text: string): string => text
+
   function takeSettings(evals: EvalProjects): void {
     if (!evals.projects.size)
       throw new TracegateError(
@@ -54,9 +53,7 @@ export async function confirmEvals({ ref, config, maxCalls, say }: ConfirmReques
         'No eval was found. Run this beside a Vitest config that has the tracegate() plugin.',
       )
     coordinator.ledger = evals.newLedger(maxCalls === undefined ? {} : { calls: maxCalls })
-    redactors = Array.from(evals.projects, ([project, options]) =>
-      projectRedactor(project.config.root, options),
-    )
+    redact = redactForAll(evals)
   }
 
   try {

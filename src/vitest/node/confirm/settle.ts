@@ -3,12 +3,13 @@ import type { Checkout } from '../../../confirm/checkout.ts'
 import { compareSides, emptyTally, type Tally } from '../../../confirm/compare-sides.ts'
 import type { ConfirmedTask, RunOnce } from '../../../confirm/types.ts'
 import type { Ledger } from '../../../gateway/limits.ts'
+import { markOf } from '../../../report/flaky.ts'
 import { formatPlan, whyUnclear } from '../../../report/terminal/confirmation.ts'
 import { formatSpend } from '../../../report/units.ts'
 import { isTracegateError } from '../../../util/errors.ts'
 import { displayPath, readIfExists } from '../../../util/files.ts'
 import { plural } from '../../../util/text.ts'
-import { type BrokenTest, markFlaky, markOf } from './broken-tests.ts'
+import { type BrokenTest, markFlaky } from './broken-tests.ts'
 import type { Side } from './side.ts'
 import type { SideTest } from './side-test.ts'
 
@@ -24,7 +25,7 @@ export interface SettleOptions {
 
 /** The verdict of an earlier `confirm` against the same recording, which is not paid for again. */
 function storedTally(test: BrokenTest): Tally | undefined {
-  const mark = markOf(test)
+  const mark = markOf(test.trials)
   if (!mark || !('recording' in test.old) || mark.against !== test.old.recording) return undefined
   return { before: mark.before, after: mark.after, failedAlike: true, verdict: 'flaky' }
 }

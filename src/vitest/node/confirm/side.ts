@@ -7,7 +7,9 @@ import { displayPath } from '../../../util/files.ts'
 import { groupBy } from '../../../util/group-by.ts'
 import { overlayFiles } from '../../file-overlay.ts'
 import { type EvalProjects, evalProjectsOf } from '../eval-projects.ts'
+import { throwIfOutsideError } from '../outside-error.ts'
 import { runQuietly, silentVitest } from '../second-vitest.ts'
+import { suiteErrors } from '../suite-errors.ts'
 import { type SideTest, sideTests } from './side-test.ts'
 
 export interface SideOptions {
@@ -41,12 +43,11 @@ export class Side {
         ({ project, moduleId }) => evals.projects.has(project) && isWanted(shown(moduleId)),
       )
       const tests = await this.#run(vitest, specifications, 'replay')
-      const broken = specifications.flatMap(({ moduleId, testModule }) => {
-        const suites = testModule ? [testModule, ...testModule.children.allSuites()] : []
-        return suites
-          .flatMap((suite) => suite.errors())
-          .map((error) => [shown(moduleId), messageOf(error)] as const)
-      })
+      const broken = specifications.flatMap(({ moduleId, testModule }) =>
+        (testModule ? suiteErrors(testModule) : []).map(
+          (error) => [shown(moduleId), messageOf(error)] as const,
+        ),
+      )
       return { tests, broken: new Map(broken.reverse()) }
     })
   }
@@ -78,10 +79,8 @@ export class Side {
           'config',
           `"${task}" did not run. Check that its hooks can run more than once.`,
         )
-      const { error, trials = [], passed = false, failedChecks = [] } = result ?? {}
-      // The agent's own error is a failure. An outage or a spent budget says nothing of it.
-      if (error && error.code !== 'agent' && !(error.code === 'config' && trials.length))
-        throw new TracegateError(error.code, error.message)
+      const { error, trials, passed = false, failedChecks = [] } = result ?? {}
+      throwIfOutsideError({ error, trials })
       return { passed, failedChecks }
     })
   }

@@ -16,6 +16,7 @@ import { viewRun } from '../../../trace/view.ts'
 import { digest } from '../../../util/digest.ts'
 import { TracegateError } from '../../../util/errors.ts'
 import type { TestDescription } from '../../protocol.ts'
+import { throwIfOutsideError } from '../outside-error.ts'
 import { experimentWith, type InnerVitest } from './inner-vitest.ts'
 import { type PromptGroup, promptNotReceived, rewriteNotReceived } from './targets.ts'
 
@@ -172,10 +173,7 @@ export class TestEvaluator {
   #evaluationOf(test: TestCase, pending: Pending, stage: string | undefined): Evaluation {
     const { root, dryRun } = this.#options
     const { trials = [], error } = test.meta().tracegate ?? {}
-    // A prompt can make the agent throw, or leave a matcher with nothing to check. Anything else is not its fault.
-    const isPromptsFault = error?.code === 'agent' || (error?.code === 'config' && trials.length > 0)
-    if (error && !isPromptsFault)
-      throw new TracegateError(error.code === 'agent' ? 'config' : error.code, error.message)
+    throwIfOutsideError({ error, trials })
 
     const locate = ({ file }: TrialRecord): string => (stage ? stagedFile(stage, file) : resolve(root, file))
     const snapshots = trials.map((trial) => ({ staged: locate(trial), file: resolve(root, trial.file) }))
