@@ -138,6 +138,22 @@ test('a failure of another check than the old side fails is not flaky', async ()
   )
 })
 
+test("an old side that misses another of the eval's own checks does not make a task flaky", async () => {
+  const files = {
+    'a.eval.ts': `import { defineEval, prompt } from 'tracegate'
+      import { contains } from 'tracegate/scorers'
+      defineEval('support', { prompt: prompt('./prompt.md'), tasks: [{ input: 'One', expected: 'Good' }],
+        scorers: [contains()] })`,
+  }
+  const sometimes = failsEveryThird()
+  const script = (request) => {
+    const reply = sometimes(request)
+    return reply === 'Bad.' && request.system === PROMPT ? '' : reply
+  }
+  const { confirm } = await broken(files, { 'prompt.md': 'Help.' }, script)
+  expect((await confirm('--json', '--max-calls', '16')).tasks).toMatchObject([{ verdict: 'unclear' }])
+})
+
 test('a plain test can be flaky too', async () => {
   const files = {
     'a.eval.ts': `import { captureTrace, prompt } from 'tracegate'

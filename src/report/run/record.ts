@@ -56,6 +56,8 @@ export interface TrialRecord {
   followsPass?: true
   /** The message of the assertion or threshold that it failed. */
   failure?: string
+  /** Identifies a failed check that has no line of code to itself, such as a threshold, a scorer or the status. */
+  failedCheck?: string
   /** The messages of any further ones, as with `expect.soft`. */
   otherFailures?: string[]
   /** Where a task has several trials: this one's errors, but for the one that the test threw. */

@@ -1,4 +1,6 @@
+import { failureDigest } from '../../report/flaky.ts'
 import type { TrialRecord } from '../../report/run/record.ts'
+import { EvalFailure } from '../../run/verdict.ts'
 import type { Run } from '../../trace/view.ts'
 import { thrownText } from '../../util/thrown.ts'
 
@@ -36,6 +38,8 @@ export function noteFailures(record: TrialRecord, run: Run, failures: Thrown[]):
   const call = failures.flatMap((own) => blamesFor(run, own)).find((entry) => entry.call !== undefined)?.call
   record.passed = !failures.length
   record.failure = failure
+  if (failures[0] instanceof EvalFailure || (failure && run.status === 'threw'))
+    record.failedCheck = failureDigest(String(failure).replace(/\d+/g, ''))
   if (others.length) record.otherFailures = others
   if (call !== undefined) record.blamedCall = call
 }

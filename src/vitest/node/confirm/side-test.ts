@@ -41,8 +41,11 @@ export function sideTests(specifications: TestSpecification[], root: string): Si
         task: test.name,
         variant: meta.variant?.name,
         passed: test.result().state === 'passed',
-        // A check is known by its line of code, since its message quotes the run.
-        failedChecks: read(test.result().errors).map(({ at }) => at?.code ?? ''),
+        failedChecks: [
+          // An assertion is known by its line of code, since its message quotes the run.
+          ...read(test.result().errors).map(({ at }) => at?.code ?? ''),
+          ...meta.trials.flatMap(({ failedCheck }) => failedCheck ?? []),
+        ],
         promptFiles: [...new Set(tracegateDescription?.prompts.map((prompt) => prompt.file))],
         trials: meta.trials.map((trial) => ({ ...trial, file: resolve(root, trial.file) })),
         error: meta.error,
