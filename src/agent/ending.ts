@@ -1,7 +1,7 @@
 import type { Reply } from '../providers/api.ts'
 import { clientCalls, replyText } from '../providers/content.ts'
 import type { Status, StopReason } from '../trace/events.ts'
-import { textOf, toJson } from '../util/json.ts'
+import { endsRun } from '../trace/final-call.ts'
 
 export interface Ending {
   status: Status
@@ -27,24 +27,31 @@ const MOST_LABEL_TOKENS = 16
 
 export const cutShort = ({ stop = 'end' }: Ended): Status | undefined => STATUS_OF_STOP[stop]
 
-/** How a turn ended, from its replies in order and from what the user's own agent returned, if anything. */
-export function endingOf(replies: Ended[], returned?: unknown): Ending {
-  const last = replies.at(-1)
+/**
+ * How a turn ended, from its replies in order and from what the user's own agent returned, if anything.
+ * `main` leaves out the replies of a title call or a classifier.
+ */
+export function endingOf(replies: Ended[], returned?: string, main = replies): Ending {
+  const last = main.at(-1)
   const lastText = replyText(last?.blocks ?? [])
-  const hasOwnOutput = returned !== undefined && returned !== null
-  const output = hasOwnOutput ? textOf(toJson(returned)) : lastText
-  const sources = hasOwnOutput ? sourcesOf(output, replies) : replies.slice(-1)
+  const output = returned ?? lastText
+  const sources = returned === undefined ? main.slice(-1) : sourcesOf(output, replies, main)
   const status = sources.map(cutShort).find(Boolean)
   if (status) return { status, output }
-  if (output.trim()) return { status: 'completed', output }
-  if (last && clientCalls(last.blocks).length) return { status: 'incomplete', output }
+
+  const calls = clientCalls(last?.blocks ?? [])
+  // "Let me check" before a call is no answer. Words of the agent's own may be one, such as the call's input.
+  const ownWords = main.reduce((rest, { blocks }) => rest.replace(replyText(blocks).trim(), ''), output)
+  const isAnswer = output.trim() && (ownWords.trim() || calls.every(endsRun))
+  if (isAnswer) return { status: 'completed', output }
+  if (calls.length) return { status: 'incomplete', output }
   // A model that has acted may have nothing to add.
-  const hasActed = replies.slice(0, -1).some(({ stop }) => stop === 'tool_use' || stop === 'pause')
+  const hasActed = main.slice(0, -1).some(({ stop }) => stop === 'tool_use' || stop === 'pause')
   return { status: hasActed && !lastText.trim() ? 'completed' : 'empty', output }
 }
 
 /** The replies that an agent's own answer was made from: those that it quotes, or else the last. */
-function sourcesOf(output: string, replies: Ended[]): Ended[] {
+function sourcesOf(output: string, replies: Ended[], main: Ended[]): Ended[] {
   const isLabel = ({ stop, usage }: Ended): boolean =>
     stop === 'max_tokens' && (usage?.outputTokens ?? Infinity) <= MOST_LABEL_TOKENS
   const quoted = replies.filter((reply) => {
@@ -52,5 +59,5 @@ function sourcesOf(output: string, replies: Ended[]): Ended[] {
     return text !== '' && (isLabel(reply) ? output === text : output.includes(text))
   })
   const isWhollyQuoted = quoted.some(({ blocks }) => replyText(blocks) === output)
-  return isWhollyQuoted ? quoted : [...quoted, ...replies.slice(-1).filter((reply) => !isLabel(reply))]
+  return isWhollyQuoted ? quoted : [...quoted, ...main.slice(-1).filter((reply) => !isLabel(reply))]
 }

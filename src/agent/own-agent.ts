@@ -3,13 +3,16 @@ import type { Reply } from '../providers/api.ts'
 import { eventsNamed } from '../trace/events.ts'
 import { Cancellation } from '../util/deadline.ts'
 import { isTracegateError, TracegateError } from '../util/errors.ts'
+import { textOf, toJson } from '../util/json.ts'
 import type { Agent, AgentRun, ChatMessage } from './agent.ts'
+import { type Answer, ChatClient, type UiMessage } from './chat-client.ts'
 import { volatileFor } from './clock.ts'
 import { type Ending, endingOf } from './ending.ts'
 import { checkFaults, type Fault } from './faults.ts'
 import type { Loaded } from './input.ts'
 import { mainReplies } from './main-replies.ts'
 import type { Message } from './message.ts'
+import type { Approve } from './task.ts'
 import type { ToolContext, Unchecked } from './tool.ts'
 import { WireFaults } from './wire-faults.ts'
 
@@ -22,6 +25,8 @@ export interface AgentContext<State = Unchecked, Said = string, Earlier = string
   prompts: Record<string, string>
   /** The conversation so far, from the task's `history` to `input`. An input that is other JSON is there as text. */
   messages: ChatMessage<string | Extract<Loaded<Said | Earlier>, readonly { type: string }[]>>[]
+  /** The same as the AI SDK's `useChat` sends it, with the tool calls and approvals of earlier replies. */
+  uiMessages: UiMessage[]
   /** The name of the running variant, if the eval has `variants`. */
   variant?: string
   /** A base URL for another process to use in place of `upstream`. It is on loopback, and closes with the run. */
@@ -39,10 +44,11 @@ interface OwnAgentOptions {
   prompts: Record<string, string>
   faults?: readonly Fault[]
   maxTurns?: number
+  approve?: Approve
 }
 
 const NO_CALLS = `The agent made no model call that could be captured. The likely causes:
-  - it returned before it made its call, as when a stream is never read or a promise is not awaited
+  - it returned before it made its call, as when a stream is neither returned nor read, or a promise is not awaited
   - it runs in another process or thread: give it a base URL from proxy()
   - it runs behind a server that a hook or "setup" started: start that in "agent"
   - tests share a queue, which made the call in another test: wrap its callbacks in AsyncResource.bind
@@ -52,11 +58,12 @@ const OUT_OF_TURNS = new Error('The agent has used up its maxTurns.')
 const ANSWERED = new Error('The agent has answered.')
 
 export function ownAgent(
-  { agent, prompt, prompts, faults, maxTurns = Infinity }: OwnAgentOptions,
+  { agent, prompt, prompts, faults, approve, maxTurns = Infinity }: OwnAgentOptions,
   { gateway, state, cancellation }: AgentRun,
 ): Agent {
   const wireFaults = new WireFaults(faults)
   const volatile = volatileFor(gateway, 'agent')
+  const client = new ChatClient(approve)
   let replies: (Reply & { position: number })[] = []
   let current: Cancellation
   let earlierReplies = 0
@@ -90,10 +97,11 @@ export function ownAgent(
     replies = []
     const unfollow = cancellation.onCancel((reason) => own.cancel(reason))
     const [ended] = await Promise.allSettled([
-      new Promise((resolve, reject) => {
+      new Promise<Answer>((resolve, reject) => {
         own.onCancel(reject)
         const context = { ...volatile, ...said, prompt, prompts, state, proxy, signal: own.signal }
-        Promise.resolve(gateway.as(caller, () => agent(context))).then(resolve, reject)
+        const send = (uiMessages: UiMessage[]): unknown => agent({ ...context, uiMessages })
+        gateway.as(caller, () => client.ask(conversation, send)).then(resolve, reject)
       }),
     ])
     try {
@@ -116,12 +124,10 @@ export function ownAgent(
     }
     if (!earlierReplies && !replies.length) throw new TracegateError('config', NO_CALLS)
     replies.sort((a, b) => a.position - b.position)
-    const { value } = ended
-    const ending =
-      value === undefined || value === null
-        ? endingOf(mainReplies(replies, earlierReplies, gateway.log.events))
-        : endingOf(replies, value)
-    return { ...ending, value }
+    const { value, waits } = ended.value
+    const output = value === undefined || value === null ? undefined : textOf(toJson(value))
+    const ending = endingOf(replies, output, mainReplies(replies, earlierReplies, gateway.log.events, output))
+    return { ...ending, value, ...(waits && { status: 'incomplete' }) }
   }
 
   function finish(): void {

@@ -2,7 +2,11 @@ import { is, type Rule } from '../util/options.ts'
 import type { Fault } from './faults.ts'
 import { HISTORY_RULE, type History, INPUT_RULE, type Input } from './input.ts'
 import type { Vars } from './prompt.ts'
+import type { Unchecked } from './tool.ts'
 import type { User } from './user.ts'
+
+/** Whether the user allows a tool call that asks for approval. */
+export type Approve = boolean | ((call: { name: string; input: Unchecked }) => boolean | Promise<boolean>)
 
 /** One thing to ask of the agent. A plain string is a task with only an `input`. */
 export interface Task<Expected = unknown, TaskVars extends Vars = Vars, Said = string> {
@@ -26,6 +30,8 @@ export interface Task<Expected = unknown, TaskVars extends Vars = Vars, Said = s
   user?: User
   /** Replaces the eval's `faults`. */
   faults?: readonly Fault[]
+  /** Replaces the eval's `approve`. */
+  approve?: Approve
 }
 
 /** A task with any kind of input. */
@@ -43,8 +49,6 @@ export type EarlierOf<Given> = Given extends { history: readonly { content: infe
   ? Content
   : string
 
-export const USER_RULE: Rule = is.either(is.listOf(is.text), is.object)
-
 export const TASK_RULES: Record<keyof Task, Rule> = {
   name: is.text,
   input: INPUT_RULE,
@@ -54,6 +58,7 @@ export const TASK_RULES: Record<keyof Task, Rule> = {
   threshold: is.score,
   holdout: is.boolean,
   fails: is.boolean,
-  user: USER_RULE,
+  user: is.either(is.listOf(is.text), is.object),
   faults: is.listOf(is.object),
+  approve: is.either(is.boolean, is.function),
 }

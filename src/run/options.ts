@@ -3,7 +3,7 @@ import { checkFaults, type Fault } from '../agent/faults.ts'
 import { checkInput, HISTORY_RULE, type History, INPUT_RULE, type Input } from '../agent/input.ts'
 import type { AgentFunction } from '../agent/own-agent.ts'
 import type { PromptFile, Vars } from '../agent/prompt.ts'
-import { USER_RULE } from '../agent/task.ts'
+import { type Approve, TASK_RULES } from '../agent/task.ts'
 import type { Guard } from '../agent/tool-runner.ts'
 import { type AnyTool, checkTools } from '../agent/toolbox.ts'
 import { checkUser, type User } from '../agent/user.ts'
@@ -47,6 +47,8 @@ export interface RunOptions<State = undefined, Said = string, Value = unknown, E
   guard?: Guard<NoInfer<State>>
   faults?: readonly Fault[]
   user?: User
+  /** Answers each request for approval in the AI SDK stream that `agent` returns. */
+  approve?: Approve
   /** Applied to the recording and to today's run before they are compared. */
   normalize?: readonly Normalizer[]
   /** What becomes of requests that are not model calls. Its lists add to the plugin's. */
@@ -96,7 +98,8 @@ export const RUN_RULES: Record<string, Rule> = {
   timeout: is.positive,
   guard: is.function,
   faults: is.listOf(is.object),
-  user: USER_RULE,
+  user: TASK_RULES.user,
+  approve: TASK_RULES.approve,
   normalize: is.listOf(is.either(is.regExp, is.function)),
   http: is.object,
   allowStatus: is.listOf(is.oneOf(...STATUSES)),
@@ -127,6 +130,11 @@ export function checkRunOptions(
       `${where} has its own "agent", which "${unused}" cannot reach. Set that in the agent's code.`,
     )
   }
+  if (!agent && options.approve !== undefined)
+    throw new TracegateError(
+      'config',
+      `${where} has "approve", and no "agent". The built-in loop takes "guard".`,
+    )
   if (options.prompts && !agent && options.prompt === undefined) {
     throw new TracegateError(
       'config',
@@ -173,6 +181,7 @@ export function optionsOfTask(options: RunOptions<unknown>, task: AnyTask): AnyC
     expected,
     user,
     faults,
+    approve: task.approve ?? options.approve,
     ignore: [...(options.ignore ?? []), ...(task.ignore ?? [])],
     vars: (volatile) => ({ ...(typeof vars === 'function' ? vars(volatile) : vars), ...task.vars }),
   }

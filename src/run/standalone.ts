@@ -24,7 +24,11 @@ import { analyzeAsScored, storedScoring } from './scoring.ts'
 import { type Checks, failureOf } from './verdict.ts'
 
 /** A trace whose `value` has the type that its `agent` returns. */
-export type TraceWithValue<Value> = unknown extends Value ? Trace : Trace & { value: Awaited<Value> }
+export type TraceWithValue<Value> = unknown extends Value
+  ? Trace
+  : Trace & { value: Awaited<Value> extends Streamed ? unknown : Awaited<Value> }
+
+type Streamed = Response | ReadableStream | AsyncIterable<unknown> | { toUIMessageStream: unknown }
 
 /** A trace with the state that its run left behind. */
 export type TraceWithState<State, Value = unknown> = TraceWithValue<Value> & { state: State }

@@ -17,7 +17,7 @@ const ENDINGS: Record<Exclude<Status, 'completed'>, string> = {
   stopped: 'the provider stopped the reply',
   empty: 'the model said nothing',
   threw: 'the agent threw',
-  incomplete: 'the agent stopped with a tool call unanswered, and gave no answer',
+  incomplete: `the agent stopped at a tool call, with no answer. If the call needs approval, return the AI SDK's response from "agent" and set approve: true or false. If it is meant to stop there, set allowStatus: ['incomplete']`,
 }
 
 /** What a task must meet, beside ending well and its scorers' thresholds. */

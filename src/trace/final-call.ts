@@ -11,7 +11,11 @@ const SUBMIT_COMMAND =
   /^\s*submit\s*$|\becho ["']?(?:COMPLETE_TASK_AND_SUBMIT_FINAL_OUTPUT|MINI_SWE_AGENT_FINAL_OUTPUT)\b/
 
 /** Whether a call hands the conversation over or submits the work, so that no reply is due after it. */
-export function endsRun({ name, input, isError }: ToolCall): boolean {
+export function endsRun({
+  name,
+  input,
+  isError,
+}: Pick<ToolCall, 'name' | 'input'> & { isError?: boolean }): boolean {
   const words = name
     .replace(/(?<=[a-z])(?=[A-Z])|\W/g, '_')
     .toLowerCase()

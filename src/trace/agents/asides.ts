@@ -4,6 +4,9 @@ import type { LinkedStep } from './links.ts'
 /** A reply much shorter or longer than the output, by this ratio, is taken for a label or a title. */
 const MIN_SHARE = 0.25
 const MAX_TITLE_LENGTH = 80
+/** A prompt that opens by asking for a title or a label. One that only mentions a title does not. */
+const ASKS_FOR_LABEL =
+  /^.{0,200}?(?:\b(?:generat|writ|creat|suggest|giv|produc|mak)\w* (?:[\w,-]+ ){0,6}(?:title|headline)s?\b|\b(?:classif(?:y|ier)|categori[sz]e)\b)/is
 
 /**
  * Sets `aside` on every step that does not lead to an answer to the user. `starts` has each turn's first step.
@@ -56,7 +59,7 @@ function answerAmong(turn: LinkedStep[], output: string | undefined): LinkedStep
 const isJson = (text: string): boolean => /^\s*[[{]/.test(unfenced(text))
 
 /** Scores for how likely a step is the answer, compared in order. On a tie the later step wins, as in a pipeline. */
-function claimOf({ step, parent }: LinkedStep, output: string | undefined, longest: number): number[] {
+function claimOf({ step, given, parent }: LinkedStep, output: string | undefined, longest: number): number[] {
   const text = step.text.trim()
   const share = shareOf(text, output?.trim() ?? '')
   const isProse =
@@ -64,10 +67,19 @@ function claimOf({ step, parent }: LinkedStep, output: string | undefined, longe
     text.length >= longest * MIN_SHARE &&
     (text.length > MAX_TITLE_LENGTH || /[.!?。！？](?:\s|$)/.test(text))
   const followsCalls = Boolean(parent?.step.toolCalls.length)
+  // A lone tool may be a way to ask for structured output.
+  const isLabel =
+    (isJson(text) || text.length <= MAX_TITLE_LENGTH * 2) &&
+    !followsCalls &&
+    given.tools.length < 2 &&
+    ASKS_FOR_LABEL.test(given.prompt || (given.messages[0]?.text ?? ''))
+  // A call that waits, as for approval, outranks any text but prose.
+  const bulk = step.toolCalls.length ? MAX_TITLE_LENGTH + 1 : isJson(text) ? 0 : text.length
   return [
     share >= MIN_SHARE ? share : 0,
     Number(!step.within),
-    isProse || followsCalls ? Number.MAX_SAFE_INTEGER : isJson(text) ? 0 : text.length,
+    Number(!isLabel),
+    isProse || followsCalls ? Number.MAX_SAFE_INTEGER : bulk,
   ]
 }
 
