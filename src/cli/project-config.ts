@@ -2,10 +2,10 @@ import { existsSync, readFileSync, statSync } from 'node:fs'
 import { createRequire } from 'node:module'
 import { basename, dirname, join, resolve } from 'node:path'
 import { pathToFileURL } from 'node:url'
-import type { Secret } from '../trace/redact.ts'
 import { messageOf, TracegateError } from '../util/errors.ts'
 import { displayPath, namesIn } from '../util/files.ts'
 import { oneLine } from '../util/text.ts'
+import type { PluginOptions } from '../vitest/node/options.ts'
 
 const CONFIG_FILE = /^vite(?:st)?\.(?:[\w-]+\.)?config\.[cm]?[jt]s$/
 /** An import of anything but Vite, Vitest and the plugin, through which options could come. */
@@ -49,40 +49,38 @@ export function configsAbove(folder: string): string[] {
   return isTop || isFound ? files : [...files, ...configsAbove(dirname(folder))]
 }
 
-/** The plugin's `redact` in these configs and their projects. */
-export async function redactIn(files: string[], seen = new Set<string>()): Promise<Secret[]> {
-  const secrets: Secret[] = []
-  for (const file of files) {
-    if (seen.has(file)) continue
-    seen.add(file)
-    const config = await load(file)
-    secrets.push(...(await redactOf(config, dirname(file), seen)))
-  }
-  return secrets
-}
+/** The plugin's options in these configs and their projects. A config that cannot set one of `wanted` is not loaded. */
+export async function pluginOptionsIn(
+  configs: string[],
+  wanted: (keyof PluginOptions)[],
+): Promise<PluginOptions[]> {
+  const found: PluginOptions[] = []
+  const seen = new Set<string>()
 
-async function redactOf(
-  { extends: base, plugins, test }: Config,
-  folder: string,
-  seen: Set<string>,
-): Promise<Secret[]> {
-  const secrets = await redactOfPlugins(plugins)
-  if (typeof base === 'string') secrets.push(...(await redactIn([resolve(folder, base)], seen)))
-  for (const project of test?.projects ?? []) {
-    if (typeof project === 'string') secrets.push(...(await redactIn(await configsOf(project, folder), seen)))
-    else {
-      const config = await (typeof project === 'function' ? project(AS_VITEST) : project)
-      secrets.push(...(await redactOf(config, folder, seen)))
+  async function readFiles(files: string[]): Promise<void> {
+    for (const file of files) {
+      if (seen.has(file)) continue
+      seen.add(file)
+      await readConfig(await load(file, wanted), dirname(file))
     }
   }
-  return secrets
+  async function readConfig({ extends: base, plugins, test }: Config, folder: string): Promise<void> {
+    found.push(...(await optionsOf(plugins)))
+    if (typeof base === 'string') await readFiles([resolve(folder, base)])
+    for (const project of test?.projects ?? []) {
+      if (typeof project === 'string') await readFiles(await configsOf(project, folder))
+      else await readConfig(await (typeof project === 'function' ? project(AS_VITEST) : project), folder)
+    }
+  }
+  await readFiles(configs)
+  return found
 }
 
 /** Vite takes nested lists of plugins, and promises of them. */
-async function redactOfPlugins(given: unknown): Promise<Secret[]> {
-  const plugin = (await given) as { name?: string; api?: { redact?: Secret[] } } | undefined
-  if (Array.isArray(plugin)) return (await Promise.all(plugin.map(redactOfPlugins))).flat()
-  return plugin?.name === 'tracegate' ? [...(plugin.api?.redact ?? [])] : []
+async function optionsOf(given: unknown): Promise<PluginOptions[]> {
+  const plugin = (await given) as { name?: string; api?: PluginOptions } | undefined
+  if (Array.isArray(plugin)) return (await Promise.all(plugin.map(optionsOf))).flat()
+  return plugin?.name === 'tracegate' && plugin.api ? [plugin.api] : []
 }
 
 /** The configs that an entry of `projects` stands for: a file, a folder or a glob of either. */
@@ -96,13 +94,13 @@ async function configsOf(pattern: string, cwd: string): Promise<string[]> {
     )
 }
 
-async function load(file: string): Promise<Config> {
+async function load(file: string, wanted: string[]): Promise<Config> {
   const { write } = process.stdout
   const { VITEST } = process.env
   try {
     // Loading Vite takes longer than most commands do.
     const text = textOf(file)
-    if (!/redact|projects/.test(text) && !OTHER_IMPORT.test(text)) return {}
+    if (![...wanted, 'projects'].some((name) => text.includes(name)) && !OTHER_IMPORT.test(text)) return {}
     // What the config logs must not end up in a command's JSON.
     process.stdout.write = process.stderr.write.bind(process.stderr)
     // A config may add the plugin only under Vitest.
@@ -114,7 +112,7 @@ async function load(file: string): Promise<Config> {
   } catch (error) {
     throw new TracegateError(
       'config',
-      `Cannot read "redact" from ${displayPath(file)}: ${oneLine(messageOf(error), 200)}\nFix that file, or pass --no-config and name the secrets with --redact.`,
+      `Cannot read "${wanted[0]}" from ${displayPath(file)}: ${oneLine(messageOf(error), 200)}\nFix that file, or pass --no-config and name the secrets with --redact.`,
     )
   } finally {
     process.stdout.write = write

@@ -12,7 +12,7 @@ import { isTracegateError, TracegateError } from '../util/errors.ts'
 import { namesIn } from '../util/files.ts'
 import type { Flag, FlagValues } from '../util/flags.ts'
 import { type Command, defineCommand } from './command.ts'
-import { configsAbove, redactIn } from './project-config.ts'
+import { configsAbove, pluginOptionsIn } from './project-config.ts'
 import { redactedAnalysis } from './redacted-analysis.ts'
 
 const EXPRESSION = /^\/(.+)\/([imsu]*)g?$/s
@@ -34,6 +34,7 @@ export interface RedactedRun {
 /** What a command must keep out of all that it prints, writes or sends. */
 export class Secrets {
   readonly redact: Secret[]
+  readonly configs: string[]
   /** The files that they come from. */
   readonly files: string[]
   readonly #env = loadModelEnv(process.cwd())
@@ -42,6 +43,7 @@ export class Secrets {
 
   constructor(redact: Secret[], configs: string[]) {
     this.redact = redact
+    this.configs = configs
     const envFiles = namesIn('.').filter((name) => /^\.env(?:\.|$)/.test(name))
     this.files = [...configs, ...envFiles]
   }
@@ -94,7 +96,8 @@ export async function withSecrets<Result>(
 ): Promise<Result> {
   const nearest = (): string[] => [process.cwd(), ...folders].flatMap(configsAbove)
   const configs = flags['no-config'] ? [] : flags.config ? [resolve(flags.config)] : nearest()
-  const secrets = new Secrets([...(flags.redact ?? []).map(secretOf), ...(await redactIn(configs))], configs)
+  const listed = (await pluginOptionsIn(configs, ['redact'])).flatMap(({ redact = [] }) => redact)
+  const secrets = new Secrets([...(flags.redact ?? []).map(secretOf), ...listed], configs)
   try {
     return await work(secrets)
   } catch (error) {

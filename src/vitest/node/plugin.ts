@@ -23,7 +23,7 @@ export function tracegate(options: PluginOptions = {}): Plugin {
   return {
     name: 'tracegate',
     // For commands that read the project's config.
-    api: { redact: options.redact },
+    api: options,
     config: {
       order: 'pre',
       handler(config) {
