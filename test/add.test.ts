@@ -13,13 +13,17 @@ const call = (input) => ({
   role: 'assistant',
   tool_calls: [{ id: 'c1', type: 'function', function: { name: 'ask', arguments: JSON.stringify(input) } }],
 })
-const HISTORY = [user('Where is "A-1", Zürich?'), assistant('It has shipped.\nAnything else?')]
+const ANSWER = assistant('It has shipped.\nAnything else?')
+const HISTORY = [
+  user('Where is "A-1", Zürich?'),
+  { ...ANSWER, toolCalls: [{ name: 'ask', input: { id: 'A-1' }, output: 'ZX-7 shipped' }] },
+]
 const INPUT = 'Yes; a\tscreen,\nof 27"'
 const LOG = [
   HISTORY[0],
   call({ id: 'A-1' }),
-  { role: 'tool', tool_call_id: 'c1', content: 'shipped' },
-  HISTORY[1],
+  { role: 'tool', tool_call_id: 'c1', content: 'ZX-7 shipped' },
+  ANSWER,
   user(INPUT),
   assistant('No.'),
 ]
@@ -95,6 +99,30 @@ test("--turn chooses the message, and what an agent asks of another is not the u
   ])
 })
 
+test.for([
+  ['Thought: look.\nAction: find\nAction Input: A-1', 'shipped'],
+  ['```bash\nls\n```', '<returncode>0</returncode>\n<output>a</output>'],
+  ['<tool_call>{"name":"find"}</tool_call>', '{"status":"shipped"}'],
+  ['{"tool": "find", "args": {}}', '{"status":"shipped"}'],
+  ['<code>find()</code>', 'Observation:\nshipped'],
+])('what answers %j is a result, and no question', async ([action, result]) => {
+  const { file, add } = datasetOf('a.jsonl')
+  const turn = (question) => [user(question), assistant(action), user(result), assistant('Shipped.')]
+  await add([turn('Where?'), [...turn('Where?'), ...turn('And B-2?')]])
+  expect(readDataset(file).map(({ input, history }) => [input, history])).toEqual([
+    ['Where?', undefined],
+    ['And B-2?', turn('Where?')],
+  ])
+})
+
+test("a credential in an earlier call's input or result is hidden", async () => {
+  const { file, add } = datasetOf('a.jsonl')
+  const result = { role: 'tool', tool_call_id: 'c1', content: '{"client_secret":"q9w8e7r6"}' }
+  await add([[user('Log in'), call({ password: 'hunter2!x' }), result, ...LOG.slice(3)]])
+  expect(JSON.stringify(readDataset(file)[0].history[1].toolCalls)).toMatch(/REDACTED.*REDACTED/)
+  expect(readFileSync(file, 'utf8')).not.toMatch(/hunter2|q9w8/)
+})
+
 test('credentials are hidden, and the words around them are not', async () => {
   const { file, add } = datasetOf('a.jsonl')
   const secrets = [
@@ -154,7 +182,7 @@ test("a row hides what the project's config lists, and runs", async () => {
   expect((await project.run([], model.env)).code).toBe(0)
   expect(model.requests[0].body.messages).toEqual([
     user('Where is "A-1", [REDACTED]?'),
-    HISTORY[1],
+    assistant(`ask({"id":"A-1"}) returned: ZX-7 shipped\n\n${ANSWER.content}`),
     user(INPUT),
   ])
   expect((await project.run([], { CI: 'true' })).code).toBe(0)

@@ -1,7 +1,10 @@
 import { readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
+import { createAnthropic } from '@ai-sdk/anthropic'
 import Anthropic from '@anthropic-ai/sdk'
+import { convertToModelMessages, generateText } from 'ai'
 import { describe, expect, test } from 'vitest'
+import { readPrompt } from '../src/agent/prompt.ts'
 import { captureTrace, optimizePrompt, tool } from '../src/public/core.ts'
 import { snapshotted, temporaryFolder } from './helpers/in-process.ts'
 import { httpError, startModel } from './helpers/model-server.ts'
@@ -125,6 +128,72 @@ describe.for(Object.entries({ loop, own }))('with the %s agent', ([, agentOf]) =
   })
 })
 
+const BOOKED = [
+  { role: 'user', content: 'Book a table.' },
+  {
+    role: 'assistant',
+    toolCalls: [{ name: 'book', input: { seats: 2 }, output: { id: 'BK-58213' } }],
+    content: 'Done.',
+  },
+]
+const [ID, RESULT] = ['call00001', '{"id":"BK-58213"}']
+const AS_TEXT = [{ role: 'assistant', content: `book({"seats":2}) returned: ${RESULT}\n\nDone.` }]
+const AS_BLOCKS = [
+  { role: 'assistant', content: [{ type: 'tool_use', id: ID, name: 'book', input: { seats: 2 } }] },
+  { role: 'user', content: [{ type: 'tool_result', tool_use_id: ID, content: RESULT }] },
+  { role: 'assistant', content: 'Done.' },
+]
+const withBlocks = (model) => ({
+  async agent({ history, input }) {
+    const sent = history.flatMap(({ role, content, toolCalls = [] }) => [
+      ...toolCalls.flatMap(({ output, ...call }) => [
+        { role, content: [{ type: 'tool_use', ...call }] },
+        {
+          role: 'user',
+          content: [{ type: 'tool_result', tool_use_id: call.id, content: JSON.stringify(output) }],
+        },
+      ]),
+      { role, content },
+    ])
+    await ask(model, [...sent, { role: 'user', content: input }])
+  },
+})
+
+const withUiMessages = (model) => ({
+  async agent({ uiMessages }) {
+    const anthropic = createAnthropic({ baseURL: `${model.url}/v1`, apiKey: 'none' })
+    const messages = await convertToModelMessages(uiMessages)
+    return (await generateText({ model: anthropic('scripted'), maxOutputTokens: 100, messages })).text
+  },
+})
+
+test.for([
+  [
+    'an AI SDK route',
+    withUiMessages,
+    AS_BLOCKS.with(2, { role: 'assistant', content: [{ type: 'text', text: 'Done.' }] }),
+  ],
+  ['the loop', (model) => ({ ...loop(model), tools: [tool({ name: 'book', run: () => 1 })] }), AS_BLOCKS],
+  ['the loop without that tool', loop, AS_TEXT],
+  ['an agent that passes messages on', own, AS_TEXT],
+  ['an agent that converts history', withBlocks, AS_BLOCKS],
+])("a history's calls reach the model through %s, and are only context", async ([, agentOf, sent]) => {
+  const model = await startModel(() => 'Your booking number is BK-58213.')
+  const { record, replay } = snapshotted()
+  const options = { ...agentOf(model), history: BOOKED, input: 'What is my number?', user: ['Again?'] }
+  for (const run of [record, replay]) {
+    expect((await run(options)).trace).toMatchObject({
+      input: options.input,
+      steps: [{}, {}],
+      toolCalls: [],
+      analysis: { findings: [] },
+    })
+  }
+  expect(model.requests[0].body.messages.slice(1, -1)).toEqual(sent)
+  const history = JSON.parse(JSON.stringify(BOOKED).replace('58213', '58214'))
+  await expect(replay({ ...options, history })).rejects.toThrow('the history changed')
+})
+
 test('a snapshot that holds an image whole stays fresh, until the image changes', async () => {
   const model = await startModel(() => 'A receipt.')
   const { record, replay, file } = snapshotted()
@@ -155,8 +224,8 @@ test.for([
       { type: 'image', image: new URL(URL_) },
       { type: 'image_url', image_url: { url: URL_ } },
       { type: 'image', source: { type: 'base64', media_type: 'image/png', data: DATA } },
-      { type: 'input_image', image_url: INLINE },
-      { type: 'image', image: png(1) },
+      { type: 'input_image', image_url: INLINE.replace('png', 'jpg') },
+      { type: 'image', image: png(1), mediaType: 'image/gif' },
     ]
     await expect(captureTrace({ model: { ...model.options, api }, history: HISTORY, input })).rejects.toThrow(
       'matters',
@@ -196,13 +265,30 @@ test.for([
   [{ input: [{ type: 'image', file: 'gone.png' }] }, 'The image gone.png does not exist'],
   [{ input: [{ type: 'image', file: 'package.json' }] }, 'is not a PNG, JPEG, GIF or WebP'],
   [{ input: [{ type: 'image', url: './a.png' }] }, 'A path goes in "file"'],
+  [{ history: [{ ...BOOKED[1], role: 'user' }] }, "only the assistant's messages"],
+  [{ history: [{ ...BOOKED[1], toolCalls: [{ name: 'book' }] }] }, 'call 1 needs "output"'],
+  [{ history: [{ role: 'tool', tool_call_id: 'a', content: 'b' }] }, 'Give each call with its result'],
   [{ history: 'Hello' }, '"history" must be an array of { role, content }'],
-  [
-    { history: [{ role: 'system', content: 'a' }] },
-    'message 1 of "history": "role" must be "user" or "assistant"',
-  ],
+  [{ history: [{ role: 'system', content: 'a' }] }, 'message 1 of "history" is a system prompt'],
 ])('bad input is refused by name: %j', async ([options, message]) => {
   await expect(captureTrace({ model: 'scripted', input: 'Go', ...options })).rejects.toThrow(message)
+})
+
+test.for([
+  ['a.yaml', '- role: system\n  content: Be *brief*, {{name}}.\n- role: user\n  content: *q', '[0].content'],
+  [
+    'a.yml',
+    'messages:\n  - { role: user, content: a }\n  - { role: system, content: b }',
+    'messages[1].content',
+  ],
+  ['a.json', '[{ "role": "system", "content": "Be brief." }]', '[0].content'],
+])('the prompt %s, a list of messages, is refused with the key to use', ([name, text, key]) => {
+  const file = join(temporaryFolder(), name)
+  writeFileSync(file, text)
+  expect(() => readPrompt(file)).toThrow(`key: '${key}'`)
+  expect(readPrompt(file, key).text).toMatch(/^b/i)
+  writeFileSync(file, '- role: clerk\n- *Be* {{brief}}')
+  expect(readPrompt(file).text).toContain('clerk')
 })
 
 test('the rules take history as context', async () => {

@@ -67,16 +67,17 @@ export class ChatClient {
   }
 }
 
-function uiMessageOf({ role, text, parts = [text] }: Message): UiMessage {
-  return {
-    id: randomUUID(),
-    role,
-    parts: parts.map((part) =>
-      typeof part === 'string'
-        ? { type: 'text', text: part }
-        : { type: 'file', url: part.url, mediaType: part.mediaType ?? 'image/*' },
-    ),
-  }
+function uiMessageOf({ role, text, parts = [text], toolCalls = [] }: Message): UiMessage {
+  const calls = toolCalls.flatMap(({ id, name, input, output }) => [
+    { type: `tool-${name}`, toolCallId: id, state: 'output-available', input, output },
+    { type: 'step-start' },
+  ])
+  const said = parts.map((part) =>
+    typeof part === 'string'
+      ? { type: 'text', text: part }
+      : { type: 'file', url: part.url, mediaType: part.mediaType ?? 'image/*' },
+  )
+  return { id: randomUUID(), role, parts: calls.length && !text ? calls : [...calls, ...said] }
 }
 
 /** `resumed` is the message that stopped for an approval, which these chunks continue. */

@@ -48,7 +48,10 @@ export type Loaded<Given> = Given extends string
     : Given
 
 /** Messages that came before a task's `input`. */
-export type History = readonly ChatMessage<string | readonly ContentPart[]>[]
+export type History = readonly (ChatMessage<string | readonly ContentPart[]> & {
+  /** The calls that the assistant made before it said `content`, with their results. */
+  toolCalls?: readonly { name: string; input?: unknown; output: unknown }[]
+})[]
 
 /** Where an image is. `isForeign` says that it was written in an SDK's shape, which `agent` gets unchanged. */
 export interface ImageSource extends Omit<ImagePart, 'type'> {
@@ -71,13 +74,15 @@ export const HISTORY_RULE: Rule = {
   accepts: is.listOf(is.object).accepts,
 }
 
-const MESSAGE_RULES: Record<keyof ChatMessage, Rule> = {
+const MESSAGE_RULES: Record<keyof History[number], Rule> = {
   role: is.oneOf('user', 'assistant'),
   content: {
     expects: `${is.text.expects}, or text and image parts`,
     accepts: (value) => is.text.accepts(value) || partsOf(value) !== undefined,
   },
+  toolCalls: is.listOf(is.object),
 }
+const CALL_RULES = { name: is.text, input: is.anything, output: is.anything }
 
 /** Reads a part in tracegate's shape, or in that of Anthropic, OpenAI or the AI SDK. */
 function readPart(part: unknown): string | ImageSource | undefined {
@@ -124,12 +129,26 @@ export function checkInput(
       : '"input" must be a string or content parts. Only your own "agent" takes other JSON'
     throw new TracegateError('config', `${where}: ${fault}.`)
   }
-  for (const [index, message] of history.entries()) {
-    const label = `${where}, message ${index + 1} of "history"`
-    checkOptions(label, message, MESSAGE_RULES, ['role', 'content'])
-    if (message.role === 'assistant' && partsOf(message.content)?.some(isObject))
-      throw new TracegateError('config', `${label} holds an image, which only the user's messages can.`)
-  }
+  for (const [index, message] of history.entries())
+    checkMessage(`${where}, message ${index + 1} of "history"`, message)
+}
+
+export function checkMessage(label: string, message: History[number]): void {
+  const fault = (text: string): TracegateError => new TracegateError('config', `${label} ${text}.`)
+  const { role, content, toolCalls } = message
+  if (/^(?:system|developer)$/.test(role)) throw fault('is a system prompt. Move it to the eval\'s "prompt"')
+  if (/^(?:tool|function)$/.test(role) || 'tool_calls' in message)
+    throw fault(
+      "is an SDK's call or result. Give each call with its result, as toolCalls: [{ name, input, output }]",
+    )
+  const rules = toolCalls?.length && content === '' ? { ...MESSAGE_RULES, content: is.string } : MESSAGE_RULES
+  checkOptions(label, message, rules, ['role', 'content'])
+  if (role === 'assistant' && partsOf(content)?.some(isObject))
+    throw fault("holds an image, which only the user's messages can")
+  if (role === 'user' && toolCalls?.length)
+    throw fault('has "toolCalls", which only the assistant\'s messages can')
+  for (const [index, call] of (toolCalls ?? []).entries())
+    checkOptions(`${label}, call ${index + 1}`, call, CALL_RULES, ['name', 'output'])
 }
 
 /** An input as text, with each image named. */

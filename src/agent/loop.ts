@@ -3,6 +3,7 @@ import type { CallContext } from '../gateway/meter.ts'
 import { clientCalls, replyText } from '../providers/content.ts'
 import type { ResolvedModel } from '../providers/model.ts'
 import type { DataOf } from '../trace/events.ts'
+import { textWithCalls } from '../trace/history.ts'
 import { canonicalJson, textOf } from '../util/json.ts'
 import type { Agent, AgentRun } from './agent.ts'
 import { cutShort, type Ending, endingOf } from './ending.ts'
@@ -39,13 +40,13 @@ export function builtInAgent(options: LoopOptions, run: AgentRun): Agent {
   const nextTurn = (): Promise<ModelReply> =>
     gateway.reply(async (context, onDelta) => {
       conversation ??= await openConversation(options, context)
-      for (const tell of untold.splice(0)) tell(conversation)
+      for (const add of untold.splice(0)) add(conversation)
       return conversation.reply(onDelta)
     })
 
   async function respond(messages: Message[]): Promise<Ending> {
-    for (const { role, text, parts } of hasResponded ? messages.slice(-1) : messages)
-      untold.push((to) => (role === 'user' ? to.say(parts ?? text) : to.recall(text)))
+    for (const message of hasResponded ? messages.slice(-1) : messages)
+      untold.push((to) => tell(to, message, options.toolbox))
     hasResponded = true
     const isNew = noveltyTracker()
     const replies = []
@@ -75,6 +76,20 @@ export function builtInAgent(options: LoopOptions, run: AgentRun): Agent {
   }
 
   return { respond }
+}
+
+function tell(chat: Chat, message: Message, toolbox: Toolbox): void {
+  const { role, text, parts, toolCalls = [] } = message
+  if (role === 'user') chat.say(parts ?? text)
+  // Some APIs refuse a call of a tool that the request does not offer.
+  else if (toolCalls.some(({ name }) => !toolbox.has(name))) chat.recall(textWithCalls(message))
+  else {
+    for (const { output, ...call } of toolCalls) {
+      chat.remember({ response: {}, blocks: [{ name: 'tool.call', data: call }] })
+      chat.observe([toObservation({ id: call.id, output }, call)])
+    }
+    if (text) chat.recall(text)
+  }
 }
 
 async function openConversation(

@@ -3,14 +3,17 @@ import { basename, resolve } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { isDeepStrictEqual } from 'node:util'
 import type { Image } from '../providers/api.ts'
-import type { StoredImage, StoredMessage } from '../trace/events.ts'
+import type { StoredCall, StoredImage, StoredMessage } from '../trace/events.ts'
 import { digest } from '../util/digest.ts'
 import { systemCodeOf, TracegateError } from '../util/errors.ts'
 import { displayPath } from '../util/files.ts'
 import { toJson } from '../util/json.ts'
-import { DATA_URL, mediaTypeOf } from '../util/media.ts'
+import { mediaTypeOf } from '../util/media.ts'
 import { oneLine } from '../util/text.ts'
-import { type ImageSource, type LoadedImage, partsOf } from './input.ts'
+import { type History, type ImageSource, type LoadedImage, partsOf } from './input.ts'
+
+/** A call of a task's history. */
+export type EarlierCall = StoredCall & { id: string }
 
 /** One message of a run's conversation, with its images read, in each form that is wanted of it. */
 export interface Message extends StoredMessage {
@@ -18,6 +21,7 @@ export interface Message extends StoredMessage {
   value: unknown
   /** As a model gets it. Absent where `text` says it all. */
   parts?: (string | Image)[]
+  toolCalls?: EarlierCall[]
 }
 
 /** The folder that image paths are relative to, and a callback for each file that is read. */
@@ -27,8 +31,23 @@ export interface ImageFiles {
 }
 
 const IMAGE_MARK = '[image]'
+const DATA_URL = /^data:([^;,]*)[^,]*;base64,/i
 
 export const textMessage = (role: Message['role'], text: string): Message => ({ role, text, value: text })
+
+export function loadHistory(history: History, files: ImageFiles): Message[] {
+  let count = 0
+  return history.map(({ role, content, toolCalls = [] }) => {
+    const calls = toolCalls.map(({ name, input = {}, output }) => ({
+      // Mistral takes only ids of nine letters and digits.
+      id: `call${String(++count).padStart(5, '0')}`,
+      name,
+      input: toJson(input),
+      output: toJson(output),
+    }))
+    return { ...loadMessage(role, content, files), ...(calls.length > 0 && { toolCalls: calls }) }
+  })
+}
 
 export function loadMessage(role: Message['role'], content: unknown, files: ImageFiles): Message {
   if (typeof content === 'string') return textMessage(role, content.toWellFormed())
@@ -75,7 +94,8 @@ function loadImage(source: ImageSource, files: ImageFiles): { image: Image; stor
       ? Buffer.from(data.slice(prefix.length), 'base64')
       : Buffer.from(data ?? [])
   const base64 = bytes.toString('base64')
-  const mediaType = source.mediaType ?? declared ?? mediaTypeOf(base64)
+  // APIs refuse an image whose label and bytes differ.
+  const mediaType = mediaTypeOf(base64) ?? source.mediaType ?? declared
   if (!mediaType?.startsWith('image/') || !bytes.length) {
     const what = file ? `The image ${displayPath(file)}` : `An image's data ("${oneLine(String(data), 40)}")`
     throw new TracegateError(

@@ -1,6 +1,7 @@
 import type { Caller } from '../gateway/caller.ts'
 import type { Reply } from '../providers/api.ts'
 import { eventsNamed } from '../trace/events.ts'
+import { textWithCalls } from '../trace/history.ts'
 import { Cancellation } from '../util/deadline.ts'
 import { isTracegateError, TracegateError } from '../util/errors.ts'
 import { textOf, toJson } from '../util/json.ts'
@@ -11,7 +12,7 @@ import { type Ending, endingOf } from './ending.ts'
 import { checkFaults, type Fault } from './faults.ts'
 import type { Loaded } from './input.ts'
 import { mainReplies } from './main-replies.ts'
-import type { Message } from './message.ts'
+import type { EarlierCall, Message } from './message.ts'
 import type { Approve } from './task.ts'
 import type { ToolContext, Unchecked } from './tool.ts'
 import { WireFaults } from './wire-faults.ts'
@@ -27,6 +28,8 @@ export interface AgentContext<State = Unchecked, Said = string, Earlier = string
   messages: ChatMessage<string | Extract<Loaded<Said | Earlier>, readonly { type: string }[]>>[]
   /** The same as the AI SDK's `useChat` sends it, with the tool calls and approvals of earlier replies. */
   uiMessages: UiMessage[]
+  /** The messages before `input`. Their calls are in `toolCalls`, whereas `messages` has them as text. */
+  history: (this['messages'][number] & { toolCalls?: EarlierCall[] })[]
   /** The name of the running variant, if the eval has `variants`. */
   variant?: string
   /** A base URL for another process to use in place of `upstream`. It is on loopback, and closes with the run. */
@@ -88,8 +91,16 @@ export function ownAgent(
   async function respond(conversation: Message[]): Promise<Ending> {
     const said = {
       input: conversation.at(-1)?.value,
-      messages: conversation.map(({ role, text, parts, value }) => ({ role, content: parts ? value : text })),
-    } as Pick<AgentContext, 'input' | 'messages'>
+      messages: conversation.map((message) => ({
+        role: message.role,
+        content: message.parts && !message.toolCalls ? message.value : textWithCalls(message),
+      })),
+      history: conversation.slice(0, -1).map(({ role, text, parts, value, toolCalls }) => ({
+        role,
+        content: parts ? value : text,
+        ...(toolCalls && { toolCalls }),
+      })),
+    } as Pick<AgentContext, 'input' | 'messages' | 'history'>
     // Cancelling this ends the turn at once, even if an SDK would retry or the agent would catch the error.
     const own = new Cancellation()
     current = own

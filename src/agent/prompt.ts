@@ -4,8 +4,9 @@ import { textOf, tryParseJson } from '../util/json.ts'
 import { didYouMean } from '../util/options.ts'
 import { escapeRegExp, looseKey, withLineFeeds } from '../util/text.ts'
 import { findText } from './prompt-keys/find.ts'
-import { lineAt } from './prompt-keys/key.ts'
+import { formatOf, lineAt } from './prompt-keys/key.ts'
 import { evaluateText } from './prompt-keys/script-text.ts'
+import { refuseMessages } from './prompt-keys/yaml.ts'
 
 /** A prompt that lives in a file, which is what `--optimize` can rewrite. Make one with `prompt()`. */
 export interface PromptFile {
@@ -27,7 +28,9 @@ export type Vars = Readonly<Record<string, unknown>>
 export const VARIABLE = /\{\{\s*([\p{L}_][\p{L}\p{N}_.-]*)\s*\}\}/gu
 
 export function readPrompt(file: string, key?: string): PromptFile {
-  return promptIn(file, readTextFile(file, 'prompt file'), key)
+  const source = readTextFile(file, 'prompt file')
+  if (key === undefined && /^(?:yaml|json)$/.test(formatOf(file) ?? '')) refuseMessages(file, source)
+  return promptIn(file, source, key)
 }
 
 /** Reads the prompt from `source`, as if that were the text of `file`. */

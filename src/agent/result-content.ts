@@ -10,6 +10,7 @@ import {
   type JsonObject,
   tryParseJson,
 } from '../util/json.ts'
+import { mediaTypeOf } from '../util/media.ts'
 
 /** The attachment types that every model API accepts. */
 const SHOWN_TYPE = /^(?:image\/(?:png|jpeg|gif|webp)|application\/pdf)$/
@@ -18,8 +19,8 @@ const TEXT_TYPE = /^text\/|[/+](?:json|xml|yaml)\b/
 export function attachmentsOf(content: Json | undefined): Attachment[] {
   return asObjects(content).flatMap((part) => {
     const holder = asObject(part.resource ?? part.source ?? part)
-    const mediaType = asString(holder.mimeType ?? holder.media_type)
     const data = asString(holder.data ?? holder.blob)
+    const mediaType = mediaTypeOf(data) ?? asString(holder.mimeType ?? holder.media_type)
     return data && SHOWN_TYPE.test(mediaType) ? { mediaType, data } : []
   })
 }

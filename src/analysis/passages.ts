@@ -1,5 +1,6 @@
 import { hasSeveralAgents } from '../trace/agents/links.ts'
 import type { ToolDefinition } from '../trace/events.ts'
+import { textWithCalls } from '../trace/history.ts'
 import type { Place, Run, Step, ToolCall, UserMessage } from '../trace/view.ts'
 import { textOf } from '../util/json.ts'
 import type { Evidence } from './types.ts'
@@ -25,8 +26,8 @@ export function passagesOf(run: Run): Passage[] {
   }
   const newlyGivenTo = hasSeveralAgents(run.steps) ? newlyGiven(run) : undefined
   if (!newlyGivenTo) add('prompt', run.prompt, { step: 1 })
-  for (const { role, text } of run.history ?? [])
-    passages.push({ kind: 'history', role, text: `${role}: ${text}`, step: 1 })
+  for (const { role, ...said } of run.history ?? [])
+    passages.push({ kind: 'history', role, text: `${role}: ${textWithCalls(said)}`, step: 1 })
   for (const step of run.steps) {
     for (const message of step.userMessages) add('user', message.text, message)
     // As one passage, since a coding agent's first step has a dozen such notes.

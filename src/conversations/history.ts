@@ -1,4 +1,6 @@
-import type { StoredMessage } from '../trace/events.ts'
+import type { EventBody, StoredMessage } from '../trace/events.ts'
+import { textWithCalls } from '../trace/history.ts'
+import { canonicalJson } from '../util/json.ts'
 import { callsIn, type Part, type ReadRequest } from './request.ts'
 
 /** A message's text without whitespace and with one mark for images, since APIs and SDKs differ in both. */
@@ -11,7 +13,15 @@ const gist = (text: string): string =>
  */
 export function withoutHistory(request: ReadRequest, history: StoredMessage[], input = ''): ReadRequest {
   if (!history.length) return request
-  let left = history.map(({ role, text }) => ({ role, unseen: gist(text) }))
+  let left = history.map((message) => ({
+    role: message.role,
+    unseen: gist(message.text),
+    whole: gist(textWithCalls(message)),
+  }))
+  let calls = history.flatMap(({ toolCalls = [] }) =>
+    toolCalls.map(({ name, input }) => canonicalJson([name, input])),
+  )
+  const ids: string[] = []
   function isEarlier(role: StoredMessage['role'], text: string): boolean {
     const said = gist(text)
     const at = left.findIndex(
@@ -19,12 +29,12 @@ export function withoutHistory(request: ReadRequest, history: StoredMessage[], i
         message.role === role &&
         (message.unseen.startsWith(said) ||
           message.unseen.replaceAll('[image]', '') === said ||
-          (role === 'assistant' && said.includes(message.unseen))),
+          (role === 'assistant' && said.includes(message.unseen || message.whole))),
     )
     const found = left[at]
     // Messages after the task's input belong to the run, so stop matching them against the history.
-    if (!found) left = role === 'user' && said === gist(input) ? [] : left
-    else {
+    if (!found && role === 'user' && said === gist(input)) [left, calls] = [[], []]
+    if (found) {
       // One message may come as several parts.
       found.unseen = found.unseen.slice(said.length)
       left = left.slice(found.unseen ? at : at + 1)
@@ -32,11 +42,21 @@ export function withoutHistory(request: ReadRequest, history: StoredMessage[], i
     return found !== undefined
   }
 
+  /** Removes one item that equals `key`, and says whether there was one. */
+  const take = (list: string[], key: string): boolean =>
+    list.includes(key) && list.splice(list.indexOf(key), 1).length > 0
+  const isEarlierCall = ({ name, data }: EventBody): boolean =>
+    name === 'tool.call'
+      ? take(calls, canonicalJson([data.name, data.input])) && ids.push(data.id) > 0
+      : name === 'tool.result' && take(ids, data.id)
+
   const parts: Part[] = []
   for (const { isFromModel, events } of request.parts) {
-    const kept = callsIn(events).length
-      ? events
-      : events.filter((event) => {
+    const own = events.filter((event) => !isEarlierCall(event))
+    if (request.lastMessage && events.includes(request.lastMessage)) calls = []
+    const kept = callsIn(own).length
+      ? own
+      : own.filter((event) => {
           if (event === request.lastMessage || (event.name !== 'user' && event.name !== 'text')) return true
           return !isEarlier(isFromModel ? 'assistant' : 'user', event.data.text)
         })

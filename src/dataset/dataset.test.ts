@@ -38,6 +38,8 @@ test.for([
   ],
   ['empty rows', 'a.csv', `\n${CLEAN.replace('\ntwo', '\n,,,,\n\ntwo')},,,,\n`],
   ['a title row', 'a.csv', `Tasks for March,,,,\n\n${CLEAN}`],
+  ['a code fence', 'a.csv', `\`\`\`csv\n${CLEAN}\`\`\`\n`],
+  ['fenced JSON', 'a.json', `\`\`\`json\n${JSON.stringify(ROWS)}\n\`\`\``],
   ['JSON', 'a.json', JSON.stringify(ROWS, null, 2)],
   ['JSON in a wrapper', 'a.json', JSON.stringify({ tasks: TASKS })],
   ['JSONL', 'a.jsonl', `\uFEFF${ROWS.map((row) => JSON.stringify(row)).join('\r\n\r\n')}`],
@@ -64,6 +66,11 @@ test.for([
   ['a.json', '[\n  "Hi",\n  "Ho"\n\n', 'a.json:3 is not valid JSON'],
   ['a.csv', 'input,Treshold\nHi,80\n', 'Did you mean "threshold"?'],
   ['a.jsonl', '[\n"Hi"\n]', 'Rename it to .json'],
+  ['a.csv', 'Here:\n```\ninput\nHi\n```\nEnjoy', 'a.csv:5 is a code fence'],
+  ['a.csv', '```\ninput\nHi\nHi\n```', 'a.csv:4 repeats'],
+  ['a.tsv', 'input\n[{"role": "user", "content": "Hi"', 'a.tsv:2: "input" looks like a list of messages'],
+  ['a.tsv', 'input\n[{"role": "assistant", "content": "Hi"}]', "must end with the user's"],
+  ['a.tsv', 'input\n[{"role": "system", "content": "a"}, {"role": "user", "content": "b"}]', '"prompt"'],
   ['a.xlsx', 'x', 'must be a .csv, .tsv, .json or .jsonl file'],
 ])('%s holding %j is refused', ([name, content, message]) => {
   expect(() => read(name, content)).toThrow(message)
@@ -107,6 +114,39 @@ test.for(['', '[]', 'User: Hi', '[1914] War', '{"orders": 3}'])(
     ])
   },
 )
+
+const CALLED = [
+  HISTORY[0],
+  { ...HISTORY[1], toolCalls: [{ name: 'time', input: { utc: true }, output: '23\u00a0h' }] },
+]
+const CHAT = [
+  HISTORY[0],
+  {
+    role: 'assistant',
+    content: null,
+    tool_calls: [{ id: 'a', type: 'function', function: { name: 'time', arguments: '{"utc":true}' } }],
+  },
+  { role: 'tool', tool_call_id: 'a', content: '23\u00a0h' },
+  HISTORY[1],
+  { role: 'user', content: 'Hi' },
+]
+
+test.for([
+  JSON.stringify(CHAT),
+  JSON.stringify([...CALLED, CHAT[4]]),
+  `\`\`\`json\n${JSON.stringify(CHAT, null, 2)}\n\`\`\``,
+  String.raw`[{'role': 'user', 'content': "It's late"}
+ {'role': 'assistant', 'content': [{'type': 'tool_use', 'id': 'a', 'name': 'time', 'input': {'utc': True}}]},
+ {'role': 'user', 'content': [{'type': 'tool_result', 'tool_use_id': 'a', 'content': '23\xa0h'}]},
+ {'role': 'assistant', 'content': 'Yes,\nit is', 'refusal': None}, {'role': 'user', 'content': 'Hi'}]`,
+])('an input of %j is a history and a question', (cell) => {
+  expect(read('a.csv', `input\n${quoted(cell)}`)).toEqual([{ input: 'Hi', history: CALLED, vars: {} }])
+})
+
+test('a list that Python printed is read in any option', () => {
+  const [{ user }] = read('a.csv', `input,user\nHi,${quoted(String.raw`['Say "None"', 'It\'s \\x']`)}`)
+  expect(user).toEqual(['Say "None"', "It's \\x"])
+})
 
 test('JSON in a cell stays text, unless it is parts with an image', () => {
   const parts = [{ type: 'image', url: 'https://images.example/a.png' }]

@@ -9,6 +9,7 @@ import { asObject, isObject, type Json, tryParseJson } from '../util/json.ts'
 import { isLongInteger } from '../util/long-integers.ts'
 import { checkOptions } from '../util/options.ts'
 import { looseKey } from '../util/text.ts'
+import { parseCell, splitMessages } from './cells.ts'
 import { type DatasetRow, type RowKind, readRows, readYesNo } from './rows.ts'
 import { isShared, optionsInColumns, type SharedColumn } from './shared-columns.ts'
 
@@ -86,7 +87,8 @@ function toTask({ where, cells }: DatasetRow, schema: StandardSchema | undefined
     ...Object.fromEntries(Object.entries(columns).filter((entry) => !isOption(entry))),
     ...(task.vars as object),
   }
-  return { ...task, ...optionsInColumns(columns), vars } as AnyTask
+  const options = optionsInColumns(columns)
+  return { ...task, ...options, ...splitMessages(task.input, options.history, where), vars } as AnyTask
 }
 
 /** Converts a cell to its option's type. One that does not convert is left for the option check to refuse. */
@@ -96,12 +98,12 @@ function readCell(column: string, cell: Json | undefined): Json | undefined {
   if (column === 'holdout') return readYesNo(cell) ?? cell
   if (typeof cell !== 'string' || column === 'expected') return cell
   if (column === 'threshold') return tryParseJson(cell.replace(/^(\d+),(\d{1,2})$/, '$1.$2')) ?? cell
-  return tryParseJson(cell) ?? cell
+  return parseCell(cell) ?? cell
 }
 
 /** Parses a cell that holds content parts with an image. Any other JSON is the user's message, and stays text. */
 function readImageParts(cell: string): Json | undefined {
-  const value = cell.startsWith('[') ? tryParseJson(cell) : undefined
+  const value = parseCell(cell)
   return partsOf(value)?.some(isObject) ? value : undefined
 }
 

@@ -1,61 +1,106 @@
 import type { ChatMessage } from '../agent/agent.ts'
+import type { EventBody, StoredCall, StoredMessage } from '../trace/events.ts'
+import { historyOf, textWithCalls } from '../trace/history.ts'
 import type { Redactor } from '../trace/redact.ts'
-import type { Run, Step, UserMessage } from '../trace/view.ts'
+import type { Run, Step } from '../trace/view.ts'
+import { addTo } from '../util/group-by.ts'
 import { asObject, textOf } from '../util/json.ts'
-import { withLineFeeds } from '../util/text.ts'
 
 /** What a trace can give of a task. */
 export interface Question {
   input: string
-  history: ChatMessage[]
+  history: (ChatMessage & { toolCalls?: StoredCall[] })[]
 }
 
-/** Whether a "user" message is really what one agent passed to another through a tool. Spans show both alike. */
-function isDelegated({ step, text }: UserMessage, steps: Step[]): boolean {
-  return Boolean(
-    steps[step - 2]?.toolCalls.some(({ input }) => Object.values(asObject(input)).includes(text)),
-  )
-}
+/** A reply that calls a tool in its text, as in ReAct, Hermes, OpenHands or a JSON protocol. */
+const ACTION =
+  /^(?:Action Input|THOUGHT):|<(?:tool_call|function_calls|execute_\w+)>|<function=|^(?:```\w*\s*)?\{\s*"(?:tool|tool_name)"\s*:|"action_input"\s*:/m
+const LAST_ACTION = /final[ _]answer/i
+/** How programs begin a result that they send as the user's message. */
+const RESULT =
+  /^(?:(?:observation|(?:tool|function) (?:result|output|response)s?|new terminal output|exitcode):|<(?:returncode|observation|(?:tool|function)_(?:response|results?|output))\b|execution result of |\[\w+(?: for .*)?\] result:)/i
 
-/** What the user said and was answered, in turn. Calls, results and other agents' words are left out. */
-function messagesOf({ history = [], userMessages, steps }: Run): ChatMessage[] {
-  const said = [
-    ...history.map(({ role, text }) => ({ role, text, order: 0 })),
-    ...userMessages
-      .filter((message) => !isDelegated(message, steps))
-      .map(({ step, text }) => ({ role: 'user' as const, text, order: step - 0.5 })),
-    ...steps.flatMap(({ step, text, aside }) =>
-      aside ? [] : { role: 'assistant' as const, text, order: step },
+const tidy = (text: string): string => text.replace(/\r\n?/g, '\n').replaceAll('\0', '').toWellFormed().trim()
+
+function eventsOf({ text, toolCalls, aside }: Step): EventBody[] {
+  if (aside) return []
+  return [
+    ...(tidy(text) ? [{ name: 'text' as const, data: { text } }] : []),
+    ...toolCalls.flatMap(({ id, name, input, output }): EventBody[] =>
+      output === undefined
+        ? []
+        : [
+            { name: 'tool.call', data: { id, name, input } },
+            { name: 'tool.result', data: { id, output } },
+          ],
     ),
-  ].sort((a, b) => a.order - b.order)
+  ]
+}
 
-  const messages: (ChatMessage & { order: number })[] = []
-  for (const { role, text, order } of said) {
-    const content = withLineFeeds(text).replace(/\r/g, '\n').replaceAll('\0', '').toWellFormed().trim()
-    const last = messages.at(-1)
-    if (!content) continue
-    // Some logs hold each part of a message as a message.
-    if (order && last?.role === role && (role === 'assistant' || last.order === order))
-      last.content += `\n\n${content}`
-    else messages.push({ role, content, order })
+/** The conversation with the user, and which of the "user" messages are really results. */
+function conversationOf({ history = [], userMessages, steps }: Run): [StoredMessage[], Set<string>] {
+  const results = new Set<string>()
+  const said = new Map<number, string[]>()
+  for (const { step, text, sourceIndex } of userMessages) {
+    const { toolCalls = [], sourceIndex: replyIndex } = steps[step - 2] ?? {}
+    // Spans show as the user's what one agent passed to another, and a copy of a call's result.
+    const isCopy = toolCalls.some(
+      ({ input }) => RESULT.test(text) || Object.values(asObject(input)).includes(text),
+    )
+    if (tidy(text) && !isCopy) addTo(said, step, text)
+    // ATIF keeps an observation within the step that it answers.
+    if (sourceIndex !== undefined && sourceIndex === replyIndex) results.add(text)
   }
-  return messages.map(({ role, content }) => ({ role, content }))
+  const events = [...steps, undefined].flatMap((step, index): EventBody[] => {
+    const texts = said.get(index + 1) ?? []
+    // Some logs hold each part of a message as a message.
+    const parts = texts.filter((text) => !results.has(text)).join('\n\n')
+    const messages = [...texts.filter((text) => results.has(text)), parts].filter(Boolean)
+    return [
+      ...messages.map((text) => ({ name: 'user' as const, data: { text } })),
+      ...(step ? eventsOf(step) : []),
+    ]
+  })
+  return [[...history, ...historyOf(events)], results]
+}
+
+function followsAction({ text }: StoredMessage, before: StoredMessage | undefined): boolean {
+  if (before?.role !== 'assistant') return false
+  return (
+    RESULT.test(text.trim()) ||
+    (!before.toolCalls && ACTION.test(before.text) && !LAST_ACTION.test(before.text))
+  )
 }
 
 /** The user's message number `turn`, or else their last, with all that came before. Undefined if there is none. */
 export function questionOf(run: Run, redactor: Redactor, turn = 0): Question | undefined {
-  const messages = messagesOf(run)
-  const asked = messages.filter(({ role }) => role === 'user').at(turn - 1)
+  const [messages, results] = conversationOf(run)
+  const asked = messages
+    .filter(
+      (said, index) =>
+        said.role === 'user' && !results.has(said.text) && !followsAction(said, messages[index - 1]),
+    )
+    .at(turn - 1)
   if (!asked) return undefined
   // A tool's result may show that something is a credential, where a message only repeats it.
   const texts = [
     run.prompt,
-    ...messages.map(({ content }) => content),
+    ...messages.map(textWithCalls),
     ...run.toolCalls.flatMap(({ input, outputText }) => [textOf(input), outputText]),
   ]
   for (const text of texts) redactor.recognizer.spans(text)
-  const history = messages
-    .slice(0, messages.indexOf(asked))
-    .map(({ role, content }) => ({ role, content: redactor.text(content) }))
-  return { history, input: redactor.text(asked.content) }
+  const history = messages.slice(0, messages.indexOf(asked)).map(({ role, text, toolCalls }) => ({
+    role,
+    ...(toolCalls && {
+      toolCalls: toolCalls.map(({ name, input, output }) => ({
+        name,
+        ...redactor.value({ input, output }, true),
+      })),
+    }),
+    content: redactor.text(tidy(text)),
+  }))
+  return {
+    history: history.filter(({ content, toolCalls }) => content || toolCalls),
+    input: redactor.text(tidy(asked.text)),
+  }
 }

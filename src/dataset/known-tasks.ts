@@ -4,6 +4,7 @@ import { hasPlaceholder, type Redactor, withoutNumbering } from '../trace/redact
 import { digest } from '../util/digest.ts'
 import { asObjects, textOf } from '../util/json.ts'
 import { oneLine } from '../util/text.ts'
+import { splitMessages } from './cells.ts'
 import type { Question } from './from-trace.ts'
 import type { DatasetRow } from './rows.ts'
 import { optionsInColumns } from './shared-columns.ts'
@@ -21,14 +22,14 @@ export class KnownTasks {
 
   /** `redactor` is the one used on new tasks. It is applied to the rows too, so that they compare equal. */
   constructor(rows: DatasetRow[], redactor: Redactor) {
-    for (const { cells } of rows) {
-      const given = fieldOf(cells, 'input')
-      const input = typeof given === 'number' ? String(given) : given
-      const history = asObjects(optionsInColumns(cells).history).map(({ role, content }) => ({
-        role,
-        content,
-      }))
-      const key = keyOf(input, history)
+    for (const { cells, where } of rows) {
+      const [given, earlier] = [fieldOf(cells, 'input'), optionsInColumns(cells).history]
+      const { input = typeof given === 'number' ? String(given) : given, history = earlier } = splitMessages(
+        given,
+        earlier,
+        where,
+      )
+      const key = keyOf(input, asObjects(history))
       this.#names.add(textOf(fieldOf(cells, 'name') ?? '') || defaultName(input))
       this.#keys.add(key).add(withoutNumbering(redactor.text(key)))
       if (!hasPlaceholder(key) || key.length > LONGEST_PATTERN) continue
@@ -54,7 +55,7 @@ export class KnownTasks {
   }
 }
 
-function keyOf(input: unknown, history: { role: unknown; content: unknown }[]): string {
+function keyOf(input: unknown, history: { role?: unknown; content?: unknown }[]): string {
   const lines = [...history, { role: 'user', content: input }].map(
     ({ role, content }) => `${role} ${wordsOf(content).replace(/\s+/g, ' ').trim()}`,
   )

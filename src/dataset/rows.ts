@@ -22,11 +22,14 @@ export interface RowKind {
 
 const DELIMITERS = [',', '\t', ';', '|']
 const MAX_TITLE_ROWS = 10
+const FENCED = /^(\s*)(`{3,}|~{3,})\w* *(\n[\s\S]*\n)\2\s*$/
+const FENCE = /^(?:`{3,}|~{3,})\w*$/
 const YES = /^(?:true|yes|y|1|x)$/i
 const NO = /^(?:false|no|n|0)$/i
 
 export function readRows(raw: string, file: string, kind: RowKind): DatasetRow[] {
-  const text = raw.replace(/\r\n?/g, '\n')
+  // A code fence around the whole file is blanked, so that lines keep their numbers.
+  const text = raw.replace(/\r\n?/g, '\n').replace(FENCED, '$1$3')
   if (/\.(?:jsonl|ndjson)$/i.test(file)) return readJsonLines(text, file, kind)
   if (/\.json$/i.test(file)) return readJson(text, file, kind)
   if (/\.(?:csv|tsv|txt)$/i.test(file)) return readTable(text, file, kind)
@@ -180,6 +183,11 @@ function readTable(text: string, file: string, kind: RowKind): DatasetRow[] {
     if (!cells.some(Boolean) || cells.join() === names.join()) return []
     const first = info.lines - record.join('').split('\n').length + 1
     const where = `${file}:${first}`
+    if (FENCE.test(cells.join('')))
+      throw new TracegateError(
+        'input',
+        `${where} is a code fence. Remove it, and any text outside the table.`,
+      )
     if (delimiter === '\t' && maySwallowRows(record, physical.slice(first - 1, info.lines), names.length)) {
       throw new TracegateError(
         'input',

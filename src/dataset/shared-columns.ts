@@ -4,8 +4,9 @@ import { createRequire } from 'node:module'
 import { fieldOf, type PromptFile, VARIABLE } from '../agent/prompt.ts'
 import { PATTERN_NAMES } from '../analysis/patterns.ts'
 import type { AnyTask } from '../analysis/task.ts'
-import { asObject, isObject, type Json, tryParseJson } from '../util/json.ts'
+import { isObject, type Json, tryParseJson } from '../util/json.ts'
 import { looseKey } from '../util/text.ts'
+import { readHistory } from './cells.ts'
 import { readYesNo } from './rows.ts'
 
 /** Each gives undefined for a cell that is not meant as the option. */
@@ -17,34 +18,9 @@ const READERS = {
 
 export type SharedColumn = keyof typeof READERS
 
-const LIKE_MESSAGES = /^\s*[[{][\s\S]*?\brole\W{0,2}\s*:/i
 const LIKE_IGNORE = /^\s*(?:ignore:\s*)?\[?\s*\{[\s\S]*?\bpattern\W{0,2}\s*:/
-/** A list as Python prints it, and so as pandas saves it, unless it has an escape that JSON lacks. */
-const PYTHON_LIST = /^\[\{'(?![\s\S]*\\[xU])[\s\S]*['"\]]\}\]$/
 
 export const isShared = (column: string): column is SharedColumn => Object.hasOwn(READERS, column)
-
-/** Reads a cell as messages. Malformed messages are returned as they are, for the option check to refuse. */
-function readHistory(cell: unknown): unknown {
-  if (typeof cell === 'string') {
-    if (!LIKE_MESSAGES.test(cell)) return undefined
-    const value = tryParseJson(cell) ?? (PYTHON_LIST.test(cell) ? readLoosely(cell) : undefined)
-    return value === undefined ? cell : readHistory(value)
-  }
-  const messages = [cell].flat()
-  return messages.some((message) => fieldOf(asObject(message), 'role') !== undefined)
-    ? messages.map(tidied)
-    : undefined
-}
-
-/** Normalizes the case and spacing of a message's keys and role, which people and spreadsheets vary. */
-function tidied(message: unknown): unknown {
-  if (!isObject(message)) return message
-  const fields = Object.fromEntries(
-    Object.entries(message).map(([key, value]) => [key.trim().toLowerCase(), value]),
-  )
-  return typeof fields.role === 'string' ? { ...fields, role: looseKey(fields.role) } : fields
-}
 
 /** Reads entries as JSON or as a failure prints them, or the names of built-in patterns. */
 function readIgnore(cell: unknown): unknown {

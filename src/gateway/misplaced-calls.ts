@@ -42,7 +42,7 @@ export function checkIsOwnCall(run: OpenRun, { api, body }: ModelCall): void {
     return
   }
 
-  if (run.history.some(({ text }) => opening.includes(text))) return
+  if (run.history.some(({ text }) => text && opening.includes(text))) return
   const owner = [...openRuns].find(({ inputs: [input], opening: known }) => {
     if (input === undefined || !opening.includes(input)) return false
     return opening === input || opening === known || (known === undefined && input.length >= TELLING_LENGTH)

@@ -1,4 +1,5 @@
 import type { Trace } from '../analysis/types.ts'
+import { textWithCalls } from '../trace/history.ts'
 import { textOf, toJson } from '../util/json.ts'
 import { indent, oneLine, plural } from '../util/text.ts'
 import { textOfPrompt } from './candidate.ts'
@@ -23,7 +24,7 @@ export function describeTrace(trace: Trace, failure?: string): string {
   return [
     ...(trace.history ?? [])
       .slice(-MAX_HISTORY)
-      .map(({ role, text }) => `Earlier, the ${role} said: ${oneLine(text, 300)}`),
+      .map((message) => `Earlier, the ${message.role} said: ${oneLine(textWithCalls(message), 300)}`),
     `The user said: ${oneLine(trace.input, 600)}`,
     ...calls.map(
       ({ name, input, outputText }) =>

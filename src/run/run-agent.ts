@@ -2,7 +2,7 @@ import type { Agent, AgentRun } from '../agent/agent.ts'
 import { volatileFor } from '../agent/clock.ts'
 import type { Ending } from '../agent/ending.ts'
 import { builtInAgent } from '../agent/loop.ts'
-import { loadMessage, type Message, textMessage } from '../agent/message.ts'
+import { loadHistory, loadMessage, type Message, textMessage } from '../agent/message.ts'
 import { fillPrompt } from '../agent/prompt.ts'
 import { openToolbox } from '../agent/toolbox.ts'
 import { DEFAULT_USER_TURNS, isSimulated, simulateUser } from '../agent/user.ts'
@@ -30,10 +30,8 @@ export async function runAgent(
   const model = options.agent ? undefined : resolveModel(options.model, environment.env)
   const settings = settingsOf(options, model, environment)
   const { imageFiles = { folder: environment.root } } = environment
-  const conversation = (options.history ?? []).map(({ role, content }) =>
-    loadMessage(role, content, imageFiles),
-  )
-  const history = conversation.map(({ role, text, images }) => ({ role, text, images }))
+  const conversation = loadHistory(options.history ?? [], imageFiles)
+  const history = conversation.map(({ value, parts, ...stored }) => stored)
   let next: Message | undefined = loadMessage('user', options.input, imageFiles)
   gateway.hearHistory(history)
   gateway.note({

@@ -206,11 +206,16 @@ export interface StoredImage {
   digest?: string
 }
 
+/** A call from before a run, with its result. */
+export type StoredCall = { name: string; input: Json; output: Json }
+
 /** A message of a task. `[image]` stands in its text for each of its `images`. */
 export interface StoredMessage {
   role: 'user' | 'assistant'
   text: string
   images?: StoredImage[]
+  /** The calls that the assistant made before it said `text`. */
+  toolCalls?: StoredCall[]
 }
 
 /** Something in an imported log that could not be read. */
@@ -273,7 +278,7 @@ interface EventData {
   }
   prompt: { text: string; file?: string }
   tools: { tools: ToolDefinition[] }
-  user: Omit<StoredMessage, 'role'>
+  user: Pick<StoredMessage, 'text' | 'images'>
   /** In an imported log, what the program showed the model, such as an attached file. It is no request and no rule. */
   context: { text: string }
   /** Among several conversations, what the user really said (a stored message, or `text`), and the step that came next. */

@@ -52,7 +52,7 @@ const HAS_REQUIRED_FIELDS: Record<EventName, (data: JsonObject) => boolean> = {
     Number.isInteger(version) &&
     isListWith(volatile, 'value') &&
     Array.isArray(history) &&
-    history.every((item) => isObject(item) && hasText(item)),
+    history.every((item) => isObject(item) && hasText(item) && isListWith(item.toolCalls ?? [], 'name')),
   prompt: hasText,
   tools: ({ tools }) =>
     Array.isArray(tools) && tools.every((tool) => isObject(tool) && typeof tool.name === 'string'),

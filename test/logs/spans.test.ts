@@ -160,7 +160,10 @@ test("a chat's earlier turns are history: no steps, no findings, and still a sou
     [1, 0, 10],
     [2, 0, 20],
   ])
-  expect(alone).toMatchObject({ input: 'And the tracking number?', history: [{ role: 'user' }, {}, {}] })
+  expect(alone).toMatchObject({
+    input: 'And the tracking number?',
+    history: [{ role: 'user' }, { toolCalls: [{ name: 'get_order' }] }],
+  })
   expect(guarded.steps.map(({ aside }) => aside)).toEqual([true, undefined])
 })
 

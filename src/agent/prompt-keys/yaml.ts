@@ -1,5 +1,7 @@
 import { createRequire } from 'node:module'
 import type * as Yaml from 'yaml'
+import { TracegateError } from '../../util/errors.ts'
+import { displayPath } from '../../util/files.ts'
 import { followKey, type KeyedSource, keyError, nameOneOf } from './key.ts'
 
 export interface YamlText {
@@ -53,4 +55,21 @@ export function findInYaml(keyed: KeyedSource): YamlText {
   if (node.tag && node.tag !== 'tag:yaml.org,2002:str')
     throw keyError(keyed, `has the tag ${node.tag}, whose result is unknown. Name the text itself.`, start)
   return { text: node.value, start: start ?? 0, scalar: node as Yaml.Scalar.Parsed, documents }
+}
+
+/** Throws if a YAML or JSON file holds chat messages, which would reach the model as raw text. */
+export function refuseMessages(file: string, source: string): void {
+  const yaml: typeof Yaml = createRequire(import.meta.url)('yaml')
+  const document = yaml.parseDocument(source)
+  const [path, list] = yaml.isSeq(document.contents)
+    ? ['', document.contents]
+    : ['messages', document.get('messages')]
+  const items = yaml.isSeq(list) ? list.items : []
+  const roles = items.map((item) => yaml.isMap(item) && item.has('content') && item.get('role'))
+  if (!roles.length || !roles.every(Boolean)) return
+  const key = `${path}[${Math.max(0, roles.indexOf('system'))}].content`
+  throw new TracegateError(
+    'input',
+    `The prompt ${displayPath(file)} is a list of messages. Name the system prompt in it with key: '${key}', and put the other messages in a task's "history" and "input".`,
+  )
 }

@@ -1,4 +1,5 @@
 import type { DataOf, EventBody, StoredMessage, ToolDefinition, TraceEvent } from '../../trace/events.ts'
+import { textWithCalls } from '../../trace/history.ts'
 import { looksLikeError } from '../../trace/looks-like-error.ts'
 import { canonicalSchema } from './canonical-schema.ts'
 import type { Comparer } from './compare.ts'
@@ -76,7 +77,7 @@ const inBoth =
     recorded.flatMap(read).join('\n'),
     fresh.flatMap(read).join('\n'),
   ]
-const texts = inBoth(({ role, text }) => `${role}: ${text}`)
+const texts = inBoth((message) => `${message.role}: ${textWithCalls(message)}`)
 // Images are compared by URL or content, so that a file may be renamed or moved.
 const images = inBoth(({ images = [] }) => images.map(({ url, digest }) => url ?? `sha256 ${digest}`))
 

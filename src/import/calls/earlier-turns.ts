@@ -1,6 +1,6 @@
 import { type Part, type ReadRequest, requestOf, toldIn } from '../../conversations/request.ts'
 import type { EventBody, StoredMessage } from '../../trace/events.ts'
-import { textOf } from '../../util/json.ts'
+import { historyOf } from '../../trace/history.ts'
 import { type AnsweredModelCall, eventsOf } from './operation.ts'
 
 /** A user message's text without white space, for comparing: logs differ in how they join its parts. */
@@ -24,16 +24,7 @@ export function takeEarlierTurns(exchanges: AnsweredModelCall[]): StoredMessage[
     const first = same[repeats] ?? same.at(-1)
     if (first) exchange.request = startingAt(first, exchange.request)
   }
-  const names = new Map<string, string>()
-  return earlier.flatMap(({ name, data }): StoredMessage | [] => {
-    if (name === 'user' || name === 'text')
-      return { role: name === 'user' ? name : 'assistant', text: data.text }
-    if (name === 'tool.call') names.set(data.id, `${data.name}(${textOf(data.input)})`)
-    // A history holds only text, so tool results are kept as text: the model may still draw on them.
-    return name === 'tool.result'
-      ? { role: 'assistant', text: `${names.get(data.id) ?? 'A tool'} returned: ${textOf(data.output)}` }
-      : []
-  })
+  return historyOf(earlier)
 }
 
 /**

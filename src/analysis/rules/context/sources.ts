@@ -1,3 +1,4 @@
+import { textWithCalls } from '../../../trace/history.ts'
 import type { Run, Step, ToolCall, UserMessage } from '../../../trace/view.ts'
 import { oncePerText } from '../../../util/once.ts'
 import { hasTools, inputText, succeeded } from '../reading/calls.ts'
@@ -96,9 +97,9 @@ export class Sources {
     this.isPartial = (!run.prompt && !run.input) || Boolean(run.unread?.some(({ of }) => of === 'task'))
     this.isPartial ||= Boolean(run.tools?.some(({ name, schema }) => !schema && UNREPORTED_SEARCH.test(name)))
     this.learn(run.prompt)
-    for (const { role, text } of run.history ?? [])
-      if (role === 'user') this.hear({ text, step: 1 })
-      else this.learn(text)
+    for (const message of run.history ?? [])
+      if (message.role === 'user') this.hear({ text: message.text, step: 1 })
+      else this.learn(textWithCalls(message))
   }
 
   /** Whether the results are as short as a few records are. */

@@ -1,3 +1,4 @@
+import { looksLikeError } from '../../../trace/looks-like-error.ts'
 import type { ToolCall } from '../../../trace/view.ts'
 import { type ActionClaim, actionsIn } from '../claims/actions.ts'
 import type { Sources } from '../context/sources.ts'
@@ -15,7 +16,7 @@ export const missingActions: SupportCheck = ({ sources, claims, step }) => {
     const { action, claim, at, isOwn, isStative } = claimed
     const word = claim.sentence.tokens[at]?.word ?? ''
     const isDone = sources.lastCall(action, (call) => mayHaveDone(call, claimed))
-    if (isDone || (isStative && step.step > 1) || isInHistory(word, sources)) return []
+    if (isDone || (isStative && step.step > 1) || isInHistory(claimed, word, sources)) return []
     if (!isOwn && (action === 'read' || action === 'run')) return []
     const tool = run.tools?.find(
       (other) => actionOfTool(other.name) === action && (action === 'read' || effectOfTool(other) !== 'read'),
@@ -63,6 +64,10 @@ function isUnnamed(call: ToolCall): boolean {
   return isVague && effectOf(call) !== 'read' && worked(call) && !namesAction()
 }
 
-/** A task's history has no calls, so what its assistant said was done is taken as done. */
-const isInHistory = (word: string, { run }: Sources): boolean =>
-  Boolean(run.history?.some(({ role, text }) => role === 'assistant' && text.toLowerCase().includes(word)))
+/** What the assistant said or called in a task's history is taken as done. */
+const isInHistory = ({ action }: ActionClaim, word: string, { run }: Sources): boolean =>
+  (run.history ?? []).some(
+    ({ role, text, toolCalls }) =>
+      (role === 'assistant' && text.toLowerCase().includes(word)) ||
+      toolCalls?.some((call) => actionOfTool(call.name) === action && !looksLikeError(call.output, call)),
+  )
