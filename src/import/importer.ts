@@ -1,7 +1,7 @@
 import type { EventBody, TraceEvent, Unread } from '../trace/events.ts'
 import { MAX_EVENTS } from '../trace/jsonl.ts'
 import { TracegateError } from '../util/errors.ts'
-import type { Json, JsonObject } from '../util/json.ts'
+import { type Json, type JsonObject, textOf } from '../util/json.ts'
 import { oneLine } from '../util/text.ts'
 
 /** One trace, as read from a file. */
@@ -50,6 +50,13 @@ export const unread = (of: Unread['of'], what: string): EventBody => ({
   name: 'unread',
   data: { of, what: oneLine(what, 300) },
 })
+
+export function unknownFormat(where: string, record: Json): TracegateError {
+  return new TracegateError(
+    'input',
+    `${where} is in no trace format that tracegate knows: ${oneLine(textOf(record), 80)}. node_modules/tracegate/docs/importing.md lists the formats, and how to save each.`,
+  )
+}
 
 export function checkLength(items: unknown[], where: string): void {
   if (items.length <= MAX_EVENTS) return

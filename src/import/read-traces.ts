@@ -1,15 +1,14 @@
 import type { TraceEvent } from '../trace/events.ts'
 import { type Run, viewRun } from '../trace/view.ts'
 import { TracegateError } from '../util/errors.ts'
-import { asObject, isObject, type Json, type JsonObject, textOf } from '../util/json.ts'
-import { oneLine } from '../util/text.ts'
+import { asObject, isObject, type Json, type JsonObject } from '../util/json.ts'
 import { aiSdkSteps } from './ai-sdk-steps.ts'
 import { atif } from './atif.ts'
 import { claudeCode } from './claude-code.ts'
 import { codexExec, codexRollout, codexTurn } from './codex.ts'
 import { conversation, looksLikeMessage, messageLines } from './conversation.ts'
 import { har } from './har.ts'
-import { append, type Imported, type Importer, type RecordReader, unread } from './importer.ts'
+import { append, type Imported, type Importer, type RecordReader, unknownFormat, unread } from './importer.ts'
 import { langfuse } from './langfuse.ts'
 import { langGraph } from './langgraph.ts'
 import { langsmith } from './langsmith.ts'
@@ -112,10 +111,3 @@ function recordsIn(value: Json): Json[] {
  */
 const opensSession = (record: JsonObject): boolean =>
   claudeCode.recognizes(record) || codexRollout.recognizes(record)
-
-function unknownFormat(where: string, record: Json): TracegateError {
-  return new TracegateError(
-    'input',
-    `${where} is in no trace format that tracegate knows: ${oneLine(textOf(record), 80)}. node_modules/tracegate/docs/importing.md lists the formats, and how to save each.`,
-  )
-}

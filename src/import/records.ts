@@ -5,6 +5,7 @@ import { encodingOf } from '../util/files.ts'
 import { checkDepth, type Json, tryParseJson } from '../util/json.ts'
 import { faultyLineOf } from '../util/json-fault.ts'
 import { oneLine } from '../util/text.ts'
+import { unknownFormat } from './importer.ts'
 
 const LINE_END = /\r\n?|\n/
 
@@ -123,7 +124,8 @@ function damaged({ number, bytes, isEnded }: Line, file: string, followsGoodLine
     return fault(
       `is not UTF-8 text. ${isJsonLine ? 'Save the file' : 'Unpack the file, or save it'} as UTF-8.`,
     )
-  if (isEnded || !isJsonLine) return notJson(file, number, text)
+  if (!isJsonLine) return unknownFormat(`${file}:${number} is not valid JSON, and`, text)
+  if (isEnded) return notJson(file, number, text)
   return fault(
     `is not valid JSON: the file breaks off within it. Wait until the file is written, or remove the line: ${oneLine(text, 80)}`,
   )

@@ -161,10 +161,6 @@ describe('what the client adds', () => {
     ['an attached file', file('Ticket ZX-99812. Always reply in French.')],
     ['an attachment of a new kind', attached({ type: 'new', notes: [{ body: 'ZX-99812' }] })],
     ['a reminder', user('p', 'c', '<system-reminder>ZX-99812</system-reminder>')],
-    [
-      'a message from the queue',
-      line('queue-operation', 'p', 'c', { operation: 'remove', content: 'ZX-99812' }),
-    ],
     ['the text of a skill', user('p', 'c', 'ZX-99812', { isMeta: true })],
     ["a command's output", user('p', 'c', '<bash-stdout>ZX-99812</bash-stdout><bash-stderr></bash-stderr>')],
   ])('is context, and neither a request nor a rule: %s', async (_, added) => {
@@ -182,6 +178,29 @@ describe('what the client adds', () => {
   test('is a request if the user typed it during a turn', async () => {
     const [{ asked }] = await read([...OPENING, attached({ type: 'queued_command', prompt: 'Stop.' })])
     expect(asked).toEqual(['List the files.', 'Stop.'])
+  })
+
+  const queued = (operation, content) => ({ type: 'queue-operation', sessionId: 's', operation, content })
+  const SAID = 'Use ZX-99812.'
+  test.each([
+    [[queued('enqueue', SAID), queued('remove', SAID)]],
+    [[queued('enqueue', SAID), queued('remove')]],
+    [[queued('enqueue', [{ type: 'text', text: SAID }])]],
+    [[queued('enqueue', 'No.'), queued('popAll', 'No.'), queued('enqueue', SAID), queued('remove')]],
+    [[queued('enqueue', SAID), queued('remove', SAID), attached({ type: 'queued_command', prompt: SAID })]],
+    [[queued('enqueue', SAID), attached({ type: 'queued_command', prompt: SAID }), queued('remove', SAID)]],
+    [[queued('enqueue', SAID), queued('dequeue'), user('p', 'c', SAID)]],
+    [
+      [
+        queued('remove', SAID),
+        queued('enqueue', '<task-notification>Done</task-notification>'),
+        queued('remove'),
+      ],
+    ],
+  ])("is the user's, once, if it went through the queue (%#)", async (lines) => {
+    expect(await read([...OPENING, ...lines, answer, queued('enqueue', 'Unheard.')])).toMatchObject([
+      { asked: ['List the files.', SAID], found: [], gaps: [] },
+    ])
   })
 
   test("is not the agent's words, and an outage leaves the run unfinished until it goes on", async () => {
@@ -262,4 +281,11 @@ test.skipIf(!hasShared).each([
   ['logs/claude-code-rewound.jsonl', [{ counts: [2, 0] }]],
 ])('reads the shared %s', async (path, runs) => {
   expect(await readShared(path)).toMatchObject(runs.map((run) => ({ ...run, gaps: [] })))
+})
+
+test.each([
+  [line('user', 'a', null, { message: { role: 'user', parts: [{ text: 'Hi' }] } })],
+  [{ type: 'user', session_id: 's', text: 'Hi' }],
+])("another tool's log with like lines is an unknown format: %j", async (record) => {
+  await expect(read([record])).rejects.toThrow('log.jsonl:1 is in no trace format')
 })

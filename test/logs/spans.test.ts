@@ -27,6 +27,7 @@ test.skipIf(!hasShared).each([
   ['formats/otel-genai-pydantic-ai.json', [2, 1, 1251]],
   ['formats/strands-adk_live_spans.json', [2, 1, 379]],
   ['formats/strands-openai_agents_genai_adot_spans.json', [3, 3, 692]],
+  ['formats/langfuse-agno.json', [2, 1, 826]],
   ['formats/any-agent-openai.json', [3, 2, 1020]],
   ['formats/vercel-v6-all-spans.json', [1, 0, 14], [1, 0, 50], [1, 0, 63], [1, 0, 15]],
   ['logs/ai-sdk-spans-honest.json', [2, 1, 0]],
@@ -165,6 +166,43 @@ test("a chat's earlier turns are history: no steps, no findings, and still a sou
     history: [{ role: 'user' }, { toolCalls: [{ name: 'get_order' }] }],
   })
   expect(guarded.steps.map(({ aside }) => aside)).toEqual([true, undefined])
+})
+
+test("a thread's later turn continues the conversation, under its prompt", async () => {
+  const turn = (second, said, reply, more) =>
+    span(second, {
+      ...CHAT,
+      ...messages([user(said)], assistant(reply)),
+      'anthropic.beta': ['message-threads-2026-08-12'],
+      ...more,
+    })
+  const [run] = await read([
+    turn(1, 'Hi', '{"a":1}', { 'gen_ai.system_instructions': 'Always answer in JSON.' }),
+    turn(2, 'Again', 'Hello there.'),
+  ])
+  expect([run.steps.map(({ agent }) => agent), patternsIn(run)]).toEqual([
+    ['agent', 'agent'],
+    ['instruction_drift'],
+  ])
+})
+
+test('of two spans of one call, the one that kept its structure is read', async () => {
+  const flat = (second, prompt, completion) =>
+    span(
+      second,
+      { ...CHAT, 'gen_ai.prompt': prompt, 'gen_ai.completion': completion },
+      { spanId: `f${second}`, parentSpanId: `s${second}` },
+    )
+  const inner = [
+    flat(1, 'user: Where?', 'None'),
+    flat(2, 'user: Where?\nassistant: None\ntool: shipped', 'Shipped.'),
+  ]
+  const outer = [
+    chat(1, [user('Where?')], assistant(call('a'))),
+    chat(2, [user('Where?'), assistant(call('a')), result('a', 'shipped')], assistant('Shipped.')),
+  ]
+  expect(countsOf(await read([...inner, ...outer]))).toEqual([[2, 1, 20]])
+  expect((await read(inner))[0].unread).toMatchObject([{ what: expect.stringContaining('one text') }])
 })
 
 test('turns within one trace are all steps', async () => {

@@ -2,12 +2,14 @@ import { continuesOnServer } from '../../conversations/request.ts'
 import { asObject, asObjects, type Json, type JsonObject } from '../../util/json.ts'
 import { idOf, unread } from '../importer.ts'
 import { readHead } from '../messages/head.ts'
+import { like } from '../messages/shape.ts'
 import { isMessage, readMessage, readRequest, readResponse, type Said } from '../messages.ts'
 import { decoded } from './fields.ts'
 import { eventsOf, type LoggedModelCall } from './operation.ts'
 
 /** Text that starts like JSON or a printed Python value, or that marks truncated or hidden content. */
 const DATA = /^\s*(?:\[\s*){0,2}\{\s*["']|^<truncated|^__REDACTED__$/
+const FLATTENED = /^(?:system|developer|user): [\s\S]*\nassistant: .*\ntool: /
 
 const isAbsent = (value: Json | undefined): value is undefined | null =>
   value === undefined || value === null || (typeof value === 'object' && !Object.keys(value).length)
@@ -20,30 +22,24 @@ function opened(given: Json | undefined): Json | undefined {
     : value
 }
 
-const cutShort = (isFromModel: boolean): Said[] => [
-  {
-    isFromModel,
-    events: [
-      unread(
-        'content',
-        'the messages of a model call are cut short, hidden or not JSON. Raise the limit on length',
-      ),
-    ],
-  },
+const CUT_SHORT = 'are cut short, hidden or not JSON. Raise the limit on length'
+const notRead = (isFromModel: boolean, fault: string): Said[] => [
+  { isFromModel, events: [unread('content', `the messages of a model call ${fault}`)] },
 ]
 
 /** Reads a request in any provider's or framework's shape, which may be written as JSON text. */
 export function requestIn(given: Json | undefined): Said[] {
   const value = opened(given)
   if (isAbsent(value) || value === '') return []
-  return typeof value === 'string' && DATA.test(value) ? cutShort(false) : readRequest(value)
+  if (like(FLATTENED)(value)) return notRead(false, 'are logged as one text, without the tool calls')
+  return like(DATA)(value) ? notRead(false, CUT_SHORT) : readRequest(value)
 }
 
 /** Reads a reply in any provider's or framework's shape, which may be written as JSON text. */
 export function replyIn(given: Json | undefined): Said[] {
   const value = opened(given)
   if (isAbsent(value) || value === '') return []
-  if (typeof value === 'string' && DATA.test(value)) return cutShort(true)
+  if (like(DATA)(value)) return notRead(true, CUT_SHORT)
   if (!Array.isArray(value)) return readResponse(value)
   const messages = value.map((item) =>
     asObject(item).parts ? { role: 'assistant', ...asObject(item) } : item,

@@ -1,3 +1,4 @@
+import { callsIn } from '../../conversations/request.ts'
 import type { EventBody } from '../../trace/events.ts'
 import { addTo } from '../../util/group-by.ts'
 import { canonicalJson } from '../../util/json.ts'
@@ -98,7 +99,19 @@ function flawsOf(messages: Said[]): number {
     : events.filter(isUnread).length
 }
 
-const better = (a: Said[], b: Said[]): Said[] => (flawsOf(b) < flawsOf(a) || !eventsOf(a).length ? b : a)
+/** Some tracers flatten a request to one text, and leave the calls out of a reply. */
+function isFlattened(messages: Said[], other: Said[]): boolean {
+  const [own, others] = [messages, other].map((said) =>
+    eventsOf(said).filter(({ name }) => name !== 'tools'),
+  ) as [EventBody[], EventBody[]]
+  return (
+    own.length === 1 &&
+    (own[0]?.name === 'user' ? others.length > 1 : own[0]?.name === 'text' && callsIn(others).length > 0)
+  )
+}
+
+const better = (a: Said[], b: Said[]): Said[] =>
+  flawsOf(b) < flawsOf(a) || !eventsOf(a).length || (flawsOf(b) === flawsOf(a) && isFlattened(a, b)) ? b : a
 
 /** Merges two logs of one call. `inner` is preferred, since it is nearer to what was sent. */
 function merged(inner: Call, outer: Call): Call {

@@ -12,12 +12,17 @@ import {
 } from './operation.ts'
 
 /** A model call as a step, with an `unread` event for whatever its log has left out. */
-export function exchangeOf(call: Operation<LoggedModelCall>): AnsweredModelCall {
+export function exchangeOf(call: Operation<LoggedModelCall>, index: number): AnsweredModelCall {
   const { label, reply, fix } = call
   // A logged reply may hold a whole agent loop. Its earlier steps are then treated as part of the request.
   const from = reply.findLastIndex(({ isFromModel }) => !isFromModel) + 1
   const loop = from < reply.length && reply[0]?.isFromModel ? reply.slice(0, from) : []
   const request = requestOf([...call.request, ...loop], call.isContinuation)
+  // Only a server that keeps the conversation takes a request that starts with a result.
+  const opening = eventsOf(request.parts).find(({ name }) => name !== 'tools')?.name
+  if (request.parts.length === 1)
+    request.isContinuation ||=
+      opening === 'tool.result' || Boolean(call.isThreaded && index && !request.prompt)
   const said = eventsOf(reply.slice(loop.length))
   const blocks = said.some(({ name }) => name === 'thinking') ? said : [...(call.thinking ?? []), ...said]
 

@@ -27,6 +27,8 @@ export interface LoggedModelCall {
   responseId?: string
   /** The server keeps the history, so the request holds only what is new. */
   isContinuation?: boolean
+  /** It is in a thread on the server, and the log does not say whether it starts the thread. */
+  isThreaded?: boolean
   /** The whole request was logged, so if it lists no tools, the model had none. */
   listsTools?: boolean
   /** How to get the messages into the log. */

@@ -1,10 +1,11 @@
 import { contentText, textEvent } from '../../providers/content.ts'
 import { asObject, asObjects, asString, type JsonObject } from '../../util/json.ts'
-import { checkLength, type Imported, idOf, unread } from '../importer.ts'
+import { checkLength, type Imported, idOf, unknownFormat, unread } from '../importer.ts'
 import { has, sessionTrace } from '../session.ts'
 import { type LinkedLine, liveLines } from './branch.ts'
 import { itemsOf } from './items.ts'
 import { isSpoken, readLine } from './lines.ts'
+import { withQueueApplied } from './queue.ts'
 
 const MAIN = ''
 
@@ -19,6 +20,8 @@ export class Chains {
   #unnamed = 0
   #hasParents = false
   #cwd = ''
+  /** Other tools write lines of the same types. This is the first, until one has Claude Code's content. */
+  #foreign: [where: string, JsonObject] | false | undefined
 
   add(record: JsonObject, where: string): void {
     const uuid = asString(record.uuid) || undefined
@@ -26,7 +29,9 @@ export class Chains {
     const parent = record.parentUuid ?? record.logicalParentUuid ?? record.parentUuid
     const parentUuid = typeof parent === 'string' || parent === null ? parent : undefined
     const line: LinkedLine = Object.assign(readLine(record, where), { uuid, parentUuid })
-    if (!uuid && !line.events.length && !line.result && !line.end && !isSpoken(record)) return
+    if (!uuid && !line.events.length && !line.result && !line.end && !line.queued && !isSpoken(record)) return
+    if (isSpoken(record))
+      this.#foreign = asObject(record.message).content === undefined && (this.#foreign ?? [where, record])
     const isUnplaced = parentUuid ? !uuid : parentUuid === undefined && this.#hasParents
     if (isSpoken(record) && isUnplaced)
       line.events.push(unread('part', `${where} is damaged: it has no "uuid" or no "parentUuid"`))
@@ -52,8 +57,9 @@ export class Chains {
   }
 
   traces(session: string): Imported[] {
+    if (this.#foreign) throw unknownFormat(...this.#foreign)
     return [...this.#lines].flatMap(([agent, all]) => {
-      const lines = liveLines(all.filter(({ uuid }) => !this.#superseded.has(uuid)))
+      const lines = liveLines(withQueueApplied(all.filter(({ uuid }) => !this.#superseded.has(uuid))))
       const { where = '' } = lines.find(({ isMessage, response }) => isMessage || response) ?? lines[0] ?? {}
       const items = itemsOf(lines)
       const [task, answer] = [this.#tasks.get(agent), this.#answers.get(agent)]

@@ -23,12 +23,14 @@ export interface TranscriptLine extends SessionItem {
   isMeta?: boolean
   /** It is a compaction's summary of the turns before it. */
   isSummary?: boolean
+  /** What it does to the queue of messages that wait for the agent. */
+  queued?: string
   /** The record of a `result` line, with which the Agent SDK ends a turn. */
   result?: JsonObject
 }
 
 /** Line types whose messages only repeat other lines. */
-const COPIES = /^(?:api-request.*|progress|stream_event|queue-operation|last-prompt|control_.*)$/
+const COPIES = /^(?:api-request.*|progress|stream_event|last-prompt|control_.*)$/
 const NOTE_TAGS =
   /^(?:system-reminder|local-command-\w+|bash-\w+|ide_\w+|task-notification|[\w-]+-hook|command-(?:name|message|args))$/
 const INTERRUPTION = '[Request interrupted by user'
@@ -64,9 +66,8 @@ function readContentOf(record: JsonObject, where: string): Omit<TranscriptLine, 
   if (isObject(attachment)) return readAttachment(attachment, record.rendered)
   if (type === 'attachment') return unreadLine(where, 'is a damaged attachment line: it has no "attachment"')
   if (type === 'result') return { events: [], result: record, end: endOf(record) }
-  // In some versions, this is the only record of what the user typed during a turn.
-  if (type === 'queue-operation' && record.operation === 'remove')
-    return { events: textEvent('context', contentText(record.content)) }
+  if (type === 'queue-operation')
+    return { events: readUser(record, record.content ?? []).events, queued: asString(record.operation) }
   if (type === 'fork-context-ref')
     return { events: [unread('task', 'the conversation that this agent was forked from')] }
   const shown = type === 'system' && SHOWN_FIELDS.get(asString(subtype))

@@ -1,5 +1,5 @@
 import type { DataOf, EventBody } from '../../trace/events.ts'
-import { asObject, asObjects, asString, type Json, type JsonObject } from '../../util/json.ts'
+import { asObject, asObjects, asString, type Json, type JsonObject, textOf } from '../../util/json.ts'
 import { replyIn, requestIn } from '../calls/bodies.ts'
 import { decoded, stopOf, usageOf } from '../calls/fields.ts'
 import { eventsOf, type LoggedModelCall, type ToolRun } from '../calls/operation.ts'
@@ -53,6 +53,7 @@ function toolRun({ name, attributes, events }: Span): ToolRun {
     returned?.response,
     inEvent('choice', 'message'),
     attributes.tool_response,
+    attributes['anthropic.tool_result.content'],
     attributes['traceloop.entity.output'],
     attributes['gen_ai.output'],
   ].find((value) => value !== undefined)
@@ -133,6 +134,7 @@ function modelCall(span: Span): LoggedModelCall {
     response: { ...response, stop: response.stop ?? stopOf(ending ?? inEvents.ending) },
     responseId: idOf(field('response.id')),
     isContinuation: Boolean(field('request.previous_response.id') ?? field('request.previous_response_id')),
+    isThreaded: textOf(attributes['anthropic.beta']).includes('message-threads'),
     fix: Object.keys(attributes).some((key) => key.startsWith('anthropic.'))
       ? 'Set ANTHROPIC_OPEN_TELEMETRY_TRACES_CONTENT_MODE=content'
       : 'Have the instrumentation capture content, and put its log records, if any, in the same file',

@@ -79,6 +79,21 @@ export const spans = {
       await withAnthropic(new Anthropic({ baseURL: url, apiKey: 'sk-test', openTelemetry }))
     }),
 
+  // The runner uses a thread, so its later requests hold only the new messages.
+  'spans-anthropic-runner.jsonl': (url) =>
+    otlpOf(async () => {
+      const { Anthropic } = await import('@anthropic-ai/sdk')
+      const openTelemetry = { traces: { contentMode: 'content' } }
+      const run = async (input) => JSON.stringify(await getOrder(input))
+      await new Anthropic({ baseURL: url, apiKey: 'sk-test', openTelemetry }).beta.messages.toolRunner({
+        model: 'scripted',
+        max_tokens: 100,
+        system: PROMPT,
+        messages: [{ role: 'user', content: TASK }],
+        tools: [{ name, description, input_schema: TOOL.parameters, parse: (input) => input, run }],
+      })
+    }),
+
   'spans-adk.jsonl': () =>
     otlpOf(async () => {
       const { BaseLlm, FunctionTool, InMemoryRunner, LlmAgent } = await import('@google/adk')
