@@ -17,6 +17,7 @@ const LAYERS = [
   ['analysis'],
   ['run', 'dataset'],
   ['optimize', 'calibrate', 'mutate', 'confirm'],
+  ['generate'],
   ['report'],
   ['vitest'],
   ['vitest/node', 'vitest/worker'],

@@ -21,9 +21,9 @@ async function app({ title = 'Cancelling an order', preamble, reply = 'Hello the
   const server = await startModel(({ system, last, results }) => {
     if (system === TITLE) return { text: title, delay: 30 }
     if (last !== CANCEL) return reply
-    if (!results.length || insists)
+    if (!results.some((result) => result !== 'Ann') || insists)
       return { thinking: 'They want it gone.', text: preamble, calls: [['cancel', { id: 'A-1' }]] }
-    return results[0].includes('cancelled') ? 'It is cancelled.' : 'I left it as it was.'
+    return results.at(-1).includes('cancelled') ? 'It is cancelled.' : 'I left it as it was.'
   })
   const model = createAnthropic({ baseURL: `${server.url}/v1`, apiKey: 'key' })('claude-sonnet-4-5')
   const cancelled = []
@@ -168,7 +168,7 @@ describe('approve', () => {
     const { server, agent } = await app()
     const history = [
       { role: 'user', content: 'Hi' },
-      { role: 'assistant', content: 'Hello.' },
+      { role: 'assistant', content: 'Hello.', toolCalls: [{ name: 'who', output: 'Ann' }] },
     ]
     const trace = await recordAndReplay({
       history,
@@ -181,8 +181,8 @@ describe('approve', () => {
     expect(server.requests.at(-1)).toMatchObject({
       input: 'Hi',
       last: 'Bye',
-      results: ['cancelled'],
-      step: 5,
+      results: ['Ann', 'cancelled'],
+      step: 6,
     })
   })
 

@@ -67,7 +67,7 @@ export class ChatClient {
   }
 }
 
-function uiMessageOf({ role, text, parts = [text], toolCalls = [] }: Message): UiMessage {
+function uiMessageOf({ role, text, parts = text ? [text] : [], toolCalls = [] }: Message): UiMessage {
   const calls = toolCalls.flatMap(({ id, name, input, output }) => [
     { type: `tool-${name}`, toolCallId: id, state: 'output-available', input, output },
     { type: 'step-start' },
@@ -77,7 +77,7 @@ function uiMessageOf({ role, text, parts = [text], toolCalls = [] }: Message): U
       ? { type: 'text', text: part }
       : { type: 'file', url: part.url, mediaType: part.mediaType ?? 'image/*' },
   )
-  return { id: randomUUID(), role, parts: calls.length && !text ? calls : [...calls, ...said] }
+  return { id: randomUUID(), role, parts: [...calls, ...said] }
 }
 
 /** `resumed` is the message that stopped for an approval, which these chunks continue. */

@@ -5,16 +5,18 @@ import { TASK_RULES } from '../analysis/task.ts'
 import { appendRows, rowsIn } from '../dataset/append.ts'
 import { type Question, questionOf } from '../dataset/from-trace.ts'
 import { KnownTasks } from '../dataset/known-tasks.ts'
-import type { DatasetRow } from '../dataset/rows.ts'
+import { columnsOf, type DatasetRow } from '../dataset/rows.ts'
 import { runsIn } from '../import/read-traces.ts'
 import { firstOf } from '../report/groups.ts'
 import { hasPlaceholder, type Redactor } from '../trace/redact.ts'
+import type { Run } from '../trace/view.ts'
 import { TracegateError } from '../util/errors.ts'
 import { displayPath } from '../util/files.ts'
 import { type JsonObject, textOf } from '../util/json.ts'
 import { is } from '../util/options.ts'
 import { looseKey, oneLine, plural, printable } from '../util/text.ts'
 import { checkedNumber } from './command.ts'
+import { MODEL_FLAGS, modelFrom } from './model-flags.ts'
 import { print } from './output.ts'
 import { defineTraceCommand } from './secrets.ts'
 import { filesAndOutput, sourcesFor } from './trace-files.ts'
@@ -29,12 +31,17 @@ export const add = defineTraceCommand({
     to: { value: 'DATASET', help: 'The .csv, .tsv, .json or .jsonl file to add to, or to create' },
     id: { value: 'TEXT', help: 'Only the traces whose id holds this text' },
     turn: { value: 'N', help: "Which of the user's messages is the input. The default is the last" },
+    generate: { value: 'N', help: "Have a model write N tasks for the traces' prompts and tools" },
+    ...MODEL_FLAGS,
+    'max-calls': { value: 'N', help: "The most model calls, in place of the config's budget.calls" },
   },
   folders: ({ to }) => (to ? [dirname(resolve(to))] : []),
   async run(sources, flags, secrets) {
     const { to, id = '' } = flags
     if (!to) throw new TracegateError('config', 'Name the dataset: tracegate add FILE --to evals/tasks.jsonl')
     const turn = checkedNumber('turn', flags.turn, is.count)
+    const count = checkedNumber('generate', flags.generate, is.count)
+    const maxCalls = checkedNumber('max-calls', flags['max-calls'], is.nonNegative)
     const file = resolve(to)
     const fix = 'Give --to a dataset.'
     const { files, output } = await filesAndOutput(sourcesFor('add', sources), file, {
@@ -43,10 +50,18 @@ export const add = defineTraceCommand({
     })
     if (!output.target) throw new TracegateError('config', `${to} is a device or a pipe. ${fix}`)
 
+    const target = existsSync(file) ? file : output.target
+    async function* chosen(): AsyncGenerator<Run> {
+      for await (const run of runsIn(files)) if (secrets.hasId(run, id)) yield run
+    }
+    if (count) {
+      const { addGenerated } = await import('./add-generated.ts')
+      return addGenerated(chosen(), target, { count, model: modelFrom(flags), maxCalls }, secrets)
+    }
+
     const questions: Question[] = []
     let passedOver = 0
-    for await (const run of runsIn(files)) {
-      if (!secrets.hasId(run, id)) continue
+    for await (const run of chosen()) {
       const question = questionOf(run, secrets.redactor(), turn)
       if (question) questions.push(question)
       else passedOver++
@@ -61,7 +76,7 @@ export const add = defineTraceCommand({
 
     const old = rowsIn(file)
     const rows = newRows(questions, old, secrets.redactor())
-    const added = rows.length ? appendRows(existsSync(file) ? file : output.target, rows) : []
+    const added = rows.length ? appendRows(target, rows) : []
     const repeats = questions.length - rows.length
     const lines = [
       `Added ${plural(added.length, 'task')} to ${displayPath(file)}.`,
@@ -98,10 +113,6 @@ function newRows(questions: Question[], old: DatasetRow[], redactor: Redactor): 
     }
   })
 }
-
-const columnsOf = (rows: DatasetRow[]): string[] => [
-  ...new Set(rows.flatMap(({ cells }) => Object.keys(cells))),
-]
 
 function describe({ name, input, history }: JsonObject): string {
   const earlier = Array.isArray(history) ? ` (after ${plural(history.length, 'message')})` : ''

@@ -107,7 +107,7 @@ function extendTable(given: string, rows: JsonObject[], lineEnd: string, file: s
   const text = isNew ? `name${/\.tsv$/i.test(file) ? '\t' : ','}input${lineEnd}` : given
   const { headerLine, delimiter, names, lines } = layoutOf(text.replace(/\r\n?/g, '\n'), file, TASKS)
   const lacking = [...new Set(rows.flatMap(Object.keys))].filter(
-    (column) => !names.map(looseKey).includes(column),
+    (column) => !names.map(looseKey).includes(looseKey(column)),
   )
   const columns = [...names, ...lacking]
 

@@ -208,3 +208,7 @@ function readTable(text: string, file: string, kind: RowKind): DatasetRow[] {
     }
   })
 }
+
+export const columnsOf = (rows: DatasetRow[]): string[] => [
+  ...new Set(rows.flatMap(({ cells }) => Object.keys(cells))),
+]

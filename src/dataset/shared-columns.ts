@@ -1,5 +1,5 @@
-// A `history`, `fails` or `ignore` column may be a dataset's own data, so it is always a variable. It is the task option
-// too if its cell reads as one and the prompt has no mark for it.
+// Each of these columns may be a dataset's own data, so it is always a variable. It is the task option too
+// if its cell reads as one and the prompt has no mark for it.
 import { createRequire } from 'node:module'
 import { fieldOf, type PromptFile, VARIABLE } from '../agent/prompt.ts'
 import { PATTERN_NAMES } from '../analysis/patterns.ts'
@@ -13,7 +13,9 @@ import { readYesNo } from './rows.ts'
 const READERS = {
   history: readHistory,
   ignore: readIgnore,
-  fails: (cell: unknown) => (typeof cell === 'object' ? undefined : readYesNo(String(cell).trim())),
+  fails: readFlag,
+  approve: readFlag,
+  should: (cell: unknown) => (typeof cell === 'string' && cell.trim()) || undefined,
 }
 
 export type SharedColumn = keyof typeof READERS
@@ -21,6 +23,10 @@ export type SharedColumn = keyof typeof READERS
 const LIKE_IGNORE = /^\s*(?:ignore:\s*)?\[?\s*\{[\s\S]*?\bpattern\W{0,2}\s*:/
 
 export const isShared = (column: string): column is SharedColumn => Object.hasOwn(READERS, column)
+
+function readFlag(cell: unknown): boolean | undefined {
+  return typeof cell === 'object' ? undefined : readYesNo(String(cell).trim())
+}
 
 /** Reads entries as JSON or as a failure prints them, or the names of built-in patterns. */
 function readIgnore(cell: unknown): unknown {

@@ -2,7 +2,7 @@ import { checkInput, INPUT_RULE } from '../agent/input.ts'
 import type { PromptFile } from '../agent/prompt.ts'
 import type { EarlierOf, InputOf } from '../agent/task.ts'
 import { checkIgnore } from '../analysis/options.ts'
-import { type AnyTask, TASK_RULES, type Task } from '../analysis/task.ts'
+import { type AnyTask, checkShould, TASK_RULES, type Task } from '../analysis/task.ts'
 import type { Trace } from '../analysis/types.ts'
 import { withoutMarkedColumns } from '../dataset/shared-columns.ts'
 import { MODEL_RULE, type Model } from '../providers/model.ts'
@@ -137,7 +137,7 @@ export async function optimizePrompt<Given = string | Task, State = undefined>(
 function taskOf(
   given: unknown,
   prompts: (string | PromptFile)[],
-  { agent, patterns = [] }: RunOptions<unknown>,
+  { agent, judge, patterns = [] }: RunOptions<unknown>,
 ): AnyTask {
   const entry = (typeof given === 'string' ? { input: given } : given) as AnyTask
   if (!INPUT_RULE.accepts(entry?.input))
@@ -147,6 +147,7 @@ function taskOf(
   checkOptions(where, { history: task.history, ignore: task.ignore }, TASK_RULES)
   checkIgnore(where, task.ignore, patterns)
   checkInput(where, task, Boolean(agent))
+  checkShould(where, task, Boolean(judge))
   return task
 }
 

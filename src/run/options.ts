@@ -8,7 +8,7 @@ import type { Guard } from '../agent/tool-runner.ts'
 import { type AnyTool, checkTools } from '../agent/toolbox.ts'
 import { checkUser, type User } from '../agent/user.ts'
 import { ANALYSIS_RULES, type AnalysisOptions, checkAnalysisOptions } from '../analysis/options.ts'
-import type { AnyTask } from '../analysis/task.ts'
+import { type AnyTask, scorersOfTask } from '../analysis/task.ts'
 import type { Normalizer } from '../gateway/compare/compare.ts'
 import { checkHttpOptions, type HttpOptions } from '../gateway/http-options.ts'
 import type { StreamEvent } from '../gateway/record/recorder.ts'
@@ -181,6 +181,7 @@ export function optionsOfTask(options: RunOptions<unknown>, task: AnyTask): AnyC
     expected,
     user,
     faults,
+    scorers: [...(options.scorers ?? []), ...scorersOfTask(task)],
     approve: task.approve ?? options.approve,
     ignore: [...(options.ignore ?? []), ...(task.ignore ?? [])],
     vars: (volatile) => ({ ...(typeof vars === 'function' ? vars(volatile) : vars), ...task.vars }),

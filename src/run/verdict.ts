@@ -1,3 +1,4 @@
+import { hasRubric } from '../analysis/options.ts'
 import type { Trace } from '../analysis/types.ts'
 import { whyUnchecked } from '../analysis/unchecked.ts'
 import type { Gateway } from '../gateway/gateway.ts'
@@ -84,8 +85,9 @@ export async function failureOf(
   }
 
   const { score, scores, reasons, wrongAnswer, weaknesses } = trace.analysis
-  const wrong = (lead: string, reason = ''): EvalFailure => {
+  const wrong = (lead: string, reason = '', rubric?: string): EvalFailure => {
     const sides = [
+      ...(rubric ? [`rubric    ${shown(redactor.text(rubric))}`] : []),
       ...(expected === undefined ? [] : [`expected  ${shown(redactor.value(toJson(expected)))}`]),
       `answer    ${shown(trace.output)}`,
     ]
@@ -98,6 +100,7 @@ export async function failureOf(
     return wrong(
       `Expected the scorer "${missed.name}" to give at least ${missed.threshold}, and it gave ${scores[missed.name]}.`,
       reasons?.[missed.name],
+      hasRubric(missed) ? missed.rubric : undefined,
     )
   if (wrongAnswer)
     return wrong(

@@ -1,5 +1,6 @@
 import type { JudgeQuestion } from '../../trace/events.ts'
 import type { JsonObject } from '../../util/json.ts'
+import { list, number, object, string } from '../../util/json-schema.ts'
 import { PATTERN_NAMES, type PatternName } from '../patterns.ts'
 import { SEVERITIES, type Severity } from '../types.ts'
 import { RIGHT_ANSWER_LINE, SUB_SCORES } from './verdicts.ts'
@@ -79,16 +80,6 @@ Score 100 if the answer states all that is expected, 50 if it states only a part
 
 const IN_PARTS = `The record comes in parts, and you see one at a time. In "notes", write all that you will need for the later parts: what the sources say, with identifiers and figures copied exactly, the actions taken, open goals and your assessment so far. Report findings for this part only. Everything else in your verdict covers the whole run up to here.
 The rules searched every part, so a value that they call unsupported is in none: uphold it unless this part or your notes explain it. Call anything else unsupported only if your notes would have held its source.`
-
-const string = (description: string): JsonObject => ({ type: 'string', description })
-const number = (description: string): JsonObject => ({ type: 'number', description })
-const list = (items: JsonObject): JsonObject => ({ type: 'array', items })
-const object = (properties: JsonObject): JsonObject => ({
-  type: 'object',
-  properties,
-  required: Object.keys(properties),
-  additionalProperties: false,
-})
 
 const [INTEGER, TEXT] = [{ type: 'integer' }, { type: 'string' }]
 const severity = { type: 'string', enum: [...SEVERITIES] }

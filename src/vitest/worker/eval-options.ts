@@ -5,7 +5,7 @@ import type { EarlierOf, InputOf } from '../../agent/task.ts'
 import { checkUser } from '../../agent/user.ts'
 import { checkIgnore, type ListedScorer } from '../../analysis/options.ts'
 import { isGiven } from '../../analysis/scorers/factory.ts'
-import { type AnyTask, TASK_RULES, type Task } from '../../analysis/task.ts'
+import { type AnyTask, checkShould, TASK_RULES, type Task } from '../../analysis/task.ts'
 import { withoutMarkedColumns } from '../../dataset/shared-columns.ts'
 import { needOfJudge } from '../../run/default-judge.ts'
 import { checkRunOptions, RUN_RULES, type RunOptions } from '../../run/options.ts'
@@ -198,8 +198,10 @@ function checkCanFail(
   { assert, decidedBy, scorers = [] }: EvalOptions<unknown, Task>,
   hasJudge: boolean,
 ): void {
+  checkShould(label, task, hasJudge)
   if (
     !assert &&
+    !task.should &&
     !(hasJudge && decidedBy !== 'rules' && isGiven(task.expected)) &&
     task.threshold === undefined &&
     !scorers.some((scorer) => scorer.threshold !== undefined)
