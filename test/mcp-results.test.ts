@@ -1,10 +1,12 @@
 import { readFileSync, writeFileSync } from 'node:fs'
 import { betaZodTool } from '@anthropic-ai/sdk/helpers/beta/zod'
+import { Client as Client2 } from '@modelcontextprotocol/client'
 import { Client } from '@modelcontextprotocol/sdk/client/index.js'
 import { InMemoryTransport } from '@modelcontextprotocol/sdk/inMemory.js'
 import { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js'
 import { expect, onTestFinished, test } from 'vitest'
 import { z } from 'zod'
+import { z as z3 } from 'zod/v3'
 import { captureTrace, mcpTools } from '../src/public/core.ts'
 import { snapshotted } from './helpers/in-process.ts'
 import { httpError, startModel } from './helpers/model-server.ts'
@@ -16,14 +18,16 @@ const image = { type: 'image', mimeType: 'image/png', data }
 const blob = (mimeType) => ({ type: 'resource', resource: { uri: 'file:///a', mimeType, blob: data } })
 
 /** One read-only tool, `look`, of a real MCP server. */
-async function toolsReturning(result) {
+const toolsReturning = (result) => toolsRunning(() => result)
+
+async function toolsRunning(run, { inputSchema, Client: McpClient = Client, timeout } = {}) {
   const server = new McpServer({ name: 'test', version: '1.0.0' })
-  server.registerTool('look', { annotations: { readOnlyHint: true } }, () => result)
-  const client = new Client({ name: 'test', version: '1.0.0' })
+  server.registerTool('look', { inputSchema, annotations: { readOnlyHint: true } }, run)
+  const client = new McpClient({ name: 'test', version: '1.0.0' })
   const [near, far] = InMemoryTransport.createLinkedPair()
   await Promise.all([server.connect(far), client.connect(near)])
   onTestFinished(() => client.close())
-  return mcpTools(client)
+  return mcpTools(client, { timeout })
 }
 
 async function lookingModel(api = 'anthropic', later = []) {
@@ -138,4 +142,32 @@ test.for([
     snapshot.replay({ model: 'scripted', tools: await toolsReturning(returned) })
   expect((await replay(result)).trace.toolCalls[0].output).toEqual(output)
   await expect(replay({ content: [text('Other')] })).rejects.toMatchObject({ code: 'stale' })
+})
+
+test.for([
+  [1, Client],
+  [2, Client2],
+])("a tool's timeout cancels its call through version %i of the client", async ([, Client]) => {
+  let signal: AbortSignal | undefined
+  const hang = (extra) => new Promise(() => ({ signal } = extra))
+  await look(await toolsRunning(hang, { Client, timeout: 200 }))
+  expect(signal.aborted).toBe(true)
+})
+
+test("a draft-07 tuple is sent in today's form, and still checked", async () => {
+  const number = z3.number()
+  const inputSchema = {
+    default: z3.tuple([number, number]),
+    rest: z3.tuple([z3.string()]).rest(z3.boolean()),
+  }
+  const tools = await toolsRunning(() => ({ content: [text('ok')] }), { inputSchema })
+  const calls = [1, 'x'].map((second) => ['look', { default: [1, second], rest: ['a', true] }])
+  const { options, requests } = await startModel(({ count }) => (count === 1 ? { calls } : 'Done.'))
+  const { toolCalls } = await captureTrace({ input: 'Go', model: options, tools })
+  const pair = [{ type: 'number' }, { $ref: '#/properties/default/prefixItems/0' }]
+  expect(requests[0].body.tools[0].input_schema.properties).toEqual({
+    default: { type: 'array', prefixItems: pair, items: { anyOf: pair }, minItems: 2, maxItems: 2 },
+    rest: { type: 'array', prefixItems: [{ type: 'string' }], items: { type: 'boolean' }, minItems: 1 },
+  })
+  expect(toolCalls).toMatchObject([{ output: 'ok' }, { failure: 'invalid_input' }])
 })

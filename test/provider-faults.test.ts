@@ -1,4 +1,5 @@
 import Anthropic from '@anthropic-ai/sdk'
+import OpenAI from 'openai'
 import { describe, expect, onTestFinished, test, vi } from 'vitest'
 import { z } from 'zod'
 import { captureTrace, improvePrompt, tool } from '../src/public/core.ts'
@@ -65,6 +66,48 @@ describe('OpenAI Responses', () => {
         { type: 'function_call_output', call_id: 'call_0', output: 'hi' },
       ],
     })
+  })
+
+  test.for([[{ type: 'container_reference', container_id: 'c' }], [null]])(
+    "a shell that the server ran, in %j, is the server's own call",
+    async ([environment]) => {
+      const items = [
+        { type: 'shell_call', call_id: 'sh', action: { commands: ['ls'] }, environment },
+        { type: 'shell_call_output', call_id: 'sh', output: [{ stdout: 'a.txt' }] },
+      ]
+      const reply = { items, text: 'One file.' }
+      const options = { model, tools: [{ type: 'shell', name: 'shell' }], user: ['And?'] }
+      const loop = (await play([reply], options)).trace
+
+      const output = [...items, { type: 'message', role: 'assistant', content: 'One file.' }]
+      const usage = { input_tokens: 1, output_tokens: 1 }
+      const { url } = await serve([json({ output, usage }), json({ output: output.slice(2), usage })])
+      const { responses } = new OpenAI({ baseURL: url, apiKey: 'none' })
+      const history = []
+      async function agent({ input }) {
+        history.push({ role: 'user', content: input })
+        history.push(...(await responses.create({ model: model.id, input: history })).output)
+      }
+      for (const trace of [loop, await captureTrace({ input: 'Go', agent, user: ['And?'] })]) {
+        expect(trace.toolCalls).toMatchObject([{ server: true, output: expect.stringContaining('a.txt') }])
+        expect(trace.events.filter(({ name }) => name === 'tool.result')).toHaveLength(1)
+        expect([trace.status, trace.steps.length, trace.usage.usd]).toEqual(['completed', 2, undefined])
+      }
+    },
+  )
+
+  test('background: true is refused before it is paid for, unless it streams', async () => {
+    const { url, requests } = await serve([])
+    const { responses } = new OpenAI({ baseURL: url, apiKey: 'none' })
+    const request = { model: model.id, input: 'Go', background: true }
+    await expect(captureTrace({ input: 'Go', agent: () => responses.create(request) })).rejects.toThrow(
+      'background: true',
+    )
+    expect(requests).toEqual([])
+    async function agent() {
+      for await (const _ of await responses.create({ ...request, stream: true }));
+    }
+    expect((await captureTrace({ input: 'Go', agent })).output).toBe('Done.')
   })
 
   test('asks a judge for structured output, and plays the user', async () => {
@@ -155,6 +198,26 @@ describe.for(APIS)('on the %s API', (api) => {
     await expect(play([json({ error }, status)], retrying)).rejects.toThrow(/has no credit left.*Add credit/)
   })
 
+  const capped = { type: 'rate_limit_error', details: { error_code: 'enforced_spend_limit_reached' } }
+
+  test.for([
+    [429, capped, 'has reached a spending limit'],
+    [429, { code: 'project_spend_limit_exceeded' }, 'has reached a spending limit'],
+    [400, { message: 'You have reached your specified API usage limits.' }, 'has reached a spending limit'],
+    [403, { message: 'Request not allowed' }, 'denied access'],
+    [400, { message: 'anthropic-workspace-id is required' }, 'ANTHROPIC_CUSTOM_HEADERS'],
+  ])(
+    'a %i with %j gives its cause and its request id, and is not retried',
+    async ([status, error, cause]) => {
+      const reply = json({ error }, status, {
+        [api === 'anthropic' ? 'request-id' : 'x-request-id']: 'req_7',
+      })
+      const { message } = await play([reply], retrying).catch((error) => error)
+      expect(message).toContain(cause)
+      expect(message).toContain(`HTTP ${status}, request req_7`)
+    },
+  )
+
   test('an error body that is an array gives its message', async () => {
     const body = [{ error: { code: 400, message: 'API key not valid.', status: 'INVALID_ARGUMENT' } }]
     await expect(play([json(body, 400)], { model: { api } })).rejects.toThrow(
@@ -233,6 +296,15 @@ describe('Anthropic', () => {
       expect(headers).toMatchObject(Object.fromEntries(meant))
     },
   )
+
+  test('a reply that the provider stopped is not said to have run out of tokens', async () => {
+    const stopped = { text: '{', stop: 'schema_enforcement_failed' }
+    const judging = play([{ text: 'Done.' }, ...Array(4).fill(stopped)], { judge: true })
+    await expect(judging).rejects.toThrow('schema_enforcement_failed')
+    const { options } = await serve(Array(4).fill(stopped))
+    const rewriting = improvePrompt({ prompt: 'Be.', feedback: 'Rude.', model: options })
+    await expect(rewriting).rejects.toThrow('schema_enforcement_failed')
+  })
 
   const adaptive = { type: 'adaptive', display: 'summarized' }
 

@@ -64,6 +64,7 @@ const CALLS = [
   ['priority', 'gpt-5', chat({ service_tier: 'priority' }), 0.045],
   ['a tier of no known price', 'gpt-5', chat({ service_tier: 'ultrafast' })],
   ['a dearer model behind a name', 'gpt-5-mini', chat({ model: 'gpt-5' }), 0.0225],
+  ['the model behind a deployment', 'my-deployment', chat({ model: 'gpt-5-2025-08-07' }), 0.0225],
   ['audio', 'gpt-audio', chat({}, AUDIO), 0.384],
   ['audio of no known price', 'gpt-4o-audio-preview', chat({}, AUDIO)],
   ['a model that always searches', 'gpt-4o-search-preview', chat()],
@@ -156,6 +157,17 @@ describe('on other APIs', () => {
   })
 })
 
+test.for([
+  ['0.5', 0.5],
+  ['None', undefined],
+])("LiteLLM's header reports a charge of %s", async ([header, usd]) => {
+  const { url } = await startServer((_, response) => {
+    response.setHeader('x-litellm-response-cost', header)
+    return chat()
+  })
+  expect((await snapshotted().record({ agent: ownAgent('alias', 'openai', url) })).trace.usage.usd).toBe(usd)
+})
+
 test('the reply decides the tier, and the request does where the reply is silent', async () => {
   const server = await startServer(() => chat({ service_tier: 'default' }))
   const model = { id: 'gpt-5', api: 'openai', baseURL: server.url, params: { service_tier: 'priority' } }
@@ -165,7 +177,7 @@ test('the reply decides the tier, and the request does where the reply is silent
 })
 
 test.for([
-  [{ speed: 'fast' }, "prices: { 'claude-fable-5:fast': { input, output } }"],
+  [{ speed: 'fast' }, "prices: { 'claude-fable-5:fast': { input, output, cacheRead } }"],
   [{ tools: [{ type: 'advisor_20260301', name: 'advisor', model: 'new' }] }, 'the price of "new" is unknown'],
 ])('budget.usd refuses a request for %j before it is sent', async ([params, advice]) => {
   const { url, requests } = await startServer(() => message())

@@ -21,14 +21,10 @@ interface McpTool {
   annotations?: Tool['annotations']
 }
 
-/** A connected `Client` of the MCP SDK, over any transport. */
+/** A connected `Client` of the MCP SDK, version 1 or 2, over any transport. */
 export interface McpClient {
   listTools(params?: { cursor?: string }): Promise<{ tools: McpTool[]; nextCursor?: string }>
-  callTool(
-    params: Unchecked,
-    schema?: undefined,
-    options?: { signal?: AbortSignal; timeout?: number },
-  ): Promise<unknown>
+  callTool(params: Unchecked, ...options: Unchecked[]): Promise<unknown>
   close(): Promise<void>
 }
 
@@ -84,10 +80,10 @@ function adapt(client: McpClient, { name, description, inputSchema, annotations 
     annotations: annotations ?? {},
     async run(input, context) {
       // The tool's own timeout aborts the signal, so the SDK's timeout is set to the maximum.
-      const reply = await client.callTool({ name, arguments: input }, undefined, {
-        signal: context.signal,
-        timeout: 2 ** 31 - 1,
-      })
+      const options = { signal: context.signal, timeout: 2 ** 31 - 1 }
+      // Version 2 takes its options second. Version 1 takes an optional schema there.
+      const rest = client.callTool.length === 2 ? [options] : [undefined, options]
+      const reply = await client.callTool({ name, arguments: input }, ...rest)
       const { content, structuredContent, isError } = asObject(toJson(reply))
       if (isError) throw new Error(textOf(mcpOutput({ content })))
       return withNotes(context, mcpOutput({ content, structuredContent }), {

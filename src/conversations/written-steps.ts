@@ -34,7 +34,7 @@ export class WrittenSteps {
     const [prompt, before] = [digest(step.prompt), digestOf(history)]
     const keys = [
       ...replyKeys(blocks).flatMap((reply) => [`${prompt} ${before} ${reply}`, `${before} ${reply}`, reply]),
-      ...[...step.unanswered.keys()].map((id) => `id ${id}`),
+      ...blocks.flatMap(({ name, data }) => (name === 'tool.call' ? `id ${data.id}` : [])),
       `${prompt} ${before}`,
       `history ${before}`,
     ]

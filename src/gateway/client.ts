@@ -1,10 +1,11 @@
+import { namesLogin } from '../providers/anthropic/credentials.ts'
 import { dialect as anthropic } from '../providers/anthropic/dialect.ts'
 import type { Delta, Image, Observation } from '../providers/api.ts'
 import type { Complete } from '../providers/complete.ts'
 import { replyText } from '../providers/content.ts'
-import type { Dialect, Endpoint, MayTry, ModelRequest } from '../providers/dialect.ts'
+import type { Dialect, MayTry, ModelRequest } from '../providers/dialect.ts'
 import { PLACEHOLDER_KEY } from '../providers/env.ts'
-import type { ModelApi, ResolvedModel } from '../providers/model.ts'
+import { type ModelApi, type ResolvedModel, variablePrefix } from '../providers/model.ts'
 import { dialect as openai } from '../providers/openai/chat-dialect.ts'
 import { dialect as responses } from '../providers/openai/responses-dialect.ts'
 import { isLoopback, missingKey, refusalError } from '../providers/provider-error.ts'
@@ -46,10 +47,9 @@ const NO_VISION = /(?:image|vision|multi-?modal|pdf).*support|support.*(?:image|
 export function openChat(given: ResolvedModel, opening: Opening, context: CallContext): Chat {
   checkEndpoint(given)
   const dialect = DIALECTS[given.api]
-  const model: Endpoint = {
+  const model: ResolvedModel = {
     ...given,
-    apiKey: given.apiKey ?? PLACEHOLDER_KEY,
-    baseURL: given.baseURL ?? dialect.defaultBaseURL,
+    apiKey: given.apiKey ?? (signsIn(given) ? undefined : PLACEHOLDER_KEY),
     params: opening.tools.length ? given.params : withoutToolParams(given.params),
   }
   // Results are formatted anew for each request, since the model may turn out not to accept their attachments.
@@ -101,6 +101,10 @@ function meaningOf(messages: JsonObject[]): string {
   return canonicalJson(JSON.parse(JSON.stringify(messages, plain)))
 }
 
+/** A login goes where the environment's key would. One that the environment does not name is not looked for. */
+const signsIn = ({ api, hasOwnKey, isForeign }: ResolvedModel): boolean =>
+  api === 'anthropic' && !hasOwnKey && !isForeign && namesLogin(process.env)
+
 function checkEndpoint(model: ResolvedModel): void {
   const { id, baseURL, apiKey } = model
   if (baseURL && !(/^https?:\/\//.test(baseURL) && URL.canParse(baseURL))) {
@@ -109,12 +113,20 @@ function checkEndpoint(model: ResolvedModel): void {
       `The base URL of "${id}" must start with http:// or https:// and a host.`,
     )
   }
-  if (!apiKey && !isLoopback(baseURL)) throw missingKey(model)
+  if (!apiKey && !isLoopback(baseURL) && !signsIn(model)) throw missingKey(model)
   // Checked here, since the error that `Headers` throws for such a key would quote it.
   if (apiKey && /[^\x20-\x7e]/.test(apiKey)) {
     throw new TracegateError(
       'config',
       `The key for "${id}" holds a line break or a character that is not ASCII. Copy it again.`,
+    )
+  }
+  try {
+    new Headers(model.headers)
+  } catch {
+    throw new TracegateError(
+      'config',
+      `A header for "${id}" holds a character that HTTP does not allow. Check its "headers", and ${variablePrefix(model)}_CUSTOM_HEADERS.`,
     )
   }
 }
@@ -144,6 +156,6 @@ export function completer(
     const { stop, stopDetail } = reply.response
     if (stop === 'refusal') throw refusalError(model.id, stopDetail)
     const text = withoutLeadingThinking(replyText(reply.blocks))
-    return { text, truncated: stop === 'max_tokens' || stop === 'other' }
+    return { text, truncated: stop === 'max_tokens' || stop === 'other', stopDetail }
   }
 }

@@ -26,10 +26,7 @@ const SIGNED_HEADER_PART = /(?<![a-z])(?:Credential=([^/,\s]+)|(?:sig|token|key)
 export function credentialsOf(request: HttpRequest & { headers: Headers }): string[] {
   const { url, headers } = request
   const found = ofAccount(percentDecoded(url.username), percentDecoded(url.password))
-  for (const [name, value] of headers) {
-    if (name === 'cookie') found.push(...ofCookies(value))
-    else if (isCredential(name, value, 'header')) found.push(...ofHeader(value))
-  }
+  found.push(...credentialsInHeaders([...headers]))
   for (const [name, value] of url.searchParams) {
     // AWS appends the date and the region to the key's id.
     if (isSecretPart(name, value, 'query', request)) found.push(value.replace(/\/\d{8}\/.*_request$/, ''))
@@ -39,6 +36,15 @@ export function credentialsOf(request: HttpRequest & { headers: Headers }): stri
     return false
   })
   return [...new Set(found)].filter((value) => !isExample(value))
+}
+
+export function credentialsInHeaders(headers: [name: string, value: string | undefined][]): string[] {
+  return headers
+    .flatMap(([name, value = '']) => {
+      if (name.toLowerCase() === 'cookie') return ofCookies(value)
+      return isCredential(name.toLowerCase(), value, 'header') ? ofHeader(value) : []
+    })
+    .filter((value) => !isExample(value))
 }
 
 /** A request as it is stored and compared: the same whether its credentials are set, empty or missing. */

@@ -124,7 +124,7 @@ function unknownPrice({ model, field }: Unpriced): TracegateError {
   const unit = `dollars for a million tokens${isTool ? `; ${field} is for a thousand calls` : ''}`
   return new TracegateError(
     'config',
-    `budget.usd cannot be kept: the ${field ? `${field} ` : ''}price of "${model}" is unknown. Give it with prices: { '${model}': { input, output${field ? `, ${field}` : ''} } } (${unit}), or cap tokens or calls.`,
+    `budget.usd cannot be kept: the ${field ? `${field} ` : ''}price of "${model}" is unknown. Give it with prices: { '${model}': { input, output, cacheRead${field ? `, ${field}` : ''} } } (${unit}), or cap tokens or calls.`,
   )
 }
 

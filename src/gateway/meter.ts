@@ -86,12 +86,15 @@ export async function sendMetered(
   ): NonNullable<Cost> {
     if (!usage) return { tokens: 0 }
     const tokens = usage.inputTokens + usage.outputTokens
-    const usd = tariff(billed, usage)
-    if (typeof usd !== 'number') return { tokens, unpriced: usd }
-    // A deployment's name or a gateway's alias may stand for a dearer model.
+    const asked = tariff(billed, usage)
+    // A deployment's name or a gateway's alias may stand for any model, and the reply says which.
     const mayDiffer = served && !usage.otherModels && !hasOwnPrice(billed, usage, prices)
-    const asServed = mayDiffer ? tariff(served, usage) : 0
-    return { tokens, usd: typeof asServed === 'number' ? Math.max(usd, asServed) : usd }
+    const asServed = mayDiffer ? tariff(served, usage) : undefined
+    if (typeof asked === 'number')
+      return { tokens, usd: typeof asServed === 'number' ? Math.max(asked, asServed) : asked }
+    return typeof asServed === 'number' && !asked.field
+      ? { tokens, usd: asServed }
+      : { tokens, unpriced: asked }
   }
 
   async function read(listener?: BodyListener): Promise<Charged> {
@@ -109,7 +112,7 @@ export async function sendMetered(
     // A request for a stored prompt may name no model, and then the reply names it.
     const billed = model || (served ?? '')
     const priced = costOf(billed, served, usage)
-    const charged = reportedCost(whole.body)
+    const charged = reportedCost(whole.body, response)
     const cost = charged > (priced.usd ?? 0) ? { tokens: priced.tokens, usd: charged } : priced
     if (!api.isFree) await limits.settle(cost)
     const usd = api.isFree ? 0 : cost.usd

@@ -1,23 +1,25 @@
 // Bound at import, so that a test's fake timers cannot stall a retry.
 import { clearTimeout, setTimeout } from 'node:timers'
 import type { Delta } from '../providers/api.ts'
-import type { Dialect, Endpoint, HttpRequest, MayTry, ModelRequest } from '../providers/dialect.ts'
+import type { Dialect, HttpRequest, MayTry, ModelRequest, Post } from '../providers/dialect.ts'
 import { type EndpointFailure, isTransient, readFailure, retryAfter } from '../providers/failure.ts'
+import type { ResolvedModel } from '../providers/model.ts'
 import { providerError } from '../providers/provider-error.ts'
 import { isTracegateError, messageOf } from '../util/errors.ts'
 import type { JsonObject } from '../util/json.ts'
 import { type CallContext, type Charged, sendMetered } from './meter.ts'
+import { networkOptions } from './transports/network.ts'
 
 const DEFAULT_RETRIES = 2
 const FIRST_BACKOFF = 500
 const LONGEST_BACKOFF = 8000
-/** The longest wait before a retry, for a caller that has no deadline. */
-const LONGEST_WAIT = 300_000
+/** The longest wait for a retry, or on a silent server, for a caller that has no deadline. */
+const LONGEST_WAIT = 600_000
 
 /** One of tracegate's own calls. */
 export interface OwnCall {
   dialect: Dialect
-  model: Endpoint
+  model: ResolvedModel
   requestFor(mayTry: MayTry): ModelRequest
   onDelta?: (delta: Delta) => void
 }
@@ -27,7 +29,7 @@ interface Failed {
   status?: number
   detail: string
   mayRetry: boolean
-  wait?: number
+  headers?: Headers
   /** The error to throw, if the failure already came as one. */
   error?: Error
 }
@@ -38,6 +40,11 @@ const unsupported = new Set<string>()
 /** The one retry loop, for every API. Each attempt passes the budget. */
 export async function sendWithRetries(call: OwnCall, context: CallContext): Promise<Charged> {
   const { dialect, model } = call
+  const url = model.baseURL ?? dialect.defaultBaseURL
+  const post = await dialect.connect(
+    model,
+    await networkOptions(new URL(url), context.msLeft ? 0 : LONGEST_WAIT),
+  )
   for (let retries = 0; ; ) {
     const tried = new Map<string, RegExp>()
     const mayTry: MayTry = (extra, rejection) => {
@@ -46,23 +53,23 @@ export async function sendWithRetries(call: OwnCall, context: CallContext): Prom
       return tried.has(key)
     }
     const request = call.requestFor(mayTry)
-    const outcome = await attempt(call, dialect.build(model, request, mayTry), context)
+    const outcome = await attempt(call, post, dialect.build(model, request, mayTry), context)
     if ('reply' in outcome) return outcome
 
-    const { status, detail, mayRetry } = outcome
+    const { status, detail, headers, mayRetry } = outcome
     const complaint = complaintOf(outcome)
     const [lacking] = [...tried].find(([, rejection]) => rejection.test(complaint)) ?? []
     if (lacking) {
       unsupported.add(lacking)
       continue
     }
-    const wait = outcome.wait ?? backoff(retries)
+    const wait = retryAfter(headers) ?? backoff(retries)
     const isTooLong = wait >= (context.msLeft?.() ?? LONGEST_WAIT)
     if (!mayRetry || isTooLong || ++retries > (model.maxRetries ?? DEFAULT_RETRIES)) {
       const fix = dialect.fixFor?.(complaint, request)
-      const { api, id, baseURL: url, hasOwnKey, isForeign } = model
+      const { api, id, hasOwnKey, isForeign } = model
       const endpoint = { api, model: id, url, hasOwnKey, isForeign }
-      throw outcome.error ?? providerError({ ...endpoint, status, detail, fix, retryAfter: outcome.wait })
+      throw outcome.error ?? providerError({ ...endpoint, status, detail, headers, fix })
     }
     await sleep(wait, context.signal)
   }
@@ -70,15 +77,14 @@ export async function sendWithRetries(call: OwnCall, context: CallContext): Prom
 
 async function attempt(
   { dialect, model, onDelta }: OwnCall,
-  { url, headers, body }: HttpRequest,
+  post: Post,
+  request: HttpRequest,
   context: CallContext,
 ): Promise<Charged | Failed> {
   const { signal } = context
-  headers.set('content-type', 'application/json')
-  const init = { method: 'POST', headers, body: JSON.stringify(body), signal }
   try {
-    const target = { api: dialect.api, model: model.id, body: body as JsonObject, onDelta }
-    const { response, read } = await sendMetered(target, context, () => fetch(url, init))
+    const target = { api: dialect.api, model: model.id, body: request.body as JsonObject, onDelta }
+    const { response, read } = await sendMetered(target, context, () => post(request, signal))
     return response.ok ? await read() : await readError(response)
   } catch (error) {
     signal.throwIfAborted()
@@ -95,7 +101,7 @@ async function readError(response: Response): Promise<Failed> {
   const detail = await response.text().catch(messageOf)
   const advice = headers.get('x-should-retry')
   const mayRetry = advice ? advice === 'true' : isTransient({ ...readFailure(detail), status })
-  return { status, detail, mayRetry, wait: retryAfter(headers) }
+  return { status, detail, headers, mayRetry }
 }
 
 /** The endpoint's message, if it rejected the request as invalid or unsupported. Empty for any other failure. */

@@ -22,7 +22,8 @@ const unreadable = (reason: string): TracegateError =>
   new TracegateError('unreadable-reply', `The rewriter's reply cannot be used: ${reason}.`)
 
 /** Reads a rewrite from a JSON, tagged, fenced or plain reply. Half a prompt is never returned. */
-export function readRewrite({ text, truncated }: Completion): Proposal {
+export function readRewrite({ text, truncated, stopDetail }: Completion): Proposal {
+  if (truncated && stopDetail) throw unreadable(`the provider stopped it (${stopDetail})`)
   if (truncated) throw unreadable('it was truncated. Write a shorter prompt')
   const reply = splitThinkTags(text).text.trim()
   const isJson =

@@ -18,8 +18,10 @@ export interface CompletionRequest {
 export interface Completion {
   /** Without the model's thinking. */
   text: string
-  /** The reply ran out of tokens. */
+  /** The reply ran out of tokens, or the provider stopped it. */
   truncated: boolean
+  /** The provider's reason, if it stopped the reply. */
+  stopDetail?: string
 }
 
 export type Complete = (request: CompletionRequest) => Promise<Completion>

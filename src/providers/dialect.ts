@@ -1,7 +1,6 @@
 import type { EventBody, ToolDefinition } from '../trace/events.ts'
 import { asString, type JsonObject } from '../util/json.ts'
 import type { ChatApi, Image, Observation } from './api.ts'
-import type { Env } from './env.ts'
 import type { ResolvedModel } from './model.ts'
 
 /** A tool to offer. `native` is sent in its place, for tools whose definition is the provider's own. */
@@ -24,9 +23,6 @@ export interface ModelRequest {
   carried?: JsonObject
 }
 
-/** A model whose base URL and key are both filled in. */
-export type Endpoint = ResolvedModel & { baseURL: string; apiKey: string }
-
 /**
  * Says whether to send something that tracegate adds by itself: yes, until the endpoint answers with an error that
  * matches `rejection`. The request is then built again. Ask only about what would really be sent.
@@ -34,16 +30,20 @@ export type Endpoint = ResolvedModel & { baseURL: string; apiKey: string }
 export type MayTry = (extra: string, rejection: RegExp) => boolean
 
 export interface HttpRequest {
-  url: string
-  headers: Headers
   body: Record<string, unknown>
+  /** Those that the body needs, over the model's. */
+  headers?: Record<string, string>
 }
+
+export type Post = (request: HttpRequest, signal: AbortSignal) => Promise<Response>
 
 /** How tracegate's own calls are put to one API. */
 export interface Dialect {
   api: ChatApi
   defaultBaseURL: string
-  build(model: Endpoint, request: ModelRequest, mayTry: MayTry): HttpRequest
+  /** Loads the client. `network` is for its `fetch`. */
+  connect(model: ResolvedModel, network: RequestInit): Promise<Post>
+  build(model: ResolvedModel, request: ModelRequest, mayTry: MayTry): HttpRequest
   /** The messages that put a reply back into the conversation. None for an empty one, which APIs refuse. */
   echo(body: JsonObject, model: ResolvedModel): JsonObject[]
   /** The same from a reply's events, with its text and its calls alone. */
@@ -71,25 +71,3 @@ export function messagesOf(
 }
 
 export const SCHEMA_REJECTION = /output_config|format|schema|structured/i
-
-/** Keeps the base URL's query, as Azure's `?api-version=`, and does not repeat a path that it already ends with. */
-export function endpointURL(baseURL: string, path: string): string {
-  const url = new URL(baseURL)
-  const base = url.pathname.replace(/\/$/, '')
-  url.pathname = base.endsWith(path) ? base : base + path
-  return url.href
-}
-
-/** The variables that become headers, for an endpoint that may have them. */
-export const headerVariables = ({ isForeign }: Endpoint): Env => (isForeign ? {} : process.env)
-
-/** The `own` headers that are set, and over them the `Name: value` lines of an SDK's `*_CUSTOM_HEADERS` variable. */
-export function headersWith(custom: string | undefined, own: Record<string, string | undefined>): Headers {
-  const headers = new Headers({ accept: 'application/json' })
-  for (const [name, value] of Object.entries(own)) if (value?.trim()) headers.set(name, value)
-  for (const line of custom?.split('\n') ?? []) {
-    const colon = line.indexOf(':')
-    if (colon > 0) headers.set(line.slice(0, colon).trim(), line.slice(colon + 1))
-  }
-  return headers
-}

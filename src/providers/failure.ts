@@ -5,8 +5,8 @@ export interface EndpointFailure {
   message: string
   /** The HTTP status that the error's code stands for. An error inside a stream has no status of its own. */
   status?: number
-  /** The account cannot pay. Some providers report that as a rate limit, but waiting does not cure it. */
-  isOutOfCredit: boolean
+  /** Why the account cannot pay. Some providers report that as a rate limit, but a retry does not cure it. */
+  unpaid?: 'credit' | 'limit'
 }
 
 const STATUS_OF_CODE: [code: RegExp, status: number][] = [
@@ -16,6 +16,7 @@ const STATUS_OF_CODE: [code: RegExp, status: number][] = [
 const NO_CREDIT_CODE = /insufficient_quota|billing|credit_balance/
 // Not "exceeded your current quota", which is also how Gemini words a rate limit.
 const NO_CREDIT_MESSAGE = /credit balance|insufficient (?:balance|credits|funds)/i
+const SPENDING_LIMIT = /(?:spend|usage|hard)_limit|specified (?:workspace )?API usage limits/
 
 /** `body` is an error, an object that holds one, a list of those (as Gemini sends), or the text of any of them. */
 export function readFailure(body: Json | undefined): EndpointFailure {
@@ -28,20 +29,19 @@ export function readFailure(body: Json | undefined): EndpointFailure {
   const status =
     codes.map(Number).find((code) => code >= 400 && code < 600) ??
     STATUS_OF_CODE.find(([code]) => code.test(words))?.[1]
-  return {
-    message,
-    status,
-    isOutOfCredit: status === 402 || NO_CREDIT_CODE.test(words) || NO_CREDIT_MESSAGE.test(message),
-  }
+  if (SPENDING_LIMIT.test(`${words} ${asObject(error.details).error_code} ${message}`))
+    return { message, status, unpaid: 'limit' }
+  const isOutOfCredit = status === 402 || NO_CREDIT_CODE.test(words) || NO_CREDIT_MESSAGE.test(message)
+  return { message, status, unpaid: isOutOfCredit ? 'credit' : undefined }
 }
 
 /** Whether the same request may succeed later. */
-export function isTransient({ status = 0, isOutOfCredit }: EndpointFailure): boolean {
-  return !isOutOfCredit && (status >= 500 || [408, 409, 429].includes(status))
+export function isTransient({ status = 0, unpaid }: EndpointFailure): boolean {
+  return !unpaid && (status >= 500 || [408, 409, 429].includes(status))
 }
 
 /** How many milliseconds a response asks its client to wait. */
-export function retryAfter(headers: Headers): number | undefined {
+export function retryAfter(headers = new Headers()): number | undefined {
   const value = headers.get('retry-after') ?? ''
   // The server's own clock, since a test may have set ours.
   const now = Date.parse(headers.get('date') ?? '') || Date.now()

@@ -16,6 +16,8 @@ export interface ModelOptions {
   baseURL?: string
   /** Defaults to `ANTHROPIC_API_KEY` or `OPENAI_API_KEY`, but only for the provider's own host or the environment's base URL. A server on this machine needs none. */
   apiKey?: string
+  /** Further headers for each request, over those of `ANTHROPIC_CUSTOM_HEADERS` or `OPENAI_CUSTOM_HEADERS`. */
+  headers?: Record<string, string | undefined>
   /** By default, thinking is asked for in the form that the model needs. A number is a token budget; an object is sent as it is. */
   thinking?: boolean | number | Record<string, unknown>
   /** Further fields for the request's body. */
@@ -32,6 +34,8 @@ export type Model = string | ModelOptions
 export interface ResolvedModel extends ModelOptions {
   id: string
   api: ModelApi
+  /** The environment's and the option's, by their names in lower case. */
+  headers: Record<string, string>
   /** The key is the option's, or there is none: the environment's is not used. */
   hasOwnKey?: boolean
   /** The environment's key, headers and organization were not meant for this endpoint, and are not sent to it. */
@@ -48,6 +52,11 @@ const MODEL_RULES: Record<keyof ModelOptions, Rule> = {
   api: is.oneOf(...MODEL_APIS),
   baseURL: is.string,
   apiKey: is.string,
+  headers: {
+    expects: 'an object of strings',
+    accepts: (value) =>
+      isObject(value) && Object.values(value).every((text) => is.string.accepts(text ?? '')),
+  },
   thinking: is.either(is.boolean, is.count, is.object),
   params: is.object,
   maxRetries: is.nonNegative,
@@ -82,20 +91,38 @@ export function resolveModel(model: Model | undefined, env: Env): ResolvedModel 
   const baseURL = options.baseURL || usual
   const origin = originOf(baseURL)
   const isForeign = origin !== originOf(usual) && !PROVIDER_ORIGINS[prefix]?.test(origin ?? '')
+  const headers = [
+    !isForeign &&
+      api !== 'anthropic' && {
+        'openai-organization': env.OPENAI_ORG_ID,
+        'openai-project': env.OPENAI_PROJECT_ID,
+      },
+    !isForeign && parseHeaders(env[`${prefix}_CUSTOM_HEADERS`]),
+    options.headers,
+  ].flatMap((group) => Object.entries(group || {}))
   return {
     ...options,
     id,
     api,
     baseURL,
     apiKey: hasOwnKey || isForeign ? ownKey : (env[`${prefix}_API_KEY`] ?? env[`${prefix}_AUTH_TOKEN`]),
+    headers: Object.fromEntries(
+      headers.flatMap(([name, value]) => (value ? [[name.toLowerCase(), value]] : [])),
+    ),
     hasOwnKey,
     isForeign,
   }
 }
 
+/** Reads the `Name: value` lines of a `*_CUSTOM_HEADERS` variable. */
+export const parseHeaders = (lines = ''): Record<string, string> =>
+  Object.fromEntries(
+    [...lines.matchAll(/^([^:\n]+):(.*)/gm)].map(([, name = '', value = '']) => [name.trim(), value.trim()]),
+  )
+
 const originOf = (url?: string): string | undefined => (url && URL.canParse(url) ? new URL(url).origin : url)
 
-/** The settings whose change makes a recording stale. The API, the endpoint and the key are not among them. */
+/** The settings whose change makes a recording stale. The API, the endpoint, the key and the headers are not among them. */
 export function modelSettings({ thinking, params = {} }: ResolvedModel): JsonObject {
   return toJson({ thinking, params: Object.keys(params).length ? params : undefined }) as JsonObject
 }

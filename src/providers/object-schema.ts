@@ -1,9 +1,19 @@
 import { TracegateError } from '../util/errors.ts'
-import { asObject, asObjects, asString, canonicalJson, type Json, type JsonObject } from '../util/json.ts'
+import {
+  asObject,
+  asObjects,
+  asString,
+  canonicalJson,
+  isObject,
+  type Json,
+  type JsonObject,
+} from '../util/json.ts'
 import type { OfferedTool } from './dialect.ts'
 
 /** Anthropic or OpenAI refuses each of these at the top of a tool's schema. */
 const REFUSED_AT_TOP = ['oneOf', 'anyOf', 'allOf', 'enum', 'not']
+const SCHEMA_MAPS = ['properties', 'patternProperties', '$defs', 'definitions']
+const LITERALS = ['enum', 'const', 'default', 'examples']
 
 interface Fields {
   /** Each field's schemas, by their text. */
@@ -15,7 +25,8 @@ interface Fields {
  * A tool's schema as model APIs take it. A union becomes one object with the fields of all its members, and is spelled
  * out in the description. Calls are still checked against the original, which is also what a snapshot holds.
  */
-export function objectSchema({ name, schema }: OfferedTool): JsonObject | undefined {
+export function objectSchema({ name, schema: given }: OfferedTool): JsonObject | undefined {
+  const schema = given && (withTuples(given) as JsonObject)
   if (!schema || !REFUSED_AT_TOP.some((keyword) => keyword in schema)) return schema
   const fields = fieldsOf(schema, schema, [])
   if (!fields) {
@@ -36,6 +47,31 @@ export function objectSchema({ name, schema }: OfferedTool): JsonObject | undefi
       `${asString(schema.description)}\nThe input must also match: ${JSON.stringify(rules)}`.trim(),
     properties: Object.fromEntries(properties),
     required: fields.required,
+  }
+}
+
+/** Anthropic refuses draft-07's list in `items`, and OpenAI an array with no `items`, so a tuple gets both keywords. */
+function withTuples(given: Json | undefined, isMap = false): Json | undefined {
+  if (Array.isArray(given)) return given.map((item) => withTuples(item) ?? null)
+  if (!isObject(given)) return given
+  const schema: JsonObject = Object.fromEntries(
+    Object.entries(given).map(([key, value]) => [
+      key,
+      !isMap && LITERALS.includes(key) ? value : withTuples(value, !isMap && SCHEMA_MAPS.includes(key)),
+    ]),
+  )
+  if (typeof schema.$ref === 'string')
+    schema.$ref = schema.$ref
+      .replace(/\/items(?=\/\d)/g, '/prefixItems')
+      .replaceAll('/additionalItems', '/items')
+  const { items, additionalItems, prefixItems, ...others } = schema
+  const [members, rest] = Array.isArray(items) ? [items, additionalItems] : [prefixItems, items]
+  if (!Array.isArray(members)) return schema
+  return {
+    ...others,
+    ...(members.length && { prefixItems: members }),
+    items: isObject(rest) ? rest : members.length ? { anyOf: members } : {},
+    ...(rest === false && { maxItems: members.length }),
   }
 }
 

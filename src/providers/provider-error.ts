@@ -3,7 +3,7 @@ import { isThisMachine } from '../util/hosts.ts'
 import { asObject, asString } from '../util/json.ts'
 import { oneLine } from '../util/text.ts'
 import type { Provider } from './api.ts'
-import { readFailure } from './failure.ts'
+import { type EndpointFailure, readFailure, retryAfter } from './failure.ts'
 import { type ResolvedModel, variablePrefix } from './model.ts'
 import { PROVIDERS } from './providers.ts'
 
@@ -15,8 +15,7 @@ export interface FailedRequest {
   status: number | undefined
   /** The response's body, or why there was none. */
   detail: string
-  /** The milliseconds that the endpoint asked to wait. */
-  retryAfter?: number
+  headers?: Headers
   /** The key came from the model's `apiKey`, not from the environment. */
   hasOwnKey?: boolean
   /** The environment's key was withheld from this endpoint. */
@@ -26,20 +25,19 @@ export interface FailedRequest {
 }
 
 const REJECTED = 'rejected the request'
+const REQUEST_IDS = ['request-id', 'x-request-id', 'x-amzn-requestid']
 const TOO_LONG =
   /too (?:long|large)|context.(?:length|window|size|limit)|maximum.{0,40}(?:length|tokens allowed)/i
 
 /** Says whether a failed request was a rate limit, an outage or a mistake, so that none reads as the agent's fault. */
 export function providerError(request: FailedRequest): TracegateError {
-  const { model, url, status, detail } = request
+  const { model, url, status, detail, headers } = request
   // The rest of a URL may hold credentials.
   const endpoint = URL.canParse(url) ? new URL(url).origin : 'The endpoint'
-  const { message, isOutOfCredit } = readFailure(detail)
-  const [what, fix] =
-    isOutOfCredit || status === 402
-      ? ['has no credit left', "Add credit to the key's account, or raise its spending limit."]
-      : explain(request)
-  const answer = `${status ? `HTTP ${status}: ` : ''}${oneLine(message, 500) || 'no message'}`
+  const { message, unpaid } = readFailure(detail)
+  const [what, fix] = explain(request, { message, unpaid })
+  const id = REQUEST_IDS.map((name) => headers?.get(name)).find(Boolean)
+  const answer = `${status ? `HTTP ${status}${id ? `, request ${id}` : ''}: ` : ''}${oneLine(message, 500) || 'no message'}`
   const error = new TracegateError(
     'provider',
     `${endpoint} ${what} for model "${model}" (${answer}). ${request.fix ?? fix}`,
@@ -60,25 +58,32 @@ export const mayRefuseHistory = (error: unknown): boolean =>
 export const isTurnedDown = (error: unknown): boolean =>
   'reason' in asObject(error) || 'isRejection' in asObject(error)
 
-function explain({
-  api,
-  status,
-  retryAfter = 0,
-  hasOwnKey,
-  isForeign,
-}: FailedRequest): [what: string, fix: string] {
+function explain(
+  { api, status, headers, hasOwnKey, isForeign }: FailedRequest,
+  { message, unpaid }: EndpointFailure,
+): [what: string, fix: string] {
+  if (unpaid === 'limit')
+    return ['has reached a spending limit', "Raise the account's limit, or wait until it resets."]
+  if (unpaid || status === 402)
+    return ['has no credit left', "Add credit to the key's account, or raise its spending limit."]
+  if (message.includes('anthropic-workspace-id'))
+    return [
+      'needs a workspace',
+      'Set ANTHROPIC_CUSTOM_HEADERS="anthropic-workspace-id: ID", in the environment or in .env, or add it to the model\'s "headers".',
+    ]
+  const wait = retryAfter(headers) ?? 0
   const variable = keyVariableOf(api)
   const prefix = /^(?:ANTHROPIC|OPENAI)_/.exec(variable ?? '')?.[0]
   const baseURL = prefix ? `the base URL ("baseURL" or ${prefix}BASE_URL)` : 'the base URL'
   const later =
-    retryAfter >= 1000
-      ? `It asks for a wait of ${Math.ceil(retryAfter / 1000)} s. Run again then`
-      : 'Run again later'
+    wait >= 1000 ? `It asks for a wait of ${Math.ceil(wait / 1000)} s. Run again then` : 'Run again later'
   if (status === undefined) return ['could not be reached', `Check that the server is up, and ${baseURL}.`]
   if (status === 429) return ['hit a rate limit', `${later}, or lower "concurrency".`]
   if (status >= 500 || status === 408) return ['has an outage', `${later}.`]
   if (status === 401 || status === 403) {
     if (isForeign && !hasOwnKey) return ['needs a key', foreignKeyFix(api)]
+    if (status === 403)
+      return ['denied access', 'Check that these credentials may use this model, from this region.']
     const source = hasOwnKey ? 'its "apiKey"' : (variable ?? "the client's key")
     return ['refused the key', providerOf(api)?.credentialsHint ?? `Set ${source} to a valid one.`]
   }

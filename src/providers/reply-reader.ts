@@ -104,7 +104,7 @@ function parseBody(text: string): JsonObject {
 export function brokeOff(cause?: unknown): TracegateError {
   const detail = cause === undefined ? '' : ` (${messageOf(cause)})`
   const message = `The model's reply broke off before its end${detail}. Try again.`
-  return failedReply(message, { message, status: 502, isOutOfCredit: false })
+  return failedReply(message, { message, status: 502 })
 }
 
 function notAReply(text: string): TracegateError {

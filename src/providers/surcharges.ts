@@ -38,14 +38,14 @@ export function surchargesOf(request: JsonObject, reply: JsonObject = {}, respon
   return { ...(premiums && { tier: premiums }), ...(isRegional && { regional: true }) }
 }
 
-/** The dollars that a reply says it cost, as OpenRouter, Perplexity, xAI and Vercel's gateway do. Else 0. */
-export function reportedCost(reply: JsonObject): number {
+/** The dollars that a reply says it cost, as OpenRouter, Perplexity, xAI, LiteLLM and Vercel's gateway do. Else 0. */
+export function reportedCost(reply: JsonObject, { headers }: Response): number {
   const costs = placesIn(reply).map(({ cost, cost_in_usd_ticks, is_byok, cost_details }) => {
     const charged = Number(asObject(cost).total_cost ?? cost) || asNumber(cost_in_usd_ticks) / 1e10
     // With the user's own key at OpenRouter, `cost` is only the fee on top of the provider's bill.
     return charged + (is_byok ? asNumber(asObject(cost_details).upstream_inference_cost) : 0)
   })
-  return Math.max(...costs)
+  return Math.max(...costs, Number(headers.get('x-litellm-response-cost')) || 0)
 }
 
 /** A usage of no tokens that names each model and tier that a request may be billed for. */

@@ -1,10 +1,11 @@
 import type { ImageFiles } from '../agent/message.ts'
+import { credentialsInHeaders } from '../gateway/credentials.ts'
 import { checkHttpOptions, type HttpOptions } from '../gateway/http-options.ts'
 import { type Budget, checkBudget, Ledger, type Limits } from '../gateway/limits.ts'
 import type { Unrecorded } from '../gateway/routing.ts'
 import type { Env } from '../providers/env.ts'
 import { readEnvFiles } from '../providers/env-files.ts'
-import type { Model } from '../providers/model.ts'
+import { type Model, parseHeaders } from '../providers/model.ts'
 import { loadModelEnv, secretsOf } from '../providers/model-env.ts'
 import { checkPrices, type Prices } from '../providers/prices.ts'
 import { Recognizer } from '../trace/recognizer.ts'
@@ -98,7 +99,17 @@ export function redactorFor(
   recognizer.addVariables(envFilesIn(root))
   recognizer.addVariables(variables)
   const redactor = new Redactor(redact, recognizer)
-  for (const secret of secretsOf(env)) redactor.addKey(secret)
-  for (const model of models) if (typeof model === 'object') redactor.addKey(model.apiKey)
+  const options = models.filter((model) => typeof model === 'object')
+  const headers = [
+    parseHeaders(env.ANTHROPIC_CUSTOM_HEADERS),
+    parseHeaders(env.OPENAI_CUSTOM_HEADERS),
+    ...options.map(({ headers = {} }) => headers),
+  ].flatMap(Object.entries)
+  for (const secret of [
+    ...secretsOf(env),
+    ...options.map(({ apiKey }) => apiKey),
+    ...credentialsInHeaders(headers),
+  ])
+    redactor.addKey(secret)
   return redactor
 }

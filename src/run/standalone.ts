@@ -137,8 +137,8 @@ export function completerFor(
     const complete = completer(resolved, { ...environment, signal: environment.cancellation.signal })
     try {
       const shared = request.shared && redactor.text(request.shared)
-      const { text, truncated } = await complete({ ...request, shared, user: redactor.text(request.user) })
-      return { text: redactor.restore(text), truncated }
+      const { text, ...rest } = await complete({ ...request, shared, user: redactor.text(request.user) })
+      return { text: redactor.restore(text), ...rest }
     } catch (error) {
       throw redactor.error(error)
     }

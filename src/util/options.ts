@@ -62,7 +62,7 @@ export function checkOptions(
       )
     }
     if (value !== undefined && !known.accepts(value)) {
-      const shown = name === 'apiKey' || name === 'redact' ? '' : `, not ${kindOf(value)}`
+      const shown = ['apiKey', 'headers', 'redact'].includes(name) ? '' : `, not ${kindOf(value)}`
       throw new TracegateError('config', `${where}: "${name}" must be ${known.expects}${shown}.`)
     }
   }

@@ -44,7 +44,7 @@ const LINKED = [
 
 /** The environment of a user's terminal, with no key, endpoint or trace of the Vitest that runs this test. */
 function cleanEnv(extra = {}) {
-  const isKept = ([name]) => /^(?:PATH|HOME|TMPDIR|LANG|SYSTEMROOT)$/i.test(name)
+  const isKept = ([name]) => /^(?:PATH|HOME|TMPDIR|LANG|SYSTEMROOT|ANTHROPIC_CONFIG_DIR)$/i.test(name)
   return { ...Object.fromEntries(Object.entries(process.env).filter(isKept)), NO_COLOR: '1', ...extra }
 }
 

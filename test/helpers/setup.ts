@@ -3,4 +3,8 @@ for (const name of Object.keys(process.env)) {
   if (/^(?:ANTHROPIC|OPENAI|TRACEGATE|AWS|GOOGLE|GEMINI|AI_GATEWAY|COHERE|OLLAMA)_/.test(name))
     delete process.env[name]
 }
-Object.assign(process.env, { METADATA_SERVER_DETECTION: 'none', AWS_EC2_METADATA_DISABLED: 'true' })
+Object.assign(process.env, {
+  METADATA_SERVER_DETECTION: 'none',
+  AWS_EC2_METADATA_DISABLED: 'true',
+  ANTHROPIC_CONFIG_DIR: '/nonexistent',
+})

@@ -140,11 +140,15 @@ async function askUntilReadable(
     const correction =
       problem &&
       `\n\nYour last reply could not be used: ${problem}.${reminder} Reply with the JSON object alone.`
-    const { text, truncated } = await complete({ ...request, user: request.user + correction, maxTokens })
+    const { text, truncated, stopDetail } = await complete({
+      ...request,
+      user: request.user + correction,
+      maxTokens,
+    })
     reply = text
     // Repairing a reply that was cut off would lose findings in silence.
     if (truncated) {
-      problem = 'it ran out of tokens'
+      problem = stopDetail ? `the provider stopped it (${stopDetail})` : 'it ran out of tokens'
       maxTokens = 2 * MAX_TOKENS
       continue
     }

@@ -6,6 +6,7 @@ import type { StoredRequest } from '../../snapshot/exchanges.ts'
 import { type Exchange, ExchangePacker } from '../../snapshot/exchanges.ts'
 import type { EventBody, ExchangeResult, Moment } from '../../trace/events.ts'
 import { stopwatch } from '../../util/deadline.ts'
+import { TracegateError } from '../../util/errors.ts'
 import { atMost } from '../../util/timers.ts'
 import type { Prepared } from '../answerer.ts'
 import { isCheck } from '../caller.ts'
@@ -77,6 +78,12 @@ export class ExchangeRecorder {
   async send(prepared: Prepared, context: CallContext, reused?: Reused): Promise<Response> {
     const { caller, request, call, stored } = prepared
     if (!reused) checkHasCredentials(request, call)
+    if (call?.body.background === true && !call.streams) {
+      throw new TracegateError(
+        'config',
+        `A call to "${call.model}" with background: true cannot be recorded, as its reply comes by polling. Turn "background" off in evals, or add stream: true.`,
+      )
+    }
     // A client that asks again has given up on a stream that stalled.
     const stalled = [...this.#left].filter(([, other]) => JSON.stringify(other) === JSON.stringify(stored))
     if (stalled.length) await abortAll(stalled.map(([stream]) => stream))

@@ -55,7 +55,7 @@ export class FailedCalls {
     const status = received.head?.status
     const failure = {
       error: errorOf(call, url, received),
-      wait: received.head && retryAfter(received.head.headers),
+      wait: retryAfter(received.head?.headers),
       rejectedBy: REJECTIONS.includes(status ?? 0) ? call.model : undefined,
     }
     this.#byRequest.set(key, [...(this.#byRequest.get(key) ?? []), failure])
@@ -93,7 +93,7 @@ function errorOf(
       url: url.href,
       status: head?.status,
       detail,
-      retryAfter: head && retryAfter(head.headers),
+      headers: head?.headers,
     })
   )
 }

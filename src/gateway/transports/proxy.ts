@@ -4,6 +4,7 @@ import type { AddressInfo } from 'node:net'
 import { TracegateError } from '../../util/errors.ts'
 import { type OutboundRequest, type RequestHandler, refusal, unintercepted } from './handler.ts'
 import { readIncoming, withDecodedBody, writeResponse } from './messages.ts'
+import { networkOptions } from './network.ts'
 
 export interface OpenProxy {
   origin: string
@@ -49,8 +50,9 @@ async function read(url: URL, incoming: IncomingMessage, outgoing: ServerRespons
   headers.delete('host')
   async function send(signal: AbortSignal, changed?: string): Promise<Response> {
     const body = changed ?? (request.body.length ? request.body : undefined)
+    const network = await networkOptions(url)
     const response = await unintercepted(() =>
-      fetch(url, { method, headers, body, signal, redirect: 'manual' }),
+      fetch(url, { ...network, method, headers, body, signal, redirect: 'manual' }),
     )
     return withDecodedBody(response, response.body)
   }

@@ -1,28 +1,21 @@
 import { asObject, asObjects, asString, isObject, type JsonObject } from '../../util/json.ts'
 import type { Attachment } from '../api.ts'
-import {
-  type Dialect,
-  endpointURL,
-  headersWith,
-  headerVariables,
-  messagesOf,
-  type OfferedTool,
-  SCHEMA_REJECTION,
-} from '../dialect.ts'
+import { type Dialect, messagesOf, type OfferedTool, SCHEMA_REJECTION } from '../dialect.ts'
 import { objectSchema } from '../object-schema.ts'
 import { anthropicMessages } from './messages.ts'
 import { maxTokensFor, thinkingFor } from './thinking.ts'
 
-const API_VERSION = '2026-10-21'
+const INTERLEAVING = 'interleaved-thinking-2025-05-14'
 const CACHE = { type: 'ephemeral' }
 
 export const dialect: Dialect = {
   api: anthropicMessages,
   defaultBaseURL: 'https://api.anthropic.com',
+  connect: async (model, network) => (await import('./client.ts')).connect(model, network),
 
   build(model, request, mayTry) {
     const { system, tools, messages, shared, schema, carried } = request
-    const { id, apiKey, baseURL, params = {} } = model
+    const { id, headers, params = {} } = model
     const isClaude = id.includes('claude-')
     const max_tokens = maxTokensFor(model, request, mayTry)
     const { thinking, effort } = thinkingFor(model, { ...request, maxTokens: max_tokens }, mayTry)
@@ -55,12 +48,8 @@ export const dialect: Dialect = {
       stream: true,
     }
     const interleaves = thinking?.type === 'enabled' && tools.length > 0 && isClaude
-    const headers = headersWith(headerVariables(model).ANTHROPIC_CUSTOM_HEADERS, {
-      authorization: `Bearer ${apiKey}`,
-      'anthropic-version': API_VERSION,
-    })
-    if (interleaves) headers.set('anthropic-beta', 'interleaved-thinking-2025-05-14')
-    return { url: endpointURL(baseURL, '/v1/messages'), headers, body }
+    const betas = [headers['anthropic-beta'] ?? [], INTERLEAVING].flat().join()
+    return { body, headers: interleaves ? { 'anthropic-beta': betas } : undefined }
   },
 
   // Thinking blocks are signed, so they go back exactly as they came. The API refuses empty text blocks.

@@ -4,13 +4,14 @@ import { clientCalls, replyText } from '../content.ts'
 import { type Dialect, messagesOf, SCHEMA_REJECTION } from '../dialect.ts'
 import { objectSchema } from '../object-schema.ts'
 import { openaiChat } from './chat.ts'
-import { addressOf, cachingFor, DEFAULT_BASE_URL, dataURL, longNameFix } from './request.ts'
+import { cachingFor, connectTo, DEFAULT_BASE_URL, dataURL, longNameFix } from './request.ts'
 
 const OPENAI_MODEL = /^(?:gpt-(?!oss)|o\d)/
 
 export const dialect: Dialect = {
   api: openaiChat,
   defaultBaseURL: DEFAULT_BASE_URL,
+  connect: connectTo('/chat/completions'),
 
   build(model, request, mayTry) {
     const { system, tools, maxTokens, schema } = request
@@ -41,7 +42,7 @@ export const dialect: Dialect = {
         }),
       stream: true,
     }
-    return { ...addressOf(model, '/chat/completions'), body }
+    return { body }
   },
 
   // Reasoning goes back in whichever field it came in, `<think>` tags included.

@@ -1,32 +1,29 @@
 // What tracegate's own calls to Chat Completions and to Responses share.
 import type { Attachment } from '../api.ts'
-import {
-  type Endpoint,
-  endpointURL,
-  type HttpRequest,
-  headersWith,
-  headerVariables,
-  type MayTry,
-  type ModelRequest,
-} from '../dialect.ts'
+import type { Dialect, MayTry, ModelRequest } from '../dialect.ts'
+import type { ResolvedModel } from '../model.ts'
 
 export const DEFAULT_BASE_URL = 'https://api.openai.com/v1'
 const LONGEST_TOOL_NAME = 64
 
-/** The URL and headers, from the same variables as OpenAI's SDK reads. */
-export function addressOf(model: Endpoint, path: string): Omit<HttpRequest, 'body'> {
-  const { baseURL, apiKey } = model
-  const env = headerVariables(model)
-  const { hostname, searchParams } = new URL(baseURL)
-  const isAzure = searchParams.has('api-version') || hostname.endsWith('.azure.com')
-  const headers = headersWith(env.OPENAI_CUSTOM_HEADERS, {
-    authorization: `Bearer ${apiKey}`,
-    // Azure reads a key from a header of its own, and an Entra token, which is a JWT, from the usual one.
-    'api-key': isAzure && !apiKey.startsWith('eyJ') ? apiKey : undefined,
-    'openai-organization': env.OPENAI_ORG_ID,
-    'openai-project': env.OPENAI_PROJECT_ID,
-  })
-  return { url: endpointURL(baseURL, path), headers }
+/** Keeps the base URL's query, as Azure's `?api-version=`, and does not repeat a path that it already ends with. */
+export function connectTo(path: string): Dialect['connect'] {
+  return async ({ baseURL = DEFAULT_BASE_URL, apiKey = '', headers: given }, network) => {
+    const url = new URL(baseURL)
+    const base = url.pathname.replace(/\/$/, '')
+    url.pathname = base.endsWith(path) ? base : base + path
+    const isAzure = url.searchParams.has('api-version') || url.hostname.endsWith('.azure.com')
+    const headers = {
+      accept: 'application/json',
+      'content-type': 'application/json',
+      authorization: `Bearer ${apiKey}`,
+      // Azure reads a key from a header of its own, and an Entra token, which is a JWT, from the usual one.
+      ...(isAzure && !apiKey.startsWith('eyJ') && { 'api-key': apiKey }),
+      ...given,
+    }
+    return ({ body }, signal) =>
+      fetch(url.href, { ...network, method: 'POST', headers, body: JSON.stringify(body), signal })
+  }
 }
 
 export const dataURL = ({ mediaType, data }: Attachment): string => `data:${mediaType};base64,${data}`
@@ -43,7 +40,7 @@ export function longNameFix(detail: string, { tools }: ModelRequest): string | u
 const HAS_BREAKPOINTS = /^gpt-(?:5\.(?:[6-9]|\d\d)|[6-9])/
 
 /** The fields that have the shared start of a request cached. The rest is sent once, so it is not worth a write. */
-export function cachingFor({ id, params = {} }: Endpoint, { shared }: ModelRequest, mayTry: MayTry) {
+export function cachingFor({ id, params = {} }: ResolvedModel, { shared }: ModelRequest, mayTry: MayTry) {
   const asks =
     shared &&
     HAS_BREAKPOINTS.test(id) &&

@@ -5,7 +5,7 @@ import { clientCalls, replyText } from '../content.ts'
 import { type Dialect, type MayTry, messagesOf, type OfferedTool, SCHEMA_REJECTION } from '../dialect.ts'
 import type { ResolvedModel } from '../model.ts'
 import { objectSchema } from '../object-schema.ts'
-import { addressOf, cachingFor, DEFAULT_BASE_URL, dataURL, longNameFix } from './request.ts'
+import { cachingFor, connectTo, DEFAULT_BASE_URL, dataURL, longNameFix } from './request.ts'
 import { openaiResponses } from './responses.ts'
 
 const CANNOT_REASON = /^(?:ft:)?(?:gpt-[34]|chatgpt|gpt-5-chat)/
@@ -14,6 +14,7 @@ const LEAST_EFFORTS = ['none', 'minimal', 'low']
 export const dialect: Dialect = {
   api: openaiResponses,
   defaultBaseURL: DEFAULT_BASE_URL,
+  connect: connectTo('/responses'),
 
   build(model, request, mayTry) {
     const { system, tools, maxTokens, think, schema } = request
@@ -51,7 +52,7 @@ export const dialect: Dialect = {
       max_output_tokens: maxTokens ?? params.max_output_tokens ?? max_completion_tokens ?? max_tokens,
       stream: true,
     }
-    return { ...addressOf(model, '/responses'), body }
+    return { body }
   },
 
   // The API refuses reasoning that no other item follows.

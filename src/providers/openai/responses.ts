@@ -1,7 +1,7 @@
 import type { EventBody, StopReason, TokenUsage } from '../../trace/events.ts'
 import { asObject, asObjects, asString, isObject, type JsonObject } from '../../util/json.ts'
 import type { ChatApi, ConversationFormat } from '../api.ts'
-import { contentText, parseArguments, textEvent } from '../content.ts'
+import { clientCalls, contentText, parseArguments, textEvent } from '../content.ts'
 import { readOpenAITools } from './chat.ts'
 import { forModelHaving, recognized } from './recognize.ts'
 import { responsesAssembler, responsesFrames } from './responses-stream.ts'
@@ -54,7 +54,9 @@ export const openaiResponses: ChatApi = {
 
   readReply(body) {
     if (!Array.isArray(body.output) || body.status === 'failed') return undefined
-    const blocks = asObjects(body.output).flatMap(conversation.readMessage)
+    const items = asObjects(body.output)
+    const blocks = items.flatMap(conversation.readMessage)
+    for (const call of clientCalls(blocks)) if (isAnswered(call.id, items)) call.server = true
     const stop = stopOf(body, blocks)
     return {
       model: asString(body.model) || undefined,
@@ -65,6 +67,10 @@ export const openaiResponses: ChatApi = {
     }
   },
 }
+
+/** A hosted shell's call looks like one for the client, but its output is in the same reply. */
+const isAnswered = (id: string, items: JsonObject[]): boolean =>
+  items.some((item) => conversation.resultIdOf(item) === id)
 
 /** Adds the calls of hosted tools, which are billed but show only as output items. Opening a page is not a search. */
 function usageOf(reported: JsonObject, { output, tools, model }: JsonObject): TokenUsage {
@@ -82,12 +88,15 @@ function usageOf(reported: JsonObject, { output, tools, model }: JsonObject): To
     ...usage,
     webSearches: isPreview ? undefined : searches,
     fileSearches: count('file_search_call'),
-    hostedToolCalls: items.filter(hasOtherFee).length + (isPreview ? (searches ?? 0) : 0) || undefined,
+    hostedToolCalls:
+      items.filter((item) => hasOtherFee(item, items)).length + (isPreview ? (searches ?? 0) : 0) ||
+      undefined,
   }
 }
 
 /** Any call that the server ran has a fee, unless it is known to have none or is counted as a search. */
-function hasOtherFee({ type, call_id, environment }: JsonObject): boolean {
+function hasOtherFee({ type, call_id, environment }: JsonObject, items: JsonObject[]): boolean {
+  if (type === 'shell_call' && isAnswered(asString(call_id), items)) return true
   if (call_id) return asString(asObject(environment).type).startsWith('container')
   return /^(?!(?:web|file|tool)_search|mcp|function|custom_tool).*_call$/.test(asString(type))
 }
@@ -117,5 +126,5 @@ function stopOf({ status, incomplete_details, output }: JsonObject, blocks: Even
   if (reason === 'max_output_tokens') return 'max_tokens'
   if (reason === 'content_filter' || parts.some((part) => part.type === 'refusal')) return 'refusal'
   if (status && status !== 'completed') return 'other'
-  return blocks.some((block) => block.name === 'tool.call' && !block.data.server) ? 'tool_use' : 'end'
+  return clientCalls(blocks).length ? 'tool_use' : 'end'
 }
