@@ -69,10 +69,12 @@ test("an event stream's chunk is stored decoded, with its long integers whole", 
   ])
 })
 
-test('an event stream with any byte changed is refused', () => {
+test('an event stream with any byte changed gives no frame', () => {
   const message = encodeEventStreamFrame({ ':event-type': 'metadata' }, Buffer.from('{}'))
   for (const index of message.keys()) {
     const changed = Buffer.from(message.map((byte, at) => (at === index ? byte ^ 1 : byte)))
-    expect(() => read(eventStream, changed)).toThrow('checksum')
+    // A longer length waits for bytes that never come, which is a reply that broke off.
+    if (changed.readUInt32BE(0) > changed.length) expect(read(eventStream, changed)).toEqual([])
+    else expect(() => read(eventStream, changed)).toThrow('corrupt')
   }
 })

@@ -1,15 +1,21 @@
-import { crc32 } from 'node:zlib'
-import { TracegateError } from '../../util/errors.ts'
+import { createRequire } from 'node:module'
+import type { EventStreamCodec, Message } from '@smithy/eventstream-codec'
+import { messageOf, TracegateError } from '../../util/errors.ts'
 import { asObject, asString, isObject, textOf } from '../../util/json.ts'
 import type { Frame, Framing } from '../api.ts'
 import { frameData } from '../server-sent-events.ts'
 
-// A message is its length, its headers' length, a checksum of those, its headers, its payload, and a checksum.
-const PRELUDE = 12
-const CHECKSUM = 4
-const STRING_TYPE = 7
-/** The length of a header's value, by type number. Undefined for bytes and strings, which carry their own. */
-const VALUE_LENGTHS = [0, 0, 1, 2, 4, 8, undefined, undefined, 8, 16]
+const require = createRequire(import.meta.url)
+let loaded: EventStreamCodec | undefined
+
+/** Loaded on first use, since every worker loads every provider. */
+function codec(): EventStreamCodec {
+  if (loaded) return loaded
+  const { EventStreamCodec } =
+    require('@smithy/eventstream-codec') as typeof import('@smithy/eventstream-codec')
+  loaded = new EventStreamCodec((bytes) => Buffer.from(bytes).toString(), Buffer.from)
+  return loaded
+}
 
 type MessageHeaders = Record<string, string | undefined>
 
@@ -22,16 +28,13 @@ export const eventStream: Framing = {
     return {
       feed(bytes) {
         unread = Buffer.concat([unread, bytes])
-        while (unread.length >= PRELUDE) {
-          verify(unread.subarray(0, PRELUDE))
+        // A message starts with its length.
+        while (unread.length >= 4 && unread.length >= unread.readUInt32BE(0)) {
           const length = unread.readUInt32BE(0)
-          if (unread.length < length) return
-          const message = unread.subarray(0, length)
+          const { headers, body } = decode(unread.subarray(0, length))
           unread = unread.subarray(length)
-          verify(message)
-          const payloadStart = PRELUDE + message.readUInt32BE(4)
-          const headers = readHeaders(message.subarray(PRELUDE, payloadStart))
-          onFrame(toFrame(headers, message.toString('utf8', payloadStart, length - CHECKSUM)))
+          const texts = Object.entries(headers).map(([name, { value }]) => [name, String(value)])
+          onFrame(toFrame(Object.fromEntries(texts), Buffer.from(body).toString()))
         }
       },
       end() {},
@@ -40,13 +43,19 @@ export const eventStream: Framing = {
 
   write(frame) {
     const [headers, payload] = fromFrame(frame)
-    const [head, body] = [writeHeaders(headers), Buffer.from(payload)]
-    const lengths = Buffer.concat([
-      uint32(PRELUDE + head.length + body.length + CHECKSUM),
-      uint32(head.length),
-    ])
-    return withChecksum(Buffer.concat([withChecksum(lengths), head, body]))
+    const typed = Object.entries(headers).flatMap(([name, value]) =>
+      value === undefined ? [] : [[name, { type: 'string', value }]],
+    )
+    return codec().encode({ headers: Object.fromEntries(typed), body: Buffer.from(payload) })
   },
+}
+
+function decode(bytes: Uint8Array): Message {
+  try {
+    return codec().decode(bytes)
+  } catch (error) {
+    throw new TracegateError('provider', `The model's reply is corrupt (${messageOf(error)}). Try again.`)
+  }
 }
 
 function toFrame(headers: MessageHeaders, payload: string): Frame {
@@ -75,49 +84,4 @@ function fromFrame({ event, code, exception, data }: Frame): [MessageHeaders, pa
     : { ':event-type': event, ':message-type': 'event' }
   const payload = event === 'chunk' ? { bytes: Buffer.from(textOf(data)).toString('base64') } : data
   return [{ ...kind, ':content-type': 'application/json' }, textOf(payload)]
-}
-
-function readHeaders(bytes: Buffer): MessageHeaders {
-  const headers: MessageHeaders = {}
-  for (let at = 0; at < bytes.length; ) {
-    const nameEnd = at + 1 + bytes.readUInt8(at)
-    const name = bytes.toString('utf8', at + 1, nameEnd)
-    const type = bytes.readUInt8(nameEnd)
-    at = nameEnd + 1 + (VALUE_LENGTHS[type] ?? 2 + bytes.readUInt16BE(nameEnd + 1))
-    if (type === STRING_TYPE) headers[name] = bytes.toString('utf8', nameEnd + 3, at)
-  }
-  return headers
-}
-
-function writeHeaders(headers: MessageHeaders): Buffer {
-  return Buffer.concat(
-    Object.entries(headers).flatMap(([name, text]) => {
-      if (text === undefined) return []
-      const value = Buffer.from(text)
-      return [
-        Buffer.of(name.length),
-        Buffer.from(name),
-        Buffer.of(STRING_TYPE),
-        uint32(value.length).subarray(2),
-        value,
-      ]
-    }),
-  )
-}
-
-function uint32(value: number): Buffer {
-  const bytes = Buffer.alloc(4)
-  bytes.writeUInt32BE(value)
-  return bytes
-}
-
-const withChecksum = (bytes: Buffer): Buffer => Buffer.concat([bytes, uint32(crc32(bytes))])
-
-function verify(bytes: Buffer): void {
-  const end = bytes.length - CHECKSUM
-  if (bytes.length >= PRELUDE && crc32(bytes.subarray(0, end)) === bytes.readUInt32BE(end)) return
-  throw new TracegateError(
-    'provider',
-    "The model's reply is corrupt: an event's checksum is wrong. Try again.",
-  )
 }
