@@ -102,6 +102,11 @@ test('writes the model that it is given, and says what to install', async () => 
   expect(output).not.toContain('API_KEY')
 })
 
+test('with Yarn, which installs no peers, asks for Vite too', async () => {
+  const { output } = await bareProject({ 'yarn.lock': '' }).cli(['init'])
+  expect(output).toContain('yarn add -D vite\n')
+})
+
 test.each([
   [{ 'package.json': undefined }, [], 'There is no package.json here'],
   [{}, ['--api', 'openai'], 'add --model ID'],

@@ -21,8 +21,9 @@ function existsUpwards(path: string, folder: string = process.cwd()): boolean {
 /** What is left to do before the first eval has run and is committed. */
 export function nextSteps(model: ResolvedModel | undefined, env: Env, hasJudge: boolean): string[] {
   const isMissing = (name: string): boolean => !existsUpwards(join('node_modules', name, 'package.json'))
-  const missing = PACKAGES.filter(isMissing)
   const installer = Object.entries(INSTALLERS).find(([lockfile]) => existsUpwards(lockfile))?.[1]
+  // Vite is a peer of Vitest 5, and Yarn installs no peers.
+  const missing = [...PACKAGES, ...(installer?.startsWith('yarn') ? ['vite'] : [])].filter(isMissing)
   return [
     ...(isMissing('tracegate')
       ? ["Add tracegate to this project's devDependencies, as its README says."]
