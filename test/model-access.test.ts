@@ -146,6 +146,26 @@ test.for([
   expect(JSON.stringify(project.snapshots())).not.toContain(TOKEN)
 })
 
+test('a profile on disk does not keep another SDK from replaying with no key', async () => {
+  const model = await startModel(script)
+  const project = createProject({
+    'login/configs/default.json': PROFILE,
+    'a.eval.ts': `
+      import { ChatAnthropic } from '@langchain/anthropic'
+      import { defineEval } from 'tracegate'
+      const chat = new ChatAnthropic({ model: 'a' })
+      defineEval('own', { agent: async ({ input }) => (await chat.invoke(input)).text, tasks: ['Go'], threshold: 1 })`,
+  })
+  for (const env of [
+    model.env,
+    { ANTHROPIC_BASE_URL: model.url, ANTHROPIC_CONFIG_DIR: project.path('login') },
+  ]) {
+    const { code, output } = await project.run([], env)
+    expect(code, output).toBe(0)
+  }
+  expect(model.requests).toHaveLength(1)
+})
+
 test('the loop signs in once by federation, and only at the endpoint of the environment', async () => {
   const answer = ({ path }) =>
     path === '/v1/oauth/token' ? json({ access_token: TOKEN, expires_in: 3600 }) : 'Paris'

@@ -1,6 +1,6 @@
 import type { Environment } from 'vitest/runtime'
 import { intercept } from '../../gateway/transports/index.ts'
-import { hasLogin } from '../../providers/anthropic/credentials.ts'
+import { placeholderKey } from '../../providers/anthropic/credentials.ts'
 import { defaultAutoevalsToOpenAI } from '../../providers/autoevals-endpoint.ts'
 import { PLACEHOLDER_KEY } from '../../providers/env.ts'
 import { readEnvFiles, variablesNamed } from '../../providers/env-files.ts'
@@ -16,8 +16,7 @@ export const environment: Environment = {
     // The plugin passes in the variables' names, so that each eval file need not load every provider twice.
     const env = variablesNamed(variables, readEnvFiles(envDirectory, envMode))
     env.OPENAI_API_KEY ??= PLACEHOLDER_KEY
-    // A key would outrank a login. Anthropic's SDK takes an empty one for none, and the AI SDK still replays with it.
-    if (!env.ANTHROPIC_AUTH_TOKEN) env.ANTHROPIC_API_KEY ??= hasLogin(process.env) ? '' : PLACEHOLDER_KEY
+    if (!env.ANTHROPIC_API_KEY && !env.ANTHROPIC_AUTH_TOKEN) Object.assign(env, placeholderKey(process.env))
     Object.assign(process.env, env)
     defaultAutoevalsToOpenAI()
     intercept()
