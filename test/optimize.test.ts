@@ -262,3 +262,29 @@ test('capture and optimize --task need no eval file', async () => {
   expect(code, output).toBe(0)
   expect(project.read('prompt.md')).toBe(`You help with orders.\n${CURE}\n`)
 })
+
+test('a fault that hides behind another is fixed, since the rewriter sees what its rewrites did', async () => {
+  const wanted = { givenName: 'Ann', familyName: 'Lee', townOfResidence: 'Oslo' }
+  const model = await startModel((request) => {
+    const { system, input } = request
+    if (!isRewriter(request)) {
+      const json = JSON.stringify(system.includes('townOfResidence') ? wanted : { name: 'Ann Lee' })
+      return system.includes('No fence') ? json : `\`\`\`\n${json}\n\`\`\``
+    }
+    const tries = model.requests.filter(isRewriter).length
+    const keys = tries > 2 && input.includes('townOfResidence') ? Object.keys(wanted).join() : tries
+    return `<prompt>Reply in JSON. No fence. Keys: ${keys}</prompt>`
+  })
+  const project = createProject({
+    'prompt.md': 'Reply in JSON.',
+    'a.eval.ts': `import { defineEval, prompt } from 'tracegate'
+      import { expect } from 'vitest'
+      defineEval('contacts', {
+        prompt: prompt('./prompt.md'),
+        tasks: ['Who?'],
+        assert: ({ trace }) => expect(JSON.parse(trace.output)).toEqual(${JSON.stringify(wanted)}),
+      })`,
+  })
+  const { code, output } = await project.run(['--', '--optimize'], model.env)
+  expect(code, output).toBe(0)
+})

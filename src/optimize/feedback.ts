@@ -13,6 +13,8 @@ const DETAIL = { failed: { tasks: 5, length: 4000 }, passed: { tasks: 3, length:
 const MAX_SCHEMA_LENGTH = 800
 const MAX_DIFF_LENGTH = 1500
 const MAX_NAMED_TASKS = 5
+/** How many failed runs of an earlier rewrite are told, and at what length. */
+const EARLIER_RUNS = { tasks: 2, length: 1500 }
 const MAX_HISTORY = 4
 const MAX_CALLS = 8
 const MAX_FINDINGS = 5
@@ -31,7 +33,7 @@ export function describeTrace(trace: Trace, failure?: string): string {
         `The agent called ${name}(${oneLine(textOf(input), 160)}) -> ${oneLine(outputText, 200)}`,
     ),
     `The agent answered: ${oneLine(trace.output, 600) || `(nothing: the run ended with status ${trace.status})`}`,
-    ...(failure ? [`Failed check: ${oneLine(failure, 600)}`] : []),
+    ...(failure ? [`Failed check: ${oneLine(failure, 900)}`] : []),
     ...findings.slice(0, MAX_FINDINGS).map(({ pattern, severity, description, evidence, suggestion }) => {
       const quotes = evidence.slice(0, 3).map(({ quote }) => `"${oneLine(quote, 120)}"`)
       return `Finding, ${pattern} (${severity}): ${description} Evidence: ${quotes.join(', ') || 'none'}. ${suggestion}`
@@ -42,6 +44,9 @@ export function describeTrace(trace: Trace, failure?: string): string {
   ].join('\n')
 }
 
+const detailOf = ({ feedback }: TaskResult, length: number): string =>
+  feedback === undefined ? '' : textOf(toJson(feedback)).slice(0, length)
+
 /** Every run of a task so far: with this prompt, and with the original if this is a rewrite. */
 type RunsOf = (result: TaskResult) => { own: TaskResult[]; original: TaskResult[] }
 
@@ -49,7 +54,7 @@ type RunsOf = (result: TaskResult) => { own: TaskResult[]; original: TaskResult[
 export function describeResults(results: TaskResult[], runsOf: RunsOf): string {
   const share = (runs: TaskResult[]): string => `${passCount(runs)} of ${plural(runs.length, 'run')}`
   const told = results.map((result) => {
-    const { task, passed, score, feedback } = result
+    const { task, passed, score } = result
     const { own, original } = runsOf(result)
     const heading = [
       `Task "${oneLine(task, 200)}": ${passed ? 'passed' : 'FAILED'}, score ${Math.round(score)}`,
@@ -61,7 +66,7 @@ export function describeResults(results: TaskResult[], runsOf: RunsOf): string {
     // Where nothing fails, the lowest scores are what there is to fix.
     const { tasks, length } = DETAIL[passed && !results[0]?.passed ? 'passed' : 'failed']
     const isDetailed = results.filter((other) => other.passed === passed).indexOf(result) < tasks
-    const detail = feedback === undefined ? '' : textOf(toJson(feedback)).slice(0, length)
+    const detail = detailOf(result, length)
     return detail && isDetailed ? `${heading}\n${indent(detail)}` : heading
   })
   const tools = new Map(
@@ -118,6 +123,9 @@ function describeRewrite(rewrite: Iteration, name: string, parent: Iteration): s
   return [
     `${summaryOf(rewrite)}: ${verdict}. ${describePasses(rewrite)}, score ${signed(change)}`,
     failed.length && `  Failed: ${failed.map(({ task }) => `"${oneLine(task, 100)}"`).join(', ')}`,
+    ...failed
+      .slice(0, EARLIER_RUNS.tasks)
+      .map((result) => indent(detailOf(result, EARLIER_RUNS.length), '    ')),
     confirmation?.accepted === false && '  It did not hold up on fresh runs.',
     only(before, after, 'Removed:'),
     only(after, before, 'Added:'),

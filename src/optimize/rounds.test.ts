@@ -145,7 +145,7 @@ test('a gain in assertions alone is counted in passes', async () => {
   )
   expect(formatIteration(result.history[1])).toBe('Iteration 1: kept, 1 of 2 pass (+1), score 100.0 (+0.0)')
   expect(requests[1].tried).toEqual([
-    'A rewrite: helped. 1 of 2 pass (+1), score +0.0\n  Failed: "t1"\n  Added: Rule 1.',
+    'A rewrite: helped. 1 of 2 pass (+1), score +0.0\n  Failed: "t1"\n    t1 went badly\n  Added: Rule 1.',
   ])
 })
 

@@ -67,8 +67,10 @@ export async function search(pool: Iteration[], options: SearchOptions): Promise
     if (hasRegressed) child.warnings.push(`Regression: this rewrite lost ${(-change).toFixed(1)} points.`)
     regressions = hasRegressed ? regressions + 1 : 0
     refusals = child.outcome === 'refused' ? refusals + 1 : 0
-    if (!refusals)
-      standstills = !mended && Math.abs(change) < settings.convergenceThreshold ? standstills + 1 : 0
+    // The score says nothing of a failed check: a rewrite may fix one fault and uncover the next.
+    const failsCheck = child.results.some(({ passed, failure }) => !passed && failure)
+    const standsStill = !mended && !failsCheck && Math.abs(change) < settings.convergenceThreshold
+    if (!refusals) standstills = standsStill ? standstills + 1 : 0
     await options.addIteration(child)
 
     if (child.outcome === 'kept' && isOnTarget(child.results, settings.minScoreThreshold))

@@ -194,11 +194,12 @@ export class TestEvaluator {
           onDisk.findIndex(({ passed }) => !passed),
         )
       ]
-    const failure = test
-      .result()
-      .errors?.map(({ message }) => withoutFalseAlarmLine(message))
-      .join('\n')
-    return { ...evaluation, traces, failure, feedback: worst ? describeTrace(worst, failure) : failure }
+    const { errors } = test.result()
+    const failure = errors?.map(({ message }) => withoutFalseAlarmLine(message)).join('\n')
+    // Vitest cuts the values in a message short.
+    const wanted = errors?.find(({ diff }) => diff)?.expected
+    const told = wanted ? `${failure}\nExpected: ${wanted}` : failure
+    return { ...evaluation, traces, failure, feedback: worst ? describeTrace(worst, told) : told }
   }
 }
 
