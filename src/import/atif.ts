@@ -1,21 +1,16 @@
 import { contentText, parseArguments, textEvent } from '../providers/content.ts'
 import { readOpenAITools } from '../providers/openai/chat.ts'
 import { readOpenAIUsage } from '../providers/openai/usage.ts'
+import { resultEvent } from '../providers/replies.ts'
 import type { DataOf, EventBody } from '../trace/events.ts'
-import {
-  asNumber,
-  asObject,
-  asObjects,
-  asString,
-  isObject,
-  type Json,
-  type JsonObject,
-} from '../util/json.ts'
+import { addTo } from '../util/group-by.ts'
+import { asObject, asObjects, asString, isObject, type JsonObject } from '../util/json.ts'
 import { append, type Imported, type Importer, idOf, timeOf, unread } from './importer.ts'
 import {
   anything,
   describe,
   either,
+  isAnywhere,
   listOf,
   oneOf,
   optional,
@@ -50,13 +45,10 @@ export const atif: Importer = {
   recognizes: ({ schema_version, steps }) =>
     asString(schema_version).startsWith('ATIF') && Array.isArray(steps),
   open: () => ({
-    push: (record, where) =>
-      readTrajectory(record, {
-        id: idOf(record.session_id, record.trajectory_id),
-        where,
-        labels: record.labels,
-      }),
-    finish: () => [],
+    push(record, where) {
+      const id = idOf(record.session_id, record.trajectory_id)
+      return readTrajectory(record, { id, where, labels: record.labels })
+    },
   }),
 }
 
@@ -98,15 +90,10 @@ function readTrajectory(record: JsonObject, names: Omit<Imported, 'events'>): Im
   ]
 }
 
-/**
- * Whether a record has a trajectory's shape. Harnesses add fields, such as a reward,
- * so an unknown field is refused only if it holds `steps`, which could be subagents under another name.
- */
+/** Harnesses add fields, such as a reward. Only one that holds `steps` may hide subagents. */
 function isTrajectory({ steps, subagent_trajectories, extra, ...others }: JsonObject): boolean {
-  const hasSteps = (value: Json | undefined): boolean =>
-    Array.isArray(asObject(value).steps) ||
-    (typeof value === 'object' && Object.values(value ?? {}).some(hasSteps))
-  return Array.isArray(steps) && optional(Array.isArray)(subagent_trajectories) && !hasSteps(others)
+  const hasSteps = isAnywhere(others, (object) => Array.isArray(object.steps))
+  return Array.isArray(steps) && optional(Array.isArray)(subagent_trajectories) && !hasSteps
 }
 
 /** The step without its extra string fields. If the step has a message, they cannot hide a call or a result. */
@@ -117,14 +104,12 @@ function withoutRemarks(step: JsonObject): JsonObject {
   return Object.fromEntries(Object.entries(step).filter((entry) => !isRemark(entry)))
 }
 
-function responseOf({ metrics: given, model_name }: JsonObject): DataOf<'model.response'> {
-  const metrics = asObject(given)
+function responseOf({ metrics, model_name }: JsonObject): DataOf<'model.response'> {
+  const { cost_usd } = asObject(metrics)
   return {
     model: asString(model_name) || undefined,
-    usage: isObject(given)
-      ? { ...readOpenAIUsage(metrics), cacheReadTokens: asNumber(metrics.cached_tokens) || undefined }
-      : undefined,
-    usd: typeof metrics.cost_usd === 'number' ? metrics.cost_usd : undefined,
+    usage: isObject(metrics) ? readOpenAIUsage(metrics) : undefined,
+    usd: typeof cost_usd === 'number' ? cost_usd : undefined,
   }
 }
 
@@ -144,7 +129,7 @@ function readStep(step: JsonObject, subagents: JsonObject[]): EventBody[] {
       gaps.push(unread('content', "a subagent's answer, which the trajectory only refers to"))
     // An observation that belongs to no call reaches the model as a message.
     if (!id) return textEvent(isAgent ? 'user' : 'context', output)
-    results.set(id, [...(results.get(id) ?? []), output])
+    addTo(results, id, output)
     return []
   })
   return [
@@ -153,9 +138,7 @@ function readStep(step: JsonObject, subagents: JsonObject[]): EventBody[] {
     ...calls.map((data): EventBody => ({ name: 'tool.call', data })),
     ...[...results].flatMap(([id, outputs]) => {
       const isShared = calls.filter((call) => call.id === id).length > 1
-      return (isShared ? outputs : [outputs.join('\n')]).map(
-        (output): EventBody => ({ name: 'tool.result', data: { id, output } }),
-      )
+      return (isShared ? outputs : [outputs.join('\n')]).map((output) => resultEvent(id, output))
     }),
     ...observed,
     ...gaps,

@@ -27,10 +27,7 @@ export const claudeCode: Importer = {
   open() {
     let chains = new Chains()
     let session = ''
-    /**
-     * User messages with no session id, such as a task that a program logged.
-     * They join the next line's session.
-     */
+    /** User messages with no session id, such as a logged task, join the next line's session. */
     let unplaced: [JsonObject, string][] = []
     const place = (): void => {
       for (const [record, where] of unplaced) chains.add(record, where)

@@ -2,21 +2,15 @@ import { asObject, asString, isObject, type JsonObject } from '../util/json.ts'
 import { claudeCode } from './claude-code.ts'
 import { ExecThread } from './codex/exec.ts'
 import { Rollout } from './codex/rollout.ts'
-import { eachRecord, type Importer, idOf } from './importer.ts'
+import { eachRecord, type Importer, idOf, inSequence } from './importer.ts'
 
 const BARE_META_FIELD = /^(?:id|timestamp|instructions|git|cwd|model|originator|cli_version)$/
 const EXEC_EVENT = /^(?:thread|turn|item)\./
 
-/**
- * Whether a line may be Codex's. A Claude Code log may follow in the same stream,
- * and its lines have a `type` too.
- */
+/** A Claude Code log may follow in the same stream, and its lines have a `type` too. */
 const isOwn = (record: JsonObject): boolean => !claudeCode.recognizes(record)
 
-/**
- * The session's metadata, if this is a rollout's first line.
- * Early versions write it with no `type` and no `payload`.
- */
+/** The metadata in a rollout's first line. Early versions write no `type` and no `payload`. */
 function metaOf(record: JsonObject): JsonObject | undefined {
   const { type, payload, id, timestamp } = record
   if (type === 'session_meta') return asObject(payload)
@@ -30,28 +24,22 @@ export const codexRollout: Importer = {
     metaOf(record) !== undefined || (record.type === 'response_item' && isObject(record.payload)),
 
   open() {
-    let rollout: Rollout | undefined
     let isWrapped = true
+    function take(open: Rollout | undefined, record: JsonObject, where: string): Rollout {
+      const meta = metaOf(record)
+      // A resumed thread may repeat its first line, and a fork copies its parent's.
+      if (meta && open && (open.id === meta.id || open.isCopying)) return open
+      const rollout = open && !meta ? open : new Rollout(meta ?? {}, where)
+      if (meta) isWrapped = meta !== record
+      else rollout.add(record, where)
+      return rollout
+    }
     return {
-      finish: () => (rollout ? [rollout.finish()] : []),
+      ...inSequence(take, (rollout) => rollout.finish()),
       continues: (record) =>
         isWrapped
           ? 'payload' in record
           : 'record_type' in record || ('type' in record && isOwn(record) && !codexExec.recognizes(record)),
-      push(record, where) {
-        const meta = metaOf(record)
-        if (!meta) {
-          rollout ??= new Rollout({}, where)
-          rollout.add(record, where)
-          return []
-        }
-        // A resumed thread may repeat its first line, and a fork copies its parent's.
-        if (rollout && (rollout.id === meta.id || rollout.isCopying)) return []
-        const finished = rollout ? [rollout.finish()] : []
-        rollout = new Rollout(meta, where)
-        isWrapped = meta !== record
-        return finished
-      },
     }
   },
 }
@@ -60,25 +48,19 @@ export const codexRollout: Importer = {
 export const codexExec: Importer = {
   recognizes: ({ type, thread_id }) => type === 'thread.started' && typeof thread_id === 'string',
 
-  open() {
-    let thread: ExecThread | undefined
-    return {
-      finish: () => (thread ? [thread.finish()] : []),
-      continues: (record) =>
-        EXEC_EVENT.test(asString(record.type)) ||
-        (typeof record.type === 'string' && isOwn(record) && !('payload' in record || 'content' in record)),
-      push(record, where) {
-        const id = idOf(record.thread_id)
-        if (thread && (record.type !== 'thread.started' || id === thread.id)) {
-          thread.add(record, where)
-          return []
-        }
-        const finished = thread ? [thread.finish()] : []
-        thread = new ExecThread(id, where)
-        return finished
-      },
-    }
-  },
+  open: () => ({
+    ...inSequence(takeEvent, (thread) => thread.finish()),
+    continues: (record) =>
+      EXEC_EVENT.test(asString(record.type)) ||
+      (typeof record.type === 'string' && isOwn(record) && !('payload' in record || 'content' in record)),
+  }),
+}
+
+function takeEvent(open: ExecThread | undefined, record: JsonObject, where: string): ExecThread {
+  const id = idOf(record.thread_id)
+  if (!open || (record.type === 'thread.started' && id !== open.id)) return new ExecThread(id, where)
+  open.add(record, where)
+  return open
 }
 
 /** What the Codex SDK's `run` returns. */

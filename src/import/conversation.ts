@@ -1,11 +1,13 @@
 import { field } from '../providers/gemini/request.ts'
 import { TracegateError } from '../util/errors.ts'
+import { groupBy } from '../util/group-by.ts'
 import { asObject, asString, isObject, type Json, type JsonObject } from '../util/json.ts'
-import { append, checkLength, type Imported, type Importer, idOf, unread } from './importer.ts'
+import { decoded } from './fields.ts'
+import { append, checkLength, eachRecord, type Imported, type Importer, idOf, unread } from './importer.ts'
 import { ROLES } from './messages/chat.ts'
 import { readHead } from './messages/head.ts'
 import { assembled, openResponse } from './messages/response-body.ts'
-import { decoded, like, present, strangersIn } from './messages/shape.ts'
+import { like, present, strangersIn } from './messages/shape.ts'
 import {
   isMessage,
   listIn,
@@ -34,10 +36,7 @@ export const conversation: Importer = {
       listIn(responseOf(record).output) !== undefined
     )
   },
-  open: () => ({
-    push: (record, where) => readThreads(record, where).map((trace) => ({ ...trace, labels: record.labels })),
-    finish: () => [],
-  }),
+  open: () => eachRecord(readThreads),
 }
 
 /** The messages of such a conversation, one a line. */
@@ -77,14 +76,13 @@ function requestOf(record: JsonObject): JsonObject {
   return wrapped && !record.messages ? bodyOf(wrapped) : record
 }
 
+const threadOf = (message: Json): string =>
+  idOf(field(asObject(message), 'threadId'), field(asObject(message), 'chatId')) ?? ''
+
 /** One trace for each thread or chat id, since a table of messages may hold several chats. */
 function readThreads(record: JsonObject, where: string): Imported[] {
-  const threads = new Map<string | undefined, Json[]>()
-  for (const message of Array.isArray(record.messages) ? record.messages : []) {
-    const thread = idOf(field(asObject(message), 'threadId'), field(asObject(message), 'chatId'))
-    if (!threads.get(thread)?.push(message)) threads.set(thread, [message])
-  }
-  if (threads.size < 2 || threads.has(undefined)) return [readConversation(record, where)]
+  const threads = groupBy(Array.isArray(record.messages) ? record.messages : [], threadOf)
+  if (threads.size < 2 || threads.has('')) return [readConversation(record, where)]
   return Array.from(threads, ([id, messages]) => readConversation({ ...record, id, messages }, where))
 }
 

@@ -15,9 +15,9 @@ import {
   type JsonObject,
   tryParseJson,
 } from '../util/json.ts'
-import { countOf, toMs } from './calls/fields.ts'
 import { type Activity, eventsOf, isUnread, type Operation } from './calls/operation.ts'
 import { writeTrace } from './calls/write.ts'
+import { countOf, toMs } from './fields.ts'
 import { bytesOf, headerOf, pairsOf } from './har/body.ts'
 import { runsIn } from './har/runs.ts'
 import { type Importer, unread } from './importer.ts'
@@ -32,7 +32,6 @@ const NO_BODIES = 'Save the HAR file with content'
 export const har: Importer = {
   recognizes: ({ log }) => Array.isArray(asObject(log).entries),
   open: () => ({
-    finish: () => [],
     push({ log }, where) {
       const entries = (asObject(log).entries as Json[]).map(asObject)
       const operations = entries.map(readEntry)
@@ -63,16 +62,10 @@ function readEntry(entry: JsonObject, index: number): Operation {
   const start = toMs(entry.startedDateTime)
   const [request, response] = [asObject(entry.request), asObject(entry.response)]
   const { status } = response
-  const position = {
-    id: undefined,
-    parent: undefined,
-    label,
-    start,
-    end: start + Math.max(0, countOf(entry.time)),
-    // A browser gives 0 where no response came.
-    error: typeof status === 'number' && (status < 200 || status >= 300) ? `HTTP ${status}` : undefined,
-  }
-  return { ...position, ...activityOf(request, position.error ? undefined : response, label) }
+  // A browser gives 0 where no response came.
+  const error = typeof status === 'number' && (status < 200 || status >= 300) ? `HTTP ${status}` : undefined
+  const end = start + Math.max(0, countOf(entry.time))
+  return { label, start, end, error, ...activityOf(request, error ? undefined : response, label) }
 }
 
 function activityOf(request: JsonObject, response: JsonObject | undefined, label: string): Activity {

@@ -20,7 +20,7 @@ export interface Imported {
 /** Takes a file's records in order, and hands back each trace as soon as it is whole. */
 export interface RecordReader {
   push(record: JsonObject, where: string): Imported[]
-  finish(): Imported[]
+  finish?(): Imported[]
   /** Claims a record that would not, on its own, be recognized as this format. */
   continues?(record: JsonObject): boolean
 }
@@ -32,8 +32,27 @@ export interface Importer {
 }
 
 /** A reader for a format in which each record is a whole trace. */
-export function eachRecord(read: (record: JsonObject, where: string) => Imported): RecordReader {
-  return { push: (record, where) => [{ ...read(record, where), labels: record.labels }], finish: () => [] }
+export function eachRecord(read: (record: JsonObject, where: string) => Imported | Imported[]): RecordReader {
+  return {
+    push: (record, where) =>
+      [read(record, where)].flat().map((trace) => ({ ...trace, labels: record.labels })),
+  }
+}
+
+/** A reader for traces that follow each other. `take` adds a record to the open trace, or returns a new one. */
+export function inSequence<Open>(
+  take: (open: Open | undefined, record: JsonObject, where: string) => Open | undefined,
+  close: (open: Open) => Imported,
+): RecordReader {
+  let open: Open | undefined
+  return {
+    finish: () => (open ? [close(open)] : []),
+    push(record, where) {
+      const last = open
+      open = take(last, record, where)
+      return last && last !== open ? [close(last)] : []
+    },
+  }
 }
 
 /** Adds events to a trace. Their `data` is not copied, so a reader can still fill it in later. */

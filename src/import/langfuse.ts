@@ -1,9 +1,9 @@
 import { field } from '../providers/gemini/request.ts'
 import { TracegateError } from '../util/errors.ts'
 import { asObject, asObjects, asString, isObject, type Json, type JsonObject } from '../util/json.ts'
-import { decoded, timesOf } from './calls/fields.ts'
 import type { Operation } from './calls/operation.ts'
 import { TraceGroups } from './calls/traces.ts'
+import { decoded, timesOf } from './fields.ts'
 import { type Importer, idOf } from './importer.ts'
 import { readSpan } from './spans/conventions.ts'
 import { labelOf } from './spans/span.ts'
@@ -69,13 +69,11 @@ function readObservation(observation: JsonObject): Operation {
     ...Object.fromEntries(prefixed.map(([key, value]) => [key.slice('attributes.'.length), value])),
   }
   const usage = asObject(decoded(get('usageDetails')))
-  const [input, output] = [
-    observation.input || undefined,
-    observation.output === '' ? undefined : observation.output,
-  ]
+  const input = observation.input || undefined
+  const output = observation.output === '' ? undefined : observation.output
+  const totals = { input: asObject(observation.usage).input, output: asObject(observation.usage).output }
   const isGenAi = 'gen_ai.operation.name' in kept
   return readSpan({
-    traceId: '',
     id: idOf(observation.id),
     parent: idOf(get('parentObservationId')),
     name: asString(observation.name),
@@ -83,7 +81,6 @@ function readObservation(observation: JsonObject): Operation {
     ...timesOf(get('startTime'), get('endTime')),
     error: observation.level === 'ERROR' ? asString(get('statusMessage')) || 'error' : undefined,
     events: [],
-    isIncomplete: false,
     attributes: {
       // Langfuse moved these attributes to the observation's `input` and `output`, so they are put back.
       ...('openinference.span.kind' in kept && { 'input.value': input, 'output.value': output }),
@@ -97,12 +94,7 @@ function readObservation(observation: JsonObject): Operation {
       'langfuse.observation.input': input,
       'langfuse.observation.output': output,
       'langfuse.observation.model.name': observation.model || get('providedModelName'),
-      'langfuse.observation.usage_details': Object.keys(usage).length ? usage : pickCounts(observation.usage),
+      'langfuse.observation.usage_details': Object.keys(usage).length ? usage : totals,
     },
   })
-}
-
-function pickCounts(usage: Json | undefined): JsonObject {
-  const { input, output } = asObject(usage)
-  return { input, output }
 }

@@ -1,15 +1,11 @@
 import { asObject, asString, type Json, type JsonObject } from '../util/json.ts'
 import { readConversation } from './conversation.ts'
-import { type Imported, type Importer, idOf } from './importer.ts'
+import { type Importer, idOf, inSequence } from './importer.ts'
 import { like } from './messages/shape.ts'
 
 /** The state in a snapshot, a checkpoint or a checkpoint's tuple. */
 function stateOf({ values, channel_values, checkpoint }: JsonObject): JsonObject {
   return asObject(values ?? channel_values ?? asObject(checkpoint).channel_values)
-}
-
-function threadOf({ thread_id, config, checkpoint }: JsonObject): string | undefined {
-  return idOf(thread_id, asObject(asObject(config).configurable).thread_id, asObject(checkpoint).thread_id)
 }
 
 /** Whether this is a state saved before the input was applied, which may have no messages yet. */
@@ -19,33 +15,24 @@ const isBeforeInput = (record: JsonObject): boolean =>
 /** LangGraph's saved states. Of the states of one thread, the latest is the trace. */
 export const langGraph: Importer = {
   recognizes: (record) => Array.isArray(stateOf(record).messages) || isBeforeInput(record),
+  open: () =>
+    inSequence(take, ({ id, messages, where, labels }) => ({
+      ...readConversation({ id, messages }, where),
+      labels,
+    })),
+}
 
-  open() {
-    let latest: { thread?: string; time: string; messages: Json[]; where: string; labels?: Json } | undefined
-    const finish = (): Imported[] => {
-      if (!latest) return []
-      const { thread, messages, where, labels } = latest
-      latest = undefined
-      return [{ ...readConversation({ id: thread, messages }, where), labels }]
-    }
-    return {
-      finish,
-      push(record, where) {
-        const { messages } = stateOf(record)
-        if (!Array.isArray(messages)) return []
-        const thread = threadOf(record)
-        const finished = thread !== undefined && thread === latest?.thread ? [] : finish()
-        // A checkpoint's id grows with time, and the history may come in either order.
-        const configurable = asObject(asObject(record.config).configurable)
-        const time = asString(
-          [configurable.checkpoint_id, asObject(record.checkpoint).checkpoint_id].find(
-            like(/^[\da-f-]{36}$/),
-          ),
-        )
-        if (!latest || (time && latest.time ? time > latest.time : messages.length >= latest.messages.length))
-          latest = { thread, time, messages, where, labels: record.labels }
-        return finished
-      },
-    }
-  },
+type State = { id?: string; time: string; messages: Json[]; where: string; labels?: Json }
+
+function take(latest: State | undefined, record: JsonObject, where: string): State | undefined {
+  const { messages } = stateOf(record)
+  if (!Array.isArray(messages)) return latest
+  // A checkpoint's id grows with time, and the history may come in either order.
+  const holders = [asObject(record.config).configurable, record.checkpoint].map(asObject)
+  const time = asString(holders.map(({ checkpoint_id }) => checkpoint_id).find(like(/^[\da-f-]{36}$/)))
+  const id = idOf(record.thread_id, ...holders.map(({ thread_id }) => thread_id))
+  const state = { id, time, messages, where, labels: record.labels }
+  if (!latest || id === undefined || id !== latest.id) return state
+  const isLater = time && latest.time ? time > latest.time : messages.length >= latest.messages.length
+  return isLater ? Object.assign(latest, state) : latest
 }

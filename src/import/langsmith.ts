@@ -1,9 +1,9 @@
 import { TracegateError } from '../util/errors.ts'
 import { asObject, asObjects, asString, isObject, type Json, type JsonObject } from '../util/json.ts'
 import { callWith, toolOutput } from './calls/bodies.ts'
-import { decoded, timesOf, usageOf } from './calls/fields.ts'
 import { type Activity, eventsOf, type Operation } from './calls/operation.ts'
 import { TraceGroups } from './calls/traces.ts'
+import { decoded, langChainUsage, timesOf, usageOf } from './fields.ts'
 import { type Importer, idOf } from './importer.ts'
 import { readHead } from './messages/head.ts'
 import { strangersIn } from './messages/shape.ts'
@@ -35,18 +35,14 @@ export const langsmith: Importer = {
     return {
       finish: () => traces.rest(),
       push(record, where) {
-        const stray = isRun(record)
-          ? undefined
-          : strangersIn(record, LISTS).find((name) => holdsRuns(record[name]))
+        const stray = !isRun(record) && strangersIn(record, LISTS).find((name) => holdsRuns(record[name]))
         if (stray)
           throw new TracegateError(
             'input',
             `${where} has LangSmith runs under "${stray}". Name the list "runs".`,
           )
-        for (const run of isRun(record)
-          ? [record]
-          : LISTS.flatMap((name): Json[] => [record[name] ?? []].flat()))
-          add(run, where)
+        const runs = isRun(record) ? [record] : LISTS.flatMap((name): Json[] => [record[name] ?? []].flat())
+        for (const run of runs) add(run, where)
         return traces.finished()
       },
     }
@@ -55,10 +51,7 @@ export const langsmith: Importer = {
 
 const holdsRuns = (value: Json | undefined): boolean => asObjects([value].flat()).some(isRun)
 
-/**
- * One operation for each run, merged from its pieces:
- * a client uploads part at the start and the rest at the end.
- */
+/** A client uploads part of a run at its start and the rest at its end, so the pieces are merged. */
 function operationsOf(pieces: JsonObject[]): Operation[] {
   const runs = new Map<unknown, JsonObject>()
   for (const piece of pieces) {
@@ -117,7 +110,6 @@ function activityOf(run: JsonObject, label: string, hasChildren: boolean): Activ
   const call = callWith(Array.isArray(prompts) ? prompts : inputs, outputs)
   const hasTools = eventsOf(call.request).some(({ name }) => name === 'tools')
   const tools = hasTools ? [] : readHead({ tools: parameters.tools ?? asObject(extra.options).tools })
-  const counts = asObject(asObject(outputs).usage_metadata ?? metadata.usage_metadata)
   const totals = asObject(run.token_usage ?? run)
   return {
     ...call,
@@ -125,13 +117,9 @@ function activityOf(run: JsonObject, label: string, hasChildren: boolean): Activ
     isContinuation: call.isContinuation || Boolean(parameters.previous_response_id),
     response: {
       model: asString(metadata.ls_model_name ?? asObject(inputs).model) || undefined,
-      usage: usageOf({
-        input: counts.input_tokens ?? totals.prompt_tokens,
-        output: counts.output_tokens ?? totals.completion_tokens,
-        cacheRead: asObject(counts.input_token_details).cache_read,
-        cacheWrite: asObject(counts.input_token_details).cache_creation,
-        thinking: asObject(counts.output_token_details).reasoning,
-      }),
+      usage:
+        langChainUsage(asObject(outputs).usage_metadata ?? metadata.usage_metadata) ??
+        usageOf({ input: totals.prompt_tokens, output: totals.completion_tokens }),
     },
     fix: 'Export finished runs with their inputs and outputs',
   }

@@ -1,4 +1,5 @@
 import { asObject, asObjects, isObject, type Json, type JsonObject } from '../util/json.ts'
+import { decoded } from './fields.ts'
 import { unread } from './importer.ts'
 import { chatMessage } from './messages/chat.ts'
 import { type MessageFormat, type Said, unknownMessage } from './messages/format.ts'
@@ -10,7 +11,7 @@ import { mastraMessage } from './messages/mastra.ts'
 import { agentsItem } from './messages/openai-agents.ts'
 import { openResponse, type ResponseBody } from './messages/response-body.ts'
 import { responsesItem } from './messages/responses.ts'
-import { decoded, describe } from './messages/shape.ts'
+import { describe } from './messages/shape.ts'
 import { uiMessage } from './messages/ui.ts'
 
 export type { Said }

@@ -13,8 +13,8 @@ import {
   type JsonObject,
   textOf,
 } from '../util/json.ts'
-import { append, type Imported, type Importer, idOf, timeOf, unread } from './importer.ts'
-import { strangersIn } from './messages/shape.ts'
+import { append, type Imported, type Importer, idOf, inSequence, timeOf, unread } from './importer.ts'
+import { firstOf, strangersIn } from './messages/shape.ts'
 
 const CALL_EVENTS = new Set(['react.tool_call', 'react.action', 'tool.call'])
 const RESULT_EVENTS = new Set(['tool.result', 'tool.error', 'react.observation'])
@@ -23,6 +23,9 @@ const KNOWN = /^(?:react|loop|llm|tool|agent|run|cache)\./
 /** Other events are skipped, unless their names say that they hold a part of the run. */
 const SPOKEN = /^(?!cache)\w+\..*(?:final|answer|reply|result|observation|output)/
 const NAMING_FIELDS = ['tool', 'action', 'thought', 'thinking', 'reasoning', 'step', 'reason']
+const INPUT_FIELDS = ['args', 'arguments', 'input', 'params', 'parameters', 'action_input', 'tool_input']
+const OUTPUT_FIELDS = ['result', 'output', 'observation', 'content', 'message', 'preview']
+const ANSWER_FIELDS = ['answer', 'final_answer', 'output', 'result']
 /** How many of a step's latest calls are searched for the one that a result, or a duplicate event, belongs to. */
 const RECENT_CALLS = 64
 
@@ -30,21 +33,16 @@ const RECENT_CALLS = 64
 export const reactLog: Importer = {
   recognizes: (record) => KNOWN.test(asString(record.name)) && ('ts' in record || 'data' in record),
 
-  open() {
-    let log: Log | undefined
-    const finish = (): Imported[] => (log ? [log.trace] : [])
-    return {
-      finish,
-      continues: ({ name, ts }) => typeof name === 'string' && ts !== undefined && name !== 'trace.start',
-      push(record, where) {
-        const name = asString(record.name)
-        const finished = log?.isOverAt(name) ? finish() : []
-        if (!log || finished.length) log = new Log(where)
-        log.read(name, asObject(record.data), inMs(record.ts), where)
-        return finished
-      },
-    }
-  },
+  open: () => ({
+    ...inSequence(take, (log) => log.trace),
+    continues: ({ name, ts }) => typeof name === 'string' && ts !== undefined && name !== 'trace.start',
+  }),
+}
+
+function take(open: Log | undefined, { name, data, ts }: JsonObject, where: string): Log {
+  const log = open && !open.isOverAt(asString(name)) ? open : new Log(where)
+  log.read(asString(name), asObject(data), inMs(ts), where)
+  return log
 }
 
 interface LoggedCall {
@@ -87,8 +85,7 @@ class Log {
     else if (RESULT_EVENTS.has(name)) this.result(name, data)
     else if (name === 'llm.complete') this.completion(data)
     else if (name === 'react.final') {
-      const answer =
-        data.answer ?? data.final_answer ?? data.output ?? data.result ?? data.text ?? data.content
+      const answer = firstOf(data, [...ANSWER_FIELDS, 'text', 'content'])
       this.answer(textOf(answer), data)
       if (answer === undefined) this.noteUnread(name, data, 'answer')
     } else if (name === 'loop.done') this.end(data)
@@ -132,12 +129,8 @@ class Log {
     const isSameStep =
       step?.loggedAs.size && !step.loggedAs.has(name) && (name === 'react.step' || !step.calls.length)
     ;(isSameStep ? step : this.openStep()).loggedAs.add(name)
-    this.add(
-      ...textEvent(
-        'thinking',
-        thinkingIn(data) || (name === 'react.thought' ? asString(data.text ?? data.content) : ''),
-      ),
-    )
+    const text = name === 'react.thought' ? asString(data.text ?? data.content) : ''
+    this.add(...textEvent('thinking', thinkingIn(data) || text))
   }
 
   private completion(data: JsonObject): void {
@@ -161,14 +154,7 @@ class Log {
   private call(event: string, data: JsonObject, where: string): void {
     const fields = isObject(data.action) ? data.action : data
     const name = toolIn(fields)
-    const written =
-      fields.args ??
-      fields.arguments ??
-      fields.input ??
-      fields.params ??
-      fields.parameters ??
-      fields.action_input ??
-      fields.tool_input
+    const written = firstOf(fields, INPUT_FIELDS)
     if (!name && event === 'react.action') return
     if (!name)
       throw new TracegateError('input', `${where}: this ${event} event needs "tool", the name of the tool.`)
@@ -208,15 +194,7 @@ class Log {
     call.isAnswered = true
     const failed =
       event === 'tool.error' || Boolean(data.error) || data.success === false || data.ok === false
-    const output: Json =
-      (failed ? data.error : undefined) ??
-      data.result ??
-      data.output ??
-      data.observation ??
-      data.content ??
-      data.message ??
-      data.preview ??
-      null
+    const output = (failed ? data.error : undefined) ?? firstOf(data, OUTPUT_FIELDS) ?? null
     if (output === null) this.noteUnread(event, data, 'result')
     const ms = durationIn(data) ?? Math.round(this.now - call.ts)
     this.add({
@@ -233,7 +211,7 @@ class Log {
 
   private end(data: JsonObject): void {
     const reason = asString(data.stop_reason ?? data.reason ?? data.status)
-    const answer = asString(data.answer ?? data.final_answer ?? data.output ?? data.result)
+    const answer = asString(firstOf(data, ANSWER_FIELDS))
     if (answer && this.state === 'running') this.answer(answer, {})
     const status: Status | undefined = /stall|stuck|no_progress/i.test(reason)
       ? 'stalled'

@@ -85,14 +85,14 @@ async function* tracesOf(stream: AsyncIterable<Buffer>, file: string): AsyncGene
         const importer = IMPORTERS.find(({ recognizes }) => recognizes(record))
         if (!importer) throw unknownFormat(where, record)
         if (importer !== current?.importer) {
-          yield* current?.reader.finish() ?? []
+          yield* current?.reader.finish?.() ?? []
           current = { importer, reader: importer.open() }
         }
       }
       yield* current.reader.push(record, where)
     }
   }
-  yield* current?.reader.finish() ?? []
+  yield* current?.reader.finish?.() ?? []
 }
 
 /** An array of messages is one conversation. Any other array is a list of records. */
@@ -105,9 +105,6 @@ function recordsIn(value: Json): Json[] {
   return Array.isArray(unwrapped) ? unwrapped.map(unwrap) : [unwrapped]
 }
 
-/**
- * Whether a record starts a Claude Code or Codex log.
- * Their lines look like messages, but an array of them, as from `jq -s`, is not one conversation.
- */
+/** An array of Claude Code's or Codex's lines, as from `jq -s`, only looks like one conversation. */
 const opensSession = (record: JsonObject): boolean =>
   claudeCode.recognizes(record) || codexRollout.recognizes(record)

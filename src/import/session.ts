@@ -1,8 +1,9 @@
 // What the logs of Claude Code and Codex have in common: a long session, with the client's own lines among the messages.
 import { textEvent } from '../providers/content.ts'
 import type { DataOf, EventBody } from '../trace/events.ts'
-import { asString, isObject, type Json, textOf } from '../util/json.ts'
+import { asObject, asString, type JsonObject, textOf } from '../util/json.ts'
 import { append, type Imported, unread } from './importer.ts'
+import { isAnywhere } from './messages/shape.ts'
 import { Transcript } from './transcript.ts'
 
 /** A whole reply of the model's, or any other single line of the log. */
@@ -99,16 +100,15 @@ export function asContext(events: EventBody[]): EventBody[] {
 
 const SPOKEN_TYPE = /^(?:user|assistant|(?:input_|output_)?text)$|tool_(?:use|result)$|_call(?:_output)?$/
 
-/**
- * Whether a line of an unknown type may hold a message, a call or a result.
- * Releases keep adding types, and only such a line is reported as unread.
- */
-export function mayHoldConversation(value: Json | undefined): boolean {
-  if (Array.isArray(value)) return value.some(mayHoldConversation)
-  if (!isObject(value)) return false
-  const isMessage =
-    ('role' in value && 'content' in value) || (isObject(value.message) && 'content' in value.message)
-  return isMessage || SPOKEN_TYPE.test(asString(value.type)) || Object.values(value).some(mayHoldConversation)
+function isSpoken(object: JsonObject): boolean {
+  const isMessage = ('role' in object && 'content' in object) || 'content' in asObject(object.message)
+  return isMessage || SPOKEN_TYPE.test(asString(object.type))
+}
+
+/** Releases keep adding types of line, so one is reported only if it may hold a message, a call or a result. */
+export function unknownLine(record: JsonObject, where: string, isSuspect: unknown): SessionItem[] {
+  const fault = `is a line of type ${JSON.stringify(record.type)}, which may hold a message`
+  return isSuspect || isAnywhere(record, isSpoken) ? [unreadLine(where, fault)] : []
 }
 
 /** An item that reports the line at `where` as unread. `fault` completes the sentence. */

@@ -27,21 +27,17 @@ export const spans: Importer = {
         hasIds ||= isMastraSpan(record) || found.some(([, { traceId }]) => traceId)
         for (const [given, span] of found) {
           const operation = checked(readSpan(span), span, given)
-          if (hasIds && !span.traceId && operation.kind !== 'other')
-            traces.add(
-              '',
-              {
-                operation: {
-                  ...operation,
-                  id: undefined,
-                  kind: 'unread',
-                  what: `${span.label} has no trace id`,
-                },
-              },
-              where,
-            )
+          if (hasIds && !span.traceId && operation.kind !== 'other') {
+            const what = `${span.label} has no trace id`
+            traces.add('', { operation: { ...operation, id: undefined, kind: 'unread', what } }, where)
+          }
           const awaitsLogs = operation.kind === 'model' && !operation.reply.length
-          traces.add(span.traceId, { operation, span: awaitsLogs ? span : undefined }, where, !span.parent)
+          traces.add(
+            span.traceId ?? '',
+            { operation, span: awaitsLogs ? span : undefined },
+            where,
+            !span.parent,
+          )
         }
         for (const log of logRecordsIn(record, where)) traces.add(log.traceId, { log }, where)
         return traces.finished()
@@ -92,17 +88,13 @@ function callsOf(logs: LogRecord[]): Operation[] {
   }
   return calls.map((events) =>
     readSpan({
-      traceId: '',
-      id: undefined,
       parent: events[0]?.spanId,
       name: '',
       label: 'a log record',
       start: events[0]?.time ?? 0,
       end: events.at(-1)?.time ?? 0,
-      error: undefined,
       attributes: { 'gen_ai.operation.name': 'chat' },
       events,
-      isIncomplete: false,
     }),
   )
 }

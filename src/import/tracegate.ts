@@ -1,34 +1,26 @@
+import type { DataOf } from '../trace/events.ts'
 import { toEvent } from '../trace/jsonl.ts'
-import { TracegateError } from '../util/errors.ts'
-import { asObject } from '../util/json.ts'
-import { checkLength, type Imported, type Importer, idOf } from './importer.ts'
+import { asObject, type JsonObject } from '../util/json.ts'
+import { checkLength, type Imported, type Importer, idOf, inSequence } from './importer.ts'
 
 /** Our own JSONL. Each `trace.start` opens a trace. */
 export const tracegate: Importer = {
   recognizes: ({ name, data }) => name === 'trace.start' && 'version' in asObject(data),
 
-  open() {
-    let trace: Imported | undefined
-    const finish = (): Imported[] => (trace ? [trace] : [])
-    return {
-      finish,
-      continues: (record) => 'name' in record && 'data' in record,
-      push(record, where) {
-        const event = toEvent(record, where)
-        if (event.name === 'trace.start') {
-          const finished = finish()
-          const { id, eval: suite, variant, task, trial } = event.data
-          const title = [idOf(suite), idOf(variant), idOf(task), Number(trial) > 1 && `trial ${trial}`]
-            .filter(Boolean)
-            .join(' > ')
-          trace = { id: idOf(id, title), where, events: [event] }
-          return finished
-        }
-        if (!trace) throw new TracegateError('input', `${where} comes before any trace.start.`)
-        trace.events.push(event)
-        checkLength(trace.events, trace.where)
-        return []
-      },
-    }
-  },
+  open: () => ({
+    ...inSequence(take, (trace) => trace),
+    continues: (record) => 'name' in record && 'data' in record,
+  }),
+}
+
+function take(trace: Imported | undefined, record: JsonObject, where: string): Imported {
+  const event = toEvent(record, where)
+  if (trace && event.name !== 'trace.start') {
+    trace.events.push(event)
+    checkLength(trace.events, trace.where)
+    return trace
+  }
+  const { id, eval: suite, variant, task, trial } = event.data as DataOf<'trace.start'>
+  const title = [idOf(suite), idOf(variant), idOf(task), Number(trial) > 1 && `trial ${trial}`]
+  return { id: idOf(id, title.filter(Boolean).join(' > ')), where, events: [event] }
 }

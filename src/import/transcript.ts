@@ -1,4 +1,5 @@
 import type { DataOf, EventBody } from '../trace/events.ts'
+import { addTo } from '../util/group-by.ts'
 import { append, type Imported, unread } from './importer.ts'
 import { COMPACTED, type Said } from './messages/format.ts'
 
@@ -50,10 +51,7 @@ export class Transcript {
     for (const entries of this.#waiting.values()) for (const entry of entries) entry.isExcused = true
   }
 
-  /**
-   * Reports each unanswered call that a later step follows.
-   * No API continues without a result, so the log has lost it.
-   */
+  /** No API continues without a call's result, so if a later step follows, the log lost it. */
   close(ts = 0): void {
     for (const { call, step, isExcused } of [...this.#waiting.values()].flat())
       if (!call.server && !isExcused && step < this.#steps)
@@ -70,8 +68,7 @@ export class Transcript {
     if (event.name === 'tool.call') {
       // Where a call has no id, its result goes by its name.
       event.data.id ||= event.data.name
-      const entry = { call: event.data, step: this.#steps }
-      if (!this.#waiting.get(event.data.id)?.push(entry)) this.#waiting.set(event.data.id, [entry])
+      addTo(this.#waiting, event.data.id, { call: event.data, step: this.#steps })
     }
     if (event.name !== 'tool.result') return [event]
     const id = this.#callIdFor(event.data.id)
@@ -85,10 +82,7 @@ export class Transcript {
     return [{ name: event.name, data: { ...event.data, id } }]
   }
 
-  /**
-   * The id of the waiting call that a result answers.
-   * A result that gives a tool's name, or no id, answers the first call that fits.
-   */
+  /** A result that gives a tool's name, or no id, answers the first waiting call that fits. */
   #callIdFor(given: string): string | undefined {
     if (this.#waiting.has(given)) return given
     for (const [id, entries] of this.#waiting)

@@ -1,25 +1,22 @@
 import { continuesOnServer } from '../../conversations/request.ts'
 import { asObject, asObjects, type Json, type JsonObject } from '../../util/json.ts'
+import { decoded } from '../fields.ts'
 import { idOf, unread } from '../importer.ts'
 import { readHead } from '../messages/head.ts'
 import { like } from '../messages/shape.ts'
 import { isMessage, readMessage, readRequest, readResponse, type Said } from '../messages.ts'
-import { decoded } from './fields.ts'
 import { eventsOf, type LoggedModelCall } from './operation.ts'
 
 /** Text that starts like JSON or a printed Python value, or that marks truncated or hidden content. */
 const DATA = /^\s*(?:\[\s*){0,2}\{\s*["']|^<truncated|^__REDACTED__$/
 const FLATTENED = /^(?:system|developer|user): [\s\S]*\nassistant: .*\ntool: /
 
-const isAbsent = (value: Json | undefined): value is undefined | null =>
-  value === undefined || value === null || (typeof value === 'object' && !Object.keys(value).length)
-
-/** Decodes an attribute, which may hold a list as one JSON text or as a list of JSON texts. */
+/** Decodes an attribute, which may hold a list as one JSON text or as a list of JSON texts. Undefined if empty. */
 function opened(given: Json | undefined): Json | undefined {
-  const value = decoded(given)
-  return Array.isArray(given)
+  const value = Array.isArray(given)
     ? given.flatMap((item): Json[] => (typeof item === 'string' ? [decoded(item) ?? item].flat() : [item]))
-    : value
+    : decoded(given)
+  return value === '' || (typeof value === 'object' && !Object.keys(value ?? {}).length) ? undefined : value
 }
 
 const CUT_SHORT = 'are cut short, hidden or not JSON. Raise the limit on length'
@@ -30,7 +27,7 @@ const notRead = (isFromModel: boolean, fault: string): Said[] => [
 /** Reads a request in any provider's or framework's shape, which may be written as JSON text. */
 export function requestIn(given: Json | undefined): Said[] {
   const value = opened(given)
-  if (isAbsent(value) || value === '') return []
+  if (value === undefined) return []
   if (like(FLATTENED)(value)) return notRead(false, 'are logged as one text, without the tool calls')
   return like(DATA)(value) ? notRead(false, CUT_SHORT) : readRequest(value)
 }
@@ -38,7 +35,7 @@ export function requestIn(given: Json | undefined): Said[] {
 /** Reads a reply in any provider's or framework's shape, which may be written as JSON text. */
 export function replyIn(given: Json | undefined): Said[] {
   const value = opened(given)
-  if (isAbsent(value) || value === '') return []
+  if (value === undefined) return []
   if (like(DATA)(value)) return notRead(true, CUT_SHORT)
   if (!Array.isArray(value)) return readResponse(value)
   const messages = value.map((item) =>

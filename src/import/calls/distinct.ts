@@ -65,10 +65,7 @@ export function distinctCalls(operations: Operation[]): Call[] {
   return withoutDuplicates([...outer, ...rest].sort(inOrder)).map(withPrompt)
 }
 
-/**
- * Merges the duplicates that arise when two independent tracers log one call,
- * with neither span inside the other.
- */
+/** Two independent tracers may log one call, with neither span inside the other. */
 function withoutDuplicates(calls: Call[]): Call[] {
   const kept: Call[] = []
   const places = new Map<string | number, number>()
@@ -93,21 +90,19 @@ function withoutDuplicates(calls: Call[]): Call[] {
 }
 
 function flawsOf(messages: Said[]): number {
-  const events = eventsOf(messages)
-  return events.every(({ name }) => name === 'tools' || name === 'unread')
-    ? Infinity
-    : events.filter(isUnread).length
+  const events = spokenIn(messages)
+  return events.every(isUnread) ? Infinity : events.filter(isUnread).length
 }
+
+const spokenIn = (messages: Said[]): EventBody[] => eventsOf(messages).filter(({ name }) => name !== 'tools')
 
 /** Some tracers flatten a request to one text, and leave the calls out of a reply. */
 function isFlattened(messages: Said[], other: Said[]): boolean {
-  const [own, others] = [messages, other].map((said) =>
-    eventsOf(said).filter(({ name }) => name !== 'tools'),
-  ) as [EventBody[], EventBody[]]
-  return (
-    own.length === 1 &&
-    (own[0]?.name === 'user' ? others.length > 1 : own[0]?.name === 'text' && callsIn(others).length > 0)
-  )
+  const [only, ...rest] = spokenIn(messages)
+  if (rest.length) return false
+  return only?.name === 'user'
+    ? spokenIn(other).length > 1
+    : only?.name === 'text' && callsIn(eventsOf(other)).length > 0
 }
 
 const better = (a: Said[], b: Said[]): Said[] =>

@@ -4,10 +4,7 @@ import { canonicalJson } from '../../util/json.ts'
 import { eventsOf, type Operation } from './operation.ts'
 import { RecentCalls, strayIn } from './recent-calls.ts'
 
-/**
- * A call id this long is taken to be random, and so unique.
- * A shorter one may be a counter, or the tool's name.
- */
+/** A call id this long is random. A shorter one may be a counter, or the tool's name. */
 const MIN_UNIQUE_LENGTH = 20
 
 export interface LoggedTrace {
@@ -54,10 +51,7 @@ export class Joiner {
     }
   }
 
-  /**
-   * Removes and returns traces in order, up to the first that may yet be joined to another.
-   * `all` takes every trace.
-   */
+  /** Removes traces in order: `all` of them, or up to the first that may yet be joined to another. */
   take(all: boolean): LoggedTrace[] {
     const taken: Held[] = []
     for (const trace of this.#held) {
@@ -76,10 +70,9 @@ export class Joiner {
   #join(kept: Held, other: Held): void {
     if (kept === other) return
     // A run goes by the id of its first call, whatever the order of the log.
-    if ((other.operations[0]?.start ?? 0) < (kept.operations[0]?.start ?? 0)) kept.id = other.id
-    kept.operations = [kept, other]
-      .sort((a, b) => (a.operations[0]?.start ?? 0) - (b.operations[0]?.start ?? 0))
-      .flatMap(({ operations }) => operations)
+    const isEarlier = (other.operations[0]?.start ?? 0) < (kept.operations[0]?.start ?? 0)
+    if (isEarlier) kept.id = other.id
+    kept.operations = (isEarlier ? [other, kept] : [kept, other]).flatMap(({ operations }) => operations)
     for (const end of other.looseEnds) kept.looseEnds.add(end)
     other.joinedTo = kept
     this.#held.delete(other)

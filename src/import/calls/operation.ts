@@ -5,14 +5,14 @@ import type { Said } from '../messages.ts'
 
 /** Where a span, a run or a request stands in its trace. Times are in milliseconds. */
 export interface Position {
-  id: string | undefined
-  parent: string | undefined
+  id?: string
+  parent?: string
   /** What a message to the user calls it, as in `the span "chat"`. */
   label: string
   start: number
   end: number
   /** Why it failed, if it did. */
-  error: string | undefined
+  error?: string
 }
 
 export interface LoggedModelCall {
@@ -37,7 +37,7 @@ export interface LoggedModelCall {
 
 export interface ToolRun {
   kind: 'tool'
-  callId: string | undefined
+  callId?: string
   name: string
   input: Json | undefined
   output: Json | undefined
@@ -48,10 +48,7 @@ export interface ToolRun {
 /** A span around model calls, such as an agent's. Its copies of their messages are not read. */
 export interface Wrapper {
   kind: 'wrapper'
-  /**
-   * It is an agent's span: the model calls inside are separate calls,
-   * even if it runs inside another model call.
-   */
+  /** An agent's model calls are its own, even if it runs inside another model call. */
   isAgent?: boolean
   /** The span shows that a model was called while it ran, so the log should hold that call. */
   calledModel: boolean
@@ -100,8 +97,5 @@ export const overlap = (a: Period, b: Period): boolean =>
 
 export const byStart = (a: Position, b: Position): number => a.start - b.start || a.end - b.end
 
-/**
- * Times are rounded to the millisecond,
- * so an operation may seem to start this long before the previous one ends.
- */
+/** Times are rounded, so an operation may seem to start this long before the previous one ends. */
 export const CLOCK_STEP = 1

@@ -74,10 +74,7 @@ export class ToolCalls {
     for (const { data } of callsIn(blocks)) this.#track(data, exchange)
   }
 
-  /**
-   * Some logs omit the text of a reply that has tool calls.
-   * Restores it from `repeated`, the next request's copy.
-   */
+  /** Some logs omit the text of a reply that has calls. `repeated` is the next request's copy. */
   #restoreText(exchange: AnsweredModelCall, repeated: EventBody[]): void {
     if (!this.of(exchange).length || replyText(exchange.blocks)) return
     const at = exchange.blocks.findIndex(({ name }) => name === 'tool.call')
@@ -146,10 +143,7 @@ export class ToolCalls {
     return call
   }
 
-  /**
-   * Matches a tool's span to its call. False if no reply asked for it.
-   * Call it in time order, after every `add`.
-   */
+  /** False if no reply asked for this tool. Call it in time order, after every `add`. */
   addRun(run: Operation<ToolRun>): boolean {
     const byId = `id ${run.callId}`
     const call = this.#byKey.has(byId)
@@ -170,10 +164,7 @@ export class ToolCalls {
     return call && call.exchange.start <= start + CLOCK_STEP ? call : undefined
   }
 
-  /**
-   * Adds a call that is known only from its tool's span,
-   * if the preceding reply may have asked for it in text or code. Returns whether it did.
-   */
+  /** Adds a call that only its tool's span shows, if the reply may have asked for it in text or code. */
   adopt(run: Operation<ToolRun>, exchange: AnsweredModelCall): boolean {
     const { name, callId, input = {} } = run
     const text = replyText(exchange.blocks)
@@ -185,10 +176,7 @@ export class ToolCalls {
     return true
   }
 
-  /**
-   * An `unread` event for each result that the log lost or cut.
-   * No API continues without a call's result, so a conversation that did continue had one.
-   */
+  /** No API continues without a call's result, so if a conversation went on, the log lost it. */
   missingResults(): EventBody[] {
     return [...this.#byExchange.values()].flat().flatMap(({ data, exchange, answer, run }) => {
       if (run?.cut && !answer) return unread('content', `the result of ${data.name} is cut short. ${run.cut}`)

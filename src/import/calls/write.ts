@@ -1,5 +1,5 @@
 import { Conversations } from '../../conversations/conversations.ts'
-import { toldIn } from '../../conversations/request.ts'
+import { requestOf, toldIn } from '../../conversations/request.ts'
 import { type DataOf, type EventBody, FORMAT_VERSION } from '../../trace/events.ts'
 import { append, type Imported, unread } from '../importer.ts'
 import { distinctCalls } from './distinct.ts'
@@ -80,8 +80,7 @@ function addToolRuns(
     if (tools.addRun(run)) continue
     if (hasNoModel && !steps.length) {
       const note = unread('part', `${run.label} ran a tool, and the log holds no model call for it`)
-      const request = { parts: [], isContinuation: false, prompt: '', toolNames: '', lastMessage: undefined }
-      steps.push({ ...run, request, blocks: [note], response: {} })
+      steps.push({ ...run, request: { ...requestOf([]), parts: [] }, blocks: [note], response: {} })
       tools.unread.push(note)
     }
     while ((steps[before + 1]?.start ?? Infinity) <= run.start) before++
@@ -145,10 +144,7 @@ function writeSteps(trace: Imported, steps: AnsweredModelCall[], tools: ToolCall
   for (const [, act] of moments.sort(([a], [b]) => a - b)) act()
 }
 
-/**
- * A call's result: as a request holds it, or else from the tool's span.
- * The span also gives the duration and any error.
- */
+/** A request's copy of the result comes first. The tool's span adds the duration and any error. */
 function resultOf({ data, answer, run }: TrackedCall): DataOf<'tool.result'> | undefined {
   const output = run?.output === undefined ? run?.error : run.output
   const result = answer?.result ?? (output === undefined ? undefined : { id: data.id, output })

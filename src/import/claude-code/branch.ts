@@ -62,10 +62,7 @@ function replacementOf({ line, parent }: Node, other: Node | undefined): Node | 
   return isOtherReply || isRequest(other.line) ? other : undefined
 }
 
-/**
- * Links the lines into a tree. A line with an unknown parent follows the previous message,
- * so that lines are dropped only after a definite rewind.
- */
+/** A line with an unknown parent follows the previous message, so only a sure rewind drops lines. */
 function treeOf(lines: LinkedLine[]): Node[] {
   // Some writers give every line a null parent.
   const hasLinks = !lines.some(({ response, parentUuid }) => response && parentUuid === null)

@@ -60,10 +60,7 @@ function join(reply: TranscriptLine, { events, response = {}, time }: Transcript
   reply.response = { ...reply.response, usage, stop }
 }
 
-/**
- * Fills in the last reply's stop reason and output tokens from the turn's result.
- * The SDK emits a reply before those are known.
- */
+/** The SDK emits a reply before its stop reason and output tokens are known. The result has them. */
 function completeLastReply(replies: TranscriptLine[], { usage, stop_reason }: JsonObject): void {
   const last = replies.at(-1)?.response
   if (!last) return

@@ -6,8 +6,8 @@ import { timeOf, unread } from '../importer.ts'
 import { readContent } from '../messages/content.ts'
 import {
   BROKE_OFF,
-  mayHoldConversation,
   type SessionItem,
+  unknownLine,
   unreadLine,
   withOneRequest,
   withoutNotes,
@@ -72,9 +72,8 @@ function readContentOf(record: JsonObject, where: string): Omit<TranscriptLine, 
     return { events: [unread('task', 'the conversation that this agent was forked from')] }
   const shown = type === 'system' && SHOWN_FIELDS.get(asString(subtype))
   if (shown) return { events: textEvent('context', wordsOf(record[shown]).join('\n')) }
-  if (COPIES.test(asString(type)) || !(mayHoldConversation(record) || 'num_turns' in record))
-    return { events: [] }
-  return unreadLine(where, `is a line of type ${JSON.stringify(type)}, which may hold a message`)
+  const [unknown] = COPIES.test(asString(type)) ? [] : unknownLine(record, where, 'num_turns' in record)
+  return unknown ?? { events: [] }
 }
 
 function readUser(record: JsonObject, content: Json): Omit<TranscriptLine, 'where'> {

@@ -3,14 +3,7 @@ import type { DataOf, EventBody } from '../../trace/events.ts'
 import { asObject, asString, isObject, type JsonObject } from '../../util/json.ts'
 import { checkLength, type Imported, idOf, unread } from '../importer.ts'
 import { describe, listOf, oneOf, present, shaped, text, usual, word } from '../messages/shape.ts'
-import {
-  BROKE_OFF,
-  has,
-  mayHoldConversation,
-  type SessionItem,
-  sessionTrace,
-  unreadLine,
-} from '../session.ts'
+import { BROKE_OFF, has, type SessionItem, sessionTrace, unknownLine } from '../session.ts'
 import { readCodexUsage } from './usage.ts'
 
 const id = word
@@ -66,10 +59,7 @@ export class ExecThread {
     if (type === 'item.started' || type === 'item.completed') this.#addItem(asObject(item), type, where)
     else if (type === 'turn.started') this.#startTurn()
     else if (type === 'turn.completed' || usage) this.#addUsage(asObject(usage))
-    else if (type !== 'item.updated' && (item || mayHoldConversation(record)))
-      this.#items.push(
-        unreadLine(where, `is a line of type ${JSON.stringify(type)}, which may hold a message`),
-      )
+    else if (type !== 'item.updated') this.#items.push(...unknownLine(record, where, item))
   }
 
   finish(): Imported {

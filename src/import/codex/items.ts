@@ -7,10 +7,7 @@ import { unknownMessage } from '../messages/format.ts'
 import { readMessage, type Said } from '../messages.ts'
 import { withOneRequest, withoutNotes } from '../session.ts'
 
-/**
- * Item types that are skipped. The log still has the turns that a compaction replaced,
- * and a snapshot only serves to undo edits.
- */
+/** The log still has the turns that a compaction replaced, and a snapshot only serves to undo edits. */
 const UNSPOKEN =
   /^(?:(?:context_)?compaction(?:_summary)?|ghost_snapshot|configuration_update|additional_tools)$/
 const NOTE_TAGS =
@@ -29,10 +26,7 @@ export function readCodexItem(given: JsonObject): Said[] {
   return [{ isFromModel: false, events: withOneRequest(events) }]
 }
 
-/**
- * Tells the user's words from the notes that Codex sends as user messages.
- * Later versions label each part with a `kind`.
- */
+/** Codex sends its own notes as user messages. Later versions label each part with a `kind`. */
 function readUserPart(part: Json, kind: string): EventBody[] {
   return readContent('user', part).flatMap((event) => {
     if (event.name !== 'user' || kind.startsWith('user.')) return [event]

@@ -6,9 +6,9 @@ import {
   asContext,
   BROKE_OFF,
   has,
-  mayHoldConversation,
   type SessionItem,
   sessionTrace,
+  unknownLine,
   unreadLine,
   withOneRequest,
 } from '../session.ts'
@@ -71,14 +71,8 @@ export class Rollout {
     } else if (type === 'token_usage_record') this.#noteRequest()
     else if (type === 'compacted') this.#addSummary(asString(body.message), time)
     else if (type === 'inter_agent_communication') this.#items.push({ events: fromAnotherAgent(body), time })
-    else if (
-      type !== 'event_msg' &&
-      type !== 'world_state' &&
-      (mayHoldConversation(record) || body.num_turns)
-    )
-      this.#items.push(
-        unreadLine(where, `is a line of type ${JSON.stringify(type)}, which may hold a message`),
-      )
+    else if (type !== 'event_msg' && type !== 'world_state')
+      this.#items.push(...unknownLine(record, where, body.num_turns))
   }
 
   finish(): Imported {
@@ -132,10 +126,7 @@ export class Rollout {
       this.#items.push(unreadLine(where, 'is a damaged event: it has no "type"'))
   }
 
-  /**
-   * Gives a `token_count` event's usage to its reply.
-   * The event precedes the reply in early versions, follows it in later ones, and may be repeated.
-   */
+  /** `token_count` precedes its reply in early versions, follows it in later ones, and may be repeated. */
   #addUsage({ last_token_usage: last, total_token_usage: total }: JsonObject): void {
     this.#noteRequest()
     if (!isObject(last) || !last.input_tokens || (total && textOf(total) === this.#total)) return
@@ -145,10 +136,7 @@ export class Rollout {
     else this.#earlyUsage = readCodexUsage(last)
   }
 
-  /**
-   * Adds a compaction's summary as context.
-   * It may also be logged as a reply, which is removed: the user never saw it.
-   */
+  /** A compaction's summary may also be logged as a reply, which the user never saw. */
   #addSummary(summary: string, time: number | undefined): void {
     const last = this.#items.findLast(({ events }) => events.length)
     const text = last?.events.findLast((event) => event.name === 'text')?.data.text

@@ -1,11 +1,12 @@
 import { openaiChat } from '../../providers/openai/chat.ts'
 import type { EventBody } from '../../trace/events.ts'
-import { asObject, asObjects, isObject, type Json, type JsonObject } from '../../util/json.ts'
+import { asObjects, type JsonObject } from '../../util/json.ts'
 import { unread } from '../importer.ts'
 import { readContent } from './content.ts'
 import { type MessageFormat, unknownMessage } from './format.ts'
 import {
   anything,
+  isAnywhere,
   like,
   listOf,
   oneOf,
@@ -51,7 +52,7 @@ export const chatMessage: MessageFormat = {
     const events = isFromModel ? readReply(message) : readOther(message)
     const hidden = events.some(({ name }) => name === 'tool.call')
       ? []
-      : strangersIn(message, Object.keys(FIELDS)).filter((name) => holdsCall(message[name]))
+      : strangersIn(message, Object.keys(FIELDS)).filter((name) => isAnywhere(message[name], looksLikeCall))
     const notes = hidden.map((name) => unread('part', `the field "${name}" of a message may hold tool calls`))
     return [{ isFromModel, events: [...events, ...notes] }]
   },
@@ -78,10 +79,7 @@ function readOther(message: JsonObject): EventBody[] {
     .map((event) => (failed ? ({ ...event, data: { ...event.data, isError: true } } as EventBody) : event))
 }
 
-function holdsCall(value: Json | undefined): boolean {
-  if (Array.isArray(value)) return value.some(holdsCall)
-  const keys = Object.keys(asObject(value))
-  const isCall =
-    keys.some((key) => /name$|^tool$/i.test(key)) && keys.some((key) => /^arg|^input$|^param/.test(key))
-  return isCall || (isObject(value) && Object.values(value).some(holdsCall))
+function looksLikeCall(object: JsonObject): boolean {
+  const keys = Object.keys(object)
+  return keys.some((key) => /name$|^tool$/i.test(key)) && keys.some((key) => /^arg|^input$|^param/.test(key))
 }

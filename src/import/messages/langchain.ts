@@ -1,15 +1,7 @@
 import { joinTexts } from '../../providers/replies.ts'
 import type { DataOf, EventBody } from '../../trace/events.ts'
-import {
-  asNumber,
-  asObject,
-  asObjects,
-  asString,
-  isObject,
-  type Json,
-  type JsonObject,
-  textOf,
-} from '../../util/json.ts'
+import { asObject, asObjects, asString, isObject, type Json, type JsonObject } from '../../util/json.ts'
+import { langChainUsage, stopOf } from '../fields.ts'
 import { chatMessage } from './chat.ts'
 import { readContent } from './content.ts'
 import { type MessageFormat, type Said, unknownMessage } from './format.ts'
@@ -125,10 +117,7 @@ const isCallBlock = ({ type, functionCall }: JsonObject): boolean =>
     asString(type),
   ) || isObject(functionCall)
 
-/**
- * Whether a block is an item of OpenAI Responses,
- * which is how LangChain keeps that API's reasoning and hosted calls.
- */
+/** LangChain keeps the reasoning and hosted calls of OpenAI Responses as that API's items. */
 const isItem = (block: Json | undefined): boolean =>
   isObject(block) &&
   responsesItem.recognizes(block) &&
@@ -139,24 +128,10 @@ const eventsOf = (item: JsonObject): EventBody[] => responsesItem.read(item).fla
 function responseOf({ usage_metadata, response_metadata }: JsonObject): DataOf<'model.response'> {
   const { model_name, model, finish_reason, finishReason, stop_reason, stopReason } =
     asObject(response_metadata)
-  const { input_tokens, output_tokens, input_token_details, output_token_details } = asObject(usage_metadata)
-  const { cache_read, cache_creation } = asObject(input_token_details)
-  const ending = textOf(finish_reason ?? finishReason ?? stop_reason ?? stopReason)
+  const stop = stopOf(finish_reason ?? finishReason ?? stop_reason ?? stopReason)
   return {
     model: asString(model_name ?? model) || undefined,
-    stop: /length|max_tokens/i.test(ending)
-      ? 'max_tokens'
-      : /refusal|content_filter/.test(ending)
-        ? 'refusal'
-        : undefined,
-    usage: isObject(usage_metadata)
-      ? {
-          inputTokens: asNumber(input_tokens),
-          outputTokens: asNumber(output_tokens),
-          cacheReadTokens: asNumber(cache_read) || undefined,
-          cacheWriteTokens: asNumber(cache_creation) || undefined,
-          thinkingTokens: asNumber(asObject(output_token_details).reasoning) || undefined,
-        }
-      : undefined,
+    stop: stop === 'max_tokens' || stop === 'refusal' ? stop : undefined,
+    usage: langChainUsage(usage_metadata),
   }
 }

@@ -1,6 +1,7 @@
 import { asObject, asString, type JsonObject } from '../../util/json.ts'
+import { decoded } from '../fields.ts'
 import { type MessageFormat, unknownMessage } from './format.ts'
-import { decoded, oneOf } from './shape.ts'
+import { oneOf } from './shape.ts'
 import { uiMessage } from './ui.ts'
 
 /** A message's `content`, which a row of Mastra's table of messages holds as JSON text. */

@@ -1,12 +1,9 @@
-import { checkDepth, isObject, type Json, type JsonObject, tryParseJson } from '../../util/json.ts'
+import { isObject, type Json, type JsonObject } from '../../util/json.ts'
 
 /** Whether a field's value is valid for its format. */
 export type FieldCheck = (value: Json | undefined) => boolean
 
-/**
- * Checks for the fields of a message or a part that hold content.
- * Other fields are ignored, as APIs keep adding them.
- */
+/** Checks for the fields that hold content. Others are ignored, as APIs keep adding them. */
 export type Shape = Record<string, FieldCheck>
 
 /** Names that formats give to ids, times, counts and a provider's own notes. */
@@ -69,13 +66,15 @@ export function strangersIn(object: JsonObject, known: string[]): string[] {
 const isFilled = (value: Json | undefined): boolean =>
   typeof value === 'string' ? value !== '' : typeof value === 'object' && Object.keys(value ?? {}).length > 0
 
-/** Parses a string that holds a JSON list or object, as a database may store it. Other values are unchanged. */
-export function decoded(value: Json | undefined): Json | undefined {
-  if (typeof value !== 'string' || !/^\s*[[{]/.test(value)) return value
-  const parsed = tryParseJson(value) ?? value
-  checkDepth(parsed, 'A field of the log')
-  return parsed
+/** Whether `test` holds for any object within a value. */
+export function isAnywhere(value: Json | undefined, test: (object: JsonObject) => boolean): boolean {
+  if (typeof value !== 'object' || !value) return false
+  return (isObject(value) && test(value)) || Object.values(value).some((child) => isAnywhere(child, test))
 }
+
+/** The first of these fields that has a value. */
+export const firstOf = (object: JsonObject, names: string[]): Json | undefined =>
+  names.reduce<Json | undefined>((found, name) => found ?? object[name], undefined)
 
 /** Describes an unreadable message or part for the user, without quoting its content. */
 export function describe(noun: string, value: Json | undefined): string {

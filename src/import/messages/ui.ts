@@ -2,9 +2,10 @@ import { parseArguments } from '../../providers/content.ts'
 import { callEvent, resultEvent } from '../../providers/replies.ts'
 import type { EventBody } from '../../trace/events.ts'
 import { asObject, asObjects, asString, type Json, type JsonObject } from '../../util/json.ts'
+import { decoded } from '../fields.ts'
 import { readContent } from './content.ts'
 import { type MessageFormat, type Said, unknownMessage, unknownPart } from './format.ts'
-import { anything, decoded, like, oneOf, present, shaped, text, usual, word } from './shape.ts'
+import { anything, like, oneOf, present, shaped, text, usual, word } from './shape.ts'
 
 /** What an application streams to its page, and the sources that it shows. No model reads them. */
 const isForDisplay = shaped({ type: like(/^data-|^source(?:-url|-document)?$/) })
@@ -53,10 +54,7 @@ export const uiMessage: MessageFormat = {
   },
 }
 
-/**
- * A message's parts. Version 4 repeats them in `content` and `toolInvocations`,
- * and its first releases have only those.
- */
+/** Version 4 repeats the parts in `content` and `toolInvocations`, and at first had only those. */
 function partsOf({ parts, content, toolInvocations }: JsonObject): Json[] {
   const listed = [decoded(parts) ?? []].flat()
   const has = (type: string): boolean => asObjects(listed).some((part) => part.type === type)

@@ -1,6 +1,6 @@
 import { asObject, asString, type Json } from '../../util/json.ts'
 import { requestIn } from '../calls/bodies.ts'
-import { decoded } from '../calls/fields.ts'
+import { decoded } from '../fields.ts'
 import { idOf } from '../importer.ts'
 import { readResponse } from '../messages.ts'
 import { responseOf } from './gen-ai.ts'

@@ -9,7 +9,7 @@ import {
   tryParseJson,
 } from '../../util/json.ts'
 import { requestIn } from '../calls/bodies.ts'
-import { decoded, stopOf, usageOf } from '../calls/fields.ts'
+import { decoded, stopOf, usageOf } from '../fields.ts'
 import { idOf, unread } from '../importer.ts'
 import { readHead } from '../messages/head.ts'
 import { readMessage, type Said } from '../messages.ts'
@@ -50,6 +50,8 @@ export const aiSdk: Convention = ({ name, attributes }) => {
   const hosted = asObjects(tools).filter(
     ({ type }) => asString(type).startsWith('provider') && stop === 'end',
   )
+  const tokens = (side: string, older: string): Json | undefined =>
+    field(`usage.${side}Tokens`) ?? field(`usage.${older}Tokens`) ?? attributes[`gen_ai.usage.${side}_tokens`]
   return {
     kind: 'model',
     request: [
@@ -62,14 +64,8 @@ export const aiSdk: Convention = ({ name, attributes }) => {
       model: asString(field('response.model') ?? field('model.id')) || undefined,
       stop,
       usage: usageOf({
-        input:
-          field('usage.inputTokens') ??
-          field('usage.promptTokens') ??
-          attributes['gen_ai.usage.input_tokens'],
-        output:
-          field('usage.outputTokens') ??
-          field('usage.completionTokens') ??
-          attributes['gen_ai.usage.output_tokens'],
+        input: tokens('input', 'prompt'),
+        output: tokens('output', 'completion'),
         cacheRead: field('usage.inputTokenDetails.cacheReadTokens') ?? field('usage.cachedInputTokens'),
         cacheWrite: field('usage.inputTokenDetails.cacheWriteTokens'),
         thinking: field('usage.outputTokenDetails.reasoningTokens') ?? field('usage.reasoningTokens'),

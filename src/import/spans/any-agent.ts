@@ -1,6 +1,6 @@
 import { asObjects, textOf } from '../../util/json.ts'
 import { requestIn } from '../calls/bodies.ts'
-import { decoded } from '../calls/fields.ts'
+import { decoded } from '../fields.ts'
 import { readMessage } from '../messages.ts'
 import { responseOf } from './gen-ai.ts'
 import type { Convention } from './span.ts'

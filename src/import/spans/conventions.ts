@@ -10,10 +10,7 @@ import { mastra } from './mastra.ts'
 import { openInference } from './openinference.ts'
 import type { Convention, Span } from './span.ts'
 
-/**
- * A span may follow several conventions.
- * It is read by the first that reads it whole, or else by the first that knows it.
- */
+/** A span is read by the first of these that reads it whole, or else by the first that knows it. */
 const CONVENTIONS: Convention[] = [mastra, aiSdk, adk, anyAgent, openInference, genAi, langfuse]
 
 const MODEL_ATTRIBUTE =
@@ -57,9 +54,6 @@ function tellsOfModel({ attributes, events }: Span): boolean {
   )
 }
 
-/**
- * Whether a record's JSON names any attribute of a model call.
- * For records whose attributes could not be parsed.
- */
+/** For a record whose attributes could not be parsed. */
 export const mentionsModel = (text: string): boolean =>
   /"(?:gen_ai|llm|ai|openinference|langfuse|mastra|gcp\.vertex)\.\w/.test(text)

@@ -1,14 +1,14 @@
 import type { DataOf, EventBody } from '../../trace/events.ts'
 import { asObject, asObjects, asString, type Json, type JsonObject, textOf } from '../../util/json.ts'
 import { replyIn, requestIn } from '../calls/bodies.ts'
-import { decoded, stopOf, usageOf } from '../calls/fields.ts'
 import { eventsOf, type LoggedModelCall, type ToolRun } from '../calls/operation.ts'
+import { decoded, stopOf, usageOf } from '../fields.ts'
 import { idOf, unread } from '../importer.ts'
 import { readParts, withoutBlocks } from '../messages/gen-ai.ts'
 import { readHead } from '../messages/head.ts'
 import { readMessage, type Said } from '../messages.ts'
 import { readMessageEvents } from './message-events.ts'
-import { type Convention, indexed, lostFields, ownFields, type Span } from './span.ts'
+import { type Convention, indexed, lostFields, ownFields, type Span, unprefixed } from './span.ts'
 
 const MODEL_OPERATION = /^(?:chat|(?:text_)?completion|generate_content)$/
 const AGENT_OPERATION = /^invoke_(?:agent|workflow)$/
@@ -74,9 +74,7 @@ function toolRun({ name, attributes, events }: Span): ToolRun {
 
 function promptIn(given: Json | undefined): EventBody[] {
   const value = decoded(given)
-  return Array.isArray(value) || typeof value !== 'object'
-    ? readParts('system', value)
-    : readParts('system', given)
+  return readParts('system', Array.isArray(value) ? value : given)
 }
 
 function modelCall(span: Span): LoggedModelCall {
@@ -85,46 +83,35 @@ function modelCall(span: Span): LoggedModelCall {
   const inEvents = readMessageEvents(span)
   const flat = (side: string): JsonObject[] => indexed(attributes, `gen_ai.${side}`)
   const [choice] = flat('completion')
-  const firstOf = (...sources: (() => Said[])[]): Said[] =>
-    sources.reduce<Said[]>((found, read) => (found.length ? found : read()), [])
-  const messages = firstOf(
-    () => requestIn(field('input.messages') ?? field('prompt')),
-    () =>
-      flat('prompt').flatMap(
-        (message, _, all) =>
-          lostFields(message.role ?? (all.length === 1 ? 'user' : undefined), message.content) ??
-          readFlatMessage('user', message),
-      ),
-    () => inEvents.request,
+  const flatRequest = flat('prompt').flatMap(
+    (message, _, all) =>
+      lostFields(message.role ?? (all.length === 1 ? 'user' : undefined), message.content) ??
+      readFlatMessage('user', message),
   )
-  const reply = firstOf(
-    () => replyIn(field('output.messages') ?? field('completion')),
-    () => (choice ? flat('completion').flatMap(readFlatChoice) : []),
-    () => inEvents.reply,
-  )
+  const request = requestIn(field('input.messages') ?? field('prompt'))
+  const messages = [request, flatRequest].find(({ length }) => length) ?? inEvents.request
+  const replies = [
+    replyIn(field('output.messages') ?? field('completion')),
+    flat('completion').flatMap(readFlatChoice),
+  ]
+  const reply = replies.find(({ length }) => length) ?? inEvents.reply
 
   const functions = indexed(attributes, 'llm.request.functions').map(({ name, description, ...rest }) => ({
     name,
     description,
     parameters: decoded(rest.parameters ?? rest.arguments ?? rest.input_schema),
   }))
-  const hasPrompt = eventsOf(messages).some(({ name }) => name === 'prompt')
+  // Some instrumentations log the system prompt among the messages too, so it is not added twice.
+  const listed = eventsOf(messages).flatMap(({ name, data }) => (name === 'prompt' ? data.text : []))
   const prompt = messages.length ? promptIn(field('system_instructions')) : []
   const head = [
-    // Some instrumentations log the system prompt among the messages too, so it is not added twice.
-    ...prompt.filter(
-      ({ data }) => !hasPrompt || !eventsOf(messages).some((said) => sameText(said.data, data)),
-    ),
+    ...prompt.filter(({ name, data }) => name !== 'prompt' || !listed.includes(data.text)),
     ...readHead({ tools: decoded(field('tool.definitions')) ?? functions }),
-    ...(attributes['anthropic.content.truncated']
-      ? [
-          unread(
-            'content',
-            `${label} is cut short. Raise maxContentBytes in the client's openTelemetry option`,
-          ),
-        ]
-      : []),
   ]
+  if (attributes['anthropic.content.truncated'])
+    head.push(
+      unread('content', `${label} is cut short. Raise maxContentBytes in the client's openTelemetry option`),
+    )
   const response = responseOf(attributes)
   const ending = asObjects(decoded(field('output.messages'))).at(-1)?.finish_reason ?? choice?.finish_reason
   return {
@@ -141,8 +128,6 @@ function modelCall(span: Span): LoggedModelCall {
   }
 }
 
-const sameText = (a: object, b: object): boolean => 'text' in a && 'text' in b && a.text === b.text
-
 export function responseOf(attributes: JsonObject): DataOf<'model.response'> {
   const field = (key: string): Json | undefined => attributes[`gen_ai.${key}`]
   return {
@@ -158,10 +143,7 @@ export function responseOf(attributes: JsonObject): DataOf<'model.response'> {
   }
 }
 
-/**
- * Reads one `gen_ai.completion.N`. A later one with its own finish reason is an alternative choice,
- * and is skipped. Any other is another piece of the reply, such as thinking.
- */
+/** A later completion with its own finish reason is an alternative. Any other is more of the reply. */
 function readFlatChoice(choice: JsonObject, index: number, all: JsonObject[]): Said[] {
   const isAlternative =
     index > 0 && choice.finish_reason && all[0]?.finish_reason && all[0].role !== 'thinking'
@@ -177,9 +159,7 @@ function readFlatChoice(choice: JsonObject, index: number, all: JsonObject[]): S
 function readFlatMessage(role: string, message: JsonObject): Said[] {
   const callOf = ({ id, ...call }: JsonObject): JsonObject => ({
     id,
-    function: Object.fromEntries(
-      Object.entries(call).map(([key, value]) => [key.replace('function.', ''), value]),
-    ),
+    function: unprefixed(call, 'function.'),
   })
   const fields = ownFields(message, 'tool_calls', 'function_call')
   const legacy = message['function_call.name'] && {

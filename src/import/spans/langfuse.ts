@@ -1,6 +1,6 @@
 import { asObject, asObjects, asString, type Json, type JsonObject } from '../../util/json.ts'
 import { callWith, toolOutput } from '../calls/bodies.ts'
-import { countOf, decoded, usageOf } from '../calls/fields.ts'
+import { countOf, decoded, usageOf } from '../fields.ts'
 import { isMessage } from '../messages.ts'
 import type { Convention } from './span.ts'
 
@@ -12,13 +12,7 @@ export const langfuse: Convention = ({ name, label, attributes }) => {
   if (!Object.keys(attributes).some((key) => key.startsWith('langfuse.observation.'))) return undefined
   const type = asString(field('type')).toLowerCase()
   if (type === 'tool')
-    return {
-      kind: 'tool',
-      callId: undefined,
-      name,
-      input: decoded(field('input')),
-      output: toolOutput(field('output')),
-    }
+    return { kind: 'tool', name, input: decoded(field('input')), output: toolOutput(field('output')) }
   if (type === 'agent') return { kind: 'wrapper', isAgent: true, calledModel: false }
   if (OTHER_TYPES.test(type)) return { kind: 'other' }
   if (type !== 'generation' && !field('model.name'))
@@ -45,10 +39,7 @@ export const langfuse: Convention = ({ name, label, attributes }) => {
   }
 }
 
-/**
- * Repairs a request from Langfuse's LangChain handlers, which use the tool's name as a result's role,
- * and list tool definitions among the messages.
- */
+/** Langfuse's LangChain handlers give a result its tool's name as role, and list tools as messages. */
 function asRequest(input: Json | undefined): JsonObject | undefined {
   const messages = Array.isArray(input) ? input : asObject(input).messages
   if (!Array.isArray(messages)) return undefined

@@ -9,7 +9,7 @@ import {
   textOf,
 } from '../../util/json.ts'
 import { replyIn, requestIn } from '../calls/bodies.ts'
-import { decoded, timesOf } from '../calls/fields.ts'
+import { decoded, timesOf } from '../fields.ts'
 import { idOf, unread } from '../importer.ts'
 import { readHead } from '../messages/head.ts'
 import { readMessage, type Said } from '../messages.ts'
@@ -47,7 +47,6 @@ export function fromMastra(record: JsonObject): Span {
     ...timesOf(record.startTime ?? record.startedAt, record.endTime ?? record.endedAt),
     error: error ? asString(asObject(error).message) || 'error' : undefined,
     events: [],
-    isIncomplete: false,
     attributes: {
       'mastra.span.type': type,
       [`mastra.${type}.input`]: record.input,
@@ -116,10 +115,7 @@ export const mastra: Convention = ({ name, label, attributes }) => {
   }
 }
 
-/**
- * Keeps only the name of a tool whose definition was cut short:
- * a partial schema would make valid calls seem wrong.
- */
+/** A partial schema would make valid calls seem wrong, so only the tool's name is kept. */
 function withoutCutSchemas(tools: Json | undefined): Json | undefined {
   const nameOf = (tool: JsonObject): Json | undefined => tool.name ?? asObject(tool.function).name
   return Array.isArray(tools)
@@ -127,10 +123,7 @@ function withoutCutSchemas(tools: Json | undefined): Json | undefined {
     : tools
 }
 
-/**
- * Reads a step's preview of its request.
- * The preview only names calls and results; their content is in the replies and the tools' spans.
- */
+/** A preview only names calls and results. Their content is in the replies and the tools' spans. */
 function readPreview(messages: Json[]): Said[] {
   const said = messages.flatMap((message): Said[] => {
     if (asObject(message).role === 'tool') return [{ isFromModel: false, events: [] }]

@@ -1,5 +1,5 @@
 import { asObject, asObjects, asString, isObject, type Json, type JsonObject } from '../../util/json.ts'
-import { decoded } from '../calls/fields.ts'
+import { decoded } from '../fields.ts'
 import { unread } from '../importer.ts'
 import { unknownMessage } from '../messages/format.ts'
 import { isMessage, readMessage, type Said } from '../messages.ts'

@@ -1,12 +1,12 @@
 import { continuesOnServer } from '../../conversations/request.ts'
 import { asObject, asString, isObject, type Json, type JsonObject } from '../../util/json.ts'
 import { callWith, toolOutput } from '../calls/bodies.ts'
-import { decoded, stopOf, usageOf } from '../calls/fields.ts'
 import { eventsOf, isUnread, type LoggedModelCall } from '../calls/operation.ts'
+import { decoded, stopOf, usageOf } from '../fields.ts'
 import { idOf, unread } from '../importer.ts'
 import { readHead } from '../messages/head.ts'
 import { readMessage, type Said } from '../messages.ts'
-import { type Convention, indexed, lostFields, ownFields, type Span } from './span.ts'
+import { type Convention, indexed, lostFields, ownFields, type Span, unprefixed } from './span.ts'
 
 const ROLES = new Map<unknown, string>([
   ['model', 'assistant'],
@@ -63,7 +63,7 @@ function modelCall(span: Span): LoggedModelCall {
   const parameters = asObject(decoded(attributes['llm.invocation_parameters']))
   const head = [
     ...eventsOf(messages).filter(({ name }) => name === 'prompt'),
-    ...readHead({ tools: (isSaved ? undefined : tools.length ? tools : undefined) ?? parameters.tools }),
+    ...readHead({ tools: isSaved || !tools.length ? parameters.tools : tools }),
   ].filter(({ name }) => !names.has(name))
 
   // A provider's own response also has the stop reason, and the tools that the provider ran.
@@ -96,12 +96,10 @@ function readFlatMessage(defaultRole: string | undefined, message: JsonObject): 
     return [
       { isFromModel: defaultRole === 'assistant', events: [unread('content', 'the messages are hidden')] },
     ]
-  const unprefixed = (fields: JsonObject, prefix: string): JsonObject =>
-    Object.fromEntries(Object.entries(fields).map(([key, value]) => [key.replace(prefix, ''), value]))
-  const calls = indexed(message, 'message.tool_calls').map((call) => {
-    const { 'tool_call.id': id, ...rest } = call
-    return { id, function: unprefixed(rest, 'tool_call.function.') }
-  })
+  const calls = indexed(message, 'message.tool_calls').map(({ 'tool_call.id': id, ...rest }) => ({
+    id,
+    function: unprefixed(rest, 'tool_call.function.'),
+  }))
   const parts = indexed(message, 'message.contents')
     .map((part) => unprefixed(part, 'message_content.'))
     // The calls are listed on their own too.

@@ -1,16 +1,14 @@
+import { field } from '../../providers/gemini/request.ts'
 import { TracegateError } from '../../util/errors.ts'
 import { asObject, asObjects, asString, isObject, type Json, type JsonObject } from '../../util/json.ts'
 import { isLongInteger } from '../../util/long-integers.ts'
-import { countOf, timesOf, toMs } from '../calls/fields.ts'
+import { countOf, timesOf, toMs } from '../fields.ts'
 import { idOf } from '../importer.ts'
 import { labelOf, type Span, type SpanEvent } from './span.ts'
 
-/**
- * The SDKs' default limit. A span with exactly this many counts as cut,
- * as not every exporter reports dropped attributes.
- */
+/** The SDKs' default limit. Not every exporter says that it dropped attributes. */
 const MAX_ATTRIBUTES = 128
-const ANY_VALUE = /^(?:string|int|double|bool|bytes|array|kvlist)_value$/
+const ANY_VALUE = /^(?:string|int|double|bool|bytes|array|kvlist)Value$/
 
 /** A log record that holds a message of a span. */
 export interface LogRecord extends SpanEvent {
@@ -18,10 +16,6 @@ export interface LogRecord extends SpanEvent {
   spanId: string | undefined
   time: number
 }
-
-const snakeCase = (name: string): string => name.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`)
-/** A field by its camelCase or snake_case name, since exporters use both. */
-const field = (record: JsonObject, name: string): Json | undefined => record[name] ?? record[snakeCase(name)]
 
 function contextId(record: JsonObject, name: 'traceId' | 'spanId'): string | undefined {
   const context = asObject(record.context ?? record.spanContext ?? record._spanContext)
@@ -152,15 +146,15 @@ function fromAnyValue(value: Json | undefined): Json | undefined {
   if (!isObject(value)) return Array.isArray(value) ? undefined : (value ?? null)
   const [entry, ...others] = Object.entries(value)
   if (!entry) return null
-  const [kind, inner] = [snakeCase(entry[0]), entry[1]]
+  const [kind, inner] = [entry[0].replace(/_v/, 'V'), entry[1]]
   if (others.length || !ANY_VALUE.test(kind)) return undefined
-  if (kind !== 'array_value' && kind !== 'kvlist_value') {
+  if (kind !== 'arrayValue' && kind !== 'kvlistValue') {
     if (typeof inner === 'object') return undefined
-    return kind === 'int_value' && !isLongInteger(String(inner)) ? Number(inner) : inner
+    return kind === 'intValue' && !isLongInteger(String(inner)) ? Number(inner) : inner
   }
   const { values = [], ...rest } = isObject(inner) ? inner : { values: null }
   if (!Array.isArray(values) || Object.keys(rest).length) return undefined
-  if (kind === 'kvlist_value') {
+  if (kind === 'kvlistValue') {
     const fields = fromKeyValues(values)
     return '' in fields ? undefined : fields
   }

@@ -1,3 +1,4 @@
+import { addTo } from '../../util/group-by.ts'
 import { asString, type Json, type JsonObject } from '../../util/json.ts'
 import type { Activity, Position } from '../calls/operation.ts'
 import { unread } from '../importer.ts'
@@ -12,12 +13,12 @@ export interface SpanEvent {
 
 /** A span, whichever exporter or platform wrote it. */
 export interface Span extends Position {
-  traceId: string
+  traceId?: string
   name: string
   attributes: JsonObject
   events: SpanEvent[]
   /** It has lost attributes or events, to a limit or to a shape that is not known. */
-  isIncomplete: boolean
+  isIncomplete?: boolean
 }
 
 /** Reads a span by one set of conventions. Undefined if it does not follow them. */
@@ -31,18 +32,12 @@ export function indexed(attributes: JsonObject, prefix: string): JsonObject[] {
   const items = new Map<number, [string, Json | undefined][]>()
   for (const [key, value] of Object.entries(attributes)) {
     const match = key.startsWith(prefix) ? /^\.(\d+)\.(.+)/.exec(key.slice(prefix.length)) : null
-    if (!match) continue
-    const entries = items.get(Number(match[1])) ?? []
-    entries.push([match[2] as string, value])
-    items.set(Number(match[1]), entries)
+    if (match) addTo(items, Number(match[1]), [match[2] as string, value])
   }
   return [...items].sort(([a], [b]) => a - b).map(([, entries]) => Object.fromEntries(entries))
 }
 
-/**
- * An `unread` message if a flattened message has lost its role or content, which are separate attributes.
- * Only a reply may have no content.
- */
+/** A flattened message may lose its role or its content. Only a reply may have no content. */
 export function lostFields(role: Json | undefined, content: Json | undefined): Said[] | undefined {
   if (role === 'assistant' || (role !== undefined && content !== undefined)) return undefined
   return [
@@ -55,3 +50,6 @@ export const ownFields = (item: JsonObject, ...lists: string[]): JsonObject =>
   Object.fromEntries(
     Object.entries(item).filter(([key]) => !lists.some((list) => key.startsWith(`${list}.`))),
   )
+
+export const unprefixed = (fields: JsonObject, prefix: string): JsonObject =>
+  Object.fromEntries(Object.entries(fields).map(([key, value]) => [key.replace(prefix, ''), value]))

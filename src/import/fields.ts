@@ -1,6 +1,6 @@
-import { readOpenAIUsage } from '../../providers/openai/usage.ts'
-import type { StopReason, TokenUsage } from '../../trace/events.ts'
-import { checkDepth, type Json, textOf, tryParseJson } from '../../util/json.ts'
+import { readOpenAIUsage } from '../providers/openai/usage.ts'
+import type { StopReason, TokenUsage } from '../trace/events.ts'
+import { asObject, checkDepth, type Json, textOf, tryParseJson } from '../util/json.ts'
 
 const STOP_REASONS: [RegExp, StopReason][] = [
   [/length|max_?(?:output_?)?tokens/i, 'max_tokens'],
@@ -27,19 +27,23 @@ export function usageOf({ input, output, cacheRead, cacheWrite, thinking }: Coun
     input_tokens_details: { cached_tokens: countOf(cacheRead), cache_write_tokens: countOf(cacheWrite) },
     output_tokens_details: { reasoning_tokens: countOf(thinking) },
   })
-  return usage.inputTokens ? usage : undefined
+  return usage.inputTokens || usage.outputTokens ? usage : undefined
 }
 
-/** A field that may be JSON written as text, once or twice. */
+/** Reads LangChain's `usage_metadata`. */
+export function langChainUsage(metadata: Json | undefined): TokenUsage | undefined {
+  const { input_tokens, output_tokens, input_token_details, output_token_details } = asObject(metadata)
+  const { cache_read: cacheRead, cache_creation: cacheWrite } = asObject(input_token_details)
+  const thinking = asObject(output_token_details).reasoning
+  return usageOf({ input: input_tokens, output: output_tokens, cacheRead, cacheWrite, thinking })
+}
+
+/** A list or object that may be written as JSON text, once or twice. Other values are unchanged. */
 export function decoded(value: Json | undefined): Json | undefined {
-  if (typeof value === 'string' && /^"[[{]/.test(value)) {
-    const inner = decoded(tryParseJson(value))
-    return typeof inner === 'object' ? inner : value
-  }
-  if (typeof value !== 'string' || !/^\s*[[{]/.test(value)) return value
-  const parsed = tryParseJson(value) ?? value
-  checkDepth(parsed, "A span's attribute")
-  return parsed
+  if (typeof value !== 'string' || !/^\s*[[{]|^"[[{]/.test(value)) return value
+  const parsed = decoded(tryParseJson(value))
+  checkDepth(parsed, 'A field of the log')
+  return typeof parsed === 'object' ? parsed : value
 }
 
 /** A time in milliseconds, or 0. A date with no zone is in UTC. */
