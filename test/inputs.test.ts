@@ -287,6 +287,8 @@ test.for([
   writeFileSync(file, text)
   expect(() => readPrompt(file)).toThrow(`key: '${key}'`)
   expect(readPrompt(file, key).text).toMatch(/^b/i)
+  writeFileSync(file, `~~~\r${text.replaceAll('\n', '\r')}\r~~~`)
+  expect(() => readPrompt(file)).toThrow('is a list of messages')
   writeFileSync(file, '- role: clerk\n- *Be* {{brief}}')
   expect(readPrompt(file).text).toContain('clerk')
 })

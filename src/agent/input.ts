@@ -137,7 +137,7 @@ export function checkMessage(label: string, message: History[number]): void {
   const fault = (text: string): TracegateError => new TracegateError('config', `${label} ${text}.`)
   const { role, content, toolCalls } = message
   if (/^(?:system|developer)$/.test(role)) throw fault('is a system prompt. Move it to the eval\'s "prompt"')
-  if (/^(?:tool|function)$/.test(role) || 'tool_calls' in message)
+  if (/^(?:tool|function)$/.test(role) || (role === 'assistant' && 'tool_calls' in message))
     throw fault(
       "is an SDK's call or result. Give each call with its result, as toolCalls: [{ name, input, output }]",
     )

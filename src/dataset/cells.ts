@@ -12,6 +12,7 @@ import { looseKey } from '../util/text.ts'
 const LIKE_MESSAGES = /^\s*(?:(?:```|~~~)\w*\s*)?[[{][\s\S]*?\brole\W{0,2}\s*:/i
 const STARTS_AS_MESSAGES =
   /^\s*(?:(?:```|~~~)\w*\s*)?\[\s*(?:\{\s*["']?(?:role|content)\W{0,2}\s*:|\w+Message\()/i
+const HAS_CHAT_ROLE = /\brole\W{1,9}(?:user|assistant|system|human)\b|^\[\w+Message\(/i
 const PYTHON_TOKEN = /'[^'\\]*(?:\\.[^'\\]*)*'|"[^"\\]*(?:\\.[^"\\]*)*"|None|True|False|\}\s+(?=\{)/g
 const PYTHON_ESCAPE = /\\(?:x(\w{2})|U(\w{8})|.)|"/g
 
@@ -88,7 +89,7 @@ export function splitMessages(
   earlier: unknown,
   where: string,
 ): { input?: unknown; history?: History } {
-  if (typeof cell !== 'string') return {}
+  if (typeof cell !== 'string' || !HAS_CHAT_ROLE.test(cell)) return {}
   const value = parseCell(cell)
   const isChat =
     Array.isArray(value) &&

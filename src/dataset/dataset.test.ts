@@ -152,6 +152,8 @@ test('JSON in a cell stays text, unless it is parts with an image', () => {
   const parts = [{ type: 'image', url: 'https://images.example/a.png' }]
   const tasks = read('a.csv', ['input', quoted('{"id":1}'), quoted(JSON.stringify(parts))].join('\n'))
   expect(tasks.map(({ input }) => input)).toEqual(['{"id":1}', parts])
+  const staff = '[{"role":"admin","content":"all"}]'
+  expect(read('a.tsv', `input\n${staff}`)).toMatchObject([{ input: staff }])
 })
 
 test.for([

@@ -16,9 +16,9 @@ export interface Question {
 const ACTION =
   /^(?:Action Input|THOUGHT):|<(?:tool_call|function_calls|execute_\w+)>|<function=|^(?:```\w*\s*)?\{\s*"(?:tool|tool_name)"\s*:|"action_input"\s*:/m
 const LAST_ACTION = /final[ _]answer/i
-/** How programs begin a result that they send as the user's message. */
+/** How programs begin a result, or a complaint about an action, that they send as the user's message. */
 const RESULT =
-  /^(?:(?:observation|(?:tool|function) (?:result|output|response)s?|new terminal output|exitcode):|<(?:returncode|observation|(?:tool|function)_(?:response|results?|output))\b|execution result of |\[\w+(?: for .*)?\] result:)/i
+  /^(?:(?:observation|(?:tool|function) (?:result|output|response)s?|new terminal output|exitcode):|<(?:returncode|observation|(?:tool|function)_(?:response|results?|output))\b|execution result of |please always provide exactly one action|\[\w+(?: for .*)?\] result:)/i
 
 const tidy = (text: string): string => text.replace(/\r\n?/g, '\n').replaceAll('\0', '').toWellFormed().trim()
 
@@ -65,10 +65,13 @@ function conversationOf({ history = [], userMessages, steps }: Run): [StoredMess
 }
 
 function followsAction({ text }: StoredMessage, before: StoredMessage | undefined): boolean {
-  if (before?.role !== 'assistant') return false
+  if (!before) return false
   return (
     RESULT.test(text.trim()) ||
-    (!before.toolCalls && ACTION.test(before.text) && !LAST_ACTION.test(before.text))
+    (before.role === 'assistant' &&
+      !before.toolCalls &&
+      ACTION.test(before.text) &&
+      !LAST_ACTION.test(before.text))
   )
 }
 

@@ -2,7 +2,10 @@ import { createRequire } from 'node:module'
 import type * as Yaml from 'yaml'
 import { TracegateError } from '../../util/errors.ts'
 import { displayPath } from '../../util/files.ts'
+import { unfenced } from '../../util/markdown.ts'
 import { followKey, type KeyedSource, keyError, nameOneOf } from './key.ts'
+
+const CHAT_ROLE = /^(?:system|developer|user|human|assistant|ai)$/
 
 export interface YamlText {
   text: string
@@ -60,13 +63,13 @@ export function findInYaml(keyed: KeyedSource): YamlText {
 /** Throws if a YAML or JSON file holds chat messages, which would reach the model as raw text. */
 export function refuseMessages(file: string, source: string): void {
   const yaml: typeof Yaml = createRequire(import.meta.url)('yaml')
-  const document = yaml.parseDocument(source)
+  const document = yaml.parseDocument(unfenced(source.replace(/\r\n?/g, '\n')))
   const [path, list] = yaml.isSeq(document.contents)
     ? ['', document.contents]
     : ['messages', document.get('messages')]
   const items = yaml.isSeq(list) ? list.items : []
-  const roles = items.map((item) => yaml.isMap(item) && item.has('content') && item.get('role'))
-  if (!roles.length || !roles.every(Boolean)) return
+  const roles = items.map((item) => String(yaml.isMap(item) && item.get('role')))
+  if (!roles.length || !roles.every((role) => CHAT_ROLE.test(role))) return
   const key = `${path}[${Math.max(0, roles.indexOf('system'))}].content`
   throw new TracegateError(
     'input',
