@@ -30,7 +30,7 @@ export interface TimelineEntry {
 export const agentsOf = ({ steps }: Run): string[] =>
   hasSeveralAgents(steps) ? steps.map(describeAgent) : []
 
-const shown = (text: string): string => printable(text).replaceAll('\t', '    ')
+export const shown = (text: string): string => printable(text).replaceAll('\t', '    ')
 
 const withoutBlankEdges = (text: string): string => text.replace(/^\s*\n/, '').trimEnd()
 

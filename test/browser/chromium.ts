@@ -27,6 +27,18 @@ export async function openPage(browser, file, { hash = '', ...options } = {}) {
     await page.close()
     expect(trouble).toEqual([])
   })
+  page.setDefaultTimeout(10_000)
   await page.goto(url + hash)
   return page
 }
+
+export const PHONE = { viewport: { width: 360, height: 700 } }
+
+export const shows = (page, name) => page.getByRole('heading', { level: 1, name }).waitFor()
+
+/** Whether an element is on the screen, with nothing over it. */
+export const isInView = (locator) =>
+  locator.evaluate((element) => {
+    const [{ x, y, width, height }] = element.getClientRects()
+    return element.contains(document.elementFromPoint(x + width / 2, y + height / 2))
+  })

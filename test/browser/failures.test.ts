@@ -2,7 +2,7 @@ import type { Browser } from 'playwright-core'
 import { afterAll, beforeAll, expect, test } from 'vitest'
 import { config, openProject } from '../helpers/project.ts'
 import { listen } from '../helpers/scripted-server.js'
-import { launchChromium, openPage } from './chromium.ts'
+import { isInView, launchChromium, openPage, PHONE } from './chromium.ts'
 
 const EVALS = `import { captureTrace, defineEval, tool } from 'tracegate'
 import { afterEach, beforeAll, describe, expect, test } from 'vitest'
@@ -32,6 +32,9 @@ test('slow', { timeout: 1 }, () => new Promise(() => {}))
 test.fails('expected', async () => expect((await captureTrace({ tools, input: 'A-1' })).output).toBe('never'))
 let attempts = 0
 test('retried', { retry: 1 }, async () => { await captureTrace({ tools, input: 'A-1' }); expect(++attempts).toBe(2) })
+check('contains', ({ trace }) => expect(trace.output).not.toContain('full Refund'), { input: 'At length' })
+check('lowered', ({ trace }) => expect(trace.output.toLowerCase()).not.toContain('full refund'), { input: 'At length', fails: true })
+check('matches', ({ trace }) => expect(trace.output).not.toMatch(/money back|reimburse(ment)?|compensation|\\w+ refund/i), { input: 'At length', fails: true })
 `
 
 let browser: Browser
@@ -41,6 +44,8 @@ beforeAll(async () => {
   const model = await listen(({ input, results }) => {
     const ids = input.match(/[A-Z]-\d/g) ?? ['D-4']
     if (!results.length) return { calls: ids.map((id) => ['get_order', { id }]) }
+    const filler = 'Thank you for waiting.\n'.repeat(200)
+    if (input === 'At length') return `${filler}You get a full Refund today.\n${filler}`
     return input.includes('订单')
       ? '您的订单已经发货，正在运送途中，快递单号是 ZX81420977，请注意查收。'
       : 'Shipped.'
@@ -53,6 +58,7 @@ beforeAll(async () => {
   await project.run([], model.env)
   model.close()
   await project.cli(['report'])
+  await project.cli(['report', '__traces__', '-o', 'named.html'])
   browser = await launchChromium()
 })
 
@@ -91,6 +97,7 @@ test('what failed in Vitest is failed here, and nothing else is', async () => {
     'twice (capture 1)',
     'bare',
     'slow',
+    'contains',
     'b.eval.ts',
   ]
   expect(Object.fromEntries(rows)).toEqual({
@@ -98,6 +105,8 @@ test('what failed in Vitest is failed here, and nothing else is', async () => {
     'twice (capture 2)': 'passed',
     retried: 'passed',
     known: 'tolerated',
+    lowered: 'tolerated',
+    matches: 'tolerated',
     expected: 'tolerated',
   })
   expect(await page.locator('.lead li').count()).toBe(failed.length)
@@ -138,6 +147,24 @@ test('the call that came nearest to the wanted one is marked', async () => {
   expect(await page.locator('.entry.blamed').count()).toBe(1)
 })
 
+test.for([
+  ['contains', 'tracegate-report.html'],
+  ['lowered', 'tracegate-report.html'],
+  ['matches', 'tracegate-report.html'],
+  ['contains', 'named.html'],
+])('the words that a long answer must not hold are marked and in view: %s, in %s', async ([name, file]) => {
+  const page = await openPage(browser, project.path(file), PHONE)
+  await page.locator('td').getByRole('link', { name }).click()
+  await page.locator('.failure').waitFor()
+  expect(await page.locator('.message u').allTextContents()).toEqual([
+    expect.stringMatching(/^full refund$/i),
+  ])
+  expect(await isInView(page.locator('.message u'))).toBe(true)
+  await page.getByRole('button', { name: 'Show the words' }).click()
+  expect((await page.locator('mark.unwanted').allTextContents()).join('')).toBe('full Refund')
+  expect(await isInView(page.locator('mark:focus'))).toBe(true)
+})
+
 test('the captures of one test are told apart', async () => {
   const page = await openFailure('twice')
   expect(await page.locator('.user .text').textContent()).toBe('A-1')
@@ -148,7 +175,7 @@ test('the captures of one test are told apart', async () => {
 })
 
 test('on a phone a failure wraps, and what its carets meant is underlined', async () => {
-  const page = await openFailure('chinese', { viewport: { width: 360, height: 700 } })
+  const page = await openFailure('chinese', PHONE)
   expect(await page.locator('.message u').last().textContent()).toBe('ZX81420977')
   expect(await page.locator('.message').textContent()).not.toContain('^')
   expect(await page.locator('.message').evaluate((box) => box.scrollWidth - box.clientWidth)).toBe(0)

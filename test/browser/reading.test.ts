@@ -2,7 +2,7 @@ import type { Browser } from 'playwright-core'
 import { afterAll, beforeAll, expect, test } from 'vitest'
 import { openProject } from '../helpers/project.ts'
 import { listen } from '../helpers/scripted-server.js'
-import { launchChromium, openPage } from './chromium.ts'
+import { isInView, launchChromium, openPage, PHONE, shows } from './chromium.ts'
 
 const EVAL = `import { defineEval, tool } from 'tracegate'
 const tools = [tool({ name: 'read_page', input: { type: 'object' }, run: ({ page }) => 'Text of page ' + page })]
@@ -31,6 +31,7 @@ const rows = Array.from({ length: 6000 }, (_, row) => ({
   row,
   name: row === 4000 ? 'a needle' : 'some hay, {and} more of it, again',
 }))
+const SOURCE = 'function greet() {\n\treturn "hello\\n"\n}'
 const lines = (records) => records.map((record) => JSON.stringify(record)).join('\n')
 
 let browser: Browser
@@ -55,6 +56,10 @@ beforeAll(async () => {
         'Shipped.',
         'Its tracking number is ZX81420977. Write to help@invented.example about it.',
       ),
+      chat('escaped', '{"city": "\\u4e0a\\u6d77", "bell": "\\u0007"}', 'I can’t say.'),
+      chat('printed', 'It printed: {"city": "\\u5317\\u4eac"}', 'Done.'),
+      chat('source', JSON.stringify({ file: SOURCE }), 'Done.'),
+      chat('nested', JSON.stringify({ text: JSON.stringify({ note: 'first\nsecond' }) }), 'Done.'),
       { id: 'unread', messages: [{ role: 'assistant', content: [{ type: 'new' }] }] },
     ]),
     'many.jsonl': lines(
@@ -82,8 +87,6 @@ afterAll(async () => {
 
 const open = (file, options = {}) => openPage(browser, project.path(file), options)
 const names = (page) => page.locator('td.name a').allTextContents()
-const shows = (page, name) => page.getByRole('heading', { level: 1, name }).waitFor()
-const PHONE = { viewport: { width: 360, height: 700 } }
 
 test('search finds what agents thought, said, called and were told, and marks it', async () => {
   const page = await open('many.html')
@@ -101,6 +104,50 @@ test('search finds what agents thought, said, called and were told, and marks it
     expect(await page.locator('mark:focus').textContent()).toBe(hit)
     await page.keyboard.press('Escape')
   }
+})
+
+test('escapes in a result are shown and searched as what they stand for, and any apostrophe matches', async () => {
+  const page = await open('few.html')
+  for (const [query, found, hit, result] of [
+    ['上海', 'escaped', '上海', '{"city": "上海", "bell": "\\u0007"}'],
+    ["can't", 'escaped', 'can’t', '上海'],
+    ['北京', 'printed', '北京', '北京'],
+    ['“{ return”', 'source', '{\n\treturn', SOURCE],
+    ['"first second"', 'nested', 'first\nsecond', '{"note":"first\nsecond"}'],
+  ]) {
+    await page.getByLabel('Search').fill(query)
+    expect(await names(page)).toEqual([found])
+    expect(await page.locator('.snippet mark').textContent()).toBe(hit)
+    await page.getByRole('link', { name: found }).click()
+    expect(await page.locator('mark:focus').textContent()).toBe(hit)
+    expect(await page.locator('.result .text').textContent()).toContain(result)
+    await page.keyboard.press('Escape')
+  }
+})
+
+test.for([{}, PHONE])('j shows the title as well as the hit, with %j', async (options) => {
+  const page = await open('many.html', {
+    hash: '#search=happily',
+    viewport: { width: 1280, height: 500 },
+    ...options,
+  })
+  await page.getByRole('link', { name: 'chat-0' }).click()
+  await shows(page, 'chat-0')
+  await page.keyboard.press('j')
+  await shows(page, 'chat-400')
+  expect([await isInView(page.locator('h1')), await isInView(page.locator('mark.hit'))]).toEqual([true, true])
+})
+
+test('Esc returns to a trace that is past the first page of the list', async () => {
+  const page = await open('many.html', { hash: '#sort=Trace' })
+  await page.getByRole('link', { name: 'chat-99' }).click()
+  await shows(page, 'chat-99')
+  await page.keyboard.press('j')
+  await shows(page, 'chat-100')
+  await page.keyboard.press('Escape')
+  await page.getByLabel('Search').waitFor()
+  expect(await page.locator('td a:focus').allTextContents()).toEqual(['chat-100'])
+  expect(await isInView(page.locator('td a:focus'))).toBe(true)
 })
 
 test('a key in the search costs little on 2,000 traces', async () => {

@@ -1,6 +1,6 @@
 import type { Browser } from 'playwright-core'
 import { afterAll, beforeAll, expect, test } from 'vitest'
-import { launchChromium, openPage } from './chromium.ts'
+import { launchChromium, openPage, shows } from './chromium.ts'
 import { MARKUP, projectWithRun } from './fixture.ts'
 
 let browser: Browser
@@ -19,7 +19,6 @@ afterAll(async () => {
 const open = ({ file = 'tracegate-report.html', ...options } = {}) =>
   openPage(browser, project.path(file), options)
 const names = (page) => page.locator('td.name a').allTextContents()
-const shows = (page, title) => page.getByRole('heading', { level: 1, name: title }).waitFor()
 
 test('the overview lists the worst first, and filters and sorts', async () => {
   const page = await open()

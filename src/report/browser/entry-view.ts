@@ -1,8 +1,8 @@
-import type { Detail } from '../html/data.ts'
+import type { Callout, Detail, Range } from '../html/data.ts'
+import { readable } from '../html/readable.ts'
 import type { TimelineEntry } from '../timeline.ts'
 import { formatCount } from '../units.ts'
-import { button, type Child, h } from './dom.ts'
-import { indentJson } from './indent-json.ts'
+import { button, h } from './dom.ts'
 import { hitsIn, isSearched } from './search.ts'
 
 /** How much of a long stretch with nothing marked in it is shown at first. */
@@ -20,55 +20,47 @@ const SHOWN_LENGTHS: Record<TimelineEntry['kind'], number> = {
 }
 const SHOWN_LINES = 8
 const CONTEXT_LENGTH = 160
-const MAX_HITS = 20
 
-/** A stretch of an entry's text: the evidence of a finding, a hit of the search, or where two runs differ. */
-interface Range {
-  start: number
-  end: number
-  kind: 'evidence' | 'hint' | 'hit' | 'differs'
+/** A stretch of an entry's text: the evidence of a finding, a hit of the search, or the words of a callout. */
+interface Marked extends Range {
+  kind: 'evidence' | 'hint' | 'hit' | Callout['kind']
   finding?: number
 }
 
-/** What a view points out in one entry. */
-export interface Callout {
-  kind: 'blamed' | 'differs'
-  caption: string
-  range?: { start: number; end: number }
-}
-
-export function entryView(entry: TimelineEntry, signals: Detail['signals'], callout?: Callout): HTMLElement {
-  const captions = new Map<string, HTMLElement>()
-  if (callout) captions.set('', h('p', { class: `caption ${callout.kind}` }, callout.caption))
-  for (const { finding, note } of entry.marks.toSorted((a, b) => a.start - b.start)) {
-    const { pattern, isHint } = signals[finding] ?? {}
-    const text = `${isHint ? 'hint of ' : ''}${pattern}${note ? `: ${note}` : ''}`
-    captions.set(text, h('p', { class: isHint ? 'caption hint' : 'caption' }, text))
+export function entryView(
+  entry: TimelineEntry,
+  signals: Detail['signals'],
+  callouts: Callout[],
+): HTMLElement {
+  const { text, moved } = readable(entry)
+  const captions = new Map<string, Marked['kind']>(callouts.map(({ caption, kind }) => [caption, kind]))
+  const given: Marked[] = callouts.flatMap(({ range, kind }) => (range ? { ...range, kind } : []))
+  for (const mark of entry.marks.toSorted((a, b) => a.start - b.start)) {
+    const { pattern, isHint } = signals[mark.finding] ?? {}
+    const kind = isHint ? 'hint' : 'evidence'
+    captions.set(`${isHint ? 'hint of ' : ''}${pattern}${mark.note ? `: ${mark.note}` : ''}`, kind)
+    given.push({ ...mark, kind })
   }
-  const ranges: Range[] = [
-    ...entry.marks.map(
-      (mark): Range => ({ ...mark, kind: signals[mark.finding]?.isHint ? 'hint' : 'evidence' }),
-    ),
-    ...(isSearched(entry) ? hitsIn(entry.text, MAX_HITS) : []).map((hit): Range => ({ ...hit, kind: 'hit' })),
-    ...(callout?.range ? [{ ...callout.range, kind: 'differs' as const }] : []),
+  const ranges = [
+    ...given.map((range) => ({ ...range, start: moved(range.start), end: moved(range.end) })),
+    ...(isSearched(entry) ? hitsIn(text) : []).map((hit): Marked => ({ ...hit, kind: 'hit' })),
   ]
+  const classes = ['entry', entry.kind, ...callouts.map(({ kind }) => kind)]
   return h(
     'div',
-    { class: `entry ${entry.kind} ${callout?.kind ?? ''}`.trim(), tabindex: callout && -1 },
+    { class: classes.join(' '), tabindex: callouts.length > 0 && -1 },
     h('div', { class: 'kind' }, entry.kind, entry.aside && h('span', {}, entry.aside)),
-    h('div', { class: 'said' }, foldable(entry, ranges), [...captions.values()]),
+    h(
+      'div',
+      { class: 'said' },
+      foldable(text, SHOWN_LENGTHS[entry.kind], ranges),
+      Array.from(captions, ([caption, kind]) => h('p', { class: `caption ${kind}` }, caption)),
+    ),
   )
 }
 
-/** An entry's text and its Fold button. Folded, it shows the start and the marked parts; open, it scrolls. */
-function foldable({ text: original, kind }: TimelineEntry, given: Range[]): HTMLElement[] {
-  const isData = kind === 'call' || kind === 'result' || kind === 'error'
-  const { text, moved } = isData ? indentJson(original) : { text: original, moved: Number }
-  const ranges = given.map((range) => ({
-    ...range,
-    start: moved(range.start),
-    end: moved(range.end - 1) + 1,
-  }))
+/** A text and its Fold button. Folded, it shows the start and the marked parts; open, it scrolls. */
+function foldable(text: string, shownLength: number, ranges: Marked[]): HTMLElement[] {
   const box = h('div', { class: 'text' })
   const close = button({ class: 'link refold', hidden: true }, 'Fold', () => {
     draw(false)
@@ -82,19 +74,14 @@ function foldable({ text: original, kind }: TimelineEntry, given: Range[]): HTML
     if (from && next) box.scrollTop = (next as HTMLElement).offsetTop - box.clientHeight / 3
   }
   function draw(isOpen: boolean): void {
-    const pieces = piecesOf(text, ranges).flatMap(({ start, end, covering }): Child[] => {
+    const pieces = piecesOf(text, ranges).flatMap(({ start, end, covering }): (Node | string)[] => {
       const piece = text.slice(start, end)
       if (covering.length) return [highlighted(piece, covering)]
       if (isOpen) return [h('span', { 'data-start': start }, piece)]
-      const [head, tail] = [
-        start ? CONTEXT_LENGTH : SHOWN_LENGTHS[kind],
-        end < text.length ? CONTEXT_LENGTH : 0,
-      ]
+      const [head, tail] = [start ? CONTEXT_LENGTH : shownLength, end < text.length ? CONTEXT_LENGTH : 0]
       return folded(piece, head, tail, () => open(start))
     })
-    box.replaceChildren(
-      ...(text ? pieces.filter((piece): piece is Node | string => Boolean(piece)) : ['(nothing)']),
-    )
+    box.replaceChildren(...(text ? pieces : ['(nothing)']))
     box.classList.toggle('open', isOpen)
     if (isOpen) box.tabIndex = 0
     else box.removeAttribute('tabindex')
@@ -105,7 +92,7 @@ function foldable({ text: original, kind }: TimelineEntry, given: Range[]): HTML
 }
 
 /** The text is cut wherever a range starts or ends, as ranges may overlap. */
-function piecesOf(text: string, ranges: Range[]): { start: number; end: number; covering: Range[] }[] {
+function piecesOf(text: string, ranges: Marked[]): (Range & { covering: Marked[] })[] {
   const cuts = [...new Set([0, text.length, ...ranges.flatMap(({ start, end }) => [start, end])])].sort(
     (a, b) => a - b,
   )
@@ -115,7 +102,7 @@ function piecesOf(text: string, ranges: Range[]): { start: number; end: number; 
   })
 }
 
-function highlighted(text: string, ranges: Range[]): HTMLElement {
+function highlighted(text: string, ranges: Marked[]): HTMLElement {
   const kinds = new Set(ranges.map(({ kind }) => kind))
   if (kinds.has('evidence')) kinds.delete('hint')
   const findings = ranges.flatMap(({ finding }) => finding ?? []).join(' ')
@@ -126,7 +113,7 @@ function highlighted(text: string, ranges: Range[]): HTMLElement {
   )
 }
 
-function folded(text: string, headLength: number, tailLength: number, open: () => void): Child[] {
+function folded(text: string, headLength: number, tailLength: number, open: () => void): (Node | string)[] {
   const lines = Math.max(SHOWN_LINES, Math.round(headLength / 40))
   const head = text
     .slice(0, headLength)

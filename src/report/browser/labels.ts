@@ -1,9 +1,7 @@
 import { tally } from '../groups.ts'
 import type { OverviewRow } from '../html/data.ts'
 import type { Tone } from '../table.ts'
-import { formatPoints } from '../units.ts'
 import { type Child, h } from './dom.ts'
-import { trialsOf } from './store.ts'
 
 const TONES = { passed: 'good', failed: 'bad', flaky: 'warning', tolerated: 'neutral', error: 'bad' } as const
 
@@ -29,8 +27,5 @@ export const taskName = ({ name, variant }: OverviewRow): string => (variant ? `
 
 export function titleOf(row: OverviewRow): string {
   if (row.capture) return `${row.name} (capture ${row.capture})`
-  return trialsOf(row.taskId).length ? `${taskName(row)} (trial ${row.trial})` : taskName(row)
+  return row.taskId && row.trial ? `${taskName(row)} (trial ${row.trial})` : taskName(row)
 }
-
-export const scorerTexts = ({ scorers = {} }: OverviewRow): string[] =>
-  Object.entries(scorers).map(([name, value]) => `${name} ${formatPoints(value)}`)

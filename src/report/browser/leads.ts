@@ -2,7 +2,7 @@ import type { OverviewRow } from '../html/data.ts'
 import { linkTo, traceLink } from './address.ts'
 import { type Child, h } from './dom.ts'
 import { taskName } from './labels.ts'
-import { report, variantsOf } from './store.ts'
+import { report } from './store.ts'
 
 const SHOWN = 12
 const KINDS = [
@@ -37,7 +37,7 @@ export function leadCards(): Child[] {
 }
 
 function item(row: OverviewRow): HTMLElement {
-  const href = variantsOf(row.variantsId).length ? linkTo('variants', row.variantsId) : traceLink(row)
+  const href = row.variantsId ? linkTo('variants', row.variantsId) : traceLink(row)
   const notes = [
     row.eval,
     row.lead?.was,

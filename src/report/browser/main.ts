@@ -2,8 +2,8 @@ import { currentParams, linkTo } from './address.ts'
 import { button, focusOn, h, heading, timeView } from './dom.ts'
 import { optimizationView } from './optimization-view.ts'
 import { overview } from './overview.ts'
-import { trialsView, variantsView } from './side-by-side.ts'
-import { report, trialsOf, variantsOf } from './store.ts'
+import { comparisonView } from './side-by-side.ts'
+import { comparisonOf, report } from './store.ts'
 import { selectedRows } from './trace-list.ts'
 import { traceView } from './trace-view.ts'
 
@@ -25,7 +25,7 @@ function viewOf(params: URLSearchParams): { view: HTMLElement; link?: HTMLElemen
   if (report.optimizations.length && (params.has('optimization') || !report.rows.length))
     return { view: optimizationView(report.optimizations), link: optimizationLink }
   if (!['trace', 'trials', 'variants'].some((name) => params.has(name)))
-    return { view: overview(), link: overviewLink }
+    return { view: overview(lastTrace), link: overviewLink }
   if (document.readyState === 'loading') {
     document.addEventListener('DOMContentLoaded', show)
     return { view: heading('Loading…') }
@@ -35,10 +35,9 @@ function viewOf(params: URLSearchParams): { view: HTMLElement; link?: HTMLElemen
     lastTrace = row.id
     return { view: traceView(row, selectedRows(params)) }
   }
-  const variants = variantsOf(params.get('variants') ?? undefined)
-  if (variants.length) return { view: variantsView(variants) }
-  const trials = trialsOf(params.get('trials') ?? undefined)
-  return { view: trials.length ? trialsView(trials) : heading('This report has no such trace') }
+  const comparison = comparisonOf(params.get('variants') ?? params.get('trials'))
+  if (!comparison) return { view: heading('This report has no such trace') }
+  return { view: comparisonView(params.has('variants') ? 'Variants' : 'Trials', comparison) }
 }
 
 function show(): void {

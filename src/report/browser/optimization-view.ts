@@ -3,6 +3,7 @@ import { plural } from '../../util/text.ts'
 import type { OptimizationData } from '../html/data.ts'
 import { formatPoints, NONE } from '../units.ts'
 import { frame, legend } from './charts.ts'
+import { diffView } from './diff-view.ts'
 import { button, type Child, card, h, heading, svg, table, timeView } from './dom.ts'
 import { badge } from './labels.ts'
 
@@ -164,19 +165,9 @@ function rewriteCard(optimization: OptimizationData, iteration: number): HTMLEle
     return card('The original prompt', h('pre', { class: 'diff' }, h('div', {}, text)))
   }
   const { changes = [], warnings = [] } = history[iteration] ?? {}
-  const lines = (diffs[iteration] ?? []).flatMap((hunk, index) => [
-    index > 0 && h('div', { class: 'muted' }, '  …'),
-    ...hunk.map(({ sign, pieces }) =>
-      h(
-        'div',
-        { class: 'words', 'data-sign': sign },
-        pieces.map(({ text, isChanged }) => (isChanged ? h(sign === '+' ? 'ins' : 'del', {}, text) : text)),
-      ),
-    ),
-  ])
   return card(
     `${titleOf(optimization, iteration)} against the original`,
-    lines.length ? h('pre', { class: 'diff' }, lines) : h('p', { class: 'muted' }, 'No change.'),
+    diffView(diffs[iteration]),
     changes.map(({ change, reason }) => h('p', {}, h('strong', {}, change), reason && ` ${reason}`)),
     warnings.map((warning) => h('p', { class: 'caption hint' }, warning)),
   )

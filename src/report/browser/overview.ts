@@ -7,7 +7,8 @@ import { leadCards } from './leads.ts'
 import { report } from './store.ts'
 import { traceList } from './trace-list.ts'
 
-export function overview(): HTMLElement {
+/** `lastTrace` is the id of the trace that the reader last opened. */
+export function overview(lastTrace: string): HTMLElement {
   const { summary, rows } = report
   if (summary)
     return h(
@@ -25,7 +26,7 @@ export function overview(): HTMLElement {
         ),
       summary.variants.flatMap((own) => [h('h2', {}, own.title), evalTable(own.title, own)]),
       h('h2', {}, 'Traces'),
-      traceList(),
+      traceList(lastTrace),
     )
   const flagged = rows.filter(({ patterns }) => patterns.length).length
   const score = formatPoints(mean(rows.flatMap((row) => row.score ?? [])))
@@ -34,6 +35,6 @@ export function overview(): HTMLElement {
     {},
     heading(plural(rows.length, 'trace')),
     rows.length > 0 && h('p', { class: 'muted' }, `${flagged} with findings, mean score ${score}.`),
-    traceList(),
+    traceList(lastTrace),
   )
 }

@@ -1,5 +1,6 @@
 import { escapeRegExp } from '../../util/text.ts'
-import type { OverviewRow } from '../html/data.ts'
+import type { OverviewRow, Range } from '../html/data.ts'
+import { folded, readable } from '../html/readable.ts'
 import type { TimelineEntry } from '../timeline.ts'
 import { currentParams } from './address.ts'
 import { type Child, h } from './dom.ts'
@@ -8,15 +9,20 @@ import { detailOf } from './store.ts'
 
 const LEAD_LENGTH = 30
 const SNIPPET_LENGTH = 160
+const MAX_HITS = 20
 
 /** The prompt and the list of tools are the same in every trace, so they would match all or none. */
 export const isSearched = ({ kind }: TimelineEntry): boolean => kind !== 'prompt' && kind !== 'tools'
 
 /** Words, or phrases in quotes. A trace must hold them all. */
 export function termsOf(params: URLSearchParams): string[] {
-  const query = (params.get('search') ?? '').toLowerCase()
+  const query = folded(params.get('search') ?? '').replace(/ +/g, ' ')
   return Array.from(query.matchAll(/"([^"]+)"?|[^\s"]+/g), ([word, phrase]) => phrase ?? word)
 }
+
+/** Indenting is slow, and changes nothing that a search finds. */
+const textOf = (entry: TimelineEntry): string =>
+  entry.text.includes('\\') ? readable(entry).text : entry.text
 
 const contents = new Map<OverviewRow, string>()
 
@@ -28,33 +34,34 @@ function contentOf(row: OverviewRow): string {
   if (document.readyState === 'loading') return ''
   let content = contents.get(row)
   if (content === undefined) {
-    const texts = detailOf(row).entries.flatMap((entry) => (isSearched(entry) ? entry.text : []))
-    content = texts.join('\n').toLowerCase()
+    const texts = detailOf(row).entries.filter(isSearched).map(textOf)
+    content = texts.map((text) => folded(text).replace(/ {2,}/g, ' ')).join('\n')
     contents.set(row, content)
   }
   return content
 }
 
 const labelOf = (row: OverviewRow): string =>
-  [titleOf(row), row.eval, row.reason, ...row.patterns].join('\n').toLowerCase()
+  folded([titleOf(row), row.eval, row.reason, ...row.patterns].join(' '))
 
 export function matches(row: OverviewRow, terms: string[]): boolean {
   return terms.every((term) => labelOf(row).includes(term) || contentOf(row).includes(term))
 }
 
-/** Where the current search's terms stand in a text. */
-export function hitsIn(text: string, limit: number): { start: number; end: number }[] {
-  const terms = termsOf(currentParams()).sort((a, b) => b.length - a.length)
-  const hits: { start: number; end: number }[] = []
+/** Where the current search's terms, or else `terms`, stand in a text. */
+export function hitsIn(text: string, terms = termsOf(currentParams())): Range[] {
+  const hits: Range[] = []
   if (!terms.length) return hits
-  for (const { index, 0: hit } of text.matchAll(new RegExp(terms.map(escapeRegExp).join('|'), 'giu')))
-    if (hits.push({ start: index, end: index + hit.length }) >= limit) break
+  const sources = terms.toSorted((a, b) => b.length - a.length).map(escapeRegExp)
+  const pattern = new RegExp(sources.join('|').replaceAll(' ', ' +'), 'gu')
+  for (const { index, 0: hit } of folded(text).matchAll(pattern))
+    if (hits.push({ start: index, end: index + hit.length }) >= MAX_HITS) break
   return hits
 }
 
 export function withHits(text: string): Child[] {
   let done = 0
-  const pieces = hitsIn(text, 20).flatMap(({ start, end }) => {
+  const pieces = hitsIn(text).flatMap(({ start, end }) => {
     const before = text.slice(done, start)
     done = end
     return [before, h('mark', { class: 'hit' }, text.slice(start, end))]
@@ -66,16 +73,17 @@ export function withHits(text: string): Child[] {
 export function snippetOf(row: OverviewRow): Child {
   const term = termsOf(currentParams()).find((own) => !labelOf(row).includes(own))
   if (!term) return undefined
-  const entry = detailOf(row).entries.find((own) => isSearched(own) && own.text.toLowerCase().includes(term))
-  if (!entry) return undefined
-  const start = Math.max(0, entry.text.toLowerCase().indexOf(term) - LEAD_LENGTH)
-  const text = entry.text
-    .slice(start, start + SNIPPET_LENGTH)
-    .replace(/^[\udc00-\udfff]|[\ud800-\udbff]$/g, '')
-  return h(
-    'div',
-    { class: 'note clipped snippet' },
-    `step ${entry.step} ${entry.kind}: ${start ? '…' : ''}`,
-    withHits(text),
-  )
+  for (const entry of detailOf(row).entries.filter(isSearched)) {
+    const text = textOf(entry)
+    const [hit] = hitsIn(text, [term])
+    if (!hit) continue
+    const start = Math.max(0, hit.start - LEAD_LENGTH)
+    return h(
+      'div',
+      { class: 'note clipped snippet' },
+      `step ${entry.step} ${entry.kind}: ${start ? '…' : ''}`,
+      withHits(text.slice(start, start + SNIPPET_LENGTH).replace(/\p{Surrogate}/gu, '')),
+    )
+  }
+  return undefined
 }

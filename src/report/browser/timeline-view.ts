@@ -1,18 +1,19 @@
 import type { Detail } from '../html/data.ts'
 import { formatMs } from '../units.ts'
 import { h } from './dom.ts'
-import { type Callout, entryView } from './entry-view.ts'
+import { entryView } from './entry-view.ts'
 
-const BLAMED: Callout = { kind: 'blamed', caption: 'The failed assertion is nearest to this call' }
-
-/** The views of the entries, by step. `callouts` are by the entry's index. A lone agent's prompt and history are step 0. */
-export function stepViews(detail: Detail, callouts = new Map<number, Callout>()): Map<number, HTMLElement[]> {
-  const { entries, signals, steps, blamed } = detail
+/** The views of the entries, by step. A lone agent's prompt and history are step 0. */
+export function stepViews({ entries, signals, steps, callouts }: Detail): Map<number, HTMLElement[]> {
   const views = new Map<number, HTMLElement[]>()
   let headed = 0
   for (const [index, entry] of entries.entries()) {
     const { modelMs: ms, agent, isAside } = steps[entry.step - 1] ?? {}
-    const view = entryView(entry, signals, callouts.get(index) ?? (index === blamed ? BLAMED : undefined))
+    const view = entryView(
+      entry,
+      signals,
+      callouts.filter((own) => own.entry === index),
+    )
     const isSetting = entry.kind === 'history' || (entry.kind === 'prompt' && !agent)
     const step = isSetting ? 0 : entry.step
     const own = views.get(step) ?? []

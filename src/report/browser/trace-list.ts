@@ -115,7 +115,7 @@ export function selectedRows(params: URLSearchParams): OverviewRow[] {
 }
 
 /** Filters and order are kept in the address, so that they can be linked to and survive going back. */
-export function traceList(): HTMLElement {
+export function traceList(lastTrace: string): HTMLElement {
   const params = currentParams()
   const body = h('tbody')
   const count = h('span', { class: 'muted count', role: 'status' })
@@ -142,9 +142,11 @@ export function traceList(): HTMLElement {
     draw()
   }
 
-  function draw(): void {
+  /** The rows are drawn at least as far as the trace `through`. */
+  function draw(through?: string): void {
     const rows = selectedRows(params)
-    const shown = rows.slice(0, Number(params.get('rows')) || PAGE_LENGTH)
+    const pages = Math.floor(rows.findIndex(({ id }) => id === through) / PAGE_LENGTH) + 1
+    const shown = rows.slice(0, Math.max(pages * PAGE_LENGTH, Number(params.get('rows')) || PAGE_LENGTH))
     const line = (row: OverviewRow): HTMLElement =>
       h(
         'tr',
@@ -177,9 +179,9 @@ export function traceList(): HTMLElement {
     control.value = params.get(control.name) ?? ''
     control.addEventListener('input', () => update({ [control.name]: control.value }))
   }
-  draw()
+  draw(lastTrace)
   // A search needs the traces, which come last in the file.
-  if (document.readyState === 'loading') document.addEventListener('DOMContentLoaded', draw)
+  if (document.readyState === 'loading') document.addEventListener('DOMContentLoaded', () => draw())
   return h(
     'div',
     {},

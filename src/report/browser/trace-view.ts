@@ -6,7 +6,7 @@ import { button, type Child, card, h, heading } from './dom.ts'
 import { evidenceTour, type Subject } from './evidence.ts'
 import { badge, resultBadge, titleOf } from './labels.ts'
 import { messageViews } from './messages.ts'
-import { detailOf, trialsOf, variantsOf } from './store.ts'
+import { detailOf } from './store.ts'
 import { timelineView } from './timeline-view.ts'
 
 /** Makes the button that leads to what `selector` finds in the timeline, if it finds anything. */
@@ -26,7 +26,10 @@ export function traceView(row: OverviewRow, rows: OverviewRow[]): HTMLElement {
     subjects.push(subject)
     return origin
   }
-  const toCall = leadTo('failed assertion', '.entry.blamed', 'Show the call')
+  const causes = [
+    leadTo('failed assertion', '.entry.blamed', 'Show the call'),
+    leadTo('failed assertion', 'mark.unwanted', 'Show the words'),
+  ]
   const position = rows.indexOf(row)
   const neighbour = (other: OverviewRow | undefined, label: string, key: string): Child =>
     position >= 0 &&
@@ -39,17 +42,16 @@ export function traceView(row: OverviewRow, rows: OverviewRow[]): HTMLElement {
       'div',
       { class: 'crumbs' },
       h('span', { class: 'muted' }, row.eval),
-      trialsOf(row.taskId).length > 0 && h('a', { href: linkTo('trials', row.taskId) }, 'Compare trials'),
-      variantsOf(row.variantsId).length > 0 &&
-        h('a', { href: linkTo('variants', row.variantsId) }, 'Compare variants'),
+      row.taskId && h('a', { href: linkTo('trials', row.taskId) }, 'Compare trials'),
+      row.variantsId && h('a', { href: linkTo('variants', row.variantsId) }, 'Compare variants'),
       neighbour(rows[position - 1], '← Previous', 'k'),
       position >= 0 && h('span', { class: 'muted' }, `${position + 1} of ${rows.length}`),
       neighbour(rows[position + 1], 'Next →', 'j'),
     ),
-    h('div', { class: 'title' }, heading(titleOf(row)), resultBadge(row)),
+    h('div', { class: 'title pinned' }, heading(titleOf(row)), resultBadge(row)),
     facts(row, detail),
     messageViews(row, detail),
-    toCall && h('p', { class: 'to-call' }, toCall),
+    causes.map((cause) => cause && h('p', { class: 'to-cause' }, cause)),
     h(
       'div',
       { class: 'split' },

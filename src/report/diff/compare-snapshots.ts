@@ -5,7 +5,7 @@ import { mean } from '../../stats/basic.ts'
 import type { Measure, TrialPair } from '../../stats/verdict.ts'
 import { eventsNamed, type ToolDefinition } from '../../trace/events.ts'
 import { parseTrace } from '../../trace/jsonl.ts'
-import { totalSpend, viewRun } from '../../trace/view.ts'
+import { type Run, totalSpend, viewRun } from '../../trace/view.ts'
 import { groupBy } from '../../util/group-by.ts'
 import { canonicalJson } from '../../util/json.ts'
 import { withLineFeeds } from '../../util/text.ts'
@@ -230,7 +230,7 @@ function promptChange(evalName: string, old?: Trace, now?: Trace): PromptChange 
   return { name, before: old.prompt, after: now.prompt }
 }
 
-function toolChanges(old?: Trace, now?: Trace): PromptChange[] {
+export function toolChanges(old?: Run, now?: Run): PromptChange[] {
   const textOf = ({ description = '', schema }: ToolDefinition): string =>
     `${description}\n${canonicalJson(canonicalSchema(schema), 2)}\n`
   return (now?.tools ?? []).flatMap((tool) => {

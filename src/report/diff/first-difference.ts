@@ -3,7 +3,7 @@ import { callText } from '../../analysis/passages.ts'
 import { hasSeveralAgents } from '../../trace/agents/links.ts'
 import type { Run, Step } from '../../trace/view.ts'
 import { groupBy } from '../../util/group-by.ts'
-import { canonicalJson } from '../../util/json.ts'
+import { isObject, type Json, textOf } from '../../util/json.ts'
 import { oneLine } from '../../util/text.ts'
 import { type LookPast, pastVolatile } from './past-volatile.ts'
 
@@ -17,38 +17,74 @@ export interface FirstDifference {
   after: string
 }
 
-/** One aspect of a step: `key` is compared, and `text` is shown. */
-type Aspect = (step: Step) => { key?: string; label: string; text: string }
+/** What a step was told, what it did or what it got back, with a part for each message, call or result. */
+interface Aspect {
+  label: 'user says' | 'is asked' | 'calls' | 'replies' | 'gets' | 'has' | 'has ended:'
+  parts: string[]
+  /** Undefined if the run has no such step. */
+  step?: Step
+}
+
+/** The first aspect in which two runs differ. */
+export interface Parting {
+  step: number
+  /** Orders it among other partings. */
+  rank: number
+  /** With the volatile values that come before the difference masked. */
+  before: Aspect
+  after: Aspect
+  /** The index of the part that differs, and its text in the later run, unmasked. */
+  index: number
+  text: string
+}
+
+/** `value`, with its keys in the order that they have in `like`. */
+function inOrderOf(like: Json | undefined, value: Json | undefined): Json | undefined {
+  if (Array.isArray(like) && Array.isArray(value))
+    return value.map((item, index) => inOrderOf(like[index], item) ?? null)
+  if (!isObject(like) || !isObject(value)) return value
+  const keys = Object.keys({ ...like, ...value }).filter((key) => Object.hasOwn(value, key))
+  return Object.fromEntries(keys.map((key) => [key, inOrderOf(like[key], value[key])]))
+}
 
 // Thinking, and what is said beside a call, change with every recording and are no change of behaviour.
-const ASPECTS: Aspect[] = [
-  ({ userMessages, given, aside }) => ({
-    label: aside ? 'is asked' : 'user says',
-    text: (given?.messages ?? userMessages).map(({ text }) => text).join(' '),
-  }),
-  ({ toolCalls, text }) =>
-    toolCalls.length
-      ? {
-          key: canonicalJson(toolCalls.map(({ name, input }) => [name, input])),
-          label: 'calls',
-          text: toolCalls.map(callText).join(', '),
-        }
-      : { label: 'replies', text },
-  ({ toolCalls }) => ({ label: 'gets', text: toolCalls.map(({ outputText }) => outputText).join(', ') }),
-]
+function aspectsOf(step: Step, like = step): Aspect[] {
+  const { userMessages, given, aside, toolCalls, text } = step
+  const messages = (given?.messages ?? userMessages).map((message) => message.text)
+  const calls = toolCalls.map((call, index) =>
+    callText({ ...call, input: inOrderOf(like.toolCalls[index]?.input, call.input) ?? null }),
+  )
+  const results = toolCalls.flatMap(({ output }, index) =>
+    output === undefined ? [] : textOf(inOrderOf(like.toolCalls[index]?.output, output) ?? ''),
+  )
+  return [
+    { step, label: aside ? 'is asked' : 'user says', parts: messages },
+    calls.length ? { step, label: 'calls', parts: calls } : { step, label: 'replies', parts: [text] },
+    { step, label: 'gets', parts: results },
+  ]
+}
 
-/**
- * Where two runs first differ. Each conversation is compared with its counterpart,
- * as concurrent calls may finish in any order.
- */
-export function firstDifference(before: Run, after: Run): FirstDifference | undefined {
+/** Each conversation is compared with its counterpart, as concurrent calls may finish in any order. */
+export function partingOf(before: Run, after: Run): Parting | undefined {
   const main = ({ steps }: Run): Step[] => steps.filter(({ aside }) => !aside)
   const lookPast = pastVolatile(before, after)
-  const differences = [[main(before), main(after)] as Pair, ...pairedAsides(before, after)].flatMap(
-    (pair) => differenceIn(pair, before, after, lookPast) ?? [],
-  )
-  const [first] = differences.sort((a, b) => a.rank - b.rank)
-  return first && { step: first.step, before: first.before, after: first.after }
+  return [[main(before), main(after)] as Pair, ...pairedAsides(before, after)]
+    .flatMap((pair) => partingIn(pair, before, after, lookPast) ?? [])
+    .sort((a, b) => a.rank - b.rank)[0]
+}
+
+/** Where two runs first differ, with an excerpt of each. */
+export function firstDifference(before: Run, after: Run): FirstDifference | undefined {
+  const parting = partingOf(before, after)
+  if (!parting) return undefined
+  const same = sharedLength(parting.before.parts.join(', '), parting.after.parts.join(', '))
+  const from = same > LEAD_LENGTH * 2 ? same - LEAD_LENGTH : 0
+  const excerpt = ({ label, parts, step }: Aspect, run: Run): string => {
+    const agent = step && label !== 'user says' && hasSeveralAgents(run.steps) ? `${step.agent} ` : ''
+    const text = oneLine(parts.join(', ').slice(from).toWellFormed(), EXCERPT_LENGTH)
+    return `${agent}${label} ${from ? '…' : ''}${text || '(nothing)'}`
+  }
+  return { step: parting.step, before: excerpt(parting.before, before), after: excerpt(parting.after, after) }
 }
 
 type Pair = [old: Step[], now: Step[]]
@@ -82,52 +118,42 @@ function pairedAsides(before: Run, after: Run): Pair[] {
   ]
 }
 
-function differenceIn(
-  [olds, nows]: Pair,
-  before: Run,
-  after: Run,
-  lookPast: LookPast,
-): (FirstDifference & { rank: number }) | undefined {
-  const isAside = (olds[0] ?? nows[0])?.aside
-  for (let index = 0; index < Math.max(olds.length, nows.length); index++) {
-    const [old, now] = [olds[index], nows[index]]
-    for (const aspect of old && now ? ASPECTS : ASPECTS.slice(1)) {
-      const ended = ({ status }: Run): ReturnType<Aspect> =>
-        isAside ? { label: 'has', text: 'no such step' } : { label: 'has ended:', text: status }
-      const [a, b] = [old ? aspect(old) : ended(before), now ? aspect(now) : ended(after)]
-      const isResult = aspect === ASPECTS.at(-1)
-      const [was, is] = lookPast(a.key ?? a.text, b.key ?? b.text, isResult)
-      if (a.label === b.label && was === is) continue
-      ;[a.text, b.text] = lookPast(a.text, b.text, isResult)
-      const from = startOfExcerpt(a.text, b.text)
-      const excerpt = ({ label, text }: ReturnType<Aspect>, run: Run, step?: Step): string => {
-        const agent = step && label !== 'user says' && hasSeveralAgents(run.steps) ? `${step.agent} ` : ''
-        return `${agent}${label} ${from ? '…' : ''}${oneLine(text.slice(from).toWellFormed(), EXCERPT_LENGTH) || '(nothing)'}`
-      }
+function partingIn([olds, nows]: Pair, before: Run, after: Run, lookPast: LookPast): Parting | undefined {
+  const ended = ({ status }: Run): Aspect =>
+    (olds[0] ?? nows[0])?.aside
+      ? { label: 'has', parts: ['no such step'] }
+      : { label: 'has ended:', parts: [status] }
+  for (let at = 0; at < Math.max(olds.length, nows.length); at++) {
+    const [old, now] = [olds[at], nows[at]]
+    const [was, is] = [old && aspectsOf(old, now), now && aspectsOf(now)]
+    // Against a step that is missing, what the other run did says more than what it was told.
+    for (const aspect of old && now ? [0, 1, 2] : [1]) {
+      const [a, b] = [was?.[aspect] ?? ended(before), is?.[aspect] ?? ended(after)]
+      const texts = [...b.parts]
+      const index = a.label === b.label ? firstUnlike(a, b, lookPast) : 0
+      if (index < 0) continue
       const step = now?.step ?? old?.step ?? 0
       // A difference in a result ranks after the steps that ran inside its call.
-      const next = isResult ? (nows[index + 1]?.step ?? after.steps.length + 1) : undefined
-      return {
-        step,
-        before: excerpt(a, before, old),
-        after: excerpt(b, after, now),
-        rank: next ? next - 0.5 : step,
-      }
+      const rank = b.label === 'gets' ? (nows[at + 1]?.step ?? after.steps.length + 1) - 0.5 : step
+      return { step, rank, before: a, after: b, index, text: texts[index] ?? '' }
     }
   }
   return undefined
 }
 
-function startOfExcerpt(a: string, b: string): number {
-  let same = 0
-  while (same < a.length && a[same] === b[same]) same++
-  return same > LEAD_LENGTH * 2 ? same - LEAD_LENGTH : 0
+/** The index of the first part that differs, or -1. It masks the volatile values up to there. */
+function firstUnlike({ label, parts: olds }: Aspect, { parts: nows }: Aspect, lookPast: LookPast): number {
+  for (let index = 0; index < Math.max(olds.length, nows.length); index++) {
+    const [old, now] = [olds[index], nows[index]]
+    if (old === undefined || now === undefined) return index
+    ;[olds[index], nows[index]] = lookPast(old, now, label === 'gets')
+    if (olds[index] !== nows[index]) return index
+  }
+  return -1
 }
 
-/** What a step was told, what it did and what it got back. Two steps are alike if these are. */
-export function aspectsOf(step: Step): string[] {
-  return ASPECTS.map((aspect) => {
-    const { key, text } = aspect(step)
-    return key ?? text
-  })
+export function sharedLength(a: string, b: string): number {
+  let same = 0
+  while (same < a.length && a[same] === b[same]) same++
+  return same
 }

@@ -20,13 +20,13 @@ export interface OverviewRow {
   id: string
   name: string
   eval?: string
-  /** Shared by the trials of one task. */
+  /** Shared by the trials of one task, if it has several. */
   taskId?: string
   trial?: number
   /** Which of a plain test's several traces it is. */
   capture?: number
   variant?: string
-  /** Shared by the variants of one task. */
+  /** Shared by the variants of one task, if it has several. */
   variantsId?: string
   /** Undefined for traces that no test has judged. */
   result?: 'passed' | 'failed' | 'flaky' | 'tolerated' | 'error'
@@ -55,11 +55,25 @@ export interface ShownFailure {
   code?: string
 }
 
+export interface Range {
+  start: number
+  end: number
+}
+
+/** What a view points out in one entry of a timeline. */
+export interface Callout {
+  /** The entry's index. */
+  entry: number
+  kind: 'blamed' | 'unwanted' | 'differs'
+  caption: string
+  range?: Range
+}
+
 /** The rest of a trace. Each is parsed only when it is opened. */
 export interface Detail {
   failures: ShownFailure[]
-  /** The index of the entry of the call that a failure points at. */
-  blamed?: number
+  /** What the failures point at. */
+  callouts: Callout[]
   /** Such as why a failure is tolerated, or why there is no trace to show. */
   messages: string[]
   facts: [label: string, value: string][]
@@ -69,16 +83,17 @@ export interface Detail {
   /** Findings, then hints, then what the judge dismissed or `decidedBy` leaves out, which is drawn like a hint. */
   signals: (Finding & { isHint: boolean; isAdvisory?: boolean })[]
   /** `agent` is set where a run has several. */
-  steps: {
-    inputTokens: number
-    modelMs?: number
-    toolMs?: number
-    agent?: string
-    isAside?: boolean
-    /** Digests of what the step was told, did and got back, by which two runs are compared. */
-    aspects: string[]
-  }[]
+  steps: { inputTokens: number; modelMs?: number; toolMs?: number; agent?: string; isAside?: boolean }[]
   analysis?: Pick<Analysis, 'breakdown' | 'scores' | 'diagnostics' | 'strengths'> & { isEstimated: boolean }
+}
+
+/** The trials or the variants of one task. The first column is the one that the others are compared with. */
+export interface Comparison {
+  subtitle: string
+  /** `row` is an index into `ReportData.rows`. `tally` counts a variant's trials. */
+  columns: { row: number; title: string; says: string; tally?: string; callout?: Callout }[]
+  /** How the prompts and tools differ. `diff` is an index into `ReportData.diffs`. */
+  edits: { title: string; diff: number }[]
 }
 
 export interface OptimizationData extends OptimizationSummary {
@@ -102,5 +117,6 @@ export interface ReportData {
    * most traces share a prompt, which is often longer than the rest of the trace.
    */
   prompts: string[]
+  diffs: DiffLine[][][]
   optimizations: OptimizationData[]
 }

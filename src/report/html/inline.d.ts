@@ -1,4 +1,4 @@
-/** A browser script or a style sheet as text. See rolldown.config.ts. */
+/** A browser script or a style sheet as text. See build.js. */
 declare module '*?inline' {
   const source: string
   export default source

@@ -3,28 +3,36 @@ import type { Trace } from '../../analysis/types.ts'
 import { sum } from '../../stats/basic.ts'
 import { eventsNamed } from '../../trace/events.ts'
 import { parseTrace } from '../../trace/jsonl.ts'
-import { type Run, type Step, totalSpend, viewRun } from '../../trace/view.ts'
+import { type Run, totalSpend, viewRun } from '../../trace/view.ts'
 import { digest } from '../../util/digest.ts'
 import { isTracegateError } from '../../util/errors.ts'
 import { readTextFile } from '../../util/files.ts'
 import { oneLine, printable, withoutCarets } from '../../util/text.ts'
-import { aspectsOf } from '../diff/first-difference.ts'
 import type { RunRecord, TaskRecord, TestFailure, TrialRecord } from '../run/record.ts'
 import { THINKING_WITHHELD } from '../terminal/analysis.ts'
 import { agentsOf, timelineOf } from '../timeline.ts'
 import type { Detail, OverviewRow } from './data.ts'
-import { failuresOfTest, failuresOfTrial, shownFailure } from './failures.ts'
+import { failuresOfTest, failuresOfTrial, failuresWithoutTrace, shownFailures } from './failures.ts'
 import { leadsOf, toleranceOf } from './outcomes.ts'
 
 /** One trace, as the report holds it. */
 export interface ReportItem {
   row: OverviewRow
   detail: Detail
+  run?: Run
 }
 
 const idOf = (...parts: unknown[]): string => digest(JSON.stringify(parts), 8)
 const reasonOf = (failure?: string): string | undefined => failure && oneLine(withoutCarets(failure), 200)
-const NO_DETAIL: Detail = { failures: [], messages: [], facts: [], entries: [], signals: [], steps: [] }
+const NO_DETAIL: Detail = {
+  failures: [],
+  callouts: [],
+  messages: [],
+  facts: [],
+  entries: [],
+  signals: [],
+  steps: [],
+}
 
 export function itemOfTrace(trace: Trace): ReportItem {
   const { analysis, model } = trace
@@ -42,7 +50,9 @@ export function itemOfTrace(trace: Trace): ReportItem {
   const facts: Detail['facts'] = [['Basis', analysis.basis]]
   if (model) facts.push(['Model', oneLine(model, 100)])
   if (labels.length > 1) facts.push(['Agents', oneLine(labels.join(', '), 200)])
+  const entries = timelineOf(trace, signals)
   return {
+    run: trace,
     row: {
       id: idOf(trace.id),
       name: oneLine(start?.task ?? trace.id ?? 'trace', 200),
@@ -64,18 +74,18 @@ export function itemOfTrace(trace: Trace): ReportItem {
       input: oneLine(trace.input, 200),
     },
     detail: {
-      failures: outcome?.failure ? [shownFailure({ message: outcome.failure })] : [],
+      ...shownFailures(outcome?.failure ? [{ message: outcome.failure }] : [], entries),
       messages: [
         ...(analysis.thinkingWithheld ? [`${THINKING_WITHHELD}.`] : []),
         ...(analysis.unread ? [printable(`Not read: ${analysis.unread.join('; ')}.`)] : []),
       ],
       facts,
-      entries: timelineOf(trace, signals),
+      entries,
       signals,
       steps: trace.steps.map((step, index) => ({
         inputTokens: inputTokens.byStep[index] ?? 0,
-        aspects: aspectsOf(step).map((aspect) => digest(aspect, 8)),
-        ...timesOf(step),
+        modelMs: step.ms,
+        toolMs: sum(step.toolCalls.map((call) => call.ms ?? 0)) || undefined,
         ...(agents.length > 0 && { agent: agents[index], isAside: step.aside }),
       })),
       analysis: { breakdown, scores, diagnostics, strengths, isEstimated: inputTokens.estimated },
@@ -83,76 +93,26 @@ export function itemOfTrace(trace: Trace): ReportItem {
   }
 }
 
-function timesOf({ ms, toolCalls }: Step): { modelMs?: number; toolMs?: number } {
-  return { modelMs: ms, toolMs: sum(toolCalls.map((call) => call.ms ?? 0)) || undefined }
-}
-
 /** The traces of a run, read from disk, with the scores and findings that their tests saw. */
 export function* itemsOfRun(run: RunRecord, analyze: (run: Run) => Trace): Generator<ReportItem> {
-  const leads = leadsOf(run.tasks)
-  for (const task of run.tasks) {
+  for (const [task, lead] of leadsOf(run.tasks)) {
     const { variant } = task
-    const names = {
-      name: oneLine(task.task, 200),
-      eval: oneLine(task.eval, 200),
-      variant: variant && oneLine(variant.name, 60),
-      variantsId: variant && idOf(task.file, task.eval, task.task),
-    }
     const taskId = idOf(task.file, task.eval, task.task, ...(variant ? [variant.name] : []))
-    const ofTest = failuresOfTest(task)
-    // What fails the whole test is shown with the trials that failed, or with all if none did.
-    const isShared = !task.trials.some(({ passed }) => !passed)
-    const hasFailed = ({ passed }: TrialRecord): boolean =>
-      !passed || (isShared && !task.passed && !task.error)
-    const leading = task.trials.find((trial) => hasFailed(trial) !== task.passed)
-    for (const [index, trial] of task.trials.entries()) {
-      const { row, detail } = itemOfTrial(trial, run.finishedAt, analyze)
-      const isError = task.error !== undefined && task.error.message === trial.failure
-      const tolerance = toleranceOf(task, trial)
-      const tolerated = task.tolerated === 'flaky' ? 'flaky' : 'tolerated'
-      const failures = hasFailed(trial)
-        ? [...failuresOfTrial(task, trial), ...(task.error ? [] : ofTest)]
-        : []
-      const aside =
-        !hasFailed(trial) &&
-        !trial.trial &&
-        !task.passed &&
-        !task.tolerated &&
-        'Its test failed, on something other than this trace.'
-      const calls = detail.entries.flatMap(({ kind }, entry) => (kind === 'call' ? entry : []))
-      yield {
-        row: {
-          ...row,
-          ...names,
-          id: idOf(taskId, index),
-          taskId,
-          trial: trial.trial,
-          capture: trial.capture,
-          result: !hasFailed(trial) ? 'passed' : isError ? 'error' : tolerance ? tolerated : 'failed',
-          reason: reasonOf(failures[0]?.message),
-          lead: trial === leading ? leads.get(task) : undefined,
-          scorers: trial.scorers,
-        },
-        detail: {
-          ...detail,
-          failures: failures.map(shownFailure),
-          blamed: calls[trial.blamedCall ?? -1],
-          messages: [...[tolerance, aside].filter((text) => typeof text === 'string'), ...detail.messages],
-          facts: [...factsOf(task, trial), ...detail.facts],
-        },
+    const items = itemsOfTask(task, (trial) => itemOfTrial(trial, run.finishedAt, analyze))
+    const leading = items.find(({ row }) => (row.result === 'passed') === task.passed)
+    for (const [index, item] of items.entries()) {
+      const row = {
+        ...item.row,
+        id: idOf(taskId, index),
+        name: oneLine(task.task, 200),
+        eval: oneLine(task.eval, 200),
+        taskId,
+        variant: variant && oneLine(variant.name, 60),
+        variantsId: variant && idOf(task.file, task.eval, task.task),
+        lead: item === leading ? lead : undefined,
       }
+      yield { ...item, row }
     }
-    const { error } = task
-    const isTold = error
-      ? task.trials.some(({ failure }) => failure === error.message)
-      : task.trials.length > 0
-    if (task.passed || isTold) continue
-    const row = { ...names, id: taskId, lead: leading ? undefined : leads.get(task), status: error?.code }
-    yield itemWithoutTrace(
-      { ...row, result: error ? 'error' : 'failed' },
-      ofTest.length || !error ? ofTest : [error],
-      task.file,
-    )
   }
   for (const { file, name, failures } of run.otherFailures ?? []) {
     const row = { id: idOf(file, name), name: oneLine(name, 200), eval: file === name ? undefined : file }
@@ -160,14 +120,63 @@ export function* itemsOfRun(run: RunRecord, analyze: (run: Run) => Trace): Gener
   }
 }
 
-function itemWithoutTrace(
-  row: Omit<OverviewRow, 'patterns'>,
-  failures: TestFailure[],
-  file: string | undefined,
-): ReportItem {
+/** An item for each trial or capture of a test, and one for a failure that belongs to none of them. */
+function itemsOfTask(task: TaskRecord, read: (trial: TrialRecord) => ReportItem): ReportItem[] {
+  const { trials, error, passed, trialCount = 0 } = task
+  // An error that stopped every trial is listed once.
+  const numbers = Array.from({ length: trials.length && trialCount }, (_, index) => index + 1)
+  const unfinished = numbers.filter((number) => !trials.some(({ trial }) => trial === number))
+  // What fails the whole test is shown with the trials that failed, or with all if none did.
+  const failsAll = !passed && !error && !unfinished.length && trials.every((trial) => trial.passed)
+  const traced = trials.map((trial) => withResult(read(trial), task, trial, failsAll || !trial.passed))
+  const isTold = error ? trials.some(({ failure }) => failure === error.message) : trials.length > 0
+  const untraced = (unfinished.length || passed || isTold ? unfinished : [undefined]).map((trial) =>
+    itemWithoutTrace(
+      { trial, status: error?.code, result: error ? 'error' : 'failed' },
+      failuresWithoutTrace(task, trial),
+      task.file,
+    ),
+  )
+  return [...traced, ...untraced].sort((a, b) => Number(a.row.trial) - Number(b.row.trial))
+}
+
+function withResult(item: ReportItem, task: TaskRecord, trial: TrialRecord, hasFailed: boolean): ReportItem {
+  const { row, detail } = item
+  const isError = task.error !== undefined && task.error.message === trial.failure
+  const tolerance = toleranceOf(task, trial)
+  const tolerated = task.tolerated === 'flaky' ? 'flaky' : 'tolerated'
+  const all = hasFailed ? [...failuresOfTrial(task, trial), ...(task.error ? [] : failuresOfTest(task))] : []
+  const isBystander = !hasFailed && !trial.trial && !task.passed && !task.tolerated
+  const remark = isBystander ? 'Its test failed, on something other than this trace.' : tolerance
+  const { failures, callouts } = shownFailures(all, detail.entries)
+  const calls = detail.entries.flatMap(({ kind }, index) => (kind === 'call' ? index : []))
+  const entry = calls[trial.blamedCall ?? -1]
+  if (entry !== undefined)
+    callouts.push({ entry, kind: 'blamed', caption: 'The failed assertion is nearest to this call' })
   return {
-    row: { ...row, patterns: [], reason: reasonOf(failures[0]?.message) },
-    detail: { ...NO_DETAIL, failures: failures.map(shownFailure), facts: file ? [['Eval file', file]] : [] },
+    ...item,
+    row: {
+      ...row,
+      trial: trial.trial,
+      capture: trial.capture,
+      result: !hasFailed ? 'passed' : isError ? 'error' : tolerance ? tolerated : 'failed',
+      reason: reasonOf(all[0]?.message),
+      scorers: trial.scorers,
+    },
+    detail: {
+      ...detail,
+      failures,
+      callouts,
+      messages: [...(remark ? [remark] : []), ...detail.messages],
+      facts: [...factsOf(task, trial), ...detail.facts],
+    },
+  }
+}
+
+function itemWithoutTrace(row: Partial<OverviewRow>, failures: TestFailure[], file?: string): ReportItem {
+  return {
+    row: { id: '', name: '', ...row, patterns: [], reason: reasonOf(failures[0]?.message) },
+    detail: { ...NO_DETAIL, ...shownFailures(failures, []), facts: file ? [['Eval file', file]] : [] },
   }
 }
 
@@ -203,5 +212,5 @@ function itemOfTrial(trial: TrialRecord, finishedAt: number, analyze: (run: Run)
     detail.messages.push(
       'This file was written after the run, so the score may be that of an earlier recording. Run the evals again.',
     )
-  return { row: { ...row, usd }, detail }
+  return { row: { ...row, usd }, detail, run: trace }
 }

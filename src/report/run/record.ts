@@ -72,6 +72,9 @@ export interface TrialRecord {
 export interface TestFailure {
   message: string
   diff?: string
+  /** Kept for a negated assertion, whose message cuts them short. */
+  expected?: string
+  actual?: string
   /** The nearest line of the user's own code. */
   at?: { file: string; line: number; code: string }
 }
@@ -87,6 +90,10 @@ export interface OtherFailure {
 export interface TaskMeta {
   threshold?: number
   trials: TrialRecord[]
+  /** Where a task has several trials. One that ended in an error may be missing from `trials`. */
+  trialCount?: number
+  /** The messages of those errors, by trial. */
+  errorsByTrial?: Record<number, string>
   /** The share of the trials that must pass, where it is not 1. */
   passRate?: number
   /** A known failure, which no gate counts. */

@@ -33,6 +33,7 @@ export function failureReader(
       message: thrownText(error),
       diff: error.diff ? stripVTControlCharacters(error.diff).slice(0, MAX_DIFF_LENGTH) : undefined,
       at: placeOf(error),
+      ...(thrownText(error).includes(' not to ') && { expected: error.expected, actual: error.actual }),
     }))
 }
 

@@ -4,7 +4,7 @@ import { type Gate, passesNeeded } from '../../report/gate.ts'
 import { withExpectedInScorers } from '../../run/default-judge.ts'
 import { optionsOfTask } from '../../run/options.ts'
 import { type Checks, EvalFailure } from '../../run/verdict.ts'
-import { isTracegateError } from '../../util/errors.ts'
+import { isTracegateError, messageOf } from '../../util/errors.ts'
 import { plural } from '../../util/text.ts'
 import { setField } from '../../util/thrown.ts'
 import { addFailures } from '../internals.ts'
@@ -48,6 +48,7 @@ export async function runTrials(
   const scope = new TestScope(context)
   Object.assign(scope.meta, {
     threshold: task.threshold,
+    trialCount: count > 1 ? count : undefined,
     passRate: options.passRate,
     fails: task.fails || undefined,
     gate,
@@ -58,6 +59,11 @@ export async function runTrials(
     const trial = new TrialScope(context, own.trial, own.soft)
     return trial
       .run(() => runTrial(options, task, own, scope))
+      .catch((error) => {
+        const message = scope.redactor.text(messageOf(error))
+        if (count > 1) scope.meta.errorsByTrial = { ...scope.meta.errorsByTrial, [own.trial]: message }
+        throw error
+      })
       .finally(() => addFailures(context.task, own.soft))
   }
   const results: PromiseSettledResult<void>[] = []
