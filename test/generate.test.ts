@@ -94,6 +94,14 @@ test("stops at the config's budget, or at an error, and keeps what it paid for",
   expect(rowsOf(project.read('tasks.jsonl')).map(({ input }) => input)).toEqual(['One', 'Two'])
 })
 
+test('pays for nothing if no tool was seen to answer', async () => {
+  const log = JSON.parse(LOG)
+  log.messages.splice(2, 2)
+  const { model, generate } = await setUp([], { 'log.json': JSON.stringify(log) })
+  expect((await generate(5)).output).toContain('Record a task in which the agent calls a tool')
+  expect(model.requests).toEqual([])
+})
+
 test('gives up on a model that writes nothing usable', async () => {
   const { model, project, generate } = await setUp(Array(9).fill('I would rather not.'))
   expect(await generate(5)).toMatchObject({ code: 1, stdout: expect.stringContaining('could not be read') })

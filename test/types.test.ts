@@ -108,6 +108,7 @@ test("the docs' examples, the evals and the inferred types compile against the b
     noEmit: true,
     skipLibCheck: true,
     allowImportingTsExtensions: true,
+    paths: { '@/app/api/chat/route': ['./evals/agents/chat-route.ts'] },
   }
   const project = createProject({
     ...Object.fromEntries([

@@ -48,6 +48,12 @@ export async function addGenerated(
       'There is no prompt and no tool to write tasks for. Record one task of the eval, and name its snapshot.',
     )
   }
+  if (material.lacksResults) {
+    throw new TracegateError(
+      'input',
+      "These recordings hold no tool's result, so tasks could only use made-up data. Record a task in which the agent calls a tool.",
+    )
+  }
   const writer = new TaskWriter(material, rowsIn(file), secrets.redactor())
   const complete = completerFor(model, environment)
   const calls = Math.ceil(count / TASKS_PER_CALL) + SPARE_CALLS

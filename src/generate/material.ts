@@ -15,6 +15,7 @@ export class Material {
   readonly #examples = new Set<string>()
   readonly #ids = new Set<string>()
   #room: number
+  #hasResults = false
 
   /** Whatever does not fit in `room` characters is left out, but for the first prompt and the tools. */
   constructor(room: number) {
@@ -31,6 +32,7 @@ export class Material {
     }
     this.#keep(this.#examples, `The user said: ${oneLine(run.input, LONGEST_RESULT)}`)
     for (const { name, input, output, outputText } of steps.flatMap(({ toolCalls }) => toolCalls)) {
+      this.#hasResults ||= output !== undefined
       const result = output === undefined ? '(no result)' : oneLine(outputText, LONGEST_RESULT)
       this.#keep(this.#examples, `${name}(${oneLine(textOf(input), LONGEST_RESULT)}) returned: ${result}`)
     }
@@ -41,6 +43,11 @@ export class Material {
     texts.add(text)
     this.#room -= text.length
     for (const id of idsIn(text)) this.#ids.add(id.toLowerCase())
+  }
+
+  /** Without a result, the model can only guess at what the tools hold. */
+  get lacksResults(): boolean {
+    return this.#tools.size > 0 && !this.#hasResults
   }
 
   get toolNames(): string[] {
