@@ -52,7 +52,7 @@ test('a failure within the gate, or a known one, is tolerated and shown as that'
   })
   expect(output).toMatch(/↓ .*gated > bad 0.*Failed, and tolerated by "minPassRate": expected 'No.' to be/)
   expect(project.read('junit.out')).toMatch(
-    /name="known &gt; bad".*\s+<skipped\/>\s+<properties>\s+<property name="tolerated" value="Failed, and tolerated by &quot;fails/,
+    /name="known &gt; bad".*\s+<skipped\/>\s+<properties>(?:\s+<\/?property.*)*\s+<property name="tolerated" value="Failed, and tolerated by &quot;fails/,
   )
   for (const text of [output, project.read('job.md')]) {
     expect(text).toContain('16 tasks: 10 passed, 6 tolerated failures')
@@ -111,7 +111,7 @@ test('a missed gate fails every failing task, and what was not checked is never 
   expect(output).toContain('"good" has "fails: true", and now passes')
   expect(project.read('junit.out')).not.toMatch(/<skipped|name="tolerated"/)
   expect(project.read('junit.out')).toMatch(
-    /name="missed &gt; bad 0".*\s+<failure message="expected &apos;No/,
+    /name="missed &gt; bad 0".*(?:\s+<\/?propert.*)*\s+<failure message="expected &apos;No/,
   )
 
   const bailed = await project.run([

@@ -54,11 +54,11 @@ test('only the snapshot folder knows of format 1', () => {
 })
 
 const UNDOCUMENTED = [
-  /\b(?:idMap|snapshotState|snapshotUpdateState|configOverride|cliExclude|_?cliOptions|changedTests|vcs|_local|_testRun)\b/,
+  /\b(?:idMap|snapshotState|snapshotUpdateState|configOverride|cliExclude|_?cliOptions|changedTests|vcs|_local|_testRun|_initializeGlobalSetup)\b/,
   /\b(?:vitest\.(?:state|snapshot)|state\.get(?:TestModules|UnhandledErrors|Files)|TestRunner\.prototype)\b/,
   /__vitest|from '(?:@vitest\/|vitest\/(?!(?:config|node|runtime)'))/,
   // A write to a task or its result, and a faked task.
-  /\b(?:task|test|suite)\.(?:result|mode|fails|annotations|promises|onFinished)[\w.?]*(?: (?:\?\?|\|\|)?= |\.push\()/,
+  /\b(?:task|test|suite)\.(?:result|mode|location|fails|annotations|promises|onFinished)[\w.?]*(?: (?:\?\?|\|\|)?= |\.push\()/,
   /\bresult\.(?:state|errors)(?: (?:\?\?|\|\|)?= |\.push\()/,
   /Object\.assign\((?:\w+\.)?(?:task|result),|\.\.\.(?:test|context\.task),\s+result\b/,
 ]

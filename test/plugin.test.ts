@@ -67,17 +67,6 @@ describe('beside other tests', () => {
     expect((await project.cli(['mutate', '-c', 'agent-checks.ts'])).code).toBe(0)
   })
 
-  test('nor does being one package of a monorepo', async () => {
-    const model = await startModel(() => 'Hello.')
-    const project = createProject({
-      'vitest.config.ts': "export default { test: { projects: ['packages/*'] } }",
-      'packages/bot/vitest.config.ts': config(undefined, "test: { name: 'bot', testTimeout: 1234 }"),
-      'packages/bot/unit.test.ts': UNIT_TEST,
-      'packages/bot/a.eval.ts': IMPORT + oneTask('a'),
-    })
-    expect((await project.run([], model.env)).output).toMatch(/Tests +2 passed \(2\)/)
-  })
-
   test('they run with no config file, and say so when there is no plugin', async () => {
     const model = await startModel(() => 'Hello.')
     const project = createProject({

@@ -5,9 +5,9 @@ import { pathToFileURL } from 'node:url'
 import { messageOf, TracegateError } from '../util/errors.ts'
 import { displayPath, namesIn } from '../util/files.ts'
 import { oneLine } from '../util/text.ts'
+import { PROJECT_FILE } from '../vitest/config-files.ts'
 import type { PluginOptions } from '../vitest/node/options.ts'
 
-const CONFIG_FILE = /^vite(?:st)?\.(?:[\w-]+\.)?config\.[cm]?[jt]s$/
 /** An import of anything but Vite, Vitest and the plugin, through which options could come. */
 const OTHER_IMPORT =
   /\b(?:from|import|require)\b\s*\(?\s*["'`](?!(?:vite|vitest|vitest\/config|tracegate\/plugin)["'`])/
@@ -25,7 +25,7 @@ const textOf = (file: string): string => readFileSync(file, 'utf8')
 /** The configs in a folder that may have the plugin. */
 function configsIn(folder: string): string[] {
   const all = namesIn(folder)
-    .filter((name) => CONFIG_FILE.test(name))
+    .filter((name) => PROJECT_FILE.test(name))
     .map((name) => join(folder, name))
   const direct = all.filter((file) => textOf(file).includes('tracegate'))
   if (direct.length) return direct

@@ -2,12 +2,14 @@ import type {
   ExpectStatic,
   MockInstance,
   RunnerTask,
+  SuiteCollector,
+  TestAttachment,
   TestContext,
   TestError,
   TestRunner,
   VitestUtils,
 } from 'vitest'
-import type { CliOptions, TestCase, TestModule, TestSpecification, Vitest } from 'vitest/node'
+import type { CliOptions, TestCase, TestModule, TestProject, TestSpecification, Vitest } from 'vitest/node'
 
 // Every use of the parts of Vitest that it does not document, so check this file against each new version.
 // Both the main process and the workers load it, so it imports only types.
@@ -98,7 +100,71 @@ export function beforeEachResult(
   run.end = (specifications, ...rest) => work(specifications).then(() => end(specifications, ...rest))
 }
 
+export function copyProvided(from: TestProject, to: TestProject): void {
+  for (const entry of Object.entries(from.getProvidedContext())) to.provide(...(entry as [never, never]))
+}
+
+/** Makes `project` use the global setup of `owner`, which Vitest runs once, in place of its own. */
+export function shareGlobalSetup(owner: TestProject, project: TestProject): void {
+  Reflect.set(project, '_initializeGlobalSetup', async () => {
+    await Reflect.get(owner, '_initializeGlobalSetup').call(owner)
+    copyProvided(owner, project)
+  })
+}
+
+export const nameSeparator = ({ version }: Vitest): string => (version.startsWith('4.') ? ' ' : ' > ')
+
+type Parse = (specifications: TestSpecification[], ...rest: unknown[]) => Promise<TestModule[]>
+
+/**
+ * Editors, and `vitest list` from version 5, find tests by parsing a file for calls of `test`, which misses every
+ * task. This loads the files of the projects that `isWanted` picks instead, after a call of `prepare`.
+ */
+export function collectByRunning(
+  vitest: Vitest,
+  isWanted: (project: TestProject) => boolean,
+  prepare: () => void,
+): void {
+  const method = 'parseSpecifications' in vitest ? 'parseSpecifications' : 'experimental_parseSpecifications'
+  if (Object.hasOwn(vitest, method)) return
+  const parse: Parse = Reflect.get(vitest, method).bind(vitest)
+  const collect: Parse = async (specifications, ...rest) => {
+    const wanted = specifications.filter(({ project }) => isWanted(project))
+    if (wanted.length) {
+      await vitest.waitForTestRunEnd()
+      prepare()
+      await vitest.collectTests(wanted)
+    }
+    await parse(
+      specifications.filter((own) => !wanted.includes(own)),
+      ...rest,
+    )
+    return specifications.flatMap(({ testModule }) => testModule ?? [])
+  }
+  Reflect.set(vitest, method, collect)
+}
+
 // Workers
+
+/** Sets the location of the test or suite that was declared last. Vitest finds none in a callback of ours. */
+export function locateLast({ tasks }: SuiteCollector, location: RunnerTask['location']): void {
+  const last = tasks.at(-1)
+  Object.assign((last?.type === 'collector' ? last.suite : last) ?? {}, { location })
+}
+
+/** `context.annotate` for `aroundEach`. Vitest refuses it once the test has a result. */
+export function annotateAfterBody(
+  { task, annotate }: TestContext,
+  message: string,
+  type: string,
+  attachment: TestAttachment,
+): Promise<unknown> {
+  const { result } = task
+  Object.assign(task, { result: undefined })
+  const annotating = annotate(message, type, attachment)
+  Object.assign(task, { result })
+  return annotating
+}
 
 /** Turns a test that has just failed into a skipped one. Call it in `aroundEach`. */
 export function skipFailed({ result }: Test, note: string): void {

@@ -18,6 +18,8 @@ export const ONLY_REPLAYS = 'A model call that no snapshot holds was refused, as
 export interface WorkerSettings extends Omit<EnvironmentOptions, 'budget'> {
   /** Vitest's root, which stored and printed paths start from. */
   root: string
+  /** What joins the names of a test and its suites for `-t`. */
+  nameSeparator: string
   model?: Model
   judge?: Model | boolean
   decidedBy?: DecidedBy

@@ -1,21 +1,50 @@
-import type { TestProject, Vitest } from 'vitest/node'
+import type { TestProject } from 'vitest/node'
+import { collectByRunning, shareGlobalSetup } from '../internals.ts'
 import { includeEvalsWhenInputsChange } from './changed.ts'
 import { evalProjectsOf } from './eval-projects.ts'
-import { settleExclude } from './exclude.ts'
+import { excludeNested, settleExclude } from './exclude.ts'
 import { innerMarkOf } from './inner-mark.ts'
-import type { PluginOptions } from './options.ts'
+import { optionsIn, type PluginOptions } from './options.ts'
 import { TracegateReporter } from './reporter.ts'
 
+/** For `vitest list`, editors and `tracegate mutate`, where no reporter sends the workers settings. */
+const REPLAY = { mode: 'replay', isRerun: false, onlyReplays: true, address: '' } as const
+
 /** Ties an evals project to its Vitest. A monorepo may have several, which share one reporter and one budget. */
-export async function attach(vitest: Vitest, project: TestProject, options: PluginOptions): Promise<void> {
+export async function attach(project: TestProject, own: PluginOptions): Promise<void> {
+  const { vitest } = project
   const evals = evalProjectsOf(vitest)
+  // The root's secrets are hidden even in a package that has the plugin itself.
+  const { redact = [] } = optionsIn(vitest.vite.config.plugins) ?? {}
+  const options = { ...own, redact: [...new Set([...redact, ...(own.redact ?? [])])] }
   const isFirst = !evals.projects.size
   evals.projects.set(project, options)
   const mark = innerMarkOf(vitest)
-  // Replay-only defaults, for `vitest list` and `tracegate mutate`,
-  // where no reporter sends the workers settings.
-  evals.send({ mode: 'replay', isRerun: false, onlyReplays: true, address: '', ...mark?.api })
+  evals.send({ ...REPLAY, ...mark?.api })
   if (isFirst && !mark) vitest.config.reporters.push(new TracegateReporter(vitest, options))
+  collectByRunning(
+    vitest,
+    (other) => evalProjectsOf(vitest).projects.has(other),
+    () => evalProjectsOf(vitest).send(REPLAY),
+  )
+  setUpOnce(project)
   evals.excluded.push(...(await settleExclude(project)))
+  await excludeNested([...evals.projects.keys()])
   if (!mark) await includeEvalsWhenInputsChange(vitest, project)
+}
+
+/** The root's global setup always runs, and a package's also runs for its unit tests. */
+function setUpOnce(project: TestProject): void {
+  const { config, vitest } = project
+  config.setupFiles = [...new Set(config.setupFiles)]
+  config.globalSetup = [config.globalSetup].flat().filter((file) => !vitest.config.globalSetup.includes(file))
+  const [file] = config.globalSetup
+  const unitTests = vitest.projects.find(
+    (other) =>
+      file &&
+      other !== project &&
+      other.config.root === config.root &&
+      other.config.globalSetup.includes(file),
+  )
+  if (unitTests) shareGlobalSetup(unitTests, project)
 }

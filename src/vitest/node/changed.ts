@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs'
 import { basename } from 'node:path'
 import type { TestProject, Vitest } from 'vitest/node'
 import { changedFiles } from '../internals.ts'
+import { findEvalFiles } from './exclude.ts'
 
 const SOURCE_FILE = /\.[cm]?[jt]sx?$/
 
@@ -12,7 +13,7 @@ const SOURCE_FILE = /\.[cm]?[jt]sx?$/
 export async function includeEvalsWhenInputsChange(vitest: Vitest, project: TestProject): Promise<void> {
   const changed = await changedFiles(vitest)
   if (changed?.some((file) => !SOURCE_FILE.test(file))) {
-    changed.push(...(await project.globTestFiles()).testFiles)
+    changed.push(...(await findEvalFiles(project)))
   } else if (changed?.length) {
     changed.push(...(await filesNaming(changed, project.config.root)))
   }

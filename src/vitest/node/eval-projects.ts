@@ -1,5 +1,6 @@
 import type { TestProject, Vitest } from 'vitest/node'
 import { type Budget, Ledger } from '../../gateway/limits.ts'
+import { nameSeparator } from '../internals.ts'
 import type { WorkerSettings } from '../protocol.ts'
 import type { PluginOptions } from './options.ts'
 
@@ -13,6 +14,8 @@ export class EvalProjects {
   readonly projects = new Map<TestProject, PluginOptions>()
   /** The eval files that a config excludes on purpose. */
   readonly excluded: string[] = []
+  /** The folders that have an evals project, or are about to get one. */
+  readonly claimed = new Set<string>()
 
   /** A run's budget. Where a monorepo's packages disagree, the strictest limit holds. */
   newLedger(overrides?: Budget): Ledger {
@@ -34,6 +37,7 @@ export class EvalProjects {
       .projects) {
       project.provide('tracegate', {
         root: project.vitest.config.root,
+        nameSeparator: nameSeparator(project.vitest),
         model,
         judge,
         decidedBy,

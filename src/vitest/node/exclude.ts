@@ -26,13 +26,27 @@ export function obeyExcludeFlag({ config, vitest }: TestProject): void {
   config.exclude = [...new Set([...config.exclude, ...excludedByFlag(vitest)])]
 }
 
-/** The eval files that would run but for `--exclude`. */
+/** The eval files that `--exclude` matches. */
 export async function findExcludedByFlag(project: TestProject): Promise<string[]> {
-  const { exclude } = project.config
-  const flagged = excludedByFlag(project.vitest)
-  const kept = new Set(await findEvalFiles(project, exclude))
-  const others = exclude.filter((pattern) => !flagged.includes(pattern))
-  return (await findEvalFiles(project, others)).filter((file) => !kept.has(file))
+  const kept = new Set(await findEvalFiles(project, excludedByFlag(project.vitest)))
+  return (await findEvalFiles(project)).filter((file) => !kept.has(file))
+}
+
+/** A pattern, from `folder`, for each of the paths that is inside it. */
+export async function patternsWithin(folder: string, paths: string[]): Promise<string[]> {
+  const inside = paths.filter((path) => resolve(path).startsWith(resolve(folder) + sep))
+  if (!inside.length) return []
+  const { default: glob } = await import('fast-glob')
+  return inside.map((path) => glob.convertPathToPattern(relative(folder, path)))
+}
+
+/** An eval file belongs to the innermost evals project. */
+export async function excludeNested(projects: TestProject[]): Promise<void> {
+  const roots = projects.map(({ config }) => config.root)
+  for (const { config } of projects) {
+    const nested = (await patternsWithin(config.root, roots)).map((folder) => `${folder}/**`)
+    config.exclude = [...new Set([...config.exclude, ...nested])]
+  }
 }
 
 /**
@@ -57,8 +71,7 @@ export async function settleExclude(project: TestProject): Promise<string[]> {
   config.exclude = [...NEVER_EVALS, ...exclude, ...(await outsideDirFlag(project))]
   obeyExcludeFlag(project)
 
-  const { testFiles } = await project.globTestFiles()
-  if (!testFiles.length && others.length && (await leavesNone([]))) {
+  if (others.length && (await leavesNone([]))) {
     const [hidden] = await findEvalFiles(project)
     if (hidden)
       throw new TracegateError(
@@ -75,11 +88,10 @@ export async function settleExclude(project: TestProject): Promise<string[]> {
 async function outsideDirFlag(project: TestProject): Promise<string[]> {
   const dir = flagsOf(project.vitest).dir
   if (!dir) return []
-  const { default: glob } = await import('fast-glob')
-  const folder = resolve(dir) + sep
-  return (await findEvalFiles(project))
-    .filter((file) => !resolve(file).startsWith(folder))
-    .map((file) => glob.convertPathToPattern(relative(project.config.root, file)))
+  const outside = (await findEvalFiles(project)).filter(
+    (file) => !resolve(file).startsWith(resolve(dir) + sep),
+  )
+  return patternsWithin(project.config.root, outside)
 }
 
 /** Splits a pattern such as `{dist,evals}/**`, of which only a part concerns evals. */

@@ -40,6 +40,12 @@ const PLUGIN_RULES: Record<keyof PluginOptions, Rule> = {
   optimize: is.object,
 }
 
+/** The options of `tracegate()`, if it is among these Vite plugins. */
+export function optionsIn(plugins: readonly unknown[] = []): PluginOptions | undefined {
+  const all = plugins.flat(Infinity) as ({ name?: string; api?: PluginOptions } | undefined)[]
+  return all.find((plugin) => plugin?.name === 'tracegate')?.api
+}
+
 export function checkPluginOptions(options: PluginOptions): void {
   checkOptions('tracegate()', options, PLUGIN_RULES)
   checkModel('The model of tracegate()', options.model)

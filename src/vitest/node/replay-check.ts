@@ -6,7 +6,7 @@ import { failEnded } from '../internals.ts'
 import { ONLY_REPLAYS } from '../protocol.ts'
 import { evalProjectsOf } from './eval-projects.ts'
 import { say } from './output.ts'
-import { runQuietly, sameSelection, secondVitest, shareProvided } from './second-vitest.ts'
+import { borrowGlobalSetup, runQuietly, sameSelection, secondVitest } from './second-vitest.ts'
 import { suiteErrors } from './suite-errors.ts'
 
 const FAILS_ON_REPLAY = 'The new recording fails when it is replayed, as it would in CI.'
@@ -27,14 +27,13 @@ export async function checkNewRecordings(vitest: Vitest, specifications: TestSpe
   if (!files.length) return
   const tests = testsOf(files).filter((test) => recordedBy(test).length)
   const newSnapshots = tests.flatMap(recordedBy)
-  // The first Vitest's global setup is still in force.
-  const inner = await secondVitest(vitest, { globalSetup: [] })
+  const inner = await secondVitest(vitest)
   if (!inner)
     return say(vitest, 'tracegate  the new recordings were not replayed, as that needs a config file.')
   try {
     say(vitest, `tracegate  replaying ${plural(newSnapshots.length, 'new recording')}, as CI will`)
     const replays = sameSelection(inner, vitest, files)
-    shareProvided(vitest, inner)
+    borrowGlobalSetup(vitest, inner)
     evalProjectsOf(inner).send({
       mode: 'replay',
       isRerun: false,

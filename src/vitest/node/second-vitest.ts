@@ -1,5 +1,5 @@
 import { type CliOptions, createVitest, type TestSpecification, type Vitest } from 'vitest/node'
-import { flagsOf, sameExcludeFlag } from '../internals.ts'
+import { copyProvided, flagsOf, sameExcludeFlag } from '../internals.ts'
 import { innerMark } from './inner-mark.ts'
 
 /** What the user's flags must not do a second time. */
@@ -26,13 +26,10 @@ const SILENT: CliOptions & { reporter: undefined } = {
 export const silentVitest = (options: CliOptions, flags: CliOptions = {}): Promise<Vitest> =>
   createVitest('test', { ...flags, ...SILENT, ...options }, { logLevel: 'error', plugins: [innerMark()] })
 
-/** Gives the projects of a Vitest that has no global setup what that provided to another's. */
-export function shareProvided(from: Vitest, to: Vitest): void {
-  for (const project of to.projects)
-    for (const entry of Object.entries(
-      from.projects.find(({ name }) => name === project.name)?.getProvidedContext() ?? {},
-    ))
-      project.provide(...(entry as [never, never]))
+/** The global setup of `from` is still in force, so `to` runs none, and gets the values that it provided. */
+export function borrowGlobalSetup(from: Vitest, to: Vitest): void {
+  for (const { config } of [to, ...to.projects]) config.globalSetup = []
+  for (const project of to.projects) copyProvided(from.getProjectByName(project.name), project)
 }
 
 /** A second, silent Vitest with the config and flags of the first. Undefined if that has no config file. */

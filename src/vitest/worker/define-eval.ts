@@ -4,7 +4,7 @@ import { modelEnv } from '../../providers/model-env.ts'
 import { redactorFor } from '../../run/environment.ts'
 import { longStem, snapshotStem, variantStem } from '../../snapshot/names.ts'
 import { withoutNumbering } from '../../trace/redact.ts'
-import { isSequential } from '../internals.ts'
+import { isSequential, locateLast } from '../internals.ts'
 import { type CheckedEval, checkedVariants, type EvalOptions, titleOf } from './eval-options.ts'
 import { callSite } from './failure.ts'
 import { compareWithSnapshots } from './live-comparison.ts'
@@ -12,6 +12,7 @@ import type { EvalMutator } from './mutation.ts'
 import { runTrials, type TaskTest } from './run-trials.ts'
 import { workerSettings } from './settings.ts'
 import { storedStem } from './stored-stem.ts'
+import { type Location, taskLocation } from './task-location.ts'
 import { tolerateFailures } from './tolerance.ts'
 import type { VariantsOfTask } from './variant-stems.ts'
 
@@ -41,7 +42,7 @@ function definer(modifiers: { only?: boolean; skip?: boolean }): Define {
       await (mutator ? mutator.test(own, context) : runTrials(own, context))
     }
 
-    function declareTasks(options: CheckedEval): void {
+    function declareTasks(options: CheckedEval, location: Location | undefined): void {
       const { variant, minPassRate, tasks } = options
       const gate =
         minPassRate === undefined
@@ -75,6 +76,7 @@ function definer(modifiers: { only?: boolean; skip?: boolean }): Define {
         test(titleOf(task.name, redact), { meta, timeout: 0 }, (context) =>
           run({ options, task, gate, concurrent, group, atCallSite }, context).catch(rethrow),
         )
+        if (location) locateLast(TestRunner.getCurrentSuite(), taskLocation(file, location, task.name))
       }
 
       const { suite } = TestRunner.getCurrentSuite()
@@ -90,8 +92,9 @@ function definer(modifiers: { only?: boolean; skip?: boolean }): Define {
 
     describe(redact(name), { ...modifiers, concurrent }, () => {
       const { mutation } = settings
+      const { suite } = TestRunner.getCurrentSuite()
+      const location = suite?.location
       if (mutation) {
-        const { suite } = TestRunner.getCurrentSuite()
         beforeAll(async () => {
           const { EvalMutator } = await import('./mutation.ts')
           mutator = new EvalMutator(variants, mutation.seed, redact)
@@ -99,8 +102,10 @@ function definer(modifiers: { only?: boolean; skip?: boolean }): Define {
         afterAll(() => void Object.assign(suite?.meta ?? {}, { tracegateMutation: mutator?.finish() }), 0)
       }
       for (const options of variants) {
-        if (options.variant) describe(options.variant.shown, () => declareTasks(options))
-        else declareTasks(options)
+        if (options.variant) {
+          describe(options.variant.shown, () => declareTasks(options, location))
+          locateLast(TestRunner.getCurrentSuite(), location)
+        } else declareTasks(options, location)
       }
     })
   }

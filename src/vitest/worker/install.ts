@@ -1,5 +1,6 @@
 import { aroundEach, expect } from 'vitest'
 import { overlayFiles } from '../file-overlay.ts'
+import { annotate } from './annotations.ts'
 import { aroundPlainTest } from './capture-trace.ts'
 import { inTest, replaceGlobals } from './current-test.ts'
 import { inputFiles } from './inputs.ts'
@@ -24,6 +25,9 @@ export function install(): void {
     if (file.meta.tracegateInputs?.length !== inputFiles.size) file.meta.tracegateInputs = [...inputFiles]
     const run = (): Promise<void> =>
       whileRunning(context.task, () => inTest(context, () => withOwnRuns(runTest)))
-    return meta.snapshotStem ? run().finally(() => redactErrors(context.task)) : aroundPlainTest(run, context)
+    const running = meta.snapshotStem
+      ? run().finally(() => redactErrors(context.task))
+      : aroundPlainTest(run, context)
+    return running.finally(() => annotate(context))
   })
 }

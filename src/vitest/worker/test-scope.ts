@@ -18,9 +18,10 @@ import { type Redactor, withoutNumbering } from '../../trace/redact.ts'
 import { totalSpend, viewRun } from '../../trace/view.ts'
 import { Cancellation } from '../../util/deadline.ts'
 import { isTracegateError, messageOf } from '../../util/errors.ts'
-import { displayPath, readIfExists, writeAtomically } from '../../util/files.ts'
+import { displayPath, writeAtomically } from '../../util/files.ts'
 import { once } from '../../util/once.ts'
 import type { WorkerSettings } from '../protocol.ts'
+import { commandFor, keepTrace } from './annotations.ts'
 import { inputFiles } from './inputs.ts'
 import { seeThrough } from './matchers/secret-aware.ts'
 import { activeTests, noteUnrecorded, workerLimits } from './outbound.ts'
@@ -28,24 +29,16 @@ import { identityOf, namesOf, ownStem } from './own-stem.ts'
 import { rememberSecret } from './redact-errors.ts'
 import { unownedBeside } from './renamed.ts'
 import { workerSettings } from './settings.ts'
+import { sourceOf } from './task-location.ts'
 import { describeTest } from './test-description.ts'
 
 /** Where an eval file's snapshots are, and the command that records them. */
-const placesOf = once(
-  ({ filepath }: RunnerTestFile): { folder: string; shownFolder: string; command: string } => {
-    const { root, isRerun } = workerSettings()
-    const folder = snapshotFolder(filepath)
-    const file = displayPath(filepath, root)
-    const command = `npx vitest run ${/^[\w./@-]+$/.test(file) ? file : JSON.stringify(file)} -u`
-    return {
-      folder,
-      shownFolder: displayPath(folder, root),
-      command: isRerun ? `${command} (or press u)` : command,
-    }
-  },
-)
-
-const sourceOf = once(({ filepath }: RunnerTestFile): string => readIfExists(filepath) ?? '')
+const placesOf = once((file: RunnerTestFile): { folder: string; shownFolder: string; command: string } => {
+  const { root, isRerun } = workerSettings()
+  const folder = snapshotFolder(file.filepath)
+  const command = `${commandFor(file)} -u${isRerun ? ' (or press u)' : ''}`
+  return { folder, shownFolder: displayPath(folder, root), command }
+})
 
 /** One attempt at one test: finds its snapshots, and notes what happened for the reporter. */
 export class TestScope {
@@ -122,6 +115,7 @@ export class TestScope {
           ? undefined
           : () => unownedBeside(test, this.redactor).candidates(file, identity, options, this.redactor),
       })
+      keepTrace(test, captured.trace, trial)
       return { ...captured, record: Object.assign(this.#note(captured, shownFile, ofEval), { trial }) }
     } catch (error) {
       this.meta.error ??= { code: isTracegateError(error) ? error.code : 'agent', message: messageOf(error) }

@@ -24,6 +24,7 @@ import { displayPath } from '../../../util/files.ts'
 import { plural } from '../../../util/text.ts'
 import type { WorkerSettings } from '../../protocol.ts'
 import type { Coordinator } from '../coordinator.ts'
+import { evalProjectsOf } from '../eval-projects.ts'
 import type { PluginOptions } from '../options.ts'
 import { say } from '../output.ts'
 import { forgetModules, type InnerVitest } from './inner-vitest.ts'
@@ -58,7 +59,7 @@ export async function optimizeGroup(
   inner: InnerVitest,
   session: SessionOptions,
 ): Promise<OptimizeResult> {
-  const { vitest, options, coordinator } = session
+  const { vitest, coordinator } = session
   const { settings, dryRun } = session.request
   const { root } = vitest.config
   const { group, files, tasks, protectedTasks } = target
@@ -72,8 +73,10 @@ export async function optimizeGroup(
   const given = names.length > 1 ? { prompts: files.texts } : { prompt: files.texts[first] }
   const textsOf = ({ prompt, prompts }: { prompt: string; prompts?: Prompts }): Prompts =>
     prompts ?? { [first]: prompt }
-  const { envDirectory, envMode } = (tasks[0]?.test.project ?? vitest).config.environmentOptions
-    .tracegate as WorkerSettings['envFiles']
+  // In a monorepo, the model, key and secrets are those of the prompt's own package.
+  const { project } = (tasks[0] as TestTask).test
+  const options = evalProjectsOf(project.vitest).projects.get(project) ?? {}
+  const { envDirectory, envMode } = project.config.environmentOptions.tracegate as WorkerSettings['envFiles']
   const environment: RunEnvironment = {
     ...options,
     root,

@@ -5,7 +5,14 @@ import type { ToolCall } from '../../../trace/view.ts'
 import { TracegateError } from '../../../util/errors.ts'
 import { asObject, canonicalJson, isObject, type Json, toJson } from '../../../util/json.ts'
 import { oneLine, plural } from '../../../util/text.ts'
-import { cannotCheck, checkToolName, listCalls, type MatcherResult, traceOf } from './received.ts'
+import {
+  cannotCheck,
+  checkToolName,
+  listActions,
+  listCalls,
+  type MatcherResult,
+  traceOf,
+} from './received.ts'
 
 export function toHaveCalledTool(
   this: MatcherState,
@@ -21,7 +28,7 @@ export function toHaveCalledTool(
     const call = `call to ${name}${input === undefined ? '' : ` with ${oneLine(this.utils.stringify(input, 10, { min: true }), 200)}`}`
     return matches.length
       ? `Expected no ${call}, found ${matches.length}\n\n${listCalls(matches)}`
-      : `Expected a ${call}, found none\n\n${listCalls(trace.toolCalls)}`
+      : `Expected a ${call}, found none\n\n${listActions(trace)}`
   }
   return {
     pass: matches.length > 0,
@@ -58,7 +65,7 @@ export function toHaveCalledToolTimes(received: unknown, name: string, times: nu
   return {
     pass,
     message: () =>
-      `Expected ${pass ? 'other than ' : ''}${plural(times, 'call')} to ${name}, found ${count}\n\n${listCalls(trace.toolCalls)}`,
+      `Expected ${pass ? 'other than ' : ''}${plural(times, 'call')} to ${name}, found ${count}\n\n${listActions(trace)}`,
   }
 }
 

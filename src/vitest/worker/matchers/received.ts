@@ -48,6 +48,12 @@ export function checkToolName(matcher: string, { tools }: Trace, name: unknown):
     )
 }
 
+/** What the agent did: its calls, and then what it said. */
+export function listActions({ toolCalls, output, steps }: Trace): string {
+  const said = output ? `\n  step ${steps.length}  said "${oneLine(output, 300)}"` : ''
+  return listCalls(toolCalls) + said
+}
+
 export function listCalls(calls: ToolCall[]): string {
   if (!calls.length) return '  (no tool was called)'
   const lines = calls.slice(0, MAX_CALLS_SHOWN).map(({ step, name, input, output, outputText }) => {

@@ -1,5 +1,5 @@
 import { TracegateError } from '../../../util/errors.ts'
-import { checkToolName, listCalls, type MatcherResult, traceOf } from './received.ts'
+import { checkToolName, listActions, type MatcherResult, traceOf } from './received.ts'
 
 export function toCallToolsInOrder(received: unknown, names: readonly string[]): MatcherResult {
   const trace = traceOf('toCallToolsInOrder', received)
@@ -14,6 +14,6 @@ export function toCallToolsInOrder(received: unknown, names: readonly string[]):
   return {
     pass,
     message: () =>
-      `${pass ? `Expected no calls in ${order}, found them` : `Expected calls in ${order}, ${gap}`}\n\n${listCalls(trace.toolCalls)}`,
+      `${pass ? `Expected no calls in ${order}, found them` : `Expected calls in ${order}, ${gap}`}\n\n${listActions(trace)}`,
   }
 }
