@@ -39,6 +39,30 @@ test('its first eval records with a judge as written, and then replays with no k
   expect((await project.run([], { CI: 'true' })).code).toBe(0)
 })
 
+test.each([
+  ['no config', {}],
+  ['a Vite config', { 'vite.config.ts': "export default {\n  resolve: { alias: { '@': '/src' } },\n}" }],
+])(
+  "in an app with %s, `vitest run` resolves its paths and leaves other runners' tests alone",
+  async (_, files) => {
+    const model = await startModel(agentAndJudge)
+    const project = bareProject({
+      'tsconfig.json': '{ "compilerOptions": { "paths": { "@/*": ["./src/*"] } } }',
+      'src/agent.ts': '',
+      'src/jest.test.ts': "it('has globals', () => {})",
+      'src/unit.test.ts': "import { test } from 'vitest'\ntest('unit', () => {})",
+      'e2e/chat/send.spec.ts': "import { test } from '@playwright/test'",
+      ...files,
+    })
+    await project.cli(['init'])
+    project.edit('evals/orders.eval.ts', /^/, "import '@/agent'\n")
+    project.write({ 'e2e/later.spec.ts': "import { test } from '@playwright/test'" })
+    const { code, output } = await project.run([], model.env)
+    expect(output).toMatch(/Tests +3 passed \(3\)/)
+    expect(code, output).toBe(0)
+  },
+)
+
 test('overwrites nothing, and a second run changes nothing', async () => {
   const project = bareProject({ 'evals/prompts/orders.md': 'Mine.', '.gitignore': '/.env\r\nnode_modules/' })
   await project.cli(['init'])

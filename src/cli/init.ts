@@ -7,17 +7,15 @@ import { messageOf, TracegateError } from '../util/errors.ts'
 import { readIfExists } from '../util/files.ts'
 import { asObject, tryParseJson } from '../util/json.ts'
 import { indent } from '../util/text.ts'
+import { CONFIG_FILES } from '../vitest/config-files.ts'
 import { defineCommand } from './command.ts'
 import { hasPlugin, newConfig, PLUGIN_IMPORT, pluginCall, withPlugin } from './init/config.ts'
 import { nextSteps } from './init/next-steps.ts'
+import { excludeOtherTests } from './init/other-tests.ts'
 import { STARTER_FILES } from './init/starter.ts'
 import { MODEL_FLAGS, modelFrom } from './model-flags.ts'
 
 const DEFAULT_MODEL = 'claude-sonnet-5-5'
-/** In the order in which Vitest looks for them. */
-const CONFIG_FILES = ['vitest', 'vite'].flatMap((tool) =>
-  ['ts', 'mts', 'cts', 'js', 'mjs', 'cjs'].map((extension) => `${tool}.config.${extension}`),
-)
 const IGNORED = ['node_modules', '.tracegate', '.env', 'tracegate-report.html']
 const ATTRIBUTES = ['**/__traces__/** linguist-generated text eol=lf']
 const WHY_NO_JUDGE =
@@ -50,11 +48,14 @@ export const init = defineCommand({
     const resolved = resolveModel(model, env)
     const hasJudge = !isLoopback(resolved.baseURL)
 
-    const isModule = asObject(tryParseJson(manifest)).type === 'module'
+    const { type, scripts } = asObject(tryParseJson(manifest))
+    const isModule = type === 'module'
     const config = CONFIG_FILES.find((file) => existsSync(file)) ?? `vitest.config.${isModule ? 'ts' : 'mts'}`
     const wasConfigured = hasPlugin(readIfExists(config) ?? '')
     if (wasConfigured) tell('kept', config)
-    const byHand = wasConfigured ? [] : configure(config, pluginCall(model, hasJudge))
+    // A project that already runs Vitest may have tests that use its globals, and never name it.
+    const exclude = /\bvitest\b/.test(JSON.stringify(scripts ?? {})) ? [] : await excludeOtherTests()
+    const byHand = wasConfigured ? [] : configure(config, pluginCall(model, hasJudge), exclude)
     for (const [file, text] of Object.entries(STARTER_FILES)) {
       if (existsSync(file)) tell('kept', file)
       else write(file, text, 'wx')
@@ -75,9 +76,11 @@ function tell(what: 'created' | 'updated' | 'kept', file: string): void {
 }
 
 /** Returns what the user must do, if the plugin could not be added. */
-function configure(file: string, call: string): string[] {
+function configure(file: string, call: string, exclude: string[]): string[] {
   const source = readIfExists(file)
-  const changed = source === undefined ? newConfig(call) : withPlugin(source, call)
+  const hasPaths = /"(?:paths|baseUrl|extends|references)"/.test(readIfExists('tsconfig.json') ?? '')
+  const changed =
+    source === undefined ? newConfig(call, exclude, hasPaths) : withPlugin(source, call, exclude)
   if (changed !== undefined) {
     write(file, changed, 'w')
     return []

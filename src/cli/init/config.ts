@@ -5,20 +5,28 @@ export const PLUGIN_IMPORT = "import { tracegate } from 'tracegate/plugin'"
 const STRINGS_AND_COMMENTS = /\/\/.*|\/\*[\s\S]*?\*\/|(["'`])(?:\\[\s\S]|(?!\1)[^\\])*\1/g
 const EXPORTED_OBJECT = /^export default (?:defineConfig\(\s*)?\{/m
 
+const literal = (text = ''): string => `'${JSON.stringify(text).slice(1, -1).replaceAll("'", "\\'")}'`
+
+const testField = (exclude: string[]): string => `test: { exclude: [${exclude.map(literal).join(', ')}] }`
+
 export function pluginCall({ id, api, baseURL }: ModelOptions, hasJudge: boolean): string {
-  const literal = (text = ''): string => `'${JSON.stringify(text).slice(1, -1).replaceAll("'", "\\'")}'`
   const fields = Object.entries({ id, api, baseURL }).flatMap(([key, value]) =>
     value ? `${key}: ${literal(value)}` : [],
   )
   return `tracegate({ model: ${fields.length > 1 ? `{ ${fields.join(', ')} }` : literal(id)}${hasJudge ? ', judge: true' : ''} })`
 }
 
-export function newConfig(call: string): string {
+export function newConfig(call: string, exclude: string[], hasPaths: boolean): string {
+  const fields = [
+    `plugins: [${call}]`,
+    ...(hasPaths ? ['resolve: { tsconfigPaths: true }'] : []),
+    ...(exclude.length ? [testField(exclude)] : []),
+  ]
   return `${PLUGIN_IMPORT}
 import { defineConfig } from 'vitest/config'
 
 export default defineConfig({
-  plugins: [${call}],
+  ${fields.join(',\n  ')},
 })
 `
 }
@@ -32,10 +40,10 @@ const codeOf = (source: string): string =>
 export const hasPlugin = (source: string): boolean => /\btracegate\s*\(/.test(codeOf(source))
 
 /**
- * The config with the plugin added, and nothing removed.
+ * The config with the plugin added, and `exclude` if it has no `test`. Nothing is removed.
  * Undefined unless it exports an object literal whose `plugins` is absent or an array literal.
  */
-export function withPlugin(source: string, call: string): string | undefined {
+export function withPlugin(source: string, call: string, exclude: string[]): string | undefined {
   const code = codeOf(source)
   const opening = EXPORTED_OBJECT.exec(code)
   if (!opening || /\btracegate\b/.test(code)) return undefined
@@ -45,17 +53,20 @@ export function withPlugin(source: string, call: string): string | undefined {
   if (fields === undefined || /\.\.\.|(?:^|,)\s*["[]/.test(fields)) return undefined
 
   const lineEnd = source.includes('\r\n') ? '\r\n' : '\n'
-  const insert = (at: number, item: string): string => {
-    const [, lineBreak, isLast] = /^(\s*\n[ \t]*)?\s*([\]}])?/.exec(code.slice(at)) ?? []
+  const insert = (into: string, at: number, item: string): string => {
+    const [, lineBreak, isLast] = /^(\s*\n[ \t]*)?\s*([\]}])?/.exec(codeOf(into).slice(at)) ?? []
     const indent = lineBreak?.slice(lineBreak.lastIndexOf('\n') + 1)
     const text = indent === undefined ? `${item}${isLast ? '' : ', '}` : `${lineEnd}${indent || '  '}${item},`
-    // The import goes after any byte order mark, shebang or reference directive, which only work at the top.
-    const top = /^\ufeff?(?:(?:\/\/\/|#!).*\r?\n)*/.exec(source)?.[0].length ?? 0
-    return source.slice(0, top) + PLUGIN_IMPORT + lineEnd + source.slice(top, at) + text + source.slice(at)
+    return into.slice(0, at) + text + into.slice(at)
   }
   const list = /\bplugins\s*:\s*\[(?=\s*\]\s*(?:,|$))/.exec(fields)
-  if (list) return insert(start + list.index + list[0].length, call)
-  return /\bplugins\b/.test(fields) ? undefined : insert(start, `plugins: [${call}]`)
+  if (!list && /\bplugins\b/.test(fields)) return undefined
+  let changed = list
+    ? insert(source, start + list.index + list[0].length, call)
+    : insert(source, start, `plugins: [${call}]`)
+  if (exclude.length && !/\btest\b/.test(fields)) changed = insert(changed, start, testField(exclude))
+  // The import goes after any byte order mark, shebang or reference directive, which only work at the top.
+  return changed.replace(/^\ufeff?(?:(?:\/\/\/|#!).*\r?\n)*/, (top) => top + PLUGIN_IMPORT + lineEnd)
 }
 
 /** The text of an object up to its closing brace, with whatever is nested in it blanked. */
