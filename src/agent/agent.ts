@@ -10,12 +10,6 @@ export interface AgentRun {
   cancellation: Cancellation
 }
 
-/** One message of a conversation. */
-export interface ChatMessage<Content = string> {
-  role: 'user' | 'assistant'
-  content: Content
-}
-
 /** An agent that can be spoken to: the built-in loop or the user's own code. */
 export interface Agent {
   /** `conversation` is all that has been said, and ends with a message of the user. */

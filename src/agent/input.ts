@@ -4,7 +4,12 @@ import { TracegateError } from '../util/errors.ts'
 import { asObject, canonicalJson, isObject, toJson } from '../util/json.ts'
 import { checkOptions, is, type Rule } from '../util/options.ts'
 import { oneLine } from '../util/text.ts'
-import type { ChatMessage } from './agent.ts'
+
+/** One message of a conversation. */
+export interface ChatMessage<Content = string> {
+  role: 'user' | 'assistant'
+  content: Content
+}
 
 export interface TextPart {
   type: 'text'

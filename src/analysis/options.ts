@@ -6,7 +6,10 @@ import { DIAGNOSTIC_NAMES, type DiagnosticLimits } from './diagnostics.ts'
 import { SUB_SCORES } from './judge/verdicts.ts'
 import { PATTERN_NAMES } from './patterns.ts'
 import { autoeval } from './scorers/autoevals.ts'
-import { DECIDERS, type DecidedBy, SEVERITIES, type Severity, type Trace } from './types.ts'
+import type { FactualScorer, ListedScorer, RubricScorer, Scorer } from './scorers/types.ts'
+import { DECIDERS, type DecidedBy, SEVERITIES, type Severity } from './types.ts'
+
+export type * from './scorers/types.ts'
 
 /** One occurrence of a custom pattern. */
 export interface PatternMatch {
@@ -43,56 +46,6 @@ interface RubricPattern extends PatternBase {
 
 /** A failure pattern of your own. */
 export type CustomPattern = FunctionPattern | RubricPattern
-
-interface ScorerBase {
-  name: string
-  /** The lowest score that passes, out of 100. */
-  threshold?: number
-}
-
-export interface ScorerContext<Expected = unknown> {
-  trace: Trace
-  expected: Expected
-}
-
-/** What a scorer of the `autoevals` package returns. Its score is from 0 to 1, or null if it gave none. */
-export interface AutoevalsResult {
-  score: number | null
-  metadata?: Record<string, unknown>
-  error?: unknown
-}
-
-/** A scorer of the `autoevals` package, or a function like one. It is given `{ input, output, expected }`. */
-export type AutoevalsScorer = ((args: never) => AutoevalsResult | Promise<AutoevalsResult>) & {
-  threshold?: undefined
-}
-
-/** Scores a run from 0 to 100 with a function. */
-export interface FunctionScorer<Expected = unknown> extends ScorerBase {
-  score(context: ScorerContext<Expected>): number | AutoevalsResult | Promise<number | AutoevalsResult>
-  /** Says why a score is below 100, for the failure's message. */
-  explain?(context: ScorerContext<Expected>): string | undefined
-}
-
-/** Has the judge score a run from 0 to 100. */
-interface RubricScorer extends ScorerBase {
-  /** Describes a run that deserves 100. */
-  rubric: string
-}
-
-/**
- * Has the judge compare the answer with `expected`.
- * It has no rubric, which keeps tracegate's own prompt out of snapshots.
- */
-export interface FactualScorer extends ScorerBase {
-  factual: true
-}
-
-/** A score of your own. Its result is in `analysis.scores`, under its name. */
-export type Scorer<Expected = unknown> = FunctionScorer<Expected> | RubricScorer
-
-/** What `scorers` may hold. */
-export type ListedScorer<Expected = unknown> = Scorer<Expected> | FactualScorer | AutoevalsScorer
 
 /** A known false alarm. */
 export interface Ignore {

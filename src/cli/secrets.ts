@@ -1,4 +1,5 @@
 // The one place where commands get the project's redactor.
+
 import { resolve } from 'node:path'
 import type { Trace } from '../analysis/types.ts'
 import { loadModelEnv } from '../providers/model-env.ts'
@@ -7,6 +8,7 @@ import { redactorFor } from '../run/environment.ts'
 import { analyzeAsScored, storedScoring, verdictsOf } from '../run/scoring.ts'
 import type { TraceEvent } from '../trace/events.ts'
 import type { Redactor, Secret } from '../trace/redact.ts'
+import { redactError } from '../trace/redact-error.ts'
 import { type Run, viewRun } from '../trace/view.ts'
 import { isTracegateError, TracegateError } from '../util/errors.ts'
 import { namesIn } from '../util/files.ts'
@@ -104,7 +106,7 @@ export async function withSecrets<Result>(
     // An error may quote the start of a line of a log, and an expression cannot match a secret that was cut short.
     if (isTracegateError(error, 'input') && secrets.redact.some((secret) => secret instanceof RegExp))
       error.message = error.message.replace(/[^\s"]{1,80}…/g, '…')
-    throw secrets.redactor().error(error)
+    throw redactError(error, secrets.redactor())
   }
 }
 

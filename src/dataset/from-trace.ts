@@ -1,4 +1,4 @@
-import type { ChatMessage } from '../agent/agent.ts'
+import type { ChatMessage } from '../agent/input.ts'
 import type { EventBody, StoredCall, StoredMessage } from '../trace/events.ts'
 import { historyOf, textWithCalls } from '../trace/history.ts'
 import type { Redactor } from '../trace/redact.ts'

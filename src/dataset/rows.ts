@@ -1,7 +1,14 @@
 import { createRequire } from 'node:module'
 import { messageOf, TracegateError } from '../util/errors.ts'
-import { checkDepth, isObject, type Json, type JsonObject, parseJson, tryParseJson } from '../util/json.ts'
-import { faultyLineOf } from '../util/json-fault.ts'
+import {
+  checkDepth,
+  faultyLineOf,
+  isObject,
+  type Json,
+  type JsonObject,
+  parseJson,
+  tryParseJson,
+} from '../util/json.ts'
 import { looseKey, oneLine } from '../util/text.ts'
 
 /** One record of a dataset. `where` is its file and line. */
@@ -52,7 +59,7 @@ function parseOrRefuse(text: string, where: (line: number) => string): Json {
   try {
     return parseJson(text)
   } catch (error) {
-    const line = faultyLineOf(text.split('\n')) + 1
+    const line = faultyLineOf(text) + 1
     throw new TracegateError('input', `${where(line)} is not valid JSON: ${oneLine(messageOf(error), 200)}`)
   }
 }

@@ -7,7 +7,7 @@ import { packFrames, redactFrames, unpackFrames } from '../snapshot/frames.ts'
 import type { ExchangeResult, StoredError } from '../trace/events.ts'
 import type { Redactor } from '../trace/redact.ts'
 import { isTracegateError, messageOf, systemCodeOf } from '../util/errors.ts'
-import { asObject, type Json, roundsIntegers, textOf, tryParseJson } from '../util/json.ts'
+import { asObject, type Json, objectOrText, textOf, tryParseJson } from '../util/json.ts'
 import { atMost } from '../util/timers.ts'
 import { StaleError } from './compare/difference.ts'
 import { withoutCredentials } from './credentials.ts'
@@ -52,8 +52,6 @@ export function storedResponse(
   if (!call)
     return { ...line, ...storedContent(head, bytes, redactor), streams: received.stream && true, failure }
 
-  const text = bytes.toString()
-  const value = roundsIntegers(text) ? undefined : tryParseJson(text)
   // AWS names an error's kind in a header.
   const kind = head.headers.get('x-amzn-errortype')
   return {
@@ -61,7 +59,7 @@ export function storedResponse(
     headers: kind ? { 'x-amzn-errortype': kind } : undefined,
     streams: (call.streams && head.ok) || undefined,
     ...(isUtf8(bytes)
-      ? { response: redactor.value(typeof value === 'object' && value ? value : text) }
+      ? { response: redactor.value(objectOrText(bytes.toString())) }
       : { encoding: 'base64', response: bytes.toString('base64') }),
     failure,
   }
@@ -70,9 +68,9 @@ export function storedResponse(
 /** The headers and body of a response that `http.record` lists. */
 function storedContent(head: Response, bytes: Buffer, redactor: Redactor): ExchangeResult {
   const text = isUtf8(bytes) ? bytes.toString() : undefined
-  const value = text === undefined || roundsIntegers(text) ? undefined : tryParseJson(text)
+  const value = text && objectOrText(text)
   // A tool may hand the text to its model as it is, so JSON stays text unless it would be written the same again.
-  const given = typeof value === 'object' && value && JSON.stringify(value) === text ? value : text
+  const given = JSON.stringify(value) === text ? value : text
   const { headers, body, issued } = hideIssued({ headers: head.headers, body: given })
   for (const token of issued) redactor.addKey(token)
   const length = bytes.length ? null : head.headers.get('content-length')

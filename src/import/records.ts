@@ -2,8 +2,7 @@ import { isUtf8 } from 'node:buffer'
 import { MAX_LINE_LENGTH, tooLong } from '../trace/jsonl.ts'
 import { TracegateError } from '../util/errors.ts'
 import { encodingOf } from '../util/files.ts'
-import { checkDepth, type Json, tryParseJson } from '../util/json.ts'
-import { faultyLineOf } from '../util/json-fault.ts'
+import { checkDepth, faultyLineOf, type Json, tryParseJson } from '../util/json.ts'
 import { oneLine } from '../util/text.ts'
 import { unknownFormat } from './importer.ts'
 
@@ -109,7 +108,7 @@ function parseDocument({ lines, firstLine }: Document, file: string): Json {
   // If the second line is valid JSON by itself, the file is JSON Lines, and its first line is the broken one.
   const next = lines.slice(1).find((line) => line.trim()) ?? ''
   const hasLines = (lines[0] ?? '').length > 1 && next.startsWith('{') && tryParseJson(next.trim())
-  const index = hasLines ? 0 : faultyLineOf(lines)
+  const index = hasLines ? 0 : faultyLineOf(lines.join('\n'))
   throw notJson(file, firstLine + index, lines[index] ?? '')
 }
 

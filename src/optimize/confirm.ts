@@ -2,24 +2,10 @@ import { sum } from '../stats/basic.ts'
 import type { Candidate } from './candidate.ts'
 import type { Case } from './case.ts'
 import { FEWEST_PAIRS, type Gain, MOST_POOLED_PAIRS, testGain, testPooledGain } from './gain-test.ts'
+import type { ConfirmOptions } from './harm.ts'
 import { findHarm, HARM_ALPHA } from './harm.ts'
 import { PairedRuns } from './paired-runs.ts'
-import { FEWEST_REPEATS, type Groups, mostRepeats, repeatsFor } from './repeats.ts'
-import type { Runner } from './runner.ts'
-
-export interface ConfirmOptions {
-  runner: Runner
-  /** The prompt to beat: the original, or the last one that was accepted. */
-  incumbent: Candidate
-  groups: Groups
-  /** The tasks on which an earlier candidate was worse than the incumbent. */
-  lostBefore: Case[]
-  /** An earlier candidate showed no gain over the incumbent, so this one needs stronger evidence. */
-  isRetry: boolean
-  affordableRuns: () => number
-  /** Runs that pooling must leave for what comes after a refusal. */
-  reserved: number
-}
+import { FEWEST_REPEATS, mostRepeats, repeatsFor } from './repeats.ts'
 
 export interface Verdict {
   /** Why the candidate is refused, if it is. */

@@ -1,12 +1,27 @@
 import { comparePaired } from '../stats/compare.ts'
 import type { Candidate } from './candidate.ts'
 import type { Case } from './case.ts'
-import type { ConfirmOptions } from './confirm.ts'
 import { deletesText } from './deletion.ts'
 import { PairedRuns } from './paired-runs.ts'
+import type { Groups } from './repeats.ts'
 import { FEWEST_HELD_OUT_PAIRS, FEWEST_REPEATS, mostRepeats, repeatsFor } from './repeats.ts'
 import { passCount, passShare } from './results.ts'
+import type { Runner } from './runner.ts'
 import type { TaskResult } from './types.ts'
+
+export interface ConfirmOptions {
+  runner: Runner
+  /** The prompt to beat: the original, or the last one that was accepted. */
+  incumbent: Candidate
+  groups: Groups
+  /** The tasks on which an earlier candidate was worse than the incumbent. */
+  lostBefore: Case[]
+  /** An earlier candidate showed no gain over the incumbent, so this one needs stronger evidence. */
+  isRetry: boolean
+  affordableRuns: () => number
+  /** Runs that pooling must leave for what comes after a refusal. */
+  reserved: number
+}
 
 // The p-values at which a new prompt is refused as harmful. Held-out tasks need the least evidence.
 export const HARM_ALPHA = { early: 0.005, heldOut: 0.05, others: 0.01, oneTask: 0.01 }

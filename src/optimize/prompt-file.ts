@@ -86,3 +86,6 @@ export class PromptFiles {
     return sources
   }
 }
+
+/** Prompts that are optimized together, by name. */
+export type PromptGroup = Record<string, PromptPlace>

@@ -1,5 +1,25 @@
 import type { calcPrice, ModelPrice } from '@pydantic/genai-prices'
-import type { Price } from './prices.ts'
+
+/** US dollars for a million tokens, or for a thousand calls of a tool that the provider runs. */
+export interface Price {
+  input: number
+  output: number
+  /** Defaults to `input`. */
+  cacheRead?: number
+  /** Defaults to 1.25 times `input`. */
+  cacheWrite?: number
+  /** A cache write that is kept for an hour. Defaults to twice `input`. */
+  longCacheWrite?: number
+  inputAudio?: number
+  outputAudio?: number
+  /** Images and video. Defaults to `input`. */
+  inputImage?: number
+  outputImage?: number
+  webSearch?: number
+  fileSearch?: number
+  /** Any other tool that has a fee, such as a code interpreter. */
+  hostedTool?: number
+}
 
 /** A price, with the list's fee for a thousand requests. */
 export type ListedPrice = Price & { request?: number }

@@ -1,27 +1,8 @@
 import type { TokenUsage } from '../trace/events.ts'
 import { checkOptions, is, type Rule } from '../util/options.ts'
-import { type ListedPrice, loadPriceList, type PriceList } from './price-list.ts'
+import { type ListedPrice, loadPriceList, type Price, type PriceList } from './price-list.ts'
 
-/** US dollars for a million tokens, or for a thousand calls of a tool that the provider runs. */
-export interface Price {
-  input: number
-  output: number
-  /** Defaults to `input`. */
-  cacheRead?: number
-  /** Defaults to 1.25 times `input`. */
-  cacheWrite?: number
-  /** A cache write that is kept for an hour. Defaults to twice `input`. */
-  longCacheWrite?: number
-  inputAudio?: number
-  outputAudio?: number
-  /** Images and video. Defaults to `input`. */
-  inputImage?: number
-  outputImage?: number
-  webSearch?: number
-  fileSearch?: number
-  /** Any other tool that has a fee, such as a code interpreter. */
-  hostedTool?: number
-}
+export type { Price }
 
 /** Prices by model id, or by `id:tier` as in `gpt-5.6:priority`. They replace the built-in ones. */
 export type Prices = Record<string, Price>

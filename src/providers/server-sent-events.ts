@@ -1,5 +1,5 @@
 import { createParser } from 'eventsource-parser'
-import { isObject, roundsIntegers, textOf, tryParseJson } from '../util/json.ts'
+import { isObject, objectOrText, textOf } from '../util/json.ts'
 import type { Frame, Framing } from './api.ts'
 
 export const serverSentEvents: Framing = {
@@ -36,6 +36,6 @@ export const serverSentEvents: Framing = {
 
 /** Parses a frame's JSON object, unless that would round an integer: a replay must send the same digits. */
 export function frameData(text: string): Frame['data'] {
-  const parsed = tryParseJson(text)
-  return isObject(parsed) && !roundsIntegers(text) ? parsed : text
+  const parsed = objectOrText(text)
+  return isObject(parsed) ? parsed : text
 }

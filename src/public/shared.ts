@@ -1,9 +1,8 @@
 // What `tracegate` and `tracegate/core` both export.
 
-export type { ChatMessage } from '../agent/agent.ts'
 export type { Volatile } from '../agent/clock.ts'
 export type { Fault } from '../agent/faults.ts'
-export type { ContentPart, ImagePart, LoadedImage, TextPart } from '../agent/input.ts'
+export type { ChatMessage, ContentPart, ImagePart, LoadedImage, TextPart } from '../agent/input.ts'
 export { type McpClient, type McpOptions, type McpServer, type McpTools, mcpTools } from '../agent/mcp.ts'
 export type { AgentContext, AgentFunction } from '../agent/own-agent.ts'
 export type { PromptFile, Vars } from '../agent/prompt.ts'

@@ -11,6 +11,7 @@ import { eventsIn, type SnapshotFile, type UnownedSnapshot } from '../snapshot/f
 import { openRecording, type Recording } from '../snapshot/recording.ts'
 import { type DataOf, eventsNamed, type TraceEvent } from '../trace/events.ts'
 import type { Redactor } from '../trace/redact.ts'
+import { redactError } from '../trace/redact-error.ts'
 import { Cancellation, stopwatch, within } from '../util/deadline.ts'
 import { isTracegateError, TracegateError } from '../util/errors.ts'
 import { displayPath } from '../util/files.ts'
@@ -140,7 +141,7 @@ export class Attempt {
 
   /** An error as the user is to see it: with the test's name, the difference and the command, and without secrets. */
   async explained(error: unknown): Promise<unknown> {
-    return this.redactor.error(await this.#explain(error))
+    return redactError(await this.#explain(error), this.redactor)
   }
 
   close(): void {

@@ -1,4 +1,5 @@
 import { outagesIn } from '../snapshot/outages.ts'
+import { redactError } from '../trace/redact-error.ts'
 import { isTracegateError, TracegateError } from '../util/errors.ts'
 import { type Analyzed, analyzeThrough } from './analyze.ts'
 import type { Attempt } from './attempt.ts'
@@ -35,7 +36,7 @@ export async function check(attempt: Attempt, executed: Executed): Promise<Check
   if (isTracegateError(failure)) log.dropNewChecks('assert')
   if (!checks || isTracegateError(failure)) return checked
 
-  const soft = (checks.softFailures?.() ?? []).map((error) => redactor.error(error))
+  const soft = (checks.softFailures?.() ?? []).map((error) => redactError(error, redactor))
   const failures = [...(failure ? [failure] : []), ...soft].map((error) => ({
     message: error.message,
     actual: Reflect.get(error, 'actual'),

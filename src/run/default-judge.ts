@@ -3,28 +3,11 @@ import type { Env } from '../providers/env.ts'
 import { type ModelOptions, resolveModel } from '../providers/model.ts'
 import { isLoopback } from '../providers/provider-error.ts'
 import { eventsNamed, type TraceEvent } from '../trace/events.ts'
-import { messageOf, TracegateError } from '../util/errors.ts'
+import { TracegateError } from '../util/errors.ts'
 import type { SettledOptions, TaskOptions } from './task.ts'
 
 export const AFTER_FAILURE =
   'The run is kept, so the next one calls only the judge. New recordings are judged by default: to turn that off, set judge: false.'
-
-/**
- * Checks the options of a run that is recorded, where an unset `judge` may still mean a judge.
- * Returns what would be wrong with them if there turns out to be none.
- */
-export function needOfJudge(
-  judge: TaskOptions['judge'],
-  check: (hasJudge: boolean) => void,
-): string | undefined {
-  check(judge !== false)
-  try {
-    if (judge === undefined) check(false)
-  } catch (error) {
-    return messageOf(error)
-  }
-  return undefined
-}
 
 /**
  * Settles who judges a run that has a snapshot. A run follows its `precedent`, which is usually its own recording,

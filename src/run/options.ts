@@ -14,10 +14,9 @@ import { checkHttpOptions, type HttpOptions } from '../gateway/http-options.ts'
 import type { StreamEvent } from '../gateway/record/recorder.ts'
 import { checkModel, JUDGE_RULE, MODEL_RULE, type Model } from '../providers/model.ts'
 import { STATUSES, type Status } from '../trace/events.ts'
-import { TracegateError } from '../util/errors.ts'
+import { messageOf, TracegateError } from '../util/errors.ts'
 import { isObject } from '../util/json.ts'
 import { checkOptions, is, type Rule } from '../util/options.ts'
-import { needOfJudge } from './default-judge.ts'
 
 /** What `defineEval` and `captureTrace` have in common: the agent, and how to analyze its runs. */
 export interface RunOptions<State = undefined, Said = string, Value = unknown, Earlier = string>
@@ -186,4 +185,21 @@ export function optionsOfTask(options: RunOptions<unknown>, task: AnyTask): AnyC
     ignore: [...(options.ignore ?? []), ...(task.ignore ?? [])],
     vars: (volatile) => ({ ...(typeof vars === 'function' ? vars(volatile) : vars), ...task.vars }),
   }
+}
+
+/**
+ * Checks the options of a run that is recorded, where an unset `judge` may still mean a judge.
+ * Returns what would be wrong with them if there turns out to be none.
+ */
+export function needOfJudge(
+  judge: Model | boolean | undefined,
+  check: (hasJudge: boolean) => void,
+): string | undefined {
+  check(judge !== false)
+  try {
+    if (judge === undefined) check(false)
+  } catch (error) {
+    return messageOf(error)
+  }
+  return undefined
 }

@@ -9,6 +9,7 @@ import { DEFAULT_USER_TURNS, isSimulated, simulateUser } from '../agent/user.ts'
 import { modelSettings, type ResolvedModel, resolveModel } from '../providers/model.ts'
 import type { Identity } from '../snapshot/file.ts'
 import { FORMAT_VERSION } from '../trace/events.ts'
+import { redactError } from '../trace/redact-error.ts'
 import { redactValue } from '../trace/redact-value.ts'
 import { declaredEffect } from '../trace/tool-effect.ts'
 import { displayPath } from '../util/files.ts'
@@ -76,7 +77,7 @@ export async function runAgent(
   return {
     state,
     value: redactValue(ending.value, redactor.listedOnly),
-    thrown: ending.thrown && redactor.error(ending.thrown),
+    thrown: ending.thrown && redactError(ending.thrown, redactor),
   }
 }
 

@@ -6,6 +6,7 @@ import type { Analysis, AskJudge, Trace } from '../analysis/types.ts'
 import type { Complete } from '../providers/complete.ts'
 import { checkModel, JUDGE_RULE, MODEL_RULE, type Model, resolveModel } from '../providers/model.ts'
 import type { Redactor } from '../trace/redact.ts'
+import { redactError } from '../trace/redact-error.ts'
 import { type Run, viewRun } from '../trace/view.ts'
 import { TracegateError } from '../util/errors.ts'
 import { isObject } from '../util/json.ts'
@@ -52,7 +53,7 @@ export async function missedCheck(
     { ...options, allowStatus: [trace.status], checks },
     { redactor, inTime: (_what, work) => work() },
   )
-  return missed && redactor.error(missed)
+  return missed && redactError(missed, redactor)
 }
 
 /**
@@ -140,7 +141,7 @@ export function completerFor(
       const { text, ...rest } = await complete({ ...request, shared, user: redactor.text(request.user) })
       return { text: redactor.restore(text), ...rest }
     } catch (error) {
-      throw redactor.error(error)
+      throw redactError(error, redactor)
     }
   }
 }

@@ -1,5 +1,5 @@
 import { asObject, asString } from '../util/json.ts'
-import type { ToolCall } from './view.ts'
+import type { ToolCall } from './steps.ts'
 
 // Matched at the end of a name, after any prefix of a server. `submit_order` and `transfer_to_savings` are ordinary calls.
 const HANDS_OVER =

@@ -6,7 +6,10 @@ import { fragmentHider } from './secret-fragments.ts'
 type Fields = Record<string, unknown>
 type Change = (text: string, name?: string) => string
 
-/** Redacts an error in place, with its causes and the errors that it gathers. It may be in Vitest's serialized form. */
+/**
+ * Redacts all that a reporter prints of an error, such as its causes or the request that an HTTP client attaches.
+ * Returns the error itself, or a copy if it cannot be changed. It may be in Vitest's serialized form.
+ */
 export function redactError<Thrown>(thrown: Thrown, redactor: Redactor): Thrown {
   const holder = { cause: thawed(thrown, new Map()) }
   const errors = errorsWithin(holder, new Set())

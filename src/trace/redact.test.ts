@@ -1,6 +1,7 @@
 import fc from 'fast-check'
 import { describe, expect, test } from 'vitest'
 import { Redactor } from './redact.ts'
+import { redactError } from './redact-error.ts'
 
 const KEY = 'sk-live-abc12345xyz-QRS'
 const ODD = 'p@ss/w+rd "é"&=1'
@@ -130,7 +131,7 @@ describe('an error', () => {
     const inner = Object.assign(new Error(`inner ${KEY}`, { cause: `text ${KEY}` }), { config })
     const error = new AggregateError([inner, new DOMException(KEY), KEY], 'all', { cause: inner })
     inner.errors = [error]
-    expect(withKey().error(error)).toBe(error)
+    expect(redactError(error, withKey())).toBe(error)
     expect([inner.message, inner.cause, error.errors[1].message, error.errors[2]]).toEqual([
       'inner [REDACTED]',
       'text [REDACTED]',
@@ -155,13 +156,13 @@ describe('an error', () => {
     [`+ ${KEY.slice(0, 9)}\x1b[7m${KEY.slice(9)}\x1b[27m`, 1, '+ [REDACTED]'],
     ['\x1b[7mnothing\x1b[27m to hide…', 1, '\x1b[7mnothing\x1b[27m to hide…'],
   ])('keeps no part of a secret in %j', ([message, actual, expected]) => {
-    expect(withKey(EMAIL).error({ message, actual }).message).toBe(expected)
+    expect(redactError({ message, actual }, withKey(EMAIL)).message).toBe(expected)
   })
 
   test('keeps no line of a secret that a diff spreads over several', () => {
     const pem = '-----BEGIN-----\nMIIEvQIBADAN\nBgkqhkiG9w0B\n-----END-----'
     for (const pattern of [pem, /-----BEGIN[^-]*-----\n[\w\n]+-----END-----/]) {
-      const { diff } = new Redactor([pattern]).error({ message: '', diff: pem.replace(/^/gm, '+ ') })
+      const { diff } = redactError({ message: '', diff: pem.replace(/^/gm, '+ ') }, new Redactor([pattern]))
       expect(diff).not.toMatch(/MIIE|Bgkq/)
     }
   })

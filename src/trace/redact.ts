@@ -3,7 +3,6 @@ import type { EventBody, EventName, SecretSources } from './events.ts'
 import { type Pattern, Patterns, type SecretSpan } from './patterns.ts'
 import { betweenPlaceholders, hasPlaceholder, Placeholders } from './placeholders.ts'
 import { IN_TEST, NoRecognizer, RECOGNIZED, Recognizer } from './recognizer.ts'
-import { redactError } from './redact-error.ts'
 import { merged, secretSpans } from './secret-spans.ts'
 
 export { hasPlaceholder, withoutNumbering } from './placeholders.ts'
@@ -129,14 +128,6 @@ export class Redactor {
       CONTENT_FIELDS.has(field) ? this.value(value, isToolData(field)) : value,
     ])
     return { ...event, data: Object.fromEntries(data) }
-  }
-
-  /**
-   * Redacts all that a test reporter prints of an error, such as the request that an HTTP client attaches. Returns the
-   * error itself, or a copy if it cannot be changed.
-   */
-  error<Thrown>(error: Thrown): Thrown {
-    return redactError(error, this)
   }
 
   /** Returns a function that puts back the secrets met so far, and no later ones. */

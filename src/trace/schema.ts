@@ -1,6 +1,5 @@
 import { dereference, type OutputUnit, type Schema, validate } from '@cfworker/json-schema'
-import { type Json, type JsonObject, textOf } from '../util/json.ts'
-import { isLongInteger, mayHoldLongInteger } from '../util/long-integers.ts'
+import { isLongInteger, type Json, type JsonObject, mayHoldLongInteger, textOf } from '../util/json.ts'
 import { once, oncePerText } from '../util/once.ts'
 import { hasPlaceholder } from './placeholders.ts'
 

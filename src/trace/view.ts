@@ -1,11 +1,9 @@
-import { type Json, textOf } from '../util/json.ts'
+import { textOf } from '../util/json.ts'
 import { FIRST_AGENT } from './agents/labels.ts'
 import { Links } from './agents/links.ts'
 import type {
-  CallFailure,
   DataOf,
   Status,
-  StopReason,
   StoredMessage,
   TokenUsage,
   ToolDefinition,
@@ -14,77 +12,10 @@ import type {
 } from './events.ts'
 import { endsRun } from './final-call.ts'
 import { looksLikeError } from './looks-like-error.ts'
+import type { Given, Place, Step, Thinking, ToolCall, UserMessage } from './steps.ts'
 import { splitThinking, withThinkingApart } from './thinking-tags.ts'
 
-/** Where something happened: its step, counted from 1, and its message in an imported transcript. */
-export interface Place {
-  step: number
-  sourceIndex?: number
-}
-
-/** One block of the model's thinking. A redacted block has no text. */
-export interface Thinking extends Place {
-  text: string
-  redacted: boolean
-}
-
-/** Something the user said. Its `step` is the one that replies to it. */
-export interface UserMessage extends Place {
-  text: string
-}
-
-/** A call and its result. */
-export interface ToolCall extends Place {
-  id: string
-  name: string
-  input: Json
-  /** Undefined when the call got no result. */
-  output: Json | undefined
-  /** The output as the model read it. */
-  outputText: string
-  isError: boolean
-  failure?: CallFailure
-  /** The provider ran it. */
-  server?: boolean
-  /** What its tool's author declares that the tool does. */
-  effect?: ToolDefinition['effect']
-  cached?: boolean
-  ms?: number
-  resultSourceIndex?: number
-}
-
-/** What one step's request held. */
-export interface Given {
-  prompt: string
-  tools: ToolDefinition[]
-  /** The messages that were new to its conversation, whoever wrote them. */
-  messages: UserMessage[]
-  /** The step whose conversation it continues. */
-  after?: number
-}
-
-/** One reply of the model, with the results of its calls. */
-export interface Step extends Place {
-  /** Shared by the steps that had the same system prompt or belong to one named agent. A lone agent is "agent". */
-  agent: string
-  /** Absent when the run is one conversation with one prompt and one set of tools. */
-  given?: Given
-  /** It is no part of the conversation with the user, as with a guardrail, a router or a tool's own model call. */
-  aside?: boolean
-  /** The tool call that was running while this step's conversation took place. */
-  within?: { step: number; name: string }
-  /** What the user said since the step before. */
-  userMessages: UserMessage[]
-  /** What else an imported log says that the model was shown since then, such as an attached file. */
-  context?: UserMessage[]
-  thinking: Thinking[]
-  text: string
-  toolCalls: ToolCall[]
-  stop?: StopReason
-  usage?: TokenUsage
-  /** The model's time, without the tools'. */
-  ms?: number
-}
+export type { Given, Place, Step, Thinking, ToolCall, UserMessage }
 
 /** The agent's own totals. `usd` is undefined when a price is unknown. */
 export interface Usage extends TokenUsage {

@@ -1,6 +1,8 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
-import { parseJson, roundsIntegers, tryParseJson } from './json.ts'
+import { faultyLineOf, objectOrText, parseJson, tryParseJson } from './json.ts'
+
+const roundsIntegers = (json: string) => typeof objectOrText(`[${json}]`) === 'string'
 
 test.for([
   ['{"id":7300000000000000123}', true],
@@ -39,4 +41,19 @@ test('a long integer is read as its digits, and everything else as JSON.parse re
       (integer) => `${parseJson(`${integer}`)}` === `${integer}`,
     ),
   )
+})
+
+test('beside a long integer, a repeated key and __proto__ are read as JSON.parse reads them', () => {
+  const parsed = parseJson('{"a":1,"a":2,"__proto__":{"b":3},"id":7300000000000000123}')
+  expect(JSON.stringify(parsed)).toBe('{"a":2,"__proto__":{"b":3},"id":"7300000000000000123"}')
+})
+
+test.for([
+  ['[\n1,\nnope,\n2\n]', 2],
+  ['{\n"a": 1,\n"a": 2\n"b": 3\n}', 3],
+  ['[\n"open\n]', 1],
+  ['[\n1,\n\n\n', 1],
+  ['{}\n{}', 1],
+] as const)('the faulty line of %j is at index %i', ([text, index]) => {
+  expect(faultyLineOf(text)).toBe(index)
 })

@@ -1,7 +1,6 @@
-import { TracegateError } from './errors.ts'
-import { roundsIntegers, withQuotedIntegers } from './long-integers.ts'
-
-export { roundsIntegers }
+import { createRequire } from 'node:module'
+import { isDeepStrictEqual } from 'node:util'
+import { messageOf, TracegateError } from './errors.ts'
 
 export type Json = null | boolean | number | string | Json[] | JsonObject
 export type JsonObject = { [key: string]: Json | undefined }
@@ -19,10 +18,34 @@ export const asObjects = (value: unknown): JsonObject[] =>
 export const asString = (value: unknown): string => (typeof value === 'string' ? value : '')
 export const asNumber = (value: unknown): number => (typeof value === 'number' ? value : 0)
 
+// Few texts need it, so it is loaded on first use.
+const lossless = (): typeof import('lossless-json') => createRequire(import.meta.url)('lossless-json')
+
+/** Whether this is the text of an integer that a number would write back with other digits. */
+export function isLongInteger(text: unknown): boolean {
+  if (typeof text !== 'string' || !/^-?[1-9]\d{15,}$/.test(text)) return false
+  return !Number.isFinite(Number(text)) || lossless().compareNumber(text, String(Number(text))) !== 0
+}
+
+/** Integers under 16 digits always fit a number. The first test is the quick one, and the second skips fractions. */
+export const mayHoldLongInteger = (text: string): boolean =>
+  /\d{16}/.test(text) && /(?<![.\w])\d{16}/.test(text)
+
+const parseLosslessly = (text: string): Json =>
+  lossless().parse(text, null, {
+    parseNumber: (digits) => (isLongInteger(digits) ? digits : Number(digits)),
+    onDuplicateKey: ({ newValue }) => newValue,
+  }) as Json
+
 /** `JSON.parse`, except that an integer which a number would round becomes a string of its digits. */
 export function parseJson(text: string): Json {
   const value = JSON.parse(text)
-  return roundsIntegers(text) ? JSON.parse(withQuotedIntegers(text)) : value
+  return mayHoldLongInteger(text) && holdsUnsafeNumber(value) ? parseLosslessly(text) : value
+}
+
+function holdsUnsafeNumber(value: unknown): boolean {
+  if (typeof value === 'number') return Math.abs(value) > Number.MAX_SAFE_INTEGER
+  return typeof value === 'object' && value !== null && Object.values(value).some(holdsUnsafeNumber)
 }
 
 export function tryParseJson(text: string): Json | undefined {
@@ -30,6 +53,24 @@ export function tryParseJson(text: string): Json | undefined {
     return parseJson(text)
   } catch {
     return undefined
+  }
+}
+
+/** The object or array in `text`. Any other text stays as it is, and so does JSON with a long integer. */
+export function objectOrText(text: string): Json {
+  const value = tryParseJson(text)
+  if (typeof value !== 'object' || !value) return text
+  return !mayHoldLongInteger(text) || isDeepStrictEqual(value, JSON.parse(text)) ? value : text
+}
+
+/** The index of the line at which a text stops being JSON. `JSON.parse` does not always say where that is. */
+export function faultyLineOf(text: string): number {
+  try {
+    parseLosslessly(text.trimEnd())
+    return 0
+  } catch (error) {
+    const position = Number(/ at position (\d+)$/.exec(messageOf(error))?.[1])
+    return text.slice(0, position).split('\n').length - 1
   }
 }
 

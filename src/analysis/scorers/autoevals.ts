@@ -1,8 +1,8 @@
 import { answerIn } from '../../trace/thinking-tags.ts'
 import { TracegateError } from '../../util/errors.ts'
 import { isObject } from '../../util/json.ts'
-import type { AutoevalsScorer, FunctionScorer } from '../options.ts'
 import { checkExpected, checkScorerOptions, type ScorerOptions } from './factory.ts'
+import type { AutoevalsScorer, FunctionScorer } from './types.ts'
 
 /**
  * The scorers that need `expected`. Without it they compare the answer with a blank, and may pass it.

@@ -1,7 +1,7 @@
 import { answerIn } from '../../trace/thinking-tags.ts'
 import { TracegateError } from '../../util/errors.ts'
 import { checkOptions, is, type Rule } from '../../util/options.ts'
-import type { FunctionScorer, ScorerContext } from '../options.ts'
+import type { FunctionScorer, ScorerContext } from './types.ts'
 
 /** What every scorer of `tracegate/scorers` takes. */
 export interface ScorerOptions {

@@ -3,8 +3,15 @@ import { namesCredential } from '../../trace/credential-names.ts'
 import type { SecretSources } from '../../trace/events.ts'
 import { hasPlaceholder, numbersIn, withoutNumbering } from '../../trace/placeholders.ts'
 import { Redactor } from '../../trace/redact.ts'
-import { canonicalJson, isObject, type JsonObject, mapStrings, tryParseJson } from '../../util/json.ts'
-import { isLongInteger, mayHoldLongInteger } from '../../util/long-integers.ts'
+import {
+  canonicalJson,
+  isLongInteger,
+  isObject,
+  type JsonObject,
+  mapStrings,
+  mayHoldLongInteger,
+  tryParseJson,
+} from '../../util/json.ts'
 import { everywhere, withLineFeeds } from '../../util/text.ts'
 import type { Difference } from './difference.ts'
 import { type MayStandIn, standInRule } from './stand-ins.ts'

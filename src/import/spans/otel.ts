@@ -1,7 +1,14 @@
 import { field } from '../../providers/gemini/request.ts'
 import { TracegateError } from '../../util/errors.ts'
-import { asObject, asObjects, asString, isObject, type Json, type JsonObject } from '../../util/json.ts'
-import { isLongInteger } from '../../util/long-integers.ts'
+import {
+  asObject,
+  asObjects,
+  asString,
+  isLongInteger,
+  isObject,
+  type Json,
+  type JsonObject,
+} from '../../util/json.ts'
 import { countOf, timesOf, toMs } from '../fields.ts'
 import { idOf } from '../importer.ts'
 import { labelOf, type Span, type SpanEvent } from './span.ts'

@@ -1,5 +1,5 @@
 import { unfenced } from '../../util/markdown.ts'
-import type { LinkedStep } from './links.ts'
+import type { LinkedStep } from '../steps.ts'
 
 /** A reply much shorter or longer than the output, by this ratio, is taken for a label or a title. */
 const MIN_SHARE = 0.25

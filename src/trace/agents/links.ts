@@ -1,17 +1,9 @@
 import type { DataOf, EventRef, ToolDefinition, TraceEvent } from '../events.ts'
-import type { Given, Step, ToolCall, UserMessage } from '../view.ts'
+import type { Given, LinkedStep, Step, ToolCall, UserMessage } from '../steps.ts'
 import { markAsides } from './asides.ts'
 import { EventRefs, FIRST_AGENT } from './labels.ts'
 import { nameAgents } from './names.ts'
 import { markEnclosingCalls } from './nesting.ts'
-
-/** A step, with its `model.response` data and the step that it continues. */
-export interface LinkedStep {
-  step: Step
-  given: Given
-  data: DataOf<'model.response'>
-  parent: LinkedStep | undefined
-}
 
 /** Follows the references in a trace that has several agents or conversations, as `viewRun` reads it. */
 export class Links {

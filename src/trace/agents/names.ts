@@ -1,6 +1,6 @@
 import { oneLine } from '../../util/text.ts'
+import type { LinkedStep } from '../steps.ts'
 import { FIRST_AGENT, handoffTarget, isNumbered } from './labels.ts'
-import type { LinkedStep } from './links.ts'
 
 const MAX_LABEL_LENGTH = 32
 const MAX_WORDS = 4

@@ -1,7 +1,6 @@
 import { isObject, type Json } from '../../util/json.ts'
-import type { ToolCall } from '../view.ts'
+import type { LinkedStep, ToolCall } from '../steps.ts'
 import { isHandoff } from './labels.ts'
-import type { LinkedStep } from './links.ts'
 
 /** To stay linear, a request is compared with only so many of the calls that were running. */
 const MAX_COMPARED = 50

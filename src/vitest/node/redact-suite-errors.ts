@@ -2,6 +2,7 @@ import type { TestModule } from 'vitest/node'
 import { loadModelEnv } from '../../providers/model-env.ts'
 import { redactorFor } from '../../run/environment.ts'
 import type { Redactor } from '../../trace/redact.ts'
+import { redactError } from '../../trace/redact-error.ts'
 import { unhandledErrors } from '../internals.ts'
 import type { EvalProjects } from './eval-projects.ts'
 import type { PluginOptions } from './options.ts'
@@ -12,7 +13,7 @@ export function redactSuiteErrors(module: TestModule, options: PluginOptions): v
   const { config, vitest } = module.project
   const errors = [...suiteErrors(module), ...unhandledErrors(vitest)]
   if (!errors.length) return
-  projectRedactor(config.root, options).error({ message: '', errors })
+  redactError({ message: '', errors }, projectRedactor(config.root, options))
 }
 
 export function projectRedactor(root: string, { redact, model, judge }: PluginOptions): Redactor {

@@ -2,6 +2,7 @@ import type { TestContext } from 'vitest'
 import { modelEnv } from '../../providers/model-env.ts'
 import { redactorFor } from '../../run/environment.ts'
 import type { Redactor } from '../../trace/redact.ts'
+import { redactError } from '../../trace/redact-error.ts'
 import { inert } from '../../util/text.ts'
 import { workerSettings } from './settings.ts'
 
@@ -22,7 +23,7 @@ export function workerRedactor(): Redactor {
 /** Redacts the failures that Vitest has gathered for a test, those of `expect.soft` and of its hooks too. */
 export function redactErrors({ result }: TestContext['task']): void {
   if (!result?.errors?.length) return
-  workerRedactor().error({ message: '', errors: result.errors })
+  redactError({ message: '', errors: result.errors }, workerRedactor())
   // Vitest prints these as they are, and they quote the agent.
   for (const error of result.errors)
     for (const field of ['message', 'stack', 'diff'] as const)

@@ -4,6 +4,7 @@ import { type Gate, passesNeeded } from '../../report/gate.ts'
 import { withExpectedInScorers } from '../../run/default-judge.ts'
 import { optionsOfTask } from '../../run/options.ts'
 import { type Checks, EvalFailure } from '../../run/verdict.ts'
+import { redactError } from '../../trace/redact-error.ts'
 import { isTracegateError, messageOf } from '../../util/errors.ts'
 import { plural } from '../../util/text.ts'
 import { setField } from '../../util/thrown.ts'
@@ -152,7 +153,7 @@ async function runTrial(
   }
   noteFailures(record, trace, [
     ...(failure ? [failure] : []),
-    ...soft.map((error) => scope.redactor.error(error)),
+    ...soft.map((error) => redactError(error, scope.redactor)),
   ])
   for (const error of [failure, ...soft])
     if (isTracegateError(error))

@@ -2,10 +2,10 @@ import { join, resolve } from 'node:path'
 import { checkArtifacts, clearArtifacts, saveArtifacts } from '../../../optimize/artifacts.ts'
 import type { OptimizeRequest } from '../../../optimize/flags.ts'
 import { DEFAULT_ARTIFACTS_DIR } from '../../../optimize/options.ts'
+import type { PromptGroup } from '../../../optimize/prompt-file.ts'
 import { skillFiles } from '../../../optimize/skill.ts'
 import { toSkillName } from '../../../optimize/skill-name.ts'
 import type { PromptTarget } from './optimize-group.ts'
-import type { PromptGroup } from './targets.ts'
 
 type Outputs = Pick<PromptTarget, 'saveArtifacts' | 'skill'>
 

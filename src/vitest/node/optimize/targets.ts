@@ -1,13 +1,11 @@
 import { basename, extname } from 'node:path'
 import type { TestCase } from 'vitest/node'
 import { literalsIn, placeholdersIn } from '../../../optimize/placeholders.ts'
+import type { PromptGroup } from '../../../optimize/prompt-file.ts'
 import { describePlace, identityOf, PromptFiles, type PromptPlace } from '../../../optimize/prompt-file.ts'
 import { TracegateError } from '../../../util/errors.ts'
 import type { PromptUse } from '../../protocol.ts'
 import { experimentWith, type InnerVitest } from './inner-vitest.ts'
-
-/** Prompts that are optimized together, by name. */
-export type PromptGroup = Record<string, PromptPlace>
 
 export const promptsOf = (test: TestCase): PromptUse[] => test.meta().tracegateDescription?.prompts ?? []
 

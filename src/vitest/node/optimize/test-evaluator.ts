@@ -5,7 +5,7 @@ import { withoutFalseAlarmLine } from '../../../analysis/ignore.ts'
 import type { Trace } from '../../../analysis/types.ts'
 import type { FileChange } from '../../../optimize/change-set.ts'
 import { describeTrace } from '../../../optimize/feedback.ts'
-import type { PromptFiles } from '../../../optimize/prompt-file.ts'
+import type { PromptFiles, PromptGroup } from '../../../optimize/prompt-file.ts'
 import type { EvaluateRequest, Evaluation, Prompts } from '../../../optimize/types.ts'
 import type { TrialRecord } from '../../../report/run/record.ts'
 import { analyzed } from '../../../run/standalone.ts'
@@ -18,7 +18,7 @@ import { TracegateError } from '../../../util/errors.ts'
 import type { TestDescription } from '../../protocol.ts'
 import { throwIfOutsideError } from '../outside-error.ts'
 import { experimentWith, type InnerVitest } from './inner-vitest.ts'
-import { type PromptGroup, promptNotReceived, rewriteNotReceived } from './targets.ts'
+import { promptNotReceived, rewriteNotReceived } from './targets.ts'
 
 /** One of the user's tests, as a task for the optimizer. */
 export interface TestTask extends Pick<TestDescription, 'input' | 'expected' | 'holdout' | 'trials'> {

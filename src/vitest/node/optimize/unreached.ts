@@ -1,5 +1,6 @@
 import type { TestCase, TestModule } from 'vitest/node'
 import { literalsIn } from '../../../optimize/placeholders.ts'
+import type { PromptGroup } from '../../../optimize/prompt-file.ts'
 import { describePlace, PromptFiles } from '../../../optimize/prompt-file.ts'
 import { snapshotFolder } from '../../../snapshot/names.ts'
 import { type Redactor, withoutNumbering } from '../../../trace/redact.ts'
@@ -7,7 +8,6 @@ import { TracegateError } from '../../../util/errors.ts'
 import { displayPath, readIfExists } from '../../../util/files.ts'
 import { ONLY_ERROR } from '../../internals.ts'
 import { idOfFile, idOfTest, snapshotsIn } from '../obsolete.ts'
-import type { PromptGroup } from './targets.ts'
 
 export const hasRun = (test: TestCase): boolean =>
   Boolean(test.meta().tracegateDescription) && test.result().state !== 'skipped'

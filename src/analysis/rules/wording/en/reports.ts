@@ -1,4 +1,4 @@
-import type { Meanings } from '../wording.ts'
+import type { Meanings } from '../meanings.ts'
 
 /** How a reply says that something was done, or was not. */
 export const reports = {

@@ -1,4 +1,4 @@
-import type { CalendarWords, Meanings } from '../wording.ts'
+import type { CalendarWords, Meanings } from '../meanings.ts'
 
 /** What stands around figures, identifiers and quotations. */
 export const valueCues = {
