@@ -1,17 +1,10 @@
+import { sum } from '../../stats/basic.ts'
 import { h, svg } from './dom.ts'
 
 const MARGIN = { top: 10, right: 10, bottom: 22, left: 52 }
 const MAX_LABELS = 10
 
-interface FrameOptions {
-  label: string
-  width: number
-  height: number
-  /** The labels of the positions along the x axis. */
-  places: string[]
-  top: number
-  format(value: number): string
-}
+type Format = (value: number) => string
 
 interface Frame {
   root: SVGElement
@@ -21,8 +14,14 @@ interface Frame {
   slot: number
 }
 
-/** Axes and grid lines, with the scales that go with them. */
-export function frame({ label, width, height, places, top, format }: FrameOptions): Frame {
+/** Axes and grid lines, with their scales. `places` label the x axis, and the y axis runs from 0 to `top`. */
+export function frame(
+  label: string,
+  [width, height]: [number, number],
+  places: string[],
+  top: number,
+  format: Format,
+): Frame {
   const slot = (width - MARGIN.left - MARGIN.right) / places.length
   const x = (place: number): number => MARGIN.left + slot * (place + 0.5)
   const y = (value: number): number => MARGIN.top + (height - MARGIN.top - MARGIN.bottom) * (1 - value / top)
@@ -42,12 +41,10 @@ export function frame({ label, width, height, places, top, format }: FrameOption
   return { root, x, y, slot }
 }
 
-export function legend(items: [name: string, style: string][]): HTMLElement {
-  return h(
-    'div',
-    { class: 'legend' },
-    items.map(([name, style]) => h('span', { class: style }, name)),
-  )
+/** The names of a chart's series, by their classes. */
+export function legend(names: Record<string, string>): HTMLElement {
+  const items = Object.entries(names).map(([style, name]) => h('span', { class: style }, name))
+  return h('div', { class: 'legend' }, items)
 }
 
 /** A round number at or above `value`, whose half is round too. */
@@ -57,31 +54,19 @@ function roundedUp(value: number): number {
 }
 
 /** A bar for each step, stacked from its parts. */
-export function stepChart(label: string, steps: number[][], format: (value: number) => string): SVGElement {
-  const totals = steps.map((parts) => parts.reduce((total, part) => total + part, 0))
+export function stepChart(label: string, steps: number[][], format: Format): SVGElement {
+  const totals = steps.map((parts) => sum(parts))
   const top = roundedUp(totals.reduce((most, total) => Math.max(most, total), 0))
   const places = steps.map((_, index) => String(index + 1))
   const range = `from ${format(totals[0] ?? 0)} to ${format(totals.at(-1) ?? 0)}`
-  const { root, x, y, slot } = frame({
-    label: `${label}, ${range}`,
-    width: 320,
-    height: 130,
-    places,
-    top,
-    format,
-  })
+  const { root, x, y, slot } = frame(`${label}, ${range}`, [320, 130], places, top, format)
   const width = Math.min(28, slot * 0.75)
   for (const [index, parts] of steps.entries()) {
     let base = 0
     for (const [series, part] of parts.entries()) {
       const box = { x: x(index) - width / 2, y: y(base + part), width, height: y(base) - y(base + part) }
-      root.append(
-        svg(
-          'rect',
-          { class: `series-${series}`, ...box },
-          svg('title', {}, `Step ${index + 1}: ${format(part)}`),
-        ),
-      )
+      const tip = svg('title', {}, `Step ${index + 1}: ${format(part)}`)
+      root.append(svg('rect', { class: `series-${series}`, ...box }, tip))
       base += part
     }
   }

@@ -1,5 +1,5 @@
 import type { DiffLine } from '../html/data.ts'
-import { h } from './dom.ts'
+import { h, muted } from './dom.ts'
 
 /** The hunks of a prompt's diff, with the changed words coloured. */
 export function diffView(hunks: DiffLine[][] = []): HTMLElement {
@@ -13,5 +13,5 @@ export function diffView(hunks: DiffLine[][] = []): HTMLElement {
       ),
     ),
   ])
-  return lines.length ? h('pre', { class: 'diff' }, lines) : h('p', { class: 'muted' }, 'No change.')
+  return lines.length ? h('pre', { class: 'diff' }, lines) : muted('No change.')
 }

@@ -34,12 +34,27 @@ export function button(attributes: Attributes, label: string, onClick: () => voi
 
 export const heading = (text: string): HTMLElement => h('h1', { tabindex: -1 }, text)
 
+export const muted = (...children: Child[]): HTMLElement => h('p', { class: 'muted' }, children)
+
 export function card(title: string, ...children: (Child | Child[])[]): HTMLElement {
   return h('section', { class: 'card' }, h('h2', {}, title), ...children)
 }
 
+export interface TableColumn {
+  title: Child
+  class?: string
+}
+
+/** With `named`, the cell at that index is the row's header. */
+export function tableRow(columns: TableColumn[], cells: (Child | Child[])[], named?: number): HTMLElement {
+  const cellOf = (cell: Child | Child[], index: number): HTMLElement =>
+    index === named ? h('th', { scope: 'row' }, cell) : h('td', { class: columns[index]?.class }, cell)
+  return h('tr', {}, cells.map(cellOf))
+}
+
 /** A table that scrolls sideways on a narrow screen. */
-export function table(name: string, header: HTMLElement[], body: HTMLElement): HTMLElement {
+export function table(name: string, columns: TableColumn[], body: HTMLElement): HTMLElement {
+  const header = columns.map((column) => h('th', { class: column.class }, column.title))
   return h(
     'div',
     { class: 'table', tabindex: 0, role: 'region', 'aria-label': name },

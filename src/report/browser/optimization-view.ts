@@ -4,10 +4,27 @@ import type { OptimizationData } from '../html/data.ts'
 import { formatPoints, NONE } from '../units.ts'
 import { frame, legend } from './charts.ts'
 import { diffView } from './diff-view.ts'
-import { button, type Child, card, h, heading, svg, table, timeView } from './dom.ts'
+import {
+  button,
+  type Child,
+  card,
+  h,
+  heading,
+  muted,
+  svg,
+  type TableColumn,
+  table,
+  tableRow,
+  timeView,
+} from './dom.ts'
 import { badge } from './labels.ts'
 
-const HEADER = ['Iteration', 'Outcome', 'Made from', 'Passed', 'Score', 'Change']
+const figures = (...titles: string[]): TableColumn[] => titles.map((title) => ({ title, class: 'number' }))
+const COLUMNS = [
+  { title: 'Iteration' },
+  { title: 'Outcome' },
+  ...figures('Made from', 'Passed', 'Score', 'Change'),
+]
 const COLUMNS_EXPLAINED =
   'These are runs of the search, and only fresh runs confirm a gain. Score is the mean over the tasks that a prompt ran on. Change is against the prompt that it was made from, on those same tasks, so the two need not add up.'
 
@@ -28,21 +45,17 @@ function section(optimization: OptimizationData): HTMLElement {
   }
   choose(confirmation?.iteration ?? history.length - 1)
 
-  const rows = history.map(({ iteration, parent, score, change, results }) =>
-    h(
-      'tr',
-      {},
-      h('th', { scope: 'row' }, choices[iteration]),
-      h('td', {}, outcomeBadge(optimization, iteration)),
-      [
-        String(parent ?? NONE),
-        results.length ? `${results.filter(({ passed }) => passed).length}/${results.length}` : NONE,
-        score === undefined ? NONE : formatPoints(score),
-        change === undefined ? NONE : signed(change),
-      ].map((value) => h('td', { class: 'number' }, value)),
-    ),
-  )
-  const header = HEADER.map((title, column) => h('th', { class: column > 1 && 'number' }, title))
+  const rows = history.map(({ iteration, parent, score, change, results }) => {
+    const cells = [
+      choices[iteration],
+      outcomeBadge(optimization, iteration),
+      String(parent ?? NONE),
+      results.length ? `${results.filter(({ passed }) => passed).length}/${results.length}` : NONE,
+      score === undefined ? NONE : formatPoints(score),
+      change === undefined ? NONE : signed(change),
+    ]
+    return tableRow(COLUMNS, cells, 0)
+  })
   return h(
     'section',
     { class: 'optimization' },
@@ -54,13 +67,9 @@ function section(optimization: OptimizationData): HTMLElement {
         ? badge('improved', 'good')
         : badge(confirmation ? 'rejected' : 'unchanged', confirmation ? 'bad' : 'neutral'),
     ),
-    finishedAt && h('p', { class: 'muted' }, confirmation ? 'Decided ' : 'Ended ', timeView(finishedAt)),
+    finishedAt && muted(confirmation ? 'Decided ' : 'Ended ', timeView(finishedAt)),
     conclusion.map((line) => h('p', {}, line)),
-    h(
-      'p',
-      { class: 'muted' },
-      `${plural(evaluations, 'run')} in all, ${plural(heldOut.length, 'task')} held out.`,
-    ),
+    muted(`${plural(evaluations, 'run')} in all, ${plural(heldOut.length, 'task')} held out.`),
     h(
       'div',
       { class: 'pair' },
@@ -68,7 +77,7 @@ function section(optimization: OptimizationData): HTMLElement {
       h(
         'div',
         {},
-        table('Iterations', header, h('tbody', {}, rows)),
+        table('Iterations', COLUMNS, h('tbody', {}, rows)),
         h('p', { class: 'note' }, COLUMNS_EXPLAINED),
       ),
     ),
@@ -80,19 +89,15 @@ function section(optimization: OptimizationData): HTMLElement {
 function passesTable(optimization: OptimizationData): Child {
   const { tasks, accepted } = optimization.confirmation ?? {}
   if (!tasks) return undefined
-  const header = ['Task', 'Before', accepted ? 'After' : 'Refused prompt', 'Note'].map((title, column) =>
-    h('th', { class: (column === 1 || column === 2) && 'number' }, title),
-  )
+  const columns = [
+    { title: 'Task' },
+    ...figures('Before', accepted ? 'After' : 'Refused prompt'),
+    { title: 'Note' },
+  ]
   const rows = tasks.map((row) =>
-    h(
-      'tr',
-      {},
-      h('th', { scope: 'row' }, row.task),
-      [row.before, row.after].map((passes) => h('td', { class: 'number' }, outOf(passes))),
-      h('td', {}, noteOn(row, optimization)),
-    ),
+    tableRow(columns, [row.task, outOf(row.before), outOf(row.after), noteOn(row, optimization)], 0),
   )
-  return card('Passes by task', table('Passes by task', header, h('tbody', {}, rows)))
+  return card('Passes by task', table('Passes by task', columns, h('tbody', {}, rows)))
 }
 
 /** An iteration's badge. `kept` is shown as a neutral "candidate", and only a confirmed prompt is green. */
@@ -106,51 +111,28 @@ function outcomeBadge({ history, confirmation }: OptimizationData, iteration: nu
 
 function scoreChart({ history, confirmation }: OptimizationData): Child[] {
   const places = history.map(({ iteration }) => String(iteration))
-  const { root, x, y, slot } = frame({
-    label: 'Score by iteration',
-    width: 420,
-    height: 180,
-    places,
-    top: 100,
-    format: String,
-  })
+  const { root, x, y, slot } = frame('Score by iteration', [420, 180], places, 100, String)
   const baseline = history[0]?.score
   if (baseline !== undefined && confirmation) {
-    const [high, low] = [
-      y(Math.min(100, baseline + confirmation.noise)),
-      y(Math.max(0, baseline - confirmation.noise)),
-    ]
+    const top = y(Math.min(100, baseline + confirmation.noise))
+    const height = Math.max(1, y(Math.max(0, baseline - confirmation.noise)) - top)
     root.append(
-      svg('rect', {
-        class: 'band',
-        x: x(0) - slot / 2,
-        width: slot * places.length,
-        y: high,
-        height: Math.max(1, low - high),
-      }),
+      svg('rect', { class: 'band', x: x(0) - slot / 2, y: top, width: slot * places.length, height }),
     )
   }
-  for (const { iteration, parent = -1, score } of history) {
-    const from = history[parent]?.score
-    if (score !== undefined && from !== undefined)
-      root.append(
-        svg('line', { class: 'descent', x1: x(parent), y1: y(from), x2: x(iteration), y2: y(score) }),
-      )
-  }
-  for (const { iteration, outcome, score } of history) {
+  // Last first, so that a line lies under the points at both its ends.
+  for (const { iteration, parent = -1, outcome, score } of history.toReversed()) {
     if (score === undefined) continue
-    const point = {
-      class: outcome === 'dropped' ? 'series-1' : 'series-0',
-      cx: x(iteration),
-      cy: y(score),
-      r: 5,
-    }
+    const [from, cx, cy] = [history[parent]?.score, x(iteration), y(score)]
+    if (from !== undefined)
+      root.append(svg('line', { class: 'descent', x1: x(parent), y1: y(from), x2: cx, y2: cy }))
+    const point = { class: outcome === 'dropped' ? 'series-1' : 'series-0', cx, cy, r: 5 }
     root.append(svg('circle', point, svg('title', {}, `${outcome}: ${formatPoints(score)}`)))
   }
-  const noise: [string, string] = confirmation
-    ? [`noise: original ± ${formatPoints(confirmation.noise)} (one standard deviation)`, 'band']
-    : ['noise is measured only in a confirmation', '']
-  return [root, legend([['candidate', 'series-0'], ['dropped', 'series-1'], noise])]
+  const noise: Record<string, string> = confirmation
+    ? { band: `noise: original ± ${formatPoints(confirmation.noise)} (one standard deviation)` }
+    : { '': 'noise is measured only in a confirmation' }
+  return [root, legend({ 'series-0': 'candidate', 'series-1': 'dropped', ...noise })]
 }
 
 function titleOf({ history }: OptimizationData, iteration: number): string {

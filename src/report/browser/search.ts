@@ -1,6 +1,6 @@
 import { escapeRegExp } from '../../util/text.ts'
 import type { OverviewRow, Range } from '../html/data.ts'
-import { folded, readable } from '../html/readable.ts'
+import { comparable, readable } from '../html/readable.ts'
 import type { TimelineEntry } from '../timeline.ts'
 import { currentParams } from './address.ts'
 import { type Child, h } from './dom.ts'
@@ -16,7 +16,7 @@ export const isSearched = ({ kind }: TimelineEntry): boolean => kind !== 'prompt
 
 /** Words, or phrases in quotes. A trace must hold them all. */
 export function termsOf(params: URLSearchParams): string[] {
-  const query = folded(params.get('search') ?? '').replace(/ +/g, ' ')
+  const query = comparable(params.get('search') ?? '').replace(/ +/g, ' ')
   return Array.from(query.matchAll(/"([^"]+)"?|[^\s"]+/g), ([word, phrase]) => phrase ?? word)
 }
 
@@ -35,14 +35,14 @@ function contentOf(row: OverviewRow): string {
   let content = contents.get(row)
   if (content === undefined) {
     const texts = detailOf(row).entries.filter(isSearched).map(textOf)
-    content = texts.map((text) => folded(text).replace(/ {2,}/g, ' ')).join('\n')
+    content = texts.map((text) => comparable(text).replace(/ {2,}/g, ' ')).join('\n')
     contents.set(row, content)
   }
   return content
 }
 
 const labelOf = (row: OverviewRow): string =>
-  folded([titleOf(row), row.eval, row.reason, ...row.patterns].join(' '))
+  comparable([titleOf(row), row.eval, row.reason, ...row.patterns].join(' '))
 
 export function matches(row: OverviewRow, terms: string[]): boolean {
   return terms.every((term) => labelOf(row).includes(term) || contentOf(row).includes(term))
@@ -54,7 +54,7 @@ export function hitsIn(text: string, terms = termsOf(currentParams())): Range[] 
   if (!terms.length) return hits
   const sources = terms.toSorted((a, b) => b.length - a.length).map(escapeRegExp)
   const pattern = new RegExp(sources.join('|').replaceAll(' ', ' +'), 'gu')
-  for (const { index, 0: hit } of folded(text).matchAll(pattern))
+  for (const { index, 0: hit } of comparable(text).matchAll(pattern))
     if (hits.push({ start: index, end: index + hit.length }) >= MAX_HITS) break
   return hits
 }

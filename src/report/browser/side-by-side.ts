@@ -2,7 +2,7 @@ import type { Comparison, Detail, OverviewRow } from '../html/data.ts'
 import { formatCost, formatMs, formatPoints } from '../units.ts'
 import { linkTo, traceLink } from './address.ts'
 import { diffView } from './diff-view.ts'
-import { button, card, focusOn, h, heading } from './dom.ts'
+import { button, card, focusOn, h, heading, muted } from './dom.ts'
 import { patternChips, resultBadge, taskName } from './labels.ts'
 import { messageViews } from './messages.ts'
 import { detailOf, report } from './store.ts'
@@ -37,7 +37,7 @@ export function comparisonView(name: 'Trials' | 'Variants', comparison: Comparis
     { class: 'wide' },
     h('div', { class: 'muted' }, row.eval),
     heading(name === 'Trials' ? taskName(row) : row.name),
-    h('p', { class: 'muted' }, subtitle),
+    muted(subtitle),
     h('ul', { class: 'runs' }, lines),
     edits.map(({ title, diff }) => card(title, diffView(report.diffs[diff]))),
     grid,

@@ -37,12 +37,3 @@ export function stepViews({ entries, signals, steps, callouts }: Detail): Map<nu
   }
   return views
 }
-
-export function timelineView(detail: Detail): HTMLElement {
-  const steps = [...stepViews(detail)].sort(([a], [b]) => a - b)
-  return h(
-    'div',
-    { class: 'timeline' },
-    steps.flatMap(([, views]) => views),
-  )
-}

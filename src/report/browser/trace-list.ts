@@ -2,7 +2,7 @@ import { tally } from '../groups.ts'
 import type { OverviewRow } from '../html/data.ts'
 import { formatCount, formatMs, formatPoints, formatUsd, NONE } from '../units.ts'
 import { currentParams, traceLink } from './address.ts'
-import { button, type Child, h, table } from './dom.ts'
+import { button, type Child, h, type TableColumn, table, tableRow } from './dom.ts'
 import { patternChips, resultBadge, resultOf, titleOf } from './labels.ts'
 import { matches, snippetOf, termsOf, withHits } from './search.ts'
 import { report } from './store.ts'
@@ -13,30 +13,22 @@ const URGENCY = ['failed', 'error', 'flaky', 'tolerated', 'passed']
 /** More would crowd out the names. A trace's own page has them all. */
 const MAX_SCORERS = 3
 
-interface Column {
+interface Column extends TableColumn {
   title: string
   /** Its name in the address, if not its title. */
   key?: string
-  class?: string
   /** What it sorts by. Rows without a value go last, and a column with none is left out. */
   value(row: OverviewRow): string | number | undefined
   cell(row: OverviewRow): Child | Child[]
 }
 
-function figure(title: string, field: 'score' | 'steps' | 'tokens' | 'ms', format = formatCount): Column {
-  const cell = ({ [field]: value }: OverviewRow): string => (value === undefined ? NONE : format(value))
-  return {
-    title,
-    class: field === 'score' ? 'number score' : 'number minor',
-    value: (row) => row[field],
-    cell,
-  }
-}
-
-function scorerColumn([name]: [string, number]): Column {
-  const value = ({ scorers }: OverviewRow): number | undefined => scorers?.[name]
-  const cell = (row: OverviewRow): string => (value(row) === undefined ? NONE : formatPoints(value(row) ?? 0))
-  return { title: name, key: `scorer ${name}`, class: 'number minor', value, cell }
+function figure(
+  title: string,
+  value: (row: OverviewRow) => number | undefined,
+  format = formatCount,
+): Column {
+  const cell = (row: OverviewRow): string => (value(row) === undefined ? NONE : format(value(row) ?? 0))
+  return { title, class: 'number minor', value, cell }
 }
 
 const keyOf = ({ key, title }: Column): string => key ?? title
@@ -61,18 +53,16 @@ const ALL_COLUMNS: Column[] = [
   },
   ...tally(report.rows.flatMap(({ scorers = {} }) => Object.keys(scorers)))
     .slice(0, MAX_SCORERS)
-    .map(scorerColumn),
-  figure('Score', 'score'),
+    .map(([name]) => ({
+      ...figure(name, (row) => row.scorers?.[name], formatPoints),
+      key: `scorer ${name}`,
+    })),
+  { ...figure('Score', (row) => row.score), class: 'number' },
   { title: 'Patterns', class: 'patterns', value: ({ patterns }) => patterns.length, cell: patternChips },
-  figure('Steps', 'steps'),
-  figure('Tokens', 'tokens'),
-  {
-    title: 'Cost',
-    class: 'number minor',
-    value: ({ usd }) => usd,
-    cell: ({ usd, tokens }) => (tokens ? formatUsd(usd) : NONE),
-  },
-  figure('Time', 'ms', formatMs),
+  figure('Steps', (row) => row.steps),
+  figure('Tokens', (row) => row.tokens),
+  { ...figure('Cost', (row) => row.usd), cell: ({ usd, tokens }) => (tokens ? formatUsd(usd) : NONE) },
+  figure('Time', (row) => row.ms, formatMs),
 ]
 const COLUMNS = ALL_COLUMNS.filter(({ value }) => report.rows.some((row) => value(row) !== undefined))
 
@@ -130,8 +120,9 @@ export function traceList(lastTrace: string): HTMLElement {
       const isAscending = params.get('sort') === key && params.get('order') !== 'descending'
       update({ sort: key, order: isAscending ? 'descending' : 'ascending' })
     }
-    return h('th', { class: column.class, 'data-key': key }, button({}, column.title, sort))
+    return { key, class: column.class, title: button({}, column.title, sort) }
   })
+  const list = table('Traces', header, body)
 
   function update(changes: Record<string, string>): void {
     for (const [name, value] of Object.entries({ rows: '', ...changes })) {
@@ -147,18 +138,14 @@ export function traceList(lastTrace: string): HTMLElement {
     const rows = selectedRows(params)
     const pages = Math.floor(rows.findIndex(({ id }) => id === through) / PAGE_LENGTH) + 1
     const shown = rows.slice(0, Math.max(pages * PAGE_LENGTH, Number(params.get('rows')) || PAGE_LENGTH))
-    const line = (row: OverviewRow): HTMLElement =>
-      h(
-        'tr',
-        {},
-        COLUMNS.map((column) => h('td', { class: column.class }, column.cell(row))),
-      )
+    const cellsOf = (row: OverviewRow): (Child | Child[])[] => COLUMNS.map(({ cell }) => cell(row))
+    const lines = shown.map((row) => tableRow(COLUMNS, cellsOf(row)))
     const nothing = h('tr', {}, h('td', { colspan: COLUMNS.length, class: 'empty' }, 'No trace matches.'))
-    body.replaceChildren(...(shown.length ? shown.map(line) : [nothing]))
+    body.replaceChildren(...(lines.length ? lines : [nothing]))
     count.textContent = `${formatCount(rows.length)} of ${formatCount(report.rows.length)}`
     more.hidden = shown.length === rows.length
-    for (const cell of header)
-      cell.ariaSort = cell.dataset.key === params.get('sort') ? (params.get('order') ?? 'ascending') : null
+    for (const [index, cell] of list.querySelectorAll('th').entries())
+      cell.ariaSort = header[index]?.key === params.get('sort') ? (params.get('order') ?? 'ascending') : null
   }
 
   const search = h('input', {
@@ -182,11 +169,5 @@ export function traceList(lastTrace: string): HTMLElement {
   draw(lastTrace)
   // A search needs the traces, which come last in the file.
   if (document.readyState === 'loading') document.addEventListener('DOMContentLoaded', () => draw())
-  return h(
-    'div',
-    {},
-    h('div', { class: 'filters' }, search, selects, count),
-    table('Traces', header, body),
-    more,
-  )
+  return h('div', {}, h('div', { class: 'filters' }, search, selects, count), list, more)
 }

@@ -2,12 +2,12 @@ import type { Detail, OverviewRow } from '../html/data.ts'
 import { formatCount, formatMs, formatPoints, formatUsd } from '../units.ts'
 import { linkTo, traceLink } from './address.ts'
 import { legend, stepChart } from './charts.ts'
-import { button, type Child, card, h, heading } from './dom.ts'
+import { button, type Child, card, h, heading, muted } from './dom.ts'
 import { evidenceTour, type Subject } from './evidence.ts'
 import { badge, resultBadge, titleOf } from './labels.ts'
 import { messageViews } from './messages.ts'
 import { detailOf } from './store.ts'
-import { timelineView } from './timeline-view.ts'
+import { stepViews } from './timeline-view.ts'
 
 /** Makes the button that leads to what `selector` finds in the timeline, if it finds anything. */
 type LeadTo = (name: string, selector: string, label: string) => Child
@@ -15,7 +15,8 @@ type LeadTo = (name: string, selector: string, label: string) => Child
 /** `rows` is the list that the reader came from. */
 export function traceView(row: OverviewRow, rows: OverviewRow[]): HTMLElement {
   const detail = detailOf(row)
-  const timeline = timelineView(detail)
+  const steps = [...stepViews(detail)].sort(([a], [b]) => a - b)
+  const timeline = h('div', { class: 'timeline' }, ...steps.map(([, views]) => views))
   const subjects: Subject[] = []
   const visit = evidenceTour(timeline, subjects)
   const leadTo: LeadTo = (name, selector, label) => {
@@ -83,129 +84,68 @@ function facts(
     ['Time', ms !== undefined && formatMs(ms)],
     ...detail.facts.filter(([label]) => label !== 'Threshold'),
   ]
-  return h(
-    'dl',
-    { class: 'facts' },
-    all.map(
-      ([label, value]) =>
-        value &&
-        h(
-          'div',
-          { class: /^(?:Eval f|F)ile$/.test(label) && 'path' },
-          h('dt', {}, label),
-          h('dd', {}, value),
-        ),
-    ),
-  )
+  const items = all.map(([label, value]) => {
+    const isPath = label === 'File' || label === 'Eval file'
+    return value && h('div', { class: isPath && 'path' }, h('dt', {}, label), h('dd', {}, value))
+  })
+  return h('dl', { class: 'facts' }, items)
 }
 
 function findingsCard({ signals, entries }: Detail, leadTo: LeadTo): Child {
-  if (!signals.length) return entries.length > 0 && card('Findings', h('p', { class: 'muted' }, 'None.'))
-  const items = signals.map(
-    (
-      { pattern, severity, confidence, source, description, suggestion, isHint, isAdvisory, dismissed },
-      index,
-    ) =>
-      h(
-        'div',
-        { class: 'finding' },
-        h(
-          'div',
-          {},
-          h('strong', {}, pattern),
-          ' ',
-          badge(
-            dismissed ? 'dismissed' : isAdvisory ? 'not counted' : isHint ? 'hint' : severity,
-            isHint ? 'warning' : 'bad',
-          ),
-        ),
-        h('p', {}, description),
-        dismissed && h('p', {}, `Dismissed by the judge: ${dismissed.reason}`),
-        dismissed?.evidence &&
-          h(
-            'p',
-            { class: 'muted' },
-            `Source, at step ${dismissed.evidence.step}: "${dismissed.evidence.quote}"`,
-          ),
-        !isHint && suggestion && h('p', { class: 'muted' }, `Suggestion: ${suggestion}`),
-        h(
-          'div',
-          { class: 'note' },
-          leadTo(pattern, `mark[data-findings~="${index}"]`, 'Show evidence'),
-          `${source}, confidence ${confidence}`,
-        ),
-      ),
-  )
+  if (!signals.length) return entries.length > 0 && card('Findings', muted('None.'))
+  const items = signals.map((signal, index) => {
+    const { pattern, severity, suggestion, isHint, isAdvisory, dismissed } = signal
+    const weight = dismissed ? 'dismissed' : isAdvisory ? 'not counted' : isHint ? 'hint' : severity
+    const toEvidence = leadTo(pattern, `mark[data-findings~="${index}"]`, 'Show evidence')
+    return h(
+      'div',
+      { class: 'finding' },
+      h('div', {}, h('strong', {}, pattern), ' ', badge(weight, isHint ? 'warning' : 'bad')),
+      h('p', {}, signal.description),
+      dismissed && h('p', {}, `Dismissed by the judge: ${dismissed.reason}`),
+      dismissed?.evidence &&
+        muted(`Source, at step ${dismissed.evidence.step}: "${dismissed.evidence.quote}"`),
+      !isHint && suggestion && muted(`Suggestion: ${suggestion}`),
+      h('div', { class: 'note' }, toEvidence, `${signal.source}, confidence ${signal.confidence}`),
+    )
+  })
   return card('Findings', items)
 }
 
 function scoreCard({ scorers }: OverviewRow, { analysis }: Detail): Child {
   const { breakdown = [], scores = {} } = analysis ?? {}
-  const lines = [
-    ...(breakdown.length > 1 ? breakdown : []),
-    ...Object.entries({ ...scores, ...scorers }).map(([reason, points]) => ({
-      points,
-      reason: `for ${reason}, out of 100`,
-    })),
+  const line = (points: number, reason: string): Child[] => [
+    h('dt', {}, formatPoints(points)),
+    h('dd', {}, reason),
   ]
-  return (
-    lines.length > 0 &&
-    card(
-      'Score',
-      h(
-        'dl',
-        { class: 'points' },
-        lines.flatMap(({ points, reason }) => [h('dt', {}, formatPoints(points)), h('dd', {}, reason)]),
-      ),
-    )
-  )
+  const lines = [
+    ...(breakdown.length > 1 ? breakdown : []).map(({ points, reason }) => line(points, reason)),
+    ...Object.entries({ ...scores, ...scorers }).map(([name, points]) =>
+      line(points, `for ${name}, out of 100`),
+    ),
+  ]
+  return lines.length > 0 && card('Score', h('dl', { class: 'points' }, lines.flat()))
 }
 
 function chartCards({ steps, analysis }: Detail): Child[] {
-  const tokens = `Input tokens by step${analysis?.isEstimated ? ' (estimated)' : ''}`
+  const title = `Input tokens by step${analysis?.isEstimated ? ' (estimated)' : ''}`
+  const tokens = steps.map(({ inputTokens }) => [inputTokens])
   const times = steps.map(({ modelMs = 0, toolMs = 0 }) => [modelMs, toolMs])
+  const series = legend({ 'series-0': 'model', 'series-1': 'tools' })
   return [
-    steps.length > 0 &&
-      card(
-        tokens,
-        stepChart(
-          tokens,
-          steps.map(({ inputTokens }) => [inputTokens]),
-          formatCount,
-        ),
-      ),
-    times.flat().some(Boolean) &&
-      card(
-        'Time by step',
-        stepChart('Time by step', times, formatMs),
-        legend([
-          ['model', 'series-0'],
-          ['tools', 'series-1'],
-        ]),
-      ),
+    steps.length > 0 && card(title, stepChart(title, tokens, formatCount)),
+    times.flat().some(Boolean) && card('Time by step', stepChart('Time by step', times, formatMs), series),
   ]
 }
 
 function remarkCards({ analysis }: Detail): Child[] {
   const { diagnostics = [], strengths = [] } = analysis ?? {}
-  return [
-    diagnostics.length > 0 &&
-      card(
-        'Diagnostics',
-        diagnostics.map(({ name, description, remedy }, index) =>
-          h(
-            'p',
-            {},
-            h('strong', {}, name),
-            ` ${description} `,
-            diagnostics[index - 1]?.name !== name && h('span', { class: 'muted' }, remedy),
-          ),
-        ),
-      ),
-    strengths.length > 0 &&
-      card(
-        'Strengths',
-        strengths.map((strength) => h('p', {}, strength)),
-      ),
-  ]
+  const remarks = diagnostics.map(({ name, description, remedy }, index) => {
+    const advice = diagnostics[index - 1]?.name !== name && h('span', { class: 'muted' }, remedy)
+    return h('p', {}, h('strong', {}, name), ` ${description} `, advice)
+  })
+  const praise = strengths.map((strength) => h('p', {}, strength))
+  return [cardIfAny('Diagnostics', remarks), cardIfAny('Strengths', praise)]
 }
+
+const cardIfAny = (title: string, items: HTMLElement[]): Child => items.length > 0 && card(title, items)

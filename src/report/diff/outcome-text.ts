@@ -25,30 +25,26 @@ interface FlipList {
   tasks: { name: string; reason: string }[]
 }
 
-const FLIPS = [
-  { flip: 'broken', title: 'Broke', tone: 'bad', reason: ({ after }: TaskChange) => reasonOf(after) },
-  {
-    flip: 'flaky',
-    title: 'Flaky',
-    tone: 'warning',
-    reason: ({ after }: TaskChange) => (after?.flaky ? formatFlakiness(after.flaky) : ''),
-  },
-  {
-    flip: 'fixed',
-    title: 'Fixed',
-    tone: 'good',
-    reason: ({ before }: TaskChange) => `was: ${reasonOf(before)}`,
-  },
+export const FLIP_TONES = { broken: 'bad', flaky: 'warning', fixed: 'good' } as const
+const FLIP_TITLES = [
+  ['broken', 'Broke'],
+  ['flaky', 'Flaky'],
+  ['fixed', 'Fixed'],
 ] as const
+
+function flipReason({ before, after }: TaskChange): string {
+  if (after?.passed) return `was: ${reasonOf(before)}`
+  return after?.flaky ? formatFlakiness(after.flaky) : reasonOf(after)
+}
 
 /** The tasks that broke, those that are flaky, and those that were fixed. */
 export function flipLists({ tasks }: SnapshotDiff): FlipList[] {
-  return FLIPS.flatMap(({ flip, title, tone, reason }) => {
+  return FLIP_TITLES.flatMap(([flip, title]) => {
     const own = tasks
       .filter((task) => flipOf(task) === flip)
-      .map((task) => ({ name: nameOf(task), reason: reason(task) }))
+      .map((task) => ({ name: nameOf(task), reason: flipReason(task) }))
       .sort((a, b) => a.name.localeCompare(b.name, 'en', { numeric: true }))
-    return own.length ? { title, tone, tasks: own } : []
+    return own.length ? { title, tone: FLIP_TONES[flip], tasks: own } : []
   })
 }
 

@@ -10,7 +10,7 @@ import {
   type SnapshotDiff,
   type TaskChange,
 } from './compare-snapshots.ts'
-import { nameOf, reasonOf } from './outcome-text.ts'
+import { FLIP_TONES, nameOf, reasonOf } from './outcome-text.ts'
 
 const URGENCY: Tone[] = ['bad', 'warning', 'good', 'neutral']
 
@@ -49,7 +49,7 @@ function gainOf(task: TaskChange): number {
 function toneOf(task: TaskChange): Tone {
   const { before, after, gained } = task
   const flip = flipOf(task)
-  if (flip) return ({ broken: 'bad', flaky: 'warning', fixed: 'good' } as const)[flip]
+  if (flip) return FLIP_TONES[flip]
   const gains = [
     ...Object.entries(after?.scorers ?? {}).map(
       ([name, value]) => value - (before?.scorers?.[name] ?? value),

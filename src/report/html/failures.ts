@@ -3,7 +3,7 @@ import type { TaskRecord, TestFailure, TrialRecord } from '../run/record.ts'
 import { offsetAt } from '../terminal/width.ts'
 import { shown, type TimelineEntry } from '../timeline.ts'
 import type { Callout, Detail, Range, ShownFailure } from './data.ts'
-import { folded } from './readable.ts'
+import { comparable } from './readable.ts'
 
 const CARETS = /^( +)(\^+)(.*)$/
 const MAX_MESSAGE_LENGTH = 20_000
@@ -13,7 +13,7 @@ const CONTEXT_LENGTH = 50
 /** Where `words` stand in an entry, right after `lead`. Case is ignored, as a test may have changed it. */
 export function rangeIn({ text }: TimelineEntry, lead: string, words: string): Range | undefined {
   const passage = shown(lead.trimStart() + words)
-  const at = folded(text).indexOf(folded(passage))
+  const at = comparable(text).indexOf(comparable(passage))
   const end = at + passage.length
   return words && at >= 0 ? { start: end - shown(words).length, end } : undefined
 }

@@ -14,7 +14,7 @@ const DOUBLE_ESCAPE = new RegExp(String.raw`\\\\(?:u[\da-fA-F]{4}|[nt]|\\["\\])|
 const SHORT = 100
 
 /** Text without the differences that a search ignores: case, and kinds of quote, dash and space. It keeps its length. */
-export const folded = (text: string): string =>
+export const comparable = (text: string): string =>
   text
     .replace(/[‘’ʼ]/g, "'")
     .replace(/[“”]/g, '"')

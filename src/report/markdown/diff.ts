@@ -5,7 +5,7 @@ import { flipLists, measureTable } from '../diff/outcome-text.ts'
 import { taskTable } from '../diff/task-table.ts'
 import { firstOf } from '../groups.ts'
 import { promptHunks } from '../prompt-hunks.ts'
-import { markdownLine, markdownTable } from './table.ts'
+import { markdownLine, markdownList, markdownTable } from './table.ts'
 
 /** Tried in turn until the comment fits. The names of the tasks that broke are the last to go. */
 const LIMITS: DisplayLimits[] = [
@@ -28,20 +28,19 @@ export function markdownDiff(diff: SnapshotDiff): string {
 }
 
 function markdownWithin(diff: SnapshotDiff, limits: DisplayLimits): string {
-  const list = (items: string[]): string => items.map((item) => `- ${item}`).join('\n')
   const [measures, tasks] = [measureTable(diff), taskTable(diff, limits.tasks)]
   return sections(
     `## tracegate: ${markdownLine(headline(diff))}`,
-    list(verdictLines(diff).map(markdownLine)),
+    markdownList(verdictLines(diff)),
     ...flipLists(diff).map(({ title, tasks: own }) => {
       const items = own.map(
         ({ name, reason }) =>
           `**${markdownLine(name)}**: ${markdownLine(oneLine(reason, limits.reasonLength))}`,
       )
-      return `### ${title} (${own.length})\n\n${list(firstOf(items, limits.flips))}`
+      return `### ${title} (${own.length})\n\n- ${firstOf(items, limits.flips).join('\n- ')}`
     }),
     measures && markdownTable(measures),
-    list(remarks(diff).map(markdownLine)),
+    markdownList(remarks(diff)),
     ...editsOf(diff).slice(0, limits.prompts).map(markdownPrompt),
     tasks.rows.length > 0 && markdownTable(tasks),
     leftOut(diff, limits).join(' '),

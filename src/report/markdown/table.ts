@@ -6,6 +6,9 @@ const EMOJI = { good: '✅', bad: '❌', warning: '⚠️', neutral: '➖' }
 /** One line of someone's text, safe anywhere in a Markdown document but at the start of a line. */
 export const markdownLine = (text: string): string => escapeMarkdown(oneLine(text, MAX_NOTE_LENGTH))
 
+export const markdownList = (items: string[]): string =>
+  items.map((item) => `- ${markdownLine(item)}`).join('\n')
+
 /** The table, and then the notes of each row that has some. */
 export function markdownTable({ header, rows }: Table): string {
   const line = (cells: string[]): string => `| ${cells.join(' | ')} |`
@@ -17,7 +20,7 @@ export function markdownTable({ header, rows }: Table): string {
     ),
   ]
   const notes = rows.flatMap(({ cells: [name = ''], notes = [] }) =>
-    notes.length ? ['', `**${markdownLine(name)}**`, ...notes.map((note) => `- ${markdownLine(note)}`)] : [],
+    notes.length ? ['', `**${markdownLine(name)}**`, markdownList(notes)] : [],
   )
   return [...table, ...notes].join('\n')
 }
