@@ -59,7 +59,7 @@ beforeAll(async () => {
       chat('escaped', '{"city": "\\u4e0a\\u6d77", "bell": "\\u0007"}', 'I can’t say.'),
       chat('printed', 'It printed: {"city": "\\u5317\\u4eac"}', 'Done.'),
       chat('source', JSON.stringify({ file: SOURCE }), 'Done.'),
-      chat('nested', JSON.stringify({ text: JSON.stringify({ note: 'first\nsecond' }) }), 'Done.'),
+      chat('nested', JSON.stringify({ text: JSON.stringify({ note: 'first\nsecond' }, null, 1) }), 'Done.'),
       { id: 'unread', messages: [{ role: 'assistant', content: [{ type: 'new' }] }] },
     ]),
     'many.jsonl': lines(
@@ -113,7 +113,7 @@ test('escapes in a result are shown and searched as what they stand for, and any
     ["can't", 'escaped', 'can’t', '上海'],
     ['北京', 'printed', '北京', '北京'],
     ['“{ return”', 'source', '{\n\treturn', SOURCE],
-    ['"first second"', 'nested', 'first\nsecond', '{"note":"first\nsecond"}'],
+    ['"first second"', 'nested', 'first\nsecond', '{\n "note": "first\nsecond"\n}'],
   ]) {
     await page.getByLabel('Search').fill(query)
     expect(await names(page)).toEqual([found])

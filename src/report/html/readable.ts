@@ -6,7 +6,7 @@ import type { TimelineEntry } from '../timeline.ts'
 const TOKENS = /"[^"\\]*(?:\\.[^"\\]*)*"?|\{\s*\}|\[\s*\]|[[\]{},:] */g
 const CALL = /^[\w.-]+\((.*)\)$/s
 /** A result may have been cut short, or hold one value a line, so it need not parse. */
-const STARTS_AS_JSON = /^\s*(?:[[{]\s*)+\\*"/
+const STARTS_AS_JSON = /^\s*[[{](?:[[{\s]|\\[nrt])*\\*"/
 const UNICODE = /(?<!\\)\\u(?!00[0-7])[\da-fA-F]{4}/g
 const ESCAPE = /\\r\\n|\\u[\da-fA-F]{4}|\\["\\/nt]/g
 const DOUBLE_ESCAPE = new RegExp(String.raw`\\\\(?:u[\da-fA-F]{4}|[nt]|\\["\\])|${ESCAPE.source}`, 'g')
