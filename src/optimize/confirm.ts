@@ -1,56 +1,98 @@
 import { sum } from '../stats/basic.ts'
 import type { Candidate } from './candidate.ts'
 import type { Case } from './case.ts'
+import { figuresOf } from './figures.ts'
 import { FEWEST_PAIRS, type Gain, MOST_POOLED_PAIRS, testGain, testPooledGain } from './gain-test.ts'
-import type { ConfirmOptions } from './harm.ts'
 import { findHarm, HARM_ALPHA } from './harm.ts'
+import { describeCheck } from './outcome-text.ts'
 import { PairedRuns } from './paired-runs.ts'
-import { FEWEST_REPEATS, mostRepeats, repeatsFor } from './repeats.ts'
+import { FEWEST_REPEATS, type Groups, mostRepeats, repeatsFor } from './repeats.ts'
+import { passShare } from './results.ts'
+import type { Session } from './session.ts'
+import { withVariants } from './split.ts'
+import type { Confirmation, Iteration, TaskResult } from './types.ts'
 
-export interface Verdict {
-  /** Why the candidate is refused, if it is. */
-  refusal?: string
-  /** The tasks whose runs decided whether there is a gain. */
-  tested: Case[]
-  /** Present if there is a gain: the tasks that got worse. */
-  lost?: Case[]
+/** A task that passes less often than this in confirmation still needs fixing. */
+const RELIABLE = 0.9
+
+export interface Checked {
+  confirmation: Omit<Confirmation, 'iteration'>
+  /** Present if the candidate is worth building on: the tasks that it lost or still fails, worst first. */
+  unfixed?: Case[]
 }
 
-/** Decides whether `candidate` is better than the incumbent beyond noise, and worse nowhere. */
-export async function confirm(candidate: Candidate, options: ConfirmOptions): Promise<Verdict> {
-  const { targets, heldOut, others } = options.groups
-  const runs = new PairedRuns(options.runner, options.incumbent, candidate)
-  let tested = targets
-  let gain = await gainOnTargets(runs, options)
-  if (gain !== 'gain' && heldOut.length + others.length && isPromising(runs, targets)) {
-    const pooled = await pooledGain(runs, options)
-    if (pooled) ({ gain, tested } = pooled)
+/**
+ * Decides whether `candidate` is better than the incumbent beyond noise, and worse nowhere. If it shows a gain,
+ * the tasks that it lost or still fails join the search. Pooling leaves `reserved` runs for what follows a refusal.
+ */
+export async function confirm(
+  candidate: Candidate,
+  groups: Groups,
+  session: Session,
+  reserved = 0,
+): Promise<Checked> {
+  const { runner, incumbent, suite, settings } = session
+  const runs = new PairedRuns(runner, incumbent, candidate)
+  let look = { gain: await gainOnTargets(runs, groups.targets, session.misses > 0), tested: groups.targets }
+  if (look.gain !== 'gain' && groups.heldOut.length + groups.others.length && isPromising(runs, look.tested))
+    look = (await pooledGain(runs, groups, session, reserved)) ?? look
+  const noGain = whyNoGain(look.gain, runs, look.tested)
+  const harm = noGain ? undefined : await findHarm(runs, candidate, groups, session)
+  const [refusal, lost] = [noGain ?? harm?.reason, harm?.lost ?? []]
+  const tested = [...session.tested, ...look.tested]
+  const confirmation = {
+    accepted: !refusal,
+    reason: refusal ?? 'its gain is beyond noise',
+    ...figuresOf(candidate, tested, lost, session),
   }
-  if (gain === 'no better') return { tested, refusal: 'it did no better on fresh runs' }
-  if (gain !== 'gain') return { tested, refusal: 'its gain is within noise' }
-  if (runs.passesLessOften(tested, HARM_ALPHA.heldOut))
-    return { tested, refusal: 'it scores higher but passes less often' }
-  const harm = await findHarm(runs, candidate, options)
-  return { tested, refusal: harm?.reason, lost: harm?.lost ?? [] }
+
+  // The rewriter cannot repair a loss on a task that it may never see.
+  const isMiss = refusal && lost.every((task) => suite.guarded.includes(task))
+  const unfixed = isMiss ? undefined : unfixedBy(candidate, lost, session)
+  settings.onProgress?.(describeCheck(confirmation, unfixed?.map(({ name }) => name) ?? []))
+  if (!unfixed) {
+    session.misses++
+    return { confirmation }
+  }
+  const released = withVariants(unfixed, suite.heldOut)
+  session.suite = {
+    training: [...suite.training, ...released],
+    heldOut: suite.heldOut.filter((task) => !released.includes(task)),
+    guarded: suite.guarded,
+    failing: refusal ? suite.failing : unfixed,
+    lost: refusal ? [...new Set([...unfixed.filter((task) => lost.includes(task)), ...suite.lost])] : [],
+  }
+  if (!refusal) Object.assign(session, { incumbent: candidate, tested, misses: 0 })
+  return { confirmation, unfixed }
 }
 
-const evidenceOf = (runs: PairedRuns, tasks: Case[]) => ({
-  scores: runs.pairs(tasks, 'score'),
-  passes: runs.pairs(tasks, 'passed'),
-})
+function whyNoGain(gain: Gain, runs: PairedRuns, tested: Case[]): string | undefined {
+  if (gain === 'no better') return 'it did no better on fresh runs'
+  if (gain !== 'gain') return 'its gain is within noise'
+  return runs.passesLessOften(tested, HARM_ALPHA.heldOut)
+    ? 'it scores higher but passes less often'
+    : undefined
+}
 
-async function gainOnTargets(
-  runs: PairedRuns,
-  { groups: { targets }, isRetry }: ConfirmOptions,
-): Promise<Gain> {
+function unfixedBy(candidate: Candidate, lost: Case[], { runner, all, suite, history }: Session): Case[] {
+  const fresh = (task: Case): TaskResult[] => runner.runsOf(candidate, task, 'confirmation')
+  const needsFixing = (task: Case): boolean => {
+    const runs = fresh(task)
+    // The first run becomes the snapshot, so its failure would leave the suite red.
+    if (!runs[0] || (runs[0].passed && passShare(runs) >= RELIABLE)) return false
+    // The user asked for this task to be held out, and only a loss overrides that.
+    return !task.holdout || passShare(runs) < passShare(runner.runsOf(history[0] as Iteration, task))
+  }
+  return all
+    .filter((task) => !suite.guarded.includes(task) && (lost.includes(task) || needsFixing(task)))
+    .sort((a, b) => passShare(fresh(a)) - passShare(fresh(b)))
+}
+
+async function gainOnTargets(runs: PairedRuns, targets: Case[], isRetry: boolean): Promise<Gain> {
   // Start one pair short of the minimum for a gain, since a clear loss can show that early.
   for (let repeats = repeatsFor(targets, FEWEST_PAIRS - 1); ; repeats++) {
     await runs.extend(targets, repeats)
-    const gain = testGain({
-      ...evidenceOf(runs, targets),
-      isLastLook: repeats >= mostRepeats(targets),
-      isRetry,
-    })
+    const gain = testGain({ ...runs.evidence(targets), isLastLook: repeats >= mostRepeats(targets), isRetry })
     if (gain !== 'undecided') return gain
   }
 }
@@ -67,7 +109,9 @@ function isPromising(runs: PairedRuns, tasks: Case[]): boolean {
  */
 async function pooledGain(
   runs: PairedRuns,
-  { groups: { targets, heldOut, others, rest }, isRetry, affordableRuns, reserved }: ConfirmOptions,
+  { targets, heldOut, others, rest }: Groups,
+  { allowance, misses }: Session,
+  reserved: number,
 ): Promise<{ gain: Gain; tested: Case[] } | undefined> {
   const all = [...targets, ...heldOut, ...others]
   const countOf = (task: Case): number => runs.resultsOf(task).after.length
@@ -80,7 +124,7 @@ async function pooledGain(
   const dueAt = (repeats: number): Case[] => (repeats <= FEWEST_REPEATS ? all : telling())
   const canAfford = (repeats: number): boolean =>
     2 * sum(dueAt(repeats).map((task) => Math.max(0, repeats - countOf(task)))) <
-    affordableRuns() - Math.max(rest.length, reserved)
+    allowance.runs - Math.max(rest.length, reserved)
 
   if (!canAfford(1)) return undefined
   for (let repeats = 1; ; repeats++) {
@@ -88,7 +132,7 @@ async function pooledGain(
     const tested = telling()
     const isFull = repeats >= FEWEST_REPEATS && sum(tested.map(countOf)) >= MOST_POOLED_PAIRS
     const isLastLook = isFull || !canAfford(repeats + 1)
-    const gain = testPooledGain({ ...evidenceOf(runs, tested), isLastLook, isRetry })
+    const gain = testPooledGain({ ...runs.evidence(tested), isLastLook, isRetry: misses > 0 })
     if (gain !== 'undecided') return { gain, tested }
   }
 }

@@ -3,25 +3,19 @@ import { comparePaired, type Pair } from '../stats/compare.ts'
 import type { PassCount } from '../trace/events.ts'
 import type { Candidate } from './candidate.ts'
 import type { Case } from './case.ts'
+import { pairOf } from './paired-runs.ts'
 import { passCount, passShare } from './results.ts'
-import type { Runner } from './runner.ts'
+import type { Session } from './session.ts'
 import type { Confirmation, TaskResult } from './types.ts'
 
 type Figures = Omit<Confirmation, 'iteration' | 'accepted' | 'reason'>
 
-interface Compared {
-  original: Candidate
-  candidate: Candidate
-  all: Case[]
-  /** The tasks on which a gain was looked for. */
-  tested: Case[]
-  lost: Case[]
-}
-
 const passesOf = (results: TaskResult[]): PassCount => ({ passed: passCount(results), runs: results.length })
 
 /** A candidate against the original, over the fresh runs that each has had in any confirmation. */
-export function figuresOf(runner: Runner, { original, candidate, all, tested, lost }: Compared): Figures {
+export function figuresOf(candidate: Candidate, tested: Case[], lost: Case[], session: Session): Figures {
+  const { runner, all } = session
+  const original = session.history[0] as Candidate
   const rows = all.map((task) => {
     const fresh = runner.runsOf(original, task, 'confirmation')
     const before = fresh.length ? fresh : runner.runsOf(original, task, 'baseline')
@@ -35,10 +29,7 @@ export function figuresOf(runner: Runner, { original, candidate, all, tested, lo
       before: before.slice(0, after.length),
       after: after.slice(0, before.length),
     }))
-  const scores = paired.map(({ before, after }) => ({
-    before: before.map(({ score }) => score),
-    after: after.map(({ score }) => score),
-  }))
+  const scores = paired.map((sides) => pairOf(sides, 'score'))
   const [before, after] = [paired.flatMap((pair) => pair.before), paired.flatMap((pair) => pair.after)]
   const { change: gain, interval } = comparePaired(scores)
   return {

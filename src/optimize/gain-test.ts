@@ -2,7 +2,7 @@ import { sum } from '../stats/basic.ts'
 import { comparePaired, comparePasses, type Pair } from '../stats/compare.ts'
 
 /**
- * The most runs of each prompt, over all the tasks to mend.
+ * The most runs of each prompt, over all the tasks to fix.
  * Sixteen detect a 10-point gain nine times in ten, when scores have a standard deviation of 7.5.
  */
 export const MOST_PAIRS = 16

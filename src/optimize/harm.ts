@@ -1,27 +1,13 @@
+import { sentencesOf } from '../analysis/rules/reading/words.ts'
 import { comparePaired } from '../stats/compare.ts'
-import type { Candidate } from './candidate.ts'
+import { type Candidate, changedNames, textOfPrompt } from './candidate.ts'
 import type { Case } from './case.ts'
-import { deletesText } from './deletion.ts'
-import { PairedRuns } from './paired-runs.ts'
-import type { Groups } from './repeats.ts'
-import { FEWEST_HELD_OUT_PAIRS, FEWEST_REPEATS, mostRepeats, repeatsFor } from './repeats.ts'
+import { wordsIn } from './guards.ts'
+import { PairedRuns, pairOf } from './paired-runs.ts'
+import { FEWEST_HELD_OUT_PAIRS, FEWEST_REPEATS, type Groups, mostRepeats, repeatsFor } from './repeats.ts'
 import { passCount, passShare } from './results.ts'
-import type { Runner } from './runner.ts'
+import type { Session } from './session.ts'
 import type { TaskResult } from './types.ts'
-
-export interface ConfirmOptions {
-  runner: Runner
-  /** The prompt to beat: the original, or the last one that was accepted. */
-  incumbent: Candidate
-  groups: Groups
-  /** The tasks on which an earlier candidate was worse than the incumbent. */
-  lostBefore: Case[]
-  /** An earlier candidate showed no gain over the incumbent, so this one needs stronger evidence. */
-  isRetry: boolean
-  affordableRuns: () => number
-  /** Runs that pooling must leave for what comes after a refusal. */
-  reserved: number
-}
 
 // The p-values at which a new prompt is refused as harmful. Held-out tasks need the least evidence.
 export const HARM_ALPHA = { early: 0.005, heldOut: 0.05, others: 0.01, oneTask: 0.01 }
@@ -43,7 +29,7 @@ const SCRUTINY = {
 }
 type ScrutinyOf = (task: Case) => typeof SCRUTINY.usual
 
-export interface Harm {
+interface Harm {
   reason: string
   lost: Case[]
 }
@@ -52,16 +38,18 @@ export interface Harm {
 export async function findHarm(
   runs: PairedRuns,
   candidate: Candidate,
-  options: ConfirmOptions,
+  groups: Groups,
+  session: Session,
 ): Promise<Harm | undefined> {
-  const { runner, incumbent, groups, lostBefore } = options
+  const { runner, incumbent, allowance } = session
+  const lostBefore = session.suite.lost
   const { heldOut, others, rest } = groups
   if (heldOut.length && (await areHeldOutWorse(runs, heldOut)))
     return harmAmong(runs, heldOut, 'the held-out tasks got worse')
   await runs.extend(others, FEWEST_REPEATS)
   if (runs.isWorse(others, HARM_ALPHA.others))
     return harmAmong(runs, others, 'tests that were passing got worse')
-  await runner.runOnEach('confirmation', candidate, rest)
+  await runner.run('confirmation', rest, candidate)
 
   const tasks = Object.values(groups).flat()
   const isDeletion = deletesText(incumbent, candidate)
@@ -69,19 +57,26 @@ export async function findHarm(
     if (passShare(runner.runsOf(incumbent, task)) < 1) return SCRUTINY.usual
     return SCRUTINY[lostBefore.includes(task) ? 'lostBefore' : isDeletion ? 'deletion' : 'usual']
   }
-  await screen(
-    tasks.filter((task) => !lostBefore.includes(task)),
-    candidate,
-    scrutinyOf,
-    options,
-  )
+
+  // Repeat the tasks that neither prompt has failed. The incumbent need not run until the candidate fails one.
+  // Half of the budget is left for rechecking what this finds.
+  for (let spare = Math.min(MOST_SCREENING_RUNS, allowance.runs / 2); ; ) {
+    const due = tasks.filter((task) => {
+      const after = runner.runsOf(candidate, task, 'confirmation')
+      return !lostBefore.includes(task) && after.length < scrutinyOf(task).runs && passShare(after) === 1
+    })
+    spare -= due.length
+    if (!due.length || spare < 0) break
+    await runner.run('confirmation', due, candidate)
+  }
+
   const doubted = tasks.filter((task) => {
     const [before, after] = [runner.runsOf(incumbent, task), runner.runsOf(candidate, task, 'confirmation')]
     if (lostBefore.includes(task)) return true
     if (heldOut.includes(task)) return !passCount(after) || looksWorse(before, after)
     return passCount(before) > 0 && looksWorse(before, after)
   })
-  return recheck(doubted, candidate, scrutinyOf, options)
+  return recheck(doubted, candidate, scrutinyOf, session)
 }
 
 function harmAmong(runs: PairedRuns, tasks: Case[], reason: string): Harm {
@@ -103,32 +98,12 @@ async function areHeldOutWorse(runs: PairedRuns, heldOut: Case[]): Promise<boole
   }
 }
 
-/** Repeats the tasks that neither prompt has failed. The incumbent need not run until the candidate fails one. */
-async function screen(
-  tasks: Case[],
-  candidate: Candidate,
-  scrutinyOf: ScrutinyOf,
-  { runner, affordableRuns }: ConfirmOptions,
-): Promise<void> {
-  // Half of the budget is left for rechecking what this finds.
-  let spare = Math.min(MOST_SCREENING_RUNS, affordableRuns() / 2)
-  for (;;) {
-    const due = tasks.filter((task) => {
-      const after = runner.runsOf(candidate, task, 'confirmation')
-      return after.length < scrutinyOf(task).runs && passShare(after) === 1
-    })
-    spare -= due.length
-    if (!due.length || spare < 0) return
-    await runner.runOnEach('confirmation', candidate, due)
-  }
-}
-
 /** Reruns the tasks that looked worse, as one can break while the average holds. */
 async function recheck(
   tasks: Case[],
   candidate: Candidate,
   scrutinyOf: ScrutinyOf,
-  { runner, incumbent, lostBefore, affordableRuns }: ConfirmOptions,
+  { runner, incumbent, allowance, suite: { lost: lostBefore } }: Session,
 ): Promise<Harm | undefined> {
   // New pairs, so that the runs that raised the doubt do not count.
   const runs = new PairedRuns(runner, incumbent, candidate)
@@ -145,7 +120,7 @@ async function recheck(
   let doubted = tasks
   for (let repeats = 1; repeats <= RECHECKS.most && doubted.length; repeats++) {
     // A short budget leaves a small loss unmeasured, but it is better to run out than to accept a plain or known one.
-    if (affordableRuns() <= 2 * doubted.length)
+    if (allowance.runs <= 2 * doubted.length)
       doubted = doubted.filter(
         (task) =>
           lostBefore.includes(task) ||
@@ -167,7 +142,22 @@ async function recheck(
 function looksWorse(before: TaskResult[], after: TaskResult[]): boolean {
   // Passes outrank the score.
   if (passShare(after) > passShare(before)) return false
-  const scores = (results: TaskResult[]): number[] => results.map(({ score }) => score)
-  const { change, interval } = comparePaired([{ before: scores(before), after: scores(after) }])
+  const { change, interval } = comparePaired([pairOf({ before, after }, 'score')])
   return passShare(after) < passShare(before) || change <= -SUSPICIOUS_DROP || (interval?.high ?? 0) < 0
+}
+
+/** Whether `after` drops a sentence of `before`: half its words or more are in no one sentence of `after`. */
+function deletesText(before: Candidate, after: Candidate): boolean {
+  const wordsBySentence = (text: string): string[][] =>
+    text
+      .split('\n')
+      .flatMap((line) => sentencesOf(line))
+      .map((sentence) => wordsIn(sentence))
+      .filter(({ length }) => length)
+  return changedNames(before, after).some((name) => {
+    const kept = wordsBySentence(textOfPrompt(after, name)).map((words) => new Set(words))
+    return wordsBySentence(textOfPrompt(before, name)).some(
+      (words) => !kept.some((other) => words.filter((word) => other.has(word)).length > words.length / 2),
+    )
+  })
 }

@@ -1,6 +1,8 @@
+import type { Ledger } from '../gateway/limits.ts'
 import { checkModel, MODEL_RULE, type Model } from '../providers/model.ts'
+import type { Cancellation } from '../util/deadline.ts'
 import { checkOptions, is, type Rule } from '../util/options.ts'
-import type { Iteration, Propose } from './types.ts'
+import type { EvaluateRequest, Evaluation, Iteration, Prompts, Propose, Shortfall } from './types.ts'
 
 /** The settings of `optimizePrompt`, and of the plugin's `optimize` option. */
 export interface OptimizeSettings {
@@ -8,7 +10,7 @@ export interface OptimizeSettings {
   maxIterations?: number
   /** Stops once every task passes and the mean score reaches this. Defaults to 75. */
   minScoreThreshold?: number
-  /** Stops after two rewrites in a row that mend no task and move the score by less. Defaults to 3. */
+  /** Stops after two rewrites in a row that move the score by less, if no check fails. Defaults to 3. */
   convergenceThreshold?: number
   /** Stops after two rewrites in a row that lose more points than this. Defaults to 8. */
   regressionThreshold?: number
@@ -44,7 +46,36 @@ export const DEFAULTS = {
   maxPromptGrowth: 5,
   maxEvaluations: Infinity,
   seed: 1,
-} satisfies OptimizeSettings
+}
+
+export interface Optimization extends OptimizeSettings {
+  prompt?: string
+  /** Several prompts by name, with their placeholders unfilled, in place of `prompt`. */
+  prompts?: Prompts
+  tasks: readonly unknown[]
+  /** Never shown to the rewriter or optimized for, and they must not get worse. */
+  protectedTasks?: readonly unknown[]
+  evaluate: (request: EvaluateRequest<unknown>) => Evaluation | Promise<Evaluation>
+  concurrency?: number
+  /** Called in place of `propose`, which then only says that the user has a rewriter of their own. */
+  rewriter?: Propose
+  cancellation: Cancellation
+  /** Meters the runs, so that they can be planned against its budget. */
+  ledger?: Ledger
+  /** Whether a task's first run replays from a snapshot, and so costs nothing. */
+  isRecorded?: (task: unknown) => boolean
+  /** The setting that `maxEvaluations` came from, if it is another. */
+  evaluationLimit?: Shortfall['setting']
+}
+
+/** `editedPrompts` is how many prompts may get small edits. */
+export type Settings = Optimization & typeof DEFAULTS & { editedPrompts: number }
+
+export function withDefaults(given: Optimization): Settings {
+  const { prompts = { only: '' }, propose, smallEdits = !propose } = given
+  const editedPrompts = smallEdits ? Object.keys(prompts).length : 0
+  return { ...given, ...DEFAULTS, ...withoutUndefined(given), editedPrompts }
+}
 
 export const DEFAULT_ARTIFACTS_DIR = '.tracegate/optimize'
 

@@ -7,6 +7,11 @@ import type { Confirmation, TaskResult } from './types.ts'
 
 type Sides = Record<keyof Pair, TaskResult[]>
 
+export const pairOf = ({ before, after }: Sides, field: 'score' | 'passed'): Pair => ({
+  before: before.map((result) => Number(result[field])),
+  after: after.map((result) => Number(result[field])),
+})
+
 /**
  * Fresh runs of two candidates, paired by task.
  * The search's runs are not reused: they picked the winner, so they are biased in its favour.
@@ -26,39 +31,34 @@ export class PairedRuns {
     const missing = tasks.flatMap((task) =>
       Array.from({ length: repeats - this.resultsOf(task).after.length }, () => task),
     )
-    const results = await this.#runner.run(
-      'confirmation',
-      missing.flatMap((task) => this.#candidates.map((candidate): [Candidate, Case] => [candidate, task])),
-    )
+    const results = await this.#runner.run('confirmation', missing, ...this.#candidates)
     for (const [index, result] of results.entries()) {
       this.resultsOf(missing[Math.floor(index / 2)] as Case)[index % 2 ? 'after' : 'before'].push(result)
     }
   }
 
   scores(tasks: Case[]): Comparison {
-    return comparePaired(this.pairs(tasks, 'score'))
+    return comparePaired(this.evidence(tasks).scores)
   }
 
   passRate(tasks: Case[]): Confirmation['passRate'] {
     const rate = (side: keyof Pair): number =>
-      mean(this.pairs(tasks, 'passed').map((pair) => mean(pair[side])))
+      mean(this.evidence(tasks).passes.map((pair) => mean(pair[side])))
     return { before: rate('before'), after: rate('after') }
   }
 
   passesLessOften(tasks: Case[], alpha: number): boolean {
-    return comparePasses(this.pairs(tasks, 'passed')).pWorse <= alpha
+    return comparePasses(this.evidence(tasks).passes).pWorse <= alpha
   }
 
   isWorse(tasks: Case[], alpha: number): boolean {
     return tasks.length > 0 && (this.scores(tasks).pWorse <= alpha || this.passesLessOften(tasks, alpha))
   }
 
-  pairs(tasks: Case[], field: 'score' | 'passed'): Pair[] {
-    const values = (results: TaskResult[]): number[] => results.map((result) => Number(result[field]))
-    return tasks.map((task) => ({
-      before: values(this.resultsOf(task).before),
-      after: values(this.resultsOf(task).after),
-    }))
+  evidence(tasks: Case[]): { scores: Pair[]; passes: Pair[] } {
+    const pairsOf = (field: 'score' | 'passed'): Pair[] =>
+      tasks.map((task) => pairOf(this.resultsOf(task), field))
+    return { scores: pairsOf('score'), passes: pairsOf('passed') }
   }
 
   resultsOf(task: Case): Sides {

@@ -1,6 +1,7 @@
 import { seededRandom, shuffled } from '../stats/basic.ts'
 import type { Case } from './case.ts'
 import { MOST_POOLED_PAIRS } from './gain-test.ts'
+import type { Settings } from './options.ts'
 import { confirmationCost, type Groups } from './repeats.ts'
 import { type Split, splitTasks } from './split.ts'
 
@@ -28,12 +29,7 @@ export interface Suite extends Split {
   lost: Case[]
 }
 
-export interface SearchSize {
-  maxIterations: number
-  /** How many prompts may get small edits. */
-  editedPrompts: number
-  seed: number
-}
+type SearchSize = Pick<Settings, 'maxIterations' | 'editedPrompts' | 'seed'>
 
 /** Which tasks each stage runs on, and how many runs that takes. */
 export interface Plan {

@@ -27,10 +27,12 @@ export const mostRepeats = (tasks: Case[]): number => Math.max(FEWEST_REPEATS, r
  * The runs that confirmation takes for a plain gain, and for a close call.
  * Pooling, a deletion and tasks that look worse can add to both.
  */
-export function confirmationCost({ targets, heldOut, others, rest }: Groups): {
-  least: number
-  most: number
-} {
+export function confirmationCost({
+  targets,
+  heldOut,
+  others,
+  rest,
+}: Groups): Record<'least' | 'most', number> {
   const cost = (ofTargets: number, ofHeldOut: number): number =>
     2 * (targets.length * ofTargets + heldOut.length * ofHeldOut + others.length * FEWEST_REPEATS) +
     rest.length

@@ -15,6 +15,17 @@ export function advantage(a: TaskResult[], b: TaskResult[]): number {
   return passCount(a) - passCount(b) || meanScore(a) - meanScore(b)
 }
 
+/** An iteration's figures, against its parent's results on the same tasks. */
+export function measured(results: TaskResult[], before: TaskResult[]) {
+  const score = meanScore(results)
+  return {
+    score,
+    change: score - meanScore(before),
+    passChange: passCount(results) - passCount(before),
+    results,
+  }
+}
+
 export function isOnTarget(results: TaskResult[], minScore: number): boolean {
   return passCount(results) === results.length && meanScore(results) >= minScore
 }

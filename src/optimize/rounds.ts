@@ -1,13 +1,16 @@
-import type { Allowance } from './allowance.ts'
 import { diffSize } from './candidate.ts'
 import type { Case } from './case.ts'
-import { describeCheck, describeLeftOver, describeReleased } from './outcome-text.ts'
-import { type Plan, planWithin, type SearchSize } from './plan.ts'
+import { type Checked, confirm } from './confirm.ts'
+import { describeLeftOver, describeReleased } from './outcome-text.ts'
+import { type Plan, planWithin } from './plan.ts'
 import { advantage, worstFirst } from './results.ts'
-import { type SearchOptions, search } from './search.ts'
-import type { Checked, Standing } from './standing.ts'
+import { type Round, search } from './search.ts'
+import type { Session } from './session.ts'
 import { tryEdits } from './try-edits.ts'
 import type { Iteration, OptimizeResult, TaskResult } from './types.ts'
+
+/** How many candidates in a row may show no gain. Each is another chance to accept a useless one. */
+const MOST_MISSES = 3
 
 /** The part of the result that is written as the run goes, since the budget or the user may end it at any point. */
 export type Progress = Pick<
@@ -16,23 +19,11 @@ export type Progress = Pick<
 > &
   Required<Pick<OptimizeResult, 'edits'>>
 
-export interface RoundOptions extends Omit<SearchOptions, 'searched' | 'canSpend'> {
-  standing: Standing
-  allowance: Allowance
-  size: SearchSize
-  useBestPrompt: boolean
-  tell: (line: string) => void
-}
-
 /** Small edits, and then rounds of search and confirmation, for as long as tasks fail and the limits allow. */
-export async function runRounds(first: Plan, options: RoundOptions, progress: Progress): Promise<void> {
-  const { history, standing, allowance, size, tell } = options
-  const within = (plan: Plan) => ({
-    ...options,
-    searched: plan.searched,
-    canSpend: allowance.reserveFor(plan),
-  })
-  let unfixed = standing.suite.failing
+export async function runRounds(first: Plan, session: Session, progress: Progress): Promise<void> {
+  const { history, allowance, settings } = session
+  const tell = settings.onProgress
+  let unfixed = session.suite.failing
 
   /** Returns whether the work is done. */
   const note = (candidate: Iteration, checked: Checked): boolean => {
@@ -45,37 +36,26 @@ export async function runRounds(first: Plan, options: RoundOptions, progress: Pr
   }
   /** A task stays held out until a search is about to use it. */
   const release = (): void => {
-    const hidden = standing.suite.heldOut.map(({ name }) => name)
+    const hidden = session.suite.heldOut.map(({ name }) => name)
     const released = progress.heldOut.filter((name) => !hidden.includes(name))
     if (!released.length) return
     Object.assign(progress, { heldOut: hidden, released: [...(progress.released ?? []), ...released] })
-    tell(describeReleased(released))
+    tell?.(describeReleased(released))
   }
 
-  const check = async (candidate: Iteration, { groups }: Plan, reserved?: number): Promise<Checked> => {
-    const checked = await standing.check(candidate, groups, reserved)
-    tell(describeCheck(checked.confirmation, checked.unfixed?.map(({ name }) => name) ?? []))
-    return checked
-  }
-
-  // An edit that was only lucky must not use up the rewriter's turn.
-  const smallest = planWithin(0, standing.suite, size)
-  const forRewrite = smallest.searched.length + smallest.confirmation.most
-  const edited = size.editedPrompts
-    ? await tryEdits({ ...within(first), check: (candidate) => check(candidate, first, forRewrite) })
-    : undefined
+  const edited = settings.editedPrompts ? await tryEdits(first, session) : undefined
   let root = history.at(-1) as Iteration
   if (edited && note(root, edited)) return
 
   for (;;) {
     const start = history.length
-    const maxIterations = options.settings.maxIterations + 1 - start
+    const maxIterations = settings.maxIterations + 1 - start
     progress.stopReason = 'max_iterations'
     let [plan, pool] = [first, [] as Iteration[]]
     if (maxIterations > 0) {
       // Planned again each round, so that a smaller sample can use what is left of the budget.
-      plan = planWithin(allowance.runs, standing.suite, { ...size, maxIterations, editedPrompts: 0 })
-      const round = within(plan)
+      plan = planWithin(allowance.runs, session.suite, { ...settings, maxIterations, editedPrompts: 0 })
+      const round = { ...session, searched: plan.searched, canSpend: allowance.reserveFor(plan) }
       progress.stopReason = 'budget'
       if (round.canSpend(plan.searched.length, 'least')) {
         release()
@@ -83,20 +63,20 @@ export async function runRounds(first: Plan, options: RoundOptions, progress: Pr
           progress.sample = [...new Set([...progress.sample, ...plan.searched.map(({ name }) => name)])]
         pool = [{ ...root, results: await resultsOf(root, unfixed, round) }]
         progress.stopReason = await search(pool, round)
-      } else tell(describeLeftOver(allowance.runs, plan.searched.length + plan.confirmation.least))
+      } else tell?.(describeLeftOver(allowance.runs, plan.searched.length + plan.confirmation.least))
     }
 
     // A kept edit that has not been confirmed is a candidate too.
     const unchecked = root.iteration && !root.confirmation ? [pool[0] ?? root] : []
-    const winner = pickWinner([...unchecked, ...history.slice(start)], options)
+    const winner = pickWinner([...unchecked, ...history.slice(start)], session)
     if (!winner) return
-    tell(`Checking iteration ${winner.iteration} on fresh runs.`)
-    const checked = await check(winner, plan)
+    tell?.(`Checking iteration ${winner.iteration} on fresh runs.`)
+    const checked = await confirm(winner, plan.groups, session)
     if (note(winner, checked)) return
     if (checked.unfixed) root = winner
     // A search that gave up goes on only if confirmation found it a task to work on.
     const hasNews = checked.unfixed?.some((task) => !plan.searched.includes(task) || hasPassed(winner, task))
-    if (!standing.mayConfirm || !(hasNews || progress.stopReason === 'target_reached')) return
+    if (session.misses >= MOST_MISSES || !(hasNews || progress.stopReason === 'target_reached')) return
   }
 }
 
@@ -107,10 +87,10 @@ const hasPassed = ({ results }: Iteration, { name }: Case): boolean =>
 async function resultsOf(
   root: Iteration,
   unfixed: Case[],
-  { runner, searched }: SearchOptions,
+  { runner, searched }: Round,
 ): Promise<TaskResult[]> {
   const unrun = searched.filter((task) => !runner.runsOf(root, task).length)
-  await runner.runOnEach('search', root, unrun)
+  await runner.run('search', unrun, root)
   return searched.map((task) => {
     const runs = runner.runsOf(root, task)
     const own = root.results.find((result) => runs.includes(result))
@@ -120,12 +100,9 @@ async function resultsOf(
 }
 
 /** The iteration to confirm: the best, or without `useBestPrompt` the last that ran. A tie goes to the smallest change. */
-function pickWinner(
-  candidates: Iteration[],
-  { history, useBestPrompt }: RoundOptions,
-): Iteration | undefined {
+function pickWinner(candidates: Iteration[], { history, settings }: Session): Iteration | undefined {
   const original = history[0] as Iteration
-  const best = useBestPrompt
+  const best = settings.useBestPrompt
     ? candidates
         .filter(({ outcome }) => outcome === 'kept')
         .sort((a, b) => advantage(b.results, a.results) || diffSize(original, a) - diffSize(original, b))[0]

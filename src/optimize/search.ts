@@ -6,76 +6,62 @@ import { blamedPrompts } from './blame.ts'
 import { type Candidate, changedNames, textOfPrompt, textsOf, withPrompt } from './candidate.ts'
 import type { Case } from './case.ts'
 import { describeAttempts, describeResults, describeSuspects } from './feedback.ts'
-import type { DEFAULTS } from './options.ts'
 import { FIRST_TASKS } from './plan.ts'
-import { advantage, isOnTarget, meanScore, passCount, worstFirst, worstOf } from './results.ts'
-import type { Runner } from './runner.ts'
+import { advantage, isOnTarget, measured, passCount, worstFirst, worstOf } from './results.ts'
+import type { Session } from './session.ts'
 import { suspectsIn } from './suspects.ts'
-import type { Edit, Iteration, Proposal, Propose, StopReason, TaskResult } from './types.ts'
+import type { Iteration, Proposal, Propose, StopReason, TaskResult } from './types.ts'
 
 const PROPOSAL_ATTEMPTS = 3
 /** How many runs the worst failing tasks get before a rewrite, to tell the rewriter whether they fail every time. */
 const RUNS_OF_A_FAILURE = 3
-/** A prompt's blame is multiplied by this for each rewrite of it that mended no task. */
+/** A prompt's blame is multiplied by this for each rewrite of it that fixed no task. */
 const BLAME_AFTER_MISS = 0.3
 
-export interface SearchOptions {
-  runner: Runner
+/** A session, with the tasks that one round searches on and what it may spend. */
+export interface Round extends Session {
   searched: Case[]
-  /** Starts with the original's iteration. */
-  history: Iteration[]
-  edits: Edit[]
-  /** Why `text` may not replace the prompt called `name`. Undefined if it may. */
-  objectionTo: (name: string, text: string) => string | undefined
-  settings: Pick<
-    typeof DEFAULTS,
-    'maxIterations' | 'minScoreThreshold' | 'convergenceThreshold' | 'regressionThreshold'
-  >
   canSpend: CanSpend
-  propose: Propose
-  random: () => number
-  /** Adds to `history`, and tells the caller. */
-  addIteration: (iteration: Iteration) => Promise<void>
 }
 
 /**
  * Reflective search with a pool of per-task leaders, after GEPA (Agrawal et al., 2025).
  * Kept rewrites are added to `pool`, in which all results are in the order of `searched`.
  */
-export async function search(pool: Iteration[], options: SearchOptions): Promise<StopReason> {
-  const { searched, history, settings } = options
+export async function search(pool: Iteration[], round: Round): Promise<StopReason> {
+  const { searched, history, settings } = round
   const misses = new Map<string, number>()
   let [regressions, standstills, refusals] = [0, 0, 0]
 
   while (history.length <= settings.maxIterations) {
     // Runs that are saved for a close call are wasted while there is nothing to confirm.
-    if (!options.canSpend(searched.length, pool.length > 1 ? 'most' : 'least')) return 'budget'
-    const parent = pickParent(pool, options.random)
-    if (parent === pool[0]) await repeatFailures(parent, options)
+    if (!round.canSpend(searched.length, pool.length > 1 ? 'most' : 'least')) return 'budget'
+    const parent = pickParent(pool, round.random)
+    if (parent === pool[0]) await repeatFailures(parent, round)
     const names = blamedPrompts(textsOf(parent), parent.results)
       .map(({ name, blame }) => ({ name, blame: blame * BLAME_AFTER_MISS ** (misses.get(name) ?? 0) }))
       .sort((a, b) => b.blame - a.blame)
       .map(({ name }) => name)
     const name = names[0] as string
-    const child = await tryChild(parent, name, options)
+    const child = await tryChild(parent, name, round)
     const { change = 0, passChange = 0 } = child
-    const mended = passChange > 0
+    const fixed = passChange > 0
     if (child.outcome === 'kept') pool.push(child)
-    if (!mended) misses.set(name, (misses.get(name) ?? 0) + 1)
+    if (!fixed) misses.set(name, (misses.get(name) ?? 0) + 1)
 
-    const hasRegressed = !mended && change < -settings.regressionThreshold
+    const hasRegressed = !fixed && change < -settings.regressionThreshold
     if (hasRegressed) child.warnings.push(`Regression: this rewrite lost ${(-change).toFixed(1)} points.`)
     regressions = hasRegressed ? regressions + 1 : 0
     refusals = child.outcome === 'refused' ? refusals + 1 : 0
     // The score says nothing of a failed check: a rewrite may fix one fault and uncover the next.
     const failsCheck = child.results.some(({ passed, failure }) => !passed && failure)
-    const standsStill = !mended && !failsCheck && Math.abs(change) < settings.convergenceThreshold
+    const standsStill = !fixed && !failsCheck && Math.abs(change) < settings.convergenceThreshold
     if (!refusals) standstills = standsStill ? standstills + 1 : 0
-    await options.addIteration(child)
+    await round.addIteration(child)
 
     if (child.outcome === 'kept' && isOnTarget(child.results, settings.minScoreThreshold))
       return 'target_reached'
-    // Do not stop early until every blamed prompt has had a rewrite that mended nothing:
+    // Do not stop early until every blamed prompt has had a rewrite that fixed nothing:
     // the fault may be in another.
     if (names.some((other) => !misses.has(other))) continue
     if (refusals >= 2) return 'refused'
@@ -85,8 +71,8 @@ export async function search(pool: Iteration[], options: SearchOptions): Promise
   return 'max_iterations'
 }
 
-async function repeatFailures(parent: Iteration, options: SearchOptions): Promise<void> {
-  const { runner, searched, history, settings, canSpend } = options
+async function repeatFailures(parent: Iteration, round: Round): Promise<void> {
+  const { runner, searched, history, settings, canSpend } = round
   const runs = worstOf(parent.results, FIRST_TASKS)
     .filter(({ passed }) => !passed)
     .map((result) => searched[parent.results.indexOf(result)] as Case)
@@ -95,7 +81,7 @@ async function repeatFailures(parent: Iteration, options: SearchOptions): Promis
     )
   // Never at the cost of a rewrite.
   const rewrites = settings.maxIterations + 1 - history.length
-  if (canSpend(runs.length + rewrites * searched.length)) await runner.runOnEach('search', parent, runs)
+  if (canSpend(runs.length + rewrites * searched.length)) await runner.run('search', runs, parent)
 }
 
 /**
@@ -119,11 +105,11 @@ function pickParent(pool: Iteration[], random: () => number): Iteration {
   return tickets[Math.floor(random() * tickets.length)] as Iteration
 }
 
-async function tryChild(parent: Iteration, name: string, options: SearchOptions): Promise<Iteration> {
-  const { runner, searched, history, random } = options
+async function tryChild(parent: Iteration, name: string, round: Round): Promise<Iteration> {
+  const { runner, searched, history, random } = round
   const warnings: string[] = []
   const common = { iteration: history.length, parent: parent.iteration, warnings }
-  const proposal = await acceptableProposal(parent, name, warnings, options)
+  const proposal = await acceptableProposal(parent, name, warnings, round)
   const candidate = withPrompt(parent, name, proposal?.prompt ?? textOfPrompt(parent, name))
   if (!proposal)
     return { ...common, ...candidate, changes: [], toolSuggestions: [], outcome: 'refused', results: [] }
@@ -134,7 +120,7 @@ async function tryChild(parent: Iteration, name: string, options: SearchOptions)
   const order = shuffled(searched, random).sort((a, b) => hasPassed(a) - hasPassed(b))
 
   let tasks = order.slice(0, FIRST_TASKS)
-  let results = await runner.runOnEach('search', candidate, tasks)
+  let results = await runner.run('search', tasks, candidate)
   const lead = advantage(results, before(tasks))
   // The parent may have passed the others by luck, so a tie is enough if it fixes a task that keeps failing.
   const keepsFailing = (task: Case): boolean => {
@@ -144,20 +130,16 @@ async function tryChild(parent: Iteration, name: string, options: SearchOptions)
   const isKept =
     lead > 0 || (lead === 0 && tasks.some((task, index) => results[index]?.passed && keepsFailing(task)))
   if (isKept) {
-    const all = [...results, ...(await runner.runOnEach('search', candidate, order.slice(FIRST_TASKS)))]
+    const all = [...results, ...(await runner.run('search', order.slice(FIRST_TASKS), candidate))]
     tasks = searched
     results = searched.map((task) => all[order.indexOf(task)] as TaskResult)
   }
-  const score = meanScore(results)
   return {
     ...common,
     ...proposal,
     ...candidate,
     outcome: isKept ? 'kept' : 'dropped',
-    score,
-    change: score - meanScore(before(tasks)),
-    passChange: passCount(results) - passCount(before(tasks)),
-    results,
+    ...measured(results, before(tasks)),
     warnings: warnings.map((reason) => `An earlier draft was sent back, and this one replaced it. ${reason}`),
   }
 }
@@ -167,8 +149,9 @@ async function acceptableProposal(
   parent: Iteration,
   name: string,
   warnings: string[],
-  { runner, searched, history, edits, objectionTo, propose }: SearchOptions,
+  { runner, searched, history, edits, objectionTo, settings }: Round,
 ): Promise<Proposal | undefined> {
+  const propose = (settings.rewriter ?? settings.propose) as Propose
   const results = parent.results.toSorted(worstFirst)
   const suspects = suspectsIn(textsOf(parent), name, results)
   const runsOf = (result: TaskResult) => {

@@ -1,5 +1,4 @@
 import { shuffled } from '../stats/basic.ts'
-import { TracegateError } from '../util/errors.ts'
 import type { Case } from './case.ts'
 
 const FEWEST_TO_SPLIT = 5
@@ -8,14 +7,6 @@ const HELD_OUT_SHARE = 1 / 3
 export interface Split {
   training: Case[]
   heldOut: Case[]
-}
-
-export function checkSomeAreSeen(cases: Case[]): void {
-  if (cases.some(({ holdout }) => !holdout)) return
-  throw new TracegateError(
-    'config',
-    'There is no task to learn from. Give at least one that is not marked holdout.',
-  )
 }
 
 /**

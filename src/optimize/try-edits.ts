@@ -1,29 +1,30 @@
 import { blamedPrompts } from './blame.ts'
 import { diffSize, shownName, textsOf, withPrompt } from './candidate.ts'
 import type { Case } from './case.ts'
+import { type Checked, confirm } from './confirm.ts'
 import { describeEdit, describeSuspect } from './outcome-text.ts'
-import { FIRST_TASKS, MOST_EDIT_CONFIRMATIONS } from './plan.ts'
-import { advantage, isOnTarget, meanScore, passCount, worstFirst, worstOf } from './results.ts'
-import type { SearchOptions } from './search.ts'
+import { FIRST_TASKS, MOST_EDIT_CONFIRMATIONS, type Plan, planWithin } from './plan.ts'
+import { advantage, isOnTarget, meanScore, measured, passCount, worstFirst, worstOf } from './results.ts'
+import type { Session } from './session.ts'
 import { type SmallEdit, smallEdits } from './small-edits.ts'
-import type { Checked } from './standing.ts'
 import { suspectsIn } from './suspects.ts'
 import type { Edit, Iteration, TaskResult } from './types.ts'
 
-/** An edit that mends no task must gain this many points to count as a help. */
+/** An edit that fixes no task must gain this many points to count as a help. */
 const CLEAR_GAIN = 10
-
-export interface EditOptions extends SearchOptions {
-  check: (candidate: Iteration) => Promise<Checked>
-  tell: (line: string) => void
-}
 
 /**
  * Tries the edits that need no model on each blamed prompt, and returns the check of one that shows a gain.
  * That edit becomes an iteration; failing that, each prompt's most helpful edit does.
  */
-export async function tryEdits(options: EditOptions): Promise<Checked | undefined> {
-  const { history, edits, searched, settings, tell } = options
+export async function tryEdits(plan: Plan, session: Session): Promise<Checked | undefined> {
+  const { history, edits, settings } = session
+  const { searched } = plan
+  const tell = settings.onProgress
+  const canSpend = session.allowance.reserveFor(plan)
+  // An edit that was only lucky must not use up the rewriter's turn.
+  const smallest = planWithin(0, session.suite, settings)
+  const forRewrite = smallest.searched.length + smallest.confirmation.most
   const done = new Set<string>()
   for (;;) {
     const parent = history.at(-1) as Iteration
@@ -32,16 +33,16 @@ export async function tryEdits(options: EditOptions): Promise<Checked | undefine
     if (name === undefined) return undefined
     done.add(name)
     const suspects = suspectsIn(prompts, name, parent.results)
-    for (const suspect of suspects) tell(describeSuspect(suspect, shownName({ ...parent, name })))
+    for (const suspect of suspects) tell?.(describeSuspect(suspect, shownName({ ...parent, name })))
 
     let best: { child: Iteration; edit: Edit } | undefined
     for (const small of smallEdits(prompts, name, parent.results, suspects)) {
-      if (options.objectionTo(name, small.prompt)) continue
+      if (session.objectionTo(name, small.prompt)) continue
       // Leave enough runs for the first rewrite.
-      if (!options.canSpend(2 * searched.length + Math.min(FIRST_TASKS, searched.length))) break
-      const { edit, child } = await runEdit(small, name, parent, options)
+      if (!canSpend(2 * searched.length + Math.min(FIRST_TASKS, searched.length))) break
+      const { edit, child } = await runEdit(small, name, parent, searched, session)
       edits.push(edit)
-      tell(describeEdit(edit))
+      tell?.(describeEdit(edit))
       if (!child) continue
       if (!isOnTarget(child.results, settings.minScoreThreshold)) {
         const rival = best?.child ?? parent
@@ -50,12 +51,12 @@ export async function tryEdits(options: EditOptions): Promise<Checked | undefine
         if (lead > 0) best = { child, edit }
         continue
       }
-      tell('That reaches the target. Checking it against the original on fresh runs.')
-      const checked = await options.check(child)
+      tell?.('That reaches the target. Checking it against the original on fresh runs.')
+      const checked = await confirm(child, plan.groups, session, forRewrite)
       edit.confirmation = checked.confirmation
       if (checked.unfixed) {
         edit.iteration = child.iteration
-        await options.addIteration(child)
+        await session.addIteration(child)
         return checked
       }
       if (edits.filter(({ confirmation }) => confirmation).length >= MOST_EDIT_CONFIRMATIONS) return undefined
@@ -63,7 +64,7 @@ export async function tryEdits(options: EditOptions): Promise<Checked | undefine
     // Leave at least one iteration for the rewriter.
     if (best && history.length < settings.maxIterations) {
       best.edit.iteration = best.child.iteration
-      await options.addIteration(best.child)
+      await session.addIteration(best.child)
     }
   }
 }
@@ -73,14 +74,15 @@ async function runEdit(
   { description, prompt, changes }: SmallEdit,
   name: string,
   parent: Iteration,
-  { runner, searched, history }: EditOptions,
+  searched: Case[],
+  { runner, history }: Session,
 ): Promise<{ edit: Edit; child?: Iteration }> {
   const candidate = withPrompt(parent, name, prompt)
   const runs: TaskResult[] = []
   // A task that ran twice counts by its worse run.
   const worst = new Map<Case, TaskResult>()
   const run = async (tasks: Case[]): Promise<TaskResult[]> => {
-    const results = await runner.runOnEach('search', candidate, tasks)
+    const results = await runner.run('search', tasks, candidate)
     runs.push(...results)
     return tasks.map((task, index) => {
       const [result, earlier] = [results[index] as TaskResult, worst.get(task)]
@@ -109,7 +111,6 @@ async function runEdit(
   if (!helps(after)) return { edit }
 
   const results = searched.map((task) => worst.get(task) as TaskResult)
-  const score = meanScore(results)
   const child: Iteration = {
     iteration: history.length,
     parent: parent.iteration,
@@ -119,10 +120,7 @@ async function runEdit(
     toolSuggestions: [],
     warnings: [],
     outcome: 'kept',
-    score,
-    change: score - meanScore(parent.results),
-    passChange: passCount(results) - passCount(parent.results),
-    results,
+    ...measured(results, parent.results),
   }
   return { edit, child }
 }
