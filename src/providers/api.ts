@@ -110,8 +110,16 @@ export interface ConversationFormat {
 export interface StreamFormat {
   /** Used for a response that has this framing's content type. Any other is read as server-sent events. */
   framing?: Framing
-  assembler(onDelta?: (delta: Delta) => void): Assembler
-  /** The reverse of `assembler`, for a client that asks for a stream where a whole reply was recorded. */
+  /**
+   * The body that an unstreamed request would have got, or undefined if the stream broke off. It may change `events`,
+   * which are copies of the frames' objects. `isDone` says that the stream ended with `[DONE]`.
+   */
+  assemble(events: JsonObject[], isDone: boolean): JsonObject | undefined
+  /** An empty reply with the usage so far, for an API that reports some before its stream ends. */
+  partial?(events: JsonObject[]): JsonObject
+  /** What an event adds to the reply. Only the APIs that the built-in loop calls need it. */
+  deltaOf?(event: JsonObject): Partial<Record<Delta['type'], string>>
+  /** The reverse of `assemble`, for a client that asks for a stream where a whole reply was recorded. */
   framesOf?(body: JsonObject): Frame[]
 }
 
@@ -129,14 +137,4 @@ export interface Framing {
 export interface Delta {
   type: 'thinking' | 'text'
   text: string
-}
-
-/** Builds from a stream the body that an unstreamed request would have got. */
-export interface Assembler {
-  /** Gets a copy of each frame's object, and its name. Throws if that reports an error. */
-  push(data: JsonObject, event?: string): void
-  /** Undefined if the stream broke off. `isDone` says that it ended with `[DONE]`. */
-  finish(isDone: boolean): JsonObject | undefined
-  /** An empty reply with the usage so far, for an API that reports some before its stream ends. */
-  partial?(): JsonObject
 }

@@ -64,3 +64,16 @@ export function clientCalls(blocks: EventBody[]): DataOf<'tool.call'>[] {
 export function replyText(blocks: EventBody[]): string {
   return blocks.flatMap((block) => (block.name === 'text' ? block.data.text : [])).join('\n')
 }
+
+/** Appends each string of `pieces` to the field of the same name. */
+export function append(target: JsonObject, pieces: JsonObject): JsonObject {
+  for (const [key, piece] of Object.entries(pieces))
+    if (typeof piece === 'string') target[key] = asString(target[key]) + piece
+  return target
+}
+
+/** The last value of each field that is not null. */
+export const latest = (objects: JsonObject[]): JsonObject =>
+  Object.fromEntries(
+    objects.flatMap(Object.entries).filter(([, value]) => value !== null && value !== undefined),
+  )

@@ -8,12 +8,11 @@ import {
   type Json,
   type JsonObject,
 } from '../util/json.ts'
+import { mapSchemas } from '../util/json-schema.ts'
 import type { OfferedTool } from './dialect.ts'
 
 /** Anthropic or OpenAI refuses each of these at the top of a tool's schema. */
 const REFUSED_AT_TOP = ['oneOf', 'anyOf', 'allOf', 'enum', 'not']
-const SCHEMA_MAPS = ['properties', 'patternProperties', '$defs', 'definitions']
-const LITERALS = ['enum', 'const', 'default', 'examples']
 
 interface Fields {
   /** Each field's schemas, by their text. */
@@ -26,7 +25,7 @@ interface Fields {
  * out in the description. Calls are still checked against the original, which is also what a snapshot holds.
  */
 export function objectSchema({ name, schema: given }: OfferedTool): JsonObject | undefined {
-  const schema = given && (withTuples(given) as JsonObject)
+  const schema = given && (mapSchemas(given, withTuple) as JsonObject)
   if (!schema || !REFUSED_AT_TOP.some((keyword) => keyword in schema)) return schema
   const fields = fieldsOf(schema, schema, [])
   if (!fields) {
@@ -51,15 +50,7 @@ export function objectSchema({ name, schema: given }: OfferedTool): JsonObject |
 }
 
 /** Anthropic refuses draft-07's list in `items`, and OpenAI an array with no `items`, so a tuple gets both keywords. */
-function withTuples(given: Json | undefined, isMap = false): Json | undefined {
-  if (Array.isArray(given)) return given.map((item) => withTuples(item) ?? null)
-  if (!isObject(given)) return given
-  const schema: JsonObject = Object.fromEntries(
-    Object.entries(given).map(([key, value]) => [
-      key,
-      !isMap && LITERALS.includes(key) ? value : withTuples(value, !isMap && SCHEMA_MAPS.includes(key)),
-    ]),
-  )
+function withTuple(schema: JsonObject): JsonObject {
   if (typeof schema.$ref === 'string')
     schema.$ref = schema.$ref
       .replace(/\/items(?=\/\d)/g, '/prefixItems')

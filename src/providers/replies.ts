@@ -1,6 +1,8 @@
 import type { EventBody, StopReason, TokenUsage, ToolDefinition } from '../trace/events.ts'
-import { asString, isObject, type Json } from '../util/json.ts'
-import type { Reply } from './api.ts'
+import type { JsonObject } from '../util/json.ts'
+import { asObjects, asString, isObject, type Json } from '../util/json.ts'
+import type { Recognized, Reply } from './api.ts'
+import { clientCalls, textEvent } from './content.ts'
 
 /** The reply of an API with no conversation. Its usage is unknown unless it counts the input. */
 export function plainReply(inputTokens?: Json, outputTokens?: Json): Reply {
@@ -11,17 +13,34 @@ export function plainReply(inputTokens?: Json, outputTokens?: Json): Reply {
   return { blocks: [], stop: 'end', usage }
 }
 
-/** Maps the provider's `word` to a `StopReason`. Several use one word for an answer and for pending tool calls. */
-export function readStop(
-  reasons: Map<string, StopReason>,
-  word: string,
-  blocks: EventBody[],
-): Pick<Reply, 'stop' | 'stopDetail'> {
-  const stop = reasons.get(word) ?? 'other'
-  if (stop === 'end' && blocks.some(({ name, data }) => name === 'tool.call' && !data.server))
-    return { stop: 'tool_use' }
-  return { stop, stopDetail: ((stop === 'other' || stop === 'refusal') && word) || undefined }
+/** Every vendor's words for why a reply ended. No two vendors mean different things by one word. */
+const STOP_WORDS: [StopReason, RegExp][] = [
+  ['end', /^(?:stop|stop_sequence|end_turn|completed?)$/i],
+  ['tool_use', /^(?:tool_use|tool.calls?|function_call|requires_action)$/i],
+  ['pause', /^(?:pause_turn|(?:requires_)?continuation)$/i],
+  ['max_tokens', /^(?:max_tokens|length|incomplete)$/i],
+  ['refusal', /^(?:refusal|content.filter(?:ed)?|guardrail_intervened|blocklist|spii|model_armor)$/i],
+  ['refusal', /^(?:image_)?(?:safety|recitation|prohibited_content)$/i],
+]
+
+export const stopOf = (word: string): StopReason =>
+  STOP_WORDS.find(([, words]) => words.test(word))?.[0] ?? 'other'
+
+/** Several providers use one word for an answer and for pending tool calls. */
+export function readStop(word: string, blocks: EventBody[]): Pick<Reply, 'blocks' | 'stop' | 'stopDetail'> {
+  const stop = stopOf(word)
+  if (stop === 'end' && clientCalls(blocks).length) return { blocks, stop: 'tool_use' }
+  return { blocks, stop, stopDetail: ((stop === 'other' || stop === 'refusal') && word) || undefined }
 }
+
+export const modelInBody = ({ model }: JsonObject, streams = false): Recognized | undefined =>
+  model ? { model: asString(model), streams } : undefined
+
+/** Thinking that comes with no text is redacted. */
+export const thinkingEvent = (text: string, redacted = !text): EventBody<'thinking'> => ({
+  name: 'thinking',
+  data: redacted ? { text, redacted } : { text },
+})
 
 export function toolDefinition(name?: Json, description?: Json, schema?: Json): ToolDefinition {
   return {
@@ -60,4 +79,15 @@ export function joinTexts(events: EventBody[]): EventBody[] {
     else joined.push(event)
   }
   return joined
+}
+
+export type Speaker = 'text' | 'prompt' | 'user'
+
+/** Makes a `readMessage` for messages whose `content` is a string or a list of parts. */
+export function readParts(readPart: (part: JsonObject, speaker: Speaker) => EventBody[]) {
+  return ({ role, content }: JsonObject): EventBody[] => {
+    const speaker = role === 'assistant' ? 'text' : role === 'system' ? 'prompt' : 'user'
+    if (typeof content === 'string') return textEvent(speaker, content)
+    return joinTexts(asObjects(content).flatMap((part) => readPart(part, speaker)))
+  }
 }

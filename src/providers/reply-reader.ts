@@ -1,7 +1,7 @@
 import type { TokenUsage } from '../trace/events.ts'
 import { MAX_LINE_LENGTH, tooLong } from '../trace/jsonl.ts'
 import { messageOf, TracegateError } from '../util/errors.ts'
-import { asObject, checkDepth, isObject, type JsonObject, tryParseJson } from '../util/json.ts'
+import { asObject, asObjects, checkDepth, isObject, type JsonObject, tryParseJson } from '../util/json.ts'
 import { oneLine } from '../util/text.ts'
 import type { Api, Delta, Frame, Framing, Reply } from './api.ts'
 import { failedReply, streamFailure } from './content.ts'
@@ -34,16 +34,20 @@ export function framingOf({ stream }: Api, contentType: string): Framing {
 export function replyReader(api: Api, contentType: string, onDelta?: (delta: Delta) => void): ReplyReader {
   const frames: Frame[] = []
   const chunks: Uint8Array[] = []
-  const assembly = assemblyOf(api, onDelta)
+  const events: JsonObject[] = []
   const reader = framingOf(api, contentType).reader((frame) => {
     frames.push(frame)
-    assembly.push(frame)
+    const event = eventIn(frame)
+    if (!event) return
+    events.push(event)
+    for (const [type, text] of Object.entries(api.stream?.deltaOf?.(event) ?? {}))
+      if (text) onDelta?.({ type, text } as Delta)
   })
   let length = 0
 
   return {
     frames,
-    usage: assembly.usage,
+    usage: () => api.stream?.partial && api.readReply(api.stream.partial(events))?.usage,
     feed(bytes) {
       length += bytes.length
       if (length > MAX_LINE_LENGTH) throw tooLong("The model's reply")
@@ -52,39 +56,31 @@ export function replyReader(api: Api, contentType: string, onDelta?: (delta: Del
     },
     end() {
       reader.end()
-      return frames.length ? assembly.finish() : readWhole(api, parseBody(Buffer.concat(chunks).toString()))
+      return frames.length
+        ? readFrames(api, frames)
+        : readWhole(api, parseBody(Buffer.concat(chunks).toString()))
     },
   }
 }
 
 export function readFrames(api: Api, frames: Frame[]): WholeReply {
-  const assembly = assemblyOf(api)
-  for (const frame of frames) assembly.push(frame)
-  return assembly.finish()
+  const events = structuredClone(asObjects(frames.map(eventIn)))
+  const isDone = frames.some(({ data }) => data === '[DONE]')
+  const body = api.stream?.assemble(events, isDone)
+  if (!body) throw brokeOff()
+  return readWhole(api, body)
 }
 
-function assemblyOf(
-  api: Api,
-  onDelta?: (delta: Delta) => void,
-): { push(frame: Frame): void; finish(): WholeReply; usage(): TokenUsage | undefined } {
-  const assembler = api.stream?.assembler(onDelta)
-  let isDone = false
-  return {
-    usage: () => assembler?.partial && api.readReply(assembler.partial())?.usage,
-    push({ event, data }) {
-      // llama.cpp marks an error only by the event's name.
-      if (event === 'error') throw streamFailure(asObject(data).error ?? data)
-      isDone ||= data === '[DONE]'
-      if (!data || data === '[DONE]') return
-      checkDepth(data, "The model's reply")
-      assembler?.push(typeof data === 'string' ? parseBody(data) : structuredClone(asObject(data)), event)
-    },
-    finish() {
-      const body = assembler?.finish(isDone)
-      if (!body) throw brokeOff()
-      return readWhole(api, body)
-    },
-  }
+/** A frame's object, if it has one. Throws if the frame reports an error. */
+function eventIn({ event, data }: Frame): JsonObject | undefined {
+  // llama.cpp marks an error only by the event's name.
+  if (event === 'error') throw streamFailure(asObject(data).error ?? data)
+  if (!data || data === '[DONE]') return undefined
+  checkDepth(data, "The model's reply")
+  const object = typeof data === 'string' ? parseBody(data) : asObject(data)
+  if (object.error || (object.type ?? object.event_type) === 'error')
+    throw streamFailure(object.error ?? object)
+  return object
 }
 
 function readWhole(api: Api, body: JsonObject): WholeReply {

@@ -2,8 +2,7 @@ import { existsSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import type { Provider } from '../api.ts'
 import { hasAny, standInKeys } from '../stand-ins.ts'
-import { embeddingModel, rerankingModel } from './embeddings.ts'
-import { languageModel } from './language-model.ts'
+import { embeddingModel, languageModel, rerankingModel } from './language-model.ts'
 
 /** Vercel's AI Gateway, which the AI SDK calls for a model that is named by a string. */
 export const aiGateway: Provider = {

@@ -1,26 +1,21 @@
-import type { EventBody, StopReason, TokenUsage } from '../../trace/events.ts'
+import type { EventBody, TokenUsage } from '../../trace/events.ts'
 import { asNumber, asObject, asObjects, asString, isObject, type JsonObject } from '../../util/json.ts'
 import { readAnthropicUsage } from '../anthropic/messages.ts'
-import type { ChatApi, ConversationFormat } from '../api.ts'
+import type { Api, ChatApi, ConversationFormat, Recognized } from '../api.ts'
 import { contentText, parseArguments, textEvent } from '../content.ts'
+import type { Speaker } from '../replies.ts'
 import {
   callEvent,
-  joinTexts,
+  plainReply,
+  readParts,
   readStop,
   resultEvent,
   serverCalls,
+  thinkingEvent,
   toolDefinition,
   toolsEvent,
 } from '../replies.ts'
-import { modelInHeader, normalize } from './request.ts'
-import { partAssembler, partFrames } from './stream.ts'
-
-const STOP_REASONS = new Map<string, StopReason>([
-  ['stop', 'end'],
-  ['tool-calls', 'tool_use'],
-  ['length', 'max_tokens'],
-  ['content-filter', 'refusal'],
-])
+import { assembleParts, partFrames } from './stream.ts'
 
 const conversation: ConversationFormat = {
   messagesField: 'prompt',
@@ -32,12 +27,7 @@ const conversation: ConversationFormat = {
       ),
     ),
 
-  readMessage({ role, content }) {
-    const speaker = role === 'assistant' ? 'text' : role === 'system' ? 'prompt' : 'user'
-    if (typeof content === 'string') return textEvent(speaker, content)
-    return joinTexts(asObjects(content).flatMap((part) => readPart(part, speaker)))
-  },
-
+  readMessage: readParts(readPart),
   isFromModel: ({ role }) => role === 'assistant',
   resultIdOf: ({ type, toolCallId }) => (type === 'tool-result' ? asString(toolCallId) : undefined),
   withResult: (part, { text, isError }) => ({
@@ -51,7 +41,7 @@ export const languageModel: ChatApi = {
   name: 'ai-gateway',
   path: /\/language-model$/,
   conversation,
-  stream: { assembler: partAssembler, framesOf: partFrames },
+  stream: { assemble: assembleParts, framesOf: partFrames },
   normalize,
 
   recognize: ({ headers }) =>
@@ -61,7 +51,7 @@ export const languageModel: ChatApi = {
     if (!content || !finishReason) return undefined
     const blocks = conversation.readMessage({ role: 'assistant', content: [content].flat() })
     const { unified, raw } = isObject(finishReason) ? finishReason : { unified: finishReason, raw: undefined }
-    const { stop, stopDetail } = readStop(STOP_REASONS, asString(unified), blocks)
+    const { stop, stopDetail } = readStop(asString(unified), blocks)
     return {
       model: asString(asObject(response).modelId) || undefined,
       blocks,
@@ -72,11 +62,10 @@ export const languageModel: ChatApi = {
   },
 }
 
-function readPart(part: JsonObject, speaker: 'text' | 'prompt' | 'user'): EventBody[] {
+function readPart(part: JsonObject, speaker: Speaker): EventBody[] {
   const { type, text, toolCallId, toolName, input, providerExecuted } = part
   if (type === 'text') return textEvent(speaker, asString(text))
-  if (type === 'reasoning')
-    return [{ name: 'thinking', data: text ? { text: asString(text) } : { text: '', redacted: true } }]
+  if (type === 'reasoning') return [thinkingEvent(asString(text))]
   if (type === 'tool-call')
     return [
       callEvent(asString(toolCallId), asString(toolName), parseArguments(input), providerExecuted === true),
@@ -119,4 +108,32 @@ function readFlatUsage(usage: JsonObject): TokenUsage {
     cacheReadTokens: cached || undefined,
     thinkingTokens: thinking || undefined,
   }
+}
+
+function modelInHeader(model: string | null, streams = false): Recognized | undefined {
+  return model ? { model, streams, fields: { model } } : undefined
+}
+
+/** Drops call options that the SDK puts in the body, such as headers (with its version) and the user's keys. */
+function normalize({ headers, includeRawChunks, ...body }: JsonObject): JsonObject {
+  const options = body.providerOptions
+  if (!isObject(options) || !isObject(options.gateway)) return body
+  const { byok, ...gateway } = options.gateway
+  return { ...body, providerOptions: { ...options, gateway } }
+}
+
+export const embeddingModel: Api = {
+  name: 'ai-gateway-embeddings',
+  path: /\/embedding-model$/,
+  normalize,
+  recognize: ({ headers }) => modelInHeader(headers.get('ai-model-id')),
+  readReply: ({ embeddings, usage }) =>
+    Array.isArray(embeddings) ? plainReply(asObject(usage).tokens) : undefined,
+}
+
+export const rerankingModel: Api = {
+  ...embeddingModel,
+  name: 'ai-gateway-rerank',
+  path: /\/reranking-model$/,
+  readReply: ({ ranking }) => (Array.isArray(ranking) ? plainReply() : undefined),
 }

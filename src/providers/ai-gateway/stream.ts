@@ -1,42 +1,31 @@
 import { asObject, asObjects, asString, type JsonObject } from '../../util/json.ts'
-import type { Assembler, Delta, Frame } from '../api.ts'
-import { streamFailure } from '../content.ts'
+import type { Frame } from '../api.ts'
+import { append } from '../content.ts'
 
-const PIECE = /^(text|reasoning)-(?:start|delta|end)$/
+const PIECE = /^(text|reasoning)-(start|delta|end)$/
 /** Events that add nothing to the content: a call also comes whole, after the pieces of its input. */
 const NO_CONTENT = /^(?:tool-input-\w+|raw|ping)$/
 
-export function partAssembler(onDelta?: (delta: Delta) => void): Assembler {
+export function assembleParts(events: JsonObject[]): JsonObject | undefined {
   const content: JsonObject[] = []
   const open = new Map<string, JsonObject>()
-  let body: JsonObject = {}
-
-  function addPiece(type: string, { id, delta, providerMetadata }: JsonObject): void {
-    const key = `${type} ${id}`
-    const part = open.get(key) ?? { type, text: '' }
-    if (!open.has(key)) content.push(part)
-    open.set(key, part)
-    if (providerMetadata) part.providerMetadata = providerMetadata
-    part.text = asString(part.text) + asString(delta)
-    if (delta) onDelta?.({ type: type === 'text' ? type : 'thinking', text: asString(delta) })
+  const body: JsonObject = {}
+  for (const event of events) {
+    const { type, ...fields } = event
+    const [, kind, moment] = PIECE.exec(asString(type)) ?? []
+    if (kind) {
+      const key = `${kind} ${event.id}`
+      const part = append(open.get(key) ?? { type: kind }, { text: asString(event.delta) })
+      if (!open.has(key)) content.push(part)
+      part.providerMetadata = event.providerMetadata ?? part.providerMetadata
+      open.set(key, part)
+      // A later part may have the same id.
+      if (moment === 'end') open.delete(key)
+    } else if (type === 'response-metadata') body.response = { ...asObject(body.response), ...fields }
+    else if (type === 'stream-start' || type === 'finish') Object.assign(body, fields)
+    else if (!NO_CONTENT.test(asString(type))) content.push(event)
   }
-
-  return {
-    push(event) {
-      const { type: _, ...fields } = event
-      const type = asString(event.type)
-      const partType = PIECE.exec(type)?.[1]
-      if (type === 'error') throw streamFailure(event.error)
-      if (partType) {
-        addPiece(partType, fields)
-        // A later part may have the same id.
-        if (type.endsWith('-end')) open.delete(`${partType} ${event.id}`)
-      } else if (type === 'response-metadata') body.response = { ...asObject(body.response), ...fields }
-      else if (type === 'stream-start' || type === 'finish') body = { ...body, ...fields }
-      else if (!NO_CONTENT.test(type)) content.push(event)
-    },
-    finish: () => (body.finishReason ? { ...body, content } : undefined),
-  }
+  return body.finishReason ? { ...body, content } : undefined
 }
 
 export function partFrames(body: JsonObject): Frame[] {

@@ -52,23 +52,22 @@ export const dialect: Dialect = {
     return { body, headers: interleaves ? { 'anthropic-beta': betas } : undefined }
   },
 
-  // Thinking blocks are signed, so they go back exactly as they came. The API refuses empty text blocks.
-  echo(body) {
-    const content = asObjects(body.content).flatMap((block) => {
-      if (block.type === 'text' && !block.text) return []
-      return [block.type === 'tool_use' ? { ...block, input: asObject(block.input) } : block]
-    })
-    return content.some(saysSomething) ? [{ role: 'assistant', content }] : []
-  },
+  // Thinking blocks are signed, so they go back exactly as they came.
+  echo: ({ content }) =>
+    assistantMessages(
+      asObjects(content).map((block) =>
+        block.type === 'tool_use' ? { ...block, input: asObject(block.input) } : block,
+      ),
+    ),
 
-  restate(blocks) {
-    const content = blocks.flatMap(({ name, data }): JsonObject[] => {
-      if (name === 'text' && data.text) return [{ type: 'text', text: data.text }]
-      if (name !== 'tool.call' || data.server) return []
-      return [{ type: 'tool_use', id: data.id, name: data.name, input: asObject(data.input) }]
-    })
-    return content.some(saysSomething) ? [{ role: 'assistant', content }] : []
-  },
+  restate: (blocks) =>
+    assistantMessages(
+      blocks.flatMap(({ name, data }): JsonObject[] => {
+        if (name === 'text') return [{ type: 'text', text: data.text }]
+        if (name !== 'tool.call' || data.server) return []
+        return [{ type: 'tool_use', id: data.id, name: data.name, input: asObject(data.input) }]
+      }),
+    ),
 
   carry: ({ container }) => (asObject(container).id ? { container: asObject(container).id } : undefined),
 
@@ -97,8 +96,13 @@ function toolOf(tool: OfferedTool): JsonObject {
   return { name, description, ...native, input_schema: objectSchema(tool) }
 }
 
-function saysSomething({ type, text }: JsonObject): boolean {
-  return type === 'text' ? asString(text).trim() !== '' : !asString(type).endsWith('thinking')
+/** The API refuses an empty text block, and a message that says nothing. */
+function assistantMessages(blocks: JsonObject[]): JsonObject[] {
+  const content = blocks.filter(({ type, text }) => type !== 'text' || text)
+  const saysSomething = content.some(({ type, text }) =>
+    type === 'text' ? asString(text).trim() : !asString(type).endsWith('thinking'),
+  )
+  return saysSomething ? [{ role: 'assistant', content }] : []
 }
 
 function blockOf({ mediaType, data }: Attachment): JsonObject {

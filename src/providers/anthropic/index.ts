@@ -1,10 +1,18 @@
-import type { Provider } from '../api.ts'
+import type { Api, Provider } from '../api.ts'
 import { PLACEHOLDER_KEY } from '../env.ts'
+import { modelInBody, plainReply } from '../replies.ts'
 import { hasAny } from '../stand-ins.ts'
-import { anthropicCountTokens } from './count-tokens.ts'
 import { anthropicMessages } from './messages.ts'
 
 const KEYS = ['ANTHROPIC_API_KEY', 'ANTHROPIC_AUTH_TOKEN']
+
+export const anthropicCountTokens: Api = {
+  name: 'anthropic-count-tokens',
+  path: /\/messages\/count_tokens$/,
+  isFree: true,
+  recognize: ({ body }) => ('messages' in body ? modelInBody(body) : undefined),
+  readReply: ({ input_tokens }) => (typeof input_tokens === 'number' ? plainReply() : undefined),
+}
 
 export const anthropic: Provider = {
   apis: [anthropicMessages, anthropicCountTokens],

@@ -1,4 +1,4 @@
-import type { EventBody, StopReason, TokenUsage } from '../../trace/events.ts'
+import type { EventBody, TokenUsage } from '../../trace/events.ts'
 import { declaredEffect } from '../../trace/tool-effect.ts'
 import {
   asNumber,
@@ -11,44 +11,31 @@ import {
 } from '../../util/json.ts'
 import type { ChatApi, ConversationFormat } from '../api.ts'
 import { contentText, textEvent } from '../content.ts'
-import { anthropicAssembler, anthropicFrames } from './stream.ts'
-
-const STOP_REASONS = new Map<string, StopReason>([
-  ['end_turn', 'end'],
-  ['stop_sequence', 'end'],
-  ['tool_use', 'tool_use'],
-  ['pause_turn', 'pause'],
-  ['max_tokens', 'max_tokens'],
-  ['refusal', 'refusal'],
-])
+import type { Speaker } from '../replies.ts'
+import {
+  callEvent,
+  modelInBody,
+  readParts,
+  resultEvent,
+  stopOf,
+  thinkingEvent,
+  toolDefinition,
+  toolsEvent,
+} from '../replies.ts'
+import { anthropicStream } from './stream.ts'
 
 const conversation: ConversationFormat = {
   messagesField: 'messages',
 
   readHead(request) {
     const tools = asObjects(request.tools).map(({ name, type, description, input_schema, annotations }) => ({
-      name: asString(name ?? type),
-      description: asString(description) || undefined,
-      schema: isObject(input_schema) ? input_schema : undefined,
+      ...toolDefinition(name ?? type, description, input_schema),
       effect: declaredEffect({ annotations }),
     }))
-    const prompt = textEvent('prompt', contentText(request.system))
-    return tools.length ? [...prompt, { name: 'tools', data: { tools } }] : prompt
+    return [...textEvent('prompt', contentText(request.system)), ...toolsEvent(tools)]
   },
 
-  readMessage({ role, content }) {
-    const speaker = role === 'assistant' ? 'text' : role === 'system' ? 'prompt' : 'user'
-    if (typeof content === 'string') return textEvent(speaker, content)
-    const events: EventBody[] = []
-    for (const event of asObjects(content).flatMap((block) => readBlock(block, speaker))) {
-      const previous = events.at(-1)
-      // Citations split one sentence over several text blocks.
-      if (event.name === 'text' && previous?.name === 'text') previous.data.text += event.data.text
-      else events.push(event)
-    }
-    return events
-  },
-
+  readMessage: readParts(readBlock),
   isFromModel: ({ role }) => role === 'assistant',
   resultIdOf: ({ type, tool_use_id }) => (type === 'tool_result' ? asString(tool_use_id) : undefined),
   withResult: (part, { text, isError }) => ({ ...part, content: text, is_error: isError }),
@@ -59,16 +46,13 @@ export const anthropicMessages: ChatApi = {
   name: 'anthropic',
   path: /\/messages$/,
   conversation,
-  stream: { assembler: anthropicAssembler, framesOf: anthropicFrames },
+  stream: anthropicStream,
 
-  recognize: ({ body }) =>
-    'messages' in body && body.model
-      ? { model: asString(body.model), streams: body.stream === true }
-      : undefined,
+  recognize: ({ body }) => ('messages' in body ? modelInBody(body, body.stream === true) : undefined),
 
   readReply({ content, model, stop_reason, stop_details, usage }) {
     if (!Array.isArray(content) || typeof stop_reason !== 'string') return undefined
-    const stop = STOP_REASONS.get(stop_reason) ?? 'other'
+    const stop = stopOf(stop_reason)
     return {
       model: asString(model) || undefined,
       blocks: conversation.readMessage({ role: 'assistant', content }),
@@ -86,14 +70,12 @@ function reasonOf({ category, explanation }: JsonObject): string | undefined {
   return [category, explanation].map(asString).filter(Boolean).join(': ') || undefined
 }
 
-function readBlock(block: JsonObject, speaker: 'text' | 'prompt' | 'user'): EventBody[] {
+function readBlock(block: JsonObject, speaker: Speaker): EventBody[] {
   const type = asString(block.type)
   if (type === 'thinking') return [{ name: 'thinking', data: { text: asString(block.thinking) } }]
-  if (type === 'redacted_thinking') return [{ name: 'thinking', data: { text: '', redacted: true } }]
-  if (type.endsWith('tool_use')) {
-    const call = { id: asString(block.id), name: asString(block.name), input: block.input ?? {} }
-    return [{ name: 'tool.call', data: type === 'tool_use' ? call : { ...call, server: true } }]
-  }
+  if (type === 'redacted_thinking') return [thinkingEvent('')]
+  if (type.endsWith('tool_use'))
+    return [callEvent(asString(block.id), asString(block.name), block.input, type !== 'tool_use')]
   if (type.endsWith('tool_result')) {
     const failed =
       block.is_error === true ||
@@ -102,12 +84,7 @@ function readBlock(block: JsonObject, speaker: 'text' | 'prompt' | 'user'): Even
     const output = contentText(
       Array.isArray(block.content) ? block.content.map(withoutCiphertext) : block.content,
     )
-    return [
-      {
-        name: 'tool.result',
-        data: { id: asString(block.tool_use_id), output, ...(failed && { isError: true }) },
-      },
-    ]
+    return [resultEvent(asString(block.tool_use_id), output, failed)]
   }
   return type === 'text' || speaker === 'user' ? textEvent(speaker, contentText([block])) : []
 }

@@ -1,56 +1,42 @@
 import { asNumber, asObject, asObjects, asString, type JsonObject, textOf } from '../../util/json.ts'
-import type { Assembler, Delta, Frame } from '../api.ts'
-import { parseArguments, streamFailure } from '../content.ts'
+import type { Frame, StreamFormat } from '../api.ts'
+import { append, latest, parseArguments } from '../content.ts'
 
-export function anthropicAssembler(onDelta?: (delta: Delta) => void): Assembler {
-  const blocks = new Map<number, JsonObject>()
-  const partialInputs = new Map<JsonObject, string>()
-  // llama.cpp sends no message_start when a reply's first token is half a character.
-  let message: JsonObject = {}
-  let stopped = false
-
-  function applyDelta(block: JsonObject, delta: JsonObject): void {
-    if (delta.type === 'input_json_delta') {
-      partialInputs.set(block, (partialInputs.get(block) ?? '') + asString(delta.partial_json))
-    } else if (delta.type === 'citations_delta') {
-      block.citations = [...asObjects(block.citations), asObject(delta.citation)]
-    } else {
-      // Text, thinking, signatures and compaction all extend the block's field of the same name.
-      for (const [field, piece] of Object.entries(delta)) {
-        if (field === 'type' || typeof piece !== 'string') continue
-        block[field] = asString(block[field]) + piece
-        if (field === 'text' || field === 'thinking') onDelta?.({ type: field, text: piece })
-      }
+export const anthropicStream: StreamFormat = {
+  assemble(events) {
+    if (!events.some(({ type }) => type === 'message_stop')) return undefined
+    const blocks = new Map<number, JsonObject>()
+    for (const { type, index, content_block, delta } of events) {
+      if (type === 'content_block_start') blocks.set(asNumber(index), asObject(content_block))
+      if (type !== 'content_block_delta') continue
+      const { type: _, citation, ...pieces } = asObject(delta)
+      const block = append(blocks.get(asNumber(index)) ?? {}, pieces)
+      if (citation) block.citations = [...asObjects(block.citations), citation]
     }
-  }
+    const content = [...blocks.values()].map(({ partial_json, ...block }) =>
+      partial_json === undefined ? block : { ...block, input: parseArguments(partial_json) },
+    )
+    const message = messageIn(events)
+    return { ...message, content: [...asObjects(message.content), ...content] }
+  },
+  partial: (events) => ({ usage: messageIn(events).usage, content: [], stop_reason: '' }),
+  deltaOf: ({ delta }) => ({
+    thinking: asString(asObject(delta).thinking),
+    text: asString(asObject(delta).text),
+  }),
+  framesOf: anthropicFrames,
+}
 
-  return {
-    push({ type, index, ...event }) {
-      if (type === 'error') throw streamFailure(event.error)
-      if (type === 'message_start') message = asObject(event.message)
-      else if (type === 'message_stop') stopped = true
-      else if (type === 'content_block_start') blocks.set(asNumber(index), asObject(event.content_block))
-      else if (type === 'content_block_delta')
-        applyDelta(blocks.get(asNumber(index)) ?? {}, asObject(event.delta))
-      else if (type === 'message_delta') {
-        const { delta, usage, ...rest } = event
-        const counts = Object.entries(asObject(usage)).filter(([, count]) => count !== null)
-        message = {
-          ...message,
-          ...rest,
-          ...asObject(delta),
-          container: asObject(delta).container ?? message.container,
-          usage: { ...asObject(message.usage), ...Object.fromEntries(counts) },
-        }
-      }
-    },
-    partial: () => ({ usage: message.usage, content: [], stop_reason: '' }),
-    finish() {
-      if (!stopped) return undefined
-      for (const [block, json] of partialInputs) block.input = parseArguments(json)
-      return { ...message, content: [...asObjects(message.content), ...blocks.values()] }
-    },
+function messageIn(events: JsonObject[]): JsonObject {
+  // llama.cpp sends no message_start when a reply's first token is half a character.
+  let message = asObject(events.findLast(({ type }) => type === 'message_start')?.message)
+  for (const { type, delta, usage, ...rest } of events) {
+    if (type !== 'message_delta') continue
+    const container = asObject(delta).container ?? message.container
+    const counts = { ...asObject(message.usage), ...latest([asObject(usage)]) }
+    message = { ...message, ...rest, ...asObject(delta), container, usage: counts }
   }
+  return message
 }
 
 export function anthropicFrames(body: JsonObject): Frame[] {

@@ -1,66 +1,36 @@
-import {
-  asNumber,
-  asObject,
-  asObjects,
-  asString,
-  isObject,
-  type JsonObject,
-  textOf,
-} from '../../util/json.ts'
-import type { Assembler, Delta, Frame } from '../api.ts'
-import { parseArguments } from '../content.ts'
+import { asNumber, asObject, asObjects, isObject, type JsonObject, textOf } from '../../util/json.ts'
+import type { Frame } from '../api.ts'
+import { append, latest, parseArguments } from '../content.ts'
 
-export function converseAssembler(onDelta?: (delta: Delta) => void): Assembler {
+export function assembleConverse(events: JsonObject[]): JsonObject | undefined {
   const blocks = new Map<number, JsonObject>()
-  let body: JsonObject = {}
-
-  function applyDelta(block: JsonObject, delta: JsonObject): void {
-    const { text, reasoningContent, toolUse, toolResult, citation } = delta
-    if (typeof text === 'string') {
-      append(block, { text })
-      onDelta?.({ type: 'text', text })
-    } else if (isObject(reasoningContent)) {
+  for (const { contentBlockIndex, start, delta } of events) {
+    if (!start && !delta) continue
+    // Only calls and results have an event that starts them.
+    const block = { ...blocks.get(asNumber(contentBlockIndex)), ...asObject(start) }
+    blocks.set(asNumber(contentBlockIndex), block)
+    const { text, reasoningContent, toolUse, toolResult, citation } = asObject(delta)
+    append(block, { text })
+    if (isObject(reasoningContent)) {
       const reasoning = child(block, 'reasoningContent')
       append(
         reasoningContent.redactedContent ? reasoning : child(reasoning, 'reasoningText'),
         reasoningContent,
       )
-      if (reasoningContent.text) onDelta?.({ type: 'thinking', text: asString(reasoningContent.text) })
     } else if (isObject(toolUse)) append(child(block, 'toolUse'), toolUse)
     else if (toolResult) {
       const result = child(block, 'toolResult')
       result.content = [...asObjects(result.content), ...asObjects(toolResult)]
     } else if (isObject(citation)) block.citations = [...asObjects(block.citations), citation]
   }
-
-  return {
-    push(data, event) {
-      if (event === 'messageStop' || event === 'metadata') body = { ...body, ...data }
-      if (event !== 'contentBlockStart' && event !== 'contentBlockDelta') return
-      const index = asNumber(data.contentBlockIndex)
-      // Only calls and results have an event that starts them.
-      const block = { ...blocks.get(index), ...asObject(data.start) }
-      blocks.set(index, block)
-      applyDelta(block, asObject(data.delta))
-    },
-    finish() {
-      if (!body.stopReason) return undefined
-      return {
-        ...body,
-        output: { message: { role: 'assistant', content: [...blocks.values()].map(wholeBlock) } },
-      }
-    },
-  }
+  const { role, contentBlockIndex, start, delta, ...body } = latest(events)
+  const message = { role: 'assistant', content: [...blocks.values()].map(wholeBlock) }
+  return body.stopReason ? { ...body, output: { message } } : undefined
 }
 
 function child(parent: JsonObject, key: string): JsonObject {
-  const object = asObject(parent[key])
-  parent[key] = object
-  return object
-}
-
-function append(target: JsonObject, pieces: JsonObject): void {
-  for (const [key, piece] of Object.entries(pieces)) target[key] = asString(target[key]) + asString(piece)
+  parent[key] = asObject(parent[key])
+  return parent[key]
 }
 
 function wholeBlock(block: JsonObject): JsonObject {

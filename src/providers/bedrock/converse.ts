@@ -1,4 +1,4 @@
-import type { EventBody, StopReason, TokenUsage } from '../../trace/events.ts'
+import type { EventBody, TokenUsage } from '../../trace/events.ts'
 import {
   asNumber,
   asObject,
@@ -11,28 +11,21 @@ import {
 } from '../../util/json.ts'
 import type { ChatApi, ConversationFormat } from '../api.ts'
 import { textEvent } from '../content.ts'
+import type { Speaker } from '../replies.ts'
 import {
   callEvent,
-  joinTexts,
+  readParts,
   readStop,
   resultEvent,
   serverCalls,
+  thinkingEvent,
   toolDefinition,
   toolsEvent,
 } from '../replies.ts'
-import { converseAssembler, converseFrames } from './converse-stream.ts'
+import { assembleConverse, converseFrames } from './converse-stream.ts'
 import { eventStream } from './event-stream.ts'
 import { modelInPath } from './model-id.ts'
 
-const STOP_REASONS = new Map<string, StopReason>([
-  ['end_turn', 'end'],
-  ['stop_sequence', 'end'],
-  ['tool_use', 'tool_use'],
-  ['max_tokens', 'max_tokens'],
-  ['refusal', 'refusal'],
-  ['content_filtered', 'refusal'],
-  ['guardrail_intervened', 'refusal'],
-])
 const MEDIA = ['image', 'document', 'audio', 'video']
 
 const conversation: ConversationFormat = {
@@ -46,11 +39,7 @@ const conversation: ConversationFormat = {
     return [...textEvent('prompt', textOfBlocks(system)), ...toolsEvent(tools)]
   },
 
-  readMessage({ role, content }) {
-    const speaker = role === 'assistant' ? 'text' : role === 'system' ? 'prompt' : 'user'
-    return joinTexts(asObjects(content).flatMap((block) => readBlock(block, speaker)))
-  },
-
+  readMessage: readParts(readBlock),
   isFromModel: ({ role }) => role === 'assistant',
   resultIdOf: ({ toolResult }) => asString(asObject(toolResult).toolUseId) || undefined,
 
@@ -65,7 +54,7 @@ export const converse: ChatApi = {
   name: 'bedrock-converse',
   path: /\/model\/.+\/converse(?:-stream)?$/,
   conversation,
-  stream: { framing: eventStream, assembler: converseAssembler, framesOf: converseFrames },
+  stream: { framing: eventStream, assemble: assembleConverse, framesOf: converseFrames },
   recognize: ({ url }) => modelInPath(url),
 
   // Cache points and the labels for AWS's logs never change what a reply says.
@@ -81,20 +70,17 @@ export const converse: ChatApi = {
     if (!isObject(message) || typeof stopReason !== 'string') return undefined
     const blocks = conversation.readMessage({ ...message, role: 'assistant' })
     return {
-      blocks,
-      ...readStop(STOP_REASONS, stopReason, blocks),
+      ...readStop(stopReason, blocks),
       usage: isObject(usage) ? { ...readConverseUsage(usage), ...serverCalls(blocks) } : undefined,
     }
   },
 }
 
-function readBlock(block: JsonObject, speaker: 'text' | 'prompt' | 'user'): EventBody[] {
+function readBlock(block: JsonObject, speaker: Speaker): EventBody[] {
   const { reasoningContent, toolUse, toolResult } = block
   if (isObject(reasoningContent)) {
     const text = asString(asObject(reasoningContent.reasoningText).text)
-    return [
-      { name: 'thinking', data: reasoningContent.redactedContent ? { text, redacted: true } : { text } },
-    ]
+    return [thinkingEvent(text, Boolean(reasoningContent.redactedContent))]
   }
   if (isObject(toolUse)) {
     const { toolUseId, name, input, type } = toolUse

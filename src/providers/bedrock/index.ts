@@ -1,9 +1,39 @@
+import { existsSync } from 'node:fs'
+import { homedir } from 'node:os'
+import { join } from 'node:path'
 import type { Provider } from '../api.ts'
+import { type Env, PLACEHOLDER_KEY } from '../env.ts'
+import { hasAny, mayRunOn, whereUnset } from '../stand-ins.ts'
 import { converse } from './converse.ts'
-import { countTokens } from './count-tokens.ts'
-import { standIns } from './credentials.ts'
-import { invokeAnthropic, invokeOther } from './invoke.ts'
-import { rerank } from './rerank.ts'
+import { countTokens, invokeAnthropic, invokeOther, rerank } from './invoke.ts'
+
+const REGION = 'us-east-1'
+const CREDENTIAL_SOURCES = [
+  'AWS_BEARER_TOKEN_BEDROCK',
+  'AWS_ACCESS_KEY_ID',
+  'AWS_PROFILE',
+  'AWS_WEB_IDENTITY_TOKEN_FILE',
+  'AWS_CONTAINER_CREDENTIALS_RELATIVE_URI',
+  'AWS_CONTAINER_CREDENTIALS_FULL_URI',
+]
+
+/**
+ * A stand-in Bedrock key affects no other AWS client, but overrides even credentials given in code, so it is set only
+ * for replay. Stand-in access keys yield to those, but are set only if AWS has no other source of credentials.
+ */
+function standIns(env: Env, onlyReplays: boolean): Env {
+  const hasProfiles = [
+    env.AWS_CONFIG_FILE || join(env.HOME ?? homedir(), '.aws', 'config'),
+    env.AWS_SHARED_CREDENTIALS_FILE || join(env.HOME ?? homedir(), '.aws', 'credentials'),
+  ].some((file) => existsSync(file))
+  const mayHaveRole = env.AWS_EC2_METADATA_DISABLED !== 'true' && mayRunOn(/amazon/i)
+  const hasNone = !hasProfiles && !mayHaveRole && !hasAny(env, CREDENTIAL_SOURCES)
+  return whereUnset(env, {
+    ...(onlyReplays && { AWS_BEARER_TOKEN_BEDROCK: PLACEHOLDER_KEY }),
+    ...(hasNone && { AWS_ACCESS_KEY_ID: PLACEHOLDER_KEY, AWS_SECRET_ACCESS_KEY: PLACEHOLDER_KEY }),
+    ...((onlyReplays || hasNone) && !hasProfiles && { AWS_REGION: REGION }),
+  })
+}
 
 export const bedrock: Provider = {
   apis: [converse, invokeAnthropic, invokeOther, countTokens, rerank],

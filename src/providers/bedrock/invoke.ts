@@ -1,13 +1,23 @@
 import type { TokenUsage } from '../../trace/events.ts'
-import { asNumber, asObject, asObjects, isObject, type JsonObject } from '../../util/json.ts'
+import {
+  asNumber,
+  asObject,
+  asObjects,
+  asString,
+  isObject,
+  type JsonObject,
+  mapStrings,
+  tryParseJson,
+} from '../../util/json.ts'
 import { anthropicMessages } from '../anthropic/messages.ts'
-import { anthropicAssembler, anthropicFrames } from '../anthropic/stream.ts'
-import type { Api, Assembler, ChatApi } from '../api.ts'
+import { anthropicFrames, anthropicStream } from '../anthropic/stream.ts'
+import type { Api, ChatApi } from '../api.ts'
+import { latest } from '../content.ts'
 import { readOpenAIUsage } from '../openai/usage.ts'
 import { plainReply } from '../replies.ts'
 import { readConverseUsage } from './converse.ts'
 import { eventStream } from './event-stream.ts'
-import { modelInPath } from './model-id.ts'
+import { modelInPath, withoutArn } from './model-id.ts'
 
 const PATH = /\/model\/.+\/invoke(?:-with-response-stream)?$/
 /** Bedrock adds these to the last chunk of every model's stream. */
@@ -19,20 +29,20 @@ export const invokeAnthropic: ChatApi = {
   name: 'bedrock-anthropic',
   path: PATH,
   stream: {
+    ...anthropicStream,
     framing: eventStream,
-    assembler: anthropicAssembler,
     framesOf: (body) => anthropicFrames(body).map(({ data }) => ({ event: 'chunk', data })),
   },
   recognize: ({ url, body }) =>
     'anthropic_version' in body && 'messages' in body ? modelInPath(url) : undefined,
-  normalize: ({ anthropic_version, ...body }) => anthropicMessages.normalize?.(body) ?? body,
+  normalize: ({ anthropic_version, ...body }) => body,
 }
 
 /** Any other model. Each has a body of its own, of which only the token counts are read. */
 export const invokeOther: Api = {
   name: 'bedrock-invoke',
   path: PATH,
-  stream: { framing: eventStream, assembler: chunkAssembler },
+  stream: { framing: eventStream, assemble: (chunks) => (chunks.length ? latest(chunks) : undefined) },
   readReply: (body) => ({ ...plainReply(), usage: readUsage(body) }),
 
   recognize({ url }) {
@@ -40,16 +50,6 @@ export const invokeOther: Api = {
     // A stream of an unknown shape cannot be turned into a whole reply, or back.
     return call && { ...call, fields: { ...call.fields, ...(call.streams && { chunked: true }) } }
   },
-}
-
-function chunkAssembler(): Assembler {
-  let merged: JsonObject | undefined
-  return {
-    push(chunk) {
-      merged = { ...merged, ...chunk }
-    },
-    finish: () => merged,
-  }
 }
 
 function readUsage(body: JsonObject): TokenUsage | undefined {
@@ -66,4 +66,39 @@ function readUsage(body: JsonObject): TokenUsage | undefined {
     body.prompt_token_count ?? body.inputTextTokenCount,
     body.generation_token_count ?? titanOutput,
   ).usage
+}
+
+export const countTokens: Api = {
+  name: 'bedrock-count-tokens',
+  path: /\/model\/.+\/count-tokens$/,
+  isFree: true,
+  recognize: ({ url }) => modelInPath(url),
+  readReply: ({ inputTokens }) => (typeof inputTokens === 'number' ? plainReply() : undefined),
+
+  // In base64, the request to count could be neither read nor redacted.
+  normalize(body) {
+    const encoded = asString(asObject(asObject(body.input).invokeModel).body)
+    const { anthropic_version, ...request } = asObject(
+      tryParseJson(Buffer.from(encoded, 'base64').toString()),
+    )
+    return Object.keys(request).length ? { ...body, input: { invokeModel: { body: request } } } : body
+  },
+}
+
+/** Reranking, which belongs to Bedrock's agent runtime. */
+export const rerank: Api = {
+  name: 'bedrock-rerank',
+  path: /\/rerank$/,
+
+  recognize({ body: { rerankingConfiguration } }) {
+    if (!isObject(rerankingConfiguration)) return undefined
+    const { modelConfiguration } = asObject(rerankingConfiguration.bedrockRerankingConfiguration)
+    return { model: withoutArn(asString(asObject(modelConfiguration).modelArn)), streams: false }
+  },
+
+  normalize: (body) => ({
+    ...body,
+    rerankingConfiguration: mapStrings(body.rerankingConfiguration, withoutArn),
+  }),
+  readReply: ({ results }) => (Array.isArray(results) ? plainReply() : undefined),
 }

@@ -1,4 +1,4 @@
-import type { EventBody, StopReason, TokenUsage } from '../../trace/events.ts'
+import type { TokenUsage } from '../../trace/events.ts'
 import {
   asNumber,
   asObject,
@@ -10,27 +10,19 @@ import {
   textOf,
 } from '../../util/json.ts'
 import type { ChatApi, ConversationFormat } from '../api.ts'
-import { parseArguments, textEvent } from '../content.ts'
+import { append, streamFailure, textEvent } from '../content.ts'
 import { openaiChat, readOpenAITools } from '../openai/chat.ts'
-import { callEvent, joinTexts, readStop } from '../replies.ts'
-import { chatAssembler } from './chat-stream.ts'
+import { extendContent } from '../openai/content-parts.ts'
+import { modelInBody, readStop } from '../replies.ts'
 
-const STOP_REASONS = new Map<string, StopReason>([
-  ['COMPLETE', 'end'],
-  ['STOP_SEQUENCE', 'end'],
-  ['TOOL_CALL', 'tool_use'],
-  ['MAX_TOKENS', 'max_tokens'],
-])
-
-/** Only the model's own messages differ from OpenAI's. */
+/** The messages are OpenAI's, with the plan for a reply's calls as its thinking. */
 const conversation: ConversationFormat = {
   ...openaiChat.conversation,
   readHead: ({ documents, tools }) => [
     ...textEvent('prompt', textOfDocuments(documents)),
     ...readOpenAITools(tools),
   ],
-  readMessage: (message) =>
-    message.role === 'assistant' ? readAssistant(message) : openaiChat.conversation.readMessage(message),
+  readMessage: (message) => openaiChat.conversation.readMessage({ ...message, reasoning: message.tool_plan }),
 }
 
 /** Version 2 of Cohere's chat. */
@@ -38,17 +30,15 @@ export const chat: ChatApi = {
   name: 'cohere',
   path: /\/v2\/chat$/,
   conversation,
-  stream: { assembler: chatAssembler },
+  stream: { assemble },
 
-  recognize: ({ body: { model, messages, stream } }) =>
-    model && Array.isArray(messages) ? { model: asString(model), streams: stream === true } : undefined,
+  recognize: ({ body }) =>
+    Array.isArray(body.messages) ? modelInBody(body, body.stream === true) : undefined,
 
   readReply({ message, finish_reason, usage }) {
     if (!isObject(message) || finish_reason === 'ERROR') return undefined
-    const blocks = readAssistant(message)
     return {
-      blocks,
-      ...readStop(STOP_REASONS, asString(finish_reason), blocks),
+      ...readStop(asString(finish_reason), conversation.readMessage({ ...message, role: 'assistant' })),
       usage: isObject(usage) ? readUsage(usage) : undefined,
     }
   },
@@ -61,19 +51,23 @@ function textOfDocuments(documents: Json | undefined): string {
     : ''
 }
 
-function readAssistant({ content, tool_plan, tool_calls }: JsonObject): EventBody[] {
-  const parts = typeof content === 'string' ? [{ text: content }] : asObjects(content)
-  return joinTexts([
-    ...textEvent('thinking', asString(tool_plan)),
-    ...parts.flatMap(({ thinking, text }: JsonObject) => [
-      ...textEvent('thinking', asString(thinking)),
-      ...textEvent('text', asString(text)),
-    ]),
-    ...asObjects(tool_calls).map((call) => {
-      const { name, arguments: json } = asObject(call.function)
-      return callEvent(asString(call.id), asString(name), parseArguments(json))
-    }),
-  ])
+function assemble(events: JsonObject[]): JsonObject | undefined {
+  const { error, ...ending } = asObject(events.find(({ type }) => type === 'message-end')?.delta)
+  if (error) throw streamFailure(error)
+  const message: JsonObject = { role: 'assistant', content: [] }
+  for (const { type, delta } of events) {
+    const { content, tool_plan, tool_calls: call, citations: cited } = asObject(asObject(delta).message)
+    if (isObject(content))
+      message.content = extendContent(message.content, [
+        { type: 'thinking' in content ? 'thinking' : 'text', ...content },
+      ])
+    else if (type === 'tool-plan-delta') append(message, { tool_plan })
+    else if (type === 'citation-start') message.citations = asObjects([message.citations, cited].flat())
+    else if (type === 'tool-call-start') message.tool_calls = asObjects([message.tool_calls, call].flat())
+    else if (type === 'tool-call-delta')
+      append(asObject(asObjects(message.tool_calls).at(-1)?.function), asObject(asObject(call).function))
+  }
+  return ending.finish_reason ? { id: events[0]?.id, ...ending, message } : undefined
 }
 
 /** `tokens` and `cached_tokens` also count Cohere's own template, which is not billed. */

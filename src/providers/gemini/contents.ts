@@ -3,7 +3,7 @@ import { asObject, asString, isObject, type Json, type JsonObject } from '../../
 import type { ConversationFormat } from '../api.ts'
 import { inCallOrder } from '../call-order.ts'
 import { textEvent } from '../content.ts'
-import { callEvent, joinTexts, resultEvent, toolsEvent } from '../replies.ts'
+import { callEvent, joinTexts, resultEvent, thinkingEvent, toolsEvent } from '../replies.ts'
 import { field, listOf } from './request.ts'
 import { readTools } from './tools.ts'
 
@@ -33,9 +33,7 @@ export const contents: ConversationFormat = {
     // Unless summaries were asked for, a signature is all that shows of the thinking.
     const isHidden =
       list.some((part) => field(part, 'thoughtSignature')) && !events.some(({ name }) => name === 'thinking')
-    return joinTexts(
-      isHidden ? [{ name: 'thinking', data: { text: '', redacted: true } }, ...events] : events,
-    )
+    return joinTexts(isHidden ? [thinkingEvent(''), ...events] : events)
   },
 
   isFromModel: ({ role }) => role === 'model',

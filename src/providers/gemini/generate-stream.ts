@@ -1,47 +1,44 @@
-import { asNumber, asObject, asObjects, asString, isObject, type JsonObject } from '../../util/json.ts'
-import type { Assembler, Delta } from '../api.ts'
-import { streamFailure } from '../content.ts'
-import { addPartialArgument } from './partial-arguments.ts'
+import { groupBy } from '../../util/group-by.ts'
+import {
+  asNumber,
+  asObject,
+  asObjects,
+  asString,
+  isObject,
+  type Json,
+  type JsonObject,
+  MAX_DEPTH,
+} from '../../util/json.ts'
+import type { StreamFormat } from '../api.ts'
+import { latest } from '../content.ts'
 
-export function generateAssembler(onDelta?: (delta: Delta) => void): Assembler {
-  const candidates = new Map<number, { fields: JsonObject; parts: JsonObject[] }>()
-  let body: JsonObject = {}
-
-  return {
-    push({ candidates: pieces, error, ...rest }) {
-      if (error) throw streamFailure(error)
-      body = { ...body, ...rest }
-      for (const { content, groundingMetadata, ...fields } of asObjects(pieces)) {
-        const index = asNumber(fields.index)
-        const candidate = candidates.get(index) ?? { fields: {}, parts: [] }
-        candidates.set(index, candidate)
-        candidate.fields = { ...candidate.fields, ...fields }
-        if (isObject(groundingMetadata)) addGrounding(candidate.fields, groundingMetadata)
-        for (const part of asObjects(asObject(content).parts)) {
-          if (!index && part.text)
-            onDelta?.({ type: part.thought ? 'thinking' : 'text', text: asString(part.text) })
-          addPart(candidate.parts, part)
-        }
-      }
-    },
-
-    partial: () => ({ ...body, candidates: [{}] }),
-
-    finish() {
-      const whole = [...candidates]
-        .sort(([a], [b]) => a - b)
-        .map(([, { fields, parts }]): JsonObject => ({ ...fields, content: { role: 'model', parts } }))
-      if (!whole.length) return asObject(body.promptFeedback).blockReason ? body : undefined
-      return whole.every(({ finishReason }) => finishReason) ? { ...body, candidates: whole } : undefined
-    },
-  }
+export const generateStream: StreamFormat = {
+  assemble,
+  partial: (events) => ({ ...latest(events), candidates: [{}] }),
 }
 
-/** Each event lists only the sources that are new. */
-function addGrounding(candidate: JsonObject, grounding: JsonObject): void {
-  const before = asObject(candidate.groundingMetadata)
-  const groundingChunks = [...asObjects(before.groundingChunks), ...asObjects(grounding.groundingChunks)]
-  candidate.groundingMetadata = { ...before, ...grounding, groundingChunks }
+function assemble(events: JsonObject[]): JsonObject | undefined {
+  const body = latest(events)
+  const groups = groupBy(
+    events.flatMap(({ candidates }) => asObjects(candidates)),
+    ({ index }) => String(asNumber(index)),
+  )
+  const candidates = [...groups.values()]
+    .map(joinCandidate)
+    .sort((a, b) => asNumber(a.index) - asNumber(b.index))
+  if (!candidates.length) return asObject(body.promptFeedback).blockReason ? body : undefined
+  return candidates.every(({ finishReason }) => finishReason) ? { ...body, candidates } : undefined
+}
+
+function joinCandidate(pieces: JsonObject[]): JsonObject {
+  const parts: JsonObject[] = []
+  for (const { content } of pieces)
+    for (const part of asObjects(asObject(content).parts)) addPart(parts, part)
+  // Each event lists only the sources that are new.
+  const grounding = asObjects(pieces.map(({ groundingMetadata }) => groundingMetadata))
+  const groundingChunks = grounding.flatMap((own) => asObjects(own.groundingChunks))
+  const groundingMetadata = grounding.length ? { ...latest(grounding), groundingChunks } : undefined
+  return { ...latest(pieces), groundingMetadata, content: { role: 'model', parts } }
 }
 
 function addPart(parts: JsonObject[], part: JsonObject): void {
@@ -60,3 +57,31 @@ function addPart(parts: JsonObject[], part: JsonObject): void {
 }
 
 const isText = ({ text }: JsonObject): boolean => typeof text === 'string'
+
+/** A step of a path such as `$.stops[0]['zip code']`. */
+const PATH_STEP = /\.([^.[]+)|\[(\d+)\]|\[['"](.*?)['"]\]/g
+
+type Key = string | number
+
+/** Sets one value of a streamed call's arguments. A string comes in pieces, all with the same path. */
+function addPartialArgument(call: JsonObject, piece: JsonObject): void {
+  const { jsonPath, stringValue, numberValue, boolValue } = piece
+  const steps = [...asString(jsonPath).matchAll(PATH_STEP)].slice(0, MAX_DEPTH)
+  const path = steps.map(([, name, index, quoted]): Key => name ?? quoted ?? Number(index))
+  const update = (before: Json | undefined): Json =>
+    typeof stringValue === 'string'
+      ? asString(before) + stringValue
+      : (numberValue ?? boolValue ?? ('nullValue' in piece ? null : (before ?? null)))
+  if (path.length) call.args = updated(call.args, path, update)
+}
+
+function updated(value: Json | undefined, [key, ...rest]: Key[], update: (before?: Json) => Json): Json {
+  if (key === undefined) return update(value)
+  if (typeof key === 'string') {
+    const object = isObject(value) ? value : {}
+    return { ...object, [key]: updated(Object.hasOwn(object, key) ? object[key] : undefined, rest, update) }
+  }
+  const list = Array.isArray(value) ? value : []
+  list[Math.min(key, list.length)] = updated(list[key], rest, update)
+  return list
+}

@@ -1,4 +1,4 @@
-import type { EventBody, StopReason, TokenUsage } from '../../trace/events.ts'
+import type { EventBody, TokenUsage } from '../../trace/events.ts'
 import {
   asNumber,
   asObject,
@@ -11,34 +11,16 @@ import {
 import type { ChatApi } from '../api.ts'
 import { callEvent, readStop, resultEvent } from '../replies.ts'
 import { contents, withoutCallIds } from './contents.ts'
-import { generateAssembler } from './generate-stream.ts'
+import { generateStream } from './generate-stream.ts'
 import { jsonArray } from './json-array.ts'
-import { mediaTokens } from './media-tokens.ts'
 import { modelInPath, portableSettings } from './request.ts'
-
-const STOP_REASONS = new Map<string, StopReason>([
-  ['STOP', 'end'],
-  // Only servers that imitate Gemini say this.
-  ['FUNCTION_CALL', 'tool_use'],
-  ['MAX_TOKENS', 'max_tokens'],
-  ['CONTINUATION', 'pause'],
-  ['SAFETY', 'refusal'],
-  ['RECITATION', 'refusal'],
-  ['BLOCKLIST', 'refusal'],
-  ['PROHIBITED_CONTENT', 'refusal'],
-  ['SPII', 'refusal'],
-  ['MODEL_ARMOR', 'refusal'],
-  ['IMAGE_SAFETY', 'refusal'],
-  ['IMAGE_RECITATION', 'refusal'],
-  ['IMAGE_PROHIBITED_CONTENT', 'refusal'],
-])
 
 /** Gemini's generateContent, whole or as server-sent events. */
 export const generateContent: ChatApi = {
   name: 'gemini',
   path: /:(?:generateContent|streamGenerateContent)$/,
   conversation: contents,
-  stream: { assembler: generateAssembler, framesOf: (body) => [{ data: body }] },
+  stream: { ...generateStream, framesOf: (body) => [{ data: body }] },
 
   recognize({ url }) {
     const streams = url.pathname.includes(':streamGenerateContent')
@@ -65,8 +47,7 @@ export const generateContent: ChatApi = {
     ]
     return {
       model,
-      blocks,
-      ...readStop(STOP_REASONS, asString(candidate.finishReason) || 'STOP', blocks),
+      ...readStop(asString(candidate.finishReason) || 'STOP', blocks),
       usage: usage && { ...usage, ...billedSearches(candidate, model) },
     }
   },
@@ -77,7 +58,7 @@ export const generateContentAsArray: ChatApi = {
   ...generateContent,
   name: 'gemini-array',
   path: /:streamGenerateContent$/,
-  stream: { framing: jsonArray, assembler: generateAssembler },
+  stream: { framing: jsonArray, ...generateStream },
   recognize: ({ url }) => (url.searchParams.get('alt') === 'sse' ? undefined : modelInPath(url, true)),
 }
 
@@ -121,5 +102,19 @@ function readUsage(usage: JsonObject): TokenUsage {
     cacheReadTokens: asNumber(usage.cachedContentTokenCount) || undefined,
     thinkingTokens: thinkingTokens || undefined,
     ...mediaTokens(usage.promptTokensDetails, usage.candidatesTokensDetails),
+  }
+}
+
+/** Reads the counts by modality, which both of Gemini's APIs give as lists. */
+export function mediaTokens(input: Json | undefined, output: Json | undefined): Partial<TokenUsage> {
+  const count = (list: Json | undefined, kind: RegExp): number | undefined =>
+    asObjects(list)
+      .filter(({ modality }) => kind.test(asString(modality)))
+      .reduce((sum, { tokenCount, tokens }) => sum + asNumber(tokenCount ?? tokens), 0) || undefined
+  return {
+    inputAudioTokens: count(input, /audio/i),
+    inputImageTokens: count(input, /image|video/i),
+    outputAudioTokens: count(output, /audio/i),
+    outputImageTokens: count(output, /image|video/i),
   }
 }

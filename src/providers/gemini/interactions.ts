@@ -1,18 +1,27 @@
-import type { EventBody, StopReason, TokenUsage } from '../../trace/events.ts'
-import { asNumber, asObjects, asString, isObject, type Json, type JsonObject } from '../../util/json.ts'
+import type { EventBody, TokenUsage } from '../../trace/events.ts'
+import {
+  asNumber,
+  asObject,
+  asObjects,
+  asString,
+  isObject,
+  type Json,
+  type JsonObject,
+} from '../../util/json.ts'
 import type { ChatApi, ConversationFormat } from '../api.ts'
-import { contentText, textEvent } from '../content.ts'
-import { callEvent, joinTexts, readStop, resultEvent, toolDefinition, toolsEvent } from '../replies.ts'
-import { interactionAssembler } from './interactions-stream.ts'
-import { mediaTokens } from './media-tokens.ts'
+import { append, contentText, latest, parseArguments, textEvent } from '../content.ts'
+import { extendContent } from '../openai/content-parts.ts'
+import {
+  callEvent,
+  joinTexts,
+  readStop,
+  resultEvent,
+  thinkingEvent,
+  toolDefinition,
+  toolsEvent,
+} from '../replies.ts'
+import { mediaTokens } from './generate.ts'
 import { listOf, portableSettings } from './request.ts'
-
-const STOP_REASONS = new Map<string, StopReason>([
-  ['completed', 'end'],
-  ['requires_action', 'tool_use'],
-  ['requires_continuation', 'pause'],
-  ['incomplete', 'max_tokens'],
-])
 
 const steps: ConversationFormat = {
   messagesField: 'input',
@@ -27,10 +36,7 @@ const steps: ConversationFormat = {
 
   readMessage(step) {
     const type = asString(step.type)
-    if (type === 'thought') {
-      const text = textOfParts(step.summary)
-      return [{ name: 'thinking', data: text ? { text } : { text, redacted: true } }]
-    }
+    if (type === 'thought') return [thinkingEvent(textOfParts(step.summary))]
     if (type.endsWith('_call')) {
       const name = asString(step.name) || type.replace(/_call$/, '')
       return [callEvent(asString(step.id), name, step.arguments, type !== 'function_call')]
@@ -56,7 +62,7 @@ export const interactions: ChatApi = {
   name: 'gemini-interactions',
   path: /\/v\d\w*\/(?:.*\/)?interactions$/,
   conversation: steps,
-  stream: { assembler: interactionAssembler },
+  stream: { assemble },
 
   recognize({ body }) {
     const model = asString(body.model ?? body.agent).replace(/^.*\//, '')
@@ -72,14 +78,35 @@ export const interactions: ChatApi = {
   readReply({ status, model, usage, steps: written }) {
     if (typeof status !== 'string' || status === 'failed') return undefined
     const events = asObjects(written).filter(steps.isFromModel).flatMap<EventBody>(steps.readMessage)
-    const blocks = joinTexts(events)
     return {
       model: asString(model) || undefined,
-      blocks,
-      ...readStop(STOP_REASONS, status, blocks),
+      ...readStop(status, joinTexts(events)),
       usage: isObject(usage) ? readUsage(usage) : undefined,
     }
   },
+}
+
+function assemble(events: JsonObject[]): JsonObject | undefined {
+  if (!events.some(({ event_type }) => event_type === 'interaction.completed')) return undefined
+  const byIndex = new Map<number, JsonObject>()
+  for (const { event_type, index, step: started, delta } of events) {
+    if (event_type === 'step.start') byIndex.set(asNumber(index), asObject(started))
+    if (event_type !== 'step.delta') continue
+    const step = byIndex.get(asNumber(index)) ?? {}
+    const { type, ...fields } = asObject(delta)
+    if (type === 'arguments_delta') append(step, { json: fields.arguments })
+    else if (type === 'thought_summary')
+      step.summary = extendContent(step.summary, [asObject(fields.content)])
+    else if (step.type !== 'model_output') Object.assign(step, fields)
+    else if (type !== 'text_annotation_delta') step.content = extendContent(step.content, [asObject(delta)])
+  }
+  const written = [...byIndex.values()].map(({ json, ...step }) =>
+    json === undefined ? step : { ...step, arguments: parseArguments(json) },
+  )
+  return latest([
+    ...events.map(({ interaction }) => asObject(interaction)),
+    written.length ? { steps: written } : {},
+  ])
 }
 
 const textOfParts = (parts: Json | undefined): string =>

@@ -1,55 +1,71 @@
-import { asObject, asObjects, asString, isObject, type JsonObject } from '../../util/json.ts'
+import { asNumber, asObject, asObjects, asString, isObject, type JsonObject } from '../../util/json.ts'
 import type { ChatApi, ConversationFormat } from '../api.ts'
 import { inCallOrder } from '../call-order.ts'
-import { contentText, parseArguments, textEvent } from '../content.ts'
-import { readOpenAITools } from '../openai/chat.ts'
-import { callEvent, resultEvent } from '../replies.ts'
-import { readWriting, replyOf, stream } from './reply.ts'
+import { append } from '../content.ts'
+import { jsonLines } from '../json-lines.ts'
+import { openaiChat } from '../openai/chat.ts'
+import { modelInBody, readStop } from '../replies.ts'
 import { isForOllama, withoutKeepAlive } from './request.ts'
 
 const toolNameOf = ({ tool_name, name }: JsonObject): string => asString(tool_name ?? name)
 
-/** A call's id is always its name: only recent servers give ids, and few clients send them back. */
+/** OpenAI's messages, except that a call's id is its name: only recent servers give ids, and few clients return them. */
 const conversation: ConversationFormat = {
-  messagesField: 'messages',
-  readHead: ({ tools }) => readOpenAITools(tools),
-
-  readMessage(message) {
-    const text = contentText(message.content)
-    if (message.role === 'tool') return [resultEvent(toolNameOf(message), text)]
-    if (message.role !== 'assistant') return textEvent(message.role === 'system' ? 'prompt' : 'user', text)
-    const calls = asObjects(message.tool_calls).map((call) => {
-      const { name, arguments: input } = asObject(call.function)
-      return callEvent(asString(name), asString(name), parseArguments(input))
-    })
-    return [...readWriting(asString(message.thinking), text), ...calls]
-  },
-
-  isFromModel: ({ role }) => role === 'assistant',
+  ...openaiChat.conversation,
+  readMessage: (message) =>
+    openaiChat.conversation.readMessage({
+      ...message,
+      reasoning: message.thinking,
+      tool_call_id: toolNameOf(message),
+      tool_calls: asObjects(message.tool_calls).map((call) => ({
+        ...call,
+        id: asObject(call.function).name,
+      })),
+    }),
   resultIdOf: (part) => (part.role === 'tool' && toolNameOf(part)) || undefined,
-  withResult: (part, { text }) => ({ ...part, content: text }),
 }
 
 export const chat: ChatApi = {
   name: 'ollama',
   path: /\/api\/chat$/,
   conversation,
-  stream,
-
+  stream: { framing: jsonLines, assemble, framesOf: (body) => [{ data: body }] },
   recognize: (request) =>
-    isForOllama(request)
-      ? { model: asString(request.body.model), streams: request.body.stream !== false }
-      : undefined,
+    isForOllama(request) ? modelInBody(request.body, request.body.stream !== false) : undefined,
 
   normalize: (body) => ({
     ...withoutKeepAlive(body),
     messages: turnsOf(asObjects(body.messages)).flatMap(withNamesForIds),
   }),
 
-  readReply: (body) =>
-    isObject(body.message) && body.done
-      ? replyOf(body, conversation.readMessage({ ...body.message, role: 'assistant' }))
-      : undefined,
+  readReply({ done, message, model, done_reason, prompt_eval_count, eval_count }) {
+    if (!done || !isObject(message)) return undefined
+    return {
+      model: asString(model) || undefined,
+      ...readStop(
+        asString(done_reason) || 'stop',
+        conversation.readMessage({ ...message, role: 'assistant' }),
+      ),
+      usage: { inputTokens: asNumber(prompt_eval_count), outputTokens: asNumber(eval_count) },
+    }
+  },
+}
+
+/** Each line is shaped like a whole reply, with a piece of its text. */
+function assemble(lines: JsonObject[]): JsonObject | undefined {
+  const last = lines.at(-1)
+  if (!last?.done) return undefined
+  const written: JsonObject = {}
+  for (const line of lines) {
+    const { thinking, content, response } = asObject(line.message ?? line)
+    append(written, { thinking: thinking || undefined, content, response })
+  }
+  if (!lines.some(({ message }) => message)) return { ...last, ...written }
+  const calls = lines.flatMap(({ message }) => asObjects(asObject(message).tool_calls))
+  return {
+    ...last,
+    message: { role: 'assistant', content: '', ...written, tool_calls: calls.length ? calls : undefined },
+  }
 }
 
 /** Each message with the results that follow it. */

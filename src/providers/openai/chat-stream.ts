@@ -8,9 +8,9 @@ import {
   type JsonObject,
   tryParseJson,
 } from '../../util/json.ts'
-import type { Assembler, Delta, Frame } from '../api.ts'
-import { streamFailure } from '../content.ts'
-import { extendContent, piecesOf } from './content-parts.ts'
+import type { Frame, StreamFormat } from '../api.ts'
+import { latest, streamFailure } from '../content.ts'
+import { extendContent, textsOf } from './content-parts.ts'
 
 // Fields that arrive in pieces. Any other field is repeated whole, or sent once.
 const GROWING = new Set([
@@ -23,40 +23,37 @@ const GROWING = new Set([
   'signature',
 ])
 
-export function chatAssembler(onDelta?: (delta: Delta) => void): Assembler {
-  const body: JsonObject = {}
-  const choices = new Map<number, JsonObject>()
+export const chatStream: StreamFormat = {
+  assemble(events, isDone) {
+    const byIndex = new Map<number, JsonObject>()
+    for (const { delta, ...piece } of events.flatMap(({ choices }) => asObjects(choices))) {
+      const index = asNumber(piece.index)
+      const choice: JsonObject = byIndex.get(index) ?? { message: { role: 'assistant', content: null } }
+      const { content, ...fields } = asObject(delta)
+      byIndex.set(index, merge(choice, { ...piece, message: fields }))
+      if (choice.error) throw streamFailure(choice.error)
+      const message = asObject(choice.message)
+      message.content = extendContent(message.content, content)
+    }
+    const choices = [...byIndex.values()]
+    for (const message of choices.map((choice) => asObject(choice.message)))
+      if (Array.isArray(message.tool_calls)) message.tool_calls = wholeCalls(asObjects(message.tool_calls))
+    // Some servers never give a finish_reason.
+    const hasEnded = ({ finish_reason, message }: JsonObject): boolean =>
+      Boolean(finish_reason) || (isDone && looksWhole(asObject(message)))
+    const { obfuscation: _padding, ...body } = latest(events)
+    return choices.length && choices.every(hasEnded)
+      ? { ...body, object: 'chat.completion', choices }
+      : undefined
+  },
 
-  return {
-    push({ choices: pieces, error, obfuscation: _padding, ...rest }) {
-      if (error) throw streamFailure(error)
-      for (const [field, value] of Object.entries(rest)) body[field] = value ?? body[field]
-      for (const { delta, ...piece } of asObjects(pieces)) {
-        const index = asNumber(piece.index)
-        const choice: JsonObject = choices.get(index) ?? { message: { role: 'assistant', content: null } }
-        const { content, ...fields } = asObject(delta)
-        choices.set(index, merge(choice, { ...piece, message: fields }))
-        if (choice.error) throw streamFailure(choice.error)
-        const thinking = asString(fields.reasoning_content) || asString(fields.reasoning)
-        if (thinking) onDelta?.({ type: 'thinking', text: thinking })
-        for (const written of piecesOf(content)) onDelta?.(written)
-        const message = asObject(choice.message)
-        message.content = extendContent(message.content, content)
-      }
-    },
-    finish(isDone) {
-      const all = [...choices.values()]
-      for (const message of all.map((choice) => asObject(choice.message))) {
-        if (Array.isArray(message.tool_calls)) message.tool_calls = wholeCalls(asObjects(message.tool_calls))
-      }
-      // Some servers never give a finish_reason.
-      const hasEnded = (choice: JsonObject): boolean =>
-        Boolean(choice.finish_reason) || (isDone && looksWhole(asObject(choice.message)))
-      return all.length && all.every(hasEnded)
-        ? { ...body, object: 'chat.completion', choices: all }
-        : undefined
-    },
-  }
+  deltaOf({ choices }) {
+    const { content, reasoning_content, reasoning } = asObject(asObjects(choices)[0]?.delta)
+    const { thinking, text } = textsOf(content)
+    return { thinking: (asString(reasoning_content) || asString(reasoning)) + thinking, text }
+  },
+
+  framesOf: chatFrames,
 }
 
 /** Merges stray pieces into their calls: Gemini may send a call's signature with no index or id. */
@@ -105,7 +102,7 @@ function continues(item: JsonObject, piece: JsonObject): boolean {
   return piece.index === undefined ? 'function' in piece : piece.index === item.index
 }
 
-export function chatFrames({ choices, usage, ...rest }: JsonObject): Frame[] {
+function chatFrames({ choices, usage, ...rest }: JsonObject): Frame[] {
   const chunk = (fields: JsonObject): Frame => ({
     data: { ...rest, object: 'chat.completion.chunk', ...fields },
   })

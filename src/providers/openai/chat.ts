@@ -1,21 +1,14 @@
-import type { EventBody, StopReason } from '../../trace/events.ts'
+import type { EventBody } from '../../trace/events.ts'
 import { splitThinking } from '../../trace/thinking-tags.ts'
 import { declaredEffect } from '../../trace/tool-effect.ts'
-import { asObject, asObjects, asString, isObject, type Json, type JsonObject } from '../../util/json.ts'
+import { asObject, asObjects, asString, isObject, type JsonObject } from '../../util/json.ts'
 import type { ChatApi, ConversationFormat } from '../api.ts'
 import { contentText, parseArguments, textEvent } from '../content.ts'
-import { chatAssembler, chatFrames } from './chat-stream.ts'
-import { piecesOf } from './content-parts.ts'
+import { callEvent, readStop, resultEvent, thinkingEvent, toolDefinition, toolsEvent } from '../replies.ts'
+import { chatStream } from './chat-stream.ts'
+import { textsOf } from './content-parts.ts'
 import { having } from './recognize.ts'
 import { readOpenAIUsage } from './usage.ts'
-
-const STOP_REASONS = new Map<string, StopReason>([
-  ['stop', 'end'],
-  ['tool_calls', 'tool_use'],
-  ['function_call', 'tool_use'],
-  ['length', 'max_tokens'],
-  ['content_filter', 'refusal'],
-])
 
 const conversation: ConversationFormat = {
   messagesField: 'messages',
@@ -25,10 +18,8 @@ const conversation: ConversationFormat = {
   readMessage(message) {
     const { role, content } = message
     if (role === 'assistant') return readAssistant(message)
-    if (role === 'tool' || role === 'function') {
-      const id = asString(message.tool_call_id ?? message.name)
-      return [{ name: 'tool.result', data: { id, output: contentText(content) } }]
-    }
+    if (role === 'tool' || role === 'function')
+      return [resultEvent(asString(message.tool_call_id ?? message.name), contentText(content))]
     return textEvent(role === 'system' || role === 'developer' ? 'prompt' : 'user', contentText(content))
   },
 
@@ -43,55 +34,38 @@ export const openaiChat: ChatApi = {
   path: /\/chat\/completions$/,
   recognize: having('messages'),
   conversation,
-  stream: { assembler: chatAssembler, framesOf: chatFrames },
+  stream: chatStream,
 
   readReply({ choices, model, x_groq, usage = asObject(x_groq).usage }) {
     const { message, finish_reason } = asObjects(choices)[0] ?? {}
     if (!isObject(message) || finish_reason === 'error') return undefined
-    const blocks = readAssistant(message)
-    let stop = message.refusal ? 'refusal' : (STOP_REASONS.get(asString(finish_reason) || 'stop') ?? 'other')
-    // Forced calls, and several compatible servers, finish a reply that has calls with "stop".
-    if (stop === 'end' && blocks.some((block) => block.name === 'tool.call')) stop = 'tool_use'
     return {
       model: asString(model) || undefined,
-      blocks,
-      stop,
-      stopDetail: stop === 'other' ? asString(finish_reason) : undefined,
+      ...readStop(asString(finish_reason) || 'stop', readAssistant(message)),
+      ...(message.refusal && { stop: 'refusal' }),
       usage: isObject(usage) ? readOpenAIUsage(usage) : undefined,
     }
   },
 }
 
 function readAssistant(message: JsonObject): EventBody[] {
-  const { thinking, text } = splitContent(message.content ?? message.refusal)
+  const content = message.content ?? message.refusal
+  const hasThinking = asObjects(content).some(({ type }) => type === 'thinking')
+  const { thinking, text } = hasThinking ? textsOf(content) : splitThinkTags(contentText(content))
   const legacyCall = isObject(message.function_call)
     ? [{ id: message.function_call.name, function: message.function_call }]
     : []
   const calls = [...asObjects(message.tool_calls), ...legacyCall].map((call: JsonObject): EventBody => {
     const { name, arguments: json, input } = asObject(call.function ?? call.custom)
-    return {
-      name: 'tool.call',
-      data: { id: asString(call.id), name: asString(name), input: input ?? parseArguments(json) },
-    }
+    return callEvent(asString(call.id), asString(name), input ?? parseArguments(json))
   })
   return [...readReasoning(message), ...textEvent('thinking', thinking), ...textEvent('text', text), ...calls]
 }
 
-function splitContent(content: Json | undefined): { thinking: string; text: string } {
-  if (!asObjects(content).some(({ type }) => type === 'thinking')) return splitThinkTags(contentText(content))
-  const whole = { thinking: '', text: '' }
-  for (const { type, text } of piecesOf(content)) whole[type] += text
-  return whole
-}
-
 function readReasoning({ reasoning_content, reasoning, reasoning_details }: JsonObject): EventBody[] {
-  const details = asObjects(reasoning_details).map((detail): EventBody<'thinking'> => {
-    const text = asString(detail.text ?? detail.summary)
-    return {
-      name: 'thinking',
-      data: detail.type === 'reasoning.encrypted' ? { text, redacted: true } : { text },
-    }
-  })
+  const details = asObjects(reasoning_details).map(({ type, text, summary }) =>
+    thinkingEvent(asString(text ?? summary), type === 'reasoning.encrypted'),
+  )
   // The plain field repeats the details where both are sent.
   if (details.some(({ data }) => data.text)) return details
   return [...textEvent('thinking', asString(reasoning_content) || asString(reasoning)), ...details]
@@ -115,12 +89,8 @@ export function splitThinkTags(content: string): { thinking: string; text: strin
 export function readOpenAITools(list: unknown): EventBody[] {
   const tools = asObjects(list).map((tool) => {
     const { name, description, parameters } = asObject(tool.function ?? tool.custom ?? tool)
-    return {
-      name: asString(name ?? tool.type),
-      description: asString(description) || undefined,
-      schema: isObject(parameters) ? parameters : undefined,
-      effect: declaredEffect({ ...tool, ...asObject(tool.function) }),
-    }
+    const effect = declaredEffect({ ...tool, ...asObject(tool.function) })
+    return { ...toolDefinition(name ?? tool.type, description, parameters), effect }
   })
-  return tools.length ? [{ name: 'tools', data: { tools } }] : []
+  return toolsEvent(tools)
 }

@@ -1,6 +1,6 @@
 import { asNumber, asObject, asObjects, asString, isObject, type JsonObject } from '../../util/json.ts'
-import type { Assembler, ChatApi, Delta } from '../api.ts'
-import { contentText, streamFailure, textEvent } from '../content.ts'
+import type { ChatApi } from '../api.ts'
+import { append, contentText, latest, textEvent } from '../content.ts'
 import { openaiChat } from './chat.ts'
 import { forModelHaving } from './recognize.ts'
 
@@ -9,7 +9,7 @@ export const openaiCompletions: ChatApi = {
   name: 'openai-completions',
   path: /(?<!\/chat)\/completions$/,
   recognize: forModelHaving('prompt'),
-  stream: { assembler: completionsAssembler },
+  stream: { assemble },
 
   conversation: {
     messagesField: 'prompt',
@@ -30,26 +30,17 @@ export const openaiCompletions: ChatApi = {
   },
 }
 
-function completionsAssembler(onDelta?: (delta: Delta) => void): Assembler {
-  const body: JsonObject = {}
-  const choices = new Map<number, JsonObject>()
-  return {
-    push({ choices: pieces, error, ...rest }) {
-      if (error) throw streamFailure(error)
-      for (const [field, value] of Object.entries(rest)) body[field] = value ?? body[field]
-      for (const piece of asObjects(pieces)) {
-        const index = asNumber(piece.index)
-        const sofar = choices.get(index)
-        const text = asString(piece.text ?? asObject(piece.delta).content)
-        const finish_reason = piece.finish_reason ?? sofar?.finish_reason
-        choices.set(index, { index, text: asString(sofar?.text) + text, finish_reason })
-        if (text) onDelta?.({ type: 'text', text })
-      }
-    },
-    finish(isDone) {
-      const all = [...choices.values()].sort((a, b) => asNumber(a.index) - asNumber(b.index))
-      const isWhole = all.length > 0 && (isDone || all.every((choice) => choice.finish_reason))
-      return isWhole ? { ...body, choices: all } : undefined
-    },
+function assemble(events: JsonObject[], isDone: boolean): JsonObject | undefined {
+  const choices: JsonObject[] = []
+  for (const { index = 0, text, delta, finish_reason } of events.flatMap((event) =>
+    asObjects(event.choices),
+  )) {
+    const choice = choices.find((other) => other.index === index) ?? { index }
+    if (!choices.includes(choice)) choices.push(choice)
+    append(choice, { text: asString(text ?? asObject(delta).content) })
+    choice.finish_reason = finish_reason ?? choice.finish_reason
   }
+  choices.sort((a, b) => asNumber(a.index) - asNumber(b.index))
+  const isWhole = choices.length > 0 && (isDone || choices.every((choice) => choice.finish_reason))
+  return isWhole ? { ...latest(events), choices } : undefined
 }

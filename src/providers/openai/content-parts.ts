@@ -1,17 +1,17 @@
 // Mistral's reasoning models give `content` as a list of thinking and text parts, and stream lists and strings in turn.
 import { asObjects, asString, type Json, type JsonObject } from '../../util/json.ts'
-import type { Delta } from '../api.ts'
 
 function partsOf(content: Json | undefined): JsonObject[] {
   return typeof content === 'string' && content ? [{ type: 'text', text: content }] : asObjects(content)
 }
 
-/** The thinking and the text in `content`, in their order. */
-export function piecesOf(content: Json | undefined): Delta[] {
-  return partsOf(content).flatMap(({ type, text, thinking }): Delta[] => {
-    if (type !== 'thinking') return asString(text) ? [{ type: 'text', text: asString(text) }] : []
-    return piecesOf(thinking ?? text).map((piece) => ({ ...piece, type: 'thinking' }))
-  })
+export function textsOf(content: Json | undefined): { thinking: string; text: string } {
+  const whole = { thinking: '', text: '' }
+  for (const { type, text, thinking } of partsOf(content)) {
+    if (type === 'thinking') whole.thinking += textsOf(thinking ?? text).text
+    else whole.text += asString(text)
+  }
+  return whole
 }
 
 /** `content` with a streamed piece added. It stays a string for as long as every piece is one. */

@@ -1,35 +1,29 @@
-import { asObject, asObjects, asString, type JsonObject } from '../../util/json.ts'
-import type { Assembler, Delta, Frame } from '../api.ts'
+import { asObject, asObjects, asString, isObject, type JsonObject } from '../../util/json.ts'
+import type { Frame, StreamFormat } from '../api.ts'
 import { streamFailure } from '../content.ts'
 
-const DELTA_TYPES = new Map<unknown, Delta['type']>([
-  ['response.output_text.delta', 'text'],
-  ['response.reasoning_summary_text.delta', 'thinking'],
-  ['response.reasoning_text.delta', 'thinking'],
-])
+const LAST_EVENT = /^response\.(?:completed|incomplete|failed)$/
+const THINKING_DELTA = /^response\.reasoning(?:_summary)?_text\.delta$/
 
-export function responsesAssembler(onDelta?: (delta: Delta) => void): Assembler {
-  const items: JsonObject[] = []
-  let response: JsonObject | undefined
-
-  return {
-    push(event) {
-      if (event.type === 'error' || event.error) throw streamFailure(event.error ?? event)
-      if (event.type === 'response.failed') throw streamFailure(asObject(event.response).error)
-      const type = DELTA_TYPES.get(event.type)
-      if (type && event.delta) onDelta?.({ type, text: asString(event.delta) })
-      if (event.type === 'response.output_item.done') items.push(asObject(event.item))
-      if (event.type === 'response.completed' || event.type === 'response.incomplete') {
-        response = asObject(event.response)
-      }
-    },
+export const responsesStream: StreamFormat = {
+  assemble(events) {
+    const { type, response } = events.findLast(({ type }) => LAST_EVENT.test(asString(type))) ?? {}
+    if (type === 'response.failed') throw streamFailure(asObject(response).error)
+    if (!isObject(response)) return undefined
     // Some servers leave the items out of the closing event.
-    finish: () =>
-      response && !asObjects(response.output).length ? { ...response, output: items } : response,
-  }
+    const items = events
+      .filter(({ type }) => type === 'response.output_item.done')
+      .map(({ item }) => asObject(item))
+    return asObjects(response.output).length ? response : { ...response, output: items }
+  },
+  deltaOf({ type, delta }) {
+    if (type === 'response.output_text.delta') return { text: asString(delta) }
+    return THINKING_DELTA.test(asString(type)) ? { thinking: asString(delta) } : {}
+  },
+  framesOf: responsesFrames,
 }
 
-export function responsesFrames(body: JsonObject): Frame[] {
+function responsesFrames(body: JsonObject): Frame[] {
   const opening = { ...body, status: 'in_progress', output: [], usage: null }
   const events: JsonObject[] = [
     { type: 'response.created', response: opening },

@@ -2,9 +2,10 @@ import type { EventBody, StopReason, TokenUsage } from '../../trace/events.ts'
 import { asObject, asObjects, asString, isObject, type JsonObject } from '../../util/json.ts'
 import type { ChatApi, ConversationFormat } from '../api.ts'
 import { clientCalls, contentText, parseArguments, textEvent } from '../content.ts'
+import { callEvent, resultEvent, thinkingEvent } from '../replies.ts'
 import { readOpenAITools } from './chat.ts'
 import { forModelHaving, recognized } from './recognize.ts'
-import { responsesAssembler, responsesFrames } from './responses-stream.ts'
+import { responsesStream } from './responses-stream.ts'
 import { readOpenAIUsage } from './usage.ts'
 
 const conversation: ConversationFormat = {
@@ -18,12 +19,9 @@ const conversation: ConversationFormat = {
   readMessage(item) {
     const type = asString(item.type)
     const id = asString(item.call_id ?? item.id)
-    if (type === 'reasoning') {
-      const text = contentText([...asObjects(item.summary), ...asObjects(item.content)])
-      return [{ name: 'thinking', data: text ? { text } : { text, redacted: true } }]
-    }
-    if (type.endsWith('_call_output'))
-      return [{ name: 'tool.result', data: { id, output: contentText(item.output) } }]
+    if (type === 'reasoning')
+      return [thinkingEvent(contentText([...asObjects(item.summary), ...asObjects(item.content)]))]
+    if (type.endsWith('_call_output')) return [resultEvent(id, contentText(item.output))]
     if (type.endsWith('_call')) return readCall(item, id)
     if (item.role === 'assistant') return textEvent('text', contentText(item.content))
     if (item.role === 'user') return textEvent('user', contentText(item.content))
@@ -50,7 +48,7 @@ export const openaiResponses: ChatApi = {
   // A stored prompt may bring the model and the whole input.
   recognize: (request) => (isStoredPrompt(request.body.prompt) ? recognized(request) : withInput(request)),
   conversation,
-  stream: { assembler: responsesAssembler, framesOf: responsesFrames },
+  stream: responsesStream,
 
   readReply(body) {
     if (!Array.isArray(body.output) || body.status === 'failed') return undefined
@@ -112,10 +110,10 @@ function readCall(item: JsonObject, id: string): EventBody[] {
     item.code ??
     parseArguments(item.arguments)
   // Only calls that the client must answer have a call_id.
-  if (item.call_id) return [{ name: 'tool.call', data: { id, name, input } }]
+  if (item.call_id) return [callEvent(id, name, input)]
   const output = item.error ?? item.output ?? item.results ?? item.outputs ?? item.status ?? null
   return [
-    { name: 'tool.call', data: { id, name, input, server: true } },
+    callEvent(id, name, input, true),
     { name: 'tool.result', data: { id, output, isError: item.status === 'failed' || Boolean(item.error) } },
   ]
 }
