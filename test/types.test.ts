@@ -3,6 +3,7 @@ import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import glob from 'fast-glob'
 import { expect, test } from 'vitest'
+import { EXAMPLES, SURROUNDINGS } from './helpers/docs.ts'
 import { createProject, REPO } from './helpers/project.ts'
 
 const read = (file) => readFileSync(join(REPO, file), 'utf8')
@@ -92,15 +93,7 @@ expectTypeOf((await captureTrace({ input: 'a', setup: () => 1 })).state).toEqual
 `
 
 test("the docs' examples, the evals and the inferred types compile against the built package", () => {
-  const examples = glob
-    .sync(['README.md', 'docs/*.md', 'skills/*/SKILL.md'], { cwd: REPO })
-    .flatMap((page) =>
-      [...read(page).matchAll(/^```ts\n([\s\S]*?)^```/gm)].map(([, code], index) => [
-        `${page}-${index + 1}.ts`,
-        `${code}\nexport {}`,
-      ]),
-    )
-  expect(examples.length).toBeGreaterThan(10)
+  expect(Object.keys(EXAMPLES).length).toBeGreaterThan(10)
   const compilerOptions = {
     strict: true,
     target: 'es2023',
@@ -108,13 +101,12 @@ test("the docs' examples, the evals and the inferred types compile against the b
     noEmit: true,
     skipLibCheck: true,
     allowImportingTsExtensions: true,
-    paths: { '@/app/api/chat/route': ['./evals/agents/chat-route.ts'] },
+    paths: { '@/*': ['./*.ts'] },
   }
   const project = createProject({
-    ...Object.fromEntries([
-      ...examples,
-      ...glob.sync('evals/**/*.ts', { cwd: REPO }).map((file) => [file, read(file)]),
-    ]),
+    ...EXAMPLES,
+    ...SURROUNDINGS,
+    ...Object.fromEntries(glob.sync('evals/**/*.ts', { cwd: REPO }).map((file) => [file, read(file)])),
     'inference.ts': INFERENCE,
     'tsconfig.json': JSON.stringify({
       compilerOptions: {
