@@ -1,4 +1,5 @@
 import { escapeRegExp, everywhere, inert, oneLine, printable } from '../../util/text.ts'
+import { CONFIRM_ADVICE } from '../flaky.ts'
 import type { TaskRecord, TestFailure, TrialRecord } from '../run/record.ts'
 import { offsetAt } from '../terminal/width.ts'
 import { shown, type TimelineEntry } from '../timeline.ts'
@@ -83,9 +84,10 @@ const messagesOf = ({ failure, otherFailures = [] }: TrialRecord): string[] =>
 
 /**
  * Whether a test's error is the trial's message `own`. The error may have a tally of the trials in front,
- * and its CI commands escaped.
+ * the advice to confirm at its end, and its CI commands escaped.
  */
-const hasMessage = ({ message }: TestFailure, own: string): boolean => inert(message).endsWith(inert(own))
+const hasMessage = ({ message }: TestFailure, own: string): boolean =>
+  inert(message.replace(`\n\n${CONFIRM_ADVICE}`, '')).endsWith(inert(own))
 
 /** The test's errors that are no trial's: a hook's, a timeout, or a known failure that passed. */
 export function failuresOfTest({ failures = [], trials }: TaskRecord): TestFailure[] {
