@@ -20,6 +20,7 @@ export default defineConfig({
         test: {
           name: 'tests',
           include: ['src/**/*.test.ts', 'test/*.test.ts', 'test/logs/*.test.ts'],
+          globalSetup: ['test/helpers/install.ts'],
           setupFiles: ['test/helpers/setup.ts'],
           testTimeout: 240_000,
           // Loading the source and the SDKs again for each file would take most of a minute.

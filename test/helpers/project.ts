@@ -1,5 +1,4 @@
-import { execFileSync, spawn } from 'node:child_process'
-import { once } from 'node:events'
+import { execFileSync } from 'node:child_process'
 import {
   existsSync,
   mkdirSync,
@@ -15,14 +14,14 @@ import {
 import { tmpdir } from 'node:os'
 import { dirname, join } from 'node:path'
 import { fileURLToPath } from 'node:url'
-import { stripVTControlCharacters } from 'node:util'
 import { onTestFinished } from 'vitest'
+import { cleanEnv, runInHost, startProcess } from './processes.ts'
 
 export const REPO = fileURLToPath(new URL('../..', import.meta.url))
 
 // CI points this at an installation of the packed package, to run the same tests on another Node and Vitest.
 const INSTALLED = process.env.TEST_INSTALLATION
-const NODE = process.env.TEST_NODE ?? process.execPath
+const PACKAGE = process.env.TEST_PACKAGE ?? REPO
 const FROM_INSTALLATION = ['tracegate', 'vitest', 'zod', '@modelcontextprotocol']
 const LINKED = [
   'vitest',
@@ -42,12 +41,6 @@ const LINKED = [
   'yaml',
 ]
 
-/** The environment of a user's terminal, with no key, endpoint or trace of the Vitest that runs this test. */
-function cleanEnv(extra = {}) {
-  const isKept = ([name]) => /^(?:PATH|HOME|TMPDIR|LANG|SYSTEMROOT|ANTHROPIC_CONFIG_DIR)$/i.test(name)
-  return { ...Object.fromEntries(Object.entries(process.env).filter(isKept)), NO_COLOR: '1', ...extra }
-}
-
 export const config = (options = "{ model: 'scripted' }", rest = '') => `
 import { tracegate } from 'tracegate/plugin'
 import { defineConfig } from 'vitest/config'
@@ -60,33 +53,14 @@ export function openProject(files) {
   mkdirSync(join(root, 'node_modules'))
   for (const name of ['tracegate', ...LINKED]) {
     const installed = INSTALLED && FROM_INSTALLATION.includes(name) && join(INSTALLED, 'node_modules', name)
-    const own = name === 'tracegate' ? REPO : join(REPO, 'node_modules', name)
+    const own = name === 'tracegate' ? PACKAGE : join(REPO, 'node_modules', name)
     symlinkSync(installed || own, join(root, 'node_modules', name), 'junction')
   }
-  const children = new Set()
+  const started = []
 
-  function start(script, args, env, input) {
-    const child = spawn(NODE, [join(root, script), ...args], {
-      cwd: root,
-      env: cleanEnv(env),
-      detached: true,
-    })
-    const handle = { child, stdout: '', output: '' }
-    children.add(child)
-    for (const stream of ['stdout', 'stderr']) {
-      child[stream].on('data', (data) => {
-        handle.output += stripVTControlCharacters(String(data))
-        if (stream === 'stdout') handle.stdout += data
-      })
-    }
-    if (input !== undefined) child.stdin.end(input)
-    handle.done = once(child, 'close').then(([code]) => {
-      children.delete(child)
-      return { code, output: handle.output, stdout: handle.stdout }
-    })
-    /** Signals the process and its workers, as a terminal does. */
-    handle.kill = (signal) => children.has(child) && killGroup(child, signal)
-    return handle
+  function launch(how, file, args, env, input) {
+    started.push(how({ script: join(root, file), args, cwd: root, env, input }))
+    return started.at(-1)
   }
 
   const project = {
@@ -134,13 +108,17 @@ export function openProject(files) {
       project.git('add', '--all')
       project.git('commit', '--message', 'Save')
     },
-    start: (args, env) => start('node_modules/vitest/vitest.mjs', args, env),
-    run: (args = [], env = {}) => project.start(['run', ...args], env).done,
-    cli: (args, env, input = '') => start('node_modules/tracegate/dist/cli.js', args, env, input).done,
-    spawn: (file, env) => start(file, [], env),
-    node: (file, env) => start(file, [], env).done,
+    // These two share a process with earlier runs. Vitest's workers are new each time.
+    run: (args = [], env = {}) =>
+      launch(runInHost, 'node_modules/vitest/dist/cli.js', ['run', ...args], env).done,
+    cli: (args, env, input = '') =>
+      launch(runInHost, 'node_modules/tracegate/dist/cli.js', args, env, input).done,
+    // These start a process of their own.
+    start: (args, env) => launch(startProcess, 'node_modules/vitest/vitest.mjs', args, env),
+    spawn: (file, env, args = []) => launch(startProcess, file, args, env),
+    node: (file, env, args) => project.spawn(file, env, args).done,
     remove() {
-      for (const child of children) killGroup(child, 'SIGKILL')
+      for (const { kill } of started) kill('SIGKILL')
       rmSync(root, { recursive: true, force: true, maxRetries: 3 })
     },
   }
@@ -151,14 +129,6 @@ export function openProject(files) {
     ...files,
   })
   return project
-}
-
-function killGroup(child, signal) {
-  try {
-    process.kill(-child.pid, signal)
-  } catch (error) {
-    if (error.code !== 'ESRCH') throw error
-  }
 }
 
 /** The same, removed when the test ends. */
