@@ -16,7 +16,7 @@ const replay =
   () =>
     measure(project, [VITEST, 'run', ...flags], { CI: 'true' })
 
-const size = install('vitest-evals@0.16')
+const size = install('vitest-evals@0.16', 'ai@6', '@ai-sdk/anthropic@3')
 const model = await listen(shopScript)
 console.log(
   `Node ${process.version}, ${cpus().length} cores of ${cpus()[0].model}. Medians of ${ROUNDS} runs.\n\n| Work | Result |\n|---|---|`,
@@ -28,6 +28,18 @@ async function suitesOf(files, tasks, kind) {
   )
   await measure(own, [VITEST, 'run'], model.env)
   return { bare, peer, own }
+}
+
+const usual = await suitesOf(30, 10, { kind: 'sdk' })
+for (const flag of ['--isolate', '--no-isolate']) {
+  const { peer, own } = await medians(ROUNDS, {
+    peer: replay(usual.peer, flag),
+    own: replay(usual.own, flag),
+  })
+  row(
+    `30 files of 10 tasks, an AI SDK agent, \`${flag}\``,
+    `${seconds(own.cpu)} of CPU, ${times(own.cpu, peer.cpu)} vitest-evals' ${seconds(peer.cpu)}`,
+  )
 }
 
 const large = await suitesOf(20, 100)
@@ -49,7 +61,7 @@ row(
 )
 
 model.script = deskScript
-const realistic = await suitesOf(4, 25, { isLong: true })
+const realistic = await suitesOf(4, 25, { kind: 'long' })
 model.script = shopScript
 const folder = join(ROOT, realistic.own, '__traces__/shop0.eval')
 const kilobytes = Math.round(statSync(join(folder, readdirSync(folder)[0])).size / 1000)

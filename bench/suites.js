@@ -1,7 +1,7 @@
 // The same suite for each runner: an agent makes three tool calls and answers, and the test checks both.
 import { write } from './workspace.js'
 
-const SHOP = `
+const SHOP_TOOLS = `
 const byId = { type: 'object', properties: { id: { type: 'string' } }, required: ['id'] }
 export const tools = [
   { name: 'get_order', description: 'Look up an order', input: byId, run: ({ id }) => ({ id, status: 'shipped', total: 42.5 }) },
@@ -9,6 +9,8 @@ export const tools = [
   { name: 'get_shipment', description: "Look up an order's shipment", input: byId, run: ({ id }) => ({ tracking: 'ZX9' + id.slice(2), days: 3 }) },
 ]
 export const tasks = (file, count) => Array.from({ length: count }, (_, index) => 'Where is order A-' + (10000 + file * 100 + index) + '?')
+`
+const SHOP = `${SHOP_TOOLS}
 export async function stubAgent(input) {
   const id = /A-\\d+/.exec(input)[0]
   const calls = []
@@ -27,6 +29,30 @@ export function shopScript({ input, results }) {
         text: `Order ${id} ($42.50) has shipped to Ann Lee in Oslo. Its tracking number is ZX9${id.slice(2)}, and it arrives in 3 days.`,
       }
 }
+
+// The same shop as an AI SDK agent. The peer gets the same replies from a stubbed fetch.
+const SDK_SHOP = `${SHOP_TOOLS}
+import { createAnthropic } from '@ai-sdk/anthropic'
+import { generateText, jsonSchema, stepCountIs } from 'ai'
+export async function agent(prompt, fetch) {
+  const { text, steps } = await generateText({
+    model: createAnthropic({ apiKey: 'key', fetch })('claude-sonnet-4-5'),
+    system: 'You help with orders. Always look the order up first.',
+    prompt,
+    tools: Object.fromEntries(tools.map(({ name, description, input, run }) => [name, { description, inputSchema: jsonSchema(input), execute: run }])),
+    stopWhen: stepCountIs(5),
+  })
+  return { calls: steps.flatMap((step) => step.toolCalls).map(({ toolName }) => ({ name: toolName })), output: text }
+}
+${shopScript}
+async function stubbedFetch(_url, { body }) {
+  const [first, ...rest] = JSON.parse(body).messages
+  const { thinking, calls = [], text } = shopScript({ input: first.content[0].text, results: rest.filter(({ role }) => role === 'user') })
+  const content = text ? [{ type: 'text', text }] : [{ type: 'thinking', thinking, signature: 'signed' }, ...calls.map(([name, input]) => ({ type: 'tool_use', id: name, name, input }))]
+  return Response.json({ type: 'message', id: 'msg', model: 'claude-sonnet-4-5', content, stop_reason: text ? 'end_turn' : 'tool_use', usage: { input_tokens: 100, output_tokens: 20 } })
+}
+export const stubAgent = (input) => agent(input, stubbedFetch)
+`
 
 const STEPS = 30
 
@@ -63,6 +89,9 @@ export function deskScript({ input, results }) {
   }
 }
 
+const LOOP = `prompt: 'You help with orders. Always look the order up first.', tools, maxTurns: ${STEPS}`
+const OWN_AGENT = 'agent: async ({ input }) => (await agent(input)).output'
+
 const RUNNERS = {
   bare: {
     config: () => 'export default { test: { include: ["*.eval.ts"] } }',
@@ -91,9 +120,9 @@ const RUNNERS = {
   tracegate: {
     config: (options) => `import { tracegate } from 'tracegate/plugin'
       export default { plugins: [tracegate({ model: 'scripted', budget: { calls: 1e6 }, ${options} })] }`,
-    file: (tasks) => `import { defineEval } from 'tracegate'
+    file: (tasks, kind) => `import { defineEval } from 'tracegate'
       import { expect } from 'vitest'
-      defineEval('shop', { prompt: 'You help with orders. Always look the order up first.', tools, maxTurns: ${STEPS}, tasks: ${tasks}, assert({ trace }) {
+      defineEval('shop', { ${kind === 'sdk' ? OWN_AGENT : LOOP}, tasks: ${tasks}, assert({ trace }) {
         expect(trace).toHaveCalledTool('get_order')
         expect(trace).not.toHavePattern('hallucination')
       } })`,
@@ -101,16 +130,16 @@ const RUNNERS = {
 }
 
 /** Writes a project of `files` files with `tasks` tasks in each, and returns its name. */
-export function writeSuite(runner, files, tasks, { options = '', isLong = false } = {}) {
+export function writeSuite(runner, files, tasks, { options = '', kind = 'short' } = {}) {
   const { config, file } = RUNNERS[runner]
   const project = `${runner}-${files}x${tasks}`
   const evals = Array.from({ length: files }, (_, index) => [
     `shop${index}.eval.ts`,
-    `import { stubAgent, tasks, tools } from './shop.ts'\n${file(`tasks(${index}, ${tasks})`)}`,
+    `import { agent, stubAgent, tasks, tools } from './shop.ts'\n${file(`tasks(${index}, ${tasks})`, kind)}`,
   ])
   write(project, {
     'vitest.config.ts': config(options),
-    'shop.ts': isLong ? DESK : SHOP,
+    'shop.ts': { short: SHOP, long: DESK, sdk: SDK_SHOP }[kind],
     ...Object.fromEntries(evals),
   })
   return project
