@@ -211,3 +211,34 @@ test('thresholds, scorers, a slow assert and a run that does not finish all fail
   ])
     expect(output).toContain(text)
 })
+
+test("with isolate: false, no file sees another's modules, mocks, globals, timers or variables", async () => {
+  const file = (name, mock) => `import { expect, test, vi } from 'vitest'
+    import { calls, source } from './app.ts'
+    ${mock}
+    test('starts fresh', () => {
+      expect([calls.push(1), process.env.LEFT, process.env.STUBBED, globalThis.left, vi.isFakeTimers()])
+        .toEqual([1, undefined, undefined, undefined, false])
+      expect([process.env.FROM_CONFIG, process.env.FROM_SETUP]).toEqual(['kept', 'kept'])
+      expect(source()).toBe(${name})
+      source.mockReturnValue?.('left')
+      process.env.LEFT = process.env.FROM_CONFIG = 'left'
+      vi.stubEnv('STUBBED', 'left').stubGlobal('left', true).useFakeTimers()
+      console.log('worker', process.pid)
+    })`
+  const kinds = [
+    ["'real'", ''],
+    ["'mock'", "vi.mock('./db.ts', () => ({ source: () => 'mock' }))"],
+    ['undefined', "vi.mock('./db.ts')"],
+  ]
+  const project = createProject({
+    'vitest.config.ts': config('{}', "test: { env: { FROM_CONFIG: 'kept' }, setupFiles: './setup.ts' }"),
+    'setup.ts': "process.env.FROM_SETUP = 'kept'",
+    'db.ts': "export const source = () => 'real'",
+    'app.ts': "export { source } from './db.ts'\nexport const calls = []",
+    ...Object.fromEntries([...kinds, ...kinds].map((kind, index) => [`${index}.eval.ts`, file(...kind)])),
+  })
+  const { output } = await project.run(['--no-isolate', '--maxWorkers=1'])
+  expect(output).toMatch(/Tests +6 passed/)
+  expect(new Set(output.match(/^worker \d+/gm)).size).toBe(1)
+})

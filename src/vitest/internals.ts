@@ -275,6 +275,22 @@ export function aroundBodies(
   Object.assign(Runner.prototype, { runTask: (test: Test) => around(test, Runner.getTestFn(test)) })
 }
 
+/** Before each later file of this worker, calls `reset` and forgets the project's modules and their mocks. */
+export function betweenFiles(Runner: typeof TestRunner, reset: () => void): void {
+  Object.assign(Runner.prototype, {
+    onBeforeCollect() {
+      reset()
+      Reflect.get(globalThis, '__vitest_mocker__')?.reset()
+      // `vi.resetModules` would keep the mocked ones.
+      const { evaluatedModules } = Reflect.get(globalThis, '__vitest_worker__')
+      for (const node of evaluatedModules.idToModuleMap.values()) {
+        Object.assign(node, { promise: undefined, exports: undefined, evaluated: false })
+        if (node.meta?.mockedModule) node.meta = undefined
+      }
+    },
+  })
+}
+
 /** Whether a suite that is being collected asked to be sequential. Vitest 4 also accepts `sequential: true`. */
 export function isSequential({ options = {} }: { options?: { concurrent?: boolean } }): boolean {
   return options.concurrent === false || ('sequential' in options && options.sequential === true)

@@ -11,6 +11,7 @@ import { redactConsole } from './redact-console.ts'
 import { redactErrors } from './redact-errors.ts'
 import { guardResets, whileRunning } from './resets.ts'
 import { workerSettings } from './settings.ts'
+import { resetBetweenFiles } from './shared-worker.ts'
 
 /** Runs before each eval file. */
 export function install(): void {
@@ -18,6 +19,7 @@ export function install(): void {
   expect.extend(matchers)
   replaceGlobals()
   guardResets()
+  resetBetweenFiles()
   watchOutbound()
   redactConsole()
   aroundEach((runTest, context) => {
