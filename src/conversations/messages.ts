@@ -1,5 +1,6 @@
 import { EventRefs } from '../trace/agents/labels.ts'
 import type { EventBody, EventRef } from '../trace/events.ts'
+import { addTo } from '../util/group-by.ts'
 
 export type GivenEvent = EventBody<'prompt' | 'tools' | 'user'>
 
@@ -28,7 +29,7 @@ export class StoredMessages {
 
   add(message: GivenEvent, agent: string): EventRef {
     const [key, ref] = [keyOf(message), this.#refs.next(message.name, agent)]
-    if (!this.#byKey.get(key)?.push(ref)) this.#byKey.set(key, [ref])
+    addTo(this.#byKey, key, ref)
     return ref
   }
 

@@ -1,16 +1,21 @@
 import type { Delta } from '../providers/api.ts'
 import type { StoredRequest } from '../snapshot/exchanges.ts'
+import type { Mode } from '../snapshot/mode.ts'
 import type { DataOf } from '../trace/events.ts'
 import type { Caller } from './caller.ts'
 import type { ModelReply } from './client.ts'
+import type { HttpOptions } from './http-options.ts'
 import type { CallContext } from './meter.ts'
-import type { ModelCall } from './routing.ts'
+import type { OpenRun } from './misplaced-calls.ts'
+import type { PendingRequests } from './pending.ts'
+import type { Asked } from './replay/playback.ts'
+import type { ModelCall, Unrecorded } from './routing.ts'
+import type { SnapshotLog } from './snapshot-log.ts'
 import type { OutboundRequest } from './transports/handler.ts'
 
 /** How one of tracegate's own callers reaches its model. It is called only if no recording has the answer. */
 export type Send<Result> = (context: CallContext, onDelta?: (delta: Delta) => void) => Promise<Result>
 
-export type Asked = Pick<DataOf<'judge'>, 'question' | 'settings'>
 export type Verdict = Omit<DataOf<'judge'>, keyof Asked>
 
 /** One invocation of the user's code. A response that arrived after it returned also waits for its return on replay. */
@@ -33,6 +38,21 @@ export interface Prepared {
   isGrant: boolean
 }
 
+/** What the parts of one run's gateway share. */
+export interface RunContext {
+  log: SnapshotLog
+  run: OpenRun
+  mode: Mode
+  http: HttpOptions
+  pending: PendingRequests
+  /** Resolves when the gateway has closed. */
+  closed: Promise<unknown>
+  /** Whether streamed pieces of a reply reach `onEvent`. A secret can span pieces, so they cannot be redacted. */
+  showsDeltas: boolean
+  callContext(): CallContext
+  onUnrecorded?(request: Unrecorded): void
+}
+
 /** Answers a run's calls: from its snapshot, from the model, or from old snapshots first and then the model. */
 export interface Answerer {
   clock(): DataOf<'clock'>
@@ -48,24 +68,3 @@ export interface Answerer {
 
 /** The calls of the judge, the scorers and `assert`. They follow the run, so they can be recorded without it. */
 export type CheckAnswerer = Pick<Answerer, 'hasVerdict' | 'verdict' | 'request'>
-
-/** Tries `first`, and turns to `second` where `first` throws an error that `isMiss` accepts. */
-export function firstOrElse(
-  first: CheckAnswerer,
-  second: CheckAnswerer,
-  isMiss: (error: unknown) => boolean,
-): CheckAnswerer {
-  function answer<T>(ask: (side: CheckAnswerer) => T): T {
-    try {
-      return ask(first)
-    } catch (error) {
-      if (isMiss(error)) return ask(second)
-      throw error
-    }
-  }
-  return {
-    hasVerdict: (asked) => answer((side) => side.hasVerdict(asked)),
-    verdict: (asked, send) => answer((side) => side.verdict(asked, send)),
-    request: (prepared) => answer((side) => side.request(prepared)),
-  }
-}

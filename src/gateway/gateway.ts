@@ -1,44 +1,33 @@
 import type { Prices } from '../providers/prices.ts'
-import type { Mode } from '../snapshot/mode.ts'
 import type { DataOf, EventBody, StoredMessage } from '../trace/events.ts'
 import type { Cancellation } from '../util/deadline.ts'
-import { isTracegateError, TracegateError } from '../util/errors.ts'
-import { nextTurn } from '../util/timers.ts'
-import { type Answerer, type CheckAnswerer, firstOrElse, type Send, type Work } from './answerer.ts'
+import { TracegateError } from '../util/errors.ts'
+import { deferred, nextTurn } from '../util/timers.ts'
+import type { Answerer, CheckAnswerer, RunContext, Send, Work } from './answerer.ts'
 import type { Caller } from './caller.ts'
 import type { ModelReply } from './client.ts'
 import { type Difference, StaleError } from './compare/difference.ts'
-import type { HttpOptions } from './http-options.ts'
-import type { CallContext } from './meter.ts'
 import { type OpenRun, openRuns } from './misplaced-calls.ts'
 import { PendingRequests } from './pending.ts'
 import { Recording } from './record/recording.ts'
 import { Reusing, type ReusingOptions } from './record/reusing.ts'
-import { Replaying } from './replay/replaying.ts'
-import { describeRequest, proxyOrigins, type Unrecorded } from './routing.ts'
+import { replaying, replayOrRecord } from './replay/replaying.ts'
+import { describeRequest } from './routing.ts'
 import { RunRequests } from './run-requests.ts'
 import { type LogOptions, SnapshotLog } from './snapshot-log.ts'
 import { ToolGates } from './tool-gate.ts'
 import { withHandler } from './transports/index.ts'
 import type { OpenProxy } from './transports/proxy.ts'
 
-export interface GatewayOptions extends LogOptions {
-  mode: Mode
+export interface GatewayOptions
+  extends LogOptions,
+    Pick<RunContext, 'mode' | 'http' | 'showsDeltas' | 'onUnrecorded'> {
   /** What a recording may take its answers from. */
   reuse?: Pick<ReusingOptions, 'olds' | 'loopGoesLive'>
-  http: HttpOptions
   prices?: Prices
-  showsDeltas: boolean
   /** Ends the run. The gateway cancels it with any refusal, which a caller might swallow. */
   cancellation: Cancellation
-  onUnrecorded?(request: Unrecorded): void
 }
-
-/** Whether a mode allows a check's call that a replay found missing or stale. */
-const mayRecord = (mode: Mode, error: unknown): boolean =>
-  isTracegateError(error, 'missing')
-    ? mode !== 'replay'
-    : mode === 'update' && isTracegateError(error, 'stale')
 
 /** Handles every outbound call of one run. Its callers do not know whether they are being replayed. */
 export class Gateway {
@@ -56,37 +45,36 @@ export class Gateway {
   readonly #requests: RunRequests
   readonly #pending = new PendingRequests()
   readonly #proxies = new Map<string, Promise<OpenProxy>>()
-  #onClose: (() => void) | undefined
+  readonly #closing = deferred()
   #clock: DataOf<'clock'> | undefined
 
   constructor(options: GatewayOptions) {
-    const { mode, reuse, cancellation } = options
+    const { mode, reuse, cancellation, limits, prices } = options
     const log = new SnapshotLog(options)
     const { playback } = log
     this.#options = options
     this.log = log
     this.tools = new ToolGates(log)
     this.#run = { inputs: [], history: [], pieces: [], fail: (error) => cancellation.cancel(error) }
-    const closed = new Promise<void>((resolve) => {
-      this.#onClose = resolve
-    })
-    const shared = { ...options, log, closed, run: this.#run, pending: this.#pending }
+    const context: RunContext = {
+      ...options,
+      log,
+      run: this.#run,
+      pending: this.#pending,
+      closed: this.#closing.promise,
+      callContext: () => ({ limits, prices, signal: cancellation.signal, msLeft: this.msLeft }),
+    }
 
     // The one place that decides how a run's calls are answered.
-    const recording = new Recording({ ...shared, callContext: () => this.#callContext() })
-    const replaying = playback && new Replaying({ ...shared, playback, mayRecordChecks: mode !== 'replay' })
+    const recording = new Recording(context)
+    const replay = playback && replaying(context, playback)
     this.reusing =
       reuse && new Reusing({ ...reuse, log, recording, hasRunTool: () => this.tools.notRun.size > 0 })
     this.#recording = recording
-    this.#answerer = replaying ?? this.reusing ?? recording
-    this.checks = replaying
-      ? firstOrElse(replaying, recording, (error) => mayRecord(mode, error))
-      : this.#answerer
-    this.#requests = new RunRequests({
-      ...shared,
-      recording,
-      answerers: { run: this.#answerer, check: this.checks },
-    })
+    this.#answerer = replay ?? this.reusing ?? recording
+    this.checks = replay ? replayOrRecord(replay, recording, mode) : this.#answerer
+    const answerers = { run: this.#answerer, check: this.checks }
+    this.#requests = new RunRequests({ ...context, recording, answerers })
   }
 
   /** A run that calls the model waits here for a concurrency slot. A replay needs none. */
@@ -112,15 +100,11 @@ export class Gateway {
 
   /** Runs the user's own code, and routes its requests through this gateway under the name of `caller`. */
   as<T>(caller: Caller, work: () => T): T {
-    let onReturn = (): void => {}
-    const progress: Work = {
-      hasReturned: false,
-      returned: new Promise<void>((resolve) => {
-        onReturn = () => {
-          progress.hasReturned = true
-          resolve()
-        }
-      }),
+    const { promise: returned, resolve } = deferred()
+    const progress: Work = { hasReturned: false, returned }
+    const onReturn = (): void => {
+      progress.hasReturned = true
+      resolve()
     }
     let result: T | undefined
     try {
@@ -139,9 +123,7 @@ export class Gateway {
       throw new TracegateError('config', 'proxy() was called after its run had ended. Await it in "agent".')
     const opening = this.#proxies.get(upstream) ?? openProxy(upstream, this.#requests.handlerFor(caller))
     this.#proxies.set(upstream, opening)
-    const { origin } = await opening
-    proxyOrigins.add(origin)
-    return origin
+    return (await opening).origin
   }
 
   clock(): DataOf<'clock'> {
@@ -185,10 +167,10 @@ export class Gateway {
     await this.settle()
     this.#endRun('check')
     await this.#recording.exchanges?.closeStreams()
-    const { playback, recorder } = this.log
+    const { playback } = this.log
     const leftOut = this.leftOut()
     if (hasOwnAgent) playback?.skipToEnd()
-    this.log.note({ name: 'trace.end', data: { ...data, ms: recorder.elapsed() } })
+    this.log.note({ name: 'trace.end', data: { ...data, ms: this.log.elapsed() } })
     this.log.redactAgain()
     if (leftOut) throw new StaleError(leftOut)
   }
@@ -204,27 +186,14 @@ export class Gateway {
   close(): void {
     this.#endRun('closed')
     this.#recording.exchanges?.closeStreams()
-    this.#onClose?.()
+    this.#closing.resolve()
     this.log.leavePlace()
   }
 
   #endRun(stage: RunRequests['stage']): void {
     this.#requests.stage = stage
     openRuns.delete(this.#run)
-    for (const opening of this.#proxies.values()) {
-      opening.then(
-        ({ origin, close }) => {
-          proxyOrigins.delete(origin)
-          close()
-        },
-        () => {},
-      )
-    }
+    for (const opening of this.#proxies.values()) opening.then(({ close }) => close()).catch(() => {})
     this.#proxies.clear()
-  }
-
-  #callContext(): CallContext {
-    const { limits, prices, cancellation } = this.#options
-    return { limits, prices, signal: cancellation.signal, msLeft: this.msLeft }
   }
 }

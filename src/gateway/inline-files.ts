@@ -3,7 +3,7 @@
 import type { StoredRequest } from '../snapshot/exchanges.ts'
 import type { TraceEvent } from '../trace/events.ts'
 import { digest } from '../util/digest.ts'
-import { isObject, type Json } from '../util/json.ts'
+import { isObject, type Json, mapValues } from '../util/json.ts'
 import { DATA_URL, mediaTypeOf } from '../util/media.ts'
 
 const SHORTEST_FILE = 64
@@ -18,9 +18,7 @@ export function withFileDigests(request: StoredRequest, recorded: TraceEvent[] |
     if (Array.isArray(value)) return value.map((item) => shorten(item) as Json)
     if (isObject(value)) {
       const hasType = TYPE_FIELDS.some((name) => typeof value[name] === 'string')
-      return Object.fromEntries(
-        Object.entries(value).map(([key, child]) => [key, shorten(child, hasType && key === 'data')]),
-      )
+      return mapValues(value, (child, key) => shorten(child, hasType && key === 'data'))
     }
     if (typeof value !== 'string' || value.length < SHORTEST_FILE) return value
     const prefix = DATA_URL.exec(value)?.[0] ?? ''

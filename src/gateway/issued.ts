@@ -2,7 +2,7 @@ import { unescape as percentDecoded } from 'node:querystring'
 import { PLACEHOLDER_KEY } from '../providers/env.ts'
 import { namesCredential } from '../trace/credential-names.ts'
 import { isCredential, isSecret, looksGenerated } from '../trace/credential-values.ts'
-import { isObject, type Json, tryParseJson } from '../util/json.ts'
+import { isObject, type Json, mapValues, tryParseJson } from '../util/json.ts'
 
 // Headers that describe one connection or one moment, and would only clutter a snapshot's diff.
 const NOISE = new RegExp(
@@ -12,17 +12,15 @@ const NOISE = new RegExp(
   x-powered-by x-frame-options x-xss-protection x-content-type-options x-cache.* x-served-by x-timer x-runtime
   x-response-time x-envoy-.+ x-amz-cf-.+ x-amz-id-2 traceparent tracestate`.replace(/\s+/g, '|')})$`,
 )
-// Stands in for a JWT, whose expiry a client may read. It is unsigned, and lasts until 2100.
-const STAND_IN_JWT = `eyJhbGciOiJub25lIn0.eyJleHAiOjQxMDI0NDQ4MDB9.${PLACEHOLDER_KEY}`
+// A placeholder for a JWT, whose expiry a client may read. It is unsigned, and lasts until 2100.
+const PLACEHOLDER_JWT = `eyJhbGciOiJub25lIn0.eyJleHAiOjQxMDI0NDQ4MDB9.${PLACEHOLDER_KEY}`
 const URL_HEADERS = new Set(['location', 'content-location', 'link', 'refresh'])
 const OAUTH_TOKEN = /^(?:access|refresh|id)_?token$/i
 const PARAMETER = /(^|[?&#])([\w.-]+)=([^&#\s"'<>)\\]*)/g
 const JSON_STRING = /(?:"([\w.-]+)"\s*:\s*)?("[^"\\]*(?:\\.[^"\\]*)*")/g
 const XML_ELEMENT = /<([\w:]+)>([^<\s]+)(?=<\/)/g
 
-/**
- * A response as it is stored, and the credentials that were taken out of it.
- */
+/** A response as it is stored, and the credentials that were taken out of it. */
 export function hideIssued(response: { headers: Headers; body?: Json }): {
   headers: Record<string, string>
   body?: Json
@@ -44,7 +42,7 @@ export function hideIssued(response: { headers: Headers; body?: Json }): {
 
 function take(secret: string, issued: Set<string>): string {
   issued.add(secret)
-  return /^eyJ[\w-]+\.[\w-]+\./.test(secret) ? STAND_IN_JWT : PLACEHOLDER_KEY
+  return /^eyJ[\w-]+\.[\w-]+\./.test(secret) ? PLACEHOLDER_JWT : PLACEHOLDER_KEY
 }
 
 function hideCookie(cookie: string, issued: Set<string>): string {
@@ -70,11 +68,7 @@ function withoutParameters(urls: string, issued: Set<string>): string {
 
 function hideInBody(value: Json, name: string, issued: Set<string>): Json {
   if (Array.isArray(value)) return value.map((item) => hideInBody(item, name, issued))
-  if (isObject(value)) {
-    return Object.fromEntries(
-      Object.entries(value).map(([field, child]) => [field, child && hideInBody(child, field, issued)]),
-    )
-  }
+  if (isObject(value)) return mapValues(value, (child, field) => child && hideInBody(child, field, issued))
   if (typeof value !== 'string') return value
   if (isIssued(name, value)) return take(value, issued)
   if (/^\s*[[{]/.test(value) && tryParseJson(value)) return hideInJsonText(value, issued)

@@ -9,7 +9,7 @@ import type { JsonObject } from '../util/json.ts'
 import type { Cost, Limits } from './limits.ts'
 
 export interface CallContext {
-  limits: Limits
+  limits: Pick<Limits, 'admit' | 'settle'>
   prices?: Prices
   signal: AbortSignal
   /** The time until the run's deadline. */

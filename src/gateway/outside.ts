@@ -50,9 +50,7 @@ export function handleOutsideRuns(options: OutsideOptions): () => Promise<void> 
   shared.outside = {
     handler,
     limits: {
-      enter: () => limits.enter(),
       settle: (cost) => limits.settle(cost),
-      halt: (reason) => limits.halt(reason),
       async admit(model, priced) {
         if (!refusesModelCalls) return limits.admit(model, priced)
         throw refuse(outsideError(`"${model}", through tracegate/core`, 'move it out of the eval files'))

@@ -207,6 +207,6 @@ export function checkHasCredentials(request: OutboundRequest, call: ModelCall | 
     'config',
     model !== undefined
       ? `Calling "${model}" needs a key. ${fix}`
-      : `${describeRequest(method, url)} cannot be recorded: its client kept a stand-in token from a run that was replayed. Record with TRACEGATE_MODE=record, which replays nothing, or make the client in "setup".`,
+      : `${describeRequest(method, url)} cannot be recorded: its client kept a placeholder token from a replayed run. Record with TRACEGATE_MODE=record, which replays nothing, or make the client in "setup".`,
   )
 }

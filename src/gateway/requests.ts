@@ -3,7 +3,15 @@ import { parse as parseForm } from 'node:querystring'
 import type { ConversationFormat } from '../providers/api.ts'
 import type { StoredRequest } from '../snapshot/exchanges.ts'
 import { digest } from '../util/digest.ts'
-import { asObject, asObjects, isObject, type Json, type JsonObject, tryParseJson } from '../util/json.ts'
+import {
+  asObject,
+  asObjects,
+  isObject,
+  type Json,
+  type JsonObject,
+  mapValues,
+  tryParseJson,
+} from '../util/json.ts'
 import { canonicalSchema } from './compare/canonical-schema.ts'
 import type { ModelCall } from './routing.ts'
 import type { OutboundRequest } from './transports/handler.ts'
@@ -54,12 +62,8 @@ export function bodyOf({ headers, body }: OutboundRequest): Json | undefined {
   const json = tryParseJson(text)
   if (json !== undefined || !(type.includes('x-www-form-urlencoded') || /^[\w.%[\]-]+=\S*$/.test(text)))
     return json ?? text
-  const fields = Object.entries(parseForm(text, undefined, undefined, { maxKeys: 0 }))
-  return Object.fromEntries(
-    fields.map(([name, value]) => [
-      name,
-      /^[[{]/.test(`${value}`) ? (tryParseJson(`${value}`) ?? value) : value,
-    ]),
+  return mapValues(parseForm(text, undefined, undefined, { maxKeys: 0 }), (value) =>
+    /^[[{]/.test(`${value}`) ? (tryParseJson(`${value}`) ?? value) : value,
   )
 }
 
@@ -76,12 +80,7 @@ export function withSortedResults(messages: Json[], format: ConversationFormat |
   const idOf = (part: Json): string | undefined => (isObject(part) ? format.resultIdOf(part) : undefined)
   const withSortedParts = (message: Json): Json =>
     partsOf(message).length > 1
-      ? Object.fromEntries(
-          Object.entries(asObject(message)).map(([key, value]) => [
-            key,
-            Array.isArray(value) ? sortRuns(value, idOf) : value,
-          ]),
-        )
+      ? mapValues(asObject(message), (value) => (Array.isArray(value) ? sortRuns(value, idOf) : value))
       : message
   return sortRuns(messages.map(withSortedParts), (message) => {
     const [only, ...others] = partsOf(message)

@@ -1,5 +1,5 @@
 // Bound at import, so that a test's fake timers cannot stall a retry.
-import { clearTimeout, setTimeout } from 'node:timers'
+import { setTimeout as sleep } from 'node:timers/promises'
 import type { Delta } from '../providers/api.ts'
 import type { Dialect, HttpRequest, MayTry, ModelRequest, Post } from '../providers/dialect.ts'
 import { type EndpointFailure, isTransient, readFailure, retryAfter } from '../providers/failure.ts'
@@ -71,7 +71,7 @@ export async function sendWithRetries(call: OwnCall, context: CallContext): Prom
       const endpoint = { api, model: id, url, hasOwnKey, isForeign }
       throw outcome.error ?? providerError({ ...endpoint, status, detail, headers, fix })
     }
-    await sleep(wait, context.signal)
+    await sleep(wait, undefined, { signal: context.signal }).catch(() => context.signal.throwIfAborted())
   }
 }
 
@@ -114,19 +114,4 @@ function complaintOf({ status, detail }: Failed): string {
 
 function backoff(retries: number): number {
   return Math.min(FIRST_BACKOFF * 2 ** retries, LONGEST_BACKOFF) * (1 - Math.random() / 4)
-}
-
-function sleep(ms: number, signal: AbortSignal): Promise<void> {
-  signal.throwIfAborted()
-  return new Promise((resolve, reject) => {
-    const abort = (): void => {
-      clearTimeout(timer)
-      reject(signal.reason)
-    }
-    const timer = setTimeout(() => {
-      signal.removeEventListener('abort', abort)
-      resolve()
-    }, ms)
-    signal.addEventListener('abort', abort, { once: true })
-  })
 }

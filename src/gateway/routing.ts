@@ -1,11 +1,18 @@
 import type { Api, Recognized } from '../providers/api.ts'
+import { PLACEHOLDER_TOKEN } from '../providers/env.ts'
 import { isModelSocket, mayBeOtherCall, otherCallOf } from '../providers/other-calls.ts'
 import { apisAt, PROVIDERS, recognizeCall } from '../providers/providers.ts'
 import { isTracegateError, TracegateError } from '../util/errors.ts'
 import { hostAndPort } from '../util/hosts.ts'
 import { isObject, type JsonObject, tryParseJson } from '../util/json.ts'
 import { type HttpOptions, isListed, isRefusedOnReplay } from './http-options.ts'
-import { type OutboundRequest, type RequestHandler, refusal, shared } from './transports/handler.ts'
+import {
+  type OutboundRequest,
+  proxyOrigins,
+  type RequestHandler,
+  refusal,
+  shared,
+} from './transports/handler.ts'
 
 /** A request that a provider has recognized. */
 export interface ModelCall extends Recognized {
@@ -43,9 +50,6 @@ const REMEDIES = {
   undici: 'Have the client use the global fetch, or give it a base URL from proxy().',
   'a WebSocket': 'Have the client use HTTP in evals.',
 }
-
-/** The origins of this process's open proxies. A request to one is routed only when the proxy receives it. */
-export const proxyOrigins = new Set<string>()
 
 /** A request's method and place, without the query, which may hold credentials. */
 export const describeRequest = (method: string, url: URL): string =>
@@ -91,13 +95,12 @@ export function routeTo(destination: Destination): RequestHandler {
       (apisAt(method, url).length > 0 ||
         mayBeOtherCall(url) ||
         isRecorded(method, url) ||
-        standInAnswer(url) !== undefined),
+        asksForPlaceholder(url)),
 
     async handle(reading) {
       const request = await reading
       const { method, url } = request
-      const standIn = standInAnswer(url)
-      if (standIn) return Response.json(standIn)
+      if (asksForPlaceholder(url)) return Response.json(PLACEHOLDER_TOKEN)
       const call = recognize(request)
       if (!call && !otherCallOf(request) && !isRecorded(method, url)) {
         if (request.toStub) return request.toStub()
@@ -148,6 +151,4 @@ function recognize({ method, url, headers, body: bytes }: OutboundRequest): Mode
   return call && { ...call, body }
 }
 
-function standInAnswer(url: URL): JsonObject | undefined {
-  return PROVIDERS.map((provider) => provider.answerStandIn?.(url)).find(Boolean)
-}
+const asksForPlaceholder = ({ href }: URL): boolean => PROVIDERS.some(({ tokenURL }) => tokenURL === href)

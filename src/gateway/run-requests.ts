@@ -1,28 +1,18 @@
 import type { TracegateError } from '../util/errors.ts'
-import type { CheckAnswerer, Prepared, Work } from './answerer.ts'
+import type { CheckAnswerer, Prepared, RunContext, Work } from './answerer.ts'
 import { type Caller, isCheck } from './caller.ts'
 import { credentialsOf, isGrant, isTokenExchange } from './credentials.ts'
-import type { HttpOptions } from './http-options.ts'
 import { storedHttpRequest } from './http-requests.ts'
 import { withFileDigests } from './inline-files.ts'
-import { checkIsOwnCall, type OpenRun } from './misplaced-calls.ts'
-import type { PendingRequests } from './pending.ts'
+import { checkIsOwnCall } from './misplaced-calls.ts'
 import type { Recording } from './record/recording.ts'
 import { bodyOf, storedModelCall } from './requests.ts'
-import { type ModelCall, routeTo, type Unrecorded } from './routing.ts'
-import type { SnapshotLog } from './snapshot-log.ts'
+import { type ModelCall, routeTo } from './routing.ts'
 import { type OutboundRequest, type RequestHandler, refusal } from './transports/handler.ts'
 
-export interface RunRequestsOptions {
-  log: SnapshotLog
-  http: HttpOptions
-  run: OpenRun
-  pending: PendingRequests
+interface RunRequestsOptions extends RunContext {
   recording: Recording
   answerers: Record<'run' | 'check', CheckAnswerer>
-  /** Resolves when the gateway has closed. */
-  closed: Promise<unknown>
-  onUnrecorded?(request: Unrecorded): void
 }
 
 const TOO_LATE =

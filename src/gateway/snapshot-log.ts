@@ -1,13 +1,20 @@
+import type { Delta } from '../providers/api.ts'
 import type { Recording } from '../snapshot/recording.ts'
-import { withHiddenStream } from '../snapshot/scrub.ts'
+import { withHiddenStream } from '../snapshot/recording.ts'
 import type { EventBody, TraceEvent } from '../trace/events.ts'
+import { formatEvent } from '../trace/jsonl.ts'
 import type { Redactor } from '../trace/redact.ts'
+import { stopwatch } from '../util/deadline.ts'
 import type { Comparer } from './compare/compare.ts'
 import type { Limits } from './limits.ts'
-import { type Listeners, Recorder, stored } from './record/recorder.ts'
 import { Playback } from './replay/playback.ts'
 
-export interface LogOptions extends Listeners {
+/** An event of the trace, or a piece of a reply that is still streaming. Pieces are not stored. */
+export type StreamEvent = TraceEvent | { name: 'delta'; ts: number; data: Delta }
+
+export interface LogOptions {
+  redactor: Redactor
+  onEvent?: (event: StreamEvent) => void
   /** The snapshot to replay, and how to compare this run with it. Without one, the run is recorded. */
   replayed?: { recording: Recording; comparer: Comparer }
   limits: Limits
@@ -16,26 +23,24 @@ export interface LogOptions extends Listeners {
 /** The events of one run: those that it records, or those that it is checked against. */
 export class SnapshotLog {
   readonly playback: Playback | undefined
-  readonly recorder: Recorder
+  /** The run's events up to `trace.end`, without its checks. */
+  readonly events: TraceEvent[]
   readonly redactor: Redactor
   readonly #options: LogOptions
   readonly #usedChecks = new Set<TraceEvent>()
+  readonly #stopwatch: () => number = stopwatch()
+  #skipped = 0
   #newChecks: TraceEvent[] = []
   #secretsRedacted: number
   #place: Promise<() => void> | undefined
 
   constructor(options: LogOptions) {
-    const { replayed, redactor } = options
+    const { replayed, redactor, onEvent } = options
     this.#options = options
     this.redactor = redactor
     this.#secretsRedacted = redactor.size
-    this.recorder = new Recorder(options)
-    this.playback = replayed && new Playback(replayed.recording.events, replayed.comparer, options)
-  }
-
-  /** The run's events up to `trace.end`, without its checks. */
-  get events(): TraceEvent[] {
-    return (this.playback ?? this.recorder).events
+    this.playback = replayed && new Playback(replayed.recording.events, replayed.comparer, redactor, onEvent)
+    this.events = this.playback?.events ?? []
   }
 
   /** The verdicts and the scorers' exchanges that this run has used. */
@@ -61,7 +66,31 @@ export class SnapshotLog {
   /** Records an event or, on replay, checks it against the recorded one. */
   note(event: EventBody): void {
     if (this.playback) this.playback.check(event)
-    else this.recorder.emit(event)
+    else {
+      const stored = this.#asStored(event, this.elapsed())
+      this.events.push(stored)
+      this.#options.onEvent?.(stored)
+    }
+  }
+
+  delta(data: Delta): void {
+    this.#options.onEvent?.({ name: 'delta', ts: this.elapsed(), data })
+  }
+
+  elapsed(): number {
+    return this.#stopwatch() + this.#skipped
+  }
+
+  /** Moves the run's time on, so that a reused call takes as long as it did when it was paid for. */
+  skipTo(ms: number): void {
+    this.#skipped += Math.max(0, ms - this.elapsed())
+  }
+
+  /** Stores where each placeholder's secret came from, so a replay can tell an unset one from a changed value. */
+  noteSecretSources(): void {
+    const [start] = this.events
+    const sources = this.redactor.sources()
+    if (start?.name === 'trace.start' && Object.keys(sources).length) start.data.secrets = sources
   }
 
   keepCheck(event: TraceEvent): void {
@@ -70,7 +99,7 @@ export class SnapshotLog {
 
   addCheck<Event extends EventBody>(body: Event): Event {
     const asRecorded = this.playback?.comparer.volatile?.toRecorded(body) ?? body
-    const event = stored(asRecorded, this.events.at(-1)?.ts ?? 0, this.redactor)
+    const event = this.#asStored(asRecorded, this.events.at(-1)?.ts ?? 0)
     this.#newChecks.push(event)
     return event as unknown as Event
   }
@@ -80,7 +109,7 @@ export class SnapshotLog {
     const { redactor } = this
     if (redactor.size === this.#secretsRedacted) return
     this.#secretsRedacted = redactor.size
-    for (const event of [...this.recorder.events, ...this.#newChecks])
+    for (const event of [...(this.playback ? [] : this.events), ...this.#newChecks])
       event.data = redactor.event({ ...event, data: withHiddenStream(event, redactor) } as TraceEvent).data
   }
 
@@ -104,5 +133,10 @@ export class SnapshotLog {
     )
     // Work that is still running must not take a new place, which would never be freed.
     this.#place = Promise.resolve(() => {})
+  }
+
+  /** An event as it would be read back, so that a test sees the same trace now as on replay. */
+  #asStored(body: EventBody, ts: number): TraceEvent {
+    return JSON.parse(formatEvent({ ...this.redactor.event(body), ts }))
   }
 }

@@ -1,12 +1,18 @@
 import { PLACEHOLDER_KEY } from '../providers/env.ts'
 import { isCredential } from '../trace/credential-values.ts'
 import type { StateChange } from '../trace/events.ts'
-import { asObject, isObject, type Json, type JsonObject, toJson } from '../util/json.ts'
+import {
+  asObject,
+  isObject,
+  isPlainObject,
+  type Json,
+  type JsonObject,
+  mapValues,
+  toJson,
+} from '../util/json.ts'
 
 const KIND = '$kind'
 const DEEPEST = 32
-
-const isPlain = (value: object): boolean => [Object.prototype, null].includes(Object.getPrototypeOf(value))
 
 /**
  * The plain data in a value: objects, arrays, maps, sets and dates. An instance of any other class is left out,
@@ -21,18 +27,10 @@ export function dataOf(value: unknown, parents: object[] = []): Json {
   if (value instanceof Map) return { [KIND]: 'Map', data: inner([...value]) }
   if (value instanceof Set) return { [KIND]: 'Set', data: inner([...value]) }
   if (Array.isArray(value)) return Array.from(value, inner)
-  if (!isPlain(value)) return '[object]'
-  return Object.fromEntries(
-    Object.entries(value).flatMap(([key, child]) =>
-      child === undefined
-        ? []
-        : [
-            [
-              key,
-              typeof child === 'string' && isCredential(key, child, 'body') ? PLACEHOLDER_KEY : inner(child),
-            ],
-          ],
-    ),
+  if (!isPlainObject(value)) return '[object]'
+  const fields = Object.fromEntries(Object.entries(value).filter(([, child]) => child !== undefined))
+  return mapValues(fields, (child, key) =>
+    typeof child === 'string' && isCredential(key, child, 'body') ? PLACEHOLDER_KEY : inner(child),
   )
 }
 
@@ -77,5 +75,5 @@ function fromData(data: Json | undefined): unknown {
   if (kind === 'Date') return new Date(String(inner))
   if (kind === 'Map') return new Map(fromData(inner) as [unknown, unknown][])
   if (kind === 'Set') return new Set(fromData(inner) as unknown[])
-  return Object.fromEntries(Object.entries(data).map(([key, child]) => [key, fromData(child)]))
+  return mapValues(data, fromData)
 }

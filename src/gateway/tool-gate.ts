@@ -35,7 +35,7 @@ export interface ToolAnswer {
 
 export type ServeCall = (call: DataOf<'tool.call'>, gate: ToolGate) => Promise<ToolAnswer>
 
-/** Decides which calls of the built-in loop run on replay, and stands in for those that do not. */
+/** Decides which calls of the built-in loop run on replay, and serves the others from the recording. */
 export class ToolGates {
   /** The tools of this run that a replay serves from the recording. */
   readonly notRun = new Set<string>()

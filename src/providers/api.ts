@@ -18,8 +18,8 @@ export interface Provider {
   standIns?(env: Env, onlyReplays: boolean): Env
   /** Where its clients trade a real login for a token, before a call that may then be replayed. */
   signIn?: RegExp
-  /** The answer to a request for a token that `standIns` causes, which never leaves the process. */
-  answerStandIn?(url: URL): JsonObject | undefined
+  /** Where `standIns` makes its clients ask for a token. That request never leaves the process. */
+  tokenURL?: string
 }
 
 /** One endpoint that takes JSON by POST and calls a model. Readers take any JSON, and skip what they do not know. */

@@ -1,7 +1,10 @@
 export type Env = Record<string, string | undefined>
 
-/** Stands in for an unset key, so that clients built at import time load and can replay. */
+/** Takes the place of an unset key, so that clients built at import time load and can replay. */
 export const PLACEHOLDER_KEY = 'tracegate-replay-only'
+
+/** The answer to an OAuth grant that is never sent. */
+export const PLACEHOLDER_TOKEN = { access_token: PLACEHOLDER_KEY, token_type: 'Bearer', expires_in: 3600 }
 
 export function realValue(value: string | undefined): string | undefined {
   return value === PLACEHOLDER_KEY ? undefined : value?.trim() || undefined

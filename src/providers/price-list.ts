@@ -1,4 +1,7 @@
-import type { calcPrice, ModelPrice } from '@pydantic/genai-prices'
+// The price list is large, so import this file only where a model is about to be called.
+import { calcPrice, type ModelPrice } from '@pydantic/genai-prices'
+import type { ResolvedModel } from './model.ts'
+import { isLoopback } from './provider-error.ts'
 
 /** US dollars for a million tokens, or for a thousand calls of a tool that the provider runs. */
 export interface Price {
@@ -24,9 +27,6 @@ export interface Price {
 /** A price, with the list's fee for a thousand requests. */
 export type ListedPrice = Price & { request?: number }
 
-/** A model's built-in price for a prompt of this length. Undefined when it is unknown. */
-export type PriceList = (model: string, inputTokens: number, tier?: string) => ListedPrice | undefined
-
 /** An id of the AI SDK's gateway: `vendor/model`. Not open-weight models, whose price depends on the host. */
 const VENDOR_AND_MODEL = /^(openai|anthropic|google|xai|cohere|voyage)\/(?!gpt-oss|gemma)([^:]+)$/
 /** Such as `amazon.nova-pro-v1:0` and `us.anthropic.claude-sonnet-4-6`. */
@@ -40,37 +40,27 @@ const DOUBLES_WHEN_FAST = /^claude-opus-(?:4-8|5|5-5)$/
 /** Units that a reply's usage does not count, such as hours of audio. */
 const UNCOUNTED = /hours|chars|pages|messages|citation/
 
-export async function loadPriceList(): Promise<PriceList> {
-  const { calcPrice } = await import('@pydantic/genai-prices')
-  return (model, inputTokens, tier) => listedPrice(calcPrice, model, inputTokens, tier)
-}
+const isOllamaModel = (model: string): boolean => TAGGED_MODEL.test(model) && !BEDROCK_MODEL.test(model)
 
-export const isOllamaModel = (model: string): boolean =>
-  TAGGED_MODEL.test(model) && !BEDROCK_MODEL.test(model)
-
-function listedPrice(
-  lookUp: typeof calcPrice,
-  model: string,
-  inputTokens: number,
-  tier?: string,
-): ListedPrice | undefined {
+/** A model's built-in price for a prompt of this length. Undefined when it is unknown. */
+export function listedPrice(model: string, inputTokens: number, tier?: string): ListedPrice | undefined {
   if (SEARCH_MODEL.test(model) || isOllamaModel(model)) return undefined
   const { id, providerId } = listingOf(model)
-  const standard = lookUp({}, id, { providerId })
+  const standard = calcPrice({}, id, { providerId })
   if (!standard || Object.keys(standard.model_price).some((unit) => UNCOUNTED.test(unit))) return undefined
   const isGoogle = standard.provider.id === 'google'
   const price = priceFrom(standard.model_price, inputTokens, isGoogle)
   if (!tier) return price
   if (tier === 'fast' && DOUBLES_WHEN_FAST.test(standard.model.id))
     return priceFrom(standard.model_price, inputTokens, isGoogle, 2)
-  const rates = lookUp({}, id, { providerId, priceContext: { service_tier: tier } })?.model_price ?? {}
+  const rates = calcPrice({}, id, { providerId, priceContext: { service_tier: tier } })?.model_price ?? {}
   const atTier = priceFrom(rates, inputTokens, isGoogle)
   // The list answers with the standard price for a tier that it does not know.
   return atTier.output > price.output ? atTier : undefined
 }
 
 /** The id and provider to look a model up by. The price list finds some models only when it is given their provider. */
-export function listingOf(model: string): { id: string; providerId?: string } {
+function listingOf(model: string): { id: string; providerId?: string } {
   const [, vendor, id] = VENDOR_AND_MODEL.exec(model) ?? []
   if (id) return { id, providerId: vendor }
   if (BEDROCK_MODEL.test(model)) return { id: model, providerId: 'aws' }
@@ -104,4 +94,16 @@ function priceFrom(rates: ModelPrice, inputTokens: number, isGoogle: boolean, fa
     fileSearch: rate('storage_searches_kcount'),
     request: rate('requests_kcount'),
   }
+}
+
+/** Every current Claude model takes at least this many tokens, and the list lags behind new ones. */
+const LEAST_OF_CLAUDE = 200_000
+
+/** How many tokens a model takes in one request, if that is known. */
+export function contextWindowOf({ id, baseURL, contextWindow }: ResolvedModel): number | undefined {
+  // A local server sets a limit of its own, and Ollama cuts a longer request short without saying so.
+  if (contextWindow || isLoopback(baseURL) || isOllamaModel(id)) return contextWindow
+  const listing = listingOf(id)
+  const listed = calcPrice({}, listing.id, { providerId: listing.providerId })?.model.context_window
+  return listed ?? (id.includes('claude-') ? LEAST_OF_CLAUDE : undefined)
 }

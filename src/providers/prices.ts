@@ -1,6 +1,6 @@
 import type { TokenUsage } from '../trace/events.ts'
 import { checkOptions, is, type Rule } from '../util/options.ts'
-import { type ListedPrice, loadPriceList, type Price, type PriceList } from './price-list.ts'
+import type { ListedPrice, listedPrice, Price } from './price-list.ts'
 
 export type { Price }
 
@@ -66,6 +66,10 @@ export function hasOwnPrice(
     (part) => ownPrice(prices, part.model) ?? ownPrice(prices, keyOf(part.model, tier)),
   )
 }
+
+type PriceList = typeof listedPrice
+
+const loadPriceList = async (): Promise<PriceList> => (await import('./price-list.ts')).listedPrice
 
 export const loadTariff = async (prices: Prices = {}): Promise<Tariff> =>
   tariffFrom(prices, await loadPriceList())

@@ -28,7 +28,7 @@ export type {
 export type { Normalizer } from '../gateway/compare/compare.ts'
 export type { HttpOptions } from '../gateway/http-options.ts'
 export type { Budget } from '../gateway/limits.ts'
-export type { StreamEvent } from '../gateway/record/recorder.ts'
+export type { StreamEvent } from '../gateway/snapshot-log.ts'
 export type { Model, ModelOptions } from '../providers/model.ts'
 export type { Price, Prices } from '../providers/prices.ts'
 export type { CaptureOptions } from '../run/options.ts'

@@ -18,7 +18,7 @@ export async function execute(attempt: Attempt): Promise<Executed> {
   )
   if (!replayed) {
     checkNoOutage(log.events, file)
-    log.recorder.noteSecretSources()
+    log.noteSecretSources()
   }
   adopt(attempt)
   for (const { data } of eventsNamed(log.events, 'trace.start')) data.defaultJudge = options.defaultJudge

@@ -11,7 +11,7 @@ import { ANALYSIS_RULES, type AnalysisOptions, checkAnalysisOptions } from '../a
 import { type AnyTask, scorersOfTask } from '../analysis/task.ts'
 import type { Normalizer } from '../gateway/compare/compare.ts'
 import { checkHttpOptions, type HttpOptions } from '../gateway/http-options.ts'
-import type { StreamEvent } from '../gateway/record/recorder.ts'
+import type { StreamEvent } from '../gateway/snapshot-log.ts'
 import { checkModel, JUDGE_RULE, MODEL_RULE, type Model } from '../providers/model.ts'
 import { STATUSES, type Status } from '../trace/events.ts'
 import { messageOf, TracegateError } from '../util/errors.ts'

@@ -1,5 +1,6 @@
 import type { Frame } from '../providers/api.ts'
 import type { Redactor } from '../trace/redact.ts'
+import { addTo } from '../util/group-by.ts'
 import { asNumber, asObject, asObjects, isObject, type Json, type JsonObject } from '../util/json.ts'
 
 // A stream is stored event for event, with no knowledge of its provider. Events of one shape that follow each other
@@ -90,10 +91,7 @@ export function streamedTexts(frames: Frame[]): StreamedText[] {
     for (const [key, value] of Object.entries(owner)) {
       const place = key === PIECES ? path : `${path}/${indexes}/${key}`
       if (typeof value === 'object' && value) collect(value as JsonObject, place)
-      else if (typeof value === 'string' && !IS_NO_TEXT.test(key)) {
-        if (!texts.has(place)) texts.set(place, [])
-        texts.get(place)?.push([owner, key])
-      }
+      else if (typeof value === 'string' && !IS_NO_TEXT.test(key)) addTo(texts, place, [owner, key])
     }
   }
   for (const frame of frames) collect(frame, '')

@@ -1,14 +1,14 @@
 import type { Redactor } from '../trace/redact.ts'
 import { formerlyRedacted } from './format-1.ts'
 
-/** Makes a test's stem from its names, once `redact` has hidden their secrets. */
+/** Makes a test's file name from its names, once `redact` has hidden their secrets. */
 export type StemWith = (redact: (name: string) => string) => string
 
-/** The one or two digests that end a stem. A variant's has two. */
+/** The one or two digests that end a file name. A variant's has two. */
 const digestsOf = (stem: string): string =>
   /(?:--.*(-[\da-f]{8}))?(-[\da-f]{8})$/.exec(stem)?.slice(1).join('') ?? ''
 
-/** Whether the first words in which two stems differ are a secret and its placeholder, which may be cut short. */
+/** Whether the first words in which two file names differ are a secret and its placeholder, which may be cut short. */
 function differByASecret(first: string, second: string): boolean {
   const [a, b] = [first.split('-'), second.split('-')]
   const index = a.findIndex((word, at) => word !== b[at])
@@ -16,8 +16,8 @@ function differByASecret(first: string, second: string): boolean {
 }
 
 /**
- * The stem that a test's snapshots have on disk. It may not be today's `stem`, as what is hidden in a name depends on
- * the machine's variables and on the release. `byDigest` has a folder's stems by their last 8 characters.
+ * The file name that a test's snapshots have on disk. It may differ from `stem`, since redaction depends on the
+ * machine's variables and on the release. `byDigest` has a folder's file names by their last 8 characters.
  */
 export function findStem(
   byDigest: Map<string, string[]>,

@@ -209,7 +209,7 @@ export interface StoredImage {
 /** A call from before a run, with its result. */
 export type StoredCall = { name: string; input: Json; output: Json }
 
-/** A message of a task. `[image]` stands in its text for each of its `images`. */
+/** A message of a task. Its text has `[image]` for each of its `images`. */
 export interface StoredMessage {
   role: 'user' | 'assistant'
   text: string

@@ -54,8 +54,7 @@ const HAS_REQUIRED_FIELDS: Record<EventName, (data: JsonObject) => boolean> = {
     Array.isArray(history) &&
     history.every((item) => isObject(item) && hasText(item) && isListWith(item.toolCalls ?? [], 'name')),
   prompt: hasText,
-  tools: ({ tools }) =>
-    Array.isArray(tools) && tools.every((tool) => isObject(tool) && typeof tool.name === 'string'),
+  tools: ({ tools }) => isListWith(tools, 'name'),
   user: hasText,
   context: hasText,
   turn: (data) => typeof data.step === 'string' && (typeof data.user === 'string' || hasText(data)),

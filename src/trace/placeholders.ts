@@ -27,7 +27,7 @@ export function betweenPlaceholders(text: string, change: (part: string, offset:
 export class Placeholders {
   #secrets: (string | undefined)[] = []
   #numbers = new Map<string, number>()
-  /** Today's secret for each number in the recording. A replay may meet secrets in another order, or lack some. */
+  /** This run's secret for each number in the recording. A replay may meet secrets in another order, or lack some. */
   #recorded = new Map<number, string | undefined>()
   #aligned = new Set<string>()
   #leftInPlace = new Set<number>()
@@ -52,7 +52,7 @@ export class Placeholders {
     return number === 1 ? '[REDACTED]' : `[REDACTED:${number}]`
   }
 
-  /** Notes that placeholder `recorded` matches today's placeholder `fresh`. */
+  /** Notes that placeholder `recorded` matches this run's placeholder `fresh`. */
   align(recorded: number, fresh: number): void {
     // `fresh` is the recording's own placeholder, which was not restored and which the agent sent back.
     if (recorded === fresh && this.#leftInPlace.has(recorded)) return

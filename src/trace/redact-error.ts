@@ -11,8 +11,9 @@ type Change = (text: string, name?: string) => string
  * Returns the error itself, or a copy if it cannot be changed. It may be in Vitest's serialized form.
  */
 export function redactError<Thrown>(thrown: Thrown, redactor: Redactor): Thrown {
-  const holder = { cause: thawed(thrown, new Map()) }
-  const errors = errorsWithin(holder, new Set())
+  const within = new Map<unknown, Fields>()
+  const holder = { cause: thawed(thrown, within) }
+  const errors = new Set<Fields>([holder, ...within.values()])
   const fields = [...errors].flatMap((error) =>
     [...new Set(['message', 'stack', 'cause', 'errors', ...Object.keys(error)])].map((name) => ({
       error,
@@ -38,7 +39,7 @@ export function redactError<Thrown>(thrown: Thrown, redactor: Redactor): Thrown 
 const isError = (value: unknown): value is Fields =>
   typeof value === 'object' && !!value && 'message' in value
 
-/** The error, with a copy in place of each one within it that cannot be changed, as a frozen one cannot. */
+/** Replaces each frozen error, among this one and those within it, with a copy. `done` collects them all. */
 function thawed<Thrown>(error: Thrown, done: Map<unknown, Fields>): Thrown {
   if (!isError(error) || done.has(error)) return (done.get(error) ?? error) as Thrown
   const fields = Object.entries(Object.getOwnPropertyDescriptors(error))
@@ -60,14 +61,6 @@ function thawed<Thrown>(error: Thrown, done: Map<unknown, Fields>): Thrown {
   const inner = errors.map((other) => thawed(other, done))
   if (inner.some((other, index) => other !== errors[index])) setField(own, 'errors', inner)
   return own as Thrown
-}
-
-function errorsWithin(error: Fields, found: Set<Fields>): Set<Fields> {
-  found.add(error)
-  for (const inner of [error.cause, ...(Array.isArray(error.errors) ? error.errors : [])]) {
-    if (isError(inner) && !found.has(inner)) errorsWithin(inner, found)
-  }
-  return found
 }
 
 /** A copy with its text changed, or the value itself if nothing changes: it may be the test's own data. */

@@ -1,4 +1,4 @@
-import { isObject, type Json, toJson } from '../util/json.ts'
+import { isPlainObject, type Json, toJson } from '../util/json.ts'
 import type { Redactor } from './redact.ts'
 
 /** Redacts a value of the user's. Only the parts that contain a secret are copied: the rest keep their identity. */
@@ -14,6 +14,6 @@ export function redactValue(value: unknown, redactor: Redactor, parents: unknown
   if (value instanceof Set) return new Set([...value].map(redact))
   if (value instanceof Map) return new Map([...value].map(([key, child]) => [redact(key), redact(child)]))
   // A class instance may have private fields that a copy would lose, so its redacted JSON is returned.
-  if (!isObject(value) || ![Object.prototype, null].includes(Object.getPrototypeOf(value))) return hidden
+  if (!isPlainObject(value)) return hidden
   return Object.fromEntries(Object.entries(value).map(([key, child]) => [redactor.text(key), redact(child)]))
 }

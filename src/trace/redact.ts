@@ -1,4 +1,4 @@
-import { isObject, type JsonObject, mapStrings } from '../util/json.ts'
+import { isObject, isPlainObject, type JsonObject, mapStrings } from '../util/json.ts'
 import type { EventBody, EventName, SecretSources } from './events.ts'
 import { type Pattern, Patterns, type SecretSpan } from './patterns.ts'
 import { betweenPlaceholders, hasPlaceholder, Placeholders } from './placeholders.ts'
@@ -7,7 +7,7 @@ import { merged, secretSpans } from './secret-spans.ts'
 
 export { hasPlaceholder, withoutNumbering } from './placeholders.ts'
 
-/** Text to keep out of files and logs. An unset variable may stand in the list. */
+/** Text to keep out of files and logs. The list may hold an unset variable. */
 export type Secret = string | RegExp | undefined
 
 // The other fields of an event hold ids and tracegate's own words, which a broad pattern must not damage.
@@ -80,7 +80,7 @@ export class Redactor {
     return this.#foundInRecording ?? this.#numbersOf('found')
   }
 
-  /** Hides a key, unless it is a stand-in such as "ollama" that ordinary text could hold. */
+  /** Hides a key, unless it is a placeholder such as "ollama" that ordinary text could hold. */
   addKey(key: string | undefined): void {
     if (!key || isStandIn(key) || hasPlaceholder(key)) return
     this.#keys.add(key)
@@ -197,7 +197,7 @@ export class Redactor {
       const hidden = this.text(String(value))
       return hasPlaceholder(hidden) ? hidden : value
     }
-    if (!isObject(value) || ![Object.prototype, null].includes(Object.getPrototypeOf(value))) return value
+    if (!isPlainObject(value)) return value
     // Every field of every snapshot passes here, and this is several times as fast as `Object.fromEntries`.
     const copy: Record<string, unknown> = {}
     for (const key of Object.keys(value)) {

@@ -11,6 +11,10 @@ export function isObject(value: unknown): value is JsonObject {
   return typeof value === 'object' && value !== null && !Array.isArray(value)
 }
 
+/** False for an instance of a class. */
+export const isPlainObject = (value: unknown): value is JsonObject =>
+  isObject(value) && [Object.prototype, null].includes(Object.getPrototypeOf(value))
+
 // Foreign data is read through these, so that a wrong shape reads as absent instead of crashing.
 export const asObject = (value: unknown): JsonObject => (isObject(value) ? value : {})
 export const asObjects = (value: unknown): JsonObject[] =>

@@ -15,3 +15,12 @@ export function atMost(ms: number, event: Promise<unknown>): Promise<void> {
     event.then(end, end)
   })
 }
+
+/** `Promise.withResolvers`, which Node 20 lacks. */
+export function deferred(): { promise: Promise<void>; resolve(): void } {
+  let resolve = (): void => {}
+  const promise = new Promise<void>((given) => {
+    resolve = given
+  })
+  return { promise, resolve }
+}

@@ -1,5 +1,5 @@
-import { contextWindowOf } from '../../providers/context-window.ts'
 import type { ResolvedModel } from '../../providers/model.ts'
+import { contextWindowOf } from '../../providers/price-list.ts'
 import { hasSeveralAgents } from '../../trace/agents/links.ts'
 import type { ToolDefinition } from '../../trace/events.ts'
 import type { Run, Step } from '../../trace/view.ts'

@@ -3,6 +3,7 @@ import { namesCredential } from '../../trace/credential-names.ts'
 import type { SecretSources } from '../../trace/events.ts'
 import { hasPlaceholder, numbersIn, withoutNumbering } from '../../trace/placeholders.ts'
 import { Redactor } from '../../trace/redact.ts'
+import { addTo } from '../../util/group-by.ts'
 import {
   canonicalJson,
   isLongInteger,
@@ -20,7 +21,7 @@ import type { VolatileValues } from './volatile.ts'
 /** Hides a value that changes from run to run: a pattern to blank out, or a function that rewrites text. */
 export type Normalizer = RegExp | ((text: string) => string)
 
-/** The number of a recorded placeholder, and what is in its place today: a placeholder's number, or text. */
+/** The number of a recorded placeholder, and what is in its place now: a placeholder's number, or text. */
 type Pair = [recorded: number, fresh: number | string]
 
 const HIDDEN = '[REDACTED]'
@@ -28,7 +29,7 @@ const HIDDEN = '[REDACTED]'
 const isOwnValue = (text: string): boolean =>
   !hasPlaceholder(text) && !['', 'undefined', 'null', PLACEHOLDER_KEY].includes(text)
 
-/** Decides whether a recorded value and today's are the same. */
+/** Decides whether a recorded value and the current one are the same. */
 export class Comparer {
   readonly #normalizers: ((text: string) => string)[]
   readonly #redactor: Redactor
@@ -36,7 +37,7 @@ export class Comparer {
   /** Absent where the recording has no volatile value, and none is to be learned. */
   readonly volatile: VolatileValues | undefined
 
-  /** `redactor` is the one that today's values went through. */
+  /** `redactor` is the one that the current values went through. */
   constructor(
     normalizers: readonly Normalizer[] = [],
     redactor = new Redactor(),
@@ -63,6 +64,11 @@ export class Comparer {
   /** Whether the values match. If so, the run learns what the recorded placeholders and volatile values stand for. */
   same(recorded: unknown, fresh: unknown): boolean {
     return this.#same(recorded, this.#reconciled(recorded, fresh))
+  }
+
+  /** Compares two lists item by item, and stops at the first difference. */
+  sameItems(recorded: unknown[], fresh: unknown[]): boolean {
+    return recorded.length === fresh.length && recorded.every((item, index) => this.same(item, fresh[index]))
   }
 
   /** Like `same`, but says how they differ. `what` names them. */
@@ -222,7 +228,7 @@ export class Comparer {
     for (const [key, child] of Object.entries(value)) {
       const [name, normalized] = [this.#text(key), this.#normalized(child)]
       if (!hasPlaceholder(name)) entries.push([name, normalized])
-      else if (!hidden.get(name)?.push(normalized)) hidden.set(name, [normalized])
+      else addTo(hidden, name, normalized)
     }
     for (const [name, children] of hidden)
       entries.push([name, children.map((child) => canonicalJson(child)).sort()])

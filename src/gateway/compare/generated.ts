@@ -33,7 +33,7 @@ const MINUTE = 60_000
 /** The real time. Fake timers replace the global `performance`, and not this one. */
 export const realTime = (): number => performance.timeOrigin + performance.now()
 
-/** A path as it stands in JSON text. */
+/** A path as it is written in JSON text. */
 const inJson = (path: string): string => JSON.stringify(path).slice(1, -1)
 
 const longestFirst = (texts: Iterable<string>): string[] =>
@@ -48,6 +48,10 @@ export interface Sighting {
   /** The milliseconds that the run has had to come up with it. */
   elapsed: number
 }
+
+/** The text that leads up to one of the parts that `split` gives. */
+export const leadOf = (parts: string[], index: number): string =>
+  parts.slice(Math.max(0, index - 6), index).join('')
 
 export const labelOf = (before: string): string =>
   /(\w+)\W*$/.exec(before.replace(/\\+[nrt]/g, ' '))?.[1] ?? ''

@@ -31,10 +31,7 @@ export function comparable({ api, fields, messages }: StoredRequest): StoredRequ
 export function isSameRequest(recorded: StoredRequest, fresh: StoredRequest, comparer: Comparer): boolean {
   if (recorded.api !== fresh.api || recorded.messages.length !== fresh.messages.length) return false
   if (fresh.api === HTTP_API) return comparer.same(...comparedParts(recorded.fields, fresh.fields))
-  return (
-    comparer.same(recorded.fields, fresh.fields) &&
-    recorded.messages.every((message, index) => comparer.same(message, fresh.messages[index]))
-  )
+  return comparer.same(recorded.fields, fresh.fields) && comparer.sameItems(recorded.messages, fresh.messages)
 }
 
 /** The first way in which one `comparable` request is not another, in the user's terms where there are any. */

@@ -9,7 +9,7 @@ const SAYS_FAILURE =
   /not.?found|no.?such|error|fail|invalid|unknown|denied|forbidden|unauthori|expired|revoked/i
 const CONSTANT = /^[A-Z]+(?:_[A-Z]+)+$/
 
-/** Whether `text` may be what today's run has in place of the value behind a recorded placeholder. */
+/** Whether `text` may be what this run has in place of the value behind a recorded placeholder. */
 export type MayStandIn = (text: string, number: number | undefined) => boolean
 
 /**

@@ -9,6 +9,7 @@ import {
   Generated,
   isNamedId,
   labelOf,
+  leadOf,
   mayBeId,
   nameOf,
   needsLabel,
@@ -24,7 +25,7 @@ const THINKING = String.raw`"(?:thinking|reasoning\w*)":(?:\{"text":)?"[^"\\]*(?
 
 const keyOf = (value: string, label?: string): string => (label === undefined ? value : `${label} ${value}`)
 
-/** Which of today's generated values each recorded one stands for. */
+/** Which of this run's generated values each recorded one stands for. */
 export class VolatileValues {
   readonly #notes: Map<string, VolatileValue>
   readonly #generated: Generated
@@ -66,7 +67,7 @@ export class VolatileValues {
     for (const [from, to] of alignment(old, now)) {
       const [was, is] = [old[from] as string, now[to] as string]
       if (was === is && !(this.#learns && /[\d/\\]/.test(is))) continue
-      const lead = old.slice(Math.max(0, from - 6), from).join('')
+      const lead = leadOf(old, from)
       const isHidden = (): boolean =>
         was !== is && mayBeId(is, lead) && normalize?.(lead + was) === normalize?.(lead + is)
       if (!this.#accepts({ recorded: was, fresh: is, before: lead.slice(-60), elapsed })) {
@@ -93,7 +94,7 @@ export class VolatileValues {
     this.#lastAnswer = realTime()
   }
 
-  /** A part of the recording, with today's values. */
+  /** A part of the recording, with this run's values. */
   toToday<T>(value: T): T {
     return translated(value, this.#toToday)
   }

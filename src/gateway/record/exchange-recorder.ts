@@ -8,16 +8,12 @@ import type { EventBody, ExchangeResult, Moment } from '../../trace/events.ts'
 import { stopwatch } from '../../util/deadline.ts'
 import { TracegateError } from '../../util/errors.ts'
 import { atMost } from '../../util/timers.ts'
-import type { Prepared } from '../answerer.ts'
+import type { Prepared, RunContext } from '../answerer.ts'
 import { isCheck } from '../caller.ts'
-import type { Limits } from '../limits.ts'
 import type { CallContext, Charged } from '../meter.ts'
-import type { OpenRun } from '../misplaced-calls.ts'
-import type { PendingRequests } from '../pending.ts'
 import { checkHasCredentials, type OpenStream, type Received, relay } from '../relay.ts'
 import { afterDelivery, plainOrder } from '../replay/arrival-order.ts'
 import { storedResponse } from '../responses.ts'
-import type { SnapshotLog } from '../snapshot-log.ts'
 import { FailedCalls } from './failed-calls.ts'
 
 /** An answer from an old snapshot, which takes the place of the network's. */
@@ -27,12 +23,7 @@ export interface Reused {
   ms: number
 }
 
-const FREE: Limits = {
-  enter: async () => () => {},
-  admit: async () => {},
-  settle: async () => {},
-  halt: async () => {},
-}
+const FREE: CallContext['limits'] = { admit: async () => {}, settle: async () => {} }
 
 /** Milliseconds to wait for a stream to close. After its last event, a server ends the response at once. */
 const LONGEST_CLOSE = 250
@@ -40,9 +31,7 @@ const LONGEST_CLOSE = 250
 /** Sends the requests of the user's own code, and writes each down with what came of it. */
 export class ExchangeRecorder {
   readonly failures = new FailedCalls()
-  readonly #log: SnapshotLog
-  readonly #pending: PendingRequests
-  readonly #inputs: string[]
+  readonly #context: RunContext
   readonly #packer: ExchangePacker
   readonly #conversations: Conversations
   /** Model streams that are still open but that their client has stopped reading, with their requests. */
@@ -53,12 +42,10 @@ export class ExchangeRecorder {
   #count = 0
   #inFlight = 0
 
-  constructor(log: SnapshotLog, pending: PendingRequests, { inputs, history }: OpenRun) {
-    this.#log = log
-    this.#pending = pending
-    this.#inputs = inputs
-    this.#conversations = new Conversations(history)
-    this.#packer = new ExchangePacker(log.events)
+  constructor(context: RunContext) {
+    this.#context = context
+    this.#conversations = new Conversations(context.run.history)
+    this.#packer = new ExchangePacker(context.log.events)
   }
 
   /**
@@ -75,7 +62,9 @@ export class ExchangeRecorder {
     return abortAll([...this.#otherStreams])
   }
 
-  async send(prepared: Prepared, context: CallContext, reused?: Reused): Promise<Response> {
+  async send(prepared: Prepared, reused?: Reused): Promise<Response> {
+    const { log, pending, run } = this.#context
+    const context = this.#context.callContext()
     const { caller, request, call, stored } = prepared
     if (!reused) checkHasCredentials(request, call)
     if (call?.body.background === true && !call.streams) {
@@ -93,9 +82,9 @@ export class ExchangeRecorder {
     const eventsOf =
       format &&
       role &&
-      this.#conversations.sent({ read: () => readRequest(format, call.body), role, inputs: this.#inputs })
+      this.#conversations.sent({ read: () => readRequest(format, call.body), role, inputs: run.inputs })
     const elapsed = stopwatch()
-    const sentAt = this.#log.recorder.elapsed()
+    const sentAt = log.elapsed()
     const ticks: Ticks = { sent: this.#ticks++ }
     this.#inFlight++
     if (call) this.failures.sent(stored)
@@ -115,14 +104,14 @@ export class ExchangeRecorder {
       this.#inFlight--
       if (context.signal.aborted) return
       const { charged, stream } = received
-      if (reused) this.#log.recorder.skipTo(sentAt + reused.ms)
+      if (reused) log.skipTo(sentAt + reused.ms)
       if (reused && charged) charged.response.ms = reused.ms
       if (call) this.failures.ended(stored, call, request.url, received, elapsed())
       if (stream?.cameInPieces === false && ticks.head !== undefined) ticks.first = ticks.end
       const step = charged && eventsOf ? eventsOf(charged.response, charged.reply.blocks) : undefined
-      for (const event of step ?? []) this.#log.recorder.emit(caller.annotate?.(event) ?? event)
+      for (const event of step ?? []) log.note(caller.annotate?.(event) ?? event)
 
-      const result = storedResponse(received, call, this.#log.redactor)
+      const result = storedResponse(received, call, log.redactor)
       const timing = isCheck(caller.name) ? { late: ticks.late } : timingOf(ticks, this.#count++)
       const mayWait = [...Object.values(timing), result.failure, result.leftAt].some(
         (value) => value !== undefined,
@@ -132,7 +121,7 @@ export class ExchangeRecorder {
         ? { model: other.path }
         : (!step && charged?.response) || {}
       const { model, usage, usd } = cost
-      this.#write({
+      const exchange: Exchange = {
         request: stored,
         caller: caller.name === 'agent' ? undefined : caller.name,
         optional: (prepared.isTokenExchange && JSON.stringify(result).includes(PLACEHOLDER_KEY)) || undefined,
@@ -142,14 +131,17 @@ export class ExchangeRecorder {
         usage: model === undefined ? undefined : (usage ?? { inputTokens: 0, outputTokens: 0 }),
         usd,
         ...result,
-      })
+      }
+      const event: EventBody = { name: 'exchange', data: this.#packer.pack(exchange, isCheck(caller.name)) }
+      if (isCheck(caller.name)) log.addCheck(event)
+      else log.note(event)
       if (charged && format) caller.onReply?.(charged.reply, this.#count)
     }
 
-    await this.#log.takePlace()
+    await log.takePlace()
     return relay(reused ? { ...request, send: reused.respond } : request, call, {
       context: reused ? { ...context, limits: FREE } : context,
-      pending: this.#pending,
+      pending,
       body: prepared.changedBody,
       onOpen: (stream) => {
         if (!call) this.#otherStreams.add(stream)
@@ -162,13 +154,6 @@ export class ExchangeRecorder {
       },
       onEnd,
     })
-  }
-
-  #write(exchange: Exchange): void {
-    const standsAlone = isCheck(exchange.caller)
-    const event: EventBody = { name: 'exchange', data: this.#packer.pack(exchange, standsAlone) }
-    if (standsAlone) this.#log.addCheck(event)
-    else this.#log.recorder.emit(event)
   }
 }
 

@@ -7,6 +7,7 @@ import type { Received } from '../relay.ts'
 import type { ModelCall } from '../routing.ts'
 
 interface Failure {
+  request: string
   error: TracegateError
   /** The model, if it rejected the request as invalid. Its next answer shows that the caller has corrected that. */
   rejectedBy?: string
@@ -22,7 +23,7 @@ const LONGEST_CHOICE = 250
 
 /** Model calls that failed for good. An outage is not the agent's fault, so such a run is never kept. */
 export class FailedCalls {
-  readonly #byRequest = new Map<string, Failure[]>()
+  #failures: Failure[] = []
   #sinceHeard: (() => number) | undefined
 
   /** Notes that a model has begun to answer. */
@@ -32,42 +33,34 @@ export class FailedCalls {
 
   /** Notes that a request was sent. If it retries a failed one, that failure is forgotten. */
   sent(request: StoredRequest): void {
-    if (this.#byRequest.size) this.#byRequest.get(JSON.stringify(request))?.shift()
+    const retried = this.#failures.find((failure) => failure.request === JSON.stringify(request))
+    this.#failures = this.#failures.filter((failure) => failure !== retried)
   }
 
   ended(request: StoredRequest, call: ModelCall, url: URL, received: Received, ms: number): void {
-    if (
-      received.broke?.byClient &&
-      !received.head &&
-      (this.#sinceHeard?.() ?? Infinity) < Math.min(ms, LONGEST_CHOICE)
-    )
-      return
-    if (received.charged) {
+    const { head, broke, charged } = received
+    const lostRace =
+      broke?.byClient && !head && (this.#sinceHeard?.() ?? Infinity) < Math.min(ms, LONGEST_CHOICE)
+    if (charged) {
       this.heard()
-      for (const [key, failures] of this.#byRequest) {
-        const left = failures.filter(({ rejectedBy }) => rejectedBy !== call.model)
-        if (left.length) this.#byRequest.set(key, left)
-        else this.#byRequest.delete(key)
-      }
-      return
+      this.#failures = this.#failures.filter(({ rejectedBy }) => rejectedBy !== call.model)
+    } else if (!lostRace) {
+      this.#failures.push({
+        request: JSON.stringify(request),
+        error: errorOf(call, url, received),
+        wait: retryAfter(head?.headers),
+        rejectedBy: REJECTIONS.includes(head?.status ?? 0) ? call.model : undefined,
+      })
     }
-    const key = JSON.stringify(request)
-    const status = received.head?.status
-    const failure = {
-      error: errorOf(call, url, received),
-      wait: retryAfter(received.head?.headers),
-      rejectedBy: REJECTIONS.includes(status ?? 0) ? call.model : undefined,
-    }
-    this.#byRequest.set(key, [...(this.#byRequest.get(key) ?? []), failure])
   }
 
   /** The error of a call that failed with a Retry-After, and has not been retried yet. */
   get awaited(): TracegateError | undefined {
-    return [...this.#byRequest.values()].flat().find(({ wait }) => wait)?.error
+    return this.#failures.find(({ wait }) => wait)?.error
   }
 
   throwIfAny(): void {
-    for (const [failure] of this.#byRequest.values()) if (failure) throw failure.error
+    if (this.#failures[0]) throw this.#failures[0].error
   }
 }
 
@@ -85,15 +78,6 @@ function errorOf(
   const detail = head
     ? bytes.toString()
     : messageOf((broke?.error as Error | undefined)?.cause ?? broke?.error)
-  return (
-    unreadable ??
-    providerError({
-      api: api.name,
-      model,
-      url: url.href,
-      status: head?.status,
-      detail,
-      headers: head?.headers,
-    })
-  )
+  const { status, headers } = head ?? {}
+  return unreadable ?? providerError({ api: api.name, model, url: url.href, status, detail, headers })
 }

@@ -5,11 +5,12 @@ import { type DataOf, type EventName, eventsNamed, type TraceEvent } from '../..
 import { hasPlaceholder, type Redactor } from '../../trace/redact.ts'
 import { isTracegateError } from '../../util/errors.ts'
 import { asObject, asString } from '../../util/json.ts'
-import type { Asked, Prepared } from '../answerer.ts'
+import type { Prepared } from '../answerer.ts'
 import type { ModelReply } from '../client.ts'
 import type { Comparer } from '../compare/compare.ts'
 import { comparable, isSameRequest } from '../compare/request-difference.ts'
 import { withFileDigests } from '../inline-files.ts'
+import type { Asked } from '../replay/playback.ts'
 import { Playback } from '../replay/playback.ts'
 import { lastReplyIn } from './recording.ts'
 
@@ -44,22 +45,18 @@ export class OldRecording {
   /** The hosts that it wrote to. What it read from them may not hold any more. */
   readonly #written: Set<string | undefined>
   #followsLoop = true
+  #isSameRun: boolean | undefined
 
   constructor(events: TraceEvent[], comparer: Comparer, redactor: Redactor) {
     this.#events = events
     this.#comparer = comparer
-    this.playback = new Playback(events.map(forTheLoop), comparer, { redactor })
-    const steps = new Map<TraceEvent, DataOf<'model.response'> | undefined>()
-    let step: DataOf<'model.response'> | undefined
-    for (const event of events) {
-      if (event.name === 'model.response') step = event.data
-      if (event.name === 'exchange') steps.set(event, step)
-    }
+    this.playback = new Playback(events.map(forTheLoop), comparer, redactor)
     const all = unpackExchanges(events)
     for (const { event, ...exchange } of all) {
       const isStep = exchange.model === undefined && exchange.request.api !== HTTP_API
       const request = comparable(withFileDigests(exchange.request, undefined))
-      const cost = (isStep && steps.get(event)) || exchange
+      const before = isStep ? events.slice(0, events.indexOf(event)) : []
+      const cost = before.findLast((other) => other.name === 'model.response')?.data ?? exchange
       if (!exchange.failure && (exchange.status ?? 200) < 300)
         this.#exchanges.add({ ...exchange, request, cost })
     }
@@ -92,7 +89,7 @@ export class OldRecording {
     this.#followsLoop = reply !== undefined
     if (!reply) return undefined
     const { echo, ...response } = reply.response
-    // Its blocks already have today's volatile values.
+    // Its blocks already have the current volatile values.
     const blocks = this.playback.redactor.restore(reply.blocks)
     const whole = echo && unpackEcho(this.playback.restore(echo), blocks)
     return ifWhole({ response, blocks, echo: whole, needsEcho: Boolean(echo) })
@@ -114,9 +111,8 @@ export class OldRecording {
 
   /** `events` are the whole run's. */
   verdict(events: TraceEvent[], asked: Asked): DataOf<'judge'> | undefined {
-    const [old, now] = [judgedPart(this.#events), judgedPart(events)]
-    if (old.length !== now.length || !old.every((part, index) => this.#comparer.same(part, now[index])))
-      return undefined
+    this.#isSameRun ??= this.#comparer.sameItems(judgedPart(this.#events), judgedPart(events))
+    if (!this.#isSameRun) return undefined
     return ifWhole(this.playback.restore(unlessMissed(() => this.playback.verdict(asked).data)))
   }
 

@@ -3,23 +3,11 @@ import type { Delta } from '../../providers/api.ts'
 import { replyText } from '../../providers/content.ts'
 import { packEcho } from '../../snapshot/echo.ts'
 import type { DataOf, TraceEvent } from '../../trace/events.ts'
-import type { Answerer, Asked, Prepared, Send, Verdict } from '../answerer.ts'
+import type { Answerer, Prepared, RunContext, Send, Verdict } from '../answerer.ts'
 import type { ModelReply } from '../client.ts'
-import type { CallContext } from '../meter.ts'
-import type { OpenRun } from '../misplaced-calls.ts'
-import type { PendingRequests } from '../pending.ts'
-import type { SnapshotLog } from '../snapshot-log.ts'
+import type { Asked } from '../replay/playback.ts'
 import { unintercepted } from '../transports/handler.ts'
 import { ExchangeRecorder, type Reused } from './exchange-recorder.ts'
-
-export interface RecordingOptions {
-  log: SnapshotLog
-  pending: PendingRequests
-  run: OpenRun
-  /** Whether streamed pieces of a reply reach `onEvent`. A secret can span pieces, so they cannot be redacted. */
-  showsDeltas: boolean
-  callContext(): CallContext
-}
 
 /** The text of the last reply among `events`. */
 export const lastReplyIn = (events: TraceEvent[]): string =>
@@ -29,21 +17,21 @@ export const lastReplyIn = (events: TraceEvent[]): string =>
 export class Recording implements Answerer {
   /** Undefined until the user's own code has made a request. */
   exchanges: ExchangeRecorder | undefined
-  readonly #options: RecordingOptions
+  readonly #context: RunContext
 
-  constructor(options: RecordingOptions) {
-    this.#options = options
+  constructor(context: RunContext) {
+    this.#context = context
   }
 
   clock(kept?: Partial<DataOf<'clock'>>): DataOf<'clock'> {
     const data = { now: kept?.now ?? Date.now(), seed: kept?.seed ?? randomBytes(8).toString('hex') }
-    this.#options.log.note({ name: 'clock', data })
+    this.#context.log.note({ name: 'clock', data })
     return data
   }
 
   async reply(send: Send<ModelReply>): Promise<ModelReply> {
-    const { log, showsDeltas } = this.#options
-    const reply = await this.#send(send, showsDeltas ? (delta) => log.recorder.delta(delta) : undefined)
+    const { log, showsDeltas } = this.#context
+    const reply = await this.#send(send, showsDeltas ? (delta) => log.delta(delta) : undefined)
     const { response, blocks, echo, needsEcho } = reply
     log.note({
       name: 'model.response',
@@ -54,7 +42,7 @@ export class Recording implements Answerer {
   }
 
   async userTurn(answer: string, send: Send<DataOf<'user.simulated'>>): Promise<DataOf<'user.simulated'>> {
-    const { log } = this.#options
+    const { log } = this.#context
     const output = log.redactor.text(answer) === lastReplyIn(log.events) ? undefined : answer
     const data = { ...(await this.#send(send)), output }
     log.note({ name: 'user.simulated', data })
@@ -66,17 +54,16 @@ export class Recording implements Answerer {
   }
 
   async verdict(asked: Asked, send: Send<Verdict>): Promise<DataOf<'judge'>> {
-    return this.#options.log.addCheck({ name: 'judge', data: { ...asked, ...(await this.#send(send)) } }).data
+    return this.#context.log.addCheck({ name: 'judge', data: { ...asked, ...(await this.#send(send)) } }).data
   }
 
   request(prepared: Prepared, reused?: Reused): Promise<Response> {
-    const { log, pending, run, callContext } = this.#options
-    this.exchanges ??= new ExchangeRecorder(log, pending, run)
-    return this.exchanges.send(prepared, callContext(), reused)
+    this.exchanges ??= new ExchangeRecorder(this.#context)
+    return this.exchanges.send(prepared, reused)
   }
 
   async #send<Result>(send: Send<Result>, onDelta?: (delta: Delta) => void): Promise<Result> {
-    await this.#options.log.takePlace()
-    return unintercepted(() => send(this.#options.callContext(), onDelta))
+    await this.#context.log.takePlace()
+    return unintercepted(() => send(this.#context.callContext(), onDelta))
   }
 }

@@ -1,6 +1,7 @@
 import type { DataOf } from '../../trace/events.ts'
-import type { Answerer, Asked, Prepared, Send, Verdict } from '../answerer.ts'
+import type { Answerer, Prepared, Send, Verdict } from '../answerer.ts'
 import type { ModelReply } from '../client.ts'
+import type { Asked } from '../replay/playback.ts'
 import { replayedResponse } from '../responses.ts'
 import type { SnapshotLog } from '../snapshot-log.ts'
 import { isWrite, type OldRecording } from './old-recording.ts'
@@ -59,7 +60,7 @@ export class Reusing implements Answerer {
     for (const [index, old] of olds.entries())
       if (!reused || blocksOf(replies[index]) !== blocksOf(reused)) old.leaveLoop()
     this.#hasGoneLive ||= !reused
-    if (reused) log.recorder.skipTo(log.recorder.elapsed() + (reused.response.ms ?? 0))
+    if (reused) log.skipTo(log.elapsed() + (reused.response.ms ?? 0))
     const reply = await recording.reply(reused ? this.#sender(reused, reused.response) : send)
     this.#shown = log.events.length
     return reply
@@ -86,7 +87,7 @@ export class Reusing implements Answerer {
   request(prepared: Prepared): Promise<Response> {
     const { recording, olds } = this.#options
     const { request, call, stored, isTokenExchange } = prepared
-    // Old data keeps the unchanged start of a run the same. From there on, the model gets today's.
+    // Old data keeps the unchanged start of a run the same. From there on, the model gets current data.
     const mayRead = !this.#hasGoneLive && !this.hasActed
     for (const old of olds) {
       const exchange = old.take(prepared, mayRead)

@@ -1,5 +1,5 @@
 import type { ExchangeResult, Moment } from '../../trace/events.ts'
-import { atMost, nextTurn } from '../../util/timers.ts'
+import { atMost, deferred, nextTurn } from '../../util/timers.ts'
 import type { OutboundRequest } from '../transports/handler.ts'
 
 /** How many milliseconds longer than the recording a replay may take to reach the same point. */
@@ -89,12 +89,11 @@ export class ArrivalOrder {
   }
 
   async #waitFor(mark: Mark, patience: number, delivery: () => Promise<void>): Promise<void> {
-    const released = new Promise<void>((resolve) => {
-      mark.release = () => {
-        resolve()
-        return delivery()
-      }
-    })
+    const { promise: released, resolve } = deferred()
+    mark.release = () => {
+      resolve()
+      return delivery()
+    }
     this.#advance()
     if (mark.isDone) return
     await atMost(patience, released)

@@ -10,12 +10,10 @@ import {
 import type { Redactor } from '../../trace/redact.ts'
 import { TracegateError } from '../../util/errors.ts'
 import type { Json } from '../../util/json.ts'
-import type { Asked } from '../answerer.ts'
 import type { ModelReply } from '../client.ts'
 import type { Comparer } from '../compare/compare.ts'
 import { StaleError } from '../compare/difference.ts'
 import { differenceOf } from '../compare/event-difference.ts'
-import type { Listeners } from '../record/recorder.ts'
 import { RecordedExchanges } from './recorded-exchanges.ts'
 
 const INCIDENTAL = new Set<EventName>([
@@ -36,6 +34,8 @@ const ENDS_EARLY =
 /** Whether playback skips an event. One with an `agent` is from a tool's model call, matched as an exchange. */
 const isIncidental = ({ name, data }: EventBody): boolean => INCIDENTAL.has(name) || data.agent !== undefined
 
+export type Asked = Pick<DataOf<'judge'>, 'question' | 'settings'>
+
 export interface RecordedResults {
   results: { result: DataOf<'tool.result'>; cached: boolean }[]
   changes?: StateChange[]
@@ -52,22 +52,25 @@ export class Playback {
   readonly checks: TraceEvent[]
   readonly #all: TraceEvent[]
   readonly comparer: Comparer
-  readonly #listeners: Listeners
+  readonly redactor: Redactor
+  readonly #onEvent: ((event: TraceEvent) => void) | undefined
   readonly #serverCalls = new Set<string>()
   #exchanges: RecordedExchanges | undefined
   #position = 0
 
-  constructor(recorded: TraceEvent[], comparer: Comparer, listeners: Listeners) {
+  constructor(
+    recorded: TraceEvent[],
+    comparer: Comparer,
+    redactor: Redactor,
+    onEvent?: (event: TraceEvent) => void,
+  ) {
     const end = recorded.findIndex(({ name }) => name === 'trace.end') + 1
     this.events = recorded.slice(0, end)
     this.checks = recorded.slice(end).filter(({ name }) => name !== 'outcome')
     this.#all = recorded
     this.comparer = comparer
-    this.#listeners = listeners
-  }
-
-  get redactor(): Redactor {
-    return this.#listeners.redactor
+    this.redactor = redactor
+    this.#onEvent = onEvent
   }
 
   get exchanges(): RecordedExchanges {
@@ -78,7 +81,7 @@ export class Playback {
   /** Checks an event that this run produced. Throws if the recording has another. */
   check(body: EventBody): void {
     if (isIncidental(body)) return
-    const fresh = this.#listeners.redactor.event(body)
+    const fresh = this.redactor.event(body)
     const recorded = this.#take(fresh.name)
     const difference = differenceOf(recorded, fresh, this.comparer, this.events)
     if (difference) throw new StaleError(difference)
@@ -88,10 +91,10 @@ export class Playback {
         ms: recorded.data.ms,
       }
     }
-    // A tool's `effect` is taken from today's run, and not from the recording.
+    // A tool's `effect` is taken from this run, and not from the recording.
     if (recorded.name === 'tools' && fresh.name === 'tools')
       for (const [index, tool] of recorded.data.tools.entries()) tool.effect = fresh.data.tools[index]?.effect
-    this.#listeners.onEvent?.(recorded)
+    this.#onEvent?.(recorded)
   }
 
   clock(): DataOf<'clock'> {
@@ -102,16 +105,9 @@ export class Playback {
 
   reply(): ModelReply {
     const response = this.#take('model.response')
-    this.#listeners.onEvent?.(response)
+    this.#onEvent?.(response)
     const blocks: TraceEvent[] = []
-    for (
-      let next = this.events[this.#position];
-      next && this.#isInReply(next);
-      next = this.events[this.#position]
-    ) {
-      blocks.push(next)
-      this.#pass(next)
-    }
+    while (this.#isInReply(this.events[this.#position])) blocks.push(this.#pass())
     // Thinking is signed, so it keeps the recorded values.
     return {
       response: response.data,
@@ -136,21 +132,18 @@ export class Playback {
 
   /** Whether `result` holds only a part of an MCP result, and that part is `output`. */
   holdsPart(result: DataOf<'tool.result'>, output: Json): boolean {
-    return (
-      Boolean(result.isPartial) &&
-      this.comparer.same(result.output, this.#listeners.redactor.value(output, true))
-    )
+    return Boolean(result.isPartial) && this.comparer.same(result.output, this.redactor.value(output, true))
   }
 
   /** A part of the recording as this run is to get it: with the secrets that it knows, and its own volatile values. */
   restore<T>(value: T): T {
-    return this.#listeners.redactor.restore(this.#inToday(value))
+    return this.redactor.restore(this.#inToday(value))
   }
 
   restoreFrames(frames: Frame[]): Frame[] {
     const { volatile } = this.comparer
     volatile?.noteAnswer()
-    return this.#listeners.redactor.restore(volatile?.framesToToday(frames) ?? frames)
+    return this.redactor.restore(volatile?.framesToToday(frames) ?? frames)
   }
 
   /** `turn` is counted from 0. */
@@ -161,7 +154,7 @@ export class Playback {
   }
 
   verdict(asked: Asked): TraceEvent<'judge'> {
-    const { question, settings } = this.#listeners.redactor.value(asked)
+    const { question, settings } = this.redactor.value(asked)
     const event = eventsNamed(this.checks, 'judge').find(
       ({ data }) => data.question.kind === question.kind && data.question.name === question.name,
     )
@@ -177,7 +170,7 @@ export class Playback {
 
   /** Passes over everything before the end, for a run whose requests were matched as exchanges. */
   skipToEnd(): void {
-    for (let next = this.#peek(); next && next.name !== 'trace.end'; next = this.#peek()) this.#pass(next)
+    for (let next = this.#peek(); next && next.name !== 'trace.end'; next = this.#peek()) this.#pass()
   }
 
   #inToday<T>(value: T): T {
@@ -186,20 +179,21 @@ export class Playback {
     return volatile ? volatile.toToday(value) : value
   }
 
-  #isInReply(event: TraceEvent): boolean {
-    if (isIncidental(event)) return false
+  #isInReply(event: TraceEvent | undefined): boolean {
+    if (!event || isIncidental(event)) return false
     if (event.name === 'tool.call' && event.data.server) this.#serverCalls.add(event.data.id)
     return IN_REPLY.has(event.name) || (event.name === 'tool.result' && this.#serverCalls.has(event.data.id))
   }
 
-  #pass(event: TraceEvent): void {
-    this.#position++
-    this.#listeners.onEvent?.(event)
+  #pass(): TraceEvent {
+    const event = this.events[this.#position++] as TraceEvent
+    this.#onEvent?.(event)
+    return event
   }
 
   #peek(): TraceEvent | undefined {
     let next = this.events[this.#position]
-    for (; next && isIncidental(next); next = this.events[this.#position]) this.#pass(next)
+    for (; next && isIncidental(next); next = this.events[this.#position]) this.#pass()
     return next
   }
 

@@ -2,6 +2,7 @@ import { apiNamed } from '../../providers/providers.ts'
 import { type Exchange, HTTP_API, type StoredRequest, unpackExchanges } from '../../snapshot/exchanges.ts'
 import type { TraceEvent } from '../../trace/events.ts'
 import { TracegateError } from '../../util/errors.ts'
+import { groupBy } from '../../util/group-by.ts'
 import { plural } from '../../util/text.ts'
 import { type Caller, isCheck } from '../caller.ts'
 import type { Comparer } from '../compare/compare.ts'
@@ -96,14 +97,9 @@ export class RecordedExchanges {
   }
 
   #sameContent(unused: Unused, fresh: StoredRequest): RecordedExchange | undefined {
-    if (!unused.byContent) {
-      unused.byContent = new Map()
-      for (const exchange of [...unused.inOrder].reverse()) {
-        const content = this.#comparer.view(comparable(exchange.request))
-        if (!unused.byContent.has(content)) unused.byContent.set(content, [])
-        unused.byContent.get(content)?.push(exchange)
-      }
-    }
+    unused.byContent ??= groupBy([...unused.inOrder].reverse(), ({ request }) =>
+      this.#comparer.view(comparable(request)),
+    )
     const twins = unused.byContent.get(this.#comparer.view(fresh)) ?? []
     let twin = twins.pop()
     while (twin && !unused.inOrder.has(twin)) twin = twins.pop()

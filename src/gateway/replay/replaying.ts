@@ -1,86 +1,63 @@
-import { PLACEHOLDER_KEY } from '../../providers/env.ts'
-import type { DataOf } from '../../trace/events.ts'
+import type { Reply } from '../../providers/api.ts'
+import { PLACEHOLDER_TOKEN } from '../../providers/env.ts'
+import type { Mode } from '../../snapshot/mode.ts'
 import { isTracegateError } from '../../util/errors.ts'
-import type { Answerer, Asked, Prepared } from '../answerer.ts'
+import type { Answerer, CheckAnswerer, RunContext } from '../answerer.ts'
 import { isCheck } from '../caller.ts'
-import type { ModelReply } from '../client.ts'
-import type { PendingRequests } from '../pending.ts'
 import { replayedResponse } from '../responses.ts'
-import type { SnapshotLog } from '../snapshot-log.ts'
 import type { Playback } from './playback.ts'
 import type { RecordedExchange } from './recorded-exchanges.ts'
 
-export interface ReplayingOptions {
-  log: SnapshotLog
-  playback: Playback
-  pending: PendingRequests
-  /** Resolves when the gateway has closed. */
-  closed: Promise<unknown>
-  /** Whether a check's call that the snapshot lacks may be sent. */
-  mayRecordChecks: boolean
+/** Answers every call from the snapshot. Where that has no answer, it throws at once, and never returns a rejection. */
+export function replaying({ log, mode, pending, closed }: RunContext, playback: Playback): Answerer {
+  let turns = 0
+  return {
+    clock: () => playback.clock(),
+    reply: () => Promise.resolve(playback.reply()),
+    userTurn: () => Promise.resolve(playback.simulatedUser(turns++)),
+    hasVerdict: (asked) => Boolean(playback.verdict(asked)),
+
+    verdict(asked) {
+      const event = playback.verdict(asked)
+      log.keepCheck(event)
+      return Promise.resolve(event.data)
+    },
+
+    request({ caller, request, call, work, stored, isGrant }) {
+      let exchange: RecordedExchange
+      try {
+        exchange = playback.exchanges.take(caller, stored)
+      } catch (error) {
+        // An OAuth grant is missing if another test had fetched the token.
+        const mayRecord = isCheck(caller.name) && mode !== 'replay'
+        if (isGrant && !mayRecord && isTracegateError(error))
+          return Promise.resolve(Response.json(PLACEHOLDER_TOKEN))
+        throw error
+      }
+      const due = playback.exchanges.order.dueTimesOf(exchange, request, work.returned)
+      if (call) pending.add(due.end)
+      if (isCheck(caller.name)) log.keepCheck(exchange.event)
+      const onReply = (reply: Reply): unknown =>
+        call?.api.conversation && caller.onReply?.(reply, exchange.position)
+      return replayedResponse({ exchange, request, call, playback, due, closed, onReply })
+    },
+  }
 }
 
-/** Answers every call from the snapshot. Where that has no answer, it throws at once, and never returns a rejection. */
-export class Replaying implements Answerer {
-  readonly #options: ReplayingOptions
-  #turns = 0
-
-  constructor(options: ReplayingOptions) {
-    this.#options = options
-  }
-
-  clock(): DataOf<'clock'> {
-    return this.#options.playback.clock()
-  }
-
-  reply(): Promise<ModelReply> {
-    return Promise.resolve(this.#options.playback.reply())
-  }
-
-  userTurn(): Promise<DataOf<'user.simulated'>> {
-    return Promise.resolve(this.#options.playback.simulatedUser(this.#turns++))
-  }
-
-  hasVerdict(asked: Asked): boolean {
-    return Boolean(this.#options.playback.verdict(asked))
-  }
-
-  verdict(asked: Asked): Promise<DataOf<'judge'>> {
-    const event = this.#options.playback.verdict(asked)
-    this.#options.log.keepCheck(event)
-    return Promise.resolve(event.data)
-  }
-
-  request(prepared: Prepared): Promise<Response> {
-    const { log, playback, pending, closed } = this.#options
-    const { caller, request, call, work } = prepared
-    const exchange = this.#find(prepared)
-    if (!exchange)
-      return Promise.resolve(
-        Response.json({ access_token: PLACEHOLDER_KEY, token_type: 'Bearer', expires_in: 3600 }),
-      )
-    const due = playback.exchanges.order.dueTimesOf(exchange, request, work.returned)
-    if (call) pending.add(due.end)
-    if (isCheck(caller.name)) log.keepCheck(exchange.event)
-    return replayedResponse({
-      exchange,
-      request,
-      call,
-      playback,
-      due,
-      closed,
-      onReply: (reply) => call?.api.conversation && caller.onReply?.(reply, exchange.position),
-    })
-  }
-
-  /** Undefined for an OAuth grant that is not there, as when another test had fetched the token. */
-  #find({ caller, stored, isGrant }: Prepared): RecordedExchange | undefined {
-    const { playback, mayRecordChecks } = this.#options
+/** Replays a check's call, or records it if it is missing or stale and `mode` allows that. */
+export function replayOrRecord(replay: CheckAnswerer, record: CheckAnswerer, mode: Mode): CheckAnswerer {
+  function answer<T>(ask: (side: CheckAnswerer) => T): T {
     try {
-      return playback.exchanges.take(caller, stored)
+      return ask(replay)
     } catch (error) {
-      if (isGrant && !(isCheck(caller.name) && mayRecordChecks) && isTracegateError(error)) return undefined
+      if (mode !== 'replay' && isTracegateError(error, 'missing')) return ask(record)
+      if (mode === 'update' && isTracegateError(error, 'stale')) return ask(record)
       throw error
     }
+  }
+  return {
+    hasVerdict: (asked) => answer((side) => side.hasVerdict(asked)),
+    verdict: (asked, send) => answer((side) => side.verdict(asked, send)),
+    request: (prepared) => answer((side) => side.request(prepared)),
   }
 }

@@ -33,7 +33,7 @@ export interface RequestHandler {
 interface Shared {
   /** The current async context's handler. Null while a routed request is sent, so lower layers let it pass. */
   handlers: AsyncLocalStorage<RequestHandler | null>
-  outside?: { handler: RequestHandler; limits: Limits }
+  outside?: { handler: RequestHandler; limits: Pick<Limits, 'admit' | 'settle'> }
   wrappers: WeakSet<object>
   /** The hosts and ports that an HTTP request has been let out to. */
   httpHosts: Set<string>
@@ -77,3 +77,6 @@ export function refusal({ message }: Error): Response {
     { status: 400 },
   )
 }
+
+/** The origins of this process's open proxies. A request to one is routed only when the proxy receives it. */
+export const proxyOrigins = new Set<string>()

@@ -2,7 +2,7 @@ import { once } from 'node:events'
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http'
 import type { AddressInfo } from 'node:net'
 import { TracegateError } from '../../util/errors.ts'
-import { type OutboundRequest, type RequestHandler, refusal, unintercepted } from './handler.ts'
+import { type OutboundRequest, proxyOrigins, type RequestHandler, refusal, unintercepted } from './handler.ts'
 import { readIncoming, withDecodedBody, writeResponse } from './messages.ts'
 import { networkOptions } from './network.ts'
 
@@ -28,10 +28,13 @@ export async function openProxy(upstream: string, handler: RequestHandler): Prom
     answering.then((response) => writeResponse(response, outgoing)).catch(() => outgoing.destroy())
   })
   await once(server.listen(0, '127.0.0.1').unref(), 'listening')
-  return {
-    origin: `http://127.0.0.1:${(server.address() as AddressInfo).port}`,
-    close: () => server.close().closeAllConnections(),
+  const origin = `http://127.0.0.1:${(server.address() as AddressInfo).port}`
+  proxyOrigins.add(origin)
+  function close(): void {
+    proxyOrigins.delete(origin)
+    server.close().closeAllConnections()
   }
+  return { origin, close }
 }
 
 /** Undefined for a path that would lead anywhere but under `base`. */

@@ -18,8 +18,8 @@ const CREDENTIAL_SOURCES = [
 ]
 
 /**
- * A stand-in Bedrock key affects no other AWS client, but overrides even credentials given in code, so it is set only
- * for replay. Stand-in access keys yield to those, but are set only if AWS has no other source of credentials.
+ * A placeholder Bedrock key overrides even credentials given in code, so it is set only for replay. Placeholder access
+ * keys affect every AWS client, so they are set only if AWS has no other source of credentials.
  */
 function standIns(env: Env, onlyReplays: boolean): Env {
   const hasProfiles = [

@@ -1,5 +1,13 @@
 import type { ToolDefinition } from '../../trace/events.ts'
-import { asObject, asObjects, asString, isObject, type Json, type JsonObject } from '../../util/json.ts'
+import {
+  asObject,
+  asObjects,
+  asString,
+  isObject,
+  type Json,
+  type JsonObject,
+  mapValues,
+} from '../../util/json.ts'
 import { toolDefinition } from '../replies.ts'
 import { field, listOf } from './request.ts'
 
@@ -37,11 +45,7 @@ function toJsonSchema({ nullable, ...schema }: JsonObject): JsonObject {
   if (isObject(schema.items)) schema.items = toJsonSchema(schema.items)
   if (schema.anyOf)
     schema.anyOf = [...asObjects(schema.anyOf).map(toJsonSchema), ...(nullable ? [{ type: 'null' }] : [])]
-  if (isObject(schema.properties)) {
-    const properties = Object.entries(schema.properties)
-    schema.properties = Object.fromEntries(
-      properties.map(([name, property]) => [name, toJsonSchema(asObject(property))]),
-    )
-  }
+  if (isObject(schema.properties))
+    schema.properties = mapValues(schema.properties, (property) => toJsonSchema(asObject(property)))
   return schema
 }

@@ -2,11 +2,10 @@ import { existsSync } from 'node:fs'
 import { homedir, tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { writeAtomically } from '../../util/files.ts'
-import type { JsonObject } from '../../util/json.ts'
 import { type Env, PLACEHOLDER_KEY } from '../env.ts'
 import { hasAny, mayRunOn, whereUnset } from '../stand-ins.ts'
 
-const TOKEN_URL = 'http://127.0.0.1:9/tracegate/google-token'
+export const TOKEN_URL = 'http://127.0.0.1:9/tracegate/google-token'
 const PROJECT = 'tracegate-replay'
 const API_KEYS = ['GOOGLE_VERTEX_API_KEY', 'GOOGLE_API_KEY', 'GOOGLE_PRIVATE_KEY']
 const SIGNS_OF_GOOGLE_CLOUD = [
@@ -17,7 +16,7 @@ const SIGNS_OF_GOOGLE_CLOUD = [
   'GCE_METADATA_IP',
 ]
 
-/** Stands in for Application Default Credentials, and for the project and region that each SDK insists on. */
+/** Placeholders for Application Default Credentials, and for the project and region that each SDK insists on. */
 export function standIns(env: Env, onlyReplays: boolean): Env {
   if (hasCredentialsFile(env)) return {}
   if (!onlyReplays && (hasAny(env, API_KEYS) || mayHaveMetadataServer(env))) return {}
@@ -34,11 +33,6 @@ export function standIns(env: Env, onlyReplays: boolean): Env {
   }
 }
 
-export function answerStandIn(url: URL): JsonObject | undefined {
-  if (url.href !== TOKEN_URL) return undefined
-  return { access_token: PLACEHOLDER_KEY, token_type: 'Bearer', expires_in: 3600 }
-}
-
 function hasCredentialsFile(env: Env): boolean {
   const parent = process.platform === 'win32' ? (env.APPDATA ?? '') : join(env.HOME ?? homedir(), '.config')
   const folder = env.CLOUDSDK_CONFIG || join(parent, 'gcloud')
@@ -53,7 +47,7 @@ function mayHaveMetadataServer(env: Env): boolean {
   return hasAny(env, SIGNS_OF_GOOGLE_CLOUD) || mayRunOn(/google/i)
 }
 
-/** Writes stand-in credentials, of the simplest kind that sets its own token URL. Every run writes the same file. */
+/** Writes placeholder credentials, of the simplest kind that sets its own token URL. Every run writes the same file. */
 function writeCredentialsFile(): string {
   const file = join(tmpdir(), `tracegate-google-stand-in-${process.getuid?.() ?? 'user'}.json`)
   const credentials = {

@@ -5,11 +5,11 @@ import type { Api, ChatApi, Provider } from '../api.ts'
 import { gemini } from '../gemini/index.ts'
 import { modelInPath } from '../gemini/request.ts'
 import { plainReply } from '../replies.ts'
-import { answerStandIn, standIns } from './credentials.ts'
+import { standIns, TOKEN_URL } from './credentials.ts'
 
 const VERTEX_PATH = /\/projects\/[^/]+\/locations\/|\/publishers\/google\//
 
-/** A Gemini API as Vertex serves it. Its own name tells a replay to set stand-ins for Vertex's credentials. */
+/** A Gemini API as Vertex serves it. Its own name tells a replay to set placeholders for Vertex's credentials. */
 const onVertex = (api: Api): Api => ({
   ...api,
   name: `vertex-${api.name}`,
@@ -60,5 +60,5 @@ export const vertex: Provider = {
   credentialsHint: 'Run "gcloud auth application-default login", or set GOOGLE_APPLICATION_CREDENTIALS.',
   signIn: /^https:\/\/(?:(?:oauth2|sts|iamcredentials)\.googleapis\.com|www\.googleapis\.com\/oauth2)\//,
   standIns,
-  answerStandIn,
+  tokenURL: TOKEN_URL,
 }

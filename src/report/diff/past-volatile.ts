@@ -1,4 +1,4 @@
-import { Generated, isUuid, labelOf } from '../../gateway/compare/generated.ts'
+import { Generated, isUuid, labelOf, leadOf } from '../../gateway/compare/generated.ts'
 import { eventsNamed, type VolatileValue } from '../../trace/events.ts'
 import type { Run } from '../../trace/view.ts'
 
@@ -24,7 +24,7 @@ export function pastVolatile(before: Run, after: Run): LookPast {
       const is = now[index]
       if (is === undefined) break
       if (was === is) continue
-      const lead = old.slice(Math.max(0, index - 6), index).join('')
+      const lead = leadOf(old, index)
       const note = noteOn(oldNotes, was, lead) ?? noteOn(newNotes, is, lead)
       // A tool that is not run on replay has no notes, but its UUIDs are new each time too.
       const isNewUuid = (isResult || partners.has(was)) && isUuid(was) && isUuid(is)

@@ -1,3 +1,4 @@
+import { addTo } from '../../util/group-by.ts'
 import type { DataOf, EventRef, ToolDefinition, TraceEvent } from '../events.ts'
 import type { Given, LinkedStep, Step, ToolCall, UserMessage } from '../steps.ts'
 import { markAsides } from './asides.ts'
@@ -37,7 +38,7 @@ export class Links {
 
   addMessage({ agent = FIRST_AGENT }: DataOf<'user'>, message: UserMessage): void {
     this.#messages.set(this.#refs.next('user', agent), message)
-    if (!this.#unheard.get(agent)?.push(message)) this.#unheard.set(agent, [message])
+    addTo(this.#unheard, agent, message)
   }
 
   addTurn(turn: DataOf<'turn'>): void {
@@ -70,8 +71,7 @@ export class Links {
   /** Registers a call of the current step, and says whether the step is nested: such a call's result names its step. */
   addCall(call: ToolCall): 'nested' | 'outer' {
     const { ref, linked } = this.#current ?? {}
-    const key = `${ref} ${call.id}`
-    if (!this.#calls.get(key)?.push(call)) this.#calls.set(key, [call])
+    addTo(this.#calls, `${ref} ${call.id}`, call)
     call.effect = linked?.given.tools.find(({ name }) => name === call.name)?.effect
     return linked?.data.nested ? 'nested' : 'outer'
   }
