@@ -398,3 +398,15 @@ test('no reader fails on JSON of another shape', () => {
     }),
   )
 })
+
+test("Cohere's plan is thinking, and its text parts are joined as they are", async () => {
+  const content = [
+    { type: 'text', text: 'It ships ' },
+    { type: 'text', text: 'today.' },
+  ]
+  const { step } = await exchange('/v2/chat', {
+    body: { model: 'command-a', messages: [{ role: 'user', content: 'Go' }] },
+    reply: { finish_reason: 'COMPLETE', message: { tool_plan: 'Answer.', content } },
+  })
+  expect([step.thinking.map(({ text }) => text), step.text]).toEqual([['Answer.'], 'It ships today.'])
+})

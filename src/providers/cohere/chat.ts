@@ -12,7 +12,7 @@ import {
 import type { ChatApi, ConversationFormat } from '../api.ts'
 import { append, streamFailure, textEvent } from '../content.ts'
 import { openaiChat, readOpenAITools } from '../openai/chat.ts'
-import { extendContent } from '../openai/content-parts.ts'
+import { extendContent, textsOf } from '../openai/content-parts.ts'
 import { modelInBody, readStop } from '../replies.ts'
 
 /** The messages are OpenAI's, with the plan for a reply's calls as its thinking. */
@@ -22,7 +22,12 @@ const conversation: ConversationFormat = {
     ...textEvent('prompt', textOfDocuments(documents)),
     ...readOpenAITools(tools),
   ],
-  readMessage: (message) => openaiChat.conversation.readMessage({ ...message, reasoning: message.tool_plan }),
+  readMessage(message) {
+    if (message.role !== 'assistant') return openaiChat.conversation.readMessage(message)
+    const { thinking, text } = textsOf(message.content)
+    const events = openaiChat.conversation.readMessage({ ...message, reasoning: thinking, content: text })
+    return [...textEvent('thinking', asString(message.tool_plan)), ...events]
+  },
 }
 
 /** Version 2 of Cohere's chat. */
