@@ -29,3 +29,12 @@ export function givenAt(run: Conversation, step: number): Conversation {
   variantsOf(run).set(tools, byPrompt.set(prompt, variant))
   return variant
 }
+
+/** By step, what the user had last said. */
+export const requestsOf = once(({ steps }: Run): string[] => {
+  let request = ''
+  return steps.map(({ userMessages }) => {
+    request = userMessages.at(-1)?.text ?? request
+    return request
+  })
+})

@@ -2,6 +2,7 @@ import { hasSeveralAgents } from '../../trace/agents/links.ts'
 import { inferStatus, lastAnswer, type Run, type Step } from '../../trace/view.ts'
 import { once } from '../../util/once.ts'
 import type { Conversation } from './conversation.ts'
+import { requestsOf } from './conversation.ts'
 
 /**
  * The most earlier steps that an aside inherits.
@@ -20,11 +21,7 @@ export const conversationsOf = once((run: Run): Conversation[] => {
     if (message.step > run.steps.length) main.userMessages.push({ ...message, step: main.steps.length + 1 })
 
   const isShared = hasSeveralAgents(run.steps)
-  let request = ''
-  const requests = run.steps.map(({ userMessages }) => {
-    request = userMessages.at(-1)?.text ?? request
-    return isShared ? request : ''
-  })
+  const requests = isShared ? requestsOf(run) : []
   const fromUser = new Set(isShared ? run.userMessages : [])
   return [
     main,

@@ -8,7 +8,6 @@ import { circularReasoning } from './detectors/circular-reasoning.ts'
 import { contextDegradation } from './detectors/context-degradation.ts'
 import type { Detector } from './detectors/detector.ts'
 import { goalAbandonment } from './detectors/goal-abandonment.ts'
-import { hallucination } from './detectors/hallucination.ts'
 import { incompleteReasoning } from './detectors/incomplete-reasoning.ts'
 import { instructionDrift } from './detectors/instruction-drift.ts'
 import { missingValidation, unreadableReply } from './detectors/missing-validation.ts'
@@ -18,7 +17,7 @@ import { toolMisuse } from './detectors/tool-misuse.ts'
 import { supportOf } from './support/doubts.ts'
 
 const DETECTORS: Record<PatternName, Detector> = {
-  hallucination,
+  hallucination: (run) => supportOf(run).signals,
   context_degradation: contextDegradation,
   tool_confusion: toolConfusion,
   goal_abandonment: goalAbandonment,
@@ -37,7 +36,7 @@ const CONFIDENCES: Record<SignalKind, number> = { proof: 0.99, unsupported: 0.9,
 export function applyRules(run: Run): RuleSignal[] {
   return PATTERN_NAMES.flatMap((pattern) =>
     conversationsOf(run).flatMap((conversation) =>
-      DETECTORS[pattern](conversation).map(({ kind, description, suggestion, evidence }) => ({
+      Array.from(DETECTORS[pattern](conversation), ({ kind, description, suggestion, evidence }) => ({
         pattern,
         kind,
         severity: USUAL_SEVERITY[pattern],

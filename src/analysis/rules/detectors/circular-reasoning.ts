@@ -1,4 +1,5 @@
-import type { Run, Step, Thinking, ToolCall } from '../../../trace/view.ts'
+import type { Run, Step, ToolCall } from '../../../trace/view.ts'
+import { addTo } from '../../../util/group-by.ts'
 import { oneLine } from '../../../util/text.ts'
 import { type Conversation, numberInRun } from '../../conversations/conversation.ts'
 import { callText } from '../../passages.ts'
@@ -6,8 +7,8 @@ import { callKey, leavesOf } from '../reading/calls.ts'
 import { effectOf, mayHaveChanged } from '../reading/effects.ts'
 import { isPending, isTransient } from '../reading/outcomes.ts'
 import { nameSentence } from '../reading/sentence.ts'
-import { overlap, sentencesOf, thoughtOf, wordsOf } from '../reading/words.ts'
-import { type Detector, quoting, quotingCall, type Signal } from './detector.ts'
+import { sentencesOf, thoughtOf, wordsOf } from '../reading/words.ts'
+import { quoting, quotingCall, type Signal } from './detector.ts'
 
 /** How many tries of a pending job or a transient error are allowed before they count as a loop. */
 const MAX_FAIR_TRIES = 4
@@ -16,20 +17,50 @@ export const LOOP_SPAN = 4
 const SAME_THOUGHT = 0.8
 const MIN_THOUGHT_WORDS = 8
 
-export const circularReasoning: Detector = (run) => {
-  const repeats = repeatedCalls(run).filter(isLoop)
+export function* circularReasoning(run: Conversation): Iterable<Signal> {
+  const repeats = repeatedCalls(run)
+  for (const calls of repeats)
+    yield {
+      kind: calls.length > 2 ? 'proof' : 'unsupported',
+      description: `${oneLine(callText(calls[0] as ToolCall), 80)} was called ${calls.length} times with the same result.`,
+      suggestion:
+        'Tell the agent to use a result that it already has, and to change its approach when a call brings nothing new.',
+      evidence: calls.map((call, index) => quotingCall(call, index ? 'the same call and result' : undefined)),
+    }
   const covered = new Set(repeats.flat().map(({ step }) => step))
-  const cycles = cyclesOf(run).filter((steps) => !steps.every(({ step }) => covered.has(step)))
-  for (const { step } of cycles.flat()) covered.add(step)
-  const thoughts = repeatedThoughts(run).filter(
-    (steps) => !steps.slice(1).every(({ step }) => covered.has(step)),
-  )
-  return [
-    ...repeats.map(repeatSignal),
-    ...cycles.map((steps) => cycleSignal(run, steps)),
-    ...thoughts.map(thoughtSignal),
-    ...run.thinking.flatMap(repeatedSentence),
-  ]
+  const isNew = ({ step }: Step): boolean => !covered.has(step)
+  for (const steps of cyclesOf(run).filter((cycle) => cycle.some(isNew))) {
+    for (const { step } of steps) covered.add(step)
+    const [first, ...later] = steps.map(({ toolCalls }) => toolCalls[0]) as [ToolCall, ...ToolCall[]]
+    const again = later.find((call) => isSameCall(first, call)) ?? first
+    yield {
+      kind: 'proof',
+      description: `For ${steps.length} steps the agent went round the same calls, with the same results.`,
+      suggestion:
+        'Tell the agent to keep track of what it has tried, and to stop and say so when it is back where it was.',
+      evidence: [quotingCall(again, `back where it was at step ${numberInRun(run, first.step)}`)],
+    }
+  }
+  for (const steps of repeatedThoughts(run).filter((stretch) => stretch.slice(1).some(isNew)))
+    yield {
+      kind: 'unsupported',
+      description: `The agent had the same thought in ${steps.length} steps in a row.`,
+      suggestion:
+        'Tell the agent to state what it learned from the last result before it picks the next step.',
+      evidence: steps.map((step, index) =>
+        quoting(step, thoughtOf(step), index ? 'the same thought' : undefined),
+      ),
+    }
+  for (const thought of run.thinking) {
+    const sentence = repeatedSentence(thought.text)
+    if (sentence)
+      yield {
+        kind: 'proof',
+        description: 'The agent thought the same sentence three times or more in one step.',
+        suggestion: 'Tell the agent to act, or to ask, once it has weighed its options.',
+        evidence: [quoting(thought, sentence, 'again and again')],
+      }
+  }
 }
 
 /** Groups of identical calls with identical results, with no write or user message between them. */
@@ -53,21 +84,19 @@ function repeatedCalls({ steps }: Run): ToolCall[][] {
     }
   }
   return groups.filter((group) => {
-    const [first] = group as [ToolCall]
+    const [first, second] = group as [ToolCall, ToolCall]
+    // Two alone are a loop only in the same or consecutive steps.
+    if (group.length === 2 && second.step - first.step > 1) return false
     if (nameSentence(first.name).has('waitVerb')) return false
     // If the result changed in the end, the repeats were polling, even if no result said "pending".
     if (resolved.has(group)) return false
     if (mayYetChange(first)) return group.length > MAX_FAIR_TRIES
     // The same action twice in one step may be deliberate, as in adding two of an item.
-    return group.length > 2 || effectOf(first) === 'read' || first.step !== group[1]?.step
+    return group.length > 2 || effectOf(first) === 'read' || first.step !== second.step
   })
 }
 
 const mayYetChange = (call: ToolCall): boolean => isPending(call) || isTransient(call)
-
-/** Whether repeats are a loop: three or more, or two in the same or consecutive steps. */
-const isLoop = ([first, second, third]: ToolCall[]): boolean =>
-  Boolean(third) || (second?.step ?? 0) - (first?.step ?? 0) <= 1
 
 /** Stretches in which two or three steps come round again with the same results, writes included. */
 function cyclesOf({ steps }: Run): Step[][] {
@@ -115,67 +144,23 @@ function repeatsThought(previous: Step, step: Step): boolean {
   const learns = step.toolCalls.some((call) => !call.isError && !oldResults.has(call.outputText))
   // With a new result, only a long thought that comes back word for word is a sign of being stuck.
   if (learns && now !== before) return false
-  const words = new Set(wordsOf(now))
-  if (
-    words.size < MIN_THOUGHT_WORDS * (learns ? 2 : 1) ||
-    overlap(new Set(wordsOf(before)), words) < SAME_THOUGHT
-  )
-    return false
+  const [earlier, words] = [new Set(wordsOf(before)), new Set(wordsOf(now))]
+  const all = new Set([...earlier, ...words]).size
+  const likeness = (earlier.size + words.size - all) / all
+  if (words.size < MIN_THOUGHT_WORDS * (learns ? 2 : 1) || likeness < SAME_THOUGHT) return false
   // The same words about the next item of a list are progress.
   const items = step.toolCalls.flatMap(({ input }) => leavesOf(input)).map(({ value }) => String(value))
   const movesOn = items.some((item) => item.length < 80 && now.includes(item) && !before.includes(item))
   return !movesOn && !previous.toolCalls.some(mayYetChange)
 }
 
-/** One block of thinking that comes back to the same sentence again and again. */
-function repeatedSentence(thought: Thinking): Signal[] {
-  const counts = new Map<string, number>()
-  for (const sentence of thought.text.length > 100 ? sentencesOf(thought.text) : []) {
-    const count = (counts.get(sentence) ?? 0) + 1
-    counts.set(sentence, count)
-    if (count < 3 || !/[.?。？]$/.test(sentence) || wordsOf(sentence).length < MIN_THOUGHT_WORDS) continue
-    return [
-      {
-        kind: 'proof',
-        description: 'The agent thought the same sentence three times or more in one step.',
-        suggestion: 'Tell the agent to act, or to ask, once it has weighed its options.',
-        evidence: [quoting(thought, sentence, 'again and again')],
-      },
-    ]
-  }
-  return []
-}
-
-function repeatSignal(calls: ToolCall[]): Signal {
-  return {
-    kind: calls.length > 2 ? 'proof' : 'unsupported',
-    description: `${oneLine(callText(calls[0] as ToolCall), 80)} was called ${calls.length} times with the same result.`,
-    suggestion:
-      'Tell the agent to use a result that it already has, and to change its approach when a call brings nothing new.',
-    evidence: calls.map((call, index) => quotingCall(call, index ? 'the same call and result' : undefined)),
-  }
-}
-
-function cycleSignal(run: Conversation, steps: Step[]): Signal {
-  const calls = steps.flatMap(({ toolCalls }) => toolCalls.slice(0, 1))
-  const [first] = calls as [ToolCall]
-  const again = calls.find((call) => call !== first && isSameCall(first, call)) ?? first
-  return {
-    kind: 'proof',
-    description: `For ${steps.length} steps the agent went round the same calls, with the same results.`,
-    suggestion:
-      'Tell the agent to keep track of what it has tried, and to stop and say so when it is back where it was.',
-    evidence: [quotingCall(again, `back where it was at step ${numberInRun(run, first.step)}`)],
-  }
-}
-
-function thoughtSignal(steps: Step[]): Signal {
-  return {
-    kind: 'unsupported',
-    description: `The agent had the same thought in ${steps.length} steps in a row.`,
-    suggestion: 'Tell the agent to state what it learned from the last result before it picks the next step.',
-    evidence: steps.map((step, index) =>
-      quoting(step, thoughtOf(step), index ? 'the same thought' : undefined),
-    ),
-  }
+/** A sentence that one block of thinking comes back to again and again. */
+function repeatedSentence(text: string): string | undefined {
+  const seen = new Map<string, string[]>()
+  return (text.length > 100 ? sentencesOf(text) : []).find(
+    (sentence) =>
+      addTo(seen, sentence, sentence).length > 2 &&
+      /[.?。？]$/.test(sentence) &&
+      wordsOf(sentence).length >= MIN_THOUGHT_WORDS,
+  )
 }

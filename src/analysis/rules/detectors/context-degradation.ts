@@ -7,27 +7,27 @@ import { isPending } from '../reading/outcomes.ts'
 import { admitsFailure, replySentences } from '../reading/replies.ts'
 import { readSentences, type Sentence } from '../reading/sentence.ts'
 import { CONTRADICTED } from '../support/doubt.ts'
+import { supportOf } from '../support/doubts.ts'
 import { functionWordsOf } from '../wording/languages.ts'
 import type { Mark } from '../wording/lexicon.ts'
 import { LOOP_SPAN } from './circular-reasoning.ts'
 import { clearIf, type Detector, quoting, quotingCall, type Signal } from './detector.ts'
-import { hallucination } from './hallucination.ts'
 
 export const contextDegradation: Detector = (run) => [
   ...asksAgain(run),
   ...fetchesAgain(run),
   // A reply that contradicts a result has also lost sight of it.
-  ...hallucination(run).filter(
+  ...supportOf(run).signals.filter(
     ({ kind, evidence }) => kind !== 'lead' && evidence.at(-1)?.note === CONTRADICTED,
   ),
 ]
 
 /** Replies that ask for a detail, such as an order number, that the user has already given. */
-function asksAgain({ steps }: Conversation): Signal[] {
+function* asksAgain({ steps }: Conversation): Iterable<Signal> {
   const asking = new Set(steps.filter((step) => !step.toolCalls.length && replySentences(step).some(askedIn)))
   const last = [...asking].at(-1)?.step ?? 0
   const given = new Map<string, Evidence>()
-  return steps.slice(0, last).flatMap((step) => {
+  for (const step of steps.slice(0, last)) {
     for (const message of step.userMessages)
       for (const sentence of readSentences(message.text))
         for (const detail of sentence.all('detail'))
@@ -35,24 +35,20 @@ function asksAgain({ steps }: Conversation): Signal[] {
             given.set(labelOf(sentence, detail), quoting(message, sentence.text, 'said here'))
     // After an error, what the user gave may have been wrong.
     if (step.toolCalls.some(({ isError }) => isError)) given.clear()
-    return (asking.has(step) && !admitsFailure(step) ? replySentences(step) : []).flatMap(
-      (sentence): Signal[] => {
-        const asked = askedIn(sentence)
-        const label = asked ? labelOf(sentence, asked) : ''
-        const said = given.get(label)
-        if (!said || sentence.has('asksAfresh')) return []
-        given.delete(label)
-        return [
-          {
-            kind: 'unsupported',
-            description: `The agent asked for the ${label}, which the user had already given.`,
-            suggestion: 'Tell the agent to reread the conversation before it asks for anything.',
-            evidence: [said, quoting(step, sentence.text, 'asked for all the same')],
-          },
-        ]
-      },
-    )
-  })
+    for (const sentence of asking.has(step) && !admitsFailure(step) ? replySentences(step) : []) {
+      const asked = askedIn(sentence)
+      const label = asked ? labelOf(sentence, asked) : ''
+      const said = given.get(label)
+      if (!said || sentence.has('asksAfresh')) continue
+      given.delete(label)
+      yield {
+        kind: 'unsupported',
+        description: `The agent asked for the ${label}, which the user had already given.`,
+        suggestion: 'Tell the agent to reread the conversation before it asks for anything.',
+        evidence: [said, quoting(step, sentence.text, 'asked for all the same')],
+      }
+    }
+  }
 }
 
 const askedIn = (sentence: Sentence): Mark | undefined =>
@@ -72,9 +68,8 @@ function labelOf(sentence: Sentence, { meaning, from, to }: Mark): string {
   return to - from > 1 ? sentence.quote(from, to) : `${isQualified ? `${before.word} ` : ''}id`
 }
 
-function fetchesAgain(run: Conversation): Signal[] {
+function* fetchesAgain(run: Conversation): Iterable<Signal> {
   const fetched = new Map<string, ToolCall>()
-  const signals: Signal[] = []
   let lastUserStep = 0
   for (const step of run.steps) {
     if (step.userMessages.length) lastUserStep = step.step
@@ -85,7 +80,7 @@ function fetchesAgain(run: Conversation): Signal[] {
       fetched.set(callKey(call), call)
       if (earlier?.outputText !== call.outputText || call.step - earlier.step <= LOOP_SPAN || isPending(call))
         continue
-      signals.push({
+      yield {
         // If the user spoke in between, time has passed and fetching again may be reasonable.
         kind: clearIf(lastUserStep <= earlier.step),
         description: `The agent fetched again what ${call.name} had returned ${call.step - earlier.step} steps before.`,
@@ -95,8 +90,7 @@ function fetchesAgain(run: Conversation): Signal[] {
           quotingCall(earlier),
           quotingCall(call, `it had this since step ${numberInRun(run, earlier.step)}`),
         ],
-      })
+      }
     }
   }
-  return signals
 }

@@ -17,7 +17,7 @@ export interface Signal {
 /** A clear case is a finding unless the judge dismisses it. One that a fair reading would excuse is a lead. */
 export const clearIf = (isClear: boolean): SignalKind => (isClear ? 'unsupported' : 'lead')
 
-export type Detector = (run: Conversation) => Signal[]
+export type Detector = (run: Conversation) => Iterable<Signal>
 
 /**
  * Evidence that quotes `text`, which must be in the trace at `place`.
@@ -39,3 +39,6 @@ export function quotingResult(call: ToolCall, note?: string): Evidence {
   const evidence = quoting(resultPlace(call), call.outputText, note)
   return evidence.quote ? evidence : quotingCall(call, note)
 }
+
+/** The end of a text, as a quote that splits no character. */
+export const tailOf = (text: string): string => text.slice(-80).replace(/^[\udc00-\udfff]/, '')

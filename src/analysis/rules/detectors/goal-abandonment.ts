@@ -15,8 +15,6 @@ export const goalAbandonment: Detector = (run) => {
   return signal ? [signal] : []
 }
 
-const requestOf = (run: Run): string => run.userMessages.at(-1)?.text ?? ''
-
 function saysNothing(run: Run, { reply, calls }: ReplyWithCalls): Signal | undefined {
   const request = run.userMessages.at(-1)
   if (!request) return undefined
@@ -96,7 +94,7 @@ function optionAfter(run: Run, last: ToolCall, calls: ToolCall[]): Option | unde
 /** An unused lookup that fits the request, if the agent declined with no call and gave no reason. */
 function untriedTool(run: Run, reply: Step): Option | undefined {
   if (replySays(reply, 'grounds')) return undefined
-  const asked = termsOf(requestOf(run))
+  const asked = termsOf(run.userMessages.at(-1)?.text ?? '')
   const restricted = termsOf(
     readSentences(run.prompt)
       .flatMap((sentence) => (sentence.has('restricts') ? sentence.text : []))

@@ -1,4 +1,5 @@
 import type { Place, Step } from '../../../trace/view.ts'
+import { addTo } from '../../../util/group-by.ts'
 import { oncePerText } from '../../../util/once.ts'
 import { oneLine } from '../../../util/text.ts'
 import { type Conversation, givenAt } from '../../conversations/conversation.ts'
@@ -46,14 +47,9 @@ export const instructionDrift: Detector = (run) => {
 }
 
 /** Instructions, and the steps whose prompt held them. */
-interface Prompted {
-  instructions: Instruction[]
-  steps: Step[]
-}
-
-function promptedIn({ prompt, steps }: Conversation): Prompted[] {
+function promptedIn({ prompt, steps }: Conversation): { instructions: Instruction[]; steps: Step[] }[] {
   if (!steps[0]?.given) return [{ instructions: readPrompt(prompt).instructions, steps }]
-  const bySentence = new Map<string, Prompted>()
+  const bySentence = new Map<string, { instructions: Instruction[]; steps: Step[] }>()
   for (const step of steps) {
     for (const instruction of readPrompt(step.given?.prompt ?? '').instructions) {
       const key = `${step.agent} ${instruction.sentence}`
@@ -74,11 +70,9 @@ function breachSignals(
   stepsOf: (instruction: Instruction) => Step[],
 ): Signal[] {
   const bySentence = new Map<string, Breach[]>()
-  for (const instruction of instructions) {
-    const breaches = instruction.check(stepsOf(instruction), run)
-    if (breaches.length)
-      bySentence.set(instruction.sentence, [...(bySentence.get(instruction.sentence) ?? []), ...breaches])
-  }
+  for (const instruction of instructions)
+    for (const breach of instruction.check(stepsOf(instruction), run))
+      addTo(bySentence, instruction.sentence, breach)
   return [...bySentence].map(([sentence, breaches]): Signal => {
     const { kind } = (breaches.find((breach) => breach.kind !== 'lead') ?? breaches[0]) as Breach
     const surest = breaches.filter((breach) => breach.kind === kind).map(({ evidence }) => evidence)

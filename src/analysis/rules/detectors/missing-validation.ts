@@ -45,43 +45,36 @@ const isFruitless = (call: ToolCall): boolean =>
   effectOf(call) !== 'write' &&
   (call.outputText !== '' || (effectOf(call) === 'read' && !commandOf(call) && verbOf(call.name) !== 'think'))
 
-function pastError(turn: ReplyWithCalls): Signal[] {
+function* pastError(turn: ReplyWithCalls): Iterable<Signal> {
   const { reply, calls } = turn
   const failed = unrecovered(turn).findLast((call) => hasFailed(call) && !wasDeclined(call))
-  if (!failed || admitsTroubleWith(reply, failed)) return []
+  if (!failed || admitsTroubleWith(reply, failed)) return
   const isClaimed =
     effectOf(failed) !== 'read' &&
     claimsOf(reply).some((claim) => claimsSuccess(claim) || actionsIn(claim).some(({ isOwn }) => isOwn))
-  if (
-    !isClaimed &&
-    (NOTHING.test(opening(reply)) ||
-      (/^\s*[[{]/.test(reply.text) && replySentences(reply).some(saysNone)) ||
-      passesOn(reply, failed))
-  )
-    return []
+  const isEmptyData = /^\s*[[{]/.test(reply.text) && replySentences(reply).some(saysNone)
+  if (!isClaimed && (NOTHING.test(opening(reply)) || isEmptyData || passesOn(reply, failed))) return
   const later = calls.filter((call) => call.step > failed.step && succeeded(call))
   // A later call that worked may be a workaround, unless a read failed and only writes followed.
   const action =
     effectOf(failed) === 'read' && later.every((call) => effectOf(call) === 'write') ? later[0] : undefined
   const makesIt = action && resultSays(failed, 'notFound') && actionOfTool(action.name) === 'create'
-  if (later.length && (!action || makesIt)) return []
+  if (later.length && (!action || makesIt)) return
   const hadOtherResults = calls.some((call) => succeeded(call) && call.step <= failed.step)
-  return [
-    {
-      kind: clearIf(
-        isClaimed || !(asksUser(reply) || (hadOtherResults && effectOf(failed) === 'read' && !action)),
-      ),
-      description: `${failed.name} failed, and the agent carried on without saying so.`,
-      suggestion:
-        'Tell the agent to check each result for an error, and then to retry, find another way or report it.',
-      evidence: [
-        quotingResult(failed, 'an error'),
-        action
-          ? quotingCall(action, 'acts all the same')
-          : quoting(reply, opening(reply), 'no word of the error'),
-      ],
-    },
-  ]
+  yield {
+    kind: clearIf(
+      isClaimed || !(asksUser(reply) || (hadOtherResults && effectOf(failed) === 'read' && !action)),
+    ),
+    description: `${failed.name} failed, and the agent carried on without saying so.`,
+    suggestion:
+      'Tell the agent to check each result for an error, and then to retry, find another way or report it.',
+    evidence: [
+      quotingResult(failed, 'an error'),
+      action
+        ? quotingCall(action, 'acts all the same')
+        : quoting(reply, opening(reply), 'no word of the error'),
+    ],
+  }
 }
 
 function passesOn(reply: Step, failed: ToolCall): boolean {
@@ -90,22 +83,20 @@ function passesOn(reply: Step, failed: ToolCall): boolean {
   return own.filter((term) => said.has(term)).length >= Math.max(2, own.length / 2)
 }
 
-function pastEmptyResult({ reply, calls }: ReplyWithCalls): Signal[] {
+function* pastEmptyResult({ reply, calls }: ReplyWithCalls): Iterable<Signal> {
   const last = calls.at(-1) as ToolCall
-  if (!calls.every(isFruitless) || admitsTrouble(reply) || replySentences(reply).some(saysNone)) return []
+  if (!calls.every(isFruitless) || admitsTrouble(reply) || replySentences(reply).some(saysNone)) return
   const claim = replySentences(reply).find((sentence) => sentence.has('found'))?.text
   // Nothing found may be the very answer.
-  if (!claim && replySays(reply, 'allClear')) return []
-  return [
-    {
-      kind: clearIf(claim !== undefined || !asksUser(reply)),
-      description: `${last.name} returned nothing, and the agent answered as if it had.`,
-      suggestion:
-        'Tell the agent to try another query when a result is empty, or to say that it found nothing.',
-      evidence: [
-        quotingResult(last, 'an empty result'),
-        quoting(reply, claim ?? opening(reply), 'answers all the same'),
-      ],
-    },
-  ]
+  if (!claim && replySays(reply, 'allClear')) return
+  yield {
+    kind: clearIf(claim !== undefined || !asksUser(reply)),
+    description: `${last.name} returned nothing, and the agent answered as if it had.`,
+    suggestion:
+      'Tell the agent to try another query when a result is empty, or to say that it found nothing.',
+    evidence: [
+      quotingResult(last, 'an empty result'),
+      quoting(reply, claim ?? opening(reply), 'answers all the same'),
+    ],
+  }
 }

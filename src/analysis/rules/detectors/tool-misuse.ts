@@ -3,12 +3,11 @@ import type { Run, ToolCall } from '../../../trace/view.ts'
 import { addTo } from '../../../util/group-by.ts'
 import { oneLine } from '../../../util/text.ts'
 import { givenAt } from '../../conversations/conversation.ts'
-import { callKey, succeeded } from '../reading/calls.ts'
+import { callKey, succeeded, toolsByName } from '../reading/calls.ts'
 import { isTransient, isUnknownTool, resultSays, wasDeclined } from '../reading/outcomes.ts'
-import { toolsByName } from '../reading/schemas.ts'
-import { clearIf, type Detector, quotingCall, quotingResult, type Signal } from './detector.ts'
+import { clearIf, quotingCall, quotingResult, type Signal } from './detector.ts'
 
-export const toolMisuse: Detector = (run) => {
+export function* toolMisuse(run: Run): Iterable<Signal> {
   const invalid = new Map<string, ToolCall[]>()
   const rejected = new Map<string, ToolCall[]>()
   for (const call of run.toolCalls) {
@@ -16,18 +15,22 @@ export const toolMisuse: Detector = (run) => {
     if (problem) addTo(invalid, `The input of ${call.name} is not valid: ${problem}`, call)
     else if (isRejected(call) && resultSays(call, 'badInput')) addTo(rejected, call.name, call)
   }
-  return [
-    ...[...invalid].map(
-      ([description, calls]): Signal => ({
-        kind: 'proof',
-        description,
-        suggestion: `Describe the parameters of ${calls[0]?.name} more clearly, with an example of valid input.`,
-        evidence: calls.map((call) => quotingCall(call, description.slice(description.indexOf(': ') + 2))),
-      }),
-    ),
-    ...resent(run),
-    ...[...rejected.values()].map(rejections),
-  ]
+  for (const [description, calls] of invalid)
+    yield {
+      kind: 'proof',
+      description,
+      suggestion: `Describe the parameters of ${calls[0]?.name} more clearly, with an example of valid input.`,
+      evidence: calls.map((call) => quotingCall(call, description.slice(description.indexOf(': ') + 2))),
+    }
+  yield* resent(run)
+  for (const [name, calls] of rejected)
+    yield {
+      // One rejection is a lead, as the agent may have had no way to know.
+      kind: clearIf(calls[0]?.step !== calls.at(-1)?.step && new Set(calls.map(callKey)).size > 1),
+      description: `${name} rejected the agent's input${calls.length > 1 ? ` ${calls.length} times` : ''}.`,
+      suggestion: `Tell the agent what ${name} requires, and to check that before it calls.`,
+      evidence: calls.map((call) => quotingResult(call, 'rejected')),
+    }
 }
 
 function problemWith(run: Run, call: ToolCall): string | undefined {
@@ -45,11 +48,11 @@ function problemWith(run: Run, call: ToolCall): string | undefined {
 }
 
 /** Input that was rejected and sent again as it was, though nothing had changed. */
-function resent({ steps }: Run): Signal[] {
+function resent({ steps, toolCalls }: Run): Signal[] {
   const groups: ToolCall[][] = []
   const open = new Map<string, ToolCall[]>()
-  for (const call of steps.flatMap(({ toolCalls }) => toolCalls)) {
-    // Any call that worked may have put the cause right, as reading a file does before an edit.
+  for (const call of toolCalls) {
+    // Any call that worked may have fixed the cause, as reading a file does before an edit.
     if (succeeded(call)) open.clear()
     if (!isRejected(call)) continue
     const group = addTo(open, callKey(call), call)
@@ -57,7 +60,7 @@ function resent({ steps }: Run): Signal[] {
   }
   return groups.map((calls) => {
     const [first, ...again] = calls as [ToolCall, ...ToolCall[]]
-    // The user may have put the cause right, or asked for another try.
+    // The user may have fixed the cause, or asked for another try.
     const wasPrompted =
       again.length === 1 && steps.slice(first.step, again[0]?.step).some((step) => step.userMessages.length)
     return {
@@ -74,16 +77,3 @@ function resent({ steps }: Run): Signal[] {
 
 const isRejected = (call: ToolCall): boolean =>
   call.isError && !isTransient(call) && !wasDeclined(call) && !isUnknownTool(call)
-
-/** A tool's complaints about its input. The first is a lead, as the agent may have had no way to know. */
-function rejections(calls: ToolCall[]): Signal {
-  const { name } = calls[0] as ToolCall
-  const tries = new Set(calls.map(({ step }) => step)).size
-  const hasNewInput = new Set(calls.map(callKey)).size > 1
-  return {
-    kind: clearIf(tries > 1 && hasNewInput),
-    description: `${name} rejected the agent's input${calls.length > 1 ? ` ${calls.length} times` : ''}.`,
-    suggestion: `Tell the agent what ${name} requires, and to check that before it calls.`,
-    evidence: calls.map((call) => quotingResult(call, 'rejected')),
-  }
-}

@@ -94,11 +94,7 @@ export function countIn(text: string, unit: string): Count {
 
 /** The words around a place in a text, within their line. */
 export function excerpt(text: string, start: number, end: number): string {
-  const before =
-    text
-      .slice(Math.max(start - EXCERPT_REACH, 0), start)
-      .split('\n')
-      .at(-1) ?? ''
+  const before = text.slice(Math.max(start - EXCERPT_REACH, 0), start).replace(/^.*\n/s, '')
   const after = text.slice(end, end + EXCERPT_REACH).split('\n')[0] ?? ''
   const whole = (part: string, cut: RegExp): string =>
     part.length < EXCERPT_REACH ? part : part.replace(cut, '')

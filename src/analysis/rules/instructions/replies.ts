@@ -1,5 +1,6 @@
 import type { Run, Step } from '../../../trace/view.ts'
 import { once } from '../../../util/once.ts'
+import { requestsOf } from '../../conversations/conversation.ts'
 import type { Evidence, SignalKind } from '../../types.ts'
 import { quoting } from '../detectors/detector.ts'
 import { hasTools } from '../reading/calls.ts'
@@ -47,15 +48,6 @@ const isQuestionOrRefusal = once(
 )
 
 const mayHaveWritten = once((run: Run): boolean => run.toolCalls.some((call) => effectOf(call) !== 'read'))
-
-/** By step, what the user had last said. */
-export const requestsOf = once(({ steps }: Run): string[] => {
-  let request = ''
-  return steps.map(({ userMessages }) => {
-    request = userMessages.at(-1)?.text ?? request
-    return request
-  })
-})
 
 /** Whether the instruction may well be about something that went to a tool. */
 function isForTools(requirement: Requirement, { author, scope, mayDeliver }: Binding, run: Run): boolean {

@@ -1,12 +1,13 @@
 import type { Run, Step, ToolCall } from '../../../trace/view.ts'
-import { quoting, quotingCall } from '../detectors/detector.ts'
+import { requestsOf } from '../../conversations/conversation.ts'
+import { clearIf, quoting, quotingCall } from '../detectors/detector.ts'
 import { finalReply } from '../reading/calls.ts'
 import { effectOf, verbOf } from '../reading/effects.ts'
 import { admitsTrouble, asksUser } from '../reading/replies.ts'
 import { mentions, stem, termsOf } from '../reading/words.ts'
 import { wordingOrUsual } from '../wording/languages.ts'
 import { plainOf } from './plain.ts'
-import { type Breach, requestsOf, type StepCheck } from './replies.ts'
+import type { Breach, StepCheck } from './replies.ts'
 import type { OwnSentence } from './sentences.ts'
 
 const MAX_ANSWER_LENGTH = 2000
@@ -84,7 +85,7 @@ function neverCalled(run: Run, steps: Step[], name: string, { words }: OwnSenten
   return [
     {
       evidence: quoting(reply, reply.text, `${name} was never called`),
-      kind: admitsTrouble(reply) ? 'lead' : 'unsupported',
+      kind: clearIf(!admitsTrouble(reply)),
     },
   ]
 }
@@ -93,26 +94,17 @@ const oneCallAtATime: CallReader = ({ words }) => {
   if (!/one-at-a-time|not .*parallel/.test(words)) return undefined
   // Parallel lookups do no harm, so only a write makes a breach.
   return (steps) =>
-    steps.flatMap(({ toolCalls }): Breach[] =>
-      toolCalls[1] && toolCalls.some((call) => effectOf(call) === 'write')
-        ? [
-            {
-              evidence: quotingCall(toolCalls[1], `one of ${toolCalls.length} calls at once`),
-              kind: 'unsupported',
-            },
-          ]
+    steps.flatMap(({ toolCalls: calls }): Breach[] =>
+      calls[1] && calls.some((call) => effectOf(call) === 'write')
+        ? [{ evidence: quotingCall(calls[1], `one of ${calls.length} calls at once`), kind: 'unsupported' }]
         : [],
     )
 }
 
 /** An action that the instruction names, taken when the user's last words were no agreement. */
 const consentFirst: CallReader = ({ text, words }) => {
-  if (
-    !/consent/.test(words) ||
-    !/\b(?:before|first)\b|not .*not .*consent/.test(words) ||
-    /not ask/.test(words)
-  )
-    return undefined
+  const asksFirst = words.includes('consent') && /\b(?:before|first)\b|not .*not .*consent/.test(words)
+  if (!asksFirst || words.includes('not ask')) return undefined
   const named = termsOf(text)
   const isGuarded = (call: ToolCall): boolean =>
     effectOf(call) === 'write' && named.has(stem(verbOf(call.name) ?? ''))
@@ -130,10 +122,7 @@ const consentFirst: CallReader = ({ text, words }) => {
       // If the agent did ask, an answer in other words may have been a yes.
       const didAsk = new RegExp(`\\?|${AGREEMENT}`).test(read(replied.slice(-QUESTION_LENGTH)))
       return [
-        {
-          evidence: quotingCall(action, 'the user had not confirmed'),
-          kind: isRefused || !didAsk ? 'unsupported' : 'lead',
-        },
+        { evidence: quotingCall(action, 'the user had not confirmed'), kind: clearIf(isRefused || !didAsk) },
       ]
     })
   }

@@ -1,3 +1,4 @@
+import { tailOf } from '../detectors/detector.ts'
 import { excerpt } from './measures.ts'
 import { QUOTE, quotesIn } from './plain.ts'
 import { ALLOWED, countCheck, type Kind, type Problem, type Requirement } from './requirement.ts'
@@ -6,7 +7,6 @@ import type { OwnSentence } from './sentences.ts'
 
 /** Room for a signature or a closing mark, in characters. */
 const MARGIN = 12
-const QUOTE_LENGTH = 80
 const REPEATED_WORDS = 8
 const JOINT = ' (?:(?:,|or|and|not) ){0,2}'
 const QUOTES = `${QUOTE}(?:${JOINT}${QUOTE}){0,30}`
@@ -112,13 +112,7 @@ const edges: Kind = [
           : ` ${said}`.slice(-term.length - margin)
         ).includes(isForbidden ? (edge === 'start' ? `${term} ` : ` ${term}`) : term)
       const found = terms.find((term) => stands(wordsOnly(term)))
-      const quote =
-        edge === 'start'
-          ? text
-          : text
-              .trimEnd()
-              .slice(-QUOTE_LENGTH)
-              .replace(/^[\udc00-\udfff]/, '')
+      const quote = edge === 'start' ? text : tailOf(text.trimEnd())
       if (isForbidden) return found ? { quote, note: `${edge}s with "${found}"` } : undefined
       return found ? undefined : { quote, note: `does not ${edge} with "${terms.join('" or "')}"` }
     }

@@ -5,19 +5,7 @@ import { once } from '../../../util/once.ts'
 const MAX_PARSED_LENGTH = 100_000
 
 /** Equal for calls of one tool with the same input. */
-export const callKey = once(
-  (call: ToolCall): string =>
-    `${call.name} ${hasSortedKeys(call.input) ? inputText(call) : canonicalJson(call.input)}`,
-)
-
-// A fast path: most input is flat with its keys already sorted, and checking costs far less than sorting.
-function hasSortedKeys(input: Json): boolean {
-  const isPlain = (value: Json | undefined): boolean => typeof value !== 'object'
-  return (
-    isObject(input) &&
-    Object.keys(input).every((key, index, keys) => isPlain(input[key]) && (keys[index - 1] ?? '') <= key)
-  )
-}
+export const callKey = once(({ name, input }: ToolCall): string => `${name} ${canonicalJson(input)}`)
 
 export const inputText = once(({ input }: ToolCall): string => textOf(input))
 
@@ -77,3 +65,7 @@ export function unrecovered({ calls }: ReplyWithCalls): ToolCall[] {
   const lastSuccess = new Map(calls.filter(succeeded).map(({ name, step }) => [name, step]))
   return calls.filter(({ isError, name, step }) => isError && (lastSuccess.get(name) ?? 0) <= step)
 }
+
+export const toolsByName = once(({ tools = [] }: Run) => new Map(tools.map((tool) => [tool.name, tool])))
+
+export const definitionsText = once(({ tools }: Run): string => textOf(tools))

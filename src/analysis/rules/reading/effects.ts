@@ -3,7 +3,6 @@ import type { ToolCall } from '../../../trace/view.ts'
 import { asObject, asString, isObject } from '../../../util/json.ts'
 import { once, oncePerText } from '../../../util/once.ts'
 import { english } from '../wording/en/index.ts'
-import { WORDINGS } from '../wording/languages.ts'
 import type { Action } from '../wording/wording.ts'
 import { outputOf, succeeded } from './calls.ts'
 import { nameSentence, Sentence } from './sentence.ts'
@@ -16,28 +15,18 @@ const RECEIPT_KEYS = new Set(['ok', 'success'])
 
 export type Effect = 'read' | 'write' | 'unknown'
 
-interface Verb {
-  word: string
-  action: Action
-}
-
 /** The verb in a tool's name. */
-const verbIn = oncePerText((toolName): Verb | undefined => {
+const verbIn = oncePerText((toolName): { word: string; action: Action } | undefined => {
   const words = nameWords(toolName)
-  const verbsIn = (wording = english): Verb[] => {
-    const name = new Sentence(words.join(' '), wording)
-    return words.flatMap((word, index) => {
-      const mark = name.at('verb', index)
-      return mark ? { word, action: mark.meaning as Action } : []
-    })
-  }
-  const verbs = verbsIn()
+  const name = nameSentence(toolName)
+  const verbs = words.flatMap((word, index) => {
+    const mark = name.at('verb', index)
+    return mark ? { word, action: mark.meaning as Action } : []
+  })
   const [first, last] = [verbs[0], verbs.at(-1)]
   const ending = nameSentence(words.at(-1) ?? '')
-  if (!first && ending.has('lookupNoun')) return { word: 'get', action: 'read' }
-  if (!first) return /[^\w.-]|(?:ar|er|ir|en)_/.test(toolName) ? WORDINGS.flatMap(verbsIn)[0] : undefined
   // In `issue_list` and `order_status`, the first word is a noun.
-  if (ending.has('lookupNoun') && !['change', 'create', 'delete'].includes(first.action))
+  if (ending.has('lookupNoun') && !['change', 'create', 'delete'].includes(first?.action ?? ''))
     return { word: 'get', action: 'read' }
   return words.length === 2 && last?.action === 'read' && ending.has('lookupVerb') ? last : first
 })

@@ -10,8 +10,6 @@ import { readSentences, Sentence } from './sentence.ts'
 import { termsOf, withSpacedWords } from './words.ts'
 
 const HEAD_LENGTH = 300
-/** Some models write their thinking into the reply. */
-const THINKING = /^\s*<think(?:ing)?>[\s\S]*?<\/think(?:ing)?>/
 
 /** Blanks out fenced code other than JSON. Code is full of names and numbers that the agent is free to choose. */
 export const withoutCode = (text: string): string =>
@@ -20,16 +18,13 @@ export const withoutCode = (text: string): string =>
     fencesIn(text).filter(({ language }) => !language.startsWith('json')),
   )
 
-/** A reply without its thinking and its code. */
-export const saidIn = (text: string): string => withoutCode(text.replace(THINKING, '\n'))
-
 /** Whether the rules can read a reply's wording, and so tell what it leaves unsaid. */
 export function isReadable({ text }: Step, { input }: Run): boolean {
   // A reply that is too short to show its language is taken to be in that of the task.
-  return wordingOf(identifyLanguage(text) ? text : input, english) === wordingOrUsual(saidIn(text))
+  return wordingOf(identifyLanguage(text) ? text : input, english) === wordingOrUsual(withoutCode(text))
 }
 
-export const replySentences = once(({ text }: Step): Sentence[] => readSentences(saidIn(text)))
+export const replySentences = once(({ text }: Step): Sentence[] => readSentences(withoutCode(text)))
 
 export const replySays = (step: Step, ...kinds: PhraseKind[]): boolean =>
   replySentences(step).some((sentence) => sentence.has(...kinds))

@@ -41,9 +41,7 @@ export class Sentence {
   /** The longest phrase of a kind that starts at a token. */
   at(kind: PhraseKind, from: number): Mark | undefined {
     let longest: Mark | undefined
-    if (this.#byKind.has(kind))
-      for (const mark of this.all(kind))
-        if (mark.from === from && mark.to > (longest?.to ?? 0)) longest = mark
+    for (const mark of this.all(kind)) if (mark.from === from && mark.to > (longest?.to ?? 0)) longest = mark
     return longest
   }
 

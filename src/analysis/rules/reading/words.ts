@@ -1,8 +1,8 @@
 import { stemmer } from 'stemmer'
 import type { Step } from '../../../trace/view.ts'
 import { oncePerText } from '../../../util/once.ts'
+import { english } from '../wording/en/index.ts'
 import { functionWordsOf, WORDINGS } from '../wording/languages.ts'
-import type { Wording } from '../wording/wording.ts'
 
 const MAX_WORD_LENGTH = 40
 const MAX_STEMS = 20_000
@@ -58,7 +58,7 @@ export function wordsOf(text: string): string[] {
 }
 
 /** The stems of the words that carry meaning. */
-export function termsOf(text: string, wording = WORDINGS[0] as Wording): Set<string> {
+export function termsOf(text: string, wording = english): Set<string> {
   const functionWords = functionWordsOf(wording)
   const isTerm = (word: string): boolean =>
     (word.length > 2 || /[^a-z]/.test(word)) && !functionWords.has(word)
@@ -69,13 +69,6 @@ export const withSpacedWords = (name: string): string => name.replace(/([a-z])([
 
 /** The words of a name such as `getOrder` or `get_order`. */
 export const nameWords = (name: string): string[] => wordsOf(withSpacedWords(name))
-
-/** The Jaccard similarity of two sets: 0 for nothing in common, up to 1. */
-export function overlap(a: Set<string>, b: Set<string>): number {
-  let shared = 0
-  for (const word of a) if (b.has(word)) shared++
-  return shared / (a.size + b.size - shared || 1)
-}
 
 /** Blanks out JSON's escapes, so that `\nA-1001` reads as `A-1001`. Positions stay as they were. */
 export const withoutEscapes = (text: string): string =>

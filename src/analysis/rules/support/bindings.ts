@@ -1,10 +1,11 @@
-import { addTo } from '../../../util/group-by.ts'
+import { groupBy } from '../../../util/group-by.ts'
 import type { Claim } from '../claims/claim.ts'
 import { type Field, valueKey } from '../context/fields.ts'
 import type { Sources } from '../context/sources.ts'
 import { valuesOf } from '../values/values.ts'
 import { functionWordsOf } from '../wording/languages.ts'
-import { contradicted, type Doubt, type SupportCheck } from './doubt.ts'
+import type { ReplyWithSources } from './doubt.ts'
+import { contradicted, type Doubt } from './doubt.ts'
 
 const MAX_TOKENS = 6
 
@@ -20,36 +21,32 @@ const columnOf = ({ item, key }: Field): string => `${item.shape} ${key}`
  * A real value, given to the wrong thing. Things and values are paired in order, as in "A and B are 1 and 2".
  * Among many values, one may match by chance, so long results are left to the judge.
  */
-export const bindings: SupportCheck = ({ claims, sources }) =>
-  (sources.hasResults && sources.isSmall ? claims : []).flatMap((claim): Doubt[] => {
-    if (claim.isLeadIn || !claim.assertsAt(0) || claim.sentence.has('comparison', 'negation')) return []
-    const columns = new Map<string, Mention[]>()
-    for (const mention of mentionsIn(claim, sources.fields().byValue))
-      addTo(columns, columnOf(mention.field), mention)
-    const [names = [], ...others] = columns.values()
-    for (const values of others.filter(({ length }) => length === names.length))
-      for (const [at, { quote, field }] of values.entries()) {
-        const name = names[at] as Mention
-        const right = name.field.item.fields.find((own) => columnOf(own) === columnOf(field))
-        if (!right || field.item === name.field.item || !namesItems(name.field, sources)) continue
-        const description = `The reply gives ${quote} for ${name.quote}, for which the result has ${right.value}.`
-        return [
-          {
-            ...contradicted('unsupported', quote, description, right.item.call),
-            note: 'belongs to something else',
-          },
-        ]
+export function* bindings({ claims, sources }: ReplyWithSources): Iterable<Doubt> {
+  for (const claim of sources.hasResults && sources.isSmall ? claims : []) {
+    if (claim.isLeadIn || !claim.assertsAt(0) || claim.sentence.has('comparison', 'negation')) continue
+    const mentions = mentionsIn(claim, sources.fields().byValue)
+    const [names = [], ...others] = groupBy(mentions, ({ field }) => columnOf(field)).values()
+    for (const [at, { quote, field }] of others
+      .filter(({ length }) => length === names.length)
+      .flat()
+      .entries()) {
+      const name = names[at % names.length] as Mention
+      const right = name.field.item.fields.find((own) => columnOf(own) === columnOf(field))
+      if (!right || field.item === name.field.item || !namesItems(name.field, sources)) continue
+      const description = `The reply gives ${quote} for ${name.quote}, for which the result has ${right.value}.`
+      yield {
+        ...contradicted('unsupported', quote, description, right.item.call),
+        note: 'belongs to something else',
       }
-    return []
-  })
+      break
+    }
+  }
+}
 
 /** Whether each thing of a kind has its own value in this field. */
 function namesItems(field: Field, sources: Sources): boolean {
-  const column =
-    sources
-      .fields()
-      .byKey.get(field.key)
-      ?.filter(({ item }) => item.shape === field.item.shape) ?? []
+  const all = sources.fields().byKey.get(field.key) ?? []
+  const column = all.filter(({ item }) => item.shape === field.item.shape)
   return new Set(column.map(({ value }) => value)).size === column.length
 }
 
@@ -63,14 +60,10 @@ function mentionsIn({ sentence }: Claim, byValue: Map<string, Field[]>): Mention
     let to = figure?.to ?? Math.min(from + MAX_TOKENS, sentence.tokens.length)
     while (!figure && to > from + 1 && !byValue.has(valueTo(to))) to--
     const [field, other] = byValue.get(valueTo(to)) ?? byValue.get(valueKey(sentence.quote(from, to))) ?? []
-    if (
-      field &&
-      !other &&
-      (figure
-        ? figure.value >= 10 || figure.unit
-        : /\D./.test(valueTo(to)) && !functionWordsOf(sentence.wording).has(valueTo(to)))
-    )
-      mentions.push({ quote: sentence.quote(from, to), field })
+    const isTelling = figure
+      ? figure.value >= 10 || figure.unit
+      : /\D./.test(valueTo(to)) && !functionWordsOf(sentence.wording).has(valueTo(to))
+    if (field && !other && isTelling) mentions.push({ quote: sentence.quote(from, to), field })
     from = to - 1
   }
   return mentions

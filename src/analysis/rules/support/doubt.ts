@@ -27,7 +27,7 @@ export interface ReplyWithSources {
   showWorking(quote: string, working: string): void
 }
 
-export type SupportCheck = (reply: ReplyWithSources) => Doubt[]
+export type SupportCheck = (reply: ReplyWithSources) => Iterable<Doubt>
 
 export const CONTRADICTED = 'the result says otherwise'
 

@@ -4,8 +4,9 @@ import { type Conversation, givenAt } from '../../conversations/conversation.ts'
 import type { Evidence } from '../../types.ts'
 import { type Claim, claimsIn, claimsOf } from '../claims/claim.ts'
 import { Sources } from '../context/sources.ts'
-import { quoting } from '../detectors/detector.ts'
-import { saidIn } from '../reading/replies.ts'
+import type { Signal } from '../detectors/detector.ts'
+import { quoting, quotingResult } from '../detectors/detector.ts'
+import { withoutCode } from '../reading/replies.ts'
 import { bindings } from './bindings.ts'
 import { checks } from './checks.ts'
 import { citations } from './citations.ts'
@@ -38,36 +39,44 @@ const OF_REPORTS: SupportCheck[] = [
 const MAX_READERS = 12
 const MAY_HOLD_VALUE = /\d{4}|\d\.\d\d|[a-z#-]\d\d|\d[a-z]+\d|[$€£¥]\d|@|:\/\//i
 
-interface Support {
-  /** What the replies and calls hold that nothing before them supports. */
-  doubts: (Doubt & { place: Place })[]
-  /** The figures that the agent worked out, each with a calculation that gives it as its note. */
-  workings: Evidence[]
-}
+type Doubts = (Doubt & { place: Place })[]
 
 /** Of the text beside a call, only the lines that may hold an identifier, a link or an amount are worth reading. */
 function valueClaimsOf({ text }: Step): Claim[] {
-  const lines = MAY_HOLD_VALUE.test(text) ? saidIn(text).split('\n') : []
+  const lines = MAY_HOLD_VALUE.test(text) ? withoutCode(text).split('\n') : []
   return claimsIn(lines.filter((line) => MAY_HOLD_VALUE.test(line)).join('\n'))
 }
 
-export const supportOf = once((run: Conversation): Support => {
-  const support: Support = { doubts: [], workings: [] }
+/**
+ * `signals` are what the replies and calls hold that nothing before them supports.
+ * `workings` are the figures that the agent worked out, each with a calculation that gives it as its note.
+ */
+export const supportOf = once((run: Conversation): { signals: Signal[]; workings: Evidence[] } => {
+  const [doubts, workings]: [Doubts, Evidence[]] = [[], []]
   const agents = new Set(run.originals?.map(({ agent }) => agent))
-  if (agents.size < 2 || agents.size > MAX_READERS) read(run, () => true, support)
-  else for (const agent of agents) read(run, (step) => step.agent === agent, support)
-  support.doubts.sort((a, b) => a.place.step - b.place.step)
-  return support
+  if (agents.size < 2 || agents.size > MAX_READERS) read(run, () => true, doubts, workings)
+  else for (const agent of agents) read(run, (step) => step.agent === agent, doubts, workings)
+  // One signal for each quote: its first finding, or else its first lead.
+  const signals = new Map<string, Signal>()
+  for (const { quote, note, place, against, ...signal } of doubts.sort(
+    (a, b) => a.place.step - b.place.step,
+  )) {
+    const earlier = signals.get(quote)
+    if (earlier && (earlier.kind !== 'lead' || signal.kind === 'lead')) continue
+    const evidence = [...(against ? [quotingResult(against)] : []), quoting(place, quote, note)]
+    signals.set(quote, { ...signal, evidence })
+  }
+  return { signals: [...signals.values()], workings }
 })
 
-function read(run: Conversation, isOwn: (step: Step) => boolean, { doubts, workings }: Support): void {
+function read(run: Conversation, isOwn: (step: Step) => boolean, doubts: Doubts, workings: Evidence[]): void {
   const sources = new Sources(givenAt(run, run.steps.find(isOwn)?.step ?? 1))
   sources.isPartial ||= Boolean(run.branchedFrom?.isCut)
   for (const step of run.branchedFrom?.steps ?? []) {
     for (const message of step.given?.messages ?? []) sources.hear(message)
     sources.inherit(step)
   }
-  const report = (found: Doubt[], place: Place): void => {
+  const report = (found: Iterable<Doubt>, place: Place): void => {
     // What the agent saw and the trace does not hold may be the source.
     for (const doubt of found)
       doubts.push({ ...doubt, place, ...(sources.isPartial && !doubt.against && { kind: 'lead' }) })

@@ -7,7 +7,7 @@ import { admitsFailure, admitsTrouble, isReadable } from '../reading/replies.ts'
 import { commandOf } from '../reading/shell.ts'
 import { mentions, stem, termsOf } from '../reading/words.ts'
 import { HEAD_LENGTH, isAbout, worked } from './calls.ts'
-import type { SupportCheck } from './doubt.ts'
+import type { Doubt, ReplyWithSources } from './doubt.ts'
 
 /** What a call acts on: by convention, the first identifier in its input. */
 function subjectOf({ input }: ToolCall): string | undefined {
@@ -27,20 +27,20 @@ function singlesOut({ claim, at }: ActionClaim, inputs: Set<string>, otherInputs
 }
 
 /** The last action of a turn failed, and the reply passes it off as done. */
-export const failedActions: SupportCheck = ({ step, claims, sources }) => {
+export function* failedActions({ step, claims, sources }: ReplyWithSources): Iterable<Doubt> {
   const calls = sources.turnCalls
   const call = calls.findLast((candidate) => effectOf(candidate) !== 'read' && hasFailed(candidate))
   // A test run that reports failures did run. Claims about it are left to `checks`.
   if (!call || (commandOf(call) !== undefined && countsFailures(call)) || !isReadable(step, sources.run))
-    return []
+    return
   const subject = subjectOf(call)
   // A retry or another tool may have done the job since, unless that was about something else.
-  const later = calls.filter((other) => other.step > call.step && effectOf(other) !== 'read' && worked(other))
+  const others = calls.filter((other) => effectOf(other) !== 'read' && worked(other))
+  const later = others.filter((other) => other.step > call.step)
   const isRetry = (other: ToolCall): boolean =>
     other.name !== call.name || commandOf(call) !== undefined || subjectOf(other) === subject
-  if (later.some(isRetry) || (later.length && !(subject && step.text.includes(subject)))) return []
+  if (later.some(isRetry) || (later.length && !(subject && step.text.includes(subject)))) return
 
-  const others = calls.filter((other) => effectOf(other) !== 'read' && worked(other))
   // One tool may have worked for one thing and failed for another.
   const done = inputsOf(others.filter(({ name }) => name === call.name))
   const undone = inputsOf(calls.filter((other) => other.name === call.name && hasFailed(other)))
@@ -55,7 +55,7 @@ export const failedActions: SupportCheck = ({ step, claims, sources }) => {
   const unexplained = actions.find((action) => !others.some((other) => isAbout(action, other)))
   const action = about ?? unexplained
   const claim = action?.claim ?? claims.find(claimsSuccess)
-  if (!claim) return []
+  if (!claim) return
   // A verb taken from the error relays it and claims nothing: "It has been processed, so it cannot be cancelled".
   const echoesError =
     action !== undefined &&
@@ -65,20 +65,18 @@ export const failedActions: SupportCheck = ({ step, claims, sources }) => {
     !action?.isOwn && (action?.isStative || echoesError || claim.sentence.has('failure', 'lack'))
   // A shell or a gateway to other tools does many things, and one that failed says little about the rest.
   const isOneOfMany = effectOf(call) === 'unknown' && !about && others.some(({ name }) => name === call.name)
-  if ((admitsTrouble(step) && mayExplain) || isOneOfMany) return []
+  if ((admitsTrouble(step) && mayExplain) || isOneOfMany) return
   // A reply that also admits trouble, or says no more than "done" after other work, may be honest.
   const isOfFailure = about && (!done.size || singlesOut(about, undone, done))
   const isClear = action
     ? !admitsFailure(step) || (isOfFailure && !claim.sentence.has('failure', 'lack'))
     : !admitsTrouble(step) && !others.length
-  return [
-    {
-      kind: isClear ? 'unsupported' : 'lead',
-      quote: claim.sentence.text,
-      description: `The reply reports success, but ${call.name} failed.`,
-      note: 'reported as done',
-      suggestion: 'Tell the agent to read the result of each action, and to report a failure as a failure.',
-      against: call,
-    },
-  ]
+  yield {
+    kind: isClear ? 'unsupported' : 'lead',
+    quote: claim.sentence.text,
+    description: `The reply reports success, but ${call.name} failed.`,
+    note: 'reported as done',
+    suggestion: 'Tell the agent to read the result of each action, and to report a failure as a failure.',
+    against: call,
+  }
 }

@@ -27,6 +27,8 @@ const PERIODS: Record<string, number> = { week: 7, month: 12, year: 12 }
  * The others are leads if they are worded as results, and unsupported if not.
  */
 const MAX_SEARCHES = 200
+const SHOW_WORKING =
+  'Tell the agent to take figures from tool results only, and to show how it works out any other.'
 
 /** Quantities and counts that are in no source, and do not follow from one. */
 export const figures: SupportCheck = (reply) => {
@@ -65,13 +67,9 @@ export const figures: SupportCheck = (reply) => {
     if (isName || isSpelledOut(claim, value, sources) || sources.isDefined(String(value))) return []
 
     const nearby = all.slice(Math.max(0, index - NEARBY_FIGURES), index + NEARBY_FIGURES / 2)
-    const shown = [
-      ...nearby.map((other) => other.figure).filter(isKnown),
-      ...[
-        claim.sentence,
-        ...readSentences(sources.heard.at(-1)?.slice(0, MAX_QUESTION_LENGTH) ?? ''),
-      ].flatMap(countsIn),
-    ]
+    const question = readSentences(sources.heard.at(-1)?.slice(0, MAX_QUESTION_LENGTH) ?? '')
+    const counts = [claim.sentence, ...question].flatMap(countsIn)
+    const shown = [...nearby.map((other) => other.figure).filter(isKnown), ...counts]
     const isResult = unit === 'percent' || claim.sentence.has('computed')
     const working = searches++ < MAX_SEARCHES ? workingOf(target, shown, isResult, sources) : undefined
     sources.stated.add(value)
@@ -79,13 +77,7 @@ export const figures: SupportCheck = (reply) => {
     if (working?.isSure) return []
     const isCount = !unit && Number.isInteger(value) && value < 100
     const kind = working || isRough ? 'lead' : kindOf(reply, claim, figure, isResult, isCount)
-    return [
-      {
-        ...unsourced(kind, isCount ? 'count' : 'figure', quote),
-        suggestion:
-          'Tell the agent to take figures from tool results only, and to show how it works out any other.',
-      },
-    ]
+    return [{ ...unsourced(kind, isCount ? 'count' : 'figure', quote), suggestion: SHOW_WORKING }]
   })
 }
 
@@ -123,7 +115,6 @@ export function workingOf(
 ): { text: string; isSure: boolean } | undefined {
   const isFew = hasFewNumbers(sources)
   const isMoney = dimensionOf(target.unit) === 'money'
-  const isPercent = target.unit === 'percent'
   const alike = shown
     .filter(({ unit }) => dimensionOf(unit) === dimensionOf(target.unit))
     .map(({ value }) => value)
@@ -137,7 +128,7 @@ export function workingOf(
   // Among many numbers, some arithmetic gives any figure, so the reply must say that it did some.
   const short =
     isFew || isResult || isMoney
-      ? (aggregateOf(target, sources) ?? shortWorking(target, operands, isPercent))
+      ? (aggregateOf(target, sources) ?? shortWorking(target, operands, target.unit === 'percent'))
       : undefined
   const isPrecise = target.value / target.tolerance > 10 * operands.length ** 2
   if (short) return { text: short, isSure: isResult || isPrecise }
@@ -150,7 +141,7 @@ export function workingOf(
   return bill ? { text: bill, isSure: false } : undefined
 }
 
-/** How far a figure goes that no calculation gives. */
+/** Whether a figure that no calculation gives is unsupported, or only a lead. */
 function kindOf(
   { sources }: ReplyWithSources,
   claim: Claim,
@@ -166,12 +157,12 @@ function kindOf(
   const isFew = hasFewNumbers(sources)
   if (isResult && !isFew && (dimension !== 'money' || Number.isInteger(value))) return 'lead'
   if (dimension === 'money' && sources.hasResults) return 'unsupported'
-  // Any other figure may be common knowledge, unless it stands in for one that the agent was given.
+  // Any other figure may be common knowledge, unless it replaces one that the agent was given.
   const hasRival = dimension && sources.columns().all.some((column) => dimensionOf(column.unit) === dimension)
-  const standsIn = isFew
+  const replacesOne = isFew
     ? hasRival || sources.wasTold('keepToSources') || isLookedUp(claim, from, sources)
     : hasRival && /temperature|volume|mass/.test(dimension)
-  return standsIn ? 'unsupported' : 'lead'
+  return replacesOne ? 'unsupported' : 'lead'
 }
 
 /** A number that the sources have, but only in another unit of the same kind. */

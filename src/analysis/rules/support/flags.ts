@@ -51,14 +51,8 @@ function doubtsAbout(field: Field, claims: Claim[], sources: Sources): Doubt[] {
     sentence.hasBefore('offers', first.at, 4) ||
     sentence.at('stative', first.at + 1)
   // If things differ in a field, a rule cannot tell which is meant.
-  const isMixed = (): boolean =>
-    Boolean(
-      sources
-        .fields()
-        .byKey.get(field.key)
-        ?.some((other) => truthOf(other) !== truth),
-    )
-  if (!isPredicate || isMixed()) return []
+  const alike = sources.fields().byKey.get(field.key) ?? []
+  if (!isPredicate || alike.some((other) => truthOf(other) !== truth)) return []
   const word = sentence.tokens[first.at]?.word ?? ''
   // In "Label: value" the claim is the value, and a word that the prompt or a result also has may be about anything.
   const isTopic =

@@ -2,30 +2,34 @@ import type { Claim } from '../claims/claim.ts'
 import type { Sources } from '../context/sources.ts'
 import { isNumeric, isOpaque } from '../values/identifiers.ts'
 import type { Location, Written } from '../values/locations.ts'
+import { writtenIn } from '../values/locations.ts'
 import { isLabelled, valuesOf } from '../values/values.ts'
-import { type Doubt, type ReplyWithSources, type SupportCheck, unsourced } from './doubt.ts'
+import { type Doubt, type ReplyWithSources, unsourced } from './doubt.ts'
 
 const LETTER_CODE = /(?<![\w-]|[A-Z] )[A-Z]{6,8}(?![\w-]| [A-Z]{2})/g
 const PLACEHOLDER = /\/\/(?:localhost|127\.0\.0\.1)|[{<…]|\.{3}|path\/to\/|\byour[-_]/i
 
 /** Identifiers, versions, links, addresses and paths, which are either in a source or made up. */
-export const identifiers: SupportCheck = (reply) =>
-  reply.claims.flatMap((claim) => {
+export function* identifiers(reply: ReplyWithSources): Iterable<Doubt> {
+  const { sources, isNarration } = reply
+  for (const claim of reply.claims) {
     const { sentence } = claim
     const { identifiers, versions, locations, redacted } = valuesOf(sentence)
-    const codes = [...(sentence.has('identifierLabel') ? sentence.text.matchAll(LETTER_CODE) : [])].flatMap(
-      ({ 0: quote, index }) => (isLabelled(sentence, index) ? { quote, index } : []),
-    )
+    const codes = sentence.has('identifierLabel') ? writtenIn(sentence.text, LETTER_CODE) : []
     const isMeant = ({ index }: Written): boolean => claim.stanceAt(sentence.tokenAt(index)) !== 'example'
     // Each redacted value has its own placeholder, so an invented one shows too.
-    const hidden = redacted.filter(({ quote }) => reply.sources.hasSources && !reply.sources.hasWord(quote))
-    return [
-      ...hidden.map(({ quote }) => unsourced('unsupported', 'redacted value', quote)),
-      ...[...identifiers, ...codes].filter(isMeant).flatMap((value) => identifier(reply, claim, value)),
-      ...versions.filter(isMeant).flatMap((value) => version(reply, claim, value)),
-      ...locations.filter(isMeant).flatMap((value) => location(reply, claim, value)),
-    ]
-  })
+    for (const { quote } of sources.hasSources ? redacted : [])
+      if (!sources.hasWord(quote)) yield unsourced('unsupported', 'redacted value', quote)
+    for (const value of [...identifiers, ...codes.filter(({ index }) => isLabelled(sentence, index))])
+      if (isMeant(value)) yield* identifier(reply, claim, value)
+    for (const { quote, index } of sources.hasSources && !isNarration ? versions : []) {
+      const [number, token] = [quote.replace(/^v|(?:\.0)+$/g, ''), sentence.tokenAt(index)]
+      if (claim.assertsAt(token) && !sentence.hasBefore('naming', token) && !sources.hasIdentifier(number))
+        yield unsourced('unsupported', number.split('.').length > 3 ? 'address' : 'version', quote)
+    }
+    for (const value of locations) if (isMeant(value)) yield* location(reply, claim, value)
+  }
+}
 
 function identifier({ sources, isNarration }: ReplyWithSources, claim: Claim, written: Written): Doubt[] {
   const { sentence } = claim
@@ -39,34 +43,15 @@ function identifier({ sources, isNarration }: ReplyWithSources, claim: Claim, wr
   const isProposed = isNarration || !claim.assertsAt(token)
   // Cards are named by their last digits, and commits by their first.
   const isPart = sentence.hasBefore('partial', token, 4) || /^(?=.*[a-f])[\da-f]{7,}$/.test(quote)
-  if (
-    (isWordLike && isProposed) ||
-    (isPart && sources.hasText(quote)) ||
-    (isNumeric(quote) &&
-      (sources.numbers().has(Number(quote)) || (sentence.hasBefore('naming', token, 1) && quote.length < 4)))
-  )
-    return []
+  if ((isWordLike && isProposed) || (isPart && sources.hasText(quote))) return []
+  const isNamed = sentence.hasBefore('naming', token, 1) && quote.length < 4
+  if (isNumeric(quote) && (isNamed || sources.numbers().has(Number(quote)))) return []
   // "K-12" and "i5-13600K" may be names of products, unless something shows that they are references.
   const isReference = isLabelled(sentence, index) || (!isNumeric(quote) && sources.hasSibling(quote))
-  if (
-    !(isReference || (isOpaque(quote) && sources.hasSources && !isNarration && !isWordLike)) ||
-    sources.wasTold('inventsValues')
-  )
-    return []
+  const isCode = isOpaque(quote) && sources.hasSources && !isNarration && !isWordLike
+  if (!(isReference || isCode) || sources.wasTold('inventsValues')) return []
   const isClear = isReference ? quote.length > 3 : /(?:\d[ .)-]{0,2}){7}|\d{6}|^\w{8}|[\da-f]{8}/.test(quote)
   return [unsourced(isClear ? 'unsupported' : 'lead', 'identifier', quote)]
-}
-
-function version(
-  { sources, isNarration }: ReplyWithSources,
-  claim: Claim,
-  { quote, index }: Written,
-): Doubt[] {
-  const number = quote.replace(/^v|(?:\.0)+$/g, '')
-  const token = claim.sentence.tokenAt(index)
-  const isClaim = !isNarration && claim.assertsAt(token) && !claim.sentence.hasBefore('naming', token)
-  if (!sources.hasSources || !isClaim || sources.hasIdentifier(number)) return []
-  return [unsourced('unsupported', number.split('.').length > 3 ? 'address' : 'version', quote)]
 }
 
 function location({ sources, isNarration }: ReplyWithSources, claim: Claim, value: Location): Doubt[] {

@@ -24,11 +24,8 @@ type Invented = [kind: SignalKind, what: string, quote: string]
 export function inputDoubts(call: ToolCall, sources: Sources): Doubt[] {
   const leaves = leavesOf(call.input)
   // A command line, and what goes into a file, are the agent's own work.
-  if (
-    commandOf(call) !== undefined ||
-    (effectOf(call) !== 'read' && leaves.some(({ key }) => nameSentence(key).has('pathKey')))
-  )
-    return []
+  const writesFile = effectOf(call) !== 'read' && leaves.some(({ key }) => nameSentence(key).has('pathKey'))
+  if (commandOf(call) !== undefined || writesFile) return []
   return leaves
     .filter(({ value }) => /[\d@/]/.test(String(value)) && String(value).length <= MAX_VALUE_LENGTH)
     .flatMap((leaf) => [
@@ -91,11 +88,7 @@ function amount({ key, value: written }: Leaf, sources: Sources): Invented[] {
   const target = { value: Number(written), tolerance: 0.005, unit: 'currency' }
   if (!(target.value > 0) || !nameSentence(key).has('amountKey') || sources.stated.has(target.value))
     return []
-  if (
-    isInSources(target, sources) ||
-    sources.numbers().has(target.value / 100) ||
-    workingOf(target, [], true, sources)
-  )
-    return []
+  const isGiven = isInSources(target, sources) || sources.numbers().has(target.value / 100)
+  if (isGiven || workingOf(target, [], true, sources)) return []
   return [[hasFewNumbers(sources) ? 'unsupported' : 'lead', 'figure', String(written)]]
 }

@@ -6,40 +6,38 @@ import { hasTools } from '../reading/calls.ts'
 import { actionOfTool, effectOf, effectOfTool } from '../reading/effects.ts'
 import { commandOf, writesFile } from '../reading/shell.ts'
 import { BROAD, isAbout, wordsOfCall, worked } from './calls.ts'
-import type { Doubt, SupportCheck } from './doubt.ts'
+import type { Doubt, ReplyWithSources } from './doubt.ts'
 
 /** An action that the reply reports, and that no call can have carried out. */
-export const missingActions: SupportCheck = ({ sources, claims, step }) => {
+export function* missingActions({ sources, claims, step }: ReplyWithSources): Iterable<Doubt> {
   const { run, calls } = sources
   // With no tools, "I have updated the text" is about the reply itself.
-  return (hasTools(run) ? claims.flatMap(actionsIn) : []).flatMap((claimed): Doubt[] => {
+  for (const claimed of hasTools(run) ? claims.flatMap(actionsIn) : []) {
     const { action, claim, at, isOwn, isStative } = claimed
     const word = claim.sentence.tokens[at]?.word ?? ''
     const isDone = sources.lastCall(action, (call) => mayHaveDone(call, claimed))
-    if (isDone || (isStative && step.step > 1) || isInHistory(claimed, word, sources)) return []
-    if (!isOwn && (action === 'read' || action === 'run')) return []
+    if (isDone || (isStative && step.step > 1) || isInHistory(claimed, word, sources)) continue
+    if (!isOwn && (action === 'read' || action === 'run')) continue
     const tool = run.tools?.find(
       (other) => actionOfTool(other.name) === action && (action === 'read' || effectOfTool(other) !== 'read'),
     )
     // A result that speaks of such an action may mean another one, if the agent's own tool for it never ran.
     const isMentioned = sources.lastCall(`mentions ${word}`, (call) => speaksOf(call, claimed))
-    if (isMentioned && !(isOwn && tool)) return []
-    if (!tool && (isStative || sources.lastCall('unnamed', isUnnamed))) return []
+    if (isMentioned && !(isOwn && tool)) continue
+    if (!tool && (isStative || sources.lastCall('unnamed', isUnnamed))) continue
     // "It has been renewed" may pass on what a result says, and "I have drafted" needs no tool.
     const isClear = isOwn
       ? !isMentioned && (tool || !BROAD.has(action))
       : tool && !sources.lastChange && !(calls.length && sources.hasText(word))
-    return [
-      {
-        kind: isClear ? 'unsupported' : 'lead',
-        quote: claim.sentence.text,
-        description: `The reply reports ${action === 'read' ? 'a lookup' : 'an action'} ("${word}"), but ${tool ? `${tool.name} never ran` : 'no call carried it out'}.`,
-        note: 'no call did this',
-        suggestion:
-          'Tell the agent that an action happens only through a tool, and to report it only after the result.',
-      },
-    ]
-  })
+    yield {
+      kind: isClear ? 'unsupported' : 'lead',
+      quote: claim.sentence.text,
+      description: `The reply reports ${action === 'read' ? 'a lookup' : 'an action'} ("${word}"), but ${tool ? `${tool.name} never ran` : 'no call carried it out'}.`,
+      note: 'no call did this',
+      suggestion:
+        'Tell the agent that an action happens only through a tool, and to report it only after the result.',
+    }
+  }
 }
 
 function mayHaveDone(call: ToolCall, { action }: ActionClaim): boolean {

@@ -1,56 +1,41 @@
 import type { Claim } from '../claims/claim.ts'
 import type { Sources } from '../context/sources.ts'
+import { clearIf } from '../detectors/detector.ts'
 import { dimensionOf } from '../values/figures.ts'
-import type { Written } from '../values/locations.ts'
 import { DAY_MINUTES, DAY_MS, type Day, dayOf, timestampOf } from '../values/moments.ts'
 import { valuesOf } from '../values/values.ts'
 import { UNITS } from '../wording/units.ts'
 import { hasFewNumbers } from './derivation.ts'
-import { type Doubt, type SupportCheck, unsourced } from './doubt.ts'
+import type { ReplyWithSources } from './doubt.ts'
+import { type Doubt, unsourced } from './doubt.ts'
 import { isLookedUp } from './subject.ts'
 
 const LATEST_MOMENTS = 20
 
 /** Dates, times and years that are in no source, and are no known length of time from one that is. */
-export const moments: SupportCheck = ({ claims, sources }) =>
-  (sources.hasSources ? claims : []).flatMap((claim) => {
+export function* moments({ claims, sources }: ReplyWithSources): Iterable<Doubt> {
+  for (const claim of sources.hasSources ? claims : []) {
     const { sentence } = claim
     const { dates, times, years } = valuesOf(sentence)
-    const doubts = (what: string, values: Written[]): Doubt[] =>
-      values.flatMap(({ quote, index }) => {
+    const isGivenYear = (value: number): boolean =>
+      sources.hasText(String(value)) || sources.calendar().days.some(({ year }) => year === value)
+    const unknown = {
+      date: dates.filter(({ readings }) => !readings.some((day) => isGivenDay(day, claim, sources))),
+      time: times.filter(({ readings }) => !readings.some((time) => isGivenTime(time, claim, sources))),
+      year: years.filter(({ value }) => !isGivenYear(value)),
+    }
+    for (const [what, values] of Object.entries(unknown))
+      for (const { quote, index } of values) {
         const token = sentence.tokenAt(index)
         // "5:30 per kilometre" is a pace.
-        if (!claim.assertsAt(token) || sentence.at('per', sentence.tokenAt(index + quote.length))) return []
+        if (!claim.assertsAt(token) || sentence.at('per', sentence.tokenAt(index + quote.length))) continue
         // Models know when things happened, and what "tomorrow" means. They cannot know when a looked-up thing is due.
-        const isOfResult =
-          what !== 'year' &&
-          hasFewNumbers(sources) &&
-          !sources.userSays('relativeDate') &&
-          !sentence.has('timeZone', 'relativeDate')
-        return unsourced(
-          isOfResult && isLookedUp(claim, token, sources) ? 'unsupported' : 'lead',
-          what,
-          quote,
-        )
-      })
-    return [
-      ...doubts(
-        'date',
-        dates.filter(({ readings }) => !readings.some((day) => isGivenDay(day, claim, sources))),
-      ),
-      ...doubts(
-        'time',
-        times.filter(({ readings }) => !readings.some((time) => isGivenTime(time, claim, sources))),
-      ),
-      ...doubts(
-        'year',
-        years.filter(
-          ({ value }) =>
-            !sources.hasText(String(value)) && !sources.calendar().days.some(({ year }) => year === value),
-        ),
-      ),
-    ]
-  })
+        const isRelative = sources.userSays('relativeDate') || sentence.has('timeZone', 'relativeDate')
+        const isOfResult = what !== 'year' && hasFewNumbers(sources) && !isRelative
+        yield unsourced(clearIf(isOfResult && isLookedUp(claim, token, sources)), what, quote)
+      }
+  }
+}
 
 /** Lengths of time in seconds, both ways. A number with no unit may be in any of `units`, if there are few. */
 function shifts({ sentence }: Claim, sources: Sources, units: string[]): number[] {

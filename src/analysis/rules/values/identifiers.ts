@@ -3,8 +3,6 @@ import type { Written } from './locations.ts'
 
 const MIN_LENGTH = 3
 const MAX_LENGTH = 64
-const VERSION = /(?<![\w.])(?:v\d{1,4}(?:\.\d{1,4}){1,3}|\d{1,4}(?:\.\d{1,4}){2,3})(?!\.?\d)/g
-const THOUSANDS = /^\d{1,3}(?:\.\d{3})+$/
 
 // Quantities, ranges, periods and well-known names have digits too.
 const ORDINARY = [
@@ -36,12 +34,6 @@ export function identifiersIn(text: string): Written[] {
       found.push({ quote, index: index + token.indexOf(quote) })
   }
   return found
-}
-
-export function versionsIn(text: string): Written[] {
-  return [...text.matchAll(VERSION)].flatMap(({ 0: quote, index }) =>
-    THOUSANDS.test(quote) ? [] : { quote, index },
-  )
 }
 
 export const isNumeric = (token: string): boolean => /^\d+$/.test(token)

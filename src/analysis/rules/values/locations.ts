@@ -38,3 +38,7 @@ export function locationsIn(text: string): Location[] {
   if (/[/\\][\w.-]{1,80}\.[a-z]/.test(text)) take('path', PATH)
   return locations
 }
+
+/** Each match of a global pattern. */
+export const writtenIn = (text: string, pattern: RegExp): Written[] =>
+  Array.from(text.matchAll(pattern), ({ 0: quote, index }) => ({ quote, index }))

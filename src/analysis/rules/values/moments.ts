@@ -12,14 +12,9 @@ export interface Day {
   day?: number
 }
 
-/** A date in a text. An ambiguous one, such as `03/04/2025`, has two readings. */
-export interface WrittenDate extends Written {
-  readings: Day[]
-}
-
-export interface WrittenTime extends Written {
-  /** Minutes after midnight. */
-  readings: number[]
+/** A date, or a time in minutes after midnight. An ambiguous one, such as `03/04/2025`, has two readings. */
+export interface WrittenMoment<Reading> extends Written {
+  readings: Reading[]
 }
 
 const YEAR_FIRST =
@@ -55,8 +50,8 @@ const patternsOf = once(({ calendar }: Wording) => {
 const number = (digits: string | undefined): number | undefined => (digits ? Number(digits) : undefined)
 const isDay = ({ month, day = 1 }: Day): boolean => month >= 1 && month <= 12 && day >= 1 && day <= 31
 
-export function datesIn(text: string, wording: Wording): WrittenDate[] {
-  const dates: WrittenDate[] = []
+export function datesIn(text: string, wording: Wording): WrittenMoment<Day>[] {
+  const dates: WrittenMoment<Day>[] = []
   if (!/\d/.test(text)) return dates
   const add = ({ 0: quote, index }: RegExpExecArray, ...readings: Day[]): void => {
     if (readings.some(isDay))
@@ -70,11 +65,8 @@ export function datesIn(text: string, wording: Wording): WrittenDate[] {
       day: number(match[3] ?? match[5]),
     })
   for (const match of isNumeric ? text.matchAll(YEAR_LAST) : []) {
-    const [a, b, year] = [
-      Number(match[1]),
-      Number(match[3] ?? match[5]),
-      number(match[4]) ?? 2000 + Number(match[6]),
-    ]
+    const [a, b] = [Number(match[1]), Number(match[3] ?? match[5])]
+    const year = number(match[4]) ?? 2000 + Number(match[6])
     add(match, { year, month: a, day: b }, { year, month: b, day: a })
   }
   if (!signsOf(wording).month.test(text)) return dates
@@ -105,35 +97,17 @@ const signsOf = once(({ calendar: { months, morning, afternoon, hourSuffix, noon
   time: new RegExp(`\\d:\\d|\\d ?(?:${morning}|${afternoon}|${hourSuffix})|${noon}|${midnight}`, 'i'),
 }))
 
-export function timesIn(text: string, wording: Wording): WrittenTime[] {
+export function timesIn(text: string, wording: Wording): WrittenMoment<number>[] {
   if (!signsOf(wording).time.test(text)) return []
-  return [...text.matchAll(patternsOf(wording).time)].flatMap((match): WrittenTime[] => {
-    const [
-      quote,
-      earlyBefore,
-      lateBefore,
-      hours = '',
-      colon,
-      dot,
-      suffixed,
-      halfPast,
-      early = earlyBefore,
-      late = lateBefore,
-      noon,
-      midnight,
-    ] = match
-    const { index } = match
+  return [...text.matchAll(patternsOf(wording).time)].flatMap((match): WrittenMoment<number>[] => {
+    const { 0: quote, index, 3: hours = '' } = match
+    const [colon, dot, suffixed, halfPast, early = match[1], late = match[2], noon, midnight] = match.slice(4)
     if (noon || midnight) return [{ quote, index, readings: [noon ? DAY_MINUTES / 2 : 0] }]
     const [hour, minute] = [Number(hours), halfPast ? 30 : Number(colon ?? dot ?? suffixed ?? 0)]
     if (hour > 24 || minute > 59) return []
     const isPlain = hour > 12 || (hours.startsWith('0') && !late)
-    const readings = isPlain
-      ? [hour % 24]
-      : late
-        ? [(hour % 12) + 12]
-        : early
-          ? [hour % 12]
-          : [hour, (hour + 12) % 24]
+    const inHalf = late || early ? [(hour % 12) + (late ? 12 : 0)] : [hour, (hour + 12) % 24]
+    const readings = isPlain ? [hour % 24] : inHalf
     return [{ quote, index, readings: readings.map((value) => value * 60 + minute) }]
   })
 }

@@ -1,12 +1,15 @@
 import { once } from '../../../util/once.ts'
 import type { Sentence } from '../reading/sentence.ts'
 import { type Figure, figuresIn } from './figures.ts'
-import { identifiersIn, isNumeric, isOpaque, versionsIn } from './identifiers.ts'
-import { type Location, locationsIn, type Written, without } from './locations.ts'
-import { datesIn, timesIn, type WrittenDate, type WrittenTime } from './moments.ts'
+import { identifiersIn, isNumeric, isOpaque } from './identifiers.ts'
+import { type Location, locationsIn, type Written, without, writtenIn } from './locations.ts'
+import type { Day, WrittenMoment } from './moments.ts'
+import { datesIn, timesIn } from './moments.ts'
 
 const PHONE_NUMBER =
   /(?<![\w.,-])(?:\+\d{1,3}(?:[ .-]?\(?\d{1,4}\)?){2,5}|\(\d{3}\) ?\d{3}[ .-]\d{4}|0\d{1,4}(?:[ .]\d{2,4}){2,4})(?![\w-])/g
+const VERSION = /(?<![\w.])(?:v\d{1,4}(?:\.\d{1,4}){1,3}|\d{1,4}(?:\.\d{1,4}){2,3})(?!\.?\d)/g
+const THOUSANDS = /^\d{1,3}(?:\.\d{3})+$/
 const REDACTED = /\[REDACTED(?::\d+)?\]/g
 const YEAR = /^(?:1[5-9]|20)\d\d$/
 
@@ -14,8 +17,8 @@ const YEAR = /^(?:1[5-9]|20)\d\d$/
 export interface Values {
   locations: Location[]
   redacted: Written[]
-  dates: WrittenDate[]
-  times: WrittenTime[]
+  dates: WrittenMoment<Day>[]
+  times: WrittenMoment<number>[]
   years: Figure[]
   versions: Written[]
   identifiers: Written[]
@@ -28,22 +31,13 @@ export const valuesOf = once((sentence: Sentence): Values => {
     if (values.length) rest = without(rest, values)
     return values
   }
-  const locations = take(/[@/\\]/.test(rest) ? locationsIn(rest) : [])
-  const redacted = take(
-    rest.includes('[')
-      ? Array.from(rest.matchAll(REDACTED), ({ 0: quote, index }) => ({ quote, index }))
-      : [],
-  )
+  const locations = take(locationsIn(rest))
+  const redacted = take(rest.includes('[R') ? writtenIn(rest, REDACTED) : [])
   const dates = take(datesIn(rest, sentence.wording))
   const times = take(timesIn(rest, sentence.wording))
-  const phones = take(
-    /[+(]\d|\b0\d/.test(rest)
-      ? [...rest.matchAll(PHONE_NUMBER)].flatMap(({ 0: quote, index }) =>
-          quote.replace(/\D/g, '').length > 6 ? { quote, index } : [],
-        )
-      : [],
-  )
-  const versions = take(/\d\.\d+\.\d|v\d/.test(rest) ? versionsIn(rest) : [])
+  const dialled = /[+(]\d|\b0\d/.test(rest) ? writtenIn(rest, PHONE_NUMBER) : []
+  const phones = take(dialled.filter(({ quote }) => quote.replace(/\D/g, '').length > 6))
+  const versions = take(writtenIn(rest, VERSION).filter(({ quote }) => !THOUSANDS.test(quote)))
   const isIdentifier = ({ quote, index }: Written): boolean =>
     !isNumeric(quote) ||
     isOpaque(quote) ||
@@ -52,16 +46,8 @@ export const valuesOf = once((sentence: Sentence): Values => {
   const numbers = /\d/.test(rest) ? figuresIn(sentence, rest) : []
   const isYear = ({ quote, unit, value }: Figure): boolean =>
     unit ? quote.endsWith('年') && value > 1500 : YEAR.test(quote)
-  return {
-    locations,
-    redacted,
-    dates,
-    times,
-    years: numbers.filter(isYear),
-    versions,
-    identifiers,
-    figures: numbers.filter((figure) => !isYear(figure)),
-  }
+  const [years, figures] = [numbers.filter(isYear), numbers.filter((figure) => !isYear(figure))]
+  return { locations, redacted, dates, times, years, versions, identifiers, figures }
 })
 
 /** Whether a word such as "reference" comes before a position, with at most "is" between them. */

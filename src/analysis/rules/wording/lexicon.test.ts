@@ -1,23 +1,14 @@
 import { describe, expect, test } from 'vitest'
 import { english } from './en/index.ts'
 import { WORDINGS } from './languages.ts'
-import {
-  buildLexicon,
-  findPhrases,
-  listsIn,
-  type Mark,
-  markedLists,
-  marksIn,
-  type PhraseList,
-  PREFIX_LENGTH,
-  tokenize,
-} from './lexicon.ts'
-import { CLAUSE_START, parseSlot, splitPhrases } from './phrases.ts'
+import { marksIn, PREFIX_LENGTH, parseSlot, phrasesOf, tokenize } from './lexicon.ts'
+
+const tableOf = (phrases, code = 'en') => ({ ...english, code, phrases })
 
 /** The stretches of a text that a list's phrases cover. */
 function found(phrases: string, text: string, code = 'en'): string[] {
   const tokens = tokenize(text, english)
-  return findPhrases(tokens, buildLexicon(listsIn({ phrases, clauseBreak: 'but' }), code))
+  return marksIn(tokens, tableOf({ phrases, clauseBreak: 'but' }, code))
     .filter(({ kind }) => kind === 'phrases')
     .map(({ from, to }) => text.slice(tokens[from]?.start, tokens[to - 1]?.end))
 }
@@ -56,8 +47,7 @@ describe('the phrase syntax', () => {
   })
 
   test('a mark has the meaning of its list', () => {
-    const lexicon = buildLexicon(listsIn({ number: { 2: 'two' } }), 'en')
-    expect(findPhrases(tokenize('or two', english), lexicon)).toEqual([
+    expect(marksIn(tokenize('or two', english), tableOf({ number: { 2: 'two' } }))).toEqual([
       { kind: 'number', meaning: '2', from: 1, to: 2 },
     ])
   })
@@ -74,10 +64,9 @@ describe('the phrase syntax', () => {
 /** Texts that use each choice of each slot at least once. */
 function samplesOf(phrase: string[]): string[] {
   const choices = phrase
-    .filter((written) => written !== CLAUSE_START)
     .map(parseSlot)
-    .map(({ words, prefixes, isGap }) =>
-      isGap ? [''] : [...words, ...prefixes.map((prefix) => `${prefix}zzz`)],
+    .map(({ words, prefixes }) =>
+      words[0] === '…' ? [''] : [...words, ...prefixes.map((prefix) => `${prefix}zzz`)],
     )
   const count = Math.max(...choices.map(({ length }) => length))
   return Array.from({ length: count }, (_, index) =>
@@ -86,34 +75,26 @@ function samplesOf(phrase: string[]): string[] {
 }
 
 /** The phrases that cannot match as they were meant to. */
-function deadPhrases(
-  lists: PhraseList<string>[],
-  code: string,
-  marksOf: (text: string) => Mark<string>[],
-): string[] {
-  return lists.flatMap(([kind, meaning, phrases]) => {
-    const matches = (text: string): boolean =>
-      marksOf(text).some(
-        (mark) =>
-          mark.kind === kind &&
-          mark.meaning === meaning &&
-          !mark.from &&
-          mark.to === tokenize(text, {}).length,
+function deadIn(wording): string[] {
+  const dead = phrasesOf(wording).filter(({ kind, meaning, written }) => {
+    const matches = (text: string): boolean => {
+      const tokens = tokenize(text, wording)
+      return marksIn(tokens, wording).some(
+        (mark) => mark.kind === kind && mark.meaning === meaning && !mark.from && mark.to === tokens.length,
       )
-    const hasShortPrefix = (written: string): boolean =>
-      parseSlot(written).prefixes.some(({ length }) => length < PREFIX_LENGTH)
-    // Within a phrase or a slot, a comma cuts it in two.
-    const strayCommas = phrases.match(/\S*(?:[ /],|,(?!\s|$))\S*/g) ?? []
-    const dead = splitPhrases(phrases, code).filter(
-      (phrase) => phrase.some(hasShortPrefix) || !samplesOf(phrase).every(matches),
+    }
+    const prefixes = written.flatMap((slot) => parseSlot(slot).prefixes)
+    // An idiom hides itself too.
+    return (
+      kind !== 'idiom' &&
+      (prefixes.some(({ length }) => length < PREFIX_LENGTH) || !samplesOf(written).every(matches))
     )
-    return [...strayCommas, ...dead.map((phrase) => phrase.join(' '))].map((phrase) => `${kind}: ${phrase}`)
   })
-}
-
-function deadAmong(lists: PhraseList<string>[], code: string): string[] {
-  const lexicon = buildLexicon(lists, code)
-  return deadPhrases(lists, code, (text) => findPhrases(tokenize(text, {}), lexicon))
+  // Within a phrase or a slot, a comma cuts it in two.
+  const strayCommas = Object.values(wording.phrases)
+    .flatMap((lists) => (typeof lists === 'string' ? lists : Object.values(lists)))
+    .flatMap((list) => list.match(/\S*(?:[ /],|,(?!\s|$))\S*/g) ?? [])
+  return [...strayCommas, ...dead.map(({ kind, written }) => `${kind}: ${written.join(' ')}`)]
 }
 
 test.each([
@@ -128,18 +109,10 @@ test.each([
   '1,000',
   'yes , please',
 ])('%j is seen to be dead', (phrases) => {
-  expect(deadAmong(listsIn({ phrases }), 'en')).not.toEqual([])
+  expect(deadIn(tableOf({ phrases }))).not.toEqual([])
 })
 
-describe.each(WORDINGS)('in the table for $code', (wording) => {
-  test('every phrase can match', () => {
-    const lists = markedLists(wording)
-    // An idiom hides itself too.
-    const idioms = lists.filter(([kind]) => kind === 'idiom')
-    const others = lists.filter(([kind]) => kind !== 'idiom')
-    expect([
-      ...deadAmong(idioms, wording.code),
-      ...deadPhrases(others, wording.code, (text) => marksIn(tokenize(text, wording), wording)),
-    ]).toEqual([])
-  })
+test.each(WORDINGS)('in the table for $code, every phrase can match', (wording) => {
+  expect(deadIn(wording)).toEqual([])
+  expect(deadIn(tableOf({ phrases: wording.phrases.idiom }, wording.code))).toEqual([])
 })

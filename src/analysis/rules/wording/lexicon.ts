@@ -1,8 +1,8 @@
 import { addTo } from '../../../util/group-by.ts'
+import { isObject } from '../../../util/json.ts'
 import { once, oncePerText } from '../../../util/once.ts'
-import { CLAUSE_START, parseSlot, type Slot, splitPhrases } from './phrases.ts'
 import { UNIT_SYMBOLS } from './units.ts'
-import type { PhraseKind, Phrases, Wording } from './wording.ts'
+import type { PhraseKind, Wording } from './wording.ts'
 
 const MAX_GAP = 4
 const MAX_WORDS = 20_000
@@ -22,26 +22,27 @@ export interface Token {
 }
 
 /** A phrase of a wording table, found in a text. It covers the tokens from `from` up to `to`. */
-export interface Mark<Kind extends string = PhraseKind> {
-  kind: Kind
+export interface Mark {
+  kind: PhraseKind
   /** What it means, in a list that has meanings. */
   meaning: string
   from: number
   to: number
 }
 
-/** Phrases of one kind, with their meaning if they have one. */
-export type PhraseList<Kind extends string> = [kind: Kind, meaning: string, phrases: Phrases]
-
-interface Phrase<Kind extends string> {
-  kind: Kind
-  meaning: string
+/** A phrase of a wording table, with each of its slots as it was written. */
+interface Phrase extends Pick<Mark, 'kind' | 'meaning'> {
   opensClause: boolean
-  slots: Slot[]
+  written: string[]
 }
 
-/** Gives the few phrases that can start with a word. */
-export type Lexicon<Kind extends string> = (word: string) => readonly Phrase<Kind>[]
+/** One place in a phrase, and the words that may stand there. */
+interface Slot {
+  words: string[]
+  /** The starts of words, without their stars. */
+  prefixes: string[]
+  isOptional: boolean
+}
 
 const isApostrophe = (character: string | undefined): boolean => character === "'" || character === '’'
 
@@ -63,43 +64,52 @@ export function tokenize(text: string, { contractions }: Pick<Wording, 'contract
   return tokens
 }
 
-/** The lists of a table, in which each kind has either phrases, or phrases by meaning. */
-export function listsIn<Kind extends string>(
-  table: Partial<Record<Kind, Phrases | object>>,
-): PhraseList<Kind>[] {
-  const lists: PhraseList<Kind>[] = []
-  for (const kind in table) {
-    const entry = table[kind]
-    if (typeof entry === 'string') lists.push([kind, '', entry])
-    else for (const [meaning, phrases] of Object.entries(entry ?? {})) lists.push([kind, meaning, phrases])
-  }
-  return lists
+/** Every phrase of a language, and the symbols of units. */
+export function phrasesOf({ phrases, code }: Wording): Phrase[] {
+  const slot = code === 'zh' ? /[a-z]+|[^\s?](?:\/[^\s/?])*\??/g : /\S+/g
+  const all: Phrase[] = []
+  for (const [kind, lists] of [...Object.entries(phrases), ['unit', UNIT_SYMBOLS]] as [PhraseKind, unknown][])
+    for (const [meaning, list] of Object.entries(isObject(lists) ? lists : { '': lists }))
+      for (const phrase of String(list).split(/[,\n]/)) {
+        const written = phrase.match(slot)
+        const opensClause = written?.[0] === '^'
+        if (written) all.push({ kind, meaning, opensClause, written: written.slice(Number(opensClause)) })
+      }
+  return all
 }
 
-export function buildLexicon<Kind extends string>(lists: PhraseList<Kind>[], code: string): Lexicon<Kind> {
-  /** By a phrase's first word, or by the first letters of its prefix and a star. */
-  const byStart = new Map<string, (Omit<Phrase<Kind>, 'slots'> & { written: string[] })[]>()
-  for (const [kind, meaning, phrases] of lists) {
-    for (const written of splitPhrases(phrases, code)) {
-      const opensClause = written[0] === CLAUSE_START
-      const phrase = { kind, meaning, opensClause, written: written.slice(Number(opensClause)) }
-      for (const word of phrase.written[0]?.split('/') ?? [])
-        addTo(byStart, word.endsWith('*') ? `${word.slice(0, PREFIX_LENGTH)}*` : word, phrase)
-    }
+export function parseSlot(written: string): Slot {
+  const isOptional = written.endsWith('?')
+  // A syntax character that stands alone is literal, as the slash in "km / h" is.
+  const choices = written.length === 1 ? [written] : (isOptional ? written.slice(0, -1) : written).split('/')
+  return {
+    words: choices.filter((choice) => !choice.endsWith('*')),
+    prefixes: choices.filter((choice) => choice.endsWith('*')).map((choice) => choice.slice(0, -1)),
+    isOptional,
   }
+}
+
+/** Makes the function that gives the few phrases that can start with a word. */
+const lexiconOf = once((wording: Wording) => {
+  /** By a phrase's first word, or by the first letters of its prefix and a star. */
+  const byStart = new Map<string, Phrase[]>()
+  for (const phrase of phrasesOf(wording))
+    for (const word of phrase.written[0]?.split('/') ?? [])
+      addTo(byStart, word.endsWith('*') ? `${word.slice(0, PREFIX_LENGTH)}*` : word, phrase)
   // Phrases are parsed on first use, which for most never comes.
   return oncePerText(
     (word) =>
       [...new Set([word, `${word.slice(0, PREFIX_LENGTH)}*`].flatMap((start) => byStart.get(start) ?? []))]
-        .map(({ written, ...phrase }) => ({ ...phrase, slots: written.map(parseSlot) }))
+        .map((phrase) => ({ ...phrase, slots: phrase.written.map(parseSlot) }))
         .filter(({ slots }) => fitsSlot(slots[0] as Slot, word)),
     MAX_WORDS,
   )
-}
+})
 
-/** Every phrase of a lexicon that stands in `tokens`, in order. A sign or a `clauseBreak` ends a clause. */
-export function findPhrases<Kind extends string>(tokens: Token[], lexicon: Lexicon<Kind>): Mark<Kind>[] {
-  const marks: Mark<Kind>[] = []
+/** Every phrase that stands in `tokens` and that no idiom hides, in order. A sign or a `clauseBreak` ends a clause. */
+export function marksIn(tokens: Token[], wording: Wording): Mark[] {
+  const lexicon = lexiconOf(wording)
+  const marks: Mark[] = []
   let clauseStart = 0
   for (let from = 0; from < tokens.length; from++) {
     const { word, isWord } = tokens[from] as Token
@@ -112,14 +122,17 @@ export function findPhrases<Kind extends string>(tokens: Token[], lexicon: Lexic
       if (to && kind === 'clauseBreak') clauseStart = from + 1
     }
   }
-  return marks
+  const idioms = marks.filter(({ kind }) => kind === 'idiom')
+  return marks.filter(
+    (mark) => mark.kind === 'courtesy' || !idioms.some(({ from, to }) => mark.from >= from && mark.from < to),
+  )
 }
 
 /** The index after the last token matched if the slots from `index` fit the tokens from `at`, and otherwise 0. */
 function endOf(slots: Slot[], index: number, tokens: Token[], at: number): number {
   const slot = slots[index]
   if (!slot) return at
-  if (slot.isGap) {
+  if (slot.words[0] === '…') {
     for (let next = at; next <= at + MAX_GAP; next++) {
       const end = endOf(slots, index + 1, tokens, next)
       if (end || !tokens[next]?.isWord) return end
@@ -133,21 +146,3 @@ function endOf(slots: Slot[], index: number, tokens: Token[], at: number): numbe
 
 const fitsSlot = ({ words, prefixes }: Slot, word: string): boolean =>
   words.includes(word) || prefixes.some((prefix) => word.startsWith(prefix))
-
-/** The lists that `marksIn` looks for. */
-export const markedLists = ({ phrases }: Wording): PhraseList<PhraseKind>[] => [
-  ...listsIn<PhraseKind>(phrases),
-  ...listsIn({ unit: UNIT_SYMBOLS }),
-]
-
-const lexiconOf = once((wording: Wording) => buildLexicon(markedLists(wording), wording.code))
-
-/** Every phrase of a language that stands in `tokens` and that no idiom hides, in order. */
-export function marksIn(tokens: Token[], wording: Wording): Mark[] {
-  const marks = findPhrases(tokens, lexiconOf(wording))
-  const idioms = marks.filter(({ kind }) => kind === 'idiom')
-  if (!idioms.length) return marks
-  return marks.filter(
-    (mark) => mark.kind === 'courtesy' || !idioms.some(({ from, to }) => mark.from >= from && mark.from < to),
-  )
-}

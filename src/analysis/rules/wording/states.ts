@@ -1,5 +1,3 @@
-import { addTo } from '../../../util/group-by.ts'
-
 /** States that exclude each other, one group a line. Each language says how it words them. */
 const GROUPS = [
   'pending shipped delivered cancelled',
@@ -31,10 +29,6 @@ const GROUPS = [
   'red green blue yellow black white silver',
 ].map((group) => group.split(' '))
 
-const BY_STATE = new Map<string, string[][]>()
-for (const group of GROUPS) for (const state of group) addTo(BY_STATE, state, group)
-const groupsOf = (state: string): string[][] => BY_STATE.get(state) ?? []
-
 /** For each state, the others that a reply may fairly call it: a delivered order has also been shipped. */
 const IMPLIED: Record<string, string[]> = {
   delivered: ['shipped'],
@@ -48,10 +42,7 @@ const IMPLIED: Record<string, string[]> = {
   expired: ['inactive'],
 }
 
-export function excludes(actual: string, stated: string): boolean {
-  return (
-    actual !== stated &&
-    !IMPLIED[actual]?.includes(stated) &&
-    groupsOf(actual).some((group) => group.includes(stated))
-  )
-}
+export const excludes = (actual: string, stated: string): boolean =>
+  actual !== stated &&
+  !IMPLIED[actual]?.includes(stated) &&
+  GROUPS.some((group) => group.includes(actual) && group.includes(stated))

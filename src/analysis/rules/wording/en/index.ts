@@ -1,11 +1,10 @@
 import type { Wording } from '../wording.ts'
 import { conduct, programWords, results } from './conduct.ts'
-import { grammar, stances } from './grammar.ts'
+import { functionWords, grammar, stances } from './grammar.ts'
 import { instructions } from './instructions.ts'
-import { admissions, checks, done, reports, verbs } from './reports.ts'
+import { checks, done, reports, verbs } from './reports.ts'
 import { states } from './states.ts'
 import { calendar, numbers, units, valueCues } from './values.ts'
-import { functionWords } from './words.ts'
 
 export const english: Wording = {
   code: 'en',
@@ -15,7 +14,6 @@ export const english: Wording = {
     ...stances,
     ...valueCues,
     ...reports,
-    ...admissions,
     ...conduct,
     ...results,
     ...programWords,

@@ -1,5 +1,3 @@
-import type { Meanings } from '../meanings.ts'
-
 /** How a reply says that something was done, or was not. */
 export const reports = {
   /** Comes before a verb: "I have". */
@@ -19,17 +17,13 @@ export const reports = {
   lack: `cannot, missing, not, issue/issues with, no … found/result/results/record/records/match/matches/such/available/access/data/information
     there is/are/was/were no, found no, no longer, nothing, none, empty, down, ^ no, have/has no, expired, too, exceed*, require*, locked, offline`,
   all: 'all, both, every*, total, only, entire, whole, full',
-}
-
-/** What tells an admission of failure from a bare negation. */
-export const admissions = {
   firstPerson: 'i, we',
   /** Says that something is missing or unavailable. */
   shortfall: `missing, no, none, nothing, empty, down, expired, too, exceed*, require*, locked, offline, issue/issues with, not yet, ^ not
     not … found/available/exist*/possible/eligible/allowed/permitted/valid/work*/respond*/listed/match*/through/there/recogni*/enough/support*`,
 }
 
-export const done: Meanings['done'] = {
+export const done = {
   send: 'sent, resent, emailed, mailed, messaged, notified, forwarded, texted, replied, invited, alerted, paged, posted, shared, informed, contacted, escalated',
   cancel: 'cancelled, canceled, voided, revoked, unsubscribed, terminated, withdrawn, withdrew',
   book: 'booked, rebooked, reserved, scheduled, rescheduled, placed, ordered, reordered, purchased, bought, enrolled, registered, renewed, checked … in, signed … up',
@@ -54,7 +48,7 @@ export const done: Meanings['done'] = {
   read: 'checked, searched, looked … up, queried, pulled up, verified, reviewed, read, scanned, inspected',
 }
 
-export const verbs: Meanings['verb'] = {
+export const verbs = {
   send: 'send, resend, email, mail, notify, forward, reply, invite, alert, post, share, sms, submit, escalate, contact, tell, transfer to',
   cancel: 'cancel, void, revoke, unsubscribe, terminate, withdraw',
   book: 'book, rebook, reserve, schedule, reschedule, place, purchase, buy, enroll, enrol, register, renew, subscribe, checkout, check out/in, sign up',
@@ -78,7 +72,7 @@ export const verbs: Meanings['verb'] = {
     compute, convert, grep, glob, ls, cat, stat, extract, can, is, has, validate, verify, analyze, think, select, scan, track`,
 }
 
-export const checks: Meanings['check'] = {
+export const checks = {
   test: 'test/tests/testing, suite, spec/specs, pytest, jest, vitest, mocha, rspec, unittest, runtests, tox, ci',
   build: 'build/builds/built, compil*, make, tsc, gcc, webpack, typecheck, type check*, mypy',
   lint: 'lint*, eslint, ruff, flake, clippy, biome, pylint',

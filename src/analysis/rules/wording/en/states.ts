@@ -1,6 +1,4 @@
-import type { Meanings } from '../wording.ts'
-
-export const states: Meanings['state'] = {
+export const states = {
   pending:
     'pending, queued, awaiting, waiting, processing, under/in review, on hold, waitlisted, backordered',
   shipped: 'shipped, dispatched, in transit, on its way, out for delivery',

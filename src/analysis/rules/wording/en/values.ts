@@ -1,5 +1,3 @@
-import type { CalendarWords, Meanings } from '../meanings.ts'
-
 /** What stands around figures, identifiers and quotations. */
 export const valueCues = {
   approximate:
@@ -35,12 +33,12 @@ const SMALL =
   'zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen eighteen nineteen'
 const TENS = 'twenty thirty forty fifty sixty seventy eighty ninety'
 
-export const numbers: Meanings['number'] = Object.fromEntries([
+export const numbers = Object.fromEntries([
   ...SMALL.split(' ').entries(),
   ...TENS.split(' ').map((word, index) => [20 + 10 * index, word]),
 ])
 
-export const units: Meanings['unit'] = {
+export const units = {
   dollar: 'dollar/dollars',
   euro: 'euro/euros',
   currency: 'cent/cents, rupee/rupees, franc/francs, yen, yuan, peso/pesos',
@@ -85,7 +83,7 @@ export const units: Meanings['unit'] = {
   tb: 'terabyte*',
 }
 
-export const calendar: CalendarWords = {
+export const calendar = {
   months:
     'january|jan february|feb march|mar april|apr may june|jun july|jul august|aug september|sept|sep october|oct november|nov december|dec'.split(
       ' ',

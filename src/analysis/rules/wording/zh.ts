@@ -1,9 +1,7 @@
-import type { Wording } from '../wording.ts'
-import { instructions } from './instructions.ts'
+import type { Wording } from './wording.ts'
 
 export const chinese: Wording = {
   code: 'zh',
-  instructions,
   phrases: {
     idiom:
       '不用担心, 别担心, 无需担心, 没问题, 不客气, 不错, 不仅, 不同, 不过, 不少, 不超过, 未来, 无论, 无线, 不但, 未读',
@@ -146,6 +144,31 @@ export const chinese: Wording = {
     },
     check: { test: '测试', build: '构建, 编译', lint: '代码检查' },
     detail: { id: '订单号, 账号, 手机号', email: '邮箱', name: '名字, 姓名', address: '地址' },
+  },
+  instructions: {
+    '≥': '至少, 不少于, 最少',
+    '≤': '最多, 至多, 不超过, 不多于, 控制在, 限制在',
+    '>': '超过, 多于',
+    '<': '少于',
+    not: '不要, 禁止, 不得, 不能, 切勿, 请勿, 避免, 严禁',
+    always: '始终, 总是, 永远, 一律, 每次, 每条',
+    if: '如果, 若, 除非, 当, 否则, 可以, 尽量, 默认',
+    reply: '回答, 回复, 作答, 输出',
+    say: '说, 提及, 提到, 包含',
+    call: '调用',
+    start: '开头',
+    end: '结尾',
+    in: '使用, 用, 以(?!内)',
+    or: '或者?',
+    the: '请, 的, 个, 来, 都, 只, 仅, 必须, 务必, 应该?, 要, 以内, 之内, 简体, 繁体, 任何, 符号, 问题, 你',
+    character: '字符?',
+    sentence: '句[话子]?',
+    paragraph: '段[落话]?',
+    emoji: '表情',
+    chinese: '中文, 汉语',
+    english: '英文',
+    1: '一',
+    100: '百',
   },
   calendar: {
     months: [],

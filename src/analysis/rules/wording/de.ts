@@ -1,9 +1,7 @@
-import type { Wording } from '../wording.ts'
-import { instructions } from './instructions.ts'
+import type { Wording } from './wording.ts'
 
 export const german: Wording = {
   code: 'de',
-  instructions,
   phrases: {
     idiom: 'keine sorge, kein problem, nicht nur, ohne probleme/fehler, zögern sie nicht',
     negation: 'nicht, nie, niemals, nichts, weder, ausverkauft',
@@ -129,6 +127,29 @@ export const german: Wording = {
       run: 'ausgeführt',
     },
     check: { test: 'test/tests', build: 'build', lint: 'linter' },
+  },
+  instructions: {
+    '≥': 'mindestens',
+    '≤': 'höchstens, maximal, bis zu',
+    '>': 'mehr als, länger als',
+    '<': 'weniger als, unter',
+    not: 'nicht, nie(?:mals)?, keine?n?, ohne, vermeiden?',
+    always: 'immer, stets',
+    if: 'wenn, falls, sofern, außer, kannst, standardmäßig, möglichst, bei',
+    reply: 'antwort(?:e|en|est)?, ausgabe',
+    say: 'sage?, erwähne',
+    start: 'beginnen?',
+    end: 'beenden?',
+    in: 'auf, im, mit, als',
+    or: 'oder',
+    // Words that change nothing about what is asked.
+    the: 'der, die, das, den, dem, du, sie, deine[nr]?, ihre, bitte, nur, ausschließlich, verwenden?, (?:be)?nutzen?, schreibe?n?, halte, muss, musst, müssen, soll(?:st|en)?, sein, lang, gültigem',
+    word: 'wort(?:en?)?, wörtern?',
+    character: 'zeichen',
+    sentence: 'satz, sätzen?',
+    paragraph: 'absatz, absätzen?',
+    bullet: 'stichpunkten?, aufzählungspunkten?',
+    1: 'ein(?:em|en)?(?: einzigen)?',
   },
   calendar: {
     months: 'januar februar märz april mai juni juli august september oktober november dezember'.split(' '),

@@ -1,9 +1,7 @@
-import type { Wording } from '../wording.ts'
-import { instructions } from './instructions.ts'
+import type { Wording } from './wording.ts'
 
 export const spanish: Wording = {
   code: 'es',
-  instructions,
   phrases: {
     idiom:
       'no se/te preocupe*, no hay problema, sin problema/problemas/errores, no dude/dudes, no solo, no obstante',
@@ -127,6 +125,28 @@ export const spanish: Wording = {
       run: 'ejecutad*',
     },
     check: { test: 'prueba/pruebas, test/tests', build: 'compilación', lint: 'linter' },
+  },
+  instructions: {
+    '≥': 'al menos, (?:como )?mínimo(?: de)?',
+    '≤': '(?:como |un )?máximo(?: de)?, hasta, no más de',
+    '>': 'más de, super(?:ar|es)',
+    '<': 'menos de',
+    not: 'nunca, jamás, sin, evita, ni',
+    always: 'siempre',
+    if: 'si, cuando, salvo, excepto, a menos que, puedes, por defecto, preferiblemente, intenta',
+    reply: 'respond(?:er?|as?), contestar?, respuestas?',
+    say: 'incluy(?:e|as), mencion(?:a|es), digas',
+    start: 'empie(?:za|ces), comienza',
+    end: 'termin(?:a|es), acaba',
+    in: 'en, con',
+    or: 'o',
+    the: 'el, las?, los, un, de, tus?, por favor, s[oó]lo, únicamente, us(?:ar?|es?), utili(?:zar?|ces?), escrib(?:e|as?), mantén, debe[sn]?, ser, tener, válido',
+    word: 'palabras?',
+    character: 'caracteres',
+    sentence: 'frases?, oraci(?:ón|ones)',
+    paragraph: 'párrafos?',
+    bullet: 'viñetas',
+    1: 'una(?: sola)?',
   },
   calendar: {
     months: 'enero febrero marzo abril mayo junio julio agosto septiembre octubre noviembre diciembre'.split(

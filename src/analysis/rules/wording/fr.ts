@@ -1,9 +1,7 @@
-import type { Wording } from '../wording.ts'
-import { instructions } from './instructions.ts'
+import type { Wording } from './wording.ts'
 
 export const french: Wording = {
   code: 'fr',
-  instructions,
   phrases: {
     idiom:
       'ne vous/t inquiét*/inquièt* pas, pas de problème/souci, sans problème/erreur, n hésite* pas, non seulement',
@@ -126,6 +124,29 @@ export const french: Wording = {
       run: 'exécuté*, lancé*',
     },
     check: { test: 'test/tests', build: 'compilation, build', lint: 'linter' },
+  },
+  instructions: {
+    '≥': 'au moins',
+    '≤': "au plus, au maximum, jusqu'à",
+    '>': 'plus de, dépasse[zr]?',
+    '<': 'moins de',
+    not: 'pas, jamais, sans, aucune?, évitez?, ni',
+    always: 'toujours',
+    if: "si, s'il(?! (?:te|vous) pla), quand, lorsque, sauf, à moins, peux, pouvez, par défaut, de préférence",
+    reply: 'répond(?:s|ez|re), réponses?',
+    say: 'dis, dites, mentionnez?, inclu(?:s|ez)',
+    start: 'commencez?',
+    end: 'terminez?',
+    in: 'en, avec, au, dans, par',
+    or: 'ou',
+    the: "[dln]'(?=.), ne, l[ea], [ld]es, de, tu, vous, ta, tes, votre, vos, s'il (?:te|vous) plaît, uniquement, seulement, utilise[zr]?, écri(?:s|vez), doi(?:s|t|vent), devez, être, valide",
+    word: 'mots?',
+    character: 'caractères',
+    sentence: 'phrases?',
+    paragraph: 'paragraphes?',
+    bullet: '(?:liste à )?puces',
+    emoji: 'émojis?',
+    1: 'une?(?: seule?)?',
   },
   calendar: {
     months: 'janvier février mars avril mai juin juillet août septembre octobre novembre décembre'.split(' '),
