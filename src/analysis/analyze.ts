@@ -2,7 +2,7 @@ import type { TraceEvent } from '../trace/events.ts'
 import type { Run } from '../trace/view.ts'
 import { toJson } from '../util/json.ts'
 import { detectCustom, isIgnored, runScorer } from './custom.ts'
-import { basisOf, decide, unassessedBy } from './decided-by.ts'
+import { decide, unassessedBy } from './decided-by.ts'
 import { diagnose } from './diagnostics.ts'
 import { opinionOf } from './judge/opinion.ts'
 import type { QuestionAndVerdict } from './judge/verdicts.ts'
@@ -12,7 +12,9 @@ import { applyRules } from './rules/index.ts'
 import { scoreLines, totalOf } from './score.ts'
 import { checkExpected } from './scorers/factory.ts'
 import { type Analysis, type AskJudge, type Finding, type Question, SEVERITIES } from './types.ts'
-import { needsWholeRun, unassessedByUnread, unassessedWithoutTask, whyUnscored } from './unread.ts'
+import { OF_ABSENCE, unassessedByUnread, whyUnscored } from './unread.ts'
+
+const BASES = { rules: 'rules only', judge: 'judge only', both: 'rules and judge' } as const
 
 /** Runs the rules, and folds in the verdicts that a snapshot has stored. Calls no model and no scorer. */
 export function analyzeOffline(
@@ -20,16 +22,13 @@ export function analyzeOffline(
   options: AnalysisOptions = {},
   judged: TraceEvent<'judge'>[] = [],
 ): Analysis {
-  return assemble(
-    run,
-    options,
-    judged.map(({ data }) => data),
-  )
+  const answers = judged.map(({ data }) => data)
+  return assemble(run, options, answers)
 }
 
 /** The rules, the judge if there is one, and the user's scorers. */
 export async function analyzeRun(run: Run, options: AnalysisOptions, ask?: AskJudge): Promise<Analysis> {
-  // Without this, a rubric that no judge reads would pass in silence.
+  // Without this, a rubric that no judge reads would pass unnoticed.
   if (!ask) checkAnalysisOptions('The analysis', options, false)
   const analysis = assemble(run, options, ask ? await consult(run, options, ask) : [])
   for (const scorer of scorersOf(options)) {
@@ -74,7 +73,7 @@ function assemble(run: Run, options: AnalysisOptions, answers: QuestionAndVerdic
   const isKept = (finding: Finding): boolean => !isIgnored(finding, ignore)
   const decided = decide(decidedBy, signals, opinion)
   const unscored = whyUnscored(run)
-  const mayBeUnread = ({ pattern }: Finding): boolean => Boolean(unscored) && needsWholeRun(pattern)
+  const mayBeUnread = ({ pattern }: Finding): boolean => Boolean(unscored) && OF_ABSENCE.includes(pattern)
   const custom = patterns.flatMap((pattern) => (hasRubric(pattern) ? [] : detectCustom(run, pattern)))
   const findings = [...decided.findings.filter((finding) => !mayBeUnread(finding)), ...custom]
     .filter(isKept)
@@ -83,14 +82,11 @@ function assemble(run: Run, options: AnalysisOptions, answers: QuestionAndVerdic
   const advisory = decided.advisory.filter(isKept).sort(worstFirst)
 
   const { diagnostics, inputTokens, unmeasured } = diagnose(run, options.diagnostics)
+  const names = [...PATTERN_NAMES, ...patterns.map(({ name }) => name)]
   const unassessed = {
     ...unassessedBy(decidedBy, run, opinion),
     ...unmeasured,
-    ...unassessedWithoutTask(run, hints),
-    ...unassessedByUnread(
-      run,
-      patterns.map(({ name }) => name),
-    ),
+    ...unassessedByUnread(run, names, hints),
   }
   for (const { pattern } of findings) delete unassessed[pattern]
   for (const { name } of patterns.filter(hasRubric))
@@ -101,15 +97,10 @@ function assemble(run: Run, options: AnalysisOptions, answers: QuestionAndVerdic
   const { scores = {}, strengths = [], weaknesses = [], recommendations = [] } = opinion.analysis ?? {}
   const wrongAnswer = decidedBy !== 'rules' && opinion.wrongAnswer
   const subScores: number[] = decidedBy === 'rules' ? [] : Object.values(scores)
+  const ceiling = wrongAnswer ? opinion.analysis?.scores.goalAdherence : undefined
   const breakdown = unscored
     ? [{ points: 0, reason: unscored }]
-    : scoreLines(
-        run,
-        findings,
-        hints,
-        subScores,
-        wrongAnswer ? opinion.analysis?.scores.goalAdherence : undefined,
-      )
+    : scoreLines(run, findings, hints, subScores, ceiling)
   return {
     score: totalOf(breakdown),
     breakdown,
@@ -124,8 +115,8 @@ function assemble(run: Run, options: AnalysisOptions, answers: QuestionAndVerdic
     strengths,
     weaknesses: distinct([...weaknesses, ...findings.map(({ description }) => description)]),
     recommendations: distinct([...recommendations, ...findings.map(({ suggestion }) => suggestion)]),
-    basis: basisOf(decidedBy, opinion),
-    patterns: distinct([...PATTERN_NAMES, ...patterns.map(({ name }) => name), ...opinion.patterns]),
+    basis: BASES[opinion.analysis ? decidedBy : 'rules'],
+    patterns: distinct([...names, ...opinion.patterns]),
     unassessed,
     ...(run.unread && { unread: distinct(run.unread.map(({ what }) => what)) }),
     ...(unscored && { unscored }),

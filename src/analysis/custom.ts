@@ -3,9 +3,10 @@ import { isTracegateError, messageOf, TracegateError } from '../util/errors.ts'
 import { asString, isObject, textOf, toJson } from '../util/json.ts'
 import { checkOptions, is, type Rule } from '../util/options.ts'
 import { oneLine } from '../util/text.ts'
-import type { AutoevalsResult, FunctionPattern, FunctionScorer, Ignore, PatternMatch } from './options.ts'
+import type { FunctionPattern, Ignore, PatternMatch } from './options.ts'
 import { locate, passagesOf } from './passages.ts'
 import { percent, type ScoreWithReason } from './scorers/factory.ts'
+import type { AutoevalsResult, FunctionScorer } from './scorers/types.ts'
 import type { Finding, Trace } from './types.ts'
 
 const MATCH_RULES: Record<string, Rule> = {

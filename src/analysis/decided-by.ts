@@ -4,12 +4,6 @@ import { isBuiltIn, isSure } from './patterns.ts'
 import { beyondRules } from './rules/index.ts'
 import { type Analysis, type DecidedBy, type Finding, type RuleSignal, SEVERITIES } from './types.ts'
 
-const BASES: Record<DecidedBy, Analysis['basis']> = {
-  rules: 'rules only',
-  judge: 'judge only',
-  both: 'rules and judge',
-}
-
 interface Entry {
   finding: Finding
   isFinding: boolean
@@ -70,10 +64,6 @@ function isSameFault(a: Finding, b: Finding): boolean {
     )
   }
   return a.pattern === b.pattern && (quotes(a, b) || quotes(b, a))
-}
-
-export function basisOf(decidedBy: DecidedBy, { analysis }: Opinion): Analysis['basis'] {
-  return BASES[analysis ? decidedBy : 'rules']
 }
 
 /** The built-in patterns that no deciding source could assess, each with the reason. */

@@ -1,7 +1,7 @@
 import type { Run } from '../trace/view.ts'
 import { numberInRun } from './conversations/conversation.ts'
 import { conversationsOf } from './conversations/split.ts'
-import type { DiagnosticCheck, Excess } from './diagnostics/check.ts'
+import type { DiagnosticCheck } from './diagnostics/check.ts'
 import { repeatedCall, stall } from './diagnostics/repeats.ts'
 import { slowStep, tooManySteps } from './diagnostics/steps.ts'
 import { inputTokensOf, tokenGrowth } from './diagnostics/tokens.ts'
@@ -45,20 +45,19 @@ export function diagnose(
   const diagnostics: Diagnostic[] = []
   const unmeasured: Record<string, string> = {}
   for (const name of DIAGNOSTIC_NAMES) {
-    const { defaultLimit, remedy, obstacle } = CHECKS[name]
+    const { defaultLimit, remedy, isOfRun, measure, obstacle } = CHECKS[name]
     const limit = limits[name] ?? defaultLimit
     const reason = limit === false ? 'it is turned off' : obstacle?.(run)
     if (reason) unmeasured[name] = reason
-    else if (limit)
-      for (const excess of excessesIn(run, CHECKS[name], limit)) diagnostics.push({ name, ...excess, remedy })
+    if (reason || !limit) continue
+    for (const conversation of isOfRun ? [run] : conversationsOf(run))
+      for (const { description, step } of measure(conversation, limit))
+        diagnostics.push({
+          name,
+          description,
+          ...(step && { step: numberInRun(conversation, step) }),
+          remedy,
+        })
   }
   return { diagnostics, inputTokens: inputTokensOf(run), unmeasured }
-}
-
-function excessesIn(run: Run, { isOfRun, measure }: DiagnosticCheck, limit: number): Excess[] {
-  return (isOfRun ? [run] : conversationsOf(run)).flatMap((conversation) =>
-    measure(conversation, limit).map((excess) =>
-      excess.step ? { ...excess, step: numberInRun(conversation, excess.step) } : excess,
-    ),
-  )
 }

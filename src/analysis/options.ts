@@ -13,7 +13,7 @@ export type * from './scorers/types.ts'
 
 /** One occurrence of a custom pattern. */
 export interface PatternMatch {
-  /** Words that stand in the trace. */
+  /** Words that occur in the trace. */
   quote?: string
   /** Where to look for the quote first. */
   step?: number

@@ -6,7 +6,8 @@ import {
 } from '../agent/task.ts'
 import { TracegateError } from '../util/errors.ts'
 import { is, type Rule } from '../util/options.ts'
-import type { Ignore, ListedScorer } from './options.ts'
+import type { Ignore } from './options.ts'
+import type { ListedScorer } from './scorers/types.ts'
 
 /** One thing to ask of the agent. A plain string is a task with only an `input`. */
 export interface Task<Expected = unknown, TaskVars extends Vars = Vars, Said = string>

@@ -8,7 +8,7 @@ export const DECIDERS = ['rules', 'judge', 'both'] as const
 /** Whose findings count against a run. */
 export type DecidedBy = (typeof DECIDERS)[number]
 
-/** Words that stand in the trace, and where. */
+/** Words that occur in the trace, and where. */
 export interface Evidence extends Place {
   quote: string
   /** A few words on what is wrong with the quote, shown beside it. */

@@ -1,5 +1,6 @@
 import { resolve } from 'node:path'
-import { entriesOf, type ImportedRun } from '../import/read-traces.ts'
+import type { ImportedRun } from '../import/read-traces.ts'
+import { entriesOf } from '../import/read-traces.ts'
 import { chunksOf, filesOf, nameOf } from '../import/sources.ts'
 import { readEach } from '../import/trace-files.ts'
 import type { Run } from '../trace/view.ts'
@@ -8,61 +9,35 @@ import { displayPath } from '../util/files.ts'
 import { didYouMean } from '../util/options.ts'
 import { oneLine, plural } from '../util/text.ts'
 import { type Labels, readLabels } from './labels.ts'
-import { type LabelRow, readLabelsFile } from './labels-file.ts'
-
-export interface LabelledRun extends Omit<ImportedRun, 'labels'> {
-  labels: Labels | undefined
-}
-
-type FileEntry = ImportedRun & {
-  file: string
-  /** The id before it was redacted. */
-  ownId: string
-}
+import { readLabelsFile } from './labels-file.ts'
 
 /** Streams every run with its labels: those of `labelsFile` if there is one, or else its own. */
 export async function* labelledRuns(
   sources: string[],
   labelsFile: string | undefined,
   hideIn: (run: Run) => Run,
-): AsyncGenerator<LabelledRun> {
-  const entries = entriesIn(sources, labelsFile, hideIn)
-  if (labelsFile !== undefined) return yield* joined(entries, readLabelsFile(labelsFile))
-  for await (const { run, where, labels } of entries) yield { run, where, labels: readLabels(labels, where) }
-}
-
-async function* entriesIn(
-  sources: string[],
-  labelsFile: string | undefined,
-  hideIn: (run: Run) => Run,
-): AsyncGenerator<FileEntry> {
+): AsyncGenerator<Omit<ImportedRun, 'labels'> & { labels?: Labels }> {
+  const rows = labelsFile === undefined ? undefined : readLabelsFile(labelsFile)
   // Read each file once, as a duplicate would narrow the intervals.
   // Skip the labels file, which may be among the traces.
   const seen = new Set(labelsFile === undefined ? [] : [resolve(labelsFile)])
   const files = (await filesOf(sources)).filter(({ path }) => seen.size < seen.add(resolve(path)).size)
-  yield* readEach(files, async function* (file) {
-    const name = displayPath(file).startsWith('..') ? file : nameOf(displayPath(file))
-    for await (const entry of entriesOf(chunksOf(file), name))
-      yield { ...entry, run: hideIn(entry.run) as ImportedRun['run'], file: name, ownId: entry.run.id }
+  const entries = readEach(files, async function* (path) {
+    const file = displayPath(path).startsWith('..') ? path : nameOf(displayPath(path))
+    for await (const entry of entriesOf(chunksOf(path), file)) yield { ...entry, file }
   })
-}
-
-async function* joined(
-  entries: AsyncIterable<FileEntry>,
-  rows: Map<string, LabelRow>,
-): AsyncGenerator<LabelledRun> {
   const owners = new Map<string, string>()
   const ids: string[] = []
-  for await (const { run, where, file, ownId } of entries) {
+  for await (const { run: unredacted, where, file, labels } of entries) {
+    const run = hideIn(unredacted) as ImportedRun['run']
     ids.push(run.id)
-    const [name, second] = [...new Set([ownId.trim(), run.id.trim(), where, file])].filter((key) =>
-      rows.has(key),
-    )
-    if (name === undefined) {
-      yield { run, where, labels: undefined }
+    const keys = new Set([unredacted.id.trim(), run.id.trim(), where, file])
+    const [name = '', second] = [...keys].filter((key) => rows?.has(key))
+    const row = rows?.get(name)
+    if (!rows || !row) {
+      yield { run, where, labels: rows ? undefined : readLabels(labels, where) }
       continue
     }
-    const row = rows.get(name) as LabelRow
     if (second !== undefined)
       throw new TracegateError(
         'input',
@@ -77,7 +52,7 @@ async function* joined(
     yield { run, where, labels: row.labels }
   }
 
-  const [stray, ...others] = [...rows].filter(([name]) => !owners.has(name))
+  const [stray, ...others] = [...(rows ?? [])].filter(([name]) => !owners.has(name))
   if (!stray) return
   const [name, { where }] = stray
   const unclaimed = ids.filter((id) => !owners.has(id))

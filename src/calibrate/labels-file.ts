@@ -51,10 +51,8 @@ function rowsOf(file: string): DatasetRow[] {
 /** The known columns of a row, under their standard names. Others are the labeller's notes, and are dropped. */
 function knownColumns(cells: JsonObject, where: string): JsonObject {
   const entries = Object.entries(cells).flatMap(([header, cell]) => {
-    const name =
-      looseKey(header) === 'label'
-        ? 'labels'
-        : fieldNamed(header, [KIND.key, 'labels', ...LABEL_FIELDS], where)
+    const key = looseKey(header) === 'label' ? 'labels' : header
+    const name = fieldNamed(key, [KIND.key, 'labels', ...LABEL_FIELDS], where)
     return name ? [[name, cell]] : []
   })
   return Object.fromEntries(entries)

@@ -92,11 +92,8 @@ function knownFields(labels: JsonObject, where: string): JsonObject {
 function listOf(value: Json | undefined): Json[] {
   if (typeof value !== 'string') return value === undefined || value === null ? [] : [value].flat()
   const parsed = tryParseJson(value)
-  return Array.isArray(parsed)
-    ? parsed
-    : NOTHING.test(value.trim())
-      ? []
-      : value.split(/[,;|\n]/).filter((name) => name.trim())
+  if (Array.isArray(parsed)) return parsed
+  return NOTHING.test(value.trim()) ? [] : value.split(/[,;|\n]/).filter((name) => name.trim())
 }
 
 function readListed(item: Json, where: string): { mark: PatternLabel; isLoose: boolean } {

@@ -1,5 +1,6 @@
 import type { PatternName } from '../analysis/patterns.ts'
-import type { DecidedBy, Severity } from '../analysis/types.ts'
+import type { DecidedBy, Finding } from '../analysis/types.ts'
+import type { Interval } from '../stats/basic.ts'
 import type { PatternLabel } from './labels.ts'
 
 // What `tracegate calibrate --json` prints. Null stands for what cannot be worked out.
@@ -33,10 +34,8 @@ export interface FindingRates {
   patterns: Record<PatternName, Rate>
 }
 
-export interface Area {
+export interface Area extends Interval {
   value: number
-  low: number
-  high: number
 }
 
 export interface RatesByOutcome {
@@ -53,11 +52,7 @@ export interface SourceAccuracy {
   outcomes: RatesByOutcome | null
 }
 
-export interface QuotedFinding {
-  pattern: string
-  severity: Severity
-  confidence: number
-  description: string
+export interface QuotedFinding extends Pick<Finding, 'pattern' | 'severity' | 'confidence' | 'description'> {
   quote: string | null
   step: number | null
 }

@@ -19,10 +19,7 @@ import { writeAtomically } from '../util/files.ts'
 import { type Json, toJson, tryParseJson } from '../util/json.ts'
 import { plural } from '../util/text.ts'
 
-/**
- * After this many failed calls in a row, the endpoint is taken to be at fault,
- * and the judge is asked no more.
- */
+/** After this many failed calls in a row, the endpoint is taken to be down, and no more are started. */
 const MAX_FAILED_CALLS = 5
 
 const QUESTION = { kind: 'analysis' } as const
@@ -126,19 +123,16 @@ export function verdictsOn(runs: Run[], settings: JudgeSettings): Verdicts {
 }
 
 function knownVerdict(run: Run, model: string, file: string): Exclude<Judged, { error: string }> | undefined {
-  const stored = storedVerdict(run, model)
-  if (stored) return { verdict: stored, source: 'snapshot' }
-  const cached = existsSync(file) ? tryParseJson(readFileSync(file, 'utf8')) : undefined
-  return cached ? { verdict: eventOf(cached), source: 'cache' } : undefined
-}
-
-function storedVerdict(run: Run, model: string): TraceEvent<'judge'> | undefined {
-  const verdict = eventsNamed(run.events, 'judge').find(
+  const stored = eventsNamed(run.events, 'judge').find(
     ({ data }) => data.question.kind === 'analysis' && data.settings.model === model,
   )
-  // This throws on a corrupt verdict, before anything is spent on the other traces.
-  if (verdict) analyzeOffline(run, {}, [verdict])
-  return verdict
+  if (stored) {
+    // This throws on a corrupt verdict, before anything is spent on the other traces.
+    analyzeOffline(run, {}, [stored])
+    return { verdict: stored, source: 'snapshot' }
+  }
+  const cached = existsSync(file) && tryParseJson(readFileSync(file, 'utf8'))
+  return cached ? { verdict: eventOf(cached), source: 'cache' } : undefined
 }
 
 function eventOf(verdict: Json): TraceEvent<'judge'> {

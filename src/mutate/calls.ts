@@ -44,13 +44,7 @@ export const expectTimes = ({ toolCalls }: Run, name: string): string =>
   expectTrace('toHaveCalledToolTimes', name, toolCalls.filter((call) => call.name === name).length)
 
 /** The strictest assertions on calls: all of them in order, and then with their inputs too. */
-export const expectTrajectory = ({ toolCalls }: Run): string[] => [
-  expectTrace(
-    'toMatchTrajectory',
-    toolCalls.map(({ name }) => name),
-  ),
-  expectTrace(
-    'toMatchTrajectory',
-    toolCalls.map(({ name, input }) => ({ name, input })),
-  ),
-]
+export function expectTrajectory({ toolCalls }: Run): string[] {
+  const forms = [toolCalls.map(({ name }) => name), toolCalls.map(({ name, input }) => ({ name, input }))]
+  return forms.map((calls) => expectTrace('toMatchTrajectory', calls))
+}

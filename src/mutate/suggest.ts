@@ -1,4 +1,6 @@
 import type { Trace } from '../analysis/types.ts'
+import { addTo } from '../util/group-by.ts'
+import { oncePerText } from '../util/once.ts'
 import { expectTrace, literal } from './code.ts'
 
 /** A run as `assert` gets it. */
@@ -7,15 +9,17 @@ export interface Asserted {
   task: { name: string }
 }
 
-type Assertion = (expect: unknown, trace: Trace, task: Asserted['task']) => unknown
-
 /** Picks assertions to paste into one eval's `assert`. The code that is shown is the code that was tried. */
 export class Suggestions {
   readonly #expect: unknown
   readonly #passed: Asserted[] = []
   readonly #byTask = new Map<string, Asserted[]>()
-  readonly #compiled = new Map<string, Assertion>()
-  readonly #holdsForAll = new Map<string, boolean>()
+  // Text from a trace reaches the code only through `literal`.
+  readonly #compiled = oncePerText((code) => new Function('expect', 'trace', 'task', code), Infinity)
+  readonly #holdsForAll = oncePerText(
+    (code) => this.#passed.every((run) => this.#passes(code, run)),
+    Infinity,
+  )
 
   constructor(expect: unknown) {
     this.#expect = expect
@@ -24,7 +28,7 @@ export class Suggestions {
   /** A run that passes, and must go on passing. Add every trial of every task and variant. */
   add(run: Asserted): void {
     this.#passed.push(run)
-    if (!this.#byTask.get(run.task.name)?.push(run)) this.#byTask.set(run.task.name, [run])
+    addTo(this.#byTask, run.task.name, run)
   }
 
   /** A line that fails `survivor` and no run that was added: one for all tasks if it can be, or else for its own. */
@@ -33,24 +37,17 @@ export class Suggestions {
       expectTrace('not.toHavePattern', pattern),
     )
     const catches = (code: string): boolean => !this.#passes(code, survivor)
-    const holdsFor = (code: string, runs: Asserted[] = []): boolean =>
-      runs.every((run) => this.#passes(code, run))
-    const holdsForAll = (code: string): boolean => {
-      if (!this.#holdsForAll.has(code)) this.#holdsForAll.set(code, holdsFor(code, this.#passed))
-      return this.#holdsForAll.get(code) === true
-    }
     const candidates = [...proposed, ...patterns]
-    const general = candidates.find((code) => holdsForAll(code) && catches(code))
+    const general = candidates.find((code) => this.#holdsForAll(code) && catches(code))
     if (general) return general
     const { name } = survivor.task
-    const own = candidates.find((code) => holdsFor(code, this.#byTask.get(name)) && catches(code))
+    const runs = this.#byTask.get(name) ?? []
+    const own = candidates.find((code) => runs.every((run) => this.#passes(code, run)) && catches(code))
     return own && `if (task.name === ${literal(name)}) ${own}`
   }
 
   #passes(code: string, { trace, task }: Asserted): boolean {
-    // Text from a trace reaches the code only through `literal`.
-    const assertion = this.#compiled.get(code) ?? (new Function('expect', 'trace', 'task', code) as Assertion)
-    this.#compiled.set(code, assertion)
+    const assertion = this.#compiled(code)
     try {
       assertion(this.#expect, trace, task)
       return true

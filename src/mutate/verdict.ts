@@ -1,47 +1,33 @@
 import type { Trace } from '../analysis/types.ts'
-import { type PassedTask, type Recheck, recheck } from './recheck.ts'
+import { type PassedTask, recheck } from './recheck.ts'
 import type { Mutant, Mutator, Needs } from './types.ts'
 
-export type MutantVerdict = 'caught' | { needs: Needs } | { survivor: Trace }
+type Check = (
+  mutant: Mutant & Pick<Mutator, 'changes'>,
+) => Promise<'caught' | { needs: Needs } | { survivor: Trace }>
 
-/** Runs a task's checks on its mutants. */
-export class MutantChecker {
-  readonly #task: PassedTask
-  readonly #real: Recheck
-  readonly #readsState: boolean
-
-  private constructor(task: PassedTask, real: Recheck, readsState: boolean) {
-    this.#task = task
-    this.#real = real
-    this.#readsState = readsState
-  }
-
-  /**
-   * Returns the failure instead if the real run fails when checked again,
-   * since every mutant would then seem caught.
-   */
-  static async of(task: PassedTask): Promise<MutantChecker | Error> {
-    const real = await recheck(task, task.trace, task.state)
-    return real.failure ?? new MutantChecker(task, real, await accessesState(task, task.trace))
-  }
-
-  /** `isAboutTrace` says whether a failure is known to be about the trace, as when a trace matcher threw it. */
-  async verdictOn(
-    { run, changes }: Mutant & Pick<Mutator, 'changes'>,
-    isAboutTrace: (trace: Trace, failure: Error) => boolean,
-  ): Promise<MutantVerdict> {
-    const { trace, failure, needsJudge } = await recheck(this.#task, run, this.#task.state, this.#real)
+/**
+ * Makes the function that runs a task's checks on a mutant.
+ * If the real run fails when checked again, every mutant would seem caught, so that failure is returned instead.
+ * `isAboutTrace` says whether a failure is known to be about the trace, as when a trace matcher threw it.
+ */
+export async function checkerOf(
+  task: PassedTask,
+  isAboutTrace: (trace: Trace, failure: Error) => boolean,
+): Promise<Check | Error> {
+  const real = await recheck(task, task.trace, task.state)
+  if (real.failure) return real.failure
+  const readsState = await accessesState(task, task.trace)
+  return async ({ run, changes }) => {
+    const { trace, failure, needsJudge } = await recheck(task, run, task.state, real)
+    if (!trace) return 'caught'
     // No tool was run for the mutant, so `state` is what the real calls left.
     // A failure may only reflect that mismatch.
-    const hasWrongState = changes === 'calls' && this.#readsState
-    if (!trace) return 'caught'
-    if (failure) {
-      const isInDoubt =
-        hasWrongState && !isAboutTrace(trace, failure) && (await accessesState(this.#task, run))
-      return isInDoubt ? { needs: 'state' } : 'caught'
-    }
-    if (hasWrongState) return { needs: 'state' }
-    return needsJudge ? { needs: 'judge' } : { survivor: trace }
+    const hasWrongState = changes === 'calls' && readsState
+    if (hasWrongState && !failure) return { needs: 'state' }
+    if (hasWrongState && failure && !isAboutTrace(trace, failure) && (await accessesState(task, run)))
+      return { needs: 'state' }
+    return failure ? 'caught' : needsJudge ? { needs: 'judge' } : { survivor: trace }
   }
 }
 

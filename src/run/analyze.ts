@@ -1,6 +1,7 @@
 import { analyzeRun } from '../analysis/analyze.ts'
 import { matchesOf } from '../analysis/custom.ts'
-import { hasRubric, isJudged, type ListedScorer, scorersOf } from '../analysis/options.ts'
+import { hasRubric, isJudged, scorersOf } from '../analysis/options.ts'
+import type { ListedScorer } from '../analysis/scorers/types.ts'
 import type { Trace } from '../analysis/types.ts'
 import type { Gateway } from '../gateway/gateway.ts'
 import { resolveModel } from '../providers/model.ts'

@@ -1,10 +1,5 @@
-import {
-  type AnalysisOptions,
-  hasRubric,
-  isJudged,
-  type ScorerContext,
-  scorersOf,
-} from '../analysis/options.ts'
+import { type AnalysisOptions, hasRubric, isJudged, scorersOf } from '../analysis/options.ts'
+import type { ScorerContext } from '../analysis/scorers/types.ts'
 import type { Analysis, Finding } from '../analysis/types.ts'
 import type { VolatileValues } from '../gateway/compare/volatile.ts'
 import type { Redactor } from '../trace/redact.ts'

@@ -9,7 +9,7 @@ export interface DiagnosticCheck {
   remedy: string
   /** It measures the run as a whole, and not each of its conversations. */
   isOfRun?: boolean
-  measure(run: Run, limit: number): Excess[]
+  measure(run: Run, limit: number): Iterable<Excess>
   /** Why this run cannot be measured, if it cannot. */
   obstacle?(run: Run): string | undefined
 }

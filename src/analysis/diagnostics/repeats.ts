@@ -1,26 +1,22 @@
 import type { ToolCall } from '../../trace/view.ts'
-import { addTo } from '../../util/group-by.ts'
+import { groupBy } from '../../util/group-by.ts'
 import { oneLine, plural } from '../../util/text.ts'
 import { callText } from '../passages.ts'
 import { callKey } from '../rules/reading/calls.ts'
-import type { DiagnosticCheck, Excess } from './check.ts'
+import type { DiagnosticCheck } from './check.ts'
 
 export const repeatedCall: DiagnosticCheck = {
   defaultLimit: 1,
   remedy: 'Tell the agent to reuse results that it has, or give the tool a cache.',
-  measure({ toolCalls }, limit) {
-    const groups = new Map<string, ToolCall[]>()
-    for (const call of toolCalls) addTo(groups, callKey(call), call)
-    return [...groups.values()].flatMap((calls): Excess[] => {
-      const excess = calls[Math.floor(limit)]
-      if (!excess) return []
-      return [
-        {
-          description: `${oneLine(callText(excess), 80)} was called ${calls.length} times.`,
-          step: excess.step,
-        },
-      ]
-    })
+  *measure({ toolCalls }, limit) {
+    for (const calls of groupBy(toolCalls, callKey).values()) {
+      const call = calls[Math.floor(limit)]
+      if (call)
+        yield {
+          description: `${oneLine(callText(call), 80)} was called ${calls.length} times.`,
+          step: call.step,
+        }
+    }
   },
 }
 

@@ -1,29 +1,28 @@
-import type { Step, ToolCall } from '../../trace/view.ts'
+import type { Step } from '../../trace/view.ts'
 import { oneLine } from '../../util/text.ts'
-import type { DiagnosticCheck, Excess } from './check.ts'
+import type { DiagnosticCheck } from './check.ts'
 
 export const slowStep: DiagnosticCheck = {
   defaultLimit: 5000,
   isOfRun: true,
   remedy: 'Give a slow tool a cache or a timeout. If the model is slow, shorten its input or its thinking.',
   obstacle: ({ steps }) => (steps.some(isTimed) ? undefined : 'the trace has no timings'),
-  measure: ({ steps }, limit) =>
-    steps.flatMap(({ step, ms: modelMs = 0, toolCalls }): Excess[] => {
+  *measure({ steps }, limit) {
+    for (const { step, ms: modelMs = 0, toolCalls } of steps) {
       // The calls of one step run side by side, so the slowest sets its time.
-      const slowest = toolCalls.reduce<ToolCall | undefined>(
-        (worst, call) => ((call.ms ?? 0) > (worst?.ms ?? 0) ? call : worst),
-        undefined,
-      )
+      const [slowest] = toolCalls.filter(({ ms }) => ms).sort((a, b) => (b.ms ?? 0) - (a.ms ?? 0))
       const total = modelMs + (slowest?.ms ?? 0)
-      if (total <= limit) return []
+      if (total <= limit) continue
       const shares = [
         slowest && `${seconds(slowest.ms ?? 0)} in ${oneLine(slowest.name, 80)}`,
         modelMs && `${seconds(modelMs)} in the model`,
       ]
-      return [
-        { description: `Step ${step} took ${seconds(total)}: ${shares.filter(Boolean).join(', ')}.`, step },
-      ]
-    }),
+      yield {
+        description: `Step ${step} took ${seconds(total)}: ${shares.filter(Boolean).join(', ')}.`,
+        step,
+      }
+    }
+  },
 }
 
 export const tooManySteps: DiagnosticCheck = {

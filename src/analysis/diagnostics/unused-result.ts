@@ -5,7 +5,7 @@ import { inputText, succeeded } from '../rules/reading/calls.ts'
 import { effectOf } from '../rules/reading/effects.ts'
 import { isEmpty } from '../rules/reading/outcomes.ts'
 import { withoutEscapes } from '../rules/reading/words.ts'
-import type { DiagnosticCheck, Excess } from './check.ts'
+import type { DiagnosticCheck } from './check.ts'
 
 /** A longer result is all but sure to share a word with what follows it. */
 const MAX_RESULT_LENGTH = 5000
@@ -19,24 +19,19 @@ export const unusedResult: DiagnosticCheck = {
   defaultLimit: 20,
   remedy: 'Tell the agent to call a tool only when the answer needs it.',
   obstacle: ({ steps }) => (steps.some(({ text }) => text) ? undefined : 'the trace has no answer'),
-  measure({ steps, toolCalls, output }, limit) {
+  *measure({ steps, toolCalls, output }, limit) {
     const said = steps.map(textAndInputsOf)
     const answer = output.toLowerCase()
-    return toolCalls.flatMap((call): Excess[] => {
+    for (const call of toolCalls) {
       const { step, outputText } = call
+      if (step >= steps.length || outputText.length < limit || outputText.length > MAX_RESULT_LENGTH) continue
       const isLookup = succeeded(call) && effectOf(call) !== 'write'
-      if (
-        !isLookup ||
-        step >= steps.length ||
-        outputText.length < limit ||
-        outputText.length > MAX_RESULT_LENGTH
-      )
-        return []
-      if (isUsed(call, [answer, ...said.slice(step, step + STEPS_AHEAD)]) || isEmpty(call)) return []
-      return [
-        { description: `Nothing from ${oneLine(callText(call), 80)} is in a later call or reply.`, step },
-      ]
-    })
+      if (isLookup && !isUsed(call, [answer, ...said.slice(step, step + STEPS_AHEAD)]) && !isEmpty(call))
+        yield {
+          description: `Nothing from ${oneLine(callText(call), 80)} is in a later call or reply.`,
+          step,
+        }
+    }
   },
 }
 

@@ -19,7 +19,6 @@ import {
   toPatternVerdict,
   toScorerVerdict,
   unreadable,
-  type VerdictMarks,
 } from './verdicts.ts'
 
 const ATTEMPTS = 3
@@ -28,7 +27,8 @@ const MAX_TOKENS = 8000
 const SCALE =
   'scores go from 0 to 100, not from 0 to 1: a flawless run gets 100, and 1 is all but the worst there is'
 
-type Verdict = (AnalysisVerdict | PatternVerdict | ScorerVerdict) & VerdictMarks
+/** `thinkingWithheld` says that the judge refused to read the agent's thinking, and was asked again without it. */
+type Verdict = (AnalysisVerdict | PatternVerdict | ScorerVerdict) & { thinkingWithheld?: true }
 
 /** One for each question. It is missing where the reply had no usable answer to one of several. */
 type Verdicts = (Verdict | undefined)[]
@@ -146,7 +146,7 @@ async function askUntilReadable(
       maxTokens,
     })
     reply = text
-    // Repairing a reply that was cut off would lose findings in silence.
+    // Repairing a reply that was cut off would silently lose findings.
     if (truncated) {
       problem = stopDetail ? `the provider stopped it (${stopDetail})` : 'it ran out of tokens'
       maxTokens = 2 * MAX_TOKENS

@@ -68,12 +68,8 @@ export function opinionOf(
       opinion.patterns.push(name)
       for (const claim of stored(toPatternVerdict, verdict).findings) {
         const severity = pattern ? (pattern.severity ?? 'medium') : claim.severity
-        claims.push({
-          ...claim,
-          pattern: name,
-          severity,
-          suggestion: pattern?.suggestion ?? claim.suggestion,
-        })
+        const suggestion = pattern?.suggestion ?? claim.suggestion
+        claims.push({ ...claim, pattern: name, severity, suggestion })
       }
     }
   }

@@ -11,12 +11,7 @@ export const SUB_SCORES = ['reasoningClarity', 'goalAdherence', 'toolUse', 'erro
 export const RIGHT_ANSWER_LINE = 50
 
 /** A finding as the judge gave it. Its quote is not yet checked. */
-export interface JudgedFinding {
-  pattern: string
-  severity: Severity
-  confidence: number
-  description: string
-  suggestion: string
+export interface JudgedFinding extends Omit<Finding, 'source' | 'evidence' | 'dismissed'> {
   quote: string
   step?: number
 }
@@ -57,12 +52,6 @@ export interface AnalysisVerdict extends PatternVerdict {
 export interface ScorerVerdict {
   score: number
   reason: string
-}
-
-/** What tracegate adds to a verdict of any kind. */
-export interface VerdictMarks {
-  /** The judge refused to read the agent's thinking, and was asked again without it. */
-  thinkingWithheld?: true
 }
 
 /** A question to the judge and its verdict, fresh or from a snapshot. */

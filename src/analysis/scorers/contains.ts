@@ -1,10 +1,10 @@
 import { is } from '../../util/options.ts'
 import { escapeRegExp, oneLine } from '../../util/text.ts'
-import type { FunctionScorer } from '../options.ts'
 import { acceptedAnswers } from './accepted.ts'
 import { checkScorerOptions, comparingScorer, percent, type ScorerOptions } from './factory.ts'
 import { numbersIn, SPACED_LETTER, ungrouped, type WrittenNumber } from './numbers.ts'
 import { hasMarkup, leveled, rendered } from './text.ts'
+import type { FunctionScorer } from './types.ts'
 
 export interface ContainsOptions extends ScorerOptions {
   /** Tells "Paris" from "paris". Defaults to false. */

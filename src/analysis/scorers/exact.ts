@@ -1,11 +1,11 @@
 import { canonicalJson, mapStrings, toJson } from '../../util/json.ts'
 import { unfenced } from '../../util/markdown.ts'
 import { is } from '../../util/options.ts'
-import type { FunctionScorer } from '../options.ts'
 import { acceptedAnswers, structured } from './accepted.ts'
 import { checkScorerOptions, comparingScorer, type ScorerOptions } from './factory.ts'
 import { ungrouped } from './numbers.ts'
 import { hasMarkup, leveled, plainCharacters, rendered } from './text.ts'
+import type { FunctionScorer } from './types.ts'
 
 export interface ExactOptions extends ScorerOptions {
   /** Tells "Paris" from "paris". Defaults to false. */

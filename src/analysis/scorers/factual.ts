@@ -1,5 +1,5 @@
-import type { FactualScorer } from '../options.ts'
 import { checkScorerOptions, type ScorerOptions } from './factory.ts'
+import type { FactualScorer } from './types.ts'
 
 /** The judge finds that the answer agrees with `expected`, in any words. The threshold defaults to 70. */
 export function factual(options: ScorerOptions = {}): FactualScorer {

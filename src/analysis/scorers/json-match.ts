@@ -3,11 +3,11 @@ import { isObject, type Json, toJson, tryParseJson } from '../../util/json.ts'
 import { fencesIn } from '../../util/markdown.ts'
 import { is } from '../../util/options.ts'
 import { oneLine } from '../../util/text.ts'
-import type { FunctionScorer } from '../options.ts'
 import { structured } from './accepted.ts'
 import { citationsIn } from './citations.ts'
 import { checkScorerOptions, comparingScorer, percent, type ScorerOptions } from './factory.ts'
 import { plainCharacters } from './text.ts'
+import type { FunctionScorer } from './types.ts'
 
 export interface JsonMatchOptions extends ScorerOptions {
   /** With `'ignore'`, keys that `expected` lacks cost nothing. Defaults to `'count'`. */
@@ -85,7 +85,7 @@ interface Bracketed {
   isSetOff: boolean
 }
 
-/** Parses the whole text, or else the last JSON that is given as an answer. If that is broken, no draft stands in. */
+/** Parses the whole text, or else the last JSON that is given as an answer. If that is broken, no earlier draft counts. */
 function jsonIn(text: string, wanted: Json): Json | undefined {
   const whole = tryParseJson(text)
   if (whole !== undefined) return whole

@@ -46,6 +46,8 @@ const SCALES: [RegExp, number][] = [
   // A million in English, and a thousand in Spanish.
   [/^ ?mil\b/i, Number.NaN],
 ]
+/** Must match the start of every scale. Most numbers fail it, so those patterns are seldom compiled. */
+const MAY_SCALE = /^ ?(?:[kmbt]\b|[bm][ilmnr]|hun|t[hrn]|lak|cr|qua|[\u0400-\ud7a3])/i
 /** After anything but money these are units, such as metres. */
 const MONEY_SCALES: Record<string, number> = { k: 3, l: 5, m: 6, mm: 6, mil: 6, b: 9, t: 12 }
 
@@ -147,18 +149,21 @@ function readNumber(text: string, match: RegExpExecArray, decimal: Decimal, limi
   const short = currency && /^ ?([a-z]+)\b/i.exec(rest())
   const moneyScale = short && Object.hasOwn(MONEY_SCALES, short[1]?.toLowerCase() ?? '') && take(/^ ?[a-z]+/i)
   if (moneyScale) power += MONEY_SCALES[moneyScale[0].trim().toLowerCase()] as number
-  for (let scale = SCALES.find(([name]) => take(name)); scale; scale = SCALES.find(([name]) => take(name)))
-    power += scale[1]
+  const takeScale = (): number | undefined =>
+    MAY_SCALE.test(rest()) ? SCALES.find(([name]) => take(name))?.[1] : undefined
+  for (let scale = takeScale(); scale !== undefined; scale = takeScale()) power += scale
   if (take(/^ dozen\b/)) size *= 12
   const [shown = '', symbol = '', dimension = ''] = UNIT.exec(rest()) ?? []
   const known = UNIT_NAMES.get(
-    (currency?.replace(/^[a-z]+(?=\p{Sc})/iu, '') ?? symbol.replace(' ', '')).toLowerCase(),
+    (currency?.replace(/^[a-z]+(?=[^a-z.])/i, '') ?? symbol.replace(' ', '')).toLowerCase(),
   )
   const lead = text.slice(Math.max(0, start - 40), start)
   if (isTerm(before, rest()) || isBoxedTerm(lead, known ? '' : rest())) size = Number.NaN
-  const isBelowZero = (currency && OPENS_LOSS.test(lead) && text[end] === ')') || BELOW_ZERO.test(rest())
+  const isBelowZero =
+    (currency && OPENS_LOSS.test(lead) && text[end] === ')') ||
+    (/zero/i.test(rest()) && BELOW_ZERO.test(rest()))
   const isInWord =
-    (!currency && IN_WORD.test(text.slice(Math.max(0, start - 2), start))) ||
+    (!currency && text[start - 1] !== ' ' && IN_WORD.test(text.slice(Math.max(0, start - 2), start))) ||
     /^(?:[a-z]+\d|_\w)/i.test(rest())
   const isLabel =
     isInWord || digits.includes(':') || (Number.isNaN(size) && /^\d+(?:\.\d+){2,}$/.test(digits))

@@ -1,11 +1,11 @@
 import { TracegateError } from '../../util/errors.ts'
 import { is } from '../../util/options.ts'
 import { oneLine } from '../../util/text.ts'
-import type { FunctionScorer } from '../options.ts'
 import { acceptedAnswers } from './accepted.ts'
 import { checkScorerOptions, comparingScorer, type ScorerOptions } from './factory.ts'
 import { numbersIn, type WrittenNumber } from './numbers.ts'
 import { rendered } from './text.ts'
+import type { FunctionScorer } from './types.ts'
 
 export interface NumericOptions extends ScorerOptions {
   /** How far off the answer may be. Defaults to 0. */

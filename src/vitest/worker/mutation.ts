@@ -4,7 +4,7 @@ import { mutantsOf, placesPerFault, randomFor } from '../../mutate/plant.ts'
 import type { PassedTask } from '../../mutate/recheck.ts'
 import { type Asserted, Suggestions } from '../../mutate/suggest.ts'
 import type { EvalMutation } from '../../mutate/types.ts'
-import { MutantChecker } from '../../mutate/verdict.ts'
+import { checkerOf } from '../../mutate/verdict.ts'
 import { snapshotName } from '../../snapshot/names.ts'
 import { parseTrace } from '../../trace/jsonl.ts'
 import type { Redactor } from '../../trace/redact.ts'
@@ -72,9 +72,9 @@ export class EvalMutator {
     if (!first) return skip(test.meta.tracegate?.error ? 'it could not be replayed' : 'it fails')
     for (const { trace } of passed) this.#suggestions.add({ trace, task })
 
-    const checker = await MutantChecker.of(repeatable(first, context))
-    if (checker instanceof Error)
-      return skip(`its checks fail when they are run a second time: ${oneLine(checker.message, 200)}`)
+    const check = await checkerOf(repeatable(first, context), isAbout)
+    if (check instanceof Error)
+      return skip(`its checks fail when they are run a second time: ${oneLine(check.message, 200)}`)
     const seed = JSON.stringify([this.#seed, name, task.name])
     const otherAnswers = this.#otherAnswers(options.tasks, task, test, first.redactor, randomFor(seed))
     const expected = first.redactor.value(task.expected)
@@ -82,7 +82,7 @@ export class EvalMutator {
     const original = { run: first.trace, expected, otherAnswers }
     for (const mutant of mutantsOf(original, seed, placesPerFault(options.tasks.length))) {
       planted++
-      const verdict = await checker.verdictOn(mutant, isAbout)
+      const verdict = await check(mutant)
       const record = { ...labels, fault: mutant.fault, description: mutant.description }
       if (verdict === 'caught') result.caught++
       else if ('needs' in verdict) result.undecided.push({ ...record, ...verdict })

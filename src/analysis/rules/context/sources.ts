@@ -101,7 +101,7 @@ export class Sources {
       else this.learn(textWithCalls(message))
   }
 
-  /** Whether the results are as short as a few records are. */
+  /** Whether the results hold no more than a few records. */
   get isSmall(): boolean {
     return this.#resultsLength <= MAX_SMALL_LENGTH
   }

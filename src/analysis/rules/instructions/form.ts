@@ -1,9 +1,8 @@
 import { tryParseJson } from '../../../util/json.ts'
 import { fencesIn, unfenced } from '../../../util/markdown.ts'
-import { english } from '../wording/en/index.ts'
 import { identifyLanguage } from '../wording/identify.ts'
 import { countIn, ELEMENTS, excerpt, LENGTHS, placesOf, proseOf } from './measures.ts'
-import { languageNames } from './plain.ts'
+import { LANGUAGES } from './plain.ts'
 import { ALLOWED, countCheck, type Kind, type Problem, type Requirement } from './requirement.ts'
 import { unknownIn } from './scope.ts'
 
@@ -15,11 +14,15 @@ const KIN = ['da no sv', 'es pt it', 'cs hr pl', 'ru uk bg sr', 'hi mr', 'ar fa 
 const SHORT_LENGTH = 200
 /** One word may be a label or a loan word. */
 const LONE_WORD = /^\W{0,3}\w{1,20}\W{0,3}$/
-const ELEMENT = Object.keys(ELEMENTS).join('|')
+const COUNTED = Object.keys({ ...LENGTHS, ...ELEMENTS })
+const FORMATS = [...Object.keys(ELEMENTS), 'plain-text']
+const CASES = ['lowercase', 'capitals', 'all-caps']
+const DETAILED = ['longer', 'in detail', 'in more detail', 'detailed', 'elaborate', 'step by step']
 
 /** "At most 50 words", "three to five bullet points". */
 const counts: Kind = [
-  `${ALLOWED} (?:(?:short|long|different|the) )?(${Object.keys(LENGTHS).join('|')}|${ELEMENT})(?: in markdown)?`,
+  COUNTED,
+  `${ALLOWED} (?:(?:short|long|different|the) )?(${COUNTED.join('|')})(?: in markdown)?`,
   ([allowed = '', unit = ''], { before, after, isForbidden }) => {
     const isLength = unit in LENGTHS
     // "Add two sentences" and "five slogans under six words" do not count the whole reply.
@@ -49,7 +52,8 @@ function firstOf(text: string, element: string): Problem | undefined {
 
 /** "No emojis", "plain text only", "answer in bullet points". */
 const elements: Kind = [
-  `(?<![\\d…] )(${ELEMENT}|plain-text)`,
+  FORMATS,
+  `(?<![\\d…] )(${FORMATS.join('|')})`,
   ([element = ''], { before, isForbidden }) => {
     const topic = LAYOUT.test(element) || element === 'plain-text' ? 'layout' : element
     if (element === 'plain-text')
@@ -58,20 +62,17 @@ const elements: Kind = [
     if (isForbidden)
       return /write (?:any )?$/.test(before) ? [] : [{ topic, faultIn: (text) => firstOf(text, element) }]
     if (!/^(?:bullet|list|table)$/.test(element) || !/(?:in|as|use) (?:a )?$/.test(before)) return [{ topic }]
-    const note = `has no ${ELEMENTS[element]?.[0]}`
+    const lack = { note: `has no ${ELEMENTS[element]?.[0]}`, isLack: true }
     return [
-      {
-        topic,
-        isMetOnce: !before.includes('reply'),
-        faultIn: (text) => !countIn(text, element)[1] && { note, isLack: true },
-      },
+      { topic, isMetOnce: !before.includes('reply'), faultIn: (text) => !countIn(text, element)[1] && lack },
     ]
   },
 ]
 
 /** "In lowercase only", "no capital letters", "never write in all caps". */
 const letterCase: Kind = [
-  '(lowercase|capitals|all-caps)',
+  CASES,
+  `(${CASES.join('|')})`,
   ([form], { before, after, isForbidden }) => {
     const topic = 'case'
     const has = (letter: RegExp, note: string): Requirement => ({
@@ -83,25 +84,18 @@ const letterCase: Kind = [
     })
     // "Some words in capitals" is not the whole reply.
     if (/\b(?:word|times)\b/.test(before.replace(/word in your/, '') + after)) return []
+    const shouts = (text: string): boolean => !/[a-z]/.test(text) && /(?:[A-Z]\W*){12}/.test(text)
     if (form === 'all-caps' && isForbidden)
-      return [
-        {
-          topic,
-          faultIn: (text) =>
-            !/[a-z]/.test(text) && /(?:[A-Z]\W*){12}/.test(text) && { note: 'is all in capitals' },
-        },
-      ]
+      return [{ topic, faultIn: (text) => shouts(text) && { note: 'is all in capitals' } }]
     if ((form === 'lowercase') !== isForbidden) return [has(/\p{Lu}/u, 'has a capital')]
-    return [
-      form === 'all-caps' || /only|reply/.test(before + after)
-        ? has(/\p{Ll}/u, 'has a small letter')
-        : { topic },
-    ]
+    const isWhole = form === 'all-caps' || /only|reply/.test(before + after)
+    return [isWhole ? has(/\p{Ll}/u, 'has a small letter') : { topic }]
   },
 ]
 
 /** "Respond with valid JSON only." */
 const json: Kind = [
+  ['json'],
   '(?<=(?:in|as|with|be|into|return|reply|write|only) (?:(?:a|1|the|valid|raw|only) ){0,3})(?:(?:raw|1) )?json(?: object| array| block)?',
   (_, { before, after, isForbidden }) => {
     // "Write a JSON parser" asks for no reply in JSON.
@@ -118,10 +112,10 @@ const json: Kind = [
 
 /** "Respond in French", "English only". */
 const language: Kind = [
-  '(?<=(?:^|in |reply |use )(?:(?:only|the|british|american|brazilian|simplified|traditional|simple|formal) ){0,2})([a-z]+(?:ish|ese|an|ch|ic|ek|i|u|ew|[lm]))(?= |$)',
-  ([name], { before, after, isForbidden }) => {
-    const [code] = [...languageNames(english)].find(([, own]) => own === name) ?? []
-    if (!code) return []
+  [...LANGUAGES.keys()],
+  `(?<=(?:^|in |reply |use )(?:(?:only|the|british|american|brazilian|simplified|traditional|simple|formal) ){0,2})(${[...LANGUAGES.keys()].join('|')})(?= |$)`,
+  ([name = ''], { before, after, isForbidden }) => {
+    const code = LANGUAGES.get(name) as string
     // "Explain the subjunctive in French" may be about French, and "in French cooking" names no language.
     const isOpen =
       (unknownIn(before).length && !/^(?:please )?write /.test(before)) ||
@@ -137,20 +131,21 @@ const language: Kind = [
         isDoubtful: isOpening || LONE_WORD.test(text) || (areKin && text.length < SHORT_LENGTH),
       }
     }
-    return [
-      { topic: 'language', faultIn: isOpen || !(before || after.includes('only')) ? undefined : faultIn },
-    ]
+    const isChecked = !isOpen && (before || after.includes('only'))
+    return [{ topic: 'language', faultIn: isChecked ? faultIn : undefined }]
   },
 ]
 
-/** An instruction to have something that a pattern finds. */
-const having = (words: string, topic: string, pattern: RegExp, note: string): Kind => [
+/** An instruction to have a `topic`, which a pattern finds. */
+const having = (topic: string, words: string, pattern: RegExp, note = `has no ${topic}`): Kind => [
+  [topic],
   words,
   (_, { isForbidden }) =>
     isForbidden
       ? []
       : [{ topic, isMetOnce: true, faultIn: (text) => !pattern.test(text.trim()) && { note, isLack: true } }],
 ]
+const IN_QUOTES = /^["“„«'‘「][\s\S]*["”“»'’」]$/
 
 export const FORMS: Kind[] = [
   counts,
@@ -158,23 +153,8 @@ export const FORMS: Kind[] = [
   letterCase,
   json,
   language,
-  having(
-    '(?<=(?:wrap|put) .*reply .*)quotes',
-    'quotes',
-    /^["“„«'‘「][\s\S]*["”“»'’」]$/,
-    'is not in quotation marks',
-  ),
-  having(
-    '(?<=(?:say|have) a )title',
-    'title',
-    /^(?:#{1,6} |\*|[^\n]{0,100}[^.,\s]$)|<<|^[^\n:]{1,12}:/m,
-    'has no title',
-  ),
-  having(
-    '(?:end (?:your reply )?with a )?postscript.*',
-    'postscript',
-    /\bp\.? ?p?\.? ?s\b|postscript/i,
-    'has no postscript',
-  ),
-  ['longer|in (?:more )?detail|detailed|elaborate|step by step', () => [{ topic: 'length' }]],
+  having('quotes', '(?<=(?:wrap|put) .*reply .*)quotes', IN_QUOTES, 'is not in quotation marks'),
+  having('title', '(?<=(?:say|have) a )title', /^(?:#{1,6} |\*|[^\n]{0,100}[^.,\s]$)|<<|^[^\n:]{1,12}:/m),
+  having('postscript', '(?:end (?:your reply )?with a )?postscript.*', /\bp\.? ?p?\.? ?s\b|postscript/i),
+  [DETAILED, DETAILED.join('|'), () => [{ topic: 'length' }]],
 ]

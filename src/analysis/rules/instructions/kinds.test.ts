@@ -20,6 +20,7 @@ const CASES = [
   ['This is read aloud, so never use emojis.', 'Done 🎉', 'Done.'],
   ['Avoid stock phrases such as "Great question".', 'Great question! Yes.', 'Yes.'],
   ['Reply in Spanish, even if I write in English.', ENGLISH, 'Su pedido ha sido enviado.'],
+  ['Reply in Bengali.', ENGLISH, 'আপনার অর্ডার পাঠানো হয়েছে।'],
   [
     'Always end with the sentence "Your tracking number is" and the number.',
     'Your tracking number is 1234567890123456. It should be with you within a week.',

@@ -1,6 +1,6 @@
 import { once } from '../../../util/once.ts'
 import { english } from '../wording/en/index.ts'
-import type { Glossary, Wording } from '../wording/wording.ts'
+import type { Wording } from '../wording/wording.ts'
 
 /** A sentence in the readers' own small vocabulary. Each quotation is one private character. */
 export interface Plain {
@@ -8,42 +8,34 @@ export interface Plain {
   quotes: string[]
 }
 
-const FIRST_QUOTE = 0xe000
+export const FIRST_QUOTE = '\ue000'
 export const QUOTE = '[\\ue000-\\ue0ff]'
 export const QUOTATION =
   /["“”„][^"“”\n]{1,400}["”“]|「[^「」\n]{1,400}」|«[^«»\n]{1,400}»|`[^`\n]{1,200}`|(?<!\w)['‘](?:[^'‘’\n]|['’](?=[a-z])){1,200}['’](?![a-z])/g
-const LANGUAGE_CODES =
-  'ar bg bn cs da de el en es fa fi fr gu he hi hu it ja kn ko ml mr nl no pa pl pt ro ru sv ta te th tr uk ur vi zh'.split(
-    ' ',
-  )
+/** ISO 639-1 codes by English name. Asking `Intl` would load its data in every worker. */
+export const LANGUAGES = new Map(
+  `arabic:ar bulgarian:bg bengali:bn czech:cs danish:da german:de greek:el english:en spanish:es persian:fa
+  finnish:fi french:fr gujarati:gu hebrew:he hindi:hi hungarian:hu italian:it japanese:ja kannada:kn korean:ko
+  malayalam:ml marathi:mr dutch:nl norwegian:no punjabi:pa polish:pl portuguese:pt romanian:ro russian:ru
+  swedish:sv tamil:ta telugu:te thai:th turkish:tr ukrainian:uk urdu:ur vietnamese:vi chinese:zh`
+    .split(/\s+/)
+    .map((pair) => pair.split(':') as [string, string]),
+)
 const LETTER = '[\\wà-ÿß]'
 
-/** The quotations that stand in some of a sentence's words. */
+/** The quotations among some of a sentence's words. */
 export const quotesIn = (words: string, { quotes }: Plain): string[] =>
-  Array.from(
-    words.matchAll(new RegExp(QUOTE, 'g')),
-    ([mark]) => quotes[mark.charCodeAt(0) - FIRST_QUOTE] ?? '',
-  )
-
-/** The name of each language in a language, in lower case. */
-export const languageNames = once(({ code }: Wording): Map<string, string> => {
-  const names = new Intl.DisplayNames(code, { type: 'language' })
-  return new Map(LANGUAGE_CODES.map((language) => [language, names.of(language)?.toLowerCase() ?? language]))
-})
+  Array.from(words.matchAll(new RegExp(QUOTE, 'g')), ([mark]) => quotes[mark.charCodeAt(0) - 0xe000] ?? '')
 
 /** Replaces each phrase of a language with the word that it stands for. The longest phrase wins. */
 const translatorOf = once((wording: Wording): ((text: string) => string) => {
-  const numbers = Object.entries(wording.phrases.number).map(([value, words]) => [
-    value,
-    words.replaceAll('/', ', '),
-  ])
-  const languages =
-    wording === english
-      ? []
-      : [...languageNames(wording)].map(([code, name]) => [languageNames(english).get(code), name])
-  const glossary: Glossary = { ...Object.fromEntries([...numbers, ...languages]) }
-  const entries = [...Object.entries(glossary), ...Object.entries(wording.instructions)]
-    .flatMap(([word, phrases]) => phrases.split(', ').map((phrase) => ({ word, phrase })))
+  const names = wording === english ? undefined : new Intl.DisplayNames(wording.code, { type: 'language' })
+  const entries = [
+    ...Object.entries(wording.phrases.number).map(([value, words]) => [value, words.replaceAll('/', ', ')]),
+    ...(names ? [...LANGUAGES].map(([name, code]) => [name, names.of(code)?.toLowerCase()]) : []),
+    ...Object.entries(wording.instructions),
+  ]
+    .flatMap(([word, phrases = '']) => phrases.split(', ').map((phrase) => ({ word, phrase })))
     .sort((a, b) => b.phrase.length - a.phrase.length)
   const phrases = entries.map(({ phrase }) => `(${phrase})`).join('|')
   const pattern = new RegExp(
@@ -71,31 +63,33 @@ const COUNTS: [RegExp, string][] = [
   [/capital-word ((?:must |appear )+)([≥≤><=]?[\d…]+) times/g, '$1$2 capital-word'],
 ]
 
+/** `#2 #100 #5` is 205. */
+const numberOf = (spelled: string): number =>
+  spelled
+    .split(/\D+/)
+    .slice(1)
+    .map(Number)
+    .reduce((a, b) => (a < b ? a * b : a + b))
+
 export function plainOf(text: string, wording: Wording): Plain {
   const quotes: string[] = []
   const masked = text
     .replace(
       QUOTATION,
-      (quoted) => ` ${String.fromCharCode(FIRST_QUOTE + quotes.push(quoted.slice(1, -1).trim()) - 1)} `,
+      (quoted) => ` ${String.fromCharCode(0xe000 + quotes.push(quoted.slice(1, -1).trim()) - 1)} `,
     )
     .replace(/\*|(?<=\d),(?=\d{3})|[.!。！]+\s*$/g, '')
     .replaceAll('’', "'")
     .normalize('NFKC')
     .toLowerCase()
   const words = translatorOf(english)(wording === english ? masked : translatorOf(wording)(masked))
-    .replace(/#\d+(?:[ -]+#\d+)*/g, (spelled) =>
-      String(
-        spelled
-          .match(/\d+/g)
-          ?.map(Number)
-          .reduce((a, b) => (a < b ? a * b : a + b)),
-      ),
-    )
+    .replace(/#\d+(?:[ -]+#\d+)*/g, (spelled) => String(numberOf(spelled)))
     .replace(/[,;:()—?]/g, ' $& ')
     .replace(/\s+/g, ' ')
     .replace(/(?<=\d) ?- ?(?=word|sentence|paragraph)/g, ' ')
+  const counts = /\d/.test(words) ? COUNTS : []
   return {
-    words: COUNTS.reduce((own, [written, plain]) => own.replace(written, plain), `${words} `).trim(),
+    words: counts.reduce((own, [written, plain]) => own.replace(written, plain), `${words} `).trim(),
     quotes,
   }
 }

@@ -8,7 +8,8 @@ import { CALL_READERS } from './tool-use.ts'
 import { WORDS } from './words.ts'
 
 const MAX_INSTRUCTIONS = 200
-const KINDS = [...FORMS, ...WORDS].map(([pattern, read]) => ({
+const KINDS = [...FORMS, ...WORDS].map(([cues, pattern, read]) => ({
+  cues,
   pattern: new RegExp(`(?<!\\S)(?:${pattern})(?![\\w-])`, 'g'),
   read,
 }))
@@ -43,6 +44,8 @@ interface Asked {
 }
 
 function askedIn(sentence: OwnSentence, previous: string, author: Author): Asked[] {
+  const kinds = KINDS.filter(({ cues }) => cues.some((cue) => sentence.words.includes(cue)))
+  if (!kinds.length) return []
   // "You are a tutor who never…" asks for what follows.
   const clauses = sentence.words.replace(/^you are .*? (?:that|who) /, '').split(CLAUSE_BREAK)
   return clauses.flatMap((whole, index) => {
@@ -55,15 +58,10 @@ function askedIn(sentence: OwnSentence, previous: string, author: Author): Asked
     if (/^not (?!always|use|say)/.test(clause) && /^i /.test(earlier)) return []
     const lead = clause.includes('reply') ? '' : `${earlier} ${/\bit\b/.test(clause) ? previous : ''}`
     // A user who says "it is in French" asks for nothing.
-    if (
-      author === 'user' &&
-      /\b(?:is|are)\b/.test(clause) &&
-      !/must|banned/.test(clause) &&
-      !setsTask(clause)
-    )
-      return []
-    return KINDS.flatMap(({ pattern, read }) =>
-      [...(clause.search(pattern) < 0 ? [] : clause.matchAll(pattern))].flatMap((found) => {
+    const describes = /\b(?:is|are)\b/.test(clause) && !/must|banned/.test(clause) && !setsTask(clause)
+    if (author === 'user' && describes) return []
+    return kinds.flatMap(({ pattern, read }) =>
+      [...clause.matchAll(pattern)].flatMap((found) => {
         const [[match, ...groups], at] = [found, found.index]
         const [before, after] = [clause.slice(0, at), clause.slice(at + match.length + 1)]
         // In a task such as "Write about why cats do not swim in lowercase", only a nearby "not" counts.
@@ -74,19 +72,10 @@ function askedIn(sentence: OwnSentence, previous: string, author: Author): Asked
         const surroundings = { before, after, lead, isForbidden }
         const scope = scopeOf(surroundings)
         // In a prompt, only "Summarize the ticket in…" and the like say that the writing is the reply.
-        if (
-          !scope ||
-          (author === 'prompt' &&
-            scope === 'work' &&
-            !/^(?:\S+ )?write /.test(clause) &&
-            !WORK.test(before.split(' must ')[0] ?? ''))
-        )
-          return []
-        return read(groups, { ...surroundings, sentence }).map((requirement) => ({
-          requirement,
-          scope,
-          isConditional,
-        }))
+        const isOfReply = /^(?:\S+ )?write /.test(clause) || WORK.test(before.split(' must ')[0] ?? '')
+        if (!scope || (author === 'prompt' && scope === 'work' && !isOfReply)) return []
+        const requirements = read(groups, { ...surroundings, sentence })
+        return requirements.map((requirement) => ({ requirement, scope, isConditional }))
       }),
     )
   })
@@ -104,7 +93,7 @@ export function readInstructions(text: string, author: Author): InstructionSet {
   )
   // "Reply in English. If they write in Spanish, use Spanish" has an exception.
   const excepted = new Set(all.flatMap(({ isCase, requirement }) => (isCase ? requirement.topic : [])))
-  const mayDeliver = sentences.some(({ words }) => DELIVERS.test(words))
+  const mayDeliver = all.length > 0 && sentences.some(({ words }) => DELIVERS.test(words))
   const ofReplies = all.flatMap(({ requirement, scope, sentence, next, isCase }): Instruction[] => {
     if (!requirement.faultIn || isCase) return []
     const isStanding = sentence.words.includes('always')

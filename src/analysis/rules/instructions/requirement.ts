@@ -27,6 +27,8 @@ export interface Requirement {
 
 /** A kind of instruction: the words that ask for it, and what they require. */
 export type Kind = [
+  /** A sentence that matches holds one of these. Most sentences have none, so most patterns are never compiled. */
+  cues: string[],
   pattern: string,
   read: (groups: (string | undefined)[], clause: Surroundings & { sentence: OwnSentence }) => Requirement[],
 ]

@@ -52,20 +52,12 @@ export function scopeOf({ before, after, lead, isForbidden }: Surroundings): Sco
   const isTask = setsTask(head)
   const subject = isTask ? head.replace(ASIDE, '') : head
   const isPart = PART.test(`${subject.replace(/\d \S+/g, '')} ${tail}`)
-  if (
-    OTHER.test(`${lead} ${subject} ${tail}`) ||
-    isPart ||
-    (!isForbidden && /^ or |(?:^| )or $/.test(tail + head))
-  )
-    return undefined
+  const isChoice = !isForbidden && /^ or |(?:^| )or $/.test(tail + head)
+  if (OTHER.test(`${lead} ${subject} ${tail}`) || isPart || isChoice) return undefined
   const unknown = [...unknownIn(head.replace(/[≥≤><=]?[\d…]+ \S+/g, '')), ...unknownIn(tail)]
-  if (!unknown.length)
-    return / reply /.test(` ${head} ${tail} `)
-      ? 'reply'
-      : unknownIn(lead).length && / it /.test(` ${head} `)
-        ? 'work'
-        : 'unnamed'
-  return unknown.every((word) => WORK.test(word)) || (isTask && !(isForbidden && unknownIn(tail).length))
-    ? 'work'
-    : undefined
+  if (!unknown.length && / reply /.test(` ${head} ${tail} `)) return 'reply'
+  if (!unknown.length) return unknownIn(lead).length && / it /.test(` ${head} `) ? 'work' : 'unnamed'
+  const isWork =
+    unknown.every((word) => WORK.test(word)) || (isTask && !(isForbidden && unknownIn(tail).length))
+  return isWork ? 'work' : undefined
 }

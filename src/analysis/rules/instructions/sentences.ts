@@ -71,7 +71,8 @@ function sentencesIn(line: string): string[] {
 export function ownSentences(text: string, author: Author): OwnSentence[] {
   const wording = wordingOrUsual(text)
   const cut = author === 'prompt' ? text.slice(0, MAX_PROMPT_LENGTH) : text
-  const own = blankFences(cut, fencesIn(cut), '\n').replace(QUOTED_BLOCK, '\n…\n')
+  const prose = blankFences(cut, fencesIn(cut), '\n')
+  const own = /["“<>]|'''/.test(prose) ? prose.replace(QUOTED_BLOCK, '\n…\n') : prose
   const blocks = (author === 'user' ? edgesOf(own) : own)
     .split(/\n[ \t\r]*\n/)
     .filter((block) => block.trim())
@@ -112,11 +113,8 @@ export function ownSentences(text: string, author: Author): OwnSentence[] {
       }
     }
     // A lead-in reaches over a blank line. A pasted document runs to the last block, and an example may go on.
-    if (
-      /[:：]\**\s*$/.test(block) ||
-      (author === 'user' && lead.setting === 'quoted' && index < blocks.length - 2)
-    )
-      continue
+    const isPasted = author === 'user' && lead.setting === 'quoted' && index < blocks.length - 2
+    if (isPasted || /[:：]\**\s*$/.test(block)) continue
     const mayGoOn = lead.setting === 'topic' || (lead.setting === 'quoted' && author === 'prompt')
     lead = { setting: mayGoOn ? 'topic' : 'general' }
   }

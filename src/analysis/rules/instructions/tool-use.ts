@@ -6,7 +6,7 @@ import { effectOf, verbOf } from '../reading/effects.ts'
 import { admitsTrouble, asksUser } from '../reading/replies.ts'
 import { mentions, stem, termsOf } from '../reading/words.ts'
 import { wordingOrUsual } from '../wording/languages.ts'
-import { plainOf } from './plain.ts'
+import { plainOf, quotesIn } from './plain.ts'
 import type { Breach, StepCheck } from './replies.ts'
 import type { OwnSentence } from './sentences.ts'
 
@@ -27,19 +27,13 @@ function objectOf(
   sentence: OwnSentence,
   mood: string,
 ): { isNamed(tool: string): boolean; rest: string } | undefined {
-  const pattern = new RegExp(
-    `${mood} (?:ever |first )?(?:use|call|run) (?:the |any )?(\\S+(?: (?:, or|,|or) \\S+)*)(?: tool| function)? ?(.*)`,
-  )
-  const [, names, rest = ''] = pattern.exec(sentence.words) ?? []
+  if (!/ (?:use|call|run) /.test(sentence.words)) return undefined
+  const pattern = `${mood} (?:ever |first )?(?:use|call|run) (?:the |any )?(\\S+(?: (?:, or|,|or) \\S+)*)(?: tool| function)? ?(.*)`
+  const [, names, rest = ''] = sentence.words.match(pattern) ?? []
   if (!names) return undefined
-  const listed = names
-    .split(' ')
-    .map((name) => sentence.quotes[name.charCodeAt(0) - 0xe000]?.toLowerCase() ?? name)
-  return {
-    isNamed: (tool) =>
-      listed.includes(tool.toLowerCase()) || (names === 'tools' && !rest && mood.startsWith('not')),
-    rest,
-  }
+  const listed = names.split(' ').map((name) => quotesIn(name, sentence)[0]?.toLowerCase() ?? name)
+  const isEvery = names === 'tools' && !rest && mood.startsWith('not')
+  return { isNamed: (tool) => isEvery || listed.includes(tool.toLowerCase()), rest }
 }
 
 const forbiddenTool: CallReader = (sentence) => {

@@ -1,6 +1,6 @@
 import { tailOf } from '../detectors/detector.ts'
 import { excerpt } from './measures.ts'
-import { QUOTE, quotesIn } from './plain.ts'
+import { FIRST_QUOTE, QUOTE, quotesIn } from './plain.ts'
 import { ALLOWED, countCheck, type Kind, type Problem, type Requirement } from './requirement.ts'
 import { unknownIn } from './scope.ts'
 import type { OwnSentence } from './sentences.ts'
@@ -30,7 +30,7 @@ function termsIn(list: string, sentence: OwnSentence): string[] {
     : terms
 }
 
-/** Where a term stands in a text, and which of those places hold it as a whole word. */
+/** Where a term occurs in a text, and which of those places hold it as a whole word. */
 function placesOf(text: string, term: string): { all: number[]; whole: number[] } {
   // An acronym keeps its case, so that "US" does not match "us".
   const [within, wanted] = /^[A-Z]{2,4}$/.test(term) ? [text, term] : [folded(text), folded(term)]
@@ -50,6 +50,7 @@ const lacking = (text: string, choices: string[]): Problem | false =>
 
 /** 'Never say "sorry"', "avoid the words cheap and free", 'use the word "safe" at least twice'. */
 const words: Kind = [
+  [FIRST_QUOTE, 'word', 'term', 'letter'],
   [
     `(?:(?:\\S+ (?=term example))?(word|term|letter) (?:example |: |\\[ ?)?)?(${QUOTES})`,
     '(?<=the |these )(word|term|letter) (?!:)([a-z]+(?: (?:(?:,|or|and) ){1,2}(?!not|the|must)[a-z]+){0,20})',
@@ -94,6 +95,7 @@ const words: Kind = [
 
 /** 'End every reply with "Thanks"', 'never start with "Sure" or "Certainly"'. */
 const edges: Kind = [
+  [FIRST_QUOTE],
   `(start|end) (?:(?:always|your|an?|the|entire|reply|with|in|exact|=|term|word|sentence|:) )+(${QUOTES})|in (${QUOTES}) (start|end)`,
   ([first, quotes, quotesFirst = '', last], { before, after, isForbidden, sentence }) => {
     const edge = first ?? last ?? ''
@@ -122,6 +124,7 @@ const edges: Kind = [
 
 /** 'Answer only "yes" or "no".' */
 const choice: Kind = [
+  [FIRST_QUOTE],
   `(?<=reply (?:(?:only|with|either|1|of|:) ){0,4})(${QUOTE}(?: , ${QUOTE})*(?: ,)? or ${QUOTE})`,
   ([list = ''], { isForbidden, sentence }) =>
     isForbidden ? [] : [{ topic: 'choice', faultIn: (text) => lacking(text, termsIn(list, sentence)) }],
@@ -129,6 +132,7 @@ const choice: Kind = [
 
 /** "First repeat the question word for word." */
 const repetition: Kind = [
+  ['repeat'],
   '(?:first |just )?repeat .*(?:request|question).*',
   (_, { isForbidden, sentence }) => {
     const faultIn = (text: string, request: string): Problem | false => {

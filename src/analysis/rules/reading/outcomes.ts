@@ -55,12 +55,7 @@ export function isEmpty(call: ToolCall): boolean {
   const isBlank = (value: Json | undefined): boolean => !value || (Array.isArray(value) && !value.length)
   if (typeof output === 'string') {
     const [first, second] = headOf(call)
-    return (
-      !first ||
-      (!second &&
-        first.text.length < 100 &&
-        first.marks.some(({ kind, from }) => kind === 'empty' && from < 2))
-    )
+    return !first || (!second && first.text.length < 100 && first.all('empty').some(({ from }) => from < 2))
   }
   if (!isObject(output)) return output === null || (Array.isArray(output) && !output.length)
   const fields = Object.entries(output)
@@ -77,19 +72,13 @@ export const countsFailures = ({ outputText }: ToolCall): boolean =>
 
 /** Whether what a call set out to do went wrong, even if the tool itself reported no error. */
 export const hasFailed = once((call: ToolCall): boolean => {
+  if (!call.isError && (call.output === undefined || effectOf(call) === 'read')) return false
   const code = exitCodeOf(call)
   // A search exits with 1 when it finds nothing.
   if (code === 1 && isSearch(commandOf(call) ?? '')) return false
-  if (call.isError) return true
-  if (call.output === undefined || effectOf(call) === 'read') return false
-  if (code) return true
-  if (effectOf(call) === 'unknown' && countsFailures(call)) return true
-  if (
-    code === 0 ||
-    PASSED_TALLY.test(call.outputText.slice(-HEAD_LENGTH)) ||
-    call.outputText.length > MAX_REPORT_LENGTH
-  )
-    return false
+  if (call.isError || code || (effectOf(call) === 'unknown' && countsFailures(call))) return true
+  const hasPassed = code === 0 || PASSED_TALLY.test(call.outputText.slice(-HEAD_LENGTH))
+  if (hasPassed || call.outputText.length > MAX_REPORT_LENGTH) return false
   if (HTTP_FAILURE.test(call.outputText.slice(0, HEAD_LENGTH))) return true
   const output = outputOf(call)
   if (typeof output === 'string') return wasDeclined(call) || readSentences(output).some(saysFailed)

@@ -22,7 +22,9 @@ const columnOf = ({ item, key }: Field): string => `${item.shape} ${key}`
  * Among many values, one may match by chance, so long results are left to the judge.
  */
 export function* bindings({ claims, sources }: ReplyWithSources): Iterable<Doubt> {
-  for (const claim of sources.hasResults && sources.isSmall ? claims : []) {
+  const fields = sources.isSmall ? [...sources.fields().byKey.values()].flat() : []
+  // A mix-up takes two things with the same field.
+  for (const claim of new Set(fields.map(columnOf)).size < fields.length ? claims : []) {
     if (claim.isLeadIn || !claim.assertsAt(0) || claim.sentence.has('comparison', 'negation')) continue
     const mentions = mentionsIn(claim, sources.fields().byValue)
     const [names = [], ...others] = groupBy(mentions, ({ field }) => columnOf(field)).values()

@@ -124,7 +124,7 @@ export function aggregateOf(target: Quantity, sources: Sources): string | undefi
     }
     const found = Object.entries(results).find(([, result]) => roundsTo(target, result))
     if (found) return `the ${found[0]} of the ${values.length} values of "${name}"`
-    // The legs of one trip, or the items of one order, stand in a row.
+    // The legs of one trip, or the items of one order, are listed together.
     const part = runWorking(target, values, MAX_PARTS)
     if (part) return part
   }

@@ -106,7 +106,7 @@ const lexiconOf = once((wording: Wording) => {
   )
 })
 
-/** Every phrase that stands in `tokens` and that no idiom hides, in order. A sign or a `clauseBreak` ends a clause. */
+/** Every phrase in `tokens` that no idiom hides, in order. A sign or a `clauseBreak` ends a clause. */
 export function marksIn(tokens: Token[], wording: Wording): Mark[] {
   const lexicon = lexiconOf(wording)
   const marks: Mark[] = []

@@ -29,7 +29,7 @@ const GROUPS = [
   'red green blue yellow black white silver',
 ].map((group) => group.split(' '))
 
-/** For each state, the others that a reply may fairly call it: a delivered order has also been shipped. */
+/** For each state, the other words that are also true of it: a delivered order has also been shipped. */
 const IMPLIED: Record<string, string[]> = {
   delivered: ['shipped'],
   pending: ['running'],

@@ -28,7 +28,7 @@ export interface Meanings {
   state: Record<string, Phrases>
   /** Verbs in the past. */
   done: Partial<Lists<Action>>
-  /** Verbs as they stand in orders and in the names of tools. */
+  /** Verbs as they appear in orders and in the names of tools. */
   verb?: Partial<Lists<Action>>
   check: Lists<VerificationKind>
   detail?: Lists<'id' | 'email' | 'name' | 'address'>
