@@ -19,6 +19,10 @@ export async function attach(project: TestProject, own: PluginOptions): Promise<
   const options = { ...own, redact: [...new Set([...redact, ...(own.redact ?? [])])] }
   const isFirst = !evals.projects.size
   evals.projects.set(project, options)
+  // V8's coverage is less precise on cached code.
+  Object.assign(project.config.environmentOptions?.tracegate ?? {}, {
+    cachesCode: !vitest.config.coverage.enabled,
+  })
   const mark = innerMarkOf(vitest)
   evals.send({ ...REPLAY, ...mark?.api })
   if (isFirst && !mark) vitest.config.reporters.push(new TracegateReporter(vitest, options))
