@@ -1,6 +1,5 @@
 import { resolve } from 'node:path'
-import type { ImportedRun } from '../import/read-traces.ts'
-import { entriesOf } from '../import/read-traces.ts'
+import { entriesOf, type ImportedRun } from '../import/read-traces.ts'
 import { chunksOf, filesOf, nameOf } from '../import/sources.ts'
 import { readEach } from '../import/trace-files.ts'
 import type { Run } from '../trace/view.ts'

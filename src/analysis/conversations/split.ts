@@ -1,8 +1,7 @@
 import { hasSeveralAgents } from '../../trace/agents/links.ts'
 import { inferStatus, lastAnswer, type Run, type Step } from '../../trace/view.ts'
 import { once } from '../../util/once.ts'
-import type { Conversation } from './conversation.ts'
-import { requestsOf } from './conversation.ts'
+import { type Conversation, requestsOf } from './conversation.ts'
 
 /**
  * The most earlier steps that an aside inherits.

@@ -12,7 +12,7 @@ export const FIRST_QUOTE = '\ue000'
 export const QUOTE = '[\\ue000-\\ue0ff]'
 export const QUOTATION =
   /["“”„][^"“”\n]{1,400}["”“]|「[^「」\n]{1,400}」|«[^«»\n]{1,400}»|`[^`\n]{1,200}`|(?<!\w)['‘](?:[^'‘’\n]|['’](?=[a-z])){1,200}['’](?![a-z])/g
-/** ISO 639-1 codes by English name. Asking `Intl` would load its data in every worker. */
+/** ISO 639-1 codes by English name. `Intl` has these names too, but its data is slow to load. */
 export const LANGUAGES = new Map(
   `arabic:ar bulgarian:bg bengali:bn czech:cs danish:da german:de greek:el english:en spanish:es persian:fa
   finnish:fi french:fr gujarati:gu hebrew:he hindi:hi hungarian:hu italian:it japanese:ja kannada:kn korean:ko

@@ -4,8 +4,7 @@ import { type Field, valueKey } from '../context/fields.ts'
 import type { Sources } from '../context/sources.ts'
 import { valuesOf } from '../values/values.ts'
 import { functionWordsOf } from '../wording/languages.ts'
-import type { ReplyWithSources } from './doubt.ts'
-import { contradicted, type Doubt } from './doubt.ts'
+import { contradicted, type Doubt, type ReplyWithSources } from './doubt.ts'
 
 const MAX_TOKENS = 6
 

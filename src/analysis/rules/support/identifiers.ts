@@ -1,8 +1,7 @@
 import type { Claim } from '../claims/claim.ts'
 import type { Sources } from '../context/sources.ts'
 import { isNumeric, isOpaque } from '../values/identifiers.ts'
-import type { Location, Written } from '../values/locations.ts'
-import { writtenIn } from '../values/locations.ts'
+import { type Location, type Written, writtenIn } from '../values/locations.ts'
 import { isLabelled, valuesOf } from '../values/values.ts'
 import { type Doubt, type ReplyWithSources, unsourced } from './doubt.ts'
 

@@ -6,8 +6,7 @@ import { DAY_MINUTES, DAY_MS, type Day, dayOf, timestampOf } from '../values/mom
 import { valuesOf } from '../values/values.ts'
 import { UNITS } from '../wording/units.ts'
 import { hasFewNumbers } from './derivation.ts'
-import type { ReplyWithSources } from './doubt.ts'
-import { type Doubt, unsourced } from './doubt.ts'
+import { type Doubt, type ReplyWithSources, unsourced } from './doubt.ts'
 import { isLookedUp } from './subject.ts'
 
 const LATEST_MOMENTS = 20

@@ -5,8 +5,7 @@ import { stem, wordsOf } from '../reading/words.ts'
 import { valuesOf } from '../values/values.ts'
 import { functionWordsOf } from '../wording/languages.ts'
 import type { Token } from '../wording/lexicon.ts'
-import type { ReplyWithSources } from './doubt.ts'
-import { type Doubt, unsourced } from './doubt.ts'
+import { type Doubt, type ReplyWithSources, unsourced } from './doubt.ts'
 
 const QUOTATION = /(?<![\w.,!?])["“„«「] ?([^"“”«»「」\n]{8,300}?) ?(?:["”“»」]|$)/g
 const MIN_QUOTED_WORDS = 3

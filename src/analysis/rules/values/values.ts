@@ -3,8 +3,7 @@ import type { Sentence } from '../reading/sentence.ts'
 import { type Figure, figuresIn } from './figures.ts'
 import { identifiersIn, isNumeric, isOpaque } from './identifiers.ts'
 import { type Location, locationsIn, type Written, without, writtenIn } from './locations.ts'
-import type { Day, WrittenMoment } from './moments.ts'
-import { datesIn, timesIn } from './moments.ts'
+import { type Day, datesIn, timesIn, type WrittenMoment } from './moments.ts'
 
 const PHONE_NUMBER =
   /(?<![\w.,-])(?:\+\d{1,3}(?:[ .-]?\(?\d{1,4}\)?){2,5}|\(\d{3}\) ?\d{3}[ .-]\d{4}|0\d{1,4}(?:[ .]\d{2,4}){2,4})(?![\w-])/g
