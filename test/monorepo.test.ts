@@ -108,3 +108,17 @@ test.each([
   const confirmed = await project.cli(['confirm', '--json'], model.env)
   expect(JSON.parse(confirmed.stdout).tasks, confirmed.output).toMatchObject([{ verdict: 'regression' }])
 })
+
+test("a secret in a package's .env is hidden, though it never enters the environment", async () => {
+  const secret = 'plum-Otter-4471-lamp'
+  const model = await startModel(() => `It is ${secret}`)
+  const project = createProject({
+    'vitest.config.ts': config(undefined, PROJECTS),
+    'packages/a/vitest.config.ts': withoutPlugin(''),
+    'packages/a/.env': `DB_PASSWORD=${secret}`,
+    'packages/a/a.eval.ts':
+      "import { defineEval } from 'tracegate'\ndefineEval('a', { tasks: ['Hi'], threshold: 0 })",
+  })
+  expect((await project.run(['.eval.'], model.env)).code).toBe(0)
+  expect(Object.values(project.snapshots()).join()).toContain('It is [REDACTED')
+})

@@ -36,6 +36,8 @@ export interface HiddenRun {
 export interface RunEnvironment extends Omit<EnvironmentOptions, 'budget'> {
   /** The directory that stored paths are relative to. */
   root: string
+  /** Other folders whose `.env` files may hold secrets, such as a monorepo's package. */
+  envFolders?: string[]
   /** The text of the test's file. */
   source?(): string
   /** Where a task's image files are found. By default, that is in `root`. */
@@ -90,13 +92,17 @@ export function redactorFor(
     env,
     redact,
     root = process.cwd(),
+    envFolders = [],
     onSecret,
     variables = process.env,
-  }: Pick<RunEnvironment, 'env' | 'redact' | 'onSecret'> & { root?: string; variables?: NodeJS.ProcessEnv },
+  }: Pick<RunEnvironment, 'env' | 'redact' | 'envFolders' | 'onSecret'> & {
+    root?: string
+    variables?: NodeJS.ProcessEnv
+  },
   ...models: (Model | boolean | undefined)[]
 ): Redactor {
   const recognizer = new Recognizer(onSecret)
-  recognizer.addVariables(envFilesIn(root))
+  for (const folder of new Set([root, ...envFolders])) recognizer.addVariables(envFilesIn(folder))
   recognizer.addVariables(variables)
   const redactor = new Redactor(redact, recognizer)
   const options = models.filter((model) => typeof model === 'object')

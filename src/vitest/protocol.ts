@@ -31,6 +31,7 @@ export interface WorkerSettings extends Omit<EnvironmentOptions, 'budget'> {
   /** In CI, with `TRACEGATE_MODE=replay` and after a save in watch mode: not even a hook may call a model. */
   onlyReplays: boolean
   envFiles: { envDirectory: string; envMode: string }
+  envFolders: string[]
   /** The socket of the main process, which keeps the run's budget. */
   address: string
   experiment?: Experiment

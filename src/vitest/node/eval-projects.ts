@@ -35,6 +35,7 @@ export class EvalProjects {
   send(run: RunSettings): void {
     for (const [project, { model, judge, decidedBy, ignore, threshold, redact, prices, http }] of this
       .projects) {
+      const envFiles = project.config.environmentOptions.tracegate as WorkerSettings['envFiles']
       project.provide('tracegate', {
         root: project.vitest.config.root,
         nameSeparator: nameSeparator(project.vitest),
@@ -47,7 +48,8 @@ export class EvalProjects {
         prices,
         http,
         ...run,
-        envFiles: project.config.environmentOptions.tracegate as WorkerSettings['envFiles'],
+        envFiles,
+        envFolders: [envFiles.envDirectory, project.config.root],
       })
     }
   }

@@ -52,11 +52,12 @@ export class TestScope {
   #captures = 0
 
   constructor({ task, signal }: TestContext) {
-    const { root, redact, prices, http, model, judge } = this.#settings
+    const { root, envFolders, redact, prices, http, model, judge } = this.#settings
     // On Vitest 4, the signal of an attempt that timed out stays aborted during the retry.
     const cancellation = Cancellation.following(signal.aborted ? undefined : signal)
     this.environment = {
       root,
+      envFolders,
       source: () => sourceOf(task.file),
       imageFiles: { folder: dirname(task.file.filepath), onFile: (file) => inputFiles.add(file) },
       redact,
