@@ -6,7 +6,7 @@ import { createProject, REPO } from './helpers/project.ts'
 
 const manual = readFileSync(join(REPO, 'docs/cli.md'), 'utf8')
 
-test.each([...commands.keys()])(
+test.each(Object.keys(commands))(
   '%s has help with an example and exit codes, and is in the manual',
   async (name) => {
     const project = createProject()

@@ -57,9 +57,7 @@ export async function addGenerated(
   const writer = new TaskWriter(material, rowsIn(file), secrets.redactor())
   const complete = completerFor(model, environment)
   const calls = Math.ceil(count / TASKS_PER_CALL) + SPARE_CALLS
-  warn(
-    printable(`Asking "${resolved.id}" for ${plural(count, 'task')}, in at most ${plural(calls, 'call')}.`),
-  )
+  warn(`Asking "${resolved.id}" for ${plural(count, 'task')}, in at most ${plural(calls, 'call')}.`)
 
   let added = 0
   let problem = 'The model wrote no more tasks that could be used.'

@@ -15,33 +15,33 @@ import { displayPath } from '../util/files.ts'
 import { type JsonObject, textOf } from '../util/json.ts'
 import { is } from '../util/options.ts'
 import { looseKey, oneLine, plural, printable } from '../util/text.ts'
-import { checkedNumber } from './command.ts'
-import { MODEL_FLAGS, modelFrom } from './model-flags.ts'
+import { MAX_CALLS, MODEL_FLAGS, modelFrom } from './model-flags.ts'
 import { print } from './output.ts'
 import { defineTraceCommand } from './secrets.ts'
-import { filesAndOutput, sourcesFor } from './trace-files.ts'
+import { FILES_USAGE, filesAndOutput, sourcesFor } from './trace-files.ts'
 
 const MAX_LISTED = 10
 const ATTACHMENT = /\[\w{0,12}(?:image|audio|file|document)\w{0,12}\]/
 
-export const add = defineTraceCommand({
-  usage: 'FILE... --to DATASET [flags]',
+export const command = defineTraceCommand({
+  usage: `--to DATASET ${FILES_USAGE}`,
   example: 'tracegate add logs/complaint.json --to evals/support.jsonl',
   flags: {
     to: { value: 'DATASET', help: 'The .csv, .tsv, .json or .jsonl file to add to, or to create' },
-    id: { value: 'TEXT', help: 'Only the traces whose id holds this text' },
-    turn: { value: 'N', help: "Which of the user's messages is the input. The default is the last" },
-    generate: { value: 'N', help: "Have a model write N tasks for the traces' prompts and tools" },
+    id: { value: 'TEXT', help: 'Only the traces whose id contains this text' },
+    turn: {
+      value: 'N',
+      number: is.count,
+      help: "Use the user's Nth message as the input (default: the last)",
+    },
+    generate: { value: 'N', number: is.count, help: "Have a model write N new tasks for the traces' agent" },
     ...MODEL_FLAGS,
-    'max-calls': { value: 'N', help: "The most model calls, in place of the config's budget.calls" },
+    'max-calls': MAX_CALLS,
   },
   folders: ({ to }) => (to ? [dirname(resolve(to))] : []),
   async run(sources, flags, secrets) {
-    const { to, id = '' } = flags
+    const { to, id = '', turn, generate: count, 'max-calls': maxCalls } = flags
     if (!to) throw new TracegateError('config', 'Name the dataset: tracegate add FILE --to evals/tasks.jsonl')
-    const turn = checkedNumber('turn', flags.turn, is.count)
-    const count = checkedNumber('generate', flags.generate, is.count)
-    const maxCalls = checkedNumber('max-calls', flags['max-calls'], is.nonNegative)
     const file = resolve(to)
     const fix = 'Give --to a dataset.'
     const { files, output } = await filesAndOutput(sourcesFor('add', sources), file, {

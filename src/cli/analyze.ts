@@ -11,26 +11,27 @@ import { TracegateError } from '../util/errors.ts'
 import type { Flag, FlagValues } from '../util/flags.ts'
 import { didYouMean, is } from '../util/options.ts'
 import { oneLine, plural } from '../util/text.ts'
-import { agentFiles, CAPTURE_FLAGS, captureFromFlags } from './capture.ts'
-import { checkedNumber, EXIT_ERROR, EXIT_GATE } from './command.ts'
-import { JUDGE_FLAGS, judgeFrom } from './model-flags.ts'
+import { AGENT_FLAGS, agentFiles, captureFromFlags } from './capture.ts'
+import { checkNeeds, EXIT_ERROR, EXIT_GATE } from './command.ts'
+import { JUDGE_FLAGS, judgeFrom, MODEL_FLAGS } from './model-flags.ts'
 import { print, printJson, warn } from './output.ts'
 import { defineTraceCommand, type RedactedRun, type Secrets } from './secrets.ts'
-import { filesAndOutput, sourcesFor } from './trace-files.ts'
+import { FILES_USAGE, filesAndOutput, sourcesFor } from './trace-files.ts'
 
 const FLAGS = {
   json: { help: 'Print one JSON line for each trace' },
-  output: { value: 'FILE', short: 'o', help: 'Write the report here, not to standard output' },
-  threshold: { value: 'N', help: 'Exit 1 if a trace scores below N' },
+  output: { value: 'FILE', short: 'o', help: 'Write the report to a file' },
+  threshold: { value: 'N', number: is.score, help: 'Exit 1 if a trace scores below N' },
   'fail-on': {
     value: 'WHAT',
     multiple: true,
-    help: 'Exit 1 on a finding of this pattern, of this severity or worse, or "any"',
+    help: `Exit 1 on a pattern, such as hallucination, on a severity (${SEVERITIES.join(', ')}) or on "any"`,
   },
   judge: { help: 'Also ask a model to judge each trace' },
   ...JUDGE_FLAGS,
-  task: { value: 'TASK', help: 'Run this task against the model, and analyze that run' },
-  ...CAPTURE_FLAGS,
+  ...MODEL_FLAGS,
+  task: { value: 'TASK', help: 'Run an agent on this task, and analyze that run instead of files' },
+  ...AGENT_FLAGS,
 } as const satisfies Record<string, Flag>
 
 const ADD_JUDGE = 'Add --judge --model ID'
@@ -40,8 +41,8 @@ type Flags = FlagValues<typeof FLAGS>
 /** `notJudged` says why the judge gave no verdict, so that the analysis is the rules' alone. */
 type Reported = Trace & { notJudged?: string }
 
-export const analyze = defineTraceCommand({
-  usage: 'FILE... [flags]    (files, folders, globs, or - for standard input)',
+export const command = defineTraceCommand({
+  usage: FILES_USAGE,
   example: 'tracegate analyze logs/*.jsonl --fail-on hallucination',
   flags: FLAGS,
   async run(sources, flags, secrets) {
@@ -136,15 +137,11 @@ async function runsFrom(
   flags: Flags,
   secrets: Secrets,
 ): Promise<{ runs: AsyncIterable<Run>; output?: OutputFile }> {
-  const { task, judge } = flags
-  const check = (names: (keyof Flags)[], isMet: boolean, needed: string): void => {
-    const stray = names.find((name) => flags[name] !== undefined)
-    if (stray && !isMet) throw new TracegateError('config', `--${stray} needs ${needed}.`)
-  }
+  const { task } = flags
   const hasTask = task !== undefined
-  check(['system', 'tools', 'max-turns'], hasTask, '--task')
-  check(['model', 'base-url', 'api'], hasTask || Boolean(judge), '--judge or --task')
-  check(['max-calls', 'concurrency'], Boolean(judge), '--judge')
+  checkNeeds(flags, AGENT_FLAGS, 'task')
+  checkNeeds(flags, MODEL_FLAGS, 'judge', 'task')
+  checkNeeds(flags, JUDGE_FLAGS, 'judge')
   if (hasTask && sources.length)
     throw new TracegateError('config', 'Give analyze either files or --task, not both.')
 
@@ -160,7 +157,7 @@ async function runsFrom(
 
 /** Says why an analysis fails the gate, if it does. */
 function gateFrom(flags: Flags): (trace: Trace) => string | undefined {
-  const threshold = checkedNumber('threshold', flags.threshold, is.score)
+  const { threshold } = flags
   const valid = [...PATTERN_NAMES, ...SEVERITIES, 'any']
   const triggers = (flags['fail-on'] ?? []).flatMap((list) => list.split(',')).map((word) => word.trim())
   const unknown = triggers.find((word) => !valid.includes(word))

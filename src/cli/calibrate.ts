@@ -1,37 +1,34 @@
 import { calibrationOf } from '../calibrate/calibrate.ts'
 import { formatCalibration } from '../report/terminal/calibration.ts'
 import { terminalOf } from '../report/terminal/terminal.ts'
-import { TracegateError } from '../util/errors.ts'
 import { is } from '../util/options.ts'
-import { plural, printable } from '../util/text.ts'
-import { checkedNumber, EXIT_ERROR } from './command.ts'
+import { plural } from '../util/text.ts'
+import { checkNeeds, EXIT_ERROR } from './command.ts'
 import { JUDGE_FLAGS, judgeFrom, MODEL_FLAGS } from './model-flags.ts'
 import { print, printJson, warn } from './output.ts'
 import { defineTraceCommand } from './secrets.ts'
-import { sourcesFor } from './trace-files.ts'
+import { FILES_USAGE, sourcesFor } from './trace-files.ts'
 
 /** The same as the threshold of the starter eval that `init` writes. */
 const DEFAULT_THRESHOLD = 70
 
-export const calibrate = defineTraceCommand({
-  usage: 'FILE... [flags]    (files, folders, globs, or - for standard input)',
+export const command = defineTraceCommand({
+  usage: FILES_USAGE,
   example: 'tracegate calibrate evals/__traces__ --labels labels.csv',
   flags: {
-    labels: { value: 'FILE', help: 'Labels by trace id, in place of each trace\'s own "labels"' },
+    labels: { value: 'FILE', help: 'A table of labels by trace id (default: each trace\'s own "labels")' },
     json: { help: 'Print one JSON object, with every disagreement' },
-    threshold: { value: 'N', help: `Count the clean traces that score below N (${DEFAULT_THRESHOLD})` },
+    threshold: { value: 'N', number: is.score, help: `The passing score (default: ${DEFAULT_THRESHOLD})` },
     judge: { help: 'Also measure a model as the judge' },
     ...MODEL_FLAGS,
     ...JUDGE_FLAGS,
   },
   async run(sources, flags, secrets) {
-    const stray = Object.keys({ ...MODEL_FLAGS, ...JUDGE_FLAGS }).find((name) => name in flags)
-    if (stray && !flags.judge) throw new TracegateError('config', `--${stray} needs --judge.`)
-
+    checkNeeds(flags, { ...MODEL_FLAGS, ...JUDGE_FLAGS }, 'judge')
     const calibration = await calibrationOf(sourcesFor('calibrate', sources), {
       labelsFile: flags.labels,
       hideIn: (run) => secrets.hideIn(run).run,
-      threshold: checkedNumber('threshold', flags.threshold, is.score) ?? DEFAULT_THRESHOLD,
+      threshold: flags.threshold ?? DEFAULT_THRESHOLD,
       judge: flags.judge ? judgeFrom(flags) : undefined,
     })
     // A label may quote a secret.
@@ -41,11 +38,7 @@ export const calibrate = defineTraceCommand({
 
     const failures = calibration.judge?.failures ?? []
     if (!failures.length) return 0
-    warn(
-      printable(
-        `The judge gave no verdict on ${plural(failures.length, 'trace')}. The first: ${failures[0]?.error}`,
-      ),
-    )
+    warn(`The judge gave no verdict on ${plural(failures.length, 'trace')}. The first: ${failures[0]?.error}`)
     return EXIT_ERROR
   },
 })

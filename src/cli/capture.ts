@@ -10,37 +10,34 @@ import { formatTrace, parseTrace } from '../trace/jsonl.ts'
 import { withoutNumbering } from '../trace/redact.ts'
 import { type Run, viewRun } from '../trace/view.ts'
 import { messageOf, systemCodeOf, TracegateError } from '../util/errors.ts'
-import { type Flag, type FlagValues, numberFlag } from '../util/flags.ts'
+import type { Flag, FlagValues } from '../util/flags.ts'
 import { isObject } from '../util/json.ts'
+import { is } from '../util/options.ts'
 import { plural } from '../util/text.ts'
 import { EXIT_GATE } from './command.ts'
 import { MODEL_FLAGS, modelFrom } from './model-flags.ts'
 import { printJson } from './output.ts'
 import { defineTraceCommand, type Secrets } from './secrets.ts'
 
-export const CAPTURE_FLAGS = {
+export const AGENT_FLAGS = {
   system: { value: 'PROMPT', short: 's', help: 'The system prompt: its text, or a file' },
-  key: { value: 'KEY', help: 'Which value of that file it is, in TypeScript, JavaScript, YAML or JSON' },
-  tools: { value: 'MODULE', help: 'A module that exports tools, and perhaps setup' },
-  'max-turns': { value: 'N', help: 'The most model calls (10)' },
-  ...MODEL_FLAGS,
+  key: { value: 'KEY', help: "The prompt's name in that file, if the file is code, YAML or JSON" },
+  tools: { value: 'MODULE', help: 'A module that exports the tools, and optionally setup' },
+  'max-turns': { value: 'N', number: is.count, help: "Limit the agent's model calls (default: 10)" },
 } as const satisfies Record<string, Flag>
 
-type CaptureFlags = FlagValues<typeof CAPTURE_FLAGS>
+type CaptureFlags = FlagValues<typeof AGENT_FLAGS & typeof MODEL_FLAGS>
 
-export const capture = defineTraceCommand({
+export const command = defineTraceCommand({
   usage: '"TASK" -s PROMPT [flags]',
+  args: [1, 1],
   example: 'tracegate capture "Where is order A-1001?" -s prompt.md --tools ./tools.js -o run.jsonl',
   flags: {
-    ...CAPTURE_FLAGS,
-    output: { value: 'FILE', short: 'o', help: 'Write the trace here, not to standard output' },
+    ...AGENT_FLAGS,
+    ...MODEL_FLAGS,
+    output: { value: 'FILE', short: 'o', help: 'Write the trace to a file' },
   },
-  async run([task, ...extra], flags, secrets) {
-    if (!task || extra.length)
-      throw new TracegateError(
-        'config',
-        'capture takes one task, in quotes: tracegate capture "TASK" -s PROMPT',
-      )
+  async run([task = ''], flags, secrets) {
     const rules = {
       inputs: [...agentFiles(flags), ...secrets.files],
       isOwn: (file: string) => isCaptureOf(secrets.redactor().text(task), file),
@@ -80,7 +77,7 @@ export async function agentFromFlags(flags: CaptureFlags): Promise<RunOptions<un
   return {
     prompt: promptFrom(flags.system ?? '', flags.key),
     model: modelFrom(flags),
-    maxTurns: numberFlag('max-turns', flags['max-turns']),
+    maxTurns: flags['max-turns'],
     ...(flags.tools && (await loadTools(flags.tools))),
   }
 }

@@ -1,6 +1,5 @@
 import { TracegateError } from '../util/errors.ts'
-import { type Flag, type FlagValues, numberFlag } from '../util/flags.ts'
-import type { Rule } from '../util/options.ts'
+import type { Flag, FlagValues } from '../util/flags.ts'
 
 /** The run worked and a gate tripped. */
 export const EXIT_GATE = 1
@@ -10,6 +9,8 @@ export const EXIT_ERROR = 2
 export interface Command<Flags extends Record<string, Flag> = Record<string, Flag>> {
   /** What follows the command's name, as in `FILE...`. */
   usage: string
+  /** The fewest and the most arguments, if their number matters. */
+  args?: [number, number]
   example: string
   flags: Flags
   /** Returns the exit code. */
@@ -20,8 +21,9 @@ export function defineCommand<const Flags extends Record<string, Flag>>(command:
   return command as Command
 }
 
-export function checkedNumber(name: string, text: string | undefined, rule: Rule): number | undefined {
-  const value = numberFlag(name, text)
-  if (value === undefined || rule.accepts(value)) return value
-  throw new TracegateError('config', `--${name} takes ${rule.expects}, not ${value}.`)
+/** Throws if a flag of `group` is given, unless so is one of `needed`. */
+export function checkNeeds(flags: object, group: object, ...needed: string[]): void {
+  const stray = Object.keys(group).find((name) => name in flags)
+  if (stray && !needed.some((name) => name in flags))
+    throw new TracegateError('config', `--${stray} needs --${needed.join(' or --')}.`)
 }

@@ -1,101 +1,23 @@
 import type { Command } from './command.ts'
 
-interface Entry {
-  summary: string
-  load: () => Promise<Command>
-}
+type Entry = [summary: string, load: () => Promise<{ command: Command }>]
 
 /** Each command loads on demand, so that none pays for another's dependencies. */
-export const commands = new Map<string, Entry>([
-  [
-    'init',
-    {
-      summary: 'Add tracegate and a first eval to this project',
-      load: async () => (await import('./init.ts')).init,
-    },
+export const commands: Record<string, Entry> = {
+  init: ['Add tracegate and a first eval to this project', () => import('./init.ts')],
+  show: ['Print a trace step by step, with its failures marked', () => import('./show.ts')],
+  stats: ['Print the time, tokens and tool use of traces', () => import('./stats.ts')],
+  diff: ["Show how the agent's behaviour changed since a git commit", () => import('./diff.ts')],
+  confirm: ['Tell whether your change or luck broke a task (calls the model)', () => import('./confirm.ts')],
+  report: ['Write the last run, or any traces, as one HTML file', () => import('./report.ts')],
+  analyze: ['Find failure patterns in traces, and score them', () => import('./analyze.ts')],
+  add: ['Turn traces into tasks, and add them to a dataset', () => import('./add.ts')],
+  calibrate: ['Measure the rules and a judge on traces that you labelled', () => import('./calibrate.ts')],
+  mutate: ['Plant faults in the recordings, and show which the evals miss', () => import('./mutate.ts')],
+  capture: ['Run an agent on one task, and write its trace (calls the model)', () => import('./capture.ts')],
+  optimize: ['Look for a measurably better prompt (calls the model)', () => import('./optimize.ts')],
+  'generate-skill': [
+    'Write an Agent Skill from the results of optimize',
+    () => import('./generate-skill.ts'),
   ],
-  [
-    'show',
-    {
-      summary: 'Print a trace step by step, with its findings marked',
-      load: async () => (await import('./show.ts')).show,
-    },
-  ],
-  [
-    'stats',
-    {
-      summary: 'Print time and tokens by step, use by tool, cache hits and diagnostics',
-      load: async () => (await import('./stats.ts')).stats,
-    },
-  ],
-  [
-    'diff',
-    {
-      summary: 'Compare the snapshots with those of a git commit',
-      load: async () => (await import('./diff.ts')).diff,
-    },
-  ],
-  [
-    'confirm',
-    {
-      summary: 'Tell whether your change or luck broke a task, by running it before and after',
-      load: async () => (await import('./confirm.ts')).confirm,
-    },
-  ],
-  [
-    'report',
-    {
-      summary: 'Write the last run, or any traces, as one HTML file',
-      load: async () => (await import('./report.ts')).report,
-    },
-  ],
-  [
-    'analyze',
-    {
-      summary: 'Find failure patterns in traces, and score them',
-      load: async () => (await import('./analyze.ts')).analyze,
-    },
-  ],
-  [
-    'add',
-    {
-      summary: 'Turn traces into tasks, and add them to a dataset',
-      load: async () => (await import('./add.ts')).add,
-    },
-  ],
-  [
-    'calibrate',
-    {
-      summary: 'Measure the rules, and a judge, against traces that you have labelled',
-      load: async () => (await import('./calibrate.ts')).calibrate,
-    },
-  ],
-  [
-    'mutate',
-    {
-      summary: 'Plant faults in the recordings, and show which the evals would miss',
-      load: async () => (await import('./mutate.ts')).mutate,
-    },
-  ],
-  [
-    'capture',
-    {
-      summary: 'Run an agent on one task, and write its trace',
-      load: async () => (await import('./capture.ts')).capture,
-    },
-  ],
-  [
-    'optimize',
-    {
-      summary: 'Rewrite a prompt, if the rewrite is measurably better',
-      load: async () => (await import('./optimize.ts')).optimize,
-    },
-  ],
-  [
-    'generate-skill',
-    {
-      summary: "Write an Agent Skill from an optimization's artifacts",
-      load: async () => (await import('./generate-skill.ts')).generateSkill,
-    },
-  ],
-])
+}

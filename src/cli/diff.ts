@@ -11,16 +11,16 @@ import { snapshotsAt, snapshotsInWorkingTree } from './git-snapshots.ts'
 import { print, printJson } from './output.ts'
 import { defineTraceCommand, redactedEvents, type Secrets } from './secrets.ts'
 
-export const diff = defineTraceCommand({
-  usage: '[REF] [flags]    (REF is HEAD by default)',
+export const command = defineTraceCommand({
+  usage:
+    '[REF] [flags]\n\nREF is the git commit, branch or tag to compare the working tree with (default: HEAD).',
+  args: [0, 1],
   example: 'tracegate diff origin/main --markdown',
   flags: {
     json: { help: 'Print the whole comparison as JSON' },
     markdown: { help: 'Print Markdown for a pull-request comment' },
   },
-  async run([ref = 'HEAD', ...extra], { json, markdown }, secrets) {
-    if (extra.length)
-      throw new TracegateError('config', 'diff takes one git ref, and compares the working tree with it.')
+  async run([ref = 'HEAD'], { json, markdown }, secrets) {
     if (json && markdown) throw new TracegateError('config', 'Give either --json or --markdown, not both.')
     const after = snapshotsInWorkingTree()
     const before = snapshotsAt(ref)

@@ -1,23 +1,18 @@
 import { onlySummary, writeSkill } from '../optimize/skill.ts'
 import { checkSkillName } from '../optimize/skill-name.ts'
-import { TracegateError } from '../util/errors.ts'
 import { displayPath } from '../util/files.ts'
 import { defineTraceCommand } from './secrets.ts'
 
-export const generateSkill = defineTraceCommand({
+export const command = defineTraceCommand({
   usage: 'NAME [flags]',
+  args: [1, 1],
   example: 'tracegate generate-skill order-support --artifacts-dir .tracegate/optimize',
   flags: {
-    'artifacts-dir': { value: 'DIR', help: 'What --optimize left behind (.tracegate/optimize)' },
+    'artifacts-dir': { value: 'DIR', help: 'The results of optimize (default: .tracegate/optimize)' },
     title: { value: 'TEXT', help: "The skill's heading" },
-    'output-dir': { value: 'DIR', short: 'o', help: "The skill's folder goes into this one (skills)" },
+    'output-dir': { value: 'DIR', short: 'o', help: "Create the skill's folder here (default: skills)" },
   },
-  async run([name, ...extra], flags, secrets) {
-    if (!name || extra.length)
-      throw new TracegateError(
-        'config',
-        'generate-skill takes one name, as in: tracegate generate-skill order-support',
-      )
+  async run([name = ''], flags, secrets) {
     checkSkillName(name)
     const summary = secrets.redactor().value(onlySummary(flags['artifacts-dir']))
     const file = await writeSkill(summary, { name, title: flags.title, outputDir: flags['output-dir'] })

@@ -21,12 +21,12 @@ const ATTRIBUTES = ['**/__traces__/** linguist-generated text eol=lf']
 const WHY_NO_JUDGE =
   'The judge is off, as a small local model can fail correct runs. Measure yours with: tracegate calibrate --judge'
 
-export const init = defineCommand({
+export const command = defineCommand({
   usage: '[flags]',
   example: 'tracegate init --model qwen3 --api openai --base-url http://localhost:11434/v1',
   flags: {
     ...MODEL_FLAGS,
-    model: { value: 'ID', help: `The model (TRACEGATE_MODEL, or else ${DEFAULT_MODEL})` },
+    model: { value: 'ID', help: `The model (default: $TRACEGATE_MODEL, or ${DEFAULT_MODEL})` },
   },
   async run(extra, flags) {
     if (extra.length)

@@ -1,41 +1,35 @@
-import { pathToFileURL } from 'node:url'
 import type { MutationResult } from '../mutate/types.ts'
 import { passesNeeded } from '../report/gate.ts'
+import { firstOf } from '../report/groups.ts'
 import { formatMutation, totalOf } from '../report/terminal/mutation.ts'
 import { terminalOf } from '../report/terminal/terminal.ts'
-import { TracegateError } from '../util/errors.ts'
-import { numberFlag } from '../util/flags.ts'
-import { plural, printable } from '../util/text.ts'
-import { mutateEvals } from '../vitest/node/mutate-evals.ts'
+import { is } from '../util/options.ts'
+import { plural, sections } from '../util/text.ts'
 import { defineCommand, EXIT_ERROR, EXIT_GATE } from './command.ts'
 import { print, printJson, warn } from './output.ts'
 import { resolveVitest } from './user-vitest.ts'
 
 const MAX_ERRORS_SHOWN = 3
+const ANY_NUMBER = { ...is.anything, expects: 'a number' }
 
-export const mutate = defineCommand({
-  usage: '[FILTER...] [flags]',
+export const command = defineCommand({
+  usage: "[FILTER...] [flags]\n\nFILTER is part of an eval file's path, as in Vitest (default: every eval).",
   example: 'tracegate mutate evals/support.eval.ts --min-caught 0.8',
   flags: {
     json: { help: 'Print the result as JSON' },
-    'min-caught': { value: 'SHARE', help: 'Exit with 1 if less than this share, from 0 to 1, is caught' },
-    seed: { value: 'N', help: 'Decides where the faults are planted (1)' },
+    'min-caught': {
+      value: 'SHARE',
+      number: is.fraction,
+      help: 'Exit 1 if the evals catch a smaller share (0 to 1)',
+    },
+    seed: { value: 'N', number: ANY_NUMBER, help: 'Seed for where faults are planted (default: 1)' },
     config: { value: 'FILE', short: 'c', help: "Vitest's config file" },
   },
   async run(filters, flags) {
-    const minCaught = numberFlag('min-caught', flags['min-caught'])
-    if (minCaught !== undefined && (minCaught < 0 || minCaught > 1))
-      throw new TracegateError(
-        'config',
-        `--min-caught takes a share from 0 to 1, such as 0.8, and not ${minCaught}.`,
-      )
-    const seed = numberFlag('seed', flags.seed) ?? 1
-    const { createVitest } = await import(pathToFileURL(resolveVitest('vitest/node')).href)
-    const { evals, plainTests, errors } = await mutateEvals(createVitest, {
-      filters,
-      config: flags.config,
-      seed,
-    })
+    const { 'min-caught': minCaught, seed = 1, config } = flags
+    resolveVitest('vitest/node')
+    const { mutateEvals } = await import('../vitest/node/mutate-evals.ts')
+    const { evals, plainTests, errors } = await mutateEvals({ filters, config, seed })
 
     const total = totalOf(evals)
     if (flags.json) {
@@ -49,9 +43,8 @@ export const mutate = defineCommand({
     } else await print(formatMutation(evals, plainTests, terminalOf(process.stdout)))
 
     if (errors.length) {
-      const more = errors.length > MAX_ERRORS_SHOWN ? [`And ${errors.length - MAX_ERRORS_SHOWN} more.`] : []
       const lead = `The result is incomplete: the replay had ${plural(errors.length, 'error')}.`
-      warn(printable([lead, ...errors.slice(0, MAX_ERRORS_SHOWN), ...more].join('\n\n')))
+      warn(sections(lead, ...firstOf(errors, MAX_ERRORS_SHOWN)))
       return EXIT_ERROR
     }
     const shortfall = minCaught === undefined ? undefined : shortfallOf(total, minCaught)

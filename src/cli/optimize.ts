@@ -10,22 +10,25 @@ import { optimizePrompt } from '../optimize/standalone.ts'
 import { formatIteration, formatOptimization } from '../report/terminal/optimization.ts'
 import { TracegateError } from '../util/errors.ts'
 import { displayPath, writeAtomically } from '../util/files.ts'
-import { type Flag, type FlagValues, numberFlag } from '../util/flags.ts'
-import { agentFiles, agentFromFlags, CAPTURE_FLAGS } from './capture.ts'
+import type { Flag, FlagValues } from '../util/flags.ts'
+import { is } from '../util/options.ts'
+import { AGENT_FLAGS, agentFiles, agentFromFlags } from './capture.ts'
 import { defineCommand, EXIT_GATE } from './command.ts'
+import { MODEL_FLAGS } from './model-flags.ts'
 import { print } from './output.ts'
 import { SECRET_FLAGS, type Secrets, withSecrets } from './secrets.ts'
 import { resolveVitest } from './user-vitest.ts'
 
 const VITEST_FLAGS = {
-  testNamePattern: { value: 'PATTERN', short: 't', help: "Vitest's filter on test names" },
+  testNamePattern: { value: 'PATTERN', short: 't', help: 'Only the tests whose names match' },
 } as const satisfies Record<string, Flag>
 
 const TASK_FLAGS = {
-  task: { value: 'TASK', help: 'Optimize for this one task, with no eval file. The flags below go with it' },
-  ...CAPTURE_FLAGS,
+  task: { value: 'TASK', help: 'Optimize for one task, with no eval file. The flags below need it' },
+  ...AGENT_FLAGS,
+  ...MODEL_FLAGS,
   judge: { help: 'Have the model judge each run too' },
-  threshold: { value: 'N', help: 'The passing score (75)' },
+  threshold: { value: 'N', number: is.score, help: 'The passing score (default: 75)' },
   redact: SECRET_FLAGS.redact,
   'no-config': SECRET_FLAGS['no-config'],
 } as const satisfies Record<string, Flag>
@@ -33,8 +36,8 @@ const TASK_FLAGS = {
 const FLAGS = { ...OPTIMIZE_FLAGS, ...VITEST_FLAGS, config: SECRET_FLAGS.config, ...TASK_FLAGS }
 type Flags = FlagValues<typeof FLAGS>
 
-export const optimize = defineCommand({
-  usage: '[FILTER...] [flags]',
+export const command = defineCommand({
+  usage: "[FILTER...] [flags]\n\nFILTER is part of an eval file's path, as in Vitest (default: every eval).",
   example: 'tracegate optimize evals/support.eval.ts --max-iterations 3',
   flags: FLAGS,
   run(filters, flags) {
@@ -102,7 +105,7 @@ async function optimizeOneTask(task: string, flags: Flags, secrets: Secrets): Pr
     budget,
     redact: secrets.redact,
     judge: flags.judge,
-    threshold: numberFlag('threshold', flags.threshold),
+    threshold: flags.threshold,
     saveArtifacts: !dryRun && settings.saveArtifacts !== false,
     signal: interruption.signal,
     onProgress: (line) => void tell(line),

@@ -1,5 +1,5 @@
 import { systemCodeOf } from '../util/errors.ts'
-import { inert, inertJson } from '../util/text.ts'
+import { inert, inertJson, printable } from '../util/text.ts'
 
 /** Ignores EPIPE, as when `head` closes the pipe early. The command still decides its own exit code. */
 export function allowClosedPipes(): void {
@@ -17,4 +17,4 @@ export const print = (text: string): Promise<boolean> => write(`${inert(text)}\n
 
 export const printJson = (json: string): Promise<boolean> => write(`${inertJson(json)}\n`)
 
-export const warn = (text: string): void => console.error(inert(text))
+export const warn = (text: string): void => console.error(inert(printable(text)))

@@ -14,12 +14,12 @@ import { filesAndOutput } from './trace-files.ts'
 
 const DEFAULT_OUTPUT = 'tracegate-report.html'
 
-export const report = defineTraceCommand({
-  usage: '[FILE...] [flags]    (the last run by default)',
+export const command = defineTraceCommand({
+  usage: '[FILE...] [flags]\n\nWithout files, it reports on the last run of Vitest in this folder.',
   example: 'tracegate report logs/*.jsonl -o report.html',
   flags: {
-    output: { value: 'FILE', short: 'o', help: `The file to write (${DEFAULT_OUTPUT})` },
-    'artifacts-dir': { value: 'DIR', help: `What --optimize left behind (${DEFAULT_ARTIFACTS_DIR})` },
+    output: { value: 'FILE', short: 'o', help: `The file to write (default: ${DEFAULT_OUTPUT})` },
+    'artifacts-dir': { value: 'DIR', help: `The results of optimize (default: ${DEFAULT_ARTIFACTS_DIR})` },
   },
   async run(sources, { output: path = DEFAULT_OUTPUT, 'artifacts-dir': artifacts }, secrets) {
     // Named traces have nothing to do with the project's last optimization.

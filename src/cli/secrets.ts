@@ -20,9 +20,13 @@ import { redactedAnalysis } from './redacted-analysis.ts'
 const EXPRESSION = /^\/(.+)\/([imsu]*)g?$/s
 
 export const SECRET_FLAGS = {
-  redact: { value: 'TEXT', multiple: true, help: 'Also hide this text, or what this /expression/ matches' },
-  config: { value: 'FILE', short: 'c', help: "Vitest's config file, if it is not the nearest" },
-  'no-config': { help: 'Do not load the Vitest config for its "redact"' },
+  redact: {
+    value: 'TEXT',
+    multiple: true,
+    help: 'Also hide this secret: text, or a /regex/. Can be repeated',
+  },
+  config: { value: 'FILE', short: 'c', help: "Vitest's config file (default: the nearest)" },
+  'no-config': { help: 'Do not run the Vitest config to read its "redact" option' },
 } as const satisfies Record<string, Flag>
 
 type SecretFlags = FlagValues<typeof SECRET_FLAGS>

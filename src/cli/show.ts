@@ -6,15 +6,15 @@ import { TracegateError } from '../util/errors.ts'
 import { oneLine } from '../util/text.ts'
 import { print } from './output.ts'
 import { defineTraceCommand } from './secrets.ts'
-import { sourcesFor } from './trace-files.ts'
+import { FILES_USAGE, sourcesFor } from './trace-files.ts'
 
-export const show = defineTraceCommand({
-  usage: 'FILE... [flags]',
+export const command = defineTraceCommand({
+  usage: FILES_USAGE,
   example: 'tracegate show evals/__traces__/support.eval --id "unknown order"',
   flags: {
-    tools: { help: 'List the tool calls alone' },
+    tools: { help: 'List only the tool calls' },
     full: { help: 'Do not shorten long passages' },
-    id: { value: 'TEXT', help: 'Only the traces whose id holds this text' },
+    id: { value: 'TEXT', help: 'Only the traces whose id contains this text' },
   },
   async run(sources, { tools, full = false, id = '' }, secrets) {
     const terminal = terminalOf(process.stdout)

@@ -3,10 +3,10 @@ import { formatStats, statsOf, type TraceStats } from '../report/terminal/stats.
 import { terminalOf } from '../report/terminal/terminal.ts'
 import { print } from './output.ts'
 import { defineTraceCommand } from './secrets.ts'
-import { sourcesFor } from './trace-files.ts'
+import { FILES_USAGE, sourcesFor } from './trace-files.ts'
 
-export const stats = defineTraceCommand({
-  usage: 'FILE... [flags]',
+export const command = defineTraceCommand({
+  usage: FILES_USAGE,
   example: 'tracegate stats evals/__traces__',
   flags: {},
   async run(sources, _flags, secrets) {

@@ -2,6 +2,10 @@ import { filesOf, type TraceFile } from '../import/sources.ts'
 import { isSameFile, type OutputFile, type OutputRules, outputFile } from '../run/output-file.ts'
 import { TracegateError } from '../util/errors.ts'
 
+export const FILES_USAGE = `FILE... [flags]
+
+FILE is a snapshot or an agent's log, a folder or a glob of them, or - for standard input.`
+
 /** The sources that a command was given, or standard input if something is piped in. */
 export function sourcesFor(command: string, sources: string[]): string[] {
   if (sources.length) return sources

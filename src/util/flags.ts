@@ -1,12 +1,14 @@
 import { parseArgs } from 'node:util'
 import { TracegateError } from './errors.ts'
-import { didYouMean } from './options.ts'
+import { didYouMean, type Rule } from './options.ts'
 
 export interface Flag {
   /** The placeholder for the flag's value, as in `FILE`. Without one, the flag is a switch. */
   value?: string
   short?: string
   multiple?: boolean
+  /** Makes the value a number, which must meet this rule. */
+  number?: Rule
   help: string
 }
 
@@ -14,7 +16,9 @@ export type FlagValues<Flags> = {
   [Name in keyof Flags]?: Flags[Name] extends { value: string }
     ? Flags[Name] extends { multiple: true }
       ? string[]
-      : string
+      : Flags[Name] extends { number: Rule }
+        ? number
+        : string
     : boolean
 }
 
@@ -30,8 +34,9 @@ export function parseFlags<Flags extends Record<string, Flag>>(args: string[], f
       { type: value ? ('string' as const) : ('boolean' as const), multiple, ...(short && { short }) },
     ]),
   )
+  let parsed: Parsed<Record<string, Flag>>
   try {
-    return parseArgs({ args, options, allowPositionals: true }) as Parsed<Flags>
+    parsed = parseArgs({ args, options, allowPositionals: true }) as typeof parsed
   } catch (error) {
     const { message } = error as Error
     const unknown = /^Unknown option '([^']+)'/.exec(message)?.[1]
@@ -41,10 +46,13 @@ export function parseFlags<Flags extends Record<string, Flag>>(args: string[], f
       unknown ? `There is no flag ${unknown}. ${didYouMean(unknown, valid)}` : message,
     )
   }
-}
-
-export function numberFlag(name: string, text: string | undefined): number | undefined {
-  if (text === undefined) return undefined
-  if (text.trim() && Number.isFinite(Number(text))) return Number(text)
-  throw new TracegateError('config', `--${name} takes a number, not "${text}".`)
+  for (const [name, text] of Object.entries(parsed.values)) {
+    const rule = flags[name]?.number
+    if (!rule) continue
+    const value = String(text).trim() ? Number(text) : Number.NaN
+    if (!Number.isFinite(value) || !rule.accepts(value))
+      throw new TracegateError('config', `--${name} takes ${rule.expects}, not "${text}".`)
+    Object.assign(parsed.values, { [name]: value })
+  }
+  return parsed as Parsed<Flags>
 }

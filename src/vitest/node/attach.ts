@@ -1,14 +1,11 @@
 import type { TestProject } from 'vitest/node'
 import { collectByRunning, shareGlobalSetup } from '../internals.ts'
 import { includeEvalsWhenInputsChange } from './changed.ts'
-import { evalProjectsOf } from './eval-projects.ts'
+import { evalProjectsOf, REPLAY } from './eval-projects.ts'
 import { excludeNested, settleExclude } from './exclude.ts'
-import { innerMarkOf } from './inner-mark.ts'
+import { INNER_MARK } from './inner-mark.ts'
 import { optionsIn, type PluginOptions } from './options.ts'
 import { TracegateReporter } from './reporter.ts'
-
-/** For `vitest list`, editors and `tracegate mutate`, where no reporter sends the workers settings. */
-const REPLAY = { mode: 'replay', isRerun: false, onlyReplays: true, address: '' } as const
 
 /** Ties an evals project to its Vitest. A monorepo may have several, which share one reporter and one budget. */
 export async function attach(project: TestProject, own: PluginOptions): Promise<void> {
@@ -23,9 +20,9 @@ export async function attach(project: TestProject, own: PluginOptions): Promise<
   Object.assign(project.config.environmentOptions?.tracegate ?? {}, {
     cachesCode: !vitest.config.coverage.enabled,
   })
-  const mark = innerMarkOf(vitest)
-  evals.send({ ...REPLAY, ...mark?.api })
-  if (isFirst && !mark) vitest.config.reporters.push(new TracegateReporter(vitest, options))
+  const isInner = vitest.vite.config.plugins.some(({ name }) => name === INNER_MARK.name)
+  evals.send(REPLAY)
+  if (isFirst && !isInner) vitest.config.reporters.push(new TracegateReporter(vitest, options))
   collectByRunning(
     vitest,
     (other) => evalProjectsOf(vitest).projects.has(other),
@@ -34,7 +31,7 @@ export async function attach(project: TestProject, own: PluginOptions): Promise<
   setUpOnce(project)
   evals.excluded.push(...(await settleExclude(project)))
   await excludeNested([...evals.projects.keys()])
-  if (!mark) await includeEvalsWhenInputsChange(vitest, project)
+  if (!isInner) await includeEvalsWhenInputsChange(vitest, project)
 }
 
 /** The root's global setup always runs, and a package's also runs for its unit tests. */

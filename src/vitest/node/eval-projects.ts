@@ -9,6 +9,9 @@ type RunSettings = Pick<
   'mode' | 'isRerun' | 'onlyReplays' | 'address' | 'experiment' | 'mutation' | 'newSnapshots'
 >
 
+/** For `vitest list`, editors and `tracegate mutate`, where no reporter sends the workers settings. */
+export const REPLAY = { mode: 'replay', isRerun: false, onlyReplays: true, address: '' } as const
+
 /** The evals projects of one Vitest, and the way to their workers. */
 export class EvalProjects {
   readonly projects = new Map<TestProject, PluginOptions>()

@@ -1,8 +1,10 @@
-import type { createVitest, TestModule, Vitest } from 'vitest/node'
+import type { TestModule, Vitest } from 'vitest/node'
 import type { EvalMutation } from '../../mutate/types.ts'
 import { messageOf, TracegateError } from '../../util/errors.ts'
 import { displayPath } from '../../util/files.ts'
-import { innerMark } from './inner-mark.ts'
+import { evalProjectsOf, REPLAY } from './eval-projects.ts'
+import { actAsVitest, evalFiles } from './experiment.ts'
+import { silentVitest } from './second-vitest.ts'
 import { suiteErrors } from './suite-errors.ts'
 
 export interface MutationRequest {
@@ -20,30 +22,13 @@ export interface MutationRun {
 }
 
 /** Replays the evals in a silent Vitest, whose workers plant the faults. */
-export async function mutateEvals(
-  create: typeof createVitest,
-  { filters, config, seed }: MutationRequest,
-): Promise<MutationRun> {
-  // As Vitest's own command sets them, for configs that read them.
-  Object.assign(process.env, { TEST: 'true', VITEST: 'true', NODE_ENV: process.env.NODE_ENV ?? 'test' })
-  const vitest = await create(
-    'test',
-    {
-      config,
-      watch: false,
-      bail: 0,
-      update: 'none',
-      cache: false,
-      coverage: { enabled: false },
-      reporters: [{}],
-    },
-    { logLevel: 'error', plugins: [innerMark({ seed })] },
-  )
+export async function mutateEvals({ filters, config, seed }: MutationRequest): Promise<MutationRun> {
+  actAsVitest()
+  const vitest = await silentVitest({ config })
   // A task that fails is no failure of this command.
   const { exitCode } = process
   try {
-    const all = await vitest.globTestSpecifications(filters)
-    const specifications = all.filter(({ project }) => project.getProvidedContext().tracegate)
+    const specifications = await evalFiles(vitest, filters)
     if (!specifications.length)
       throw new TracegateError(
         'config',
@@ -51,6 +36,7 @@ export async function mutateEvals(
           ? `No eval file matches ${filters.join(' or ')}.`
           : 'No eval file was found. Run this beside a Vitest config that has the tracegate() plugin.',
       )
+    evalProjectsOf(vitest).send({ ...REPLAY, mutation: { seed } })
     const { unhandledErrors } = await vitest.runTestSpecifications(specifications)
     const modules = specifications
       .sort((a, b) => (a.moduleId < b.moduleId ? -1 : 1))

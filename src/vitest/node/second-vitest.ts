@@ -1,6 +1,6 @@
 import { type CliOptions, createVitest, type TestSpecification, type Vitest } from 'vitest/node'
 import { copyProvided, flagsOf, sameExcludeFlag } from '../internals.ts'
-import { innerMark } from './inner-mark.ts'
+import { INNER_MARK } from './inner-mark.ts'
 
 /** What the user's flags must not do a second time. */
 const SILENT: CliOptions & { reporter: undefined } = {
@@ -24,7 +24,7 @@ const SILENT: CliOptions & { reporter: undefined } = {
 
 /** A Vitest that prints nothing, and whose evals do only what they are told. */
 export const silentVitest = (options: CliOptions, flags: CliOptions = {}): Promise<Vitest> =>
-  createVitest('test', { ...flags, ...SILENT, ...options }, { logLevel: 'error', plugins: [innerMark()] })
+  createVitest('test', { ...flags, ...SILENT, ...options }, { logLevel: 'error', plugins: [INNER_MARK] })
 
 /** The global setup of `from` is still in force, so `to` runs none, and gets the values that it provided. */
 export function borrowGlobalSetup(from: Vitest, to: Vitest): void {

@@ -1,8 +1,14 @@
-import type { TestModule } from 'vitest/node'
+import type { TestCase, TestModule } from 'vitest/node'
 import type { TaskRecord } from '../../report/run/record.ts'
 import { displayPath } from '../../util/files.ts'
 import type { failureReader } from './failures.ts'
 import { namesOf } from './obsolete.ts'
+
+/** The suites around a test, without its variant's. */
+export const evalNameOf = (test: TestCase): string =>
+  namesOf(test)
+    .slice(0, test.meta().tracegate?.variant ? -2 : -1)
+    .join(' > ')
 
 /** The tests that captured a trace, or tried to. */
 export function taskRecords(
@@ -19,9 +25,6 @@ export function taskRecords(
         const { state, errors } = test.result()
         const tolerated = state === 'skipped' ? meta?.tolerated : undefined
         if (!meta || !(tolerated || state === 'passed' || state === 'failed')) return []
-        const suites = namesOf(test)
-          .slice(0, meta.variant ? -2 : -1)
-          .join(' > ')
         return {
           ...meta,
           trials: meta.trials.map((record) => {
@@ -30,7 +33,7 @@ export function taskRecords(
           }),
           tolerated,
           file,
-          eval: suites || file,
+          eval: evalNameOf(test) || file,
           task: test.name,
           passed: state === 'passed',
           // A test that passed on a retry keeps the errors of its first attempts.

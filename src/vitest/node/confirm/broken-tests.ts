@@ -39,15 +39,8 @@ export function brokenSince(
 /** Stores the counts in a test's snapshots, or with none removes them. A new recording does not have them. */
 export function markFlaky({ trials, old }: BrokenTest, counts: Flakiness | undefined): void {
   for (const { file, failure } of trials) {
-    const own = {
-      file,
-      shownFile: displayPath(file),
-      mode: 'replay',
-      name: '',
-      command: '',
-      identity: {},
-    } as const
-    const snapshot = new SnapshotFile(own, () => {})
+    const place = { file, shownFile: displayPath(file), name: '', command: '', identity: {} }
+    const snapshot = new SnapshotFile({ ...place, mode: 'replay' }, () => {})
     const [events = []] = snapshot.read()
     const [start] = events
     if (start?.name !== 'trace.start' || !('recording' in old) || !(counts || start.data.flaky)) continue

@@ -6,10 +6,11 @@ import { Ledger, type Spend } from '../../../gateway/limits.ts'
 import { isTracegateError, messageOf, TracegateError } from '../../../util/errors.ts'
 import { Coordinator } from '../coordinator.ts'
 import type { EvalProjects } from '../eval-projects.ts'
+import { actAsVitest } from '../experiment.ts'
 import { redactForAll } from '../redact-suite-errors.ts'
 import { brokenSince } from './broken-tests.ts'
 import { settle } from './settle.ts'
-import { Side, type Survey } from './side.ts'
+import { type Survey, survey } from './side.ts'
 
 export interface ConfirmRequest {
   ref: string
@@ -30,20 +31,19 @@ export interface ConfirmResult {
 
 /** Runs each test that broke since `ref`, as the project was and as it is, until it is clear why. */
 export async function confirmEvals({ ref, config, maxCalls, say }: ConfirmRequest): Promise<ConfirmResult> {
-  // As Vitest's own command sets them, for configs that read them.
-  Object.assign(process.env, { TEST: 'true', VITEST: 'true', NODE_ENV: process.env.NODE_ENV ?? 'test' })
+  actAsVitest()
   const folder = realpathSync(process.cwd())
   const checkout = checkOut(ref)
   // Vitest ends the process itself on Ctrl-C.
   process.once('exit', checkout.remove)
   const coordinator = new Coordinator(new Ledger())
   const { address } = coordinator
-  const after = new Side({ folder, config, address })
-  const before = new Side({
+  const after = { folder, config, address }
+  const before = {
     folder: checkout.pathOf(folder),
     config: config && checkout.pathOf(resolve(config)),
     address,
-  })
+  }
   let redact = (text: string): string => text
 
   function takeSettings(evals: EvalProjects): void {
@@ -57,14 +57,14 @@ export async function confirmEvals({ ref, config, maxCalls, say }: ConfirmReques
   }
 
   try {
-    const now = await after.survey(() => true, takeSettings)
+    const now = await survey(after, () => true, takeSettings)
     const failing = now.tests.filter(({ passed, error, fails }) => !passed && !error && !fails)
     const files = new Set(failing.map(({ file }) => file))
     const old: Survey =
-      files.size && existsSync(checkout.pathOf(folder))
-        ? await before
-            .survey((file) => files.has(file))
-            .catch((error) => unloadable(ref, redact(messageOf(error))))
+      files.size && existsSync(before.folder)
+        ? await survey(before, (file) => files.has(file)).catch((error) =>
+            unloadable(ref, redact(messageOf(error))),
+          )
         : { tests: [], broken: new Map() }
     const broken = brokenSince(failing, old, checkout)
     const { ledger } = coordinator

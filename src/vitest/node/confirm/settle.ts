@@ -10,7 +10,7 @@ import { isTracegateError } from '../../../util/errors.ts'
 import { displayPath, readIfExists } from '../../../util/files.ts'
 import { plural } from '../../../util/text.ts'
 import { type BrokenTest, markFlaky } from './broken-tests.ts'
-import type { Side } from './side.ts'
+import { runLive, type Side } from './side.ts'
 import type { SideTest } from './side-test.ts'
 
 export interface SettleOptions {
@@ -41,13 +41,17 @@ export async function settle(
   )
   const causes = new Map<BrokenTest, string | undefined>()
   const callsLeft = (): number => ledger.budget.calls - ledger.spent.calls
-  const run: RunOnce<BrokenTest> = (own, files) => after.runLive(own, files)
+  const run: RunOnce<BrokenTest> = (own, files) => runLive(after, own, files)
 
   let error: Error | undefined
   if (tallies.size) say(formatPlan(ref, [...tallies.keys()], ledger.budget))
   try {
     await compareSides(tallies, {
-      before: (own) => before.runLive(own.map(({ old }) => old as SideTest)),
+      before: (own) =>
+        runLive(
+          before,
+          own.map(({ old }) => old as SideTest),
+        ),
       after: run,
       callsLeft,
       onVerdict: (test, tally) => markFlaky(test, tally.verdict === 'flaky' ? tally : undefined),

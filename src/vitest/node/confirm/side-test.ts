@@ -4,15 +4,15 @@ import type { RunResult } from '../../../confirm/types.ts'
 import type { TaskMeta } from '../../../report/run/record.ts'
 import { displayPath } from '../../../util/files.ts'
 import { failureReader } from '../failures.ts'
-import { namesOf } from '../obsolete.ts'
+import { evalNameOf } from '../task-records.ts'
 
 /** A test that captured a trace, as one run of one side left it. The files of its `trials` are absolute paths. */
 export interface SideTest extends RunResult, Pick<TaskMeta, 'trials' | 'error' | 'fails'> {
   /** The same for one test on both sides. */
   key: string
   id: string
-  project: string
-  moduleId: string
+  project: { name: string }
+  module: { moduleId: string }
   /** Its eval file, from the root. */
   file: string
   eval: string
@@ -31,13 +31,10 @@ export function sideTests(specifications: TestSpecification[], root: string): Si
       return {
         key: JSON.stringify([project.name, file, test.fullName]),
         id: test.id,
-        project: project.name,
-        moduleId,
+        project: { name: project.name },
+        module: { moduleId },
         file,
-        eval:
-          namesOf(test)
-            .slice(0, meta.variant ? -2 : -1)
-            .join(' > ') || file,
+        eval: evalNameOf(test) || file,
         task: test.name,
         variant: meta.variant?.name,
         passed: test.result().state === 'passed',

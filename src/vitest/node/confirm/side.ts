@@ -1,18 +1,17 @@
 import { realpathSync } from 'node:fs'
-import type { TestSpecification, Vitest } from 'vitest/node'
+import type { Vitest } from 'vitest/node'
 import type { RunResult } from '../../../confirm/types.ts'
-import type { Mode } from '../../../snapshot/mode.ts'
 import { messageOf, TracegateError } from '../../../util/errors.ts'
 import { displayPath } from '../../../util/files.ts'
-import { groupBy } from '../../../util/group-by.ts'
-import { overlayFiles } from '../../file-overlay.ts'
 import { type EvalProjects, evalProjectsOf } from '../eval-projects.ts'
+import { evalFiles, onlyTests, runExperiment } from '../experiment.ts'
 import { throwIfOutsideError } from '../outside-error.ts'
-import { runQuietly, silentVitest } from '../second-vitest.ts'
+import { silentVitest } from '../second-vitest.ts'
 import { suiteErrors } from '../suite-errors.ts'
 import { type SideTest, sideTests } from './side-test.ts'
 
-export interface SideOptions {
+/** The project on one side of a change. Running it writes no snapshot. */
+export interface Side {
   folder: string
   config?: string
   /** The coordinator that keeps the budget of both sides. */
@@ -25,99 +24,67 @@ export interface Survey {
   broken: Map<string, string>
 }
 
-/** The project on one side of a change. It writes no snapshot. */
-export class Side {
-  readonly #options: SideOptions
-
-  constructor(options: SideOptions) {
-    this.#options = options
-  }
-
-  /** Replays the eval files that `isWanted` picks by their paths from the root. */
-  survey(isWanted: (file: string) => boolean, onOpen?: (evals: EvalProjects) => void): Promise<Survey> {
-    return this.#open(async (vitest) => {
-      const evals = evalProjectsOf(vitest)
-      onOpen?.(evals)
-      const shown = (file: string): string => displayPath(file, vitest.config.root)
-      const specifications = (await vitest.globTestSpecifications()).filter(
-        ({ project, moduleId }) => evals.projects.has(project) && isWanted(shown(moduleId)),
-      )
-      const tests = await this.#run(vitest, specifications, 'replay')
-      const broken = specifications.flatMap(({ moduleId, testModule }) =>
-        (testModule ? suiteErrors(testModule) : []).map(
-          (error) => [shown(moduleId), messageOf(error)] as const,
-        ),
-      )
-      return { tests, broken: new Map(broken.reverse()) }
+/** Replays the eval files that `isWanted` picks by their paths from the root. */
+export function survey(
+  side: Side,
+  isWanted: (file: string) => boolean,
+  onOpen?: (evals: EvalProjects) => void,
+): Promise<Survey> {
+  return inVitest(side, async (vitest) => {
+    onOpen?.(evalProjectsOf(vitest))
+    const shown = (file: string): string => displayPath(file, vitest.config.root)
+    const specifications = (await evalFiles(vitest)).filter(({ moduleId }) => isWanted(shown(moduleId)))
+    await runExperiment(vitest, specifications, { mode: 'replay', address: side.address })
+    const broken = specifications.flatMap(({ moduleId, testModule }) => {
+      const [error] = testModule ? suiteErrors(testModule) : []
+      return error ? [[shown(moduleId), messageOf(error)] as const] : []
     })
-  }
+    return { tests: sideTests(specifications, vitest.config.root), broken: new Map(broken) }
+  })
+}
 
-  /** Runs each test once against the model. `texts` are read in place of the files on disk. */
-  async runLive(tests: SideTest[], texts: Record<string, string> = {}): Promise<RunResult[]> {
-    const files = Object.fromEntries(
-      Object.entries(texts).map(([file, text]) => [
-        realpathSync.native(file),
-        Buffer.from(text).toString('base64'),
-      ]),
-    )
-    const results = await this.#open((vitest) => {
-      const specifications = [...groupBy(tests, ({ project, moduleId }) => project + moduleId).values()].map(
-        (own) => {
-          const [{ project, moduleId }] = own as [SideTest]
-          return vitest
-            .getProjectByName(project)
-            .createSpecification(moduleId, { testIds: own.map(({ id }) => id) })
-        },
-      )
-      return this.#run(vitest, specifications, 'record', files)
-    })
-    return tests.map(({ key, task }) => {
-      const result = results.find((own) => own.key === key)
-      // A part of an edit that is taken back alone may leave code that does not load.
-      if (!result && !Object.keys(files).length)
-        throw new TracegateError(
-          'config',
-          `"${task}" did not run. Check that its hooks can run more than once.`,
-        )
-      const { error, trials, passed = false, failedChecks = [] } = result ?? {}
-      throwIfOutsideError({ error, trials })
-      return { passed, failedChecks }
-    })
-  }
-
-  /** Each run gets a new Vitest, so that no folder, variable or global setup of one side is there for the other. */
-  async #open<T>(work: (vitest: Vitest) => Promise<T>): Promise<T> {
-    const [folder, env] = [process.cwd(), { ...process.env }]
-    process.chdir(this.#options.folder)
-    let vitest: Vitest | undefined
-    try {
-      vitest = await silentVitest({ config: this.#options.config, allowOnly: true })
-      return await work(vitest)
-    } finally {
-      await vitest?.close()
-      process.chdir(folder)
-      for (const name of Object.keys(process.env)) delete process.env[name]
-      Object.assign(process.env, env)
-    }
-  }
-
-  async #run(
-    vitest: Vitest,
-    specifications: TestSpecification[],
-    mode: Mode,
-    files: Record<string, string> = {},
-  ): Promise<SideTest[]> {
-    if (!specifications.length) return []
-    const experiment = { files, prompts: {}, stages: {}, readOnly: true }
-    evalProjectsOf(vitest).send({
-      mode,
-      experiment,
-      address: this.#options.address,
-      isRerun: false,
-      onlyReplays: false,
-    })
-    overlayFiles(files)
-    await runQuietly(vitest, specifications).finally(() => overlayFiles({}))
+/** Runs each test once against the model. `texts` are read in place of the files on disk. */
+export async function runLive(
+  side: Side,
+  tests: SideTest[],
+  texts?: Record<string, string>,
+): Promise<RunResult[]> {
+  const files = Object.fromEntries(
+    Object.entries(texts ?? {}).map(([file, text]) => [
+      realpathSync.native(file),
+      Buffer.from(text).toString('base64'),
+    ]),
+  )
+  const results = await inVitest(side, async (vitest) => {
+    const specifications = onlyTests(vitest, tests)
+    await runExperiment(vitest, specifications, { mode: 'record', address: side.address, files })
     return sideTests(specifications, vitest.config.root)
+  })
+  return tests.map(({ key, task }) => {
+    const result = results.find((own) => own.key === key)
+    // A part of an edit that is taken back alone may leave code that does not load.
+    if (!result && !texts)
+      throw new TracegateError(
+        'config',
+        `"${task}" did not run. Check that its hooks can run more than once.`,
+      )
+    throwIfOutsideError(result ?? {})
+    return result ?? { passed: false, failedChecks: [] }
+  })
+}
+
+/** Each run gets a new Vitest, so that no folder, variable or global setup of one side is there for the other. */
+async function inVitest<T>({ folder, config }: Side, work: (vitest: Vitest) => Promise<T>): Promise<T> {
+  const [cwd, env] = [process.cwd(), { ...process.env }]
+  process.chdir(folder)
+  let vitest: Vitest | undefined
+  try {
+    vitest = await silentVitest({ config, allowOnly: true })
+    return await work(vitest)
+  } finally {
+    await vitest?.close()
+    process.chdir(cwd)
+    for (const name of Object.keys(process.env)) delete process.env[name]
+    Object.assign(process.env, env)
   }
 }

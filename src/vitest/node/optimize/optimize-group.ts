@@ -6,11 +6,10 @@ import type { TestSpecification, Vitest } from 'vitest/node'
 import { applyChanges } from '../../../optimize/change-set.ts'
 import type { OptimizeRequest } from '../../../optimize/flags.ts'
 import { optimize } from '../../../optimize/optimize.ts'
-import type { PromptGroup } from '../../../optimize/prompt-file.ts'
-import { describePlace, type PromptFiles } from '../../../optimize/prompt-file.ts'
+import { describePlace } from '../../../optimize/prompt-file.ts'
 import { remembered } from '../../../optimize/remembered.ts'
 import { rewriterFor } from '../../../optimize/rewrite.ts'
-import { type SkillOptions, writeSkill } from '../../../optimize/skill.ts'
+import { writeSkill } from '../../../optimize/skill.ts'
 import { summarize } from '../../../optimize/summary.ts'
 import type { OptimizeResult, Prompts } from '../../../optimize/types.ts'
 import { loadModelEnv } from '../../../providers/model-env.ts'
@@ -18,7 +17,6 @@ import { cacheFolder } from '../../../report/run/last-run.ts'
 import { formatIteration, formatOptimization } from '../../../report/terminal/optimization.ts'
 import { formatSpend } from '../../../report/units.ts'
 import { type RunEnvironment, redactorFor } from '../../../run/environment.ts'
-import type { Redactor } from '../../../trace/redact.ts'
 import { Cancellation } from '../../../util/deadline.ts'
 import { digest } from '../../../util/digest.ts'
 import { displayPath } from '../../../util/files.ts'
@@ -26,10 +24,12 @@ import { plural } from '../../../util/text.ts'
 import type { WorkerSettings } from '../../protocol.ts'
 import type { Coordinator } from '../coordinator.ts'
 import { evalProjectsOf } from '../eval-projects.ts'
+import { forgetModules } from '../experiment.ts'
 import type { PluginOptions } from '../options.ts'
 import { say } from '../output.ts'
-import { forgetModules, type InnerVitest } from './inner-vitest.ts'
-import { TestEvaluator, type TestTask } from './test-evaluator.ts'
+import type { InnerVitest } from './inner-vitest.ts'
+import type { Outputs } from './outputs.ts'
+import { type PromptTarget, type TestTask, testEvaluator } from './test-evaluator.ts'
 
 export interface SessionOptions {
   vitest: Vitest
@@ -40,22 +40,8 @@ export interface SessionOptions {
   coordinator: Coordinator
 }
 
-/** A prompt, or several that go together, and the tests that use them. */
-export interface PromptTarget {
-  group: PromptGroup
-  files: PromptFiles
-  /** The prompts that are known to reach a model. */
-  reaching: Set<string>
-  tasks: TestTask[]
-  /** Tests that a filter left out. They use the prompt too, so they must not break. */
-  protectedTasks: TestTask[]
-  /** Absent where none is to be written. */
-  saveArtifacts?(result: OptimizeResult, redactor: Redactor, promptFile: string): Promise<void>
-  skill?: SkillOptions
-}
-
 export async function optimizeGroup(
-  target: PromptTarget,
+  target: PromptTarget & Outputs,
   inner: InnerVitest,
   session: SessionOptions,
 ): Promise<OptimizeResult> {
@@ -97,7 +83,7 @@ export async function optimizeGroup(
   try {
     const onProgress = (phase: string, runs: number): void =>
       tell(colors.dim(`  ${phase}: ${plural(runs, 'run')} so far, ${formatSpend(coordinator.ledger.spent)}`))
-    const evaluator = new TestEvaluator({ ...target, inner, root, workFolder, dryRun, onProgress })
+    const evaluator = testEvaluator(target, inner, { workFolder, dryRun, onProgress })
 
     const result = await optimize({
       ...settings,

@@ -3,11 +3,16 @@ import { checkArtifacts, clearArtifacts, saveArtifacts } from '../../../optimize
 import type { OptimizeRequest } from '../../../optimize/flags.ts'
 import { DEFAULT_ARTIFACTS_DIR } from '../../../optimize/options.ts'
 import type { PromptGroup } from '../../../optimize/prompt-file.ts'
-import { skillFiles } from '../../../optimize/skill.ts'
+import { type SkillOptions, skillFiles } from '../../../optimize/skill.ts'
 import { toSkillName } from '../../../optimize/skill-name.ts'
-import type { PromptTarget } from './optimize-group.ts'
+import type { OptimizeResult } from '../../../optimize/types.ts'
+import type { Redactor } from '../../../trace/redact.ts'
 
-type Outputs = Pick<PromptTarget, 'saveArtifacts' | 'skill'>
+/** Each is absent where none is to be written. */
+export interface Outputs {
+  saveArtifacts?(result: OptimizeResult, redactor: Redactor, promptFile: string): Promise<void>
+  skill?: SkillOptions
+}
 
 /** Where each group's artifacts and skill go. Throws, before anything is spent, if one cannot be written. */
 export async function outputsOf(

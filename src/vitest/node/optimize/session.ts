@@ -1,12 +1,13 @@
 import colors from 'picocolors'
-import type { TestCase } from 'vitest/node'
+import type { TestCase, Vitest } from 'vitest/node'
 import { isTracegateError, TracegateError } from '../../../util/errors.ts'
 import { printable } from '../../../util/text.ts'
 import { evalProjectsOf } from '../eval-projects.ts'
 import { findExcludedByFlag } from '../exclude.ts'
 import { say } from '../output.ts'
 import { projectRedactor } from '../redact-suite-errors.ts'
-import { InnerVitest } from './inner-vitest.ts'
+import { sameSelection, secondVitest } from '../second-vitest.ts'
+import { type InnerVitest, survey } from './inner-vitest.ts'
 import { optimizeGroup, type SessionOptions } from './optimize-group.ts'
 import { outputsOf } from './outputs.ts'
 import { findUsers, groupPrompts, promptsOf } from './targets.ts'
@@ -20,25 +21,41 @@ const NAME_THE_PROMPT = `Move the prompt to a file, and load it with prompt: pro
  * Returns the snapshots that may be new.
  */
 export async function optimizeEvals(session: SessionOptions): Promise<string[]> {
-  let inner: InnerVitest | undefined
+  const recorded = new Set<string>()
+  let vitest: Vitest | undefined
   try {
-    inner = await InnerVitest.open(session.vitest, session.coordinator.address)
-    await optimizeGroups(inner, session)
+    vitest = await secondVitest(session.vitest, { allowOnly: false, project: undefined })
+    if (!vitest) throw new TracegateError('config', '--optimize needs tracegate() to be in a config file.')
+    await optimizeGroups({ vitest, address: session.coordinator.address, recorded }, session)
   } catch (error) {
     if (!isTracegateError(error)) throw error
     session.vitest.logger.error(colors.red(`\n${printable(error.message)}`))
     process.exitCode = 1
   } finally {
-    await inner?.close()
+    await vitest?.close()
   }
-  return session.request.dryRun ? [] : [...(inner?.recorded ?? [])]
+  return session.request.dryRun ? [] : [...recorded]
+}
+
+/** The tests that the user's filters select. Only a filter within files takes another run. */
+async function selectedOf(
+  surveyed: TestCase[],
+  inner: InnerVitest,
+  { vitest, selected }: SessionOptions,
+): Promise<TestCase[]> {
+  const isPartial =
+    vitest.getGlobalTestNamePattern() ||
+    vitest.config.tagsFilter?.length ||
+    selected.some(({ testLines }) => testLines?.length)
+  if (isPartial) return (await survey(inner, {}, sameSelection(inner.vitest, vitest, selected))).tests
+  return surveyed.filter(({ module }) => selected.some(({ moduleId }) => moduleId === module.moduleId))
 }
 
 async function optimizeGroups(inner: InnerVitest, session: SessionOptions): Promise<void> {
-  const { vitest, selected, request } = session
+  const { vitest, request } = session
   const { root } = vitest.config
-  let { tests: surveyed, modules } = await inner.survey()
-  const ids = await inner.select(selected, vitest, surveyed)
+  let { tests: surveyed, modules } = await survey(inner)
+  const ids = new Set((await selectedOf(surveyed, inner, session)).map(({ id }) => id))
   const chosen = surveyed.filter(({ id }) => ids.has(id))
   const groups = groupPrompts(chosen, root)
   if (!chosen.length)
@@ -56,7 +73,7 @@ async function optimizeGroups(inner: InnerVitest, session: SessionOptions): Prom
   let leftOut = chosen.filter((test) => !promptsOf(test).length && !test.ok())
   for (const [index, group] of groups.entries()) {
     // The group before may have recorded and changed snapshots.
-    if (index) surveyed = (await inner.survey()).tests
+    if (index) surveyed = (await survey(inner)).tests
     const { tests, ...users } = await findUsers(group, surveyed, inner, root)
     leftOut = leftOut.filter((test) => !tests.some(({ id }) => id === test.id))
     const target = {

@@ -1,11 +1,17 @@
 import { basename, extname } from 'node:path'
 import type { TestCase } from 'vitest/node'
 import { literalsIn, placeholdersIn } from '../../../optimize/placeholders.ts'
-import type { PromptGroup } from '../../../optimize/prompt-file.ts'
-import { describePlace, identityOf, PromptFiles, type PromptPlace } from '../../../optimize/prompt-file.ts'
+import {
+  describePlace,
+  identityOf,
+  PromptFiles,
+  type PromptGroup,
+  type PromptPlace,
+} from '../../../optimize/prompt-file.ts'
 import { TracegateError } from '../../../util/errors.ts'
+import { oncePerText } from '../../../util/once.ts'
 import type { PromptUse } from '../../protocol.ts'
-import { experimentWith, type InnerVitest } from './inner-vitest.ts'
+import { experimentWith, type InnerVitest, survey } from './inner-vitest.ts'
 
 export const promptsOf = (test: TestCase): PromptUse[] => test.meta().tracegateDescription?.prompts ?? []
 
@@ -68,7 +74,7 @@ export async function findUsers(
       )
     }
     const probed = fresh.size
-      ? (await inner.survey(experimentWith(files, { ...files.texts, [name]: altered(text) }))).tests
+      ? (await survey(inner, experimentWith(files, { ...files.texts, [name]: altered(text) }))).tests
       : []
     const changed = new Set(probed.filter((test) => fresh.has(test.id) && isStale(test)).map(({ id }) => id))
     if (changed.size) reaching.add(name)
@@ -124,11 +130,6 @@ function altered(text: string): string {
 
 /** A memoized `identityOf`, so that a file is parsed once for each prompt. */
 function identifier(): (place: PromptPlace) => string {
-  const known = new Map<string, string>()
-  return (place) => {
-    const label = describePlace(place)
-    const id = known.get(label) ?? identityOf(place)
-    known.set(label, id)
-    return id
-  }
+  const identify = oncePerText((place) => identityOf(JSON.parse(place)))
+  return ({ file, key }) => identify(JSON.stringify({ file, key }))
 }

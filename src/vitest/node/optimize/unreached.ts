@@ -1,7 +1,6 @@
 import type { TestCase, TestModule } from 'vitest/node'
 import { literalsIn } from '../../../optimize/placeholders.ts'
-import type { PromptGroup } from '../../../optimize/prompt-file.ts'
-import { describePlace, PromptFiles } from '../../../optimize/prompt-file.ts'
+import { describePlace, PromptFiles, type PromptGroup } from '../../../optimize/prompt-file.ts'
 import { snapshotFolder } from '../../../snapshot/names.ts'
 import { type Redactor, withoutNumbering } from '../../../trace/redact.ts'
 import { TracegateError } from '../../../util/errors.ts'
