@@ -100,14 +100,12 @@ export async function checkInput(
   if (!isObject(input)) return { problems: ['input: must be a JSON object'] }
   // The tool gets a copy, so that it cannot change the trace.
   const copy = JSON.parse(JSON.stringify(input))
-  if (schema && isStandard(schema)) return validate(schema, copy)
+  if (schema && isStandard(schema)) {
+    const result = await schema['~standard'].validate(copy)
+    return result.issues ? { problems: result.issues.map(describeIssue) } : { value: result.value }
+  }
   const problems = schemaProblems(json, input)
   return problems.length ? { problems } : { value: copy }
-}
-
-async function validate(schema: StandardSchema, value: unknown): Promise<Checked> {
-  const result = await schema['~standard'].validate(value)
-  return result.issues ? { problems: result.issues.map(describeIssue) } : { value: result.value }
 }
 
 export function describeIssue({ path = [], message }: Issue): string {

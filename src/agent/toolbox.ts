@@ -2,6 +2,7 @@ import { contentText } from '../providers/content.ts'
 import type { OfferedTool } from '../providers/dialect.ts'
 import { TracegateError } from '../util/errors.ts'
 import { isObject, type JsonObject, toJson } from '../util/json.ts'
+import { once } from '../util/once.ts'
 import { attachmentsOf } from './result-content.ts'
 import { withNotes } from './result-notes.ts'
 import { checkTool, type Tool, type Unchecked } from './tool.ts'
@@ -32,7 +33,7 @@ export interface PreparedTool {
 
 export type Toolbox = Map<string, PreparedTool>
 
-const prepared = new WeakMap<AnyTool, Promise<PreparedTool>>()
+const prepared = once(prepare)
 
 const isRunnable = (tool: AnyTool): tool is RunnableTool => isObject(tool) && 'parse' in tool
 const isServerTool = (tool: AnyTool): tool is ServerTool => isObject(tool) && 'type' in tool && !tool.run
@@ -49,11 +50,7 @@ export function checkTools(where: string, tools: readonly AnyTool[]): void {
 
 export async function openToolbox(tools: readonly AnyTool[]): Promise<Toolbox> {
   const toolbox: Toolbox = new Map()
-  for (const tool of tools) {
-    const preparing = prepared.get(tool) ?? prepare(tool)
-    prepared.set(tool, preparing)
-    toolbox.set(tool.name, await preparing)
-  }
+  for (const tool of tools) toolbox.set(tool.name, await prepared(tool))
   return toolbox
 }
 

@@ -1,6 +1,6 @@
 import type { Flakiness } from '../trace/events.ts'
 import { oneLine } from '../util/text.ts'
-import { type EditPart, partsOfEdit } from './edit-parts.ts'
+import { partsOfEdit } from './edit-parts.ts'
 import type { BrokenTask, RunOnce } from './types.ts'
 
 const FEWEST_RUNS = 4
@@ -21,8 +21,6 @@ export interface CauseSearch<Task> {
   redact(text: string): string
 }
 
-type Suspect = EditPart & PromptEdit & { passed: number; runs: number }
-
 /**
  * Finds the one part of an edit without which a task passes again, if the edit has several. Each is taken back
  * alone, and is cleared as soon as the task still fails.
@@ -34,7 +32,7 @@ export async function findCause<Task extends BrokenTask>(
   { run, callsLeft, redact }: CauseSearch<Task>,
 ): Promise<string | undefined> {
   let suspects = edits.flatMap((edit) =>
-    partsOfEdit(edit.before, edit.after).map((part): Suspect => ({ ...edit, ...part, passed: 0, runs: 0 })),
+    partsOfEdit(edit.before, edit.after).map((part) => ({ ...edit, ...part, passed: 0, runs: 0 })),
   )
   if (suspects.length < 2) return undefined
   // A task that also failed now and then before the edit may do so without its cause.
@@ -51,14 +49,9 @@ export async function findCause<Task extends BrokenTask>(
     }
     suspects = suspects.filter(({ passed, runs }) => runs - passed <= slack)
   }
-  return (
-    suspects
-      .map((suspect) => describe({ ...suspect, words: suspect.words && redact(suspect.words) }))
-      .join('; ') || undefined
-  )
-}
-
-function describe({ shownFile, line, words, passed, runs }: Suspect): string {
-  const which = words ? ` ("${oneLine(words, 60)}")` : ''
-  return `${shownFile}: without your change to line ${line}${which}, ${passed} of ${runs} pass`
+  const causes = suspects.map(({ shownFile, line, words, passed, runs }) => {
+    const which = words ? ` ("${oneLine(redact(words), 60)}")` : ''
+    return `${shownFile}: without your change to line ${line}${which}, ${passed} of ${runs} pass`
+  })
+  return causes.join('; ') || undefined
 }

@@ -12,7 +12,7 @@ export interface Checkout {
 
 /**
  * Checks out `ref` without touching the working tree or git's own files. Of what git does not track, the copy gets only
- * `.env` files and the installed packages: a build's output would be today's code.
+ * `.env` files and the installed packages: a build's output would be the current code.
  */
 export function checkOut(ref: string): Checkout {
   const commit = commitOf(ref)

@@ -25,11 +25,9 @@ export async function compareSides<Task extends BrokenTask>(
   tallies: Map<Task, Tally>,
   sides: Sides<Task>,
 ): Promise<void> {
-  for (
-    let round = nextRound(tallies, sides.callsLeft());
-    round.length;
-    round = nextRound(tallies, sides.callsLeft())
-  ) {
+  for (;;) {
+    const round = nextRound(tallies, sides.callsLeft())
+    if (!round.length) return
     const results = { before: await sides.before(round), after: await sides.after(round) }
     for (const [index, task] of round.entries()) {
       const tally = tallies.get(task) as Tally
@@ -47,7 +45,7 @@ export async function compareSides<Task extends BrokenTask>(
   }
 }
 
-/** As many tasks as the budget is likely to see through. Spread over all of them, a short budget would settle none. */
+/** As many tasks as the budget can probably finish. A short budget spread over all of them would settle none. */
 function nextRound<Task extends BrokenTask>(tallies: Map<Task, Tally>, callsLeft: number): Task[] {
   const round: Task[] = []
   let left = callsLeft

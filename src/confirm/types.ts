@@ -1,7 +1,7 @@
 import type { Flakiness } from '../trace/events.ts'
 import type { ConfirmVerdict } from './verdict.ts'
 
-/** A test that passes in its recording at the git ref, and fails in today's. */
+/** A test that passes in its recording at the git ref, and fails in its current one. */
 export interface BrokenTask {
   eval: string
   task: string

@@ -14,7 +14,7 @@ const resultsOf = ({ passed, runs }: PassCount): number[] =>
   Array.from({ length: runs }, (_, index) => Number(index < passed))
 
 export interface Evidence extends Flakiness {
-  /** The old side has failed the checks that today's recording fails. Any other failure does not excuse that one. */
+  /** The old side has failed the checks that the current recording fails. Any other failure does not excuse that one. */
   failedAlike: boolean
 }
 

@@ -114,9 +114,9 @@ export async function saveArtifacts(
     (await artifactFile(join(folder, path), false)).write(text)
   const json = (value: unknown): string => `${JSON.stringify(redactor.value(toJson(value)), null, 2)}\n`
 
-  // What git ignores in a folder that already holds other files is for the user to say.
+  // A folder that already has files is the user's, so it gets no .gitignore.
   if (!namesIn(folder).length) await write(IGNORE_FILE, IGNORED)
-  // First, so that the next run knows the other files for its own, even after a kill.
+  // Written first, so that the next run recognizes the other files even if this one is killed.
   await write(SUMMARY, json(summarize(result, promptFile)))
   await write(FINAL_PROMPT, redactor.text(result.prompt))
   for (const { results, ...iteration } of result.history) {

@@ -5,7 +5,7 @@ import type { Iteration, Prompts } from './types.ts'
 /** The text of every prompt in one version. With named prompts, `prompt` is the text of the one called `name`. */
 export type Candidate = Pick<Iteration, 'prompt' | 'name' | 'prompts'>
 
-/** Stands for the name of a prompt that was given without one. */
+/** The name of a prompt that was given without one. */
 const UNNAMED = 'prompt'
 
 export const textsOf = ({ prompt, prompts }: Candidate): Prompts => prompts ?? { [UNNAMED]: prompt }

@@ -29,12 +29,12 @@ export interface FailureFound {
 
 export function failuresIn({ history, improved, confirmation }: OptimizeResult): FailureFound[] {
   const failed = (history[0]?.results ?? []).filter(({ passed }) => !passed)
-  const mended = improved && confirmation ? (history[confirmation.iteration]?.results ?? []) : []
+  const fixed = improved && confirmation ? (history[confirmation.iteration]?.results ?? []) : []
   return worstOf(failed, MOST_FAILURES).map((result) => ({
     task: result.task,
     check: result.failure?.trim().split('\n')[0],
     before: inBrief(result),
-    after: inBrief(mended.find(({ task, passed }) => passed && task === result.task)),
+    after: inBrief(fixed.find(({ task, passed }) => passed && task === result.task)),
   }))
 }
 

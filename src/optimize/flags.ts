@@ -23,7 +23,7 @@ export const OPTIMIZE_FLAGS = {
     help: 'Limit model calls (default: budget.calls, or 500)',
   },
   'max-iterations': numeric('maxIterations', 'Try at most N rewrites'),
-  'max-evaluations': numeric('maxEvaluations', 'Run tasks at most N times in total'),
+  'max-evaluations': { value: 'N', number: is.count, help: 'Run tasks at most N times in total' },
   'min-score-threshold': numeric('minScoreThreshold', 'Stop when all tests pass with this mean score'),
   'convergence-threshold': numeric('convergenceThreshold', 'Stop when two rewrites move the score by less'),
   'regression-threshold': numeric('regressionThreshold', 'Stop when two rewrites lose more points'),

@@ -2,9 +2,8 @@ import { VARIABLE } from '../agent/prompt.ts'
 import { toJson } from '../util/json.ts'
 import { oneLine } from '../util/text.ts'
 import type { Case } from './case.ts'
-import { type Placeholder, placeholdersIn } from './placeholders.ts'
+import { KEEP_REGION, type Placeholder, placeholdersIn } from './placeholders.ts'
 
-const KEEP_REGION = /<!--\s*keep\s*-->[\s\S]*?<!--\s*\/keep\s*-->/g
 const PARTICULAR = /\b[A-Z]{1,8}-?\d{3,}\b|(?<=[\p{Ll},] )\p{Lu}\p{Ll}+(?: \p{Lu}\p{Ll}+)+/gu
 /** A number that is multiplied or divided by, as in a conversion. It is part of a rule, even if it is an answer too. */
 const FACTOR =

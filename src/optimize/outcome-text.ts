@@ -30,11 +30,8 @@ export const describeStop = (stopReason: StopReason): string =>
 const MOST_NAMES = 5
 
 function namesOf(tasks: string[]): string {
-  const more = tasks.length > MOST_NAMES ? ` and ${tasks.length - MOST_NAMES} more` : ''
-  return `${tasks
-    .slice(0, MOST_NAMES)
-    .map((task) => `"${oneLine(task, 120)}"`)
-    .join(', ')}${more}`
+  const names = tasks.slice(0, MOST_NAMES).map((task) => `"${oneLine(task, 120)}"`)
+  return names.join(', ') + (tasks.length > MOST_NAMES ? ` and ${tasks.length - MOST_NAMES} more` : '')
 }
 
 /** As in "3 of 4 pass (+2)". */
@@ -45,7 +42,7 @@ export function describePasses({ results, passChange }: Pick<Iteration, 'results
 
 export const outOf = ({ passed, runs }: PassCount): string => (runs ? `${passed} of ${runs}` : 'not run')
 
-/** What stands beside a task in the table of passes. */
+/** The note beside a task in the table of passes. */
 export function noteOn(
   { task, before, after, lost }: TaskPasses,
   { heldOut, released }: Pick<OptimizeResult, 'heldOut' | 'released'>,
@@ -103,7 +100,6 @@ export function describePlan(
     failing
       ? `Failing: ${failing} of ${plural(tasks, 'task')}.`
       : 'The mean score is below minScoreThreshold.',
-
     sample && `The search uses a sample of ${sample}, and a new prompt is checked on all.`,
     short &&
       `The budget is enough only if the gain is plain: a close call needs ${short.setting} of about ${short.needed}.`,
@@ -175,9 +171,11 @@ const REFUSALS: Record<string, string> = {
   'the held-out tasks got worse': 'the held-out tasks got worse (those that the search never saw)',
 }
 
+/** Older artifacts have no count of `runs`. */
+export const describeRate = (rate: number, runs?: number): string =>
+  runs ? `${Math.round(rate * runs)} of ${plural(runs, 'run')}` : `${Math.round(rate * 100)}% of runs`
+
 function describeFigures({ gain, interval, passRate, runs }: Confirmation): string {
-  const passes = (rate: number): string =>
-    runs ? `${Math.round(rate * runs)} of ${plural(runs, 'run')}` : `${Math.round(rate * 100)}% of runs`
   const range = interval ? ` (95% interval ${signed(interval.low)} to ${signed(interval.high)})` : ''
-  return `On the tasks that were tested for a gain, the original passed ${passes(passRate.before)} and the new prompt ${passes(passRate.after)}. The score changed by ${signed(gain)} points${range}.`
+  return `On the tasks that were tested for a gain, the original passed ${describeRate(passRate.before, runs)} and the new prompt ${describeRate(passRate.after, runs)}. The score changed by ${signed(gain)} points${range}.`
 }

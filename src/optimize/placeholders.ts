@@ -6,6 +6,8 @@ export interface Placeholder {
   kind: 'double' | 'single' | 'dollar' | 'block'
 }
 
+export const KEEP_REGION = /<!--\s*keep\s*-->[\s\S]*?<!--\s*\/keep\s*-->/g
+
 const NAME = String.raw`[\p{L}_][\p{L}\p{N}_.-]*`
 const FORMS = {
   dollar: String.raw`\$\{`,

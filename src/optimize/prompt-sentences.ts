@@ -1,13 +1,13 @@
 import { sentencesOf } from '../analysis/rules/reading/words.ts'
 import { tryParseJson } from '../util/json.ts'
-import { placeholdersIn } from './placeholders.ts'
+import { KEEP_REGION, placeholdersIn } from './placeholders.ts'
 
 /** The placeholders of other template engines. A false match is harmless: that sentence is just not removed. */
 const OTHER_PLACEHOLDER = /[{}]|<%|%>|\[\[|\$[A-Za-z_]|%(?:\(\w+\))?[sd]\b/
 
 /** No sentence is taken from these: keep regions, comments, fenced code, and a template's own blocks. */
 const VERBATIM = [
-  /<!--\s*keep\s*-->[\s\S]*?<!--\s*\/keep\s*-->/g,
+  KEEP_REGION,
   /<!--[\s\S]*?-->/g,
   /^[ \t>]*(?:[-*+] +|\d+[.)] +)?(`{3,}|~{3,})[^`\n]*\n[\s\S]*?(?:^[ \t>]*\1[`~]*[ \t]*$|(?![\s\S]))/gm,
   /^---\n[\s\S]*?\n---(?=\n)/g,
@@ -33,7 +33,7 @@ export interface PromptSentence {
   line: number
   /** "line 3", or "sentence 2 of line 3". */
   place: string
-  /** The prompt without it. Undefined if that would lose a placeholder or break what stands around it. */
+  /** The prompt without it. Undefined if that would lose a placeholder or break the text around it. */
   without(): string | undefined
 }
 

@@ -1,7 +1,7 @@
-import type { Complete } from '../providers/complete.ts'
 import type { Model } from '../providers/model.ts'
 import type { RunEnvironment } from '../run/environment.ts'
 import { completerFor } from '../run/standalone.ts'
+import { sections } from '../util/text.ts'
 import { readRewrite } from './rewrite-reply.ts'
 import type { Proposal, ProposeRequest } from './types.ts'
 
@@ -29,24 +29,20 @@ the whole new prompt
 - tool name | a clearer description, only for tools that the agent confused
 </tool_descriptions>`
 
-type RewriteInput = Pick<ProposeRequest, 'prompt' | 'feedback' | 'tried'>
-
-export function rewriterFor(
-  model: Model | undefined,
-  environment: RunEnvironment,
-): (request: RewriteInput) => Promise<Proposal> {
+export function rewriterFor(model: Model | undefined, environment: RunEnvironment) {
   const complete = completerFor(model, environment)
-  return (request) => rewrite(request, complete)
-}
-
-async function rewrite({ prompt, feedback, tried }: RewriteInput, complete: Complete): Promise<Proposal> {
-  const sections = [
-    `<current_prompt>\n${prompt.trim()}\n</current_prompt>`,
-    `<report>\n${feedback.replaceAll('</report>', '<\\/report>')}\n</report>`,
-    ...(tried.length
-      ? [`<already_tried>\n${tried.map((attempt) => `- ${attempt}`).join('\n')}\n</already_tried>`]
-      : []),
-    'Write the new prompt now, between <prompt> and </prompt>.',
-  ]
-  return readRewrite(await complete({ system: INSTRUCTIONS, user: sections.join('\n\n') }))
+  return async ({
+    prompt,
+    feedback,
+    tried,
+  }: Pick<ProposeRequest, 'prompt' | 'feedback' | 'tried'>): Promise<Proposal> => {
+    const user = sections(
+      `<current_prompt>\n${prompt.trim()}\n</current_prompt>`,
+      `<report>\n${feedback.replaceAll('</report>', '<\\/report>')}\n</report>`,
+      tried.length > 0 &&
+        `<already_tried>\n${tried.map((attempt) => `- ${attempt}`).join('\n')}\n</already_tried>`,
+      'Write the new prompt now, between <prompt> and </prompt>.',
+    )
+    return readRewrite(await complete({ system: INSTRUCTIONS, user }))
+  }
 }

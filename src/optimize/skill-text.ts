@@ -1,23 +1,20 @@
-import { escapeMarkdown, oneLine, plural } from '../util/text.ts'
+import { escapeMarkdown, oneLine, plural, sections } from '../util/text.ts'
 import { changedNames, textOfPrompt } from './candidate.ts'
 import type { FailureFound, RunInBrief } from './failures-found.ts'
-import { describeOutcome } from './outcome-text.ts'
+import { describeOutcome, describeRate } from './outcome-text.ts'
 import { sentencesIn } from './prompt-sentences.ts'
 import { lineage } from './results.ts'
-import type { OptimizationSummary } from './summary.ts'
+import type { OptimizationSummary, PatternFound } from './summary.ts'
 import type { Change } from './types.ts'
 
 const MAX_DESCRIPTION_LENGTH = 1024
 const MAX_TASKS = 5
 const MAX_SENTENCES = 8
 
-type Blocks = (string | false | undefined)[]
-
 const plain = (text: string, length = 300): string => escapeMarkdown(oneLine(text, length))
 const list = (items: string[]): string => [...new Set(items)].map((item) => `- ${item}`).join('\n')
-const joined = (blocks: Blocks): string => blocks.filter(Boolean).join('\n\n')
-const under = (lead: string, ...blocks: Blocks): string =>
-  blocks.some(Boolean) ? joined([lead, ...blocks]) : ''
+const under = (lead: string, ...blocks: (string | undefined)[]): string =>
+  blocks.some(Boolean) ? sections(lead, ...blocks) : ''
 
 /** A SKILL.md for whoever next edits the prompt: what to keep, what to leave out, and the evidence. */
 export function skillText(summary: OptimizationSummary, name: string, title: string): string {
@@ -34,7 +31,7 @@ export function skillText(summary: OptimizationSummary, name: string, title: str
     .filter(Boolean)
     .join(', or ')
 
-  return `${joined([
+  return `${sections(
     `---
 name: ${/^[a-z].*-/.test(name) ? name : JSON.stringify(name)}
 description: ${JSON.stringify(oneLine(`${description.replace(/[<>]/g, '')}.`, MAX_DESCRIPTION_LENGTH))}
@@ -59,17 +56,15 @@ description: ${JSON.stringify(oneLine(`${description.replace(/[<>]/g, '')}.`, MA
       '[Every iteration, with its scores](references/optimization_summary.json)',
       '[The patterns, with quotes](references/patterns_found.json)',
     ]),
-  ])}\n`
+  )}\n`
 }
 
 function evidenceOf(summary: OptimizationSummary): string {
   const { improved, confirmation, heldOut } = summary
   if (!improved || !confirmation) return escapeMarkdown(describeOutcome(summary))
   const { passRate, runs, gain } = confirmation
-  const share = (rate: number): string =>
-    runs ? `${Math.round(rate * runs)} of ${plural(runs, 'run')}` : `${Math.round(rate * 100)}% of runs`
   return [
-    `On the tasks that needed mending, the agent passed ${share(passRate.after)} with the practices below, and ${share(passRate.before)} without them.`,
+    `On the tasks that needed fixing, the agent passed ${describeRate(passRate.after, runs)} with the practices below, and ${describeRate(passRate.before, runs)} without them.`,
     gain >= 1 && `Its score rose by ${plural(Math.round(gain), 'point')}.`,
     heldOut.length
       ? 'Tasks that were kept from the search did not get worse.'
@@ -79,14 +74,8 @@ function evidenceOf(summary: OptimizationSummary): string {
     .join(' ')
 }
 
-function pitfallOf({
-  pattern,
-  severity,
-  count,
-  description,
-}: OptimizationSummary['patterns'][number]): string {
-  return `**${plain(pattern)}** (${severity}, seen ${plural(count, 'time')}). ${plain(description)}`
-}
+const pitfallOf = ({ pattern, severity, count, description }: PatternFound): string =>
+  `**${plain(pattern)}** (${severity}, seen ${plural(count, 'time')}). ${plain(description)}`
 
 function exampleOf({ task, check, before, after }: FailureFound): string {
   // An indented block, so that nothing a model or a tool wrote is read as the skill's own words.
@@ -94,11 +83,11 @@ function exampleOf({ task, check, before, after }: FailureFound): string {
     [`user:   ${input}`, ...calls.map((call) => `call:   ${call}`), `answer: ${answer || '(nothing)'}`]
       .map((line) => `    ${line}`)
       .join('\n')
-  return joined([
+  return sections(
     `The original prompt failed "${plain(task, 120)}"${check ? `: ${plain(check)}` : '.'}`,
     before && record(before),
     after && under('With the new prompt, it passed:', record(after)),
-  ])
+  )
 }
 
 function practicesOf(summary: OptimizationSummary): string {
@@ -125,7 +114,7 @@ function practicesOf(summary: OptimizationSummary): string {
   })
   const changes = lineage(history, history[confirmation?.iteration ?? 0]).flatMap(({ changes }) => changes)
   return (
-    joined([...rules, under('Why:', list(changes.map(reasonFor)))]) ||
+    sections(...rules, under('Why:', list(changes.map(reasonFor)))) ||
     'Start from the optimized prompt below.'
   )
 }

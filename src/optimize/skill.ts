@@ -89,7 +89,7 @@ export async function writeSkill(summary: OptimizationSummary, options: SkillOpt
   return resolve(outputDir, name, SKILL)
 }
 
-/** Several prompts stand one after another, each under its name. */
+/** Several prompts are listed one after another, each under its name. */
 function promptText({ prompt, prompts = {} }: OptimizationSummary): string {
   const named = Object.entries(prompts).map(([name, text]) => `[${name}]\n${text.trimEnd()}\n`)
   return named.length > 1 ? named.join('\n') : prompt

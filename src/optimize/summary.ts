@@ -1,15 +1,12 @@
-import type { Severity } from '../analysis/types.ts'
+import type { Finding } from '../analysis/types.ts'
+import { groupBy } from '../util/group-by.ts'
 import { type FailureFound, failuresIn } from './failures-found.ts'
 import type { Iteration, OptimizeResult } from './types.ts'
 
 /** A failure pattern as it showed itself during an optimization. */
-export interface PatternFound {
-  pattern: string
-  severity: Severity
+export interface PatternFound extends Pick<Finding, 'pattern' | 'severity' | 'description' | 'suggestion'> {
   /** Over every iteration. */
   count: number
-  description: string
-  suggestion: string
   quotes: string[]
 }
 
@@ -29,22 +26,21 @@ export interface OptimizationSummary extends Omit<OptimizeResult, 'history'> {
 const MAX_QUOTES = 3
 
 export function summarize(result: OptimizeResult, promptFile?: string): OptimizationSummary {
-  const patterns = new Map<string, PatternFound>()
-  const traces = result.history.flatMap(({ results }) => results.flatMap(({ traces = [] }) => traces))
-  for (const { pattern, severity, description, suggestion, evidence } of traces.flatMap(
-    ({ analysis }) => analysis.findings,
-  )) {
-    const found = patterns.get(pattern) ?? {
+  const findings = result.history
+    .flatMap(({ results }) => results.flatMap(({ traces = [] }) => traces))
+    .flatMap(({ analysis }) => analysis.findings)
+  const patterns = [...groupBy(findings, ({ pattern }) => pattern).values()].map((alike) => {
+    const { pattern, severity, description, suggestion } = alike[0] as Finding
+    const quotes = [...new Set(alike.flatMap(({ evidence }) => evidence.map(({ quote }) => quote)))]
+    return {
       pattern,
       severity,
-      count: 0,
+      count: alike.length,
       description,
       suggestion,
-      quotes: [],
+      quotes: quotes.slice(0, MAX_QUOTES),
     }
-    const quotes = [...new Set([...found.quotes, ...evidence.map(({ quote }) => quote)])].slice(0, MAX_QUOTES)
-    patterns.set(pattern, { ...found, count: found.count + 1, quotes })
-  }
+  })
   return {
     version: 1,
     finishedAt: new Date().toISOString(),
@@ -54,7 +50,7 @@ export function summarize(result: OptimizeResult, promptFile?: string): Optimiza
       ...iteration,
       results: iteration.results.map(({ task, score, passed }) => ({ task, score, passed })),
     })),
-    patterns: [...patterns.values()].sort((a, b) => b.count - a.count),
+    patterns: patterns.sort((a, b) => b.count - a.count),
     failures: failuresIn(result),
   }
 }

@@ -2,6 +2,7 @@ import { createRequire } from 'node:module'
 import type * as Babel from '@babel/parser'
 import type { Node } from '@babel/types'
 import { messageOf } from '../../util/errors.ts'
+import { once } from '../../util/once.ts'
 import { formatOf, type KeyedSource, keyError, lineAt } from './key.ts'
 
 type Member = [name: string, node: Node]
@@ -81,7 +82,7 @@ export class Script {
     if (node.type === 'Identifier') {
       const binding = this.bindingOf(node.name, node)
       if (binding?.type === 'VariableDeclarator' && binding.id.type === 'Identifier')
-        next = isAssignedIn(this.root, node.name) ? undefined : binding.init
+        next = assignedIn(this.root).has(node.name) ? undefined : binding.init
       else if (binding?.type === 'FunctionDeclaration' || binding?.type === 'ClassDeclaration') next = binding
     } else if (node.type === 'MemberExpression') {
       const object = this.resolve(node.object, trail)
@@ -187,9 +188,7 @@ function mentions(node: Node, name: string): boolean {
     : childrenOf(node).some((child) => mentions(child, name))
 }
 
-const assignedNames = new WeakMap<Node, Set<string>>()
-
-function isAssignedIn(root: Node, name: string): boolean {
+const assignedIn = once((root: Node): Set<string> => {
   const within = (node: Node): string[] => {
     const target =
       node.type === 'AssignmentExpression' ? node.left : node.type === 'UpdateExpression' && node.argument
@@ -198,7 +197,5 @@ function isAssignedIn(root: Node, name: string): boolean {
       ...childrenOf(node).flatMap(within),
     ]
   }
-  const names = assignedNames.get(root) ?? new Set(within(root))
-  assignedNames.set(root, names)
-  return names.has(name)
-}
+  return new Set(within(root))
+})

@@ -43,7 +43,7 @@ export function cutsOutsideMarks(text: string, marks: string[]): (offset: number
 }
 
 /** A literal for `text`, in the quotes of `like`. */
-export function literalOf(text: string, like: Piece, style: LiteralStyle, keepsLines: boolean): string {
+export function literalOf(text: string, like: Piece, style: LiteralStyle): string {
   const old = style.source.slice(...rangeOf(like.node))
   if (like.node.type === 'StringLiteral' && splitAtMarks(text, style.marks).length === 1) {
     const quoted = doubleQuoted(text, old)
@@ -54,16 +54,20 @@ export function literalOf(text: string, like: Piece, style: LiteralStyle, keepsL
   const spellsBreaks =
     !old.includes('\n') && (like.node.type !== 'TemplateLiteral' || like.text.includes('\n'))
   const write = (part: string): string => templateBody(part, style, spellsBreaks)
-  if (like.node.type !== 'TemplateLiteral' || !keepsLines) return `\`${write(text)}\``
+  if (like.node.type !== 'TemplateLiteral') return `\`${write(text)}\``
 
   const lines = linesOf(like.node, like, style.source)
-  const canCut = cutsOutsideMarks(text, style.marks)
-  const stretches = align(
+  const body = align(
     lines.map((line) => line.text),
     text,
-    canCut,
+    cutsOutsideMarks(text, style.marks),
   )
-  return `\`${stretches.map(({ from, start, end, isKept }) => (isKept ? lines[from]?.raw : write(text.slice(start, end)))).join('')}\``
+    .map(({ from, start, end, isKept }) =>
+      isKept ? (lines[from]?.raw ?? '') : write(text.slice(start, end)),
+    )
+    // An old line and a new one must not meet as `${`.
+    .reduce((all, part) => all + (all.endsWith('$') && part.startsWith('{') ? '\\' : '') + part, '')
+  return `\`${body}\``
 }
 
 function templateBody(text: string, { marks, lineEnd }: LiteralStyle, spellsBreaks: boolean): string {

@@ -14,25 +14,18 @@ export const marksOf = ({ pieces }: ScriptText): string[] =>
 export function writeInScript(keyed: KeyedSource, old: ScriptText, text: string): string | undefined {
   const { source } = keyed
   const style = { source, lineEnd: source.includes('\r\n') ? '\r\n' : '\n', marks: marksOf(old) }
+  const written =
+    source.slice(0, old.start) + piecesFor(text, old, style) + source.slice(old.pieces.at(-1)?.node.end ?? 0)
+  const read = findInScript({ ...keyed, source: written })
   const marks = splitAtMarks(text, style.marks).filter((_, index) => index % 2)
-  const [start, end] = [old.start, old.pieces.at(-1)?.node.end ?? 0]
-  // Read the result back, and retry without reusing lines:
-  // an old line next to a new one can form new syntax, such as "$" before "{".
-  for (const keepsLines of [true, false]) {
-    const written = source.slice(0, start) + piecesFor(text, old, style, keepsLines) + source.slice(end)
-    try {
-      const read = findInScript({ ...keyed, source: written })
-      if (read.text === text && String(marksOf(read)) === String(marks)) return written
-    } catch {}
-  }
-  return undefined
+  return read.text === text && String(marksOf(read)) === String(marks) ? written : undefined
 }
 
-function piecesFor(text: string, old: ScriptText, style: LiteralStyle, keepsLines: boolean): string {
+function piecesFor(text: string, old: ScriptText, style: LiteralStyle): string {
   const { pieces, separator = '' } = old
   const { source, marks } = style
   const [first] = pieces as [Piece]
-  if (pieces.length === 1 && old.separator === undefined) return literalOf(text, first, style, keepsLines)
+  if (pieces.length === 1 && old.separator === undefined) return literalOf(text, first, style)
 
   const whole = text + separator
   const isOutside = cutsOutsideMarks(whole, marks)
@@ -40,9 +33,6 @@ function piecesFor(text: string, old: ScriptText, style: LiteralStyle, keepsLine
   const canCut = (offset: number): boolean => (separator ? ends.has(offset) : isOutside(offset))
   const literal = pieces.find(({ node }) => node.type === 'StringLiteral') ?? first
   const parts = pieces.map((piece) => piece.text + separator)
-  const stretches = keepsLines
-    ? align(parts, whole, canCut)
-    : [{ from: 0, to: pieces.length, start: 0, end: whole.length, isKept: false }]
 
   const gaps = pieces
     .slice(1)
@@ -65,7 +55,7 @@ function piecesFor(text: string, old: ScriptText, style: LiteralStyle, keepsLine
     hasPiece = true
   }
 
-  for (const { from, to, start, end, isKept } of stretches) {
+  for (const { from, to, start, end, isKept } of align(parts, whole, canCut)) {
     const replaced = pieces.slice(from, to)
     // Where each piece was a line, each new line is a piece.
     const isByLine =
@@ -81,11 +71,11 @@ function piecesFor(text: string, old: ScriptText, style: LiteralStyle, keepsLine
       const [own, piece] = [texts[index], replaced[index]]
       const like = piece?.node.type.endsWith('Literal') ? piece : literal
       if (isKept && piece) put(source.slice(...rangeOf(piece.node)), from)
-      else put(own === undefined ? own : literalOf(own, like, style, keepsLines), piece && from + index)
+      else put(own === undefined ? own : literalOf(own, like, style), piece && from + index)
       if (isKept) break
     }
   }
-  return (hasPiece ? written : literalOf('', literal, style, false)) + comments
+  return (hasPiece ? written : literalOf('', literal, style)) + comments
 }
 
 /** The offsets that follow each `separator`. */
