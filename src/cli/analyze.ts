@@ -25,7 +25,7 @@ const FLAGS = {
   'fail-on': {
     value: 'WHAT',
     multiple: true,
-    help: `Exit 1 on a pattern, such as hallucination, on a severity (${SEVERITIES.join(', ')}) or on "any"`,
+    help: 'Exit 1 on a finding: a pattern (hallucination), a severity or worse (high), or any',
   },
   judge: { help: 'Also ask a model to judge each trace' },
   ...JUDGE_FLAGS,

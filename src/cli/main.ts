@@ -49,8 +49,7 @@ async function dispatch([name, ...rest]: string[]): Promise<number> {
     return 0
   }
   if (positionals.length >= fewest && positionals.length <= most) return command.run(positionals, values)
-  const problem =
-    positionals.length > most ? `Unexpected argument "${positionals[most]}"` : 'An argument is missing'
+  const problem = positionals.length > most ? 'Too many arguments' : 'An argument is missing'
   throw new TracegateError('config', sections(`${problem}.`, usageLine, exampleLine))
 }
 
