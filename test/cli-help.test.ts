@@ -26,6 +26,10 @@ test('a mistyped command or flag exits 2, with the likely one', async () => {
     code: 2,
     output: expect.stringContaining('"report"'),
   })
+  expect(await project.cli(['diff', 'a', 'b'])).toMatchObject({
+    code: 2,
+    output: expect.stringMatching(/Too many arguments.*Usage: tracegate diff/s),
+  })
   expect(await project.cli(['diff', '--markdwn'])).toMatchObject({
     code: 2,
     output: expect.stringContaining('--markdown'),

@@ -160,6 +160,10 @@ describe('a rewrite is laid out as the old text was', () => {
     expect(rewrite(file, before, 'P', edit)).toBe(after)
   })
 
+  test('an old line and a new one do not form an expression', () => {
+    expect(rewrite('a.js', 'const P = `Pay $`', 'P', () => 'Pay ${a}')).toBe('const P = `Pay $\\{a}`')
+  })
+
   test('a dropped line leaves its comment', () => {
     const source = "const P = [\n  'a',\n  // why\n  'b',\n  'c',\n].join('\\n')"
     expect(rewrite('a.js', source, 'P', () => 'a\nc')).toBe(
