@@ -4,7 +4,9 @@ import { compareSides, emptyTally } from '../src/confirm/compare-sides.ts'
 import { partsOfEdit } from '../src/confirm/edit-parts.ts'
 import { failureDigest } from '../src/report/flaky.ts'
 import { httpError, startModel } from './helpers/model-server.ts'
-import { config, createProject } from './helpers/project.ts'
+import { config, createProject, keepWorkers } from './helpers/project.ts'
+
+keepWorkers()
 
 const PROMPT = 'You help with orders.\nLook the order up.\nBe kind.\n'
 const evalFile = (options = '') => `import { defineEval, prompt } from 'tracegate'

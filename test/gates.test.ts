@@ -1,8 +1,10 @@
 import { rmSync } from 'node:fs'
 import { expect, test } from 'vitest'
 import { startModel } from './helpers/model-server.ts'
-import { config, createProject } from './helpers/project.ts'
+import { config, createProject, keepWorkers } from './helpers/project.ts'
 import { ONLY_REWRITES, supportProject, weakAgent } from './helpers/support-agent.js'
+
+keepWorkers()
 
 const HEAD = `import { defineEval } from 'tracegate'
   import { afterEach, beforeEach, describe, expect, vi } from 'vitest'

@@ -2,7 +2,9 @@ import { mkdirSync, renameSync } from 'node:fs'
 import { expect, test, vi } from 'vitest'
 import { startServer } from './helpers/http-server.ts'
 import { httpError, startModel } from './helpers/model-server.ts'
-import { config, createProject } from './helpers/project.ts'
+import { config, createProject, keepWorkers } from './helpers/project.ts'
+
+keepWorkers()
 
 const EVAL = `import { captureTrace, defineEval } from 'tracegate'
   import { beforeAll, test } from 'vitest'

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs'
 import { describe, expect, test, vi } from 'vitest'
 import { httpError, startModel } from './helpers/model-server.ts'
-import { config, createProject, REPO } from './helpers/project.ts'
+import { config, createProject, keepWorkers, REPO } from './helpers/project.ts'
 import { recordedProject } from './helpers/recorded-project.ts'
 import {
   CURE,
@@ -11,6 +11,8 @@ import {
   supportScript,
   weakAgent,
 } from './helpers/support-agent.js'
+
+keepWorkers()
 
 const OPTIMIZE = ['--', '--optimize']
 const PROMPT = 'prompts/support.md'

@@ -3,6 +3,7 @@
 import { once } from 'node:events'
 import { realpathSync } from 'node:fs'
 import { pathToFileURL } from 'node:url'
+import { keepWorkersFor } from './kept-workers.js'
 
 const UNSETTLED_AWAIT = 13
 
@@ -22,11 +23,12 @@ const listeners = () =>
     emitter.eventNames().flatMap((name) => emitter.listeners(name).map((call) => ({ emitter, name, call }))),
   )
 
-async function run({ script, args, cwd, env, end }) {
+async function run({ script, args, cwd, env, keepsWorkers, end }) {
   const before = new Set(listeners().map(({ call }) => call))
   for (const name of Object.keys(process.env)) delete process.env[name]
   Object.assign(process.env, env)
   process.chdir(cwd)
+  keepWorkersFor(keepsWorkers ? cwd : undefined)
   // In place, as the parser of Vitest keeps the array.
   process.argv.splice(1, Infinity, script, ...args)
 
@@ -49,4 +51,4 @@ async function run({ script, args, cwd, env, end }) {
   process.exitCode = undefined
 }
 
-process.on('message', run)
+process.on('message', run).on('disconnect', () => keepWorkersFor(undefined))

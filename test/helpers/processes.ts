@@ -31,9 +31,10 @@ export function startProcess({ script, args, cwd, env, input }) {
 
 /** Runs a script in a process that has already loaded its modules, unless that could change the result. See host.js. */
 export function runInHost(program) {
-  const { env = {}, input } = program
-  if (input || Object.keys(env).some((name) => READ_ONCE.test(name))) return startProcess(program)
-  const host = takeHost(env.CI)
+  const { env = {}, input, keepsWorkers } = program
+  const needsOwn = Object.keys(env).some((name) => READ_ONCE.test(name))
+  if (input || (needsOwn && !keepsWorkers)) return startProcess(program)
+  const host = needsOwn ? startHost(env) : takeHost(env.CI)
   const handle = follow(host.child)
   const end = randomUUID()
   const ending = new RegExp(`${end}(\\d+)\\n`, 'g')
@@ -55,23 +56,26 @@ export function runInHost(program) {
   Promise.all(codes).then(([code]) => {
     for (const part of ['output', 'stdout']) handle[part] = handle[part].replace(ending, '')
     handle.end(code)
-    if (++host.runs < RUNS_PER_HOST) idleHosts.add(host)
+    if (!needsOwn && ++host.runs < RUNS_PER_HOST) idleHosts.add(host)
     else host.child.disconnect()
   })
   host.child.send({ ...program, env: cleanEnv(env), end })
   return handle
 }
 
-/** An idle host ends by itself when this process does. */
 function takeHost(CI) {
   const idle = [...idleHosts].find((host) => host.CI === CI)
-  if (idleHosts.delete(idle)) return idle
+  return idleHosts.delete(idle) ? idle : startHost({ CI })
+}
+
+/** An idle host ends by itself when this process does. */
+function startHost(env) {
   const child = spawn(NODE, [join(import.meta.dirname, 'host.js')], {
-    env: cleanEnv({ CI }),
+    env: cleanEnv(env),
     stdio: ['ignore', 'pipe', 'pipe', 'ipc'],
     detached: true,
   })
-  const host = { child, CI, runs: 0 }
+  const host = { child, CI: env.CI, runs: 0 }
   for (const stream of STREAMS) child[stream].setEncoding('utf8')
   child.on('exit', () => idleHosts.delete(host))
   return host

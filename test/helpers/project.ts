@@ -14,7 +14,7 @@ import {
 import { tmpdir } from 'node:os'
 import { dirname, join } from 'node:path'
 import { fileURLToPath } from 'node:url'
-import { onTestFinished } from 'vitest'
+import { afterAll, beforeAll, onTestFinished } from 'vitest'
 import { cleanEnv, runInHost, startProcess } from './processes.ts'
 
 export const REPO = fileURLToPath(new URL('../..', import.meta.url))
@@ -47,6 +47,24 @@ import { defineConfig } from 'vitest/config'
 export default defineConfig({ plugins: [tracegate(${options})], ${rest} })
 `
 
+let keepsWorkers = false
+
+/**
+ * In this file or suite, a project's runs reuse the workers of its earlier runs that had the same environment.
+ * It is not for tests of what a process remembers or patches, such as secrets and transports.
+ * With TEST_INSTALLATION, every worker is new all the same.
+ */
+export function keepWorkers(keeps = !INSTALLED) {
+  let before = false
+  beforeAll(() => {
+    before = keepsWorkers
+    keepsWorkers = keeps
+  })
+  afterAll(() => {
+    keepsWorkers = before
+  })
+}
+
 /** A small project in a temporary folder, with tracegate linked into it. */
 export function openProject(files) {
   const root = realpathSync(mkdtempSync(join(tmpdir(), 'tracegate-test-')))
@@ -59,7 +77,7 @@ export function openProject(files) {
   const started = []
 
   function launch(how, file, args, env, input) {
-    started.push(how({ script: join(root, file), args, cwd: root, env, input }))
+    started.push(how({ script: join(root, file), args, cwd: root, env, input, keepsWorkers }))
     return started.at(-1)
   }
 
@@ -108,7 +126,7 @@ export function openProject(files) {
       project.git('add', '--all')
       project.git('commit', '--message', 'Save')
     },
-    // These two share a process with earlier runs. Vitest's workers are new each time.
+    // These two share a process with earlier runs.
     run: (args = [], env = {}) =>
       launch(runInHost, 'node_modules/vitest/dist/cli.js', ['run', ...args], env).done,
     cli: (args, env, input = '') =>

@@ -37,6 +37,7 @@ export function noteUnrecorded({ host, reason }: Unrecorded): void {
 export function watchOutbound(): void {
   const { http, prices, onlyReplays } = workerSettings()
   unrecorded = []
+  limits = undefined
   setStandIns(snapshotFolder(expect.getState().testPath ?? ''), onlyReplays)
   const finish = handleOutsideRuns({
     http,
