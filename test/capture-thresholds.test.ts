@@ -2,7 +2,9 @@ import { expect, test } from 'vitest'
 import { captureTrace } from '../src/public/core.ts'
 import { exact } from '../src/public/scorers.ts'
 import { startModel } from './helpers/model-server.ts'
-import { config, createProject } from './helpers/project.ts'
+import { config, createProject, keepWorkers } from './helpers/project.ts'
+
+keepWorkers()
 
 const scores = { reasoningClarity: 90, goalAdherence: 5, toolUse: 90, errorRecovery: 90 }
 const script = ({ body, input }) => {

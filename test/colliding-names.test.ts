@@ -2,7 +2,9 @@ import { basename } from 'node:path'
 import { expect, test } from 'vitest'
 import { snapshotStem } from '../src/snapshot/names.ts'
 import { startModel } from './helpers/model-server.ts'
-import { createProject } from './helpers/project.ts'
+import { createProject, keepWorkers } from './helpers/project.ts'
+
+keepWorkers()
 
 const [FIRST, SECOND] = ['丄兢', '丫値']
 const CI = { CI: 'true' }

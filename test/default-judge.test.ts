@@ -2,7 +2,7 @@ import { join } from 'node:path'
 import { pathToFileURL } from 'node:url'
 import { expect, test } from 'vitest'
 import { httpError, startModel } from './helpers/model-server.ts'
-import { config, createProject, REPO } from './helpers/project.ts'
+import { config, createProject, keepWorkers, REPO } from './helpers/project.ts'
 import { isJudge, ruling, verdict } from './helpers/scripted-judge.js'
 import {
   isRewriter,
@@ -11,6 +11,8 @@ import {
   supportScript,
   weakAgent,
 } from './helpers/support-agent.js'
+
+keepWorkers()
 
 const EVAL = 'evals/support.eval.ts'
 const PARTLY = /had no judge, so hallucination.* only partly checked\. Set judge: true.*npx vitest run\n/

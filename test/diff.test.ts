@@ -2,8 +2,10 @@ import { cpSync, rmSync } from 'node:fs'
 import { expect, test } from 'vitest'
 import { formatTrace } from '../src/trace/jsonl.ts'
 import { startModel } from './helpers/model-server.ts'
-import { createProject, REPO } from './helpers/project.ts'
+import { createProject, keepWorkers, REPO } from './helpers/project.ts'
 import { call, ended, reply, runOf, user } from './helpers/runs.ts'
+
+keepWorkers()
 
 const CAREFUL = 'You help with orders.\nAlways look the order up first.'
 const HASTY = 'You help with orders.\nBe <brief> ```'

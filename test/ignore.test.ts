@@ -4,10 +4,12 @@ import { falseAlarmLine } from '../src/analysis/ignore.ts'
 import { optionsInColumns } from '../src/dataset/shared-columns.ts'
 import { inert, printable } from '../src/util/text.ts'
 import { startModel } from './helpers/model-server.ts'
-import { config, createProject } from './helpers/project.ts'
+import { config, createProject, keepWorkers } from './helpers/project.ts'
 import { recordedProject } from './helpers/recorded-project.ts'
 import { isJudge, verdict } from './helpers/scripted-judge.js'
 import { supportProject, supportScript, weakAgent } from './helpers/support-agent.js'
+
+keepWorkers()
 
 const EVAL = 'evals/support.eval.ts'
 const CI = { CI: 'true' }

@@ -4,9 +4,11 @@ import { analyzeOffline } from '../src/analysis/analyze.ts'
 import { readTraces } from '../src/run/read-traces.ts'
 import { analyzeTrace } from '../src/run/standalone.ts'
 import { startModel } from './helpers/model-server.ts'
-import { config, createProject, REPO } from './helpers/project.ts'
+import { config, createProject, keepWorkers, REPO } from './helpers/project.ts'
 import { call, reply, runOf, system, tools, user } from './helpers/runs.ts'
 import { isJudge, ruling, verdict } from './helpers/scripted-judge.js'
+
+keepWorkers()
 
 const answering = (text, name = 'get_order') =>
   runOf(

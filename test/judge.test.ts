@@ -1,8 +1,10 @@
 import { describe, expect, test } from 'vitest'
 import { httpError, startModel } from './helpers/model-server.ts'
-import { config, createProject } from './helpers/project.ts'
+import { config, createProject, keepWorkers } from './helpers/project.ts'
 import { isJudge, refusal, verdict } from './helpers/scripted-judge.js'
 import { supportProject, supportScript, weakAgent } from './helpers/support-agent.js'
+
+keepWorkers()
 
 const CI = { CI: 'true' }
 const plugin = (options = '') => ({

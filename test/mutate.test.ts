@@ -2,8 +2,10 @@ import { readFileSync } from 'node:fs'
 import { expect, onTestFinished, test } from 'vitest'
 import { HANDOFF_EVAL, handoffModel } from './helpers/handoff-agent.js'
 import { startModel } from './helpers/model-server.ts'
-import { config, createProject } from './helpers/project.ts'
+import { config, createProject, keepWorkers } from './helpers/project.ts'
 import { isJudge, verdict } from './helpers/scripted-judge.js'
+
+keepWorkers()
 
 const ORDERS = { 'A-1001': ['Ann Lee', 42], 'A-2002': ['Bo Chen', 17] }
 

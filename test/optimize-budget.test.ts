@@ -1,7 +1,9 @@
 import { expect, test } from 'vitest'
 import { startModel } from './helpers/model-server.ts'
-import { createProject } from './helpers/project.ts'
+import { createProject, keepWorkers } from './helpers/project.ts'
 import { isRewriter, supportProject, supportScript } from './helpers/support-agent.js'
+
+keepWorkers()
 
 const DEMAND = 'Always give the customer a tracking number.\n'
 

@@ -3,8 +3,10 @@ import { chmodSync, lstatSync, statSync, symlinkSync } from 'node:fs'
 import { expect, test, vi } from 'vitest'
 import { generateSkill, optimizePrompt } from '../dist/core.js'
 import { startModel } from './helpers/model-server.ts'
-import { config, createProject } from './helpers/project.ts'
+import { config, createProject, keepWorkers } from './helpers/project.ts'
 import { CURE, isRewriter, weakAgent } from './helpers/support-agent.js'
+
+keepWorkers()
 
 const OPTIMIZE = ['--', '--optimize']
 const CI = { CI: 'true' }

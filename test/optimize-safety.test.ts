@@ -1,8 +1,10 @@
 import { rmSync } from 'node:fs'
 import { expect, test } from 'vitest'
-import { config } from './helpers/project.ts'
+import { config, keepWorkers } from './helpers/project.ts'
 import { recordedProject } from './helpers/recorded-project.ts'
 import { CURE, ONLY_REWRITES, supportProject, weakAgent } from './helpers/support-agent.js'
+
+keepWorkers()
 
 const OPTIMIZE = ['--', '--optimize']
 const PROMPT = 'prompts/support.md'

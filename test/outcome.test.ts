@@ -4,7 +4,9 @@ import { expect, test } from 'vitest'
 import { applyChanges, changesBetween, dataOf } from '../src/gateway/state-changes.ts'
 import { snapshotted } from './helpers/in-process.ts'
 import { startModel } from './helpers/model-server.ts'
-import { config, createProject } from './helpers/project.ts'
+import { config, createProject, keepWorkers } from './helpers/project.ts'
+
+keepWorkers()
 
 const outcomesIn = (project) =>
   Object.values(project.snapshots()).map((text) => JSON.parse(text.trim().split('\n').at(-1)).data)

@@ -1,8 +1,10 @@
 import { expect, test, vi } from 'vitest'
 import { startModel } from './helpers/model-server.ts'
-import { config, createProject } from './helpers/project.ts'
+import { config, createProject, keepWorkers } from './helpers/project.ts'
 import { recordedProject } from './helpers/recorded-project.ts'
 import { ONLY_REWRITES, supportProject, supportScript, weakAgent } from './helpers/support-agent.js'
+
+keepWorkers()
 
 const failAt = (spec) => ({
   FAIL_AT: spec,

@@ -4,7 +4,9 @@ import { standaloneEnvironment } from '../src/run/environment.ts'
 import { runTask } from '../src/run/run-task.ts'
 import { snapshotted } from './helpers/in-process.ts'
 import { startModel } from './helpers/model-server.ts'
-import { config, createProject } from './helpers/project.ts'
+import { config, createProject, keepWorkers } from './helpers/project.ts'
+
+keepWorkers()
 
 const EVAL = `
 import { captureTrace, defineEval } from 'tracegate'

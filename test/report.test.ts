@@ -1,8 +1,10 @@
 import { rmSync } from 'node:fs'
 import { expect, test } from 'vitest'
 import { startModel } from './helpers/model-server.ts'
-import { config, createProject } from './helpers/project.ts'
+import { config, createProject, keepWorkers } from './helpers/project.ts'
 import { supportProject, supportScript } from './helpers/support-agent.js'
+
+keepWorkers()
 
 // How the page looks and behaves is tested in Chromium: see browser/.
 

@@ -7,8 +7,10 @@ import { tool } from '../src/public/core.ts'
 import { askerOf, startServer } from './helpers/http-server.ts'
 import { snapshotted } from './helpers/in-process.ts'
 import { httpError, startModel } from './helpers/model-server.ts'
-import { config, createProject } from './helpers/project.ts'
+import { config, createProject, keepWorkers } from './helpers/project.ts'
 import { isJudge, verdict } from './helpers/scripted-judge.js'
+
+keepWorkers()
 
 /** Calls "first" and "second", and then answers with their results. */
 function twoSteps(request) {

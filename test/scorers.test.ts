@@ -3,8 +3,10 @@ import { autoeval, contains, exact, factual, jsonMatch } from '../src/public/sco
 import { checkRunOptions } from '../src/run/options.ts'
 import { snapshotted } from './helpers/in-process.ts'
 import { startModel } from './helpers/model-server.ts'
-import { createProject } from './helpers/project.ts'
+import { createProject, keepWorkers } from './helpers/project.ts'
 import { isJudge, verdict } from './helpers/scripted-judge.js'
+
+keepWorkers()
 
 const WRONG = JSON.stringify({
   scores: { reasoningClarity: 100, goalAdherence: 0, toolUse: 100, errorRecovery: 100 },

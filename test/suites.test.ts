@@ -1,6 +1,8 @@
 import { expect, test } from 'vitest'
 import { startModel } from './helpers/model-server.ts'
-import { config, createProject } from './helpers/project.ts'
+import { config, createProject, keepWorkers } from './helpers/project.ts'
+
+keepWorkers()
 
 const evalFile = (options) => `import { dataset, defineEval } from 'tracegate'
   import { expect } from 'vitest'

@@ -6,8 +6,10 @@ import { summarizeRun } from '../src/report/run/summary.ts'
 import { formatSummary } from '../src/report/terminal/summary.ts'
 import { widthOf } from '../src/report/terminal/width.ts'
 import { startModel } from './helpers/model-server.ts'
-import { config, createProject } from './helpers/project.ts'
+import { config, createProject, keepWorkers } from './helpers/project.ts'
 import { supportProject, supportScript } from './helpers/support-agent.js'
+
+keepWorkers()
 
 const summaryIn = (output) => output.slice(output.search(/^tracegate {2}\d+ task/m))
 

@@ -3,7 +3,9 @@ import OpenAI from 'openai'
 import { describe, expect, test } from 'vitest'
 import { chatReply, startServer } from './helpers/http-server.ts'
 import { snapshotted } from './helpers/in-process.ts'
-import { config, createProject } from './helpers/project.ts'
+import { config, createProject, keepWorkers } from './helpers/project.ts'
+
+keepWorkers()
 
 const TOKENS = { input_tokens: 10_000, output_tokens: 1000 }
 const ADVICE = { type: 'advisor_message', model: 'claude-fable-5', input_tokens: 20_000, output_tokens: 2000 }

@@ -8,8 +8,10 @@ import { formatTimeline } from '../src/report/terminal/timeline.ts'
 import { readTraces } from '../src/run/read-traces.ts'
 import { matchers } from '../src/vitest/worker/matchers/index.ts'
 import { startModel } from './helpers/model-server.ts'
-import { createProject } from './helpers/project.ts'
+import { createProject, keepWorkers } from './helpers/project.ts'
 import { isJudge, verdict } from './helpers/scripted-judge.js'
+
+keepWorkers()
 
 const GATES = [
   ['--threshold', '1'],

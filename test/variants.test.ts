@@ -1,7 +1,9 @@
 import { expect, test } from 'vitest'
 import { checkedVariants } from '../src/vitest/worker/eval-options.ts'
 import { startModel } from './helpers/model-server.ts'
-import { config, createProject } from './helpers/project.ts'
+import { config, createProject, keepWorkers } from './helpers/project.ts'
+
+keepWorkers()
 
 const evalFile = (loop, own, early) => `import { defineEval } from 'tracegate'
   const shared = { tasks: ['One', 'Two'], threshold: 0 }
