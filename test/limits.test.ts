@@ -28,11 +28,12 @@ test('places go in the order of asking, and leaving twice frees one', async () =
   await third
 })
 
+// A loop over that many free places would never end.
 test('a concurrency that stands for no limit costs nothing', async () => {
-  const leave = await new Ledger({}, Number.MAX_SAFE_INTEGER).enter()
-  const start = performance.now()
+  const ledger = new Ledger({}, Number.MAX_SAFE_INTEGER)
+  const leave = await ledger.enter()
   leave()
-  expect(performance.now() - start).toBeLessThan(500)
+  expect(await isWaiting(ledger.enter())).toBe(false)
 })
 
 test('workers share the places', async () => {

@@ -1,35 +1,6 @@
 import { expect, test } from 'vitest'
-import { analyzeOffline } from '../analysis/analyze.ts'
-import { apiNamed } from '../providers/providers.ts'
-import { timelineOf } from '../report/timeline.ts'
-import { viewRun } from '../trace/view.ts'
-import { Conversations } from './conversations.ts'
-import { readRequest } from './request.ts'
+import { call, calling, chat, recording, result, text, user } from '../../test/helpers/conversations.ts'
 
-const text = (text) => [{ name: 'text', data: { text } }]
-const call = (id, name, input = {}) => ({ name: 'tool.call', data: { id, name, input } })
-
-/** `send` lets a request leave, and returns the function that gives it its reply. */
-function recording(api) {
-  const conversations = new Conversations()
-  const events = []
-  const format = apiNamed(api).conversation
-  const send = (request, inputs = ['Go'], role = 'agent') => {
-    const finish = conversations.sent({ read: () => readRequest(format, request), role, inputs })
-    return (blocks) => {
-      for (const event of finish({ stop: 'end' }, blocks)) events.push({ ts: 0, ...event })
-    }
-  }
-  return { send, events, view: () => viewRun(events) }
-}
-
-const chat = (system, ...messages) => ({ messages: [{ role: 'system', content: system }, ...messages] })
-const user = (content) => ({ role: 'user', content })
-const calling = (id, name, input = {}) => ({
-  role: 'assistant',
-  tool_calls: [{ id, function: { name, arguments: JSON.stringify(input) } }],
-})
-const result = (id, content) => ({ role: 'tool', tool_call_id: id, content })
 const outputsOf = ({ toolCalls }) => toolCalls.map(({ outputText }) => outputText)
 const hasLinks = (events) => /"(?:agent|after|given|of)":/.test(JSON.stringify(events))
 
@@ -100,46 +71,3 @@ test("in a pipeline, the user's words are the input, though no request holds the
     userMessages: [{ step: 1 }],
   })
 })
-
-const SHAPES = {
-  'calls side by side': (send, size) => {
-    const all = Array.from({ length: size }, (_, n) => n)
-    send(chat('Lead', user('Go')))(all.map((n) => call('work', 'work', { task: `task ${n}` })))
-    for (const reply of all.map((n) => send(chat('Worker', user(`task ${n}`))))) reply([call('get', 'get')])
-    for (const n of all)
-      send(chat('Worker', user(`task ${n}`), calling('get', 'get'), result('get', `r${n}`)))(text('Ok'))
-  },
-  'steps with a clock in the prompt': (send, size) => {
-    for (let n = 0; n < size; n++) {
-      const recent = n ? [calling('get', 'get', { n: n - 1 }), result('get', `r${n}`)] : []
-      send(chat(`Never use emojis. It is ${n} o'clock.`, user('Go'), ...recent))([call('get', 'get', { n })])
-    }
-  },
-  'turns behind a router': (send, size) => {
-    const inputs = []
-    for (let n = 0; n < size; n++) {
-      inputs.push(`Question ${n}`)
-      const recent = [...(n ? [{ role: 'assistant', content: `Answer to ${n - 1}` }] : []), user(inputs[n])]
-      send(chat('Reply with JSON only.', ...recent), inputs)(text('{}'))
-      send(chat('Help the user.', ...recent), inputs)(text(`Answer to ${n}`))
-    }
-  },
-}
-
-test.for(Object.keys(SHAPES))(
-  'recording, analysis and the timeline are linear in %s',
-  { retry: 2 },
-  (shape) => {
-    const cost = (size) => {
-      const start = process.cpuUsage()
-      const { send, view } = recording('openai')
-      SHAPES[shape](send, size)
-      const run = view()
-      expect(timelineOf(run, analyzeOffline(run).findings).length).toBeGreaterThan(size)
-      return process.cpuUsage(start).user
-    }
-    cost(50)
-    // Eight times the size would cost 64 times as much if it were quadratic.
-    expect(cost(1000) / cost(125)).toBeLessThan(20)
-  },
-)

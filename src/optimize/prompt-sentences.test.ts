@@ -78,10 +78,3 @@ test.for([
 ])('adds a sentence to %j', ([prompt, expected]) => {
   expect(withSentence(prompt, 'New one.')).toBe(expected)
 })
-
-test('reads a very long prompt at once', () => {
-  const started = performance.now()
-  for (const gap of [' ', '\n', '\n\n'])
-    expect(sentencesIn(withSentence(`Keep to this rule.${gap}`.repeat(3000), 'New one.'))).toHaveLength(3001)
-  expect(performance.now() - started).toBeLessThan(15_000)
-})

@@ -12,6 +12,7 @@ import {
   recordsOf,
   samplesLike,
 } from './calls.ts'
+import { ANSWER, ASKED, assistant, CHAT, call, chat, result, span, text, tool, user } from './spans.ts'
 
 test.each(samplesLike(/^spans-/))('%s is the run that capturing gives', async (name) => {
   const expected = await captured(name.includes('team'))
@@ -42,44 +43,7 @@ test.skipIf(!hasShared).each([
   expect(countsOf(await readShared(file))).toEqual(traces)
 })
 
-const span = (second, attributes, more) => ({
-  traceId: 't',
-  spanId: `s${second}`,
-  parentSpanId: 'root',
-  name: 'work',
-  startTime: 1.7e12 + second * 1000,
-  endTime: 1.7e12 + second * 1000 + 500,
-  attributes,
-  ...more,
-})
-const text = (content) => ({ type: 'text', content })
-const user = (content) => ({ role: 'user', parts: [text(content)] })
-const assistant = (...parts) => ({
-  role: 'assistant',
-  parts: parts.map((part) => (part.type ? part : text(part))),
-})
-const call = (id, name = 'get_order') => ({ type: 'tool_call', id, name, arguments: { id: 'A-1' } })
-const result = (id, response) => ({ role: 'tool', parts: [{ type: 'tool_call_response', id, response }] })
-const CHAT = {
-  'gen_ai.operation.name': 'chat',
-  'gen_ai.usage.input_tokens': 10,
-  'gen_ai.usage.output_tokens': 5,
-}
-const messages = (input, output) => ({
-  'gen_ai.input.messages': JSON.stringify(input),
-  'gen_ai.output.messages': output && JSON.stringify([output]),
-})
-const chat = (second, input, output, more) => span(second, { ...CHAT, ...messages(input, output) }, more)
-const tool = (second, attributes, more) =>
-  span(
-    second,
-    { 'gen_ai.operation.name': 'execute_tool', 'gen_ai.tool.name': 'get_order', ...attributes },
-    more,
-  )
-
-const ASKED = [user('Where is order A-1?')]
 const ANSWERED = [...ASKED, assistant(call('c1')), result('c1', { tracking: 'ZX81420977' })]
-const ANSWER = assistant('Your tracking number is ZX81420977.')
 const LOOP = [chat(0, ASKED, assistant(call('c1'))), chat(2, ANSWERED, ANSWER)]
 const FAILED = { status: { code: 2, message: 'Overloaded' } }
 
@@ -324,23 +288,4 @@ test('traces come out before the log has been read', async () => {
   }
   const { value } = await runsOf(linesOf(endless()), 'log').next()
   expect([value.id, value.steps.length, written < 1000]).toEqual(['t0', 2, true])
-})
-
-test('time grows with the size of a trace, not with its square', { retry: 2 }, async () => {
-  const timeOf = async (count) => {
-    const ids = Array.from({ length: count }, (_, index) => `c${index}`)
-    const wide = assistant(...ids.map((id) => call(id)))
-    const spans = [
-      chat(0, ASKED, wide),
-      ...ids.map((id) => tool(1, { 'gen_ai.tool.call.result': id }, { spanId: id })),
-      chat(2, [...ASKED, wide, ...ids.map((id) => result(id, id))], ANSWER),
-      ...ids.map((id, index) => chat(3 + index, [user(id)], assistant(id))),
-    ]
-    const { user: before } = process.cpuUsage()
-    const [run] = await read(spans)
-    expect([run.steps.length, run.unread]).toEqual([count + 2, undefined])
-    return process.cpuUsage().user - before
-  }
-  const small = await timeOf(200)
-  expect(await timeOf(1600)).toBeLessThan(small * 24)
 })

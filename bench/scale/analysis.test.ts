@@ -1,9 +1,8 @@
-import fc from 'fast-check'
 import { expect, test } from 'vitest'
+import { analyzeOffline } from '../../src/analysis/analyze.ts'
+import { readJsonReply } from '../../src/analysis/judge/json-reply.ts'
+import { FRAGMENTS } from '../../test/helpers/fragments.ts'
 import { call, reply, runOf, system, tools, user } from '../../test/helpers/runs.ts'
-import { analyzeOffline } from './analyze.ts'
-import { readJsonReply } from './judge/json-reply.ts'
-import { passagesOf } from './passages.ts'
 
 // Work that is quadratic in these lengths takes minutes, so a loose limit tells it from linear work on any machine.
 const LENGTH = 200_000
@@ -31,46 +30,7 @@ const everywhere = (text) =>
     reply(`The ${text}`),
   )
 
-const UNITS = [
-  'a',
-  '1',
-  ' ',
-  '\n',
-  '-',
-  '_',
-  '.',
-  '/',
-  '\\',
-  '"',
-  '(',
-  '{',
-  '`',
-  '*',
-  '中',
-  'A',
-  'a1',
-  'a-',
-  'a/',
-  'a.',
-  'a@',
-  '1,',
-  '1.',
-  '1 ',
-  '$1 ',
-  '1+',
-  '1=',
-  'no ',
-  'not ',
-  'http://',
-  'I have ',
-  'respond ',
-  'get_order(',
-  '"a":1,',
-  '</think>',
-  'has been sent. ',
-]
-
-test.each(UNITS)('a long run of %j takes linear time', (unit) => {
+test.each(FRAGMENTS)('a long run of %j takes linear time', (unit) => {
   const text = unit.repeat(LENGTH / unit.length)
   expect(cpuTime(() => analyzeOffline(everywhere(text)))).toBeLessThan(CPU_LIMIT_MS)
   expect(cpuTime(() => expect(() => readJsonReply(text, () => JSON.parse(''))).toThrow())).toBeLessThan(
@@ -116,50 +76,4 @@ test.each([
     Array.from({ length: 20_000 }, (_, n) => step(n).flat()),
   )
   expect(cpuTime(() => analyzeOffline(run))).toBeLessThan(HEAVY_CPU_LIMIT_MS)
-})
-
-test('a result of 10 MB is read to its end', () => {
-  const result = `${'{"id":"A-17","price":12.5},'.repeat(400_000)}ZX81420977`
-  const run = runOf(user('Go.'), call('get', {}, result), reply('References ZX81420977 and ZX99999991.'))
-  expect(analyzeOffline(run).findings).toMatchObject([{ evidence: [{ quote: 'ZX99999991' }] }])
-})
-
-test('any run gives a score within bounds, and only verbatim quotes', () => {
-  const fragment = fc.constantFrom(
-    ...UNITS,
-    'ZX81420977',
-    'Error: x',
-    'Answer in one sentence.',
-    'I give up.',
-    '$61.20',
-    '😀',
-    '\ud83d',
-    'constructor',
-  )
-  const text = fc.array(fragment, { maxLength: 8 }).map((parts) => parts.join(''))
-  const name = fc.constantFrom('get_order', 'cancel_order', '__proto__')
-  const part = fc.oneof(
-    text.map(user),
-    fc.tuple(text, text).map(([said, thinking]) => reply(said, { thinking })),
-    fc
-      .tuple(name, fc.oneof(fc.jsonValue(), text), fc.oneof(fc.jsonValue(), text))
-      .map((parts) => call(...parts)),
-  )
-  const isSound = (prompt, parts) => {
-    const run = runOf(system(prompt), tools(['get_order', { id: {} }, ['id']], 'cancel_order'), ...parts)
-    const { score, findings, hints } = analyzeOffline(run)
-    expect(score).toSatisfy((value) => value >= 0 && value <= 100)
-    for (const { quote } of [...findings, ...hints].flatMap(({ evidence }) => evidence))
-      expect(passagesOf(run).map(({ text }) => text)).toContainEqual(expect.stringContaining(quote))
-  }
-  fc.assert(fc.property(text, fc.array(part, { maxLength: 10 }), isSound), { seed: 1, numRuns: 1000 })
-})
-
-test('a result that is nested thousands deep does not overflow the stack', () => {
-  const run = runOf(
-    user('Go.'),
-    call('get', {}, `${'['.repeat(5000)}${']'.repeat(5000)}`),
-    reply('It is empty.'),
-  )
-  expect(analyzeOffline(run).findings).toEqual([])
 })

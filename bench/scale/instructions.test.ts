@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest'
-import { reply, runOf, system, user } from '../../../../test/helpers/runs.ts'
-import { instructionDrift } from '../detectors/instruction-drift.ts'
+import { instructionDrift } from '../../src/analysis/rules/detectors/instruction-drift.ts'
+import { reply, runOf, system, user } from '../../test/helpers/runs.ts'
 
 // Work that is quadratic in this length takes minutes, so a loose limit tells it from linear work on any machine.
 const LENGTH = 200_000
