@@ -17,6 +17,11 @@ globalThis.setTimeout = new Proxy(setTimeout, {
   },
 })
 
+// Two pipes may be read in either order, and a terminal shows both streams as they were written.
+const [writeOut, writeError] = [process.stdout, process.stderr].map((stream) => stream.write.bind(stream))
+const SWITCH = process.argv[2]
+process.stderr.write = (text, ...rest) => writeOut(SWITCH + Buffer.from(text) + SWITCH, ...rest)
+
 const EMITTERS = [process, process.stdin, process.stdout, process.stderr]
 const listeners = () =>
   EMITTERS.flatMap((emitter) =>
@@ -47,7 +52,7 @@ async function run({ script, args, cwd, env, keepsWorkers, end }) {
   }
   for (const timer of timers) clearTimeout(timer)
   timers.clear()
-  for (const stream of [process.stdout, process.stderr]) stream.write(`${end}${code}\n`)
+  for (const write of [writeOut, writeError]) write(`${end}${code}\n`)
   process.exitCode = undefined
 }
 

@@ -11,6 +11,9 @@ const READ_ONCE = /^(?:NODE_\w+|\w+_COLOR|\w+_PROXY|GITHUB_ACTIONS|DEBUG|TERM|TZ
 /** Node keeps each config that was imported, and with it a whole Vitest. */
 const RUNS_PER_HOST = 60
 
+/** A host sends its standard error through standard output, between two of these. */
+const SWITCH = '\uF8F0'
+
 const idleHosts = new Set()
 
 /** The environment of a user's terminal, with no key, endpoint or trace of the Vitest that runs this test. */
@@ -43,8 +46,12 @@ export function runInHost(program) {
     (stream) =>
       new Promise((resolve) => {
         let tail = ''
+        let isError = false
         host.child[stream].on('data', function read(text) {
-          handle.add(stream, text)
+          for (const [index, part] of text.split(SWITCH).entries()) {
+            if (index) isError = !isError
+            handle.add(isError ? 'stderr' : stream, part)
+          }
           tail = tail.slice(-100) + text
           const [found] = tail.matchAll(ending)
           if (!found) return
@@ -70,7 +77,7 @@ function takeHost(CI) {
 
 /** An idle host ends by itself when this process does. */
 function startHost(env) {
-  const child = spawn(NODE, [join(import.meta.dirname, 'host.js')], {
+  const child = spawn(NODE, [join(import.meta.dirname, 'host.js'), SWITCH], {
     env: cleanEnv(env),
     stdio: ['ignore', 'pipe', 'pipe', 'ipc'],
     detached: true,

@@ -24,7 +24,7 @@ export const CHAT = {
   'gen_ai.usage.input_tokens': 10,
   'gen_ai.usage.output_tokens': 5,
 }
-const messages = (input, output) => ({
+export const messages = (input, output) => ({
   'gen_ai.input.messages': JSON.stringify(input),
   'gen_ai.output.messages': output && JSON.stringify([output]),
 })
