@@ -1,7 +1,9 @@
 import { expect, test } from 'vitest'
 import { startModel } from './helpers/model-server.ts'
-import { createProject } from './helpers/project.ts'
+import { createProject, keepWorkers } from './helpers/project.ts'
 import { supportProject, supportScript } from './helpers/support-agent.js'
+
+keepWorkers()
 
 test('merged shards give one summary, one job summary, and annotations at the lines of the evals', async () => {
   const model = await startModel((request) =>

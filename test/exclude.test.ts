@@ -1,6 +1,8 @@
 import { expect, test } from 'vitest'
 import { startModel } from './helpers/model-server.ts'
-import { config, createProject } from './helpers/project.ts'
+import { config, createProject, keepWorkers } from './helpers/project.ts'
+
+keepWorkers()
 
 const evalOf = (name) =>
   `import { defineEval } from 'tracegate'\ndefineEval('${name}', { tasks: ['${name}'], threshold: 0 })`

@@ -12,7 +12,20 @@ import {
   recordsOf,
   samplesLike,
 } from './calls.ts'
-import { ANSWER, ASKED, assistant, CHAT, call, chat, messages, result, span, text, tool, user } from './spans.ts'
+import {
+  ANSWER,
+  ASKED,
+  assistant,
+  CHAT,
+  call,
+  chat,
+  messages,
+  result,
+  span,
+  text,
+  tool,
+  user,
+} from './spans.ts'
 
 test.each(samplesLike(/^spans-/))('%s is the run that capturing gives', async (name) => {
   const expected = await captured(name.includes('team'))
