@@ -1,8 +1,8 @@
 import { CASES, simulate } from './simulate.js'
 
 const RUNS = Number(process.argv[2] ?? 1000)
-// The thresholds were set on seeds below five million.
-const FIRST_SEED = Number(process.argv[3] ?? 5_000_000)
+// The thresholds were set on seeds below seven million.
+const FIRST_SEED = Number(process.argv[3] ?? 7_000_000)
 const ONLY = new RegExp(process.argv[4] ?? '')
 const percent = (share) => `${(share * 100).toFixed(1)}%`
 const row = (...cells) => console.log(`| ${cells.join(' | ')} |`)

@@ -31,7 +31,7 @@ const SCENARIOS = {
   'worth 10 points': (run) => scoring(run.rewritten ? 70 : 60, run),
   'passes go from 0% to 97%': (run) => passing(run.rewritten ? 0.97 : 0, run),
   'passes go from 44% to 97%': (run) => passing(run.rewritten ? 0.97 : 0.44, run),
-  'mends the only failing task by 30': (run) => scoring(run.index === 0 && !run.rewritten ? 55 : 85, run),
+  'fixes the only failing task by 30': (run) => scoring(run.index === 0 && !run.rewritten ? 55 : 85, run),
   'helps seen tasks, hurts held-out ones': (run) =>
     scoring(60 + (run.rewritten ? (run.seen ? 10 : -10) : 0), run),
   'no effect, passes 70%': (run) => passing(0.7, run),
@@ -169,7 +169,7 @@ export const CASES = [
   { scenario: 'worth 10 points', tasks: 20, atLeast: 0.95 },
   { scenario: 'passes go from 0% to 97%', tasks: 1, smallEdits: true, atLeast: 0.95, meanRuns: 20 },
   { scenario: 'passes go from 44% to 97%', tasks: 1, smallEdits: true, atLeast: 0.8 },
-  { scenario: 'mends the only failing task by 30', tasks: 20, atLeast: 0.8 },
+  { scenario: 'fixes the only failing task by 30', tasks: 20, atLeast: 0.8 },
   ...[6, 20].map((tasks) => ({ scenario: 'helps seen tasks, hurts held-out ones', tasks, atMost: 0.05 })),
   { scenario: 'no effect, passes 70%', tasks: 10, oneFailed: true, smallEdits: true, atMost: 0.025 },
   {

@@ -12,8 +12,8 @@ export const MOST_POOLED_PAIRS = 60
 
 // The test is made after every round, so these are not its error rates. They were set so that all the looks
 // together accept a useless prompt under 2.5% of the time, which gain-test.test.ts and bench/optimizer.js measure.
-const ALPHA = { passes: 0.004, score: 0.002, lastScore: 0.005 }
-const POOLED_ALPHA = { passes: 0.002, score: 0.0003, lastScore: 0.001 }
+const ALPHA = { passes: 0.003, score: 0.0012, lastScore: 0.004 }
+const POOLED_ALPHA = { passes: 0.0015, score: 0.0002, lastScore: 0.0007 }
 const RETRY_SHARE = 1 / 10
 
 // Giving up early can only lower the chance of a false gain.
