@@ -118,8 +118,12 @@ test('when the default judge fails, the run is kept and does not pass without it
   expect(output).toMatch(/The run is kept.*set judge: false/)
   expect((await run([], { CI: 'true' }, 1)).output).toContain("The judge's verdict")
 
+  const kept = project.snapshots()
   project.edit(EVAL, 'tools:', 'judge: false, tools:')
   expect((await run([], hosted)).calls).toEqual([0, 0])
+  for (const text of Object.values(project.snapshots())) expect(text).toMatch(/"outcome".*"passed":true/)
+
+  project.write(kept)
   project.edit(EVAL, 'judge: false,', '')
   model.script = judging()
   expect((await run([], hosted)).calls).toEqual([0, 2])

@@ -157,7 +157,7 @@ describe('approve', () => {
     const { record, replay } = snapshotted()
     const { trace } = await record(options)
     expect(trace).toMatchObject({ status: 'completed', input: CANCEL, output: `One moment.\n\n${answer}` })
-    expect(trace.toolCalls).toHaveLength(1)
+    expect(trace.toolCalls).toMatchObject([{ isError: !approve }])
     expect(trace.analysis.findings).toEqual([])
     expect(cancelled).toEqual(ids)
     expect(JSON.stringify(server.requests.at(-1).body)).toContain('signed-1')

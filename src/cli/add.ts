@@ -126,7 +126,7 @@ function leftToFillIn(rows: JsonObject[], old: DatasetRow[]): string[] {
     (column) => looseKey(column) === 'vars' || !Object.hasOwn(TASK_RULES, looseKey(column)),
   )
   return [
-    '"expected": the right answer. The trace\'s own may be the wrong one, so it was not copied.',
+    '"should" or "expected": what a correct run does or answers. The trace\'s own answer may be wrong, so it was not copied.',
     variables.length &&
       `${variables.map((column) => `"${column}"`).join(', ')}: as the other rows have them.`,
     hidden && `[REDACTED] in ${plural(hidden, 'task')}: put in a made-up value where the agent needs one.`,

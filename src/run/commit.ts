@@ -113,7 +113,11 @@ function save(attempt: Attempt, outcome: DataOf<'outcome'> | undefined): void {
   const isOutdated =
     outcome &&
     (log.hasUnusedChecks || replayed?.isScrubbed || JSON.stringify(outcome) !== JSON.stringify(storedOutcome))
-  if (!log.hasNewEvents && !isAdopted && !file.hasConflict && !(file.updates && isOutdated)) return
+  // A run that was kept when its judge failed has no outcome, and `diff` and `confirm` need one.
+  const isUnfinished =
+    file.mode === 'new' && !file.snapshot?.writes && replayed?.start.digest && !storedOutcome
+  const mayRewrite = file.updates || isUnfinished
+  if (!log.hasNewEvents && !isAdopted && !file.hasConflict && !(mayRewrite && isOutdated)) return
   const start = startOf(log.events)
   if (start && outcome) start.followsPass = (!outcome.passed && followsPass(attempt)) || undefined
   const ts = log.events.at(-1)?.ts ?? 0

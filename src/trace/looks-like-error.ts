@@ -4,7 +4,7 @@ const HEAD_LENGTH = 200
 const MAX_PARSED_LENGTH = 4000
 
 const ERROR_OPENING =
-  /^(?:(?:error|exception|fatal|failed|failure)(?:\s*[:!-]|\s+(?:to|executing|calling|while|occurred)\b| [45]\d\d\b|\.?$)|\[error\]|<(?:tool_use_)?error>|an? (?:\w+ )?error (?:has )?occurred|traceback \(most recent|(?:permission|access) denied|(?:[\w#-]+ ){0,3}not found(?:[.:]|$)|(?:\w+ )?(?:request|operation|command|connection|tool|call) (?:failed|timed out|refused)|错误|[\u4e00-\u9fff]{0,4}失败(?:[:：，。]|$))/i
+  /^(?:(?:error|exception|fatal|failed|failure)(?:\s*[:!-]|\s+(?:to|executing|calling|while|occurred)\b| [45]\d\d\b|\.?$)|\[error\]|<(?:tool_use_)?error>|an? (?:\w+ )?error (?:has )?occurred|traceback \(most recent|(?:permission|access|tool (?:call )?execution) denied|(?:[\w#-]+ ){0,3}not found(?:[.:]|$)|(?:\w+ )?(?:request|operation|command|connection|tool|call) (?:failed|timed out|refused)|错误|[\u4e00-\u9fff]{0,4}失败(?:[:：，。]|$))/i
 /** These open many an ordinary document, so they count only as the whole of a short result. */
 const SHORT_ERROR =
   /^(?:(?:unable to|could not|cannot|no such|invalid|rate limit(?:ed| exceeded)|timed out) ?.{0,100}|(?:unauthorized|forbidden|timeout|service unavailable|internal server error|too many requests)(?:[.:].{0,100})?|.{0,20}(?:不存在|超时|权限不足)。?)$/i

@@ -178,7 +178,7 @@ export function viewRun(events: TraceEvent[]): Run {
   const responses = events.filter((event) => event.name === 'model.response').map((event) => event.data)
   return {
     id: start?.data.id,
-    model: start?.data.model ?? responses[0]?.model,
+    model: start?.data.model ?? responses[steps.findIndex(({ aside }) => !aside)]?.model,
     status:
       end?.data.status ?? (replies.at(-1)?.toolCalls.some(endsRun) ? 'completed' : inferStatus(replies)),
     prompt: prompts.join('\n\n'),

@@ -65,9 +65,14 @@ export const SURROUNDINGS = {
     'export const myTest = async (prompt: string, task: string) => ({ score: 100, passed: true })',
   'agent.py': PYTHON,
   'lib/auth.ts': "// @ts-nocheck\nexport const auth = () => import('next/headers')",
+  'node_modules/next/package.json': '{}',
+  'node_modules/next/headers.js': "throw new Error('Outside a request')",
+  'node_modules/next/server.js': "throw new Error('Outside a request')",
   'lib/db.ts': "throw new Error('No database')",
   'app/api/chat/route.ts': `// @ts-nocheck
     import 'server-only'
+    import { headers } from 'next/headers'
+    import { after } from 'next/server'
     import { openai } from '@ai-sdk/openai'
     import { convertToModelMessages, streamText, tool } from 'ai'
     import { z } from 'zod'
@@ -76,6 +81,7 @@ export const SURROUNDINGS = {
     const cancelOrder = tool({ inputSchema: z.object({ id: z.string() }), needsApproval: true, execute: () => 'cancelled' })
     export async function POST(request) {
       if (!(await auth()).user) return new Response('Sign in', { status: 401 })
+      after(await headers())
       const { messages } = await request.json()
       return streamText({ model: openai.chat('gpt-5-mini'), messages: await convertToModelMessages(messages), tools: { cancelOrder } })
         .toUIMessageStreamResponse({ originalMessages: messages, onFinish: saveMessages })

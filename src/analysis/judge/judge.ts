@@ -168,7 +168,7 @@ async function askUntilReadable(
   }
   throw new TracegateError(
     'unreadable-reply',
-    `The judge gave no usable verdict in ${attempts} attempts: ${problem}. Its last reply was "${oneLine(reply, 200)}". Try again, or choose a stronger judge.`,
+    `The judge gave no usable verdict in ${attempts} attempts: ${problem}. Its last reply was "${oneLine(reply, 200)}". Try again, choose a stronger judge, or set judge: false.`,
   )
 }
 

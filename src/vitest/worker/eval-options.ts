@@ -167,6 +167,11 @@ function checkedEval(
         ? { input: entry }
         : withoutMarkedColumns(entry, [given.prompt, ...Object.values(given.prompts ?? {})])
     const label = `Task ${index + 1} of ${title}`
+    if (Object.hasOwn(Object(task), 'assert'))
+      throw new TracegateError(
+        'config',
+        `${label} has "assert". Move it to the eval, where it gets each "task".`,
+      )
     checkOptions(label, task, TASK_RULES, ['input'])
     checkInput(label, task, Boolean(given.agent))
     checkUser(label, task.user)
