@@ -113,10 +113,8 @@ function save(attempt: Attempt, outcome: DataOf<'outcome'> | undefined): void {
   const isOutdated =
     outcome &&
     (log.hasUnusedChecks || replayed?.isScrubbed || JSON.stringify(outcome) !== JSON.stringify(storedOutcome))
-  // A run that was kept when its judge failed has no outcome, and `diff` and `confirm` need one.
-  const isUnfinished =
-    file.mode === 'new' && !file.snapshot?.writes && replayed?.start.digest && !storedOutcome
-  const mayRewrite = file.updates || isUnfinished
+  // `diff` and `confirm` need an outcome, so any local run adds one that is missing.
+  const mayRewrite = file.updates || (replayed?.isUnfinished && file.mode === 'new' && !file.snapshot?.writes)
   if (!log.hasNewEvents && !isAdopted && !file.hasConflict && !(mayRewrite && isOutdated)) return
   const start = startOf(log.events)
   if (start && outcome) start.followsPass = (!outcome.passed && followsPass(attempt)) || undefined

@@ -12,6 +12,8 @@ export interface Recording {
   /** The file holds secrets, which these events no longer do. */
   isScrubbed: boolean
   hasPlaceholders: boolean
+  /** It was kept when a check could not be made, as when the judge failed, and so has no outcome. */
+  isUnfinished: boolean
 }
 
 /**
@@ -19,11 +21,13 @@ export interface Recording {
  * that a snapshot which holds one is stale. Reuse hides them, as the requests are still the same.
  */
 export function openRecording(events: TraceEvent[], redactor: Redactor, use: 'replay' | 'reuse'): Recording {
-  const hidesListed = upgrade(events, redactor) || use === 'reuse'
+  const isOld = upgrade(events, redactor)
+  const hidesListed = isOld || use === 'reuse'
   const taken = numbersIn(JSON.stringify(events)).reduce((most, number) => Math.max(most, number), 0)
   const isScrubbed = scrub(events, redactor, hidesListed ? redactor.patterns : [], taken)
   const [{ data: start }] = events as [TraceEvent<'trace.start'>]
-  return { events, start, isScrubbed, hasPlaceholders: taken > 0 || isScrubbed }
+  const isUnfinished = !isOld && events.at(-1)?.name !== 'outcome'
+  return { events, start, isScrubbed, isUnfinished, hasPlaceholders: taken > 0 || isScrubbed }
 }
 
 /** A stored event's data, without any secret that is spread over the pieces of its stream. */
