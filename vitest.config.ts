@@ -14,7 +14,8 @@ export default defineConfig({
     }),
   ],
   test: {
-    maxWorkers: '100%',
+    // A test spends part of its time waiting for a server or a retry.
+    maxWorkers: '150%',
     projects: [
       {
         test: {

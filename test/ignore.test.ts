@@ -16,8 +16,12 @@ const CI = { CI: 'true' }
 const ENTRY = "{ pattern: 'hallucination', quote: 'ZX81420977' }"
 const inventing = weakAgent()
 const pasted = (output) => /^If this is a false alarm: (ignore: .*)$/m.exec(output)?.[1]
-const analyses = async (project) =>
-  (await project.cli(['analyze', 'evals/__traces__', '--json'])).stdout.trim().split('\n').map(JSON.parse)
+// In a process of its own, since a command reads the last run only once.
+async function analyses(project) {
+  const args = ['analyze', 'evals/__traces__', '--json']
+  const { stdout } = await project.node('node_modules/tracegate/dist/cli.js', {}, args)
+  return stdout.trim().split('\n').map(JSON.parse)
+}
 
 async function passes(project, args = [], env = CI) {
   const { code, output } = await project.run(args, env)

@@ -128,7 +128,10 @@ export function openProject(files) {
     },
     // These two share a process with earlier runs.
     run: (args = [], env = {}) =>
-      launch(runInHost, 'node_modules/vitest/dist/cli.js', ['run', ...args], env).done,
+      // Vitest adds --exclude to its own defaults, where later runs would find it.
+      args.some((arg) => arg.startsWith('--exclude'))
+        ? project.start(['run', ...args], env).done
+        : launch(runInHost, 'node_modules/vitest/dist/cli.js', ['run', ...args], env).done,
     cli: (args, env, input = '') =>
       launch(runInHost, 'node_modules/tracegate/dist/cli.js', args, env, input).done,
     // These start a process of their own.
