@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import { betaZodTool } from '@anthropic-ai/sdk/helpers/beta/zod'
-import { describe, expect, onTestFinished, test } from 'vitest'
+import { describe, expect, onTestFinished, test, vi } from 'vitest'
 import { z } from 'zod'
 import { captureTrace, mcpTools, tool } from '../src/public/core.ts'
 import { httpError, startModel } from './helpers/model-server.ts'
@@ -388,4 +388,11 @@ describe('set-up errors', () => {
     ).rejects.toThrow('budget of $0.1 is spent')
     expect((await play([], { model: { id: 'claude-haiku-4-5' } })).trace.usage.usd).toBeCloseTo(0.0002, 6)
   })
+})
+
+test('a long run leaves no listeners behind for Node to warn of', async () => {
+  const warn = vi.spyOn(process, 'emitWarning')
+  const replies = Array.from({ length: 12 }, (_, index) => ({ calls: [['echo', { text: `${index}` }]] }))
+  expect((await play(replies, { maxTurns: 13 })).requests).toHaveLength(13)
+  expect(warn).not.toHaveBeenCalled()
 })

@@ -15,7 +15,12 @@ export function connect(model: ResolvedModel, network: RequestInit): Post {
 
   return async ({ body, headers }, signal) => {
     try {
-      const options = { headers: { ...model.headers, ...headers }, fetchOptions, signal }
+      // The SDK leaves a listener on the signal of a reply that it does not read, so each call gets its own.
+      const options = {
+        headers: { ...model.headers, ...headers },
+        fetchOptions,
+        signal: AbortSignal.any([signal]),
+      }
       return await client.messages.create(body as never, options).asResponse()
     } catch (error) {
       signal.throwIfAborted()
