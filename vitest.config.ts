@@ -14,8 +14,7 @@ export default defineConfig({
     }),
   ],
   test: {
-    // A test spends part of its time waiting for a server or a retry.
-    maxWorkers: '150%',
+    maxWorkers: '100%',
     projects: [
       {
         test: {
