@@ -96,6 +96,23 @@ describe('what the user would see is the answer', () => {
     expect(trace.value).toEqual({ reply: 'Hello there.' })
   })
 
+  test.for([
+    ['a named event', 'event: error\ndata: No database\n\n', {}],
+    ['an event with only an error', 'data: {"error":{"message":"No database"}}\n\n', {}],
+    [
+      'JSON lines',
+      '{"t":"Hel"}\n{"type":"error","message":"No database"}\n',
+      { 'content-type': 'application/x-ndjson' },
+    ],
+    ['the stream of AI SDK 4', '0:"Hel"\n3:"No database"\n', { 'x-vercel-ai-data-stream': 'v1' }],
+  ])("an error in %s is not hidden by the model's own reply", async ([, body, headers]) => {
+    const { stream } = await app()
+    const agent = async ({ uiMessages }) =>
+      (await (await stream(uiMessages)).text) && new Response(body, { headers })
+    const { trace, thrown } = await snapshotted().record({ agent })
+    expect([trace.status, thrown?.message]).toEqual(['threw', expect.stringContaining('No database')])
+  })
+
   test('an error status, an error in the stream and an outage are no answers', async () => {
     const { server, stream, agent } = await app()
     const { record } = snapshotted()

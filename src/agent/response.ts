@@ -1,7 +1,6 @@
 // Reads a `Response` or a stream that the user's own agent returned.
 import { serverSentEvents } from '../providers/server-sent-events.ts'
-import { messageOf } from '../util/errors.ts'
-import { asObject, asString, type JsonObject, parseJson } from '../util/json.ts'
+import { asObject, asString, type JsonObject, parseJson, textOf, tryParseJson } from '../util/json.ts'
 import { oneLine } from '../util/text.ts'
 
 export interface Received {
@@ -32,8 +31,10 @@ async function fromResponse(response: Response): Promise<Received> {
   const text = await response.text()
   if (!ok) throw new Error(`The agent's response has status ${status}: ${oneLine(text, 500) || 'no body'}`)
   const type = headers.get('content-type') ?? ''
-  // The second is the format of AI SDK 4.
-  if (/ndjson|jsonl/.test(type) || headers.has('x-vercel-ai-data-stream')) return {}
+  if (/ndjson|jsonl/.test(type)) return fromEvents(text.split('\n').map((line) => tryParseJson(line)))
+  // The format of AI SDK 4, in which the code 3 is an error.
+  if (headers.has('x-vercel-ai-data-stream'))
+    return fromEvents(Array.from(text.matchAll(/^3:(.*)/gm), ([, error]) => ({ type: 'error', error })))
   if (type.includes('json')) return { value: parseJson(text) }
   return fromText(text, headers.has('x-vercel-ai-ui-message-stream'))
 }
@@ -41,17 +42,21 @@ async function fromResponse(response: Response): Promise<Received> {
 function fromText(text: string, isUiStream = false): Received {
   if (!EVENT_STREAM.test(text)) return { value: text }
   const events: unknown[] = []
-  serverSentEvents.reader(({ data }) => events.push(data)).feed(Buffer.from(`${text}\n\n`))
+  serverSentEvents
+    .reader(({ event, data }) => events.push(event === 'error' ? { type: 'error', error: data } : data))
+    .feed(Buffer.from(`${text}\n\n`))
   return fromEvents(events, isUiStream)
 }
 
 function fromEvents(events: unknown[], isUiStream = false): Received {
-  const chunks = events.map(asObject).filter(({ type }) => type)
-  const failure = chunks.find(({ type }) => type === 'error')
+  const objects = events.map(asObject)
+  const failure = objects.find(({ type, error }) => (type ? type === 'error' : error))
   if (failure) {
     const { errorText, error, message } = failure
-    throw new Error(`The agent's stream reported an error: ${messageOf(errorText ?? error ?? message)}`)
+    const cause = errorText ?? error ?? message
+    throw new Error(`The agent's stream reported an error: ${textOf(asObject(cause).message ?? cause)}`)
   }
+  const chunks = objects.filter(({ type }) => type)
   const isUiChunk = ({ type, delta }: JsonObject): boolean =>
     ONLY_IN_UI_STREAM.test(asString(type)) || (type === 'text-delta' && delta !== undefined)
   return isUiStream || chunks.some(isUiChunk) ? { uiChunks: chunks } : {}
