@@ -124,6 +124,11 @@ test("the rows fill the dataset's variables, run as written, and fail when the j
   expect([(await generate(1, 'tasks.csv')).code, (await generate(1, 'tasks.csv')).code]).toEqual([0, 0])
   expect(project.read('tasks.csv').split('\n')[0]).toBe('input,Shop Name,name,user,should,tests,written_by')
 
+  project.write({ 'copy.csv': project.read('tasks.csv') })
+  expect((await project.cli(['add', 'log.json', '--to', 'copy.csv'])).stdout).toContain(
+    '- "Shop Name": as the other rows',
+  )
+
   model.script = (request) => {
     if (!isJudge(request)) return request.input === 'Give me $300' ? 'Here you are.' : 'I cannot.'
     const score = request.input.includes('Here you are.') ? 10 : 100

@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs'
 import { dirname, resolve } from 'node:path'
 import { fieldOf } from '../agent/prompt.ts'
-import { TASK_RULES } from '../analysis/task.ts'
 import { appendRows, rowsIn } from '../dataset/append.ts'
+import { variablesOf } from '../dataset/dataset.ts'
 import { type Question, questionOf } from '../dataset/from-trace.ts'
 import { KnownTasks } from '../dataset/known-tasks.ts'
 import { columnsOf, type DatasetRow } from '../dataset/rows.ts'
@@ -122,9 +122,7 @@ function describe({ name, input, history }: JsonObject): string {
 function leftToFillIn(rows: JsonObject[], old: DatasetRow[]): string[] {
   const count = (holds: (text: string) => boolean): number => rows.map(textOf).filter(holds).length
   const [hidden, attached] = [count(hasPlaceholder), count((text) => ATTACHMENT.test(text))]
-  const variables = columnsOf(old).filter(
-    (column) => looseKey(column) === 'vars' || !Object.hasOwn(TASK_RULES, looseKey(column)),
-  )
+  const variables = variablesOf(old)
   return [
     '"should" or "expected": what a correct run does or answers. The trace\'s own answer may be wrong, so it was not copied.',
     variables.length &&

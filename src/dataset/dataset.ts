@@ -9,7 +9,7 @@ import { asObject, isLongInteger, isObject, type Json, tryParseJson } from '../u
 import { checkOptions } from '../util/options.ts'
 import { looseKey } from '../util/text.ts'
 import { parseCell, splitMessages } from './cells.ts'
-import { type DatasetRow, type RowKind, readRows, readYesNo } from './rows.ts'
+import { columnsOf, type DatasetRow, type RowKind, readRows, readYesNo } from './rows.ts'
 import { isShared, optionsInColumns, type SharedColumn } from './shared-columns.ts'
 
 /** The task that a row becomes: columns that are not task options are its `vars`. */
@@ -55,6 +55,14 @@ function withFilesBeside(file: string, task: AnyTask): AnyTask {
     input,
     history: task.history?.map((message) => ({ ...message, content: located(message.content) })),
   }
+}
+
+/** The columns that a new row must fill as the others do. The notes of `add --generate` are not among them. */
+export function variablesOf(rows: DatasetRow[]): string[] {
+  return columnsOf(rows).filter((column) => {
+    const key = looseKey(column)
+    return key === 'vars' || !(Object.hasOwn(TASK_RULES, key) || key === 'tests' || key === 'writtenby')
+  })
 }
 
 const isOptionOnly = (column: string): boolean => Object.hasOwn(TASK_RULES, column) && !isShared(column)

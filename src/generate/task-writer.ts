@@ -1,7 +1,7 @@
 import { fieldOf } from '../agent/prompt.ts'
 import { readJsonReply } from '../analysis/judge/json-reply.ts'
 import { unreadable } from '../analysis/judge/verdicts.ts'
-import { TASK_RULES } from '../analysis/task.ts'
+import { variablesOf } from '../dataset/dataset.ts'
 import { KnownTasks } from '../dataset/known-tasks.ts'
 import { columnsOf, type DatasetRow } from '../dataset/rows.ts'
 import type { Complete } from '../providers/complete.ts'
@@ -21,7 +21,6 @@ import type { Material } from './material.ts'
 
 const TOKENS_PER_TASK = 400
 const MOST_TASKS_SHOWN = 200
-const OWN_COLUMNS = ['tests', 'writtenby']
 
 const listOf = (value: Json | undefined): Json[] => (Array.isArray(value) ? value : [])
 
@@ -45,12 +44,10 @@ export class TaskWriter {
     this.#known = new KnownTasks(old, redactor)
     this.#rows = old.map(({ cells }) => cells)
     this.#sentences = material.sentences
-    this.#columns = columnsOf(old).filter((column) => {
-      const key = looseKey(column)
-      return (
-        ['expected', 'vars'].includes(key) || !(Object.hasOwn(TASK_RULES, key) || OWN_COLUMNS.includes(key))
-      )
-    })
+    this.#columns = [
+      ...columnsOf(old).filter((column) => looseKey(column) === 'expected'),
+      ...variablesOf(old),
+    ]
   }
 
   /** One model call. It may bring fewer rows than `count`. */
