@@ -126,7 +126,7 @@ test("the rows fill the dataset's variables, run as written, and fail when the j
 
   project.write({ 'copy.csv': project.read('tasks.csv') })
   expect((await project.cli(['add', 'log.json', '--to', 'copy.csv'])).stdout).toContain(
-    '- "Shop Name": as the other rows',
+    '- "shop_name": as the other rows',
   )
 
   model.script = (request) => {
