@@ -1,10 +1,9 @@
-// Parts of a schema for structured output, which wants every object closed and every field required.
-import type { Json, JsonObject } from './json.ts'
-import { isObject, mapValues } from './json.ts'
+import { isObject, type Json, type JsonObject, mapValues } from './json.ts'
 
 export const string = (description: string): JsonObject => ({ type: 'string', description })
 export const number = (description: string): JsonObject => ({ type: 'number', description })
 export const list = (items: JsonObject): JsonObject => ({ type: 'array', items })
+/** Structured output wants every object closed, and every field required. */
 export const object = (properties: JsonObject): JsonObject => ({
   type: 'object',
   properties,

@@ -100,11 +100,10 @@ const partingFrom = ({ run: other }: Compared, { run }: Compared): Parting | und
 function editsBetween(old: Run, now: Run): ReturnType<typeof toolChanges> {
   const promptsOf = ({ events }: Run): string[] =>
     eventsNamed(events, 'prompt').map(({ data }) => data.text.trimEnd())
-  const onlyIn = (own: Run, other: Run): string =>
-    promptsOf(own)
-      .filter((text) => !promptsOf(other).includes(text))
-      .join('\n\n')
-  const [before, after] = [onlyIn(old, now), onlyIn(now, old)]
+  const onlyIn = (own: string[], other: string[]): string =>
+    own.filter((text) => !other.includes(text)).join('\n\n')
+  const [olds, nows] = [promptsOf(old), promptsOf(now)]
+  const [before, after] = [onlyIn(olds, nows), onlyIn(nows, olds)]
   return [...(before === after ? [] : [{ name: 'The prompt', before, after }]), ...toolChanges(old, now)]
 }
 
