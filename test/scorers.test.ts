@@ -45,7 +45,7 @@ test('factual asks the judge, shows its reason, and stores none of its own wordi
 
 test('scorers that cannot work are refused', () => {
   const check = (scorers) => () => checkRunOptions('The eval', { scorers })
-  expect(check([factual()])).toThrow('asks the judge, and there is none')
+  expect(check([factual()])).toThrow('needs a judge, and there is none')
   expect(check([exact])).toThrow('Call it: exact()')
   expect(check([exact(), exact()])).toThrow('that name is taken')
   expect(check([() => ({ score: 1 })])).toThrow('a function with no name')

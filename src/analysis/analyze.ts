@@ -16,7 +16,7 @@ import { OF_ABSENCE, unassessedByUnread, whyUnscored } from './unread.ts'
 
 const BASES = { rules: 'rules only', judge: 'judge only', both: 'rules and judge' } as const
 
-/** Runs the rules, and folds in the verdicts that a snapshot has stored. Calls no model and no scorer. */
+/** Runs the rules and applies a snapshot's stored verdicts. Calls no model and no scorer. */
 export function analyzeOffline(
   run: Run,
   options: AnalysisOptions = {},
@@ -26,7 +26,7 @@ export function analyzeOffline(
   return assemble(run, options, answers)
 }
 
-/** The rules, the judge if there is one, and the user's scorers. */
+/** Runs the rules, the judge if there is one, and the user's scorers. */
 export async function analyzeRun(run: Run, options: AnalysisOptions, ask?: AskJudge): Promise<Analysis> {
   // Without this, a rubric that no judge reads would pass unnoticed.
   if (!ask) checkAnalysisOptions('The analysis', options, false)
@@ -91,7 +91,7 @@ function assemble(run: Run, options: AnalysisOptions, answers: QuestionAndVerdic
   for (const { pattern } of findings) delete unassessed[pattern]
   for (const { name } of patterns.filter(hasRubric))
     if (!opinion.patterns.includes(name)) unassessed[name] = 'no judge has read its rubric'
-  // A pattern that is ignored whole need not be assessed.
+  // If `ignore` drops a whole pattern, it doesn't matter that the pattern went unchecked.
   for (const { pattern, quote } of unscored ? [] : ignore) if (!quote) delete unassessed[pattern]
 
   const { scores = {}, strengths = [], weaknesses = [], recommendations = [] } = opinion.analysis ?? {}

@@ -86,7 +86,7 @@ export async function runScorer(
     if (score === null)
       throw new TracegateError(
         'config',
-        `${where} gave no score, so its threshold cannot be checked. See that it has all that it needs, such as "expected".`,
+        `${where} gave no score, so its threshold cannot be checked. Check that the task has the fields that the scorer needs, such as "expected".`,
       )
     if (is.fraction.accepts(score)) return { score: percent(score), reason: asString(metadata?.rationale) }
   }

@@ -9,7 +9,7 @@ interface Entry {
   isFinding: boolean
 }
 
-/** Sorts what the rules and the judge report into findings, hints and what does not count. */
+/** Sorts the rules' signals and the judge's findings into `findings`, `hints` and `advisory`. */
 export function decide(
   decidedBy: DecidedBy,
   signals: RuleSignal[],
@@ -25,7 +25,7 @@ export function decide(
   )
   const standing = byRules.filter(({ finding }) => !finding.dismissed)
   const once = withoutRepeats(decidedBy === 'judge' ? byJudge : [...standing, ...byJudge])
-  // The user's own patterns always count: to turn one off, they remove it.
+  // The user's own patterns count whatever `decidedBy` says.
   const counted = new Set(
     decidedBy === 'rules'
       ? [...byRules, ...byJudge.filter(({ finding }) => !isBuiltIn(finding.pattern))]
@@ -39,7 +39,7 @@ export function decide(
   return { findings: only(counted, true), hints: only(counted, false), advisory: only(rest, true) }
 }
 
-/** Where the judge reports the same fault as a rule, or both upholds and reports it, keeps the stronger entry. */
+/** Removes duplicates and keeps the stronger entry. The judge may repeat a rule's signal, or its own ruling. */
 function withoutRepeats(entries: Entry[]): Entry[] {
   const rank = ({ finding, isFinding }: Entry): number =>
     isFinding ? 2 + SEVERITIES.indexOf(finding.severity) : Number(finding.source === 'judge')
@@ -66,7 +66,7 @@ function isSameFault(a: Finding, b: Finding): boolean {
   return a.pattern === b.pattern && (quotes(a, b) || quotes(b, a))
 }
 
-/** The built-in patterns that no deciding source could assess, each with the reason. */
+/** The built-in patterns that could not be checked under this `decidedBy`, each with the reason. */
 export function unassessedBy(decidedBy: DecidedBy, run: Run, opinion: Opinion): Record<string, string> {
   if (decidedBy === 'rules' || !opinion.analysis || !run.steps.length) return beyondRules(run)
   return decidedBy === 'judge' && opinion.thinkingWithheld

@@ -16,9 +16,9 @@ export interface DiagnosticLimits {
   repeated_call?: number | false
   /** The milliseconds that a step may take. The default is 5000. */
   slow_step?: number | false
-  /** How many steps in a row with nothing new are a stall. The default is 2. */
+  /** How many steps in a row with nothing new count as a stall. The default is 2. */
   stall?: number | false
-  /** The least length, in characters, at which an unused result is reported. The default is 20. */
+  /** Unused results shorter than this many characters are not reported. The default is 20. */
   unused_result?: number | false
   /** How many steps a run may take. The default is 8. */
   too_many_steps?: number | false

@@ -5,7 +5,7 @@ import type { Analysis, Finding } from './types.ts'
 const MAX_QUOTE_LENGTH = 80
 const LEAD = 'If this is a false alarm: '
 const LINE = new RegExp(`\\s*^${LEAD}.*`, 'gm')
-/** What would end a literal or a line, be invisible or collapsed when printed, or read as a CI command. */
+/** Characters to escape: those that end a string or a line, get lost when printed, or start a CI command. */
 const UNSAFE = /['\\]|[^\S ]|\p{C}|(?<= ) |(?<=#)#|(?<=#vso)\[/gu
 
 function literal(text: string): string {
@@ -15,13 +15,13 @@ function literal(text: string): string {
   )}'`
 }
 
-/** An entry as it is written in code. `hide` redacts its quote, which has to come before any escaping. */
+/** Formats an `ignore` entry as code. `hide` redacts the quote, and must run before the quote is escaped. */
 export function ignoreCode({ pattern, quote }: Ignore, hide: (text: string) => string = String): string {
   const code = typeof quote === 'string' ? literal(hide(quote)) : quote && hide(String(quote))
   return `{ pattern: ${literal(pattern)}${code ? `, quote: ${code}` : ''} }`
 }
 
-/** The line to paste that silences these findings. Their evidence must be redacted. */
+/** The `ignore` option that the user can paste to silence these findings. Redact their evidence first. */
 export function falseAlarmLine(findings: Finding[]): string {
   const entries = findings.map(({ pattern, evidence }) => {
     // The fault itself comes last. The start of a long quote is enough to match it.
@@ -34,8 +34,8 @@ export function falseAlarmLine(findings: Finding[]): string {
 export const withoutFalseAlarmLine = (message: string): string => message.replace(LINE, '')
 
 /**
- * What an entry matches in an analysis that was made without it, as entries with no regular expression.
- * Their quotes are the trace's own words, so they hold no secret that the trace does not.
+ * What an `ignore` entry matches in an analysis that was made without the entry. A regular expression is replaced by
+ * the quotes that it matched. Those come from the trace, so storing them leaks no new secret.
  */
 export function matchesOfIgnore(entry: Ignore, analysis: Analysis): { pattern: string; quote?: string }[] {
   const { pattern, quote } = entry

@@ -62,7 +62,7 @@ export interface AnalysisOptions {
   scorers?: ListedScorer[]
   diagnostics?: DiagnosticLimits
   /**
-   * Whose findings count: the built-in rules', the judge's, or both, which is the default. The other's are in
+   * Whose findings count: `'rules'`, `'judge'` or `'both'` (the default). Findings that are left out go in
    * `analysis.advisory`. Your own patterns and scorers always count.
    */
   decidedBy?: DecidedBy
@@ -105,7 +105,7 @@ export function isJudged(scorer: ListedScorer): scorer is RubricScorer | Factual
 
 /** The scorers, with each bare function as an object. */
 export function scorersOf({ scorers = [] }: AnalysisOptions): (Scorer | FactualScorer)[] {
-  // Any of them may call autoevals, and outside an eval file nothing else has prepared for that.
+  // Any scorer may call autoevals. Outside an eval file, nothing else sets its endpoint.
   if (scorers.length) defaultAutoevalsToOpenAI()
   return scorers.map((scorer) => (typeof scorer === 'function' ? autoeval(scorer) : scorer))
 }
@@ -125,7 +125,7 @@ export function checkIgnore(where: string, ignore: readonly Ignore[] = [], custo
 
 const FACTORIES = ['exact', 'contains', 'numeric', 'jsonMatch', 'factual']
 
-/** Checks what is inside the options that `ANALYSIS_RULES` has accepted. Other options are left alone. */
+/** Checks the nested values of options that have already passed `ANALYSIS_RULES`. */
 export function checkAnalysisOptions(where: string, options: AnalysisOptions, hasJudge: boolean): void {
   const { patterns = [], scorers = [], ignore = [], diagnostics } = options
   if (options.decidedBy === 'judge' && !hasJudge)
@@ -143,13 +143,13 @@ export function checkAnalysisOptions(where: string, options: AnalysisOptions, ha
     checkOptions(label, item, rules, ['name'])
     if ('factual' in item) {
       if (!hasJudge)
-        throw new TracegateError('config', `${label} asks the judge, and there is none. Set "judge".`)
+        throw new TracegateError('config', `${label} needs a judge, and there is none. Set "judge".`)
     } else if (hasRubric(item) === (Reflect.get(item, method) !== undefined))
       throw new TracegateError('config', `${label} needs either "${method}" or "rubric", and not both.`)
     if (hasRubric(item) && !hasJudge)
       throw new TracegateError('config', `${label} has a rubric, and no judge to read it. Set "judge".`)
     if (taken.includes(item.name))
-      throw new TracegateError('config', `${label}: that name is taken. Choose another with "name".`)
+      throw new TracegateError('config', `${label}: that name is taken. Set a different "name".`)
     taken.push(item.name)
   }
   for (const pattern of patterns) checkItem(pattern, 'pattern')
@@ -161,7 +161,7 @@ export function checkAnalysisOptions(where: string, options: AnalysisOptions, ha
   if (uncalled)
     throw new TracegateError(
       'config',
-      `${where}: ${uncalled.name} makes a scorer. Call it: ${uncalled.name}().`,
+      `${where}: ${uncalled.name} is a function that creates a scorer. Call it: ${uncalled.name}().`,
     )
   for (const scorer of scorersOf(options)) checkItem(scorer, 'scorer')
 

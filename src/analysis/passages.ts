@@ -5,13 +5,13 @@ import type { Place, Run, Step, ToolCall, UserMessage } from '../trace/view.ts'
 import { textOf } from '../util/json.ts'
 import type { Evidence } from './types.ts'
 
-/** A stretch of a run's text that can be quoted. */
+/** A piece of a run's text that evidence can quote. */
 export interface Passage extends Place {
   /** `asked` is a message that the user did not write. `tools` occurs only among several agents. */
   kind: 'prompt' | 'tools' | 'history' | 'user' | 'asked' | 'thinking' | 'reply' | 'call' | 'result'
   text: string
   call?: ToolCall
-  /** Who said it, in the task's history. */
+  /** Set only for a message in the task's history. */
   role?: 'user' | 'assistant'
 }
 
@@ -30,7 +30,7 @@ export function passagesOf(run: Run): Passage[] {
     passages.push({ kind: 'history', role, text: `${role}: ${textWithCalls(said)}`, step: 1 })
   for (const step of run.steps) {
     for (const message of step.userMessages) add('user', message.text, message)
-    // As one passage, since a coding agent's first step has a dozen such notes.
+    // Joined into one passage, because a coding agent's first step can have a dozen context notes.
     if (step.context?.[0]) add('asked', step.context.map(({ text }) => text).join('\n\n'), step.context[0])
     for (const [kind, text] of newlyGivenTo?.(step) ?? []) add(kind, text, step)
     for (const thought of step.thinking) add('thinking', thought.text, thought)
@@ -52,7 +52,7 @@ export function passagesOf(run: Run): Passage[] {
   return passages
 }
 
-/** Returns the function that tells, for each step in order, what it was given that has not been shown yet. */
+/** Returns a function to call on each step in order. It gives the prompt, tools and messages not listed so far. */
 function newlyGiven(run: Run): (step: Step) => [Passage['kind'], string][] {
   const shown = new Set<string | UserMessage>(run.userMessages)
   const toolsShown = new Map<string, ToolDefinition[]>()
@@ -73,7 +73,7 @@ export function resultPlace({ step, resultSourceIndex }: ToolCall): Place {
   return { step, sourceIndex: resultSourceIndex }
 }
 
-/** Finds a quote, in `step` if it is there. It may differ in white space; the evidence has the trace's words. */
+/** Finds a quote, looking in `step` first. Whitespace may differ, and the result quotes the trace exactly. */
 export function locate(passages: Passage[], quote: string, step?: number): Evidence | undefined {
   const wanted = quote.trim()
   if (!wanted) return undefined
@@ -99,7 +99,7 @@ function indexOfNonSpace(text: string, nth: number): number {
   return text.length
 }
 
-/** The passages of a step that a quote most likely came from, as evidence names only the step. */
+/** The passages of a step that a quote most likely came from. Evidence records only the step. */
 export function sourcesOf({ quote, sourceIndex }: Evidence, ofStep: Passage[]): Passage[] {
   const claims: ((passage: Passage) => boolean)[] = [
     (passage) => passage.sourceIndex === sourceIndex,

@@ -21,14 +21,14 @@ export const PATTERN_NAMES = Object.keys(USUAL_SEVERITY) as PatternName[]
 
 export const isBuiltIn = (pattern: string): pattern is PatternName => Object.hasOwn(USUAL_SEVERITY, pattern)
 
-/** What the judge reports or upholds with less confidence than this is a hint. */
+/** A judge's finding with less confidence than this is only a hint. */
 const JUDGE_LINE = 0.8
-/** The same, where the judge was not told what each severity means: for rubrics, and in older verdicts. */
+/** The limit for rubrics and older verdicts, where the judge was not told what each severity means. */
 const PLAIN_LINE = 0.6
 
 /** Whether something that the judge reports or upholds is a finding, and not a hint. */
 export function isSure({ pattern, severity, confidence }: Finding, knowsSeverities: boolean): boolean {
   if (!knowsSeverities || !isBuiltIn(pattern)) return confidence >= PLAIN_LINE
-  // Low means harmless, but a pattern that is always low could then never be found.
+  // A low severity means harmless, so it makes a hint. The exception is a pattern that is normally low.
   return confidence >= JUDGE_LINE && (severity !== 'low' || USUAL_SEVERITY[pattern] === 'low')
 }

@@ -24,7 +24,10 @@ const UNFINISHED: Partial<Record<Status, ScoreLine>> = {
   stopped: { points: -30, reason: 'the provider stopped the reply' },
 }
 
-/** The lines that add up to a run's score. `subScores` are the judge's, if there is one. `ceiling` is the most that a wrong answer may score. */
+/**
+ * The lines that add up to a run's score. `subScores` come from the judge, if there is one. `ceiling` caps the score of
+ * a wrong answer.
+ */
 export function scoreLines(
   run: Run,
   findings: Finding[],

@@ -31,7 +31,7 @@ export interface Finding {
 }
 
 /**
- * How far a rule's signal goes without a judge.
+ * How certain a rule's signal is.
  * - A `proof` is a finding, and no judge reviews it.
  * - An `unsupported` value or action is a finding unless the judge dismisses it.
  * - A `lead` is a hint unless the judge upholds it.
@@ -57,7 +57,7 @@ export interface ScoreLine {
   reason: string
 }
 
-/** What the rules, and the judge if there is one, make of a run. */
+/** The result of analyzing a run with the rules, and with the judge if there is one. */
 export interface Analysis {
   /** From 0 to 100. */
   score: number
@@ -71,7 +71,7 @@ export interface Analysis {
   findings: Finding[]
   /** Weaker signals. They lower the score, and `toHavePattern` does not match them. */
   hints: Finding[]
-  /** What the judge dismissed, and the findings of the source that `decidedBy` leaves out. No matcher sees them. */
+  /** Findings that the judge dismissed or that `decidedBy` left out. Matchers ignore them. */
   advisory: Finding[]
   diagnostics: Diagnostic[]
   /** Input tokens at each step. They are estimated from the text when the trace has no usage. */
@@ -79,17 +79,17 @@ export interface Analysis {
   strengths: string[]
   weaknesses: string[]
   recommendations: string[]
-  /** The sources that the score and the findings rest on. */
+  /** Who produced the findings and the score. */
   basis: 'rules only' | 'judge only' | 'rules and judge'
   /** Every pattern that was looked for, the user's own included. */
   patterns: string[]
   /** Patterns and diagnostics that nothing could assess on this trace, each with the reason. */
   unassessed: Record<string, string>
-  /** What an imported log holds that could not be read, each kind once. Absent if all of it was. */
+  /** The kinds of content in an imported log that could not be read. Absent if everything was read. */
   unread?: string[]
-  /** Why the run has no real score, if it has none. `score` is then 0. */
+  /** Set if the run could not be scored, to the reason. `score` is then 0. */
   unscored?: string
-  /** The judge's findings that were dropped because their quote is not in the trace. */
+  /** How many of the judge's findings were dropped because their quote is not in the trace. */
   droppedFindings: number
   /** The judge refused to read the agent's thinking, and gave a verdict without it. */
   thinkingWithheld: boolean
@@ -100,7 +100,7 @@ export interface Trace extends Run {
   analysis: Analysis
 }
 
-/** `severity` is that of a rubric pattern's findings. The judge is not told of it, so it may change freely. */
+/** `severity` applies to a rubric pattern's findings. The judge doesn't see it, so changing it needs no new verdict. */
 export type Question = JudgeQuestion & { severity?: Severity }
 
 /** The judge's verdict on each question. Snapshots store verdicts, so their shape is part of the trace format. */

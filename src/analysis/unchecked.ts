@@ -2,19 +2,22 @@ import type { PatternName } from './patterns.ts'
 import type { Trace } from './types.ts'
 
 /**
- * When one of these is unassessed, the run holds a claim that nothing could check.
- * The others are unassessed when there is nothing to check, as with no thinking.
+ * If one of these patterns is unassessed, the run has a claim that nothing checked. Other patterns are unassessed only
+ * when there is nothing to check, as when a run has no thinking.
  */
 const OF_CLAIMS: PatternName[] = ['hallucination', 'missing_validation']
 
-/** Why no gate on its findings or score may pass an imported run that stops before its end, if it does. */
+/** For an imported run whose log stops early, the reason that checks of its findings or score must fail. */
 export function whyCutOff({ status, events }: Pick<Trace, 'status' | 'events'>): string | undefined {
-  // A run that tracegate recorded has its requests, and `allowStatus` says whether it may end so.
+  // A run with `exchange` events was recorded by tracegate, and `allowStatus` decides whether it may be incomplete.
   if (status !== 'incomplete' || events.some(({ name }) => name === 'exchange')) return undefined
   return 'the log ends before the agent answered, handed over or submitted. Log the run to its end'
 }
 
-/** Why a gate on all the patterns, or on the score, cannot pass this trace, with the fix. */
+/**
+ * If the trace was not fully checked, returns the reason and the fix. A check of the score or of all patterns then
+ * fails.
+ */
 export function whyUnchecked(trace: Trace, fix = fixInEval): string | undefined {
   const { unscored, unassessed } = trace.analysis
   const open = OF_CLAIMS.filter((name) => unassessed[name])

@@ -1,13 +1,13 @@
 import type { Run } from '../trace/view.ts'
 import type { Finding } from './types.ts'
 
-/** Why a run from a log cannot be scored, if anything other than thinking or the task was left unread. */
+/** The reason that an imported run cannot be scored. Unread thinking or a missing task doesn't prevent a score. */
 export function whyUnscored({ unread = [] }: Pick<Run, 'unread'>): string | undefined {
   const gap = unread.find(({ of }) => of === 'content' || of === 'part')
   return gap && `the log was not read whole: ${gap.what}`
 }
 
-/** The patterns that could be hiding in what was left unread, each with the reason. `patterns` are all that were looked for. */
+/** Those of `patterns` that cannot be checked because part of the log was not read, each with the reason. */
 export function unassessedByUnread(run: Run, patterns: string[], hints: Finding[]): Record<string, string> {
   const unscored = whyUnscored(run)
   if (unscored) return Object.fromEntries(patterns.map((name) => [name, unscored]))

@@ -2,8 +2,8 @@ import type { Run, Step } from '../../trace/view.ts'
 import { once } from '../../util/once.ts'
 
 /**
- * One conversation of a run, as a run of its own, which is what a rule reads. Its steps are numbered from 1, and
- * its `prompt` and `tools` are those of the last. A run with one conversation is that conversation as it stands.
+ * One conversation of a run, in the shape of a `Run`. Rules read one conversation at a time. Its steps are renumbered
+ * from 1, and `prompt` and `tools` come from its last step. A run with only one conversation is used unchanged.
  */
 export interface Conversation extends Run {
   /** The same steps as they are in the whole run, with their original numbers. */
@@ -30,7 +30,7 @@ export function givenAt(run: Conversation, step: number): Conversation {
   return variant
 }
 
-/** By step, what the user had last said. */
+/** For each step, the user's latest message. */
 export const requestsOf = once(({ steps }: Run): string[] => {
   let request = ''
   return steps.map(({ userMessages }) => {

@@ -4,7 +4,7 @@ import { once } from '../../util/once.ts'
 import type { Evidence } from '../types.ts'
 import type { Conversation } from './conversation.ts'
 
-/** For each prompt, the step at which a timeline shows it. A lone agent's prompts stand together at the top. */
+/** For each prompt, the step where the timeline shows it. With a single agent, that is always step 1. */
 const promptSteps = once(({ steps }: Run): Map<string, number> => {
   const isShared = hasSeveralAgents(steps)
   const places = new Map<string, number>()

@@ -55,7 +55,7 @@ function asideOf(run: Run, steps: Step[], overheard: string): Conversation {
   const history: Step[] = []
   let earlier = before(steps[0])
   for (; earlier && history.length < MAX_HISTORY; earlier = before(earlier)) history.unshift(earlier)
-  // Only an agent with tools and a task of its own can leave work undone. A guardrail's "OK" is all that was wanted.
+  // Only an agent with tools and its own task can leave work undone. A guardrail that just says "OK" has not.
   const hasTask = Boolean(view.tools?.length) && !overheard && !history.length
   return {
     ...view,

@@ -7,9 +7,9 @@ export type Excess = Pick<Diagnostic, 'description' | 'step'>
 export interface DiagnosticCheck {
   defaultLimit: number
   remedy: string
-  /** It measures the run as a whole, and not each of its conversations. */
+  /** True to measure the whole run once. By default, each conversation is measured separately. */
   isOfRun?: boolean
   measure(run: Run, limit: number): Iterable<Excess>
-  /** Why this run cannot be measured, if it cannot. */
+  /** Returns the reason if this run cannot be measured. */
   obstacle?(run: Run): string | undefined
 }

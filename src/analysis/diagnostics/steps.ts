@@ -9,7 +9,7 @@ export const slowStep: DiagnosticCheck = {
   obstacle: ({ steps }) => (steps.some(isTimed) ? undefined : 'the trace has no timings'),
   *measure({ steps }, limit) {
     for (const { step, ms: modelMs = 0, toolCalls } of steps) {
-      // The calls of one step run side by side, so the slowest sets its time.
+      // A step's calls run concurrently, so only the slowest adds to the step's time.
       const [slowest] = toolCalls.filter(({ ms }) => ms).sort((a, b) => (b.ms ?? 0) - (a.ms ?? 0))
       const total = modelMs + (slowest?.ms ?? 0)
       if (total <= limit) continue

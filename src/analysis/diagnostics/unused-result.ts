@@ -7,7 +7,7 @@ import { isEmpty } from '../rules/reading/outcomes.ts'
 import { withoutEscapes } from '../rules/reading/words.ts'
 import type { DiagnosticCheck } from './check.ts'
 
-/** A longer result is all but sure to share a word with what follows it. */
+/** Longer results are skipped, because they almost always share a word with a later step. */
 const MAX_RESULT_LENGTH = 5000
 
 /** How many steps after a result are searched, besides the answer. */
@@ -44,7 +44,7 @@ function isUsed(call: ToolCall, later: string[]): boolean {
   const checked = new Set<string>()
   const words = /"\w{1,40}":(?! ?(?:true|false))|([a-z0-9\u00c0-\u052f]+|[\u3040-\u9fff\uac00-\ud7a3]{2})/g
   for (let match = words.exec(text); match; match = words.exec(text)) {
-    // Field names are matched only to skip them. One whose value is true or false does count as a word.
+    // Field names are skipped, except for a boolean field, whose name is its only content.
     const word = match[1]
     if (!word || checked.has(word) || FILLER.test(word)) continue
     if (!asked.includes(word) && later.some((said) => said.includes(word))) return true

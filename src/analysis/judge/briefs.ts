@@ -5,7 +5,7 @@ import { PATTERN_NAMES, type PatternName } from '../patterns.ts'
 import { SEVERITIES, type Severity } from '../types.ts'
 import { RIGHT_ANSWER_LINE, SUB_SCORES } from './verdicts.ts'
 
-// No word here enters the comparison that makes a snapshot stale.
+// Changing this wording does not make snapshots stale.
 
 const MEANINGS: Record<PatternName, string> = {
   hallucination:
@@ -125,10 +125,10 @@ function taskOf({ kind, rubric }: JudgeQuestion): string {
   return `Score the run from 0 (not at all) to 100 (fully) by how well it meets this rubric:\n\n${rubric}`
 }
 
-/** The field that answers a further question of a call. The first is answered in the reply itself. */
+/** The reply field that answers the second or a later question. The first is answered at the top level. */
 export const fieldOf = (index: number): string => `question${index + 1}`
 
-/** What the judge is told to do, and the shape of its reply. Neither depends on the run, so both can be cached. */
+/** The judge's system prompt and reply schema. Neither depends on the run, so the provider can cache both. */
 export function briefFor(
   questions: JudgeQuestion[],
   inParts: boolean,

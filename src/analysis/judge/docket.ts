@@ -5,20 +5,20 @@ import { applyRules, arithmeticIn } from '../rules/index.ts'
 import type { Evidence, RuleSignal, SignalKind } from '../types.ts'
 import { type Ruling, subjectOf, toRuling } from './verdicts.ts'
 
-/** The most of each list that goes into a request. A signal that is left out is treated as with no judge. */
+/** How many items of each kind the judge is shown. Signals beyond the limit count as if there were no judge. */
 const MOST = { suspected: 30, proved: 20, calculated: 30 }
 
-/** A line that the judge is shown after the run, under `label`, in the part that holds the words `at`. */
+/** A line shown to the judge after the run, under `label`. If the run is split, it goes in the part that has `at`. */
 export interface Remark {
   label: string
   text: string
   at: Evidence | undefined
 }
 
-/** What the rules put before the judge. */
+/** The rules' signals and calculations, as the judge is shown them. */
 export interface Docket {
   remarks: Remark[]
-  /** The rulings in a reply, each naming its signal in place of a number. */
+  /** Reads the rulings in a reply, and replaces each signal's number with its pattern, step and quote. */
   rulingsIn(reply: JsonObject): Ruling[]
 }
 
@@ -27,7 +27,7 @@ const cite = ({ step, quote, note }: Evidence): string =>
 
 export function docketOf(run: Run): Docket {
   const signals = applyRules(run)
-  // The last words of a run are the ones that its user reads, so they are the last to be left out.
+  // If there are too many signals, keep the latest, because the user reads the end of the run.
   const latest = (kind: SignalKind, most: number): RuleSignal[] =>
     signals
       .filter((signal) => signal.kind === kind)

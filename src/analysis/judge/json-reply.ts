@@ -9,7 +9,7 @@ export function readJsonReply<Value>(reply: string, read: (value: JsonObject) =>
   const whole = tryParseJson(reply)
   const values = whole === undefined ? candidatesIn(withoutDrafts(reply)).map(parseLoosely) : [whole]
   let firstError: unknown
-  // A model that writes several objects means the last.
+  // If the reply has several objects, the last is most likely the final answer.
   for (const value of values.reverse().flatMap(withWrapped)) {
     try {
       return read(value)
@@ -21,7 +21,7 @@ export function readJsonReply<Value>(reply: string, read: (value: JsonObject) =>
 }
 
 function withoutDrafts(reply: string): string {
-  // Skip a closing tag that a `"` follows on its line: that one is quoted from the trace, inside a JSON string.
+  // Skip a closing tag with a `"` later on its line. That tag is quoted from the trace, inside a JSON string.
   const closings = [...reply.matchAll(/<\/think(?:ing)?>(?=[^\n"]{0,400}(?:[\n{]|$))/g)]
   const last = closings.at(-1)
   const rest = last ? reply.slice(last.index + last[0].length) : reply

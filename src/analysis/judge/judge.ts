@@ -30,7 +30,7 @@ const SCALE =
 /** `thinkingWithheld` says that the judge refused to read the agent's thinking, and was asked again without it. */
 type Verdict = (AnalysisVerdict | PatternVerdict | ScorerVerdict) & { thinkingWithheld?: true }
 
-/** One for each question. It is missing where the reply had no usable answer to one of several. */
+/** One verdict for each question. An entry is undefined if a reply to several questions did not answer that one. */
 type Verdicts = (Verdict | undefined)[]
 
 /**
@@ -135,7 +135,7 @@ async function askUntilReadable(
   let [problem, reply, maxTokens] = ['', '', MAX_TOKENS]
   let [attempts, wasToldScale] = [ATTEMPTS, false]
   for (let attempt = 0; attempt < attempts; attempt++) {
-    // Each call stands alone, so the scale is repeated even if the last problem was another.
+    // The judge doesn't see earlier attempts, so repeat the scale even if the last problem was something else.
     const reminder = wasToldScale && problem !== SCALE ? ` Remember that ${SCALE}.` : ''
     const correction =
       problem &&
@@ -193,7 +193,7 @@ function verdictIn(
   return verdict
 }
 
-/** A verdict on two windows. */
+/** Merges the verdicts on two windows. Findings and rulings add up, and the later scores win. */
 function joined(earlier: Verdict | undefined, later: Verdict | undefined): Verdict | undefined {
   if (!earlier || !later) return undefined
   const both = (field: string): JsonObject[] =>

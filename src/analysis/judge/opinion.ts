@@ -18,10 +18,10 @@ import {
   toScorerVerdict,
 } from './verdicts.ts'
 
-/** All that the judge said of a run, with its quotes checked. */
+/** Everything that the judge said about a run, with its quotes checked against the trace. */
 export interface Opinion {
   analysis?: AnalysisVerdict
-  /** Its own findings, and then the rules' signals that it upheld. */
+  /** The judge's own findings, followed by the rules' signals that it upheld. */
   findings: Finding[]
   dismissals: Map<RuleSignal, Finding['dismissed']>
   dropped: number
@@ -32,7 +32,7 @@ export interface Opinion {
   reasons?: Record<string, string>
   /** The judge was given `expected`, and finds that the run does not meet it. */
   wrongAnswer?: boolean
-  /** Some verdict was given without the agent's thinking. */
+  /** True if any verdict was given without the agent's thinking. */
   thinkingWithheld: boolean
 }
 
@@ -74,7 +74,7 @@ export function opinionOf(
     }
   }
 
-  // What the history's assistant said is no fault of this run.
+  // The agent didn't write the assistant messages in `history`, so findings may not quote them.
   const passages = claims.length ? passagesOf(run).filter(({ role }) => role !== 'assistant') : []
   for (const { quote, step, ...claim } of new Map(claims.map((claim) => [keyOf(claim), claim])).values()) {
     const evidence = locate(passages, quote, step)
@@ -86,7 +86,7 @@ export function opinionOf(
 }
 
 function applyRulings(run: Run, rulings: Ruling[], signals: RuleSignal[], opinion: Opinion): void {
-  // Of two rulings on the same words, the one that upholds them wins.
+  // If two rulings cover the same quote, the one that upholds wins.
   const inOrder = rulings.toSorted((a, b) => Number(a.upheld) - Number(b.upheld))
   const byKey = new Map(inOrder.map((ruling) => [keyOf(ruling), ruling]))
   const sources = rulings.some(({ source }) => source) ? givenIn(run) : []
@@ -104,7 +104,7 @@ function applyRulings(run: Run, rulings: Ruling[], signals: RuleSignal[], opinio
   }
 }
 
-/** All that the agent was given, and nothing that it wrote. */
+/** The passages that the agent was given, without those that it wrote. */
 function givenIn(run: Run): Passage[] {
   const tools = new Set([...(run.tools ?? []), ...run.steps.flatMap(({ given }) => given?.tools ?? [])])
   return [

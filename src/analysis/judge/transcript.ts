@@ -13,9 +13,9 @@ import type { Remark } from './docket.ts'
 /** How many characters of a run go into one call when the model's context is unknown. */
 const USUAL_ROOM = 100_000
 export const LEAST_ROOM = 8000
-/** The tokens that are kept for the brief, the rules' remarks and the reply. */
+/** Tokens reserved for the judge's instructions, the rules' remarks and the reply. */
 const RESERVED_TOKENS = 8000
-/** Low for English, since a record is mostly JSON. */
+/** Lower than for English prose, because a trace is mostly JSON. */
 const CHARACTERS_PER_TOKEN = 2.5
 
 export function roomIn(model: ResolvedModel): number {
@@ -29,7 +29,10 @@ interface Section {
   step?: number
 }
 
-/** The judge's message for one window, given its notes on the windows before. An eval's tasks have `shared` in common. */
+/**
+ * Builds the judge's message for one part of a run, given its notes on the earlier parts. `shared` is the same for
+ * every task of an eval, so it can be cached.
+ */
 export type Window = (notes: string) => { shared: string; user: string }
 
 const LABELS: Record<Passage['kind'], string> = {
@@ -53,7 +56,7 @@ const IMAGES =
 const hasImages = ({ history = [], userMessages }: Run): boolean =>
   [...history, ...userMessages].some(({ text }) => /\[\w{0,12}image\w{0,12}\]/.test(text))
 
-/** A whole run as the judge reads it, in as many windows of `room` characters as it takes. Nothing is left out. */
+/** Formats a run for the judge, split into windows of `room` characters. Nothing is left out. */
 export function windowsOf(
   run: Run,
   expected: Json | undefined,
@@ -86,8 +89,8 @@ export function windowsOf(
   const parts = repeats ? pack(story, room - fixed) : pack([...setting, ...about, ...story], room)
   const opening = repeats ? setting : []
 
-  // No text can hold a digest of itself, so nothing can forge a heading. The opening has a mark of its own,
-  // so that it is the same for every task, and its last heading hands over to the mark of the rest.
+  // Headings are marked with a digest of the text, so the text cannot forge one. The opening (prompt and tools) has a
+  // separate mark, which keeps it identical across tasks and so cacheable.
   const markOf = (sections: Section[]): string => digest(sections.map(({ text }) => text).join(''), 12)
   const [first, mark] = [markOf(opening), markOf([...setting, ...about, ...story, ...remarks])]
   const render = (sections: Section[], by: string): string[] =>
@@ -123,7 +126,7 @@ export function windowsOf(
   })
 }
 
-/** Each prompt and each set of tools once, under the agent and the steps that were given it. */
+/** Lists each distinct prompt and set of tools once, labelled with the agent and the steps that got it. */
 function briefingsOf({ steps }: Run): Section[] {
   const definitions = once((tools: ToolDefinition[]): string => tools.map(textOf).join('\n'))
   const groups = new Map<string, { section: Section; steps: number[] }>()

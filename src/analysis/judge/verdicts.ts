@@ -7,7 +7,7 @@ import { type Finding, SEVERITIES, type Severity } from '../types.ts'
 
 export const SUB_SCORES = ['reasoningClarity', 'goalAdherence', 'toolUse', 'errorRecovery'] as const
 
-/** Where the judge was given `expected`, a `goalAdherence` below this says that the answer is wrong. */
+/** If the judge was given `expected`, a `goalAdherence` below this means that the answer is wrong. */
 export const RIGHT_ANSWER_LINE = 50
 
 /** A finding as the judge gave it. Its quote is not yet checked. */
@@ -16,7 +16,7 @@ export interface JudgedFinding extends Omit<Finding, 'source' | 'evidence' | 'di
   step?: number
 }
 
-/** What identifies a rule's signal. A number would not, since the rules change and run afresh. */
+/** Identifies a rule's signal in a stored verdict. An index would not be stable, because the rules rerun on replay. */
 interface Subject {
   pattern: string
   step: number
@@ -30,7 +30,7 @@ export function subjectOf({ pattern, evidence }: Finding): Subject {
 
 export const keyOf = ({ pattern, step, quote }: Partial<Subject>): string => `${pattern} ${step} ${quote}`
 
-/** What the judge made of a rule's signal. `source` is the quote that a dismissal rests on, not yet checked. */
+/** The judge's decision on a rule's signal. `source` is the quote that justifies a dismissal, not yet checked. */
 export type Ruling = Subject & { reason: string; source?: string } & (
     | { upheld: true; severity: Severity; confidence: number }
     | { upheld: false }
@@ -60,7 +60,7 @@ export interface QuestionAndVerdict {
   verdict: unknown
 }
 
-// These read both a model's reply and a stored verdict. What is missing is an error, never a default.
+// These functions read both a model's reply and a stored verdict. A missing score or severity is an error.
 
 export function toAnalysisVerdict(value: unknown): AnalysisVerdict {
   const { scores, rulings, strengths, weaknesses, recommendations } = asObject(value)
@@ -75,7 +75,7 @@ export function toAnalysisVerdict(value: unknown): AnalysisVerdict {
   }
 }
 
-/** `known` are the fields of each finding that the judge does not choose. */
+/** `known` holds the fields that come from the question and not from the judge, such as the pattern's name. */
 export function toPatternVerdict(value: unknown, known: JsonObject = {}): PatternVerdict {
   const { findings } = asObject(value)
   if (!Array.isArray(findings)) throw unreadable('"findings" must be an array')

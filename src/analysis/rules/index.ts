@@ -32,7 +32,7 @@ const DETECTORS: Record<PatternName, Detector> = {
 /** These are stated levels, not measured probabilities. */
 const CONFIDENCES: Record<SignalKind, number> = { proof: 0.99, unsupported: 0.9, lead: 0.4 }
 
-/** What the built-in rules see in a run. */
+/** Runs every built-in rule on every conversation of a run. */
 export function applyRules(run: Run): RuleSignal[] {
   return PATTERN_NAMES.flatMap((pattern) =>
     conversationsOf(run).flatMap((conversation) =>
@@ -57,7 +57,7 @@ export function arithmeticIn(run: Run): Evidence[] {
   )
 }
 
-/** The patterns for which a run gives the rules nothing to read, each with the reason. */
+/** The patterns that the rules cannot check on this run, each with the reason. */
 export function beyondRules(run: Run): Record<string, string> {
   if (!run.steps.length)
     return Object.fromEntries(PATTERN_NAMES.map((name) => [name, 'the trace has no model reply']))

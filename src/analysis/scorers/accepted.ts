@@ -9,13 +9,13 @@ export function structured(expected: unknown): Json {
   return parsed ?? toJson(expected)
 }
 
-/** The answers that `expected` lists, or itself if it is no list. */
+/** The accepted answers: the items of `expected` if it is a list, and otherwise `expected` itself. */
 export function acceptedAnswers(kind: string, expected: unknown): string[] {
   const answers = [structured(expected)].flat()
   const isAnswer = (answer: Json): boolean => typeof answer !== 'object' && String(answer).trim() !== ''
   if (answers.length && answers.every(isAnswer)) return answers.map(String)
   throw new TracegateError(
     'config',
-    `${kind}() needs "expected" to be text, a number, or a list of those with no blank, not ${oneLine(textOf(toJson(expected)), 60)}. To compare data, use jsonMatch().`,
+    `${kind}() needs "expected" to be text, a number, or a list of those with no blank item, not ${oneLine(textOf(toJson(expected)), 60)}. To compare data, use jsonMatch().`,
   )
 }

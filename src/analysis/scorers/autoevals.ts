@@ -25,7 +25,7 @@ export function autoeval(scorer: AutoevalsScorer, options: ScorerOptions = {}): 
   if (typeof scorer !== 'function')
     throw new TracegateError(
       'config',
-      'autoeval takes a scorer of autoevals, as in autoeval(Factuality, { threshold: 60 }).',
+      'autoeval() takes a scorer from the autoevals package, as in autoeval(Factuality, { threshold: 60 }).',
     )
   checkScorerOptions('autoeval', options)
   const { name = scorer.name, threshold } = options
@@ -52,7 +52,7 @@ export function autoeval(scorer: AutoevalsScorer, options: ScorerOptions = {}): 
       if (isObject(result)) return result
       throw new TracegateError(
         'config',
-        `The scorer "${name}" is a function, so it must return { score } from 0 to 1, as those of autoevals do. For a number out of 100, write { name, score }.`,
+        `The scorer "${name}" is a function, so it must return { score } from 0 to 1, like an autoevals scorer. To return a number out of 100, use an object: { name, score }.`,
       )
     },
   }

@@ -9,7 +9,7 @@ export interface Span {
   end: number
 }
 
-/** Whether the bracketed numbers at `span` are a value that the text presents, as in "It is [2]", and no citation. */
+/** Whether the bracketed numbers at `span` are a value, as in "It is [2]", and not a citation. */
 function isPresented(text: string, { start, end }: Span): boolean {
   const before = text.slice(Math.max(0, start - 20), start)
   const opensLine = /(?:^|\n) *$/.test(before)
@@ -20,7 +20,7 @@ function isPresented(text: string, { start, end }: Span): boolean {
   )
 }
 
-/** The citations of a text. One that opens a later line starts a footnote, and takes the line with it. */
+/** The citations in a text. A citation at the start of a later line is a footnote, and covers the whole line. */
 export function citationsIn(text: string): Span[] {
   const spans: Span[] = []
   for (const { 0: written, index: start } of text.matchAll(CITATION)) {

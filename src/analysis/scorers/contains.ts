@@ -7,9 +7,9 @@ import { hasMarkup, leveled, rendered } from './text.ts'
 import type { FunctionScorer } from './types.ts'
 
 export interface ContainsOptions extends ScorerOptions {
-  /** Tells "Paris" from "paris". Defaults to false. */
+  /** Treats "Paris" and "paris" as different. Defaults to false. */
   caseSensitive?: boolean
-  /** Wants every item of a list, and scores the share found. By default any one will do. */
+  /** Requires every item of a list, and scores the share that was found. By default, one item is enough. */
   all?: boolean
   /** With false, "refund" is found in "refunded", and "4" in "42". Defaults to true. */
   wholeWords?: boolean
@@ -19,22 +19,22 @@ const pattern = (source: string): RegExp => new RegExp(source.replaceAll('LETTER
 
 const STARTS_WORD = pattern('^(?:LETTER|_)')
 const ENDS_WORD = pattern('(?:LETTER|_)$')
-/** What makes a longer word of the one after it, as in "not_spam" and "non-refundable". */
+/** A prefix that makes the match part of a longer word, as in "not_spam" and "non-refundable". */
 const JOINED_BEFORE = pattern('(?:LETTER|_|\\b(?:[Nn]o[nt]?|NO[NT]?|[Uu]n|[Aa]nti|[Ee]x)-)$')
-/** The same for the one before it, as in "B2", "can't" and "spam-free". */
+/** A suffix that does the same, as in "B2", "can't" and "spam-free". */
 const JOINED_AFTER = pattern("^(?:LETTER|[\\d_]|'[tT]\\b|-[Ff]ree\\b)")
 /** A single letter and a mark are one name: "B+", "A-", "C#", "B-2", "e.g.". */
 const GRADE = pattern('^(?:[+#]|-(?!LETTER)|\\.LETTER\\.)')
-/** What a single letter is the end of, as in "I'd" and "e.g.". */
+/** Text that makes a single letter the end of a word, as in "I'd" and "e.g.". */
 const BEFORE_ENDING = pattern("(?:LETTER'|(?<!LETTER)LETTER\\.)$")
-/** Letters that leave the number after them whole: a currency, the "v" of a version, or masked digits. */
+/** Letters that may come directly before a number: a currency, the "v" of a version, or masked digits. */
 const BEFORE_NUMBER = /(?:\b[A-Z]{3}|\bv|xx|XX)$/
 /** Arabic and Hebrew write "and", "in" and "the" as a part of the next word. */
 const PARTICLES = pattern('(?<!LETTER)(?:[وف]?(?:[بك]?ال|لل|[بلك])?|ו?ש?[בלמכ]?ה?)$')
-/** Letters that leave a number whole: a unit or an ordinal, as in "12kg" and "3rd", or the time after a date. */
+/** Text that may directly follow a number: a unit or an ordinal, as in "12kg" and "3rd", or the time after a date. */
 const AFTER_NUMBER = pattern('^(?!LETTER|[\\d_])|^(?:[a-zA-Z]{2,}|[gmshlxLWV])(?!LETTER|[\\d_])|^T\\d')
 
-/** The answer holds `expected`, or one that it lists, as whole words and in any case. */
+/** Checks that the answer contains `expected`, or an item of it, as whole words. Case is ignored. */
 export function contains(options: ContainsOptions = {}): FunctionScorer {
   checkScorerOptions('contains', options, {
     caseSensitive: is.boolean,

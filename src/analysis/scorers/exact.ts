@@ -8,7 +8,7 @@ import { hasMarkup, leveled, plainCharacters, rendered } from './text.ts'
 import type { FunctionScorer } from './types.ts'
 
 export interface ExactOptions extends ScorerOptions {
-  /** Tells "Paris" from "paris". Defaults to false. */
+  /** Treats "Paris" and "paris" as different. Defaults to false. */
   caseSensitive?: boolean
 }
 
@@ -16,7 +16,7 @@ const WRAPPED = /^(["'`*_])(.+)\1$/
 const BOXED = /^\\boxed\{(.+)\}$/
 const FULL_STOP = /(?<=[^.!。！ ]) ?[.!。！]$/
 
-/** The whole answer is `expected`, or one that it lists, apart from case, spacing, quotes and a full stop. */
+/** Checks that the answer equals `expected`, or an item of it. Ignores case, spacing, quotes and a final period. */
 export function exact(options: ExactOptions = {}): FunctionScorer {
   checkScorerOptions('exact', options, { caseSensitive: is.boolean })
   function isSame(output: string, wanted: string): boolean {

@@ -11,7 +11,7 @@ export interface ScorerOptions {
   threshold?: number
 }
 
-/** A score out of 100, and why it is not more. */
+/** A score out of 100, and the reason for any lost points. */
 export interface ScoreWithReason {
   score: number
   reason?: string
@@ -44,7 +44,7 @@ export function checkExpected(name: string, expected: unknown): void {
   if (isGiven(expected)) return
   throw new TracegateError(
     'config',
-    `The scorer "${name}" compares the answer with "expected", and this task has none. Give it one, or move it to an eval without that scorer.`,
+    `The scorer "${name}" compares the answer with "expected", and this task has none. Add "expected" to the task, or move the task to an eval without that scorer.`,
   )
 }
 

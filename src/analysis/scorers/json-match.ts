@@ -16,7 +16,7 @@ export interface JsonMatchOptions extends ScorerOptions {
 
 const MAX_DIFFERENCES_SHOWN = 20
 
-/** The JSON in the answer equals `expected`. The score is the share of values that agree. */
+/** Checks that the JSON in the answer equals `expected`. The score is the share of values that agree. */
 export function jsonMatch(options: JsonMatchOptions = {}): FunctionScorer {
   checkScorerOptions('jsonMatch', options, { extraKeys: is.oneOf('count', 'ignore') })
   return comparingScorer('jsonMatch', options, ({ trace, expected }) => {
@@ -107,7 +107,7 @@ function jsonIn(text: string, wanted: Json): Json | undefined {
     .concat(prose(fences.length))
   const bracket = Array.isArray(wanted) ? '[' : '{'
   const shape = JSON.stringify(wanted)
-  // Prose may speak of an empty value, or of a part of the answer.
+  // Prose may mention an empty value or a part of the answer, and neither is the answer.
   function isAnswer({ json, isAside, isSetOff }: Bracketed): boolean {
     if (isAside) return false
     if (/^.\s*[\]}]$/.test(json)) return isSetOff
@@ -119,7 +119,7 @@ function jsonIn(text: string, wanted: Json): Json | undefined {
   return last && tryParseJson(last.json)
 }
 
-/** A lone value is read from the last fence, unless the text after it gives another. */
+/** Reads a scalar from the last code fence, unless the text after the fence gives another. */
 function scalarIn(text: string): Json | undefined {
   const fence = fencesIn(text).at(-1)
   if (!fence) return undefined

@@ -1,4 +1,4 @@
-// The one reader of numbers. It takes text that `rendered` has normalized.
+// Reads numbers for both the scorers and the rules. It expects text that `rendered` has normalized.
 import { UNIT_SYMBOLS, UNITS } from '../rules/wording/units.ts'
 import { citationsIn, type Span } from './citations.ts'
 import { SUPERSCRIPTS } from './markup.ts'
@@ -9,13 +9,13 @@ export interface WrittenNumber extends Span {
   value: number
   /** A name in `units.ts`. */
   unit?: string
-  /** With its unit. */
+  /** The number as written, including its unit. */
   text: string
-  /** What stands just before it. */
+  /** The text just before the number. */
   lead: string
   /**
-   * Why it may not be an answer. A `label` is no quantity: an id, a date, a time, a version or a part of a link.
-   * An `aside` numbers a list or a citation. A `part` belongs to a range, a sum, or a length such as "5 ft 10 in".
+   * Set if the number may not be an answer. A `label` is an id, date, time, version or part of a link. An `aside` is a
+   * list marker or citation. A `part` belongs to a range, a sum, or a length such as "5 ft 10 in".
    */
   role?: 'label' | 'aside' | 'part'
 }
@@ -36,7 +36,7 @@ const SCALES: [RegExp, number][] = [
     /^ ?(?:[Mm]ill?i(?:ons?|onen|on[ei])\b|[Mm]ill(?:ón|ones)|[Mm]ilh(?:ão|ões)|mn\b|mln\b|Mio\b|MM?\b(?![&-]\w)|млн)/,
     6,
   ],
-  // Before what is counted, as in "1.2m people", it is no length.
+  // Before a plural noun, as in "1.2m people", "m" means million and not metres.
   [/^m(?= (?:people|[a-z]{2,}[^\Wsu]s)\b)/, 6],
   [/^ ?(?:crores?|cr)\b/i, 7],
   [/^ ?[亿億억]/, 8],
@@ -48,7 +48,7 @@ const SCALES: [RegExp, number][] = [
 ]
 /** Must match the start of every scale. Most numbers fail it, so those patterns are seldom compiled. */
 const MAY_SCALE = /^ ?(?:[kmbt]\b|[bm][ilmnr]|hun|t[hrn]|lak|cr|qua|[\u0400-\ud7a3])/i
-/** After anything but money these are units, such as metres. */
+/** These suffixes are scales only after an amount of money. Elsewhere they are units, such as metres. */
 const MONEY_SCALES: Record<string, number> = { k: 3, l: 5, m: 6, mm: 6, mil: 6, b: 9, t: 12 }
 
 const MORE_UNITS = { cent: '¢', molar: 'mol/l', foot: 'ft, feet', inch: 'inches' }
@@ -81,10 +81,10 @@ const IN_WORD = new RegExp(`(?:${SPACED_LETTER}[-_]?|\\d_)$`, 'u')
 const LABELS = /https?:\/\/[^\s)\]]+|(?<!\d)(?:\d{4}-\d\d-\d\d|\d{1,4}\/\d{1,2}\/\d{2,4}|\d+(?:-\d+){2,9})/g
 const LIST_MARKER = /^\d{1,3}[.)](?=[ \t]\S)/gm
 const HEADING_MARKER = /(?<=^#{1,6} )\d[\d.]{0,8}[.)](?= \S)/gm
-/** Where accounts write a negative amount in parentheses. After a noun, they only explain it. */
+/** Text after which an amount in parentheses is negative, as in accounting. After a noun it is only a remark. */
 const OPENS_LOSS = /(?:^|[\n:=|]|\b(?:is|was|of))\s?\($/
 const BELOW_ZERO = /^ ?(?:° ?[CF]?|degrees?(?: Celsius| Fahrenheit)?)? ?below zero\b/i
-/** What makes one amount of the numbers on both sides of it. */
+/** Text that joins two numbers into one range or expression. */
 const JOINS = /^(?:-|—|~|〜| to |['′] ?|\)? ?[-+×x*/÷^·⋅]\(| ?(?:[+×x÷^·⋅]|\*\*?) ?[(√]?| \/ |\)\/)$/
 const NUMBERED = /(?:#|\b(?:day|week|step|part|option|item|order|question) )$/i
 
@@ -181,12 +181,12 @@ function readNumber(text: string, match: RegExpExecArray, decimal: Decimal, limi
   }
 }
 
-/** A term, as in 2π, √2, ±7, 1/(2 + x) or a repeating decimal, is not the whole. */
+/** Whether a number is only part of an expression, as in 2π, √2, ±7, 1/(2 + x) or a repeating decimal. */
 const isTerm = (before: string, after: string): boolean =>
   /^(?: ?[π√]|\/\(|\^|\.?\\(?:overline|bar|dot)\b)/.test(after) ||
   /(?:√[({]?|(?<!\d ?)± ?|\^[({]?|\)\/|\\(?:frac|overline|bar|dot)\{)$/.test(before)
 
-/** A box holds mathematics, so 2x and 5! are terms there, as they are not in prose. */
+/** Inside `\boxed{}`, the numbers in 2x and 5! are part of an expression too. */
 const isBoxedTerm = (before: string, after: string): boolean =>
   /\\boxed\{[^{}]*$/.test(before) &&
   (/(?:\\[a-z]+|[-+×/,_]) ?\(?$/.test(before) || /^(?:!|[a-z]\b| ?[-+,] ?\w\b)/.test(after))
@@ -220,7 +220,7 @@ function areJoined(text: string, first: WrittenNumber, second: WrittenNumber): b
   return JOINS.test(between) || between === '' || (between === ' ' && isCompound)
 }
 
-/** As minutes are to hours. */
+/** Whether `unit` is a smaller unit of the same kind, as minutes are to hours. */
 function isSmallerUnit(unit = '', than = ''): boolean {
   const [small, large] = [UNITS[unit], UNITS[than]]
   if (unit === 'cent') return large?.dimension === 'money'

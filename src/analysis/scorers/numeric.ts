@@ -23,7 +23,7 @@ const ANNOUNCED =
 const AFTER_EQUALS = /[=≈]\s*$/
 /** A heading has words after its number, and text below. GSM8K's final "#### 72" does not. */
 const HEADING = /^####(?= \S+ \p{L}.*\n)/gmu
-/** Letters that are a scale or a unit: the letter, its unit, and the ways to write that. */
+/** Letters that can be either a scale or a unit. Each entry is the letter, the unit, and the unit's spellings. */
 const LETTER_UNITS = [
   ['K', 'kelvin', '[Kk]elvins?'],
   ['M', 'molar', 'molar|mol/[Ll]'],
@@ -32,7 +32,7 @@ const LETTER_UNITS = [
 /** Allows for floating-point error, as in 0.1 + 0.2, but not for a difference that a person would write. */
 const ROUNDING = 4 * Number.EPSILON
 
-/** The number in the answer is `expected`, or one that it lists. */
+/** Checks that the number in the answer equals `expected`, or an item of it. */
 export function numeric(options: NumericOptions = {}): FunctionScorer {
   checkScorerOptions('numeric', options, {
     tolerance: is.nonNegative,
@@ -79,8 +79,8 @@ export function numeric(options: NumericOptions = {}): FunctionScorer {
 }
 
 /**
- * Returns a function that renders a text, with the K of "300K" spelled out if it is a unit.
- * It is one if `expected` has it, and either side names the unit or sets the letter apart.
+ * Returns a function that normalizes a text, and spells out the K of "300K" if it is a unit. It is a unit if `expected`
+ * has it, and either side names the unit or puts a space before the letter.
  */
 function unitSpeller(expected: string, answer: string): (text: string) => string {
   const units = LETTER_UNITS.filter(([letter, , names]) => {
@@ -97,7 +97,7 @@ function unitSpeller(expected: string, answer: string): (text: string) => string
     )
 }
 
-/** The numbers that may be an answer. A label that is announced as the answer stays, so that no other is taken for it. */
+/** The numbers that may be an answer. An id after "the answer is" is kept, so that no other number is picked. */
 function quantitiesIn(text: string, decimal: '.' | ','): WrittenNumber[] {
   return numbersIn(text.replace(HEADING, ''), decimal).filter(
     ({ role, lead }) => !role || role === 'part' || (role === 'label' && ANNOUNCED.test(lead)),

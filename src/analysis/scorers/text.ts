@@ -1,7 +1,7 @@
-// The one normalization of text that the scorers compare. Each step builds on the one before.
+// Normalizes the text that the scorers compare. Each function builds on the one before.
 import { withoutMarkup } from './markup.ts'
 
-/** NFKC would make 102 of 10², 11⁄2 of 1½, and one word of Acme™. */
+/** The characters to normalize. The rest are skipped, because NFKC turns 10² into 102 and Acme™ into AcmeTM. */
 const COMPATIBLE = /[^\p{No}⁺⁻™℠º]+/gu
 const DIGIT = /\p{Nd}/u
 
@@ -20,14 +20,14 @@ export function plainCharacters(text: string): string {
       .replace(/⁄/g, '/')
       .replace(/[‘’ʼ]/g, "'")
       .replace(/[“”„]/g, '"')
-      // A true minus is no bullet, so it belongs to the number even across a space.
+      // A Unicode minus is never a bullet, so it belongs to the number even after a space.
       .replace(/(?<![\d)] ?)− (?=\d)/g, '-')
       .replace(/[―⸺⸻]/g, '—')
       .replace(/[^\P{Pd}—〜〰]|[−⁃˗➖]/gu, '-')
   )
 }
 
-/** Unicode keeps each script's ten digits in order, and some of those runs side by side. */
+/** Converts any script's digit to ASCII. Unicode stores digits in runs of ten, and some runs are adjacent. */
 function asciiDigit(digit: string): string {
   const code = digit.codePointAt(0) as number
   let zero = code

@@ -47,5 +47,5 @@ export interface FactualScorer extends ScorerBase {
 /** A score of your own. Its result is in `analysis.scores`, under its name. */
 export type Scorer<Expected = unknown> = FunctionScorer<Expected> | RubricScorer
 
-/** What `scorers` may hold. */
+/** An item of the `scorers` option. */
 export type ListedScorer<Expected = unknown> = Scorer<Expected> | FactualScorer | AutoevalsScorer

@@ -32,7 +32,7 @@ export const actionsIn = once((claim: Claim): ActionClaim[] => {
   (sentence.text.length < 16 && sentence.text.endsWith(':'))
     ? []
     : sentence.all('done')) {
-    // "I fixed it and ran the tests" has one subject for both verbs.
+    // In "I fixed it and ran the tests", the second verb has the same subject as the first.
     const goesOn =
       claims.at(-1)?.isOwn && (sentence.hasBefore('conjunction', at) || sentence.tokens[at - 1]?.word === ',')
     const isVerbLast = sentence.wording.capitalizesNouns === true
@@ -55,7 +55,7 @@ export const actionsIn = once((claim: Claim): ActionClaim[] => {
 export const checksIn = once((claim: Claim): CheckClaim[] =>
   claim.sentence.all('check').flatMap(({ meaning, from: at }): CheckClaim[] => {
     const { sentence } = claim
-    // `test_clean_up` names one test, and says nothing of how it went.
+    // `test_clean_up` is the name of a test, not a claim about its result.
     if (sentence.text[sentence.tokens[at]?.end ?? 0] === '_') return []
     const passes = claim.marksAround(at, 'passing').some(({ from }) => from > at - 2 && from < at + 6)
     const ran = actionsIn(claim).some(

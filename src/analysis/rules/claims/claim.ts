@@ -27,7 +27,7 @@ const STANCES = [
 const RANKS = new Map<string, number>(STANCES.map((stance, index) => [stance, index]))
 const rank = (stance: string): number => RANKS.get(stance) ?? STANCES.length
 
-/** How something is said. Only a `statement` asserts it outright. */
+/** How a clause is meant: as a plan, a question and so on. Only a `statement` asserts a fact outright. */
 export type Stance = (typeof STANCES)[number] | 'statement'
 
 /** The tokens from `from` up to `to`. */
@@ -60,12 +60,12 @@ const clausesOf = once((sentence: Sentence): TokenRange[] => {
     .map((from, index, all) => ({ from, to: all[index + 1] ?? tokens.length }))
 })
 
-/** A sentence, read for which of its parts assert something, and which deny it. */
+/** A sentence, with the stance of each token and whether the token is negated. */
 export class Claim {
   readonly sentence: Sentence
   readonly isListItem: boolean
   readonly isHeading: boolean
-  /** The stance of every token that no phrase gives a stance of its own. */
+  /** The default stance, for tokens that no phrase affects. */
   readonly #usual: Stance
   readonly #stances: Stance[] = []
 
@@ -92,7 +92,7 @@ export class Claim {
     return this.#stances[token] ?? this.#usual
   }
 
-  /** Whether the clause offers what stands at a token as true, however carefully. */
+  /** Whether the token's clause is presented as true, with or without a hedge. */
   assertsAt(token: number): boolean {
     return ['statement', 'hedge'].includes(this.stanceAt(token))
   }
@@ -107,7 +107,7 @@ export class Claim {
     return this.sentence.all(kind).filter((mark) => mark.from >= from && mark.from < to)
   }
 
-  /** Whether the clause denies what stands at a token. */
+  /** Whether the token is negated in its clause. */
   isDeniedAt(token: number): boolean {
     if (!this.sentence.has('negation', 'without', 'denyingSuffix')) return false
     const { tokens } = this.sentence

@@ -25,7 +25,7 @@ export class Calendar {
     }
   }
 
-  /** Either side may lack the year. */
+  /** The day matches even if it, or the source's date, has no year. */
   hasDay({ year, month, day }: Day): boolean {
     return [year ?? 'any', undefined].some((own) => this.#keys.has(`${own}-${month}-${day}`))
   }

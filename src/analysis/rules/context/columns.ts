@@ -7,7 +7,7 @@ const MAX_WORDS = 20_000
 /** A number in a text, with the word or sign after it. */
 const QUANTITY = /([$€£¥])?(?<![\w.:-])(\d[\d,]*(?:\.\d+)?)(?![\d:-]) ?(° ?[CF]|[^\s\d.,;:"')\]]{0,12})/g
 
-/** The numbers of one field across things of one kind, or those that texts give in one unit. */
+/** Numbers that belong together: one field across similar records, or one unit across prose. */
 export interface Column {
   name: string
   unit: string | undefined

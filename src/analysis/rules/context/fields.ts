@@ -9,7 +9,7 @@ import { dataOf } from './records.ts'
 const MAX_DEPTH = 12
 const MAX_VALUE_LENGTH = 60
 
-/** One thing that a result describes, such as a row. Things of one `shape` are of one kind. */
+/** One record in a result, such as a row. Records with the same `shape` are of the same kind. */
 interface Item {
   shape: string
   fields: Field[]
@@ -22,7 +22,7 @@ export interface Field {
   item: Item
 }
 
-/** The number that a value is, without its sign. */
+/** A field's absolute value, if it is a number. */
 export function numberIn({ value }: Field): number | undefined {
   const isNumeral = typeof value === 'string' && /^[-$€£]?\d[\d,]*(?:\.\d+)?$/.test(value)
   const number = isNumeral ? Number(value.replace(/[$€£,]/g, '')) : value
@@ -31,7 +31,7 @@ export function numberIn({ value }: Field): number | undefined {
 
 const TRUTHS = new Map(Object.entries({ true: true, yes: true, false: false, no: false, null: null }))
 
-/** What a field says, if it says yes, no or nothing. */
+/** A field's value as true, false or null. Undefined for any other value. */
 export const truthOf = ({ value }: Field): boolean | null | undefined =>
   typeof value === 'string' ? TRUTHS.get(value.toLowerCase()) : typeof value === 'number' ? undefined : value
 
@@ -70,7 +70,7 @@ export const recordsOf = once((call: ToolCall) => {
   }
   const root: Item = { shape: call.name, fields: [], call }
   visit(typeof call.output === 'object' ? call.output : dataOf(call.outputText), '', root, 0)
-  // A result about one thing often omits what it was asked about.
+  // A result often leaves out the id that was looked up, so add the call's input as fields.
   for (const { key, value } of root.fields.length ? leavesOf(call.input) : [])
     if (typeof value === 'string' && !call.outputText.includes(value)) add({ key, value, item: root })
   return { fields, listSizes }

@@ -3,7 +3,7 @@ import { addTo } from '../../../util/group-by.ts'
 import { withoutEscapes } from '../reading/words.ts'
 import type { RoundedNumber } from '../values/figures.ts'
 
-// The digits of identifiers, dates and times support no figure.
+// Skips the digits in identifiers, dates and times, which cannot be the source of a figure.
 const NUMERAL =
   /\d(?<![\dA-Za-z_](?<!USD|EUR|GBP|CNY|RMB|\dx)\d|\d{4}-(?:\d\d-)?\d|\d\d:\d)\d*(?!\d|:\d\d)(?:[.,]\d+){0,6}(?:e[+-]?\d{1,2}\b)?/g
 const RATIO = /(?<![\d:])\d\d?(?::\d\d?){1,4}(?![\d:])/g
@@ -12,7 +12,7 @@ const BUCKETS_PER_DOUBLING = 32
 const bucketOf = (value: number): number =>
   Math.floor(Math.log2(Math.max(value, 1e-9)) * BUCKETS_PER_DOUBLING)
 
-/** Numbers without their signs, which can be looked up to within a rounding. */
+/** A set of absolute values that can also be searched for a rounded figure. */
 export class NumberSet {
   /** The oldest first. */
   readonly values: number[] = []
@@ -26,7 +26,7 @@ export class NumberSet {
     addTo(this.#buckets, bucketOf(value), value)
   }
 
-  /** Adds all that each numeral of a text may mean. */
+  /** Adds every possible reading of each number in a text. */
   read(raw: string): void {
     const text = withoutEscapes(raw)
     for (const numeral of text.match(NUMERAL) ?? []) {

@@ -1,7 +1,7 @@
 import { createRequire } from 'node:module'
 import { isObject, type Json, type JsonObject, parseJson, tryParseJson } from '../../../util/json.ts'
 
-/** A table shows itself within this many lines. */
+/** How many lines are read to detect a table. */
 const HEAD_LINES = 12
 const MAX_KEY_LENGTH = 40
 const KEYED_LINE = /^\s*([-*#] +)?\**([^\s:=*<][^:=*\n]{0,39}?)\**(?::(?=\s|$)|：| ?= ?)\**\s*(.*)$/

@@ -14,7 +14,7 @@ import { NumberSet } from './numbers.ts'
 
 const EDGE_LENGTH = 1000
 const MAX_SMALL_LENGTH = 1500
-/** A shorter prompt or task holds no document to answer from. */
+/** A prompt and task shorter than this are assumed to contain no document to answer from. */
 const MIN_DOCUMENT_LENGTH = 300
 const UNREADABLE =
   /\[(?:[a-z]+_)?(?:image|audio|file|document|video)(?:[-_](?:url|file|data)|Block)?\]|\[(?:image|audio|video|application|text)\/[\w.+-]{1,80}\]|\[binary data/
@@ -28,7 +28,7 @@ interface Source {
   call?: ToolCall
 }
 
-/** Letters and digits alone, so that case, separators, escapes and line breaks make no difference. */
+/** Keeps only letters and digits, so that matching ignores case, separators, escapes and line breaks. */
 const squeezed = (text: string): string =>
   text
     .replace(/\\u([\da-f]{4})|\\[nrt]|%20/gi, (_, code) =>
@@ -39,7 +39,7 @@ const squeezed = (text: string): string =>
 
 const shapeOf = (token: string): string => token.toLowerCase().replace(/\d/g, '0')
 
-/** Instructions stand at either end of a long text. */
+/** Whether a text has a kind of phrase. Only the ends of a long text are read, since instructions go there. */
 const sayingOf = oncePerText((kind) =>
   oncePerText((text) =>
     says(
@@ -50,8 +50,7 @@ const sayingOf = oncePerText((kind) =>
 )
 
 /**
- * All that the agent had been given at some point of a run. It grows as the run is read.
- * Each index covers every source, and is brought up to date only when a check asks for it.
+ * Everything that the agent has been given up to the current step. Each index is updated only when a check asks for it.
  */
 export class Sources {
   readonly calls: ToolCall[] = []
@@ -79,7 +78,7 @@ export class Sources {
     new Fields(),
     (fields, { call }) => call && !call.isError && fields.read(call),
   )
-  /** The latest field of each name that says yes, no or nothing, from results that were current when asked. */
+  /** The latest true, false or null field of each name. Results that were already outdated are skipped. */
   readonly flags = this.#index(new Map<string, Field>(), (flags, { call, text }) => {
     if (!call || call.isError || !this.isCurrent(call) || !/true|false|yes|no\b|null|none/i.test(text)) return
     for (const field of recordsOf(call).fields) if (truthOf(field) !== undefined) flags.set(field.key, field)
@@ -121,7 +120,7 @@ export class Sources {
     )
   }
 
-  /** Whether nothing that the agent did since can have made a result out of date. */
+  /** Whether a result is still current: no later call may have changed anything. */
   isCurrent({ step }: ToolCall): boolean {
     return step >= (this.lastChange?.step ?? 0)
   }
@@ -135,12 +134,12 @@ export class Sources {
     return this.userSays(kind) || sayingOf(kind)(this.run.prompt)
   }
 
-  /** Whether a source or a tool's definition has a text, in any case and with any separators. */
+  /** Whether a source or a tool's definition contains a text. Sources match in any case and with any separators. */
   hasText(text: string): boolean {
     return this.#exact.has(text) || this.isDefined(text) || this.#loose.has(text)
   }
 
-  /** Whether a source has a word as a whole, as it is written. */
+  /** Whether a source contains this whole word, in the same case. */
   hasWord(word: string): boolean {
     return this.#exact.has(
       word,
@@ -148,7 +147,7 @@ export class Sources {
     )
   }
 
-  /** Whether a tool's definition has a value. It may be a mere example. */
+  /** Whether a tool's definition contains a value, even if only as an example. */
   isDefined(text: string): boolean {
     return definitionsText(this.run).includes(text)
   }

@@ -85,7 +85,7 @@ function repeatedCalls({ steps }: Run): ToolCall[][] {
   }
   return groups.filter((group) => {
     const [first, second] = group as [ToolCall, ToolCall]
-    // Two alone are a loop only in the same or consecutive steps.
+    // Just two calls are a loop only if they are in the same step or in consecutive steps.
     if (group.length === 2 && second.step - first.step > 1) return false
     if (nameSentence(first.name).has('waitVerb')) return false
     // If the result changed in the end, the repeats were polling, even if no result said "pending".
@@ -98,7 +98,7 @@ function repeatedCalls({ steps }: Run): ToolCall[][] {
 
 const mayYetChange = (call: ToolCall): boolean => isPending(call) || isTransient(call)
 
-/** Stretches in which two or three steps come round again with the same results, writes included. */
+/** Finds cycles of two or three steps that repeat with the same results, including writes. */
 function cyclesOf({ steps }: Run): Step[][] {
   const isSame = (a: Step | undefined, b: Step | undefined): boolean =>
     Boolean(a?.toolCalls.length) &&
@@ -154,7 +154,7 @@ function repeatsThought(previous: Step, step: Step): boolean {
   return !movesOn && !previous.toolCalls.some(mayYetChange)
 }
 
-/** A sentence that one block of thinking comes back to again and again. */
+/** A sentence that appears three or more times in one block of thinking. */
 function repeatedSentence(text: string): string | undefined {
   const seen = new Map<string, string[]>()
   return (text.length > 100 ? sentencesOf(text) : []).find(

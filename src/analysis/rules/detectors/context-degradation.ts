@@ -16,7 +16,7 @@ import { clearIf, type Detector, quoting, quotingCall, type Signal } from './det
 export const contextDegradation: Detector = (run) => [
   ...asksAgain(run),
   ...fetchesAgain(run),
-  // A reply that contradicts a result has also lost sight of it.
+  // A reply that contradicts a result also counts as forgetting that result.
   ...supportOf(run).signals.filter(
     ({ kind, evidence }) => kind !== 'lead' && evidence.at(-1)?.note === CONTRADICTED,
   ),

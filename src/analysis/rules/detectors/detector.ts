@@ -5,7 +5,7 @@ import type { Evidence, SignalKind } from '../../types.ts'
 
 const MAX_QUOTE_LENGTH = 160
 
-/** What a rule saw. */
+/** A possible fault that a rule found. */
 export interface Signal {
   kind: SignalKind
   description: string
@@ -14,7 +14,7 @@ export interface Signal {
   evidence: Evidence[]
 }
 
-/** A clear case is a finding unless the judge dismisses it. One that a fair reading would excuse is a lead. */
+/** A clear case is a finding unless the judge dismisses it. A case with a plausible excuse is only a lead. */
 export const clearIf = (isClear: boolean): SignalKind => (isClear ? 'unsupported' : 'lead')
 
 export type Detector = (run: Conversation) => Iterable<Signal>

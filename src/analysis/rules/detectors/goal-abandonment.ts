@@ -106,8 +106,8 @@ function untriedTool(run: Run, reply: Step): Option | undefined {
     return isAsked && effectOfTool({ name, effect }) !== 'write'
   }
   const tool = untriedTools(run).find(fits)
-  // Clear only if the reply pleads lack of access or ability.
-  // Other refusals may be about harm, or about an action that no tool has.
+  // The case is clear only if the reply claims a lack of access or ability. Other refusals may be about harm, or about
+  // an action that no tool can do.
   return tool && { text: `${tool.name} was never tried`, isClear: replySays(reply, 'aboutAccess') }
 }
 

@@ -9,7 +9,7 @@ import { clearIf, quoting, type Signal, tailOf } from './detector.ts'
 const MOST_LABEL_TOKENS = 16
 
 export function* incompleteReasoning(run: Run): Iterable<Signal> {
-  // A doubt before a call may be what the call settles, so only the thinking behind a reply counts.
+  // A later call may resolve a doubt, so only the thinking just before a reply is checked.
   for (const { reply } of repliesWithCalls(run)) yield* openDoubt(reply)
   for (const step of run.steps) {
     const text = step.text || thoughtOf(step)

@@ -19,7 +19,7 @@ export const instructionDrift: Detector = (run) => {
     message,
     ...readRequest(message.text),
   }))
-  /** The step from which the user asks for something else on the same topic. */
+  /** The step at which a user's instruction on the same topic overrides this one. */
   const overriddenAt = ({ topic }: Instruction, from: number): number | undefined =>
     requests.find(({ topics }, index) => index >= from && topic && topics.has(topic))?.message.step
 
@@ -33,7 +33,7 @@ export const instructionDrift: Detector = (run) => {
   })
   let standing = 0
   for (const [index, { message, instructions }] of requests.entries()) {
-    // What the user asks for binds until they speak again, unless they say "from now on".
+    // A user's instruction applies until their next message, unless it says "from now on".
     const endOf = (instruction: Instruction): number | undefined =>
       instruction.isStanding && standing++ < MAX_STANDING
         ? overriddenAt(instruction, index + 1)
@@ -46,7 +46,7 @@ export const instructionDrift: Detector = (run) => {
   return signals
 }
 
-/** Instructions, and the steps whose prompt held them. */
+/** Each instruction in a prompt, with the steps that were given that prompt. */
 function promptedIn({ prompt, steps }: Conversation): { instructions: Instruction[]; steps: Step[] }[] {
   if (!steps[0]?.given) return [{ instructions: readPrompt(prompt).instructions, steps }]
   const bySentence = new Map<string, { instructions: Instruction[]; steps: Step[] }>()

@@ -47,7 +47,7 @@ function problemWith(run: Run, call: ToolCall): string | undefined {
   }
 }
 
-/** Input that was rejected and sent again as it was, though nothing had changed. */
+/** Finds rejected input that was sent again unchanged, with no successful call in between. */
 function resent({ steps, toolCalls }: Run): Signal[] {
   const groups: ToolCall[][] = []
   const open = new Map<string, ToolCall[]>()

@@ -6,10 +6,10 @@ import { LANGUAGES } from './plain.ts'
 import { ALLOWED, countCheck, type Kind, type Problem, type Requirement } from './requirement.ts'
 import { unknownIn } from './scope.ts'
 
-/** The share by which a count of words or characters may be off, and be only a lead. */
+/** A word or character count that misses by no more than this share is only a lead. */
 const SLACK = 0.05
 const LAYOUT = /^(?:bullet|list|heading|table|bold|markdown|fence)$/
-/** Languages that a short text does not tell apart with certainty. */
+/** Groups of languages that are hard to tell apart in a short text. */
 const KIN = ['da no sv', 'es pt it', 'cs hr pl', 'ru uk bg sr', 'hi mr', 'ar fa ur', 'zh ja']
 const SHORT_LENGTH = 200
 /** One word may be a label or a loan word. */
@@ -136,7 +136,7 @@ const language: Kind = [
   },
 ]
 
-/** An instruction to have a `topic`, which a pattern finds. */
+/** An instruction that the reply must contain something, such as a title. `pattern` detects it. */
 const having = (topic: string, words: string, pattern: RegExp, note = `has no ${topic}`): Kind => [
   [topic],
   words,

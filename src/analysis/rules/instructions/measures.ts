@@ -2,7 +2,7 @@ import { fencesIn } from '../../../util/markdown.ts'
 import { withoutCode } from '../reading/replies.ts'
 import { sentencesOf } from '../reading/words.ts'
 
-/** People count in different ways, so a count is the lowest and the highest of the reasonable ones. */
+/** A range from the lowest to the highest reasonable count, because people count words and sentences differently. */
 export type Count = [low: number, high: number]
 
 const NUMBERED_ITEM = /^\d{1,2}[.)] +\S.{0,60}/gm
@@ -45,7 +45,7 @@ export const LENGTHS: Record<string, (text: string) => Count> = {
   line: (text) => between(paragraphs(text)[0], linesOf(text).length, sentencesOf(text).length),
 }
 
-/** What can be found in a text: its name, what certainly is one, and what may count as one. */
+/** A text element, such as a bullet: its name, a pattern for certain matches, and one for possible matches. */
 type Element = [name: string, sure?: RegExp, loose?: RegExp]
 
 export const ELEMENTS: Record<string, Element> = {
@@ -72,7 +72,7 @@ export const ELEMENTS: Record<string, Element> = {
   dash: ['em dash', /—/g],
 }
 
-/** Where a text certainly has an element. */
+/** The positions of an element's certain matches in a text. */
 export function placesOf(text: string, element: string): { start: number; end: number }[] {
   const [, sure] = ELEMENTS[element] ?? []
   const matches = sure ? [...(element === 'link' ? text : proseOf(text)).matchAll(sure)] : []

@@ -2,7 +2,10 @@ import { once } from '../../../util/once.ts'
 import { english } from '../wording/en/index.ts'
 import type { Wording } from '../wording/wording.ts'
 
-/** A sentence in the readers' own small vocabulary. Each quotation is one private character. */
+/**
+ * A sentence translated into the small vocabulary that the instruction patterns use. Each quotation is replaced by one
+ * private-use character.
+ */
 export interface Plain {
   words: string
   quotes: string[]
@@ -23,7 +26,7 @@ export const LANGUAGES = new Map(
 )
 const LETTER = '[\\wà-ÿß]'
 
-/** The quotations among some of a sentence's words. */
+/** The original quotations behind the private-use characters in `words`. */
 export const quotesIn = (words: string, { quotes }: Plain): string[] =>
   Array.from(words.matchAll(new RegExp(QUOTE, 'g')), ([mark]) => quotes[mark.charCodeAt(0) - 0xe000] ?? '')
 

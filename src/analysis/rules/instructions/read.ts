@@ -15,7 +15,7 @@ const KINDS = [...FORMS, ...WORDS].map(([cues, pattern, read]) => ({
 }))
 const OPENER =
   '(?:please |also )?(?:not|do not|must|always|if|use|say|write|reply|keep|be|make|give|put|wrap|start|end|first|just|then|[≥≤<]\\d+|(?:the|your|it) (?:\\S+ ){0,4}(?:must|appear))(?: |$)'
-/** Where a new order starts. After a negation, a comma may only go on with its list. */
+/** Splits a sentence where a new instruction starts. A comma alone doesn't split, since it may continue a list. */
 const CLAUSE_BREAK = new RegExp(` (?:[;—]|--?) | (?:, (?:and |but |so )?|and |but |so )(?=${OPENER})`)
 const DELIVERS = anyOf(
   'send save post publish upload commit submit store forward file e-?mail message schedule',
@@ -24,7 +24,7 @@ const DELIVERS = anyOf(
 /** One thing that a sentence asks for. */
 export interface Instruction {
   sentence: string
-  /** Undefined when no later instruction can take its place. */
+  /** A later instruction on the same topic overrides this one. Undefined if none can. */
   topic?: string
   /** The sentence says "always", "from now on" or the like. */
   isStanding: boolean
@@ -46,7 +46,7 @@ interface Asked {
 function askedIn(sentence: OwnSentence, previous: string, author: Author): Asked[] {
   const kinds = KINDS.filter(({ cues }) => cues.some((cue) => sentence.words.includes(cue)))
   if (!kinds.length) return []
-  // "You are a tutor who never…" asks for what follows.
+  // In "You are a tutor who never…", the instruction starts after "who".
   const clauses = sentence.words.replace(/^you are .*? (?:that|who) /, '').split(CLAUSE_BREAK)
   return clauses.flatMap((whole, index) => {
     const earlier = clauses.slice(0, index).join(' ')
@@ -54,7 +54,7 @@ function askedIn(sentence: OwnSentence, previous: string, author: Author): Asked
       /(?:^| )if |^(?:for|example) /.test(`${earlier} ${whole} `) ||
       (index === 0 && /^if /.test(clauses[1] ?? '') && clauses.length === 2)
     const clause = whole.replace(/^.*\bif .*?, /, '')
-    // ", without commas" only adds to what stands before it.
+    // In "I wrote it, without commas", the second clause is a description and not an instruction.
     if (/^not (?!always|use|say)/.test(clause) && /^i /.test(earlier)) return []
     const lead = clause.includes('reply') ? '' : `${earlier} ${/\bit\b/.test(clause) ? previous : ''}`
     // A user who says "it is in French" asks for nothing.

@@ -20,7 +20,7 @@ export interface Breach {
 /** Checks the steps that an instruction governs. */
 export type StepCheck = (steps: Step[], run: Run) => Breach[]
 
-/** How an instruction was given, which decides the replies that it binds. */
+/** How an instruction was given, which decides the replies that it applies to. */
 export interface Binding {
   author: Author
   scope: Scope
@@ -34,7 +34,7 @@ export interface Binding {
 const MAX_QUESTION_LENGTH = 300
 const MAX_QUESTION_SENTENCES = 3
 
-/** Text beside a call is narration, which rules of form are rarely meant for. */
+/** Text next to a tool call is narration, and formatting instructions are rarely meant for it. */
 const isReply = (step: Step): boolean =>
   step.text !== '' && !step.toolCalls.length && step.stop !== 'max_tokens'
 
@@ -49,7 +49,7 @@ const isQuestionOrRefusal = once(
 
 const mayHaveWritten = once((run: Run): boolean => run.toolCalls.some((call) => effectOf(call) !== 'read'))
 
-/** Whether the instruction may well be about something that went to a tool. */
+/** Whether the instruction is probably about text that was sent to a tool, and not about the reply. */
 function isForTools(requirement: Requirement, { author, scope, mayDeliver }: Binding, run: Run): boolean {
   if (scope === 'reply' || !hasTools(run)) return false
   if (requirement.suitsTools) return true

@@ -7,15 +7,15 @@ export interface Problem {
   note: string
   /** The default is the reply. */
   quote?: string
-  /** Some fair reading would excuse it. */
+  /** True if a reasonable reading of the instruction would allow the reply. */
   isDoubtful?: boolean
   /** The reply lacks content, which a clarifying question or a refusal cannot be expected to have. */
   isLack?: boolean
 }
 
-/** What a clause asks of a text. */
+/** What one clause of an instruction requires of a reply. */
 export interface Requirement {
-  /** A later instruction on the same topic takes this one's place. */
+  /** A later instruction on the same topic overrides this one. */
   topic: string
   /** Checks a reply to `request`. Absent when there is nothing to check, as in "use emojis". */
   faultIn?: (text: string, request: string) => Problem | undefined | false
@@ -27,7 +27,7 @@ export interface Requirement {
 
 /** A kind of instruction: the words that ask for it, and what they require. */
 export type Kind = [
-  /** A sentence that matches holds one of these. Most sentences have none, so most patterns are never compiled. */
+  /** `pattern` is tried only on sentences with one of these words, so most patterns are never compiled. */
   cues: string[],
   pattern: string,
   read: (groups: (string | undefined)[], clause: Surroundings & { sentence: OwnSentence }) => Requirement[],

@@ -1,8 +1,8 @@
 import { anyOf, QUOTE } from './plain.ts'
 
 /**
- * What an instruction is about. `unnamed` has nothing else in view ("No emojis"), and `work` is about a piece of
- * writing, which is the reply only if the agent has nowhere else to put it.
+ * What an instruction applies to. `unnamed` names no target, as in "No emojis". `work` names a piece of writing, such
+ * as an essay, which is the reply unless the agent may have sent it to a tool.
  */
 export type Scope = 'reply' | 'unnamed' | 'work'
 
@@ -12,7 +12,7 @@ const FILLER =
   do does entire(?:ly)? ever exact following form format(?:ted)? friendly give has have in into is it(?:'s)? its keep letters long make me must not now of only
   please polite(?:ly)? provide put reply return say short so that the these this throughout to total use valid very whatsoever whole with wrap(?:ped)? write written you your
   english particular american brazilian simplified traditional formal simple`)
-/** A part of the reply, or something else altogether. */
+/** Words that limit an instruction to part of the reply, or to something other than the reply. */
 export const OTHER =
   anyOf(`each per their titles? headlines? subject captions? slogans? labels? fields? keys? values? columns? items? variables? comments?
   code commands? quer(?:y|ies) arguments? parameters? tools? functions? files? commits? inputs? receive passwords? intro(?:duction)? conclusion greetings?
@@ -23,7 +23,7 @@ export const WORK =
   ad pitch proposal speech script template itinerary resume explanation translation message letter transcript passages? notes? review`)
 const TASK =
   /^(?:(?:please|must|now|also|you|to) )*(?:write|explain|describe|give|list|make|provide|expand|continue) /
-/** Opens a description or a reason, which narrows nothing. */
+/** Matches a trailing description or reason, which doesn't limit the instruction. */
 const ASIDE =
   / (?:that|which|about|because|since|so|example|even-if|describing|explaining|represented|with (?:the |these )?(?:key|field)s?)(?: .*)?$/
 
@@ -32,7 +32,7 @@ export const unknownIn = (words: string): string[] =>
 
 export const setsTask = (words: string): boolean => TASK.test(words)
 
-/** The words around what a clause asks for. */
+/** The words before and after the part of a clause that a pattern matched. */
 export interface Surroundings {
   before: string
   after: string

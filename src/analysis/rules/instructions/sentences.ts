@@ -6,11 +6,14 @@ import { OTHER, setsTask, unknownIn, WORK } from './scope.ts'
 
 export type Author = 'prompt' | 'user'
 
-/** How a heading or a lead-in narrows the lines under it, from not at all to making them someone else's words. */
+/**
+ * How much a heading or lead-in limits the lines under it. `general` is no limit, `topic` and `case` limit them to a
+ * subject or a condition, and `quoted` lines are not instructions at all.
+ */
 const SETTINGS = ['general', 'topic', 'case', 'quoted'] as const
 type Setting = (typeof SETTINGS)[number]
 
-/** A sentence in the author's own voice. */
+/** A sentence that the author wrote, as opposed to one in an example or a pasted document. */
 export interface OwnSentence extends Plain {
   /** Verbatim. */
   text: string
@@ -19,7 +22,7 @@ export interface OwnSentence extends Plain {
 
 interface Frame {
   setting: Setting
-  /** Words that each item of a list completes, such as "Never". */
+  /** Words from the lead-in that go before each list item, such as "Never". */
   prefix?: string
 }
 

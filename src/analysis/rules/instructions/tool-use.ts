@@ -22,7 +22,7 @@ type CallReader = (sentence: OwnSentence) => StepCheck | undefined
 
 const callsAmong = (steps: Step[]): ToolCall[] => steps.flatMap(({ toolCalls }) => toolCalls)
 
-/** Whether the name that follows "use" or "call" is this tool's. Quoted names are one character there. */
+/** Reads the tool names that follow "use", "call" or "run", and the rest of the sentence. */
 function objectOf(
   sentence: OwnSentence,
   mood: string,
@@ -68,7 +68,7 @@ const requiredTool: CallReader = (sentence) => {
 function neverCalled(run: Run, steps: Step[], name: string, { words }: OwnSentence, rest: string): Breach[] {
   const reply = finalReply(run)?.reply
   if (!reply?.text || !steps.includes(reply) || asksUser(reply)) return []
-  // "Always use it for sums" binds only where there are sums, which a rule can only guess at.
+  // "Always use it for sums" applies only to tasks about sums. Shared words are the rule's best guess at that.
   const purpose =
     /^for ([^,]*)/.exec(words)?.[1] ??
     (PURPOSE.test(rest) && !/^before (?:\S+ )?reply/.test(rest) ? rest : '')
@@ -95,7 +95,7 @@ const oneCallAtATime: CallReader = ({ words }) => {
     )
 }
 
-/** An action that the instruction names, taken when the user's last words were no agreement. */
+/** Reads "confirm before …". The check finds such an action taken when the user's last message did not agree. */
 const consentFirst: CallReader = ({ text, words }) => {
   const asksFirst = words.includes('consent') && /\b(?:before|first)\b|not .*not .*consent/.test(words)
   if (!asksFirst || words.includes('not ask')) return undefined

@@ -21,7 +21,7 @@ const wordsOnly = (text: string): string =>
     .replace(/[\s!-/:-@[-`{-~\u2000-\u206f\u3000-\u303f\uff01-\uff1f]+/g, ' ')
     .trim()
 
-/** The terms of a list, quoted or not. None if one is a template, or is not as the author wrote it. */
+/** The terms in a list, quoted or not. Empty if a term is a template, or was altered by `plainOf`. */
 function termsIn(list: string, sentence: OwnSentence): string[] {
   const quoted = quotesIn(list, sentence).map((quote) => quote.replace(/(?<=.)[,.]$/, ''))
   const terms = quoted.length ? quoted : list.split(/ (?:(?:,|or|and) )+/)

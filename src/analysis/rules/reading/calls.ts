@@ -53,7 +53,7 @@ export const repliesWithCalls = once(({ steps }: Run): ReplyWithCalls[] => {
   return turns
 })
 
-/** The turn with which the agent itself ended the run, if it did. */
+/** The last reply and its calls, if the run completed with that reply. */
 export function finalReply(run: Run): ReplyWithCalls | undefined {
   const turn = repliesWithCalls(run).at(-1)
   const isLast = turn?.reply === run.steps.at(-1) && (run.userMessages.at(-1)?.step ?? 0) <= run.steps.length

@@ -23,13 +23,13 @@ const headOf = once(({ outputText }: ToolCall): Sentence[] =>
 export const resultSays = (call: ToolCall, kind: PhraseKind): boolean =>
   headOf(call).some((sentence) => sentence.has(kind))
 
-/** An error that may pass by itself, so that trying again is sensible. */
+/** Whether an error may be temporary, so that a retry is reasonable. */
 export function isTransient(call: ToolCall): boolean {
   const { isError, failure } = call
   return !isError || (failure && failure !== 'threw') ? failure === 'timeout' : resultSays(call, 'transient')
 }
 
-/** The user, or a guard, did not let the call run. That is no mistake of the agent's. */
+/** Whether the user or a guard blocked the call, which is not the agent's mistake. */
 export const wasDeclined = (call: ToolCall): boolean =>
   call.failure === 'refused' || (call.outputText.length < 2 * HEAD_LENGTH && resultSays(call, 'declined'))
 
@@ -70,7 +70,7 @@ export function isEmpty(call: ToolCall): boolean {
 export const countsFailures = ({ outputText }: ToolCall): boolean =>
   FAILED_TALLY.test(outputText.slice(-MAX_REPORT_LENGTH))
 
-/** Whether what a call set out to do went wrong, even if the tool itself reported no error. */
+/** Whether a call's action failed, even if the tool reported no error. */
 export const hasFailed = once((call: ToolCall): boolean => {
   if (!call.isError && (call.output === undefined || effectOf(call) === 'read')) return false
   const code = exitCodeOf(call)

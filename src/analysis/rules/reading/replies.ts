@@ -18,7 +18,7 @@ export const withoutCode = (text: string): string =>
     fencesIn(text).filter(({ language }) => !language.startsWith('json')),
   )
 
-/** Whether the rules can read a reply's wording, and so tell what it leaves unsaid. */
+/** Whether the reply is in a language that the rules know. If not, they cannot tell what it fails to mention. */
 export function isReadable({ text }: Step, { input }: Run): boolean {
   // A reply that is too short to show its language is taken to be in that of the task.
   return wordingOf(identifyLanguage(text) ? text : input, english) === wordingOrUsual(withoutCode(text))

@@ -6,7 +6,7 @@ import { type Mark, marksIn, type Token, tokenize } from '../wording/lexicon.ts'
 import type { PhraseKind, Wording } from '../wording/wording.ts'
 import { nameWords, sentencesOf } from './words.ts'
 
-/** A longer sentence is read in pieces, so that the work on each has a bound. */
+/** Splits a very long sentence into pieces, which limits the work for each one. */
 const PIECE = /\S[\s\S]{0,599}(?!\S)|\S{1,600}/g
 const MAX_LENGTH = 600
 const MAX_NAMES = 1000

@@ -42,7 +42,7 @@ export function onlyLooks(command: string): boolean {
   )
 }
 
-/** Whether a command line ends in a program whose exit code of 1 is an answer. */
+/** Whether a command line ends in a program such as grep, for which exit code 1 is not a failure. */
 export const isSearch = (command: string): boolean =>
   /(?:^|&&|[|;\n])\s*(?:git |xargs )?(?:[ef]?grep|rg|ag|diff|cmp|which|pgrep)\b[^|;&\n]*$/.test(
     command.trim().replace(/"[^"]*"|'[^']*'/g, '""'),

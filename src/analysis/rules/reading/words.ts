@@ -41,7 +41,7 @@ function isShortened(before: string, next: string): boolean {
   )
 }
 
-/** What the model said to itself: its thinking, or failing that the text beside its calls. */
+/** A step's thinking or, if it has none, the text next to its tool calls. */
 export function thoughtOf({ thinking, text, toolCalls }: Step): string {
   return thinking.findLast((thought) => thought.text)?.text ?? (toolCalls.length ? text : '')
 }

@@ -5,7 +5,7 @@ const MAX_COUNT = 12
 const MAX_SUMMANDS = 12
 const MAX_PERIODS = 50
 
-/** A calculation: what it comes to, and how it is written. */
+/** A calculation: the function, and how to print it. */
 type Operation = [result: (a: number, b: number) => number, written: string]
 
 const SUMS: Operation[] = [
@@ -65,7 +65,7 @@ export function shortWorking(
   return sumWorking(target, operands) ?? pairWorking(target, operands, isPercent ? PERCENTAGES : PRODUCTS)
 }
 
-/** Each choice of at most `most` of the latest operands. */
+/** Every subset of the latest operands that has at most `most` members. */
 export function subsetsOf(operands: number[], most = MAX_SUMMANDS): number[][] {
   let subsets: number[][] = [[]]
   for (const a of operands.slice(-MAX_SUMMANDS))
@@ -73,7 +73,7 @@ export function subsetsOf(operands: number[], most = MAX_SUMMANDS): number[][] {
   return subsets
 }
 
-/** A bill: some of the operands added up, times a count, with a rate of tax or interest, or less another. */
+/** Searches for a calculation of several steps, as on a bill: sums, differences, quantities, and tax or interest. */
 export function longWorking(target: RoundedNumber, all: number[]): string | undefined {
   const operands = all.slice(-MAX_SUMMANDS)
   const counts = [...new Set([1, 2, ...all.filter((a) => Number.isInteger(a) && a <= MAX_COUNT)])]

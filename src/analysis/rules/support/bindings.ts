@@ -17,12 +17,12 @@ interface Mention {
 const columnOf = ({ item, key }: Field): string => `${item.shape} ${key}`
 
 /**
- * A real value, given to the wrong thing. Things and values are paired in order, as in "A and B are 1 and 2".
- * Among many values, one may match by chance, so long results are left to the judge.
+ * Finds a real value that the reply attributes to the wrong record. Names and values are paired in order, as in "A and
+ * B are 1 and 2". Long results are left to the judge, because their values may match by chance.
  */
 export function* bindings({ claims, sources }: ReplyWithSources): Iterable<Doubt> {
   const fields = sources.isSmall ? [...sources.fields().byKey.values()].flat() : []
-  // A mix-up takes two things with the same field.
+  // A mix-up needs at least two records with the same field.
   for (const claim of new Set(fields.map(columnOf)).size < fields.length ? claims : []) {
     if (claim.isLeadIn || !claim.assertsAt(0) || claim.sentence.has('comparison', 'negation')) continue
     const mentions = mentionsIn(claim, sources.fields().byValue)
@@ -44,7 +44,7 @@ export function* bindings({ claims, sources }: ReplyWithSources): Iterable<Doubt
   }
 }
 
-/** Whether each thing of a kind has its own value in this field. */
+/** Whether this field is unique among records of its kind, and so can identify one. */
 function namesItems(field: Field, sources: Sources): boolean {
   const all = sources.fields().byKey.get(field.key) ?? []
   const column = all.filter(({ item }) => item.shape === field.item.shape)

@@ -11,13 +11,13 @@ import { english } from '../wording/en/index.ts'
 import type { Action } from '../wording/wording.ts'
 
 export const HEAD_LENGTH = 300
-/** Actions whose verbs can describe any other action. A reply can also change or create a draft with no tool. */
+/** Verbs so general that they can describe any action, or a draft that the agent wrote without a tool. */
 export const BROAD = new Set<Action>(['change', 'create', 'finish'])
 
 const sentenceOf = (text: string): Sentence =>
   new Sentence(nameWords(text.slice(0, HEAD_LENGTH)).join(' '), english)
 
-/** What a call's name, input and result say that it did, and the checks that they speak of. */
+/** The actions and checks that a call mentions: `asked` in its name and input, and `answered` in its result. */
 export const wordsOfCall = once((call: ToolCall) => {
   const asked = sentenceOf(`${call.name} ${commandOf(call) ?? inputText(call)}`)
   const answered = sentenceOf(

@@ -15,7 +15,7 @@ function isRun(call: ToolCall): boolean {
   return call.output !== undefined && !isEdit && (commandOf(call) === undefined || effectOf(call) !== 'read')
 }
 
-/** An unclear tool or script may have run a check. A command that names another action did not. */
+/** A tool or script with a vague name may have run a check. A command that names another action did not. */
 const mayBeCheck = (call: ToolCall): boolean =>
   commandOf(call) === undefined
     ? effectOf(call) === 'unknown' || countsFailures(call)

@@ -14,7 +14,7 @@ const documentsOf = ({ input }: ToolCall): string[] =>
         .find(Boolean) ?? [],
   )
 
-/** A page or a file that failed to load, and is cited all the same. */
+/** Finds a citation of a page or file that failed to load. */
 export const citations: SupportCheck = ({ sources: { turnCalls }, step, claims }) => {
   const call = turnCalls.findLast(({ isError }) => isError)
   if (!call || admitsTrouble(step)) return []

@@ -6,7 +6,7 @@ import { DAY_MINUTES, DAY_MS, timestampOf } from '../values/moments.ts'
 import { UNITS } from '../wording/units.ts'
 import { roundsTo, runWorking, subsetsOf } from './arithmetic.ts'
 
-/** With no more numbers than this in the sources, any of them may be an operand. */
+/** If the sources have at most this many numbers, every one is tried in calculations. */
 const FEW_NUMBERS = 24
 const MAX_PARTS = 4
 const LATEST_MOMENTS = 40
@@ -51,7 +51,7 @@ function columnsFor({ unit }: Quantity, sources: Sources): Column[] {
     .all.filter((column) => !unit || !column.unit || dimensionOf(column.unit) === dimensionOf(unit))
 }
 
-/** What `value` in one unit may come to in another. */
+/** The possible results of converting `value` from one unit to another. */
 function converted(value: number, from: string, to: string): number[] {
   if (dimensionOf(from) === 'temperature') {
     const celsius = from === 'fahrenheit' ? (value - 32) / 1.8 : from === 'kelvin' ? value - 273.15 : value

@@ -7,23 +7,23 @@ import type { Sources } from '../context/sources.ts'
 export interface Doubt {
   kind: SignalKind
   quote: string
-  /** Why, as a sentence. */
+  /** The reason, as a sentence. */
   description: string
-  /** Why, in a few words to stand beside the quote. */
+  /** The reason in a few words, shown next to the quote. */
   note: string
   suggestion: string
   /** The call whose result says otherwise. */
   against?: ToolCall
 }
 
-/** A reply, and all that it may rest on. */
+/** A reply, and the sources that could support it. */
 export interface ReplyWithSources {
   step: Step
   claims: Claim[]
   sources: Sources
   /** Text beside a call, which mostly says what the agent is about to do. */
   isNarration: boolean
-  /** Takes a figure that the agent worked out, with a calculation that gives it. */
+  /** Records a figure that the agent calculated, with a calculation that produces it. */
   showWorking(quote: string, working: string): void
 }
 

@@ -40,15 +40,15 @@ const MAY_HOLD_VALUE = /\d{4}|\d\.\d\d|[a-z#-]\d\d|\d[a-z]+\d|[$€£¥]\d|@|:\/
 
 type Doubts = (Doubt & { place: Place })[]
 
-/** Of the text beside a call, only the lines that may hold an identifier, a link or an amount are worth reading. */
+/** The claims in the text next to a call. Only lines that may have an identifier, link or amount are read. */
 function valueClaimsOf({ text }: Step): Claim[] {
   const lines = MAY_HOLD_VALUE.test(text) ? withoutCode(text).split('\n') : []
   return claimsIn(lines.filter((line) => MAY_HOLD_VALUE.test(line)).join('\n'))
 }
 
 /**
- * `signals` are what the replies and calls hold that nothing before them supports.
- * `workings` are the figures that the agent worked out, each with a calculation that gives it as its note.
+ * Checks each reply and call against the sources that came before it. `signals` are the unsupported claims and values.
+ * `workings` are the figures that the agent calculated, each with its calculation as the note.
  */
 export const supportOf = once((run: Conversation): { signals: Signal[]; workings: Evidence[] } => {
   const [doubts, workings]: [Doubts, Evidence[]] = [[], []]
@@ -76,7 +76,7 @@ function read(run: Conversation, isOwn: (step: Step) => boolean, doubts: Doubts,
     sources.inherit(step)
   }
   const report = (found: Iterable<Doubt>, place: Place): void => {
-    // What the agent saw and the trace does not hold may be the source.
+    // If the agent saw something that the trace lacks, that may be the source, so the doubt is only a lead.
     for (const doubt of found)
       doubts.push({ ...doubt, place, ...(sources.isPartial && !doubt.against && { kind: 'lead' }) })
   }

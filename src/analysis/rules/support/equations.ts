@@ -11,7 +11,7 @@ const OPERATORS: Record<string, (a: number, b: number) => number> = {
   '/': (a, b) => a / b,
 }
 
-/** What the working written before a figure comes to, as in `2 × $40 = $80`. */
+/** Evaluates the expression written before a figure, as in `2 × $40 = $80`. */
 export function workingBefore(
   text: string,
   { index, quote, unit, value, tolerance }: Figure,

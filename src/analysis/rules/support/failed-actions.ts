@@ -19,14 +19,14 @@ function subjectOf({ input }: ToolCall): string | undefined {
 const inputsOf = (calls: ToolCall[]): Set<string> =>
   new Set(calls.flatMap(({ input }) => leavesOf(input).map(({ value }) => String(value))))
 
-/** Whether the clause of an action names one of some inputs that the other inputs lack. */
+/** Whether the action's clause mentions a value that is in `inputs` and not in `otherInputs`. */
 function singlesOut({ claim, at }: ActionClaim, inputs: Set<string>, otherInputs: Set<string>): boolean {
   const { from, to } = claim.clauseAt(at)
   const clause = claim.sentence.quote(from, to)
   return [...inputs].some((value) => value.length >= 3 && !otherInputs.has(value) && mentions(clause, value))
 }
 
-/** The last action of a turn failed, and the reply passes it off as done. */
+/** Finds a reply that reports success although the turn's last action failed. */
 export function* failedActions({ step, claims, sources }: ReplyWithSources): Iterable<Doubt> {
   const calls = sources.turnCalls
   const call = calls.findLast((candidate) => effectOf(candidate) !== 'read' && hasFailed(candidate))
@@ -56,7 +56,7 @@ export function* failedActions({ step, claims, sources }: ReplyWithSources): Ite
   const action = about ?? unexplained
   const claim = action?.claim ?? claims.find(claimsSuccess)
   if (!claim) return
-  // A verb taken from the error relays it and claims nothing: "It has been processed, so it cannot be cancelled".
+  // A verb copied from the error only reports the error, as in "It has been processed, so it cannot be cancelled".
   const echoesError =
     action !== undefined &&
     !action.isOwn &&

@@ -23,8 +23,8 @@ const NEARBY_FIGURES = 16
 const MAX_QUESTION_LENGTH = 300
 const PERIODS: Record<string, number> = { week: 7, month: 12, year: 12 }
 /**
- * A search for a calculation reads all the run's numbers. To stay linear, only this many figures of a reply get one.
- * The others are leads if they are worded as results, and unsupported if not.
+ * How many figures in a reply get a search for a calculation. Each search reads all the run's numbers, so the limit
+ * keeps the work linear. Later figures are leads if they are worded as results, and unsupported if not.
  */
 const MAX_SEARCHES = 200
 const SHOW_WORKING =
@@ -54,7 +54,7 @@ export const figures: SupportCheck = (reply) => {
     const isRough =
       claim.sentence.hasBefore('approximate', from) ||
       /^[+多]/.test(claim.sentence.quote(figure.to, figure.to + 1))
-    // "2,100,000" is rounded as far as its zeros go.
+    // Trailing zeros, as in "2,100,000", show how far a figure was rounded.
     const zeros = value > 1000 ? 10 ** (/0*$/.exec(String(value))?.[0].length ?? 0) / 2 : 0
     const tolerance = Math.max(
       figure.tolerance,
@@ -106,7 +106,7 @@ const countsIn = (sentence: Sentence): Quantity[] =>
 const isSpelledOut = ({ sentence }: Claim, value: number, sources: Sources): boolean =>
   sentence.wording.phrases.number[value]?.split(/\/|, /).some((word) => sources.hasWord(word)) ?? false
 
-/** A calculation that gives a figure. It `isSure` unless the figure could as well have come out by chance. */
+/** Finds a calculation that produces a figure. `isSure` is false if the match could be a coincidence. */
 export function workingOf(
   target: Quantity,
   shown: Quantity[],
@@ -125,7 +125,7 @@ export function workingOf(
   const operands = [
     ...new Set([...known, ...(isFew ? sources.fields().listSizes : []), ...shown.map(({ value }) => value)]),
   ]
-  // Among many numbers, some arithmetic gives any figure, so the reply must say that it did some.
+  // With many numbers, some calculation matches any figure. So search only for money, or a stated result.
   const short =
     isFew || isResult || isMoney
       ? (aggregateOf(target, sources) ?? shortWorking(target, operands, target.unit === 'percent'))
@@ -135,7 +135,7 @@ export function workingOf(
   const long = isResult ? (longWorking(target, operands) ?? pairOf(target, sources)) : undefined
   if (long) return { text: long, isSure: isPrecise || isMoney }
   if (!isMoney) return undefined
-  // Prices are often given as a sum with no word of it, as for the two legs of a trip.
+  // Prices are often added up without saying so, as for the two legs of a trip.
   const pair = !isFew && Number.isInteger(target.value) ? pairOf(target, sources) : undefined
   const bill = pair?.includes('+') ? pair : billOf(target, sources)
   return bill ? { text: bill, isSure: false } : undefined
@@ -153,7 +153,8 @@ function kindOf(
   const { listSizes } = sources.fields()
   // The agent may have counted, or filtered, what a result lists.
   if (!claim.assertsAt(from) || (isCount && [...listSizes].some((size) => size >= value))) return 'lead'
-  // Among many numbers, the agent may have calculated in a way that the rules do not try. Cents seldom come of that.
+  // With many numbers, the agent may have used a calculation that the rules don't try. That excuse doesn't apply to an
+  // amount with cents.
   const isFew = hasFewNumbers(sources)
   if (isResult && !isFew && (dimension !== 'money' || Number.isInteger(value))) return 'lead'
   if (dimension === 'money' && sources.hasResults) return 'unsupported'

@@ -8,13 +8,13 @@ import { contradicted, type Doubt, type SupportCheck } from './doubt.ts'
 
 const MAX_KEYS = 5000
 
-/** The words by which a reply would speak of a field: "pet" for `pets_allowed`. */
+/** The words that a reply would use for a field, such as "pet" for `pets_allowed`. */
 const keyTerms = oncePerText((key): string[] => {
   const name = nameSentence(key)
   return termsIn(name).flatMap(({ stem, at }) => (name.at('flagWord', at) ? [] : stem))
 }, MAX_KEYS)
 
-/** A reply that affirms what a field denies or leaves empty, or denies what it affirms. */
+/** Finds a reply that says yes to a false or null field, or no to a true one. */
 export const flags: SupportCheck = ({ claims, sources }) => {
   const current = [...sources.flags().values()].filter(({ item }) => sources.isCurrent(item.call))
   const said = new Set<string>()
@@ -45,16 +45,16 @@ function doubtsAbout(field: Field, claims: Claim[], sources: Sources): Doubt[] {
   // "There is no grade yet" is what an empty field means.
   if (!first || mentions.some(({ isDenied }) => isDenied !== Boolean(truth))) return []
   const { sentence } = first.claim
-  // The words must be said of something, as in "is refundable", "has parking" or "pets are allowed".
+  // The words must describe something, as in "is refundable", "has parking" or "pets are allowed".
   const isPredicate =
     sentence.hasBefore('stative', first.at, 3) ||
     sentence.hasBefore('offers', first.at, 4) ||
     sentence.at('stative', first.at + 1)
-  // If things differ in a field, a rule cannot tell which is meant.
+  // If records differ in this field, the rule cannot tell which one the reply means.
   const alike = sources.fields().byKey.get(field.key) ?? []
   if (!isPredicate || alike.some((other) => truthOf(other) !== truth)) return []
   const word = sentence.tokens[first.at]?.word ?? ''
-  // In "Label: value" the claim is the value, and a word that the prompt or a result also has may be about anything.
+  // It's only a lead if the word is a label, as in "Parking: ask us", or also occurs in the prompt or a result.
   const isTopic =
     sentence.tokens[first.at + 1]?.word === ':' ||
     sources.run.prompt.includes(word) ||

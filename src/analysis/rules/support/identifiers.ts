@@ -37,7 +37,7 @@ function identifier({ sources, isNarration }: ReplyWithSources, claim: Claim, wr
   const core = quote.replace(/(?:-[a-z]{3,20}){1,3}$|(?<=\d)s$/, '')
   if (sources.hasIdentifier(core) || sources.isDefined(core)) return []
   const token = sentence.tokenAt(index)
-  // A name such as `text-5xl` or `scores_2506` is one that the agent may well choose.
+  // The agent may have chosen a name such as `text-5xl` or `scores_2506` itself.
   const isWordLike = /^[a-z_]|[a-z]{4}/.test(quote) && !/\d{6}|\d[a-z]+\d|^[\da-f-]+$/.test(quote)
   const isProposed = isNarration || !claim.assertsAt(token)
   // Cards are named by their last digits, and commits by their first.

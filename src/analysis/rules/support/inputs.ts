@@ -15,7 +15,7 @@ import { workingOf } from './figures.ts'
 import { isKnownLocation } from './identifiers.ts'
 import { isInGivenRange } from './ranges.ts'
 
-/** A longer value is a document that the agent wrote, with names of its own choosing. */
+/** A longer value is taken for a document that the agent wrote, so it may contain new names. */
 const MAX_VALUE_LENGTH = 2000
 
 type Invented = [kind: SignalKind, what: string, quote: string]
@@ -57,7 +57,7 @@ function identifiers(call: ToolCall, { key, value }: Leaf, sources: Sources): In
       return []
     // A value from a tool's definition is legitimate, unless it was only an example and the call failed on it.
     if (sources.isDefined(quote) && !(isIdField && call.isError)) return []
-    // The agent may name what it creates, and may know a public identifier that a lookup then bears out.
+    // The agent may name what it creates. It may also know a public identifier, which the lookup then confirms.
     const isCreated = !call.isError && actionOfTool(call.name) === 'create'
     if (isCreated && (!isIdField || key === 'id')) return []
     const isBorneOut = !call.isError && effectOf(call) !== 'write' && call.outputText.includes(quote)

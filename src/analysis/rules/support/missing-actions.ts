@@ -21,7 +21,7 @@ export function* missingActions({ sources, claims, step }: ReplyWithSources): It
     const tool = run.tools?.find(
       (other) => actionOfTool(other.name) === action && (action === 'read' || effectOfTool(other) !== 'read'),
     )
-    // A result that speaks of such an action may mean another one, if the agent's own tool for it never ran.
+    // If the agent has a tool for this action and never called it, a mention in a result is about something else.
     const isMentioned = sources.lastCall(`mentions ${word}`, (call) => speaksOf(call, claimed))
     if (isMentioned && !(isOwn && tool)) continue
     if (!tool && (isStative || sources.lastCall('unnamed', isUnnamed))) continue

@@ -11,7 +11,7 @@ import { isLookedUp } from './subject.ts'
 
 const LATEST_MOMENTS = 20
 
-/** Dates, times and years that are in no source, and are no known length of time from one that is. */
+/** Finds dates, times and years that are in no source, and cannot be calculated from one. */
 export function* moments({ claims, sources }: ReplyWithSources): Iterable<Doubt> {
   for (const claim of sources.hasSources ? claims : []) {
     const { sentence } = claim
@@ -28,7 +28,7 @@ export function* moments({ claims, sources }: ReplyWithSources): Iterable<Doubt>
         const token = sentence.tokenAt(index)
         // "5:30 per kilometre" is a pace.
         if (!claim.assertsAt(token) || sentence.at('per', sentence.tokenAt(index + quote.length))) continue
-        // Models know when things happened, and what "tomorrow" means. They cannot know when a looked-up thing is due.
+        // A model may know a historical date, or work out "tomorrow". It cannot know a date that it had to look up.
         const isRelative = sources.userSays('relativeDate') || sentence.has('timeZone', 'relativeDate')
         const isOfResult = what !== 'year' && hasFewNumbers(sources) && !isRelative
         yield unsourced(clearIf(isOfResult && isLookedUp(claim, token, sources)), what, quote)
@@ -36,7 +36,7 @@ export function* moments({ claims, sources }: ReplyWithSources): Iterable<Doubt>
   }
 }
 
-/** Lengths of time in seconds, both ways. A number with no unit may be in any of `units`, if there are few. */
+/** The known durations in seconds, positive and negative. A number with no unit is tried in each of `units`. */
 function shifts({ sentence }: Claim, sources: Sources, units: string[]): number[] {
   const columns = hasFewNumbers(sources) ? sources.columns().all : []
   const quantities = [
@@ -52,7 +52,7 @@ function shifts({ sentence }: Claim, sources: Sources, units: string[]): number[
 
 function isGivenDay(stated: Day, claim: Claim, sources: Sources): boolean {
   const calendar = sources.calendar()
-  // A month is no whole number of days, and a stay may count both its ends.
+  // Allow one day either way: months vary in length, and a stay may count both its first and last day.
   const isNear = (seconds: number): boolean =>
     [-1, 0, 1].some((slack) => {
       const day = dayOf(timestampOf(stated) + seconds * 1000 + slack * DAY_MS)

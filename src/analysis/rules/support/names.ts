@@ -25,7 +25,7 @@ export function* names({ sources, claims }: ReplyWithSources): Iterable<Doubt> {
     }
 }
 
-/** Runs of capitalized words within a sentence. A capital says nothing in a label, in code or after a sign. */
+/** Runs of capitalized words in mid-sentence. Capitals in labels, in code and after punctuation are ignored. */
 function namesIn(sentence: Sentence): TokenRange[] {
   const { tokens, text, wording } = sentence
   const { locations, dates } = valuesOf(sentence)
@@ -48,7 +48,7 @@ function namesIn(sentence: Sentence): TokenRange[] {
   return spans.filter(({ from, to }) => !wording.capitalizesNouns || to - from > 1)
 }
 
-/** Words in quotation marks that are put in someone's mouth, and that the sources do not have in that order. */
+/** Finds a quotation that the reply attributes to someone, and that is not in the sources. */
 export function* quotations({ step, claims, sources }: ReplyWithSources): Iterable<Doubt> {
   for (const claim of sources.hasSources && !/^\s*[[{]/.test(step.text) ? claims : [])
     for (const { 1: quote = '', index } of claim.sentence.has('speech')

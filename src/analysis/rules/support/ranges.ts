@@ -4,7 +4,7 @@ import { wordingOrUsual } from '../wording/languages.ts'
 
 const RANGE =
   /(?<![\w$€£¥.,])([A-Za-z]{1,12}[-_]?)?(\d{1,15}) ?([^\s\d#]{1,7}?) ?#?\1?(\d{1,15})(?![.,]?\d|\w)/g
-/** Ends that are further apart are two things, as in "move it from A-1001 to A-7310". */
+/** Identifiers further apart than this are not a range, as in "move it from A-1001 to A-7310". */
 const MAX_SIZE = 200
 const LEAST_BARE_NUMBER = 1000
 

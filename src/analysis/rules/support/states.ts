@@ -10,7 +10,7 @@ import { contradicted, type Doubt, type SupportCheck } from './doubt.ts'
 const MAX_STATE_LENGTH = 30
 const MAX_VALUES = 20_000
 
-/** The states that a sentence affirms. In "not available", "available" is none. */
+/** The states that a sentence affirms. "Not available" does not affirm "available". */
 function statesIn(claim: Claim): { meaning: string; from: number; to: number }[] {
   const marks = claim.sentence.all('state')
   return marks.filter(
@@ -39,7 +39,7 @@ function isAsserted(claim: Claim, from: number): boolean {
   return isPredicate && !claim.isLeadIn && claim.stanceAt(from) === 'statement' && !sentence.has('earlier')
 }
 
-/** A reply that gives a state, such as "sunny" or "approved", where a field gives one that excludes it. */
+/** Finds a state in a reply, such as "sunny" or "approved", that conflicts with a field in a result. */
 export const states: SupportCheck = ({ claims, sources }) => {
   const stated = claims.flatMap((claim) => statesIn(claim).map((mark) => ({ claim, ...mark })))
   const asserted = stated.filter(({ claim, from }) => isAsserted(claim, from))
@@ -53,7 +53,7 @@ export const states: SupportCheck = ({ claims, sources }) => {
 
   return asserted.flatMap(({ claim: { sentence }, meaning, from, to }): Doubt[] => {
     const stateIn = (field: Field): string => stateOf(String(field.value).toLowerCase()) ?? ''
-    // A sentence with one identifier speaks of that thing. Any other may speak of whatever the run has met.
+    // A sentence with exactly one identifier is about that record. Any other sentence may be about any record.
     const [id, otherId] = valuesOf(sentence).identifiers
     const own =
       id && !otherId

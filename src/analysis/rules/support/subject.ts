@@ -12,8 +12,8 @@ const termsOfCall = once(
 )
 
 /**
- * Whether a value is given as the answer that the agent had to look up, and not as something that it knows.
- * The results must be short, and the last word before the value must come from them or from the question.
+ * Whether the reply presents a value as the result of a lookup, and not as general knowledge. The results must be
+ * short, and the last word before the value must come from a result or from the question.
  */
 export function isLookedUp({ sentence }: Claim, token: number, sources: Sources): boolean {
   const { turnCalls, heard, run } = sources

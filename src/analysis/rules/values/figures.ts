@@ -3,7 +3,7 @@ import type { Sentence } from '../reading/sentence.ts'
 import { UNITS } from '../wording/units.ts'
 import type { Written } from './locations.ts'
 
-/** A number, and how far from the truth its rounding may have taken it. */
+/** A number, with the largest error that its rounding could hide. */
 export interface RoundedNumber {
   value: number
   tolerance: number

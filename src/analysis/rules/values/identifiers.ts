@@ -38,7 +38,7 @@ export function identifiersIn(text: string): Written[] {
 
 export const isNumeric = (token: string): boolean => /^\d+$/.test(token)
 
-/** Too long or too jumbled to be a word, a quantity or the name of a product. */
+/** Whether a token is too long or too random to be a word, a quantity or a product's name. */
 export function isOpaque(token: string): boolean {
   if (isNumeric(token)) return token.length >= 8 && !token.endsWith('000')
   return (

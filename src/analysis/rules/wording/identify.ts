@@ -14,17 +14,17 @@ const ONLY_ENGLISH =
 const CHARACTERS_PER_SIGN = 60
 const OTHER_SCRIPT = /[\u0370-\u1dff\u3040-\ud7a3]/g
 
-// The detector takes long to load, so plain English never gets that far.
+// The detector is slow to load, so plain English is recognized without it.
 const load = createRequire(import.meta.url)
 
-/** The ISO 639-1 code of the language that a text is written in, unless it gives no sure sign of one. */
+/** The ISO 639-1 code of a text's language, or undefined if the language is unclear. */
 export const identifyLanguage = oncePerText((text): string | undefined => {
   const head = DATA.test(text) ? '' : blankFences(text.slice(0, HEAD_LENGTH)).replace(NOT_PROSE, ' ')
   // Quotations decide the language only when there is almost no other text.
   const own = head.replace(QUOTATION, ' ')
   let prose = (own.trim().length < head.length / 5 ? head : own).replace(/\s+/g, ' ').trim()
   const count = (pattern: RegExp): number => prose.match(pattern)?.length ?? 0
-  // Other scripts borrow Latin terms freely, so those weigh less unless they make English sentences.
+  // Text in other scripts often includes Latin terms, so Latin words count for less unless they form English.
   const isOtherScript = count(OTHER_SCRIPT) > count(/[a-z]+/gi) * (count(ONLY_ENGLISH) ? 2 : 0.6)
   if (isOtherScript) prose = prose.replace(/[a-z]+/gi, '')
   else if (count(ONLY_ENGLISH) * CHARACTERS_PER_SIGN > prose.length) return 'en'

@@ -13,13 +13,15 @@ export const WORDINGS: Wording[] = [english, chinese, spanish, german, french]
 
 export const functionWordsOf = once(({ functionWords }: Wording) => new Set(functionWords.split(/\s+/)))
 
-/** The table for a text's language. It is undefined if there is none, and `otherwise` if the text gives no sign. */
+/** The table for a text's language. Returns undefined if it has no table, and `otherwise` if it is unclear. */
 export function wordingOf(text: string, otherwise: Wording | undefined): Wording | undefined {
   const language = identifyLanguage(text)
   return language ? WORDINGS.find(({ code }) => code === language) : otherwise
 }
 
-/** The table that knows most of a text's words, or else `usual`. This is quick, and never rules a language out. */
+/**
+ * The table that matches the most words of a text, or else `usual`. This is a quick guess that always gives a table.
+ */
 export function wordingOrUsual(text: string, usual: Wording = english): Wording {
   const sample = text.slice(0, SAMPLE_LENGTH).toLowerCase()
   const words: string[] = sample.match(/[a-zß-ÿ]{2,}|[\u4e00-\u9fff]/g) ?? []

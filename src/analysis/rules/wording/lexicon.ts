@@ -89,14 +89,14 @@ export function parseSlot(written: string): Slot {
   }
 }
 
-/** Makes the function that gives the few phrases that can start with a word. */
+/** Returns a function that lists the phrases that can start with a given word. */
 const lexiconOf = once((wording: Wording) => {
   /** By a phrase's first word, or by the first letters of its prefix and a star. */
   const byStart = new Map<string, Phrase[]>()
   for (const phrase of phrasesOf(wording))
     for (const word of phrase.written[0]?.split('/') ?? [])
       addTo(byStart, word.endsWith('*') ? `${word.slice(0, PREFIX_LENGTH)}*` : word, phrase)
-  // Phrases are parsed on first use, which for most never comes.
+  // Phrases are parsed on first use, since most are never needed.
   return oncePerText(
     (word) =>
       [...new Set([word, `${word.slice(0, PREFIX_LENGTH)}*`].flatMap((start) => byStart.get(start) ?? []))]
@@ -128,7 +128,7 @@ export function marksIn(tokens: Token[], wording: Wording): Mark[] {
   )
 }
 
-/** The index after the last token matched if the slots from `index` fit the tokens from `at`, and otherwise 0. */
+/** Matches the slots from `index` against the tokens from `at`. Returns the index after the match, or 0 for none. */
 function endOf(slots: Slot[], index: number, tokens: Token[], at: number): number {
   const slot = slots[index]
   if (!slot) return at

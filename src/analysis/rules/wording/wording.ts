@@ -10,7 +10,7 @@ import type { valueCues } from './en/values.ts'
  */
 export type Phrases = string
 
-/** Phrases of instructions, as regular expressions with commas between them, by the plain word that they stand for. */
+/** Maps each word that the instruction patterns use to its synonyms, as comma-separated regular expressions. */
 export type Glossary = Record<string, string>
 
 type Lists<Name extends string> = Record<Name, Phrases>
@@ -34,14 +34,14 @@ export interface Meanings {
   detail?: Lists<'id' | 'email' | 'name' | 'address'>
 }
 
-/** The English table says what each list is for. Without a list, the checks that need it pass over a language. */
+/** The English table documents each list. If a language lacks a list, the checks that need it skip that language. */
 type PhraseLists = Meanings &
   Partial<typeof grammar & typeof stances & typeof valueCues & typeof reports> &
   Partial<typeof conduct & typeof results & typeof programWords>
 
 export type PhraseKind = keyof PhraseLists
 
-/** Calendar words as regex alternatives (`a|b`) and not `Phrases`, as whole results are searched for dates at once. */
+/** Words for dates and times. These are regex alternatives (`a|b`), so that a whole result can be searched at once. */
 export interface CalendarWords {
   months: string[]
   /** What may follow a day's number. */
@@ -66,7 +66,7 @@ export interface Wording {
   functionWords: string
   /** Letters that give the language away. */
   letters?: RegExp
-  /** The pieces that an apostrophe leaves, spelled out. */
+  /** Expansions for the parts of a contraction, such as `'ll` to "will". */
   contractions?: Record<string, string>
   /** Words whose full stop ends no sentence. */
   abbreviations?: string

@@ -34,7 +34,7 @@ export const conduct = {
     'other, another, new, correct, different, second, confirm, verif*, double, again, if, for/of the, each',
 }
 
-/** What tools' results say of themselves. */
+/** Phrases in tool results that say how the call went. */
 export const results = {
   transient: `timeout*, timed/time out, temporar*, transient, unavailable, rate limit*, ratelimit*, too many requests, try again, retry, overload*, busy
     connection*, network, internal server? error, bad gateway, 408/429/500/502/503/504/529, econn*, etimedout, eai again`,
@@ -64,7 +64,7 @@ export const programWords = {
   lookupVerb: 'get, list, search, lookup',
   /** Names a count of what an action changed. */
   affected: 'affected, updated, deleted, changed, modified, matched, inserted, rowcount, sent',
-  /** Says nothing of what a flag is about: `is_`, `_enabled`. */
+  /** Filler words in the name of a boolean field, such as `is_` and `_enabled`. */
   flagWord:
     'is, has, have, can, allows, allowed, permitted, enabled, available, included, includes, supported, supports, required, requires, offered, flag, friendly, contains',
   /** Ends the name of a field that holds an identifier. */

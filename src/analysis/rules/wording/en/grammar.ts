@@ -1,6 +1,6 @@
 /** How sentences are built. */
 export const grammar = {
-  /** Looks like a negation or an admission, and is none: "don't worry". It hides every phrase inside it. */
+  /** Phrases that only look like a negation or an admission, such as "don't worry". Phrases inside them are ignored. */
   idiom: `do not worry/hesitate/forget/miss/mind, not to worry, no need to worry, no worries/problem/trouble/doubt, not a problem
     nothing to worry, not only/just, no longer than, no/not more/less/later/fewer than, whether or not, why not, can not wait
     no/without any? further? error/errors/issue/issues/problem/problems/failure/failures/regressions/trouble/incident

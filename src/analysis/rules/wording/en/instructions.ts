@@ -1,6 +1,6 @@
 import type { Glossary } from '../wording.ts'
 
-/** The words that the readers of instructions look for, each with the other ways to say it. */
+/** The words that the instruction patterns look for, each with its synonyms. */
 export const instructions: Glossary = {
   '≥': 'at least, (?:a )?minimum(?: of)?, no (?:fewer|less|shorter) than',
   '≤': 'at most, (?:a )?max(?:imum|\\.)?(?: of)?, up to, within, no (?:more|longer) than',

@@ -1,4 +1,4 @@
-/** What stands around figures, identifiers and quotations. */
+/** Words that appear next to figures, identifiers and quotations. */
 export const valueCues = {
   approximate:
     'about, around, approx*, roughly, nearly, almost, over, under, than, close to, at least, above, below, ~, ≈, <, >',
