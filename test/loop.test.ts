@@ -1,4 +1,5 @@
-import { setTimeout as sleep } from 'node:timers/promises'
+import { syncBuiltinESMExports } from 'node:module'
+import timers, { setTimeout as sleep } from 'node:timers/promises'
 import { betaZodTool } from '@anthropic-ai/sdk/helpers/beta/zod'
 import { describe, expect, onTestFinished, test, vi } from 'vitest'
 import { z } from 'zod'
@@ -64,9 +65,14 @@ describe.for(['anthropic', 'openai'])('on the %s API', (api) => {
 
   test('honours Retry-After, and reports a lasting rate limit as one', async () => {
     const limited = httpError(429, 'Slow down', { 'retry-after-ms': '', 'retry-after': '1' })
-    const start = performance.now()
+    const wait = vi.spyOn(timers, 'setTimeout').mockResolvedValue(undefined)
+    syncBuiltinESMExports()
+    onTestFinished(() => {
+      wait.mockRestore()
+      syncBuiltinESMExports()
+    })
     expect((await play([limited], { model: { api, maxRetries: 1 } })).trace.status).toBe('completed')
-    expect(performance.now() - start).toBeGreaterThan(950)
+    expect(wait.mock.calls.map(([ms]) => ms)).toEqual([1000])
     await expect(play([limited], { model: { api } })).rejects.toMatchObject({
       code: 'provider',
       message: expect.stringContaining('rate limit'),
