@@ -1,25 +1,24 @@
-import { readFileSync } from 'node:fs'
 import { basename, resolve } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { isDeepStrictEqual } from 'node:util'
 import type { Image } from '../providers/api.ts'
 import type { StoredCall, StoredImage, StoredMessage } from '../trace/events.ts'
 import { digest } from '../util/digest.ts'
-import { systemCodeOf, TracegateError } from '../util/errors.ts'
-import { displayPath } from '../util/files.ts'
+import { TracegateError } from '../util/errors.ts'
+import { displayPath, readBytes } from '../util/files.ts'
 import { toJson } from '../util/json.ts'
 import { mediaTypeOf } from '../util/media.ts'
 import { oneLine } from '../util/text.ts'
 import { type History, type ImageSource, type LoadedImage, partsOf } from './input.ts'
 
-/** A call of a task's history. */
+/** A tool call in a task's history. */
 export type EarlierCall = StoredCall & { id: string }
 
-/** One message of a run's conversation, with its images read, in each form that is wanted of it. */
+/** One message of a run, with its images loaded. It has a form for the snapshot, the model and the user's agent. */
 export interface Message extends StoredMessage {
-  /** As the user's own agent gets it in `input`. */
+  /** The message as the user's own agent gets it in `input`. */
   value: unknown
-  /** As a model gets it. Absent where `text` says it all. */
+  /** The message as a model gets it. Absent if the message is plain text or JSON. */
   parts?: (string | Image)[]
   toolCalls?: EarlierCall[]
 }
@@ -79,7 +78,7 @@ function loadImage(source: ImageSource, files: ImageFiles): { image: Image; stor
     if (/^https?:\/\//.test(url)) return { image: { url }, stored: { url } }
     throw new TracegateError(
       'config',
-      `The image URL "${oneLine(url, 80)}" is no http, https or base64 data URL. A path goes in "file".`,
+      `The image URL "${oneLine(url, 80)}" is not an http, https or base64 data URL. For a local path, use "file".`,
     )
   }
   const file =
@@ -89,12 +88,12 @@ function loadImage(source: ImageSource, files: ImageFiles): { image: Image; stor
   const [prefix = '', declared] = (typeof data === 'string' && DATA_URL.exec(data)) || []
   if (file) files.onFile?.(file)
   const bytes = file
-    ? readImage(file)
+    ? readBytes(file, 'image')
     : typeof data === 'string'
       ? Buffer.from(data.slice(prefix.length), 'base64')
       : Buffer.from(data ?? [])
   const base64 = bytes.toString('base64')
-  // APIs refuse an image whose label and bytes differ.
+  // Prefer the type detected from the bytes, because APIs reject an image whose declared type is wrong.
   const mediaType = mediaTypeOf(base64) ?? source.mediaType ?? declared
   if (!mediaType?.startsWith('image/') || !bytes.length) {
     const what = file ? `The image ${displayPath(file)}` : `An image's data ("${oneLine(String(data), 40)}")`
@@ -106,15 +105,5 @@ function loadImage(source: ImageSource, files: ImageFiles): { image: Image; stor
   return {
     image: { url: `data:${mediaType};base64,${base64}`, data: base64, mediaType },
     stored: { name: file && basename(file), mediaType, bytes: bytes.length, digest: digest(base64) },
-  }
-}
-
-function readImage(file: string): Buffer {
-  try {
-    return readFileSync(file)
-  } catch (error) {
-    const code = systemCodeOf(error)
-    const reason = code === 'ENOENT' ? 'does not exist' : `cannot be read (${code})`
-    throw new TracegateError('input', `The image ${displayPath(file)} ${reason}. Check its path.`)
   }
 }

@@ -117,7 +117,7 @@ export function isAlive(pid: number): boolean {
   }
 }
 
-/** Undefined only if the file does not exist. Any other trouble is an error. */
+/** Returns undefined if the file does not exist. Throws for any other failure. */
 export function readIfExists(file: string): string | undefined {
   try {
     return readFileSync(file, 'utf8')
@@ -127,22 +127,25 @@ export function readIfExists(file: string): string | undefined {
   }
 }
 
-/** The encoding of a text file as editors and spreadsheets save them: UTF-8, unless it opens with a UTF-16 mark. */
+/** A text file's encoding: UTF-16 if it starts with that byte order mark, and otherwise UTF-8. */
 export function encodingOf(bytes: Uint8Array): 'utf-8' | 'utf-16le' | 'utf-16be' {
   if (bytes[0] === 0xff && bytes[1] === 0xfe) return 'utf-16le'
   return bytes[0] === 0xfe && bytes[1] === 0xff ? 'utf-16be' : 'utf-8'
 }
 
-/** Reads a text file that a person made. `what` names it in errors, as in "prompt file". */
-export function readTextFile(file: string, what: string): string {
-  let bytes: Buffer
+/** Reads a file that the user named. `what` describes it in errors, as in "prompt file". */
+export function readBytes(file: string, what: string): Buffer {
   try {
-    bytes = readFileSync(file)
+    return readFileSync(file)
   } catch (error) {
-    const reason =
-      systemCodeOf(error) === 'ENOENT' ? 'does not exist' : `cannot be read (${systemCodeOf(error)})`
+    const code = systemCodeOf(error)
+    const reason = code === 'ENOENT' ? 'does not exist' : `cannot be read (${code})`
     throw new TracegateError('input', `The ${what} ${displayPath(file)} ${reason}. Check its path.`)
   }
+}
+
+export function readTextFile(file: string, what: string): string {
+  const bytes = readBytes(file, what)
   try {
     const text = new TextDecoder(encodingOf(bytes), { fatal: true }).decode(bytes)
     if (!text.includes('\0')) return text
