@@ -10,10 +10,10 @@ export interface AgentRun {
   cancellation: Cancellation
 }
 
-/** An agent that can be spoken to: the built-in loop or the user's own code. */
+/** The built-in loop or the user's own code, behind one interface. */
 export interface Agent {
-  /** `conversation` is all that has been said, and ends with a message of the user. */
+  /** `conversation` is every message so far, and ends with a user message. */
   respond(conversation: Message[]): Promise<Ending>
-  /** Called after the last reply, for what can only be checked then. */
+  /** Runs the checks that need the whole run, after the last reply. */
   finish?(): void
 }

@@ -1,4 +1,4 @@
-// Plays the part of the AI SDK's `useChat`: it keeps the messages that a route expects, and answers approvals.
+// Acts like the AI SDK's `useChat`: keeps the messages that a route expects, and answers approval requests.
 import { randomUUID } from 'node:crypto'
 import type { UIMessage, UIMessageChunk } from 'ai'
 import { TracegateError } from '../util/errors.ts'
@@ -21,7 +21,7 @@ export interface Answer {
   waits?: boolean
 }
 
-/** Each round is paid for, and a model that was denied may ask again without end. */
+/** Each round costs money, and a model that was denied may keep asking forever. */
 const MOST_APPROVAL_ROUNDS = 10
 const WAITING = ['approval-requested', 'input-available']
 
@@ -33,7 +33,7 @@ export class ChatClient {
     this.#approve = approve
   }
 
-  /** Calls `send` and reads what it returns, and does so again after each round of approvals. */
+  /** Calls `send` and reads its result. Repeats after each round of approvals. */
   async ask(conversation: Message[], send: (messages: UiMessage[]) => unknown): Promise<Answer> {
     const messages = this.#messages
     messages.push(...conversation.slice(messages.length).map(uiMessageOf))
@@ -48,7 +48,7 @@ export class ChatClient {
       if (parts.some(({ state }) => state === 'approval-responded')) {
         throw new TracegateError(
           'config',
-          'The agent did not act on "approve". Send it "uiMessages", whose last message holds the approval.',
+          'The agent did not act on "approve". Pass "uiMessages" to your agent: the approval is in the last message.',
         )
       }
       const waiting = parts.filter(({ state }) => WAITING.includes(state))

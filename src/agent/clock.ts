@@ -1,7 +1,7 @@
 import type { DataOf } from '../trace/events.ts'
 import { digest } from '../util/digest.ts'
 
-/** Values that differ for each recording, and come back the same on replay. */
+/** A time and ids that are new in each recording, and the same on replay. */
 export interface Volatile {
   /** When the run was recorded. It does not advance during a run. */
   now: () => Date

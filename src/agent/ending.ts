@@ -9,7 +9,7 @@ export interface Ending {
   output: string
   /** What the user's own agent returned. */
   value?: unknown
-  /** What the user's own agent threw. Its calls are recorded all the same, so that the failure replays. */
+  /** The error that the user's own agent threw. Its calls are still recorded, so that the failure replays. */
   thrown?: Error
 }
 
@@ -28,8 +28,8 @@ const MOST_LABEL_TOKENS = 16
 export const cutShort = ({ stop = 'end' }: Ended): Status | undefined => STATUS_OF_STOP[stop]
 
 /**
- * How a turn ended, from its replies in order and from what the user's own agent returned, if anything.
- * `main` leaves out the replies of a title call or a classifier.
+ * Works out a turn's status and output. `returned` is the text that the user's own agent returned, if any. `main` is
+ * `replies` without side calls, such as a classifier's.
  */
 export function endingOf(replies: Ended[], returned?: string, main = replies): Ending {
   const last = main.at(-1)
@@ -40,12 +40,12 @@ export function endingOf(replies: Ended[], returned?: string, main = replies): E
   if (status) return { status, output }
 
   const calls = clientCalls(last?.blocks ?? [])
-  // "Let me check" before a call is no answer. Words of the agent's own may be one, such as the call's input.
+  // "Let me check" before a call is not an answer. Text that the agent's code added may be, such as the call's input.
   const ownWords = main.reduce((rest, { blocks }) => rest.replace(replyText(blocks).trim(), ''), output)
   const isAnswer = output.trim() && (ownWords.trim() || calls.every(endsRun))
   if (isAnswer) return { status: 'completed', output }
   if (calls.length) return { status: 'incomplete', output }
-  // A model that has acted may have nothing to add.
+  // An empty last reply is fine if the model called tools earlier.
   const hasActed = main.slice(0, -1).some(({ stop }) => stop === 'tool_use' || stop === 'pause')
   return { status: hasActed && !lastText.trim() ? 'completed' : 'empty', output }
 }

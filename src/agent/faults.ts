@@ -3,7 +3,7 @@ import type { ToolCall } from '../trace/view.ts'
 import { TracegateError } from '../util/errors.ts'
 import { checkOptions, didYouMean, is, type Rule } from '../util/options.ts'
 
-/** Makes a tool go wrong on purpose, to see whether the agent recovers. */
+/** Makes a tool fail on purpose, to test whether the agent recovers. */
 export interface Fault {
   tool: string
   /** Defaults to `error`. A `timeout` is reported at once, without the wait. */
@@ -51,7 +51,7 @@ export function faultInjector(faults: readonly Fault[] = []): (tool: string) => 
   }
 }
 
-/** A sentence for each fault that the run never met, and so says nothing about. */
+/** A message for each fault that was never triggered, and so tested nothing. */
 export function untriedFaults(faults: readonly Fault[] = [], calls: ToolCall[]): string[] {
   return faults.flatMap(({ tool, call = 1 }) => {
     const made = calls.filter(({ name }) => name === tool)

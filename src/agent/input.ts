@@ -22,9 +22,9 @@ export interface ImagePart {
   /** Relative to the dataset that names it, or else to the eval file. */
   file?: string | URL
   url?: string
-  /** Its bytes, or those in base64. */
+  /** The image's bytes, raw or in base64. */
   data?: string | Uint8Array
-  /** Needed only where the bytes do not tell it. */
+  /** Needed only for formats other than PNG, JPEG, GIF and WebP. */
   mediaType?: string
 }
 
@@ -144,14 +144,14 @@ export function checkMessage(label: string, message: History[number]): void {
   if (/^(?:system|developer)$/.test(role)) throw fault('is a system prompt. Move it to the eval\'s "prompt"')
   if (/^(?:tool|function)$/.test(role) || (role === 'assistant' && 'tool_calls' in message))
     throw fault(
-      "is an SDK's call or result. Give each call with its result, as toolCalls: [{ name, input, output }]",
+      "is a tool call or result in an SDK's format. Give each call with its result, as toolCalls: [{ name, input, output }]",
     )
   const rules = toolCalls?.length && content === '' ? { ...MESSAGE_RULES, content: is.string } : MESSAGE_RULES
   checkOptions(label, message, rules, ['role', 'content'])
   if (role === 'assistant' && partsOf(content)?.some(isObject))
-    throw fault("holds an image, which only the user's messages can")
+    throw fault('has an image. Only user messages can have images')
   if (role === 'user' && toolCalls?.length)
-    throw fault('has "toolCalls", which only the assistant\'s messages can')
+    throw fault('has "toolCalls". Only assistant messages can have them')
   for (const [index, call] of (toolCalls ?? []).entries())
     checkOptions(`${label}, call ${index + 1}`, call, CALL_RULES, ['name', 'output'])
 }

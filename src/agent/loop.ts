@@ -27,7 +27,7 @@ export interface LoopOptions {
   stallWindow?: number
 }
 
-/** The built-in agent: reason, act, observe, until the model answers or a limit ends the run. */
+/** The built-in agent: calls the model and runs its tools, until the model answers or a limit ends the run. */
 export function builtInAgent(options: LoopOptions, run: AgentRun): Agent {
   const { maxTurns = DEFAULT_MAX_TURNS, stallWindow = DEFAULT_STALL_WINDOW } = options
   const { gateway } = run
@@ -81,7 +81,7 @@ export function builtInAgent(options: LoopOptions, run: AgentRun): Agent {
 function tell(chat: Chat, message: Message, toolbox: Toolbox): void {
   const { role, text, parts, toolCalls = [] } = message
   if (role === 'user') chat.say(parts ?? text)
-  // Some APIs refuse a call of a tool that the request does not offer.
+  // Some APIs reject a call to a tool that the request doesn't list, so send such calls as text.
   else if (toolCalls.some(({ name }) => !toolbox.has(name))) chat.recall(textWithCalls(message))
   else {
     for (const { output, ...call } of toolCalls) {

@@ -87,7 +87,7 @@ function adapt(client: McpClient, { name, description, inputSchema, annotations 
       const { content, structuredContent, isError } = asObject(toJson(reply))
       if (isError) throw new Error(textOf(mcpOutput({ content })))
       return withNotes(context, mcpOutput({ content, structuredContent }), {
-        // A server that never sets the flag may still report errors in words.
+        // If the server didn't set the flag, leave it to `looksLikeError` to check the text.
         isError: isError === false ? false : undefined,
         attachments: attachmentsOf(content),
         mainPart: structuredContent ?? contentText(content),

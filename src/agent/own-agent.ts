@@ -22,11 +22,11 @@ export interface AgentContext<State = Unchecked, Said = string, Earlier = string
   input: Loaded<Said>
   /** The eval's prompt with its variables filled in, or '' if it has none. */
   prompt: string
-  /** The same for each of the eval's `prompts`, by name. */
+  /** The eval's `prompts` by name, with their variables filled in. */
   prompts: Record<string, string>
-  /** The conversation so far, from the task's `history` to `input`. An input that is other JSON is there as text. */
+  /** The conversation so far, from the task's `history` to `input`. A JSON input appears as text. */
   messages: ChatMessage<string | Extract<Loaded<Said | Earlier>, readonly { type: string }[]>>[]
-  /** The same as the AI SDK's `useChat` sends it, with the tool calls and approvals of earlier replies. */
+  /** The conversation as the AI SDK's `useChat` sends it, with the tool calls and approvals of earlier replies. */
   uiMessages: UiMessage[]
   /** The messages before `input`. Their calls are in `toolCalls`, whereas `messages` has them as text. */
   history: (this['messages'][number] & { toolCalls?: EarlierCall[] })[]

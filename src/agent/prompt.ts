@@ -12,7 +12,7 @@ import { refuseMessages } from './prompt-keys/yaml.ts'
 export interface PromptFile {
   /** The absolute path. */
   readonly file: string
-  /** Which value of the file it is. Undefined if it is the whole file. */
+  /** The key of the prompt's value in the file. Undefined if the prompt is the whole file. */
   readonly key?: string
   /** The line on which that value starts. */
   readonly line?: number
@@ -22,7 +22,7 @@ export interface PromptFile {
   toString(): string
 }
 
-/** Values for the `{{name}}` marks in a prompt. */
+/** Values for the `{{name}}` placeholders in a prompt. */
 export type Vars = Readonly<Record<string, unknown>>
 
 export const VARIABLE = /\{\{\s*([\p{L}_][\p{L}\p{N}_.-]*)\s*\}\}/gu
@@ -44,7 +44,7 @@ export function promptIn(file: string, source: string, key?: string): PromptFile
   return { file, key, line: lineAt(source, found.start), ...value, toString: () => value.text }
 }
 
-/** With `strict` off, a mark that has no value stays, for an agent that fills it in itself. */
+/** Fills a prompt's placeholders. Without `strict`, one with no value is left for the user's agent to fill. */
 export function fillPrompt(prompt: string | PromptFile, vars: Vars, strict: boolean): string {
   const { text, expressions = [] } = typeof prompt === 'string' ? { text: prompt } : prompt
   const marks = expressions.length

@@ -29,7 +29,7 @@ export function attachmentsOf(content: Json | undefined): Attachment[] {
 export function mcpOutput({ content, structuredContent }: JsonObject): Json {
   const texts = Array.isArray(content) ? content.map(partText) : [contentText(content)]
   if (structuredContent === undefined || structuredContent === null) return texts.join('\n')
-  // A server should repeat structured content as text, and some repeat only the value that it wraps.
+  // Drop text that only repeats the structured content. Some servers repeat all of it, and some only a field.
   const values = Object.values(asObject(structuredContent))
   const known = new Set([structuredContent, ...values, ...values.flat()].map((value) => canonicalJson(value)))
   const isNew = (text: string): boolean =>

@@ -1,7 +1,7 @@
 import type { Attachment } from '../providers/api.ts'
 import type { Json } from '../util/json.ts'
 
-/** What an adapted tool knows of its result beyond the value that it returns. */
+/** Extra facts about the result of an MCP or runnable tool, beyond its return value. */
 export interface ResultNotes {
   /** Whether the tool itself reports an error. When this is absent, the output's wording decides. */
   isError?: boolean
@@ -11,11 +11,11 @@ export interface ResultNotes {
   mainPart?: Json
 }
 
-// Notes travel through the context, since `run` is public and its value must stay plain.
+// Notes are passed through the context, because `run` is public and must return a plain value.
 const TAKE = Symbol.for('tracegate.takeNotes')
 type Taker = { [TAKE]?: (output: unknown, notes: ResultNotes) => void }
 
-/** Hands `notes` on `output` to the `noteTaker` in `context`, if there is one, and returns `output`. */
+/** Attaches `notes` to `output`, if `context` has a `noteTaker`. Returns `output`. */
 export function withNotes<Output>(context: object, output: Output, notes: ResultNotes): Output {
   ;(context as Taker)[TAKE]?.(output, notes)
   return output

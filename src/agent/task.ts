@@ -18,11 +18,11 @@ export interface Task<Expected = unknown, TaskVars extends Vars = Vars, Said = s
   history?: History
   /** The right answer, for the judge, scorers and `assert`. */
   expected?: Expected
-  /** Values for the prompt's `{{name}}` marks. */
+  /** Values for the prompt's `{{name}}` placeholders. */
   vars?: TaskVars
   /** Replaces the eval's threshold. */
   threshold?: number
-  /** `true` hides the task from the optimizer's rewriter; `false` never does. */
+  /** `true` always hides the task from the optimizer's rewriter, and `false` never hides it. */
   holdout?: boolean
   /** A known failure: it is tolerated while it fails, and fails the run once it passes. */
   fails?: boolean
@@ -44,7 +44,7 @@ export type InputOf<Given> = Given extends { input: infer Said }
     : Said
   : string
 
-/** What the messages of its history hold. */
+/** The content type of the messages in a task's history. */
 export type EarlierOf<Given> = Given extends { history: readonly { content: infer Content }[] }
   ? Content
   : string

@@ -37,7 +37,7 @@ type Call = DataOf<'tool.call'>
 type Outcome = ToolOutcome & { attachments?: Attachment[] }
 type Served = Outcome & Pick<ToolAnswer, 'cache'>
 
-/** Checks and runs the calls of one run. Whatever goes wrong with a call becomes its result. */
+/** Validates and runs the tool calls of one run. A call's error becomes its result. */
 export class ToolRunner {
   readonly #options: RunnerOptions
   readonly #nextFault: ReturnType<typeof faultInjector>

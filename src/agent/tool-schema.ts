@@ -51,7 +51,7 @@ export async function toJsonSchema(name: string, schema: ToolSchema | undefined)
   } catch (error) {
     throw new TracegateError(
       'config',
-      `The input of tool "${name}" is no usable JSON Schema: ${messageOf(error)}`,
+      `The input of tool "${name}" is not a usable JSON Schema: ${messageOf(error)}`,
     )
   }
   const { $schema: _dialect, ...rest } = converted
@@ -70,7 +70,7 @@ async function convert(schema: StandardSchema): Promise<JsonObject> {
   if (jsonSchema) return jsonSchema.input({ target: 'draft-2020-12' })
   if (!('_zod' in schema)) {
     if ('_def' in schema) return (await import('./zod-3.ts')).zod3ToJsonSchema(schema)
-    throw new Error('its library does not convert it. Give a zod schema or a plain JSON Schema.')
+    throw new Error('its library cannot convert it to one. Use a zod schema or a plain JSON Schema.')
   }
   // zod/mini and early versions of zod 4 do not convert themselves.
   const { toJSONSchema } = await import('zod/v4/core')

@@ -21,11 +21,14 @@ export interface ToolOptions<Schema extends ToolSchema, State, Output> {
   run: (input: InputOf<Schema>, context: ToolContext<State>) => Output | Promise<Output>
   /** Milliseconds. Defaults to 60,000. */
   timeout?: number
-  /** Serves a repeat of a call within one run, for `ttl` milliseconds. */
+  /** Reuses the result of an identical call in the same run, for `ttl` milliseconds. */
   cache?: { ttl: number }
   /** The tool changes something outside the test. It is then not run on replay, and cannot be cached. */
   sideEffects?: boolean
-  /** What an MCP server says of the tool. One that is marked as writing has `sideEffects`, unless that is false. */
+  /**
+   * MCP's hints about the tool. A tool marked as writing is treated as having `sideEffects`, unless you set that to
+   * false.
+   */
   annotations?: { readOnlyHint?: boolean; destructiveHint?: boolean }
   /** Whether replay runs the tool and checks its result (the default), or serves the recorded one. */
   onReplay?: 'run' | 'recorded'

@@ -69,7 +69,7 @@ export async function simulateUser(
   if (truncated || !text.trim()) {
     throw new TracegateError(
       'unreadable-reply',
-      `The simulated user ("${model.id}") gave no whole reply. Try another model.`,
+      `The simulated user ("${model.id}") gave an empty or truncated reply. Try another model.`,
     )
   }
   return { text: text.includes(DONE) ? undefined : text.trim(), usage: response.usage, usd: response.usd }

@@ -5,11 +5,14 @@ import { isObject, type JsonObject } from '../util/json.ts'
 import { type Fault, faultInjector } from './faults.ts'
 import { toObservation } from './observation.ts'
 
-/** Faults for an agent that runs its own tools: the tool does run, and its result is replaced on the way to the model. */
+/**
+ * Injects faults for an agent that runs its own tools. The tool still runs, and its result is replaced in the request
+ * to the model.
+ */
 export class WireFaults {
   readonly #nextFault: ReturnType<typeof faultInjector>
   readonly #forced = new Map<string, ToolOutcome>()
-  /** Some APIs give a call no id but its tool's name. Such calls and their results are told apart by their order. */
+  /** Some APIs use the tool's name as a call's id. Such calls and their results are matched by their order. */
   readonly #names = new Set<string>()
   readonly #keyOfCall = this.#numbering()
   readonly #keyOfEvent = this.#numbering()
@@ -27,7 +30,7 @@ export class WireFaults {
     }
   }
 
-  /** Undefined if there is nothing to replace. */
+  /** The request with the faulted results replaced. Undefined if there is nothing to replace. */
   apply(format: ConversationFormat, request: JsonObject): JsonObject | undefined {
     if (!this.#forced.size) return undefined
     const keyOf = this.#numbering()

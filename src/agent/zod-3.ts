@@ -6,9 +6,9 @@ type Definition = z3.ZodFirstPartySchemaTypes['_def']
 type Check = z.core.$ZodCheck<never>
 
 /**
- * zod 3 makes no JSON Schema, so its schema is rebuilt in zod 4, which does. Converters made for zod 3 spell
- * it otherwise and drop descriptions, and a move to zod 4 would then make recordings stale.
- * The copy only describes: the user's own schema still checks the input.
+ * zod 3 cannot produce a JSON Schema, so the schema is rebuilt in zod 4, which can. Third-party converters give
+ * different output and drop descriptions, so upgrading to zod 4 would make recordings stale. The user's own schema
+ * still validates the input.
  */
 export function zod3ToJsonSchema(schema: unknown): JsonObject {
   const copies = new Map<z3.ZodTypeAny, z.ZodType>()

@@ -91,7 +91,7 @@ test.for([
     'a.ts',
     "export function P() { let t = 'x'; t += 'y'; return t }",
     'P',
-    'the variable t, which has no one value',
+    'the variable t, which has no single constant value',
   ],
   ['a.ts', "export const P = ['x', ...more].join('')", 'P', 'spreads one array'],
   [
@@ -100,7 +100,7 @@ test.for([
     'f.system',
     '"system" is on lines 1, 2',
   ],
-  ['a.ts', 'export const P = Q\nconst Q = P', 'P', 'has no one value'],
+  ['a.ts', 'export const P = Q\nconst Q = P', 'P', 'has no single constant value'],
   ['a.ts', 'export const P = 5', 'P', 'is 5, which is not a string'],
   ['a.ts', "\n\nexport const P = 'x", 'P', 'a.ts:3 cannot be read, as the file does not parse'],
   ['a.ts', 'export const P = `${a} \\${a}`', 'P', 'has ${a}, which cannot be told from its text'],
@@ -108,7 +108,7 @@ test.for([
   ['a.yml', 'a:\n  b: x', 'a', 'is a mapping. Name the text in it: "a.b"'],
   ['a.yml', 'a: 5', 'a', 'is not a string'],
   ['a.yml', 'a: !include b.md', 'a', 'has the tag !include'],
-  ['a.yml', 'a: "x', 'a', 'that is not YAML'],
+  ['a.yml', 'a: "x', 'a', 'not valid YAML'],
   ['a.md', 'x', 'a', '"key" is for TypeScript, JavaScript, YAML and JSON'],
 ])('refuses %s with %j', ([file, source, key, message]) => {
   expect(() => editableText({ file, source, key })).toThrow(message)

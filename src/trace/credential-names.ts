@@ -3,7 +3,7 @@ import { oncePerText } from '../util/once.ts'
 /** Where a name was found. The same name may be a credential in one place and plain data in another. */
 export type CredentialPlace = 'header' | 'cookie' | 'query' | 'body' | 'variable'
 
-/** `maybe` is a name such as `key` or `token`, which data has too. Its value decides. */
+/** `maybe` is for a name such as `key` or `token`, which ordinary data uses too. The value then decides. */
 type Certainty = 'password' | 'credential' | 'maybe'
 
 const anyOf = (words: string): string => `(?:${words.trim().replace(/\s+/g, '|')})`
@@ -83,11 +83,11 @@ const certaintyAt = oncePerText((key) => {
   return words ? certaintyOf(words.slice(-8), place as CredentialPlace) : undefined
 }, 5000)
 
-/** How surely the name of a header, cookie, parameter, field or variable says that its value is a credential. */
+/** How certain it is, from its name alone, that a header, cookie, parameter, field or variable is a credential. */
 export const namesCredential = (name: string, place: CredentialPlace): Certainty | undefined =>
   certaintyAt(`${place} ${name}`)
 
-/** The place of a name in data, which may hold a copy of the environment or of a request's headers. */
+/** Guesses the place from a field's name, because data may include a copy of the environment or of headers. */
 export function placeOfField(name: string): CredentialPlace {
   if (/^[A-Z\d]+(?:_[A-Z\d]+)+$/.test(name)) return 'variable'
   return /^x-/i.test(name) ? 'header' : 'body'

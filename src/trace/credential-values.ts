@@ -6,7 +6,7 @@ const DATA_PART =
 
 const SAYS_SECRET = /(?:key|token|secret)[_-]?\d{3}/i
 
-// Examples, defaults and states, which say nothing that anyone could log in with.
+// Words in example values, defaults and statuses. A value made only of these is not a real secret.
 const STOCK_WORD = new RegExp(
   `^(?:${`x+ a an the my your our some any new old current here me not no is it to of add put enter insert replace
   change changeme set unset with api key apikey token secret pass passwd password pwd user username access auth
@@ -20,11 +20,11 @@ const STOCK_WORD = new RegExp(
   'i',
 )
 const UNSET = /^(?:undefined|null|tracegate-replay-only|\[REDACTED.*)?$/
-/** What forms and messages say of a password, as in "weak", "Contraseña" and "8-64". */
+/** Labels that forms and messages put under a password field, such as "weak", "Contraseña" and "8-64". */
 const LABEL = /^(?:\p{Ll}{1,7}|\p{Lu}\p{Ll}+|\d{1,3}-\d{1,3})$/u
 const TEMPLATE = /^(?:\$[{(]|\$[A-Z_]+$|\{\{|\{\w*\}$|<.*>$|%[s(]|%\w+%$|\[.*\]$)|\*{3}|\.{3}|…|•|x{6}/i
 
-/** The parts of a value that are no word and no short code. */
+/** The parts of a value that are neither words nor short codes. */
 export const generatedPartsOf = (value: string): string[] =>
   value.split(/[\s_.:/,'()-]+/).filter((part) => !DATA_PART.test(part))
 
@@ -42,21 +42,21 @@ export const looksGenerated = (value: string): boolean =>
   /[a-z]/i.test(value) &&
   !/^\d{4}-\d\d-\d\d/.test(value)
 
-/** Whether a value only holds a secret's place, as `your-api-key`, `${TOKEN}` and `***` do. */
+/** Whether a value is only a placeholder, such as `your-api-key`, `${TOKEN}` or `***`. */
 export const isExample = (value: string): boolean =>
   TEMPLATE.test(value) || value.split(/[\s_.-]+|(?<=[a-z])(?=[A-Z])/).every((word) => STOCK_WORD.test(word))
 
-/** Whether a secret is unlikely to occur in a text by chance, so that it can be hidden wherever it does. */
+/** Whether a secret is unlikely to appear in text by chance, and so is safe to redact everywhere. */
 export const isDistinctive = (secret: string): boolean =>
   secret.length >= (/^(?:\p{L}+|\d+)$/u.test(secret) ? 8 : 6) && !isExample(secret)
 
-/** Whether a part of a request or a response is a credential, if only an empty or a made-up one. */
+/** Whether a part of a request or response is a credential, even an empty or fake one. */
 export function isCredential(name: string, value: string, place: CredentialPlace): boolean {
   const certainty = namesCredential(name, place)
   return certainty === 'maybe' ? UNSET.test(value) || !readsAsData(value) : certainty !== undefined
 }
 
-/** Whether a named value is a real secret. This is stricter than `isCredential`, as it is asked of any data. */
+/** Whether a named value is a real secret. Stricter than `isCredential`, because it runs on arbitrary data. */
 export function isSecret(name: string, value: string, place: CredentialPlace): boolean {
   const certainty = value.length >= 4 && namesCredential(name, place)
   if (!certainty || isExample(value) || isAddress(value)) return false

@@ -5,13 +5,13 @@ import { generatedPartsOf, isExample, isSecret, looksGenerated, readsAsData } fr
 export interface Sighting {
   start: number
   end: number
-  /** Only the name beside it says what it is. */
+  /** True if it was recognized only by the name next to it, and not by its shape. */
   isByName?: boolean
 }
 
 const PREFIXES = `sk|rk|gsk|xai|pplx|hf|r8|npm|pypi|whsec|glpat|gh[opsur]|github_pat|xox[abeprs]|xapp|shp(?:at|ca|pa|ss)|do[opr]_v1|lin_api|ntn|tvly|lsv2|pcsk|nvapi|sbp|sb_secret|GOCSPX`
 
-/** Tokens that their issuers give a shape of their own. */
+/** Tokens with a well-known format. */
 const TOKEN = new RegExp(
   `(?<![\\w-])(?:${[
     String.raw`(?:${PREFIXES})[-_][\w-]{16,}`,
@@ -21,7 +21,9 @@ const TOKEN = new RegExp(
   'g',
 )
 
-/** Credentials that their surroundings give away. The group is the credential. */
+/**
+ * Credentials that are recognized by the text around them. `clue` is a quick pre-check, and `form` captures the value.
+ */
 const SURROUNDED: [clue: RegExp, form: RegExp, accepts?: (value: string) => boolean][] = [
   [
     /PRIVATE KEY/,
@@ -49,8 +51,8 @@ const SURROUNDED: [clue: RegExp, form: RegExp, accepts?: (value: string) => bool
 
 const VALUE = String.raw`"((?:[^"\\\n]|\\.){4,2048})"|['\x60]([^'\x60\\\n]{4,2048})['\x60]|((?:[^\s"'\x60<>\\]|<(?=\w)){4,2048})`
 /**
- * The end of a name, and then a value, as in a URL, JSON, YAML, XML, GraphQL, a shell or a sentence.
- * Lists of variables may part the two with a field called `value`.
+ * Matches the end of a name followed by a value, as in a URL, JSON, YAML, XML, GraphQL, a shell or a sentence. In a
+ * list of variables, the value may be in a separate `value` field.
  */
 const NAMED = new RegExp(
   String.raw`(?:key|token|secret|pass|pw|auth|credential|sig|jwt|hmac|appid|_pat)[\w-]{0,30}(?=((?:["']?,?\s{1,40}|",)["']?value["']?: ?|["'*]{0,2} {0,40}(?:=>|[:=])(?:\*\*)? {0,40}| is:? |(?: [^<>]{0,200})?>(?:<!\[CDATA\[)?| )(?:${VALUE}))`,
@@ -60,7 +62,7 @@ const NAME_START = /(?:(?:api|access|secret|auth) )?[\w-]*$/i
 const LONGEST_NAME = 60
 const CODE = /^[A-Za-z_$][\w$.]*[([]|^[a-z_]+(?:\.\w+)+$|^[a-z][a-z\d]*(?:_[a-z]+)+$/
 
-/** The credentials in a text as it stands, in no order. */
+/** The credentials in a text, unsorted. Escapes are not decoded. */
 export function credentialsIn(text: string): Sighting[] {
   const found = namedIn(text)
   for (const { 0: token, index } of text.matchAll(TOKEN))
@@ -82,7 +84,7 @@ function namedIn(text: string): Sighting[] {
     const before = text.slice(Math.max(0, index - LONGEST_NAME), index)
     const name = (NAME_START.exec(before)?.[0] ?? '') + ending
     const mark = text[index + ending.length - name.length - 1] ?? ''
-    // A space parts only a flag from its value, and ">" only an element's name.
+    // A space separates a name from its value only after a flag, and ">" only after an XML element's name.
     if (separator === ' ' && !name.startsWith('--')) continue
     if (/(?<!=)>/.test(separator) && !/[<:]/.test(mark)) continue
 

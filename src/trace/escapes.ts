@@ -8,7 +8,7 @@ const NAMED: Record<string, string> = { n: '\n', r: '\r', t: '\t', amp: '&', quo
 
 export interface Unescaped {
   text: string
-  /** Where a position of `text` is in the original. */
+  /** Maps a position in `text` to its position in the original. */
   origin(position: number): number
 }
 

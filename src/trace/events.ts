@@ -3,7 +3,7 @@ import type { Json, JsonObject } from '../util/json.ts'
 /** The version on the first line of a trace file. */
 export const FORMAT_VERSION = 2
 
-/** A tool as the model was told of it. */
+/** A tool as it was described to the model. */
 export interface ToolDefinition {
   name: string
   description?: string
@@ -22,7 +22,7 @@ export interface TokenUsage {
   thinkingTokens?: number
   /** The part of `cacheWriteTokens` that is kept for an hour, at a higher price. */
   longCacheWriteTokens?: number
-  /** Searches that the provider ran, and bills by the piece. */
+  /** Searches that the provider ran and bills individually. */
   webSearches?: number
   fileSearches?: number
   /** Calls of the provider's other tools that have a fee, such as a code interpreter. */
@@ -55,7 +55,10 @@ export const STATUSES = [
   'threw',
 ] as const
 
-/** How a run ended. `stopped` is any other stop by the provider; `incomplete` breaks off before a reply; `threw` is the user's own agent. */
+/**
+ * How a run ended. `stopped` means that the provider stopped for some other reason. `incomplete` means that the run
+ * ended before a reply. `threw` means that the user's own agent threw.
+ */
 export type Status = (typeof STATUSES)[number]
 
 /** Why a call has no result from its tool. */
@@ -138,7 +141,7 @@ export type StateChange = { path: string[]; value?: Json }
 /** An earlier event, by its agent and its place among that agent's events of the same name: "refunds#2". */
 export type EventRef = string
 
-/** Where a step stands among several agents or conversations. A step that simply carries on has none of these. */
+/** How a step relates to other agents or conversations. A step that continues the previous one has none of these. */
 export interface StepLinks {
   /** The step whose conversation it continues, or null for a new one. The default is the last that is not `nested`. */
   after?: EventRef | null
@@ -150,7 +153,10 @@ export interface StepLinks {
   duringCall?: boolean
 }
 
-/** The numbers of the placeholders whose values another machine may lack. The rest matched an expression. */
+/**
+ * Placeholder numbers, grouped by source, for secrets that another machine may lack. Other placeholders matched a
+ * regular expression in `redact`.
+ */
 export interface SecretSources {
   /** Keys and other credentials. */
   keys?: number[]
@@ -158,26 +164,29 @@ export interface SecretSources {
   listed?: number[]
   /** Secrets that were recognized without being listed. */
   found?: number[]
-  /** Placeholders of which the recording does not say what they hide. */
+  /** Placeholders whose source was not recorded. */
   unknown?: number[]
   /** By number, where a later run finds the value: a variable, an entry of `redact`, or the test's own text. */
   origins?: Record<number, string>
 }
 
-/** A generated value that is new in each run of the same code. On replay it stands for that run's value. */
+/** A generated value that changes in every run, such as an id. On replay, it is matched with that run's value. */
 export interface VolatileValue {
   /** `path` is a temporary one, and `folder` is the project's. */
   kind: 'id' | 'timestamp' | 'duration' | 'port' | 'path' | 'folder'
   value: string
-  /** The word before it, where the value alone could be anything. */
+  /** The word before the value, if the value is not recognizable without it. */
   label?: string
-  /** What a second run had in its place, if that differed. */
+  /** The value that a second run produced, if it differed. */
   other?: string
   /** For a timestamp, the minutes from the moment of the run to the moment that it names. */
   minutesAhead?: number
 }
 
-/** A reply as its API wants it back, where the reply's events lack something, such as a thinking block's signature. */
+/**
+ * A reply in the form that its API needs in later requests. Stored only if the events lack something, such as a
+ * thinking block's signature.
+ */
 export interface Echo {
   api: string
   messages: JsonObject[]
@@ -190,7 +199,7 @@ export interface PassCount {
   runs: number
 }
 
-/** What `tracegate confirm` saw in fresh runs of a task, as it was at a git ref and as it is. */
+/** The pass counts from `tracegate confirm`: `before` is at the git ref, and `after` is with the current code. */
 export interface Flakiness {
   before: PassCount
   after: PassCount
@@ -228,7 +237,7 @@ export interface Unread {
   what: string
 }
 
-/** What an eval's options did to a run's score. */
+/** The eval's options that affected a run's score. */
 export interface Scoring {
   /** The entries of `ignore` that matched. A regular expression is stored as the quotes that it matched. */
   ignore?: { pattern: string; quote?: string }[]
@@ -251,7 +260,7 @@ interface EventData {
     task?: string
     /** Which of its eval's `variants` made the run. */
     variant?: string
-    /** The snapshot of the test's former name, where this one was copied from it. */
+    /** If the test was renamed, the snapshot that this one was copied from. */
     copyOf?: string
     trial?: number
     model?: string
@@ -259,7 +268,7 @@ interface EventData {
     defaultJudge?: string
     /** The user's settings that shape the requests. */
     settings?: JsonObject
-    /** The task's earlier messages. They are no steps of the run. */
+    /** The task's earlier messages, which are not steps of the run. */
     history?: StoredMessage[]
     secrets?: SecretSources
     /** A digest of each named prompt that the user's own agent sent whole, by its file and key. */
@@ -270,7 +279,7 @@ interface EventData {
      * failure that is tolerated, if this run has one.
      */
     flaky?: Flakiness & { against: string; failure?: string }
-    /** It fails, and the task passed in an earlier recording. */
+    /** True if this run failed and an earlier recording of the task passed. */
     followsPass?: boolean
     /** In a snapshot's file, how many events it has, and their digest. */
     events?: number
@@ -279,7 +288,7 @@ interface EventData {
   prompt: { text: string; file?: string }
   tools: { tools: ToolDefinition[] }
   user: Pick<StoredMessage, 'text' | 'images'>
-  /** In an imported log, what the program showed the model, such as an attached file. It is no request and no rule. */
+  /** In an imported log, extra text shown to the model, such as an attached file. It is not read for instructions. */
   context: { text: string }
   /** Among several conversations, what the user really said (a stored message, or `text`), and the step that came next. */
   turn: { step: EventRef; user?: EventRef; text?: string }
@@ -292,7 +301,7 @@ interface EventData {
   'model.response': StepLinks & {
     model?: string
     stop?: StopReason
-    /** The provider's own word, when `stop` is `other`. */
+    /** The provider's own stop reason, when `stop` is `other`. */
     stopDetail?: string
     usage?: TokenUsage
     usd?: number
@@ -312,11 +321,11 @@ interface EventData {
     /** When this is absent, `looksLikeError` decides from the output. */
     isError?: boolean
     failure?: CallFailure
-    /** The user's own words within a failure's output: what the tool threw, or why the guard refused. */
+    /** The part of a failure's output that came from the user's code: the tool's error, or the guard's reason. */
     reason?: string
     /** A digest of the images and PDFs that the model got with it. */
     files?: string
-    /** Of an MCP result, `output` holds only the structured content, or else the text. */
+    /** True if `output` has only part of an MCP result: its structured content or, without that, its text. */
     isPartial?: boolean
     ms?: number
   }
@@ -325,7 +334,7 @@ interface EventData {
   'cache.miss': { id: string; name: string }
   clock: { now: number; seed: string }
   exchange: StoredExchange
-  /** What the calls of one reply did to `state`, where a replay does not run them all. */
+  /** The changes that one reply's calls made to `state`. Stored if a replay doesn't run all those calls. */
   state: { changes: StateChange[] }
   /** `output` is present when it is not simply the last reply. */
   'trace.end': { status: Status; output?: string; ms?: number }
@@ -344,7 +353,7 @@ interface EventData {
     scorers?: Record<string, number>
     /** The share of the task's trials that must pass, where that is not all of them. */
     passRate?: number
-    /** Set where the failure may rest on what a replay lacks: `secrets`, or else the tools that it does not run. */
+    /** Set if the failure may depend on something that a replay lacks: `secrets`, or the tools that it does not run. */
     checks?: string
     scoring?: Scoring
   }
@@ -358,12 +367,12 @@ export type EventName = keyof EventData
  */
 export type DataOf<Name extends EventName> = EventData[Name] & { sourceIndex?: number; agent?: string }
 
-/** An event that has no time yet. */
+/** An event before it gets its timestamp. */
 export type EventBody<Name extends EventName = EventName> = {
   [N in Name]: { name: N; data: DataOf<N> }
 }[Name]
 
-/** One line of a trace. `ts` is in milliseconds. Everything else is a view of these. */
+/** One line of a trace. `ts` is in milliseconds. Steps, calls and usage are all derived from these events. */
 export type TraceEvent<Name extends EventName = EventName> = EventBody<Name> & { ts: number }
 
 export function eventsNamed<Name extends EventName>(events: TraceEvent[], name: Name): TraceEvent<Name>[] {

@@ -1,7 +1,7 @@
 import { asObject, asString } from '../util/json.ts'
 import type { ToolCall } from './steps.ts'
 
-// Matched at the end of a name, after any prefix of a server. `submit_order` and `transfer_to_savings` are ordinary calls.
+// Matched at the end of a name, so a server's prefix is allowed. `submit_order` and `transfer_to_savings` don't match.
 const HANDS_OVER =
   /(?:^|_)(?:(?:transfer|escalate|hand_?off|hand_?over)_to_(?:\w+_)?(?:human|agent|operator|representative|support)s?|escalate|hand_?off|hand_?over)$/
 const SUBMITS =

@@ -9,7 +9,7 @@ export function textWithCalls({ text, toolCalls = [] }: Partial<StoredMessage>):
   return [...calls, text].filter(Boolean).join('\n\n')
 }
 
-/** Events as a history, in which each turn of the assistant is one message. A call with no result is left out. */
+/** Converts events to a history with one message for each assistant turn. A call with no result is left out. */
 export function historyOf(events: EventBody[]): StoredMessage[] {
   const messages: StoredMessage[] = []
   const waiting: ({ id: string } & Omit<StoredCall, 'output'>)[] = []

@@ -112,7 +112,7 @@ export function toEvent(value: unknown, where: string): TraceEvent {
     )
   }
   if (!Object.hasOwn(HAS_REQUIRED_FIELDS, name))
-    throw corrupt(where, `${JSON.stringify(name)} is no known event`)
+    throw corrupt(where, `${JSON.stringify(name)} is not a known event`)
   if (!HAS_REQUIRED_FIELDS[name as EventName](data)) throw corrupt(where, `its ${name} event lacks a field`)
   return value as unknown as TraceEvent
 }
@@ -140,7 +140,7 @@ export function parseTrace(text: string, file: string): TraceEvent[] {
       throw corrupt(where, 'trace.start belongs on the first line, and only there')
     }
     if (events.at(-1)?.name === 'outcome' || (hasEnded && !FOLLOWS_END.has(event.name)))
-      throw corrupt(where, `a ${event.name} event stands after the end`)
+      throw corrupt(where, `a ${event.name} event comes after the end`)
     hasEnded ||= event.name === 'trace.end'
     events.push(event)
   }

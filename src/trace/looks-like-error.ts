@@ -5,7 +5,7 @@ const MAX_PARSED_LENGTH = 4000
 
 const ERROR_OPENING =
   /^(?:(?:error|exception|fatal|failed|failure)(?:\s*[:!-]|\s+(?:to|executing|calling|while|occurred)\b| [45]\d\d\b|\.?$)|\[error\]|<(?:tool_use_)?error>|an? (?:\w+ )?error (?:has )?occurred|traceback \(most recent|(?:permission|access|tool (?:call )?execution) denied|(?:[\w#-]+ ){0,3}not found(?:[.:]|$)|(?:\w+ )?(?:request|operation|command|connection|tool|call) (?:failed|timed out|refused)|错误|[\u4e00-\u9fff]{0,4}失败(?:[:：，。]|$))/i
-/** These open many an ordinary document, so they count only as the whole of a short result. */
+/** Ordinary documents often start with these words, so they count only in a short, one-line result. */
 const SHORT_ERROR =
   /^(?:(?:unable to|could not|cannot|no such|invalid|rate limit(?:ed| exceeded)|timed out) ?.{0,100}|(?:unauthorized|forbidden|timeout|service unavailable|internal server error|too many requests)(?:[.:].{0,100})?|.{0,20}(?:不存在|超时|权限不足)。?)$/i
 const ERROR_CLASS = /^(?:[A-Z][A-Za-z]{0,40})(?:Error|Exception|Denied|NotFound)(?::|$)/
@@ -39,8 +39,8 @@ export function looksLikeError(output: Json | undefined, call?: { name: string }
 }
 
 /**
- * Whether error-like output is really the content of a file that `tool` read. A failure to read says so in its first
- * line, or is a single line that does not look logged.
+ * Whether output that looks like an error is really the content of a file that `tool` read. A real read error mentions
+ * the file or access in its first line, or is a single line that doesn't look like a log entry.
  */
 function isFileText(output: string, tool: string): boolean {
   const [first = '', second] = output

@@ -44,7 +44,7 @@ export class Patterns {
     } else this.#searched.push({ pattern, rank })
   }
 
-  /** Every match in a text as it stands, in no order. */
+  /** Every match in a text, unsorted. Escapes are not decoded. */
   matches(text: string): SecretSpan[] {
     const spans: SecretSpan[] = []
     for (const { pattern, rank } of this.#searched) {

@@ -54,7 +54,7 @@ export class Placeholders {
 
   /** Notes that placeholder `recorded` matches this run's placeholder `fresh`. */
   align(recorded: number, fresh: number): void {
-    // `fresh` is the recording's own placeholder, which was not restored and which the agent sent back.
+    // Skip a recorded placeholder that could not be restored, and that the agent sent back unchanged.
     if (recorded === fresh && this.#leftInPlace.has(recorded)) return
     this.assign(recorded, this.#secrets[fresh - 1])
   }
@@ -65,7 +65,7 @@ export class Placeholders {
     if (secret !== undefined) this.#aligned.add(secret)
   }
 
-  /** Puts back, into a text that this run redacted, the secrets that `isShown` picks. */
+  /** Reverses this run's redaction of a text, for the secrets that `isShown` accepts. */
   undo(text: string, isShown: (secret: string) => boolean = () => true): string {
     return text.replace(PLACEHOLDER, (placeholder, number = '1') => {
       const secret = this.#secrets[number - 1]
@@ -101,7 +101,10 @@ export class Placeholders {
     return copy
   }
 
-  /** For reading an old recording while this run makes a new one. Its numbers mean nothing until they are matched. */
+  /**
+   * A view for reading an old recording while this run makes a new one. It restores only the numbers that `align` or
+   * `assign` has matched.
+   */
   reader(): Placeholders {
     const reader = new Placeholders()
     reader.#secrets = this.#secrets

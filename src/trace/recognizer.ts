@@ -8,7 +8,7 @@ import { Patterns, type SecretSpan } from './patterns.ts'
 import { hasPlaceholder } from './placeholders.ts'
 import { secretSpans, throughEscapes } from './secret-spans.ts'
 
-/** The rank of a recognized secret, which is after that of every listed one. */
+/** The rank of a recognized secret. It sorts after every listed secret. */
 export const RECOGNIZED = Number.MAX_SAFE_INTEGER
 
 /** Every form that `credentialsIn` knows holds one of these, escaped or not. Most text holds none. */
@@ -18,7 +18,7 @@ const ADDRESS_VARIABLE = /(?:URL|URI|DSN|PROXY|CONNECTION(?:_?STRING)?|WEBHOOK)$
 
 const spanOf = ({ start, end }: Sighting): SecretSpan => ({ start, end, rank: RECOGNIZED })
 
-/** Remembered, since runs share their prompts and tools, and a replay meets each text twice. */
+/** Cached, because runs share their prompts and tools, and a replay sees each text twice. */
 const hasCredentials = oncePerText(
   (text) => throughEscapes(text, (layer) => credentialsIn(layer).map(spanOf)).length > 0,
 )
@@ -74,8 +74,8 @@ export class Recognizer {
   }
 
   /**
-   * For each value that a later run could find again, a name to find it by: its variable's or, where the test itself
-   * spells it out, its digest.
+   * Maps each value to a name that a later run can find it by. The name is its environment variable or, if the test
+   * contains the value, its digest.
    */
   origins(): Map<string, string> {
     const named = this.#variables.flatMap((variables) =>
@@ -89,7 +89,7 @@ export class Recognizer {
     return this.#madeUp.has(value) && !this.#seen.has(value)
   }
 
-  /** A quick test, which most text fails, of whether it may hold a secret that is not known yet. */
+  /** A quick pre-check for whether a text may contain a secret that is not known yet. */
   mayFind(text: string, name?: string): boolean {
     return (
       mayHoldSecret(text) || hasPlaceholder(text) || Boolean(name && isSecret(name, text, placeOfField(name)))
@@ -104,8 +104,8 @@ export class Recognizer {
   }
 
   /**
-   * Notes what a model wrote. A password that nobody gave it is made up, and is left as it is: a replay could not
-   * hand a hidden one to the agent's tools.
+   * Records what a model wrote. A password that the model made up is not redacted, because a replay must pass it to the
+   * agent's tools.
    */
   hear(value: unknown, name?: string): void {
     if (typeof value === 'string') {

@@ -63,7 +63,10 @@ function thawed<Thrown>(error: Thrown, done: Map<unknown, Fields>): Thrown {
   return own as Thrown
 }
 
-/** A copy with its text changed, or the value itself if nothing changes: it may be the test's own data. */
+/**
+ * Returns a copy with `change` applied to its strings, or the original if none changed. Never modifies the original,
+ * which may be the test's own data.
+ */
 function changed(original: unknown, field: string, change: Change, skipped: ReadonlySet<unknown>): unknown {
   let isChanged = false
   const copies = new Map<object, unknown>()
@@ -83,7 +86,7 @@ function changed(original: unknown, field: string, change: Change, skipped: Read
     copies.set(value, result)
     for (const [key, child] of entriesOf(value)) {
       const name = Array.isArray(result) ? String(key) : changeText(String(key))
-      // A copy of the schema in `expect.schemaMatching` could not validate.
+      // Keep the schema in `expect.schemaMatching`, because a copy of it could not validate.
       const isKept = isMatcher(value) && '~standard' in Object(child)
       Reflect.set(result, name, isKept ? child : copy(child, depth + 1, name))
     }
@@ -93,7 +96,7 @@ function changed(original: unknown, field: string, change: Change, skipped: Read
   return isChanged ? result : original
 }
 
-/** Such as `expect.any(String)`, whose methods Vitest calls to print a diff. Its serialized form has none. */
+/** Whether a value is a matcher such as `expect.any(String)`. Vitest needs its methods to print a diff. */
 const isMatcher = (value: object): boolean =>
   'asymmetricMatch' in value && typeof value.asymmetricMatch === 'function'
 

@@ -10,13 +10,13 @@ export { hasPlaceholder, withoutNumbering } from './placeholders.ts'
 /** Text to keep out of files and logs. The list may hold an unset variable. */
 export type Secret = string | RegExp | undefined
 
-// The other fields of an event hold ids and tracegate's own words, which a broad pattern must not damage.
+// Only these fields are redacted. The others have ids and tracegate's own words, which a broad pattern could damage.
 const CONTENT_FIELDS = new Set(
   'eval task history images text tools input output reason settings question verdict fields add response headers changes echo volatile'.split(
     ' ',
   ),
 )
-// Object keys that look like an API's field names, in snake or camel case, are kept from broad patterns too.
+// Object keys that look like API field names, in snake or camel case, are also protected from broad patterns.
 const FIELD_NAME = /^[a-z_]+(?:\d{1,2}[a-z_]+)?$|^[a-z]+(?:[A-Z][a-z]+)+$/
 const SOURCES = ['keys', 'listed', 'found'] as const
 const FROM_MODEL = new Set<EventName>(['thinking', 'text', 'tool.call', 'user.simulated'])
@@ -33,7 +33,7 @@ export class Redactor {
   #patterns = new Patterns()
   /** For each secret that has been met, the last match of it. */
   readonly #matches = new Map<string, SecretSpan>()
-  /** The recording's placeholders whose values came from the machine's settings, and so may be others here. */
+  /** The recording's placeholders whose values came from the machine's settings, and so may differ on this machine. */
   readonly configured = new Set<number>()
   #foundInRecording: number[] | undefined
 
@@ -141,7 +141,7 @@ export class Redactor {
     return mapStrings(value, (text) => this.placeholders.restore(text))
   }
 
-  /** Puts back the secrets of `found`, where this run knows them. */
+  /** Restores only the secrets in `found`, if this run knows them. */
   withFound<T>(value: T): T {
     const found = new Set(this.found)
     return mapStrings(value, (text) => this.placeholders.reveal(text, (number) => found.has(number)))
@@ -170,7 +170,7 @@ export class Redactor {
     })
   }
 
-  /** Takes up what a recording says of its placeholders. */
+  /** Loads a recording's placeholder sources, and matches them with this run's secrets. */
   resume({ found, origins }: SecretSources): void {
     this.#foundInRecording = Array.isArray(found) ? found : []
     if (!origins) return
@@ -181,7 +181,7 @@ export class Redactor {
     }
   }
 
-  /** For each secret that has one, a name by which a later run finds its own value of it. */
+  /** Maps each secret to a name that a later run can find its own value by. */
   #origins(): Map<string, string> {
     // The list's length is part of the name, since a new entry may move the others.
     const listed = this.listed.flatMap((secret, index): [string, string][] =>

@@ -22,12 +22,12 @@ function errorsOf(schema: JsonObject, input: Json): OutputUnit[] {
 }
 
 /**
- * How `input` breaks a JSON Schema, one line for each problem. Throws if the schema itself is broken.
- * With `isRedacted`, a part that holds a placeholder is at fault only for a missing field.
+ * How `input` breaks a JSON Schema, one line for each problem. Throws if the schema itself is invalid. With
+ * `isRedacted`, a value that contains a placeholder is checked only for missing fields.
  */
 export function schemaProblems(schema: JsonObject, input: Json, isRedacted = false): string[] {
   let errors = errorsOf(schema, input)
-  // A long integer was read as a string to keep its digits, which is no mistake of the model's.
+  // A long integer was parsed as a string to keep its digits. Don't blame the model for that type.
   const long = longIntegersAmong(errors, input)
   if (long.length) errors = errorsOf(schema, withNumbers(input, long))
   if (isRedacted) {

@@ -13,8 +13,8 @@ const ASSERTION_LINE = /^.*\b(?:expected|promise rejected|promise resolved) .*�
 const CUT_STRING = /(?<![\w\\])(['"])((?:(?!\1)[^\\…]|\\.){1,400})…\1/g
 
 /**
- * Returns a function that redacts one of an error's `texts`, along with what is left of a secret that a
- * test runner has cut short, coloured in part, or spread over the lines of a diff.
+ * Returns a function that redacts one of an error's `texts`. It also hides fragments of a secret that a test runner
+ * truncated, partly coloured, or split over the lines of a diff.
  */
 export function fragmentHider(texts: string[], redactor: Redactor): (text: string, name?: string) => string {
   const plainTexts = texts.map(stripVTControlCharacters)
@@ -59,7 +59,7 @@ export function fragmentHider(texts: string[], redactor: Redactor): (text: strin
   }
 }
 
-/** Hides a secret in another case, and its start or its end alone, as an assertion may have compared it so. */
+/** Hides a secret in a different letter case, or just its start or end. An assertion may have compared those forms. */
 function hideStretches(text: string, secret: string): string {
   if (secret.length < MIN_STRETCH) return text
   const [lower, wanted] = [text.replace(/[A-Z]/g, lowerCase), secret.replace(/[A-Z]/g, lowerCase)]
@@ -79,7 +79,7 @@ const lowerCase = (letter: string): string => letter.toLowerCase()
 
 const longEnough = (text: string): string[] => (text.length < MIN_LENGTH ? [] : [text])
 
-/** As it appears between the single quotes of an assertion's message. */
+/** A secret as it appears between single quotes in an assertion's message. */
 const quoted = (secret: string): string =>
   JSON.stringify(secret).slice(1, -1).replaceAll('\\"', '"').replaceAll("'", "\\'")
 
@@ -98,7 +98,7 @@ function hideAtCuts(text: string, secrets: string[]): string {
 const longest = (secrets: string[], lengthFor: (secret: string) => number): number =>
   secrets.reduce((most, secret) => Math.max(most, lengthFor(secret)), 0)
 
-/** The length of the longest end of `first` with which `second` starts. */
+/** The length of the longest suffix of `first` that is a prefix of `second`. */
 function overlap(first: string, second: string): number {
   if (second.length < MIN_LENGTH) return 0
   const start = second.slice(0, MIN_LENGTH)

@@ -19,7 +19,7 @@ export function secretSpans(text: string, patterns: Patterns): SecretSpan[] {
   return spaced === text ? spans : spans.concat(throughEscapes(spaced, find))
 }
 
-/** What `find` finds in a text, and under each of its layers of escapes. */
+/** Runs `find` on a text, and again after decoding each layer of escapes. */
 export function throughEscapes(
   text: string,
   find: (layer: string) => SecretSpan[],
@@ -49,7 +49,7 @@ function addBasicCredentials(text: string, patterns: Patterns, spans: SecretSpan
   }
 }
 
-/** The spans in order, with those that overlap made one. */
+/** Sorts the spans and merges those that overlap. */
 export function merged(spans: SecretSpan[]): SecretSpan[] {
   const result: SecretSpan[] = []
   for (const span of spans.sort((a, b) => a.start - b.start)) {

@@ -31,7 +31,7 @@ export interface ToolCall extends Place {
   failure?: CallFailure
   /** The provider ran it. */
   server?: boolean
-  /** What its tool's author declares that the tool does. */
+  /** Whether the tool is declared to read or to write. */
   effect?: ToolDefinition['effect']
   cached?: boolean
   ms?: number
@@ -50,17 +50,20 @@ export interface Given {
 
 /** One reply of the model, with the results of its calls. */
 export interface Step extends Place {
-  /** Shared by the steps that had the same system prompt or belong to one named agent. A lone agent is "agent". */
+  /** The agent's label. Steps with the same system prompt or agent name share one. A lone agent is "agent". */
   agent: string
   /** Absent when the run is one conversation with one prompt and one set of tools. */
   given?: Given
-  /** It is no part of the conversation with the user, as with a guardrail, a router or a tool's own model call. */
+  /**
+   * True if the step is not part of the conversation with the user, as with a guardrail, a router or a tool's own model
+   * call.
+   */
   aside?: boolean
   /** The tool call that was running while this step's conversation took place. */
   within?: { step: number; name: string }
   /** What the user said since the step before. */
   userMessages: UserMessage[]
-  /** What else an imported log says that the model was shown since then, such as an attached file. */
+  /** In an imported log, other text that the model was shown since the previous step, such as an attached file. */
   context?: UserMessage[]
   thinking: Thinking[]
   text: string

@@ -3,10 +3,10 @@ import { textOf, toJson, tryParseJson } from '../util/json.ts'
 import type { TraceEvent } from './events.ts'
 
 const THINKING = 'think|thinking|thought'
-/** Prompts ask for these on purpose, so they belong to the reply. Still, they are not its answer. */
+/** The tags that scorers skip. `reasoning` and `scratchpad` otherwise stay in the reply, since prompts ask for them. */
 const WORKING = `${THINKING}|reasoning|scratchpad`
 
-/** Code comes first, so that a tag within it is passed over. */
+/** Matches code before tags, so that a tag inside code is skipped. */
 const codeOrTag = (names: string): RegExp =>
   new RegExp(
     `^ *(\`\`\`|~~~)[^]*?^ *\\1|\`[^\`\\n]+\`|<(/?)(${names})(?: [^<>\\n]{0,80})?>|\\[(/?)(think)\\](?!\\()`,
@@ -23,7 +23,10 @@ interface Split {
   text: string
 }
 
-/** A block that holds one of the `known` thoughts counts wherever it stands, even within JSON. */
+/**
+ * Splits a reply into its tagged thinking and its text. A block whose content is in `known` always counts as thinking,
+ * even inside JSON.
+ */
 export function splitThinking(reply: string, known: string[] = [], names: string = THINKING): Split {
   const [thinking, said]: [string[], string[]] = [[], []]
   const marks = codeOrTag(names)
@@ -67,21 +70,20 @@ export function splitThinking(reply: string, known: string[] = [], names: string
   return { thinking: thinking.map((text) => text.trim()), text: (said.join('') + reply.slice(from)).trim() }
 }
 
-/** The part of a run's output to score. An `expected` that names such a tag is compared with all of it. */
+/** The output to score, without its thinking. If `expected` contains a thinking tag, the whole output is scored. */
 export function answerIn(run: { output: string; thinking?: { text: string }[] }, expected: unknown): string {
   if (new RegExp(`[<[]/?(?:${WORKING})[>\\]]`, 'i').test(textOf(toJson(expected ?? '')))) return run.output
   const known = run.thinking?.map(({ text }) => text)
   return splitThinking(run.output, known, WORKING).text
 }
 
-/** Only the blocks that open a reply. A rewritten prompt or a verdict may go on to quote such tags. */
+/** Removes thinking only at the start of a reply, because a rewritten prompt or a verdict may quote such tags later. */
 export const withoutLeadingThinking = (reply: string): string =>
   reply.replace(/^(?:\s*<(think|thinking|thought)>[\s\S]*?(?:<\/\1>\s*|$))+/i, '')
 
 /**
- * The events to read a run from, with tagged thinking out of its replies.
- * Stored events keep the tags, since the model is given them back.
- * So does what the user's own agent returned, since its user would see them.
+ * Returns the events with tagged thinking moved from replies into `thinking` events. Stored events keep the tags,
+ * because replies are sent back to the model. An agent's return value keeps them too, because its user sees them.
  */
 export function withThinkingApart(events: TraceEvent[]): TraceEvent[] {
   let [hasActed, onlyThought] = [false, false]
@@ -103,5 +105,5 @@ export function withThinkingApart(events: TraceEvent[]): TraceEvent[] {
   })
 }
 
-/** The same for a text and for its form within a JSON string. */
+/** Removes whitespace and escapes, so that a text equals its JSON-escaped form. */
 const squeezed = (text: string): string => text.replace(/\\+[nrt]?|\s/g, '')

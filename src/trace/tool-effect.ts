@@ -1,12 +1,12 @@
 import { asObject } from '../util/json.ts'
 import type { ToolDefinition } from './events.ts'
 
-/** What a tool's author declares of it, through MCP's annotations or `sideEffects`. */
+/** Whether a tool is declared to read or to write, through MCP's annotations or `sideEffects`. */
 export function declaredEffect(tool: {
   annotations?: unknown
   sideEffects?: unknown
 }): ToolDefinition['effect'] {
-  // A tool with no side effects may still change the test's state, so that is no sign of a lookup.
+  // `sideEffects: false` doesn't mean read-only, because the tool may still change the test's state.
   if (!tool.annotations) return tool.sideEffects === true ? 'write' : undefined
   const { readOnlyHint, destructiveHint } = asObject(tool.annotations)
   if (readOnlyHint === true) return 'read'

@@ -33,13 +33,13 @@ export interface Run {
   prompt: string
   /** Undefined when the trace does not say which tools there were. */
   tools: ToolDefinition[] | undefined
-  /** The task's earlier messages, if it has any. They are context, and no steps of the run. */
+  /** The task's earlier messages, if any. They are context, not steps of the run. */
   history?: StoredMessage[]
   /** The first user message, after any `history`. */
   input: string
   /** The final answer. */
   output: string
-  /** What `agent` returned, as it was but for secrets. Absent for the built-in loop, and in a trace read from a file. */
+  /** What `agent` returned, with secrets redacted. Absent for the built-in loop, and in a trace read from a file. */
   value?: unknown
   usage: Usage
   /** Recorded time, when the trace has any. */
@@ -49,7 +49,7 @@ export interface Run {
   userMessages: UserMessage[]
   thinking: Thinking[]
   toolCalls: ToolCall[]
-  /** What an imported log holds that could not be read. Absent if all of it was. */
+  /** The parts of an imported log that could not be read. Absent if everything was read. */
   unread?: (Unread & { sourceIndex?: number })[]
 }
 
@@ -226,7 +226,7 @@ export function inferStatus(steps: Step[]): Status {
   return awaitsResults(last) ? 'incomplete' : 'completed'
 }
 
-/** The agent's and its tools' calls that make no step, such as embeddings. */
+/** Model calls by the agent or its tools that are not steps, such as embeddings. */
 function stepless({ name, data }: TraceEvent): DataOf<'exchange'>[] {
   return name === 'exchange' && data.usage && (data.caller?.startsWith('tool') ?? true) ? [data] : []
 }

@@ -55,7 +55,7 @@ export interface Deadline {
   parent: Cancellation
 }
 
-/** Settles as `work` does, or at once when the time is up or `parent` is cancelled, even if `work` ignores that. */
+/** Runs `work`. Rejects as soon as the time is up or `parent` is cancelled, even if `work` ignores the cancellation. */
 export function within<T>(
   { ms, error, parent }: Deadline,
   work: (own: Cancellation) => T | Promise<T>,

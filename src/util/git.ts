@@ -1,14 +1,14 @@
 import { type SpawnSyncOptions, spawnSync } from 'node:child_process'
 import { systemCodeOf, TracegateError } from './errors.ts'
 
-/** What git prints. `explanation` is the error if it fails. */
+/** Runs git and returns its output. `explanation` is the error message if git fails. */
 export function git(args: string[], options: SpawnSyncOptions = {}, explanation?: string): Buffer {
   const { status, stdout, stderr, error } = spawnSync('git', args, { ...options, maxBuffer: Infinity })
   if (status === 0) return stdout as Buffer
   throw new TracegateError(
     'input',
     systemCodeOf(error) === 'ENOENT'
-      ? 'This command needs git, and there is none on PATH. Install it.'
+      ? 'This command needs git, which is not on PATH. Install it.'
       : (explanation ?? `This command must run in a git repository. Git says: ${String(stderr).trim()}`),
   )
 }

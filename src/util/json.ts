@@ -25,7 +25,7 @@ export const asNumber = (value: unknown): number => (typeof value === 'number' ?
 // Few texts need it, so it is loaded on first use.
 const lossless = (): typeof import('lossless-json') => createRequire(import.meta.url)('lossless-json')
 
-/** Whether this is the text of an integer that a number would write back with other digits. */
+/** Whether this is the text of an integer that would lose digits as a JavaScript number. */
 export function isLongInteger(text: unknown): boolean {
   if (typeof text !== 'string' || !/^-?[1-9]\d{15,}$/.test(text)) return false
   return !Number.isFinite(Number(text)) || lossless().compareNumber(text, String(Number(text))) !== 0
@@ -78,7 +78,7 @@ export function faultyLineOf(text: string): number {
   }
 }
 
-/** Refuses data deep enough to overflow the stack of whatever walks it next. */
+/** Throws if data is nested deeply enough to overflow the stack in a recursive walk. */
 export function checkDepth(value: unknown, where: string, depth = 0): void {
   if (typeof value !== 'object' || value === null) return
   if (depth >= MAX_DEPTH) throw tooDeep(where)
@@ -89,7 +89,7 @@ function tooDeep(where: string): TracegateError {
   return new TracegateError('input', `${where} is nested more than ${MAX_DEPTH} levels deep. Flatten it.`)
 }
 
-/** Any value as JSON. What JSON cannot hold is converted or named, never dropped in silence. */
+/** Converts any value to JSON. A value that JSON cannot represent is converted or replaced with a label. */
 export function toJson(value: unknown, parents: object[] = []): Json {
   if (typeof value === 'string') return value.toWellFormed()
   if (typeof value === 'boolean') return value

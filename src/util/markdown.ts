@@ -45,7 +45,7 @@ export function unfenced(text: string): string {
   return fence?.isClosed && fence.start === 0 && fence.end === trimmed.length ? fence.code : text
 }
 
-/** Writes `blank` over each character of the fences, apart from line breaks, so that offsets hold. */
+/** Replaces each character of the fences with `blank`, except line breaks, so that offsets stay the same. */
 export function blankFences(text: string, fences = fencesIn(text), blank = ' '): string {
   let kept = ''
   for (const { start, end } of fences)

@@ -2,7 +2,7 @@ import { closest } from 'fastest-levenshtein'
 import { TracegateError } from './errors.ts'
 import { isObject } from './json.ts'
 
-/** What an option accepts, and how to say so. */
+/** The values that an option accepts, with a description for error messages. */
 export interface Rule {
   expects: string
   accepts: (value: unknown) => boolean
@@ -39,7 +39,7 @@ export const is = {
     rule(`an array, each item ${item.expects}`, (value) => Array.isArray(value) && value.every(item.accepts)),
 }
 
-/** Names the nearest valid word, for an error about a word that is not valid. */
+/** Suggests the closest valid word, for an error message. */
 export function didYouMean(word: string, valid: readonly string[]): string {
   return valid.length ? `Did you mean "${closest(word, valid)}"?` : ''
 }

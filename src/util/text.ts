@@ -46,24 +46,24 @@ export function indent(text: string, prefix = '  '): string {
   return text.replace(/^(?=.)/gm, prefix)
 }
 
-/** A name without the case and spacing that people vary. */
+/** Normalizes a name by dropping case, spaces, underscores and hyphens. */
 export function looseKey(name: string): string {
   return name.toLowerCase().replace(/[\s_-]+/g, '')
 }
 
-/** Text that Markdown will show as it is, with no markup, HTML or mention. */
+/** Escapes text so that Markdown shows it literally, with no markup, HTML or @mention. */
 export function escapeMarkdown(text: string): string {
   return text
     .replace(/[\\`*_[\]|~#$!]/g, '\\$&')
     .replace(/[&<>@]/g, (character) => `&#${character.charCodeAt(0)};`)
 }
 
-/** The same pattern, matching wherever it occurs. */
+/** A copy of the pattern with the `g` flag and without `y`. */
 export function everywhere({ source, flags }: RegExp): RegExp {
   return new RegExp(source, `${flags.replace(/[gy]/g, '')}g`)
 }
 
-/** Takes from every line but the first the indentation that they share. Blank lines stay as they are. */
+/** Removes the common indentation from every line except the first. Blank lines are unchanged. */
 export function withoutIndent(text: string): { text: string; indentation: string } {
   const [first = '', ...others] = text.match(/(?<=\n)[ \t]*(?=[^\n]*\S)/g) ?? []
   let indentation = first

@@ -1,15 +1,18 @@
 import { inspect, stripVTControlCharacters } from 'node:util'
 
 /**
- * Whatever a test or an assertion threw, as text to read: an object's fields, and no colours.
- * Not for a tool's error, whose text the model was sent and a replay must match.
+ * Formats anything that a test or assertion threw as plain text. Don't use it for a tool's error, because that text was
+ * sent to the model and must match on replay.
  */
 export function thrownText(thrown: unknown): string {
   const message = (thrown as Error | undefined)?.message ?? thrown
   return stripVTControlCharacters(typeof message === 'string' ? message : inspect(message))
 }
 
-/** Assignment would throw on a frozen error, or where a field has only a getter, as a DOMException's message has. */
+/**
+ * Sets a field of an error. Plain assignment throws if the error is frozen, or if the field has only a getter, like a
+ * DOMException's message.
+ */
 export function setField(error: object, name: string, value: unknown): void {
   Reflect.defineProperty(error, name, { value, writable: true, configurable: true })
 }

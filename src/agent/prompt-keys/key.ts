@@ -56,7 +56,7 @@ export function followKey<Node>(
   return node
 }
 
-/** Advice for a key that names an object or a list, and not a text: the keys within it. */
+/** The advice for a key that points to an object or a list: use one of the keys inside it. */
 export function nameOneOf({ key }: KeyedSource, names: string[]): string {
   const listed = names.slice(0, MAX_LISTED).map((name) => `"${key}.${name}"`)
   return `Name the text in it${listed.length ? `: ${listed.join(', ')}` : ''}${names.length > MAX_LISTED ? ', …' : '.'}`

@@ -17,9 +17,9 @@ export interface ScriptText {
   text: string
   start: number
   pieces: Piece[]
-  /** What `.join()` puts between them. Undefined if they are no array. */
+  /** The argument of `.join()`. Undefined if the pieces are not array items. */
   separator?: string
-  /** What the code then does to the text, in order. */
+  /** The transformations that the code applies to the text, such as `trim`, in order. */
   steps: Step[]
   script: Script
 }
@@ -44,7 +44,7 @@ const FUNCTIONS = new Map<string | undefined, Step>([
   ['SystemMessage', asIs],
 ])
 
-const OWN_CONSTANT = 'Move the text to a constant of its own, and name that.'
+const OWN_CONSTANT = 'Move the text to a constant of its own, and set "key" to that constant.'
 
 export function findInScript(keyed: KeyedSource): ScriptText {
   const script = new Script(keyed)
@@ -57,7 +57,7 @@ export function findInScript(keyed: KeyedSource): ScriptText {
   throw keyError(keyed, found.problem, rangeOf(found.node)[0])
 }
 
-/** What the code makes of the text, with the file's own constants filled in. Other expressions stay as marks. */
+/** The text's final value, with constants from the same file filled in. Other expressions stay as `${…}`. */
 export function evaluateText(
   { text, pieces, steps, script }: ScriptText,
   keyed: KeyedSource,
@@ -98,7 +98,7 @@ function textIn(
     const text = pieces.map((piece) => piece.text).join(separator ?? '')
     return { text, start: rangeOf(parts[0] ?? node)[0], pieces, separator, steps: [], script }
   }
-  if (within.includes(node)) return refuse('is made of itself. Name a text.')
+  if (within.includes(node)) return refuse('refers to itself. Set "key" to a string.')
 
   // An early `return ''` does not count as a second return value.
   const returned = returnsOf(node)?.filter((value) => value.type !== 'StringLiteral' || value.value)
@@ -111,7 +111,7 @@ function textIn(
       return joined([node])
     case 'BinaryExpression':
       if (operandsOf(node).some(isLiteral)) return joined(operandsOf(node))
-      return refuse('has no text of its own. Name one of its parts.')
+      return refuse('has no text of its own, and only joins other values. Set "key" to one of them.')
     case 'TaggedTemplateExpression': {
       // LangChain's `context` dedents, but as a function that name could be anything.
       const step = nameOf(node.tag) === 'context' ? dedent : FUNCTIONS.get(nameOf(node.tag))
@@ -130,7 +130,8 @@ function textIn(
       const array = object && name === 'join' ? script.resolve(object) : undefined
       if (array?.type === 'ArrayExpression' && first?.type === 'StringLiteral') {
         const items = array.elements.filter((item) => item !== null)
-        if (!items.some(isLiteral)) return refuse('has no text of its own. Name one of its parts.')
+        if (!items.some(isLiteral))
+          return refuse('has no text of its own, and only joins other values. Set "key" to one of them.')
         if (items.some(({ type }) => type === 'SpreadElement'))
           return refuse(
             'spreads one array into another. Join that one first, and list the result as an item.',
@@ -142,7 +143,7 @@ function textIn(
           `is made by ${name ?? shown(callee)}(). ${nameOneOf(keyed, [...script.membersOf(node).keys()])}`,
         )
       return refuse(
-        `is computed by ${name ?? shown(callee)}(). Name the file or the constant that holds the text, or move it to one.`,
+        `is computed by ${name ?? shown(callee)}(). Give prompt() the file or constant that has the text, or move the text to a constant.`,
       )
     }
     case 'ObjectExpression':
@@ -158,10 +159,10 @@ function textIn(
       const binding = script.bindingOf(node.name, node)
       if (binding && 'source' in binding && binding.source?.type === 'StringLiteral')
         return refuse(`comes from "${binding.source.value}". Give prompt() that file.`)
-      return refuse(`is the variable ${node.name}, which has no one value. ${OWN_CONSTANT}`)
+      return refuse(`is the variable ${node.name}, which has no single constant value. ${OWN_CONSTANT}`)
     }
     default:
-      return refuse(`is ${shown(node)}, which is not a string. Name one.`)
+      return refuse(`is ${shown(node)}, which is not a string. Set "key" to a string.`)
   }
 }
 

@@ -18,7 +18,7 @@ const childrenOf = (node: Node): Node[] => Object.values(node).flat().filter(isN
 const isFunction = (node: Node): node is Extract<Node, { params: unknown; body: Node }> =>
   'params' in node && 'body' in node
 
-/** The name of a property, a variable or what is called: `c` for `a.b.c`. */
+/** The name of a property, variable or callee: `c` for `a.b.c`. */
 export function nameOf(node: Node | null | undefined, isComputed = false): string | undefined {
   if (node?.type === 'StringLiteral' || node?.type === 'NumericLiteral') return String(node.value)
   if (node?.type === 'MemberExpression') return nameOf(node.property, node.computed)
@@ -56,7 +56,7 @@ export class Script {
     }
   }
 
-  /** The members that a key can name next. In a function or call, the shallowest variable or property of each name. */
+  /** The members that a key can name next. Inside a function or call, the least nested one of each name wins. */
   membersOf(holder: Node): Map<string, () => Node> {
     const node = this.resolve(holder)
     const isDeep = !/^(?:Program|ObjectExpression|ArrayExpression)$/.test(node.type)
@@ -113,12 +113,12 @@ export class Script {
     const lines = own.map((value) => lineAt(this.#keyed.source, rangeOf(value)[0])).join(', ')
     throw keyError(
       this.#keyed,
-      `is ambiguous: "${name}" is on lines ${lines}. Move the text to a constant of its own, and name that.`,
+      `is ambiguous: "${name}" is on lines ${lines}. Move the text to a constant of its own, and set "key" to that constant.`,
     )
   }
 }
 
-/** The values that a function returns. Undefined if it is no function. */
+/** The values that a function returns. Undefined if `node` is not a function. */
 export function returnsOf(node: Node): Node[] | undefined {
   if (!isFunction(node)) return undefined
   const within = (inner: Node): Node[] => {
@@ -128,7 +128,7 @@ export function returnsOf(node: Node): Node[] | undefined {
   return node.body.type === 'BlockStatement' ? within(node.body) : [node.body]
 }
 
-/** The outermost things in `node` that have a name. */
+/** The outermost named declarations and properties in `node`. */
 function namedIn(node: Node): Member[] {
   const member = (name: string | undefined, value: Node | null | undefined): Member[] =>
     name !== undefined && value ? [[name, value]] : childrenOf(node).flatMap(namedIn)

@@ -20,7 +20,12 @@ export function findInYaml(keyed: KeyedSource): YamlText {
   const yaml: typeof Yaml = createRequire(import.meta.url)('yaml')
   const documents = [...yaml.parseAllDocuments(keyed.source, { keepSourceTokens: true, prettyErrors: false })]
   const [error] = documents.flatMap(({ errors }) => errors)
-  if (error) throw keyError(keyed, `cannot be read, as that is not YAML: ${error.message}.`, error.pos[0])
+  if (error)
+    throw keyError(
+      keyed,
+      `cannot be read, because the file is not valid YAML: ${error.message}.`,
+      error.pos[0],
+    )
 
   function resolve(node: unknown): unknown {
     if (!yaml.isAlias(node)) return node
@@ -35,7 +40,7 @@ export function findInYaml(keyed: KeyedSource): YamlText {
       yaml.isScalar(key) ? (key.source ?? '') : '',
       resolve(value),
     ])
-    // Of two entries with one name the later counts, so those that are merged in go first.
+    // The later of two entries with the same name wins, so merged entries go first.
     const merged = own
       .flatMap(([name, value]) =>
         name !== '<<' ? [] : yaml.isSeq(value) ? value.items.map(resolve) : [value],
@@ -54,9 +59,13 @@ export function findInYaml(keyed: KeyedSource): YamlText {
     throw keyError(keyed, `is ${kind}. ${nameOneOf(keyed, [...membersOf(node).keys()])}`, start)
   }
   if (!yaml.isScalar(node) || typeof node.value !== 'string')
-    throw keyError(keyed, 'is not a string. Name one, or put this value in quotes.', start)
+    throw keyError(keyed, 'is not a string. Set "key" to a string, or put this value in quotes.', start)
   if (node.tag && node.tag !== 'tag:yaml.org,2002:str')
-    throw keyError(keyed, `has the tag ${node.tag}, whose result is unknown. Name the text itself.`, start)
+    throw keyError(
+      keyed,
+      `has the tag ${node.tag}, whose result is unknown. Set "key" to a string with no tag.`,
+      start,
+    )
   return { text: node.value, start: start ?? 0, scalar: node as Yaml.Scalar.Parsed, documents }
 }
 

@@ -9,13 +9,13 @@ const ASKS_FOR_LABEL =
   /^.{0,200}?(?:\b(?:generat|writ|creat|suggest|giv|produc|mak)\w* (?:[\w,-]+ ){0,6}(?:title|headline)s?\b|\b(?:classif(?:y|ier)|categori[sz]e)\b)/is
 
 /**
- * Sets `aside` on every step that does not lead to an answer to the user. `starts` has each turn's first step.
- * No request says which reply the user got, so the likeliest one of each turn is taken.
+ * Sets `aside` on every step that does not lead to an answer to the user. `starts` has each turn's first step. Requests
+ * don't show which reply the user saw, so the likeliest reply of each turn is chosen.
  */
 export function markAsides(steps: LinkedStep[], starts: number[], output: string | undefined): void {
   const bounds = [...new Set([1, ...starts])].sort((a, b) => a - b)
   const main = new Set<LinkedStep>()
-  // From the last turn back: a reply that a later answer continues was itself an answer.
+  // Work backwards, because a reply that a later answer continues must have been an answer too.
   for (let index = bounds.length - 1; index >= 0; index--) {
     const turn = steps.slice((bounds[index] ?? 1) - 1, (bounds[index + 1] ?? Infinity) - 1)
     if (turn.some((step) => main.has(step))) continue
@@ -24,8 +24,8 @@ export function markAsides(steps: LinkedStep[], starts: number[], output: string
   }
   for (const linked of steps) if (!main.has(linked)) linked.step.aside = true
 
-  // Steps from before the run were written with the first request that held them, which may be a guardrail's. They take
-  // the agent, prompt and tools of the step that continues them.
+  // Steps from before the run are stored with the first request that included them, which may be a guardrail's. Give
+  // them the agent, prompt and tools of the step that continues them.
   for (const { step, given, parent } of steps.toReversed()) {
     if (!parent || parent.data.stop || parent.data.usd !== 0 || parent.step.aside !== step.aside) continue
     parent.step.agent = step.agent
@@ -73,7 +73,7 @@ function claimOf({ step, given, parent }: LinkedStep, output: string | undefined
     !followsCalls &&
     given.tools.length < 2 &&
     ASKS_FOR_LABEL.test(given.prompt || (given.messages[0]?.text ?? ''))
-  // A call that waits, as for approval, outranks any text but prose.
+  // A pending call, such as one that needs approval, outranks any text except prose.
   const bulk = step.toolCalls.length ? MAX_TITLE_LENGTH + 1 : isJson(text) ? 0 : text.length
   return [
     share >= MIN_SHARE ? share : 0,
@@ -83,7 +83,7 @@ function claimOf({ step, given, parent }: LinkedStep, output: string | undefined
   ]
 }
 
-/** The shorter text's share of the longer one's length, or 0 unless the longer contains it, plain or JSON-escaped. */
+/** If one text contains the other, plain or JSON-escaped, the ratio of their lengths. Otherwise 0. */
 function shareOf(reply: string, output: string): number {
   const [short, long] = reply.length < output.length ? [reply, output] : [output, reply]
   const isHeld = short && (long.includes(short) || long.includes(JSON.stringify(short).slice(1, -1)))

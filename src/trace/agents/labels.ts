@@ -5,7 +5,7 @@ export const FIRST_AGENT = 'agent'
 
 const HANDOFF = /^(?:transfer|hand_?off|delegate)_?(?:back_)?to_?(\w+)$/i
 
-/** A label for an agent that the recording has no name for. It holds nothing of the prompt, which may be secret. */
+/** A label for an unnamed agent. It doesn't use the prompt, which may contain secrets. */
 export const numberedLabel = (number: number): string =>
   number === 1 ? FIRST_AGENT : `${FIRST_AGENT} ${number}`
 

@@ -68,7 +68,7 @@ export class Links {
     if (!data.nested) this.#lastOuter = linked
   }
 
-  /** Registers a call of the current step, and says whether the step is nested: such a call's result names its step. */
+  /** Registers a call of the current step. Returns whether the step is nested, since nested results name their step. */
   addCall(call: ToolCall): 'nested' | 'outer' {
     const { ref, linked } = this.#current ?? {}
     addTo(this.#calls, `${ref} ${call.id}`, call)
@@ -84,7 +84,7 @@ export class Links {
     this.#answeredAt.set(call, this.#steps.size)
   }
 
-  /** Completes the steps, and returns those of `messages` that are the user speaking. */
+  /** Finishes linking the steps, and returns the `messages` that the user really wrote. */
   resolve(messages: UserMessage[], output: string | undefined): UserMessage[] {
     const steps = [...this.#steps.values()]
     const turns = this.#turns.map(({ step, user = '', text = '' }) => ({

@@ -2,7 +2,7 @@ import { isObject, type Json } from '../../util/json.ts'
 import type { LinkedStep, ToolCall } from '../steps.ts'
 import { isHandoff } from './labels.ts'
 
-/** To stay linear, a request is compared with only so many of the calls that were running. */
+/** How many running calls a request is compared with. The limit keeps the work linear. */
 const MAX_COMPARED = 50
 const MIN_VALUE_LENGTH = 3
 
