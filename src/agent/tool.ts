@@ -25,10 +25,7 @@ export interface ToolOptions<Schema extends ToolSchema, State, Output> {
   cache?: { ttl: number }
   /** The tool changes something outside the test. It is then not run on replay, and cannot be cached. */
   sideEffects?: boolean
-  /**
-   * MCP's hints about the tool. A tool marked as writing is treated as having `sideEffects`, unless you set that to
-   * false.
-   */
+  /** MCP's hints about the tool. If they say that it writes, `sideEffects` defaults to true. */
   annotations?: { readOnlyHint?: boolean; destructiveHint?: boolean }
   /** Whether replay runs the tool and checks its result (the default), or serves the recorded one. */
   onReplay?: 'run' | 'recorded'

@@ -5,10 +5,7 @@ import { isObject, type JsonObject } from '../util/json.ts'
 import { type Fault, faultInjector } from './faults.ts'
 import { toObservation } from './observation.ts'
 
-/**
- * Injects faults for an agent that runs its own tools. The tool still runs, and its result is replaced in the request
- * to the model.
- */
+/** Injects faults for the user's own agent. The tool still runs, but the model is sent a different result. */
 export class WireFaults {
   readonly #nextFault: ReturnType<typeof faultInjector>
   readonly #forced = new Map<string, ToolOutcome>()

@@ -24,10 +24,7 @@ const UNFINISHED: Partial<Record<Status, ScoreLine>> = {
   stopped: { points: -30, reason: 'the provider stopped the reply' },
 }
 
-/**
- * The lines that add up to a run's score. `subScores` come from the judge, if there is one. `ceiling` caps the score of
- * a wrong answer.
- */
+/** The lines that add up to a run's score. `subScores` are the judge's. `ceiling` caps a wrong answer's score. */
 export function scoreLines(
   run: Run,
   findings: Finding[],

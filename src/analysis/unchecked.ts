@@ -14,10 +14,7 @@ export function whyCutOff({ status, events }: Pick<Trace, 'status' | 'events'>):
   return 'the log ends before the agent answered, handed over or submitted. Log the run to its end'
 }
 
-/**
- * If the trace was not fully checked, returns the reason and the fix. A check of the score or of all patterns then
- * fails.
- */
+/** If the trace was not fully checked, returns the reason and the fix. Thresholds then fail. */
 export function whyUnchecked(trace: Trace, fix = fixInEval): string | undefined {
   const { unscored, unassessed } = trace.analysis
   const open = OF_CLAIMS.filter((name) => unassessed[name])

@@ -21,9 +21,7 @@ const TOKEN = new RegExp(
   'g',
 )
 
-/**
- * Credentials that are recognized by the text around them. `clue` is a quick pre-check, and `form` captures the value.
- */
+/** Credentials recognized by the text around them. `clue` is a quick pre-check, and `form` captures the value. */
 const SURROUNDED: [clue: RegExp, form: RegExp, accepts?: (value: string) => boolean][] = [
   [
     /PRIVATE KEY/,

@@ -153,10 +153,7 @@ export interface StepLinks {
   duringCall?: boolean
 }
 
-/**
- * Placeholder numbers, grouped by source, for secrets that another machine may lack. Other placeholders matched a
- * regular expression in `redact`.
- */
+/** Placeholder numbers by source, for secrets that another machine may lack. Regex matches are not listed. */
 export interface SecretSources {
   /** Keys and other credentials. */
   keys?: number[]
@@ -183,10 +180,7 @@ export interface VolatileValue {
   minutesAhead?: number
 }
 
-/**
- * A reply in the form that its API needs in later requests. Stored only if the events lack something, such as a
- * thinking block's signature.
- */
+/** A reply in its API's own format. Stored only if the events lack something, such as a thinking signature. */
 export interface Echo {
   api: string
   messages: JsonObject[]

@@ -101,10 +101,7 @@ export class Placeholders {
     return copy
   }
 
-  /**
-   * A view for reading an old recording while this run makes a new one. It restores only the numbers that `align` or
-   * `assign` has matched.
-   */
+  /** For reading an old recording while making a new one. Restores only numbers that `align` or `assign` matched. */
   reader(): Placeholders {
     const reader = new Placeholders()
     reader.#secrets = this.#secrets

@@ -63,10 +63,7 @@ function thawed<Thrown>(error: Thrown, done: Map<unknown, Fields>): Thrown {
   return own as Thrown
 }
 
-/**
- * Returns a copy with `change` applied to its strings, or the original if none changed. Never modifies the original,
- * which may be the test's own data.
- */
+/** Applies `change` to every string, in a copy, since the original may be the test's own data. */
 function changed(original: unknown, field: string, change: Change, skipped: ReadonlySet<unknown>): unknown {
   let isChanged = false
   const copies = new Map<object, unknown>()

@@ -54,10 +54,7 @@ export interface Step extends Place {
   agent: string
   /** Absent when the run is one conversation with one prompt and one set of tools. */
   given?: Given
-  /**
-   * True if the step is not part of the conversation with the user, as with a guardrail, a router or a tool's own model
-   * call.
-   */
+  /** True for a step outside the conversation with the user, such as a guardrail, a router or a tool's model call. */
   aside?: boolean
   /** The tool call that was running while this step's conversation took place. */
   within?: { step: number; name: string }

@@ -23,10 +23,7 @@ interface Split {
   text: string
 }
 
-/**
- * Splits a reply into its tagged thinking and its text. A block whose content is in `known` always counts as thinking,
- * even inside JSON.
- */
+/** Splits a reply into thinking and text. A block with `known` content counts as thinking even inside JSON. */
 export function splitThinking(reply: string, known: string[] = [], names: string = THINKING): Split {
   const [thinking, said]: [string[], string[]] = [[], []]
   const marks = codeOrTag(names)

@@ -9,10 +9,7 @@ export function thrownText(thrown: unknown): string {
   return stripVTControlCharacters(typeof message === 'string' ? message : inspect(message))
 }
 
-/**
- * Sets a field of an error. Plain assignment throws if the error is frozen, or if the field has only a getter, like a
- * DOMException's message.
- */
+/** Sets a field where assignment would throw: on a frozen error, or a getter such as a DOMException's message. */
 export function setField(error: object, name: string, value: unknown): void {
   Reflect.defineProperty(error, name, { value, writable: true, configurable: true })
 }

@@ -29,10 +29,7 @@ interface Section {
   step?: number
 }
 
-/**
- * Builds the judge's message for one part of a run, given its notes on the earlier parts. `shared` is the same for
- * every task of an eval, so it can be cached.
- */
+/** Builds the judge's message for one part of a run. `shared` is the same for every task, so it can be cached. */
 export type Window = (notes: string) => { shared: string; user: string }
 
 const LABELS: Record<Passage['kind'], string> = {

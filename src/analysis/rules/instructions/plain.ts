@@ -2,10 +2,7 @@ import { once } from '../../../util/once.ts'
 import { english } from '../wording/en/index.ts'
 import type { Wording } from '../wording/wording.ts'
 
-/**
- * A sentence translated into the small vocabulary that the instruction patterns use. Each quotation is replaced by one
- * private-use character.
- */
+/** A sentence in the instruction patterns' vocabulary. Each quotation is replaced by one private-use character. */
 export interface Plain {
   words: string
   quotes: string[]

@@ -153,8 +153,7 @@ function kindOf(
   const { listSizes } = sources.fields()
   // The agent may have counted, or filtered, what a result lists.
   if (!claim.assertsAt(from) || (isCount && [...listSizes].some((size) => size >= value))) return 'lead'
-  // With many numbers, the agent may have used a calculation that the rules don't try. That excuse doesn't apply to an
-  // amount with cents.
+  // With many numbers, the agent may have used a calculation that the rules don't try. Cents make that unlikely.
   const isFew = hasFewNumbers(sources)
   if (isResult && !isFew && (dimension !== 'money' || Number.isInteger(value))) return 'lead'
   if (dimension === 'money' && sources.hasResults) return 'unsupported'

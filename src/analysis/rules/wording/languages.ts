@@ -19,9 +19,7 @@ export function wordingOf(text: string, otherwise: Wording | undefined): Wording
   return language ? WORDINGS.find(({ code }) => code === language) : otherwise
 }
 
-/**
- * The table that matches the most words of a text, or else `usual`. This is a quick guess that always gives a table.
- */
+/** A quick guess at a text's language: the table that matches the most words, or else `usual`. */
 export function wordingOrUsual(text: string, usual: Wording = english): Wording {
   const sample = text.slice(0, SAMPLE_LENGTH).toLowerCase()
   const words: string[] = sample.match(/[a-zß-ÿ]{2,}|[\u4e00-\u9fff]/g) ?? []
