@@ -1,24 +1,34 @@
 import { existsSync } from 'node:fs'
 import { delimiter, join } from 'node:path'
 import { pathToFileURL } from 'node:url'
-import { chromium } from 'playwright-core'
-import { expect, onTestFinished } from 'vitest'
+import { type Browser, chromium } from 'playwright-core'
+import { afterAll, beforeAll, expect, onTestFinished } from 'vitest'
+import { openProject } from '../helpers/project.ts'
 
 const NAMES = ['chromium', 'chromium-browser', 'google-chrome']
 
-export function launchChromium() {
+// Each test file that imports this module gets its own project and browser.
+export const project = openProject({})
+let browser: Browser
+
+beforeAll(async () => {
   const onPath = process.env.PATH.split(delimiter).flatMap((folder) =>
     NAMES.map((name) => join(folder, name)),
   )
   const executablePath = process.env.CHROMIUM_PATH || onPath.find((file) => existsSync(file))
   if (!executablePath) throw new Error('These tests need Chromium. Put it on PATH, or set CHROMIUM_PATH.')
-  return chromium.launch({ executablePath, args: ['--disable-gpu', '--disable-quic'] })
-}
+  browser = await chromium.launch({ executablePath, args: ['--disable-gpu', '--disable-quic'] })
+})
 
-/** Opens a report. The test fails if the page logs an error, breaks its policy or asks for anything. */
-export async function openPage(browser, file, { hash = '', ...options } = {}) {
+afterAll(async () => {
+  await browser?.close()
+  project.remove()
+})
+
+/** Opens a report. The test fails if the page logs an error, breaks its policy or makes a request. */
+export async function open({ file = 'tracegate-report.html', hash = '', ...options } = {}) {
   const page = await browser.newPage(options)
-  const url = pathToFileURL(file).href
+  const url = pathToFileURL(project.path(file)).href
   const trouble = []
   page.on('pageerror', (error) => trouble.push(error.message))
   page.on('console', (message) => trouble.push(message.text()))

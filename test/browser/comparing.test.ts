@@ -1,8 +1,7 @@
-import type { Browser } from 'playwright-core'
-import { afterAll, beforeAll, expect, test } from 'vitest'
-import { config, openProject } from '../helpers/project.ts'
+import { beforeAll, expect, test } from 'vitest'
+import { config } from '../helpers/project.ts'
 import { listen } from '../helpers/scripted-server.js'
-import { isInView, launchChromium, openPage, PHONE, shows } from './chromium.ts'
+import { isInView, open, PHONE, project, shows } from './chromium.ts'
 
 const EVALS = `import OpenAI from 'openai'
 import { defineEval, tool } from 'tracegate'
@@ -26,9 +25,6 @@ check('prompts', { variants: {
 } })
 `
 
-let browser: Browser
-let project: ReturnType<typeof openProject>
-
 beforeAll(async () => {
   const trials = {}
   const model = await listen(({ input, step }) => {
@@ -46,21 +42,15 @@ beforeAll(async () => {
     const book = (to, seats) => ['book', trial === 1 ? { to, seats } : { seats, to }]
     return { calls: step === 1 ? [book('Bern', 1)] : [book('Oslo', 1), book('Rome', trial), book('Riga', 1)] }
   })
-  project = openProject({ 'vitest.config.ts': config(), 'a.eval.ts': EVALS })
+  project.write({ 'vitest.config.ts': config(), 'a.eval.ts': EVALS })
   await project.run([], model.env)
   model.close()
   await project.cli(['report'])
   await project.cli(['report', '__traces__', '-o', 'named.html'])
-  browser = await launchChromium()
-})
-
-afterAll(async () => {
-  await browser?.close()
-  project?.remove()
 })
 
 async function compare(name, { file = 'tracegate-report.html', ...options } = {}) {
-  const page = await openPage(browser, project.path(file), { hash: `#eval=${name}`, ...options })
+  const page = await open({ file, hash: `#eval=${name}`, ...options })
   await page.locator('td.name a').first().click()
   await page.getByRole('link', { name: 'Compare' }).click()
   await page.locator('.runs').waitFor()

@@ -1,8 +1,7 @@
-import type { Browser } from 'playwright-core'
-import { afterAll, beforeAll, expect, test } from 'vitest'
-import { config, openProject } from '../helpers/project.ts'
+import { beforeAll, expect, test } from 'vitest'
+import { config } from '../helpers/project.ts'
 import { listen } from '../helpers/scripted-server.js'
-import { isInView, launchChromium, openPage, PHONE } from './chromium.ts'
+import { isInView, open, PHONE, project } from './chromium.ts'
 
 const EVALS = `import { captureTrace, defineEval, tool } from 'tracegate'
 import { afterEach, beforeAll, describe, expect, test } from 'vitest'
@@ -37,9 +36,6 @@ check('lowered', ({ trace }) => expect(trace.output.toLowerCase()).not.toContain
 check('matches', ({ trace }) => expect(trace.output).not.toMatch(/money back|reimburse(ment)?|compensation|\\w+ refund/i), { input: 'At length', fails: true })
 `
 
-let browser: Browser
-let project: ReturnType<typeof openProject>
-
 beforeAll(async () => {
   const model = await listen(({ input, results }) => {
     const ids = input.match(/[A-Z]-\d/g) ?? ['D-4']
@@ -50,7 +46,7 @@ beforeAll(async () => {
       ? '您的订单已经发货，正在运送途中，快递单号是 ZX81420977，请注意查收。'
       : 'Shipped.'
   })
-  project = openProject({
+  project.write({
     'vitest.config.ts': config("{ model: 'scripted', redact: ['me@example.org'] }"),
     'a.eval.ts': EVALS,
     'b.eval.ts': "import './nowhere.ts'",
@@ -59,15 +55,7 @@ beforeAll(async () => {
   model.close()
   await project.cli(['report'])
   await project.cli(['report', '__traces__', '-o', 'named.html'])
-  browser = await launchChromium()
 })
-
-afterAll(async () => {
-  await browser?.close()
-  project?.remove()
-})
-
-const open = (options = {}) => openPage(browser, project.path('tracegate-report.html'), options)
 
 /** One click from the top of the page. */
 async function openFailure(name, options) {
@@ -153,7 +141,7 @@ test.for([
   ['matches', 'tracegate-report.html'],
   ['contains', 'named.html'],
 ])('the words that a long answer must not hold are marked and in view: %s, in %s', async ([name, file]) => {
-  const page = await openPage(browser, project.path(file), PHONE)
+  const page = await open({ file, ...PHONE })
   await page.locator('td').getByRole('link', { name }).click()
   await page.locator('.failure').waitFor()
   expect(await page.locator('.message u').allTextContents()).toEqual([

@@ -1,6 +1,7 @@
-import { config, openProject } from '../helpers/project.ts'
+import { config } from '../helpers/project.ts'
 import { listen } from '../helpers/scripted-server.js'
 import { orderIn, supportProject } from '../helpers/support-agent.js'
+import { project } from './chromium.ts'
 
 export const MARKUP =
   '</script><!--<script><img src=x onerror="document.title=\'owned\'"><b>bold</b> &amp; 注文 \u001b[31m'
@@ -17,8 +18,8 @@ await optimizePrompt({
 })
 `
 
-/** A project after one scripted run (two trials a task, one invented fact, markup, an error) and an optimization. */
-export async function projectWithRun() {
+/** Fills the project with one scripted run (two trials a task, one invented fact, markup, an error) and an optimization. */
+export async function recordRun() {
   let answers = 0
   const model = await listen(({ input, results }) => {
     const id = orderIn(input)
@@ -29,7 +30,7 @@ export async function projectWithRun() {
     return `Order ${id} has shipped.${invents ? ' Your tracking number is ZX81420977.' : ''}`
   })
   const files = supportProject('trials: 2, threshold: 80')
-  const project = openProject({
+  project.write({
     ...files,
     // One at a time, so that it is the first trial that invents.
     'vitest.config.ts': config(
@@ -46,5 +47,4 @@ export async function projectWithRun() {
   await project.run([], model.env)
   model.close()
   await project.node('optimize.js')
-  return project
 }

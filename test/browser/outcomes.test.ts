@@ -1,8 +1,6 @@
-import type { Browser } from 'playwright-core'
-import { afterAll, beforeAll, expect, test } from 'vitest'
-import { openProject } from '../helpers/project.ts'
+import { beforeAll, expect, test } from 'vitest'
 import { listen } from '../helpers/scripted-server.js'
-import { launchChromium, openPage } from './chromium.ts'
+import { open, project } from './chromium.ts'
 
 const EVALS = `
 import { defineEval } from 'tracegate'
@@ -18,9 +16,6 @@ defineEval('rivers', { tasks: [city('Nile'), city('Elbe'), city('Ebro'), { ...ci
 defineEval('lakes', { tasks: [city('Como')], scorers: [right], trials: 2, passRate: 0.5 })
 `
 
-let browser: Browser
-let project: ReturnType<typeof openProject>
-
 // Between two recordings, Nile breaks and Elbe is fixed. The terse variant gets only Paris right.
 beforeAll(async () => {
   let wrong = ['Elbe', 'Ebro', 'Oder']
@@ -34,22 +29,15 @@ beforeAll(async () => {
         : wrong.includes(name)
     return isWrong ? 'Lyon' : name
   })
-  project = openProject({ 'a.eval.ts': EVALS })
+  project.write({ 'a.eval.ts': EVALS })
   await project.run([], model.env)
   wrong = ['Nile', 'Ebro', 'Oder']
   project.edit('a.eval.ts', "'rivers', {", "'rivers', { prompt: 'Spell it.',")
   await project.run(['-u'], model.env)
   model.close()
   await project.cli(['report'])
-  browser = await launchChromium()
 })
 
-afterAll(async () => {
-  await browser?.close()
-  project?.remove()
-})
-
-const open = (options = {}) => openPage(browser, project.path('tracegate-report.html'), options)
 const lead = (page, title) => page.locator('.lead', { has: page.getByRole('heading', { name: title }) })
 
 test('the overview leads with what broke or was fixed, and why', async () => {
@@ -120,7 +108,7 @@ test('the overview fits a phone', async () => {
 
 test('snapshots that are named show the outcome that they store', async () => {
   await project.cli(['report', '__traces__', '-o', 'named.html'])
-  const page = await openPage(browser, project.path('named.html'))
+  const page = await open({ file: 'named.html' })
   await page.getByRole('link', { name: 'Nile' }).click()
   expect(await page.locator('.title .badge').first().textContent()).toBe('failed')
   expect(await page.locator('.message').textContent()).toContain('right')

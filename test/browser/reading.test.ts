@@ -1,8 +1,6 @@
-import type { Browser } from 'playwright-core'
-import { afterAll, beforeAll, expect, test } from 'vitest'
-import { openProject } from '../helpers/project.ts'
+import { beforeAll, expect, test } from 'vitest'
 import { listen } from '../helpers/scripted-server.js'
-import { isInView, launchChromium, openPage, PHONE, shows } from './chromium.ts'
+import { isInView, open, PHONE, project, shows } from './chromium.ts'
 
 const EVAL = `import { defineEval, tool } from 'tracegate'
 const tools = [tool({ name: 'read_page', input: { type: 'object' }, run: ({ page }) => 'Text of page ' + page })]
@@ -34,9 +32,6 @@ const rows = Array.from({ length: 6000 }, (_, row) => ({
 const SOURCE = 'function greet() {\n\treturn "hello\\n"\n}'
 const lines = (records) => records.map((record) => JSON.stringify(record)).join('\n')
 
-let browser: Browser
-let project: ReturnType<typeof openProject>
-
 beforeAll(async () => {
   let trial = 0
   const model = await listen(({ step }) => {
@@ -47,7 +42,7 @@ beforeAll(async () => {
       : { thinking, calls: [['read_page', { page: step === 9 && trial === 5 ? 'p19' : `p${step}` }]] }
   })
   const filler = 'Shipped. '.repeat(1000)
-  project = openProject({
+  project.write({
     'a.eval.ts': EVAL,
     'few.jsonl': lines([
       chat('long', JSON.stringify(rows), 'I have read it.'),
@@ -77,19 +72,12 @@ beforeAll(async () => {
   model.close()
   await project.cli(['report'])
   for (const name of ['few', 'many']) await project.cli(['report', `${name}.jsonl`, '-o', `${name}.html`])
-  browser = await launchChromium()
 }, 300_000)
 
-afterAll(async () => {
-  await browser?.close()
-  project?.remove()
-})
-
-const open = (file, options = {}) => openPage(browser, project.path(file), options)
 const names = (page) => page.locator('td.name a').allTextContents()
 
 test('search finds what agents thought, said, called and were told, and marks it', async () => {
-  const page = await open('many.html')
+  const page = await open({ file: 'many.html' })
   for (const [query, found, hit] of [
     ['<LOST>', 'chat-9', '<lost>'],
     ['find_parcel', 'chat-7', 'find_parcel'],
@@ -107,7 +95,7 @@ test('search finds what agents thought, said, called and were told, and marks it
 })
 
 test('escapes in a result are shown and searched as what they stand for, and any apostrophe matches', async () => {
-  const page = await open('few.html')
+  const page = await open({ file: 'few.html' })
   for (const [query, found, hit, result] of [
     ['上海', 'escaped', '上海', '{"city": "上海", "bell": "\\u0007"}'],
     ["can't", 'escaped', 'can’t', '上海'],
@@ -126,7 +114,8 @@ test('escapes in a result are shown and searched as what they stand for, and any
 })
 
 test.for([{}, PHONE])('j shows the title as well as the hit, with %j', async (options) => {
-  const page = await open('many.html', {
+  const page = await open({
+    file: 'many.html',
     hash: '#search=happily',
     viewport: { width: 1280, height: 500 },
     ...options,
@@ -139,7 +128,7 @@ test.for([{}, PHONE])('j shows the title as well as the hit, with %j', async (op
 })
 
 test('Esc returns to a trace that is past the first page of the list', async () => {
-  const page = await open('many.html', { hash: '#sort=Trace' })
+  const page = await open({ file: 'many.html', hash: '#sort=Trace' })
   await page.getByRole('link', { name: 'chat-99' }).click()
   await shows(page, 'chat-99')
   await page.keyboard.press('j')
@@ -150,21 +139,27 @@ test('Esc returns to a trace that is past the first page of the list', async () 
   expect(await isInView(page.locator('td a:focus'))).toBe(true)
 })
 
-test('a key in the search costs little on 2,000 traces', async () => {
-  const page = await open('many.html', { hash: '#search=a' })
-  const times = await page.getByLabel('Search').evaluate((input) =>
-    ['h', 'ha', 'hap', 'happ', 'happi', 'happy', 'happy z'].map((value) => {
-      const start = performance.now()
+test('a search reads each of 2,000 traces once, and after that only those that it shows', async () => {
+  const page = await open({ file: 'many.html' })
+  const reads = await page.getByLabel('Search').evaluate((input) => {
+    const { parse } = JSON
+    let count = 0
+    JSON.parse = (text) => {
+      count++
+      return parse(text)
+    }
+    return ['s', 'sh', 'shipped', 'shipped h', 'shipped happily', 'shipped z'].map((value) => {
+      count = 0
       input.value = value
       input.dispatchEvent(new Event('input'))
-      return performance.now() - start
-    }),
-  )
-  expect(times.sort((a, b) => a - b)[3]).toBeLessThan(500)
+      return count
+    })
+  })
+  expect(reads).toEqual([2100, 100, 100, 100, 5, 1])
 })
 
 test('an address restores the search, the order and the trace, and Esc and the theme lose nothing', async () => {
-  const page = await open('many.html', { colorScheme: 'light' })
+  const page = await open({ file: 'many.html', colorScheme: 'light' })
   await page.getByRole('button', { name: 'light and dark' }).click()
   await page.getByLabel('Search').fill('happily')
   for (const _ of [1, 2]) await page.getByRole('button', { name: 'Trace' }).click()
@@ -180,7 +175,7 @@ test('an address restores the search, the order and the trace, and Esc and the t
 })
 
 test('Esc with no filter does not reload the page', async () => {
-  const page = await open('few.html')
+  const page = await open({ file: 'few.html' })
   await page.getByRole('link', { name: 'long' }).click()
   await shows(page, 'long')
   await page.evaluate(() => Object.assign(window, { isSamePage: true }))
@@ -190,7 +185,7 @@ test('Esc with no filter does not reload the page', async () => {
 })
 
 test('a long result is indented, opens into a box that scrolls, and folds again', async () => {
-  const page = await open('few.html', { hash: '#search=needle' })
+  const page = await open({ file: 'few.html', hash: '#search=needle' })
   await page.getByRole('link', { name: 'long' }).click()
   const result = page.locator('.result .text')
   expect(await result.locator('mark').textContent()).toBe('needle')
@@ -206,7 +201,7 @@ test.for([
   ['keyboard', {}, (page, key) => page.keyboard.press(key)],
   ['phone', { ...PHONE, hasTouch: true }, (page, _, name) => page.getByRole('button', { name }).tap()],
 ])('evidence leads on and back, by %s', async ([, options, use]) => {
-  const page = await open('few.html', options)
+  const page = await open({ file: 'few.html', ...options })
   await page.getByRole('link', { name: 'invents' }).click()
   await page.getByRole('button', { name: 'Show evidence' }).first().press('Enter')
   const first = await page.locator('mark:focus').textContent()
@@ -220,7 +215,7 @@ test.for([
 })
 
 test('a log that was not read whole has no score', async () => {
-  const page = await open('few.html')
+  const page = await open({ file: 'few.html' })
   await page.getByRole('link', { name: 'unread' }).click()
   expect(await page.locator('.message').textContent()).toContain('Not read: a part of kind "new"')
   expect(await page.locator('.facts').textContent()).not.toContain('Score')

@@ -1,23 +1,12 @@
-import type { Browser } from 'playwright-core'
-import { afterAll, beforeAll, expect, test } from 'vitest'
-import { launchChromium, openPage, shows } from './chromium.ts'
-import { MARKUP, projectWithRun } from './fixture.ts'
-
-let browser: Browser
-let project: Awaited<ReturnType<typeof projectWithRun>>
+import { beforeAll, expect, test } from 'vitest'
+import { open, project, shows } from './chromium.ts'
+import { MARKUP, recordRun } from './fixture.ts'
 
 beforeAll(async () => {
-  ;[browser, project] = await Promise.all([launchChromium(), projectWithRun()])
+  await recordRun()
   expect((await project.cli(['report'])).output).toContain('7 traces and 1 optimization')
 })
 
-afterAll(async () => {
-  await browser?.close()
-  project?.remove()
-})
-
-const open = ({ file = 'tracegate-report.html', ...options } = {}) =>
-  openPage(browser, project.path(file), options)
 const names = (page) => page.locator('td.name a').allTextContents()
 
 test('the overview lists the worst first, and filters and sorts', async () => {

@@ -1,21 +1,17 @@
-import { pathToFileURL } from 'node:url'
 import { expect, onTestFinished, test } from 'vitest'
 import { HANDOFF_EVAL, handoffModel } from '../helpers/handoff-agent.js'
-import { config, createProject } from '../helpers/project.ts'
-import { launchChromium } from './chromium.ts'
+import { config } from '../helpers/project.ts'
+import { open, project } from './chromium.ts'
 
 test('each agent has its own prompt and tools in the timeline, and its own findings', async () => {
   const { mock, env, key } = await handoffModel(
     'Returns are accepted for 30 days. The form number is ZX81420977.',
   )
   onTestFinished(() => mock.stop())
-  const project = createProject({ 'vitest.config.ts': config('{}'), 'handoffs.eval.ts': HANDOFF_EVAL })
+  project.write({ 'vitest.config.ts': config('{}'), 'handoffs.eval.ts': HANDOFF_EVAL })
   await project.run([], { ...env, ...key })
   await project.cli(['report'])
-  const browser = await launchChromium()
-  onTestFinished(() => browser.close())
-  const page = await browser.newPage()
-  await page.goto(pathToFileURL(project.path('tracegate-report.html')).href)
+  const page = await open()
   await page.locator('td').getByRole('link', { name: 'Can I return order A-1001?' }).click()
   await page.locator('.timeline').waitFor()
 
