@@ -1,6 +1,7 @@
 // What recordings tell about an agent: its instructions, its tools, and the data that those tools hold.
 import { identifiersIn, isNumeric } from '../analysis/rules/values/identifiers.ts'
 import { sentencesIn } from '../optimize/prompt-sentences.ts'
+import type { ToolDefinition } from '../trace/events.ts'
 import type { Run } from '../trace/view.ts'
 import { textOf } from '../util/json.ts'
 import { oneLine, sections } from '../util/text.ts'
@@ -11,25 +12,26 @@ const NUMERIC_ID = /^\d{5,}(?<!00)$/
 
 export class Material {
   readonly #prompts = new Set<string>()
-  readonly #tools = new Map<string, string>()
+  readonly #tools = new Map<string, ToolDefinition>()
   readonly #examples = new Set<string>()
   readonly #ids = new Set<string>()
   #room: number
   #hasResults = false
+  #toolTexts: string[] | undefined
 
-  /** Whatever does not fit in `room` characters is left out, but for the first prompt and the tools. */
+  /** Keeps at most `room` characters. The first prompt and the tools are always kept. */
   constructor(room: number) {
     this.#room = room
   }
 
   add(run: Run): void {
-    // No task can tell what a title call or a tool's own model call was told.
+    // A task cannot test the prompt of a title call, or of a tool's own model call.
     const steps = run.steps.filter(({ aside }) => !aside)
     for (const { given } of steps) {
       this.#keep(this.#prompts, given?.prompt ?? run.prompt, !this.#prompts.size)
-      for (const { name, description, schema } of given?.tools ?? run.tools ?? [])
-        this.#tools.set(name, textOf({ name, description, schema }))
+      for (const tool of given?.tools ?? run.tools ?? []) this.#tools.set(tool.name, tool)
     }
+    this.#toolTexts = undefined
     this.#keep(this.#examples, `The user said: ${oneLine(run.input, LONGEST_RESULT)}`)
     for (const { name, input, output, outputText } of steps.flatMap(({ toolCalls }) => toolCalls)) {
       this.#hasResults ||= output !== undefined
@@ -43,6 +45,13 @@ export class Material {
     texts.add(text)
     this.#room -= text.length
     for (const id of idsIn(text)) this.#ids.add(id.toLowerCase())
+  }
+
+  #describeTools(): string[] {
+    this.#toolTexts ??= Array.from(this.#tools.values(), ({ name, description, schema }) =>
+      textOf({ name, description, schema }),
+    )
+    return this.#toolTexts
   }
 
   /** Without a result, the model can only guess at what the tools hold. */
@@ -59,9 +68,9 @@ export class Material {
     return [...new Set([...this.#prompts].flatMap(sentencesIn).map(({ text }) => text))]
   }
 
-  /** The first id in `text` that the tools do not know. An agent with no tools may be told of any. */
+  /** The first id in `text` that no recording holds. If the agent has no tools, any id is fine. */
   unknownIdIn(text: string): string | undefined {
-    const schemas = [...this.#tools.values()].join().toLowerCase()
+    const schemas = this.#describeTools().join().toLowerCase()
     const isUnknown = (id: string): boolean =>
       !this.#ids.has(id.toLowerCase()) && !schemas.includes(id.toLowerCase())
     return schemas ? idsIn(text).find(isUnknown) : undefined
@@ -70,7 +79,7 @@ export class Material {
   toString(): string {
     return sections(
       ...Array.from(this.#prompts, (prompt) => `<prompt>\n${prompt}\n</prompt>`),
-      `<tools>\n${[...this.#tools.values()].join('\n')}\n</tools>`,
+      `<tools>\n${this.#describeTools().join('\n')}\n</tools>`,
       `<recorded>\n${[...this.#examples].join('\n')}\n</recorded>`,
     )
   }
