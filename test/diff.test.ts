@@ -69,7 +69,7 @@ test('shows what an edit of the prompt did, as text, JSON and Markdown', async (
   expect(markdown).toContain('ZX81420977. &#60;b&#62;\\|')
 })
 
-test('compares with any ref, pairs trials by task, and is inconclusive on one run', async () => {
+test('compares with any ref, pairs trials by task, and says that one run could be chance', async () => {
   const trials = (prompt) => Object.assign({}, ...[1, 2, 3, 4].map((trial) => snapshots('a', prompt, trial)))
   const project = committed(trials(HASTY))
   project.write(trials(CAREFUL))
@@ -83,7 +83,7 @@ test('compares with any ref, pairs trials by task, and is inconclusive on one ru
 
   const single = committed(snapshots('a', CAREFUL))
   single.write(snapshots('a', HASTY))
-  expect((await single.cli(['diff'])).stdout).toMatch(/Verdict: inconclusive, .*too few runs/)
+  expect((await single.cli(['diff'])).stdout).toMatch(/Verdict: could be chance, .*too few runs/)
 })
 
 test('line endings are no change, and other thinking is no change of behaviour', async () => {
@@ -175,6 +175,9 @@ test('what broke or was fixed comes first, with the reason, and a variant is a t
       '  support > a: was: expected <Lyon> to be Paris\n',
     ].join('\n'),
   )
+  expect(text).toMatch(/Pass rate .* could be chance\n· Pattern score .* no change\n/)
+  expect(text).toContain('2 tasks passed before and fail now.')
+  expect(text + markdown).not.toContain('inconclusive')
   expect(text).toMatch(/support > c +passed → failed .*\n +The same recording, checked again/)
   expect(text).toMatch(/support > new +failed .*added.*\n +Fails: expected/)
   expect(markdown).toContain(

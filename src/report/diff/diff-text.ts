@@ -67,7 +67,7 @@ export function remarks({ ref, tasks, broken }: SnapshotDiff): string[] {
   const tokens = compare((sides) => formatCount(sum(sides.map((side) => side.tokens))))
   return [
     broken > 0 &&
-      `To learn whether the change or luck broke them: npx tracegate confirm${ref === 'HEAD' ? '' : ` ${ref}`}`,
+      `${plural(broken, 'task')} passed before and ${broken > 1 ? 'fail' : 'fails'} now. To learn whether that is your change or luck: npx tracegate confirm${ref === 'HEAD' ? '' : ` ${ref}`}`,
     rewritten > 0 && `The same recording, with a new format or stored outcome: ${plural(rewritten, 'task')}`,
     gained.length > 0 && `Patterns gained: ${formatTally(gained)}`,
     lost.length > 0 && `Patterns lost: ${formatTally(lost)}`,

@@ -2,6 +2,7 @@ import { signed } from '../../optimize/outcome-text.ts'
 import type { Measure } from '../../stats/verdict.ts'
 import { oneLine, plural, withoutCarets } from '../../util/text.ts'
 import { formatFlakiness } from '../flaky.ts'
+import { verdictText } from '../paired.ts'
 import type { Table, TableRow } from '../table.ts'
 import { formatPoints } from '../units.ts'
 import { flipOf, type Side, type SnapshotDiff, type TaskChange } from './compare-snapshots.ts'
@@ -62,7 +63,7 @@ export function measureTable({ verdict }: SnapshotDiff): Table | undefined {
       formatPoints(own.after) + unit,
       signed(own.change),
       String(own.tasks),
-      own.change ? own.verdict : 'level',
+      verdictText(own),
     ],
   })
   const scorers = Object.entries(verdict.scorers)

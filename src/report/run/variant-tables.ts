@@ -2,7 +2,7 @@ import { mean } from '../../stats/basic.ts'
 import type { TrialPair } from '../../stats/verdict.ts'
 import { groupBy } from '../../util/group-by.ts'
 import { oneLine } from '../../util/text.ts'
-import { formatVerdict, pairedVerdict } from '../paired.ts'
+import { formatVerdict, pairedVerdict, verdictText } from '../paired.ts'
 import type { Table, TableRow } from '../table.ts'
 import { formatMs, formatPercent, formatUsd, NONE, totalUsd } from '../units.ts'
 import type { TaskRecord } from './record.ts'
@@ -45,7 +45,7 @@ async function variantTable(tasks: TaskRecord[]): Promise<VariantTable> {
         ...cells,
         trials.length ? formatUsd(totalUsd(trials)) : NONE,
         times.length ? formatMs(mean(times)) : NONE,
-        isBaseline ? 'baseline' : (comparison?.verdict ?? NONE),
+        isBaseline ? 'baseline' : comparison ? verdictText(comparison) : NONE,
       ],
       notes: [
         ...(isBaseline ? [] : [against]),
