@@ -1,7 +1,7 @@
-import { rmSync } from 'node:fs'
+import { rmSync, symlinkSync } from 'node:fs'
 import { expect, test } from 'vitest'
 import { startModel } from './helpers/model-server.ts'
-import { createProject } from './helpers/project.ts'
+import { createProject, REPO } from './helpers/project.ts'
 import { orderIn } from './helpers/support-agent.js'
 
 const IMPORT = "import { tracegate } from 'tracegate/plugin'"
@@ -37,6 +37,11 @@ test('its first eval records with a judge as written, and then replays with no k
   expect(recorded.output).toContain('2 tasks: 2 passed (rules and judge)')
   rmSync(project.path('.env'))
   expect((await project.run([], { CI: 'true' })).code).toBe(0)
+
+  // The comment in the example leads to an eval like the guide's.
+  project.edit('evals/orders.eval.ts', /\/\/ +(agent: .*)\n.*/, '$1')
+  project.edit('evals/orders.eval.ts', /^/, "const answer = () => { throw new Error('my own agent') }\n")
+  expect((await project.run(['-u'], model.env)).output).toContain('my own agent')
 })
 
 test.each([
@@ -124,6 +129,42 @@ test('writes the model that it is given, and says what to install', async () => 
   expect(output).not.toContain('and its judge')
   expect(output).toContain('1. Install what is missing: pnpm add -D vitest zod')
   expect(output).not.toContain('API_KEY')
+})
+
+const withPackage = (name) => ({
+  'package.json': JSON.stringify({ type: 'module', dependencies: { [name]: '*' } }),
+})
+
+test.each([
+  [withPackage('@ai-sdk/openai'), {}, "{ id: 'gpt-5.6', api: 'openai-responses' }", 'Put OPENAI_API_KEY'],
+  [withPackage('openai'), { ANTHROPIC_API_KEY: 'a' }, "{ id: 'gpt-5.6',", 'Put OPENAI_API_KEY'],
+  [{ '.env': 'ANTHROPIC_API_KEY=\nOPENAI_API_KEY=a' }, {}, "{ id: 'gpt-5.6',", '1. Record'],
+  [{ '.env': 'TRACEGATE_MODEL=gpt-5' }, {}, "{ id: 'gpt-5', api: 'openai-responses' }", 'Put OPENAI_API_KEY'],
+  [withPackage('@google/genai'), {}, "{ id: 'gemini-", 'Put GEMINI_API_KEY'],
+  [
+    { ...withPackage('@anthropic-ai/sdk'), '.env': 'GOOGLE_API_KEY=a' },
+    {},
+    "'claude-",
+    'Put ANTHROPIC_API_KEY',
+  ],
+])('with %j and %j, the model is %s', async (files, env, model, step) => {
+  const project = bareProject(files)
+  expect((await project.cli(['init'], env)).output).toContain(step)
+  expect(project.read('vitest.config.ts')).toContain(`model: ${model}`)
+})
+
+test("a project with only Gemini's key in .env records with that key, and replays without it", async () => {
+  const model = await startModel(agentAndJudge)
+  const project = bareProject({ '.env': 'GOOGLE_GENERATIVE_AI_API_KEY=gemini-test-key\n' })
+  expect((await project.cli(['init'])).output).toContain('1. Install what is missing: npm install -D vite\n')
+  symlinkSync(`${REPO}/node_modules/vite`, project.path('node_modules/vite'), 'junction')
+  project.edit('vitest.config.ts', /https:[^']+/, `${model.url}/v1`)
+  expect((await project.run()).output).toContain('2 tasks: 2 passed (rules and judge)')
+  expect(new Set(model.requests.map(({ headers }) => headers.authorization))).toEqual(
+    new Set(['Bearer gemini-test-key']),
+  )
+  rmSync(project.path('.env'))
+  expect((await project.run([], { CI: 'true' })).code).toBe(0)
 })
 
 test('with Yarn, which installs no peers, asks for Vite too', async () => {

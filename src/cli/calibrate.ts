@@ -9,7 +9,6 @@ import { print, printJson, warn } from './output.ts'
 import { defineTraceCommand } from './secrets.ts'
 import { FILES_USAGE, sourcesFor } from './trace-files.ts'
 
-/** The same as the threshold of the starter eval that `init` writes. */
 const DEFAULT_THRESHOLD = 70
 
 export const command = defineTraceCommand({

@@ -9,13 +9,13 @@ import { asObject, tryParseJson } from '../util/json.ts'
 import { indent } from '../util/text.ts'
 import { CONFIG_FILES } from '../vitest/config-files.ts'
 import { defineCommand } from './command.ts'
-import { hasPlugin, newConfig, PLUGIN_IMPORT, pluginCall, withPlugin } from './init/config.ts'
+import { hasPlugin, importsFor, newConfig, pluginCall, withPlugin } from './init/config.ts'
+import { chooseModel } from './init/model.ts'
 import { nextSteps } from './init/next-steps.ts'
 import { excludeOtherTests } from './init/other-tests.ts'
 import { STARTER_FILES } from './init/starter.ts'
 import { MODEL_FLAGS, modelFrom } from './model-flags.ts'
 
-const DEFAULT_MODEL = 'claude-sonnet-5-5'
 const IGNORED = ['node_modules', '.tracegate', '.env', 'tracegate-report.html']
 const ATTRIBUTES = ['**/__traces__/** linguist-generated text eol=lf']
 const WHY_NO_JUDGE =
@@ -26,7 +26,10 @@ export const command = defineCommand({
   example: 'tracegate init --model qwen3 --api openai --base-url http://localhost:11434/v1',
   flags: {
     ...MODEL_FLAGS,
-    model: { value: 'ID', help: `The model (default: $TRACEGATE_MODEL, or ${DEFAULT_MODEL})` },
+    model: {
+      value: 'ID',
+      help: 'The model (default: $TRACEGATE_MODEL, or one from the vendor that the project uses)',
+    },
   },
   async run(extra, flags) {
     if (extra.length)
@@ -39,21 +42,17 @@ export const command = defineCommand({
       )
     checkModel('init', modelFrom(flags))
     const env = loadModelEnv(process.cwd())
-    // The id goes into the config, since CI must name the same model to replay.
-    const id =
-      flags.model ?? env.TRACEGATE_MODEL ?? (flags.api?.startsWith('openai') ? undefined : DEFAULT_MODEL)
-    if (!id)
-      throw new TracegateError('config', `--api ${flags.api} needs the name of a model: add --model ID.`)
-    const model = { ...modelFrom(flags), id }
+    const { type, scripts, dependencies, devDependencies } = asObject(tryParseJson(manifest))
+    const packages = Object.keys({ ...asObject(dependencies), ...asObject(devDependencies) })
+    const model = chooseModel(modelFrom(flags), packages, env)
     const resolved = resolveModel(model, env)
     const hasJudge = !isLoopback(resolved.baseURL)
 
-    const { type, scripts } = asObject(tryParseJson(manifest))
-    const isModule = type === 'module'
-    const config = CONFIG_FILES.find((file) => existsSync(file)) ?? `vitest.config.${isModule ? 'ts' : 'mts'}`
+    const config =
+      CONFIG_FILES.find((file) => existsSync(file)) ?? `vitest.config.${type === 'module' ? 'ts' : 'mts'}`
     const wasConfigured = hasPlugin(readIfExists(config) ?? '')
     if (wasConfigured) tell('kept', config)
-    // A project that already runs Vitest may have tests that use its globals, and never name it.
+    // A project that already runs Vitest may have tests that use its globals and never import it.
     const exclude = /\bvitest\b/.test(JSON.stringify(scripts ?? {})) ? [] : await excludeOtherTests()
     const byHand = wasConfigured ? [] : configure(config, pluginCall(model, hasJudge), exclude)
     for (const [file, text] of Object.entries(STARTER_FILES)) {
@@ -62,9 +61,15 @@ export const command = defineCommand({
     }
     addLines('.gitignore', IGNORED)
     addLines('.gitattributes', ATTRIBUTES)
-    if (!wasConfigured && !hasJudge) console.log(`\n${WHY_NO_JUDGE}`)
+    if (!wasConfigured)
+      console.log(
+        `\nThe model is ${model.id}. ${hasJudge ? 'It also judges each new recording.' : WHY_NO_JUDGE}`,
+      )
 
-    const steps = [...byHand, ...nextSteps(wasConfigured ? undefined : resolved, env, hasJudge)]
+    const steps = [
+      ...byHand,
+      ...nextSteps(wasConfigured ? undefined : { ...model, ...resolved }, env, hasJudge),
+    ]
     const numbered = steps.map((step, index) => `  ${index + 1}. ${indent(step, '     ').trimStart()}`)
     console.log(`\nNext:\n${numbered.join('\n')}`)
     return 0
@@ -86,9 +91,8 @@ function configure(file: string, call: string, exclude: string[]): string[] {
     return []
   }
   tell('kept', file)
-  return [
-    `Add the plugin to ${file}, which init could not safely edit:\n  ${PLUGIN_IMPORT}\n  plugins: [${call}]`,
-  ]
+  const lines = [...importsFor(call, source), `plugins: [${call}]`]
+  return [`init could not safely edit ${file}. Add these lines to it:\n${indent(lines.join('\n'))}`]
 }
 
 function addLines(file: string, lines: string[]): void {

@@ -1,6 +1,4 @@
-import type { ModelOptions } from '../../providers/model.ts'
-
-export const PLUGIN_IMPORT = "import { tracegate } from 'tracegate/plugin'"
+import type { ChosenModel } from './model.ts'
 
 const STRINGS_AND_COMMENTS = /\/\/.*|\/\*[\s\S]*?\*\/|(["'`])(?:\\[\s\S]|(?!\1)[^\\])*\1/g
 const EXPORTED_OBJECT = /^export default (?:defineConfig\(\s*)?\{/m
@@ -9,11 +7,22 @@ const literal = (text = ''): string => `'${JSON.stringify(text).slice(1, -1).rep
 
 const testField = (exclude: string[]): string => `test: { exclude: [${exclude.map(literal).join(', ')}] }`
 
-export function pluginCall({ id, api, baseURL }: ModelOptions, hasJudge: boolean): string {
+export function pluginCall({ id, api, baseURL, keyVariable }: ChosenModel, hasJudge: boolean): string {
   const fields = Object.entries({ id, api, baseURL }).flatMap(([key, value]) =>
     value ? `${key}: ${literal(value)}` : [],
   )
+  // Vitest does not load .env before it runs a config.
+  if (keyVariable) fields.push(`apiKey: loadEnv('test', '.', '${keyVariable}').${keyVariable}`)
   return `tracegate({ model: ${fields.length > 1 ? `{ ${fields.join(', ')} }` : literal(id)}${hasJudge ? ', judge: true' : ''} })`
+}
+
+/** The imports that `call` needs and `source` lacks. */
+export function importsFor(call: string, source = ''): string[] {
+  const lacksLoadEnv = call.includes('loadEnv(') && !/\bloadEnv\b/.test(codeOf(source))
+  return [
+    "import { tracegate } from 'tracegate/plugin'",
+    ...(lacksLoadEnv ? ["import { loadEnv } from 'vite'"] : []),
+  ]
 }
 
 export function newConfig(call: string, exclude: string[], hasPaths: boolean): string {
@@ -22,7 +31,7 @@ export function newConfig(call: string, exclude: string[], hasPaths: boolean): s
     ...(hasPaths ? ['resolve: { tsconfigPaths: true }'] : []),
     ...(exclude.length ? [testField(exclude)] : []),
   ]
-  return `${PLUGIN_IMPORT}
+  return `${importsFor(call).join('\n')}
 import { defineConfig } from 'vitest/config'
 
 export default defineConfig({
@@ -31,7 +40,7 @@ export default defineConfig({
 `
 }
 
-/** The source with its strings and comments blanked, so that what is left is code at the same offsets. */
+/** Blanks the strings and comments. The code keeps its offsets. */
 const codeOf = (source: string): string =>
   source.replace(STRINGS_AND_COMMENTS, (text, quote = '') =>
     quote ? `"${' '.repeat(text.length - 2)}"` : ' '.repeat(text.length),
@@ -40,8 +49,8 @@ const codeOf = (source: string): string =>
 export const hasPlugin = (source: string): boolean => /\btracegate\s*\(/.test(codeOf(source))
 
 /**
- * The config with the plugin added, and `exclude` if it has no `test`. Nothing is removed.
- * Undefined unless it exports an object literal whose `plugins` is absent or an array literal.
+ * Adds the plugin to a config, and adds `exclude` if the config has no `test`.
+ * Returns undefined unless the config exports an object literal whose `plugins` is absent or an array literal.
  */
 export function withPlugin(source: string, call: string, exclude: string[]): string | undefined {
   const code = codeOf(source)
@@ -49,7 +58,7 @@ export function withPlugin(source: string, call: string, exclude: string[]): str
   if (!opening || /\btracegate\b/.test(code)) return undefined
   const start = opening.index + opening[0].length
   const fields = topLevelOf(code.slice(start))
-  // A spread, or a computed or quoted key, may bring plugins of its own.
+  // A spread, or a computed or quoted key, may set `plugins` too.
   if (fields === undefined || /\.\.\.|(?:^|,)\s*["[]/.test(fields)) return undefined
 
   const lineEnd = source.includes('\r\n') ? '\r\n' : '\n'
@@ -66,10 +75,11 @@ export function withPlugin(source: string, call: string, exclude: string[]): str
     : insert(source, start, `plugins: [${call}]`)
   if (exclude.length && !/\btest\b/.test(fields)) changed = insert(changed, start, testField(exclude))
   // The import goes after any byte order mark, shebang or reference directive, which only work at the top.
-  return changed.replace(/^\ufeff?(?:(?:\/\/\/|#!).*\r?\n)*/, (top) => top + PLUGIN_IMPORT + lineEnd)
+  const imports = importsFor(call, source).join(lineEnd)
+  return changed.replace(/^\ufeff?(?:(?:\/\/\/|#!).*\r?\n)*/, (top) => top + imports + lineEnd)
 }
 
-/** The text of an object up to its closing brace, with whatever is nested in it blanked. */
+/** The text of an object up to its closing brace, with nested values blanked. */
 function topLevelOf(code: string): string | undefined {
   let [depth, fields] = [0, '']
   for (const character of code.split('')) {

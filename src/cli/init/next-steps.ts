@@ -3,7 +3,10 @@ import { dirname, join } from 'node:path'
 import type { Env } from '../../providers/env.ts'
 import { type ResolvedModel, variablePrefix } from '../../providers/model.ts'
 import { isLoopback } from '../../providers/provider-error.ts'
+import type { ChosenModel } from './model.ts'
 import { STARTER_EVAL } from './starter.ts'
+
+type Model = ResolvedModel & ChosenModel
 
 const PACKAGES = ['vitest', 'zod']
 const INSTALLERS = {
@@ -18,12 +21,13 @@ function existsUpwards(path: string, folder: string = process.cwd()): boolean {
   )
 }
 
-/** What is left to do before the first eval has run and is committed. */
-export function nextSteps(model: ResolvedModel | undefined, env: Env, hasJudge: boolean): string[] {
+/** The steps from here to a committed eval of the user's own agent. */
+export function nextSteps(model: Model | undefined, env: Env, hasJudge: boolean): string[] {
   const isMissing = (name: string): boolean => !existsUpwards(join('node_modules', name, 'package.json'))
   const installer = Object.entries(INSTALLERS).find(([lockfile]) => existsUpwards(lockfile))?.[1]
-  // Vite is a peer of Vitest 5, and Yarn installs no peers.
-  const missing = [...PACKAGES, ...(installer?.startsWith('yarn') ? ['vite'] : [])].filter(isMissing)
+  // Yarn does not install Vite as Vitest's peer, and a config that calls `loadEnv` imports it.
+  const needsVite = installer?.startsWith('yarn') || model?.keyVariable
+  const missing = [...PACKAGES, ...(needsVite ? ['vite'] : [])].filter(isMissing)
   return [
     ...(isMissing('tracegate')
       ? ["Add tracegate to this project's devDependencies, as its README says."]
@@ -31,19 +35,19 @@ export function nextSteps(model: ResolvedModel | undefined, env: Env, hasJudge: 
     ...(missing.length
       ? [`Install what is missing: ${installer ?? 'npm install -D'} ${missing.join(' ')}`]
       : []),
-    ...(model && !model.apiKey && !isLoopback(model.baseURL) ? [keyStep(model, env)] : []),
-    `Record the first eval, which calls the model${hasJudge ? ' and its judge' : ''}: npx vitest run ${STARTER_EVAL}`,
+    ...(model ? keySteps(model, env) : []),
+    `Record the example, which calls the model${hasJudge ? ' and its judge' : ''}: npx vitest run ${STARTER_EVAL}`,
     'See what the agent did: npx tracegate report',
-    'Commit evals/ with its __traces__. From then on it replays, here and in CI, with no key.',
+    `Test your own agent: in ${STARTER_EVAL}, replace "tools" with "agent", as the comment there shows.`,
+    'Commit evals/, including __traces__. Later runs replay with no key, here and in CI.',
   ]
 }
 
-function keyStep(model: ResolvedModel, env: Env): string {
-  if (model.isForeign) return 'Give the model in the config its key, as in apiKey: process.env.MY_KEY.'
+function keySteps(model: Model, env: Env): string[] {
+  if (model.keyVariable) return env[model.keyVariable] ? [] : [`Put ${model.keyVariable}=... in .env.`]
+  if (model.apiKey || isLoopback(model.baseURL)) return []
+  if (model.isForeign)
+    return ['Add apiKey: process.env.MY_KEY to the model in the config, and set MY_KEY in your shell.']
   const prefix = variablePrefix(model)
-  const other =
-    model.api === 'anthropic' && env.OPENAI_API_KEY
-      ? "\nTo use your OpenAI key, change the config to model: { id: 'MODEL', api: 'openai-responses' }."
-      : ''
-  return `Put ${prefix}_API_KEY=... in .env, or ${prefix}_BASE_URL=... for a local server.${other}`
+  return [`Put ${prefix}_API_KEY=... in .env, or ${prefix}_BASE_URL=... for a local server.`]
 }

@@ -4,7 +4,7 @@ import { groupBy } from '../../util/group-by.ts'
 const TEST_FILES = '**/*.{test,spec}.?(c|m)[jt]s?(x)'
 const NEVER_TESTS = ['**/node_modules/**', '**/.git/**']
 
-/** A `test.exclude` for the files that Vitest would take for its own, such as Playwright's. Empty if there are none. */
+/** A `test.exclude` for other runners' test files, such as Playwright's. Empty if there are none. */
 export async function excludeOtherTests(): Promise<string[]> {
   const { default: glob } = await import('fast-glob')
   const files = await glob(TEST_FILES, {

@@ -15,14 +15,19 @@ const getOrder = tool({
   run: ({ id }) => (id in STATUSES ? { id, status: STATUSES[id] } : { error: \`There is no order \${id}\` }),
 })
 
-// Each task is one test. Its first run calls the model and is saved in __traces__; later runs replay it.
+// Each task is one test. The first run calls the model and saves a snapshot. Later runs replay it.
 defineEval('order support', {
   prompt: prompt('./prompts/orders.md'),
+  tasks: [
+    { name: 'shipped', input: 'Where is order A-1001?' },
+    { name: 'unpaid', input: 'What is the status of order B-2002?' },
+  ],
+  // tracegate's built-in loop plays the agent here. To test your own agent, point "prompt" at
+  // its prompt file, and replace "tools" with a call to your code:
+  //   agent: ({ input }) => answer(input),
   tools: [getOrder],
-  tasks: ['Where is order A-1001?', 'What is the status of order B-2002?'],
-  threshold: 70,
   assert({ trace }) {
-    expect(trace).toHaveCalledTool('get_order')
+    expect(trace).toMatchTrajectory(['get_order'])
     expect(trace).not.toHavePattern('hallucination')
   },
 })
