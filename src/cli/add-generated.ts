@@ -21,7 +21,7 @@ const SPARE_CALLS = 2
 
 interface Request {
   count: number
-  /** As the flags give it. */
+  /** From the command's flags. */
   model: ModelOptions
   maxCalls?: number
 }
@@ -45,13 +45,13 @@ export async function addGenerated(
   if (!material.sentences.length && !material.toolNames.length) {
     throw new TracegateError(
       'input',
-      'There is no prompt and no tool to write tasks for. Record one task of the eval, and name its snapshot.',
+      'These traces have no prompt and no tools to write tasks for. Record one task of your eval, and pass its snapshot to this command.',
     )
   }
   if (material.lacksResults) {
     throw new TracegateError(
       'input',
-      "These recordings hold no tool's result, so tasks could only use made-up data. Record a task in which the agent calls a tool.",
+      'These recordings hold no tool results, so new tasks could only use made-up data. Record a task in which the agent calls a tool.',
     )
   }
   const writer = new TaskWriter(material, rowsIn(file), secrets.redactor())

@@ -43,7 +43,7 @@ export const command = defineTraceCommand({
     const { to, id = '', turn, generate: count, 'max-calls': maxCalls } = flags
     if (!to) throw new TracegateError('config', 'Name the dataset: tracegate add FILE --to evals/tasks.jsonl')
     const file = resolve(to)
-    const fix = 'Give --to a dataset.'
+    const fix = 'Name a dataset with --to.'
     const { files, output } = await filesAndOutput(sourcesFor('add', sources), file, {
       isOwn: isDataset,
       fix,
@@ -66,10 +66,10 @@ export const command = defineTraceCommand({
       if (question) questions.push(question)
       else passedOver++
     }
-    const lacking = turn ? `fewer than ${plural(turn, 'message')} of the user` : 'no message of the user'
+    const lacking = turn ? `fewer than ${plural(turn, 'message')} from the user` : 'no message from the user'
     if (!questions.length) {
       const cause = passedOver
-        ? `${plural(passedOver, 'trace')} with ${lacking}. See what is there with: tracegate show FILE`
+        ? `${plural(passedOver, 'trace')} with ${lacking}. See the messages with: tracegate show FILE`
         : `no trace has "${id}" in its id. List the ids with: tracegate show FILE`
       throw new TracegateError('input', `There is nothing to add: ${cause}`)
     }
@@ -95,7 +95,7 @@ export const command = defineTraceCommand({
   },
 })
 
-/** The record of a log may have an `input` too, but then the model's `output` is beside it. */
+/** A log's records may have an `input` too, but they also have the model's `output`. */
 const isDataset = (file: string): boolean =>
   rowsIn(file).every(({ cells }) => fieldOf(cells, 'input') !== undefined && typeof cells.output !== 'object')
 
@@ -129,7 +129,7 @@ function leftToFillIn(rows: JsonObject[], old: DatasetRow[]): string[] {
       `${variables.map((column) => `"${column}"`).join(', ')}: as the other rows have them.`,
     hidden && `[REDACTED] in ${plural(hidden, 'task')}: put in a made-up value where the agent needs one.`,
     attached &&
-      `A mark such as [image] in ${plural(attached, 'task')}: a trace only names an attachment. Put an image back as a content part.`,
+      `A placeholder such as [image] in ${plural(attached, 'task')}: traces do not store attachments. Add the image as a content part.`,
     'Names, addresses and other personal data are not recognized: read the rows before you commit them.',
   ].filter((line) => typeof line === 'string')
 }

@@ -25,7 +25,7 @@ const FLAGS = {
   'fail-on': {
     value: 'WHAT',
     multiple: true,
-    help: 'Exit 1 on a finding: a pattern (hallucination), a severity or worse (high), or any',
+    help: 'Exit 1 on this pattern (hallucination), this severity or worse (high), or any finding (any)',
   },
   judge: { help: 'Also ask a model to judge each trace' },
   ...JUDGE_FLAGS,
@@ -76,7 +76,7 @@ export const command = defineTraceCommand({
         if (analysis.findings.length) totals.flagged++
         if (analysis.unscored) totals.unscored++
         if (failure) totals.failed++
-        // Once the output pipe is closed, go on only if a gate's verdict is still open.
+        // If the output pipe has closed, continue only while a gate could still fail.
         if (!isRead && (!hasGate || totals.failed)) break
       }
       const { traces, flagged, unscored, unjudged, scored, points } = totals
@@ -131,7 +131,7 @@ async function* judged(
   }
 }
 
-/** Checks the arguments and the output now, and spends nothing until the runs are read. */
+/** Checks the arguments and the output file. No model is called until `runs` is read. */
 async function runsFrom(
   sources: string[],
   flags: Flags,
@@ -178,7 +178,7 @@ function gateFrom(flags: Flags): (trace: Trace) => string | undefined {
       ({ pattern, severity }) => triggers.includes(pattern) || severities.includes(severity),
     )
     if (finding) return `it has ${finding.pattern} (${finding.severity})`
-    // A gate passes only what it could check.
+    // A trace that could not be checked fails the gate.
     if (unscored && triggers.length) return unscored
     if (threshold || severities.length) {
       const reason = whyUnchecked(trace, () => ADD_JUDGE)

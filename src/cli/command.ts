@@ -1,7 +1,7 @@
 import { TracegateError } from '../util/errors.ts'
 import type { Flag, FlagValues } from '../util/flags.ts'
 
-/** The run worked and a gate tripped. */
+/** The command worked, and a gate failed. */
 export const EXIT_GATE = 1
 /** The command could not do its work. */
 export const EXIT_ERROR = 2
@@ -21,7 +21,7 @@ export function defineCommand<const Flags extends Record<string, Flag>>(command:
   return command as Command
 }
 
-/** Throws if a flag of `group` is given, unless so is one of `needed`. */
+/** Throws if a flag of `group` is given without one of the `needed` flags. */
 export function checkNeeds(flags: object, group: object, ...needed: string[]): void {
   const stray = Object.keys(group).find((name) => name in flags)
   if (stray && !needed.some((name) => name in flags))

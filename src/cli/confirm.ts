@@ -20,7 +20,7 @@ export const command = defineCommand({
   },
   async run([ref = 'HEAD'], flags) {
     if (process.env.TRACEGATE_MODE === 'replay')
-      throw new TracegateError('config', 'confirm calls the model, and TRACEGATE_MODE is "replay". Unset it.')
+      throw new TracegateError('config', 'confirm calls the model, but TRACEGATE_MODE is "replay". Unset it.')
     resolveVitest('vitest/node')
     const { confirmEvals } = await import('../vitest/node/confirm/confirm-evals.ts')
     const request = { ref, maxCalls: flags['max-calls'], config: flags.config, say: warn }
@@ -31,12 +31,10 @@ export const command = defineCommand({
       await print(formatConfirmation(ref, tasks, spent, terminalOf(process.stdout)))
     if (leftOut.length)
       warn(
-        `Not compared, as at ${ref} they are missing, have another name or fail too: ${firstOf(leftOut, 10).join(', ')}`,
+        `Not compared, because they are new, renamed or already failing at ${ref}: ${firstOf(leftOut, 10).join(', ')}`,
       )
     if (!errors.length) return tasks.every(({ verdict }) => verdict === 'flaky') ? 0 : EXIT_GATE
-    warn(
-      `The result is incomplete, as there ${errors.length > 1 ? 'were' : 'was'} ${plural(errors.length, 'error')}. The first:\n\n${errors[0]}`,
-    )
+    warn(`The result is incomplete because of ${plural(errors.length, 'error')}. The first:\n\n${errors[0]}`)
     return EXIT_ERROR
   },
 })

@@ -37,7 +37,7 @@ export const command = defineTraceCommand({
   },
 })
 
-/** Redacts the snapshots of each task that changed. `sides` are keyed by what goes before a path in an error. */
+/** Redacts the snapshots of each task that changed. Each key of `sides` is the prefix for its paths in errors. */
 function redactChanged(sides: Record<string, Snapshots>, secrets: Secrets): void {
   const all = Object.values(sides)
   const files = [...new Set(all.flatMap((side) => [...side.keys()]))]
@@ -46,7 +46,7 @@ function redactChanged(sides: Record<string, Snapshots>, secrets: Secrets): void
     new Set(all.map((side) => withLineFeeds(side.get(file) ?? ''))).size > 1
   const changed = new Set(files.filter(differs).map(taskOf))
   for (const file of files.filter((file) => changed.has(taskOf(file)))) {
-    // One for both sides, so that a secret that changed still shows as a difference.
+    // Both sides share a redactor, so that a secret that changed still shows as a difference.
     const redactor = secrets.redactor()
     for (const [prefix, side] of Object.entries(sides)) {
       const text = side.get(file)

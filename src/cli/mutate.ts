@@ -29,7 +29,7 @@ export const command = defineCommand({
     const { 'min-caught': minCaught, seed = 1, config } = flags
     resolveVitest('vitest/node')
     const { mutateEvals } = await import('../vitest/node/mutate-evals.ts')
-    const { evals, plainTests, errors } = await mutateEvals({ filters, config, seed })
+    const { evals, plainTests, errors } = await mutateEvals(filters, seed, config)
 
     const total = totalOf(evals)
     if (flags.json) {

@@ -24,7 +24,10 @@ const VITEST_FLAGS = {
 } as const satisfies Record<string, Flag>
 
 const TASK_FLAGS = {
-  task: { value: 'TASK', help: 'Optimize for one task, with no eval file. The flags below need it' },
+  task: {
+    value: 'TASK',
+    help: 'Optimize for one task, with no eval file. The flags below only apply with --task',
+  },
   ...AGENT_FLAGS,
   ...MODEL_FLAGS,
   judge: { help: 'Have the model judge each run too' },
@@ -54,7 +57,7 @@ export const command = defineCommand({
   },
 })
 
-/** The flags of one group, as arguments again. */
+/** Turns the flags of one group back into arguments. */
 function given(group: Record<string, Flag>, flags: Flags): string[] {
   return Object.entries(flags).flatMap(([name, value]) =>
     name in group ? (value === true ? `--${name}` : `--${name}=${value}`) : [],

@@ -8,7 +8,7 @@ import { oneLine } from '../util/text.ts'
 import { PROJECT_FILE } from '../vitest/config-files.ts'
 import type { PluginOptions } from '../vitest/node/options.ts'
 
-/** An import of anything but Vite, Vitest and the plugin, through which options could come. */
+/** An import that could supply options: anything except Vite, Vitest and the plugin. */
 const OTHER_IMPORT =
   /\b(?:from|import|require)\b\s*\(?\s*["'`](?!(?:vite|vitest|vitest\/config|tracegate\/plugin)["'`])/
 

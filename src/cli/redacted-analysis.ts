@@ -6,9 +6,9 @@ import type { Redactor } from '../trace/redact.ts'
 import type { Run } from '../trace/view.ts'
 
 /**
- * The verdict on `original`, in words taken only from its redacted copy, `hidden`.
- * Rules that read the copy would miss an invented address, and fault a placeholder for breaking a schema.
- * Their words on the original cannot just be redacted, as they may quote part of a secret.
+ * Scores `original`, but describes each finding with text from its redacted copy, `hidden`.
+ * Scoring the copy would miss an invented address, and blame a placeholder for breaking a schema.
+ * Redacting the original's descriptions is not enough, because they may quote part of a secret.
  */
 export function redactedAnalysis(
   original: Run,

@@ -33,15 +33,15 @@ type SecretFlags = FlagValues<typeof SECRET_FLAGS>
 
 export interface RedactedRun {
   run: Run
-  /** With the judge's verdicts that the run has stored, unless others are given. */
+  /** `verdicts` defaults to the judge's verdicts that the run has stored. */
   analyzed(verdicts?: TraceEvent<'judge'>[]): Trace
 }
 
-/** What a command must keep out of all that it prints, writes or sends. */
+/** The secrets to hide in everything that a command prints, writes or sends. */
 export class Secrets {
   readonly redact: Secret[]
   readonly configs: string[]
-  /** The files that they come from. */
+  /** The configs and `.env` files that the secrets come from. */
   readonly files: string[]
   readonly #env = loadModelEnv(process.cwd())
   /** A copy, since `process.env` is slow to list for every trace. */
@@ -54,7 +54,7 @@ export class Secrets {
     this.files = [...configs, ...envFiles]
   }
 
-  /** A new one for each trace, so that its placeholders do not depend on the other traces. */
+  /** Make a new redactor for each trace, so that its placeholders do not depend on the other traces. */
   redactor(): Redactor {
     return redactorFor({ redact: this.redact, env: this.#env, variables: this.#variables })
   }
@@ -115,7 +115,7 @@ export async function withSecrets<Result>(
 }
 
 interface TraceCommand<Flags extends Record<string, Flag>> extends Omit<Command<Flags>, 'run'> {
-  /** Folders whose project counts too. */
+  /** Other folders whose projects' secrets must be hidden too. */
   folders?(flags: FlagValues<Flags>): string[]
   run(args: string[], flags: FlagValues<Flags>, secrets: Secrets): Promise<number>
 }

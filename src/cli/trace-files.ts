@@ -28,6 +28,6 @@ export async function filesAndOutput(
   if (path === undefined) return { files }
   const named = files.flatMap(({ path, foundIn }) => (foundIn ? [] : path))
   const output = await outputFile(path, { ...rules, inputs: [...named, ...(rules.inputs ?? [])] })
-  // A folder or a glob may hold the command's earlier output, which is no input.
+  // A folder or a glob may hold the command's earlier output, which must not be read as input.
   return { files: files.filter((file) => !file.foundIn || !isSameFile(file.path, path)), output }
 }

@@ -1,5 +1,5 @@
-// Adds rows to a dataset by inserting text, so that whatever is in the file stays as its author spelled it.
-import { chmodSync, existsSync, readFileSync, realpathSync, statSync } from 'node:fs'
+// Adds rows to a dataset by inserting text, so that the existing rows keep their formatting.
+import { existsSync, readFileSync, realpathSync } from 'node:fs'
 import { isDeepStrictEqual } from 'node:util'
 import { fieldOf } from '../agent/prompt.ts'
 import { TracegateError } from '../util/errors.ts'
@@ -11,7 +11,6 @@ import { type DatasetRow, holdsLines, layoutOf, readRows } from './rows.ts'
 
 const BYTE_ORDER_MARK = '\uFEFF'
 const LINE_END = /(\r\n?|\n)/
-const STRINGS_AND_BRACKETS = /"[^"\\]*(?:\\.[^"\\]*)*"|[[\]{}]/g
 
 /** A dataset's rows as they are written. One that does not exist yet has none. */
 export function rowsIn(file: string): DatasetRow[] {
@@ -42,7 +41,7 @@ export function appendRows(file: string, rows: JsonObject[]): DatasetRow[] {
   if (after.length !== meant.length || !meant.every(holds)) {
     throw new TracegateError(
       'input',
-      `${shown} would not read back as it should with these rows, so it is unchanged. Add them to a .jsonl file.`,
+      `${shown} could not be read back correctly with the new rows, so it was not changed. Add the rows to a .jsonl file.`,
     )
   }
 
@@ -52,24 +51,17 @@ export function appendRows(file: string, rows: JsonObject[]): DatasetRow[] {
     (hasMark ? BYTE_ORDER_MARK : '') + extended,
     encoding === 'utf-8' ? 'utf8' : 'utf16le',
   )
-  const mode = target && statSync(target).mode
   writeAtomically(target ?? file, encoding === 'utf-16be' ? encoded.swap16() : encoded)
-  if (target && mode) chmodSync(target, mode)
   return after.slice(before.length)
 }
 
 function withLines(text: string, lines: string[], lineEnd: string): string {
-  return (
-    text + (/[^\r\n]$/.test(text) ? lineEnd : '') + lines.join('\n').concat('\n').replaceAll('\n', lineEnd)
-  )
+  const added = `${lines.join('\n')}\n`.replaceAll('\n', lineEnd)
+  return text + (/[^\r\n]$/.test(text) ? lineEnd : '') + added
 }
 
 function extendLines(text: string, rows: JsonObject[], lineEnd: string): string {
-  return withLines(
-    text,
-    rows.map((row) => JSON.stringify(row)),
-    lineEnd,
-  )
+  return withLines(text, rows.map(textOf), lineEnd)
 }
 
 function extendJson(given: string, rows: JsonObject[], lineEnd: string): string {
@@ -77,29 +69,16 @@ function extendJson(given: string, rows: JsonObject[], lineEnd: string): string 
   const value = tryParseJson(given)
   const isOneRow = isObject(value) && TASKS.key in value
   const text = isOneRow || !given.trim() ? `[${given.trim()}]${lineEnd}` : given
-  const [start, end] = listIn(text)
-  const items = text.slice(start + 1, end).trimEnd()
-  const margin = /^\s*\n([ \t]*)/.exec(items)?.[1] ?? '  '
+  // The list of rows is assumed to close last. `appendRows` refuses the result if it does not.
+  const head = text.slice(0, text.lastIndexOf(']')).trimEnd()
+  const rest = text.slice(head.length)
+  const unit = /\n(\t| +)/.exec(text)?.[1] ?? '  '
+  const margin = (/([ \t]*)\]/.exec(rest)?.[1] ?? '') + unit
   const added = rows
-    .map((row) => `\n${JSON.stringify(row, null, margin.startsWith('\t') ? '\t' : 2)}`)
+    .map((row) => `\n${JSON.stringify(row, null, unit)}`)
     .join(',')
     .replaceAll('\n', lineEnd + margin)
-  const rest = text.slice(start + 1 + items.length)
-  return (
-    text.slice(0, start + 1) + (items && `${items},`) + added + (rest.startsWith(']') ? lineEnd : '') + rest
-  )
-}
-
-/** Where the list of rows opens and closes. It is the whole file, or the one list among an object's fields. */
-function listIn(text: string): [number, number] {
-  let depth = 0
-  let opened: { index: number; depth: number } | undefined
-  for (const { 0: token, index } of text.matchAll(STRINGS_AND_BRACKETS)) {
-    if (token === '[' && depth <= 1) opened ??= { index, depth }
-    if (token === '[' || token === '{') depth++
-    if ((token === ']' || token === '}') && --depth === opened?.depth) return [opened.index, index]
-  }
-  return [text.length, text.length]
+  return head + (head.endsWith('[') ? '' : ',') + added + (rest.startsWith(']') ? lineEnd : '') + rest
 }
 
 function extendTable(given: string, rows: JsonObject[], lineEnd: string, file: string): string {

@@ -7,7 +7,6 @@ import { historyOf } from '../trace/history.ts'
 import { TracegateError } from '../util/errors.ts'
 import { asObject, isObject, type Json, tryParseJson } from '../util/json.ts'
 import { unfenced } from '../util/markdown.ts'
-import { looseKey } from '../util/text.ts'
 
 const LIKE_MESSAGES = /^\s*(?:(?:```|~~~)\w*\s*)?[[{][\s\S]*?\brole\W{0,2}\s*:/i
 const STARTS_AS_MESSAGES =
@@ -46,20 +45,11 @@ export function readHistory(cell: unknown): unknown {
   }
   const messages = [cell].flat() as Json[]
   return messages.some((message) => fieldOf(asObject(message), 'role') !== undefined)
-    ? inOwnShape(messages.map(tidied))
+    ? inOwnShape(messages)
     : undefined
 }
 
-/** Normalizes the case and spacing of a message's keys and role, which people and spreadsheets vary. */
-function tidied(message: Json): Json {
-  if (!isObject(message)) return message
-  const own = (key: string): string =>
-    ['role', 'content', 'toolCalls'].find((name) => name.toLowerCase() === key.trim().toLowerCase()) ?? key
-  const fields = Object.fromEntries(Object.entries(message).map(([key, value]) => [own(key), value]))
-  return typeof fields.role === 'string' ? { ...fields, role: looseKey(fields.role) } : fields
-}
-
-/** Converts the messages that are in an SDK's shape, in which a call and its result are apart. */
+/** Converts messages from an SDK's format, where a call and its result are separate messages. */
 function inOwnShape(messages: Json[]): unknown[] {
   const read: unknown[] = []
   const events: EventBody[] = []
@@ -105,7 +95,7 @@ export function splitMessages(
     checkMessage(`${where}, message ${index + 1} of "input"`, message)
   const last = history.pop()
   if (last?.role !== 'user')
-    throw fault('so it must end with the user\'s. The right answer goes in "expected".')
+    throw fault('so it must end with the user\'s message. The right answer goes in "expected".')
   if (earlier) throw fault('and the row has a "history" too. Put the earlier messages in one of them.')
   return { input: last.content, ...(history.length > 0 && { history }) }
 }

@@ -57,7 +57,7 @@ function withFilesBeside(file: string, task: AnyTask): AnyTask {
   }
 }
 
-/** The columns that a new row must fill as the others do. The notes of `add --generate` are not among them. */
+/** The variables that a new row must fill in. The columns that `add --generate` uses for notes are left out. */
 export function variablesOf(rows: DatasetRow[]): string[] {
   return columnsOf(rows).filter((column) => {
     const key = looseKey(column)
@@ -80,7 +80,7 @@ function toTask({ where, cells }: DatasetRow, schema: StandardSchema | undefined
     if (meant)
       throw new TracegateError(
         'input',
-        `${where}: the column "${header}" would be a variable. Did you mean "${meant}"? If not, rename it.`,
+        `${where}: the column "${header}" looks misspelt. Did you mean "${meant}"? If it is a variable, give it a less similar name.`,
       )
     if (!isOptionOnly(column)) return [[column, cell]]
     return cell === '' || cell === null ? [] : [[column, readCell(column, cell)]]

@@ -6,7 +6,7 @@ import type { Run, Step } from '../trace/view.ts'
 import { addTo } from '../util/group-by.ts'
 import { asObject, textOf } from '../util/json.ts'
 
-/** What a trace can give of a task. */
+/** The parts of a task that a trace provides. */
 export interface Question {
   input: string
   history: (ChatMessage & { toolCalls?: StoredCall[] })[]
@@ -16,7 +16,7 @@ export interface Question {
 const ACTION =
   /^(?:Action Input|THOUGHT):|<(?:tool_call|function_calls|execute_\w+)>|<function=|^(?:```\w*\s*)?\{\s*"(?:tool|tool_name)"\s*:|"action_input"\s*:/m
 const LAST_ACTION = /final[ _]answer/i
-/** How programs begin a result, or a complaint about an action, that they send as the user's message. */
+/** The start of a tool result, or of an error about an action, that a program sends as the user's message. */
 const RESULT =
   /^(?:(?:observation|(?:tool|function) (?:result|output|response)s?|new terminal output|exitcode):|<(?:returncode|observation|(?:tool|function)_(?:response|results?|output))\b|execution result of |please always provide exactly one action|\[\w+(?: for .*)?\] result:)/i
 
@@ -43,7 +43,7 @@ function conversationOf({ history = [], userMessages, steps }: Run): [StoredMess
   const said = new Map<number, string[]>()
   for (const { step, text, sourceIndex } of userMessages) {
     const { toolCalls = [], sourceIndex: replyIndex } = steps[step - 2] ?? {}
-    // Spans show as the user's what one agent passed to another, and a copy of a call's result.
+    // In spans, a "user" message may be one agent's request to another, or a copy of a call's result.
     const isCopy = toolCalls.some(
       ({ input }) => RESULT.test(text) || Object.values(asObject(input)).includes(text),
     )
@@ -75,7 +75,7 @@ function followsAction({ text }: StoredMessage, before: StoredMessage | undefine
   )
 }
 
-/** The user's message number `turn`, or else their last, with all that came before. Undefined if there is none. */
+/** The user's message number `turn` (by default the last), with its history. Undefined if there is none. */
 export function questionOf(run: Run, redactor: Redactor, turn = 0): Question | undefined {
   const [messages, results] = conversationOf(run)
   const asked = messages
@@ -85,7 +85,7 @@ export function questionOf(run: Run, redactor: Redactor, turn = 0): Question | u
     )
     .at(turn - 1)
   if (!asked) return undefined
-  // A tool's result may show that something is a credential, where a message only repeats it.
+  // Scan everything first: a tool's result may reveal that a value in a message is a credential.
   const texts = [
     run.prompt,
     ...messages.map(textWithCalls),

@@ -3,7 +3,7 @@ import { fieldOf } from '../agent/prompt.ts'
 import { hasPlaceholder, type Redactor, withoutNumbering } from '../trace/redact.ts'
 import { digest } from '../util/digest.ts'
 import { asObjects, textOf } from '../util/json.ts'
-import { oneLine } from '../util/text.ts'
+import { escapeRegExp, oneLine } from '../util/text.ts'
 import { splitMessages } from './cells.ts'
 import type { Question } from './from-trace.ts'
 import type { DatasetRow } from './rows.ts'
@@ -33,7 +33,7 @@ export class KnownTasks {
       this.#names.add(textOf(fieldOf(cells, 'name') ?? '') || defaultName(input))
       this.#keys.add(key).add(withoutNumbering(redactor.text(key)))
       if (!hasPlaceholder(key) || key.length > LONGEST_PATTERN) continue
-      const literals = key.split('[REDACTED]').map((text) => text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&'))
+      const literals = key.split('[REDACTED]').map(escapeRegExp)
       this.#partlyHidden.push(new RegExp(`^${literals.join(HIDDEN_WORD)}$`))
     }
   }
@@ -43,7 +43,7 @@ export class KnownTasks {
     return this.#keys.has(key) || this.#partlyHidden.some((pattern) => pattern.test(key))
   }
 
-  /** Adds a task and returns its name: the input, shortened if `isNamed`. If taken, it is shortened, with a digest. */
+  /** Adds a task and returns its name: the input, shortened if `isNamed`. A name that is taken gets a digest. */
   add({ input, history }: Question, isNamed: boolean): string {
     const key = keyOf(input, history)
     const short = oneLine(withoutNumbering(input), NAME_LENGTH)

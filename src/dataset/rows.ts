@@ -17,7 +17,7 @@ export interface DatasetRow {
   cells: JsonObject
 }
 
-/** What a file's rows are, to find its header and to word its errors. */
+/** Describes a file's rows, for finding its header and for error messages. */
 export interface RowKind {
   /** The column that every row has, and what it holds. */
   key: string
@@ -55,12 +55,12 @@ function toRow(value: Json, where: string, { key }: RowKind): DatasetRow {
   throw new TracegateError('input', `${where} must be an object with an "${key}", or a string.`)
 }
 
-function parseOrRefuse(text: string, where: (line: number) => string): Json {
+function parseOrRefuse(text: string, file: string, firstLine = 1): Json {
   try {
     return parseJson(text)
   } catch (error) {
-    const line = faultyLineOf(text) + 1
-    throw new TracegateError('input', `${where(line)} is not valid JSON: ${oneLine(messageOf(error), 200)}`)
+    const where = `${file}:${firstLine + faultyLineOf(text)}`
+    throw new TracegateError('input', `${where} is not valid JSON: ${oneLine(messageOf(error), 200)}`)
   }
 }
 
@@ -68,17 +68,11 @@ function readJsonLines(text: string, file: string, kind: RowKind): DatasetRow[] 
   if (text.trimStart().startsWith('[') && Array.isArray(tryParseJson(text)))
     throw new TracegateError(
       'input',
-      `${file} holds one JSON array, and not a row on each line. Rename it to .json.`,
+      `${file} holds one JSON array, but JSONL has a row on each line. Rename it to .json.`,
     )
   return text.split('\n').flatMap((line, index) => {
-    const where = `${file}:${index + 1}`
-    return line.trim()
-      ? toRow(
-          parseOrRefuse(line, () => where),
-          where,
-          kind,
-        )
-      : []
+    if (!line.trim()) return []
+    return toRow(parseOrRefuse(line, file, index + 1), `${file}:${index + 1}`, kind)
   })
 }
 
@@ -89,7 +83,7 @@ export const holdsLines = (text: string): boolean =>
 function readJson(text: string, file: string, kind: RowKind): DatasetRow[] {
   if (!text.trim()) return []
   if (holdsLines(text)) return readJsonLines(text, file, kind)
-  const value = parseOrRefuse(text, (line) => `${file}:${line}`)
+  const value = parseOrRefuse(text, file)
   const lists = isObject(value) ? Object.values(value).filter(Array.isArray) : []
   const items = isObject(value) && kind.key in value ? [value] : lists.length === 1 ? lists[0] : value
   if (!Array.isArray(items)) throw new TracegateError('input', `${file} must hold an array of ${kind.rows}.`)
@@ -111,7 +105,7 @@ function parseTable(text: string, options: object): Line[] {
   })
 }
 
-/** The header is the first line with the key column. That finds the delimiter too, and passes over titles. */
+/** The header is the first line with the key column. Searching for it also finds the delimiter, and skips title rows. */
 function findHeader(
   text: string,
   file: string,
@@ -123,7 +117,7 @@ function findHeader(
       delimiter,
       names: parseTable(line, { delimiter, trim: true, skip_records_with_error: true })[0]?.record ?? [],
     })).filter(({ names }) => names.some((name) => looseKey(name) === key))
-    // With one column no delimiter shows, and the file's own kind decides.
+    // A single column has no delimiter, so the file's extension decides.
     const header = candidates.find(
       ({ names, delimiter }) => names.length > 1 || delimiter === (/\.tsv$/i.test(file) ? '\t' : ','),
     )
@@ -131,7 +125,7 @@ function findHeader(
   }
   throw new TracegateError(
     'input',
-    `${file}:1 has no column named "${key}". Name the column that holds ${holds} so.`,
+    `${file}:1 has no column named "${key}". Give that name to the column that holds ${holds}.`,
   )
 }
 
@@ -198,7 +192,7 @@ function readTable(text: string, file: string, kind: RowKind): DatasetRow[] {
     if (delimiter === '\t' && maySwallowRows(record, physical.slice(first - 1, info.lines), names.length)) {
       throw new TracegateError(
         'input',
-        `${where} has a cell that starts with a quote, which closes on line ${info.lines}, so these lines may be one row or several. If they are several, put quotes around that cell and double the one within it. If they are one, save the file as CSV or JSONL.`,
+        `${where} has a cell that starts with a quote, which closes on line ${info.lines}. These lines could be one row or several. For several rows, put quotes around that cell and double the quote inside it. For one row, save the file as CSV or JSONL.`,
       )
     }
     if (cells.slice(names.length).some(Boolean)) {

@@ -1,5 +1,5 @@
-// Each of these columns may be a dataset's own data, so it is always a variable. It is the task option too
-// if its cell reads as one and the prompt has no mark for it.
+// These columns may hold a dataset's own data, so each is always a variable. It is also the task's option
+// if the cell fits the option and the prompt has no placeholder for the column.
 import { createRequire } from 'node:module'
 import { fieldOf, type PromptFile, VARIABLE } from '../agent/prompt.ts'
 import { PATTERN_NAMES } from '../analysis/patterns.ts'
@@ -57,7 +57,7 @@ export function optionsInColumns(columns: Record<string, unknown>): Partial<AnyT
   )
 }
 
-/** A task without the options that came from a column for which one of `prompts` has a mark. */
+/** Removes the options that came from a column, if one of `prompts` has a placeholder for that column. */
 export function withoutMarkedColumns<Given extends AnyTask>(
   task: Given,
   prompts: (string | PromptFile | undefined)[],

@@ -1,4 +1,4 @@
-// What recordings tell about an agent: its instructions, its tools, and the data that those tools hold.
+// What recordings reveal about an agent: its instructions, its tools, and the data that those tools hold.
 import { identifiersIn, isNumeric } from '../analysis/rules/values/identifiers.ts'
 import { sentencesIn } from '../optimize/prompt-sentences.ts'
 import type { ToolDefinition } from '../trace/events.ts'

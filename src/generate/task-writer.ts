@@ -50,7 +50,7 @@ export class TaskWriter {
     ]
   }
 
-  /** One model call. It may bring fewer rows than `count`. */
+  /** Makes one model call, which may give fewer rows than `count`. */
   async write(count: number, complete: Complete): Promise<JsonObject[]> {
     const { text, truncated } = await complete({
       system: `${SYSTEM}\n\nReply with one JSON object that fits this schema, and nothing else:\n${JSON.stringify(SCHEMA)}`,
@@ -76,7 +76,7 @@ export class TaskWriter {
     return this.#rows.slice(start)
   }
 
-  /** The instructions that no row tests, how many other sentences none does, and the tools that no new row needs. */
+  /** The untested instructions, the number of untested background sentences, and the tools that no new row uses. */
   get gaps(): { instructions: string[]; background: number; tools: string[] } {
     const untested = this.#untested()
     const instructions = untested.filter((sentence) => !this.#background.has(sentence))
@@ -117,7 +117,7 @@ export class TaskWriter {
     )
   }
 
-  /** The row, or why there is none. */
+  /** The row for a task, or the reason why the task is dropped. */
   #rowOf(task: JsonObject): JsonObject | string {
     const cellOf = (column: string, value: Json | undefined): Json | undefined =>
       this.#holdsJson(column) && typeof value === 'string' ? tryParseJson(value) : value

@@ -5,7 +5,7 @@ import { digest } from '../util/digest.ts'
 export const CONFIRM_ADVICE =
   'This task used to pass. To learn whether that is your change or luck: npx tracegate confirm'
 
-/** Tells one failure of a recording from another, whatever the ids and timings in its message. */
+/** Identifies a failure by its message, ignoring ids and timings. */
 export function failureDigest(message: string): string {
   const [line = ''] = stripVTControlCharacters(message).trim().split('\n', 1)
   const isSteady = (word: string): boolean =>
@@ -18,7 +18,7 @@ export function failureDigest(message: string): string {
 
 type Mark = DataOf<'trace.start'>['flaky']
 
-/** What `tracegate confirm` stored, if it covers every trial: each passed, or fails as it did when it was marked. */
+/** The flaky mark from `tracegate confirm`. It only counts if each trial passes, or fails as it did when marked. */
 export function markOf(trials: { flaky?: Mark; failure?: string }[]): Mark {
   const isCovered = trials.every(
     ({ flaky, failure }) =>

@@ -14,3 +14,9 @@ export const formatTally = (names: string[]): string =>
 export function firstOf(lines: string[], limit: number): string[] {
   return lines.length > limit ? [...lines.slice(0, limit), `and ${lines.length - limit} more`] : lines
 }
+
+/** The first `limit` items as text, and a line that points to the rest. */
+export function capped<Item>(items: Item[], limit: number, format: (item: Item) => string): string[] {
+  const lines = items.slice(0, limit).map(format)
+  return items.length > limit ? [...lines, `And ${items.length - limit} more; --json has them all.`] : lines
+}

@@ -21,7 +21,7 @@ export interface TimelineEntry {
   kind: Passage['kind'] | 'error'
   step: number
   text: string
-  /** What else is known of a call, such as its time. */
+  /** Further facts about a call, such as its duration. */
   aside?: string
   marks: Highlight[]
 }
@@ -34,7 +34,7 @@ export const shown = (text: string): string => printable(text).replaceAll('\t', 
 
 const withoutBlankEdges = (text: string): string => text.replace(/^\s*\n/, '').trimEnd()
 
-/** A run in order, with the evidence of `findings` marked where it stands. */
+/** A run in order, with the evidence of `findings` marked in its text. */
 export function timelineOf(run: Run, findings: Finding[]): TimelineEntry[] {
   const passages = passagesOf(run)
   const entries = new Map(passages.map((passage) => [passage, entryOf(passage)]))
@@ -71,7 +71,7 @@ function entryOf({ kind, step, text, call }: Passage): TimelineEntry {
   }
 }
 
-/** Where a quote stands by itself, so that "12" is not marked within "2012"; failing that, anywhere. */
+/** Prefers a match of whole words, so that "12" is not marked within "2012". */
 function indexOfQuote(text: string, quote: string): number {
   const first = text.indexOf(quote)
   for (let index = first; index >= 0; index = text.indexOf(quote, index + 1))

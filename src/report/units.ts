@@ -4,7 +4,7 @@ import { plural } from '../util/text.ts'
 
 // The HTML report runs these in the browser too.
 
-/** Stands in a cell that has no value. */
+/** The placeholder for a cell that has no value. */
 export const NONE = '–'
 
 export const formatCount = (count: number): string =>

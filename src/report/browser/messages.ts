@@ -1,7 +1,7 @@
 import type { Detail, OverviewRow, ShownFailure } from '../html/data.ts'
 import { type Child, h } from './dom.ts'
 
-/** The failures, and then whatever else there is to say of a trace. */
+/** The failures, and then a trace's other messages. */
 export function messageViews({ result }: OverviewRow, { failures, messages }: Detail): HTMLElement[] {
   return [
     ...failures.map((failure) =>

@@ -26,7 +26,7 @@ const COLUMNS = [
   ...figures('Made from', 'Passed', 'Score', 'Change'),
 ]
 const COLUMNS_EXPLAINED =
-  'These are runs of the search, and only fresh runs confirm a gain. Score is the mean over the tasks that a prompt ran on. Change is against the prompt that it was made from, on those same tasks, so the two need not add up.'
+  'These runs are from the search. Only fresh runs confirm a gain. Score is the mean over the tasks that a prompt ran on. Change compares a prompt with the one it was made from, on those tasks only, so it may not equal the difference between their scores.'
 
 export function optimizationView(optimizations: OptimizationData[]): HTMLElement {
   return h('div', {}, heading('Optimization'), optimizations.map(section))

@@ -9,7 +9,7 @@ import { messageViews } from './messages.ts'
 import { detailOf } from './store.ts'
 import { stepViews } from './timeline-view.ts'
 
-/** Makes the button that leads to what `selector` finds in the timeline, if it finds anything. */
+/** Makes a button that jumps to the matches of `selector` in the timeline, if there are any. */
 type LeadTo = (name: string, selector: string, label: string) => Child
 
 /** `rows` is the list that the reader came from. */

@@ -156,7 +156,7 @@ function pairOf(task: TaskChange): TrialPair[] {
   return before && after && !isOnlyRewritten(task) ? [{ before: trials(before), after: trials(after) }] : []
 }
 
-/** The events, without what tracegate notes about them. */
+/** The recorded events, without the header and the outcome. */
 function recordingOf(trials: Trace[]): string {
   return canonicalJson(
     trials.map(({ events, model }) => [

@@ -32,7 +32,7 @@ export function headline({ ref, tasks, unchanged, broken, fixed, flaky }: Snapsh
   return `${flips}Tasks since ${ref}: ${counts.join(', ')}${unchanged ? `, ${unchanged} unchanged` : ''}`
 }
 
-/** The edits to what the model is told. */
+/** The edits to prompts and tools. */
 export const editsOf = ({ prompts, tools }: SnapshotDiff): PromptChange[] => [...prompts, ...tools]
 
 export function leftOut(diff: SnapshotDiff, limits: DisplayLimits): string[] {
@@ -66,8 +66,9 @@ export function remarks({ ref, tasks, broken }: SnapshotDiff): string[] {
   const [gained, lost] = [tasks.flatMap((task) => task.gained), tasks.flatMap((task) => task.lost)]
   const tokens = compare((sides) => formatCount(sum(sides.map((side) => side.tokens))))
   return [
+    broken > 0 && `${plural(broken, 'task')} passed before and ${broken > 1 ? 'fail' : 'fails'} now.`,
     broken > 0 &&
-      `${plural(broken, 'task')} passed before and ${broken > 1 ? 'fail' : 'fails'} now. To learn whether that is your change or luck: npx tracegate confirm${ref === 'HEAD' ? '' : ` ${ref}`}`,
+      `To learn whether that is your change or luck: npx tracegate confirm${ref === 'HEAD' ? '' : ` ${ref}`}`,
     rewritten > 0 && `The same recording, with a new format or stored outcome: ${plural(rewritten, 'task')}`,
     gained.length > 0 && `Patterns gained: ${formatTally(gained)}`,
     lost.length > 0 && `Patterns lost: ${formatTally(lost)}`,

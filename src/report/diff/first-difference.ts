@@ -10,14 +10,14 @@ import { type LookPast, pastVolatile } from './past-volatile.ts'
 const EXCERPT_LENGTH = 120
 const LEAD_LENGTH = 30
 
-/** Where two runs of one task part ways. */
+/** Where two runs of one task first differ. */
 export interface FirstDifference {
   step: number
   before: string
   after: string
 }
 
-/** What a step was told, what it did or what it got back, with a part for each message, call or result. */
+/** A step's messages, its calls or reply, or its results. Each message, call or result is one part. */
 interface Aspect {
   label: 'user says' | 'is asked' | 'calls' | 'replies' | 'gets' | 'has' | 'has ended:'
   parts: string[]
@@ -47,7 +47,7 @@ function inOrderOf(like: Json | undefined, value: Json | undefined): Json | unde
   return Object.fromEntries(keys.map((key) => [key, inOrderOf(like[key], value[key])]))
 }
 
-// Thinking, and what is said beside a call, change with every recording and are no change of behaviour.
+// Thinking, and the text beside a call, differ in every recording, so they are not compared.
 function aspectsOf(step: Step, like = step): Aspect[] {
   const { userMessages, given, aside, toolCalls, text } = step
   const messages = (given?.messages ?? userMessages).map((message) => message.text)
@@ -126,7 +126,7 @@ function partingIn([olds, nows]: Pair, before: Run, after: Run, lookPast: LookPa
   for (let at = 0; at < Math.max(olds.length, nows.length); at++) {
     const [old, now] = [olds[at], nows[at]]
     const [was, is] = [old && aspectsOf(old, now), now && aspectsOf(now)]
-    // Against a step that is missing, what the other run did says more than what it was told.
+    // If one run lacks the step, show the other run's action, which says more than its input.
     for (const aspect of old && now ? [0, 1, 2] : [1]) {
       const [a, b] = [was?.[aspect] ?? ended(before), is?.[aspect] ?? ended(after)]
       const texts = [...b.parts]

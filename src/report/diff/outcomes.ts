@@ -5,7 +5,7 @@ import type { Run } from '../../trace/view.ts'
 import { markOf } from '../flaky.ts'
 import { enoughPassed } from '../gate.ts'
 
-/** What a task's snapshots say of its checks. All is undefined unless every trial stores its outcome. */
+/** The outcome stored in a task's snapshots. Every field is undefined unless each trial stores one. */
 export interface Outcomes {
   /** As its test decided: enough trials passed for the eval's `passRate`. */
   passed: boolean | undefined

@@ -5,7 +5,7 @@ import type { Run } from '../../trace/view.ts'
 export const volatileIn = ({ events }: Run): VolatileValue[] =>
   eventsNamed(events, 'trace.start')[0]?.data.volatile ?? []
 
-/** Makes two texts alike up to their first difference that is not in a volatile value. */
+/** Masks the volatile values in two texts, up to their first real difference. */
 export type LookPast = (before: string, after: string, isResult: boolean) => [string, string]
 
 export function pastVolatile(before: Run, after: Run): LookPast {

@@ -96,7 +96,7 @@ function compare(all: Column[], preferred: Column[], storeDiff: StoreDiff): Omit
 const partingFrom = ({ run: other }: Compared, { run }: Compared): Parting | undefined =>
   other && run && partingOf(other, run)
 
-/** Of several agents' prompts, those that both runs have are left out, in whatever order they came. */
+/** With several agents, the prompts that both runs share are left out, whatever their order. */
 function editsBetween(old: Run, now: Run): ReturnType<typeof toolChanges> {
   const promptsOf = ({ events }: Run): string[] =>
     eventsNamed(events, 'prompt').map(({ data }) => data.text.trimEnd())

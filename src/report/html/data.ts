@@ -80,7 +80,7 @@ export interface Detail {
   entries: TimelineEntry[]
   /** An index into `ReportData.prompts`, if the first entry's text is kept there. */
   prompt?: number
-  /** Findings, then hints, then what the judge dismissed or `decidedBy` leaves out, which is drawn like a hint. */
+  /** Findings, then hints, then advisory findings, which are drawn like hints. */
   signals: (Finding & { isHint: boolean; isAdvisory?: boolean })[]
   /** `agent` is set where a run has several. */
   steps: { inputTokens: number; modelMs?: number; toolMs?: number; agent?: string; isAside?: boolean }[]

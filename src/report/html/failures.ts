@@ -11,7 +11,7 @@ const MAX_MESSAGE_LENGTH = 20_000
 const MAX_EXCERPTS = 5
 const CONTEXT_LENGTH = 50
 
-/** Where `words` stand in an entry, right after `lead`. Case is ignored, as a test may have changed it. */
+/** The range of `words` in an entry, right after `lead`. Case is ignored, as a test may have changed it. */
 export function rangeIn({ text }: TimelineEntry, lead: string, words: string): Range | undefined {
   const passage = shown(lead.trimStart() + words)
   const at = comparable(text).indexOf(comparable(passage))
@@ -89,7 +89,7 @@ const messagesOf = ({ failure, otherFailures = [] }: TrialRecord): string[] =>
 const hasMessage = ({ message }: TestFailure, own: string): boolean =>
   inert(message.replace(`\n\n${CONFIRM_ADVICE}`, '')).endsWith(inert(own))
 
-/** The test's errors that are no trial's: a hook's, a timeout, or a known failure that passed. */
+/** The test's errors that belong to no trial: a hook's error, a timeout, or a known failure that passed. */
 export function failuresOfTest({ failures = [], trials }: TaskRecord): TestFailure[] {
   const messages = trials.flatMap(messagesOf)
   return failures.filter((failure) => !messages.some((own) => hasMessage(failure, own)))

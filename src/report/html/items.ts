@@ -126,7 +126,7 @@ function itemsOfTask(task: TaskRecord, read: (trial: TrialRecord) => ReportItem)
   // An error that stopped every trial is listed once.
   const numbers = Array.from({ length: trials.length && trialCount }, (_, index) => index + 1)
   const unfinished = numbers.filter((number) => !trials.some(({ trial }) => trial === number))
-  // What fails the whole test is shown with the trials that failed, or with all if none did.
+  // A failure of the whole test is shown on the failed trials, or on all trials if none failed.
   const failsAll = !passed && !error && !unfinished.length && trials.every((trial) => trial.passed)
   const traced = trials.map((trial) => withResult(read(trial), task, trial, failsAll || !trial.passed))
   const isTold = error ? trials.some(({ failure }) => failure === error.message) : trials.length > 0

@@ -3,7 +3,7 @@ import type { DiffLine } from './data.ts'
 
 const MAX_EDITS = 2000
 
-/** A hunk's lines. Where lines replace others, the words that changed are told from those that stayed. */
+/** A hunk's lines. Where lines replace others, the changed words are marked. */
 export function withChangedWords(hunk: string[]): DiffLine[] {
   const blocks: { sign: string; text: string }[] = []
   for (const line of hunk) {

@@ -49,7 +49,7 @@ export function readable({ text, kind }: TimelineEntry): { text: string; moved(o
   let depth = 0
   const lineBreak = (): string => `\n${'  '.repeat(depth)}`
   const spaced = text.replace(TOKENS, (token, index: number) => {
-    // A result's string may be JSON itself. In a call that is left to be seen, as it may be the model's mistake.
+    // A result's string may be JSON itself. A call's string stays escaped, since that may be the model's mistake.
     if (token[0] === '"')
       return decode(
         token,

@@ -16,8 +16,8 @@ export function markdownSummary(summary: RunSummary): string {
     markdownTable(table),
     ...variants.flatMap((own) => [`### ${markdownLine(own.title)}`, markdownTable(own)]),
     unjudged && markdownLine(unjudged),
-    unusedIgnore && `${unusedIgnore.title}\n${markdownList(unusedIgnore.entries)}`,
+    unusedIgnore && `${unusedIgnore.title}\n${markdownList(unusedIgnore.items)}`,
     [...rest, ...spending].map(markdownLine).join(' '),
-    obsolete && `${obsolete.title}\n${markdownList(obsolete.files)}`,
+    obsolete && `${obsolete.title}\n${markdownList(obsolete.items)}`,
   )
 }

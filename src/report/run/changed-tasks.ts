@@ -2,7 +2,7 @@ import { oneLine, plural } from '../../util/text.ts'
 import { enoughPassed } from '../gate.ts'
 import type { TaskRecord } from './record.ts'
 
-/** The tasks whose verdict is not the one that their snapshots stored before the run. */
+/** The tasks whose result differs from the outcome that their snapshots stored before the run. */
 export interface ChangedTasks {
   kind: 'broke' | 'fixed'
   title: string

@@ -122,13 +122,10 @@ function runNotes(tasks: TaskRecord[]): string[] {
   const noted = tasks.flatMap(({ task, trials }) =>
     [...new Set(trials.flatMap(({ notes = [] }) => notes))].map((note) => ({ task, note })),
   )
-  return [...groupBy(noted, ({ note }) => note)].map(
-    ([note, same]) =>
-      `${firstOf(
-        same.map(({ task }) => `"${oneLine(task, 60)}"`),
-        MAX_FAILURES,
-      ).join(', ')}: ${oneLine(note, 300)}`,
-  )
+  return [...groupBy(noted, ({ note }) => note)].map(([note, same]) => {
+    const names = same.map(({ task }) => `"${oneLine(task, 60)}"`)
+    return `${firstOf(names, MAX_FAILURES).join(', ')}: ${oneLine(note, 300)}`
+  })
 }
 
 function errorNotes(tasks: TaskRecord[]): string[] {

@@ -19,22 +19,22 @@ export interface TrialRecord {
   passed: boolean
   score: number
   basis: Analysis['basis']
-  /** As the test saw them, with its own patterns and without those that it ignores. */
+  /** The findings that the test saw: custom patterns are included, and ignored findings are not. */
   findings: Finding[]
-  /** What the judge dismissed or `decidedBy` leaves out. Absent if there is none. */
+  /** Findings that the judge dismissed or that `decidedBy` leaves out. */
   advisory?: Finding[]
   scored?: Scored
   /** The entries of `ignore` that applied to it, as code, and where each was set. */
   ignore?: { on: 'plugin' | 'eval' | 'task'; code: string; isUsed: boolean }[]
-  /** No judge read it, and the user did not choose that. */
+  /** The run had no judge, and the user did not turn the judge off. */
   lacksJudge?: true
-  /** What this run paid a judge that `judge` does not name. */
+  /** What this run spent on the default judge. */
   defaultJudge?: { tokens: number; usd?: number }
   /** The calls that this recording took from its old snapshot, and what they once cost. */
   reused?: { calls: number; usd?: number }
-  /** What the user should know of it, such as a fault that was not tried. */
+  /** Notes for the summary, such as a fault that was never injected. */
   notes?: string[]
-  /** It has just recorded an outage of a host, and so replaces no snapshot of a former name. */
+  /** The run recorded a host's outage, so the snapshot under the test's old name must be kept. */
   metOutage?: true
   /** The judge gave its verdict without the agent's thinking. */
   thinkingWithheld?: true
@@ -60,7 +60,7 @@ export interface TrialRecord {
   failedCheck?: string
   /** The messages of any further ones, as with `expect.soft`. */
   otherFailures?: string[]
-  /** Where a task has several trials: this one's errors, but for the one that the test threw. */
+  /** This trial's errors, if the task has several trials. The error that the test threw is left out. */
   errors?: TestFailure[]
   /** The index of the call that came nearest to what a failed assertion wanted. */
   blamedCall?: number
@@ -72,25 +72,25 @@ export interface TrialRecord {
 export interface TestFailure {
   message: string
   diff?: string
-  /** Kept for a negated assertion, whose message cuts them short. */
+  /** Kept for a negated assertion, because its message shortens the values. */
   expected?: string
   actual?: string
   /** The nearest line of the user's own code. */
   at?: { file: string; line: number; code: string }
 }
 
-/** A failure of something that is no task. */
+/** A failure outside the tasks, such as a hook's. */
 export interface OtherFailure {
   file?: string
   name: string
   failures: TestFailure[]
 }
 
-/** What a worker says of one test. */
+/** A worker's record of one test. */
 export interface TaskMeta {
   threshold?: number
   trials: TrialRecord[]
-  /** Where a task has several trials. One that ended in an error may be missing from `trials`. */
+  /** Set if a task has several trials. A trial that ended in an error may be missing from `trials`. */
   trialCount?: number
   /** The messages of those errors, by trial. */
   errorsByTrial?: Record<number, string>
@@ -103,7 +103,7 @@ export interface TaskMeta {
   tolerated?: 'minPassRate' | 'fails' | 'flaky'
   /** The eval's `minPassRate`, and how many tasks it counts, whether or not they ran. */
   gate?: { minPassRate: number; tasks: number }
-  /** What kept a trial from being judged at all: an outage, a stale recording, the budget. */
+  /** The error that stopped a trial from being checked, such as an outage or a stale recording. */
   error?: { code: ErrorCode | 'agent'; message: string }
 }
 
@@ -132,11 +132,11 @@ export interface RunRecord {
   /** Eval files that failed outside any test, as when they cannot be loaded. */
   brokenFiles?: string[]
   otherFailures?: OtherFailure[]
-  /** `left` are the evals that did not run whole. Undefined under a filter on names, or if nothing has `ignore`. */
+  /** `left` lists the evals that did not finish. Undefined under a filter on names, or if nothing has `ignore`. */
   coverage?: { hasEveryFile: boolean; left: { file: string; name: string }[] }
   /** What this run paid for. Undefined for merged shards, whose calls were made elsewhere. */
   spent?: Spend
-  /** The requests that left each eval file and are in no snapshot. */
+  /** The requests that each eval file sent without recording them. */
   unrecorded?: (UnrecordedCount & { file: string })[]
   /** Snapshots that no test owns any more, and whether this run removed them. */
   obsolete: { files: string[]; removed: boolean }

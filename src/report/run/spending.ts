@@ -14,13 +14,9 @@ export function spendingOf({ tasks, spent, unrecorded = [] }: RunRecord): string
   const replayed = tasks.flatMap(({ trials }) => trials.filter(({ source }) => source === 'replayed'))
   const tokens = formatCount(sum(replayed.map((trial) => trial.tokens)))
   const judged = tasks.flatMap(({ trials }) => trials.flatMap(({ defaultJudge }) => defaultJudge ?? []))
-  const byReason = groupBy(unrecorded, ({ reason }) => reason)
-  const [unlisted, outside, recordable, unrecordable] = [
-    'unlisted',
-    'outside',
-    'recordable',
-    'unrecordable',
-  ].map((reason) => byReason.get(reason))
+  const { unlisted, outside, recordable, unrecordable } = Object.fromEntries(
+    groupBy(unrecorded, ({ reason }) => reason),
+  )
   const reused = tasks.flatMap(({ trials }) => trials.flatMap((trial) => trial.reused ?? []))
   // A request that no provider recognized may still have been paid for.
   const nothing = unrecorded.length ? 'nothing that tracegate can count' : 'nothing: it called no model'
@@ -30,7 +26,7 @@ export function spendingOf({ tasks, spent, unrecorded = [] }: RunRecord): string
       `This run spent ${spent.calls ? formatSpend(spent) : nothing}.`,
     spent &&
       judged.length &&
-      `Of that, judging ${plural(judged.length, 'run')} took ${formatCount(sum(judged.map((own) => own.tokens)))} tokens, ${formatCost(totalUsd(judged))}. Set judge: false to do without.`,
+      `Of that, judging ${plural(judged.length, 'run')} took ${formatCount(sum(judged.map((own) => own.tokens)))} tokens, ${formatCost(totalUsd(judged))}. To turn the judge off, set judge: false.`,
     reused.length && savingOf(reused),
     replayed.length &&
       `The replayed recordings once took ${tokens} tokens, ${formatCost(totalUsd(replayed))}.`,

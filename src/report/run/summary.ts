@@ -13,7 +13,12 @@ import { type VariantTable, variantTables } from './variant-tables.ts'
 const MAX_OBSOLETE = 5
 const MAX_UNUSED = 10
 
-/** What there is to say of a run, as plain text. */
+export interface List {
+  title: string
+  items: string[]
+}
+
+/** A run's summary, as plain text. */
 export interface RunSummary {
   headline: string
   changed: ChangedTasks[]
@@ -23,9 +28,9 @@ export interface RunSummary {
   /** One line, if some runs had no judge. */
   unjudged?: string
   /** Undefined when no entry of `ignore` is known to match nothing. */
-  unusedIgnore?: { title: string; entries: string[] }
+  unusedIgnore?: List
   /** Undefined when no snapshot is obsolete. */
-  obsolete?: { title: string; files: string[] }
+  obsolete?: List
 }
 
 export async function summarizeRun(run: RunRecord): Promise<RunSummary> {
@@ -87,7 +92,7 @@ function unjudgedOf({ tasks }: RunRecord): string | undefined {
 function unusedOf(run: RunRecord): RunSummary['unusedIgnore'] {
   const entries = unusedIgnore(run).map((entry) => oneLine(entry, 400))
   if (!entries.length) return undefined
-  return { title: 'Unused in "ignore", as no finding matched:', entries: firstOf(entries, MAX_UNUSED) }
+  return { title: 'Unused in "ignore", as no finding matched:', items: firstOf(entries, MAX_UNUSED) }
 }
 
 function obsoleteOf({ obsolete: { files, removed } }: RunRecord): RunSummary['obsolete'] {
@@ -95,7 +100,7 @@ function obsoleteOf({ obsolete: { files, removed } }: RunRecord): RunSummary['ob
   const fate = removed ? ' removed:' : '. Remove with: npx vitest run -u (and no filter)'
   return {
     title: plural(files.length, 'obsolete snapshot') + fate,
-    files: firstOf(files, MAX_OBSOLETE).map((file) => oneLine(file, 300)),
+    items: firstOf(files, MAX_OBSOLETE).map((file) => oneLine(file, 300)),
   }
 }
 

@@ -2,7 +2,8 @@ import { callText, type Passage, passagesOf, sourcesOf } from '../../analysis/pa
 import type { Analysis, Evidence, Finding } from '../../analysis/types.ts'
 import { hasSeveralAgents } from '../../trace/agents/links.ts'
 import type { Run, ToolCall } from '../../trace/view.ts'
-import { indent, oneLine, plural, printable } from '../../util/text.ts'
+import { indent, oneLine, plural, printable, sections } from '../../util/text.ts'
+import { capped } from '../groups.ts'
 import { widthOf } from './width.ts'
 
 const CONTEXT_LENGTH = 44
@@ -12,10 +13,10 @@ const MAX_LISTED = 10
 
 export const THINKING_WITHHELD = "The judge refused to read the agent's thinking, and judged without it"
 
-/** The rules prove all of `tool_misuse` and `circular_reasoning`. The rest takes an understanding of language. */
+/** The rules check `tool_misuse` and `circular_reasoning` fully. The other patterns need a judge. */
 export const PARTLY_CHECKED = 'hallucination, instruction_drift and 6 more patterns were only partly checked'
 
-/** One line on a signal that the judge dismissed: what it was, why, and the source that the judge pointed to. */
+/** One line with a dismissed finding, the judge's reason, and the source that the judge quoted. */
 export function describeDismissed({ pattern, evidence, dismissed }: Finding): string {
   const quoted = ({ quote, step }: Evidence): string => `"${oneLine(quote, 60)}" at step ${step}`
   const fault = evidence.at(-1)
@@ -65,12 +66,10 @@ export function formatFinding(run: Run, { evidence, description, suggestion }: F
 
   const labelWidth = Math.max(...excerpts.map(({ label }) => label.length))
   const timeline = excerpts.map((excerpt) => formatExcerpt(excerpt, labelWidth)).join('\n')
-  return [
+  return sections(
     timeline || `  ${oneLine(description, 400)}`,
     suggestion && `Suggestion: ${oneLine(suggestion, 600)}`,
-  ]
-    .filter(Boolean)
-    .join('\n\n')
+  )
 }
 
 /** The last call that a step's own conversation had made before it. */
@@ -96,7 +95,7 @@ export function formatScore(analysis: Analysis): string {
     ...(analysis.unscored
       ? ['No score: the log was not read whole']
       : [`Score ${score} of 100 (${basis})`, ...lines]),
-    ...capped(analysis.unread ?? [], (what) => `  Not read: ${oneLine(what, 300)}`),
+    ...capped(analysis.unread ?? [], MAX_LISTED, (what) => `  Not read: ${oneLine(what, 300)}`),
     ...(named.length ? [`  Other scores: ${named.join(', ')}`] : []),
     ...(droppedFindings
       ? [`  Dropped ${plural(droppedFindings, 'finding')} of the judge's, whose quote is not in the trace.`]
@@ -110,18 +109,20 @@ export function formatScore(analysis: Analysis): string {
   ].join('\n')
 }
 
-/** All that an analysis says of one run. */
+/** The whole analysis of one run. */
 export function formatAnalysis(run: Run, analysis: Analysis): string {
   const { id = 'trace', status, steps, toolCalls } = run
   const { findings, hints, diagnostics, strengths, weaknesses, recommendations } = analysis
   const list = (title: string, items: string[]): string =>
-    items.length ? [`${title}:`, ...capped(items, (item) => `  ${oneLine(item, 400)}`)].join('\n') : ''
+    items.length
+      ? [`${title}:`, ...capped(items, MAX_LISTED, (item) => `  ${oneLine(item, 400)}`)].join('\n')
+      : ''
   // A finding's own description and suggestion are shown with it.
   const shown = new Set(findings.flatMap(({ description, suggestion }) => [description, suggestion]))
   const isNew = (text: string): boolean => !shown.has(text)
   const body = [
     formatScore(analysis),
-    ...capped(findings, (finding) => {
+    ...capped(findings, MAX_LISTED, (finding) => {
       const { pattern, severity, confidence, description } = finding
       return `${oneLine(`${pattern} (${severity}, confidence ${confidence}): ${description}`, 400)}\n\n${formatFinding(run, finding)}`
     }),
@@ -138,15 +139,7 @@ export function formatAnalysis(run: Run, analysis: Analysis): string {
     list('Recommendations', recommendations.filter(isNew)),
   ]
   const heading = `${oneLine(id, 200)}: ${status}, ${plural(steps.length, 'step')}, ${plural(toolCalls.length, 'tool call')}`
-  return `${heading}\n\n${indent(body.filter(Boolean).join('\n\n'))}`
-}
-
-function capped<Item>(items: Item[], format: (item: Item) => string): string[] {
-  const more = items.length - MAX_LISTED
-  return [
-    ...items.slice(0, MAX_LISTED).map(format),
-    ...(more > 0 ? [`And ${more} more; --json has them all.`] : []),
-  ]
+  return `${heading}\n\n${indent(sections(...body))}`
 }
 
 function excerptOf({ quote, step, note }: Evidence, passage: Passage | undefined): Excerpt {
@@ -183,6 +176,6 @@ function formatExcerpt(
 const resultOf = ({ output, outputText }: ToolCall): string =>
   output === undefined ? '' : ` -> ${oneLine(outputText, 60) || '(nothing)'}`
 
-/** Text on one line, without the half of a surrogate pair that slicing may leave at either end. */
+/** Puts text on one line. Slicing may have left half a surrogate pair at either end, which is removed. */
 const flat = (text: string): string =>
   printable(text.replace(/^[\udc00-\udfff]|[\ud800-\udbff]$/g, '').toWellFormed()).replace(/\s+/g, ' ')

@@ -23,7 +23,7 @@ export function formatPlan(
     usd !== undefined && `$${usd}`,
   ]
   return [
-    `${plural(tasks.length, 'task')} broke since ${ref}. Each runs as it was and as it is, ${ROUNDS.fewest} to ${ROUNDS.most} times, and its tools really run.`,
+    `${plural(tasks.length, 'task')} broke since ${ref}. Each runs ${ROUNDS.fewest} to ${ROUNDS.most} times before and after your change, and its tools really run.`,
     `That is usually about ${inRounds(ROUNDS.usual)} calls, and at most about ${inRounds(ROUNDS.most)}. The budget is ${caps.filter(Boolean).join(' and ')}.`,
   ].join('\n')
 }
@@ -34,7 +34,7 @@ export function whyUnclear(
   { ref, obstacle, error }: { ref: string; obstacle?: string; error?: Error },
 ): string {
   if (obstacle)
-    return `It does not replay at ${ref} with today's packages and no build, so that side cannot be run as it was. ${oneLine(obstacle.split('\n', 1)[0] ?? '', 300)}`
+    return `It does not replay at ${ref}, where it runs with the current packages and no build step. ${oneLine(obstacle.split('\n', 1)[0] ?? '', 300)}`
   if (!verdict && !error) return 'The budget has too few calls left for it. Raise it with --max-calls.'
   if (!verdict)
     return `The runs were stopped. ${oneLine(error?.message.split(/(?<=\.) Finished/)[0] ?? '', 300)}`
@@ -42,7 +42,7 @@ export function whyUnclear(
   if (after.passed === after.runs && before.passed === before.runs)
     return 'It passed every time, so the recorded failure is rare. Record it again with TRACEGATE_MODE=record.'
   if (!failedAlike && after.passed >= before.passed)
-    return `At ${ref} it fails too, but never the check that it fails now.`
+    return `It also fails at ${ref}, but on a different check.`
   return 'It passes less often, but that could still be luck.'
 }
 
@@ -70,7 +70,7 @@ export function formatConfirmation(
     formatTable({ header: ['Task', 'Before', 'After', 'Verdict'], rows }, terminal),
     hasFlaky &&
       paragraph(
-        'The snapshot of a flaky task now has these counts. Commit it, and CI tolerates that failure.',
+        'The snapshot of each flaky task now stores these counts. Commit the snapshot, and CI will tolerate that failure.',
         terminal,
         0,
       ),

@@ -4,7 +4,8 @@ import { type DisplayLimits, editsOf, headline, leftOut, remarks, verdictLines }
 import { flipLists, measureTable } from '../diff/outcome-text.ts'
 import { taskTable } from '../diff/task-table.ts'
 import { firstOf } from '../groups.ts'
-import { formatPromptDiff } from './optimization.ts'
+import { promptHunks } from '../prompt-hunks.ts'
+import { formatHunks } from './optimization.ts'
 import { formatTable } from './table.ts'
 import { paragraph, type Terminal } from './terminal.ts'
 
@@ -25,7 +26,10 @@ export function formatDiff(diff: SnapshotDiff, terminal: Terminal): string {
     measures && formatTable(measures, terminal),
     ...editsOf(diff)
       .slice(0, LIMITS.prompts)
-      .map(({ name, before, after }) => `${oneLine(name, 200)}\n${formatPromptDiff(before, after, colors)}`),
+      .map(
+        ({ name, before, after }) =>
+          `${oneLine(name, 200)}\n${formatHunks(promptHunks(before, after), colors)}`,
+      ),
     tasks.rows.length > 0 && formatTable(tasks, terminal),
     lines(leftOut(diff, LIMITS)),
     lines([...verdictLines(diff), ...remarks(diff)]),

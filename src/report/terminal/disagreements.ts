@@ -1,6 +1,7 @@
 import type { Disagreement, QuotedFinding } from '../../calibrate/types.ts'
 import { groupBy } from '../../util/group-by.ts'
-import { oneLine, sections } from '../../util/text.ts'
+import { indent, oneLine, sections } from '../../util/text.ts'
+import { capped } from '../groups.ts'
 import { paragraph, type Terminal } from './terminal.ts'
 
 const MAX_OF_A_KIND = 5
@@ -12,28 +13,20 @@ const MAX_LINES = 2
  */
 export function formatDisagreements(disagreements: Disagreement[], terminal: Terminal): string {
   if (!disagreements.length) return 'No disagreements among what was assessed.'
-  const line = (text: string, margin: number): string => paragraph(oneLine(text, 600), terminal, margin, 2)
-  const groups = groupBy(
-    disagreements.filter(({ source }) => source !== 'both'),
-    titleOf,
-  )
+  const width = { ...terminal, columns: terminal.columns - 2 }
+  const line = (text: string, margin: number): string => paragraph(oneLine(text, 600), width, margin, 2)
+  const entry = (item: Disagreement): string => {
+    const name = item.id === item.where ? item.id : `${oneLine(item.id, 200)} (${item.where})`
+    const details = detailsOf(item).slice(0, MAX_LINES)
+    return [line(name, 0), ...details.map((detail) => line(detail, 2))].join('\n')
+  }
+  const listed = disagreements.filter(({ source }) => source !== 'both')
+  const groups = [...groupBy(listed, titleOf)].sort(([a], [b]) => (a < b ? -1 : 1))
   return sections(
-    ...[...groups]
-      .sort(([a], [b]) => (a < b ? -1 : 1))
-      .map(([title, items]) =>
-        [
-          terminal.colors.bold(`${title} (${items.length})`),
-          ...items.slice(0, MAX_OF_A_KIND).flatMap((item) => [
-            line(item.id === item.where ? item.id : `${oneLine(item.id, 200)} (${item.where})`, 2),
-            ...detailsOf(item)
-              .slice(0, MAX_LINES)
-              .map((detail) => line(detail, 4)),
-          ]),
-          ...(items.length > MAX_OF_A_KIND
-            ? [`  And ${items.length - MAX_OF_A_KIND} more; --json has them all.`]
-            : []),
-        ].join('\n'),
-      ),
+    ...groups.map(([title, items]) => {
+      const entries = indent(capped(items, MAX_OF_A_KIND, entry).join('\n'))
+      return `${terminal.colors.bold(`${title} (${items.length})`)}\n${entries}`
+    }),
   )
 }
 

@@ -15,7 +15,7 @@ const NO_ASSERTION = '// Found no assertion that catches it and passes on every 
 
 const UNDECIDED: Record<Needs, string> = {
   judge: 'only a judge, or a check that makes a request, could tell',
-  state: 'only an assertion on "state" could tell, and no tool was run',
+  state: 'only an assertion on "state" could tell, and mutate runs no tools',
 }
 
 export const totalOf = (evals: MutationResult[]): MutationResult => ({
@@ -45,7 +45,7 @@ export function formatMutation(evals: EvalMutation[], plainTests: number, termin
       formatTable({ header: ['Eval', 'Caught', 'Share', 'Undecided'], rows: evals.map(rowOf) }, terminal),
     plainTests > 0 &&
       paragraph(
-        `Not mutated: ${plural(plainTests, 'test')} with captureTrace. Only the tasks of defineEval are.`,
+        `Not mutated: ${plural(plainTests, 'test')} with captureTrace. mutate only checks the tasks of defineEval.`,
         terminal,
       ),
     `${terminal.colors.bold(headline)}. No model was called.`,

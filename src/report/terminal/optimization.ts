@@ -11,8 +11,8 @@ import {
 } from '../../optimize/outcome-text.ts'
 import { lineage } from '../../optimize/results.ts'
 import type { Iteration, OptimizeResult } from '../../optimize/types.ts'
-import { oneLine, plural, printable } from '../../util/text.ts'
-import { iterationHunks, promptHunks } from '../prompt-hunks.ts'
+import { oneLine, plural, printable, sections } from '../../util/text.ts'
+import { iterationHunks } from '../prompt-hunks.ts'
 
 /** One line of progress, and its warnings. */
 export function formatIteration(made: Iteration): string {
@@ -42,18 +42,15 @@ export function formatOptimization(result: OptimizeResult, colors: Colors): stri
     change === undefined ? '' : signed(change),
     outcomeOf(history[iteration] as Iteration),
   ])
-  const line = (cells: string[]): string =>
-    `  ${cells.map((cell, column) => (column === cells.length - 1 ? cell : cell.padStart(header[column]?.length ?? 0))).join('  ')}`
-
   const winner = improved ? history[confirmation?.iteration ?? 0] : undefined
   const suggestions = new Map(
     history
       .flatMap(({ toolSuggestions }) => toolSuggestions)
       .map(({ tool, description }) => [tool, description]),
   )
-  return [
+  return sections(
     edits.map((edit) => `  ${describeEdit(edit)}`).join('\n'),
-    rows.length > 0 && [colors.dim(line(header)), ...rows.map(line)].join('\n'),
+    formatColumns(header, rows, colors),
     `${describeStop(result.stopReason)}\n${plural(result.evaluations, 'run')} in all, ${plural(heldOut.length, 'task')} held out.`,
     (improved ? colors.green : colors.yellow)(printable(describeOutcome(result))),
     winner && formatHunks(iterationHunks(history[0] as Iteration, winner), colors),
@@ -68,33 +65,27 @@ export function formatOptimization(result: OptimizeResult, colors: Colors): stri
       )
       .join('\n'),
     formatPasses(result, colors),
-  ]
-    .filter(Boolean)
-    .join('\n\n')
+  )
 }
 
 function formatPasses(result: OptimizeResult, colors: Colors): string {
   const { tasks = [], accepted } = result.confirmation ?? {}
-  if (!tasks.length) return ''
-  const rows = [
-    ['Before', accepted ? 'After' : 'Refused prompt', 'Task'],
-    ...tasks.map((row) => {
-      const note = noteOn(row, result)
-      return [outOf(row.before), outOf(row.after), `${oneLine(row.task, 120)}${note && ` (${note})`}`]
-    }),
-  ]
-  const widths = [0, 1].map((column) => Math.max(...rows.map((cells) => cells[column]?.length ?? 0)))
-  const [header = '', ...lines] = rows.map(
-    (cells) => `  ${cells.map((cell, column) => cell.padStart(widths[column] ?? 0)).join('  ')}`,
-  )
-  return [colors.dim(header), ...lines].join('\n')
+  const rows = tasks.map((row) => {
+    const note = noteOn(row, result)
+    return [outOf(row.before), outOf(row.after), `${oneLine(row.task, 120)}${note && ` (${note})`}`]
+  })
+  return formatColumns(['Before', accepted ? 'After' : 'Refused prompt', 'Task'], rows, colors)
 }
 
-export function formatPromptDiff(before: string, after: string, colors: Colors): string {
-  return formatHunks(promptHunks(before, after), colors)
+/** Figures aligned on the right, and then a last column of text, which is never cut. */
+function formatColumns(header: string[], rows: string[][], colors: Colors): string {
+  const widths = header.map((title, at) => Math.max(title.length, ...rows.map((row) => row[at]?.length ?? 0)))
+  const line = (cells: string[]): string =>
+    `  ${cells.map((cell, at) => (at < cells.length - 1 ? cell.padStart(widths[at] ?? 0) : cell)).join('  ')}`
+  return rows.length ? [colors.dim(line(header)), ...rows.map(line)].join('\n') : ''
 }
 
-function formatHunks(hunks: string[][], colors: Colors): string {
+export function formatHunks(hunks: string[][], colors: Colors): string {
   const paint = (line: string): string => {
     const text = `  ${line[0]} ${line.slice(1)}`
     return line[0] === '+' ? colors.green(text) : line[0] === '-' ? colors.red(text) : colors.dim(text)

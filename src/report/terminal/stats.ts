@@ -10,9 +10,8 @@ import { formatTable } from './table.ts'
 import { paragraph, type Terminal } from './terminal.ts'
 
 const MAX_ROWS = 30
-const BAR_WIDTH = 16
 
-/** The figures of one trace, without its text, so that thousands can be held. */
+/** The figures of one trace. The text is left out, so that thousands of traces fit in memory. */
 export interface TraceStats {
   steps: { input: number; output?: number; ms?: number }[]
   isEstimated: boolean
@@ -51,10 +50,10 @@ export function formatStats(traces: TraceStats[], terminal: Terminal): string {
   const list = (lines: string[]): string => lines.map((line) => paragraph(line, terminal, 2, 2)).join('\n')
 
   const remarks = [
-    traces.length > 1 && 'mean of the traces that got that far',
+    traces.length > 1 && 'means over the traces that reached each step',
     traces.some(({ isEstimated }) => isEstimated) && 'tokens estimated where none were logged',
   ].filter(Boolean)
-  const [steps, tools] = [stepTable(traces, terminal), toolTable(traces)]
+  const [steps, tools] = [stepTable(traces), toolTable(traces)]
   return sections(
     paragraph(totalsOf(traces), terminal),
     steps.rows.length > 0 &&
@@ -76,14 +75,8 @@ function totalsOf(traces: TraceStats[]): string {
   const [tokens, ms] = [total(({ usage }) => usage.totalTokens), total(({ ms = 0 }) => ms)]
   return [
     plural(traces.length, 'trace'),
-    plural(
-      total(({ steps }) => steps.length),
-      'step',
-    ),
-    plural(
-      total(({ calls }) => calls.length),
-      'tool call',
-    ),
+    plural(traces.flatMap(({ steps }) => steps).length, 'step'),
+    plural(traces.flatMap(({ calls }) => calls).length, 'tool call'),
     tokens && `${formatCount(tokens)} tokens, ${formatCost(totalUsd(traces.map(({ usage }) => usage)))}`,
     ms && formatMs(ms),
   ]
@@ -91,12 +84,16 @@ function totalsOf(traces: TraceStats[]): string {
     .join(', ')
 }
 
-function meanOf(values: (number | undefined)[], format: (value: number) => string): string {
-  const known = values.filter((value) => value !== undefined)
+function meanOf<Key extends string>(
+  items: { [key in Key]?: number }[],
+  key: Key,
+  format: (value: number) => string,
+): string {
+  const known = items.flatMap((item): number | [] => item[key] ?? [])
   return known.length ? format(mean(known)) : NONE
 }
 
-function stepTable(traces: TraceStats[], { columns }: Terminal): Table {
+function stepTable(traces: TraceStats[]): Table {
   const numbered = traces.flatMap(({ steps }) =>
     steps.map((step, index) => ({ ...step, index, growth: step.input / (steps[0]?.input || 1) })),
   )
@@ -104,33 +101,19 @@ function stepTable(traces: TraceStats[], { columns }: Terminal): Table {
   // A long run is sampled rather than cut, as its end is where the growth shows.
   const every = Math.ceil((all.length - 1) / (MAX_ROWS - 1)) || 1
   const byStep = all.filter((_, index) => index % every === 0 || index === all.length - 1)
-  const inputOf = (steps: typeof numbered): number => mean(steps.map(({ input }) => input))
-  const most = Math.max(1, ...byStep.map(([, steps]) => inputOf(steps)))
-  const hasBars = columns >= 72
   return {
-    header: ['Step', 'Traces', 'Time', 'Output', 'Input tokens', 'Growth', ...(hasBars ? [''] : [])],
+    header: ['Step', 'Traces', 'Time', 'Output', 'Input tokens', 'Growth'],
     rows: byStep.map(([step, steps]) => ({
       cells: [
         step,
         traces.length > 1 ? String(steps.length) : NONE,
-        meanOf(
-          steps.map(({ ms }) => ms),
-          formatMs,
-        ),
-        meanOf(
-          steps.map(({ output }) => output),
-          formatCount,
-        ),
-        formatCount(inputOf(steps)),
+        meanOf(steps, 'ms', formatMs),
+        meanOf(steps, 'output', formatCount),
+        meanOf(steps, 'input', formatCount),
         `×${mean(steps.map(({ growth }) => growth)).toFixed(1)}`,
-        ...(hasBars ? [bar(inputOf(steps) / most)] : []),
       ],
     })),
   }
-}
-
-function bar(share: number): string {
-  return '█'.repeat(Math.round(share * BAR_WIDTH)).padEnd(BAR_WIDTH, '·')
 }
 
 function toolTable(traces: TraceStats[]): Table {
@@ -145,10 +128,7 @@ function toolTable(traces: TraceStats[]): Table {
           formatCount(own.length),
           formatCount(own.filter(({ isError }) => isError).length),
           formatCount(own.filter(({ cached }) => cached).length),
-          meanOf(
-            own.map(({ ms }) => ms),
-            formatMs,
-          ),
+          meanOf(own, 'ms', formatMs),
         ],
       })),
   }

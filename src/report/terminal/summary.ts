@@ -1,6 +1,6 @@
-import { sections } from '../../util/text.ts'
+import { indent, sections } from '../../util/text.ts'
 import { firstOf } from '../groups.ts'
-import { type RunSummary, shortened } from '../run/summary.ts'
+import { type List, type RunSummary, shortened } from '../run/summary.ts'
 import { formatTable } from './table.ts'
 import { paragraph, type Terminal } from './terminal.ts'
 
@@ -26,11 +26,7 @@ export function formatSummary(summary: RunSummary, terminal: Terminal): string {
       (own) => `${colors.bold(paragraph(own.title, terminal, 2))}\n${formatTable(own, terminal)}`,
     ),
     summary.unjudged && `  ${summary.unjudged}`,
-    summary.unusedIgnore &&
-      [
-        colors.yellow(paragraph(summary.unusedIgnore.title, terminal, 2)),
-        ...summary.unusedIgnore.entries.map((entry) => `    ${entry}`),
-      ].join('\n'),
+    formatList(summary.unusedIgnore, terminal),
     formatAccounts({ ...summary, spending: [...rest, ...summary.spending, ...advice] }, terminal),
   )
 }
@@ -39,11 +35,14 @@ export function formatSummary(summary: RunSummary, terminal: Terminal): string {
 export function formatAccounts({ spending, obsolete }: RunSummary, terminal: Terminal): string {
   return sections(
     spending.map((line) => paragraph(line, terminal, 2)).join('\n'),
-    obsolete &&
-      [
-        terminal.colors.yellow(paragraph(obsolete.title, terminal, 2)),
-        // A path stays on one line, to be copied.
-        ...obsolete.files.map((file) => `    ${file}`),
-      ].join('\n'),
+    formatList(obsolete, terminal),
+  )
+}
+
+/** Each item stays on one line, so that it can be copied. */
+function formatList(list: List | undefined, terminal: Terminal): string | undefined {
+  return (
+    list &&
+    `${terminal.colors.yellow(paragraph(list.title, terminal, 2))}\n${indent(list.items.join('\n'), '    ')}`
   )
 }

@@ -52,7 +52,7 @@ export function formatTimeline(trace: Trace, terminal: Terminal, isFull: boolean
   const agents = agentsOf(trace)
   let step = 0
   for (const entry of timelineOf(trace, findings)) {
-    // What the user says comes before the step that answers it, and so does the prompt of a lone agent.
+    // The user's message comes before the heading of the step that answers it. So does a single agent's prompt.
     if (
       entry.step > step &&
       (entry.kind !== 'prompt' || agents.length) &&
@@ -99,7 +99,7 @@ function formatVolatile(trace: Trace, terminal: Terminal, isFull: boolean): stri
       2,
     )
   })
-  return lines.length ? ['Volatile, so a replay may have others in their place:', ...lines].join('\n') : ''
+  return lines.length ? ['Volatile values, which may differ on replay:', ...lines].join('\n') : ''
 }
 
 function formatEntry(entry: TimelineEntry, findings: Finding[], terminal: Terminal, isFull: boolean): string {

@@ -3,11 +3,11 @@ import { collectByRunning, shareGlobalSetup } from '../internals.ts'
 import { includeEvalsWhenInputsChange } from './changed.ts'
 import { evalProjectsOf, REPLAY } from './eval-projects.ts'
 import { excludeNested, settleExclude } from './exclude.ts'
-import { INNER_MARK } from './inner-mark.ts'
 import { optionsIn, type PluginOptions } from './options.ts'
 import { TracegateReporter } from './reporter.ts'
+import { INNER_MARK } from './second-vitest.ts'
 
-/** Ties an evals project to its Vitest. A monorepo may have several, which share one reporter and one budget. */
+/** Registers an evals project with its Vitest. A monorepo may have several, which share one reporter and one budget. */
 export async function attach(project: TestProject, own: PluginOptions): Promise<void> {
   const { vitest } = project
   const evals = evalProjectsOf(vitest)
@@ -34,7 +34,7 @@ export async function attach(project: TestProject, own: PluginOptions): Promise<
   if (!isInner) await includeEvalsWhenInputsChange(vitest, project)
 }
 
-/** The root's global setup always runs, and a package's also runs for its unit tests. */
+/** Keeps setup files from running twice. Vitest already runs the global setup of the root and of unit tests. */
 function setUpOnce(project: TestProject): void {
   const { config, vitest } = project
   config.setupFiles = [...new Set(config.setupFiles)]

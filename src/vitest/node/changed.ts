@@ -19,7 +19,7 @@ export async function includeEvalsWhenInputsChange(vitest: Vitest, project: Test
   }
 }
 
-/** The files that may give one of `sources` to `prompt()`, which reads it without importing it. */
+/** The files that may name one of `sources` in `prompt()`, which reads a file without importing it. */
 async function filesNaming(sources: string[], root: string): Promise<string[]> {
   const { default: glob } = await import('fast-glob')
   const names = sources.map((file) => basename(file))

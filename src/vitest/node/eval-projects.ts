@@ -1,4 +1,4 @@
-import type { TestProject, Vitest } from 'vitest/node'
+import type { TestModule, TestProject, Vitest } from 'vitest/node'
 import { type Budget, Ledger } from '../../gateway/limits.ts'
 import { nameSeparator } from '../internals.ts'
 import type { WorkerSettings } from '../protocol.ts'
@@ -9,10 +9,10 @@ type RunSettings = Pick<
   'mode' | 'isRerun' | 'onlyReplays' | 'address' | 'experiment' | 'mutation' | 'newSnapshots'
 >
 
-/** For `vitest list`, editors and `tracegate mutate`, where no reporter sends the workers settings. */
+/** The settings for `vitest list`, editors and `tracegate mutate`, which run without our reporter. */
 export const REPLAY = { mode: 'replay', isRerun: false, onlyReplays: true, address: '' } as const
 
-/** The evals projects of one Vitest, and the way to their workers. */
+/** The evals projects of one Vitest. */
 export class EvalProjects {
   readonly projects = new Map<TestProject, PluginOptions>()
   /** The eval files that a config excludes on purpose. */
@@ -20,7 +20,17 @@ export class EvalProjects {
   /** The folders that have an evals project, or are about to get one. */
   readonly claimed = new Set<string>()
 
-  /** A run's budget. Where a monorepo's packages disagree, the strictest limit holds. */
+  async collect<Item>(find: (project: TestProject) => Promise<Item[]>): Promise<Item[]> {
+    return (await Promise.all(Array.from(this.projects.keys(), (project) => find(project)))).flat()
+  }
+
+  /** Whether a run of these modules covers every eval file. */
+  async hasEveryFile(modules: TestModule[]): Promise<boolean> {
+    const files = await this.collect(async (project) => (await project.globTestFiles()).testFiles)
+    return modules.length >= files.length
+  }
+
+  /** A run's budget. If a monorepo's packages disagree, the strictest limit applies. */
   newLedger(overrides?: Budget): Ledger {
     const all = [...this.projects.values()]
     const least = (of: (options: PluginOptions) => number | undefined): number | undefined =>

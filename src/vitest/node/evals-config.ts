@@ -12,6 +12,7 @@ const PLAIN_TEST_TIMEOUT = 600_000
 
 const beside = (file: string): string => fileURLToPath(new URL(file, import.meta.url)).replaceAll('\\', '/')
 export const ENVIRONMENT: string = beside('environment.js')
+const OWN_MODULES = new RegExp(`^${escapeRegExp(dirname(ENVIRONMENT))}/(?!setup\\.js)`)
 
 /** A project like `base` that runs evals. `optionsOf` is called once the config that it extends has loaded. */
 export function evalsProject(
@@ -23,7 +24,7 @@ export function evalsProject(
     name: 'tracegate:evals',
     config: {
       order: 'post',
-      // `extends` joins arrays, so what must not be inherited is assigned here.
+      // `extends` joins arrays, so settings that must not be inherited are assigned here.
       handler(config, { mode }) {
         const test = config.test ?? {}
         const envDirectory = typeof config.envDir === 'string' ? config.envDir : config.root
@@ -61,16 +62,12 @@ function projectSettings(test: TestUserConfig, options: PluginOptions): TestUser
     ...(typeof test.pool === 'string' && test.pool.startsWith('vm') && { pool: 'forks' }),
     testTimeout: Math.max(test.testTimeout ?? 0, PLAIN_TEST_TIMEOUT),
     maxConcurrency: Math.max(test.maxConcurrency ?? 0, options.concurrency ?? DEFAULT_CONCURRENCY),
-    // Running a failed eval until it passes would hide the failure, and pay for that.
+    // Retrying a failed eval would hide the failure, and cost money.
     retry: 0,
     // One copy of tracegate for the setup file and the evals, even when it is linked from outside node_modules.
     server: {
       ...test.server,
-      deps: { ...test.server?.deps, external: [...(test.server?.deps?.external ?? []), ownModules()] },
+      deps: { ...test.server?.deps, external: [...(test.server?.deps?.external ?? []), OWN_MODULES] },
     },
   }
-}
-
-function ownModules(): RegExp {
-  return new RegExp(`^${escapeRegExp(dirname(ENVIRONMENT))}/(?!setup\\.js)`)
 }

@@ -14,14 +14,14 @@ const ANYTHING = /^(?:\.?|\*+(?:\.[^.]*)?)$/
 
 const isGeneral = (part: string): boolean => ANY_EVAL.test(part) || ANYTHING.test(part)
 
-/** The project's eval files, but for those that match `exclude`. */
+/** The project's eval files, except those that match `exclude`. */
 export async function findEvalFiles({ config }: TestProject, exclude: string[] = []): Promise<string[]> {
   const { default: glob } = await import('fast-glob')
   const ignore = [...NEVER_EVALS, ...exclude]
   return glob(config.include, { cwd: config.root, ignore, absolute: true, dot: true, suppressErrors: true })
 }
 
-/** The plugin turns a config into projects, which `--exclude` would not reach. */
+/** Vitest does not pass `--exclude` on to projects, and the plugin turns a config into projects. */
 export function obeyExcludeFlag({ config, vitest }: TestProject): void {
   config.exclude = [...new Set([...config.exclude, ...excludedByFlag(vitest)])]
 }
@@ -32,7 +32,7 @@ export async function findExcludedByFlag(project: TestProject): Promise<string[]
   return (await findEvalFiles(project)).filter((file) => !kept.has(file))
 }
 
-/** A pattern, from `folder`, for each of the paths that is inside it. */
+/** A pattern, relative to `folder`, for each path inside that folder. */
 export async function patternsWithin(folder: string, paths: string[]): Promise<string[]> {
   const inside = paths.filter((path) => resolve(path).startsWith(resolve(folder) + sep))
   if (!inside.length) return []
@@ -50,7 +50,7 @@ export async function excludeNested(projects: TestProject[]): Promise<void> {
 }
 
 /**
- * Evals inherit `exclude`, but for the patterns that only keep them out of the unit tests.
+ * Evals inherit `exclude`, except the patterns that only keep them out of the unit tests.
  * Returns the eval files that the config excludes on purpose.
  */
 export async function settleExclude(project: TestProject): Promise<string[]> {
@@ -63,7 +63,7 @@ export async function settleExclude(project: TestProject): Promise<string[]> {
   const leavesNone = async (patterns: string[]): Promise<boolean> =>
     !(await findEvalFiles(project, [...others, ...patterns])).length
 
-  // `src/evals/**` hides the evals from the unit tests if all are there, and otherwise selects some.
+  // If `src/evals/**` matches every eval, it is only meant for the unit tests. Otherwise it excludes some evals.
   const ignored: string[] = []
   for (const pattern of broad) if (await leavesNone([pattern])) ignored.push(pattern)
   if (broad.length > 1 && !ignored.length && (await leavesNone(broad))) ignored.push(...broad)
@@ -101,7 +101,7 @@ async function expandBraces(pattern: string): Promise<string[]> {
   return glob.generateTasks(pattern).flatMap(({ positive }) => positive)
 }
 
-/** True of `evals/**`, and of a pattern for every `*.eval.ts`. Not of `evals/*.eval.ts`, which leaves subfolders. */
+/** True for `evals/**`, or a pattern for every `*.eval.ts`. False for `evals/*.eval.ts`, which misses subfolders. */
 const namesAllEvals = (pattern: string): boolean =>
   endsAtEvals(pattern) &&
   pattern.includes('**') &&
@@ -109,7 +109,7 @@ const namesAllEvals = (pattern: string): boolean =>
     .split('/')
     .every((part, index, { length }) => isGeneral(part) && (part !== '*' || index === length - 1))
 
-/** True of `src/evals/**` and `src/*.eval.ts`, and false of `evals/costly/**` and `costly.eval.ts`. */
+/** True for `src/evals/**` and `src/*.eval.ts`. False for `evals/costly/**` and `costly.eval.ts`. */
 function endsAtEvals(pattern: string): boolean {
   const parts = pattern.split('/')
   const first = parts.findIndex((part) => ANY_EVAL.test(part))

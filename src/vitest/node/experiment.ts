@@ -1,16 +1,13 @@
 // How `--optimize`, `confirm` and `mutate` run the user's evals in a silent Vitest.
 import type { TestSpecification, Vitest } from 'vitest/node'
+import type { TaskMeta } from '../../report/run/record.ts'
 import type { Mode } from '../../snapshot/mode.ts'
+import { TracegateError } from '../../util/errors.ts'
 import { groupBy } from '../../util/group-by.ts'
 import { overlayFiles } from '../file-overlay.ts'
 import type { Experiment } from '../protocol.ts'
 import { evalProjectsOf } from './eval-projects.ts'
 import { runQuietly } from './second-vitest.ts'
-
-/** Sets the variables that Vitest's own command sets, for configs that read them. */
-export function actAsVitest(): void {
-  Object.assign(process.env, { TEST: 'true', VITEST: 'true', NODE_ENV: process.env.NODE_ENV ?? 'test' })
-}
 
 export async function evalFiles(vitest: Vitest, filters?: string[]): Promise<TestSpecification[]> {
   const all = await vitest.globTestSpecifications(filters)
@@ -35,7 +32,7 @@ export function forgetModules(vitest: Vitest, files: string[]): void {
   for (const file of files) vitest.invalidateFile(file.replaceAll('\\', '/'))
 }
 
-/** By default it reads the files on disk and writes no snapshot. `address` is the coordinator that keeps the budget. */
+/** By default, a run uses the files on disk and writes no snapshot. `address` is the coordinator's. */
 export async function runExperiment(
   vitest: Vitest,
   specifications: TestSpecification[],
@@ -50,4 +47,16 @@ export async function runExperiment(
   evalProjectsOf(vitest).send({ mode, experiment, address, isRerun: false, onlyReplays: false })
   show(experiment.files)
   await runQuietly(vitest, specifications).finally(() => show({}))
+}
+
+/**
+ * Throws a test's error if the prompt cannot have caused it, as with an outage or a spent budget.
+ * A prompt can make the agent throw, or leave a matcher nothing to check, so those are ordinary failures.
+ */
+export function throwIfOutsideError({
+  error,
+  trials = [],
+}: Partial<Pick<TaskMeta, 'error' | 'trials'>>): void {
+  if (!error || error.code === 'agent' || (error.code === 'config' && trials.length)) return
+  throw new TracegateError(error.code, error.message)
 }

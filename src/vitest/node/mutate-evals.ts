@@ -3,31 +3,21 @@ import type { EvalMutation } from '../../mutate/types.ts'
 import { messageOf, TracegateError } from '../../util/errors.ts'
 import { displayPath } from '../../util/files.ts'
 import { evalProjectsOf, REPLAY } from './eval-projects.ts'
-import { actAsVitest, evalFiles } from './experiment.ts'
-import { silentVitest } from './second-vitest.ts'
-import { suiteErrors } from './suite-errors.ts'
-
-export interface MutationRequest {
-  filters: string[]
-  config: string | undefined
-  seed: number
-}
+import { evalFiles } from './experiment.ts'
+import { inVitest, runQuietly } from './second-vitest.ts'
+import { suiteErrors, testsIn } from './tests.ts'
 
 export interface MutationRun {
   evals: EvalMutation[]
-  /** How many tests call `captureTrace` themselves. Their assertions cannot be run apart from their agent. */
+  /** How many tests call `captureTrace` themselves. Their assertions cannot run without their agent. */
   plainTests: number
-  /** What kept a file or a task from being checked at all, such as a stale snapshot. */
+  /** The errors that stopped a file or task from being checked, such as a stale snapshot. */
   errors: string[]
 }
 
 /** Replays the evals in a silent Vitest, whose workers plant the faults. */
-export async function mutateEvals({ filters, config, seed }: MutationRequest): Promise<MutationRun> {
-  actAsVitest()
-  const vitest = await silentVitest({ config })
-  // A task that fails is no failure of this command.
-  const { exitCode } = process
-  try {
+export function mutateEvals(filters: string[], seed: number, config?: string): Promise<MutationRun> {
+  return inVitest({ config }, async (vitest) => {
     const specifications = await evalFiles(vitest, filters)
     if (!specifications.length)
       throw new TracegateError(
@@ -37,11 +27,11 @@ export async function mutateEvals({ filters, config, seed }: MutationRequest): P
           : 'No eval file was found. Run this beside a Vitest config that has the tracegate() plugin.',
       )
     evalProjectsOf(vitest).send({ ...REPLAY, mutation: { seed } })
-    const { unhandledErrors } = await vitest.runTestSpecifications(specifications)
+    const { unhandledErrors } = await runQuietly(vitest, specifications)
     const modules = specifications
       .sort((a, b) => (a.moduleId < b.moduleId ? -1 : 1))
       .flatMap(({ testModule }) => testModule ?? [])
-    const tests = modules.flatMap(({ children }) => [...children.allTests()])
+    const tests = modules.flatMap(testsIn)
     return {
       evals: modules.flatMap(({ children }) =>
         [...children.allSuites()].flatMap((suite) => suite.meta().tracegateMutation ?? []),
@@ -49,17 +39,14 @@ export async function mutateEvals({ filters, config, seed }: MutationRequest): P
       plainTests: tests.filter((test) => test.meta().tracegate && !test.meta().snapshotStem).length,
       errors: [...modules.flatMap((module) => errorsOf(module, vitest)), ...unhandledErrors.map(messageOf)],
     }
-  } finally {
-    await vitest.close()
-    process.exitCode = exitCode
-  }
+  })
 }
 
 function errorsOf(module: TestModule, { config }: Vitest): string[] {
   const file = displayPath(module.moduleId, config.root)
   const ofTasks = [...module.children.allTests('failed')].flatMap((test) => {
     const { snapshotStem, tracegate } = test.meta()
-    // A task with no record never began, as after a hook that threw, so Vitest's errors are used.
+    // A task has no record if it never began, as when a hook threw.
     return snapshotStem ? (tracegate ? (tracegate.error ?? []) : (test.result().errors ?? [])) : []
   })
   return [...suiteErrors(module), ...ofTasks].map(({ message }) => `${file}: ${message}`)

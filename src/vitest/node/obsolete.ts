@@ -1,41 +1,31 @@
-import { lstatSync, rmdirSync, rmSync } from 'node:fs'
+import { lstatSync } from 'node:fs'
 import { basename, dirname, join } from 'node:path'
-import type { TestCase, TestModule, TestSuite } from 'vitest/node'
+import type { TestCase, TestModule } from 'vitest/node'
 import { isOrphan } from '../../run/unowned.ts'
 import { snapshotFolder, snapshotStem, stemOf } from '../../snapshot/names.ts'
 import { namesIn } from '../../util/files.ts'
-import { suiteErrors } from './suite-errors.ts'
-
-export function namesOf(task: TestCase | TestSuite): string[] {
-  return task.parent.type === 'module' ? [task.name] : [...namesOf(task.parent), task.name]
-}
+import { namesOf, suiteErrors, testsIn } from './tests.ts'
 
 const filesIn = (folder: string): string[] => namesIn(folder).map((name) => join(folder, name))
 const isFolder = (path: string): boolean => lstatSync(path, { throwIfNoEntry: false })?.isDirectory() === true
 export const snapshotsIn = (folder: string): string[] =>
   filesIn(folder).filter((file) => stemOf(basename(file)))
 
-// Only the digest that ends a stem is compared, as the rest depends on what is redacted.
+// Only the digest in a file name is compared, because redaction can change the rest.
 export const idOfFile = (file: string): string | undefined => stemOf(basename(file))?.slice(-8)
 export const idOfTest = (test: TestCase): string =>
   (test.meta().snapshotStem ?? snapshotStem(namesOf(test), String)).slice(-8)
 
-const hasErrors = (module: TestModule): boolean => suiteErrors(module).length > 0
-
-/** The snapshot folders beside these eval files whose own eval file is gone. */
+/** The snapshot folders, beside these eval files, that have lost their eval file. */
 export function orphansBeside(modules: TestModule[]): string[] {
   const parents = new Set(modules.map(({ moduleId }) => dirname(snapshotFolder(moduleId))))
   return [...parents].flatMap(filesIn).filter((path) => isFolder(path) && isOrphan(path))
 }
 
-/** The snapshots beside these eval files that no test owns. */
-export function findObsolete(modules: TestModule[]): string[] {
-  return [...modules.flatMap(obsoleteIn), ...orphansBeside(modules).flatMap(snapshotsIn)]
-}
-
-function obsoleteIn(module: TestModule): string[] {
-  const tests = [...module.children.allTests()]
-  if (hasErrors(module) || !tests.length) return []
+/** The snapshots of an eval file that no test owns. */
+export function obsoleteIn(module: TestModule): string[] {
+  const tests = testsIn(module)
+  if (suiteErrors(module).length || !tests.length) return []
 
   const used = new Set(
     tests.flatMap((test) => test.meta().tracegate?.trials.map(({ file }) => basename(file)) ?? []),
@@ -55,24 +45,24 @@ function obsoleteIn(module: TestModule): string[] {
   )
 }
 
-/** A test or a file that lacks its recordings. If it was renamed or moved, obsolete snapshots may be those. */
+/** A test or file with no recordings. If it was renamed or moved, the obsolete snapshots may belong to it. */
 export interface Unrecorded {
   file: string
   test?: string
-  /** It went wrong, as opposed to not being asked to record. */
+  /** True if it failed before it could record. False if it was skipped or excluded. */
   isBroken: boolean
 }
 
 export function findUnrecorded(module: TestModule): Unrecorded[] {
   const file = module.moduleId
-  const tests = [...module.children.allTests()]
+  const tests = testsIn(module)
   if (module.errors().length || !tests.length) return [{ file, isBroken: true }]
-  const hookFailed = hasErrors(module)
+  const hookFailed = suiteErrors(module).length > 0
   const stored = new Set(snapshotsIn(snapshotFolder(file)).map(idOfFile))
   return tests.flatMap((test) => {
     const { state } = test.result()
     const { tracegate: meta, snapshotStem: isTask } = test.meta()
-    // An agent that throws may only lack a key.
+    // An agent that throws may just lack a key.
     const hasNoRun = (isTask && !meta?.trials.length) || meta?.trials.some(({ status }) => status === 'threw')
     const wasSkipped = state === 'skipped' && test.options.mode !== 'todo' && !stored.has(idOfTest(test))
     const isBroken = Boolean(
@@ -87,14 +77,8 @@ export function findUnrecorded(module: TestModule): Unrecorded[] {
   })
 }
 
-/** Whether `snapshot` must stay for the sake of a test that lacks its recordings. */
+/** Whether `snapshot` may belong to a test that has no recordings. */
 export function mayNeed({ file, isBroken }: Unrecorded, snapshot: string): boolean {
   const folder = dirname(snapshot)
   return isBroken || folder === snapshotFolder(file) || isOrphan(folder)
-}
-
-export function removeSnapshots(files: string[], orphans: string[]): void {
-  for (const file of files) rmSync(file, { force: true })
-  for (const folder of new Set([...files.map(dirname), ...orphans]))
-    if (!filesIn(folder).length) rmdirSync(folder)
 }

@@ -9,11 +9,11 @@ import { checkOptions, is, type Rule } from '../../util/options.ts'
 export interface PluginOptions extends EnvironmentOptions {
   /** The model of evals that name none. Defaults to `TRACEGATE_MODEL`. */
   model?: Model
-  /** A model to judge each run, or `true` for the eval's own. Unset, a hosted `model` judges new recordings. */
+  /** A model to judge each run, or `true` for the eval's `model`. By default, a hosted `model` judges new recordings. */
   judge?: Model | boolean
-  /** Whose findings may fail the evals that do not say: the rules', the judge's, or both, which is the default. */
+  /** Whose findings can fail an eval: the rules', the judge's or both (the default). An eval can override it. */
   decidedBy?: DecidedBy
-  /** Known false alarms in every eval. Those of an eval and of a task add to them. */
+  /** Known false alarms in every eval. An eval or a task can add more. */
   ignore?: readonly Ignore[]
   /** The lowest passing score of evals that set none, out of 100. */
   threshold?: number

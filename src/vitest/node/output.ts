@@ -31,7 +31,7 @@ export function say(vitest: Vitest, text: string): void {
   else vitest.logger.error(inert(text))
 }
 
-/** Names the evals that the config leaves out, so that a green run is not taken to cover them. */
+/** Names the evals that the config leaves out, so that nobody assumes a green run covers them. */
 export function sayExcluded(vitest: Vitest): void {
   const files = evalProjectsOf(vitest).excluded.map((file) => displayPath(file, vitest.config.root))
   if (files.length)
@@ -41,7 +41,7 @@ export function sayExcluded(vitest: Vitest): void {
     )
 }
 
-/** Says when a run starts to call a model, and now and then what it has spent. Returns the function that stops it. */
+/** Prints the spending at intervals while a run calls a model. Returns a function that stops the printing. */
 export function showProgress(vitest: Vitest, { spent }: Ledger): () => void {
   const start = Date.now()
   let shown = { calls: spent.calls, at: 0 }

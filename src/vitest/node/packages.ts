@@ -15,7 +15,7 @@ import { optionsIn, type PluginOptions } from './options.ts'
 
 type Package = TestProjectInlineConfiguration & { root: string }
 
-/** For a project that has the plugin. Vitest 4 ignores the `projects` that the plugin gives it. */
+/** Adds an evals project for a package that has the plugin. Vitest 4 ignores a package's own `projects`. */
 export async function addOwnEvals(context: VitestPluginContext, options: PluginOptions): Promise<void> {
   const { vitest, project } = context
   const { configFile } = project.vite.config
@@ -76,7 +76,7 @@ export async function handOverToPackages(
   }
 }
 
-/** What the evals of a package keep from the root's config. The package's own settings come first. */
+/** The root's settings that a package's evals inherit. The package's own settings take priority. */
 function defaultsFrom({ config, vite }: TestProject): TestProjectInlineConfiguration {
   const { env, globals, isolate, pool, testTimeout, hookTimeout, environmentOptions } = config
   const setupFiles = config.setupFiles.slice(1)

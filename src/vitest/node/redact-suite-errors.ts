@@ -6,9 +6,9 @@ import { redactError } from '../../trace/redact-error.ts'
 import { unhandledErrors } from '../internals.ts'
 import type { EvalProjects } from './eval-projects.ts'
 import type { PluginOptions } from './options.ts'
-import { suiteErrors } from './suite-errors.ts'
+import { suiteErrors } from './tests.ts'
 
-/** Redacts the failures that belong to no test: those of `beforeAll`, `afterAll` and loading, and unhandled ones. */
+/** Redacts the errors that belong to no test, including unhandled ones. */
 export function redactSuiteErrors(module: TestModule, options: PluginOptions): void {
   const { config, vitest } = module.project
   const errors = [...suiteErrors(module), ...unhandledErrors(vitest)]
@@ -23,5 +23,5 @@ export function projectRedactor(root: string, { redact, model, judge }: PluginOp
 /** Hides the secrets of every project in a text. */
 export function redactForAll({ projects }: EvalProjects): (text: string) => string {
   const redactors = Array.from(projects, ([{ config }, options]) => projectRedactor(config.root, options))
-  return (text) => redactors.reduce((sofar, redactor) => redactor.text(sofar), text)
+  return (text) => redactors.reduce((hidden, redactor) => redactor.text(hidden), text)
 }

@@ -4,23 +4,19 @@ import { plural } from '../../util/text.ts'
 import { setField } from '../../util/thrown.ts'
 import { failEnded } from '../internals.ts'
 import { ONLY_REPLAYS } from '../protocol.ts'
-import { evalProjectsOf } from './eval-projects.ts'
+import { evalProjectsOf, REPLAY } from './eval-projects.ts'
 import { say } from './output.ts'
 import { borrowGlobalSetup, runQuietly, sameSelection, secondVitest } from './second-vitest.ts'
-import { suiteErrors } from './suite-errors.ts'
+import { recordedBy, suiteErrors, testsIn } from './tests.ts'
 
 const FAILS_ON_REPLAY = 'The new recording fails when it is replayed, as it would in CI.'
 
-/** The snapshots that a test has just recorded. */
-export const recordedBy = (test: TestCase): string[] =>
-  (test.meta().tracegate?.trials ?? []).flatMap(({ source, file }) => (source === 'recorded' ? file : []))
-
 const testsOf = (specifications: TestSpecification[]): TestCase[] =>
-  specifications.flatMap(({ testModule }) => [...(testModule?.children.allTests() ?? [])])
+  specifications.flatMap(({ testModule }) => testsIn(testModule))
 
 /**
- * Replays the files that have new recordings as CI will, in fresh workers and with no model call. That notes their
- * volatile values. A test fails if its replay does not come to the verdict that its recording did.
+ * Replays new recordings as CI will, in fresh workers and with no model call. The replay also notes volatile values.
+ * A test fails if its recording passed and its replay does not.
  */
 export async function checkNewRecordings(vitest: Vitest, specifications: TestSpecification[]): Promise<void> {
   const files = specifications.filter((own) => testsOf([own]).some((test) => recordedBy(test).length))
@@ -29,18 +25,12 @@ export async function checkNewRecordings(vitest: Vitest, specifications: TestSpe
   const newSnapshots = tests.flatMap(recordedBy)
   const inner = await secondVitest(vitest)
   if (!inner)
-    return say(vitest, 'tracegate  the new recordings were not replayed, as that needs a config file.')
+    return say(vitest, 'tracegate  the new recordings were not replayed, because Vitest has no config file.')
   try {
     say(vitest, `tracegate  replaying ${plural(newSnapshots.length, 'new recording')}, as CI will`)
     const replays = sameSelection(inner, vitest, files)
     borrowGlobalSetup(vitest, inner)
-    evalProjectsOf(inner).send({
-      mode: 'replay',
-      isRerun: false,
-      onlyReplays: true,
-      address: '',
-      newSnapshots,
-    })
+    evalProjectsOf(inner).send({ ...REPLAY, newSnapshots })
     await runQuietly(inner, replays)
     const byId = new Map(testsOf(replays).map((test) => [test.id, test]))
     for (const test of tests) {
@@ -48,7 +38,7 @@ export async function checkNewRecordings(vitest: Vitest, specifications: TestSpe
       const file = replays[files.findIndex(({ testModule }) => testModule === test.module)]
       const errors = replay?.meta().tracegate ? newErrors(test, replay) : whyNotRun(replay, file)
       if (errors.some(({ message }) => message === ONLY_REPLAYS))
-        addNote(test, 'The new recording was not replayed, as its file calls a model outside any run')
+        addNote(test, 'The new recording was not replayed, because its file calls a model outside any run')
       else if (errors.length) fail(test, errors)
     }
   } finally {
@@ -66,10 +56,9 @@ function newErrors(test: TestCase, replay: TestCase): readonly TestError[] {
   return replay.result().errors ?? replay.meta().tracegateErrors ?? [{ message: broke?.failure ?? '' }]
 }
 
-/** The errors that kept a test from its replay, as when a hook threw. */
+/** The errors that stopped a test from replaying, such as a hook's. */
 function whyNotRun(replay: TestCase | undefined, file: TestSpecification | undefined): TestError[] {
-  const module = file?.testModule
-  const errors = [...(replay?.result().errors ?? []), ...(module ? suiteErrors(module) : [])]
+  const errors = [...(replay?.result().errors ?? []), ...suiteErrors(file?.testModule)]
   return errors.length ? errors : [{ message: 'The test did not run.' }]
 }
 

@@ -8,9 +8,8 @@ import { type Mode, parseMode } from '../../snapshot/mode.ts'
 import { displayPath } from '../../util/files.ts'
 import { beforeEachResult, excludedByFlag, snapshotUpdate } from '../internals.ts'
 import { Coordinator } from './coordinator.ts'
-import { coverageOf } from './coverage.ts'
 import { type EvalProjects, evalProjectsOf } from './eval-projects.ts'
-import { failureReader, otherFailures } from './failures.ts'
+import { forgetModules } from './experiment.ts'
 import { optimizeRequest } from './optimize/request.ts'
 import type { PluginOptions } from './options.ts'
 import { announceRun, say, sayExcluded, showProgress } from './output.ts'
@@ -18,14 +17,14 @@ import { redactForAll, redactSuiteErrors } from './redact-suite-errors.ts'
 import { checkNewRecordings } from './replay-check.ts'
 import { modeOfRun, type RunMode } from './run-mode.ts'
 import { adviseOnSetupFiles } from './setup-advice.ts'
-import { taskRecords } from './task-records.ts'
+import { failureReader, otherFailures, taskRecords, unfinishedEvals } from './task-records.ts'
 import { tidy } from './tidy.ts'
 import { settleTolerated } from './tolerated.ts'
 import { watchInputs } from './watch.ts'
 
 const AFTER_OPTIMIZE: RunMode = { mode: 'replay', isRerun: false, onlyReplays: false }
 
-/** The main process's part in a run: it instructs the workers, keeps the budget, and reports at the end. */
+/** Runs in the main process. It configures the workers, keeps the budget and prints the summary. */
 export class TracegateReporter implements Reporter {
   readonly #evals: EvalProjects
   readonly #vitest: Vitest
@@ -38,7 +37,7 @@ export class TracegateReporter implements Reporter {
   #redact: ((text: string) => string) | undefined
   #isFiltered = false
   #isCancelled = false
-  /** By the user, and not by `--bail`. */
+  /** Cancelled by the user, not by `--bail`. */
   #isInterrupted = false
   #stopProgress: (() => void) | undefined
 
@@ -58,8 +57,11 @@ export class TracegateReporter implements Reporter {
     this.#isInterrupted = false
     if (vitest.config.mergeReports) return
     for (const file of undoInterruptedChanges(vitest.config.root)) {
-      vitest.invalidateFile(resolve(vitest.config.root, file).replaceAll('\\', '/'))
-      say(vitest, `Undid an interrupted --optimize of ${file}. Run it again: what was paid for is kept.`)
+      forgetModules(vitest, [resolve(vitest.config.root, file)])
+      say(
+        vitest,
+        `Undid an interrupted --optimize of ${file}. Run --optimize again to continue. Finished model calls are reused.`,
+      )
     }
     this.#coordinator.ledger = this.#evals.newLedger(this.#optimize?.budget)
     this.#stopProgress = showProgress(vitest, this.#coordinator.ledger)
@@ -113,9 +115,10 @@ export class TracegateReporter implements Reporter {
 
   onTestModuleEnd(module: TestModule): void {
     const options = this.#evals.projects.get(module.project)
-    if (options) settleTolerated(module)
-    if (options) redactSuiteErrors(module, options)
-    if (options) adviseOnSetupFiles(module, options)
+    if (!options) return
+    settleTolerated(module)
+    redactSuiteErrors(module, options)
+    adviseOnSetupFiles(module, options)
   }
 
   async onTestRunEnd(
@@ -139,7 +142,10 @@ export class TracegateReporter implements Reporter {
     const run: RunRecord = {
       finishedAt: Date.now(),
       tasks,
-      coverage: mayList && hasIgnore ? await coverageOf(vitest, modules) : undefined,
+      coverage:
+        mayList && hasIgnore
+          ? { hasEveryFile: await this.#evals.hasEveryFile(modules), left: unfinishedEvals(modules, root) }
+          : undefined,
       otherFailures: otherFailures(modules, errors, root, read),
       unrecorded: modules.flatMap((module) =>
         (module.meta().tracegateUnrecorded ?? []).map((entry) => ({

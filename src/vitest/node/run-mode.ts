@@ -12,7 +12,7 @@ const FLAG_MODES = { all: 'update', new: 'new', none: 'replay' } as const
 // That is a rerun too, and must not spend.
 const hasRun = new WeakSet<Vitest>()
 
-/** What the run that is starting may pay for. In watch mode, only the first run and the `u` key call a model. */
+/** The mode of the run that is starting. In watch mode, only the first run and the `u` key call a model. */
 export function modeOfRun(vitest: Vitest, userMode: Mode | undefined): RunMode {
   const isRerun = vitest.config.watch && hasRun.has(vitest)
   hasRun.add(vitest)
@@ -21,13 +21,13 @@ export function modeOfRun(vitest: Vitest, userMode: Mode | undefined): RunMode {
   return { mode, isRerun, onlyReplays: mode === 'replay' }
 }
 
-/** Vitest takes the word after `-u` for the flag's value, and then updates every file. */
+/** Vitest reads the word after `-u` as the flag's value, and then updates every file. */
 function hasSwallowedFilter(vitest: Vitest): boolean {
   const { update } = vitest.config
   if (typeof update !== 'string' || /^(?:all|new|none|true|false)$/.test(update)) return false
   say(
     vitest,
-    `tracegate  evals only replay, as Vitest did not take "${update}" for a filter. Put it first: npx vitest run ${update} -u`,
+    `tracegate  evals only replay, because Vitest read "${update}" as the value of -u. Put the filter first: npx vitest run ${update} -u`,
   )
   return true
 }

@@ -1,8 +1,16 @@
-import { type CliOptions, createVitest, type TestSpecification, type Vitest } from 'vitest/node'
+import {
+  type CliOptions,
+  createVitest,
+  type TestRunResult,
+  type TestSpecification,
+  type Vitest,
+} from 'vitest/node'
 import { copyProvided, flagsOf, sameExcludeFlag } from '../internals.ts'
-import { INNER_MARK } from './inner-mark.ts'
 
-/** What the user's flags must not do a second time. */
+/** An empty Vite plugin that marks a Vitest which tracegate started. */
+export const INNER_MARK = { name: 'tracegate:inner' }
+
+/** Overrides the flags that must not take effect a second time. */
 const SILENT: CliOptions & { reporter: undefined } = {
   watch: false,
   bail: 0,
@@ -22,17 +30,17 @@ const SILENT: CliOptions & { reporter: undefined } = {
   tagsFilter: undefined,
 }
 
-/** A Vitest that prints nothing, and whose evals do only what they are told. */
-export const silentVitest = (options: CliOptions, flags: CliOptions = {}): Promise<Vitest> =>
+/** A Vitest with no output and no tracegate reporter. */
+const silentVitest = (options: CliOptions, flags: CliOptions = {}): Promise<Vitest> =>
   createVitest('test', { ...flags, ...SILENT, ...options }, { logLevel: 'error', plugins: [INNER_MARK] })
 
-/** The global setup of `from` is still in force, so `to` runs none, and gets the values that it provided. */
+/** Makes `to` skip global setup and use the values that `from` provided, as that setup is still active. */
 export function borrowGlobalSetup(from: Vitest, to: Vitest): void {
   for (const { config } of [to, ...to.projects]) config.globalSetup = []
   for (const project of to.projects) copyProvided(from.getProjectByName(project.name), project)
 }
 
-/** A second, silent Vitest with the config and flags of the first. Undefined if that has no config file. */
+/** A second, silent Vitest with the config and flags of the first. Undefined if there is no config file. */
 export async function secondVitest(outer: Vitest, options: CliOptions = {}): Promise<Vitest | undefined> {
   const { root, mode, includeTaskLocation } = outer.config
   const config = outer.vite.config.configFile
@@ -42,9 +50,9 @@ export async function secondVitest(outer: Vitest, options: CliOptions = {}): Pro
 }
 
 /** Runs tests whose failures must not become the exit code. */
-export async function runQuietly(vitest: Vitest, specifications: TestSpecification[]): Promise<void> {
+export function runQuietly(vitest: Vitest, specifications: TestSpecification[]): Promise<TestRunResult> {
   const { exitCode } = process
-  await vitest.runTestSpecifications(specifications).finally(() => {
+  return vitest.runTestSpecifications(specifications).finally(() => {
     process.exitCode = exitCode
   })
 }
@@ -63,4 +71,25 @@ export function sameSelection(
       testIds,
     }),
   )
+}
+
+/** Runs a command's `work` in a new, silent Vitest, and then restores the folder and the environment. */
+export async function inVitest<T>(
+  { folder = '.', ...options }: CliOptions & { folder?: string },
+  work: (vitest: Vitest) => Promise<T>,
+): Promise<T> {
+  const [cwd, env] = [process.cwd(), { ...process.env }]
+  process.chdir(folder)
+  // Vitest's own command sets these, and configs read them.
+  Object.assign(process.env, { TEST: 'true', VITEST: 'true', NODE_ENV: env.NODE_ENV ?? 'test' })
+  let vitest: Vitest | undefined
+  try {
+    vitest = await silentVitest(options)
+    return await work(vitest)
+  } finally {
+    await vitest?.close()
+    process.chdir(cwd)
+    for (const name of Object.keys(process.env)) delete process.env[name]
+    Object.assign(process.env, env)
+  }
 }

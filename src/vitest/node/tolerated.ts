@@ -3,9 +3,9 @@ import { isMet, withoutFlaky } from '../../report/gate.ts'
 import { annotateEnded, failEnded } from '../internals.ts'
 
 /**
- * A failure is tolerated while its eval may yet meet `minPassRate`, and a worker cannot take back a result that
- * it has sent. So where the eval ends short, this gives those tests their errors again, before they are reported.
- * Those that stay tolerated get their note as an annotation, since JUnit leaves out the note of a skipped test.
+ * A worker tolerates a failure while its eval can still meet `minPassRate`, and cannot take that result back.
+ * If the eval ends below the rate, this restores the errors of those tests before they are reported.
+ * A test that stays tolerated gets an annotation, because JUnit leaves out the note of a skipped test.
  */
 export function settleTolerated(suite: TestSuite | TestModule): void {
   const tests = [...suite.children.tests()]

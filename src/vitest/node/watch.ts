@@ -12,9 +12,9 @@ export function watchInputs(vitest: Vitest): (modules: TestModule[]) => void {
   vitest.config.watchTriggerPatterns.push({
     pattern: /./,
     testsToRun(saved) {
-      // A file that failed to load could not say what it reads, so any data file may be what mends it.
-      const mayMend = DATA_FILE.test(saved) && !saved.includes(TRACES_FOLDER)
-      const readers = [...inputs].filter(([, files]) => files?.includes(normalize(saved)) ?? mayMend)
+      // A file that failed to load could not say what it reads, so a change to any data file may fix it.
+      const mayFix = DATA_FILE.test(saved) && !saved.includes(TRACES_FOLDER)
+      const readers = [...inputs].filter(([, files]) => files?.includes(normalize(saved)) ?? mayFix)
       const evalFiles = readers.map(([evalFile]) => evalFile)
       if (!isImported(vitest, saved)) return evalFiles.length ? evalFiles : undefined
       // Returning files would replace Vitest's own choice, the tests that import the file,

@@ -7,15 +7,14 @@ import { eventsIn, SnapshotFile } from '../../../snapshot/file.ts'
 import type { Flakiness } from '../../../trace/events.ts'
 import { totalSpend, viewRun } from '../../../trace/view.ts'
 import { displayPath } from '../../../util/files.ts'
-import type { Survey } from './side.ts'
-import type { SideTest } from './side-test.ts'
+import type { SideTest, Survey } from './side.ts'
 
 export interface BrokenTest extends BrokenTask, SideTest {
-  /** The same test at the ref, and the id of its recording there. Or else why that side cannot run as it did. */
+  /** The same test at the ref, with the id of its recording, or the reason why it cannot run there. */
   old: (SideTest & { recording: string }) | { obstacle: string }
 }
 
-/** Those of the `failing` tests that left CI green at the ref, by passing or by being flaky. */
+/** The `failing` tests that passed, or were marked flaky, at the ref. */
 export function brokenSince(
   failing: SideTest[],
   { tests, broken }: Survey,
@@ -29,14 +28,14 @@ export function brokenSince(
     if (obstacle) return { ...now, calls, old: { obstacle } }
     if (!old?.trials[0] || !(old.passed || markOf(old.trials))) return []
     const recording = recordingId(viewRun(eventsIn(old.trials[0].file) ?? []))
-    // The default judge follows a task's snapshot, and must read both sides or neither.
+    // The snapshot decides whether the default judge runs, and it must judge both sides or neither.
     for (const { file } of now.trials)
       if (existsSync(checkout.pathOf(file))) copyFileSync(file, checkout.pathOf(file))
     return { ...now, calls, old: { ...old, recording } }
   })
 }
 
-/** Stores the counts in a test's snapshots, or with none removes them. A new recording does not have them. */
+/** Stores the counts in a test's snapshots. Without `counts`, removes them. */
 export function markFlaky({ trials, old }: BrokenTest, counts: Flakiness | undefined): void {
   for (const { file, failure } of trials) {
     const place = { file, shownFile: displayPath(file), name: '', command: '', identity: {} }

@@ -6,7 +6,6 @@ import { Ledger, type Spend } from '../../../gateway/limits.ts'
 import { isTracegateError, messageOf, TracegateError } from '../../../util/errors.ts'
 import { Coordinator } from '../coordinator.ts'
 import type { EvalProjects } from '../eval-projects.ts'
-import { actAsVitest } from '../experiment.ts'
 import { redactForAll } from '../redact-suite-errors.ts'
 import { brokenSince } from './broken-tests.ts'
 import { settle } from './settle.ts'
@@ -16,7 +15,7 @@ export interface ConfirmRequest {
   ref: string
   config?: string
   maxCalls?: number
-  /** Told the plan, and the progress. */
+  /** Prints the plan and the progress. */
   say(text: string): void
 }
 
@@ -25,13 +24,12 @@ export interface ConfirmResult {
   /** The tests that fail now, and at the ref are missing or fail too. */
   leftOut: string[]
   spent: Spend
-  /** What kept a task from being compared at all, such as a stale snapshot or an outage. */
+  /** The errors that stopped a task from being compared, such as a stale snapshot or an outage. */
   errors: string[]
 }
 
-/** Runs each test that broke since `ref`, as the project was and as it is, until it is clear why. */
+/** Runs each test that broke since `ref`, both there and in the working tree, until the cause is clear. */
 export async function confirmEvals({ ref, config, maxCalls, say }: ConfirmRequest): Promise<ConfirmResult> {
-  actAsVitest()
   const folder = realpathSync(process.cwd())
   const checkout = checkOut(ref)
   // Vitest ends the process itself on Ctrl-C.
@@ -88,5 +86,5 @@ export async function confirmEvals({ ref, config, maxCalls, say }: ConfirmReques
 }
 
 function unloadable(ref: string, why: string): never {
-  throw new TracegateError('config', `The project does not start as it was at ${ref}: ${why}`)
+  throw new TracegateError('config', `Vitest cannot start in the project as it was at ${ref}: ${why}`)
 }

@@ -10,8 +10,7 @@ import { isTracegateError } from '../../../util/errors.ts'
 import { displayPath, readIfExists } from '../../../util/files.ts'
 import { plural } from '../../../util/text.ts'
 import { type BrokenTest, markFlaky } from './broken-tests.ts'
-import { runLive, type Side } from './side.ts'
-import type { SideTest } from './side-test.ts'
+import { runLive, type Side, type SideTest } from './side.ts'
 
 export interface SettleOptions {
   ref: string
@@ -23,14 +22,16 @@ export interface SettleOptions {
   redact(text: string): string
 }
 
-/** The verdict of an earlier `confirm` against the same recording, which is not paid for again. */
+const atRef = ({ old }: BrokenTest): SideTest => old as SideTest
+
+/** The verdict of an earlier `confirm` against the same recording. Reusing it saves model calls. */
 function storedTally(test: BrokenTest): Tally | undefined {
   const mark = markOf(test.trials)
   if (!mark || !('recording' in test.old) || mark.against !== test.old.recording) return undefined
   return { before: mark.before, after: mark.after, failedAlike: true, verdict: 'flaky' }
 }
 
-/** Comes to a verdict on each test, and marks the flaky ones. `error` is what stopped it early, if anything did. */
+/** Gives each test a verdict, and marks the flaky ones. `error` is set if the runs stopped early. */
 export async function settle(
   tests: BrokenTest[],
   options: SettleOptions,
@@ -47,11 +48,7 @@ export async function settle(
   if (tallies.size) say(formatPlan(ref, [...tallies.keys()], ledger.budget))
   try {
     await compareSides(tallies, {
-      before: (own) =>
-        runLive(
-          before,
-          own.map(({ old }) => old as SideTest),
-        ),
+      before: (own) => runLive(before, own.map(atRef)),
       after: run,
       callsLeft,
       onVerdict: (test, tally) => markFlaky(test, tally.verdict === 'flaky' ? tally : undefined),

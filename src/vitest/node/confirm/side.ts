@@ -1,16 +1,17 @@
 import { realpathSync } from 'node:fs'
-import type { Vitest } from 'vitest/node'
+import { resolve } from 'node:path'
+import type { TestSpecification } from 'vitest/node'
 import type { RunResult } from '../../../confirm/types.ts'
+import type { TaskMeta } from '../../../report/run/record.ts'
 import { messageOf, TracegateError } from '../../../util/errors.ts'
 import { displayPath } from '../../../util/files.ts'
 import { type EvalProjects, evalProjectsOf } from '../eval-projects.ts'
-import { evalFiles, onlyTests, runExperiment } from '../experiment.ts'
-import { throwIfOutsideError } from '../outside-error.ts'
-import { silentVitest } from '../second-vitest.ts'
-import { suiteErrors } from '../suite-errors.ts'
-import { type SideTest, sideTests } from './side-test.ts'
+import { evalFiles, onlyTests, runExperiment, throwIfOutsideError } from '../experiment.ts'
+import { inVitest } from '../second-vitest.ts'
+import { evalNameOf, failureReader } from '../task-records.ts'
+import { suiteErrors, testsIn } from '../tests.ts'
 
-/** The project on one side of a change. Running it writes no snapshot. */
+/** The project before or after a change. Each run gets a new Vitest, so that the sides share no state. */
 export interface Side {
   folder: string
   config?: string
@@ -26,17 +27,17 @@ export interface Survey {
 
 /** Replays the eval files that `isWanted` picks by their paths from the root. */
 export function survey(
-  side: Side,
+  { folder, config, address }: Side,
   isWanted: (file: string) => boolean,
   onOpen?: (evals: EvalProjects) => void,
 ): Promise<Survey> {
-  return inVitest(side, async (vitest) => {
+  return inVitest({ folder, config, allowOnly: true }, async (vitest) => {
     onOpen?.(evalProjectsOf(vitest))
     const shown = (file: string): string => displayPath(file, vitest.config.root)
     const specifications = (await evalFiles(vitest)).filter(({ moduleId }) => isWanted(shown(moduleId)))
-    await runExperiment(vitest, specifications, { mode: 'replay', address: side.address })
+    await runExperiment(vitest, specifications, { mode: 'replay', address })
     const broken = specifications.flatMap(({ moduleId, testModule }) => {
-      const [error] = testModule ? suiteErrors(testModule) : []
+      const [error] = suiteErrors(testModule)
       return error ? [[shown(moduleId), messageOf(error)] as const] : []
     })
     return { tests: sideTests(specifications, vitest.config.root), broken: new Map(broken) }
@@ -45,7 +46,7 @@ export function survey(
 
 /** Runs each test once against the model. `texts` are read in place of the files on disk. */
 export async function runLive(
-  side: Side,
+  { folder, config, address }: Side,
   tests: SideTest[],
   texts?: Record<string, string>,
 ): Promise<RunResult[]> {
@@ -55,14 +56,14 @@ export async function runLive(
       Buffer.from(text).toString('base64'),
     ]),
   )
-  const results = await inVitest(side, async (vitest) => {
+  const results = await inVitest({ folder, config, allowOnly: true }, async (vitest) => {
     const specifications = onlyTests(vitest, tests)
-    await runExperiment(vitest, specifications, { mode: 'record', address: side.address, files })
+    await runExperiment(vitest, specifications, { mode: 'record', address, files })
     return sideTests(specifications, vitest.config.root)
   })
   return tests.map(({ key, task }) => {
     const result = results.find((own) => own.key === key)
-    // A part of an edit that is taken back alone may leave code that does not load.
+    // Reverting one part of an edit may leave code that does not load.
     if (!result && !texts)
       throw new TracegateError(
         'config',
@@ -73,18 +74,48 @@ export async function runLive(
   })
 }
 
-/** Each run gets a new Vitest, so that no folder, variable or global setup of one side is there for the other. */
-async function inVitest<T>({ folder, config }: Side, work: (vitest: Vitest) => Promise<T>): Promise<T> {
-  const [cwd, env] = [process.cwd(), { ...process.env }]
-  process.chdir(folder)
-  let vitest: Vitest | undefined
-  try {
-    vitest = await silentVitest({ config, allowOnly: true })
-    return await work(vitest)
-  } finally {
-    await vitest?.close()
-    process.chdir(cwd)
-    for (const name of Object.keys(process.env)) delete process.env[name]
-    Object.assign(process.env, env)
-  }
+/** One run of a test that captured a trace. The files of its `trials` are absolute paths. */
+export interface SideTest extends RunResult, Pick<TaskMeta, 'trials' | 'error' | 'fails'> {
+  /** The same for one test on both sides. */
+  key: string
+  id: string
+  project: { name: string }
+  module: { moduleId: string }
+  /** Its eval file, from the root. */
+  file: string
+  eval: string
+  task: string
+  variant?: string
+  promptFiles: string[]
+}
+
+function sideTests(specifications: TestSpecification[], root: string): SideTest[] {
+  const read = failureReader(root, (code) => code)
+  return specifications.flatMap(({ project, moduleId, testModule }) =>
+    testsIn(testModule).flatMap((test) => {
+      const { tracegate: meta, tracegateDescription } = test.meta()
+      if (!meta) return []
+      const file = displayPath(moduleId, root)
+      return {
+        key: JSON.stringify([project.name, file, test.fullName]),
+        id: test.id,
+        project: { name: project.name },
+        module: { moduleId },
+        file,
+        eval: evalNameOf(test) || file,
+        task: test.name,
+        variant: meta.variant?.name,
+        passed: test.result().state === 'passed',
+        failedChecks: [
+          // An assertion is known by its line of code, since its message quotes the run.
+          ...read(test.result().errors).map(({ at }) => at?.code ?? ''),
+          ...meta.trials.flatMap(({ failedCheck }) => failedCheck ?? []),
+        ],
+        promptFiles: [...new Set(tracegateDescription?.prompts.map((prompt) => prompt.file))],
+        trials: meta.trials.map((trial) => ({ ...trial, file: resolve(root, trial.file) })),
+        error: meta.error,
+        fails: meta.fails,
+      }
+    }),
+  )
 }

@@ -6,6 +6,7 @@ import { displayPath } from '../../../util/files.ts'
 import { mapValues } from '../../../util/json.ts'
 import type { Experiment } from '../../protocol.ts'
 import { evalFiles, runExperiment } from '../experiment.ts'
+import { testsIn } from '../tests.ts'
 import { checkNoOnly, hasRun } from './unreached.ts'
 
 /** A second, silent Vitest on the same config, in which the optimizer runs the user's tests. */
@@ -13,11 +14,11 @@ export interface InnerVitest {
   vitest: Vitest
   /** The coordinator of the user's own run, so that there is one budget. */
   address: string
-  /** The snapshots of the tests that it has recorded, wherever it kept those recordings. */
+  /** The snapshot paths of the tests that it has recorded, even if the recordings are in the work folder. */
   recorded: Set<string>
 }
 
-/** The settings of a run that has `texts` for the prompts. */
+/** The settings for a run with `texts` in place of the prompts. */
 export function experimentWith(files: PromptFiles, texts: Prompts): Pick<Experiment, 'files' | 'prompts'> {
   return {
     files: Object.fromEntries(
@@ -27,7 +28,7 @@ export function experimentWith(files: PromptFiles, texts: Prompts): Pick<Experim
   }
 }
 
-/** Replays the evals, by default all. It costs nothing, and tells which prompts each test uses. */
+/** Replays the selected evals, or all of them, to learn which prompts each test uses. */
 export async function survey(
   { vitest, address }: InnerVitest,
   experiment: Partial<Experiment> = {},
@@ -49,10 +50,10 @@ export function testsRunIn(
   const { root } = project.vitest.config
   const [error] = testModule?.errors() ?? []
   if (testModule) checkNoOnly(testModule, root)
-  if (testModule && !error) return [...testModule.children.allTests()].filter(hasRun)
+  if (testModule && !error) return testsIn(testModule).filter(hasRun)
   const file = displayPath(moduleId, root)
   const problem = isChanged
     ? `${file} fails to load once its prompt is changed`
-    : `--optimize cannot tell which prompts ${file} uses, as it fails to load`
+    : `--optimize cannot tell which prompts ${file} uses, because the file fails to load`
   throw new TracegateError('config', `${problem}: ${messageOf(error)}`)
 }

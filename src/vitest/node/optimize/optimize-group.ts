@@ -114,7 +114,7 @@ export async function optimizeGroup(
     if (unused.length && unused.length < names.length)
       tell(
         colors.yellow(
-          `No run gave ${describe(unused)} to a model. Check that the agent uses what the eval names.`,
+          `No run gave ${describe(unused)} to a model. Check that the agent uses the prompts that the eval names.`,
         ),
       )
 
@@ -139,7 +139,7 @@ export async function optimizeGroup(
 
     isResumable &&= result.stopReason === 'budget' && !result.improved
     if (isResumable && !result.shortfall)
-      tell('Run it again to continue: what was paid for is kept. --max-calls raises the budget.')
+      tell('Run it again to continue. Finished model calls are reused, and --max-calls raises the budget.')
     return result
   } finally {
     if (!isResumable) rmSync(workFolder, { recursive: true, force: true })

@@ -8,7 +8,7 @@ import { toSkillName } from '../../../optimize/skill-name.ts'
 import type { OptimizeResult } from '../../../optimize/types.ts'
 import type { Redactor } from '../../../trace/redact.ts'
 
-/** Each is absent where none is to be written. */
+/** A field is absent if that output is turned off. */
 export interface Outputs {
   saveArtifacts?(result: OptimizeResult, redactor: Redactor, promptFile: string): Promise<void>
   skill?: SkillOptions

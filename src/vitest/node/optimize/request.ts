@@ -15,7 +15,7 @@ export function optimizeRequest(
 ): OptimizeRequest | undefined {
   const dashes = process.argv.indexOf('--')
   const args = dashes < 0 ? [] : process.argv.slice(dashes + 1)
-  // Neither a misspelt --optimize nor a lone --dry-run may pass for an ordinary run, which records.
+  // A misspelt --optimize or a lone --dry-run must not start an ordinary run, which would record.
   if (!args.some((arg) => arg.startsWith('--optim')) && !isOn(process.env.TRACEGATE_OPTIMIZE)) {
     const stray = args.find((arg) => /^--(?:dry-run|max-calls)\b/.test(arg))
     if (stray) throw new TracegateError('config', `${stray} goes only with --optimize: ${USAGE} ${stray}`)

@@ -17,7 +17,7 @@ import { checkUnreached } from './unreached.ts'
 const NAME_THE_PROMPT = `Move the prompt to a file, and load it with prompt: prompt('./my-prompt.md'). Or name it where it is: prompt('./agent.ts', { key: 'SYSTEM_PROMPT' }).`
 
 /**
- * `--optimize`: one group of prompts after another. A refusal or an outage is printed, and fails the run.
+ * Optimizes each group of prompts in turn. An error, such as an outage, is printed and fails the run.
  * Returns the snapshots that may be new.
  */
 export async function optimizeEvals(session: SessionOptions): Promise<string[]> {
@@ -37,7 +37,7 @@ export async function optimizeEvals(session: SessionOptions): Promise<string[]> 
   return session.request.dryRun ? [] : [...recorded]
 }
 
-/** The tests that the user's filters select. Only a filter within files takes another run. */
+/** The tests that the user's filters select. A filter on names, tags or lines needs another replay. */
 async function selectedOf(
   surveyed: TestCase[],
   inner: InnerVitest,
@@ -66,13 +66,13 @@ async function optimizeGroups(inner: InnerVitest, session: SessionOptions): Prom
       `--optimize rewrites what prompt() names, and "${chosen[0]?.fullName}" has an inline prompt or none. ${NAME_THE_PROMPT}`,
     )
 
-  const { excluded, projects } = evalProjectsOf(vitest)
-  const flagged = (await Promise.all([...projects.keys()].map(findExcludedByFlag))).flat()
-  checkUnreached(modules, [...excluded, ...flagged], groups, projectRedactor(root, session.options), root)
+  const evals = evalProjectsOf(vitest)
+  const excluded = [...evals.excluded, ...(await evals.collect(findExcludedByFlag))]
+  checkUnreached(modules, excluded, groups, projectRedactor(root, session.options), root)
   const outputs = await outputsOf(groups, request, root)
   let leftOut = chosen.filter((test) => !promptsOf(test).length && !test.ok())
   for (const [index, group] of groups.entries()) {
-    // The group before may have recorded and changed snapshots.
+    // The previous group may have changed snapshots.
     if (index) surveyed = (await survey(inner)).tests
     const { tests, ...users } = await findUsers(group, surveyed, inner, root)
     leftOut = leftOut.filter((test) => !tests.some(({ id }) => id === test.id))

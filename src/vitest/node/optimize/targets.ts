@@ -51,8 +51,8 @@ export interface Users {
 }
 
 /**
- * The tests whose snapshots depend on a group. An eval can import a prompt without naming it, and can name one that
- * its agent takes from elsewhere. So each prompt is altered in memory and every eval is replayed, which is free.
+ * Finds the tests whose snapshots depend on a group, by altering each prompt in memory and replaying every eval.
+ * The names are not enough: an eval can import a prompt without naming it, or name one that its agent never reads.
  */
 export async function findUsers(
   group: PromptGroup,
@@ -97,14 +97,14 @@ export function promptNotReceived(group: PromptGroup, root: string): TracegateEr
   const places = Object.values(group).map((place) => describePlace(place, root))
   return new TracegateError(
     'config',
-    `The text of ${places.join(' and ')} did not reach the model in any test, so a rewrite could not be tested. Name the prompt that the agent uses, or pass the "prompt" that "agent" is given on to the model.`,
+    `The text of ${places.join(' and ')} did not reach the model in any test, so a rewrite could not be tested. Name the prompt that the agent uses, or send the "prompt" argument of "agent" to the model.`,
   )
 }
 
 export function rewriteNotReceived(place: PromptPlace, test: string, root: string): TracegateError {
   return new TracegateError(
     'config',
-    `A change to ${describePlace(place, root)} did not reach the model in "${test}", which still got the old text. The agent reads a copy, such as a built file, or reads it in another process. Have it import or read that file in the eval's process, or hand it the "prompt" or "prompts" that "agent" is given.`,
+    `A change to ${describePlace(place, root)} did not reach the model in "${test}", which still got the old text. The agent reads a copy, such as a built file, or reads it in another process. Read that file in the eval's process, or give your agent the "prompt" or "prompts" argument of "agent".`,
   )
 }
 

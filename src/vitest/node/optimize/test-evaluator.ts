@@ -19,9 +19,8 @@ import { messageOf, TracegateError } from '../../../util/errors.ts'
 import { groupBy } from '../../../util/group-by.ts'
 import { nextTurn } from '../../../util/timers.ts'
 import type { TestDescription } from '../../protocol.ts'
-import { onlyTests, runExperiment } from '../experiment.ts'
-import { throwIfOutsideError } from '../outside-error.ts'
-import { recordedBy } from '../replay-check.ts'
+import { onlyTests, runExperiment, throwIfOutsideError } from '../experiment.ts'
+import { recordedBy } from '../tests.ts'
 import { experimentWith, type InnerVitest, testsRunIn } from './inner-vitest.ts'
 import { promptNotReceived, rewriteNotReceived, type Users } from './targets.ts'
 
@@ -42,7 +41,7 @@ export interface PromptTarget extends Omit<Users, 'tests'> {
 }
 
 interface EvaluatorOptions {
-  /** Holds every recording until the end, so that an interrupted run replays them when it is started again. */
+  /** Holds every recording until the end, so that an interrupted run can resume from them. */
   workFolder: string
   dryRun: boolean
   onProgress(phase: string, runs: number): void
@@ -146,7 +145,7 @@ export function testEvaluator(
     if (run.phase === 'confirmation') {
       const snapshots = trials.map((trial) => ({ staged: locate(trial), file: resolve(root, trial.file) }))
       confirmed.push(error?.code === 'agent' ? run : { ...run, snapshots })
-      // Only a failure may go to the rewriter next.
+      // The rewriter only needs feedback on a failure.
       if (evaluation.passed) return evaluation
     }
 
@@ -161,13 +160,13 @@ export function testEvaluator(
   }
 
   return {
-    /** Requests that come together share a run of Vitest. */
+    /** Requests made in the same tick share a run of Vitest. */
     async evaluate(run) {
       if (queue.push(run) === 1) batch = nextTurn().then(() => runAll(queue.splice(0)))
       await batch
       return run.evaluation as Evaluation
     },
-    /** The snapshots to keep with confirmed prompts: those of their first confirmation runs, lucky or not. */
+    /** The snapshots to keep with confirmed prompts. The first confirmation run is kept, even if it failed. */
     snapshotsOf: (texts) =>
       [...tasks, ...protectedTasks].flatMap((task) => {
         const first = confirmed.find((run) => run.task === task && isDeepStrictEqual(run.texts, texts))

@@ -7,24 +7,21 @@ import { TracegateError } from '../../../util/errors.ts'
 import { displayPath, readIfExists } from '../../../util/files.ts'
 import { ONLY_ERROR } from '../../internals.ts'
 import { idOfFile, idOfTest, snapshotsIn } from '../obsolete.ts'
+import { allErrors, testsIn } from '../tests.ts'
 
 export const hasRun = (test: TestCase): boolean =>
   Boolean(test.meta().tracegateDescription) && test.result().state !== 'skipped'
 
-/** Refuses an `.only`, which skips the other tests of its file, and which CI would refuse. */
+/** Refuses an `.only`, because it skips the other tests of its file. */
 export function checkNoOnly(module: TestModule, root: string): void {
-  const errors = [
-    ...[...module.children.allSuites()].flatMap((suite) => suite.errors()),
-    ...[...module.children.allTests()].flatMap((test) => test.result().errors ?? []),
-  ]
-  if (errors.some(({ message }) => message?.includes(ONLY_ERROR)))
+  if (allErrors(module).some(({ message }) => message?.includes(ONLY_ERROR)))
     throw new TracegateError(
       'config',
-      `${displayPath(module.moduleId, root)} has an .only, and the tests that it skips would keep snapshots of the old prompt. Remove it. To optimize for some tests, filter with -t.`,
+      `${displayPath(module.moduleId, root)} has an .only, and the tests that it skips would keep snapshots of the old prompt. Remove the .only. To optimize for some tests, filter with -t.`,
     )
 }
 
-/** Refuses if a test that does not run has a snapshot which a rewrite would make stale wherever it does run. */
+/** Throws if a rewrite would make the snapshot of a skipped or excluded test stale. */
 export function checkUnreached(
   modules: TestModule[],
   excluded: string[],
@@ -43,11 +40,11 @@ export function checkUnreached(
       if (!used) continue
       throw new TracegateError(
         'config',
-        `${what}, so a rewrite of ${describePlace(used.place, root)} would leave its snapshot stale. Let it run, or delete ${displayPath(file, root)}.`,
+        `${what}, so a rewrite of ${describePlace(used.place, root)} would leave its snapshot stale. Let the test run, or delete ${displayPath(file, root)}.`,
       )
     }
   }
-  for (const test of modules.flatMap(({ children }) => [...children.allTests()])) {
+  for (const test of modules.flatMap(testsIn)) {
     const why = test.result().state === 'skipped' ? 'is skipped' : 'does not reach its agent'
     if (!hasRun(test)) check(snapshotsOf(test), `"${test.fullName}" ${why}`)
   }
@@ -58,7 +55,7 @@ export function checkUnreached(
 const snapshotsOf = (test: TestCase): string[] =>
   snapshotsIn(snapshotFolder(test.module.moduleId)).filter((file) => idOfFile(file) === idOfTest(test))
 
-/** Whether a snapshot was recorded with a prompt. Its test cannot be asked, so this goes by the prompt's words. */
+/** Whether a snapshot was recorded with a prompt. Its test did not run, so this compares the words. */
 function holds(snapshot: string, prompt: string, file: string): boolean {
   const letters = (text: string): string => withoutNumbering(text).replace(/[^\p{L}\p{N}]+/gu, '')
   const stored = letters(snapshot)
