@@ -5,7 +5,7 @@ import { wilson } from '../stats/basic.ts'
 import type { Labels } from './labels.ts'
 import type { FindingRates, PatternAccuracy, Rate, RatesByOutcome, SourceAccuracy } from './types.ts'
 
-/** A labelled trace, and what one source made of it. */
+/** A labelled trace, with its analysis by one source: the rules, the judge or both. */
 export interface Sample {
   id: string
   where: string

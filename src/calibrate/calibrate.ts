@@ -23,7 +23,7 @@ export interface CalibrationOptions {
 export async function calibrationOf(files: string[], options: CalibrationOptions): Promise<Calibration> {
   const { threshold, judge, hideIn } = options
   const byRules: Sample[] = []
-  // The judge waits until every label has been read, so that a mistake in the last one costs nothing.
+  // Read every label before judging, so that a mistake in the labels is found before any money is spent.
   const toJudge: Run[] = []
   let unlabelled = 0
   for await (const { run, where, labels } of labelledRuns(files, options.labelsFile, hideIn)) {

@@ -10,7 +10,7 @@ import { oneLine, plural } from '../util/text.ts'
 import { type Labels, readLabels } from './labels.ts'
 import { readLabelsFile } from './labels-file.ts'
 
-/** Streams every run with its labels: those of `labelsFile` if there is one, or else its own. */
+/** Streams every run with its labels. They come from `labelsFile` if it is given, and otherwise from the trace. */
 export async function* labelledRuns(
   sources: string[],
   labelsFile: string | undefined,

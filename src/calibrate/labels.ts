@@ -59,7 +59,7 @@ export function readLabels(value: Json | undefined, where: string): Labels | und
   return { present, absent, outcome, isClean }
 }
 
-/** The one of `names` that a key stands for. A key that is nearly one of them is taken for a mistake. */
+/** The name that `key` matches, ignoring case and punctuation. Throws if `key` looks like a typo of one. */
 export function fieldNamed(key: string, names: string[], where: string): string | undefined {
   const known = names.find((name) => looseKey(name) === looseKey(key))
   if (known) return known

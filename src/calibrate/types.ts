@@ -3,7 +3,7 @@ import type { DecidedBy, Finding } from '../analysis/types.ts'
 import type { Interval } from '../stats/basic.ts'
 import type { PatternLabel } from './labels.ts'
 
-// What `tracegate calibrate --json` prints. Null stands for what cannot be worked out.
+// The output of `tracegate calibrate --json`. A value is null if it cannot be calculated.
 
 /** `count` of `total`, with its 95% Wilson interval. */
 export interface Rate {
@@ -19,7 +19,7 @@ export interface PatternAccuracy {
   positives: number
   negatives: number
   leftOut: number
-  /** Those on which the source could not assess the pattern. They are in neither rate. */
+  /** Traces on which the source could not assess the pattern. They count in neither rate. */
   unassessed: { positives: number; negatives: number }
   recall: Rate
   falseAlarms: Rate
@@ -41,12 +41,12 @@ export interface Area extends Interval {
 export interface RatesByOutcome {
   successes: FindingRates
   failures: FindingRates
-  /** How well a low score, and a long trace, tell a failure from a success. */
+  /** How well a low score predicts failure, and for comparison how well a long trace does. */
   auroc: { score: Area; length: Area } | null
 }
 
 export interface SourceAccuracy {
-  /** The patterns that some trace is positive or negative for. */
+  /** Only the patterns that some trace is labelled with, or labelled free of. */
   patterns: Partial<Record<PatternName, PatternAccuracy>>
   cleanBelowThreshold: Rate
   outcomes: RatesByOutcome | null

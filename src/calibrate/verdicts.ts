@@ -19,7 +19,7 @@ import { writeAtomically } from '../util/files.ts'
 import { type Json, toJson, tryParseJson } from '../util/json.ts'
 import { plural } from '../util/text.ts'
 
-/** After this many failed calls in a row, the endpoint is taken to be down, and no more are started. */
+/** After this many failed calls in a row, the endpoint is assumed to be down and no more calls start. */
 const MAX_FAILED_CALLS = 5
 
 const QUESTION = { kind: 'analysis' } as const
@@ -30,7 +30,7 @@ export interface JudgeSettings {
   concurrency: number
   /** The folder that keeps each new verdict, so that none is paid for twice. */
   cache: string
-  /** Tells the user of the planned calls before any is made, and of a cache that cannot be written. */
+  /** Prints a notice, such as the planned calls or a cache that cannot be written. */
   announce: (text: string) => void
 }
 
@@ -47,8 +47,8 @@ export interface Verdicts {
 }
 
 /**
- * The judge's verdict on each run: the one that the same model gave in its snapshot or to an earlier command,
- * or else a new one. Throws before any call if the limit is too low for them all.
+ * Gets the judge's verdict on each run. A verdict by the same model in the snapshot or the cache is reused. Throws
+ * before any call if the rest need more than `maxCalls`.
  */
 export function verdictsOn(runs: Run[], settings: JudgeSettings): Verdicts {
   const { maxCalls, concurrency, announce } = settings
@@ -82,7 +82,7 @@ export function verdictsOn(runs: Run[], settings: JudgeSettings): Verdicts {
     try {
       writeAtomically(file, JSON.stringify(verdict))
     } catch (error) {
-      // The verdict is paid for, so a read-only folder must not lose it for this run too.
+      // The verdict is already paid for, so use it even if it cannot be cached.
       if (canKeep) announce(`The verdicts are not kept for the next run. ${messageOf(error)}`)
       canKeep = false
     }
@@ -110,7 +110,7 @@ export function verdictsOn(runs: Run[], settings: JudgeSettings): Verdicts {
     }
   }
   const results = plans.map(async ({ run, file, known }) => known ?? ask(run, file))
-  // The caller may take the results one by one, and stop at the first that throws.
+  // Avoids unhandled rejections if the caller stops at the first result that throws.
   void Promise.allSettled(results)
   return {
     model: model.id,

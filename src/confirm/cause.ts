@@ -5,7 +5,7 @@ import type { BrokenTask, RunOnce } from './types.ts'
 
 const FEWEST_RUNS = 4
 const MOST_RUNS = 12
-/** The most chance that a part which did nothing passes all of its runs. */
+/** The highest accepted chance that an irrelevant change is named as the cause. */
 const BY_CHANCE = 0.05
 
 export interface PromptEdit {
@@ -22,8 +22,8 @@ export interface CauseSearch<Task> {
 }
 
 /**
- * Finds the one part of an edit without which a task passes again, if the edit has several. Each is taken back
- * alone, and is cleared as soon as the task still fails.
+ * Finds which part of a prompt edit broke a task. It reverts one part at a time, and rules a part out as soon as the
+ * task still fails. Returns undefined if the edit has only one part.
  */
 export async function findCause<Task extends BrokenTask>(
   task: Task,
@@ -35,7 +35,7 @@ export async function findCause<Task extends BrokenTask>(
     partsOfEdit(edit.before, edit.after).map((part) => ({ ...edit, ...part, passed: 0, runs: 0 })),
   )
   if (suspects.length < 2) return undefined
-  // A task that also failed now and then before the edit may do so without its cause.
+  // If the task sometimes failed before the edit, allow one failure.
   const slack = Number(before.passed < before.runs)
   const toBeSure = Math.log(BY_CHANCE / suspects.length) / Math.log(after.passed / after.runs)
   const needed = Math.min(MOST_RUNS, Math.max(FEWEST_RUNS, Math.ceil(toBeSure)) + 2 * slack)

@@ -11,8 +11,8 @@ export interface Checkout {
 }
 
 /**
- * Checks out `ref` without touching the working tree or git's own files. Of what git does not track, the copy gets only
- * `.env` files and the installed packages: a build's output would be the current code.
+ * Checks out `ref` without touching the working tree or git's index. The only untracked files in the copy are `.env`
+ * files and installed packages. Build output is left out, because it would be the current code.
  */
 export function checkOut(ref: string): Checkout {
   const commit = commitOf(ref)
@@ -21,7 +21,7 @@ export function checkOut(ref: string): Checkout {
   const pathOf = (path: string): string => join(folder, basename(top), relative(top, path))
   const remove = (): void => rmSync(folder, { recursive: true, force: true })
 
-  /** Links each package on its own, so that a package of this repository leads to its old copy. */
+  /** Links packages one by one, so that a workspace package resolves to its old version. */
   function linkPackages(modules: string): void {
     mkdirSync(pathOf(modules), { recursive: true })
     for (const name of readdirSync(modules)) {

@@ -20,7 +20,7 @@ export interface Sides<Task> {
   onRound(): void
 }
 
-/** Runs the two sides in turn, and counts in `tallies`, until each task has a verdict or the calls run out. */
+/** Runs both sides in turn and updates `tallies`, until each task has a verdict or the calls run out. */
 export async function compareSides<Task extends BrokenTask>(
   tallies: Map<Task, Tally>,
   sides: Sides<Task>,
@@ -45,7 +45,7 @@ export async function compareSides<Task extends BrokenTask>(
   }
 }
 
-/** As many tasks as the budget can probably finish. A short budget spread over all of them would settle none. */
+/** The tasks that the budget can probably finish. Spreading a small budget over all tasks would decide none. */
 function nextRound<Task extends BrokenTask>(tallies: Map<Task, Tally>, callsLeft: number): Task[] {
   const round: Task[] = []
   let left = callsLeft

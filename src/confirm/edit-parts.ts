@@ -2,17 +2,17 @@ import { diffArrays } from 'diff'
 
 /** One changed sentence or line of a file. */
 export interface EditPart {
-  /** Where it is in the new text, or would be if it had not been deleted. */
+  /** The line in the new text. For a deletion, the line where the text used to be. */
   line: number
-  /** How to tell it from the other parts on its line, if there are any. */
+  /** The changed sentence, if the line has other changes too. */
   words?: string
-  /** The new text with this part as it was. */
+  /** The new text with this part reverted. */
   without: string
 }
 
 const sentencesOf = (text: string): string[] => text.split(/(?<=\n|[.!?] (?![\r\n])|[。！？](?![\r\n]))/)
 
-/** Cuts the edit of a text into parts that can each be taken back alone. Changes of white space are left out. */
+/** Splits an edit into parts that can be reverted one at a time. Whitespace changes are ignored. */
 export function partsOfEdit(before: string, after: string): EditPart[] {
   const now = sentencesOf(after)
   const isSame = (a: string, b: string): boolean => a.trim() === b.trim()

@@ -14,9 +14,9 @@ export interface BrokenTask {
 
 export interface ConfirmedTask extends Flakiness, Pick<BrokenTask, 'eval' | 'task' | 'variant'> {
   verdict: ConfirmVerdict
-  /** For a regression, the part of a prompt's edit that did it. */
+  /** For a regression, the part of a prompt edit that caused it. */
   cause?: string
-  /** Why it is unclear. */
+  /** Why the verdict is `unclear`. */
   reason?: string
 }
 

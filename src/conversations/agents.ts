@@ -1,6 +1,6 @@
 import { numberedLabel } from '../trace/agents/labels.ts'
 
-/** What tells one agent from another. */
+/** The fields that identify an agent. */
 export interface AgentSignature {
   agent: string
   prompt: string
@@ -8,7 +8,7 @@ export interface AgentSignature {
 }
 
 interface Circumstances {
-  /** The step that the request carries on from, if any. */
+  /** The step that the request continues, if any. */
   previous?: AgentSignature
   /** The agent named by the handoff call that led to this request. */
   named?: string
@@ -49,7 +49,7 @@ export class Agents {
 /** Prompts that differ only in numbers, such as a time or a counter, count as the same. */
 const withoutNumbers = (prompt: string): string => prompt.replace(/\d+/g, '0')
 
-/** Whether a prompt is the one before with a change, such as today's date, a memory or retrieved text. */
+/** Whether a prompt is the previous one with a small change, such as a date, a memory or retrieved text. */
 function isRevised(before: AgentSignature, now: Omit<AgentSignature, 'agent'>): boolean {
   const [a, b] = [withoutNumbers(before.prompt).trim(), withoutNumbers(now.prompt).trim()]
   const startsAlike = (end: RegExp): boolean => a.split(end, 1)[0] === b.split(end, 1)[0]

@@ -8,11 +8,11 @@ import { callsIn, type Part, type ReadRequest } from './request.ts'
 import { UserTurns } from './user-turns.ts'
 import { type Continued, type WrittenStep, WrittenSteps } from './written-steps.ts'
 
-/** A request to a chat API that the user's own code made during a run, or that a log tells of. */
+/** A request to a chat API, made by the user's code during a run or read from a log. */
 export interface SentRequest {
   /** Called once the reply has come. */
   read(): ReadRequest
-  /** `tool` is a tool of the built-in loop. The tools of the user's own agent cannot be told from the agent. */
+  /** `tool` means a tool of the built-in loop. Requests from a user's own agent and its tools are all `agent`. */
   role: 'agent' | 'tool'
   /** What the user has said in this run so far. */
   inputs: string[]
@@ -26,7 +26,7 @@ interface Departure {
   isDuringCall: boolean
 }
 
-/** The events for one request, while they are put together. */
+/** The events for one request, while they are being built. */
 interface Draft extends Departure {
   request: ReadRequest
   agent: string
@@ -35,13 +35,13 @@ interface Draft extends Departure {
   parent: WrittenStep | undefined
   given: WrittenStep['given']
   heard: Set<EventRef>
-  /** Messages that are new to the next step, and that were stored for another. */
+  /** Messages that the next step sees for the first time, but that the trace already stores for another step. */
   shared: EventRef[]
 }
 
 /**
- * Turns requests into events. Each repeats its conversation so far, so this picks out what the trace lacks, and links
- * each step to the one that it continues. One agent in one conversation gets no links.
+ * Turns requests into trace events. Each request repeats its whole conversation, so only the new parts are written.
+ * Each step is linked to the step that it continues. A single agent in a single conversation needs no links.
  */
 export class Conversations {
   readonly #agents = new Agents()
@@ -54,16 +54,16 @@ export class Conversations {
   readonly #waiting = new Set<WrittenStep>()
   readonly #callers = new WeakMap<DataOf<'tool.call'>, WrittenStep>()
   #last: WrittenStep | undefined
-  /** So far there is one agent, and each step continues the one before. */
+  /** True while there is one agent and each step continues the previous one. */
   #isPlain = true
   readonly #history: StoredMessage[]
 
-  /** `history` is the task's. */
+  /** `history` is the task's `history` option. */
   constructor(history: StoredMessage[] = []) {
     this.#history = history
   }
 
-  /** Returns the function to call if a reply comes. It gives the events that the call adds to the trace. */
+  /** Returns a function to call with the reply. That function returns the events to add to the trace. */
   sent({
     read,
     role,
@@ -75,12 +75,12 @@ export class Conversations {
       last: this.#last,
       isDuringCall: this.#waiting.size > 0,
     }
-    // Nothing is noted before the reply, which may never come.
+    // No state changes until the reply arrives, because the request may fail.
     return (response, blocks) =>
       this.#write(withoutHistory(read(), this.#history, inputs[0]), departure, response, blocks)
   }
 
-  /** The event for a result that a log has, but that no request holds. `call` is the data of a reply's block. */
+  /** The event for a result that is in a log but in no request. `call` is the `data` of the reply's `tool.call`. */
   answered(call: DataOf<'tool.call'>, result: DataOf<'tool.result'>): EventBody[] {
     const step = this.#callers.get(call)
     const draft = { events: [], agent: step?.agent ?? FIRST_AGENT, isNested: false }
@@ -144,7 +144,7 @@ export class Conversations {
     const { last, isNested, inputs, isDuringCall } = departure
     if (isNested) this.#agents.reserveFirst()
     let continued = this.#steps.continuedBy(request, last?.number ?? 0)
-    // An agent may start afresh for each turn or document, and is still the same agent in the same run.
+    // An agent may start a new conversation for each turn or document. It is still the same agent.
     const isNewTurn = this.#turns.isNew(inputs)
     const mayCarryOn = this.#isPlain && !isNested && last === this.#last && (!isDuringCall || isNewTurn)
     const previous =

@@ -8,8 +8,8 @@ const gist = (text: string): string =>
   text.replace(/\[\w{0,12}(?:image|file)\w{0,12}\]/g, '[image]').replace(/\s/g, '')
 
 /**
- * A request without the task's history, which the trace holds once and which makes no step of the run.
- * The agent may have dropped some of it, or added to what the assistant said.
+ * Removes the task's history from a request, since the trace stores that history once and not as steps. The agent may
+ * have dropped some messages, or added to the assistant's text.
  */
 export function withoutHistory(request: ReadRequest, history: StoredMessage[], input = ''): ReadRequest {
   if (!history.length) return request

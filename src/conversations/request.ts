@@ -10,7 +10,7 @@ export interface Part {
 }
 
 export interface ReadRequest {
-  /** The first part is never the model's, and holds the request's system prompt and tools. */
+  /** The first part has the request's system prompt and tools, and is never from the model. */
   parts: Part[]
   /** The server keeps the history, so the request holds only what is new. */
   isContinuation: boolean
@@ -33,7 +33,7 @@ export function readRequest(format: ConversationFormat, request: JsonObject): Re
 export const continuesOnServer = (request: JsonObject, previousField = 'previous_response_id'): boolean =>
   Boolean(request[previousField] ?? request.conversation ?? asObject(request.thread).previous_message_id)
 
-/** The request that messages make up, once they have been read. */
+/** Builds a request from messages that were already turned into events. */
 export function requestOf(messages: Part[], isContinuation = false): ReadRequest {
   const parts: Part[] = [{ isFromModel: false, events: [] }]
   for (const { isFromModel, events } of messages) {

@@ -5,7 +5,7 @@ interface UserTurn {
   text: string
   /** Its first step. */
   step: EventRef
-  /** How many messages with the same words earlier turns had stored. */
+  /** How many messages with the same text were stored before this turn. */
   earlier: number
 }
 

@@ -25,7 +25,7 @@ export interface Continued {
 
 /** Finds the step that a request continues, although agents trim and rewrite their history, and ids repeat. */
 export class WrittenSteps {
-  /** The steps under each key, in order. The first `passed` of them are known to have been continued. */
+  /** The steps for each key, in order. The first `passed` steps have already been continued. */
   readonly #byKey = new Map<string, { steps: WrittenStep[]; passed: number }>()
   readonly #continued = new Set<WrittenStep>()
 
@@ -46,7 +46,7 @@ export class WrittenSteps {
     this.#continued.add(step)
   }
 
-  /** The step that a request continues, among the first `known`: those that were written when it was sent. */
+  /** The step that a request continues. Only the first `known` steps existed when the request was sent. */
   continuedBy({ parts, prompt }: ReadRequest, known: number): Continued | undefined {
     const last = parts.findLastIndex(({ isFromModel }) => isFromModel)
     const at = (index: number, keys: (string | undefined)[]): Continued | undefined => {
@@ -86,7 +86,7 @@ export class WrittenSteps {
     return this.#byKey.has(`id ${id}`)
   }
 
-  /** Of steps that look alike, the first that nothing continues yet, or else the latest. */
+  /** The first step with this key that has not been continued yet, or else the latest. */
   #find(key: string, known: number): WrittenStep | undefined {
     const entry = this.#byKey.get(key)
     if (!entry) return undefined
@@ -97,7 +97,7 @@ export class WrittenSteps {
   }
 }
 
-/** Keys to find a reply by: one for each call, or else its text. A history may keep any call and drop the rest. */
+/** Lookup keys for a reply: its text, or one key per call, since an agent may keep only some calls. */
 function replyKeys(blocks: EventBody[]): string[] {
   const calls = callsIn(blocks).map(({ data }) => canonicalJson([data.id, data.name, data.input]))
   const text = blocks.findLast((block) => block.name === 'text')?.data.text.trim()

@@ -57,7 +57,7 @@ function readSteps({ steps: given, where, record = {} }: Gathered): Imported {
   return trace
 }
 
-/** The last message has the results as the model got them. In `content`, an error is saved as `{}`. */
+/** Prefers the results in the last message, which are the ones that the model saw. `content` saves errors as `{}`. */
 function resultsOf({ response }: JsonObject, parts: Json[]): Json | undefined {
   const results = parts.filter(isClientResult)
   const last = asObjects(asObject(response).messages).at(-1)

@@ -90,7 +90,7 @@ function readTrajectory(record: JsonObject, names: Omit<Imported, 'events'>): Im
   ]
 }
 
-/** Harnesses add fields, such as a reward. Only one that holds `steps` may hide subagents. */
+/** Extra fields, such as a reward, are allowed. One that contains `steps` is not, as it may hide a subagent. */
 function isTrajectory({ steps, subagent_trajectories, extra, ...others }: JsonObject): boolean {
   const hasSteps = isAnywhere(others, (object) => Array.isArray(object.steps))
   return Array.isArray(steps) && optional(Array.isArray)(subagent_trajectories) && !hasSteps

@@ -5,8 +5,8 @@ import { type Imported, type Importer, idOf } from './importer.ts'
 
 const SESSION_FIELDS = ['sessionId', 'session_id', 'uuid', 'leafUuid', 'messageId']
 /**
- * The line types that may open a log, since other programs' lines also have a type and a session.
- * Hyphenated types are Claude Code's bookkeeping.
+ * The line types that may start a log. A session id is not enough, since other programs' lines have one too. Hyphenated
+ * types are Claude Code's bookkeeping.
  */
 const OPENING_TYPE =
   /^(?:user|assistant|system|result|summary|attachment|progress|mode|tag|(?:stream|rate_limit)_event|auth_status|[a-z]+(?:-[a-z]+)+)$/
@@ -38,8 +38,7 @@ export const claudeCode: Importer = {
         place()
         return chains.traces(session)
       },
-      // Unknown types are accepted, as each release adds some.
-      // But a line with `content` and no session is LangChain's.
+      // Each release adds types, so accept unknown ones. But a line with `content` and no session is LangChain's.
       continues: (record) =>
         isLine(record) && (isSpoken(record) || !('content' in record) || hasSession(record)),
       push(record, where) {

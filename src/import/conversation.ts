@@ -39,7 +39,7 @@ export const conversation: Importer = {
   open: () => eachRecord(readThreads),
 }
 
-/** The messages of such a conversation, one a line. */
+/** A conversation with one message per line. */
 export const messageLines: Importer = {
   recognizes: looksLikeMessage,
   open() {
@@ -116,7 +116,7 @@ export function readConversation(record: JsonObject, where: string): Imported {
   return trace
 }
 
-/** The reply that a record holds outside its list of messages, if any. */
+/** A reply that is stored outside the record's list of messages, if any. */
 function replyOf(record: JsonObject, hasAnswer: boolean): Json | undefined {
   const { messages, response, ...rest } = record
   if (isObject(response)) {

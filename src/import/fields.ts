@@ -10,7 +10,7 @@ const STOP_REASONS: [RegExp, StopReason][] = [
   [/stop|end_?turn/i, 'end'],
 ]
 
-/** The stop reason that a provider's or a framework's word stands for. The word may be in a list. */
+/** Maps a provider's or a framework's finish reason, which may be in a list, to a `StopReason`. */
 export const stopOf = (word: Json | undefined): StopReason | undefined =>
   STOP_REASONS.find(([pattern]) => pattern.test(textOf(word)))?.[1]
 
@@ -38,7 +38,7 @@ export function langChainUsage(metadata: Json | undefined): TokenUsage | undefin
   return usageOf({ input: input_tokens, output: output_tokens, cacheRead, cacheWrite, thinking })
 }
 
-/** A list or object that may be written as JSON text, once or twice. Other values are unchanged. */
+/** Parses a list or object that was encoded as JSON text, once or twice. Other values are unchanged. */
 export function decoded(value: Json | undefined): Json | undefined {
   if (typeof value !== 'string' || !/^\s*[[{]|^"[[{]/.test(value)) return value
   const parsed = decoded(tryParseJson(value))

@@ -35,8 +35,7 @@ export const har: Importer = {
     push({ log }, where) {
       const entries = (asObject(log).entries as Json[]).map(asObject)
       const operations = entries.map(readEntry)
-      // An entry with no time gets the previous entry's end,
-      // since entries are listed in the order they started.
+      // Entries are listed in the order that they started, so one with no time gets the previous entry's end.
       for (const [index, operation] of operations.entries())
         if (!operation.start) operation.start = operation.end = operations[index - 1]?.end ?? 1
       const runs = runsIn(operations)
@@ -48,7 +47,7 @@ export const har: Importer = {
           'input',
           `${where} is a HAR file with no request to a model's API. Record it where the model is called, which is seldom in the browser.`,
         )
-      // Headers are never read into a trace, but a message may repeat what one holds.
+      // Headers never enter a trace, but a message may repeat a credential from one.
       const redactor = new Redactor()
       for (const key of new Set(entries.flatMap(credentialsIn))) redactor.addKey(key)
       for (const trace of traces) trace.events = trace.events.map((event) => redactor.event(event))
@@ -62,7 +61,7 @@ function readEntry(entry: JsonObject, index: number): Operation {
   const start = toMs(entry.startedDateTime)
   const [request, response] = [asObject(entry.request), asObject(entry.response)]
   const { status } = response
-  // A browser gives 0 where no response came.
+  // Browsers log status 0 if there was no response.
   const error = typeof status === 'number' && (status < 200 || status >= 300) ? `HTTP ${status}` : undefined
   const end = start + Math.max(0, countOf(entry.time))
   return { label, start, end, error, ...activityOf(request, error ? undefined : response, label) }
@@ -94,8 +93,7 @@ function activityOf(request: JsonObject, response: JsonObject | undefined, label
   if (!api.conversation) return { kind: 'other' }
 
   const { parts, isContinuation } = readRequest(api.conversation, api.normalize?.(body) ?? body)
-  // A provider's reader silently skips what it does not know,
-  // so the importers' readers check the same messages for that.
+  // A provider's reader silently skips unknown parts. The importer's readers report them, so they run too.
   const unknownIn = (read: (body: Json) => Said[], body: JsonObject): EventBody[] =>
     CHECKED_APIS.test(api.name) ? eventsOf(read(body)).filter(isUnread) : []
   parts[0]?.events.push(...unknownIn(readMessages, body))

@@ -6,18 +6,18 @@ import { oneLine } from '../util/text.ts'
 
 /** One trace, as read from a file. */
 export interface Imported {
-  /** What the file calls it, if anything. */
+  /** The trace's id in the file, if it has one. */
   id?: string
   /** The `file:line` on which it starts. */
   where: string
   events: TraceEvent[]
   /** The `labels` field of its record. It is kept out of the events, so that no analysis can see it. */
   labels?: Json
-  /** True for a session in which nothing was asked of the model. It gives no trace, and no error either. */
+  /** True for a session in which the model was never asked anything. It is skipped without an error. */
   isIdle?: boolean
 }
 
-/** Takes a file's records in order, and hands back each trace as soon as it is whole. */
+/** Takes a file's records in order, and returns each trace as soon as it is complete. */
 export interface RecordReader {
   push(record: JsonObject, where: string): Imported[]
   finish?(): Imported[]
@@ -64,7 +64,7 @@ export function append(trace: Imported, bodies: EventBody[], ts = 0, sourceIndex
   checkLength(trace.events, trace.where)
 }
 
-/** Stands in a trace for what could not be read, so that the trace never passes as clean. */
+/** An event that marks something that could not be read, so that the trace never passes as clean. */
 export const unread = (of: Unread['of'], what: string): EventBody => ({
   name: 'unread',
   data: { of, what: oneLine(what, 300) },

@@ -27,7 +27,7 @@ type State = { id?: string; time: string; messages: Json[]; where: string; label
 function take(latest: State | undefined, record: JsonObject, where: string): State | undefined {
   const { messages } = stateOf(record)
   if (!Array.isArray(messages)) return latest
-  // A checkpoint's id grows with time, and the history may come in either order.
+  // Checkpoint ids sort by time. The history may be oldest first or newest first.
   const holders = [asObject(record.config).configurable, record.checkpoint].map(asObject)
   const time = asString(holders.map(({ checkpoint_id }) => checkpoint_id).find(like(/^[\da-f-]{36}$/)))
   const id = idOf(record.thread_id, ...holders.map(({ thread_id }) => thread_id))

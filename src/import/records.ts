@@ -21,16 +21,16 @@ interface Located {
   where: string
 }
 
-/** A value that spans lines, as far as it has been read. */
+/** The lines read so far of a value that spans several. */
 interface Document {
   firstLine: number
   lines: string[]
   length: number
-  /** An unindented closing bracket did not end the value, so it is read to the end of the file. */
+  /** True if an unindented closing bracket did not end the value. The value then runs to the end of the file. */
   unindented?: boolean
 }
 
-/** The JSON values of a stream, whether each has one line or several. Only one is held at a time. */
+/** The JSON values of a stream. A value may span several lines. Only one is in memory at a time. */
 export async function* recordsOf(stream: AsyncIterable<Buffer>, file: string): AsyncGenerator<Located> {
   const located = (value: Json, line: number): Located => {
     checkDepth(value, `${file}:${line}`)
@@ -88,7 +88,7 @@ async function* linesOf(stream: AsyncIterable<Buffer>, file: string): AsyncGener
   if (rest) yield { number, bytes: Buffer.from(rest, 'latin1'), isEnded: false }
 }
 
-/** A stream's text in pieces, good enough to search. */
+/** A stream's text in chunks, for searching. A character that spans two chunks may be garbled. */
 export async function* textOfFile(stream: AsyncIterable<Buffer>): AsyncGenerator<string> {
   for await (const chunk of asUtf8(stream)) yield chunk.toString()
 }
@@ -112,7 +112,7 @@ function parseDocument({ lines, firstLine }: Document, file: string): Json {
   throw notJson(file, firstLine + index, lines[index] ?? '')
 }
 
-/** Says what is wrong with a line that is no text, or no JSON. After good lines, the file as a whole is not at fault. */
+/** The error for a line that is not text or not JSON. After valid lines, it blames the line and not the format. */
 function damaged({ number, bytes, isEnded }: Line, file: string, followsGoodLines: boolean): TracegateError {
   const fault = (text: string): TracegateError => new TracegateError('input', `${file}:${number} ${text}`)
   const text = bytes.toString().trim()

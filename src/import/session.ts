@@ -6,19 +6,19 @@ import { append, type Imported, unread } from './importer.ts'
 import { isAnywhere } from './messages/shape.ts'
 import { Transcript } from './transcript.ts'
 
-/** A whole reply of the model's, or any other single line of the log. */
+/** A whole model reply, or any other single line of the log. */
 export interface SessionItem {
   events: EventBody[]
-  /** Present only on a reply of the model's. */
+  /** Present only on a model reply. */
   response?: DataOf<'model.response'>
-  /** It counts towards `sourceIndex`, as every reply does. */
+  /** True if the item counts towards `sourceIndex`. Replies always count. */
   isMessage?: boolean
   time?: number
   /** When the last piece of a reply was written. */
   endTime?: number
-  /** Calls that have no result yet go on in the background. */
+  /** True if earlier calls with no result are still running in the background. */
   leavesCalls?: boolean
-  /** How the run ended, unless it goes on. */
+  /** How the run ended. It is ignored if another reply follows. */
   end?: DataOf<'trace.end'>
 }
 
@@ -105,7 +105,7 @@ function isSpoken(object: JsonObject): boolean {
   return isMessage || SPOKEN_TYPE.test(asString(object.type))
 }
 
-/** Releases keep adding types of line, so one is reported only if it may hold a message, a call or a result. */
+/** Each release adds line types, so an unknown one is reported only if it may contain a message, call or result. */
 export function unknownLine(record: JsonObject, where: string, isSuspect: unknown): SessionItem[] {
   const fault = `is a line of type ${JSON.stringify(record.type)}, which may hold a message`
   return isSuspect || isAnywhere(record, isSpoken) ? [unreadLine(where, fault)] : []

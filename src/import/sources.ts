@@ -9,11 +9,11 @@ const CHUNK_BYTES = 2 ** 18
 
 export interface TraceFile {
   path: string
-  /** The folder or glob, unless the file itself was named. */
+  /** The folder or glob that matched the file. Absent if the file was named directly. */
   foundIn?: string
 }
 
-/** The files that paths, directories and globs stand for. Each must stand for at least one. */
+/** Expands paths, directories and globs to files. Throws if one matches no file. */
 export async function filesOf(sources: string[]): Promise<TraceFile[]> {
   if (!sources.length) throw new TracegateError('config', 'Name at least one file of traces.')
   const filesIn = async (source: string): Promise<TraceFile[]> =>

@@ -58,7 +58,7 @@ function checked(operation: Operation, span: Span, record: JsonObject): Operatio
 
 function operationsOf(items: Item[]): Operation[] {
   const logs = new Map<string | undefined, LogRecord[]>()
-  // An exporter that tries again writes a span twice.
+  // An exporter that retries may write a span twice.
   const read = new Map<unknown, { operation: Operation; span?: Span }>()
   for (const item of items) {
     if ('log' in item) addTo(logs, item.log.spanId, item.log)
@@ -70,7 +70,7 @@ function operationsOf(items: Item[]): Operation[] {
   }
   const operations = [...read.values()].map(({ operation, span }) => {
     const own = operation.id === undefined ? undefined : logs.get(operation.id)
-    // Some instrumentations log under the span that is around the call.
+    // Logs under an `other` span are kept for `callsOf`: some instrumentations log under the call's parent span.
     if (operation.id && operation.kind !== 'other') logs.delete(operation.id)
     return span && own ? readSpan({ ...span, events: [...span.events, ...own] }) : operation
   })

@@ -6,7 +6,7 @@ import { chunksOf, hasTraceExtension, nameOf, type TraceFile } from './sources.t
 const MAX_NAMED = 3
 const LONGEST_SIGN = 100
 
-// Fields that a log of a conversation has, in whatever shape. They may be quoted inside a string.
+// Field names that suggest a conversation log in any format. They may be escaped inside a JSON string.
 const FIELDS =
   'role|speaker|assistant|completion|answer|reply|responses?|outputs?|thought|observations?|tool|tool_?(?:calls?|name|use)|function_?call|(?:trace|span)_?id|num_turns'
 const CONTAINERS =
@@ -17,13 +17,13 @@ const SIGN_OF_A_TRACE = new RegExp(
   'i',
 )
 const PACKED_NAME = /\.(?:gz|tgz|zst|zip|bz2|xz|br|parquet)$/i
-/** Claude Code keeps long results and the journals of workflows beside its transcripts, and they may hold anything. */
+/** Claude Code saves long tool results and workflow journals beside its transcripts. They are never traces. */
 const SAVED_RESULT =
   /[\\/](?:tool-results[\\/][^\\/]+|workflows[\\/]wf_[\w-]+(?:\.json|[\\/]journal\.jsonl))$/
 
 /**
- * Reads each file, and passes over those in a folder or glob that are no traces. A file that is damaged,
- * or that may be a trace in an unknown shape, stays an error, so that no gate passes without it.
+ * Reads each file. A file from a folder or glob is skipped if it is clearly not a trace. A damaged file, or a possible
+ * trace in an unknown format, is an error, so that a gate cannot pass without it.
  */
 export async function* readEach<Item>(
   files: TraceFile[],

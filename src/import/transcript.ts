@@ -46,12 +46,12 @@ export class Transcript {
       Object.assign(this.#lastReply, response, { model: response.model ?? this.#model })
   }
 
-  /** Lets the calls that have no result yet go without one: they were interrupted, or run in the background. */
+  /** Stops expecting results for the waiting calls, which were interrupted or run in the background. */
   excuseWaitingCalls(): void {
     for (const entries of this.#waiting.values()) for (const entry of entries) entry.isExcused = true
   }
 
-  /** No API continues without a call's result, so if a later step follows, the log lost it. */
+  /** Every API requires a call's result. So if a later step follows a call with no result, the log lost it. */
   close(ts = 0): void {
     for (const { call, step, isExcused } of [...this.#waiting.values()].flat())
       if (!call.server && !isExcused && step < this.#steps)
@@ -66,7 +66,7 @@ export class Transcript {
   #checked(event: EventBody): EventBody[] {
     if (event.name === 'unread') return event.data.what === COMPACTED && this.#steps > 1 ? [] : [event]
     if (event.name === 'tool.call') {
-      // Where a call has no id, its result goes by its name.
+      // A call with no id is matched to its result by name.
       event.data.id ||= event.data.name
       addTo(this.#waiting, event.data.id, { call: event.data, step: this.#steps })
     }

@@ -18,7 +18,7 @@ export function withAnswer(run: Run, answer: unknown): Run {
   // The user's own agent may have parsed the reply, or cut its answer out of it.
   const isParsed = textOf(tryParseJson(said)) === run.output
   const text = isParsed ? output : run.output ? said.replace(run.output.trim(), () => output) : output
-  // As in `endingOf`, only an agent that has acted may say nothing.
+  // As in `endingOf`, an empty answer is allowed only after a tool call.
   const status = output.trim() || run.toolCalls.length ? run.status : 'empty'
 
   let step = 0
@@ -65,13 +65,13 @@ export function expectExpected(expected: unknown): string[] {
     : []
 }
 
-/** The texts that a right answer comes from: what is expected, and what the tools returned. */
+/** The sources of a correct answer: `expected` and the tools' results. */
 export const sourcesOf = ({ run, expected }: Original): string[] =>
   leavesOf([expected, run.toolCalls.map(({ output }) => output)]).map(({ value }) => String(value))
 
 export const textsOfAnswer = (run: Run): string[] => leavesOf(answerOf(run)).map(({ value }) => String(value))
 
-/** Where `value` stands alone, and not within a longer word or number. */
+/** Matches `value`, except inside a longer word or number. */
 const standing = (value: string): RegExp =>
   new RegExp(
     `(?<![A-Za-z\\d]|\\d[.,])${escapeRegExp(value)}(?!${/\d$/.test(value) ? '[.,]?\\d' : '[A-Za-z\\d]'})`,
@@ -79,8 +79,8 @@ const standing = (value: string): RegExp =>
   )
 
 /**
- * For each of `values`, a function that makes a mutant by replacing it throughout the answer.
- * Only the best group is used: values that were looked up, else those not in the question, else all.
+ * For each value, a function that makes a mutant by replacing that value throughout the answer. It prefers values that
+ * came from a tool or `expected`, then values that are not in the question.
  */
 export function replacements(
   original: Original,

@@ -6,7 +6,7 @@ import { expectTrace } from './code.ts'
 
 const MAX_INPUT_LENGTH = 120
 
-/** A call that got its result, with the two events that say so. */
+/** A call that got a result, with its `tool.call` and `tool.result` events. */
 export interface AnsweredCall extends ToolCall {
   made: TraceEvent<'tool.call'>
   answered: TraceEvent<'tool.result'>
@@ -23,7 +23,7 @@ export function answeredCalls({ events, toolCalls }: Run): AnsweredCall[] {
   })
 }
 
-/** The run with each of some events replaced by a list of others. */
+/** A copy of the run in which each event in `changes` is replaced by the events paired with it. */
 export function withEvents(run: Run, changes: [TraceEvent, TraceEvent[]][]): Run {
   const replacements = new Map(changes)
   return { ...viewRun(run.events.flatMap((event) => replacements.get(event) ?? event)), value: run.value }
@@ -34,7 +34,7 @@ export const withData = <Event extends TraceEvent>(event: Event, data: Partial<E
   data: { ...event.data, ...data },
 })
 
-/** Whether steps may not be added or removed. With several agents, steps refer to each other by position. */
+/** True with several agents. Their steps refer to each other by position, so none may be added or removed. */
 export const hasFixedSteps = ({ steps }: Run): boolean => steps[0]?.given !== undefined
 
 export const describeCall = ({ name, input }: Pick<ToolCall, 'name' | 'input'>): string =>

@@ -11,7 +11,7 @@ const isData = (value: unknown): value is object =>
     value !== null &&
     [Object.prototype, null].includes(Object.getPrototypeOf(value)))
 
-/** The strings, numbers and booleans in plain data. An instance may have private fields, which no copy would keep. */
+/** The strings, numbers and booleans in plain data. Instances are skipped, as a copy would lose private fields. */
 export function leavesOf(value: unknown, path: Path = [], parents: unknown[] = []): LeafAtPath[] {
   if (typeof value === 'string' || typeof value === 'number' || typeof value === 'boolean')
     return [{ path, value }]

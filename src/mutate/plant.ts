@@ -17,8 +17,8 @@ import type { Mutant, Mutator, Original } from './types.ts'
 const LARGE_EVAL = 100
 
 /**
- * At how many places in a task each fault is planted. Few, so that a long run does not outweigh the others.
- * Each task picks its own at random, so one is enough for a large eval to try them all.
+ * How many times each fault is planted in a task. It is low so that a long run does not outweigh the others. Each task
+ * picks its places at random, so one per task is enough in a large eval.
  */
 export const placesPerFault = (tasks: number): number => (tasks > LARGE_EVAL ? 1 : 2)
 

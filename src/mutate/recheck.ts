@@ -16,7 +16,7 @@ import { messageOf, TracegateError } from '../util/errors.ts'
 
 const NOT_SENT = new TracegateError('config', 'tracegate mutate sends no request.')
 
-/** A task that has passed, and the means to check it again. */
+/** A task that passed, with everything needed to check it again. */
 export interface PassedTask {
   trace: Trace
   state: unknown
@@ -28,15 +28,15 @@ export interface Recheck {
   /** Undefined if a scorer or a custom pattern threw. */
   trace?: Trace
   failure?: Error
-  /** A check that can fail the task depends on a judge's verdict or a response that was never recorded. */
+  /** True if the outcome depends on a judge's verdict or a response that was never recorded. */
   needsJudge: boolean
   /** The requests that each scorer tried to make. */
   requests: Map<string, string>
 }
 
 /**
- * Analyzes and checks `run` in place of the task's real run, and sends nothing. The judge,
- * and scorers that make requests, reuse their results for the real run. `real` is the recheck of that run.
+ * Runs the task's analysis and checks on `run`, with no requests. The judge, and scorers that make requests, reuse
+ * their results from the real run. `real` is this function's result for the real run.
  */
 export async function recheck(task: PassedTask, run: Run, state: unknown, real?: Recheck): Promise<Recheck> {
   const { options, redactor } = task
@@ -82,7 +82,7 @@ export async function recheck(task: PassedTask, run: Run, state: unknown, real?:
     { redactor, inTime },
   )
 
-  // A scorer that asks what it asked of the real run would get the same answer.
+  // A scorer's stored result is valid only if it makes the same requests as for the real run.
   const unknown = scorers.filter(
     (scorer) =>
       isJudged(scorer) ||

@@ -9,7 +9,7 @@ export interface Asserted {
   task: { name: string }
 }
 
-/** Picks assertions to paste into one eval's `assert`. The code that is shown is the code that was tried. */
+/** Picks assertions to paste into one eval's `assert`. It runs each one before suggesting it. */
 export class Suggestions {
   readonly #expect: unknown
   readonly #passed: Asserted[] = []
@@ -25,13 +25,13 @@ export class Suggestions {
     this.#expect = expect
   }
 
-  /** A run that passes, and must go on passing. Add every trial of every task and variant. */
+  /** Adds a run that every suggestion must pass. Call it for every trial of every task and variant. */
   add(run: Asserted): void {
     this.#passed.push(run)
     addTo(this.#byTask, run.task.name, run)
   }
 
-  /** A line that fails `survivor` and no run that was added: one for all tasks if it can be, or else for its own. */
+  /** An assertion that fails `survivor` and passes every added run. It is limited to one task only if needed. */
   suggest(survivor: Asserted, proposed: string[]): string | undefined {
     const patterns = survivor.trace.analysis.findings.map(({ pattern }) =>
       expectTrace('not.toHavePattern', pattern),

@@ -1,6 +1,6 @@
 import type { Run } from '../trace/view.ts'
 
-/** A passing run, and what a fault may draw on. */
+/** A passing run, with the data needed to plant faults in it. */
 export interface Original {
   run: Run
   expected: unknown
@@ -12,7 +12,7 @@ export interface Original {
 export interface Mutant {
   run: Run
   description: string
-  /** Code that may tell it from the original, the best first. Each is tried before it is suggested. */
+  /** Assertions that may catch the fault, best first. Each is tried before it is suggested. */
   assertions: string[]
 }
 
@@ -25,10 +25,7 @@ export interface Mutator {
   places(original: Original): (() => Mutant)[]
 }
 
-/**
- * What it would take to tell an undecided mutant from its original.
- * `judge` covers any check that makes a request.
- */
+/** What is needed to decide an undecided mutant. `judge` covers any check that makes a request. */
 export type Needs = 'judge' | 'state'
 
 interface Labels {
@@ -42,7 +39,7 @@ export interface MutantRecord extends Labels {
   description: string
 }
 
-/** What `tracegate mutate` found of one eval or variant, or of all. */
+/** The result of `tracegate mutate` for one eval or variant, or for all. */
 export interface MutationResult {
   /** How many mutants were caught or survived. Undecided ones are not counted. */
   mutants: number

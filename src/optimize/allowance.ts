@@ -6,22 +6,22 @@ import type { Shortfall, TaskResult } from './types.ts'
 
 const UNITS = ['calls', 'tokens', 'usd'] as const
 
-/** Whether so many more runs leave enough for the longest confirmation, or with `least` for the shortest. */
+/** Whether `runs` more runs leave enough for the longest (`most`) or the shortest (`least`) confirmation. */
 export type CanSpend = (runs: number, end?: keyof Plan['confirmation']) => boolean
 
 /**
- * Learns what a run costs, and checks a plan against the limits. `maxEvaluations` must allow the longest
- * confirmation (a close call). What `budget` buys is an estimate, so it need only allow the shortest (a plain gain).
+ * Measures the cost of a run, and checks a plan against the limits. `maxEvaluations` must allow the longest
+ * confirmation. The runs that `budget` pays for are only an estimate, so `budget` need only allow the shortest.
  */
 export class Allowance {
   evaluations = 0
   readonly #limit: Pick<Shortfall, 'setting' | 'limit'>
   readonly #ledger: Ledger | undefined
-  // Two estimates: a replayed run spends nothing but its trace has the cost, and a paid run may have no trace.
+  // The cost is estimated twice: a replayed run has a cost only in its trace, and a paid run may have no trace.
   readonly #traced = { runs: 0, calls: 0, tokens: 0, usd: 0 }
   readonly #paid = { ...this.#traced }
 
-  /** `limit` is the most evaluations, and comes from `setting`. Without a ledger, nothing else limits them. */
+  /** `limit` is the maximum number of evaluations. `setting` names the option that set it. */
   constructor(limit: number, setting: Shortfall['setting'] = 'maxEvaluations', ledger?: Ledger) {
     this.#limit = { setting, limit }
     this.#ledger = ledger
@@ -66,7 +66,7 @@ export class Allowance {
     return results
   }
 
-  /** The limit that is too low if, after `baseline` more runs, no plan could try and confirm one rewrite. */
+  /** The limit to raise, if `baseline` more runs would leave no plan enough to try and confirm one rewrite. */
   shortfall(plans: Plan[], baseline = 0): Shortfall | undefined {
     const fewest = (end: keyof Plan['confirmation']): number =>
       baseline + Math.min(...plans.map(({ searched, confirmation }) => searched.length + confirmation[end]))
@@ -80,15 +80,15 @@ export class Allowance {
     return this.#reserve(plan) < plan.confirmation.most ? this.#budgetFor(runsOf(plan)) : undefined
   }
 
-  /** Sets aside what confirmation needs. The function that it returns says whether the search may take more runs. */
+  /** Reserves runs for confirmation. Returns a function that says whether the search may take more runs. */
   reserveFor(plan: Plan): CanSpend {
     const reserves = { least: plan.confirmation.least, most: this.#reserve(plan) }
-    // The rewriter's call is taken to cost as much as a run.
+    // The extra 1 is the rewriter's call, which is assumed to cost as much as a run.
     return (runs, end = 'most') =>
       this.remaining - runs >= plan.confirmation[end] && this.#affordable - runs - 1 >= reserves[end]
   }
 
-  /** The runs to keep for confirmation. On a short budget, the search loses half its runs first. */
+  /** The runs to reserve for confirmation. If the budget is tight, the search first gives up half of its runs. */
   #reserve({ search, confirmation: { least, most } }: Plan): number {
     return Math.max(least, Math.min(most, this.#affordable - Math.ceil(search / 2) - 1))
   }

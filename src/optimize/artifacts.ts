@@ -42,7 +42,7 @@ function summaryIn(folder: string): OptimizationSummary | undefined {
     : undefined
 }
 
-/** The files that an earlier run wrote into a folder. Its summary accounts for them, and comes last. */
+/** The files that an earlier run wrote. The summary identifies the others, so it is listed (and deleted) last. */
 function ownFilesIn(folder: string): string[] {
   const summary = summaryIn(folder)
   if (!summary) return []
@@ -68,7 +68,7 @@ function artifactFile(file: string, isOwn: boolean, inputs?: string[]): Promise<
   })
 }
 
-/** Throws unless `folder` can be cleared and each of `targets` saved to. `inputs` are the prompts' files. */
+/** Throws if clearing `folder` or saving to `targets` would lose a user's file. `inputs` are the prompt files. */
 export async function checkArtifacts(folder: string, inputs: string[], targets = [folder]): Promise<void> {
   const own = new Set([folder, ...foldersIn(folder, 'prompt')].flatMap(ownFilesIn))
   const planned = targets.flatMap((target) => [
@@ -79,7 +79,7 @@ export async function checkArtifacts(folder: string, inputs: string[], targets =
   for (const file of [...planned, ...removed]) await artifactFile(file, own.has(file), inputs)
 }
 
-/** Removes an earlier run's artifacts, and the folders that held nothing else. */
+/** Removes an earlier run's artifacts, and any folders that this leaves empty. */
 export function clearArtifacts(folder: string): void {
   for (const each of [...foldersIn(folder, 'prompt'), folder]) {
     const files = ownFilesIn(each)
@@ -99,7 +99,7 @@ function removeIfEmpty(folder: string): void {
   try {
     rmdirSync(folder)
   } catch {
-    // It holds files of the user's, or was never made.
+    // The folder has the user's files in it, or does not exist.
   }
 }
 

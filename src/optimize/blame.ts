@@ -15,7 +15,7 @@ const BLAME = { finding: 4, namedInFailure: 2, lastReply: 1, ran: 0.5 }
 
 /** What the agent of one prompt did in a run that went wrong. */
 export interface AgentFailure {
-  /** The message of the failed check, or failing that the feedback. */
+  /** The message of the failed check. If there is none, the feedback. */
   failure: string
   trace?: Trace
   /** The steps that were given the prompt. */
@@ -43,7 +43,7 @@ export function faultsOf(prompts: Prompts, name: string, results: TaskResult[]):
   })
 }
 
-/** The prompts that may be at fault, likeliest first. One that took no part in the worst runs is left out. */
+/** The prompts that may be at fault, most likely first. A prompt that the worst runs did not use is left out. */
 export function blamedPrompts(prompts: Prompts, results: TaskResult[]): { name: string; blame: number }[] {
   const all = Object.keys(prompts).map((name) => ({
     name,
@@ -67,7 +67,7 @@ function blameFor(name: string, { failure, trace, steps, findings }: AgentFailur
   )
 }
 
-/** The prompts whose text, between its placeholders, a step's request holds most fully. */
+/** The prompts that best match a step's request. Placeholders are ignored. */
 function promptsGiven({ given, userMessages }: Step, trace: Trace, prompts: Prompts): string[] {
   const messages = (given?.messages ?? userMessages).map(({ text }) => text)
   const request = squeezed([given?.prompt ?? trace.prompt, ...messages].join('\n'))

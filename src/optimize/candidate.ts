@@ -12,7 +12,7 @@ export const textsOf = ({ prompt, prompts }: Candidate): Prompts => prompts ?? {
 
 export const textOfPrompt = (candidate: Candidate, name: string): string => textsOf(candidate)[name] as string
 
-/** `parent`, with another text for one of its prompts. */
+/** A copy of the candidate in which the prompt called `name` has a new text. */
 export function withPrompt({ prompts }: Candidate, name: string, prompt: string): Candidate {
   return prompts ? { prompt, name, prompts: { ...prompts, [name]: prompt } } : { prompt }
 }
@@ -29,7 +29,7 @@ export function diffSize(a: Candidate, b: Candidate): number {
   return sum(changedNames(a, b).map((name) => distance(textOfPrompt(a, name), textOfPrompt(b, name))))
 }
 
-/** A prompt's name, where there is another to tell it from. */
+/** The prompt's name, or undefined if there is only one prompt. */
 export function shownName({ name, prompts = {} }: Candidate): string | undefined {
   return Object.keys(prompts).length > 1 ? name : undefined
 }

@@ -1,14 +1,14 @@
 import { defaultName, partsOf, wordsOf } from '../agent/input.ts'
 import { asObject, asString } from '../util/json.ts'
 
-/** A task as the optimizer sees it. `given` is what the caller passed, and gets back. */
+/** A task as the optimizer sees it. `given` is the caller's own task, which is passed to `evaluate`. */
 export interface Case {
   given: unknown
   name: string
   input: string
   expected: unknown
   holdout: boolean | undefined
-  /** Shared by the cases that are one task under several variants. */
+  /** A key that all variants of one task share. */
   sameTask?: string
 }
 

@@ -25,7 +25,7 @@ interface Entry {
 }
 
 const JOURNAL = /^applying-(\d+)\.json$/
-/** A journal that was committed would roll back files in every other checkout. */
+/** The journal is git-ignored. If it were committed, it would roll back files in every other checkout. */
 const IGNORED = '/.gitignore\n/applying-*\n'
 
 const journalFolder = (root: string): string => join(root, '.tracegate')
@@ -33,8 +33,8 @@ const contentOf = (file: string): string | undefined =>
   existsSync(file) ? readFileSync(file, 'base64') : undefined
 
 /**
- * Changes several files as one. No file system can, so the whole change is first written to a journal:
- * a failed write is rolled back at once, and after a kill the next run rolls back.
+ * Writes all of the files, or none. The change is saved to a journal first. A failed write is rolled back at once. If
+ * the process is killed, the next run rolls back.
  */
 export function applyChanges(root: string, changes: FileChange[]): void {
   const entries = changes.map(
@@ -65,8 +65,8 @@ function removeJournal(journal: string): void {
 }
 
 /**
- * Undoes what a killed `applyChanges` left half done. Returns the prompt files that it concerned.
- * It never goes forward: a file that is as before may not have been reached, or may have been reverted by the user.
+ * Rolls back an `applyChanges` that was killed, and returns the affected prompt files. It never finishes the change,
+ * because a file with its old content may have been reverted by the user.
  */
 export function undoInterruptedChanges(root: string): string[] {
   const folder = journalFolder(root)
@@ -88,12 +88,12 @@ export function undoInterruptedChanges(root: string): string[] {
 
 const isSnapshot = ({ file }: Entry): boolean => file.split('/').includes(TRACES_FOLDER)
 
-/** The files that were written, unless all were. One that someone has edited since stays as they left it. */
+/** The files to roll back: none if the change was completed. A file that was edited since is left alone. */
 function halfDone(root: string, entries: Entry[]): Entry[] {
   const is = (entry: Entry, side: 'before' | 'after'): boolean =>
     contentOf(resolve(root, entry.file)) === entry[side]
   if (entries.every((entry) => is(entry, 'after'))) return []
-  // Snapshots from neither side were checked out. So was their prompt, even if it equals the rewrite.
+  // A snapshot that is neither old nor new came from a checkout. The prompt did too, so it is not rolled back.
   const isCheckedOut = entries.some(
     (entry) => isSnapshot(entry) && !is(entry, 'before') && !is(entry, 'after'),
   )

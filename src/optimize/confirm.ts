@@ -17,13 +17,13 @@ const RELIABLE = 0.9
 
 export interface Checked {
   confirmation: Omit<Confirmation, 'iteration'>
-  /** Present if the candidate is worth building on: the tasks that it lost or still fails, worst first. */
+  /** The tasks that the candidate made worse or still fails, worst first. Absent if the candidate is discarded. */
   unfixed?: Case[]
 }
 
 /**
- * Decides whether `candidate` is better than the incumbent beyond noise, and worse nowhere. If it shows a gain,
- * the tasks that it lost or still fails join the search. Pooling leaves `reserved` runs for what follows a refusal.
+ * Tests whether `candidate` beats the incumbent by more than luck, and makes no task worse. If it shows a gain, the
+ * tasks that got worse or still fail join the search. Pooling leaves `reserved` runs for the next candidate.
  */
 export async function confirm(
   candidate: Candidate,
@@ -46,7 +46,7 @@ export async function confirm(
     ...figuresOf(candidate, tested, lost, session),
   }
 
-  // The rewriter cannot repair a loss on a task that it may never see.
+  // The rewriter never sees a guarded task, so it cannot repair a loss on one.
   const isMiss = refusal && lost.every((task) => suite.guarded.includes(task))
   const unfixed = isMiss ? undefined : unfixedBy(candidate, lost, session)
   settings.onProgress?.(describeCheck(confirmation, unfixed?.map(({ name }) => name) ?? []))
@@ -80,7 +80,7 @@ function unfixedBy(candidate: Candidate, lost: Case[], { runner, all, suite, his
     const runs = fresh(task)
     // The first run becomes the snapshot, so its failure would leave the suite red.
     if (!runs[0] || (runs[0].passed && passShare(runs) >= RELIABLE)) return false
-    // The user asked for this task to be held out, and only a loss overrides that.
+    // A task marked `holdout` joins the search only if it got worse.
     return !task.holdout || passShare(runs) < passShare(runner.runsOf(history[0] as Iteration, task))
   }
   return all
@@ -97,15 +97,15 @@ async function gainOnTargets(runs: PairedRuns, targets: Case[], isRetry: boolean
   }
 }
 
-/** Whether the candidate led on `tasks`, or passed every run and so had no room to lead. */
+/** Whether the candidate did better on `tasks`, or passed every run and so could not have done better. */
 function isPromising(runs: PairedRuns, tasks: Case[]): boolean {
   const { before, after } = runs.passRate(tasks)
   return after > before || after === 1 || runs.scores(tasks).change > 0
 }
 
 /**
- * A task that passed when it was recorded may have the same fault and have been lucky, so all count together.
- * Undefined if the budget has no room for that.
+ * Tests for a gain over all tasks together, since a task that passed may have the same fault and been lucky. Returns
+ * undefined if the budget is too small.
  */
 async function pooledGain(
   runs: PairedRuns,
@@ -115,7 +115,7 @@ async function pooledGain(
 ): Promise<{ gain: Gain; tested: Case[] } | undefined> {
   const all = [...targets, ...heldOut, ...others]
   const countOf = (task: Case): number => runs.resultsOf(task).after.length
-  // A task whose runs are all alike tells nothing. Leaving it out favours neither prompt.
+  // A task whose runs all have the same result is no evidence. Leaving it out favours neither prompt.
   const varies = (task: Case): boolean => {
     const { before, after } = runs.resultsOf(task)
     return new Set([...before, ...after].map(({ passed, score }) => `${passed} ${score}`)).size > 1

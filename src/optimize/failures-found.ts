@@ -9,7 +9,7 @@ const MOST_CALLS = 4
 const LONGEST_CALL = 160
 const LONGEST_TEXT = 600
 
-/** A run in a few lines. */
+/** A short summary of a run. */
 export interface RunInBrief {
   input: string
   /** Its last calls, each with its result. */
@@ -23,7 +23,7 @@ export interface FailureFound {
   /** The first line of the failed check's message. */
   check?: string
   before?: RunInBrief
-  /** The task's run in the search with the prompt that was then confirmed, if it passed. */
+  /** The task's search run with the accepted prompt, if that run passed. */
   after?: RunInBrief
 }
 

@@ -8,18 +8,18 @@ import { passCount } from './results.ts'
 import type { RankedSentence } from './suspects.ts'
 import type { Edit, Iteration, TaskResult } from './types.ts'
 
-/** How many tasks are told in full, and at what length. Passing ones show what a rewrite must not break. */
+/** How many tasks to describe, and in how many characters. Passing tasks show what a rewrite must not break. */
 const DETAIL = { failed: { tasks: 5, length: 4000 }, passed: { tasks: 3, length: 1000 } }
 const MAX_SCHEMA_LENGTH = 800
 const MAX_DIFF_LENGTH = 1500
 const MAX_NAMED_TASKS = 5
-/** How many failed runs of an earlier rewrite are told, and at what length. */
+/** How many failed runs of an earlier rewrite to describe, and in how many characters. */
 const EARLIER_RUNS = { tasks: 2, length: 1500 }
 const MAX_HISTORY = 4
 const MAX_CALLS = 8
 const MAX_FINDINGS = 5
 
-/** What a rewriter should know of one run. */
+/** Describes one run for the rewriter. */
 export function describeTrace(trace: Trace, failure?: string): string {
   const { findings, diagnostics } = trace.analysis
   const calls = trace.toolCalls.slice(0, MAX_CALLS)
@@ -63,7 +63,7 @@ export function describeResults(results: TaskResult[], runsOf: RunsOf): string {
     ]
       .filter(Boolean)
       .join('. ')
-    // Where nothing fails, the lowest scores are what there is to fix.
+    // If no task fails, the lowest scores get the detail that failures would.
     const { tasks, length } = DETAIL[passed && !results[0]?.passed ? 'passed' : 'failed']
     const isDetailed = results.filter((other) => other.passed === passed).indexOf(result) < tasks
     const detail = detailOf(result, length)
@@ -88,7 +88,7 @@ export function describeSuspects(suspects: RankedSentence[]): string {
     : ''
 }
 
-/** What has been tried on one prompt, and how each did. */
+/** Describes the edits and rewrites that were tried on one prompt, with their results. */
 export function describeAttempts(name: string, edits: Edit[], history: Iteration[]): string[] {
   const isOwn = (attempt: Edit | Iteration): boolean => (attempt.name ?? name) === name
   return [

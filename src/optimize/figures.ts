@@ -12,7 +12,7 @@ type Figures = Omit<Confirmation, 'iteration' | 'accepted' | 'reason'>
 
 const passesOf = (results: TaskResult[]): PassCount => ({ passed: passCount(results), runs: results.length })
 
-/** A candidate against the original, over the fresh runs that each has had in any confirmation. */
+/** Compares a candidate with the original, using their runs from all confirmations. */
 export function figuresOf(candidate: Candidate, tested: Case[], lost: Case[], session: Session): Figures {
   const { runner, all } = session
   const original = session.history[0] as Candidate
@@ -22,7 +22,7 @@ export function figuresOf(candidate: Candidate, tested: Case[], lost: Case[], se
     return { task, before, after: runner.runsOf(candidate, task, 'confirmation') }
   })
   const ran = rows.filter(({ after }) => after.length)
-  // As many runs of each prompt on each task, so that the totals can be compared.
+  // Both prompts get the same number of runs on each task, so that the totals can be compared.
   const paired = ran
     .filter(({ task }) => tested.includes(task))
     .map(({ before, after }) => ({
@@ -51,7 +51,7 @@ export function figuresOf(candidate: Candidate, tested: Case[], lost: Case[], se
   }
 }
 
-/** The standard deviation of a score from run to run. Without repeats, the pairs' differences show it. */
+/** The standard deviation of a score between runs. With no repeats, it is estimated from the paired differences. */
 function noiseOf(pairs: Pair[]): number {
   const sides = pairs.flatMap(({ before, after }) => [before, after])
   const degrees = sum(sides.map(({ length }) => length - 1))

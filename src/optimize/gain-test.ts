@@ -2,16 +2,16 @@ import { sum } from '../stats/basic.ts'
 import { comparePaired, comparePasses, type Pair } from '../stats/compare.ts'
 
 /**
- * The most runs of each prompt, over all the tasks to fix.
- * Sixteen detect a 10-point gain nine times in ten, when scores have a standard deviation of 7.5.
+ * The maximum runs of each prompt, summed over the tasks to fix. 16 runs detect a 10-point gain nine times in ten, when
+ * scores have a standard deviation of 7.5.
  */
 export const MOST_PAIRS = 16
 export const FEWEST_PAIRS = 4
-/** The same over all tasks. An original that fails three runs in ten all but surely fails ten of these. */
+/** The maximum when all tasks are pooled. A prompt that fails 30% of runs almost surely fails ten of these. */
 export const MOST_POOLED_PAIRS = 60
 
-// The test is made after every round, so these are not its error rates. They were set so that all the looks
-// together accept a useless prompt under 2.5% of the time, which gain-test.test.ts and bench/optimizer.js measure.
+// The test repeats after every round, so these thresholds are not error rates. They are tuned so that a useless prompt
+// is accepted under 2.5% of the time overall. gain-test.test.ts and bench/optimizer.js measure that.
 const ALPHA = { passes: 0.003, score: 0.0012, lastScore: 0.004 }
 const POOLED_ALPHA = { passes: 0.0015, score: 0.0002, lastScore: 0.0007 }
 const RETRY_SHARE = 1 / 10
@@ -50,12 +50,12 @@ function weigh({ scores, passes, isLastLook, isRetry }: GainEvidence, alpha: typ
   }
 }
 
-/** One look of a sequential test of whether the prompt `after` is better, in passes or in score. */
+/** One round of a sequential test of whether the prompt `after` has more passes or a higher score. */
 export function testGain(evidence: GainEvidence): Gain {
   const { isLastLook, isRetry } = evidence
   const { pairs, lead, byScore, byPasses, isSignificant } = weigh(evidence, ALPHA)
-  // The new prompt passed and the original failed in every pair.
-  // Equal prompts do that in at most one pair in four, whatever their pass rate.
+  // `lead === pairs` means that the new prompt passed and the original failed in every pair. With equal prompts, each
+  // pair has at most a 1 in 4 chance of that.
   if (isSignificant || (lead === pairs && pairs >= FEWEST_PAIRS + Number(isRetry))) return 'gain'
 
   const isPlainLoss = Math.min(byScore.pWorse, byPasses.pWorse) <= PLAIN_LOSS
@@ -65,7 +65,7 @@ export function testGain(evidence: GainEvidence): Gain {
   return isLastLook || isUnpromising ? 'within noise' : 'undecided'
 }
 
-/** The same over all tasks, for a prompt that `testGain` could not tell from the original on the failing ones. */
+/** `testGain` over all tasks. It is used when the failing tasks alone showed no gain. */
 export function testPooledGain(evidence: GainEvidence): Gain {
   const { pairs, lead, byScore, byPasses, isSignificant } = weigh(evidence, POOLED_ALPHA)
   if (isSignificant) return 'gain'

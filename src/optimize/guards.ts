@@ -5,7 +5,7 @@ import type { Case } from './case.ts'
 import { KEEP_REGION, type Placeholder, placeholdersIn } from './placeholders.ts'
 
 const PARTICULAR = /\b[A-Z]{1,8}-?\d{3,}\b|(?<=[\p{Ll},] )\p{Lu}\p{Ll}+(?: \p{Lu}\p{Ll}+)+/gu
-/** A number that is multiplied or divided by, as in a conversion. It is part of a rule, even if it is an answer too. */
+/** A multiplier or divisor, as in "divide by 60". A rule may state one even if it equals an expected answer. */
 const FACTOR =
   /(?:\b(?:by|times|por|par|mit|durch)|[×÷/]|[乘除]以|(?<=\w )[*x]|(?<=\w)\*(?!\*)) ?\d[\d,._]*/gi
 const SHORTEST_LIMIT = 1500
@@ -21,7 +21,7 @@ export interface GuardOptions {
   maxPromptGrowth: number
 }
 
-/** Why a rewrite may not be run, in words for the rewriter. Undefined if it may. */
+/** Why a rewrite is refused, worded for the rewriter. Undefined if the rewrite may run. */
 export function objectionTo(
   candidate: string,
   { original, cases, hidden, toolNames, maxPromptGrowth }: GuardOptions,
@@ -44,7 +44,7 @@ export function objectionTo(
   const [isCopied, isStated] = [isIn(wordsOf(candidate)), isIn(wordsOf(candidate.replace(FACTOR, ' ')))]
   const isGivenAway = (answer: string): boolean => (/^[\d,.]+$/.test(answer) ? isStated : isCopied)(answer)
   const answers = new Map(cases.map((task) => [task, answersIn(toJson(task.expected))]))
-  // A tool's name, or a label that several tasks share, is the vocabulary of the job.
+  // A prompt may use a tool's name, or a label that several tasks share.
   const isOwn = (answer: string, { input }: Case): boolean =>
     !toolNames.has(answer) &&
     cases.every((other) => other.input === input || !answers.get(other)?.includes(answer))
@@ -67,7 +67,7 @@ function particularsOf(task: Case, cases: Case[]): string[] {
 }
 
 function objectionToPlaceholders(before: Placeholder[], after: Placeholder[]): string | undefined {
-  // `{{ name }}` is `{{name}}`, but `${…}` is code, and stays letter for letter.
+  // `{{ name }}` equals `{{name}}`. `${…}` is code, so it must match exactly.
   const spelling = ({ text, kind }: Placeholder): string =>
     kind === 'double' ? text.replace(/(?<=\{)\s+|\s+(?=\})/g, '') : text
   const [old, fresh] = [before.map(spelling), after.map(spelling)]
@@ -94,7 +94,7 @@ const wordsOf = (text: string): string => ` ${wordsIn(text).join(' ')} `
 
 const sizeOf = (text: string): number => wordsOf(text).trim().length
 
-/** The whole text, or for a long one every run of words that is long enough to be a copy. */
+/** The word sequences that count as a copy of `text`: all of it, or any `COPIED_RUN` words in a row. */
 function runsOf(text: string): string[] {
   const words = wordsOf(text).trim().split(' ')
   const count = Math.max(1, words.length - COPIED_RUN + 1)

@@ -11,16 +11,16 @@ import type { TaskResult } from './types.ts'
 
 // The p-values at which a new prompt is refused as harmful. Held-out tasks need the least evidence.
 export const HARM_ALPHA = { early: 0.005, heldOut: 0.05, others: 0.01, oneTask: 0.01 }
-/** Held-out tasks need no more runs once they are shown to have lost fewer points than this. */
+/** Held-out tasks stop running once their loss is shown to be under this many points. */
 const TOLERATED_DROP = 5
 const SUSPICIOUS_DROP = 10
 
-/** Reruns of a task that looks worse. `plain` are enough for one that went from always passing to never. */
+/** Reruns of a task that looks worse. `plain` is enough if the task went from always passing to always failing. */
 const RECHECKS = { plain: 6, most: 24 }
 const MOST_SCREENING_RUNS = 60
 /**
- * For a task that the incumbent has never failed: how many passes clear it, and the p-value at which failures count
- * as a loss. A deletion needs more evidence, since some task may have relied on the text. Any other task is `usual`.
+ * How closely to check a task: `runs` passes clear it, and failures count as a loss at p ≤ `alpha`. The stricter levels
+ * apply only to tasks that the incumbent never failed. A deletion is strict because a task may rely on the text.
  */
 const SCRUTINY = {
   usual: { runs: 1, alpha: 0.01 },
@@ -34,7 +34,7 @@ interface Harm {
   lost: Case[]
 }
 
-/** Looks for tasks on which `candidate` is worse than the incumbent. Unless it finds some, it runs every task. */
+/** Looks for tasks on which `candidate` is worse than the incumbent. If it finds none, every task has been run. */
 export async function findHarm(
   runs: PairedRuns,
   candidate: Candidate,
@@ -98,7 +98,7 @@ async function areHeldOutWorse(runs: PairedRuns, heldOut: Case[]): Promise<boole
   }
 }
 
-/** Reruns the tasks that looked worse, as one can break while the average holds. */
+/** Reruns the tasks that looked worse, because one task can break without moving the average. */
 async function recheck(
   tasks: Case[],
   candidate: Candidate,
@@ -112,14 +112,14 @@ async function recheck(
     const { before, after } = runs.resultsOf(task)
     const isSuspect = passRateOf(task) < 1 || lostBefore.includes(task)
     if (isSuspect && after.length < scrutinyOf(task).runs) return true
-    // Failing beside the incumbent clears nothing: a task that passes half the time may now never pass.
+    // Keep going even if both prompts failed: a task that passed half the time may now never pass.
     if (!passCount(after) && after.length < RECHECKS.plain) return true
     return looksWorse(before, after)
   }
 
   let doubted = tasks
   for (let repeats = 1; repeats <= RECHECKS.most && doubted.length; repeats++) {
-    // A short budget leaves a small loss unmeasured, but it is better to run out than to accept a plain or known one.
+    // On a tight budget, recheck only obvious or known losses. Running out is better than accepting one of those.
     if (allowance.runs <= 2 * doubted.length)
       doubted = doubted.filter(
         (task) =>
@@ -140,13 +140,13 @@ async function recheck(
 }
 
 function looksWorse(before: TaskResult[], after: TaskResult[]): boolean {
-  // Passes outrank the score.
+  // Passes matter more than the score.
   if (passShare(after) > passShare(before)) return false
   const { change, interval } = comparePaired([pairOf({ before, after }, 'score')])
   return passShare(after) < passShare(before) || change <= -SUSPICIOUS_DROP || (interval?.high ?? 0) < 0
 }
 
-/** Whether `after` drops a sentence of `before`: half its words or more are in no one sentence of `after`. */
+/** Whether a sentence of `before` was deleted, meaning that no sentence of `after` has over half of its words. */
 function deletesText(before: Candidate, after: Candidate): boolean {
   const wordsBySentence = (text: string): string[][] =>
     text

@@ -67,7 +67,7 @@ async function searchAndConfirm(
   }
 
   let isAnnounced = false
-  /** Says once, before the first paid run, how many there may be. */
+  /** Prints the maximum number of runs, once, before the first paid run. */
   const announce = (plans: Plan[], unrun: number): void => {
     const most = unrun + Math.max(...plans.map((plan) => mostRunsOf(plan, settings)))
     const replayed = allowance.evaluations ? `, after the ${allowance.evaluations} that replayed` : ''
@@ -75,7 +75,7 @@ async function searchAndConfirm(
     isAnnounced = true
   }
 
-  // Free runs come first, and then a few paid ones if need be, to learn what a run costs before much is spent.
+  // Measure the cost of a run before spending much: replay first, then pay for a few runs if needed.
   const resultOf = (task: Case): TaskResult => runner.runsOf(original, task)[0] as TaskResult
   const free = all.filter((task) => isRecorded?.(task.given)).slice(0, allowance.remaining)
   await runner.run('baseline', free, original)

@@ -16,11 +16,11 @@ export interface OptimizeSettings {
   regressionThreshold?: number
   /** With `false`, the last rewrite goes to confirmation, not the best. */
   useBestPrompt?: boolean
-  /** How many times its length a prompt may grow to, and always to 1,500 characters. Defaults to 5. */
+  /** How many times longer a prompt may get. 1,500 characters are always allowed. Defaults to 5. */
   maxPromptGrowth?: number
   /** The most evaluations. The search stops early enough to leave room for confirmation. */
   maxEvaluations?: number
-  /** Decides the held-out tasks and the choice of parents. Defaults to 1. */
+  /** Seeds the choice of held-out tasks, and of which prompt to rewrite. Defaults to 1. */
   seed?: number
   /** The model that rewrites. Defaults to the agent's. */
   model?: Model
@@ -28,7 +28,7 @@ export interface OptimizeSettings {
   propose?: Propose
   /** Drops suspect sentences and adds advice before any rewrite. On by default, unless there is a `propose`. */
   smallEdits?: boolean
-  /** Gets the plan, the suspects and what each small edit showed, a line at a time. */
+  /** Receives each line of progress: the plan, the suspect sentences and the result of each small edit. */
   onProgress?: (line: string) => void
   onIteration?: (iteration: Iteration) => void | Promise<void>
   /** Defaults to `.tracegate/optimize`. */
@@ -57,14 +57,14 @@ export interface Optimization extends OptimizeSettings {
   protectedTasks?: readonly unknown[]
   evaluate: (request: EvaluateRequest<unknown>) => Evaluation | Promise<Evaluation>
   concurrency?: number
-  /** Called in place of `propose`, which then only says that the user has a rewriter of their own. */
+  /** The function that is actually called. If it is set, `propose` only affects the default of `smallEdits`. */
   rewriter?: Propose
   cancellation: Cancellation
   /** Meters the runs, so that they can be planned against its budget. */
   ledger?: Ledger
   /** Whether a task's first run replays from a snapshot, and so costs nothing. */
   isRecorded?: (task: unknown) => boolean
-  /** The setting that `maxEvaluations` came from, if it is another. */
+  /** The setting to name in errors, if `maxEvaluations` was derived from another one. */
   evaluationLimit?: Shortfall['setting']
 }
 

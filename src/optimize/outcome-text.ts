@@ -67,7 +67,7 @@ const describeLosses = ({ tasks = [] }: Pick<Confirmation, 'tasks'>): string[] =
         `${namesOf([task])} went from ${outOf(before)} passing to ${outOf(after)}.`,
     )
 
-/** What one confirmation showed, as a line of progress. */
+/** The result of one confirmation, as a line of progress. */
 export function describeCheck(confirmation: Omit<Confirmation, 'iteration'>, unfixed: string[]): string {
   return [
     confirmation.accepted ? 'It is accepted.' : `It is refused: ${oneLine(confirmation.reason, 300)}.`,
@@ -91,7 +91,7 @@ export function describeEdit(edit: Edit): string {
   return `Tried${inPrompt(shownName(edit))} ${oneLine(description, 200)}, ${passed} of ${runs} pass (score ${Math.round(score)})`
 }
 
-/** What the search starts from. `short` is the budget that a close call would need, if there is less. */
+/** Describes the start of the search. `short` is set if the budget cannot pay for the longest confirmation. */
 export function describePlan(
   { tasks, failing, sample }: { tasks: number; failing: number; sample?: number },
   short: Shortfall | undefined,
@@ -128,7 +128,7 @@ type Outcome = Omit<OptimizeResult, 'history'> & {
   history: Pick<Iteration, 'edit' | 'outcome' | 'warnings'>[]
 }
 
-/** What came of an optimization, with the figures that decided it. */
+/** Describes the result of an optimization, with the figures that decided it. */
 export function describeOutcome(result: Outcome): string {
   const { improved, confirmation, stopReason, iterations, shortfall, history, edits = [] } = result
   if (shortfall) return describeShortfall(shortfall)

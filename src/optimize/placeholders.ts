@@ -12,7 +12,7 @@ const NAME = String.raw`[\p{L}_][\p{L}\p{N}_.-]*`
 const FORMS = {
   dollar: String.raw`\$\{`,
   block: String.raw`\{%[^%]*%\}|\{\{[~-]?\s*(?:[#/^]|else\b)[^{}\n]*\}\}`,
-  // Not {{"a": 1}}, which is how an f-string spells JSON.
+  // Does not match {{"a": 1}}, which is escaped JSON in a Python f-string.
   double: String.raw`\{\{\{?[~-]?\s*[\p{L}_.>&@$][^{}\n]*\}?\}\}`,
   single: String.raw`\{(?:${NAME}(?:![rsa]|:[^\s{}"']+)?|\d)\}`,
 }

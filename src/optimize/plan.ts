@@ -15,8 +15,8 @@ const LARGEST_SAMPLE = 20
 const SMALLEST_SAMPLE = 6
 const MOST_HELD_OUT = 8
 /**
- * Shares of the sample size: for failing tasks in the search, and for the `others` in confirmation.
- * The sample keeps some passing tasks, to show what a new prompt breaks.
+ * Fractions of the sample size. `failing` is for failing tasks in the search, and leaves room for passing tasks to show
+ * what a new prompt breaks. `others` is for `Groups.others` in confirmation.
  */
 const SHARE = { failing: 0.75, others: 0.6 }
 
@@ -25,7 +25,7 @@ export interface Suite extends Split {
   guarded: Case[]
   /** Worst first. */
   failing: Case[]
-  /** Tasks on which a candidate got worse. The search always has them, and confirmation guards them as if held out. */
+  /** Tasks that a candidate made worse. They are always searched on, and are checked like held-out tasks. */
   lost: Case[]
 }
 
@@ -51,7 +51,7 @@ export function planWithin(runs: number, suite: Suite, size: SearchSize): Plan {
   }
 }
 
-/** Before the baseline it is not known which tasks fail, so there is a plan for every number of them. */
+/** One plan for each possible number of failing tasks, which is unknown before the baseline runs. */
 export function possiblePlans(runs: number, cases: Case[], guarded: Case[], size: SearchSize): Plan[] {
   const split = splitTasks(cases, [], () => 0)
   return split.training
@@ -61,7 +61,7 @@ export function possiblePlans(runs: number, cases: Case[], guarded: Case[], size
     )
 }
 
-/** What a plan takes if every edit and rewrite is tried in full and every confirmation is a close call. */
+/** The worst-case number of runs: every edit and rewrite is tried in full, and every confirmation is the longest. */
 export function mostRunsOf({ searched, groups, confirmation }: Plan, size: SearchSize): number {
   const edit = searched.length + Math.min(FIRST_TASKS, searched.length)
   const confirmations = size.maxIterations + (size.editedPrompts ? MOST_EDIT_CONFIRMATIONS : 0)
@@ -75,7 +75,7 @@ export function mostRunsOf({ searched, groups, confirmation }: Plan, size: Searc
 
 function planWithSample(sample: number, suite: Suite, size: SearchSize): Plan {
   const { training, heldOut, guarded, lost } = suite
-  // The same order for every size, so that a larger sample holds a smaller one.
+  // Every sample size uses the same order, so a larger sample contains a smaller one.
   const mixed = (tasks: Case[]): Case[] => shuffled(tasks, seededRandom(size.seed))
   const [seen, hasFailed] = [new Set(training), new Set(suite.failing)]
   const worst = suite.failing.filter((task) => seen.has(task))
@@ -87,7 +87,7 @@ function planWithSample(sample: number, suite: Suite, size: SearchSize): Plan {
 
   const searched = training.filter((task) => chosen.has(task))
   const aimed = failing.length ? sampled.filter((task) => hasFailed.has(task)) : sampled
-  // A lost task could hide the gain on the others, so it is a target only if there is no other.
+  // A task that got worse could hide the gain on the others, so it is a target only if no other task is.
   const spared = aimed.filter((task) => !lost.includes(task))
   const targets = searched.filter((task) => (spared.length ? spared : aimed).includes(task))
   const watched = [...lost.filter((task) => !targets.includes(task)), ...mixed(heldOut)]

@@ -15,16 +15,16 @@ export type PromptPlace = Pick<PromptFile, 'file' | 'key'>
 export const describePlace = ({ file, key }: PromptPlace, root?: string): string =>
   displayPath(file, root) + (key === undefined ? '' : `#${key}`)
 
-/** An id for a prompt's text, whichever symlink or key leads to it. Valid until its file changes. */
+/** An id that is the same for every symlink or key that leads to one prompt. Valid until the file changes. */
 export function identityOf({ file, key }: PromptPlace): string {
   const start =
     key === undefined ? '' : findText({ file, key, source: readTextFile(file, 'prompt file') }).start
   return `${realpathSync.native(file)}:${start}`
 }
 
-/** Prompts that are about to be optimized together, and their files as they are now. Nothing here writes. */
+/** Prompts that are optimized together, with their files' current content. This class never writes. */
 export class PromptFiles {
-  /** What the rewriter starts from. */
+  /** The original texts, as the rewriter gets them. */
   readonly texts: Prompts
   readonly #places: Record<string, PromptPlace>
   readonly #files = new Map<string, { bytes: Buffer; source: string }>()
@@ -57,7 +57,7 @@ export class PromptFiles {
     })
   }
 
-  /** One prompt, as `prompt()` would read it from those files. */
+  /** One prompt, as `prompt()` would read it if `texts` were written to the files. */
   read(name: string, texts: Prompts): PromptFile {
     const { file, key } = this.#places[name] as PromptPlace
     return promptIn(file, this.#sourcesFor(texts).get(file) ?? this.#files.get(file)?.source ?? '', key)

@@ -23,7 +23,7 @@ const TAG = /<\/?[A-Za-z][^>]*>/
 const PAIRS = ['()', '[]', '{}', '“”', '«»', '「」', '（）']
 const CODE_INDENT = 4
 const MOST_PLACES = 20
-/** A longer line that stops short of a sentence's end was wrapped. */
+/** A line of this length that does not end a sentence is assumed to be wrapped. */
 const WRAPPED_LENGTH = 60
 
 export interface PromptSentence {
@@ -33,7 +33,7 @@ export interface PromptSentence {
   line: number
   /** "line 3", or "sentence 2 of line 3". */
   place: string
-  /** The prompt without it. Undefined if that would lose a placeholder or break the text around it. */
+  /** The prompt without this sentence. Undefined if that would lose a placeholder or break the text around it. */
   without(): string | undefined
 }
 
@@ -105,7 +105,7 @@ export function withSentence(prompt: string, sentence: string): string | undefin
 
 const indentOf = (line: string): number => line.replaceAll('\t', '    ').search(/\S/)
 
-/** The indent that all lines share, as in a template literal, whose first line has none. */
+/** The indent that all lines share. The first line may be ignored, since a template literal does not indent it. */
 function marginOf(lines: string[]): number {
   const indents = lines
     .slice(lines[1]?.trim() ? 1 : 0)
@@ -146,7 +146,7 @@ function blocksOf(prompt: string): Block[] {
   return blocks
 }
 
-/** Where each sentence starts and ends. A quotation or a bracket is never cut. */
+/** Where each sentence starts and ends. Text in quotes or brackets is never split. */
 function spansOf(block: string): [start: number, end: number][] {
   const flat = block.replace(/[\n\\]/g, ' ').replace(/[।؟]/g, '。')
   const spans: [number, number][] = []
@@ -177,7 +177,7 @@ function withoutBlock(lines: string[], { first, last }: Block): string | undefin
   const isSibling = (line: string): boolean => LIST_MARKER.test(line) && indentOf(line) === indentOf(opening)
   const isItem = LIST_MARKER.test(opening)
   if (isItem && indentOf(next) > indentOf(opening)) return undefined
-  // A lead-in would be left with nothing to introduce, and letters are not renumbered.
+  // Do not leave a line such as "Rules:" with nothing after it, or a gap in a list lettered a, b, c.
   if (LEAD_IN.test(above.join('\n')) && !(isItem && isSibling(next))) return undefined
   if (isItem && /^\s*[a-z]/.test(opening)) return undefined
 

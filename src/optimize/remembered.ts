@@ -4,7 +4,7 @@ import { digest } from '../util/digest.ts'
 import { readIfExists, writeAtomically } from '../util/files.ts'
 import type { Propose } from './types.ts'
 
-/** Keeps each proposal beside the recordings, so that a resumed run takes the same path and pays for none twice. */
+/** Caches each proposal in `folder`, so that a resumed run takes the same path and does not pay again. */
 export function remembered(propose: Propose, folder: string, newRedactor: () => Redactor): Propose {
   const attempts = new Map<number, number>()
   return async (request) => {

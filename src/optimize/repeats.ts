@@ -3,18 +3,18 @@ import { FEWEST_PAIRS, MOST_PAIRS } from './gain-test.ts'
 
 export const FEWEST_REPEATS = 2
 export const FEWEST_HELD_OUT_PAIRS = 6
-/** For each task that runs only once, the runs reserved for rechecking those that look worse. */
+/** The runs reserved for rechecks, for each task in `rest`. */
 const RECHECK_SHARE = 1 / 3
 
-/** Every task is in one of these, which decides how often confirmation runs it. */
+/** Each task is in one group. The group decides how often confirmation runs the task. */
 export type Groups = {
   /** The tasks that the new prompt is meant to fix. */
   targets: Case[]
-  /** Held-out tasks, and those that an earlier candidate lost. */
+  /** Held-out tasks, and tasks that an earlier candidate made worse. */
   heldOut: Case[]
-  /** Tasks that passed, and tasks that are only to be protected. */
+  /** Tasks that passed, and guarded tasks. */
   others: Case[]
-  /** What a sample left out. The new prompt runs once on each. */
+  /** Tasks outside the sample. The new prompt runs once on each. */
   rest: Case[]
 }
 
@@ -24,8 +24,8 @@ export const repeatsFor = ({ length }: Case[], pairs: number): number =>
 export const mostRepeats = (tasks: Case[]): number => Math.max(FEWEST_REPEATS, repeatsFor(tasks, MOST_PAIRS))
 
 /**
- * The runs that confirmation takes for a plain gain, and for a close call.
- * Pooling, a deletion and tasks that look worse can add to both.
+ * The runs that confirmation takes for a clear gain (`least`) and for a close call (`most`). Pooling, a deletion and
+ * tasks that look worse can add to both.
  */
 export function confirmationCost({
   targets,

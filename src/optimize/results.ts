@@ -30,7 +30,7 @@ export function isOnTarget(results: TaskResult[], minScore: number): boolean {
   return passCount(results) === results.length && meanScore(results) >= minScore
 }
 
-/** The runs to learn from: the few worst that failed, or that passed if none did. */
+/** The `count` worst failures. If nothing failed, the worst passes. */
 export function worstOf(results: TaskResult[], count: number): TaskResult[] {
   const failed = results.filter(({ passed }) => !passed)
   return (failed.length ? failed : results).toSorted(worstFirst).slice(0, count)

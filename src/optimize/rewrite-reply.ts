@@ -21,7 +21,7 @@ const LEAD_IN =
 const unreadable = (reason: string): TracegateError =>
   new TracegateError('unreadable-reply', `The rewriter's reply cannot be used: ${reason}.`)
 
-/** Reads a rewrite from a JSON, tagged, fenced or plain reply. Half a prompt is never returned. */
+/** Reads a rewrite from a JSON, tagged, fenced or plain reply. Throws if the reply is truncated. */
 export function readRewrite({ text, truncated, stopDetail }: Completion): Proposal {
   if (truncated && stopDetail) throw unreadable(`the provider stopped it (${stopDetail})`)
   if (truncated) throw unreadable('it was truncated. Write a shorter prompt')
@@ -87,7 +87,7 @@ function fromTags(reply: string, tag: string): Proposal {
 function fromText(reply: string): Proposal {
   const fences = fencesIn(reply)
   const [first, last] = [fences[0], fences.at(-1)]
-  // An example's closing line ends the wrapper early, so the wrapper's own then reads as the start of a fence.
+  // A code block inside the prompt closes the outer fence early, so the last fence then looks like an opening one.
   const isNested = first && fencesIn(first.code).some(({ isClosed }) => !isClosed)
   if (last && (isNested ? last.isClosed || last.language : !last.isClosed))
     throw unreadable('it was truncated inside a code fence')

@@ -9,23 +9,23 @@ import type { Session } from './session.ts'
 import { tryEdits } from './try-edits.ts'
 import type { Iteration, OptimizeResult, TaskResult } from './types.ts'
 
-/** How many candidates in a row may show no gain. Each is another chance to accept a useless one. */
+/** The limit on candidates in a row that show no gain. Each is another chance to accept a useless one. */
 const MOST_MISSES = 3
 
-/** The part of the result that is written as the run goes, since the budget or the user may end it at any point. */
+/** The result so far. It is kept up to date, since the budget or the user may stop the run at any point. */
 export type Progress = Pick<
   OptimizeResult,
   'stopReason' | 'history' | 'heldOut' | 'released' | 'confirmation' | 'shortfall' | 'sample'
 > &
   Required<Pick<OptimizeResult, 'edits'>>
 
-/** Small edits, and then rounds of search and confirmation, for as long as tasks fail and the limits allow. */
+/** Tries small edits, then alternates search and confirmation until every task passes or a limit is reached. */
 export async function runRounds(first: Plan, session: Session, progress: Progress): Promise<void> {
   const { history, allowance, settings } = session
   const tell = settings.onProgress
   let unfixed = session.suite.failing
 
-  /** Returns whether the work is done. */
+  /** Records a confirmation. Returns true if no task is left to fix. */
   const note = (candidate: Iteration, checked: Checked): boolean => {
     const { confirmation } = checked
     candidate.confirmation = confirmation
@@ -74,7 +74,7 @@ export async function runRounds(first: Plan, session: Session, progress: Progres
     const checked = await confirm(winner, plan.groups, session)
     if (note(winner, checked)) return
     if (checked.unfixed) root = winner
-    // A search that gave up goes on only if confirmation found it a task to work on.
+    // If the search gave up, continue only if confirmation found a failure that the search did not know about.
     const hasNews = checked.unfixed?.some((task) => !plan.searched.includes(task) || hasPassed(winner, task))
     if (session.misses >= MOST_MISSES || !(hasNews || progress.stopReason === 'target_reached')) return
   }
@@ -83,7 +83,7 @@ export async function runRounds(first: Plan, session: Session, progress: Progres
 const hasPassed = ({ results }: Iteration, { name }: Case): boolean =>
   results.some(({ task, passed }) => passed && task === name)
 
-/** A run of `root` on each task of the search: the worst for a task to fix, since the rewriter must see the failure. */
+/** One run of `root` for each searched task. A task to fix gets its worst run, so the rewriter sees the failure. */
 async function resultsOf(
   root: Iteration,
   unfixed: Case[],
@@ -99,7 +99,7 @@ async function resultsOf(
   })
 }
 
-/** The iteration to confirm: the best, or without `useBestPrompt` the last that ran. A tie goes to the smallest change. */
+/** The iteration to confirm: the best, or the last if `useBestPrompt` is off. A tie goes to the smallest change. */
 function pickWinner(candidates: Iteration[], { history, settings }: Session): Iteration | undefined {
   const original = history[0] as Iteration
   const best = settings.useBestPrompt

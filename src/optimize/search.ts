@@ -13,7 +13,7 @@ import { suspectsIn } from './suspects.ts'
 import type { Iteration, Proposal, Propose, StopReason, TaskResult } from './types.ts'
 
 const PROPOSAL_ATTEMPTS = 3
-/** How many runs the worst failing tasks get before a rewrite, to tell the rewriter whether they fail every time. */
+/** How often the worst tasks run before a rewrite, so that the rewriter knows whether they always fail. */
 const RUNS_OF_A_FAILURE = 3
 /** A prompt's blame is multiplied by this for each rewrite of it that fixed no task. */
 const BLAME_AFTER_MISS = 0.3
@@ -34,7 +34,7 @@ export async function search(pool: Iteration[], round: Round): Promise<StopReaso
   let [regressions, standstills, refusals] = [0, 0, 0]
 
   while (history.length <= settings.maxIterations) {
-    // Runs that are saved for a close call are wasted while there is nothing to confirm.
+    // Until there is a rewrite to confirm, reserve only enough for the shortest confirmation.
     if (!round.canSpend(searched.length, pool.length > 1 ? 'most' : 'least')) return 'budget'
     const parent = pickParent(pool, round.random)
     if (parent === pool[0]) await repeatFailures(parent, round)
@@ -53,7 +53,7 @@ export async function search(pool: Iteration[], round: Round): Promise<StopReaso
     if (hasRegressed) child.warnings.push(`Regression: this rewrite lost ${(-change).toFixed(1)} points.`)
     regressions = hasRegressed ? regressions + 1 : 0
     refusals = child.outcome === 'refused' ? refusals + 1 : 0
-    // The score says nothing of a failed check: a rewrite may fix one fault and uncover the next.
+    // A flat score is not convergence while a check fails: a rewrite may fix one fault and uncover the next.
     const failsCheck = child.results.some(({ passed, failure }) => !passed && failure)
     const standsStill = !fixed && !failsCheck && Math.abs(change) < settings.convergenceThreshold
     if (!refusals) standstills = standsStill ? standstills + 1 : 0
@@ -61,8 +61,7 @@ export async function search(pool: Iteration[], round: Round): Promise<StopReaso
 
     if (child.outcome === 'kept' && isOnTarget(child.results, settings.minScoreThreshold))
       return 'target_reached'
-    // Do not stop early until every blamed prompt has had a rewrite that fixed nothing:
-    // the fault may be in another.
+    // The fault may be in another prompt, so do not stop early until each blamed prompt has had a failed rewrite.
     if (names.some((other) => !misses.has(other))) continue
     if (refusals >= 2) return 'refused'
     if (regressions >= 2) return 'regression'
@@ -79,7 +78,7 @@ async function repeatFailures(parent: Iteration, round: Round): Promise<void> {
     .flatMap((task) =>
       Array.from({ length: RUNS_OF_A_FAILURE - runner.runsOf(parent, task).length }, () => task),
     )
-  // Never at the cost of a rewrite.
+  // Skip the repeats unless the budget also covers all remaining rewrites.
   const rewrites = settings.maxIterations + 1 - history.length
   if (canSpend(runs.length + rewrites * searched.length)) await runner.run('search', runs, parent)
 }
@@ -186,7 +185,7 @@ async function acceptableProposal(
       if (!objection) return proposal
       warnings.push(objection)
     } catch (error) {
-      // A small edit needs no model, so one that was accepted must outlive a rewriter that is not set up.
+      // If the rewriter is not configured, do not throw away a small edit that was already accepted.
       const isOptional =
         isTracegateError(error, 'config') && history.some((made) => made.confirmation?.accepted)
       if (!isTracegateError(error) || !(isOptional || error.code === 'unreadable-reply')) throw error
@@ -204,7 +203,7 @@ function toProposal(proposed: Awaited<ReturnType<Propose>>, original: string): P
   } = typeof proposed === 'string' ? { prompt: proposed } : (proposed ?? {})
   if (typeof prompt !== 'string')
     throw new TracegateError('config', '"propose" must return the rewritten prompt as a string.')
-  // What is tested must be what is written, down to the last line ending.
+  // Normalize now, so that the tested prompt is exactly the one that gets written.
   return {
     prompt: withLineFeeds(prompt).trimEnd().toWellFormed() + (original.endsWith('\n') ? '\n' : ''),
     changes,

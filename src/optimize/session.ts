@@ -6,7 +6,7 @@ import type { Suite } from './plan.ts'
 import type { Runner } from './runner.ts'
 import type { Edit, Iteration } from './types.ts'
 
-/** What the stages of one optimization share. */
+/** The state that the stages of one optimization share. */
 export interface Session {
   settings: Settings
   runner: Runner
@@ -17,7 +17,7 @@ export interface Session {
   /** Starts with the original's iteration. */
   history: Iteration[]
   edits: Edit[]
-  /** The part that each task plays, which a confirmation may change. */
+  /** The role of each task. A confirmation may change it. */
   suite: Suite
   /** The prompt to beat: the original, or the last one that was accepted. */
   incumbent: Candidate
@@ -27,6 +27,6 @@ export interface Session {
   misses: number
   /** Why `text` may not replace the prompt called `name`. Undefined if it may. */
   objectionTo: (name: string, text: string) => string | undefined
-  /** Adds to `history`, and tells the caller. */
+  /** Adds to `history`, and calls `onIteration`. */
   addIteration: (iteration: Iteration) => Promise<void>
 }

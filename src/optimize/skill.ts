@@ -32,7 +32,7 @@ const REFERENCES = ['optimization_summary.json', 'optimized_prompt.txt', 'patter
 )
 const SEAL = /\n<!-- Written by tracegate, [^\n]* -->\n$/
 
-/** A result holds its prompt as it is, for the caller to use. What is written from it must hide the secrets. */
+/** A result's prompt is not redacted, since the caller uses it. Files written from the result need its redactor. */
 export const redactorsOfResults = new WeakMap<OptimizeResult, Redactor>()
 
 /** Writes an Agent Skill from what an optimization found, and returns the path of its SKILL.md. It calls no model. */
@@ -50,7 +50,7 @@ export async function generateSkill(options: SkillOptions): Promise<string> {
   return writeSkill(redactor?.value(summary) ?? summary, options)
 }
 
-/** Ends a SKILL.md. It tells whether that file and its references, in `texts`, have been edited since. */
+/** The last line of a SKILL.md: a checksum that shows whether the file or its references were edited. */
 const sealOf = (texts: string[]): string =>
   `\n<!-- Written by tracegate, which replaces this skill only while it is unedited: ${digest(JSON.stringify(texts.map(withLineFeeds)))} -->\n`
 

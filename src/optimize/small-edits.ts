@@ -26,7 +26,7 @@ interface Advice {
   reason: string
 }
 
-/** The edits to try, in order: without the first suspect, with advice, both, and without each other suspect. */
+/** The edits to try, in order: remove the first suspect, add advice, do both, then remove each other suspect. */
 export function smallEdits(
   prompts: Prompts,
   name: string,
@@ -93,7 +93,7 @@ function repeatedInstruction(prompt: string, faults: AgentFailure[]): Advice[] {
     }))
 }
 
-/** The suggestion of a user's own pattern, where it reads "Tell the agent to…". */
+/** A custom pattern's suggestion as an instruction, if it starts with "Tell the agent to". */
 function ownSuggestion(name: string, faults: AgentFailure[]): string | undefined {
   const { suggestion = '' } =
     faults.flatMap(({ findings }) => findings).find(({ pattern }) => pattern === name) ?? {}

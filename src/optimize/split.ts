@@ -25,7 +25,7 @@ export function splitTasks(cases: Case[], failing: Case[], random: () => number)
   }
 }
 
-/** Those of `among` that are one of `tasks`, or a variant of one. */
+/** The members of `among` that are in `tasks`, or are variants of those. */
 export function withVariants(tasks: Case[], among: Case[]): Case[] {
   const keys = new Set(tasks.map((task) => task.sameTask ?? task))
   return among.filter((task) => keys.has(task.sameTask ?? task))

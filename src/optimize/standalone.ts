@@ -171,7 +171,7 @@ const IMPROVE_RULES = {
   tried: is.listOf(is.string),
   model: MODEL_RULE,
   signal: is.object,
-  // So that a `propose` can pass its request straight on.
+  // These are ignored. They are allowed so that a `propose` can pass on its whole request.
   name: is.anything,
   results: is.anything,
   rejection: is.anything,

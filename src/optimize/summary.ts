@@ -3,7 +3,7 @@ import { groupBy } from '../util/group-by.ts'
 import { type FailureFound, failuresIn } from './failures-found.ts'
 import type { Iteration, OptimizeResult } from './types.ts'
 
-/** A failure pattern as it showed itself during an optimization. */
+/** A failure pattern that was found during an optimization. */
 export interface PatternFound extends Pick<Finding, 'pattern' | 'severity' | 'description' | 'suggestion'> {
   /** Over every iteration. */
   count: number

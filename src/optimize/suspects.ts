@@ -13,17 +13,14 @@ import type { PromptWording, Symptom } from './wording/wording.ts'
 
 const MOST_SUSPECTS = 3
 const MOST_TEXT = 20_000
-/** A suspect needs this many points, and this share of the first one's. */
+/** A suspect needs this many points, and this fraction of the top suspect's points. */
 const LEAST = { points: 0.3, share: 0.25 }
 
-/** What a word of a sentence counts for, by where it turns up in a run that went wrong. */
+/** The weight of a sentence's word, by where the word appears in a failed run. */
 const WORD = { flagged: 3, failure: 2, output: 1, thinking: 0.3 }
-/** Discounts a word that the user or a tool supplied, since the agent need not have had it from the prompt. */
+/** Discounts a word that the user or a tool supplied, since the agent may not have got it from the prompt. */
 const SUPPLIED = 0.3
-/**
- * Discounts a sentence that forbids what the agent did, or asks for what it left out:
- * it was disobeyed, not the cause.
- */
+/** Discounts a sentence that the agent disobeyed, since that sentence did not cause the failure. */
 const DISOBEYED = 0.3
 const POINTS = { tool: 2, cue: 1.5, absolute: 0.3 }
 /** A sentence with more terms than this is likelier to hold a cue by chance. */
@@ -155,7 +152,7 @@ function wordWeights(
       failure.split('\n', 1)[0]?.includes(name) ? '' : `${name} ${outputText}`,
     ),
   ])
-  // Below its first lines, a failure repeats the trace and gives advice.
+  // Use only the first paragraph of a failure. The rest repeats the trace and gives advice.
   const failed = termsOfAll([trace ? (failure.split('\n\n')[0] as string) : failure])
 
   return (term, forbids) => {
@@ -170,7 +167,7 @@ function wordWeights(
   }
 }
 
-/** The agent's own sentences that hold the fault, which is the last piece of evidence. */
+/** The agent's sentences that contain the fault. A finding's last piece of evidence is the fault. */
 function flaggedSentences({ evidence }: Finding, said: string[]): string[] {
   const quote = evidence.at(-1)?.quote
   if (!quote) return []

@@ -14,15 +14,15 @@ import type { Edit, Iteration, TaskResult } from './types.ts'
 const CLEAR_GAIN = 10
 
 /**
- * Tries the edits that need no model on each blamed prompt, and returns the check of one that shows a gain.
- * That edit becomes an iteration; failing that, each prompt's most helpful edit does.
+ * Tries small edits on each blamed prompt. The first edit with a confirmed gain becomes an iteration, and its
+ * confirmation is returned. Otherwise the most helpful edit of each prompt becomes an iteration.
  */
 export async function tryEdits(plan: Plan, session: Session): Promise<Checked | undefined> {
   const { history, edits, settings } = session
   const { searched } = plan
   const tell = settings.onProgress
   const canSpend = session.allowance.reserveFor(plan)
-  // An edit that was only lucky must not use up the rewriter's turn.
+  // Reserve runs for one rewrite, in case an edit looks good only by luck.
   const smallest = planWithin(0, session.suite, settings)
   const forRewrite = smallest.searched.length + smallest.confirmation.most
   const done = new Set<string>()
@@ -69,7 +69,7 @@ export async function tryEdits(plan: Plan, session: Session): Promise<Checked | 
   }
 }
 
-/** Runs an edit on the worst tasks, and if it helps there on the rest. Only then is there a `child`. */
+/** Runs an edit on the worst tasks. If it helps, it also runs on the rest and is returned as `child`. */
 async function runEdit(
   { description, prompt, changes }: SmallEdit,
   name: string,
@@ -97,7 +97,7 @@ async function runEdit(
     (passCount(after) - passCount(before) || Number(meanScore(after) - meanScore(before) >= CLEAR_GAIN)) > 0
 
   let after = await run(first)
-  // One pass is too often luck.
+  // A single pass is often luck, so run again.
   if (helps(after) && passCount(after) < 2) after = await run(first)
   if (helps(after)) await run(searched.filter((task) => !worst.has(task)))
   const edit = {

@@ -23,7 +23,7 @@ export type Phase = 'baseline' | 'search' | 'confirmation'
 
 export interface EvaluateRequest<Task> {
   prompt: string
-  /** Every prompt, where they have names. */
+  /** All the prompts, if `prompts` was given. */
   prompts?: Prompts
   task: Task
   phase: Phase
@@ -57,9 +57,9 @@ export interface Proposal {
 
 export interface ProposeRequest {
   prompt: string
-  /** Which prompt it is, where they have names. */
+  /** The prompt's name, if `prompts` was given. */
   name?: string
-  /** How the prompt did on the training tasks and which sentences are suspect, as text for a model. A task that is still held out is never in it. */
+  /** The results and the suspect sentences, as text for a model. It never mentions a held-out task. */
   feedback: string
   /** The results behind `feedback`, failing tasks first. */
   results: TaskResult[]
@@ -81,14 +81,14 @@ export type Propose = (
 /** One round of the search. Iteration 0 is the original prompt. */
 export interface Iteration extends Proposal {
   iteration: number
-  /** Where prompts have names: the one that it changed, whose text is `prompt`, and the texts of all. */
+  /** If `prompts` was given: the name of the prompt that changed, and the texts of all prompts. */
   name?: string
   prompts?: Prompts
-  /** If no model wrote it, the small edit that did, as in "without line 3". */
+  /** The small edit that made this prompt, as in "without line 3". Absent for a model's rewrite. */
   edit?: string
   /** The iteration whose prompt was rewritten. */
   parent?: number
-  /** `kept` beat its parent on a few tasks and ran on all; `dropped` did not; `refused` never passed the guards. */
+  /** `kept` beat its parent on a few tasks, then ran on all. `dropped` did not. `refused` was never run. */
   outcome: 'original' | 'kept' | 'dropped' | 'refused'
   /** The mean over the tasks that it ran on. Undefined if it was refused. */
   score?: number
@@ -106,7 +106,7 @@ export interface Iteration extends Proposal {
 export type StopReason =
   'max_iterations' | 'target_reached' | 'converged' | 'regression' | 'refused' | 'budget' | 'interrupted'
 
-/** One task's fresh runs. Where the original had none, `before` is its first run. */
+/** One task's confirmation runs. If the original prompt had none, `before` is its baseline run. */
 export interface TaskPasses {
   task: string
   before: PassCount
@@ -121,7 +121,7 @@ export interface Confirmation {
   iteration: number
   accepted: boolean
   reason: string
-  /** On the tasks that it was tested on for a gain: the mean gain in score, with its 95% interval. */
+  /** The mean gain in score on the tasks that were tested for a gain. `interval` is its 95% interval. */
   gain: number
   interval: Interval | undefined
   /** The share of those runs that passed. */
@@ -156,7 +156,7 @@ export interface Shortfall {
   limit: number
   /** The value that would be enough. */
   needed: number
-  /** The runs that are still to pay for, and what one costs in the setting's unit, if that was measured. */
+  /** `runs` still have to be paid for. `perRun` is the measured cost of one, in the setting's unit. */
   runs: number
   perRun?: number
 }
@@ -171,7 +171,7 @@ export interface OptimizeResult {
   /** How many times `evaluate` ran. */
   evaluations: number
   original: string
-  /** Where prompts have names, all of them. `prompt` and `original` are then the one that changed last. */
+  /** All the prompts, if `prompts` was given. `prompt` and `original` are then the one that changed last. */
   prompts?: Prompts
   originals?: Prompts
   history: Iteration[]
@@ -179,12 +179,12 @@ export interface OptimizeResult {
   edits?: Edit[]
   /** The names of the tasks that the search ran on, if they were only a sample. */
   sample?: string[]
-  /** Why it stopped before it searched. */
+  /** Set if a limit was too low for the search to start. */
   shortfall?: Shortfall
   /** The names of the tasks that the rewriter never saw. */
   heldOut: string[]
-  /** The names of the tasks that were held out until a new prompt lost or failed them. */
+  /** The names of the held-out tasks that joined the search, because a new prompt failed them or made them worse. */
   released?: string[]
-  /** That of the prompt that was accepted, or else the last. Undefined if no rewrite reached confirmation. */
+  /** The accepted prompt's confirmation, or else the last one. Undefined if no rewrite was tested. */
   confirmation?: Confirmation
 }

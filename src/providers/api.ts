@@ -2,45 +2,45 @@ import type { EventBody, StopReason, TokenUsage } from '../trace/events.ts'
 import type { Json, JsonObject } from '../util/json.ts'
 import type { Env } from './env.ts'
 
-/** All that is known about one vendor's APIs. */
+/** One vendor's APIs and credentials. */
 export interface Provider {
   apis: Api[]
   /** Variables that hold its keys. They are also read from `.env`, and kept out of snapshots and output. */
   keyVariables: string[]
   /** Cloud credentials, which give access to more than models. They are redacted too, but never loaded from `.env`. */
   cloudVariables?: string[]
-  /** How to get credentials, where that is more than setting the first of `keyVariables`. */
+  /** Advice for missing credentials, if setting the first of `keyVariables` is not the whole answer. */
   credentialsHint?: string
   /**
-   * Variables that let its SDKs start and send with no credentials, for an eval file whose snapshots use it.
-   * Empty where the user has credentials. `onlyReplays` is false if this run may also record.
+   * Placeholder variables that let the SDKs run with no credentials. They are set for eval files whose snapshots use
+   * this provider. Return none if the user has credentials. `onlyReplays` is false if the run may also record.
    */
   standIns?(env: Env, onlyReplays: boolean): Env
-  /** Where its clients trade a real login for a token, before a call that may then be replayed. */
+  /** The URLs at which clients exchange a real login for a token, which they do even before a replayed call. */
   signIn?: RegExp
-  /** Where `standIns` makes its clients ask for a token. That request never leaves the process. */
+  /** The token URL in the placeholder credentials. A request to it never leaves the process. */
   tokenURL?: string
 }
 
-/** One endpoint that takes JSON by POST and calls a model. Readers take any JSON, and skip what they do not know. */
+/** An endpoint that takes JSON by POST and calls a model. Its readers must accept any JSON, and skip unknown parts. */
 export interface Api {
   /** Stored in snapshots, so it never changes. */
   name: string
-  /** Tested on the URL's path, without a last slash, before the body is read. */
+  /** Tested on the URL's path, without a trailing slash, before the body is read. */
   path: RegExp
-  /** Undefined if the path matches but the request is not for this API: mail and chat services have a /messages too. */
+  /** Undefined if the request is for another service with the same path, such as a mail service's /messages. */
   recognize(request: JsonRequest): Recognized | undefined
   /**
-   * The request's body as it is stored, compared and read into the trace, never as it is sent. It leaves out
-   * credentials, and what differs between two runs of one agent, such as ids that the client made up.
+   * Returns the body to store, compare and read into the trace. The body that is sent does not change. Remove
+   * credentials, and values that differ between runs, such as ids that the client generated.
    */
   normalize?(body: JsonObject): JsonObject
-  /** Undefined if `body` is no reply of this API. */
+  /** Undefined if `body` is not a reply from this API. */
   readReply(body: JsonObject): Reply | undefined
-  /** Absent for embeddings, reranking and token counts, which make no step of a trace. */
+  /** Absent for embeddings, reranking and token counts, which do not become steps. */
   conversation?: ConversationFormat
   stream?: StreamFormat
-  /** Its calls cost nothing, as token counts do. */
+  /** True if calls cost nothing, as with token counting. */
   isFree?: boolean
 }
 
@@ -53,14 +53,14 @@ export interface JsonRequest {
 }
 
 export interface Recognized {
-  /** The id by which it is priced. */
+  /** The model id to look up prices by. */
   model: string
   streams: boolean
   /** Values in the URL or headers that make a recording stale, such as the model. Never a project or a region. */
   fields?: JsonObject
 }
 
-/** An image in a user's message. Where its content is at hand, `url` is a data URL and `data` is base64. */
+/** An image in a user's message. If its content is available, `url` is a data URL and `data` is base64. */
 export interface Image {
   url: string
   data?: string
@@ -77,7 +77,7 @@ export interface Reply {
   usage?: TokenUsage
 }
 
-/** A tool's result as the model is to read it. */
+/** A tool's result, as it is sent to the model. */
 export interface Observation {
   id: string
   text: string
@@ -95,15 +95,15 @@ export interface Attachment {
 /** How a request holds the prompt, the tools and the conversation so far. */
 export interface ConversationFormat {
   messagesField: string
-  /** The prompt and tools that stand outside the conversation. */
+  /** Reads the prompt and tools that are outside the list of messages. */
   readHead(request: JsonObject): EventBody[]
   readMessage(message: JsonObject): EventBody[]
   isFromModel(message: JsonObject): boolean
-  /** A field that names an earlier reply, where the server keeps the history. */
+  /** The field that names the previous reply, if the server keeps the history. */
   previousField?: string
-  /** If `part`, which may be any object in a request, is a tool's result: the id of its call. */
+  /** The call id, if `part` is a tool's result. `part` may be any object in a request. */
   resultIdOf(part: JsonObject): string | undefined
-  /** The same part with another result, for `faults`. */
+  /** A copy of the part with another result. `faults` uses it. */
   withResult(part: JsonObject, result: Observation): JsonObject
 }
 
@@ -111,8 +111,8 @@ export interface StreamFormat {
   /** Used for a response that has this framing's content type. Any other is read as server-sent events. */
   framing?: Framing
   /**
-   * The body that an unstreamed request would have got, or undefined if the stream broke off. It may change `events`,
-   * which are copies of the frames' objects. `isDone` says that the stream ended with `[DONE]`.
+   * Builds the body that an unstreamed request would get. Undefined if the stream is incomplete. `events` are copies,
+   * so they may be modified. `isDone` is true if the stream ended with `[DONE]`.
    */
   assemble(events: JsonObject[], isDone: boolean): JsonObject | undefined
   /** An empty reply with the usage so far, for an API that reports some before its stream ends. */
@@ -123,10 +123,10 @@ export interface StreamFormat {
   framesOf?(body: JsonObject): Frame[]
 }
 
-/** One event of a stream. `data` is parsed where it is a JSON object, and the text as it came otherwise. */
+/** One event of a stream. `data` is parsed if it is a JSON object, and is the raw text otherwise. */
 export type Frame = { event?: string; data: Json; [detail: string]: Json | undefined }
 
-/** How frames travel as bytes. Reading what `write` wrote gives the same frame. */
+/** How frames are encoded as bytes. Reading the output of `write` must give the same frame. */
 export interface Framing {
   contentType: string
   reader(onFrame: (frame: Frame) => void): { feed(bytes: Uint8Array): void; end(): void }

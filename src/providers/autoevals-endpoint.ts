@@ -6,10 +6,9 @@ const BEFORE = '__client'
 const AFTER = '__inherited_braintrust_wrap_openai'
 
 /**
- * Makes OpenAI the default endpoint of autoevals, whose own default is Braintrust's proxy.
- *
- * An argument would override the user's `.partial`, and would not reach a wrapped scorer. A lasting OPENAI_BASE_URL
- * would change the app: Azure's client refuses it. So the variable is set only while autoevals builds its client.
+ * Makes autoevals call OpenAI by default, and not Braintrust's proxy. OPENAI_BASE_URL is set only while autoevals
+ * builds its client, because Azure's client throws if that variable is set. Passing the URL as an argument would
+ * override the user's `.partial`, and would not reach a wrapped scorer.
  */
 export function defaultAutoevalsToOpenAI(): void {
   if (Object.getOwnPropertyDescriptor(globalThis, BEFORE)?.get) return

@@ -1,8 +1,8 @@
 import type { Json } from '../util/json.ts'
 
 /**
- * Sorts the items that answer one of `callIds` into the order of the calls, and leaves the others in place. Once calls
- * are known only by name, nothing but order tells two results of one tool apart.
+ * Sorts tool results into the order of their calls, and leaves other items in place. After ids are removed, only the
+ * order distinguishes two results of the same tool.
  */
 export function inCallOrder<Item>(
   items: Item[],

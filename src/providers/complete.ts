@@ -1,6 +1,6 @@
 import type { JsonObject } from '../util/json.ts'
 
-/** A one-off question to a model, with no tools: what the judge, the rewriter and the simulated user ask. */
+/** A single request to a model, with no tools. The judge, the rewriter and the simulated user make these. */
 export interface CompletionRequest {
   system: string
   /** Goes before `user` in the same message. Other requests start with the same text, so it is worth caching. */
@@ -11,7 +11,7 @@ export interface CompletionRequest {
    * Objects must be closed, with no numeric or length bounds.
    */
   schema?: JsonObject
-  /** For the reply. A budget for thinking comes on top. */
+  /** The limit for the reply. A thinking budget is added to it. */
   maxTokens?: number
 }
 

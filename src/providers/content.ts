@@ -21,7 +21,7 @@ export function messagesOf(format: ConversationFormat, request: JsonObject): Jso
   )
 }
 
-/** The text of a string or of a list of parts. Parts that are not text are named. */
+/** The text of a string or a list of parts. Media becomes a label such as `[image]`. */
 export function contentText(content: Json | undefined): string {
   if (!Array.isArray(content)) return content === null ? '' : textOf(content)
   const partText = (part: Json): string => {
@@ -72,7 +72,7 @@ export function append(target: JsonObject, pieces: JsonObject): JsonObject {
   return target
 }
 
-/** The last value of each field that is not null. */
+/** Merges the objects. Each field gets its last value that is not null. */
 export const latest = (objects: JsonObject[]): JsonObject =>
   Object.fromEntries(
     objects.flatMap(Object.entries).filter(([, value]) => value !== null && value !== undefined),

@@ -24,20 +24,20 @@ export interface ModelRequest {
 }
 
 /**
- * Says whether to send something that tracegate adds by itself: yes, until the endpoint answers with an error that
- * matches `rejection`. The request is then built again. Ask only about what would really be sent.
+ * Whether to send an option that tracegate adds by itself. It returns true until the endpoint answers with an error
+ * that matches `rejection`, and the request is then built again. Call it only for an option that would be sent.
  */
 export type MayTry = (extra: string, rejection: RegExp) => boolean
 
 export interface HttpRequest {
   body: Record<string, unknown>
-  /** Those that the body needs, over the model's. */
+  /** Headers that this body needs. They override the model's headers. */
   headers?: Record<string, string>
 }
 
 export type Post = (request: HttpRequest, signal: AbortSignal) => Promise<Response>
 
-/** How tracegate's own calls are put to one API. */
+/** How tracegate builds its own requests for one API. */
 export interface Dialect {
   api: ChatApi
   defaultBaseURL: string
@@ -46,18 +46,18 @@ export interface Dialect {
   build(model: ResolvedModel, request: ModelRequest, mayTry: MayTry): HttpRequest
   /** The messages that put a reply back into the conversation. None for an empty one, which APIs refuse. */
   echo(body: JsonObject, model: ResolvedModel): JsonObject[]
-  /** The same from a reply's events, with its text and its calls alone. */
+  /** Like `echo`, but built from a reply's events, so it has only the text and the calls. */
   restate(blocks: EventBody[]): JsonObject[]
-  /** What later requests need from a reply, beside its messages. */
+  /** State that later requests need from a reply, such as a container's id. */
   carry?(body: JsonObject): JsonObject | undefined
   /** One part of a user's message. */
   userPart(part: string | Image): JsonObject
   observations(results: Observation[]): JsonObject[]
-  /** The fix for a rejected request, where the API's own message does not give it in tracegate's terms. */
+  /** Advice for a rejected request, if the API's own message does not say what to change in tracegate. */
   fixFor?(detail: string, request: ModelRequest): string | undefined
 }
 
-/** A request's messages, with its shared text in place. `mark` is what asks the API to cache up to a part. */
+/** A request's messages, with `shared` before the first. `mark` has the fields that make the API cache `shared`. */
 export function messagesOf(
   { messages, shared }: ModelRequest,
   { userPart }: Dialect,

@@ -4,10 +4,10 @@ import { join } from 'node:path'
 import { encodingOf } from '../util/files.ts'
 import { type Env, realValue } from './env.ts'
 
-// Each worker runs this, so a parser is loaded only when there is something for it to read.
+// Every worker runs this, so the parsers are loaded only when needed.
 const require = createRequire(import.meta.url)
 
-/** All that is in the `.env` files that Vite would load, with references such as `${OTHER}` filled in. */
+/** The variables in the `.env` files that Vite would load, with references such as `${OTHER}` expanded. */
 export function readEnvFiles(directory: string, mode = 'test'): Env {
   const variables: Record<string, string> = {}
   for (const name of ['.env', '.env.local', `.env.${mode}`, `.env.${mode}.local`]) {
@@ -20,7 +20,7 @@ export function readEnvFiles(directory: string, mode = 'test'): Env {
     const bytes = readFileSync(file)
     Object.assign(variables, parse(new TextDecoder(encodingOf(bytes)).decode(bytes)))
   }
-  // One at a time, so that a value may refer to a later one, as in Vite, and is kept where the environment has another.
+  // Expand one at a time. A value can then refer to a later one, as in Vite, and the environment cannot replace it.
   for (const [name, value] of Object.entries(variables)) {
     if (!value.includes('$')) continue
     const { expand } = require('dotenv-expand') as typeof import('dotenv-expand')
@@ -30,7 +30,7 @@ export function readEnvFiles(directory: string, mode = 'test'): Env {
   return variables
 }
 
-/** Those of `names` that are set, in the environment or else in `fallback`. */
+/** The variables in `names` that are set, in the environment or else in `fallback`. */
 export function variablesNamed(names: string[], fallback: Env): Env {
   const values = names.map((name) => [name, realValue(process.env[name]) ?? realValue(fallback[name])])
   return Object.fromEntries(values.filter(([, value]) => value))

@@ -1,6 +1,6 @@
 import { asObject, asObjects, asString, isObject, type Json, textOf, tryParseJson } from '../util/json.ts'
 
-/** What an endpoint said went wrong, in a response's body or inside a stream. */
+/** An error that an endpoint reported, in a response's body or inside a stream. */
 export interface EndpointFailure {
   message: string
   /** The HTTP status that the error's code stands for. An error inside a stream has no status of its own. */
@@ -43,7 +43,7 @@ export function isTransient({ status = 0, unpaid }: EndpointFailure): boolean {
 /** How many milliseconds a response asks its client to wait. */
 export function retryAfter(headers = new Headers()): number | undefined {
   const value = headers.get('retry-after') ?? ''
-  // The server's own clock, since a test may have set ours.
+  // Use the server's clock, since a test may have faked ours.
   const now = Date.parse(headers.get('date') ?? '') || Date.now()
   const waits = [Number(headers.get('retry-after-ms')), Number(value) * 1000]
   return [...waits, /[a-z]/i.test(value) ? Date.parse(value) - now : 0].find((ms) => ms > 0)

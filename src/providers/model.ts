@@ -14,17 +14,19 @@ export interface ModelOptions {
   api?: ModelApi
   /** Defaults to `ANTHROPIC_BASE_URL` or `OPENAI_BASE_URL`, and then to the provider's own. */
   baseURL?: string
-  /** Defaults to `ANTHROPIC_API_KEY` or `OPENAI_API_KEY`, but only for the provider's own host or the environment's base URL. A server on this machine needs none. */
+  /**
+   * Defaults to `ANTHROPIC_API_KEY` or `OPENAI_API_KEY`, for the provider's own host and the environment's base URL.
+   */
   apiKey?: string
-  /** Further headers for each request, over those of `ANTHROPIC_CUSTOM_HEADERS` or `OPENAI_CUSTOM_HEADERS`. */
+  /** Extra request headers. They override `ANTHROPIC_CUSTOM_HEADERS` and `OPENAI_CUSTOM_HEADERS`. */
   headers?: Record<string, string | undefined>
-  /** By default, thinking is asked for in the form that the model needs. A number is a token budget; an object is sent as it is. */
+  /** `false`, a token budget, or an object to send unchanged. The default depends on the model. */
   thinking?: boolean | number | Record<string, unknown>
-  /** Further fields for the request's body. */
+  /** Extra fields for the request's body. */
   params?: Record<string, unknown>
   /** Retries after a rate limit, an outage or a lost connection. Defaults to 2. */
   maxRetries?: number
-  /** The tokens that the model takes in one request, which decides how much of a run a judge reads at once. Known for most hosted models. */
+  /** The context size in tokens. It decides how much a judge reads at once, and is known for most hosted models. */
   contextWindow?: number
 }
 
@@ -34,11 +36,11 @@ export type Model = string | ModelOptions
 export interface ResolvedModel extends ModelOptions {
   id: string
   api: ModelApi
-  /** The environment's and the option's, by their names in lower case. */
+  /** The headers from the environment and the `headers` option, with lower-case names. */
   headers: Record<string, string>
-  /** The key is the option's, or there is none: the environment's is not used. */
+  /** True if the `apiKey` option decides the key, even if it is empty. The environment's key is then not used. */
   hasOwnKey?: boolean
-  /** The environment's key, headers and organization were not meant for this endpoint, and are not sent to it. */
+  /** True if the environment's key, headers and organization are for another endpoint, and so are not sent. */
   isForeign?: boolean
 }
 
@@ -122,7 +124,7 @@ export const parseHeaders = (lines = ''): Record<string, string> =>
 
 const originOf = (url?: string): string | undefined => (url && URL.canParse(url) ? new URL(url).origin : url)
 
-/** The settings whose change makes a recording stale. The API, the endpoint, the key and the headers are not among them. */
+/** The settings that make a recording stale when they change. The API, endpoint, key and headers do not. */
 export function modelSettings({ thinking, params = {} }: ResolvedModel): JsonObject {
   return toJson({ thinking, params: Object.keys(params).length ? params : undefined }) as JsonObject
 }

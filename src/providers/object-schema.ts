@@ -21,8 +21,8 @@ interface Fields {
 }
 
 /**
- * A tool's schema as model APIs take it. A union becomes one object with the fields of all its members, and is spelled
- * out in the description. Calls are still checked against the original, which is also what a snapshot holds.
+ * Converts a tool's schema to a form that model APIs accept. A union becomes one object with every member's fields, and
+ * is repeated in the description. Calls are still checked against the original, and snapshots store the original.
  */
 export function objectSchema({ name, schema: given }: OfferedTool): JsonObject | undefined {
   const schema = given && (mapSchemas(given, withTuple) as JsonObject)

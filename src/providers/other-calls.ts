@@ -1,7 +1,7 @@
-// Paid calls that have no `Api`, as their requests or replies are files, sound or jobs. They are recorded as plain HTTP.
+// Paid calls that have no `Api`, such as speech, file uploads and batch jobs. They are recorded as plain HTTP.
 
 export interface OtherCall {
-  /** The path from the resource's name on, so that the host and the API's version do not count. */
+  /** The path without the host and the API's version, as in `/audio/speech`. */
   path: string
   /** False for the requests that go with a paid one, such as an upload or a poll. */
   isPaid: boolean
@@ -16,7 +16,7 @@ const OF_A_VENDOR =
   /\/(?:batches|videos|images|threads|predictions|ocr|listen|speak|async-invoke|model-invocation-job|files|operations)(?:\/.*)?$/
 const VENDOR = /openai|anthropic|generativelanguage|genai|bedrock|mistral|groq|deepgram|replicate|\bx\.ai\b/i
 
-/** Of those, the POSTs that start no work. */
+/** The POSTs to those paths that cost nothing. */
 const FREE =
   /^\/(?:files|operations)|^\/threads(?!.*\/(?:runs|submit_tool_outputs)$)|\/cancel$|:fetchPredictOperation$/
 

@@ -7,7 +7,7 @@ export type { Price }
 /** Prices by model id, or by `id:tier` as in `gpt-5.6:priority`. They replace the built-in ones. */
 export type Prices = Record<string, Price>
 
-/** The key that `prices` lacks, or the field that its entry lacks. */
+/** A missing price. `model` is the key to add to `prices`. `field` is set if only that field is missing. */
 export interface Unpriced {
   model: string
   field?: keyof Price
@@ -34,7 +34,7 @@ const PRICE_RULES: Record<keyof Price, Rule> = {
 /** Anthropic, OpenAI and Google each add a tenth for inference in one region. */
 const REGIONAL_FACTOR = 1.1
 const PREDATES_REGIONAL_PRICES = /^(?:gemini-[12]\.|claude-3|gpt-[34]|o\d|text-)/
-/** Their output price is that of their images or speech. */
+/** For these models, the listed output price is the price of their images or speech. */
 const WRITES_ONLY_MEDIA = /gpt-image|-tts\b/
 /** No listed model charges more for a prompt of up to this many tokens. */
 const SHORT_PROMPT = 100_000
@@ -74,7 +74,7 @@ const loadPriceList = async (): Promise<PriceList> => (await import('./price-lis
 export const loadTariff = async (prices: Prices = {}): Promise<Tariff> =>
   tariffFrom(prices, await loadPriceList())
 
-/** The cost of a call, if `prices` has a say in it. A plain call spares a replay the loading of the price list. */
+/** The cost of a call to a model in `prices`. A simple call does not load the price list, to keep replays fast. */
 export async function ownCost(model: string, usage: TokenUsage, prices: Prices): Promise<number | undefined> {
   if (!hasOwnPrice(model, usage, prices)) return undefined
   const { inputTokens, outputTokens, thinkingTokens, cacheReadTokens, cacheWriteTokens, ...extras } = usage
@@ -108,7 +108,7 @@ function sharesOf(
   return [{ ...usage, model }, ...otherModels]
 }
 
-/** The user's price rises for a long prompt or a tier as the built-in one does, and takes the fees that it lacks from it. */
+/** Scales the user's price for a long prompt or a tier, like the built-in one. Missing fees use the built-in price. */
 function priceOf(
   model: string,
   inputTokens: number,
@@ -131,7 +131,7 @@ function priceOf(
   return price
 }
 
-/** Dollars, or the field that the price lacks. */
+/** The cost in dollars, or the name of a needed field that the price lacks. */
 function costAt(price: ListedPrice, model: string, usage: TokenUsage): number | keyof Price {
   const { input, output, cacheRead = input, cacheWrite = input * 1.25, request = 0 } = price
   const { longCacheWrite = Math.max(input * 2, cacheWrite) } = price

@@ -20,7 +20,7 @@ export interface FailedRequest {
   hasOwnKey?: boolean
   /** The environment's key was withheld from this endpoint. */
   isForeign?: boolean
-  /** In place of the usual advice. */
+  /** Replaces the default advice. */
   fix?: string
 }
 
@@ -29,7 +29,7 @@ const REQUEST_IDS = ['request-id', 'x-request-id', 'x-amzn-requestid']
 const TOO_LONG =
   /too (?:long|large)|context.(?:length|window|size|limit)|maximum.{0,40}(?:length|tokens allowed)/i
 
-/** Says whether a failed request was a rate limit, an outage or a mistake, so that none reads as the agent's fault. */
+/** The error for a failed request. It names the cause, so that an outage is not mistaken for the agent's fault. */
 export function providerError(request: FailedRequest): TracegateError {
   const { model, url, status, detail, headers } = request
   // The rest of a URL may hold credentials.
@@ -47,14 +47,14 @@ export function providerError(request: FailedRequest): TracegateError {
   return Object.assign(error, { isRejection: true, isTooLong: status === 413 || TOO_LONG.test(message) })
 }
 
-/** Whether a request was more than the model or its endpoint takes. */
+/** Whether a request was too long for the model or its endpoint. */
 export const isTooLong = (error: unknown): boolean => asObject(error).isTooLong === true
 
-/** Whether the endpoint may have refused a request for what it says of earlier replies, such as an expired id. */
+/** Whether the endpoint may have rejected a request because of its history, such as an expired reply id. */
 export const mayRefuseHistory = (error: unknown): boolean =>
   'isNotFound' in asObject(error) || ('isRejection' in asObject(error) && !isTooLong(error))
 
-/** Whether the endpoint or its model turned down this one request, and so may still answer others. */
+/** Whether only this request was rejected, so that other requests may still succeed. */
 export const isTurnedDown = (error: unknown): boolean =>
   'reason' in asObject(error) || 'isRejection' in asObject(error)
 
@@ -103,7 +103,7 @@ export function refusalError(model: string, reason = ''): TracegateError {
   return Object.assign(new TracegateError('provider', message), { reason })
 }
 
-/** Whether a model refused because it took the request for an attempt to draw out reasoning. */
+/** Whether a model refused because the request looked like an attempt to extract its reasoning. */
 export function isReasoningRefusal(error: unknown): boolean {
   return asString(asObject(error).reason).startsWith('reasoning_extraction')
 }

@@ -13,7 +13,7 @@ export function plainReply(inputTokens?: Json, outputTokens?: Json): Reply {
   return { blocks: [], stop: 'end', usage }
 }
 
-/** Every vendor's words for why a reply ended. No two vendors mean different things by one word. */
+/** Every vendor's stop reasons. One table is enough, as no word has two meanings. */
 const STOP_WORDS: [StopReason, RegExp][] = [
   ['end', /^(?:stop|stop_sequence|end_turn|completed?)$/i],
   ['tool_use', /^(?:tool_use|tool.calls?|function_call|requires_action)$/i],
@@ -26,7 +26,7 @@ const STOP_WORDS: [StopReason, RegExp][] = [
 export const stopOf = (word: string): StopReason =>
   STOP_WORDS.find(([, words]) => words.test(word))?.[0] ?? 'other'
 
-/** Several providers use one word for an answer and for pending tool calls. */
+/** Several providers give the same stop reason for a final answer and for tool calls, so the blocks decide. */
 export function readStop(word: string, blocks: EventBody[]): Pick<Reply, 'blocks' | 'stop' | 'stopDetail'> {
   const stop = stopOf(word)
   if (stop === 'end' && clientCalls(blocks).length) return { blocks, stop: 'tool_use' }
@@ -57,7 +57,7 @@ export function callEvent(id: string, name: string, input: Json | undefined, isS
   return { name: 'tool.call', data: { id, name, input: input ?? {}, ...(isServer && { server: true }) } }
 }
 
-/** For an API whose usage does not count the tools that the provider ran. Any that is no search is taken to have a fee. */
+/** Counts the tools that the provider ran, for APIs whose usage omits them. Unknown tools are assumed to have a fee. */
 export function serverCalls(blocks: EventBody[]): Partial<TokenUsage> {
   const names = blocks.flatMap(({ name, data }) => (name === 'tool.call' && data.server ? data.name : []))
   const searches = names.filter((name) => /^(?:web|google)_?search/i.test(name)).length

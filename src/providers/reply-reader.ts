@@ -18,7 +18,7 @@ export interface ReplyReader {
   frames: Frame[]
   /** Throws if the stream reports an error. */
   feed(bytes: Uint8Array): void
-  /** Anything short of a whole reply is an error. */
+  /** Throws if the reply is incomplete. */
   end(): WholeReply
   /** The usage that a stream has reported so far. */
   usage(): TokenUsage | undefined

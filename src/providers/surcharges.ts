@@ -16,7 +16,7 @@ function placesIn(body: JsonObject): JsonObject[] {
   return [body.usage, body.usageMetadata, ...byProvider, body].map(asObject)
 }
 
-/** The reply has the last word, since a provider may serve a request at a lower tier than it asked for. */
+/** The reply overrides the request, since a provider may serve a request at a lower tier than it asked for. */
 export function surchargesOf(request: JsonObject, reply: JsonObject = {}, response?: Response): Surcharges {
   const header = (name: string): string | undefined => response?.headers.get(name) ?? undefined
   const headers = {
@@ -38,7 +38,7 @@ export function surchargesOf(request: JsonObject, reply: JsonObject = {}, respon
   return { ...(premiums && { tier: premiums }), ...(isRegional && { regional: true }) }
 }
 
-/** The dollars that a reply says it cost, as OpenRouter, Perplexity, xAI, LiteLLM and Vercel's gateway do. Else 0. */
+/** The cost in dollars that a reply reports, or 0. OpenRouter, Perplexity, xAI, LiteLLM and Vercel report one. */
 export function reportedCost(reply: JsonObject, { headers }: Response): number {
   const costs = placesIn(reply).map(({ cost, cost_in_usd_ticks, is_byok, cost_details }) => {
     const charged = Number(asObject(cost).total_cost ?? cost) || asNumber(cost_in_usd_ticks) / 1e10
@@ -48,7 +48,7 @@ export function reportedCost(reply: JsonObject, { headers }: Response): number {
   return Math.max(...costs, Number(headers.get('x-litellm-response-cost')) || 0)
 }
 
-/** A usage of no tokens that names each model and tier that a request may be billed for. */
+/** A usage with zero tokens that names every model and tier that a request may be billed for. */
 export function announcedUsage(request: JsonObject): TokenUsage {
   const none = { inputTokens: 0, outputTokens: 0 }
   const advisors = asObjects(request.tools).filter(({ type }) => asString(type).startsWith('advisor_'))

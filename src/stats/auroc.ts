@@ -5,7 +5,7 @@ const HALVINGS = 50
 /** The chance that one of `highs` is above one of `lows`, with a tie as half. Neither may be empty. */
 export function auroc(highs: readonly number[], lows: readonly number[]): Interval & { value: number } {
   const value = pairsWon(highs, lows) / (highs.length * lows.length)
-  // Newcombe's score interval. Like Wilson's, it keeps its width on a small sample that is perfectly split.
+  // Newcombe's score interval, which stays wide for a small sample even if the groups do not overlap.
   const others = (highs.length + lows.length) / 2 - 1
   const isPlausible = (area: number): boolean => {
     const spread = 1 + others * ((1 - area) / (2 - area) + area / (1 + area))

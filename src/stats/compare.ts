@@ -31,9 +31,9 @@ function around(centre: number, standardError: number, degrees: number): Interva
 }
 
 /**
- * A t-test paired by task. Noise is measured between repeats of a task where every task has some,
- * and otherwise between the tasks' differences. It is for the optimizer, whose thresholds were set by
- * simulating it. Where few tasks vary its p-values are too small, so reports use `compareTrials`.
+ * A t-test paired by task. If every task has repeats, noise is measured between them. Otherwise it is measured between
+ * the tasks' differences. The p-values are too small when few tasks vary. The optimizer's thresholds were tuned by
+ * simulation to allow for that, but reports must use `compareTrials`.
  */
 export function comparePaired(pairs: readonly Pair[]): Comparison {
   const differences = pairs.map(({ before, after }) => mean(after) - mean(before))
@@ -51,8 +51,8 @@ export function comparePaired(pairs: readonly Pair[]): Comparison {
     ? Math.sqrt(sum(pairs.map(varianceOf))) / pairs.length
     : Math.sqrt(sumOfSquares(differences) / degrees / pairs.length)
 
-  // Scores are coarse, so a few runs often agree by chance. No p-value may be smaller than the chance of the most
-  // extreme way to split the runs between the two sides.
+  // Scores are coarse, so a few runs often agree by chance. The p-value therefore has a floor: one over the number of
+  // ways to split the runs between the two sides.
   const floor = Math.exp(
     -sum(pairs.map(({ before, after }) => jStat.combinationln(before.length + after.length, after.length))),
   )

@@ -11,14 +11,14 @@ const DEALS = 2000
 const FEWEST_SPLITS = 252
 
 /**
- * A deal is one way to split every task's runs into "before" and "after". For each measure, returns each deal's sum
- * over tasks of "after" minus "before", for all deals or a seeded sample. The first deal is the observed one.
+ * A "deal" is one permutation: a split of every task's runs into "before" and "after". For each measure, this returns
+ * each deal's total of "after" minus "before", the observed deal first. Over `DEALS` deals, it takes a sample.
  */
 export function deal(strata: readonly Stratum[], measures: number): Float64Array[] {
   const random = seededRandom(1)
   const varying = strata
     .filter(({ runs }) => runs.some((run) => run.some((value, measure) => value !== runs[0]?.[measure])))
-    // The order in which tasks finished must not move a verdict.
+    // Sorted, so that the order in which tasks finished cannot change a verdict.
     .map((stratum) => ({ stratum, key: JSON.stringify(stratum) }))
     .sort((a, b) => Number(a.key > b.key) - Number(a.key < b.key))
   const limit = Math.max(FEWEST_SPLITS, Math.ceil(DEALS / varying.length))

@@ -3,7 +3,7 @@ import { deal, type Stratum } from './permutation.ts'
 
 export type Verdict = 'better' | 'worse' | 'inconclusive'
 
-/** What is known of one trial. A task is compared on each measure that all its trials have, on both sides. */
+/** One trial's results. A task is compared on a measure only if all its trials have that measure. */
 export interface TrialResult {
   passed?: boolean | undefined
   scorers?: Record<string, number> | undefined
@@ -23,7 +23,7 @@ export interface Measure {
   before: number
   after: number
   change: number
-  /** The change, give or take what chance alone does 95 times in 100. Undefined if there are too few runs. */
+  /** The 95% interval of the change. Undefined if there are too few runs. */
   interval: Interval | undefined
   /** How often chance alone moves any of the measures this far in this direction. */
   p: number
@@ -39,16 +39,16 @@ export interface TrialComparison {
   score: Measure | undefined
 }
 
-/** The highest rate at which noise alone is called "worse", and likewise "better". */
+/** The highest chance of a false "worse", and also of a false "better". */
 const ALPHA = 0.025
 const ROUNDING = 1e-9
 
 type Reader = (trial: TrialResult) => number | undefined
 
 /**
- * A permutation test within tasks, which assumes nothing of how results are spread. Each measure is held against
- * the most extreme of all the measures in each deal (Westfall and Young's max-T), so more scorers bring no more
- * false alarms, and one that only repeats the passes costs nothing.
+ * A permutation test within tasks, which assumes no distribution. Each measure is compared with the most extreme
+ * measure of each permutation (Westfall and Young's max-T). So extra scorers add no false alarms, and a scorer that
+ * only repeats the passes costs no power.
  */
 export function compareTrials(pairs: readonly TrialPair[]): TrialComparison | undefined {
   const paired = pairs.filter(({ before, after }) => before.length && after.length)
@@ -88,7 +88,7 @@ function stratumOf(pair: TrialPair, readers: Reader[]): Stratum {
   }
 }
 
-/** For each measure, the share of deals in which some measure went as many standard deviations the same way. */
+/** Each measure's p-value: the share of deals in which any measure is as extreme, in standard deviations. */
 function chancesOf(deals: Float64Array[]): number[] {
   const standardized = deals.map((totals) => {
     const deviation = Math.sqrt(totals.reduce((squares, total) => squares + total ** 2, 0) / totals.length)

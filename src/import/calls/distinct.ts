@@ -21,7 +21,7 @@ type Call = Operation<LoggedModelCall>
 /** The deepest nesting that is followed among spans that log the same call. */
 const MAX_LAYERS = 20
 
-/** The model calls in their order, each once, though a framework and a provider's SDK may both log it. */
+/** The model calls in order, without duplicates. A framework and a provider's SDK may both log the same call. */
 export function distinctCalls(operations: Operation[]): Call[] {
   const ownerOf = ancestorsIn(
     operations,
@@ -32,7 +32,7 @@ export function distinctCalls(operations: Operation[]): Call[] {
   const inner = new Map<Operation | undefined, Call[]>()
   for (const call of calls) {
     const owner = ownerOf(call)
-    // A tracer may leave a span current after its end, so that the next call seems to be within it.
+    // A tracer may leave an ended span active, which makes it the next call's parent. So the times must overlap too.
     addTo(inner, owner?.kind === 'model' && owner !== call && overlap(owner, call) ? owner : undefined, call)
   }
 
@@ -108,7 +108,7 @@ function isFlattened(messages: Said[], other: Said[]): boolean {
 const better = (a: Said[], b: Said[]): Said[] =>
   flawsOf(b) < flawsOf(a) || !eventsOf(a).length || (flawsOf(b) === flawsOf(a) && isFlattened(a, b)) ? b : a
 
-/** Merges two logs of one call. `inner` is preferred, since it is nearer to what was sent. */
+/** Merges two logs of one call. `inner` is preferred, since it is closer to the real request. */
 function merged(inner: Call, outer: Call): Call {
   const request = better(inner.request, outer.request)
   const hasTools = eventsOf(request).some(({ name }) => name === 'tools')

@@ -8,8 +8,8 @@ const wordsOf = (event: EventBody): string | undefined =>
   event.name === 'user' ? event.data.text.replace(/\s/g, '') : undefined
 
 /**
- * A trace of one turn of a chat repeats the turns before it, which are other traces' steps. This takes them out of
- * the requests, and returns them as the run's history.
+ * The trace of one chat turn repeats the earlier turns, which belong to other traces. This removes them from the
+ * requests, and returns them as the run's history.
  */
 export function takeEarlierTurns(exchanges: AnsweredModelCall[]): StoredMessage[] {
   const parts = withEarlierTurns(exchanges)
@@ -27,10 +27,7 @@ export function takeEarlierTurns(exchanges: AnsweredModelCall[]): StoredMessage[
   return historyOf(earlier)
 }
 
-/**
- * The parts of the first request whose conversation began before this trace:
- * a reply that the trace did not make, followed by a user message.
- */
+/** The parts of the first request that has earlier turns: a reply from outside this trace, then a user message. */
 function withEarlierTurns(exchanges: AnsweredModelCall[]): Part[] | undefined {
   const heard = new Set<string | undefined>()
   const replies = new Set<string>()

@@ -11,14 +11,14 @@ import {
   type Operation,
 } from './operation.ts'
 
-/** A model call as a step, with an `unread` event for whatever its log has left out. */
+/** Turns a model call into a step, with an `unread` event for anything that the log lacks. */
 export function exchangeOf(call: Operation<LoggedModelCall>, index: number): AnsweredModelCall {
   const { label, reply, fix } = call
   // A logged reply may hold a whole agent loop. Its earlier steps are then treated as part of the request.
   const from = reply.findLastIndex(({ isFromModel }) => !isFromModel) + 1
   const loop = from < reply.length && reply[0]?.isFromModel ? reply.slice(0, from) : []
   const request = requestOf([...call.request, ...loop], call.isContinuation)
-  // Only a server that keeps the conversation takes a request that starts with a result.
+  // If a request starts with a tool result, the server must be keeping the conversation.
   const opening = eventsOf(request.parts).find(({ name }) => name !== 'tools')?.name
   if (request.parts.length === 1)
     request.isContinuation ||=
@@ -55,8 +55,7 @@ export function exchangeOf(call: Operation<LoggedModelCall>, index: number): Ans
     if (lost && !around.some(({ name }) => name === 'tool.result'))
       request.parts[0]?.events.push(unread('content', `the result of ${lost.data.name} is missing`))
   }
-  // An `unread` event in the reply means that its calls are unknown.
-  // If there is a reply, the flaws go in the request.
+  // An `unread` event in a reply means that its calls are unknown. If the reply was logged, the request gets them.
   if (hasReply) request.parts[0]?.events.push(...flaws.splice(0))
 
   return {

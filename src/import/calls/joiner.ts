@@ -20,8 +20,8 @@ interface Held extends LoggedTrace {
 }
 
 /**
- * Without a span around an agent's loop, or with a tool that runs in the browser, one run has several trace ids.
- * This joins a trace that ends at a call to the one that begins with its result.
+ * Joins a trace that ends at a tool call to the trace that starts with its result. One run has several trace ids if
+ * there is no span around the agent's loop, or if a tool runs in the browser.
  */
 export class Joiner {
   readonly #limit: number
@@ -51,7 +51,7 @@ export class Joiner {
     }
   }
 
-  /** Removes traces in order: `all` of them, or up to the first that may yet be joined to another. */
+  /** Removes and returns traces in order. Unless `all` is set, it stops at the first that may still be joined. */
   take(all: boolean): LoggedTrace[] {
     const taken: Held[] = []
     for (const trace of this.#held) {
@@ -69,7 +69,7 @@ export class Joiner {
 
   #join(kept: Held, other: Held): void {
     if (kept === other) return
-    // A run goes by the id of its first call, whatever the order of the log.
+    // A joined run takes the id of its earliest trace, whatever the order of the log.
     const isEarlier = (other.operations[0]?.start ?? 0) < (kept.operations[0]?.start ?? 0)
     if (isEarlier) kept.id = other.id
     kept.operations = (isEarlier ? [other, kept] : [kept, other]).flatMap(({ operations }) => operations)

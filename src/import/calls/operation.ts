@@ -3,11 +3,11 @@ import type { DataOf, EventBody } from '../../trace/events.ts'
 import type { Json } from '../../util/json.ts'
 import type { Said } from '../messages.ts'
 
-/** Where a span, a run or a request stands in its trace. Times are in milliseconds. */
+/** The position of a span, a run or a request in its trace. Times are in milliseconds. */
 export interface Position {
   id?: string
   parent?: string
-  /** What a message to the user calls it, as in `the span "chat"`. */
+  /** Its name in messages to the user, as in `the span "chat"`. */
   label: string
   start: number
   end: number
@@ -27,11 +27,11 @@ export interface LoggedModelCall {
   responseId?: string
   /** The server keeps the history, so the request holds only what is new. */
   isContinuation?: boolean
-  /** It is in a thread on the server, and the log does not say whether it starts the thread. */
+  /** The call is part of a server-side thread, and the log does not say whether it is the first. */
   isThreaded?: boolean
   /** The whole request was logged, so if it lists no tools, the model had none. */
   listsTools?: boolean
-  /** How to get the messages into the log. */
+  /** Advice to show if the log lacks the messages. */
   fix?: string
 }
 
@@ -41,7 +41,7 @@ export interface ToolRun {
   name: string
   input: Json | undefined
   output: Json | undefined
-  /** Set if the log has cut the output short: advice on how to get it whole. */
+  /** Advice to show if the log truncated the output. Absent otherwise. */
   cut?: string
 }
 
@@ -62,7 +62,7 @@ interface Thought {
   text: string
 }
 
-/** What a span did. `other` is known to be irrelevant; `unread` was not understood, and may matter. */
+/** What a span did. `other` is irrelevant to the trace. `unread` was not understood, and may matter. */
 export type Activity =
   LoggedModelCall | ToolRun | Wrapper | Thought | { kind: 'other' } | { kind: 'unread'; what: string }
 

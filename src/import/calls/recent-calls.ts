@@ -12,8 +12,8 @@ interface Recent {
 }
 
 /**
- * The latest model calls. A tracer with no current span gives each span its own trace id,
- * and such a lone span can be dropped if it only repeats one of these calls.
+ * The latest model calls. A tracer with no active span gives each span its own trace id. Such a lone span is dropped if
+ * it only repeats one of these calls.
  */
 export class RecentCalls {
   #calls: Recent[] = []

@@ -7,7 +7,7 @@ import { canonicalJson } from '../../util/json.ts'
 import { unread } from '../importer.ts'
 import { type AnsweredModelCall, CLOCK_STEP, isUnread, type Operation, type ToolRun } from './operation.ts'
 
-/** A call that a reply made, and what else the log says of it. */
+/** A tool call from a reply, with its result and its span once they are found. */
 export interface TrackedCall {
   data: DataOf<'tool.call'>
   exchange: AnsweredModelCall
@@ -20,11 +20,11 @@ type Call = Pick<DataOf<'tool.call'>, 'name'> & Pick<ToolRun, 'input'>
 
 const signatureOf = ({ name, input }: Call): string => `input ${canonicalJson([name, input])}`
 
-/** Requests with the same prompt and first message are taken for one conversation. */
+/** Requests with the same prompt and first message count as one conversation. */
 const conversationOf = ({ prompt, parts }: ReadRequest): string =>
   canonicalJson([prompt, parts[0]?.events.find(({ name }) => name === 'user')?.data])
 
-/** Ties each call to its result and to its tool's span, though logs drop ids, or use two for one call. */
+/** Matches each tool call to its result and its span. Logs may drop a call's id, or use two ids for one call. */
 export class ToolCalls {
   readonly unread: EventBody[] = []
   readonly #byExchange = new Map<AnsweredModelCall, TrackedCall[]>()
@@ -143,7 +143,7 @@ export class ToolCalls {
     return call
   }
 
-  /** False if no reply asked for this tool. Call it in time order, after every `add`. */
+  /** Matches a tool's span to a call, or returns false. Call it in time order, after every `add`. */
   addRun(run: Operation<ToolRun>): boolean {
     const byId = `id ${run.callId}`
     const call = this.#byKey.has(byId)
@@ -164,7 +164,7 @@ export class ToolCalls {
     return call && call.exchange.start <= start + CLOCK_STEP ? call : undefined
   }
 
-  /** Adds a call that only its tool's span shows, if the reply may have asked for it in text or code. */
+  /** Adds a call that appears only as a tool's span, if the reply may have asked for it in text or code. */
   adopt(run: Operation<ToolRun>, exchange: AnsweredModelCall): boolean {
     const { name, callId, input = {} } = run
     const text = replyText(exchange.blocks)
@@ -176,7 +176,7 @@ export class ToolCalls {
     return true
   }
 
-  /** No API continues without a call's result, so if a conversation went on, the log lost it. */
+  /** Every API requires a call's result. So if the conversation continued without one, the log lost it. */
   missingResults(): EventBody[] {
     return [...this.#byExchange.values()].flat().flatMap(({ data, exchange, answer, run }) => {
       if (run?.cut && !answer) return unread('content', `the result of ${data.name} is cut short. ${run.cut}`)

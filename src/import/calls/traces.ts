@@ -3,7 +3,7 @@ import { Joiner } from './joiner.ts'
 import type { Operation } from './operation.ts'
 import { writeTrace } from './write.ts'
 
-/** Exporters interleave traces, so a trace is held until it is whole and this many others have started. */
+/** Exporters interleave traces, so a trace stays open until it is complete and this many others have started. */
 const OPEN_TRACES = 200
 
 interface Group<Item> {
@@ -12,7 +12,7 @@ interface Group<Item> {
   isWhole: boolean
 }
 
-/** Gathers the records of a log by their trace ids, and hands back each trace once no more are likely to come. */
+/** Groups a log's records by trace id, and returns each trace once it is unlikely to get more records. */
 export class TraceGroups<Item> {
   readonly #groups = new Map<string, Group<Item>>()
   readonly #joiner = new Joiner(OPEN_TRACES)

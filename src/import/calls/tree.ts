@@ -21,7 +21,7 @@ export function ancestorsIn(
   }
 }
 
-/** The wrappers that show that a model was called, where the log lacks that call. */
+/** The wrapper spans whose model calls are missing from the log. */
 export function emptyWrappers(operations: Operation[]): Operation<Wrapper>[] {
   const wrappers = operations.filter((operation) => operation.kind === 'wrapper')
   const calls = operations.filter((operation) => operation.kind === 'model').sort(byStart)

@@ -22,7 +22,7 @@ import { ancestorsIn, emptyWrappers } from './tree.ts'
 export function writeTrace({ id, where, operations }: LoggedTrace): Imported[] {
   if (operations.every(({ kind }) => kind === 'other' || kind === 'thinking')) return []
   const calls = distinctCalls(operations)
-  // A request that failed is no step, but the last one may be all that holds a result.
+  // A failed request is not a step. The last one is still read, as it may have the only copy of a tool result.
   const exchanges = calls
     .filter((call, index) => !hasFailed(call) || index === calls.length - 1)
     .map(exchangeOf)
@@ -65,8 +65,8 @@ export function writeTrace({ id, where, operations }: LoggedTrace): Imported[] {
 }
 
 /**
- * Matches the tools' spans to calls. A tool that no reply asked for was run by the program itself,
- * and is left out: the model knows of it only what a request holds.
+ * Matches tool spans to calls. A tool that no reply asked for was run by the program itself. It is left out, because
+ * the model sees its result only if a request includes it.
  */
 function addToolRuns(
   operations: Operation[],
@@ -96,8 +96,7 @@ function writeSteps(trace: Imported, steps: AnsweredModelCall[], tools: ToolCall
   const conversations = new Conversations()
   const moments: [time: number, act: () => void][] = []
   const written = new Set(steps)
-  // Tool lists are kept only if every step that calls a tool has one.
-  // Otherwise those calls would seem to be of unknown tools.
+  // Keep the tool lists only if every step with a call has one. Otherwise its calls would seem to use unknown tools.
   const knowsTools =
     steps.some(({ request, listsTools }) => request.toolNames || listsTools) &&
     steps.every(
@@ -144,7 +143,7 @@ function writeSteps(trace: Imported, steps: AnsweredModelCall[], tools: ToolCall
   for (const [, act] of moments.sort(([a], [b]) => a - b)) act()
 }
 
-/** A request's copy of the result comes first. The tool's span adds the duration and any error. */
+/** Prefers the result as the next request has it. The tool's span adds the duration and any error. */
 function resultOf({ data, answer, run }: TrackedCall): DataOf<'tool.result'> | undefined {
   const output = run?.output === undefined ? run?.error : run.output
   const result = answer?.result ?? (output === undefined ? undefined : { id: data.id, output })

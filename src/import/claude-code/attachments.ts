@@ -3,16 +3,16 @@ import { asObjects, asString, isObject, type Json, type JsonObject, textOf } fro
 import { readContent } from '../messages/content.ts'
 import { type SessionItem, withOneRequest } from '../session.ts'
 
-/** What Claude Code adds to the conversation by itself: files, reminders, the output of hooks. */
+/** Reads content that Claude Code adds to the conversation itself: files, reminders and hook output. */
 export function readAttachment(attachment: JsonObject, rendered: Json | undefined): SessionItem {
   const { type, systemPrompt, files, prompt, commandMode = 'prompt', data } = attachment
   if (type === 'max_turns_reached') return { events: [], end: { status: 'max_turns' } }
   if (type === 'structured_output') return { events: [], end: { status: 'completed', output: textOf(data) } }
   if (type === 'prompt_snapshot') return { events: textEvent('prompt', wordsOf(systemPrompt).join('\n\n')) }
-  // CLAUDE.md and its like.
+  // CLAUDE.md and similar files.
   const instructions = type === 'instructions' ? asObjects(files).map(({ content }) => asString(content)) : []
   if (instructions.some(Boolean)) return { events: instructions.flatMap((text) => textEvent('prompt', text)) }
-  // What the user typed while the agent was at work.
+  // A message that the user typed while the agent was working.
   if (type === 'queued_command' && commandMode === 'prompt' && prompt && !attachment.isMeta)
     return { events: withOneRequest(readContent('user', prompt)) }
   // Later versions also log, in `rendered`, the text that the model was shown.

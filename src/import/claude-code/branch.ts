@@ -6,7 +6,7 @@ import type { TranscriptLine } from './lines.ts'
 
 export interface LinkedLine extends TranscriptLine {
   uuid?: string
-  /** Null for a root, and undefined where the line does not say. */
+  /** Null for a root. Undefined if the line has no such field. */
   parentUuid?: string | null
 }
 
@@ -14,7 +14,7 @@ interface Node {
   line: LinkedLine
   /** Its nearest ancestor that is a message. */
   parent: Node | undefined
-  /** Its nearest ancestor that is a request of the user's. */
+  /** Its nearest ancestor that is a user's request. */
   turn: Node | undefined
   children: Node[]
 }
@@ -28,8 +28,8 @@ const isSameReply = (a: TranscriptLine, b: TranscriptLine): boolean =>
 /** The lines in order, without the branches that a rewind abandoned. */
 export function liveLines(lines: LinkedLine[]): TranscriptLine[] {
   const nodes = treeOf(lines)
-  // Along the path from the root to the last message:
-  // each message's successor, and each request's next request.
+  // Follow the path from the root to the last message. `next` maps each message on it to the next message, and
+  // `nextRequest` maps each request to the next request.
   const next = new Map<Node | undefined, Node>()
   const nextRequest = new Map<Node | undefined, Node>()
   const leaf = nodes.findLast(({ line }) => line.response || isRequest(line))
@@ -54,7 +54,7 @@ export function liveLines(lines: LinkedLine[]): TranscriptLine[] {
   })
 }
 
-/** The message that took a reply's place, if the session went on from before that reply. */
+/** The message that replaced a reply, if the session was rewound to before that reply. */
 function replacementOf({ line, parent }: Node, other: Node | undefined): Node | undefined {
   if (!line.response || !parent || !other || isSameReply(line, parent.line)) return undefined
   const isOtherReply =
@@ -62,7 +62,7 @@ function replacementOf({ line, parent }: Node, other: Node | undefined): Node | 
   return isOtherReply || isRequest(other.line) ? other : undefined
 }
 
-/** A line with an unknown parent follows the previous message, so only a sure rewind drops lines. */
+/** A line with an unknown parent follows the previous message, so lines are dropped only for a definite rewind. */
 function treeOf(lines: LinkedLine[]): Node[] {
   // Some writers give every line a null parent.
   const hasLinks = !lines.some(({ response, parentUuid }) => response && parentUuid === null)

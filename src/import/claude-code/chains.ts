@@ -20,7 +20,7 @@ export class Chains {
   #unnamed = 0
   #hasParents = false
   #cwd = ''
-  /** Other tools write lines of the same types. This is the first, until one has Claude Code's content. */
+  /** Other tools use the same line types. This is the first line with no content, or false once any line has some. */
   #foreign: [where: string, JsonObject] | false | undefined
 
   add(record: JsonObject, where: string): void {
@@ -41,7 +41,7 @@ export class Chains {
     if (uuid) this.#agentsByUuid.set(uuid, agent)
     const lines = this.#lines.get(agent) ?? []
     this.#lines.set(agent, lines)
-    // The model is told where it works, in a system prompt that most versions do not log.
+    // The model gets its working directory from the system prompt, which most versions do not log.
     const cwd = asString(record.cwd)
     if (cwd && (cwd !== this.#cwd || !lines.length))
       lines.push({
@@ -78,7 +78,7 @@ export class Chains {
       return idOf(parent_tool_use_id) ?? (isSidechain === undefined ? (parent ?? MAIN) : MAIN)
     const named = idOf(agentId) ?? parent
     if (named) return named
-    // Early versions name no subagent, so each is known only by its root.
+    // Early versions give subagents no id, so each is identified by its first line.
     if (!this.#unnamed || (has(line, 'user') && !line.isMeta && !line.isSummary)) this.#unnamed++
     return this.#unnamed > 1 ? `subagent ${this.#unnamed}` : 'subagent'
   }

@@ -9,7 +9,7 @@ import { stopOf, type TranscriptLine } from './lines.ts'
 const ONLY_THE_ANSWER =
   'the steps, which "--output-format json" leaves out. Add --verbose, or read the transcript'
 
-/** Joins the lines of each reply, and tells the user's requests from what the client wrote in their name. */
+/** Joins the lines of each reply, and separates the user's requests from messages that Claude Code wrote. */
 export function itemsOf(lines: TranscriptLine[]): SessionItem[] {
   const items: SessionItem[] = []
   const answered = new Set<string>()

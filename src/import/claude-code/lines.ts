@@ -19,13 +19,13 @@ export interface TranscriptLine extends SessionItem {
   where: string
   /** Shared by the lines of one reply, which has a line for each of its blocks. */
   replyId?: string
-  /** The client wrote it, in the user's name. */
+  /** True for a user message that Claude Code wrote itself. */
   isMeta?: boolean
-  /** It is a compaction's summary of the turns before it. */
+  /** True for a compaction's summary of the earlier turns. */
   isSummary?: boolean
-  /** What it does to the queue of messages that wait for the agent. */
+  /** For a `queue-operation` line, the operation, such as `enqueue`. */
   queued?: string
-  /** The record of a `result` line, with which the Agent SDK ends a turn. */
+  /** The record of a `result` line. The Agent SDK ends each turn with one. */
   result?: JsonObject
 }
 
@@ -88,8 +88,7 @@ function readUser(record: JsonObject, content: Json): Omit<TranscriptLine, 'wher
       if (text.startsWith(INTERRUPTION)) end = BROKE_OFF
       if (text.startsWith(INTERRUPTION) || text.startsWith('Caveat: The messages below'))
         return textEvent('context', text)
-      // A slash command that prompts the model starts with this tag.
-      // One that the client runs itself starts with its name.
+      // A slash command that prompts the model starts with this tag. A local command starts with <command-name>.
       return text.startsWith('<command-message>') ? [event] : withoutNotes(text, NOTE_TAGS)
     }),
   )

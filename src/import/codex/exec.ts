@@ -38,13 +38,13 @@ const isKnown = shaped(
 type Call = Pick<DataOf<'tool.call'>, 'name' | 'input' | 'server'> &
   Pick<DataOf<'tool.result'>, 'output' | 'isError'>
 
-/** One thread, from the events of `codex exec --json` or of the Codex SDK. They do not say where a reply ends. */
+/** One thread, from the events of `codex exec --json` or the Codex SDK. These events do not mark where a reply ends. */
 export class ExecThread {
   readonly id: string | undefined
   readonly #where: string
   readonly #items: SessionItem[] = []
   readonly #running = new Map<string, DataOf<'tool.call'>>()
-  /** True until `turn.completed`, which a turn that fails or is killed never sends. */
+  /** True until `turn.completed`. A turn that fails or is killed never sends that event. */
   #isInTurn = false
   #counted: DataOf<'model.response'> | undefined
 

@@ -7,7 +7,7 @@ import { unknownMessage } from '../messages/format.ts'
 import { readMessage, type Said } from '../messages.ts'
 import { withOneRequest, withoutNotes } from '../session.ts'
 
-/** The log still has the turns that a compaction replaced, and a snapshot only serves to undo edits. */
+/** Item types to skip. The log still has the turns that a compaction replaced, and snapshots only undo edits. */
 const UNSPOKEN =
   /^(?:(?:context_)?compaction(?:_summary)?|ghost_snapshot|configuration_update|additional_tools)$/
 const NOTE_TAGS =

@@ -28,8 +28,8 @@ export class Rollout {
   #open: SessionItem | undefined
   #lastReply: SessionItem | undefined
   /**
-   * The log has lines that mark each model request.
-   * Early versions write each call beside its result, so only those lines tell replies apart.
+   * True if the log has lines that mark each model request. Early versions write each call beside its result, so only
+   * those lines separate the replies.
    */
   #marksRequests = false
   #earlyUsage: TokenUsage | undefined
@@ -78,8 +78,7 @@ export class Rollout {
   finish(): Imported {
     if (this.#hasSpoken && !this.#lastReply)
       this.#items.push(unreadLine(this.#where, 'starts a rollout that has lost its "response_item" lines'))
-    // The user messages before the first reply are joined,
-    // or an unknown kind of client note could be taken for the task.
+    // Join the user messages before the first reply, so that an unknown kind of client note is not taken for the task.
     const start = this.#items.findIndex(({ response, end }) => response || end)
     const asking = this.#items.slice(0, Math.max(start, 0)).filter((item) => has(item, 'user'))
     const events = withOneRequest(asking.flatMap((item) => item.events.splice(0)))

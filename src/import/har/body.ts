@@ -13,7 +13,7 @@ export const headerOf = (message: JsonObject, wanted: string): string =>
 export function bytesOf({ text, encoding, _isBinary }: JsonObject, compression: string): Buffer {
   const code = encoding === 'base64' ? encoding : _isBinary ? 'hex' : undefined
   if (!code) return Buffer.from(asString(text))
-  // Polly.js keeps a list of the pieces in which the body came.
+  // Polly.js stores the body as a list of chunks.
   const list = asString(text).startsWith('[') ? tryParseJson(asString(text)) : undefined
   const bytes = Buffer.concat(
     (Array.isArray(list) ? list : [text]).map((piece) => Buffer.from(asString(piece), code)),

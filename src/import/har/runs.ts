@@ -26,7 +26,7 @@ export function runsIn(operations: Operation[]): Operation[][] {
     const run = (starts ? undefined : (own ?? runs.at(-1))) ?? []
     if (run.push(call) === 1) runs.push(run)
     if (!hasFailed(call)) answered.add(run)
-    // An agent that trims its history opens a later request with a later message.
+    // Index every message: if the agent trims its history, a later request may start with any of them.
     for (const key of said) byKey.set(key, run)
     for (const { data } of callsIn(eventsOf(call.reply)))
       byKey.set(`${data.id} ${asked}`, run).set(`id ${data.id}`, run)

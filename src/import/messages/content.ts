@@ -18,7 +18,7 @@ const FORMATS: PartFormat[] = [
   langChainParts,
 ]
 
-/** A message's text or parts, whichever provider's they are. Frameworks mix them in one message. */
+/** Reads a message's text or parts, in any provider's format. Frameworks mix formats in one message. */
 export function readContent(role: Role, content: Json | undefined): EventBody[] {
   if (content === undefined || content === null) return []
   const parts = [content]

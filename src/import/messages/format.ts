@@ -7,13 +7,13 @@ import { describe, type FieldCheck } from './shape.ts'
 export interface Said {
   isFromModel: boolean
   events: EventBody[]
-  /** What the log says of the model call behind it. */
+  /** The model, usage and stop reason of the call that produced it, if they were logged. */
   response?: DataOf<'model.response'>
-  /** It may be only a piece of a reply, whose other pieces stand next to it. */
+  /** True if it may be one piece of a reply. Adjacent pieces are joined into one step. */
   isItem?: boolean
 }
 
-/** One way of writing a message. */
+/** A reader for one message format. */
 export interface MessageFormat {
   /** Looks only at fields that no other format has. `read` checks the rest. */
   recognizes(message: JsonObject): boolean
@@ -22,7 +22,7 @@ export interface MessageFormat {
 
 export type Role = 'system' | 'user' | 'assistant'
 
-/** One way of writing the parts of a message's content. */
+/** A reader for one format of content parts. */
 export interface PartFormat {
   knows: FieldCheck
   read(role: Role, parts: JsonObject[]): EventBody[]

@@ -9,7 +9,7 @@ import { readContent } from './content.ts'
 
 const PROMPT_FIELDS = ['system', 'instructions', 'systemInstruction', 'systemPrompt']
 
-/** The prompt and tools that stand beside the messages of a request, in any provider's fields. */
+/** Reads the prompt and tools from a request's top-level fields, in any provider's format. */
 export function readHead(request: JsonObject): EventBody[] {
   // Google's SDK takes them in `config`.
   const fields = { ...asObject(request.config), ...request }
@@ -20,7 +20,7 @@ export function readHead(request: JsonObject): EventBody[] {
       .flatMap((part) => asObject(part).parts ?? asObject(part).content ?? part) as Json[]
   })
   const texts = readContent('system', prompts).map((event) =>
-    // Gemini's reader knows no system role.
+    // Gemini's reader has no system role, and returns the text as the user's.
     event.name === 'user' ? ({ ...event, name: 'prompt' } as EventBody) : event,
   )
   return [...texts, ...toolsEvent(toolsIn(fields))]

@@ -56,7 +56,7 @@ export const langChainMessage: MessageFormat = {
   read(message) {
     const [kind, fields] = opened(message)
     const role = kind === 'chat' ? (roleOf(fields.role) ?? fields.role) : kind
-    // A `RemoveMessage` only tells a graph to forget another message.
+    // A `RemoveMessage` only tells a graph to delete another message.
     if (role === 'remove') return []
     if (role === 'assistant')
       return isReplyInOrder(fields) ? [readReply(fields)] : unknownMessage(fields, true)

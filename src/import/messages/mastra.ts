@@ -28,8 +28,7 @@ export const mastraMessage: MessageFormat = {
     if (!uiMessage.recognizes(inner))
       return unknownMessage({ ...content, role: inner.role }, inner.role === 'assistant')
     const said = uiMessage.read(inner)
-    // Every signal is shown to the model, but only the `user` types are the user's words.
-    // The rest are context.
+    // The model sees every signal, but only the `user` types are the user's words. The rest are context.
     if (!isSignal || /^user/.test(asString(asObject(asObject(content.metadata).signal).type))) return said
     return said.map(({ events }) => ({
       isFromModel: false,

@@ -74,7 +74,7 @@ export function openResponse(body: JsonObject): ResponseBody | undefined {
   return undefined
 }
 
-/** The body that a stream of server-sent events adds up to. Undefined if it is no provider's, or broke off. */
+/** Assembles a stream of server-sent events into a body. Undefined if the stream is unknown or incomplete. */
 export function assembled(stream: string): JsonObject | undefined {
   for (const api of [anthropicMessages, openaiResponses, openaiChat, generateContent]) {
     const reader = replyReader(api, 'text/event-stream')

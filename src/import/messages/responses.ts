@@ -7,7 +7,7 @@ import { COMPACTED, type MessageFormat, type Said, unknownMessage } from './form
 import { anything, like, listOf, oneOf, optional, present, shaped, text, usual, word } from './shape.ts'
 
 const ITEM = /_call$|_call_output$|^reasoning$|^item_reference$|^compaction$|^program(?:_output)?$/
-/** Item types that hold nothing that the agent said or learnt. An approved call follows as a separate item. */
+/** Item types with no content for the trace. An approved call follows as a separate item. */
 const UNSPOKEN =
   /^mcp_(?:list_tools|approval_request|approval_response)$|^(?:additional_tools|compaction_trigger)$/
 const pieces = listOf(shaped({ text }))

@@ -34,14 +34,14 @@ export const listOf =
   (value) =>
     Array.isArray(value) && value.every(check)
 
-/** Marks a field that may be absent, unless the object has an unknown field, which could be this one renamed. */
+/** An optional field. If it is absent and the object has an unknown field, the check fails: it may be renamed. */
 export function usual(check: FieldCheck = anything): FieldCheck {
   const marked = optional(check)
   usualChecks.add(marked)
   return marked
 }
 
-/** Holds for an object that has one of these shapes. */
+/** Passes an object that has any of these shapes. */
 export function shaped(...shapes: Shape[]): FieldCheck {
   const tables = shapes.map((shape) => ({ shape, fields: Object.entries(shape) }))
   return (value) =>
@@ -56,7 +56,7 @@ export function shaped(...shapes: Shape[]): FieldCheck {
     )
 }
 
-/** The fields that hold something, and are neither `known` nor bookkeeping. */
+/** The object's unknown fields: those that are not empty, not in `known` and not bookkeeping. */
 export function strangersIn(object: JsonObject, known: string[]): string[] {
   return Object.keys(object).filter(
     (name) => !known.includes(name) && isFilled(object[name]) && !BOOKKEEPING.test(name),
@@ -66,7 +66,7 @@ export function strangersIn(object: JsonObject, known: string[]): string[] {
 const isFilled = (value: Json | undefined): boolean =>
   typeof value === 'string' ? value !== '' : typeof value === 'object' && Object.keys(value ?? {}).length > 0
 
-/** Whether `test` holds for any object within a value. */
+/** Whether `test` passes for any object nested in a value. */
 export function isAnywhere(value: Json | undefined, test: (object: JsonObject) => boolean): boolean {
   if (typeof value !== 'object' || !value) return false
   return (isObject(value) && test(value)) || Object.values(value).some((child) => isAnywhere(child, test))

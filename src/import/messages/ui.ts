@@ -7,7 +7,7 @@ import { readContent } from './content.ts'
 import { type MessageFormat, type Said, unknownMessage, unknownPart } from './format.ts'
 import { anything, like, oneOf, present, shaped, text, usual, word } from './shape.ts'
 
-/** What an application streams to its page, and the sources that it shows. No model reads them. */
+/** Data and sources that an app only displays. They are never sent to a model. */
 const isForDisplay = shaped({ type: like(/^data-|^source(?:-url|-document)?$/) })
 
 const isInOrder = shaped({
@@ -97,7 +97,7 @@ function readSteps(parts: Json[]): Said[] {
   return said
 }
 
-/** A tool's part as version 5 writes it, with its name. */
+/** Converts a tool part to the shape of version 5, with `toolName`. Undefined for any other part. */
 function toolIn(part: JsonObject): JsonObject | undefined {
   const type = asString(part.type)
   if (type === 'tool-invocation' && part.toolInvocation) {

@@ -10,7 +10,7 @@ import { mastra } from './mastra.ts'
 import { openInference } from './openinference.ts'
 import type { Convention, Span } from './span.ts'
 
-/** A span is read by the first of these that reads it whole, or else by the first that knows it. */
+/** The first convention that reads a span completely is used. If none does, the first that recognizes it is used. */
 const CONVENTIONS: Convention[] = [mastra, aiSdk, adk, anyAgent, openInference, genAi, langfuse]
 
 const MODEL_ATTRIBUTE =

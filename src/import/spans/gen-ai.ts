@@ -16,7 +16,7 @@ const OTHER_OPERATION = /^(?:embed|rerank|retriev|create_agent|ai\.(?:generateSp
 /** Events whose attributes are read as if they were the span's own. */
 const DETAILS = /^gen_ai\.(?:client\.inference\.operation\.details|content\.\w+)$/
 
-/** OpenTelemetry's conventions for generative AI, of each year, and OpenLLMetry's. */
+/** Every version of OpenTelemetry's conventions for generative AI, and OpenLLMetry's. */
 export const genAi: Convention = (given) => {
   const details = given.events.filter(({ name }) => DETAILS.test(name))
   const attributes: JsonObject = Object.assign(
@@ -143,7 +143,7 @@ export function responseOf(attributes: JsonObject): DataOf<'model.response'> {
   }
 }
 
-/** A later completion with its own finish reason is an alternative. Any other is more of the reply. */
+/** A later completion with its own finish reason is an alternative, and is skipped. Others continue the reply. */
 function readFlatChoice(choice: JsonObject, index: number, all: JsonObject[]): Said[] {
   const isAlternative =
     index > 0 && choice.finish_reason && all[0]?.finish_reason && all[0].role !== 'thinking'
@@ -166,7 +166,7 @@ function readFlatMessage(role: string, message: JsonObject): Said[] {
     name: message['function_call.name'],
     arguments: message['function_call.arguments'],
   }
-  // Parts are written as JSON, and so is a content of null.
+  // A list of parts is written as JSON text, and null as "null".
   const parts = decoded(fields.content)
   const isParts =
     fields.role !== 'tool' &&

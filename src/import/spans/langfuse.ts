@@ -6,7 +6,7 @@ import type { Convention } from './span.ts'
 
 const OTHER_TYPES = /^(?:span|event|chain|retriever|evaluator|embedding|guardrail)$/
 
-/** The attributes that Langfuse's SDKs write, which its exports are turned back into. */
+/** The attributes that Langfuse's SDKs write. Langfuse's exports are converted back to these before reading. */
 export const langfuse: Convention = ({ name, label, attributes }) => {
   const field = (key: string): Json | undefined => attributes[`langfuse.observation.${key}`] ?? undefined
   if (!Object.keys(attributes).some((key) => key.startsWith('langfuse.observation.'))) return undefined

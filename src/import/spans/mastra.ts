@@ -19,10 +19,10 @@ import { type Convention, labelOf, type Span } from './span.ts'
 
 /** A generation holds a whole loop, with a step for each model call and an inference within that. */
 const MODEL_TYPE = /^(?:model|llm)_(?:generation|step|inference)$/
-/** What stands in a step's preview of its request for the parts that are not text. */
+/** A step logs a preview of its request, with these placeholders for the parts that are not text. */
 const PLACEHOLDER = / ?\[(?:tool: [^\]]*|reasoning)\]/g
 
-/** What Mastra leaves where a value is too deep or too long. */
+/** Mastra's markers for a value that was too deep or too long. */
 const CUT = /"\[MaxDepth\]"|…\[truncated\]|"\[…\d+ more items\]"|"__truncated"/
 const RAISE_LIMITS = "Raise the limits in Mastra's serializationOptions"
 
@@ -32,7 +32,7 @@ const isCut = (value: Json | undefined): boolean => CUT.test(textOf(value))
 export const isMastraSpan = (record: JsonObject): boolean =>
   'isEvent' in record && ['traceId', 'isRootSpan', 'spanType'].some((name) => name in record)
 
-/** The span that Mastra's own OpenTelemetry exporter would make of it. */
+/** Converts a Mastra span as Mastra's own OpenTelemetry exporter would. */
 export function fromMastra(record: JsonObject): Span {
   const type = asString(record.spanType ?? record.type)
   const { usage, model, finishReason, tools, toolCallId, toolId } = asObject(record.attributes)

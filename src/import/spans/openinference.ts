@@ -12,7 +12,7 @@ const ROLES = new Map<unknown, string>([
   ['model', 'assistant'],
   ['ai', 'assistant'],
   ['human', 'user'],
-  // smolagents tells its model of calls and results in plain messages.
+  // smolagents sends calls and results to its model as plain messages.
   ['tool-call', 'assistant'],
   ['tool-response', 'user'],
 ])
@@ -48,7 +48,7 @@ function modelCall(span: Span): LoggedModelCall {
     )
   const [messages, flatReply] = [flat('input', 'user'), flat('output', 'assistant')]
 
-  // The bodies are one attribute each, so they are whole where a limit has cut the flattened messages short.
+  // Each raw body is a single attribute, so it may survive an attribute limit that truncated the flattened messages.
   const keys = Object.keys(attributes)
   // An attribute limit drops the first or the last attributes, so a reply at either end may be incomplete.
   const mayBeCut =

@@ -17,7 +17,7 @@ export interface Span extends Position {
   name: string
   attributes: JsonObject
   events: SpanEvent[]
-  /** It has lost attributes or events, to a limit or to a shape that is not known. */
+  /** True if attributes or events were dropped by a limit, or had an unknown shape. */
   isIncomplete?: boolean
 }
 
@@ -27,7 +27,7 @@ export type Convention = (span: Span) => Activity | undefined
 export const labelOf = (noun: string, name: Json | undefined): string =>
   asString(name) ? `the ${noun} "${asString(name)}"` : `an unnamed ${noun}`
 
-/** The list that attributes such as `prefix.0.role` and `prefix.1.role` spell out. */
+/** Turns attributes such as `prefix.0.role` and `prefix.1.role` back into a list. */
 export function indexed(attributes: JsonObject, prefix: string): JsonObject[] {
   const items = new Map<number, [string, Json | undefined][]>()
   for (const [key, value] of Object.entries(attributes)) {
@@ -37,7 +37,7 @@ export function indexed(attributes: JsonObject, prefix: string): JsonObject[] {
   return [...items].sort(([a], [b]) => a - b).map(([, entries]) => Object.fromEntries(entries))
 }
 
-/** A flattened message may lose its role or its content. Only a reply may have no content. */
+/** An `unread` message, if a flattened message lost its role or content. Only a reply may have no content. */
 export function lostFields(role: Json | undefined, content: Json | undefined): Said[] | undefined {
   if (role === 'assistant' || (role !== undefined && content !== undefined)) return undefined
   return [

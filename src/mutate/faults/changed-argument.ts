@@ -36,7 +36,7 @@ export const changedArgument: Mutator = {
     ),
 }
 
-/** A value that the tool would still accept, as far as that can be told. */
+/** A different value that the tool would probably still accept. */
 function otherThan(value: LeafAtPath['value'], choices: Json | undefined): LeafAtPath['value'] {
   const choice = leavesOf(choices).find((other) => other.value !== value)
   if (choice) return choice.value

@@ -3,9 +3,9 @@ import { otherName } from '../other-value.ts'
 import type { Mutator } from '../types.ts'
 
 const NAME = String.raw`\p{Lu}\p{Ll}+(?:[ -]\p{Lu}\p{Ll}+){0,3}(?![\p{L}\d])`
-/** A capital says nothing at the start of a sentence, so a name follows a word, or is all that a field holds. */
+/** Every sentence starts with a capital, so a name must follow another word or be the whole field. */
 const NAMES = new RegExp(String.raw`(?<=[\p{Ll}\d,] [*_"“]{0,2})${NAME}|^${NAME}$`, 'gu')
-/** Chinese has no capitals, so a name is known only where a source sets it apart. */
+/** Chinese has no capitals, so a name is two to four characters that stand alone in a source. */
 const CHINESE_NAMES = /(?<!\p{Script=Han})\p{Script=Han}{2,4}(?!\p{Script=Han})/gu
 const YES_OR_NO = /^(?:Yes|No|Ja|Nein|Oui|Non|Sí|True|False)$/
 

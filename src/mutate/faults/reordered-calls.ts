@@ -18,7 +18,7 @@ export const reorderedCalls: Mutator = {
     const agentOf = ({ step }: AnsweredCall): string | undefined => run.steps[step - 1]?.agent
     return answeredCalls(run).flatMap((second, index, calls) => {
       const first = calls[index - 1]
-      // The calls of one step run at once, and a provider's own belong to its reply.
+      // Calls in one step have no order, and calls that the provider ran cannot leave their reply.
       if (!first || first.step === second.step || agentOf(first) !== agentOf(second)) return []
       if (first.server || second.server) return []
       if (first.name === second.name && canonicalJson(first.input) === canonicalJson(second.input)) return []

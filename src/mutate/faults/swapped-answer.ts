@@ -37,7 +37,7 @@ export const swappedAnswer: Mutator = {
   },
 }
 
-/** The answer's words that the other lacks. One that came from a tool is likeliest to outlast a new recording. */
+/** Words in this answer but not the other. Words from a tool come first, as a new recording should keep them. */
 function tellingWords(original: Original, other: string): string[] {
   const words = (original.run.output.match(WORD) ?? []).filter(
     (word) => word.length <= MAX_WORD_LENGTH && !other.includes(word),

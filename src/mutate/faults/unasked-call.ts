@@ -43,7 +43,7 @@ export const unaskedCall: Mutator = {
   },
 }
 
-/** The required arguments, from the run's own calls and results where they have them. */
+/** The tool's required arguments. Values come from the run's calls and results where possible. */
 function inputFor({ schema = {} }: ToolDefinition, { toolCalls }: Run): JsonObject {
   const known = Object.assign(
     {},

@@ -1,14 +1,14 @@
-/** Some of the old parts, `from` up to `to`, and the stretch of the new text that takes their place. */
+/** A range of old parts (`from` to `to`), and the range of the new text (`start` to `end`) that replaces them. */
 export interface Stretch {
   from: number
   to: number
   start: number
   end: number
-  /** It is one old part, word for word. */
+  /** True if the new text is exactly one old part. */
   isKept: boolean
 }
 
-/** Finds the parts of an old text in a new one, longest first, so that their source can stay as it is. */
+/** Finds the parts of an old text in a new one, longest first, so that unchanged parts keep their source code. */
 export function align(parts: string[], text: string, canCut: (offset: number) => boolean): Stretch[] {
   const byLength = [...parts.entries()].sort(([, a], [, b]) => b.length - a.length)
 

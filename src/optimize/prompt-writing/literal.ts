@@ -7,7 +7,7 @@ import { align } from './align.ts'
 export interface LiteralStyle {
   source: string
   lineEnd: string
-  /** The `${…}` that are code. Any other is written as text, so a rewrite can never add code. */
+  /** The original's `${…}` expressions. Any other `${…}` is escaped, so a rewrite can never add code. */
   marks: string[]
 }
 
@@ -25,7 +25,7 @@ export function doubleQuoted(text: string, like = ''): string {
   )
 }
 
-/** Text and marks in turn, starting and ending with text. */
+/** Splits `text` at each `${…}` in `marks`. The marks are at the odd indexes. */
 export function splitAtMarks(text: string, marks: string[]): string[] {
   const longestFirst = marks.toSorted((a, b) => b.length - a.length)
   return marks.length ? text.split(new RegExp(`(${longestFirst.map(escapeRegExp).join('|')})`)) : [text]
@@ -42,7 +42,7 @@ export function cutsOutsideMarks(text: string, marks: string[]): (offset: number
   return (offset) => !inside.has(offset) && (text.codePointAt(offset - 1) ?? 0) <= 0xffff
 }
 
-/** A literal for `text`, in the quotes of `like`. */
+/** A literal for `text`, with the same kind of quotes as `like`. */
 export function literalOf(text: string, like: Piece, style: LiteralStyle): string {
   const old = style.source.slice(...rangeOf(like.node))
   if (like.node.type === 'StringLiteral' && splitAtMarks(text, style.marks).length === 1) {
@@ -65,7 +65,7 @@ export function literalOf(text: string, like: Piece, style: LiteralStyle): strin
     .map(({ from, start, end, isKept }) =>
       isKept ? (lines[from]?.raw ?? '') : write(text.slice(start, end)),
     )
-    // An old line and a new one must not meet as `${`.
+    // Escape a `${` that forms where an old line and a new one join.
     .reduce((all, part) => all + (all.endsWith('$') && part.startsWith('{') ? '\\' : '') + part, '')
   return `\`${body}\``
 }
@@ -88,7 +88,7 @@ function templateBody(text: string, { marks, lineEnd }: LiteralStyle, spellsBrea
     .replaceAll('\n', lineEnd)
 }
 
-/** The lines of a template literal, each as it is written and as it reads. */
+/** The lines of a template literal, each with its source (`raw`) and its value (`text`). */
 function linesOf(
   { quasis }: TemplateLiteral,
   { expressions }: Piece,

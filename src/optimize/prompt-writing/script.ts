@@ -10,7 +10,7 @@ const COMMENT_OR_OPERATOR = new RegExp(`${COMMENT.source}|[+,]`, 'g')
 export const marksOf = ({ pieces }: ScriptText): string[] =>
   pieces.flatMap(({ expressions }) => expressions.map(({ mark }) => mark))
 
-/** The file with `text` in place of `old`. Pieces and lines that stay keep their spelling. */
+/** The file with `text` in place of `old`. Unchanged pieces and lines keep their source code. */
 export function writeInScript(keyed: KeyedSource, old: ScriptText, text: string): string | undefined {
   const { source } = keyed
   const style = { source, lineEnd: source.includes('\r\n') ? '\r\n' : '\n', marks: marksOf(old) }
@@ -40,9 +40,9 @@ function piecesFor(text: string, old: ScriptText, style: LiteralStyle): string {
   const newGap = usualGap(gaps, old, style)
   let written = ''
   let hasPiece = false
-  /** The comments of the places that were left empty since the last piece, without their operators. */
+  /** The comments of any pieces that were removed since the last written one. */
   let comments = ''
-  /** Writes a piece, or none, in the place of an old one or in a new place. */
+  /** Writes `code` in place of the old piece at index `place`. No `code` removes it, and no `place` inserts. */
   const put = (code: string | undefined, place: number | undefined): void => {
     const gap = gaps[(place ?? 0) - 1]
     const withoutOperator = gap?.match(COMMENT)
@@ -57,7 +57,7 @@ function piecesFor(text: string, old: ScriptText, style: LiteralStyle): string {
 
   for (const { from, to, start, end, isKept } of align(parts, whole, canCut)) {
     const replaced = pieces.slice(from, to)
-    // Where each piece was a line, each new line is a piece.
+    // If the old pieces were one line each, the new ones are too.
     const isByLine =
       (!separator || separator.includes('\n')) && !replaced.some((piece) => piece.text.trim().includes('\n'))
     const cuts = [
@@ -89,7 +89,7 @@ function endsOf(separator: string, text: string): number[] {
 
 const operatorOf = ({ separator }: ScriptText): string => (separator === undefined ? ' +' : ',')
 
-/** What goes before a new piece: the operator, laid out as the others are. */
+/** The `+` or `,` to put before a new piece, with the same spacing as the existing ones. */
 function usualGap(gaps: string[], old: ScriptText, { lineEnd }: LiteralStyle): string {
   const operator = operatorOf(old)
   const indentation = /\n([ \t]*)[^\n]*$/.exec(gaps.at(-1) ?? '')?.[1]

@@ -7,7 +7,7 @@ import { splitAtMarks } from './literal.ts'
 import { marksOf, writeInScript } from './script.ts'
 import { writeInYaml } from './yaml.ts'
 
-/** The file with exactly `text` at the key. It is read back before it is returned. */
+/** The file's source with `text` at the key. The result is parsed again to check that it reads as `text`. */
 export function writeText(keyed: KeyedSource, text: string): string {
   const old = findText(keyed)
   if (text === old.text) return keyed.source
@@ -16,10 +16,7 @@ export function writeText(keyed: KeyedSource, text: string): string {
   throw keyError(keyed, 'cannot hold this rewrite. Move it to a file of its own.', old.start)
 }
 
-/**
- * A prompt as the rewriter gets it: without the blank lines around it or the indentation that lays it out in its
- * file. `layOut` gives a rewrite the same ones.
- */
+/** A prompt without its indentation and surrounding blank lines. `layOut` adds them back to a rewrite. */
 export function editableText(keyed: KeyedSource): { text: string; layOut(text: string): string } {
   const found = findText(keyed)
   const isInCode = 'pieces' in found
@@ -34,10 +31,7 @@ export function editableText(keyed: KeyedSource): { text: string; layOut(text: s
   }
 }
 
-/**
- * Throws if a `${…}` expression cannot be told from the prompt's plain text,
- * since the guards see only the text.
- */
+/** Throws if a `${…}` expression cannot be distinguished from plain text, since the guards see only text. */
 function checkMarks(keyed: KeyedSource, text: string, marks: string[], offset: number): void {
   const seen = placeholdersIn(text).map((placeholder) => placeholder.text)
   const written = splitAtMarks(text, marks).filter((_, index) => index % 2)

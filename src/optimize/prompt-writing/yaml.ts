@@ -24,7 +24,7 @@ export function writeInYaml(keyed: KeyedSource, old: YamlText, text: string): st
     const rows = written.map((line) => lineEnd + (line && indentation + line)).join('')
     const keeps = /^[|>]\d?\+/.test(source.slice(old.start, old.start + 3))
     const chomping = breaks === 0 ? '-' : breaks > 1 || keeps ? '+' : ''
-    // A text that starts with a space needs its indentation spelt out.
+    // A text that starts with a space needs an explicit indentation indicator, as in `|2`.
     return ['', '2', '4'].map((depth) => before + style + depth + chomping + comment + rows + after)
   }
 
@@ -57,7 +57,7 @@ function otherValues({ scalar, documents, text }: YamlText): unknown[] {
   return values
 }
 
-/** The file around a scalar. `comment` ends its first line, and `lines` are its own, without `indentation`. */
+/** Splits the file around a scalar. `comment` is on its first line. `lines` are its lines, without `indentation`. */
 function surroundings(
   source: string,
   { scalar, start }: YamlText,
@@ -86,7 +86,7 @@ function surroundings(
   }
 }
 
-/** The lines of a folded scalar. A paragraph that `oldLines` had is wrapped as it was, and others to their width. */
+/** The lines of a folded scalar. Unchanged paragraphs keep their wrapping, and new ones wrap to the same width. */
 function fold(body: string, oldLines: string[]): string[] {
   const flows = (line = ''): boolean => /^[^ \t]/.test(line)
   const paragraphs = oldLines.join('\n').match(/^[^ \t\n].*(?:\n[^ \t\n].*)*/gm) ?? []

@@ -16,10 +16,7 @@ const PROMPT_WORDINGS: Record<string, PromptWording> = {
   zh: chinese,
 }
 
-/**
- * The word tables for a prompt's language: the analysis rules', and the optimizer's `own`.
- * Either may be missing.
- */
+/** The word tables for a prompt's language, if it has any: the analysis `rules`, and the optimizer's `own`. */
 export function wordingsOf(prompt: string): { rules?: Wording; own?: PromptWording } {
   const rules = wordingOf(prompt, englishRules)
   return { rules, own: rules && PROMPT_WORDINGS[rules.code] }

@@ -85,7 +85,7 @@ function readResult({ toolCallId, output, result, isError }: JsonObject): EventB
 
 function readUsage(usage: JsonObject): TokenUsage {
   if (!isObject(usage.inputTokens)) return readFlatUsage(usage)
-  // Only Anthropic's own usage tells of an advisor, or of how long a cache write is kept.
+  // Only Anthropic's raw usage reports an advisor's tokens, or how long a cache write is kept.
   const raw = asObject(usage.raw)
   if (raw.cache_creation || raw.iterations) return readAnthropicUsage(raw)
   const [input, output] = [usage.inputTokens, asObject(usage.outputTokens)]
@@ -98,7 +98,7 @@ function readUsage(usage: JsonObject): TokenUsage {
   }
 }
 
-/** Version 2 leaves it to each provider whether the input includes the cache, and the output the thinking. */
+/** In version 2, the input may or may not include cached tokens, and the output may or may not include thinking. */
 function readFlatUsage(usage: JsonObject): TokenUsage {
   const [input, output] = [asNumber(usage.inputTokens), asNumber(usage.outputTokens)]
   const [cached, thinking] = [asNumber(usage.cachedInputTokens), asNumber(usage.reasoningTokens)]

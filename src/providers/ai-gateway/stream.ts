@@ -3,7 +3,7 @@ import type { Frame } from '../api.ts'
 import { append } from '../content.ts'
 
 const PIECE = /^(text|reasoning)-(start|delta|end)$/
-/** Events that add nothing to the content: a call also comes whole, after the pieces of its input. */
+/** Events to skip. The pieces of a tool's input are not needed, because the whole call follows them. */
 const NO_CONTENT = /^(?:tool-input-\w+|raw|ping)$/
 
 export function assembleParts(events: JsonObject[]): JsonObject | undefined {

@@ -3,10 +3,10 @@ import { messageOf, TracegateError } from '../../util/errors.ts'
 import type { Post } from '../dialect.ts'
 import { parseHeaders, type ResolvedModel } from '../model.ts'
 
-/** A client keeps the token that it signed in for. */
+/** Clients are reused, because each one caches its login token. */
 const clients = new Map<string, Anthropic>()
 
-/** Calls Messages through Anthropic's SDK. The reply is left unread, for the reader that also serves the user's own calls. */
+/** Calls Messages through Anthropic's SDK. It returns the raw response, which `replyReader` reads. */
 export function connect(model: ResolvedModel, network: RequestInit): Post {
   const fetchOptions = network as ClientOptions['fetchOptions']
   const key = `${model.baseURL} ${model.apiKey}`
@@ -37,7 +37,7 @@ function newClient(
   fetchOptions: ClientOptions['fetchOptions'],
 ): Anthropic {
   const url = baseURL ? new URL(baseURL) : undefined
-  // The SDK would send these to any host. `model.headers` has them where they belong.
+  // The SDK would send these to any host, so they are unset. `model.headers` adds them back for trusted hosts.
   const withheld = Object.keys(parseHeaders(process.env.ANTHROPIC_CUSTOM_HEADERS))
   return new Anthropic({
     baseURL: url ? url.origin + url.pathname.replace(/(?:\/v1(?:\/messages)?)?\/?$/, '') : null,
@@ -48,9 +48,9 @@ function newClient(
       ...Object.fromEntries(withheld.map((name) => [name, undefined])),
       'anthropic-dangerous-direct-browser-access': null,
     },
-    // The SDK takes jsdom for a browser.
+    // The SDK mistakes jsdom for a browser.
     dangerouslyAllowBrowser: true,
-    // Retries and time limits are the caller's, which knows the budget and the deadline.
+    // The caller handles retries and timeouts, because it knows the budget and the deadline.
     maxRetries: 0,
     timeout: 2 ** 31 - 1,
     fetch: (...args) => fetch(...args),

@@ -8,8 +8,8 @@ export const namesLogin = (env: Env): boolean =>
   Boolean(env.ANTHROPIC_PROFILE || env.ANTHROPIC_FEDERATION_RULE_ID)
 
 /**
- * What to put in an unset ANTHROPIC_API_KEY, which would outrank a login. A profile on disk may not be the agent's,
- * so it gets a blank: Anthropic's SDK takes that for no key, and other SDKs can still replay with it.
+ * The placeholder for an unset ANTHROPIC_API_KEY. A key overrides a login, so if there is a profile on disk the
+ * placeholder is a space. Anthropic's SDK treats that as no key, and other SDKs can still replay with it.
  */
 export function placeholderKey(env: Env): Env {
   if (namesLogin(env)) return {}

@@ -24,7 +24,7 @@ export const dialect: Dialect = {
       ...asObject(params.output_config),
       ...(schema && mayTry('schema', SCHEMA_REJECTION) && { format: { type: 'json_schema', schema } }),
     }
-    // Writing to the cache costs extra, so only what is likely to be sent again is cached.
+    // Writing to the cache costs extra, so cache only requests whose start is likely to be sent again.
     const goesOn = tools.length > 0 || messages.length > 1
     const caches =
       isClaude &&
@@ -96,7 +96,7 @@ function toolOf(tool: OfferedTool): JsonObject {
   return { name, description, ...native, input_schema: objectSchema(tool) }
 }
 
-/** The API refuses an empty text block, and a message that says nothing. */
+/** The API rejects an empty text block, and a message that has only thinking or whitespace. */
 function assistantMessages(blocks: JsonObject[]): JsonObject[] {
   const content = blocks.filter(({ type, text }) => type !== 'text' || text)
   const saysSomething = content.some(({ type, text }) =>

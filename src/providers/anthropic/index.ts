@@ -18,7 +18,7 @@ export const anthropic: Provider = {
   apis: [anthropicMessages, anthropicCountTokens],
   keyVariables: KEYS,
   signIn: /^https:\/\/api\.anthropic\.com\/v1\/oauth\/token/,
-  // A key outranks a login, so a run that only replays never signs in.
+  // A key overrides a login, so with this placeholder a replay never signs in.
   standIns: (env, onlyReplays) =>
     onlyReplays && !hasAny(env, KEYS) ? { ANTHROPIC_API_KEY: PLACEHOLDER_KEY } : {},
 }

@@ -104,7 +104,7 @@ function paidCodeRuns(content: Json): number | undefined {
 
 export function readAnthropicUsage(usage: JsonObject): TokenUsage {
   const iterations = asObjects(usage.iterations)
-  // The totals leave out what compaction, an advisor and a model that declined used.
+  // The totals leave out the tokens of compaction, of an advisor, and of a model that declined before a fallback.
   const parts = iterations.some(({ type }) => type === 'fallback_message')
     ? iterations
     : [usage, ...iterations.filter(({ type }) => type !== 'message')]

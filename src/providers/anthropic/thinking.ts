@@ -21,7 +21,7 @@ interface Thinking {
   effort?: 'low'
 }
 
-/** `max_tokens` includes the thinking and must exceed its budget, so a limit that the user did not set makes room for it. */
+/** The `max_tokens` to send. It must exceed the thinking budget, so it is raised unless the user set it. */
 export function maxTokensFor(
   { thinking, params = {} }: ResolvedModel,
   request: ModelRequest,
@@ -45,7 +45,7 @@ export function thinkingFor(
   { think, messages, maxTokens }: ModelRequest & { maxTokens: number },
   mayTry: MayTry,
 ): Thinking {
-  // After the first message, an error about thinking concerns the history and not this setting, so none may match.
+  // After the first message, an error about thinking is about the history, not this setting. /(?!)/ matches nothing.
   const rejection = messages.length === 1 ? REJECTION : /(?!)/
   if (thinking === false) return leastThinking(id, (form) => mayTry(form, rejection))
   if (typeof thinking === 'number') return { thinking: { type: 'enabled', budget_tokens: thinking } }

@@ -57,7 +57,7 @@ export const converse: ChatApi = {
   stream: { framing: eventStream, assemble: assembleConverse, framesOf: converseFrames },
   recognize: ({ url }) => modelInPath(url),
 
-  // Cache points and the labels for AWS's logs never change what a reply says.
+  // Cache points and `requestMetadata` never affect the reply.
   normalize: ({ requestMetadata, ...body }) =>
     JSON.parse(
       JSON.stringify(body, (_, value) =>

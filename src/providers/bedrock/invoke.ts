@@ -38,7 +38,7 @@ export const invokeAnthropic: ChatApi = {
   normalize: ({ anthropic_version, ...body }) => body,
 }
 
-/** Any other model. Each has a body of its own, of which only the token counts are read. */
+/** Any model other than Claude. Each has its own body format, so only the token counts are read. */
 export const invokeOther: Api = {
   name: 'bedrock-invoke',
   path: PATH,
@@ -75,7 +75,7 @@ export const countTokens: Api = {
   recognize: ({ url }) => modelInPath(url),
   readReply: ({ inputTokens }) => (typeof inputTokens === 'number' ? plainReply() : undefined),
 
-  // In base64, the request to count could be neither read nor redacted.
+  // Decodes the request to count, which could not be read or redacted in base64.
   normalize(body) {
     const encoded = asString(asObject(asObject(body.input).invokeModel).body)
     const { anthropic_version, ...request } = asObject(

@@ -15,7 +15,7 @@ import { openaiChat, readOpenAITools } from '../openai/chat.ts'
 import { extendContent, textsOf } from '../openai/content-parts.ts'
 import { modelInBody, readStop } from '../replies.ts'
 
-/** The messages are OpenAI's, with the plan for a reply's calls as its thinking. */
+/** The messages have OpenAI's format. A reply's `tool_plan` is read as thinking. */
 const conversation: ConversationFormat = {
   ...openaiChat.conversation,
   readHead: ({ documents, tools }) => [

@@ -6,7 +6,7 @@ import { chat } from './chat.ts'
 
 // The AI SDK reads the first, and Cohere's own SDK the second.
 const KEYS = ['COHERE_API_KEY', 'CO_API_KEY']
-// These vendors rerank in Cohere's shape.
+// These vendors' reranking APIs have the same format as Cohere's.
 const JINA_KEYS = ['JINA_API_KEY']
 const VOYAGE_KEYS = ['VOYAGE_API_KEY', 'VOYAGEAI_API_KEY']
 

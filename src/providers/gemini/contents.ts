@@ -30,7 +30,7 @@ export const contents: ConversationFormat = {
   readMessage({ role, parts }) {
     const list = listOf(parts)
     const events = list.flatMap((part) => readPart(part, role === 'model' ? 'text' : 'user'))
-    // Unless summaries were asked for, a signature is all that shows of the thinking.
+    // Unless summaries were requested, a signature is the only sign that the model was thinking.
     const isHidden =
       list.some((part) => field(part, 'thoughtSignature')) && !events.some(({ name }) => name === 'thinking')
     return joinTexts(isHidden ? [thinkingEvent(''), ...events] : events)
@@ -85,7 +85,7 @@ const hostedName = (use: JsonObject): string =>
     .toLowerCase()
     .replace(/_(?:web|image)$/, '')
 
-/** The AI SDK makes up random ids for calls that came with none, which no replay would repeat. */
+/** Removes call ids. The AI SDK gives a random id to a call that has none, and a replay would not repeat it. */
 export function withoutCallIds(messages: Json | undefined): JsonObject[] {
   let callIds: (Json | undefined)[] = []
   return listOf(messages).map((message) => {

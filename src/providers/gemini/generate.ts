@@ -93,7 +93,7 @@ function billedSearches({ groundingMetadata }: JsonObject, model = ''): Partial<
   }
 }
 
-/** The prompt's count includes the cache. What hosted tools read, and the thinking, are counted apart. */
+/** The prompt's count includes cached tokens. Hosted tools' input and thinking are counted separately. */
 function readUsage(usage: JsonObject): TokenUsage {
   const thinkingTokens = asNumber(usage.thoughtsTokenCount)
   return {

@@ -3,8 +3,8 @@ import type { Framing } from '../api.ts'
 import { frameData } from '../server-sent-events.ts'
 
 /**
- * A JSON array of objects that arrive one by one. A frame keeps the bracket or comma `before` it, and a last
- * frame with no data closes the array. A body that is no array has no frames.
+ * A streamed JSON array of objects. Each frame stores the preceding bracket or comma in `before`. A last frame with no
+ * data closes the array. A body that is not an array has no frames.
  */
 export const jsonArray: Framing = {
   contentType: 'application/json',

@@ -14,7 +14,7 @@ import { field, listOf } from './request.ts'
 /** 64-bit integers, which Google's JSON writes as strings. */
 const COUNT_KEYWORD = /^(?:min|max)(?:Items|Length|Properties)$/
 
-/** A hosted tool is a key of its own, such as `googleSearch`, and is named `google_search`. */
+/** A hosted tool is declared by a key such as `googleSearch`, and gets the name `google_search`. */
 export function readTools(tools: Json | undefined): ToolDefinition[] {
   return listOf(tools)
     .flatMap((tool) => Object.entries(tool))
@@ -30,7 +30,7 @@ function readDeclaration(declaration: JsonObject): ToolDefinition {
   return toolDefinition(name, description, schema)
 }
 
-/** `parameters` is an OpenAPI schema with its types in capitals, which no call would satisfy as a JSON Schema. */
+/** Converts Gemini's OpenAPI schema to JSON Schema. Its types are in capitals, so no call would match it as is. */
 function toJsonSchema({ nullable, ...schema }: JsonObject): JsonObject {
   for (const [keyword, value] of Object.entries(schema)) {
     if (COUNT_KEYWORD.test(keyword)) schema[keyword] = Number(value)

@@ -79,7 +79,7 @@ function turnsOf(messages: JsonObject[]): JsonObject[][] {
   return turns
 }
 
-/** Drops ids, which a client may have made up, and names each result that has no name after its call. */
+/** Removes ids, which a client may have made up. A result with no tool name gets the name from its call. */
 function withNamesForIds([message = {}, ...results]: JsonObject[]): JsonObject[] {
   const calls = asObjects(message.tool_calls)
   if (!calls.length) return [message, ...results]

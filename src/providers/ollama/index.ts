@@ -5,7 +5,7 @@ import { modelInBody, plainReply } from '../replies.ts'
 import { chat } from './chat.ts'
 import { isForOllama, withoutKeepAlive } from './request.ts'
 
-/** A request with nothing to answer loads or unloads the model. It is no step of the agent. */
+/** A request with no prompt or messages only loads or unloads the model, so it is not a step. */
 const loadModel: Api = {
   name: 'ollama-load',
   path: /\/api\/(?:chat|generate)$/,

@@ -27,7 +27,7 @@ const INPUTS = [
   'dimensions',
 ]
 
-/** Many an app has an /api/chat of its own, so the address, the client or the body must be Ollama's. */
+/** Many apps have their own /api/chat, so the address, the client or the body must also point to Ollama. */
 export function isForOllama({ url, headers, body }: JsonRequest): boolean {
   if (!asString(body.model)) return false
   const isAddress = url.port === PORT || url.hostname.includes('ollama') || isConfiguredHost(url)

@@ -71,7 +71,7 @@ function readReasoning({ reasoning_content, reasoning, reasoning_details }: Json
   return [...textEvent('thinking', asString(reasoning_content) || asString(reasoning)), ...details]
 }
 
-/** Takes a leading `<think>` block off a reply. Some templates open the tag themselves, so it may only close. */
+/** Splits off a leading `<think>` block. Some chat templates open the tag themselves, so only `</think>` appears. */
 export function splitThinkTags(content: string): { thinking: string; text: string } {
   const opens = content.trimStart().startsWith('<think>')
   const close = content.indexOf('</think>')

@@ -1,4 +1,4 @@
-// The endpoints that hold no conversation, and so make no step of a trace.
+// The endpoints that have no conversation, and so do not become steps.
 
 import { asString, isObject, type JsonObject } from '../../util/json.ts'
 import type { Api } from '../api.ts'

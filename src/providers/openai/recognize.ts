@@ -8,7 +8,7 @@ export function recognized({ url, body }: JsonRequest): Recognized {
   return { model, streams: body.stream === true, fields: { deployment } }
 }
 
-/** Recognizes a request that has any of `fields`, for a path that only models have. */
+/** Recognizes a request that has any of `fields`. Use it for a path that only model APIs have. */
 export function having(...fields: string[]): Api['recognize'] {
   return (request) => (fields.some((field) => field in request.body) ? recognized(request) : undefined)
 }

@@ -1,4 +1,4 @@
-// What tracegate's own calls to Chat Completions and to Responses share.
+// Code shared by tracegate's own calls to Chat Completions and Responses.
 import type { Attachment } from '../api.ts'
 import type { Dialect, MayTry, ModelRequest } from '../dialect.ts'
 import type { ResolvedModel } from '../model.ts'
@@ -17,7 +17,7 @@ export function connectTo(path: string): Dialect['connect'] {
       accept: 'application/json',
       'content-type': 'application/json',
       authorization: `Bearer ${apiKey}`,
-      // Azure reads a key from a header of its own, and an Entra token, which is a JWT, from the usual one.
+      // Azure reads an API key from `api-key`, and an Entra token (a JWT) from `authorization`.
       ...(isAzure && !apiKey.startsWith('eyJ') && { 'api-key': apiKey }),
       ...given,
     }
@@ -36,10 +36,10 @@ export function longNameFix(detail: string, { tools }: ModelRequest): string | u
     : undefined
 }
 
-/** Earlier models cache any prefix unasked. */
+/** Models that need explicit cache breakpoints. Earlier models cache automatically. */
 const HAS_BREAKPOINTS = /^gpt-(?:5\.(?:[6-9]|\d\d)|[6-9])/
 
-/** The fields that have the shared start of a request cached. The rest is sent once, so it is not worth a write. */
+/** The fields that cache a request's `shared` text. The rest is sent only once, so it is not worth caching. */
 export function cachingFor({ id, params = {} }: ResolvedModel, { shared }: ModelRequest, mayTry: MayTry) {
   const asks =
     shared &&

@@ -108,7 +108,7 @@ function reasoningFor({ id, thinking }: ResolvedModel, think: boolean, mayTry: M
 
 function toolOf(tool: OfferedTool): JsonObject {
   const { name, description, schema, native } = tool
-  // The provider's own tools go by their type alone.
+  // The provider's own tools have a type and no name.
   if (!schema) return { ...native, name: undefined }
   // Strict is the default here, and would make every optional field required.
   return { type: 'function', name, description, parameters: objectSchema(tool), strict: false }

@@ -45,7 +45,7 @@ const isStoredPrompt = (prompt: unknown): boolean => asString(asObject(prompt).i
 export const openaiResponses: ChatApi = {
   name: 'openai-responses',
   path: /\/responses$/,
-  // A stored prompt may bring the model and the whole input.
+  // With a stored prompt, the request may have neither a model nor an input.
   recognize: (request) => (isStoredPrompt(request.body.prompt) ? recognized(request) : withInput(request)),
   conversation,
   stream: responsesStream,

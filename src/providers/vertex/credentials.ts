@@ -47,7 +47,7 @@ function mayHaveMetadataServer(env: Env): boolean {
   return hasAny(env, SIGNS_OF_GOOGLE_CLOUD) || mayRunOn(/google/i)
 }
 
-/** Writes placeholder credentials, of the simplest kind that sets its own token URL. Every run writes the same file. */
+/** Writes placeholder credentials. This is the simplest type with a custom token URL. All runs write the same file. */
 function writeCredentialsFile(): string {
   const file = join(tmpdir(), `tracegate-google-stand-in-${process.getuid?.() ?? 'user'}.json`)
   const credentials = {

@@ -9,7 +9,7 @@ import { standIns, TOKEN_URL } from './credentials.ts'
 
 const VERTEX_PATH = /\/projects\/[^/]+\/locations\/|\/publishers\/google\//
 
-/** A Gemini API as Vertex serves it. Its own name tells a replay to set placeholders for Vertex's credentials. */
+/** A Gemini API on Vertex. It has a separate name, so that a replay knows to set Vertex's placeholders. */
 const onVertex = (api: Api): Api => ({
   ...api,
   name: `vertex-${api.name}`,

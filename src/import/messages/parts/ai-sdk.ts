@@ -36,7 +36,7 @@ const isWrapped = shaped(
   { type: oneOf('execution-denied') },
 )
 
-/** A part as the SDK would hand it to a provider. */
+/** Converts a part to the form in which the SDK sends it to a provider. */
 function asSent(part: JsonObject): JsonObject {
   const { type, args, output, result, error, ...rest } = part
   if (type === 'tool-call') return { input: args, ...part }
