@@ -59,7 +59,7 @@ export const isTurnedDown = (error: unknown): boolean =>
   'reason' in asObject(error) || 'isRejection' in asObject(error)
 
 function explain(
-  { api, status, headers, hasOwnKey, isForeign }: FailedRequest,
+  { api, url, status, headers, hasOwnKey, isForeign }: FailedRequest,
   { message, unpaid }: EndpointFailure,
 ): [what: string, fix: string] {
   if (unpaid === 'limit')
@@ -87,8 +87,20 @@ function explain(
     const source = hasOwnKey ? 'its "apiKey"' : (variable ?? "the client's key")
     return ['refused the key', providerOf(api)?.credentialsHint ?? `Set ${source} to a valid one.`]
   }
-  if (status === 404) return ['found nothing', `Check the model's id, its "api" and ${baseURL}.`]
+  if (status === 404) {
+    const advice = `Check the model's id, its "api" and ${baseURL}.`
+    const hint = prefix && lacksVersion(api, url) ? ' The base URL probably needs to end in /v1.' : ''
+    return ['answered "not found"', advice + hint]
+  }
   return [REJECTED, "Check the model's id and settings."]
+}
+
+/** The AI SDK and OpenAI's SDK expect `/v1` in the base URL. Azure's deployments have no version in the path. */
+function lacksVersion(api: string, url: string): boolean {
+  const path = URL.canParse(url) ? new URL(url).pathname : ''
+  // For tracegate's own calls, `url` is only the base URL, and Anthropic's SDK adds /v1 itself.
+  if (api === 'anthropic' && !path.endsWith('/messages')) return false
+  return !/\/(?:v\d|deployments\/)/.test(path)
 }
 
 function providerOf(api: string): Provider | undefined {
@@ -111,7 +123,7 @@ export function isReasoningRefusal(error: unknown): boolean {
 export function missingKey({ api, id, hasOwnKey, isForeign }: ResolvedModel): TracegateError {
   const variable = keyVariableOf(api)
   const fix = hasOwnKey
-    ? ', but its "apiKey" is empty. Set the variable that it is read from.'
+    ? ', but its "apiKey" is empty. Set the environment variable that "apiKey" reads.'
     : `. ${isForeign ? foreignKeyFix(api) : `Set ${variable}, in the environment or in .env.`}`
   return new TracegateError('config', `Calling "${id}" needs a key${fix}`)
 }
