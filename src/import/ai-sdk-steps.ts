@@ -1,7 +1,8 @@
 import { languageModel } from '../providers/ai-gateway/language-model.ts'
+import { TracegateError } from '../util/errors.ts'
 import { asObject, asObjects, isObject, type Json, type JsonObject } from '../util/json.ts'
 import { decoded } from './fields.ts'
-import { checkLength, type Imported, type Importer, idOf, inSequence } from './importer.ts'
+import { eachRecord, type Imported, type Importer, idOf } from './importer.ts'
 import { readContent } from './messages/content.ts'
 import { messagesIn, readRequest } from './messages.ts'
 import { Transcript } from './transcript.ts'
@@ -10,26 +11,11 @@ const isStep = (value: Json | undefined): boolean =>
   isObject(value) && Array.isArray(value.content) && typeof value.finishReason === 'string' && !value.steps
 const hasSteps = ({ steps }: JsonObject): boolean => Array.isArray(steps) && steps.some(isStep)
 
-/** The `steps` of the AI SDK's result, from version 5: in an object, as a list, or one a line. */
+/** The `steps` of the AI SDK's result, from version 5. */
 export const aiSdkSteps: Importer = {
+  // A lone step is claimed so that it gets an error. Otherwise it would be misread as a request and its response.
   recognizes: (record) => hasSteps(record) || isStep(record),
-  open: () => inSequence(take, readSteps),
-}
-
-interface Gathered {
-  steps: Json[]
-  where: string
-  /** The object that holds the steps, unless each is a record. */
-  record?: JsonObject
-}
-
-function take(open: Gathered | undefined, record: JsonObject, where: string): Gathered {
-  if (hasSteps(record)) return { steps: record.steps as Json[], where, record }
-  const carriesOn = record.stepNumber ?? asObjects(asObject(open?.steps.at(-1)).content).some(isClientResult)
-  if (!open || open.record || !carriesOn) return { steps: [record], where }
-  open.steps.push(record)
-  checkLength(open.steps, open.where)
-  return open
+  open: () => eachRecord(readSteps),
 }
 
 function isClientResult(part: Json): boolean {
@@ -37,9 +23,14 @@ function isClientResult(part: Json): boolean {
   return (type === 'tool-result' || type === 'tool-error') && !providerExecuted
 }
 
-function readSteps({ steps: given, where, record = {} }: Gathered): Imported {
-  const steps = given.map(asObject)
-  const trace: Imported = { id: idOf(record.id), where, events: [], labels: record.labels }
+function readSteps(record: JsonObject, where: string): Imported {
+  if (!hasSteps(record))
+    throw new TracegateError(
+      'input',
+      `${where} is one step of a run. Save { system, prompt, steps } instead.`,
+    )
+  const steps = (record.steps as Json[]).map(asObject)
+  const trace: Imported = { id: idOf(record.id), where, events: [] }
   const transcript = new Transcript(trace, undefined)
   // The first step holds the request that was sent to the provider, unless the SDK was told to omit it.
   const sent = decoded(asObject(steps[0]?.request).body)

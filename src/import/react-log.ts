@@ -14,7 +14,7 @@ import {
   textOf,
 } from '../util/json.ts'
 import { append, type Imported, type Importer, idOf, inSequence, timeOf, unread } from './importer.ts'
-import { firstOf, strangersIn } from './messages/shape.ts'
+import { strangersIn } from './messages/shape.ts'
 
 const CALL_EVENTS = new Set(['react.tool_call', 'react.action', 'tool.call'])
 const RESULT_EVENTS = new Set(['tool.result', 'tool.error', 'react.observation'])
@@ -23,13 +23,11 @@ const KNOWN = /^(?:react|loop|llm|tool|agent|run|cache)\./
 /** Other events are skipped, unless their names say that they hold a part of the run. */
 const SPOKEN = /^(?!cache)\w+\..*(?:final|answer|reply|result|observation|output)/
 const NAMING_FIELDS = ['tool', 'action', 'thought', 'thinking', 'reasoning', 'step', 'reason']
-const INPUT_FIELDS = ['args', 'arguments', 'input', 'params', 'parameters', 'action_input', 'tool_input']
-const OUTPUT_FIELDS = ['result', 'output', 'observation', 'content', 'message', 'preview']
-const ANSWER_FIELDS = ['answer', 'final_answer', 'output', 'result']
+
 /** How many of a step's latest calls are searched for the one that a result, or a duplicate event, belongs to. */
 const RECENT_CALLS = 64
 
-/** `{ name, ts, data }` logs of ReAct loops. They have no fixed schema, so each field has several names. */
+/** `{ name, ts, data }` logs of ReAct loops. docs/importing.md lists the events and fields. */
 export const reactLog: Importer = {
   recognizes: (record) => KNOWN.test(asString(record.name)) && ('ts' in record || 'data' in record),
 
@@ -85,11 +83,11 @@ class Log {
     else if (RESULT_EVENTS.has(name)) this.result(name, data)
     else if (name === 'llm.complete') this.completion(data)
     else if (name === 'react.final') {
-      const answer = firstOf(data, [...ANSWER_FIELDS, 'text', 'content'])
+      const answer = data.answer ?? data.output
       this.answer(textOf(answer), data)
       if (answer === undefined) this.noteUnread(name, data, 'answer')
     } else if (name === 'loop.done') this.end(data)
-    else if (name === 'react.step' || name === 'react.thought' || OPENING.test(name)) this.thought(name, data)
+    else if (name === 'react.step' || OPENING.test(name)) this.thought(name, data)
     else if (KNOWN.test(name) && SPOKEN.test(name) && strangersIn(data, NAMING_FIELDS).length)
       this.add(unread('part', `an event named ${name}`))
   }
@@ -102,6 +100,10 @@ class Log {
 
   private add(...bodies: EventBody[]): void {
     append(this.trace, bodies, this.now)
+  }
+
+  private durationOf({ duration_ms }: JsonObject, start: number): number {
+    return typeof duration_ms === 'number' ? duration_ms : Math.round(this.now - start)
   }
 
   private openStep(): LoggedStep {
@@ -126,11 +128,9 @@ class Log {
     if (OPENING.test(name)) return
     // The model's call and the loop's step are two records of one step, in either order.
     const { step } = this
-    const isSameStep =
-      step?.loggedAs.size && !step.loggedAs.has(name) && (name === 'react.step' || !step.calls.length)
+    const isSameStep = step?.loggedAs.size && !step.loggedAs.has(name)
     ;(isSameStep ? step : this.openStep()).loggedAs.add(name)
-    const text = name === 'react.thought' ? asString(data.text ?? data.content) : ''
-    this.add(...textEvent('thinking', thinkingIn(data) || text))
+    this.add(...textEvent('thinking', thinkingIn(data)))
   }
 
   private completion(data: JsonObject): void {
@@ -140,21 +140,16 @@ class Log {
         ? last
         : this.openStep()
     step.loggedAs.add('llm.complete')
-    const usage = readOpenAIUsage({
-      input_tokens: data.tokens_in,
-      output_tokens: data.tokens_out,
-      ...data,
-      ...asObject(data.usage ?? data.tokens),
-    })
+    const usage = readOpenAIUsage({ ...data, ...asObject(data.usage) })
     step.data.usage = usage.inputTokens || usage.outputTokens ? usage : undefined
     step.data.model = asString(data.model) || undefined
-    step.data.ms = durationIn(data) ?? Math.round(this.now - this.before)
+    step.data.ms = this.durationOf(data, this.before)
   }
 
   private call(event: string, data: JsonObject, where: string): void {
     const fields = isObject(data.action) ? data.action : data
     const name = toolIn(fields)
-    const written = firstOf(fields, INPUT_FIELDS)
+    const written = fields.args ?? fields.input ?? fields.action_input
     if (!name && event === 'react.action') return
     if (!name)
       throw new TracegateError('input', `${where}: this ${event} event needs "tool", the name of the tool.`)
@@ -194,9 +189,9 @@ class Log {
     call.isAnswered = true
     const failed =
       event === 'tool.error' || Boolean(data.error) || data.success === false || data.ok === false
-    const output = (failed ? data.error : undefined) ?? firstOf(data, OUTPUT_FIELDS) ?? null
+    const output = (failed ? data.error : undefined) ?? data.result ?? data.output ?? data.observation ?? null
     if (output === null) this.noteUnread(event, data, 'result')
-    const ms = durationIn(data) ?? Math.round(this.now - call.ts)
+    const ms = this.durationOf(data, call.ts)
     this.add({
       name: 'tool.result',
       data: { id: call.data.id, output, ms, ...(failed && { isError: true }) },
@@ -211,7 +206,7 @@ class Log {
 
   private end(data: JsonObject): void {
     const reason = asString(data.stop_reason ?? data.reason ?? data.status)
-    const answer = asString(firstOf(data, ANSWER_FIELDS))
+    const answer = asString(data.answer ?? data.output)
     if (answer && this.state === 'running') this.answer(answer, {})
     const status: Status | undefined = /stall|stuck|no_progress/i.test(reason)
       ? 'stalled'
@@ -231,10 +226,4 @@ function inMs(ts: Json | undefined): number {
   const number = typeof ts === 'string' ? Number(ts) : asNumber(ts)
   if (Number.isNaN(number)) return timeOf(ts) ?? 0
   return number > 1e11 ? number : number * 1000
-}
-
-function durationIn(data: JsonObject): number | undefined {
-  const ms = data.duration_ms ?? data.latency_ms ?? data.elapsed_ms ?? data.ms
-  const seconds = data.duration_s ?? data.latency_s ?? data.elapsed_s
-  return typeof ms === 'number' ? ms : typeof seconds === 'number' ? seconds * 1000 : undefined
 }

@@ -222,6 +222,11 @@ test('a result goes to the latest call with its id, and both know their message'
   ])
 })
 
+test("the AI SDK's steps are refused without the object that has their prompt", async () => {
+  const steps = [{ content: [{ type: 'text', text: ANSWER }], finishReason: 'stop' }]
+  await expect(imported([steps])).rejects.toThrow('Save { system, prompt, steps } instead')
+})
+
 describe('a ReAct log', () => {
   test('has its seconds turned into milliseconds', async () => {
     expect(await imported(FORMATS['a ReAct log'])).toMatchObject([

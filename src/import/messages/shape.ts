@@ -72,10 +72,6 @@ export function isAnywhere(value: Json | undefined, test: (object: JsonObject) =
   return (isObject(value) && test(value)) || Object.values(value).some((child) => isAnywhere(child, test))
 }
 
-/** The first of these fields that has a value. */
-export const firstOf = (object: JsonObject, names: string[]): Json | undefined =>
-  names.reduce<Json | undefined>((found, name) => found ?? object[name], undefined)
-
 /** Describes an unreadable message or part for the user, without quoting its content. */
 export function describe(noun: string, value: Json | undefined): string {
   if (!isObject(value)) return `${noun} that is ${Array.isArray(value) ? 'a list' : `not an object`}`
