@@ -128,10 +128,10 @@ describe('a labels file', () => {
     ['id,labels\naa,none', 'l.csv:2: no trace has the id "aa". Did you mean "a"?'],
     ['id,labels\na,none\na,none', 'l.csv:3 labels "a" again, after l.csv:2'],
     ['id,labels\na,none\nlog.jsonl:1,none', 'both label the trace at log.jsonl:1'],
-    ['id,labels\nlog.jsonl,none', 'fits two traces, at log.jsonl:1 and log.jsonl:2'],
+    ['id,labels\nlog.jsonl,none', 'matches two traces, at log.jsonl:1 and log.jsonl:2'],
     ['id,halucination\na,yes', 'Did you mean "hallucination"?'],
     ['id,hallucination\na,maybe', 'l.csv:2: "hallucination" must be true or false, not "maybe"'],
-    ['id,verdict\na,good', 'l.csv holds no labels'],
+    ['id,verdict\na,good', 'l.csv has no labels'],
     ['trace,labels\na,none', 'has no column named "id"'],
   ])('%j is refused', async (text, message) => {
     const result = await calibrate(records, ['--labels', 'l.csv'], { 'l.csv': text })

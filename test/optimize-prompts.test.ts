@@ -342,7 +342,7 @@ test('optimizePrompt takes several prompts', async () => {
     prompts: { triage: 'Hand off.', refunds: `Refund. ${CURE}` },
   })
   await expect(optimizePrompt({ prompt: 'a', prompts: { b: 'b' }, tasks: ['Hi'] })).rejects.toThrow(
-    'either "prompt", or',
+    'either "prompt" or',
   )
 })
 

@@ -178,7 +178,7 @@ test('after a kill, a spent budget or an outage, it resumes without paying again
   killed.kill('SIGKILL')
   await killed.done
   expect((await project.run([...OPTIMIZE, '--max-calls', '4'], model.env)).output).toContain(
-    'the budget ran out',
+    'the budget was too small',
   )
   model.script = () => httpError(503, 'Down')
   const outage = await project.run(OPTIMIZE, model.env)
@@ -199,7 +199,7 @@ test('leaves a prompt that was edited meanwhile', async () => {
     return weakAgent()(request)
   }
   const { code, output } = await project.run(OPTIMIZE, model.env)
-  expect(output).toContain('was edited while it was being optimized')
+  expect(output).toContain('was edited during the optimization')
   expect([code, project.read(PROMPT)]).toEqual([1, 'Mine.\n'])
   expect(before).toMatchObject(project.snapshots())
 })

@@ -162,7 +162,7 @@ test('--artifacts-dir removes, replaces and ignores only what it wrote', async (
   expect((await optimize('-s', 'evals/final_prompt.txt')).output).toContain('which is an input')
   for (const file of ['iteration_7/analysis.json', 'final_prompt.txt', 'summary.json']) {
     project.write({ [`evals/${file}`]: 'Mine' })
-    expect((await optimize()).output).toContain(`evals/${file}, which is not as --optimize left it`)
+    expect((await optimize()).output).toContain(`evals/${file}, which was not written by --optimize`)
     expect(project.read(`evals/${file}`)).toBe('Mine')
   }
   expect(model.requests).toHaveLength(0)

@@ -37,7 +37,7 @@ export async function calibrationOf(files: string[], options: CalibrationOptions
   if (!byRules.length)
     throw new TracegateError(
       'input',
-      `Read ${plural(unlabelled, 'trace')}, and found no labels. Beside each trace's "messages", add "labels": ["hallucination"], or [] for a clean one. Or list them by id in a file, and add --labels FILE.`,
+      `Read ${plural(unlabelled, 'trace')}, and found no labels. Add a field such as "labels": ["hallucination"] to each trace, with [] for a clean one. Or list the labels by id in a file, and pass --labels FILE.`,
     )
 
   const sources: [DecidedBy, Sample[]][] = [['rules', byRules]]

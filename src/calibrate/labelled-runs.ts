@@ -45,7 +45,7 @@ export async function* labelledRuns(
     if (owners.has(name))
       throw new TracegateError(
         'input',
-        `${row.where}: "${oneLine(name, 200)}" fits two traces, at ${owners.get(name)} and ${where}. Write one of those places as the id.`,
+        `${row.where}: "${oneLine(name, 200)}" matches two traces, at ${owners.get(name)} and ${where}. Use one of those locations as the id.`,
       )
     owners.set(name, where)
     yield { run, where, labels: row.labels }
@@ -58,7 +58,7 @@ export async function* labelledRuns(
   const sentences = [
     `${where}: no trace has the id "${oneLine(name, 200)}".`,
     oneLine(didYouMean(name, unclaimed), 300),
-    others.length > 0 && `The same goes for ${plural(others.length, 'more row')}.`,
+    others.length > 0 && `No trace matches ${plural(others.length, 'other row')} either.`,
     'Correct the id, add its file to the command, or remove the row. "tracegate analyze FILE" prints the ids.',
   ]
   throw new TracegateError('input', sentences.filter(Boolean).join(' '))

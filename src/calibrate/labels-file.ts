@@ -18,7 +18,8 @@ export function readLabelsFile(file: string): Map<string, LabelRow> {
   const rows = new Map<string, LabelRow>()
   for (const { where, cells } of rowsOf(file)) {
     const { id, labels, ...fields } = knownColumns(cells, where)
-    if (isBlank(id)) throw new TracegateError('input', `${where} has no "id". Name the trace that it labels.`)
+    if (isBlank(id))
+      throw new TracegateError('input', `${where} has no "id". Add the id of the trace that this row labels.`)
     const name = textOf(id).trim()
     const first = rows.get(name)
     if (first)
@@ -32,7 +33,7 @@ export function readLabelsFile(file: string): Map<string, LabelRow> {
   if ([...rows.values()].some(({ labels }) => labels)) return rows
   throw new TracegateError(
     'input',
-    `${file} holds no labels. Beside "id", give each row "labels" (pattern names, or "none"), a column for each pattern, or an "outcome".`,
+    `${file} has no labels. Each row needs an "id" and one of: "labels" (pattern names, or "none"), a column for each pattern, or "outcome".`,
   )
 }
 

@@ -67,7 +67,7 @@ export function fieldNamed(key: string, names: string[], where: string): string 
   if (!meant) return undefined
   throw new TracegateError(
     'input',
-    `${where}: "${oneLine(key, 60)}" would be passed over. Did you mean "${meant}"? If not, rename it.`,
+    `${where}: "${oneLine(key, 60)}" is not a known field. Did you mean "${meant}"? If not, rename it.`,
   )
 }
 

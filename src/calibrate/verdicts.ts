@@ -83,7 +83,10 @@ export function verdictsOn(runs: Run[], settings: JudgeSettings): Verdicts {
       writeAtomically(file, JSON.stringify(verdict))
     } catch (error) {
       // The verdict is already paid for, so use it even if it cannot be cached.
-      if (canKeep) announce(`The verdicts are not kept for the next run. ${messageOf(error)}`)
+      if (canKeep)
+        announce(
+          `The verdicts could not be cached, so the next run will pay for them again. ${messageOf(error)}`,
+        )
       canKeep = false
     }
   }

@@ -45,7 +45,7 @@ export const har: Importer = {
       if (!traces.length)
         throw new TracegateError(
           'input',
-          `${where} is a HAR file with no request to a model's API. Record it where the model is called, which is seldom in the browser.`,
+          `${where} is a HAR file with no request to a model's API. Record the process that calls the model, which is usually the server and not the browser.`,
         )
       // Headers never enter a trace, but a message may repeat a credential from one.
       const redactor = new Redactor()
@@ -85,7 +85,7 @@ function activityOf(request: JsonObject, response: JsonObject | undefined, label
       (method === 'POST' && MODEL_URL.test(url.pathname)) || (body.model && (body.messages ?? body.contents))
     if (!mayBeCall || !response) return { kind: 'other' }
     const what = text
-      ? 'may be a model call, of an API that tracegate does not know'
+      ? 'may be a model call to an API that tracegate does not know'
       : `has no body. ${NO_BODIES}`
     return { kind: 'unread', what: `${label} ${what}` }
   }
@@ -110,7 +110,7 @@ function activityOf(request: JsonObject, response: JsonObject | undefined, label
     return { ...sent, reply: [{ isFromModel: true, events }], response: { model, ...rest } }
   } catch (error) {
     if (!(error instanceof TracegateError)) throw error
-    const events = [unread('content', `the response to ${label} is no whole reply`)]
+    const events = [unread('content', `the response to ${label} is incomplete, or is not a model reply`)]
     return { ...sent, reply: [{ isFromModel: true, events }], response: { model: call.model } }
   }
 }

@@ -73,7 +73,7 @@ export const unread = (of: Unread['of'], what: string): EventBody => ({
 export function unknownFormat(where: string, record: Json): TracegateError {
   return new TracegateError(
     'input',
-    `${where} is in no trace format that tracegate knows: ${oneLine(textOf(record), 80)}. node_modules/tracegate/docs/importing.md lists the formats, and how to save each.`,
+    `${where} is not in a known trace format: ${oneLine(textOf(record), 80)}. node_modules/tracegate/docs/importing.md lists the formats, and how to save each.`,
   )
 }
 

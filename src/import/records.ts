@@ -118,7 +118,7 @@ function damaged({ number, bytes, isEnded }: Line, file: string, followsGoodLine
   const text = bytes.toString().trim()
   const isJsonLine = followsGoodLines || text.startsWith('{"')
   if (bytes.includes(0) && (isJsonLine || bytes.subarray(0, 8).every((byte) => !byte)))
-    return fault('is damaged: it holds NUL bytes, as a crash leaves them. Remove them, or the line.')
+    return fault('is damaged: it has NUL bytes, probably from a crash. Remove the bytes or the line.')
   if (bytes.includes(0) || (!isUtf8(bytes) && (!isJsonLine || tryParseJson(text) !== undefined)))
     return fault(
       `is not UTF-8 text. ${isJsonLine ? 'Save the file' : 'Unpack the file, or save it'} as UTF-8.`,
@@ -126,13 +126,13 @@ function damaged({ number, bytes, isEnded }: Line, file: string, followsGoodLine
   if (!isJsonLine) return unknownFormat(`${file}:${number} is not valid JSON, and`, text)
   if (isEnded) return notJson(file, number, text)
   return fault(
-    `is not valid JSON: the file breaks off within it. Wait until the file is written, or remove the line: ${oneLine(text, 80)}`,
+    `is not valid JSON: the file ends in the middle of this line. Wait until the file is fully written, or remove the line: ${oneLine(text, 80)}`,
   )
 }
 
 function notJson(file: string, line: number, text: string): TracegateError {
   return new TracegateError(
     'input',
-    `${file}:${line} is not valid JSON. Mend or remove the line: ${oneLine(text, 80)}`,
+    `${file}:${line} is not valid JSON. Fix or remove the line: ${oneLine(text, 80)}`,
   )
 }

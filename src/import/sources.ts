@@ -23,7 +23,7 @@ export async function filesOf(sources: string[]): Promise<TraceFile[]> {
 
 async function expand(source: string): Promise<string[]> {
   if (typeof source !== 'string' || !source)
-    throw new TracegateError('config', 'A source of traces must be a path, a glob or "-".')
+    throw new TracegateError('config', 'A trace source must be a path, a glob or "-".')
   if (source === STANDARD_INPUT) return [source]
   const entry = await stat(source).catch(() => undefined)
   if (entry && !entry.isDirectory()) return [source]
@@ -36,10 +36,7 @@ async function expand(source: string): Promise<string[]> {
   if (entry) {
     const names = await find(`**/*{${TRACE_EXTENSIONS}}`, source)
     if (!names.length)
-      throw new TracegateError(
-        'input',
-        `${source} holds no file that ends in ${TRACE_EXTENSIONS.join(', ')}.`,
-      )
+      throw new TracegateError('input', `${source} has no file that ends in ${TRACE_EXTENSIONS.join(', ')}.`)
     return names.sort().map((name) => join(source, name))
   }
   if (!glob.isDynamicPattern(source)) throw new TracegateError('input', `There is no file ${source}.`)

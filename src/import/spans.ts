@@ -53,7 +53,7 @@ function checked(operation: Operation, span: Span, record: JsonObject): Operatio
     (!Object.keys(span.attributes).some((key) => key.includes('.')) || '' in span.attributes)
   if (!isDoubtful || !mentionsModel(JSON.stringify({ ...record, resource: null, scope: null })))
     return operation
-  return { ...operation, kind: 'unread', what: `the attributes of ${span.label} are in no known shape` }
+  return { ...operation, kind: 'unread', what: `the attributes of ${span.label} have an unknown shape` }
 }
 
 function operationsOf(items: Item[]): Operation[] {

@@ -72,7 +72,7 @@ export class Transcript {
     }
     if (event.name !== 'tool.result') return [event]
     const id = this.#callIdFor(event.data.id)
-    if (id === undefined) return [unread('part', 'a result answers no call that the log holds')]
+    if (id === undefined) return [unread('part', 'a result has no matching call in the log')]
     const entries = this.#waiting.get(id) ?? []
     entries.splice(
       entries.findIndex(({ step }) => step === entries.at(-1)?.step),

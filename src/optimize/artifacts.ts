@@ -63,7 +63,7 @@ function artifactFile(file: string, isOwn: boolean, inputs?: string[]): Promise<
   return outputFile(file, {
     inputs,
     isOwn: () => isOwn,
-    unlessOwn: 'is not as --optimize left it',
+    unlessOwn: 'was not written by --optimize, or was edited since',
     fix: 'Move it, or name another folder with --artifacts-dir (artifactsDir).',
   })
 }
@@ -146,7 +146,7 @@ export function readSummaries(folder: string): OptimizationSummary[] {
   if (summaries.length || !unreadable) return summaries
   throw new TracegateError(
     'input',
-    `${displayPath(unreadable)} is not a summary that this tracegate can read. Run --optimize again.`,
+    `${displayPath(unreadable)} is not a summary that this version of tracegate can read. Run --optimize again.`,
   )
 }
 

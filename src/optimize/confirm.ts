@@ -42,7 +42,7 @@ export async function confirm(
   const tested = [...session.tested, ...look.tested]
   const confirmation = {
     accepted: !refusal,
-    reason: refusal ?? 'its gain is beyond noise',
+    reason: refusal ?? 'its lead was too large to be luck',
     ...figuresOf(candidate, tested, lost, session),
   }
 
@@ -67,10 +67,10 @@ export async function confirm(
 }
 
 function whyNoGain(gain: Gain, runs: PairedRuns, tested: Case[]): string | undefined {
-  if (gain === 'no better') return 'it did no better on fresh runs'
-  if (gain !== 'gain') return 'its gain is within noise'
+  if (gain === 'no better') return 'it did no better'
+  if (gain !== 'gain') return 'its lead was small enough to be luck'
   return runs.passesLessOften(tested, HARM_ALPHA.heldOut)
-    ? 'it scores higher but passes less often'
+    ? 'it scored higher but passed less often'
     : undefined
 }
 

@@ -57,7 +57,7 @@ async function searchAndConfirm(
   if (cases.every(({ holdout }) => holdout))
     throw new TracegateError(
       'config',
-      'There is no task to learn from. Give at least one that is not marked holdout.',
+      'There is no task to optimize on. Add at least one task that does not have "holdout: true".',
     )
   const all = [...cases, ...guarded]
   const runner = new Runner(settings, allowance)

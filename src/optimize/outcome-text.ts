@@ -18,7 +18,7 @@ const STOPS: Record<StopReason, string> = {
   converged: 'two rewrites in a row changed little',
   regression: 'two rewrites in a row were regressions',
   refused: 'two rewrites in a row were refused before they ran',
-  budget: 'the budget ran out, or would have before a result was confirmed',
+  budget: 'the budget was too small to go on and confirm a result',
   interrupted: 'it was interrupted',
 }
 
@@ -102,14 +102,14 @@ export function describePlan(
       : 'The mean score is below minScoreThreshold.',
     sample && `The search uses a sample of ${sample}, and a new prompt is checked on all.`,
     short &&
-      `The budget is enough only if the gain is plain: a close call needs ${short.setting} of about ${short.needed}.`,
+      `The budget can only confirm a large gain. A small gain needs ${short.setting} of about ${short.needed}.`,
   ]
     .filter(Boolean)
     .join(' ')
 }
 
 export const describeLeftOver = (left: number, needed: number): string =>
-  `The budget has room for ${plural(left, 'more run')}, and a rewrite with its confirmation takes over ${needed}.`
+  `The budget has room for ${plural(left, 'more run')}, but trying and confirming a rewrite takes over ${needed}.`
 
 function describeShortfall({ setting, limit, needed, runs, perRun }: Shortfall): string {
   const unit = { 'budget.calls': ' calls', 'budget.tokens': ' tokens', 'budget.usd': ' dollars' }[
@@ -148,7 +148,7 @@ export function describeOutcome(result: Outcome): string {
   const subject = edit ? `The prompt ${oneLine(edit, 200)}` : `Rewrite ${iteration}`
   const verdict = improved
     ? `improved. ${subject} did better than the original when both were run again, by more than luck explains.`
-    : `no reliable improvement. ${subject} was run again beside the original, and ${REFUSALS[reason] ?? reason}. The original stays.`
+    : `no reliable improvement. ${subject} was run again beside the original, and ${reason}. The original stays.`
   const { possibleLoss } = confirmation
   return [
     `Result: ${verdict}`,
@@ -157,18 +157,10 @@ export function describeOutcome(result: Outcome): string {
     result.released && describeReleased(result.released),
     improved &&
       possibleLoss &&
-      `These runs could have missed a fall of up to ${Math.ceil(possibleLoss * 100)} points in one task's pass rate.`,
+      `These runs could have missed a drop of up to ${Math.ceil(possibleLoss * 100)} points in one task's pass rate.`,
   ]
     .filter(Boolean)
     .join('\n')
-}
-
-/** Plainer wording for a confirmation's `reason`, which itself cannot change, as programs may read it. */
-const REFUSALS: Record<string, string> = {
-  'it did no better on fresh runs': 'did no better',
-  'its gain is within noise': 'its lead was small enough to be luck',
-  'it scores higher but passes less often': 'scored higher but passed less often',
-  'the held-out tasks got worse': 'the held-out tasks got worse (those that the search never saw)',
 }
 
 /** Older artifacts have no count of `runs`. */

@@ -103,8 +103,8 @@ test.for([
   ['a.ts', 'export const P = Q\nconst Q = P', 'P', 'has no single constant value'],
   ['a.ts', 'export const P = 5', 'P', 'is 5, which is not a string'],
   ['a.ts', "\n\nexport const P = 'x", 'P', 'a.ts:3 cannot be read, as the file does not parse'],
-  ['a.ts', 'export const P = `${a} \\${a}`', 'P', 'has ${a}, which cannot be told from its text'],
-  ['a.ts', "export const P = `${a ? '}' : ''}`", 'P', 'cannot be told from its text'],
+  ['a.ts', 'export const P = `${a} \\${a}`', 'P', 'has ${a}, which cannot be distinguished from the text'],
+  ['a.ts', "export const P = `${a ? '}' : ''}`", 'P', 'cannot be distinguished from the text'],
   ['a.yml', 'a:\n  b: x', 'a', 'is a mapping. Name the text in it: "a.b"'],
   ['a.yml', 'a: 5', 'a', 'is not a string'],
   ['a.yml', 'a: !include b.md', 'a', 'has the tag !include'],
@@ -275,7 +275,7 @@ test('two prompts of one file change together, through a link, in its encoding a
   expect(readFileSync(link)).toEqual(encode("const A = `é\r\nx`\r\nconst B = 'y'\r\nconst C = A"))
   expect(statSync(file).mode & 0o777).toBe(0o600)
   expect(() => files.checkUnedited()).toThrow('was edited')
-  expect(() => new PromptFiles({ a: { file } })).toThrow('Name the prompt in it with a key')
+  expect(() => new PromptFiles({ a: { file } })).toThrow('Select the prompt with a key')
 })
 
 test.for([

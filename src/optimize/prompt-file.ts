@@ -38,7 +38,7 @@ export class PromptFiles {
       if (formatOf(file) !== 'script') return readPrompt(file).text
       throw new TracegateError(
         'config',
-        `${displayPath(file)} is code, and would be rewritten whole. Name the prompt in it with a key, as in { key: 'SYSTEM_PROMPT' } or --key SYSTEM_PROMPT.`,
+        `${displayPath(file)} is code, and the optimizer would rewrite all of it. Select the prompt with a key, as in { key: 'SYSTEM_PROMPT' } or --key SYSTEM_PROMPT.`,
       )
     })
   }
@@ -68,7 +68,7 @@ export class PromptFiles {
       if (readFileSync(file).equals(bytes)) continue
       throw new TracegateError(
         'input',
-        `${displayPath(file)} was edited while it was being optimized, so it is left as it is. Run --optimize again.`,
+        `${displayPath(file)} was edited during the optimization, so the new prompt was not written. Run --optimize again.`,
       )
     }
   }

@@ -131,8 +131,8 @@ describe('a deletion', () => {
   test('needs more runs than an addition, and the result says what they could have missed', async () => {
     const rateOf = (prompt, index) => Number(index > 0 || prompt !== PROMPT)
     const [added, deleted] = [await optimized(rateOf), await optimized(rateOf, { propose })]
-    expect(added.text).toContain('could have missed a fall of up to 66 points')
-    expect(deleted.text).toContain('could have missed a fall of up to 28 points')
+    expect(added.text).toContain('could have missed a drop of up to 66 points')
+    expect(deleted.text).toContain('could have missed a drop of up to 28 points')
   })
 })
 

@@ -102,7 +102,7 @@ export function onlySummary(artifactsDir: string = DEFAULT_ARTIFACTS_DIR): Optim
   throw new TracegateError(
     'input',
     summary
-      ? `${shown} holds the artifacts of several prompts. Name one of its prompt_N folders.`
+      ? `${shown} has the artifacts of several prompts. Use one of its prompt_N folders instead.`
       : `${shown} has no summary.json. Run --optimize first, or name the folder that holds its artifacts.`,
   )
 }

@@ -66,7 +66,7 @@ export async function optimizePrompt<Given = string | Task, State = undefined>(
   if (options.prompts && (options.prompt !== undefined || !Object.keys(starts).length))
     throw new TracegateError(
       'config',
-      'optimizePrompt takes either "prompt", or "prompts" with at least one in it.',
+      'optimizePrompt takes either "prompt" or a non-empty "prompts", but not both.',
     )
   checkRunOptions('optimizePrompt', options.evaluate ? { ...run, prompts: undefined } : run)
   const taskFrom = (given: unknown): AnyTask => taskOf(given, Object.values(starts), run)

@@ -139,7 +139,10 @@ describe('the budget', () => {
 
   test('that is enough only for a plain gain says so, and finds one', async () => {
     const { result, lines } = await optimized(demands, { budget: { calls: 30 } })
-    expect([result.improved, lines[1]]).toEqual([true, expect.stringContaining('only if the gain is plain')])
+    expect([result.improved, lines[1]]).toEqual([
+      true,
+      expect.stringContaining('can only confirm a large gain'),
+    ])
   })
 
   test('in evaluations stops before the first, or samples and still runs the winner on every task', async () => {

@@ -31,7 +31,7 @@ export function objectSchema({ name, schema: given }: OfferedTool): JsonObject |
   if (!fields) {
     throw new TracegateError(
       'config',
-      `The input of tool "${name}" must describe an object, but no member of its union does. Wrap it, as in z.object({ value: … }).`,
+      `The input of tool "${name}" must describe an object, but its schema is a union with no object in it. Wrap it, as in z.object({ value: … }).`,
     )
   }
   const entries = Object.entries(schema)

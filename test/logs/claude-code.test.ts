@@ -224,7 +224,7 @@ test.each([
   [line('reply', 'd', 'c', { message: { role: 'assistant', content: 'Hi' } }), 'is a line of type "reply"'],
   [line('assistant', 'd', 'c', { message: 'Hi' }), 'log.jsonl:4 is a damaged assistant line'],
   [reply('d', 'c', [{ type: 'hologram' }]), 'a part of kind "hologram"'],
-  [user('d', 'c', result('other')), 'a result answers no call'],
+  [user('d', 'c', result('other')), 'a result has no matching call'],
 ])('accounts for %j', async (record, what) => {
   const [{ unread }] = await read([...OPENING, record])
   expect(unread).toEqual(what && [expect.objectContaining({ what: expect.stringContaining(what) })])
@@ -232,7 +232,7 @@ test.each([
 
 test("another program's lines are not taken for an idle session", async () => {
   await expect(read([{ type: 'agent_said', session_id: 's', words: 'Hi' }])).rejects.toThrow(
-    'no trace format',
+    'not in a known trace format',
   )
 })
 
@@ -287,5 +287,5 @@ test.each([
   [line('user', 'a', null, { message: { role: 'user', parts: [{ text: 'Hi' }] } })],
   [{ type: 'user', session_id: 's', text: 'Hi' }],
 ])("another tool's log with like lines is an unknown format: %j", async (record) => {
-  await expect(read([record])).rejects.toThrow('log.jsonl:1 is in no trace format')
+  await expect(read([record])).rejects.toThrow('log.jsonl:1 is not in a known trace format')
 })

@@ -45,11 +45,11 @@ describe('a folder or glob', () => {
 
   test.each([
     ['cut.jsonl', INVENTED.slice(0, 5), 'is not valid JSON'],
-    ['cut-later.jsonl', HONEST + INVENTED.slice(0, 50), 'breaks off'],
+    ['cut-later.jsonl', HONEST + INVENTED.slice(0, 50), 'ends in the middle'],
     ['zeroed.jsonl', Buffer.alloc(100), 'NUL bytes'],
-    ['header.jsonl', `{"version":3}\n${INVENTED}`, 'no trace format'],
-    ['other.json', '{"dialogue":[{"who":"bot","said":"ZX81420977"}]}', 'no trace format'],
-    ['wide.json', Buffer.from('\ufeff{"turns":[{"who":"bot"}]}', 'utf16le'), 'no trace format'],
+    ['header.jsonl', `{"version":3}\n${INVENTED}`, 'not in a known trace format'],
+    ['other.json', '{"dialogue":[{"who":"bot","said":"ZX81420977"}]}', 'not in a known trace format'],
+    ['wide.json', Buffer.from('\ufeff{"turns":[{"who":"bot"}]}', 'utf16le'), 'not in a known trace format'],
     ['app.log', `12:00 INFO ${JSON.stringify(INVENTED)}`, 'is not valid JSON'],
     ['old.jsonl.gz', gzipSync(INVENTED), 'Unpack'],
   ])('is refused for %s, which may be a trace', async (name, content, message) => {
@@ -60,7 +60,7 @@ describe('a folder or glob', () => {
 
   test('is refused if it holds no trace, and so is a file that was named', async () => {
     await expect(read({ 'a.json': META })).rejects.toThrow(/holds no trace, only .*a.json/)
-    await expect(read({ 'a.json': META }, 'a.json')).rejects.toThrow('no trace format')
+    await expect(read({ 'a.json': META }, 'a.json')).rejects.toThrow('not in a known trace format')
   })
 
   test('is read so by every command', async () => {

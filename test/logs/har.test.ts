@@ -78,11 +78,11 @@ test('each run in a file is a trace, though they repeat or overlap', async () =>
 
 test.each([
   ['no request body', changed(SECOND, 'request', { postData: undefined }), 'has no body'],
-  ['no response body', changed(SECOND, 'response', { content: { size: 300 } }), 'holds no reply'],
+  ['no response body', changed(SECOND, 'response', { content: { size: 300 } }), 'has no reply'],
   [
     'a stream that broke off',
     changed(SECOND, 'response', { content: { text: 'data: {"choices":[]}\n\n' } }),
-    'no whole reply',
+    'is incomplete',
   ],
   ['an unknown API', changed(SECOND, 'request', { url: 'https://acme.example/ask' }), 'does not know'],
 ])('%s is noted as unread', async (_, entry, what) => {

@@ -177,7 +177,7 @@ describe('what was not read', () => {
     ],
     [[asked, { ...answered, content: JSON.stringify([uiCall]) }], 'saved as JSON text'],
     [[asked, called, invented], 'the result of get_order is missing'],
-    [[asked, result, invented], 'a result answers no call'],
+    [[asked, result, invented], 'a result has no matching call'],
     [[asked, { type: 'item_reference', id: 'msg_1' }], 'only referred to by its id'],
     [[{ type: 'compaction' }, asked, invented], 'replaced by a summary'],
     [{ input: [asked], previous_response_id: 'r', output: [invented] }, 'kept by the provider'],

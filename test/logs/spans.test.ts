@@ -225,8 +225,8 @@ test("log records are read before their spans, or with none, and so is the conso
 })
 
 test.each([
-  ['a span with no messages', [span(0, CHAT)], 'holds no messages'],
-  ['a span with no reply', [chat(0, ASKED)], 'holds no reply'],
+  ['a span with no messages', [span(0, CHAT)], 'has no messages'],
+  ['a span with no reply', [chat(0, ASKED)], 'has no reply'],
   ['spans without their log records', recordsOf('spans-log-records.jsonl').slice(0, 1), 'in the same file'],
   [
     'an event with no content',
@@ -236,33 +236,33 @@ test.each([
   [
     'messages that were cut',
     [span(0, { ...LOOP[1].attributes, 'gen_ai.input.messages': '[{"role":"user","par' })],
-    'cut short',
+    'truncated',
   ],
   ['dropped attributes', [chat(0, ASKED, ANSWER, { droppedAttributesCount: 2 })], 'COUNT_LIMIT'],
   ['an unknown part', [chat(0, ASKED, assistant('Done.', { type: 'action', tool: 'refund' }))], '"action"'],
   [
     'an unknown operation',
     [span(0, { ...LOOP[0].attributes, 'gen_ai.operation.name': 'think' })],
-    'does not hold',
+    'missing from the log',
   ],
-  ["an agent's span alone", [span(0, { 'gen_ai.operation.name': 'invoke_agent' })], 'does not hold'],
+  ["an agent's span alone", [span(0, { 'gen_ai.operation.name': 'invoke_agent' })], 'missing from the log'],
   [
     'an HTTP span alone',
     [span(0, { 'url.full': 'https://api.example/v1/chat/completions' })],
-    'does not hold',
+    'missing from the log',
   ],
-  ["a tool's span alone", [tool(0, {})], 'no model call'],
+  ["a tool's span alone", [tool(0, {})], 'the model call that asked for it is missing'],
   [
     'a lost result',
     [LOOP[0], chat(2, [...ASKED, assistant(call('c1')), user('Go on')], ANSWER)],
     'result of get_order',
   ],
   ['a lost call', [chat(0, ASKED, assistant('One moment.')), LOOP[1]], 'lacks the call'],
-  ['a result of no call', [chat(0, [...ASKED, ANSWERED[2]], ANSWER)], 'answers no call'],
+  ['a result of no call', [chat(0, [...ASKED, ANSWERED[2]], ANSWER)], 'has no matching call'],
   [
     'attributes in an unknown place',
     [{ traceId: 't', spanId: 's', tags: LOOP[0].attributes }],
-    'no known shape',
+    'unknown shape',
   ],
 ])('%s is noted as unread', async (_, spans, what) => {
   const [run, ...others] = await read(spans)

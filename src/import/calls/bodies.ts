@@ -19,7 +19,7 @@ function opened(given: Json | undefined): Json | undefined {
   return value === '' || (typeof value === 'object' && !Object.keys(value ?? {}).length) ? undefined : value
 }
 
-const CUT_SHORT = 'are cut short, hidden or not JSON. Raise the limit on length'
+const CUT_SHORT = 'are truncated, hidden or not JSON. Raise the limit on attribute length'
 const notRead = (isFromModel: boolean, fault: string): Said[] => [
   { isFromModel, events: [unread('content', `the messages of a model call ${fault}`)] },
 ]

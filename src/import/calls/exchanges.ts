@@ -37,18 +37,17 @@ export function exchangeOf(call: Operation<LoggedModelCall>, index: number): Ans
   const flaws: EventBody[] = []
   const hasRequest = eventsOf(request.parts).some(({ name }) => name !== 'tools')
   const hasReply = reply.length > 0 || hasFailed(call)
-  if (!hasRequest && !call.isContinuation)
-    flaws.push(lacks(hasReply ? 'holds no request' : 'holds no messages'))
-  else if (!hasReply) flaws.push(lacks('holds no reply'))
+  if (!hasRequest && !call.isContinuation) flaws.push(lacks(hasReply ? 'has no request' : 'has no messages'))
+  else if (!hasReply) flaws.push(lacks('has no reply'))
   else if (blocks.some(({ name }) => name === 'user' || name === 'prompt'))
-    flaws.push(unread('part', `the reply in ${label} holds messages that are not the model's`))
+    flaws.push(unread('part', `the reply in ${label} has messages that are not from the model`))
   else if (
     given.stop === 'tool_use' &&
     !blocks.some((block) => block.name === 'tool.call' || isUnread(block))
   )
-    flaws.push(unread('part', `${label} ended for tool calls, and holds none`))
+    flaws.push(unread('part', `${label} stopped to call tools, but has no tool calls`))
   if (blocks.some(({ name, data }) => name === 'tool.call' && !data.name))
-    flaws.push(unread('part', `${label} holds a call with no name`))
+    flaws.push(unread('part', `${label} has a call with no name`))
   for (const [index, { events }] of request.parts.slice(0, -1).entries()) {
     const lost = callsIn(events).find(({ data }) => !isHandoff(data.name))
     const around = [...events, ...(request.parts[index + 1]?.events ?? [])]

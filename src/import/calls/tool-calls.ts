@@ -129,7 +129,7 @@ export class ToolCalls {
           result.id = call.data.id
           call.answer ??= { result, by: exchange }
         } else if (isLast && !same && !isRetry)
-          this.unread.push(unread('part', `a result in ${exchange.label} answers no call that the log holds`))
+          this.unread.push(unread('part', `a result in ${exchange.label} has no matching call in the log`))
       }
     }
   }

@@ -31,7 +31,7 @@ export function writeTrace({ id, where, operations }: LoggedTrace): Imported[] {
   const notes = [
     ...operations.flatMap((operation) => (operation.kind === 'unread' ? unread('part', operation.what) : [])),
     ...emptyWrappers(operations).map(({ label }) =>
-      unread('part', `${label} tells of a model call that the log does not hold. Export whole traces`),
+      unread('part', `${label} shows a model call that is missing from the log. Export whole traces`),
     ),
     ...exchanges.flatMap(({ request, blocks }) => [...eventsOf(request.parts), ...blocks].filter(isUnread)),
   ]
@@ -79,7 +79,7 @@ function addToolRuns(
   for (const run of operations.filter((operation) => operation.kind === 'tool').sort(byStart)) {
     if (tools.addRun(run)) continue
     if (hasNoModel && !steps.length) {
-      const note = unread('part', `${run.label} ran a tool, and the log holds no model call for it`)
+      const note = unread('part', `${run.label} ran a tool, but the model call that asked for it is missing`)
       steps.push({ ...run, request: { ...requestOf([]), parts: [] }, blocks: [note], response: {} })
       tools.unread.push(note)
     }
@@ -87,7 +87,7 @@ function addToolRuns(
     const [step, owner] = [steps[before], ownerOf(run)]
     if (step && tools.adopt(run, step)) continue
     if (owner ? owner.kind === 'model' : run.callId)
-      tools.unread.push(unread('part', `${run.label} answers a call that the log does not hold`))
+      tools.unread.push(unread('part', `${run.label} ran a tool call that is missing from the log`))
   }
 }
 

@@ -77,7 +77,7 @@ export class Rollout {
 
   finish(): Imported {
     if (this.#hasSpoken && !this.#lastReply)
-      this.#items.push(unreadLine(this.#where, 'starts a rollout that has lost its "response_item" lines'))
+      this.#items.push(unreadLine(this.#where, 'starts a rollout that is missing its "response_item" lines'))
     // Join the user messages before the first reply, so that an unknown kind of client note is not taken for the task.
     const start = this.#items.findIndex(({ response, end }) => response || end)
     const asking = this.#items.slice(0, Math.max(start, 0)).filter((item) => has(item, 'user'))

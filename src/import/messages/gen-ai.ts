@@ -83,7 +83,12 @@ function readReplyText(content: string): EventBody[] {
   if (name) return [callEvent(id, name, parseArguments(json?.replace(/\\(['\\])/g, '$1')))]
   const item = PRINTED_ITEM.exec(content)?.[1]
   if (!item) return readContent('assistant', content)
-  return [unread(item === 'ResponseReasoningItem' ? 'thinking' : 'part', `a reply holds a printed ${item}`)]
+  return [
+    unread(
+      item === 'ResponseReasoningItem' ? 'thinking' : 'part',
+      `a reply has a ${item} that Python printed as text`,
+    ),
+  ]
 }
 
 /** A tool's result as plain text or JSON, if it was logged as a provider's list of content blocks. */

@@ -84,7 +84,7 @@ function listedIn(parent: JsonObject, [name, ...rest]: string[], where: string):
   if (Array.isArray(list) && list.every(isObject)) return list.flatMap((item) => listedIn(item, rest, where))
   throw new TracegateError(
     'input',
-    `${where} is not OTLP/JSON as tracegate knows it: "${name === 'all' ? 'resourceSpans' : name}" must be a list of objects. Export it again with the OpenTelemetry Collector's file exporter.`,
+    `${where} is not valid OTLP/JSON: "${name === 'all' ? 'resourceSpans' : name}" must be a list of objects. Export it again with the OpenTelemetry Collector's file exporter.`,
   )
 }
 

@@ -13,7 +13,7 @@ export function writeText(keyed: KeyedSource, text: string): string {
   if (text === old.text) return keyed.source
   const written = 'pieces' in old ? writeInScript(keyed, old, text) : writeInYaml(keyed, old, text)
   if (written !== undefined) return written
-  throw keyError(keyed, 'cannot hold this rewrite. Move it to a file of its own.', old.start)
+  throw keyError(keyed, 'cannot hold the new prompt. Move the prompt to its own text file.', old.start)
 }
 
 /** A prompt without its indentation and surrounding blank lines. `layOut` adds them back to a rewrite. */
@@ -40,7 +40,11 @@ function checkMarks(keyed: KeyedSource, text: string, marks: string[], offset: n
     (mark) => !seen.some((other) => other.includes(mark)) || count(written, mark) !== count(marks, mark),
   )
   if (unclear) {
-    const fix = 'Put that expression in a variable with a name of its own.'
-    throw keyError(keyed, `has ${oneLine(unclear, 60)}, which cannot be told from its text. ${fix}`, offset)
+    const fix = 'Assign the expression to a variable with a unique name, and use that.'
+    throw keyError(
+      keyed,
+      `has ${oneLine(unclear, 60)}, which cannot be distinguished from the text around it. ${fix}`,
+      offset,
+    )
   }
 }

@@ -90,7 +90,7 @@ export const dialect: Dialect = {
 
   fixFor: (detail, request) =>
     /v1\/responses|responses api/i.test(detail)
-      ? `Give the model api: 'openai-responses', or pass --api openai-responses. Its recordings stay fresh.`
+      ? `Give the model api: 'openai-responses', or pass --api openai-responses. This does not make recordings stale.`
       : longNameFix(detail, request),
 }
 

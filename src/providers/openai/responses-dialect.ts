@@ -91,7 +91,7 @@ function reasoningFor({ id, thinking }: ResolvedModel, think: boolean, mayTry: M
   if (typeof thinking === 'number') {
     throw new TracegateError(
       'config',
-      `"${id}" cannot have a budget for thinking: OpenAI Responses takes none. Use thinking: { effort: 'low', summary: 'auto' }, or another effort.`,
+      `"${id}" has a token budget for "thinking", which OpenAI Responses does not support. Use thinking: { effort: 'low', summary: 'auto' }, or another effort.`,
     )
   }
   if (thinking) return { summary: 'auto' }
