@@ -7,6 +7,7 @@ import { historyOf } from '../trace/history.ts'
 import { TracegateError } from '../util/errors.ts'
 import { asObject, isObject, type Json, tryParseJson } from '../util/json.ts'
 import { unfenced } from '../util/markdown.ts'
+import { looseKey } from '../util/text.ts'
 
 const LIKE_MESSAGES = /^\s*(?:(?:```|~~~)\w*\s*)?[[{][\s\S]*?\brole\W{0,2}\s*:/i
 const STARTS_AS_MESSAGES =
@@ -45,8 +46,17 @@ export function readHistory(cell: unknown): unknown {
   }
   const messages = [cell].flat() as Json[]
   return messages.some((message) => fieldOf(asObject(message), 'role') !== undefined)
-    ? inOwnShape(messages)
+    ? inOwnShape(messages.map(tidied))
     : undefined
+}
+
+/** Normalizes the case and spacing of a message's keys and role, which people and spreadsheets vary. */
+function tidied(message: Json): Json {
+  if (!isObject(message)) return message
+  const own = (key: string): string =>
+    ['role', 'content', 'toolCalls'].find((name) => name.toLowerCase() === key.trim().toLowerCase()) ?? key
+  const fields = Object.fromEntries(Object.entries(message).map(([key, value]) => [own(key), value]))
+  return typeof fields.role === 'string' ? { ...fields, role: looseKey(fields.role) } : fields
 }
 
 /** Converts messages from an SDK's format, where a call and its result are separate messages. */

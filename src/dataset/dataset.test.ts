@@ -94,6 +94,7 @@ const quoted = (cell) => `"${cell.replaceAll('"', '""')}"`
 
 test.for([
   ['a.jsonl', JSON.stringify({ input: 'Hi', history: HISTORY })],
+  ['a.jsonl', JSON.stringify({ input: 'Hi', history: HISTORY }).replace('"role":"user"', '"Role":" USER "')],
   ['a.jsonl', JSON.stringify({ input: 'Hi', History: JSON.stringify(HISTORY) })],
   ['a.csv', `input, HISTORY \r\nHi,${quoted(JSON.stringify(HISTORY, null, 2))}\r\n`],
   ['a.tsv', `input\thistory\nHi\t${JSON.stringify(HISTORY)}\n`],
