@@ -46,7 +46,9 @@ export function storedModelCall({
 }
 
 function withoutCacheMarks(value: Json): Json {
-  return JSON.parse(JSON.stringify(value, (key, child) => (key === 'cache_control' ? undefined : child)))
+  const text = JSON.stringify(value)
+  if (!text.includes('"cache_control"')) return value
+  return JSON.parse(text, (key, child) => (key === 'cache_control' ? undefined : child))
 }
 
 /** JSON and forms as their values, and an upload as its digest. */

@@ -1,6 +1,6 @@
 import type { ExchangeResult, StoredExchange, TraceEvent } from '../trace/events.ts'
 import { TracegateError } from '../util/errors.ts'
-import { isObject, type Json, type JsonObject, textOf } from '../util/json.ts'
+import { isObject, type Json, type JsonObject, mapValues, textOf } from '../util/json.ts'
 
 /** A request in the form in which it is stored and compared. */
 export interface StoredRequest {
@@ -109,13 +109,15 @@ export class ExchangePacker {
 export function unpackExchanges(events: TraceEvent[]): (Exchange & { event: TraceEvent })[] {
   const requests = new Map<number, Omit<StoredRequest, 'api'>>([[0, NOTHING]])
   let lastLine = 0
-  const resolved = <T>(value: T, fields: JsonObject = {}): T =>
-    JSON.parse(JSON.stringify(value), (_, child) => {
-      if (!isObject(child)) return child
-      const { [TEXT_REFERENCE]: line, [FIELD_REFERENCE]: field } = child
-      if (typeof line === 'number') return payloadOf(events[line - 1]) ?? notThere('text', line)
-      return typeof field === 'string' ? fields[field] : child
-    })
+  function resolved<T>(value: T, fields: JsonObject = {}): T {
+    if (Array.isArray(value)) return value.map((item) => resolved(item, fields)) as T
+    if (!isObject(value)) return value
+    const { [TEXT_REFERENCE]: line, [FIELD_REFERENCE]: field } = value
+    if (typeof line === 'number') return (payloadOf(events[line - 1]) ?? notThere('text', line)) as T
+    return (
+      typeof field === 'string' ? fields[field] : mapValues(value, (child) => resolved(child, fields))
+    ) as T
+  }
 
   return events.flatMap((event, index) => {
     if (event.name !== 'exchange') return []

@@ -27,7 +27,7 @@ export function comparable({ api, fields, messages }: StoredRequest): StoredRequ
   }
 }
 
-/** Whether two `comparable` requests match. */
+/** Whether two requests match. Pass them through `comparable` first to allow for other spellings. */
 export function isSameRequest(recorded: StoredRequest, fresh: StoredRequest, comparer: Comparer): boolean {
   if (recorded.api !== fresh.api || recorded.messages.length !== fresh.messages.length) return false
   if (fresh.api === HTTP_API) return comparer.same(...comparedParts(recorded.fields, fresh.fields))

@@ -54,8 +54,7 @@ export class RecordedExchanges {
     const unused = this.#byCaller.get(name)
     if (!unused && isCheck(name))
       throw new TracegateError('missing', `The request of ${name} in the recording`)
-    const fresh = comparable(request)
-    const found = unused && (this.#match(unused, fresh) ?? this.#matchAcrossTwins(unused, fresh))
+    const found = unused && this.#match(unused, request)
     if (found && unused.inOrder.delete(found)) {
       this.#answered.push(found)
       return found
@@ -68,21 +67,29 @@ export class RecordedExchanges {
     const { method, url } = request.fields
     const more =
       request.api === HTTP_API ? `a request that was not recorded (${method} ${url})` : 'more model calls'
-    const difference = (nearest && requestDifference(comparable(nearest.request), fresh, this.#comparer)) ?? {
+    const difference = (nearest &&
+      requestDifference(comparable(nearest.request), comparable(request), this.#comparer)) ?? {
       summary: `${name === 'agent' ? 'the agent' : name} now makes ${more}`,
       hint: SHARED_HINT,
     }
     throw new StaleError({ ...difference, isRequest: true })
   }
 
-  #match(unused: Unused, fresh: StoredRequest): RecordedExchange | undefined {
+  #match(unused: Unused, given: StoredRequest): RecordedExchange | undefined {
     const comparer = this.#comparer
+    // Nearly every request is the next one, spelled as it was recorded.
+    const [next] = unused.inOrder
+    if (!comparer.volatile && next && isSameRequest(next.request, given, comparer)) return next
+
+    const fresh = comparable(given)
     const matches = ({ request }: Exchange): boolean =>
       request.messages.length === fresh.messages.length && isSameRequest(comparable(request), fresh, comparer)
-    const [next] = unused.inOrder
-    if (!comparer.volatile && next && matches(next)) return next
     // The index cannot find a request that differs in a volatile value, or has a fallback in place of a secret.
-    return this.#sameContent(unused, fresh) ?? comparer.best(unused.inOrder, matches)
+    return (
+      this.#sameContent(unused, fresh) ??
+      comparer.best(unused.inOrder, matches) ??
+      this.#matchAcrossTwins(unused, fresh)
+    )
   }
 
   #matchAcrossTwins({ inOrder }: Unused, fresh: StoredRequest): RecordedExchange | undefined {
