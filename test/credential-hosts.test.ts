@@ -66,6 +66,22 @@ test.for([
   expect(resolveModel({ id: 'a', api, baseURL }, env).apiKey).toBe(isSent ? 'key' : undefined)
 })
 
+test("Gemini's key goes to Gemini's endpoint alone", async () => {
+  vi.stubEnv('OPENAI_API_KEY', 'key-for-home')
+  const send = vi.spyOn(globalThis, 'fetch').mockRejectedValue(new Error('Not sent'))
+  const record = (host) =>
+    snapshotted().record({
+      model: { id: 'a', api: 'openai', baseURL: `https://${host}/v1beta/openai`, maxRetries: 0 },
+    })
+  await expect(record('generativelanguage.googleapis.com')).rejects.toThrow('Set GEMINI_API_KEY')
+
+  vi.stubEnv('GOOGLE_API_KEY', 'key-for-gemini')
+  await expect(record('generativelanguage.googleapis.com.example')).rejects.toThrow('needs a key')
+  await expect(record('generativelanguage.googleapis.com')).rejects.toThrow('Not sent')
+  const keys = send.mock.calls.map(([, { headers }]) => new Headers(headers).get('authorization'))
+  expect(keys).toEqual(['Bearer key-for-gemini'])
+})
+
 test('an endpoint that needs a key of its own says how to give one', async () => {
   vi.stubEnv('ANTHROPIC_API_KEY', 'key-for-home')
   const advice = /needs a key.*Give the model an "apiKey".*or set ANTHROPIC_BASE_URL/

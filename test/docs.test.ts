@@ -118,3 +118,10 @@ test('every relative link leads to a file and a heading, and the index lists eve
       .sort(),
   )
 })
+
+test('every row of a table has as many cells as its heading', () => {
+  const tables = Object.keys(PAGES).flatMap((page) => prose(page).match(/(?:^\|.*\n)+/gm) ?? [])
+  const cellsIn = (row) => row.split(/(?<!\\)\|/).length
+  expect(tables.length).toBeGreaterThan(0)
+  expect(tables.filter((table) => new Set(table.trim().split('\n').map(cellsIn)).size > 1)).toEqual([])
+})

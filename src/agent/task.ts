@@ -22,7 +22,7 @@ export interface Task<Expected = unknown, TaskVars extends Vars = Vars, Said = s
   vars?: TaskVars
   /** Replaces the eval's threshold. */
   threshold?: number
-  /** `true` always hides the task from the optimizer's rewriter, and `false` never hides it. */
+  /** `true` keeps the task out of the optimizer's search unless a new prompt makes it worse. `false` never does. */
   holdout?: boolean
   /** A known failure: it is tolerated while it fails, and fails the run once it passes. */
   fails?: boolean

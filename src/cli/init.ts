@@ -9,7 +9,7 @@ import { asObject, tryParseJson } from '../util/json.ts'
 import { indent } from '../util/text.ts'
 import { CONFIG_FILES } from '../vitest/config-files.ts'
 import { defineCommand } from './command.ts'
-import { hasPlugin, importsFor, newConfig, pluginCall, withPlugin } from './init/config.ts'
+import { hasPlugin, newConfig, PLUGIN_IMPORT, pluginCall, withPlugin } from './init/config.ts'
 import { chooseModel } from './init/model.ts'
 import { nextSteps } from './init/next-steps.ts'
 import { excludeOtherTests } from './init/other-tests.ts'
@@ -66,10 +66,7 @@ export const command = defineCommand({
         `\nThe model is ${model.id}. ${hasJudge ? 'It also judges each new recording.' : WHY_NO_JUDGE}`,
       )
 
-    const steps = [
-      ...byHand,
-      ...nextSteps(wasConfigured ? undefined : { ...model, ...resolved }, env, hasJudge),
-    ]
+    const steps = [...byHand, ...nextSteps(wasConfigured ? undefined : resolved, hasJudge)]
     const numbered = steps.map((step, index) => `  ${index + 1}. ${indent(step, '     ').trimStart()}`)
     console.log(`\nNext:\n${numbered.join('\n')}`)
     return 0
@@ -91,8 +88,9 @@ function configure(file: string, call: string, exclude: string[]): string[] {
     return []
   }
   tell('kept', file)
-  const lines = [...importsFor(call, source), `plugins: [${call}]`]
-  return [`init could not safely edit ${file}. Add these lines to it:\n${indent(lines.join('\n'))}`]
+  return [
+    `init could not safely edit ${file}. Add these lines to it:\n  ${PLUGIN_IMPORT}\n  plugins: [${call}]`,
+  ]
 }
 
 function addLines(file: string, lines: string[]): void {

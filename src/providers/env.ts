@@ -9,3 +9,6 @@ export const PLACEHOLDER_TOKEN = { access_token: PLACEHOLDER_KEY, token_type: 'B
 export function realValue(value: string | undefined): string | undefined {
   return value === PLACEHOLDER_KEY ? undefined : value?.trim() || undefined
 }
+
+// Google's SDK reads the first two, LangChain the second, and the AI SDK the third.
+export const GEMINI_KEYS = ['GEMINI_API_KEY', 'GOOGLE_API_KEY', 'GOOGLE_GENERATIVE_AI_API_KEY']

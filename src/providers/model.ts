@@ -1,7 +1,7 @@
 import { TracegateError } from '../util/errors.ts'
 import { isObject, type JsonObject, toJson } from '../util/json.ts'
 import { checkOptions, is, type Rule } from '../util/options.ts'
-import { type Env, realValue } from './env.ts'
+import { type Env, GEMINI_KEYS, realValue } from './env.ts'
 
 const MODEL_APIS = ['anthropic', 'openai', 'openai-responses'] as const
 
@@ -48,6 +48,10 @@ const PROVIDER_ORIGINS: Record<string, RegExp> = {
   ANTHROPIC: /^https:\/\/api\.anthropic\.com$/,
   OPENAI: /^https:\/\/(?:\w+\.)?api\.openai\.com$/,
 }
+
+export const GEMINI_URL = 'https://generativelanguage.googleapis.com/v1beta/openai'
+
+export const isGemini = (url: string | undefined): boolean => originOf(url) === originOf(GEMINI_URL)
 
 const MODEL_RULES: Record<keyof ModelOptions, Rule> = {
   id: is.text,
@@ -102,12 +106,14 @@ export function resolveModel(model: Model | undefined, env: Env): ResolvedModel 
     !isForeign && parseHeaders(env[`${prefix}_CUSTOM_HEADERS`]),
     options.headers,
   ].flatMap((group) => Object.entries(group || {}))
+  const usualKeys = [`${prefix}_API_KEY`, `${prefix}_AUTH_TOKEN`]
+  const keyVariables = !isForeign ? usualKeys : isGemini(baseURL) ? GEMINI_KEYS : []
   return {
     ...options,
     id,
     api,
     baseURL,
-    apiKey: hasOwnKey || isForeign ? ownKey : (env[`${prefix}_API_KEY`] ?? env[`${prefix}_AUTH_TOKEN`]),
+    apiKey: hasOwnKey ? ownKey : keyVariables.map((name) => env[name]).find(Boolean),
     headers: Object.fromEntries(
       headers.flatMap(([name, value]) => (value ? [[name.toLowerCase(), value]] : [])),
     ),

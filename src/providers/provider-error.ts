@@ -4,7 +4,7 @@ import { asObject, asString } from '../util/json.ts'
 import { oneLine } from '../util/text.ts'
 import type { Provider } from './api.ts'
 import { type EndpointFailure, readFailure, retryAfter } from './failure.ts'
-import { type ResolvedModel, variablePrefix } from './model.ts'
+import { isGemini, type ResolvedModel, variablePrefix } from './model.ts'
 import { PROVIDERS } from './providers.ts'
 
 export interface FailedRequest {
@@ -81,7 +81,7 @@ function explain(
   if (status === 429) return ['hit a rate limit', `${later}, or lower "concurrency".`]
   if (status >= 500 || status === 408) return ['has an outage', `${later}.`]
   if (status === 401 || status === 403) {
-    if (isForeign && !hasOwnKey) return ['needs a key', foreignKeyFix(api)]
+    if (isForeign && !hasOwnKey) return ['needs a key', foreignKeyFix(api, url)]
     if (status === 403)
       return ['denied access', 'Check that these credentials may use this model, from this region.']
     const source = hasOwnKey ? 'its "apiKey"' : (variable ?? "the client's key")
@@ -120,15 +120,16 @@ export function isReasoningRefusal(error: unknown): boolean {
   return asString(asObject(error).reason).startsWith('reasoning_extraction')
 }
 
-export function missingKey({ api, id, hasOwnKey, isForeign }: ResolvedModel): TracegateError {
+export function missingKey({ api, id, baseURL, hasOwnKey, isForeign }: ResolvedModel): TracegateError {
   const variable = keyVariableOf(api)
   const fix = hasOwnKey
     ? ', but its "apiKey" is empty. Set the environment variable that "apiKey" reads.'
-    : `. ${isForeign ? foreignKeyFix(api) : `Set ${variable}, in the environment or in .env.`}`
+    : `. ${isForeign ? foreignKeyFix(api, baseURL) : `Set ${variable}, in the environment or in .env.`}`
   return new TracegateError('config', `Calling "${id}" needs a key${fix}`)
 }
 
-function foreignKeyFix(api: string): string {
+function foreignKeyFix(api: string, url: string | undefined): string {
+  if (isGemini(url)) return 'Set GEMINI_API_KEY, in the environment or in .env.'
   const prefix = variablePrefix({ api })
   return `${prefix}_API_KEY is sent only to the provider's own host and to ${prefix}_BASE_URL. Give the model an "apiKey" (any text, if its server checks none), or set ${prefix}_BASE_URL to its endpoint.`
 }

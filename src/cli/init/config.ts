@@ -1,4 +1,6 @@
-import type { ChosenModel } from './model.ts'
+import type { ModelOptions } from '../../providers/model.ts'
+
+export const PLUGIN_IMPORT = "import { tracegate } from 'tracegate/plugin'"
 
 const STRINGS_AND_COMMENTS = /\/\/.*|\/\*[\s\S]*?\*\/|(["'`])(?:\\[\s\S]|(?!\1)[^\\])*\1/g
 const EXPORTED_OBJECT = /^export default (?:defineConfig\(\s*)?\{/m
@@ -7,22 +9,11 @@ const literal = (text = ''): string => `'${JSON.stringify(text).slice(1, -1).rep
 
 const testField = (exclude: string[]): string => `test: { exclude: [${exclude.map(literal).join(', ')}] }`
 
-export function pluginCall({ id, api, baseURL, keyVariable }: ChosenModel, hasJudge: boolean): string {
+export function pluginCall({ id, api, baseURL }: ModelOptions, hasJudge: boolean): string {
   const fields = Object.entries({ id, api, baseURL }).flatMap(([key, value]) =>
     value ? `${key}: ${literal(value)}` : [],
   )
-  // Vitest does not load .env before it runs a config.
-  if (keyVariable) fields.push(`apiKey: loadEnv('test', '.', '${keyVariable}').${keyVariable}`)
   return `tracegate({ model: ${fields.length > 1 ? `{ ${fields.join(', ')} }` : literal(id)}${hasJudge ? ', judge: true' : ''} })`
-}
-
-/** The imports that `call` needs and `source` lacks. */
-export function importsFor(call: string, source = ''): string[] {
-  const lacksLoadEnv = call.includes('loadEnv(') && !/\bloadEnv\b/.test(codeOf(source))
-  return [
-    "import { tracegate } from 'tracegate/plugin'",
-    ...(lacksLoadEnv ? ["import { loadEnv } from 'vite'"] : []),
-  ]
 }
 
 export function newConfig(call: string, exclude: string[], hasPaths: boolean): string {
@@ -31,7 +22,7 @@ export function newConfig(call: string, exclude: string[], hasPaths: boolean): s
     ...(hasPaths ? ['resolve: { tsconfigPaths: true }'] : []),
     ...(exclude.length ? [testField(exclude)] : []),
   ]
-  return `${importsFor(call).join('\n')}
+  return `${PLUGIN_IMPORT}
 import { defineConfig } from 'vitest/config'
 
 export default defineConfig({
@@ -75,8 +66,7 @@ export function withPlugin(source: string, call: string, exclude: string[]): str
     : insert(source, start, `plugins: [${call}]`)
   if (exclude.length && !/\btest\b/.test(fields)) changed = insert(changed, start, testField(exclude))
   // The import goes after any byte order mark, shebang or reference directive, which only work at the top.
-  const imports = importsFor(call, source).join(lineEnd)
-  return changed.replace(/^\ufeff?(?:(?:\/\/\/|#!).*\r?\n)*/, (top) => top + imports + lineEnd)
+  return changed.replace(/^\ufeff?(?:(?:\/\/\/|#!).*\r?\n)*/, (top) => top + PLUGIN_IMPORT + lineEnd)
 }
 
 /** The text of an object up to its closing brace, with nested values blanked. */

@@ -1,13 +1,9 @@
-import type { Env } from '../../providers/env.ts'
+import { type Env, GEMINI_KEYS } from '../../providers/env.ts'
 import { readEnvFiles } from '../../providers/env-files.ts'
-import type { ModelOptions } from '../../providers/model.ts'
+import { GEMINI_URL, type ModelOptions } from '../../providers/model.ts'
 import { TracegateError } from '../../util/errors.ts'
 
-export interface ChosenModel extends ModelOptions {
-  id: string
-  /** The variable that holds the key, if tracegate does not read that variable by default. */
-  keyVariable?: string
-}
+type ChosenModel = ModelOptions & { id: string }
 
 interface Vendor {
   model: ChosenModel
@@ -33,13 +29,9 @@ const VENDORS: Vendor[] = [
     names: /^(?:OPENAI_|@openai\/)|(?:^|\/)openai$/,
   },
   {
-    model: {
-      id: 'gemini-3.5-flash',
-      api: 'openai',
-      baseURL: 'https://generativelanguage.googleapis.com/v1beta/openai',
-    },
+    model: { id: 'gemini-3.5-flash', api: 'openai', baseURL: GEMINI_URL },
     ids: /^gemini/,
-    keys: ['GEMINI_API_KEY', 'GOOGLE_GENERATIVE_AI_API_KEY', 'GOOGLE_API_KEY'],
+    keys: GEMINI_KEYS,
     names: /^GEMINI_|google.(?:genai|generative.ai|adk)|^@ai-sdk\/google$/i,
   },
 ]
@@ -59,7 +51,6 @@ export function chooseModel(given: ModelOptions, packages: string[], env: Env): 
   const vendor = id
     ? VENDORS.find(({ ids }) => ids.test(id))
     : (used.find(hasKey) ?? used[0] ?? VENDORS.find(hasKey))
-  const { model, keys } = vendor ?? ANTHROPIC
-  const key = keys.find((name) => env[name]) ?? keys.find((name) => names.includes(name)) ?? keys[0]
-  return { ...model, id: id ?? model.id, keyVariable: model.baseURL && key }
+  const { model } = vendor ?? ANTHROPIC
+  return { ...model, id: id ?? model.id }
 }

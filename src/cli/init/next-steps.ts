@@ -1,12 +1,8 @@
 import { existsSync } from 'node:fs'
 import { dirname, join } from 'node:path'
-import type { Env } from '../../providers/env.ts'
-import { type ResolvedModel, variablePrefix } from '../../providers/model.ts'
+import { isGemini, type ResolvedModel, variablePrefix } from '../../providers/model.ts'
 import { isLoopback } from '../../providers/provider-error.ts'
-import type { ChosenModel } from './model.ts'
 import { STARTER_EVAL } from './starter.ts'
-
-type Model = ResolvedModel & ChosenModel
 
 const PACKAGES = ['vitest', 'zod']
 const INSTALLERS = {
@@ -22,12 +18,11 @@ function existsUpwards(path: string, folder: string = process.cwd()): boolean {
 }
 
 /** The steps from here to a committed eval of the user's own agent. */
-export function nextSteps(model: Model | undefined, env: Env, hasJudge: boolean): string[] {
+export function nextSteps(model: ResolvedModel | undefined, hasJudge: boolean): string[] {
   const isMissing = (name: string): boolean => !existsUpwards(join('node_modules', name, 'package.json'))
   const installer = Object.entries(INSTALLERS).find(([lockfile]) => existsUpwards(lockfile))?.[1]
-  // Yarn does not install Vite as Vitest's peer, and a config that calls `loadEnv` imports it.
-  const needsVite = installer?.startsWith('yarn') || model?.keyVariable
-  const missing = [...PACKAGES, ...(needsVite ? ['vite'] : [])].filter(isMissing)
+  // Vite is a peer of Vitest 5, and Yarn installs no peers.
+  const missing = [...PACKAGES, ...(installer?.startsWith('yarn') ? ['vite'] : [])].filter(isMissing)
   return [
     ...(isMissing('tracegate')
       ? ["Add tracegate to this project's devDependencies, as its README says."]
@@ -35,7 +30,7 @@ export function nextSteps(model: Model | undefined, env: Env, hasJudge: boolean)
     ...(missing.length
       ? [`Install what is missing: ${installer ?? 'npm install -D'} ${missing.join(' ')}`]
       : []),
-    ...(model ? keySteps(model, env) : []),
+    ...(model ? keySteps(model) : []),
     `Record the example, which calls the model${hasJudge ? ' and its judge' : ''}: npx vitest run ${STARTER_EVAL}`,
     'See what the agent did: npx tracegate report',
     `Test your own agent: in ${STARTER_EVAL}, replace "tools" with "agent", as the comment there shows.`,
@@ -43,9 +38,9 @@ export function nextSteps(model: Model | undefined, env: Env, hasJudge: boolean)
   ]
 }
 
-function keySteps(model: Model, env: Env): string[] {
-  if (model.keyVariable) return env[model.keyVariable] ? [] : [`Put ${model.keyVariable}=... in .env.`]
+function keySteps(model: ResolvedModel): string[] {
   if (model.apiKey || isLoopback(model.baseURL)) return []
+  if (isGemini(model.baseURL)) return ['Put GEMINI_API_KEY=... in .env.']
   if (model.isForeign)
     return ['Add apiKey: process.env.MY_KEY to the model in the config, and set MY_KEY in your shell.']
   const prefix = variablePrefix(model)

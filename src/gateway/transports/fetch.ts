@@ -52,13 +52,14 @@ async function read(
   [input, init]: Arguments,
   isOnNetwork: boolean,
 ): Promise<OutboundRequest> {
-  const request = new Request(input, init)
+  // Nearly every body is text, and passing that through a stream is slow.
+  const text = typeof init?.body === 'string' ? init.body : undefined
+  const request = new Request(input, text === undefined ? init : { ...init, body: null })
   const { method, url, headers, redirect } = request
   // Prefer the client's signal: `request.signal` stops following it once `request` is garbage-collected.
   const signal = init?.signal ?? (input instanceof Request ? input.signal : request.signal)
-  const hasBody = request.body !== null
-  const body = Buffer.from(await request.arrayBuffer())
-  const given = typeof init?.body === 'string' ? init.body : hasBody ? body : undefined
+  const body = text === undefined ? Buffer.from(await request.arrayBuffer()) : Buffer.from(text)
+  const given = text ?? (request.body ? body : undefined)
   signal.throwIfAborted()
   headers.delete('content-length')
   const send: OutboundRequest['send'] = (signal, changed) =>

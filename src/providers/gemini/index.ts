@@ -1,14 +1,12 @@
 import { asObject, isObject } from '../../util/json.ts'
 import type { Api, Provider } from '../api.ts'
+import { GEMINI_KEYS } from '../env.ts'
 import { plainReply } from '../replies.ts'
 import { standInKeys } from '../stand-ins.ts'
 import { withoutCallIds } from './contents.ts'
 import { generateContent, generateContentAsArray } from './generate.ts'
 import { interactions } from './interactions.ts'
 import { modelInPath } from './request.ts'
-
-// Google's SDK reads the first two, LangChain the second, and the AI SDK the third.
-const KEYS = ['GEMINI_API_KEY', 'GOOGLE_API_KEY', 'GOOGLE_GENERATIVE_AI_API_KEY']
 
 const embedContent: Api = {
   name: 'gemini-embeddings',
@@ -32,8 +30,8 @@ const countTokens: Api = {
 
 export const gemini: Provider = {
   apis: [generateContent, generateContentAsArray, interactions, embedContent, countTokens],
-  keyVariables: KEYS,
+  keyVariables: GEMINI_KEYS,
   credentialsHint:
     'Set GEMINI_API_KEY, or GOOGLE_GENERATIVE_AI_API_KEY for the AI SDK, in the environment or in .env.',
-  standIns: (env) => standInKeys(env, KEYS),
+  standIns: (env) => standInKeys(env, GEMINI_KEYS),
 }
