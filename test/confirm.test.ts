@@ -199,7 +199,7 @@ test('a regression names the part of the edit that did it, stays red, and change
   expect(await confirm('--json')).toMatchObject({ code: 2, tasks: [{ verdict: 'unclear' }] })
 })
 
-test("the old side has the ref's own code, in a package of the same repository too, and today's .env", async () => {
+test("the old side has the ref's own code, in a package of the same repository too, and the current .env", async () => {
   const files = {
     '.gitignore': 'node_modules\n.env\n',
     '.env': 'WORD=given',

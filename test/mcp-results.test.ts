@@ -154,7 +154,7 @@ test.for([
   expect(signal.aborted).toBe(true)
 })
 
-test("a draft-07 tuple is sent in today's form, and still checked", async () => {
+test('a draft-07 tuple is sent in the current form, and still checked', async () => {
   const number = z3.number()
   const inputSchema = {
     default: z3.tuple([number, number]),

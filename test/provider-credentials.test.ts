@@ -19,7 +19,7 @@ const GATEWAY_KEY = 'AI_GATEWAY_API_KEY'
 const CREDENTIALS = [ADC, BEARER, ACCESS_KEY, GATEWAY_KEY, 'GEMINI_API_KEY']
 
 test.for([
-  // What the user has, then the stand-ins of a run that may record, and of one that only replays.
+  // What the user has, then the placeholders of a run that may record, and of one that only replays.
   ['no Gemini key', gemini, {}, ['GEMINI_API_KEY'], ['GEMINI_API_KEY']],
   ['a Gemini key under another name', gemini, { GOOGLE_API_KEY: 'key' }, [], []],
   ['no Google credentials', vertex, {}, [ADC], [ADC]],
@@ -33,26 +33,26 @@ test.for([
   ['a Bedrock key', bedrock, { [BEARER]: 'key' }, [], []],
   ['no Vercel credentials', aiGateway, {}, [GATEWAY_KEY], [GATEWAY_KEY]],
   ['an OIDC token', aiGateway, { VERCEL_OIDC_TOKEN: 'token' }, [], [GATEWAY_KEY]],
-])('stand-ins with %s', ([, provider, { file, ...variables }, ...expected]) => {
+])('placeholders with %s', ([, provider, { file, ...variables }, ...expected]) => {
   const HOME = temporaryFolder()
   if (file) {
     mkdirSync(dirname(join(HOME, file)), { recursive: true })
     writeFileSync(join(HOME, file), '')
   }
-  const standIns = [false, true].map((onlyReplays) =>
-    provider.standIns({ HOME, ...NO_METADATA, ...variables }, onlyReplays),
+  const placeholders = [false, true].map((onlyReplays) =>
+    provider.placeholders({ HOME, ...NO_METADATA, ...variables }, onlyReplays),
   )
-  expect(standIns.map((env) => CREDENTIALS.filter((name) => name in env))).toEqual(expected)
+  expect(placeholders.map((env) => CREDENTIALS.filter((name) => name in env))).toEqual(expected)
 })
 
-test('a stand-in never replaces a project or a region', () => {
+test('a placeholder never replaces a project or a region', () => {
   const env = {
     HOME: temporaryFolder(),
     ...NO_METADATA,
     AWS_REGION: 'eu-west-1',
     GOOGLE_CLOUD_PROJECT: 'own',
   }
-  expect({ ...env, ...bedrock.standIns(env, true), ...vertex.standIns(env, true) }).toMatchObject(env)
+  expect({ ...env, ...bedrock.placeholders(env, true), ...vertex.placeholders(env, true) }).toMatchObject(env)
 })
 
 test("a provider's key is read from .env and hidden, and cloud credentials there are left to the eval", async () => {
@@ -75,7 +75,7 @@ test("a provider's key is read from .env and hidden, and cloud credentials there
       })`,
   })
   const env = { HOME: project.root, ...NO_METADATA }
-  // Only the second run has snapshots, from which stand-ins follow.
+  // Only the second run has snapshots, from which placeholders follow.
   for (const _ of ['records', 'replays'])
     expect((await project.run([], env)).output).toMatch(/Tests +1 passed/)
   expect(server.requests).toMatchObject([

@@ -250,7 +250,7 @@ describe('with redaction', () => {
   })
 })
 
-test('what a tool declares today decides what its calls did, and makes no recording stale', async () => {
+test('the current effect of a tool applies to its recorded calls, and makes no recording stale', async () => {
   const script = ({ results }) =>
     results.length ? 'I have placed your order.' : { calls: [['view_cart', {}]] }
   const cart = (changes) => [tool({ name: 'view_cart', run: () => ({ items: 2 }), ...changes })]

@@ -298,7 +298,7 @@ describe('between runs of the same code', () => {
     const [old, now] = ['192c7d93', 'fe0a11b2'].map((start) => start.repeat(5))
     const volatile = new VolatileValues([], '/srv/app', true)
     volatile.reconcile(`commit ${old}`, `commit ${now}`)
-    expect(volatile.toToday('git show 192c7d9 192c7d93')).toBe('git show fe0a11b fe0a11b2')
+    expect(volatile.toCurrent('git show 192c7d9 192c7d93')).toBe('git show fe0a11b fe0a11b2')
   })
 
   test("the project's folder may move", () => {

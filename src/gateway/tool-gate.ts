@@ -77,7 +77,7 @@ export class ToolGates {
       const known = result ? log.redactor.withFound(given) : given
       const isRedacted = hasPlaceholder(JSON.stringify(result ? known : log.redactor.value(given, true)))
       const input = result && isRedacted ? (this.#restore?.(known) ?? known) : known
-      const standIn = (outcome: ToolOutcome): ToolOutcome => {
+      const serveRecorded = (outcome: ToolOutcome): ToolOutcome => {
         isAnyNotRun = true
         this.notRun.add(name)
         log.playback?.exchanges.skip(caller.name)
@@ -92,7 +92,7 @@ export class ToolGates {
         resultIfUnknown(isValid) {
           if (!result || !isRedacted || (isValid && !hasPlaceholder(JSON.stringify(input)))) return undefined
           log.playback?.exchanges.skip(guard.name)
-          return standIn(result)
+          return serveRecorded(result)
         },
         resultIfNotRun: async (onReplay) => {
           const isWhole = !recorded || recorded.changes !== undefined || typeof state !== 'object'
@@ -111,7 +111,7 @@ export class ToolGates {
           const wasWaiting = result.failure === 'timeout' && log.playback?.exchanges.has(caller.name)
           if (!isServed && !wasWaiting) return undefined
           const didRun = !result.failure || result.failure === 'threw' || result.failure === 'timeout'
-          return didRun ? standIn(result) : { output: '(the call is now allowed)' }
+          return didRun ? serveRecorded(result) : { output: '(the call is now allowed)' }
         },
       }
     }

@@ -15,7 +15,7 @@ export interface Provider {
    * Placeholder variables that let the SDKs run with no credentials. They are set for eval files whose snapshots use
    * this provider. Return none if the user has credentials. `onlyReplays` is false if the run may also record.
    */
-  standIns?(env: Env, onlyReplays: boolean): Env
+  placeholders?(env: Env, onlyReplays: boolean): Env
   /** The URLs at which clients exchange a real login for a token, which they do even before a replayed call. */
   signIn?: RegExp
   /** The token URL in the placeholder credentials. A request to it never leaves the process. */

@@ -51,7 +51,7 @@ export function commit(attempt: Attempt, checked: Checked): TaskRun {
       ...(replayed?.isScrubbed && file.mode !== 'update' ? [HOLDS_SECRET] : []),
     ],
     revealed: () => revealed(trace, attempt),
-    inToday: () => volatile?.toToday(trace) ?? trace,
+    withCurrentValues: () => volatile?.toCurrent(trace) ?? trace,
     conclude: (own) => conclude(attempt, checked, own),
   }
 }

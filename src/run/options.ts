@@ -48,7 +48,7 @@ export interface RunOptions<State = undefined, Said = string, Value = unknown, E
   user?: User
   /** Answers each request for approval in the AI SDK stream that `agent` returns. */
   approve?: Approve
-  /** Applied to the recording and to today's run before they are compared. */
+  /** Applied to the recording and to the current run before they are compared. */
   normalize?: readonly Normalizer[]
   /** What becomes of requests that are not model calls. Its lists add to the plugin's. */
   http?: HttpOptions

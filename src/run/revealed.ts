@@ -19,7 +19,7 @@ const changesAnything = ({ redactor, volatile }: Lens): boolean =>
   redactor.found.length > 0 || Boolean(volatile?.translates)
 
 const shownBy = <T>({ redactor, volatile }: Lens, value: T): T =>
-  redactor.withFound(volatile?.toToday(value) ?? value)
+  redactor.withFound(volatile?.toCurrent(value) ?? value)
 
 const storedBy = <T>({ redactor, volatile }: Lens, value: T): T =>
   redactor.value(volatile?.toRecorded(value) ?? value)

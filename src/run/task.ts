@@ -35,7 +35,7 @@ export interface TaskRun {
   /** The trace as the user's checks get it, with the secrets that were not listed. Never print or store it. */
   revealed(): Trace
   /** The trace with this run's volatile values, as `state` has them. */
-  inToday(): Trace
+  withCurrentValues(): Trace
   state: unknown
   /** What the user's own agent threw. */
   thrown?: Error

@@ -21,7 +21,7 @@ const FIELD_NAME = /^[a-z_]+(?:\d{1,2}[a-z_]+)?$|^[a-z]+(?:[A-Z][a-z]+)+$/
 const SOURCES = ['keys', 'listed', 'found'] as const
 const FROM_MODEL = new Set<EventName>(['thinking', 'text', 'tool.call', 'user.simulated'])
 
-export const isStandIn = (key: string): boolean => key.length < 8 || /^[a-z]{1,15}$/i.test(key)
+export const isDummyKey = (key: string): boolean => key.length < 8 || /^[a-z]{1,15}$/i.test(key)
 
 /** Replaces secrets with placeholders, numbered so that different values stay different within one run. */
 export class Redactor {
@@ -82,7 +82,7 @@ export class Redactor {
 
   /** Hides a key, unless it is a placeholder such as "ollama" that ordinary text could hold. */
   addKey(key: string | undefined): void {
-    if (!key || isStandIn(key) || hasPlaceholder(key)) return
+    if (!key || isDummyKey(key) || hasPlaceholder(key)) return
     this.#keys.add(key)
     this.#patterns.add(key)
     this.recognizer.onSecret?.(key)

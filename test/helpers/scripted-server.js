@@ -2,7 +2,7 @@ import { once } from 'node:events'
 import { createServer } from 'node:http'
 
 /**
- * A scripted stand-in for a model, on loopback. It speaks Anthropic Messages and OpenAI Chat.
+ * A scripted model, on loopback. It speaks Anthropic Messages and OpenAI Chat.
  *
  * `script` gets `{ body, headers, system, input, last, results, step, count }`. It returns a string, or
  * `{ text, thinking, calls: [[name, input]], stop, stopDetails, delay }`, or `{ raw(response) }` to answer by hand.

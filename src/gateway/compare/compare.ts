@@ -15,7 +15,7 @@ import {
 } from '../../util/json.ts'
 import { everywhere, withLineFeeds } from '../../util/text.ts'
 import type { Difference } from './difference.ts'
-import { type MayStandIn, standInRule } from './stand-ins.ts'
+import { fallbackRule, type MayReplace } from './fallbacks.ts'
 import type { VolatileValues } from './volatile.ts'
 
 /** Hides a value that changes from run to run: a pattern to blank out, or a function that rewrites text. */
@@ -33,7 +33,7 @@ const isOwnValue = (text: string): boolean =>
 export class Comparer {
   readonly #normalizers: ((text: string) => string)[]
   readonly #redactor: Redactor
-  readonly #mayStandIn: MayStandIn
+  readonly #mayReplace: MayReplace
   /** Absent where the recording has no volatile value, and none is to be learned. */
   readonly volatile: VolatileValues | undefined
 
@@ -50,7 +50,7 @@ export class Comparer {
       return (text) => text.replace(pattern, '[normalized]')
     })
     this.#redactor = redactor
-    this.#mayStandIn = standInRule(redactor, sources)
+    this.#mayReplace = fallbackRule(redactor, sources)
     this.volatile = volatile
   }
 
@@ -124,10 +124,11 @@ export class Comparer {
     const pairs: Pair[] = []
     if (!this.#matches(recorded, fresh, pairs)) return false
     const { placeholders } = this.#redactor
-    for (const [number, today] of pairs) {
-      if (typeof today === 'number') placeholders.align(number, today)
+    for (const [number, current] of pairs) {
+      if (typeof current === 'number') placeholders.align(number, current)
       // The text is this machine's fallback for a recognized secret, or the secret itself, not yet recognized.
-      else if (this.#redactor.found.includes(number) && isOwnValue(today)) placeholders.assign(number, today)
+      else if (this.#redactor.found.includes(number) && isOwnValue(current))
+        placeholders.assign(number, current)
       else placeholders.assign(number, undefined)
     }
     return true
@@ -150,8 +151,8 @@ export class Comparer {
       (name) =>
         (fresh[name] ?? null) === null && !hasPlaceholder(name) && this.#mayBeUnset(recorded[name], name),
     )
-    const today = { ...fresh, ...Object.fromEntries(unset.map((name) => [name, ''])) }
-    return this.#matches(this.#entries(recorded, today), this.#entries(today, recorded), pairs)
+    const current = { ...fresh, ...Object.fromEntries(unset.map((name) => [name, ''])) }
+    return this.#matches(this.#entries(recorded, current), this.#entries(current, recorded), pairs)
   }
 
   /** JSON in a text, such as a tool's result in a request, may lack a field as a value may. */
@@ -165,7 +166,7 @@ export class Comparer {
     if (typeof value !== 'string' || withoutNumbering(value) !== HIDDEN) return false
     const [number = 1] = numbersIn(value)
     const isSetting = this.#redactor.configured.has(number) || namesCredential(name, 'body') !== 'maybe'
-    return isSetting && this.#mayStandIn('', number)
+    return isSetting && this.#mayReplace('', number)
   }
 
   /** Entries ordered to line up with `other`'s: the shared keys with no placeholder, sorted, and then the rest. */
@@ -182,32 +183,32 @@ export class Comparer {
   #matchesText(recorded: string, fresh: string, pairs: Pair[]): boolean {
     if (recorded === fresh && !hasPlaceholder(recorded)) return true
     const [first = '', ...rest] = this.#text(recorded).split(HIDDEN)
-    const today = this.#text(fresh)
-    if (!today.startsWith(first)) return false
+    const current = this.#text(fresh)
+    if (!current.startsWith(first)) return false
     // If a normalizer removed some placeholders, the numbers of the remaining ones are unknown.
     const numbered = (text: string, count: number): number[] => {
       const numbers = numbersIn(text)
       return numbers.length === count ? numbers : []
     }
     const recordedNumbers = numbered(recorded, rest.length)
-    const freshNumbers = numbered(fresh, today.split(HIDDEN).length - 1)
+    const freshNumbers = numbered(fresh, current.split(HIDDEN).length - 1)
     let [position, passed] = [first.length, 0]
     for (const [index, part] of rest.entries()) {
       const number = recordedNumbers[index]
-      const known = [HIDDEN, PLACEHOLDER_KEY].find((text) => today.startsWith(text + part, position))
+      const known = [HIDDEN, PLACEHOLDER_KEY].find((text) => current.startsWith(text + part, position))
       let end = position + (known?.length ?? 0)
       if (!known) {
-        end = index === rest.length - 1 ? today.length - part.length : today.indexOf(part, position)
-        if (end < position || !today.startsWith(part, end)) return false
-        if (!this.#mayStandIn(today.slice(position, end), number)) return false
+        end = index === rest.length - 1 ? current.length - part.length : current.indexOf(part, position)
+        if (end < position || !current.startsWith(part, end)) return false
+        if (!this.#mayReplace(current.slice(position, end), number)) return false
       }
-      const text = today.slice(position, end)
+      const text = current.slice(position, end)
       const inItsPlace = known === HIDDEN ? freshNumbers[passed] : text
       if (number && inItsPlace !== undefined) pairs.push([number, inItsPlace])
       passed += text.split(HIDDEN).length - 1
       position = end + part.length
     }
-    return position === today.length
+    return position === current.length
   }
 
   #text(text: string): string {

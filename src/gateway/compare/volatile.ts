@@ -30,7 +30,7 @@ export class VolatileValues {
   readonly #notes: Map<string, VolatileValue>
   readonly #generated: Generated
   readonly #learns: boolean
-  readonly #toToday = new Map<string, string>()
+  readonly #toCurrent = new Map<string, string>()
   readonly #toRecorded = new Map<string, string>()
   /** The pairs of timestamps and durations that have been accepted. Unlike ids, one may have several partners. */
   readonly #accepted = new Set<string>()
@@ -51,7 +51,7 @@ export class VolatileValues {
 
   /** Whether any recorded value stands for another one in this run. */
   get translates(): boolean {
-    return this.#toToday.size > 0
+    return this.#toCurrent.size > 0
   }
 
   /**
@@ -95,19 +95,19 @@ export class VolatileValues {
   }
 
   /** A part of the recording, with this run's values. */
-  toToday<T>(value: T): T {
-    return translated(value, this.#toToday)
+  toCurrent<T>(value: T): T {
+    return translated(value, this.#toCurrent)
   }
 
   toRecorded<T>(value: T): T {
     return translated(value, this.#toRecorded)
   }
 
-  /** Like `toToday`, where a value may be spread over several events. */
-  framesToToday(frames: Frame[]): Frame[] {
+  /** Like `toCurrent`, where a value may be spread over several events. */
+  framesToCurrent(frames: Frame[]): Frame[] {
     if (!this.translates) return frames
     const copy = structuredClone(frames)
-    const translate = translator(this.#toToday)
+    const translate = translator(this.#toCurrent)
     for (const { pieces, replace } of streamedTexts(copy)) {
       const joined = pieces.join('')
       const [whole, apart] = [translate(joined), pieces.map((piece) => translate(piece))]
@@ -117,35 +117,35 @@ export class VolatileValues {
         whole.count >= sum(apart.map(({ count }) => count))
       if (isCut) replace(pieces.map((_, index) => (index ? '' : joined)))
     }
-    return this.toToday(copy)
+    return this.toCurrent(copy)
   }
 
   #accepts(sighting: Sighting): boolean {
     const { recorded, fresh, before } = sighting
     const labelled = keyOf(recorded, labelOf(before))
     if (this.#accepted.has(`${labelled} ${fresh}`)) return true
-    if (this.#toToday.get(recorded) === fresh && !needsLabel('id', recorded)) return true
+    if (this.#toCurrent.get(recorded) === fresh && !needsLabel('id', recorded)) return true
     const noted = this.#notes.get(labelled) ?? this.#notes.get(recorded)
     if (noted && recorded === fresh) return true
     const isFit = noted && this.#generated.fits(noted, sighting)
     const note = isFit ? noted : this.#learns ? this.#generated.describe(sighting) : undefined
     // A paired value may also turn up inside a longer word, as in a file's name.
     if (!note || (recorded !== fresh && !this.#pair(note, fresh, labelled)))
-      return recorded !== fresh && translator(this.#toToday)(recorded, before).text === fresh
+      return recorded !== fresh && translator(this.#toCurrent)(recorded, before).text === fresh
     if (note !== noted) this.#put(this.#notes, keyOf(note.value, note.label), note)
     return true
   }
 
   /** False if either is an id or a place that already has another partner. */
   #pair({ kind, value }: VolatileValue, fresh: string, labelled: string): boolean {
-    const isTaken = this.#toToday.has(value) || this.#toRecorded.has(fresh)
+    const isTaken = this.#toCurrent.has(value) || this.#toRecorded.has(fresh)
     if (isTaken && kind !== 'timestamp' && kind !== 'duration') return false
     const key = `${labelled} ${fresh}`
     this.#accepted.add(key)
     this.#changes.push({ undo: () => this.#accepted.delete(key), isPairing: true })
     if (isTaken || kind === 'duration') return true
     for (const [was, is] of [[value, fresh], ...shortForms(kind, value, fresh)] as [string, string][]) {
-      this.#put(this.#toToday, was, is)
+      this.#put(this.#toCurrent, was, is)
       this.#put(this.#toRecorded, is, was)
     }
     return true

@@ -111,7 +111,7 @@ export class Playback {
     // Thinking is signed, so it keeps the recorded values.
     return {
       response: response.data,
-      blocks: blocks.map((block) => (block.name === 'thinking' ? block : this.#inToday(block))),
+      blocks: blocks.map((block) => (block.name === 'thinking' ? block : this.#withCurrentValues(block))),
     }
   }
 
@@ -137,13 +137,13 @@ export class Playback {
 
   /** A part of the recording as this run is to get it: with the secrets that it knows, and its own volatile values. */
   restore<T>(value: T): T {
-    return this.redactor.restore(this.#inToday(value))
+    return this.redactor.restore(this.#withCurrentValues(value))
   }
 
   restoreFrames(frames: Frame[]): Frame[] {
     const { volatile } = this.comparer
     volatile?.noteAnswer()
-    return this.redactor.restore(volatile?.framesToToday(frames) ?? frames)
+    return this.redactor.restore(volatile?.framesToCurrent(frames) ?? frames)
   }
 
   /** `turn` is counted from 0. */
@@ -173,10 +173,10 @@ export class Playback {
     for (let next = this.#peek(); next && next.name !== 'trace.end'; next = this.#peek()) this.#pass()
   }
 
-  #inToday<T>(value: T): T {
+  #withCurrentValues<T>(value: T): T {
     const { volatile } = this.comparer
     volatile?.noteAnswer()
-    return volatile ? volatile.toToday(value) : value
+    return volatile ? volatile.toCurrent(value) : value
   }
 
   #isInReply(event: TraceEvent | undefined): boolean {

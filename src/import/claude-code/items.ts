@@ -33,8 +33,8 @@ export function itemsOf(lines: TranscriptLine[]): SessionItem[] {
       }
     } else {
       // If the log has no other request, a summary or a client's note counts as the request.
-      const standsIn = hasReply && !isAsked && !reply
-      const isRequest = standsIn || (!line.isSummary && (!line.isMeta || isCommand(previous)))
+      const countsAsRequest = hasReply && !isAsked && !reply
+      const isRequest = countsAsRequest || (!line.isSummary && (!line.isMeta || isCommand(previous)))
       const events = line.events.flatMap((event): EventBody[] => {
         if (event.name === 'tool.result' && answered.size === answered.add(event.data.id).size) return []
         return event.name === 'user' && !isRequest ? textEvent('context', event.data.text) : [event]

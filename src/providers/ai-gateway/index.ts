@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import type { Provider } from '../api.ts'
-import { hasAny, standInKeys } from '../stand-ins.ts'
+import { hasAny, placeholderKeys } from '../placeholders.ts'
 import { embeddingModel, languageModel, rerankingModel } from './language-model.ts'
 
 /** Vercel's AI Gateway, which the AI SDK calls for a model that is named by a string. */
@@ -10,10 +10,10 @@ export const aiGateway: Provider = {
   keyVariables: ['AI_GATEWAY_API_KEY'],
   cloudVariables: ['VERCEL_OIDC_TOKEN'],
 
-  standIns(env, onlyReplays) {
+  placeholders(env, onlyReplays) {
     // A key overrides an OIDC token, which the SDK can also fetch for a project that is linked to Vercel.
     const mayUseOidc = !onlyReplays && (hasAny(env, ['VERCEL_OIDC_TOKEN']) || isLinked(process.cwd()))
-    return mayUseOidc ? {} : standInKeys(env, ['AI_GATEWAY_API_KEY'])
+    return mayUseOidc ? {} : placeholderKeys(env, ['AI_GATEWAY_API_KEY'])
   },
 }
 

@@ -1,7 +1,7 @@
 import type { Api, Provider } from '../api.ts'
 import { PLACEHOLDER_KEY } from '../env.ts'
+import { hasAny } from '../placeholders.ts'
 import { modelInBody, plainReply } from '../replies.ts'
-import { hasAny } from '../stand-ins.ts'
 import { anthropicMessages } from './messages.ts'
 
 const KEYS = ['ANTHROPIC_API_KEY', 'ANTHROPIC_AUTH_TOKEN']
@@ -19,6 +19,6 @@ export const anthropic: Provider = {
   keyVariables: KEYS,
   signIn: /^https:\/\/api\.anthropic\.com\/v1\/oauth\/token/,
   // A key overrides a login, so with this placeholder a replay never signs in.
-  standIns: (env, onlyReplays) =>
+  placeholders: (env, onlyReplays) =>
     onlyReplays && !hasAny(env, KEYS) ? { ANTHROPIC_API_KEY: PLACEHOLDER_KEY } : {},
 }

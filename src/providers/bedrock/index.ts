@@ -3,7 +3,7 @@ import { homedir } from 'node:os'
 import { join } from 'node:path'
 import type { Provider } from '../api.ts'
 import { type Env, PLACEHOLDER_KEY } from '../env.ts'
-import { hasAny, mayRunOn, whereUnset } from '../stand-ins.ts'
+import { hasAny, mayRunOn, whereUnset } from '../placeholders.ts'
 import { converse } from './converse.ts'
 import { countTokens, invokeAnthropic, invokeOther, rerank } from './invoke.ts'
 
@@ -21,7 +21,7 @@ const CREDENTIAL_SOURCES = [
  * A placeholder Bedrock key overrides even credentials given in code, so it is set only for replay. Placeholder access
  * keys affect every AWS client, so they are set only if AWS has no other source of credentials.
  */
-function standIns(env: Env, onlyReplays: boolean): Env {
+function placeholders(env: Env, onlyReplays: boolean): Env {
   const hasProfiles = [
     env.AWS_CONFIG_FILE || join(env.HOME ?? homedir(), '.aws', 'config'),
     env.AWS_SHARED_CREDENTIALS_FILE || join(env.HOME ?? homedir(), '.aws', 'credentials'),
@@ -41,5 +41,5 @@ export const bedrock: Provider = {
   cloudVariables: ['AWS_ACCESS_KEY_ID', 'AWS_SECRET_ACCESS_KEY', 'AWS_SESSION_TOKEN'],
   credentialsHint: 'Sign in to AWS, or set AWS_BEARER_TOKEN_BEDROCK.',
   signIn: /^https:\/\/(?:sts|oidc|portal\.sso)(?:\.[a-z]{2}-[a-z-]+-\d)?\.amazonaws\.com\//,
-  standIns,
+  placeholders,
 }

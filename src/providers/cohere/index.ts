@@ -1,7 +1,7 @@
 import { asObject, type JsonObject } from '../../util/json.ts'
 import type { Api, Provider, Reply } from '../api.ts'
+import { placeholderKeys } from '../placeholders.ts'
 import { modelInBody, plainReply } from '../replies.ts'
-import { standInKeys } from '../stand-ins.ts'
 import { chat } from './chat.ts'
 
 // The AI SDK reads the first, and Cohere's own SDK the second.
@@ -33,9 +33,9 @@ function withUsage({ meta, usage }: JsonObject): Reply {
 export const cohere: Provider = {
   apis: [chat, embed, rerank],
   keyVariables: [...KEYS, ...JINA_KEYS, ...VOYAGE_KEYS],
-  standIns: (env) => ({
-    ...standInKeys(env, KEYS),
-    ...standInKeys(env, JINA_KEYS),
-    ...standInKeys(env, VOYAGE_KEYS),
+  placeholders: (env) => ({
+    ...placeholderKeys(env, KEYS),
+    ...placeholderKeys(env, JINA_KEYS),
+    ...placeholderKeys(env, VOYAGE_KEYS),
   }),
 }

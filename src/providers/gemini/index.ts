@@ -1,8 +1,8 @@
 import { asObject, isObject } from '../../util/json.ts'
 import type { Api, Provider } from '../api.ts'
 import { GEMINI_KEYS } from '../env.ts'
+import { placeholderKeys } from '../placeholders.ts'
 import { plainReply } from '../replies.ts'
-import { standInKeys } from '../stand-ins.ts'
 import { withoutCallIds } from './contents.ts'
 import { generateContent, generateContentAsArray } from './generate.ts'
 import { interactions } from './interactions.ts'
@@ -33,5 +33,5 @@ export const gemini: Provider = {
   keyVariables: GEMINI_KEYS,
   credentialsHint:
     'Set GEMINI_API_KEY, or GOOGLE_GENERATIVE_AI_API_KEY for the AI SDK, in the environment or in .env.',
-  standIns: (env) => standInKeys(env, GEMINI_KEYS),
+  placeholders: (env) => placeholderKeys(env, GEMINI_KEYS),
 }

@@ -3,7 +3,7 @@ import { homedir, tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { writeAtomically } from '../../util/files.ts'
 import { type Env, PLACEHOLDER_KEY } from '../env.ts'
-import { hasAny, mayRunOn, whereUnset } from '../stand-ins.ts'
+import { hasAny, mayRunOn, whereUnset } from '../placeholders.ts'
 
 export const TOKEN_URL = 'http://127.0.0.1:9/tracegate/google-token'
 const PROJECT = 'tracegate-replay'
@@ -17,7 +17,7 @@ const SIGNS_OF_GOOGLE_CLOUD = [
 ]
 
 /** Placeholders for Application Default Credentials, and for the project and region that each SDK insists on. */
-export function standIns(env: Env, onlyReplays: boolean): Env {
+export function placeholders(env: Env, onlyReplays: boolean): Env {
   if (hasCredentialsFile(env)) return {}
   if (!onlyReplays && (hasAny(env, API_KEYS) || mayHaveMetadataServer(env))) return {}
   return {
@@ -49,7 +49,7 @@ function mayHaveMetadataServer(env: Env): boolean {
 
 /** Writes placeholder credentials. This is the simplest type with a custom token URL. All runs write the same file. */
 function writeCredentialsFile(): string {
-  const file = join(tmpdir(), `tracegate-google-stand-in-${process.getuid?.() ?? 'user'}.json`)
+  const file = join(tmpdir(), `tracegate-google-placeholder-${process.getuid?.() ?? 'user'}.json`)
   const credentials = {
     type: 'external_account_authorized_user',
     client_id: PLACEHOLDER_KEY,

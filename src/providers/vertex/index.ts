@@ -5,7 +5,7 @@ import type { Api, ChatApi, Provider } from '../api.ts'
 import { gemini } from '../gemini/index.ts'
 import { modelInPath } from '../gemini/request.ts'
 import { plainReply } from '../replies.ts'
-import { standIns, TOKEN_URL } from './credentials.ts'
+import { placeholders, TOKEN_URL } from './credentials.ts'
 
 const VERTEX_PATH = /\/projects\/[^/]+\/locations\/|\/publishers\/google\//
 
@@ -59,6 +59,6 @@ export const vertex: Provider = {
   cloudVariables: ['GOOGLE_PRIVATE_KEY'],
   credentialsHint: 'Run "gcloud auth application-default login", or set GOOGLE_APPLICATION_CREDENTIALS.',
   signIn: /^https:\/\/(?:(?:oauth2|sts|iamcredentials)\.googleapis\.com|www\.googleapis\.com\/oauth2)\//,
-  standIns,
+  placeholders,
   tokenURL: TOKEN_URL,
 }

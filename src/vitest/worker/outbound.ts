@@ -38,7 +38,7 @@ export function watchOutbound(): void {
   const { http, prices, onlyReplays } = workerSettings()
   unrecorded = []
   limits = undefined
-  setStandIns(snapshotFolder(expect.getState().testPath ?? ''), onlyReplays)
+  setPlaceholders(snapshotFolder(expect.getState().testPath ?? ''), onlyReplays)
   const finish = handleOutsideRuns({
     http,
     prices,
@@ -54,19 +54,19 @@ export function watchOutbound(): void {
 }
 
 /**
- * Sets stand-in credentials, only for the providers that the file's snapshots use:
+ * Sets placeholder credentials, only for the providers that the file's snapshots use:
  * a program may choose its provider by which key is set.
  */
-function setStandIns(folder: string, onlyReplays: boolean): void {
+function setPlaceholders(folder: string, onlyReplays: boolean): void {
   const used = new Set<string | undefined>()
   for (const name of namesIn(folder).filter(stemOf))
     for (const [, api] of readFileSync(join(folder, name), 'latin1').matchAll(EXCHANGE_API)) used.add(api)
   const { envDirectory, envMode } = workerSettings().envFiles
-  for (const { apis, standIns } of PROVIDERS) {
-    if (!standIns || !apis.some(({ name }) => used.has(name))) continue
+  for (const { apis, placeholders } of PROVIDERS) {
+    if (!placeholders || !apis.some(({ name }) => used.has(name))) continue
     // Take `.env` into account: the eval may load it itself,
-    // and a stand-in would then mask the real credential.
+    // and a placeholder would then mask the real credential.
     const fromFiles = onlyReplays ? {} : readEnvFiles(envDirectory, envMode)
-    Object.assign(process.env, standIns({ ...fromFiles, ...process.env }, onlyReplays))
+    Object.assign(process.env, placeholders({ ...fromFiles, ...process.env }, onlyReplays))
   }
 }

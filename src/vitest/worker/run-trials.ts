@@ -137,7 +137,7 @@ async function runTrial(
     failure,
     record,
     trace,
-    inToday,
+    withCurrentValues,
     state,
     options: settled,
   } = await scope.capture(ofTask, trial, options.ignore)
@@ -146,7 +146,7 @@ async function runTrial(
   own.failure = failure
   own.run = {
     trial,
-    trace: workerSettings().mutation ? inToday() : trace,
+    trace: workerSettings().mutation ? withCurrentValues() : trace,
     state,
     options: forMutants,
     redactor: scope.redactor,

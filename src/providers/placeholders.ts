@@ -4,7 +4,7 @@ import { type Env, PLACEHOLDER_KEY, realValue } from './env.ts'
 export const hasAny = (env: Env, names: string[]): boolean => names.some((name) => realValue(env[name]))
 
 /** Placeholders for `names`, which are aliases of one key. Empty if the user has set any of them. */
-export function standInKeys(env: Env, names: string[]): Env {
+export function placeholderKeys(env: Env, names: string[]): Env {
   return hasAny(env, names) ? {} : Object.fromEntries(names.map((name) => [name, PLACEHOLDER_KEY]))
 }
 

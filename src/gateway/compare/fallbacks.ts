@@ -1,6 +1,6 @@
 import { isDistinctive, isExample } from '../../trace/credential-values.ts'
 import type { SecretSources } from '../../trace/events.ts'
-import { isStandIn, type Redactor } from '../../trace/redact.ts'
+import { isDummyKey, type Redactor } from '../../trace/redact.ts'
 
 const ONE_TOKEN = /^[\w.~+/=%-]*$/
 const SAYS_KEY =
@@ -10,13 +10,13 @@ const SAYS_FAILURE =
 const CONSTANT = /^[A-Z]+(?:_[A-Z]+)+$/
 
 /** Whether `text` may be what this run has in place of the value behind a recorded placeholder. */
-export type MayStandIn = (text: string, number: number | undefined) => boolean
+export type MayReplace = (text: string, number: number | undefined) => boolean
 
 /**
  * Decides what text may replace a recorded placeholder. Where a key's variable is unset, the user's fallback may. What
  * a regular expression matched is redacted on every machine, so other text there is a change.
  */
-export function standInRule(redactor: Redactor, sources: SecretSources): MayStandIn {
+export function fallbackRule(redactor: Redactor, sources: SecretSources): MayReplace {
   const numbers = (list: unknown): number[] => (Array.isArray(list) ? list : [])
   const { listed } = redactor
   const hasUnset = listed.some((secret) => !secret)
@@ -36,7 +36,7 @@ export function standInRule(redactor: Redactor, sources: SecretSources): MayStan
     if (!(number === undefined ? unknown.length : unknown.includes(number)))
       return (number === undefined ? mayBeUnset.size > 0 : mayBeUnset.has(number)) && !SAYS_FAILURE.test(text)
     // The recording does not say what this placeholder hides, so the list and the text have to tell.
-    if (isStandIn(text)) return false
+    if (isDummyKey(text)) return false
     if (!listed.some(Boolean)) return true
     if (SAYS_FAILURE.test(text)) return false
     return SAYS_KEY.test(text) || (hasUnset && !CONSTANT.test(text))
