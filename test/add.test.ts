@@ -56,6 +56,7 @@ test.for([
   ['a.tsv', utf16('input\tcity\r\nHi\tOslo\r\n')],
   ['a.csv', utf16('input\nHi\ninput\nHo\n').swap16()],
   ['a.jsonl', '"Hi"\r\n{"input": "Ho", "id": 7300000000000000123}'],
+  ['a.json', '{ "tasks": ["Hi"], "note": "see [1]" }\n'],
   ['a.json', '{\n\t"about": { "a": ["]"] },\n\t"tasks": [\n\t\t"Hi"\n\t]\n}\n'],
   ['a.json', '{"input":"Hi"}\n{"input":"Ho"}\n'],
   ['a.json', '{"input":"Hi"}'],

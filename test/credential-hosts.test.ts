@@ -80,6 +80,11 @@ test("Gemini's key goes to Gemini's endpoint alone", async () => {
   await expect(record('generativelanguage.googleapis.com')).rejects.toThrow('Not sent')
   const keys = send.mock.calls.map(([, { headers }]) => new Headers(headers).get('authorization'))
   expect(keys).toEqual(['Bearer key-for-gemini'])
+
+  send.mockResolvedValue(new Response('{}', { status: 401 }))
+  await expect(record('generativelanguage.googleapis.com')).rejects.toThrow(
+    /refused the key.*GEMINI_API_KEY/s,
+  )
 })
 
 test('an endpoint that needs a key of its own says how to give one', async () => {

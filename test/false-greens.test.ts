@@ -57,7 +57,7 @@ test('the summary names a fault that was not tried, and a filter after -u pays f
   project.edit('a.eval.ts', 'Help.', 'Be brief.')
   model.requests.length = 0
   const swallowed = await project.run(['-u', 'other.eval.ts'], model.env)
-  expect(swallowed.output).toContain('Put it first: npx vitest run other.eval.ts -u')
+  expect(swallowed.output).toContain('Put the filter first: npx vitest run other.eval.ts -u')
   expect([swallowed.code, model.requests]).toEqual([1, []])
 })
 

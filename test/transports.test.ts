@@ -97,6 +97,17 @@ describe('a recorded request', () => {
     expect(service.requests).toEqual([])
   })
 
+  test('may replace the body of a Request that was already read', async () => {
+    const service = await startServer(({ bytes }) => bytes.toString())
+    const options = await agentUsing(async () => {
+      const request = new Request(service.url, { method: 'POST', body: 'old' })
+      return (await fetch(request, { body: `${await request.text()} and new` })).json()
+    })
+    const snapshot = snapshotted({ http: { record: [service.host] } })
+    expect((await snapshot.record(options)).state).toEqual(['old and new'])
+    expect((await snapshot.replay(options)).state).toEqual(['old and new'])
+  })
+
   test('is the same on another port of this machine', async () => {
     const [first, second] = [await startServer(() => 1), await startServer(() => 2)]
     const snapshot = snapshotted({ http: { record: ['127.0.0.1'] } })

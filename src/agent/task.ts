@@ -22,7 +22,7 @@ export interface Task<Expected = unknown, TaskVars extends Vars = Vars, Said = s
   vars?: TaskVars
   /** Replaces the eval's threshold. */
   threshold?: number
-  /** `true` keeps the task out of the optimizer's search unless a new prompt makes it worse. `false` never does. */
+  /** `true` keeps the task out of the optimizer's search until a new prompt makes it worse. `false` keeps it in. */
   holdout?: boolean
   /** A known failure: it is tolerated while it fails, and fails the run once it passes. */
   fails?: boolean

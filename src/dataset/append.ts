@@ -11,6 +11,7 @@ import { type DatasetRow, holdsLines, layoutOf, readRows } from './rows.ts'
 
 const BYTE_ORDER_MARK = '\uFEFF'
 const LINE_END = /(\r\n?|\n)/
+const STRINGS_AND_BRACKETS = /"[^"\\]*(?:\\.[^"\\]*)*"|[[\]{}]/g
 
 /** A dataset's rows as they are written. One that does not exist yet has none. */
 export function rowsIn(file: string): DatasetRow[] {
@@ -69,16 +70,29 @@ function extendJson(given: string, rows: JsonObject[], lineEnd: string): string 
   const value = tryParseJson(given)
   const isOneRow = isObject(value) && TASKS.key in value
   const text = isOneRow || !given.trim() ? `[${given.trim()}]${lineEnd}` : given
-  // The list of rows is assumed to close last. `appendRows` refuses the result if it does not.
-  const head = text.slice(0, text.lastIndexOf(']')).trimEnd()
-  const rest = text.slice(head.length)
-  const unit = /\n(\t| +)/.exec(text)?.[1] ?? '  '
-  const margin = (/([ \t]*)\]/.exec(rest)?.[1] ?? '') + unit
+  const [start, end] = listIn(text)
+  const items = text.slice(start + 1, end).trimEnd()
+  const margin = /^\s*\n([ \t]*)/.exec(items)?.[1] ?? '  '
   const added = rows
-    .map((row) => `\n${JSON.stringify(row, null, unit)}`)
+    .map((row) => `\n${JSON.stringify(row, null, margin.startsWith('\t') ? '\t' : 2)}`)
     .join(',')
     .replaceAll('\n', lineEnd + margin)
-  return head + (head.endsWith('[') ? '' : ',') + added + (rest.startsWith(']') ? lineEnd : '') + rest
+  const rest = text.slice(start + 1 + items.length)
+  return (
+    text.slice(0, start + 1) + (items && `${items},`) + added + (rest.startsWith(']') ? lineEnd : '') + rest
+  )
+}
+
+/** Where the list of rows opens and closes. It is the whole file, or the one list among an object's fields. */
+function listIn(text: string): [number, number] {
+  let depth = 0
+  let opened: { index: number; depth: number } | undefined
+  for (const { 0: token, index } of text.matchAll(STRINGS_AND_BRACKETS)) {
+    if (token === '[' && depth <= 1) opened ??= { index, depth }
+    if (token === '[' || token === '{') depth++
+    if ((token === ']' || token === '}') && --depth === opened?.depth) return [opened.index, index]
+  }
+  return [text.length, text.length]
 }
 
 function extendTable(given: string, rows: JsonObject[], lineEnd: string, file: string): string {

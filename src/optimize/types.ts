@@ -59,7 +59,7 @@ export interface ProposeRequest {
   prompt: string
   /** The prompt's name, if `prompts` was given. */
   name?: string
-  /** The results and the suspect sentences, as text for a model. It never mentions a held-out task. */
+  /** The results and the suspect sentences, as text for a model. It never mentions a task that is still held out. */
   feedback: string
   /** The results behind `feedback`, failing tasks first. */
   results: TaskResult[]
@@ -185,6 +185,6 @@ export interface OptimizeResult {
   heldOut: string[]
   /** The names of the held-out tasks that joined the search, because a new prompt failed them or made them worse. */
   released?: string[]
-  /** The accepted prompt's confirmation, or else the last one. Undefined if no rewrite was tested. */
+  /** The accepted prompt's confirmation, or else the last one. Undefined if no rewrite reached confirmation. */
   confirmation?: Confirmation
 }

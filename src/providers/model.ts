@@ -16,6 +16,7 @@ export interface ModelOptions {
   baseURL?: string
   /**
    * Defaults to `ANTHROPIC_API_KEY` or `OPENAI_API_KEY`, for the provider's own host and the environment's base URL.
+   * Gemini's endpoint gets `GEMINI_API_KEY`. A server on this machine needs no key.
    */
   apiKey?: string
   /** Extra request headers. They override `ANTHROPIC_CUSTOM_HEADERS` and `OPENAI_CUSTOM_HEADERS`. */
@@ -106,8 +107,10 @@ export function resolveModel(model: Model | undefined, env: Env): ResolvedModel 
     !isForeign && parseHeaders(env[`${prefix}_CUSTOM_HEADERS`]),
     options.headers,
   ].flatMap((group) => Object.entries(group || {}))
-  const usualKeys = [`${prefix}_API_KEY`, `${prefix}_AUTH_TOKEN`]
-  const keyVariables = !isForeign ? usualKeys : isGemini(baseURL) ? GEMINI_KEYS : []
+  const keyVariables = [
+    ...(isForeign ? [] : [`${prefix}_API_KEY`, `${prefix}_AUTH_TOKEN`]),
+    ...(isGemini(baseURL) ? GEMINI_KEYS : []),
+  ]
   return {
     ...options,
     id,

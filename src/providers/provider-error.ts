@@ -81,10 +81,10 @@ function explain(
   if (status === 429) return ['hit a rate limit', `${later}, or lower "concurrency".`]
   if (status >= 500 || status === 408) return ['has an outage', `${later}.`]
   if (status === 401 || status === 403) {
-    if (isForeign && !hasOwnKey) return ['needs a key', foreignKeyFix(api, url)]
+    if (isForeign && !hasOwnKey && !isGemini(url)) return ['needs a key', foreignKeyFix(api)]
     if (status === 403)
       return ['denied access', 'Check that these credentials may use this model, from this region.']
-    const source = hasOwnKey ? 'its "apiKey"' : (variable ?? "the client's key")
+    const source = hasOwnKey ? 'its "apiKey"' : (keyVariableOf(api, url) ?? "the client's key")
     return ['refused the key', providerOf(api)?.credentialsHint ?? `Set ${source} to a valid one.`]
   }
   if (status === 404) {
@@ -107,7 +107,8 @@ function providerOf(api: string): Provider | undefined {
   return PROVIDERS.find(({ apis }) => apis.some(({ name }) => name === api))
 }
 
-const keyVariableOf = (api: string): string | undefined => providerOf(api)?.keyVariables[0]
+const keyVariableOf = (api: string, url?: string): string | undefined =>
+  isGemini(url) ? 'GEMINI_API_KEY' : providerOf(api)?.keyVariables[0]
 
 /** `reason` is the provider's, if it gave one. */
 export function refusalError(model: string, reason = ''): TracegateError {
@@ -121,15 +122,14 @@ export function isReasoningRefusal(error: unknown): boolean {
 }
 
 export function missingKey({ api, id, baseURL, hasOwnKey, isForeign }: ResolvedModel): TracegateError {
-  const variable = keyVariableOf(api)
+  const variable = keyVariableOf(api, baseURL)
   const fix = hasOwnKey
     ? ', but its "apiKey" is empty. Set the environment variable that "apiKey" reads.'
-    : `. ${isForeign ? foreignKeyFix(api, baseURL) : `Set ${variable}, in the environment or in .env.`}`
+    : `. ${isForeign && !isGemini(baseURL) ? foreignKeyFix(api) : `Set ${variable}, in the environment or in .env.`}`
   return new TracegateError('config', `Calling "${id}" needs a key${fix}`)
 }
 
-function foreignKeyFix(api: string, url: string | undefined): string {
-  if (isGemini(url)) return 'Set GEMINI_API_KEY, in the environment or in .env.'
+function foreignKeyFix(api: string): string {
   const prefix = variablePrefix({ api })
   return `${prefix}_API_KEY is sent only to the provider's own host and to ${prefix}_BASE_URL. Give the model an "apiKey" (any text, if its server checks none), or set ${prefix}_BASE_URL to its endpoint.`
 }

@@ -54,7 +54,10 @@ async function read(
 ): Promise<OutboundRequest> {
   // Nearly every body is text, and passing that through a stream is slow.
   const text = typeof init?.body === 'string' ? init.body : undefined
-  const request = new Request(input, text === undefined ? init : { ...init, body: null })
+  const request = new Request(
+    input,
+    text === undefined || input instanceof Request ? init : { ...init, body: null },
+  )
   const { method, url, headers, redirect } = request
   // Prefer the client's signal: `request.signal` stops following it once `request` is garbage-collected.
   const signal = init?.signal ?? (input instanceof Request ? input.signal : request.signal)

@@ -54,7 +54,7 @@ export function exchangeOf(call: Operation<LoggedModelCall>, index: number): Ans
     if (lost && !around.some(({ name }) => name === 'tool.result'))
       request.parts[0]?.events.push(unread('content', `the result of ${lost.data.name} is missing`))
   }
-  // An `unread` event in a reply means that its calls are unknown. If the reply was logged, the request gets them.
+  // An `unread` event in a reply means that its calls are unknown. So a logged reply's flaws go in its request.
   if (hasReply) request.parts[0]?.events.push(...flaws.splice(0))
 
   return {

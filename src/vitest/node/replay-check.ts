@@ -16,7 +16,7 @@ const testsOf = (specifications: TestSpecification[]): TestCase[] =>
 
 /**
  * Replays new recordings as CI will, in fresh workers and with no model call. The replay also notes volatile values.
- * A test fails if its recording passed and its replay does not.
+ * A test fails if its replay has a new error, or fails where its recording passed.
  */
 export async function checkNewRecordings(vitest: Vitest, specifications: TestSpecification[]): Promise<void> {
   const files = specifications.filter((own) => testsOf([own]).some((test) => recordedBy(test).length))

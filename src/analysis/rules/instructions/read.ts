@@ -15,7 +15,7 @@ const KINDS = [...FORMS, ...WORDS].map(([cues, pattern, read]) => ({
 }))
 const OPENER =
   '(?:please |also )?(?:not|do not|must|always|if|use|say|write|reply|keep|be|make|give|put|wrap|start|end|first|just|then|[≥≤<]\\d+|(?:the|your|it) (?:\\S+ ){0,4}(?:must|appear))(?: |$)'
-/** Splits a sentence where a new instruction starts. A comma alone doesn't split, since it may continue a list. */
+/** Splits a sentence where a new instruction starts. A comma needs an opening word after it, as it may be in a list. */
 const CLAUSE_BREAK = new RegExp(` (?:[;—]|--?) | (?:, (?:and |but |so )?|and |but |so )(?=${OPENER})`)
 const DELIVERS = anyOf(
   'send save post publish upload commit submit store forward file e-?mail message schedule',
