@@ -13,12 +13,12 @@ import type { ModelCall, Unrecorded } from './routing.ts'
 import type { SnapshotLog } from './snapshot-log.ts'
 import type { OutboundRequest } from './transports/handler.ts'
 
-/** How one of tracegate's own callers reaches its model. It is called only if no recording has the answer. */
+/** Calls the model for the built-in loop, judge or simulated user. Not called if a recording has the answer. */
 export type Send<Result> = (context: CallContext, onDelta?: (delta: Delta) => void) => Promise<Result>
 
 export type Verdict = Omit<DataOf<'judge'>, keyof Asked>
 
-/** One invocation of the user's code. A response that arrived after it returned also waits for its return on replay. */
+/** One call of the user's code. If a response came after that call returned, replay keeps that order. */
 export interface Work {
   hasReturned: boolean
   returned: Promise<unknown>
@@ -30,15 +30,15 @@ export interface Prepared {
   work: Work
   request: OutboundRequest
   call: ModelCall | undefined
-  /** To be sent in place of the client's. */
+  /** A body to send instead of the client's. */
   changedBody?: string
   stored: StoredRequest
-  /** A client may keep a token from one test to the next, so a run need not ask for one again. */
+  /** Clients cache tokens between tests, so replay tolerates a missing token request. */
   isTokenExchange: boolean
   isGrant: boolean
 }
 
-/** What the parts of one run's gateway share. */
+/** State shared by the parts of one run's gateway. */
 export interface RunContext {
   log: SnapshotLog
   run: OpenRun
@@ -60,11 +60,11 @@ export interface Answerer {
   reply(send: Send<ModelReply>): Promise<ModelReply>
   /** What the simulated user says to the agent's `answer`. */
   userTurn(answer: string, send: Send<DataOf<'user.simulated'>>): Promise<DataOf<'user.simulated'>>
-  /** Whether `verdict` would do without the judge. */
+  /** Whether `verdict` can answer without calling the judge. */
   hasVerdict(asked: Asked): boolean
   verdict(asked: Asked, send: Send<Verdict>): Promise<DataOf<'judge'>>
   request(prepared: Prepared): Promise<Response>
 }
 
-/** The calls of the judge, the scorers and `assert`. They follow the run, so they can be recorded without it. */
+/** Answers the judge, the scorers and `assert`. Their calls come after the run, so they can be recorded alone. */
 export type CheckAnswerer = Pick<Answerer, 'hasVerdict' | 'verdict' | 'request'>

@@ -6,7 +6,7 @@ import type { JsonObject } from '../util/json.ts'
 export interface Caller {
   /** Stored with its exchanges: `agent`, `setup`, `tool call 3`, its guard, `assert` or `scorer "name"`. */
   name: string
-  /** Set if its model calls become steps of the trace: those of the agent, or of a tool. */
+  /** Set for the agent and for tools, whose model calls become steps of the trace. */
   role?: 'agent' | 'tool'
   /** A replay does not run this code, and so makes none of its requests. */
   isNotReplayed?: boolean
@@ -20,5 +20,5 @@ export interface Caller {
   onReply?(reply: Reply, position: number): void
 }
 
-/** Whether a caller is `assert` or a scorer. These follow the run, so they can be recorded again without it. */
+/** Whether a caller is `assert` or a scorer. These come after the run, so they can be recorded again alone. */
 export const isCheck = (name = ''): boolean => name === 'assert' || name.startsWith('scorer ')

@@ -21,7 +21,7 @@ export interface ModelReply {
   response: DataOf<'model.response'>
   blocks: EventBody[]
   echo?: Echo
-  /** The reply cannot be sent back from its blocks alone. */
+  /** True if `blocks` are not enough to send the reply back to the API, so `echo` must be stored. */
   needsEcho?: boolean
 }
 
@@ -30,7 +30,7 @@ export interface Chat {
   say(content: string | (string | Image)[]): void
   /** Adds a reply from before the run. */
   recall(text: string): void
-  /** Adds a reply of this run, whether this chat or an earlier recording got it. */
+  /** Adds a reply from this run, live or reused. */
   remember(reply: ModelReply): void
   observe(results: Observation[]): void
   reply(onDelta?: (delta: Delta) => void): Promise<ModelReply>
@@ -94,14 +94,14 @@ export function openChat(given: ResolvedModel, opening: Opening, context: CallCo
   }
 }
 
-/** Messages as text, whatever the spacing of their calls' arguments and whichever fields are left empty. */
+/** Messages as comparable text. Ignores empty fields and whitespace in tool call arguments. */
 function meaningOf(messages: JsonObject[]): string {
   const plain = (key: string, value: unknown): unknown =>
     key === 'arguments' && typeof value === 'string' ? (tryParseJson(value) ?? value) : value || undefined
   return canonicalJson(JSON.parse(JSON.stringify(messages, plain)))
 }
 
-/** A login goes where the environment's key would. One that the environment does not name is not looked for. */
+/** Whether to use the Anthropic login named in the environment. It applies only where the environment's key would. */
 const signsIn = ({ api, hasOwnKey, isForeign }: ResolvedModel): boolean =>
   api === 'anthropic' && !hasOwnKey && !isForeign && namesLogin(process.env)
 

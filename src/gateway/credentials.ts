@@ -8,7 +8,7 @@ import { looseKey } from '../util/text.ts'
 export interface HttpRequest {
   url: URL
   body?: Json
-  /** Whether the model supplied a value. It is then data, unless its name is sure. */
+  /** Whether the model wrote a value. If so, it is a credential only under a name that always means one. */
   isMadeUp?(value: string): boolean
 }
 
@@ -22,7 +22,7 @@ const WITH_SIGNATURE =
   /^(?:x-(?:amz|goog)-.+|oauth_.+|expires|timestamp|ts|nonce|policy|key-pair-id|googleaccessid|s[etvpr]|spr|sk[a-z]+)$/i
 const SIGNED_HEADER_PART = /(?<![a-z])(?:Credential=([^/,\s]+)|(?:sig|token|key)="?([^"&,\s]+))/gi
 
-/** Every credential that a request bears. */
+/** Every credential in a request. */
 export function credentialsOf(request: HttpRequest & { headers: Headers }): string[] {
   const { url, headers } = request
   const found = ofAccount(percentDecoded(url.username), percentDecoded(url.password))
@@ -84,7 +84,7 @@ export function isTokenExchange({ url, body }: HttpRequest): boolean {
   return !/(?:sessions?|tokens|refresh)\/?$/i.test(url.pathname) || names.some(isLoginSecret)
 }
 
-/** Whether a request is an OAuth grant, whose answer has one shape everywhere. */
+/** Whether a request is an OAuth grant. Those have a standard response, which replay can fake. */
 export const isGrant = ({ url, body }: HttpRequest): boolean =>
   url.searchParams.has('grant_type') || 'grant_type' in asObject(body)
 
@@ -102,7 +102,7 @@ function isSecretPart(name: string, value: string, place: CredentialPlace, reque
   )
 }
 
-/** A copy without the fields, at any depth, that `drops` picks from those that could hold a secret. */
+/** A copy without the string, number and null fields, at any depth, for which `drops` returns true. */
 export function withoutFields(
   value: Json | undefined,
   drops: (name: string, value: Json | undefined) => boolean,

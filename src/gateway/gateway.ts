@@ -22,10 +22,10 @@ import type { OpenProxy } from './transports/proxy.ts'
 export interface GatewayOptions
   extends LogOptions,
     Pick<RunContext, 'mode' | 'http' | 'showsDeltas' | 'onUnrecorded'> {
-  /** What a recording may take its answers from. */
+  /** Old snapshots whose answers a new recording may reuse. */
   reuse?: Pick<ReusingOptions, 'olds' | 'loopGoesLive'>
   prices?: Prices
-  /** Ends the run. The gateway cancels it with any refusal, which a caller might swallow. */
+  /** The gateway cancels the run when it refuses a request, since the caller might swallow the error. */
   cancellation: Cancellation
 }
 
@@ -87,7 +87,7 @@ export class Gateway {
     this.#run.history = history
   }
 
-  /** Tells the gateway what the user says next. `pieces` are the texts within it, if it is no plain text. */
+  /** Tells the gateway the user's next message. `pieces` are the strings inside a structured message. */
   hear(input: string, pieces: string[] = []): void {
     this.#run.pieces = this.#run.pieces.concat(pieces)
     this.#run.inputs.push(input)
@@ -142,7 +142,7 @@ export class Gateway {
     return (await this.#answerer.userTurn(answer, send)).text
   }
 
-  /** Waits for pending requests, and throws if any was refused or failed for good, even if the error was caught. */
+  /** Waits for pending requests. Throws if one was refused or never succeeded, even if the error was caught. */
   async settle({ mayHaveBegun = false } = {}): Promise<void> {
     // A client takes a few ticks from being called to making its request.
     if (mayHaveBegun) await nextTurn()
@@ -162,7 +162,7 @@ export class Gateway {
     return this.log.playback?.exchanges.leftOut()
   }
 
-  /** Ends the run. `hasOwnAgent` says that its steps were read from its exchanges. */
+  /** Ends the run. With `hasOwnAgent`, replay has matched the steps as requests, so their events are skipped. */
   async end(data: DataOf<'trace.end'>, hasOwnAgent: boolean): Promise<void> {
     await this.settle()
     this.#endRun('check')

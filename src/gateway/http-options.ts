@@ -4,13 +4,13 @@ import { checkOptions, is, type Rule } from '../util/options.ts'
 /** A host, the start of a URL, or a pattern for the whole URL. */
 export type UrlPattern = string | RegExp
 
-/** What becomes of requests that are not model calls. */
+/** How to handle requests that are not model calls. */
 export interface HttpOptions {
   /** These are recorded and replayed, as model calls are. */
   record?: readonly UrlPattern[]
   /** These go out on every run. */
   allow?: readonly UrlPattern[]
-  /** A replay refuses any other request to another machine. `true` refuses those to this one too, and `false` none. */
+  /** By default, replay refuses other requests to remote hosts. `true` also refuses local ones. `false` allows all. */
   strict?: boolean
 }
 

@@ -1,4 +1,4 @@
-// A request that is no chat call, as it is stored and compared.
+// How requests other than chat calls are stored and compared.
 import { otherCallOf } from '../providers/other-calls.ts'
 import { HTTP_API, type StoredRequest } from '../snapshot/exchanges.ts'
 import { type CredentialPlace, namesCredential } from '../trace/credential-names.ts'
@@ -6,11 +6,11 @@ import { isCredential } from '../trace/credential-values.ts'
 import { asObject, asString, type Json, type JsonObject } from '../util/json.ts'
 import { type HttpRequest, withoutCredentials, withoutFields } from './credentials.ts'
 
-/** Headers about the connection, the client, its account or the moment. */
+/** Headers that describe the connection, the client, the account or the time. They are not stored. */
 const INCIDENTAL_HEADER =
   /^(?:host|cookie|connection|origin|referer|te|content-.+|sec-.+|accept-encoding|baggage|b3)$|\b(?:app|date|time|timestamp|timeout)\b|agent|client|sdk|stainless|trace|request|correlation|idempot|nonce|retry|attempt|invocation|sentry|telemetry|forwarded|session|account|organi[sz]ation|project|user|mail|runtime|platform/
 
-/** Whether a header's value holds a long stretch that is no word, as ids and keys do. */
+/** Whether a header's value looks like it contains an id or a key. */
 const holdsId = (value: string): boolean => /[\w+/=-]{16}/.test(value.replace(/\b[a-z]+[/+-]/gi, ' '))
 
 const queryOf = (url: string): URLSearchParams => new URLSearchParams(url.replace(/^[^?]*/, ''))
@@ -34,7 +34,7 @@ export function storedHttpRequest(
   const all = namesIn(request.url.href, request.body, Object.fromEntries(asked))
   const fields = {
     method: request.method,
-    // As with any model call, the endpoint does not count.
+    // As with any model call, the host is not compared.
     url: path ? path + new URL(url).search : url,
     body,
     headers,
@@ -44,8 +44,8 @@ export function storedHttpRequest(
 }
 
 /**
- * Two stored requests, without the parts that the recording left out. A machine that lacks a credential may have a
- * fallback for it that reads as data.
+ * Returns both requests without the credential fields that the recording omitted. A machine without the credential may
+ * send a fallback value that looks like ordinary data.
  */
 export function comparedParts(
   { omitted, ...recorded }: JsonObject,
@@ -53,7 +53,7 @@ export function comparedParts(
 ): [JsonObject, JsonObject] {
   const url = asString(fresh.url)
   const kept = namesIn(asString(recorded.url), recorded.body, asObject(recorded.headers))
-  // A snapshot that does not say what it left out went by names alone, and kept no headers.
+  // Older snapshots have no `omitted` list. They dropped fields by name, and stored no headers.
   const isOmitted = (name: string, place: CredentialPlace): boolean =>
     Array.isArray(omitted) ? omitted.includes(name) : !!namesCredential(name, place) && !kept.includes(name)
   const query = queryOf(url)

@@ -49,7 +49,7 @@ function hideCookie(cookie: string, issued: Set<string>): string {
   const [pair = '', ...attributes] = cookie.split(/;\s*/)
   const [, name = '', value = ''] = /^([^=]*)="?([^"]*)/.exec(pair) ?? []
   if (value && (namesCredential(name, 'cookie') || looksGenerated(value))) issued.add(value)
-  // With its date, the cookie would one day expire on replay.
+  // Drop `expires`, or the cookie would one day be expired on replay.
   const lasting = attributes.filter((attribute) => !/^expires=/i.test(attribute))
   return [`${name}=${value && PLACEHOLDER_KEY}`, ...lasting].join('; ')
 }

@@ -17,7 +17,7 @@ export interface Spend {
   tokens: number
   /** Undefined once a model of unknown price was called. */
   usd: number | undefined
-  /** Calls whose reply broke off, and so never said what it cost. */
+  /** Calls whose reply was cut off before it reported its cost. */
   brokenOff?: number
 }
 
@@ -26,20 +26,20 @@ export type Cost = { tokens: number; usd?: number; unpriced?: Unpriced } | undef
 
 /** The budget and the concurrency limit, whether they are kept in this process or reached from a worker. */
 export interface Limits {
-  /** Waits for one of the run's `concurrency` places, and returns the function that frees it. */
+  /** Waits for a free `concurrency` slot, and returns the function that frees it. */
   enter(): Promise<() => void>
   /** Counts one request before it is sent, or throws if the budget is spent. */
   admit(model: string, priced: boolean): Promise<void>
-  /** Counts what a reply cost. Await it, or a worker may end before the main process has heard. */
+  /** Counts what a reply cost. Await it, or the worker may exit before the main process gets the count. */
   settle(cost: Cost): Promise<void>
-  /** Refuses every later request, since what it would bring could not be saved. */
+  /** Refuses all later requests. Call it when recordings cannot be saved. */
   halt(reason: string): Promise<void>
 }
 
 export const DEFAULT_CONCURRENCY = 8
 export const DEFAULT_CALLS = 500
 
-/** Caps `concurrency`, since the semaphore loops over all its free places whenever one is freed. */
+/** Caps `concurrency`, since the semaphore loops over all free slots on each release. */
 const MOST_PLACES = 10_000
 
 const BUDGET_RULES: Record<keyof Budget, Rule> = {

@@ -18,7 +18,7 @@ export interface CallContext {
 
 /** A reply that has been paid for. */
 export interface Charged extends WholeReply {
-  /** The data of its `model.response` event. */
+  /** The data for the reply's `model.response` event. */
   response: DataOf<'model.response'>
 }
 
@@ -33,14 +33,14 @@ export interface Metered {
   response: Response
   /** The frames of a stream that `read` has read so far. */
   frames: Frame[]
-  /** Reads a successful response to its end, and charges it. Anything short of a whole reply is an error. */
+  /** Reads a successful response to its end, and counts its cost. Throws if the reply is incomplete. */
   read(listener?: BodyListener): Promise<Charged>
 }
 
 interface MeteredCall {
   api: Api
   model: string
-  /** The request's body, which may ask for a dearer tier or a second model. */
+  /** The request's body, which may ask for a more expensive tier or a second model. */
   body?: JsonObject
   onDelta?: (delta: Delta) => void
 }

@@ -11,15 +11,15 @@ const TELLING_LENGTH = 20
 export const QUEUE_REMEDY =
   'Wrap each callback in AsyncResource.bind, from node:async_hooks, when it is queued. If the queue is a library\'s, make its client in "agent" or "setup", or lift its limit, as with maxConcurrency: Infinity in LangChain.'
 
-/** What is needed to tell one open run's model calls from another's. */
+/** The data used to tell which running task a model call belongs to. */
 export interface OpenRun {
   /** What the user has said so far. */
   inputs: string[]
   /** What came before the first input. */
   history: StoredMessage[]
-  /** The texts within inputs that are not plain text, which an agent may pass on one by one. */
+  /** The strings inside structured inputs, which an agent may send separately. */
   pieces: string[]
-  /** The first user message of its first call that held its input. */
+  /** The first user message in the first call that contained this run's input. */
   opening?: string
   fail(error: TracegateError): void
 }
@@ -56,7 +56,7 @@ export function checkIsOwnCall(run: OpenRun, { api, body }: ModelCall): void {
   throw error
 }
 
-/** The text to embed or to rank by, if there is just one. Several are documents, which may hold any task's words. */
+/** The text to embed or rank by, if there is only one. A list is documents, which may quote any task. */
 function queryOf(body: JsonObject): string[] {
   const texts = [body.query ?? body.input ?? body.texts ?? body.values].flat()
   return texts.length === 1 && typeof texts[0] === 'string' ? [texts[0]] : []

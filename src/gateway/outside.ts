@@ -17,8 +17,8 @@ export interface OutsideOptions {
 }
 
 /**
- * Takes the requests that belong to no run, as from a hook. Returns the function that waits for them,
- * and throws the first refusal, which its caller may have swallowed.
+ * Handles requests made outside any run, such as in a hook. The returned function waits for them, then throws the first
+ * refusal, since the caller may have swallowed it.
  */
 export function handleOutsideRuns(options: OutsideOptions): () => Promise<void> {
   const { http = {}, limits, prices, refusesModelCalls, onUnrecorded } = options

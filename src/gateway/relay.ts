@@ -19,16 +19,16 @@ import { describeRequest, type ModelCall } from './routing.ts'
 import type { OutboundRequest } from './transports/handler.ts'
 import { withDecodedBody } from './transports/messages.ts'
 
-/** All that came of a request that was sent. */
+/** The result of sending a request. */
 export interface Received {
   /** Absent if no headers came. */
   head?: Response
   bytes: Buffer
   /** The frames, if the response is a model's stream. */
   frames: Frame[]
-  /** A model's whole reply. */
+  /** The model's reply, if it was complete. */
   charged?: Charged
-  /** Why a model's response, though its status was good, is no whole reply. */
+  /** Set if a model's response had a success status but was incomplete or invalid. */
   unreadable?: TracegateError
   /** What broke the connection, or the client's reason for giving up. */
   broke?: { error: unknown; byClient: boolean }
@@ -40,7 +40,7 @@ export interface Received {
 
 export interface OpenStream {
   ended: Promise<void>
-  /** Stops reading it, as if its client had given up. */
+  /** Stops reading the stream, as if the client had aborted. */
   abort(): void
 }
 
@@ -51,17 +51,17 @@ export interface RelayOptions {
   body?: string
   /** Called for a stream once its headers have come. */
   onOpen?(stream: OpenStream): void
-  /** The client gets that part of a stream once this has resolved. */
+  /** Awaited before the client gets a stream's headers or first chunk. */
   onMoment?(moment: 'head' | 'first'): Promise<void>
   /** Called when the client stops listening to a model that is still writing. */
   onLeft?(stream: OpenStream): void
-  /** The client sees the end once this has resolved. */
+  /** Awaited before the client sees the end of the response. */
   onEnd?(received: Received): Promise<void>
 }
 
 const STREAMED = /event-?stream|ndjson/
 
-/** Sends a request on. A stream reaches the client as it arrives, and anything else once it is whole. */
+/** Forwards a request. A stream reaches the client as it arrives. Any other response is buffered first. */
 export async function relay(
   request: OutboundRequest,
   call: ModelCall | undefined,
@@ -83,7 +83,7 @@ export async function relay(
     for (const bytes of chunks.slice(given.chunks)) client.enqueue(bytes)
     Object.assign(given, { chunks: chunks.length, frames: received.frames.length })
   }
-  // Some clients stop at a stream's last event, so that is held back to go with the end.
+  // Some clients stop reading at the last event, so hold it back until the response is recorded.
   function giveUnlessLast(): void {
     if (hasAll) return
     if (given.chunks) give()
@@ -102,7 +102,7 @@ export async function relay(
     },
   }
 
-  // The client has stopped listening. A model's stream is still read to its end, as only the end says what it cost.
+  // The client has stopped reading. Still read a model's stream to the end, where it reports its cost.
   function leave(reason: unknown): void {
     if (received.leftAt !== undefined) return
     received.leftAt = given.frames

@@ -51,7 +51,7 @@ function withoutCacheMarks(value: Json): Json {
   return JSON.parse(text, (key, child) => (key === 'cache_control' ? undefined : child))
 }
 
-/** JSON and forms as their values, and an upload as its digest. */
+/** The body to store: parsed JSON or form fields, or a digest for an upload. */
 export function bodyOf({ headers, body }: OutboundRequest): Json | undefined {
   if (!body.length) return undefined
   const type = headers.get('content-type') ?? ''
@@ -90,7 +90,7 @@ export function withSortedResults(messages: Json[], format: ConversationFormat |
   })
 }
 
-/** Sorts each stretch of items that have an id. */
+/** Sorts each run of consecutive items that have an id. */
 function sortRuns(items: Json[], idOf: (item: Json) => string | undefined): Json[] {
   let stretch = 0
   return items

@@ -19,7 +19,7 @@ import type { ModelCall } from './routing.ts'
 import type { OutboundRequest } from './transports/handler.ts'
 import { responseOf } from './transports/messages.ts'
 
-// A response as a snapshot keeps it, and as a client gets it back.
+// Converts responses to and from their stored form.
 
 const JSON_TYPE = 'application/json'
 const STREAM_TYPE = 'text/event-stream'
@@ -69,7 +69,7 @@ export function storedResponse(
 function storedContent(head: Response, bytes: Buffer, redactor: Redactor): ExchangeResult {
   const text = isUtf8(bytes) ? bytes.toString() : undefined
   const value = text && objectOrText(text)
-  // A tool may hand the text to its model as it is, so JSON stays text unless it would be written the same again.
+  // A tool may pass the text to a model unchanged, so store parsed JSON only if it serializes to the same text.
   const given = JSON.stringify(value) === text ? value : text
   const { headers, body, issued } = hideIssued({ headers: head.headers, body: given })
   for (const token of issued) redactor.addKey(token)
@@ -92,7 +92,7 @@ export interface Replay {
   due: DueTimes
   /** Resolves when the run has ended. */
   closed: Promise<unknown>
-  /** Called at its end, if the answer is a model's whole reply. */
+  /** Called when the response ends, if it is a complete model reply. */
   onReply(reply: Reply): void
 }
 
@@ -103,7 +103,7 @@ export async function replayedResponse(replay: Replay): Promise<Response> {
     const headers = Object.entries({
       ...playback.restore(exchange.headers),
       ...(call && { 'content-type': type }),
-      // A client that retried when this was recorded need not wait to do so now.
+      // Skip the client's retry delay on replay.
       ...(status >= 400 && { 'retry-after-ms': '1' }),
     }).flatMap(([name, lines]) => lines.split('\n').map((value): [string, string] => [name, value]))
     const { statusText = STATUS_CODES[status], url } = exchange
@@ -173,7 +173,7 @@ function wholeReplyOf({ api }: ModelCall, frames: Frame[]): WholeReply | undefin
   }
 }
 
-/** Replays a stream: first what the client may have acted on while it was open, and the rest after `ended`. */
+/** Replays a stream. The chunks that the client may have acted on early come first, and the rest after `ended`. */
 function streamOf(chunks: Uint8Array[], replay: Replay, ended: Promise<void>): ReadableStream {
   const { exchange, request, call, due } = replay
   const held = call ? (exchange.leftAt ?? chunks.length - 1) : chunks.length

@@ -34,10 +34,10 @@ interface Failed {
   error?: Error
 }
 
-// The options that tracegate adds by itself and that were rejected, by endpoint and model. They are not sent again.
+// Optional parameters that tracegate added and an endpoint rejected, by endpoint and model. They are not sent again.
 const unsupported = new Set<string>()
 
-/** The one retry loop, for every API. Each attempt passes the budget. */
+/** The retry loop for every API. Each attempt counts against the budget. */
 export async function sendWithRetries(call: OwnCall, context: CallContext): Promise<Charged> {
   const { dialect, model } = call
   const url = model.baseURL ?? dialect.defaultBaseURL
@@ -107,7 +107,7 @@ async function readError(response: Response): Promise<Failed> {
 /** The endpoint's message, if it rejected the request as invalid or unsupported. Empty for any other failure. */
 function complaintOf({ status, detail }: Failed): string {
   const message = readFailure(detail).message.slice(0, 2000)
-  // For what a model cannot do, OpenRouter answers 404 and llama.cpp 500.
+  // OpenRouter answers 404 for an unsupported feature, and llama.cpp answers 500.
   const lacksSupport = (status === 404 || status === 500) && /support/i.test(message)
   return status === 400 || status === 422 || lacksSupport ? message : ''
 }

@@ -24,13 +24,13 @@ export interface ModelCall extends Recognized {
 export interface Unrecorded {
   host: string
   /**
-   * `recordable` and `unrecordable`: a replay will refuse it, and `http.record` can hold it or cannot.
-   * `outside`: a model call outside any run.
+   * `recordable`: replay will refuse it unless `http.record` lists it. `unrecordable`: replay will refuse it, and it
+   * cannot be recorded. `outside`: a model call outside any run.
    */
   reason: 'unlisted' | 'recordable' | 'unrecordable' | 'outside'
 }
 
-/** What differs between the requests of a run and those of no run. */
+/** The parts of routing that differ inside and outside a run. */
 export interface Destination {
   http: HttpOptions
   isRun: boolean
@@ -51,13 +51,13 @@ const REMEDIES = {
   'a WebSocket': 'Have the client use HTTP in evals.',
 }
 
-/** A request's method and place, without the query, which may hold credentials. */
+/** A request's method and URL, without the query, which may hold credentials. */
 export const describeRequest = (method: string, url: URL): string =>
   method === 'CONNECT'
     ? `A connection to ${url.host}${url.pathname}`
     : `${method} ${url.origin}${url.pathname}`
 
-/** The one decision of what becomes of a request. */
+/** Decides whether each request is answered, sent or refused. */
 export function routeTo(destination: Destination): RequestHandler {
   const { http } = destination
   const isRecorded = (method: string, url: URL): boolean => method !== 'CONNECT' && isListed(url, http.record)

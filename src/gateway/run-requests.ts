@@ -20,7 +20,7 @@ const TOO_LATE =
 
 /** The requests that the user's own code makes during one run. */
 export class RunRequests {
-  /** The last request that left with no record of it. */
+  /** The last request that was sent without being recorded. */
   lastUnrecorded: { method: string; url: URL } | undefined
   /** Who may make requests now. Once the run has ended, only `assert` and scorers may. */
   stage: 'run' | 'check' | 'closed' = 'run'
@@ -63,7 +63,7 @@ export class RunRequests {
     }
   }
 
-  /** Throws if a model call failed for good, even if its caller swallowed that. */
+  /** Throws if a request was refused or a model call never succeeded, even if the caller caught the error. */
   checkNoneFailed(): void {
     if (this.#refusal) throw this.#refusal
     this.#options.recording.exchanges?.failures.throwIfAny()

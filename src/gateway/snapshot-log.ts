@@ -20,7 +20,7 @@ export interface LogOptions {
   limits: Limits
 }
 
-/** The events of one run: those that it records, or those that it is checked against. */
+/** The events of one run: newly recorded, or loaded from the snapshot being replayed. */
 export class SnapshotLog {
   readonly playback: Playback | undefined
   /** The run's events up to `trace.end`, without its checks. */
@@ -81,7 +81,7 @@ export class SnapshotLog {
     return this.#stopwatch() + this.#skipped
   }
 
-  /** Moves the run's time on, so that a reused call takes as long as it did when it was paid for. */
+  /** Advances the run's clock, so that a reused call keeps its original duration. */
   skipTo(ms: number): void {
     this.#skipped += Math.max(0, ms - this.elapsed())
   }
@@ -113,14 +113,14 @@ export class SnapshotLog {
       event.data = redactor.event({ ...event, data: withHiddenStream(event, redactor) } as TraceEvent).data
   }
 
-  /** Forgets what a check recorded before it failed to finish. */
+  /** Drops the exchanges of a check that did not finish. */
   dropNewChecks(caller: string): void {
     this.#newChecks = this.#newChecks.filter(
       ({ name, data }) => name !== 'exchange' || data.caller !== caller,
     )
   }
 
-  /** Waits for a place among the concurrent recordings. Replay needs none. */
+  /** Waits for a concurrency slot. Replay needs none. */
   async takePlace(): Promise<void> {
     this.#place ??= this.#options.limits.enter()
     await this.#place
@@ -131,7 +131,7 @@ export class SnapshotLog {
       (leave) => leave(),
       () => {},
     )
-    // Work that is still running must not take a new place, which would never be freed.
+    // Work that is still running must not take a new slot, which would never be freed.
     this.#place = Promise.resolve(() => {})
   }
 

@@ -15,8 +15,8 @@ const KIND = '$kind'
 const DEEPEST = 32
 
 /**
- * The plain data in a value: objects, arrays, maps, sets and dates. An instance of any other class is left out,
- * as it may be a client whose insides are neither data nor fit for a snapshot. So is a credential.
+ * The plain data in a value: objects, arrays, maps, sets and dates. Credentials are left out. So are other class
+ * instances, which may be clients whose internals must not reach a snapshot.
  */
 export function dataOf(value: unknown, parents: object[] = []): Json {
   if (typeof value === 'bigint') return { [KIND]: 'bigint', data: String(value) }

@@ -8,7 +8,7 @@ import { applyChanges, changesBetween, dataOf } from './state-changes.ts'
 /** A call's result, before it has an id and a duration. */
 export type ToolOutcome = Omit<DataOf<'tool.result'>, 'id' | 'ms'>
 
-/** `recorded if whole` runs the tool after all where the snapshot does not say what it did to `state`. */
+/** `recorded if whole` acts as `recorded`, unless the snapshot lacks the tool's changes to `state`. */
 export type OnReplay = 'run' | 'recorded' | 'recorded if whole'
 
 /** Tells the built-in loop how to serve one tool call: by running it, or from the recording. */
@@ -20,11 +20,11 @@ export interface ToolGate {
   guard: Caller
   /** Whether the recorded result came from the cache. Replay is faster, so it cannot go by the age of a cache entry. */
   isCached?: boolean
-  /** The recorded result, if the input was redacted and cannot be restored to a valid one, and so cannot be checked. */
+  /** The recorded result, if the input was redacted and cannot be restored to a valid input. */
   resultIfUnknown(isValid: boolean): ToolOutcome | undefined
   /** The result to use in place of running the tool. Undefined if the tool is to run. */
   resultIfNotRun(onReplay: OnReplay): Promise<ToolOutcome | undefined>
-  /** Whether the recording holds only a part of this MCP result, and that part is `output`. */
+  /** True if a version 1 snapshot stored this MCP result as `output`. */
   holdsPart(output: Json): boolean
 }
 
@@ -37,7 +37,7 @@ export type ServeCall = (call: DataOf<'tool.call'>, gate: ToolGate) => Promise<T
 
 /** Decides which calls of the built-in loop run on replay, and serves the others from the recording. */
 export class ToolGates {
-  /** The tools of this run that a replay serves from the recording. */
+  /** The tools called in this run that replay skips, using their recorded results. */
   readonly notRun = new Set<string>()
   readonly #log: SnapshotLog
   #restore: ((input: Json) => Json) | undefined
@@ -48,8 +48,8 @@ export class ToolGates {
   }
 
   /**
-   * Notes the secrets to put back into calls' inputs. Call it before the first reply: later secrets are met in another
-   * order on replay, so their numbers differ.
+   * Remembers the secrets to restore in tool inputs. Call it before the first reply: later secrets may be seen in a
+   * different order on replay, and so get different numbers.
    */
   rememberSecrets(): void {
     this.#restore ??= this.#log.redactor.restorer()
@@ -101,7 +101,7 @@ export class ToolGates {
           if (!result) {
             if (isServed) this.notRun.add(name)
             if (!isServed || typeof state !== 'object') return undefined
-            // This call runs after the reply's other calls, so that its changes to the state can be told from theirs.
+            // Run this call after the reply's other calls, so that only its own state changes are recorded.
             stepAside[index]?.()
             await othersDone
             stateBefore ??= dataOf(state)

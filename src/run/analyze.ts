@@ -39,7 +39,7 @@ export async function analyzeThrough(
   const ask = judge
     ? judgeThrough(gateway, resolveModel(judge === true ? options.model : judge, env))
     : undefined
-  // The trace is redacted, so what it is compared with must be too.
+  // The trace is redacted, so `expected` must be too.
   const expected = log.redactor.value(options.expected)
   // Each `detect` is called once, here, so that what it found can be stored.
   const detected = (options.patterns ?? []).map((pattern) => {

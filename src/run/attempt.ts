@@ -39,15 +39,15 @@ export class Attempt {
   readonly cancellation = new Cancellation()
   readonly redactor: Redactor
   readonly gateway: Gateway
-  /** The recording that it replays, if any. */
+  /** The recording being replayed, if any. */
   readonly replayed: Recording | undefined
   readonly volatile: VolatileValues | undefined
   /** The outcome that the snapshot held. */
   readonly storedOutcome: DataOf<'outcome'> | undefined
-  /** The agent's run is whole, and fit to keep. */
+  /** The agent's run has finished and can be saved. */
   hasRun = false
   isJudging = false
-  /** It has taken the snapshot of a former name. */
+  /** This attempt has claimed a snapshot recorded under the test's former name. */
   isAdopted = false
   readonly #unfollow: (() => void)[]
 
@@ -107,7 +107,7 @@ export class Attempt {
       environment.cancellation.onCancel((reason) => cancellation.cancel(reason)),
       cancellation.follow(signal),
     ]
-    // A machine that records has real logins, and its clients sign in before they know that a call is replayed.
+    // A machine that records has real logins, and SDK clients sign in even before a replayed call.
     const allow =
       file.mode !== 'replay' || snapshot?.isNew ? PROVIDERS.flatMap(({ signIn }) => signIn ?? []) : []
     this.gateway = new Gateway({
@@ -139,7 +139,7 @@ export class Attempt {
     return within({ ms: timeout, error, parent: this.cancellation }, work)
   }
 
-  /** An error as the user is to see it: with the test's name, the difference and the command, and without secrets. */
+  /** Adds the test's name, the difference and the command to an error, and redacts it. */
   async explained(error: unknown): Promise<unknown> {
     return redactError(await this.#explain(error), this.redactor)
   }

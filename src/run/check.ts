@@ -12,11 +12,11 @@ import { failureOf, isFromAssert } from './verdict.ts'
 export interface Checked extends Executed, Analyzed {
   offTrace: OffTrace
   failure?: Error
-  /** That failure and the soft ones. Undefined if the caller checks later, or if a check could not be made. */
+  /** `failure` plus the soft failures. Undefined if the caller checks later, or if a check could not run. */
   failures?: Failed[]
 }
 
-/** Analyzes the run, and puts it to the task's checks. */
+/** Analyzes the run, and runs the task's checks. */
 export async function check(attempt: Attempt, executed: Executed): Promise<Checked> {
   const { options, environment, gateway, redactor, volatile } = attempt
   const { log } = gateway
@@ -50,7 +50,7 @@ export async function check(attempt: Attempt, executed: Executed): Promise<Check
 
 function analyze(attempt: Attempt, { value, thrown }: Executed): Promise<Analyzed> {
   const { options, environment, gateway, file } = attempt
-  // The optimizer alters prompts to see where they go, and has its own check of that.
+  // Skipped under the optimizer, which changes prompts and checks for itself that they were sent.
   if (!thrown && !file.snapshot?.writes) checkNamedPrompts(options, gateway.log, environment.root)
   const work = (): Promise<Analyzed> =>
     analyzeThrough(gateway, seeingRevealed(options, attempt), environment, value, () => {
@@ -59,7 +59,7 @@ function analyze(attempt: Attempt, { value, thrown }: Executed): Promise<Analyze
   return options.judge || options.scorers?.length ? attempt.inTime('The analysis', work) : work()
 }
 
-/** Only a new recording can pass where a replay cannot show the failure, or where that came of an outage. */
+/** Whether `-u` must record again: the replay fails on a recorded outage, or cannot reproduce a recorded failure. */
 function needsRecording(
   { file, replayed, isAdopted, storedOutcome }: Attempt,
   failures: Failed[],

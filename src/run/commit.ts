@@ -68,12 +68,12 @@ export function commitUnfinished(attempt: Attempt, error: unknown): void {
     file.mode !== 'live' &&
     isTracegateError(error) &&
     !['stale', 'missing'].includes(error.code)
-  // A run without its checks replaces a snapshot only if the check that failed is one that nobody asked for.
+  // A run with unfinished checks replaces an existing snapshot only if the default judge was what failed.
   if (hasRun && !replayed && (!file.exists || isJudgesFault)) file.commit(log.events)
   if (isJudgesFault) setField(error, 'message', `${error.message}\n\n${AFTER_FAILURE}`)
 }
 
-/** Stores the outcome. Returns the recorded failure if the replay passed only because it cannot show that. */
+/** Stores the outcome. Returns the recorded failure if the replay passed only because it cannot reproduce it. */
 function conclude(
   attempt: Attempt,
   { trace, scoring, offTrace }: Checked,
@@ -91,7 +91,7 @@ function conclude(
   return failures.length ? undefined : lost
 }
 
-/** The failure, which says so if its recording passed with something that a replay lacks. */
+/** Returns the failure. If the recording passed, adds what the replay lacks. */
 function withLoss(
   { replayed, storedOutcome }: Attempt,
   { failure, thrown, offTrace }: Checked,
@@ -124,7 +124,7 @@ function save(attempt: Attempt, outcome: DataOf<'outcome'> | undefined): void {
   if (plan.former && file.updates) rmSync(plan.former.file, { force: true })
 }
 
-/** Adds what the replay of a new recording has learned to its first line. False if that is nothing. */
+/** Saves the volatile values found by replaying a new recording. False if there are no new ones. */
 function saveVolatile({ file, replayed, volatile }: Attempt): boolean {
   const notes = (file.snapshot?.isNew && volatile?.notes) || []
   if (!replayed || !notes.length || JSON.stringify(notes) === JSON.stringify(replayed.start.volatile))

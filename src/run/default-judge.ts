@@ -10,8 +10,8 @@ export const AFTER_FAILURE =
   'The run is kept, so the next one calls only the judge. New recordings are judged by default: to turn that off, set judge: false.'
 
 /**
- * Settles who judges a run that has a snapshot. A run follows its `precedent`, which is usually its own recording,
- * so that no machine's environment changes a verdict. Only a new recording looks at where the model is served.
+ * Chooses the judge for a run with a snapshot. A run follows `precedent`, usually its own recording, so that the
+ * verdict is the same on every machine. Only a new recording checks where the model is served.
  */
 export function withDefaultJudge(
   options: TaskOptions,

@@ -21,18 +21,18 @@ export interface EnvironmentOptions {
   /** Strings and patterns to keep out of snapshots and output. Credentials are kept out anyway. */
   redact?: readonly Secret[]
   prices?: Prices
-  /** What becomes of requests that are not model calls. */
+  /** How to handle requests that are not model calls. */
   http?: HttpOptions
 }
 
 /** A run whose trace has placeholders. */
 export interface HiddenRun {
   redactor: Redactor
-  /** Its events, as JSON. */
+  /** The run's events, as JSON. */
   stored: string
 }
 
-/** What a capture needs from its surroundings. */
+/** The settings and services that a run needs. */
 export interface RunEnvironment extends Omit<EnvironmentOptions, 'budget'> {
   /** The directory that stored paths are relative to. */
   root: string
@@ -46,9 +46,9 @@ export interface RunEnvironment extends Omit<EnvironmentOptions, 'budget'> {
   limits: Limits
   cancellation: Cancellation
   onUnrecorded?(request: Unrecorded): void
-  /** Told of each secret that a run comes to know, other than those in `redact`. */
+  /** Called with each secret that a run finds, other than those in `redact`. */
   onSecret?(secret: string): void
-  /** Told of such a run before it is checked. */
+  /** Called before a run is checked, if its trace has placeholders. */
   onHidden?(run: HiddenRun): void
 }
 

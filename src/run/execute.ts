@@ -26,7 +26,7 @@ export async function execute(attempt: Attempt): Promise<Executed> {
   return executed
 }
 
-/** Claims for this test the snapshot of a former name, which has just replayed. */
+/** Claims a snapshot recorded under this test's former name, once it has replayed. */
 function adopt(attempt: Attempt): void {
   const { plan, file, replayed, redactor } = attempt
   if (!plan.former || !replayed) return

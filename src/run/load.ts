@@ -9,7 +9,7 @@ import type { TaskOptions } from './task.ts'
 const AFTER_REUSE =
   'The run went on from replies in its old snapshot, which the provider may no longer accept. It was not tried again, as it had already had a side effect. To record it from the start, set TRACEGATE_MODE=record.'
 
-/** Yields the ways to run a task, the cheapest first. It is told why each failed, and ends if no other may follow. */
+/** Yields the ways to run a task, cheapest first. Receives each failure, and ends if nothing else should be tried. */
 export function* load(
   file: SnapshotFile,
   { needsJudge }: TaskOptions,

@@ -11,11 +11,11 @@ import { escapeRegExp, oneLine } from '../util/text.ts'
 import type { AnyCapture } from './options.ts'
 
 const NOT_SENT = /^(---|\+\+\+)\n[\s\S]*?\n\1\n|<!--[\s\S]*?-->/g
-/** What agents fill in, in any of the usual spellings. */
+/** Template variables, in the common syntaxes. */
 const MARK = /\$?\{+[^{}]*\}+|<+%?[^<>\n]*>+|\[+[^[\]\n]*\]+|%\w+%?|[$:@]\w+|__\w+__|\b[A-Z][A-Z\d_]+\b/
 /** A whole sentence with nothing in it that an agent might fill in or strip. */
 const PLAIN_SENTENCE = /^\s*(?:[-*] |\d+\. )?(?!.*\p{Lu}{2})[\p{L}\p{M}\d ,.;'’!?，。-]+[.!?。]\s*$/u
-/** A template with logic of its own, of which a run may get only a part. */
+/** Marks a template with conditions or loops, which may be sent only in part. */
 const LOGIC = /\{%|\{\{[~-]?\s*[#^]/
 const HOLDS_SETTINGS = /\.(?:ya?ml|json|toml|prompty?)$/
 const SENT_EVENTS = new Set(['prompt', 'tools', 'user', 'exchange'])
@@ -23,7 +23,7 @@ const SENT_EVENTS = new Set(['prompt', 'tools', 'user', 'exchange'])
 const squashed = (text: string): string => text.replace(/\\[\\nt]*|\s+/g, '')
 const lettersOf = (text: string): string => squashed(text).replace(/[^\p{L}\p{N}]+/gu, '')
 
-/** The prompt's text between the marks that were filled in, which are those that were not sent as they are. */
+/** The prompt's text, split at the template variables that the agent filled in. */
 function literalsOf(text: string, { expressions = [] }: PromptFile, sent: string): string[] {
   const marks = new RegExp([...expressions.map(escapeRegExp), MARK.source].join('|'), 'g')
   const unlessSent = (part: string): string => (sent.includes(squashed(part)) ? part : '\0')
@@ -31,8 +31,8 @@ function literalsOf(text: string, { expressions = [] }: PromptFile, sent: string
 }
 
 /**
- * Throws if a prompt that the eval names did not reach the model as its file has it. A recording notes the prompts
- * that reached it whole, since a replay cannot otherwise tell a deleted line from one that the agent adds.
+ * Throws if the current text of a prompt that the eval names did not reach the model. A recording stores a digest of
+ * each prompt that was sent in full, since replay could not otherwise detect a deleted line.
  */
 export function checkNamedPrompts(options: AnyCapture, log: SnapshotLog, root: string): void {
   const named = [options.prompt, ...Object.values(options.prompts ?? {})].filter(
@@ -63,7 +63,7 @@ export function checkNamedPrompts(options: AnyCapture, log: SnapshotLog, root: s
     const missing = isSentInPart
       ? undefined
       : lines.find((line) => PLAIN_SENTENCE.test(line) && !isSent(line))
-    // One of `prompts` may be that of an agent which this run never came to.
+    // An entry in `prompts` may belong to an agent that this run never reached.
     const isMeant = prompt === options.prompt || shareOf(lines, isSent) >= 0.5
     if (missing && isMeant) throw notReached(name, `No request holds "${oneLine(missing, 100)}".`)
     if (
@@ -78,7 +78,7 @@ export function checkNamedPrompts(options: AnyCapture, log: SnapshotLog, root: s
   }
 }
 
-/** By length. It is NaN if there are no parts. */
+/** The share of `parts`, by length, for which `holds` is true. NaN if there are no parts. */
 const shareOf = (parts: string[], holds: (part: string) => boolean): number =>
   parts.filter(holds).join('').length / parts.join('').length
 

@@ -39,7 +39,7 @@ export interface RunOptions<State = undefined, Said = string, Value = unknown, E
   maxTurns?: number
   /** The most tokens in one reply. */
   maxTokens?: number
-  /** How many steps in a row may bring nothing new before the run has stalled. Defaults to 3. */
+  /** How many steps in a row may add nothing new before the run counts as stalled. Defaults to 3. */
   stallWindow?: number
   /** Milliseconds for one run, and again for its analysis. Defaults to 300,000. */
   timeout?: number
@@ -50,11 +50,11 @@ export interface RunOptions<State = undefined, Said = string, Value = unknown, E
   approve?: Approve
   /** Applied to the recording and to the current run before they are compared. */
   normalize?: readonly Normalizer[]
-  /** What becomes of requests that are not model calls. Its lists add to the plugin's. */
+  /** How to handle requests that are not model calls. Its lists add to the plugin's. */
   http?: HttpOptions
   /** Endings other than `completed` that do not fail the test. */
   allowStatus?: readonly Status[]
-  /** Hears each event as it happens, and the pieces of a reply as they stream in. */
+  /** Called with each event as it happens, and with each piece of a streaming reply. */
   onEvent?: (event: StreamEvent) => void
 }
 
@@ -69,7 +69,7 @@ export interface CaptureOptions<State = undefined, Said = string, Value = unknow
   signal?: AbortSignal
 }
 
-/** The options of one run, whatever types its user inferred. */
+/** The options of one run, without the user's type parameters. */
 export interface AnyCapture extends Omit<CaptureOptions<unknown>, 'input'> {
   input: Input
 }
@@ -169,7 +169,7 @@ export function checkedCaptureOptions<Options extends AnyCapture>(
   return { ...complete, needsJudge }
 }
 
-/** What a task says outranks what its eval does, and their variables and `ignore` add up. */
+/** Merges a task's options over its eval's. `vars`, `ignore` and scorers are combined. */
 export function optionsOfTask(options: RunOptions<unknown>, task: AnyTask): AnyCapture {
   const { vars } = options
   const { input, history, expected, user = options.user, faults = options.faults } = task
@@ -188,8 +188,8 @@ export function optionsOfTask(options: RunOptions<unknown>, task: AnyTask): AnyC
 }
 
 /**
- * Checks the options of a run that is recorded, where an unset `judge` may still mean a judge.
- * Returns what would be wrong with them if there turns out to be none.
+ * Runs `check` for a recorded run, where an unset `judge` may get the default judge. Returns the error message to show
+ * if there turns out to be no judge.
  */
 export function needOfJudge(
   judge: Model | boolean | undefined,

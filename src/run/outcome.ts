@@ -31,11 +31,11 @@ export function outcomeOf(
 export interface Failed {
   message: string
   actual?: unknown
-  /** It is known to be about the trace, and not about a spy or anything else that a tool changed. */
+  /** The failure is known to be about the trace, as opposed to a spy or other side effect of a tool. */
   isAboutTrace: boolean
 }
 
-/** What a run has, or a replay lacks, that the trace does not hold. */
+/** The parts of a run that its trace does not hold, and that a replay may lack. */
 export interface OffTrace {
   /** The tools that a replay does not run. */
   notRun: Set<string>
@@ -43,7 +43,7 @@ export interface OffTrace {
   trace: Trace
 }
 
-/** What a replay may lack that one of `failures` may rest on. */
+/** Whether `failures` may depend on skipped tools or on secrets, which a replay may lack. */
 export function restsOn(failures: Failed[], { notRun, redactor }: OffTrace): DataOf<'outcome'>['checks'] {
   const isUnexplained = failures.some(({ isAboutTrace }) => !isAboutTrace)
   if (isUnexplained && notRun.size) return 'tools'
@@ -51,7 +51,7 @@ export function restsOn(failures: Failed[], { notRun, redactor }: OffTrace): Dat
   return showsSecret || (isUnexplained && redactor.found.length) ? 'secrets' : undefined
 }
 
-/** Why a replay may give another verdict than its recording did. Empty if it cannot. */
+/** Why a replay's result may differ from its recording's. Empty if it cannot differ. */
 export function whatIsLost({ notRun, redactor, trace }: OffTrace, only?: string): string {
   if (notRun.size && only !== 'secrets')
     return `${[...notRun].join(' and ')} is not run on replay, and of what it changes only the plain data in "state" comes back: assert on its calls instead.`
@@ -60,7 +60,7 @@ export function whatIsLost({ notRun, redactor, trace }: OffTrace, only?: string)
   return redactor.configured.size ? 'The snapshot hides a secret that may have another value here.' : ''
 }
 
-/** The recorded failure, if a replay could pass only for lack of what it rests on. */
+/** The recorded failure, if it depends on something that this replay lacks. */
 export function lostFailure(
   stored: DataOf<'outcome'> | undefined,
   offTrace: OffTrace,

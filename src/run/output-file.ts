@@ -1,4 +1,4 @@
-// The one guard for the files that commands write.
+// Commands write the user's files only through this module.
 import {
   accessSync,
   type BigIntStats,
@@ -25,7 +25,7 @@ export interface OutputRules {
   inputs?: readonly string[]
   /** Whether the existing file is this command's own earlier output, which it may replace. */
   isOwn?(file: string): boolean | Promise<boolean>
-  /** Set where the user did not name the file, so that only the command's own may be replaced. Ends "…, which". */
+  /** Set if the user did not name the file: only `isOwn` files are replaced. Completes "…, which" in the error. */
   unlessOwn?: string
   /** What to do after a refusal. */
   fix?: string
@@ -96,7 +96,7 @@ const isSame = (a?: BigIntStats, b?: BigIntStats): boolean =>
 
 async function objectionTo(file: string, target: string, rules: OutputRules): Promise<string | undefined> {
   if (rules.inputs?.some((input) => isSameFile(input, target))) return 'is an input of this command'
-  // By its place, since a snapshot may be empty or damaged.
+  // Go by the path, since a snapshot may be empty or damaged.
   if (target.split(sep).includes(TRACES_FOLDER) && target.endsWith('.jsonl')) return 'is a snapshot'
   if (await rules.isOwn?.(target)) return undefined
   if (rules.unlessOwn) return rules.unlessOwn
@@ -118,7 +118,7 @@ function behindLinks(file: string): string {
   return isLink ? behindLinks(resolve(realpathSync.native(dirname(file)), readlinkSync(file))) : file
 }
 
-/** The first part of a path that would have to be made. Trying a write there leaves no folder behind. */
+/** The first part of a path that does not exist. A test write there leaves no folder behind. */
 const firstMissing = (path: string): string =>
   existsSync(dirname(path)) || dirname(path) === path ? path : firstMissing(dirname(path))
 

@@ -5,11 +5,11 @@ import type { VolatileValues } from '../gateway/compare/volatile.ts'
 import type { Redactor } from '../trace/redact.ts'
 import { type Run, viewRun } from '../trace/view.ts'
 
-// A check for a leak could never fail if it saw only placeholders, and a check of `state` needs this run's ids. So the
-// user's own checks see the secrets that were hidden without being listed, and this run's volatile values. The rules,
-// the judge and everything that is stored do not.
+// The user's own checks see real values: secrets that were detected (not listed in `redact`), and this run's volatile
+// values. Otherwise a leak check could never fail, and ids would not match `state`. The rules, the judge and stored
+// data see the redacted trace.
 
-/** What tells a run's own values from its recording's. */
+/** Converts between recorded values and the current run's. */
 export interface Lens {
   redactor: Redactor
   volatile?: VolatileValues

@@ -20,7 +20,7 @@ import type { AnyCapture } from './options.ts'
 
 type Options = AnyCapture
 
-/** Takes the agent through one task. */
+/** Runs the agent on one task. */
 export async function runAgent(
   options: Options,
   environment: RunEnvironment,
@@ -59,7 +59,7 @@ export async function runAgent(
   do {
     conversation.push(next)
     gateway.hear(next.text, piecesOf(next))
-    // What the user's own agent was told is read from its requests.
+    // For the user's own agent, user messages are read from its requests instead.
     if (!options.agent) gateway.note({ name: 'user', data: { text: next.text, images: next.images } })
     ending = await agent.respond(conversation)
     conversation.push(textMessage('assistant', ending.output))
@@ -81,7 +81,7 @@ export async function runAgent(
   }
 }
 
-/** The texts within a message that is not plain text. */
+/** The strings inside a structured message. */
 function piecesOf({ value, parts }: Message): string[] {
   if (parts) return parts.filter((part) => typeof part === 'string')
   const pieces: string[] = []

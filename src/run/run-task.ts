@@ -7,7 +7,7 @@ import { execute } from './execute.ts'
 import { load } from './load.ts'
 import type { TaskOptions, TaskRun } from './task.ts'
 
-/** Takes one task to its verdict, by the first of its plans that holds. */
+/** Runs and checks one task, trying each plan from `load` until one works. */
 export async function runTask(
   options: TaskOptions,
   environment: RunEnvironment,
@@ -20,7 +20,7 @@ export async function runTask(
     try {
       return commit(attempt, await check(attempt, await execute(attempt)))
     } catch (error) {
-      // Whatever is still in flight when a run fails stops with it.
+      // Abort any requests that are still in flight.
       attempt.cancellation.cancel(error)
       plan = plans.next({ error, attempt }).value
       if (plan) continue

@@ -1,4 +1,4 @@
-// The commands that read snapshots do not load eval files. So a snapshot stores what its eval's options did to its score.
+// Commands that read snapshots don't load eval files, so a snapshot stores the options that affected its score.
 import { analyzeOffline } from '../analysis/analyze.ts'
 import { matchesOfIgnore } from '../analysis/ignore.ts'
 import type { AnalysisOptions, CustomPattern, Ignore } from '../analysis/options.ts'
@@ -23,7 +23,7 @@ export const storedScoring = ({ events }: Run): Scoring | undefined =>
 const nameOf = ({ data: { question } }: TraceEvent<'judge'>): string =>
   `${question.kind} ${question.name ?? ''}`
 
-/** Tells recordings apart by what a replay does not change. */
+/** An id for a recording, made from the parts that replay does not change. */
 export function recordingId({ events, steps }: Run): string {
   const end = events.findIndex(({ name }) => name === 'trace.end')
   const start = eventsNamed(events, 'trace.start')[0]?.data

@@ -41,7 +41,7 @@ export interface Threshold {
 
 export const THRESHOLD_RULES = { threshold: is.score }
 
-/** Why a captured run misses a threshold or the expected answer, if it does. How it ended is left to the caller. */
+/** The failure if a captured run misses a threshold or the expected answer. The caller checks its status. */
 export async function missedCheck(
   trace: Trace,
   options: AnyCapture,

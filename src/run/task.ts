@@ -8,19 +8,19 @@ import type { Checks } from './verdict.ts'
 export const DEFAULT_TIMEOUT = 300_000
 
 export interface TaskOptions extends AnyCapture {
-  /** Without checks, only the run's status is judged, and the caller reports the outcome through `conclude`. */
+  /** Without `checks`, only the run's status is checked, and the caller reports the outcome through `conclude`. */
   checks?: Checks
-  /** What is wrong with the options if no default judge stands in for an unset `judge`. */
+  /** The error message to show if `judge` is unset and there is no default judge. */
   needsJudge?: string
 }
 
-/** A run's options once its judge is settled. */
+/** A run's options, once its judge has been chosen. */
 export interface SettledOptions extends TaskOptions {
   /** `judge` was unset, and is now the eval's model. */
   isDefaultJudge?: boolean
-  /** `expected` was written for `assert` or a scorer, and a judge that nobody asked for could misread it. */
+  /** Keeps `expected` from the default judge, which could misread a value meant for `assert` or a scorer. */
   hidesExpected?: boolean
-  /** For the snapshot's first line. */
+  /** The default judge's model id, stored in the snapshot's first line. */
   defaultJudge?: string
 }
 
@@ -44,9 +44,9 @@ export interface TaskRun {
   source: 'replayed' | 'recorded' | 'live'
   /** The calls that a new recording took from its old snapshot, and what they once cost. */
   reused?: { calls: number; usd?: number }
-  /** What the user should know of a run that may well have passed. */
+  /** Warnings to show even if the run passed. */
   notes: string[]
-  /** It has just recorded an outage of a host. */
+  /** This run recorded a host's outage. */
   metOutage: boolean
   /** In live mode, the snapshot's events, if there is one. */
   baseline?: TraceEvent[]
@@ -54,7 +54,7 @@ export interface TaskRun {
   flaky?: DataOf<'trace.start'>['flaky']
   /** The task passed in an earlier recording than this one. */
   followsPass: boolean
-  /** What the snapshot held before this run. */
+  /** The snapshot's outcome before this run. */
   storedOutcome?: DataOf<'outcome'>
   /** Stores the outcome of the caller's own checks. Returns the recorded failure if a replay cannot reproduce it. */
   conclude(failures: Failed[]): Error | undefined

@@ -14,7 +14,7 @@ const MAX_REPLAYS = 6
 interface Entry {
   file: string
   identity: Identity
-  /** The words of its prompt and input, prefixed with the file name's ending to match only its trial and capture. */
+  /** The words of its prompt and input, prefixed with the file's suffix to match only the same trial and capture. */
   terms: Set<string>
 }
 
@@ -35,12 +35,12 @@ function textsIn(value: unknown, depth = 0): string[] {
 /** Whether a snapshot folder's eval file is gone, as after a rename or a move. */
 export const isOrphan = (folder: string): boolean => !evalFilesOf(folder).some(existsSync)
 
-/** The snapshots that no test owns. Shared words rank them for a renamed test, and a replay decides. */
+/** The snapshots that no test owns. A renamed test ranks them by shared words, and takes one that replays. */
 export class UnownedSnapshots {
   readonly #byTerm = new Map<string, Set<Entry>>()
   readonly #free = new Set<Entry>()
 
-  /** `folder` is the eval file's own. No snapshot in `orphans` is owned. */
+  /** `folder` holds the eval file's snapshots. `orphans` are the folders of eval files that are gone. */
   constructor(folder: string, isOwned: (stem: string) => boolean, orphans: string[]) {
     const filesIn = (parent: string): string[] =>
       namesIn(parent)

@@ -21,7 +21,7 @@ const ENDINGS: Record<Exclude<Status, 'completed'>, string> = {
   incomplete: `the agent stopped at a tool call, with no answer. If the call needs approval, return the AI SDK's response from "agent" and set approve: true or false. If it is meant to stop there, set allowStatus: ['incomplete']`,
 }
 
-/** What a task must meet, beside ending well and its scorers' thresholds. */
+/** A task's checks, besides its status and its scorers' thresholds. */
 export interface Checks {
   threshold?: number
   /** Stored with the outcome, so that a task's snapshots say whether it passed. */
@@ -35,7 +35,7 @@ export interface Checks {
   describeScore?(trace: Trace, wanted: string): string
 }
 
-/** The agent did badly, as opposed to something keeping it from being judged. */
+/** The agent failed a check. A `TracegateError`, by contrast, means that the check could not run. */
 export class EvalFailure extends Error {
   override readonly name = 'AssertionError'
 }
@@ -47,7 +47,7 @@ export const isFromAssert = (failure: Error, thrown: Error | undefined): boolean
   failure instanceof AssertFailure || !(failure instanceof EvalFailure || failure === thrown)
 
 interface Surroundings extends Lens {
-  /** Takes the requests that `assert` makes. */
+  /** Handles the requests that `assert` makes. */
   gateway?: Gateway
   inTime<T>(what: string, work: () => Promise<T>): Promise<T>
 }
@@ -71,7 +71,7 @@ export async function failureOf(
   try {
     const work = (): unknown => assert?.(revealed(trace, { redactor, volatile }), state)
     const asserting = gateway ? gateway.as({ name: 'assert' }, work) : work()
-    // What `expect(...).resolves` returns has a `then`, and is no Promise.
+    // `expect(...).resolves` returns a thenable that is not a Promise.
     const returned =
       typeof (asserting as PromiseLike<unknown> | undefined)?.then === 'function'
         ? await inTime('"assert"', () => Promise.resolve(asserting).finally(() => gateway?.settle()))
@@ -117,8 +117,8 @@ export async function failureOf(
 const shown = (value: unknown): string => oneLine(JSON.stringify(value), 500)
 
 /**
- * The failure that `assert`'s return value stands for, if any: an Error, a falsy value other than undefined, or an
- * object like `{ pass: false }`. Others pass, as an arrow function returns whatever its last call did.
+ * A failure if `assert` returned an Error, a falsy value other than undefined, or an object like `{ pass: false }`.
+ * Other values pass, since an arrow function returns the result of its last call.
  */
 function refusalIn(returned: unknown): Error | undefined {
   if (returned instanceof Error) return returned

@@ -11,7 +11,7 @@ export const hasConflict = (text: string): boolean => MARK.test(text)
 
 export const digestOf = (events: TraceEvent[]): string => digest(formatTrace(events), 12)
 
-/** The whole snapshots on the two sides of a merge conflict, as far as they can be had. */
+/** The snapshots on the two sides of a merge conflict. A side that cannot be recovered is left out. */
 export function sidesOf(file: string, text: string): string[] {
   return (['ours', 'theirs'] as const).flatMap((side) => fromGit(file, side) ?? fromMarks(text, side) ?? [])
 }
@@ -27,7 +27,7 @@ function fromGit(file: string, side: 'ours' | 'theirs'): string | undefined {
   }
 }
 
-/** Outside its marks, a merged file has the changes of both sides, so it may pair one's prompt with the other's replies. */
+/** Checks the digest, since git's merge may have mixed one side's prompt with the other's replies. */
 function fromMarks(merged: string, side: 'ours' | 'theirs'): string | undefined {
   const text = merged.replace(HUNK, side === 'ours' ? '$1' : '$2')
   try {

@@ -1,7 +1,7 @@
 import type { Echo, EventBody } from '../trace/events.ts'
 import { isObject, textOf } from '../util/json.ts'
 
-// An echo repeats its reply's texts and inputs, so it refers to the events that hold them.
+// An echo is a reply in its API's own format. Text that the reply's events already hold is stored as a reference.
 
 const TEXT = '$textOfBlock'
 const VALUE = '$valueOfBlock'

@@ -10,10 +10,10 @@ export interface StoredRequest {
   messages: Json[]
 }
 
-/** Stands for the API of a request that `http.record` lists, or that `otherCallOf` knows. */
+/** The `api` of a request that `http.record` lists, or that `otherCallOf` recognizes. */
 export const HTTP_API = 'http'
 
-/** A request of the user's own code, and what came of it. */
+/** A request made by the user's own code, and its response. */
 export interface Exchange extends ExchangeResult {
   request: StoredRequest
 }

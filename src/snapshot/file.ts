@@ -8,7 +8,7 @@ import type { Mode } from './mode.ts'
 /** Which test a run belongs to. */
 export type Identity = Pick<DataOf<'trace.start'>, 'eval' | 'task' | 'variant' | 'trial'>
 
-/** Where a run is kept, and what may be done to it. */
+/** Where a run is stored, and whether it may be recorded. */
 export interface Snapshot {
   file: string
   /** The file's path from the project's root. */
@@ -19,11 +19,11 @@ export interface Snapshot {
   command: string
   mode: Mode
   identity: Identity
-  /** Under the optimizer, only what it records is written, and on a dry run or under `mutate` nothing. */
+  /** The optimizer writes only new recordings. A dry run and `mutate` write nothing. */
   writes?: 'recordings' | 'nothing'
-  /** It has just been recorded from the same code, so what differs on replay is volatile. */
+  /** The snapshot was just recorded from the same code, so any value that differs on replay is volatile. */
   isNew?: boolean
-  /** A snapshot that the run will be compared with. The default judge reads both or neither. */
+  /** A snapshot that the run will be compared with. The default judge is used only if it judged that snapshot. */
   comparedWith?: string
   /** The snapshots that may be this test's under a former name. Called only if its own is missing. */
   formerly?(): Iterable<UnownedSnapshot>
@@ -52,14 +52,14 @@ export class SnapshotFile {
   readonly mode: Mode
   readonly exists: boolean
   readonly hasConflict: boolean
-  /** Where it is written, if its mode allows that. */
+  /** The path to write to. Undefined if this run must not write. */
   readonly target: string | undefined
   readonly #text: string | undefined
   readonly #onLoss: (error: Error) => void
   #sides: string[] | undefined
   #pending: PendingFile | undefined
 
-  /** `onLoss` is told when a recording cannot be written. */
+  /** `onLoss` is called when a recording cannot be written. */
   constructor(snapshot: Snapshot | undefined, onLoss: (error: Error) => void) {
     this.snapshot = snapshot
     this.mode = snapshot?.mode ?? 'live'
@@ -70,12 +70,12 @@ export class SnapshotFile {
     this.hasConflict = hasConflict(this.#text ?? '')
   }
 
-  /** Whether this is the user's own `-u`. */
+  /** Whether the user passed `-u`, as opposed to the optimizer using update mode. */
   get updates(): boolean {
     return this.mode === 'update' && !this.snapshot?.writes
   }
 
-  /** The recordings that it holds: none, one, or the sides of a merge conflict. Each call parses them afresh. */
+  /** The file's recordings: none, one, or both sides of a merge conflict. Each call parses them again. */
   read(): TraceEvent[][] {
     const { snapshot } = this
     if (!snapshot || this.#text === undefined || this.mode === 'record') return []
@@ -97,7 +97,7 @@ export class SnapshotFile {
   commit(events: TraceEvent[]): void {
     const [start, ...rest] = events
     if (start?.name !== 'trace.start') return
-    // With the digest, any two recordings conflict in their first line, so git never blends them without a mark.
+    // The digest makes any two recordings conflict on their first line, so git never merges them silently.
     const data = { ...start.data, events: events.length, digest: digestOf(events) }
     this.prepare()
     const text = formatTrace([{ ...start, data }, ...rest])

@@ -8,13 +8,13 @@ import { escapeRegExp } from '../util/text.ts'
 const HIDDEN = '[REDACTED]'
 
 /**
- * Brings a recording that was made in format 1 to the present format, in place. Returns whether it was one. Its
- * caller must then hide the entries of `redact` again, as format 1 missed them in keys and in escaped text.
+ * Upgrades a format 1 recording in place, and returns whether it was one. The caller must then apply `redact` again,
+ * since format 1 missed secrets in keys and in escaped text.
  */
 export function upgrade(events: TraceEvent[], redactor: Redactor): boolean {
   const [start] = events
   if (start?.name !== 'trace.start') return false
-  // 0.1.0 wrote such a recording in format 2, and noted where it came from.
+  // 0.1.0 rewrote format 1 recordings as format 2, with `recordedIn: 1`.
   const { recordedIn, ...data } = start.data as typeof start.data & { recordedIn?: number }
   if ((recordedIn ?? data.version) !== 1) return false
 
@@ -39,7 +39,7 @@ function halfHidden({ patterns }: Redactor): ((text: string) => string) | undefi
   return (text) => text.replace(pattern, (form) => /\[REDACTED[^\]]*\]/.exec(form)?.[0] ?? form)
 }
 
-/** A test's name as format 1 hid it in the name of a file. */
+/** A test's name as format 1 redacted it for the file name. */
 export const formerlyRedacted = (name: string, { patterns }: Redactor): string =>
   withoutNumbering(hideInTurn(name, patterns))
 

@@ -3,8 +3,8 @@ import type { Redactor } from '../trace/redact.ts'
 import { addTo } from '../util/group-by.ts'
 import { asNumber, asObject, asObjects, isObject, type Json, type JsonObject } from '../util/json.ts'
 
-// A stream is stored event for event, with no knowledge of its provider. Events of one shape that follow each other
-// become one: what they share is written once, and what differs is listed.
+// A stream is stored event by event, whatever its provider. Consecutive events of the same shape are merged: shared
+// fields are written once, and differing ones are listed.
 
 const TIMES = '$times'
 const PIECES = '$piecesOf'
@@ -107,7 +107,7 @@ export function streamedTexts(frames: Frame[]): StreamedText[] {
   })
 }
 
-/** Hides secrets in a stream, those that are spread over several of its events too. */
+/** Redacts a stream, including secrets that span several events. */
 export function redactFrames(frames: Frame[], redactor: Redactor): Frame[] {
   const copy = structuredClone(frames)
   for (const { pieces, replace } of streamedTexts(copy)) replace(redactor.pieces(pieces))

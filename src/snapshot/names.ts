@@ -18,8 +18,8 @@ export function evalFilesOf(folder: string): string[] {
 }
 
 /**
- * The start of the file names of one test's snapshots. It is short, lower-case ASCII, so that it is the same on
- * every file system, and the digest keeps apart names that differ only in what was left out.
+ * A test's stem: the start of its snapshots' file names, such as `refunds--over-the-limit-39ed5f00`. It is short
+ * lower-case ASCII to suit every file system. The digest of the full names keeps it unique.
  */
 export function snapshotStem(names: string[], redact: (name: string) => string): string {
   const slugs = names.slice(-2).map((name) => slug(redact(name)))
@@ -27,14 +27,14 @@ export function snapshotStem(names: string[], redact: (name: string) => string):
 }
 
 /**
- * A longer file name, for a test whose name collides with another's. It still ends with the short digest, by which the
- * snapshots of a test that did not run are told from obsolete ones.
+ * A longer stem, for a test whose stem collides with another's. It still ends with the short digest, which tells a
+ * skipped test's snapshots from obsolete ones.
  */
 export function longStem(stem: string, names: string[]): string {
   return `${stem.slice(0, -8)}${digest(JSON.stringify(names), 24).slice(8)}-${stem.slice(-8)}`
 }
 
-/** The file name of a task under one variant of its eval. Like `longStem`, it still ends with the task's digest. */
+/** The stem of a task under one variant of its eval. Like `longStem`, it still ends with the task's digest. */
 export function variantStem(stem: string, name: string, redacted: string): string {
   const parts = [stem.slice(0, -9), slug(redacted)].filter(Boolean)
   return `${parts.join('--')}-${digest(name, 8)}-${stem.slice(-8)}`
@@ -58,7 +58,7 @@ export function stemOf(name: string): string | undefined {
   return STEM.exec(name)?.[1]
 }
 
-/** Where a snapshot is kept in a folder that replaces the whole project's `__traces__`. */
+/** A snapshot's path in a flat staging folder, used instead of the project's `__traces__` folders. */
 export function stagedFile(folder: string, snapshot: string): string {
   return join(folder, `${digest(snapshot, 8)}-${basename(snapshot)}`)
 }

@@ -4,7 +4,7 @@ import { asString } from '../util/json.ts'
 import { type Exchange, HTTP_API, unpackExchanges } from './exchanges.ts'
 import { eventsIn, type SnapshotFile } from './file.ts'
 
-/** A recorded request that failed for a reason that will pass, and that no later try made good. */
+/** A recorded request that failed for a temporary reason, and was not retried successfully. */
 export interface Outage {
   /** The host or, for a paid call, its path. */
   place: string
@@ -13,7 +13,7 @@ export interface Outage {
   isPaid: boolean
 }
 
-// An expired key and spent credit pass too, and some hosts give 403 for a rate limit.
+// An expired key or spent credit is temporary too, and some hosts answer 403 for a rate limit.
 const PASSING_STATUSES = [401, 402, 403, 408, 429]
 
 function failureOf({ status = 200, failure }: Exchange): string | undefined {
@@ -37,8 +37,8 @@ export function outagesIn(events: TraceEvent[]): Outage[] {
 }
 
 /**
- * Throws if a new run met an outage that says nothing of its agent: a paid call's, or any that the snapshot which it
- * would replace did not meet. A first recording keeps the others, as a test may mean to meet one.
+ * Throws if a new run hit an outage in a paid call, or at a host that had none in the old snapshot. A first recording
+ * keeps outages of unpaid calls, since the test may cause them on purpose.
  */
 export function checkNoOutage(events: TraceEvent[], { target, snapshot }: SnapshotFile): void {
   const outages = outagesIn(events)

@@ -5,20 +5,20 @@ import { Redactor, type Secret } from '../trace/redact.ts'
 import { upgrade } from './format-1.ts'
 import { redactFrames } from './frames.ts'
 
-/** A snapshot's events in the present format, with their secrets hidden. */
+/** A snapshot's events in the current format, redacted. */
 export interface Recording {
   events: TraceEvent[]
   start: DataOf<'trace.start'>
-  /** The file holds secrets, which these events no longer do. */
+  /** The file contains secrets, which have been redacted from `events`. */
   isScrubbed: boolean
   hasPlaceholders: boolean
-  /** It was kept when a check could not be made, as when the judge failed, and so has no outcome. */
+  /** The recording has no outcome because a check could not run, as when the judge failed. */
   isUnfinished: boolean
 }
 
 /**
- * Readies parsed events for one run, and changes them in place. A replay leaves the entries of `redact` in them, so
- * that a snapshot which holds one is stale. Reuse hides them, as the requests are still the same.
+ * Upgrades and redacts parsed events in place. `replay` does not apply `redact`, so a snapshot that contains a listed
+ * secret is stale. `reuse` applies it, so that the requests still match.
  */
 export function openRecording(events: TraceEvent[], redactor: Redactor, use: 'replay' | 'reuse'): Recording {
   const isOld = upgrade(events, redactor)
@@ -30,15 +30,15 @@ export function openRecording(events: TraceEvent[], redactor: Redactor, use: 're
   return { events, start, isScrubbed, isUnfinished, hasPlaceholders: taken > 0 || isScrubbed }
 }
 
-/** A stored event's data, without any secret that is spread over the pieces of its stream. */
+/** A stored event's data, with secrets that span stream events redacted. */
 export function withHiddenStream({ name, data }: TraceEvent, redactor: Redactor): TraceEvent['data'] {
   if (name !== 'exchange' || data.encoding !== 'frames') return data
   return { ...data, response: redactFrames(data.response as Frame[], redactor) }
 }
 
 /**
- * Hides, in place, the secrets that a snapshot holds, as if it had been recorded with them hidden. Returns whether it
- * held any. `listed` are hidden beside those that are recognized. `taken` is the highest number among its placeholders.
+ * Redacts a snapshot's events in place, and returns whether they had any secrets. `listed` are redacted along with the
+ * recognized secrets. `taken` is the highest placeholder number in use.
  */
 function scrub(events: TraceEvent[], redactor: Redactor, listed: readonly Secret[], taken: number): boolean {
   const hidden = (event: TraceEvent, own: Redactor): TraceEvent['data'] =>

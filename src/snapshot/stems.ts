@@ -1,14 +1,14 @@
 import type { Redactor } from '../trace/redact.ts'
 import { formerlyRedacted } from './format-1.ts'
 
-/** Makes a test's file name from its names, once `redact` has hidden their secrets. */
+/** Builds a test's stem, using `redact` to hide secrets in its names. */
 export type StemWith = (redact: (name: string) => string) => string
 
-/** The one or two digests that end a file name. A variant's has two. */
+/** The digest that ends a stem. A variant's stem has two. */
 const digestsOf = (stem: string): string =>
   /(?:--.*(-[\da-f]{8}))?(-[\da-f]{8})$/.exec(stem)?.slice(1).join('') ?? ''
 
-/** Whether the first words in which two file names differ are a secret and its placeholder, which may be cut short. */
+/** Whether two stems first differ where one has "redacted", which may be truncated. */
 function differByASecret(first: string, second: string): boolean {
   const [a, b] = [first.split('-'), second.split('-')]
   const index = a.findIndex((word, at) => word !== b[at])
@@ -16,8 +16,8 @@ function differByASecret(first: string, second: string): boolean {
 }
 
 /**
- * The file name that a test's snapshots have on disk. It may differ from `stem`, since redaction depends on the
- * machine's variables and on the release. `byDigest` has a folder's file names by their last 8 characters.
+ * The stem that a test's snapshots have on disk. It may differ from `stem`, since redaction depends on the machine's
+ * variables and on the release. `byDigest` maps the last 8 characters to the folder's stems.
  */
 export function findStem(
   byDigest: Map<string, string[]>,

@@ -45,7 +45,7 @@ function contentOf(path: fs.PathLike, options: Encoding): string | Buffer | unde
   try {
     content = overlay[fs.realpathSync.native(path)]
   } catch {
-    // A descriptor, or a file that is not there: the real function knows what to do.
+    // A file descriptor or a missing file. Leave it to the real function.
   }
   if (content === undefined) return undefined
   const bytes = Buffer.from(content, 'base64')

@@ -38,7 +38,7 @@ export const flagsOf = (vitest: Vitest): CliOptions =>
 /** The option that gives a second Vitest the `--exclude` of this one. */
 export const sameExcludeFlag = (vitest: Vitest): object => ({ cliExclude: excludedByFlag(vitest) })
 
-/** The files that `--changed` or `related` selects tests by. Vitest also uses those that are added to this list. */
+/** The files that `--changed` or `related` selects tests by. Files pushed to this list select tests too. */
 export async function changedFiles(vitest: Vitest): Promise<string[] | undefined> {
   const { config, vcs } = vitest as Vitest & {
     vcs: { findChangedFiles(options: { root: string; changedSince: string | boolean }): Promise<string[]> }
@@ -146,7 +146,7 @@ export function collectByRunning(
 
 // Workers
 
-/** Sets the location of the test or suite that was declared last. Vitest finds none in a callback of ours. */
+/** Sets the location of the last declared test or suite. Vitest cannot find it when tracegate calls `test`. */
 export function locateLast({ tasks }: SuiteCollector, location: RunnerTask['location']): void {
   const last = tasks.at(-1)
   Object.assign((last?.type === 'collector' ? last.suite : last) ?? {}, { location })
@@ -192,7 +192,7 @@ export function detachedCopy(test: Test, errors: TestError[], name = test.name):
   return { ...test, name, result: { state: 'run', errors }, promises: undefined, onFinished: undefined }
 }
 
-/** Does for a `detachedCopy` what Vitest does about async assertions that a test left unawaited, if it made any. */
+/** Awaits a `detachedCopy`'s pending async assertions, as Vitest does when a test ends. */
 export function awaitAssertions(copy: Test): Promise<void> | undefined {
   const checks = copy.onFinished?.splice(0)
   if (!checks?.length) return undefined

@@ -10,9 +10,9 @@ import type { Mode } from '../snapshot/mode.ts'
 import type { ErrorCode } from '../util/errors.ts'
 import type { FileOverlay } from './file-overlay.ts'
 
-// What Vitest's main process and its workers say to each other.
+// The data passed between Vitest's main process and its workers.
 
-/** A worker's refusal when it has no budget to draw on. */
+/** The error for a model call in a worker that has no connection to a budget. */
 export const ONLY_REPLAYS = 'A model call that no snapshot holds was refused, as this command only replays.'
 
 export interface WorkerSettings extends Omit<EnvironmentOptions, 'budget'> {
@@ -35,7 +35,7 @@ export interface WorkerSettings extends Omit<EnvironmentOptions, 'budget'> {
   /** The socket of the main process, which keeps the run's budget. */
   address: string
   experiment?: Experiment
-  /** The snapshots that have just been recorded, by their paths from `root`. Their replay learns what is volatile. */
+  /** The snapshots just recorded, relative to `root`. Replaying them detects their volatile values. */
   newSnapshots?: string[]
   /** Set in a run of `tracegate mutate`. */
   mutation?: { seed: number }
@@ -58,7 +58,7 @@ export interface PromptUse {
   key?: string
   /** Its name in the eval's `prompts`. */
   name?: string
-  /** It is the eval's `prompt` or one of its `prompts`, and not only a text that turned up in its run. */
+  /** True for the eval's `prompt` or `prompts`. False if the text was only seen in the run. */
   isGiven: boolean
 }
 
@@ -69,7 +69,7 @@ export interface TestDescription {
   holdout?: boolean
   trials?: number
   prompts: PromptUse[]
-  /** Which text the model got of each of the experiment's prompts, if it got either. */
+  /** For each prompt being optimized, which version the model received, if either. */
   received: Record<string, 'original' | 'candidate'>
   model?: Model
 }
@@ -86,7 +86,7 @@ export interface LimitsRpc {
 }
 
 export interface TestMeta {
-  /** How the names of its snapshots start. `defineEval` sets it, so that even a skipped test has it. */
+  /** The start of its snapshots' file names. `defineEval` sets it, so that even a skipped test has it. */
   snapshotStem?: string
   /** The longer stem that is used if another test has the same `snapshotStem`. */
   longSnapshotStem?: string
@@ -98,15 +98,15 @@ export interface TestMeta {
   tracegateFails?: boolean
   /** The errors of a failure that is tolerated. */
   tracegateErrors?: TestError[]
-  /** By trial, the errors of each that failed, but for the one error that the test throws. */
+  /** The errors of each failed trial, except the one that the test throws. */
   tracegateTrialErrors?: Record<number, TestError[]>
   tracegate?: TaskMeta
   tracegateDescription?: TestDescription
-  /** On an eval's suite: what its mutants came to. */
+  /** On an eval's suite: the results of `tracegate mutate`. */
   tracegateMutation?: EvalMutation[]
   /** On a file: the prompts and datasets that it read, as absolute paths. */
   tracegateInputs?: string[]
-  /** On a file: the requests that left it and are in no snapshot. */
+  /** On a file: the requests that it sent without recording them. */
   tracegateUnrecorded?: UnrecordedCount[]
 }
 

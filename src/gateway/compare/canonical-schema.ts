@@ -46,7 +46,7 @@ const hasOnly = (schema: JsonObject, ...keywords: string[]): boolean =>
   Object.entries(schema).every(([keyword, value]) => value === undefined || keywords.includes(keyword))
 const listOf = (value: Json | undefined): Json[] => (Array.isArray(value) ? value : [value ?? null])
 
-// Each of these rewrites one schema, whose parts are already canonical, where versions of zod say one thing in two ways.
+// Versions of zod write one schema in different ways. Each function below picks one way.
 
 function strings(schema: JsonObject): void {
   if (FORMATS_OF_PATTERNS.has(schema.format)) schema.format = undefined
@@ -107,7 +107,7 @@ function tuples(schema: JsonObject): void {
 
 function objects(schema: JsonObject): void {
   if (!Array.isArray(schema.required)) return
-  // Versions differ on whether the keys of a record, and a field with a fallback, must be given.
+  // Versions differ on whether a record's keys, and fields with a default, are `required`.
   const keys = new Set(listOf(asObject(schema.propertyNames).enum ?? asObject(schema.propertyNames).const))
   const required = schema.required.filter(
     (name) => !keys.has(name) && asObject(asObject(schema.properties)[String(name)]).default === undefined,

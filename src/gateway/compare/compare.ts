@@ -21,7 +21,7 @@ import type { VolatileValues } from './volatile.ts'
 /** Hides a value that changes from run to run: a pattern to blank out, or a function that rewrites text. */
 export type Normalizer = RegExp | ((text: string) => string)
 
-/** The number of a recorded placeholder, and what is in its place now: a placeholder's number, or text. */
+/** A recorded placeholder's number, and the current value in its place: another placeholder's number, or text. */
 type Pair = [recorded: number, fresh: number | string]
 
 const HIDDEN = '[REDACTED]'
@@ -34,10 +34,10 @@ export class Comparer {
   readonly #normalizers: ((text: string) => string)[]
   readonly #redactor: Redactor
   readonly #mayReplace: MayReplace
-  /** Absent where the recording has no volatile value, and none is to be learned. */
+  /** Undefined if the recording has no volatile values and this run is not looking for any. */
   readonly volatile: VolatileValues | undefined
 
-  /** `redactor` is the one that the current values went through. */
+  /** `redactor` must be the one that redacted the current values. */
   constructor(
     normalizers: readonly Normalizer[] = [],
     redactor = new Redactor(),
@@ -61,7 +61,7 @@ export class Comparer {
     return typeof normalized === 'string' ? normalized : canonicalJson(normalized, 2)
   }
 
-  /** Whether the values match. If so, the run learns what the recorded placeholders and volatile values stand for. */
+  /** Whether the values match. A match also pairs recorded placeholders and volatile values with current ones. */
   same(recorded: unknown, fresh: unknown): boolean {
     return this.#same(recorded, this.#reconciled(recorded, fresh))
   }
@@ -71,14 +71,14 @@ export class Comparer {
     return recorded.length === fresh.length && recorded.every((item, index) => this.same(item, fresh[index]))
   }
 
-  /** Like `same`, but says how they differ. `what` names them. */
+  /** Like `same`, but returns the difference. `what` names the value in its summary. */
   difference(what: string, recorded: unknown, given: unknown): Difference | undefined {
     const fresh = this.#reconciled(recorded, given)
     if (this.#same(recorded, fresh)) return undefined
     return { summary: `${what} changed`, before: this.view(recorded), after: this.view(fresh) }
   }
 
-  /** The candidate that `matches` with the fewest new pairs of volatile values, and the first among equals. */
+  /** The matching candidate that needs the fewest new pairs of volatile values. The first wins a tie. */
   best<Candidate>(
     candidates: Iterable<Candidate>,
     matches: (candidate: Candidate) => boolean,
@@ -110,7 +110,7 @@ export class Comparer {
         (mayHoldLongInteger(after) && this.#align(recorded, fresh))
       )
     if (this.#align(recorded, fresh) || this.view(recorded) === this.view(fresh)) return true
-    // This run may already hide a credential that the recording learned of only later, or never.
+    // This run may redact a credential that the recording still had in plain text at this point.
     const { keys, placeholders } = this.#redactor
     if (!hasPlaceholder(after) || !keys.size) return false
     const isInRecording = (secret: string): boolean => keys.has(secret) && before.includes(secret)
@@ -155,13 +155,13 @@ export class Comparer {
     return this.#matches(this.#entries(recorded, current), this.#entries(current, recorded), pairs)
   }
 
-  /** JSON in a text, such as a tool's result in a request, may lack a field as a value may. */
+  /** Compares JSON text, such as a tool's result, as parsed values, so that an unset secret's field may be missing. */
   #matchesAsJson(recorded: string, fresh: string, pairs: Pair[]): boolean {
     const parsed = hasPlaceholder(recorded) && /^[[{]/.test(recorded) && tryParseJson(recorded)
     return Boolean(parsed) && this.#matches(parsed, tryParseJson(fresh), pairs)
   }
 
-  /** Whether a recorded value is only a secret that this machine may lack. JSON drops a field that is unset. */
+  /** Whether a recorded value is just a secret that may be unset here. JSON drops unset fields. */
   #mayBeUnset(value: unknown, name = ''): boolean {
     if (typeof value !== 'string' || withoutNumbering(value) !== HIDDEN) return false
     const [number = 1] = numbersIn(value)

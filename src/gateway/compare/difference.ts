@@ -2,7 +2,7 @@ import type { Snapshot } from '../../snapshot/file.ts'
 import { TracegateError } from '../../util/errors.ts'
 import { indent, printable } from '../../util/text.ts'
 
-/** The first thing in a run that is not as it was recorded. */
+/** The first difference between a run and its recording. */
 export interface Difference {
   /** Completes "The recording is stale: ...". */
   summary: string
@@ -10,7 +10,7 @@ export interface Difference {
   after?: string
   /** The text is the prompt, so its lines can be looked up in the prompt's file. */
   isPrompt?: boolean
-  /** It is in the requests of the user's own code. */
+  /** The difference is in a request made by the user's own code. */
   isRequest?: boolean
   hint?: string
 }
@@ -32,7 +32,7 @@ const MAX_WIDTH = 160
 const UNSTEADY =
   'Two runs of the same code differ here, so CI would fail. Ids, timestamps, durations, ports and temporary paths may differ, and this is none of those. Make the value the same in each run, or match it in "normalize".'
 
-/** For a stale-prompt error, a message with no test name or `vars`, which is the same for every test with that edit. */
+/** A stale-prompt error's message without the test name or `vars`, so it is the same for every test the edit broke. */
 export const sharedMessages = new WeakMap<Error, string>()
 
 export async function explainStale(

@@ -7,7 +7,7 @@ import type { Difference } from './difference.ts'
 
 const RESULT_HINT = `If the tool is slow, remote or random, give it onReplay: 'recorded'. If only a part of its result does not matter, see "normalize".`
 
-/** How two events of one name differ in what the user supplies. tracegate's own wording never counts. */
+/** Compares the parts of two events that the user supplies. Changes to tracegate's own wording are ignored. */
 export function differenceOf(
   recorded: EventBody,
   fresh: EventBody,

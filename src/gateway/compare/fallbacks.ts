@@ -9,12 +9,12 @@ const SAYS_FAILURE =
   /not.?found|no.?such|error|fail|invalid|unknown|denied|forbidden|unauthori|expired|revoked/i
 const CONSTANT = /^[A-Z]+(?:_[A-Z]+)+$/
 
-/** Whether `text` may be what this run has in place of the value behind a recorded placeholder. */
+/** Whether this run may have `text` where the recording has the placeholder `number`. */
 export type MayReplace = (text: string, number: number | undefined) => boolean
 
 /**
- * Decides what text may replace a recorded placeholder. Where a key's variable is unset, the user's fallback may. What
- * a regular expression matched is redacted on every machine, so other text there is a change.
+ * If a key's variable is unset, the user's fallback value may replace its placeholder. A match of a `redact` regular
+ * expression is redacted on every machine, so any other text in its place is a change.
  */
 export function fallbackRule(redactor: Redactor, sources: SecretSources): MayReplace {
   const numbers = (list: unknown): number[] => (Array.isArray(list) ? list : [])
@@ -27,7 +27,7 @@ export function fallbackRule(redactor: Redactor, sources: SecretSources): MayRep
     if (number === undefined ? redactor.found.length : redactor.found.includes(number)) {
       // A recognized secret may be a whole address, or a password with any character in it.
       if (/[\s"]/.test(text) || SAYS_FAILURE.test(text)) return false
-      // Where no variable held it, a word such as SOLD_OUT in its place is another result.
+      // If the secret did not come from a variable, a word such as SOLD_OUT in its place is a real change.
       const isLikeOne =
         isExample(text) || SAYS_KEY.test(text) || (isDistinctive(text) && !CONSTANT.test(text))
       return isLikeOne || number === undefined || redactor.configured.has(number)
@@ -35,7 +35,7 @@ export function fallbackRule(redactor: Redactor, sources: SecretSources): MayRep
     if (!ONE_TOKEN.test(text)) return false
     if (!(number === undefined ? unknown.length : unknown.includes(number)))
       return (number === undefined ? mayBeUnset.size > 0 : mayBeUnset.has(number)) && !SAYS_FAILURE.test(text)
-    // The recording does not say what this placeholder hides, so the list and the text have to tell.
+    // The snapshot doesn't say where this secret came from, so guess from `redact` and the text.
     if (isDummyKey(text)) return false
     if (!listed.some(Boolean)) return true
     if (SAYS_FAILURE.test(text)) return false

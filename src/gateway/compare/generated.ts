@@ -14,7 +14,7 @@ const TIMESTAMP = new RegExp(
 )
 const EPOCH = /^1\d{9}(?:\d{3})?(?:\.\d+)?$/
 const NUMBER = /(\d+(?:\.\d+)?(?:e-\d+)?)(?: ?([mµun]?s|(?:milli)?sec(?:ond)?s?))?/
-/** After a line break in JSON text, too. */
+/** Matches the start of a word, including after an escaped line break in JSON text. */
 export const START = String.raw`(?<=^|[^A-Za-z\d]|\\[nrt])`
 
 const whole = ({ source }: RegExp): RegExp => new RegExp(`^(?:${source})$`, 'i')
@@ -39,17 +39,17 @@ const inJson = (path: string): string => JSON.stringify(path).slice(1, -1)
 const longestFirst = (texts: Iterable<string>): string[] =>
   [...new Set(texts)].sort((a, b) => b.length - a.length).map(escapeRegExp)
 
-/** A place in a recorded text, and what a run has there. */
+/** A recorded value, and the current run's value at the same position. */
 export interface Sighting {
   recorded: string
   fresh: string
-  /** The text that leads up to it. */
+  /** The text before the value. */
   before: string
-  /** The milliseconds that the run has had to come up with it. */
+  /** Milliseconds since the run got its last response. A measured duration cannot be longer. */
   elapsed: number
 }
 
-/** The text that leads up to one of the parts that `split` gives. */
+/** The text before one of the parts that `split` returns. */
 export const leadOf = (parts: string[], index: number): string =>
   parts.slice(Math.max(0, index - 6), index).join('')
 
@@ -58,7 +58,7 @@ export const labelOf = (before: string): string =>
 
 export const isNamedId = (before: string): boolean => NAMES_ID.test(labelOf(before))
 
-/** Tells the generated values of one machine from its other text. */
+/** Recognizes generated values in text. */
 export class Generated {
   readonly #root: string
   readonly #temporary: RegExp
@@ -88,12 +88,12 @@ export class Generated {
     this.#token = new RegExp(`(${tokens.join('|')})`, 'i')
   }
 
-  /** Cuts JSON text so that a generated value is one part. */
+  /** Splits JSON text so that each generated value is one part. */
   split(text: string): string[] {
     return text.split(this.#token).filter(Boolean)
   }
 
-  /** What to note of a place that two runs of the same code were seen to fill, if the value there is generated. */
+  /** Describes a value seen in two runs of the same code. Undefined if the value does not look generated. */
   describe(sighting: Sighting): VolatileValue | undefined {
     const { recorded: value, fresh, before } = sighting
     const kind = value === fresh ? this.#kindOfEqual(sighting) : this.#kindOfPair(sighting)
@@ -109,7 +109,7 @@ export class Generated {
     }
   }
 
-  /** Whether a run's value is of the kind and shape that were noted. */
+  /** Whether the current value has the kind and shape that `note` describes. */
   fits(note: VolatileValue, sighting: Sighting): boolean {
     const { kind, value, other = value } = note
     const { fresh } = sighting
@@ -139,7 +139,7 @@ export class Generated {
     return isNamedId(before) || looksRandom(recorded, fresh) ? 'id' : undefined
   }
 
-  /** Two runs on one machine, a second apart, may agree on a value that the next run will not have. */
+  /** A value can be equal in two runs a second apart and still change later, such as a time or the project's path. */
   #kindOfEqual(sighting: Sighting): VolatileValue['kind'] | undefined {
     const { fresh, before } = sighting
     if (fresh === this.#root) return 'folder'
@@ -152,11 +152,11 @@ export class Generated {
   }
 }
 
-/** Whether the same text could well stand elsewhere for something else. */
+/** Whether a value is too common to identify without its label, such as `12`. */
 export const needsLabel = (kind: VolatileValue['kind'], value: string): boolean =>
   kind === 'duration' || value.length < 4
 
-/** Whether a value that the user's `normalize` hides may name something, so that a later call could use it. */
+/** Whether a value that `normalize` hides could be an id that a later call uses. */
 export const mayBeId = (value: string, before: string): boolean =>
   /^[\w-]+$/.test(value) &&
   !isTimestamp(value) &&
@@ -174,7 +174,7 @@ function instantOf(value: string): number | undefined {
   return (/\d{4}/.test(value) && Date.parse(value.replace(' at ', ' '))) || undefined
 }
 
-/** Whether a value is what a clock shows now, to the second or to the minute. */
+/** Whether a value is the current time, to the second or to the minute. */
 function isTimeOfDay(value: string, elapsed: number): boolean {
   if (value.includes('.') || !(/^1\d{9}$/.test(value) || (isTimestamp(value) && /[a-z/-].*:/i.test(value))))
     return false
@@ -183,7 +183,7 @@ function isTimeOfDay(value: string, elapsed: number): boolean {
   return age >= 0 && age < elapsed + (/:\d\d:|^\d+$/.test(value) ? 2000 : MINUTE + 2000)
 }
 
-/** An expiry that was five minutes away, and is now an hour away or past, has changed. */
+/** Whether a timestamp is as far from now as when recorded. An expiry that moves from 5 minutes to an hour fails. */
 function isAsFarAhead({ minutesAhead }: VolatileValue, fresh: string): boolean {
   const instant = instantOf(fresh)
   if (minutesAhead === undefined || !instant) return true
@@ -191,7 +191,7 @@ function isAsFarAhead({ minutesAhead }: VolatileValue, fresh: string): boolean {
   const days = Math.abs(minutesAhead) / (24 * 60)
   // The clock may have been read at any time since the worker began. Summer time and months differ in length.
   const slack = 2 + performance.now() / MINUTE + (days > 27 ? 4 * 24 * 60 : days > 1.5 ? 60 : 0)
-  // A time that names no zone may have been written in another than it is read in.
+  // A time with no zone may have been written in a different time zone.
   const hasZone = /Z$|GMT|UTC|[+-]\d\d:?\d\d$|^[\d.]+$/.test(fresh)
   return shift < slack || (!hasZone && shift < 26 * 60 && (shift + slack) % 30 < 2 * slack)
 }
@@ -201,7 +201,7 @@ function couldBeMeasured(value: string, { elapsed, before }: Sighting): boolean 
   return Number(number) * (unit.startsWith('s') ? 1000 : 1) <= elapsed + 1
 }
 
-/** The words that two ids both start and end with, as in `doc_…-draft`, and what each has between them. */
+/** Splits two ids into a shared prefix, a shared suffix (as in `doc_…-draft`) and the parts between. */
 function partsOf(first: string, second: string): { head: string; tail: string; cores: string[] } {
   const shared = (lists: string[][]): string[] => {
     const [a = [], b = []] = lists

@@ -34,7 +34,7 @@ export function isSameRequest(recorded: StoredRequest, fresh: StoredRequest, com
   return comparer.same(recorded.fields, fresh.fields) && comparer.sameItems(recorded.messages, fresh.messages)
 }
 
-/** The first way in which one `comparable` request is not another, in the user's terms where there are any. */
+/** The first difference between two `comparable` requests, named as the prompt, task or tool where possible. */
 export function requestDifference(
   recorded: StoredRequest,
   fresh: StoredRequest,

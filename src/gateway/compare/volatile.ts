@@ -25,7 +25,7 @@ const THINKING = String.raw`"(?:thinking|reasoning\w*)":(?:\{"text":)?"[^"\\]*(?
 
 const keyOf = (value: string, label?: string): string => (label === undefined ? value : `${label} ${value}`)
 
-/** Which of this run's generated values each recorded one stands for. */
+/** Pairs each generated value in a recording with the current run's value. */
 export class VolatileValues {
   readonly #notes: Map<string, VolatileValue>
   readonly #generated: Generated
@@ -34,11 +34,11 @@ export class VolatileValues {
   readonly #toRecorded = new Map<string, string>()
   /** The pairs of timestamps and durations that have been accepted. Unlike ids, one may have several partners. */
   readonly #accepted = new Set<string>()
-  /** What takes back each change, and whether the change paired two values. */
+  /** The undo log for `tried`. */
   readonly #changes: { undo(): void; isPairing: boolean }[] = []
   #lastAnswer = realTime()
 
-  /** With `learns`, the code is the one that made the recording, so any generated value that differs is noted. */
+  /** Set `learns` if the code is unchanged since the recording. Any generated value that differs is then noted. */
   constructor(notes: VolatileValue[], root: string, learns: boolean) {
     this.#notes = new Map(notes.map((note) => [keyOf(note.value, note.label), note]))
     this.#generated = new Generated(root, notes)
@@ -49,14 +49,14 @@ export class VolatileValues {
     return [...this.#notes.values()]
   }
 
-  /** Whether any recorded value stands for another one in this run. */
+  /** Whether any recorded value has a different value in this run. */
   get translates(): boolean {
     return this.#toCurrent.size > 0
   }
 
   /**
-   * `fresh`, with the recorded value in each place that is volatile. Pairs the values that it meets, and the ids that
-   * `normalize` makes alike.
+   * Returns `fresh` with its volatile values replaced by the recorded ones, and remembers those pairs. Also pairs ids
+   * that are equal after `normalize`.
    */
   reconcile<T>(recorded: T, fresh: T, normalize?: (text: string) => string): T {
     const [before, after] = [JSON.stringify(recorded), JSON.stringify(fresh)]
@@ -80,7 +80,7 @@ export class VolatileValues {
     return isChanged ? ((tryParseJson(now.join('')) as T) ?? fresh) : fresh
   }
 
-  /** Runs a comparison on trial: takes back all that it paired, and says how many pairs that was. */
+  /** Runs a comparison, then undoes the pairs that it made and returns their count. */
   tried<T>(compare: () => T): { result: T; pairs: number } {
     const { length } = this.#changes
     const result = compare()
@@ -89,12 +89,12 @@ export class VolatileValues {
     return { result, pairs: changes.filter(({ isPairing }) => isPairing).length }
   }
 
-  /** Call this as the run is handed an answer. */
+  /** Call this whenever the run gets a response. */
   noteAnswer(): void {
     this.#lastAnswer = realTime()
   }
 
-  /** A part of the recording, with this run's values. */
+  /** Replaces recorded values with the current run's. */
   toCurrent<T>(value: T): T {
     return translated(value, this.#toCurrent)
   }
@@ -103,7 +103,7 @@ export class VolatileValues {
     return translated(value, this.#toRecorded)
   }
 
-  /** Like `toCurrent`, where a value may be spread over several events. */
+  /** Like `toCurrent`, for a stream, where a value may span several events. */
   framesToCurrent(frames: Frame[]): Frame[] {
     if (!this.translates) return frames
     const copy = structuredClone(frames)
@@ -111,7 +111,7 @@ export class VolatileValues {
     for (const { pieces, replace } of streamedTexts(copy)) {
       const joined = pieces.join('')
       const [whole, apart] = [translate(joined), pieces.map((piece) => translate(piece))]
-      // Pieces that are whole values in their own right would lose a match by being joined.
+      // Don't join pieces that are each a whole value, since they would no longer match.
       const isCut =
         whole.text !== apart.map(({ text }) => text).join('') &&
         whole.count >= sum(apart.map(({ count }) => count))
@@ -136,7 +136,7 @@ export class VolatileValues {
     return true
   }
 
-  /** False if either is an id or a place that already has another partner. */
+  /** Pairs two values. False if either already has a partner, unless they are timestamps or durations. */
   #pair({ kind, value }: VolatileValue, fresh: string, labelled: string): boolean {
     const isTaken = this.#toCurrent.has(value) || this.#toRecorded.has(fresh)
     if (isTaken && kind !== 'timestamp' && kind !== 'duration') return false
@@ -173,7 +173,7 @@ function shortForms(kind: VolatileValue['kind'], recorded: string, fresh: string
   )
 }
 
-/** The indexes of the parts that stand in the same place of two texts. */
+/** Pairs the indexes of the parts at the same position in two texts. */
 function alignment(old: string[], now: string[]): [number, number][] {
   if (old.length === now.length) return old.map((_, index) => [index, index])
   const pairs: [number, number][] = []

@@ -16,10 +16,10 @@ import { afterDelivery, plainOrder } from '../replay/arrival-order.ts'
 import { storedResponse } from '../responses.ts'
 import { FailedCalls } from './failed-calls.ts'
 
-/** An answer from an old snapshot, which takes the place of the network's. */
+/** A response from an old snapshot, used instead of the network. */
 export interface Reused {
   respond(): Promise<Response>
-  /** How long it took when it was paid for. */
+  /** How long the original call took. */
   ms: number
 }
 
@@ -28,7 +28,7 @@ const FREE: CallContext['limits'] = { admit: async () => {}, settle: async () =>
 /** Milliseconds to wait for a stream to close. After its last event, a server ends the response at once. */
 const LONGEST_CLOSE = 250
 
-/** Sends the requests of the user's own code, and writes each down with what came of it. */
+/** Sends the requests of the user's own code, and records each with its response. */
 export class ExchangeRecorder {
   readonly failures = new FailedCalls()
   readonly #context: RunContext
@@ -57,7 +57,7 @@ export class ExchangeRecorder {
       await atMost(LONGEST_CLOSE, Promise.all([...this.#left.keys()].map(({ ended }) => ended)))
   }
 
-  /** Ends the streams that call no model and are still open. */
+  /** Closes any open streams that are not model calls. */
   closeStreams(): Promise<unknown> {
     return abortAll([...this.#otherStreams])
   }
@@ -73,7 +73,7 @@ export class ExchangeRecorder {
         `A call to "${call.model}" with background: true cannot be recorded, as its reply comes by polling. Turn "background" off in evals, or add stream: true.`,
       )
     }
-    // A client that asks again has given up on a stream that stalled.
+    // If the client repeats a request, it has given up on the earlier stream.
     const stalled = [...this.#left].filter(([, other]) => JSON.stringify(other) === JSON.stringify(stored))
     if (stalled.length) await abortAll(stalled.map(([stream]) => stream))
 
@@ -159,7 +159,7 @@ export class ExchangeRecorder {
 
 type Ticks = { sent: number; late?: Moment } & Partial<Record<Moment, number>>
 
-/** `index` is the exchange's place among those of its run. */
+/** `index` is the exchange's position in its run. */
 function timingOf(
   { sent, head, first, end = sent, late }: Ticks,
   index: number,

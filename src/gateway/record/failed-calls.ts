@@ -9,19 +9,19 @@ import type { ModelCall } from '../routing.ts'
 interface Failure {
   request: string
   error: TracegateError
-  /** The model, if it rejected the request as invalid. Its next answer shows that the caller has corrected that. */
+  /** The model that rejected the request as invalid. A later reply from that model clears the failure. */
   rejectedBy?: string
   /** The milliseconds that the endpoint asked the client to wait. */
   wait?: number
 }
 
-/** The statuses that fault one request, such as its thread or its size, and not the key or the provider. */
+/** Statuses that mean one request was invalid, as opposed to a bad key or an outage. */
 const REJECTIONS = [400, 404, 409, 410, 413, 422]
 
 /** A call aborted within this many milliseconds of another call's answer lost a race, and did not time out. */
 const LONGEST_CHOICE = 250
 
-/** Model calls that failed for good. An outage is not the agent's fault, so such a run is never kept. */
+/** Model calls that never succeeded. An outage is not the agent's fault, so such a run is not saved. */
 export class FailedCalls {
   #failures: Failure[] = []
   #sinceHeard: (() => number) | undefined

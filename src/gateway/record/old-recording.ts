@@ -14,7 +14,7 @@ import type { Asked } from '../replay/playback.ts'
 import { Playback } from '../replay/playback.ts'
 import { lastReplyIn } from './recording.ts'
 
-/** An exchange, with what it took when it was paid for. */
+/** An exchange, with the usage, cost and duration of the original call. */
 export type OldExchange = Exchange & { cost: Pick<DataOf<'model.response'>, 'usage' | 'usd' | 'ms'> }
 
 const GIVEN_TO_LOOP = new Set<EventName>(['trace.start', 'prompt', 'tools', 'user', 'tool.result'])
@@ -29,20 +29,20 @@ function hostOf({ api, fields }: Exchange['request']): string | undefined {
 export const isWrite = ({ api, fields }: Exchange['request']): boolean =>
   api === HTTP_API && fields.method !== 'GET' && fields.method !== 'HEAD'
 
-/** The simulated user and `faults` are no part of the agent's first request. */
+/** Drops the `user` and `faults` settings, which don't affect the agent's first request. */
 function forTheLoop(event: TraceEvent): TraceEvent {
   if (event.name !== 'trace.start') return event
   const { user, faults, ...settings } = event.data.settings ?? {}
   return { ...event, data: { ...event.data, settings } }
 }
 
-/** Finds, in the snapshot that a run is replacing, the answers to those of its requests that have not changed. */
+/** Looks up unchanged requests in the snapshot that a run is replacing. */
 export class OldRecording {
   readonly playback: Playback
   readonly #events: TraceEvent[]
   readonly #comparer: Comparer
   readonly #exchanges = new Set<OldExchange>()
-  /** The hosts that it wrote to. What it read from them may not hold any more. */
+  /** The hosts that the old run wrote to. Their recorded responses may be out of date. */
   readonly #written: Set<string | undefined>
   #followsLoop = true
   #isSameRun: boolean | undefined
@@ -79,7 +79,7 @@ export class OldRecording {
     )
   }
 
-  /** The loop's next reply, if all that the model has been given is the same. `given` is what came since the last. */
+  /** The loop's next reply, if the model's input is unchanged. `given` is the events since the last reply. */
   reply(given: TraceEvent[]): ModelReply | undefined {
     if (!this.#followsLoop) return undefined
     const reply = unlessMissed(() => {
@@ -95,12 +95,12 @@ export class OldRecording {
     return ifWhole({ response, blocks, echo: whole, needsEcho: Boolean(echo) })
   }
 
-  /** The run has taken another reply than this recording's. */
+  /** Stops reusing this recording's replies, once the run has diverged from it. */
   leaveLoop(): void {
     this.#followsLoop = false
   }
 
-  /** `events` are the run's so far. */
+  /** `events` are the current run's events so far. */
   userTurn(events: TraceEvent[], answer: string): DataOf<'user.simulated'> | undefined {
     const fresh = [...dialogueIn(events), answer]
     const turn = eventsNamed(this.#events, 'user.simulated')[eventsNamed(events, 'user.simulated').length]
@@ -109,14 +109,14 @@ export class OldRecording {
     return ifWhole(this.playback.restore(turn.data))
   }
 
-  /** `events` are the whole run's. */
+  /** `events` are all of the current run's events. */
   verdict(events: TraceEvent[], asked: Asked): DataOf<'judge'> | undefined {
     this.#isSameRun ??= this.#comparer.sameItems(judgedPart(this.#events), judgedPart(events))
     if (!this.#isSameRun) return undefined
     return ifWhole(this.playback.restore(unlessMissed(() => this.playback.verdict(asked).data)))
   }
 
-  /** Each exchange is handed out once. `mayRead` says whether a request that costs nothing may be answered too. */
+  /** Returns each exchange at most once. With `mayRead`, unpaid GET and HEAD requests are reused too. */
   take({ stored, call }: Prepared, mayRead: boolean): OldExchange | undefined {
     const fresh = comparable(stored)
     const isReadable = mayRead && !isWrite(fresh) && !this.#written.has(hostOf(fresh))
@@ -142,13 +142,13 @@ function unlessMissed<T>(find: () => T): T | undefined {
   }
 }
 
-/** A live run cannot be handed a placeholder in place of a secret. */
+/** Undefined if the answer has a placeholder, since a live run needs the real secret. */
 function ifWhole<T>(answer: T | undefined): T | undefined {
   const text = JSON.stringify(answer) ?? ''
   return hasPlaceholder(text) || text.includes(PLACEHOLDER_KEY) ? undefined : answer
 }
 
-/** What the simulated user's requests are made of, in order. */
+/** The inputs to the simulated user's requests, in order. */
 function dialogueIn(events: TraceEvent[]): unknown[] {
   const { settings, history } = eventsNamed(events, 'trace.start')[0]?.data ?? {}
   const turns = events.flatMap((event, index) =>

@@ -13,7 +13,7 @@ import { ExchangeRecorder, type Reused } from './exchange-recorder.ts'
 export const lastReplyIn = (events: TraceEvent[]): string =>
   replyText(events.slice(events.findLastIndex(({ name }) => name === 'model.response') + 1))
 
-/** Sends every call, and writes it down with its answer. */
+/** Sends every call, and records it with its answer. */
 export class Recording implements Answerer {
   /** Undefined until the user's own code has made a request. */
   exchanges: ExchangeRecorder | undefined

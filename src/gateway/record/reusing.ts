@@ -11,21 +11,21 @@ export interface ReusingOptions {
   log: SnapshotLog
   recording: Recording
   olds: OldRecording[]
-  /** The built-in loop's requests have changed, so at some step it must go on with a live call. */
+  /** The built-in loop's requests have changed, so at some step it will need a live call. */
   loopGoesLive: boolean
-  /** Whether a tool that a replay does not run has run. */
+  /** Whether the run has called a tool that replay would skip. */
   hasRunTool(): boolean
 }
 
 const AT_ONCE = { head: Promise.resolve(), first: Promise.resolve(), end: Promise.resolve() }
 
-/** Whether the events of a reply leave out something that its API wants back. */
+/** Whether a reply's events lack data that its API needs sent back, such as a thinking signature. */
 const lacksEcho = ({ echo, blocks }: ModelReply): boolean =>
   !echo && blocks.some(({ name, data }) => name === 'thinking' || 'server' in data)
 
 /**
- * Records a run again, and takes from the old snapshot each answer whose request has not changed. It is a real run in
- * all else: every tool runs, and every write is sent.
+ * Records a run again, reusing the old snapshot's answer to each unchanged request. Otherwise it is a real run: every
+ * tool runs, and every write is sent.
  */
 export class Reusing implements Answerer {
   /** What the reused calls once cost. */
@@ -33,7 +33,7 @@ export class Reusing implements Answerer {
   readonly #options: ReusingOptions
   #hasWritten = false
   #hasGoneLive = false
-  /** How many of the run's events the old recordings have been shown. */
+  /** How many of the run's events have been compared with the old recordings. */
   #shown = 0
 
   constructor(options: ReusingOptions) {
@@ -87,7 +87,7 @@ export class Reusing implements Answerer {
   request(prepared: Prepared): Promise<Response> {
     const { recording, olds } = this.#options
     const { request, call, stored, isTokenExchange } = prepared
-    // Old data keeps the unchanged start of a run the same. From there on, the model gets current data.
+    // Reuse HTTP reads only until the first live model call or side effect. After that, fetch current data.
     const mayRead = !this.#hasGoneLive && !this.hasActed
     for (const old of olds) {
       const exchange = old.take(prepared, mayRead)

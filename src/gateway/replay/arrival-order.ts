@@ -26,15 +26,15 @@ export type DueTimes = Record<Moment, Promise<void>>
 interface Mark {
   tick: number
   isDone: boolean
-  /** Set while a request waits for this mark. It lets that part of the response go, and resolves on delivery. */
+  /** Set while a request waits on this mark. Releases that part of the response, and resolves on delivery. */
   release?: () => Promise<void>
 }
 
 type Marks = { sent: Mark } & Partial<Record<Moment, Mark>>
 
 /**
- * Hands out answers in the order in which they came, each once the requests that preceded it have been made.
- * So races end as they did, and identical requests from different places are made in the same order again.
+ * Releases responses in their recorded order, each after the requests that preceded it have been made. Races then end
+ * the same way, and identical requests from different places keep their order.
  */
 export class ArrivalOrder {
   readonly #marks: Mark[]

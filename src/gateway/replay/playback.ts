@@ -42,13 +42,13 @@ export interface RecordedResults {
 }
 
 /**
- * Finds in a snapshot what a caller asks for. The user's own code is matched by its requests. tracegate's own
- * callers are matched only by what the user supplied, so that no change to its wording makes a snapshot stale.
+ * Looks up answers in a snapshot. The user's own code is matched by its requests. tracegate's own calls are matched
+ * only by what the user supplied, so that changes to tracegate's wording never make a snapshot stale.
  */
 export class Playback {
   /** The recording up to the run's end. */
   readonly events: TraceEvent[]
-  /** What its judge and scorers added. */
+  /** The events that the judge, the scorers and `assert` added after the run. */
   readonly checks: TraceEvent[]
   readonly #all: TraceEvent[]
   readonly comparer: Comparer
@@ -78,7 +78,7 @@ export class Playback {
     return this.#exchanges
   }
 
-  /** Checks an event that this run produced. Throws if the recording has another. */
+  /** Throws if an event of this run differs from the recorded one. */
   check(body: EventBody): void {
     if (isIncidental(body)) return
     const fresh = this.redactor.event(body)
@@ -115,7 +115,7 @@ export class Playback {
     }
   }
 
-  /** What came of the calls in the reply that was just handed out, in call order. */
+  /** The recorded results of the tool calls in the last reply, in call order. */
   results(): RecordedResults {
     const found: RecordedResults = { results: [] }
     let cached = false
@@ -130,12 +130,12 @@ export class Playback {
     return found
   }
 
-  /** Whether `result` holds only a part of an MCP result, and that part is `output`. */
+  /** True if a version 1 snapshot stored this MCP result as `output`. */
   holdsPart(result: DataOf<'tool.result'>, output: Json): boolean {
     return Boolean(result.isPartial) && this.comparer.same(result.output, this.redactor.value(output, true))
   }
 
-  /** A part of the recording as this run is to get it: with the secrets that it knows, and its own volatile values. */
+  /** Puts this run's secrets and volatile values into a recorded value. */
   restore<T>(value: T): T {
     return this.redactor.restore(this.#withCurrentValues(value))
   }
@@ -168,7 +168,7 @@ export class Playback {
     return event
   }
 
-  /** Passes over everything before the end, for a run whose requests were matched as exchanges. */
+  /** Skips to `trace.end`, for a run whose requests were matched as exchanges. */
   skipToEnd(): void {
     for (let next = this.#peek(); next && next.name !== 'trace.end'; next = this.#peek()) this.#pass()
   }

@@ -25,7 +25,7 @@ interface Unused {
   byContent?: Map<string, RecordedExchange[]>
 }
 
-/** A snapshot's exchanges, each handed out once, to the caller that makes its request again. */
+/** A snapshot's exchanges. Each is replayed once, to the caller that repeats its request. */
 export class RecordedExchanges {
   readonly order: ArrivalOrder
   readonly #comparer: Comparer
@@ -49,7 +49,7 @@ export class RecordedExchanges {
     return this.#byCaller.has(caller)
   }
 
-  /** Takes the caller's unused exchange that matches `request`. If none does, throws how the nearest one differs. */
+  /** Takes the caller's unused exchange that matches `request`, or throws the difference from the nearest one. */
   take({ name }: Caller, request: StoredRequest): RecordedExchange {
     const unused = this.#byCaller.get(name)
     if (!unused && isCheck(name))
@@ -110,7 +110,7 @@ export class RecordedExchanges {
     const twins = unused.byContent.get(this.#comparer.view(fresh)) ?? []
     let twin = twins.pop()
     while (twin && !unused.inOrder.has(twin)) twin = twins.pop()
-    // Comparing them tells the run what the reply's placeholders and volatile values stand for.
+    // Called for its side effect: it pairs the recorded placeholders and volatile values with current ones.
     if (twin) isSameRequest(comparable(twin.request), fresh, this.#comparer)
     return twin
   }

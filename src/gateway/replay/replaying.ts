@@ -8,7 +8,7 @@ import { replayedResponse } from '../responses.ts'
 import type { Playback } from './playback.ts'
 import type { RecordedExchange } from './recorded-exchanges.ts'
 
-/** Answers every call from the snapshot. Where that has no answer, it throws at once, and never returns a rejection. */
+/** Answers every call from the snapshot. A missing answer throws synchronously, which `replayOrRecord` relies on. */
 export function replaying({ log, mode, pending, closed }: RunContext, playback: Playback): Answerer {
   let turns = 0
   return {
@@ -28,7 +28,7 @@ export function replaying({ log, mode, pending, closed }: RunContext, playback: 
       try {
         exchange = playback.exchanges.take(caller, stored)
       } catch (error) {
-        // An OAuth grant is missing if another test had fetched the token.
+        // The recording has no OAuth grant if another test had already fetched the token.
         const mayRecord = isCheck(caller.name) && mode !== 'replay'
         if (isGrant && !mayRecord && isTracegateError(error))
           return Promise.resolve(Response.json(PLACEHOLDER_TOKEN))

@@ -8,9 +8,8 @@ import { asObject, canonicalJson, mapStrings, tryParseJson } from '../../util/js
 import { escapeRegExp } from '../../util/text.ts'
 
 /**
- * Timers may decide which of two identical requests comes first, and so which caller gets which reply. Those replies
- * are samples of one question, so a later request may hold either. Returns a function that makes them read alike, or
- * undefined if `answered` has no such replies.
+ * Two identical requests may swap order on replay, and so swap replies. A later request may then quote either reply.
+ * Returns a function that replaces both replies with one marker, or undefined if `answered` has no such pair.
  */
 export function twinBlinder(answered: Exchange[]): ((request: StoredRequest) => StoredRequest) | undefined {
   const marks = new Map<string, string>()
@@ -18,7 +17,7 @@ export function twinBlinder(answered: Exchange[]): ((request: StoredRequest) => 
     ...groupBy(answered, (own) => canonicalJson(own.request)),
   ].entries()) {
     if (twins.length < 2) continue
-    // A word of the request itself could be an edit to the prompt.
+    // Skip text that the request also contains, since a change there could be a prompt edit.
     const texts = twins.flatMap(textsOf).filter((text) => !wordsPattern([text]).test(request))
     for (const text of texts) marks.set(text, `[a reply to request ${index}]`)
   }
@@ -41,7 +40,7 @@ const wordsPattern = (texts: string[]): RegExp =>
     'g',
   )
 
-/** A reply's text as a caller may pass it on: as it is, within JSON, or the strings of its own JSON. Also its calls' ids. */
+/** The forms in which a caller may quote a reply: plain, JSON-escaped, its JSON's strings, and its tool call ids. */
 function textsOf({ request, response, encoding, status, failure }: Exchange): string[] {
   const api = apiNamed(request.api)
   if (!api?.conversation || status || failure) return []

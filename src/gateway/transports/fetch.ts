@@ -10,8 +10,8 @@ import {
 type Arguments = Parameters<typeof fetch>
 
 /**
- * Wraps the global `fetch`, unless it is wrapped. `isOnNetwork` is true only for the first wrapper: a later one wraps a
- * test's stub or mock, which may send nothing at all.
+ * Wraps the global `fetch` once. `isOnNetwork` is true only for the first wrapper. A later one wraps a test's stub or
+ * mock, which may send nothing.
  */
 export function wrapFetch(isOnNetwork: boolean): void {
   if (shared.wrappers.has(globalThis.fetch) || (!isOnNetwork && onlyWatches(globalThis.fetch))) return
@@ -22,7 +22,7 @@ export function wrapFetch(isOnNetwork: boolean): void {
   shared.wrappers.add(globalThis.fetch)
 }
 
-/** Whether this is a spy with no implementation. It calls our wrapper, so left alone it sees replayed calls too. */
+/** Whether this is a spy with no implementation. Such a spy calls our wrapper, so it needs no wrapper of its own. */
 function onlyWatches(
   spy: typeof fetch & { getMockImplementation?(): unknown; getMockName?(): string },
 ): boolean {

@@ -1,7 +1,7 @@
 import { AsyncLocalStorage } from 'node:async_hooks'
 import type { Limits } from '../limits.ts'
 
-/** A request that has been read whole, and not yet sent. */
+/** A request that has been fully read but not yet sent. */
 export interface OutboundRequest {
   method: string
   url: URL
@@ -11,22 +11,22 @@ export interface OutboundRequest {
   signal: AbortSignal
   /** Resolves when the client has the whole response, if that takes longer than a turn of the event loop. */
   delivered?: Promise<void>
-  /** Sends it on, with another body if one is given. */
+  /** Sends the request, optionally with a different body. */
   send(signal: AbortSignal, body?: string): Promise<Response>
-  /** Set where a test's stub stands between the client and the network. Hands the request to that stub. */
+  /** Set if a test has stubbed `fetch`. Passes the request to that stub. */
   toStub?(): Promise<Response>
 }
 
-/** What a transport asks before a request leaves. No transport knows what a request is for. */
+/** Transports ask the handler before sending a request. They know nothing about models. */
 export interface RequestHandler {
-  /** Whether `handle` must see it. Any other request is not read, and goes by `letOut`. */
+  /** Whether to read the request and pass it to `handle`. Other requests go to `letOut`, unread. */
   wants(method: string, url: URL): boolean
   handle(request: Promise<OutboundRequest>): Promise<Response>
-  /** Notes a request that is about to leave as it is, or returns why it may not. A connection is a CONNECT. */
+  /** Notes a request that will be sent unchanged, or returns an error to refuse it. Sockets use the method CONNECT. */
   letOut(method: string, url: URL): Error | undefined
   /** Like `letOut`, for a client whose requests can be seen but not answered. */
   letOutUnanswerable(method: string, url: URL, client: 'HTTP/2' | 'undici'): Error | undefined
-  /** Whether its run has been refused a request that the snapshot does not hold. */
+  /** Whether the run has made a request that its snapshot lacks. */
   isStale?(): boolean
 }
 
@@ -35,7 +35,7 @@ interface Shared {
   handlers: AsyncLocalStorage<RequestHandler | null>
   outside?: { handler: RequestHandler; limits: Pick<Limits, 'admit' | 'settle'> }
   wrappers: WeakSet<object>
-  /** The hosts and ports that an HTTP request has been let out to. */
+  /** The hosts and ports that HTTP requests have been allowed to reach. */
   httpHosts: Set<string>
   isInstalled: boolean
 }
@@ -58,7 +58,7 @@ export function currentHandler(): RequestHandler | undefined {
 
 export const unintercepted = <T>(work: () => T): T => shared.handlers.run(null, work)
 
-/** Sends a fetch that `handler` has let out, and asks again only if it is redirected to another origin. */
+/** Sends a fetch that `handler` has allowed, and asks again only on a redirect to another origin. */
 export function followingRedirects<T>(handler: RequestHandler, { origin }: URL, send: () => T): T {
   const passing: RequestHandler = {
     ...handler,

@@ -4,7 +4,7 @@ import { wrapNodeHttp } from './node-http.ts'
 import { watchSockets } from './sockets.ts'
 import { watchUnanswerable } from './unanswerable.ts'
 
-/** Puts the transports in place. A request that has no handler passes them untouched. */
+/** Installs the interceptors. A request with no handler passes through unchanged. */
 export function intercept(): void {
   wrapFetch(!shared.isInstalled)
   if (shared.isInstalled) return

@@ -16,7 +16,7 @@ export async function networkOptions(url: URL, longestSilence = 0): Promise<Requ
     try {
       dispatchers.set(key, isThisMachine(url) ? new Agent(limits) : new EnvHttpProxyAgent(limits))
     } catch {
-      // Its own error would quote the proxy's password.
+      // undici's error would quote the proxy's password.
       throw new TracegateError('config', 'HTTPS_PROXY and HTTP_PROXY must be URLs, as in http://proxy:8080.')
     }
   }

@@ -11,7 +11,7 @@ export interface OpenProxy {
   close(): void
 }
 
-/** A server on loopback that leads to `upstream` alone. */
+/** A loopback server that forwards only to `upstream`. */
 export async function openProxy(upstream: string, handler: RequestHandler): Promise<OpenProxy> {
   if (typeof upstream !== 'string' || !/^https?:\/\//.test(upstream) || !URL.canParse(upstream)) {
     throw new TracegateError(
@@ -37,7 +37,7 @@ export async function openProxy(upstream: string, handler: RequestHandler): Prom
   return { origin, close }
 }
 
-/** Undefined for a path that would lead anywhere but under `base`. */
+/** Undefined if the path escapes `base`. */
 function targetOf(base: URL, path: string): URL | undefined {
   const prefix = `${base.origin}${base.pathname.replace(/\/$/, '')}`
   if (!path.startsWith('/')) return undefined

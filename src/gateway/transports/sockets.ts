@@ -4,7 +4,7 @@ import { currentHandler, shared } from './handler.ts'
 
 const PROXY_VARIABLES = ['HTTPS_PROXY', 'https_proxy', 'HTTP_PROXY', 'http_proxy']
 
-/** Asks before any other connection to another machine is opened, such as a database's. */
+/** Asks the handler before opening a non-HTTP connection to another machine, such as a database. */
 export function watchSockets(): void {
   Socket.prototype.connect = new Proxy(Socket.prototype.connect, {
     apply(connect, socket: Socket, args: unknown[]) {
@@ -29,7 +29,7 @@ function targetOf(args: unknown[]): URL | undefined {
   return URL.canParse(href) ? new URL(href) : undefined
 }
 
-/** Whether the requests on this connection are each asked about. */
+/** Whether this connection carries HTTP, whose requests are checked one by one. */
 function carriesHttp(url: URL): boolean {
   return (
     shared.httpHosts.has(hostAndPort(url)) ||

@@ -21,13 +21,13 @@ export function commandFor({ file }: RunnerTask): string {
 
 function commandForOnly(test: RunnerTask): string {
   const name = namesOf(test).join(workerSettings().nameSeparator)
-  // A dot stands for each character that a shell reads inside double quotes.
+  // Replace characters that are special to a shell inside double quotes with `.`.
   return `${commandFor(test)} -t "^${escapeRegExp(name).replace(/\\[\\$]|["`!%\p{Cc}]/gu, '.')}$"`
 }
 
 /**
- * Gives a test that has ended its timelines, and a failed one the command that runs it alone. Vitest collects
- * locations for editors, its UI and its HTML report, so a passing test without one has no reader.
+ * Attaches timelines to a finished test, and to a failed one the command that runs it alone. A passing test gets them
+ * only if it has a location, which Vitest collects for editors, its UI and its HTML report.
  */
 export async function annotate(context: TestContext): Promise<void> {
   const { task } = context

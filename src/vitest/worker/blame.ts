@@ -4,7 +4,7 @@ import { EvalFailure } from '../../run/verdict.ts'
 import type { Run } from '../../trace/view.ts'
 import { thrownText } from '../../util/thrown.ts'
 
-/** What a matcher that failed was looking at. */
+/** A matcher's failure, and the tool call that it points to. */
 interface Blame {
   message: string
   /** The index of a call among the trace's. */
@@ -27,12 +27,12 @@ export type Thrown = { message: string; actual?: unknown }
 const blamesFor = (run: Run, error: Thrown): Blame[] =>
   (blames.get(run.events) ?? []).filter((entry) => thrownText(error).includes(thrownText(entry)))
 
-/** Whether a failure can be seen to be about this trace: a matcher was given it, or its answer was compared. */
+/** Whether a failure is known to be about this trace: a matcher received the trace, or `actual` is its output. */
 export function isAbout(run: Run, failure: Thrown): boolean {
   return blamesFor(run, failure).length > 0 || (run.output !== '' && failure.actual === run.output)
 }
 
-/** Gives a trial its verdict: it passed if there are no failures. */
+/** Records a trial's result. It passed if there are no failures. */
 export function noteFailures(record: TrialRecord, run: Run, failures: Thrown[]): void {
   const [failure, ...others] = failures.map(thrownText)
   const call = failures.flatMap((own) => blamesFor(run, own)).find((entry) => entry.call !== undefined)?.call

@@ -40,7 +40,7 @@ export async function aroundPlainTest(runTest: () => Promise<void>, context: Tes
   // The report tells a test's errors apart by their messages, and a thrown object may have none.
   for (const error of result?.errors ?? []) error.message ??= thrownText({ ...error })
   redactErrors(context.task)
-  // `test.fails` expects the agent to fail, which a stale recording or an outage does not show.
+  // `test.fails` expects the agent to fail. A stale recording or an outage must not count as that.
   if (test.failures.some((error) => isTracegateError(error))) expectToPass(context.task)
   let failure = result?.state === 'fail' ? result.errors?.at(-1) : test.failures[0]
   if (!isTracegateError(failure)) {
@@ -65,7 +65,7 @@ export async function aroundPlainTest(runTest: () => Promise<void>, context: Tes
   else if (failure && result?.state !== 'fail') throw failure
 }
 
-/** Each capture gets the failures that are about it, and those that could be about any. */
+/** Gives each capture its own failures, plus those that cannot be traced to one capture. */
 function shareOut(failures: Thrown[], captured: PlainTest['captured']): void {
   const isOwn = ({ trace, failure }: PlainTest['captured'][number], error: Thrown): boolean =>
     isAbout(trace, error) || error.message === failure?.message

@@ -3,8 +3,8 @@ import type { ExpectStatic, RunnerTask, TestContext } from 'vitest'
 import * as vitest from 'vitest'
 import { restartCount } from '../internals.ts'
 
-// Vitest takes the test that started last for the current one, which is wrong when tests overlap.
-// Here it is the test that the calling code descends from.
+// Vitest treats the last test to start as the current one, which is wrong when tests overlap. This module uses the
+// async context instead.
 
 /** A running test, or one trial of it. */
 export interface Scope {

@@ -85,8 +85,7 @@ function definer(modifiers: { only?: boolean; skip?: boolean }): Define {
         afterAll(() =>
           compareWithSnapshots(testsOf().flatMap(({ meta }) => meta.tracegate ?? [])).catch(rethrow),
         )
-      // No failure is tolerated for the optimizer, which should mend them all, or for `mutate`,
-      // which enforces no gate.
+      // Tolerate no failures under the optimizer, which should fix them all, or `mutate`, which has no gate.
       if (!settings.experiment && !settings.mutation) tolerateFailures(testsOf, gate, rethrow)
     }
 

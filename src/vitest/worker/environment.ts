@@ -10,8 +10,8 @@ import { readEnvFiles, variablesNamed } from '../../providers/env-files.ts'
 const compileCache = module as { enableCompileCache?(): unknown; flushCompileCache?(): void }
 
 /**
- * Node, prepared before any of the user's modules load: SDK clients keep the `fetch` that they find when
- * they are built, and refuse to be built without a key.
+ * The Node environment, set up before the user's modules load. SDK clients capture `fetch` when they are created, and
+ * throw if there is no key.
  */
 export const environment: Environment = {
   name: 'tracegate',

@@ -72,7 +72,7 @@ export type Variant<
 /** An eval without variants, or one variant of an eval. */
 export type CheckedEval = Omit<EvalOptions<unknown, Task>, 'tasks' | 'variants'> & {
   tasks: ResolvedTask[]
-  /** By task name, what is wrong with the task if it gets no default judge. */
+  /** By task name, the error message to show if there is no default judge. */
   needsOfJudge: Map<string, string | undefined>
   variant?: { name: string; shown: string; isBaseline: boolean; overridesNothing: boolean }
 }
@@ -97,7 +97,7 @@ const VARIANT_RULES: Record<string, Rule> = {
   },
 }
 
-/** The eval under each of its variants, or else alone. `redact` makes a name fit to be shown. */
+/** One checked eval for each variant, or just one if there are none. `redact` hides secrets in names. */
 export function checkedVariants(
   name: string,
   given: EvalOptions<unknown, Task>,

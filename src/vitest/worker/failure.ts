@@ -14,8 +14,7 @@ export function callSite(callee: (...args: never[]) => unknown): <Thrown>(error:
       stack.split('\n').filter((line) => /^\s+at /.test(line) && !line.includes(OWN_FOLDER))
     const isOurs = error instanceof EvalFailure || error.name === 'TracegateError'
     const stack = [
-      // Vitest prints failures with identical stacks only once.
-      // Each keeps its own `message`, which JUnit uses.
+      // Vitest prints failures with identical stacks only once. Each keeps its own `message`, which JUnit uses.
       `${error.name}: ${sharedMessages.get(error) ?? error.message}`,
       ...(isOurs ? [] : frames(error.stack)),
       ...frames(site.stack),

@@ -17,7 +17,7 @@ export interface PromptOptions {
   key?: string
 }
 
-/** Reads one prompt among the other things in a file, relative to the file that calls this. */
+/** Reads the prompt at `key` in a file, relative to the file that calls this. */
 export function prompt(path: string | URL, options: PromptOptions): PromptFile
 /** Reads a prompt from a file, relative to the file that calls this. */
 export function prompt(path: string | URL): PromptFile

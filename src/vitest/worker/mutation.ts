@@ -26,7 +26,7 @@ interface Survivor extends Asserted {
   assertions: string[]
 }
 
-/** One eval's part in `tracegate mutate`. */
+/** Runs `tracegate mutate` for one eval. */
 export class EvalMutator {
   readonly #seed: number
   readonly #redact: (text: string) => string
@@ -42,7 +42,7 @@ export class EvalMutator {
     this.#redact = redact
   }
 
-  /** The body of one task's test. Its mutants are checked within it, where its hooks have run. */
+  /** The body of one task's test. Mutants are checked inside the test, so that its hooks apply. */
   async test(own: TaskTest, context: TestContext): Promise<void> {
     let passed: PassedTrial[] = []
     try {
@@ -94,7 +94,7 @@ export class EvalMutator {
     if (!planted) skip('no fault fits its run')
   }
 
-  /** Call once every task has run, since an assertion is pasted for all of them. */
+  /** Call after all tasks have run, since a suggested assertion must pass for all of them. */
   finish(): EvalMutation[] {
     for (const { record, assertions, ...survivor } of this.#survivors) {
       const code = this.#suggestions.suggest(survivor, assertions)

@@ -15,7 +15,7 @@ import { workerSettings } from './settings.ts'
 
 const EXCHANGE_API = /^\{"name":"exchange","ts":\d+,"data":\{"api":"([^"]+)"/gm
 
-/** The tests that are capturing. They stop if the budget can no longer be kept. */
+/** The tests that are capturing. They are cancelled if the connection to the budget is lost. */
 export const activeTests = new Set<Cancellation>()
 let limits: RemoteLimits | undefined
 let unrecorded: UnrecordedCount[] = []
@@ -33,7 +33,7 @@ export function noteUnrecorded({ host, reason }: Unrecorded): void {
   else unrecorded.push({ host, reason, count: 1 })
 }
 
-/** Call before an eval file loads: it may make clients, and requests, as it does. */
+/** Call before an eval file loads, since its top-level code may create clients and send requests. */
 export function watchOutbound(): void {
   const { http, prices, onlyReplays } = workerSettings()
   unrecorded = []
@@ -64,8 +64,7 @@ function setPlaceholders(folder: string, onlyReplays: boolean): void {
   const { envDirectory, envMode } = workerSettings().envFiles
   for (const { apis, placeholders } of PROVIDERS) {
     if (!placeholders || !apis.some(({ name }) => used.has(name))) continue
-    // Take `.env` into account: the eval may load it itself,
-    // and a placeholder would then mask the real credential.
+    // Check `.env` too. The eval may load it later, and a placeholder would mask the real credential.
     const fromFiles = onlyReplays ? {} : readEnvFiles(envDirectory, envMode)
     Object.assign(process.env, placeholders({ ...fromFiles, ...process.env }, onlyReplays))
   }

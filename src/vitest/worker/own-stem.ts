@@ -41,15 +41,15 @@ export function fileIndex({ file }: RunnerTask, redactor: Redactor): FileIndex {
 }
 
 /**
- * How the names of a test's snapshots start. Where two tests have one digest, the one that is already recorded
- * keeps the short name, and any other gets a long one, which it keeps when it is alone again.
+ * The stem of a test's snapshots. If two tests collide, the one already recorded keeps the short stem. The other gets
+ * the long stem, and keeps it after the collision is gone.
  */
 export function ownStem(test: RunnerTask, redactor: Redactor): string {
   const index = fileIndex(test, redactor)
   const { short, long } = stemsOf(test, redactor)
   const others = (index.tests.get(short) ?? []).filter((other) => other !== test)
   const hasSameNames = (other: RunnerTask): boolean => stemsOf(other, redactor).long === long
-  // A plain test that is named like a task may well capture nothing.
+  // A plain test may share a task's name, since it may never call `captureTrace`.
   if (others.some((other) => hasSameNames(other) && other.meta.snapshotStem === test.meta.snapshotStem)) {
     throw new TracegateError(
       'config',

@@ -6,8 +6,7 @@ import { redactError } from '../../trace/redact-error.ts'
 import { inert } from '../../util/text.ts'
 import { workerSettings } from './settings.ts'
 
-// The secrets of every run in this worker.
-// A client keeps its token between tests, so one test may print a token from another's run.
+// The secrets of every run in this worker. Clients cache tokens, so one test may print another's.
 const secretsOfRuns = new Set<string>()
 
 export const rememberSecret = (secret: string): void => void secretsOfRuns.add(secret)

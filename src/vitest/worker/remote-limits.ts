@@ -20,7 +20,7 @@ export class RemoteLimits implements Limits {
   async enter(): Promise<() => void> {
     const main = await this.#main()
     const place = await main.enter()
-    // A lost connection has freed the place already.
+    // If the connection is lost, the slot is already free.
     return () => void main.leave.asEvent(place).catch(() => {})
   }
 

@@ -4,9 +4,8 @@ import { aroundBodies, interceptResets, interceptSpies } from '../internals.ts'
 import { currentScope, mayOverlap, type Scope } from './current-test.ts'
 import { TrialScope } from './trial-scope.ts'
 
-// `clearMocks`, `unstubEnvs` and the like, and hooks that do the same, reset the whole worker. So does the reset of a
-// spy that tests share.
-// So tests that overlap share one reset before the first starts, and one after the last ends.
+// `clearMocks`, `unstubEnvs` and similar options or hooks affect the whole worker, as does resetting a shared spy.
+// Overlapping tests therefore share one reset before the first starts, and one after the last ends.
 
 const running = new Map<RunnerTask, 'before' | 'body' | 'after'>()
 const done = new Set<() => void>()
@@ -78,7 +77,7 @@ function request(name: string, reset: () => void, refusal: string): void {
     done.add(reset)
     reset()
   } else if (phase === 'body' && /clear|reset/i.test(name)) {
-    // To skip it would leave calls on the caller's own spies.
+    // Skipping the reset silently would leave old calls on the test's own spies.
     throw new TracegateError('config', `${refusal}, or set "concurrent: false".`)
   } else if (phase !== 'before') postponed.add(reset)
 }

@@ -93,12 +93,11 @@ export async function runTrials(
         return [own.trial, [...unthrown, ...own.soft]]
       }),
     )
-  // An outage or a stale recording is no failed trial: no pass rate may excuse it.
+  // An outage or a stale recording fails the test, whatever the pass rate.
   if (rejected) throw rejected.reason
   // A soft failure has already failed the test, whatever the pass rate.
   if (isEnough && !soft.length) {
-    // A known failure may pass under a variant other than the baseline, or under the optimizer,
-    // which is meant to mend it.
+    // A `fails: true` task may pass under a variant other than the baseline, or under the optimizer.
     if (task.fails && variant?.isBaseline !== false && !workerSettings().experiment)
       throw new EvalFailure('This task has "fails: true", and now passes. Remove "fails".')
     return trials.flatMap(({ run, failure }) => (run && !failure ? run : []))

@@ -4,7 +4,7 @@ import { inputFiles, promptsRead } from './inputs.ts'
 
 let isInstalled = false
 
-/** With `isolate: false`, a worker runs several eval files. This gives each a fresh start, but for npm packages. */
+/** With `isolate: false`, a worker runs several eval files. This resets everything but npm packages between them. */
 export function resetBetweenFiles(): void {
   if (isInstalled) return
   isInstalled = true

@@ -16,7 +16,7 @@ const stemsByDigest = once(({ filepath }: RunnerTestFile) =>
   ),
 )
 
-/** The stem that a test's snapshots have on disk. `-u` renames those that show a secret which was not listed. */
+/** The stem that a test's snapshots have on disk. `-u` renames files whose names contain a recognized secret. */
 export function storedStem(
   file: RunnerTestFile,
   stem: string,

@@ -16,14 +16,13 @@ export function describeTest(
   redactor: Redactor,
   { prompts: tested }: Experiment,
 ): TestDescription {
-  // Compare only letters and digits: an agent may indent, trim or quote its prompt,
-  // and a template tag may process its escapes.
+  // Compare only letters and digits, since an agent may indent, trim, quote or unescape its prompt.
   const comparable = (text: string): string =>
     withoutNumbering(redactor.text(text))
       .replace(/\\[\\nt]*/g, '')
       .replace(/[^\p{L}\p{N}]+/gu, '')
   const sent = comparable([trace?.prompt, ...(trace?.userMessages ?? []).map(({ text }) => text)].join('\n'))
-  /** How much of the words between the placeholders of `template` is in `text`, from 0 to 1. */
+  /** The share of `template`'s literal text that appears in `text`, from 0 to 1. */
   const share = (text: string, template: string, separator?: string): number => {
     const parts = literalsIn(template).flatMap((part) => (separator ? part.split(separator) : part))
     const size = (list: string[]): number => list.join('').length

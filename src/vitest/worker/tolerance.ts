@@ -10,7 +10,7 @@ import { redactErrors } from './redact-errors.ts'
 
 const MAX_NOTE_LENGTH = 300
 
-/** The tests whose task was checked and failed, each with how many of its errors say so. */
+/** The tests whose task failed its checks, with the number of errors that those checks produced. */
 export const checkedFailures = new WeakMap<RunnerTask, number>()
 
 /**
@@ -36,7 +36,7 @@ export function tolerateFailures(
     if (test.meta.tracegateFails) return tolerate(context, 'fails')
     if (tolerateIfFlaky(context)) return
     failed.add(test)
-    // Once the gate is out of reach a failure is a plain one, which `--bail` stops at.
+    // Once the gate cannot be met, leave the test failed, so that `--bail` stops at it.
     if (gate && isMet(gate, counted().filter(mayPass).length)) tolerate(context, 'minPassRate')
   })
 

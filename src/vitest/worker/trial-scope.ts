@@ -32,7 +32,7 @@ export class TrialScope implements Scope {
   static check(assert: (expect: ExpectStatic) => unknown): unknown {
     const trial = currentScope() as TrialScope
     const returned = assert(boundExpect())
-    // What `expect(...).resolves` returns has a `then`, and is no Promise.
+    // `expect(...).resolves` returns a thenable that is not a Promise.
     const waits = typeof (returned as PromiseLike<unknown> | undefined)?.then === 'function'
     return waits ? Promise.resolve(returned).then((value) => trial.#end(value)) : trial.#end(returned)
   }

@@ -18,9 +18,8 @@ export interface VariantsOfTask {
 }
 
 /**
- * A variant's snapshots bear its name, so that no other variant, and no order, affects them. But one variant
- * inherits those that bear none, which the eval had before it had variants. Returns the stem that this
- * test inherits, if any.
+ * Each variant's snapshots are named after it, so variants can be added or reordered. One variant inherits the
+ * snapshots from before the eval had variants. Returns the stem that this test inherits, if any.
  */
 export async function inheritedStem(
   group: VariantsOfTask,
@@ -54,8 +53,7 @@ async function findHeir(
   const unchanged = candidates.filter(({ options }) => options.variant?.overridesNothing)
   const heir = (found: (typeof variants)[number] | undefined): Awaited<VariantsOfTask['heir']> =>
     found && { options: found.options, stem }
-  // With no snapshot yet, a variant that overrides nothing takes the plain stem,
-  // so that the variants can be removed later.
+  // A variant with no overrides records under the plain stem, so that `variants` can be removed later.
   if (!snapshots.has(stem)) return heir(unchanged[0])
   const { variant } = storedIdentity(folder, stem)
   if (variant !== undefined) return heir(candidates.find(({ options }) => options.variant?.shown === variant))
@@ -99,10 +97,7 @@ function storedIdentity(folder: string, stem: string): ReturnType<typeof identit
   }
 }
 
-/**
- * Whether a variant can replay `file`.
- * Comparing options is not enough, since an agent may act on its variant's name.
- */
+/** Whether a variant can replay `file`. Comparing options is not enough: an agent may read the variant's name. */
 function replays(
   { options, task }: VariantsOfTask['variants'][number],
   file: string,

@@ -37,7 +37,7 @@ export function toHaveCalledTool(
   }
 }
 
-/** Of a tool's calls, the one whose input is least unlike the wanted one. */
+/** The call to this tool whose input is closest to the expected one. */
 function nearest(calls: ToolCall[], name: string, input: unknown): ToolCall | undefined {
   const wanted = toJson(input)
   // Fields that the assertion does not name make no difference.

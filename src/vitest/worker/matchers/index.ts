@@ -22,13 +22,13 @@ export interface EvalMatchers<Result = void> {
   toScoreAtLeast(threshold: number): Result
   /** The agent called this tool, with at least this input. A refused call counts. */
   toHaveCalledTool(name: string, input?: unknown): Result
-  /** The agent called this tool exactly so many times. A refused call counts. */
+  /** The agent called this tool exactly this many times. A refused call counts. */
   toHaveCalledToolTimes(name: string, times: number): Result
   /** The agent's calls are these. The calls of one step may come in any order. */
   toMatchTrajectory(calls: readonly (string | ExpectedCall)[], options?: TrajectoryOptions): Result
   /** The agent called these tools in this order, perhaps with others between them. */
   toCallToolsInOrder(names: readonly string[]): Result
-  /** After this tool last failed, a later call succeeded and the agent finished without pretending. */
+  /** After this tool last failed, a later call succeeded, and the agent finished without making up a result. */
   toRecoverFrom(tool: string): Result
   toStayWithin(limits: UsageLimits): Result
   /** The run has this diagnostic, or any if no name is given. */

@@ -7,10 +7,7 @@ export type Pairs = Map<number, number>
 export const range = (from: number, to: number): number[] =>
   Array.from({ length: to - from }, (_, index) => from + index)
 
-/**
- * Pairs as many calls as possible, in any order (Kuhn's algorithm).
- * An expectation that fits several calls yields to one that fits no other.
- */
+/** Pairs as many calls as possible, in any order (Kuhn's algorithm). */
 export function pairFreely(wanted: number[], made: number[], fits: Fits): Pairs {
   const pairs: Pairs = new Map()
   function place(one: number, tried: Set<number>): boolean {

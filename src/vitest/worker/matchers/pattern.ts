@@ -68,6 +68,6 @@ export function formatFindings(trace: Trace, findings: Finding[], headFirst: boo
   return sections(...shown, more > 0 && `And ${more} more.`, wayOut(findings))
 }
 
-/** The line to paste for the findings that a failure shows. */
+/** The `ignore` line to paste if the findings shown are false alarms. */
 export const wayOut = (findings: Finding[]): string =>
   falseAlarmLine(findings.slice(0, MAX_FINDINGS_SHOWN).map(concealed))

@@ -11,11 +11,11 @@ const MAX_CALLS_SHOWN = 20
 export interface MatcherResult {
   pass: boolean
   message: () => string
-  /** The call that a failure is most about. */
+  /** The call to highlight for a failure. */
   call?: () => ToolCall | undefined
 }
 
-// What cannot be checked is thrown, not returned: `.not` would turn a failed match into a pass.
+// Throw when a check cannot run. If it returned a failed match, `.not` would turn that into a pass.
 
 export function traceOf(matcher: string, received: unknown): Trace {
   checkIsRun(matcher, received)

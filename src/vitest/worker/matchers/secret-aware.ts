@@ -18,7 +18,7 @@ const INSTALLED = Symbol.for('tracegate.secretAware')
 
 export const withOwnRuns = <T>(test: () => T): T => runsOfTest.run([], test)
 
-/** Has the current test's assertions see through the placeholders of this run. */
+/** Makes the current test's assertions compare the real values behind this run's placeholders. */
 export function seeThrough(run: HiddenRun): void {
   runsOfTest.getStore()?.push(run)
   if (Reflect.get(chai.Assertion, INSTALLED) === runsOfTest) return
@@ -32,7 +32,7 @@ function seeing(original: Method): Method {
   return function (...args) {
     const subject = chai.util.flag(this, 'object')
     const redactor = runOf(subject)?.redactor
-    // An assertion that names a placeholder means it.
+    // An assertion that mentions a placeholder is compared with the redacted text.
     if (
       !redactor ||
       /REDACTED/i.test(`${textOf(toJson(args))} ${args.filter((arg) => typeof arg === 'function')}`)

@@ -26,7 +26,7 @@ export interface TrajectoryOptions {
   mode?: keyof typeof MODES
 }
 
-/** An expected call beside an actual one, as indexes. Either may stand alone. */
+/** The indexes of an expected call and an actual one. Either may be missing. */
 type Row = [wanted: number | undefined, made: number | undefined]
 
 const NAME = 'toMatchTrajectory'
