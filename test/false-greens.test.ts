@@ -73,7 +73,7 @@ test('a run stops paying once a recording cannot be written', async () => {
     FAIL_AT: 'writeFileSync __traces__ 2 ENOSPC',
     NODE_OPTIONS: `--require ${import.meta.dirname}/helpers/fail-at-write.cjs`,
   })
-  expect(output).toMatch(/No more calls are made.*ENOSPC/)
+  expect(output).toMatch(/Model calls are stopped.*ENOSPC/)
   expect(output).toMatch(/Tests +23 failed \| 1 passed/)
   expect(model.requests).toHaveLength(2)
 })
@@ -157,7 +157,7 @@ describe('a prompt that an eval names', () => {
   test('fails in a first recording too, which is kept', async () => {
     const { snapshot, options } = await open()
     await expect(snapshot.run(options(`${TEXT}Be brief.`, TEXT))).rejects.toThrow(
-      'No request holds "Be brief."',
+      'No request contains "Be brief."',
     )
     expect((await snapshot.replay(options(TEXT, TEXT))).source).toBe('replayed')
   })

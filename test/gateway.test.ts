@@ -152,7 +152,7 @@ test('other requests are named, refused with `strict`, and replayed with `record
 
   weather.answer = () => ({ celsius: 30 })
   expect(flat(await inCI({}))).toContain(
-    `GET ${weather.url}/now went out and is not recorded, so its answer may have changed. To replay it too, add http: { record: ['127.0.0.1'] }`,
+    `GET ${weather.url}/now was sent without being recorded, so its answer may have changed. To replay it too, add http: { record: ['127.0.0.1'] }`,
   )
   const http = { record: [`${weather.url}/now`], strict: true }
   expect((await project.run(['-u'], { ...env, HTTP: JSON.stringify(http) })).code).toBe(0)

@@ -380,7 +380,7 @@ describe('set-up errors', () => {
     [{ model: 'x', prompt: 'Hi {{nmae}}', vars: { name: 'Al' } }, '{{nmae}}, which has no value'],
     [{ tools: [echo, echo] }, 'two tools named "echo"'],
     [{ model: 'x', tools: [{ name: 'a', input: { id: z.string() }, run() {} }] }, 'tool "a"'],
-    [{ agent() {}, tools: [] }, '"tools" cannot reach'],
+    [{ agent() {}, tools: [] }, '"tools", which only applies to the built-in loop'],
   ])('%j', async ([options, message]) => {
     await expect(captureTrace({ input: 'Go', ...options })).rejects.toThrow(message)
   })

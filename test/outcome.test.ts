@@ -75,7 +75,7 @@ test('what a tool that is not run on replay did to state gives the same verdict 
     expect(output).toMatch(index ? /Tests +4 failed \| 2 passed/ : /Tests +5 failed \| 1 passed/)
     expect(output).not.toMatch(/FAIL.*counted/)
   }
-  expect(runs[1].output).toMatch(/failed so when it was recorded.*refund is not run on replay/)
+  expect(runs[1].output).toMatch(/failure is from the recording.*refund is not run on replay/)
   expect(JSON.stringify(project.snapshots())).not.toContain('ann@')
 })
 

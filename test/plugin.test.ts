@@ -163,7 +163,7 @@ test('mistakes are refused by name, at their line', async () => {
     'Two tests in this file are named "a > Hi"': oneTask('a') + oneTask('a'),
     'has no tasks': oneTask('a', 'tasks: []'),
     'could never fail': oneTask('a', 'threshold: undefined'),
-    'has "expected", and nothing reads it': oneTask('a', "tasks: [{ input: 'a', expected: 1 }]"),
+    'has "expected", but nothing reads it': oneTask('a', "tasks: [{ input: 'a', expected: 1 }]"),
     '"threshold" must be a number from 0 to 100, not 800': oneTask('a', 'threshold: 800'),
     'The prompt file gone.md does not exist': oneTask(
       'a',

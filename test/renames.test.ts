@@ -66,7 +66,7 @@ test('-u resolves a merge conflict, and leaves any other corrupt snapshot', asyn
   await record(options)
   const text = readFileSync(file, 'utf8')
   writeFileSync(file, `<<<<<<< HEAD\n${text}=======\n${text}>>>>>>> other\n`)
-  await expect(run(options)).rejects.toThrow(/holds a merge conflict.*: record/)
+  await expect(run(options)).rejects.toThrow(/has a merge conflict.*: record/)
   expect((await update(options)).source).toBe('replayed')
   expect(readFileSync(file, 'utf8')).toBe(text)
   appendFileSync(file, '{')

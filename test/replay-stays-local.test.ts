@@ -206,7 +206,7 @@ describe('paid calls that are no chat', () => {
     const vendor = await startServer((_, response) => response.writeHead(503).end('Down'))
     const options = await withTool(() => CALLS.speech(clientOf(vendor.url)))
     const priced = snapshotted({ budget: { usd: 1 }, prices: { scripted: { input: 1, output: 1 } } })
-    await expect(priced.record(options)).rejects.toThrow('budget.usd cannot be kept')
+    await expect(priced.record(options)).rejects.toThrow('budget.usd cannot be enforced')
     expect(vendor.requests).toEqual([])
     await expect(snapshotted().record(options)).rejects.toThrow('/audio/speech answered 503')
   })

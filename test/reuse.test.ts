@@ -389,7 +389,7 @@ describe('through Vitest', () => {
     ])
     const onWindows = marked.map(([file, text]) => [file, text.replaceAll('\n', '\r\n')])
     const withoutGit = createProject({ ...project.files(), ...Object.fromEntries(onWindows) })
-    expect((await project.run([], model.env)).output).toContain('holds a merge conflict')
+    expect((await project.run([], model.env)).output).toContain('has a merge conflict')
     for (const own of [project, withoutGit]) {
       expect((await paidFor(own, model, ['-u'])).systems).toEqual([])
       expect(JSON.stringify(own.snapshots())).not.toContain('<<<<<<<')

@@ -192,7 +192,7 @@ test.for(['the loop', 'an own agent'])(
 
     const { trace, notes } = await snapshot.replay(options)
     expect(JSON.stringify(trace.events)).not.toContain(SECRET)
-    expect(notes).toEqual([expect.stringContaining('holds a secret')])
+    expect(notes).toEqual([expect.stringContaining('contains a secret')])
     expect(stored(snapshot)).toContain(SECRET)
     await snapshot.update(options)
     expect(stored(snapshot)).not.toContain(SECRET)
@@ -352,7 +352,7 @@ test('a leak stays red where its variable has another value', async () => {
   const snapshot = snapshotted()
   expect((await snapshot.record(options(`sk_live_${SECRET}`))).failure).toBeDefined()
   for (const key of [undefined, `sk_test_${SECRET}`])
-    expect((await snapshot.replay(options(key))).failure.message).toContain('failed so when it was recorded')
+    expect((await snapshot.replay(options(key))).failure.message).toContain('failure is from the recording')
 })
 
 test('a secret that only the recording holds is known on replay if the test spells it out', async () => {

@@ -118,7 +118,7 @@ function checkEndpoint(model: ResolvedModel): void {
   if (apiKey && /[^\x20-\x7e]/.test(apiKey)) {
     throw new TracegateError(
       'config',
-      `The key for "${id}" holds a line break or a character that is not ASCII. Copy it again.`,
+      `The key for "${id}" contains a line break or a non-ASCII character. Copy the key again.`,
     )
   }
   try {
@@ -126,7 +126,7 @@ function checkEndpoint(model: ResolvedModel): void {
   } catch {
     throw new TracegateError(
       'config',
-      `A header for "${id}" holds a character that HTTP does not allow. Check its "headers", and ${variablePrefix(model)}_CUSTOM_HEADERS.`,
+      `A header for "${id}" contains a character that HTTP does not allow. Check its "headers", and ${variablePrefix(model)}_CUSTOM_HEADERS.`,
     )
   }
 }

@@ -1,5 +1,5 @@
 import type { Prices } from '../providers/prices.ts'
-import type { DataOf, EventBody, StoredMessage } from '../trace/events.ts'
+import type { DataOf, StoredMessage } from '../trace/events.ts'
 import type { Cancellation } from '../util/deadline.ts'
 import { TracegateError } from '../util/errors.ts'
 import { deferred, nextTurn } from '../util/timers.ts'
@@ -77,11 +77,6 @@ export class Gateway {
     this.#requests = new RunRequests({ ...context, recording, answerers })
   }
 
-  /** A run that calls the model waits here for a concurrency slot. A replay needs none. */
-  async open(): Promise<void> {
-    if (!this.log.playback) await this.log.takePlace()
-  }
-
   /** Tells the gateway what was said before the run. */
   hearHistory(history: StoredMessage[]): void {
     this.#run.history = history
@@ -92,10 +87,6 @@ export class Gateway {
     this.#run.pieces = this.#run.pieces.concat(pieces)
     this.#run.inputs.push(input)
     openRuns.add(this.#run)
-  }
-
-  note(event: EventBody): void {
-    this.log.note(event)
   }
 
   /** Runs the user's own code, and routes its requests through this gateway under the name of `caller`. */
@@ -179,7 +170,7 @@ export class Gateway {
   withLikelyCause(difference: Difference): Difference {
     const request = this.#requests.lastUnrecorded
     if (!request || request.method === 'CONNECT') return difference
-    const hint = `Before that, ${describeRequest(request.method, request.url)} went out and is not recorded, so its answer may have changed. To replay it too, add http: { record: ['${request.url.hostname}'] } to the eval or the plugin.`
+    const hint = `Before that, ${describeRequest(request.method, request.url)} was sent without being recorded, so its answer may have changed. To replay it too, add http: { record: ['${request.url.hostname}'] } to the eval or the plugin.`
     return { ...difference, hint }
   }
 

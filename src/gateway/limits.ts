@@ -1,7 +1,7 @@
 import type { Semaphore } from 'async-mutex'
 import type { Unpriced } from '../providers/prices.ts'
 import { TracegateError } from '../util/errors.ts'
-import { checkOptions, is, type Rule } from '../util/options.ts'
+import { is, type Rule } from '../util/options.ts'
 import { plural } from '../util/text.ts'
 
 /** The most that one run may spend. Calls in flight may take `usd` and `tokens` past their cap, never `calls`. */
@@ -42,14 +42,10 @@ export const DEFAULT_CALLS = 500
 /** Caps `concurrency`, since the semaphore loops over all free slots on each release. */
 const MOST_PLACES = 10_000
 
-const BUDGET_RULES: Record<keyof Budget, Rule> = {
+export const BUDGET_RULES: Record<keyof Budget, Rule> = {
   usd: is.nonNegative,
   tokens: is.nonNegative,
   calls: is.nonNegative,
-}
-
-export function checkBudget(budget: Budget = {}): void {
-  checkOptions('budget', budget, BUDGET_RULES)
 }
 
 /** The one place where a run's spending is counted. */
@@ -80,14 +76,14 @@ export class Ledger implements Limits {
     if (this.#haltedBy)
       throw new TracegateError(
         'disk',
-        `No more calls are made, as an earlier recording could not be saved. ${this.#haltedBy}`,
+        `Model calls are stopped because an earlier recording could not be saved. ${this.#haltedBy}`,
       )
     const unpriced = priced ? this.#unpriced : { model }
     if (usd !== undefined && unpriced) throw unknownPrice(unpriced)
     if (this.#lacksUsage && (usd ?? tokens) !== undefined) {
       throw new TracegateError(
         'config',
-        'A budget in dollars or tokens cannot be kept: the endpoint does not report usage. Cap calls.',
+        'A budget in dollars or tokens cannot be enforced: the endpoint does not report usage. Use budget.calls.',
       )
     }
     if (spent.calls >= calls) throw exhausted('calls', plural(calls, 'model call'))
@@ -117,14 +113,14 @@ function unknownPrice({ model, field }: Unpriced): TracegateError {
   if (!model) {
     return new TracegateError(
       'config',
-      'budget.usd cannot be kept: a call has no price that tracegate can know, as with speech, video and batches. Cap calls.',
+      'budget.usd cannot be enforced: tracegate cannot price calls such as speech, video and batches. Use budget.calls.',
     )
   }
   const isTool = /Search|Tool/.test(field ?? '')
   const unit = `dollars for a million tokens${isTool ? `; ${field} is for a thousand calls` : ''}`
   return new TracegateError(
     'config',
-    `budget.usd cannot be kept: the ${field ? `${field} ` : ''}price of "${model}" is unknown. Give it with prices: { '${model}': { input, output, cacheRead${field ? `, ${field}` : ''} } } (${unit}), or cap tokens or calls.`,
+    `budget.usd cannot be enforced: the ${field ? `${field} ` : ''}price of "${model}" is unknown. Give it with prices: { '${model}': { input, output, cacheRead${field ? `, ${field}` : ''} } } (${unit}), or use budget.tokens or budget.calls.`,
   )
 }
 

@@ -9,7 +9,7 @@ import type { ModelCall } from './routing.ts'
 const TELLING_LENGTH = 20
 
 export const QUEUE_REMEDY =
-  'Wrap each callback in AsyncResource.bind, from node:async_hooks, when it is queued. If the queue is a library\'s, make its client in "agent" or "setup", or lift its limit, as with maxConcurrency: Infinity in LangChain.'
+  'Wrap each callback in AsyncResource.bind, from node:async_hooks, when it is queued. If a library owns the queue, create its client in "agent" or "setup", or remove its limit, as with maxConcurrency: Infinity in LangChain.'
 
 /** The data used to tell which running task a model call belongs to. */
 export interface OpenRun {

@@ -80,6 +80,6 @@ export function withinOuterLimits(own: Limits): Limits {
 function outsideError(what: string, wayOut: string): TracegateError {
   return new TracegateError(
     'config',
-    `A model was called outside any run (${what}), where nothing is recorded, and this run only replays. Move the call into "setup", "agent", a tool or a scorer, or ${wayOut} to pay for it on every run. If a run did make it, through a queue or a server that tests share, wrap the callback in AsyncResource.bind.`,
+    `A model was called outside any run (${what}), where nothing is recorded, and this run only replays. Move the call into "setup", "agent", a tool or a scorer, or ${wayOut} to pay for it on every run. If a run made the call through a shared queue or server, wrap the callback in AsyncResource.bind.`,
   )
 }

@@ -137,7 +137,7 @@ function refusedError(
     ? `To replay it, add http: { record: ['${url.hostname}'] } and record again with -u. `
     : method === 'CONNECT'
       ? "If a tool of the built-in loop makes it, give that tool onReplay: 'recorded'. "
-      : 'It belongs to no run, so move it into "setup" to record it. '
+      : 'It was made outside any run. Move it into "setup" to record it. '
   return new TracegateError(
     'config',
     `${describeRequest(method, url)} was refused: it is not recorded, and ${why}. ${record}To send it on every run, add http: { allow: ['${url.hostname}'] } to the plugin.`,

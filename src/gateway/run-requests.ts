@@ -16,7 +16,7 @@ interface RunRequestsOptions extends RunContext {
 }
 
 const TOO_LATE =
-  'This request began after its agent had answered, so it is no part of the run and was not sent. Await background work, such as a title or a summary, before "agent" returns, or turn it off in evals.'
+  'This request began after its agent had answered, so it was not sent. Await background work, such as a title or a summary, before "agent" returns, or turn it off in evals.'
 
 /** The requests that the user's own code makes during one run. */
 export class RunRequests {

@@ -15,7 +15,7 @@ import type { TaskRun } from './task.ts'
 import { isFromAssert } from './verdict.ts'
 
 const HOLDS_SECRET =
-  'The snapshot holds a secret. Run with -u to hide it, with no model call, and replace the secret'
+  'The snapshot contains a secret. Run with -u to redact it (no model is called), then rotate the secret'
 
 /** Saves what is new in a run, and describes the run to its caller. */
 export function commit(attempt: Attempt, checked: Checked): TaskRun {

@@ -1,7 +1,7 @@
 import type { ImageFiles } from '../agent/message.ts'
 import { credentialsInHeaders } from '../gateway/credentials.ts'
 import { checkHttpOptions, type HttpOptions } from '../gateway/http-options.ts'
-import { type Budget, checkBudget, Ledger, type Limits } from '../gateway/limits.ts'
+import { BUDGET_RULES, type Budget, Ledger, type Limits } from '../gateway/limits.ts'
 import type { Unrecorded } from '../gateway/routing.ts'
 import type { Env } from '../providers/env.ts'
 import { readEnvFiles } from '../providers/env-files.ts'
@@ -12,7 +12,7 @@ import { Recognizer } from '../trace/recognizer.ts'
 import { Redactor, type Secret } from '../trace/redact.ts'
 import { Cancellation } from '../util/deadline.ts'
 import { oncePerText } from '../util/once.ts'
-import { is, type Rule } from '../util/options.ts'
+import { checkOptions, is, type Rule } from '../util/options.ts'
 
 /** Settings that hold for a whole run of tests, or for one call from outside Vitest. */
 export interface EnvironmentOptions {
@@ -62,9 +62,9 @@ export const ENVIRONMENT_RULES: Record<keyof EnvironmentOptions, Rule> = {
   http: is.object,
 }
 
-export function checkEnvironmentOptions({ budget, prices, http }: EnvironmentOptions): void {
+export function checkEnvironmentOptions({ budget = {}, prices, http }: EnvironmentOptions): void {
   checkHttpOptions('the options', http)
-  checkBudget(budget)
+  checkOptions('budget', budget, BUDGET_RULES)
   checkPrices(prices)
 }
 

@@ -11,8 +11,10 @@ export type Executed = Awaited<ReturnType<typeof runAgent>>
 export async function execute(attempt: Attempt): Promise<Executed> {
   const { options, environment, file, gateway, replayed } = attempt
   const { log } = gateway
-  await gateway.open()
-  if (!replayed) file.prepare()
+  if (!replayed) {
+    await log.takePlace()
+    file.prepare()
+  }
   const executed = await attempt.inTime('The run', (cancellation) =>
     runAgent(options, environment, file.snapshot?.identity ?? {}, { gateway, cancellation }),
   )

@@ -7,7 +7,7 @@ import type { Attempt, Plan } from './attempt.ts'
 import type { TaskOptions } from './task.ts'
 
 const AFTER_REUSE =
-  'The run went on from replies in its old snapshot, which the provider may no longer accept. It was not tried again, as it had already had a side effect. To record it from the start, set TRACEGATE_MODE=record.'
+  'The run reused replies from its old snapshot, which the provider may no longer accept. It was not retried, because it already had a side effect. To record it from the start, set TRACEGATE_MODE=record.'
 
 /** Yields the ways to run a task, cheapest first. Receives each failure, and ends if nothing else should be tried. */
 export function* load(

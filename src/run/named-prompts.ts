@@ -53,7 +53,10 @@ export function checkNamedPrompts(options: AnyCapture, log: SnapshotLog, root: s
     const name = displayPath(prompt.file, root) + (prompt.key ? `#${prompt.key}` : '')
     const version = digest(literalsOf(comparer.view(prompt.text), prompt, sent).join(''), 8)
     if ((start.prompts?.[name] ?? version) !== version)
-      throw notReached(name, 'It has been edited since the recording, and the agent sends what it did then.')
+      throw notReached(
+        name,
+        'The prompt was edited after the recording, but the agent still sends the old text.',
+      )
 
     const isSentInPart = LOGIC.test(prompt.text) || (!prompt.key && HOLDS_SETTINGS.test(prompt.file))
     const others = named.flatMap((other) => (other.text === prompt.text ? [] : textOf(other).split('\n')))
@@ -65,12 +68,12 @@ export function checkNamedPrompts(options: AnyCapture, log: SnapshotLog, root: s
       : lines.find((line) => PLAIN_SENTENCE.test(line) && !isSent(line))
     // An entry in `prompts` may belong to an agent that this run never reached.
     const isMeant = prompt === options.prompt || shareOf(lines, isSent) >= 0.5
-    if (missing && isMeant) throw notReached(name, `No request holds "${oneLine(missing, 100)}".`)
+    if (missing && isMeant) throw notReached(name, `No request contains "${oneLine(missing, 100)}".`)
     if (
       prompt === options.prompt &&
       shareOf(lines.join(' ').split(/\s+/), isSent) < (isSentInPart ? 0.1 : 0.4)
     )
-      throw notReached(name, 'No request holds a text like it.')
+      throw notReached(name, 'No request contains similar text.')
 
     const isWhole =
       !isSentInPart && literalsOf(prompt.text, prompt, sent).every((text) => sent.includes(text))
@@ -85,6 +88,6 @@ const shareOf = (parts: string[], holds: (part: string) => boolean): number =>
 function notReached(name: string, evidence: string): TracegateError {
   return new TracegateError(
     'config',
-    `The prompt ${name} never reached the model. ${evidence} If the agent runs a built copy, build it again, or pass on the "prompt" that "agent" is given. If only some tasks use this prompt, name it in "prompts".`,
+    `The prompt ${name} never reached the model. ${evidence} If the agent runs a built copy, rebuild it, or use the "prompt" that "agent" receives. If only some tasks use this prompt, name it in "prompts".`,
   )
 }

@@ -126,18 +126,18 @@ export function checkRunOptions(
   if (unused) {
     throw new TracegateError(
       'config',
-      `${where} has its own "agent", which "${unused}" cannot reach. Set that in the agent's code.`,
+      `${where} has "${unused}", which only applies to the built-in loop. Remove it, or set it inside your "agent".`,
     )
   }
   if (!agent && options.approve !== undefined)
     throw new TracegateError(
       'config',
-      `${where} has "approve", and no "agent". The built-in loop takes "guard".`,
+      `${where} has "approve" but no "agent". With the built-in loop, use "guard".`,
     )
   if (options.prompts && !agent && options.prompt === undefined) {
     throw new TracegateError(
       'config',
-      `${where} has "prompts", and no "agent" to use them. The built-in loop takes one "prompt".`,
+      `${where} has "prompts" but no "agent" to use them. The built-in loop takes one "prompt".`,
     )
   }
   checkModel(`The model of ${where}`, options.model)

@@ -54,7 +54,7 @@ export function restsOn(failures: Failed[], { notRun, redactor }: OffTrace): Dat
 /** Why a replay's result may differ from its recording's. Empty if it cannot differ. */
 export function whatIsLost({ notRun, redactor, trace }: OffTrace, only?: string): string {
   if (notRun.size && only !== 'secrets')
-    return `${[...notRun].join(' and ')} is not run on replay, and of what it changes only the plain data in "state" comes back: assert on its calls instead.`
+    return `${[...notRun].join(' and ')} is not run on replay, and only its changes to plain data in "state" are restored. Assert on its calls instead.`
   if (hasPlaceholder(redactor.placeholders.reveal(JSON.stringify(trace.events))))
     return 'The snapshot hides a secret that this replay does not know.'
   return redactor.configured.size ? 'The snapshot hides a secret that may have another value here.' : ''
@@ -69,6 +69,6 @@ export function lostFailure(
   const lost = stored?.checks && whatIsLost(offTrace, stored.checks)
   if (!lost) return undefined
   return new EvalFailure(
-    `${stored.failure}\n\nThis failed so when it was recorded, and the replay cannot show it. ${lost} ${fix}`,
+    `${stored.failure}\n\nThis failure is from the recording, and replay cannot reproduce it. ${lost} ${fix}`,
   )
 }

@@ -18,11 +18,9 @@ import { is } from '../util/options.ts'
 import type { RunEnvironment } from './environment.ts'
 import type { AnyCapture } from './options.ts'
 
-type Options = AnyCapture
-
 /** Runs the agent on one task. */
 export async function runAgent(
-  options: Options,
+  options: AnyCapture,
   environment: RunEnvironment,
   identity: Identity,
   stateless: Omit<AgentRun, 'state'>,
@@ -35,7 +33,7 @@ export async function runAgent(
   const history = conversation.map(({ value, parts, ...stored }) => stored)
   let next: Message | undefined = loadMessage('user', options.input, imageFiles)
   gateway.hearHistory(history)
-  gateway.note({
+  gateway.log.note({
     name: 'trace.start',
     data: {
       version: FORMAT_VERSION,
@@ -60,7 +58,7 @@ export async function runAgent(
     conversation.push(next)
     gateway.hear(next.text, piecesOf(next))
     // For the user's own agent, user messages are read from its requests instead.
-    if (!options.agent) gateway.note({ name: 'user', data: { text: next.text, images: next.images } })
+    if (!options.agent) gateway.log.note({ name: 'user', data: { text: next.text, images: next.images } })
     ending = await agent.respond(conversation)
     conversation.push(textMessage('assistant', ending.output))
     const text: string | undefined =
@@ -95,7 +93,7 @@ function piecesOf({ value, parts }: Message): string[] {
 }
 
 async function openAgent(
-  options: Options,
+  options: AnyCapture,
   model: ResolvedModel | undefined,
   { prompt, prompts }: { prompt: string; prompts: Record<string, string> },
   run: AgentRun,
@@ -114,13 +112,13 @@ async function openAgent(
     effect: tool && declaredEffect(tool),
   }))
   const file = typeof options.prompt === 'object' ? displayPath(options.prompt.file, root) : undefined
-  run.gateway.note({ name: 'prompt', data: { text: prompt, file } })
-  run.gateway.note({ name: 'tools', data: { tools } })
+  run.gateway.log.note({ name: 'prompt', data: { text: prompt, file } })
+  run.gateway.log.note({ name: 'tools', data: { tools } })
   return builtInAgent({ ...options, model: model as ResolvedModel, prompt, toolbox }, run)
 }
 
 async function nextInput(
-  options: Options,
+  options: AnyCapture,
   turn: number,
   history: Message[],
   run: AgentRun,
@@ -136,7 +134,11 @@ async function nextInput(
 }
 
 /** The settings to store in `trace.start`: those that make a recording stale and that no later event holds. */
-function settingsOf(options: Options, model: ResolvedModel | undefined, { env }: RunEnvironment): JsonObject {
+function settingsOf(
+  options: AnyCapture,
+  model: ResolvedModel | undefined,
+  { env }: RunEnvironment,
+): JsonObject {
   const { maxTokens, faults, user } = options
   const userModel = isSimulated(user) && resolveModel(user.model ?? options.model, env)
   return toJson({

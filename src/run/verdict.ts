@@ -5,7 +5,7 @@ import type { Gateway } from '../gateway/gateway.ts'
 import { eventsNamed, type Status } from '../trace/events.ts'
 import { messageOf, TracegateError } from '../util/errors.ts'
 import { isObject, toJson } from '../util/json.ts'
-import { indent, oneLine, plural, printable } from '../util/text.ts'
+import { indent, oneLine, plural, printable, sections } from '../util/text.ts'
 import { thrownText } from '../util/thrown.ts'
 import type { RunOptions } from './options.ts'
 import { type Lens, revealed } from './revealed.ts'
@@ -91,9 +91,7 @@ export async function failureOf(
       ...(expected === undefined ? [] : [`expected  ${shown(redactor.value(toJson(expected)))}`]),
       `answer    ${shown(trace.output)}`,
     ]
-    return new EvalFailure(
-      [lead, indent(sides.join('\n')), indent(printable(String(reason)))].filter(Boolean).join('\n\n'),
-    )
+    return new EvalFailure(sections(lead, indent(sides.join('\n')), indent(printable(String(reason)))))
   }
   const missed = scorers.find(({ name, threshold: lowest = 0 }) => (scores[name] ?? 0) < lowest)
   if (missed)

@@ -82,7 +82,7 @@ export class SnapshotFile {
     if (this.hasConflict && this.mode !== 'update')
       throw new TracegateError(
         'input',
-        `${snapshot.shownFile} holds a merge conflict. This resolves it, and pays only for calls that neither side holds: ${snapshot.command}`,
+        `${snapshot.shownFile} has a merge conflict. Resolve it with this command, which pays only for calls that neither side recorded: ${snapshot.command}`,
       )
     this.#sides ??= this.hasConflict ? sidesOf(snapshot.file, this.#text) : [this.#text]
     return this.#sides.map((text) => parseTrace(text, snapshot.shownFile))

@@ -19,6 +19,6 @@ export function parseMode(value: string | undefined): Mode | undefined {
   if (mode) return mode
   throw new TracegateError(
     'config',
-    `TRACEGATE_MODE is "${value}", and must be replay, record or live. ${didYouMean(value, USER_MODES)}`,
+    `TRACEGATE_MODE is "${value}", but must be replay, record or live. ${didYouMean(value, USER_MODES)}`,
   )
 }

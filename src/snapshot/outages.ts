@@ -48,7 +48,7 @@ export function checkNoOutage(events: TraceEvent[], { target, snapshot }: Snapsh
   if (!outage) return
   const meant = outage.isPaid
     ? ''
-    : ` The old snapshot stays. If the test means to meet this failure, delete ${snapshot?.shownFile} first.`
+    : ` The old snapshot is unchanged. If the test expects this failure, delete ${snapshot?.shownFile} first.`
   throw new TracegateError(
     'provider',
     `${outage.place} ${outage.what}, so the run was not kept. Run again later.${meant}`,

@@ -13,7 +13,8 @@ import type { FileOverlay } from './file-overlay.ts'
 // The data passed between Vitest's main process and its workers.
 
 /** The error for a model call in a worker that has no connection to a budget. */
-export const ONLY_REPLAYS = 'A model call that no snapshot holds was refused, as this command only replays.'
+export const ONLY_REPLAYS =
+  'A model call was refused: it is not in a snapshot, and this command only replays.'
 
 export interface WorkerSettings extends Omit<EnvironmentOptions, 'budget'> {
   /** Vitest's root, which stored and printed paths start from. */

@@ -22,9 +22,7 @@ function saysNothing(keyword: string, value: Json | undefined, schema: JsonObjec
       return true
     // zod spells a format such as "email" out as a pattern, and refines those patterns over time.
     case 'pattern':
-      return (
-        typeof schema.format === 'string' && !/^(?:regex|starts_with|ends_with|includes)$/.test(schema.format)
-      )
+      return typeof schema.format === 'string' && !FORMATS_OF_PATTERNS.has(schema.format)
     case 'minimum':
     case 'maximum':
       return typeof value === 'number' && Math.abs(value) === Number.MAX_SAFE_INTEGER

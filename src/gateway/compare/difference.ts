@@ -30,7 +30,7 @@ const MAX_LINES = 6
 const MAX_WIDTH = 160
 
 const UNSTEADY =
-  'Two runs of the same code differ here, so CI would fail. Ids, timestamps, durations, ports and temporary paths may differ, and this is none of those. Make the value the same in each run, or match it in "normalize".'
+  'Two runs of the same code differ here, so CI would fail. Only ids, timestamps, durations, ports and temporary paths may differ. Make the value the same in each run, or match it in "normalize".'
 
 /** A stale-prompt error's message without the test name or `vars`, so it is the same for every test the edit broke. */
 export const sharedMessages = new WeakMap<Error, string>()

@@ -5,7 +5,7 @@ import { canonicalSchema } from './canonical-schema.ts'
 import type { Comparer } from './compare.ts'
 import type { Difference } from './difference.ts'
 
-const RESULT_HINT = `If the tool is slow, remote or random, give it onReplay: 'recorded'. If only a part of its result does not matter, see "normalize".`
+const RESULT_HINT = `If the tool is slow, remote or random, give it onReplay: 'recorded'. To ignore part of its result, use "normalize".`
 
 /** Compares the parts of two events that the user supplies. Changes to tracegate's own wording are ignored. */
 export function differenceOf(
@@ -14,8 +14,7 @@ export function differenceOf(
   comparer: Comparer,
   recording: TraceEvent[],
 ): Difference | undefined {
-  const changed = (what: string, before: unknown, after: unknown): Difference | undefined =>
-    comparer.difference(what, before, after)
+  const changed = comparer.difference.bind(comparer)
 
   if (recorded.name === 'trace.start' && fresh.name === 'trace.start') {
     return (

@@ -40,8 +40,7 @@ export function requestDifference(
   fresh: StoredRequest,
   comparer: Comparer,
 ): Difference | undefined {
-  const changed = (what: string, before: unknown, after: unknown): Difference | undefined =>
-    comparer.difference(what, before, after)
+  const changed = comparer.difference.bind(comparer)
   const explained = (before: EventBody[] = [], after: EventBody[] = []): Difference | undefined =>
     after
       .map((event, index) => {

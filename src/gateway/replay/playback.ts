@@ -27,7 +27,7 @@ const INCIDENTAL = new Set<EventName>([
 const IN_REPLY = new Set<EventName>(['thinking', 'text', 'tool.call'])
 
 const GOES_ON =
-  'the run now goes on where the recording ends (did maxTurns, stallWindow or the turns change?)'
+  'the run now continues past the end of the recording (did maxTurns, stallWindow or the turns change?)'
 const ENDS_EARLY =
   'the run now ends before the recording does (did maxTurns, stallWindow or the turns change?)'
 
@@ -149,7 +149,8 @@ export class Playback {
   /** `turn` is counted from 0. */
   simulatedUser(turn: number): DataOf<'user.simulated'> {
     const recorded = eventsNamed(this.events, 'user.simulated')[turn]
-    if (!recorded) throw new StaleError({ summary: 'the conversation now goes on where the recording ends' })
+    if (!recorded)
+      throw new StaleError({ summary: 'the conversation now continues past the end of the recording' })
     return this.restore(recorded.data)
   }
 

@@ -12,7 +12,7 @@ import { QUEUE_REMEDY } from '../misplaced-calls.ts'
 import { ArrivalOrder } from './arrival-order.ts'
 import { twinBlinder } from './twins.ts'
 
-const SHARED_HINT = `If tests share a cache, each recording depends on their order: make it in "setup". If they share a queue, a call may be another test's. ${QUEUE_REMEDY}`
+const SHARED_HINT = `If tests share a cache, each recording depends on test order: create the cache in "setup". If they share a queue, a call may belong to another test. ${QUEUE_REMEDY}`
 
 export type RecordedExchange = Exchange & { event: TraceEvent; position: number }
 

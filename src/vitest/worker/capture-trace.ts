@@ -89,8 +89,7 @@ export async function captureTrace<State = undefined, Said extends Input = strin
   const checks = { threshold: options.threshold ?? settings.threshold, describeScore: scoreMessage }
   const test = plainTests.getStore()
   if (!test) {
-    const advice =
-      'A snapshot belongs to a test, so call it in a plain test() and not in beforeAll, defineEval or at the top of the file.'
+    const advice = 'Call it in a plain test(), not in beforeAll, defineEval or at the top of the file.'
     throw atCallSite(new TracegateError('config', `captureTrace was called outside a test. ${advice}`))
   }
   test.scope ??= new TestScope(test.context)

@@ -187,7 +187,7 @@ function checkedEval(
     if (needsOfJudge.has(resolved.name)) {
       throw new TracegateError(
         'config',
-        `${where} has two tasks named "${resolved.name}": a duplicate. Give each its own "name".`,
+        `${where} has two tasks named "${resolved.name}". Give each its own "name".`,
       )
     }
     const ofTask = needOfJudge(judge, (hasJudge) => checkCanFail(label, resolved, options, hasJudge))
@@ -219,7 +219,7 @@ function checkCanFail(
   if (task.expected !== undefined && !assert && !hasJudge && !scorers.length) {
     throw new TracegateError(
       'config',
-      `${label} has "expected", and nothing reads it. Add "assert", "scorers" or a "judge".`,
+      `${label} has "expected", but nothing reads it. Add "assert", "scorers" or a "judge".`,
     )
   }
 }

@@ -5,11 +5,10 @@ import type { PassedTask } from '../../mutate/recheck.ts'
 import { type Asserted, Suggestions } from '../../mutate/suggest.ts'
 import type { EvalMutation } from '../../mutate/types.ts'
 import { checkerOf } from '../../mutate/verdict.ts'
+import { eventsIn } from '../../snapshot/file.ts'
 import { snapshotName } from '../../snapshot/names.ts'
-import { parseTrace } from '../../trace/jsonl.ts'
 import type { Redactor } from '../../trace/redact.ts'
 import { viewRun } from '../../trace/view.ts'
-import { readIfExists } from '../../util/files.ts'
 import { canonicalJson, toJson } from '../../util/json.ts'
 import { oneLine } from '../../util/text.ts'
 import { restartSnapshots } from '../internals.ts'
@@ -147,13 +146,8 @@ function storedAnswer(test: RunnerTask, redactor: Redactor): string | undefined 
   const { folder } = fileIndex(test, redactor)
   // One variant keeps the snapshots that its eval had without variants.
   const stems = [ownStem(test, redactor), test.meta.plainSnapshotStem ?? '']
-  const text = stems.map((stem) => readIfExists(join(folder, snapshotName(stem, 1, 1)))).find(Boolean)
-  try {
-    return text && viewRun(parseTrace(text, '')).output
-  } catch {
-    // The test that owns it will say what is wrong with it.
-    return undefined
-  }
+  const events = stems.map((stem) => eventsIn(join(folder, snapshotName(stem, 1, 1)))).find(Boolean)
+  return events && viewRun(events).output
 }
 
 /** Wraps `assert` so that each call is a trial of its own, in which a soft failure becomes an ordinary one. */

@@ -82,11 +82,7 @@ function stemsOf(test: RunnerTask, redactor: Redactor): { short: string; long: s
 }
 
 function indexOf(file: RunnerTask['file'], redactor: Redactor): FileIndex {
-  const tests: FileIndex['tests'] = new Map()
-  for (const test of testsIn(file)) {
-    const { short } = stemsOf(test, redactor)
-    tests.set(short, [...(tests.get(short) ?? []), test])
-  }
+  const tests = groupBy(testsIn(file), (test) => stemsOf(test, redactor).short)
   const folder = snapshotFolder(file.filepath)
   const snapshots = new Map(namesIn(folder).map((name) => [stemOf(name), name]))
   const stems = [...snapshots.keys()].flatMap((stem) => stem ?? [])
@@ -97,6 +93,6 @@ function testsIn(task: RunnerTask): RunnerTask[] {
   return task.type === 'suite' ? task.tasks.flatMap(testsIn) : [task]
 }
 
-export function identityIn(file: string): Identity {
+function identityIn(file: string): Identity {
   return eventsNamed(parseTrace(readFileSync(file, 'utf8'), displayPath(file)), 'trace.start')[0]?.data ?? {}
 }

@@ -22,7 +22,7 @@ export function guardResets(): void {
     request(
       name,
       reset,
-      `vi.${name}() would also clear the spies of the tests that run beside this one. Call mockClear() on this test's own spies`,
+      `vi.${name}() would also clear the spies of concurrent tests. Call mockClear() on this test's own spies`,
     ),
   )
   interceptSpies(vi, {
@@ -37,7 +37,7 @@ export function guardResets(): void {
         request(
           name,
           reset,
-          `${name}() would clear a spy that the tests beside this one share. Make a vi.fn() for each task in "setup"`,
+          `${name}() would clear a spy that concurrent tests share. Make a vi.fn() for each task in "setup"`,
         )
     },
   })

@@ -132,20 +132,14 @@ async function runTrial(
     isAbout,
   }
   const ofTask = { ...optionsOfTask(options, task), checks, needsJudge: options.needsOfJudge.get(task.name) }
-  const {
-    failure,
-    record,
-    trace,
-    withCurrentValues,
-    state,
-    options: settled,
-  } = await scope.capture(ofTask, trial, options.ignore)
+  const captured = await scope.capture(ofTask, trial, options.ignore)
+  const { failure, record, trace, state, options: settled } = captured
   const expected = scope.redactor.value(task.expected)
   const forMutants = settled.hidesExpected ? withExpectedInScorers({ ...settled, expected }) : settled
   own.failure = failure
   own.run = {
     trial,
-    trace: workerSettings().mutation ? withCurrentValues() : trace,
+    trace: workerSettings().mutation ? captured.withCurrentValues() : trace,
     state,
     options: forMutants,
     redactor: scope.redactor,

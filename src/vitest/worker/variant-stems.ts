@@ -2,9 +2,11 @@ import { join } from 'node:path'
 import type { RunnerTask } from 'vitest'
 import { optionsOfTask } from '../../run/options.ts'
 import { runTask } from '../../run/run-task.ts'
+import { eventsIn, type Identity } from '../../snapshot/file.ts'
 import { longStem, snapshotName } from '../../snapshot/names.ts'
+import { eventsNamed } from '../../trace/events.ts'
 import type { CheckedEval, ResolvedTask } from './eval-options.ts'
-import { fileIndex, identityIn, ownStem } from './own-stem.ts'
+import { fileIndex, ownStem } from './own-stem.ts'
 import type { TestScope } from './test-scope.ts'
 
 /** One task's tests: one for each variant. */
@@ -88,14 +90,9 @@ async function stemOfFormerVariant(
 
 const firstFile = (folder: string, stem: string): string => join(folder, snapshotName(stem, 1, 1))
 
-function storedIdentity(folder: string, stem: string): ReturnType<typeof identityIn> {
-  try {
-    return identityIn(firstFile(folder, stem))
-  } catch {
-    // There is none, or the test that reads it will say what is wrong with it.
-    return {}
-  }
-}
+/** Empty if the snapshot is missing or damaged. The test that owns a damaged one reports it. */
+const storedIdentity = (folder: string, stem: string): Identity =>
+  eventsNamed(eventsIn(firstFile(folder, stem)) ?? [], 'trace.start')[0]?.data ?? {}
 
 /** Whether a variant can replay `file`. Comparing options is not enough: an agent may read the variant's name. */
 function replays(

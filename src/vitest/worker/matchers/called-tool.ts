@@ -79,5 +79,5 @@ export function checkInput(matcher: string, input: unknown): void {
   if (input === undefined) return
   const text = JSON.stringify(toJson(input))
   if (new Redactor(inject('tracegate')?.redact).listedOnly.text(text) !== text)
-    throw cannotCheck(matcher, 'its input holds text that "redact" hides in the trace')
+    throw cannotCheck(matcher, 'its input contains text that "redact" hides in the trace')
 }

@@ -2,6 +2,7 @@ import type { Trace } from '../../../analysis/types.ts'
 import { whyUnchecked } from '../../../analysis/unchecked.ts'
 import { formatScore } from '../../../report/terminal/analysis.ts'
 import { checkOptions, is } from '../../../util/options.ts'
+import { sections } from '../../../util/text.ts'
 import { formatFindings, wayOut } from './pattern.ts'
 import { cannotCheck, type MatcherResult, traceOf } from './received.ts'
 
@@ -17,11 +18,9 @@ export function toScoreAtLeast(received: unknown, threshold: number): MatcherRes
 
 export function scoreMessage(trace: Trace, wanted: string): string {
   const { analysis } = trace
-  return [
+  return sections(
     `Expected a score ${wanted}, got ${analysis.score}`,
     formatScore(analysis),
     formatFindings(trace, analysis.findings, true) || wayOut(analysis.hints),
-  ]
-    .filter(Boolean)
-    .join('\n\n')
+  )
 }
