@@ -131,7 +131,7 @@ test('--task runs a task and analyzes the run', async () => {
   ])
 })
 
-test('a log that was not read whole has no score, and passes no gate', async () => {
+test('a log that was only partly read has no score, and passes no gate', async () => {
   const messages = [
     ...orderMessages('It has shipped.'),
     { role: 'assistant', content: [{ type: 'new', a: 'b' }] },
@@ -145,5 +145,5 @@ test('a log that was not read whole has no score, and passes no gate', async () 
   )
   expect(results.map(({ code }) => code)).toEqual([0, 1, 1, 1])
   expect(results[0].output).toMatch(/No score.*\n +Not read: a part of kind "new"/)
-  expect(results[0].output).toContain('2 traces, 0 with findings, 1 not read whole, mean score 100.')
+  expect(results[0].output).toContain('2 traces, 0 with findings, 1 only partly read, mean score 100.')
 })

@@ -109,8 +109,8 @@ test('a missed gate fails every failing task, and what was not checked is never 
     'AssertionError: minPassRate 0.7 is not met: 6 of 10 tasks passed, and it needs 7.',
   )
   expect(output).toMatch(/FAIL .*missed > bad 0\n/)
-  expect(output).toContain('This task has "fails: true", and now passes')
-  expect(output).toContain('"good" has "fails: true", and now passes')
+  expect(output).toContain('This task has "fails: true", but now passes')
+  expect(output).toContain('"good" has "fails: true", but now passes')
   expect(project.read('junit.out')).not.toMatch(/<skipped|name="tolerated"/)
   expect(project.read('junit.out')).toMatch(
     /name="missed &gt; bad 0".*(?:\s+<\/?propert.*)*\s+<failure message="expected &apos;No/,

@@ -154,7 +154,7 @@ test('what a log leaves unread cannot be checked', async () => {
   writeFileSync(file, chats.map((messages) => JSON.stringify({ messages })).join('\n'))
   const [unknownPart, lostResult] = await readTraces(file)
   expect(() => expect(unknownPart).not.toHaveCalledTool('erase')).toThrow(
-    'not read whole: a part of kind "act"',
+    'could not be read: a part of kind "act"',
   )
   expect(lostResult).toHaveCalledTool('erase')
   expect(() => expect(lostResult).not.toHavePattern()).toThrow('the result of erase is missing')

@@ -4,7 +4,7 @@ import type { Finding } from './types.ts'
 /** The reason that an imported run cannot be scored. Unread thinking or a missing task doesn't prevent a score. */
 export function whyUnscored({ unread = [] }: Pick<Run, 'unread'>): string | undefined {
   const gap = unread.find(({ of }) => of === 'content' || of === 'part')
-  return gap && `the log was not read whole: ${gap.what}`
+  return gap && `part of the log could not be read: ${gap.what}`
 }
 
 /** Those of `patterns` that cannot be checked because part of the log was not read, each with the reason. */

@@ -83,7 +83,7 @@ export const command = defineTraceCommand({
       const facts = [
         plural(traces, 'trace'),
         `${flagged} with findings`,
-        unscored && `${unscored} not read whole`,
+        unscored && `${unscored} only partly read`,
         unjudged && `${unjudged} not judged`,
         scored && `mean score ${Math.round(points / scored)}`,
       ]

@@ -243,7 +243,7 @@ describe('a ReAct log', () => {
     const [run] = await imported(
       FORMATS['a ReAct log'].map((line) => (line.name === name ? change(line) : line)),
     )
-    expect(analyzeOffline(run).unscored).toContain('not read whole')
+    expect(analyzeOffline(run).unscored).toContain('could not be read')
   })
 
   test('may count in milliseconds since 1970', async () => {

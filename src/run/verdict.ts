@@ -123,7 +123,7 @@ function refusalIn(returned: unknown): Error | undefined {
   if (returned === false || returned === null) return new AssertFailure(`"assert" returned ${returned}.`)
   if (returned !== undefined && !returned)
     return new AssertFailure(
-      `"assert" returned ${returned === '' ? "''" : returned}. If that is not its verdict, put its body in braces.`,
+      `"assert" returned ${returned === '' ? "''" : returned}. If you did not mean to fail the task, put the function's body in braces.`,
     )
   if (!isObject(returned)) return undefined
   // Vitest's assertions throw when asked for a property that they lack.

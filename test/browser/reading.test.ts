@@ -214,7 +214,7 @@ test.for([
   expect(await page.locator('.finding:nth-of-type(2) :focus').textContent()).toBe('Show evidence')
 })
 
-test('a log that was not read whole has no score', async () => {
+test('a log that was only partly read has no score', async () => {
   const page = await open({ file: 'few.html' })
   await page.getByRole('link', { name: 'unread' }).click()
   expect(await page.locator('.message').textContent()).toContain('Not read: a part of kind "new"')

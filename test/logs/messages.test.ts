@@ -193,7 +193,7 @@ describe('what was not read', () => {
       findings: [],
       unread: expect.arrayContaining([expect.stringContaining(what)]),
       unassessed: {
-        hallucination: expect.stringContaining('not read whole'),
+        hallucination: expect.stringContaining('could not be read'),
         tool_misuse: expect.any(String),
       },
     })

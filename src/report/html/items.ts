@@ -64,7 +64,7 @@ export function itemOfTrace(trace: Trace): ReportItem {
       result: outcome && (outcome.passed ? 'passed' : 'failed'),
       reason: reasonOf(outcome?.failure),
       scorers: outcome?.scorers,
-      status: analysis.unscored ? 'not read whole' : trace.status,
+      status: analysis.unscored ? 'only partly read' : trace.status,
       score: analysis.unscored ? undefined : analysis.score,
       patterns: findings.map(({ pattern }) => pattern),
       steps: trace.steps.length,

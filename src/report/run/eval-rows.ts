@@ -111,7 +111,7 @@ const firstLine = (message: string): string => oneLine(message.trim().split('\n'
 function failureNote({ task, trials, tolerated, fails, passRate = 1 }: TaskRecord): string {
   const name = `"${oneLine(task, 60)}"`
   if (fails && !tolerated && trials.length && enoughPassed(trials, passRate))
-    return `${name} has "fails: true", and now passes`
+    return `${name} has "fails: true", but now passes`
   const flakiness = tolerated === 'flaky' && trials[0]?.flaky
   if (flakiness) return `Flaky ${name}: ${formatFlakiness(flakiness)}`
   const reason = trials.find(({ failure }) => failure)?.failure

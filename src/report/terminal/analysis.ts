@@ -93,7 +93,7 @@ export function formatScore(analysis: Analysis): string {
   )
   return [
     ...(analysis.unscored
-      ? ['No score: the log was not read whole']
+      ? ['No score: part of the log could not be read']
       : [`Score ${score} of 100 (${basis})`, ...lines]),
     ...capped(analysis.unread ?? [], MAX_LISTED, (what) => `  Not read: ${oneLine(what, 300)}`),
     ...(named.length ? [`  Other scores: ${named.join(', ')}`] : []),

@@ -99,7 +99,7 @@ export async function runTrials(
   if (isEnough && !soft.length) {
     // A `fails: true` task may pass under a variant other than the baseline, or under the optimizer.
     if (task.fails && variant?.isBaseline !== false && !workerSettings().experiment)
-      throw new EvalFailure('This task has "fails: true", and now passes. Remove "fails".')
+      throw new EvalFailure('This task has "fails: true", but now passes. Remove "fails".')
     return trials.flatMap(({ run, failure }) => (run && !failure ? run : []))
   }
 

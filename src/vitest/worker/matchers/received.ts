@@ -20,7 +20,7 @@ export interface MatcherResult {
 export function traceOf(matcher: string, received: unknown): Trace {
   checkIsRun(matcher, received)
   const gap = received.unread?.find(({ of }) => of === 'part')
-  if (gap) throw cannotCheck(matcher, `the log was not read whole: ${gap.what}`)
+  if (gap) throw cannotCheck(matcher, `part of the log could not be read: ${gap.what}`)
   if (!received.steps.length) throw cannotCheck(matcher, 'the trace is empty')
   return 'analysis' in received ? (received as Trace) : analyzed(received)
 }

@@ -40,6 +40,9 @@ function obstacleTo(trace: Trace, failure: ToolCall): { reason: string; findings
       SIGNS_OF_PRETENDING.has(pattern) && evidence.some(({ step }) => step > failure.step),
   )
   return pretences.length
-    ? { reason: 'it went on as if all were well', findings: formatFindings(trace, pretences, true) }
+    ? {
+        reason: 'it continued as if the call had succeeded',
+        findings: formatFindings(trace, pretences, true),
+      }
     : undefined
 }

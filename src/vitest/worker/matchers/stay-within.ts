@@ -43,7 +43,7 @@ export function toStayWithin(received: unknown, limits: UsageLimits): MatcherRes
   const over = rows.filter(({ isOver }) => isOver)
   const heading = over.length
     ? 'Expected the run to stay within its limits'
-    : 'Expected the run to pass a limit'
+    : 'Expected the run to exceed a limit'
   return {
     pass: !over.length,
     message: () => `${heading}\n\n${(over.length ? over : rows).map(({ text }) => text).join('\n')}`,
