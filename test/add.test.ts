@@ -5,7 +5,9 @@ import { main } from '../src/cli/main.ts'
 import { readDataset } from '../src/dataset/dataset.ts'
 import { temporaryFolder } from './helpers/in-process.ts'
 import { startModel } from './helpers/model-server.ts'
-import { config, createProject } from './helpers/project.ts'
+import { config, createProject, keepWorkers } from './helpers/project.ts'
+
+keepWorkers()
 
 const user = (content) => ({ role: 'user', content })
 const assistant = (content) => ({ role: 'assistant', content })

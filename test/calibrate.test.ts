@@ -1,9 +1,11 @@
 import { describe, expect, test } from 'vitest'
 import { httpError, startModel } from './helpers/model-server.ts'
 import { orderMessages } from './helpers/order-log.ts'
-import { config, createProject } from './helpers/project.ts'
+import { config, createProject, keepWorkers } from './helpers/project.ts'
 import { isJudge, verdict } from './helpers/scripted-judge.js'
 import { supportProject, supportScript } from './helpers/support-agent.js'
+
+keepWorkers()
 
 const INVENTED = 'Your tracking number is ZX81420977.'
 const TRUE = 'It has shipped.'

@@ -5,7 +5,9 @@ import { describe, expect, test } from 'vitest'
 import { askerOf, chatReply, chatRequest, startServer } from './helpers/http-server.ts'
 import { snapshotted } from './helpers/in-process.ts'
 import { startModel } from './helpers/model-server.ts'
-import { config, createProject } from './helpers/project.ts'
+import { config, createProject, keepWorkers } from './helpers/project.ts'
+
+keepWorkers()
 
 test('identical requests each get their own reply, in the order in which those came', async () => {
   const ask = askerOf(

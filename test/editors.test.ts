@@ -1,7 +1,9 @@
 import { execSync } from 'node:child_process'
 import { expect, test } from 'vitest'
-import { config } from './helpers/project.ts'
+import { config, keepWorkers } from './helpers/project.ts'
 import { recordedProject } from './helpers/recorded-project.ts'
+
+keepWorkers()
 
 const FILES = {
   'vitest.config.ts': config("{ model: 'scripted', redact: ['Falcon'] }"),

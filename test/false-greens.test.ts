@@ -6,7 +6,9 @@ import { tool } from '../src/agent/tool.ts'
 import { chatReply, startServer } from './helpers/http-server.ts'
 import { snapshotted, temporaryFolder } from './helpers/in-process.ts'
 import { startModel } from './helpers/model-server.ts'
-import { config, createProject } from './helpers/project.ts'
+import { config, createProject, keepWorkers } from './helpers/project.ts'
+
+keepWorkers()
 
 const callOnce = ({ results }) => (results.length ? 'Done.' : { calls: [['refund', {}]] })
 

@@ -1,7 +1,9 @@
 import { expect, test } from 'vitest'
 import { httpError, startModel } from './helpers/model-server.ts'
-import { config, createProject } from './helpers/project.ts'
+import { config, createProject, keepWorkers } from './helpers/project.ts'
 import { isJudge, verdict } from './helpers/scripted-judge.js'
+
+keepWorkers()
 
 const PROMPT = 'You work for Acme. Never refund over $100. Answer in one sentence. Sign off as Robin.'
 const LOG = JSON.stringify({

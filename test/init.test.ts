@@ -1,8 +1,10 @@
 import { rmSync } from 'node:fs'
 import { expect, test } from 'vitest'
 import { startModel } from './helpers/model-server.ts'
-import { createProject } from './helpers/project.ts'
+import { createProject, keepWorkers } from './helpers/project.ts'
 import { orderIn } from './helpers/support-agent.js'
+
+keepWorkers()
 
 const IMPORT = "import { tracegate } from 'tracegate/plugin'"
 const CALL = "tracegate({ model: 'claude-sonnet-5-5', judge: true })"

@@ -8,8 +8,10 @@ import { readPrompt } from '../src/agent/prompt.ts'
 import { captureTrace, optimizePrompt, tool } from '../src/public/core.ts'
 import { snapshotted, temporaryFolder } from './helpers/in-process.ts'
 import { httpError, startModel } from './helpers/model-server.ts'
-import { createProject } from './helpers/project.ts'
+import { createProject, keepWorkers } from './helpers/project.ts'
 import { verdict } from './helpers/scripted-judge.js'
+
+keepWorkers()
 
 const ask = ({ url }, messages) =>
   new Anthropic({ baseURL: url, apiKey: 'none', fetch: (...args) => fetch(...args) }).messages.create({

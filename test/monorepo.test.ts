@@ -1,7 +1,9 @@
 import { expect, test } from 'vitest'
 import { startModel } from './helpers/model-server.ts'
-import { config, createProject } from './helpers/project.ts'
+import { config, createProject, keepWorkers } from './helpers/project.ts'
 import { CURE, ONLY_REWRITES, supportProject, weakAgent } from './helpers/support-agent.js'
+
+keepWorkers()
 
 const CI = { CI: 'true' }
 const withoutPlugin = (rest) => `export default { ${rest} }`

@@ -1,9 +1,11 @@
 import { rmSync } from 'node:fs'
 import { describe, expect, test } from 'vitest'
 import { httpError, startModel } from './helpers/model-server.ts'
-import { config, createProject } from './helpers/project.ts'
+import { config, createProject, keepWorkers } from './helpers/project.ts'
 import { recordedProject } from './helpers/recorded-project.ts'
 import { supportProject, supportScript } from './helpers/support-agent.js'
+
+keepWorkers()
 
 const EVAL = 'evals/support.eval.ts'
 

@@ -7,7 +7,9 @@ import { packFrames, unpackFrames } from '../src/snapshot/frames.ts'
 import { askerOf, chatReply, chatRequest, startServer } from './helpers/http-server.ts'
 import { snapshotted } from './helpers/in-process.ts'
 import { startModel } from './helpers/model-server.ts'
-import { createProject } from './helpers/project.ts'
+import { createProject, keepWorkers } from './helpers/project.ts'
+
+keepWorkers()
 
 const sse = (data, event) => `${event ? `event: ${event}\n` : ''}data: ${JSON.stringify(data)}\n\n`
 const piece = (content, finish_reason = null) =>

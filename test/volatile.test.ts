@@ -9,7 +9,9 @@ import { tool } from '../src/public/core.ts'
 import { askerOf } from './helpers/http-server.ts'
 import { snapshotted } from './helpers/in-process.ts'
 import { startModel } from './helpers/model-server.ts'
-import { config, createProject } from './helpers/project.ts'
+import { config, createProject, keepWorkers } from './helpers/project.ts'
+
+keepWorkers()
 
 /** Creates a document, and then updates it by the id that it was given. */
 function editor({ results }) {

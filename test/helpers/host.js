@@ -3,7 +3,7 @@
 import { once } from 'node:events'
 import { realpathSync } from 'node:fs'
 import { pathToFileURL } from 'node:url'
-import { keepWorkersFor } from './kept-workers.js'
+import { endWorkers, keepWorkers } from './kept-workers.js'
 
 const UNSETTLED_AWAIT = 13
 
@@ -33,7 +33,7 @@ async function run({ script, args, cwd, env, keepsWorkers, end }) {
   for (const name of Object.keys(process.env)) delete process.env[name]
   Object.assign(process.env, env)
   process.chdir(cwd)
-  keepWorkersFor(keepsWorkers ? cwd : undefined)
+  keepWorkers(keepsWorkers)
   // In place, as the parser of Vitest keeps the array.
   process.argv.splice(1, Infinity, script, ...args)
 
@@ -56,4 +56,4 @@ async function run({ script, args, cwd, env, keepsWorkers, end }) {
   process.exitCode = undefined
 }
 
-process.on('message', run).on('disconnect', () => keepWorkersFor(undefined))
+process.on('message', run).on('disconnect', endWorkers)

@@ -3,27 +3,38 @@
 import childProcess from 'node:child_process'
 import { EventEmitter } from 'node:events'
 import { syncBuiltinESMExports } from 'node:module'
-import glob from 'fast-glob'
+import { join } from 'node:path'
 
 const { fork } = childProcess
+const PRELOAD = join(import.meta.dirname, 'kept-worker.cjs')
 const idle = new Set()
-let keptFor
 
-/** Keeps workers for the project in `folder`, or for none. Those of any other project are ended. */
-export function keepWorkersFor(folder) {
-  if (folder === keptFor) return
-  keptFor = folder
-  for (const child of idle) child.kill('SIGKILL')
-  idle.clear()
-  childProcess.fork = folder ? (...call) => new KeptWorker(call) : fork
+export function keepWorkers(keeps) {
+  childProcess.fork = keeps ? (...call) => new KeptWorker(call) : fork
   syncBuiltinESMExports()
+}
+
+export function endWorkers() {
+  for (const child of idle) end(child)
+}
+
+function start(file, args, options) {
+  const execArgv = [...options.execArgv, '--require', PRELOAD]
+  const child = fork(file, args, { ...options, execArgv, stdio: ['ignore', 'inherit', 'inherit', 'ipc'] })
+  return child.on('message', ({ hasLoadedSdk }) => {
+    child.isBound ||= hasLoadedSdk
+  })
+}
+
+function end(child) {
+  idle.delete(child)
+  child.kill('SIGKILL')
 }
 
 /** What the pool uses of a child process. */
 class KeptWorker extends EventEmitter {
   #call
   #child
-  #root
   #hasStopped = false
   #listeners = ['message', 'error', 'exit'].map((event) => [event, (value) => this.emit(event, value)])
 
@@ -34,9 +45,10 @@ class KeptWorker extends EventEmitter {
 
   send(message) {
     const { type, context } = message.__vitest_worker_request__ ? message : {}
-    if (type === 'start') this.#take(context)
-    if (type === 'run')
-      context.invalidates = glob.sync('**', { cwd: this.#root, absolute: true, ignore: ['**/node_modules'] })
+    if (type === 'start') {
+      this.#take(context)
+      return this.#child.send({ ...message, nextRun: { cwd: process.cwd(), env: this.#call[2].env } })
+    }
     if (type !== 'stop') return this.#child.send(message)
     this.#hasStopped = true
     queueMicrotask(() => this.emit('message', { type: 'stopped', __vitest_worker_response__: true }))
@@ -51,16 +63,17 @@ class KeptWorker extends EventEmitter {
     queueMicrotask(() => this.emit('exit'))
   }
 
-  #take({ config, environment }) {
+  #take({ environment }) {
     const [file, args, options] = this.#call
-    const key = JSON.stringify([options, config.root, config.name, environment.name])
-    const child =
-      [...idle].find((other) => other.key === key && other.connected) ??
-      Object.assign(fork(file, args, { ...options, stdio: ['ignore', 'inherit', 'inherit', 'ipc'] }), { key })
+    const key = JSON.stringify([options.execArgv, environment.name])
+    const run = JSON.stringify([process.cwd(), options.env])
+    for (const other of idle) if (other.isBound && other.cwd !== process.cwd()) end(other)
+    const fits = (other) => other.key === key && other.connected && (!other.isBound || other.run === run)
+    const child = [...idle].find(fits) ?? start(file, args, options)
+    Object.assign(child, { key, run, cwd: process.cwd() })
     idle.delete(child)
     for (const handle of [child, child.channel]) handle.ref()
     for (const [event, listener] of this.#listeners) child.on(event, listener)
     this.#child = child
-    this.#root = config.root
   }
 }

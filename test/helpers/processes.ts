@@ -1,13 +1,14 @@
 import { spawn } from 'node:child_process'
 import { randomUUID } from 'node:crypto'
 import { join } from 'node:path'
-import { stripVTControlCharacters } from 'node:util'
+import { isDeepStrictEqual, stripVTControlCharacters } from 'node:util'
 
 const NODE = process.env.TEST_NODE ?? process.execPath
 const STREAMS = ['stdout', 'stderr']
 
-/** Variables that Node or a library reads only once. So is CI, which has hosts of its own. */
-const READ_ONCE = /^(?:NODE_\w+|\w+_COLOR|\w+_PROXY|GITHUB_ACTIONS|DEBUG|TERM|TZ|LANG|LC_\w+|HOME|TMPDIR)$/i
+/** Variables that Node or a library reads only once, as they do CI. */
+const READ_ONCE =
+  /^(?:NODE_\w+|\w+_COLOR|\w+_PROXY|GITHUB_ACTIONS|DEBUG|TERM|TZ|LANG|LC_\w+|HOME|TMPDIR|FAIL_AT)$/i
 /** Node keeps each config that was imported, and with it a whole Vitest. */
 const RUNS_PER_HOST = 60
 
@@ -35,9 +36,9 @@ export function startProcess({ script, args, cwd, env, input }) {
 /** Runs a script in a process that has already loaded its modules, unless that could change the result. See host.js. */
 export function runInHost(program) {
   const { env = {}, input, keepsWorkers } = program
-  const needsOwn = Object.keys(env).some((name) => READ_ONCE.test(name))
-  if (input || (needsOwn && !keepsWorkers)) return startProcess(program)
-  const host = needsOwn ? startHost(env) : takeHost(env.CI)
+  const readOnce = Object.entries(env).filter(([name]) => READ_ONCE.test(name))
+  if (input || (readOnce.length && !keepsWorkers)) return startProcess(program)
+  const host = takeHost({ CI: env.CI, ...Object.fromEntries(readOnce) })
   const handle = follow(host.child)
   const end = randomUUID()
   const ending = new RegExp(`${end}(\\d+)\\n`, 'g')
@@ -63,16 +64,17 @@ export function runInHost(program) {
   Promise.all(codes).then(([code]) => {
     for (const part of ['output', 'stdout']) handle[part] = handle[part].replace(ending, '')
     handle.end(code)
-    if (!needsOwn && ++host.runs < RUNS_PER_HOST) idleHosts.add(host)
+    // fail-at-write.cjs counts the writes of its whole process.
+    if (!env.FAIL_AT && ++host.runs < RUNS_PER_HOST) idleHosts.add(host)
     else host.child.disconnect()
   })
   host.child.send({ ...program, env: cleanEnv(env), end })
   return handle
 }
 
-function takeHost(CI) {
-  const idle = [...idleHosts].find((host) => host.CI === CI)
-  return idleHosts.delete(idle) ? idle : startHost({ CI })
+function takeHost(env) {
+  const idle = [...idleHosts].find((host) => isDeepStrictEqual(host.env, env))
+  return idleHosts.delete(idle) ? idle : startHost(env)
 }
 
 /** An idle host ends by itself when this process does. */
@@ -82,7 +84,7 @@ function startHost(env) {
     stdio: ['ignore', 'pipe', 'pipe', 'ipc'],
     detached: true,
   })
-  const host = { child, CI: env.CI, runs: 0 }
+  const host = { child, env, runs: 0 }
   for (const stream of STREAMS) child[stream].setEncoding('utf8')
   child.on('exit', () => idleHosts.delete(host))
   return host

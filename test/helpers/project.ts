@@ -50,7 +50,7 @@ export default defineConfig({ plugins: [tracegate(${options})], ${rest} })
 let keepsWorkers = false
 
 /**
- * In this file or suite, a project's runs reuse the workers of its earlier runs that had the same environment.
+ * In this file or suite, runs reuse the workers of earlier runs.
  * It is not for tests of what a process remembers or patches, such as secrets and transports.
  * With TEST_INSTALLATION, every worker is new all the same.
  */
