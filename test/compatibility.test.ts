@@ -1,7 +1,9 @@
 import { cpSync, readFileSync } from 'node:fs'
 import { describe, expect, test } from 'vitest'
 import { startModel } from './helpers/model-server.ts'
-import { createProject, REPO } from './helpers/project.ts'
+import { createProject, keepWorkers, REPO } from './helpers/project.ts'
+
+keepWorkers()
 
 const FORMAT_1 = `${REPO}/test/format-1`
 

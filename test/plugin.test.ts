@@ -40,6 +40,24 @@ describe('beside other tests', () => {
     expect((await project.run(['--project', 'evals'])).output).toMatch(/Tests +1 passed \(1\)/)
   })
 
+  test("Vitest's flags apply as they do without the plugin", async () => {
+    const model = await startModel(() => 'Hello.')
+    const project = createProject({
+      'vitest.config.ts': config(undefined, 'test: { maxWorkers: 3, hookTimeout: 1 }'),
+      'own.js': `export default { name: 'own', viteEnvironment: 'ssr',
+        setup: (global) => { global.isOwn = true; return { teardown() {} } } }`,
+      'unit.test.ts': `import { beforeAll, expect, test } from 'vitest'
+        beforeAll(() => new Promise((resolve) => setTimeout(resolve, 20)))
+        test('unit', () => expect([isOwn, typeof gc]).toEqual([true, 'function']))`,
+      'unit.test-d.ts': "import { test } from 'vitest'\ntest('types', () => {})",
+      'a.eval.ts': IMPORT + oneTask('a', "assert: () => typeof gc === 'function'"),
+    })
+    const flags = ['--maxWorkers=2', '--hookTimeout=9000', '--environment=./own.js', '--execArgv=--expose-gc']
+    expect((await project.run(flags, model.env)).output).toMatch(/Tests +2 passed \(2\)/)
+    const { output } = await project.start(['list', '--filesOnly', '--typecheck']).done
+    expect(output).toContain('unit.test-d.ts')
+  })
+
   test("the user's own projects do not hide them", async () => {
     const project = createProject({
       'vitest.config.ts': config(

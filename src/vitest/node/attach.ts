@@ -1,5 +1,5 @@
 import type { TestProject } from 'vitest/node'
-import { collectByRunning, shareGlobalSetup } from '../internals.ts'
+import { collectByRunning, flagsOf, shareGlobalSetup } from '../internals.ts'
 import { includeEvalsWhenInputsChange } from './changed.ts'
 import { evalProjectsOf, REPLAY } from './eval-projects.ts'
 import { excludeNested, settleExclude } from './exclude.ts'
@@ -28,10 +28,24 @@ export async function attach(project: TestProject, own: PluginOptions): Promise<
     (other) => evalProjectsOf(vitest).projects.has(other),
     () => evalProjectsOf(vitest).send(REPLAY),
   )
+  obeyFlags(project)
   setUpOnce(project)
   evals.excluded.push(...(await settleExclude(project)))
   await excludeNested([...evals.projects.keys()])
   if (!isInner) await includeEvalsWhenInputsChange(vitest, project)
+}
+
+/** Vitest does not pass these flags on to a project that extends the config. */
+function obeyFlags({ config, vitest }: TestProject): void {
+  const flags = flagsOf(vitest)
+  if (flags.execArgv) config.execArgv = vitest.config.execArgv
+  if (flags.hookTimeout !== undefined) config.hookTimeout = vitest.config.hookTimeout
+  const { maxWorkers } = config
+  // A limit of 1 may come from `fileParallelism: false`, which the flag does not override.
+  if (!flags.maxWorkers || maxWorkers === 1) return
+  // Vitest refuses to run projects whose limits differ, so those that shared one must still do so.
+  for (const other of [config, ...vitest.projects.map((own) => own.config)])
+    if (other.maxWorkers === maxWorkers) other.maxWorkers = vitest.config.maxWorkers
 }
 
 /** Keeps setup files from running twice. Vitest already runs the global setup of the root and of unit tests. */
