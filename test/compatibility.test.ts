@@ -1,9 +1,7 @@
 import { cpSync, readFileSync } from 'node:fs'
 import { describe, expect, test } from 'vitest'
 import { startModel } from './helpers/model-server.ts'
-import { createProject, keepWorkers, REPO } from './helpers/project.ts'
-
-keepWorkers()
+import { createProject, REPO } from './helpers/project.ts'
 
 const FORMAT_1 = `${REPO}/test/format-1`
 

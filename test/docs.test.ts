@@ -3,10 +3,8 @@ import { join, posix } from 'node:path'
 import { LLMock } from '@copilotkit/aimock'
 import { expect, onTestFinished, test } from 'vitest'
 import { EXAMPLES, PAGES, SURROUNDINGS } from './helpers/docs.ts'
-import { config, createProject, keepWorkers, REPO } from './helpers/project.ts'
+import { config, createProject, REPO } from './helpers/project.ts'
 import { verdict } from './helpers/scripted-judge.js'
-
-keepWorkers()
 
 const calls = (name, input = {}) => ({ toolCalls: [{ name, arguments: JSON.stringify(input) }] })
 const handles = (id, action) => [

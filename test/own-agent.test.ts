@@ -5,10 +5,8 @@ import { describe, expect, onTestFinished, test } from 'vitest'
 import { captureTrace, readTraces, tool } from '../src/public/core.ts'
 import { snapshotted } from './helpers/in-process.ts'
 import { httpError, startModel } from './helpers/model-server.ts'
-import { config, createProject, keepWorkers } from './helpers/project.ts'
+import { config, createProject } from './helpers/project.ts'
 import { orderIn, supportScript } from './helpers/support-agent.js'
-
-keepWorkers()
 
 test('agents on real SDKs record against an independent server, streamed or not, and replay with no key', async () => {
   const mock = new LLMock({ host: '127.0.0.1', port: 0 })

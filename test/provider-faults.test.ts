@@ -5,10 +5,8 @@ import { z } from 'zod'
 import { captureTrace, improvePrompt, tool } from '../src/public/core.ts'
 import { snapshotted } from './helpers/in-process.ts'
 import { httpError, startModel } from './helpers/model-server.ts'
-import { config, createProject, keepWorkers } from './helpers/project.ts'
+import { config, createProject } from './helpers/project.ts'
 import { events, json, responsesStream } from './helpers/scripted-replies.ts'
-
-keepWorkers()
 
 const APIS = ['anthropic', 'openai', 'openai-responses']
 const echo = tool({ name: 'echo', input: z.object({ text: z.string() }), run: ({ text }) => text })

@@ -8,6 +8,7 @@ function useEnv(variables) {
 }
 
 let isWrapped = false
+let hasSdk = false
 
 /** tracegate restores a worker's first environment before each later file, which here is another run's. */
 function keepEnvBetweenFiles(runner) {
@@ -25,7 +26,8 @@ function keepEnvBetweenFiles(runner) {
 function prepare({ cwd, env: variables }) {
   process.chdir(cwd)
   useEnv(variables)
-  for (const name of Object.keys(globalThis))
+  // An SDK needs its own globals for as long as it is loaded.
+  for (const name of hasSdk ? [] : Object.keys(globalThis))
     if (!usualGlobals.has(name) && !name.startsWith('__')) delete globalThis[name]
   globalThis.__vitest_worker__?.evaluatedModules.clear()
   keepEnvBetweenFiles(globalThis.__vitest_index__?.TestRunner.prototype)
@@ -47,7 +49,8 @@ function hasLoadedSdk() {
 
 process.send = new Proxy(process.send, {
   apply(send, self, [message, ...rest]) {
-    const own = message.type === 'testfileFinished' ? { ...message, hasLoadedSdk: hasLoadedSdk() } : message
-    return Reflect.apply(send, self, [own, ...rest])
+    if (message.type !== 'testfileFinished') return Reflect.apply(send, self, [message, ...rest])
+    hasSdk ||= hasLoadedSdk()
+    return Reflect.apply(send, self, [{ ...message, hasSdk }, ...rest])
   },
 })

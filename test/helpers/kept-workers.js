@@ -21,8 +21,8 @@ export function endWorkers() {
 function start(file, args, options) {
   const execArgv = [...options.execArgv, '--require', PRELOAD]
   const child = fork(file, args, { ...options, execArgv, stdio: ['ignore', 'inherit', 'inherit', 'ipc'] })
-  return child.on('message', ({ hasLoadedSdk }) => {
-    child.isBound ||= hasLoadedSdk
+  return child.on('message', ({ hasSdk }) => {
+    child.isBound ||= hasSdk
   })
 }
 
