@@ -1,12 +1,12 @@
 import { isUtf8 } from 'node:buffer'
 import { once } from 'node:events'
-import { STATUS_CODES } from 'node:http'
 import type { Frame, Reply } from '../providers/api.ts'
 import { framingOf, readFrames, type WholeReply } from '../providers/reply-reader.ts'
 import { packFrames, redactFrames, unpackFrames } from '../snapshot/frames.ts'
 import type { ExchangeResult, StoredError } from '../trace/events.ts'
 import type { Redactor } from '../trace/redact.ts'
 import { isTracegateError, messageOf, systemCodeOf } from '../util/errors.ts'
+import { http } from '../util/http.ts'
 import { asObject, type Json, objectOrText, textOf, tryParseJson } from '../util/json.ts'
 import { atMost } from '../util/timers.ts'
 import { StaleError } from './compare/difference.ts'
@@ -47,7 +47,7 @@ export function storedResponse(
   }
   const line = {
     status,
-    statusText: head.statusText === STATUS_CODES[head.status] ? undefined : head.statusText,
+    statusText: head.statusText === http.STATUS_CODES[head.status] ? undefined : head.statusText,
   }
   if (!call)
     return { ...line, ...storedContent(head, bytes, redactor), streams: received.stream && true, failure }
@@ -106,7 +106,7 @@ export async function replayedResponse(replay: Replay): Promise<Response> {
       // Skip the client's retry delay on replay.
       ...(status >= 400 && { 'retry-after-ms': '1' }),
     }).flatMap(([name, lines]) => lines.split('\n').map((value): [string, string] => [name, value]))
-    const { statusText = STATUS_CODES[status], url } = exchange
+    const { statusText = http.STATUS_CODES[status], url } = exchange
     return responseOf(body, { status, statusText, headers }, url && playback.restore(url))
   }
 

@@ -1,8 +1,9 @@
-import http, { type ClientRequest, type IncomingMessage, type RequestOptions } from 'node:http'
+import type { ClientRequest, IncomingMessage, RequestOptions, ServerResponse } from 'node:http'
 import https from 'node:https'
 import { syncBuiltinESMExports } from 'node:module'
 import { type AddressInfo, connect } from 'node:net'
 import { urlToHttpOptions } from 'node:url'
+import { http } from '../../util/http.ts'
 import { currentHandler, type OutboundRequest, refusal, unintercepted } from './handler.ts'
 import { readIncoming, toResponse, writeResponse } from './messages.ts'
 
@@ -55,7 +56,7 @@ function divert(
   )
 
   const delivered = new Promise<void>((resolve) => diverted.once('close', resolve))
-  let outgoing: http.ServerResponse
+  let outgoing: ServerResponse
   const reading = new Promise<OutboundRequest>((resolve, reject) => {
     delivered.then(() => {
       server.close()
