@@ -168,6 +168,26 @@ test('an "expected" that nothing else reads goes to the default judge, which mus
   expect(wrong.output).toContain('the answer is not the expected one')
 })
 
+test('an "expected" is not left unchecked beside an assert that does not take the task', async () => {
+  const files = evalOf(
+    "tasks: [{ input: 'France?', expected: 'Lyon' }], async assert({ trace }) { return trace.output !== '' }",
+  )
+  const { model, hosted, project, run } = await setUp(
+    files,
+    judging(() => 'Paris', verdict(10)),
+  )
+  const UNREAD = 'Nothing checks "expected"'
+  expect((await run([], model.env)).output).toContain(UNREAD)
+  const judged = await run([], { ...hosted, TRACEGATE_MODE: 'record' }, 1)
+  expect(judged.output).toContain('the answer is not the expected one')
+  expect(judged.output).not.toContain(UNREAD)
+
+  project.write(
+    evalOf("tasks: [{ input: 'France?', expected: 'Lyon' }], assert: ({ task }) => task.expected === 'Lyon'"),
+  )
+  expect((await run([], { ...model.env, TRACEGATE_MODE: 'record' })).output).not.toContain(UNREAD)
+})
+
 test("an eval's own agent is judged only by a model that has a name and a key", async () => {
   const files = {
     ...evalOf("agent: () => ask().then(() => 'Paris'), trials: 2, assert: () => true, tasks: ['France?']"),

@@ -142,6 +142,12 @@ test.each([
   [withPackage('openai'), { ANTHROPIC_API_KEY: 'a' }, "{ id: 'gpt-5.6',", 'Put OPENAI_API_KEY'],
   [{ '.env': 'ANTHROPIC_API_KEY=\nOPENAI_API_KEY=a' }, {}, "{ id: 'gpt-5.6',", '1. Record'],
   [{ '.env': 'TRACEGATE_MODEL=gpt-5' }, {}, "{ id: 'gpt-5', api: 'openai-responses' }", 'Put OPENAI_API_KEY'],
+  [
+    withPackage('openai'),
+    { OPENAI_BASE_URL: 'http://127.0.0.1:1/v1' },
+    "{ id: 'gpt-5.6', api: 'openai' }",
+    'keeps its model',
+  ],
   [withPackage('@google/genai'), {}, "{ id: 'gemini-", 'Put GEMINI_API_KEY'],
   [
     { ...withPackage('@anthropic-ai/sdk'), '.env': 'GOOGLE_API_KEY=a' },

@@ -33,5 +33,8 @@ export const scorersOfTask = ({ should }: AnyTask): ListedScorer[] =>
 
 export function checkShould(where: string, { should }: AnyTask, hasJudge: boolean): void {
   if (should && !hasJudge)
-    throw new TracegateError('config', `${where} has "should", and no judge to check it. Set "judge".`)
+    throw new TracegateError(
+      'config',
+      `${where} has "should", and no judge to check it. Set judge: true on the plugin or the eval, or use "expected" and a scorer.`,
+    )
 }

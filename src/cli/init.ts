@@ -63,7 +63,7 @@ export const command = defineCommand({
     addLines('.gitattributes', ATTRIBUTES)
     if (!wasConfigured)
       console.log(
-        `\nThe model is ${model.id}. ${hasJudge ? 'It also judges each new recording.' : WHY_NO_JUDGE}`,
+        `\nThe example uses ${model.id}. Your own agent keeps its model. ${hasJudge ? `${model.id} also judges each new recording.` : WHY_NO_JUDGE}`,
       )
 
     const steps = [...byHand, ...nextSteps(wasConfigured ? undefined : resolved, hasJudge)]

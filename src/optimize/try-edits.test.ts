@@ -81,7 +81,7 @@ describe('small edits', () => {
     expect([result.iterations, demands(result.prompt), isAdvised(result.prompt)]).toEqual([1, true, true])
   })
 
-  test('that mend some tasks are what the rewriter starts from', async () => {
+  test('that fix some tasks are what the rewriter starts from', async () => {
     const tasks = ['Where is order A-1001?', 'Where is order B-2002?']
     const invents = (system, input) =>
       input.includes('A-1') ? demands(system) : !system.includes('Never invent')

@@ -1,5 +1,6 @@
 import { rmSync } from 'node:fs'
 import { untriedFaults } from '../agent/faults.ts'
+import { isGiven } from '../analysis/scorers/factory.ts'
 import { outagesIn } from '../snapshot/outages.ts'
 import { type DataOf, eventsNamed, type TraceEvent } from '../trace/events.ts'
 import { hasPlaceholder } from '../trace/redact.ts'
@@ -11,11 +12,18 @@ import type { Checked } from './check.ts'
 import { AFTER_FAILURE } from './default-judge.ts'
 import { type Failed, lostFailure, outcomeOf, restsOn, whatIsLost } from './outcome.ts'
 import { revealed } from './revealed.ts'
-import type { TaskRun } from './task.ts'
+import type { SettledOptions, TaskRun } from './task.ts'
 import { isFromAssert } from './verdict.ts'
 
 const HOLDS_SECRET =
   'The snapshot contains a secret. Run with -u to redact it (no model is called), then rotate the secret'
+
+const UNREAD_EXPECTED =
+  'Nothing checks "expected". Add a scorer or a judge, or read task.expected in "assert"'
+
+// This is not an error, because evals that check other things may share a dataset.
+const isExpectedUnread = ({ expected, checks, scorers, judge }: SettledOptions): boolean =>
+  isGiven(expected) && Boolean(checks?.ignoresTask) && !scorers?.length && !judge
 
 /** Saves what is new in a run, and describes the run to its caller. */
 export function commit(attempt: Attempt, checked: Checked): TaskRun {
@@ -48,6 +56,7 @@ export function commit(attempt: Attempt, checked: Checked): TaskRun {
     notes: [
       ...outages.map(({ place, what }) => `${place} ${what} during the run`),
       ...untriedFaults(options.faults, trace.toolCalls),
+      ...(isExpectedUnread(options) ? [UNREAD_EXPECTED] : []),
       ...(replayed?.isScrubbed && file.mode !== 'update' ? [HOLDS_SECRET] : []),
     ],
     revealed: () => revealed(trace, attempt),

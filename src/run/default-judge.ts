@@ -37,7 +37,8 @@ export function withDefaultJudge(
   if (obstacle || (precedent && !stored && !needsJudge)) return options
 
   const wasShown = eventsNamed(precedent ?? [], 'judge').some(({ data }) => 'expected' in data.question)
-  const hidesExpected = !needsJudge && !wasShown && Boolean(checks || scorers?.length)
+  const hidesExpected =
+    !needsJudge && !wasShown && Boolean((checks && !checks.ignoresTask) || scorers?.length)
   return { ...options, judge: model, isDefaultJudge: true, hidesExpected, defaultJudge }
 }
 

@@ -27,6 +27,8 @@ export interface Checks {
   /** Stored with the outcome, so that a task's snapshots say whether it passed. */
   passRate?: number
   assert?(trace: Trace, state: unknown): unknown
+  /** `assert` cannot read the task's `expected`. */
+  ignoresTask?: boolean
   /** The assertions that failed without throwing. */
   softFailures?(): { message: string }[]
   /** Whether a failed assertion is known to be about the trace. */

@@ -52,5 +52,7 @@ export function chooseModel(given: ModelOptions, packages: string[], env: Env): 
     ? VENDORS.find(({ ids }) => ids.test(id))
     : (used.find(hasKey) ?? used[0] ?? VENDORS.find(hasKey))
   const { model } = vendor ?? ANTHROPIC
-  return { ...model, id: id ?? model.id }
+  // Few servers but OpenAI's own have the Responses API.
+  const api = model.api === 'openai-responses' && env.OPENAI_BASE_URL ? 'openai' : model.api
+  return { ...model, id: id ?? model.id, api }
 }

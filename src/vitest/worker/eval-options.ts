@@ -219,7 +219,7 @@ function checkCanFail(
   if (task.expected !== undefined && !assert && !hasJudge && !scorers.length) {
     throw new TracegateError(
       'config',
-      `${label} has "expected", but nothing reads it. Add "assert", "scorers" or a "judge".`,
+      `${label} has "expected", but nothing reads it. Add a scorer such as exact() from 'tracegate/scorers', read task.expected in "assert", or set judge: true.`,
     )
   }
 }

@@ -129,6 +129,7 @@ async function runTrial(
     describeScore: scoreMessage,
     assert: (trace, state) => TrialScope.check((expect) => assert?.({ trace, task, state, trial, expect })),
     softFailures: () => soft,
+    ignoresTask: ignoresTask(assert),
     isAbout,
   }
   const ofTask = { ...optionsOfTask(options, task), checks, needsJudge: options.needsOfJudge.get(task.name) }
@@ -152,4 +153,10 @@ async function runTrial(
     if (isTracegateError(error))
       scope.meta.error ??= { code: error.code, message: scope.redactor.text(error.message) }
   if (isTracegateError(failure)) throw failure
+}
+
+/** True if `assert` takes its context apart and leaves the task out, as `({ trace }) => …` does. */
+function ignoresTask(assert: CheckedEval['assert']): boolean {
+  const [, fields] = /^[\w\s$]*\(\s*\{([\w\s$,:]*)\}\s*\)/.exec(String(assert)) ?? []
+  return fields !== undefined && !/\btask\b/.test(fields)
 }
