@@ -2,6 +2,9 @@
 const { env } = process
 const usualGlobals = new Set(Object.keys(globalThis))
 
+// Vitest adds a listener for each run, and Node's warning about that would land in a test's output.
+process.setMaxListeners(0)
+
 function useEnv(variables) {
   for (const name of Object.keys(env)) delete env[name]
   Object.assign(env, variables)
